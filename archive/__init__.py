@@ -1,0 +1,19 @@
+"""A motion archive for folk dance. docs/api.md says what of it is public."""
+
+from typing import TYPE_CHECKING, Any
+
+from archive.errors import ArchiveError, ConflictError, InvalidError, NotFoundError
+
+if TYPE_CHECKING:
+    from archive.store.archive import Archive
+
+__all__ = ["Archive", "ArchiveError", "ConflictError", "InvalidError", "NotFoundError"]
+
+
+def __getattr__(name: str) -> Any:
+    """Load the store late, so that `archive --help` does not wait for it."""
+    if name == "Archive":
+        from archive.store.archive import Archive
+
+        return Archive
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,0 +1,1 @@
+"""Edits that make one motion from others, one module each."""

@@ -1,0 +1,72 @@
+"""Curves on the floor, measured by their own length."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.interpolate import CubicSpline
+from scipy.spatial import KDTree
+
+from archive.engine.kinematics.signals import interpolate
+from archive.engine.kinematics.vectors import Array, dot, heading, length
+
+SPACING_M = 0.01
+MOST_POINTS = 200_000
+
+
+def along(headings: Array) -> Array:
+    """The level unit vectors with these headings."""
+    return np.stack([np.sin(headings), np.zeros_like(headings), np.cos(headings)], -1)
+
+
+@dataclass(frozen=True)
+class Curve:
+    """Evenly spaced points (count, 3) with their headings. It goes on straight past its ends."""
+
+    points: Array
+    headings: Array
+    length: float
+
+    def at(self, distances: Array) -> tuple[Array, Array]:
+        """Points and headings at distances from the start."""
+        inside = np.clip(distances, 0, self.length)
+        index = inside / self.length * (len(self.points) - 1)
+        headings = interpolate(self.headings, index)
+        beyond = (distances - inside)[:, None] * along(headings)
+        return interpolate(self.points, index) + beyond, headings
+
+    def distances(self, points: Array, near: Array) -> Array:
+        """How far along the curve each point is, searching from a first guess."""
+        for _ in range(4):
+            foot, headings = self.at(near)
+            near = near + dot(points - foot, along(headings))
+        return near
+
+    def nearest(self, points: Array) -> Array:
+        """(count,): how far each point is from the curve."""
+        return np.asarray(KDTree(self.points).query(points)[0])
+
+    def scaled(self, factor: float) -> "Curve":
+        """The same shape from the same start."""
+        start = self.points[0]
+        return Curve(start + (self.points - start) * factor, self.headings, self.length * factor)
+
+
+def _count(metres: float) -> int:
+    return int(np.clip(metres / SPACING_M, 200, MOST_POINTS))
+
+
+def through(points: Array, closed: bool = False) -> Curve:
+    """The smooth curve through points (count, 3), no two neighbours alike."""
+    knots = np.append(0, np.cumsum(length(np.diff(points, axis=0))))
+    spline = CubicSpline(knots, points, bc_type="periodic" if closed else "natural")
+    fine = np.linspace(0, knots[-1], _count(knots[-1]))
+    travelled = np.append(0, np.cumsum(length(np.diff(spline(fine), axis=0))))
+    even = np.interp(np.linspace(0, travelled[-1], len(fine)), travelled, fine)
+    return Curve(spline(even), np.unwrap(heading(spline(even, 1))), float(travelled[-1]))
+
+
+def arc(start: Array, direction: float, radius: float, metres: float) -> Curve:
+    """A positive radius turns left."""
+    headings = direction + np.linspace(0, metres / radius, _count(metres))
+    inward = along(headings + np.pi / 2)
+    return Curve(start + radius * (inward[0] - inward), headings, metres)

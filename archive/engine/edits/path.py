@@ -1,0 +1,104 @@
+"""Lays a motion on a new path over the floor, keeping its detail and its footing."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from archive.engine.edits import curves
+from archive.engine.edits.curves import Curve
+from archive.engine.kinematics import quaternions as quat
+from archive.engine.kinematics.contacts import find_contacts
+from archive.engine.kinematics.footing import Footing, carried, cut, held, stand, track
+from archive.engine.kinematics.motion import Motion
+from archive.engine.kinematics.signals import lowpass
+from archive.engine.kinematics.skeleton import SIDES, Pose
+from archive.engine.kinematics.vectors import FLAT, Array, dot, length, unit
+from archive.errors import ArchiveError
+
+LEVEL_ZERO_HZ = 4.0  # each level halves this
+BRISK_M_S = 1.0
+LEAST_TRAVEL_M = 0.3
+WAYPOINT_M = 0.4  # closer waypoints would follow the shuffles of a dancer who stands
+SHARPEST_TURN = np.radians(70)  # between waypoints; a sharper one is a reversal
+
+
+@dataclass(frozen=True)
+class Route:
+    """The path that a motion already has."""
+
+    curve: Curve
+    progress: Array
+    """(frames,): the distance along the curve, which may go down as well as up."""
+    out_and_back: bool
+
+
+def usual_level(motion: Motion) -> int:
+    """The level that leaves the sway of a step as detail. Slow steps sway slowly."""
+    steps = np.diff(lowpass(motion.position("pelvis") * FLAT, motion.frame_time, 1.0), axis=0)
+    return 3 if length(steps).sum() > BRISK_M_S * motion.duration else 4
+
+
+def find_route(motion: Motion, level: int) -> Route:
+    floor_track = motion.position("pelvis") * FLAT
+    smooth = lowpass(floor_track, motion.frame_time, LEVEL_ZERO_HZ / 2**level)
+    marks = [0]
+    while (
+        far := length(smooth[marks[-1] : marks[-1] + 5000] - smooth[marks[-1]]) > WAYPOINT_M
+    ).any():
+        marks.append(marks[-1] + int(far.argmax()))
+    legs = unit(np.diff(smooth[marks], axis=0))
+    reverses = bool((dot(legs[1:], legs[:-1]) < np.cos(SHARPEST_TURN)).any())
+    if len(marks) > 2 and not reverses:
+        marks[-1] = len(motion) - 1
+        curve = curves.through(smooth[marks])
+        travelled = np.append(0, np.cumsum(length(np.diff(smooth[marks], axis=0))))
+        guess = np.interp(np.arange(len(motion)), marks, travelled / travelled[-1] * curve.length)
+        progress = curve.distances(smooth, guess)
+        if (np.maximum.accumulate(progress) - progress).max() < WAYPOINT_M:
+            return Route(curve, progress, out_and_back=False)
+
+    # The tangent flips at a reversal, and the dancer must not spin with it: use the main axis.
+    centre = smooth.mean(0)
+    axis = np.linalg.svd(smooth - centre, full_matrices=False)[2][0]
+    progress = (smooth - smooth[0]) @ axis
+    if progress.max() < -progress.min():
+        axis, progress = -axis, -progress
+    if np.ptp(progress) < LEAST_TRAVEL_M:
+        raise ArchiveError(
+            f"This clip stays on the spot: it travels {np.ptp(progress):.2f} m, and a path needs "
+            f"at least {LEAST_TRAVEL_M} m. Use a travelling step, or 'place' to move and turn it."
+        )
+    ends = smooth[0] + np.outer([progress.min(), progress.max()], axis)
+    returns = (np.maximum.accumulate(progress) - progress).max() > LEAST_TRAVEL_M
+    return Route(curves.through(ends), progress - progress.min(), bool(returns))
+
+
+def arc_from(route: Route, radius: float) -> Curve:
+    """An arc as long as the route, which passes the dancer's start in the old direction."""
+    start, direction = route.curve.at(route.progress[:1])
+    before = float(route.progress[0])
+    centre = start[0] + radius * curves.along(direction[0] + np.pi / 2)
+    first = float(direction[0]) - before / radius
+    begin = centre - radius * curves.along(np.array(first + np.pi / 2))
+    return curves.arc(begin, first, radius, route.curve.length)
+
+
+def lay_on(motion: Motion, route: Route, curve: Curve) -> Footing:
+    """Each frame goes to the same share of the new curve. Strides stretch as the curve does."""
+    old_points, old_headings = route.curve.at(route.progress)
+    new_points, new_headings = curve.at(route.progress * curve.length / route.curve.length)
+    turns = quat.yaw(new_headings - old_headings)
+    shifts = new_points - quat.rotate(turns, old_points)
+    bent, contacts = motion.moved(turns, shifts), find_contacts(motion)
+
+    def footprint(foot: Pose, stance: slice, frames: slice) -> Pose:
+        middle = (stance.start + stance.stop - 1) // 2
+        return carried(cut(foot, frames), turns[middle], shifts[middle])
+
+    feet = {}
+    for side in SIDES:
+        role = f"{side}-foot"
+        stays = partial(footprint, track(motion, role))
+        feet[side] = held(track(bent, role), contacts.standing_on(role), motion.frame_time, stays)
+    return stand(bent, feet)

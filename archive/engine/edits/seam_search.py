@@ -1,0 +1,93 @@
+"""Finds where two motions are most alike, and how long the blend between them should be."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import ndimage
+
+from archive.engine.kinematics import quaternions as quat
+from archive.engine.kinematics.contacts import Contacts
+from archive.engine.kinematics.motion import Motion
+from archive.engine.kinematics.signals import rate
+from archive.engine.kinematics.skeleton import SIDES
+from archive.engine.kinematics.surface import FEET
+from archive.engine.kinematics.vectors import Array, length
+
+SEARCH_S = 1.5
+WINDOW_S = 0.25  # the thesis's 15 frames on each side
+BLEND_S, LONGEST_BLEND_S = 0.33, 0.8  # on each side; the first is the thesis's 20 frames
+BLEND_M_S2 = 6.0  # the acceleration that a blend may add to any joint
+LIMB_WEIGHTS = {"hip": 1.0, "knee": 1.0, "shoulder": 1.0, "elbow": 1.0, "foot": 0.4, "hand": 0.3}
+TRUNK_WEIGHTS = {"spine": 0.7, "chest": 0.5}
+PELVIS_WEIGHT = 1.5
+# What else counts, in radians of mean joint difference:
+FOOT_MISMATCH = 0.05  # for a foot that is down in one clip and up in the other
+SPEED_MISMATCH = 0.05  # for each metre a second between the two bodies
+SECOND_LOST = 0.01  # among equals, keep more of the dance
+
+
+@dataclass(frozen=True)
+class Seam:
+    leave: int
+    """The frame of the first motion that meets..."""
+    enter: int
+    """...this frame of the second."""
+    reach: int
+    """The blend runs this many frames to each side."""
+
+
+def pose_features(motion: Motion) -> tuple[Array, Array]:
+    """The rotations (frames, joints, 4) that decide whether poses are alike, and their weights."""
+    roles = motion.skeleton.roles
+    weights = {f"{side}-{part}": w for side in SIDES for part, w in LIMB_WEIGHTS.items()}
+    weights |= {role: w for role, w in TRUNK_WEIGHTS.items() if role in roles}
+    upright = quat.multiply(quat.yaw(-motion.facing), motion.attitude("pelvis"))
+    rotations = motion.rotations[:, [roles[role] for role in weights]]
+    shares = np.array([PELVIS_WEIGHT, *weights.values()])
+    return np.concatenate([upright[:, None], rotations], 1), shares / shares.sum()
+
+
+def pose_distances(a: Motion, b: Motion) -> Array:
+    """(frames of a, frames of b): the weighted mean of arccos |w| over the joints."""
+    (first, weights), (second, _) = pose_features(a), pose_features(b)
+    total = np.zeros((len(a), len(b)))
+    for joint, weight in enumerate(weights):
+        total += weight * np.arccos(np.minimum(np.abs(first[:, joint] @ second[:, joint].T), 1))
+    return total
+
+
+def best_pair(
+    a: Motion, b: Motion, contacts: tuple[Contacts, Contacts], leave: range, enter: range
+) -> tuple[int, int]:
+    """The most alike frames of `a` in `leave` and of `b` in `enter`."""
+    window = max(1, a.frames_in(WINDOW_S))
+    rows = slice(max(leave.start - window, 0), min(leave.stop + window, len(a)))
+    columns = slice(max(enter.start - window, 0), min(enter.stop + window, len(b)))
+    cost = pose_distances(a[rows], b[columns])
+    for foot in FEET:
+        down = contacts[0].standing_on(foot)[rows], contacts[1].standing_on(foot)[columns]
+        cost += FOOT_MISMATCH * (down[0][:, None] != down[1])
+    cost += SPEED_MISMATCH * length(_own_velocity(a[rows])[:, None] - _own_velocity(b[columns]))
+    taper = np.hanning(2 * window + 3)[1:-1]
+    cost = ndimage.correlate(cost, np.diag(taper / taper.sum()), mode="nearest")
+    cost = cost[np.ix_(np.array(leave) - rows.start, np.array(enter) - columns.start)]
+    cost += SECOND_LOST * a.frame_time * (np.array(enter) - np.array(leave)[:, None])
+    row, column = np.unravel_index(cost.argmin(), cost.shape)
+    return leave[row], enter[column]
+
+
+def blend_time(a: Motion, b: Motion, leave: int, enter: int) -> float:
+    """Seconds on each side, longer when the poses are far apart."""
+    gap = length(_own_positions(a[leave : leave + 1]) - _own_positions(b[enter : enter + 1])).max()
+    # An eased move of d over 2t peaks at an acceleration of 1.5 d / t².
+    return float(np.clip(np.sqrt(1.5 * gap / BLEND_M_S2), BLEND_S, LONGEST_BLEND_S))
+
+
+def _own_velocity(motion: Motion) -> Array:
+    velocity = rate(motion.position("pelvis"), motion.frame_time)
+    return quat.rotate(quat.yaw(-motion.facing), velocity)
+
+
+def _own_positions(motion: Motion) -> Array:
+    body = motion.world.positions[:, motion.skeleton.carries[motion.skeleton["pelvis"]]]
+    return quat.rotate(quat.yaw(-motion.facing)[:, None], body - motion.position("pelvis")[:, None])

@@ -1,0 +1,91 @@
+"""Gets the feet from one motion's stance to another's. A foot that must move lifts and steps."""
+
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+
+from archive.engine.kinematics import quaternions as quat
+from archive.engine.kinematics.signals import ease, ease_softly
+from archive.engine.kinematics.skeleton import Pose
+from archive.engine.kinematics.vectors import FLAT, UP, Array, length, lerp
+
+CREEP_M = 0.02  # a foot may settle this far without stepping
+TOE_LEVER_M = 0.12  # turns a foot's change of heading into its toe's travel
+STEP_S = 0.55
+LIFT_M = 0.048
+LIFT_OFF = 0.12  # the share of a step, at each end, in which the foot only rises or sinks
+IN_THE_AIR_M = 0.04
+
+
+@dataclass(frozen=True)
+class Foot:
+    """One foot through a seam, as each of the two motions would have it."""
+
+    tracks: tuple[Pose, Pose]
+    clearances: tuple[Array, Array]
+
+    @property
+    def gap(self) -> Array:
+        a, b = self.tracks
+        twist = quat.yaw_of(quat.multiply(b.rotations, quat.inverse(a.rotations)))
+        return length((b.positions - a.positions) * FLAT) + TOE_LEVER_M * np.abs(twist)
+
+    def clearance(self, share: Array) -> Array:
+        a, b = self.clearances
+        return a + share * (b - a)
+
+    def scrape(self, share: Array) -> float:
+        """How far changing over at this pace would drag the foot along the floor."""
+        grounded = 1 - ease(self.clearance(share) / IN_THE_AIR_M)
+        return float((np.gradient(share) * self.gap * grounded).sum())
+
+
+@dataclass(frozen=True)
+class Change:
+    """How one foot changes over: its share of the second motion, and any lift added."""
+
+    share: Array
+    lift: Array
+    cost: float
+
+
+def change_feet(feet: list[Foot], frame_time: float) -> tuple[list[Pose], int]:
+    """A track for each foot, and the number of steps that had to be added."""
+
+    def cost(pair: tuple[Change, ...]) -> float:
+        up = [foot.clearance(c.share) + c.lift for foot, c in zip(feet, pair, strict=True)]
+        hop = sum((pair[i].lift * ease(up[1 - i] / IN_THE_AIR_M)).sum() for i in range(2))
+        return pair[0].cost + pair[1].cost + 40 * float(hop) * frame_time
+
+    best = min(product(*(_choices(foot, frame_time) for foot in feet)), key=cost)
+    tracks = []
+    for foot, change in zip(feet, best, strict=True):
+        a, b = foot.tracks
+        positions = lerp(a.positions, b.positions, change.share) + change.lift[:, None] * UP
+        tracks.append(Pose(positions, quat.slerp(a.rotations, b.rotations, change.share)))
+    return tracks, sum(change.lift.max() > LIFT_M / 2 for change in best)
+
+
+def _choices(foot: Foot, frame_time: float) -> list[Change]:
+    """Fading over the whole seam, and stepping at each of several moments."""
+    count = len(foot.gap)
+    frames, none = np.arange(float(count)), np.zeros(count)
+    whole = ease_softly(frames / (count - 1))
+    if foot.scrape(whole) < CREEP_M:
+        return [Change(whole, none, 0.0)]
+    choices = [Change(whole, none, 5 * foot.scrape(whole))]
+    for seconds in STEP_S * np.array([0.8, 1, 1.3]):
+        width = min(max(seconds / frame_time, 2), count - 1)
+        for start in np.linspace(0, count - 1 - width, 7):
+            phase = np.clip((frames - start) / width, 0, 1)
+            share = ease_softly((phase - LIFT_OFF) / (1 - 2 * LIFT_OFF))
+            arch = np.sin(np.pi * phase) ** 3
+            # A foot that is up anyway needs less lift, and one that has sunk needs more.
+            lacking = np.maximum(LIFT_M - foot.clearance(share), 0) @ np.gradient(share)
+            lift = lacking * min(1, foot.scrape(share) / CREEP_M) * arch
+            travel = float((np.gradient(share) * foot.gap).sum())
+            haste = 0.02 * (travel + lift.max()) / (width * frame_time) ** 2
+            off_centre = abs(start + width / 2 - (count - 1) / 2) * frame_time
+            choices.append(Change(share, lift, haste + float(lift.max()) + 0.03 * off_centre))
+    return choices

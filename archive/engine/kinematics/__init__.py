@@ -1,0 +1,1 @@
+"""Rotations, skeletons, motions, inverse kinematics and contacts."""

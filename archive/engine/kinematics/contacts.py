@@ -1,0 +1,128 @@
+"""Detects what touches the floor, and when the body is in the air, from the motion alone."""
+
+from dataclasses import dataclass, fields, replace
+
+import numpy as np
+
+from archive.engine.kinematics.floor import Floor, fit_floor
+from archive.engine.kinematics.motion import Motion
+from archive.engine.kinematics.signals import blur, debounce, rate, spans
+from archive.engine.kinematics.skeleton import SIDES
+from archive.engine.kinematics.surface import FEET, Surface, body_surface
+from archive.engine.kinematics.vectors import FLAT, UP, Array, Mask, length
+
+GRAVITY = 9.81
+FOOT_BAND_M = 0.035  # a foot point this near its standing height touches the floor
+BODY_BAND_M = 0.06  # wider for other parts, whose thickness is a guess
+# Inertial suits leave a knee that kneels, or a second foot, hovering. Held still, it counts.
+FOOT_HOVER_M, BODY_HOVER_M = 0.1, 0.17
+CALIBRATION_M = 0.04  # how far the data may move a foot point's standing height from the guess
+# A planted foot in a real run still moves 20 to 35 cm/s, so thresholds grow with the body's speed.
+PLANTED_M_S, PLANTED_SHARE = 0.2, 0.2
+BEARING_M_S, BEARING_SHARE = 1.0, 0.4
+FLICKER_S = 0.05
+LOW_HOP_M = 0.1  # below this, leaving the floor counts only if the body really falls
+HANGING_S = 0.25  # no foot stays still in the air for this long
+
+
+@dataclass(frozen=True)
+class Contacts:
+    surface: Surface
+    floor: Floor
+    points: Array
+    """(frames, points, 3)."""
+    heights: Array
+    """(frames, points): how far each point is above where it would stand on the floor."""
+    bearing: Mask
+    """(frames, points): can take weight, even if it slides."""
+    planted: Mask
+    """(frames, points): bears weight and stays put."""
+    raised: Mask
+    """(frames,): the body is off the floor but stands on something, such as a box."""
+    travel_speed: Array
+    """(frames,): the body's speed over the floor, averaged over a stride."""
+
+    @property
+    def flight(self) -> Mask:
+        return np.asarray(~self.bearing.any(1) & ~self.raised)
+
+    def __getitem__(self, frames: slice) -> "Contacts":
+        timed = [field.name for field in fields(self) if field.name not in ("surface", "floor")]
+        return replace(self, **{name: getattr(self, name)[frames] for name in timed})
+
+    def standing_on(self, part: str) -> Mask:
+        """(frames,): some point of the part is planted."""
+        return np.asarray(self.planted[:, self.surface.of(part)].any(1))
+
+    def clearance(self, part: str) -> Array:
+        """(frames,): the height of the part's lowest point."""
+        return np.asarray(self.heights[:, self.surface.of(part)].min(1))
+
+
+def find_contacts(motion: Motion) -> Contacts:
+    surface, dt = body_surface(motion.skeleton), motion.frame_time
+    points = surface.positions(motion.world)
+    trunk = sum(
+        motion.position(f"{side}-hip") * 0.35 + motion.position(f"{side}-shoulder") * 0.15
+        for side in SIDES
+    )
+    velocity = blur(rate(np.asarray(trunk), dt), dt, 0.03)
+    travel_speed = length(blur(velocity * FLAT, dt, 0.25))
+    speeds = length(blur(rate(points, dt), dt, 0.015))
+    still = speeds < (PLANTED_M_S + PLANTED_SHARE * travel_speed)[:, None]
+
+    soles = points - surface.radii[:, None] * UP
+    trusted = _flat_feet(surface, soles, still)
+    floor = fit_floor(soles, trusted)
+    heights = soles[..., 1] - floor.under(points)
+    is_foot = surface.of(*FEET)
+    for point in np.flatnonzero(is_foot):
+        standing = heights[trusted[:, point] & (heights[:, point] < 2 * CALIBRATION_M), point]
+        if len(standing):
+            heights[:, point] -= np.clip(np.percentile(standing, 35), -CALIBRATION_M, CALIBRATION_M)
+
+    low = heights < np.where(is_foot, FOOT_BAND_M, BODY_BAND_M)
+    bearing = low & (speeds < (BEARING_M_S + BEARING_SHARE * travel_speed)[:, None])
+    bearing |= low & ~bearing.any(1, keepdims=True)
+    hovering = still & (heights < np.where(is_foot, FOOT_HOVER_M, BODY_HOVER_M))
+    hovering = np.stack([debounce(on, 0, motion.frames_in(HANGING_S)) for on in hovering.T], 1)
+    for foot in map(surface.of, FEET):  # a raised heel is no hovering foot
+        hovering[:, foot] &= ~low[:, foot].any(1, keepdims=True)
+    bearing |= hovering & bearing.any(1, keepdims=True)
+    raised = np.zeros(len(motion), bool)
+    falling = rate(velocity, dt)[:, 1]
+    for gap in spans(np.asarray(~bearing.any(1))):
+        lowest = heights[gap].min(1, keepdims=True)
+        if lowest.max() < LOW_HOP_M and falling[gap].mean() > -0.4 * GRAVITY:
+            bearing[gap] = heights[gap] < lowest + FOOT_BAND_M / 2
+        else:
+            raised[gap] = _stands_on_something(points[gap], speeds[gap], falling[gap], motion)
+
+    flicker = motion.frames_in(FLICKER_S)
+    planted = np.stack([debounce(on, flicker, flicker) for on in (bearing & still).T], 1)
+    return Contacts(surface, floor, points, heights, bearing, planted, raised, travel_speed)
+
+
+def _flat_feet(surface: Surface, soles: Array, still: Mask) -> Mask:
+    """The still points that show the floor best. Toes alone often dip far under it."""
+    flat = np.zeros_like(still)
+    for foot in map(surface.of, FEET):
+        level = np.ptp(soles[:, foot, 1], axis=1) < FOOT_BAND_M
+        flat[:, foot] = (level & still[:, foot].all(1))[:, None]
+    flat &= soles[..., 1] < soles[..., 1].min(1, keepdims=True) + 2 * FOOT_BAND_M
+    lowest = soles[..., 1] < soles[..., 1].min(1, keepdims=True) + FOOT_BAND_M
+    return flat if flat.any(1).mean() > 0.1 else np.asarray(still & lowest)
+
+
+def _stands_on_something(points: Array, speeds: Array, falling: Array, motion: Motion) -> Mask:
+    """The frames in which a point hangs still while the body does not fall, until it leaves."""
+    raised = np.zeros(len(points), bool)
+    for point in range(points.shape[1]):
+        for hold in spans(speeds[:, point] < PLANTED_M_S):
+            lasts = hold.stop - hold.start >= motion.frames_in(HANGING_S)
+            if lasts and falling[hold].mean() > -0.4 * GRAVITY:
+                near = length(points[:, point] - points[hold, point].mean(0)) < LOW_HOP_M
+                raised[hold] = True
+                for stay in spans(near):
+                    raised[stay] |= stay.start < hold.stop and hold.start < stay.stop
+    return raised

@@ -1,0 +1,93 @@
+"""Infers a file's unit, up axis and habits from the posed body, and converts it to ours."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from archive.engine.kinematics import quaternions as quat
+from archive.engine.kinematics.motion import Motion
+from archive.engine.kinematics.skeleton import SIDES
+from archive.engine.kinematics.vectors import UP, Array, length, unit
+
+UNITS = {"m": 1.0, "cm": 0.01, "mm": 0.001, "in": 0.0254, "dm": 0.1, "cmu": 0.056444}
+"""Metres in a unit. `cmu` is the 1/0.45 inch of the Carnegie Mellon database."""
+
+AXES = {
+    sign + name: np.eye(3)[i] * (-1 if sign else 1)
+    for i, name in enumerate("xyz")
+    for sign in ("", "-")
+}
+USUAL_HEIGHT_M = 1.68
+ADULT_HEIGHTS_M = (1.35, 2.1)
+STILL_BONE_M = 1e-5  # a bone that changes less than this only shows the file's rounding
+
+
+def nearest_unit(height: float, expected_m: float = USUAL_HEIGHT_M) -> str:
+    """The known unit that brings a body of this height in file units nearest to the expected."""
+    return min(UNITS, key=lambda name: abs(np.log(height * UNITS[name] / expected_m)))
+
+
+def up_axis(motion: Motion) -> tuple[str, bool]:
+    """The axis from the feet to the shoulders, and whether the body clearly stands along it."""
+    span = sum(motion.position(f"{s}-shoulder") - motion.position(f"{s}-foot") for s in SIDES)
+    upright = unit(np.asarray(span)).mean(0)
+    name = max(AXES, key=lambda axis: float(AXES[axis] @ upright))
+    return name, bool(AXES[name] @ upright > 0.6)
+
+
+def with_offsets_added(motion: Motion, positioned: Mapping[int, Array]) -> Motion:
+    """The reading of a file whose position channels are measured from each joint's OFFSET."""
+    added = {
+        joint: motion.translations[joint] + axes * motion.skeleton.offsets[joint]
+        for joint, axes in positioned.items()
+    }
+    return replace(motion, translations={**motion.translations, **added})
+
+
+def bones_collapse(motion: Motion) -> bool:
+    """Whether position channels leave most bones far shorter than their OFFSETs say."""
+    joints = [joint for joint in motion.translations if joint]
+    resting = length(motion.skeleton.offsets[joints]).sum()
+    posed = sum(np.median(length(motion.translations[joint])) for joint in joints)
+    return len(joints) > 2 and bool(posed < 0.3 * resting)
+
+
+def sinks_without_offset(motion: Motion, offset: Array, up: str) -> bool:
+    """Whether the feet are deep under the floor, and adding the root's OFFSET puts them on it."""
+    feet = np.minimum(*(motion.position(f"{side}-foot") @ AXES[up] for side in SIDES))
+    level, leg = np.percentile(feet, 10), motion.skeleton.leg_length
+    raised = level + offset @ AXES[up]
+    return bool(level < -0.5 * leg and abs(raised) < 0.25 * leg)
+
+
+def starts_with_calibration(motion: Motion) -> bool:
+    """Whether the body leaps from its first frame in a way that the next frames do not continue."""
+    if len(motion) < 4:
+        return False
+    steps = length(np.diff(motion[:8].world.positions, axis=0)).mean(1)
+    return bool(steps[0] > max(0.03 * motion.skeleton.height, 5 * steps[1:].max()))
+
+
+def converted(motion: Motion, unit_m: float, up: str) -> Motion:
+    """In metres with Y up, and otherwise where it was."""
+    turn = quat.about(AXES["x"], np.pi) if up == "-y" else quat.between(AXES[up], UP)
+    matrix = quat.to_matrix(turn).round().T
+    rotations = motion.rotations.copy()
+    rotations[..., :3] = rotations[..., :3] @ matrix
+    skeleton = replace(motion.skeleton, offsets=motion.skeleton.offsets @ matrix * unit_m)
+    translations = {joint: rows @ matrix * unit_m for joint, rows in motion.translations.items()}
+    return replace(motion, skeleton=skeleton, rotations=rotations, translations=translations)
+
+
+def with_bones_settled(motion: Motion, still: float = STILL_BONE_M) -> Motion:
+    """Give each bone its usual posed offset, and drop the translations that never change."""
+    offsets, moving = motion.skeleton.offsets.copy(), {0: motion.translation(0)}
+    pelvis = motion.skeleton.roles.get("pelvis", 0)
+    for joint, rows in motion.translations.items():
+        if joint > pelvis:
+            offsets[joint] = np.median(rows, axis=0)
+        if joint <= pelvis or np.ptp(rows, axis=0).max() > still:
+            moving[joint] = rows
+    offsets[0] = 0
+    return replace(motion, skeleton=replace(motion.skeleton, offsets=offsets), translations=moving)

@@ -1,0 +1,90 @@
+"""Keeps planted feet planted when an edit has moved the body over them."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from archive.engine.kinematics import quaternions as quat
+from archive.engine.kinematics.ik import longest_reach, reach
+from archive.engine.kinematics.motion import Motion
+from archive.engine.kinematics.signals import ease, envelope, spans
+from archive.engine.kinematics.skeleton import LEG, Pose
+from archive.engine.kinematics.vectors import FLAT, UP, Array, Mask, dot, length
+
+RELEASE_S = 0.4  # how long a lifted foot takes to follow the edit again
+CROUCH_S = 0.25  # how long before a stretched step the pelvis starts to sink
+DEEPEST_CROUCH = 0.12  # of the leg's length; a deeper one would be another movement
+UNNOTICED_M = 0.0005
+
+
+def track(motion: Motion, role: str) -> Pose:
+    """One joint's positions (frames, 3) and rotations (frames, 4) in the world."""
+    joint = motion.skeleton[role]
+    return Pose(motion.world.positions[:, joint], motion.world.rotations[:, joint])
+
+
+def carried(pose: Pose, turn: Array, shift: Array) -> Pose:
+    """A track turned about the origin, then shifted."""
+    return Pose(quat.rotate(turn, pose.positions) + shift, quat.multiply(turn, pose.rotations))
+
+
+def cut(pose: Pose, frames: slice) -> Pose:
+    return Pose(pose.positions[frames], pose.rotations[frames])
+
+
+def held(
+    free: Pose, planted: Mask, frame_time: float, stance_track: Callable[[slice, slice], Pose]
+) -> Pose:
+    """A track that follows `stance_track` while planted, and eases back to `free` in between.
+
+    `stance_track(stance, frames)` gives the foot over some frames around one stance.
+    """
+    count, release = len(planted), max(2, round(RELEASE_S / frame_time))
+    shift, turn = np.zeros((count, 3)), np.zeros((count, 3))
+    stances = spans(planted)
+    for index, stance in enumerate(stances):
+        landing = stance.start - stances[index - 1].stop + 1 if index else release
+        leaving = stances[index + 1].start - stance.stop + 1 if stances[index + 1 :] else release
+        landing, leaving = min(landing, release), min(leaving, release)
+        frames = slice(max(stance.start - landing + 1, 0), min(stance.stop + leaving - 1, count))
+        at = np.arange(frames.start, frames.stop, dtype=float)
+        weight = ease(1 - (stance.start - at) / landing) * ease(
+            1 - (at - stance.stop + 1) / leaving
+        )
+        wanted, now = stance_track(stance, frames), cut(free, frames)
+        change = quat.to_vector(quat.multiply(wanted.rotations, quat.inverse(now.rotations)))
+        shift[frames] += weight[:, None] * (wanted.positions - now.positions)
+        turn[frames] += weight[:, None] * change
+    return Pose(free.positions + shift, quat.multiply(quat.from_vector(turn), free.rotations))
+
+
+@dataclass(frozen=True)
+class Footing:
+    motion: Motion
+    crouch_m: float
+    """The most that the pelvis had to sink."""
+    missed_m: float
+    """The farthest that a foot stayed from its place."""
+
+
+def stand(motion: Motion, feet: Mapping[str, Pose], may_crouch: Array | float = 1.0) -> Footing:
+    """Put each side's foot on its track. Where a leg is too short, the pelvis sinks smoothly.
+
+    `may_crouch`, from 0 to 1 for all frames or for each, is the share of that sinking allowed.
+    """
+    crouch: Array = np.zeros(len(motion))
+    for side, foot in feet.items():
+        leg = motion.position(f"{side}-hip") - foot.positions
+        spare = longest_reach(motion, side, LEG) ** 2 - dot(leg * FLAT, leg * FLAT)
+        crouch = np.maximum(crouch, leg[:, 1] - np.sqrt(np.maximum(spare, 0)) - UNNOTICED_M)
+    crouch = np.minimum(crouch, DEEPEST_CROUCH * motion.skeleton.leg_length)
+    crouch = envelope(crouch, motion.frame_time, CROUCH_S) * may_crouch
+    if crouch.any():
+        motion = motion.with_pelvis(motion.position("pelvis") - crouch[:, None] * UP)
+    for side, foot in feet.items():
+        motion = reach(motion, side, LEG, *foot)
+    misses = [
+        length(motion.position(f"{s}-foot") - foot.positions).max() for s, foot in feet.items()
+    ]
+    return Footing(motion, float(crouch.max()), float(max(misses, default=0)))

@@ -1,0 +1,119 @@
+"""A motion, complete in itself."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from archive.engine.kinematics import quaternions as quat
+from archive.engine.kinematics.skeleton import Pose, Skeleton
+from archive.engine.kinematics.vectors import Array, frozen
+
+STAGE = "/stage"
+"""The ending of a track that is fixed to the stage: rows of a weight and weight times a point."""
+
+
+@dataclass(frozen=True, eq=False)
+class Motion:
+    """Frames of one skeleton at a steady rate. N frames span N - 1 intervals."""
+
+    skeleton: Skeleton
+    frame_time: float
+    rotations: Array
+    """(frames, joints, 4): each joint's rotation in its parent's frame."""
+    translations: Mapping[int, Array]
+    """(frames, 3) for each joint that moves in its parent's frame. They replace its offset."""
+    tracks: Mapping[str, Array] = field(default_factory=dict)
+    """(frames, columns) by name. Tracks mix linearly, and one that is missing counts as zero."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "rotations", frozen(self.rotations))
+        for name in ("translations", "tracks"):
+            arrays = getattr(self, name)
+            object.__setattr__(self, name, {key: frozen(arrays[key]) for key in sorted(arrays)})
+
+    def __len__(self) -> int:
+        return len(self.rotations)
+
+    def __getitem__(self, frames: slice) -> "Motion":
+        return replace(
+            self,
+            frame_time=self.frame_time * (frames.step or 1),
+            rotations=self.rotations[frames],
+            translations={joint: rows[frames] for joint, rows in self.translations.items()},
+            tracks={name: rows[frames] for name, rows in self.tracks.items()},
+        )
+
+    @property
+    def duration(self) -> float:
+        return (len(self) - 1) * self.frame_time
+
+    @property
+    def times(self) -> Array:
+        return np.arange(len(self), dtype=float) * self.frame_time
+
+    def frames_in(self, seconds: float) -> int:
+        """How many intervals last that long."""
+        return round(seconds / self.frame_time)
+
+    @cached_property
+    def world(self) -> Pose:
+        return self.skeleton.pose(self.rotations, self.translations)
+
+    @property
+    def is_finite(self) -> bool:
+        arrays = [self.rotations, *self.translations.values(), *self.tracks.values()]
+        return all(np.isfinite(array).all() for array in [*arrays, self.skeleton.offsets])
+
+    def translation(self, joint: int) -> Array:
+        """(frames, 3): where a joint is in its parent's frame, whether it moves there or not."""
+        resting = np.broadcast_to(self.skeleton.offsets[joint], (len(self), 3))
+        return self.translations.get(joint, resting)
+
+    def position(self, role: str) -> Array:
+        """(frames, 3): where a body part is."""
+        return self.world.positions[:, self.skeleton[role]]
+
+    def attitude(self, role: str) -> Array:
+        """(frames, 4): how a body part is turned from the T-pose, alike on every skeleton."""
+        joint = self.skeleton[role]
+        return quat.multiply(
+            self.world.rotations[:, joint], quat.inverse(self.skeleton.t_pose[joint])
+        )
+
+    @property
+    def facing(self) -> Array:
+        """(frames,): the pelvis's heading, without jumps. Zero faces +Z, and left is positive."""
+        return np.unwrap(quat.yaw_of(self.attitude("pelvis")))
+
+    def with_pelvis(self, position: Array, rotation: Array | None = None) -> "Motion":
+        """The body carried to a new world position, and rotation, of its pelvis."""
+        pelvis = self.skeleton["pelvis"]
+        if rotation is None:
+            rotation = self.world.rotations[:, pelvis]
+        if (parent := self.skeleton.parents[pelvis]) >= 0:
+            undo = quat.inverse(self.world.rotations[:, parent])
+            position = quat.rotate(undo, position - self.world.positions[:, parent])
+            rotation = quat.multiply(undo, rotation)
+        rotations = self.rotations.copy()
+        rotations[:, pelvis] = rotation
+        return replace(
+            self, rotations=rotations, translations={**self.translations, pelvis: position}
+        )
+
+    def moved(self, turn: Array, shift: Array) -> "Motion":
+        """Turned about the origin, then shifted, with all that is fixed to the stage.
+
+        `turn` is (4,) or (frames, 4), and `shift` is (3,) or (frames, 3).
+        """
+        rotation = self.world.rotations[:, self.skeleton["pelvis"]]
+        body = self.with_pelvis(
+            quat.rotate(turn, self.position("pelvis")) + shift, quat.multiply(turn, rotation)
+        )
+        staged = {
+            name: np.hstack([rows[:, :1], quat.rotate(turn, rows[:, 1:]) + rows[:, :1] * shift])
+            for name, rows in self.tracks.items()
+            if name.endswith(STAGE)
+        }
+        return replace(body, tracks={**self.tracks, **staged})

@@ -1,0 +1,115 @@
+"""Unit quaternions in xyzw order, shaped (..., 4). Every function broadcasts."""
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from archive.engine.kinematics.vectors import TINY, UP, Array, cross, dot, frozen, length, unit
+
+IDENTITY = frozen([0, 0, 0, 1])
+
+
+def identity(*shape: int) -> Array:
+    return np.tile(IDENTITY, (*shape, 1))
+
+
+def multiply(a: Array, b: Array, *more: Array) -> Array:
+    """The rotation `b` followed by `a`."""
+    ax, ay, az, aw = a[..., 0], a[..., 1], a[..., 2], a[..., 3]
+    bx, by, bz, bw = b[..., 0], b[..., 1], b[..., 2], b[..., 3]
+    product = np.stack(
+        [
+            aw * bx + ax * bw + ay * bz - az * by,
+            aw * by - ax * bz + ay * bw + az * bx,
+            aw * bz + ax * by - ay * bx + az * bw,
+            aw * bw - ax * bx - ay * by - az * bz,
+        ],
+        -1,
+    )
+    return multiply(product, *more) if more else product
+
+
+def inverse(q: Array) -> Array:
+    return np.asarray(q * [-1.0, -1.0, -1.0, 1.0])
+
+
+def rotate(q: Array, v: Array) -> Array:
+    twice = 2 * cross(q[..., :3], v)
+    return v + q[..., 3:] * twice + cross(q[..., :3], twice)
+
+
+def from_vector(v: Array) -> Array:
+    """The turn about each vector by its length."""
+    half = length(v)[..., None] / 2
+    return np.concatenate([v * np.sinc(half / np.pi) / 2, np.cos(half)], -1)
+
+
+def to_vector(q: Array) -> Array:
+    """Axis times angle, the short way round."""
+    sign = np.where(q[..., 3:] < 0, -1.0, 1.0)
+    return unit(q[..., :3]) * sign * angle(q)[..., None]
+
+
+def angle(q: Array) -> Array:
+    return 2 * np.arctan2(length(q[..., :3]), np.abs(q[..., 3]))
+
+
+def about(axis: Array, turn: Array | float) -> Array:
+    half = np.asarray(turn)[..., None] / 2
+    vector = axis * np.sin(half)
+    return np.concatenate([vector, np.broadcast_to(np.cos(half), vector[..., :1].shape)], -1)
+
+
+def yaw(turn: Array | float) -> Array:
+    """A turn about the vertical. Left is positive."""
+    return about(UP, turn)
+
+
+def yaw_of(q: Array) -> Array:
+    """The part of each rotation that turns about the vertical, from -π to π."""
+    return np.arctan2(2 * q[..., 1] * q[..., 3], q[..., 3] ** 2 - q[..., 1] ** 2)
+
+
+def between(a: Array, b: Array) -> Array:
+    """The smallest rotation from direction `a` to direction `b`; none if either is zero."""
+    a, b = np.broadcast_arrays(unit(a), unit(b))
+    scalar = 1 + dot(a, b)[..., None]
+    # Opposite directions leave the axis open: take any at right angles.
+    spare = cross(a, np.eye(3)[np.abs(a).argmin(-1)])
+    return unit(np.concatenate([np.where(scalar < TINY, spare, cross(a, b)), scalar], -1))
+
+
+def scaled(q: Array, share: Array | float) -> Array:
+    """The same axis, and a share of the angle."""
+    return from_vector(to_vector(q) * np.asarray(share)[..., None])
+
+
+def slerp(a: Array, b: Array, share: Array | float) -> Array:
+    return multiply(a, scaled(multiply(inverse(a), b), share))
+
+
+def continuous(q: Array) -> Array:
+    """The same rotations, with signs chosen so that they do not jump along the first axis."""
+    flips = np.cumprod(np.where(dot(q[1:], q[:-1]) < 0, -1.0, 1.0), axis=0)
+    return np.concatenate([q[:1], q[1:] * flips[..., None]])
+
+
+def mean(q: Array) -> Array:
+    """The average along the first axis, whatever the signs (Markley's eigenvector)."""
+    return np.asarray(np.linalg.eigh(np.einsum("f...a,f...b->...ab", q, q))[1][..., -1])
+
+
+def from_euler(order: str, angles: Array) -> Array:
+    """Turns about the moving axes in `order`, such as "ZXY". `angles` is (..., len(order))."""
+    turns = [about(np.eye(3)["XYZ".index(axis)], angles[..., i]) for i, axis in enumerate(order)]
+    return multiply(*turns) if len(turns) > 1 else turns[0]
+
+
+def to_matrix(q: Array) -> Array:
+    return rotate(q[..., None, :], np.eye(3)).swapaxes(-1, -2)
+
+
+def from_axes(left: Array, up: Array) -> Array:
+    """The rotation that takes +Y to `up` exactly, and +X as near to `left` as it can."""
+    forward = unit(cross(left, up))
+    matrix = np.stack([cross(unit(up), forward), unit(up), forward], -1)
+    return Rotation.from_matrix(matrix.reshape(-1, 3, 3)).as_quat().reshape(*up.shape[:-1], 4)

@@ -1,0 +1,91 @@
+"""Filters, easing and spans over time, which is always the first axis."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import fft, ndimage
+
+from archive.engine.kinematics.vectors import Array, Mask
+
+
+def ease(share: Array | float) -> Array:
+    """From 0 to 1 with no speed at either end, and flat beyond them."""
+    share = np.clip(share, 0.0, 1.0)
+    return np.asarray(share * share * (3 - 2 * share))
+
+
+def ease_softly(share: Array | float) -> Array:
+    """Like `ease`, with no acceleration at either end either."""
+    share = np.clip(share, 0.0, 1.0)
+    return np.asarray(share**3 * (10 - 15 * share + 6 * share * share))
+
+
+def lowpass(values: Array, frame_time: float, cutoff_hz: float, order: int = 2) -> Array:
+    """A Butterworth filter run both ways, so with no delay.
+
+    The signal is continued by point reflection: both ends stay where they are, and steady
+    travel passes unchanged.
+    """
+    count = len(values)
+    if count < 3:
+        return values
+    shape = (-1,) + (1,) * (values.ndim - 1)
+    line = values[0] + np.linspace(0, 1, count).reshape(shape) * (values[-1] - values[0])
+    hz = np.arange(1, count - 1) / (2 * (count - 1) * frame_time)
+    gain = 1 / (1 + (hz / cutoff_hz) ** (2 * order))
+    spectrum = fft.dst((values - line)[1:-1], type=1, axis=0)
+    line[1:-1] += fft.idst(spectrum * gain.reshape(shape), type=1, axis=0)
+    return np.asarray(line)
+
+
+def blur(values: NDArray[Any], frame_time: float, sigma_s: float) -> Array:
+    """A Gaussian average, which never overshoots."""
+    spread = max(sigma_s / frame_time, 0.01)
+    return ndimage.gaussian_filter1d(np.asarray(values, float), spread, axis=0, mode="nearest")
+
+
+def envelope(values: Array, frame_time: float, reach_s: float) -> Array:
+    """A smooth curve that is nowhere below the values, and zero far from any that is not."""
+    reach = max(1, round(reach_s / frame_time))
+    peaks = ndimage.maximum_filter1d(values, 2 * reach + 1, axis=0, mode="nearest")
+    return ndimage.gaussian_filter1d(peaks, reach / 2.5, axis=0, mode="nearest", radius=reach)
+
+
+def rate(values: Array, frame_time: float) -> Array:
+    """The derivative in time. One frame alone stands still."""
+    if len(values) < 2:
+        return np.zeros_like(values)
+    return np.asarray(np.gradient(values, frame_time, axis=0))
+
+
+def interpolate(values: Array, frames: Array) -> Array:
+    """The values at fractional frames, along straight lines between neighbours."""
+    frames = np.clip(frames, 0, len(values) - 1)
+    below = frames.astype(int)
+    share = (frames - below).reshape((-1,) + (1,) * (values.ndim - 1))
+    above = np.minimum(below + 1, len(values) - 1)
+    return np.asarray(values[below] + share * (values[above] - values[below]))
+
+
+def spans(mask: Mask) -> list[slice]:
+    """The unbroken runs of True."""
+    edges = np.flatnonzero(np.diff(mask, prepend=False, append=False))
+    return [slice(int(a), int(b)) for a, b in zip(edges[::2], edges[1::2], strict=True)]
+
+
+def widen(mask: Mask, frames: int) -> Mask:
+    """Each run of True, longer by some frames on both sides."""
+    return np.asarray(ndimage.maximum_filter1d(mask, 2 * frames + 1, axis=0, mode="nearest"))
+
+
+def debounce(mask: Mask, shortest_gap: int, shortest_run: int) -> Mask:
+    """Fill brief gaps between runs of True, then drop brief runs."""
+    steady = mask.copy()
+    for gap in spans(~mask):
+        if gap.stop - gap.start < shortest_gap and gap.start > 0 and gap.stop < len(mask):
+            steady[gap] = True
+    for run in spans(steady):
+        if run.stop - run.start < shortest_run:
+            steady[run] = False
+    return steady

@@ -1,0 +1,123 @@
+"""Finds a skeleton's T-pose, the common ground between bodies whose files rest differently."""
+
+import numpy as np
+
+from archive.engine.kinematics import quaternions as quat
+from archive.engine.kinematics.motion import Motion
+from archive.engine.kinematics.skeleton import ARM, LEG, SIDES, Pose, Skeleton
+from archive.engine.kinematics.vectors import (
+    FLAT,
+    FORWARD,
+    LEFT,
+    UP,
+    Array,
+    cross,
+    dot,
+    length,
+    rejection,
+    unit,
+)
+
+CLEAR_BEND = 0.1  # the mean sine of a joint's bend, from which its hinge can be read
+
+
+def hinge_in_t_pose(side: str, parts: tuple[str, str, str]) -> Array:
+    """The axis about which a knee or an elbow bends."""
+    if parts == LEG:
+        return LEFT
+    return -UP if side == "left" else UP
+
+
+def find_t_pose(motion: Motion) -> Array:
+    """(joints, 4): world rotations that stand the body upright, facing +Z, arms out.
+
+    It starts from the rest pose if that is a human one. Some exporters lay every bone along
+    one axis; then it starts from the motion's average pose, and reads the rest from how the
+    joints bend and the feet stand.
+    """
+    skeleton = motion.skeleton
+    resting = skeleton.pose(quat.identity(1, len(skeleton)), {})
+    is_human = _is_human(skeleton, resting.positions[0])
+    start = resting if is_human else skeleton.pose(quat.mean(motion.rotations)[None], {})
+    at, turns = start.positions[0], start.rotations[0].copy()
+    across, up = _trunk_axes(skeleton, at)
+    # A rest pose stands along one of the file's axes, even if its back leans a little.
+    nearest = np.eye(3)[np.abs(up).argmax()] * np.sign(up[np.abs(up).argmax()])
+    up = nearest if is_human and dot(up, nearest) > 0.95 else up
+    turns = quat.multiply(quat.inverse(quat.from_axes(across, up)), turns)
+
+    def turn(joint: int, by: Array) -> None:
+        below = skeleton.carries[joint]
+        turns[below] = quat.multiply(by, turns[below])
+
+    def aim(joint: int, child: int, direction: Array) -> None:
+        bone = _seen_from(start, joint, start.positions[:, child] - start.positions[:, joint])
+        turn(joint, quat.between(quat.rotate(turns[joint], bone), direction))
+
+    if not is_human and "chest" in skeleton.roles:
+        chest, (left, right) = skeleton["chest"], (skeleton[f"{s}-shoulder"] for s in SIDES)
+        across = quat.rotate(turns[chest], _seen_from(start, chest, at[None, left] - at[right]))
+        turn(chest, quat.between(across, LEFT))
+    for side, outward in zip(SIDES, (LEFT, -LEFT), strict=True):
+        for parts, direction in ((LEG, -UP), (ARM, outward)):
+            upper, middle, end = skeleton.limb(side, parts)
+            aim(upper, middle, direction)
+            aim(middle, end, direction)
+            hinge = rejection(quat.rotate(turns[upper], bend_axis(motion, side, parts)), direction)
+            if not is_human and length(hinge) > CLEAR_BEND:
+                wanted = hinge_in_t_pose(side, parts)
+                twist = np.arctan2(dot(cross(hinge, wanted), direction), dot(hinge, wanted))
+                turn(upper, quat.about(direction, twist))
+        if not is_human:
+            if f"{side}-fingertip" in skeleton.roles:
+                aim(skeleton[f"{side}-hand"], skeleton[f"{side}-fingertip"], outward)
+            foot = skeleton[f"{side}-foot"]
+            turn(foot, _flatten_foot(motion, side, turns[foot]))
+    return turns
+
+
+def bend_axis(motion: Motion, side: str, parts: tuple[str, str, str]) -> Array:
+    """(3,): a limb's mean axis of bend in its upper joint's frame, as long as the bend's sine."""
+    upper, middle, end = motion.skeleton.limb(side, parts)
+    at = motion.world.positions
+    bend = cross(unit(at[:, middle] - at[:, upper]), unit(at[:, end] - at[:, middle]))
+    return _seen_from(motion.world, upper, bend)
+
+
+def _seen_from(pose: Pose, joint: int, vectors: Array) -> Array:
+    """The mean of world vectors (frames, 3), in a joint's own frame."""
+    return np.asarray(quat.rotate(quat.inverse(pose.rotations[:, joint]), vectors).mean(0))
+
+
+def _trunk_axes(skeleton: Skeleton, at: Array) -> tuple[Array, Array]:
+    hips, shoulders = (at[[skeleton[f"{s}-{part}"] for s in SIDES]] for part in ("hip", "shoulder"))
+    across = unit(hips[0] - hips[1])
+    return across, unit(rejection(shoulders.mean(0) - hips.mean(0), across))
+
+
+def _is_human(skeleton: Skeleton, at: Array) -> bool:
+    """Whether legs hang below the trunk, shoulders lie along the hips and toes point ahead."""
+    across, up = _trunk_axes(skeleton, at)
+    tests = [(at[skeleton["left-shoulder"]] - at[skeleton["right-shoulder"]], across, 0.8)]
+    for side in SIDES:
+        hip, knee, ankle = at[list(skeleton.limb(side, LEG))]
+        tests += [(hip - knee, up, 0.8), (knee - ankle, up, 0.8)]
+        if (toe := _front_of_foot(skeleton, side)) is not None:
+            tests.append((at[toe] - ankle, cross(across, up), 0.4))
+    return all(dot(unit(bone), axis) > least for bone, axis, least in tests)
+
+
+def _front_of_foot(skeleton: Skeleton, side: str) -> int | None:
+    return skeleton.roles.get(f"{side}-toe", skeleton.roles.get(f"{side}-toe-tip"))
+
+
+def _flatten_foot(motion: Motion, side: str, rotation: Array) -> Array:
+    """The turn that sets a foot as it is when its ankle is lowest, pointing ahead."""
+    foot, toe = motion.skeleton[f"{side}-foot"], _front_of_foot(motion.skeleton, side)
+    if toe is None:
+        return quat.IDENTITY
+    at = motion.world.positions
+    low = at[:, foot, 1] <= np.percentile(at[:, foot, 1], 25)
+    ahead = (at[low, toe] - at[low, foot]) * FLAT
+    flat = quat.multiply(quat.between(ahead, FORWARD), motion.world.rotations[low, foot])
+    return quat.multiply(quat.mean(flat), quat.inverse(rotation))

@@ -1,0 +1,97 @@
+"""Sampling, mixing and joining motions in time, tracks included."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from archive.engine.kinematics import quaternions as quat
+from archive.engine.kinematics.motion import Motion
+from archive.engine.kinematics.signals import interpolate
+from archive.engine.kinematics.vectors import Array, lerp, unit
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """One line of a time map: frames `first` to `last` of a result come from one input.
+
+    They run evenly from `source_first` to `source_last` there. Stretches overlap where inputs
+    are mixed. `changed` is false where the poses are the input's, at most moved as a whole.
+    """
+
+    input: int
+    first: int
+    last: int
+    source_first: float
+    source_last: float
+    changed: bool
+
+
+def stretches(input: int, first: int, frames: Array, changed: bool = True) -> list[Stretch]:
+    """The time map of result frames from `first` on, sampled at `frames` of an input."""
+    found, pending = [], [(0, len(frames) - 1)]
+    while pending:
+        a, b = pending.pop()
+        miss = np.abs(frames[a : b + 1] - np.linspace(frames[a], frames[b], b - a + 1))
+        if miss.max() > 0.25:
+            middle = a + int(miss.argmax())
+            pending += [(middle + 1, b), (a, middle)]
+        else:
+            ends = round(float(frames[a]), 3), round(float(frames[b]), 3)
+            found.append(Stretch(input, first + a, first + b, *ends, changed))
+    return found
+
+
+def sample(motion: Motion, frames: Array) -> Motion:
+    """The motion at fractional frames, along cubic curves so that speed does not jump."""
+    frames = np.clip(frames, 0, len(motion) - 1)
+    return replace(
+        motion,
+        rotations=unit(_cubic(quat.continuous(motion.rotations), frames)),
+        translations={joint: _cubic(rows, frames) for joint, rows in motion.translations.items()},
+        tracks={name: interpolate(rows, frames) for name, rows in motion.tracks.items()},
+    )
+
+
+def _cubic(values: Array, frames: Array) -> Array:
+    """Catmull-Rom interpolation."""
+    padded = np.pad(values, [(1, 2)] + [(0, 0)] * (values.ndim - 1), "reflect", reflect_type="odd")
+    below = frames.astype(int)
+    t = (frames - below).reshape((-1,) + (1,) * (values.ndim - 1))
+    a, b, c, d = (padded[below + step] for step in range(4))
+    return np.asarray(
+        b + t / 2 * (c - a + t * (2 * a - 5 * b + 4 * c - d + t * (3 * (b - c) + d - a)))
+    )
+
+
+def mix(a: Motion, b: Motion, share: Array) -> Motion:
+    """From `a` at share 0 to `b` at share 1, frame by frame. `share` is (frames,)."""
+    # Keep one way round for each joint throughout, or a half turn apart would flip sides.
+    change = quat.continuous(quat.multiply(quat.inverse(a.rotations), b.rotations))
+    weight = share * (1 - share) + 1e-9
+    change = change * np.where(weight @ change[..., 3] < 0, -1.0, 1.0)[:, None]
+    whole = 2 * np.arccos(np.clip(change[..., 3], -1, 1))
+    turn = quat.about(unit(change[..., :3]), whole * share[:, None])
+    rotations = unit(quat.multiply(a.rotations, turn))
+    return _combined([a, b], rotations, lambda parts: lerp(parts[0], parts[1], share))
+
+
+def join(parts: Sequence[Motion]) -> Motion:
+    """One after another, on the first one's skeleton."""
+    return _combined(parts, np.concatenate([part.rotations for part in parts]), np.concatenate)
+
+
+def _combined(
+    parts: Sequence[Motion], rotations: Array, combine: Callable[[list[Array]], Array]
+) -> Motion:
+    joints = {joint for part in parts for joint in part.translations}
+    widths = {name: rows.shape[1] for part in parts for name, rows in part.tracks.items()}
+    return replace(
+        parts[0],
+        rotations=rotations,
+        translations={j: combine([part.translation(j) for part in parts]) for j in joints},
+        tracks={
+            name: combine([part.tracks.get(name, np.zeros((len(part), width))) for part in parts])
+            for name, width in widths.items()
+        },
+    )

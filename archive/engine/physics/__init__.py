@@ -1,0 +1,1 @@
+"""Mass, dynamics, the physics check and the solver that corrects what it finds."""

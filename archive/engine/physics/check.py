@@ -1,0 +1,157 @@
+"""Measures how far a motion is from physics, and finds the spans that are past tolerance."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+from archive.engine.kinematics.contacts import GRAVITY, Contacts
+from archive.engine.kinematics.motion import Motion
+from archive.engine.kinematics.signals import blur, rate, spans
+from archive.engine.kinematics.vectors import FLAT, UP, Array, Mask, length
+from archive.engine.physics.dynamics import Wrench, angular_momentum, ground_reaction
+from archive.engine.physics.mass import Body, Cloud
+from archive.engine.physics.support import SOLE_RADIUS_M, gap_to_support
+
+EDGE_S = 0.1  # the filter knows too little this near a clip's ends
+LOADED = 0.5  # body weights; under a lighter load the zero moment point is mostly noise
+STEP_SIGMA_S, PHRASE_SIGMA_S = 0.2, 0.5  # balance errors are averaged over a step, and over a few
+SHORTEST_FLIGHT_S = 0.2  # a shorter arc fits any parabola
+MOMENTUM_SIGMA_S = 0.025
+
+# What sound captures show is no fault. docs/physics.md gives the evidence for each figure.
+BALANCE_TOLERANCE_M, STEP_TOLERANCE_M = 0.06, 0.15
+BALANCE_TRACE_M = 0.005  # a fault reaches out to where the error has died down to this
+ARC_TOLERANCE_M, GRAVITY_TOLERANCE = 0.01, 0.15
+SPIN_TOLERANCE_M2_S, SPIN_TOLERANCE_SHARE = 0.04, 0.15
+
+FaultKind = Literal["balance", "free fall", "angular momentum", "unsupported"]
+
+
+@dataclass(frozen=True)
+class Fault:
+    kind: FaultKind
+    frames: slice
+    size: float
+    """In metres, or m²/s for angular momentum."""
+    tolerance: float
+
+
+@dataclass(frozen=True)
+class Flight:
+    frames: slice
+    off_parabola_m: float
+    momentum_drift: float
+    momentum: float
+    gravity: float
+    """The downward acceleration that fits the arc best."""
+
+
+@dataclass(frozen=True)
+class Check:
+    """The physics of one motion. Each measure is computed when first asked for."""
+
+    motion: Motion
+    body: Body
+    contacts: Contacts
+    gravity: float = GRAVITY
+
+    @cached_property
+    def cloud(self) -> Cloud:
+        return self.body.cloud(self.motion)
+
+    @cached_property
+    def ground(self) -> Wrench:
+        return ground_reaction(self.cloud, self.motion.frame_time, self.gravity)
+
+    @cached_property
+    def momentum(self) -> Array:
+        dt = self.motion.frame_time
+        return blur(angular_momentum(self.cloud, dt), dt, MOMENTUM_SIGMA_S)
+
+    @cached_property
+    def floor_height(self) -> Array:
+        return self.contacts.floor.under(self.ground.origin)
+
+    @cached_property
+    def zmp(self) -> Array:
+        return self.ground.zero_moment_point(self.floor_height)
+
+    @cached_property
+    def judged(self) -> Mask:
+        edge, frames = max(1, self.motion.frames_in(EDGE_S)), np.arange(len(self.motion))
+        return (frames >= edge) & (frames < len(frames) - edge)
+
+    @cached_property
+    def load(self) -> Array:
+        """(frames,): the vertical force, as a share of the weight of dancer and props."""
+        return np.asarray(self.ground.force[:, 1] / (self.gravity * self.cloud.shares.sum(1)))
+
+    @cached_property
+    def loaded(self) -> Mask:
+        return np.asarray(self.judged & self.contacts.bearing.any(1) & (self.load > LOADED))
+
+    @cached_property
+    def outside(self) -> Array:
+        """(frames, 3): from the support polygon to the zero moment point, while loaded."""
+        gap = gap_to_support(self.zmp, self.contacts.points, self.contacts.bearing)
+        beyond = np.maximum(gap.distance - SOLE_RADIUS_M, 0) * self.loaded
+        return np.asarray(gap.direction * beyond[:, None])
+
+    def imbalance(self, sigma_s: float) -> Array:
+        """(frames,): `outside` averaged over time. Noise cancels; a real fall does not."""
+        dt, weight = self.motion.frame_time, self.load * self.loaded
+        total = blur(self.outside * weight[:, None], dt, sigma_s)
+        return length(total) / np.maximum(blur(weight, dt, sigma_s), LOADED)
+
+    @cached_property
+    def flights(self) -> list[Flight]:
+        found, dt, centre = [], self.motion.frame_time, self.cloud.centre
+        for air in spans(self.contacts.flight):
+            times = np.arange(air.stop - air.start) * dt
+            if times[-1] < SHORTEST_FLIGHT_S or len(times) < 4:
+                continue
+            free = centre[air] + np.outer(times**2, UP * self.gravity / 2)
+            line = np.vander(times, 2) @ np.polyfit(times, free, 1)
+            spin = self.momentum[air]
+            found.append(
+                Flight(
+                    air,
+                    off_parabola_m=float(length(free - line).mean()),
+                    momentum_drift=float(length(spin - spin.mean(0)).mean()),
+                    momentum=float(length(spin.mean(0))),
+                    gravity=float(-2 * np.polyfit(times, centre[air, 1], 2)[0]),
+                )
+            )
+        return found
+
+    @cached_property
+    def skate(self) -> Array:
+        """(frames,): the speed over the floor of the stillest bearing point, while loaded."""
+        speeds = length(rate(self.contacts.points, self.motion.frame_time) * FLAT)
+        return np.where(self.loaded, np.where(self.contacts.bearing, speeds, np.inf).min(1), 0)
+
+    @cached_property
+    def faults(self) -> list[Fault]:
+        found, brief, lasting = [], self.imbalance(STEP_SIGMA_S), self.imbalance(PHRASE_SIGMA_S)
+        for span in spans(brief > BALANCE_TRACE_M):
+            readings = (
+                Fault("balance", span, float(brief[span].max()), STEP_TOLERANCE_M),
+                Fault("balance", span, float(lasting[span].max()), BALANCE_TOLERANCE_M),
+            )
+            found.append(max(readings, key=lambda fault: fault.size / fault.tolerance))
+        for flight in self.flights:
+            seconds = (flight.frames.stop - flight.frames.start) * self.motion.frame_time
+            # The mean miss of a parabola whose gravity is off by the tolerated share.
+            sag = 0.032 * GRAVITY_TOLERANCE * self.gravity * seconds**2
+            drift = SPIN_TOLERANCE_M2_S + SPIN_TOLERANCE_SHARE * flight.momentum
+            found += [
+                Fault("free fall", flight.frames, flight.off_parabola_m, ARC_TOLERANCE_M + sag),
+                Fault("angular momentum", flight.frames, flight.momentum_drift, drift),
+            ]
+        for span in spans(self.contacts.raised):
+            height = float(np.median(self.contacts.heights[span].min(1)))
+            found.append(Fault("unsupported", span, height, 0.0))
+        faults = [fault for fault in found if fault.size > fault.tolerance]
+        return sorted(faults, key=lambda fault: fault.frames.start)

@@ -1,0 +1,161 @@
+"""A body as 16 rigid segments, and where those sit on a skeleton."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from archive.engine.kinematics import quaternions as quat
+from archive.engine.kinematics.motion import Motion
+from archive.engine.kinematics.skeleton import SIDES, Skeleton
+from archive.engine.kinematics.surface import body_surface, head_centre
+from archive.engine.kinematics.vectors import FORWARD, LEFT, UP, Array, Indices, length, lerp
+from archive.errors import ArchiveError
+
+TRUNK = ("head", "upper-trunk", "mid-trunk", "lower-trunk")
+PAIRED = ("upper-arm", "forearm", "hand", "thigh", "shank", "foot")
+SEGMENTS = (*TRUNK, *(f"{side}-{name}" for side in SIDES for name in PAIRED))
+
+# Landmarks that no skeleton has, from de Leva's (1996) male lengths. First as shares of the way
+# from hips to shoulders, then as shares of the body's height.
+NAVEL, XIPHOID, C7 = 0.283, 0.701, 1.170
+HEAD_LENGTH, HAND_LENGTH, FOOT_LENGTH = 0.140, 0.108, 0.148
+ANKLE_ALONG_FOOT = 0.22
+
+
+@dataclass(frozen=True)
+class Segment:
+    mass_kg: float
+    centre: float
+    """A share of the length, from the top of the head or trunk, a limb's root, or the heel."""
+    radii: tuple[float, float, float]
+    """Of gyration, as shares of the length: about the sagittal, transverse and long axes."""
+
+
+@dataclass(frozen=True)
+class MassModel:
+    segments: Mapping[str, Segment]
+
+    def __post_init__(self) -> None:
+        if missing := [name for name in SEGMENTS if name not in self.segments]:
+            raise ArchiveError(f"The mass model lacks these segments: {', '.join(missing)}.")
+        for name, segment in self.segments.items():
+            shares = (segment.centre, *segment.radii)
+            if not (0 < segment.mass_kg < 1000 and all(0 <= share <= 1 for share in shares)):
+                raise ArchiveError(
+                    f"The segment {name} needs a mass above zero, and a centre and radii "
+                    "between 0 and 100% of its length."
+                )
+
+    @property
+    def masses(self) -> Array:
+        return np.array([self.segments[name].mass_kg for name in SEGMENTS])
+
+    @property
+    def mass_kg(self) -> float:
+        return float(self.masses.sum())
+
+
+@dataclass(frozen=True)
+class Cloud:
+    """Rigid masses in motion. All that physics needs to know of a body."""
+
+    shares: Array
+    """(frames, masses): each mass as a share of the dancer's."""
+    centres: Array
+    """(frames, masses, 3)."""
+    spokes: Array
+    """(frames, masses, 3, 3): three principal axes, each as long as the spread of mass along it.
+
+    A mass then turns exactly as three points would, so one formula serves travel and turning.
+    """
+
+    @property
+    def centre(self) -> Array:
+        """(frames, 3): the centre of mass."""
+        weights = self.shares / self.shares.sum(1, keepdims=True)
+        return np.asarray(np.einsum("fm,fma->fa", weights, self.centres))
+
+
+@dataclass(frozen=True)
+class Body:
+    """A mass model fitted to one skeleton. Each mass is fixed in the frame of one joint."""
+
+    mass_kg: float
+    joints: Indices
+    shares: Array
+    centres: Array
+    spokes: Array
+
+    def cloud(self, motion: Motion) -> Cloud:
+        at, turns = (part[:, self.joints] for part in motion.world)
+        axes = quat.to_matrix(turns).swapaxes(-1, -2)
+        return Cloud(
+            shares=np.broadcast_to(self.shares, at.shape[:2]),
+            centres=at + (self.centres[:, None] @ axes)[:, :, 0],
+            spokes=self.spokes @ axes,
+        )
+
+
+def fit_body(skeleton: Skeleton, model: MassModel) -> Body:
+    joints, centres, spokes = [], [], []
+    layout = _layout(skeleton)
+    for name in SEGMENTS:
+        segment, (joint, start, end, transverse) = model.segments[name], layout[name]
+        centre = lerp(start, end, segment.centre)
+        if joint is None:
+            joint = _back_joint_under(skeleton, centre)
+        about_sagittal, about_transverse, about_long = (
+            np.square(segment.radii) * length(end - start) ** 2
+        )
+        inertia = np.array([about_transverse, about_long, about_sagittal])
+        spread = np.sqrt(np.maximum(inertia.sum() / 2 - inertia, 0))
+        into_joint = quat.inverse(skeleton.t_pose[joint])
+        axes = quat.rotate(
+            quat.multiply(into_joint, quat.from_axes(transverse, end - start)), np.eye(3)
+        )
+        joints.append(joint)
+        centres.append(quat.rotate(into_joint, centre - skeleton.standing[joint]))
+        spokes.append(axes * spread[:, None])
+    shares = model.masses / model.mass_kg
+    return Body(model.mass_kg, np.array(joints), shares, np.array(centres), np.array(spokes))
+
+
+def _layout(skeleton: Skeleton) -> dict[str, tuple[int | None, Array, Array, Array]]:
+    """Each segment's joint, its two ends in the T-pose, and its transverse axis."""
+    at, height = skeleton.standing, skeleton.height
+    hips, shoulders = skeleton.midpoint("hip"), skeleton.midpoint("shoulder")
+    navel, xiphoid, neck = (lerp(hips, shoulders, share) for share in (NAVEL, XIPHOID, C7))
+    head, middle = head_centre(skeleton)
+    half = UP * HEAD_LENGTH * height / 2
+    layout: dict[str, tuple[int | None, Array, Array, Array]] = {
+        "head": (head, middle + half, middle - half, LEFT),
+        "upper-trunk": (None, neck, xiphoid, LEFT),
+        "mid-trunk": (None, xiphoid, navel, LEFT),
+        "lower-trunk": (skeleton["pelvis"], navel, hips, LEFT),
+    }
+    surface = body_surface(skeleton)
+    for side, outward in zip(SIDES, (LEFT, -LEFT), strict=True):
+        for name, first, second, transverse in (
+            ("upper-arm", "shoulder", "elbow", UP),
+            ("forearm", "elbow", "hand", UP),
+            ("thigh", "hip", "knee", LEFT),
+            ("shank", "knee", "foot", LEFT),
+        ):
+            a, b = skeleton[f"{side}-{first}"], skeleton[f"{side}-{second}"]
+            layout[f"{side}-{name}"] = (a, at[a], at[b], transverse)
+        wrist, ankle = skeleton[f"{side}-hand"], skeleton[f"{side}-foot"]
+        fingertip = at[wrist] + outward * HAND_LENGTH * height
+        layout[f"{side}-hand"] = (wrist, at[wrist], fingertip, FORWARD)
+        foot = FORWARD * FOOT_LENGTH * height
+        ankle_height = surface.radii[surface.of(f"{side}-foot")][0]
+        heel = at[ankle] - UP * ankle_height / 2 - foot * ANKLE_ALONG_FOOT
+        layout[f"{side}-foot"] = (ankle, heel, heel + foot, LEFT)
+    return layout
+
+
+def _back_joint_under(skeleton: Skeleton, point: Array) -> int:
+    """The highest joint of the back that is still below a point of the T-pose."""
+    pelvis = skeleton["pelvis"]
+    back = [j for j in skeleton.chain(skeleton.roles.get("chest", pelvis)) if j > pelvis]
+    return max([pelvis, *(j for j in back if skeleton.standing[j, 1] <= point[1])])

@@ -1,0 +1,95 @@
+"""The freedoms that a correction may use, and how the body moves with each of them."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from archive.engine.kinematics import quaternions as quat
+from archive.engine.kinematics.motion import Motion
+from archive.engine.kinematics.skeleton import LEG, SIDES, Skeleton
+from archive.engine.kinematics.t_pose import bend_axis
+from archive.engine.kinematics.vectors import LEFT, Array, Indices, cross, length, skew, unit
+
+SHIFT, TILT = slice(0, 3), slice(3, 6)
+"""The pelvis's freedoms come first, along and about the world's axes."""
+
+
+@dataclass(frozen=True)
+class Hinges:
+    """A joint's freedoms: turns about some axes (count, 3) of its own frame."""
+
+    joint: int
+    columns: slice
+    axes: Array
+
+
+@dataclass(frozen=True)
+class Rig:
+    skeleton: Skeleton
+    hinges: tuple[Hinges, ...]
+    parts: tuple[str, ...]
+    """For each freedom, what it moves: `shift`, `pelvis`, `spine`, `knee`..."""
+    joints: Indices
+    """For each freedom, the joint that it moves."""
+
+    def __len__(self) -> int:
+        return len(self.joints)
+
+    def moves(self, joints: Indices) -> Array:
+        """(freedoms, joints): 1 where the freedom moves the joint, else 0."""
+        return np.asarray(self.skeleton.carries[np.ix_(self.joints, joints)], float)
+
+    def displaced(self, motion: Motion, change: Array) -> Motion:
+        """The motion with a displacement (frames, freedoms) laid over it."""
+        pelvis = motion.world.rotations[:, self.skeleton["pelvis"]]
+        tilted = quat.multiply(quat.from_vector(change[:, TILT]), pelvis)
+        motion = motion.with_pelvis(motion.position("pelvis") + change[:, SHIFT], tilted)
+        rotations = motion.rotations.copy()
+        for hinges in self.hinges:
+            turn = quat.from_vector(change[:, hinges.columns] @ hinges.axes)
+            rotations[:, hinges.joint] = quat.multiply(rotations[:, hinges.joint], turn)
+        return replace(motion, rotations=rotations)
+
+    def twists(self, displaced: Motion, change: Array) -> tuple[Array, Array]:
+        """`spin` and `drift` (frames, freedoms, 3): a freedom moves p by `spin × p + drift`."""
+        at, turns = displaced.world
+        spin = np.zeros((*change.shape, 3))
+        spin[:, TILT] = _right_jacobian(change[:, TILT])  # its rows are the left one's columns
+        for hinges in self.hinges:
+            local = hinges.axes @ _right_jacobian(-change[:, hinges.columns] @ hinges.axes)
+            spin[:, hinges.columns] = quat.rotate(turns[:, hinges.joint, None], local)
+        drift = cross(at[:, self.joints], spin)
+        drift[:, SHIFT] = np.eye(3)
+        return spin, drift
+
+
+def make_rig(motion: Motion) -> Rig:
+    """Pelvis, back, hips, knees, ankles and shoulders. A knee only bends."""
+    skeleton = motion.skeleton
+    free: list[tuple[str, int | None, Array]] = [
+        (role, skeleton.roles.get(role), np.eye(3)) for role in ("spine", "chest")
+    ]
+    for side in SIDES:
+        hip, knee, ankle = skeleton.limb(side, LEG)
+        resting = quat.rotate(quat.inverse(skeleton.t_pose[hip]), LEFT)
+        hinge = quat.rotate(
+            motion.world.rotations[:, hip], bend_axis(motion, side, LEG) + 0.05 * resting
+        )
+        hinge = unit(quat.rotate(quat.inverse(motion.world.rotations[:, knee]), hinge).mean(0))
+        free += [("hip", hip, np.eye(3)), ("knee", knee, hinge[None]), ("foot", ankle, np.eye(3))]
+        free.append(("shoulder", skeleton[f"{side}-shoulder"], np.eye(3)))
+    hinges, parts, joints = [], ["shift"] * 3 + ["pelvis"] * 3, [skeleton["pelvis"]] * 6
+    for part, joint, axes in free:
+        if joint is not None and joint not in joints and joint not in skeleton.end_sites:
+            hinges.append(Hinges(joint, slice(len(joints), len(joints) + len(axes)), axes))
+            parts += [part] * len(axes)
+            joints += [joint] * len(axes)
+    return Rig(skeleton, tuple(hinges), tuple(parts), np.array(joints))
+
+
+def _right_jacobian(vector: Array) -> Array:
+    """(frames, 3, 3): how a rotation turns, in its own frame, as its rotation vector changes."""
+    angle = np.maximum(length(vector), 1e-4)[:, None, None]
+    hat = skew(vector)
+    first, second = (1 - np.cos(angle)) / angle**2, (angle - np.sin(angle)) / angle**3
+    return np.asarray(np.eye(3) - first * hat + second * hat @ hat)

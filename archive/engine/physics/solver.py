@@ -1,0 +1,134 @@
+"""Damped Gauss-Newton for one smooth displacement map. It knows no term by name.
+
+The map is a cubic B-spline for each freedom. A residual ties at most three neighbouring samples,
+so the normal equations are banded and the cost is linear in the span's length.
+"""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+import numpy as np
+from scipy import linalg, sparse
+from scipy.interpolate import BSpline
+
+from archive.engine.kinematics.vectors import Array
+from archive.engine.physics.state import Stage, State
+
+SAMPLES_A_KNOT = 2
+WIDEST_TERM = 3  # samples
+BAND = 5  # knots that share a residual
+SETTLED = 0.02  # stop when a step takes less than this share off the cost
+MOST_STEPS = 25
+
+
+class Term(Protocol):
+    """A wish, as residuals scaled so that 1 is a miss that just matters."""
+
+    def residuals(self, state: State) -> Array:
+        """(samples - width + 1, rows): row i depends on the `width` samples from i on."""
+
+    def jacobian(self, state: State) -> Array:
+        """(samples - width + 1, rows, width, freedoms)."""
+
+
+class Spline:
+    """Uniform cubic B-splines over the samples. A pinned end joins zero with no jolt."""
+
+    def __init__(self, samples: int, pin_start: bool, pin_end: bool) -> None:
+        intervals = -(-(samples - 1) // SAMPLES_A_KNOT)
+        self._knots = np.arange(-3.0, intervals + 4) * SAMPLES_A_KNOT
+        self._free = slice(3 if pin_start else 0, intervals + (-1 if pin_end else 3))
+        self.basis = self.at(np.arange(float(samples)))
+        self.size: int = self.basis.shape[1]
+
+    def at(self, samples: Array) -> sparse.csr_array:
+        """(len(samples), coefficients): the basis at fractional samples."""
+        whole = BSpline.design_matrix(samples, self._knots, 3, extrapolate=True)
+        return sparse.csr_array(whole)[:, self._free]
+
+    def band_map(self) -> sparse.csr_array:
+        """Takes blocks H[i, i + k] between samples, k from -2 to 2, to blocks H[a, a + m]."""
+        entries, samples = self.basis.tocoo(), self.basis.shape[0]
+        width = 2 * WIDEST_TERM - 1
+        rows, columns, values = [], [], []
+        for k in range(1 - WIDEST_TERM, WIDEST_TERM):
+            inside = (entries.row + k >= 0) & (entries.row + k < samples)
+            i, a, weight = entries.row[inside], entries.col[inside], entries.data[inside]
+            other = self.basis[i + k].tocoo()
+            i, a, m = i[other.row], a[other.row], other.col - a[other.row]
+            upper = (m >= 0) & (m < BAND)
+            rows.append((a * BAND + m)[upper])
+            columns.append((i * width + k + WIDEST_TERM - 1)[upper])
+            values.append((weight[other.row] * other.data)[upper])
+        places = (np.concatenate(rows), np.concatenate(columns))
+        return sparse.csr_array(
+            (np.concatenate(values), places), (self.size * BAND, samples * width)
+        )
+
+
+def solve(stage: Stage, spline: Spline, terms: Sequence[Term], start: Array) -> Array:
+    """The coefficients (spline.size, freedoms) that best meet the terms."""
+    band_map, damping = spline.band_map(), 1e-7
+
+    def evaluate(coefficients: Array) -> tuple[State, list[Array], float]:
+        state = State(stage, spline.basis @ coefficients)
+        residuals = [term.residuals(state) for term in terms]
+        return state, residuals, float(sum(np.square(rows).sum() for rows in residuals))
+
+    best = start
+    state, residuals, cost = evaluate(best)
+    for _ in range(MOST_STEPS):
+        blocks, gradient = _normal_equations(state, terms, residuals)
+        band = _lower_band(band_map @ blocks.reshape(band_map.shape[1], -1), len(stage.rig))
+        band[0] *= 1 + damping
+        downhill = -(spline.basis.T @ gradient).ravel()
+        step = linalg.solveh_banded(
+            band, downhill, lower=True, overwrite_ab=True, check_finite=False
+        )
+        for share in 0.5 ** np.arange(7):
+            trial = best + share * step.reshape(best.shape)
+            new_state, new_residuals, new_cost = evaluate(trial)
+            if new_cost < cost:
+                break
+        else:
+            break
+        gain = 1 - new_cost / cost
+        best, state, residuals, cost = trial, new_state, new_residuals, new_cost
+        damping = max(damping / 4, 1e-9) if share == 1 else damping * 4
+        if gain < SETTLED * share:
+            break
+    return best
+
+
+def _normal_equations(
+    state: State, terms: Sequence[Term], residuals: list[Array]
+) -> tuple[Array, Array]:
+    """JᵀJ as blocks (samples, 5, freedoms, freedoms) around its diagonal, and Jᵀr."""
+    samples, freedoms = state.change.shape
+    blocks = np.zeros((samples, 2 * WIDEST_TERM - 1, freedoms, freedoms))
+    gradient = np.zeros((samples, freedoms))
+    jacobians = [term.jacobian(state) for term in terms]
+    for width in {jacobian.shape[2] for jacobian in jacobians}:
+        alike = [i for i, jacobian in enumerate(jacobians) if jacobian.shape[2] == width]
+        rows = np.concatenate([residuals[i] for i in alike], 1)
+        jacobian = np.concatenate([jacobians[i] for i in alike], 1).reshape(*rows.shape, -1)
+        count = len(rows)
+        square = (jacobian.swapaxes(1, 2) @ jacobian).reshape(
+            count, width, freedoms, width, freedoms
+        )
+        slope = (rows[:, None] @ jacobian).reshape(count, width, freedoms)
+        for a in range(width):
+            gradient[a : a + count] += slope[:, a]
+            first = WIDEST_TERM - 1 - a
+            blocks[a : a + count, first : first + width] += square[:, a].swapaxes(1, 2)
+    return blocks, gradient
+
+
+def _lower_band(blocks: Array, freedoms: int) -> Array:
+    """LAPACK's lower band storage, from the blocks H[a, a + m] in rows."""
+    by_row = blocks.reshape(-1, BAND, freedoms, freedoms).swapaxes(1, 2)
+    rows = by_row.reshape(-1, freedoms, BAND * freedoms)
+    band = np.zeros_like(rows)
+    for row in range(freedoms):
+        band[:, row, : BAND * freedoms - row] = rows[:, row, row:]
+    return band.reshape(-1, BAND * freedoms).T

@@ -1,0 +1,80 @@
+"""The base of every validated, frozen value: operations' parameters and catalogue entries."""
+
+import re
+import unicodedata
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self, get_args, get_origin
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError
+
+from archive.errors import InvalidError
+
+LONGEST_NAME = 200
+
+
+class Record(BaseModel):
+    """A field's docstring is its help text, on the command line and in forms."""
+
+    model_config = ConfigDict(
+        frozen=True,
+        extra="forbid",
+        allow_inf_nan=False,
+        use_attribute_docstrings=True,
+        defer_build=True,
+    )
+
+    @classmethod
+    def of(cls, values: Mapping[str, Any]) -> Self:
+        """Validate, with a message that names each wrong field as users write it."""
+        try:
+            return cls.model_validate(dict(values))
+        except ValidationError as error:
+            known = ", ".join(name.replace("_", "-") for name in cls.model_fields)
+            raise InvalidError(
+                " ".join(_explain(fault, known) for fault in error.errors())
+            ) from None
+
+
+def choices(annotation: Any) -> tuple[str, ...]:
+    """The words that a field of this type takes, if it takes only some."""
+    if get_origin(annotation) is Literal:
+        return get_args(annotation)
+    return tuple(word for part in get_args(annotation) for word in choices(part))
+
+
+def _explain(fault: Mapping[str, Any], known: str) -> str:
+    steps = (f"{s + 1}" if isinstance(s, int) else s.replace("_", "-") for s in fault["loc"])
+    place = " ".join(step for step in steps if "[" not in step)
+    if fault["type"] == "missing":
+        return f"'{place}' is required."
+    if fault["type"] == "extra_forbidden":
+        return f"'{place}' is not known here." + (
+            f" Use: {known}." if len(fault["loc"]) == 1 else ""
+        )
+    message = fault["msg"].removeprefix("Value error, ").replace("Input should", "it should")
+    return f"{place} is {str(fault['input'])[:60]!r}, but {message}." if place else f"{message}."
+
+
+def _text(value: str) -> str:
+    if re.search("[\0\ud800-\udfff]", value):
+        raise ValueError("it holds bytes that are not text")
+    return unicodedata.normalize("NFC", value).strip()
+
+
+def _name(value: str) -> str:
+    if not 0 < len(value) <= LONGEST_NAME:
+        raise ValueError(f"a name needs 1 to {LONGEST_NAME} characters")
+    if re.search(r"[\x00-\x1f\x7f-\x9f]", value):
+        raise ValueError("a name cannot hold line breaks or control characters")
+    return value
+
+
+def _clip_name(value: str) -> str:
+    if "@" in value:
+        raise ValueError("a clip's name cannot hold '@', which marks a version number")
+    return value
+
+
+Text = Annotated[str, AfterValidator(_text)]
+Name = Annotated[Text, AfterValidator(_name)]
+ClipName = Annotated[Name, AfterValidator(_clip_name)]
