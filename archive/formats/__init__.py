@@ -1,0 +1,1 @@
+"""Bytes to motion and back, one module a format."""

@@ -1,0 +1,1 @@
+"""The Biovision Hierarchy format, as exporters really write it."""

@@ -1,0 +1,117 @@
+"""Turns a BVH file into a motion, still in the file's own unit and axes."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+
+from archive.engine.kinematics import quaternions as quat
+from archive.engine.kinematics.motion import Motion
+from archive.engine.kinematics.skeleton import Skeleton
+from archive.engine.kinematics.vectors import Array
+from archive.errors import ArchiveError
+from archive.formats.bvh.frames import read_frames
+from archive.formats.bvh.hierarchy import Node, read_hierarchy
+from archive.formats.text import decode
+
+MOTION = re.compile(r"^[ \t]*MOTION[ \t]*$", re.I | re.M)
+START = re.compile(r"^[ \t]*(HIERARCHY|ROOT)\b", re.I | re.M)
+
+
+@dataclass(frozen=True)
+class Take:
+    """What a file holds. Position channels replace OFFSET in `motion`."""
+
+    motion: Motion
+    positioned: dict[int, Array]
+    """For each joint with position channels, 1 on the axes that have one and 0 on the others."""
+    warnings: tuple[str, ...]
+
+
+def read_bvh(data: bytes, encoding: str = "utf-8", root: str | None = None) -> Take:
+    """Read a file. `root` picks one skeleton where it holds several."""
+    text = decode(data, encoding)
+    if not text or text.isspace():
+        raise ArchiveError("The file is empty. Copy it again from its source.")
+    if text.startswith("version https://git-lfs"):
+        raise ArchiveError(
+            "Line 1: this is a Git LFS pointer, not the capture. Run 'git lfs pull' to fetch it."
+        )
+    if not START.search(text, 0, 4096):
+        raise ArchiveError("Line 1: this is not a BVH file, which starts with HIERARCHY.")
+    if not (section := MOTION.search(text)):
+        raise ArchiveError(
+            f"Line {text.count(chr(10)) + 1}: the file ends with no MOTION section, so it holds "
+            "at most a skeleton. Export the take again with its animation."
+        )
+    nodes = read_hierarchy(text[: section.start()])
+    line = text.count("\n", 0, section.start()) + 1
+    rows, frame_time, warnings = read_frames(text[section.end() :], line, nodes)
+
+    first, stop = _chosen(nodes, root)
+    column = sum(len(node.channels) for node in nodes[:first])
+    nodes = nodes[first:stop]
+    skeleton = Skeleton(
+        names=_distinct_names(nodes, warnings),
+        parents=tuple(max(node.parent - first, -1) for node in nodes),
+        offsets=np.array([node.offset for node in nodes]),
+        end_sites=frozenset(j for j, node in enumerate(nodes) if node.is_end),
+    )
+    rotations = quat.identity(len(rows), len(nodes))
+    translations: dict[int, Array] = {}
+    positioned: dict[int, Array] = {}
+    for joint, node in enumerate(nodes):
+        order, angles = "", []
+        for axis, kind in node.channels:
+            values, column = rows[:, column], column + 1
+            if kind == "rotation":
+                order += axis
+                angles.append(values)
+            elif kind == "position":
+                shift = translations.setdefault(
+                    joint, np.tile(skeleton.offsets[joint], (len(rows), 1))
+                )
+                shift[:, "XYZ".index(axis)] = values
+                positioned.setdefault(joint, np.zeros(3))["XYZ".index(axis)] = 1
+            elif not np.allclose(values, 1, atol=1e-3):
+                raise ArchiveError(
+                    f"Line {node.line}: '{node.name}' is scaled by its {axis}scale channel, and a "
+                    "body's bones keep their size. Export the take again with the scale applied."
+                )
+        if order:
+            rotations[:, joint] = quat.from_euler(order, np.radians(np.stack(angles, -1)))
+    return Take(Motion(skeleton, frame_time, rotations, translations), positioned, tuple(warnings))
+
+
+def _chosen(nodes: list[Node], root: str | None) -> tuple[int, int]:
+    """Where the wanted skeleton starts and stops among the nodes."""
+    starts = [j for j, node in enumerate(nodes) if node.parent < 0]
+    names = _distinct_names([nodes[j] for j in starts], [])
+    if root is None and len(starts) == 1:
+        return 0, len(nodes)
+    if root not in names:
+        raise ArchiveError(
+            f"Line {nodes[starts[-1]].line}: the file's skeletons are {', '.join(names)}. "
+            f"Pick one with --root, such as --root '{names[0]}'."
+        )
+    index = names.index(root)
+    return starts[index], [*starts, len(nodes)][index + 1]
+
+
+def _distinct_names(nodes: list[Node], warnings: list[str]) -> tuple[str, ...]:
+    seen: Counter[str] = Counter()
+    taken, names = {node.name for node in nodes}, []
+    for node in nodes:
+        name = node.name
+        seen[name] += 1
+        if seen[name] > 1:
+            while (name := f"{node.name}_{seen[node.name]}") in taken:
+                seen[node.name] += 1
+            taken.add(name)
+            if not node.is_end:
+                warnings.append(
+                    f"Two joints are named '{node.name}'. The one on line {node.line} is '{name}'."
+                )
+        names.append(name)
+    return tuple(names)

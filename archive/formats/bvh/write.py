@@ -1,0 +1,79 @@
+"""Writes a motion as BVH: centimetres, Y up, plain decimals and continuous angles."""
+
+import io
+import warnings
+from typing import Literal
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from archive.engine.kinematics import quaternions as quat
+from archive.engine.kinematics.motion import Motion
+from archive.engine.kinematics.vectors import Array
+
+CENTIMETRE = 0.01
+Order = Literal["ZXY", "ZYX", "XZY"]
+ORDERS: tuple[Order, ...] = ("ZXY", "ZYX", "XZY")  # one for each middle axis
+NEAR_GIMBAL_LOCK = np.sin(np.radians(75))
+
+
+def write_bvh(motion: Motion) -> bytes:
+    skeleton = motion.skeleton
+    lines, columns = ["HIERARCHY"], []
+    inside: list[int] = []
+
+    def close_down_to(parent: int) -> None:
+        while inside and inside[-1] != parent:
+            inside.pop()
+            lines.append("\t" * len(inside) + "}")
+
+    for joint, (name, parent) in enumerate(zip(skeleton.names, skeleton.parents, strict=True)):
+        close_down_to(parent)
+        pad, is_end = "\t" * len(inside), joint in skeleton.end_sites
+        offset = skeleton.offsets[joint] / CENTIMETRE if joint else np.zeros(3)
+        lines += [
+            pad + ("End Site" if is_end else f"{'JOINT' if joint else 'ROOT'} {name}"),
+            pad + "{",
+            f"{pad}\tOFFSET " + " ".join(f"{value:z.6f}" for value in offset),
+        ]
+        inside.append(joint)
+        if is_end:
+            continue
+        channels = []
+        if joint == 0 or joint in motion.translations:
+            channels += [f"{axis}position" for axis in "XYZ"]
+            columns.append(motion.translation(joint) / CENTIMETRE)
+        order = _steadiest_order(motion.rotations[:, joint])
+        channels += [f"{axis}rotation" for axis in order]
+        columns.append(_continuous_angles(motion.rotations[:, joint], order))
+        lines.append(f"{pad}\tCHANNELS {len(channels)} {' '.join(channels)}")
+    close_down_to(-1)
+    frame_time = np.format_float_positional(motion.frame_time, precision=10, trim="0")
+    lines += ["MOTION", f"Frames: {len(motion)}", f"Frame Time: {frame_time}\n"]
+
+    out = io.BytesIO()
+    out.write("\n".join(lines).encode())
+    np.savetxt(out, np.hstack(columns).round(6) + 0.0, fmt="%.6f")  # adding zero mends "-0.0"
+    return out.getvalue()
+
+
+def _steadiest_order(rotations: Array) -> Order:
+    """The customary order, unless its angles would whirl near gimbal lock."""
+    matrices = quat.to_matrix(rotations)
+    sines = [
+        np.abs(matrices[:, "XYZ".index(a), "XYZ".index(c)]).max() for a, _, c in map(list, ORDERS)
+    ]
+    return ORDERS[0 if sines[0] < NEAR_GIMBAL_LOCK else int(np.argmin(sines))]
+
+
+def _continuous_angles(rotations: Array, order: Order) -> Array:
+    """(frames, 3) in degrees. Of a rotation's two sets of angles, each frame takes the nearer."""
+    with warnings.catch_warnings(action="ignore", category=UserWarning):  # at gimbal lock
+        angles = Rotation.from_quat(rotations.copy()).as_euler(order, degrees=True)
+    others = angles * [1, -1, 1] + 180
+
+    def step(to: Array) -> Array:
+        return np.asarray(np.abs((to[1:] - angles[:-1] + 180) % 360 - 180).sum(1))
+
+    swapped = np.cumsum(np.append(False, step(others) < step(angles))) % 2 == 1
+    return np.unwrap(np.where(swapped[:, None], others, angles), period=360, axis=0)

@@ -1,0 +1,69 @@
+"""The layout in which the archive keeps a motion. docs/storage.md describes it."""
+
+import json
+import math
+
+import numpy as np
+
+from archive.engine.kinematics.motion import Motion
+from archive.engine.kinematics.skeleton import Skeleton
+from archive.engine.kinematics.vectors import Array
+from archive.errors import ArchiveError
+
+MAGIC = b"dance-motion 1\n"
+FLOAT = np.dtype("<f8")
+
+
+def pack_motion(motion: Motion) -> bytes:
+    skeleton = motion.skeleton
+    arrays = {
+        "offsets": skeleton.offsets,
+        "t_pose": skeleton.t_pose,
+        "rotations": motion.rotations,
+        **{f"translations/{joint}": rows for joint, rows in motion.translations.items()},
+        **{f"tracks/{name}": rows for name, rows in motion.tracks.items()},
+    }
+    header = {
+        "frame_time": motion.frame_time,
+        "names": skeleton.names,
+        "parents": skeleton.parents,
+        "end_sites": sorted(skeleton.end_sites),
+        "roles": dict(sorted(skeleton.roles.items())),
+        "arrays": [[name, array.shape] for name, array in arrays.items()],
+    }
+    head = MAGIC + json.dumps(header, ensure_ascii=False, separators=(",", ":")).encode()
+    padding = b" " * (-(len(head) + 1) % FLOAT.itemsize)
+    numbers = [array.astype(FLOAT, copy=False).tobytes() for array in arrays.values()]
+    return b"".join([head, padding, b"\n", *numbers])
+
+
+def unpack_motion(data: bytes) -> Motion:
+    if not data.startswith(MAGIC):
+        raise ArchiveError("This motion is in a layout from a newer release. Update the software.")
+    position = data.index(b"\n", len(MAGIC)) + 1
+    header = json.loads(data[len(MAGIC) : position])
+    arrays = {}
+    for name, shape in header["arrays"]:
+        arrays[name] = np.frombuffer(data, FLOAT, math.prod(shape), position).reshape(shape)
+        position += arrays[name].nbytes
+    skeleton = Skeleton(
+        names=tuple(header["names"]),
+        parents=tuple(header["parents"]),
+        offsets=arrays["offsets"],
+        end_sites=frozenset(header["end_sites"]),
+        roles=header["roles"],
+        t_pose=arrays["t_pose"],
+    )
+
+    def named(kind: str) -> dict[str, Array]:
+        return {
+            key.removeprefix(kind): rows for key, rows in arrays.items() if key.startswith(kind)
+        }
+
+    return Motion(
+        skeleton,
+        header["frame_time"],
+        arrays["rotations"],
+        translations={int(joint): rows for joint, rows in named("translations/").items()},
+        tracks=named("tracks/"),
+    )

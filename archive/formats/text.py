@@ -1,0 +1,19 @@
+"""Text files as users hand them in."""
+
+from archive.errors import ArchiveError
+
+
+def decode(data: bytes, encoding: str = "utf-8") -> str:
+    """The file's text, with no byte-order mark and with plain line ends."""
+    try:
+        text = data.decode(encoding)
+    except LookupError:
+        raise ArchiveError(f"'{encoding}' is no known encoding. Try utf-8 or gbk.") from None
+    except UnicodeError as error:
+        line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
+        raise ArchiveError(
+            f"Line {line} is not {encoding} text. Name the file's encoding with --encoding, "
+            "such as gbk or utf-16."
+        ) from None
+    text = text.removeprefix("\ufeff")
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text

@@ -1,0 +1,27 @@
+"""The registry: every way to make a version. Naming an operation here loads none of its code."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from archive.errors import NotFoundError
+
+if TYPE_CHECKING:
+    from archive.operations.base import Operation
+
+OPERATIONS = {
+    "import": "Read capture files into the archive.",
+    "keyframes": "Sketch a synthetic clip from a file of key poses.",
+    "splice": "Join clips end to end, with a blend at each seam.",
+    "arrange": "Render one dancer's steps of a sequence.",
+    "path": "Lay a travelling clip on an arc or through given points.",
+    "correct": "Mend balance, free fall and angular momentum.",
+}
+"""Each name with its summary. The module of that name holds its `OPERATION`."""
+
+
+def operation(name: str) -> "Operation[Any, Any]":
+    if name not in OPERATIONS:
+        raise NotFoundError(f"There is no operation '{name}'. Use: {', '.join(OPERATIONS)}.")
+    module = {"import": "read"}.get(name, name)
+    found: Operation[Any, Any] = import_module(f"{__name__}.{module}").OPERATION
+    return found

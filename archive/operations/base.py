@@ -1,0 +1,85 @@
+"""What an operation is: named inputs, and two pure functions."""
+
+import itertools
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+
+from archive import limits
+from archive.engine.kinematics.motion import Motion
+from archive.engine.kinematics.timeline import Stretch
+from archive.engine.physics.mass import MassModel
+from archive.errors import ArchiveError
+from archive.records import Record
+
+Request = TypeVar("Request", bound=Record)
+Parameters = TypeVar("Parameters", bound=Record)
+
+
+@dataclass(frozen=True)
+class Inputs:
+    motions: Sequence[Motion] = ()
+    mass_model: MassModel | None = None
+    file: bytes = b""
+
+    @property
+    def motion(self) -> Motion:
+        return self.motions[0]
+
+
+@dataclass(frozen=True)
+class Result:
+    motion: Motion
+    time_map: Sequence[Stretch]
+    report: Mapping[str, Any] = field(default_factory=dict)
+    warnings: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Operation(Generic[Request, Parameters]):
+    revision: int
+    """Raise it whenever the same inputs and parameters would give another motion."""
+    request: type[Request]
+    """What a user asks for. Commands and forms are made from its fields."""
+    parameters: type[Parameters]
+    """What is stored: complete, with no automatic choice left open."""
+    resolve: Callable[[Inputs, Request], Parameters]
+    apply: Callable[[Inputs, Parameters], Result]
+    sources: tuple[str, ...] = ("clip",)
+    """The names of the motions that it takes, in order."""
+    optional_sources: int = 0
+    """How many of the last sources may be left out."""
+    more_sources: bool = False
+    """Whether the last source may come any number of times."""
+    takes_file: bool = False
+    takes_mass_model: bool = False
+    starts_clip: bool = False
+    """Whether the result is always a new clip, and never the next version of its input."""
+    origin: str | None = "edited"
+    """The result's origin, unless an input is synthetic. None keeps the input's."""
+
+    def run(self, inputs: Inputs, parameters: Parameters) -> Result:
+        """`apply`, with the checks that every result must pass before it can be stored."""
+        with np.errstate(all="ignore"):
+            result = self.apply(inputs, parameters)
+        limits.check_motion_size(len(result.motion), result.motion.skeleton.joint_count)
+        if not result.motion.is_finite:
+            raise ArchiveError(
+                "The result would hold values that are not numbers, so nothing was stored. "
+                "Try milder parameters."
+            )
+        return result
+
+
+def in_place(motion: Motion, changed: Sequence[slice] = (slice(None),)) -> list[Stretch]:
+    """The time map of an edit that keeps every frame where it was, and changes some spans."""
+    touched = np.zeros(len(motion), bool)
+    for span in changed:
+        touched[span] = True
+    edges = [0, *(np.flatnonzero(np.diff(touched)) + 1).tolist(), len(motion)]
+    return [
+        Stretch(0, first, stop - 1, first, stop - 1, bool(touched[first]))
+        for first, stop in itertools.pairwise(edges)
+    ]

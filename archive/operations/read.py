@@ -1,0 +1,228 @@
+"""`import`: a capture file becomes a motion in metres, with Y up and its body roles known."""
+
+import itertools
+from dataclasses import replace
+from functools import lru_cache
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field
+
+from archive.engine.kinematics import conventions
+from archive.engine.kinematics.conventions import ADULT_HEIGHTS_M, AXES, UNITS, USUAL_HEIGHT_M
+from archive.engine.kinematics.motion import Motion
+from archive.engine.kinematics.roles import find_roles
+from archive.engine.kinematics.skeleton import ARM, LEG, REQUIRED_ROLES, ROLES, SIDES
+from archive.engine.kinematics.t_pose import find_t_pose
+from archive.engine.kinematics.timeline import Stretch
+from archive.errors import ArchiveError
+from archive.formats.bvh.read import Take, read_bvh
+from archive.operations.base import Inputs, Operation, Result
+from archive.records import Record
+
+Origin = Literal["captured", "edited", "synthetic"]
+
+
+def _unit(value: Any) -> Any:
+    try:
+        name = str(value).strip().lower()
+        return UNITS.get({"inch": "in", "inches": "in"}.get(name, name)) or float(name)
+    except ValueError:
+        raise ValueError(f"a unit is one of {', '.join(UNITS)}, or its length in metres") from None
+
+
+def _axis(value: Any) -> str:
+    if (axis := str(value).strip().lower().removeprefix("+")) not in AXES:
+        raise ValueError(f"an axis is one of {', '.join(AXES)}")
+    return axis
+
+
+Unit = Annotated[float, BeforeValidator(_unit), Field(ge=1e-9, le=1e6)]
+Axis = Annotated[str, BeforeValidator(_axis)]
+
+
+class ImportRequest(Record):
+    unit: Unit | None = None
+    """The file's unit: m, dm, cm, mm, in, cmu, or its length in metres. Inferred if not given."""
+    up: Axis | None = None
+    """The file's up axis: y, z, x, -y, -z or -x. Inferred if not given."""
+    fps: Annotated[float, Field(ge=0.1, le=10_000)] | None = None
+    """The true frame rate, where the file's is wrong."""
+    height: Annotated[float, Field(ge=0.5, le=2.5)] | None = None
+    """The dancer's height in metres, to infer the unit from. The performer's, if not given."""
+    encoding: str = "utf-8"
+    """The file's text encoding, such as gbk."""
+    root: str | None = None
+    """The skeleton to read, by its root's name, where the file holds several."""
+    role: list[str] = Field(default_factory=list)
+    """Overrule a body role, as ROLE=JOINT. May be given several times."""
+    offsets: Literal["replace", "add"] | None = None
+    """Whether position channels replace OFFSET or add to it. Inferred if not given."""
+    first_frame: Literal["keep", "drop"] | None = None
+    """Whether frame 0 is part of the motion or a calibration pose. Inferred if not given."""
+    origin: Origin = "captured"
+    """What the file's motion is."""
+
+
+class ImportParameters(Record):
+    encoding: str
+    root: str | None
+    unit_m: float
+    up: str
+    frame_time: float
+    added_offsets: Literal["none", "root", "all"]
+    first_frame: int
+    roles: dict[str, str]
+    origin: Origin
+    assumptions: tuple[str, ...]
+    """What had to be guessed, in words, so that it stays on record."""
+
+
+@lru_cache(maxsize=1)
+def _take(file: bytes, encoding: str, root: str | None) -> Take:
+    return read_bvh(file, encoding, root)
+
+
+def _posed(take: Take, added_offsets: str) -> Motion:
+    added = {"none": [], "root": [0], "all": list(take.positioned)}[added_offsets]
+    axes = {joint: take.positioned[joint] for joint in added if joint in take.positioned}
+    return conventions.with_offsets_added(take.motion, axes)
+
+
+def _as_body(motion: Motion, roles: dict[str, int], still: float) -> Motion:
+    motion = replace(motion, skeleton=replace(motion.skeleton, roles=roles))
+    motion = conventions.with_bones_settled(motion, still)
+    if not motion.skeleton.is_body:
+        return motion
+    return replace(motion, skeleton=replace(motion.skeleton, t_pose=find_t_pose(motion)))
+
+
+def resolve(inputs: Inputs, request: ImportRequest) -> ImportParameters:
+    take, assumed = _take(inputs.file, request.encoding, request.root), []
+    added: Literal["none", "root", "all"] = "all" if request.offsets == "add" else "none"
+    if request.offsets is None and conventions.bones_collapse(take.motion):
+        added = "all"
+        assumed.append(
+            "Position channels were added to each OFFSET, since replacing it collapses the "
+            "bones. To overrule this, use --offsets replace."
+        )
+    motion = _posed(take, added)
+    roles = _roles(motion, request.role)
+    motion = _as_body(motion, roles, 0.0)
+    unit, up, first = request.unit or UNITS["cm"], request.up or "y", request.first_frame == "drop"
+    if motion.skeleton.is_body:
+        if request.first_frame is None and (first := conventions.starts_with_calibration(motion)):
+            assumed.append(
+                "The first frame looks like a calibration pose and was left out; the original "
+                "file keeps it. To keep it, use --first-frame keep."
+            )
+        up, clear = (request.up, True) if request.up else conventions.up_axis(motion)
+        if not clear:
+            assumed.append(f"The body seldom stands, so {up} is only a guess for up. Set --up.")
+        unit = _body_unit(motion.skeleton.height, request, assumed)
+        if (
+            request.offsets is None
+            and added == "none"
+            and conventions.sinks_without_offset(motion, take.motion.skeleton.offsets[0], up)
+        ):
+            added = "root"
+            assumed.append(
+                "The root's position was added to its OFFSET, since replacing it sinks the "
+                "figure under the floor. To overrule this, use --offsets replace."
+            )
+    else:
+        assumed.append(
+            f"No body with two arms and two legs was found, so the unit is taken as {unit:g} m "
+            f"and up as {up}, and the clip cannot be edited. Set --unit, --up and --role."
+        )
+    if first and len(motion) < 2:
+        raise ArchiveError("The file has one frame only, so it cannot be dropped.")
+    return ImportParameters(
+        encoding=request.encoding,
+        root=request.root,
+        unit_m=unit,
+        up=up,
+        frame_time=1 / request.fps if request.fps else motion.frame_time,
+        added_offsets=added,
+        first_frame=int(first),
+        roles={role: motion.skeleton.names[joint] for role, joint in roles.items()},
+        origin=request.origin,
+        assumptions=tuple(assumed),
+    )
+
+
+def _roles(motion: Motion, overruled: list[str]) -> dict[str, int]:
+    roles, skeleton = find_roles(motion), motion.skeleton
+    for pair in overruled:
+        role, _, joint = (part.strip() for part in pair.partition("="))
+        if role.lower() not in ROLES or not joint:
+            raise ArchiveError(f"'{pair}' is not ROLE=JOINT. The roles are {', '.join(ROLES)}.")
+        roles[role.lower()] = skeleton.find(joint)
+    if not all(role in roles for role in REQUIRED_ROLES):
+        return roles
+    at = motion[:1].world.positions[0]
+    for side in SIDES:
+        for parts in (LEG, ARM):
+            chain = ["pelvis", *(f"{side}-{part}" for part in parts)]
+            for above, below in itertools.pairwise(chain):
+                apart = above == "pelvis" or (at[roles[above]] != at[roles[below]]).any()
+                if not (skeleton.carries[roles[above], roles[below]] and apart):
+                    raise ArchiveError(
+                        f"The {below}, {skeleton.names[roles[below]]}, must hang from the {above}, "
+                        f"{skeleton.names[roles[above]]}, by a bone. Give --role for the whole "
+                        "limb."
+                    )
+    return roles
+
+
+def _body_unit(height: float, request: ImportRequest, assumed: list[str]) -> float:
+    """The unit to use, for a body of this height in the file's own unit."""
+    expected = request.height or USUAL_HEIGHT_M
+    low, high = (0.88 * expected, 1.12 * expected) if request.height else ADULT_HEIGHTS_M
+    name = conventions.nearest_unit(height, expected)
+    unit = request.unit or UNITS[name]
+    if low <= height * unit <= high:
+        return unit
+    if request.unit:
+        assumed.append(f"With this unit the body is {height * unit:.2f} m tall. Check --unit.")
+    elif not request.height and name in ("m", "cm", "mm") and 1 < height * unit < 2.3:
+        assumed.append(
+            f"The unit is unclear. It was taken as {name}, which makes the body "
+            f"{height * unit:.2f} m tall. Set --unit, or the dancer's --height."
+        )
+    else:
+        unit = expected / height
+        assumed.append(
+            f"No usual unit fits this body, so it was scaled to a height of {expected:.2f} m "
+            f"(one unit is {unit:.4g} m). Set --unit, or the dancer's --height."
+        )
+    return unit
+
+
+def apply(inputs: Inputs, parameters: ImportParameters) -> Result:
+    take = _take(inputs.file, parameters.encoding, parameters.root)
+    motion = _posed(take, parameters.added_offsets)[parameters.first_frame :]
+    motion = conventions.converted(motion, parameters.unit_m, parameters.up)
+    roles = {role: motion.skeleton.names.index(name) for role, name in parameters.roles.items()}
+    motion = replace(motion, frame_time=parameters.frame_time)
+    motion = _as_body(motion, roles, conventions.STILL_BONE_M)
+    named = [name for name, metres in UNITS.items() if metres == parameters.unit_m]
+    report = {
+        "unit": named[0] if named else f"{parameters.unit_m:.4g} m",
+        "up": parameters.up,
+        "height_m": round(motion.skeleton.height, 2) if motion.skeleton.is_body else None,
+    }
+    first, last = parameters.first_frame, len(motion) - 1
+    time_map = [Stretch(0, 0, last, first, first + last, changed=False)]
+    return Result(motion, time_map, report, [*take.warnings, *parameters.assumptions])
+
+
+OPERATION = Operation(
+    1,
+    ImportRequest,
+    ImportParameters,
+    resolve,
+    apply,
+    sources=(),
+    takes_file=True,
+    starts_clip=True,
+)

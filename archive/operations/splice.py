@@ -1,0 +1,99 @@
+"""`splice`: clips end to end."""
+
+import math
+from dataclasses import asdict
+
+from archive.engine.edits.seam_search import Seam
+from archive.engine.edits.splice import Spliced, Wish, find_seams, splice
+from archive.errors import ArchiveError
+from archive.operations.base import Inputs, Operation, Result
+from archive.operations.values import Time, Times, frame, seconds
+from archive.records import Record
+
+FAR_APART_DEG = 45
+
+
+class SpliceRequest(Record):
+    leave: Times = ()
+    """Where to start looking for the frame to leave each clip at. One time a seam."""
+    enter: Times = ()
+    """Where to start looking, backwards, for the frame to enter each next clip at."""
+    exact: bool = False
+    """Join at exactly those times, or at the clips' ends, with no search."""
+    blend: Time | None = None
+    """The blend's whole length. It follows the poses' difference if not given."""
+
+
+class SeamFrames(Record):
+    leave: int
+    enter: int
+    reach: int
+
+
+class SpliceParameters(Record):
+    seams: tuple[SeamFrames, ...]
+
+
+def check_alike(inputs: Inputs) -> None:
+    for motion in inputs.motions[1:]:
+        same_rate = math.isclose(motion.frame_time, inputs.motion.frame_time, rel_tol=1e-3)
+        if not (same_rate and motion.skeleton.matches(inputs.motion.skeleton)):
+            raise ArchiveError("These clips differ in skeleton or frame rate, so they cannot join.")
+
+
+def seams_for(inputs: Inputs, wishes: list[Wish]) -> tuple[SeamFrames, ...]:
+    check_alike(inputs)
+    return tuple(SeamFrames(**asdict(seam)) for seam in find_seams(inputs.motions, wishes))
+
+
+def resolve(inputs: Inputs, request: SpliceRequest) -> SpliceParameters:
+    count = len(inputs.motions) - 1
+    if {len(request.leave), len(request.enter)} - {0, count}:
+        raise ArchiveError(f"Give --leave and --enter one time for each of the {count} seams.")
+    wishes = [
+        Wish(
+            frame(inputs.motions[i], request.leave[i]) if request.leave else None,
+            frame(inputs.motions[i + 1], request.enter[i]) if request.enter else None,
+            request.exact,
+            seconds(inputs.motion, request.blend) / 2 if request.blend else None,
+        )
+        for i in range(count)
+    ]
+    return SpliceParameters(seams=seams_for(inputs, wishes))
+
+
+def result_of(spliced: Spliced) -> Result:
+    dt = spliced.motion.frame_time
+    seams = [
+        {
+            "from_s": round(joint.frames.start * dt, 2),
+            "to_s": round(joint.frames.stop * dt, 2),
+            "poses_apart_deg": round(math.degrees(joint.pose_distance), 1),
+            "steps_added": joint.steps,
+            "turned_deg": round(math.degrees(joint.turn), 1),
+        }
+        for joint in spliced.joints
+    ]
+    warnings = [
+        f"The poses at the seam from {seam['from_s']} s are {seam['poses_apart_deg']}° apart, so "
+        "most of that passage is invented. Look at it, or try other times."
+        for seam in seams
+        if seam["poses_apart_deg"] > FAR_APART_DEG
+    ]
+    return Result(spliced.motion, spliced.time_map, {"seams": seams}, warnings)
+
+
+def apply(inputs: Inputs, parameters: SpliceParameters) -> Result:
+    return result_of(splice(inputs.motions, [Seam(**dict(seam)) for seam in parameters.seams]))
+
+
+OPERATION = Operation(
+    1,
+    SpliceRequest,
+    SpliceParameters,
+    resolve,
+    apply,
+    sources=("first", "next"),
+    more_sources=True,
+    starts_clip=True,
+)

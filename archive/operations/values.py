@@ -1,0 +1,64 @@
+"""Times, vectors and points as users write them."""
+
+import re
+import unicodedata
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field
+
+from archive.engine.kinematics.motion import Motion
+from archive.errors import ArchiveError
+
+
+def _time(value: Any) -> str:
+    if isinstance(value, int | float) and not isinstance(value, bool):
+        value = f"{value:.6f}".rstrip("0").rstrip(".") + "s"
+    text = unicodedata.normalize("NFKC", str(value)).lower().replace(" ", "")
+    if not re.fullmatch(r"(\d{1,9}(\.\d*)?|\.\d+)s|\d{1,9}f", text, re.ASCII):
+        raise ValueError("a time is seconds, such as 1.5s, or a frame counted from 0, such as 180f")
+    return text
+
+
+def _numbers(count: int, example: str) -> BeforeValidator:
+    def split(value: Any) -> Any:
+        if isinstance(value, str):
+            value = re.split(r"\s*,\s*|\s+", unicodedata.normalize("NFKC", value).strip(" ()[]"))
+        if not hasattr(value, "__len__") or len(value) != count:
+            raise ValueError(f"it needs {count} numbers with commas between, such as {example}")
+        return tuple(value)
+
+    return BeforeValidator(split)
+
+
+def _items(value: Any) -> Any:
+    if isinstance(value, str):
+        text = re.sub(r"\s*,\s*", ",", unicodedata.normalize("NFKC", value))
+        return text.replace(";", " ").split()
+    return value
+
+
+Time = Annotated[str, BeforeValidator(_time)]
+Number = Annotated[float, Field(ge=-1e4, le=1e4)]
+Vector = Annotated[tuple[Number, Number, Number], _numbers(3, "0,0.1,0")]
+Point = Annotated[tuple[Number, Number], _numbers(2, "1.5,-2")]
+Points = Annotated[tuple[Point, ...], BeforeValidator(_items)]
+Times = Annotated[
+    tuple[Time, ...],
+    BeforeValidator(lambda v: _items(v.replace(",", " ")) if isinstance(v, str) else v),
+]
+
+
+def seconds(motion: Motion, time: str) -> float:
+    """A length of time."""
+    return float(time[:-1]) * (motion.frame_time if time.endswith("f") else 1)
+
+
+def frame(motion: Motion, time: str) -> int:
+    """The frame at a time, which must be inside the clip."""
+    index = motion.frames_in(seconds(motion, time))
+    if index >= len(motion):
+        raise ArchiveError(
+            f"{time} is outside the clip. Use a time from 0s to {motion.duration:.2f}s, "
+            f"or from 0f to {len(motion) - 1}f."
+        )
+    return index
