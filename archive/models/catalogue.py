@@ -1,0 +1,97 @@
+"""The editable catalogue. Dates are ISO 8601 text, which may stop at the year or the month."""
+
+from uuid import UUID
+
+from sqlalchemy import CheckConstraint, Double, ForeignKey, UniqueConstraint
+from sqlalchemy.orm import Mapped, mapped_column
+
+from archive.models.base import Base, SortedText
+
+
+class EntryRow(Base):
+    __abstract__ = True
+
+    id: Mapped[UUID] = mapped_column(primary_key=True, sort_order=-1)
+    name: Mapped[str] = mapped_column(SortedText, sort_order=-1)
+    description: Mapped[str]
+    retired: Mapped[bool]
+    revision: Mapped[int] = mapped_column(comment="Counts edits, so that none is lost unawares")
+
+
+class NamedInThreeWays:
+    name_zh: Mapped[str]
+    name_pinyin: Mapped[str]
+    name_en: Mapped[str]
+    variants: Mapped[list[str]]
+
+
+class PerformerRow(NamedInThreeWays, EntryRow):
+    __tablename__ = "performers"
+    __table_args__ = (
+        UniqueConstraint("name"),
+        CheckConstraint("height_m > 0 AND mass_kg > 0", name="body"),
+    )
+
+    sex: Mapped[str | None]
+    height_m: Mapped[float | None] = mapped_column(Double)
+    mass_kg: Mapped[float | None] = mapped_column(Double)
+    inheritor_status: Mapped[str]
+    teacher: Mapped[str]
+    consent_scope: Mapped[str]
+    consent_date: Mapped[str | None]
+    consent_evidence: Mapped[str]
+
+
+class DanceSetRow(NamedInThreeWays, EntryRow):
+    __tablename__ = "dance_sets"
+    __table_args__ = (UniqueConstraint("name"),)
+
+    region: Mapped[str]
+    community: Mapped[str]
+    heritage_level: Mapped[str]
+    heritage_code: Mapped[str] = mapped_column(comment="Not a key: dances can share one")
+    heritage_year: Mapped[int | None]
+    sources: Mapped[str]
+
+
+class MovementRow(NamedInThreeWays, EntryRow):
+    __tablename__ = "movements"
+    __table_args__ = (UniqueConstraint("set_id", "name"),)
+
+    set_id: Mapped[UUID] = mapped_column(ForeignKey("dance_sets.id"))
+    position: Mapped[int]
+    group: Mapped[str]
+    reference_id: Mapped[UUID | None] = mapped_column(
+        ForeignKey("versions.id"), comment="The version that is the record of this movement"
+    )
+
+
+class ClipRow(EntryRow):
+    __tablename__ = "clips"
+    __table_args__ = (
+        UniqueConstraint("name"),
+        CheckConstraint("access IN ('open', 'internal', 'restricted')", name="access"),
+    )
+
+    set_id: Mapped[UUID | None] = mapped_column(ForeignKey("dance_sets.id"), index=True)
+    movement_id: Mapped[UUID | None] = mapped_column(
+        ForeignKey("movements.id", use_alter=True), index=True
+    )
+    performer_id: Mapped[UUID | None] = mapped_column(ForeignKey("performers.id"), index=True)
+    captured_on: Mapped[str | None]
+    place: Mapped[str]
+    capture_system: Mapped[str]
+    rights_holder: Mapped[str]
+    credit: Mapped[str]
+    licence: Mapped[str]
+    access: Mapped[str]
+    tags: Mapped[list[str]]
+    notes: Mapped[list[str]] = mapped_column(comment="Each is 'FROM-TO: text'")
+
+
+class SearchTermRow(Base):
+    __tablename__ = "search_terms"
+    __table_args__ = ({"comment": "An index, made again from the catalogue at each edit"},)
+
+    term: Mapped[str] = mapped_column(SortedText, primary_key=True)
+    clip_id: Mapped[UUID] = mapped_column(ForeignKey("clips.id"), primary_key=True, index=True)

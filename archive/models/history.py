@@ -1,0 +1,56 @@
+"""Content under its digest, and the hash-chained log."""
+
+from datetime import datetime
+from uuid import UUID
+
+from sqlalchemy import BigInteger, CheckConstraint, ForeignKey, LargeBinary
+from sqlalchemy.orm import Mapped, mapped_column
+
+from archive.models.base import Base, Digest
+
+
+class ContentRow(Base):
+    __tablename__ = "contents"
+    __table_args__ = (CheckConstraint("size >= 0 AND chunks >= 1", name="size"),)
+
+    digest: Mapped[Digest] = mapped_column(primary_key=True, comment="Of the uncompressed bytes")
+    size: Mapped[int] = mapped_column(BigInteger)
+    chunks: Mapped[int]
+
+
+class ChunkRow(Base):
+    __tablename__ = "content_chunks"
+    __table_args__ = (
+        CheckConstraint("codec IN ('none', 'zlib')", name="codec"),
+        CheckConstraint("length(data) <= 16777216", name="size"),
+        {"comment": "All that may have to be erased. A tombstone must name it first."},
+    )
+
+    digest: Mapped[Digest] = mapped_column(ForeignKey("contents.digest"), primary_key=True)
+    number: Mapped[int] = mapped_column(primary_key=True, comment="From 0")
+    codec: Mapped[str]
+    data: Mapped[bytes] = mapped_column(LargeBinary)
+
+
+class EventRow(Base):
+    __tablename__ = "events"
+
+    digest: Mapped[Digest] = mapped_column(primary_key=True)
+    position: Mapped[int | None] = mapped_column(
+        unique=True, comment="In this archive's chain, from 1. Null in another archive's events."
+    )
+    previous: Mapped[Digest | None] = mapped_column(ForeignKey("events.digest"))
+    kind: Mapped[str]
+    subject_id: Mapped[UUID | None] = mapped_column(index=True)
+    seal: Mapped[Digest | None] = mapped_column(comment="Of the frozen rows that this event made")
+    details: Mapped[Digest] = mapped_column(ForeignKey("contents.digest"), comment="Salted JSON")
+    actor: Mapped[str] = mapped_column(comment="The user, as stated")
+    database_role: Mapped[str | None]
+    at: Mapped[datetime] = mapped_column(index=True)
+
+
+class TombstoneRow(Base):
+    __tablename__ = "tombstones"
+
+    digest: Mapped[Digest] = mapped_column(ForeignKey("contents.digest"), primary_key=True)
+    event: Mapped[Digest] = mapped_column(ForeignKey("events.digest"))

@@ -1,0 +1,1 @@
+"""The archive itself: transactions, the catalogue, versions, search and audit."""

@@ -1,0 +1,90 @@
+"""The way in: one class that hands out the archive's parts."""
+
+import getpass
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from platformdirs import user_data_path
+
+from archive.records import Name, Record
+from archive.store import schema
+from archive.store.audit import Audit
+from archive.store.catalogue import DanceSets, Movements, Performers
+from archive.store.clips import Clips
+from archive.store.database import Database
+from archive.store.dialects import open_backend
+from archive.store.sequences import Sequences
+from archive.store.versions import Versions
+
+Location = str | Path | None
+
+
+def data_folder() -> Path:
+    return user_data_path("dance-motion-archive", appauthor=False)
+
+
+@dataclass(frozen=True)
+class Upgrade:
+    before: str
+    after: str
+    copy: Path | None
+
+
+class _User(Record):
+    user: Name
+
+
+def _database(location: Location, user: str | None) -> tuple[Database, bool]:
+    """The database, and whether it is the default one."""
+    named = location or os.environ.get("ARCHIVE_DB")
+    user = _User.of({"user": user or os.environ.get("ARCHIVE_USER") or getpass.getuser()}).user
+    return Database(open_backend(named or data_folder() / "archive.db"), user), not named
+
+
+class Archive:
+    """An open archive. It may be shared between threads: each call is a transaction of its own.
+
+    `location` is a file path or a postgresql:// URL. Without one it is ARCHIVE_DB, or else a file
+    in the user's data folder that is made on first use. A named archive must exist, unless
+    `create` is true. `user` is who acts: ARCHIVE_USER, or else the login name.
+    """
+
+    def __init__(
+        self, location: Location = None, *, user: str | None = None, create: bool = False
+    ) -> None:
+        database, is_default = _database(location, user)
+        self._database = database
+        try:
+            self.is_new = schema.ensure(database, create or is_default)
+        except BaseException:
+            self.close()
+            raise
+        self.location = database.backend.name
+        self.user = database.user
+        self.performers = Performers(database)
+        self.sets = DanceSets(database)
+        self.movements = Movements(database)
+        self.clips = Clips(database)
+        self.versions = Versions(database)
+        self.sequences = Sequences(database)
+        self.audit = Audit(database)
+
+    @staticmethod
+    def upgrade(location: Location = None, *, user: str | None = None) -> Upgrade:
+        """Bring an archive to this release's schema. A SQLite file is copied first."""
+        database, _ = _database(location, user)
+        try:
+            return Upgrade(*schema.upgrade(database))
+        finally:
+            database.backend.engine.dispose()
+
+    def close(self) -> None:
+        self._database.backend.engine.dispose()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

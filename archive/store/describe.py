@@ -1,0 +1,91 @@
+"""The archive's values in words, for the command line and the TUI alike."""
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from archive.store.values import Derivation, Version
+
+UNITS = {  # by the ending of a figure's name, longest first
+    "_m2_s": "m²/s",
+    "_cm_s": "cm/s",
+    "_m_s2": "m/s²",
+    "_deg": "°",
+    "_cm": "cm",
+    "_kg": "kg",
+    "_m": "m",
+    "_s": "s",
+}
+CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def plain(text: object) -> str:
+    """Users' text with control characters spelled out, so that it cannot steer a terminal."""
+    return CONTROLS.sub(lambda match: ascii(match[0])[1:-1], str(text))
+
+
+def label(key: str) -> tuple[str, str]:
+    """A figure's name in words, and its unit."""
+    ending = next((ending for ending in UNITS if key.endswith(ending)), "")
+    words = key.removesuffix(ending).replace("_", " ").replace("zmp", "ZMP")
+    return words, UNITS.get(ending, "")
+
+
+def inline(value: Any, unit: str = "") -> str:
+    if isinstance(value, Mapping):
+        shown = {key: v for key, v in value.items() if v not in (None, [], (), "", {})}
+        return ", ".join(f"{label(k)[0]} {inline(v, label(k)[1])}" for k, v in shown.items())
+    if isinstance(value, list | tuple):
+        nested = any(isinstance(item, Mapping | list | tuple) for item in value)
+        return ("; " if nested else ", ").join(inline(item, unit) for item in value)
+    if value is None or isinstance(value, bool):
+        return {None: "-", True: "yes", False: "no"}[value]
+    text = f"{value:.6g}" if isinstance(value, float) else str(value)
+    return f"{text}{' ' * (unit not in ('', '°'))}{unit}"
+
+
+def report_rows(report: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
+    """A report as label and text. Figures before and after share a row."""
+    for key, before in report.get("before", {}).items():
+        (words, unit), after = label(key), report["after"][key]
+        if (before, after) != (None, None):
+            yield words, f"{inline(before)} → {inline(after, unit)}"
+    for key, value in report.items():
+        words, unit = label(key)
+        if isinstance(value, list) and value and isinstance(value[0], Mapping):
+            yield from ((words if i == 0 else "", inline(item)) for i, item in enumerate(value))
+        elif key not in ("before", "after") and value not in (None, [], (), "", {}):
+            yield words, inline(value, unit)
+
+
+def size(version: Version) -> str:
+    rate = f"{1 / version.frame_time:.4g} fps"
+    return f"{version.duration:.2f} s, {version.frames} frames at {rate}, {version.joints} joints"
+
+
+def made_by(version: Version) -> str:
+    return f"{version.operation} by {version.user}, {version.created_at:%Y-%m-%d %H:%M} UTC"
+
+
+def original(made: Derivation) -> str | None:
+    return made.file_digest and f"{made.file_name or 'withdrawn'} (sha256 {made.file_digest[:12]})"
+
+
+def derivation_rows(made: Derivation, parameters: bool = True) -> Iterator[tuple[str, str]]:
+    version = made.version
+    yield from (("origin", version.origin), ("id", str(version.id)), ("size", size(version)))
+    yield "made by", made_by(version)
+    optional = {
+        "file": original(made),
+        "note": made.note,
+        "mass model": made.mass_model and str(made.mass_model)[:8],
+        "parameters": parameters and asked(made),
+    }
+    yield from ((name, text) for name, text in optional.items() if text)
+    yield from report_rows(made.report)
+    yield from (("warning", warning) for warning in made.warnings)
+
+
+def asked(made: Derivation) -> str:
+    """The parameters, less those that are too long to read in a line."""
+    return inline({k: v for k, v in made.parameters.items() if k not in ("roles", "assumptions")})

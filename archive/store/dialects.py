@@ -1,0 +1,103 @@
+"""All that differs between SQLite and PostgreSQL, the migrations' triggers aside."""
+
+import sqlite3
+from abc import ABC, abstractmethod
+from contextlib import closing
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import Connection, Engine, NullPool, create_engine, event, make_url, text
+from sqlalchemy.exc import ArgumentError
+
+from archive.errors import ArchiveError
+
+WRITE_LOCK = 0x64616E6365  # "dance"; any number will do that all writers share
+LOCK_WAIT_S = 120
+
+
+class Backend(ABC):
+    engine: Engine
+    name: str
+    """Where the archive is, with no password."""
+
+    @abstractmethod
+    def begin(self, connection: Connection, write: bool) -> str | None:
+        """Take the one write lock, or a steady view for reading. Returns the database role."""
+
+    def prepare(self, create: bool) -> None:  # noqa: B027 (a server needs nothing)
+        """Make sure that there is something to connect to."""
+
+    def back_up(self) -> Path | None:
+        """Copy the archive before an upgrade, where that is in our power."""
+        return None
+
+
+class SQLite(Backend):
+    def __init__(self, path: Path) -> None:
+        self.path, self.name = path, str(path)
+        self.engine = create_engine("sqlite://", creator=self._connect, poolclass=NullPool)
+
+        @event.listens_for(self.engine, "begin")
+        def _begin(connection: Connection) -> None:
+            writes = connection.get_execution_options().get("writes")
+            connection.exec_driver_sql("BEGIN IMMEDIATE" if writes else "BEGIN")
+
+    def _connect(self) -> sqlite3.Connection:
+        uri = self.path.as_uri() + "?mode=rw"
+        connection = sqlite3.connect(uri, LOCK_WAIT_S, isolation_level=None, uri=True)
+        for pragma in ("foreign_keys", "recursive_triggers", "secure_delete"):
+            connection.execute(f"PRAGMA {pragma} = ON")
+        return connection
+
+    def begin(self, connection: Connection, write: bool) -> None:
+        connection.execution_options(writes=write).begin()
+
+    def prepare(self, create: bool) -> None:
+        if self.path.is_dir():
+            raise ArchiveError(f"{self.path} is a folder. Name the archive's file.")
+        if not self.path.exists():
+            if not create:
+                raise ArchiveError(
+                    f"There is no archive at {self.path}. Make one with 'archive init', or check "
+                    "--db and ARCHIVE_DB."
+                )
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            self.path.touch()
+
+    def back_up(self) -> Path:
+        copy = self.path.with_name(f"{self.path.name}.before-{datetime.now(UTC):%Y%m%dT%H%M%S}")
+        with closing(self._connect()) as source, closing(sqlite3.connect(copy)) as target:
+            source.backup(target)
+        return copy
+
+
+class PostgreSQL(Backend):
+    def __init__(self, address: str) -> None:
+        try:
+            url = make_url(address).set(drivername="postgresql+psycopg")
+        except (ArgumentError, ValueError):
+            raise ArchiveError(
+                "The database URL is malformed. Write postgresql://USER@HOST/DATABASE."
+            ) from None
+        shown = url.difference_update_query(["password", "sslpassword"])
+        self.name = shown.set(drivername="postgresql").render_as_string(hide_password=True)
+        options: dict[str, Any] = {"connect_timeout": 10, "client_encoding": "utf8"}
+        self.engine = create_engine(url, pool_pre_ping=True, connect_args=options)
+
+    def begin(self, connection: Connection, write: bool) -> str | None:
+        if not write:
+            connection.execution_options(isolation_level="REPEATABLE READ").begin()
+            return None
+        connection.execution_options(isolation_level="READ COMMITTED").begin()
+        lock = text("SELECT session_user, pg_advisory_xact_lock(:key)")
+        return str(connection.scalar(lock, {"key": WRITE_LOCK}))
+
+
+def open_backend(location: str | Path) -> Backend:
+    scheme, is_url, _ = str(location).partition("://")
+    if not is_url:
+        return SQLite(Path(location).expanduser().absolute())
+    if scheme.lower() not in ("postgresql", "postgres", "postgresql+psycopg"):
+        raise ArchiveError("An archive is a file path or a postgresql:// URL.")
+    return PostgreSQL(str(location))

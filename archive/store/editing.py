@@ -1,0 +1,67 @@
+"""Plans an edit as a list of drafts: the edit itself, then any correction."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+from uuid import UUID
+
+from sqlalchemy.orm import Session
+
+from archive.engine.physics.mass import MassModel
+from archive.errors import InvalidError
+from archive.models import ClipRow
+from archive.operations import operation
+from archive.store.clips import Clips
+from archive.store.drafts import Draft, NewClip, Source, draft, load_source
+from archive.store.mass_models import load_model, model_for
+from archive.store.values import Ref, version_row
+
+INHERITED = ("set", "performer")
+"""What a new clip takes over from its sources, where they all agree."""
+
+
+@dataclass(frozen=True)
+class Material:
+    """All that an edit needs from the archive, read in one go."""
+
+    sources: list[Source]
+    clip_ids: list[UUID]
+    clip_fields: list[dict[str, Any]]
+    mass_model: tuple[UUID, MassModel]
+
+    def new_clip(self, name: str | None) -> NewClip:
+        first, *others = self.clip_fields
+        shared = {key: first[key] for key in INHERITED if all(o[key] == first[key] for o in others)}
+        joined = "+".join(fields["name"] for fields in self.clip_fields)
+        return NewClip({**shared, "name": joined if name is None else name}, renamable=name is None)
+
+
+def gather(session: Session, refs: Sequence[Ref]) -> Material:
+    if not refs:
+        raise InvalidError("Name at least one clip to work on.")
+    rows = [version_row(session, ref) for ref in refs]
+    loaded = {row.id: load_source(session, row) for row in set(rows)}
+    model_id = model_for(session, rows[0].clip_id)
+    return Material(
+        sources=[loaded[row.id] for row in rows],
+        clip_ids=[row.clip_id for row in rows],
+        clip_fields=[Clips.read(session, session.get_one(ClipRow, row.clip_id)) for row in rows],
+        mass_model=(model_id, load_model(session, model_id)),
+    )
+
+
+def plan(
+    name: str,
+    request: Mapping[str, Any],
+    material: Material,
+    clip: UUID | NewClip,
+    note: str = "",
+    correct: bool = False,
+) -> list[Draft]:
+    if operation(name).takes_file:
+        raise InvalidError(f"'{name}' makes a clip from a file, not from other clips.")
+    model = material.mass_model
+    drafts = [draft(name, request, material.sources, clip, note=note, mass_model=model)]
+    if correct and name != "correct":
+        drafts.append(draft("correct", {}, [drafts[-1].as_source], clip, mass_model=model))
+    return drafts

@@ -1,0 +1,85 @@
+"""Finds the row that a name or a reference means."""
+
+import difflib
+import re
+import unicodedata
+from typing import Any, TypeVar
+from uuid import UUID, uuid5
+
+from sqlalchemy import ColumnElement, select
+from sqlalchemy.orm import InstrumentedAttribute, Session
+
+from archive.errors import NotFoundError
+from archive.models import ClipRow, EntryRow, VersionRow
+
+Row = TypeVar("Row", bound=EntryRow)
+
+STARTER_NAMESPACE = UUID("5d0c1f0e-6f0b-4c53-9a55-0d6a3c1b7e21")
+SHORTEST_ID = 4
+
+
+def starter_id(name: str) -> UUID:
+    return uuid5(STARTER_NAMESPACE, name)
+
+
+def tidy(name: str) -> str:
+    """A name as it would have been stored."""
+    text = name.encode(errors="replace").decode().replace("\0", "?")
+    return unicodedata.normalize("NFC", text).strip()
+
+
+def find_named(
+    session: Session, table: type[Row], kind: str, name: str, *conditions: ColumnElement[bool]
+) -> Row:
+    rows = session.scalars(select(table).where(table.name == tidy(name), *conditions)).all()
+    if len(rows) == 1:
+        return rows[0]
+    if rows:
+        raise NotFoundError(f"Several sets have a {kind} '{name}'. Name the set too.")
+    known = session.scalars(select(table.name).where(*conditions).limit(20_000))
+    folded = {other.casefold(): other for other in known}
+    close = [f"'{folded[match]}'" for match in difflib.get_close_matches(name.casefold(), folded)]
+    listing = "archive list" if kind == "clip" else f"archive {kind} list"
+    hint = f"Did you mean {' or '.join(close)}?" if close else f"'{listing}' shows them all."
+    raise NotFoundError(f"There is no {kind} '{name}'. {hint}")
+
+
+def starts_with(column: InstrumentedAttribute[str], start: str) -> ColumnElement[bool]:
+    """As a range, which uses the column's index on both databases."""
+    return (column >= start) & (column <= start + "\U0010ffff")
+
+
+def id_starts_with(column: InstrumentedAttribute[Any], prefix: str) -> ColumnElement[bool] | None:
+    """None if the text cannot be the start of an id."""
+    digits = prefix.strip().lower().replace("-", "")
+    if not re.fullmatch(f"[0-9a-f]{{{SHORTEST_ID},32}}", digits):
+        return None
+    return column.between(UUID(digits.ljust(32, "0")), UUID(digits.ljust(32, "f")))
+
+
+def find_version(session: Session, ref: str) -> VersionRow:
+    """The version that `name`, `name@3` or the start of an id means. A name wins over an id."""
+    name, at, number = ref.partition("@")
+    is_id = id_starts_with(VersionRow.id, ref)
+    if is_id is not None and not session.scalar(select(ClipRow.id).filter_by(name=tidy(ref))):
+        rows = session.scalars(select(VersionRow).where(is_id).limit(2)).all()
+        if len(rows) > 1:
+            raise NotFoundError(f"Several versions' ids start with {ref}. Give more of it.")
+        if rows:
+            return rows[0]
+    clip = find_named(session, ClipRow, "clip", name)
+    versions = select(VersionRow).filter_by(clip_id=clip.id)
+    latest = session.scalar(versions.order_by(VersionRow.number.desc()).limit(1))
+    if latest is None:
+        raise NotFoundError(f"The clip '{clip.name}' has no motion yet. Import a file for it.")
+    if not at:
+        return latest
+    if not (re.fullmatch("[0-9]{1,9}", number.strip()) and 1 <= int(number) <= latest.number):
+        raise NotFoundError(f"'{ref}' is no version: '{clip.name}' has 1 to {latest.number}.")
+    return session.scalars(versions.filter_by(number=int(number))).one()
+
+
+def ref_of(session: Session, version_id: UUID) -> str:
+    label = select(ClipRow.name, VersionRow.number).join(ClipRow).where(VersionRow.id == version_id)
+    name, number = session.execute(label).one()
+    return f"{name}@{number}"

@@ -1,0 +1,142 @@
+"""Adding, reading and editing one kind of catalogue entry, with an event for every change."""
+
+from collections.abc import Mapping
+from typing import Any, ClassVar, Generic, TypeVar, cast
+from uuid import UUID, uuid4
+
+from sqlalchemy import ColumnElement, inspect, select
+from sqlalchemy.orm import Session
+
+from archive.errors import ConflictError
+from archive.models import Base, EntryRow
+from archive.store.database import Database
+from archive.store.entries import Fields, Stamp
+from archive.store.events import Writer
+from archive.store.references import find_named
+
+Row = TypeVar("Row", bound=EntryRow)
+Entry = TypeVar("Entry", bound=Stamp)
+
+
+def snapshot(row: Base) -> dict[str, Any]:
+    """A row and the rows that it owns, as events record them."""
+    mapper = inspect(type(row))
+    values = {column.key: getattr(row, column.key) for column in mapper.column_attrs}
+    owned = {
+        link.key: [snapshot(child) for child in getattr(row, link.key)]
+        for link in mapper.relationships
+        if link.cascade.delete_orphan
+    }
+    return {key: str(v) if isinstance(v, UUID) else v for key, v in values.items()} | owned
+
+
+class Shelf(Generic[Row, Entry]):
+    """The class methods work inside a transaction, so that several edits can share one."""
+
+    kind: ClassVar[str]
+    table: ClassVar[type[EntryRow]]
+    fields: ClassVar[type[Fields]]
+    entry: ClassVar[type[Stamp]]
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def add(self, name: str, **fields: Any) -> Entry:
+        with self._database.write() as writer:
+            return self.value(writer.session, self.insert(writer, {"name": name, **fields}))
+
+    def get(self, name: str) -> Entry:
+        with self._database.read() as session:
+            return self.value(session, self.find(session, name))
+
+    def list(self, retired: bool = False) -> tuple[Entry, ...]:
+        """In order of name. With `retired`, those that are retired too."""
+        with self._database.read() as session:
+            rows = session.scalars(select(self.table).order_by(self.table.name)).all()
+            shown = [cast(Row, row) for row in rows if retired or not row.retired]
+            return tuple(self.value(session, row) for row in shown)
+
+    def update(self, entry: Entry | str, /, **changes: Any) -> Entry:
+        """Given an entry and not a name, it refuses if someone has changed that entry since."""
+        with self._database.write() as writer:
+            row = self.current(writer.session, entry)
+            self.edit(writer, row, changes)
+            return self.value(writer.session, row)
+
+    @classmethod
+    def find(cls, session: Session, name: str) -> Row:
+        return cast(Row, find_named(session, cls.table, cls.kind, name))
+
+    @classmethod
+    def current(cls, session: Session, entry: Entry | str) -> Row:
+        if isinstance(entry, str):
+            return cls.find(session, entry)
+        row = session.get_one(cls.table, entry.id)
+        if row.revision != entry.revision:
+            raise ConflictError(
+                f"Someone else has changed the {cls.kind} '{row.name}' since you opened it. "
+                "Nothing was saved: open it again and repeat your change."
+            )
+        return cast(Row, row)
+
+    @classmethod
+    def value(cls, session: Session, row: Row) -> Entry:
+        fields = cls.read(session, row)
+        return cast(Entry, cls.entry.of({**fields, "id": row.id, "revision": row.revision}))
+
+    @classmethod
+    def insert(cls, writer: Writer, values: Mapping[str, Any], id: UUID | None = None) -> Row:
+        row = cast(Row, cls.table(id=id or uuid4(), revision=1))
+        cls._fill(writer.session, row, values)
+        writer.add(row)
+        writer.log(f"add {cls.kind}", row.id, {"new": snapshot(row)})
+        cls.saved(writer, row)
+        return row
+
+    @classmethod
+    def edit(cls, writer: Writer, row: Row, changes: Mapping[str, Any]) -> bool:
+        """Returns whether anything changed."""
+        old = snapshot(row)
+        cls._fill(writer.session, row, {**cls.read(writer.session, row), **changes})
+        return cls.log_edit(writer, row, old)
+
+    @classmethod
+    def log_edit(cls, writer: Writer, row: Row, old: Mapping[str, Any]) -> bool:
+        writer.session.flush()
+        if snapshot(row) == old:
+            return False
+        row.revision += 1
+        writer.log(f"edit {cls.kind}", row.id, {"old": old, "new": snapshot(row)})
+        cls.saved(writer, row)
+        return True
+
+    @classmethod
+    def _fill(cls, session: Session, row: Row, values: Mapping[str, Any]) -> None:
+        with session.no_autoflush:
+            cls.write(session, row, cls.fields.of(values).model_dump(mode="json"))
+            rivals = (cls.table.name == row.name, cls.table.id != row.id, *cls.scope(row))
+            if session.scalar(select(cls.table.id).where(*rivals)):
+                raise ConflictError(
+                    f"There is already a {cls.kind} '{row.name}'. Pick another name."
+                )
+
+    # What a kind of entry may do differently.
+
+    @classmethod
+    def read(cls, session: Session, row: Row) -> dict[str, Any]:
+        """The row's fields, with names where it holds ids."""
+        return {name: getattr(row, name) for name in cls.fields.model_fields if hasattr(row, name)}
+
+    @classmethod
+    def write(cls, session: Session, row: Row, fields: dict[str, Any]) -> None:
+        for name, value in fields.items():
+            setattr(row, name, value)
+
+    @classmethod
+    def scope(cls, row: Row) -> tuple[ColumnElement[bool], ...]:
+        """The rows among which the name must be unique."""
+        return ()
+
+    @classmethod
+    def saved(cls, writer: Writer, row: Row) -> None:
+        """Bring whatever depends on the entry up to date."""

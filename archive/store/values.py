@@ -1,0 +1,110 @@
+"""Versions and derivations as plain frozen values."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+from uuid import UUID
+
+from sqlalchemy import Select, select
+from sqlalchemy.orm import Session
+
+from archive.models import ClipRow, DerivationRow, InputRow, VersionRow
+from archive.store import content
+from archive.store.references import find_version
+
+
+@dataclass(frozen=True)
+class Version:
+    id: UUID
+    clip: str
+    number: int
+    origin: str
+    digest: str
+    frames: int
+    joints: int
+    frame_time: float
+    operation: str
+    user: str
+    created_at: datetime
+
+    @property
+    def ref(self) -> str:
+        return f"{self.clip}@{self.number}"
+
+    @property
+    def duration(self) -> float:
+        return (self.frames - 1) * self.frame_time
+
+
+Ref = str | Version
+"""`name`, `name@3`, the start of a version's id, or the version itself."""
+
+
+@dataclass(frozen=True)
+class Derivation:
+    """How a version was made. What was withdrawn is empty."""
+
+    version: Version
+    revision: int
+    inputs: tuple[UUID, ...]
+    mass_model: UUID | None
+    file_digest: str | None
+    file_name: str | None
+    parameters: Mapping[str, Any]
+    note: str
+    report: Mapping[str, Any]
+    warnings: tuple[str, ...]
+    time_map: tuple[Mapping[str, Any], ...]
+    libraries: Mapping[str, str]
+
+
+def version_row(session: Session, ref: Ref) -> VersionRow:
+    return find_version(session, ref if isinstance(ref, str) else ref.id.hex)
+
+
+def select_versions() -> Select[*tuple[Any, ...]]:
+    """The columns of a `Version`, in its order."""
+    columns = [VersionRow.id, ClipRow.name, VersionRow.number, VersionRow.origin, VersionRow.motion]
+    columns += [VersionRow.frames, VersionRow.joints, VersionRow.frame_time]
+    columns += [DerivationRow.operation, DerivationRow.actor, DerivationRow.created_at]
+    return select(*columns).select_from(VersionRow).join(ClipRow).join(DerivationRow)
+
+
+def version_from(row: Sequence[Any]) -> Version:
+    return Version(*row[:11])
+
+
+def get_version(session: Session, id: UUID) -> Version:
+    return version_from(session.execute(select_versions().where(VersionRow.id == id)).one())
+
+
+def get_derivations(session: Session, version_ids: Sequence[UUID]) -> dict[UUID, Derivation]:
+    found = {}
+    for batch in content.batches(version_ids):
+        these = VersionRow.id.in_(batch)
+        rows = session.execute(select_versions().add_columns(DerivationRow).where(these)).all()
+        records = content.get_records(session, [row[-1].record for row in rows])
+        inputs: dict[UUID, list[UUID]] = {row[-1].id: [] for row in rows}
+        links = select(InputRow.derivation_id, InputRow.version_id).order_by(InputRow.position)
+        for derivation_id, source in session.execute(
+            links.where(InputRow.derivation_id.in_(inputs))
+        ):
+            inputs[derivation_id].append(source)
+        for row in rows:
+            made, record = row[-1], records.get(row[-1].record, {})
+            found[row[0]] = Derivation(
+                version=version_from(row),
+                revision=made.revision,
+                inputs=tuple(inputs[made.id]),
+                mass_model=made.mass_model_id,
+                file_digest=made.file,
+                file_name=record.get("file_name"),
+                parameters=record.get("parameters", {}),
+                note=record.get("note", ""),
+                report=record.get("report", {}),
+                warnings=tuple(record.get("warnings", ())),
+                time_map=tuple(record.get("time_map", ())),
+                libraries=record.get("libraries", {}),
+            )
+    return found

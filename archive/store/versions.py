@@ -1,0 +1,134 @@
+"""Reading, making and exporting versions. The numerics load only when they are needed."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from archive.errors import ArchiveError, InvalidError
+from archive.store import content
+from archive.store.database import Database
+from archive.store.values import Derivation, Ref, Version, get_derivations, get_version, version_row
+
+if TYPE_CHECKING:
+    from archive.engine.kinematics.motion import Motion
+    from archive.store.exporting import Exported
+    from archive.store.importing import Imported
+
+
+class Versions:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def get(self, ref: Ref) -> Version:
+        with self._database.read() as session:
+            return get_version(session, version_row(session, ref).id)
+
+    def derivation(self, ref: Ref) -> Derivation:
+        with self._database.read() as session:
+            id = version_row(session, ref).id
+            return get_derivations(session, [id])[id]
+
+    def motion(self, ref: Ref) -> "Motion":
+        from archive.formats.stored import unpack_motion
+
+        with self._database.read() as session:
+            return unpack_motion(content.get(session, version_row(session, ref).motion))
+
+    def import_file(
+        self,
+        path: str | Path,
+        options: Mapping[str, Any] | None = None,
+        *,
+        operation: str = "import",
+        note: str = "",
+        dry_run: bool = False,
+        **fields: Any,
+    ) -> "Imported":
+        """Make a clip from a capture file or, with the `keyframes` operation, from key poses.
+
+        `options` are the operation's, such as `unit`. `fields` are the clip's, such as `name`
+        and `set`; a set, movement or performer that is not there yet is added.
+        """
+        from archive.store.importing import import_file
+
+        return import_file(
+            self._database, operation, Path(path), fields, options or {}, note, dry_run
+        )
+
+    def import_files(
+        self,
+        paths: Iterable[str | Path],
+        options: Mapping[str, Any] | None = None,
+        *,
+        movement_from_name: bool = False,
+        progress: Callable[[int, int], None] | None = None,
+        **settings: Any,
+    ) -> Iterator[tuple[Path, "Imported | ArchiveError"]]:
+        """Import files and folders, one file for each item taken, going on past bad files.
+
+        `settings` are those of `import_file`.
+        """
+        from archive.store.importing import capture_files
+
+        files = capture_files(map(Path, paths))
+        if len(files) > 1 and settings.get("name"):
+            raise InvalidError("--name is for one file. Leave it out, and each takes its file's.")
+        if movement_from_name and not settings.get("set"):
+            raise InvalidError("--movement-from-name needs --set, for the movements to go into.")
+        for done, file in enumerate(files):
+            if progress:
+                progress(done, len(files))
+            own: dict[str, Any] = {"movement": file.stem} if movement_from_name else {}
+            outcome: Imported | ArchiveError
+            try:
+                outcome = self.import_file(file, options, **(settings | own))
+            except InvalidError:
+                raise
+            except ArchiveError as error:
+                outcome = error
+            yield file, outcome
+
+    def derive(
+        self,
+        operation: str,
+        sources: Ref | Sequence[Ref],
+        options: Mapping[str, Any] | None = None,
+        *,
+        name: str | None = None,
+        note: str = "",
+        correct: bool = False,
+        dry_run: bool = False,
+    ) -> tuple[Derivation, ...]:
+        """Run an operation and store all that it makes, or nothing.
+
+        Returns the result first, then any versions that were made on the way to it.
+        """
+        from archive import operations
+        from archive.store import drafts, editing
+
+        with self._database.read() as session:
+            material = editing.gather(session, [sources] if isinstance(sources, Ref) else sources)
+        starts_clip = name is not None or operations.operation(operation).starts_clip
+        clip = material.new_clip(name) if starts_clip else material.clip_ids[0]
+        planned = editing.plan(operation, options or {}, material, clip, note, correct)
+        with self._database.write(keep=not dry_run) as writer:
+            return tuple(reversed(drafts.commit(writer, planned)))
+
+    def check(self, ref: Ref) -> dict[str, Any]:
+        """The physics figures and faults of a version. It stores nothing."""
+        from archive.operations import correct, reports
+        from archive.store.editing import gather
+
+        with self._database.read() as session:
+            material = gather(session, [ref])
+        check = correct.check(material.sources[0].motion, material.mass_model[1])
+        faults = [reports.fault_report(fault, check.motion) for fault in check.faults]
+        return {"figures": reports.figures(check), "faults": faults}
+
+    def export(
+        self, ref: Ref, path: str | Path, *, original: bool = False, force: bool = False
+    ) -> "Exported":
+        """Write a version in the format that the suffix picks, or the file that it came from."""
+        from archive.store.exporting import export
+
+        return export(self._database, ref, Path(path), original, force)
