@@ -1,0 +1,176 @@
+"""What every command shares: its common options, its errors and its output."""
+
+import dataclasses
+import json
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from datetime import datetime
+from functools import wraps
+from types import TracebackType
+from typing import Any, Self
+
+import click
+from pydantic import BaseModel
+from rich.cells import cell_len, set_cell_size
+
+from archive.errors import ArchiveError, InvalidError
+from archive.store import describe
+from archive.store.archive import Archive
+from archive.store.describe import plain
+from archive.store.values import Derivation, Version
+
+WIDEST_COLUMN = 48
+
+
+def to_json(value: object) -> Any:
+    if isinstance(value, BaseModel):
+        return value.model_dump(mode="json")
+    if dataclasses.is_dataclass(value):
+        fields = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+        if isinstance(value, Version):
+            return {"ref": value.ref, **fields, "duration": value.duration}
+        return {**to_json(fields.pop("version")), **fields} if "version" in fields else fields
+    return value.isoformat() if isinstance(value, datetime) else str(value)
+
+
+class Call(ExitStack):
+    """One run of a command. With --json, only `answer` writes to stdout."""
+
+    def __init__(self, db: str | None, user: str | None, as_json: bool) -> None:
+        super().__init__()
+        self.db, self.user, self.as_json = db, user, as_json
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(
+        self,
+        kind: type[BaseException] | None,
+        error: BaseException | None,
+        traceback: TracebackType | None,
+    ) -> None:
+        super().__exit__(kind, error, traceback)
+        if isinstance(error, MemoryError):
+            error = ArchiveError("There is not enough memory for this. Use a shorter clip.")
+        if isinstance(error, ArchiveError):
+            self.answer(error=str(error))
+            self.complain(error)
+            sys.exit(2 if isinstance(error, InvalidError) else 1)
+
+    def open(self, create: bool = False) -> Archive:
+        return self.enter_context(Archive(self.db, user=self.user, create=create))
+
+    def answer(self, **fields: Any) -> None:
+        if self.as_json:
+            click.echo(json.dumps(fields, default=to_json))
+
+    def say(self, text: str = "", **style: Any) -> None:
+        if not self.as_json:
+            click.secho(plain(text), **style)
+
+    def complain(self, error: object) -> None:
+        click.secho(f"Error: {plain(error)}", err=True, fg="red")
+
+    def warn(self, text: str) -> None:
+        click.secho(f"Warning: {plain(text)}", err=True, fg="yellow")
+
+    def rows(
+        self, rows: Iterable[Sequence[object]], header: Sequence[str] = (), indent: int = 0
+    ) -> None:
+        """Columns that line up, wide characters included. Nothing is ever cut."""
+        cells = [
+            [plain(c if c is not None else "").replace("\n", " ") for c in row] for row in rows
+        ]
+        cells = [list(header), *cells] if header else cells
+        widths = [
+            min(max(map(cell_len, column)), WIDEST_COLUMN) for column in zip(*cells, strict=True)
+        ]
+        for index, row in enumerate(cells):
+            padded = (
+                set_cell_size(c, max(w, cell_len(c))) for c, w in zip(row, widths, strict=True)
+            )
+            self.say(" " * indent + "  ".join(padded).rstrip(), bold=bool(header) and index == 0)
+
+    def details(self, fields: Mapping[str, Any]) -> None:
+        self.rows(
+            describe.report_rows({k: v for k, v in fields.items() if v is not False}), indent=2
+        )
+
+    def version(self, made: Derivation, verb: str) -> None:
+        version = made.version
+        self.say(f"{verb} {version.ref} ({version.origin}): {describe.size(version)}", bold=True)
+        self.rows(describe.report_rows(made.report), indent=2)
+        for warning in made.warnings if not self.as_json else ():
+            self.warn(warning)
+
+    def stored(self, versions: Sequence[Derivation], dry_run: bool) -> None:
+        for made in reversed(versions):
+            self.version(made, "Would store" if dry_run else "Stored")
+        self.answer(versions=versions, dry_run=dry_run)
+
+    @contextmanager
+    def progress(self, what: str) -> Iterator[Callable[[int, int], None]]:
+        """Shows a bar on a terminal. Call what it yields with the work done and the whole."""
+        if not sys.stderr.isatty():
+            yield lambda done, whole: None
+            return
+        from rich.console import Console
+        from rich.progress import Progress
+
+        with Progress(
+            console=Console(stderr=True), transient=True, redirect_stdout=sys.stdout.isatty()
+        ) as bar:
+            task = bar.add_task(what, total=None)
+            yield lambda done, whole: bar.update(task, completed=done, total=whole)
+
+
+def command(
+    name: str, *params: click.Parameter, group: click.Group | None = None
+) -> Callable[[Callable[..., None]], click.Command]:
+    """Make a command of a function that takes a `Call`, then its own arguments."""
+
+    def decorate(function: Callable[..., None]) -> click.Command:
+        @wraps(function)
+        def run(db: str | None, user: str | None, as_json: bool, **arguments: Any) -> None:
+            before = click.get_current_context().find_root().params
+            with Call(db or before.get("db"), user or before.get("user"), as_json) as call:
+                function(call, **arguments)
+
+        common = [
+            option("--db", metavar="PATH|URL", help="The archive. ARCHIVE_DB if not given."),
+            option("--user", metavar="NAME", help="Who acts. ARCHIVE_USER or the login name."),
+            option("--json", "as_json", is_flag=True, help="Print one JSON object."),
+        ]
+        made = click.Command(name, callback=run, params=[*params, *common], help=function.__doc__)
+        if group:
+            group.add_command(made)
+        return made
+
+    return decorate
+
+
+def option(*names: str, **settings: Any) -> click.Option:
+    return click.Option(names, **settings)
+
+
+def flag(name: str, help: str) -> click.Option:
+    return option(name, is_flag=True, help=help)
+
+
+def argument(name: str, **settings: Any) -> click.Argument:
+    return click.Argument([name], **settings)
+
+
+REF = argument("ref")
+NOTE = option("--note", default="", help="Why, for the record.")
+DRY_RUN = flag("--dry-run", "Do the work and report it, but store nothing.")
+CORRECT = flag("--correct", "Follow with a physics correction, as a version of its own.")
+
+
+def open_tui(archive: Archive) -> None:
+    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+        raise InvalidError("The terminal UI needs a terminal. 'archive --help' lists the commands.")
+    from archive.tui.app import ArchiveApp
+
+    ArchiveApp(archive).run()

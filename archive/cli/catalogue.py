@@ -1,0 +1,102 @@
+"""`clip`, `performer`, `set` and `movement`, each with add, list, show and edit."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import click
+
+from archive.cli.call import Call, argument, command, flag, option
+from archive.cli.options import given, options_for
+from archive.store import describe
+from archive.store.archive import Archive
+from archive.store.catalogue import DanceSets, Movements, Performers
+from archive.store.clips import Clips
+from archive.store.entries import Movement
+from archive.store.shelf import Shelf
+
+NAME = argument("name")
+RETIRED = flag("--retired", "List the retired ones too.")
+
+
+def group_for(
+    kind: type[Shelf[Any, Any]],
+    shelf: Callable[[Archive], Shelf[Any, Any]],
+    columns: Sequence[str],
+    more: Callable[[Call, Archive, Any], dict[str, Any]] = lambda call, archive, entry: {},
+) -> click.Group:
+    group, word = click.Group(kind.kind), kind.kind
+    fields = options_for(kind.fields, skip=("name", "dancers"))
+
+    @command("add", NAME, *(o for o in fields if o.name != "retired"), group=group)
+    def add(call: Call, **values: Any) -> None:
+        """Add one."""
+        entry = shelf(call.open()).add(**given(kind.fields, values))
+        call.say(f"Added the {word} '{entry.name}'.")
+        call.answer(**{word: entry})
+
+    @command("list", RETIRED, group=group)
+    def list_all(call: Call, retired: bool) -> None:
+        """List them all."""
+        entries = shelf(call.open()).list(retired)
+        rows = [[describe.inline(getattr(entry, c) or "") for c in columns] for entry in entries]
+        call.rows(rows, header=[column.replace("_", " ") for column in columns])
+        call.answer(**{f"{word}s": entries})
+
+    @command("show", NAME, group=group)
+    def show(call: Call, name: str) -> None:
+        """Describe one."""
+        archive = call.open()
+        entry = shelf(archive).get(name)
+        call.say(entry.name, bold=True)
+        call.details(entry.model_dump(exclude={"name", "revision", "dancers"}))
+        call.answer(**{word: entry}, **more(call, archive, entry))
+
+    rename = option("--name", help="A new name. No lineage or sequence breaks.")
+
+    @command("edit", argument("current", metavar="NAME"), rename, *fields, group=group)
+    def edit(call: Call, current: str, **values: Any) -> None:
+        """Change, rename or retire one. An empty value clears a field."""
+        entry = shelf(call.open()).update(current, **given(kind.fields, values))
+        call.say(f"Saved the {word} '{entry.name}'.")
+        call.answer(**{word: entry})
+
+    return group
+
+
+def _say_movements(call: Call, movements: Sequence[Movement]) -> None:
+    rows = [
+        (m.set, m.position, m.group, m.name, m.reference or "no capture yet") for m in movements
+    ]
+    call.rows(rows, header=("set", "no.", "group", "movement", "reference"))
+
+
+def _movements_of(call: Call, archive: Archive, dance: Any) -> dict[str, Any]:
+    movements = archive.movements.list(set=dance.name)
+    captured = sum(movement.reference is not None for movement in movements)
+    call.say(f"{captured} of its {len(movements)} listed movements have a capture.", bold=True)
+    if movements:
+        _say_movements(call, movements)
+    return {"movements": movements}
+
+
+clip_command = group_for(
+    Clips, lambda a: a.clips, ("name", "set", "movement", "performer", "access")
+)
+performer_command = group_for(
+    Performers, lambda a: a.performers, ("name", "name_zh", "height_m", "mass_kg")
+)
+set_command = group_for(DanceSets, lambda a: a.sets, ("name", "name_zh", "region"), _movements_of)
+movement_command = group_for(Movements, lambda a: a.movements, ())
+
+
+@command(
+    "list",
+    option("--set", "dance", help="Only those of this set."),
+    RETIRED,
+    group=movement_command,
+)
+def list_movements(call: Call, dance: str | None, retired: bool) -> None:
+    """List them in the order of their dance."""
+    movements = call.open().movements.list(retired, set=dance)
+    _say_movements(call, movements)
+    call.answer(movements=movements)

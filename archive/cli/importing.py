@@ -1,0 +1,73 @@
+"""`import`."""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+from archive.cli.call import DRY_RUN, NOTE, Call, argument, command, flag, to_json
+from archive.cli.options import given, options_for
+from archive.errors import ArchiveError
+from archive.operations.read import ImportRequest
+from archive.store import describe
+from archive.store.entries import ClipFields
+from archive.store.importing import Imported
+
+CLIP_OPTIONS = options_for(ClipFields, skip=("retired", "notes"))
+
+
+def say_imported(call: Call, imported: Imported, dry_run: bool) -> dict[str, Any]:
+    """Tell of one file, and return its part of the JSON answer."""
+    made = imported.derivation
+    verb = "Would store" if dry_run else "Stored"
+    for entry in imported.added:
+        call.say(f"{'Would add' if dry_run else 'Added'} the {entry}.")
+    if imported.is_new:
+        facts = f"{made.version.duration:.2f} s, {describe.inline(made.report)}"
+        call.say(f"{verb} {made.version.ref} ({made.version.origin}): {facts}")
+    else:
+        call.say(f"Already in the archive as {made.version.ref}, which is left as it is.")
+    for warning in made.warnings if imported.is_new and not call.as_json else ():
+        call.warn(f"{made.file_name}: {warning}")
+    return {**to_json(made), "new": imported.is_new}
+
+
+@command(
+    "import",
+    argument("paths", nargs=-1, required=True, type=Path, metavar="PATH..."),
+    *CLIP_OPTIONS,
+    flag("--movement-from-name", "Make each file a movement of --set, named after the file."),
+    *options_for(ImportRequest),
+    NOTE,
+    DRY_RUN,
+)
+def import_command(
+    call: Call, paths: list[Path], movement_from_name: bool, note: str, dry_run: bool, **rest: Any
+) -> None:
+    """A folder is searched through. A file that is in the archive already is skipped, and a bad
+    file stores nothing and does not stop the rest. A set, movement or performer that is not
+    there yet is added."""
+    archive, versions, failures = call.open(), [], []
+    with call.progress("Importing") as progress:
+        for path, outcome in archive.versions.import_files(
+            paths,
+            given(ImportRequest, rest),
+            movement_from_name=movement_from_name,
+            note=note,
+            dry_run=dry_run,
+            progress=progress,
+            **given(ClipFields, rest),
+        ):
+            if isinstance(outcome, ArchiveError):
+                failures.append({"path": path, "error": str(outcome)})
+            else:
+                versions.append(say_imported(call, outcome, dry_run))
+    call.answer(versions=versions, failures=failures, dry_run=dry_run)
+    if len(versions) + len(failures) > 1:
+        new = sum(version["new"] for version in versions)
+        call.say(
+            f"{new} new, {len(versions) - new} already there, {len(failures)} failed.", bold=True
+        )
+    for failure in failures:
+        call.complain(failure["error"])
+    if failures:
+        sys.exit(1)

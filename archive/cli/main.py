@@ -1,0 +1,85 @@
+"""The `archive` command. A subcommand's code loads only when it runs."""
+
+from importlib import import_module
+
+import click
+
+from archive.operations import OPERATIONS
+
+EDITS = {name: text for name, text in OPERATIONS.items() if name not in ("import", "arrange")}
+SECTIONS: dict[str, dict[str, tuple[str, str]]] = {  # name: its module here, and its summary
+    "Start": {
+        "demo": ("demo", "Do the whole job on synthetic stand-ins, in an archive of its own."),
+        "init": ("setup", "Make a new archive."),
+        "upgrade": ("setup", "Bring an archive from an older release up to date."),
+    },
+    "Catalogue": {
+        "import": ("importing", OPERATIONS["import"]),
+        "list": ("browse", "Find clips."),
+        "show": ("browse", "Describe a version and its clip."),
+        "export": ("exporting", "Write a version, or its original file."),
+        "clip": ("catalogue", "Describe clips."),
+        "performer": ("catalogue", "The people who were captured."),
+        "set": ("catalogue", "Dances, each with its movements."),
+        "movement": ("catalogue", "The named movements of a dance."),
+    },
+    "Arrange and edit": {
+        "sequence": ("sequences", "Arrange clips in order and render them."),
+        **{name: ("edits", summary) for name, summary in EDITS.items()},
+        "check": ("physics", "Measure a version's physics. It stores nothing."),
+    },
+    "Audit": {
+        "lineage": ("audit", "Trace a version back to its original files."),
+        "verify": ("audit", "Check the digests, the log and the rows."),
+    },
+}
+COMMANDS = {name: entry for section in SECTIONS.values() for name, entry in section.items()}
+
+
+class LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        module_name, summary = COMMANDS[cmd_name]
+        module = import_module(f"archive.cli.{module_name}")
+        command: click.Command = (
+            module.command_for(cmd_name)
+            if module_name == "edits"
+            else getattr(module, f"{cmd_name}_command")
+        )
+        command.help = "\n\n".join(filter(None, [summary, command.help]))
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, section in SECTIONS.items():
+            with formatter.section(title):
+                formatter.write_dl([(name, summary) for name, (_, summary) in section.items()])
+
+
+@click.group(
+    cls=LazyGroup,
+    invoke_without_command=True,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.option("--db", metavar="PATH|URL", help="The archive: a file or a postgresql:// URL.")
+@click.option("--user", metavar="NAME", help="Who acts.")
+@click.version_option(package_name="dance-motion-archive")
+@click.pass_context
+def cli(context: click.Context, db: str | None, user: str | None) -> None:
+    """A motion archive for folk dance. With no command, it opens the terminal UI.
+
+    REF is a clip's name (its latest version), name@3, or the start of a version's id. A time is
+    1.5s, or 180f counted from frame 0. Lengths are metres and angles degrees.
+    """
+    if context.invoked_subcommand is None:
+        from archive.cli.call import Call, open_tui
+
+        with Call(db, user, as_json=False) as call:
+            open_tui(call.open())
+
+
+def main() -> None:
+    cli(prog_name="archive", windows_expand_args=True)

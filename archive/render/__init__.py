@@ -1,0 +1,1 @@
+"""Motion to a scene, and a scene to something that can be seen."""

@@ -1,0 +1,1 @@
+"""The terminal UI: show, and call the store off the UI thread."""
