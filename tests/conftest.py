@@ -1,0 +1,123 @@
+import json
+import os
+import shutil
+from itertools import count
+from pathlib import Path
+
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the tests already run side by side
+
+import pytest
+from click.testing import CliRunner
+from hypothesis import settings
+
+from archive import Archive
+from archive.cli.main import cli
+from tests import postgres
+from tests.motions import sketch_file
+
+settings.register_profile("seeded", derandomize=True, max_examples=20, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+def lacking(what):
+    """Skip, and say why. CI must run everything."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(what)
+
+
+@pytest.fixture(autouse=True)
+def private_environment(monkeypatch, tmp_path):
+    monkeypatch.delenv("ARCHIVE_DB", raising=False)
+    monkeypatch.setenv("ARCHIVE_USER", "tester")
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "home/data"))
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def captures():
+    if not Path(os.environ.get("ARCHIVE_TEST_DATA", "/nowhere")).is_dir():
+        lacking("real captures: set ARCHIVE_TEST_DATA to their folder")
+    return Path(os.environ["ARCHIVE_TEST_DATA"])
+
+
+@pytest.fixture(scope="session")
+def cluster():
+    if not (programs := postgres.find_programs()):
+        lacking("PostgreSQL is not installed")
+    with postgres.running_cluster(programs) as running:
+        yield running
+
+
+class Places:
+    """Makes archives of one kind, each a copy of one that was built by migrating."""
+
+    def __init__(self, folder, cluster):
+        self.folder, self.cluster, self._numbers = folder, cluster, count()
+        self.template = cluster.new_database() if cluster else folder / "template.db"
+        Archive(
+            cluster.url(self.template) if cluster else self.template, create=True, user="t"
+        ).close()
+
+    def empty(self):
+        if self.cluster:
+            return self.cluster.url(self.cluster.new_database())
+        return str(self.folder / f"{next(self._numbers)}.db")
+
+    def new(self):
+        if self.cluster:
+            return self.cluster.url(self.cluster.new_database(self.template))
+        return str(shutil.copy(self.template, self.empty()))
+
+
+@pytest.fixture(scope="session")
+def sqlite_places(tmp_path_factory):
+    return Places(tmp_path_factory.mktemp("sqlite"), None)
+
+
+@pytest.fixture(scope="session")
+def postgresql_places(cluster):
+    return Places(None, cluster)
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def places(request):
+    return request.getfixturevalue(f"{request.param}_places")
+
+
+@pytest.fixture
+def location(places):
+    return places.new()
+
+
+@pytest.fixture
+def archive(location):
+    with Archive(location) as opened:
+        yield opened
+
+
+@pytest.fixture
+def stocked(archive):
+    """An archive with the stand-ins `run`, `turn` and `greeting`."""
+    for name in ("run", "turn", "greeting"):
+        archive.versions.import_file(sketch_file(name), operation="keyframes", name=name)
+    return archive
+
+
+class Shell:
+    def __init__(self, location):
+        self.location = location
+
+    def __call__(self, *words, status=0):
+        arguments, env = [str(word) for word in words], {"ARCHIVE_DB": self.location}
+        done = CliRunner().invoke(cli, arguments, env=env, catch_exceptions=False)
+        assert done.exit_code == status, done.output
+        return done
+
+    def json(self, *words, status=0):
+        return json.loads(self(*words, "--json", status=status).stdout)
+
+
+@pytest.fixture
+def shell(sqlite_places):
+    """The command line, on a new SQLite archive."""
+    return Shell(sqlite_places.new())

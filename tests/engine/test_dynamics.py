@@ -1,0 +1,85 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from archive.engine.kinematics import quaternions as quat
+from archive.engine.kinematics import timeline
+from archive.engine.kinematics.vectors import UP, length
+from archive.engine.physics.dynamics import angular_momentum
+from archive.engine.physics.support import gap_to_support
+from archive.formats.mass_table import starter_tables
+from tests.motions import check, stand_in
+
+
+def statue(frames=120):
+    return timeline.sample(stand_in("greeting"), np.zeros(frames))
+
+
+def test_the_tables_add_up():
+    masses = {name: model.mass_kg for name, (model, _) in starter_tables().items()}
+    expected = {"de-leva": 67.45, "de-leva-male": 73, "de-leva-female": 61.9, "thesis": 61.18}
+    assert masses == pytest.approx(expected, abs=0.01)
+
+
+def test_a_still_body_presses_with_its_weight_under_its_centre():
+    found = check(statue())
+    assert np.allclose(found.load, 1)
+    assert np.allclose(found.zmp[:, ::2], found.cloud.centre[:, ::2])
+    assert found.cloud.centre[0, 1] / 1.7 == pytest.approx(0.56, abs=0.02)
+
+
+def test_an_accelerating_body_presses_behind_its_centre():
+    body = statue()
+    found = check(body.moved(quat.IDENTITY, np.outer(body.times**2 / 2, [0, 0, 0.5])))
+    centre = found.cloud.centre[60]
+    assert found.zmp[60, 2] == pytest.approx(centre[2] - centre[1] * 0.5 / 9.81, abs=1e-3)
+
+
+def test_a_body_that_rocks_about_a_point_has_its_zmp_where_euler_says():
+    body = statue(240)
+    found = check(body)
+    cloud, angle = found.cloud, 0.02 * np.sin(2 * np.pi * body.times)
+    rocking = check(body.moved(quat.about(np.array([0, 0, 1.0]), angle), np.zeros(3)))
+    inertia = cloud.shares[0] @ (
+        (cloud.centres[0, :, :2] ** 2).sum(1) + (cloud.spokes[0, :, :, :2] ** 2).sum((1, 2))
+    )
+    expected = rocking.cloud.centre[:, 0] - inertia * (2 * np.pi) ** 2 * angle / 9.81
+    assert np.abs(rocking.zmp[:, 0] - expected)[30:-30].max() < 0.002
+
+
+def test_a_thrown_spinning_body_is_in_free_fall_with_steady_momentum():
+    body = statue(50)
+    centre = check(body).cloud.centre
+    turn = quat.yaw(6 * body.times)
+    arc = np.outer(body.times, [1, 4, 0]) - np.outer(body.times**2 / 2, 9.81 * UP)
+    thrown = body.moved(turn, centre - quat.rotate(turn, centre) + arc)
+    cloud = check(thrown).cloud
+    assert np.ptp(angular_momentum(cloud, body.frame_time)[1:-1, 1]) < 1e-9
+    (flight,) = check(timeline.join([statue(), thrown])).flights
+    assert flight.gravity == pytest.approx(9.81) and flight.off_parabola_m < 1e-6
+
+
+def test_the_gap_to_a_support_polygon():
+    square = np.array([[0, 0, 0], [1, 0, 0], [1, 0, 1], [0, 0, 1], [9, 0, 9]], float)
+    points = np.array([[0.3, 0, 0.6], [0.5, 0, -2], [4, 0, 5], [5, 0, 5]], float)
+    bearing = np.tile([True] * 4 + [False], (4, 1))
+    bearing[3] = False
+    gap = gap_to_support(points, np.tile(square, (4, 1, 1)), bearing)
+    assert gap.distance == pytest.approx([0, 2, 5, 0])
+    assert gap.nearest[1] == pytest.approx([0.5, 0.5, 0, 0, 0])
+
+
+def test_a_lean_past_the_toes_is_a_fault_and_the_stand_ins_are_sound():
+    body = statue()
+    rotations = body.rotations.copy()
+    rotations[:, [body.skeleton["left-foot"], body.skeleton["right-foot"]]] = quat.about(
+        np.array([1.0, 0, 0]), -0.6
+    )
+    falling = replace(body, rotations=rotations).moved(
+        quat.about(np.array([1.0, 0, 0]), 0.45), np.zeros(3)
+    )
+    assert [fault.kind for fault in check(falling).faults] == ["balance"]
+    for name in ("greeting", "lunge", "run", "sway-step", "turn"):
+        assert check(stand_in(name)).faults == []
+    assert length(check(stand_in("greeting")).outside).mean() < 0.002

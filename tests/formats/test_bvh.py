@@ -1,0 +1,127 @@
+import csv
+import re
+
+import numpy as np
+import pybvh
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from archive import ArchiveError, limits
+from archive.formats.bvh.write import write_bvh
+from tests.motions import CLEAN, DIALECTS, apart, edit, placed, read, run, stand_in
+
+EXPECTED = list(
+    csv.DictReader((DIALECTS / "EXPECTED.tsv").read_text("utf-8").splitlines(), delimiter="\t")
+)
+RIGHT = np.loadtxt(
+    DIALECTS / "clean.positions.csv", delimiter=",", skiprows=1, usecols=(2, 3, 4)
+).reshape(12, -1, 3)
+
+
+def joints(motion):
+    real = [j for j in range(len(motion.skeleton)) if j not in motion.skeleton.end_sites]
+    return motion.world.positions[:, real]
+
+
+def assert_pybvh_agrees(path, motion):
+    theirs = pybvh.read_bvh_file(path).joint_positions() * 0.01
+    assert np.abs(theirs - joints(motion)).max() < 1e-4
+
+
+@pytest.mark.parametrize("row", EXPECTED, ids=lambda row: row["file"])
+def test_every_dialect(row):
+    data = (DIALECTS / row["file"]).read_bytes()
+    if row["outcome"] == "refuse":
+        with pytest.raises(ArchiveError, match=re.compile(re.escape(row["message_has"]), re.I)):
+            run("import", file=data)
+        return
+    result = run("import", file=data)
+    frames = int(row["frames"])
+    assert np.abs(joints(result.motion)[:, -21:] - RIGHT[:frames]).max() < 1e-4
+    assert len(result.motion) == frames and result.motion.skeleton.is_body
+    if row["outcome"] == "warn":
+        assert row["message_has"].lower() in " ".join(result.warnings).lower()
+    else:
+        assert result.warnings == []
+
+
+def test_the_options_that_refusals_name_work():
+    gbk = edit("import", file=(DIALECTS / "refuse/gbk-names.bvh").read_bytes(), encoding="gbk")
+    assert gbk.skeleton.names == read(DIALECTS / "same/chinese-names-utf8.bvh").skeleton.names
+    second = edit(
+        "import", file=(DIALECTS / "refuse/two-roots.bvh").read_bytes(), root="PartnerHips"
+    )
+    assert second.skeleton.names[0] == "PartnerHips" and second.skeleton.joint_count == 21
+
+
+def test_what_was_inferred_is_reported_and_can_be_overruled():
+    data = (DIALECTS / "same/z-up.bvh").read_bytes()
+    assert run("import", file=data).report == {"unit": "cm", "up": "z", "height_m": 1.66}
+    forced = run("import", file=data, unit="IN", up="Y", fps=60)
+    assert (forced.report["unit"], forced.report["up"], forced.motion.frame_time) == (
+        "in",
+        "y",
+        1 / 60,
+    )
+    assert "4.21 m tall" in forced.warnings[0]
+
+
+@pytest.mark.parametrize(
+    "source", ["same/euler-mixed-per-joint", "same/zero-channel-root", "same/z-up"]
+)
+def test_an_export_reads_back_the_same(source):
+    motion = read(DIALECTS / f"{source}.bvh")
+    again = edit("import", file=write_bvh(motion))
+    assert again.skeleton.names == motion.skeleton.names
+    assert apart(again, motion).max() < 1e-6
+
+
+def test_pybvh_agrees_and_angles_are_continuous(tmp_path):
+    motion = placed(stand_in("turn"), 100, 1, 2)
+    path = tmp_path / "turn.bvh"
+    path.write_bytes(write_bvh(motion))
+    assert_pybvh_agrees(path, motion)
+    numbers = path.read_text().split("Frame Time:")[1].split("\n", 1)[1]
+    assert "e" not in numbers
+    assert np.abs(np.diff(np.loadtxt(numbers.splitlines()), axis=0)).max() < 15
+
+
+def test_limits_count_the_rows_found(monkeypatch):
+    deep = "HIERARCHY\nROOT a\n{\n" + "OFFSET 0 1 0\nJOINT b\n{\n" * 100_000 + "MOTION\n"
+    with pytest.raises(ArchiveError, match="1,000 joints"):
+        run("import", file=deep.encode())
+    monkeypatch.setattr(limits, "JOINT_FRAMES", 21 * 11)
+    with pytest.raises(ArchiveError, match="12 frames of 21 joints"):
+        run("import", file=CLEAN.read_bytes() + b" ")
+
+
+@settings(max_examples=300)
+@given(st.data())
+def test_a_damaged_file_gives_a_motion_or_our_own_error(data):
+    words = re.split(rb"(\s+)", CLEAN.read_bytes())
+    junk = st.sampled_from(
+        [b"", b"{", b"}", b"0", b"1e99", b"-", b"\n", b"JOINT", b"End", b"\xff", b"\0"]
+    )
+    for _ in range(data.draw(st.integers(1, 3))):
+        words[data.draw(st.integers(0, 1000))] = data.draw(junk)
+    try:
+        motion = edit("import", file=b"".join(words))
+    except ArchiveError as error:
+        assert re.search("[Ll]ine [0-9]+", str(error))
+    else:
+        assert motion.is_finite
+
+
+def test_every_exporter_s_file_comes_in_upright_and_human(captures):
+    files = [path for path in (captures / "exporters").iterdir() if path.name != "damaged-rows.bvh"]
+    assert len(files) == 23
+    for path in files:
+        motion = read(path)
+        assert motion.skeleton.is_body and 1.3 < motion.skeleton.height < 2.1, path.name
+        assert (
+            np.median(motion.position("left-shoulder") - motion.position("left-foot"), 0)[1] > 0.8
+        ), path.name
+        assert re.search("(?i)l", motion.skeleton.names[motion.skeleton["left-knee"]]), path.name
+    with pytest.raises(ArchiveError, match="Line 327"):
+        read(captures / "exporters/damaged-rows.bvh")

@@ -1,0 +1,38 @@
+"""An operation whose output changes must raise its revision, or old versions would not replay.
+
+After raising one, run with ARCHIVE_RECORD_RESULTS=1 to add its new result.
+"""
+
+import json
+import os
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from archive.operations import OPERATIONS, operation
+from tests.motions import DIALECTS, edit, sketch_file, stand_in
+
+RESULTS = Path(__file__).parents[1] / "data/results"
+EXAMPLES = {
+    "import": lambda: edit("import", file=(DIALECTS / "same/z-up.bvh").read_bytes()),
+    "keyframes": lambda: edit("keyframes", file=sketch_file("lunge").read_bytes()),
+    "splice": lambda: edit("splice", stand_in("lunge")[:200], stand_in("turn")[:150]),
+    "arrange": lambda: edit("arrange", stand_in("run"), stand_in("jump"), steps=[{}, {}]),
+    "path": lambda: edit("path", stand_in("sway-step"), through="0,0 1,1 1,2"),
+    "correct": lambda: edit("correct", stand_in("jump")),
+}
+
+
+@pytest.mark.parametrize("name", OPERATIONS)
+def test_the_output_is_that_of_its_revision(name):
+    at = EXAMPLES[name]().world.positions
+    sample = at[np.linspace(0, len(at) - 1, 16).astype(int)][:, ::5]
+    path = RESULTS / f"{name}-{operation(name).revision}.json"
+    if os.environ.get("ARCHIVE_RECORD_RESULTS") and not path.exists():
+        path.write_text(
+            json.dumps({"frames": len(at), "positions": sample.round(6).tolist()}) + "\n"
+        )
+    stored = json.loads(path.read_text())
+    assert len(at) == stored["frames"]
+    assert np.abs(sample - stored["positions"]).max() < 1e-4

@@ -1,0 +1,70 @@
+from dataclasses import replace
+
+import pytest
+
+from archive.operations import path
+from tests.store.raw import tamper
+
+PATH = "(SELECT id FROM derivations WHERE operation = 'path')"
+TAMPERING = {
+    "content": (
+        "UPDATE content_chunks SET data = substr(data, 2) WHERE digest IN (SELECT motion FROM "
+        "versions WHERE number = 2)",
+        "The motion of run@2 is damaged",
+    ),
+    "parameters": (
+        "UPDATE derivations SET record = (SELECT min(record) FROM derivations WHERE operation "
+        f"= 'keyframes') WHERE id = {PATH}",
+        "run@2 is not what the log says",
+    ),
+    "user": (
+        f"UPDATE derivations SET actor = 'x' WHERE id = {PATH}",
+        "run@2 is not what the log says",
+    ),
+    "date": (
+        f"UPDATE derivations SET created_at = '2001-01-01 00:00:00.000000' WHERE id = {PATH}",
+        "run@2 is not what the log says",
+    ),
+    "parent": (
+        "UPDATE derivation_inputs SET version_id = (SELECT v.id FROM versions v JOIN clips c "
+        "ON c.id = v.clip_id WHERE c.name = 'turn')",
+        "run@2 is not what the log says",
+    ),
+    "origin": (
+        "UPDATE versions SET origin = 'captured' WHERE number = 2",
+        "run@2 is not what the log says",
+    ),
+    "number": ("UPDATE versions SET number = 3 WHERE number = 2", "run@3 is not what the log says"),
+    "deleted version": ("DELETE FROM versions WHERE number = 2", "its row is gone"),
+    "catalogue": ("UPDATE clips SET licence = 'free' WHERE name = 'run'", "clip 'run' is not what"),
+    "event": (
+        "UPDATE events SET actor = 'x' WHERE position = 3",
+        "Event 3 (add mass model) was changed",
+    ),
+    "deleted event": ("DELETE FROM events WHERE position = 3", "chain is broken"),
+}
+
+
+@pytest.fixture
+def derived(stocked):
+    stocked.versions.derive("path", "run", {"arc": 4})
+    return stocked
+
+
+@pytest.mark.parametrize("case", TAMPERING)
+def test_tampering_is_caught_and_named(derived, location, case):
+    statement, message = TAMPERING[case]
+    tamper(location, statement)
+    assert message in " ".join(derived.audit.verify(replay=True).faults)
+
+
+def test_replay_catches_an_operation_that_changed_unless_its_revision_did(derived, monkeypatch):
+    assert derived.audit.verify("run", replay=True).replayed == 2
+    wider = replace(
+        path.OPERATION, apply=lambda i, p: path.apply(i, p.model_copy(update={"arc": 4.001}))
+    )
+    monkeypatch.setattr(path, "OPERATION", wider)
+    assert "run@2 comes out up to" in derived.audit.verify(replay=True).faults[0]
+    monkeypatch.setattr(path, "OPERATION", replace(wider, revision=99))
+    found = derived.audit.verify(replay=True)
+    assert found.ok and "revision" in found.notes[0] and found.replayed == 3
