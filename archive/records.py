@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self, get_args, get_origin
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationError
 
 from archive.errors import InvalidError
 
@@ -29,7 +29,7 @@ class Record(BaseModel):
         try:
             return cls.model_validate(dict(values))
         except ValidationError as error:
-            known = ", ".join(name.replace("_", "-") for name in cls.model_fields)
+            known = ", ".join(name.strip("_").replace("_", "-") for name in cls.model_fields)
             raise InvalidError(
                 " ".join(_explain(fault, known) for fault in error.errors())
             ) from None
@@ -43,7 +43,9 @@ def choices(annotation: Any) -> tuple[str, ...]:
 
 
 def _explain(fault: Mapping[str, Any], known: str) -> str:
-    steps = (f"{s + 1}" if isinstance(s, int) else s.replace("_", "-") for s in fault["loc"])
+    steps = (
+        f"{s + 1}" if isinstance(s, int) else s.strip("_").replace("_", "-") for s in fault["loc"]
+    )
     place = " ".join(step for step in steps if "[" not in step)
     if fault["type"] == "missing":
         return f"'{place}' is required."
@@ -75,6 +77,7 @@ def _clip_name(value: str) -> str:
     return value
 
 
+AnyCase = BeforeValidator(lambda word: word.strip().lower() if isinstance(word, str) else word)
 Text = Annotated[str, AfterValidator(_text)]
 Name = Annotated[Text, AfterValidator(_name)]
 ClipName = Annotated[Name, AfterValidator(_clip_name)]

@@ -41,4 +41,5 @@ OPERATION = Operation(
     sources=("step",),
     more_sources=True,
     starts_clip=True,
+    converts_sources=True,
 )

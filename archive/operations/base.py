@@ -53,6 +53,8 @@ class Operation(Generic[Request, Parameters]):
     """How many of the last sources may be left out."""
     more_sources: bool = False
     """Whether the last source may come any number of times."""
+    converts_sources: bool = False
+    """Whether the other sources must first get the first one's skeleton and frame rate."""
     takes_file: bool = False
     takes_mass_model: bool = False
     starts_clip: bool = False
@@ -83,3 +85,12 @@ def in_place(motion: Motion, changed: Sequence[slice] = (slice(None),)) -> list[
         Stretch(0, first, stop - 1, first, stop - 1, bool(touched[first]))
         for first, stop in itertools.pairwise(edges)
     ]
+
+
+class NoOptions(Record):
+    pass
+
+
+def as_asked(_: Inputs, request: Request) -> Request:
+    """`resolve` for an operation that leaves nothing open."""
+    return request

@@ -6,7 +6,7 @@ from archive.engine.physics.check import Check
 from archive.engine.physics.correct import correct
 from archive.engine.physics.mass import MassModel, fit_body
 from archive.operations import reports
-from archive.operations.base import Inputs, Operation, Result, in_place
+from archive.operations.base import Inputs, Operation, Result, as_asked, in_place
 from archive.records import Record
 
 
@@ -39,4 +39,4 @@ def apply(inputs: Inputs, parameters: Correct) -> Result:
     return Result(motion, in_place(motion, correction.changed), report, warnings)
 
 
-OPERATION = Operation(1, Correct, Correct, lambda _, request: request, apply, takes_mass_model=True)
+OPERATION = Operation(1, Correct, Correct, as_asked, apply, takes_mass_model=True)

@@ -2,7 +2,7 @@
 
 from archive.engine.edits.keyframes import animate
 from archive.formats.key_poses import read_key_poses
-from archive.operations.base import Inputs, Operation, Result
+from archive.operations.base import Inputs, Operation, Result, as_asked
 from archive.operations.reports import footing_report
 from archive.records import Record
 
@@ -21,7 +21,7 @@ OPERATION = Operation(
     1,
     Keyframes,
     Keyframes,
-    lambda _, request: request,
+    as_asked,
     apply,
     sources=(),
     takes_file=True,

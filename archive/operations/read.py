@@ -17,6 +17,7 @@ from archive.engine.kinematics.timeline import Stretch
 from archive.errors import ArchiveError
 from archive.formats.bvh.read import Take, read_bvh
 from archive.operations.base import Inputs, Operation, Result
+from archive.operations.values import FrameRate
 from archive.records import Record
 
 Origin = Literal["captured", "edited", "synthetic"]
@@ -45,7 +46,7 @@ class ImportRequest(Record):
     """The file's unit: m, dm, cm, mm, in, cmu, or its length in metres. Inferred if not given."""
     up: Axis | None = None
     """The file's up axis: y, z, x, -y, -z or -x. Inferred if not given."""
-    fps: Annotated[float, Field(ge=0.1, le=10_000)] | None = None
+    fps: FrameRate | None = None
     """The true frame rate, where the file's is wrong."""
     height: Annotated[float, Field(ge=0.5, le=2.5)] | None = None
     """The dancer's height in metres, to infer the unit from. The performer's, if not given."""

@@ -1,13 +1,16 @@
 """The figures that operations and checks report, in the units that people use."""
 
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 from archive.engine.kinematics.footing import Footing
 from archive.engine.kinematics.motion import Motion
-from archive.engine.kinematics.vectors import Array, length
+from archive.engine.kinematics.skeleton import ARM, LEG, SIDES
+from archive.engine.kinematics.vectors import Array, dot, length, unit
 from archive.engine.physics.check import Check, Fault
+from archive.errors import ArchiveError
 
 NOTICEABLE_MISS_M = 0.02
 
@@ -23,6 +26,24 @@ def footing_report(footing: Footing) -> tuple[dict[str, Any], list[str]]:
     if footing.missed_m < NOTICEABLE_MISS_M:
         return report, []
     return report, [f"A leg is too short by up to {missed} cm, so that foot slides. Ask for less."]
+
+
+def refuse_a_slide(footing: Footing, advice: str) -> None:
+    if footing.missed_m > 2 * NOTICEABLE_MISS_M:
+        raise ArchiveError(
+            f"A planted foot would be out of reach by {centimetres(footing.missed_m)} cm. {advice}"
+        )
+
+
+def limb_error_deg(a: Motion, b: Motion) -> float:
+    """The mean angle between the two bodies' upper arms, forearms, thighs and shanks."""
+    bones = [
+        (f"{s}-{x}", f"{s}-{y}") for s in SIDES for limb in (LEG, ARM) for x, y in pairwise(limb)
+    ]
+    first, second = (
+        unit(np.array([m.position(y) - m.position(x) for x, y in bones])) for m in (a, b)
+    )
+    return round(float(np.degrees(np.arccos(np.clip(dot(first, second), -1, 1))).mean()), 2)
 
 
 def moved(before: Motion, after: Motion) -> dict[str, float]:

@@ -28,21 +28,14 @@ class SeamFrames(Record):
     leave: int
     enter: int
     reach: int
+    turn: float | None
 
 
 class SpliceParameters(Record):
     seams: tuple[SeamFrames, ...]
 
 
-def check_alike(inputs: Inputs) -> None:
-    for motion in inputs.motions[1:]:
-        same_rate = math.isclose(motion.frame_time, inputs.motion.frame_time, rel_tol=1e-3)
-        if not (same_rate and motion.skeleton.matches(inputs.motion.skeleton)):
-            raise ArchiveError("These clips differ in skeleton or frame rate, so they cannot join.")
-
-
 def seams_for(inputs: Inputs, wishes: list[Wish]) -> tuple[SeamFrames, ...]:
-    check_alike(inputs)
     return tuple(SeamFrames(**asdict(seam)) for seam in find_seams(inputs.motions, wishes))
 
 
@@ -96,4 +89,5 @@ OPERATION = Operation(
     sources=("first", "next"),
     more_sources=True,
     starts_clip=True,
+    converts_sources=True,
 )

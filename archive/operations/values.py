@@ -1,13 +1,15 @@
 """Times, vectors and points as users write them."""
 
+import builtins
 import re
 import unicodedata
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
 from archive.engine.kinematics.motion import Motion
 from archive.errors import ArchiveError
+from archive.records import AnyCase, Record
 
 
 def _time(value: Any) -> str:
@@ -19,7 +21,7 @@ def _time(value: Any) -> str:
     return text
 
 
-def _numbers(count: int, example: str) -> BeforeValidator:
+def numbers(count: int, example: str) -> BeforeValidator:
     def split(value: Any) -> Any:
         if isinstance(value, str):
             value = re.split(r"\s*,\s*|\s+", unicodedata.normalize("NFKC", value).strip(" ()[]"))
@@ -39,8 +41,13 @@ def _items(value: Any) -> Any:
 
 Time = Annotated[str, BeforeValidator(_time)]
 Number = Annotated[float, Field(ge=-1e4, le=1e4)]
-Vector = Annotated[tuple[Number, Number, Number], _numbers(3, "0,0.1,0")]
-Point = Annotated[tuple[Number, Number], _numbers(2, "1.5,-2")]
+FrameRate = Annotated[float, Field(ge=0.1, le=10_000)]
+BodyPart = Annotated[
+    Literal["arms", "left-arm", "right-arm", "legs", "left-leg", "right-leg", "upper-body", "head"],
+    AnyCase,
+]
+Vector = Annotated[tuple[Number, Number, Number], numbers(3, "0,0.1,0")]
+Point = Annotated[tuple[Number, Number], numbers(2, "1.5,-2")]
 Points = Annotated[tuple[Point, ...], BeforeValidator(_items)]
 Times = Annotated[
     tuple[Time, ...],
@@ -62,3 +69,29 @@ def frame(motion: Motion, time: str) -> int:
             f"or from 0f to {len(motion) - 1}f."
         )
     return index
+
+
+class SpanRequest(Record):
+    from_: Time | None = None
+    """The span's first moment. The clip's start if not given."""
+    to: Time | None = None
+    """The span's last moment. The clip's end if not given."""
+
+
+class Frames(Record):
+    first: int
+    last: int
+
+    @property
+    def slice(self) -> builtins.slice:
+        return slice(self.first, self.last + 1)
+
+
+def resolve_span(motion: Motion, span: SpanRequest) -> Frames:
+    first = frame(motion, span.from_) if span.from_ else 0
+    last = frame(motion, span.to) if span.to else len(motion) - 1
+    if first > last:
+        raise ArchiveError(
+            f"The span ends at {span.to}, before its start at {span.from_}. Swap them."
+        )
+    return Frames(first=first, last=last)

@@ -1,5 +1,7 @@
-"""Plans an edit as a list of drafts: the edit itself, then any correction."""
+"""Plans an edit as a list of drafts: any conversions, the edit itself, then any correction."""
 
+import math
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -11,6 +13,7 @@ from archive.engine.physics.mass import MassModel
 from archive.errors import InvalidError
 from archive.models import ClipRow
 from archive.operations import operation
+from archive.records import Record
 from archive.store.clips import Clips
 from archive.store.drafts import Draft, NewClip, Source, draft, load_source
 from archive.store.mass_models import load_model, model_for
@@ -61,7 +64,36 @@ def plan(
     if operation(name).takes_file:
         raise InvalidError(f"'{name}' makes a clip from a file, not from other clips.")
     model = material.mass_model
-    drafts = [draft(name, request, material.sources, clip, note=note, mass_model=model)]
+    drafts: list[Draft] = []
+    sources = material.sources
+    if operation(name).converts_sources:
+        drafts, sources = _converted(material, operation(name).request.of(request))
+    drafts.append(draft(name, request, sources, clip, note=note, mass_model=model))
     if correct and name != "correct":
         drafts.append(draft("correct", {}, [drafts[-1].as_source], clip, mass_model=model))
     return drafts
+
+
+def _converted(material: Material, request: Record) -> tuple[list[Draft], list[Source]]:
+    """The sources with the first one's skeleton and frame rate, and the drafts that make them so.
+
+    Each goes into a clip of its own, so that it never becomes the latest version of a capture.
+    """
+    first, drafts = material.sources[0], []
+    ready: dict[UUID, Source] = {}
+    for source, fields in zip(material.sources, material.clip_fields, strict=True):
+        if source.id in ready:
+            continue
+        name = f"{fields['name']}-as-{material.clip_fields[0]['name']}"
+        clip = NewClip({**{key: fields[key] for key in INHERITED}, "name": name}, renamable=True)
+        now = source
+        if not now.motion.skeleton.matches(first.motion.skeleton):
+            drafts.append(draft("retarget", {}, [now, first], clip))
+            now = drafts[-1].as_source
+        if not math.isclose(now.motion.frame_time, first.motion.frame_time, rel_tol=1e-3):
+            if re.search(r'"\d+f"', request.model_dump_json()):
+                raise InvalidError("These clips' frame rates differ. Give the times in seconds.")
+            drafts.append(draft("retime", {"fps": 1 / first.motion.frame_time}, [now], clip))
+            now = drafts[-1].as_source
+        ready[source.id] = now
+    return drafts, [ready[source.id] for source in material.sources]

@@ -69,7 +69,7 @@ def _choice(value: Any) -> Any:
 Date = Annotated[str, BeforeValidator(_date)]
 Words = Annotated[tuple[Name, ...], _split("[,;，；、\n]")]
 SpanNotes = Annotated[tuple[Annotated[Text, AfterValidator(_span_note)], ...], _split("\n")]
-AnyCase = BeforeValidator(_choice)
+Choice = BeforeValidator(_choice)
 
 
 class Fields(Record):
@@ -98,7 +98,7 @@ class _Names(Fields):
 
 
 class PerformerFields(_Names):
-    sex: Annotated[Literal["female", "male"], AnyCase] | None = None
+    sex: Annotated[Literal["female", "male"], Choice] | None = None
     """Picks the table of segment masses."""
     height_m: Annotated[float, Field(ge=0.5, le=2.5)] | None = None
     """Height in metres."""
@@ -175,7 +175,7 @@ class ClipFields(Fields):
     """The credit to give with it."""
     licence: Text = ""
     """The terms of use."""
-    access: Annotated[Access, AnyCase] = "open"
+    access: Annotated[Access, Choice] = "open"
     """Who may take it out of the archive."""
     tags: Words = ()
     """Tags, with commas between."""

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 from archive.operations import OPERATIONS, operation
-from tests.motions import DIALECTS, edit, sketch_file, stand_in
+from tests.motions import DIALECTS, edit, read, sketch_file, stand_in
 
 RESULTS = Path(__file__).parents[1] / "data/results"
 EXAMPLES = {
@@ -20,6 +20,19 @@ EXAMPLES = {
     "splice": lambda: edit("splice", stand_in("lunge")[:200], stand_in("turn")[:150]),
     "arrange": lambda: edit("arrange", stand_in("run"), stand_in("jump"), steps=[{}, {}]),
     "path": lambda: edit("path", stand_in("sway-step"), through="0,0 1,1 1,2"),
+    "blend": lambda: edit("blend", stand_in("lunge"), stand_in("greeting"), share=0.3),
+    "trim": lambda: edit("trim", stand_in("run"), from_="1s"),
+    "repeat": lambda: edit("repeat", stand_in("sway-step")[:200]),
+    "retime": lambda: edit("retime", stand_in("run"), key=["1s=0.7s"], fps=24),
+    "place": lambda: edit("place", stand_in("run"), position="1,2", facing=30),
+    "pose": lambda: edit("pose", stand_in("turn"), at="2s", shift="0,-0.1,0", fade="1s"),
+    "drag": lambda: edit(
+        "drag", stand_in("lunge"), joint="head", at="2s", by="0,-0.1,0", sigma="1s"
+    ),
+    "mirror": lambda: edit("mirror", read(DIALECTS / "same/rest-bones-along-x.bvh")),
+    "smooth": lambda: edit("smooth", stand_in("sway-step"), gains="1.3,1,0.5,1,0"),
+    "retarget": lambda: edit("retarget", stand_in("sway-step"), read(DIALECTS / "clean.bvh")),
+    "revert": lambda: edit("revert", stand_in("run")),
     "correct": lambda: edit("correct", stand_in("jump")),
 }
 

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import special
 from scipy.interpolate import CubicSpline
-from scipy.spatial import KDTree
 
 from archive.engine.kinematics.signals import interpolate
 from archive.engine.kinematics.vectors import Array, dot, heading, length
@@ -41,9 +41,12 @@ class Curve:
             near = near + dot(points - foot, along(headings))
         return near
 
-    def nearest(self, points: Array) -> Array:
-        """(count,): how far each point is from the curve."""
-        return np.asarray(KDTree(self.points).query(points)[0])
+    def tightest_radius(self) -> float:
+        spacing = self.length / (len(self.points) - 1)
+        return spacing / max(float(np.abs(np.diff(self.headings)).max()), 1e-12)
+
+    def up_to(self, metres: float) -> "Curve":
+        return Curve(*self.at(np.linspace(0, metres, _count(metres))), metres)
 
     def scaled(self, factor: float) -> "Curve":
         """The same shape from the same start."""
@@ -70,3 +73,18 @@ def arc(start: Array, direction: float, radius: float, metres: float) -> Curve:
     headings = direction + np.linspace(0, metres / radius, _count(metres))
     inward = along(headings + np.pi / 2)
     return Curve(start + radius * (inward[0] - inward), headings, metres)
+
+
+def circle(start: Array, direction: float, radius: float) -> Curve:
+    return arc(start, direction, radius, 2 * np.pi * abs(radius))
+
+
+def eight(start: Array, direction: float, radius: float) -> Curve:
+    """Two loops of about this radius. It crosses itself at the start, where it runs straight."""
+    count = _count(4 * np.pi * abs(radius))
+    # A heading that swings by the first zero of the Bessel function J0 closes the curve.
+    swing = np.sign(radius) * special.jn_zeros(0, 1)[0]
+    headings = direction + swing * (1 - np.cos(np.linspace(0, 2 * np.pi, count)))
+    metres = 2 * np.pi * abs(swing * radius)
+    steps = along((headings[1:] + headings[:-1]) / 2) * metres / (count - 1)
+    return Curve(start + np.vstack([np.zeros(3), np.cumsum(steps, axis=0)]), headings, metres)

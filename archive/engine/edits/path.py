@@ -1,5 +1,6 @@
 """Lays a motion on a new path over the floor, keeping its detail and its footing."""
 
+import math
 from dataclasses import dataclass
 from functools import partial
 
@@ -7,19 +8,21 @@ import numpy as np
 
 from archive.engine.edits import curves
 from archive.engine.edits.curves import Curve
+from archive.engine.edits.repeat import find_loop, repeated
 from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.contacts import find_contacts
 from archive.engine.kinematics.footing import Footing, carried, cut, held, stand, track
 from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.signals import lowpass
 from archive.engine.kinematics.skeleton import SIDES, Pose
+from archive.engine.kinematics.timeline import Stretch, stretches, up_to
 from archive.engine.kinematics.vectors import FLAT, Array, dot, length, unit
 from archive.errors import ArchiveError
 
 LEVEL_ZERO_HZ = 4.0  # each level halves this
 BRISK_M_S = 1.0
 LEAST_TRAVEL_M = 0.3
-WAYPOINT_M = 0.4  # closer waypoints would follow the shuffles of a dancer who stands
+WAYPOINT_M = 0.4  # waypoints keep the shuffles of a dancer who stands out of the path
 SHARPEST_TURN = np.radians(70)  # between waypoints; a sharper one is a reversal
 
 
@@ -41,15 +44,16 @@ def usual_level(motion: Motion) -> int:
 
 def find_route(motion: Motion, level: int) -> Route:
     floor_track = motion.position("pelvis") * FLAT
-    smooth = lowpass(floor_track, motion.frame_time, LEVEL_ZERO_HZ / 2**level)
-    marks = [0]
-    while (
-        far := length(smooth[marks[-1] : marks[-1] + 5000] - smooth[marks[-1]]) > WAYPOINT_M
-    ).any():
+    cutoff = LEVEL_ZERO_HZ / 2**level
+    smooth = lowpass(floor_track, motion.frame_time, cutoff)
+    # Some waypoints to each of the shortest waves that the filter lets through.
+    wave = length(np.diff(smooth, axis=0)).sum() / max(motion.duration * cutoff, 1e-9)
+    spacing, marks = np.clip(wave / 5, WAYPOINT_M / 4, WAYPOINT_M), [0]
+    while (far := length(smooth[marks[-1] : marks[-1] + 5000] - smooth[marks[-1]]) > spacing).any():
         marks.append(marks[-1] + int(far.argmax()))
     legs = unit(np.diff(smooth[marks], axis=0))
     reverses = bool((dot(legs[1:], legs[:-1]) < np.cos(SHARPEST_TURN)).any())
-    if len(marks) > 2 and not reverses:
+    if (len(marks) - 1) * spacing >= 2 * WAYPOINT_M and not reverses:
         marks[-1] = len(motion) - 1
         curve = curves.through(smooth[marks])
         travelled = np.append(0, np.cumsum(length(np.diff(smooth[marks], axis=0))))
@@ -102,3 +106,26 @@ def lay_on(motion: Motion, route: Route, curve: Curve) -> Footing:
         stays = partial(footprint, track(motion, role))
         feet[side] = held(track(bent, role), contacts.standing_on(role), motion.frame_time, stays)
     return stand(bent, feet)
+
+
+def filled(motion: Motion, level: int, metres: float) -> tuple[Motion, Route, list[Stretch]]:
+    """The step, looped and cut off so that it travels this far."""
+    route, time_map = find_route(motion, level), stretches(0, 0, np.arange(float(len(motion))))
+    if route.out_and_back:
+        raise ArchiveError(
+            "This step goes out and comes back, so repeating it gets no further. Trim it to its "
+            "way out first."
+        )
+    if route.progress[-1] < metres:
+        seam = find_loop(motion)
+        gain = route.progress[seam.leave] - route.progress[seam.enter]
+        if gain < LEAST_TRAVEL_M / 2:
+            raise ArchiveError("The part of this clip that loops stays on the spot. Trim it first.")
+        loop = repeated(motion, seam, 2 + math.ceil((metres - route.progress[-1]) / gain))
+        motion, time_map = loop.motion, loop.time_map
+        route = find_route(motion, level)
+    last = max(1, int(np.abs(route.progress - metres).argmin()))
+    cut_short = Route(
+        route.curve.up_to(float(route.progress[last])), route.progress[: last + 1], False
+    )
+    return motion[: last + 1], cut_short, up_to(time_map, last)

@@ -34,6 +34,8 @@ class Seam:
     """...this frame of the second."""
     reach: int
     """The blend runs this many frames to each side."""
+    turn: float | None = None
+    """How far to turn the second motion. None turns it to face as the first one does."""
 
 
 def pose_features(motion: Motion) -> tuple[Array, Array]:

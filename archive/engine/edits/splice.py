@@ -88,7 +88,7 @@ def find_seams(motions: Sequence[Motion], wishes: Sequence[Wish]) -> list[Seam]:
             leave, enter = seam_search.best_pair(
                 a, b, (contacts[index], contacts[index + 1]), leaves, enters
             )
-        seconds = wish.blend_s or _blend_time(a, b, contacts[index : index + 2], leave, enter)
+        seconds = wish.blend_s or blend_time(a, b, contacts[index : index + 2], leave, enter)
         reach = min(max(a.frames_in(seconds), 1), leave - free, last - enter)
         seams.append(Seam(leave, enter, reach))
     return seams
@@ -143,7 +143,7 @@ def _alignment(a: Motion, b: Motion, contacts: list[Contacts], seam: Seam) -> tu
     """The turn and shift that set `b` on the foot that carries `a`, facing the same way."""
     near = np.arange(-2.0, 3) * a.frames_in(seam_search.WINDOW_S) / 2
     facings = interpolate(a.facing, seam.leave + near) - interpolate(b.facing, seam.enter + near)
-    turn = quat.yaw(float(facings.mean()))
+    turn = quat.yaw(float(facings.mean()) if seam.turn is None else seam.turn)
     moments = ((a, contacts[0], seam.leave), (b, contacts[1], seam.enter))
 
     def off_balance(foot: str) -> float:
@@ -160,7 +160,7 @@ def _alignment(a: Motion, b: Motion, contacts: list[Contacts], seam: Seam) -> tu
     return turn, (here - quat.rotate(turn, there)) * FLAT + rise * UP
 
 
-def _blend_time(a: Motion, b: Motion, contacts: list[Contacts], leave: int, enter: int) -> float:
+def blend_time(a: Motion, b: Motion, contacts: list[Contacts], leave: int, enter: int) -> float:
     """Long enough for the poses' difference, and for any step."""
     turn, shift = _alignment(a, b, contacts, Seam(leave, enter, 0))
     gaps = contacts[0].points[leave] - quat.rotate(turn, contacts[1].points[enter]) - shift

@@ -1,21 +1,24 @@
 """Keeps planted feet planted when an edit has moved the body over them."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from archive.engine.kinematics import quaternions as quat
+from archive.engine.kinematics.contacts import Contacts
 from archive.engine.kinematics.ik import longest_reach, reach
 from archive.engine.kinematics.motion import Motion
-from archive.engine.kinematics.signals import ease, envelope, spans
-from archive.engine.kinematics.skeleton import LEG, Pose
-from archive.engine.kinematics.vectors import FLAT, UP, Array, Mask, dot, length
+from archive.engine.kinematics.signals import blur, ease, envelope, spans
+from archive.engine.kinematics.skeleton import LEG, SIDES, Pose
+from archive.engine.kinematics.vectors import FLAT, TINY, UP, Array, Mask, dot, length
 
 RELEASE_S = 0.4  # how long a lifted foot takes to follow the edit again
 CROUCH_S = 0.25  # how long before a stretched step the pelvis starts to sink
 DEEPEST_CROUCH = 0.12  # of the leg's length; a deeper one would be another movement
 UNNOTICED_M = 0.0005
+FOLLOW_S, LEASH_M = 1.0, 0.04  # over this time, a held foot strays no further than this
 
 
 def track(motion: Motion, role: str) -> Pose:
@@ -88,3 +91,49 @@ def stand(motion: Motion, feet: Mapping[str, Pose], may_crouch: Array | float = 
         length(motion.position(f"{s}-foot") - foot.positions).max() for s, foot in feet.items()
     ]
     return Footing(motion, float(crouch.max()), float(max(misses, default=0)))
+
+
+def keep_feet(
+    original: Motion,
+    edited: Motion,
+    contacts: Contacts,
+    sides: Sequence[str] = SIDES,
+    within: Array | float = 1.0,
+) -> Footing:
+    """Put planted feet back on the tracks that they had. `within` is the edit's own weight."""
+
+    def as_it_was(foot: Pose, stance: slice, frames: slice) -> Pose:
+        return cut(foot, frames)
+
+    feet = {}
+    for side in sides:
+        role = f"{side}-foot"
+        before, after = track(original, role), track(edited, role)
+        if not all(map(np.array_equal, before, after)):
+            stays = partial(as_it_was, before)
+            feet[side] = held(after, contacts.standing_on(role), edited.frame_time, stays)
+    return stand(edited, feet, may_crouch=within)
+
+
+def gripping(
+    motion: Motion, side: str, points: Array, down: Mask, weights: Array, steps: Array
+) -> Pose:
+    """A foot's track on which the points that touch the floor move as they should.
+
+    `points` (frames, 3, 3) are where the foot's three points are now. While the foot is `down`,
+    those with `weights` (frames - 1, 3) take `steps` (frames - 1, 3, 3) over the floor.
+    """
+    foot, dt = track(motion, f"{side}-foot"), motion.frame_time
+    shares = weights / np.maximum(weights.sum(1, keepdims=True), TINY)
+    slips = np.einsum("fp,fpa->fa", shares, (steps - np.diff(points, axis=0)) * FLAT)
+
+    def mended(stance: slice, frames: slice) -> Pose:
+        drift = np.cumsum(np.vstack([np.zeros(3), slips[stance.start : stance.stop - 1]]), axis=0)
+        drift -= drift.mean(0)
+        # A foot that is down for long must still go with the body, however slowly.
+        slow = blur(drift, dt, FOLLOW_S)
+        drift -= slow * (1 - LEASH_M / np.maximum(length(slow), LEASH_M))[:, None]
+        inside = np.clip(np.arange(frames.start, frames.stop) - stance.start, 0, len(drift) - 1)
+        return Pose(foot.positions[frames] + drift[inside], foot.rotations[frames])
+
+    return held(foot, down, dt, mended)

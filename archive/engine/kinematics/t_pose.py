@@ -1,5 +1,7 @@
 """Finds a skeleton's T-pose, the common ground between bodies whose files rest differently."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from archive.engine.kinematics import quaternions as quat
@@ -50,14 +52,26 @@ def find_t_pose(motion: Motion) -> Array:
         below = skeleton.carries[joint]
         turns[below] = quat.multiply(by, turns[below])
 
-    def aim(joint: int, child: int, direction: Array) -> None:
-        bone = _seen_from(start, joint, start.positions[:, child] - start.positions[:, joint])
-        turn(joint, quat.between(quat.rotate(turns[joint], bone), direction))
+    def bone(joint: int, child: int) -> Array:
+        own = _seen_from(start, joint, start.positions[:, child] - start.positions[:, joint])
+        return quat.rotate(turns[joint], own)
 
-    if not is_human and "chest" in skeleton.roles:
-        chest, (left, right) = skeleton["chest"], (skeleton[f"{s}-shoulder"] for s in SIDES)
-        across = quat.rotate(turns[chest], _seen_from(start, chest, at[None, left] - at[right]))
-        turn(chest, quat.between(across, LEFT))
+    def aim(joint: int, child: int, direction: Array) -> None:
+        turn(joint, quat.between(bone(joint, child), direction))
+
+    if not is_human:  # an average pose leans and twists a little, and the T-pose must not
+        top = skeleton.roles.get("head", skeleton.roles.get("chest", skeleton["pelvis"]))
+        for joint, child in pairwise(j for j in skeleton.chain(top) if j > skeleton["pelvis"]):
+            aim(joint, child, bone(joint, child) * [0, 1, 1])
+        left, right = (skeleton[f"{side}-shoulder"] for side in SIDES)
+        if (chest := skeleton.roles.get("chest")) is not None:
+            across = (bone(chest, left) - bone(chest, right)) * FLAT
+            turn(chest, quat.between(across, LEFT))
+        a, b = skeleton.parents[left], skeleton.parents[right]
+        if a != b:
+            even = unit(bone(a, left)) + unit(bone(b, right)) * [-1, 1, 1]
+            aim(a, left, even)
+            aim(b, right, even * [-1, 1, 1])
     for side, outward in zip(SIDES, (LEFT, -LEFT), strict=True):
         for parts, direction in ((LEG, -UP), (ARM, outward)):
             upper, middle, end = skeleton.limb(side, parts)

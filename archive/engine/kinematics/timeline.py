@@ -26,6 +26,10 @@ class Stretch:
     source_last: float
     changed: bool
 
+    def source_of(self, frame: float) -> float:
+        share = (frame - self.first) / max(self.last - self.first, 1)
+        return self.source_first + share * (self.source_last - self.source_first)
+
 
 def stretches(input: int, first: int, frames: Array, changed: bool = True) -> list[Stretch]:
     """The time map of result frames from `first` on, sampled at `frames` of an input."""
@@ -40,6 +44,15 @@ def stretches(input: int, first: int, frames: Array, changed: bool = True) -> li
             ends = round(float(frames[a]), 3), round(float(frames[b]), 3)
             found.append(Stretch(input, first + a, first + b, *ends, changed))
     return found
+
+
+def up_to(time_map: Sequence[Stretch], last: int) -> list[Stretch]:
+    """The time map of a result that is cut off after this frame."""
+    return [
+        replace(s, last=last, source_last=s.source_of(last)) if s.last > last else s
+        for s in time_map
+        if s.first <= last
+    ]
 
 
 def sample(motion: Motion, frames: Array) -> Motion:

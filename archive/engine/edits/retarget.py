@@ -1,0 +1,124 @@
+"""Moves a motion to another skeleton. Each body part turns from its T-pose as the source's does."""
+
+from itertools import pairwise
+
+import numpy as np
+
+from archive.engine.kinematics import quaternions as quat
+from archive.engine.kinematics.contacts import Contacts, find_contacts
+from archive.engine.kinematics.footing import Footing, gripping, stand
+from archive.engine.kinematics.ik import turn_joint
+from archive.engine.kinematics.motion import STAGE, Motion
+from archive.engine.kinematics.signals import blur, ease
+from archive.engine.kinematics.skeleton import ARM, LEG, SIDES, Pose, Skeleton
+from archive.engine.kinematics.surface import FEET, body_surface
+from archive.engine.kinematics.vectors import FLAT, UP, Array, dot, length, lerp, unit
+
+NEAR_FLOOR_M = 0.12  # a foot higher than this need not match the source's clearance
+SHUFFLE_M_S = 0.3  # a foot that slides this fast is travelling, and scales like the rest
+
+
+def retarget(motion: Motion, skeleton: Skeleton) -> Footing:
+    scale = skeleton.leg_length / motion.skeleton.leg_length
+    contacts = find_contacts(motion)
+    hips = (motion.position("left-hip") + motion.position("right-hip")) / 2
+    anchor = hips[0] * FLAT + UP * contacts.floor.under(hips[0])
+
+    def scaled(points: Array) -> Array:
+        return lerp(anchor, points, scale)
+
+    tracks = dict(motion.tracks)
+    for name, rows in motion.tracks.items():
+        if name.endswith(STAGE):  # over the floor only: what rests on it keeps its height
+            shift = (scale - 1) * (rows[:, 1:] - rows[:, :1] * anchor) * FLAT
+            tracks[name] = np.hstack([rows[:, :1], rows[:, 1:] + shift])
+    posed = Motion(skeleton, motion.frame_time, _rotations(motion, skeleton), {}, tracks)
+    posed = _point_limbs(posed, motion)
+    place = scaled(hips) - quat.rotate(posed.attitude("pelvis"), skeleton.midpoint("hip"))
+    posed = posed.with_pelvis(place)
+
+    # Feet differ in size, so match the soles' heights and not the ankles'.
+    surface = body_surface(skeleton)
+    points = surface.positions(posed.world)
+    heights = (
+        points[..., 1]
+        - surface.radii
+        - contacts.floor.under(anchor + (points - anchor) / scale) * scale
+    )
+    heights -= anchor[1] * (1 - scale)
+    lifts = np.stack(
+        [scale * contacts.clearance(f) - heights[:, surface.of(f)].min(1) for f in FEET], 1
+    )
+    near = np.stack([1 - ease(contacts.clearance(foot) / NEAR_FLOOR_M) for foot in FEET], 1)
+    dt = motion.frame_time
+    rise = blur((lifts * (near + 1e-3)).sum(1), dt, 0.1) / blur((near + 1e-3).sum(1), dt, 0.1)
+    posed = posed.with_pelvis(place + np.outer(rise, UP))
+
+    feet = {}
+    for index, (side, foot) in enumerate(zip(SIDES, FEET, strict=True)):
+        positions, rotations = _footfalls(posed, side, points[:, surface.of(foot)], contacts, scale)
+        lift = (lifts[:, index] - rise) * near[:, index]
+        feet[side] = Pose(positions + np.outer(lift, UP), rotations)
+    return stand(posed, feet)
+
+
+def _footfalls(posed: Motion, side: str, points: Array, contacts: Contacts, scale: float) -> Pose:
+    """Whichever point of the source's foot is stillest, the same point here moves no more."""
+    own = contacts.surface.of(f"{side}-foot")
+    steps, bearing = np.diff(contacts.points[:, own], axis=0), contacts.bearing[:, own]
+    speeds = length(steps * FLAT) / posed.frame_time
+    weights = (bearing[1:] | bearing[:-1]) / (speeds + 0.02) ** 3
+    growth = min(scale, 1) + max(scale - 1, 0) * ease(speeds / SHUFFLE_M_S - 1)
+    return gripping(
+        posed, side, points, np.asarray(bearing.any(1)), weights, steps * growth[..., None]
+    )
+
+
+def _rotations(motion: Motion, skeleton: Skeleton) -> Array:
+    source = motion.skeleton
+    attitudes = quat.multiply(motion.world.rotations, quat.inverse(source.t_pose))
+    parts = ["pelvis", "head", *(f"{s}-{part}" for s in SIDES for part in (*LEG, *ARM, "toe"))]
+    given = {
+        skeleton[role]: attitudes[:, source[role]]
+        for role in parts
+        if role in skeleton.roles and role in source.roles
+    }
+    # Backs and necks have any number of joints. Each takes the source's bend at its own height.
+    for low, high in (("pelvis", "chest"), ("chest", "head")):
+        if all(role in body.roles for role in (low, high) for body in (source, skeleton)):
+            (theirs, marks), (ours, wanted) = (
+                _between(body, low, high) for body in (source, skeleton)
+            )
+            for joint, place in zip(
+                ours, np.interp(wanted, marks, np.arange(len(marks))), strict=True
+            ):
+                a, b = theirs[int(place)], theirs[min(int(place) + 1, len(theirs) - 1)]
+                given.setdefault(joint, quat.slerp(attitudes[:, a], attitudes[:, b], place % 1))
+    for side in SIDES:
+        collar = skeleton.parents[skeleton[f"{side}-shoulder"]]
+        given.setdefault(collar, attitudes[:, source.parents[source[f"{side}-shoulder"]]])
+
+    turned = quat.identity(len(motion), len(skeleton))
+    for joint, parent in enumerate(skeleton.parents):
+        if joint in given or joint > skeleton["pelvis"]:
+            turned[:, joint] = given.get(joint, turned[:, parent])
+    return skeleton.local(quat.multiply(turned, skeleton.t_pose))
+
+
+def _between(skeleton: Skeleton, low: str, high: str) -> tuple[list[int], Array]:
+    """The joints from one role up to another, and the share of the way that each stands at."""
+    joints = [joint for joint in skeleton.chain(skeleton[high]) if joint >= skeleton[low]]
+    joints = joints or [skeleton[high]]
+    way = np.append(0, np.cumsum(length(np.diff(skeleton.standing[joints], axis=0)) + 1e-3))
+    return joints, way / max(way[-1], 1e-9)
+
+
+def _point_limbs(posed: Motion, source: Motion) -> Motion:
+    """Twist joints and stretching bones make a bone stray from its joint's attitude."""
+    for side in SIDES:
+        for parts in (LEG, ARM):
+            for near, far in pairwise(f"{side}-{part}" for part in parts):
+                ours, theirs = (m.position(far) - m.position(near) for m in (posed, source))
+                if dot(unit(ours), unit(theirs)).min() < 1 - 1e-6:
+                    posed = turn_joint(posed, posed.skeleton[near], quat.between(ours, theirs))
+    return posed

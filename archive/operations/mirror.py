@@ -1,0 +1,13 @@
+"""`mirror`: left for right."""
+
+from archive.engine.edits.mirror import mirror
+from archive.operations.base import Inputs, NoOptions, Operation, Result, as_asked, in_place
+from archive.operations.reports import footing_report
+
+
+def apply(inputs: Inputs, _: NoOptions) -> Result:
+    footing = mirror(inputs.motion)
+    return Result(footing.motion, in_place(inputs.motion), *footing_report(footing))
+
+
+OPERATION = Operation(1, NoOptions, NoOptions, as_asked, apply)

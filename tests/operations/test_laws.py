@@ -1,0 +1,138 @@
+"""What every edit must obey, on seeded random input."""
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from archive import ArchiveError
+from archive.engine.kinematics import quaternions as quat
+from archive.operations import OPERATIONS, operation
+from tests.motions import (
+    CLEAN,
+    DIALECTS,
+    STAND_INS,
+    apart,
+    bone_lengths,
+    edit,
+    placed,
+    read,
+    run,
+    stand_in,
+)
+
+clips = st.sampled_from(STAND_INS).map(stand_in)
+frames = st.integers(0, 160).map("{}f".format)
+nudges = st.tuples(*[st.floats(-0.04, 0.04)] * 3)
+turns = st.tuples(*[st.floats(-15, 15)] * 3)
+JOINTS = ["pelvis", "spine", "head", "left-shoulder", "right-hand", "left-knee", "right-hip"]
+PARTS = ["pelvis", "head", "left-hand", "right-elbow", "left-knee", "right-foot"]
+
+
+def attempt(name, *motions, **request):
+    """The result, or None if the edit is refused with a reason."""
+    try:
+        return run(name, *motions, **request)
+    except ArchiveError:
+        return None
+
+
+@given(clips, frames, st.sampled_from(JOINTS), st.sampled_from(PARTS[:-1]))
+def test_an_edit_of_zero_changes_nothing(clip, at, joint, part):
+    for name, request in [
+        ("pose", {"joint": joint, "at": at, "rotate": "0,0,0", "shift": "0,0,0"}),
+        ("drag", {"joint": part, "at": at, "by": "0,0,0", "sigma": "0.2s"}),
+        ("smooth", {"gains": "1,1,1,1,1"}),
+        ("retime", {"speed": 1}),
+        ("repeat", {"times": 1}),
+        *((name, {}) for name in ("trim", "place", "revert")),
+    ]:
+        assert apart(edit(name, clip, **request), clip).max() < 1e-6, name
+
+
+@pytest.mark.parametrize("name", STAND_INS)
+def test_mixing_in_nothing_and_retargeting_to_the_same_body_change_nothing(name):
+    clip = stand_in(name)
+    assert apart(edit("blend", clip, stand_in("lunge"), share=0), clip).max() < 1e-6
+    assert apart(edit("blend", clip, clip), clip).max() < 1e-6
+    assert apart(edit("retarget", clip, clip), clip).max() < 0.003
+
+
+@given(clips | st.just(read(DIALECTS / "same/rest-bones-along-x.bvh")), st.floats(-180, 180))
+def test_mirroring_twice_restores(clip, degrees):
+    clip = placed(clip, degrees, 1, -2)
+    assert apart(edit("mirror", edit("mirror", clip)), clip).max() < 1e-4
+
+
+@given(clips, st.integers(40, 120), st.sampled_from(JOINTS), turns, st.sampled_from(PARTS), nudges)
+def test_frames_outside_the_span_are_untouched_and_bones_keep_their_length(
+    clip, at, joint, turn, part, by
+):
+    span = {"from_": f"{at - 30}f", "to": f"{at + 30}f"}
+    results = [
+        attempt("pose", clip, joint=joint, at=f"{at}f", rotate=turn, shift=by, fade="30f"),
+        attempt("drag", clip, joint=part, at=f"{at}f", by=by, sigma="0.2s", **span),
+        attempt("drag", clip, joint=part, at=f"{at}f", by=by, **span),
+    ]
+    assert any(results)
+    for result in filter(None, results):
+        moved = apart(result.motion, clip)
+        assert max(moved[: at - 29].max(), moved[at + 30 :].max()) < 1e-6
+        assert np.allclose(bone_lengths(result.motion), bone_lengths(clip))
+
+
+@settings(max_examples=4)
+@given(st.floats(-180, 180), st.floats(-9, 9), st.floats(-9, 9))
+def test_turning_and_moving_the_input_turns_and_moves_the_output(degrees, x, z):
+    step, other = stand_in("sway-step"), stand_in("turn")
+    turn, shift = quat.yaw(np.radians(degrees)), np.array([x, 0, z])
+    by, points = np.array([0.03, -0.04, 0.02]), np.array([[0, 0, 0], [1, 0, 1], [1, 0, 3.0]])
+
+    def requests(vector, point, facing):
+        yield "pose", (), {"at": "2s", "shift": vector(by), "joint": "pelvis", "rotate": "5,9,0"}
+        yield "drag", (), {"at": "2s", "by": vector(by), "joint": "right-hand", "sigma": "0.4s"}
+        yield "path", (), {"through": point(points)[:, ::2].tolist()}
+        yield "path", (), {"arc": 2}
+        yield "place", (), {"position": point(points[1])[::2], "facing": facing + 20}
+        yield "smooth", (), {"gains": "1.2,1,0.5,1,0"}
+        yield "retime", (), {"speed": 1.7}
+        yield from ((name, (), {}) for name in ("mirror", "repeat"))
+        yield from ((name, (other,), {}) for name in ("splice", "blend"))
+        yield "retarget", (read(CLEAN),), {}
+
+    here = requests(lambda v: v, lambda p: p, 0)
+    there = requests(
+        lambda v: quat.rotate(turn, v), lambda p: quat.rotate(turn, p) + shift, degrees
+    )
+    for (name, more, request), (_, _, turned) in zip(here, there, strict=True):
+        expected = edit(name, step, *more, **request).moved(turn, shift)
+        assert apart(edit(name, step.moved(turn, shift), *more, **turned), expected).max() < 1e-4, (
+            name
+        )
+
+
+REQUESTS = {
+    "pose": {"joint": "pelvis", "at": "0f", "rotate": "5,0,0"},
+    "drag": {"joint": "left-hand", "at": "0f", "by": "0,0.01,0"},
+    "path": {"arc": 3},
+    "retime": {"speed": 3},
+    "arrange": {"steps": [{}]},
+}
+EDITS = [name for name in OPERATIONS if not operation(name).takes_file]
+
+
+@pytest.mark.parametrize("name", EDITS)
+def test_tiny_clips_and_skeletons_with_no_legs_give_a_motion_or_a_reason(name):
+    entry = operation(name)
+    stick = b"HIERARCHY\nROOT a\n{\nOFFSET 0 0 0\nCHANNELS 1 Xrotation\n}\n"
+    stick += b"MOTION\nFrames: 2\nFrame Time: 0.1\n0\n9\n"
+    count = len(entry.sources) - entry.optional_sources
+    for frames in (1, 2, 3, 8):
+        result = attempt(name, *[stand_in("run")[:frames]] * count, **REQUESTS.get(name, {}))
+        assert result is None or result.motion.is_finite
+    legless = [edit("import", file=stick)] * count
+    if name in ("trim", "retime", "revert"):
+        assert run(name, *legless, **REQUESTS.get(name, {})).motion.skeleton.names == ("a",)
+    else:
+        with pytest.raises(ArchiveError, match=r"two arms and two legs|no joint|too short"):
+            run(name, *legless, **REQUESTS.get(name, {}))

@@ -1,0 +1,63 @@
+from itertools import permutations
+
+import numpy as np
+import pytest
+
+from archive import InvalidError
+from archive.formats.bvh.write import write_bvh
+from archive.operations.reports import figures, limb_error_deg
+from tests.motions import CLEAN, DIALECTS, check, dragged, edit, read, stand_in
+
+BODIES = ("cmu/16_15.bvh", "vietnamese-dance/ChanQuaTram.bvh", "indian-dance/indian_13.bvh")
+
+
+@pytest.mark.parametrize(
+    "body",
+    [CLEAN, DIALECTS / "same/rest-bones-along-x.bvh", DIALECTS / "same/zero-channel-root.bvh"],
+    ids=lambda p: p.stem,
+)
+def test_limbs_point_the_same_way_on_any_rest_pose(body):
+    step, moved = stand_in("sway-step"), edit("retarget", stand_in("sway-step"), read(body))
+    assert moved.skeleton.names == read(body).skeleton.names and limb_error_deg(step, moved) < 2
+
+
+def test_travel_scales_with_the_legs_and_the_feet_neither_slide_nor_float():
+    child = edit("keyframes", file=b"height = 1.19\n[[key]]\nat = 0")
+    step = stand_in("sway-step")
+    small = edit("retarget", step, child)
+    assert np.ptp(small.position("pelvis")[:, 2]) == pytest.approx(0.7 * 2.4, abs=0.01)
+    assert np.percentile(small.position("left-toe")[:, 1], 30) == pytest.approx(
+        0.7 * 0.015, abs=0.002
+    )
+    assert dragged(small, floor=-0.3 * 0.02) < dragged(step) + 0.01
+
+
+def test_conversions_are_versions_of_their_own_and_leave_the_capture_the_latest(stocked, tmp_path):
+    other = edit("retime", edit("retarget", stand_in("lunge"), read(CLEAN)), fps=25)
+    (tmp_path / "other.bvh").write_bytes(write_bvh(other))
+    stocked.versions.import_file(tmp_path / "other.bvh", {"origin": "synthetic"})
+    for name in ("splice", "blend"):
+        stored = stocked.versions.derive(name, ["turn", "other"], name=name)
+        assert [made.version.operation for made in stored] == [name, "retime", "retarget"]
+        assert (
+            stored[0].inputs[1] == stored[1].version.id and stored[0].version.frame_time == 1 / 60
+        )
+    assert stocked.versions.get("other").number == 1 and stocked.audit.verify(replay=True).ok
+    with pytest.raises(InvalidError, match="in seconds"):
+        stocked.versions.derive("splice", ["turn", "other"], {"enter": "30f"})
+
+
+def test_trim_and_revert_keep_the_origin(archive):
+    archive.versions.import_file(CLEAN)
+    steps = [("trim", "clean", {"to": "5f"}), ("mirror", "clean", {}), ("revert", "clean@1", {})]
+    made = [archive.versions.derive(*step)[0].version for step in steps]
+    assert [version.origin for version in made] == ["captured", "edited", "captured"]
+    assert (made[2].ref, made[2].digest) == ("clean@4", archive.versions.get("clean@1").digest)
+
+
+@pytest.mark.parametrize(("source", "target"), list(permutations(BODIES, 2)))
+def test_between_real_bodies(captures, source, target):
+    before = read(captures / source)
+    after = edit("retarget", before, read(captures / target))
+    assert limb_error_deg(before, after) < 5
+    assert figures(check(after))["foot_skate_cm_s"] <= figures(check(before))["foot_skate_cm_s"] + 1
