@@ -7,10 +7,9 @@ import numpy as np
 
 from archive.bundled import bundled
 from archive.engine.kinematics import quaternions as quat
-from archive.engine.kinematics.contacts import find_contacts
 from archive.engine.kinematics.vectors import FLAT, length
-from archive.engine.physics.check import Check
-from archive.engine.physics.mass import fit_body
+from archive.engine.physics.check import check_of
+from archive.engine.physics.faults import find_faults
 from archive.formats.mass_table import starter_tables
 from archive.operations import operation
 from archive.operations.base import Inputs
@@ -47,7 +46,7 @@ def read(path):
 
 
 def check(motion, model=MODEL):
-    return Check(motion, fit_body(motion.skeleton, model), find_contacts(motion))
+    return check_of(motion, model)
 
 
 def apart(a, b):
@@ -79,3 +78,7 @@ def sharpest(motion, frames=slice(None)):
     gap, at = motion.frames_in(1 / 30), motion.world.positions[frames]
     second = at[2 * gap :] - 2 * at[gap:-gap] + at[: -2 * gap]
     return length(second).max() / (gap * motion.frame_time) ** 2
+
+
+def faults(motion):
+    return [fault.kind for fault in find_faults(check(motion))]

@@ -27,6 +27,7 @@ SECTIONS: dict[str, dict[str, tuple[str, str]]] = {  # name: its module here, an
         "sequence": ("sequences", "Arrange clips in order and render them."),
         **{name: ("edits", summary) for name, summary in EDITS.items()},
         "check": ("physics", "Measure a version's physics. It stores nothing."),
+        "mass": ("physics", "Show, add, test and fit performers' mass models."),
     },
     "Audit": {
         "lineage": ("audit", "Trace a version back to its original files."),

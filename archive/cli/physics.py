@@ -1,24 +1,134 @@
-"""`check`."""
+"""`check` and `mass`."""
 
-from archive.cli.call import REF, Call, command
+from pathlib import Path
+from typing import Any
+
+import click
+
+from archive.cli.call import DRY_RUN, REF, Call, argument, command, flag, option, to_json
+from archive.cli.options import given, options_for
+from archive.operations.correct import CheckRequest
+from archive.store import describe
+from archive.store.masses import StoredModel
+
+PERFORMER = argument("performer")
 
 
-@command("check", REF)
-def check_command(call: Call, ref: str) -> None:
+@command(
+    "check",
+    REF,
+    *options_for(CheckRequest),
+    option("--forces", type=Path, metavar="FILE.csv", help="Write the ground force and the ZMP."),
+    flag("--force", "Overwrite that file if it exists."),
+)
+def check_command(call: Call, ref: str, forces: Path | None, force: bool, **rest: Any) -> None:
     archive = call.open()
     version = archive.versions.get(ref)
-    found = archive.versions.check(version)
+    found = archive.versions.check(version, given(CheckRequest, rest), forces=forces, force=force)
     call.say(f"{version.ref} ({version.origin})", bold=True)
-    call.details(found["figures"])
+    call.details({**found["figures"], **found["floor"]})
+    rows = [describe.fault_row(fault) for fault in found["faults"]]
+    if rows:
+        call.rows(rows, header=("fault", "when", "size", "to mend it"))
+    for warning in found["warnings"] if not call.as_json else ():
+        call.warn(warning)
+    call.answer(version=version, **found)
+
+
+mass_command = click.Group(
+    "mass", help="MODEL is a performer (the model in use), a starter table's name, or an id."
+)
+
+
+def _say_model(call: Call, model: StoredModel) -> None:
+    call.say(f"{model.name or model.performer} ({str(model.id)[:8]}): {model.source}", bold=True)
+    call.say(
+        f"{model.mass_kg:.1f} kg. Lengths and inertias are for a height of {model.height_m:g} m."
+    )
     rows = [
         (
-            f["kind"],
-            f"{f['from_s']}s to {f['to_s']}s",
-            f"{f['size']} {f['unit']}",
-            f"{f['tolerance']} {f['unit']}",
+            name,
+            f"{s['mass_kg']:.2f}",
+            f"{s['length_m']:.3f}",
+            f"{s['centre']:.1%}",
+            " ".join(f"{i:.4f}" for i in s["inertia_kg_m2"]),
         )
-        for f in found["faults"]
+        for name, s in model.segments.items()
     ]
-    if rows:
-        call.rows(rows, header=("fault", "when", "size", "tolerance"))
-    call.answer(version=version, **found)
+    call.rows(rows, header=("segment", "kg", "m", "centre", "inertia, kg m²"))
+
+
+@command("list", group=mass_command)
+def list_models(call: Call) -> None:
+    """List them all. A performer's last one is in use."""
+    models = call.open().masses.list()
+    rows = [(str(m.id)[:8], m.name or m.performer, f"{m.mass_kg:.1f}", m.source) for m in models]
+    call.rows(rows, header=("id", "of", "kg", "source"))
+    call.answer(models=models)
+
+
+@command("show", argument("model"), group=mass_command)
+def show(call: Call, model: str) -> None:
+    """Show a model's 16 segments."""
+    found = call.open().masses.get(model)
+    _say_model(call, found)
+    call.answer(model=found)
+
+
+@command(
+    "add",
+    PERFORMER,
+    option(
+        "--from", "source", default="de-leva", metavar="MODEL", help="de-leva, thesis or another."
+    ),
+    option("--table", type=Path, metavar="FILE.csv", help="Your own table of segments."),
+    option("--encoding", default="utf-8", help="The table's text encoding."),
+    group=mass_command,
+)
+def add(call: Call, performer: str, source: str, table: Path | None, encoding: str) -> None:
+    """Give a performer a model, scaled to their mass and height."""
+    model = call.open().masses.add(performer, source, table=table, encoding=encoding)
+    _say_model(call, model)
+    call.answer(model=model)
+
+
+@command("check", PERFORMER, option("--model", help="Theirs, if not given."), group=mass_command)
+def check(call: Call, performer: str, model: str | None) -> None:
+    """Test a model against the performer's captures."""
+    with call.progress("Checking") as progress:
+        found = call.open().masses.check(performer, model, progress)
+    shown = ("zmp_outside_cm", "off_parabola_cm", "momentum_drift_m2_s", "faults")
+    rows = [
+        (ref, *(describe.inline(f[key], describe.label(key)[1]) for key in shown))
+        for ref, f in found.items()
+    ]
+    call.rows(rows, header=("capture", *(describe.label(key)[0] for key in shown)))
+    sound = sum(not figures["faults"] for figures in found.values())
+    call.say(f"{sound} of {len(found)} captures obey physics under this model.", bold=True)
+    call.answer(captures=found, sound=sound)
+
+
+@command(
+    "fit",
+    PERFORMER,
+    option("--prior", metavar="MODEL", help="Theirs, if not given."),
+    DRY_RUN,
+    group=mass_command,
+)
+def fit(call: Call, performer: str, prior: str | None, dry_run: bool) -> None:
+    """Fit the masses to the performer's captures, and store them if the data support it."""
+    with call.progress("Fitting") as progress:
+        found = call.open().masses.fit(performer, prior, dry_run=dry_run, progress=progress)
+    rows = [
+        (name, f"{before:.2f}", f"{after:.2f}", describe.inline(name in found.told))
+        for segment, (before, after) in found.masses_kg.items()
+        if not (name := segment.removeprefix("left-")).startswith("right-")
+    ]
+    call.rows(rows, header=("segment", "prior, kg", "fit, kg", "told by the data"))
+    kept = (
+        f"Stored as {str(found.stored.id)[:8]}."
+        if found.stored and not dry_run
+        else "Nothing was stored."
+    )
+    call.say(f"{found.verdict} {kept}", bold=True)
+    call.answer(**to_json(found), dry_run=dry_run)

@@ -1,5 +1,6 @@
-"""Mass models as the starter tables give them, and as the archive stores them."""
+"""Mass models as the starter tables and users give them, and as the archive stores them."""
 
+import re
 import tomllib
 from dataclasses import asdict
 from typing import Any
@@ -7,7 +8,9 @@ from typing import Any
 import numpy as np
 
 from archive.bundled import bundled
-from archive.engine.physics.mass import SEGMENTS, MassModel, Segment
+from archive.engine.physics.mass import PAIRED, SEGMENTS, TRUNK, MassModel, Segment
+from archive.errors import ArchiveError
+from archive.formats.sheets import number_in, read_csv
 
 DEFAULT_TABLE = "de-leva"
 
@@ -49,3 +52,70 @@ def model_from_json(rows: dict[str, Any]) -> MassModel:
             for name, row in rows.items()
         }
     )
+
+
+COLUMNS = {
+    "segment": ("name", "body part", "part", "环节", "部位"),
+    "mass_kg": ("mass", "kg", "质量", "质量 kg"),
+    "mass_percent": ("percent", "share"),
+    "centre_percent": ("centre", "center", "center percent", "质心"),
+    "sagittal_percent": ("sagittal",),
+    "transverse_percent": ("transverse",),
+    "longitudinal_percent": ("longitudinal",),
+}
+OTHER_NAMES = {
+    "pelvis": "lower-trunk",
+    "waist": "mid-trunk",
+    "chest": "upper-trunk",
+    "neck-and-head": "head",
+}
+
+
+def read_mass_table(data: bytes, prior: MassModel, encoding: str = "utf-8") -> MassModel:
+    """A user's table. What it leaves empty, masses aside, is the prior's, as is 100%."""
+    sheet, segments = read_csv(data, COLUMNS, encoding), {}
+    if (
+        "segment" not in sheet.headings
+        or len({"mass_kg", "mass_percent"} & set(sheet.headings)) != 1
+    ):
+        raise ArchiveError("A mass table needs the columns segment, and mass_kg or mass_percent.")
+    if sheet.ignored:
+        raise ArchiveError(f"The column '{sheet.ignored[0]}' is unknown. Use {', '.join(COLUMNS)}.")
+    for row in sheet.rows:
+        name = "-".join(re.split(r"[\s_-]+", row.cells["segment"].lower()))
+        name = OTHER_NAMES.get(name, name)
+        if name in ("total", "sum"):
+            continue
+        if not (meant := [s for s in SEGMENTS if s in (name, f"left-{name}", f"right-{name}")]):
+            known = ", ".join(TRUNK + PAIRED)
+            raise ArchiveError(
+                f"Row {row.number}: '{row.cells['segment']}' is no segment. Use {known}."
+            )
+        values = {}
+        for column, cell in row.cells.items():
+            try:
+                if column != "segment" and (cell or column.startswith("mass")):
+                    values[column] = number_in(
+                        cell.removesuffix("%") if "percent" in column else cell
+                    )
+            except ValueError as error:
+                raise ArchiveError(
+                    f"Row {row.number}, {sheet.headings[column]}: {error}."
+                ) from None
+        for own in meant:
+            if own in segments:
+                raise ArchiveError(f"Row {row.number}: {own} has a row already.")
+            old = prior.segments[own]
+            shares = zip(list(COLUMNS)[3:], (old.centre, *old.radii), strict=True)
+            centre, x, y, z = (values.get(column, 100 * share) / 100 for column, share in shares)
+            mass_kg = values.get("mass_kg", values.get("mass_percent", 0) / 100 * prior.mass_kg)
+            segments[own] = Segment(mass_kg, centre, (x, y, z))
+    model = MassModel(segments)
+    if "mass_percent" in sheet.headings and abs(model.mass_kg / prior.mass_kg - 1) > 0.02:
+        raise ArchiveError(
+            f"The masses add up to {model.mass_kg / prior.mass_kg:.1%}, not 100%. A row such as "
+            "'thigh' is for one limb, and counts twice."
+        )
+    if max(segment.centre for segment in segments.values()) <= 0.01:
+        raise ArchiveError("The centres look like shares of 1. Give them in percent, such as 45.")
+    return model

@@ -2,10 +2,11 @@
 
 import json
 import math
+from dataclasses import asdict
 
 import numpy as np
 
-from archive.engine.kinematics.motion import Motion
+from archive.engine.kinematics.motion import Motion, Prop
 from archive.engine.kinematics.skeleton import Skeleton
 from archive.engine.kinematics.vectors import Array
 from archive.errors import ArchiveError
@@ -29,6 +30,7 @@ def pack_motion(motion: Motion) -> bytes:
         "parents": skeleton.parents,
         "end_sites": sorted(skeleton.end_sites),
         "roles": dict(sorted(skeleton.roles.items())),
+        "props": [asdict(prop) for prop in motion.props],
         "arrays": [[name, array.shape] for name, array in arrays.items()],
     }
     head = MAGIC + json.dumps(header, ensure_ascii=False, separators=(",", ":")).encode()
@@ -66,4 +68,5 @@ def unpack_motion(data: bytes) -> Motion:
         arrays["rotations"],
         translations={int(joint): rows for joint, rows in named("translations/").items()},
         tracks=named("tracks/"),
+        props=tuple(Prop(**prop) for prop in header["props"]),
     )

@@ -25,6 +25,9 @@ OPERATIONS = {
     "smooth": "Remove jitter, soften or exaggerate, by frequency band.",
     "retarget": "Move a clip to another clip's skeleton.",
     "revert": "Make an earlier version the latest again, as a new version.",
+    "prop": "Give the dancer something to carry, and say what holds it when.",
+    "level": "Make the floor level, at height zero.",
+    "plant": "Take out foot skate and sinking.",
     "correct": "Mend balance, free fall and angular momentum.",
 }
 """Each name with its summary. The module of that name holds its `OPERATION`."""

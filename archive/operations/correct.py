@@ -1,42 +1,103 @@
 """`correct`: the whole-clip physics solver."""
 
-from archive.engine.kinematics.contacts import find_contacts
+import math
+from dataclasses import replace
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import BeforeValidator, Field
+
+from archive.engine.kinematics.contacts import GRAVITY, GRAVITY_TRACK, gravity_of
 from archive.engine.kinematics.motion import Motion
-from archive.engine.physics.check import Check
+from archive.engine.physics.check import check_of
 from archive.engine.physics.correct import correct
-from archive.engine.physics.mass import MassModel, fit_body
-from archive.operations import reports
-from archive.operations.base import Inputs, Operation, Result, as_asked, in_place
+from archive.engine.physics.faults import find_faults
+from archive.engine.physics.mending import Wishes
+from archive.errors import ArchiveError
+from archive.operations import findings, reports
+from archive.operations.base import Inputs, Operation, Result, in_place
+from archive.operations.overrides import ContactRequest, Override, overruled, resolve_overrides
+from archive.operations.values import Frames, SpanRequest, resolve_span
 from archive.records import Record
 
-
-class Correct(Record):
-    pass
-
-
-def check(motion: Motion, model: MassModel) -> Check:
-    return Check(motion, fit_body(motion.skeleton, model), find_contacts(motion))
+Degrees = Annotated[float, Field(ge=0, le=180)]
+Limit = Annotated[
+    tuple[str, Degrees], BeforeValidator(lambda v: v.rsplit("=", 1) if isinstance(v, str) else v)
+]
 
 
-def apply(inputs: Inputs, parameters: Correct) -> Result:
+class CheckRequest(ContactRequest):
+    gravity: Annotated[float, Field(ge=0.5, le=30)] | None = None
+    """In m/s². The Earth's, or what an earlier correction set, if not given."""
+
+
+class CorrectRequest(SpanRequest, CheckRequest):
+    calm: Annotated[float, Field(ge=0, le=1)] = 0
+    """From 0 to 1: how much to reduce pitch and roll momentum on the ground."""
+    keep: list[str] = Field(default_factory=list)
+    """A joint whose rotation is to stay as it is. May be given several times."""
+    limit: list[Limit] = Field(default_factory=list)
+    """The most that a joint may bend, as left-knee=30. May be given several times."""
+
+
+class CorrectParameters(Record):
+    span: Frames
+    gravity: float
+    contacts: tuple[Override, ...]
+    calm: float
+    keep: tuple[str, ...]
+    limits_deg: dict[str, float]
+
+
+def under(motion: Motion, gravity: float, contacts: tuple[Override, ...]) -> Motion:
+    """The motion with the conditions written into it, so that later edits and checks know them."""
+    tracks = dict(overruled(motion, contacts).tracks)
+    tracks[GRAVITY_TRACK] = np.full((len(motion), 1), gravity - GRAVITY)
+    return replace(motion, tracks={name: rows for name, rows in tracks.items() if rows.any()})
+
+
+def resolve(inputs: Inputs, request: CorrectRequest) -> CorrectParameters:
+    motion, skeleton = inputs.motion, inputs.motion.skeleton
+    keep = {skeleton.find(name) for name in request.keep}
+    limits = {skeleton.find(name): degrees for name, degrees in request.limit}
+    for joint in limits:
+        if joint in keep or joint <= skeleton["pelvis"] or joint in skeleton.end_sites:
+            raise ArchiveError(
+                f"'{skeleton.names[joint]}' cannot be limited. Name a joint of a limb or of the "
+                "back, and do not also --keep it."
+            )
+    return CorrectParameters(
+        span=resolve_span(motion, request),
+        gravity=request.gravity or gravity_of(motion),
+        contacts=resolve_overrides(motion, request),
+        calm=request.calm,
+        keep=tuple(skeleton.names[joint] for joint in sorted(keep)),
+        limits_deg={skeleton.names[joint]: degrees for joint, degrees in limits.items()},
+    )
+
+
+def apply(inputs: Inputs, p: CorrectParameters) -> Result:
     assert inputs.mass_model is not None
-    before = check(inputs.motion, inputs.mass_model)
-    correction = correct(before)
-    motion = correction.after.motion
-    after = check(motion, inputs.mass_model) if correction.changed else before
-    left = [reports.fault_report(fault, motion) for fault in after.faults]
-    report = {
-        "before": reports.figures(before),
-        "after": reports.figures(after),
-        "moved": reports.moved(inputs.motion, motion),
+    motion, index = under(inputs.motion, p.gravity, p.contacts), inputs.motion.skeleton.names.index
+    limits = {index(name): math.radians(degrees) for name, degrees in p.limits_deg.items()}
+    before = check_of(motion, inputs.mass_model)
+    done = correct(before, Wishes(p.span.slice, p.calm, frozenset(map(index, p.keep)), limits))
+    left = [findings.fault_report(fault, done.after, tried=True) for fault in done.faults]
+    report: dict[str, Any] = {
+        "before": findings.figures(before) | {"faults": len(find_faults(before, limits))},
+        "after": findings.figures(done.after) | {"faults": len(left)},
+        "moved": reports.moved(motion, done.after.motion),
         "not_mended": left,
     }
-    warnings = [
-        f"Not mended: {fault['kind']} from {fault['from_s']} s to {fault['to_s']} s, "
-        f"{fault['size']} {fault['unit']}."
-        for fault in left
-    ]
-    return Result(motion, in_place(motion, correction.changed), report, warnings)
+    if motion.props:
+        report["dancer_kg"] = round(inputs.mass_model.mass_kg, 1)
+    warnings = findings.label_warnings(before) if p.gravity == gravity_of(inputs.motion) else []
+    if left:
+        kinds = ", ".join(dict.fromkeys(fault["kind"] for fault in left))
+        warnings.append(f"Not mended: {kinds}. The report gives the times, and what would help.")
+    if p.calm and not done.changed:
+        warnings.append("Calming would have made the physics worse, so nothing was changed.")
+    return Result(done.after.motion, in_place(motion, done.changed), report, warnings)
 
 
-OPERATION = Operation(1, Correct, Correct, as_asked, apply, takes_mass_model=True)
+OPERATION = Operation(1, CorrectRequest, CorrectParameters, resolve, apply, takes_mass_model=True)

@@ -8,8 +8,7 @@ import numpy as np
 from archive.engine.kinematics.footing import Footing
 from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.skeleton import ARM, LEG, SIDES
-from archive.engine.kinematics.vectors import Array, dot, length, unit
-from archive.engine.physics.check import Check, Fault
+from archive.engine.kinematics.vectors import dot, length, unit
 from archive.errors import ArchiveError
 
 NOTICEABLE_MISS_M = 0.02
@@ -49,32 +48,3 @@ def limb_error_deg(a: Motion, b: Motion) -> float:
 def moved(before: Motion, after: Motion) -> dict[str, float]:
     apart = length(after.world.positions - before.world.positions)
     return {"mean_cm": centimetres(apart.mean()), "most_cm": centimetres(apart.max())}
-
-
-def figures(check: Check) -> dict[str, Any]:
-    """A motion's physics. A figure is None where no frame calls for it."""
-
-    def mean(values: Array | list[float], scale: float, digits: int) -> float | None:
-        return round(float(np.mean(values)) * scale, digits) if len(values) else None
-
-    flights = check.flights
-    return {
-        "zmp_outside_cm": mean(length(check.outside)[check.loaded], 100, 2),
-        "off_parabola_cm": mean([flight.off_parabola_m for flight in flights], 100, 2),
-        "momentum_drift_m2_s": mean([flight.momentum_drift for flight in flights], 1, 3),
-        "foot_skate_cm_s": mean(check.skate[check.loaded], 100, 1),
-        "sink_cm": centimetres(max(0, -check.contacts.heights.min())),
-        "faults": len(check.faults),
-    }
-
-
-def fault_report(fault: Fault, motion: Motion) -> dict[str, Any]:
-    scale, unit = (1, "m²/s") if fault.kind == "angular momentum" else (100, "cm")
-    return {
-        "kind": fault.kind,
-        "from_s": round(fault.frames.start * motion.frame_time, 2),
-        "to_s": round((fault.frames.stop - 1) * motion.frame_time, 2),
-        "size": float(f"{fault.size * scale:.3g}"),
-        "tolerance": float(f"{fault.tolerance * scale:.3g}"),
-        "unit": unit,
-    }

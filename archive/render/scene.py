@@ -8,6 +8,7 @@ import numpy as np
 from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.contacts import find_contacts
 from archive.engine.kinematics.motion import Motion
+from archive.engine.kinematics.props import prop_positions
 from archive.engine.kinematics.skeleton import SIDES
 from archive.engine.kinematics.surface import head_centre
 from archive.engine.kinematics.vectors import Array
@@ -15,6 +16,7 @@ from archive.engine.kinematics.vectors import Array
 COLOURS = {
     "floor": "#4a5261",
     "ghost": "#7d8696",
+    "prop": "#f2c94c",
     "trunk": "#e8e4da",
     "left": "#4fb3ff",
     "right": "#ff8a5c",
@@ -37,7 +39,7 @@ class Lines:
 class Ball:
     style: str
     centre: Array
-    """(frames, 3)."""
+    """(frames, 3). NaN hides it."""
     radius: float
 
 
@@ -79,6 +81,7 @@ def figure_shapes(motion: Motion, style: str | None = None) -> list[Lines | Ball
         )
         head = at[:, joint] + quat.rotate(motion.world.rotations[:, joint], offset)
         shapes.append(Ball(style or "trunk", head, HEAD_RADIUS * skeleton.height))
+    shapes += [Ball(style or "prop", prop_positions(motion, p), p.radius_m) for p in motion.props]
     for own in np.unique(styles[drawn]):
         joints = np.flatnonzero(drawn & (styles == own))
         shapes.append(

@@ -4,7 +4,7 @@ import getpass
 import os
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from platformdirs import user_data_path
 
@@ -17,6 +17,9 @@ from archive.store.database import Database
 from archive.store.dialects import open_backend
 from archive.store.sequences import Sequences
 from archive.store.versions import Versions
+
+if TYPE_CHECKING:
+    from archive.store.masses import MassModels
 
 Location = str | Path | None
 
@@ -70,6 +73,12 @@ class Archive:
         self.versions = Versions(database)
         self.sequences = Sequences(database)
         self.audit = Audit(database)
+
+    @property
+    def masses(self) -> "MassModels":
+        from archive.store.masses import MassModels  # late, as it needs the numerics
+
+        return MassModels(self._database)
 
     @staticmethod
     def upgrade(location: Location = None, *, user: str | None = None) -> Upgrade:

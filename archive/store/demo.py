@@ -38,5 +38,8 @@ def run_demo(archive: Archive) -> Iterator[tuple[str, Derivation]]:
     run = "stand-in-run@1"
     yield "Splice three of them", derive("stand-in-phrase@1", "splice", steps[::2])
     yield "Mend the jump in it", derive("stand-in-phrase@2", "correct", ["stand-in-phrase@1"])
+    lantern, held = {"mass": 50, "size": 1.0}, ["stand-in-carry@1"]
+    yield "Put a 50 kg lantern in the hands", derive("stand-in-lantern@1", "prop", held, lantern)
+    yield "Lean back against it", derive("stand-in-lantern@2", "correct", ["stand-in-lantern@1"])
     yield "Lay the run on a 4 m arc", derive("stand-in-curve@1", "path", [run], {"arc": 4})
     yield "Lean it into the turn", derive("stand-in-curve@2", "correct", ["stand-in-curve@1"])

@@ -44,6 +44,11 @@ def inline(value: Any, unit: str = "") -> str:
     return f"{text}{' ' * (unit not in ('', '°'))}{unit}"
 
 
+def fault_row(fault: Mapping[str, Any]) -> tuple[str, str, str, str]:
+    when = f"{fault['from_s']:g}s to {fault['to_s']:g}s"
+    return fault["kind"], when, inline(fault["size"], fault["unit"]), fault["remedy"]
+
+
 def report_rows(report: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
     """A report as label and text. Figures before and after share a row."""
     for key, before in report.get("before", {}).items():
@@ -53,7 +58,8 @@ def report_rows(report: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
     for key, value in report.items():
         words, unit = label(key)
         if isinstance(value, list) and value and isinstance(value[0], Mapping):
-            yield from ((words if i == 0 else "", inline(item)) for i, item in enumerate(value))
+            lines = (", ".join(fault_row(v)) if "remedy" in v else inline(v) for v in value)
+            yield from ((words if i == 0 else "", line) for i, line in enumerate(lines))
         elif key not in ("before", "after") and value not in (None, [], (), "", {}):
             yield words, inline(value, unit)
 

@@ -11,12 +11,12 @@ from sqlalchemy.orm import Session
 
 from archive.engine.physics.mass import MassModel
 from archive.errors import InvalidError
-from archive.models import ClipRow
+from archive.models import ClipRow, PerformerRow
 from archive.operations import operation
 from archive.records import Record
 from archive.store.clips import Clips
 from archive.store.drafts import Draft, NewClip, Source, draft, load_source
-from archive.store.mass_models import load_model, model_for
+from archive.store.mass_models import load_model, model_of
 from archive.store.values import Ref, version_row
 
 INHERITED = ("set", "performer")
@@ -44,7 +44,8 @@ def gather(session: Session, refs: Sequence[Ref]) -> Material:
         raise InvalidError("Name at least one clip to work on.")
     rows = [version_row(session, ref) for ref in refs]
     loaded = {row.id: load_source(session, row) for row in set(rows)}
-    model_id = model_for(session, rows[0].clip_id)
+    performer = session.get_one(ClipRow, rows[0].clip_id).performer_id
+    model_id = model_of(session, session.get(PerformerRow, performer) if performer else None)
     return Material(
         sources=[loaded[row.id] for row in rows],
         clip_ids=[row.clip_id for row in rows],

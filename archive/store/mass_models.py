@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 
 from archive.engine.physics.mass import MassModel
 from archive.formats.mass_table import DEFAULT_TABLE, model_from_json, model_to_json
-from archive.models import ClipRow, MassModelRow
+from archive.models import MassModelRow, PerformerRow
 from archive.store import content
 from archive.store.content import Blob
 from archive.store.events import Writer, mass_model_seal
@@ -23,9 +23,15 @@ def store_model(
     model: MassModel,
     source: str,
     performer_id: UUID | None = None,
+    height_m: float | None = None,
     starter: str | None = None,
 ) -> UUID:
-    record = {"segments": model_to_json(model), "source": source, "name": starter}
+    record = {
+        "segments": model_to_json(model),
+        "source": source,
+        "name": starter,
+        "height_m": height_m,
+    }
     row = MassModelRow(
         id=starter_id(f"mass/{starter}") if starter else uuid4(),
         performer_id=performer_id,
@@ -43,8 +49,12 @@ def load_model(session: Session, id: UUID) -> MassModel:
     return model_from_json(record["segments"])
 
 
-def model_for(session: Session, clip_id: UUID) -> UUID:
-    """The latest model of the clip's performer, or the default."""
-    own = select(MassModelRow.id).join(ClipRow, ClipRow.performer_id == MassModelRow.performer_id)
-    latest = own.where(ClipRow.id == clip_id).order_by(MassModelRow.created_at.desc()).limit(1)
-    return session.scalar(latest) or starter_id(f"mass/{DEFAULT_TABLE}")
+def model_of(session: Session, performer: PerformerRow | None) -> UUID:
+    """The performer's latest model, or else de Leva's table for their sex."""
+    if performer is None:
+        return starter_id(f"mass/{DEFAULT_TABLE}")
+    own = select(MassModelRow.id).filter_by(performer_id=performer.id)
+    table = "-".join(filter(None, [DEFAULT_TABLE, performer.sex]))
+    return session.scalar(own.order_by(MassModelRow.created_at.desc())) or starter_id(
+        f"mass/{table}"
+    )

@@ -114,16 +114,21 @@ class Versions:
         with self._database.write(keep=not dry_run) as writer:
             return tuple(reversed(drafts.commit(writer, planned)))
 
-    def check(self, ref: Ref) -> dict[str, Any]:
-        """The physics figures and faults of a version. It stores nothing."""
-        from archive.operations import correct, reports
-        from archive.store.editing import gather
+    def check(
+        self,
+        ref: Ref,
+        options: Mapping[str, Any] | None = None,
+        *,
+        forces: str | Path | None = None,
+        force: bool = False,
+    ) -> dict[str, Any]:
+        """The physics figures, floor, faults and warnings of a version. It stores nothing.
 
-        with self._database.read() as session:
-            material = gather(session, [ref])
-        check = correct.check(material.sources[0].motion, material.mass_model[1])
-        faults = [reports.fault_report(fault, check.motion) for fault in check.faults]
-        return {"figures": reports.figures(check), "faults": faults}
+        `forces` names a CSV file for the ground force and the zero moment point.
+        """
+        from archive.store.checking import check
+
+        return check(self._database, ref, options or {}, Path(forces) if forces else None, force)
 
     def export(
         self, ref: Ref, path: str | Path, *, original: bool = False, force: bool = False

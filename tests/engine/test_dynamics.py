@@ -9,7 +9,7 @@ from archive.engine.kinematics.vectors import UP, length
 from archive.engine.physics.dynamics import angular_momentum
 from archive.engine.physics.support import gap_to_support
 from archive.formats.mass_table import starter_tables
-from tests.motions import check, stand_in
+from tests.motions import check, faults, stand_in
 
 
 def statue(frames=120):
@@ -79,7 +79,7 @@ def test_a_lean_past_the_toes_is_a_fault_and_the_stand_ins_are_sound():
     falling = replace(body, rotations=rotations).moved(
         quat.about(np.array([1.0, 0, 0]), 0.45), np.zeros(3)
     )
-    assert [fault.kind for fault in check(falling).faults] == ["balance"]
+    assert faults(falling) == ["balance"]
     for name in ("greeting", "lunge", "run", "sway-step", "turn"):
-        assert check(stand_in(name)).faults == []
+        assert faults(stand_in(name)) == []
     assert length(check(stand_in("greeting")).outside).mean() < 0.002

@@ -1,13 +1,19 @@
+import inspect
+import pkgutil
+from importlib import import_module
+
 import numpy as np
 import pytest
 
-from archive.engine.physics import correct as correcting
+from archive.engine.physics import mending
+from archive.engine.physics import terms as package
+from archive.engine.physics.correct import correct
 from archive.engine.physics.solver import Spline, _lower_band, _normal_equations
 from archive.engine.physics.state import State
 from tests.motions import check, edit, stand_in
 
 
-def problem_for(found, monkeypatch, **settings):
+def problem_for(found, monkeypatch, **wishes):
     """The stage and the terms that a correction hands to the solver."""
     seen = []
 
@@ -15,8 +21,8 @@ def problem_for(found, monkeypatch, **settings):
         seen.append((stage, terms))
         return start
 
-    monkeypatch.setattr(correcting, "solve", spy)
-    correcting.correct(found, **settings)
+    monkeypatch.setattr(mending, "solve", spy)
+    correct(found, mending.Wishes(**wishes))
     return seen[0]
 
 
@@ -37,7 +43,16 @@ def assert_jacobians_match(stage, terms):
 
 
 def test_every_jacobian_matches_finite_differences(monkeypatch):
-    assert_jacobians_match(*problem_for(check(stand_in("jump")), monkeypatch))
+    jump, checked = stand_in("jump"), set()
+    laden = edit("prop", jump, mass=9, size=0.5, on="left-hand", from_="1.2s", to="3s")
+    limits = {jump.skeleton[role]: 0.3 for role in ("left-knee", "right-hip")}
+    for motion, calm in ((jump, 0), (laden, 0.5)):
+        stage, terms = problem_for(check(motion), monkeypatch, calm=calm, limits=limits)
+        assert_jacobians_match(stage, terms)
+        checked |= {type(getattr(term, "term", term)) for term in terms}
+    modules = pkgutil.iter_modules(package.__path__, f"{package.__name__}.")
+    found = (inspect.getmembers(import_module(m.name), inspect.isclass) for m in modules)
+    assert checked == {kind for kinds in found for _, kind in kinds if hasattr(kind, "jacobian")}
 
 
 @pytest.mark.parametrize("pins", [(False, False), (True, True)])

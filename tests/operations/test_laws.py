@@ -117,6 +117,7 @@ REQUESTS = {
     "path": {"arc": 3},
     "retime": {"speed": 3},
     "arrange": {"steps": [{}]},
+    "prop": {"mass": 1, "size": 0.3},
 }
 EDITS = [name for name in OPERATIONS if not operation(name).takes_file]
 

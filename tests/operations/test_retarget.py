@@ -5,7 +5,8 @@ import pytest
 
 from archive import InvalidError
 from archive.formats.bvh.write import write_bvh
-from archive.operations.reports import figures, limb_error_deg
+from archive.operations.findings import figures
+from archive.operations.reports import limb_error_deg
 from tests.motions import CLEAN, DIALECTS, check, dragged, edit, read, stand_in
 
 BODIES = ("cmu/16_15.bvh", "vietnamese-dance/ChanQuaTram.bvh", "indian-dance/indian_13.bvh")

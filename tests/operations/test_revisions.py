@@ -10,9 +10,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from archive.engine.kinematics import quaternions as quat
 from archive.operations import OPERATIONS, operation
 from tests.motions import DIALECTS, edit, read, sketch_file, stand_in
 
+TILT = np.array([0.04, 0.1, 0])
 RESULTS = Path(__file__).parents[1] / "data/results"
 EXAMPLES = {
     "import": lambda: edit("import", file=(DIALECTS / "same/z-up.bvh").read_bytes()),
@@ -33,6 +35,9 @@ EXAMPLES = {
     "smooth": lambda: edit("smooth", stand_in("sway-step"), gains="1.3,1,0.5,1,0"),
     "retarget": lambda: edit("retarget", stand_in("sway-step"), read(DIALECTS / "clean.bvh")),
     "revert": lambda: edit("revert", stand_in("run")),
+    "prop": lambda: edit("correct", edit("prop", stand_in("carry"), mass=40, size=1)),
+    "level": lambda: edit("level", stand_in("run").moved(quat.from_vector(TILT), TILT)),
+    "plant": lambda: edit("plant", edit("smooth", stand_in("run"), gains="1,1,0,0,0")),
     "correct": lambda: edit("correct", stand_in("jump")),
 }
 

@@ -10,9 +10,9 @@ from tests.motions import (
     CLEAN,
     DIALECTS,
     apart,
-    check,
     dragged,
     edit,
+    faults,
     read,
     run,
     sharpest,
@@ -139,7 +139,7 @@ def test_a_closed_shape_is_filled_by_repeating_the_step(shape):
     assert turned == pytest.approx({"circle": 2 * np.pi, "eight": 0}[shape], abs=0.4)
     assert (
         result.report["stride_scaled_by"] == pytest.approx(1, abs=0.01)
-        and check(result.motion).faults == []
+        and faults(result.motion) == []
     )
     assert max(stretch.last for stretch in result.time_map) == len(result.motion) - 1
 

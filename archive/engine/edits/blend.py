@@ -10,6 +10,7 @@ from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.contacts import find_contacts
 from archive.engine.kinematics.footing import Footing, carried, cut, held, stand, track
 from archive.engine.kinematics.motion import Motion
+from archive.engine.kinematics.props import ON_STAGE, holders, track_name
 from archive.engine.kinematics.signals import interpolate, lowpass
 from archive.engine.kinematics.skeleton import SIDES, Pose, Skeleton
 from archive.engine.kinematics.timeline import mix, sample
@@ -97,14 +98,28 @@ def blend_takes(a: Motion, b: Motion, matched: Array, share: float) -> tuple[Foo
 
 
 def with_part(a: Motion, b: Motion, part: str, share: float) -> Motion:
-    """`a` with a body part of `b`, which has as many frames. The legs bring the pelvis along."""
+    """`a` with a body part of `b`, which has as many frames. It brings the props that it holds."""
     taken = part_joints(a.skeleton, part)
     if part == "legs":
         a, b, taken = _set_on(b, a), a, part_joints(a.skeleton, "upper-body")
     mixed = mix(a, b, np.full(len(a), share))
     rotations = np.where(taken[:, None], mixed.rotations, a.rotations)
     moving = {joint: rows for joint, rows in mixed.translations.items() if taken[joint]}
-    return replace(a, rotations=rotations, translations={**a.translations, **moving})
+    b = _set_on(b, a) if b.props else b
+    brought = [
+        prop
+        for prop in b.props
+        if prop.name not in {own.name for own in a.props}
+        and any(taken[b.skeleton[role]] for role in holders(b, prop) if role != ON_STAGE)
+    ]
+    names = [track_name(prop, role) for prop in brought for role in holders(b, prop)]
+    return replace(
+        a,
+        rotations=rotations,
+        translations={**a.translations, **moving},
+        tracks={**a.tracks, **{name: b.tracks[name] for name in names}},
+        props=(*a.props, *brought),
+    )
 
 
 def _set_on(moving: Motion, fixed: Motion) -> Motion:

@@ -38,6 +38,11 @@ def twins(skeleton: Skeleton) -> dict[int, int]:
     return {joint: twin for joint, twin in found.items() if found.get(twin) == joint}
 
 
+def _twin_track(name: str) -> str:
+    kind, slash, part = name.rpartition("/")
+    return kind + slash + other_side(part)
+
+
 def mirror(motion: Motion) -> Footing:
     """About the upright plane through the dancer's first position and facing."""
     start, turn = motion.position("pelvis")[0] * FLAT, quat.yaw(motion.facing[0])
@@ -66,9 +71,7 @@ def mirror(motion: Motion) -> Footing:
                 quat.inverse(t_pose[parent]), give
             )
     tracks = {
-        "/".join(map(other_side, name.split("/"))): rows * [1, -1, 1, 1]
-        if rows.shape[1] == 4
-        else rows
+        _twin_track(name): rows * [1, -1, 1, 1] if name.startswith("prop/") else rows
         for name, rows in centred.tracks.items()
     }
     flipped = replace(

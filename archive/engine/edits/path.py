@@ -13,6 +13,7 @@ from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.contacts import find_contacts
 from archive.engine.kinematics.footing import Footing, carried, cut, held, stand, track
 from archive.engine.kinematics.motion import Motion
+from archive.engine.kinematics.props import kept_at_rest
 from archive.engine.kinematics.signals import lowpass
 from archive.engine.kinematics.skeleton import SIDES, Pose
 from archive.engine.kinematics.timeline import Stretch, stretches, up_to
@@ -94,7 +95,7 @@ def lay_on(motion: Motion, route: Route, curve: Curve) -> Footing:
     new_points, new_headings = curve.at(route.progress * curve.length / route.curve.length)
     turns = quat.yaw(new_headings - old_headings)
     shifts = new_points - quat.rotate(turns, old_points)
-    bent, contacts = motion.moved(turns, shifts), find_contacts(motion)
+    bent, contacts = kept_at_rest(motion, motion.moved(turns, shifts)), find_contacts(motion)
 
     def footprint(foot: Pose, stance: slice, frames: slice) -> Pose:
         middle = (stance.start + stance.stop - 1) // 2

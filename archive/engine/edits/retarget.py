@@ -27,12 +27,20 @@ def retarget(motion: Motion, skeleton: Skeleton) -> Footing:
     def scaled(points: Array) -> Array:
         return lerp(anchor, points, scale)
 
-    tracks = dict(motion.tracks)
+    tracks: dict[str, Array] = {}
     for name, rows in motion.tracks.items():
+        kind, _, holder = name.rpartition("/")
+        if holder in ("head", "chest") and holder not in skeleton.roles:
+            # The pelvis stands in, with the prop as high above it as it was.
+            above = motion.skeleton.standing[motion.skeleton[holder]]
+            name, rows = f"{kind}/pelvis", rows + rows[:, :1] * np.insert(above, 0, 0)
         if name.endswith(STAGE):  # over the floor only: what rests on it keeps its height
             shift = (scale - 1) * (rows[:, 1:] - rows[:, :1] * anchor) * FLAT
-            tracks[name] = np.hstack([rows[:, :1], rows[:, 1:] + shift])
-    posed = Motion(skeleton, motion.frame_time, _rotations(motion, skeleton), {}, tracks)
+            rows = np.hstack([rows[:, :1], rows[:, 1:] + shift])
+        tracks[name] = tracks.get(name, 0) + rows
+    posed = Motion(
+        skeleton, motion.frame_time, _rotations(motion, skeleton), {}, tracks, motion.props
+    )
     posed = _point_limbs(posed, motion)
     place = scaled(hips) - quat.rotate(posed.attitude("pelvis"), skeleton.midpoint("hip"))
     posed = posed.with_pelvis(place)

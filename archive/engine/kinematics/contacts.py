@@ -12,6 +12,7 @@ from archive.engine.kinematics.surface import FEET, Surface, body_surface
 from archive.engine.kinematics.vectors import FLAT, UP, Array, Mask, length
 
 GRAVITY = 9.81
+GRAVITY_TRACK = "gravity"  # how much more than the Earth's the motion was made for
 FOOT_BAND_M = 0.035  # a foot point this near its standing height touches the floor
 BODY_BAND_M = 0.06  # wider for other parts, whose thickness is a guess
 # Inertial suits leave a knee that kneels, or a second foot, hovering. Held still, it counts.
@@ -21,7 +22,10 @@ CALIBRATION_M = 0.04  # how far the data may move a foot point's standing height
 PLANTED_M_S, PLANTED_SHARE = 0.2, 0.2
 BEARING_M_S, BEARING_SHARE = 1.0, 0.4
 FLICKER_S = 0.05
-LOW_HOP_M = 0.1  # below this, leaving the floor counts only if the body really falls
+LOW_HOP_M = 0.12  # below this, leaving the floor counts only if the body really falls
+# The share of gravity from which a body counts as falling. Smoothing hides some of a brief fall.
+FALLING, FALLING_BRIEFLY, BRIEF_S = 0.65, 0.4, 0.15
+HANGING = 0.06  # the share under which it hangs
 HANGING_S = 0.25  # no foot stays still in the air for this long
 
 
@@ -59,6 +63,15 @@ class Contacts:
         return np.asarray(self.heights[:, self.surface.of(part)].min(1))
 
 
+def gravity_of(motion: Motion) -> float:
+    return GRAVITY + float(np.median(motion.tracks.get(GRAVITY_TRACK, 0.0)))
+
+
+def override_track(part: str) -> str:
+    """It is 1 where the user says that the part bears weight, -1 where it does not, else 0."""
+    return f"contact/{part}"
+
+
 def find_contacts(motion: Motion) -> Contacts:
     surface, dt = body_surface(motion.skeleton), motion.frame_time
     points = surface.positions(motion.world)
@@ -85,21 +98,30 @@ def find_contacts(motion: Motion) -> Contacts:
     bearing = low & (speeds < (BEARING_M_S + BEARING_SHARE * travel_speed)[:, None])
     bearing |= low & ~bearing.any(1, keepdims=True)
     hovering = still & (heights < np.where(is_foot, FOOT_HOVER_M, BODY_HOVER_M))
-    hovering = np.stack([debounce(on, 0, motion.frames_in(HANGING_S)) for on in hovering.T], 1)
+    hovering = np.stack([debounce(p, 0, motion.frames_in(HANGING_S)) for p in hovering.T], 1)
     for foot in map(surface.of, FEET):  # a raised heel is no hovering foot
         hovering[:, foot] &= ~low[:, foot].any(1, keepdims=True)
     bearing |= hovering & bearing.any(1, keepdims=True)
+    said = np.zeros(heights.shape)
+    for part in set(surface.parts):
+        own = surface.of(part)
+        said[:, own] = motion.tracks.get(override_track(part), 0.0)
+        lowest = heights[:, own] < heights[:, own].min(1, keepdims=True) + FOOT_BAND_M
+        said[:, own] *= lowest | (said[:, own] < 0)
+    on, off = said > 0.5, said < -0.5
+    bearing = (bearing | on) & ~off
     raised = np.zeros(len(motion), bool)
-    falling = rate(velocity, dt)[:, 1]
+    falls = -rate(velocity, dt)[:, 1] / gravity_of(motion)
     for gap in spans(np.asarray(~bearing.any(1))):
         lowest = heights[gap].min(1, keepdims=True)
-        if lowest.max() < LOW_HOP_M and falling[gap].mean() > -0.4 * GRAVITY:
-            bearing[gap] = heights[gap] < lowest + FOOT_BAND_M / 2
+        needed = FALLING_BRIEFLY if len(lowest) * dt < BRIEF_S else FALLING
+        if lowest.max() < LOW_HOP_M and falls[gap].mean() < needed:
+            bearing[gap] = (heights[gap] < lowest + FOOT_BAND_M / 2) & ~off[gap]
         else:
-            raised[gap] = _stands_on_something(points[gap], speeds[gap], falling[gap], motion)
+            raised[gap] = _stands_on_something(points[gap], speeds[gap], falls[gap], motion)
 
     flicker = motion.frames_in(FLICKER_S)
-    planted = np.stack([debounce(on, flicker, flicker) for on in (bearing & still).T], 1)
+    planted = np.stack([debounce(p, flicker, flicker) for p in (bearing & still | on).T], 1) & ~off
     return Contacts(surface, floor, points, heights, bearing, planted, raised, travel_speed)
 
 
@@ -114,13 +136,13 @@ def _flat_feet(surface: Surface, soles: Array, still: Mask) -> Mask:
     return flat if flat.any(1).mean() > 0.1 else np.asarray(still & lowest)
 
 
-def _stands_on_something(points: Array, speeds: Array, falling: Array, motion: Motion) -> Mask:
+def _stands_on_something(points: Array, speeds: Array, falls: Array, motion: Motion) -> Mask:
     """The frames in which a point hangs still while the body does not fall, until it leaves."""
     raised = np.zeros(len(points), bool)
     for point in range(points.shape[1]):
         for hold in spans(speeds[:, point] < PLANTED_M_S):
             lasts = hold.stop - hold.start >= motion.frames_in(HANGING_S)
-            if lasts and falling[hold].mean() > -0.4 * GRAVITY:
+            if lasts and falls[hold].mean() < HANGING:
                 near = length(points[:, point] - points[hold, point].mean(0)) < LOW_HOP_M
                 raised[hold] = True
                 for stay in spans(near):

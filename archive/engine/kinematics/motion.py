@@ -14,6 +14,15 @@ STAGE = "/stage"
 """The ending of a track that is fixed to the stage: rows of a weight and weight times a point."""
 
 
+@dataclass(frozen=True)
+class Prop:
+    """A hollow ball, such as a lantern. Tracks say what holds it."""
+
+    name: str
+    mass_kg: float
+    radius_m: float
+
+
 @dataclass(frozen=True, eq=False)
 class Motion:
     """Frames of one skeleton at a steady rate. N frames span N - 1 intervals."""
@@ -26,6 +35,7 @@ class Motion:
     """(frames, 3) for each joint that moves in its parent's frame. They replace its offset."""
     tracks: Mapping[str, Array] = field(default_factory=dict)
     """(frames, columns) by name. Tracks mix linearly, and one that is missing counts as zero."""
+    props: tuple[Prop, ...] = ()
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "rotations", frozen(self.rotations))

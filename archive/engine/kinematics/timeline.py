@@ -101,6 +101,7 @@ def _combined(
     widths = {name: rows.shape[1] for part in parts for name, rows in part.tracks.items()}
     return replace(
         parts[0],
+        props=tuple({prop.name: prop for part in parts[::-1] for prop in part.props}.values()),
         rotations=rotations,
         translations={j: combine([part.translation(j) for part in parts]) for j in joints},
         tracks={

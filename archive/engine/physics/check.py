@@ -1,41 +1,22 @@
-"""Measures how far a motion is from physics, and finds the spans that are past tolerance."""
+"""Measures how far a motion is from physics."""
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
 
 import numpy as np
 
-from archive.engine.kinematics.contacts import GRAVITY, Contacts
+from archive.engine.kinematics.contacts import Contacts, find_contacts, gravity_of
 from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.signals import blur, rate, spans
 from archive.engine.kinematics.vectors import FLAT, UP, Array, Mask, length
 from archive.engine.physics.dynamics import Wrench, angular_momentum, ground_reaction
-from archive.engine.physics.mass import Body, Cloud
+from archive.engine.physics.mass import Body, Cloud, MassModel, fit_body
 from archive.engine.physics.support import SOLE_RADIUS_M, gap_to_support
 
 EDGE_S = 0.1  # the filter knows too little this near a clip's ends
 LOADED = 0.5  # body weights; under a lighter load the zero moment point is mostly noise
-STEP_SIGMA_S, PHRASE_SIGMA_S = 0.2, 0.5  # balance errors are averaged over a step, and over a few
 SHORTEST_FLIGHT_S = 0.2  # a shorter arc fits any parabola
 MOMENTUM_SIGMA_S = 0.025
-
-# What sound captures show is no fault. docs/physics.md gives the evidence for each figure.
-BALANCE_TOLERANCE_M, STEP_TOLERANCE_M = 0.06, 0.15
-BALANCE_TRACE_M = 0.005  # a fault reaches out to where the error has died down to this
-ARC_TOLERANCE_M, GRAVITY_TOLERANCE = 0.01, 0.15
-SPIN_TOLERANCE_M2_S, SPIN_TOLERANCE_SHARE = 0.04, 0.15
-
-FaultKind = Literal["balance", "free fall", "angular momentum", "unsupported"]
-
-
-@dataclass(frozen=True)
-class Fault:
-    kind: FaultKind
-    frames: slice
-    size: float
-    """In metres, or m²/s for angular momentum."""
-    tolerance: float
 
 
 @dataclass(frozen=True)
@@ -55,7 +36,13 @@ class Check:
     motion: Motion
     body: Body
     contacts: Contacts
-    gravity: float = GRAVITY
+
+    def __getitem__(self, frames: slice) -> "Check":
+        return Check(self.motion[frames], self.body, self.contacts[frames])
+
+    @cached_property
+    def gravity(self) -> float:
+        return gravity_of(self.motion)
 
     @cached_property
     def cloud(self) -> Cloud:
@@ -132,26 +119,6 @@ class Check:
         speeds = length(rate(self.contacts.points, self.motion.frame_time) * FLAT)
         return np.where(self.loaded, np.where(self.contacts.bearing, speeds, np.inf).min(1), 0)
 
-    @cached_property
-    def faults(self) -> list[Fault]:
-        found, brief, lasting = [], self.imbalance(STEP_SIGMA_S), self.imbalance(PHRASE_SIGMA_S)
-        for span in spans(brief > BALANCE_TRACE_M):
-            readings = (
-                Fault("balance", span, float(brief[span].max()), STEP_TOLERANCE_M),
-                Fault("balance", span, float(lasting[span].max()), BALANCE_TOLERANCE_M),
-            )
-            found.append(max(readings, key=lambda fault: fault.size / fault.tolerance))
-        for flight in self.flights:
-            seconds = (flight.frames.stop - flight.frames.start) * self.motion.frame_time
-            # The mean miss of a parabola whose gravity is off by the tolerated share.
-            sag = 0.032 * GRAVITY_TOLERANCE * self.gravity * seconds**2
-            drift = SPIN_TOLERANCE_M2_S + SPIN_TOLERANCE_SHARE * flight.momentum
-            found += [
-                Fault("free fall", flight.frames, flight.off_parabola_m, ARC_TOLERANCE_M + sag),
-                Fault("angular momentum", flight.frames, flight.momentum_drift, drift),
-            ]
-        for span in spans(self.contacts.raised):
-            height = float(np.median(self.contacts.heights[span].min(1)))
-            found.append(Fault("unsupported", span, height, 0.0))
-        faults = [fault for fault in found if fault.size > fault.tolerance]
-        return sorted(faults, key=lambda fault: fault.frames.start)
+
+def check_of(motion: Motion, model: MassModel) -> Check:
+    return Check(motion, fit_body(motion.skeleton, model), find_contacts(motion))

@@ -4,161 +4,120 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from archive.engine.kinematics.signals import blur, ease, rate, spans, widen
-from archive.engine.kinematics.surface import FEET, Surface
-from archive.engine.kinematics.vectors import FLAT, Array, Mask, cross, length, rejection, unit
+from archive.engine.kinematics.contacts import find_contacts
+from archive.engine.kinematics.footing import stand
+from archive.engine.kinematics.motion import Motion
+from archive.engine.kinematics.signals import envelope, spans, widen
+from archive.engine.kinematics.skeleton import SIDES, Pose
+from archive.engine.kinematics.surface import FEET
+from archive.engine.kinematics.vectors import UP, Array, Mask, length
 from archive.engine.physics.check import Check
-from archive.engine.physics.dynamics import LEAST_LOAD, slip
-from archive.engine.physics.rig import Rig, make_rig
-from archive.engine.physics.solver import Spline, Term, solve
-from archive.engine.physics.state import AFTER, BEFORE, NOW, Stage, State
-from archive.engine.physics.support import SOLE_RADIUS_M, gap_to_support
-from archive.engine.physics.terms.balance import Balance, Filtered
-from archive.engine.physics.terms.contact import AboveFloor, FlatSoles, KeepFootprints, NoSlip
-from archive.engine.physics.terms.effort import LittleEffort
-from archive.engine.physics.terms.fidelity import StayClose, StaySmooth
-from archive.engine.physics.terms.flight import ConstantMomentum, FreeFall
-from archive.engine.physics.terms.friction import Friction
-from archive.engine.physics.terms.path import KeepPath
+from archive.engine.physics.faults import MENDABLE, Fault, find_faults
+from archive.engine.physics.mending import RUN_UP_S, Wishes, mend
+from archive.engine.physics.rig import make_rig
 
-SAMPLE_S = 1 / 30
-RUN_UP_S = 0.9  # a body prepares for a fault's mending, and recovers, for about this long
-LIGHT_LOAD = 0.2  # body weights; less than a check counts, as mending shifts load about
-STRIDE_SIGMA_S = 0.3
-LEAN_SHARE = 0.97  # the sole's outer edge takes the rest, as it does for real runners
-WELL_INSIDE_M = 0.02  # under half the sole's radius: a mended span is not left on the brink
-FORCE_NOISE_M_S2 = 0.8  # what filtering alone leaves outside the friction cone at take-off
-WALKING_M_S = 0.7  # from this speed on the path matters, and the footprints may move
-NEAR_FLOOR_M = 0.35  # points that stay higher than this are left out of the problem
-PASSES = 2  # the second absorbs what the solver's coarse samples got wrong about the filter
+MOST_ROUNDS = 3
+WORTHWHILE = 0.5  # a span is changed only if that takes at least this share off its faults
+TOUCH_DOWN_S = 0.06
+FARTHEST_M = 0.75  # moving a joint further than this makes another dance
+# What may be traded for mending a fault: about the figures' own noise.
+ZMP_SLACK_M, SKATE_SLACK_M_S, SINK_SLACK_M = 0.002, 0.01, 0.01
 
 
 @dataclass(frozen=True)
 class Correction:
-    before: Check
     after: Check
     changed: list[slice]
+    faults: list[Fault]
+    """Those that are left."""
 
 
-def correct(before: Check) -> Correction:
-    motion = before.motion
-    faulty = np.zeros(len(motion), bool)
-    for fault in before.faults:
-        faulty[fault.frames] |= fault.kind != "unsupported"
-    rig = make_rig(motion)
+def correct(before: Check, wishes: Wishes) -> Correction:
+    """Rounds go on while they find something worth changing, so a second go finds nothing."""
+    check, changed = before, np.zeros(len(before.motion), bool)
+    faults = find_faults(check, wishes.limits)
+    for _ in range(MOST_ROUNDS):
+        done = _round(check, faults, wishes)
+        for span in done.changed:
+            changed[span] = True
+        check, faults = done.after, done.faults
+        if not (done.changed or wishes.calm):
+            break
+        wishes = replace(wishes, calm=0.0)
+    return Correction(check, spans(changed), faults)
+
+
+def _round(check: Check, faults: list[Fault], wishes: Wishes) -> Correction:
+    motion = check.motion
+    faulty, allowed = np.zeros(len(motion), bool), np.zeros(len(motion), bool)
+    allowed[wishes.span] = True
+    for fault in faults:
+        if fault.kind in MENDABLE:
+            faulty[fault.frames] = True
+        elif fault.kind == "too long in the air":
+            allowed[fault.frames] = False
+    allowed &= ~check.contacts.raised
+    faulty &= allowed
+    tried = spans(allowed & (widen(faulty, motion.frames_in(RUN_UP_S)) | (wishes.calm > 0)))
+    rig = make_rig(motion, wishes.keep, wishes.limits)
     change = np.zeros((len(motion), len(rig)))
-    changed = spans(widen(faulty, motion.frames_in(RUN_UP_S)))
+    for span in tried:
+        pins = span.start > 0, span.stop < len(motion)
+        change[span] = mend(check[span], rig, faulty[span], pins, wishes)
+
+    while tried:  # judge the result afresh, and take back each span that did not come out better
+        mended = rig.displaced(motion, change)
+        after = _checked(check, mended if wishes.keep else _unsunk(check, mended, tried))
+        left = find_faults(after, wishes.limits)
+        worse = [s for s in tried if not _is_better(check, faults, after, left, s, wishes.calm > 0)]
+        if not worse:
+            return Correction(after, tried, left)
+        for span in worse:
+            change[span] = 0
+            tried.remove(span)
+    return Correction(check, [], faults)
+
+
+def _unsunk(before: Check, motion: Motion, changed: list[slice]) -> Motion:
+    """A touch-down is quicker than the solver's knots, so the legs take up what it leaves sunk."""
+    contacts, inside = before.contacts, np.zeros(len(motion), bool)
     for span in changed:
-        change[span] = _mend(
-            _part(before, span), rig, faulty[span], span.start > 0, span.stop < len(motion)
-        )
-    return Correction(before, _displaced(before, rig, change) if changed else before, changed)
+        inside[span] = True
+    fall = (contacts.points - contacts.surface.positions(motion.world))[..., 1]
+    sunk = fall - np.maximum(contacts.heights, 0) - SINK_SLACK_M / 2
+    feet = {}
+    for side, foot in zip(SIDES, FEET, strict=True):
+        if (depth := np.maximum(sunk[:, contacts.surface.of(foot)].max(1), 0)).any():
+            lift = envelope(depth, motion.frame_time, TOUCH_DOWN_S) * inside
+            ankle = motion.skeleton[foot]
+            at, turns = (part[:, ankle] for part in motion.world)
+            feet[side] = Pose(at + np.outer(lift, UP), turns)
+    return stand(motion, feet).motion if feet else motion
 
 
-def _mend(check: Check, rig: Rig, faulty: Mask, pin_start: bool, pin_end: bool) -> Array:
-    """The displacement (frames, freedoms) for one span."""
-    motion, contacts = check.motion, check.contacts
-    stride = max(1, motion.frames_in(SAMPLE_S))
-    samples = slice(None, None, stride)
-    near = contacts.heights.min(0) < NEAR_FLOOR_M
-    whole = contacts.surface
-    parts = tuple(np.array(whole.parts)[near])
-    surface = Surface(parts, whole.joints[near], whole.offsets[near], whole.radii[near])
-    stage = Stage(motion[samples], rig, check.body, surface, check.gravity)
-    spline = Spline(len(stage.motion), pin_start, pin_end)
-    at_frames = spline.at(np.arange(len(motion)) / stride)
-
-    bearing = contacts.bearing[samples][:, near]
-    held = bearing | (contacts.raised[samples, None] & surface.of(*FEET))
-    flight = contacts.flight[samples]
-    airborne = flight[NOW] & widen(contacts.flight, stride // 2)[samples][BEFORE]
-    airborne &= widen(contacts.flight, stride // 2)[samples][AFTER]
-    travelling = ease(blur(contacts.travel_speed, motion.frame_time, 0.3)[samples] / WALKING_M_S)
-    core = widen(faulty, motion.frames_in(RUN_UP_S / 3))
-    terms: list[Term] = [
-        StayClose(rig),
-        StaySmooth(rig),
-        KeepPath(travelling),
-        NoSlip(held, _skid(stage, held) * core[samples][1:, None, None]),
-        KeepFootprints(held, travelling, _aside(check)[samples] * travelling[:, None]),
-        AboveFloor(np.maximum(contacts.heights[samples][:, near], 0)),
-        FlatSoles(np.stack([held[:, surface.of(foot)].any(1) for foot in FEET], 1)),
-        LittleEffort(~flight[NOW]),
-        FreeFall(airborne),
-        ConstantMomentum(airborne),
-    ]
-    # Around a fault, balance only has to be no worse than it was.
-    was_off = gap_to_support(check.zmp, contacts.points, contacts.bearing).distance
-    allowed = np.maximum(np.where(core, 0, was_off), WELL_INSIDE_M)[samples][NOW]
-    # A sample answers for the frames around it, or touch-downs would slip between samples.
-    around = widen(contacts.bearing, stride // 2)[samples][:, near]
-    balanced = np.where(bearing.any(1, keepdims=True), bearing, around)
-    balanced = (balanced & (check.judged & (check.load > LIGHT_LOAD))[samples, None])[NOW]
-    may_slip = np.maximum(np.where(core, 0, slip(check.ground.force)), FORCE_NOISE_M_S2)
-    may_slip = np.where(check.judged, may_slip, np.inf)[samples][NOW]
-    floor_height = check.floor_height[samples][NOW]
-
-    coefficients: Array = np.zeros((spline.size, len(rig)))
-    latest = check
-    for index in range(PASSES):
-        if index:
-            latest = _displaced(check, rig, at_frames @ coefficients)
-        filtered = _filtered(latest, State(stage, spline.basis @ coefficients), samples)
-        balance = Balance(filtered, balanced, floor_height, allowed)
-        coefficients = solve(
-            stage, spline, [*terms, balance, Friction(filtered, may_slip)], coefficients
-        )
-    return np.asarray(at_frames @ coefficients)
+def _checked(like: Check, motion: Motion) -> Check:
+    return Check(motion, like.body, find_contacts(motion))
 
 
-def _skid(stage: Stage, bearing: Mask) -> Array:
-    """(samples - 1, points, 3): how far each foot skids, which is as far as its stillest point."""
-    steps = np.diff(stage.at_rest.points, axis=0) * FLAT
-    skid = np.zeros_like(steps)
-    for foot in map(stage.surface.of, FEET):
-        if foot.any():
-            down = (bearing[1:] & bearing[:-1])[:, foot]
-            stillest = np.where(down, length(steps[:, foot]), np.inf).argmin(1)
-            step = steps[:, foot][np.arange(len(steps)), stillest] * down.any(1, keepdims=True)
-            skid[:, foot] = step[:, None]
-    return skid
+def _is_better(
+    before: Check, faults: list[Fault], after: Check, left: list[Fault], span: slice, calmed: bool
+) -> bool:
+    def excess(found: list[Fault]) -> float:
+        own = [f for f in found if f.frames.start < span.stop and span.start < f.frames.stop]
+        return sum(fault.excess for fault in own if fault.kind in MENDABLE)
 
+    def mean(values: Array, where: Mask) -> float:
+        return float(values[span].sum() / max(where[span].sum(), 1))
 
-def _aside(check: Check) -> Array:
-    """(frames, 3): the miss of the zero moment point over a stride. The feet belong there."""
-    bearing, dt = check.contacts.bearing[..., None], check.motion.frame_time
-    ground, judged = check.ground, check.judged[:, None]
-    load = np.maximum(ground.force[:, 1:2], LEAST_LOAD)
+    def figures(check: Check) -> Array:
+        outside, skate = mean(length(check.outside), check.loaded), mean(check.skate, check.loaded)
+        return np.array([outside, skate, max(0, -check.contacts.heights[span].min())])
 
-    def over_a_stride(vectors: Array) -> Array:
-        total = blur(vectors * load * judged, dt, STRIDE_SIGMA_S)
-        return total / np.maximum(blur(load * judged, dt, STRIDE_SIGMA_S), 1e-3)
-
-    # Flight counts too: the sideways pull that it cannot give has to come from the next stance.
-    middle = (check.contacts.points * bearing).sum(1) / np.maximum(bearing.sum(1), 1)
-    middle = np.where(bearing.any(1), middle, ground.origin)
-    ahead = unit(blur(rate(ground.origin, dt), dt, STRIDE_SIGMA_S) * FLAT)
-    needed = ease(length(over_a_stride(check.outside)) / SOLE_RADIUS_M)
-    return (
-        rejection(over_a_stride((check.zmp - middle) * FLAT), ahead) * needed[:, None] * LEAN_SHARE
+    moved = length(after.motion.world.positions[span] - before.motion.world.positions[span]).max()
+    slack = np.array([ZMP_SLACK_M, SKATE_SLACK_M_S, SINK_SLACK_M])
+    gain = (
+        excess(left) <= excess(faults)
+        if calmed
+        else excess(left) < (1 - WORTHWHILE) * excess(faults)
     )
-
-
-def _filtered(check: Check, state: State, samples: slice) -> Filtered:
-    raw, ground = state.ground, check.ground
-    force, origin = ground.force[samples][NOW], ground.origin[samples][NOW]
-    moment = ground.moment[samples][NOW] + cross(origin - raw.origin, force)
-    return Filtered(force - raw.force, moment - raw.moment)
-
-
-def _part(check: Check, span: slice) -> Check:
-    return replace(check, motion=check.motion[span], contacts=check.contacts[span])
-
-
-def _displaced(check: Check, rig: Rig, change: Array) -> Check:
-    motion = rig.displaced(check.motion, change)
-    points = check.contacts.surface.positions(motion.world)
-    heights = check.contacts.heights + (points - check.contacts.points)[..., 1]
-    return replace(
-        check, motion=motion, contacts=replace(check.contacts, points=points, heights=heights)
-    )
+    return bool(gain and moved < FARTHEST_M and (figures(after) <= figures(before) + slack).all())

@@ -1,12 +1,14 @@
 """A body as 16 rigid segments, and where those sit on a skeleton."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from archive.engine.kinematics import quaternions as quat
-from archive.engine.kinematics.motion import Motion
+from archive.engine.kinematics.motion import Motion, Prop
+from archive.engine.kinematics.props import ON_STAGE, held_at, holders
 from archive.engine.kinematics.skeleton import SIDES, Skeleton
 from archive.engine.kinematics.surface import body_surface, head_centre
 from archive.engine.kinematics.vectors import FORWARD, LEFT, UP, Array, Indices, length, lerp
@@ -19,7 +21,13 @@ SEGMENTS = (*TRUNK, *(f"{side}-{name}" for side in SIDES for name in PAIRED))
 # Landmarks that no skeleton has, from de Leva's (1996) male lengths. First as shares of the way
 # from hips to shoulders, then as shares of the body's height.
 NAVEL, XIPHOID, C7 = 0.283, 0.701, 1.170
-HEAD_LENGTH, HAND_LENGTH, FOOT_LENGTH = 0.140, 0.108, 0.148
+LENGTHS = dict(
+    zip(
+        TRUNK + PAIRED,
+        (0.14, 0.139, 0.124, 0.084, 0.162, 0.154, 0.108, 0.243, 0.253, 0.148),
+        strict=True,
+    )
+)
 ANKLE_ALONG_FOOT = 0.22
 
 
@@ -55,6 +63,12 @@ class MassModel:
     def mass_kg(self) -> float:
         return float(self.masses.sum())
 
+    def scaled_to(self, mass_kg: float) -> "MassModel":
+        factor = mass_kg / self.mass_kg
+        return MassModel(
+            {n: replace(s, mass_kg=s.mass_kg * factor) for n, s in self.segments.items()}
+        )
+
 
 @dataclass(frozen=True)
 class Cloud:
@@ -79,22 +93,49 @@ class Cloud:
 
 @dataclass(frozen=True)
 class Body:
-    """A mass model fitted to one skeleton. Each mass is fixed in the frame of one joint."""
+    """A mass model fitted to one skeleton. Each segment is fixed in the frame of one joint."""
 
     mass_kg: float
-    joints: Indices
+    segment_joints: Indices
     shares: Array
     centres: Array
     spokes: Array
 
     def cloud(self, motion: Motion) -> Cloud:
-        at, turns = (part[:, self.joints] for part in motion.world)
+        """The segments, then each prop once for each body part that ever carries it."""
+        at, turns = (part[:, self.segment_joints] for part in motion.world)
         axes = quat.to_matrix(turns).swapaxes(-1, -2)
-        return Cloud(
-            shares=np.broadcast_to(self.shares, at.shape[:2]),
-            centres=at + (self.centres[:, None] @ axes)[:, :, 0],
-            spokes=self.spokes @ axes,
-        )
+        shares: list[Array] = [np.broadcast_to(self.shares, at.shape[:2])]
+        centres: list[Array] = [at + (self.centres[:, None] @ axes)[:, :, 0]]
+        spokes: list[Array] = [self.spokes @ axes]
+        for prop, role, weights, offsets in _carried(motion):
+            shares.append(weights[:, None] * prop.mass_kg / self.mass_kg)
+            centres.append(held_at(motion, role, offsets)[:, None])
+            shell = quat.to_matrix(motion.attitude(role)).swapaxes(-1, -2) * prop.radius_m / 3**0.5
+            spokes.append(shell[:, None])
+        return Cloud(*(np.concatenate(parts, 1) for parts in (shares, centres, spokes)))
+
+    def joints(self, motion: Motion) -> Indices:
+        """The joint that each mass of the cloud is fixed to."""
+        carriers = [motion.skeleton[role] for _, role, _, _ in _carried(motion)]
+        return np.array([*self.segment_joints, *carriers])
+
+
+def _carried(motion: Motion) -> Iterator[tuple[Prop, str, Array, Array]]:
+    for prop in motion.props:
+        for role, (weights, offsets) in holders(motion, prop).items():
+            if role != ON_STAGE:
+                yield prop, role, weights, offsets
+
+
+def dimensions(model: MassModel, height_m: float) -> dict[str, dict[str, Any]]:
+    """Each segment's length and inertias on a body of this height and of de Leva's proportions."""
+    sizes = {}
+    for name, segment in model.segments.items():
+        metres = LENGTHS[name.removeprefix("left-").removeprefix("right-")] * height_m
+        inertias = [segment.mass_kg * (radius * metres) ** 2 for radius in segment.radii]
+        sizes[name] = {"length_m": metres, "inertia_kg_m2": inertias}
+    return sizes
 
 
 def fit_body(skeleton: Skeleton, model: MassModel) -> Body:
@@ -127,7 +168,7 @@ def _layout(skeleton: Skeleton) -> dict[str, tuple[int | None, Array, Array, Arr
     hips, shoulders = skeleton.midpoint("hip"), skeleton.midpoint("shoulder")
     navel, xiphoid, neck = (lerp(hips, shoulders, share) for share in (NAVEL, XIPHOID, C7))
     head, middle = head_centre(skeleton)
-    half = UP * HEAD_LENGTH * height / 2
+    half = UP * LENGTHS["head"] * height / 2
     layout: dict[str, tuple[int | None, Array, Array, Array]] = {
         "head": (head, middle + half, middle - half, LEFT),
         "upper-trunk": (None, neck, xiphoid, LEFT),
@@ -145,9 +186,9 @@ def _layout(skeleton: Skeleton) -> dict[str, tuple[int | None, Array, Array, Arr
             a, b = skeleton[f"{side}-{first}"], skeleton[f"{side}-{second}"]
             layout[f"{side}-{name}"] = (a, at[a], at[b], transverse)
         wrist, ankle = skeleton[f"{side}-hand"], skeleton[f"{side}-foot"]
-        fingertip = at[wrist] + outward * HAND_LENGTH * height
+        fingertip = at[wrist] + outward * LENGTHS["hand"] * height
         layout[f"{side}-hand"] = (wrist, at[wrist], fingertip, FORWARD)
-        foot = FORWARD * FOOT_LENGTH * height
+        foot = FORWARD * LENGTHS["foot"] * height
         ankle_height = surface.radii[surface.of(f"{side}-foot")][0]
         heel = at[ankle] - UP * ankle_height / 2 - foot * ANKLE_ALONG_FOOT
         layout[f"{side}-foot"] = (ankle, heel, heel + foot, LEFT)

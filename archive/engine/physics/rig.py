@@ -1,14 +1,16 @@
 """The freedoms that a correction may use, and how the body moves with each of them."""
 
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.motion import Motion
+from archive.engine.kinematics.props import is_in_hand
 from archive.engine.kinematics.skeleton import LEG, SIDES, Skeleton
-from archive.engine.kinematics.t_pose import bend_axis
-from archive.engine.kinematics.vectors import LEFT, Array, Indices, cross, length, skew, unit
+from archive.engine.kinematics.vectors import Array, Indices, cross, length, skew, unit
+from archive.engine.physics.ranges import knee_hinge
 
 SHIFT, TILT = slice(0, 3), slice(3, 6)
 """The pelvis's freedoms come first, along and about the world's axes."""
@@ -31,6 +33,7 @@ class Rig:
     """For each freedom, what it moves: `shift`, `pelvis`, `spine`, `knee`..."""
     joints: Indices
     """For each freedom, the joint that it moves."""
+    may_tilt: bool
 
     def __len__(self) -> int:
         return len(self.joints)
@@ -42,7 +45,7 @@ class Rig:
     def displaced(self, motion: Motion, change: Array) -> Motion:
         """The motion with a displacement (frames, freedoms) laid over it."""
         pelvis = motion.world.rotations[:, self.skeleton["pelvis"]]
-        tilted = quat.multiply(quat.from_vector(change[:, TILT]), pelvis)
+        tilted = quat.multiply(quat.from_vector(change[:, TILT] * self.may_tilt), pelvis)
         motion = motion.with_pelvis(motion.position("pelvis") + change[:, SHIFT], tilted)
         rotations = motion.rotations.copy()
         for hinges in self.hinges:
@@ -54,7 +57,7 @@ class Rig:
         """`spin` and `drift` (frames, freedoms, 3): a freedom moves p by `spin × p + drift`."""
         at, turns = displaced.world
         spin = np.zeros((*change.shape, 3))
-        spin[:, TILT] = _right_jacobian(change[:, TILT])  # its rows are the left one's columns
+        spin[:, TILT] = _right_jacobian(change[:, TILT]) * self.may_tilt  # rows: the left's columns
         for hinges in self.hinges:
             local = hinges.axes @ _right_jacobian(-change[:, hinges.columns] @ hinges.axes)
             spin[:, hinges.columns] = quat.rotate(turns[:, hinges.joint, None], local)
@@ -63,28 +66,32 @@ class Rig:
         return spin, drift
 
 
-def make_rig(motion: Motion) -> Rig:
-    """Pelvis, back, hips, knees, ankles and shoulders. A knee only bends."""
-    skeleton = motion.skeleton
+def make_rig(motion: Motion, keep: Collection[int] = (), limited: Iterable[int] = ()) -> Rig:
+    """Pelvis, back, hips, knees, ankles, shoulders and any limited joint. A knee only bends."""
+    skeleton, ball = motion.skeleton, np.eye(3)
     free: list[tuple[str, int | None, Array]] = [
-        (role, skeleton.roles.get(role), np.eye(3)) for role in ("spine", "chest")
+        (r, skeleton.roles.get(r), ball) for r in ("spine", "chest")
     ]
     for side in SIDES:
         hip, knee, ankle = skeleton.limb(side, LEG)
-        resting = quat.rotate(quat.inverse(skeleton.t_pose[hip]), LEFT)
-        hinge = quat.rotate(
-            motion.world.rotations[:, hip], bend_axis(motion, side, LEG) + 0.05 * resting
-        )
-        hinge = unit(quat.rotate(quat.inverse(motion.world.rotations[:, knee]), hinge).mean(0))
-        free += [("hip", hip, np.eye(3)), ("knee", knee, hinge[None]), ("foot", ankle, np.eye(3))]
-        free.append(("shoulder", skeleton[f"{side}-shoulder"], np.eye(3)))
+        hinge = quat.rotate(quat.inverse(motion.world.rotations[:, knee]), knee_hinge(motion, side))
+        free += [
+            ("hip", hip, ball),
+            ("knee", knee, unit(hinge.mean(0))[None]),
+            ("foot", ankle, ball),
+        ]
+        if not is_in_hand(motion):  # arms that move with the chest keep their hold
+            free.append(("shoulder", skeleton[f"{side}-shoulder"], ball))
+    free += [("other", joint, ball) for joint in limited]
     hinges, parts, joints = [], ["shift"] * 3 + ["pelvis"] * 3, [skeleton["pelvis"]] * 6
     for part, joint, axes in free:
-        if joint is not None and joint not in joints and joint not in skeleton.end_sites:
+        if joint is not None and joint not in (*joints, *keep, *skeleton.end_sites):
             hinges.append(Hinges(joint, slice(len(joints), len(joints) + len(axes)), axes))
             parts += [part] * len(axes)
             joints += [joint] * len(axes)
-    return Rig(skeleton, tuple(hinges), tuple(parts), np.array(joints))
+    return Rig(
+        skeleton, tuple(hinges), tuple(parts), np.array(joints), skeleton["pelvis"] not in keep
+    )
 
 
 def _right_jacobian(vector: Array) -> Array:

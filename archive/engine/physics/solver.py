@@ -5,6 +5,7 @@ so the normal equations are banded and the cost is linear in the span's length.
 """
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
@@ -29,6 +30,20 @@ class Term(Protocol):
 
     def jacobian(self, state: State) -> Array:
         """(samples - width + 1, rows, width, freedoms)."""
+
+
+@dataclass(frozen=True)
+class Softened:
+    """A term that counts for less."""
+
+    term: Term
+    share: float
+
+    def residuals(self, state: State) -> Array:
+        return self.share * self.term.residuals(state)
+
+    def jacobian(self, state: State) -> Array:
+        return self.share * self.term.jacobian(state)
 
 
 class Spline:

@@ -118,7 +118,7 @@ class State:
 
     @cached_property
     def _moves(self) -> Array:
-        return self.stage.rig.moves(self.stage.body.joints)
+        return self.stage.rig.moves(self.stage.body.joints(self.motion))
 
     def _d_first_moment(self, shares: Array, at: slice) -> Array:
         """The derivative of Σ share · centre, with the centres taken at some samples."""

@@ -7,7 +7,7 @@ import numpy as np
 from archive.engine.kinematics.vectors import Array, Mask, cross, skew
 from archive.engine.physics.state import NOW, State
 
-FORCE_M_S2 = 0.05
+FORCE_M_S2 = 0.07
 MOMENT_M2_S2 = 0.015
 
 

@@ -1,0 +1,96 @@
+"""Gives a dancer a prop, and says what holds it over a span."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from archive.engine.kinematics import quaternions as quat
+from archive.engine.kinematics.contacts import find_contacts
+from archive.engine.kinematics.motion import Motion, Prop
+from archive.engine.kinematics.props import ON_STAGE, prop_positions, track_name
+from archive.engine.kinematics.signals import ease
+from archive.engine.kinematics.skeleton import SIDES
+from archive.engine.kinematics.vectors import FLAT, FORWARD, UP, Array, dot, unit
+
+HANDOVER_S = 0.4  # just outside the span
+BODY_DEPTH_M, HEAD_TOP_M = 0.12, 0.19
+
+
+def without(motion: Motion, prop: Prop) -> Motion:
+    tracks = {
+        n: rows for n, rows in motion.tracks.items() if not n.startswith(track_name(prop, ""))
+    }
+    return replace(
+        motion, tracks=tracks, props=tuple(p for p in motion.props if p.name != prop.name)
+    )
+
+
+def carry(motion: Motion, prop: Prop, holder: str, span: slice, offset: Array | None) -> Motion:
+    """`holder` is a role, `both-hands` or `floor`. A new prop rests on the floor outside the span.
+
+    `offset` is from the holder to the prop's centre, in the holder's T-pose axes: the chest's for
+    both hands, and the stage's for the floor.
+    """
+    known = next((other for other in motion.props if other.name == prop.name), None)
+    centre = _centre(motion, prop, holder, span, offset, known)
+    roles = {"both-hands": [f"{side}-hand" for side in SIDES], "floor": [ON_STAGE]}.get(
+        holder, [holder]
+    )
+    frames, ramp = np.arange(len(motion)), max(1, motion.frames_in(HANDOVER_S))
+    inside = ease(1 - (span.start - frames) / ramp) * ease(1 - (frames - span.stop + 1) / ramp)
+
+    def rows(weights: Array, offsets: Array) -> Array:
+        return weights[:, None] * np.insert(offsets, 0, 1, axis=1)
+
+    tracks = dict(motion.tracks)
+    if known is None:
+        ends = centre[np.where(frames < span.start, span.start, span.stop - 1)]
+        tracks[track_name(prop, ON_STAGE)] = rows(
+            np.ones(len(motion)), _on_floor(motion, prop, ends)
+        )
+    for name in [name for name in tracks if name.startswith(track_name(prop, ""))]:
+        tracks[name] = tracks[name] * (1 - inside)[:, None]
+    for role in roles:
+        offsets = centre
+        if role != ON_STAGE:
+            offsets = quat.rotate(
+                quat.inverse(motion.attitude(role)), centre - motion.position(role)
+            )
+        name = track_name(prop, role)
+        tracks[name] = tracks.get(name, 0) + rows(inside / len(roles), offsets)
+    props = (*without(motion, prop).props, prop)
+    return replace(motion, tracks={n: r for n, r in tracks.items() if r.any()}, props=props)
+
+
+def _on_floor(motion: Motion, prop: Prop, points: Array) -> Array:
+    return points * FLAT + np.outer(find_contacts(motion).floor.under(points) + prop.radius_m, UP)
+
+
+def _centre(
+    motion: Motion, prop: Prop, holder: str, span: slice, offset: Array | None, known: Prop | None
+) -> Array:
+    """(frames, 3). With no offset, the prop just touches what holds it."""
+    if holder == "floor":
+        place = prop_positions(motion, known)[span.start] if known else np.full(3, np.nan)
+        if np.isnan(place).any():
+            ahead = quat.rotate(quat.yaw(motion.facing[span.start]), FORWARD)
+            place = motion.position("pelvis")[span.start] + ahead * (
+                prop.radius_m + 3 * BODY_DEPTH_M
+            )
+        return _on_floor(
+            motion, prop, np.tile(place if offset is None else offset, (len(motion), 1))
+        )
+    if holder == "both-hands":
+        left, right = (motion.position(f"{side}-hand") for side in SIDES)
+        chest = motion.attitude("chest" if "chest" in motion.skeleton.roles else "pelvis")
+        if offset is None:  # as far forwards as lets the ball's surface reach both hands
+            depth = np.sqrt(np.maximum(prop.radius_m**2 - dot(left - right, left - right) / 4, 0))
+            offset = np.outer(depth, FORWARD)
+        return (left + right) / 2 + quat.rotate(chest, offset)
+    if offset is None and holder.endswith("-hand"):
+        forearm = motion.position(holder) - motion.position(holder.replace("hand", "elbow"))
+        return motion.position(holder) + unit(forearm) * prop.radius_m
+    if offset is None:
+        on_top = UP * (prop.radius_m + HEAD_TOP_M)
+        offset = on_top if holder == "head" else -FORWARD * (prop.radius_m + BODY_DEPTH_M)
+    return motion.position(holder) + quat.rotate(motion.attitude(holder), offset)

@@ -1,0 +1,67 @@
+"""Things that a dancer carries.
+
+A prop has a track for each of its holders, named `prop/NAME/ROLE` or `prop/NAME/stage`. A row is a
+weight, then that weight times an offset: in the body part's T-pose axes, or on the stage. Weights
+that add up to less than one mean that the prop is absent, as it is after a seam to a clip without.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from archive.engine.kinematics import quaternions as quat
+from archive.engine.kinematics.motion import STAGE, Motion, Prop
+from archive.engine.kinematics.signals import spans
+from archive.engine.kinematics.vectors import Array, length
+
+ON_STAGE = STAGE.removeprefix("/")
+UNHELD = 1e-6
+
+
+def track_name(prop: Prop, holder: str) -> str:
+    return f"prop/{prop.name}/{holder}"
+
+
+def holders(motion: Motion, prop: Prop) -> dict[str, tuple[Array, Array]]:
+    """For each role that ever holds it, and `stage`: weights (frames,) and offsets (frames, 3)."""
+    found, prefix = {}, track_name(prop, "")
+    for name, rows in motion.tracks.items():
+        if name.startswith(prefix) and len(held := np.flatnonzero(rows[:, 0] > UNHELD)):
+            offsets = rows[held, 1:] / rows[held, :1]
+            everywhere = [np.interp(np.arange(len(rows)), held, column) for column in offsets.T]
+            found[name.removeprefix(prefix)] = (rows[:, 0], np.stack(everywhere, 1))
+    return found
+
+
+def held_at(motion: Motion, holder: str, offsets: Array) -> Array:
+    """(frames, 3): where one holder has the prop's centre."""
+    if holder == ON_STAGE:
+        return offsets
+    return motion.position(holder) + quat.rotate(motion.attitude(holder), offsets)
+
+
+def prop_positions(motion: Motion, prop: Prop) -> Array:
+    """(frames, 3), NaN where the prop is absent."""
+    total, weight = np.zeros((len(motion), 3)), np.zeros(len(motion))
+    for holder, (weights, offsets) in holders(motion, prop).items():
+        total += weights[:, None] * held_at(motion, holder, offsets)
+        weight += weights
+    return total / np.where(weight > 0.5, weight, np.nan)[:, None]
+
+
+def is_in_hand(motion: Motion) -> bool:
+    return any(role.endswith("-hand") for prop in motion.props for role in holders(motion, prop))
+
+
+def kept_at_rest(original: Motion, moved: Motion) -> Motion:
+    """After each frame was moved differently, what lay still stays where it was put down."""
+    tracks = dict(moved.tracks)
+    for prop in original.props:
+        if resting := holders(original, prop).get(ON_STAGE):
+            (weights, points), places = resting, holders(moved, prop)[ON_STAGE][1].copy()
+            still = np.append(True, length(np.diff(points, axis=0)) < UNHELD)
+            for rest in spans((weights > UNHELD) & still):
+                picked_up = rest.start == 0 and rest.stop < len(original)
+                places[rest] = places[rest.stop - 1 if picked_up else rest.start]
+            tracks[track_name(prop, ON_STAGE)] = weights[:, None] * np.insert(places, 0, 1, axis=1)
+    return replace(moved, tracks=tracks)

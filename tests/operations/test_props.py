@@ -1,0 +1,67 @@
+import numpy as np
+import pytest
+
+from archive import ArchiveError
+from archive.engine.kinematics.props import held_at, holders, prop_positions
+from archive.engine.kinematics.vectors import length
+from archive.formats.stored import pack_motion, unpack_motion
+from tests.motions import CLEAN, check, edit, faults, read, run, stand_in
+
+
+def lantern(name="carry", **more):
+    return edit("prop", stand_in(name), **{"mass": 50, "size": 1} | more)
+
+
+def centre(motion):
+    return prop_positions(motion, motion.props[0])
+
+
+def test_a_heavy_lantern_leans_the_body_back_and_the_hands_keep_hold():
+    held = lantern()
+    result = run("correct", held)
+    assert faults(stand_in("carry")) == [] and faults(held) == ["balance"]
+    assert faults(result.motion) == []
+    assert (result.motion.position("head") - held.position("head"))[:, 2].max() < -0.2
+    for role, (_, offsets) in holders(result.motion, held.props[0]).items():
+        assert length(held_at(result.motion, role, offsets) - centre(result.motion)).max() < 1e-6
+        assert np.allclose(length(result.motion.position(role) - centre(result.motion)), 0.5)
+
+
+def test_it_rests_on_the_floor_outside_its_span_and_weighs_nothing_there():
+    motion = lantern(from_="2s", to="3s")
+    early = slice(0, motion.frames_in(1.5))
+    assert np.ptp(centre(motion)[early], axis=0).max() < 1e-9
+    assert centre(motion)[0, 1] == pytest.approx(0.5, abs=0.02)
+    assert np.allclose(
+        check(motion).cloud.centre[early], check(stand_in("carry")).cloud.centre[early]
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "others", "asked"),
+    [
+        ("trim", [], {"from_": "1s"}),
+        ("retime", [], {"speed": 1.5}),
+        ("place", [], {"position": "3,1", "facing": 90}),
+        ("path", [], {"arc": 3}),
+        ("pose", [], {"joint": "chest", "at": "1s", "rotate": "9,0,0"}),
+        ("drag", [], {"joint": "left-hand", "at": "1s", "by": "0,0.02,0"}),
+        ("retarget", [read(CLEAN)], {}),
+        ("splice", ["itself"], {}),
+        ("blend", ["itself"], {}),
+        *((name, [], {}) for name in ("mirror", "smooth", "repeat", "level", "plant", "correct")),
+    ],
+)
+def test_it_survives_every_edit(name, others, asked):
+    held = lantern("sway-step", mass=2, size=0.4, on="left-hand")
+    motion = edit(name, held, *[held if o == "itself" else o for o in others], **asked)
+    motion = unpack_motion(pack_motion(motion))
+    hand = motion.position("right-hand" if name == "mirror" else "left-hand")
+    assert motion.props == held.props
+    assert np.allclose(length(centre(motion) - hand), 0.2, atol=0.005)
+
+
+def test_it_can_be_removed_and_a_new_one_needs_its_mass():
+    assert not edit("prop", lantern(), remove=True).tracks
+    with pytest.raises(ArchiveError, match="--mass"):
+        run("prop", lantern(), prop="fan")
