@@ -4,6 +4,11 @@
 class ArchiveError(Exception):
     """A refusal. The message names the cause and the next step, and is fit to show as it is."""
 
+    def __init__(self, message: str, field: str | None = None) -> None:
+        super().__init__(message)
+        self.field = field
+        """The option or field that is at fault, where one is."""
+
 
 class NotFoundError(ArchiveError):
     """A name or reference matches nothing in the archive."""

@@ -30,9 +30,9 @@ class Record(BaseModel):
             return cls.model_validate(dict(values))
         except ValidationError as error:
             known = ", ".join(name.strip("_").replace("_", "-") for name in cls.model_fields)
-            raise InvalidError(
-                " ".join(_explain(fault, known) for fault in error.errors())
-            ) from None
+            faults = error.errors()
+            field = next((str(fault["loc"][0]) for fault in faults if fault["loc"]), None)
+            raise InvalidError(" ".join(_explain(f, known) for f in faults), field) from None
 
 
 def choices(annotation: Any) -> tuple[str, ...]:
@@ -81,3 +81,11 @@ AnyCase = BeforeValidator(lambda word: word.strip().lower() if isinstance(word, 
 Text = Annotated[str, AfterValidator(_text)]
 Name = Annotated[Text, AfterValidator(_name)]
 ClipName = Annotated[Name, AfterValidator(_clip_name)]
+
+
+def number_in(cell: str) -> float:
+    """With a decimal point or comma. A ValueError says what is wrong."""
+    text = unicodedata.normalize("NFKC", cell).replace("−", "-").strip()
+    if not re.fullmatch(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d{1,2})?", text):
+        raise ValueError(f"'{cell}' is not a number")
+    return float(text.replace(",", "."))

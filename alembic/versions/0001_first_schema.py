@@ -18,6 +18,7 @@ FROZEN = {
     "mass_models": ["id"],
     "derivations": ["id"],
     "derivation_inputs": ["derivation_id position"],
+    "derivation_files": ["derivation_id position"],
     "versions": ["id", "derivation_id", "clip_id number"],
 }
 
@@ -39,6 +40,13 @@ RULES = [
         "EXISTS (SELECT 1 FROM versions WHERE derivation_id = NEW.derivation_id)"
         " OR NOT EXISTS (SELECT 1 FROM versions WHERE id = NEW.version_id)",
         "an input must exist before the version that is made from it",
+    ),
+    (
+        "files_come_first",
+        "derivation_files",
+        "INSERT",
+        "EXISTS (SELECT 1 FROM versions WHERE derivation_id = NEW.derivation_id)",
+        "a version is frozen, and gets no further files",
     ),
     (
         "events_chained",
@@ -108,6 +116,9 @@ def upgrade() -> None:
         sa.Column("description", sa.Text(), nullable=False),
         sa.Column("retired", sa.Boolean(), nullable=False),
         sa.Column(
+            "withdrawn", sa.Boolean(), nullable=False, comment="Its details were erased, for good"
+        ),
+        sa.Column(
             "revision",
             sa.Integer(),
             nullable=False,
@@ -116,6 +127,40 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name=op.f("pk_dance_sets")),
         sa.UniqueConstraint("name", name=op.f("uq_dance_sets_name")),
     )
+    op.create_table(
+        "events",
+        sa.Column("digest", sa.String(length=64), nullable=False),
+        sa.Column(
+            "position",
+            sa.Integer(),
+            nullable=True,
+            comment="In this archive's chain, from 1. Null in another archive's events.",
+        ),
+        sa.Column("previous", sa.String(length=64), nullable=True),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("subject_id", sa.Uuid(), nullable=True),
+        sa.Column(
+            "seal",
+            sa.String(length=64),
+            nullable=True,
+            comment="Of the frozen rows that this event made, or of the file that left",
+        ),
+        sa.Column(
+            "details",
+            sa.String(length=64),
+            nullable=False,
+            comment="Salted JSON, in contents. Another archive may have kept its own back.",
+        ),
+        sa.Column("actor", sa.Text(), nullable=False, comment="The user, as stated"),
+        sa.Column("database_role", sa.Text(), nullable=True),
+        sa.Column("at", sa.DateTime(timezone=True), nullable=False),
+        sa.ForeignKeyConstraint(["previous"], ["events.digest"], name=op.f("fk_events_previous")),
+        sa.PrimaryKeyConstraint("digest", name=op.f("pk_events")),
+        sa.UniqueConstraint("position", name=op.f("uq_events_position")),
+    )
+    op.create_index(op.f("ix_events_at"), "events", ["at"], unique=False)
+    op.create_index(op.f("ix_events_seal"), "events", ["seal"], unique=False)
+    op.create_index(op.f("ix_events_subject_id"), "events", ["subject_id"], unique=False)
     op.create_table(
         "performers",
         sa.Column("id", sa.Uuid(), nullable=False),
@@ -135,6 +180,9 @@ def upgrade() -> None:
         sa.Column("description", sa.Text(), nullable=False),
         sa.Column("retired", sa.Boolean(), nullable=False),
         sa.Column(
+            "withdrawn", sa.Boolean(), nullable=False, comment="Its details were erased, for good"
+        ),
+        sa.Column(
             "revision",
             sa.Integer(),
             nullable=False,
@@ -151,6 +199,9 @@ def upgrade() -> None:
         sa.Column("options", sa.JSON(), nullable=False),
         sa.Column("description", sa.Text(), nullable=False),
         sa.Column("retired", sa.Boolean(), nullable=False),
+        sa.Column(
+            "withdrawn", sa.Boolean(), nullable=False, comment="Its details were erased, for good"
+        ),
         sa.Column(
             "revision",
             sa.Integer(),
@@ -178,6 +229,9 @@ def upgrade() -> None:
         sa.Column("notes", sa.JSON(), nullable=False, comment="Each is 'FROM-TO: text'"),
         sa.Column("description", sa.Text(), nullable=False),
         sa.Column("retired", sa.Boolean(), nullable=False),
+        sa.Column(
+            "withdrawn", sa.Boolean(), nullable=False, comment="Its details were erased, for good"
+        ),
         sa.Column(
             "revision",
             sa.Integer(),
@@ -215,35 +269,6 @@ def upgrade() -> None:
         comment="All that may have to be erased. A tombstone must name it first.",
     )
     op.create_table(
-        "events",
-        sa.Column("digest", sa.String(length=64), nullable=False),
-        sa.Column(
-            "position",
-            sa.Integer(),
-            nullable=True,
-            comment="In this archive's chain, from 1. Null in another archive's events.",
-        ),
-        sa.Column("previous", sa.String(length=64), nullable=True),
-        sa.Column("kind", sa.Text(), nullable=False),
-        sa.Column("subject_id", sa.Uuid(), nullable=True),
-        sa.Column(
-            "seal",
-            sa.String(length=64),
-            nullable=True,
-            comment="Of the frozen rows that this event made",
-        ),
-        sa.Column("details", sa.String(length=64), nullable=False, comment="Salted JSON"),
-        sa.Column("actor", sa.Text(), nullable=False, comment="The user, as stated"),
-        sa.Column("database_role", sa.Text(), nullable=True),
-        sa.Column("at", sa.DateTime(timezone=True), nullable=False),
-        sa.ForeignKeyConstraint(["details"], ["contents.digest"], name=op.f("fk_events_details")),
-        sa.ForeignKeyConstraint(["previous"], ["events.digest"], name=op.f("fk_events_previous")),
-        sa.PrimaryKeyConstraint("digest", name=op.f("pk_events")),
-        sa.UniqueConstraint("position", name=op.f("uq_events_position")),
-    )
-    op.create_index(op.f("ix_events_at"), "events", ["at"], unique=False)
-    op.create_index(op.f("ix_events_subject_id"), "events", ["subject_id"], unique=False)
-    op.create_table(
         "mass_models",
         sa.Column("id", sa.Uuid(), nullable=False),
         sa.Column("performer_id", sa.Uuid(), nullable=True),
@@ -265,6 +290,66 @@ def upgrade() -> None:
     op.create_index(
         op.f("ix_mass_models_performer_id"), "mass_models", ["performer_id"], unique=False
     )
+    op.create_table(
+        "tombstones",
+        sa.Column("digest", sa.String(length=64), nullable=False, comment="Of the erased content"),
+        sa.Column("event", sa.String(length=64), nullable=False),
+        sa.ForeignKeyConstraint(["event"], ["events.digest"], name=op.f("fk_tombstones_event")),
+        sa.PrimaryKeyConstraint("digest", name=op.f("pk_tombstones")),
+    )
+    op.create_table(
+        "attachments",
+        sa.Column("id", sa.Uuid(), nullable=False),
+        sa.Column("name", SORTED_TEXT, nullable=False),
+        sa.Column("clip_id", sa.Uuid(), nullable=True),
+        sa.Column("set_id", sa.Uuid(), nullable=True),
+        sa.Column("performer_id", sa.Uuid(), nullable=True),
+        sa.Column("sequence_id", sa.Uuid(), nullable=True),
+        sa.Column(
+            "sha256", sa.String(length=64), nullable=False, comment="Its key in contents, if stored"
+        ),
+        sa.Column("size", sa.BigInteger(), nullable=False),
+        sa.Column("stored", sa.Boolean(), nullable=False),
+        sa.Column(
+            "location", sa.Text(), nullable=False, comment="Where a file too large to store is kept"
+        ),
+        sa.Column("description", sa.Text(), nullable=False),
+        sa.Column("retired", sa.Boolean(), nullable=False),
+        sa.Column(
+            "withdrawn", sa.Boolean(), nullable=False, comment="Its details were erased, for good"
+        ),
+        sa.Column(
+            "revision",
+            sa.Integer(),
+            nullable=False,
+            comment="Counts edits, so that none is lost unawares",
+        ),
+        sa.CheckConstraint(
+            "CAST(clip_id IS NOT NULL AS INTEGER) + CAST(set_id IS NOT NULL AS INTEGER) + "
+            "CAST(performer_id IS NOT NULL AS INTEGER) + CAST(sequence_id IS NOT NULL AS "
+            "INTEGER) = 1",
+            name=op.f("ck_attachments_one_owner"),
+        ),
+        sa.ForeignKeyConstraint(["clip_id"], ["clips.id"], name=op.f("fk_attachments_clip_id")),
+        sa.ForeignKeyConstraint(
+            ["performer_id"], ["performers.id"], name=op.f("fk_attachments_performer_id")
+        ),
+        sa.ForeignKeyConstraint(
+            ["sequence_id"], ["sequences.id"], name=op.f("fk_attachments_sequence_id")
+        ),
+        sa.ForeignKeyConstraint(["set_id"], ["dance_sets.id"], name=op.f("fk_attachments_set_id")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_attachments")),
+        sa.UniqueConstraint("name", name=op.f("uq_attachments_name")),
+    )
+    op.create_index(op.f("ix_attachments_clip_id"), "attachments", ["clip_id"], unique=False)
+    op.create_index(
+        op.f("ix_attachments_performer_id"), "attachments", ["performer_id"], unique=False
+    )
+    op.create_index(
+        op.f("ix_attachments_sequence_id"), "attachments", ["sequence_id"], unique=False
+    )
+    op.create_index(op.f("ix_attachments_set_id"), "attachments", ["set_id"], unique=False)
+    op.create_index(op.f("ix_attachments_sha256"), "attachments", ["sha256"], unique=False)
     op.create_table(
         "derivations",
         sa.Column("id", sa.Uuid(), nullable=False),
@@ -297,7 +382,7 @@ def upgrade() -> None:
     op.create_index(op.f("ix_derivations_file"), "derivations", ["file"], unique=False)
     op.create_table(
         "search_terms",
-        sa.Column("term", SORTED_TEXT, nullable=False),
+        sa.Column("term", SORTED_TEXT, nullable=False, comment="FIELD:words"),
         sa.Column("clip_id", sa.Uuid(), nullable=False),
         sa.ForeignKeyConstraint(["clip_id"], ["clips.id"], name=op.f("fk_search_terms_clip_id")),
         sa.PrimaryKeyConstraint("term", "clip_id", name=op.f("pk_search_terms")),
@@ -324,13 +409,20 @@ def upgrade() -> None:
         op.f("ix_sequence_dancers_sequence_id"), "sequence_dancers", ["sequence_id"], unique=False
     )
     op.create_table(
-        "tombstones",
-        sa.Column("digest", sa.String(length=64), nullable=False),
-        sa.Column("event", sa.String(length=64), nullable=False),
-        sa.ForeignKeyConstraint(["digest"], ["contents.digest"], name=op.f("fk_tombstones_digest")),
-        sa.ForeignKeyConstraint(["event"], ["events.digest"], name=op.f("fk_tombstones_event")),
-        sa.PrimaryKeyConstraint("digest", name=op.f("pk_tombstones")),
+        "derivation_files",
+        sa.Column("derivation_id", sa.Uuid(), nullable=False),
+        sa.Column("position", sa.Integer(), nullable=False, comment="From 0"),
+        sa.Column("file", sa.String(length=64), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["derivation_id"], ["derivations.id"], name=op.f("fk_derivation_files_derivation_id")
+        ),
+        sa.ForeignKeyConstraint(
+            ["file"], ["contents.digest"], name=op.f("fk_derivation_files_file")
+        ),
+        sa.PrimaryKeyConstraint("derivation_id", "position", name=op.f("pk_derivation_files")),
+        comment="Files that belong with an original, such as its skeleton",
     )
+    op.create_index(op.f("ix_derivation_files_file"), "derivation_files", ["file"], unique=False)
     op.create_table(
         "versions",
         sa.Column("id", sa.Uuid(), nullable=False),
@@ -382,6 +474,19 @@ def upgrade() -> None:
         op.f("ix_derivation_inputs_version_id"), "derivation_inputs", ["version_id"], unique=False
     )
     op.create_table(
+        "motion_features",
+        sa.Column("clip_id", sa.Uuid(), nullable=False),
+        sa.Column("is_import", sa.Boolean(), nullable=False),
+        sa.Column("version_id", sa.Uuid(), nullable=False),
+        sa.Column("features", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(["clip_id"], ["clips.id"], name=op.f("fk_motion_features_clip_id")),
+        sa.ForeignKeyConstraint(
+            ["version_id"], ["versions.id"], name=op.f("fk_motion_features_version_id")
+        ),
+        sa.PrimaryKeyConstraint("clip_id", "is_import", name=op.f("pk_motion_features")),
+        comment="An index: how each clip's import and latest version move",
+    )
+    op.create_table(
         "movements",
         sa.Column("id", sa.Uuid(), nullable=False),
         sa.Column("name", SORTED_TEXT, nullable=False),
@@ -400,6 +505,9 @@ def upgrade() -> None:
         sa.Column("variants", sa.JSON(), nullable=False),
         sa.Column("description", sa.Text(), nullable=False),
         sa.Column("retired", sa.Boolean(), nullable=False),
+        sa.Column(
+            "withdrawn", sa.Boolean(), nullable=False, comment="Its details were erased, for good"
+        ),
         sa.Column(
             "revision",
             sa.Integer(),

@@ -2,8 +2,9 @@
 
 import click
 
-from archive.cli.call import REF, Call, argument, command, option, to_json
+from archive.cli.call import REF, Call, argument, command, joined, option, to_json
 from archive.store import describe
+from archive.store.clips import ORDERS
 
 
 @command(
@@ -13,11 +14,13 @@ from archive.store import describe
         "--limit", type=click.IntRange(1), default=200, show_default=True, help="At most so many."
     ),
     option("--offset", type=click.IntRange(0), default=0, help="Skip so many."),
+    option("--order", default="name", metavar="|".join(ORDERS), help="A minus before it reverses."),
 )
-def list_command(call: Call, query: list[str], limit: int, offset: int) -> None:
-    """Each word of QUERY must be in the names or the description of a clip, its set, movement or
-    performer."""
-    *found, more = [*call.open().clips.search(" ".join(query), limit + 1, offset), None][
+def list_command(call: Call, query: list[str], limit: int, offset: int, order: str) -> None:
+    """QUERY is words to look for, in Chinese, pinyin or any other script, and filters:
+    set: movement: performer: tag: origin: op: access: retired:yes, and duration, frames, fps,
+    versions and date with > < or =. A minus excludes; put -- before the first one."""
+    *found, more = [*call.open().clips.search(joined(query), limit + 1, offset, order), None][
         : limit + 1
     ]
     clips = [listing for listing in found if listing]
@@ -59,3 +62,24 @@ def show_command(call: Call, ref: str) -> None:
     call.say("Versions", bold=True)
     call.rows([(v.ref, v.origin, describe.made_by(v)) for v in versions], indent=2)
     call.answer(version=made, clip=clip, versions=versions)
+
+
+@command(
+    "similar",
+    REF,
+    option("--from", "from_", metavar="TIME", help="The passage's start."),
+    option("--to", metavar="TIME", help="Its end. With neither, the clip's middle 10 s at most."),
+    option("--limit", type=click.IntRange(1), default=10, show_default=True, help="So many."),
+)
+def similar_command(call: Call, ref: str, from_: str | None, to: str | None, limit: int) -> None:
+    """Skeleton, place and facing do not matter. Tempo does."""
+    found = call.open().versions.similar(ref, from_=from_, to=to, limit=limit)
+    rows = [
+        (m.version.ref, m.version.origin, f"{m.from_s:g}s to {m.to_s:g}s", f"{m.distance_deg}°")
+        for m in found
+    ]
+    if rows:
+        call.rows(rows, header=("version", "origin", "passage", "apart"))
+    else:
+        call.say("No other clip is as long as this passage. Name one with --from and --to.")
+    call.answer(matches=found)

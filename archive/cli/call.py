@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
@@ -74,6 +75,12 @@ class Call(ExitStack):
 
     def warn(self, text: str) -> None:
         click.secho(f"Warning: {plain(text)}", err=True, fg="yellow")
+
+    def confirm(self, question: str) -> None:
+        if self.as_json or not sys.stdin.isatty():
+            raise ArchiveError("Nothing was changed. To go ahead, add --yes.")
+        if not click.confirm(question):
+            raise ArchiveError("Nothing was changed.")
 
     def rows(
         self, rows: Iterable[Sequence[object]], header: Sequence[str] = (), indent: int = 0
@@ -165,6 +172,9 @@ def argument(name: str, **settings: Any) -> click.Argument:
 REF = argument("ref")
 NOTE = option("--note", default="", help="Why, for the record.")
 DRY_RUN = flag("--dry-run", "Do the work and report it, but store nothing.")
+FORCE = flag("--force", "Overwrite the file if it exists.")
+YES = flag("--yes", "Go ahead without asking.")
+REASON = option("--reason", default="", help="Why it leaves the archive. Needed if restricted.")
 CORRECT = flag("--correct", "Follow with a physics correction, as a version of its own.")
 
 
@@ -174,3 +184,9 @@ def open_tui(archive: Archive) -> None:
     from archive.tui.app import ArchiveApp
 
     ArchiveApp(archive).run()
+
+
+def joined(words: Iterable[str]) -> str:
+    """A query from its arguments. The shell has taken the quotes off set:"My dance"."""
+    pattern = r'^(-?(?:set|movement|performer|tag)[:=])([^":=<>]* [^":=<>]*)$'
+    return " ".join(re.sub(pattern, r'\1"\2"', word) for word in words)

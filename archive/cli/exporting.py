@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from archive.cli.call import REF, Call, argument, command, flag
+from archive.cli.call import FORCE, REASON, REF, Call, argument, command, flag
 
 
 @command(
@@ -10,11 +10,14 @@ from archive.cli.call import REF, Call, argument, command, flag
     REF,
     argument("file", type=Path),
     flag("--original", "Write the imported file, byte for byte."),
-    flag("--force", "Overwrite FILE if it exists."),
+    FORCE,
+    REASON,
 )
-def export_command(call: Call, ref: str, file: Path, original: bool, force: bool) -> None:
+def export_command(
+    call: Call, ref: str, file: Path, original: bool, force: bool, reason: str
+) -> None:
     """BVH is written in centimetres with Y up. FILE.json beside it says what it is."""
-    done = call.open().versions.export(ref, file, original=original, force=force)
+    done = call.open().versions.export(ref, file, original=original, force=force, reason=reason)
     what = "the original file of " * original + f"{done.version.ref} ({done.version.origin})"
     call.say(f"Wrote {what} to {done.path}.")
     if not done.logged:

@@ -4,15 +4,25 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from archive.cli.call import DRY_RUN, NOTE, Call, argument, command, flag, to_json
+from archive.cli.call import DRY_RUN, NOTE, REF, Call, argument, command, flag, option, to_json
 from archive.cli.options import given, options_for
 from archive.errors import ArchiveError
 from archive.operations.read import ImportRequest
 from archive.store import describe
+from archive.store.capture_files import Skipped
 from archive.store.entries import ClipFields
 from archive.store.importing import Imported
 
 CLIP_OPTIONS = options_for(ClipFields, skip=("retired", "notes"))
+
+READING = [
+    *options_for(ImportRequest),
+    option("--skeleton", type=Path, metavar="FILE.asf", help="An AMC file's, if not beside it."),
+]
+
+
+def _reading(arguments: dict[str, Any]) -> dict[str, Any]:
+    return given(ImportRequest, arguments) | {"skeleton": arguments["skeleton"]}
 
 
 def say_imported(call: Call, imported: Imported, dry_run: bool) -> dict[str, Any]:
@@ -25,7 +35,10 @@ def say_imported(call: Call, imported: Imported, dry_run: bool) -> dict[str, Any
         facts = f"{made.version.duration:.2f} s, {describe.inline(made.report)}"
         call.say(f"{verb} {made.version.ref} ({made.version.origin}): {facts}")
     else:
-        call.say(f"Already in the archive as {made.version.ref}, which is left as it is.")
+        call.say(
+            f"Already in the archive as {made.version.ref}, which is left as it is. To read it "
+            "another way, use 'archive reimport'."
+        )
     for warning in made.warnings if imported.is_new and not call.as_json else ():
         call.warn(f"{made.file_name}: {warning}")
     return {**to_json(made), "new": imported.is_new}
@@ -36,7 +49,7 @@ def say_imported(call: Call, imported: Imported, dry_run: bool) -> dict[str, Any
     argument("paths", nargs=-1, required=True, type=Path, metavar="PATH..."),
     *CLIP_OPTIONS,
     flag("--movement-from-name", "Make each file a movement of --set, named after the file."),
-    *options_for(ImportRequest),
+    *READING,
     NOTE,
     DRY_RUN,
 )
@@ -46,11 +59,11 @@ def import_command(
     """A folder is searched through. A file that is in the archive already is skipped, and a bad
     file stores nothing and does not stop the rest. A set, movement or performer that is not
     there yet is added."""
-    archive, versions, failures = call.open(), [], []
+    archive, versions, failures, skipped = call.open(), [], [], []
     with call.progress("Importing") as progress:
         for path, outcome in archive.versions.import_files(
             paths,
-            given(ImportRequest, rest),
+            _reading(rest),
             movement_from_name=movement_from_name,
             note=note,
             dry_run=dry_run,
@@ -59,15 +72,37 @@ def import_command(
         ):
             if isinstance(outcome, ArchiveError):
                 failures.append({"path": path, "error": str(outcome)})
+            elif isinstance(outcome, Skipped):
+                skipped.append({"path": path, "reason": outcome.reason})
             else:
                 versions.append(say_imported(call, outcome, dry_run))
-    call.answer(versions=versions, failures=failures, dry_run=dry_run)
+    call.answer(versions=versions, failures=failures, skipped=skipped, dry_run=dry_run)
+    for left in skipped:
+        call.say(f"Left {left['path']}: {left['reason']}", dim=True)
     if len(versions) + len(failures) > 1:
         new = sum(version["new"] for version in versions)
         call.say(
-            f"{new} new, {len(versions) - new} already there, {len(failures)} failed.", bold=True
+            f"{new} new, {len(versions) - new} already there, {len(skipped)} no captures, "
+            f"{len(failures)} failed.",
+            bold=True,
         )
     for failure in failures:
         call.complain(failure["error"])
     if failures:
         sys.exit(1)
+
+
+@command("reimport", REF, *READING, NOTE, DRY_RUN)
+def reimport_command(call: Call, ref: str, note: str, dry_run: bool, **rest: Any) -> None:
+    """Options that were given before still hold. An empty value takes one back."""
+    done = call.open().versions.reimport(ref, _reading(rest), note=note, dry_run=dry_run)
+    call.version(done.derivation, "Would store" if dry_run else "Stored")
+    resting = {"versions": done.versions, "sequences": done.sequences}
+    for movement in done.movements:
+        call.say(f"The reference of the movement '{movement}' moves with it.")
+    for kind, names in resting.items():
+        if names:
+            call.say(f"These {kind} still rest on the old reading: {', '.join(names)}.")
+    call.answer(
+        versions=[done.derivation], resting=resting, movements=done.movements, dry_run=dry_run
+    )

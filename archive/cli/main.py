@@ -15,13 +15,17 @@ SECTIONS: dict[str, dict[str, tuple[str, str]]] = {  # name: its module here, an
     },
     "Catalogue": {
         "import": ("importing", OPERATIONS["import"]),
+        "reimport": ("importing", "Read a clip's original again, with other options."),
         "list": ("browse", "Find clips."),
+        "similar": ("browse", "Find passages that move like one of yours."),
         "show": ("browse", "Describe a version and its clip."),
         "export": ("exporting", "Write a version, or its original file."),
         "clip": ("catalogue", "Describe clips."),
         "performer": ("catalogue", "The people who were captured."),
         "set": ("catalogue", "Dances, each with its movements."),
         "movement": ("catalogue", "The named movements of a dance."),
+        "attachment": ("attachments", "Video, music, photographs, consent forms and raw data."),
+        "catalog": ("sheets", "Move the catalogue in and out as a spreadsheet."),
     },
     "Arrange and edit": {
         "sequence": ("sequences", "Arrange clips in order and render them."),

@@ -10,7 +10,8 @@ import numpy as np
 from archive.bundled import bundled
 from archive.engine.physics.mass import PAIRED, SEGMENTS, TRUNK, MassModel, Segment
 from archive.errors import ArchiveError
-from archive.formats.sheets import number_in, read_csv
+from archive.formats.sheets import read_csv
+from archive.records import number_in
 
 DEFAULT_TABLE = "de-leva"
 

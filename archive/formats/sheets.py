@@ -18,6 +18,10 @@ Columns = Mapping[str, Sequence[str]]
 """Each column's own name, with the other headings that mean it."""
 
 
+class NoHeaderError(ArchiveError):
+    pass
+
+
 @dataclass(frozen=True)
 class Row:
     number: int
@@ -68,7 +72,7 @@ def sheet_of(table: Sequence[Sequence[str]], columns: Columns) -> Sheet:
     }
     counts = [sum(_key(cell) in meanings for cell in row) for row in table[:HEADER_WITHIN]]
     if not any(counts):
-        raise ArchiveError(f"No header row was found. The columns are: {', '.join(columns)}.")
+        raise NoHeaderError(f"No header row was found. The columns are: {', '.join(columns)}.")
     top = counts.index(max(counts))
     header, places, headings = table[top], {}, dict[str, str]()
     for index, heading in enumerate(header):
@@ -97,14 +101,6 @@ def sheet_of(table: Sequence[Sequence[str]], columns: Columns) -> Sheet:
 
 def _unguarded(cell: str) -> str:
     return cell[1:] if re.match(r"'+[=+\-@]", cell) else cell
-
-
-def number_in(cell: str) -> float:
-    """With a decimal point or comma. A ValueError says what is wrong."""
-    text = unicodedata.normalize("NFKC", cell).replace("−", "-").strip()
-    if not re.fullmatch(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d{1,2})?", text):
-        raise ValueError(f"'{cell}' is not a number")
-    return float(text.replace(",", "."))
 
 
 def write_csv(rows: Iterable[Sequence[object]]) -> bytes:

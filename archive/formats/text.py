@@ -1,6 +1,10 @@
 """Text files as users hand them in."""
 
+import math
+
 from archive.errors import ArchiveError
+
+LARGEST_VALUE = 1e12  # beyond this a value is damage, and its square would lose all meaning
 
 
 def decode(data: bytes, encoding: str = "utf-8") -> str:
@@ -17,3 +21,11 @@ def decode(data: bytes, encoding: str = "utf-8") -> str:
         ) from None
     text = text.removeprefix("\ufeff")
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+def number(word: str) -> float:
+    """A number with a decimal point or comma. NaN if the word is none."""
+    try:
+        return math.nan if "_" in word else float(word.replace(",", "."))
+    except ValueError:
+        return math.nan

@@ -1,5 +1,6 @@
 """The tables. Their triggers are in the migrations; docs/storage.md draws the schema."""
 
+from archive.models.attachments import AttachmentRow
 from archive.models.base import Base
 from archive.models.catalogue import (
     ClipRow,
@@ -7,22 +8,25 @@ from archive.models.catalogue import (
     EntryRow,
     MovementRow,
     PerformerRow,
-    SearchTermRow,
 )
 from archive.models.history import ChunkRow, ContentRow, EventRow, TombstoneRow
+from archive.models.indexes import FeatureRow, SearchTermRow
 from archive.models.sequences import DancerRow, SequenceRow, StepRow
-from archive.models.versions import DerivationRow, InputRow, MassModelRow, VersionRow
+from archive.models.versions import CompanionRow, DerivationRow, InputRow, MassModelRow, VersionRow
 
 __all__ = [
+    "AttachmentRow",
     "Base",
     "ChunkRow",
     "ClipRow",
+    "CompanionRow",
     "ContentRow",
     "DanceSetRow",
     "DancerRow",
     "DerivationRow",
     "EntryRow",
     "EventRow",
+    "FeatureRow",
     "InputRow",
     "MassModelRow",
     "MovementRow",

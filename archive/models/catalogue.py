@@ -15,6 +15,7 @@ class EntryRow(Base):
     name: Mapped[str] = mapped_column(SortedText, sort_order=-1)
     description: Mapped[str]
     retired: Mapped[bool]
+    withdrawn: Mapped[bool] = mapped_column(comment="Its details were erased, for good")
     revision: Mapped[int] = mapped_column(comment="Counts edits, so that none is lost unawares")
 
 
@@ -87,11 +88,3 @@ class ClipRow(EntryRow):
     access: Mapped[str]
     tags: Mapped[list[str]]
     notes: Mapped[list[str]] = mapped_column(comment="Each is 'FROM-TO: text'")
-
-
-class SearchTermRow(Base):
-    __tablename__ = "search_terms"
-    __table_args__ = ({"comment": "An index, made again from the catalogue at each edit"},)
-
-    term: Mapped[str] = mapped_column(SortedText, primary_key=True)
-    clip_id: Mapped[UUID] = mapped_column(ForeignKey("clips.id"), primary_key=True, index=True)

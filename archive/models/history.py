@@ -42,8 +42,12 @@ class EventRow(Base):
     previous: Mapped[Digest | None] = mapped_column(ForeignKey("events.digest"))
     kind: Mapped[str]
     subject_id: Mapped[UUID | None] = mapped_column(index=True)
-    seal: Mapped[Digest | None] = mapped_column(comment="Of the frozen rows that this event made")
-    details: Mapped[Digest] = mapped_column(ForeignKey("contents.digest"), comment="Salted JSON")
+    seal: Mapped[Digest | None] = mapped_column(
+        index=True, comment="Of the frozen rows that this event made, or of the file that left"
+    )
+    details: Mapped[Digest] = mapped_column(
+        comment="Salted JSON, in contents. Another archive may have kept its own back."
+    )
     actor: Mapped[str] = mapped_column(comment="The user, as stated")
     database_role: Mapped[str | None]
     at: Mapped[datetime] = mapped_column(index=True)
@@ -52,5 +56,5 @@ class EventRow(Base):
 class TombstoneRow(Base):
     __tablename__ = "tombstones"
 
-    digest: Mapped[Digest] = mapped_column(ForeignKey("contents.digest"), primary_key=True)
+    digest: Mapped[Digest] = mapped_column(primary_key=True, comment="Of the erased content")
     event: Mapped[Digest] = mapped_column(ForeignKey("events.digest"))

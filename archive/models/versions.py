@@ -39,6 +39,18 @@ class DerivationRow(Base):
     created_at: Mapped[datetime]
 
     inputs: Mapped[list["InputRow"]] = relationship(order_by="InputRow.position", viewonly=True)
+    companions: Mapped[list["CompanionRow"]] = relationship(
+        order_by="CompanionRow.position", viewonly=True
+    )
+
+
+class CompanionRow(Base):
+    __tablename__ = "derivation_files"
+    __table_args__ = ({"comment": "Files that belong with an original, such as its skeleton"},)
+
+    derivation_id: Mapped[UUID] = mapped_column(ForeignKey("derivations.id"), primary_key=True)
+    position: Mapped[int] = mapped_column(primary_key=True, comment="From 0")
+    file: Mapped[Digest] = mapped_column(ForeignKey("contents.digest"), index=True)
 
 
 class InputRow(Base):

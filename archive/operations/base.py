@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Literal, TypeVar, get_args
 
 import numpy as np
 
@@ -16,6 +16,12 @@ from archive.records import Record
 
 Request = TypeVar("Request", bound=Record)
 Parameters = TypeVar("Parameters", bound=Record)
+Origin = Literal["captured", "edited", "synthetic"]
+
+
+def least_original(*origins: str | None) -> Origin:
+    """A stand-in or an edit never becomes a capture."""
+    return next((o for o in get_args(Origin)[::-1] if o in origins), "captured")
 
 
 @dataclass(frozen=True)
@@ -23,6 +29,8 @@ class Inputs:
     motions: Sequence[Motion] = ()
     mass_model: MassModel | None = None
     file: bytes = b""
+    companions: tuple[bytes, ...] = ()
+    """The files that belong with `file`, such as an AMC's skeleton."""
 
     @property
     def motion(self) -> Motion:

@@ -15,12 +15,12 @@ from archive.engine.kinematics.skeleton import ARM, LEG, REQUIRED_ROLES, ROLES, 
 from archive.engine.kinematics.t_pose import find_t_pose
 from archive.engine.kinematics.timeline import Stretch
 from archive.errors import ArchiveError
-from archive.formats.bvh.read import Take, read_bvh
-from archive.operations.base import Inputs, Operation, Result
+from archive.formats.acclaim.motion import UNSTATED_RATE
+from archive.formats.captures import Format, read_capture
+from archive.formats.take import Take
+from archive.operations.base import Inputs, Operation, Origin, Result, least_original
 from archive.operations.values import FrameRate
-from archive.records import Record
-
-Origin = Literal["captured", "edited", "synthetic"]
+from archive.records import AnyCase, Record
 
 
 def _unit(value: Any) -> Any:
@@ -54,19 +54,25 @@ class ImportRequest(Record):
     """The file's text encoding, such as gbk."""
     root: str | None = None
     """The skeleton to read, by its root's name, where the file holds several."""
+    take: str | None = None
+    """The take to read, by name or number, where the file holds several."""
+    format: Annotated[Format, AnyCase] = "bvh"
+    """The file's format, where its suffix does not tell."""
     role: list[str] = Field(default_factory=list)
     """Overrule a body role, as ROLE=JOINT. May be given several times."""
     offsets: Literal["replace", "add"] | None = None
     """Whether position channels replace OFFSET or add to it. Inferred if not given."""
     first_frame: Literal["keep", "drop"] | None = None
     """Whether frame 0 is part of the motion or a calibration pose. Inferred if not given."""
-    origin: Origin = "captured"
-    """What the file's motion is."""
+    origin: Annotated[Origin, AnyCase] = "captured"
+    """What the file's motion is. One of our own exports keeps its origin."""
 
 
 class ImportParameters(Record):
+    format: Format
     encoding: str
     root: str | None
+    take: str | None
     unit_m: float
     up: str
     frame_time: float
@@ -76,11 +82,15 @@ class ImportParameters(Record):
     origin: Origin
     assumptions: tuple[str, ...]
     """What had to be guessed, in words, so that it stays on record."""
+    stated: dict[str, Any]
+    """The options that the user gave, which a second reading starts from."""
 
 
-@lru_cache(maxsize=1)
-def _take(file: bytes, encoding: str, root: str | None) -> Take:
-    return read_bvh(file, encoding, root)
+_read = lru_cache(maxsize=1)(read_capture)
+
+
+def _take(inputs: Inputs, how: ImportRequest | ImportParameters) -> Take:
+    return _read(how.format, inputs.file, inputs.companions, how.encoding, how.root, how.take)
 
 
 def _posed(take: Take, added_offsets: str) -> Motion:
@@ -98,9 +108,9 @@ def _as_body(motion: Motion, roles: dict[str, int], still: float) -> Motion:
 
 
 def resolve(inputs: Inputs, request: ImportRequest) -> ImportParameters:
-    take, assumed = _take(inputs.file, request.encoding, request.root), []
+    take, assumed = _take(inputs, request), []
     added: Literal["none", "root", "all"] = "all" if request.offsets == "add" else "none"
-    if request.offsets is None and conventions.bones_collapse(take.motion):
+    if request.offsets is None and take.positioned and conventions.bones_collapse(take.motion):
         added = "all"
         assumed.append(
             "Position channels were added to each OFFSET, since replacing it collapses the "
@@ -109,7 +119,8 @@ def resolve(inputs: Inputs, request: ImportRequest) -> ImportParameters:
     motion = _posed(take, added)
     roles = _roles(motion, request.role)
     motion = _as_body(motion, roles, 0.0)
-    unit, up, first = request.unit or UNITS["cm"], request.up or "y", request.first_frame == "drop"
+    unit = request.unit or take.unit_m or UNITS["cm"]
+    up, first = request.up or "y", request.first_frame == "drop"
     if motion.skeleton.is_body:
         if request.first_frame is None and (first := conventions.starts_with_calibration(motion)):
             assumed.append(
@@ -119,10 +130,11 @@ def resolve(inputs: Inputs, request: ImportRequest) -> ImportParameters:
         up, clear = (request.up, True) if request.up else conventions.up_axis(motion)
         if not clear:
             assumed.append(f"The body seldom stands, so {up} is only a guess for up. Set --up.")
-        unit = _body_unit(motion.skeleton.height, request, assumed)
+        unit = _body_unit(motion.skeleton.height, take.unit_m, request, assumed)
         if (
             request.offsets is None
             and added == "none"
+            and take.positioned
             and conventions.sinks_without_offset(motion, take.motion.skeleton.offsets[0], up)
         ):
             added = "root"
@@ -138,16 +150,19 @@ def resolve(inputs: Inputs, request: ImportRequest) -> ImportParameters:
     if first and len(motion) < 2:
         raise ArchiveError("The file has one frame only, so it cannot be dropped.")
     return ImportParameters(
+        format=request.format,
         encoding=request.encoding,
-        root=request.root,
+        root=take.root,
+        take=take.name,
         unit_m=unit,
         up=up,
         frame_time=1 / request.fps if request.fps else motion.frame_time,
         added_offsets=added,
         first_frame=int(first),
         roles={role: motion.skeleton.names[joint] for role, joint in roles.items()},
-        origin=request.origin,
+        origin=least_original(request.origin, take.origin),
         assumptions=tuple(assumed),
+        stated=request.model_dump(mode="json", exclude_defaults=True),
     )
 
 
@@ -175,10 +190,20 @@ def _roles(motion: Motion, overruled: list[str]) -> dict[str, int]:
     return roles
 
 
-def _body_unit(height: float, request: ImportRequest, assumed: list[str]) -> float:
+def _body_unit(
+    height: float, in_file: float | None, request: ImportRequest, assumed: list[str]
+) -> float:
     """The unit to use, for a body of this height in the file's own unit."""
     expected = request.height or USUAL_HEIGHT_M
     low, high = (0.88 * expected, 1.12 * expected) if request.height else ADULT_HEIGHTS_M
+    if in_file and not request.unit:
+        if not 1 < height * in_file < 2.3:
+            assumed.append(
+                f"By the file's own unit the body is {height * in_file:.2f} m tall, so that unit "
+                "was not believed. Set --unit."
+            )
+        elif request.height is None or low <= height * in_file <= high:
+            return in_file
     name = conventions.nearest_unit(height, expected)
     unit = request.unit or UNITS[name]
     if low <= height * unit <= high:
@@ -200,21 +225,24 @@ def _body_unit(height: float, request: ImportRequest, assumed: list[str]) -> flo
 
 
 def apply(inputs: Inputs, parameters: ImportParameters) -> Result:
-    take = _take(inputs.file, parameters.encoding, parameters.root)
+    take = _take(inputs, parameters)
     motion = _posed(take, parameters.added_offsets)[parameters.first_frame :]
     motion = conventions.converted(motion, parameters.unit_m, parameters.up)
     roles = {role: motion.skeleton.names.index(name) for role, name in parameters.roles.items()}
     motion = replace(motion, frame_time=parameters.frame_time)
     motion = _as_body(motion, roles, conventions.STILL_BONE_M)
-    named = [name for name, metres in UNITS.items() if metres == parameters.unit_m]
+    named = [name for name, metres in UNITS.items() if abs(metres / parameters.unit_m - 1) < 1e-4]
     report = {
         "unit": named[0] if named else f"{parameters.unit_m:.4g} m",
         "up": parameters.up,
         "height_m": round(motion.skeleton.height, 2) if motion.skeleton.is_body else None,
     }
+    if roles.get("pelvis"):
+        report["dummy_root"] = f"{motion.skeleton.names[0]}, above {parameters.roles['pelvis']}"
     first, last = parameters.first_frame, len(motion) - 1
     time_map = [Stretch(0, 0, last, first, first + last, changed=False)]
-    return Result(motion, time_map, report, [*take.warnings, *parameters.assumptions])
+    warnings = [w for w in take.warnings if w != UNSTATED_RATE or "fps" not in parameters.stated]
+    return Result(motion, time_map, report, [*warnings, *parameters.assumptions])
 
 
 OPERATION = Operation(
@@ -223,7 +251,9 @@ OPERATION = Operation(
     ImportParameters,
     resolve,
     apply,
-    sources=(),
+    sources=("exported",),
+    optional_sources=1,
+    more_sources=True,
     takes_file=True,
     starts_clip=True,
 )

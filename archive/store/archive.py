@@ -10,7 +10,9 @@ from platformdirs import user_data_path
 
 from archive.records import Name, Record
 from archive.store import schema
+from archive.store.attachments import Attachments
 from archive.store.audit import Audit
+from archive.store.catalog import Catalog
 from archive.store.catalogue import DanceSets, Movements, Performers
 from archive.store.clips import Clips
 from archive.store.database import Database
@@ -72,6 +74,8 @@ class Archive:
         self.clips = Clips(database)
         self.versions = Versions(database)
         self.sequences = Sequences(database)
+        self.attachments = Attachments(database)
+        self.catalog = Catalog(database)
         self.audit = Audit(database)
 
     @property

@@ -3,8 +3,8 @@
 from archive.store import verifying
 from archive.store.database import Database
 from archive.store.lineage import Lineage, ancestry
-from archive.store.values import Ref, version_row
-from archive.store.verifying import Progress, Verification
+from archive.store.values import Progress, Ref, version_row
+from archive.store.verifying import Verification
 
 
 class Audit:

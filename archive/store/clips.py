@@ -1,19 +1,42 @@
 """Clips: the catalogue entries that hold versions."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
-from sqlalchemy import func, select
+from sqlalchemy import case, func, select
 from sqlalchemy.orm import Session, aliased
 
-from archive.models import ClipRow, DanceSetRow, MovementRow, PerformerRow, VersionRow
+from archive.errors import InvalidError
+from archive.models import (
+    ClipRow,
+    DanceSetRow,
+    DerivationRow,
+    MovementRow,
+    PerformerRow,
+    TombstoneRow,
+    VersionRow,
+)
 from archive.store import entries, search
 from archive.store.catalogue import DanceSets, Movements, Performers, name_of
 from archive.store.entries import Clip
 from archive.store.events import Writer
+from archive.store.query import NUMBERS, completions, conditions
 from archive.store.references import find_named
 from archive.store.shelf import Shelf
 from archive.store.values import Version, select_versions, version_from
+
+MOST = 2**31 - 1
+ORDERS: dict[str, Any] = {
+    "name": ClipRow.name,
+    "origin": VersionRow.origin,
+    "duration": NUMBERS["duration"],
+    "set": DanceSetRow.name,
+    "movement": MovementRow.name,
+    "performer": PerformerRow.name,
+    "changed": DerivationRow.created_at,
+}
 
 
 @dataclass(frozen=True)
@@ -30,9 +53,11 @@ class Clips(Shelf[ClipRow, Clip]):
     kind, table, fields, entry = "clip", ClipRow, entries.ClipFields, Clip
 
     def search(
-        self, query: str = "", limit: int | None = None, offset: int = 0
+        self, query: str = "", limit: int | None = None, offset: int = 0, order: str = "name"
     ) -> tuple[Listing, ...]:
-        """The clips that match a query, in order of name. It loads no motion."""
+        """The clips that match a query. It loads no motion. `-name` is the reverse of `name`."""
+        if (key := ORDERS.get(order.removeprefix("-"))) is None:
+            raise InvalidError(f"The order is one of {', '.join(ORDERS)}, or that after a minus.")
         other = aliased(VersionRow)
         last = select(func.max(other.number)).where(other.clip_id == ClipRow.id).scalar_subquery()
         statement = (
@@ -41,11 +66,17 @@ class Clips(Shelf[ClipRow, Clip]):
             .outerjoin(DanceSetRow, DanceSetRow.id == ClipRow.set_id)
             .outerjoin(MovementRow, MovementRow.id == ClipRow.movement_id)
             .outerjoin(PerformerRow, PerformerRow.id == ClipRow.performer_id)
-            .where(VersionRow.number == last, *search.conditions(query))
+            .where(VersionRow.number == last, *conditions(query))
+            .order_by((key.desc() if order[0] == "-" else key.asc()).nulls_last(), ClipRow.name)
         )
         with self._database.read() as session:
-            rows = session.execute(statement.order_by(ClipRow.name).limit(limit).offset(offset))
-            return tuple(Listing(version_from(row), *row[-3:]) for row in rows)
+            page = statement.limit(limit and min(limit, MOST)).offset(min(offset, MOST))
+            return tuple(Listing(version_from(row), *row[-3:]) for row in session.execute(page))
+
+    def complete(self, query: str) -> tuple[str, ...]:
+        """The ways to finish a query's last word as a filter."""
+        with self._database.read() as session:
+            return tuple(islice(completions(session, query), 50))
 
     def versions(self, name: str) -> tuple[Version, ...]:
         """A clip's versions, oldest first."""
@@ -69,6 +100,10 @@ class Clips(Shelf[ClipRow, Clip]):
         row.movement_id = None
         if movement:
             in_set = MovementRow.set_id == row.set_id
+            if dance and not session.scalar(
+                select(MovementRow.id).where(in_set, MovementRow.name == movement)
+            ):
+                movement = movement.removeprefix(f"{dance}/")
             found = (
                 find_named(session, MovementRow, "movement", movement, in_set)
                 if dance
@@ -78,9 +113,38 @@ class Clips(Shelf[ClipRow, Clip]):
         super().write(session, row, fields)
 
     @classmethod
+    def merged(cls, old: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+        """A clip that changes its set leaves its movement, and follows a SET/NAME to that set."""
+        fields = {**old, **changes}
+        if fields["set"] != old["set"] and not (changes.get("movement") and fields["set"]):
+            fields["movement"] = (
+                changes.get("movement") if fields["movement"] != old["movement"] else None
+            )
+        elif "set" not in changes and "/" in (changes.get("movement") or ""):
+            fields["set"] = None
+        return fields
+
+    @classmethod
     def saved(cls, writer: Writer, row: ClipRow) -> None:
         search.index(writer.session, ClipRow.id == row.id)
         cls.pin_reference(writer, row)
+
+    @classmethod
+    def edit(cls, writer: Writer, row: ClipRow, changes: Mapping[str, Any]) -> bool:
+        """A clip that is filed elsewhere stops being the record of its old movement."""
+        session, was = writer.session, row.movement_id
+        changed = super().edit(writer, row, changes)
+        if was and was != row.movement_id:
+            movement = session.get_one(MovementRow, was)
+            if session.scalar(
+                select(VersionRow.id).filter_by(id=movement.reference_id, clip_id=row.id)
+            ):
+                Movements.edit(writer, movement, {"reference": None})
+                for other in session.scalars(
+                    select(ClipRow).filter_by(movement_id=was, retired=False)
+                ).all():
+                    cls.pin_reference(writer, other)
+        return changed
 
     @classmethod
     def pin_reference(cls, writer: Writer, row: ClipRow) -> None:
@@ -88,5 +152,11 @@ class Clips(Shelf[ClipRow, Clip]):
         movement = row.movement_id and writer.session.get(MovementRow, row.movement_id)
         if movement and movement.reference_id is None:
             captures = select(VersionRow.id).filter_by(clip_id=row.id, origin="captured")
-            if capture := writer.session.scalar(captures.order_by(VersionRow.number).limit(1)):
+            reading = case(
+                (DerivationRow.operation == "import", -VersionRow.number), else_=VersionRow.number
+            )
+            captures = captures.join(DerivationRow).where(
+                DerivationRow.record.not_in(select(TombstoneRow.digest))
+            )
+            if capture := writer.session.scalar(captures.order_by(reading).limit(1)):
                 Movements.edit(writer, movement, {"reference": capture.hex})

@@ -69,15 +69,19 @@ class Blob:
         return cls.of(canonical({**record, "salt": salt or secrets.token_hex(16)}, False))
 
 
+def refuse_if_withdrawn(session: Session, digest: str) -> None:
+    if session.get(TombstoneRow, digest):
+        raise WithdrawnError("This content was withdrawn from the archive, and cannot come back.")
+
+
 def put(session: Session, blob: Blob) -> str:
+    refuse_if_withdrawn(session, blob.digest)
     if session.get(ContentRow, blob.digest) is None:
         row = {"digest": blob.digest, "size": blob.size, "chunks": len(blob.chunks)}
         session.execute(insert(ContentRow), row)
         for number, (codec, data) in enumerate(blob.chunks):
             chunk = {"digest": blob.digest, "number": number, "codec": codec, "data": data}
             session.execute(insert(ChunkRow), chunk)
-    elif session.get(TombstoneRow, blob.digest):
-        raise WithdrawnError("This content was withdrawn from the archive, and cannot come back.")
     return blob.digest
 
 

@@ -2,9 +2,12 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from archive.store.values import Derivation, Version
+
+if TYPE_CHECKING:
+    from archive.store.catalog_import import Change
 
 UNITS = {  # by the ending of a figure's name, longest first
     "_m2_s": "m²/s",
@@ -94,4 +97,16 @@ def derivation_rows(made: Derivation, parameters: bool = True) -> Iterator[tuple
 
 def asked(made: Derivation) -> str:
     """The parameters, less those that are too long to read in a line."""
-    return inline({k: v for k, v in made.parameters.items() if k not in ("roles", "assumptions")})
+    return inline(
+        {k: v for k, v in made.parameters.items() if k not in ("roles", "assumptions", "stated")}
+    )
+
+
+def change_row(change: "Change") -> tuple[str, str, str, str]:
+    """One line of a sheet's preview."""
+    fields = (
+        f"{label(key)[0]} {f'{old} → ' * (change.action == 'edit')}{new or '(empty)'}"
+        for key, (old, new) in change.fields.items()
+        if change.action == "edit" or key != "name"
+    )
+    return change.row, f"{change.action} {change.kind}", change.name, "; ".join(fields)

@@ -1,5 +1,6 @@
 """All that differs between SQLite and PostgreSQL, the migrations' triggers aside."""
 
+import os
 import sqlite3
 from abc import ABC, abstractmethod
 from contextlib import closing
@@ -54,6 +55,12 @@ class SQLite(Backend):
         connection.execution_options(writes=write).begin()
 
     def prepare(self, create: bool) -> None:
+        try:
+            self._prepare(create)
+        except OSError as error:
+            raise ArchiveError(f"{self.path} cannot be used: {error.strerror}.") from None
+
+    def _prepare(self, create: bool) -> None:
         if self.path.is_dir():
             raise ArchiveError(f"{self.path} is a folder. Name the archive's file.")
         if not self.path.exists():
@@ -97,7 +104,7 @@ class PostgreSQL(Backend):
 def open_backend(location: str | Path) -> Backend:
     scheme, is_url, _ = str(location).partition("://")
     if not is_url:
-        return SQLite(Path(location).expanduser().absolute())
+        return SQLite(Path(os.path.expanduser(location)).absolute())  # noqa: PTH111 (pathlib's raises)
     if scheme.lower() not in ("postgresql", "postgres", "postgresql+psycopg"):
         raise ArchiveError("An archive is a file path or a postgresql:// URL.")
     return PostgreSQL(str(location))

@@ -1,30 +1,30 @@
 """The one way to make a version: compute drafts outside any transaction, then commit them."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import cache, cached_property
 from importlib import metadata
 from platform import python_version
-from typing import Any
+from typing import Any, NamedTuple
 from uuid import UUID, uuid4
 
-from sqlalchemy import func, select
+from sqlalchemy import exists, func, select
 from sqlalchemy.orm import Session
 
 from archive.engine.kinematics.motion import Motion
 from archive.engine.physics.mass import MassModel
 from archive.errors import InvalidError
 from archive.formats.stored import pack_motion, unpack_motion
-from archive.models import ClipRow, DerivationRow, InputRow, VersionRow
+from archive.models import ClipRow, CompanionRow, DerivationRow, InputRow, VersionRow
 from archive.operations import operation
-from archive.operations.base import Inputs, Result
-from archive.records import LONGEST_NAME, Record, Text
-from archive.store import content
+from archive.operations.base import Inputs, Result, least_original
+from archive.records import Record, Text
+from archive.store import content, similar
 from archive.store.clips import Clips
 from archive.store.content import Blob
 from archive.store.events import Writer, version_seal
-from archive.store.references import starts_with
-from archive.store.values import Derivation, get_derivations
+from archive.store.references import free_name, tidy
+from archive.store.values import Derivation, get_derivations, held_motion
 
 
 @dataclass(frozen=True)
@@ -40,8 +40,27 @@ class Source:
 class File:
     name: str
     data: bytes
-    take: str | None = None
+    companions: tuple[tuple[str, bytes], ...] = ()
+    """The name and the bytes of each file that belongs with it."""
+
+    @cached_property
+    def digest(self) -> str:
+        return content.digest_of(self.data)
+
+
+def take_of(name: str, options: Record, file: File) -> str:
     """A digest that tells the takes of one file apart."""
+    which = [getattr(options, key, None) for key in ("root", "take")]
+    beside = [content.digest_of(data) for _, data in file.companions]
+    return content.digest_of(content.canonical([name, *which, beside]))
+
+
+class Blobs(NamedTuple):
+    motion: Blob
+    record: Blob
+    files: tuple[Blob, ...]
+    """Any original, then its companions."""
+    features: bytes
 
 
 @dataclass(frozen=True)
@@ -74,18 +93,21 @@ class Draft:
 
     @property
     def origin(self) -> str:
-        if any(source.origin == "synthetic" for source in self.sources):
-            return "synthetic"
-        stated = getattr(self.parameters, "origin", None)
-        return stated or operation(self.operation).origin or self.sources[0].origin
+        own = getattr(self.parameters, "origin", operation(self.operation).origin)
+        return least_original(own, *(source.origin for source in self.sources))
+
+    @property
+    def take(self) -> str | None:
+        return take_of(self.operation, self.parameters, self.file) if self.file else None
 
     @property
     def as_source(self) -> Source:
         return Source(self.id, self.origin, self.result.motion)
 
     @cached_property
-    def blobs(self) -> tuple[Blob, Blob, Blob | None]:
-        """The motion, the derivation's record and any original file."""
+    def blobs(self) -> Blobs:
+        named = [(self.file.name, self.file.data), *self.file.companions] if self.file else []
+        files = [(name, Blob.of(data)) for name, data in named]
         record = {
             "parameters": self.parameters.model_dump(mode="json"),
             "note": self.note,
@@ -93,11 +115,13 @@ class Draft:
             "warnings": self.result.warnings,
             "time_map": [asdict(stretch) for stretch in self.result.time_map],
             "file_name": self.file and self.file.name,
+            "companions": [(name, blob.digest) for name, blob in files[1:]],
             "libraries": _libraries(),
         }
         # Floats barely compress, and a motion should load as fast as the disk allows.
         motion = Blob.of(pack_motion(self.result.motion), compress=False)
-        return motion, Blob.salted(record), Blob.of(self.file.data) if self.file else None
+        features = similar.features_for(self.result.motion)
+        return Blobs(motion, Blob.salted(record), tuple(blob for _, blob in files), features)
 
 
 @cache
@@ -107,7 +131,9 @@ def _libraries() -> dict[str, str]:
 
 
 def load_source(session: Session, row: VersionRow) -> Source:
-    return Source(row.id, row.origin, unpack_motion(content.get(session, row.motion)))
+    return Source(
+        row.id, row.origin, unpack_motion(content.get(session, held_motion(session, row)))
+    )
 
 
 def draft(
@@ -127,7 +153,9 @@ def draft(
         raise InvalidError(f"'{name}' takes {count} of the archive's clips, not {len(sources)}.")
     note = _Note.of({"note": note}).note
     model_id, model = mass_model if mass_model and entry.takes_mass_model else (None, None)
-    inputs = Inputs([source.motion for source in sources], model, file.data if file else b"")
+    inputs = Inputs([source.motion for source in sources], model)
+    if file:
+        inputs = replace(inputs, file=file.data, companions=tuple(d for _, d in file.companions))
     parameters = entry.resolve(inputs, entry.request.of(request))
     result = entry.run(inputs, parameters)
     made = Draft(name, parameters, tuple(sources), result, clip, note, file, model_id)
@@ -139,15 +167,18 @@ def commit(writer: Writer, drafts: Sequence[Draft]) -> list[Derivation]:
     """Store drafts, each after those that it is made from."""
     session = writer.session
     for made in drafts:
-        clip = _clip(writer, made.clip)
+        for source in made.sources:  # it may have been withdrawn while the draft was computed
+            held_motion(session, session.get_one(VersionRow, source.id))
+        clip = _clip(writer, made.clip, fills=made.file is not None)
         entry, motion = operation(made.operation), made.result.motion
-        motion_blob, record, original = made.blobs
+        motion_blob, record, files, features = made.blobs
+        digests = [content.put(session, blob) for blob in files]
         derivation = DerivationRow(
             id=uuid4(),
             operation=made.operation,
             revision=entry.revision,
-            file=content.put(session, original) if original else None,
-            take=made.file.take if made.file else None,
+            file=digests[0] if digests else None,
+            take=made.take,
             mass_model_id=made.mass_model,
             record=content.put(session, record),
             actor=writer.actor,
@@ -174,27 +205,35 @@ def commit(writer: Writer, drafts: Sequence[Draft]) -> list[Derivation]:
             joints=motion.skeleton.joint_count,
             frame_time=motion.frame_time,
         )
-        writer.add(derivation, *inputs, version)
+        companions = [
+            CompanionRow(derivation_id=derivation.id, position=i, file=d)
+            for i, d in enumerate(digests[1:])
+        ]
+        writer.add(derivation, *inputs, *companions, version)
         label = {"clip": str(clip.id), "number": version.number}
-        writer.log("add version", version.id, label, version_seal(version, derivation, inputs))
-        Clips.pin_reference(writer, clip)
+        writer.log(
+            "add version", version.id, label, version_seal(version, derivation, inputs, companions)
+        )
+        similar.remember(session, clip.id, version.id, bool(files), features)
+        if files or version.number == 1:
+            Clips.pin_reference(writer, clip)
     stored = get_derivations(session, [made.id for made in drafts])
     return [stored[made.id] for made in drafts]
 
 
-def free_name(session: Session, name: str) -> str:
-    """The name, or else the first of name-2, name-3... that no clip has."""
-    stem = name.replace("@", "-")[: LONGEST_NAME - 10].strip()
-    taken = set(session.scalars(select(ClipRow.name).where(starts_with(ClipRow.name, stem))))
-    names = (f"{stem}-{number}" if number > 1 else stem for number in range(1, len(taken) + 2))
-    return next(free for free in names if free not in taken)
-
-
-def _clip(writer: Writer, target: UUID | NewClip) -> ClipRow:
-    if isinstance(target, UUID):
-        return writer.session.get_one(ClipRow, target)
-    if row := writer.session.get(ClipRow, target.id):
+def _clip(writer: Writer, target: UUID | NewClip, fills: bool) -> ClipRow:
+    """With `fills`, a clip of that name that was catalogued ahead of its motion takes it."""
+    session = writer.session
+    if row := session.get(ClipRow, target if isinstance(target, UUID) else target.id):
+        if row.withdrawn:
+            raise content.WithdrawnError("That clip was withdrawn, and takes no more versions.")
         return row
-    name = target.fields["name"]
-    name = free_name(writer.session, name) if target.renamable else name
+    assert isinstance(target, NewClip)
+    name = tidy(target.fields["name"])
+    waiting = select(ClipRow).filter_by(name=name)
+    waiting = waiting.where(~exists().where(VersionRow.clip_id == ClipRow.id))
+    if fills and (row := session.scalar(waiting)):
+        Clips.edit(writer, row, target.fields)
+        return row
+    name = free_name(session, ClipRow, name) if target.renamable else name
     return Clips.insert(writer, {**target.fields, "name": name}, target.id)

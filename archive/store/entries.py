@@ -8,7 +8,7 @@ from uuid import UUID
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from archive.records import ClipName, Name, Record, Text
+from archive.records import ClipName, Name, Record, Text, number_in
 
 Access = Literal["open", "internal", "restricted"]
 ACCESS_LEVELS: tuple[Access, ...] = ("open", "internal", "restricted")
@@ -37,6 +37,8 @@ def _date(value: Any) -> str:
                 f"that date is ambiguous: write {year}-{b:02}-{a:02} or {year}-{a:02}-{b:02}"
             )
         parts = [parts[2], str(min(a, b)), str(max(a, b))]
+    if len(parts) == 2 and len(parts[1]) == 4:
+        parts.reverse()
     if len(parts[0]) != 4:
         raise ValueError("a date needs its year in four digits, as in 2006-05-20")
     year, month, day = [*map(int, parts), 1, 1][:3]
@@ -45,9 +47,10 @@ def _date(value: Any) -> str:
 
 def _split(separators: str) -> BeforeValidator:
     def split(value: Any) -> Any:
-        if not isinstance(value, str):
+        texts = [value] if isinstance(value, str) else value
+        if not (isinstance(texts, list | tuple) and all(isinstance(t, str) for t in texts)):
             return value
-        return [item for item in map(str.strip, re.split(separators, value)) if item]
+        return [item.strip() for t in texts for item in re.split(separators, t) if item.strip()]
 
     return BeforeValidator(split)
 
@@ -59,9 +62,23 @@ def _span_note(note: str) -> str:
     return f"{match[1]}-{match[2]}: {match[3]}"
 
 
+def _measure(value: Any, units: str) -> Any:
+    if not isinstance(value, str):
+        return value
+    return number_in(
+        re.sub(rf"(?i)\s*({units})$", "", unicodedata.normalize("NFKC", value).strip())
+    )
+
+
+def _height(value: Any) -> Any:
+    """Nobody is both, so metres and centimetres tell themselves apart."""
+    height = _measure(value, "c?m|厘?米")
+    return height / 100 if isinstance(height, int | float) and 50 <= height <= 250 else height
+
+
 def _choice(value: Any) -> Any:
     synonyms = {"男": "male", "m": "male", "女": "female", "f": "female"}
-    synonyms |= {"公开": "open", "内部": "internal", "受限": "restricted"}
+    synonyms |= {"公开": "open", "内部": "internal", "受限": "restricted", "是": "yes", "否": "no"}
     word = str(value).strip().lower()
     return synonyms.get(word, word)
 
@@ -70,6 +87,10 @@ Date = Annotated[str, BeforeValidator(_date)]
 Words = Annotated[tuple[Name, ...], _split("[,;，；、\n]")]
 SpanNotes = Annotated[tuple[Annotated[Text, AfterValidator(_span_note)], ...], _split("\n")]
 Choice = BeforeValidator(_choice)
+Kilograms = Annotated[
+    float, Field(ge=10, le=300), BeforeValidator(lambda v: _measure(v, "kg|公斤|千克"))
+]
+Year = Annotated[int, Field(ge=1900, le=2999), BeforeValidator(lambda v: _measure(v, "年"))]
 
 
 class Fields(Record):
@@ -77,7 +98,7 @@ class Fields(Record):
     """The name that commands know it by."""
     description: Text = ""
     """Free text."""
-    retired: bool = False
+    retired: Annotated[bool, Choice] = False
     """Hide it from lists. Nothing is deleted."""
 
 
@@ -100,9 +121,9 @@ class _Names(Fields):
 class PerformerFields(_Names):
     sex: Annotated[Literal["female", "male"], Choice] | None = None
     """Picks the table of segment masses."""
-    height_m: Annotated[float, Field(ge=0.5, le=2.5)] | None = None
+    height_m: Annotated[float, Field(ge=0.5, le=2.5), BeforeValidator(_height)] | None = None
     """Height in metres."""
-    mass_kg: Annotated[float, Field(ge=10, le=300)] | None = None
+    mass_kg: Kilograms | None = None
     """Mass in kilograms."""
     inheritor_status: Text = ""
     """Standing as a bearer of the tradition."""
@@ -129,7 +150,7 @@ class DanceSetFields(_Names):
     """The level of its heritage listing, such as national."""
     heritage_code: Text = ""
     """Its code on that list."""
-    heritage_year: Annotated[int, Field(ge=1900, le=2999)] | None = None
+    heritage_year: Year | None = None
     """The year it was listed."""
     sources: Text = ""
     """Where these facts come from."""

@@ -9,7 +9,7 @@ from uuid import UUID
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from archive.models import DerivationRow, EventRow, InputRow, MassModelRow, VersionRow
+from archive.models import CompanionRow, DerivationRow, EventRow, InputRow, MassModelRow, VersionRow
 from archive.store import content
 from archive.store.content import Blob, canonical, digest_of
 
@@ -36,7 +36,12 @@ def event_digest(event: EventRow) -> str:
     )
 
 
-def version_seal(version: VersionRow, derivation: DerivationRow, inputs: list[InputRow]) -> str:
+def version_seal(
+    version: VersionRow,
+    derivation: DerivationRow,
+    inputs: list[InputRow],
+    companions: list[CompanionRow],
+) -> str:
     """Covers all that is frozen about a version. Its clip and number are local labels."""
     return _digest(
         id=version.id,
@@ -49,6 +54,7 @@ def version_seal(version: VersionRow, derivation: DerivationRow, inputs: list[In
         revision=derivation.revision,
         inputs=[[row.position, row.name, str(row.version_id)] for row in inputs],
         file=derivation.file,
+        companions=[row.file for row in companions],
         take=derivation.take,
         mass_model=derivation.mass_model_id,
         record=derivation.record,

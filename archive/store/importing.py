@@ -1,8 +1,9 @@
 """Brings a file in as a new clip. The same take of the same file comes in only once."""
 
-import re
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+import json
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -10,17 +11,26 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from archive.errors import ArchiveError, InvalidError
-from archive.models import DanceSetRow, DerivationRow, MovementRow, PerformerRow, VersionRow
+from archive.models import (
+    DanceSetRow,
+    DerivationRow,
+    EventRow,
+    MovementRow,
+    PerformerRow,
+    VersionRow,
+)
 from archive.operations import operation
+from archive.operations.base import least_original
+from archive.store import content
+from archive.store.capture_files import companions_of, format_of
 from archive.store.catalogue import DanceSets, Movements, Performers
-from archive.store.content import canonical, digest_of
 from archive.store.database import Database
-from archive.store.drafts import File, NewClip, commit, draft
+from archive.store.drafts import Draft, File, NewClip, Source, commit, draft, load_source, take_of
 from archive.store.entries import ClipFields
 from archive.store.events import Writer
-from archive.store.files import read_file
+from archive.store.files import file_name, label_beside, read_file
 from archive.store.references import tidy
-from archive.store.values import Derivation, get_derivations
+from archive.store.values import Derivation, get_derivations, held_motion
 
 
 @dataclass(frozen=True)
@@ -32,71 +42,95 @@ class Imported:
     """The set, movement and performer that had to be added for it."""
 
 
-def capture_files(paths: Iterable[Path]) -> list[Path]:
-    """The files that are named, and the captures in the folders that are."""
-    files = []
-    for path in paths:
-        if not path.is_dir():
-            files.append(path)
-            continue
-        inside = [
-            file
-            for file in sorted(path.rglob("*"))
-            if file.suffix.lower() == ".bvh" and file.is_file() and not file.name.startswith(".")
-        ]
-        if not inside:
-            raise ArchiveError(f"{path} holds no .bvh file.")
-        files += inside
-    return files
-
-
-def import_file(
+def prepare(
     database: Database,
     name: str,
     path: Path,
     fields: Mapping[str, Any],
     request: Mapping[str, Any],
     note: str,
-    dry_run: bool,
-) -> Imported:
-    """Run an operation that takes a file. `fields` describe the new clip."""
-    file_name = re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", tidy(path.name))
+) -> Draft | Imported:
+    """Read a file through an operation. `fields` describe the new clip."""
     given = {key: value for key, value in fields.items() if value is not None}
-    clip = NewClip({"name": Path(file_name).stem, **given}, renamable="name" not in given)
     ClipFields.of({"name": "unnamed", **given})
-    options = operation(name).request.of(request)
+    request = {key: value for key, value in request.items() if value is not None}
+    skeleton = request.pop("skeleton", None)
+    asked = operation(name).request.of(request)
     try:
-        take = digest_of(canonical([name, getattr(options, "root", None)]))
-        file = File(file_name, read_file(path), take)
+        file = File(file_name(path), read_file(path))
+        if name == "import":
+            request["format"] = str(request.get("format") or format_of(path)).lower()
+            beside = companions_of(path, file.data, request["format"], skeleton and Path(skeleton))
+            file = replace(file, companions=tuple(map(companion, beside)))
         with database.read() as session:
-            if known := _known(session, file):
+            if known := _known(session, file, take_of(name, asked, file)):
                 return known
-            performer = session.scalar(
-                select(PerformerRow).filter_by(name=tidy(given.get("performer", "")))
-            )
-            if performer and name == "import" and request.get("height") is None:
-                request = {**request, "height": performer.height_m}
-        made = draft(name, request, [], clip, note=note, file=file)
+            sources = exported_as(session, file.digest) if name == "import" else []
+            if name == "import":
+                labelled = _labelled_origin(path, file.digest)
+                request["origin"] = least_original(dict(asked)["origin"], labelled)
+                named = select(PerformerRow.height_m).filter_by(
+                    name=tidy(given.get("performer", ""))
+                )
+                request.setdefault("height", session.scalar(named))
+        clip = NewClip(
+            {"name": Path(file.name).stem or "unnamed", **given}, renamable="name" not in given
+        )
+        return draft(name, request, sources, clip, note=note, file=file)
     except InvalidError:
         raise
     except ArchiveError as error:
         raise type(error)(f"{path}: {error}") from None
-    with database.write(keep=not dry_run) as writer:
-        if known := _known(writer.session, file):
-            return known
-        added = _add_missing(writer, given)
-        return Imported(commit(writer, [made])[0], is_new=True, added=added)
 
 
-def _known(session: Session, file: File) -> Imported | None:
+def store(writer: Writer, made: Draft) -> Imported:
+    assert made.file and isinstance(made.clip, NewClip)
+    if known := _known(writer.session, made.file, made.take):
+        return known
+    added = add_missing(writer, made.clip.fields)
+    return Imported(commit(writer, [made])[0], is_new=True, added=added)
+
+
+def companion(path: Path) -> tuple[str, bytes]:
+    try:
+        return file_name(path), read_file(path)
+    except ArchiveError as error:
+        raise ArchiveError(f"It needs {path}. {error}") from None
+
+
+def exported_as(session: Session, digest: str) -> list[Source]:
+    """The version that we once wrote this very file from, if any."""
+    exported = select(VersionRow).join(EventRow, EventRow.subject_id == VersionRow.id)
+    rows = session.scalars(exported.where(EventRow.kind == "export", EventRow.seal == digest)).all()
+    # An original that left and came back is itself, and no export of what was made from it.
+    if session.scalar(select(DerivationRow.id).filter_by(file=digest).limit(1)):
+        earlier = select(VersionRow).join(DerivationRow).where(DerivationRow.file == digest)
+        linked = {link.version_id for v in session.scalars(earlier) for link in v.derivation.inputs}
+        rows = [row for row in rows if row.id in linked]
+    return [load_source(session, row) for row in dict.fromkeys(rows)]
+
+
+def _labelled_origin(path: Path, digest: str) -> str | None:
+    """What the label that another archive wrote beside its export says."""
+    with suppress(ArchiveError, ValueError, LookupError, TypeError, RecursionError):
+        label = json.loads(read_file(label_beside(path)))
+        return str(label["origin"]) if label["sha256"] == digest else None
+    return None
+
+
+def _known(session: Session, file: File, take: str | None) -> Imported | None:
     """The latest reading of this take, if there is one."""
-    same = select(VersionRow.id).join(DerivationRow)
-    same = same.where(DerivationRow.file == digest_of(file.data), DerivationRow.take == file.take)
-    found = session.scalar(same.order_by(DerivationRow.created_at.desc()).limit(1))
-    return Imported(get_derivations(session, [found])[found], is_new=False) if found else None
+    content.refuse_if_withdrawn(session, file.digest)
+    same = select(VersionRow).join(DerivationRow)
+    same = same.where(DerivationRow.file == file.digest, DerivationRow.take == take)
+    if not (row := session.scalar(same.order_by(DerivationRow.created_at.desc()).limit(1))):
+        return None
+    held_motion(session, row)
+    return Imported(get_derivations(session, [row.id])[row.id], is_new=False)
 
 
-def _add_missing(writer: Writer, fields: Mapping[str, Any]) -> tuple[str, ...]:
+def add_missing(writer: Writer, fields: Mapping[str, Any]) -> tuple[str, ...]:
+    """Add the set, movement and performer that a clip names, if they are not there yet."""
     session, added = writer.session, []
     for shelf in (DanceSets, Performers):
         name = fields.get(shelf.kind)
@@ -104,10 +138,9 @@ def _add_missing(writer: Writer, fields: Mapping[str, Any]) -> tuple[str, ...]:
             shelf.insert(writer, {"name": name})
             added.append(f"{shelf.kind} '{name}'")
     if (dance := fields.get("set")) and (name := fields.get("movement")):
-        own = select(MovementRow.id).join(DanceSetRow)
-        if not session.scalar(
-            own.where(DanceSetRow.name == tidy(dance), MovementRow.name == tidy(name))
-        ):
-            Movements.insert(writer, {"name": name, "set": dance})
-            added.append(f"movement '{name}'")
+        own = select(MovementRow.id).join(DanceSetRow).where(DanceSetRow.name == tidy(dance))
+        names = (tidy(name), tidy(name).removeprefix(f"{tidy(dance)}/"))
+        if not session.scalar(own.where(MovementRow.name.in_(names))):
+            Movements.insert(writer, {"name": names[1], "set": dance})
+            added.append(f"movement '{names[1]}'")
     return tuple(added)

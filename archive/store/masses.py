@@ -1,6 +1,6 @@
 """The archive's mass models: showing, adding, testing and fitting them."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -25,9 +25,9 @@ from archive.store.drafts import load_source
 from archive.store.files import read_file
 from archive.store.mass_models import load_model, model_of, store_model
 from archive.store.references import id_starts_with, ref_of, starter_id, tidy
+from archive.store.values import Progress
 
 USUAL_HEIGHT_M = 1.7
-Progress = Callable[[int, int], None] | None
 
 
 @dataclass(frozen=True)
@@ -107,7 +107,7 @@ class MassModels:
             return _shown(session, store_model(writer, model, origin, row.id, row.height_m))
 
     def check(
-        self, performer: str, model: str | None = None, progress: Progress = None
+        self, performer: str, model: str | None = None, progress: Progress | None = None
     ) -> dict[str, dict[str, Any]]:
         """For each of a performer's captures, how well it obeys physics under a model."""
         return {
@@ -121,7 +121,7 @@ class MassModels:
         prior: str | None = None,
         *,
         dry_run: bool = False,
-        progress: Progress = None,
+        progress: Progress | None = None,
     ) -> MassFit:
         """Fit the masses to the performer's captures. It is stored only if the data support it."""
         start, checks = self._captures(performer, prior, progress)
@@ -145,7 +145,7 @@ class MassModels:
         return MassFit(tuple(checks), fit.gain, fit.told, masses, verdict, stored)
 
     def _captures(
-        self, performer: str, name: str | None, progress: Progress
+        self, performer: str, name: str | None, progress: Progress | None
     ) -> tuple[MassModel, dict[str, Check]]:
         """Each file as it was last read. A trim would count the same frames twice."""
         with self._database.read() as session:

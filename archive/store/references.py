@@ -1,6 +1,7 @@
 """Finds the row that a name or a reference means."""
 
 import difflib
+import itertools
 import re
 import unicodedata
 from typing import Any, TypeVar
@@ -11,6 +12,7 @@ from sqlalchemy.orm import InstrumentedAttribute, Session
 
 from archive.errors import NotFoundError
 from archive.models import ClipRow, EntryRow, VersionRow
+from archive.records import LONGEST_NAME
 
 Row = TypeVar("Row", bound=EntryRow)
 
@@ -41,7 +43,22 @@ def find_named(
     close = [f"'{folded[match]}'" for match in difflib.get_close_matches(name.casefold(), folded)]
     listing = "archive list" if kind == "clip" else f"archive {kind} list"
     hint = f"Did you mean {' or '.join(close)}?" if close else f"'{listing}' shows them all."
-    raise NotFoundError(f"There is no {kind} '{name}'. {hint}")
+    raise NotFoundError(f"There is no {kind} '{name}'. {hint}", kind)
+
+
+def free_name(
+    session: Session,
+    table: type[EntryRow],
+    stem: str,
+    suffix: str = "",
+    *scope: ColumnElement[bool],
+) -> str:
+    """The name, or else the first of name-2, name-3... that no other entry has."""
+    stem = stem.replace("@", "-")[: LONGEST_NAME - 20].strip() or "unnamed"
+    if not session.scalar(select(table.id).where(table.name == stem + suffix, *scope).limit(1)):
+        return stem + suffix
+    taken = set(session.scalars(select(table.name).where(starts_with(table.name, stem), *scope)))
+    return next(name for n in itertools.count(2) if (name := f"{stem}-{n}{suffix}") not in taken)
 
 
 def starts_with(column: InstrumentedAttribute[str], start: str) -> ColumnElement[bool]:

@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session
 
 from archive.errors import ConflictError
 from archive.models import Base, EntryRow
+from archive.store.content import WithdrawnError
 from archive.store.database import Database
 from archive.store.entries import Fields, Stamp
 from archive.store.events import Writer
@@ -85,8 +86,10 @@ class Shelf(Generic[Row, Entry]):
         return cast(Entry, cls.entry.of({**fields, "id": row.id, "revision": row.revision}))
 
     @classmethod
-    def insert(cls, writer: Writer, values: Mapping[str, Any], id: UUID | None = None) -> Row:
-        row = cast(Row, cls.table(id=id or uuid4(), revision=1))
+    def insert(
+        cls, writer: Writer, values: Mapping[str, Any], id: UUID | None = None, **fixed: Any
+    ) -> Row:
+        row = cast(Row, cls.table(id=id or uuid4(), revision=1, withdrawn=False, **fixed))
         cls._fill(writer.session, row, values)
         writer.add(row)
         writer.log(f"add {cls.kind}", row.id, {"new": snapshot(row)})
@@ -96,8 +99,10 @@ class Shelf(Generic[Row, Entry]):
     @classmethod
     def edit(cls, writer: Writer, row: Row, changes: Mapping[str, Any]) -> bool:
         """Returns whether anything changed."""
+        if row.withdrawn:
+            raise WithdrawnError(f"This {cls.kind} was withdrawn, and cannot be changed.")
         old = snapshot(row)
-        cls._fill(writer.session, row, {**cls.read(writer.session, row), **changes})
+        cls._fill(writer.session, row, cls.merged(cls.read(writer.session, row), changes))
         return cls.log_edit(writer, row, old)
 
     @classmethod
@@ -131,6 +136,10 @@ class Shelf(Generic[Row, Entry]):
     def write(cls, session: Session, row: Row, fields: dict[str, Any]) -> None:
         for name, value in fields.items():
             setattr(row, name, value)
+
+    @classmethod
+    def merged(cls, old: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+        return {**old, **changes}
 
     @classmethod
     def scope(cls, row: Row) -> tuple[ColumnElement[bool], ...]:

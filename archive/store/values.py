@@ -1,17 +1,17 @@
 """Versions and derivations as plain frozen values."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 from uuid import UUID
 
-from sqlalchemy import Select, select
+from sqlalchemy import Select, exists, select
 from sqlalchemy.orm import Session
 
-from archive.models import ClipRow, DerivationRow, InputRow, VersionRow
+from archive.models import ClipRow, DerivationRow, InputRow, TombstoneRow, VersionRow
 from archive.store import content
-from archive.store.references import find_version
+from archive.store.references import find_version, ref_of
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,7 @@ class Version:
     operation: str
     user: str
     created_at: datetime
+    withdrawn: bool
 
     @property
     def ref(self) -> str:
@@ -37,6 +38,8 @@ class Version:
         return (self.frames - 1) * self.frame_time
 
 
+Progress = Callable[[int, int], None]
+"""Is called with the work done and the whole. An error that it raises stops the work."""
 Ref = str | Version
 """`name`, `name@3`, the start of a version's id, or the version itself."""
 
@@ -51,6 +54,8 @@ class Derivation:
     mass_model: UUID | None
     file_digest: str | None
     file_name: str | None
+    companions: tuple[tuple[str, str], ...]
+    """The name and digest of each file that belongs with the original."""
     parameters: Mapping[str, Any]
     note: str
     report: Mapping[str, Any]
@@ -63,16 +68,26 @@ def version_row(session: Session, ref: Ref) -> VersionRow:
     return find_version(session, ref if isinstance(ref, str) else ref.id.hex)
 
 
+def held_motion(session: Session, row: VersionRow) -> str:
+    """The digest of a version's motion. A withdrawn one has none, even if another shares it."""
+    if session.get(TombstoneRow, row.derivation.record):
+        raise content.WithdrawnError(
+            f"{ref_of(session, row.id)} was withdrawn from the archive. Only its digest is left."
+        )
+    return row.motion
+
+
 def select_versions() -> Select[*tuple[Any, ...]]:
     """The columns of a `Version`, in its order."""
     columns = [VersionRow.id, ClipRow.name, VersionRow.number, VersionRow.origin, VersionRow.motion]
     columns += [VersionRow.frames, VersionRow.joints, VersionRow.frame_time]
     columns += [DerivationRow.operation, DerivationRow.actor, DerivationRow.created_at]
-    return select(*columns).select_from(VersionRow).join(ClipRow).join(DerivationRow)
+    erased = exists().where(TombstoneRow.digest == DerivationRow.record).correlate(DerivationRow)
+    return select(*columns, erased).select_from(VersionRow).join(ClipRow).join(DerivationRow)
 
 
 def version_from(row: Sequence[Any]) -> Version:
-    return Version(*row[:11])
+    return Version(*row[:12])
 
 
 def get_version(session: Session, id: UUID) -> Version:
@@ -100,6 +115,7 @@ def get_derivations(session: Session, version_ids: Sequence[UUID]) -> dict[UUID,
                 mass_model=made.mass_model_id,
                 file_digest=made.file,
                 file_name=record.get("file_name"),
+                companions=tuple(map(tuple, record.get("companions", ()))),
                 parameters=record.get("parameters", {}),
                 note=record.get("note", ""),
                 report=record.get("report", {}),

@@ -1,7 +1,7 @@
 """Checks that the archive still is what its log says: digests, the chain, rows and replay."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 from uuid import UUID
@@ -25,12 +25,10 @@ from archive.store.database import Database
 from archive.store.lineage import ancestry
 from archive.store.sequences import Sequences
 from archive.store.shelf import snapshot
-from archive.store.values import Derivation, Ref, get_derivations, version_row
+from archive.store.values import Derivation, Progress, Ref, get_derivations, version_row
 
 REPLAY_TOLERANCE_M = 1e-4  # floating point differs between machines
 SHELVES = (Performers, DanceSets, Movements, Clips, Sequences)
-
-Progress = Callable[[int, int], None]
 
 
 @dataclass(frozen=True)
@@ -123,7 +121,9 @@ def _row_faults(session: Session, log: list[EventRow]) -> Iterator[str]:
     whole = selectinload(VersionRow.derivation).selectinload(DerivationRow.inputs)
     versions = {}
     for row in session.scalars(select(VersionRow).options(whole)):
-        seal = row.derivation and events.version_seal(row, row.derivation, row.derivation.inputs)
+        seal = row.derivation and events.version_seal(
+            row, row.derivation, row.derivation.inputs, row.derivation.companions
+        )
         label = {"clip": str(row.clip_id), "number": row.number}
         versions[row.id] = (f"{names.get(row.clip_id, row.clip_id)}@{row.number}", (seal, label))
     yield from compare(
@@ -203,6 +203,7 @@ def _replay_faults(database: Database, made: Derivation) -> Iterator[str]:
                 sources,
                 load_model(session, made.mass_model) if made.mass_model else None,
                 content.get(session, made.file_digest) if made.file_digest else b"",
+                tuple(content.get(session, digest) for _, digest in made.companions),
             )
         again = entry.run(inputs, entry.parameters.of(made.parameters)).motion
     except (ArchiveError, LookupError, ValueError) as error:  # tampered inputs may fit in no way

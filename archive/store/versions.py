@@ -1,18 +1,32 @@
 """Reading, making and exporting versions. The numerics load only when they are needed."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from archive.errors import ArchiveError, InvalidError
+from archive.records import LONGEST_NAME
 from archive.store import content
+from archive.store.capture_files import Skipped, sort_out
 from archive.store.database import Database
-from archive.store.values import Derivation, Ref, Version, get_derivations, get_version, version_row
+from archive.store.files import file_name
+from archive.store.values import (
+    Derivation,
+    Progress,
+    Ref,
+    Version,
+    get_derivations,
+    get_version,
+    held_motion,
+    version_row,
+)
 
 if TYPE_CHECKING:
     from archive.engine.kinematics.motion import Motion
     from archive.store.exporting import Exported
     from archive.store.importing import Imported
+    from archive.store.reimporting import Reimported
+    from archive.store.similar import Match
 
 
 class Versions:
@@ -32,7 +46,9 @@ class Versions:
         from archive.formats.stored import unpack_motion
 
         with self._database.read() as session:
-            return unpack_motion(content.get(session, version_row(session, ref).motion))
+            return unpack_motion(
+                content.get(session, held_motion(session, version_row(session, ref)))
+            )
 
     def import_file(
         self,
@@ -49,11 +65,13 @@ class Versions:
         `options` are the operation's, such as `unit`. `fields` are the clip's, such as `name`
         and `set`; a set, movement or performer that is not there yet is added.
         """
-        from archive.store.importing import import_file
+        from archive.store.importing import Imported, prepare, store
 
-        return import_file(
-            self._database, operation, Path(path), fields, options or {}, note, dry_run
-        )
+        made = prepare(self._database, operation, Path(path), fields, options or {}, note)
+        if isinstance(made, Imported):
+            return made
+        with self._database.write(keep=not dry_run) as writer:
+            return store(writer, made)
 
     def import_files(
         self,
@@ -61,24 +79,29 @@ class Versions:
         options: Mapping[str, Any] | None = None,
         *,
         movement_from_name: bool = False,
-        progress: Callable[[int, int], None] | None = None,
+        progress: Progress | None = None,
         **settings: Any,
-    ) -> Iterator[tuple[Path, "Imported | ArchiveError"]]:
+    ) -> Iterator[tuple[Path, "Imported | Skipped | ArchiveError"]]:
         """Import files and folders, one file for each item taken, going on past bad files.
 
         `settings` are those of `import_file`.
         """
-        from archive.store.importing import capture_files
-
-        files = capture_files(map(Path, paths))
+        files, skipped = sort_out(map(Path, paths))
         if len(files) > 1 and settings.get("name"):
             raise InvalidError("--name is for one file. Leave it out, and each takes its file's.")
         if movement_from_name and not settings.get("set"):
             raise InvalidError("--movement-from-name needs --set, for the movements to go into.")
+        if movement_from_name and settings.get("movement"):
+            raise InvalidError("Give --movement or --movement-from-name, not both.")
+        yield from skipped.items()
         for done, file in enumerate(files):
             if progress:
                 progress(done, len(files))
-            own: dict[str, Any] = {"movement": file.stem} if movement_from_name else {}
+            own: dict[str, Any] = (
+                {"movement": Path(file_name(file)).stem[:LONGEST_NAME].strip() or "unnamed"}
+                if movement_from_name
+                else {}
+            )
             outcome: Imported | ArchiveError
             try:
                 outcome = self.import_file(file, options, **(settings | own))
@@ -87,6 +110,29 @@ class Versions:
             except ArchiveError as error:
                 outcome = error
             yield file, outcome
+
+    def reimport(
+        self,
+        ref: Ref,
+        options: Mapping[str, Any],
+        *,
+        note: str = "",
+        dry_run: bool = False,
+    ) -> "Reimported":
+        """Read a clip's stored original again. Options that were given before still hold."""
+        from archive.store.reimporting import reimport
+
+        return reimport(self._database, ref, options, note, dry_run)
+
+    def similar(
+        self, ref: Ref, *, from_: str | None = None, to: str | None = None, limit: int = 10
+    ) -> tuple["Match", ...]:
+        """The passages of other clips that move most like this one, best first, one a clip."""
+        from archive.operations.values import SpanRequest
+        from archive.store.similar import find_similar
+
+        with self._database.read() as session:
+            return find_similar(session, ref, SpanRequest.of({"from_": from_, "to": to}), limit)
 
     def derive(
         self,
@@ -131,9 +177,15 @@ class Versions:
         return check(self._database, ref, options or {}, Path(forces) if forces else None, force)
 
     def export(
-        self, ref: Ref, path: str | Path, *, original: bool = False, force: bool = False
+        self,
+        ref: Ref,
+        path: str | Path,
+        *,
+        original: bool = False,
+        force: bool = False,
+        reason: str = "",
     ) -> "Exported":
         """Write a version in the format that the suffix picks, or the file that it came from."""
         from archive.store.exporting import export
 
-        return export(self._database, ref, Path(path), original, force)
+        return export(self._database, ref, Path(path), original, force, reason)

@@ -42,8 +42,8 @@ def test_an_entry_that_changed_meanwhile_is_not_overwritten(archive):
         archive.performers.update(mine, height_m=1.7)
     with pytest.raises(ConflictError, match="already"):
         archive.performers.add(" Test subject ")
-    with pytest.raises(InvalidError, match=r"height-m is '170'"):
-        archive.performers.add("Other", height_m=170)
+    with pytest.raises(InvalidError, match=r"height-m is '17'"):
+        archive.performers.add("Other", height_m=17)
     assert (archive.performers.get("Test subject").height_m, archive.audit.verify().ok) == (
         1.6,
         True,

@@ -105,7 +105,7 @@ def test_an_export_is_labelled_and_never_overwrites(stocked, tmp_path):
     with pytest.raises(ArchiveError, match="--force"):
         stocked.versions.export("turn", tmp_path / "run.bvh")
     assert content.digest_of(done.path.read_bytes()) == done.digest
-    with pytest.raises(ArchiveError, match="cannot be written"):
+    with pytest.raises(ArchiveError, match="no folder"):
         stocked.versions.export("turn", tmp_path / "no/such.bvh")
 
 

@@ -9,13 +9,13 @@ import numpy as np
 from archive import limits
 from archive.engine.kinematics.vectors import Array
 from archive.errors import ArchiveError
-from archive.formats.bvh.hierarchy import Node, number
+from archive.formats.bvh.hierarchy import Node
+from archive.formats.text import LARGEST_VALUE, number
 
 HEADER = re.compile(
     r"\s*Frames[ \t]*:?[ \t]*(?P<count>\S+)\s+Frame[ \t]*Time[ \t]*:?[ \t]*(?P<time>\S+)", re.I
 )
 FRAME_TIMES_S = (1e-5, 60.0)
-LARGEST_VALUE = 1e12  # beyond this a value is damage, and its square would lose all meaning
 
 
 def read_frames(text: str, first_line: int, nodes: list[Node]) -> tuple[Array, float, list[str]]:

@@ -1,12 +1,12 @@
 """Reads the HIERARCHY section of a BVH file."""
 
-import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from archive import limits
 from archive.errors import ArchiveError
+from archive.formats.text import LARGEST_VALUE, number
 
 CHANNEL = re.compile(r"([xyz])(position|rotation|scale)", re.I)
 STATEMENT = re.compile(r"[{}]|(?:(?![ \t]+(?:OFFSET|CHANNELS)[ \t]+[-+.\d])[^{}\n])+|\n", re.I)
@@ -21,14 +21,6 @@ class Node:
     offset: tuple[float, ...] | None = None
     channels: list[tuple[str, str]] = field(default_factory=list)
     """Axis and kind, such as ("X", "rotation"), in the file's order."""
-
-
-def number(word: str) -> float:
-    """A number with a decimal point or comma. NaN if the word is none."""
-    try:
-        return math.nan if "_" in word else float(word.replace(",", "."))
-    except ValueError:
-        return math.nan
 
 
 def read_hierarchy(text: str) -> list[Node]:
@@ -103,7 +95,7 @@ def _node(statement: str, line: int, nodes: list[Node], inside: list[int]) -> No
 
 def _offset(words: list[str], line: int) -> tuple[float, ...]:
     offset = tuple(map(number, words))
-    if len(offset) != 3 or not all(map(math.isfinite, offset)):
+    if len(offset) != 3 or not all(abs(value) < LARGEST_VALUE for value in offset):
         raise ArchiveError(
             f"Line {line}: OFFSET needs three numbers, not '{' '.join(words)[:60]}'."
         )

@@ -1,8 +1,6 @@
 """Turns a BVH file into a motion, still in the file's own unit and axes."""
 
 import re
-from collections import Counter
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -13,20 +11,11 @@ from archive.engine.kinematics.vectors import Array
 from archive.errors import ArchiveError
 from archive.formats.bvh.frames import read_frames
 from archive.formats.bvh.hierarchy import Node, read_hierarchy
+from archive.formats.take import Take, distinct, pick
 from archive.formats.text import decode
 
 MOTION = re.compile(r"^[ \t]*MOTION[ \t]*$", re.I | re.M)
 START = re.compile(r"^[ \t]*(HIERARCHY|ROOT)\b", re.I | re.M)
-
-
-@dataclass(frozen=True)
-class Take:
-    """What a file holds. Position channels replace OFFSET in `motion`."""
-
-    motion: Motion
-    positioned: dict[int, Array]
-    """For each joint with position channels, 1 on the axes that have one and 0 on the others."""
-    warnings: tuple[str, ...]
 
 
 def read_bvh(data: bytes, encoding: str = "utf-8", root: str | None = None) -> Take:
@@ -49,7 +38,7 @@ def read_bvh(data: bytes, encoding: str = "utf-8", root: str | None = None) -> T
     line = text.count("\n", 0, section.start()) + 1
     rows, frame_time, warnings = read_frames(text[section.end() :], line, nodes)
 
-    first, stop = _chosen(nodes, root)
+    first, stop, root = _chosen(nodes, root)
     column = sum(len(node.channels) for node in nodes[:first])
     nodes = nodes[first:stop]
     skeleton = Skeleton(
@@ -81,37 +70,23 @@ def read_bvh(data: bytes, encoding: str = "utf-8", root: str | None = None) -> T
                 )
         if order:
             rotations[:, joint] = quat.from_euler(order, np.radians(np.stack(angles, -1)))
-    return Take(Motion(skeleton, frame_time, rotations, translations), positioned, tuple(warnings))
+    motion = Motion(skeleton, frame_time, rotations, translations)
+    return Take(motion, tuple(warnings), positioned, root=root)
 
 
-def _chosen(nodes: list[Node], root: str | None) -> tuple[int, int]:
-    """Where the wanted skeleton starts and stops among the nodes."""
+def _chosen(nodes: list[Node], root: str | None) -> tuple[int, int, str | None]:
+    """Where the wanted skeleton starts and stops among the nodes, and its name among several."""
     starts = [j for j, node in enumerate(nodes) if node.parent < 0]
-    names = _distinct_names([nodes[j] for j in starts], [])
-    if root is None and len(starts) == 1:
-        return 0, len(nodes)
-    if root not in names:
-        raise ArchiveError(
-            f"Line {nodes[starts[-1]].line}: the file's skeletons are {', '.join(names)}. "
-            f"Pick one with --root, such as --root '{names[0]}'."
-        )
-    index = names.index(root)
-    return starts[index], [*starts, len(nodes)][index + 1]
+    names = distinct([nodes[j].name for j in starts])
+    index = pick(names, root, "skeletons", "--root")
+    return starts[index], [*starts, len(nodes)][index + 1], names[index] if starts[1:] else None
 
 
 def _distinct_names(nodes: list[Node], warnings: list[str]) -> tuple[str, ...]:
-    seen: Counter[str] = Counter()
-    taken, names = {node.name for node in nodes}, []
-    for node in nodes:
-        name = node.name
-        seen[name] += 1
-        if seen[name] > 1:
-            while (name := f"{node.name}_{seen[node.name]}") in taken:
-                seen[node.name] += 1
-            taken.add(name)
-            if not node.is_end:
-                warnings.append(
-                    f"Two joints are named '{node.name}'. The one on line {node.line} is '{name}'."
-                )
-        names.append(name)
+    names = distinct([node.name for node in nodes])
+    warnings += [
+        f"Two joints are named '{node.name}'. The one on line {node.line} is '{name}'."
+        for node, name in zip(nodes, names, strict=True)
+        if name != node.name and not node.is_end
+    ]
     return tuple(names)

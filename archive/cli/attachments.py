@@ -1,0 +1,50 @@
+"""`attachment`."""
+
+from pathlib import Path
+from typing import Any
+
+from archive.cli.call import FORCE, REASON, Call, argument, command, option
+from archive.cli.catalogue import NAME, RETIRED, group_for
+from archive.store.attachments import OWNERS, Attachment, Attachments
+
+OWNER = [option(f"--{shelf.kind}", help=f"The {shelf.kind} that it is of.") for shelf in OWNERS]
+attachment_command = group_for(Attachments, lambda a: a.attachments, ())
+
+
+@command(
+    "add",
+    argument("files", nargs=-1, required=True, type=Path, metavar="FILE..."),
+    *OWNER,
+    option("--description", default="", help="What it is, such as: consent form."),
+    group=attachment_command,
+)
+def add(call: Call, files: list[Path], **fields: Any) -> None:
+    """Attach files. Past 512 MiB, only the location and the checksum are recorded."""
+    archive, added = call.open(), list[Attachment]()
+    with call.progress("Attaching") as progress:
+        for file in files:
+            progress(len(added), len(files))
+            added.append(done := archive.attachments.add(file, **fields))
+            call.say(f"'{done.name}' is attached to the {done.owner} (sha256 {done.sha256[:12]}).")
+            if not done.stored:
+                call.warn(f"It is too large to store. Keep it at {done.location}.")
+    call.answer(attachments=added)
+
+
+@command("list", *OWNER, RETIRED, group=attachment_command)
+def list_all(call: Call, retired: bool, **owner: str | None) -> None:
+    """List them all, or those of one owner."""
+    found = call.open().attachments.list(retired, **owner)
+    rows = [(a.name, a.owner, f"{a.size:,}", a.location or "here", a.description) for a in found]
+    call.rows(rows, header=("name", "of", "bytes", "kept", "description"))
+    call.answer(attachments=found)
+
+
+@command(
+    "get", NAME, argument("path", type=Path, default="."), FORCE, REASON, group=attachment_command
+)
+def get(call: Call, name: str, path: Path, force: bool, reason: str) -> None:
+    """Write one out, byte for byte, to a file or into a folder."""
+    path = call.open().attachments.save(name, path, force=force, reason=reason)
+    call.say(f"Wrote {path}.")
+    call.answer(path=path)

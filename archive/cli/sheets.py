@@ -1,0 +1,52 @@
+"""`catalog`."""
+
+from pathlib import Path
+
+import click
+
+from archive.cli.call import DRY_RUN, FORCE, YES, Call, argument, command, option, to_json
+from archive.store import describe
+
+FILE = argument("file", type=Path)
+catalog_command = click.Group("catalog")
+
+
+@command("export", FILE, FORCE, group=catalog_command)
+def export(call: Call, file: Path, force: bool) -> None:
+    """Write the sets, performers, movements and clips as .csv or .xlsx."""
+    count = call.open().catalog.export(file, force=force)
+    call.say(f"Wrote {count} entries to {file}.")
+    call.answer(path=file, entries=count)
+
+
+@command(
+    "import",
+    FILE,
+    option("--kind", metavar="set|performer|movement|clip", help="What the rows are, if unclear."),
+    option("--encoding", default="utf-8", help="A CSV file's text encoding, such as gbk."),
+    YES,
+    DRY_RUN,
+    group=catalog_command,
+)
+def import_sheet(
+    call: Call, file: Path, kind: str | None, encoding: str, yes: bool, dry_run: bool
+) -> None:
+    """Show what a sheet would change, ask, and apply all of it or nothing.
+
+    A 'file' column names captures to import, from the sheet's own folder."""
+    catalog = call.open().catalog
+    with call.progress("Reading") as progress:
+        done = catalog.import_file(
+            file, kind=kind, encoding=encoding, dry_run=dry_run or not yes, progress=progress
+        )
+    call.rows(map(describe.change_row, done.changes))
+    for note in done.notes if not call.as_json else ():
+        call.warn(note)
+    call.say(f"{len(done.changes)} changes; {done.unchanged} rows change nothing.", bold=True)
+    if done.changes and not (dry_run or yes):
+        call.confirm("Apply them?")
+        with call.progress("Importing") as progress:
+            done = catalog.import_file(file, kind=kind, encoding=encoding, progress=progress)
+    if done.changes:
+        call.say("Nothing was stored." if dry_run else "Applied.")
+    call.answer(**to_json(done), dry_run=dry_run)

@@ -1,0 +1,42 @@
+"""The formats that captures come in. Naming one here loads none of its code."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Literal
+
+if TYPE_CHECKING:
+    from archive.formats.take import Take
+
+Format = Literal["bvh", "amc", "gltf", "fbx"]
+SUFFIXES: dict[str, Format] = {
+    ".bvh": "bvh",
+    ".amc": "amc",
+    ".gltf": "gltf",
+    ".glb": "gltf",
+    ".fbx": "fbx",
+}
+
+
+def read_capture(
+    format: Format,
+    data: bytes,
+    companions: Sequence[bytes],
+    encoding: str,
+    root: str | None,
+    take: str | None,
+) -> "Take":
+    """`companions` are the files that belong with it: an AMC's skeleton, or a glTF's buffers."""
+    if format == "amc":
+        from archive.formats.acclaim.motion import read_amc
+
+        return read_amc(data, companions[0], encoding)
+    if format == "gltf":
+        from archive.formats.gltf.read import read_gltf
+
+        return read_gltf(data, companions, root, take)
+    if format == "fbx":
+        from archive.formats.fbx import read_fbx
+
+        return read_fbx(data, root, take)
+    from archive.formats.bvh.read import read_bvh
+
+    return read_bvh(data, encoding, root)

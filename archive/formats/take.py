@@ -1,0 +1,53 @@
+"""What a capture file holds, whatever its format."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from archive.engine.kinematics.motion import Motion
+from archive.engine.kinematics.vectors import Array
+from archive.errors import ArchiveError
+
+
+@dataclass(frozen=True)
+class Take:
+    motion: Motion
+    """In the file's own unit and axes. Position channels replace OFFSET."""
+    warnings: tuple[str, ...] = ()
+    positioned: dict[int, Array] = field(default_factory=dict)
+    """For each joint with BVH position channels, 1 on the axes that have one, else 0."""
+    unit_m: float | None = None
+    """Where the file states it."""
+    root: str | None = None
+    """Which skeleton this is, where the file holds several."""
+    name: str | None = None
+    """Which take this is, where the file holds several."""
+    origin: str | None = None
+    """Where the file says that it is no plain capture."""
+
+
+def pick(names: Sequence[str], wanted: str | None, what: str, option: str) -> int:
+    """Which of a file's takes or skeletons the user means, by name or by number from 1."""
+    if wanted is None and len(names) == 1:
+        return 0
+    if wanted in names:
+        return names.index(wanted)
+    if wanted in (numbers := [str(number + 1) for number in range(len(names))]):
+        return numbers.index(wanted)
+    raise ArchiveError(
+        f"The file's {what} are {', '.join(names)}. Pick one with {option}, such as {option} "
+        f"'{names[0]}'."
+    )
+
+
+def distinct(names: Sequence[str]) -> list[str]:
+    """Of two alike, the second gets a suffix."""
+    taken, seen, found = set(names), dict[str, int](), []
+    for name in names:
+        own = name
+        seen[name] = seen.get(name, 0) + 1
+        if seen[name] > 1:
+            while (own := f"{name}_{seen[name]}") in taken:
+                seen[name] += 1
+            taken.add(own)
+        found.append(own)
+    return found

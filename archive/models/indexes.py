@@ -1,0 +1,26 @@
+"""What searching needs. All of it can be made again from the other tables."""
+
+from uuid import UUID
+
+from sqlalchemy import ForeignKey, LargeBinary
+from sqlalchemy.orm import Mapped, mapped_column
+
+from archive.models.base import Base, SortedText
+
+
+class SearchTermRow(Base):
+    __tablename__ = "search_terms"
+    __table_args__ = ({"comment": "An index, made again from the catalogue at each edit"},)
+
+    term: Mapped[str] = mapped_column(SortedText, primary_key=True, comment="FIELD:words")
+    clip_id: Mapped[UUID] = mapped_column(ForeignKey("clips.id"), primary_key=True, index=True)
+
+
+class FeatureRow(Base):
+    __tablename__ = "motion_features"
+    __table_args__ = ({"comment": "An index: how each clip's import and latest version move"},)
+
+    clip_id: Mapped[UUID] = mapped_column(ForeignKey("clips.id"), primary_key=True)
+    is_import: Mapped[bool] = mapped_column(primary_key=True)
+    version_id: Mapped[UUID] = mapped_column(ForeignKey("versions.id"))
+    features: Mapped[bytes] = mapped_column(LargeBinary)

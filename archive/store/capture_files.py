@@ -1,0 +1,75 @@
+"""Finds the captures on a drive, and the files that belong with each."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from archive.errors import ArchiveError
+from archive.formats.captures import SUFFIXES, Format
+
+
+@dataclass(frozen=True)
+class Skipped:
+    """A file in a folder that is no capture."""
+
+    reason: str
+
+
+def sort_out(paths: Iterable[Path]) -> tuple[list[Path], dict[Path, Skipped]]:
+    """The files that are named and the captures in the folders that are, and the other files."""
+    files, skipped = [], dict[Path, Skipped]()
+    for path in paths:
+        if not path.is_dir():
+            files.append(path)
+            continue
+        inside = [
+            file
+            for file in sorted(path.rglob("*"))
+            if file.is_file() and not any(p.startswith(".") for p in file.relative_to(path).parts)
+        ]
+        if not (captures := [file for file in inside if file.suffix.lower() in SUFFIXES]):
+            raise ArchiveError(f"{path} holds no capture. We read {', '.join(SUFFIXES)}.")
+        files += captures
+        skipped |= {f: Skipped(why_not(f)) for f in inside if f.suffix.lower() not in SUFFIXES}
+    return files, skipped
+
+
+def why_not(path: Path) -> str:
+    return {
+        ".asf": "It is a skeleton, and is stored with each .amc file that uses it.",
+        ".bin": "If it is a buffer, it is stored with the .gltf file that uses it.",
+        ".c3d": "It holds raw markers and no skeleton. Keep it with 'archive attachment add'.",
+    }.get(path.suffix.lower(), "It is no capture. To keep it, use 'archive attachment add'.")
+
+
+def format_of(path: Path) -> Format:
+    """A suffix that we do not know, such as .txt, is tried as BVH."""
+    if path.suffix.lower() in (".asf", ".c3d"):
+        raise ArchiveError(why_not(path))
+    return SUFFIXES.get(path.suffix.lower(), "bvh")
+
+
+def companions_of(path: Path, data: bytes, format: str, skeleton: Path | None) -> list[Path]:
+    if format == "amc":
+        return [skeleton or _skeleton_of(path)]
+    if format != "gltf":
+        return []
+    from archive.formats.gltf.document import buffer_files
+
+    buffers = [path.parent / name for name in buffer_files(data) if "\0" not in name]
+    if not all(buffer.resolve().is_relative_to(path.parent.resolve()) for buffer in buffers):
+        raise ArchiveError("It names a buffer outside its own folder. Export it as .glb.")
+    return buffers
+
+
+def _skeleton_of(path: Path) -> Path:
+    """The ASF file with the take's name, or its subject's as in 02_01.amc, or else the only one."""
+    beside = {f.stem.casefold(): f for f in path.parent.iterdir() if f.suffix.lower() == ".asf"}
+    stem = path.stem.casefold()
+    subject = re.split(r"[_\- .]", stem)[0]
+    if found := beside.get(stem) or beside.get(subject):
+        return found
+    if len(beside) == 1 and not (subject.isdecimal() and next(iter(beside)).isdecimal()):
+        return next(iter(beside.values()))
+    raise ArchiveError("Its skeleton is not clear from the folder. Name the .asf with --skeleton.")
