@@ -27,7 +27,7 @@ def list_command(call: Call, query: list[str], limit: int, offset: int, order: s
     rows = [
         (
             c.latest.ref,
-            c.latest.origin,
+            describe.origin(c.latest),
             f"{c.latest.duration:.1f} s",
             c.set,
             c.movement,
@@ -56,12 +56,16 @@ def show_command(call: Call, ref: str) -> None:
     made = archive.versions.derivation(ref)
     clip, versions = archive.clips.get(made.version.clip), archive.clips.versions(made.version.clip)
     call.say(made.version.ref, bold=True)
-    call.rows(describe.derivation_rows(made), indent=2)
+    rights = archive.audit.rights(made.version)
+    share = None if made.version.withdrawn else archive.audit.sources(made.version).untouched_share
+    untouched = [] if share is None else [("untouched capture", describe.share(share))]
+    rows = [*describe.derivation_rows(made), *untouched, *describe.rights_rows(rights)]
+    call.rows(rows, indent=2)
     call.say(f"Clip {clip.name}", bold=True)
     call.details(clip.model_dump(exclude={"name", "id", "revision"}))
     call.say("Versions", bold=True)
-    call.rows([(v.ref, v.origin, describe.made_by(v)) for v in versions], indent=2)
-    call.answer(version=made, clip=clip, versions=versions)
+    call.rows([(v.ref, describe.origin(v), describe.made_by(v)) for v in versions], indent=2)
+    call.answer(version=made, clip=clip, versions=versions, rights=rights, untouched_share=share)
 
 
 @command(

@@ -2,8 +2,8 @@
 
 import sys
 
-from archive.cli.audit import say_lineage
 from archive.cli.call import Call, command, flag, open_tui
+from archive.cli.lineage import say_tree
 from archive.store.archive import data_folder
 from archive.store.demo import run_demo
 
@@ -24,7 +24,7 @@ def demo_command(call: Call, no_tui: bool) -> None:
             call.say(f"→ {made.version.ref} ({made.version.origin})")
         versions.append(made)
     call.say("\nTrace the last one back to its source", fg="cyan", bold=True)
-    say_lineage(call, archive.audit.lineage(versions[-1].version))
+    say_tree(call, archive.audit.lineage(versions[-1].version).walk())
     call.say(f"\nThe demo's archive is {archive.location}. Name it with --db to go on from here.")
     call.answer(location=archive.location, versions=versions)
     if not (no_tui or call.as_json) and sys.stdin.isatty() and sys.stdout.isatty():

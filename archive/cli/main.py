@@ -34,8 +34,19 @@ SECTIONS: dict[str, dict[str, tuple[str, str]]] = {  # name: its module here, an
         "mass": ("physics", "Show, add, test and fit performers' mass models."),
     },
     "Audit": {
-        "lineage": ("audit", "Trace a version back to its original files."),
+        "lineage": ("lineage", "Show what a version came from, and what came from it."),
+        "trace": ("lineage", "Name the files and frames that a moment comes from."),
+        "diff": ("lineage", "Say how two versions differ."),
+        "identify": ("audit", "Name the version that a file came from."),
+        "log": ("audit", "Read what happened, and who did it."),
         "verify": ("audit", "Check the digests, the log and the rows."),
+        "seal": ("audit", "Write the log's head to a small file, to keep elsewhere."),
+    },
+    "Keep": {
+        "pack": ("keeping", "Write the archive, or one set, as a BagIt bag."),
+        "unpack": ("keeping", "Restore a bag, or merge it into this archive."),
+        "withdraw": ("keeping", "Erase a clip or a performer, with all that was made from them."),
+        "roles": ("keeping", "Set up PostgreSQL's archivist, choreographer and auditor."),
     },
 }
 COMMANDS = {name: entry for section in SECTIONS.values() for name, entry in section.items()}

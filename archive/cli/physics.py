@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from archive.cli.call import DRY_RUN, REF, Call, argument, command, flag, option, to_json
+from archive.cli.call import DRY_RUN, REASON, REF, Call, argument, command, flag, option, to_json
 from archive.cli.options import given, options_for
 from archive.operations.correct import CheckRequest
 from archive.store import describe
@@ -20,11 +20,16 @@ PERFORMER = argument("performer")
     *options_for(CheckRequest),
     option("--forces", type=Path, metavar="FILE.csv", help="Write the ground force and the ZMP."),
     flag("--force", "Overwrite that file if it exists."),
+    REASON,
 )
-def check_command(call: Call, ref: str, forces: Path | None, force: bool, **rest: Any) -> None:
+def check_command(
+    call: Call, ref: str, forces: Path | None, force: bool, reason: str, **rest: Any
+) -> None:
     archive = call.open()
     version = archive.versions.get(ref)
-    found = archive.versions.check(version, given(CheckRequest, rest), forces=forces, force=force)
+    found = archive.versions.check(
+        version, given(CheckRequest, rest), forces=forces, force=force, reason=reason
+    )
     call.say(f"{version.ref} ({version.origin})", bold=True)
     call.details({**found["figures"], **found["floor"]})
     rows = [describe.fault_row(fault) for fault in found["faults"]]

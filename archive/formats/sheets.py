@@ -60,7 +60,7 @@ def read_csv(data: bytes, columns: Columns, encoding: str = "utf-8") -> Sheet:
     try:
         separator = max(SEPARATORS, key=recognised)
         table = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
-        return sheet_of(list(table), columns)
+        return sheet_of([[_unguarded(cell.strip()) for cell in row] for row in table], columns)
     except csv.Error as error:
         raise ArchiveError(f"This is not a table in CSV: {error}.") from None
 
@@ -92,7 +92,9 @@ def sheet_of(table: Sequence[Sequence[str]], columns: Columns) -> Sheet:
                 f"Row {number}, column {_letter(stray[0])}: this value has no heading. If a cell "
                 "before it holds the separator, put that cell in quotes."
             )
-        cells = {name: _unguarded("".join(row[i : i + 1]).strip()) for name, i in places.items()}
+        cells = {
+            name: "".join(row[i : i + 1]).replace("\xa0", " ").strip() for name, i in places.items()
+        }
         if any(cells.values()) and list(row) != list(header):
             rows.append(Row(number, cells))
     ignored = [h.strip() for h in header if h.strip() and _key(h) not in meanings]

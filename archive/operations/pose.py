@@ -15,6 +15,7 @@ from archive.engine.kinematics.contacts import find_contacts
 from archive.engine.kinematics.footing import keep_feet
 from archive.engine.kinematics.signals import spans
 from archive.engine.kinematics.skeleton import SIDES
+from archive.engine.kinematics.timeline import Stretch
 from archive.errors import ArchiveError
 from archive.operations.base import Inputs, Operation, Result, in_place
 from archive.operations.reports import footing_report, refuse_a_slide
@@ -73,6 +74,8 @@ class PoseKey(Record):
     frame: int
     fade: int
     change: tuple[float, ...]
+    taken_from: int | None = None
+    """The frame of the second clip that the pose is from."""
 
 
 class PoseParameters(Record):
@@ -91,10 +94,10 @@ def resolve(inputs: Inputs, request: PoseRequest) -> PoseParameters:
         at = frame(motion, str(key.at))
         fade = max(1, motion.frames_in(seconds(motion, key.fade or request.fade or "0.5s")))
         changes: dict[str | None, Any] = {None: key.shift} if key.shift else {}
+        taken = None
         if key.take:
-            other = inputs.motions[1].rotations[
-                frame(inputs.motions[1], str(key.take_at or key.at))
-            ]
+            taken = frame(inputs.motions[1], str(key.take_at or key.at))
+            other = inputs.motions[1].rotations[taken]
             turns = quat.multiply(quat.inverse(motion.rotations[at]), other)
             joints = set(np.flatnonzero(part_joints(skeleton, key.take))) - skeleton.end_sites
             changes |= {skeleton.names[joint]: turns[joint] for joint in sorted(joints)}
@@ -103,7 +106,10 @@ def resolve(inputs: Inputs, request: PoseRequest) -> PoseParameters:
                 parent = skeleton.names[skeleton.parents[joint]]
                 raise ArchiveError(f"'{key.joint}' is a tip, which cannot turn. Turn '{parent}'.")
             changes[skeleton.names[joint]] = quat.from_euler("XYZ", np.radians(key.rotate))
-        keys += [PoseKey(joint=j, frame=at, fade=fade, change=tuple(c)) for j, c in changes.items()]
+        keys += [
+            PoseKey(joint=j, frame=at, fade=fade, change=tuple(c), taken_from=taken)
+            for j, c in changes.items()
+        ]
     if len({(key.joint, key.frame) for key in keys}) < len(keys):
         raise ArchiveError("A joint has two keys at one time. Give it one, or move one of them.")
     return PoseParameters(keys=tuple(keys), free_feet=request.free_feet)
@@ -134,7 +140,14 @@ def apply(inputs: Inputs, parameters: PoseParameters) -> Result:
             f"A planted foot was kept in place, so its leg is {missed}° from the key. To move a "
             "standing leg, use --free-feet."
         )
-    return Result(footing.motion, in_place(motion, spans(inside > 0)), report, warnings)
+    taken = {
+        Stretch(
+            1, max(k.frame - k.fade, 0), min(k.frame + k.fade, len(motion) - 1), at, at, True
+        ): 0
+        for k in parameters.keys
+        if (at := k.taken_from) is not None
+    }
+    return Result(footing.motion, [*in_place(motion, spans(inside > 0)), *taken], report, warnings)
 
 
 OPERATION = Operation(

@@ -61,12 +61,21 @@ def seconds(motion: Motion, time: str) -> float:
 
 
 def frame(motion: Motion, time: str) -> int:
+    return frame_at(time, len(motion), motion.frame_time)
+
+
+class _Moment(Record):
+    at: Time
+
+
+def frame_at(time: str | float, frames: int, frame_time: float) -> int:
     """The frame at a time, which must be inside the clip."""
-    index = motion.frames_in(seconds(motion, time))
-    if index >= len(motion):
+    time = _Moment.of({"at": time}).at
+    index = round(float(time[:-1]) / (1 if time.endswith("f") else frame_time))
+    if index >= frames:
         raise ArchiveError(
-            f"{time} is outside the clip. Use a time from 0s to {motion.duration:.2f}s, "
-            f"or from 0f to {len(motion) - 1}f."
+            f"{time} is outside the clip. Use a time from 0s to {(frames - 1) * frame_time:.2f}s, "
+            f"or from 0f to {frames - 1}f."
         )
     return index
 

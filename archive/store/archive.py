@@ -2,6 +2,7 @@
 
 import getpass
 import os
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
@@ -12,9 +13,11 @@ from archive.records import Name, Record
 from archive.store import schema
 from archive.store.attachments import Attachments
 from archive.store.audit import Audit
+from archive.store.bags import Bags
 from archive.store.catalog import Catalog
 from archive.store.catalogue import DanceSets, Movements, Performers
 from archive.store.clips import Clips
+from archive.store.consent import Consent
 from archive.store.database import Database
 from archive.store.dialects import open_backend
 from archive.store.sequences import Sequences
@@ -77,6 +80,8 @@ class Archive:
         self.attachments = Attachments(database)
         self.catalog = Catalog(database)
         self.audit = Audit(database)
+        self.consent = Consent(database)
+        self.bags = Bags(database)
 
     @property
     def masses(self) -> "MassModels":
@@ -92,6 +97,19 @@ class Archive:
             return Upgrade(*schema.upgrade(database))
         finally:
             database.backend.engine.dispose()
+
+    def set_up_roles(
+        self,
+        *,
+        archivist: Iterable[str] = (),
+        choreographer: Iterable[str] = (),
+        auditor: Iterable[str] = (),
+    ) -> dict[str, list[str]]:
+        """Make PostgreSQL's three roles and give them to logins. Returns who has each now."""
+        from archive.store.roles import set_up_roles
+
+        members = {"archivist": archivist, "choreographer": choreographer, "auditor": auditor}
+        return set_up_roles(self._database, members)
 
     def close(self) -> None:
         self._database.backend.engine.dispose()

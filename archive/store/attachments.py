@@ -15,7 +15,7 @@ from archive.store.catalogue import DanceSets, Performers, name_of
 from archive.store.clips import Clips
 from archive.store.content import Blob
 from archive.store.entries import Fields, Stamp
-from archive.store.files import check_free, checksum, file_name, read_file, write_file
+from archive.store.files import checksum, file_name, read_file, safe_name
 from archive.store.references import free_name
 from archive.store.sequences import Sequences
 from archive.store.shelf import Shelf
@@ -82,20 +82,18 @@ class Attachments(Shelf[AttachmentRow, Attachment]):
         """Write the file out, byte for byte. A folder gets it under its own name."""
         with self._database.read() as session:
             row, path = self.find(session, name), Path(path)
-            if not row.stored and not row.withdrawn:
+            if row.withdrawn:
+                raise content.WithdrawnError("This attachment was withdrawn from the archive.")
+            if not row.stored:
                 raise ArchiveError(
                     f"'{row.name}' was too large to store. It is kept at {row.location}, and its "
                     f"SHA-256 is {row.sha256}."
                 )
             held = rights.of_clip(session, row.clip_id) if row.clip_id else rights.Rights()
-            data, id, digest = content.get(session, row.sha256), row.id, row.sha256
+            data, id = content.get(session, row.sha256), row.id
             if path.is_dir():
-                path /= Path(row.name).name
-        check_free(path, force)
-        rights.release(
-            self._database, held, "export", [id], reason, {"file_name": path.name}, digest
-        )
-        write_file(path, data, force)
+                path /= safe_name(row.name)
+        rights.hand_out(self._database, path, data, force, [id], held, reason)
         return path
 
     @classmethod

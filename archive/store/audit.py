@@ -1,27 +1,101 @@
-"""The auditor's part of the archive."""
+"""The auditor's part of the archive. The numerics load only when they are needed."""
 
-from archive.store import verifying
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from archive.errors import ArchiveError
+from archive.store import events, history, provenance, rights, verifying
 from archive.store.database import Database
-from archive.store.lineage import Lineage, ancestry
-from archive.store.values import Progress, Ref, version_row
+from archive.store.files import checksum, write_file
+from archive.store.history import Event, Identity, LogFilter
+from archive.store.lineage import Lineage, ancestry, lineage_of
+from archive.store.seals import Seal, read_seal
+from archive.store.values import Progress, Ref, held_motion, unwatched, version_row
 from archive.store.verifying import Verification
+
+if TYPE_CHECKING:
+    from archive.store.comparing import Difference
+    from archive.store.tracing import Sources, Trace
 
 
 class Audit:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def lineage(self, ref: Ref) -> Lineage:
-        """How a version came from the original files."""
+    def lineage(self, ref: Ref, *, up: bool = True, down: bool = True) -> Lineage:
+        """How a version came from the original files, and all that was made from it."""
         with self._database.read() as session:
-            id = version_row(session, ref).id
-            return Lineage(id, ancestry(session, id))
+            return lineage_of(session, version_row(session, ref).id, up, down)
+
+    def export_lineage(self, lineage: Lineage, path: str | Path, *, force: bool = False) -> None:
+        """Write Graphviz (.dot, .gv) or W3C PROV-JSON (.json)."""
+        path = Path(path)
+        if not (write := provenance.WRITERS.get(path.suffix.lower())):
+            raise ArchiveError("Use .dot or .gv for Graphviz, or .json for PROV-JSON.")
+        rights.hand_out(self._database, path, write(lineage), force, [lineage.start])
+
+    def rights(self, ref: Ref) -> rights.Rights:
+        """The performers and the terms of a version and of all that it was made from."""
+        with self._database.read() as session:
+            return rights.of_versions(session, [version_row(session, ref).id])
+
+    def trace(self, ref: Ref, at: str | float) -> "Trace":
+        """The files and frames that a moment comes from, and the edits on the way."""
+        from archive.operations.values import frame_at
+        from archive.store.tracing import trace
+
+        with self._database.read() as session:
+            row = version_row(session, ref)
+            held_motion(session, row)
+            return trace(
+                ancestry(session, row.id), row.id, frame_at(at, row.frames, row.frame_time)
+            )
+
+    def sources(self, ref: Ref) -> "Sources":
+        """Which file each passage comes from, and how much is still untouched capture."""
+        from archive.store.tracing import sources_of
+
+        with self._database.read() as session:
+            row = version_row(session, ref)
+            held_motion(session, row)
+            return sources_of(ancestry(session, row.id), row.id)
+
+    def diff(self, first: Ref, second: Ref) -> "Difference":
+        from archive.store.comparing import compare
+
+        return compare(self._database, first, second)
+
+    def log(self, *, limit: int = 100, **filters: object) -> tuple[Event, ...]:
+        """The last events, oldest first, by `clip`, `by`, `operation`, `since` and `until`."""
+        with self._database.read() as session:
+            return history.read_log(session, LogFilter.of(filters), limit)
+
+    def identify(self, path: str | Path) -> Identity:
+        """What the archive knows of a file with these very bytes."""
+        digest, _ = checksum(Path(path))
+        with self._database.read() as session:
+            return history.identify(session, Path(path), digest)
+
+    def seal(self, path: str | Path, *, force: bool = False) -> Seal:
+        """Write the chain's head to a file, to be kept out of the staff's reach."""
+        with self._database.read() as session:
+            if (last := events.head(session)) is None:
+                raise ArchiveError("The log is empty, which it never should be. Run verify.")
+            seal = Seal.of({"position": last.position, "digest": last.digest, "at": last.at})
+        write_file(Path(path), seal.model_dump_json(indent=2).encode() + b"\n", force)
+        return seal
 
     def verify(
-        self, ref: Ref | None = None, *, replay: bool = False, progress: Progress | None = None
+        self,
+        ref: Ref | None = None,
+        *,
+        replay: bool = False,
+        seal: str | Path | None = None,
+        progress: Progress = unwatched,
     ) -> Verification:
         """Check the log, the rows and the content: all of it, or that of one version's lineage.
 
         With `replay`, each version is also made again and compared.
         """
-        return verifying.verify(self._database, ref, replay, progress)
+        sealed = read_seal(Path(seal)) if seal else None
+        return verifying.verify(self._database, ref, replay, sealed, progress)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from archive.store.catalog_sheets import write_catalog
 from archive.store.database import Database
-from archive.store.files import write_file
+from archive.store.rights import hand_out
 from archive.store.values import Progress
 
 if TYPE_CHECKING:
@@ -20,7 +20,7 @@ class Catalog:
         """Write sets, performers, movements and clips as .csv or .xlsx. Returns their number."""
         with self._database.read() as session:
             data, count = write_catalog(session, Path(path).suffix)
-        write_file(Path(path), data, force)
+        hand_out(self._database, Path(path), data, force)
         return count
 
     def import_file(

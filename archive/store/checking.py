@@ -14,27 +14,33 @@ from archive.operations import findings
 from archive.operations.correct import CheckRequest, under
 from archive.operations.overrides import resolve_overrides
 from archive.operations.reports import centimetres
+from archive.store import rights
 from archive.store.database import Database
 from archive.store.editing import gather
-from archive.store.files import write_file
 from archive.store.references import ref_of
 from archive.store.values import Ref
 
 
 def check(
-    database: Database, ref: Ref, options: Mapping[str, Any], forces: Path | None, force: bool
+    database: Database,
+    ref: Ref,
+    options: Mapping[str, Any],
+    forces: Path | None,
+    force: bool,
+    reason: str,
 ) -> dict[str, Any]:
     request = CheckRequest.of(options)
     with database.read() as session:
         material = gather(session, [ref])
-        name = shlex.quote(ref_of(session, material.sources[0].id))
+        id = material.sources[0].id
+        name, held = shlex.quote(ref_of(session, id)), rights.of_versions(session, [id])
     motion, (model_id, model) = material.sources[0].motion, material.mass_model
     motion = under(
         motion, request.gravity or gravity_of(motion), resolve_overrides(motion, request)
     )
     found = check_of(motion, model)
     if forces:
-        write_file(forces, write_forces(found), force)
+        rights.hand_out(database, forces, write_forces(found), force, [id], held, reason)
     faults = [findings.fault_report(fault, found) for fault in find_faults(found)]
     parts = sorted(set(found.contacts.surface.parts))
     return {

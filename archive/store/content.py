@@ -30,6 +30,19 @@ def batches(items: Iterable[Item], size: int = 500) -> Iterator[list[Item]]:
         yield batch
 
 
+def batches_by_size(sizes: Mapping[str, int]) -> Iterator[list[str]]:
+    """Digests, few enough at a time to hold their content in memory."""
+    for some in batches(sizes):
+        batch, total = list[str](), 0
+        for digest in some:
+            if batch and total + sizes[digest] > 4 * CHUNK_BYTES:
+                yield batch
+                batch, total = [], 0
+            batch.append(digest)
+            total += sizes[digest]
+        yield batch
+
+
 def digest_of(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()
 
@@ -79,10 +92,14 @@ def put(session: Session, blob: Blob) -> str:
     if session.get(ContentRow, blob.digest) is None:
         row = {"digest": blob.digest, "size": blob.size, "chunks": len(blob.chunks)}
         session.execute(insert(ContentRow), row)
-        for number, (codec, data) in enumerate(blob.chunks):
-            chunk = {"digest": blob.digest, "number": number, "codec": codec, "data": data}
-            session.execute(insert(ChunkRow), chunk)
+        put_chunks(session, blob)
     return blob.digest
+
+
+def put_chunks(session: Session, blob: Blob) -> None:
+    for number, (codec, data) in enumerate(blob.chunks):
+        chunk = {"digest": blob.digest, "number": number, "codec": codec, "data": data}
+        session.execute(insert(ChunkRow), chunk)
 
 
 def get(session: Session, digest: str) -> bytes:

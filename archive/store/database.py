@@ -22,6 +22,8 @@ ADVICE = {  # a phrase of the database's own message, and what the user can do
     "locked": "Another program holds the archive. Close it and try again.",
     "unable to open": "Check the permissions of the file and its folder.",
     "permission denied": "Your database role may not do this. Ask the archive's administrator.",
+    "row-level security": "Your database role may not do this. Ask the archive's administrator.",
+    "must be owner": "Run this as the database's owner.",
     "does not exist": "Check the URL. A new database is made with createdb, then 'archive init'.",
     "password": "Check the user and the password.",
     "connect": "Check that the server is running and that the URL is right.",

@@ -8,6 +8,12 @@ from archive.store.values import Derivation, Version
 
 if TYPE_CHECKING:
     from archive.store.catalog_import import Change
+    from archive.store.comparing import JointChange
+    from archive.store.consent import Withdrawal
+    from archive.store.history import Event, Identity
+    from archive.store.rights import Rights
+    from archive.store.tracing import SourceFrame, Touch
+    from archive.store.verifying import Verification
 
 UNITS = {  # by the ending of a figure's name, longest first
     "_m2_s": "m²/s",
@@ -82,7 +88,7 @@ def original(made: Derivation) -> str | None:
 
 def derivation_rows(made: Derivation, parameters: bool = True) -> Iterator[tuple[str, str]]:
     version = made.version
-    yield from (("origin", version.origin), ("id", str(version.id)), ("size", size(version)))
+    yield from (("origin", origin(version)), ("id", str(version.id)), ("size", size(version)))
     yield "made by", made_by(version)
     optional = {
         "file": original(made),
@@ -110,3 +116,97 @@ def change_row(change: "Change") -> tuple[str, str, str, str]:
         if change.action == "edit" or key != "name"
     )
     return change.row, f"{change.action} {change.kind}", change.name, "; ".join(fields)
+
+
+def origin(version: Version) -> str:
+    return version.origin + ", withdrawn" * version.withdrawn
+
+
+def rights_rows(rights: "Rights") -> Iterator[tuple[str, str]]:
+    yield "access", rights.access
+    for key in ("performers", "rights_holders", "credits", "licences"):
+        if names := getattr(rights, key):
+            yield label(key)[0], "; ".join(names)
+
+
+def source_row(source: "SourceFrame") -> tuple[str, str, str]:
+    frame = "key poses" if source.file_frame is None else f"frame {source.file_frame:g}"
+    read = f"read as {source.version.ref} ({source.version.origin})"
+    return f"{source.file_name} (sha256 {str(source.file_digest)[:12]})", frame, read
+
+
+def touch_row(touch: "Touch") -> tuple[str, str, str, str]:
+    effect = "changed the pose" if touch.changed else "kept the pose"
+    return touch.version.ref, f"frame {touch.frame:g}", effect, made_by(touch.version)
+
+
+def joint_row(change: "JointChange") -> tuple[str, str, str, str, str]:
+    spans = [f"{start:g}s to {stop:g}s" for start, stop in change.spans_s]
+    when = ", ".join(spans[:3]) + f" and {len(spans) - 3} more" * (len(spans) > 3)
+    most = f"{change.turned_deg}°", f"{change.moved_cm} cm", f"{change.most_at_s:g}s"
+    return change.joint, *most, when
+
+
+def event_row(event: "Event") -> tuple[str, str, str, str, str, str]:
+    details = dict(event.details)
+    old, new = details.pop("old", None), details.pop("new", {})
+    if event.kind.endswith(" version"):
+        what = event.operation or ""
+    elif old:
+        keys = [key for key in new if key != "revision" and old.get(key) != new[key]]
+        what = "; ".join(
+            "steps" if key == "dancers" else f"{key} {inline(old.get(key))} → {inline(new[key])}"
+            for key in keys
+        )
+    elif event.kind == "withdraw":
+        what = inline({**details, "versions": len(details.get("versions", ()))})
+    else:
+        what = inline({key: value for key, value in details.items() if value is not False})
+    user = event.user + f" (as {event.database_role})" * bool(event.database_role)
+    when = f"{event.at:%Y-%m-%d %H:%M:%S}"
+    return str(event.position or ""), when, user, event.kind, event.subject, what
+
+
+def identity_lines(found: "Identity") -> Iterator[str]:
+    for verb, versions in (("is the original of", found.originals), ("came from", found.versions)):
+        yield from (f"This file {verb} {v.ref} ({origin(v)}), id {v.id}." for v in versions)
+    yield from (f"This file is the attachment '{name}'." for name in found.attachments)
+    for event in found.exports:
+        name = event.details.get("file_name", "a file")
+        yield f"{event.user} exported it as {name} on {event.at:%Y-%m-%d at %H:%M} UTC."
+    if found.withdrawn or any(version.withdrawn for version in found.versions):
+        yield "Consent for it was withdrawn. It should no longer be used or passed on."
+    if not found.known:
+        yield f"No file with these bytes came in or went out (sha256 {found.sha256[:12]})."
+        if found.label_names:
+            yield f"Its label names {found.label_names}: it was changed, or is another archive's."
+
+
+def verdict(found: "Verification") -> str:
+    word = "Verified" if found.ok else f"FAILED with {len(found.faults)} faults"
+    checked = (
+        f"{found.events} events, {found.versions} versions, {found.contents} pieces of content"
+    )
+    again = f", {found.replayed} made again" * bool(found.replayed)
+    return f"{word}: {checked}{again}." + " This run could not be logged." * (not found.logged)
+
+
+def withdrawal_rows(going: "Withdrawal") -> Iterator[tuple[str, str]]:
+    lists = {
+        "Erases the performer": going.performers,
+        "Erases the clips": going.clips,
+        "Erases the versions": going.versions,
+        "Erases the attachments": going.attachments,
+        "Erases mass models": [str(going.mass_models)] * bool(going.mass_models),
+        "Keeps": going.kept,
+        "Leaves gaps in the sequences": going.sequences,
+        "Cannot reach": going.copies,
+        "Still named in": going.mentions,
+    }
+    for title, names in lists.items():
+        yield from ((title * (i == 0), name) for i, name in enumerate(names))
+
+
+def share(part: float) -> str:
+    """Never rounded to all or nothing."""
+    return f"{part if part in (0, 1) else min(max(part, 0.01), 0.99):.0%}"

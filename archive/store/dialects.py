@@ -29,6 +29,9 @@ class Backend(ABC):
     def prepare(self, create: bool) -> None:  # noqa: B027 (a server needs nothing)
         """Make sure that there is something to connect to."""
 
+    def scrub(self) -> None:  # noqa: B027 (on a server, that is the administrator's job)
+        """Leave no trace of deleted rows, where that is in our power."""
+
     def back_up(self) -> Path | None:
         """Copy the archive before an upgrade, where that is in our power."""
         return None
@@ -71,6 +74,17 @@ class SQLite(Backend):
                 )
             self.path.parent.mkdir(parents=True, exist_ok=True)
             self.path.touch()
+
+    def scrub(self) -> None:
+        # secure_delete has zeroed the rows, but pages that were split earlier can hold copies.
+        try:
+            with closing(self._connect()) as connection:
+                connection.execute("VACUUM")
+        except sqlite3.Error as error:
+            raise ArchiveError(
+                f"It is withdrawn, but traces may be left in the file ({error}). Close other "
+                "programs, free as much disk space as the archive takes, and run VACUUM in sqlite3."
+            ) from None
 
     def back_up(self) -> Path:
         copy = self.path.with_name(f"{self.path.name}.before-{datetime.now(UTC):%Y%m%dT%H%M%S}")

@@ -22,7 +22,7 @@ from archive.records import Record, Text
 from archive.store import content, similar
 from archive.store.clips import Clips
 from archive.store.content import Blob
-from archive.store.events import Writer, version_seal
+from archive.store.events import Writer, version_label, version_seal
 from archive.store.references import free_name, tidy
 from archive.store.values import Derivation, get_derivations, held_motion
 
@@ -169,6 +169,10 @@ def commit(writer: Writer, drafts: Sequence[Draft]) -> list[Derivation]:
     for made in drafts:
         for source in made.sources:  # it may have been withdrawn while the draft was computed
             held_motion(session, session.get_one(VersionRow, source.id))
+        if made.file:
+            readings = select(VersionRow).join(DerivationRow)
+            for row in session.scalars(readings.filter_by(file=made.file.digest, take=made.take)):
+                held_motion(session, row)
         clip = _clip(writer, made.clip, fills=made.file is not None)
         entry, motion = operation(made.operation), made.result.motion
         motion_blob, record, files, features = made.blobs
@@ -210,10 +214,8 @@ def commit(writer: Writer, drafts: Sequence[Draft]) -> list[Derivation]:
             for i, d in enumerate(digests[1:])
         ]
         writer.add(derivation, *inputs, *companions, version)
-        label = {"clip": str(clip.id), "number": version.number}
-        writer.log(
-            "add version", version.id, label, version_seal(version, derivation, inputs, companions)
-        )
+        seal = version_seal(version, derivation, inputs, companions)
+        writer.log("add version", version.id, version_label(version), seal)
         similar.remember(session, clip.id, version.id, bool(files), features)
         if files or version.number == 1:
             Clips.pin_reference(writer, clip)

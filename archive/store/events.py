@@ -1,6 +1,6 @@
 """The append-only log. Each event's digest covers the one before it."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -14,13 +14,14 @@ from archive.store import content
 from archive.store.content import Blob, canonical, digest_of
 
 
-def _digest(**fields: object) -> str:
-    def plain(value: object) -> object:
-        if isinstance(value, datetime):
-            return value.isoformat(timespec="microseconds")
-        return str(value) if isinstance(value, UUID) else value
+def json_value(value: object) -> object:
+    if isinstance(value, datetime):
+        return value.isoformat(timespec="microseconds")
+    return str(value) if isinstance(value, UUID) else value
 
-    return digest_of(canonical({name: plain(value) for name, value in fields.items()}))
+
+def _digest(**fields: object) -> str:
+    return digest_of(canonical({name: json_value(value) for name, value in fields.items()}))
 
 
 def event_digest(event: EventRow) -> str:
@@ -65,6 +66,18 @@ def version_seal(
 
 def mass_model_seal(model: MassModelRow) -> str:
     return _digest(id=model.id, record=model.record, at=model.created_at)
+
+
+def version_label(version: VersionRow) -> dict[str, Any]:
+    return {"clip": str(version.clip_id), "number": version.number}
+
+
+def mass_model_label(model: MassModelRow) -> dict[str, Any]:
+    return {"performer": model.performer_id and str(model.performer_id)}
+
+
+def tombstones_seal(digests: Iterable[str]) -> str:
+    return digest_of(canonical(sorted(digests)))
 
 
 def head(session: Session) -> EventRow | None:

@@ -1,6 +1,7 @@
 """Takes a version out of the archive, and logs that it left."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -59,10 +60,15 @@ def export(
     if not original:
         data = WRITERS[path.suffix.lower()](motion)
     digest = content.digest_of(data)
-    details = {"file_name": path.name, "original": original}
-    logged = rights.release(database, held, "export", [version.id], reason, details, digest)
-    about = {"ref": version.ref, "id": str(version.id), "origin": version.origin, "sha256": digest}
-    files[label] = json.dumps(about | asdict(held), ensure_ascii=False, indent=2).encode() + b"\n"
-    for target, held_there in {path: data, **files}.items():
+    logged = rights.hand_out(
+        database, path, data, force, [version.id], held, reason, original=original
+    )
+    for target, held_there in {**files, label: label_for([version], held, digest)}.items():
         write_file(target, held_there, force)
     return Exported(version, path, digest, label, logged)
+
+
+def label_for(versions: Sequence[Version], held: rights.Rights, digest: str) -> bytes:
+    (version,) = versions
+    about = {"ref": version.ref, "id": str(version.id), "origin": version.origin, "sha256": digest}
+    return json.dumps(about | asdict(held), ensure_ascii=False, indent=2).encode() + b"\n"

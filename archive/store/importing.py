@@ -1,8 +1,6 @@
 """Brings a file in as a new clip. The same take of the same file comes in only once."""
 
-import json
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -28,7 +26,8 @@ from archive.store.database import Database
 from archive.store.drafts import Draft, File, NewClip, Source, commit, draft, load_source, take_of
 from archive.store.entries import ClipFields
 from archive.store.events import Writer
-from archive.store.files import file_name, label_beside, read_file
+from archive.store.files import file_name, read_file
+from archive.store.history import label_of
 from archive.store.references import tidy
 from archive.store.values import Derivation, get_derivations, held_motion
 
@@ -67,7 +66,8 @@ def prepare(
                 return known
             sources = exported_as(session, file.digest) if name == "import" else []
             if name == "import":
-                labelled = _labelled_origin(path, file.digest)
+                label = label_of(path)  # another archive's export says what it is
+                labelled = label["origin"] if label.get("sha256") == file.digest else None
                 request["origin"] = least_original(dict(asked)["origin"], labelled)
                 named = select(PerformerRow.height_m).filter_by(
                     name=tidy(given.get("performer", ""))
@@ -108,14 +108,6 @@ def exported_as(session: Session, digest: str) -> list[Source]:
         linked = {link.version_id for v in session.scalars(earlier) for link in v.derivation.inputs}
         rows = [row for row in rows if row.id in linked]
     return [load_source(session, row) for row in dict.fromkeys(rows)]
-
-
-def _labelled_origin(path: Path, digest: str) -> str | None:
-    """What the label that another archive wrote beside its export says."""
-    with suppress(ArchiveError, ValueError, LookupError, TypeError, RecursionError):
-        label = json.loads(read_file(label_beside(path)))
-        return str(label["origin"]) if label["sha256"] == digest else None
-    return None
 
 
 def _known(session: Session, file: File, take: str | None) -> Imported | None:

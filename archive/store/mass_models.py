@@ -12,7 +12,7 @@ from archive.formats.mass_table import DEFAULT_TABLE, model_from_json, model_to_
 from archive.models import MassModelRow, PerformerRow
 from archive.store import content
 from archive.store.content import Blob
-from archive.store.events import Writer, mass_model_seal
+from archive.store.events import Writer, mass_model_label, mass_model_seal
 from archive.store.references import starter_id
 
 STARTER_TIME = datetime(2026, 1, 1, tzinfo=UTC)  # fixed, so that all archives hold the same rows
@@ -39,8 +39,7 @@ def store_model(
         created_at=STARTER_TIME if starter else writer.now,
     )
     writer.add(row)
-    details = {"performer": performer_id and str(performer_id)}
-    writer.log("add mass model", row.id, details, mass_model_seal(row))
+    writer.log("add mass model", row.id, mass_model_label(row), mass_model_seal(row))
     return row.id
 
 

@@ -138,5 +138,5 @@ def completions(session: Session, query: str) -> Iterator[str]:
         tags = select(SearchTermRow.term).where(starts_with(SearchTermRow.term, "tag:")).distinct()
         values += sorted(term.removeprefix("tag:") for term in session.scalars(tags))
     for value in map(quoted, values):
-        if value.casefold().startswith(typed.casefold()):
+        if value.lstrip('"').casefold().startswith(typed.lstrip('"').casefold()):
             yield f"{before}{name}{sign}{value}"

@@ -1,7 +1,8 @@
 """Whose a version is. It carries the performers and the terms of all that it was made from."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 from uuid import UUID
 
@@ -11,8 +12,11 @@ from sqlalchemy.orm import Session
 from archive.errors import ArchiveError
 from archive.models import ClipRow, PerformerRow, VersionRow
 from archive.records import Record, Text
+from archive.store.content import digest_of
 from archive.store.database import Database
 from archive.store.entries import ACCESS_LEVELS, Access
+from archive.store.events import Writer
+from archive.store.files import check_free, file_name, write_file
 from archive.store.lineage import ancestors
 
 
@@ -41,7 +45,11 @@ def of_clip(session: Session, id: UUID) -> Rights:
     return of_clips(session, select(ClipRow.id).where((ClipRow.id == id) | ClipRow.id.in_(clips)))
 
 
-def of_clips(session: Session, ids: Select[UUID]) -> Rights:
+def strictest(levels: Iterable[Access]) -> Access:
+    return max(levels, key=ACCESS_LEVELS.index, default="open")
+
+
+def of_clips(session: Session, ids: Iterable[UUID] | Select[UUID]) -> Rights:
     terms = select(
         ClipRow.access, PerformerRow.name, ClipRow.rights_holder, ClipRow.credit, ClipRow.licence
     )
@@ -51,8 +59,9 @@ def of_clips(session: Session, ids: Select[UUID]) -> Rights:
     if not rows:
         return Rights()
     levels, *others = zip(*rows, strict=True)
-    access = max(levels, key=ACCESS_LEVELS.index)
-    return Rights(access, *(tuple(sorted(set(filter(None, column)))) for column in others))
+    return Rights(
+        strictest(levels), *(tuple(sorted(set(filter(None, column)))) for column in others)
+    )
 
 
 def need_reason(rights: Rights, reason: str) -> str:
@@ -65,24 +74,14 @@ def need_reason(rights: Rights, reason: str) -> str:
     return reason
 
 
-def release(
-    database: Database,
-    rights: Rights,
-    kind: str,
-    subjects: Sequence[UUID | None],
-    reason: str,
-    details: Mapping[str, Any],
-    digest: str,
-) -> bool:
-    """Log that a file is about to leave. Returns False if the archive cannot be written to.
+def release(database: Database, rights: Rights, log: Callable[[Writer], object]) -> bool:
+    """Log that something is about to leave. Returns False if the archive cannot be written to.
 
     What is restricted never leaves unlogged.
     """
-    details = {**details, "reason": need_reason(rights, reason), "access": rights.access}
     try:
         with database.write() as writer:
-            for subject in subjects:
-                writer.log(kind, subject, details, digest)
+            log(writer)
     except ArchiveError as error:
         if rights.access == "restricted":
             raise ArchiveError(
@@ -90,3 +89,26 @@ def release(
             ) from None
         return False
     return True
+
+
+def hand_out(
+    database: Database,
+    path: Path,
+    data: bytes,
+    force: bool,
+    subjects: Sequence[UUID | None] = (None,),
+    rights: Rights = Rights(),
+    reason: str = "",
+    **details: Any,
+) -> bool:
+    """The one way that a file leaves the archive: logged by its digest, then written."""
+    check_free(path, force)
+    digest, reason = digest_of(data), need_reason(rights, reason)
+    details |= {"file_name": file_name(path), "reason": reason, "access": rights.access}
+    logged = release(
+        database,
+        rights,
+        lambda writer: [writer.log("export", s, details, digest) for s in subjects],
+    )
+    write_file(path, data, force)
+    return logged

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Iterable
 from typing import Any, Self
-from uuid import uuid4
+from uuid import UUID, uuid4
 
 from pydantic import Field, model_validator
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from archive.errors import ArchiveError
-from archive.models import DancerRow, SequenceRow, StepRow
+from archive.models import ClipRow, DancerRow, SequenceRow, StepRow
 from archive.records import ClipName, Record, Text
 from archive.store.entries import Fields, Stamp
 from archive.store.references import find_version, ref_of
@@ -52,6 +53,11 @@ class Sequence(Stamp, SequenceFields):
         return [Dancer.of({**dict(first), "steps": tuple(steps)}), *others]
 
 
+def _target(session: Session, dancer: DancerRow) -> UUID | None:
+    """The clip that takes a dancer's renders, unless it was withdrawn."""
+    return session.scalar(select(ClipRow.id).filter_by(id=dancer.clip_id, withdrawn=False))
+
+
 class Sequences(Shelf[SequenceRow, Sequence]):
     kind, table, fields, entry = "sequence", SequenceRow, SequenceFields, Sequence
 
@@ -79,7 +85,7 @@ class Sequences(Shelf[SequenceRow, Sequence]):
 
         with self._database.read() as session:
             row = self.current(session, sequence)
-            saved, clips = self.value(session, row), [dancer.clip_id for dancer in row.dancers]
+            saved, clips = self.value(session, row), [_target(session, d) for d in row.dancers]
             if idle := [dancer.name for dancer in saved.dancers if not dancer.steps]:
                 who = f"dancer '{idle[0]}'" if len(clips) > 1 else f"'{saved.name}'"
                 raise ArchiveError(f"There is nothing to render: {who} has no steps. Add a clip.")

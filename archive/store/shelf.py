@@ -12,7 +12,7 @@ from archive.models import Base, EntryRow
 from archive.store.content import WithdrawnError
 from archive.store.database import Database
 from archive.store.entries import Fields, Stamp
-from archive.store.events import Writer
+from archive.store.events import Writer, json_value
 from archive.store.references import find_named
 
 Row = TypeVar("Row", bound=EntryRow)
@@ -28,7 +28,7 @@ def snapshot(row: Base) -> dict[str, Any]:
         for link in mapper.relationships
         if link.cascade.delete_orphan
     }
-    return {key: str(v) if isinstance(v, UUID) else v for key, v in values.items()} | owned
+    return {key: json_value(v) for key, v in values.items()} | owned
 
 
 class Shelf(Generic[Row, Entry]):

@@ -9,7 +9,7 @@ from uuid import UUID
 from sqlalchemy import Select, exists, select
 from sqlalchemy.orm import Session
 
-from archive.models import ClipRow, DerivationRow, InputRow, TombstoneRow, VersionRow
+from archive.models import ClipRow, CompanionRow, DerivationRow, InputRow, TombstoneRow, VersionRow
 from archive.store import content
 from archive.store.references import find_version, ref_of
 
@@ -40,6 +40,12 @@ class Version:
 
 Progress = Callable[[int, int], None]
 """Is called with the work done and the whole. An error that it raises stops the work."""
+
+
+def unwatched(done: int, whole: int) -> None:
+    """The progress of work that nobody watches."""
+
+
 Ref = str | Version
 """`name`, `name@3`, the start of a version's id, or the version itself."""
 
@@ -84,6 +90,12 @@ def select_versions() -> Select[*tuple[Any, ...]]:
     columns += [DerivationRow.operation, DerivationRow.actor, DerivationRow.created_at]
     erased = exists().where(TombstoneRow.digest == DerivationRow.record).correlate(DerivationRow)
     return select(*columns, erased).select_from(VersionRow).join(ClipRow).join(DerivationRow)
+
+
+def companion_files() -> Select[str, UUID]:
+    """Each file that belongs with an original, and the version that read it."""
+    link = VersionRow.derivation_id == CompanionRow.derivation_id
+    return select(CompanionRow.file, VersionRow.id).join_from(CompanionRow, VersionRow, link)
 
 
 def version_from(row: Sequence[Any]) -> Version:

@@ -167,6 +167,7 @@ class Versions:
         *,
         forces: str | Path | None = None,
         force: bool = False,
+        reason: str = "",
     ) -> dict[str, Any]:
         """The physics figures, floor, faults and warnings of a version. It stores nothing.
 
@@ -174,7 +175,9 @@ class Versions:
         """
         from archive.store.checking import check
 
-        return check(self._database, ref, options or {}, Path(forces) if forces else None, force)
+        return check(
+            self._database, ref, options or {}, Path(forces) if forces else None, force, reason
+        )
 
     def export(
         self,

@@ -2,8 +2,10 @@ from dataclasses import replace
 
 import pytest
 
+from archive import Archive, ArchiveError
 from archive.operations import path
-from tests.store.raw import tamper
+from tests.motions import CLEAN
+from tests.store.raw import sql, tamper
 
 PATH = "(SELECT id FROM derivations WHERE operation = 'path')"
 TAMPERING = {
@@ -37,6 +39,11 @@ TAMPERING = {
     "number": ("UPDATE versions SET number = 3 WHERE number = 2", "run@3 is not what the log says"),
     "deleted version": ("DELETE FROM versions WHERE number = 2", "its row is gone"),
     "catalogue": ("UPDATE clips SET licence = 'free' WHERE name = 'run'", "clip 'run' is not what"),
+    "forged tombstone": (
+        "INSERT INTO tombstones SELECT motion, (SELECT min(digest) FROM events) FROM versions "
+        "WHERE number = 2",
+        "come from no withdrawal",
+    ),
     "event": (
         "UPDATE events SET actor = 'x' WHERE position = 3",
         "Event 3 (add mass model) was changed",
@@ -68,3 +75,36 @@ def test_replay_catches_an_operation_that_changed_unless_its_revision_did(derive
     monkeypatch.setattr(path, "OPERATION", replace(wider, revision=99))
     found = derived.audit.verify(replay=True)
     assert found.ok and "revision" in found.notes[0] and found.replayed == 3
+
+
+def test_one_flipped_byte_is_caught(derived, location):
+    digest = derived.versions.get("run@2").digest
+    ((data,),) = sql(location, f"SELECT data FROM content_chunks WHERE digest = '{digest}'")
+    flipped = (bytes(data[:-1]) + bytes([data[-1] ^ 1])).hex()
+    value = f"'\\x{flipped}'" if "://" in location else f"X'{flipped}'"
+    tamper(location, f"UPDATE content_chunks SET data = {value} WHERE digest = '{digest}'")
+    assert derived.audit.verify().faults == ("The motion of run@2 is damaged or missing.",)
+
+
+def test_a_run_is_logged(derived):
+    assert derived.audit.verify().logged
+    assert derived.audit.log(limit=1)[0].details["faults"] == 0
+
+
+def test_only_a_seal_exposes_a_log_that_was_cut_short(derived, location):
+    derived.versions.export("run", "run.bvh")
+    seal = derived.audit.seal("seal.json")
+    tamper(location, f"DELETE FROM events WHERE position = {seal.position}")
+    assert "cut short" in derived.audit.verify(seal="seal.json").faults[0]
+    assert derived.audit.verify().ok
+    assert "was rewritten" in derived.audit.verify(seal="seal.json").faults[0]
+
+
+def test_a_seal_holds_as_the_log_grows_and_exposes_a_history_made_anew(derived, places):
+    derived.audit.seal("seal.json")
+    derived.versions.derive("mirror", "run")
+    assert derived.audit.verify(seal="seal.json").ok
+    with Archive(places.new()) as forged:
+        assert not forged.audit.verify(seal="seal.json").ok
+    with pytest.raises(ArchiveError, match="is not a seal"):
+        derived.audit.verify(seal=CLEAN)

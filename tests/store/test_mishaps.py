@@ -1,0 +1,122 @@
+import os
+import random
+import sqlite3
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from archive import Archive, ArchiveError, ConflictError
+from archive.store.dialects import SQLite
+from tests import postgres
+from tests.motions import CLEAN, sketch_file
+from tests.store.raw import counts, sql
+
+WRITER = [sys.executable, Path(__file__).with_name("writer.py")]
+
+
+@pytest.fixture
+def one_clip(archive):
+    archive.versions.import_file(CLEAN)
+    return archive
+
+
+def assert_holds(archive, acknowledged):
+    versions = archive.clips.versions("clean")
+    assert [version.number for version in versions] == [*range(1, len(versions) + 1)]
+    assert set(acknowledged) <= {str(version.id) for version in versions}
+    assert archive.audit.verify().faults == ()
+
+
+def test_eight_processes_edit_one_clip(one_clip, location):
+    writers = [
+        subprocess.Popen([*WRITER, location, "10"], stdout=subprocess.PIPE) for _ in range(8)
+    ]
+    ids = [id for writer in writers for id in writer.communicate()[0].decode().split()]
+    assert len(set(ids)) == 80 == one_clip.versions.get("clean").number - 1
+    assert_holds(one_clip, ids)
+
+
+def test_a_writer_killed_at_100_random_moments(one_clip, location):
+    chance = random.Random(6)
+    waits = "".join(f"{chance.uniform(0.01, 0.15)}\n" for _ in range(100))
+    done = subprocess.run([*WRITER, location], input=waits, capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")
+    assert len(done.stdout.split()) > 1
+    assert_holds(one_clip, done.stdout.split())
+
+
+@pytest.mark.parametrize("part", ["sequences", "performers"])
+def test_two_people_cannot_overwrite_each_other(archive, location, part):
+    opened = getattr(archive, part).add("entry")
+    with Archive(location, user="other") as other:
+        getattr(other, part).update(opened, description="theirs")
+    with pytest.raises(ConflictError, match="Someone else"):
+        getattr(archive, part).update(opened, description="mine")
+    assert getattr(archive, part).get("entry").description == "theirs"
+
+
+def test_a_full_disk(one_clip, location, monkeypatch):
+    """Each database raises its own error for it: SQLite by a page limit, PostgreSQL by trigger."""
+    before, connect = counts(location), SQLite._connect
+
+    def limited(backend):
+        connection = connect(backend)
+        connection.execute("PRAGMA max_page_count = 1")  # no more than it has
+        return connection
+
+    if "://" in location:
+        sql(
+            location,
+            "CREATE FUNCTION full_disk() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE "
+            "disk_full"
+            " USING MESSAGE = 'could not extend file: No space left on device'; END $$",
+            "CREATE TRIGGER full_disk BEFORE INSERT ON versions EXECUTE FUNCTION full_disk()",
+        )
+    with monkeypatch.context() as patch:
+        patch.setattr(SQLite, "_connect", limited)
+        with Archive(location) as archive, pytest.raises(ArchiveError, match="The disk is full"):
+            archive.versions.import_file(sketch_file("run"), operation="keyframes")
+    assert counts(location) == before and one_clip.audit.verify().ok
+
+
+def test_a_stopped_server(cluster):
+    with (
+        postgres.running_cluster(cluster.programs) as own,
+        Archive(own.url(own.new_database()), create=True) as archive,
+    ):
+        own.stop()
+        with pytest.raises(ArchiveError, match="server is running"):
+            archive.versions.import_file(CLEAN)
+        own.start()
+        assert archive.versions.import_file(CLEAN).is_new and archive.audit.verify().ok
+
+
+def test_a_read_only_archive_is_read_and_left_alone(one_clip, location, monkeypatch):
+    before = counts(location)
+    if "://" in location:
+        location += "&options=-cdefault_transaction_read_only%3Don"
+    elif os.geteuid():
+        Path(location).chmod(0o444)
+    else:  # no permission stops root, so open the file as SQLite would for anyone else
+        uri = f"{Path(location).as_uri()}?mode=ro"
+        monkeypatch.setattr(
+            SQLite, "_connect", lambda _: sqlite3.connect(uri, isolation_level=None, uri=True)
+        )
+    with Archive(location) as archive:
+        with pytest.raises(ArchiveError, match="is read-only"):
+            archive.versions.derive("trim", "clean")
+        found = archive.audit.verify(replay=True)
+        assert found.ok and not found.logged
+        assert not archive.versions.export("clean", "out.bvh").logged
+    assert counts(location) == before
+
+
+def test_what_is_not_an_archive_is_left_alone(places, tmp_path):
+    sql(foreign := places.empty(), "CREATE TABLE theirs (id integer)")
+    (tmp_path / "notes.txt").write_text(text := "Some notes. " * 100)
+    for location in (foreign, tmp_path / "notes.txt"):
+        with pytest.raises(ArchiveError, match="not an archive"):
+            Archive(location, create=True)
+    assert (tmp_path / "notes.txt").read_text() == text

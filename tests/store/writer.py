@@ -1,0 +1,34 @@
+"""A writer in a process of its own. It prints the id of each version that it has stored."""
+
+import itertools
+import os
+import signal
+import sys
+import time
+
+from archive import Archive
+
+
+def write(location, count, out):
+    with Archive(location) as archive:
+        for _ in itertools.islice(itertools.count(), count):
+            (made,) = archive.versions.derive("trim", "clean@1", {"to": "1f"})
+            os.write(out, f"{made.version.id}\n".encode())
+
+
+def main(location):
+    """For each line read, fork a writer and kill it after that many seconds."""
+    write(location, 1, sys.stdout.fileno())  # load everything first, so that kills land in writes
+    for line in sys.stdin:
+        if not (child := os.fork()):
+            write(location, None, sys.stdout.fileno())
+        time.sleep(float(line))
+        os.kill(child, signal.SIGKILL)
+        assert os.waitpid(child, 0)[1] == signal.SIGKILL
+
+
+if __name__ == "__main__":
+    if sys.argv[2:]:
+        write(sys.argv[1], int(sys.argv[2]), sys.stdout.fileno())
+    else:
+        main(sys.argv[1])
