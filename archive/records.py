@@ -39,7 +39,12 @@ def choices(annotation: Any) -> tuple[str, ...]:
     """The words that a field of this type takes, if it takes only some."""
     if get_origin(annotation) is Literal:
         return get_args(annotation)
-    return tuple(word for part in get_args(annotation) for word in choices(part))
+    parts = [choices(part) for part in get_args(annotation) if _is_type(part)]
+    return tuple(word for words in parts for word in words) if all(parts) else ()
+
+
+def _is_type(part: Any) -> bool:
+    return part not in (type(None), ...) and (isinstance(part, type) or bool(get_origin(part)))
 
 
 def _explain(fault: Mapping[str, Any], known: str) -> str:

@@ -183,7 +183,7 @@ def open_tui(archive: Archive) -> None:
         raise InvalidError("The terminal UI needs a terminal. 'archive --help' lists the commands.")
     from archive.tui.app import ArchiveApp
 
-    ArchiveApp(archive).run()
+    ArchiveApp(archive, click.get_current_context().find_root().params.get("lang")).run()
 
 
 def joined(words: Iterable[str]) -> str:

@@ -17,7 +17,9 @@ def export_command(
     call: Call, ref: str, file: Path, original: bool, force: bool, reason: str
 ) -> None:
     """BVH is written in centimetres with Y up. FILE.json beside it says what it is."""
-    done = call.open().versions.export(ref, file, original=original, force=force, reason=reason)
+    done = call.open().versions.export(
+        ref, file, {"original": original}, force=force, reason=reason
+    )
     what = "the original file of " * original + f"{done.version.ref} ({done.version.origin})"
     call.say(f"Wrote {what} to {done.path}.")
     if not done.logged:

@@ -82,9 +82,10 @@ class LazyGroup(click.Group):
 )
 @click.option("--db", metavar="PATH|URL", help="The archive: a file or a postgresql:// URL.")
 @click.option("--user", metavar="NAME", help="Who acts.")
+@click.option("--lang", type=click.Choice(["en", "zh"], False), help="The terminal UI's language.")
 @click.version_option(package_name="dance-motion-archive")
 @click.pass_context
-def cli(context: click.Context, db: str | None, user: str | None) -> None:
+def cli(context: click.Context, db: str | None, user: str | None, lang: str | None) -> None:
     """A motion archive for folk dance. With no command, it opens the terminal UI.
 
     REF is a clip's name (its latest version), name@3, or the start of a version's id. A time is

@@ -33,7 +33,9 @@ def options_for(record: type[Record], skip: Collection[str] = ()) -> list[click.
 def given(record: type[Record], arguments: Mapping[str, Any]) -> dict[str, Any]:
     """The record's fields that were on the command line. An empty value clears one."""
     return {
-        name: None if value == "" and field.default is None else value
+        name: field.default
+        if value == "" and not field.is_required() and not field.default_factory
+        else value
         for name, field in record.model_fields.items()
         if (value := arguments.get(name)) not in (None, ())
     }

@@ -1,26 +1,56 @@
 """`sequence`."""
 
+from pathlib import Path
 from typing import Any
 
-from archive.cli.call import CORRECT, DRY_RUN, NOTE, Call, argument, command, option
+import click
+
+from archive.cli.call import (
+    CORRECT,
+    DRY_RUN,
+    FORCE,
+    NOTE,
+    Call,
+    argument,
+    command,
+    flag,
+    option,
+    to_json,
+)
 from archive.cli.catalogue import NAME, group_for
+from archive.cli.options import given, options_for
+from archive.errors import InvalidError
 from archive.store import describe
 from archive.store.archive import Archive
-from archive.store.sequences import Sequence, Sequences
+from archive.store.plans import Dancer, Formation, Sequence, SequenceFields, Step
+from archive.store.sequences import Sequences
 
 REFS = argument("refs", nargs=-1, metavar="[REF]...")
+FILE = argument("file", type=Path)
+DANCER = option("--dancer", help="Whose steps. The first dancer's if not given.")
+NUMBER = click.IntRange(1)
 
 
 def _steps(call: Call, archive: Archive, sequence: Sequence) -> dict[str, Any]:
     for dancer in sequence.dancers:
-        call.say(f"Dancer {dancer.name}", bold=True)
+        call.say(f"Dancer {dancer.name}  {describe.stated(dancer, 'name', 'steps')}", bold=True)
         rows = []
         for number, step in enumerate(dancer.steps, 1):
             version = archive.versions.get(step.ref)
-            options = describe.inline(step.model_dump(exclude={"ref"}, exclude_defaults=True))
-            rows.append((number, step.ref, version.origin, f"{version.duration:.1f} s", options))
+            facts = (
+                describe.origin(version),
+                f"{version.duration:.1f} s",
+                describe.stated(step, "ref"),
+            )
+            rows.append((number, step.ref, *facts))
         call.rows(rows, indent=2)
     return {}
+
+
+def _saved(call: Call, archive: Archive, sequence: Sequence) -> None:
+    sequence = archive.sequences.save(sequence)
+    _steps(call, archive, sequence)
+    call.answer(sequence=sequence)
 
 
 sequence_command = group_for(Sequences, lambda a: a.sequences, ("name", "description"), _steps)
@@ -30,24 +60,150 @@ sequence_command = group_for(Sequences, lambda a: a.sequences, ("name", "descrip
     "add",
     NAME,
     REFS,
-    option("--description", default="", help="Free text."),
+    option("--from-set", metavar="SET", help="Start from this set's traditional order."),
+    *options_for(SequenceFields, skip=("name", "dancers", "retired")),
     group=sequence_command,
 )
-def add(call: Call, name: str, refs: list[str], description: str) -> None:
+def add(call: Call, name: str, refs: list[str], from_set: str | None, **rest: Any) -> None:
     """Add a sequence for one dancer. Each step pins the version that its REF means now."""
-    sequence = call.open().sequences.add(name, description=description, dancers=[{"steps": refs}])
-    call.say(f"Added the sequence '{sequence.name}', with {len(refs)} steps.")
+    sequences, fields = call.open().sequences, given(SequenceFields, rest)
+    if from_set and refs:
+        raise InvalidError("Name the steps, or give --from-set, not both.")
+    if from_set:
+        sequence = sequences.add_from_set(name, from_set, **fields)
+    else:
+        sequence = sequences.add(name, dancers=[{"steps": refs}], **fields)
+    call.say(f"Added the sequence '{sequence.name}', with {len(sequence.dancers[0].steps)} steps.")
     call.answer(sequence=sequence)
 
 
-@command("steps", NAME, REFS, group=sequence_command)
-def steps(call: Call, name: str, refs: list[str]) -> None:
-    """Replace the first dancer's steps."""
-    archive = call.open()
-    sequence = archive.sequences.get(name)
-    sequence = archive.sequences.update(sequence, dancers=sequence.with_steps(refs))
-    _steps(call, archive, sequence)
+@command(
+    "steps",
+    NAME,
+    REFS,
+    DANCER,
+    option("--after", type=click.IntRange(0), help="Insert them after this step instead."),
+    group=sequence_command,
+)
+def steps(call: Call, name: str, refs: list[str], dancer: str | None, after: int | None) -> None:
+    """Replace a dancer's steps."""
+    sequence = (archive := call.open()).sequences.get(name)
+    _saved(
+        call, archive, sequence.with_steps_at(sequence.place_of(dancer), slice(after, after), refs)
+    )
+
+
+@command(
+    "step",
+    NAME,
+    argument("number", type=NUMBER),
+    DANCER,
+    option("--ref", help="Dance this version instead."),
+    *options_for(Step, skip=("ref",)),
+    option("--move-to", type=NUMBER, help="Make it the step of this number."),
+    flag("--remove", "Take it out."),
+    group=sequence_command,
+)
+def step(
+    call: Call,
+    name: str,
+    number: int,
+    dancer: str | None,
+    move_to: int | None,
+    remove: bool,
+    **rest: Any,
+) -> None:
+    """Change one step, or the seam before it. An empty value clears an option."""
+    sequence = (archive := call.open()).sequences.get(name)
+    place, index = sequence.place_of(dancer), number - 1
+    sequence = sequence.with_step(place, index, **given(Step, rest))
+    if remove:
+        sequence = sequence.with_steps_at(place, slice(index, number), [])
+    elif move_to:
+        sequence = sequence.with_step_moved(place, index, move_to - 1)
+    _saved(call, archive, sequence)
+
+
+@command(
+    "dancer",
+    argument("sequence_name", metavar="NAME"),
+    argument("dancer"),
+    option("--like", metavar="DANCER", help="Add the dancer, with this one's steps."),
+    *options_for(Dancer, skip=("steps",)),
+    flag("--remove", "Take the dancer out."),
+    group=sequence_command,
+)
+def dancer(
+    call: Call, sequence_name: str, dancer: str, like: str | None, remove: bool, **rest: Any
+) -> None:
+    """Add, place or remove a dancer."""
+    sequence = (archive := call.open()).sequences.get(sequence_name)
+    if like:
+        sequence = sequence.with_new_dancer(sequence.place_of(like), name=dancer)
+    place = sequence.place_of(dancer)
+    changed = sequence.with_dancer(place, **given(Dancer, rest))
+    _saved(call, archive, sequence.without_dancer(place) if remove else changed)
+
+
+@command("spread", NAME, *options_for(Formation), group=sequence_command)
+def spread(call: Call, name: str, **rest: Any) -> None:
+    """Put the dancers in a line or a circle. Their paths are dropped."""
+    sequence = (archive := call.open()).sequences.get(name)
+    _saved(call, archive, sequence.spread(**given(Formation, rest)))
+
+
+@command("music", NAME, FILE, group=sequence_command)
+def music(call: Call, name: str, file: Path) -> None:
+    """Attach a sound file, and dance to it."""
+    sequence = call.open().sequences.set_music(name, file)
+    call.say(f"'{sequence.name}' is danced to {sequence.music}.")
     call.answer(sequence=sequence)
+
+
+@command(
+    "suggest",
+    NAME,
+    DANCER,
+    option("--after", type=NUMBER, help="After this step. The last if not given."),
+    group=sequence_command,
+)
+def suggest(call: Call, name: str, dancer: str | None, after: int | None) -> None:
+    """Rank the clips that could come next, and offer a route across a bad seam."""
+    found = call.open().sequences.suggest(name, dancer=dancer, after=after)
+    rows = [(s.version.ref, s.version.origin, f"{s.apart_deg}°") for s in found.next]
+    call.rows(rows, header=("next", "origin", "apart"))
+    if found.route:
+        through = ", ".join(version.ref for version in found.route)
+        call.say(
+            f"The seam is {found.direct_deg}° apart. Through {through} the worst is "
+            f"{found.route_deg}°."
+        )
+    elif found.direct_deg is not None:
+        call.say(f"The seam is {found.direct_deg}° apart, and no route is clearly better.")
+    call.answer(**to_json(found))
+
+
+@command("preview", NAME, group=sequence_command)
+def preview(call: Call, name: str) -> None:
+    """Show the times, the seams and any collisions. It stores nothing."""
+    sequence = (archive := call.open()).sequences.get(name)
+    found = archive.sequences.preview(sequence)
+    for own, part in zip(sequence.dancers, found.parts, strict=True):
+        call.say(f"Dancer {part.dancer}", bold=True)
+        rows = [
+            (
+                n + 1,
+                own.steps[n].ref,
+                describe.inline(times),
+                describe.seam(part.seams[n - 1]) if n else "",
+            )
+            for n, times in enumerate(part.steps)
+        ]
+        call.rows(rows, ("", "step", "time", "seam before it") if rows else (), indent=2)
+    for warning in found.warnings if not call.as_json else ():
+        call.warn(warning)
+    dancers = [{"name": p.dancer, "steps": p.steps, "seams": p.seams} for p in found.parts]
+    call.answer(dancers=dancers, warnings=found.warnings)
 
 
 @command("render", NAME, CORRECT, NOTE, DRY_RUN, group=sequence_command)
@@ -58,3 +214,26 @@ def render(call: Call, name: str, correct: bool, note: str, dry_run: bool) -> No
             name, correct=correct, note=note, dry_run=dry_run, progress=progress
         )
     call.stored(stored, dry_run)
+
+
+@command("write", NAME, FILE, FORCE, group=sequence_command)
+def write(call: Call, name: str, file: Path, force: bool) -> None:
+    """Write the sequence as TOML."""
+    call.open().sequences.write_file(name, file, force=force)
+    call.say(f"Wrote {file}.")
+    call.answer(path=file)
+
+
+@command(
+    "read",
+    FILE,
+    option("--name", help="Instead of the name in the file."),
+    flag("--replace", "Take the place of the sequence of that name."),
+    group=sequence_command,
+)
+def read(call: Call, file: Path, name: str | None, replace: bool) -> None:
+    """Add the sequence in a TOML file."""
+    archive = call.open()
+    sequence = archive.sequences.read_file(file, name=name, replace=replace)
+    _steps(call, archive, sequence)
+    call.answer(sequence=sequence)

@@ -15,7 +15,8 @@ from archive.operations.reports import (
     footing_report,
     refuse_a_slide,
 )
-from archive.operations.values import Time, Vector, frame, seconds
+from archive.operations.spellings import Time, Vector
+from archive.operations.values import frame, seconds
 from archive.records import AnyCase, Record
 
 Plane = Annotated[Literal["front", "side", "top"], AnyCase]

@@ -13,7 +13,7 @@ from archive.engine.kinematics.vectors import FLAT, length
 from archive.errors import ArchiveError
 from archive.operations.base import Inputs, Operation, Result, in_place
 from archive.operations.reports import footing_report
-from archive.operations.values import Number, Points
+from archive.operations.spellings import Number, Points
 from archive.records import AnyCase, Record
 
 TIGHTEST_RADIUS_M = 0.3

@@ -7,7 +7,8 @@ import numpy as np
 from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.vectors import FLAT
 from archive.operations.base import Inputs, Operation, Result, in_place
-from archive.operations.values import Number, Point, Time, frame
+from archive.operations.spellings import Number, Point, Time
+from archive.operations.values import frame
 from archive.records import Record
 
 

@@ -19,7 +19,8 @@ from archive.engine.kinematics.timeline import Stretch
 from archive.errors import ArchiveError
 from archive.operations.base import Inputs, Operation, Result, in_place
 from archive.operations.reports import footing_report, refuse_a_slide
-from archive.operations.values import BodyPart, Time, Vector, frame, seconds
+from archive.operations.spellings import BodyPart, Time, Vector
+from archive.operations.values import frame, seconds
 from archive.records import Record
 
 

@@ -9,7 +9,8 @@ from archive.engine.edits.carry import carry, without
 from archive.engine.kinematics.motion import Prop
 from archive.errors import ArchiveError
 from archive.operations.base import Inputs, Operation, Result, in_place
-from archive.operations.values import Frames, SpanRequest, Vector, resolve_span
+from archive.operations.spellings import Vector
+from archive.operations.values import Frames, SpanRequest, resolve_span
 from archive.records import AnyCase, Name, Record
 
 Holder = Literal[

@@ -19,7 +19,7 @@ from archive.formats.acclaim.motion import UNSTATED_RATE
 from archive.formats.captures import Format, read_capture
 from archive.formats.take import Take
 from archive.operations.base import Inputs, Operation, Origin, Result, least_original
-from archive.operations.values import FrameRate
+from archive.operations.spellings import FrameRate
 from archive.records import AnyCase, Record
 
 

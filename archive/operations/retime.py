@@ -9,7 +9,8 @@ from archive.engine.edits.retime import retime
 from archive.engine.kinematics.timeline import stretches
 from archive.errors import ArchiveError
 from archive.operations.base import Inputs, Operation, Result
-from archive.operations.values import FrameRate, Time, frame, seconds
+from archive.operations.spellings import FrameRate, Time
+from archive.operations.values import frame, seconds
 from archive.records import Record
 
 Move = Annotated[

@@ -7,7 +7,7 @@ from pydantic import Field
 from archive.engine.edits.smooth import smooth
 from archive.operations.base import Inputs, Operation, Result, as_asked, in_place
 from archive.operations.reports import footing_report, moved
-from archive.operations.values import numbers
+from archive.operations.spellings import numbers
 from archive.records import Record
 
 Gain = Annotated[float, Field(ge=0, le=3)]

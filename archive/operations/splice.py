@@ -2,15 +2,17 @@
 
 import math
 from dataclasses import asdict
+from typing import Any
 
 from archive.engine.edits.seam_search import Seam
-from archive.engine.edits.splice import Spliced, Wish, find_seams, splice
+from archive.engine.edits.splice import Joint, Spliced, Wish, find_seams, splice
 from archive.errors import ArchiveError
 from archive.operations.base import Inputs, Operation, Result
-from archive.operations.values import Time, Times, frame, seconds
+from archive.operations.spellings import Time, Times
+from archive.operations.values import frame, seconds
 from archive.records import Record
 
-FAR_APART_DEG = 45
+GOOD_SEAM_DEG, FAR_APART_DEG = 20, 45
 
 
 class SpliceRequest(Record):
@@ -55,15 +57,22 @@ def resolve(inputs: Inputs, request: SpliceRequest) -> SpliceParameters:
     return SpliceParameters(seams=seams_for(inputs, wishes))
 
 
+def _grade(joint: Joint) -> str:
+    apart = math.degrees(max(joint.pose_distance, abs(joint.swivel) / 2))
+    return "good" if apart <= GOOD_SEAM_DEG else "fair" if apart <= FAR_APART_DEG else "poor"
+
+
 def result_of(spliced: Spliced) -> Result:
     dt = spliced.motion.frame_time
-    seams = [
+    seams: list[dict[str, Any]] = [
         {
             "from_s": round(joint.frames.start * dt, 2),
             "to_s": round(joint.frames.stop * dt, 2),
             "poses_apart_deg": round(math.degrees(joint.pose_distance), 1),
             "steps_added": joint.steps,
             "turned_deg": round(math.degrees(joint.turn), 1),
+            "swivel_deg": round(math.degrees(joint.swivel)),
+            "grade": _grade(joint),
         }
         for joint in spliced.joints
     ]

@@ -1,12 +1,13 @@
 """Draws a scene in braille characters, two dots wide and four high each."""
 
+from collections.abc import Iterable
 from itertools import groupby
 
 import numpy as np
 
 from archive.engine.kinematics.vectors import Array, Indices, length
 from archive.render.camera import Camera
-from archive.render.scene import COLOURS, Ball, Lines, Scene
+from archive.render.scene import COLOURS, Ball, Shape
 
 BLANK = 0x2800
 DOT_BITS = np.array([[0x01, 0x08], [0x02, 0x10], [0x04, 0x20], [0x40, 0x80]], np.uint8)
@@ -18,11 +19,13 @@ Row = list[tuple[str, str]]
 """Runs of characters, each with its style. Blank runs have the style ""."""
 
 
-def draw(scene: Scene, frame: int, camera: Camera, columns: int, rows: int) -> list[Row]:
+def draw(
+    shapes: Iterable[Shape], seconds: float, camera: Camera, columns: int, rows: int
+) -> list[Row]:
     size = np.array([2 * columns, 4 * rows])
     by_style: dict[str, list[Array]] = {}
-    for shape in scene.shapes:
-        by_style.setdefault(shape.style, []).append(_outline(shape, frame, camera, *size))
+    for shape in shapes:
+        by_style.setdefault(shape.style, []).append(_outline(shape, seconds, camera, *size))
     bits, layers = np.zeros((rows, columns), np.uint8), np.full((rows, columns), -1)
     for style in sorted(by_style, key=STYLES.index):
         gap = FLOOR_DOT_GAP if style == "floor" else 0.9
@@ -43,11 +46,10 @@ def draw(scene: Scene, frame: int, camera: Camera, columns: int, rows: int) -> l
     ]
 
 
-def _outline(shape: Lines | Ball, frame: int, camera: Camera, width: int, height: int) -> Array:
+def _outline(shape: Shape, seconds: float, camera: Camera, width: int, height: int) -> Array:
     """(lines, 2, 2) in dots."""
-    frames = shape.ends if isinstance(shape, Lines) else shape.centre
-    flat = camera.project(frames[min(frame, len(frames) - 1)], width, height)
-    if isinstance(shape, Lines):
+    flat = camera.project(shape.at(seconds), width, height)
+    if not isinstance(shape, Ball):
         return flat
     ring = flat + CIRCLE * shape.radius * height / camera.metres_high
     return np.stack([ring[:-1], ring[1:]], 1)

@@ -1,7 +1,8 @@
 """One description of what there is to see, for every way of drawing it."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
@@ -9,106 +10,157 @@ from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.contacts import find_contacts
 from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.props import prop_positions
-from archive.engine.kinematics.skeleton import SIDES
-from archive.engine.kinematics.surface import head_centre
 from archive.engine.kinematics.vectors import Array
+from archive.render.mannequin import mannequin_of
 
 COLOURS = {
     "floor": "#4a5261",
-    "ghost": "#7d8696",
+    "stage": "#8792a6",
+    "path": "#a08cf0",
+    "ghost": "#6fdc8c",
+    "support": "#3ec9b8",
+    "trail": "#f48fd8",
     "prop": "#f2c94c",
     "trunk": "#e8e4da",
     "left": "#4fb3ff",
     "right": "#ff8a5c",
+    "centre": "#ffe14d",
+    "zmp": "#ff4d6a",
 }
 """By style, in drawing order: later ones cover earlier ones."""
 
 GRID_M = 1.0
 MOST_GRID_LINES = 80
-HEAD_RADIUS = 0.055  # of the body's height
+Stage = tuple[float, float]
 
 
 @dataclass(frozen=True)
-class Lines:
+class Shape:
     style: str
-    ends: Array
-    """(frames, lines, 2, 3). The last frame stays; NaN hides a line."""
+    points: Array
+    """(frames, ..., 3). The last frame stays, and NaN hides."""
+    frame_time: float = 1.0
+    layer: str = ""
+    """The overlay that it belongs to. With none, it is always shown."""
+
+    def at(self, seconds: float) -> Array:
+        return np.asarray(self.points[min(round(seconds / self.frame_time), len(self.points) - 1)])
 
 
 @dataclass(frozen=True)
-class Ball:
-    style: str
-    centre: Array
-    """(frames, 3). NaN hides it."""
-    radius: float
+class Lines(Shape):
+    """Its points are (frames, lines, 2, 3)."""
+
+    radii: Array | None = None
+    """(lines, 2) for limbs, which can be drawn solid. None for plain strokes."""
+
+
+@dataclass(frozen=True)
+class Ball(Shape):
+    """Its points are (frames, 3)."""
+
+    radius: float = 0.03
 
 
 @dataclass(frozen=True)
 class Scene:
     frames: int
     frame_time: float
-    shapes: tuple[Lines | Ball, ...]
+    shapes: tuple[Shape, ...]
     focus: Array
     """(frames, 3): the point that a following camera looks at."""
     size: float
-    """How many metres a view must be high to hold the figures."""
+    """How many metres a following view must be high."""
     facing: float
-    """The heading of the first figure at its start."""
+    """The heading that is the front."""
+    box: Array
+    """(2, 3): two corners of all that there is. The lower one is on the floor."""
+    follows: bool
+    """Whether the camera should stay with one figure, and not take in the whole box."""
 
+    @property
+    def duration(self) -> float:
+        return (self.frames - 1) * self.frame_time
 
-def figure_shapes(motion: Motion, style: str | None = None) -> list[Lines | Ball]:
-    """A stick figure, its left and right in different styles unless one is given."""
-    skeleton, at = motion.skeleton, motion.world.positions
-    parents = np.array(skeleton.parents)
-    pelvis = skeleton.roles.get("pelvis", 0)
-    drawn = skeleton.carries[pelvis] & (np.arange(len(skeleton)) > pelvis)
-    styles = np.full(len(skeleton), "trunk")
-    shapes: list[Lines | Ball] = []
-    if skeleton.is_body:
-        for side in SIDES:
-            styles[
-                skeleton.carries[[skeleton[f"{side}-hip"], skeleton[f"{side}-shoulder"]]].any(0)
-            ] = side
-        # Beyond the head and the hands, files hold eyes, fingers and helpers of any size.
-        for end, tip in [("head", ""), *((f"{s}-hand", f"{s}-fingertip") for s in SIDES)]:
-            if end in skeleton.roles:
-                kept = skeleton.carries[:, skeleton.roles.get(tip, skeleton[end])]
-                drawn &= kept | ~skeleton.carries[skeleton[end]]
-        drawn &= skeleton.carries[:, list(skeleton.roles.values())].any(1)
-        joint, centre = head_centre(skeleton)
-        offset = quat.rotate(
-            quat.inverse(skeleton.t_pose[joint]), centre - skeleton.standing[joint]
+    def plus(self, shapes: Iterable[Shape]) -> Self:
+        shapes = tuple(shapes)
+        longest = max(
+            (round((len(s.points) - 1) * s.frame_time / self.frame_time) for s in shapes), default=0
         )
-        head = at[:, joint] + quat.rotate(motion.world.rotations[:, joint], offset)
-        shapes.append(Ball(style or "trunk", head, HEAD_RADIUS * skeleton.height))
-    shapes += [Ball(style or "prop", prop_positions(motion, p), p.radius_m) for p in motion.props]
-    for own in np.unique(styles[drawn]):
-        joints = np.flatnonzero(drawn & (styles == own))
+        return replace(self, shapes=self.shapes + shapes, frames=max(self.frames, longest + 1))
+
+    def showing(self, layers: Collection[str]) -> list[Shape]:
+        return [shape for shape in self.shapes if not shape.layer or shape.layer in layers]
+
+
+def figure_shapes(motion: Motion, style: str | None = None) -> list[Shape]:
+    """A figure with its props, left and right in different styles unless one is given."""
+    body, at, dt = mannequin_of(motion.skeleton), motion.world.positions, motion.frame_time
+    shapes: list[Shape] = [
+        Ball(style or "prop", prop_positions(motion, prop), dt, radius=prop.radius_m)
+        for prop in motion.props
+    ]
+    for joint, offset, radius in body.balls:
+        centre = at[:, joint] + quat.rotate(motion.world.rotations[:, joint], offset)
+        shapes.append(Ball(style or "trunk", centre, dt, radius=radius))
+    for own in np.unique(body.styles):
+        bones = body.styles == own
         shapes.append(
-            Lines(style or str(own), np.stack([at[:, parents[joints]], at[:, joints]], 2))
+            Lines(style or str(own), at[:, body.bones[bones]], dt, radii=body.radii[bones])
         )
     return shapes
 
 
-def floor_grid(points: Array, height: float) -> Lines:
-    """A grid that reaches a metre beyond the points (..., 3)."""
-    flat = points.reshape(-1, 3)[:, ::2]
-    step = GRID_M * np.ceil((np.ptp(flat, axis=0).max() + 2) / GRID_M / MOST_GRID_LINES)
-    (x0, z0), (x1, z1) = np.floor((flat.min(0) - 1) / step), np.ceil((flat.max(0) + 1) / step)
-    lines = [((x, z0), (x, z1)) for x in np.arange(x0, x1 + 1)]
-    lines += [((x0, z), (x1, z)) for z in np.arange(z0, z1 + 1)]
-    return Lines("floor", np.insert(np.array(lines) * step, 1, height, axis=2)[None])
+def polyline(style: str, points: Array, layer: str = "") -> Lines:
+    """A line through points (count, 3) that stands still."""
+    return Lines(style, np.stack([points[:-1], points[1:]], 1)[None], layer=layer)
 
 
-def scene_of(motions: Sequence[Motion]) -> Scene:
+def floor_shapes(box: Array, stage: Stage | None = None) -> list[Shape]:
+    """A grid over the stage with its outline, or else one that reaches a metre beyond the box."""
+    low, high = box[0, ::2] - 1, box[1, ::2] + 1
+    step = GRID_M * np.ceil(max(stage or high - low) / GRID_M / MOST_GRID_LINES)
+    low, high = np.floor(low / step) * step, np.ceil(high / step) * step
+    if stage:
+        low, high = -np.array(stage) / 2, np.array(stage) / 2
+    (x0, z0), (x1, z1) = low, high
+    xs, zs = (
+        np.arange(np.ceil(a / step), b // step + 1) * step for a, b in zip(low, high, strict=True)
+    )
+    lines = [((x, z0), (x, z1)) for x in xs] + [((x0, z), (x1, z)) for z in zs]
+    shapes: list[Shape] = [Lines("floor", np.insert(np.array(lines), 1, box[0, 1], axis=2)[None])]
+    if stage:
+        outline = np.array([(x0, z1), (x0, z0), (x1, z0), (x1, z1), (x0, z1)])
+        shapes.append(polyline("stage", np.insert(outline, 1, box[0, 1], axis=1)))
+    return shapes
+
+
+def scene_of(
+    motions: Sequence[Motion], stage: Stage | None = None, floor: float | None = None
+) -> Scene:
+    """On a stage, the floor is at zero and the front is +Z."""
     first = motions[0]
-    everything = np.concatenate([motion.world.positions.reshape(-1, 3) for motion in motions])
     root = first.world.positions[:, first.skeleton.roles.get("pelvis", 0)]
-    floor, facing = float(everything[:, 1].min()), 0.0
-    if first.skeleton.is_body:
-        floor, facing = float(find_contacts(first).floor.under(root).mean()), float(first.facing[0])
-    size = max(float(everything[:, 1].max()) - floor, 0.5) + 0.35
+    figures = [shape for motion in motions for shape in figure_shapes(motion)]
+    stride = max(1, first.frames_in(0.1))
+    seen = [
+        s.points[::stride].reshape(-1, 3) + np.array([0, getattr(s, "radius", 0), 0])
+        for s in figures
+    ]
+    points = np.concatenate([root, *seen])
+    box = np.array(
+        [np.nanmin(points, 0) - [0.2, 0, 0.2], np.nanmax(points, 0) + np.array([0.2, 0.05, 0.2])]
+    )
+    facing = float(first.facing[0]) if first.skeleton.is_body and not stage else 0.0
+    if stage:
+        box[0, 1] = 0
+    elif floor is not None or first.skeleton.is_body:
+        box[0, 1] = find_contacts(first).floor.under(root).mean() if floor is None else floor
+    size = max(float(box[1, 1] - box[0, 1]), 0.5) + 0.3
     focus = root.copy()
-    focus[:, 1] = floor + size / 2 - 0.22
-    shapes = [floor_grid(everything, floor), *(s for m in motions for s in figure_shapes(m))]
-    return Scene(max(map(len, motions)), first.frame_time, tuple(shapes), focus, size, facing)
+    focus[:, 1] = box[0, 1] + size / 2 - 0.22
+    ground = tuple(floor_shapes(box, stage))
+    follows = len(motions) == 1
+    return Scene(len(first), first.frame_time, ground, focus, size, facing, box, follows).plus(
+        figures
+    )

@@ -48,6 +48,13 @@ class Movements(Shelf[MovementRow, Movement]):
             rows = session.scalars(query.order_by(DanceSetRow.name, MovementRow.position)).all()
             return tuple(self.value(session, row) for row in rows if retired or not row.retired)
 
+    def names(self, retired: bool = False, full: bool = False) -> tuple[str, ...]:
+        return (
+            tuple(f"{m.set}/{m.name}" for m in self.list(retired))
+            if full
+            else super().names(retired)
+        )
+
     @classmethod
     def find(cls, session: Session, name: str) -> MovementRow:
         path = DanceSetRow.name + "/" + MovementRow.name

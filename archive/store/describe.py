@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
+from archive.records import Record
 from archive.store.values import Derivation, Version
 
 if TYPE_CHECKING:
@@ -210,3 +211,13 @@ def withdrawal_rows(going: "Withdrawal") -> Iterator[tuple[str, str]]:
 def share(part: float) -> str:
     """Never rounded to all or nothing."""
     return f"{part if part in (0, 1) else min(max(part, 0.01), 0.99):.0%}"
+
+
+def stated(record: Record, *but: str) -> str:
+    """The fields that are not as usual."""
+    return inline(record.model_dump(exclude=set(but), exclude_defaults=True))
+
+
+def seam(seam: Mapping[str, Any]) -> str:
+    swivel = f", turns {seam['swivel_deg']:g}°" * (abs(seam["swivel_deg"]) >= 5)
+    return f"{seam['grade']}: poses {seam['poses_apart_deg']:g}° apart{swivel}"

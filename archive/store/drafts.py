@@ -104,6 +104,9 @@ class Draft:
     def as_source(self) -> Source:
         return Source(self.id, self.origin, self.result.motion)
 
+    def filed(self, clip: UUID | NewClip, note: str) -> "Draft":
+        return replace(self, clip=clip, note=_Note.of({"note": note}).note)
+
     @cached_property
     def blobs(self) -> Blobs:
         named = [(self.file.name, self.file.data), *self.file.companions] if self.file else []
@@ -158,9 +161,14 @@ def draft(
         inputs = replace(inputs, file=file.data, companions=tuple(d for _, d in file.companions))
     parameters = entry.resolve(inputs, entry.request.of(request))
     result = entry.run(inputs, parameters)
-    made = Draft(name, parameters, tuple(sources), result, clip, note, file, model_id)
-    _ = made.blobs  # hash and compress now, before anyone takes the lock
-    return made
+    return Draft(name, parameters, tuple(sources), result, clip, note, file, model_id)
+
+
+def ready(drafts: Sequence[Draft]) -> Sequence[Draft]:
+    """Hash and compress now, before anyone takes the lock."""
+    for made in drafts:
+        _ = made.blobs
+    return drafts
 
 
 def commit(writer: Writer, drafts: Sequence[Draft]) -> list[Derivation]:

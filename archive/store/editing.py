@@ -38,6 +38,15 @@ class Material:
         joined = "+".join(fields["name"] for fields in self.clip_fields)
         return NewClip({**shared, "name": joined if name is None else name}, renamable=name is None)
 
+    def target(self, operation_name: str, name: str | None) -> UUID | NewClip:
+        """The clip that an operation's result goes into."""
+        starts_clip = name is not None or operation(operation_name).starts_clip
+        return self.new_clip(name) if starts_clip else self.clip_ids[0]
+
+
+Conversions = dict[tuple[UUID, UUID], Source]
+"""Sources that are converted already, by their id and that of the one that they now match."""
+
 
 def gather(session: Session, refs: Sequence[Ref]) -> Material:
     if not refs:
@@ -61,6 +70,7 @@ def plan(
     clip: UUID | NewClip,
     note: str = "",
     correct: bool = False,
+    converted: Conversions | None = None,
 ) -> list[Draft]:
     if operation(name).takes_file:
         raise InvalidError(f"'{name}' makes a clip from a file, not from other clips.")
@@ -68,22 +78,24 @@ def plan(
     drafts: list[Draft] = []
     sources = material.sources
     if operation(name).converts_sources:
-        drafts, sources = _converted(material, operation(name).request.of(request))
+        asked = operation(name).request.of(request)
+        drafts, sources = _converted(material, asked, {} if converted is None else converted)
     drafts.append(draft(name, request, sources, clip, note=note, mass_model=model))
     if correct and name != "correct":
         drafts.append(draft("correct", {}, [drafts[-1].as_source], clip, mass_model=model))
     return drafts
 
 
-def _converted(material: Material, request: Record) -> tuple[list[Draft], list[Source]]:
+def _converted(
+    material: Material, request: Record, ready: Conversions
+) -> tuple[list[Draft], list[Source]]:
     """The sources with the first one's skeleton and frame rate, and the drafts that make them so.
 
     Each goes into a clip of its own, so that it never becomes the latest version of a capture.
     """
     first, drafts = material.sources[0], []
-    ready: dict[UUID, Source] = {}
     for source, fields in zip(material.sources, material.clip_fields, strict=True):
-        if source.id in ready:
+        if (source.id, first.id) in ready:
             continue
         name = f"{fields['name']}-as-{material.clip_fields[0]['name']}"
         clip = NewClip({**{key: fields[key] for key in INHERITED}, "name": name}, renamable=True)
@@ -96,5 +108,5 @@ def _converted(material: Material, request: Record) -> tuple[list[Draft], list[S
                 raise InvalidError("These clips' frame rates differ. Give the times in seconds.")
             drafts.append(draft("retime", {"fps": 1 / first.motion.frame_time}, [now], clip))
             now = drafts[-1].as_source
-        ready[source.id] = now
-    return drafts, [ready[source.id] for source in material.sources]
+        ready[source.id, first.id] = now
+    return drafts, [ready[source.id, first.id] for source in material.sources]

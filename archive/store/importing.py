@@ -23,7 +23,17 @@ from archive.store import content
 from archive.store.capture_files import companions_of, format_of
 from archive.store.catalogue import DanceSets, Movements, Performers
 from archive.store.database import Database
-from archive.store.drafts import Draft, File, NewClip, Source, commit, draft, load_source, take_of
+from archive.store.drafts import (
+    Draft,
+    File,
+    NewClip,
+    Source,
+    commit,
+    draft,
+    load_source,
+    ready,
+    take_of,
+)
 from archive.store.entries import ClipFields
 from archive.store.events import Writer
 from archive.store.files import file_name, read_file
@@ -76,7 +86,7 @@ def prepare(
         clip = NewClip(
             {"name": Path(file.name).stem or "unnamed", **given}, renamable="name" not in given
         )
-        return draft(name, request, sources, clip, note=note, file=file)
+        return ready([draft(name, request, sources, clip, note=note, file=file)])[0]
     except InvalidError:
         raise
     except ArchiveError as error:

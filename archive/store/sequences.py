@@ -1,72 +1,96 @@
-"""Sequences: editable arrangements, and rendering them into versions."""
+"""Sequences: editable arrangements. The numerics load only when they are needed."""
 
-from collections.abc import Callable, Iterable
-from typing import Any, Self
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 from uuid import UUID, uuid4
 
-from pydantic import Field, model_validator
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from archive.errors import ArchiveError
-from archive.models import ClipRow, DancerRow, SequenceRow, StepRow
-from archive.records import ClipName, Record, Text
-from archive.store.entries import Fields, Stamp
-from archive.store.references import find_version, ref_of
-from archive.store.shelf import Shelf, snapshot
-from archive.store.values import Derivation
+from archive.errors import ArchiveError, ConflictError
+from archive.models import AttachmentRow, DancerRow, SequenceRow, StepRow
+from archive.store import plan_files, rights
+from archive.store.catalogue import Movements
+from archive.store.database import Database
+from archive.store.entries import Fields
+from archive.store.plans import Sequence, SequenceFields, Step
+from archive.store.references import find_named, find_version, ref_of
+from archive.store.shelf import Shelf
+from archive.store.values import Derivation, Progress, unwatched
 
-
-class Step(Record):
-    ref: Text
-    """The version. Saving pins it, so later edits of its clip do not change the sequence."""
-    enter: str | None = None
-    leave: str | None = None
-
-    @model_validator(mode="before")
-    @classmethod
-    def _from_ref(cls, value: Any) -> Any:
-        return {"ref": value} if isinstance(value, str) else value
-
-
-class Dancer(Record):
-    name: ClipName = "1"
-    steps: tuple[Step, ...] = ()
-
-
-class SequenceFields(Fields):
-    name: ClipName
-    """The name that commands know it by."""
-    dancers: tuple[Dancer, ...] = Field((Dancer(),), min_length=1)
-
-    @model_validator(mode="after")
-    def _distinct(self) -> Self:
-        if len({dancer.name for dancer in self.dancers}) < len(self.dancers):
-            raise ValueError("Each dancer needs a name of their own")
-        return self
-
-
-class Sequence(Stamp, SequenceFields):
-    def with_steps(self, steps: Iterable[Step | str]) -> list[Dancer]:
-        """The dancers, with other steps for the first one."""
-        first, *others = self.dancers
-        return [Dancer.of({**dict(first), "steps": tuple(steps)}), *others]
-
-
-def _target(session: Session, dancer: DancerRow) -> UUID | None:
-    """The clip that takes a dancer's renders, unless it was withdrawn."""
-    return session.scalar(select(ClipRow.id).filter_by(id=dancer.clip_id, withdrawn=False))
+if TYPE_CHECKING:
+    from archive.store.rehearsal import Preview
+    from archive.store.suggesting import Suggestions
 
 
 class Sequences(Shelf[SequenceRow, Sequence]):
     kind, table, fields, entry = "sequence", SequenceRow, SequenceFields, Sequence
 
-    def append(self, name: str, step: Step | str) -> Sequence:
-        """Add a step at the end of the first dancer's."""
+    def __init__(self, database: Database) -> None:
+        super().__init__(database)
+        self._rehearsed: dict[Any, Any] = {}
+
+    def add_from_set(self, name: str, set: str, **fields: Any) -> Sequence:
+        """Start from a set's traditional order: the reference of each movement that has one."""
+        steps = [m.reference for m in Movements(self._database).list(set=set) if m.reference]
+        if not steps:
+            raise ArchiveError(f"No movement of '{set}' has a capture yet.")
+        return self.add(name, dancers=[{"steps": steps}], **fields)
+
+    def save(self, sequence: Sequence) -> Sequence:
+        """Store a changed value. It refuses if someone else has changed the sequence since."""
+        return self.update(sequence, **sequence.model_dump(exclude={"id", "revision"}))
+
+    def append(self, name: str, step: Step | str, dancer: str | None = None) -> Sequence:
         sequence = self.get(name)
-        return self.update(
-            sequence, dancers=sequence.with_steps([*sequence.dancers[0].steps, step])
-        )
+        place = sequence.place_of(dancer)
+        end = len(sequence.dancers[place].steps)
+        return self.save(sequence.with_steps_at(place, slice(end, end), [step]))
+
+    def set_music(self, name: str, path: str | Path) -> Sequence:
+        """Attach a sound file, and make it the sequence's music."""
+        from archive.store.attachments import Attachments
+
+        return self.update(name, music=Attachments(self._database).add(path, sequence=name).name)
+
+    def write_file(self, name: str, path: str | Path, *, force: bool = False) -> None:
+        """Write the sequence as TOML."""
+        sequence = self.get(name)
+        data = plan_files.write_plan(sequence)
+        rights.hand_out(self._database, Path(path), data, force, [sequence.id])
+
+    def read_file(
+        self, path: str | Path, *, name: str | None = None, replace: bool = False
+    ) -> Sequence:
+        """Add the sequence in a TOML file. With `replace`, it may take the place of one."""
+        fields = plan_files.read_plan(Path(path), name).model_dump()
+        with self._database.write() as writer:
+            row = writer.session.scalar(select(SequenceRow).filter_by(name=fields["name"]))
+            if row and not replace:
+                raise ConflictError(f"There is a sequence '{row.name}'. Use --name or --replace.")
+            if row:
+                self.edit(writer, row, fields)
+            return self.value(writer.session, row or self.insert(writer, fields))
+
+    def preview(self, sequence: Sequence | str) -> "Preview":
+        """What rendering would give, with its seams and warnings. The value need not be saved."""
+        from archive.store.rehearsal import preview
+
+        plan = self.get(sequence) if isinstance(sequence, str) else sequence
+        return preview(self._database, plan, self._rehearsed)
+
+    def suggest(
+        self, sequence: Sequence | str, *, dancer: str | None = None, after: int | None = None
+    ) -> "Suggestions":
+        """The clips that could follow step number `after`, or the last, and a route to the next."""
+        from archive.store.suggesting import suggest
+
+        plan = self.get(sequence) if isinstance(sequence, str) else sequence
+        steps = plan.dancers[place := plan.place_of(dancer)].steps
+        index = (len(steps) if after is None else after) - 1
+        plan.step(place, index)
+        with self._database.read() as session:
+            return suggest(session, *steps[index : index + 2])
 
     def render(
         self,
@@ -75,55 +99,38 @@ class Sequences(Shelf[SequenceRow, Sequence]):
         correct: bool = False,
         note: str = "",
         dry_run: bool = False,
-        progress: Callable[[int, int], None] | None = None,
+        progress: Progress = unwatched,
     ) -> tuple[Derivation, ...]:
         """Store a version for each dancer, in that dancer's own clip.
 
         Returns each dancer's result first, then the versions that were made on the way.
         """
-        from archive.store import drafts, editing
+        from archive.store.rehearsal import render
 
-        with self._database.read() as session:
-            row = self.current(session, sequence)
-            saved, clips = self.value(session, row), [_target(session, d) for d in row.dancers]
-            if idle := [dancer.name for dancer in saved.dancers if not dancer.steps]:
-                who = f"dancer '{idle[0]}'" if len(clips) > 1 else f"'{saved.name}'"
-                raise ArchiveError(f"There is nothing to render: {who} has no steps. Add a clip.")
-            materials = [editing.gather(session, [s.ref for s in d.steps]) for d in saved.dancers]
-        plans: list[list[drafts.Draft]] = []
-        for dancer, material, clip in zip(saved.dancers, materials, clips, strict=True):
-            if progress:
-                progress(len(plans), len(clips))
-            name = saved.name if len(clips) == 1 else f"{saved.name}-{dancer.name}"
-            target = clip or drafts.NewClip(material.new_clip(name).fields, renamable=True)
-            request = {"steps": [step.model_dump(exclude={"ref"}) for step in dancer.steps]}
-            plans.append(editing.plan("arrange", request, material, target, note, correct))
-        with self._database.write(keep=not dry_run) as writer:
-            row = self.current(writer.session, saved)
-            old, stored = snapshot(row), [drafts.commit(writer, plan) for plan in plans]
-            for dancer_row, plan in zip(row.dancers, plans, strict=True):
-                target = plan[-1].clip
-                dancer_row.clip_id = target.id if isinstance(target, drafts.NewClip) else target
-            self.log_edit(writer, row, old)
-        return (*(own[-1] for own in stored), *(d for own in stored for d in reversed(own[:-1])))
+        return render(self._database, sequence, correct, note, dry_run, progress)
 
     @classmethod
     def read(cls, session: Session, row: SequenceRow) -> dict[str, Any]:
+        refs = {
+            id: ref_of(session, id) for id in {s.version_id for d in row.dancers for s in d.steps}
+        }
         dancers = [
             {
                 "name": dancer.name,
-                "steps": [
-                    {"ref": ref_of(session, s.version_id), **s.options} for s in dancer.steps
-                ],
+                "steps": [{"ref": refs[step.version_id], **step.options} for step in dancer.steps],
                 **dancer.options,
             }
             for dancer in row.dancers
         ]
-        return super().read(session, row) | row.options | {"dancers": dancers}
+        music = (id := row.options.get("music")) and session.get(AttachmentRow, UUID(id))
+        named = {"dancers": dancers, "music": music.name if music and not music.withdrawn else None}
+        return super().read(session, row) | row.options | named
 
     @classmethod
     def write(cls, session: Session, row: SequenceRow, fields: dict[str, Any]) -> None:
         known, dancers = {dancer.name: dancer for dancer in row.dancers}, []
+        refs = {step["ref"] for dancer in fields["dancers"] for step in dancer["steps"]}
+        ids = {ref: find_version(session, ref).id for ref in refs}
         for position, options in enumerate(fields.pop("dancers")):
             name, steps = options.pop("name"), options.pop("steps")
             dancer = known.get(name) or DancerRow(id=uuid4(), name=name)
@@ -131,11 +138,13 @@ class Sequences(Shelf[SequenceRow, Sequence]):
             del dancer.steps[len(steps) :]
             dancer.steps += [StepRow(position=i) for i in range(len(dancer.steps), len(steps))]
             for step_row, step in zip(dancer.steps, steps, strict=True):
-                step_row.version_id, step_row.options = (
-                    find_version(session, step.pop("ref")).id,
-                    step,
+                step_row.version_id = ids[step.pop("ref")]
+                step_row.options = Step.of({"ref": "", **step}).model_dump(
+                    mode="json", exclude={"ref"}, exclude_defaults=True
                 )
             dancers.append(dancer)
         row.dancers = dancers
+        if music := fields["music"]:
+            fields["music"] = str(find_named(session, AttachmentRow, "attachment", music).id)
         super().write(session, row, {key: fields.pop(key) for key in Fields.model_fields})
         row.options = fields

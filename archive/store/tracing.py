@@ -109,6 +109,18 @@ def trace(ancestry: Ancestry, start: UUID, frame: int) -> Trace:
     return Trace(ancestry[start].version, frame, tuple(sources), tuple(edits))
 
 
+def _runs(links: list[Stretch]) -> list[list[int]]:
+    """For each stretch, the first and last frame of the unbroken use of its input."""
+    runs, open_ends = [], dict[tuple[int, int], tuple[list[int], float]]()
+    for link in links:
+        run, left_at = open_ends.pop((link.input, link.first - 1), (None, 0))
+        if run is None or abs(link.source_first - left_at) > 2 * A_CUT:
+            run = [link.first, link.last]
+        run[1], open_ends[link.input, link.last] = link.last, (run, link.source_last)
+        runs.append(run)
+    return runs
+
+
 def follow(ancestry: Ancestry, start: UUID, stops: Collection[UUID] = ()) -> Followed:
     """Every frame at once, back to the files or to `stops`. Of mixed inputs it takes the nearer."""
     places, found = {id: place for place, id in enumerate(ancestry)}, dict[UUID, Followed]()
@@ -119,11 +131,11 @@ def follow(ancestry: Ancestry, start: UUID, stops: Collection[UUID] = ()) -> Fol
         own = np.full(count, not links and made.version.origin == "captured")
         now = Followed(np.full(count, places[id]), np.arange(count, dtype=float), own)
         depth, covered = np.full(count, -1), np.zeros(count, int)
-        for link in links:
+        for link, (first, last) in zip(links, _runs(links), strict=True):
             frames, before = np.arange(link.first, link.last + 1), found[made.inputs[link.input]]
             covered[frames] += 1
             there = np.linspace(link.source_first, link.source_last, len(frames))
-            inside = np.minimum(frames - link.first, link.last - frames)
+            inside = np.minimum(frames - first, last - frames)
             nearer = inside > depth[frames]
             frames, there = frames[nearer], np.clip(there[nearer], 0, len(before.frame) - 1)
             rows, depth[frames] = there.round().astype(int), inside[nearer]

@@ -9,6 +9,7 @@ from archive.records import LONGEST_NAME
 from archive.store import content
 from archive.store.capture_files import Skipped, sort_out
 from archive.store.database import Database
+from archive.store.export_options import ExportOptions
 from archive.store.files import file_name
 from archive.store.values import (
     Derivation,
@@ -18,15 +19,18 @@ from archive.store.values import (
     get_derivations,
     get_version,
     held_motion,
+    unwatched,
     version_row,
 )
 
 if TYPE_CHECKING:
     from archive.engine.kinematics.motion import Motion
     from archive.store.exporting import Exported
+    from archive.store.figures import Figure
     from archive.store.importing import Imported
     from archive.store.reimporting import Reimported
     from archive.store.similar import Match
+    from archive.store.workbench import Workbench
 
 
 class Versions:
@@ -149,16 +153,29 @@ class Versions:
 
         Returns the result first, then any versions that were made on the way to it.
         """
-        from archive import operations
         from archive.store import drafts, editing
 
         with self._database.read() as session:
             material = editing.gather(session, [sources] if isinstance(sources, Ref) else sources)
-        starts_clip = name is not None or operations.operation(operation).starts_clip
-        clip = material.new_clip(name) if starts_clip else material.clip_ids[0]
-        planned = editing.plan(operation, options or {}, material, clip, note, correct)
+        clip = material.target(operation, name)
+        planned = drafts.ready(
+            editing.plan(operation, options or {}, material, clip, note, correct)
+        )
         with self._database.write(keep=not dry_run) as writer:
             return tuple(reversed(drafts.commit(writer, planned)))
+
+    def figure(self, ref: Ref) -> "Figure":
+        """A version with its mass model and seams, ready to be shown."""
+        from archive.store.figures import load_figure
+
+        with self._database.read() as session:
+            return load_figure(session, ref)
+
+    def workbench(self, ref: Ref) -> "Workbench":
+        """For trying many edits on one version, and storing the one that is accepted."""
+        from archive.store.workbench import Workbench
+
+        return Workbench(self._database, ref)
 
     def check(
         self,
@@ -183,12 +200,15 @@ class Versions:
         self,
         ref: Ref,
         path: str | Path,
+        options: Mapping[str, Any] | None = None,
         *,
-        original: bool = False,
         force: bool = False,
         reason: str = "",
+        progress: Progress = unwatched,
     ) -> "Exported":
         """Write a version in the format that the suffix picks, or the file that it came from."""
         from archive.store.exporting import export
 
-        return export(self._database, ref, Path(path), original, force, reason)
+        return export(
+            self._database, ref, Path(path), ExportOptions.of(options or {}).original, force, reason
+        )

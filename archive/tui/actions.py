@@ -1,64 +1,189 @@
-"""Every action, once. Keys, the footer, the command palette and the help screen read this."""
+"""Every action, once. Keys, the key bar, the command palette and the help screen read this."""
 
 from dataclasses import dataclass
 
-from textual.binding import Binding, BindingType
+from textual.keys import key_to_character
+
+KEY_NAMES = {"left": "←", "right": "→", "up": "↑", "down": "↓", "escape": "esc", "pagedown": "pgdn"}
+KEY_NAMES |= {
+    "pageup": "pgup",
+    "space": "space",
+    "enter": "enter",
+    "backspace": "bksp",
+    "tab": "tab",
+    "slash": "/",
+    "plus": "+",
+    "minus": "-",
+    "delete": "del",
+}
 
 
 @dataclass(frozen=True)
 class Action:
     keys: str
+    """As Textual names them, with commas between. Empty leaves it to the palette."""
     action: str
     title: str
-    footer: str = ""
-    """Its short name in the footer. Empty keeps it out of there."""
+    short: str = ""
+    """Its name in the key bar. Empty keeps it out of there."""
+
+    @property
+    def key_names(self) -> list[str]:
+        def name(key: str) -> str:
+            return KEY_NAMES.get(key) or key_to_character(key) or key
+
+        return ["+".join(map(name, key.split("+"))) for key in self.keys.split(",") if key]
 
 
+A = Action
 ACTIONS = {
-    "Library": (
-        Action("slash", "search", "Search the library", "Search"),
-        Action("a", "add_step", "Add this version to the sequence", "Add"),
-        Action("s", "sequence", "Open the sequence", "Sequence"),
-        Action("l", "lineage", "Trace this version's lineage", "Lineage"),
-        Action("v", "older", "Show the clip's previous version", "Version"),
-        Action("escape", "leave_search", "Go from the search to the list"),
+    "Search": (
+        A("enter,down,escape", "leave_search", "Go to the list", "List"),
+        A("tab", "complete", "Complete a filter, such as set: or duration>", "Complete"),
     ),
-    "Sequence": (
-        Action("a", "add_step", "Add a clip after this step", "Add"),
-        Action("x,delete", "remove_step", "Remove this step", "Remove"),
-        Action("K,shift+up", "move_step(-1)", "Move this step earlier", "Up"),
-        Action("J,shift+down", "move_step(1)", "Move this step later", "Down"),
-        Action("r", "render(False)", "Render into a new version", "Render"),
-        Action("c", "render(True)", "Render, then correct the physics", "+Correct"),
-        Action("l", "lineage", "Trace the lineage of what is playing"),
-        Action("o", "choose", "Open or start another sequence"),
-        Action("escape", "app.pop_screen", "Back to the library", "Back"),
+    "Library": (
+        A("slash", "search", "Search the library", "Search"),
+        A("i", "task('import')", "Import captures", "Import"),
+        A("c", "describe", "Describe this clip, or the entry chosen in the tree", "Describe"),
+        A("a", "add_step", "Add this version to the sequence", "Add"),
+        A("n", "task('new')", "New performer, set, movement or clip", "New"),
+        A("t", "tree", "Go to the tree of sets and performers, and back", "Tree"),
+        A("S", "similar", "Find similar passages", "Similar"),
+        A("v", "older", "Show the clip's previous version", "Version"),
+        A("o", "order", "Sort by the next column", "Sort"),
+        A("O", "reverse", "Reverse the order"),
+        A("C", "task('find')", "Describe any entry, retired ones too"),
+        A("m", "task('masses')", "Mass models"),
+        A("A", "task('attachments')", "Attachments"),
+        A("R", "task('reimport')", "Read the original again, with other options"),
+        A("", "task('sheet_in')", "Import a catalogue sheet"),
+        A("", "task('sheet_out')", "Export the catalogue as a sheet"),
+        A("", "task('pack')", "Pack a bag"),
+        A("", "task('unpack')", "Unpack a bag"),
+        A("", "task('withdraw')", "Withdraw a clip or a performer"),
+        A("escape", "clear", "Clear the search"),
+    ),
+    "Arrange": (
+        A("a", "add_step", "Add a clip after this step", "Add"),
+        A("enter", "edit_step", "Trim, face, count or hold this step", "Step"),
+        A("g", "suggest", "Suggest what could come next, or a route across a bad seam", "Suggest"),
+        A("x,delete", "remove_step", "Remove this step", "Remove"),
+        A("u,ctrl+z", "undo", "Undo", "Undo"),
+        A("r", "render(False)", "Render a version for each dancer", "Render"),
+        A("w", "draw", "Place the dancer and draw a path on the stage", "Stage"),
+        A("j", "edit_seam", "Adjust the seam before this step", "Seam"),
+        A("d", "add_dancer", "Add a dancer with the same steps", "Dancer"),
+        A("F", "spread", "Spread the dancers in a line or a circle", "Formation"),
+        A("T", "settings", "Name, tempo and stage size", "Tempo"),
+        A("M", "music", "Choose the music"),
+        A("c", "render(True)", "Render, and correct the physics"),
+        A("U,ctrl+y", "redo", "Redo"),
+        A("left", "select(0, -1)", "Previous step"),
+        A("right", "select(0, 1)", "Next step"),
+        A("up", "select(-1, 0)", "Previous dancer"),
+        A("down", "select(1, 0)", "Next dancer"),
+        A("less_than_sign,shift+left", "move_step(-1)", "Move this step earlier"),
+        A("greater_than_sign,shift+right", "move_step(1)", "Move this step later"),
+        A("plus,equals_sign", "repeat(1)", "Repeat it once more"),
+        A("minus", "repeat(-1)", "Repeat it once less"),
+        A("m", "mirror", "Mirror this step"),
+        A("I", "trim('from_')", "Start this step at this moment"),
+        A("O", "trim('to')", "End this step at this moment"),
+        A("D", "edit_dancer", "This dancer's name, place and delay"),
+        A("X", "remove_dancer", "Remove this dancer"),
+        A("", "same_steps", "Give every dancer this dancer's steps"),
+        A("o", "choose", "Open or start another sequence"),
+        A("", "write", "Write the sequence as TOML"),
+    ),
+    "Stage": (
+        A("left", "cursor(-1, 0)", "Move the cursor left"),
+        A("right", "cursor(1, 0)", "Move the cursor right"),
+        A("up", "cursor(0, -1)", "Move the cursor to the back"),
+        A("down", "cursor(0, 1)", "Move the cursor to the front"),
+        A("enter", "add_point", "Add a point to the path", "Point"),
+        A("backspace", "drop_point", "Take the last point back", "Take back"),
+    ),
+    "Placing": (
+        A("p", "place", "Start the dancer here", "Place"),
+        A("less_than_sign", "turn(15)", "Turn the dancer to their left", "Turn left"),
+        A("greater_than_sign", "turn(-15)", "Turn the dancer to their right", "Turn right"),
+        A("tab", "select(1, 0)", "Next dancer", "Dancer"),
+        A("u,ctrl+z", "undo", "Undo", "Undo"),
+        A("escape,w", "draw", "Go back to the timeline", "Done"),
+    ),
+    "Edit": (
+        A("a,ctrl+s", "accept", "Accept the result, and store it", "Accept"),
+        A("p", "direct('pose')", "Pose a joint with the arrow keys", "Pose"),
+        A("d", "direct('drag')", "Drag a body part with the arrow keys", "Drag"),
+        A("w", "direct('path')", "Draw a path", "Path"),
+        A("c", "correcting", "Follow with a physics correction, or do not", "Correct"),
+        A("o", "options", "Change the options", "Options"),
+        A("u", "discard", "Discard the result", "Discard"),
+    ),
+    "Nudge": (
+        A("left", "nudge(0, -1)", "Nudge left"),
+        A("right", "nudge(0, 1)", "Nudge right"),
+        A("up", "nudge(1, 1)", "Nudge up"),
+        A("down", "nudge(1, -1)", "Nudge down"),
+        A("pageup,shift+up", "nudge(2, -1)", "Nudge away"),
+        A("pagedown,shift+down", "nudge(2, 1)", "Nudge nearer"),
+        A("j", "joint", "Pick the joint", "Joint"),
+        A("k", "moment", "Move the key to this moment", "Key here"),
+        A("plus,equals_sign", "falloff(1)", "Widen the falloff", "Wider"),
+        A("minus", "falloff(-1)", "Narrow the falloff", "Narrower"),
     ),
     "Lineage": (
-        Action("v", "verify", "Verify this lineage and make it again", "Verify"),
-        Action("escape", "app.pop_screen", "Go back", "Back"),
+        A("t", "trace", "Name the files and frames of this moment", "Trace"),
+        A("m", "mark", "Lay this version over the others, or stop", "Overlay"),
+        A("v", "verify", "Verify this lineage and make it again", "Verify"),
+        A("c", "centre", "Walk on from this version", "Go here"),
+        A("g", "clip_log", "Read this clip's log", "Log"),
+        A("d", "diff", "Compare with the overlaid version, or with its source", "Diff"),
+        A("", "export_lineage", "Export the lineage as Graphviz or PROV-JSON"),
+    ),
+    "Log": (
+        A("slash", "filter", "Filter by clip, user, operation or date", "Filter"),
+        A("m", "more", "Load earlier events", "Earlier"),
     ),
     "Player": (
-        Action("p", "player('toggle')", "Play or pause"),
-        Action("comma", "player('back')", "Step back"),
-        Action("full_stop", "player('forward')", "Step forward"),
-        Action("left_square_bracket", "player('orbit_left')", "Orbit left"),
-        Action("right_square_bracket", "player('orbit_right')", "Orbit right"),
+        A("space", "player('toggle')", "Play or pause", "Play"),
+        A("comma", "player('step', -1)", "One frame back"),
+        A("full_stop", "player('step', 1)", "One frame on"),
+        A("left_curly_bracket", "player('scrub', -1)", "Half a second back"),
+        A("right_curly_bracket", "player('scrub', 1)", "Half a second on"),
+        A("left_square_bracket", "player('orbit', -1)", "Orbit left"),
+        A("right_square_bracket", "player('orbit', 1)", "Orbit right"),
+        A("1", "player('look', 'orbit')", "Three-quarter view"),
+        A("2", "player('look', 'front')", "Front view"),
+        A("3", "player('look', 'side')", "Side view"),
+        A("4", "player('look', 'top')", "Top view"),
+        A("5", "player('overlay', 'centre')", "Centre of mass"),
+        A("6", "player('overlay', 'balance')", "ZMP and support"),
+        A("7", "trail", "A joint's trail"),
+        A("8", "player('overlay', 'path')", "Floor path"),
+        A("z", "player('slow')", "Slow down"),
+        A("y", "player('loop')", "Loop, or stop at the end"),
+        A("f", "player('fault')", "Jump to the next physics fault"),
+        A("Z", "enlarge", "Fill the screen with the player, or stop"),
     ),
     "Everywhere": (
-        Action("question_mark", "app.help", "List the keys", "Help"),
-        Action("q", "app.quit", "Quit", "Quit"),
+        A("s", "go('Arrange')", "Arrange a sequence"),
+        A("e", "go('Edit')", "Edit this version"),
+        A("l", "go('Lineage')", "Walk this version's lineage"),
+        A("G", "go('Log')", "Read the log"),
+        A("b", "go('Library')", "Back to the library"),
+        A("E", "export", "Export", "Export"),
+        A("V", "task('verify')", "Verify the whole archive"),
+        A("", "task('seal')", "Write a seal"),
+        A("", "task('identify')", "Identify a file"),
+        A("escape", "back", "Go back"),
+        A("ctrl+p,colon", "palette", "Find any action by its name", "Actions"),
+        A("question_mark,f1", "help", "List the keys", "Help"),
+        A("q", "quit", "Quit"),
     ),
 }
 
 
-def actions_of(screen: str) -> dict[str, tuple[Action, ...]]:
-    return {name: ACTIONS[name] for name in (screen, "Player", "Everywhere")}
-
-
-def bindings(screen: str) -> list[BindingType]:
-    return [
-        Binding(a.keys, a.action, a.footer or a.title, show=bool(a.footer), tooltip=a.title)
-        for group in actions_of(screen).values()
-        for a in group
-    ]
+def action_for(key: str, groups: tuple[str, ...]) -> Action | None:
+    """Earlier groups win."""
+    return next((a for g in groups for a in ACTIONS[g] if key in a.keys.split(",")), None)

@@ -1,84 +1,83 @@
-"""The application: the open archive, and the one way to do work off the UI thread."""
+"""The application: the open archive, its screens, and asking the user."""
 
-from asyncio import Lock, to_thread
-from collections.abc import Callable, Iterable
-from contextlib import nullcontext
-from functools import partial
+import asyncio
+from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeVar
 
-from textual.app import App, SystemCommand
-from textual.notifications import SeverityLevel
 from textual.screen import Screen
-from textual.widget import Widget
 
-from archive.errors import ArchiveError
 from archive.store.archive import Archive
-from archive.store.describe import plain
-from archive.tui.actions import actions_of
+from archive.store.values import Progress
+from archive.tui.actions import action_for
+from archive.tui.dialogs.base import Dialog
+from archive.tui.dialogs.notices import Working
+from archive.tui.language import _, use_language
 from archive.tui.screens.base import ArchiveScreen
-from archive.tui.screens.dialogs import HelpScreen
 from archive.tui.screens.library import LibraryScreen
+from archive.tui.work import CancelledError, WorkingApp
 
 Value = TypeVar("Value")
 
 
-class ArchiveApp(App[None]):
-    TITLE = "Dance motion archive"
+class ArchiveApp(WorkingApp):
     CSS_PATH = "app.tcss"
+    ENABLE_COMMAND_PALETTE = False  # ours is a picker, which is translated and takes type-ahead
 
-    def __init__(self, archive: Archive) -> None:
+    def __init__(self, archive: Archive, language: str | None = None) -> None:
+        use_language(language)
         super().__init__()
-        self.archive = archive
-        self._turn = Lock()
+        self.archive, self.title = archive, _("Dance motion archive")
         self.sequence_name: str | None = None
         """The sequence that is being arranged."""
+        self.folder = Path.cwd()
+        """Where a file was last picked."""
 
     def get_default_screen(self) -> Screen[None]:
         return LibraryScreen()
 
-    def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
-        if isinstance(screen, ArchiveScreen):
-            for group, actions in actions_of(screen.NAME).items():
-                for action in actions:
-                    yield SystemCommand(
-                        action.title, group, partial(screen.run_action, action.action)
-                    )
+    def acts_on(self, key: str) -> bool:
+        screen = self.screen
+        if isinstance(screen, ArchiveScreen) and (action := action_for(key, screen.groups)):
+            screen.act(action.action)
+            return True
+        return False
 
-    def action_help(self) -> None:
-        if isinstance(self.screen, ArchiveScreen):
-            self.push_screen(HelpScreen(self.screen.NAME))
+    async def ask(self, dialog: Dialog[Value]) -> Value:
+        """Within a task. Closing the dialog with no answer ends that task."""
+        await self.push_screen(dialog)
+        self.busy -= 1
+        answer = await dialog.answer  # which makes the task busy again
+        await self.pop_screen()
+        if answer is None:
+            raise CancelledError
+        return answer
 
-    def tell(self, message: str, failed: bool = False) -> None:
-        severity: SeverityLevel = "error" if failed else "information"
-        self.notify(plain(message), severity=severity, timeout=12 if failed else 4, markup=False)
+    async def long(self, title: str, work: Callable[[Progress], Value]) -> Value:
+        """Work with a progress bar. Cancelling stops it at its next report of progress."""
+        dialog = Working(title)
 
-    def call(
-        self,
-        owner: Widget,
-        work: Callable[[], Value],
-        then: Callable[[Value], object],
-        *,
-        latest_of: str | None = None,
-        in_turn: bool = False,
-        failed: Callable[[], object] = lambda: None,
-    ) -> None:
-        """Do work in a thread, then hand its value to `then` on the UI thread.
+        def progress(done: int, whole: int) -> None:
+            if dialog.cancelled or self.closing.is_set():
+                raise CancelledError
+            dialog.state = done, whole
 
-        A thread cannot be stopped, so of calls with the same `latest_of` all run, and only the
-        last one's value is used. Calls `in_turn`, which all writes are, run one after another.
-        An error becomes a notice.
-        """
-
-        async def run() -> None:
+        running = asyncio.ensure_future(asyncio.to_thread(work, progress))
+        if not (await asyncio.wait([running], timeout=0.15))[0]:
+            running.add_done_callback(lambda _: dialog.finish(True))
             try:
-                async with self._turn if in_turn else nullcontext():
-                    value = await to_thread(work)
-                    if owner.is_attached:
-                        then(value)
-            except ArchiveError as error:
-                self.tell(str(error), failed=True)
-                if owner.is_attached:
-                    failed()
+                await self.ask(dialog)
+            except CancelledError:
+                dialog.cancelled = True
+                self.start(self._after_cancelling(running), holds_keys=False)
+                raise
+        return running.result()
 
-        group = f"{id(owner)}/{latest_of}"
-        self.run_worker(run(), group=group, exclusive=latest_of is not None)
+    async def _after_cancelling(self, running: "asyncio.Future[Any]") -> None:
+        try:
+            await running
+            self.tell(_("It was too late to cancel: the work is done."))
+        except CancelledError:
+            self.tell(_("Cancelled."))
+        if isinstance(self.screen, ArchiveScreen):
+            self.screen.reload()

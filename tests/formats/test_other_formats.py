@@ -53,7 +53,7 @@ def test_files_that_belong_together_are_stored_together(archive, tmp_path):
     for name in files:
         (tmp_path / name).unlink()
     assert archive.audit.verify(replay=True).ok
-    archive.versions.export("7_01", "7_01.amc", original=True)
+    archive.versions.export("7_01", "7_01.amc", {"original": True})
     assert (tmp_path / "7.asf").read_bytes() == ASF
 
 

@@ -2,13 +2,18 @@ import numpy as np
 
 from archive.render.braille import draw
 from archive.render.camera import Camera
-from archive.render.scene import Lines, Scene, scene_of
+from archive.render.scene import Lines, scene_of
 from tests.motions import stand_in
 
 
 def picture(lines):
-    scene = Scene(1, 1, (Lines("left", np.array([lines], float)),), np.zeros((1, 3)), 1, 0)
-    rows = draw(scene, 0, Camera(0, 0, np.zeros(3), 8), columns=4, rows=2)
+    rows = draw(
+        [Lines("left", np.array([lines], float))],
+        0,
+        Camera(0, 0, np.zeros(3), 8),
+        columns=4,
+        rows=2,
+    )
     return ["".join(text for text, _ in row) for row in rows]
 
 
@@ -20,7 +25,7 @@ def test_lines_land_on_their_dots_and_are_cut_at_the_edge():
 
 def test_seen_from_the_front_the_dancer_s_left_is_on_our_right():
     scene = scene_of([stand_in("greeting")])
-    rows = draw(scene, 90, Camera(0, 0, scene.focus[90], scene.size), 60, 20)
+    rows = draw(scene.shapes, 1.5, Camera(0, 0, scene.focus[90], scene.size), 60, 20)
     styles = [[style for text, style in row for _ in text] for row in rows]
     assert (
         np.nonzero(np.equal(styles, "left"))[1].min()

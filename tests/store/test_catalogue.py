@@ -96,7 +96,7 @@ def test_a_sequence_pins_versions_and_renders_into_its_own_clip(stocked):
     assert [step.ref for step in saved.dancers[0].steps] == ["bow@1", "run@1", "turn@1"]
     (first,) = stocked.sequences.render("suite")
     assert first.inputs == tuple(stocked.versions.get(ref).id for ref in ("bow", "run@1", "turn"))
-    stocked.sequences.update("suite", dancers=saved.with_steps(["turn"]))
+    stocked.sequences.update("suite", dancers=[{"steps": ["turn"]}])
     assert [d.version.ref for d in stocked.sequences.render("suite", correct=True)] == [
         "suite@3",
         "suite@2",

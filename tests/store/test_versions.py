@@ -14,7 +14,7 @@ def test_the_original_is_kept_byte_for_byte_in_chunks(archive, location, tmp_pat
     monkeypatch.setattr(content, "CHUNK_BYTES", 4000)
     source = DIALECTS / "same/cr-only.bvh"
     made = archive.versions.import_file(source).derivation
-    archive.versions.export("cr-only", tmp_path / "back.bvh", original=True)
+    archive.versions.export("cr-only", tmp_path / "back.bvh", {"original": True})
     assert (tmp_path / "back.bvh").read_bytes() == source.read_bytes()
     assert (
         sql(location, f"SELECT chunks FROM contents WHERE digest = '{made.file_digest}'")[0][0] > 1

@@ -1,91 +1,178 @@
+import asyncio
 import re
+import threading
+from pathlib import Path
+
+import pytest
 
 from archive import Archive
-from archive.tui.widgets.player import Player
-from tests.formats.test_bvh import assert_pybvh_agrees
+from archive.operations import operation
+from archive.tui.actions import ACTIONS
+from archive.tui.dialogs.forms import Form
+from archive.tui.dialogs.notices import Working
+from archive.tui.screens import library
+from archive.tui.screens.trial import EDITS
 from tests.motions import CLEAN
 from tests.tui.pilots import drive
 
 
-def test_an_empty_archive_says_what_to_do(sqlite_places):
+@pytest.fixture
+def places(sqlite_places):
+    return sqlite_places
+
+
+async def every_key(user, *groups):
+    home = user.screen
+    for action in (a for group in groups for a in ACTIONS[group]):
+        if action.action not in ("quit", "back", "clear", "draw"):
+            home.act(action.action)
+            await user.settle()
+            while user.screen is not home and home in user.app.screen_stack:
+                await user.press("y" if "not been stored" in user.sees else "escape")
+
+
+@pytest.mark.parametrize("empty", [True, False])
+def test_no_action_crashes(stocked, places, empty):
     async def script(user):
-        assert "no clips yet" in user.sees
-        await user.press("a", "l", "v", "p", "question_mark")
-        assert "Search the library" in user.sees
+        await every_key(user, "Library", "Player")
+        await user.press("s", *"new", "enter", *([] if empty else ["a", *"turn", "enter"]))
+        await every_key(user, "Stage", "Placing", "Player", "Arrange")
+        await user.press("b", "G")
+        await every_key(user, "Log")
+        if not empty:
+            await user.press("b", "escape", "l")
+            await every_key(user, "Lineage")
+            await user.press("e", "p", "enter")
+            await every_key(user, "Nudge", "Edit")
+            await user.press("w")
+            await every_key(user, "Stage")
+        assert user.app.surprises == []
 
-    with Archive(sqlite_places.new()) as archive:
-        drive(archive, script, size=(80, 24))
+    with Archive(places.new()) as other:
+        drive(other if empty else stocked, script, (80, 24))
 
 
-def test_search_play_and_trace(stocked):
-    stocked.versions.derive("path", "run", {"arc": 4})
-    stocked.versions.import_file(CLEAN, name="[bold]x", description="\x1b[2J")
-
+def test_each_operation_has_the_form_of_its_record(stocked):
     async def script(user):
-        assert "[bold]x@1" in user.sees and "\x1b" not in user.sees
-        await user.press("slash")
-        await user.enter("ru")
-        assert [listing.latest.ref for listing in user.app.screen.found] == ["run@2"]
-        await user.press("p")
-        before, frame = user.sees, user.app.screen.query_one(Player).frame
-        await user.press(*["full_stop"] * 3)
-        assert user.app.screen.query_one(Player).frame == (frame + 3) % 169
-        assert user.sees != before and re.search("[⠁-⣿]", before)
-        await user.press("l", "down")
-        assert "stand-in-run.toml" in user.sees and user.app.screen.shown.ref == "run@1"
-        await user.press("v")
-        assert "2 versions were made again" in user.notices
+        await user.press("e")
+        for name in EDITS:
+            entry = operation(name)
+            await user.press(
+                "enter", *["enter"] * (len(entry.sources) - entry.optional_sources - 1)
+            )
+            if entry.request.model_fields:
+                assert (
+                    isinstance(user.screen, Form)
+                    and user.screen.boxes.keys() >= entry.request.model_fields.keys()
+                )
+                await user.press("escape")
+            else:
+                assert user.screen.trial and user.screen.operation == name
+            await user.press("down")
 
     drive(stocked, script)
 
 
-def test_arrange_reorder_remove_and_render(stocked):
+def test_the_player(stocked):
+    stocked.versions.derive("path", "run", {"arc": 3})
+
     async def script(user):
-        await user.press("a")
-        await user.enter("suite")
-        await user.press("s")
-        for name in ("run", "turn"):
-            await user.press("a")
-            await user.enter(name)
-        await user.press("K", "down", "x", "r")
-        assert user.app.screen.shown.ref == "suite@1"
+        await user.press("down")
+        await user.press("space", "{", "{", "{", "{", "{", "{", ".", ".")
+        player, pictures = user.screen.player, set()
+        assert player.frame == 2 and re.search("[⠁-⣿]", user.sees)
+        await user.press("f")
+        assert (
+            player.seconds == player.show.faults[0]["from_s"]
+            or player.show.faults[0]["from_s"] < 0.05
+        )
+        for keys in ("", "2", "3", "4", "1]", "5", "8"):
+            await user.press(*keys)
+            pictures.add(user.sees)
+        assert len(pictures) == 7
+        await user.pilot.click(player, offset=(player.size.width // 2, player.size.height))
+        assert player.seconds == pytest.approx(player.show.scene.duration / 2, abs=0.06)
+
+    drive(stocked, script)
+
+
+def test_the_mouse_sorts_switches_screens_and_draws_a_path(stocked):
+    stocked.sequences.add("suite", dancers=[{"steps": ["run", "run"]}])
+
+    async def script(user):
+        await user.pilot.click(user.screen.table, offset=(3, 1))
+        await user.settle()
+        assert [found.latest.clip for found in user.screen.found] == ["turn", "run", "greeting"]
+        await user.pilot.click(offset=(14, 0))
+        await user.press("enter")
+        stage = user.screen.stage
+        await user.pilot.click(user.screen.timeline, offset=(100, 2))
+        await user.press("w")
+        await user.pilot.click(stage, offset=(stage.size.width - 4, stage.size.height // 2 + 1))
+        await user.settle()
+        assert user.screen.index == 1 and "steps travel" in user.sees
+
+    drive(stocked, script)
+    ((x, z),) = stocked.sequences.get("suite").dancers[0].path
+    assert x > 3 and abs(z) < 0.6
+
+
+def test_users_text_stays_text(archive):
+    archive.versions.import_file(CLEAN, name="[bold]x", set="[red]y", description="\x1b[2J")
+
+    async def script(user):
+        for keys in ([], ["c"], ["escape", "a", *"[i]s", "enter", "s"], ["l"], ["G"], ["b", "e"]):
+            await user.press(*keys)
+            assert "[bold]x" in user.sees and "\x1b" not in user.sees
+
+    drive(archive, script, (160, 48))
+
+
+def test_the_table_loads_by_page(stocked, monkeypatch):
+    monkeypatch.setattr(library, "PAGE", 2)
+
+    async def script(user):
+        await user.press("O")
+        assert len(user.screen.found) == 2
+        await user.press("down", "down")
+        assert user.screen.version.clip == "greeting"
+
+    drive(stocked, script)
+
+
+def test_a_rival_change_and_a_lost_database_are_notices(stocked, location):
+    stocked.sequences.add("suite", dancers=[{"steps": ["turn"]}])
+
+    async def script(user):
+        await user.press("s", "enter")
         stocked.sequences.append("suite", "run")
         await user.press("x")
-        assert "Someone else" in user.notices
+        assert "Someone else" in user.notices and len(user.screen.dancer.steps) == 2
+        Path(location).rename("away")
+        await user.press("m", "b", "down", "l")
+        assert "unable to open" in user.notices
+        Path("away").rename(location)
+        await user.press("s", "m")
 
     drive(stocked, script)
-    assert [s.ref for s in stocked.sequences.get("suite").dancers[0].steps] == [
-        "greeting@1",
-        "turn@1",
-        "run@1",
-    ]
-    assert stocked.versions.derivation("suite").inputs == tuple(
-        stocked.versions.get(n).id for n in ("greeting", "turn")
-    )
+    assert stocked.sequences.get("suite").dancers[0].steps[0].mirror
 
 
-def test_a_real_dance_from_import_to_export(archive, captures, tmp_path):
-    outcomes = archive.versions.import_files(
-        [captures / "vietnamese-dance"], set="Basics", movement_from_name=True
-    )
-    assert all(outcome.is_new for _, outcome in outcomes)
-    assert len(archive.movements.list(set="Basics")) == 19
+def test_a_cancelled_render_stores_nothing(stocked, monkeypatch):
+    stocked.sequences.add("suite", dancers=[{"steps": ["turn"]}])
+    go_on = threading.Event()
+    monkeypatch.setattr("archive.store.drafts.ready", lambda drafts: go_on.wait(60))
 
     async def script(user):
-        await user.press("s")
-        await user.enter("five")
-        for name in ("Bay", "GatLua", "ChanDemGot", "HaiChan", "HoaSenNo"):
-            await user.press("a")
-            await user.enter(name)
-        await user.press("c")
+        await user.press("s", "enter")
+        await user.press("r", wait=False)
+        while not isinstance(user.screen, Working):
+            await asyncio.sleep(0.01)
+        await user.press("escape")
+        go_on.set()
+        while "ancel" not in user.notices:
+            await asyncio.sleep(0.01)
+        assert "Cancelled" in user.notices
 
-    drive(archive, script)
-    assert [(v.operation, v.origin) for v in archive.clips.versions("five")] == [
-        ("arrange", "edited"),
-        ("correct", "edited"),
-    ]
-    assert len(archive.versions.derivation("five@1").inputs) == 5
-    archive.versions.export("five", tmp_path / "five.bvh")
-    assert_pybvh_agrees(tmp_path / "five.bvh", archive.versions.motion("five"))
-    found = archive.audit.verify("five", replay=True)
-    assert found.ok and found.replayed == 7
+    drive(stocked, script)
+    assert stocked.clips.search("suite") == ()

@@ -10,6 +10,7 @@ from archive.engine.edits.seam_search import BLEND_S, Seam
 from archive.engine.edits.splice import SHORTEST_BLEND_S, Spliced, blend_time, splice
 from archive.engine.kinematics.contacts import find_contacts
 from archive.engine.kinematics.motion import Motion
+from archive.engine.kinematics.vectors import wrapped
 from archive.errors import ArchiveError
 
 SEARCH_SHARE, SEARCH_S = 0.4, 4.0  # of each end; wide enough to hold a slow step's whole cycle
@@ -33,7 +34,7 @@ def find_loop(motion: Motion) -> Seam:
         contacts.travel_speed[[leave, enter]].min() > 0.5
     )  # then it must not run out of frames
     room = min((leave - enter) // 2, *((enter, count - 1 - leave) if travels else (count,)))
-    turn = (motion.facing[leave] - motion.facing[enter] + np.pi) % (2 * np.pi) - np.pi
+    turn = wrapped(motion.facing[leave] - motion.facing[enter])
     return Seam(
         leave,
         enter,

@@ -17,7 +17,7 @@ from archive.engine.kinematics.signals import ease, ease_softly, interpolate
 from archive.engine.kinematics.skeleton import SIDES
 from archive.engine.kinematics.surface import FEET
 from archive.engine.kinematics.timeline import Stretch, join, mix, sample, stretches
-from archive.engine.kinematics.vectors import FLAT, UP, Array, length
+from archive.engine.kinematics.vectors import FLAT, UP, Array, length, wrapped
 from archive.errors import ArchiveError
 
 SHORTEST_BLEND_S = 0.1  # on each side
@@ -41,6 +41,8 @@ class Joint:
     pose_distance: float
     steps: int
     turn: float
+    swivel: float
+    """How far the dancer must turn within the seam."""
 
 
 @dataclass(frozen=True)
@@ -126,6 +128,7 @@ def splice(motions: Sequence[Motion], seams: Sequence[Seam]) -> Spliced:
                 float(2 * distance[0, 0]),
                 steps,
                 float(quat.yaw_of(turn)),
+                wrapped(quat.yaw_of(turn) - natural_turn(motions[index], motions[index + 1], seam)),
             )
         )
         a, size, resume = b, size + len(blend), seam.enter + seam.reach
@@ -139,11 +142,16 @@ def _contacts(motions: Sequence[Motion]) -> list[Contacts]:
     return [found[motion] for motion in motions]
 
 
-def _alignment(a: Motion, b: Motion, contacts: list[Contacts], seam: Seam) -> tuple[Array, Array]:
-    """The turn and shift that set `b` on the foot that carries `a`, facing the same way."""
+def natural_turn(a: Motion, b: Motion, seam: Seam) -> float:
+    """The turn that makes `b` face as `a` does at the seam."""
     near = np.arange(-2.0, 3) * a.frames_in(seam_search.WINDOW_S) / 2
     facings = interpolate(a.facing, seam.leave + near) - interpolate(b.facing, seam.enter + near)
-    turn = quat.yaw(float(facings.mean()) if seam.turn is None else seam.turn)
+    return float(facings.mean())
+
+
+def _alignment(a: Motion, b: Motion, contacts: list[Contacts], seam: Seam) -> tuple[Array, Array]:
+    """The turn and shift that set `b` on the foot that carries `a`, facing the same way."""
+    turn = quat.yaw(natural_turn(a, b, seam) if seam.turn is None else seam.turn)
     moments = ((a, contacts[0], seam.leave), (b, contacts[1], seam.enter))
 
     def off_balance(foot: str) -> float:

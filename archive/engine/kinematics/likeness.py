@@ -10,7 +10,7 @@ from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.signals import blur, interpolate, rate
 from archive.engine.kinematics.skeleton import ARM, LEG, SIDES
-from archive.engine.kinematics.vectors import FLAT, cross, heading, unit
+from archive.engine.kinematics.vectors import FLAT, Array, cross, heading, unit
 
 Features = NDArray[np.int8]
 """(samples, WIDTH): the directions of eight limb bones and the trunk, travel, and turning."""
@@ -18,6 +18,7 @@ Features = NDArray[np.int8]
 STEP_S, WIDTH, SCALE = 1 / 6, 31, 100
 SIGMA_S = 0.08  # enough that it matters little where between two samples a passage starts
 TRAVEL, TURN = 0.25, 0.15  # the weights of a leg's length, and a radian, a second
+SEAM_WITHIN_S = 1.5  # as far as a splice searches
 BLOCK = 16_384  # samples at a time, to stay in the processor's cache
 
 
@@ -72,3 +73,21 @@ def nearest(passage: Motion, clips: Sequence[bytes]) -> list[tuple[float, float]
             found.append((np.inf, 0.0))
         start += len(clip) // WIDTH
     return found
+
+
+def seam_distances(firsts: Sequence[bytes], seconds: Sequence[bytes]) -> Array:
+    """(firsts, seconds) in degrees: how alike each one's end comes to each other's start."""
+    count = round(SEAM_WITHIN_S / STEP_S)
+
+    def ends(clips: Sequence[bytes], last: bool) -> NDArray[np.float32]:
+        found = np.zeros((len(clips), count, WIDTH), np.float32)
+        for index, clip in enumerate(clips):
+            rows = np.frombuffer(clip, np.int8).reshape(-1, WIDTH)
+            half = rows[len(rows) // 2 :][-count:] if last else rows[: (len(rows) + 1) // 2][:count]
+            found[index] = np.resize(half, (count, WIDTH))
+        return found.reshape(-1, WIDTH)
+
+    a, b = ends(firsts, True), ends(seconds, False)
+    squares = np.square(a).sum(1)[:, None] + np.square(b).sum(1) - 2 * a @ b.T
+    least = squares.reshape(len(firsts), count, len(seconds), count).min((1, 3))
+    return np.asarray(np.degrees(np.sqrt(np.maximum(least, 0) / 9) / SCALE), float)

@@ -109,3 +109,27 @@ def _combined(
             for name, width in widths.items()
         },
     )
+
+
+def composed(outer: Sequence[Stretch], inner: Sequence[Sequence[Stretch]]) -> list[Stretch]:
+    """The time map of two edits in a row. `inner` has one for each input of `outer`."""
+    found = []
+    for later in outer:
+        at = np.linspace(later.source_first, later.source_last, later.last - later.first + 1)
+        for earlier in inner[later.input]:
+            inside = np.flatnonzero((at.round() >= earlier.first) & (at.round() <= earlier.last))
+            if len(inside):
+                first, last = int(inside[0]), int(inside[-1])
+                ends = (round(earlier.source_of(float(at[i])), 3) for i in (first, last))
+                changed = later.changed or earlier.changed
+                found.append(
+                    Stretch(
+                        earlier.input,
+                        later.first + first,
+                        later.first + last,
+                        next(ends),
+                        next(ends),
+                        changed,
+                    )
+                )
+    return found

@@ -61,3 +61,8 @@ def heading(v: Array) -> Array:
 def lerp(a: Array, b: Array, share: Array | float) -> Array:
     """From `a` at share 0 to `b` at share 1. `share` lacks the last axis."""
     return np.asarray(a + (b - a) * np.asarray(share)[..., None])
+
+
+def wrapped(angle: Array | float) -> float:
+    """The same turn, the short way round."""
+    return float((angle + np.pi) % (2 * np.pi) - np.pi)

@@ -1,137 +1,214 @@
-"""The library: search as you type, with the chosen version playing beside the list."""
+"""The library: a tree of the catalogue, search as you type, and a table that loads by page."""
 
+from asyncio import to_thread
 from collections.abc import Iterator
-from typing import ClassVar
+from typing import Any
 
 from rich.text import Text
-from textual.binding import BindingType
-from textual.events import Key
+from textual.containers import Horizontal, Vertical
 from textual.widget import Widget
 from textual.widgets import DataTable, Input
 
+from archive.errors import InvalidError
 from archive.store.clips import Listing
 from archive.store.values import Version
-from archive.tui.actions import bindings
-from archive.tui.screens.base import ArchiveScreen, app_of
-from archive.tui.screens.lineage import LineageScreen
-from archive.tui.screens.sequence import SequenceScreen, with_sequence
-from archive.tui.widgets.details import origin_text, text
+from archive.tui.dialogs.pickers import Picker, among
+from archive.tui.language import _
+from archive.tui.screens.viewing import ViewingScreen
+from archive.tui.widgets.catalogue import CatalogueTree, QueryCompleter
+from archive.tui.widgets.text import app_of, origin_text, text, version_text
 
 PAGE = 100
-EMPTY = (
-    "This archive has no clips yet. Quit with q, then run 'archive import FOLDER' to add "
-    "captures, or 'archive demo' to look around with stand-ins."
-)
+COLUMNS = ("name", "origin", "duration", "set", "movement", "performer", "changed")
+WIDEST = 26
 
 
-class LibraryScreen(ArchiveScreen):
+class LibraryScreen(ViewingScreen):
     NAME = "Library"
-    BINDINGS: ClassVar[list[BindingType]] = bindings(NAME)
     AUTO_FOCUS = "DataTable"
 
     def __init__(self) -> None:
         super().__init__()
         self.found: list[Listing] = []
-        self.selected: Version | None = None
-        self._more = False
+        self.order, self._more = "name", False
+        self._instead: Version | None = None
+        """An older version, or a similar one, that is shown in place of the row's."""
 
     @property
     def table(self) -> DataTable[Text]:
         return self.query_one(DataTable)
 
-    def compose_left(self) -> Iterator[Widget]:
-        yield Input(placeholder="Press / and type to search", classes="panel")
-        table: DataTable[Text] = DataTable(cursor_type="row", classes="panel")
-        table.border_title = "Clips"
-        yield table
+    @property
+    def search_box(self) -> Input:
+        return self.query_one(Input)
 
-    def on_screen_resume(self) -> None:
-        self._load(0, max(PAGE, len(self.found)))
+    @property
+    def groups(self) -> tuple[str, ...]:
+        return ("Search",) if isinstance(self.focused, Input) else super().groups
+
+    @property
+    def version(self) -> Version | None:
+        return self._instead or (self.found[self.table.cursor_row].latest if self.found else None)
+
+    def body(self) -> Iterator[Widget]:
+        hint = _("Press / to search: words, set:, duration>10 …")
+        with Horizontal():
+            yield CatalogueTree(self._browse)
+            with Vertical(classes="left", id="clips"):
+                yield Input(
+                    placeholder=hint,
+                    id="search",
+                    classes="panel",
+                    suggester=QueryCompleter(self.archive),
+                    select_on_focus=False,
+                )
+                yield DataTable(cursor_type="row", classes="panel")
+            yield from self.viewer()
+
+    def on_mount(self) -> None:
+        self.table.border_title = _("Clips")
+        self.reload()
+
+    def reload(self) -> None:
+        self._load(0, len(self.found), keep=self.version)
+        self.query_one(CatalogueTree).reload()
 
     def on_input_changed(self) -> None:
-        self.selected = None
         self._load(0)
 
-    def on_input_submitted(self) -> None:
-        self.table.focus()
+    def _browse(self, query: str) -> None:
+        self.search_box.value = query
 
-    def on_key(self, event: Key) -> None:
-        if event.key == "down" and isinstance(self.focused, Input):
-            self.table.focus()
+    def _load(self, offset: int, least: int = 0, keep: Version | None = None) -> None:
+        query, order, count = self.search_box.value, self.order, max(least, PAGE)
 
-    def _load(self, offset: int, count: int = PAGE) -> None:
-        query, clips = self.query_one(Input).value, self.archive.clips
+        async def load() -> None:
+            try:
+                page = await to_thread(self.archive.clips.search, query, count + 1, offset, order)
+            except InvalidError as error:  # it may be only half typed
+                self._fill(0, (), None, str(error))
+                return
+            self._more = len(page) > count
+            empty = _("This archive has no clips yet. Press i to import captures, or ? for help.")
+            self._fill(offset, page[:count], keep, _("No clip matches.") if query else empty)
 
-        def show(page: tuple[Listing, ...]) -> None:
-            self.found, self._more = [*self.found[:offset], *page[:count]], len(page) > count
-            table, kept = self.table, self.selected and self.selected.clip
-            with table.prevent(DataTable.RowHighlighted):
-                if not offset:
-                    table.clear(columns=True).add_columns("Clip", "Origin", "Length", "Set")
-                for listing in page[:count]:
-                    latest = listing.latest
-                    length = text(f"{latest.duration:5.1f} s")
-                    table.add_row(
-                        text(latest.ref),
-                        origin_text(latest.origin),
-                        length,
-                        text(listing.set, "dim"),
-                    )
-                row = next((i for i, c in enumerate(self.found) if c.latest.clip == kept), 0)
-                table.move_cursor(row=row)
-            table.border_subtitle = f"{len(self.found)}{'+' * self._more}"
-            if not self.found:
-                self.selected = None
-                self.play_nothing("No clip matches this search." if query else EMPTY)
-            elif not offset:
-                self._select(self.found[row].latest)
+        app_of(self).latest((self, "search"), load, holds_keys=True)
 
-        app_of(self).call(
-            self, lambda: clips.search(query, count + 1, offset), show, latest_of="search"
-        )
+    def _fill(
+        self, offset: int, page: tuple[Listing, ...], keep: Version | None, advice: str
+    ) -> None:
+        self.found, table = [*self.found[:offset], *page], self.table
+        with table.prevent(DataTable.RowHighlighted):
+            if not offset:
+                arrows = {self.order: " ▲", self.order[1:]: " ▼"}
+                table.clear(columns=True).add_columns(*(_(c) + arrows.get(c, "") for c in COLUMNS))
+            for listing in page:
+                v, rest = listing.latest, (listing.set, listing.movement, listing.performer)
+                cells = [
+                    text(v.ref),
+                    origin_text(v.origin, v.withdrawn),
+                    text(f"{v.duration:6.1f} s"),
+                ]
+                cells += [text(name, "dim") for name in (*rest, f"{v.created_at:%Y-%m-%d}")]
+                for cell in cells:
+                    cell.truncate(WIDEST, overflow="ellipsis")
+                table.add_row(*cells)
+            if not offset:
+                same = (i for i, c in enumerate(self.found) if keep and c.latest.clip == keep.clip)
+                table.move_cursor(row=next(same, 0))
+        table.border_subtitle = f"{len(self.found)}{'+' * self._more}"
+        if not offset:
+            self._instead = None
+            self.play(self.version, "" if self.found else advice)
 
     def on_data_table_row_highlighted(self) -> None:
+        self._instead = None
         if self.found:
-            self._select(self.found[self.table.cursor_row].latest)
-            if self._more and self.table.cursor_row > len(self.found) - PAGE // 4:
+            self.play(self.version)
+            if self._more and len(self.found) - self.table.cursor_row <= 1 + PAGE // 4:
                 self._load(len(self.found))
 
-    def _select(self, version: Version) -> None:
-        if version != self.selected:
-            self.selected = version
-            self.play(version)
+    def on_data_table_header_selected(self, event: DataTable.HeaderSelected) -> None:
+        column = COLUMNS[event.column_index]
+        self._sort(f"-{column}" if self.order == column else column)
+
+    def _sort(self, order: str) -> None:
+        self.order = order
+        self._load(0)
+
+    def action_order(self) -> None:
+        self._sort(COLUMNS[(COLUMNS.index(self.order.lstrip("-")) + 1) % len(COLUMNS)])
+
+    def action_reverse(self) -> None:
+        self._sort(f"-{self.order}".removeprefix("--"))
 
     def action_search(self) -> None:
-        self.query_one(Input).focus()
+        self.set_focus(self.search_box)
+        self.search_box.select_all()
 
     def action_leave_search(self) -> None:
-        self.table.focus()
+        self.remove_class("browsing")
+        self.set_focus(self.table)
 
-    def action_older(self) -> None:
-        if now := self.selected:
-            clips = self.archive.clips
-            app_of(self).call(self, lambda: clips.versions(now.clip)[now.number - 2], self._select)
-
-    def action_lineage(self) -> None:
-        if self.selected:
-            self.app.push_screen(LineageScreen(self.selected))
-
-    def action_sequence(self) -> None:
-        with_sequence(self, lambda name: self.app.push_screen(SequenceScreen(name)))
-
-    def action_add_step(self) -> None:
-        if not (version := self.selected):
-            return
-        app, sequences = app_of(self), self.archive.sequences
-
-        def add(name: str) -> None:
-            app.call(
-                self,
-                lambda: sequences.append(name, version.id.hex),
-                lambda saved: app.tell(
-                    f"{version.ref} is step {len(saved.dancers[0].steps)} of '{name}'."
-                ),
-                in_turn=True,
+    async def action_complete(self) -> None:
+        box = self.search_box
+        if ways := await to_thread(self.archive.clips.complete, box.value):
+            choices = among([(way, text(way)) for way in ways])
+            box.value = (
+                await app_of(self).ask(Picker(_("Complete"), choices)) if ways[1:] else ways[0]
             )
+            box.cursor_position = len(box.value)
 
-        with_sequence(self, add)
+    async def action_clear(self) -> None:
+        if self.has_class("enlarged"):
+            await self.action_back()
+        else:
+            self.search_box.value = ""
+            self.action_leave_search()
+
+    def action_tree(self) -> None:
+        if isinstance(self.focused, CatalogueTree):
+            self.action_leave_search()
+        else:
+            self.add_class("browsing")
+            self.set_focus(self.query_one(CatalogueTree))
+
+    async def action_describe(self) -> None:
+        from archive.tui.tasks.catalogue import edit_entry
+
+        entry: Any = isinstance(self.focused, CatalogueTree) and self.focused.entry
+        await edit_entry(self, *(entry or ("clip", (await self.chosen_version()).clip)))
+        self.reload()
+
+    async def action_older(self) -> None:
+        now = await self.chosen_version()
+        self._instead = (await to_thread(self.archive.clips.versions, now.clip))[now.number - 2]
+        self.play(self._instead)
+
+    async def action_similar(self) -> None:
+        from archive.operations.values import SpanRequest
+        from archive.tui.dialogs.forms import fields_of, fill_in
+
+        version, app = await self.chosen_version(), app_of(self)
+        title = _("Passages like {ref}", ref=version.ref)
+
+        def find(span: dict[str, Any]) -> Any:
+            return to_thread(self.archive.versions.similar, version, **span)
+
+        choices = [
+            (m, version_text(m.version, f"{m.from_s:g}s – {m.to_s:g}s", f"{m.distance_deg}°"))
+            for m in await fill_in(self, title, fields_of(SpanRequest), find)
+        ]
+        match = await app.ask(Picker(title, among(choices)))
+        self._instead = match.version
+        self.play(match.version, at=match.from_s)
+
+    async def action_add_step(self) -> None:
+        from archive.tui.tasks.sequences import current_sequence
+
+        version, plan = await self.chosen_version(), await current_sequence(self)
+        saved = await to_thread(self.archive.sequences.append, plan.name, version.id.hex)
+        number = len(saved.dancers[0].steps)
+        app_of(self).tell(
+            _("{ref} is step {number} of '{name}'.", ref=version.ref, number=number, name=plan.name)
+        )

@@ -1,69 +1,144 @@
-"""The lineage: a tree from one version back to the original files."""
+"""The lineage: walk up and down, compare, and see where each moment comes from."""
 
+from asyncio import to_thread
 from collections.abc import Iterator
-from typing import ClassVar
+from dataclasses import replace
+from itertools import islice
 
-from textual.binding import BindingType
+from textual.containers import Horizontal, Vertical
 from textual.widget import Widget
 from textual.widgets import Tree
+from textual.widgets.tree import TreeNode
 
+from archive.errors import ArchiveError
 from archive.store import describe
-from archive.store.lineage import Lineage
+from archive.store.lineage import Lineage, Walk
 from archive.store.values import Version
-from archive.store.verifying import Verification
-from archive.tui.actions import bindings
-from archive.tui.screens.base import ArchiveScreen, app_of
-from archive.tui.widgets.details import origin_text, text
+from archive.tui.dialogs.notices import Report
+from archive.tui.language import _
+from archive.tui.screens.log import LogScreen
+from archive.tui.screens.viewing import ViewingScreen
+from archive.tui.tasks import auditing, files
+from archive.tui.widgets.show import Show
+from archive.tui.widgets.text import app_of, text, version_text
 
-DEEPEST = 40  # beyond this a chain is listed flat: the tree widget recurses
+DEEPEST = 12  # beyond this a chain is listed flat, to stay in view
+SOURCE_COLOURS = ("#4fb3ff", "#f2c94c", "#6fdc8c", "#f48fd8", "#ff8a5c", "#a08cf0")
 
 
-class LineageScreen(ArchiveScreen):
+class LineageScreen(ViewingScreen):
     NAME = "Lineage"
-    BINDINGS: ClassVar[list[BindingType]] = bindings(NAME)
     AUTO_FOCUS = "Tree"
 
-    def __init__(self, version: Version) -> None:
+    def __init__(self, start: Version) -> None:
         super().__init__()
-        self.version = version
+        self.start, self.graph = start, Tree[Version]("", classes="panel")
+        self.lineage: Lineage | None = None
+        self.marked: Version | None = None
 
-    def compose_left(self) -> Iterator[Widget]:
-        tree: Tree[Version] = Tree("", classes="panel")
-        tree.show_root, tree.guide_depth, tree.auto_expand = False, 2, False
-        tree.border_title = text(f"Where {self.version.ref} comes from")
-        yield tree
+    @property
+    def version(self) -> Version:
+        return (self.graph.cursor_node and self.graph.cursor_node.data) or self.start
+
+    def body(self) -> Iterator[Widget]:
+        self.graph.show_root, self.graph.guide_depth, self.graph.auto_expand = False, 2, False
+        with Horizontal():
+            yield Vertical(self.graph, classes="left")
+            yield from self.viewer()
 
     def on_mount(self) -> None:
-        audit = self.archive.audit
-        app_of(self).call(self, lambda: audit.lineage(self.version), self._show)
+        self.reload()
 
-    def _show(self, lineage: Lineage) -> None:
-        tree: Tree[Version] = self.query_one(Tree)
-        parents = [tree.root]
-        for depth, made, again in lineage.walk():
-            version, depth = made.version, min(depth, DEEPEST)
-            label = text(f"{version.ref} ").append(origin_text(version.origin))
-            label.append(text(" (shown above)" if again else f" {version.operation}", "dim"))
+    def reload(self) -> None:
+        async def load() -> None:
+            lineage = self.lineage = await to_thread(self.archive.audit.lineage, self.start)
+            root = self.graph.clear().root
+            self._grow(root.add(text(_("Made from"), "bold"), expand=True), lineage.walk(), True)
+            below = root.add(text(_("Made from it"), "bold"), expand=True)
+            self._grow(below, islice(lineage.walk_down(), 1, None), False)
+            self.graph.border_title = text(self.start.ref)
+            self.graph.get_node_at_line(1)  # lays the lines out, so that the cursor can go there
+            self.graph.cursor_line = 1
+            self.play(self.start)
+
+        app_of(self).start(load())
+
+    def _grow(self, top: TreeNode[Version], walk: Walk, up: bool) -> None:
+        parents = [top]
+        for depth, made, again in walk:
+            version, depth = made.version, min(depth - (not up), DEEPEST)
+            label = version_text(
+                version, _("shown above") if again else _(version.operation.capitalize())
+            )
+            parents[depth].allow_expand = True
             parents[depth + 1 :] = [
-                parents[depth].add(label, version, expand=True, allow_expand=not again)
+                parents[depth].add(label, version, expand=True, allow_expand=False)
             ]
-            if (file := describe.original(made)) and not again:
+            if up and not again and (file := describe.original(made)):
                 parents[-1].add_leaf(text(file, "italic"), version)
-        tree.cursor_line = 0
+
+    def on_tree_node_highlighted(self) -> None:
         self.play(self.version)
 
-    def on_tree_node_highlighted(self, event: Tree.NodeHighlighted[Version]) -> None:
-        if event.node.data and event.node.data != self.shown:
-            self.play(event.node.data)
+    def load(self, version: Version) -> Show:
+        show, colours = super().load(version), dict[str, str]()
+        bands = []
+        for p in self.archive.audit.sources(version).passages:
+            colour = colours.setdefault(
+                p.source.ref, SOURCE_COLOURS[len(colours) % len(SOURCE_COLOURS)]
+            )
+            label = f"{p.source.ref}, {_('untouched') if p.untouched else _('not as captured')}"
+            times = (p.first - 0.5) * version.frame_time, (p.last + 0.5) * version.frame_time
+            bands.append((max(times[0], 0), times[1], colour + " dim" * (not p.untouched), label))
+        if self.marked and self.marked != version:
+            show = show.with_ghost(self.archive.versions.motion(self.marked))
+        return replace(show, sources=tuple(bands))
 
-    def action_verify(self) -> None:
-        app, audit = app_of(self), self.archive.audit
+    def action_mark(self) -> None:
+        self.marked = None if self.marked == self.version else self.version
+        self.graph.border_subtitle = text(self.marked and _("in green: {ref}", ref=self.marked.ref))
+        self.play(self.version)
 
-        def done(found: Verification) -> None:
-            passed = f"Verified. {found.replayed} versions were made again and agree."
-            app.tell(
-                " ".join([*(found.faults[:5] or [passed]), *found.notes[:2]]), failed=not found.ok
+    def action_centre(self) -> None:
+        self.start = self.version
+        self.reload()
+
+    async def action_trace(self) -> None:
+        version = self.version
+        at = f"{self.player.frame if self.shown == version else 0}f"
+        found = await to_thread(self.archive.audit.trace, version, at)
+        rows = [(_("from"), "  ".join(describe.source_row(source))) for source in found.sources]
+        rows += [(_("edited by"), "  ".join(describe.touch_row(touch))) for touch in found.edits]
+        await app_of(self).ask(
+            Report(_("Frame {frame} of {ref}", frame=found.frame, ref=version.ref), rows)
+        )
+
+    async def action_diff(self) -> None:
+        version = self.version
+        inputs = self.lineage.derivations[version.id].inputs if self.lineage else ()
+        other = self.marked if self.marked not in (None, version) else inputs and inputs[0].hex
+        if not other:
+            raise ArchiveError(_("Press m on one version, then d on another."))
+        found = await app_of(self).long(
+            _("Comparing"), lambda progress: self.archive.audit.diff(other, version)
+        )
+        rows = [(name, "  ".join(rest)) for name, *rest in map(describe.joint_row, found.joints)]
+        rows = rows or [("", _("No joint differs."))]
+        rows += [(_(name), value) for name, value in describe.report_rows(found.physics)]
+        await app_of(self).ask(Report(f"{found.first.ref} → {found.second.ref}", rows))
+
+    async def action_verify(self) -> None:
+        await auditing.run_verify(self, self.version, replay=True)
+
+    async def action_clip_log(self) -> None:
+        await self.app.push_screen(LogScreen(clip=self.version.clip))
+
+    async def action_export_lineage(self) -> None:
+        def write(path: str, force: bool) -> None:
+            self.archive.audit.export_lineage(
+                self.archive.audit.lineage(self.start), path, force=force
             )
 
-        app.tell("Verifying…")
-        app.call(self, lambda: audit.verify(self.version, replay=True), done, latest_of="verify")
+        await files.write_out(
+            self, _("Graphviz (.dot) or PROV-JSON (.json)"), f"{self.start.clip}.dot", write
+        )

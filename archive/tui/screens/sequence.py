@@ -1,182 +1,203 @@
-"""The sequence: add, reorder and remove steps, and render them. Every change is saved."""
+"""Arranging: the timeline, the stage and the preview. Every change is saved at once."""
 
-from collections.abc import Callable, Iterator
-from typing import ClassVar
+import math
+from asyncio import to_thread
+from collections.abc import Iterator
 
-from rich.text import Text
-from textual.binding import BindingType
+import numpy as np
+from textual.containers import Horizontal
 from textual.widget import Widget
-from textual.widgets import DataTable
 
-from archive.store.sequences import Sequence, Step
-from archive.store.values import Derivation, Version
-from archive.tui.actions import bindings
-from archive.tui.screens.base import ArchiveScreen, app_of
-from archive.tui.screens.dialogs import Choices, Picker
-from archive.tui.screens.lineage import LineageScreen
-from archive.tui.widgets.details import origin_text, text
+from archive.errors import ConflictError
+from archive.render import overlays
+from archive.render.scene import Shape
+from archive.store import describe
+from archive.store.plans import Dancer, Sequence
+from archive.store.rehearsal import Preview
+from archive.tui.language import _
+from archive.tui.screens.base import ArchiveScreen
+from archive.tui.widgets.details import Details, Rows
+from archive.tui.widgets.player import Player
+from archive.tui.widgets.show import show_of
+from archive.tui.widgets.stage import Marker, StageView
+from archive.tui.widgets.text import app_of, origin_text, text
+from archive.tui.widgets.timeline import GRADES, Timeline
 
-SHOWN_CHOICES = 100
-Change = Callable[[list[Step], int], int]
-"""Edits the steps in place, given the cursor's row, and returns the row to go to."""
-
-
-def with_sequence(screen: ArchiveScreen, then: Callable[[str], object], ask: bool = False) -> None:
-    """Go on with the sequence that is being arranged, after asking which if need be."""
-    app, sequences = app_of(screen), screen.archive.sequences
-    if app.sequence_name and not ask:
-        then(app.sequence_name)
-        return
-
-    def find(typed: str) -> Choices:
-        typed, known = typed.strip(), [sequence.name for sequence in sequences.list()]
-        choices = [(name, text(name)) for name in known if typed.casefold() in name.casefold()]
-        if typed in known:
-            return sorted(choices, key=lambda choice: choice[0] != typed)
-        return [*choices, (typed, text(f"Start '{typed}'", "italic"))] if typed else choices
-
-    def open_or_start(name: str) -> str:
-        known = {sequence.name for sequence in sequences.list(retired=True)}
-        return name if name in known else sequences.add(name).name
-
-    def opened(name: str) -> None:
-        app.sequence_name = name
-        then(name)
-
-    def chosen(name: str | None) -> None:
-        if name:
-            app.call(screen, lambda: open_or_start(name), opened, in_turn=True)
-
-    app.push_screen(Picker("Which sequence?", "Pick one, or type a new name", find), chosen)
+Moment = tuple[Sequence, int, int]
+"""A state to go back to, with the dancer and the step that were chosen."""
 
 
 class SequenceScreen(ArchiveScreen):
-    NAME = "Sequence"
-    BINDINGS: ClassVar[list[BindingType]] = bindings(NAME)
-    AUTO_FOCUS = "DataTable"
+    """Shows a sequence and keeps its history. The changes themselves are in the subclass."""
 
-    def __init__(self, name: str) -> None:
+    NAME = "Arrange"
+    AUTO_FOCUS = ""
+
+    def __init__(self, plan: Sequence) -> None:
         super().__init__()
-        self._name_to_open = name
-        self.sequence: Sequence | None = None
-        self._versions: list[Version] = []
+        self.plan, self.place, self.index = plan, 0, 0
+        self.preview: Preview | None = None
+        self.past: list[Moment] = []
+        self.future: list[Moment] = []
+        self.stage = StageView(lambda: self.act("add_point" if self.stage.drawing else "place"))
+        self.timeline = Timeline(self.select, lambda seconds: self.player.seek(seconds))
+        self._seek_step = False
 
     @property
-    def table(self) -> DataTable[Text]:
-        return self.query_one(DataTable)
+    def groups(self) -> tuple[str, ...]:
+        return (
+            ("Stage", "Placing", "Player", "Everywhere") if self.stage.drawing else super().groups
+        )
 
-    def compose_left(self) -> Iterator[Widget]:
-        yield DataTable(cursor_type="row", classes="panel")
+    @property
+    def dancer(self) -> Dancer:
+        return self.plan.dancers[self.place]
+
+    def body(self) -> Iterator[Widget]:
+        yield Horizontal(self.stage, Player(self._at_time), classes="above")
+        yield self.timeline.add_class("below", "active")
+        yield Details(can_focus=False)
 
     def on_mount(self) -> None:
-        self._open(self._name_to_open)
+        self.stage.border_title = _("Stage")
+        self.display_plan(self.plan)
 
-    def _open(self, name: str) -> None:
-        self._name_to_open = name
-        self._work(lambda: (self.archive.sequences.get(name), 0), failed=lambda: None)
+    def _at_time(self, seconds: float) -> None:
+        """The stage and the ruler follow the player, at a pace that costs little."""
+        if abs(seconds - self.stage.seconds) > (0.15 if self.player.playing else 0):
+            self.stage.seconds = self.timeline.seconds = seconds
+            self.stage.redraw()
+            self.timeline.redraw()
 
-    def _work(self, work: Callable[[], tuple[Sequence, int]], failed: Callable[[], object]) -> None:
-        def run() -> tuple[Sequence, list[Version], int]:
-            sequence, row = work()
-            return (
-                sequence,
-                [self.archive.versions.get(s.ref) for s in sequence.dancers[0].steps],
-                row,
+    def reload(self) -> None:
+        async def load() -> None:
+            plan = await to_thread(self.archive.sequences.get, app_of(self).sequence_name or "")
+            if (plan.id, plan.revision) != (self.plan.id, self.plan.revision):
+                self.past, self.future = [], []
+            self.display_plan(plan)
+
+        app_of(self).start(load())
+
+    async def save(self, plan: Sequence, index: int | None = None, remember: bool = True) -> None:
+        try:
+            saved = await to_thread(
+                self.archive.sequences.save, plan.changed(revision=self.plan.revision)
             )
+        except ConflictError:
+            self.reload()
+            raise
+        if remember and saved.revision != self.plan.revision:
+            self.past, self.future = [*self.past, (self.plan, self.place, self.index)], []
+        self._seek_step = index is not None
+        self.index = self.index if index is None else index
+        self.display_plan(saved)
 
-        app_of(self).call(self, run, lambda done: self._show(*done), in_turn=True, failed=failed)
+    async def action_undo(self) -> None:
+        await self._travel(self.past, self.future, _("There is nothing to undo."))
 
-    def _show(self, sequence: Sequence, versions: list[Version], row: int) -> None:
-        self.sequence, self._versions, table = sequence, versions, self.table
-        with table.prevent(DataTable.RowHighlighted):
-            table.clear(columns=True).add_columns("#", "Step", "Origin", "Length")
-            for number, v in enumerate(versions, 1):
-                table.add_row(
-                    text(number), text(v.ref), origin_text(v.origin), text(f"{v.duration:5.1f} s")
-                )
-            table.move_cursor(row=row)
-        table.border_title = text(sequence.name)
-        table.border_subtitle = (
-            f"{len(versions)} steps, {sum(v.duration for v in versions):.1f} s before seams"
+    async def action_redo(self) -> None:
+        await self._travel(self.future, self.past, _("There is nothing to redo."))
+
+    async def _travel(self, source: list[Moment], target: list[Moment], empty: str) -> None:
+        if not source:
+            app_of(self).tell(empty)
+            return
+        now = self.plan, self.place, self.index
+        await self.save(source[-1][0], remember=False)
+        self.select(*source.pop()[1:], seek=False)
+        target.append(now)
+
+    def display_plan(self, plan: Sequence) -> None:
+        self.plan, self.preview, app_of(self).sequence_name = plan, None, plan.name
+        self.select(self.place, self.index, seek=False)
+        self.timeline.refresh(layout=True)
+
+    def select(self, place: int, index: int, seek: bool = True) -> None:
+        was, self.place = self.place, min(max(place, 0), len(self.plan.dancers) - 1)
+        self.index = max(min(index, len(self.dancer.steps) - 1), 0)
+        self._refresh()
+        if seek and self.dancer.steps:
+            self.player.seek(self.timeline.spans(self.place)[self.index][0])
+        if self.preview is None or was != self.place:
+            app_of(self).latest((self, "preview"), self._rehearse)
+
+    async def _rehearse(self) -> None:
+        plan, place = self.plan, self.place
+        preview = await to_thread(self.archive.sequences.preview, plan)
+        figures = [part.figure for part in preview.parts if part.figure]
+        if plan is not self.plan or not self.is_attached:
+            return
+        self.preview = preview
+        self._refresh()
+        lead = figures.index(own) if (own := preview.parts[place].figure) else 0
+        show = await to_thread(show_of, figures, lead, plan.stage) if figures else None
+        if plan is self.plan and self.is_attached:
+            self.player.play(show, from_start=False)
+            origin = origin_text(figures[lead].origin) if figures else ""
+            self.player.border_title = text(f"{_('Preview')}  ") + origin
+            if self._seek_step:
+                self._seek_step = False
+                self.select(self.place, self.index)
+
+    def _refresh(self) -> None:
+        plan, stage, line = self.plan, self.stage, self.timeline
+        line.plan, line.preview, line.place, line.index = plan, self.preview, self.place, self.index
+        line.border_title = text(plan.name)
+        facts = [plan.tempo and _("{tempo:g} counts a minute", tempo=plan.tempo), plan.music]
+        state = _("saved") if self.preview else _("saved, working on the preview…")
+        line.border_subtitle = text(" · ".join([*map(str, filter(None, facts)), state]))
+        stage.stage, stage.points = plan.stage, [self.dancer.position, *self.dancer.path]
+        figures = [part.figure for part in self.preview.parts] if self.preview else []
+        stage.shapes = [s for f in figures if f for s in overlays.floor_path(f.motion, 0)]
+        stage.markers = sorted(
+            map(self._marker, range(len(plan.dancers))), key=lambda m: "ffa" in m[3]
         )
-        self.on_data_table_row_highlighted()
-
-    def on_data_table_row_highlighted(self) -> None:
-        if self._versions:
-            self.play(self._versions[self.table.cursor_row])
+        stage.redraw()
+        line.redraw()
+        details = self.query_one(Details)
+        if self.dancer.steps:
+            details.show(self._facts())
         else:
-            self.play_nothing("This sequence has no steps yet. Press a to add a clip.")
+            details.advise(_("This dancer has no steps yet. Press a to add a clip."))
 
-    def _change(self, change: Change) -> None:
-        table = self.table
+    def _marker(self, place: int) -> Marker:
+        dancer, style = (
+            self.plan.dancers[place],
+            "bold #ffa62b" if place == self.place else "bold white",
+        )
+        figure = self.preview and self.preview.parts[place].figure
+        if figure and not self.stage.drawing:
+            where, way, dt = (
+                figure.motion.position("pelvis"),
+                figure.motion.facing,
+                figure.motion.frame_time,
+            )
+        else:
+            where, way, dt = (
+                np.insert([dancer.position], 1, 0, 1),
+                np.array([math.radians(dancer.facing)]),
+                1,
+            )
+        return dancer.name, Shape("", where, dt), Shape("", way, dt), style
 
-        def save() -> tuple[Sequence, int]:
-            # Writes take turns, so this sees the sequence and cursor that the last one left.
-            sequence = self.sequence or self.archive.sequences.get(self._name_to_open)
-            steps = list(sequence.dancers[0].steps)
-            row = change(steps, table.cursor_row)
-            return self.archive.sequences.update(sequence, dancers=sequence.with_steps(steps)), row
-
-        self._work(save, failed=lambda: self._open(self._name_to_open))
-
-    def action_add_step(self) -> None:
-        def find(query: str) -> Choices:
-            found = (listing.latest for listing in self.archive.clips.search(query, SHOWN_CHOICES))
-            return [
-                (v.id.hex, text(f"{v.ref}  {v.duration:.1f} s  ").append(origin_text(v.origin)))
-                for v in found
-            ]
-
-        def chosen(ref: str | None) -> None:
-            def insert(steps: list[Step], row: int) -> int:
-                steps.insert(row + 1, Step(ref=str(ref)))
-                return row + 1
-
-            if ref:
-                self._change(insert)
-
-        self.app.push_screen(Picker("Add a clip", "Type to search", find), chosen)
-
-    def action_remove_step(self) -> None:
-        def remove(steps: list[Step], row: int) -> int:
-            del steps[row : row + 1]
-            return row
-
-        self._change(remove)
-
-    def action_move_step(self, by: int) -> None:
-        def move(steps: list[Step], row: int) -> int:
-            if not 0 <= row + by < len(steps):
-                return row
-            steps.insert(row + by, steps.pop(row))
-            return row + by
-
-        self._change(move)
-
-    def action_render(self, correct: bool) -> None:
-        app, sequences, table = app_of(self), self.archive.sequences, self.table
-
-        def render() -> tuple[Derivation, Sequence]:
-            made = sequences.render(self.sequence or self._name_to_open, correct=correct)[0]
-            return made, sequences.get(self._name_to_open)
-
-        def idle() -> None:
-            table.loading = False
-            table.focus()
-
-        def done(rendered: tuple[Derivation, Sequence]) -> None:
-            made, self.sequence = rendered
-            idle()
-            app.tell(f"Stored {made.version.ref}. Press l for its lineage.")
-            self.play(made.version)
-
-        if not table.loading:
-            table.loading = True
-            app.call(self, render, done, in_turn=True, failed=idle)
-
-    def action_lineage(self) -> None:
-        if self.shown:
-            self.app.push_screen(LineageScreen(self.shown))
-
-    def action_choose(self) -> None:
-        with_sequence(self, self._open, ask=True)
+    def _facts(self) -> Rows:
+        step, part = self.dancer.steps[self.index], self.preview and self.preview.parts[self.place]
+        line = text(f"{self.index + 1}. {step.ref}  ", "bold").append(
+            text(describe.stated(step, "ref"), "not bold")
+        )
+        if part and part.steps:
+            times = part.steps[self.index]
+            line.append(f"  {times['from_s']:.1f}–{times['to_s']:.1f} s", "not bold dim")
+            if self.index:
+                seam = part.seams[self.index - 1]
+                glyph, colour = GRADES[seam["grade"]]
+                words = _(
+                    "seam {grade}, {apart:g}° apart",
+                    grade=_(seam["grade"]),
+                    apart=seam["poses_apart_deg"],
+                )
+                line.append(f"  {glyph} {words}", f"not bold {colour}")
+        yield "step", line
+        yield from (
+            ("warning", warning) for warning in (self.preview.warnings if self.preview else ())
+        )

@@ -1,25 +1,16 @@
-"""Facts as a two-column table, and users' text made safe to show."""
+"""A panel of facts."""
 
 from collections.abc import Iterable
 
-from rich.table import Table
 from rich.text import Text
 from textual.app import ComposeResult
 from textual.containers import VerticalScroll
 from textual.widgets import Static
 
-from archive.store.describe import plain
+from archive.tui.language import _
+from archive.tui.widgets.text import ORIGIN_STYLES, WARNING, grid, origin_text, text
 
-ORIGIN_STYLES = {"captured": "green", "edited": "yellow", "synthetic": "magenta"}
-
-
-def text(value: object, style: str = "") -> Text:
-    """Never markup, and never an escape code."""
-    return Text(plain("" if value is None else value), style)
-
-
-def origin_text(origin: str) -> Text:
-    return text(origin, ORIGIN_STYLES[origin])
+Rows = Iterable[tuple[str, str | Text]]
 
 
 class Details(VerticalScroll):
@@ -28,14 +19,20 @@ class Details(VerticalScroll):
     def compose(self) -> ComposeResult:
         yield Static()
 
-    def show(self, rows: Iterable[tuple[str, str]]) -> None:
-        table = Table.grid(padding=(0, 1))
-        table.add_column(style="dim", max_width=16)
-        table.add_column(overflow="fold")
-        for name, value in rows:
-            style = "yellow" if name == "warning" else ""
-            table.add_row(
-                text(name), origin_text(value) if name == "origin" else text(value, style)
-            )
-        self.query_one(Static).update(table)
+    def show(self, rows: Rows) -> None:
+        """Labels are translated here."""
+
+        def styled(name: str, value: str | Text) -> str | Text:
+            if name == "origin" and isinstance(value, str) and value in ORIGIN_STYLES:
+                return origin_text(value)
+            return text(value, WARNING) if name == "warning" else value
+
+        self._fill([(_(name), styled(name, value)) for name, value in rows])
+
+    def advise(self, advice: str) -> None:
+        self._fill([(advice,)])
+
+    def _fill(self, rows: list[tuple[str | Text, ...]]) -> None:
+        for static in self.query(Static):
+            static.update(grid(rows))
         self.scroll_home(animate=False)

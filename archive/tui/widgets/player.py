@@ -1,86 +1,164 @@
-"""A braille figure that plays a scene in real time."""
+"""Braille figures that play in real time, over a strip of contacts, seams and faults."""
 
 import math
 import time
+from collections.abc import Callable
 
-from rich.segment import Segment
-from rich.style import Style
-from textual.strip import Strip
-from textual.widget import Widget
+from textual import events
 
+from archive.render import overlays
 from archive.render.braille import Row, draw
 from archive.render.camera import Camera
-from archive.render.scene import COLOURS, Scene
+from archive.render.scene import Shape
+from archive.store import describe
+from archive.tui.language import _
+from archive.tui.widgets.canvas import Canvas, written
+from archive.tui.widgets.show import Show
+from archive.tui.widgets.text import app_of, text
 
 FRAMES_A_SECOND = 30
-ORBIT_STEP = math.radians(15)
-THREE_QUARTER_VIEW = math.radians(30), math.radians(12)
-STYLES = {"": Style(), **{name: Style(color=colour) for name, colour in COLOURS.items()}}
+VIEWS = {"orbit": (30, 12), "front": (0, 4), "side": (90, 4), "top": (0, 90)}
+SPEEDS = (1, 0.5, 0.25, 0.1)
+ORBIT_DEG, SCRUB_S, GROUP_TILT_DEG = 15, 0.5, 10
 
 
-class Player(Widget):
-    DEFAULT_CLASSES = "panel"
-
-    def __init__(self) -> None:
+class Player(Canvas):
+    def __init__(self, on_time: Callable[[float], None] = lambda seconds: None) -> None:
         super().__init__()
-        self.scene: Scene | None = None
-        self.seconds, self.playing, self.orbit = 0.0, True, 0.0
-        self._rows: list[Row] = []
-        self._ticked = time.monotonic()
+        self.show: Show | None = None
+        self.seconds, self.speed, self.playing, self.loops = 0.0, 1.0, True, True
+        self.view, self.angles = "orbit", VIEWS["orbit"]
+        self.overlays: set[str] = set()
+        self.trail_of: str | None = None
+        self.extras: list[Shape] = []
+        self._trail: list[Shape] = []
+        self._on_time, self._ticked, self._held = on_time, time.monotonic(), ""
 
     def on_mount(self) -> None:
         self.set_interval(1 / FRAMES_A_SECOND, self._tick)
 
-    def on_resize(self) -> None:
-        self._redraw()
+    def play(self, show: Show | None, from_start: bool = True) -> None:
+        self.show = show
+        self.follow(self.trail_of)
+        self.seek(0 if from_start else self.seconds)
 
-    def show(self, scene: Scene | None) -> None:
-        self.scene, self.seconds = scene, 0.0
-        self._redraw()
+    def follow(self, joint: str | None) -> None:
+        """Draw the trail of a joint, by role or name, in whatever has one."""
+        self.trail_of, self._trail = joint, []
+        if self.show and joint:
+            skeleton = self.show.motion.skeleton
+            if joint in skeleton.roles or joint in skeleton.names:
+                self._trail = overlays.trail(self.show.motion, skeleton.find(joint))
+        self.redraw()
+
+    def seek(self, seconds: float) -> None:
+        self.seconds = min(max(seconds, 0), self.show.scene.duration if self.show else 0)
+        self.redraw()
 
     @property
     def frame(self) -> int:
-        return (
-            min(round(self.seconds / self.scene.frame_time), self.scene.frames - 1)
-            if self.scene
-            else 0
-        )
+        motion = self.show and self.show.motion
+        return min(motion.frames_in(self.seconds), len(motion) - 1) if motion else 0
 
-    def control(self, what: str) -> None:
-        if what == "toggle":
-            self.playing = not self.playing
-        elif what in ("back", "forward") and self.scene:
-            frame = (self.frame + (1 if what == "forward" else -1)) % self.scene.frames
-            self.playing, self.seconds = False, frame * self.scene.frame_time
-        elif what in ("orbit_left", "orbit_right"):
-            self.orbit += ORBIT_STEP if what == "orbit_right" else -ORBIT_STEP
-        self._redraw()
+    # The action table calls these by name.
+
+    def toggle(self) -> None:
+        self.playing = not self.playing
+        if self.show and self.playing and self.seconds >= self.show.scene.duration:
+            self.seconds = 0
+
+    def step(self, by: int) -> None:
+        if self.show:
+            self.playing, dt = False, self.show.scene.frame_time
+            self.seconds = (round(self.seconds / dt) + by) % self.show.scene.frames * dt
+
+    def scrub(self, by: int) -> None:
+        self.playing = False
+        self.seek(self.seconds + by * SCRUB_S)
+
+    def orbit(self, by: float, tilt: float = 0) -> None:
+        azimuth, elevation = self.angles
+        self.angles = round(azimuth + by * ORBIT_DEG), round(min(max(elevation + tilt, 0), 90))
+        self.view = "orbit"
+
+    def look(self, view: str) -> None:
+        self.view, self.angles = view, VIEWS[view]
+
+    def overlay(self, name: str) -> None:
+        self.overlays ^= {name}
+
+    def slow(self) -> None:
+        self.speed = SPEEDS[(SPEEDS.index(self.speed) + 1) % len(SPEEDS)]
+
+    def loop(self) -> None:
+        self.loops = not self.loops
+
+    def fault(self) -> None:
+        if not (self.show and (faults := self.show.faults)):
+            app_of(self).tell(_("The physics check finds no fault here."))
+            return
+        fault = next((f for f in faults if f["from_s"] > self.seconds + 0.01), faults[0])
+        kind, when, size, _remedy = describe.fault_row(fault)
+        app_of(self).tell(f"{_(kind)}: {size}, {when}")
+        self.playing, self.seconds = False, fault["from_s"]
 
     def _tick(self) -> None:
         now = time.monotonic()
         elapsed, self._ticked = now - self._ticked, now
-        if self.scene and self.playing and self.screen.is_active:
-            self.seconds = (self.seconds + elapsed) % (self.scene.frames * self.scene.frame_time)
-            self._redraw()
+        if self.show and self.playing and self.screen is self.app.screen:
+            scene, seconds = self.show.scene, self.seconds + elapsed * self.speed
+            self.playing = self.loops or seconds < scene.duration
+            self.seek(seconds % (scene.frames * scene.frame_time) if self.loops else seconds)
 
-    def _redraw(self) -> None:
-        scene, (columns, rows) = self.scene, self.size
-        self._rows, self.border_subtitle = [], ""
-        if scene and columns and rows:
-            azimuth, elevation = THREE_QUARTER_VIEW
-            # A narrow panel must still hold outstretched arms.
-            high = max(scene.size, 0.9 * scene.size * 2 * rows / columns)
-            camera = Camera(
-                scene.facing + azimuth + self.orbit, elevation, scene.focus[self.frame], high
-            )
-            self._rows = draw(scene, self.frame, camera, columns, rows)
-            whole = (scene.frames - 1) * scene.frame_time
-            state = "▶" if self.playing else "‖"
-            self.border_subtitle = f"{state} {self.frame * scene.frame_time:.2f} / {whole:.2f} s"
-        self.refresh()
+    def on_mouse_down(self, event: events.MouseDown) -> None:
+        if self.show:
+            strip = event.y > self.size.height - (3 if self.show.sources else 2)
+            self._held = "strip" if strip else "view"
+            self.capture_mouse()
+            self._drag(event)
 
-    def render_line(self, y: int) -> Strip:
-        base = self.rich_style
-        if y >= len(self._rows):
-            return Strip.blank(self.size.width, base)
-        return Strip([Segment(text, base + STYLES[style]) for text, style in self._rows[y]])
+    def on_mouse_move(self, event: events.MouseMove) -> None:
+        self._drag(event)
+
+    def on_mouse_up(self) -> None:
+        self._held = ""
+        self.release_mouse()
+
+    def _drag(self, event: events.MouseEvent) -> None:
+        if self.show and self._held == "strip":
+            self.playing = False
+            self.seek((event.x - 0.5) / max(self.size.width, 1) * self.show.scene.duration)
+        elif self._held and event.delta:
+            self.orbit(-event.delta_x / 4, 4 * event.delta_y)
+            self.redraw()
+
+    def camera(self, columns: int, rows: int) -> Camera:
+        assert self.show
+        scene, aspect = self.show.scene, columns / (2 * rows)
+        tilt = GROUP_TILT_DEG * (self.view == "orbit" and not scene.follows)
+        azimuth = math.radians(self.angles[0] - 2 * tilt) + scene.facing * (self.view != "top")
+        elevation = math.radians(min(self.angles[1] + tilt, 90))
+        if self.view == "top" or not scene.follows:
+            return Camera.fitting(scene.box, azimuth, elevation, aspect)
+        focus = scene.focus[min(round(self.seconds / scene.frame_time), len(scene.focus) - 1)]
+        # A narrow panel must still hold outstretched arms.
+        return Camera(azimuth, elevation, focus, scene.size * max(1, 0.9 / aspect))
+
+    def draw(self, columns: int, rows: int) -> list[Row]:
+        self._on_time(self.seconds)
+        if not self.show:
+            self.border_subtitle = ""
+            return []
+        scene, strip = self.show.scene, self.show.strip(self.seconds, columns)
+        rows = max(rows - len(strip), 1)
+        shapes = [*scene.showing(self.overlays), *self._trail, *self.extras]
+        picture = draw(shapes, self.seconds, self.camera(columns, rows), columns, rows)
+        for line, bands in enumerate((self.show.sources, self.show.marks)):
+            now = [band for band in bands if band[0] <= self.seconds <= band[1]]
+            if now and line < rows:
+                label = describe.plain(_(now[-1][3]) if line else now[-1][3])
+                picture[-1 - line] = written(picture[-1 - line], 0, label, now[-1][2])
+        state = f"{'▶' if self.playing else '‖'} {self.seconds:.2f} / {scene.duration:.2f} s"
+        extra = f" ×{self.speed:g}" * (self.speed != 1) + " ↻" * self.loops
+        self.border_subtitle = text(f"{_(self.view + ' view')} · {state}{extra}")
+        return picture + strip

@@ -1,0 +1,68 @@
+"""Several dancers on one stage. Its centre is the origin, and its front is towards +Z."""
+
+from collections.abc import Iterator, Sequence
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+
+from archive.engine.kinematics.motion import Motion
+from archive.engine.kinematics.signals import debounce, spans
+from archive.engine.kinematics.skeleton import REQUIRED_ROLES
+from archive.engine.kinematics.vectors import FLAT, Array, Mask, length
+
+TICK_S = 0.05
+BODIES_APART_M, JOINTS_APART_M = 0.45, 0.1
+
+
+class Incident(NamedTuple):
+    dancers: tuple[int, ...]
+    """Two who collide, or one who is off the stage."""
+    from_s: float
+    to_s: float
+
+
+def line(count: int, spacing: float) -> list[tuple[float, float, float]]:
+    """Each dancer's x, z and facing in degrees: abreast, facing the front."""
+    return [((i - (count - 1) / 2) * spacing, 0.0, 0.0) for i in range(count)]
+
+
+def circle(count: int, spacing: float, turn_deg: float | None) -> list[tuple[float, float, float]]:
+    """They are turned this far from facing outwards, or with None face the front."""
+    radius = spacing / 2 / np.sin(np.pi / count) if count > 1 else 0
+    return [
+        (
+            radius * np.sin(angle),
+            radius * np.cos(angle),
+            0 if turn_deg is None else (np.degrees(angle) + turn_deg + 180) % 360 - 180,
+        )
+        for angle in np.arange(count) * 2 * np.pi / count
+    ]
+
+
+def incidents(motions: Sequence[Motion], width: float, depth: float) -> list[Incident]:
+    """In order of time. A dancer who has finished stays where they are."""
+    times = np.arange(0, max(motion.duration for motion in motions) + TICK_S, TICK_S)
+
+    def joints(motion: Motion) -> Array:
+        frames = np.minimum((times / motion.frame_time).round().astype(int), len(motion) - 1)
+        roles = [motion.skeleton[role] for role in REQUIRED_ROLES]
+        return np.asarray(motion.world.positions[frames][:, roles])
+
+    def when(dancers: tuple[int, ...], mask: Mask) -> Iterator[Incident]:
+        for span in spans(debounce(mask, round(0.5 / TICK_S), 0)):
+            yield Incident(
+                dancers, *(round(float(times[t]), 2) for t in (span.start, span.stop - 1))
+            )
+
+    bodies, found = [joints(motion) for motion in motions], list[Incident]()
+    feet = [REQUIRED_ROLES.index(role) for role in ("left-foot", "right-foot")]
+    for index, body in enumerate(bodies):
+        beyond = np.abs(body[:, feet][..., ::2]) > [width / 2, depth / 2]
+        found += when((index,), np.asarray(beyond.any((1, 2))))
+    for (i, a), (j, b) in combinations(enumerate(bodies), 2):
+        apart = length((a[:, 0] - b[:, 0]) * FLAT)
+        touching, near = apart < BODIES_APART_M, apart < 2.5
+        touching[near] |= (length(a[near, :, None] - b[near, None]) < JOINTS_APART_M).any((1, 2))
+        found += when((i, j), touching)
+    return sorted(found, key=lambda incident: incident.from_s)

@@ -1,0 +1,67 @@
+"""What a choreographer says about a step, and about a dancer."""
+
+import re
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from archive.operations.spellings import Number, Point, Points, Time
+from archive.records import AnyCase, Record
+
+Counts = Annotated[float, Field(gt=0, le=10_000)]
+Tempo = Annotated[float, Field(ge=10, le=400)]
+
+
+def _beats(value: Any) -> str:
+    text = str(value).strip().lower().replace(" ", "").replace(",", ".")
+    if not (match := re.fullmatch(r"(\d{1,4}(?:\.\d*)?|\.\d+)(s|c|counts?)", text, re.ASCII)):
+        raise ValueError("it needs seconds, such as 1.5s, or counts, such as 4c")
+    return match[1] + match[2][0]
+
+
+Beats = Annotated[str, BeforeValidator(_beats)]
+
+
+class StepOptions(Record):
+    from_: Time | None = None
+    """Use the clip from this time on."""
+    to: Time | None = None
+    """Use the clip up to this time."""
+    repeat: Annotated[int, Field(ge=1, le=1000)] = 1
+    """How many times the step is danced."""
+    mirror: bool = False
+    """Swap left and right."""
+    facing: Annotated[Literal["captured"] | Number, AnyCase] | None = None
+    """Degrees from the front, left positive, or 'captured' to drop the turns that seams have added.
+    If not given, it goes on as the last step ends."""
+    on: Annotated[float, Field(ge=1, le=100_000)] | None = None
+    """The count to start on. The step before is stretched or held to fit."""
+    counts: Counts | None = None
+    """How many counts it lasts."""
+    hold: Beats | None = None
+    """How long to hold its last pose, as 1.5s or 4c."""
+    enter: Time | None = None
+    """Where to start looking, backwards, for the frame to enter this step at."""
+    leave: Time | None = None
+    """Where to start looking for the frame to leave this step at."""
+    exact: bool = False
+    """Make the seam before this step at exactly those times, with no search."""
+    blend: Time | None = None
+    """The whole length of the seam before this step."""
+
+    @model_validator(mode="after")
+    def _one_ending(self) -> Self:
+        if self.hold and self.leave:
+            raise ValueError("A step that holds is danced to its end. Set that with --to")
+        return self
+
+
+class DancerOptions(Record):
+    position: Point = (0, 0)
+    """Where the dancer starts, as x,z in metres from the stage's centre. The front is +z."""
+    facing: Number = 0
+    """Degrees from the front at the start, left positive."""
+    delay: Beats | None = None
+    """How long the dancer waits before count 1, as 1.5s or 4c."""
+    path: Points = ()
+    """Points to travel through from there, as "x,z x,z ..."."""

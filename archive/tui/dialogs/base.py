@@ -1,0 +1,50 @@
+"""What all dialogs share."""
+
+import asyncio
+from collections.abc import Iterator
+from typing import ClassVar, Generic, TypeVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Horizontal, Vertical
+from textual.screen import ModalScreen
+from textual.widget import Widget
+from textual.widgets import Button
+
+from archive.tui.language import _
+from archive.tui.widgets.text import app_of, text
+
+Value = TypeVar("Value")
+
+
+class Dialog(ModalScreen[None], Generic[Value]):
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "cancel", priority=True)]
+
+    def __init__(self, title: str, keys: str = "", confirm: str = "", cancel: str = "") -> None:
+        super().__init__()
+        self._heading, self._keys, self._buttons = title, keys, (confirm, cancel or _("Cancel"))
+        self.answer: asyncio.Future[Value | None] = asyncio.get_running_loop().create_future()
+        self._owner = app_of(self)
+
+    def compose(self) -> ComposeResult:
+        with Vertical(classes="dialog panel") as box:
+            box.border_title, box.border_subtitle = text(self._heading), text(self._keys)
+            yield from self.body()
+            with Horizontal(classes="buttons"):
+                for action, label in zip(("confirm", "cancel"), self._buttons, strict=True):
+                    if label:
+                        variant = "primary" if action == "confirm" else "default"
+                        button = Button(label, variant, compact=True, action=f"screen.{action}")  # type: ignore[arg-type]
+                        button.can_focus = False
+                        yield button
+
+    def body(self) -> Iterator[Widget]:
+        raise NotImplementedError
+
+    def finish(self, answer: Value | None) -> None:
+        if not self.answer.done():
+            self._owner.busy += 1
+            self.answer.set_result(answer)
+
+    def action_cancel(self) -> None:
+        self.finish(None)

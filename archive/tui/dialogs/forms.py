@@ -1,0 +1,169 @@
+"""Forms, made from a record's fields. The record itself parses what is typed."""
+
+from collections.abc import Awaitable, Callable, Collection, Iterator, Mapping, Sequence
+from typing import Any, ClassVar, TypeVar, get_origin
+
+from pydantic.fields import FieldInfo
+from rich.text import Text
+from textual import events, on
+from textual.binding import Binding, BindingType
+from textual.containers import Horizontal, VerticalScroll
+from textual.suggester import SuggestFromList
+from textual.widget import Widget
+from textual.widgets import Input, Label, Static, TextArea
+
+from archive.errors import ArchiveError
+from archive.records import Record, choices
+from archive.store import describe
+from archive.tui.dialogs.base import Dialog
+from archive.tui.language import _
+from archive.tui.widgets.text import app_of, text
+
+Value = TypeVar("Value")
+Fields = Mapping[str, FieldInfo]
+
+
+def fields_of(*records: type[Record], skip: Collection[str] = ()) -> dict[str, FieldInfo]:
+    return {n: f for record in records for n, f in record.model_fields.items() if n not in skip}
+
+
+def help_of(field: FieldInfo) -> str:
+    return " ".join((field.description or "").split())
+
+
+def _usual(field: FieldInfo) -> Any:
+    return None if field.is_required() else field.get_default(call_default_factory=True)
+
+
+def _spelled(name: str, value: Any) -> str:
+    """As a user would type it."""
+    if isinstance(value, bool) or value is None:
+        return {True: "yes", False: "no", None: ""}[value]
+    if isinstance(value, list):
+        return "; ".join(_spelled(name, item) for item in value)
+    if isinstance(value, tuple):
+        texts, points = (any(isinstance(item, kind) for item in value) for kind in (str, tuple))
+        between = "\n" if name == "notes" else ", " if texts else " " if points else ","
+        return between.join(_spelled(name, item) for item in value)
+    return f"{value:g}" if isinstance(value, float) else describe.plain(value)
+
+
+def _meant(field: FieldInfo, typed: str) -> Any:
+    if not typed.strip():
+        return _usual(field)
+    if get_origin(field.annotation) is list:
+        return [item.strip() for item in typed.split(";") if item.strip()]
+    return typed == "yes" if field.annotation is bool else typed
+
+
+class Choice(Widget, can_focus=True):
+    """One of a few words, by the arrow keys, the first letter or a click."""
+
+    DEFAULT_CSS = "Choice { height: auto; }"
+
+    def __init__(self, words: Sequence[str], value: str, name: str) -> None:
+        super().__init__(name=name)
+        self.words, self.value = words, value
+
+    def render(self) -> Text:
+        shown = (
+            Text(
+                f" {_(word) or '–'} ".replace(" ", "\xa0"),
+                "bold reverse" if word == self.value else "dim",
+            ).on(click=f"choose({index})")
+            for index, word in enumerate(self.words)
+        )
+        return Text(" ").join(shown)
+
+    def action_choose(self, index: int) -> None:
+        self.value = self.words[index % len(self.words)]
+        self.refresh()
+
+    def on_key(self, event: events.Key) -> None:
+        now = self.words.index(self.value) if self.value in self.words else 0
+        later = range(now + 1, now + 1 + len(self.words))
+        alike = [i for i in later if self.words[i % len(self.words)][:1] == event.character]
+        by = {"left": -1, "right": 1, "space": 1}.get(event.key)
+        if by or alike:
+            self.action_choose(now + by if by else alike[0])
+
+
+class Form(Dialog[dict[str, str]]):
+    AUTO_FOCUS = None
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("enter,ctrl+s", "confirm"),
+        Binding("down", "app.focus_next", priority=True),
+        Binding("up", "app.focus_previous", priority=True),
+    ]
+
+    def __init__(
+        self,
+        title: str,
+        fields: Fields,
+        typed: Mapping[str, str],
+        known: Mapping[str, Sequence[str]],
+        error: ArchiveError | None,
+    ) -> None:
+        super().__init__(title, _("↑↓ field · enter accepts · esc cancels"), _("OK"))
+        self.fields, self._typed, self._known, self._error = fields, typed, known, error
+        self.boxes: dict[str, Input | TextArea | Choice] = {}
+
+    def body(self) -> Iterator[Widget]:
+        with VerticalScroll(can_focus=False):
+            for name, field in self.fields.items():
+                words, unit = describe.label(name.strip("_"))
+                label = _(words) + f", {unit}" * bool(unit) + " *" * field.is_required()
+                self.boxes[name] = self._box(name, field, self._typed[name])
+                yield Horizontal(Label(text(label)), self.boxes[name], classes="field")
+        yield Static(id="hint")
+        yield Static(text(self._error), id="fault")
+
+    def _box(self, name: str, field: FieldInfo, typed: str) -> Input | TextArea | Choice:
+        if words := ("no", "yes") if field.annotation is bool else choices(field.annotation):
+            return Choice([""] * (field.default is None) + [*words], typed, name)
+        if name == "notes" or "\n" in typed:
+            return TextArea(typed, name=name, compact=True)
+        known = [describe.plain(word) for word in self._known.get(name, ())]
+        return Input(
+            typed, name=name, compact=True, suggester=SuggestFromList(known, case_sensitive=False)
+        )
+
+    def on_mount(self) -> None:
+        at_fault = self._error and self.boxes.get(self._error.field or "")
+        self.set_focus(at_fault or next(iter(self.boxes.values()), None))
+
+    def on_descendant_focus(self, event: events.DescendantFocus) -> None:
+        if field := self.fields.get(event.widget.name or ""):
+            several = _(" Put ; between several.") * (get_origin(field.annotation) is list)
+            self.query_one("#hint", Static).update(text(_(help_of(field)) + several))
+
+    @on(Input.Submitted)
+    def action_confirm(self) -> None:
+        self.finish(
+            {n: b.text if isinstance(b, TextArea) else b.value for n, b in self.boxes.items()}
+        )
+
+
+async def fill_in(
+    owner: Widget,
+    title: str,
+    fields: Fields,
+    submit: Callable[[dict[str, Any]], Awaitable[Value]],
+    values: Mapping[str, Any] | None = None,
+    known: Mapping[str, Sequence[str]] | None = None,
+) -> Value:
+    """Ask until `submit` takes the values. What was typed is never lost to a refusal, and a field
+    that was not touched keeps its exact value. `known` has names to complete in some fields."""
+    values = {name: value for name, value in (values or {}).items() if name in fields}
+    first = {name: _spelled(name, values.get(name, _usual(f))) for name, f in fields.items()}
+    typed, error = first, None
+    while True:
+        typed = await app_of(owner).ask(Form(title, fields, typed, known or {}, error))
+        changed = {n: _meant(fields[n], now) for n, now in typed.items() if now != first[n]}
+        merged = {**values, **changed}
+        try:
+            return await submit(
+                {n: v for n, v in merged.items() if v is not None or not fields[n].is_required()}
+            )
+        except ArchiveError as refusal:
+            error = refusal

@@ -1,0 +1,138 @@
+"""Type to narrow a list, and take one: of anything, or of the files on disk."""
+
+import os
+from asyncio import to_thread
+from collections.abc import Callable, Collection, Iterator, Sequence
+from pathlib import Path
+from typing import ClassVar, TypeVar
+
+from rich.text import Text
+from textual import on
+from textual.binding import Binding, BindingType
+from textual.widget import Widget
+from textual.widgets import Input, OptionList
+
+from archive.errors import ArchiveError
+from archive.tui.dialogs.base import Dialog
+from archive.tui.language import _
+from archive.tui.widgets.text import app_of, text
+
+Value = TypeVar("Value")
+Choices = Sequence[tuple[Value, Text]]
+"""Each value with how it is shown."""
+MOST_FILES = 2000
+
+
+def among(choices: Choices[Value]) -> Callable[[str], Choices[Value]]:
+    """Those that hold every typed word. One that starts with the text comes first."""
+
+    def find(typed: str) -> Choices[Value]:
+        typed = typed.casefold()
+        found = [c for c in choices if all(w in c[1].plain.casefold() for w in typed.split())]
+        return sorted(found, key=lambda choice: not choice[1].plain.casefold().startswith(typed))
+
+    return find
+
+
+class Picker(Dialog[Value]):
+    AUTO_FOCUS = "Input"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("down", "move('cursor_down')"),
+        Binding("up", "move('cursor_up')"),
+        Binding("pagedown", "move('page_down')"),
+        Binding("pageup", "move('page_up')"),
+    ]
+
+    def __init__(
+        self, title: str, find: Callable[[str], Choices[Value]], hint: str = "", typed: str = ""
+    ) -> None:
+        super().__init__(title, _("↑↓ choose · enter takes · esc cancels"))
+        self._find, self._hint, self._typed = find, hint or _("Type to search"), typed
+        self.choices: Choices[Value] = []
+
+    def body(self) -> Iterator[Widget]:
+        yield Input(self._typed, self._hint, compact=True, select_on_focus=False)
+        options = OptionList()
+        options.can_focus = False
+        yield options
+
+    def on_mount(self) -> None:
+        self.on_input_changed()
+
+    def on_input_changed(self) -> None:
+        typed, options = self.query_one(Input).value, self.query_one(OptionList)
+
+        async def search() -> None:
+            try:
+                self.choices = await to_thread(self._find, typed)
+                labels = [label for _, label in self.choices] or [
+                    text(_("Nothing matches."), "dim")
+                ]
+            except ArchiveError as error:  # a query that is only half typed, perhaps
+                self.choices, labels = [], [text(error, "red")]
+            options.set_options(labels).highlighted = 0 if self.choices else None
+
+        app_of(self).latest(self, search, holds_keys=True)
+
+    @on(Input.Submitted)
+    @on(OptionList.OptionSelected)
+    def _take(self) -> None:
+        if self.choices and (index := self.query_one(OptionList).highlighted) is not None:
+            self.take(self.choices[index][0])
+
+    def take(self, value: Value) -> None:
+        self.finish(value)
+
+    def action_move(self, how: str) -> None:
+        getattr(self.query_one(OptionList), f"action_{how}")()
+
+
+class FilePicker(Picker[Path | str]):
+    """A path can be typed or pasted whole. A choice that is text is a folder to go into."""
+
+    def __init__(
+        self, title: str, start: Path, suffixes: Collection[str] = (), folders: bool = False
+    ) -> None:
+        super().__init__(title, self._list, typed=os.path.join(start, ""))  # noqa: PTH118 (keeps the slash)
+        self._suffixes, self._folders = suffixes, folders
+
+    def take(self, value: Path | str) -> None:
+        if isinstance(value, Path):
+            self.finish(value)
+        else:
+            box = self.query_one(Input)
+            box.value = os.path.join(value, "")  # noqa: PTH118
+            box.cursor_position = len(box.value)
+
+    def _list(self, typed: str) -> Choices[Path | str]:
+        # As in an editor, a second slash or a ~ starts the path afresh.
+        typed = "/" + typed.rpartition("//")[2] if "//" in typed else typed
+        typed = "~/" + typed.rpartition("/~/")[2] if "/~/" in typed else typed
+        above, start = os.path.split(os.path.expanduser(typed))  # noqa: PTH111 (pathlib's raises)
+        folder, start = Path(above).absolute(), start.casefold()
+        try:
+            inside = [p for p in folder.iterdir() if start in p.name.casefold()]
+            inside = [p for p in inside if start.startswith(".") or not p.name.startswith(".")]
+            inside.sort(
+                key=lambda p: (p.name.casefold() != start, not p.is_dir(), p.name.casefold())
+            )
+            found: list[tuple[Path | str, Text]] = [
+                (str(p), text(f"{p.name}/", "bold")) if p.is_dir() else (p, text(p.name))
+                for p in inside[:MOST_FILES]
+                if p.is_dir() or not self._suffixes or p.suffix.lower() in self._suffixes
+            ]
+        except (OSError, ValueError) as error:
+            raise ArchiveError(f"{folder}: {getattr(error, 'strerror', error)}.") from None
+        if start:
+            return found
+        whole = [(folder, text(_("Take this whole folder"), "italic"))] * self._folders
+        return [*whole, (str(folder.parent), text("../", "bold")), *found]
+
+
+async def pick_file(
+    owner: Widget, title: str, suffixes: Collection[str] = (), folders: bool = False
+) -> Path:
+    app = app_of(owner)
+    path = Path(await app.ask(FilePicker(title, app.folder, suffixes, folders)))
+    app.folder = path.parent
+    return path

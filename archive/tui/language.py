@@ -1,0 +1,25 @@
+"""The UI's words in the user's language, through gettext."""
+
+import gettext
+import io
+import os
+from importlib.resources import files
+
+_translations = gettext.NullTranslations()
+
+
+def use_language(code: str | None) -> None:
+    """With none, the locale picks it."""
+    global _translations
+    variables = map(os.environ.get, ("LANGUAGE", "LC_ALL", "LC_MESSAGES", "LANG"))
+    _translations = gettext.NullTranslations()
+    if (code or next(filter(None, variables), "")).lower().startswith("zh"):
+        import polib  # compiles the catalogue here, so that no stale binary can be shipped
+
+        catalogue = polib.pofile((files("archive.tui") / "zh.po").read_text("utf-8"))
+        _translations = gettext.GNUTranslations(io.BytesIO(catalogue.to_binary()))
+
+
+def _(message: str, /, **values: object) -> str:
+    translated = _translations.gettext(message) if message else ""
+    return translated.format(**values) if values else translated

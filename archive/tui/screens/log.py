@@ -1,0 +1,79 @@
+"""The log, newest first."""
+
+import json
+from asyncio import to_thread
+from collections.abc import Iterator
+from typing import Any
+
+from rich.text import Text
+from textual.widget import Widget
+from textual.widgets import DataTable
+
+from archive.store import describe
+from archive.store.history import Event, LogFilter
+from archive.tui.dialogs.forms import fields_of, fill_in
+from archive.tui.language import _
+from archive.tui.screens.base import ArchiveScreen
+from archive.tui.widgets.details import Details
+from archive.tui.widgets.text import app_of, text
+
+PAGE = 200
+COLUMNS = ("no.", "UTC", "user", "event", "of", "details")
+
+
+class LogScreen(ArchiveScreen):
+    NAME = "Log"
+    AUTO_FOCUS = "DataTable"
+
+    def __init__(self, **filters: Any) -> None:
+        super().__init__()
+        self.filters, self.limit = filters, PAGE
+        self.events: tuple[Event, ...] = ()
+        self.table = DataTable[Text](cursor_type="row", classes="panel")
+
+    @property
+    def groups(self) -> tuple[str, ...]:
+        return self.NAME, "Everywhere"
+
+    def body(self) -> Iterator[Widget]:
+        self.table.styles.height = "5fr"
+        yield self.table
+        yield Details()
+
+    def on_mount(self) -> None:
+        self.reload()
+
+    def reload(self) -> None:
+        app_of(self).start(self._load(self.filters))
+
+    async def _load(self, filters: dict[str, Any]) -> None:
+        events = await to_thread(self.archive.audit.log, limit=self.limit, **filters)
+        self.filters, self.events, table, row = (
+            filters,
+            events[::-1],
+            self.table,
+            self.table.cursor_row,
+        )
+        table.clear(columns=True).add_columns(*map(_, COLUMNS))
+        table.add_rows(
+            [text(" ".join(cell.split())[:120]) for cell in describe.event_row(e)]
+            for e in self.events
+        )
+        table.move_cursor(row=row)
+        table.border_title = text(f"{_('Log')}  {describe.inline(filters)}".strip())
+        table.border_subtitle = f"{len(events)}{'+' * (len(events) == self.limit)}"
+        self.on_data_table_row_highlighted()
+
+    def on_data_table_row_highlighted(self) -> None:
+        events = self.events[self.table.cursor_row :][:1]
+        rows = [(e.digest, json.dumps(e.details, ensure_ascii=False)) for e in events]
+        self.query_one(Details).show(
+            zip(("digest", "details"), rows[0] if rows else (), strict=False)
+        )
+
+    async def action_filter(self) -> None:
+        await fill_in(self, _("Filter"), fields_of(LogFilter), self._load, self.filters)
+
+    def action_more(self) -> None:
+        self.limit *= 2
+        self.reload()

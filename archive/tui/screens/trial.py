@@ -1,0 +1,231 @@
+"""Editing: any operation by its form, with the result as a ghost until it is accepted."""
+
+import asyncio
+from asyncio import to_thread
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from textual.containers import Horizontal, Vertical
+from textual.widget import Widget
+from textual.widgets import OptionList
+
+from archive.errors import ArchiveError
+from archive.operations import OPERATIONS, operation
+from archive.records import ClipName, Record, Text
+from archive.store import describe
+from archive.store.values import Version
+from archive.store.workbench import Trial, Workbench
+from archive.tui.dialogs.forms import fields_of, fill_in
+from archive.tui.dialogs.notices import Report
+from archive.tui.language import _
+from archive.tui.screens.base import ArchiveScreen
+from archive.tui.tasks.sequences import pick_version
+from archive.tui.widgets.details import Details
+from archive.tui.widgets.player import Player
+from archive.tui.widgets.show import Show, show_of
+from archive.tui.widgets.stage import StageView
+from archive.tui.widgets.text import app_of, text, version_text
+
+SETTLE_S = 0.3  # physics is measured once the nudging pauses
+EDITS = [name for name in OPERATIONS if name not in ("import", "keyframes", "arrange")]
+"""Files come in through the library, and `arrange` has a screen of its own."""
+
+
+class Keeping(Record):
+    note: Text = ""
+    """Why, for the record."""
+    name: ClipName | None = None
+    """Start a new clip of this name."""
+
+
+class Source(Record):
+    source: Text | None = None
+    """The clip to take a pose from."""
+
+
+class TrialScreen(ArchiveScreen):
+    """Shows a trial and stores it. Editing with the arrow keys is in the subclass."""
+
+    NAME = "Edit"
+    AUTO_FOCUS = "OptionList"
+
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__()
+        self.bench, self.stage = bench, StageView(lambda: self.act("add_point"))
+        self.operation, self.correcting = "", False
+        self.request: dict[str, Any] = {}
+        self.others: list[Version] = []
+        self.trial: Trial | None = None
+        self.original: Show | None = None
+        self.refusal, self._physics = "", dict[str, Any]()
+
+    @property
+    def version(self) -> Version:
+        return self.bench.version
+
+    def body(self) -> Iterator[Widget]:
+        names = [
+            text(f"{_(name.capitalize())}  ", "bold").append(_(OPERATIONS[name]), "not bold dim")
+            for name in EDITS
+        ]
+        operations = OptionList(*names, classes="panel")
+        operations.border_title, operations.styles.text_wrap = _("Operations"), "nowrap"
+        operations.styles.text_overflow = "ellipsis"
+        with Horizontal():
+            yield Vertical(operations, self.stage, Details(), classes="left")
+            yield Vertical(Player(), classes="right")
+
+    def on_mount(self) -> None:
+        app_of(self).start(self._open())
+
+    async def _open(self) -> None:
+        self.original = await to_thread(show_of, [self.bench.figure])
+        self.player.border_title = version_text(self.version)
+        self.action_discard()
+
+    def action_discard(self) -> None:
+        self.operation, self.request, self.others, self.refusal = "", {}, [], ""
+        self.present(None, self.original)
+
+    def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
+        self.act(f"operate('{EDITS[event.option_index]}')")
+
+    async def action_operate(self, name: str) -> None:
+        entry, again = operation(name), name == self.operation
+        others = self.others if again else []
+        if len(entry.sources) - entry.optional_sources > 1 and not again:
+            others = [
+                await pick_version(self, _("The second clip for {name}", name=_(name.capitalize())))
+            ]
+        fields = fields_of(entry.request, *[Source] * entry.optional_sources)
+
+        async def submit(typed: dict[str, Any]) -> None:
+            source, asked = (
+                typed.pop("source", None),
+                {k: v for k, v in typed.items() if v is not None},
+            )
+            sources = [await to_thread(self.archive.versions.get, source)] if source else others
+
+            def attempt(progress: Any) -> tuple[Trial, Show]:
+                made = self.attempt(name, asked, sources)
+                progress(1, 1)
+                return made
+
+            made = await app_of(self).long(_(name.capitalize()), attempt)
+            self.operation, self.request, self.others, self.refusal = name, asked, sources, ""
+            self.present(*made)
+
+        if fields:
+            await fill_in(
+                self,
+                f"{_(name.capitalize())}: {_(OPERATIONS[name])}",
+                fields,
+                submit,
+                self.request if again else {},
+            )
+        else:
+            await submit({})
+
+    async def action_options(self) -> None:
+        await self.action_operate(
+            self.operation or EDITS[self.query_one(OptionList).highlighted or 0]
+        )
+
+    def action_correcting(self) -> None:
+        self.correcting = not self.correcting
+        self.retry()
+
+    def attempt(
+        self, name: str, request: dict[str, Any], others: list[Version]
+    ) -> tuple[Trial, Show]:
+        """Off the UI thread."""
+        assert self.original
+        trial = self.bench.attempt(name, request, others, correct=self.correcting)
+        return trial, self.original.with_ghost(trial.figure.motion)
+
+    @property
+    def is_complete(self) -> bool:
+        return bool(self.operation)
+
+    def retry(self) -> None:
+        """Try the request as it is now. Meanwhile, what was shown can no longer be accepted."""
+        self.trial, self.refusal = None, ""
+
+        async def attempt() -> None:
+            asked = self.operation, self.request, self.correcting
+            try:
+                made: Any = None, self.original
+                if self.is_complete:
+                    made = await to_thread(self.attempt, self.operation, self.request, self.others)
+            except ArchiveError as error:
+                self.refusal = str(error)
+            if not self.is_attached:
+                return
+            if asked == (self.operation, self.request, self.correcting):
+                self.present(*made)
+            elif self.operation and made[0]:  # a key is being held: show it, and catch up
+                self.player.play(made[1], from_start=False)
+
+        app_of(self).latest((self, "attempt"), attempt)
+
+    def present(self, trial: Trial | None, show: Show | None) -> None:
+        self.trial, self._physics = trial, {}
+        self.player.play(show, from_start=False)
+        self._tell()
+
+        async def measure() -> None:
+            await asyncio.sleep(SETTLE_S if trial else 0)
+            if self.trial is not trial:
+                return
+            before = await to_thread(lambda: self.bench.figure.physics)
+            after = await to_thread(show_of, [trial.figure]) if trial else None
+            if self.trial is trial and self.is_attached:
+                self._physics = (
+                    {"before": before, "after": trial.figure.physics} if trial else before
+                )
+                if after and show:  # the strip is now the result's
+                    self.player.play(replace(after, scene=show.scene), from_start=False)
+                self._tell()
+
+        app_of(self).latest((self, "measure"), measure)
+
+    def _tell(self) -> None:
+        details, trial = self.query_one(Details), self.trial
+        details.border_title = _("Not stored yet: a accepts") if trial else ""
+        asked = f"{_(self.operation.capitalize())}{' + ' + _('Correct') if self.correcting else ''}"
+        rows = [("operation", f"{asked}  {describe.inline(self.request)}")] * bool(
+            self.operation or self.correcting
+        )
+        rows += [
+            ("warning", words)
+            for words in (self.refusal, *(trial.warnings if trial else ()))
+            if words
+        ]
+        if (self._physics.get("before") and self._physics.get("after")) or not trial:
+            rows += describe.report_rows(self._physics)
+        if trial:
+            rows += describe.report_rows(
+                {k: v for k, v in trial.report.items() if k not in ("before", "after")}
+            )
+        details.show(rows)
+
+    async def action_accept(self) -> None:
+        while (self, "attempt") in app_of(self).background:
+            await asyncio.sleep(0.01)
+        if not (trial := self.trial):
+            raise ArchiveError(_("There is nothing to accept. Choose an operation first."))
+
+        def store(typed: dict[str, Any]) -> Any:
+            return to_thread(self.bench.accept, trial, **dict(Keeping.of(typed)))
+
+        made = await fill_in(self, _("Store the result"), fields_of(Keeping), store)
+        self.trial = None
+        app_of(self).tell(_("Stored {ref}.", ref=made.version.ref))
+        self.bench = await to_thread(self.archive.versions.workbench, made.version)
+        await self._open()
+
+    async def may_leave(self) -> None:
+        if self.trial:
+            rows = [(_("The result has not been stored."),)]
+            await app_of(self).ask(Report(_("Leave it?"), rows, _("Discard")))

@@ -1,0 +1,59 @@
+"""A screen with a list on one side, and the chosen version playing on the other."""
+
+from asyncio import to_thread
+from collections.abc import Iterator
+
+from textual.containers import Vertical
+from textual.widget import Widget
+
+from archive.errors import ArchiveError
+from archive.store import describe
+from archive.store.values import Version
+from archive.tui.screens.base import ArchiveScreen
+from archive.tui.widgets.details import Details
+from archive.tui.widgets.player import Player
+from archive.tui.widgets.show import Show, show_of
+from archive.tui.widgets.text import app_of, version_text
+
+
+class ViewingScreen(ArchiveScreen):
+    shown: Version | None = None
+
+    def viewer(self) -> Iterator[Widget]:
+        yield Vertical(Player(), Details(), classes="right", id="shown")
+
+    def load(self, version: Version) -> Show:
+        """Off the UI thread."""
+        return show_of([self.archive.versions.figure(version)])
+
+    def _facts(self, version: Version) -> list[tuple[str, str]]:
+        archive = self.archive
+        made, clip = archive.versions.derivation(version), archive.clips.get(version.clip)
+        inherited = {"access", "rights_holder", "credit", "licence", "performer"}
+        own = clip.model_dump(exclude={"name", "id", "revision", "retired", *inherited})
+        versions = archive.clips.versions(version.clip)
+        (origin, id, *rest), rights = describe.derivation_rows(made), archive.audit.rights(version)
+        rows = [origin, *describe.report_rows(own), *describe.rights_rows(rights), *rest]
+        if not version.withdrawn:
+            share = archive.audit.sources(version).untouched_share
+            rows.append(("untouched capture", describe.share(share)))
+        listed = ", ".join(f"@{v.number} {v.operation}" for v in versions[-12:])
+        return [*rows, ("versions", "… " * (len(versions) > 12) + listed), id]
+
+    def play(self, version: Version | None, advice: str = "", at: float = 0) -> None:
+        async def load() -> None:
+            show, facts, why_not = None, [], advice
+            try:
+                if version:
+                    facts = await to_thread(self._facts, version)
+                    show = None if version.withdrawn else await to_thread(self.load, version)
+            except ArchiveError as error:
+                why_not = str(error)
+            if self.is_attached and not app_of(self).background[self, "play"]:
+                self.shown, details = version, self.query_one(Details)
+                self.player.border_title = version_text(version) if version else ""
+                self.player.play(show)
+                self.player.seek(at)
+                details.advise(why_not) if why_not else details.show(facts)
+
+        app_of(self).latest((self, "play"), load)

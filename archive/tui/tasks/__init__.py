@@ -1,0 +1,21 @@
+"""Jobs of a few questions each, which the action table names. Each loads when it is first run."""
+
+from collections.abc import Awaitable, Callable
+from importlib import import_module
+from typing import Any
+
+TASKS = {
+    **dict.fromkeys(("import", "reimport", "sheet_in", "sheet_out"), "intake"),
+    **dict.fromkeys(("new", "find", "attachments"), "catalogue"),
+    **dict.fromkeys(("pack", "unpack", "withdraw"), "keeping"),
+    **dict.fromkeys(("verify", "seal", "identify"), "auditing"),
+    "masses": "masses",
+    "export": "files",
+}
+"""Each with its module, which has the function NAME_task."""
+
+
+def task(name: str) -> Callable[[Any], Awaitable[None]]:
+    module = import_module(f"{__name__}.{TASKS[name]}")
+    found: Callable[[Any], Awaitable[None]] = getattr(module, f"{name}_task")
+    return found

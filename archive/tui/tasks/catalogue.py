@@ -1,0 +1,94 @@
+"""Forms for the catalogue, and attachments."""
+
+from asyncio import to_thread
+from functools import partial
+from typing import Any
+
+from archive.store.archive import Archive
+from archive.store.shelf import Shelf
+from archive.tui.dialogs.forms import fields_of, fill_in
+from archive.tui.dialogs.pickers import Picker, among, pick_file
+from archive.tui.language import _
+from archive.tui.screens.base import ArchiveScreen
+from archive.tui.tasks import files
+from archive.tui.widgets.text import app_of, text
+
+KINDS = ("performer", "set", "movement", "clip")
+
+
+def _shelf(archive: Archive, kind: str) -> Shelf[Any, Any]:
+    shelf: Shelf[Any, Any] = getattr(archive, f"{kind}s")
+    return shelf
+
+
+async def known_names(screen: ArchiveScreen) -> dict[str, list[str]]:
+    return await to_thread(lambda: {k: [*_shelf(screen.archive, k).names()] for k in KINDS[:3]})
+
+
+async def _pick_kind(screen: ArchiveScreen, kinds: tuple[str, ...]) -> str:
+    return await app_of(screen).ask(
+        Picker(_("Which kind?"), among([(k, text(_(k))) for k in kinds]))
+    )
+
+
+async def pick_entry(screen: ArchiveScreen, kind: str, retired: bool = False) -> str:
+    names = await to_thread(_shelf(screen.archive, kind).names, retired, True)
+    find = among([(name, text(name)) for name in names])
+    return await app_of(screen).ask(Picker(_(kind), lambda typed: find(typed)[:200]))
+
+
+async def edit_entry(screen: ArchiveScreen, kind: str, name: str) -> None:
+    shelf = _shelf(screen.archive, kind)
+    entry = await to_thread(shelf.get, name)
+
+    def save(typed: dict[str, Any]) -> Any:
+        shelf.fields.of(typed)
+        changes = {key: value for key, value in typed.items() if value != getattr(entry, key)}
+        return to_thread(shelf.update, entry, **changes)
+
+    title = f"{_(kind)}: {entry.name}"
+    saved = await fill_in(
+        screen, title, fields_of(shelf.fields), save, dict(entry), await known_names(screen)
+    )
+    app_of(screen).tell(_("Saved '{name}'.", name=saved.name))
+
+
+async def new_task(screen: ArchiveScreen) -> None:
+    shelf = _shelf(screen.archive, kind := await _pick_kind(screen, KINDS))
+
+    def add(typed: dict[str, Any]) -> Any:
+        shelf.fields.of(typed)
+        return to_thread(shelf.add, **typed)
+
+    fields = fields_of(shelf.fields, skip=("retired",))
+    saved = await fill_in(screen, _(kind), fields, add, known=await known_names(screen))
+    app_of(screen).tell(_("Saved '{name}'.", name=saved.name))
+
+
+async def find_task(screen: ArchiveScreen) -> None:
+    kind = await _pick_kind(screen, (*KINDS, "attachment"))
+    await edit_entry(screen, kind, await pick_entry(screen, kind, retired=True))
+
+
+async def attachments_task(screen: ArchiveScreen) -> None:
+    app, attachments = app_of(screen), screen.archive.attachments
+    choices = [
+        (("add", kind), text(_("Attach a file to a {kind}…", kind=_(kind)), "italic"))
+        for kind in ("clip", "set", "performer")
+    ]
+    choices += [
+        (("save", a.name), text(f"{a.name}  ").append(text(f"{a.owner}  {a.description}", "dim")))
+        for a in await to_thread(attachments.list)
+    ]
+    way, name = await app.ask(Picker(_("Attachments"), among(choices)))
+    if way == "save":
+        await files.write_out(screen, name, name, partial(attachments.save, name), files.Release)
+        return
+    owner = (
+        screen.version.clip if name == "clip" and screen.version else await pick_entry(screen, name)
+    )
+    path = await pick_file(screen, _("Attach to {name}", name=owner))
+    added = await app.long(
+        _("Attachments"), lambda progress: attachments.add(path, **{name: owner})
+    )
+    await edit_entry(screen, "attachment", added.name)

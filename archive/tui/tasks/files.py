@@ -1,0 +1,77 @@
+"""Writing files out."""
+
+import os
+from asyncio import to_thread
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from archive.records import Record, Text
+from archive.store.export_options import SUFFIXES, ExportOptions
+from archive.store.files import safe_name
+from archive.store.plans import Sequence
+from archive.tui.dialogs.forms import fields_of, fill_in
+from archive.tui.language import _
+from archive.tui.screens.base import ArchiveScreen
+from archive.tui.widgets.text import app_of
+
+
+class Target(Record):
+    file: Text
+    """Where to write it. The suffix picks the format."""
+    force: bool = False
+    """Overwrite the file if it exists."""
+
+    @property
+    def path(self) -> str:
+        return os.path.expanduser(self.file)  # noqa: PTH111 (pathlib's raises)
+
+
+class Release(Target):
+    reason: Text = ""
+    """Why it leaves the archive. Needed if restricted."""
+
+
+def _written(screen: ArchiveScreen, path: str | Path) -> None:
+    app_of(screen).tell(_("Wrote {path}.", path=Path(path).absolute()))
+
+
+async def write_out(
+    screen: ArchiveScreen,
+    title: str,
+    name: str,
+    write: Callable[..., object],
+    record: type[Target] = Target,
+) -> None:
+    """`write` takes the path, then the record's other fields by name."""
+
+    async def submit(typed: dict[str, Any]) -> None:
+        target = record.of(typed)
+        await to_thread(write, target.path, **target.model_dump(exclude={"file"}))
+        _written(screen, target.path)
+
+    await fill_in(screen, title, fields_of(record), submit, {"file": safe_name(name)})
+
+
+async def _export(screen: ArchiveScreen, name: str, export: Callable[..., Any]) -> None:
+    async def submit(typed: dict[str, Any]) -> None:
+        target = Release.of({key: typed.pop(key) for key in Release.model_fields if key in typed})
+        own = {"force": target.force, "reason": target.reason}
+        await app_of(screen).long(
+            _("Exporting"), lambda p: export(target.path, typed, **own, progress=p)
+        )
+        _written(screen, target.path)
+
+    title = f"{_('Export')} {name}: {' '.join(SUFFIXES)}"
+    fields = fields_of(Release, ExportOptions)
+    await fill_in(screen, title, fields, submit, {"file": safe_name(f"{name}.bvh")})
+
+
+async def export_task(screen: ArchiveScreen) -> None:
+    version = await screen.chosen_version()
+    await _export(screen, version.ref, partial(screen.archive.versions.export, version))
+
+
+async def export_sequence(screen: ArchiveScreen, plan: Sequence) -> None:
+    await _export(screen, plan.name, partial(screen.archive.versions.export, plan.name))

@@ -1,0 +1,140 @@
+"""Bringing captures and sheets in."""
+
+from typing import Any, Literal
+
+from rich.text import Text
+
+from archive.errors import ArchiveError
+from archive.formats.captures import SUFFIXES
+from archive.operations import operation
+from archive.records import Record
+from archive.store import describe
+from archive.store.capture_files import Skipped
+from archive.store.entries import ClipFields
+from archive.store.values import Progress
+from archive.tui.dialogs.forms import fields_of, fill_in
+from archive.tui.dialogs.notices import Report
+from archive.tui.dialogs.pickers import pick_file
+from archive.tui.language import _
+from archive.tui.screens.base import ArchiveScreen
+from archive.tui.tasks import files
+from archive.tui.tasks.catalogue import known_names
+from archive.tui.widgets.text import WARNING, app_of, text, version_text
+
+Rows = list[tuple[str, Text]]
+
+
+class Intake(Record):
+    set: str | None = None
+    """The dance set that it belongs to."""
+    performer: str | None = None
+    """Who was captured."""
+    movement_from_name: bool = False
+    """Make each file a movement of the set, named after the file."""
+    dry_run: bool = False
+    """Do the work and report it, but store nothing."""
+    name: str | None = None
+    """The name that commands know it by."""
+
+
+class Sheet(Record):
+    kind: Literal["set", "performer", "movement", "clip"] | None = None
+    """What the rows are, if the sheet does not say."""
+    encoding: str = "utf-8"
+    """A CSV file's text encoding, such as gbk."""
+
+
+async def import_task(screen: ArchiveScreen) -> None:
+    app = app_of(screen)
+    path = await pick_file(
+        screen, _("Import a file or a folder"), [*SUFFIXES, ".toml"], folders=True
+    )
+    name = "keyframes" if path.suffix.lower() == ".toml" else "import"
+    reading = fields_of(operation(name).request)
+    fields = (
+        fields_of(Intake)
+        | fields_of(ClipFields, skip=("retired", "notes", *Intake.model_fields))
+        | reading
+    )
+
+    def bring_in(typed: dict[str, Any], progress: Progress) -> tuple[Rows, Rows]:
+        given = {key: value for key, value in typed.items() if value is not None}
+        options = {key: given.pop(key) for key in reading if key in given}
+        troubles: Rows = []
+        done: Rows = []
+        for file, outcome in screen.archive.versions.import_files(
+            [path], options, operation=name, progress=progress, **given
+        ):
+            if isinstance(outcome, ArchiveError):
+                troubles.insert(0, (_("failed"), text(outcome, "red")))
+            elif isinstance(outcome, Skipped):
+                done.append((_("skipped"), text(f"{file.name}: {outcome.reason}", "dim")))
+            else:
+                made, word = (
+                    outcome.derivation,
+                    _("would store") if given.get("dry_run") else _("stored"),
+                )
+                facts = version_text(made.version, describe.inline(made.report))
+                done.append((word if outcome.is_new else _("already there"), facts))
+                warnings = made.warnings * outcome.is_new
+                troubles += [(_("warning"), text(f"{file.name}: {w}", WARNING)) for w in warnings]
+        return troubles, done
+
+    def submit(typed: dict[str, Any]) -> Any:
+        return app.long(_("Importing"), lambda progress: bring_in(typed, progress))
+
+    troubles, done = await fill_in(
+        screen, path.name, fields, submit, known=await known_names(screen)
+    )
+    screen.reload()
+    title = _(
+        "{count} files, {troubles} warnings or failures", count=len(done), troubles=len(troubles)
+    )
+    await app.ask(Report(title, troubles + done))
+
+
+async def reimport_task(screen: ArchiveScreen) -> None:
+    version, app = await screen.chosen_version(), app_of(screen)
+
+    def submit(typed: dict[str, Any]) -> Any:
+        return app.long(
+            _("Importing"), lambda progress: screen.archive.versions.reimport(version, typed)
+        )
+
+    done = await fill_in(screen, version.clip, fields_of(operation("import").request), submit)
+    rows: Rows = [(_("stored"), version_text(done.derivation.version))]
+    rows += [(_("warning"), text(warning, WARNING)) for warning in done.derivation.warnings]
+    rows += [(_("on the old reading"), text(name)) for name in (*done.versions, *done.sequences)]
+    await app.ask(Report(version.clip, rows))
+
+
+async def sheet_in_task(screen: ArchiveScreen) -> None:
+    app, path = (
+        app_of(screen),
+        await pick_file(screen, _("Import a catalogue sheet"), [".csv", ".tsv", ".txt", ".xlsx"]),
+    )
+
+    def read(typed: dict[str, Any], dry_run: bool) -> Any:
+        read_sheet = screen.archive.catalog.import_file
+        return app.long(
+            _("Importing"), lambda p: read_sheet(path, **typed, dry_run=dry_run, progress=p)
+        )
+
+    async def submit(typed: dict[str, Any]) -> None:
+        found = await read(typed, True)
+        rows = [
+            (row, f"{what} {name}: {fields}")
+            for row, what, name, fields in map(describe.change_row, found.changes)
+        ]
+        rows += [(_("warning"), note) for note in found.notes]
+        title = _("{count} changes", count=len(found.changes))
+        await app.ask(Report(title, rows, _("Apply") * bool(found.changes)))
+        if found.changes:
+            await read(typed, False)
+
+    await fill_in(screen, path.name, fields_of(Sheet), submit)
+
+
+async def sheet_out_task(screen: ArchiveScreen) -> None:
+    title = _("Export the catalogue as a sheet")
+    await files.write_out(screen, title, "catalogue.xlsx", screen.archive.catalog.export)

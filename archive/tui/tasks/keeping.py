@@ -1,0 +1,78 @@
+"""Bags, and withdrawn consent."""
+
+import os
+from asyncio import to_thread
+from typing import Any
+
+from archive.records import Record, Text
+from archive.store import describe
+from archive.tui.dialogs.forms import fields_of, fill_in
+from archive.tui.dialogs.notices import Report
+from archive.tui.dialogs.pickers import pick_file
+from archive.tui.language import _
+from archive.tui.screens.base import ArchiveScreen
+from archive.tui.tasks.catalogue import known_names
+from archive.tui.widgets.text import app_of
+
+
+class Packing(Record):
+    folder: Text
+    """A new folder for the bag."""
+    set: Text | None = None
+    """Only this dance, with its ancestry."""
+    reason: Text = ""
+    """Why it leaves the archive. Needed if restricted."""
+
+
+class Withdrawing(Record):
+    clip: Text | None = None
+    """A clip, with all that was made from it."""
+    performer: Text | None = None
+    """Or a performer, with all their clips."""
+    reason: Text = ""
+    """For the log, where it stays. Name nobody in it."""
+
+
+async def pack_task(screen: ArchiveScreen) -> None:
+    app = app_of(screen)
+
+    def submit(typed: dict[str, Any]) -> Any:
+        asked = dict(Packing.of(typed))
+        folder = os.path.expanduser(asked.pop("folder"))  # noqa: PTH111 (pathlib's raises)
+        return app.long(
+            _("Pack a bag"), lambda p: screen.archive.bags.pack(folder, **asked, progress=p)
+        )
+
+    done = await fill_in(
+        screen, _("Pack a bag"), fields_of(Packing), submit, known=await known_names(screen)
+    )
+    app.tell(_("Wrote {path}.", path=done.path))
+
+
+async def unpack_task(screen: ArchiveScreen) -> None:
+    app, bags, title = app_of(screen), screen.archive.bags, _("Unpack a bag")
+    folder = await pick_file(screen, title, [".none"], folders=True)
+    found = await app.long(
+        title, lambda progress: bags.unpack(folder, dry_run=True, progress=progress)
+    )
+    rows = [
+        (_("new"), describe.inline(found.added)),
+        (_("already there"), describe.inline(found.known)),
+    ]
+    await app.ask(Report(title, [*rows, *(("", case) for case in found.cases)], _("Apply")))
+    await app.long(title, lambda progress: bags.unpack(folder, erase=True, progress=progress))
+    app.tell(_("Unpacked."))
+
+
+async def withdraw_task(screen: ArchiveScreen) -> None:
+    app, withdraw = app_of(screen), screen.archive.consent.withdraw
+
+    async def submit(typed: dict[str, Any]) -> None:
+        going = await to_thread(withdraw, **typed, dry_run=True)
+        rows = [(_(title), name) for title, name in describe.withdrawal_rows(going)]
+        await app.ask(Report(_("Erase all this for good?"), rows, _("Erase")))
+        await app.long(_("Erase"), lambda progress: withdraw(**typed, expect=going))
+        app.tell(_("Erased. Backups, bags and exports that were made before still hold it."))
+
+    title = _("Withdraw a clip or a performer")
+    await fill_in(screen, title, fields_of(Withdrawing), submit, known=await known_names(screen))

@@ -1,0 +1,51 @@
+"""A performer's mass models."""
+
+from asyncio import to_thread
+from typing import Any
+
+from archive.store import describe
+from archive.tui.dialogs.forms import fields_of, fill_in
+from archive.tui.dialogs.notices import Report
+from archive.tui.dialogs.pickers import Picker, among, pick_file
+from archive.tui.language import _
+from archive.tui.screens.base import ArchiveScreen
+from archive.tui.tasks.catalogue import pick_entry
+from archive.tui.tasks.intake import Sheet
+from archive.tui.widgets.text import app_of, text
+
+
+async def masses_task(screen: ArchiveScreen) -> None:
+    app, masses = app_of(screen), screen.archive.masses
+    who = await pick_entry(screen, "performer")
+    ways = {
+        "show": _("Show the model in use"),
+        "de-leva": _("Add one from de Leva's tables"),
+        "thesis": _("Add one from the thesis's table"),
+        "table": _("Add one from your own table…"),
+        "check": _("Test the model against the captures"),
+        "fit": _("Fit the masses to the captures"),
+    }
+    way = await app.ask(Picker(who, among([(key, text(words)) for key, words in ways.items()])))
+    if way == "check":
+        found = await app.long(ways[way], lambda progress: masses.check(who, progress=progress))
+        rows = [(ref, describe.inline(figures)) for ref, figures in found.items()]
+    elif way == "fit":
+        fit = await app.long(ways[way], lambda progress: masses.fit(who, progress=progress))
+        rows = [(_("stored") if fit.stored else _("not stored"), fit.verdict)]
+        rows += [(name, f"{a:.2f} → {b:.2f} kg") for name, (a, b) in fit.masses_kg.items()]
+    else:
+        if way == "table":
+            table = await pick_file(screen, ways[way])
+
+            def add(typed: dict[str, Any]) -> Any:
+                return to_thread(masses.add, who, table=table, **typed)
+
+            await fill_in(screen, table.name, fields_of(Sheet, skip=("kind",)), add)
+        elif way != "show":
+            await to_thread(masses.add, who, way)
+        model = await to_thread(masses.get, who)
+        rows = [(f"{model.mass_kg:.1f} kg", model.source)]
+        rows += [
+            (n, f"{s['mass_kg']:5.2f} kg  {s['length_m']:.3f} m") for n, s in model.segments.items()
+        ]
+    await app.ask(Report(who, rows))

@@ -1,0 +1,81 @@
+"""What a player is given. It is put together off the UI thread."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from archive.engine.kinematics.motion import Motion
+from archive.engine.kinematics.signals import spans
+from archive.engine.kinematics.skeleton import SIDES
+from archive.render import overlays
+from archive.render.braille import Row
+from archive.render.scene import Scene, Stage, figure_shapes, scene_of
+from archive.store.figures import Figure
+
+Band = tuple[float, float, str, str]
+"""From, to, the style, and what to call it."""
+FEET = "#2f6690", "#96553c"  # the sides' colours, darker
+FLIGHT, SEAM, FAULT = "#9ee7ff", "#f2c94c", "#ff4d6a"
+
+
+@dataclass(frozen=True)
+class Show:
+    scene: Scene
+    motion: Motion
+    """The one that the strip and the overlays are of."""
+    feet: Any = None
+    """(frames, 2): whether the left and the right one bear weight."""
+    marks: tuple[Band, ...] = ()
+    faults: tuple[dict[str, Any], ...] = ()
+    sources: tuple[Band, ...] = ()
+
+    def with_ghost(self, motion: Motion) -> "Show":
+        floor = self.scene.box[0, 1]
+        ghost = figure_shapes(motion, "ghost") + overlays.floor_path(motion, floor, "ghost")
+        return replace(self, scene=self.scene.plus(ghost))
+
+    def strip(self, seconds: float, columns: int) -> list[Row]:
+        """The feet, then flight, seams and faults with the playhead, then any sources."""
+        whole = max(self.scene.duration, 1e-9)
+
+        def column(at: float) -> int:
+            return min(int(at / whole * columns), columns - 1)
+
+        def banded(bands: Sequence[Band], glyph: str, empty: tuple[str, str]) -> Row:
+            cells = [empty] * columns
+            for start, stop, style, _ in bands:
+                for x in range(column(start), column(stop) + 1):
+                    cells[x] = (glyph, style)
+            return cells
+
+        feet: Row = []
+        if self.feet is not None:
+            frames = ((np.arange(columns) + 0.5) / columns * whole / self.motion.frame_time).astype(
+                int
+            )
+            left, right = FEET
+            glyphs = [(" ", ""), ("▄", right), ("▀", left), ("▀", f"{left} on {right}")]
+            feet = [glyphs[n] for n in self.feet[frames[frames < len(self.feet)]] @ [2, 1]]
+        marks = banded(self.marks, "━", ("─", "floor"))
+        marks[column(seconds)] = ("●", "bold white")
+        return [feet, marks, *[banded(self.sources, "▆", (" ", ""))] * bool(self.sources)]
+
+
+def show_of(figures: Sequence[Figure], lead: int = 0, stage: Stage | None = None) -> Show:
+    figure = figures[lead]
+    motion, check = figure.motion, figure.check
+    floor = float(check.floor_height.mean()) if check else None
+    scene = scene_of([each.motion for each in figures], stage, floor)
+    scene = scene.plus(overlays.overlays_of(motion, check, scene.box[0, 1]))
+    others = (each.motion for each in figures if each is not figure)
+    scene = scene.plus(shape for other in others for shape in overlays.floor_path(other, 0))
+    if check is None:
+        return Show(scene, motion)
+    contacts, dt = check.contacts, motion.frame_time
+    feet = [contacts.bearing[:, contacts.surface.of(f"{side}-foot")].any(1) for side in SIDES]
+    marks = [(s.start * dt, (s.stop - 1) * dt, FLIGHT, "flight") for s in spans(contacts.flight)]
+    marks += [(*seam, SEAM, "seam") for seam in figure.seams]
+    marks += [(f["from_s"], f["to_s"], FAULT, f["kind"]) for f in figure.faults]
+    return Show(scene, motion, np.stack(feet, 1).astype(int), tuple(marks), tuple(figure.faults))

@@ -1,0 +1,52 @@
+"""Users' text made safe to show, and facts as a table."""
+
+from collections.abc import Iterable, Sequence
+from itertools import zip_longest
+from typing import TYPE_CHECKING, cast
+
+from rich.cells import cell_len
+from rich.table import Table
+from rich.text import Text
+from textual.dom import DOMNode
+
+from archive.store.describe import plain
+from archive.store.values import Version
+from archive.tui.language import _
+
+if TYPE_CHECKING:
+    from archive.tui.app import ArchiveApp
+
+ORIGIN_STYLES = {"captured": "#6fdc8c", "edited": "#f2c94c", "synthetic": "#f48fd8"}
+WARNING = "#ffb454"
+
+
+def app_of(node: DOMNode) -> "ArchiveApp":
+    return cast("ArchiveApp", node.app)
+
+
+def text(value: object, style: str = "") -> Text:
+    """Never markup, and never an escape code."""
+    return Text(plain("" if value is None else value), style)
+
+
+def origin_text(origin: str, withdrawn: bool = False) -> Text:
+    return text(_("withdrawn"), "red") if withdrawn else text(_(origin), ORIGIN_STYLES[origin])
+
+
+def version_text(version: Version, *more: str) -> Text:
+    origin = origin_text(version.origin, version.withdrawn)
+    return Text("  ").join([text(version.ref), origin, *(text(words, "dim") for words in more)])
+
+
+def grid(rows: Iterable[Sequence[str | Text]]) -> Table:
+    """The first column is dim. The last takes the room that is left, and wraps."""
+    cells = [[c if isinstance(c, Text) else text(c) for c in row] for row in rows]
+    table = Table.grid(padding=(0, 2, 0, 0), expand=True)
+    *columns, _last = [*zip_longest(*cells, fillvalue=Text())] or [()]
+    for index, column in enumerate(columns):
+        width = min(max(cell_len(cell.plain) for cell in column), 24 if columns[1:] else 20)
+        table.add_column(style="dim" * (not index), max_width=max(width, 1), overflow="fold")
+    table.add_column(ratio=1, overflow="fold")
+    for row in cells:
+        table.add_row(*row)
+    return table
