@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check $(PIP_FLAGS)
 
-.PHONY: demo test lint
+.PHONY: demo test lint bench pictures
 
 demo: .venv/.app
 	$(BIN)/archive demo
@@ -16,6 +16,12 @@ lint: .venv/.lint
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+pictures: .venv/.app
+	$(BIN)/python docs/pictures/draw.py
+
+bench: .venv/.bench
+	$(BIN)/python -m tests.benchmarks
+
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.12")'
 	$(PYTHON) -m venv .venv
@@ -24,6 +30,6 @@ $(BIN)/python:
 	$(PIP) -e .
 	@touch $@
 
-.venv/.test .venv/.lint: .venv/.%: pyproject.toml | $(BIN)/python
+.venv/.test .venv/.lint .venv/.bench: .venv/.%: pyproject.toml | $(BIN)/python
 	$(PIP) -e '.[$*]'
 	@touch $@

@@ -1,6 +1,7 @@
 import json
 import os
 import shutil
+import wave
 from itertools import count
 from pathlib import Path
 
@@ -121,3 +122,31 @@ class Shell:
 def shell(sqlite_places):
     """The command line, on a new SQLite archive."""
     return Shell(sqlite_places.new())
+
+
+def need(program):
+    return shutil.which(program) or lacking(f"{program} is not installed")
+
+
+@pytest.fixture
+def troupe(sqlite_places):
+    """Stand-ins, one with a lantern, and the rendered sequence `pair` with a tone for music."""
+    with wave.open("tone.wav", "wb") as tone:
+        tone.setparams((1, 1, 8000, 0, "NONE", ""))
+        tone.writeframes(bytes([100] * 10 + [156] * 10) * 6000)
+    with Archive(sqlite_places.new()) as archive:
+        for name in ("greeting", "turn"):
+            terms = {"credit": "A credit", "licence": "CC0"}
+            archive.versions.import_file(
+                sketch_file(name), operation="keyframes", name=name, **terms
+            )
+        archive.versions.derive("prop", "turn", {"mass": 2, "size": 0.4}, name="lantern")
+        steps = ["greeting", "turn"]
+        dancers = [
+            {"steps": steps},
+            {"name": "=2", "steps": steps, "position": "2,0", "delay": "1c"},
+        ]
+        archive.sequences.add("pair", tempo=100, music_from=1, dancers=dancers)
+        archive.sequences.set_music("pair", "tone.wav")
+        archive.sequences.render("pair")
+        yield archive

@@ -19,7 +19,11 @@ SECTIONS: dict[str, dict[str, tuple[str, str]]] = {  # name: its module here, an
         "list": ("browse", "Find clips."),
         "similar": ("browse", "Find passages that move like one of yours."),
         "show": ("browse", "Describe a version and its clip."),
-        "export": ("exporting", "Write a version, or its original file."),
+        "export": (
+            "exporting",
+            "Write a version or a sequence as a page, a video, or for other tools.",
+        ),
+        "view": ("exporting", "Open a version or a sequence in the browser, in 3D."),
         "clip": ("catalogue", "Describe clips."),
         "performer": ("catalogue", "The people who were captured."),
         "set": ("catalogue", "Dances, each with its movements."),

@@ -7,6 +7,7 @@ import click
 
 from archive.cli.call import DRY_RUN, REASON, REF, Call, argument, command, flag, option, to_json
 from archive.cli.options import given, options_for
+from archive.errors import InvalidError
 from archive.operations.correct import CheckRequest
 from archive.store import describe
 from archive.store.masses import StoredModel
@@ -17,16 +18,34 @@ PERFORMER = argument("performer")
 @command(
     "check",
     REF,
+    argument("second", required=False, metavar="[REF]"),
     *options_for(CheckRequest),
+    option("--plot", type=Path, metavar="FILE", help="Chart it as .png, .svg or .pdf."),
     option("--forces", type=Path, metavar="FILE.csv", help="Write the ground force and the ZMP."),
     flag("--force", "Overwrite that file if it exists."),
     REASON,
 )
 def check_command(
-    call: Call, ref: str, forces: Path | None, force: bool, reason: str, **rest: Any
+    call: Call,
+    ref: str,
+    second: str | None,
+    plot: Path | None,
+    forces: Path | None,
+    force: bool,
+    reason: str,
+    **rest: Any,
 ) -> None:
+    """A second version is laid over the first in the plot."""
+    if second and not plot:
+        raise InvalidError(
+            "A second version is for --plot. To compare figures, use 'archive diff'."
+        )
+    if plot and given(CheckRequest, rest):
+        raise InvalidError("--plot shows versions as they are stored, with no other options.")
     archive = call.open()
     version = archive.versions.get(ref)
+    if plot:
+        archive.versions.plot(version, plot, second, force=force, reason=reason)
     found = archive.versions.check(
         version, given(CheckRequest, rest), forces=forces, force=force, reason=reason
     )

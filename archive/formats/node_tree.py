@@ -42,7 +42,9 @@ def sample_times(keys: Sequence[Array], joints: int, least_fps: float = 1.0) -> 
     gaps, fps = np.diff(max(keys, key=len)), 30.0
     if len(gaps) and (usual := float(np.median(gaps))) > 1e-4 and usual <= 0.1:
         fps = 1 / float(gaps[np.abs(gaps / usual - 1) < 0.5].mean())
-    fps = max(round(fps) if abs(fps - round(fps)) < 0.005 else fps, least_fps)
+    # Even keys are trusted: rounding 59.999 to 60 would slide a long take off its own frames.
+    slack = 0.005 if not len(gaps) or np.ptp(gaps) > 2e-4 else 0.002 / max(last - first, 0.4)
+    fps = max(round(fps) if abs(fps - round(fps)) < slack else fps, least_fps)
     limits.check_motion_size((last - first) * fps, joints)
     return first + np.arange(round((last - first) * fps) + 1) / fps, 1 / fps
 

@@ -1,8 +1,9 @@
 """What an operation is: named inputs, and two pure functions."""
 
 import itertools
+import json
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Generic, Literal, TypeVar, get_args
 
 import numpy as np
@@ -80,7 +81,9 @@ class Operation(Generic[Request, Parameters]):
                 "The result would hold values that are not numbers, so nothing was stored. "
                 "Try milder parameters."
             )
-        return result
+        # The report is the same, with no numpy numbers, whether it is previewed or read back.
+        plain = json.dumps(result.report, default=lambda number: number.item())
+        return replace(result, report=json.loads(plain))
 
 
 def in_place(motion: Motion, changed: Sequence[slice] = (slice(None),)) -> list[Stretch]:

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from archive.operations.spellings import Number, Point, Points, Time
-from archive.records import AnyCase, Record
+from archive.records import Record, number_in
 
 Counts = Annotated[float, Field(gt=0, le=10_000)]
 Tempo = Annotated[float, Field(ge=10, le=400)]
@@ -17,6 +17,14 @@ def _beats(value: Any) -> str:
     if not (match := re.fullmatch(r"(\d{1,4}(?:\.\d*)?|\.\d+)(s|c|counts?)", text, re.ASCII)):
         raise ValueError("it needs seconds, such as 1.5s, or counts, such as 4c")
     return match[1] + match[2][0]
+
+
+def _facing(value: Any) -> Any:
+    if (word := str(value).strip().lower().removesuffix("°")) == "captured":
+        return word
+    if not re.fullmatch(r"[-+]?\d{1,4}([.,]\d*)?", word, re.ASCII) and isinstance(value, str):
+        raise ValueError("it needs degrees, or the word captured")
+    return number_in(word)
 
 
 Beats = Annotated[str, BeforeValidator(_beats)]
@@ -31,7 +39,7 @@ class StepOptions(Record):
     """How many times the step is danced."""
     mirror: bool = False
     """Swap left and right."""
-    facing: Annotated[Literal["captured"] | Number, AnyCase] | None = None
+    facing: Annotated[Literal["captured"] | Number, BeforeValidator(_facing)] | None = None
     """Degrees from the front, left positive, or 'captured' to drop the turns that seams have added.
     If not given, it goes on as the last step ends."""
     on: Annotated[float, Field(ge=1, le=100_000)] | None = None

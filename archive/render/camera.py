@@ -1,11 +1,12 @@
 """A parallel projection that orbits a point."""
 
 import itertools
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from archive.engine.kinematics.vectors import Array
+from archive.render.scene import Scene
 
 MARGIN = 1.06
 
@@ -42,3 +43,27 @@ class Camera:
             np.column_stack([along_x - origin, along_z - origin]), [x, y] - origin
         )
         return float(a), float(b)
+
+    @classmethod
+    def on(
+        cls,
+        scene: Scene,
+        seconds: float,
+        azimuth: float,
+        elevation: float,
+        aspect: float,
+        room: float = 1,
+    ) -> "Camera":
+        """It follows one figure, and takes in a group or a view from above whole."""
+        from_above = elevation > np.radians(89)
+        azimuth += 0 if from_above else scene.facing
+        if from_above or not scene.follows:
+            whole = cls.fitting(scene.box, azimuth, elevation, aspect)
+            return replace(whole, metres_high=whole.metres_high * room**0.5)
+        focus = scene.focus[min(round(seconds / scene.frame_time), len(scene.focus) - 1)]
+        # A narrow picture must still hold outstretched arms.
+        return cls(azimuth, elevation, focus, scene.size * room * max(1, 0.9 / aspect))
+
+    def nearness(self, points: Array) -> Array:
+        sin, cos = np.sin([self.azimuth, self.elevation]), np.cos([self.azimuth, self.elevation])
+        return np.asarray(points @ [sin[0] * cos[1], sin[1], cos[0] * cos[1]])

@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.skeleton import SIDES, Skeleton
 from archive.engine.kinematics.surface import head_centre
-from archive.engine.kinematics.vectors import Array, Indices
+from archive.engine.kinematics.vectors import FORWARD, Array, Indices
 
 # Radii, as shares of the body's height. Joints with no role take their parent's.
-HEAD = 0.056
+HEAD, NOSE = 0.056, 0.011
 THICKNESS = {
     **{"pelvis": 0.056, "spine": 0.053, "chest": 0.06, "neck": 0.026, "head": 0.022},
     **{"hip": 0.046, "knee": 0.031, "foot": 0.021, "toe": 0.017, "toe-tip": 0.012},
@@ -30,7 +30,7 @@ class Mannequin:
     """(bones, 2) in metres."""
     styles: NDArray[Any]
     balls: tuple[tuple[int, Array, float], ...]
-    """The head: its joint, its offset in that joint's frame, and its radius."""
+    """The head and the nose: the joint, the offset in that joint's frame, and the radius."""
 
 
 @lru_cache(64)
@@ -64,6 +64,10 @@ def mannequin_of(skeleton: Skeleton) -> Mannequin:
         offset = quat.rotate(
             quat.inverse(skeleton.t_pose[joint]), centre - skeleton.standing[joint]
         )
-        balls.append((joint, offset, HEAD * skeleton.height))
+        ahead = quat.rotate(quat.inverse(skeleton.t_pose[joint]), FORWARD * HEAD * skeleton.height)
+        balls += [
+            (joint, offset, HEAD * skeleton.height),
+            (joint, offset + ahead, NOSE * skeleton.height),
+        ]
     bones = np.stack([parents[drawn], np.flatnonzero(drawn)], 1)
     return Mannequin(bones, radii[bones], styles[drawn], tuple(balls))

@@ -10,7 +10,7 @@ from archive.store.values import Derivation
 
 SET = "Synthetic stand-ins"
 DESCRIPTION = "Synthetic stand-in, sketched from key poses. It shows no real dance."
-SEQUENCE = "stand-in-suite"
+GROUP = "stand-in-suite"
 
 
 def run_demo(archive: Archive) -> Iterator[tuple[str, Derivation]]:
@@ -33,8 +33,14 @@ def run_demo(archive: Archive) -> Iterator[tuple[str, Derivation]]:
         yield "Sketch a stand-in from key poses", imported.derivation
 
     steps = [f"stand-in-{name}@1" for name in ("greeting", "sway-step", "turn", "lunge", "jump")]
-    if SEQUENCE not in {sequence.name for sequence in archive.sequences.list(retired=True)}:
-        archive.sequences.add(SEQUENCE, description=DESCRIPTION, dancers=[{"steps": steps}])
+    if GROUP not in archive.sequences.names(retired=True):
+        counted = [
+            {"ref": ref, "counts": n} for ref, n in zip(steps, (6, 4, 6, 6, None), strict=True)
+        ]
+        plan = archive.sequences.add(
+            GROUP, description=DESCRIPTION, tempo=96, stage=(9, 7), dancers=[{"steps": counted}]
+        )
+        archive.sequences.save(plan.spread(dancers=4, spacing=1.8, delay="1c"))
     run = "stand-in-run@1"
     yield "Splice three of them", derive("stand-in-phrase@1", "splice", steps[::2])
     yield "Mend the jump in it", derive("stand-in-phrase@2", "correct", ["stand-in-phrase@1"])

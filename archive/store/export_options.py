@@ -1,10 +1,69 @@
-"""What can be said about an export."""
+"""What can be said about an export, and which formats listen."""
 
-from archive.records import Record
+from pathlib import Path
+from typing import Annotated, Literal
 
-SUFFIXES = (".bvh",)
+from pydantic import Field
+
+from archive.errors import ArchiveError, InvalidError
+from archive.operations.spellings import FrameRate, Time
+from archive.records import AnyCase, Record, Text
+
+_PAPER = ("sheet", "poses", "before")
+_VIDEO = ("fps", "from_", "to", "width", "view", "overlay", "before")
+SUFFIXES = {
+    ".html": ("before",),
+    ".glb": (),
+    ".bvh": ("unit", "up", "fps", "t_pose"),
+    ".mp4": _VIDEO,
+    ".gif": _VIDEO,
+    ".pdf": _PAPER,
+    ".png": _PAPER,
+    ".svg": _PAPER,
+    ".csv": (),
+    ".npz": (),
+}
+"""Each with the options that it takes."""
+Overlay = Annotated[Literal["centre", "balance", "path"], AnyCase]
 
 
 class ExportOptions(Record):
     original: bool = False
     """Write the imported file, byte for byte."""
+    before: Text | None = None
+    """Another version, to show beside this one."""
+    sheet: Annotated[Literal["poses", "cues"], AnyCase] | None = None
+    """A strip of key poses, or a cue sheet. Cues for .pdf and poses otherwise, if not given."""
+    poses: Annotated[int, Field(ge=1, le=40)] = 8
+    """How many poses a strip has."""
+    from_: Time | None = None
+    """Where a video starts."""
+    to: Time | None = None
+    """Where a video ends."""
+    view: Annotated[Literal["orbit", "front", "side", "back", "top"], AnyCase] = "orbit"
+    """Where a video is seen from."""
+    overlay: list[Overlay] = Field(default_factory=list)
+    """Draw the centre, the balance or the path in a video. May be given several times."""
+    width: Annotated[int, Field(ge=200, le=3840, multiple_of=4)] | None = None
+    """A video's width in pixels."""
+    fps: FrameRate | None = None
+    """Resample to this frame rate."""
+    unit: Annotated[Literal["m", "cm", "mm", "in"], AnyCase] = "cm"
+    """The unit of a BVH file."""
+    up: Annotated[Literal["y", "z"], AnyCase] = "y"
+    """The up axis of a BVH file."""
+    t_pose: bool = False
+    """Start a BVH file with one frame in the T-pose."""
+
+    def suffix_for(self, path: Path) -> str:
+        """The format, which must take all that was asked for."""
+        suffix = path.suffix.lower()
+        if not self.original and suffix not in SUFFIXES:
+            raise ArchiveError(f"The file's suffix picks the format. Use {', '.join(SUFFIXES)}.")
+        taken = ("original",) if self.original else SUFFIXES[suffix]
+        for name in self.model_dump(exclude_defaults=True, exclude=set(taken)):
+            what = "an original" if self.original else suffix
+            raise InvalidError(
+                f"--{name.strip('_').replace('_', '-')} does not apply to {what}.", name
+            )
+        return suffix

@@ -1,74 +1,162 @@
-"""Takes a version out of the archive, and logs that it left."""
+"""Takes a version or a sequence out of the archive, and logs that it left."""
 
 import json
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
+from uuid import UUID
 
-from archive.errors import ArchiveError
-from archive.formats.bvh.write import write_bvh
-from archive.store import content, rights
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from archive.errors import ArchiveError, InvalidError
+from archive.models import ClipRow, SequenceRow
+from archive.store import content, plans, rights, writers
 from archive.store.database import Database
-from archive.store.drafts import load_source
+from archive.store.export_options import ExportOptions
 from archive.store.files import check_free, label_beside, safe_name, write_file
 from archive.store.lineage import ancestry
-from archive.store.values import Ref, Version, get_version, held_motion, version_row
+from archive.store.programmes import as_sequence, label_of, programme_of
+from archive.store.references import tidy
+from archive.store.values import Progress, Ref, Version, get_version, held_motion, version_row
 
-WRITERS = {".bvh": write_bvh}
+
+@dataclass(frozen=True)
+class ExportedFile:
+    path: Path
+    sha256: str
+    versions: tuple[Version, ...]
+    label: Path | None
+    """The file beside it that says what it is, for formats with no room for that."""
 
 
 @dataclass(frozen=True)
 class Exported:
-    version: Version
-    path: Path
-    digest: str
-    label: Path | None
-    """The file beside it that says what it is, for formats with no room for that."""
+    files: tuple[ExportedFile, ...]
+    """One, or one for each dancer of a sequence as BVH."""
     logged: bool
     """False where the archive is read-only."""
 
 
-def export(
-    database: Database, ref: Ref, path: Path, original: bool, force: bool, reason: str
-) -> Exported:
-    label, files = label_beside(path), {}
-    for target in (path, label):
-        check_free(target, force)
-    if not original and path.suffix.lower() not in WRITERS:
-        raise ArchiveError(f"The file's suffix picks the format. Use {', '.join(WRITERS)}.")
-    with database.read() as session:
-        row = version_row(session, ref)
-        held_motion(session, row)
-        version, held = get_version(session, row.id), rights.of_versions(session, [row.id])
-        rights.need_reason(held, reason)
-        if original:
-            lineage = ancestry(session, row.id)
-            made = [
-                d
-                for d in lineage.values()
-                if d.file_digest and (d.version == version or not lineage[row.id].file_digest)
-            ]
-            if len({d.file_digest for d in made}) > 1:
-                names = ", ".join(d.version.ref for d in made)
-                raise ArchiveError(f"{version.ref} comes from several files. Export each: {names}.")
-            data = content.get(session, str(made[0].file_digest))
-            for name, digest in made[0].companions:
-                files[beside := path.with_name(safe_name(name))] = content.get(session, digest)
-                check_free(beside, force)
-        else:
-            motion = load_source(session, row).motion
-    if not original:
-        data = WRITERS[path.suffix.lower()](motion)
-    digest = content.digest_of(data)
-    logged = rights.hand_out(
-        database, path, data, force, [version.id], held, reason, original=original
-    )
-    for target, held_there in {**files, label: label_for([version], held, digest)}.items():
-        write_file(target, held_there, force)
-    return Exported(version, path, digest, label, logged)
-
-
 def label_for(versions: Sequence[Version], held: rights.Rights, digest: str) -> bytes:
-    (version,) = versions
-    about = {"ref": version.ref, "id": str(version.id), "origin": version.origin, "sha256": digest}
-    return json.dumps(about | asdict(held), ensure_ascii=False, indent=2).encode() + b"\n"
+    about = label_of(versions, held) | {"sha256": digest}
+    return json.dumps(about, ensure_ascii=False, indent=2).encode() + b"\n"
+
+
+def _meant(session: Session, ref: Ref | plans.Sequence) -> tuple[plans.Sequence | None, list[UUID]]:
+    """A name is a sequence's if no clip has it, or if that clip is the sequence's own render."""
+    name = ref.name if isinstance(ref, plans.Sequence) else ref
+    if isinstance(name, str) and session.scalar(select(SequenceRow.id).filter_by(name=tidy(name))):
+        from archive.store.rehearsal import rendered
+
+        if name is not ref or not session.scalar(select(ClipRow.id).filter_by(name=tidy(name))):
+            return rendered(session, name)
+        with suppress(ArchiveError):
+            if (found := rendered(session, name))[1] == [version_row(session, name).id]:
+                return found
+    return None, [version_row(session, name).id]
+
+
+def export(
+    database: Database,
+    ref: Ref | plans.Sequence,
+    path: Path,
+    options: ExportOptions,
+    force: bool,
+    reason: str,
+    progress: Progress,
+) -> Exported:
+    suffix = options.suffix_for(path)
+    if options.original:
+        return _original(database, ref, path, force, reason)
+    with database.read() as session:
+        plan, ids = _meant(session, ref)
+        if options.before:
+            if len(ids) > 1:
+                raise InvalidError("--before compares two versions. Name one dancer's clip.")
+            plan, ids = None, [version_row(session, options.before).id, *ids]
+        programme, held = programme_of(session, ids)
+        if plan:
+            programme = as_sequence(session, programme, plan, suffix in (".html", ".mp4"))
+        versions = [get_version(session, id) for id in ids]
+        each = [rights.of_versions(session, [id]) for id in ids]
+    rights.need_reason(held, reason)
+    if suffix != ".bvh":
+        check_free(path, force)
+        data = writers.written(programme, suffix, options, progress)
+        progress(1, 1)
+        logged = rights.hand_out(database, path, data, force, ids, held, reason)
+        return Exported(
+            (ExportedFile(path, content.digest_of(data), tuple(versions), None),), logged
+        )
+
+    names = [safe_name(f"{path.stem}-{d.name}{path.suffix}") for d in programme.performances]
+    if len({name.casefold() for name in names}) < len(names):
+        names = [f"{path.stem}-{number}{path.suffix}" for number in range(1, len(ids) + 1)]
+    paths = [path.with_name(name) for name in names] if ids[1:] else [path]
+    for target in (*paths, *map(label_beside, paths)):
+        check_free(target, force)
+    files = [
+        _labelled(
+            database, target, writers.bvh_of(dancer.motion, options), version, own, force, reason
+        )
+        for target, dancer, version, own in zip(
+            paths, programme.performances, versions, each, strict=True
+        )
+    ]
+    return Exported(tuple(done.files[0] for done in files), all(done.logged for done in files))
+
+
+def _labelled(
+    database: Database,
+    path: Path,
+    data: bytes,
+    version: Version,
+    held: rights.Rights,
+    force: bool,
+    reason: str,
+    **details: bool,
+) -> Exported:
+    check_free(label := label_beside(path), force)
+    logged = rights.hand_out(database, path, data, force, [version.id], held, reason, **details)
+    write_file(label, label_for([version], held, digest := content.digest_of(data)), force)
+    return Exported((ExportedFile(path, digest, (version,), label),), logged)
+
+
+def _original(
+    database: Database, ref: Ref | plans.Sequence, path: Path, force: bool, reason: str
+) -> Exported:
+    if isinstance(ref, plans.Sequence):
+        raise InvalidError("A sequence has no original file. Export each step's.")
+    with database.read() as session:
+        held_motion(session, row := version_row(session, ref))
+        above, held = ancestry(session, row.id), rights.of_versions(session, [row.id])
+        own = above[row.id]
+        made = [own] if own.file_digest else [d for d in above.values() if d.file_digest]
+        if len({d.file_digest for d in made}) > 1:
+            names = ", ".join(d.version.ref for d in made)
+            raise ArchiveError(f"{own.version.ref} comes from several files. Export each: {names}.")
+        data = content.get(session, str(made[0].file_digest))
+        check_free(path, force)
+        beside = {
+            path.with_name(safe_name(n)): content.get(session, d) for n, d in made[0].companions
+        }
+    for target in beside:
+        check_free(target, force)
+    done = _labelled(database, path, data, made[0].version, held, force, reason, original=True)
+    for target, companion in beside.items():
+        write_file(target, companion, force)
+    return done
+
+
+def plot(database: Database, refs: Sequence[Ref], path: Path, force: bool, reason: str) -> None:
+    from archive.render.plots import write_plot
+
+    if (suffix := path.suffix.lower()) not in (".png", ".svg", ".pdf"):
+        raise ArchiveError("A plot is .png, .svg or .pdf.")
+    with database.read() as session:
+        programme, held = programme_of(session, ids := [version_row(session, r).id for r in refs])
+    for each in programme.performances:
+        each.motion.skeleton.need_body()
+    rights.hand_out(database, path, write_plot(programme, suffix[1:]), force, ids, held, reason)

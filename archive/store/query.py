@@ -25,7 +25,7 @@ from archive.store.entries import ACCESS_LEVELS, ClipFields
 from archive.store.references import starts_with, tidy
 
 Condition = ColumnElement[bool]
-TOKEN = re.compile(r'(-(?=\S))?(?:([A-Za-z]+)\s*(>=|<=|[:<>=])\s?)?(?:"([^"]*)"?|(\S*))')
+TOKEN = re.compile(r'(-(?=\S))?(?:([A-Za-z]+)\s*(>=|<=|[:<>=])\s?)?(?:"((?:[^"]|"")*)"?|(\S*))')
 SIGNS = {
     ":": operator.eq,
     "=": operator.eq,
@@ -53,12 +53,14 @@ MOST_TERMS = 50
 
 def conditions(query: str) -> list[Condition]:
     """On a clip and its latest version."""
-    text = unicodedata.normalize("NFKC", tidy(query)).translate(str.maketrans("“”", '""'))
+    parts = re.split(r'("[^"]*")', tidy(query))  # what is in quotes stays as it was typed
+    text = "".join(part if index % 2 else _plain(part) for index, part in enumerate(parts))
     tokens = [token for token in TOKEN.findall(text) if token[3] or token[4]]
     if len(tokens) > MOST_TERMS:
         raise InvalidError(f"A query may have {MOST_TERMS} terms at most.")
     found, free = [], []
     for negated, name, sign, quoted, bare in tokens:
+        quoted = quoted.replace('""', '"')
         if name or negated:
             condition = _filter(name.lower(), sign, quoted or bare)
             found.append(~condition if negated else condition)
@@ -116,8 +118,14 @@ def _filter(name: str, sign: str, value: str) -> Condition:
     return (VersionRow.origin if name == "origin" else ClipRow.access).in_(meant)
 
 
+def _plain(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).translate(str.maketrans("“”", '""'))
+
+
 def quoted(name: str) -> str:
-    return f'"{name}"' if " " in name else name
+    if re.search(r'[\s"]', name) or _plain(name) != name:
+        return '"' + name.replace('"', '""') + '"'
+    return name
 
 
 def completions(session: Session, query: str) -> Iterator[str]:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from archive.errors import ArchiveError, InvalidError
 from archive.records import LONGEST_NAME
-from archive.store import content
+from archive.store import content, plans
 from archive.store.capture_files import Skipped, sort_out
 from archive.store.database import Database
 from archive.store.export_options import ExportOptions
@@ -198,7 +198,7 @@ class Versions:
 
     def export(
         self,
-        ref: Ref,
+        ref: Ref | plans.Sequence,
         path: str | Path,
         options: Mapping[str, Any] | None = None,
         *,
@@ -206,9 +206,22 @@ class Versions:
         reason: str = "",
         progress: Progress = unwatched,
     ) -> "Exported":
-        """Write a version in the format that the suffix picks, or the file that it came from."""
+        """Write a version or a rendered sequence, in the format that the suffix picks."""
         from archive.store.exporting import export
 
-        return export(
-            self._database, ref, Path(path), ExportOptions.of(options or {}).original, force, reason
-        )
+        asked = ExportOptions.of(options or {})
+        return export(self._database, ref, Path(path), asked, force, reason, progress)
+
+    def plot(
+        self,
+        ref: Ref,
+        path: str | Path,
+        second: Ref | None = None,
+        *,
+        force: bool = False,
+        reason: str = "",
+    ) -> None:
+        """Chart a version's physics, with a second one laid over it if given."""
+        from archive.store.exporting import plot
+
+        plot(self._database, [ref, *filter(None, [second])], Path(path), force, reason)

@@ -173,6 +173,7 @@ ACTIONS = {
         A("G", "go('Log')", "Read the log"),
         A("b", "go('Library')", "Back to the library"),
         A("E", "export", "Export", "Export"),
+        A("", "task('plot')", "Chart the physics"),
         A("V", "task('verify')", "Verify the whole archive"),
         A("", "task('seal')", "Write a seal"),
         A("", "task('identify')", "Identify a file"),

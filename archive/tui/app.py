@@ -30,6 +30,8 @@ class ArchiveApp(WorkingApp):
         self.archive, self.title = archive, _("Dance motion archive")
         self.sequence_name: str | None = None
         """The sequence that is being arranged."""
+        self.histories: dict[object, Any] = {}
+        """For each sequence, what can be undone and redone."""
         self.folder = Path.cwd()
         """Where a file was last picked."""
 
@@ -45,6 +47,7 @@ class ArchiveApp(WorkingApp):
 
     async def ask(self, dialog: Dialog[Value]) -> Value:
         """Within a task. Closing the dialog with no answer ends that task."""
+        self.clear_notifications()  # they would cover it
         await self.push_screen(dialog)
         self.busy -= 1
         answer = await dialog.answer  # which makes the task busy again

@@ -38,6 +38,7 @@ class WorkingApp(App[None]):
         self._tasks: set[asyncio.Task[None]] = set()
 
     def tell(self, message: str, failed: bool = False) -> None:
+        self.clear_notifications()  # one at a time, as a small screen has no room for more
         lasts = 12 if failed else 4
         self.notify(
             plain(message),

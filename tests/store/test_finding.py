@@ -80,3 +80,11 @@ def test_real_excerpts_find_their_source(captures):
             ranks.append(sum(distance < distances[index] for distance in distances))
     print(f"{sum(rank < 3 for rank in ranks)} of {len(ranks)} in the first three")
     assert np.mean(np.array(ranks) < 3) >= 0.9
+
+
+@pytest.mark.parametrize("name", ['越南 "chèo" [bold]', "甲，乙（“丙”）", '"', "a-b:c"])
+def test_any_name_completes_to_a_filter_that_finds_it(stocked, name):
+    stocked.performers.add(name)
+    stocked.clips.update("turn", performer=name)
+    (query,) = stocked.clips.complete("performer=")
+    assert [found.latest.clip for found in stocked.clips.search(query)] == ["turn"]

@@ -135,7 +135,7 @@ def test_rights_are_inherited_and_a_restricted_export_needs_a_reason(taken):
         taken.bags.pack("bag")
     assert not Path("both.bvh").exists() and not Path("bag").exists()
     label = json.loads(
-        taken.versions.export("both", "both.bvh", reason="teaching").label.read_text()
+        taken.versions.export("both", "both.bvh", reason="teaching").files[0].label.read_text()
     )
     assert (label["credits"], label["performers"]) == (["A", "B"], ["performer-a"])
     assert taken.audit.log(operation="export")[-1].details["reason"] == "teaching"

@@ -65,7 +65,9 @@ def test_each_operation_has_the_form_of_its_record(stocked):
                     isinstance(user.screen, Form)
                     and user.screen.boxes.keys() >= entry.request.model_fields.keys()
                 )
-                await user.press("escape")
+                await user.press("enter")  # with its defaults, it works or says what it lacks
+                assert isinstance(user.screen, Form) or user.screen.operation == name
+                await user.press(*["escape"] * isinstance(user.screen, Form))
             else:
                 assert user.screen.trial and user.screen.operation == name
             await user.press("down")

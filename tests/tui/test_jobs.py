@@ -62,10 +62,12 @@ def test_the_choreographer(stocked):
     async def script(user):
         await user.press("/", *"greet", "enter", "a", *"suite", "enter", "s")
         await user.press("a", *"run", "enter", "a", *"turn", "enter", "<", "right", "x", "u", "x")
-        await user.press("g", *"run", "enter", "x", "m", "+", "u", "u", "U", "T")
+        await user.press("g", *"run", "enter", "x", "m", "+", "b", "s", "u", "u", "U", "T")
         await user.fill(tempo="120", stage="6x4")
         await user.press("M", *"tune", "enter", "enter")
-        await user.fill(counts="8", hold="2c", facing="captured")
+        await user.fill(from_="50s")
+        assert "outside the clip" in user.sees
+        await user.fill(from_="", counts="8", hold="2c", facing="captured")
         await user.press("j")
         await user.fill(blend="0.6s")
         await user.press("F")

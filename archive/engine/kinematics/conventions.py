@@ -8,6 +8,7 @@ import numpy as np
 from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.skeleton import SIDES
+from archive.engine.kinematics.timeline import join
 from archive.engine.kinematics.vectors import UP, Array, length, unit
 
 UNITS = {"m": 1.0, "cm": 0.01, "mm": 0.001, "in": 0.0254, "dm": 0.1, "cmu": 0.056444}
@@ -91,3 +92,19 @@ def with_bones_settled(motion: Motion, still: float = STILL_BONE_M) -> Motion:
             moving[joint] = rows
     offsets[0] = 0
     return replace(motion, skeleton=replace(motion.skeleton, offsets=offsets), translations=moving)
+
+
+def z_up(motion: Motion) -> Motion:
+    """The same motion in axes whose Z is up."""
+    return converted(motion, 1, "-z")  # the turn that takes -Z to Y takes Y to Z
+
+
+def with_t_pose_first(motion: Motion) -> Motion:
+    """One more frame at the start: the T-pose, facing +Z, on a floor at zero under the dancer."""
+    skeleton, pelvis = motion.skeleton, motion.position("pelvis")[:1].copy()
+    pelvis[0, 1] = -skeleton.standing[skeleton.carries[skeleton["pelvis"]], 1].min()
+    resting = {joint: skeleton.offsets[joint, None] for joint in motion.translations}
+    posed = Motion(
+        skeleton, motion.frame_time, skeleton.local(skeleton.t_pose[None].copy()), resting
+    )
+    return join([posed.with_pelvis(pelvis), motion])

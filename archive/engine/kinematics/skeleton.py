@@ -68,6 +68,10 @@ class Skeleton:
     def is_body(self) -> bool:
         return all(role in self.roles for role in REQUIRED_ROLES)
 
+    def need_body(self) -> None:
+        for role in REQUIRED_ROLES:
+            self[role]
+
     @property
     def joint_count(self) -> int:
         """The number of joints, End Sites aside."""

@@ -1,4 +1,4 @@
-"""Writes a motion as BVH: centimetres, Y up, plain decimals and continuous angles."""
+"""Writes a motion as BVH: a zero root OFFSET, plain decimals and continuous angles."""
 
 import io
 import warnings
@@ -11,13 +11,12 @@ from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.vectors import Array
 
-CENTIMETRE = 0.01
 Order = Literal["ZXY", "ZYX", "XZY"]
 ORDERS: tuple[Order, ...] = ("ZXY", "ZYX", "XZY")  # one for each middle axis
 NEAR_GIMBAL_LOCK = np.sin(np.radians(75))
 
 
-def write_bvh(motion: Motion) -> bytes:
+def write_bvh(motion: Motion, unit_m: float = 0.01) -> bytes:
     skeleton = motion.skeleton
     lines, columns = ["HIERARCHY"], []
     inside: list[int] = []
@@ -30,7 +29,7 @@ def write_bvh(motion: Motion) -> bytes:
     for joint, (name, parent) in enumerate(zip(skeleton.names, skeleton.parents, strict=True)):
         close_down_to(parent)
         pad, is_end = "\t" * len(inside), joint in skeleton.end_sites
-        offset = skeleton.offsets[joint] / CENTIMETRE if joint else np.zeros(3)
+        offset = skeleton.offsets[joint] / unit_m if joint else np.zeros(3)
         lines += [
             pad + ("End Site" if is_end else f"{'JOINT' if joint else 'ROOT'} {name}"),
             pad + "{",
@@ -42,7 +41,7 @@ def write_bvh(motion: Motion) -> bytes:
         channels = []
         if joint == 0 or joint in motion.translations:
             channels += [f"{axis}position" for axis in "XYZ"]
-            columns.append(motion.translation(joint) / CENTIMETRE)
+            columns.append(motion.translation(joint) / unit_m)
         order = _steadiest_order(motion.rotations[:, joint])
         channels += [f"{axis}rotation" for axis in order]
         columns.append(_continuous_angles(motion.rotations[:, joint], order))

@@ -1,5 +1,6 @@
 """Forms, made from a record's fields. The record itself parses what is typed."""
 
+import re
 from collections.abc import Awaitable, Callable, Collection, Iterator, Mapping, Sequence
 from typing import Any, ClassVar, TypeVar, get_origin
 
@@ -29,6 +30,11 @@ def fields_of(*records: type[Record], skip: Collection[str] = ()) -> dict[str, F
 
 def help_of(field: FieldInfo) -> str:
     return " ".join((field.description or "").split())
+
+
+def _in_a_form(words: str) -> str:
+    """Messages name options as the command line spells them."""
+    return re.sub(r"(?<!\S)--([a-z][a-z-]*)", lambda m: f"'{_(m[1].replace('-', ' '))}'", words)
 
 
 def _usual(field: FieldInfo) -> Any:
@@ -103,9 +109,12 @@ class Form(Dialog[dict[str, str]]):
         typed: Mapping[str, str],
         known: Mapping[str, Sequence[str]],
         error: ArchiveError | None,
+        at: str,
     ) -> None:
         super().__init__(title, _("↑↓ field · enter accepts · esc cancels"), _("OK"))
         self.fields, self._typed, self._known, self._error = fields, typed, known, error
+        self.at = at
+        """The field that has the focus."""
         self.boxes: dict[str, Input | TextArea | Choice] = {}
 
     def body(self) -> Iterator[Widget]:
@@ -116,7 +125,7 @@ class Form(Dialog[dict[str, str]]):
                 self.boxes[name] = self._box(name, field, self._typed[name])
                 yield Horizontal(Label(text(label)), self.boxes[name], classes="field")
         yield Static(id="hint")
-        yield Static(text(self._error), id="fault")
+        yield Static(text(_in_a_form(str(self._error or ""))), id="fault")
 
     def _box(self, name: str, field: FieldInfo, typed: str) -> Input | TextArea | Choice:
         if words := ("no", "yes") if field.annotation is bool else choices(field.annotation):
@@ -130,12 +139,13 @@ class Form(Dialog[dict[str, str]]):
 
     def on_mount(self) -> None:
         at_fault = self._error and self.boxes.get(self._error.field or "")
-        self.set_focus(at_fault or next(iter(self.boxes.values()), None))
+        self.set_focus(at_fault or self.boxes[self.at])
 
     def on_descendant_focus(self, event: events.DescendantFocus) -> None:
         if field := self.fields.get(event.widget.name or ""):
+            self.at = event.widget.name or self.at
             several = _(" Put ; between several.") * (get_origin(field.annotation) is list)
-            self.query_one("#hint", Static).update(text(_(help_of(field)) + several))
+            self.query_one("#hint", Static).update(text(_in_a_form(_(help_of(field))) + several))
 
     @on(Input.Submitted)
     def action_confirm(self) -> None:
@@ -156,9 +166,10 @@ async def fill_in(
     that was not touched keeps its exact value. `known` has names to complete in some fields."""
     values = {name: value for name, value in (values or {}).items() if name in fields}
     first = {name: _spelled(name, values.get(name, _usual(f))) for name, f in fields.items()}
-    typed, error = first, None
+    typed, error, at = first, None, next(iter(fields))
     while True:
-        typed = await app_of(owner).ask(Form(title, fields, typed, known or {}, error))
+        form = Form(title, fields, typed, known or {}, error, at)
+        typed, at = await app_of(owner).ask(form), form.at
         changed = {n: _meant(fields[n], now) for n, now in typed.items() if now != first[n]}
         merged = {**values, **changed}
         try:

@@ -20,6 +20,11 @@ from archive.tui.widgets.text import WARNING, app_of, text, version_text
 SEAM = ("leave", "enter", "exact", "blend")
 
 
+def _likeness(apart_deg: float) -> str:
+    """As a bar, since these degrees are not those of the timeline's seams."""
+    return "".join("■" if apart_deg < most else "□" for most in (55, 45, 35, 25, 15))
+
+
 class ArrangeScreen(SequenceScreen):
     rendered: dict[str, Version] | None = None
     """By dancer, while the sequence is as it was rendered."""
@@ -46,7 +51,12 @@ class ArrangeScreen(SequenceScreen):
         skip: Collection[str] = (),
     ) -> None:
         async def submit(typed: dict[str, Any]) -> None:
-            await self.save(change(**typed))
+            plan, sound = change(**typed), self.preview and self.preview.parts[self.place].figure
+            if sound:  # a mistake stays in its form
+                part = (await to_thread(self.archive.sequences.preview, plan)).parts[self.place]
+                if part.warnings and not part.figure:
+                    raise ArchiveError(part.warnings[0])
+            await self.save(plan)
 
         await fill_in(self, title, fields_of(record, skip=skip), submit, values)
 
@@ -110,12 +120,13 @@ class ArrangeScreen(SequenceScreen):
         found = await to_thread(
             self.archive.sequences.suggest, self.plan, dancer=self.dancer.name, after=number
         )
-        choices = [((s.version,), version_text(s.version, f"{s.apart_deg}°")) for s in found.next]
+        choices = [
+            ((s.version,), version_text(s.version, _likeness(s.apart_deg))) for s in found.next
+        ]
         route = _(
-            "Route through {clips}: {after}° at worst, not {before}°",
+            "Route through {clips}: its worst seam is {gain:.0%} closer",
             clips=" → ".join(version.ref for version in found.route),
-            after=found.route_deg,
-            before=found.direct_deg,
+            gain=1 - (found.route_deg or 0) / (found.direct_deg or 1),
         )
         ways = [*[(found.route, text(route, "bold"))] * bool(found.route), *choices]
         await self._insert(*await app_of(self).ask(Picker(title, among(ways))))
@@ -182,14 +193,16 @@ class ArrangeScreen(SequenceScreen):
         stored = await app.long(
             _("Rendering"), lambda p: sequences.render(plan, correct=correct, progress=p)
         )
-        self.display_plan(await to_thread(sequences.get, plan.name))
+        self.carry_on(await to_thread(sequences.get, plan.name))
         results = stored[: len(plan.dancers)]
         self.rendered = {
             d.name: made.version for d, made in zip(plan.dancers, results, strict=True)
         }
         self._rendered_at = self.plan.revision
         rows = [(_("stored"), version_text(made.version)) for made in results]
-        warnings = dict.fromkeys(warning for made in stored for warning in made.warnings)
+        warnings = dict.fromkeys(
+            f"{m.version.clip}: {words}" for m in stored for words in m.warnings
+        )
         rows += [(_("warning"), text(warning, WARNING)) for warning in warnings]
         rows.append(("", text(_("Next: E exports it, l shows its lineage, e edits it."), "dim")))
         await app.ask(Report(_("Rendered"), rows))
@@ -207,5 +220,5 @@ class ArrangeScreen(SequenceScreen):
 
     async def action_choose(self) -> None:
         plan = await choose_sequence(self)
-        self.past, self.future, self.rendered, self.place, self.index = [], [], None, 0, 0
+        self.rendered, self.place, self.index = None, 0, 0
         self.display_plan(plan)

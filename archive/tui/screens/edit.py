@@ -94,7 +94,7 @@ class EditScreen(TrialScreen):
         else:
             motion = self.bench.figure.motion
             place = motion.world.positions[:, motion.skeleton.find(self.request["joint"])]
-            self.player.extras = [Ball("centre", place, motion.frame_time, radius=0.05)]
+            self.player.extras = [Ball("centre", place, motion.frame_time, radius=0.03)]
             self.player.seconds = frame(motion, self.request["at"]) * motion.frame_time
         self.retry()
 

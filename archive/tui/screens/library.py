@@ -16,11 +16,20 @@ from archive.tui.dialogs.pickers import Picker, among
 from archive.tui.language import _
 from archive.tui.screens.viewing import ViewingScreen
 from archive.tui.widgets.catalogue import CatalogueTree, QueryCompleter
-from archive.tui.widgets.text import app_of, origin_text, text, version_text
+from archive.tui.widgets.text import app_of, origin_text, start_table, text, version_text
 
 PAGE = 100
 COLUMNS = ("name", "origin", "duration", "set", "movement", "performer", "changed")
 WIDEST = 26
+
+
+def _cells(listing: Listing) -> list[Text]:
+    v, rest = listing.latest, (listing.set, listing.movement, listing.performer)
+    cells = [text(v.ref), origin_text(v.origin, v.withdrawn), text(f"{v.duration:6.1f} s")]
+    cells += [text(name, "dim") for name in (*rest, f"{v.created_at:%Y-%m-%d}")]
+    for cell in cells:
+        cell.truncate(WIDEST, overflow="ellipsis")
+    return cells
 
 
 class LibraryScreen(ViewingScreen):
@@ -99,22 +108,19 @@ class LibraryScreen(ViewingScreen):
     ) -> None:
         self.found, table = [*self.found[:offset], *page], self.table
         with table.prevent(DataTable.RowHighlighted):
+            rows = [*map(_cells, page)]
             if not offset:
                 arrows = {self.order: " ▲", self.order[1:]: " ▼"}
-                table.clear(columns=True).add_columns(*(_(c) + arrows.get(c, "") for c in COLUMNS))
-            for listing in page:
-                v, rest = listing.latest, (listing.set, listing.movement, listing.performer)
-                cells = [
-                    text(v.ref),
-                    origin_text(v.origin, v.withdrawn),
-                    text(f"{v.duration:6.1f} s"),
-                ]
-                cells += [text(name, "dim") for name in (*rest, f"{v.created_at:%Y-%m-%d}")]
-                for cell in cells:
-                    cell.truncate(WIDEST, overflow="ellipsis")
-                table.add_row(*cells)
+                start_table(
+                    table, [_(c) + arrows.get(c, "") for c in COLUMNS], rows, WIDEST * self._more
+                )
+            table.add_rows(rows)
             if not offset:
-                same = (i for i, c in enumerate(self.found) if keep and c.latest.clip == keep.clip)
+                same = (
+                    i
+                    for i, c in enumerate(self.found)
+                    if keep and (c.latest.clip == keep.clip or c.latest.id == keep.id)
+                )
                 table.move_cursor(row=next(same, 0))
         table.border_subtitle = f"{len(self.found)}{'+' * self._more}"
         if not offset:

@@ -122,9 +122,12 @@ class LineageScreen(ViewingScreen):
         found = await app_of(self).long(
             _("Comparing"), lambda progress: self.archive.audit.diff(other, version)
         )
-        rows = [(name, "  ".join(rest)) for name, *rest in map(describe.joint_row, found.joints)]
-        rows = rows or [("", _("No joint differs."))]
-        rows += [(_(name), value) for name, value in describe.report_rows(found.physics)]
+        headings = tuple(map(_, ("joint", "turned", "moved", "most at", "when")))
+        rows: list[tuple[str, ...]] = [headings, *map(describe.joint_row, found.joints)]
+        rows = rows if found.joints else [("", "", "", "", _("No joint differs."))]
+        rows += [
+            (_(name), "", "", "", value) for name, value in describe.report_rows(found.physics)
+        ]
         await app_of(self).ask(Report(f"{found.first.ref} → {found.second.ref}", rows))
 
     async def action_verify(self) -> None:

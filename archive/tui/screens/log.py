@@ -15,7 +15,7 @@ from archive.tui.dialogs.forms import fields_of, fill_in
 from archive.tui.language import _
 from archive.tui.screens.base import ArchiveScreen
 from archive.tui.widgets.details import Details
-from archive.tui.widgets.text import app_of, text
+from archive.tui.widgets.text import app_of, start_table, text
 
 PAGE = 200
 COLUMNS = ("no.", "UTC", "user", "event", "of", "details")
@@ -54,11 +54,10 @@ class LogScreen(ArchiveScreen):
             self.table,
             self.table.cursor_row,
         )
-        table.clear(columns=True).add_columns(*map(_, COLUMNS))
-        table.add_rows(
-            [text(" ".join(cell.split())[:120]) for cell in describe.event_row(e)]
-            for e in self.events
-        )
+        cells = (describe.event_row(event) for event in self.events)
+        rows = [[text(" ".join(cell.split())[:120]) for cell in own] for own in cells]
+        start_table(table, [*map(_, COLUMNS)], rows)
+        table.add_rows(rows)
         table.move_cursor(row=row)
         table.border_title = text(f"{_('Log')}  {describe.inline(filters)}".strip())
         table.border_subtitle = f"{len(events)}{'+' * (len(events) == self.limit)}"

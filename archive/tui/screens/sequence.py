@@ -37,8 +37,6 @@ class SequenceScreen(ArchiveScreen):
         super().__init__()
         self.plan, self.place, self.index = plan, 0, 0
         self.preview: Preview | None = None
-        self.past: list[Moment] = []
-        self.future: list[Moment] = []
         self.stage = StageView(lambda: self.act("add_point" if self.stage.drawing else "place"))
         self.timeline = Timeline(self.select, lambda seconds: self.player.seek(seconds))
         self._seek_step = False
@@ -48,6 +46,18 @@ class SequenceScreen(ArchiveScreen):
         return (
             ("Stage", "Placing", "Player", "Everywhere") if self.stage.drawing else super().groups
         )
+
+    @property
+    def history(self) -> tuple[list[Moment], list[Moment]]:
+        """What can be undone and redone. A change from elsewhere ends it."""
+        key = self.plan.id, self.plan.revision
+        found: tuple[list[Moment], list[Moment]] = app_of(self).histories.setdefault(key, ([], []))
+        return found
+
+    def carry_on(self, plan: Sequence) -> None:
+        """Show the sequence after a change of our own."""
+        app_of(self).histories[plan.id, plan.revision] = self.history
+        self.display_plan(plan)
 
     @property
     def dancer(self) -> Dancer:
@@ -72,8 +82,6 @@ class SequenceScreen(ArchiveScreen):
     def reload(self) -> None:
         async def load() -> None:
             plan = await to_thread(self.archive.sequences.get, app_of(self).sequence_name or "")
-            if (plan.id, plan.revision) != (self.plan.id, self.plan.revision):
-                self.past, self.future = [], []
             self.display_plan(plan)
 
         app_of(self).start(load())
@@ -87,16 +95,17 @@ class SequenceScreen(ArchiveScreen):
             self.reload()
             raise
         if remember and saved.revision != self.plan.revision:
-            self.past, self.future = [*self.past, (self.plan, self.place, self.index)], []
+            self.history[0].append((self.plan, self.place, self.index))
+            self.history[1].clear()
         self._seek_step = index is not None
         self.index = self.index if index is None else index
-        self.display_plan(saved)
+        self.carry_on(saved)
 
     async def action_undo(self) -> None:
-        await self._travel(self.past, self.future, _("There is nothing to undo."))
+        await self._travel(*self.history, _("There is nothing to undo."))
 
     async def action_redo(self) -> None:
-        await self._travel(self.future, self.past, _("There is nothing to redo."))
+        await self._travel(self.history[1], self.history[0], _("There is nothing to redo."))
 
     async def _travel(self, source: list[Moment], target: list[Moment], empty: str) -> None:
         if not source:
@@ -197,7 +206,9 @@ class SequenceScreen(ArchiveScreen):
                     apart=seam["poses_apart_deg"],
                 )
                 line.append(f"  {glyph} {words}", f"not bold {colour}")
-        yield "step", line
-        yield from (
-            ("warning", warning) for warning in (self.preview.warnings if self.preview else ())
+        warnings = self.preview.warnings if self.preview else ()
+        self.query_one(Details).border_subtitle = f"{_('warning')} ×{len(warnings)}" * bool(
+            warnings
         )
+        yield "step", line
+        yield from (("warning", warning) for warning in warnings)

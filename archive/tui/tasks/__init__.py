@@ -10,7 +10,7 @@ TASKS = {
     **dict.fromkeys(("pack", "unpack", "withdraw"), "keeping"),
     **dict.fromkeys(("verify", "seal", "identify"), "auditing"),
     "masses": "masses",
-    "export": "files",
+    **dict.fromkeys(("export", "plot"), "files"),
 }
 """Each with its module, which has the function NAME_task."""
 

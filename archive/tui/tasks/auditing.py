@@ -27,6 +27,8 @@ async def run_verify(screen: ArchiveScreen, version: Version | None, **options: 
     found = await app.long(_("Verifying"), lambda p: audit.verify(version, **options, progress=p))
     counts = {key: getattr(found, key) for key in ("events", "versions", "contents", "replayed")}
     rows = [(_(key), text(count)) for key, count in counts.items()]
+    if found.ok and options.get("seal"):
+        rows.append((_("seal"), text(_("The seal holds: the history up to it is unchanged."))))
     rows += [(_("fault"), text(fault, "red")) for fault in found.faults]
     rows += [(_("note"), text(note)) for note in found.notes]
     await app.ask(Report(_("Verified") if found.ok else _("Verification FAILED"), rows))

@@ -19,7 +19,7 @@ from archive.tui.widgets.text import app_of
 
 class Target(Record):
     file: Text
-    """Where to write it. The suffix picks the format."""
+    """Where to write it."""
     force: bool = False
     """Overwrite the file if it exists."""
 
@@ -65,7 +65,7 @@ async def _export(screen: ArchiveScreen, name: str, export: Callable[..., Any]) 
 
     title = f"{_('Export')} {name}: {' '.join(SUFFIXES)}"
     fields = fields_of(Release, ExportOptions)
-    await fill_in(screen, title, fields, submit, {"file": safe_name(f"{name}.bvh")})
+    await fill_in(screen, title, fields, submit, {"file": safe_name(f"{name}.html")})
 
 
 async def export_task(screen: ArchiveScreen) -> None:
@@ -74,4 +74,15 @@ async def export_task(screen: ArchiveScreen) -> None:
 
 
 async def export_sequence(screen: ArchiveScreen, plan: Sequence) -> None:
-    await _export(screen, plan.name, partial(screen.archive.versions.export, plan.name))
+    await _export(screen, plan.name, partial(screen.archive.versions.export, plan))
+
+
+class Chart(Release):
+    second: Text | None = None
+    """Another version, to lay over this one."""
+
+
+async def plot_task(screen: ArchiveScreen) -> None:
+    version = await screen.chosen_version()
+    plot = partial(screen.archive.versions.plot, version)
+    await write_out(screen, _("Chart the physics"), f"{version.ref}.png", plot, Chart)

@@ -78,6 +78,12 @@ async def import_task(screen: ArchiveScreen) -> None:
                 done.append((word if outcome.is_new else _("already there"), facts))
                 warnings = made.warnings * outcome.is_new
                 troubles += [(_("warning"), text(f"{file.name}: {w}", WARNING)) for w in warnings]
+        if any(word == _("already there") for word, _facts in done):
+            left = _(
+                "Files that were here already are left as they are. Press c on a clip to "
+                "describe it."
+            )
+            troubles.append((_("warning"), text(left, WARNING)))
         return troubles, done
 
     def submit(typed: dict[str, Any]) -> Any:
@@ -88,7 +94,7 @@ async def import_task(screen: ArchiveScreen) -> None:
     )
     screen.reload()
     title = _(
-        "{count} files, {troubles} warnings or failures", count=len(done), troubles=len(troubles)
+        "Files: {count}. Warnings or failures: {troubles}.", count=len(done), troubles=len(troubles)
     )
     await app.ask(Report(title, troubles + done))
 

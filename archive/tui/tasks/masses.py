@@ -4,6 +4,7 @@ from asyncio import to_thread
 from typing import Any
 
 from archive.store import describe
+from archive.store.entries import PerformerFields
 from archive.tui.dialogs.forms import fields_of, fill_in
 from archive.tui.dialogs.notices import Report
 from archive.tui.dialogs.pickers import Picker, among, pick_file
@@ -42,6 +43,15 @@ async def masses_task(screen: ArchiveScreen) -> None:
 
             await fill_in(screen, table.name, fields_of(Sheet, skip=("kind",)), add)
         elif way != "show":
+            if not (await to_thread(screen.archive.performers.get, who)).mass_kg:
+                body = {
+                    k: f
+                    for k, f in fields_of(PerformerFields).items()
+                    if k in ("mass_kg", "height_m", "sex")
+                }
+                update, known = screen.archive.performers.update, screen.archive.performers.get
+                now = dict(await to_thread(known, who))
+                await fill_in(screen, who, body, lambda typed: to_thread(update, who, **typed), now)
             await to_thread(masses.add, who, way)
         model = await to_thread(masses.get, who)
         rows = [(f"{model.mass_kg:.1f} kg", model.source)]

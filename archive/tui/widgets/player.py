@@ -136,13 +136,10 @@ class Player(Canvas):
         assert self.show
         scene, aspect = self.show.scene, columns / (2 * rows)
         tilt = GROUP_TILT_DEG * (self.view == "orbit" and not scene.follows)
-        azimuth = math.radians(self.angles[0] - 2 * tilt) + scene.facing * (self.view != "top")
-        elevation = math.radians(min(self.angles[1] + tilt, 90))
-        if self.view == "top" or not scene.follows:
-            return Camera.fitting(scene.box, azimuth, elevation, aspect)
-        focus = scene.focus[min(round(self.seconds / scene.frame_time), len(scene.focus) - 1)]
-        # A narrow panel must still hold outstretched arms.
-        return Camera(azimuth, elevation, focus, scene.size * max(1, 0.9 / aspect))
+        azimuth, elevation = map(
+            math.radians, (self.angles[0] - 2 * tilt, min(self.angles[1] + tilt, 90))
+        )
+        return Camera.on(scene, self.seconds, azimuth, elevation, aspect)
 
     def draw(self, columns: int, rows: int) -> list[Row]:
         self._on_time(self.seconds)

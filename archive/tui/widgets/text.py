@@ -8,6 +8,7 @@ from rich.cells import cell_len
 from rich.table import Table
 from rich.text import Text
 from textual.dom import DOMNode
+from textual.widgets import DataTable
 
 from archive.store.describe import plain
 from archive.store.values import Version
@@ -50,3 +51,15 @@ def grid(rows: Iterable[Sequence[str | Text]]) -> Table:
     for row in cells:
         table.add_row(*row)
     return table
+
+
+def start_table(
+    table: DataTable[Text], headings: Sequence[str], rows: Sequence[Sequence[Text]], least: int = 0
+) -> None:
+    """The widths are given outright: a table that works them out itself can be drawn too early."""
+    table.clear(columns=True)
+    for index, heading in enumerate(headings):
+        width = max(
+            [cell_len(heading), least * (not index), *(row[index].cell_len for row in rows)]
+        )
+        table.add_column(heading, width=width)

@@ -78,7 +78,8 @@ class Timeline(Canvas):
             start, stop = own[min(self.index, len(own) - 1)]
             self._left = min(max(self._left, stop - (room - 1) / self._scale), start)
         self._left = max(min(self._left, whole - (room - 1) / self._scale), 0)
-        self._top = min(max(self._top, self.place - rows + 2), self.place)
+        last_top = max(len(tracks) - rows + 1, 0)
+        self._top = min(max(self._top, self.place - rows + 2), self.place, last_top)
         shown = range(self._top, min(self._top + rows - 1, len(tracks)))
         return [self._ruler(room), *(self._track(place, tracks[place], room) for place in shown)]
 

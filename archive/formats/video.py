@@ -1,0 +1,90 @@
+"""GIF through Pillow, and MP4 through ffmpeg."""
+
+import io
+import json
+import shutil
+import subprocess
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import chain, pairwise
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from PIL import Image
+
+from archive.errors import ArchiveError
+from archive.render.programme import Programme
+
+MOST_GIF_PIXELS = 120 * 20 * 640**2  # frames times width squared: two minutes, as it usually is
+SOUND_FORMATS = "wav,mp3,ogg,flac,mov,aac,aiff,matroska,asf"  # none can point to another file
+
+
+def write_gif(frames: Iterator[Image.Image], fps: float, programme: Programme) -> bytes:
+    out = io.BytesIO()
+    first, *others = (
+        f.quantize(64, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE) for f in frames
+    )
+    ends = [10 * round(100 * n / fps) for n in range(len(others) + 2)]  # it counts in hundredths
+    lasts = [b - a for a, b in pairwise(ends)]
+    label = json.dumps(programme.label)
+    first.save(
+        out, "GIF", save_all=True, append_images=others, duration=lasts, loop=0, comment=label
+    )
+    return out.getvalue()
+
+
+def need_ffmpeg() -> str:
+    if not (program := shutil.which("ffmpeg")):
+        raise ArchiveError(
+            "An .mp4 needs ffmpeg, which is not installed. Install it, or use .gif or .html."
+        )
+    return program
+
+
+def write_mp4(
+    frames: Iterator[Image.Image], fps: float, start_s: float, programme: Programme
+) -> bytes:
+    words, first = [need_ffmpeg(), "-v", "error"], next(frames)
+    words += [
+        "-f",
+        "rawvideo",
+        "-pix_fmt",
+        "rgb24",
+        "-s",
+        "{}x{}".format(*first.size),
+        "-r",
+        str(fps),
+        "-i",
+        "-",
+    ]
+    with TemporaryDirectory() as name, Path(name, "log").open("wb") as log:
+        folder = Path(name)
+        if music := programme.music:
+            (folder / "music").write_bytes(music.data)
+            words += ["-format_whitelist", SOUND_FORMATS, "-ss", str(music.from_s + start_s)]
+            words += [
+                "-i",
+                str(folder / "music"),
+                "-map",
+                "0:v",
+                "-map",
+                "1:a:0",
+                "-af",
+                "apad",
+                "-shortest",
+            ]
+        about = {"title": programme.title, "copyright": programme.terms, "comment": programme.ids}
+        words += [word for key, text in about.items() for word in ("-metadata", f"{key}={text}")]
+        words += ["-pix_fmt", "yuv420p", "-movflags", "+faststart", str(folder / "out.mp4")]
+        with (
+            suppress(BrokenPipeError),
+            subprocess.Popen(words, stdin=subprocess.PIPE, stderr=log) as ffmpeg,
+        ):
+            assert ffmpeg.stdin
+            for frame in chain([first], frames):
+                ffmpeg.stdin.write(frame.tobytes())
+        if ffmpeg.wait():
+            cause = (folder / "log").read_text(errors="replace").strip().replace(f"{folder}/", "")
+            hint = f" Is {music.name} a sound file?" if music else ""
+            raise ArchiveError(f"ffmpeg failed: {cause[-300:]}{hint}")
+        return (folder / "out.mp4").read_bytes()

@@ -1,0 +1,73 @@
+"""A strip of the poses that say most about a motion."""
+
+import math
+
+import numpy as np
+from matplotlib.figure import Figure, FigureBase
+from rich.cells import set_cell_size
+
+from archive.engine.kinematics.motion import Motion
+from archive.render import paper
+from archive.render.camera import Camera
+from archive.render.programme import Performance, Programme
+from archive.render.scene import scene_of
+from archive.render.solid import PAINT, marks
+
+CELL = (200, 250)
+CELL_IN, MARGIN_IN = 1.5, 0.3
+
+
+def key_frames(motion: Motion, count: int) -> list[int]:
+    """One from each equal part of the time: the pose that is least like those chosen so far."""
+    at = motion.world.positions
+    poses = (at - at[:, [motion.skeleton.roles.get("pelvis", 0)]] * [1, 0, 1]).reshape(len(at), -1)
+    unlike, chosen = np.linalg.norm(poses - poses.mean(0), axis=1), []
+    for part in np.array_split(np.arange(len(at)), min(count, len(at))):
+        inner = part[len(part) // 8 : len(part) - len(part) // 8]
+        chosen.append(int(inner[unlike[inner].argmax()]))
+        unlike = np.minimum(unlike, np.linalg.norm(poses - poses[chosen[-1]], axis=1))
+    return chosen
+
+
+def draw_strip(
+    on: FigureBase,
+    box: tuple[float, float, float, float],
+    dancer: Performance,
+    count: int,
+    front: float | None,
+) -> None:
+    """`box` is left, bottom, width and height, as shares of the sheet."""
+    scene, (left, bottom, width, height) = scene_of([dancer.motion]), box
+    figure = [shape for shape in scene.shapes if shape.style != "floor"]
+    azimuth = (scene.facing if front is None else front) + math.radians(20)
+    for index, frame in enumerate(key_frames(dancer.motion, count)):
+        axes = on.add_axes(
+            (left + width * index / count, bottom + 0.16 * height, width / count, 0.84 * height)
+        )
+        seconds = frame * scene.frame_time
+        camera = Camera(azimuth, math.radians(12), scene.focus[frame], scene.size * 1.05)
+        paper.paint(axes, marks(figure, seconds, camera, CELL, scene.box[0, 1]), CELL)
+        middle, name = left + width * (index + 0.5) / count, dancer.cue_at(seconds)
+        paper.write(on, middle, bottom + 0.11 * height, f"{seconds:.1f} s", 7, ha="center")
+        name = set_cell_size(name, 17).strip() * (len(dancer.cues) > 1)
+        paper.write(
+            on, middle, bottom + 0.04 * height, name, 6.5, ha="center", color=PAINT["stage"]
+        )
+
+
+def write_strip(programme: Programme, kind: str, count: int) -> bytes:
+    dancers, wide = programme.performances, max(count, 5) * CELL_IN + 2 * MARGIN_IN
+    terms, row = paper.lines_of(programme.terms, int(wide * 16)), CELL_IN * 1.5 + 0.25
+    foot = 0.2 + 0.14 * len(terms)
+    high = 0.55 + row * len(dancers) + foot
+    sheet, left = Figure((wide, high)), MARGIN_IN / wide
+    paper.write(sheet, left, 1 - 0.3 / high, programme.title, 14)
+    for index, dancer in enumerate(dancers):
+        top = high - 0.55 - row * index
+        name = f"{dancer.name}: " * (dancer.name != dancer.ref)
+        words = f"{name}{dancer.ref} ({dancer.origin}), {dancer.id}"
+        paper.write(sheet, left, (top - 0.1) / high, words, 7.5, color=PAINT["stage"])
+        box = left, (top - row) / high, 1 - 2 * left, (row - 0.25) / high
+        draw_strip(sheet, box, dancer, count, 0 if programme.stage else None)
+    paper.write(sheet, left, 0.12 / high, "\n".join(terms), 7, va="bottom")
+    return paper.saved([sheet], kind, programme)
