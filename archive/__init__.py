@@ -6,8 +6,9 @@ from archive.errors import ArchiveError, ConflictError, InvalidError, NotFoundEr
 
 if TYPE_CHECKING:
     from archive.store.archive import Archive
+    from archive.store.workers import Workers
 
-__all__ = ["Archive", "ArchiveError", "ConflictError", "InvalidError", "NotFoundError"]
+__all__ = ["Archive", "ArchiveError", "ConflictError", "InvalidError", "NotFoundError", "Workers"]
 
 
 def __getattr__(name: str) -> Any:
@@ -16,4 +17,8 @@ def __getattr__(name: str) -> Any:
         from archive.store.archive import Archive
 
         return Archive
+    if name == "Workers":
+        from archive.store.workers import Workers
+
+        return Workers
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from archive.cli.batches import QUERY, workers_from
 from archive.cli.call import FORCE, Call, argument, command, flag, option, to_json
 from archive.cli.options import given, options_for
 from archive.store import describe
@@ -48,11 +49,23 @@ def identify_command(call: Call, file: Path) -> None:
     argument("ref", required=False),
     flag("--replay", "Also make each version again, and compare it to 0.1 mm."),
     option("--seal", type=Path, metavar="FILE", help="Also check the log against a seal."),
+    flag("--resume", "Leave out what passed in a replay that was cut off."),
+    *QUERY,
 )
-def verify_command(call: Call, ref: str | None, replay: bool, seal: Path | None) -> None:
+def verify_command(
+    call: Call, ref: str | None, seal: Path | None, replay: bool, resume: bool, **rest: Any
+) -> None:
     """With REF, only the content of that version's lineage is read. Exits 1 on any fault."""
     with call.progress("Verifying") as progress:
-        found = call.open().audit.verify(ref, replay=replay, seal=seal, progress=progress)
+        found = call.open().audit.verify(
+            ref,
+            query=rest["query"],
+            replay=replay,
+            resume=resume,
+            seal=seal,
+            workers=workers_from(rest),
+            progress=progress,
+        )
     for note in found.notes:
         call.say(note)
     for fault in found.faults:

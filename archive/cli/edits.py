@@ -5,10 +5,12 @@ from typing import Any
 
 import click
 
+from archive.cli.batches import QUERY, is_batch, tell, workers_from
 from archive.cli.call import CORRECT, DRY_RUN, NOTE, Call, argument, command, option
 from archive.cli.importing import say_imported
 from archive.cli.options import given, options_for
 from archive.operations import operation
+from archive.store.values import Derivation, Version
 
 NAME = option("--name", help="Start a new clip of this name.")
 
@@ -48,4 +50,22 @@ def command_for(name: str) -> click.Command:
     refs = argument(
         "refs", nargs=-1, required=True, metavar=" ".join(usage) + "..." * entry.more_sources
     )
-    return command(name, refs, *own, *([] if name == "correct" else [CORRECT]))(from_clips)
+    if name != "correct":
+        return command(name, refs, *own, CORRECT)(from_clips)
+
+    def one_or_many(call: Call, ref: str | None, note: str, dry_run: bool, **rest: Any) -> None:
+        def say(_: Version, made: Derivation) -> list[Derivation]:
+            call.version(made, "Would store" if dry_run else "Stored")
+            return [made]
+
+        if not is_batch(ref, rest, "name"):
+            from_clips(call, [str(ref)], note, dry_run, **rest)
+            return
+        with call.progress("Correcting") as progress:
+            how: dict[str, Any] = {"note": note, "dry_run": dry_run, "workers": workers_from(rest)}
+            found = call.open().batch.correct(
+                rest["query"], given(entry.request, rest), **how, progress=progress
+            )
+            tell(call, found, "versions", say, "with nothing to change")
+
+    return command(name, argument("ref", required=False), *own, *QUERY)(one_or_many)

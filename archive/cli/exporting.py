@@ -3,11 +3,16 @@
 import tempfile
 import webbrowser
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from archive.cli.batches import QUERY, is_batch, tell, workers_from
 from archive.cli.call import FORCE, REASON, REF, Call, argument, command
 from archive.cli.options import given, options_for
+from archive.errors import InvalidError
 from archive.store.export_options import ExportOptions
+
+if TYPE_CHECKING:
+    from archive.store.exporting import Exported, ExportedFile
 
 
 def _export(
@@ -17,22 +22,48 @@ def _export(
         done = call.open().versions.export(
             ref, file, options, force=force, reason=reason, progress=progress
         )
+    call.answer(files=_told(call, done, bool(options.get("original"))), logged=done.logged)
+
+
+def _told(call: Call, done: "Exported", original: bool) -> "tuple[ExportedFile, ...]":
     for written in done.files:
         what = ", ".join(f"{version.ref} ({version.origin})" for version in written.versions)
-        call.say(
-            f"Wrote {'the original file of ' * bool(options.get('original'))}{what} to "
-            f"{written.path}."
-        )
+        call.say(f"Wrote {'the original file of ' * original}{what} to {written.path}.")
     if not done.logged:
         call.warn("The archive cannot be written to, so this export is not in its log.")
-    call.answer(files=done.files, logged=done.logged)
+    return done.files
 
 
-@command("export", REF, argument("file", type=Path), *options_for(ExportOptions), FORCE, REASON)
-def export_command(call: Call, ref: str, file: Path, force: bool, reason: str, **rest: Any) -> None:
+@command(
+    "export",
+    argument("ref", nargs=-1, metavar="REF"),
+    argument("file", type=Path),
+    *options_for(ExportOptions),
+    FORCE,
+    REASON,
+    *QUERY,
+)
+def export_command(
+    call: Call, ref: list[str], file: Path, force: bool, reason: str, **rest: Any
+) -> None:
     """The suffix picks the format: .html .glb .bvh .mp4 .gif .pdf .png .svg .csv .npz. REF may
-    also name a sequence that has been rendered."""
-    _export(call, ref, file, given(ExportOptions, rest), force, reason)
+    also name a sequence that has been rendered. With --query, FILE is such as out/{name}.glb."""
+    options = given(ExportOptions, rest)
+    if len(ref) > 1:
+        raise InvalidError("Name one REF. For several dancers, export a sequence.")
+    if not is_batch(ref, rest):
+        _export(call, ref[0], file, options, force, reason)
+        return
+    with call.progress("Exporting") as progress:
+        how: dict[str, Any] = {"force": force, "reason": reason, "workers": workers_from(rest)}
+        found = call.open().batch.export(rest["query"], file, options, **how, progress=progress)
+        tell(
+            call,
+            found,
+            "files",
+            lambda _, done: _told(call, done, bool(rest["original"])),
+            "already there",
+        )
 
 
 @command("view", REF, argument("after", required=False, metavar="[REF]"), REASON)

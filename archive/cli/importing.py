@@ -4,6 +4,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from archive.cli.batches import WORKERS, workers_from
 from archive.cli.call import DRY_RUN, NOTE, REF, Call, argument, command, flag, option, to_json
 from archive.cli.options import given, options_for
 from archive.errors import ArchiveError
@@ -52,6 +53,7 @@ def say_imported(call: Call, imported: Imported, dry_run: bool) -> dict[str, Any
     *READING,
     NOTE,
     DRY_RUN,
+    *WORKERS,
 )
 def import_command(
     call: Call, paths: list[Path], movement_from_name: bool, note: str, dry_run: bool, **rest: Any
@@ -67,6 +69,7 @@ def import_command(
             movement_from_name=movement_from_name,
             note=note,
             dry_run=dry_run,
+            workers=workers_from(rest),
             progress=progress,
             **given(ClipFields, rest),
         ):

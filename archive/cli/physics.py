@@ -1,29 +1,33 @@
 """`check` and `mass`."""
 
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
 import click
 
-from archive.cli.call import DRY_RUN, REASON, REF, Call, argument, command, flag, option, to_json
+from archive.cli.batches import QUERY, is_batch, tell, workers_from
+from archive.cli.call import DRY_RUN, REASON, Call, argument, command, flag, option, to_json
 from archive.cli.options import given, options_for
 from archive.errors import InvalidError
 from archive.operations.correct import CheckRequest
 from archive.store import describe
 from archive.store.masses import StoredModel
+from archive.store.values import Version
 
 PERFORMER = argument("performer")
 
 
 @command(
     "check",
-    REF,
+    argument("ref", required=False),
     argument("second", required=False, metavar="[REF]"),
     *options_for(CheckRequest),
     option("--plot", type=Path, metavar="FILE", help="Chart it as .png, .svg or .pdf."),
     option("--forces", type=Path, metavar="FILE.csv", help="Write the ground force and the ZMP."),
     flag("--force", "Overwrite that file if it exists."),
     REASON,
+    *QUERY,
 )
 def check_command(
     call: Call,
@@ -36,6 +40,9 @@ def check_command(
     **rest: Any,
 ) -> None:
     """A second version is laid over the first in the plot."""
+    if is_batch(ref, rest | {"plot": plot, "forces": forces}, "plot", "forces"):
+        _check_all(call, rest)
+        return
     if second and not plot:
         raise InvalidError(
             "A second version is for --plot. To compare figures, use 'archive diff'."
@@ -57,6 +64,18 @@ def check_command(
     for warning in found["warnings"] if not call.as_json else ():
         call.warn(warning)
     call.answer(version=version, **found)
+
+
+def _check_all(call: Call, rest: dict[str, Any]) -> None:
+    def say(version: Version, found: dict[str, Any]) -> list[dict[str, Any]]:
+        kinds = Counter(fault["kind"] for fault in found["faults"])
+        call.say(f"{version.ref} ({version.origin}): {describe.inline(kinds) or 'no fault'}")
+        return [{"version": version, **found}]
+
+    with call.progress("Checking") as progress:
+        options, workers = given(CheckRequest, rest), workers_from(rest)
+        found = call.open().batch.check(rest["query"], options, workers=workers, progress=progress)
+        tell(call, found, "checks", say)
 
 
 mass_command = click.Group(

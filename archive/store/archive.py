@@ -14,6 +14,7 @@ from archive.store import schema
 from archive.store.attachments import Attachments
 from archive.store.audit import Audit
 from archive.store.bags import Bags
+from archive.store.batch import Batch
 from archive.store.catalog import Catalog
 from archive.store.catalogue import DanceSets, Movements, Performers
 from archive.store.clips import Clips
@@ -81,6 +82,7 @@ class Archive:
         self.catalog = Catalog(database)
         self.audit = Audit(database)
         self.consent = Consent(database)
+        self.batch = Batch(database)
         self.bags = Bags(database)
 
     @property

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from archive.errors import ArchiveError
 from archive.store import events, history, provenance, rights, verifying
+from archive.store.clips import Clips
 from archive.store.database import Database
 from archive.store.files import checksum, write_file
 from archive.store.history import Event, Identity, LogFilter
@@ -12,6 +13,7 @@ from archive.store.lineage import Lineage, ancestry, lineage_of
 from archive.store.seals import Seal, read_seal
 from archive.store.values import Progress, Ref, held_motion, unwatched, version_row
 from archive.store.verifying import Verification
+from archive.store.workers import HERE, Workers
 
 if TYPE_CHECKING:
     from archive.store.comparing import Difference
@@ -89,13 +91,20 @@ class Audit:
         self,
         ref: Ref | None = None,
         *,
+        query: str | None = None,
         replay: bool = False,
+        resume: bool = False,
         seal: str | Path | None = None,
+        workers: Workers = HERE,
         progress: Progress = unwatched,
     ) -> Verification:
-        """Check the log, the rows and the content: all of it, or that of one version's lineage.
+        """Check the log, the rows and the content: all of it, or that of some lineages.
 
-        With `replay`, each version is also made again and compared.
+        With `replay`, each version is also made again and compared. `resume` leaves out those
+        that passed in a run that was cut off.
         """
         sealed = read_seal(Path(seal)) if seal else None
-        return verifying.verify(self._database, ref, replay, sealed, progress)
+        refs: list[Ref] | None = None if ref is None else [ref]
+        if query is not None:
+            refs = [*(refs or ()), *(found.latest for found in Clips(self._database).search(query))]
+        return verifying.verify(self._database, refs, replay, resume, sealed, workers, progress)

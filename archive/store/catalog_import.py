@@ -70,7 +70,8 @@ def import_catalog(
             options["height"] = heights.get(values.get("performer"))
             file = path.parent / name.replace("\\", "/")
             try:
-                files[index] = importing.prepare(database, "import", file, values, options, "")
+                work = importing.prepare(database, "import", file, values, options, "")
+                files[index] = work() if callable(work) else work
             except ArchiveError as error:
                 faults.append(f"{line.place(error.field or 'file')}: {error}")
     _refuse(faults)

@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
+from functools import lru_cache
 
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.orm import Session
 
 from archive.errors import ArchiveError
-from archive.store.dialects import Backend
+from archive.store.dialects import Backend, open_backend
 from archive.store.events import Writer
 
 ADVICE = {  # a phrase of the database's own message, and what the user can do
@@ -33,6 +34,9 @@ ADVICE = {  # a phrase of the database's own message, and what the user can do
 class Database:
     def __init__(self, backend: Backend, user: str) -> None:
         self.backend, self.user = backend, user
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return _in_worker, (self.backend.address, self.user)
 
     @contextmanager
     def read(self) -> Iterator[Session]:
@@ -59,3 +63,8 @@ class Database:
             cause = str(error.orig).strip().partition("\n")[0].rstrip(".")
             advice = next((text for phrase, text in ADVICE.items() if phrase in cause), "")
             raise ArchiveError(f"{self.backend.name}: {cause}. {advice}".strip()) from error
+
+
+@lru_cache(4)
+def _in_worker(address: str, user: str) -> Database:
+    return Database(open_backend(address), user)

@@ -159,8 +159,8 @@ def event_row(event: "Event") -> tuple[str, str, str, str, str, str]:
             "steps" if key == "dancers" else f"{key} {inline(old.get(key))} → {inline(new[key])}"
             for key in keys
         )
-    elif event.kind == "withdraw":
-        what = inline({**details, "versions": len(details.get("versions", ()))})
+    elif event.kind in ("withdraw", "verify"):
+        what = inline({k: len(v) if isinstance(v, list) else v for k, v in details.items()})
     else:
         what = inline({key: value for key, value in details.items() if value is not False})
     user = event.user + f" (as {event.database_role})" * bool(event.database_role)

@@ -21,6 +21,8 @@ class Backend(ABC):
     engine: Engine
     name: str
     """Where the archive is, with no password."""
+    address: str
+    """The same in full, for a worker to open."""
 
     @abstractmethod
     def begin(self, connection: Connection, write: bool) -> str | None:
@@ -39,7 +41,7 @@ class Backend(ABC):
 
 class SQLite(Backend):
     def __init__(self, path: Path) -> None:
-        self.path, self.name = path, str(path)
+        self.path, self.name, self.address = path, str(path), str(path)
         self.engine = create_engine("sqlite://", creator=self._connect, poolclass=NullPool)
 
         @event.listens_for(self.engine, "begin")
@@ -101,6 +103,7 @@ class PostgreSQL(Backend):
             raise ArchiveError(
                 "The database URL is malformed. Write postgresql://USER@HOST/DATABASE."
             ) from None
+        self.address = address
         shown = url.difference_update_query(["password", "sslpassword"])
         self.name = shown.set(drivername="postgresql").render_as_string(hide_password=True)
         options: dict[str, Any] = {"connect_timeout": 10, "client_encoding": "utf8"}

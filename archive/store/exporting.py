@@ -15,7 +15,7 @@ from archive.models import ClipRow, SequenceRow
 from archive.store import content, plans, rights, writers
 from archive.store.database import Database
 from archive.store.export_options import ExportOptions
-from archive.store.files import check_free, label_beside, safe_name, write_file
+from archive.store.files import check_free, checksum, label_beside, safe_name
 from archive.store.lineage import ancestry
 from archive.store.programmes import as_sequence, label_of, programme_of
 from archive.store.references import tidy
@@ -39,6 +39,21 @@ class Exported:
     """False where the archive is read-only."""
 
 
+@dataclass(frozen=True)
+class Parcel:
+    path: Path
+    data: bytes
+    versions: tuple[Version, ...]
+    held: rights.Rights
+    labelled: bool = False
+    companions: tuple[tuple[str, bytes], ...] = ()
+
+    def beside(self) -> dict[Path, bytes]:
+        files = {self.path.with_name(name): data for name, data in self.companions}
+        label = label_for(self.versions, self.held, content.digest_of(self.data))
+        return files | {label_beside(self.path): label} if self.labelled else files
+
+
 def label_for(versions: Sequence[Version], held: rights.Rights, digest: str) -> bytes:
     about = label_of(versions, held) | {"sha256": digest}
     return json.dumps(about, ensure_ascii=False, indent=2).encode() + b"\n"
@@ -58,18 +73,18 @@ def _meant(session: Session, ref: Ref | plans.Sequence) -> tuple[plans.Sequence 
     return None, [version_row(session, name).id]
 
 
-def export(
+def parcels(
     database: Database,
     ref: Ref | plans.Sequence,
     path: Path,
     options: ExportOptions,
-    force: bool,
     reason: str,
     progress: Progress,
-) -> Exported:
+) -> list[Parcel]:
+    """The bytes of an export. It writes nothing, so it may run anywhere."""
     suffix = options.suffix_for(path)
     if options.original:
-        return _original(database, ref, path, force, reason)
+        return [_original(database, ref, path)]
     with database.read() as session:
         plan, ids = _meant(session, ref)
         if options.before:
@@ -83,50 +98,23 @@ def export(
         each = [rights.of_versions(session, [id]) for id in ids]
     rights.need_reason(held, reason)
     if suffix != ".bvh":
-        check_free(path, force)
         data = writers.written(programme, suffix, options, progress)
         progress(1, 1)
-        logged = rights.hand_out(database, path, data, force, ids, held, reason)
-        return Exported(
-            (ExportedFile(path, content.digest_of(data), tuple(versions), None),), logged
-        )
+        return [Parcel(path, data, tuple(versions), held)]
 
     names = [safe_name(f"{path.stem}-{d.name}{path.suffix}") for d in programme.performances]
     if len({name.casefold() for name in names}) < len(names):
         names = [f"{path.stem}-{number}{path.suffix}" for number in range(1, len(ids) + 1)]
     paths = [path.with_name(name) for name in names] if ids[1:] else [path]
-    for target in (*paths, *map(label_beside, paths)):
-        check_free(target, force)
-    files = [
-        _labelled(
-            database, target, writers.bvh_of(dancer.motion, options), version, own, force, reason
-        )
+    return [
+        Parcel(target, writers.bvh_of(dancer.motion, options), (version,), own, labelled=True)
         for target, dancer, version, own in zip(
             paths, programme.performances, versions, each, strict=True
         )
     ]
-    return Exported(tuple(done.files[0] for done in files), all(done.logged for done in files))
 
 
-def _labelled(
-    database: Database,
-    path: Path,
-    data: bytes,
-    version: Version,
-    held: rights.Rights,
-    force: bool,
-    reason: str,
-    **details: bool,
-) -> Exported:
-    check_free(label := label_beside(path), force)
-    logged = rights.hand_out(database, path, data, force, [version.id], held, reason, **details)
-    write_file(label, label_for([version], held, digest := content.digest_of(data)), force)
-    return Exported((ExportedFile(path, digest, (version,), label),), logged)
-
-
-def _original(
-    database: Database, ref: Ref | plans.Sequence, path: Path, force: bool, reason: str
-) -> Exported:
+def _original(database: Database, ref: Ref | plans.Sequence, path: Path) -> Parcel:
     if isinstance(ref, plans.Sequence):
         raise InvalidError("A sequence has no original file. Export each step's.")
     with database.read() as session:
@@ -138,16 +126,27 @@ def _original(
             names = ", ".join(d.version.ref for d in made)
             raise ArchiveError(f"{own.version.ref} comes from several files. Export each: {names}.")
         data = content.get(session, str(made[0].file_digest))
-        check_free(path, force)
-        beside = {
-            path.with_name(safe_name(n)): content.get(session, d) for n, d in made[0].companions
-        }
-    for target in beside:
-        check_free(target, force)
-    done = _labelled(database, path, data, made[0].version, held, force, reason, original=True)
-    for target, companion in beside.items():
-        write_file(target, companion, force)
-    return done
+        beside = tuple((safe_name(name), content.get(session, d)) for name, d in made[0].companions)
+    return Parcel(path, data, (made[0].version,), held, labelled=True, companions=beside)
+
+
+def deliver(database: Database, made: Sequence[Parcel], force: bool, reason: str) -> Exported:
+    """Each file comes after those that belong with it, so one that is there is complete."""
+    files, logged = [], True
+    for parcel in made:
+        rights.need_reason(parcel.held, reason)
+        check_free(parcel.path, force)
+        for target, data in parcel.beside().items():
+            if not (target.is_file() and checksum(target)[0] == content.digest_of(data)):
+                check_free(target, force)
+    for parcel in made:
+        ids, path = [version.id for version in parcel.versions], parcel.path
+        logged &= rights.hand_out(
+            database, path, parcel.data, force, ids, parcel.held, reason, parcel.beside()
+        )
+        label = label_beside(path) if parcel.labelled else None
+        files.append(ExportedFile(path, content.digest_of(parcel.data), parcel.versions, label))
+    return Exported(tuple(files), logged)
 
 
 def plot(database: Database, refs: Sequence[Ref], path: Path, force: bool, reason: str) -> None:

@@ -1,7 +1,9 @@
 """Brings a file in as a new clip. The same take of the same file comes in only once."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -40,6 +42,7 @@ from archive.store.files import file_name, read_file
 from archive.store.history import label_of
 from archive.store.references import tidy
 from archive.store.values import Derivation, get_derivations, held_motion
+from archive.store.workers import Workers, run_all
 
 
 @dataclass(frozen=True)
@@ -58,14 +61,14 @@ def prepare(
     fields: Mapping[str, Any],
     request: Mapping[str, Any],
     note: str,
-) -> Draft | Imported:
-    """Read a file through an operation. `fields` describe the new clip."""
+) -> Callable[[], Draft] | Imported:
+    """Read a file, and return the work that is left to do. `fields` describe the new clip."""
     given = {key: value for key, value in fields.items() if value is not None}
     ClipFields.of({"name": "unnamed", **given})
     request = {key: value for key, value in request.items() if value is not None}
     skeleton = request.pop("skeleton", None)
     asked = operation(name).request.of(request)
-    try:
+    with _about(path):
         file = File(file_name(path), read_file(path))
         if name == "import":
             request["format"] = str(request.get("format") or format_of(path)).lower()
@@ -86,11 +89,57 @@ def prepare(
         clip = NewClip(
             {"name": Path(file.name).stem or "unnamed", **given}, renamable="name" not in given
         )
-        return ready([draft(name, request, sources, clip, note=note, file=file)])[0]
+        return partial(_computed, path, name, request, sources, clip, note=note, file=file)
+
+
+def _computed(path: Path, *arguments: Any, **more: Any) -> Draft:
+    with _about(path):
+        return ready([draft(*arguments, **more)])[0]
+
+
+@contextmanager
+def _about(path: Path) -> Iterator[None]:
+    try:
+        yield
     except InvalidError:
         raise
     except ArchiveError as error:
         raise type(error)(f"{path}: {error}") from None
+
+
+def import_all(
+    database: Database,
+    files: Mapping[Path, Mapping[str, Any]],
+    name: str,
+    request: Mapping[str, Any],
+    note: str,
+    dry_run: bool,
+    workers: Workers,
+) -> Iterator[tuple[Path, Imported | ArchiveError]]:
+    """Each file with its clip's fields. A wrong option stops it all, and a bad file does not."""
+
+    def attempt(work: Callable[..., Any], *arguments: Any) -> Any:
+        try:
+            return work(*arguments)
+        except ArchiveError as error:
+            return error
+
+    def stored(made: Draft) -> Imported:
+        with database.write(keep=not dry_run) as writer:
+            return store(writer, made)
+
+    tasks = (
+        (p, attempt(prepare, database, name, p, own, request, note)) for p, own in files.items()
+    )
+    told: set[str] = set()
+    for path, outcome in run_all(database, tasks, len(files), workers):
+        outcome = attempt(stored, outcome) if isinstance(outcome, Draft) else outcome
+        if isinstance(outcome, InvalidError):
+            raise outcome
+        if isinstance(outcome, Imported):  # a dry run would add the same set for every file
+            outcome = replace(outcome, added=tuple(a for a in outcome.added if a not in told))
+            told.update(outcome.added)
+        yield path, outcome
 
 
 def store(writer: Writer, made: Draft) -> Imported:

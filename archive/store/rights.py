@@ -1,9 +1,8 @@
 """Whose a version is. It carries the performers and the terms of all that it was made from."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 from uuid import UUID
 
 from sqlalchemy import Select, select
@@ -99,16 +98,18 @@ def hand_out(
     subjects: Sequence[UUID | None] = (None,),
     rights: Rights = Rights(),
     reason: str = "",
-    **details: Any,
+    beside: Mapping[Path, bytes] | None = None,
 ) -> bool:
     """The one way that a file leaves the archive: logged by its digest, then written."""
     check_free(path, force)
     digest, reason = digest_of(data), need_reason(rights, reason)
-    details |= {"file_name": file_name(path), "reason": reason, "access": rights.access}
+    details = {"file_name": file_name(path), "reason": reason, "access": rights.access}
     logged = release(
         database,
         rights,
         lambda writer: [writer.log("export", s, details, digest) for s in subjects],
     )
+    for target, companion in (beside or {}).items():
+        write_file(target, companion, force=True)
     write_file(path, data, force)
     return logged

@@ -10,7 +10,7 @@ from archive.store import content, plans
 from archive.store.capture_files import Skipped, sort_out
 from archive.store.database import Database
 from archive.store.export_options import ExportOptions
-from archive.store.files import file_name
+from archive.store.files import check_free, file_name
 from archive.store.values import (
     Derivation,
     Progress,
@@ -22,6 +22,7 @@ from archive.store.values import (
     unwatched,
     version_row,
 )
+from archive.store.workers import HERE, Workers
 
 if TYPE_CHECKING:
     from archive.engine.kinematics.motion import Motion
@@ -74,8 +75,9 @@ class Versions:
         made = prepare(self._database, operation, Path(path), fields, options or {}, note)
         if isinstance(made, Imported):
             return made
+        computed = made()
         with self._database.write(keep=not dry_run) as writer:
-            return store(writer, made)
+            return store(writer, computed)
 
     def import_files(
         self,
@@ -83,37 +85,36 @@ class Versions:
         options: Mapping[str, Any] | None = None,
         *,
         movement_from_name: bool = False,
-        progress: Progress | None = None,
-        **settings: Any,
+        operation: str = "import",
+        note: str = "",
+        dry_run: bool = False,
+        workers: Workers = HERE,
+        progress: Progress = unwatched,
+        **fields: Any,
     ) -> Iterator[tuple[Path, "Imported | Skipped | ArchiveError"]]:
-        """Import files and folders, one file for each item taken, going on past bad files.
+        """Import files and folders as `import_file` does, going on past bad files."""
+        from archive.store.importing import import_all
 
-        `settings` are those of `import_file`.
-        """
         files, skipped = sort_out(map(Path, paths))
-        if len(files) > 1 and settings.get("name"):
+        if len(files) > 1 and fields.get("name"):
             raise InvalidError("--name is for one file. Leave it out, and each takes its file's.")
-        if movement_from_name and not settings.get("set"):
+        if movement_from_name and not fields.get("set"):
             raise InvalidError("--movement-from-name needs --set, for the movements to go into.")
-        if movement_from_name and settings.get("movement"):
+        if movement_from_name and fields.get("movement"):
             raise InvalidError("Give --movement or --movement-from-name, not both.")
         yield from skipped.items()
-        for done, file in enumerate(files):
-            if progress:
-                progress(done, len(files))
-            own: dict[str, Any] = (
-                {"movement": Path(file_name(file)).stem[:LONGEST_NAME].strip() or "unnamed"}
-                if movement_from_name
-                else {}
-            )
-            outcome: Imported | ArchiveError
-            try:
-                outcome = self.import_file(file, options, **(settings | own))
-            except InvalidError:
-                raise
-            except ArchiveError as error:
-                outcome = error
-            yield file, outcome
+
+        def own(file: Path) -> dict[str, Any]:
+            movement = Path(file_name(file)).stem[:LONGEST_NAME].strip() or "unnamed"
+            return fields | {"movement": movement} if movement_from_name else fields
+
+        each = {file: own(file) for file in files}
+        outcomes = import_all(
+            self._database, each, operation, options or {}, note, dry_run, workers
+        )
+        for done, outcome in enumerate(outcomes, 1):
+            yield outcome
+            progress(done, len(files))
 
     def reimport(
         self,
@@ -207,10 +208,13 @@ class Versions:
         progress: Progress = unwatched,
     ) -> "Exported":
         """Write a version or a rendered sequence, in the format that the suffix picks."""
-        from archive.store.exporting import export
+        from archive.store.exporting import deliver, parcels
 
         asked = ExportOptions.of(options or {})
-        return export(self._database, ref, Path(path), asked, force, reason, progress)
+        if asked.suffix_for(Path(path)) != ".bvh":  # before the long work, too
+            check_free(Path(path), force)
+        made = parcels(self._database, ref, Path(path), asked, reason, progress)
+        return deliver(self._database, made, force, reason)
 
     def plot(
         self,

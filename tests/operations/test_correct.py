@@ -2,7 +2,19 @@ import numpy as np
 import pytest
 
 from archive.engine.kinematics.vectors import FLAT, dot, length, unit
-from tests.motions import apart, bone_lengths, check, dragged, edit, placed, read, run, stand_in
+from archive.engine.physics import correct
+from tests.motions import (
+    apart,
+    bone_lengths,
+    check,
+    dragged,
+    edit,
+    placed,
+    read,
+    run,
+    sharpest,
+    stand_in,
+)
 
 
 def lean(motion, centre_of_turn):
@@ -70,3 +82,12 @@ def test_a_real_run_leans_into_a_turn(captures):
     report = run("correct", edit("path", read(captures / "cmu/16_35.bvh"), arc=-3)).report
     assert report["before"]["zmp_outside_cm"] > 10 and report["after"]["zmp_outside_cm"] < 2
     assert report["after"]["foot_skate_cm_s"] < report["before"]["foot_skate_cm_s"]
+
+
+def test_a_long_span_solved_in_windows_is_as_one_solved_whole(monkeypatch):
+    bent = edit("path", edit("repeat", stand_in("run"), times=6), arc=5)
+    whole = edit("correct", bent)
+    monkeypatch.setattr(correct, "WINDOW_S", bent.duration / 2.5)
+    windowed = edit("correct", bent)
+    assert 0 < apart(windowed, whole).max() < 0.01 < 0.1 < apart(bent, whole).max()
+    assert sharpest(windowed) < 1.02 * sharpest(whole)

@@ -100,11 +100,11 @@ def test_lineage_goes_back_to_the_files_and_shows_a_shared_ancestor_once(stocked
 
 
 def test_an_export_is_labelled_and_never_overwrites(stocked, tmp_path):
-    done = stocked.versions.export("run", tmp_path / "run.bvh")
-    assert json.loads(done.label.read_text())["origin"] == "synthetic"
+    (done,) = stocked.versions.export("run", tmp_path / "run.bvh").files
+    assert json.loads((tmp_path / "run.bvh.json").read_text())["origin"] == "synthetic"
     with pytest.raises(ArchiveError, match="--force"):
         stocked.versions.export("turn", tmp_path / "run.bvh")
-    assert content.digest_of(done.path.read_bytes()) == done.digest
+    assert content.digest_of(done.path.read_bytes()) == done.sha256
     with pytest.raises(ArchiveError, match="no folder"):
         stocked.versions.export("turn", tmp_path / "no/such.bvh")
 

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import ndimage
 
 from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.contacts import Contacts
@@ -71,7 +70,9 @@ def best_pair(
         cost += FOOT_MISMATCH * (down[0][:, None] != down[1])
     cost += SPEED_MISMATCH * length(_own_velocity(a[rows])[:, None] - _own_velocity(b[columns]))
     taper = np.hanning(2 * window + 3)[1:-1]
-    cost = ndimage.correlate(cost, np.diag(taper / taper.sum()), mode="nearest")
+    padded, (high, wide) = np.pad(cost, window, "edge"), cost.shape
+    along = (w * padded[k : k + high, k : k + wide] for k, w in enumerate(taper / taper.sum()))
+    cost = np.asarray(sum(along))
     cost = cost[np.ix_(np.array(leave) - rows.start, np.array(enter) - columns.start)]
     cost += SECOND_LOST * a.frame_time * (np.array(enter) - np.array(leave)[:, None])
     row, column = np.unravel_index(cost.argmin(), cost.shape)

@@ -54,7 +54,7 @@ class Spliced:
 
 def find_seams(motions: Sequence[Motion], wishes: Sequence[Wish]) -> list[Seam]:
     """Search forwards from each time to leave, and backwards from each time to enter."""
-    contacts, dt = _contacts(motions), motions[0].frame_time
+    contacts, dt = [*map(find_contacts, motions)], motions[0].frame_time
     seams: list[Seam] = []
     for index, ((a, b), wish) in enumerate(zip(pairwise(motions), wishes, strict=True)):
         # A blend may use `a` from where the last one ended, and must leave half of `b` for the
@@ -97,7 +97,7 @@ def find_seams(motions: Sequence[Motion], wishes: Sequence[Wish]) -> list[Seam]:
 
 
 def splice(motions: Sequence[Motion], seams: Sequence[Seam]) -> Spliced:
-    contacts = _contacts(motions)
+    contacts = [*map(find_contacts, motions)]
     parts: list[Motion] = []
     time_map: list[Stretch] = []
     joints, size, resume = [], 0, 0
@@ -134,12 +134,6 @@ def splice(motions: Sequence[Motion], seams: Sequence[Seam]) -> Spliced:
         a, size, resume = b, size + len(blend), seam.enter + seam.reach
     time_map += stretches(len(seams), size, np.arange(float(resume), len(a)), changed=False)
     return Spliced(join([*parts, a[resume:]]), time_map, joints)
-
-
-def _contacts(motions: Sequence[Motion]) -> list[Contacts]:
-    """A clip that comes many times is analysed once."""
-    found = {motion: find_contacts(motion) for motion in set(motions)}
-    return [found[motion] for motion in motions]
 
 
 def natural_turn(a: Motion, b: Motion, seam: Seam) -> float:

@@ -1,6 +1,7 @@
 """Detects what touches the floor, and when the body is in the air, from the motion alone."""
 
 from dataclasses import dataclass, fields, replace
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -72,7 +73,17 @@ def override_track(part: str) -> str:
     return f"contact/{part}"
 
 
+_known: WeakKeyDictionary[Motion, Contacts] = WeakKeyDictionary()
+
+
 def find_contacts(motion: Motion) -> Contacts:
+    """A motion never changes, so it is analysed once."""
+    if (found := _known.get(motion)) is None:
+        found = _known[motion] = _detected(motion)
+    return found
+
+
+def _detected(motion: Motion) -> Contacts:
     surface, dt = body_surface(motion.skeleton), motion.frame_time
     points = surface.positions(motion.world)
     trunk = sum(

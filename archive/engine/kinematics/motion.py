@@ -47,13 +47,16 @@ class Motion:
         return len(self.rotations)
 
     def __getitem__(self, frames: slice) -> "Motion":
-        return replace(
+        part = replace(
             self,
             frame_time=self.frame_time * (frames.step or 1),
             rotations=self.rotations[frames],
             translations={joint: rows[frames] for joint, rows in self.translations.items()},
             tracks={name: rows[frames] for name, rows in self.tracks.items()},
         )
+        if "world" in vars(self):  # what is known already need not be worked out again
+            vars(part)["world"] = Pose(*(array[frames] for array in self.world))
+        return part
 
     @property
     def duration(self) -> float:
@@ -81,15 +84,25 @@ class Motion:
         resting = np.broadcast_to(self.skeleton.offsets[joint], (len(self), 3))
         return self.translations.get(joint, resting)
 
+    def _pose_of(self, joint: int) -> Pose:
+        """(frames, ...). The pelvis, and what carries it, need no pass over the whole skeleton."""
+        if joint > self.skeleton.roles.get("pelvis", 0) or "world" in vars(self):
+            return Pose(self.world.positions[:, joint], self.world.rotations[:, joint])
+        place, turn = self.translation(joint), self.rotations[:, joint]
+        if (parent := self.skeleton.parents[joint]) < 0:
+            return Pose(place, turn)
+        at, above = self._pose_of(parent)
+        return Pose(at + quat.rotate(above, place), quat.multiply(above, turn))
+
     def position(self, role: str) -> Array:
         """(frames, 3): where a body part is."""
-        return self.world.positions[:, self.skeleton[role]]
+        return self._pose_of(self.skeleton[role]).positions
 
     def attitude(self, role: str) -> Array:
         """(frames, 4): how a body part is turned from the T-pose, alike on every skeleton."""
         joint = self.skeleton[role]
         return quat.multiply(
-            self.world.rotations[:, joint], quat.inverse(self.skeleton.t_pose[joint])
+            self._pose_of(joint).rotations, quat.inverse(self.skeleton.t_pose[joint])
         )
 
     @property
@@ -101,10 +114,10 @@ class Motion:
         """The body carried to a new world position, and rotation, of its pelvis."""
         pelvis = self.skeleton["pelvis"]
         if rotation is None:
-            rotation = self.world.rotations[:, pelvis]
+            rotation = self._pose_of(pelvis).rotations
         if (parent := self.skeleton.parents[pelvis]) >= 0:
-            undo = quat.inverse(self.world.rotations[:, parent])
-            position = quat.rotate(undo, position - self.world.positions[:, parent])
+            undo = quat.inverse(self._pose_of(parent).rotations)
+            position = quat.rotate(undo, position - self._pose_of(parent).positions)
             rotation = quat.multiply(undo, rotation)
         rotations = self.rotations.copy()
         rotations[:, pelvis] = rotation
@@ -117,7 +130,7 @@ class Motion:
 
         `turn` is (4,) or (frames, 4), and `shift` is (3,) or (frames, 3).
         """
-        rotation = self.world.rotations[:, self.skeleton["pelvis"]]
+        rotation = self._pose_of(self.skeleton["pelvis"]).rotations
         body = self.with_pelvis(
             quat.rotate(turn, self.position("pelvis")) + shift, quat.multiply(turn, rotation)
         )

@@ -1,5 +1,7 @@
 """Unit quaternions in xyzw order, shaped (..., 4). Every function broadcasts."""
 
+from typing import Any
+
 import numpy as np
 from scipy.spatial.transform import Rotation
 
@@ -100,8 +102,15 @@ def mean(q: Array) -> Array:
 
 def from_euler(order: str, angles: Array) -> Array:
     """Turns about the moving axes in `order`, such as "ZXY". `angles` is (..., len(order))."""
-    turns = [about(np.eye(3)["XYZ".index(axis)], angles[..., i]) for i, axis in enumerate(order)]
-    return multiply(*turns) if len(turns) > 1 else turns[0]
+    # Each turn is (tan(angle / 2) · axis, 1) but for its length, which is mended once at the end.
+    tangents = np.tan(np.moveaxis(angles, -1, 0) / 2)
+    q: list[Any] = [0.0, 0.0, 0.0, 1.0]
+    squared: Any = 1.0
+    for axis, t in zip(order, tangents, strict=True):
+        i, j, k = (("XYZ".index(axis) + n) % 3 for n in range(3))
+        q[i], q[j], q[k], q[3] = q[i] + q[3] * t, q[j] + q[k] * t, q[k] - q[j] * t, q[3] - q[i] * t
+        squared = squared * (1 + t * t)
+    return np.asarray(np.moveaxis(np.array(q) / np.sqrt(squared), 0, -1))
 
 
 def to_matrix(q: Array) -> Array:

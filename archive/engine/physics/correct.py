@@ -1,22 +1,24 @@
 """Mends the faults that a check finds, and leaves the rest of the motion as it is."""
 
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 
 from archive.engine.kinematics.contacts import find_contacts
 from archive.engine.kinematics.footing import stand
 from archive.engine.kinematics.motion import Motion
-from archive.engine.kinematics.signals import envelope, spans, widen
+from archive.engine.kinematics.signals import ease, envelope, spans, widen
 from archive.engine.kinematics.skeleton import SIDES, Pose
 from archive.engine.kinematics.surface import FEET
 from archive.engine.kinematics.vectors import UP, Array, Mask, length
 from archive.engine.physics.check import Check
 from archive.engine.physics.faults import MENDABLE, Fault, find_faults
 from archive.engine.physics.mending import RUN_UP_S, Wishes, mend
-from archive.engine.physics.rig import make_rig
+from archive.engine.physics.rig import Rig, make_rig
 
 MOST_ROUNDS = 3
+WINDOW_S, OVERLAP_S = 35.0, 3.0
 WORTHWHILE = 0.5  # a span is changed only if that takes at least this share off its faults
 TOUCH_DOWN_S = 0.06
 FARTHEST_M = 0.75  # moving a joint further than this makes another dance
@@ -63,7 +65,7 @@ def _round(check: Check, faults: list[Fault], wishes: Wishes) -> Correction:
     change = np.zeros((len(motion), len(rig)))
     for span in tried:
         pins = span.start > 0, span.stop < len(motion)
-        change[span] = mend(check[span], rig, faulty[span], pins, wishes)
+        change[span] = _in_windows(check[span], rig, faulty[span], pins, wishes)
 
     while tried:  # judge the result afresh, and take back each span that did not come out better
         mended = rig.displaced(motion, change)
@@ -76,6 +78,32 @@ def _round(check: Check, faults: list[Fault], wishes: Wishes) -> Correction:
             change[span] = 0
             tried.remove(span)
     return Correction(check, [], faults)
+
+
+def _in_windows(
+    check: Check, rig: Rig, faulty: Mask, pins: tuple[bool, bool], wishes: Wishes
+) -> Array:
+    """A long span is solved in overlapping parts, to bound the memory. A mending reaches only a
+    second or two, so neighbours agree where one fades into the other."""
+    count, overlap = len(faulty), check.motion.frames_in(OVERLAP_S)
+    cuts = np.linspace(0, count, 2 + int(check.motion.duration / WINDOW_S)).astype(int).tolist()
+    change = np.zeros((count, len(rig)))
+    for first, stop in pairwise(cuts):
+        part = slice(max(first - overlap, 0), min(stop + overlap, count))
+        own = mend(
+            check[part],
+            rig,
+            faulty[part],
+            (pins[0] and not first, pins[1] and stop == count),
+            wishes,
+        )
+        share = (
+            ease(0.5 + 2 * (np.arange(part.start, part.stop) - first) / max(overlap, 1))
+            if first
+            else 1
+        )
+        change[part] += np.reshape(share, (-1, 1)) * (own - change[part])
+    return change
 
 
 def _unsunk(before: Check, motion: Motion, changed: list[slice]) -> Motion:

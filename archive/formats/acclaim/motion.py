@@ -1,5 +1,7 @@
 """Reads an AMC file. Each bone becomes a joint at the bone's near end."""
 
+import re
+
 import numpy as np
 
 from archive import limits
@@ -12,6 +14,7 @@ from archive.formats.acclaim.skeleton import Asf, about_fixed_axes, numbers, rea
 from archive.formats.take import Take, distinct
 from archive.formats.text import decode
 
+FRAME_NUMBER = re.compile(r"\n[^\S\n]*\d+[^\S\n]*(#|$)", re.M)
 USUAL_FPS = 120.0
 UNSTATED_RATE = f"The file does not state its frame rate, so {USUAL_FPS:g} is assumed. Set --fps."
 
@@ -58,6 +61,7 @@ def read_amc(data: bytes, skeleton_file: bytes, encoding: str = "utf-8") -> Take
 
 def _frames(text: str, asf: Asf) -> tuple[dict[str, Array], float | None, float, list[str]]:
     """Each bone's values (frames, freedoms), any frame rate, the angles' unit, and warnings."""
+    limits.check_motion_size(sum(1 for _ in FRAME_NUMBER.finditer(f"\n{text}")), len(asf.bones))
     frames: list[tuple[int, dict[str, list[float]]]] = []
     fps, radians, last = None, asf.radians_a_unit, None
     for line, (first, *rest) in statements(text):
@@ -71,7 +75,6 @@ def _frames(text: str, asf: Asf) -> tuple[dict[str, Array], float | None, float,
                     f"Line {line}: frame {first} follows frame {last}. Mend the gap."
                 )
             last = int(first)
-            limits.check_motion_size(len(frames) + 1, len(asf.bones))
             frames.append((line, {}))
         elif not frames or first not in asf.bones or first in frames[-1][1]:
             raise ArchiveError(

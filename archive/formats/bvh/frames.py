@@ -18,13 +18,15 @@ HEADER = re.compile(
 FRAME_TIMES_S = (1e-5, 60.0)
 
 
-def read_frames(text: str, first_line: int, nodes: list[Node]) -> tuple[Array, float, list[str]]:
-    """The rows (frames, channels), the frame time and any warnings, from the text after MOTION."""
-    if not (header := HEADER.match(text)):
+def read_frames(
+    text: str, start: int, first_line: int, nodes: list[Node]
+) -> tuple[Array, float, list[str]]:
+    """The rows (frames, channels), the frame time and any warnings, from `start` on."""
+    if not (header := HEADER.match(text, start)):
         raise ArchiveError(
             f"Line {first_line + 1}: MOTION must be followed by 'Frames:' and 'Frame Time:'."
         )
-    line = first_line + text.count("\n", 0, header.end())
+    line = first_line + text.count("\n", start, header.end())
     frame_time = number(header["time"])
     if not FRAME_TIMES_S[0] <= frame_time <= FRAME_TIMES_S[1]:
         raise ArchiveError(
@@ -35,12 +37,12 @@ def read_frames(text: str, first_line: int, nodes: list[Node]) -> tuple[Array, f
     if not labels:
         raise ArchiveError(f"Line {first_line}: no joint has CHANNELS, so there is no motion.")
     body = text[header.end() :]
+    period = _lines_a_frame(body, len(labels))
+    _check_size(body, period, sum(not node.is_end for node in nodes))
     lines = (body.replace(",", ".") if "," in body else body).split("\n")
     filled = [(line + i, row) for i, row in enumerate(lines) if row and not row.isspace()]
     if not filled:
         raise ArchiveError(f"Line {line}: the file has no frames. Export the take again.")
-    period = _lines_a_frame(filled, len(labels))
-    limits.check_motion_size(len(filled) // period, sum(not node.is_end for node in nodes))
 
     rows, warnings = _rows(filled, period, labels)
     if number(header["count"]) != len(rows) + len(warnings):
@@ -51,11 +53,18 @@ def read_frames(text: str, first_line: int, nodes: list[Node]) -> tuple[Array, f
     return rows, frame_time, warnings
 
 
-def _lines_a_frame(filled: list[tuple[int, str]], width: int) -> int:
+def _check_size(body: str, period: int, joints: int) -> None:
+    """Before the text is cut into rows, which takes many times its memory."""
+    if (lines := body.count("\n")) * joints > limits.JOINT_FRAMES:
+        lines -= sum(1 for _ in re.finditer(r"\n[^\S\n]*$", body, re.M))
+    limits.check_motion_size(lines // period, joints)
+
+
+def _lines_a_frame(body: str, width: int) -> int:
     """Some exporters wrap each frame over several lines, always in the same way."""
     total = 0
-    for count, (_, row) in enumerate(filled[:width], 1):
-        total += len(row.split())
+    for count, row in enumerate(re.finditer(r"\S.*", body), 1):
+        total += len(row[0].split(maxsplit=width))
         if total >= width:
             return count if total == width else 1
     return 1
@@ -74,7 +83,7 @@ def _rows(filled: list[tuple[int, str]], period: int, labels: list[str]) -> tupl
         )
     with suppress(ValueError):
         rows = np.loadtxt(frames, comments=None, ndmin=2)
-        if rows.shape[1] == width and (np.abs(rows) < LARGEST_VALUE).all():
+        if rows.shape[1] == width and -LARGEST_VALUE < rows.min() <= rows.max() < LARGEST_VALUE:
             return rows, warnings
     for index, frame in enumerate(frames):
         line, words = filled[index * period][0], frame.split()

@@ -36,7 +36,7 @@ def read_bvh(data: bytes, encoding: str = "utf-8", root: str | None = None) -> T
         )
     nodes = read_hierarchy(text[: section.start()])
     line = text.count("\n", 0, section.start()) + 1
-    rows, frame_time, warnings = read_frames(text[section.end() :], line, nodes)
+    rows, frame_time, warnings = read_frames(text, section.end(), line, nodes)
 
     first, stop, root = _chosen(nodes, root)
     column = sum(len(node.channels) for node in nodes[:first])
@@ -47,13 +47,15 @@ def read_bvh(data: bytes, encoding: str = "utf-8", root: str | None = None) -> T
         offsets=np.array([node.offset for node in nodes]),
         end_sites=frozenset(j for j, node in enumerate(nodes) if node.is_end),
     )
-    rotations = quat.identity(len(rows), len(nodes))
+    # Joint, then component, then frame, so that each column is copied only once.
+    turns, columns = np.zeros((len(nodes), 4, len(rows))), rows.T
+    turns[:, 3] = 1
     translations: dict[int, Array] = {}
     positioned: dict[int, Array] = {}
     for joint, node in enumerate(nodes):
         order, angles = "", []
         for axis, kind in node.channels:
-            values, column = rows[:, column], column + 1
+            values, column = columns[column], column + 1
             if kind == "rotation":
                 order += axis
                 angles.append(values)
@@ -69,8 +71,8 @@ def read_bvh(data: bytes, encoding: str = "utf-8", root: str | None = None) -> T
                     "body's bones keep their size. Export the take again with the scale applied."
                 )
         if order:
-            rotations[:, joint] = quat.from_euler(order, np.radians(np.stack(angles, -1)))
-    motion = Motion(skeleton, frame_time, rotations, translations)
+            turns[joint] = quat.from_euler(order, np.array(angles).T * (np.pi / 180)).T
+    motion = Motion(skeleton, frame_time, turns.transpose(2, 0, 1), translations)
     return Take(motion, tuple(warnings), positioned, root=root)
 
 

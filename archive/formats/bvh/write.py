@@ -1,13 +1,11 @@
 """Writes a motion as BVH: a zero root OFFSET, plain decimals and continuous angles."""
 
-import io
 import warnings
 from typing import Literal
 
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.vectors import Array
 
@@ -50,18 +48,15 @@ def write_bvh(motion: Motion, unit_m: float = 0.01) -> bytes:
     frame_time = np.format_float_positional(motion.frame_time, precision=10, trim="0")
     lines += ["MOTION", f"Frames: {len(motion)}", f"Frame Time: {frame_time}\n"]
 
-    out = io.BytesIO()
-    out.write("\n".join(lines).encode())
-    np.savetxt(out, np.hstack(columns).round(6) + 0.0, fmt="%.6f")  # adding zero mends "-0.0"
-    return out.getvalue()
+    numbers = np.hstack(columns).round(6) + 0.0  # adding zero mends "-0.0"
+    row = b" ".join([b"%.6f"] * numbers.shape[1]) + b"\n"
+    return b"".join(["\n".join(lines).encode(), *(row % tuple(each.tolist()) for each in numbers)])
 
 
 def _steadiest_order(rotations: Array) -> Order:
     """The customary order, unless its angles would whirl near gimbal lock."""
-    matrices = quat.to_matrix(rotations)
-    sines = [
-        np.abs(matrices[:, "XYZ".index(a), "XYZ".index(c)]).max() for a, _, c in map(list, ORDERS)
-    ]
+    x, y, z, w = rotations.T
+    sines = [2 * np.abs(half).max() for half in (y * z + w * x, w * y - x * z, w * z - x * y)]
     return ORDERS[0 if sines[0] < NEAR_GIMBAL_LOCK else int(np.argmin(sines))]
 
 

@@ -1,0 +1,166 @@
+"""Work on every clip that a query finds. The numerics load only when they are needed."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from archive.errors import ArchiveError, ConflictError, InvalidError
+from archive.store import history
+from archive.store.clips import Clips
+from archive.store.database import Database
+from archive.store.export_options import ExportOptions
+from archive.store.files import checksum, safe_name
+from archive.store.values import (
+    Derivation,
+    Progress,
+    Version,
+    get_derivations,
+    unwatched,
+    version_row,
+)
+from archive.store.workers import HERE, Workers, run_all
+
+if TYPE_CHECKING:
+    from archive.store.drafts import Draft
+    from archive.store.exporting import Exported
+
+Value = TypeVar("Value")
+Outcomes = Iterator[tuple[Version, Value | ArchiveError]]
+
+
+def _correction(database: Database, version: Version, options: Mapping[str, Any]) -> "Draft | None":
+    from archive.operations import operation
+    from archive.operations.base import Inputs
+    from archive.store import drafts, editing
+
+    with database.read() as session:
+        material, last = editing.gather(session, [version]), get_derivations(session, [version.id])
+    entry, (model_id, model) = operation("correct"), material.mass_model
+    inputs = Inputs([material.sources[0].motion], model)
+    asked = entry.resolve(inputs, entry.request.of(options)).model_dump(mode="json")
+    if (last[version.id].parameters, last[version.id].mass_model) == (asked, model_id):
+        return None
+    (made,) = drafts.ready(editing.plan("correct", options, material, material.clip_ids[0]))
+    return made if made.blobs.motion.digest != version.digest else None
+
+
+class Batch:
+    """Each method yields a clip's latest version with its outcome. An error is an outcome too."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def _latest(self, query: str) -> list[Version]:
+        found = (listing.latest for listing in Clips(self._database).search(query))
+        return [version for version in found if not version.withdrawn]
+
+    def _each(
+        self,
+        versions: list[Version],
+        task: Callable[[Version], Any],
+        finish: Callable[[Version, Any], Value],
+        workers: Workers,
+        progress: Progress,
+    ) -> Outcomes[Value | None]:
+        tasks = ((version, task(version)) for version in versions)
+        for done, (version, outcome) in enumerate(
+            run_all(self._database, tasks, len(versions), workers)
+        ):
+            progress(done, len(versions))
+            try:
+                ended = outcome is None or isinstance(outcome, ArchiveError)
+                outcome = outcome if ended else finish(version, outcome)
+            except ArchiveError as error:
+                outcome = error
+            yield version, outcome
+
+    def check(
+        self,
+        query: str,
+        options: Mapping[str, Any] | None = None,
+        *,
+        workers: Workers = HERE,
+        progress: Progress = unwatched,
+    ) -> Outcomes[dict[str, Any] | None]:
+        from archive.operations.correct import CheckRequest
+        from archive.store.checking import check
+
+        CheckRequest.of(options := options or {})
+
+        def task(version: Version) -> Any:
+            return partial(check, self._database, version, options, None, False, "")
+
+        return self._each(self._latest(query), task, lambda _, found: found, workers, progress)
+
+    def correct(
+        self,
+        query: str,
+        options: Mapping[str, Any] | None = None,
+        *,
+        note: str = "",
+        dry_run: bool = False,
+        workers: Workers = HERE,
+        progress: Progress = unwatched,
+    ) -> Outcomes[Derivation | None]:
+        """None where the clip is corrected in this way already, or nothing in it would change."""
+        from archive.operations import operation
+        from archive.store import drafts
+
+        operation("correct").request.of(options := options or {})
+
+        def store(version: Version, made: "Draft") -> Derivation:
+            (made,) = drafts.ready([made.filed(made.clip, note)]) if note else (made,)
+            with self._database.write(keep=not dry_run) as writer:
+                if version_row(writer.session, version.clip).id != version.id:
+                    raise ConflictError("The clip got another version meanwhile. Run this again.")
+                return drafts.commit(writer, [made])[0]
+
+        def task(version: Version) -> Any:
+            return partial(_correction, self._database, version, options)
+
+        return self._each(self._latest(query), task, store, workers, progress)
+
+    def export(
+        self,
+        query: str,
+        pattern: str | Path,
+        options: Mapping[str, Any] | None = None,
+        *,
+        force: bool = False,
+        reason: str = "",
+        workers: Workers = HERE,
+        progress: Progress = unwatched,
+    ) -> "Outcomes[Exported | None]":
+        """`{name}` in the file's name stands for the clip's. None where that export is there."""
+        from archive.store import exporting
+
+        pattern, asked = Path(pattern), ExportOptions.of(options or {})
+        if "{name}" not in pattern.name:
+            raise InvalidError("With --query, put {name} in the file's name, as in out/{name}.glb.")
+        asked.suffix_for(pattern)
+        versions = self._latest(query)
+        names = Counter(safe_name(version.clip).casefold() for version in versions)
+
+        def task(version: Version) -> Any:
+            name = safe_name(version.clip)
+            name += f"-{version.id.hex[:8]}" * (names[name.casefold()] > 1)
+            path = pattern.with_name(pattern.name.replace("{name}", name))
+            if path.is_file() and not force and self._is_export(path, version, asked.original):
+                return None
+            return partial(
+                exporting.parcels, self._database, version, path, asked, reason, unwatched
+            )
+
+        def deliver(_: Version, parcels: Any) -> "Exported":
+            return exporting.deliver(self._database, parcels, force, reason)
+
+        return self._each(versions, task, deliver, workers, progress)
+
+    def _is_export(self, path: Path, version: Version, original: bool) -> bool:
+        with self._database.read() as session:
+            found = history.identify(session, path, checksum(path)[0])
+        return version in found.versions or (
+            original and version.clip in {v.clip for v in found.originals}
+        )

@@ -1,0 +1,1 @@
+"""Run by hand, with `make bench`. Nothing here is a test."""

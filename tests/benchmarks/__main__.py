@@ -1,0 +1,16 @@
+"""Prints each figure beside its peer or floor. Name parts to run only those."""
+
+import os
+import platform
+import sys
+from importlib import import_module
+
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
+PARTS = ("motion", "growth", "studio", "scale")
+
+if "ARCHIVE_TEST_DATA" not in os.environ:
+    sys.exit("Set ARCHIVE_TEST_DATA to a folder that has cmu/05_02.bvh and cmu/16_35.bvh.")
+print(f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}\n")
+print("| Work | Ours | Beside | Target | Met |\n|---|---|---|---|---|")
+for part in sys.argv[1:] or PARTS:
+    import_module(f"tests.benchmarks.{part}").main()

@@ -1,0 +1,135 @@
+"""A national archive. Its rows are inserted in bulk, and share one motion."""
+
+import random
+import subprocess
+import sys
+import tempfile
+import time
+from datetime import timedelta
+from uuid import uuid4
+
+from sqlalchemy import insert, select, text
+
+from archive import Archive
+from archive.engine.kinematics.likeness import features_of
+from archive.formats.bvh.write import write_bvh
+from archive.models import ClipRow, DerivationRow, FeatureRow, InputRow, SearchTermRow, VersionRow
+from archive.store.shelf import snapshot
+from archive.store.words import terms
+from tests import postgres
+from tests.benchmarks.measuring import best, dance, row, shown
+
+COMMON = ["lantern", "drum", "fan", "ribbon", "sword", "turn", "leap", "bow", "sway", "circle"]
+OPEN = """
+import sys
+from archive import Archive
+from archive.tui.app import ArchiveApp
+
+async def until_listed(pilot):
+    while not getattr(pilot.app.screen, "found", None):
+        await pilot.pause(0.005)
+    await pilot.pause()
+    print(flush=True, file=sys.__stdout__)
+    pilot.app.exit()
+
+ArchiveApp(Archive(sys.argv[1])).run(headless=True, size=(160, 48), auto_pilot=until_listed)
+"""
+
+
+def grow(archive, first, stop):
+    """Five versions a clip and 18 s of features. A word is in a tenth of them, a place in ten."""
+    chance, features = random.Random(first), features_of(dance(18)).tobytes()
+    sets = [archive.sets.add(f"set-{n}").id for n in range(first // 100, stop // 100)]
+    with archive._database.write() as writer:
+        session = writer.session
+        model = session.scalars(select(VersionRow).join(ClipRow).filter_by(name="seed")).one()
+        clip, version, made = map(
+            snapshot, (session.get(ClipRow, model.clip_id), model, model.derivation)
+        )
+        rows = {table: [] for table in (ClipRow, SearchTermRow, FeatureRow)}
+        rounds = [{DerivationRow: [], InputRow: [], VersionRow: []} for _ in range(5)]
+        for n in range(first, stop):
+            id, name, before = uuid4(), f"{chance.choice(COMMON)}-{chance.getrandbits(32):x}", None
+            own = {
+                "id": id,
+                "name": name,
+                "place": f"village{n // 10}x",
+                "set_id": sets[(n - first) // 100],
+            }
+            rows[ClipRow].append(clip | own)
+            found = {f":{t}" for words in (name, own["place"]) for t in terms(words)}
+            rows[SearchTermRow] += [{"term": term, "clip_id": id} for term in found]
+            for number, tables in enumerate(rounds, 1):
+                keys = {"id": uuid4(), "derivation_id": uuid4(), "clip_id": id, "number": number}
+                at = writer.now - timedelta(seconds=chance.randrange(10**7))
+                tables[DerivationRow].append(made | {"id": keys["derivation_id"], "created_at": at})
+                tables[VersionRow].append(version | keys)
+                link = {"derivation_id": keys["derivation_id"], "position": 0, "name": "clip"}
+                tables[InputRow] += [link | {"version_id": before}] if before else []
+                before = keys["id"]
+            rows[FeatureRow].append(
+                {"clip_id": id, "is_import": False, "version_id": before, "features": features}
+            )
+        found = rows.pop(FeatureRow)
+        for tables in (rows, *rounds, {FeatureRow: found}):
+            for table, values in tables.items():
+                if values:
+                    session.execute(insert(table), values)
+        if writer.database_role:  # as autovacuum soon would
+            session.execute(text("ANALYZE"))
+    return name
+
+
+def until_first_line(*words):
+    start = time.perf_counter()
+    with subprocess.Popen([sys.executable, *words], stdout=subprocess.PIPE) as program:
+        assert program.stdout.readline()
+        seconds = time.perf_counter() - start
+        program.stdout.read()
+    return seconds
+
+
+def measure(kind, location, folder):
+    with Archive(location, create=True) as archive:
+        with open(f"{folder}/seed.bvh", "wb") as file:  # noqa: PTH123
+            file.write(write_bvh(dance(18)))
+        archive.versions.import_file(file.name)
+        name, search, times = grow(archive, 0, 2000), archive.clips.search, []
+        works = {
+            "search for a rare word": lambda: search("village77x", 100),
+            "search for a word in a tenth": lambda: search("lantern", 100),
+            "a page of the list": lambda: search("", 100, 1000),
+            "a lineage": lambda: archive.audit.lineage(f"{name}@3"),
+        }
+        times.append({key: best(work, 15) for key, work in works.items()})
+        grow(archive, 2000, 20_000)
+        for key, work in works.items():
+            small, large = times[0][key], best(work, 15)
+            met = large <= min(0.05, 2 * small)
+            row(
+                f"{kind}, 100,000 versions: {key}",
+                f"{shown(large)}, {large / small:.1f}×",
+                f"10,000: {shown(small)}",
+                "50 ms, 2×",
+                met,
+            )
+        ours = best(lambda: archive.versions.similar("seed", to="3s"), 3)
+        row(f"{kind}: `similar` over 100 hours", shown(ours), "", "1 s", ours <= 1)
+    for work, words, target in (
+        ("the TUI shows its list", ["-c", OPEN, location], 1.5),
+        ("`archive list`", ["-m", "archive", "list", "--db", location], 1),
+    ):
+        ours = min(until_first_line(*words) for _ in range(5))
+        row(f"{kind}: {work}", shown(ours), "", f"{target} s", ours <= target)
+
+
+def main():
+    ours, floor = (
+        min(until_first_line(*w) for _ in range(7))
+        for w in (["-m", "archive", "--help"], ["-c", "print()"])
+    )
+    row("`archive --help`", shown(ours), f"Python alone {shown(floor)}", "0.3 s", ours <= 0.3)
+    with tempfile.TemporaryDirectory() as folder:
+        measure("SQLite", f"{folder}/a.db", folder)
+        with postgres.running_cluster(postgres.find_programs()) as cluster:
+            measure("PostgreSQL", cluster.url(cluster.new_database()), folder)
