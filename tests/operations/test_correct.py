@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from archive.engine.kinematics.vectors import FLAT, dot, length, unit
-from archive.engine.physics import correct
+from archive.engine.physics import correct, solver
 from tests.motions import (
     apart,
     bone_lengths,
@@ -86,6 +86,7 @@ def test_a_real_run_leans_into_a_turn(captures):
 
 def test_a_long_span_solved_in_windows_is_as_one_solved_whole(monkeypatch):
     bent = edit("path", edit("repeat", stand_in("run"), times=6), arc=5)
+    monkeypatch.setattr(solver, "SETTLED", 0.002)  # else each stops at a point of its own
     whole = edit("correct", bent)
     monkeypatch.setattr(correct, "WINDOW_S", bent.duration / 2.5)
     windowed = edit("correct", bent)

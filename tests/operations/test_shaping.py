@@ -5,7 +5,8 @@ import pytest
 
 from archive import ArchiveError
 from archive.engine.kinematics import quaternions as quat
-from archive.engine.kinematics.vectors import FLAT, length
+from archive.engine.kinematics.contacts import find_contacts
+from archive.engine.kinematics.vectors import FLAT, UP, length, unit
 from tests.motions import (
     CLEAN,
     DIALECTS,
@@ -158,3 +159,12 @@ def test_a_low_level_takes_the_sway_for_path():
         for n in (1, 5)
     ]
     assert sways[0] < 0.7 * sways[1]
+
+
+@pytest.mark.parametrize("name, request_", [("repeat", {"times": 8}), ("path", {"arc": 3})])
+def test_a_tilted_floor_does_not_become_a_ramp(name, request_):
+    run = stand_in("run")
+    uphill = run.moved(quat.between(UP, unit(np.array([0.015, 1, 0.015]))), np.zeros(3))
+    floor = find_contacts(made := edit(name, uphill, **request_)).floor
+    assert np.ptp(find_contacts(uphill).floor.under(uphill.position("pelvis"))) > 0.05
+    assert np.ptp(floor.under(made.position("pelvis"))) < 0.03

@@ -17,7 +17,7 @@ from archive.engine.kinematics.props import kept_at_rest
 from archive.engine.kinematics.signals import lowpass
 from archive.engine.kinematics.skeleton import SIDES, Pose
 from archive.engine.kinematics.timeline import Stretch, stretches, up_to
-from archive.engine.kinematics.vectors import FLAT, Array, dot, length, unit
+from archive.engine.kinematics.vectors import FLAT, UP, Array, dot, length, unit
 from archive.errors import ArchiveError
 
 LEVEL_ZERO_HZ = 4.0  # each level halves this
@@ -94,8 +94,11 @@ def lay_on(motion: Motion, route: Route, curve: Curve) -> Footing:
     old_points, old_headings = route.curve.at(route.progress)
     new_points, new_headings = curve.at(route.progress * curve.length / route.curve.length)
     turns = quat.yaw(new_headings - old_headings)
-    shifts = new_points - quat.rotate(turns, old_points)
-    bent, contacts = kept_at_rest(motion, motion.moved(turns, shifts)), find_contacts(motion)
+    contacts = find_contacts(motion)
+    # A tilted floor laid along a curve would be no plane, so it is made level on the way.
+    ground = contacts.floor.under(old_points)
+    shifts = new_points - quat.rotate(turns, old_points) + np.outer(ground[0] - ground, UP)
+    bent = kept_at_rest(motion, motion.moved(turns, shifts))
 
     def footprint(foot: Pose, stance: slice, frames: slice) -> Pose:
         middle = (stance.start + stance.stop - 1) // 2

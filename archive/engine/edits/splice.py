@@ -11,6 +11,7 @@ from archive.engine.edits.seam_search import BLEND_S, LONGEST_BLEND_S, SEARCH_S,
 from archive.engine.edits.stepping import CREEP_M, STEP_S, Foot, change_feet
 from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.contacts import Contacts, find_contacts
+from archive.engine.kinematics.floor import ON_FLOOR_M
 from archive.engine.kinematics.footing import stand, track
 from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.signals import ease, ease_softly, interpolate
@@ -103,13 +104,25 @@ def splice(motions: Sequence[Motion], seams: Sequence[Seam]) -> Spliced:
     joints, size, resume = [], 0, 0
     a = motions[0]
     placement = quat.IDENTITY, np.zeros(3)
-    for index, seam in enumerate(seams):
+    alignments = [
+        _alignment(motions[n], motions[n + 1], contacts[n : n + 2], seam)
+        for n, seam in enumerate(seams)
+    ]
+    # Captured floors tilt a little. Set end to end they would make a ramp, so where they add up,
+    # each clip keeps the first one's mean floor height, and the seams take up the difference.
+    floors = np.array(
+        [c.floor.under(m.position("pelvis")).mean() for m, c in zip(motions, contacts, strict=True)]
+    )
+    ramp = np.cumsum([shift[1] for _, shift in alignments]) + floors[1:] - floors[0]
+    drifts = len(seams) > 1 and np.abs(ramp).max() > ON_FLOOR_M
+    for index, (seam, (turn, shift)) in enumerate(zip(seams, alignments, strict=True)):
         b, pair = motions[index + 1], contacts[index : index + 2]
-        turn, shift = _alignment(motions[index], b, pair, seam)
         placement = (
             quat.multiply(placement[0], turn),
             quat.rotate(placement[0], shift) + placement[1],
         )
+        if drifts:
+            placement[1][1] = floors[0] - floors[index + 1]
         b = b.moved(*placement)
         start = seam.leave - seam.reach
         frames = _frames_through(seam, len(a))

@@ -8,6 +8,8 @@ from scipy import fft, ndimage
 
 from archive.engine.kinematics.vectors import Array, Mask
 
+MEMORY_CYCLES = 3  # of the cutoff, for each order: the response has then fallen a millionfold
+
 
 def ease(share: Array | float) -> Array:
     """From 0 to 1 with no speed at either end, and flat beyond them."""
@@ -32,10 +34,16 @@ def lowpass(values: Array, frame_time: float, cutoff_hz: float, order: int = 2) 
         return values
     shape = (-1,) + (1,) * (values.ndim - 1)
     line = values[0] + np.linspace(0, 1, count).reshape(shape) * (values[-1] - values[0])
-    hz = np.arange(1, count - 1) / (2 * (count - 1) * frame_time)
-    gain = 1 / (1 + (hz / cutoff_hz) ** (2 * order))
-    spectrum = fft.dst((values - line)[1:-1], type=1, axis=0)
-    line[1:-1] += fft.idst(spectrum * gain.reshape(shape), type=1, axis=0)
+    # Reflected, the signal repeats. A long one needs only a margin in which the filter dies away,
+    # and can then have a length that transforms quickly.
+    margin = round(MEMORY_CYCLES * order / (cutoff_hz * frame_time))
+    size = fft.next_fast_len(count + 2 * margin, real=True)
+    if size > 2 * (count - 1):
+        margin, size = 0, 2 * (count - 1)
+    pads = [(margin, size - count - margin)] + [(0, 0)] * (values.ndim - 1)
+    spectrum = fft.rfft(np.pad(values - line, pads, "reflect", reflect_type="odd"), axis=0)
+    spectrum /= 1 + (fft.rfftfreq(size, frame_time).reshape(shape) / cutoff_hz) ** (2 * order)
+    line[1:-1] += fft.irfft(spectrum, size, axis=0)[margin + 1 : margin + count - 1]
     return np.asarray(line)
 
 

@@ -40,7 +40,11 @@ def unit(v: Array) -> Array:
 def cross(a: Array, b: Array) -> Array:
     ax, ay, az = a[..., 0], a[..., 1], a[..., 2]
     bx, by, bz = b[..., 0], b[..., 1], b[..., 2]
-    return np.stack([ay * bz - az * by, az * bx - ax * bz, ax * by - ay * bx], -1)
+    product = np.empty(np.broadcast_shapes(a.shape, b.shape))
+    np.subtract(ay * bz, az * by, product[..., 0])
+    np.subtract(az * bx, ax * bz, product[..., 1])
+    np.subtract(ax * by, ay * bx, product[..., 2])
+    return product
 
 
 def rejection(v: Array, axis: Array) -> Array:

@@ -14,8 +14,9 @@ from archive.engine.kinematics.surface import FEET
 from archive.engine.kinematics.vectors import UP, Array, Mask, length
 from archive.engine.physics.check import Check
 from archive.engine.physics.faults import MENDABLE, Fault, find_faults
-from archive.engine.physics.mending import RUN_UP_S, Wishes, mend
+from archive.engine.physics.mending import RUN_UP_S, Wishes, mend, sample_stride
 from archive.engine.physics.rig import Rig, make_rig
+from archive.engine.physics.solver import SAMPLES_A_KNOT
 
 MOST_ROUNDS = 3
 WINDOW_S, OVERLAP_S = 35.0, 3.0
@@ -87,9 +88,10 @@ def _in_windows(
     second or two, so neighbours agree where one fades into the other."""
     count, overlap = len(faulty), check.motion.frames_in(OVERLAP_S)
     cuts = np.linspace(0, count, 2 + int(check.motion.duration / WINDOW_S)).astype(int).tolist()
+    knot = sample_stride(check.motion) * SAMPLES_A_KNOT  # all parts share one grid
     change = np.zeros((count, len(rig)))
     for first, stop in pairwise(cuts):
-        part = slice(max(first - overlap, 0), min(stop + overlap, count))
+        part = slice(max(first - overlap, 0) // knot * knot, min(stop + overlap, count))
         own = mend(
             check[part],
             rig,

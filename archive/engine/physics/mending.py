@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from scipy import ndimage
 
+from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.signals import blur, debounce, ease, envelope, rate, widen
 from archive.engine.kinematics.surface import FEET, Surface
 from archive.engine.kinematics.vectors import FLAT, Array, Mask, cross, length, rejection, unit
@@ -57,10 +58,14 @@ class Wishes:
     """The most that some joints may bend."""
 
 
+def sample_stride(motion: Motion) -> int:
+    return max(1, motion.frames_in(SAMPLE_S))
+
+
 def mend(check: Check, rig: Rig, faulty: Mask, pins: tuple[bool, bool], wishes: Wishes) -> Array:
     """The displacement (frames, freedoms). `pins` says which ends must join the motion outside."""
     motion, contacts = check.motion, check.contacts
-    stride = max(1, motion.frames_in(SAMPLE_S))
+    stride = sample_stride(motion)
     samples = slice(None, None, stride)
     if len(motion) < FEWEST_SAMPLES * stride:
         return np.zeros((len(motion), len(rig)))

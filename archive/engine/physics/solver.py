@@ -20,6 +20,7 @@ WIDEST_TERM = 3  # samples
 BAND = 5  # knots that share a residual
 SETTLED = 0.02  # stop when a step takes less than this share off the cost
 MOST_STEPS = 25
+AT_A_TIME = 4  # samples whose products fit in the processor's cache
 
 
 class Term(Protocol):
@@ -126,16 +127,17 @@ def _normal_equations(
     for width in {jacobian.shape[2] for jacobian in jacobians}:
         alike = [i for i, jacobian in enumerate(jacobians) if jacobian.shape[2] == width]
         rows = np.concatenate([residuals[i] for i in alike], 1)
-        jacobian = np.concatenate([jacobians[i] for i in alike], 1).reshape(*rows.shape, -1)
-        count = len(rows)
-        square = (jacobian.swapaxes(1, 2) @ jacobian).reshape(
-            count, width, freedoms, width, freedoms
-        )
-        slope = (rows[:, None] @ jacobian).reshape(count, width, freedoms)
-        for a in range(width):
-            gradient[a : a + count] += slope[:, a]
-            first = WIDEST_TERM - 1 - a
-            blocks[a : a + count, first : first + width] += square[:, a].swapaxes(1, 2)
+        for first in range(0, len(rows), AT_A_TIME):
+            some = slice(first, first + AT_A_TIME)
+            jacobian = np.concatenate([jacobians[i][some] for i in alike], 1)
+            count, flat = len(jacobian), jacobian.reshape(*rows[some].shape, -1)
+            live = flat[:, flat.any((0, 2))]  # most one-sided wishes are met, and add nothing
+            square = (live.swapaxes(1, 2) @ live).reshape(count, width, freedoms, width, freedoms)
+            slope = (rows[some, None] @ flat).reshape(count, width, freedoms)
+            for a in range(width):
+                at, k = slice(first + a, first + a + count), WIDEST_TERM - 1 - a
+                gradient[at] += slope[:, a]
+                blocks[at, k : k + width] += square[:, a].swapaxes(1, 2)
     return blocks, gradient
 
 
