@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from datetime import datetime
 from functools import wraps
+from inspect import getdoc
 from types import TracebackType
 from typing import Any, Self
 
@@ -149,7 +150,7 @@ def command(
             option("--user", metavar="NAME", help="Who acts. ARCHIVE_USER or the login name."),
             option("--json", "as_json", is_flag=True, help="Print one JSON object."),
         ]
-        made = click.Command(name, callback=run, params=[*params, *common], help=function.__doc__)
+        made = click.Command(name, callback=run, params=[*params, *common], help=getdoc(function))
         if group:
             group.add_command(made)
         return made

@@ -14,7 +14,10 @@ from archive.store.capture_files import Skipped
 from archive.store.entries import ClipFields
 from archive.store.importing import Imported
 
-CLIP_OPTIONS = options_for(ClipFields, skip=("retired", "notes"))
+CLIP_OPTIONS = [
+    option("--name", metavar="NAME", help="The clip's name. The file's if not given."),
+    *options_for(ClipFields, skip=("name", "retired", "notes")),
+]
 
 READING = [
     *options_for(ImportRequest),
