@@ -58,7 +58,8 @@ def test_the_api_example_runs_and_what_is_called_public_is_there(archive):
 def test_links_lead_somewhere_and_the_readme_lists_each_page(page):
     assert page == PAGES[0] or f"(docs/{page.name})" in PAGES[0].read_text("utf-8")
     for file, anchor in re.findall(r"]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
-        assert (target := page.parent / (file or page.name)).exists()
+        target = page.parent / (file or page.name)
+        assert target.exists()
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.M)
             assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]

@@ -1,5 +1,6 @@
 """The `archive` command. A subcommand's code loads only when it runs."""
 
+import gc
 from importlib import import_module
 
 import click
@@ -103,4 +104,5 @@ def cli(context: click.Context, db: str | None, user: str | None, lang: str | No
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # at Python's 700, collecting takes a good part of the start-up
     cli(prog_name="archive", windows_expand_args=True)

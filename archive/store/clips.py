@@ -4,9 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any
+from uuid import UUID
 
-from sqlalchemy import case, func, select
-from sqlalchemy.orm import Session, aliased
+from sqlalchemy import case, select
+from sqlalchemy.orm import Session
 
 from archive.errors import InvalidError
 from archive.models import (
@@ -20,22 +21,27 @@ from archive.models import (
 )
 from archive.store import entries, search
 from archive.store.catalogue import DanceSets, Movements, Performers, name_of
+from archive.store.content import batches
 from archive.store.entries import Clip
 from archive.store.events import Writer
-from archive.store.query import NUMBERS, completions, conditions
+from archive.store.query import NAMED, NUMBERS, completions, conditions, latest
 from archive.store.references import find_named
 from archive.store.shelf import Shelf
 from archive.store.values import Version, select_versions, version_from
 
 MOST = 2**31 - 1
+NAMES = {
+    kind: select(table.name).where(table.id == getattr(ClipRow, f"{kind}_id")).scalar_subquery()
+    for kind, table in NAMED.items()
+}
 ORDERS: dict[str, Any] = {
     "name": ClipRow.name,
-    "origin": VersionRow.origin,
-    "duration": NUMBERS["duration"],
-    "set": DanceSetRow.name,
-    "movement": MovementRow.name,
-    "performer": PerformerRow.name,
-    "changed": DerivationRow.created_at,
+    "origin": latest(VersionRow.origin),
+    "duration": latest(NUMBERS["duration"]),
+    **NAMES,
+    "changed": select(DerivationRow.created_at)
+    .where(DerivationRow.id == latest(VersionRow.derivation_id))
+    .scalar_subquery(),
 }
 
 
@@ -58,20 +64,19 @@ class Clips(Shelf[ClipRow, Clip]):
         """The clips that match a query. It loads no motion. `-name` is the reverse of `name`."""
         if (key := ORDERS.get(order.removeprefix("-"))) is None:
             raise InvalidError(f"The order is one of {', '.join(ORDERS)}, or that after a minus.")
-        other = aliased(VersionRow)
-        last = select(func.max(other.number)).where(other.clip_id == ClipRow.id).scalar_subquery()
-        statement = (
-            select_versions()
-            .add_columns(DanceSetRow.name, MovementRow.name, PerformerRow.name)
-            .outerjoin(DanceSetRow, DanceSetRow.id == ClipRow.set_id)
-            .outerjoin(MovementRow, MovementRow.id == ClipRow.movement_id)
-            .outerjoin(PerformerRow, PerformerRow.id == ClipRow.performer_id)
-            .where(VersionRow.number == last, *conditions(query))
-            .order_by((key.desc() if order[0] == "-" else key.asc()).nulls_last(), ClipRow.name)
-        )
+        way = key.desc() if order[0] == "-" else key.asc()
+        ordering = [way] if key is ClipRow.name else [way.nulls_last(), ClipRow.name]
+        # The page is found among the clips alone, and only its own versions are then read.
+        found = select(ClipRow.id).where(latest(VersionRow.id).is_not(None), *conditions(query))
+        page = found.order_by(*ordering).limit(limit and min(limit, MOST)).offset(min(offset, MOST))
+        wanted = select(latest(VersionRow.id)).select_from(ClipRow)
+        listed = select_versions().add_columns(ClipRow.id, *NAMES.values())
         with self._database.read() as session:
-            page = statement.limit(limit and min(limit, MOST)).offset(min(offset, MOST))
-            return tuple(Listing(version_from(row), *row[-3:]) for row in session.execute(page))
+            ids, rows = session.scalars(page).all(), dict[UUID, Any]()
+            for some in batches(ids):
+                these = wanted.where(ClipRow.id.in_(some)).correlate(None)
+                rows |= {r[-4]: r for r in session.execute(listed.where(VersionRow.id.in_(these)))}
+        return tuple(Listing(version_from(rows[id]), *rows[id][-3:]) for id in ids)
 
     def complete(self, query: str) -> tuple[str, ...]:
         """The ways to finish a query's last word as a filter."""

@@ -109,6 +109,11 @@ class PostgreSQL(Backend):
         options: dict[str, Any] = {"connect_timeout": 10, "client_encoding": "utf8"}
         self.engine = create_engine(url, pool_pre_ping=True, connect_args=options)
 
+        @event.listens_for(self.engine, "connect")
+        def _connect(connection: Any, _: object) -> None:
+            connection.execute("SET jit = off")  # compiling takes longer than our queries do
+            connection.commit()
+
     def begin(self, connection: Connection, write: bool) -> str | None:
         if not write:
             connection.execution_options(isolation_level="REPEATABLE READ").begin()

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from sqlalchemy import ColumnElement, and_, false, func, or_, select
-from sqlalchemy.orm import Session, aliased
+from sqlalchemy.orm import Session
 
 from archive.errors import InvalidError
 from archive.models import (
@@ -34,7 +34,11 @@ SIGNS = {
     "<=": operator.le,
     ">=": operator.ge,
 }
-NAMED = {"set": DanceSetRow, "movement": MovementRow, "performer": PerformerRow}
+NAMED: dict[str, type[DanceSetRow | MovementRow | PerformerRow]] = {
+    "set": DanceSetRow,
+    "movement": MovementRow,
+    "performer": PerformerRow,
+}
 CHOICES = {
     "origin": ("captured", "edited", "synthetic"),
     "op": tuple(OPERATIONS),
@@ -51,8 +55,14 @@ FILTERS = (*NAMED, "tag", *CHOICES, *NUMBERS, "date")
 MOST_TERMS = 50
 
 
+def latest(column: Any) -> ColumnElement[Any]:
+    """A value of each clip's latest version. It is looked up only where a query asks for it."""
+    own = select(column).select_from(VersionRow).where(VersionRow.clip_id == ClipRow.id)
+    return own.order_by(VersionRow.number.desc()).limit(1).correlate(ClipRow).scalar_subquery()
+
+
 def conditions(query: str) -> list[Condition]:
-    """On a clip and its latest version."""
+    """On a clip."""
     parts = re.split(r'("[^"]*")', tidy(query))  # what is in quotes stays as it was typed
     text = "".join(part if index % 2 else _plain(part) for index, part in enumerate(parts))
     tokens = [token for token in TOKEN.findall(text) if token[3] or token[4]]
@@ -91,7 +101,7 @@ def _filter(name: str, sign: str, value: str) -> Condition:
         if not re.fullmatch(r"\d{1,9}([.,]\d*)?" + "s?" * (name == "duration"), value, re.ASCII):
             raise InvalidError(f"'{name}' needs a number, as in {name}>10.")
         number = float(value.removesuffix("s").replace(",", "."))
-        compared: Condition = SIGNS[sign](NUMBERS[name], number)
+        compared: Condition = SIGNS[sign](latest(NUMBERS[name]), number)
         return compared
     if name == "date":
         date = str(ClipFields.of({"name": "any", "captured_on": value}).captured_on)
@@ -110,12 +120,11 @@ def _filter(name: str, sign: str, value: str) -> Condition:
     if not (meant := [choice for choice in CHOICES[name] if choice.startswith(value.lower())]):
         raise InvalidError(f"'{name}' is one of {', '.join(CHOICES[name])}, not '{value}'.")
     if name == "op":
-        version, made = aliased(VersionRow), aliased(DerivationRow)
-        own = select(version.id).join(made, made.id == version.derivation_id)
-        return own.where(version.clip_id == ClipRow.id, made.operation.in_(meant)).exists()
+        own = select(VersionRow.clip_id).join(DerivationRow)
+        return ClipRow.id.in_(own.where(DerivationRow.operation.in_(meant)))
     if name == "retired":
         return ClipRow.retired == (meant[0] == "yes")
-    return (VersionRow.origin if name == "origin" else ClipRow.access).in_(meant)
+    return (latest(VersionRow.origin) if name == "origin" else ClipRow.access).in_(meant)
 
 
 def _plain(text: str) -> str:

@@ -1,11 +1,14 @@
 """A national archive. Its rows are inserted in bulk, and share one motion."""
 
+import os
 import random
 import subprocess
 import sys
 import tempfile
+import termios
 import time
 from datetime import timedelta
+from pathlib import Path
 from uuid import uuid4
 
 from sqlalchemy import insert, select, text
@@ -20,20 +23,6 @@ from tests import postgres
 from tests.benchmarks.measuring import best, dance, row, shown
 
 COMMON = ["lantern", "drum", "fan", "ribbon", "sword", "turn", "leap", "bow", "sway", "circle"]
-OPEN = """
-import sys
-from archive import Archive
-from archive.tui.app import ArchiveApp
-
-async def until_listed(pilot):
-    while not getattr(pilot.app.screen, "found", None):
-        await pilot.pause(0.005)
-    await pilot.pause()
-    print(flush=True, file=sys.__stdout__)
-    pilot.app.exit()
-
-ArchiveApp(Archive(sys.argv[1])).run(headless=True, size=(160, 48), auto_pilot=until_listed)
-"""
 
 
 def grow(archive, first, stop):
@@ -89,11 +78,25 @@ def until_first_line(*words):
     return seconds
 
 
+def until_listed(location):
+    """The real program on a terminal of 160×48, until it has written a clip's name there."""
+    screen, terminal = os.openpty()
+    termios.tcsetwinsize(terminal, (48, 160))
+    words, start, written = [sys.executable, "-m", "archive", "--db", location], time.time(), b""
+    with subprocess.Popen(words, stdin=terminal, stdout=terminal, stderr=terminal) as program:
+        os.close(terminal)
+        while b"bow-" not in written:
+            written += os.read(screen, 2**16)
+        seconds = time.time() - start
+        program.kill()
+    os.close(screen)
+    return seconds
+
+
 def measure(kind, location, folder):
     with Archive(location, create=True) as archive:
-        with open(f"{folder}/seed.bvh", "wb") as file:  # noqa: PTH123
-            file.write(write_bvh(dance(18)))
-        archive.versions.import_file(file.name)
+        Path(folder, "seed.bvh").write_bytes(write_bvh(dance(18)))
+        archive.versions.import_file(f"{folder}/seed.bvh")
         name, search, times = grow(archive, 0, 2000), archive.clips.search, []
         works = {
             "search for a rare word": lambda: search("village77x", 100),
@@ -115,11 +118,12 @@ def measure(kind, location, folder):
             )
         ours = best(lambda: archive.versions.similar("seed", to="3s"), 3)
         row(f"{kind}: `similar` over 100 hours", shown(ours), "", "1 s", ours <= 1)
-    for work, words, target in (
-        ("the TUI shows its list", ["-c", OPEN, location], 1.5),
-        ("`archive list`", ["-m", "archive", "list", "--db", location], 1),
+    listing = ("-m", "archive", "list", "--db", location)
+    for work, run, target in (
+        ("the TUI shows its list", lambda: until_listed(location), 1.5),
+        ("`archive list`", lambda: until_first_line(*listing), 1),
     ):
-        ours = min(until_first_line(*words) for _ in range(5))
+        ours = min(run() for _ in range(5))
         row(f"{kind}: {work}", shown(ours), "", f"{target} s", ours <= target)
 
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from scipy.spatial.transform import Rotation
+import scipy  # which loads its parts on first use, so the terminal UI opens sooner
 
 from archive.engine.kinematics.vectors import TINY, UP, Array, cross, dot, frozen, length, unit
 
@@ -121,4 +121,5 @@ def from_axes(left: Array, up: Array) -> Array:
     """The rotation that takes +Y to `up` exactly, and +X as near to `left` as it can."""
     forward = unit(cross(left, up))
     matrix = np.stack([cross(unit(up), forward), unit(up), forward], -1)
-    return Rotation.from_matrix(matrix.reshape(-1, 3, 3)).as_quat().reshape(*up.shape[:-1], 4)
+    turns = scipy.spatial.transform.Rotation.from_matrix(matrix.reshape(-1, 3, 3))
+    return turns.as_quat().reshape(*up.shape[:-1], 4)

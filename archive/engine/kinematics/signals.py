@@ -3,8 +3,8 @@
 from typing import Any
 
 import numpy as np
+import scipy  # which loads its parts on first use, so the terminal UI opens sooner
 from numpy.typing import NDArray
-from scipy import fft, ndimage
 
 from archive.engine.kinematics.vectors import Array, Mask
 
@@ -37,27 +37,29 @@ def lowpass(values: Array, frame_time: float, cutoff_hz: float, order: int = 2) 
     # Reflected, the signal repeats. A long one needs only a margin in which the filter dies away,
     # and can then have a length that transforms quickly.
     margin = round(MEMORY_CYCLES * order / (cutoff_hz * frame_time))
-    size = fft.next_fast_len(count + 2 * margin, real=True)
+    size = scipy.fft.next_fast_len(count + 2 * margin, real=True)
     if size > 2 * (count - 1):
         margin, size = 0, 2 * (count - 1)
     pads = [(margin, size - count - margin)] + [(0, 0)] * (values.ndim - 1)
-    spectrum = fft.rfft(np.pad(values - line, pads, "reflect", reflect_type="odd"), axis=0)
-    spectrum /= 1 + (fft.rfftfreq(size, frame_time).reshape(shape) / cutoff_hz) ** (2 * order)
-    line[1:-1] += fft.irfft(spectrum, size, axis=0)[margin + 1 : margin + count - 1]
+    spectrum = scipy.fft.rfft(np.pad(values - line, pads, "reflect", reflect_type="odd"), axis=0)
+    spectrum /= 1 + (scipy.fft.rfftfreq(size, frame_time).reshape(shape) / cutoff_hz) ** (2 * order)
+    line[1:-1] += scipy.fft.irfft(spectrum, size, axis=0)[margin + 1 : margin + count - 1]
     return np.asarray(line)
 
 
 def blur(values: NDArray[Any], frame_time: float, sigma_s: float) -> Array:
     """A Gaussian average, which never overshoots."""
     spread = max(sigma_s / frame_time, 0.01)
-    return ndimage.gaussian_filter1d(np.asarray(values, float), spread, axis=0, mode="nearest")
+    return scipy.ndimage.gaussian_filter1d(
+        np.asarray(values, float), spread, axis=0, mode="nearest"
+    )
 
 
 def envelope(values: Array, frame_time: float, reach_s: float) -> Array:
     """A smooth curve that is nowhere below the values, and zero far from any that is not."""
     reach = max(1, round(reach_s / frame_time))
-    peaks = ndimage.maximum_filter1d(values, 2 * reach + 1, axis=0, mode="nearest")
-    return ndimage.gaussian_filter1d(peaks, reach / 2.5, axis=0, mode="nearest", radius=reach)
+    peaks = scipy.ndimage.maximum_filter1d(values, 2 * reach + 1, axis=0, mode="nearest")
+    return scipy.ndimage.gaussian_filter1d(peaks, reach / 2.5, axis=0, mode="nearest", radius=reach)
 
 
 def rate(values: Array, frame_time: float) -> Array:
@@ -84,7 +86,7 @@ def spans(mask: Mask) -> list[slice]:
 
 def widen(mask: Mask, frames: int) -> Mask:
     """Each run of True, longer by some frames on both sides."""
-    return np.asarray(ndimage.maximum_filter1d(mask, 2 * frames + 1, axis=0, mode="nearest"))
+    return np.asarray(scipy.ndimage.maximum_filter1d(mask, 2 * frames + 1, axis=0, mode="nearest"))
 
 
 def debounce(mask: Mask, shortest_gap: int, shortest_run: int) -> Mask:
