@@ -54,6 +54,7 @@ SECTIONS: dict[str, dict[str, tuple[str, str]]] = {  # name: its module here, an
         "roles": ("keeping", "Set up PostgreSQL's archivist, choreographer and auditor."),
     },
 }
+GC_THRESHOLD = 50_000  # at Python's 700, collecting slows the start and makes the player stutter
 COMMANDS = {name: entry for section in SECTIONS.values() for name, entry in section.items()}
 
 
@@ -104,5 +105,5 @@ def cli(context: click.Context, db: str | None, user: str | None, lang: str | No
 
 
 def main() -> None:
-    gc.set_threshold(50_000)  # at Python's 700, collecting takes a good part of the start-up
+    gc.set_threshold(GC_THRESHOLD)
     cli(prog_name="archive", windows_expand_args=True)

@@ -98,7 +98,10 @@ def main():
             ours < peer,
         )
 
-    for name, clip in (("a dance", dance(60)), ("a run bent into circles", running_in_circles(60))):
+    for name, clip in (
+        ("a dance in balance", dance(60)),
+        ("a run bent into circles", running_in_circles(60)),
+    ):
         ours = best(lambda clip=clip: edit("correct", fresh(clip)), 2)
         speed = clip.duration / ours
         row(

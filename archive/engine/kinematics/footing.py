@@ -109,7 +109,7 @@ def keep_feet(
     for side in sides:
         role = f"{side}-foot"
         before, after = track(original, role), track(edited, role)
-        if not all(map(np.array_equal, before, after)):
+        if any(np.abs(a - b).max() > TINY for a, b in zip(before, after, strict=True)):
             stays = partial(as_it_was, before)
             feet[side] = held(after, contacts.standing_on(role), edited.frame_time, stays)
     return stand(edited, feet, may_crouch=within)

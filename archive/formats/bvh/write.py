@@ -67,7 +67,10 @@ def _continuous_angles(rotations: Array, order: Order) -> Array:
     others = angles * [1, -1, 1] + 180
 
     def step(to: Array) -> Array:
-        return np.asarray(np.abs((to[1:] - angles[:-1] + 180) % 360 - 180).sum(1))
+        turns = (to[1:] - angles[:-1]) / 360
+        return np.asarray(np.abs(turns - np.rint(turns)) @ np.ones(3))
 
     swapped = np.cumsum(np.append(False, step(others) < step(angles))) % 2 == 1
-    return np.unwrap(np.where(swapped[:, None], others, angles), period=360, axis=0)
+    chosen = np.where(swapped[:, None], others, angles)
+    chosen[1:] -= 360 * np.rint(np.diff(chosen, axis=0) / 360).cumsum(0)  # np.unwrap is slow
+    return chosen
