@@ -75,7 +75,7 @@ def _remedy(fault: Fault, check: Check, tried: bool) -> str:
         return f"none if it stands on something, such as a box; else archive trim {REF}"
     if fault.kind in ("too long in the air", "free fall") and (tried or fault.kind != "free fall"):
         # As long as a thrown body would take over the same arc.
-        heights = check.cloud.centre[fault.frames, 1]
+        heights = check.centre[fault.frames, 1]
         seconds = sum(
             np.sqrt(2 * (heights.max() - end) / check.gravity) for end in heights[[0, -1]]
         )

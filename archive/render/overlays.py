@@ -18,7 +18,7 @@ MOST_PATH_LINES, BLOCK = 1500, 256
 
 
 def centre_of_mass(check: Check) -> list[Shape]:
-    centre, dt = check.cloud.centre, check.motion.frame_time
+    centre, dt = check.centre, check.motion.frame_time
     plumb = np.stack([centre, centre * FLAT + np.outer(check.floor_height, UP)], 1)[:, None]
     return [Ball("centre", centre, dt, "centre", 0.04), Lines("centre", plumb, dt, "centre")]
 

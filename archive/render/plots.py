@@ -86,5 +86,5 @@ def _from_above(axes: Axes, check: Check, colour: str) -> None:
     edges = overlays.hull_edges(contacts.points[::every], contacts.bearing[::every])[..., ::2]
     lines = [edge for edge in edges.reshape(-1, 2, 2) if np.isfinite(edge).all()]
     axes.add_collection(LineCollection(lines, colors=PAINT["stage"], lw=0.4, alpha=0.6))
-    axes.plot(*check.cloud.centre[:, ::2].T, color=colour, lw=0.8, ls=":")
+    axes.plot(*check.centre[:, ::2].T, color=colour, lw=0.8, ls=":")
     axes.plot(*check.zmp[check.loaded, ::2].T, ".", color=colour, ms=2.5)

@@ -9,7 +9,7 @@ from archive.engine.kinematics.vectors import UP, length
 from archive.engine.physics.dynamics import angular_momentum
 from archive.engine.physics.support import gap_to_support
 from archive.formats.mass_table import starter_tables
-from tests.motions import check, faults, stand_in
+from tests.motions import check, edit, faults, stand_in
 
 
 def statue(frames=120):
@@ -25,14 +25,14 @@ def test_the_tables_add_up():
 def test_a_still_body_presses_with_its_weight_under_its_centre():
     found = check(statue())
     assert np.allclose(found.load, 1)
-    assert np.allclose(found.zmp[:, ::2], found.cloud.centre[:, ::2])
-    assert found.cloud.centre[0, 1] / 1.7 == pytest.approx(0.56, abs=0.02)
+    assert np.allclose(found.zmp[:, ::2], found.centre[:, ::2])
+    assert found.centre[0, 1] / 1.7 == pytest.approx(0.56, abs=0.02)
 
 
 def test_an_accelerating_body_presses_behind_its_centre():
     body = statue()
     found = check(body.moved(quat.IDENTITY, np.outer(body.times**2 / 2, [0, 0, 0.5])))
-    centre = found.cloud.centre[60]
+    centre = found.centre[60]
     assert found.zmp[60, 2] == pytest.approx(centre[2] - centre[1] * 0.5 / 9.81, abs=1e-3)
 
 
@@ -44,13 +44,13 @@ def test_a_body_that_rocks_about_a_point_has_its_zmp_where_euler_says():
     inertia = cloud.shares[0] @ (
         (cloud.centres[0, :, :2] ** 2).sum(1) + (cloud.spokes[0, :, :, :2] ** 2).sum((1, 2))
     )
-    expected = rocking.cloud.centre[:, 0] - inertia * (2 * np.pi) ** 2 * angle / 9.81
+    expected = rocking.centre[:, 0] - inertia * (2 * np.pi) ** 2 * angle / 9.81
     assert np.abs(rocking.zmp[:, 0] - expected)[30:-30].max() < 0.002
 
 
 def test_a_thrown_spinning_body_is_in_free_fall_with_steady_momentum():
     body = statue(50)
-    centre = check(body).cloud.centre
+    centre = check(body).centre
     turn = quat.yaw(6 * body.times)
     arc = np.outer(body.times, [1, 4, 0]) - np.outer(body.times**2 / 2, 9.81 * UP)
     thrown = body.moved(turn, centre - quat.rotate(turn, centre) + arc)
@@ -83,3 +83,13 @@ def test_a_lean_past_the_toes_is_a_fault_and_the_stand_ins_are_sound():
     for name in ("greeting", "lunge", "run", "sway-step", "turn"):
         assert faults(stand_in(name)) == []
     assert length(check(stand_in("greeting")).outside).mean() < 0.002
+
+
+def test_a_motion_that_is_taken_in_parts_has_the_physics_of_the_whole(monkeypatch):
+    motion = edit("repeat", stand_in("run"), times=4)
+    whole = check(motion)
+    expected = whole.centre, whole.ground.force, whole.ground.moment, whole.momentum
+    monkeypatch.setattr("archive.engine.physics.check.PART_S", motion.duration / 3.5)
+    cut = check(motion)
+    found = cut.centre, cut.ground.force, cut.ground.moment, cut.momentum
+    assert all(np.allclose(a, b, rtol=0, atol=1e-3) for a, b in zip(found, expected, strict=True))

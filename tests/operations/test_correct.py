@@ -20,7 +20,7 @@ from tests.motions import (
 def lean(motion, centre_of_turn):
     """Mean degrees from the feet to the centre of mass, towards the middle of the turn."""
     found = check(motion)
-    bearing, centre = found.contacts.bearing, found.cloud.centre
+    bearing, centre = found.contacts.bearing, found.centre
     feet = (found.contacts.points * bearing[..., None]).sum(1) / np.maximum(bearing.sum(1), 1)[
         :, None
     ]
@@ -35,9 +35,7 @@ def test_a_run_on_an_arc_leans_in_and_stays_on_its_path(radius):
     called_for, middle = np.degrees(np.arctan(3**2 / 9.81 / abs(radius))), np.array([radius, 0, 0])
     assert abs(lean(bent, middle)) < 1.5
     assert 0.75 < lean(result.motion, middle) / called_for < 1.05
-    assert (
-        length((check(result.motion).cloud.centre - check(bent).cloud.centre) * FLAT).mean() < 0.03
-    )
+    assert length((check(result.motion).centre - check(bent).centre) * FLAT).mean() < 0.03
     assert (
         result.report["before"]["zmp_outside_cm"]
         > 10

@@ -32,9 +32,7 @@ def test_it_rests_on_the_floor_outside_its_span_and_weighs_nothing_there():
     early = slice(0, motion.frames_in(1.5))
     assert np.ptp(centre(motion)[early], axis=0).max() < 1e-9
     assert centre(motion)[0, 1] == pytest.approx(0.5, abs=0.02)
-    assert np.allclose(
-        check(motion).cloud.centre[early], check(stand_in("carry")).cloud.centre[early]
-    )
+    assert np.allclose(check(motion).centre[early], check(stand_in("carry")).centre[early])
 
 
 @pytest.mark.parametrize(

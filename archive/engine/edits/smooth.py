@@ -46,6 +46,7 @@ def _filtered(motion: Motion, gains: Sequence[float]) -> Motion:
     pelvis = motion.world.rotations[:, motion.skeleton["pelvis"]]
     upright = turning(quat.multiply(quat.yaw(-motion.facing), pelvis))
     translations = {joint: plain(rows) for joint, rows in motion.translations.items()}
-    body = replace(motion, rotations=turning(motion.rotations), translations=translations)
+    joints = [turning(own) for own in motion.rotations.swapaxes(0, 1)]  # each fits in the cache
+    body = replace(motion, rotations=np.stack(joints, 1), translations=translations)
     facing = quat.yaw(plain(motion.facing))
     return body.with_pelvis(plain(motion.position("pelvis")), quat.multiply(facing, upright))

@@ -17,6 +17,7 @@ EDGE_S = 0.1  # the filter knows too little this near a clip's ends
 LOADED = 0.5  # body weights; under a lighter load the zero moment point is mostly noise
 SHORTEST_FLIGHT_S = 0.2  # a shorter arc fits any parabola
 MOMENTUM_SIGMA_S = 0.025
+PART_S, MARGIN_S = 30.0, 2.0  # the filter has long died away within the margin
 
 
 @dataclass(frozen=True)
@@ -44,18 +45,36 @@ class Check:
     def gravity(self) -> float:
         return gravity_of(self.motion)
 
-    @cached_property
+    @property
     def cloud(self) -> Cloud:
         return self.body.cloud(self.motion)
 
     @cached_property
+    def _sums(self) -> list[Array]:
+        """What the masses add up to. They are many, so a long motion is taken in parts."""
+        motion, dt, parts = self.motion, self.motion.frame_time, []
+        size, margin = (max(motion.frames_in(s), 3) for s in (PART_S, MARGIN_S))
+        for first in range(0, len(motion), size):
+            start = max(first - margin, 0)
+            cloud = self.body.cloud(motion[start : first + size + margin])
+            ground = ground_reaction(cloud, dt, self.gravity)
+            sums = [cloud.centre, cloud.shares.sum(1), angular_momentum(cloud, dt)]
+            sums += [ground.origin, ground.force, ground.moment]
+            parts.append([each[first - start :][:size] for each in sums])
+        return [np.concatenate(each) for each in zip(*parts, strict=True)]
+
+    @property
+    def centre(self) -> Array:
+        """(frames, 3): the centre of mass."""
+        return self._sums[0]
+
+    @property
     def ground(self) -> Wrench:
-        return ground_reaction(self.cloud, self.motion.frame_time, self.gravity)
+        return Wrench(*self._sums[3:])
 
     @cached_property
     def momentum(self) -> Array:
-        dt = self.motion.frame_time
-        return blur(angular_momentum(self.cloud, dt), dt, MOMENTUM_SIGMA_S)
+        return blur(self._sums[2], self.motion.frame_time, MOMENTUM_SIGMA_S)
 
     @cached_property
     def floor_height(self) -> Array:
@@ -73,7 +92,7 @@ class Check:
     @cached_property
     def load(self) -> Array:
         """(frames,): the vertical force, as a share of the weight of dancer and props."""
-        return np.asarray(self.ground.force[:, 1] / (self.gravity * self.cloud.shares.sum(1)))
+        return np.asarray(self.ground.force[:, 1] / (self.gravity * self._sums[1]))
 
     @cached_property
     def loaded(self) -> Mask:
@@ -94,7 +113,7 @@ class Check:
 
     @cached_property
     def flights(self) -> list[Flight]:
-        found, dt, centre = [], self.motion.frame_time, self.cloud.centre
+        found, dt, centre = [], self.motion.frame_time, self.centre
         for air in spans(self.contacts.flight):
             times = np.arange(air.stop - air.start) * dt
             if times[-1] < SHORTEST_FLIGHT_S or len(times) < 4:

@@ -70,7 +70,8 @@ def _round(check: Check, faults: list[Fault], wishes: Wishes) -> Correction:
 
     while tried:  # judge the result afresh, and take back each span that did not come out better
         mended = rig.displaced(motion, change)
-        after = _checked(check, mended if wishes.keep else _unsunk(check, mended, tried))
+        mended = mended if wishes.keep else _unsunk(check, mended, tried)
+        after = _checked(check, mended)
         left = find_faults(after, wishes.limits)
         worse = [s for s in tried if not _is_better(check, faults, after, left, s, wishes.calm > 0)]
         if not worse:
