@@ -11,6 +11,7 @@ from archive.engine.edits.curves import Curve
 from archive.engine.edits.repeat import find_loop, repeated
 from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.contacts import find_contacts
+from archive.engine.kinematics.floor import ON_FLOOR_M
 from archive.engine.kinematics.footing import Footing, carried, cut, held, stand, track
 from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.props import kept_at_rest
@@ -95,9 +96,11 @@ def lay_on(motion: Motion, route: Route, curve: Curve) -> Footing:
     new_points, new_headings = curve.at(route.progress * curve.length / route.curve.length)
     turns = quat.yaw(new_headings - old_headings)
     contacts = find_contacts(motion)
-    # A tilted floor laid along a curve would be no plane, so it is made level on the way.
-    ground = contacts.floor.under(old_points)
-    shifts = new_points - quat.rotate(turns, old_points) + np.outer(ground[0] - ground, UP)
+    shifts = new_points - quat.rotate(turns, old_points)
+    # A tilted floor laid along a curve would be no plane, so it is made level on the way. A rise
+    # that is within the scatter of the soles is no evidence of a tilt, and is left as captured.
+    if np.ptp(ground := contacts.floor.under(old_points)) > ON_FLOOR_M:
+        shifts += np.outer(ground[0] - ground, UP)
     bent = kept_at_rest(motion, motion.moved(turns, shifts))
 
     def footprint(foot: Pose, stance: slice, frames: slice) -> Pose:
