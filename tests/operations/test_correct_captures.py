@@ -5,7 +5,7 @@ import pytest
 
 from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.vectors import UP
-from tests.motions import apart, check, edit, read, run
+from tests.motions import apart, check, edit, faults, read, run
 
 FOLDERS = ["cmu", "flips", "force-plates", "indian-dance", "salsa-duet", "vietnamese-dance"]
 
@@ -49,3 +49,12 @@ def test_a_calmed_flip_still_turns_over(captures):
 def test_full_calm_takes_a_quarter_off_a_walk(captures):
     report = run("correct", read(captures / "cmu/16_15.bvh"), calm=1).report
     assert report["after"]["pitch_and_roll_m2_s"] < 0.75 * report["before"]["pitch_and_roll_m2_s"]
+
+
+@pytest.mark.parametrize("radius", [4, -4, 6])
+def test_a_one_second_run_leans_in_though_its_floor_is_hard_to_fit(captures, radius):
+    bent = edit("path", read(captures / "cmu/16_48.bvh"), arc=radius)
+    fixed = edit("correct", bent)
+    assert "balance" in faults(bent) and "balance" not in faults(fixed)
+    lowest = [motion.world.positions[..., 1].min() for motion in (bent, fixed)]
+    assert lowest[1] > lowest[0] - 0.01

@@ -142,7 +142,9 @@ def _is_better(
 
     def figures(check: Check) -> Array:
         outside, skate = mean(length(check.outside), check.loaded), mean(check.skate, check.loaded)
-        return np.array([outside, skate, max(0, -check.contacts.heights[span].min())])
+        # Both on the first floor: a short clip's is fitted to few steps, and shifts when they do.
+        rise = (check.contacts.points[span] - before.contacts.points[span])[..., 1]
+        return np.array([outside, skate, max(0, -(before.contacts.heights[span] + rise).min())])
 
     moved = length(after.motion.world.positions[span] - before.motion.world.positions[span]).max()
     slack = np.array([ZMP_SLACK_M, SKATE_SLACK_M_S, SINK_SLACK_M])

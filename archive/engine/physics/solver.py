@@ -19,6 +19,7 @@ SAMPLES_A_KNOT = 2
 WIDEST_TERM = 3  # samples
 BAND = 5  # knots that share a residual
 SETTLED = 0.02  # stop when a step takes less than this share off the cost
+KEPT_PROMISE = 0.25
 MOST_STEPS = 25
 AT_A_TIME = 4  # samples whose products fit in the processor's cache
 
@@ -101,12 +102,14 @@ def solve(stage: Stage, spline: Spline, terms: Sequence[Term], start: Array) -> 
         step = linalg.solveh_banded(
             band, downhill, lower=True, overwrite_ab=True, check_finite=False
         )
+        # A step that crosses a one-sided wish gains far less than it promised. A shorter one may not.
+        promised = float(downhill @ step)
         for share in 0.5 ** np.arange(7):
             trial = best + share * step.reshape(best.shape)
             new_state, new_residuals, new_cost = evaluate(trial)
-            if new_cost < cost:
+            if cost - new_cost > KEPT_PROMISE * share * (2 - share) * promised:
                 break
-        else:
+        if new_cost >= cost:
             break
         gain = 1 - new_cost / cost
         best, state, residuals, cost = trial, new_state, new_residuals, new_cost
