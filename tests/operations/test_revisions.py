@@ -5,6 +5,7 @@ After raising one, run with ARCHIVE_RECORD_RESULTS=1 to add its new result.
 
 import json
 import os
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +13,7 @@ import pytest
 
 from archive.engine.kinematics import quaternions as quat
 from archive.operations import OPERATIONS, operation
-from tests.motions import DIALECTS, edit, read, sketch_file, stand_in
+from tests.motions import DIALECTS, apart, edit, read, sketch_file, stand_in
 
 TILT = np.array([0.04, 0.1, 0])
 RESULTS = Path(__file__).parents[1] / "data/results"
@@ -54,3 +55,21 @@ def test_the_output_is_that_of_its_revision(name):
     stored = json.loads(path.read_text())
     assert len(at) == stored["frames"]
     assert np.abs(sample - stored["positions"]).max() < 1e-4
+
+
+def rounded_otherwise(motion):
+    """As another machine might have worked it out, and a good deal worse."""
+    noise = np.random.default_rng(0).normal
+    return replace(
+        motion,
+        rotations=motion.rotations + noise(0, 1e-14, motion.rotations.shape),
+        translations={j: t + noise(0, 1e-14, t.shape) for j, t in motion.translations.items()},
+    )
+
+
+@pytest.mark.parametrize("name", sorted({*EXAMPLES, "turn"} - {"import", "keyframes", "mirror"}))
+def test_rounding_decides_nothing_so_a_version_replays_on_any_machine(name, monkeypatch):
+    make = EXAMPLES.get(name, lambda: edit("correct", edit("path", stand_in("run"), arc=-3)))
+    here, exact = make(), stand_in
+    monkeypatch.setitem(globals(), "stand_in", lambda name: rounded_otherwise(exact(name)))
+    assert 0 < apart(make(), here).max() < 1e-6

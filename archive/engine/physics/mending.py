@@ -17,7 +17,7 @@ from archive.engine.physics.rig import Rig
 from archive.engine.physics.solver import Softened, Spline, Term, solve
 from archive.engine.physics.state import AFTER, BEFORE, NOW, Stage, State
 from archive.engine.physics.support import SOLE_RADIUS_M, gap_to_support
-from archive.engine.physics.terms.balance import Balance, Filtered
+from archive.engine.physics.terms.balance import Balance, Brake, Filtered
 from archive.engine.physics.terms.calm import AddNoTumble, Calm
 from archive.engine.physics.terms.contact import AboveFloor, FlatSoles, KeepFootprints, NoSlip
 from archive.engine.physics.terms.effort import LittleEffort
@@ -134,6 +134,7 @@ def mend(check: Check, rig: Rig, faulty: Mask, pins: tuple[bool, bool], wishes: 
                 *terms,
                 *(Softened(term, firmness) for term in stiff),
                 balance,
+                Brake(balance),
                 Friction(filtered, may_slip),
             ],
             coefficients,
