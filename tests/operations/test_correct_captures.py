@@ -51,7 +51,7 @@ def test_full_calm_takes_a_quarter_off_a_walk(captures):
     assert report["after"]["pitch_and_roll_m2_s"] < 0.75 * report["before"]["pitch_and_roll_m2_s"]
 
 
-@pytest.mark.parametrize("radius", [3, 4, 6])
+@pytest.mark.parametrize("radius", [3, 4, -4, 6])
 def test_a_one_second_run_leans_in_though_its_floor_is_hard_to_fit(captures, radius):
     bent = edit("path", read(captures / "cmu/16_48.bvh"), arc=radius)
     fixed = edit("correct", bent)

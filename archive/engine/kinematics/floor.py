@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from archive.engine.kinematics.vectors import FLAT, Array, Mask, dot
+from archive.engine.kinematics.vectors import FLAT, Array, Mask, dot, least
 
 ON_FLOOR_M = 0.03  # soles farther than this from the plane say nothing about it
 LEVEL_PRIOR_M = 0.3  # footprints must spread about this far before they can show a tilt
@@ -31,7 +31,7 @@ def fit_floor(soles: Array, resting: Mask) -> Floor:
     """The plane through each frame's lowest resting point. `soles` is (frames, points, 3)."""
     heights = soles[..., 1]
     frames = np.flatnonzero(resting.any(1)) if resting.any() else np.arange(len(soles))
-    lowest = soles[frames, np.where(resting, heights, heights + 1)[frames].argmin(1)]
+    lowest = soles[frames, least(np.where(resting, heights, heights + 1)[frames])]
     # A low start keeps a box or a stair from passing for the floor.
     height, slope = float(np.percentile(lowest[:, 1], 15)), np.zeros(3)
     for reach in np.array([3, 2, 1.5, 1, 1]) * ON_FLOOR_M:

@@ -71,3 +71,8 @@ def lerp(a: Array, b: Array, share: Array | float) -> Array:
 def wrapped(angle: Array | float) -> float:
     """The same turn, the short way round."""
     return float((angle + np.pi) % (2 * np.pi) - np.pi)
+
+
+def least(values: Array) -> Indices:
+    """The index of the least along the last axis. Of those that tie but for rounding, the first."""
+    return np.asarray((values <= values.min(-1, keepdims=True) + UNDECIDED).argmax(-1))

@@ -135,8 +135,13 @@ class Check:
     @cached_property
     def skate(self) -> Array:
         """(frames,): the speed over the floor of the stillest bearing point, while loaded."""
-        speeds = length(rate(self.contacts.points, self.motion.frame_time) * FLAT)
-        return np.where(self.loaded, np.where(self.contacts.bearing, speeds, np.inf).min(1), 0)
+        speeds = stillest(self.contacts.points, self.contacts.bearing, self.motion.frame_time)
+        return np.where(self.loaded, speeds, 0)
+
+
+def stillest(points: Array, bearing: Mask, frame_time: float) -> Array:
+    """(frames,): the least speed over the floor among the bearing points. Infinite in flight."""
+    return np.asarray(np.where(bearing, length(rate(points, frame_time) * FLAT), np.inf).min(1))
 
 
 def check_of(motion: Motion, model: MassModel) -> Check:

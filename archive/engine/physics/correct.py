@@ -12,7 +12,7 @@ from archive.engine.kinematics.signals import ease, envelope, spans, widen
 from archive.engine.kinematics.skeleton import SIDES, Pose
 from archive.engine.kinematics.surface import FEET
 from archive.engine.kinematics.vectors import UP, Array, Mask, length
-from archive.engine.physics.check import Check
+from archive.engine.physics.check import Check, stillest
 from archive.engine.physics.faults import MENDABLE, Fault, find_faults
 from archive.engine.physics.mending import RUN_UP_S, Wishes, mend, sample_stride
 from archive.engine.physics.rig import Rig, make_rig
@@ -138,13 +138,15 @@ def _is_better(
         return sum(fault.excess for fault in own if fault.kind in MENDABLE)
 
     def mean(values: Array, where: Mask) -> float:
-        return float(values[span].sum() / max(where[span].sum(), 1))
+        return float(values[span][where[span]].sum() / max(where[span].sum(), 1))
 
     def figures(check: Check) -> Array:
-        outside, skate = mean(length(check.outside), check.loaded), mean(check.skate, check.loaded)
-        # Both on the first floor: a short clip's is fitted to few steps, and shifts when they do.
-        rise = (check.contacts.points[span] - before.contacts.points[span])[..., 1]
-        return np.array([outside, skate, max(0, -(before.contacts.heights[span] + rise).min())])
+        # Skate and sinking are judged on the first floor and contacts. A short clip's are found
+        # from few steps, and would shift by more than is being measured.
+        first, points = before.contacts, check.contacts.points
+        skate = mean(stillest(points, first.bearing, before.motion.frame_time), before.loaded)
+        sink = -(first.heights + (points - first.points)[..., 1])[span].min()
+        return np.array([mean(length(check.outside), check.loaded), skate, max(0, sink)])
 
     moved = length(after.motion.world.positions[span] - before.motion.world.positions[span]).max()
     slack = np.array([ZMP_SLACK_M, SKATE_SLACK_M_S, SINK_SLACK_M])

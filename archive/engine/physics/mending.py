@@ -9,7 +9,16 @@ from scipy import ndimage
 from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.signals import blur, debounce, ease, envelope, rate, widen
 from archive.engine.kinematics.surface import FEET, Surface
-from archive.engine.kinematics.vectors import FLAT, Array, Mask, cross, length, rejection, unit
+from archive.engine.kinematics.vectors import (
+    FLAT,
+    Array,
+    Mask,
+    cross,
+    least,
+    length,
+    rejection,
+    unit,
+)
 from archive.engine.physics.check import Check
 from archive.engine.physics.dynamics import LEAST_LOAD, slip
 from archive.engine.physics.ranges import bend
@@ -150,8 +159,8 @@ def _ranges(stage: Stage, limits: Mapping[int, float]) -> Iterator[Term]:
         usual = np.maximum(now, np.radians(USUAL_RANGES_DEG.get(part, 180)))
         most = np.minimum(usual, limits.get(hinges.joint, np.inf))
         if part == "knee":
-            least = np.clip(now, -OVERSTRETCHED, 0)
-            knees.append((hinges.columns.start, least - now, most - now))
+            straightest = np.clip(now, -OVERSTRETCHED, 0)
+            knees.append((hinges.columns.start, straightest - now, most - now))
         elif part in USUAL_RANGES_DEG or hinges.joint in limits:
             balls.append((hinges.joint, most))
     if knees:
@@ -178,7 +187,7 @@ def _skid(stage: Stage, bearing: Mask) -> Array:
     for foot in map(stage.surface.of, FEET):
         if foot.any():
             down = (bearing[1:] & bearing[:-1])[:, foot]
-            stillest = np.where(down, length(steps[:, foot]), np.inf).argmin(1)
+            stillest = least(np.where(down, length(steps[:, foot]), np.inf))
             step = steps[:, foot][np.arange(len(steps)), stillest] * down.any(1, keepdims=True)
             skid[:, foot] = step[:, None]
     return skid

@@ -102,7 +102,7 @@ def solve(stage: Stage, spline: Spline, terms: Sequence[Term], start: Array) -> 
         step = linalg.solveh_banded(
             band, downhill, lower=True, overwrite_ab=True, check_finite=False
         )
-        # A step that crosses a one-sided wish gains far less than it promised. A shorter one may not.
+        # A step that crosses a one-sided wish gains far less than it promised, and is shortened.
         promised = float(downhill @ step)
         for share in 0.5 ** np.arange(7):
             trial = best + share * step.reshape(best.shape)

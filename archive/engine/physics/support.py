@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from archive.engine.kinematics.vectors import FLAT, TINY, UNDECIDED, Array, Mask, dot, length, unit
+from archive.engine.kinematics.vectors import FLAT, TINY, Array, Mask, dot, least, length, unit
 
 SOLE_RADIUS_M = 0.05  # joints are lines; a real sole reaches about this far around them
 
@@ -32,9 +32,7 @@ def gap_to_support(point: Array, points: Array, bearing: Mask) -> Gap:
     edges = around[:, b] - around[:, a]
     along = np.clip(-dot(around[:, a], edges) / (dot(edges, edges) + TINY), 0, 1)
     closest = around[:, a] + along[..., None] * edges
-    # Points in one line tie. The longest edge wins, so that rounding does not decide.
-    far = length(closest) - UNDECIDED * length(edges)
-    best = np.where(bears[:, a] & bears[:, b], far, np.inf).argmin(1)
+    best = least(np.where(bears[:, a] & bears[:, b], length(closest), np.inf))
     direction = unit(-closest[frames, best])
     # Outside, every bearing point lies behind the nearest one. Inside, some lie beyond the point.
     reach = np.where(bears, dot(around, direction[:, None]), -np.inf).max(1)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from archive.engine.kinematics.vectors import UP, Array, Mask, cross, dot
+from archive.engine.kinematics.vectors import UNDECIDED, UP, Array, Mask, cross, dot
 from archive.engine.physics.dynamics import LEAST_LOAD, Wrench
 from archive.engine.physics.state import NOW, State
 from archive.engine.physics.support import Gap, gap_to_support
@@ -38,34 +38,34 @@ class Balance:
     allowed: Array
     """How far from the hull of the bearing points the zero moment point may be."""
 
-    def _measure(self, state: State) -> tuple[Wrench, Array, Gap, Array]:
+    def _measure(self, state: State) -> tuple[Wrench, Gap, Array]:
         ground = self.filtered.ground(state)
         zmp = ground.zero_moment_point(self.floor_height)
         gap = gap_to_support(zmp, state.points[NOW], self.bearing)
-        weight = (gap.distance > self.allowed) / (OUTSIDE_M * state.stage.gravity)
-        return ground, zmp, gap, weight
+        weight = (gap.distance > self.allowed + UNDECIDED) / (OUTSIDE_M * state.stage.gravity)
+        return ground, gap, weight
 
     def residuals(self, state: State) -> Array:
-        ground, _, gap, weight = self._measure(state)
+        ground, gap, weight = self._measure(state)
         load = np.maximum(ground.force[:, 1], LEAST_LOAD)
         return np.asarray(weight * load * (gap.distance - self.allowed))[:, None]
 
     def jacobian(self, state: State) -> Array:
-        ground, zmp, gap, weight = self._measure(state)
-        beyond = gap.distance - self.allowed
-        rows = self._rates(state, ground, zmp, gap, gap.direction, beyond)
+        ground, gap, weight = self._measure(state)
+        rows = self.rates(state, ground, gap.direction, gap.nearest, gap.distance - self.allowed)
         return np.asarray(rows * weight[:, None, None])[:, None]
 
-    def _rates(
-        self, state: State, ground: Wrench, zmp: Array, gap: Gap, way: Array, beyond: Array | float
+    def rates(
+        self, state: State, ground: Wrench, way: Array, among: Array, beyond: Array | float = 0
     ) -> Array:
-        """How the load times the distance changes, measured along the level directions `way`."""
+        """The change of the load times the distance, along the level directions `way`, from the
+        mean of the points with the weights `among`. `beyond` is that distance now."""
         above = ground.origin[:, 1] - self.floor_height
-        lever = dot(way, ground.origin - zmp) + beyond
+        lever = dot(way, ground.origin - ground.zero_moment_point(self.floor_height)) + beyond
         by_force = -above[:, None] * way + np.outer(lever * (ground.force[:, 1] > LEAST_LOAD), UP)
         rows = np.einsum("sa,sawd->swd", by_force, state.d_force)
         rows += np.einsum("sa,sawd->swd", cross(way, UP), state.d_moment)
-        edge = np.einsum("sp,spad->sad", gap.nearest, state.d_points[NOW])
+        edge = np.einsum("sp,spad->sad", among, state.d_points[NOW])
         load = np.maximum(ground.force[:, 1:2], LEAST_LOAD)
         rows[:, 1] -= load * np.einsum("sa,sad->sd", way, edge)
         return np.asarray(rows)
@@ -84,8 +84,9 @@ class Brake:
         return np.zeros((len(self.balance.bearing), 2))
 
     def jacobian(self, state: State) -> Array:
-        ground, zmp, gap, _ = self.balance._measure(state)
-        ways = (np.broadcast_to(axis, zmp.shape) for axis in np.eye(3)[::2])
-        rows = np.stack([self.balance._rates(state, ground, zmp, gap, way, 0) for way in ways], 1)
-        weight = BRAKING * self.balance.bearing.any(1) / (OUTSIDE_M * state.stage.gravity)
+        ground, bearing = self.balance.filtered.ground(state), self.balance.bearing
+        among = bearing / np.maximum(bearing.sum(1, keepdims=True), 1)
+        ways = (np.broadcast_to(axis, ground.force.shape) for axis in np.eye(3)[::2])
+        rows = np.stack([self.balance.rates(state, ground, way, among) for way in ways], 1)
+        weight = among.sum(1) * BRAKING / (OUTSIDE_M * state.stage.gravity)
         return np.asarray(rows * weight[:, None, None, None])

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from archive.engine.kinematics.vectors import TINY, Array, cross, length
+from archive.engine.kinematics.vectors import TINY, UNDECIDED, Array, cross, length
 from archive.engine.physics.state import State
 
 EARLY, LATE = slice(None, -1), slice(1, None)
@@ -49,7 +49,9 @@ class AddNoTumble:
 
     def jacobian(self, state: State) -> Array:
         now = tumble(state)
-        weight = (self._excess(state) > 0) * self.weights / ADDED_M2_S / (length(now) + TINY)
+        weight = (
+            (self._excess(state) > UNDECIDED) * self.weights / ADDED_M2_S / (length(now) + TINY)
+        )
         return np.asarray(np.einsum("sa,sawd->swd", now * weight[:, None], _d_tumble(state)))[
             :, None
         ]

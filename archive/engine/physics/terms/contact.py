@@ -9,7 +9,7 @@ import numpy as np
 
 from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.surface import FEET
-from archive.engine.kinematics.vectors import LEFT, Array, Mask, cross
+from archive.engine.kinematics.vectors import LEFT, UNDECIDED, Array, Mask, cross
 from archive.engine.physics.state import State
 
 SLIP_M_S = 0.005
@@ -78,7 +78,7 @@ class AboveFloor:
         return np.minimum(_moved(state)[..., 1] + self.room, 0) / HEIGHT_M
 
     def jacobian(self, state: State) -> Array:
-        sunk = self.residuals(state) < 0
+        sunk = self.residuals(state) < -UNDECIDED
         return (state.d_points[:, :, 1] * sunk[..., None] / HEIGHT_M)[:, :, None]
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from archive.engine.kinematics.vectors import FLAT, UP, Array, unit
+from archive.engine.kinematics.vectors import FLAT, UNDECIDED, UP, Array, unit
 from archive.engine.physics.dynamics import FRICTION, slip
 from archive.engine.physics.state import State
 from archive.engine.physics.terms.balance import Filtered
@@ -24,5 +24,5 @@ class Friction:
 
     def jacobian(self, state: State) -> Array:
         force = self.filtered.ground(state).force
-        by_force = (unit(force * FLAT) - FRICTION * UP) * (slip(force) > self.allowed)[:, None]
+        by_force = (unit(force * FLAT) - FRICTION * UP) * (self.residuals(state) > UNDECIDED)
         return np.asarray(np.einsum("sa,sawd->swd", by_force / EXCESS_M_S2, state.d_force))[:, None]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from archive.engine.kinematics import quaternions as quat
-from archive.engine.kinematics.vectors import Array, Indices, dot, length, unit
+from archive.engine.kinematics.vectors import UNDECIDED, Array, Indices, dot, length, unit
 from archive.engine.physics.ranges import turn_from_t_pose
 from archive.engine.physics.state import State
 
@@ -26,7 +26,7 @@ class KneeRange:
 
     def jacobian(self, state: State) -> Array:
         rows = np.eye(state.change.shape[1])[self.columns] / BEYOND_RAD
-        return np.asarray((self.residuals(state) != 0)[..., None] * rows)[:, :, None]
+        return np.asarray((np.abs(self.residuals(state)) > UNDECIDED)[..., None] * rows)[:, :, None]
 
 
 @dataclass(frozen=True)
@@ -43,6 +43,6 @@ class BallRange:
 
     def jacobian(self, state: State) -> Array:
         turns = self._turns(state)
-        axes = unit(turns) * (length(turns) > self.most)[..., None] / BEYOND_RAD
+        axes = unit(turns) * (length(turns) > self.most + UNDECIDED)[..., None] / BEYOND_RAD
         own = self.joints[:, None] == state.stage.rig.joints
         return np.asarray(dot(axes[:, :, None], state.twists[0][:, None]) * own)[:, :, None]
