@@ -27,7 +27,9 @@ class Record(BaseModel):
     def of(cls, values: Mapping[str, Any]) -> Self:
         """Validate, with a message that names each wrong field as users write it."""
         try:
-            return cls.model_validate(dict(values))
+            # `from` is a keyword, so its field is `from_`.
+            names = {name.strip("_"): name for name in cls.model_fields if name not in values}
+            return cls.model_validate({names.get(key, key): v for key, v in values.items()})
         except ValidationError as error:
             known = ", ".join(name.strip("_").replace("_", "-") for name in cls.model_fields)
             faults = error.errors()

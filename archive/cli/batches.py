@@ -24,7 +24,7 @@ def workers_from(arguments: dict[str, Any]) -> Workers:
 
 def is_batch(ref: object, arguments: dict[str, Any], *not_with: str) -> bool:
     if bool(ref) == (arguments["query"] is not None):
-        raise InvalidError("Name a REF, or give --query, but not both.")
+        raise InvalidError(f"Name a REF, or give --query{', but not both' * bool(ref)}.")
     for name in ("jobs", "scheduler") if ref else not_with:
         if arguments[name]:
             raise InvalidError(f"--{name} {'needs' if ref else 'does not go with'} --query.")

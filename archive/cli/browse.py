@@ -37,6 +37,8 @@ def list_command(call: Call, query: list[str], limit: int, offset: int, order: s
     ]
     if rows:
         call.rows(rows, header=("latest", "origin", "length", "set", "movement", "performer"))
+    elif offset:
+        call.say("There are no more.")
     else:
         call.say("No clip matches." if query else "There are no clips yet. Try 'archive import'.")
     if more:

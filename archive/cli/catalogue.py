@@ -56,8 +56,12 @@ def group_for(
     @command("edit", argument("current", metavar="NAME"), rename, *fields, group=group)
     def edit(call: Call, current: str, **values: Any) -> None:
         """Change, rename or retire one. An empty value clears a field."""
-        entry = shelf(call.open()).update(current, **given(kind.fields, values))
+        entries, changes = shelf(call.open()), given(kind.fields, values)
+        old, entry = entries.get(current), entries.update(current, **changes)
         call.say(f"Saved the {word} '{entry.name}'.")
+        for field in sorted(kind.fields.model_fields.keys() - changes.keys()):
+            if (now := getattr(entry, field)) != (was := getattr(old, field)):
+                call.say(f"With that, its {field} went from {was or 'none'} to {now or 'none'}.")
         call.answer(**{word: entry})
 
     return group

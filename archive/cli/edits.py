@@ -28,7 +28,7 @@ def command_for(name: str) -> click.Command:
             note=note,
             dry_run=dry_run,
         )
-        call.answer(versions=[say_imported(call, imported, dry_run)], dry_run=dry_run)
+        call.answer(versions=[say_imported(call, Path(file), imported, dry_run)], dry_run=dry_run)
 
     def from_clips(call: Call, refs: list[str], note: str, dry_run: bool, **rest: Any) -> None:
         with call.progress(f"Working on {name}"):

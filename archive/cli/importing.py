@@ -29,7 +29,7 @@ def _reading(arguments: dict[str, Any]) -> dict[str, Any]:
     return given(ImportRequest, arguments) | {"skeleton": arguments["skeleton"]}
 
 
-def say_imported(call: Call, imported: Imported, dry_run: bool) -> dict[str, Any]:
+def say_imported(call: Call, path: Path, imported: Imported, dry_run: bool) -> dict[str, Any]:
     """Tell of one file, and return its part of the JSON answer."""
     made = imported.derivation
     verb = "Would store" if dry_run else "Stored"
@@ -40,8 +40,8 @@ def say_imported(call: Call, imported: Imported, dry_run: bool) -> dict[str, Any
         call.say(f"{verb} {made.version.ref} ({made.version.origin}): {facts}")
     else:
         call.say(
-            f"Already in the archive as {made.version.ref}, which is left as it is. To read it "
-            "another way, use 'archive reimport'."
+            f"{path.name} is already in the archive as {made.version.ref}, which is left as it is. "
+            "To read it another way, use 'archive reimport'."
         )
     for warning in made.warnings if imported.is_new and not call.as_json else ():
         call.warn(f"{made.file_name}: {warning}")
@@ -81,7 +81,7 @@ def import_command(
             elif isinstance(outcome, Skipped):
                 skipped.append({"path": path, "reason": outcome.reason})
             else:
-                versions.append(say_imported(call, outcome, dry_run))
+                versions.append(say_imported(call, path, outcome, dry_run))
     call.answer(versions=versions, failures=failures, skipped=skipped, dry_run=dry_run)
     for left in skipped:
         call.say(f"Left {left['path']}: {left['reason']}", dim=True)

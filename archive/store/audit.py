@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from archive.errors import ArchiveError
+from archive.errors import ArchiveError, InvalidError
 from archive.store import events, history, provenance, rights, verifying
-from archive.store.clips import Clips
+from archive.store.clips import latest_versions
 from archive.store.database import Database
 from archive.store.files import checksum, write_file
 from archive.store.history import Event, Identity, LogFilter
@@ -105,6 +105,8 @@ class Audit:
         """
         sealed = read_seal(Path(seal)) if seal else None
         refs: list[Ref] | None = None if ref is None else [ref]
+        if resume and not replay:
+            raise InvalidError("--resume needs --replay.")
         if query is not None:
-            refs = [*(refs or ()), *(found.latest for found in Clips(self._database).search(query))]
+            refs = [*(refs or ()), *latest_versions(self._database, query)]
         return verifying.verify(self._database, refs, replay, resume, sealed, workers, progress)

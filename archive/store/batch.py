@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from archive.errors import ArchiveError, ConflictError, InvalidError
 from archive.store import history
-from archive.store.clips import Clips
+from archive.store.clips import latest_versions
 from archive.store.database import Database
 from archive.store.export_options import ExportOptions
-from archive.store.files import checksum, safe_name
+from archive.store.files import check_free, checksum, safe_name
 from archive.store.values import (
     Derivation,
     Progress,
@@ -53,8 +53,7 @@ class Batch:
         self._database = database
 
     def _latest(self, query: str) -> list[Version]:
-        found = (listing.latest for listing in Clips(self._database).search(query))
-        return [version for version in found if not version.withdrawn]
+        return [v for v in latest_versions(self._database, query) if not v.withdrawn]
 
     def _each(
         self,
@@ -140,6 +139,7 @@ class Batch:
         if "{name}" not in pattern.name:
             raise InvalidError("With --query, put {name} in the file's name, as in out/{name}.glb.")
         asked.suffix_for(pattern)
+        check_free(pattern, force=True)
         versions = self._latest(query)
         names = Counter(safe_name(version.clip).casefold() for version in versions)
 
@@ -147,20 +147,23 @@ class Batch:
             name = safe_name(version.clip)
             name += f"-{version.id.hex[:8]}" * (names[name.casefold()] > 1)
             path = pattern.with_name(pattern.name.replace("{name}", name))
-            if path.is_file() and not force and self._is_export(path, version, asked.original):
+            if path.is_file() and not force and self._is_export(path, version, asked):
                 return None
             return partial(
                 exporting.parcels, self._database, version, path, asked, reason, unwatched
             )
 
         def deliver(_: Version, parcels: Any) -> "Exported":
-            return exporting.deliver(self._database, parcels, force, reason)
+            return exporting.deliver(self._database, parcels, asked, force, reason)
 
         return self._each(versions, task, deliver, workers, progress)
 
-    def _is_export(self, path: Path, version: Version, original: bool) -> bool:
+    def _is_export(self, path: Path, version: Version, asked: ExportOptions) -> bool:
         with self._database.read() as session:
             found = history.identify(session, path, checksum(path)[0])
-        return version in found.versions or (
-            original and version.clip in {v.clip for v in found.originals}
-        )
+        if asked.original:
+            return bool(found.originals) and (
+                version in found.versions or version.clip in {v.clip for v in found.originals}
+            )
+        alike = any(event.details.get("options", {}) == asked.given for event in found.exports)
+        return alike and version in found.versions

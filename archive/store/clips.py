@@ -9,7 +9,7 @@ from uuid import UUID
 from sqlalchemy import case, select
 from sqlalchemy.orm import Session
 
-from archive.errors import InvalidError
+from archive.errors import InvalidError, NotFoundError
 from archive.models import (
     ClipRow,
     DanceSetRow,
@@ -22,9 +22,10 @@ from archive.models import (
 from archive.store import entries, search
 from archive.store.catalogue import DanceSets, Movements, Performers, name_of
 from archive.store.content import batches
+from archive.store.database import Database
 from archive.store.entries import Clip
 from archive.store.events import Writer
-from archive.store.query import NAMED, NUMBERS, completions, conditions, latest
+from archive.store.query import NAMED, NUMBERS, completions, conditions, latest, refuse_idle_terms
 from archive.store.references import find_named
 from archive.store.shelf import Shelf
 from archive.store.values import Version, select_versions, version_from
@@ -165,3 +166,11 @@ class Clips(Shelf[ClipRow, Clip]):
             )
             if capture := writer.session.scalar(captures.order_by(reading).limit(1)):
                 Movements.edit(writer, movement, {"reference": capture.hex})
+
+
+def latest_versions(database: Database, query: str) -> list[Version]:
+    """What a query picks to be worked on. A slip in it must not pick everything, or nothing."""
+    refuse_idle_terms(query)
+    if not (found := Clips(database).search(query)) and query.strip():
+        raise NotFoundError("No clip matches the query. Try it with 'archive list'.")
+    return [listing.latest for listing in found]

@@ -1,7 +1,7 @@
 """What can be said about an export, and which formats listen."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
@@ -54,6 +54,10 @@ class ExportOptions(Record):
     """The up axis of a BVH file."""
     t_pose: bool = False
     """Start a BVH file with one frame in the T-pose."""
+
+    @property
+    def given(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", exclude_defaults=True)
 
     def suffix_for(self, path: Path) -> str:
         """The format, which must take all that was asked for."""

@@ -130,7 +130,9 @@ def _original(database: Database, ref: Ref | plans.Sequence, path: Path) -> Parc
     return Parcel(path, data, (made[0].version,), held, labelled=True, companions=beside)
 
 
-def deliver(database: Database, made: Sequence[Parcel], force: bool, reason: str) -> Exported:
+def deliver(
+    database: Database, made: Sequence[Parcel], options: ExportOptions, force: bool, reason: str
+) -> Exported:
     """Each file comes after those that belong with it, so one that is there is complete."""
     files, logged = [], True
     for parcel in made:
@@ -142,7 +144,15 @@ def deliver(database: Database, made: Sequence[Parcel], force: bool, reason: str
     for parcel in made:
         ids, path = [version.id for version in parcel.versions], parcel.path
         logged &= rights.hand_out(
-            database, path, parcel.data, force, ids, parcel.held, reason, parcel.beside()
+            database,
+            path,
+            parcel.data,
+            force,
+            ids,
+            parcel.held,
+            reason,
+            parcel.beside(),
+            options.given,
         )
         label = label_beside(path) if parcel.labelled else None
         files.append(ExportedFile(path, content.digest_of(parcel.data), parcel.versions, label))

@@ -40,7 +40,9 @@ def write_plan(sequence: Sequence) -> bytes:
 
 def read_plan(path: Path, name: str | None) -> SequenceFields:
     try:
-        fields = {"name": path.stem, **_respelled(tomllib.loads(decode(read_file(path))), _field)}
+        if not (given := tomllib.loads(decode(read_file(path)))):
+            raise ArchiveError("The file is empty.")
+        fields = {"name": path.stem, **_respelled(given, _field)}
         for number, dancer in enumerate(fields.get("dancers", ()), 1):
             dancer["name"] = str(dancer.get("name", number))
         return SequenceFields.of(fields | ({"name": name} if name else {}))

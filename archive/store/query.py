@@ -25,10 +25,11 @@ from archive.store.entries import ACCESS_LEVELS, ClipFields
 from archive.store.references import starts_with, tidy
 
 Condition = ColumnElement[bool]
-TOKEN = re.compile(r'(-(?=\S))?(?:([A-Za-z]+)\s*(>=|<=|[:<>=])\s?)?(?:"((?:[^"]|"")*)"?|(\S*))')
+TOKEN = re.compile(r'(-(?=\S))?(?:([A-Za-z]+)\s*([<>!]=|[:<>=])\s?)?(?:"((?:[^"]|"")*)"?|(\S*))')
 SIGNS = {
     ":": operator.eq,
     "=": operator.eq,
+    "!=": operator.ne,
     "<": operator.lt,
     ">": operator.gt,
     "<=": operator.le,
@@ -61,11 +62,23 @@ def latest(column: Any) -> ColumnElement[Any]:
     return own.order_by(VersionRow.number.desc()).limit(1).correlate(ClipRow).scalar_subquery()
 
 
-def conditions(query: str) -> list[Condition]:
-    """On a clip."""
+def _tokens(query: str) -> list[tuple[str, ...]]:
     parts = re.split(r'("[^"]*")', tidy(query))  # what is in quotes stays as it was typed
     text = "".join(part if index % 2 else _plain(part) for index, part in enumerate(parts))
-    tokens = [token for token in TOKEN.findall(text) if token[3] or token[4]]
+    return [token for token in TOKEN.findall(text) if any(token)]
+
+
+def refuse_idle_terms(query: str) -> None:
+    """A search passes over a half-typed term, and so finds more than was meant."""
+    for negated, name, sign, quoted, bare in _tokens(query):
+        if not ((quoted or bare) if name else words.prefixes(quoted or bare)):
+            term = negated + name + sign + (quoted or bare)
+            raise InvalidError(f"'{term}' narrows nothing down. For all clips, use --query \"\".")
+
+
+def conditions(query: str) -> list[Condition]:
+    """On a clip."""
+    tokens = [token for token in _tokens(query) if token[3] or token[4]]
     if len(tokens) > MOST_TERMS:
         raise InvalidError(f"A query may have {MOST_TERMS} terms at most.")
     found, free = [], []
@@ -108,7 +121,7 @@ def _filter(name: str, sign: str, value: str) -> Condition:
         compared = SIGNS[sign](func.substr(ClipRow.captured_on, 1, len(date)), date)
         return and_(ClipRow.captured_on.is_not(None), compared)
     if sign not in ("", ":", "="):
-        raise InvalidError(f"'{name}' is no number. Write {name}:{value}.")
+        raise InvalidError(f"'{name}' is no number. Write {name}:{value}, or -{name}:{value}.")
     if name == "tag":
         return _with_term(SearchTermRow.term == f"tag:{words.whole(value)}")
     if name not in CHOICES:

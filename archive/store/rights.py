@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 from uuid import UUID
 
 from sqlalchemy import Select, select
@@ -99,15 +100,17 @@ def hand_out(
     rights: Rights = Rights(),
     reason: str = "",
     beside: Mapping[Path, bytes] | None = None,
+    options: Mapping[str, Any] | None = None,
 ) -> bool:
     """The one way that a file leaves the archive: logged by its digest, then written."""
     check_free(path, force)
     digest, reason = digest_of(data), need_reason(rights, reason)
     details = {"file_name": file_name(path), "reason": reason, "access": rights.access}
+    logs = details | {"options": options} if options else details
     logged = release(
         database,
         rights,
-        lambda writer: [writer.log("export", s, details, digest) for s in subjects],
+        lambda writer: [writer.log("export", s, logs, digest) for s in subjects],
     )
     for target, companion in (beside or {}).items():
         write_file(target, companion, force=True)

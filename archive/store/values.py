@@ -46,7 +46,7 @@ def unwatched(done: int, whole: int) -> None:
     """The progress of work that nobody watches."""
 
 
-Ref = str | Version
+Ref = str | UUID | Version
 """`name`, `name@3`, the start of a version's id, or the version itself."""
 
 
@@ -71,7 +71,7 @@ class Derivation:
 
 
 def version_row(session: Session, ref: Ref) -> VersionRow:
-    return find_version(session, ref if isinstance(ref, str) else ref.id.hex)
+    return find_version(session, ref.id.hex if isinstance(ref, Version) else str(ref))
 
 
 def held_motion(session: Session, row: VersionRow) -> str:

@@ -81,7 +81,7 @@ class Versions:
 
     def import_files(
         self,
-        paths: Iterable[str | Path],
+        paths: str | Path | Iterable[str | Path],
         options: Mapping[str, Any] | None = None,
         *,
         movement_from_name: bool = False,
@@ -95,7 +95,7 @@ class Versions:
         """Import files and folders as `import_file` does, going on past bad files."""
         from archive.store.importing import import_all
 
-        files, skipped = sort_out(map(Path, paths))
+        files, skipped = sort_out(map(Path, [paths] if isinstance(paths, str | Path) else paths))
         if len(files) > 1 and fields.get("name"):
             raise InvalidError("--name is for one file. Leave it out, and each takes its file's.")
         if movement_from_name and not fields.get("set"):
@@ -214,7 +214,7 @@ class Versions:
         if asked.suffix_for(Path(path)) != ".bvh":  # before the long work, too
             check_free(Path(path), force)
         made = parcels(self._database, ref, Path(path), asked, reason, progress)
-        return deliver(self._database, made, force, reason)
+        return deliver(self._database, made, asked, force, reason)
 
     def plot(
         self,

@@ -48,6 +48,8 @@ def test_a_sequence_goes_through_toml(suite, shell):
     after = shell.json("sequence", "read", "saved.toml", "--name", "copy")["sequence"]
     assert (after["dancers"], after["tempo"]) == (before["dancers"], 90)
     Path("wrong.toml").write_text(text.replace("hold", "holds"), "utf-8")
+    Path("suite.toml").write_text("# nothing\n")
+    assert "empty" in shell.json("sequence", "read", "suite.toml", "--replace", status=1)["error"]
     assert "holds" in shell.json("sequence", "read", "wrong.toml", status=1)["error"]
 
 

@@ -49,6 +49,31 @@ def test_an_export_goes_on_where_it_stopped_and_overwrites_nothing(shell):
     assert "{name}" in shell("export", "--query", "", "all.glb", status=2).stderr
 
 
+def test_a_file_that_was_exported_in_another_way_is_not_taken_for_done(shell):
+    shell("import", DIALECTS / "clean.bvh")
+    ways = [(), ("--fps", 15), ("--original",)]
+    for first in ways:
+        shell("export", "--query", "", "{name}.bvh", "--force", *first)
+        for second in ways:
+            words = ("export", "--query", "", "{name}.bvh", *second)
+            done = shell.json(*words, status=int(first != second))
+            assert done["skipped"] == ["clean@1"] * (first == second)
+
+
+@pytest.mark.parametrize("query", ["tag:", "run set=", 'set:""', "*", "-", "-%", "nothing"])
+def test_a_slip_in_a_query_picks_neither_everything_nor_nothing(stocked, query):
+    for work in (stocked.batch.correct, lambda query: stocked.audit.verify(query=query)):
+        with pytest.raises(ArchiveError, match=r"narrows nothing|No clip matches"):
+            work(query)
+
+
+def test_python_may_give_one_path_an_id_and_the_word_from(archive):
+    ((_, imported),) = archive.versions.import_files(str(DIALECTS / "clean.bvh"))
+    whole = imported.derivation.version
+    (made,) = archive.versions.derive("trim", [whole.id], {"from": "2f"})
+    assert made.version.frames == whole.frames - 2
+
+
 def test_an_import_on_two_cores_gives_what_one_gives(sqlite_places):
     def imported(jobs):
         with Archive(sqlite_places.new()) as archive:
