@@ -106,7 +106,7 @@ def main():
         speed = clip.duration / ours
         row(
             f"`correct` {name}",
-            f"{shown(ours)}, {speed:.0f}× faster",
+            f"{shown(ours)}, {speed:.3g}× faster",
             "it plays for 60 s",
             "10×",
             speed >= 10,
