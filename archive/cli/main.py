@@ -54,7 +54,8 @@ SECTIONS: dict[str, dict[str, tuple[str, str]]] = {  # name: its module here, an
         "roles": ("keeping", "Set up PostgreSQL's archivist, choreographer and auditor."),
     },
 }
-GC_THRESHOLD = 50_000  # at Python's 700, collecting slows the start and makes the player stutter
+# Python's own thresholds slow the start. These also keep most pauses shorter than a player's frame.
+GC_THRESHOLDS = 5_000, 4, 100
 COMMANDS = {name: entry for section in SECTIONS.values() for name, entry in section.items()}
 
 
@@ -105,5 +106,5 @@ def cli(context: click.Context, db: str | None, user: str | None, lang: str | No
 
 
 def main() -> None:
-    gc.set_threshold(GC_THRESHOLD)
+    gc.set_threshold(*GC_THRESHOLDS)
     cli(prog_name="archive", windows_expand_args=True)

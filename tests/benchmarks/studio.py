@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 from archive import Archive
-from archive.cli.main import GC_THRESHOLD
+from archive.cli.main import GC_THRESHOLDS
 from archive.formats.bvh.write import write_bvh
 from archive.tui.widgets.player import Player
 from tests.benchmarks.measuring import dance, row, shown
@@ -16,7 +16,7 @@ from tests.tui.pilots import drive
 
 
 def main():
-    gc.set_threshold(GC_THRESHOLD)  # as the program does
+    gc.set_threshold(*GC_THRESHOLDS)  # as the program does
     with tempfile.TemporaryDirectory() as folder, Archive(f"{folder}/a.db", create=True) as archive:
         Path(folder, "dance.bvh").write_bytes(write_bvh(dance(30)))
         archive.versions.import_file(f"{folder}/dance.bvh")
