@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -30,6 +31,15 @@ class Flight:
     """The downward acceleration that fits the arc best."""
 
 
+class _Sums(NamedTuple):
+    centre: Array
+    shares: Array
+    momentum: Array
+    origin: Array
+    force: Array
+    moment: Array
+
+
 @dataclass(frozen=True)
 class Check:
     """The physics of one motion. Each measure is computed when first asked for."""
@@ -50,7 +60,7 @@ class Check:
         return self.body.cloud(self.motion)
 
     @cached_property
-    def _sums(self) -> list[Array]:
+    def _sums(self) -> _Sums:
         """What the masses add up to. They are many, so a long motion is taken in parts."""
         motion, dt, parts = self.motion, self.motion.frame_time, []
         size, margin = (max(motion.frames_in(s), 3) for s in (PART_S, MARGIN_S))
@@ -61,20 +71,20 @@ class Check:
             sums = [cloud.centre, cloud.shares.sum(1), angular_momentum(cloud, dt)]
             sums += [ground.origin, ground.force, ground.moment]
             parts.append([each[first - start :][:size] for each in sums])
-        return [np.concatenate(each) for each in zip(*parts, strict=True)]
+        return _Sums(*(np.concatenate(each) for each in zip(*parts, strict=True)))
 
     @property
     def centre(self) -> Array:
         """(frames, 3): the centre of mass."""
-        return self._sums[0]
+        return self._sums.centre
 
     @property
     def ground(self) -> Wrench:
-        return Wrench(*self._sums[3:])
+        return Wrench(self._sums.origin, self._sums.force, self._sums.moment)
 
     @cached_property
     def momentum(self) -> Array:
-        return blur(self._sums[2], self.motion.frame_time, MOMENTUM_SIGMA_S)
+        return blur(self._sums.momentum, self.motion.frame_time, MOMENTUM_SIGMA_S)
 
     @cached_property
     def floor_height(self) -> Array:
@@ -92,7 +102,7 @@ class Check:
     @cached_property
     def load(self) -> Array:
         """(frames,): the vertical force, as a share of the weight of dancer and props."""
-        return np.asarray(self.ground.force[:, 1] / (self.gravity * self._sums[1]))
+        return np.asarray(self.ground.force[:, 1] / (self.gravity * self._sums.shares))
 
     @cached_property
     def loaded(self) -> Mask:
