@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 
 from archive.errors import ArchiveError, InvalidError
 from archive.store.audit import log, provenance, verifying
-from archive.store.audit.chain import Seal, read_seal
 from archive.store.audit.log import Event, Identity, LogFilter
+from archive.store.audit.seals import Seal, read_seal
 from archive.store.audit.verifying import Verification
 from archive.store.catalog import rights
 from archive.store.catalog.clips import latest_versions

@@ -11,7 +11,7 @@ from sqlalchemy.orm import Session
 from archive.errors import ArchiveError
 from archive.replay import processes
 from archive.store.audit import chain
-from archive.store.audit.chain import Seal
+from archive.store.audit.seals import Seal
 from archive.store.db import content
 from archive.store.db.database import Database, UnavailableError
 from archive.store.db.workers import Workers, run_all

@@ -12,8 +12,8 @@ from archive.models.attachments import AttachmentRow
 from archive.models.history import ContentRow, TombstoneRow
 from archive.models.versions import DerivationRow, MassModelRow, VersionRow
 from archive.store.audit import chain
-from archive.store.audit.chain import Seal, seal_faults
 from archive.store.audit.replay_runs import NotReplayed, log_run, passed_before, replay_all
+from archive.store.audit.seals import Seal, seal_faults
 from archive.store.db import content
 from archive.store.db.database import Database
 from archive.store.db.workers import Workers
