@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from archive.formatting import inline, label, report_rows
 from archive.records import Record
-from archive.store.graph.captions import asked, made_by, origin, original
+from archive.store.graph.captions import asked, made_by, origin, original, who
 from archive.store.graph.versions import Derivation, Version
 
 if TYPE_CHECKING:
@@ -14,7 +14,8 @@ if TYPE_CHECKING:
     from archive.store.audit.tracing import SourceFrame, Touch
     from archive.store.audit.verifying import Verification
     from archive.store.ingest.sheet_import import Change
-    from archive.store.preservation.consent import Withdrawal
+    from archive.store.preservation.conflicts import Conflict
+    from archive.store.preservation.withdrawal import Withdrawal
 
 
 def size(version: Version) -> str:
@@ -69,10 +70,13 @@ def joint_row(change: "JointChange") -> tuple[str, str, str, str, str]:
 def event_row(event: "Event") -> tuple[str, str, str, str, str, str]:
     details = dict(event.details)
     old, new = details.pop("old", None), details.pop("new", {})
-    if event.kind.endswith(" version"):
+    details.pop("edits", None)
+    if event.kind == "redact":
+        what = "an earlier event's details, without a withdrawn name"
+    elif event.kind.endswith(" version"):
         what = event.operation or ""
     elif old:
-        if event.kind == "edit sequence":  # most of its fields are in one column
+        if "options" in new:  # most of its fields are in one column
             old, new = ({**row, **row["options"], "options": None} for row in (old, new))
         keys = [key for key in new | old if key != "revision" and old.get(key) != new.get(key)]
         nested = {"dancers": "steps", "sections": "sections"}
@@ -96,7 +100,8 @@ def identity_lines(found: "Identity") -> Iterator[str]:
     yield from (f"This file is the attachment '{name}'." for name in found.attachments)
     for event in found.exports:
         name = event.details.get("file_name", "a file")
-        yield f"{event.user} exported it as {name} on {event.at:%Y-%m-%d at %H:%M} UTC."
+        user = who(event.user, event.database_role)
+        yield f"{user} exported it as {name} on {event.at:%Y-%m-%d at %H:%M} UTC."
     if found.withdrawn or any(version.withdrawn for version in found.versions):
         yield "Consent for it was withdrawn. It should no longer be used or passed on."
     if not found.known:
@@ -106,7 +111,8 @@ def identity_lines(found: "Identity") -> Iterator[str]:
 
 
 def verdict(found: "Verification") -> str:
-    word = "Verified in part" if found.not_replayed else "Verified"
+    in_part = found.not_replayed or found.closed_entries or found.closed_contents
+    word = "Verified in part" if in_part else "Verified"
     word = word if found.ok else f"FAILED with {len(found.faults)} faults"
     line = f"{word}: {found.events} events, {found.versions} versions, "
     line += f"{found.contents} pieces of content"
@@ -117,20 +123,30 @@ def verdict(found: "Verification") -> str:
     return f"{line}." if found.logged else f"{line}. This run could not be logged."
 
 
-def withdrawal_rows(going: "Withdrawal") -> Iterator[tuple[str, str]]:
+def withdrawal_rows(going: "Withdrawal", keep_mentions: bool = False) -> Iterator[tuple[str, str]]:
+    events = [f"the details of {going.logged_mentions} events"] if going.logged_mentions else []
+    named = [*going.mentions, *events]
+    frozen = [f"the note or file name of {ref}" for ref in going.frozen_mentions]
     lists = {
         "Erases the performer": going.performers,
         "Erases the clips": going.clips,
         "Erases the versions": going.versions,
         "Erases the attachments": going.attachments,
         "Erases mass models": [str(going.mass_models)] * bool(going.mass_models),
+        "Erases their name from": [] if keep_mentions else named,
         "Keeps": going.kept,
         "Leaves gaps in the sequences": going.sequences,
         "Cannot reach": going.copies,
-        "Still named in": going.mentions,
+        "Still named in": [*named, *frozen] if keep_mentions else frozen,
     }
     for title, names in lists.items():
         yield from ((title * (i == 0), name) for i, name in enumerate(names))
+
+
+def rival_rows(conflict: "Conflict") -> Iterator[tuple[str, str, str]]:
+    for number, rival in enumerate(conflict.values, 1):
+        by = f"{rival.user}, {rival.at:%Y-%m-%d %H:%M} UTC" if rival.at else "starter data"
+        yield str(number), by, rival.text or "(empty)"
 
 
 def share(part: float) -> str:

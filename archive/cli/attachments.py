@@ -4,8 +4,11 @@ from pathlib import Path
 from typing import Any
 
 from archive.cli.call import FORCE, REASON, Call, argument, command, option
-from archive.cli.catalogue import NAME, RETIRED, group_for
+from archive.cli.catalogue import NAME, RETIRED, group_for, say_closed
+from archive.cli.options import given, options_for
+from archive.store.access.rights import cautions
 from archive.store.catalog.attachments import OWNERS, Attachment, Attachments
+from archive.store.catalog.entries import TermsFields
 
 OWNER = [option(f"--{repo.kind}", help=f"The {repo.kind} that it is of.") for repo in OWNERS]
 attachment_command = group_for(Attachments, lambda a: a.attachments, ())
@@ -16,10 +19,14 @@ attachment_command = group_for(Attachments, lambda a: a.attachments, ())
     argument("files", nargs=-1, required=True, type=Path, metavar="FILE..."),
     *OWNER,
     option("--description", default="", help="What it is, such as: consent form."),
+    *options_for(TermsFields),
     group=attachment_command,
 )
 def add(call: Call, files: list[Path], **fields: Any) -> None:
     """Attach files. Past 512 MiB, only the location and the checksum are recorded."""
+    fields = {k: v for k, v in fields.items() if k not in TermsFields.model_fields} | given(
+        TermsFields, fields
+    )
     archive, added = call.open(), list[Attachment]()
     with call.progress("Attaching") as progress:
         for file in files:
@@ -34,10 +41,13 @@ def add(call: Call, files: list[Path], **fields: Any) -> None:
 @command("list", *OWNER, RETIRED, group=attachment_command)
 def list_all(call: Call, retired: bool, **owner: str | None) -> None:
     """List them all, or those of one owner."""
-    found = call.open().attachments.list(retired, **owner)
-    rows = [(a.name, a.owner, f"{a.size:,}", a.location or "here", a.description) for a in found]
-    call.rows(rows, header=("name", "of", "bytes", "kept", "description"))
-    call.answer(attachments=found)
+    found = (archive := call.open()).attachments.list(retired, **owner)
+    rows = [
+        (a.name, a.owner, a.access, f"{a.size:,}", a.location or "here", a.description)
+        for a in found
+    ]
+    call.rows(rows, header=("name", "of", "access", "bytes", "kept", "description"))
+    call.answer(attachments=found, closed=say_closed(call, archive, "attachment"))
 
 
 @command(
@@ -45,6 +55,9 @@ def list_all(call: Call, retired: bool, **owner: str | None) -> None:
 )
 def get(call: Call, name: str, path: Path, force: bool, reason: str) -> None:
     """Write one out, byte for byte, to a file or into a folder."""
-    path = call.open().attachments.save(name, path, force=force, reason=reason)
+    attachments = call.open().attachments
+    path = attachments.save(name, path, force=force, reason=reason)
     call.say(f"Wrote {path}.")
-    call.answer(path=path)
+    for warning in (warnings := cautions(attachments.rights(name))):
+        call.warn(warning)
+    call.answer(path=path, warnings=warnings)

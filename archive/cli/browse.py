@@ -4,8 +4,9 @@ import click
 
 from archive import describe
 from archive.cli.call import REF, Call, argument, command, joined, option, to_json
+from archive.cli.catalogue import say_closed, shown_fields
+from archive.store.access.rights import rights_rows
 from archive.store.catalog.clips import ORDERS
-from archive.store.catalog.rights import rights_rows
 from archive.store.graph import captions
 
 
@@ -22,7 +23,8 @@ def list_command(call: Call, query: list[str], limit: int, offset: int, order: s
     """QUERY is words to look for, in Chinese, pinyin or any other script, and filters:
     set: movement: performer: tag: origin: op: access: retired:yes, and duration, frames, fps,
     versions and date with > < or =. A minus excludes; put -- before the first one."""
-    found = call.open().clips.search(joined(query), limit + 1, offset, order)
+    archive = call.open()
+    found = archive.clips.search(joined(query), limit + 1, offset, order)
     clips, more, rows = found[:limit], len(found) > limit, []
     for c in clips:
         size = f"{c.latest.duration:.1f} s"
@@ -35,12 +37,14 @@ def list_command(call: Call, query: list[str], limit: int, offset: int, order: s
         call.say("No clip matches." if query else "There are no clips yet. Try 'archive import'.")
     if more:
         call.say(f"There are more. Go on with --offset {offset + limit}.")
+    closed = say_closed(call, archive, "clip")
     call.answer(
         clips=[
             {**to_json(c.latest), "set": c.set, "movement": c.movement, "performer": c.performer}
             for c in clips
         ],
         more=more,
+        closed=closed,
     )
 
 
@@ -51,12 +55,16 @@ def show_command(call: Call, ref: str) -> None:
     clip, versions = archive.clips.get(made.version.clip), archive.clips.versions(made.version.clip)
     call.say(made.version.ref, bold=True)
     rights = archive.audit.rights(made.version)
-    share = None if made.version.withdrawn else archive.audit.sources(made.version).untouched_share
+    share = (
+        None
+        if made.version.withdrawn or made.closed
+        else archive.audit.sources(made.version).untouched_share
+    )
     untouched = [] if share is None else [("untouched capture", describe.share(share))]
     rows = [*describe.derivation_rows(made), *untouched, *rights_rows(rights)]
     call.rows(rows, indent=2)
     call.say(f"Clip {clip.name}", bold=True)
-    call.details(clip.model_dump(exclude={"name", "id", "revision"}))
+    call.details(shown_fields(clip, "id"))
     call.say("Versions", bold=True)
     call.rows([(v.ref, captions.origin(v), captions.made_by(v)) for v in versions], indent=2)
     call.answer(version=made, clip=clip, versions=versions, rights=rights, untouched_share=share)

@@ -21,6 +21,21 @@ NESTED = "dancers", "groups", "sections"  # a sequence's fields that have comman
 RETIRED = flag("--retired", "List the retired ones too.")
 
 
+def say_closed(call: Call, archive: Archive, kind: str) -> int:
+    if count := archive.consent.closed().get(kind, 0):
+        call.say(
+            f"Closed to your login, and not listed: {count} of the archive's {kind}s.", dim=True
+        )
+    return count
+
+
+def shown_fields(entry: Any, *but: str) -> dict[str, Any]:
+    fields: dict[str, Any] = entry.model_dump(exclude={"name", "revision", *NESTED, *but})
+    if fields.get("own_access") == fields.get("access"):
+        fields.pop("own_access", None)
+    return fields
+
+
 def group_for(
     kind: type[Repository[Any, Any]],
     repo: Callable[[Archive], Repository[Any, Any]],
@@ -40,10 +55,10 @@ def group_for(
     @command("list", RETIRED, group=group)
     def list_all(call: Call, retired: bool) -> None:
         """List them all."""
-        entries = repo(call.open()).list(retired)
+        entries = repo(archive := call.open()).list(retired)
         rows = [[formatting.inline(getattr(entry, c) or "") for c in columns] for entry in entries]
         call.rows(rows, header=[column.replace("_", " ") for column in columns])
-        call.answer(**{f"{word}s": entries})
+        call.answer(**{f"{word}s": entries}, closed=say_closed(call, archive, word))
 
     @command("show", NAME, group=group)
     def show(call: Call, name: str) -> None:
@@ -51,7 +66,9 @@ def group_for(
         archive = call.open()
         entry = repo(archive).get(name)
         call.say(entry.name, bold=True)
-        call.details(entry.model_dump(exclude={"name", "revision", *NESTED}))
+        call.details(shown_fields(entry))
+        if kind is Performers and not archive.consent.sees_personal_details():
+            call.say("Personal details are for archivists alone.", dim=True)
         call.answer(**{word: entry}, **more(call, archive, entry))
 
     rename = option("--name", help="A new name. No lineage or sequence breaks.")
@@ -65,6 +82,8 @@ def group_for(
         for field in sorted(kind.fields.model_fields.keys() - changes.keys()):
             if (now := getattr(entry, field)) != (was := getattr(old, field)):
                 call.say(f"With that, its {field} went from {was or 'none'} to {now or 'none'}.")
+        if "access" in changes and entry.access != entry.own_access:
+            call.say(f"It is {entry.access} all the same, by a date or by another entry's terms.")
         call.answer(**{word: entry})
 
     return group
@@ -90,9 +109,11 @@ clip_command = group_for(
     Clips, lambda a: a.clips, ("name", "set", "movement", "performer", "access")
 )
 performer_command = group_for(
-    Performers, lambda a: a.performers, ("name", "name_zh", "height_m", "mass_kg")
+    Performers, lambda a: a.performers, ("name", "name_zh", "height_m", "mass_kg", "access")
 )
-set_command = group_for(DanceSets, lambda a: a.sets, ("name", "name_zh", "region"), _movements_of)
+set_command = group_for(
+    DanceSets, lambda a: a.sets, ("name", "name_zh", "region", "access"), _movements_of
+)
 movement_command = group_for(Movements, lambda a: a.movements, ())
 
 

@@ -22,13 +22,16 @@ def _export(
         done = call.open().versions.export(
             ref, file, options, force=force, reason=reason, progress=progress
         )
-    call.answer(files=_told(call, done, bool(options.get("original"))), logged=done.logged)
+    files = _told(call, done, bool(options.get("original")))
+    call.answer(files=files, logged=done.logged, warnings=done.warnings)
 
 
 def _told(call: Call, done: "Exported", original: bool) -> "tuple[ExportedFile, ...]":
     for written in done.files:
         what = ", ".join(f"{version.ref} ({version.origin})" for version in written.versions)
         call.say(f"Wrote {'the original file of ' * original}{what} to {written.path}.")
+    for warning in done.warnings:
+        call.warn(warning)
     if not done.logged:
         call.warn("The archive cannot be written to, so this export is not in its log.")
     return done.files

@@ -45,7 +45,9 @@ def say_imported(call: Call, path: Path, imported: Imported, dry_run: bool) -> d
         )
     for warning in made.warnings if imported.is_new and not call.as_json else ():
         call.warn(f"{made.file_name}: {warning}")
-    return {**to_json(made), "new": imported.is_new}
+    for text in imported.terms:
+        call.say(f"{path.name}: {text}")
+    return {**to_json(made), "new": imported.is_new, "terms": imported.terms}
 
 
 @command(

@@ -1,18 +1,30 @@
-"""`pack`, `unpack`, `withdraw` and `roles`."""
+"""`pack`, `unpack`, `conflicts`, `settle`, `withdraw` and `roles`."""
 
+import re
 from pathlib import Path
+from typing import Any
 
 from archive import describe
 from archive.cli.call import DRY_RUN, REASON, YES, Call, argument, command, flag, option, to_json
+from archive.errors import NotFoundError
 
 FOLDER = argument("folder", type=Path)
 
 
-@command("pack", FOLDER, option("--set", help="Only this dance, with its ancestry."), REASON)
-def pack_command(call: Call, folder: Path, set: str | None, reason: str) -> None:
+@command(
+    "pack",
+    FOLDER,
+    option("--set", help="Only this dance, with its ancestry."),
+    flag("--share", "For a partner: nothing personal, and without --reason nothing restricted."),
+    flag("--large-files", "Also take the attachments that are too large to store."),
+    REASON,
+)
+def pack_command(call: Call, folder: Path, **asked: Any) -> None:
     with call.progress("Packing") as progress:
-        done = call.open().bags.pack(folder, set=set, reason=reason, progress=progress)
+        done = call.open().bags.pack(folder, progress=progress, **asked)
     call.say(f"Packed {done.versions} versions of {done.clips} clips into {folder}.")
+    for warning in done.warnings:
+        call.warn(warning)
     if not done.logged:
         call.warn("The archive cannot be written to, so this bag is not in its log.")
     for digest in done.engines_lacking:
@@ -22,35 +34,80 @@ def pack_command(call: Call, folder: Path, set: str | None, reason: str) -> None
 
 @command("unpack", FOLDER, flag("--yes", "Erase here what the bag says was withdrawn."), DRY_RUN)
 def unpack_command(call: Call, folder: Path, yes: bool, dry_run: bool) -> None:
-    """Known ids are skipped, and local values win. All of it goes in, or nothing."""
+    """A one-sided edit arrives, and of two terms the stricter wins. All goes in, or nothing."""
     with call.progress("Unpacking") as progress:
         done = call.open().bags.unpack(folder, erase=yes, dry_run=dry_run, progress=progress)
     for case in done.cases:
         call.say(case)
-    rows = [(k, done.added.get(k, 0), done.known.get(k, 0)) for k in done.added | done.known]
-    call.rows(rows, header=("", "would be added" if dry_run else "added", "known, skipped"))
+    counts = done.added, done.known, done.updated
+    rows = [(kind, *(count.get(kind, 0) for count in counts)) for kind in done.added | done.known]
+    call.rows(
+        rows, header=("", "would be added" if dry_run else "added", "known", "of those, changed")
+    )
+    if done.conflicts:
+        call.say(f"{done.conflicts} fields have two values. See them with 'archive conflicts'.")
     call.answer(**to_json(done), dry_run=dry_run)
+
+
+@command("conflicts")
+def conflicts_command(call: Call) -> None:
+    found = call.open().conflicts.list()
+    for conflict in found:
+        call.say(f"{conflict.kind} '{conflict.name}', {conflict.field}", bold=True)
+        call.rows(describe.rival_rows(conflict), indent=2)
+    call.say(
+        "Keep one with: archive settle KIND NAME FIELD --keep NUMBER"
+        if found
+        else "There are none."
+    )
+    call.answer(conflicts=found)
+
+
+@command(
+    "settle",
+    *map(argument, ("kind", "name", "field")),
+    option("--keep", type=int, required=True, metavar="NUMBER", help="As 'conflicts' lists it."),
+)
+def settle_command(call: Call, kind: str, name: str, field: str, keep: int) -> None:
+    """To give the field a third value, edit the entry. That settles it too."""
+    conflicts, wanted = call.open().conflicts, (kind.lower(), re.sub("[-_]", " ", field.lower()))
+    found = [
+        each
+        for each in conflicts.list()
+        if (each.kind, each.field) == wanted and name in (each.name, str(each.id))
+    ]
+    if not found:
+        raise NotFoundError("There is no such conflict. 'archive conflicts' lists them.")
+    if found[1:]:
+        raise NotFoundError(
+            f"Several have that name. Use its id: {', '.join(str(c.id) for c in found)}."
+        )
+    conflicts.settle(found[0], keep)
+    kept = found[0].values[keep - 1]
+    call.say(f"The {found[0].field} of '{found[0].name}' is now: {kept.text or '(empty)'}")
+    call.answer(conflict=found[0], kept=kept)
 
 
 @command(
     "withdraw",
     argument("clip", required=False),
     option("--performer", help="A performer, with all their clips."),
-    option("--reason", default="", help="For the log, where it stays. Name nobody in it."),
+    option("--reason", default="", help="For the log, where it stays."),
+    flag("--keep-mentions", "Leave the performer's name in other entries and their history."),
     YES,
     flag("--dry-run", "Only list what would go."),
 )
 def withdraw_command(
-    call: Call, clip: str | None, performer: str | None, reason: str, yes: bool, dry_run: bool
+    call: Call, reason: str, keep_mentions: bool, yes: bool, dry_run: bool, **what: Any
 ) -> None:
     """It cannot be undone. To hide a clip and keep it, use 'archive clip edit --retired'."""
     consent = call.open().consent
-    going = consent.withdraw(clip=clip, performer=performer, dry_run=True)
-    call.rows(describe.withdrawal_rows(going))
+    going = consent.withdraw(**what, dry_run=True)
+    call.rows(describe.withdrawal_rows(going, keep_mentions))
     if not dry_run:
         if not yes:
             call.confirm("Erase all this for good?")
-        consent.withdraw(clip=clip, performer=performer, reason=reason, expect=going)
+        consent.withdraw(**what, reason=reason, keep_mentions=keep_mentions, expect=going)
         call.say(
             "Erased. Backups, bags and exports that were made before still hold it.", bold=True
         )
@@ -62,6 +119,8 @@ def withdraw_command(
     option("--archivist", multiple=True, metavar="LOGIN", help="May do everything."),
     option("--choreographer", multiple=True, metavar="LOGIN", help="May derive and arrange."),
     option("--auditor", multiple=True, metavar="LOGIN", help="May read, verify and export."),
+    option("--cleared", multiple=True, metavar="LOGIN", help="Also sees what is restricted."),
+    option("--not-cleared", multiple=True, metavar="LOGIN", help="No longer does."),
 )
 def roles_command(call: Call, **members: tuple[str, ...]) -> None:
     """Run it as the database's owner. A login that is not there yet is made, with no password:

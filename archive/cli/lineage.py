@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from archive import describe
-from archive.cli.call import FORCE, REF, Call, argument, command, flag, option, to_json
+from archive.cli.call import FORCE, REASON, REF, Call, argument, command, flag, option, to_json
 from archive.store.graph import captions
 from archive.store.graph.lineage import Walk
 
@@ -45,9 +45,10 @@ def say_tree(call: Call, walk: Walk) -> None:
     flag("--down", "Only what was made from it."),
     option("--export", type=Path, metavar="FILE", help="Graphviz (.dot) or W3C PROV-JSON (.json)."),
     FORCE,
+    REASON,
 )
 def lineage_command(
-    call: Call, ref: str, up: bool, down: bool, export: Path | None, force: bool
+    call: Call, ref: str, up: bool, down: bool, export: Path | None, force: bool, reason: str
 ) -> None:
     audit, (up, down) = call.open().audit, (up or not down, down or not up)
     lineage = audit.lineage(ref, up=up, down=down)
@@ -56,8 +57,12 @@ def lineage_command(
         for walk in (lineage.walk(), lineage.walk_down())
     )
     if export:
-        audit.export_lineage(lineage, export, force=force)
+        closed = audit.export_lineage(lineage, export, force=force, reason=reason)
         call.say(f"Wrote the lineage of {len(lineage.derivations)} versions to {export}.")
+        if closed:
+            call.say(
+                f"{closed} are restricted, and have no name or details there without --reason."
+            )
     elif up:
         say_tree(call, lineage.walk())
     if down and not export:

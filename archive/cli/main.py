@@ -50,6 +50,8 @@ SECTIONS: dict[str, dict[str, tuple[str, str]]] = {  # name: its module here, an
     "Keep": {
         "pack": ("keeping", "Write the archive, or one set, as a BagIt bag."),
         "unpack": ("keeping", "Restore a bag, or merge it into this archive."),
+        "conflicts": ("keeping", "List the fields that two merged archives changed differently."),
+        "settle": ("keeping", "Keep one of a conflict's values."),
         "withdraw": ("keeping", "Erase a clip or a performer, with all that was made from them."),
         "roles": ("keeping", "Set up PostgreSQL's archivist, choreographer and auditor."),
     },

@@ -12,6 +12,7 @@ from archive.cli.call import DRY_RUN, REASON, Call, argument, command, flag, opt
 from archive.cli.options import given, options_for
 from archive.errors import InvalidError
 from archive.operations.correct import CheckRequest
+from archive.store.access.rights import cautions
 from archive.store.editing.masses import StoredModel
 from archive.store.graph.versions import Version
 
@@ -52,7 +53,9 @@ def check_command(
     archive = call.open()
     version = archive.versions.get(ref)
     if plot:
-        archive.versions.plot(version, plot, second, force=force, reason=reason)
+        rights = archive.versions.plot(version, plot, second, force=force, reason=reason)
+        for warning in cautions(rights) if not forces else ():
+            call.warn(warning)
     found = archive.versions.check(
         version, given(CheckRequest, rest), forces=forces, force=force, reason=reason
     )

@@ -11,6 +11,7 @@ from archive.cli.call import (
     DRY_RUN,
     FORCE,
     NOTE,
+    REASON,
     YES,
     Call,
     argument,
@@ -23,6 +24,7 @@ from archive.cli.catalogue import NAME, NESTED, group_for
 from archive.cli.options import given, options_for
 from archive.cli.plans import save_and_show, show_plan, show_preview
 from archive.errors import InvalidError
+from archive.store.access.rights import cautions
 from archive.store.catalog.sequence import Dancer, SequenceFields, Spread, Step
 from archive.store.editing.sequences import Sequences, of_steps
 
@@ -187,11 +189,13 @@ def render(call: Call, name: str, correct: bool, note: str, dry_run: bool, yes: 
     call.stored(stored, dry_run, superseded=superseded)
 
 
-@command("write", NAME, FILE, FORCE, group=sequence_command)
-def write(call: Call, name: str, file: Path, force: bool) -> None:
+@command("write", NAME, FILE, FORCE, REASON, group=sequence_command)
+def write(call: Call, name: str, file: Path, force: bool, reason: str) -> None:
     """Write the sequence as TOML."""
-    call.open().sequences.write_file(name, file, force=force)
+    rights = call.open().sequences.write_file(name, file, force=force, reason=reason)
     call.say(f"Wrote {file}.")
+    for warning in cautions(rights):
+        call.warn(warning)
     call.answer(path=file)
 
 

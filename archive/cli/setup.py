@@ -1,6 +1,6 @@
 """`init` and `upgrade`."""
 
-from archive.cli.call import Call, command
+from archive.cli.call import Call, command, to_json
 from archive.store.archive import Archive
 
 
@@ -23,4 +23,10 @@ def upgrade_command(call: Call) -> None:
         call.say(f"Upgraded from schema {done.before} to {done.after}.")
     if done.copy:
         call.say(f"The file as it was is kept at {done.copy}.")
-    call.answer(before=done.before, after=done.after, copy=done.copy)
+    if done.cleared:
+        call.say(
+            "The server now keeps restricted entries from logins that are not cleared. These stay "
+            f"cleared: {', '.join(done.cleared)}. Change that with 'archive roles --not-cleared "
+            "LOGIN'. Performers' personal details and attachments are now for archivists alone."
+        )
+    call.answer(**to_json(done))

@@ -5,18 +5,27 @@ from pathlib import Path
 import click
 
 from archive import describe
-from archive.cli.call import DRY_RUN, FORCE, YES, Call, argument, command, option, to_json
+from archive.cli.call import DRY_RUN, FORCE, REASON, YES, Call, argument, command, option, to_json
 
 FILE = argument("file", type=Path)
 catalog_command = click.Group("catalog")
 
 
-@command("export", FILE, FORCE, group=catalog_command)
-def export(call: Call, file: Path, force: bool) -> None:
-    """Write the sets, performers, movements and clips as .csv or .xlsx."""
-    count = call.open().catalog.export(file, force=force)
-    call.say(f"Wrote {count} entries to {file}.")
-    call.answer(path=file, entries=count)
+@command("export", FILE, FORCE, REASON, group=catalog_command)
+def export(call: Call, file: Path, force: bool, reason: str) -> None:
+    """Write the sets, performers, movements and clips as .csv or .xlsx.
+
+    Without --reason, restricted entries and performers' personal details are left out."""
+    done = call.open().catalog.write(file, force=force, reason=reason)
+    call.say(f"Wrote {done.entries} entries to {file}.")
+    if done.left_out or done.withheld:
+        call.say(
+            f"Left out: {done.left_out} restricted entries, and the personal details of "
+            f"{done.withheld} performers. They need --reason, and a login that may see them."
+        )
+    for warning in done.warnings:
+        call.warn(warning)
+    call.answer(path=file, **to_json(done))
 
 
 @command(

@@ -15,7 +15,7 @@ def history(call: Call, name: str) -> None:
     states, rows = call.open().sequences.states(name), list[tuple[object, ...]]()
     for state in states:
         first, *others = state.changes or ("",)
-        rows.append((state.number, state.name, f"{state.at:%Y-%m-%d %H:%M}", state.user, first))
+        rows.append((state.number, state.name, f"{state.at:%Y-%m-%d %H:%M}", state.by, first))
         rows += [("", "", "", "", change) for change in others]
     call.rows(rows, header=("state", "name", "saved (UTC)", "by", "changes"))
     call.answer(states=states)

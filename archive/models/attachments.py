@@ -6,15 +6,16 @@ from sqlalchemy import BigInteger, CheckConstraint, ForeignKey, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column
 
 from archive.models.base import Digest
-from archive.models.catalogue import EntryRow
+from archive.models.catalogue import EntryRow, WithTerms, known_access
 
 OWNERS = ("clip_id", "set_id", "performer_id", "sequence_id")
 
 
-class AttachmentRow(EntryRow):
+class AttachmentRow(WithTerms, EntryRow):
     __tablename__ = "attachments"
     __table_args__ = (
         UniqueConstraint("name"),
+        known_access(),
         CheckConstraint(
             " + ".join(f"CAST({owner} IS NOT NULL AS INTEGER)" for owner in OWNERS) + " = 1",
             name="one_owner",

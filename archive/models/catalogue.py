@@ -1,11 +1,25 @@
 """The editable catalogue. Dates are ISO 8601 text, which may stop at the year or the month."""
 
+from typing import Any
 from uuid import UUID
 
 from sqlalchemy import CheckConstraint, Double, ForeignKey, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column
 
 from archive.models.base import Base, SortedText
+
+
+def since_0002(default: object = None) -> dict[str, Any]:
+    """For a column that older events lack. No event states it while it has its default."""
+    return {"default": default, "info": {"unstated": default}}
+
+
+PERSONAL: dict[str, Any] = {"deferred_group": "personal"}
+"""PostgreSQL gives such a column to archivists alone, so it is read only when it is asked for."""
+
+
+def known_access() -> CheckConstraint:
+    return CheckConstraint("access IN ('open', 'internal', 'restricted')", name="access")
 
 
 class EntryRow(Base):
@@ -26,26 +40,34 @@ class NamedInThreeWays:
     variants: Mapped[list[str]]
 
 
-class PerformerRow(NamedInThreeWays, EntryRow):
+class WithTerms:
+    access: Mapped[str] = mapped_column(**since_0002("open"))
+    embargo_until: Mapped[str | None] = mapped_column(**since_0002())
+
+
+class PerformerRow(NamedInThreeWays, WithTerms, EntryRow):
     __tablename__ = "performers"
     __table_args__ = (
         UniqueConstraint("name"),
         CheckConstraint("height_m > 0 AND mass_kg > 0", name="body"),
+        known_access(),
     )
 
+    description: Mapped[str] = mapped_column(**PERSONAL)
     sex: Mapped[str | None]
-    height_m: Mapped[float | None] = mapped_column(Double)
-    mass_kg: Mapped[float | None] = mapped_column(Double)
-    inheritor_status: Mapped[str]
-    teacher: Mapped[str]
+    height_m: Mapped[float | None] = mapped_column(Double, **PERSONAL)
+    mass_kg: Mapped[float | None] = mapped_column(Double, **PERSONAL)
+    inheritor_status: Mapped[str] = mapped_column(**PERSONAL)
+    teacher: Mapped[str] = mapped_column(**PERSONAL)
     consent_scope: Mapped[str]
-    consent_date: Mapped[str | None]
-    consent_evidence: Mapped[str]
+    consent_date: Mapped[str | None] = mapped_column(**PERSONAL)
+    consent_evidence: Mapped[str] = mapped_column(**PERSONAL)
+    consent_until: Mapped[str | None] = mapped_column(**since_0002())
 
 
-class DanceSetRow(NamedInThreeWays, EntryRow):
+class DanceSetRow(NamedInThreeWays, WithTerms, EntryRow):
     __tablename__ = "dance_sets"
-    __table_args__ = (UniqueConstraint("name"),)
+    __table_args__ = (UniqueConstraint("name"), known_access())
 
     region: Mapped[str]
     community: Mapped[str]
@@ -67,12 +89,9 @@ class MovementRow(NamedInThreeWays, EntryRow):
     )
 
 
-class ClipRow(EntryRow):
+class ClipRow(WithTerms, EntryRow):
     __tablename__ = "clips"
-    __table_args__ = (
-        UniqueConstraint("name"),
-        CheckConstraint("access IN ('open', 'internal', 'restricted')", name="access"),
-    )
+    __table_args__ = (UniqueConstraint("name"), known_access())
 
     set_id: Mapped[UUID | None] = mapped_column(ForeignKey("dance_sets.id"), index=True)
     movement_id: Mapped[UUID | None] = mapped_column(

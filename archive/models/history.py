@@ -46,7 +46,7 @@ class EventRow(Base):
         index=True, comment="Of the frozen rows that this event made, or of the file that left"
     )
     details: Mapped[Digest] = mapped_column(
-        comment="Salted JSON, in contents. Another archive may have kept its own back."
+        index=True, comment="Salted JSON, in contents. Another archive may have kept its own back."
     )
     actor: Mapped[str] = mapped_column(comment="The user, as stated")
     database_role: Mapped[str | None]

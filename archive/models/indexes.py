@@ -1,4 +1,4 @@
-"""What searching needs. All of it can be made again from the other tables."""
+"""What searching and the rule of access need. All of it can be made again from the other tables."""
 
 from uuid import UUID
 
@@ -24,3 +24,21 @@ class FeatureRow(Base):
     is_import: Mapped[bool] = mapped_column(primary_key=True)
     version_id: Mapped[UUID] = mapped_column(ForeignKey("versions.id"))
     features: Mapped[bytes] = mapped_column(LargeBinary)
+
+
+class RestrictionRow(Base):
+    __tablename__ = "restrictions"
+    __table_args__ = (
+        {"comment": "An index: the terms that bind each entry and version, unless open"},
+    )
+
+    subject_id: Mapped[UUID] = mapped_column(primary_key=True)
+    source_id: Mapped[UUID] = mapped_column(
+        primary_key=True, comment="The entry whose terms these are"
+    )
+    kind: Mapped[str] = mapped_column(index=True, comment="The subject's")
+    access: Mapped[str]
+    embargo_until: Mapped[str | None] = mapped_column(
+        SortedText, comment="The last day that it is held"
+    )
+    consent_until: Mapped[str | None] = mapped_column(SortedText, comment="The last day of consent")

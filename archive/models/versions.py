@@ -33,6 +33,7 @@ class DerivationRow(Base):
     mass_model_id: Mapped[UUID | None] = mapped_column(ForeignKey("mass_models.id"))
     record: Mapped[Digest] = mapped_column(
         ForeignKey("contents.digest"),
+        index=True,
         comment="Salted JSON: parameters, note, time map, report and library versions",
     )
     actor: Mapped[str]

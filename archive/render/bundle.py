@@ -81,7 +81,8 @@ class Bundle:
         label = self.label
         origin = SYNTHETIC if label["origin"] == "synthetic" else f"Origin: {label['origin']}."
         named = {"Performers": "performers", "Credit": "credits", "Licence": "licences"}
-        parts = [f"{title}: {'; '.join(label[key])}." for title, key in named.items() if label[key]]
+        named["Consent"] = "consent_scopes"
+        parts = [f"{t}: {'; '.join(label[key])}." for t, key in named.items() if label.get(key)]
         access = [f"Access: {label['access']}."] * (label["access"] != "open")
         return " ".join(" ".join([origin, *parts, *access]).split())
 

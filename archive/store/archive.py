@@ -3,7 +3,6 @@
 import getpass
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
@@ -12,6 +11,7 @@ from platformdirs import user_data_path
 
 from archive.records import Name, Record
 from archive.store import schema
+from archive.store.access.viewing import Viewing
 from archive.store.audit.audit import Audit
 from archive.store.catalog.attachments import Attachments
 from archive.store.catalog.clips import Clips
@@ -21,7 +21,9 @@ from archive.store.catalog.performers import Performers
 from archive.store.db.database import Database
 from archive.store.db.dialects import open_backend
 from archive.store.editing.sequences import Sequences
+from archive.store.preservation.conflicts import Conflicts
 from archive.store.preservation.consent import Consent
+from archive.store.schema import Upgrade
 from archive.store.versions import Versions
 
 if TYPE_CHECKING:
@@ -35,13 +37,6 @@ Location = str | Path | None
 
 def data_folder() -> Path:
     return user_data_path("dance-motion-archive", appauthor=False)
-
-
-@dataclass(frozen=True)
-class Upgrade:
-    before: str
-    after: str
-    copy: Path | None
 
 
 class _User(Record):
@@ -79,11 +74,13 @@ class Archive:
         self.sets = DanceSets(database)
         self.movements = Movements(database)
         self.clips = Clips(database)
-        self.versions = Versions(database)
-        self.sequences = Sequences(database)
+        self.viewing = Viewing(database)
+        self.versions = Versions(database, self.viewing)
+        self.sequences = Sequences(database, self.viewing)
         self.attachments = Attachments(database)
         self.audit = Audit(database)
         self.consent = Consent(database)
+        self.conflicts = Conflicts(database)
 
     # These parts need the numerics, which listing and searching must not wait for.
 
@@ -116,7 +113,7 @@ class Archive:
         """Bring an archive to this release's schema. A SQLite file is copied first."""
         database, _ = _database(location, user)
         try:
-            return Upgrade(*schema.upgrade(database))
+            return schema.upgrade(database)
         finally:
             database.backend.engine.dispose()
 
@@ -126,12 +123,17 @@ class Archive:
         archivist: Iterable[str] = (),
         choreographer: Iterable[str] = (),
         auditor: Iterable[str] = (),
+        cleared: Iterable[str] = (),
+        not_cleared: Iterable[str] = (),
     ) -> dict[str, list[str]]:
-        """Make PostgreSQL's three roles and give them to logins. Returns who has each now."""
+        """Make PostgreSQL's three roles and give them to logins. Returns who has each now.
+
+        A login that is `cleared` also sees what is restricted, until it is `not_cleared`.
+        """
         from archive.store.db.roles import set_up_roles
 
         members = {"archivist": archivist, "choreographer": choreographer, "auditor": auditor}
-        return set_up_roles(self._database, members)
+        return set_up_roles(self._database, members, [*cleared], [*not_cleared])
 
     def close(self) -> None:
         self._database.backend.engine.dispose()

@@ -1,6 +1,7 @@
 """Makes, checks and upgrades an archive's schema, and gives a new archive its starter data."""
 
 import tomllib
+from dataclasses import dataclass
 from pathlib import Path
 
 from sqlalchemy import inspect, text
@@ -8,13 +9,15 @@ from sqlalchemy.orm import Session
 
 from archive.bundled import bundled
 from archive.errors import ArchiveError
+from archive.store.access import restrictions
 from archive.store.catalog.dance_sets import DanceSets
 from archive.store.catalog.movements import Movements
+from archive.store.db.clearance import clearance
 from archive.store.db.database import Database
 from archive.store.db.events import Writer
 from archive.store.db.lookup import starter_id
 
-REVISIONS = ("0001",)
+REVISIONS = ("0001", "0002")
 """Every migration, oldest first. Listed here so that opening an archive need not load alembic."""
 
 
@@ -66,20 +69,35 @@ def ensure(database: Database, create: bool) -> bool:
     return False
 
 
-def upgrade(database: Database) -> tuple[str, str, Path | None]:
-    """Returns the schema before and after, and the copy that was made first, if any."""
+@dataclass(frozen=True)
+class Upgrade:
+    before: str
+    after: str
+    copy: Path | None
+    cleared: tuple[str, ...] = ()
+    """The logins that were cleared for restricted entries, as they could see those before."""
+
+
+def upgrade(database: Database) -> Upgrade:
+    """It also works out the access in force again, even where the schema is current."""
     database.backend.prepare(create=False)
     with database.read() as session:
         revision = _revision(database, session)
-    if revision is None:
-        raise ArchiveError(f"{database.backend.name} is empty. Set it up with 'archive init'.")
-    if revision == REVISIONS[-1]:
-        return revision, revision, None
-    copy = database.backend.back_up()
+        if revision is None:
+            raise ArchiveError(f"{database.backend.name} is empty. Set it up with 'archive init'.")
+        is_current = revision == REVISIONS[-1]
+        if is_current and not (clearance(session).personal and restrictions.outdated(session)):
+            return Upgrade(revision, revision, None)
+    copy, cleared = database.backend.back_up(), tuple[str, ...]()
     with database.write() as writer:
         _migrate(writer.session)
+        restrictions.rebuild(writer.session)
         writer.log("upgrade", None, {"from": revision, "to": REVISIONS[-1]})
-    return revision, REVISIONS[-1], copy
+        if writer.database_role and not is_current:
+            from archive.store.db.roles import renew_roles
+
+            cleared = renew_roles(writer)
+    return Upgrade(revision, REVISIONS[-1], copy, cleared)
 
 
 def add_starter_data(writer: Writer) -> None:

@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 from archive.errors import ArchiveError, InvalidError
 from archive.records import LONGEST_NAME
+from archive.store.access.rights import Rights
+from archive.store.access.viewing import Viewing
 from archive.store.catalog.sequence import Sequence as Plan
 from archive.store.db import content
 from archive.store.db.database import Database
@@ -35,8 +37,8 @@ if TYPE_CHECKING:
 
 
 class Versions:
-    def __init__(self, database: Database) -> None:
-        self._database = database
+    def __init__(self, database: Database, viewing: Viewing) -> None:
+        self._database, self._viewing = database, viewing
 
     def get(self, ref: Ref) -> Version:
         with self._database.read() as session:
@@ -47,12 +49,21 @@ class Versions:
             id = version_row(session, ref).id
             return get_derivations(session, [id])[id]
 
-    def motion(self, ref: Ref) -> "Motion":
+    def motion(self, ref: Ref, *, reason: str = "") -> "Motion":
+        """If it is restricted, that it was read is logged, with the reason."""
         from archive.formats.stored import unpack_motion
 
+        ref = self._shown(ref, reason)
         with self._database.read() as session:
             digest = held_motion(session, version_row(session, ref))
             return unpack_motion(content.get(session, digest))
+
+    def _shown(self, ref: Ref, reason: str = "") -> Ref:
+        """The very version that may be shown, though its clip gets another meanwhile."""
+        with self._database.read() as session:
+            held_motion(session, row := version_row(session, ref))
+        self._viewing.show([row.id], reason)
+        return row.id
 
     def import_file(
         self,
@@ -163,6 +174,7 @@ class Versions:
         """A version with its mass model and seams, ready to be shown."""
         from archive.store.editing.figures import load_figure
 
+        ref = self._shown(ref)
         with self._database.read() as session:
             return load_figure(session, ref)
 
@@ -170,7 +182,7 @@ class Versions:
         """For trying many edits on one version, and storing the one that is accepted."""
         from archive.store.editing.workbench import Workbench
 
-        return Workbench(self._database, ref)
+        return Workbench(self._database, self._viewing, self._shown(ref))
 
     def check(
         self,
@@ -216,8 +228,8 @@ class Versions:
         *,
         force: bool = False,
         reason: str = "",
-    ) -> None:
-        """Chart a version's physics, with a second one laid over it if given."""
+    ) -> Rights:
+        """Chart a version's physics, with a second one laid over it. Returns their terms."""
         from archive.store.export.exporting import plot
 
-        plot(self._database, [ref, *filter(None, [second])], Path(path), force, reason)
+        return plot(self._database, [ref, *filter(None, [second])], Path(path), force, reason)

@@ -38,6 +38,12 @@ def split(data: bytes) -> tuple[dict[str, Any], bytes]:
     return json.loads(data[20 : 20 + size]), data[28 + size :]
 
 
+def about(data: bytes) -> Any:
+    """What the file's maker added to its description. Our exports keep their label there."""
+    with well_formed():
+        return split(data)[0]["asset"].get("extras")
+
+
 def buffer_files(data: bytes) -> list[str]:
     """The paths of the buffers that lie beside the file, in order."""
     with well_formed():

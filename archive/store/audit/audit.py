@@ -4,18 +4,27 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from archive.errors import ArchiveError, InvalidError
+from archive.store.access import restrictions
+from archive.store.access.release import Leaving, stated, write_logged
+from archive.store.access.rights import Rights, rights_of
 from archive.store.audit import log, provenance, verifying
 from archive.store.audit.log import Event, Identity, LogFilter
 from archive.store.audit.seals import Seal, read_seal
 from archive.store.audit.verifying import Verification
-from archive.store.catalog import rights
 from archive.store.catalog.clips import latest_versions
 from archive.store.db import events
 from archive.store.db.database import Database
 from archive.store.db.files import checksum, write_file
 from archive.store.db.workers import HERE, Workers
 from archive.store.graph.lineage import Lineage, ancestry, lineage_of
-from archive.store.graph.versions import Progress, Ref, held_motion, no_progress, version_row
+from archive.store.graph.versions import (
+    Progress,
+    Ref,
+    get_derivations,
+    held_motion,
+    no_progress,
+    version_row,
+)
 
 if TYPE_CHECKING:
     from archive.store.audit.diff import Difference
@@ -31,17 +40,32 @@ class Audit:
         with self._database.read() as session:
             return lineage_of(session, version_row(session, ref).id, up, down)
 
-    def export_lineage(self, lineage: Lineage, path: str | Path, *, force: bool = False) -> None:
-        """Write Graphviz (.dot, .gv) or W3C PROV-JSON (.json)."""
-        path = Path(path)
+    def export_lineage(
+        self, lineage: Lineage, path: str | Path, *, force: bool = False, reason: str = ""
+    ) -> int:
+        """Write Graphviz (.dot, .gv) or W3C PROV-JSON (.json).
+
+        With no reason, a restricted version has only its id, operation, user and time. Returns
+        how many were left so.
+        """
+        path, ids = Path(path), lineage.derivations.keys()
         if not (write := provenance.WRITERS.get(path.suffix.lower())):
             raise ArchiveError("Use .dot or .gv for Graphviz, or .json for PROV-JSON.")
-        rights.write_logged(self._database, path, write(lineage), force, [lineage.start])
+        with self._database.read() as session:
+            made, levels = get_derivations(session, [*ids]), restrictions.in_force(session, ids)
+            closed = {id for id in ids if made[id].closed}
+            if not stated(reason):
+                closed |= {id for id in ids if levels[id] == "restricted"}
+            shown = {id: made[id].as_closed() if id in closed else made[id] for id in ids}
+            leaving = Leaving.of(session, ids - closed)
+        data, start = write(Lineage(lineage.start, shown)), [lineage.start]
+        write_logged(self._database, leaving, path, data, start, force, reason, lineage=True)
+        return len(closed)
 
-    def rights(self, ref: Ref) -> rights.Rights:
+    def rights(self, ref: Ref) -> Rights:
         """The performers and the terms of a version and of all that it was made from."""
         with self._database.read() as session:
-            return rights.of_versions(session, [version_row(session, ref).id])
+            return rights_of(session, [version_row(session, ref).id])
 
     def trace(self, ref: Ref, at: str | float) -> "Trace":
         """The files and frames that a moment comes from, and the edits on the way."""

@@ -4,6 +4,7 @@ import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
+from uuid import UUID
 
 from sqlalchemy import LargeBinary, select
 from sqlalchemy.orm import Session
@@ -12,9 +13,12 @@ from archive.models.base import Base
 from archive.models.catalogue import ClipRow
 from archive.models.history import ChunkRow, EventRow, TombstoneRow
 from archive.models.versions import CompanionRow, DerivationRow, InputRow, MassModelRow, VersionRow
+from archive.store.access import restrictions
+from archive.store.catalog.performers import Performers
 from archive.store.catalog.registry import REPOSITORIES
 from archive.store.catalog.repository import snapshot
 from archive.store.db import content, events
+from archive.store.db.clearance import clearance, subject_is_closed
 
 Logged = Any
 """A row of the events table, as a plain tuple with names."""
@@ -68,27 +72,36 @@ def tombstone_faults(tombstones: Iterable[Any], log: Mapping[str, Logged]) -> It
         yield f"{len(digests)} tombstones, such as {digests[0][:12]}, come from no withdrawal."
 
 
-def row_faults(session: Session, log: Mapping[str, Logged]) -> Iterator[str]:
-    """Every row must be what the last event about it says, and no row may come or go unlogged."""
+def row_faults(session: Session, log: Mapping[str, Logged], closed: set[UUID]) -> Iterator[str]:
+    """Every row must be what the last event about it says, and no row may come or go unlogged.
+
+    What the server keeps from this login cannot be compared, and is added to `closed`.
+    """
     latest: dict[str, dict[Any, Logged]] = defaultdict(dict)
     for event in log.values():
         verb, _, kind = event.kind.partition(" ")
         if event.position is not None and verb in ("add", "edit", "merge", "withdraw"):
             latest[kind][event.subject_id] = event
 
+    def is_closed(id: UUID) -> bool:
+        if found := subject_is_closed(session, id):
+            closed.add(id)
+        return found
+
     def compare(kind: str, found: Iterable[tuple[Any, str, str | None, Any]]) -> Iterator[str]:
         logged = latest[kind]
         for batch in content.batches(found):
-            wanted = [logged[id].details for id, *_ in batch if id in logged]
-            details = content.get_records(session, wanted)
+            details = events.details_of(session, [logged[id] for id, *_ in batch if id in logged])
             for id, name, seal, state in batch:
                 if (event := logged.pop(id, None)) is None:
                     yield f"The {kind} {name} is not in the log."
                     continue
-                said = details.get(event.details, {})
-                if (event.seal, said.get("new", said)) != (seal, state):
+                said = details.get(event.digest, {})
+                if event.seal != seal or (said.get("new", said) != state and not is_closed(id)):
                     yield f"The {kind} {name} is not what the log says it is."
-        yield from (f"The {kind} {id} is in the log, but its row is gone." for id in logged)
+        for id in logged:
+            if not is_closed(id):
+                yield f"The {kind} {id} is in the log, but its row is gone."
 
     yield from compare("version", _versions(session))
     models = session.scalars(select(MassModelRow)).all()
@@ -96,11 +109,17 @@ def row_faults(session: Session, log: Mapping[str, Logged]) -> Iterator[str]:
         "mass model",
         ((m.id, str(m.id), events.mass_model_seal(m), events.mass_model_label(m)) for m in models),
     )
+    sees_all = clearance(session).personal
     for repo in REPOSITORIES:
-        rows = session.scalars(select(repo.table)).all()
+        rows = repo.rows(session, select(repo.table)) if sees_all or repo is not Performers else ()
         yield from compare(
             repo.kind,
             ((r.id, f"'{r.name}'", None, json.loads(json.dumps(snapshot(r)))) for r in rows),
+        )
+    if sees_all and (count := restrictions.outdated(session)):
+        yield (
+            f"The access in force is not what the catalogue says, for {count} entries and "
+            "versions. 'archive upgrade' works it out again."
         )
     yield from tombstone_faults(session.scalars(select(TombstoneRow)), log)
     kept = select(ChunkRow.digest).where(ChunkRow.digest.in_(select(TombstoneRow.digest)))

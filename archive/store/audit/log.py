@@ -22,6 +22,7 @@ from archive.store.catalog.clips import Clips
 from archive.store.catalog.entries import Date
 from archive.store.catalog.registry import REPOSITORIES
 from archive.store.db import content
+from archive.store.db.events import details_of
 from archive.store.db.files import label_beside, read_file
 from archive.store.graph.versions import Version, get_version, select_versions, version_from
 
@@ -39,7 +40,7 @@ class Event:
     operation: str | None
     """What made the version that the event is about."""
     details: Mapping[str, Any]
-    """Empty once withdrawn."""
+    """Empty once withdrawn, and for a login to which they are closed."""
 
 
 class LogFilter(Record):
@@ -105,13 +106,13 @@ def read_log(session: Session, asked: LogFilter, limit: int) -> tuple[Event, ...
 
 
 def events_from(session: Session, rows: Sequence[EventRow]) -> tuple[Event, ...]:
-    details = content.get_records(session, [row.details for row in rows])
+    details = details_of(session, rows)
     subjects = _subjects(session, {row.subject_id for row in rows if row.subject_id})
     return tuple(
         Event(
             *(row.position, row.digest, row.at, row.actor, row.database_role, row.kind),
             *subjects.get(row.subject_id, (str(row.subject_id or "")[:8], None)),
-            details.get(row.details, {}),
+            details.get(row.digest, {}),
         )
         for row in rows
     )

@@ -49,7 +49,11 @@ def prov_json(lineage: Lineage) -> bytes:
     for id, made in lineage.derivations.items():
         version, at = made.version, made.version.created_at.isoformat()
         entity, activity = f"uuid:{id}", f"archive:making-{id}"
-        agent = f"archive:user-{quote(version.user, safe='')}"
+        user = captions.who(version.user, version.login)
+        agent, gone = (
+            f"archive:user-{quote(user, safe='')}",
+            "closed" if made.closed else "withdrawn",
+        )
         document["entity"][entity] = {
             "prov:label": version.ref,
             "archive:origin": version.origin,
@@ -60,17 +64,17 @@ def prov_json(lineage: Lineage) -> bytes:
             "prov:label": version.operation,
             "prov:endTime": at,
             "archive:revision": made.revision,
-            "archive:engine": made.engine or "withdrawn",
+            "archive:engine": made.engine or gone,
             "archive:parameters": json.dumps(made.parameters, ensure_ascii=False),
             "archive:note": made.note,
         }
-        document["agent"][agent] = {"prov:label": version.user}
+        document["agent"][agent] = {"prov:label": user}
         relate("wasGeneratedBy", entity=entity, activity=activity, time=at)
         relate("wasAssociatedWith", activity=activity, agent=agent)
         used = [(f"uuid:{source}", f"input {n}") for n, source in enumerate(made.inputs, 1)]
         files = [(made.file_name, made.file_digest), *made.companions] if made.file_digest else []
         for name, digest in files:
-            document["entity"][f"sha256:{digest}"] = {"prov:label": name or "withdrawn"}
+            document["entity"][f"sha256:{digest}"] = {"prov:label": name or gone}
             used.append((f"sha256:{digest}", "file"))
         for source, role in used:
             document["entity"].setdefault(source, {})

@@ -13,6 +13,7 @@ from archive.replay import processes
 from archive.store.audit import chain
 from archive.store.audit.seals import Seal
 from archive.store.db import content
+from archive.store.db.clearance import ClosedError
 from archive.store.db.database import Database, UnavailableError
 from archive.store.db.workers import Workers, run_all
 from archive.store.graph.versions import (
@@ -21,6 +22,7 @@ from archive.store.graph.versions import (
 
 NOTED_EVERY = 100  # versions; so that a long replay that is cut off can be taken up again
 MADE_WITH_WITHDRAWN = "It was made with something that has been withdrawn."
+MADE_WITH_CLOSED = "It was made with something that is closed to this login."
 
 
 @dataclass(frozen=True)
@@ -29,7 +31,13 @@ class NotReplayed:
     id: UUID
     reason: str
     withdrawn: bool
-    """Whether something that it was made with has been withdrawn. Any other reason is a fault."""
+    """Whether something that it was made with has been withdrawn."""
+    closed: bool = False
+    """Whether something that it was made with is closed to this login."""
+
+    @property
+    def is_fault(self) -> bool:
+        return not (self.withdrawn or self.closed)
 
 
 def replay_all(
@@ -42,6 +50,8 @@ def replay_all(
         for done, (v, outcome) in enumerate(run_all(database, tasks, len(versions), workers), 1):
             if isinstance(outcome, content.WithdrawnError):
                 missed.append(NotReplayed(v.ref, v.id, MADE_WITH_WITHDRAWN, withdrawn=True))
+            elif isinstance(outcome, ClosedError):
+                missed.append(NotReplayed(v.ref, v.id, MADE_WITH_CLOSED, False, closed=True))
             elif isinstance(outcome, ArchiveError):
                 missed.append(NotReplayed(v.ref, v.id, str(outcome), withdrawn=False))
             else:

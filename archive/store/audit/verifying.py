@@ -14,7 +14,9 @@ from archive.models.versions import DerivationRow, MassModelRow, VersionRow
 from archive.store.audit import chain
 from archive.store.audit.replay_runs import NotReplayed, log_run, passed_before, replay_all
 from archive.store.audit.seals import Seal, seal_faults
+from archive.store.catalog.large_files import large_files
 from archive.store.db import content
+from archive.store.db.clearance import content_is_closed
 from archive.store.db.database import Database
 from archive.store.db.workers import Workers
 from archive.store.graph.lineage import ancestors
@@ -44,6 +46,10 @@ class Verification:
     logged: bool
     """False where the user may not write."""
     not_replayed: tuple[NotReplayed, ...] = ()
+    closed_entries: int = 0
+    """Entries and versions whose details the server keeps from this login."""
+    closed_contents: int = 0
+    """Pieces of content that it keeps back. They are not among `contents`."""
 
     @property
     def ok(self) -> bool:
@@ -62,8 +68,9 @@ def verify(
     try:
         with database.read() as session:
             starts = None if refs is None else [version_row(session, ref).id for ref in refs]
-            log = chain.whole_log(session)
-            faults = [*chain.chain_faults(log), *chain.row_faults(session, log)]
+            log, closed = chain.whole_log(session), set[UUID]()
+            faults = [*chain.chain_faults(log), *chain.row_faults(session, log, closed)]
+            outside = large_files(session) if starts is None else []
             if seal:
                 faults += seal_faults(seal, log, set(session.scalars(select(VersionRow.id))))
             owners, live, count = _owners(session, starts, log)
@@ -76,32 +83,49 @@ def verify(
         return Verification(unreadable, (), 0, 0, 0, 0, logged=False)
 
     # Each piece has a transaction of its own, so that a long check never holds up a writer.
-    replays, done = [v for v in live if replay and str(v.id) not in passed], 0
+    live = [version for version in live if version.id not in closed]
+    replays, done, unread = [v for v in live if replay and str(v.id) not in passed], 0, 0
     whole = len(owners) + REPLAY_WEIGHT * len(replays)
     for batch in content.batches_by_size({digest: sizes.get(digest, 0) for digest in owners}):
         with database.read() as session:
             held = content.get_many(session, batch)
             for digest in batch:
                 whole_piece = digest in held and len(held[digest]) == sizes.get(digest)
-                if not whole_piece and not session.get(TombstoneRow, digest):
+                if whole_piece or session.get(TombstoneRow, digest) is not None:
+                    continue
+                if content_is_closed(session, digest):
+                    unread += 1
+                else:
                     faults.append(f"{owners[digest]} is damaged or missing.")
         progress(done := done + len(batch), whole)
+    faults += filter(None, (file.fault() for file in outside))
     missed, passes = replay_all(
         database, replays, workers, lambda count: progress(done + REPLAY_WEIGHT * count, whole)
     )
-    faults += [f"{m.ref} was not replayed. {m.reason}" for m in missed if not m.withdrawn]
-    notes = [f"{m.ref} was checked by its digests alone. {m.reason}" for m in missed if m.withdrawn]
+    faults += [f"{m.ref} was not replayed. {m.reason}" for m in missed if m.is_fault]
+    notes = [
+        f"{m.ref} was checked by its digests alone. {m.reason}" for m in missed if not m.is_fault
+    ]
+    if closed or unread:
+        notes.append(
+            f"Closed to this login, and not read: the details of {len(closed)} entries and "
+            f"versions, and {unread} pieces of content. Their events and seals were checked."
+        )
     if replay and (skipped := len(live) - len(replays)):
         notes.append(
             f"{skipped} versions passed in the run that was cut off, and were not made again."
         )
-    counts = len(log), count, len(owners), len(replays) - len(missed)
+    counts = len(log), count, len(owners) - unread, len(replays) - len(missed)
     details: dict[str, Any] = {"faults": len(faults)}
     details |= zip(("events", "versions", "contents", "replayed"), counts, strict=True)
+    if closed or unread:
+        details |= {"closed_entries": len(closed), "closed_contents": unread}
     if replay:
         details |= {"not_replayed": [str(each.id) for each in missed], **passes}
     logged = log_run(database, starts[0] if starts and len(starts) == 1 else None, details, seal)
-    return Verification(tuple(faults), tuple(notes), *counts, logged, tuple(missed))
+    return Verification(
+        tuple(faults), tuple(notes), *counts, logged, tuple(missed), len(closed), unread
+    )
 
 
 def _owners(

@@ -10,10 +10,12 @@ from archive import limits
 from archive.errors import ArchiveError, InvalidError
 from archive.models.attachments import AttachmentRow
 from archive.records import Name, Text
-from archive.store.catalog import rights
+from archive.store.access.release import Leaving, write_logged
+from archive.store.access.rights import Rights, rights_of
+from archive.store.access.terms import tightened
 from archive.store.catalog.clips import Clips
 from archive.store.catalog.dance_sets import DanceSets
-from archive.store.catalog.entries import Fields, Stamp
+from archive.store.catalog.entries import Fields, InForce, TermsFields
 from archive.store.catalog.performers import Performers
 from archive.store.catalog.repository import AnyRepository, Repository
 from archive.store.catalog.sequence_rows import SequenceRepository
@@ -25,12 +27,12 @@ from archive.store.db.lookup import free_name, name_of
 OWNERS: tuple[AnyRepository, ...] = (Clips, DanceSets, Performers, SequenceRepository)
 
 
-class AttachmentFields(Fields):
+class AttachmentFields(TermsFields, Fields):
     location: Text = ""
     """Where a file that is too large to store is kept."""
 
 
-class Attachment(Stamp, AttachmentFields):
+class Attachment(InForce, AttachmentFields):
     clip: Name | None
     set: Name | None
     performer: Name | None
@@ -42,6 +44,10 @@ class Attachment(Stamp, AttachmentFields):
     @property
     def owner(self) -> str:
         return next(f"{s.kind} {name}" for s in OWNERS if (name := getattr(self, s.kind)))
+
+
+def _terms_in(fields: dict[str, Any]) -> dict[str, Any]:
+    return {key: fields[key] for key in TermsFields.model_fields if key in fields}
 
 
 class Attachments(Repository[AttachmentRow, Attachment]):
@@ -70,6 +76,8 @@ class Attachments(Repository[AttachmentRow, Attachment]):
                     "location": "" if blob else str(path.absolute()),
                 }
                 row = self.insert(writer, usual | fields, **key, size=size, stored=bool(blob))
+            elif terms := tightened(row, TermsFields.of(_terms_in(fields))):
+                self.edit(writer, row, terms)
             return self.value(session, row)
 
     def list(self, retired: bool = False, **owner: str | None) -> tuple[Attachment, ...]:
@@ -79,7 +87,7 @@ class Attachments(Repository[AttachmentRow, Attachment]):
                 f"{s.kind}_id": s.find(session, n).id for s in OWNERS if (n := owner.get(s.kind))
             }
             rows = self.rows(session, select(AttachmentRow).filter_by(**key).order_by("name"))
-            return tuple(self.value(session, row) for row in rows if retired or not row.retired)
+            return self.values(session, [row for row in rows if retired or not row.retired])
 
     def save(self, name: str, path: str | Path, *, force: bool = False, reason: str = "") -> Path:
         """Write the file out, byte for byte. A folder gets it under its own name."""
@@ -92,15 +100,20 @@ class Attachments(Repository[AttachmentRow, Attachment]):
                     f"'{row.name}' was too large to store. It is kept at {row.location}, and its "
                     f"SHA-256 is {row.sha256}."
                 )
-            held = rights.of_clip(session, row.clip_id) if row.clip_id else rights.Rights()
+            leaving = Leaving.of(session, [row.id])
             data, id = content.get(session, row.sha256), row.id
             if path.is_dir():
                 path /= safe_name(row.name)
-        rights.write_logged(self._database, path, data, force, [id], held, reason)
+        write_logged(self._database, leaving, path, data, [id], force, reason)
         return path
 
+    def rights(self, name: str) -> Rights:
+        """Its own terms with its owner's."""
+        with self._database.read() as session:
+            return rights_of(session, [self.find(session, name).id])
+
     @classmethod
-    def value(cls, session: Session, row: AttachmentRow) -> Attachment:
+    def fixed(cls, session: Session, row: AttachmentRow) -> dict[str, Any]:
         owners = {s.kind: name_of(session, s.table, getattr(row, f"{s.kind}_id")) for s in OWNERS}
-        fixed = {key: getattr(row, key) for key in ("id", "revision", "sha256", "size", "stored")}
-        return Attachment.of(cls.read(session, row) | owners | fixed)
+        file = {key: getattr(row, key) for key in ("sha256", "size", "stored")}
+        return super().fixed(session, row) | owners | file

@@ -74,7 +74,7 @@ class Clips(Repository[ClipRow, Clip]):
         found = select(ClipRow.id).where(latest(VersionRow.id).is_not(None), *conditions(query))
         page = found.order_by(*ordering).limit(limit and min(limit, MOST)).offset(min(offset, MOST))
         wanted = select(latest(VersionRow.id)).select_from(ClipRow)
-        listed = select_versions().add_columns(ClipRow.id, *NAMES.values())
+        listed = select_versions().add_columns(*NAMES.values())
         with self._database.read() as session:
             ids, rows = session.scalars(page).all(), dict[UUID, Any]()
             for some in batches(ids):

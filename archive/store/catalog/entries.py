@@ -9,9 +9,7 @@ from uuid import UUID
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from archive.records import ClipName, Name, Record, Text, number_in
-
-Access = Literal["open", "internal", "restricted"]
-ACCESS_LEVELS: tuple[Access, ...] = ("open", "internal", "restricted")
+from archive.store.access.terms import Access
 
 
 def _date(value: Any) -> str:
@@ -107,6 +105,20 @@ class Stamp(Record):
     revision: int
 
 
+class TermsFields(Record):
+    access: Annotated[Access, Choice] = "open"
+    """Who may see it, and how it leaves the archive. It holds for all that is made from it."""
+    embargo_until: Date | None = None
+    """It is restricted up to and including this day, month or year."""
+
+
+class InForce(Stamp):
+    """An entry whose `access` is the one in force, which may come from other entries or a date."""
+
+    own_access: Access
+    """What the entry itself states."""
+
+
 class _Names(Fields):
     name_zh: Text = ""
     """The name in Chinese."""
@@ -118,7 +130,7 @@ class _Names(Fields):
     """Other names, with commas between."""
 
 
-class PerformerFields(_Names):
+class PerformerFields(TermsFields, _Names):
     sex: Annotated[Literal["female", "male"], Choice] | None = None
     """Picks the table of segment masses."""
     height_m: Annotated[float, Field(ge=0.5, le=2.5), BeforeValidator(_height)] | None = None
@@ -130,18 +142,33 @@ class PerformerFields(_Names):
     teacher: Text = ""
     """Who taught this performer."""
     consent_scope: Text = ""
-    """What the performer agreed to."""
+    """What the performer agreed to. It is shown at each export."""
     consent_date: Date | None = None
     """When they agreed."""
     consent_evidence: Text = ""
     """Where the proof of consent is."""
+    consent_until: Date | None = None
+    """The last day, month or year of their consent. After it, their clips are restricted."""
 
 
-class Performer(Stamp, PerformerFields):
+PERSONAL_DETAILS = (
+    "description",
+    "sex",
+    "height_m",
+    "mass_kg",
+    "inheritor_status",
+    "teacher",
+    "consent_date",
+    "consent_evidence",
+)
+"""A performer's fields that are for archivists alone. Names and terms travel with the motion."""
+
+
+class Performer(InForce, PerformerFields):
     pass
 
 
-class DanceSetFields(_Names):
+class DanceSetFields(TermsFields, _Names):
     region: Text = ""
     """Where the dance is from."""
     community: Text = ""
@@ -156,7 +183,7 @@ class DanceSetFields(_Names):
     """Where these facts come from."""
 
 
-class DanceSet(Stamp, DanceSetFields):
+class DanceSet(InForce, DanceSetFields):
     pass
 
 
@@ -175,7 +202,7 @@ class Movement(Stamp, MovementFields):
     pass
 
 
-class ClipFields(Fields):
+class ClipFields(TermsFields, Fields):
     name: ClipName
     """The name that commands know it by."""
     set: Name | None = None
@@ -196,13 +223,11 @@ class ClipFields(Fields):
     """The credit to give with it."""
     licence: Text = ""
     """The terms of use."""
-    access: Annotated[Access, Choice] = "open"
-    """Who may take it out of the archive."""
     tags: Words = ()
     """Tags, with commas between."""
     notes: SpanNotes = ()
     """Notes on spans of time, one a line, as '1.5s-3s: the text'."""
 
 
-class Clip(Stamp, ClipFields):
+class Clip(InForce, ClipFields):
     pass

@@ -33,8 +33,9 @@ class Movements(Repository[MovementRow, Movement]):
             query = select(MovementRow).join(DanceSetRow)
             if set is not None:
                 query = query.where(DanceSetRow.id == DanceSets.find(session, set).id)
-            rows = self.rows(session, query.order_by(DanceSetRow.name, MovementRow.position))
-            return tuple(self.value(session, row) for row in rows if retired or not row.retired)
+            order = DanceSetRow.name, MovementRow.position, MovementRow.name
+            rows = self.rows(session, query.order_by(*order))
+            return self.values(session, [row for row in rows if retired or not row.retired])
 
     def names(self, retired: bool = False, full: bool = False) -> tuple[str, ...]:
         if full:
@@ -69,14 +70,19 @@ class Movements(Repository[MovementRow, Movement]):
         return (MovementRow.set_id == row.set_id,)
 
     @classmethod
-    def saved(cls, writer: Writer, row: MovementRow) -> None:
-        session = writer.session
+    def take_clips(cls, writer: Writer, row: MovementRow) -> None:
+        """A movement takes its clips to a new set."""
         strays = select(ClipRow).where(ClipRow.movement_id == row.id, ClipRow.set_id != row.set_id)
-        for clip in session.scalars(strays).all():  # a movement takes its clips to a new set
+        for clip in writer.session.scalars(strays).all():
             old, clip.set_id = snapshot(clip), row.set_id
             log_edit(writer, "clip", clip, old)
             cls.pin_reference(writer, clip)
-        search.index(session, ClipRow.movement_id == row.id)
+        search.index(writer.session, ClipRow.movement_id == row.id)
+
+    @classmethod
+    def saved(cls, writer: Writer, row: MovementRow) -> None:
+        session = writer.session
+        cls.take_clips(writer, row)
         same_place = (
             *cls.scope(row),
             MovementRow.position == row.position,

@@ -6,17 +6,19 @@ import unicodedata
 from collections.abc import Iterator
 from typing import Any
 
-from sqlalchemy import ColumnElement, and_, false, func, or_, select
+from sqlalchemy import ColumnElement, and_, exists, false, func, or_, select
 from sqlalchemy.orm import Session
 
 from archive.errors import InvalidError
 from archive.models.catalogue import ClipRow
-from archive.models.indexes import SearchTermRow
+from archive.models.indexes import RestrictionRow, SearchTermRow
 from archive.models.versions import DerivationRow, VersionRow
 from archive.operations import OPERATIONS
+from archive.store.access.terms import ACCESS_LEVELS
 from archive.store.catalog import search
-from archive.store.catalog.entries import ACCESS_LEVELS, ClipFields
+from archive.store.catalog.entries import ClipFields
 from archive.store.catalog.search import NAMED
+from archive.store.db.clearance import closes
 from archive.store.db.lookup import starts_with, tidy
 
 Condition = ColumnElement[bool]
@@ -127,7 +129,14 @@ def _filter(name: str, sign: str, value: str) -> Condition:
         return ClipRow.id.in_(own.where(DerivationRow.operation.in_(meant)))
     if name == "retired":
         return ClipRow.retired == (meant[0] == "yes")
-    return (latest(VersionRow.origin) if name == "origin" else ClipRow.access).in_(meant)
+    return latest(VersionRow.origin).in_(meant) if name == "origin" else _has_access(meant[0])
+
+
+def _has_access(level: str) -> Condition:
+    """The one in force."""
+    bound = exists().where(RestrictionRow.kind == "clip", RestrictionRow.subject_id == ClipRow.id)
+    closed, internal = bound.where(closes()), bound.where(RestrictionRow.access == "internal")
+    return {"open": ~closed & ~internal, "internal": ~closed & internal}.get(level, closed)
 
 
 def _plain(text: str) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
+from functools import cache
 from typing import Any, ClassVar, Generic, TypeVar, cast
 from uuid import UUID, uuid4
 
@@ -11,11 +12,13 @@ from sqlalchemy.orm import Session
 from archive.errors import ConflictError
 from archive.models.base import Base, UtcTime
 from archive.models.catalogue import EntryRow
-from archive.store.catalog.entries import Fields, Stamp
+from archive.store.access import restrictions
+from archive.store.access.terms import Access
+from archive.store.catalog.entries import Fields, InForce, Stamp
 from archive.store.db.content import WithdrawnError
 from archive.store.db.database import Database
 from archive.store.db.events import Writer, json_value
-from archive.store.db.lookup import find_named
+from archive.store.db.lookup import find_named, is_taken
 
 Row = TypeVar("Row", bound=EntryRow)
 AnyRow = TypeVar("AnyRow", bound=Base)
@@ -24,19 +27,27 @@ Entry = TypeVar("Entry", bound=Stamp)
 
 def snapshot(row: Base) -> dict[str, Any]:
     """A row and the rows that it owns, as events record them."""
-    mapper = inspect(type(row))
+    mapper, usual = inspect(type(row)), unstated(type(row))
     values = {column.key: getattr(row, column.key) for column in mapper.column_attrs}
     owned = {
         link.key: [snapshot(child) for child in getattr(row, link.key)]
         for link in mapper.relationships
         if link.cascade.delete_orphan
     }
-    return {key: json_value(v) for key, v in values.items()} | owned
+    stated = (key for key in values if key not in usual or values[key] != usual[key])
+    return {key: json_value(values[key]) for key in stated} | owned
+
+
+@cache
+def unstated(table: type[Base]) -> dict[str, Any]:
+    """The columns that came after the first release, with the values that go without saying."""
+    columns = inspect(table).columns.items()
+    return {key: column.info["unstated"] for key, column in columns if "unstated" in column.info}
 
 
 def row_from(table: type[AnyRow], values: dict[str, Any]) -> AnyRow:
     """The reverse of `snapshot`. What is there only for a human reader is left out."""
-    mapper, row = inspect(table), table()
+    mapper, row, values = inspect(table), table(), unstated(table) | values
     for key, column in mapper.columns.items():
         value = values[key]
         if value is not None and isinstance(column.type, Uuid):
@@ -56,6 +67,7 @@ def log_edit(writer: Writer, kind: str, row: EntryRow, old: Mapping[str, Any], *
     if snapshot(row) == old:
         return False
     row.revision += 1
+    restrictions.entry_saved(writer.session, row)
     writer.log(f"edit {kind}", row.id, {"old": old, "new": snapshot(row), **more})
     return True
 
@@ -88,7 +100,7 @@ class Repository(Generic[Row, Entry]):
         """In order of name. With `retired`, those that are retired too."""
         with self._database.read() as session:
             rows = self.rows(session, select(self.table).order_by(self.table.name))
-            return tuple(self.value(session, row) for row in rows if retired or not row.retired)
+            return self.values(session, [row for row in rows if retired or not row.retired])
 
     def names(self, retired: bool = False, full: bool = False) -> tuple[str, ...]:
         """Quicker than `list`. With `full`, each is written so that it names only one entry."""
@@ -128,8 +140,20 @@ class Repository(Generic[Row, Entry]):
 
     @classmethod
     def value(cls, session: Session, row: Row) -> Entry:
-        fields = cls.read(session, row)
-        return cast(Entry, cls.entry.of({**fields, "id": row.id, "revision": row.revision}))
+        return cls.values(session, [row])[0]
+
+    @classmethod
+    def values(cls, session: Session, rows: Sequence[Row]) -> tuple[Entry, ...]:
+        has_terms, levels = issubclass(cls.entry, InForce), dict[UUID, Access]()
+        if has_terms:
+            levels = restrictions.in_force(session, [row.id for row in rows])
+        entries = []
+        for row in rows:
+            fields = cls.read(session, row) | cls.fixed(session, row)
+            if has_terms:
+                fields |= {"own_access": fields["access"], "access": levels[row.id]}
+            entries.append(cast(Entry, cls.entry.of(fields)))
+        return tuple(entries)
 
     @classmethod
     def insert(
@@ -138,6 +162,7 @@ class Repository(Generic[Row, Entry]):
         row = cast(Row, cls.table(id=id or uuid4(), revision=1, withdrawn=False, **fixed))
         cls._fill(writer.session, row, values)
         writer.add(row)
+        restrictions.entry_saved(writer.session, row)
         writer.log(f"add {cls.kind}", row.id, {"new": snapshot(row)})
         cls.saved(writer, row)
         return row
@@ -148,6 +173,9 @@ class Repository(Generic[Row, Entry]):
         if row.withdrawn:
             raise WithdrawnError(f"This {cls.kind} was withdrawn, and cannot be changed.")
         old = snapshot(row)
+        if own := changes.get("own_access"):  # all the fields of an entry that was read
+            in_force = restrictions.in_force(writer.session, [row.id])[row.id]
+            changes = {**changes, "access": own} if changes.get("access") == in_force else changes
         cls._fill(writer.session, row, cls.merged(cls.read(writer.session, row), changes))
         if changed := log_edit(writer, cls.kind, row, old):
             cls.saved(writer, row)
@@ -156,9 +184,9 @@ class Repository(Generic[Row, Entry]):
     @classmethod
     def _fill(cls, session: Session, row: Row, values: Mapping[str, Any]) -> None:
         with session.no_autoflush:
+            values = {key: value for key, value in values.items() if key != "own_access"}
             cls.write(session, row, cls.fields.of(values).model_dump(mode="json"))
-            rivals = (cls.table.name == row.name, cls.table.id != row.id, *cls.scope(row))
-            if session.scalar(select(cls.table.id).where(*rivals)):
+            if is_taken(session, cls.table, row.name, cls.table.id != row.id, *cls.scope(row)):
                 raise ConflictError(
                     f"There is already a {cls.kind} '{row.name}'. Pick another name."
                 )
@@ -169,6 +197,11 @@ class Repository(Generic[Row, Entry]):
     def read(cls, session: Session, row: Row) -> dict[str, Any]:
         """The row's fields, with names where it holds ids."""
         return {name: getattr(row, name) for name in cls.fields.model_fields if hasattr(row, name)}
+
+    @classmethod
+    def fixed(cls, session: Session, row: Row) -> dict[str, Any]:
+        """What its value has besides the fields that a user can set."""
+        return {"id": row.id, "revision": row.revision}
 
     @classmethod
     def write(cls, session: Session, row: Row, fields: dict[str, Any]) -> None:

@@ -1,7 +1,5 @@
 """Sequences as rows, with the history of changes that can be undone."""
 
-import json
-from collections.abc import Collection, Iterator
 from copy import deepcopy
 from typing import Any
 from uuid import UUID, uuid4
@@ -18,29 +16,18 @@ from archive.models.versions import VersionRow
 from archive.store.catalog.entries import Fields
 from archive.store.catalog.repository import Repository, log_edit, row_from, snapshot
 from archive.store.catalog.sequence import Sequence, SequenceFields, Step
-from archive.store.db import content
-from archive.store.db.events import Writer
+from archive.store.db.clearance import closed_name, subject_is_closed
+from archive.store.db.events import Writer, details_of
 from archive.store.db.lookup import find_named, find_version, ref_of
+from archive.store.graph.pins import places_of_pins
 
 
-def _pins(fields: dict[str, Any]) -> Iterator[tuple[dict[str, Any], str]]:
-    """Where a sequence names versions, besides its steps' own. Stored, these are ids."""
-    parts = [part for section in fields.get("sections", ()) for part in section["parts"]]
-    steps = [step for dancer in fields.get("dancers", ()) for step in dancer["steps"]]
-    places = [(fields, "body"), *((p, "ref") for p in parts), *((e, "arms") for e in parts + steps)]
-    return ((holder, key) for holder, key in places if holder.get(key))
-
-
-def sequences_with(session: Session, versions: Collection[UUID]) -> tuple[str, ...]:
-    """The names of those that pin any of these versions."""
-    found = []
-    for row in SequenceRepository.rows(session, select(SequenceRow).order_by(SequenceRow.name)):
-        steps = [step for dancer in row.dancers for step in dancer.steps]
-        fields = row.options | {"dancers": [{"steps": [step.options for step in steps]}]}
-        pinned = {UUID(holder[key]) for holder, key in _pins(fields)}
-        if not pinned.union(step.version_id for step in steps).isdisjoint(versions):
-            found.append(row.name)
-    return tuple(found)
+def _music_of(session: Session, row: SequenceRow) -> str | None:
+    if not (id := row.options.get("music")):
+        return None
+    if music := session.get(AttachmentRow, UUID(id)):
+        return None if music.withdrawn else music.name
+    return closed_name(UUID(id)) if subject_is_closed(session, UUID(id)) else None
 
 
 class SequenceRepository(Repository[SequenceRow, Sequence]):
@@ -74,7 +61,8 @@ class SequenceRepository(Repository[SequenceRow, Sequence]):
         edits = select(EventRow).filter_by(subject_id=row.id, kind="edit sequence")
         edits = edits.where(EventRow.position.is_not(None)).order_by(EventRow.position.desc())
         for event in session.scalars(edits):
-            said = json.loads(content.get(session, event.details))
+            if not (said := details_of(session, [event]).get(event.digest)):
+                break
             old, new = (self.read(session, row_from(SequenceRow, said[k])) for k in ("old", "new"))
             if old == new:  # a render, which only notes each dancer's clip
                 continue
@@ -98,16 +86,15 @@ class SequenceRepository(Repository[SequenceRow, Sequence]):
             }
             for dancer in row.dancers
         ]
-        music = (id := row.options.get("music")) and session.get(AttachmentRow, UUID(id))
-        named = {"dancers": dancers, "music": music.name if music and not music.withdrawn else None}
+        named = {"dancers": dancers, "music": _music_of(session, row)}
         fields = super().read(session, row) | deepcopy(row.options) | deepcopy(named)
-        for holder, key in _pins(fields):
+        for holder, key in places_of_pins(fields):
             holder[key] = ref_of(session, UUID(holder[key]))
         return fields
 
     @classmethod
     def write(cls, session: Session, row: SequenceRow, fields: dict[str, Any]) -> None:
-        for holder, key in _pins(fields):
+        for holder, key in places_of_pins(fields):
             holder[key] = str(find_version(session, holder[key]).id)
         for key in ("body", "groups", "sections"):  # unused, they leave a row as it always was
             if not fields[key]:

@@ -17,7 +17,8 @@ from archive.models.sequences import SequenceRow
 from archive.store.catalog.repository import row_from
 from archive.store.catalog.sequence import SequenceFields
 from archive.store.catalog.sequence_rows import SequenceRepository
-from archive.store.db import content
+from archive.store.db.events import details_of
+from archive.store.graph.captions import who
 
 NAMING = "name state"
 LISTS = {"sections": "section", "dancers": "dancer", "steps": "step", "parts": "part"}
@@ -31,6 +32,11 @@ class State:
     user: str
     changes: tuple[str, ...]
     """From the state before it."""
+    login: str | None = None
+
+    @property
+    def by(self) -> str:
+        return who(self.user, self.login)
 
 
 def saved_states(
@@ -39,10 +45,11 @@ def saved_states(
     """Each one's event, snapshot and name, in order. A render is no new state."""
     events = select(EventRow).filter_by(subject_id=row.id).order_by(EventRow.at, EventRow.position)
     found, names = list[tuple[EventRow, dict[str, Any]]](), dict[str, int]()
-    for event in session.scalars(
-        events.where(EventRow.kind.in_(("add sequence", "edit sequence", NAMING)))
-    ):
-        said = json.loads(content.get(session, event.details))
+    kinds = "add sequence", "edit sequence", "merge sequence", NAMING
+    rows = session.scalars(events.where(EventRow.kind.in_(kinds))).all()
+    told = details_of(session, rows)
+    for event in (event for event in rows if event.digest in told):
+        said = told[event.digest]
         if event.kind == NAMING:
             names[said["name"]] = said["state"]
         elif not found or _planned(said["new"]) != _planned(found[-1][1]):
@@ -65,7 +72,7 @@ def states_of(session: Session, row: SequenceRow) -> tuple[State, ...]:
     for number, (event, snapshot, name) in enumerate(saved_states(session, row), 1):
         now = fields_in(session, snapshot)
         changes = differences(before, now) if before else ("started",)
-        found.append(State(number, name, event.at, event.actor, changes))
+        found.append(State(number, name, event.at, event.actor, changes, event.database_role))
         before = now
     return tuple(found)
 

@@ -15,6 +15,7 @@ from sqlalchemy.orm import Session
 
 from archive.errors import ArchiveError
 from archive.models.history import ChunkRow, ContentRow, TombstoneRow
+from archive.store.db.clearance import ASK, ClosedError, content_is_closed
 
 CHUNK_BYTES = 16 * 2**20
 Item = TypeVar("Item")
@@ -29,6 +30,11 @@ def batches(items: Iterable[Item], size: int = 500) -> Iterator[list[Item]]:
     remaining = iter(items)
     while batch := list(islice(remaining, size)):
         yield batch
+
+
+def among(session: Session, query: Any, column: Any, values: Iterable[Any]) -> list[Any]:
+    """The rows of a query whose column has one of any number of values."""
+    return [r for some in batches(values) for r in session.execute(query.where(column.in_(some)))]
 
 
 def batches_by_size(sizes: Mapping[str, int]) -> Iterator[list[str]]:
@@ -103,6 +109,8 @@ def get(session: Session, digest: str) -> bytes:
         return data
     if session.get(TombstoneRow, digest):
         raise WithdrawnError("This was withdrawn from the archive. Only its digest is left.")
+    if content_is_closed(session, digest):
+        raise ClosedError(f"This is closed to your login. {ASK}")
     raise ArchiveError(
         f"Content {digest[:12]} is damaged or missing. Run 'archive verify', and restore the "
         "archive from a backup."

@@ -14,6 +14,8 @@ from archive.models.versions import CompanionRow, DerivationRow, InputRow, MassM
 from archive.store.db import content
 from archive.store.db.content import Blob, canonical, digest_of
 
+REDACT = "redact"
+
 
 def json_value(value: object) -> object:
     if isinstance(value, datetime):
@@ -84,6 +86,23 @@ def tombstones_seal(digests: Iterable[str]) -> str:
 def head(session: Session) -> EventRow | None:
     local = select(EventRow).where(EventRow.position.is_not(None))
     return session.scalar(local.order_by(EventRow.position.desc()).limit(1))
+
+
+def details_of(session: Session, events: Iterable[Any]) -> dict[str, dict[str, Any]]:
+    """By each event's digest, where they can be read.
+
+    Details that named a withdrawn performer are erased. A later `redact` event, whose seal is the
+    first event's digest, then holds them without the name.
+    """
+    events = list(events)
+    records = content.get_records(session, [event.details for event in events])
+    found = {e.digest: records[e.details] for e in events if e.details in records}
+    copies = select(EventRow).filter_by(kind=REDACT).order_by(EventRow.position.nulls_first())
+    for erased in content.batches(e.digest for e in events if e.digest not in found):
+        later = session.scalars(copies.where(EventRow.seal.in_(erased))).all()
+        told = details_of(session, later)
+        found |= {str(copy.seal): told[copy.digest] for copy in later if copy.digest in told}
+    return found
 
 
 @dataclass(frozen=True)

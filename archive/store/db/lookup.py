@@ -14,6 +14,7 @@ from archive.errors import NotFoundError
 from archive.models.catalogue import ClipRow, EntryRow
 from archive.models.versions import VersionRow
 from archive.records import LONGEST_NAME
+from archive.store.db.clearance import ASK, ClosedError, closed_name, name_is_closed
 
 Row = TypeVar("Row", bound=EntryRow)
 
@@ -32,7 +33,9 @@ def tidy(name: str) -> str:
 
 
 def name_of(session: Session, table: type[EntryRow], id: UUID | None) -> str | None:
-    return session.get_one(table, id).name if id else None
+    if id is None:
+        return None
+    return row.name if (row := session.get(table, id)) else closed_name(id)
 
 
 def find_named(
@@ -43,6 +46,9 @@ def find_named(
         return rows[0]
     if rows:
         raise NotFoundError(f"Several sets have a {kind} '{name}'. Name the set too.")
+    is_stand_in = re.fullmatch("closed-[0-9a-f]{12}", name)
+    if is_stand_in or (not conditions and name_is_closed(session, table.__tablename__, tidy(name))):
+        raise ClosedError(f"The {kind} '{name}' is closed to your login. {ASK}", kind)
     known = session.scalars(select(table.name).where(*conditions).limit(20_000))
     folded = {other.casefold(): other for other in known}
     close = [f"'{folded[match]}'" for match in difflib.get_close_matches(name.casefold(), folded)]
@@ -60,10 +66,21 @@ def free_name(
 ) -> str:
     """The name, or else the first of name-2, name-3... that no other entry has."""
     stem = stem.replace("@", "-")[: LONGEST_NAME - 20].strip() or "unnamed"
-    if not session.scalar(select(table.id).where(table.name == stem + suffix, *scope).limit(1)):
+    if not is_taken(session, table, stem + suffix, *scope):
         return stem + suffix
     taken = set(session.scalars(select(table.name).where(starts_with(table.name, stem), *scope)))
-    return next(name for n in itertools.count(2) if (name := f"{stem}-{n}{suffix}") not in taken)
+    names = (name for n in itertools.count(2) if (name := f"{stem}-{n}{suffix}") not in taken)
+    return next(name for name in names if not is_taken(session, table, name, *scope))
+
+
+def is_taken(
+    session: Session, table: type[EntryRow], name: str, *scope: ColumnElement[bool]
+) -> bool:
+    """An entry that is closed to this login holds its name too."""
+    if session.scalar(select(table.id).where(table.name == name, *scope).limit(1)):
+        return True
+    is_seen = select(table.id).filter_by(name=name).limit(1)
+    return name_is_closed(session, table.__tablename__, name) and not session.scalar(is_seen)
 
 
 def starts_with(column: InstrumentedAttribute[str], start: str) -> ColumnElement[bool]:

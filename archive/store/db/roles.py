@@ -1,21 +1,26 @@
 """PostgreSQL's roles for the three kinds of user. The server enforces them, not this program."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 
-from psycopg.sql import SQL, Composed, Identifier
-from sqlalchemy import text
+from psycopg.sql import Identifier
+from sqlalchemy import inspect, text
+from sqlalchemy.orm import Session
 
 from archive.errors import ArchiveError, InvalidError
 from archive.models.base import Base
+from archive.models.catalogue import PerformerRow
+from archive.store.db import policies
 from archive.store.db.database import Database
 from archive.store.db.dialects import PostgreSQL
+from archive.store.db.events import Writer
 
 LONGEST_NAME = 63  # bytes; PostgreSQL cuts longer ones without a word
 LOG = "events contents content_chunks"
-MAKING = f"{LOG} clips derivations derivation_inputs versions search_terms motion_features"
+INDEXES = "search_terms motion_features restrictions"
+MAKING = f"{LOG} {INDEXES} clips derivations derivation_inputs versions"
 ARRANGING = "sequences sequence_dancers sequence_steps"
 EDITABLE = "performers dance_sets movements clips attachments"
-REPLACEABLE = "sequence_dancers sequence_steps search_terms motion_features"
+REPLACEABLE = f"sequence_dancers sequence_steps {INDEXES}"
 GRANTS = {
     "archivist": {
         "INSERT": " ".join(Base.metadata.tables),
@@ -30,75 +35,170 @@ GRANTS = {
     "auditor": {"INSERT": LOG},
 }
 OWN_EVENT = "database_role = session_user"
-READING = "'export', 'pack', 'verify'"
-DERIVING = "'add version', 'add clip', 'add sequence', 'edit sequence', 'add attachment'"
-POLICIES = {  # what a row that the role inserts must be like
-    "archivist": {"events": f"{OWN_EVENT} OR position IS NULL"},
+READING = "'export', 'view', 'pack', 'verify'"
+DERIVING = (
+    "'add version', 'add clip', 'add sequence', 'edit sequence', 'name state', 'add attachment'"
+)
+LIMITS = {  # what a row that the role inserts or deletes must be like
+    "archivist": {"INSERT events": f"{OWN_EVENT} OR position IS NULL"},
     "choreographer": {
-        "events": f"{OWN_EVENT} AND position IS NOT NULL AND kind IN ({READING}, {DERIVING})",
-        "derivations": "file IS NULL",
-        "attachments": "sequence_id IS NOT NULL",
+        "INSERT events": (
+            f"{OWN_EVENT} AND position IS NOT NULL AND kind IN ({READING}, {DERIVING})"
+        ),
+        "INSERT derivations": "file IS NULL",
+        "INSERT attachments": "sequence_id IS NOT NULL",
+        # An open version opens its clip's entry and its motion, so it may name neither if closed.
+        "INSERT versions": (
+            "EXISTS (SELECT FROM clips WHERE clips.id = clip_id) "
+            "AND EXISTS (SELECT FROM content_chunks WHERE digest = motion)"
+        ),
+        "DELETE restrictions": (
+            "kind = 'sequence' AND EXISTS (SELECT FROM sequences WHERE id = subject_id)"
+        ),
     },
-    "auditor": {"events": f"{OWN_EVENT} AND position IS NOT NULL AND kind IN ({READING})"},
+    "auditor": {
+        "INSERT events": f"{OWN_EVENT} AND position IS NOT NULL AND kind IN ({READING})",
+    },
 }
+CLEARED = "cleared"
 
 
-def set_up_roles(database: Database, members: Mapping[str, Iterable[str]]) -> dict[str, list[str]]:
+def set_up_roles(
+    database: Database,
+    members: Mapping[str, Iterable[str]],
+    cleared: Collection[str] = (),
+    not_cleared: Collection[str] = (),
+) -> dict[str, list[str]]:
     if not isinstance(database.backend, PostgreSQL):
         raise ArchiveError("Roles need PostgreSQL. Whoever may write a SQLite file may do it all.")
     asked = [(login, role) for role, logins in members.items() for login in logins]
     if len(dict(asked)) < len(set(asked)):
         raise InvalidError("Give each user one role.")
+    if both := set(cleared) & set(not_cleared):
+        raise InvalidError(f"'{both.pop()}' cannot be both cleared and not cleared.")
     with database.write() as writer:
         session = writer.session
-        name, schema = session.execute(text("SELECT current_database(), current_schema()")).one()
-        groups = {role: f"{name}_{role}" for role in GRANTS}
-        for word in (*groups.values(), *dict(asked)):
+        groups = _groups(str(session.scalar(text("SELECT current_database()"))))
+        for word in (*groups.values(), *dict(asked), *cleared, *not_cleared):
             if not 0 < len(word.encode(errors="replace")) <= LONGEST_NAME or not word.isprintable():
                 raise InvalidError(f"'{word}' cannot name a role: use 1 to {LONGEST_NAME} bytes.")
-        known = set(session.scalars(text("SELECT rolname FROM pg_roles")))
-        connection = session.connection().execution_options(no_parameters=True)
-        for statement in _statements(name, schema, groups, dict(asked), known):
-            connection.exec_driver_sql(statement.as_string())
-        holders = text(
-            "SELECT pg_get_userbyid(member) FROM pg_auth_members WHERE pg_get_userbyid(roleid) = "
-            ":name AND NOT admin_option ORDER BY 1"
-        )
-        found = {role: list(session.scalars(holders, {"name": g})) for role, g in groups.items()}
-        writer.log("roles", None, found)
+        _run(session, _privileges(session, groups))
+        _run(session, _memberships(session, groups, dict(asked)))
+        holders = _holders(session, groups)
+        for login in (*cleared, *not_cleared):
+            if not any(login in logins for logins in holders.values()):
+                raise InvalidError(f"'{login}' has no role here. Add --choreographer or --auditor.")
+            if login in not_cleared and login in holders["archivist"]:
+                raise InvalidError(f"'{login}' is an archivist, and sees all. Give another role.")
+        return _clear(writer, groups, cleared, not_cleared)
+
+
+def renew_roles(writer: Writer) -> tuple[str, ...]:
+    """After an upgrade: today's grants and policies. Returns the logins that were cleared by it.
+
+    Those that could see restricted entries before there was any clearing still can.
+    """
+    session = writer.session
+    if not (prefix := _prefix_in_use(session)):
+        return ()
+    groups, is_first = _groups(prefix), not _holder_of_policy(session, "clips", CLEARED)
+    _run(session, _privileges(session, groups))
+    holders = _holders(session, groups)
+    logins = sorted(holders["choreographer"] + holders["auditor"]) if is_first else []
+    _clear(writer, groups, logins, ())
+    return tuple(logins)
+
+
+def _groups(prefix: str) -> dict[str, str]:
+    return {role: f"{prefix}_{role}" for role in (*GRANTS, CLEARED)}
+
+
+def _holder_of_policy(session: Session, table: str, name: str) -> str | None:
+    holder = text(
+        "SELECT pg_get_userbyid(polroles[1]) FROM pg_policy "
+        "WHERE polrelid = CAST(:table AS regclass) AND polname = :name"
+    )
+    found: str | None = session.scalar(holder, {"table": table, "name": name})
     return found
 
 
-def _statements(
-    database: str,
-    schema: str,
-    groups: Mapping[str, str],
-    logins: Mapping[str, str],
-    known: set[str],
-) -> Iterator[Composed]:
-    def sql(template: str, *names: str) -> Composed:
-        return SQL(template).format(*map(Identifier, names))
+def _prefix_in_use(session: Session) -> str | None:
+    """A dump that was restored under another name still has the groups of the first."""
+    group = _holder_of_policy(session, "events", "archivist")
+    return group and group.removesuffix("_archivist")
 
-    for table in POLICIES["choreographer"]:
-        yield sql("ALTER TABLE {} ENABLE ROW LEVEL SECURITY", table)
-        yield sql("DROP POLICY IF EXISTS everyone ON {}", table)
-        yield sql("CREATE POLICY everyone ON {} USING (true)", table)
-    for role, group in groups.items():
-        if group not in known:
-            yield sql("CREATE ROLE {} NOLOGIN", group)
-        yield sql("GRANT CONNECT ON DATABASE {} TO {}", database, group)
-        yield sql("GRANT USAGE ON SCHEMA {} TO {}", schema, group)
-        yield sql("REVOKE ALL ON ALL TABLES IN SCHEMA {} FROM {}", schema, group)
-        yield sql("GRANT SELECT ON ALL TABLES IN SCHEMA {} TO {}", schema, group)
-        for privilege, tables in GRANTS[role].items():
-            yield sql(f"GRANT {privilege} ON {', '.join(tables.split())} TO {{}}", group)
-        for table, condition in POLICIES[role].items():
-            yield sql(f"DROP POLICY IF EXISTS {role} ON {table}")
-            policy = f"CREATE POLICY {role} ON {table} AS RESTRICTIVE FOR INSERT"
-            yield sql(f"{policy} TO {{}} WITH CHECK ({condition})", group)
-    for login, role in logins.items():
-        if login not in known:
-            yield sql("CREATE ROLE {} LOGIN", login)
-        for group in groups.values():
-            yield sql("REVOKE {} FROM {}", group, login)
-        yield sql("GRANT {} TO {}", groups[role], login)
+
+def _quoted(name: str) -> str:
+    return Identifier(name).as_string()
+
+
+def _run(session: Session, statements: Iterable[str]) -> None:
+    for statement in list(statements):
+        session.connection().exec_driver_sql(statement, execution_options={"no_parameters": True})
+
+
+def _known(session: Session) -> set[str]:
+    return set(session.scalars(text("SELECT rolname FROM pg_roles")))
+
+
+def _holders(session: Session, groups: Mapping[str, str]) -> dict[str, list[str]]:
+    holders = text(
+        "SELECT pg_get_userbyid(member) FROM pg_auth_members WHERE pg_get_userbyid(roleid) = "
+        ":name AND NOT admin_option ORDER BY 1"
+    )
+    return {role: list(session.scalars(holders, {"name": g})) for role, g in groups.items()}
+
+
+def _clear(
+    writer: Writer, groups: Mapping[str, str], cleared: Iterable[str], not_cleared: Iterable[str]
+) -> dict[str, list[str]]:
+    group = _quoted(groups[CLEARED])
+    _run(writer.session, (f"GRANT {group} TO {_quoted(login)}" for login in cleared))
+    _run(writer.session, (f"REVOKE {group} FROM {_quoted(login)}" for login in not_cleared))
+    found = _holders(writer.session, groups)
+    if not found[CLEARED]:
+        del found[CLEARED]
+    writer.log("roles", None, found)
+    return found
+
+
+def _privileges(session: Session, groups: Mapping[str, str]) -> Iterator[str]:
+    here = session.execute(text("SELECT current_database(), current_schema()")).one()
+    (database, schema), known = map(_quoted, here), _known(session)
+    earlier = _groups(prefix).values() if (prefix := _prefix_in_use(session)) else ()
+    for name in sorted(set(groups.values()) - known):
+        yield f"CREATE ROLE {_quoted(name)} NOLOGIN"
+    for name in sorted({*groups.values(), *known.intersection(earlier)}):
+        yield f"REVOKE ALL ON ALL TABLES IN SCHEMA {schema} FROM {_quoted(name)}"
+    yield from policies.statements(schema, _quoted(groups["archivist"]), _quoted(groups[CLEARED]))
+    impersonal = ", ".join(c.key for c in inspect(PerformerRow).column_attrs if not c.deferred)
+    for role, grants in GRANTS.items():
+        group = _quoted(groups[role])
+        yield f"GRANT CONNECT ON DATABASE {database} TO {group}"
+        yield f"GRANT USAGE ON SCHEMA {schema} TO {group}"
+        yield f"GRANT SELECT ON ALL TABLES IN SCHEMA {schema} TO {group}"
+        if role != "archivist":
+            yield f"REVOKE SELECT ON performers FROM {group}"
+            yield f"GRANT SELECT ({impersonal}) ON performers TO {group}"
+        for privilege, tables in grants.items():
+            yield f"GRANT {privilege} ON {', '.join(tables.split())} TO {group}"
+        for limited, condition in LIMITS[role].items():
+            verb, table = limited.split()
+            clause = "WITH CHECK" if verb == "INSERT" else "USING"
+            yield f"DROP POLICY IF EXISTS {role} ON {table}"
+            yield (
+                f"CREATE POLICY {role} ON {table} AS RESTRICTIVE FOR {verb} TO {group} "
+                f"{clause} ({condition})"
+            )
+
+
+def _memberships(
+    session: Session, groups: Mapping[str, str], logins: Mapping[str, str]
+) -> Iterator[str]:
+    known = _known(session)
+    for name, role in logins.items():
+        login = _quoted(name)
+        if name not in known:
+            yield f"CREATE ROLE {login} LOGIN"
+        yield from (f"REVOKE {_quoted(groups[other])} FROM {login}" for other in GRANTS)
+        yield f"GRANT {_quoted(groups[role])} TO {login}"

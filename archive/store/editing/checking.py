@@ -15,7 +15,8 @@ from archive.operations.base import Inputs
 from archive.operations.correct import CheckRequest, margins_from, stored_margins, under
 from archive.operations.overrides import resolve_overrides
 from archive.operations.reports import centimetres
-from archive.store.catalog import rights
+from archive.store.access.release import Leaving, write_logged
+from archive.store.access.rights import cautions
 from archive.store.db.database import Database
 from archive.store.db.lookup import ref_of
 from archive.store.editing.planner import gather, passages_of
@@ -34,7 +35,7 @@ def check(
     with database.read() as session:
         inputs = gather(session, [ref])
         id = inputs.sources[0].id
-        name, held = shlex.quote(ref_of(session, id)), rights.of_versions(session, [id])
+        name, leaving = shlex.quote(ref_of(session, id)), forces and Leaving.of(session, [id])
     motion, (model_id, model) = inputs.sources[0].motion, inputs.mass_model
     motion = under(
         motion, request.gravity or gravity_of(motion), resolve_overrides(motion, request)
@@ -43,8 +44,10 @@ def check(
     found = check_of(motion, model, margins_from(margins, len(motion)))
     torques, too_much = findings.torques(found)
     mislabelled = [] if inputs.sources[0].origin == "synthetic" else findings.label_warnings(found)
-    if forces:
-        rights.write_logged(database, Path(forces), write_forces(found), force, [id], held, reason)
+    warnings = mislabelled + too_much
+    if forces and leaving:
+        write_logged(database, leaving, Path(forces), write_forces(found), [id], force, reason)
+        warnings += cautions(leaving.rights)
     faults = [findings.fault_report(fault, found) for fault in find_faults(found)]
     parts = sorted(set(found.contacts.surface.parts))
     return {
@@ -56,6 +59,6 @@ def check(
         },
         "faults": [{**f, "remedy": f["remedy"].replace(findings.REF, name)} for f in faults],
         "torques": torques,
-        "warnings": mislabelled + too_much,
+        "warnings": warnings,
         "mass_model": str(model_id),
     }

@@ -20,6 +20,7 @@ from archive.operations import operation
 from archive.operations.base import Inputs, Result, least_original
 from archive.records import Record, Text
 from archive.replay import engines
+from archive.store.access import restrictions
 from archive.store.catalog.clips import Clips
 from archive.store.catalog.movements import Movements
 from archive.store.db import content
@@ -112,6 +113,12 @@ class Draft:
 
     def filed(self, clip: UUID | NewClip, note: str) -> "Draft":
         return replace(self, clip=clip, note=_Note.of({"note": note}).note)
+
+    def into(self, clip: UUID | NewClip) -> "Draft":
+        """The same in another clip. Its blobs do not name the clip, and are not made again."""
+        moved = replace(self, clip=clip)
+        vars(moved)["blobs"] = self.blobs
+        return moved
 
     @cached_property
     def blobs(self) -> Blobs:
@@ -225,6 +232,7 @@ def commit(writer: Writer, drafts: Sequence[Draft]) -> list[Derivation]:
             for i, d in enumerate(digests[1:])
         ]
         writer.add(derivation, *inputs, *companions, version)
+        restrictions.version_added(session, version, [source.id for source in made.sources])
         seal = version_seal(version, derivation, inputs, companions)
         writer.log("add version", version.id, version_label(version), seal)
         similar.remember(session, clip.id, version.id, bool(files), features)
@@ -232,6 +240,12 @@ def commit(writer: Writer, drafts: Sequence[Draft]) -> list[Derivation]:
             Movements.pin_reference(writer, clip)
     stored = get_derivations(session, [made.id for made in drafts])
     return [stored[made.id] for made in drafts]
+
+
+def waiting_clip(session: Session, name: str) -> ClipRow | None:
+    """One that was catalogued ahead of its motion."""
+    named = select(ClipRow).filter_by(name=tidy(name))
+    return session.scalar(named.where(~exists().where(VersionRow.clip_id == ClipRow.id)))
 
 
 def _clip(writer: Writer, target: UUID | NewClip, fills: bool) -> ClipRow:
@@ -243,9 +257,7 @@ def _clip(writer: Writer, target: UUID | NewClip, fills: bool) -> ClipRow:
         return row
     assert isinstance(target, NewClip)
     name = tidy(target.fields["name"])
-    waiting = select(ClipRow).filter_by(name=name)
-    waiting = waiting.where(~exists().where(VersionRow.clip_id == ClipRow.id))
-    if fills and (row := session.scalar(waiting)):
+    if fills and (row := waiting_clip(session, name)):
         Clips.edit(writer, row, target.fields)
         return row
     name = free_name(session, ClipRow, name) if target.renamable else name

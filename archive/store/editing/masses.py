@@ -154,7 +154,7 @@ class MassModels:
         with self._database.read() as session:
             row = Performers.find(session, performer)
             model = load_model(session, _find(session, name) if name else model_of(session, row))
-            model = model.scaled_to(row.mass_kg or model.mass_kg)
+            model = model.scaled_to(Performers.read(session, row)["mass_kg"] or model.mass_kg)
             captured = select(VersionRow).filter_by(origin="captured").order_by(VersionRow.number)
             captured = captured.join(ClipRow).filter_by(performer_id=row.id, retired=False)
             captured = captured.join(DerivationRow).where(DerivationRow.file.is_not(None))
@@ -203,5 +203,5 @@ def _value(session: Session, id: UUID) -> StoredModel | None:
 
 def _shown(session: Session, id: UUID) -> StoredModel:
     if not (value := _value(session, id)):
-        raise ArchiveError("This mass model was withdrawn or is damaged. Run 'archive verify'.")
+        raise ArchiveError("This mass model is withdrawn, closed or damaged. Run 'archive verify'.")
     return value

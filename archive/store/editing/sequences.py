@@ -1,8 +1,10 @@
 """What a choreographer does with a sequence. The numerics load only when they are needed."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+from uuid import UUID
 
 from sqlalchemy import select
 
@@ -10,7 +12,10 @@ from archive.errors import ArchiveError, ConflictError, InvalidError, NotFoundEr
 from archive.models.sequences import SequenceRow
 from archive.music.beat import Beat, tapped
 from archive.records import Name, Record
-from archive.store.catalog import rights, sequence_states, sequence_toml
+from archive.store.access.release import Leaving, write_logged
+from archive.store.access.rights import Rights
+from archive.store.access.viewing import Viewing
+from archive.store.catalog import sequence_states, sequence_toml
 from archive.store.catalog.attachments import Attachments
 from archive.store.catalog.movements import Movements
 from archive.store.catalog.sequence import Sequence, Step
@@ -18,7 +23,8 @@ from archive.store.catalog.sequence_rows import SequenceRepository
 from archive.store.catalog.sequence_states import State
 from archive.store.db import content
 from archive.store.db.database import Database
-from archive.store.graph.versions import Derivation, Progress, no_progress
+from archive.store.graph.pins import places_of_pins
+from archive.store.graph.versions import Derivation, Progress, no_progress, version_row
 
 if TYPE_CHECKING:
     from archive.music.recording import Recording
@@ -42,8 +48,9 @@ def of_steps(sequence: Sequence) -> Sequence:
 
 
 class Sequences(SequenceRepository):
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, viewing: Viewing) -> None:
         super().__init__(database)
+        self._viewing = viewing
         self._studio: Studio | None = None
         self._decoded: tuple[tuple[str, str], Recording] | None = None
 
@@ -82,10 +89,12 @@ class Sequences(SequenceRepository):
                 raise ArchiveError(
                     f"The music '{row.name}' was too large to store. Attach a smaller file."
                 )
-            key, last = (row.name, row.sha256), self._decoded
-            if last and last[0] == key:
-                return last[1]
-            data = content.get(session, row.sha256)
+            id, key, last = row.id, (row.name, row.sha256), self._decoded
+        self._viewing.show([id])
+        if last and last[0] == key:
+            return last[1]
+        with self._database.read() as session:
+            data = content.get(session, key[1])
         self._decoded = key, (recording := Recording(key[0], data))
         return recording
 
@@ -97,11 +106,16 @@ class Sequences(SequenceRepository):
             raise NotFoundError("The sequence has no music to find a beat in. Attach some first.")
         return music.beat()
 
-    def write_file(self, name: str, path: str | Path, *, force: bool = False) -> None:
-        """Write the sequence as TOML."""
-        sequence = self.get(name)
+    def write_file(
+        self, name: str, path: str | Path, *, force: bool = False, reason: str = ""
+    ) -> Rights:
+        """Write the sequence as TOML. Returns the terms under which it left."""
+        with self._database.read() as session:
+            sequence = self.value(session, self.find(session, name))
+            leaving = Leaving.of(session, [sequence.id])
         data = sequence_toml.write_plan(sequence)
-        rights.write_logged(self._database, Path(path), data, force, [sequence.id])
+        write_logged(self._database, leaving, Path(path), data, [sequence.id], force, reason)
+        return leaving.rights
 
     def read_file(
         self, path: str | Path, *, name: str | None = None, replace: bool = False
@@ -185,8 +199,19 @@ class Sequences(SequenceRepository):
         from archive.store.editing.rehearsal import Studio
 
         plan = self.get(sequence) if isinstance(sequence, str) else sequence
+        self._viewing.show(self._pinned(plan))
         self._studio = self._studio or Studio(self._database)
         return self._studio.preview(plan)
+
+    def _pinned(self, plan: Sequence) -> set[UUID]:
+        """A name that finds nothing is left for the preview to tell of."""
+        fields, ids = plan.model_dump(), set()
+        refs = {step.ref for dancer in plan.dancers for step in dancer.steps}
+        with self._database.read() as session:
+            for ref in refs | {holder[key] for holder, key in places_of_pins(fields)}:
+                with suppress(ArchiveError):
+                    ids.add(version_row(session, ref).id)
+        return ids
 
     def suggest(
         self, sequence: Sequence | str, *, dancer: str | None = None, after: int | None = None

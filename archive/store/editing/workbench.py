@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from archive.store.access.viewing import Viewing
 from archive.store.db.database import Database
 from archive.store.editing import drafts, planner
 from archive.store.editing.figures import Figure, figure_of, load_figure
@@ -21,8 +22,8 @@ class Trial:
 
 
 class Workbench:
-    def __init__(self, database: Database, ref: Ref) -> None:
-        self._database = database
+    def __init__(self, database: Database, viewing: Viewing, ref: Ref) -> None:
+        self._database, self._viewing = database, viewing
         with database.read() as session:
             self._inputs = planner.gather(session, [ref])
             self.version = get_version(session, self._inputs.sources[0].id)
@@ -41,6 +42,7 @@ class Workbench:
         if others:
             with self._database.read() as session:
                 inputs = planner.gather(session, [self.version, *others])
+            self._viewing.show([source.id for source in inputs.sources])
         planned = planner.plan(
             self._database, name, options, inputs, inputs.clip_ids[0], correct=correct
         )

@@ -13,19 +13,19 @@ from sqlalchemy.orm import Session
 
 from archive import formatting
 from archive.errors import ArchiveError
-from archive.models.attachments import AttachmentRow
 from archive.models.catalogue import ClipRow, MovementRow
 from archive.models.versions import VersionRow
 from archive.operations.base import least_original
 from archive.render.bundle import Ancestor, Bundle, Cue, Music, Performance
-from archive.store.catalog import rights
+from archive.store.access.rights import Rights, rights_rows
+from archive.store.catalog.attachments import Attachments
 from archive.store.catalog.clips import Clips
 from archive.store.catalog.dance_sets import DanceSets
-from archive.store.catalog.rights import rights_rows
 from archive.store.catalog.sequence import Sequence as Plan
 from archive.store.db import content
 from archive.store.editing.figures import KEEPS_TIME
 from archive.store.editing.planner import gather
+from archive.store.graph.captions import who
 from archive.store.graph.lineage import ancestors, ancestry
 from archive.store.graph.time_maps import Ancestry, follow, nodes_of
 from archive.store.graph.versions import Version
@@ -33,15 +33,15 @@ from archive.store.graph.versions import Version
 MOST_ANCESTORS = 120
 
 
-def label_of(versions: Sequence[Version], held: rights.Rights) -> dict[str, Any]:
+def label_of(versions: Sequence[Version], held: Rights) -> dict[str, Any]:
     each = [{"ref": v.ref, "id": str(v.id), "origin": v.origin} for v in versions]
     about: dict[str, Any] = each[0] if len(each) == 1 else {"versions": each}
     return about | {"origin": least_original(*(v.origin for v in versions))} | asdict(held)
 
 
-def bundle_of(session: Session, ids: Sequence[UUID]) -> tuple[Bundle, rights.Rights]:
+def bundle_of(session: Session, ids: Sequence[UUID], held: Rights) -> Bundle:
     """One version, or a before and an after."""
-    above, held = ancestry(session, *ids), rights.of_versions(session, ids)
+    above = ancestry(session, *ids)
     named = select(VersionRow.id, MovementRow.name, MovementRow.name_zh).select_from(VersionRow)
     named = named.join(ClipRow).join(MovementRow, MovementRow.id == ClipRow.movement_id)
     rows = session.execute(named.where(VersionRow.id.in_(ancestors(ids))))
@@ -55,7 +55,7 @@ def bundle_of(session: Session, ids: Sequence[UUID]) -> tuple[Bundle, rights.Rig
             Performance(version.ref, version.ref, str(id), version.origin, motion, model, cues)
         )
     last = above[ids[-1]].version
-    bundle = Bundle(
+    return Bundle(
         title=" → ".join(each.ref for each in performances),
         performances=tuple(performances),
         label=label_of([above[id].version for id in ids], held),
@@ -63,14 +63,13 @@ def bundle_of(session: Session, ids: Sequence[UUID]) -> tuple[Bundle, rights.Rig
         facts=(*_facts(session, last.clip), *rights_rows(held)),
         lineage=_lineage(above),
     )
-    return bundle, held
 
 
 def as_sequence(session: Session, bundle: Bundle, plan: Plan, sound: bool) -> Bundle:
     """The same versions as the dancers of a sequence."""
     music = None
     if plan.music:
-        row = session.scalars(select(AttachmentRow).filter_by(name=plan.music)).one()
+        row = Attachments.find(session, plan.music)
         if sound and not row.stored:
             raise ArchiveError(
                 f"The music '{row.name}' was too large to store. Attach a smaller file."
@@ -97,7 +96,8 @@ def _facts(session: Session, name: str) -> Iterator[tuple[str, str]]:
     if clip["set"]:
         dance = DanceSets.read(session, DanceSets.find(session, clip["set"]))
         own = {"dance": dance.pop("name"), "about_the_dance": dance.pop("description")}
-        yield from formatting.report_rows(own | dance | {"retired": None})
+        unsaid = dict.fromkeys(("retired", "access", "embargo_until"))
+        yield from formatting.report_rows(own | dance | unsaid)
 
 
 def _cues(above: Ancestry, start: UUID, movements: dict[UUID, str]) -> tuple[Cue, ...]:
@@ -137,6 +137,7 @@ def _lineage(above: Ancestry) -> tuple[Ancestor, ...]:
             )
             inputs.append(len(nodes) - 1)
         version, places[id] = made.version, len(nodes)
-        detail = f"{version.operation}, {version.created_at:%Y-%m-%d}, {version.user}"
+        user = who(version.user, version.login)
+        detail = f"{version.operation}, {version.created_at:%Y-%m-%d}, {user}"
         nodes.append(Ancestor(version.ref, detail, version.origin, tuple(inputs)))
     return tuple(nodes)

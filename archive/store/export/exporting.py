@@ -13,7 +13,10 @@ from sqlalchemy.orm import Session
 from archive.errors import ArchiveError, InvalidError
 from archive.models.catalogue import ClipRow
 from archive.models.sequences import SequenceRow
-from archive.store.catalog import rights
+from archive.models.versions import DerivationRow, VersionRow
+from archive.store.access.release import Leaving, write_logged
+from archive.store.access.rights import Rights, cautions
+from archive.store.catalog.attachments import Attachments
 from archive.store.catalog.sequence import Sequence as Plan
 from archive.store.db import content
 from archive.store.db.database import Database
@@ -48,6 +51,8 @@ class Exported:
     """One, or one for each dancer of a sequence as BVH."""
     logged: bool
     """False where the archive is read-only."""
+    warnings: tuple[str, ...] = ()
+    """The terms that whoever takes it out must keep to."""
 
 
 @dataclass(frozen=True)
@@ -55,17 +60,17 @@ class PendingFile:
     path: Path
     data: bytes
     versions: tuple[Version, ...]
-    held: rights.Rights
+    leaving: Leaving
     labelled: bool = False
     companions: tuple[tuple[str, bytes], ...] = ()
 
     def beside(self) -> dict[Path, bytes]:
         files = {self.path.with_name(name): data for name, data in self.companions}
-        label = label_for(self.versions, self.held, content.digest_of(self.data))
+        label = label_for(self.versions, self.leaving.rights, content.digest_of(self.data))
         return files | {label_beside(self.path): label} if self.labelled else files
 
 
-def label_for(versions: Sequence[Version], held: rights.Rights, digest: str) -> bytes:
+def label_for(versions: Sequence[Version], held: Rights, digest: str) -> bytes:
     about = label_of(versions, held) | {"sha256": digest}
     return json.dumps(about, ensure_ascii=False, indent=2).encode() + b"\n"
 
@@ -102,16 +107,19 @@ def pending_files(
             if len(ids) > 1:
                 raise InvalidError("--before compares two versions. Name one dancer's clip.")
             plan, ids = None, [version_row(session, options.before).id, *ids]
-        bundle, held = bundle_of(session, ids)
+        sound = suffix in (".html", ".mp4")
+        music = [Attachments.find(session, plan.music).id] if plan and plan.music and sound else []
+        leaving = Leaving.of(session, [*ids, *music])
+        bundle = bundle_of(session, ids, leaving.rights)
         if plan:
-            bundle = as_sequence(session, bundle, plan, suffix in (".html", ".mp4"))
+            bundle = as_sequence(session, bundle, plan, sound)
         versions = [get_version(session, id) for id in ids]
-        each = [rights.of_versions(session, [id]) for id in ids]
-    rights.need_reason(held, reason)
+        each = [Leaving.of(session, [id]) for id in ids]
+    leaving.need_reason(reason)
     if suffix != ".bvh":
         data = writers.written(bundle, suffix, options, progress)
         progress(1, 1)
-        return [PendingFile(path, data, tuple(versions), held)]
+        return [PendingFile(path, data, tuple(versions), leaving)]
 
     names = [safe_name(f"{path.stem}-{d.name}{path.suffix}") for d in bundle.performances]
     if len({name.casefold() for name in names}) < len(names):
@@ -130,15 +138,18 @@ def _original(database: Database, ref: Ref | Plan, path: Path) -> PendingFile:
         raise InvalidError("A sequence has no original file. Export each step's.")
     with database.read() as session:
         held_motion(session, row := version_row(session, ref))
-        above, held = ancestry(session, row.id), rights.of_versions(session, [row.id])
+        above = ancestry(session, row.id)
         own = above[row.id]
         made = [own] if own.file_digest else [d for d in above.values() if d.file_digest]
         if len({d.file_digest for d in made}) > 1:
             names = ", ".join(d.version.ref for d in made)
             raise ArchiveError(f"{own.version.ref} comes from several files. Export each: {names}.")
         data = content.get(session, str(made[0].file_digest))
+        # A file with several takes shows them all.
+        readers = select(VersionRow.id).join(DerivationRow).filter_by(file=made[0].file_digest)
+        leaving = Leaving.of(session, [row.id, *session.scalars(readers)])
         beside = tuple((safe_name(name), content.get(session, d)) for name, d in made[0].companions)
-    return PendingFile(path, data, (made[0].version,), held, labelled=True, companions=beside)
+    return PendingFile(path, data, (made[0].version,), leaving, labelled=True, companions=beside)
 
 
 def write_pending(
@@ -151,27 +162,32 @@ def write_pending(
     """Each file comes after those that belong with it, so one that is there is complete."""
     files, logged = [], True
     for pending in made:
-        rights.need_reason(pending.held, reason)
+        pending.leaving.need_reason(reason)
         check_free(pending.path, force)
         for target, data in pending.beside().items():
             if not (target.is_file() and checksum(target)[0] == content.digest_of(data)):
                 check_free(target, force)
     for pending in made:
         ids, path = [version.id for version in pending.versions], pending.path
-        terms = pending.held, reason, pending.beside(), options.given
-        logged &= rights.write_logged(database, path, pending.data, force, ids, *terms)
+        how = ids, force, reason, pending.beside()
+        logged &= write_logged(
+            database, pending.leaving, path, pending.data, *how, options=options.given
+        )
         label = label_beside(path) if pending.labelled else None
         files.append(ExportedFile(path, content.digest_of(pending.data), pending.versions, label))
-    return Exported(tuple(files), logged)
+    said = dict.fromkeys(text for pending in made for text in cautions(pending.leaving.rights))
+    return Exported(tuple(files), logged, tuple(said))
 
 
-def plot(database: Database, refs: Sequence[Ref], path: Path, force: bool, reason: str) -> None:
+def plot(database: Database, refs: Sequence[Ref], path: Path, force: bool, reason: str) -> Rights:
     from archive.render.plots import write_plot
 
     if (suffix := path.suffix.lower()) not in (".png", ".svg", ".pdf"):
         raise ArchiveError("A plot is .png, .svg or .pdf.")
     with database.read() as session:
-        bundle, held = bundle_of(session, ids := [version_row(session, r).id for r in refs])
+        leaving = Leaving.of(session, ids := [version_row(session, r).id for r in refs])
+        bundle = bundle_of(session, ids, leaving.rights)
     for each in bundle.performances:
         each.motion.skeleton.need_body()
-    rights.write_logged(database, path, write_plot(bundle, suffix[1:]), force, ids, held, reason)
+    write_logged(database, leaving, path, write_plot(bundle, suffix[1:]), ids, force, reason)
+    return leaving.rights

@@ -5,15 +5,23 @@ from archive.store.graph.versions import Derivation, Version
 
 
 def origin(version: Version) -> str:
-    return version.origin + ", withdrawn" * version.withdrawn
+    state = "withdrawn" if version.withdrawn else version.access
+    return version.origin if state == "open" else f"{version.origin}, {state}"
+
+
+def who(user: str, login: str | None) -> str:
+    """A user's name is only as stated, so the login stands beside it wherever it differs."""
+    return user if login in (None, user) else f"{user} (login {login})"
 
 
 def made_by(version: Version) -> str:
-    return f"{version.operation} by {version.user}, {version.created_at:%Y-%m-%d %H:%M} UTC"
+    user = who(version.user, version.login)
+    return f"{version.operation} by {user}, {version.created_at:%Y-%m-%d %H:%M} UTC"
 
 
 def original(made: Derivation) -> str | None:
-    return made.file_digest and f"{made.file_name or 'withdrawn'} (sha256 {made.file_digest[:12]})"
+    name = made.file_name or ("closed" if made.closed else "withdrawn")
+    return made.file_digest and f"{name} (sha256 {made.file_digest[:12]})"
 
 
 def asked(made: Derivation) -> str:

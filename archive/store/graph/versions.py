@@ -1,7 +1,7 @@
 """Versions and derivations as plain frozen values."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any
 from uuid import UUID
@@ -10,10 +10,18 @@ from sqlalchemy import Select, exists, select
 from sqlalchemy.orm import Session
 
 from archive.models.catalogue import ClipRow
-from archive.models.history import TombstoneRow
+from archive.models.history import EventRow, TombstoneRow
+from archive.models.indexes import RestrictionRow
 from archive.models.versions import CompanionRow, DerivationRow, InputRow, VersionRow
 from archive.replay.engines import FIRST_RELEASE
 from archive.store.db import content
+from archive.store.db.clearance import (
+    ASK,
+    ClosedError,
+    access_in_force,
+    closed_name,
+    subject_is_closed,
+)
 from archive.store.db.lookup import find_version, ref_of
 
 
@@ -31,6 +39,10 @@ class Version:
     user: str
     created_at: datetime
     withdrawn: bool
+    login: str | None = None
+    """The PostgreSQL login that stored it. The server checked that, while `user` is as stated."""
+    access: str = field(default="open", compare=False)
+    """In force when it was read."""
 
     @property
     def ref(self) -> str:
@@ -74,6 +86,14 @@ class Derivation:
     libraries: Mapping[str, str]
     engine: str | None
     """The digest of the code that made it."""
+    closed: bool = False
+    """Its record is kept from this login, and so is empty here."""
+
+    def as_closed(self) -> "Derivation":
+        """Only what the frozen rows say of it."""
+        version = replace(self.version, clip=closed_name(self.version.id))
+        frozen = version, self.revision, self.inputs, self.mass_model, self.file_digest
+        return Derivation(*frozen, None, (), {}, "", {}, (), (), {}, None, closed=True)
 
 
 def version_row(session: Session, ref: Ref) -> VersionRow:
@@ -86,16 +106,22 @@ def held_motion(session: Session, row: VersionRow) -> str:
         raise content.WithdrawnError(
             f"{ref_of(session, row.id)} was withdrawn from the archive. Only its digest is left."
         )
+    if subject_is_closed(session, row.id):
+        raise ClosedError(f"{ref_of(session, row.id)} is closed to your login. {ASK}")
     return row.motion
 
 
 def select_versions() -> Select[*tuple[Any, ...]]:
-    """The columns of a `Version`, in its order."""
+    """The columns of a `Version`, in its order, and then its clip's id."""
     columns = [VersionRow.id, ClipRow.name, VersionRow.number, VersionRow.origin, VersionRow.motion]
     columns += [VersionRow.frames, VersionRow.joints, VersionRow.frame_time]
     columns += [DerivationRow.operation, DerivationRow.actor, DerivationRow.created_at]
     erased = exists().where(TombstoneRow.digest == DerivationRow.record).correlate(DerivationRow)
-    return select(*columns, erased).select_from(VersionRow).join(ClipRow).join(DerivationRow)
+    login = select(EventRow.database_role).filter_by(subject_id=VersionRow.id, kind="add version")
+    access = select(access_in_force()).where(RestrictionRow.subject_id == VersionRow.id)
+    more = [query.correlate(VersionRow).scalar_subquery() for query in (login.limit(1), access)]
+    found = select(*columns, erased, *more, VersionRow.clip_id).select_from(VersionRow)
+    return found.outerjoin(ClipRow).join(DerivationRow)
 
 
 def companion_files() -> Select[str, UUID]:
@@ -105,7 +131,7 @@ def companion_files() -> Select[str, UUID]:
 
 
 def version_from(row: Sequence[Any]) -> Version:
-    return Version(*row[:12])
+    return Version(row[0], row[1] or closed_name(row[14]), *row[2:14])
 
 
 def get_version(session: Session, id: UUID) -> Version:
@@ -141,5 +167,6 @@ def get_derivations(session: Session, version_ids: Sequence[UUID]) -> dict[UUID,
                 time_map=tuple(record.get("time_map", ())),
                 libraries=record.get("libraries", {}),
                 engine=record.get("engine", FIRST_RELEASE) if record else None,
+                closed=not record and subject_is_closed(session, row[0]),
             )
     return found

@@ -18,12 +18,14 @@ from archive.models.versions import DerivationRow, VersionRow
 from archive.operations import operation
 from archive.operations.base import least_original
 from archive.operations.read import ImportRequest
+from archive.store.access.rights import rights_of
+from archive.store.access.terms import Terms, tightened
 from archive.store.audit.log import label_of
+from archive.store.catalog.clips import Clips
 from archive.store.catalog.dance_sets import DanceSets
 from archive.store.catalog.entries import ClipFields
 from archive.store.catalog.movements import Movements
 from archive.store.catalog.performers import Performers
-from archive.store.catalog.sequence_rows import sequences_with
 from archive.store.db import content
 from archive.store.db.database import Database
 from archive.store.db.events import Writer
@@ -40,8 +42,10 @@ from archive.store.editing.drafts import (
     load_source,
     ready,
     take_of,
+    waiting_clip,
 )
 from archive.store.graph.lineage import descendants
+from archive.store.graph.pins import sequences_with
 from archive.store.graph.versions import (
     Derivation,
     Ref,
@@ -52,6 +56,7 @@ from archive.store.graph.versions import (
     version_row,
 )
 from archive.store.ingest.capture_files import companions_of, format_of
+from archive.store.ingest.labels import Label, label_with
 
 
 @dataclass(frozen=True)
@@ -61,6 +66,13 @@ class Imported:
     """False if the archive already held this take, which is then the version returned."""
     added: tuple[str, ...] = ()
     """The set, movement and performer that had to be added for it."""
+    terms: tuple[str, ...] = ()
+    """What came in the label of another archive's export."""
+
+
+@dataclass(frozen=True)
+class LabelledClip(NewClip):
+    label: Label | None = None
 
 
 def prepare(
@@ -83,10 +95,13 @@ def prepare(
             request["format"] = str(request.get("format") or format_of(path)).lower()
             beside = companions_of(path, file.data, request["format"], skeleton and Path(skeleton))
             file = replace(file, companions=tuple(map(companion, beside)))
+        terms = label_with(path, file.data, request["format"]) if name == "import" else None
         with database.read() as session:
             if known := _known(session, file, take_of(name, asked, file)):
-                return known
+                return replace(known, terms=_unmet(session, known, terms))
             sources = exported_as(session, file.digest) if name == "import" else []
+            if sources:  # our own export, whose lineage gives it today's terms
+                terms = None
             if name == "import":
                 label = label_of(path)  # another archive's export says what it is
                 labelled = label["origin"] if label.get("sha256") == file.digest else None
@@ -95,10 +110,18 @@ def prepare(
                     name=tidy(given.get("performer", ""))
                 )
                 request.setdefault("height", session.scalar(named))
-        clip = NewClip(
-            {"name": Path(file.name).stem or "unnamed", **given}, renamable="name" not in given
-        )
+        named_so = {"name": Path(file.name).stem or "unnamed", **given}
+        clip = LabelledClip(named_so, renamable="name" not in given, label=terms)
         return partial(_computed, path, name, request, sources, clip, note=note, file=file)
+
+
+def _unmet(session: Session, known: Imported, label: Label | None) -> tuple[str, ...]:
+    """A take that is here already is left as it is, so a stricter label must be told of."""
+    held = rights_of(session, [known.derivation.version.id])
+    here = Terms(held.stated_access, held.embargo_until, held.consent_until)
+    if label and tightened(here, label.terms):
+        return *label.summary(), "That is stricter than its terms here. Edit those."
+    return ()
 
 
 def _computed(path: Path, *arguments: Any, **more: Any) -> Draft:
@@ -155,8 +178,17 @@ def store(writer: Writer, made: Draft) -> Imported:
     assert made.file and isinstance(made.clip, NewClip)
     if known := _known(writer.session, made.file, made.take):
         return known
-    added = add_missing(writer, made.clip.fields)
-    return Imported(commit(writer, [made])[0], is_new=True, added=added)
+    clip, label = made.clip, getattr(made.clip, "label", None)
+    if label:
+        waiting = waiting_clip(writer.session, clip.fields["name"])
+        catalogued = Clips.read(writer.session, waiting) if waiting else {}
+        known_fields = {key: value for key, value in catalogued.items() if value} | {**clip.fields}
+        clip = replace(clip, fields=label.over(known_fields))
+    added = add_missing(writer, clip.fields)
+    if label and (performer := clip.fields.get("performer")):
+        label.bind_performers(writer, [performer])
+    made = made.into(clip)
+    return Imported(commit(writer, [made])[0], True, added, label.summary() if label else ())
 
 
 def companion(path: Path) -> tuple[str, bytes]:

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
+from uuid import UUID
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -11,11 +12,15 @@ from sqlalchemy.orm import Session
 from archive.errors import ArchiveError, InvalidError
 from archive.formats.sheets import NoHeaderError, Sheet, read_csv, sheet_of, write_csv
 from archive.models.catalogue import DanceSetRow, EntryRow, MovementRow
+from archive.store.access import restrictions
+from archive.store.access.restrictions import closed_entries
 from archive.store.catalog.clips import Clips
 from archive.store.catalog.dance_sets import DanceSets
+from archive.store.catalog.entries import PERSONAL_DETAILS
 from archive.store.catalog.movements import Movements
 from archive.store.catalog.performers import Performers
-from archive.store.catalog.repository import AnyRepository
+from archive.store.catalog.repository import AnyRepository, unstated
+from archive.store.db.clearance import clearance
 from archive.store.db.content import canonical, digest_of
 from archive.store.db.files import read_file
 
@@ -29,6 +34,8 @@ KINDS = {
     "movement": ("movements", "动作"),
     "clip": ("clips", "片段"),
 }
+WITHHELD = "(withheld)"
+"""In a cell whose value was left out. An empty cell would clear the field when it comes back."""
 FILE_COLUMNS = ("file", "unit", "up", "fps", "take", "root", "origin")
 COLUMNS = {
     "kind": ("类型", "类别"),
@@ -58,6 +65,7 @@ COLUMNS = {
     "consent_scope": ("授权范围",),
     "consent_date": ("授权日期",),
     "consent_evidence": ("授权凭证", "授权证明"),
+    "consent_until": ("consent end", "consent ends", "授权截止", "授权截止日期", "授权期限"),
     "captured_on": ("date", "capture date", "日期", "采集日期", "拍摄日期"),
     "place": ("地点", "采集地点"),
     "capture_system": ("system", "采集系统", "采集设备"),
@@ -65,6 +73,7 @@ COLUMNS = {
     "credit": ("署名",),
     "licence": ("license", "许可", "许可协议"),
     "access": ("access level", "访问级别", "访问权限"),
+    "embargo_until": ("embargo", "保密期限", "保密至", "禁用期限"),
     "tags": ("tag", "keywords", "标签", "关键词"),
     "notes": ("span notes", "时段注释"),
     "retired": ("停用",),
@@ -105,23 +114,48 @@ def cells_of(repo: AnyRepository, session: Session, row: EntryRow) -> dict[str, 
     return {k: cell(k, v) for k, v in repo.read(session, row).items() if k != "reference"}
 
 
-def stamp_of(cells: dict[str, Any]) -> str:
+def stamp_of(repo: AnyRepository, cells: dict[str, Any]) -> str:
     """Tells whether an entry has changed since a sheet was written. The letter keeps it text."""
-    return "s" + digest_of(canonical(cells))[:10]
+    later = unstated(repo.table) | ({"access": None} if repo is Clips else {})
+    stated = {k: cell for k, cell in cells.items() if k not in later or cell != (later[k] or "")}
+    return "s" + digest_of(canonical(stated))[:10]
 
 
-def write_catalog(session: Session, suffix: str) -> tuple[bytes, int]:
+def withheld(repo: AnyRepository, cells: dict[str, Any]) -> dict[str, Any]:
+    return cells | dict.fromkeys(PERSONAL_DETAILS, WITHHELD) if repo is Performers else cells
+
+
+class Written(NamedTuple):
+    data: bytes
+    ids: list[UUID]
+    left_out: int
+    """Entries that are restricted."""
+    withheld: int
+    """Performers who are there without their personal details."""
+
+
+def write_catalog(session: Session, suffix: str, has_reason: bool) -> Written:
     """A workbook has a sheet for each kind of entry, and a CSV file a column that names it."""
     entries: dict[str, list[dict[str, Any]]] = {}
+    personal, ids = has_reason and clearance(session).personal, list[UUID]()
+    left_out = sum(count for kind, count in closed_entries(session).items() if kind in REPOSITORIES)
     for kind, repo in REPOSITORIES.items():
         query = select(repo.table).where(~repo.table.withdrawn)
         if repo is Movements:
             query = query.join(DanceSetRow).order_by(DanceSetRow.name, MovementRow.position)
         rows = repo.rows(session, query.order_by(repo.table.name))
-        found = [(row, cells_of(repo, session, row)) for row in rows]
-        entries[kind] = [
-            {"kind": kind, **c, "id": str(r.id), "stamp": stamp_of(c)} for r, c in found
-        ]
+        levels, entries[kind] = restrictions.in_force(session, [row.id for row in rows]), []
+        for row in rows:
+            if levels[row.id] == "restricted" and not has_reason:
+                left_out += 1
+                continue
+            cells = cells_of(repo, session, row)
+            cells = cells if personal else withheld(repo, cells)
+            own = {"kind": kind, "id": str(row.id), "stamp": stamp_of(repo, cells)}
+            entries[kind].append(
+                cells | own | {"access": levels[row.id]} if "access" in cells else cells | own
+            )
+            ids.append(row.id)
 
     def table(kinds: list[str]) -> list[list[Any]]:
         fields = {name for kind in kinds for name in REPOSITORIES[kind].fields.model_fields}
@@ -129,14 +163,14 @@ def write_catalog(session: Session, suffix: str) -> tuple[bytes, int]:
         header = [column for column in COLUMNS if column in own]
         return [header, *([e.get(c, "") for c in header] for kind in kinds for e in entries[kind])]
 
-    count = sum(map(len, entries.values()))
+    counts = ids, left_out, 0 if personal else len(entries["performer"])
     if suffix.lower() == ".csv":
-        return write_csv(table([*REPOSITORIES])), count
+        return Written(write_csv(table([*REPOSITORIES])), *counts)
     if suffix.lower() != ".xlsx":
         raise ArchiveError("The file's suffix picks the format. Use .csv or .xlsx.")
     from archive.formats.workbooks import write_xlsx
 
-    return write_xlsx({f"{kind}s": table([kind]) for kind in REPOSITORIES}), count
+    return Written(write_xlsx({f"{kind}s": table([kind]) for kind in REPOSITORIES}), *counts)
 
 
 def kind_named(word: str) -> str | None:
@@ -152,7 +186,8 @@ def read_catalog(path: Path, kind: str | None, encoding: str) -> tuple[list[Line
         where = f"Sheet {title}, row" if title else "Row"
         notes += [f"The column '{heading}' is unknown, and left out." for heading in sheet.ignored]
         for row in sheet.rows:
-            cells, place = dict(row.cells), f"{where} {row.number}"
+            cells = {column: cell for column, cell in row.cells.items() if cell != WITHHELD}
+            place = f"{where} {row.number}"
             stated = cells.pop("kind", "")
             own = kind_named(stated or kind or "") or kind_named(title) or _kind_by_columns(sheet)
             if stated and not kind_named(stated):

@@ -11,9 +11,11 @@ from sqlalchemy.orm import Session
 
 from archive.errors import ArchiveError, ConflictError, InvalidError
 from archive.models.catalogue import DanceSetRow, EntryRow, MovementRow
+from archive.store.access import restrictions
+from archive.store.access.release import Leaving, stated, write_logged
+from archive.store.access.rights import Rights, cautions
 from archive.store.catalog.clips import Clips
 from archive.store.catalog.movements import Movements
-from archive.store.catalog.rights import write_logged
 from archive.store.db.database import Database
 from archive.store.db.events import Writer
 from archive.store.db.lookup import tidy
@@ -26,6 +28,7 @@ from archive.store.ingest.sheet_format import (
     cells_of,
     read_catalog,
     stamp_of,
+    withheld,
     write_catalog,
 )
 
@@ -48,6 +51,16 @@ class CatalogImport:
     changes: tuple[Change, ...]
     unchanged: int
     notes: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class CatalogExport:
+    entries: int
+    left_out: int
+    """Restricted entries. They need a reason, and a login that may see them."""
+    withheld: int
+    """Performers whose personal details were left out. Those need a reason and an archivist."""
+    warnings: tuple[str, ...]
 
 
 class _Fault(ArchiveError):
@@ -120,8 +133,9 @@ def _apply(
     if isinstance(file, Draft):
         assert isinstance(file.clip, NewClip)
         clip = replace(file.clip, id=_id(line) or file.clip.id) if not row else file.clip
-        file = importing.store(writer, replace(file, clip=clip))
+        file = importing.store(writer, file.into(clip))
         notes += [f"{line.row}: {w}" for w in file.derivation.warnings if file.is_new]
+        notes += [f"{line.row}: {text}" for text in file.terms]
     if file:
         name = file.derivation.version.clip
         if row and row.name != name:
@@ -134,7 +148,10 @@ def _apply(
     elif not (file and file.is_new):
         old, action = cells_of(repo, session, row), "edit"
         stamp, was_edited = line.cells.get("stamp"), row.revision > 1
-        if repo.edit(writer, row, values) and was_edited and stamp and stamp != stamp_of(old):
+        if stamp and values.get("access") == restrictions.in_force(session, [row.id])[row.id]:
+            del values["access"]  # as exported: the one in force, which need not be its own
+        is_stale = stamp and stamp not in (stamp_of(repo, c) for c in (old, withheld(repo, old)))
+        if repo.edit(writer, row, values) and was_edited and is_stale:
             raise _Fault(
                 f"{line.place('stamp')}: someone has changed this {repo.kind} since the sheet was "
                 "exported. Export it again, or empty this cell to overwrite their change."
@@ -150,12 +167,20 @@ class Catalog:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def export(self, path: str | Path, *, force: bool = False) -> int:
-        """Write sets, performers, movements and clips as .csv or .xlsx. Returns their number."""
+    def export(self, path: str | Path, *, force: bool = False, reason: str = "") -> int:
+        """As `write`, but it returns only the number of entries."""
+        return self.write(path, force=force, reason=reason).entries
+
+    def write(self, path: str | Path, *, force: bool = False, reason: str = "") -> CatalogExport:
+        """Write sets, performers, movements and clips as .csv or .xlsx."""
         with self._database.read() as session:
-            data, count = write_catalog(session, Path(path).suffix)
-        write_logged(self._database, Path(path), data, force)
-        return count
+            sheet = write_catalog(session, Path(path).suffix, bool(stated(reason)))
+            leaving = Leaving.of(session, sheet.ids)
+        counts = {"entries": len(sheet.ids), "left_out": sheet.left_out, "withheld": sheet.withheld}
+        how: dict[str, Any] = {"subjects": [None], "force": force, "reason": reason} | counts
+        write_logged(self._database, leaving, Path(path), sheet.data, **how)
+        # Each performer's scope is in the sheet itself.
+        return CatalogExport(**counts, warnings=cautions(Rights(leaving.rights.access)))
 
     def import_file(
         self,

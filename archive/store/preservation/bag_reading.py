@@ -16,11 +16,14 @@ from archive.models.history import ContentRow, EventRow, TombstoneRow
 from archive.models.versions import CompanionRow, DerivationRow, InputRow, MassModelRow, VersionRow
 from archive.store.audit import chain
 from archive.store.catalog.attachments import Attachments
+from archive.store.catalog.performers import Performers
 from archive.store.catalog.registry import REPOSITORIES
 from archive.store.catalog.repository import row_from, snapshot
 from archive.store.db import content, events
+from archive.store.preservation.field_history import History, history_of
 
-FORMAT = "dance-motion-archive bag 1"
+FORMATS = ("dance-motion-archive bag 1", "dance-motion-archive bag 2")
+"""Oldest first. The second has terms that the first release would drop without a word."""
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,7 @@ class BagVersion:
     inputs: list[InputRow]
     companions: list[CompanionRow]
     ref: str
+    bvh: str | None
 
     @property
     def seal(self) -> str:
@@ -40,7 +44,7 @@ class Bag:
     """Its rows belong to no session yet."""
 
     def __init__(self, folder: Path) -> None:
-        self._files = checked_payload(folder)
+        self.folder, self.files = folder, checked_payload(folder)
         try:
             self._read(folder / "data")
             fault = next(self._faults(), None)
@@ -54,7 +58,7 @@ class Bag:
         said: dict[str, Any] = {}
         for name in ("catalogue", "lineage", "events", "contents"):
             said |= json.loads((data / f"{name}.json").read_bytes())
-            if said["format"] != FORMAT:
+            if said["format"] not in FORMATS:
                 raise ArchiveError(f"{data.parent} is from a newer release. Update the software.")
         lines = (data / "records.jsonl").read_bytes().splitlines()
         self._records = {content.digest_of(line): line for line in lines}
@@ -64,6 +68,10 @@ class Bag:
         self.tombstones = [row_from(TombstoneRow, v) for v in said["tombstones"]]
         self.log = {v["digest"]: row_from(EventRow, v) for v in said["events"]}
         self.head = [*self.log][-1]
+        self.is_shared = bool(said.get("shared"))
+        self._about: dict[UUID | None, list[EventRow]] = defaultdict(list)
+        for event in self.log.values():
+            self._about[event.subject_id].append(event)
         versions = {
             UUID(v["id"]): BagVersion(
                 row_from(VersionRow, v),
@@ -71,6 +79,7 @@ class Bag:
                 [row_from(InputRow, link) for link in v["inputs"]],
                 [row_from(CompanionRow, link) for link in v["companions"]],
                 v["ref"],
+                v.get("bvh"),
             )
             for v in said["versions"]
         }
@@ -88,23 +97,20 @@ class Bag:
     def _faults(self) -> Iterator[str]:
         yield from chain.chain_faults(self.log)
         yield from chain.tombstone_faults(self.tombstones, self.log)
-        about = defaultdict(list)
-        for event in self.log.values():
-            if event.position is not None:
-                about[event.subject_id].append(event)
         frozen = [(v.row.id, v.ref, v.seal) for v in self.versions]
         frozen += [(m.id, f"Mass model {m.id}", events.mass_model_seal(m)) for m in self.models]
         for id, name, seal in frozen:
-            if not any(event.seal == seal for event in about[id]):
+            if not any(event.seal == seal for event in self._about[id] if event.position):
                 yield f"{name} is not what the bag's log says it is."
+        self._histories: dict[UUID, History] = {}
         for repo, rows in self.entries.items():
-            for row in rows:
-                told = (
-                    json.loads(self._records.get(e.details, b"{}")) for e in about[row.id][::-1]
-                )
-                if snapshot(row) not in (details.get("new") for details in told):
+            for row in rows if not (self.is_shared and repo is Performers) else ():
+                about, told = self._about[row.id], self.told(row.id)
+                own = (told.get(event.digest, {}).get("new") for event in about if event.position)
+                if snapshot(row) not in own:
                     yield f"The {repo.kind} '{row.name}' is not what the bag's log says it is."
-        there = self._files.keys() | self._records.keys() | {t.digest for t in self.tombstones}
+                self._histories[row.id] = {} if row.withdrawn else history_of(repo, about, told)
+        there = self.files.keys() | self._records.keys() | {t.digest for t in self.tombstones}
         files: list[Any] = self.entries[Attachments]
         withdrawn = {row.sha256 for row in files if row.withdrawn or not row.stored}
         buried = {tombstone.digest for tombstone in self.tombstones}
@@ -116,8 +122,26 @@ class Bag:
         for digest in {row.digest for row in self.contents} - there - withdrawn:
             yield f"Content {digest[:12]} is missing."
 
+    def told(self, subject: UUID) -> dict[str, dict[str, Any]]:
+        """The details of the events about it, as `events.details_of` gives the archive's own."""
+        about = self._about[subject]
+        told = {
+            e.digest: json.loads(self._records[e.details])
+            for e in about
+            if e.details in self._records
+        }
+        copies = {str(event.seal): event.digest for event in about if event.kind == events.REDACT}
+        while lacking := [
+            first for first, copy in copies.items() if first not in told and copy in told
+        ]:
+            told |= {first: told[copies[first]] for first in lacking}
+        return told
+
+    def history(self, id: UUID) -> History:
+        return self._histories.get(id, {})
+
     def read(self, digest: str) -> bytes:
-        data = self._records.get(digest) or self._files[digest].read_bytes()
+        data = self._records.get(digest) or self.files[digest].read_bytes()
         if content.digest_of(data) != digest:
             raise ArchiveError("The bag changed while it was read. Nothing was unpacked.")
         return data

@@ -1,53 +1,69 @@
 """Merges a bag into the archive, all or nothing. Ids and digests stay; a taken name changes."""
 
-from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from graphlib import TopologicalSorter
+from pathlib import Path
 from typing import Any
-from uuid import UUID, uuid4
+from uuid import UUID
 
 from sqlalchemy import func, select
 
 from archive.errors import ArchiveError, ConflictError
 from archive.formats.stored import unpack_motion
-from archive.models.catalogue import ClipRow, MovementRow
+from archive.models.attachments import AttachmentRow
+from archive.models.catalogue import ClipRow
 from archive.models.history import ContentRow, EventRow, TombstoneRow
 from archive.models.versions import MassModelRow, VersionRow
-from archive.store.catalog import search
+from archive.store.access import restrictions
+from archive.store.access.terms import tightened
 from archive.store.catalog.attachments import Attachments
 from archive.store.catalog.clips import Clips
 from archive.store.catalog.dance_sets import DanceSets
+from archive.store.catalog.large_files import large_files
 from archive.store.catalog.movements import Movements
 from archive.store.catalog.performers import Performers
-from archive.store.catalog.repository import AnyRepository, row_from, snapshot
+from archive.store.catalog.registry import REPOSITORIES
+from archive.store.catalog.repository import AnyRepository, snapshot
 from archive.store.catalog.sequence_rows import SequenceRepository
 from archive.store.db import content, events
 from archive.store.db.events import Writer
-from archive.store.db.lookup import free_name, ref_of
+from archive.store.db.files import file_name
+from archive.store.db.lookup import ref_of
 from archive.store.graph import similar
 from archive.store.graph.versions import Progress
 from archive.store.preservation.bag_reading import Bag, BagVersion
-from archive.store.preservation.consent import Sweep
+from archive.store.preservation.entry_merge import EntryMerge
+from archive.store.preservation.mentions import Mentions, names_ever, names_in
+from archive.store.preservation.withdrawal import Sweep, bury
+
+MERGED = "Withdrawn in one of two archives that were merged."
 
 
 @dataclass(frozen=True)
 class Unpacked:
     added: dict[str, int]
     known: dict[str, int]
-    """How many of each kind were here already, and were skipped."""
+    """How many of each kind were here already."""
     cases: tuple[str, ...]
-    """Each clash, and how it was settled."""
+    """Each clash and each change of terms, and what came of it."""
+    updated: dict[str, int] = field(default_factory=dict)
+    """How many of the known ones the bag has changed."""
+    conflicts: int = 0
+    """How many fields in the whole archive now wait to be settled."""
 
 
 class Merge:
     def __init__(self, writer: Writer, bag: Bag) -> None:
         self.writer, self.session, self.bag = writer, writer.session, bag
-        self.added, self.known = Counter[str](), Counter[str]()
         self.cases: list[str] = []
-        self.changed: dict[UUID, tuple[AnyRepository, Any]] = {}
+        self.entries = EntryMerge(writer, bag, self.cases)
         self.new_versions: list[BagVersion] = []
-        self.theirs = {row.id: snapshot(row) for rows in bag.entries.values() for row in rows}
-        self.withdrawn = [id for id, row in self.theirs.items() if row["withdrawn"]]
+        self.erased = False
+        self._withdrawn = [r.id for rows in bag.entries.values() for r in rows if r.withdrawn]
+        self._names = {
+            r.id: names_in(snapshot(r)) for r in bag.entries[Performers] if not r.withdrawn
+        }
+        self._filed_elsewhere: set[tuple[UUID, UUID]] = set()
 
     def rows(self) -> None:
         session, bag = self.session, self.bag
@@ -58,7 +74,7 @@ class Merge:
         self._events()
         repo: AnyRepository
         for repo in (Performers, DanceSets, Movements, Clips):
-            self._entries(repo)
+            self.entries.merge(repo)
         for model in bag.models:
             if not self._is_known("mass model", MassModelRow, model.id):
                 self.writer.add(model)
@@ -66,19 +82,17 @@ class Merge:
                 self.writer.log("merge mass model", model.id, label, seal)
         for version in bag.versions:
             self._version(version)
-        self._references()
+        self.entries.references()
         for repo in (SequenceRepository, Attachments):
-            self._entries(repo)
-        for repo, row in self.changed.values():
-            verb = "withdraw" if row.withdrawn else "merge"  # the details of the first are kept
-            self.writer.log(f"{verb} {repo.kind}", row.id, {"new": snapshot(row)})
-            if repo is not SequenceRepository and repo is not Attachments:
-                link = "id" if repo is Clips else f"{repo.kind}_id"
-                search.index(session, getattr(ClipRow, link) == row.id)
+            self.entries.merge(repo)
+        self._large_files()
+        self.entries.log()
+        self._terms_of_forks()
+        restrictions.rebuild(session)
 
     def _is_known(self, kind: str, table: Any, id: UUID) -> Any:
         mine = self.session.get(table, id)
-        (self.known if mine else self.added)[kind] += 1
+        (self.entries.known if mine else self.entries.added)[kind] += 1
         return mine
 
     def _events(self) -> None:
@@ -89,55 +103,11 @@ class Merge:
             event.position = None
             self.writer.add(event)
         if new:
-            self.writer.log("unpack", None, {"events": len(new)}, self.bag.head)
-
-    def _entries(self, repo: AnyRepository) -> None:
-        rows = self.bag.entries[repo]
-        mine = {row.id: self._is_known(repo.kind, repo.table, row.id) for row in rows}
-        for row in rows:
-            if mine[row.id]:
-                self._reconcile(repo, mine[row.id], row)
-        for row in sorted(rows, key=lambda row: getattr(row, "position", 0)):
-            if not mine[row.id]:
-                self._insert(repo, row)
-
-    def _reconcile(self, repo: AnyRepository, mine: Any, row: Any) -> None:
-        ours, theirs = snapshot(mine), self.theirs[row.id]
-        own = ("revision", *(() if ours.get("reference_id") else ("reference_id",)))
-        differing = [key for key in ours if key not in own and ours[key] != theirs[key]]
-        if not differing or mine.withdrawn or row.withdrawn:
-            return
-        if mine.id.version == 5 and mine.revision == 1:  # starter data that nobody here has edited
-            if row.name != mine.name:
-                row.name = free_name(self.session, repo.table, row.name, "", *repo.scope(row))
-            for key in differing:
-                setattr(mine, key, getattr(row, key))
-            mine.revision, self.changed[mine.id] = row.revision, (repo, mine)
-            self.session.flush()
-        else:
-            fields = ", ".join(key.removesuffix("_id").replace("_", " ") for key in differing)
-            self.cases.append(f"The {repo.kind} '{mine.name}' keeps its local {fields}.")
-
-    def _insert(self, repo: AnyRepository, row: Any) -> None:
-        session, name = self.session, row.name
-        if session.scalar(select(repo.table.id).filter_by(name=name).where(*repo.scope(row))):
-            row.name = free_name(session, repo.table, name, "", *repo.scope(row))
-            self.cases.append(f"The name '{name}' is taken: the bag's {repo.kind} is '{row.name}'.")
-        if repo is Movements:
-            row.reference_id, places = None, select(MovementRow.position).where(*repo.scope(row))
-            if row.position in (taken := set(session.scalars(places))):
-                row.position = max(taken) + 1
-                self.cases.append(f"The movement '{row.name}' comes last, as its place is taken.")
-        elif repo is Clips and row.movement_id:
-            row.set_id = session.get_one(MovementRow, row.movement_id).set_id
-        for dancer in getattr(row, "dancers", ()):
-            if dancer.clip_id and not session.get(ClipRow, dancer.clip_id):
-                dancer.clip_id = None
-        self.writer.add(row)
-        self.changed[row.id] = repo, row
+            details = {"events": len(new), "file_name": file_name(self.bag.folder.resolve())}
+            self.writer.log("unpack", None, details, self.bag.head)
 
     def _version(self, version: BagVersion) -> None:
-        session, row = self.session, version.row
+        session, row, theirs = self.session, version.row, version.row.clip_id
         if mine := self._is_known("version", VersionRow, row.id):
             made = mine.derivation
             if events.version_seal(mine, made, made.inputs, made.companions) != version.seal:
@@ -145,43 +115,55 @@ class Merge:
                     f"The bag's {version.ref} has the id of another version here. Nothing was "
                     "unpacked. Run 'archive verify' on both archives."
                 )
+            self._filed_elsewhere.add((theirs, mine.clip_id))
             return
         before = (id := self.bag.before[row.id]) and session.get_one(VersionRow, id)
         clip = session.get_one(ClipRow, before.clip_id if before else row.clip_id)
         last = session.scalar(select(func.max(VersionRow.number)).filter_by(clip_id=clip.id)) or 0
         if last != (before.number if before else 0) and not clip.withdrawn:
-            name = free_name(session, ClipRow, clip.name)
+            name, clip, last = clip.name, self.entries.fork(clip), 0
             self.cases.append(
-                f"'{clip.name}' has another history here: the bag's {version.ref} starts '{name}'."
+                f"'{name}' has another history here: the bag's {version.ref} starts '{clip.name}'."
             )
-            fresh = {"id": str(uuid4()), "name": name, "revision": 1}
-            clip, last = row_from(ClipRow, snapshot(clip) | fresh), 0
-            self._insert(Clips, clip)
         row.clip_id, row.number = clip.id, last + 1
         self.writer.add(version.derivation, *version.inputs, *version.companions, row)
         self.writer.log("merge version", row.id, events.version_label(row), version.seal)
+        self._filed_elsewhere.add((theirs, clip.id))
         self.new_versions.append(version)
 
-    def _references(self) -> None:
-        for theirs in self.bag.entries[Movements]:
-            mine = self.session.get_one(MovementRow, theirs.id)
-            pinned = self.theirs[theirs.id]["reference_id"]
-            version = pinned and self.session.get(VersionRow, UUID(pinned))
-            held = version and not self.session.get(TombstoneRow, version.derivation.record)
-            if version and held and mine.reference_id is None:
-                mine.reference_id = version.id
-                mine.revision += mine.id not in self.changed
-                self.changed[mine.id] = Movements, mine
+    def _terms_of_forks(self) -> None:
+        """A version may be in one clip here and in another there. New terms must still reach it."""
+        for theirs, ours in sorted(pair for pair in self._filed_elsewhere if pair[0] != pair[1]):
+            merged, clip = self.entries.entries.get(theirs), self.session.get_one(ClipRow, ours)
+            if not merged or clip.withdrawn or (merged.before and merged.known == merged.history):
+                continue
+            if terms := tightened(clip, merged.row):
+                Clips.edit(self.writer, clip, terms)
+                self.cases.append(
+                    f"'{clip.name}' takes the terms of '{merged.row.name}', as it holds versions "
+                    "that the bag has there."
+                )
 
-    def withdrawals(self, allowed: bool) -> bool:
+    def _large_files(self) -> None:
+        for file in large_files(self.session):
+            merged = self.entries.entries.get(file.id)
+            if merged and (copy := self.bag.files.get(file.sha256)) and file.fault(read=False):
+                self.session.get_one(AttachmentRow, file.id).location = str(copy.resolve())
+                self.cases.append(
+                    f"'{file.name}' is too large to store, and is now kept in the bag, at "
+                    f"{copy.resolve()}. If you move it, use 'archive attachment edit --location'."
+                )
+
+    def withdrawals(self, allowed: bool) -> None:
         """What either archive has withdrawn goes, before any of the bag's content is stored."""
         digests = {stone.digest for stone in self.bag.tombstones}
         digests |= self.bag.absent & {row.digest for row in self.new_contents}
-        sweep = Sweep(self.session, self.withdrawn, digests)
+        sweep = Sweep(self.session, self._withdrawn, digests)
         new = {version.row.id: version for version in self.new_versions}
+        added = {id for id, merged in self.entries.entries.items() if not merged.before}
         ours = [ref_of(self.session, id) for id in sweep.versions if id not in new]
         for repo, rows in sweep.rows.items():
-            ours += [f"the {repo.kind} '{r.name}'" for r in rows if r.id not in self.changed]
+            ours += [f"the {repo.kind} '{r.name}'" for r in rows if r.id not in added]
         if ours and not allowed:
             raise ConflictError(
                 f"The bag says that consent was withdrawn for {', '.join(sorted(ours))}. Unpacking "
@@ -195,8 +177,23 @@ class Merge:
             for id in sweep.versions
             if id in new and new[id].derivation.record not in digests
         ]
-        sweep.erase(self.writer, "Withdrawn in one of two archives that were merged.")
-        return bool(sweep.digests)
+        self._names |= {row.id: names_ever(self.session, row.id) for row in sweep.rows[Performers]}
+        self._names = {
+            id: names
+            for id, names in self._names.items()
+            if id in sweep.going and not self._keeps_mentions(id)
+        }
+        self._going, self.erased = sweep.going, bool(sweep.digests)
+        is_kept = any(row.id not in self._names for row in sweep.rows[Performers])
+        mentions = Mentions(self.session, self._names, self._going)
+        sweep.erase(self.writer, MERGED, None if is_kept else mentions)
+
+    def _keeps_mentions(self, performer: UUID) -> bool:
+        ours = select(EventRow).filter_by(subject_id=performer, kind="withdraw performer")
+        told = events.details_of(self.session, self.session.scalars(ours)) | self.bag.told(
+            performer
+        )
+        return any(said.get("keeps_mentions") for said in told.values())
 
     def contents(self, progress: Progress) -> None:
         buried = set(self.session.scalars(select(TombstoneRow.digest)))
@@ -208,11 +205,34 @@ class Merge:
                 if (blob.size, len(blob.chunks)) != (row.size, row.chunks):
                     raise ArchiveError(f"The bag misstates the size of {row.digest[:12]}.")
                 content.put_chunks(self.session, blob)
-        latest = {
-            (version.row.clip_id, bool(version.derivation.file)): version.row
-            for version in self.new_versions
-            if version.derivation.record not in buried
-        }
+        live = [v for v in self.new_versions if v.derivation.record not in buried]
+        latest = {(v.row.clip_id, bool(v.derivation.file)): v.row for v in live}
         for (clip, is_import), last in sorted(latest.items(), key=lambda item: item[1].number):
             features = similar.features_for(unpack_motion(content.get(self.session, last.motion)))
             similar.remember(self.session, clip, last.id, is_import, features)
+        self._log_files(live)
+        named = Mentions(self.session, self._names, self._going).redact(self.writer)
+        bury(self.writer, named, {"reason": MERGED, "versions": []})
+        if self.erased:
+            self._restate()
+        self.erased |= bool(named)
+
+    def _log_files(self, versions: list[BagVersion]) -> None:
+        """So that `identify` knows the bag's BVH files here too."""
+        digests = {Path(path): digest for digest, path in self.bag.files.items()}
+        details = {"file_name": file_name(self.bag.folder.resolve()), "in_bag": True}
+        for version in versions:
+            if digest := digests.get(self.bag.folder / "data" / (version.bvh or "")):
+                self.writer.log("export", version.row.id, details, digest)
+
+    def _restate(self) -> None:
+        """The other archive may have erased our last event about an entry, and sent no copy."""
+        for repo in REPOSITORIES:
+            own = select(func.max(EventRow.position)).where(EventRow.kind.endswith(f" {repo.kind}"))
+            last = select(EventRow).where(EventRow.position.in_(own.group_by(EventRow.subject_id)))
+            erased = last.where(EventRow.details.in_(select(TombstoneRow.digest)))
+            told = events.details_of(self.session, rows := self.session.scalars(erased).all())
+            for event in rows:
+                now = snapshot(self.session.get_one(repo.table, event.subject_id))
+                if told.get(event.digest, {}).get("new") != now:
+                    self.writer.log(f"edit {repo.kind}", event.subject_id, {"old": now, "new": now})

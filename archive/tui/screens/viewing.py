@@ -8,7 +8,7 @@ from textual.widget import Widget
 
 from archive import describe, formatting
 from archive.errors import ArchiveError
-from archive.store.catalog.rights import rights_rows
+from archive.store.access.rights import rights_rows
 from archive.store.graph.versions import Version
 from archive.tui.screen import ArchiveScreen
 from archive.tui.widgets.details import Details

@@ -32,7 +32,7 @@ def _line(state: State) -> Text:
     more = ["…"] if state.changes[SHOWN_CHANGES:] else []
     return Text.assemble(
         text(f"{state.number:3}  ", "bold"),
-        text(f"{state.at.astimezone():%Y-%m-%d %H:%M} {state.user}  ", "dim"),
+        text(f"{state.at.astimezone():%Y-%m-%d %H:%M} {state.by}  ", "dim"),
         text(f"{state.name}  " if state.name else "", CHOSEN),
         text("; ".join([*state.changes[:SHOWN_CHANGES], *more])),
     )

@@ -1,0 +1,64 @@
+"""Terms of access on sets, performers and attachments, and the index of the terms in force."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0002"
+down_revision = "0001"
+
+SORTED_TEXT = sa.Text().with_variant(sa.Text(collation="C"), "postgresql")
+
+# Until now only a clip had terms. They bind its versions, all that was made from those, the clips
+# that hold any of these, and the sequences that pin one.
+BOUND_VERSIONS = """
+    WITH RECURSIVE bound (id, source_id, access) AS (
+        SELECT versions.id, clips.id, clips.access
+        FROM versions JOIN clips ON clips.id = versions.clip_id WHERE clips.access <> 'open'
+        UNION
+        SELECT versions.id, bound.source_id, bound.access
+        FROM bound
+        JOIN derivation_inputs ON derivation_inputs.version_id = bound.id
+        JOIN versions ON versions.derivation_id = derivation_inputs.derivation_id
+    )
+    INSERT INTO restrictions (subject_id, source_id, kind, access)
+    SELECT id, source_id, 'version', access FROM bound
+    UNION
+    SELECT id, id, 'clip', access FROM clips WHERE access <> 'open'
+    UNION
+    SELECT clip_id, source_id, 'clip', access FROM bound JOIN versions ON versions.id = bound.id
+    UNION
+    SELECT sequence_id, source_id, 'sequence', access
+    FROM bound
+    JOIN sequence_steps ON sequence_steps.version_id = bound.id
+    JOIN sequence_dancers ON sequence_dancers.id = sequence_steps.dancer_id
+"""
+
+
+def upgrade() -> None:
+    # Columns are added in place: rebuilding a table would cost SQLite its triggers.
+    for table in ("performers", "dance_sets", "attachments"):
+        op.execute(
+            f"ALTER TABLE {table} ADD COLUMN access TEXT NOT NULL DEFAULT 'open' "
+            f"CONSTRAINT ck_{table}_access CHECK (access IN ('open', 'internal', 'restricted'))"
+        )
+    for table in ("performers", "dance_sets", "attachments", "clips"):
+        op.add_column(table, sa.Column("embargo_until", sa.Text()))
+    op.add_column("performers", sa.Column("consent_until", sa.Text()))
+    op.create_table(
+        "restrictions",
+        sa.Column("subject_id", sa.Uuid(), nullable=False),
+        sa.Column(
+            "source_id", sa.Uuid(), nullable=False, comment="The entry whose terms these are"
+        ),
+        sa.Column("kind", sa.Text(), nullable=False, comment="The subject's"),
+        sa.Column("access", sa.Text(), nullable=False),
+        sa.Column("embargo_until", SORTED_TEXT, comment="The last day that it is held"),
+        sa.Column("consent_until", SORTED_TEXT, comment="The last day of consent"),
+        sa.PrimaryKeyConstraint("subject_id", "source_id", name=op.f("pk_restrictions")),
+        comment="An index: the terms that bind each entry and version, unless open",
+    )
+    op.create_index(op.f("ix_restrictions_kind"), "restrictions", ["kind"])
+    # The server finds whose a piece of content is by these.
+    for table, column in (("events", "details"), ("derivations", "record")):
+        op.create_index(op.f(f"ix_{table}_{column}"), table, [column])
+    op.execute(BOUND_VERSIONS)

@@ -1,0 +1,158 @@
+"""The one way out of the archive. Under the lock, terms are checked, and a file is logged and
+appears. So the log names a file if and only if it was written."""
+
+import secrets
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from uuid import UUID
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from archive.errors import ArchiveError, ConflictError
+from archive.models.attachments import AttachmentRow
+from archive.models.catalogue import ClipRow, PerformerRow
+from archive.models.history import TombstoneRow
+from archive.models.versions import DerivationRow, VersionRow
+from archive.records import Record, Text
+from archive.store.access import restrictions
+from archive.store.access.rights import Rights, rights_of
+from archive.store.db.content import WithdrawnError, among, digest_of
+from archive.store.db.database import Database, UnavailableError
+from archive.store.db.events import Writer
+from archive.store.db.files import check_free, explained, file_name, write_file
+
+Moves = Sequence[tuple[Path, Path]]
+"""Each file or folder that is ready under a hidden name, and the name that it will have."""
+
+
+class ReasonNeededError(ArchiveError):
+    def __init__(self, message: str, field: str | None = "reason") -> None:
+        super().__init__(message, field)
+
+
+class _Reason(Record):
+    reason: Text
+
+
+def stated(reason: str) -> str:
+    return _Reason.of({"reason": reason}).reason
+
+
+@dataclass(frozen=True)
+class Leaving:
+    """The versions and entries that a file shows, and their terms when they were read."""
+
+    ids: frozenset[UUID]
+    rights: Rights
+    bound: restrictions.Bound
+    withdrawn: frozenset[UUID]
+
+    @classmethod
+    def of(cls, session: Session, ids: Iterable[UUID]) -> "Leaving":
+        ids = frozenset(ids)
+        erased = select(VersionRow.id).join(DerivationRow)
+        erased = erased.join(TombstoneRow, TombstoneRow.digest == DerivationRow.record)
+        rows = among(session, erased, VersionRow.id, ids)
+        for table in (ClipRow, PerformerRow, AttachmentRow):
+            rows += among(session, select(table.id).where(table.withdrawn), table.id, ids)
+        bound = dict(restrictions.stored(session, ids))
+        return cls(ids, rights_of(session, ids), bound, frozenset(id for (id,) in rows))
+
+    def need_reason(self, reason: str) -> str:
+        if not (reason := stated(reason)) and self.rights.access == "restricted":
+            raise ReasonNeededError(
+                "This is restricted, or was made from something that is. Say why it leaves the "
+                "archive with --reason, which is logged."
+            )
+        return reason
+
+    def check_again(self, session: Session) -> None:
+        now = Leaving.of(session, self.ids)
+        if now.withdrawn != self.withdrawn:
+            raise WithdrawnError("Consent was withdrawn meanwhile, so nothing was written.")
+        if now != self:
+            raise ConflictError(
+                "Its terms were changed meanwhile, so nothing was written. Run this again."
+            )
+
+
+def hidden_in(folder: Path) -> Path:
+    return folder / f".{secrets.token_hex(6)}.partial"
+
+
+@contextmanager
+def _in_place(moves: Moves) -> Iterator[None]:
+    """If anything fails before the end, all is put back, overwritten files too."""
+    overwritten = []
+    with ExitStack() as undo:
+        for ready, target in moves:
+            with explained(f"{target} cannot be written"):
+                if target.is_file():
+                    overwritten.append(aside := target.replace(hidden_in(target.parent)))
+                    undo.callback(aside.replace, target)
+                undo.callback(ready.replace(target).replace, ready)
+        yield
+        undo.pop_all()
+    for path in overwritten:
+        path.unlink()
+
+
+def release(
+    database: Database, leaving: Leaving, log: Callable[[Writer], object], moves: Moves = ()
+) -> bool:
+    """Returns False if the log cannot be written. What is restricted then does not leave."""
+    try:
+        with ExitStack() as until_committed, database.write() as writer:
+            leaving.check_again(writer.session)
+            log(writer)
+            until_committed.enter_context(_in_place(moves))
+    except UnavailableError as error:
+        if leaving.rights.access == "restricted":
+            raise ArchiveError(f"This is restricted, and it cannot be logged. {error}") from None
+        with database.read() as session:
+            leaving.check_again(session)
+        with _in_place(moves):
+            return False
+    return True
+
+
+def write_logged(
+    database: Database,
+    leaving: Leaving,
+    path: Path,
+    data: bytes,
+    subjects: Sequence[UUID | None],
+    force: bool,
+    reason: str,
+    beside: Mapping[Path, bytes] | None = None,
+    **more: Any,
+) -> bool:
+    """Write a file, after those that belong beside it. Each subject gets an `export` event."""
+    check_free(path, force)
+    digest, reason = digest_of(data), leaving.need_reason(reason)
+    details = {"file_name": file_name(path), "reason": reason, "access": leaving.rights.access}
+    details |= {key: value for key, value in more.items() if value}
+    files = {**(beside or {}), path: data}
+    moves = [(hidden_in(target.parent), target) for target in files]
+
+    def log(writer: Writer) -> None:
+        check_free(path, force)
+        for subject in subjects:
+            writer.log("export", subject, details, digest)
+
+    try:
+        for ready, target in moves:
+            check_free(target, force=True)
+            try:
+                write_file(ready, files[target])
+            except ArchiveError as error:
+                raise ArchiveError(str(error).replace(str(ready), str(target))) from None
+        return release(database, leaving, log, moves)
+    finally:
+        for ready, _ in moves:
+            with suppress(OSError):
+                ready.unlink()

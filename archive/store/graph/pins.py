@@ -1,0 +1,35 @@
+"""The versions that sequences pin."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import Any
+from uuid import UUID
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session, selectinload
+
+from archive.models.sequences import DancerRow, SequenceRow
+
+
+def places_of_pins(fields: Mapping[str, Any]) -> Iterator[tuple[Any, str]]:
+    """Where a sequence names versions, besides its steps' own. Stored, these are ids."""
+    parts = [part for section in fields.get("sections") or () for part in section["parts"]]
+    steps = [step for dancer in fields.get("dancers", ()) for step in dancer["steps"]]
+    places = [(fields, "body"), *((p, "ref") for p in parts), *((e, "arms") for e in parts + steps)]
+    return ((holder, key) for holder, key in places if holder.get(key))
+
+
+def pinned_by(row: SequenceRow) -> set[UUID]:
+    steps = [step for dancer in row.dancers for step in dancer.steps]
+    fields = row.options | {"dancers": [{"steps": [step.options for step in steps]}]}
+    pinned = {UUID(holder[key]) for holder, key in places_of_pins(fields)}
+    return pinned.union(step.version_id for step in steps)
+
+
+def all_sequences(session: Session) -> Sequence[SequenceRow]:
+    whole = selectinload(SequenceRow.dancers).selectinload(DancerRow.steps)
+    return session.scalars(select(SequenceRow).options(whole).order_by(SequenceRow.name)).all()
+
+
+def sequences_with(session: Session, versions: Collection[UUID]) -> tuple[str, ...]:
+    """The names of those that pin any of these versions."""
+    return tuple(r.name for r in all_sequences(session) if not pinned_by(r).isdisjoint(versions))

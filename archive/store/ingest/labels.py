@@ -1,0 +1,90 @@
+"""The terms that come with another archive's export, in the label beside it or inside it."""
+
+import json
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from pydantic import ConfigDict
+
+from archive.errors import ArchiveError
+from archive.records import Name, Record, Text
+from archive.store.access.terms import Access, Terms, tightened
+from archive.store.catalog.entries import Date, TermsFields
+from archive.store.catalog.performers import Performers
+from archive.store.db.events import Writer
+from archive.store.db.files import label_beside, read_file
+
+
+class Label(Record):
+    model_config = ConfigDict(extra="ignore")
+
+    access: Access
+    performers: tuple[Name, ...]
+    rights_holders: tuple[Text, ...] = ()
+    credits: tuple[Text, ...] = ()
+    licences: tuple[Text, ...] = ()
+    consent_scopes: tuple[Text, ...] = ()
+    stated_access: Access | None = None
+    embargo_until: Date | None = None
+    consent_until: Date | None = None
+
+    @property
+    def terms(self) -> Terms:
+        return Terms(self.stated_access or self.access, self.embargo_until, self.consent_until)
+
+    def over(self, given: dict[str, Any]) -> dict[str, Any]:
+        """A new clip's fields. What the user gave stays, unless the label's term is stricter."""
+        own = {
+            "performer": next(iter(self.performers), None),
+            "rights_holder": "; ".join(self.rights_holders),
+            "credit": "; ".join(self.credits),
+            "licence": "; ".join(self.licences),
+        }
+        asked = TermsFields.of(
+            {key: given[key] for key in TermsFields.model_fields if key in given}
+        )
+        return {k: v for k, v in own.items() if v} | given | tightened(asked, self.terms)
+
+    def bind_performers(self, writer: Writer, names: list[str]) -> None:
+        """A consent's scope and end belong to the performer. Neither is ever loosened."""
+        for name in names:
+            row = Performers.find(writer.session, name)
+            changes = tightened(row, Terms(consent_until=self.consent_until))
+            own = [s for s in self.consent_scopes if s.startswith(f"{name}: ")]
+            scopes = own if name in self.performers else self.consent_scopes
+            new = [
+                text
+                for s in scopes
+                if (text := s.removeprefix(f"{name}: ")) not in row.consent_scope
+            ]
+            if new:
+                changes["consent_scope"] = " | ".join(filter(None, [row.consent_scope, *new]))
+            Performers.edit(writer, row, changes)
+
+    def summary(self) -> tuple[str, ...]:
+        parts = [f"access {self.terms.access}"] if self.terms.access != "open" else []
+        parts += [f"an embargo until {self.embargo_until}"] if self.embargo_until else []
+        parts += [f"consent until {self.consent_until}"] if self.consent_until else []
+        parts += [f"the performer {name}" for name in self.performers]
+        return (f"Its label gives {', '.join(parts)}.",) if parts else ()
+
+
+def label_with(path: Path, data: bytes, format: str) -> Label | None:
+    """It counts even if the file was saved again since, as terms outlast an edit."""
+    beside, said = label_beside(path), None
+    try:
+        if beside.is_file():
+            said = json.loads(read_file(beside))
+        elif format == "gltf":
+            from archive.formats.gltf.document import about
+
+            with suppress(ArchiveError):  # the reader says what is wrong with it
+                said = about(data)
+        is_ours = isinstance(said, dict) and {"access", "origin"} <= said.keys()
+        return Label.of(said) if said and is_ours else None
+    except (ArchiveError, ValueError, RecursionError) as error:
+        raise ArchiveError(
+            f"Its label cannot be read, and may hold its terms: {error} Mend {beside.name}, or "
+            "get another copy."
+        ) from None

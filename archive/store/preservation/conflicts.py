@@ -1,0 +1,126 @@
+"""Fields that two archives changed differently. Both values wait until an archivist settles it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+from uuid import UUID
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from archive.errors import ConflictError, InvalidError, NotFoundError
+from archive.formatting import inline
+from archive.models.attachments import AttachmentRow
+from archive.models.history import EventRow
+from archive.models.versions import VersionRow
+from archive.store.access import restrictions
+from archive.store.catalog.registry import REPOSITORIES
+from archive.store.catalog.repository import AnyRepository, snapshot
+from archive.store.db.database import Database
+from archive.store.db.lookup import is_taken, ref_of
+from archive.store.preservation import field_values
+from archive.store.preservation.field_history import Edit, rivals
+
+CONFLICT = "conflict"
+"""The kind of the event that marks an entry as having had one."""
+
+
+@dataclass(frozen=True)
+class Rival:
+    text: str
+    user: str
+    at: datetime | None
+
+
+@dataclass(frozen=True)
+class Conflict:
+    kind: str
+    id: UUID
+    name: str
+    field: str
+    values: tuple[Rival, ...]
+    """The earliest first."""
+
+
+def field_name(field: str) -> str:
+    return field.removesuffix("_id").replace("_", " ")
+
+
+class Conflicts:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def list(self) -> tuple[Conflict, ...]:
+        with self._database.read() as session:
+            return tuple(conflict for conflict, *_ in open_conflicts(session))
+
+    def settle(self, conflict: Conflict, keep: int) -> None:
+        """Keep one of its values, counted from 1. Editing the field settles it too."""
+        if not 1 <= keep <= len(conflict.values):
+            raise InvalidError(f"Keep one of the values 1 to {len(conflict.values)}.", "keep")
+        with self._database.write() as writer:
+            session = writer.session
+            found = [
+                rest for each, *rest in open_conflicts(session, conflict.id) if each == conflict
+            ]
+            if not found:
+                raise ConflictError("That conflict has changed since. Look at the list again.")
+            repo, row, field, edits = found[0]
+            old, value = snapshot(row), edits[keep - 1]["fields"][field]
+            if not field_values.is_here(session, field, value):
+                raise NotFoundError("That value names something that is not in this archive.")
+            with session.no_autoflush:
+                field_values.assign(session, row, field, value)
+                if is_taken(
+                    session, repo.table, row.name, repo.table.id != row.id, *repo.scope(row)
+                ):
+                    raise ConflictError(
+                        f"Another {repo.kind} is named '{row.name}'. Rename it first."
+                    )
+            row.revision += 1
+            restrictions.entry_saved(session, row)
+            details = {"old": old, "new": snapshot(row), "settled": [field]}
+            writer.log(f"edit {repo.kind}", row.id, details)
+            repo.saved(writer, row)
+
+
+def open_conflicts(session: Session, only: UUID | None = None) -> Iterator[tuple[Any, ...]]:
+    """Each with its repository, row, field and edits."""
+    marked = select(EventRow.subject_id).filter_by(kind=CONFLICT)
+    marked = marked.filter_by(subject_id=only) if only else marked
+    repo: AnyRepository
+    for repo in REPOSITORIES:
+        query = select(repo.table).where(repo.table.id.in_(marked), ~repo.table.withdrawn)
+        rows = session.scalars(query.order_by(repo.table.name)).all()
+        histories = field_values.histories(session, repo, [row.id for row in rows])
+        for row in rows:
+            for field in sorted(field_values.conflicting(histories[row.id])):
+                edits = rivals(histories[row.id])[field]
+                values = tuple(_rival(session, field, edit) for edit in edits)
+                conflict = Conflict(repo.kind, row.id, row.name, field_name(field), values)
+                yield conflict, repo, row, field, edits
+
+
+def _rival(session: Session, field: str, edit: Edit) -> Rival:
+    at = datetime.fromisoformat(edit["at"]) if edit["at"] else None
+    return Rival(_in_words(session, field, edit["fields"][field]), edit["user"], at)
+
+
+def _in_words(session: Session, field: str, value: Any) -> str:
+    if value in (None, "", []):
+        return ""
+    if field == "filing":
+        return "/".join(filter(None, (_in_words(session, *link) for link in value.items())))
+    if field == "arrangement":
+        steps = [step["version_id"] for dancer in value["dancers"] for step in dancer["steps"]]
+        steps += [part.get("ref") for each in value.get("sections", ()) for part in each["parts"]]
+        refs = ", ".join(_in_words(session, "body", id) for id in steps if id)
+        return f"{len(value['dancers'])} dancers, {len(value.get('sections', ()))} sections: {refs}"
+    tables = field_values.LINKS | {"body": VersionRow, "music": AttachmentRow}
+    if field not in tables:
+        return inline(value)
+    row: Any = session.get(tables[field], UUID(value))
+    if not row:
+        return f"{value[:8]}, which is not here"
+    return ref_of(session, row.id) if isinstance(row, VersionRow) else str(row.name)

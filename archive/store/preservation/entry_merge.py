@@ -1,0 +1,190 @@
+"""Merges a bag's catalogue entries into the archive's, field by field."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
+from uuid import UUID, uuid4
+
+from sqlalchemy import select
+
+from archive.models.catalogue import ClipRow, MovementRow
+from archive.store.access.terms import Terms, tightened
+from archive.store.catalog import search
+from archive.store.catalog.clips import Clips
+from archive.store.catalog.entries import PERSONAL_DETAILS
+from archive.store.catalog.movements import Movements
+from archive.store.catalog.performers import Performers
+from archive.store.catalog.repository import AnyRepository, row_from, snapshot
+from archive.store.db.events import Writer
+from archive.store.db.lookup import free_name, is_taken
+from archive.store.preservation import field_values
+from archive.store.preservation.bag_reading import Bag
+from archive.store.preservation.conflicts import CONFLICT, field_name
+from archive.store.preservation.field_history import History, fields_of, merged, rivals
+
+LOCAL_LABELS = ("name", "position", "location")
+"""An archive may have its own, as when a name is taken. Only a new edit replaces that."""
+
+
+@dataclass
+class Merged:
+    repo: AnyRepository
+    row: Any
+    theirs: dict[str, Any]
+    before: dict[str, Any] | None
+    """None for an entry that is new here."""
+    known: History
+    history: History
+
+
+class EntryMerge:
+    def __init__(self, writer: Writer, bag: Bag, cases: list[str]) -> None:
+        self.writer, self.session, self.bag, self.cases = writer, writer.session, bag, cases
+        self.entries: dict[UUID, Merged] = {}
+        self.added, self.known, self.updated = Counter[str](), Counter[str](), Counter[str]()
+        self.counts = self.added, self.known, self.updated
+
+    def merge(self, repo: AnyRepository) -> None:
+        """All but a movement's reference, which must wait for the versions."""
+        rows = self.bag.entries[repo]
+        theirs = {row.id: snapshot(row) for row in rows}
+        here = {row.id: own for row in rows if (own := self.session.get(repo.table, row.id))}
+        histories, names = field_values.histories(self.session, repo, here), {}
+        for id, row in here.items():
+            self.known[repo.kind] += 1
+            if row.withdrawn or theirs[id]["withdrawn"]:
+                continue
+            history = merged(histories[id], self.bag.history(id))
+            each = self.entries[id] = Merged(
+                repo, row, theirs[id], snapshot(row), histories[id], history
+            )
+            changes = self._changes(each)
+            if "name" in changes or (repo is Movements and "set_id" in changes):
+                # Two entries may have swapped names, so all give theirs up before any takes one.
+                names[id], changes["name"] = changes.get("name", row.name), uuid4().hex
+            self._assign(each, changes)
+        for id, name in names.items():
+            self._name(repo, here[id], name)
+            self.session.flush()
+        for row in sorted(rows, key=lambda row: getattr(row, "position", 0)):
+            if row.id not in here:
+                self.added[repo.kind] += 1
+                self.insert(repo, row, self.bag.history(row.id))
+
+    def insert(self, repo: AnyRepository, row: Any, history: History) -> None:
+        session, theirs = self.session, snapshot(row)
+        self._name(repo, row, row.name)
+        if repo is Movements:
+            row.reference_id, places = None, select(MovementRow.position).where(*repo.scope(row))
+            if row.position in (taken := set(session.scalars(places))):
+                row.position = max(taken) + 1
+                self.cases.append(f"The movement '{row.name}' comes last, as its place is taken.")
+        elif repo is Clips and row.movement_id:
+            row.set_id = session.get_one(MovementRow, row.movement_id).set_id
+        for dancer in getattr(row, "dancers", ()):
+            if dancer.clip_id and not session.get(ClipRow, dancer.clip_id):
+                dancer.clip_id = None
+        self.writer.add(row)
+        self.entries[row.id] = Merged(repo, row, theirs, None, history, history)
+
+    def fork(self, clip: ClipRow) -> ClipRow:
+        """A new clip with the same description and terms."""
+        name = free_name(self.session, ClipRow, clip.name)
+        row = row_from(ClipRow, snapshot(clip) | {"id": str(uuid4()), "name": name, "revision": 1})
+        edit = {"user": self.writer.actor, "at": self.writer.now.isoformat(timespec="microseconds")}
+        history: Any = {row.id.hex[:16]: edit | {"fields": fields_of(Clips, snapshot(row))}}
+        self.insert(Clips, row, history)
+        return row
+
+    def references(self) -> None:
+        for each in self.entries.values():
+            if each.repo is Movements:
+                self._assign(each, self._changes(each, references=True))
+
+    def _name(self, repo: AnyRepository, row: Any, name: str) -> None:
+        others = repo.table.id != row.id, *repo.scope(row)
+        if is_taken(self.session, repo.table, name, *others):
+            row.name = free_name(self.session, repo.table, name, "", *others)
+            self.cases.append(f"The name '{name}' is taken: the bag's {repo.kind} is '{row.name}'.")
+        else:
+            row.name = name
+
+    def _changes(self, each: Merged, references: bool = False) -> dict[str, Any]:
+        def values(history: History) -> dict[str, list[Any]]:
+            return {f: [e["fields"][f] for e in edits] for f, edits in rivals(history).items()}
+
+        now, known, changes = fields_of(each.repo, snapshot(each.row)), values(each.known), {}
+        for field, own in values(each.history).items():
+            is_kept = field in LOCAL_LABELS and own == known.get(field)
+            if is_kept or (field == "reference_id") != references:
+                continue
+            if usable := [v for v in own if field_values.is_here(self.session, field, v)]:
+                changes[field] = field_values.chosen(self.session, field, usable)
+        if each.repo is Performers and self.bag.is_shared:
+            changes = self._shared(each, known)
+        return {field: value for field, value in changes.items() if value != now.get(field)}
+
+    def _shared(self, each: Merged, known: dict[str, Any]) -> dict[str, Any]:
+        """A bag for sharing has no history of its performers. So it can loosen no term, and
+        replaces nothing that was written here."""
+        theirs, changes = fields_of(Performers, each.theirs), {}
+        for field in theirs.keys() - {*PERSONAL_DETAILS, *Terms._fields, "name"}:
+            if field not in known and each.theirs["revision"] >= each.row.revision:
+                changes[field] = theirs[field]
+        if (scope := theirs["consent_scope"]) != changes.get(
+            "consent_scope", each.row.consent_scope
+        ):
+            self.cases.append(f"The bag gives '{each.row.name}' another scope of consent: {scope}")
+        return changes
+
+    def _assign(self, each: Merged, changes: dict[str, Any]) -> None:
+        for field, value in changes.items():
+            field_values.assign(self.session, each.row, field, value)
+        field_values.take_render_clips(self.session, each.row, each.theirs)
+        self.session.flush()
+
+    def log(self) -> None:
+        moved = []
+        for id, each in self.entries.items():
+            repo, row = each.repo, each.row
+            changed = snapshot(row) != each.before
+            if changed and each.before:
+                row.revision = max(row.revision + 1, each.theirs["revision"])
+                self.updated[repo.kind] += 1
+                moved += [row] if repo is Movements else []
+            if not changed and each.history == each.known:
+                continue
+            if row.withdrawn:  # the details of this kind of event are kept
+                self.writer.log(f"withdraw {repo.kind}", id, {"new": snapshot(row)})
+                continue
+            old = {"old": each.before} if each.before else {}
+            self.writer.log(
+                f"merge {repo.kind}", id, old | {"new": snapshot(row), "edits": each.history}
+            )
+            self._tell(each)
+            if changed and (repo is Clips or repo.kind in search.NAMED):
+                link = "id" if repo is Clips else f"{repo.kind}_id"
+                search.index(self.session, getattr(ClipRow, link) == id)
+        for row in moved:
+            Movements.take_clips(self.writer, row)
+        for row in self.bag.entries[Performers] if self.bag.is_shared else ():
+            own = self.session.get_one(Performers.table, row.id)
+            if not own.withdrawn and (terms := tightened(own, row)):
+                Performers.edit(self.writer, own, terms)
+
+    def _tell(self, each: Merged) -> None:
+        about, now = f"The {each.repo.kind} '{each.row.name}'", rivals(each.history)
+        if fields := field_values.conflicting(each.history):
+            self.writer.log(CONFLICT, each.row.id, {"fields": fields})
+            names = ", ".join(map(field_name, fields))
+            self.cases.append(
+                f"{about} was changed on both sides. Both values are kept of: {names}."
+            )
+        before = fields_of(each.repo, each.before) if each.before else {}
+        for term in (term for term in Terms._fields if term in before):
+            value, words = getattr(each.row, term), field_name(term)
+            if len(now.get(term, ())) > 1 and now[term] != rivals(each.known).get(term):
+                self.cases.append(f"{about} takes the stricter {words} of the two: {value}.")
+            elif value != before[term]:
+                change = f"from {before[term] or 'none'} to {value or 'none'}"
+                self.cases.append(f"{about} has its {words} changed by the bag, {change}.")

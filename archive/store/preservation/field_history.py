@@ -1,0 +1,117 @@
+"""Which edit gave each field of an entry its value, as far as one archive knows.
+
+This is what makes a merge three-way. An archive's history of an entry holds every edit that it
+has seen, each with the fields that no later edit has replaced. What one side has seen and
+replaced is gone, and what it has not seen arrives. A field that is left in two edits with two
+values is a conflict. The result does not depend on the order of the merges.
+"""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, TypedDict
+
+from archive.store.catalog.repository import AnyRepository, unstated
+from archive.store.db.content import canonical, digest_of
+from archive.store.db.events import json_value
+
+Json = dict[str, Any]
+BOOKKEEPING = ("id", "revision", "withdrawn")
+ARRANGEMENT = ("sections", "groups")
+
+
+class Edit(TypedDict):
+    user: str
+    at: str
+    fields: Json
+
+
+History = dict[str, Edit]
+"""By the start of the digest of the edit's event."""
+
+
+def fields_of(repo: AnyRepository, snapshot: Mapping[str, Any]) -> Json:
+    """What is merged one by one. Parts that make sense only together are one field."""
+    fields = {k: v for k, v in {**unstated(repo.table), **snapshot}.items() if k not in BOOKKEEPING}
+    if repo.kind == "clip":
+        fields["filing"] = {key: fields.pop(key) for key in ("set_id", "movement_id")}
+    elif repo.kind == "sequence":
+        options = {"body": None, **fields.pop("options")}
+        dancers = [dancer | {"clip_id": None} for dancer in fields.pop("dancers")]
+        arrangement = {key: options.pop(key) for key in ARRANGEMENT if key in options}
+        fields |= options | {"arrangement": arrangement | {"dancers": dancers}}
+    return fields
+
+
+def merged(ours: History, theirs: History) -> History:
+    both = ours | theirs
+    for id in ours.keys() & theirs.keys():
+        kept = {k: v for k, v in ours[id]["fields"].items() if k in theirs[id]["fields"]}
+        both[id] = {**ours[id], "fields": kept}
+    return both
+
+
+def rivals(history: History) -> dict[str, list[Edit]]:
+    """For each field, an edit for each of its values, the earliest first."""
+    found: dict[str, list[Edit]] = {}
+    for _, edit in sorted(history.items(), key=lambda item: (item[1]["at"], item[0])):
+        for field, value in edit["fields"].items():
+            if all(other["fields"][field] != value for other in found.setdefault(field, [])):
+                found[field].append(edit)
+    return found
+
+
+def history_of(repo: AnyRepository, events: Iterable[Any], told: Mapping[str, Json]) -> History:
+    """From the events about one entry in one archive's log, and their details by digest."""
+    changes = tuple(f"{verb} {repo.kind}" for verb in ("add", "edit", "merge"))
+    events = [event for event in events if event.kind in changes and event.digest in told]
+    history: History = {}
+    before: Json | None = None
+    for event in sorted((e for e in events if e.position), key=lambda event: event.position):
+        said = told[event.digest]
+        if "edits" in said:
+            history = said["edits"]
+        else:
+            is_starter = event.subject_id.version == 5 and before and before["revision"] == 1
+            if event.kind.startswith("merge") and (before is None or is_starter):
+                history, before = _before_first_release_merge(repo, event, events, told)
+            history = _edited(repo, history, event, said.get("old", before), said)
+        before = said["new"]
+    return history
+
+
+def _before_first_release_merge(
+    repo: AnyRepository, merge: Any, events: list[Any], told: Mapping[str, Json]
+) -> tuple[History, Json | None]:
+    """That release copied a row and noted no edits. They are in the events that came with it."""
+    history: History = {}
+    before, revision = None, told[merge.digest]["new"]["revision"]
+    theirs = [(told[e.digest], e) for e in events if not e.position and "merge" not in e.kind]
+    for said, event in sorted(theirs, key=lambda pair: (pair[0]["new"]["revision"], pair[1].at)):
+        is_next = said.get("old") == before or before is None
+        if is_next and said["new"]["revision"] <= revision:
+            history, before = _edited(repo, history, event, before, said), said["new"]
+    return history, before
+
+
+def _edited(
+    repo: AnyRepository, history: History, event: Any, old: Json | None, said: Json
+) -> History:
+    was, now = fields_of(repo, old) if old else {}, fields_of(repo, said["new"])
+    settled = said.get("settled", ())
+    fields = {k: v for k, v in now.items() if k not in was or was[k] != v or k in settled}
+    if not fields:
+        return history
+    id, edit = (
+        event.digest[:16],
+        Edit(user=event.actor, at=str(json_value(event.at)), fields=fields),
+    )
+    if event.kind.startswith("add") and event.subject_id.version == 5:
+        # Every archive adds the starter data for itself, and it is one edit all the same.
+        id, edit = (
+            f"starter {digest_of(canonical(fields))[:8]}",
+            Edit(user="", at="", fields=fields),
+        )
+    replaced: History = {
+        known: {**each, "fields": {k: v for k, v in each["fields"].items() if k not in fields}}
+        for known, each in history.items()
+    }
+    return replaced | {id: edit}

@@ -1,0 +1,196 @@
+"""Withdrawn consent: erases clips or a performer, with all that was made from them."""
+
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+from uuid import UUID
+
+from sqlalchemy import delete, false, insert, select
+from sqlalchemy.orm import Session
+
+from archive.models.attachments import AttachmentRow
+from archive.models.catalogue import ClipRow, MovementRow, PerformerRow
+from archive.models.history import ChunkRow, EventRow, TombstoneRow
+from archive.models.indexes import FeatureRow
+from archive.models.versions import DerivationRow, MassModelRow, VersionRow
+from archive.store.access import restrictions
+from archive.store.audit import log
+from archive.store.catalog import search
+from archive.store.catalog.attachments import Attachments
+from archive.store.catalog.clips import Clips
+from archive.store.catalog.movements import Movements
+from archive.store.catalog.performers import Performers
+from archive.store.catalog.repository import AnyRepository, snapshot
+from archive.store.db import events
+from archive.store.db.content import among, batches
+from archive.store.db.events import Writer
+from archive.store.db.lookup import ref_of
+from archive.store.graph.captions import who
+from archive.store.graph.lineage import ancestors, descendants
+from archive.store.graph.pins import sequences_with
+from archive.store.graph.versions import companion_files
+from archive.store.preservation.mentions import Mentions, names_ever, stand_in
+
+
+@dataclass(frozen=True)
+class Withdrawal:
+    """What goes, by the names that it had, and what is beyond the archive's reach."""
+
+    versions: tuple[str, ...]
+    clips: tuple[str, ...]
+    performers: tuple[str, ...]
+    attachments: tuple[str, ...]
+    mass_models: int
+    kept: tuple[str, ...]
+    """Content that stays, as a version or attachment that is not withdrawn has it too."""
+    sequences: tuple[str, ...]
+    """Those that are left with a step that cannot be played."""
+    copies: tuple[str, ...]
+    """Files outside the archive: exports, sheets, bags, and attachments too large to store."""
+    mentions: tuple[str, ...]
+    """Other entries whose text names the performer. The name is erased from them."""
+    logged_mentions: int = 0
+    """Events about other entries whose details name the performer. It is erased from these too."""
+    frozen_mentions: tuple[str, ...] = ()
+    """Other versions whose note or file name has the name. It goes only if they are withdrawn."""
+
+
+def _among(session: Session, query: Any, column: Any, values: Iterable[Any]) -> list[Any]:
+    return [row[0] for row in among(session, query, column, values)]
+
+
+def bury(writer: Writer, digests: Collection[str], details: dict[str, Any]) -> None:
+    """Erase content for good, under tombstones that one event seals."""
+    if not digests:
+        return
+    event = writer.log("withdraw", None, details, events.tombstones_seal(digests))
+    stones = [{"digest": digest, "event": event.digest} for digest in digests]
+    writer.session.execute(insert(TombstoneRow), stones)
+    for some in batches(digests):
+        writer.session.execute(delete(ChunkRow).where(ChunkRow.digest.in_(some)))
+
+
+class Sweep:
+    """Finds all that must go, and is not gone yet. Past withdrawals count as reasons too, so
+    whatever a bag brings back is caught by the same sweep."""
+
+    def __init__(self, session: Session, ids: Collection[UUID], digests: Collection[str]) -> None:
+        self.session = session
+        buried = set(session.scalars(select(TombstoneRow.digest)))
+        named = buried | set(digests)
+
+        def entries(table: Any, *also: Iterable[UUID]) -> set[UUID]:
+            withdrawn = set(session.scalars(select(table.id).where(table.withdrawn)))
+            return withdrawn.union(_among(session, select(table.id), table.id, ids), *also)
+
+        performers = entries(PerformerRow)
+        clips = entries(
+            ClipRow, _among(session, select(ClipRow.id), ClipRow.performer_id, performers)
+        )
+        holds, clip_of = self._contents()
+        roots = [id for id in holds if clip_of[id] in clips or holds[id] & named]
+        gone = {id for some in batches(roots) for id in session.scalars(descendants(some))}
+        clips |= {clip_of[id] for id in gone} - {clip_of[id] for id in holds.keys() - gone}
+        files, of = select(AttachmentRow.id), AttachmentRow
+        attachments = entries(
+            AttachmentRow,
+            _among(session, files, of.clip_id, clips),
+            _among(session, files, of.performer_id, performers),
+            _among(session, files, of.sha256, named),
+        )
+        holds |= {id: {sha256} for id, sha256 in session.execute(select(of.id, of.sha256))}
+        doomed = set().union(*(holds[id] for id in gone | attachments)) - named
+        self.holders = {id for id in holds.keys() - gone - attachments if holds[id] & doomed}
+        doomed -= set().union(*(holds[id] for id in self.holders))
+        self.models = set(
+            _among(session, select(MassModelRow.record), MassModelRow.performer_id, performers)
+        ).difference(buried)
+
+        told = select(EventRow).where(~EventRow.kind.startswith("withdraw"))
+        said = _among(session, told, EventRow.subject_id, performers | clips | attachments)
+        shown = told.where(EventRow.kind.in_(("export", "view", events.REDACT)))
+        said += _among(session, shown, EventRow.subject_id, gone)
+        self.going = performers | clips | attachments | gone
+        self.exports = [e for e in said if e.kind == "export" and e.details not in buried]
+        self.digests = (doomed | self.models | named | {e.details for e in said}) - buried
+
+        live = select(VersionRow.id).join(DerivationRow)
+        live = live.where(DerivationRow.record.not_in(select(TombstoneRow.digest)))
+        self.versions: list[UUID] = _among(session, live, VersionRow.id, gone)
+        self.rows: dict[AnyRepository, list[Any]] = {
+            repo: _among(session, select(repo.table).filter_by(withdrawn=False), repo.table.id, of)
+            for repo, of in ((Attachments, attachments), (Clips, clips), (Performers, performers))
+        }
+
+    def _contents(self) -> tuple[dict[UUID, set[str]], dict[UUID, UUID]]:
+        """For each version, the digests that it holds, and its clip."""
+        holds, clip_of = {}, {}
+        own = VersionRow.motion, DerivationRow.record, DerivationRow.file
+        versions = select(VersionRow.id, VersionRow.clip_id, *own).join(DerivationRow)
+        for id, clip, *digests in self.session.execute(versions):
+            holds[id], clip_of[id] = set(filter(None, digests)), clip
+        beside = companion_files()
+        for digest, id in self.session.execute(beside):
+            holds[id].add(digest)
+        return holds, clip_of
+
+    def mentions(self) -> Mentions:
+        names = {row.id: names_ever(self.session, row.id) for row in self.rows[Performers]}
+        return Mentions(self.session, names, self.going)
+
+    def describe(self, mentions: Mentions) -> Withdrawal:
+        session, files = self.session, self.rows[Attachments]
+        names = [sorted(row.name for row in self.rows[s]) for s in (Clips, Performers, Attachments)]
+        holders = [
+            f"the attachment '{row.name}'"
+            if (row := session.get(AttachmentRow, id))
+            else ref_of(session, id)
+            for id in self.holders
+        ]
+        copies = self._copies()
+        return Withdrawal(
+            tuple(sorted(ref_of(session, id) for id in self.versions)),
+            *(tuple(names[0]), tuple(names[1]), tuple(names[2])),
+            len(self.models),
+            tuple(f"A file or motion that {holder} holds too" for holder in sorted(holders)),
+            sequences_with(session, self.versions),
+            tuple(sorted({*copies, *(row.location for row in files if not row.stored)})),
+            tuple(f"{repo.kind} '{row.name}'" for repo, row, _ in mentions.entries()),
+            sum(1 for _ in mentions.events()),
+            tuple(sorted(mentions.frozen())),
+        )
+
+    def _copies(self) -> Iterator[str]:
+        """A sheet, a bag or a lineage is logged once, and not for each entry that it shows."""
+        session, ids = self.session, [row.id for rows in self.rows.values() for row in rows]
+        times = _among(session, select(EventRow.at), EventRow.subject_id, [*ids, *self.versions])
+        since = select(EventRow).where(EventRow.at >= min(times) if times else false())
+        whole = since.where(EventRow.kind.in_(("pack", "unpack", "export")))
+        left = [*self.exports, *session.scalars(whole.filter_by(subject_id=None))]
+        above = {id for some in batches(self.versions) for id in session.scalars(ancestors(some))}
+        drawn = _among(session, since.filter_by(kind="export"), EventRow.subject_id, above)
+        lineages = [e for e in log.events_from(session, drawn) if e.details.get("lineage")]
+        for e in (*log.events_from(session, left), *lineages):
+            if not e.details.get("in_bag"):
+                name = e.details.get("file_name", "a file")
+                yield f"{name} ({e.kind} by {who(e.user, e.database_role)}, {e.at:%Y-%m-%d})"
+
+    def erase(self, writer: Writer, reason: str, mentions: Mentions | None) -> None:
+        session, named = self.session, mentions.redact(writer) if mentions else set()
+        details = {"reason": reason, "versions": [str(id) for id in self.versions]}
+        bury(writer, self.digests | named, mentions.without(details) if mentions else details)
+        for ids in batches(self.versions):
+            session.execute(delete(FeatureRow).where(FeatureRow.version_id.in_(ids)))
+        for repo, rows in self.rows.items():
+            for row in rows:
+                blank = repo.fields.of({"name": stand_in(row.id), "retired": True})
+                repo.write(session, row, blank.model_dump(mode="json"))
+                row.withdrawn, row.revision = True, row.revision + 1
+                kept = {"keeps_mentions": True} if repo is Performers and not mentions else {}
+                writer.log(f"withdraw {repo.kind}", row.id, {"new": snapshot(row)} | kept)
+                search.index(session, ClipRow.id == row.id)
+        for row in _among(session, select(MovementRow), MovementRow.reference_id, self.versions):
+            Movements.edit(writer, row, {"reference": None})
+            for clip in session.scalars(select(ClipRow).filter_by(movement_id=row.id)).all():
+                Movements.pin_reference(writer, clip)
+        restrictions.rebuild(session)
