@@ -3,14 +3,20 @@
 import hashlib
 import logging
 import os
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Mapping
+from itertools import accumulate
 from pathlib import Path
+from unicodedata import normalize
 
 import bagit
 
 from archive.errors import ArchiveError
 
 MANIFEST = "manifest-sha256.txt"
+BLOCK_BYTES = 2**20
+NOT_TEXT = r"\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff"
+"""Controls, line breaks and surrogates. BagIt and sha256sum share no way to escape them."""
 
 
 class BagWriter:
@@ -18,28 +24,65 @@ class BagWriter:
 
     def __init__(self, folder: Path) -> None:
         self.folder, self._payload, self._bytes = folder, dict[str, str](), 0
+        self._spellings: dict[str, str] = {}
 
-    def add(self, name: str, data: bytes) -> None:
-        self._payload[f"data/{name}"] = self._write(f"data/{name}", data)
-        self._bytes += len(data)
+    def add(self, name: str, data: bytes) -> str:
+        """Returns the SHA-256."""
+        return self._add(name, [data])
+
+    def copy(self, name: str, source_path: Path) -> str:
+        """Add a file of any size, a block at a time. Returns the SHA-256 of what was written."""
+        with source_path.open("rb") as source:
+            return self._add(name, iter(lambda: source.read(BLOCK_BYTES), b""))
 
     def close(self, info: Mapping[str, str]) -> None:
         info = {**info, "Payload-Oxum": f"{self._bytes}.{len(self._payload)}"}
         tags = {
             "bagit.txt": "BagIt-Version: 1.0\nTag-File-Character-Encoding: UTF-8\n",
-            "bag-info.txt": "".join(f"{k}: {' '.join(v.split())}\n" for k, v in info.items()),
+            "bag-info.txt": "".join(f"{key}: {_one_line(text)}\n" for key, text in info.items()),
             MANIFEST: _manifest(self._payload),
         }
-        digests = {name: self._write(name, text.encode()) for name, text in tags.items()}
-        self._write(f"tag{MANIFEST}", _manifest(digests).encode())
+        digests = {name: self._write(name, [text.encode()]) for name, text in tags.items()}
+        self._write(f"tag{MANIFEST}", [_manifest(digests).encode()])
 
-    def _write(self, name: str, data: bytes) -> str:
+    def _add(self, name: str, blocks: Iterable[bytes]) -> str:
+        self._claim(name)
+        path = f"data/{name}"
+        self._payload[path] = self._write(path, blocks)
+        self._bytes += (self.folder / path).stat().st_size
+        return self._payload[path]
+
+    def _claim(self, name: str) -> None:
+        """Refuse a name that would spoil the bag, here or on the disk that it is copied to."""
+        parts = name.split("/")
+        if (
+            re.search(rf"[{NOT_TEXT}%\\]", name)
+            or name != normalize("NFC", name)  # the only form that the library finds on any disk
+            or any(not part or part[-1] == "." or part != part.strip() for part in parts)
+        ):
+            raise ArchiveError(f"A bag cannot hold a file named {name!r}. Rename it.")
+        for path in accumulate(parts, "{}/{}".format):
+            folded = normalize("NFD", normalize("NFD", path).casefold())
+            if (other := self._spellings.setdefault(folded, path)) != path:
+                raise ArchiveError(
+                    f"A bag cannot hold both {other!r} and {path!r}, which some disks take for "
+                    "one name. Rename one."
+                )
+
+    def _write(self, name: str, blocks: Iterable[bytes]) -> str:
         (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
+        digest = hashlib.sha256()
         with (self.folder / name).open("xb") as file:
-            file.write(data)
+            for block in blocks:
+                file.write(block)
+                digest.update(block)
             file.flush()
             os.fsync(file.fileno())
-        return hashlib.sha256(data).hexdigest()
+        return digest.hexdigest()
+
+
+def _one_line(text: str) -> str:
+    return " ".join(re.sub(f"[{NOT_TEXT}]", " ", text).split())
 
 
 def _manifest(digests: Mapping[str, str]) -> str:

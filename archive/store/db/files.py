@@ -4,6 +4,7 @@ import hashlib
 import os
 import re
 import secrets
+import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -13,19 +14,22 @@ from archive.errors import ArchiveError
 from archive.store.db.lookup import tidy
 
 DATABASE_MAGIC = b"SQLite format 3\0"
+CONTROLS = r"\x00-\x1f\x7f-\x9f\u2028\u2029"
+"""Control characters, and the two line breaks that Unicode has besides."""
 
 
 def file_name(path: Path) -> str:
     """The file's name as text that can be stored and shown."""
-    return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", tidy(path.name))
+    return re.sub(f"[{CONTROLS}]", " ", tidy(path.name)).strip()
 
 
 def safe_name(name: str) -> str:
-    """A name of ours as the name of a file, on any system."""
-    name = re.sub(r'[\x00-\x1f<>:"/\\|?*%]', "_", name).strip(". ")
+    """A name of ours as the name of a file, on any system and in a bag's manifest."""
+    name = re.sub(rf'[{CONTROLS}\ud800-\udfff<>:"/\\|?*%]', "_", name)
+    name = re.sub(r"^[.\s]+|[.\s]+$", "", unicodedata.normalize("NFC", name))
     name = re.sub(r"(?i)^(con|prn|aux|nul|com\d|lpt\d)(?=\.|$)", r"\1_", name)
     stem, suffix = (name[:-10], name[-10:])
-    return stem.encode()[:180].decode(errors="ignore") + suffix or "_"
+    return unicodedata.normalize("NFC", stem.encode()[:180].decode(errors="ignore") + suffix) or "_"
 
 
 def label_beside(path: Path) -> Path:
