@@ -3,11 +3,13 @@
 from typing import TYPE_CHECKING, Any
 
 from archive.errors import ArchiveError, ConflictError, InvalidError, NotFoundError
+from archive.release import VERSION
 
 if TYPE_CHECKING:
     from archive.store.archive import Archive
     from archive.store.db.workers import Workers
 
+__version__ = VERSION
 __all__ = ["Archive", "ArchiveError", "ConflictError", "InvalidError", "NotFoundError", "Workers"]
 
 

@@ -6,6 +6,7 @@ from importlib import import_module
 import click
 
 from archive.operations import OPERATIONS
+from archive.release import VERSION
 
 EDITS = {name: text for name, text in OPERATIONS.items() if name not in ("import", "arrange")}
 SECTIONS: dict[str, dict[str, tuple[str, str]]] = {  # name: its module here, and its summary
@@ -92,7 +93,7 @@ class LazyGroup(click.Group):
 @click.option("--db", metavar="PATH|URL", help="The archive: a file or a postgresql:// URL.")
 @click.option("--user", metavar="NAME", help="Who acts.")
 @click.option("--lang", type=click.Choice(["en", "zh"], False), help="The terminal UI's language.")
-@click.version_option(package_name="dance-motion-archive")
+@click.version_option(VERSION)
 @click.pass_context
 def cli(context: click.Context, db: str | None, user: str | None, lang: str | None) -> None:
     """A motion archive for folk dance. With no command, it opens the terminal UI.

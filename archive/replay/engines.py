@@ -11,6 +11,7 @@ from platform import python_version
 from zipfile import ZipFile, ZipInfo
 
 from archive.errors import ArchiveError
+from archive.release import VERSION
 
 PACKAGES = ("engine", "operations", "formats")
 FROZEN = Path(__file__).with_name("frozen")
@@ -53,8 +54,8 @@ def live_digest() -> str:
 
 @cache
 def libraries() -> dict[str, str]:
-    versions = {name: metadata.version(name) for name in ("dance-motion-archive", "numpy", "scipy")}
-    return versions | {"python": python_version()}
+    versions = {name: metadata.version(name) for name in ("numpy", "scipy")}
+    return {"dance-motion-archive": VERSION, **versions, "python": python_version()}
 
 
 @cache

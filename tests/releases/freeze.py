@@ -3,12 +3,15 @@
 import hashlib
 import io
 import os
+import re
 import subprocess
 import sys
 import tarfile
 import tempfile
+import zipfile
 from pathlib import Path
 
+from archive.release import VERSION
 from archive.replay.engines import FROZEN, PINS, engine_zip
 from tests.releases.specimen import KEPT
 from tests.releases.surface import ROOT
@@ -16,6 +19,18 @@ from tests.releases.surface import ROOT
 
 def git(*words):
     return subprocess.check_output(["git", "-C", ROOT, *words])
+
+
+def released_versions(folder=FROZEN):
+    """What each frozen release called itself. The first has no release.py."""
+    return [
+        "0.1.0" if path.stem == "411f2c8" else version_in(path) for path in folder.glob("*.zip")
+    ]
+
+
+def version_in(engine):
+    source = zipfile.Path(engine, "archive/release.py").read_text("utf-8")
+    return re.search(r'VERSION = "(.*)"', source)[1]
 
 
 def freeze(commit):
@@ -35,6 +50,8 @@ def freeze(commit):
             words = [sys.executable, "-P", "-m", "tests.releases.specimen", name]
             subprocess.run(words, env=env, check=True)
     print(pin, end="")
+    if VERSION in released_versions():
+        print(f"Now raise VERSION in archive/release.py above {VERSION}.")
 
 
 if __name__ == "__main__":
