@@ -1,5 +1,6 @@
 """`log`, `identify`, `verify` and `seal`."""
 
+import os
 import sys
 from pathlib import Path
 from typing import Any
@@ -10,9 +11,11 @@ from archive import describe
 from archive.cli.batches import QUERY, workers_from
 from archive.cli.call import FORCE, Call, argument, command, flag, option, to_json
 from archive.cli.options import given, options_for
+from archive.errors import ArchiveError
 from archive.store.audit.log import LogFilter
 
 FILE = argument("file", type=Path)
+PASSPHRASE = "ARCHIVE_KEY_PASSPHRASE"
 
 
 @command(
@@ -49,6 +52,13 @@ def identify_command(call: Call, file: Path) -> None:
     argument("ref", required=False),
     flag("--replay", "Also make each version again, and compare it to 0.1 mm."),
     option("--seal", type=Path, metavar="FILE", help="Also check the log against a seal."),
+    option("--public-key", type=Path, metavar="PEM", help="The seal must be signed with this key."),
+    option(
+        "--authority-root",
+        type=Path,
+        metavar="PEM",
+        help="The seal must be stamped by an authority under this root certificate.",
+    ),
     flag("--resume", "Leave out what passed in a replay that was cut off."),
     *QUERY,
 )
@@ -63,6 +73,8 @@ def verify_command(
             replay=replay,
             resume=resume,
             seal=seal,
+            public_key=rest["public_key"],
+            authority_root=rest["authority_root"],
             workers=workers_from(rest),
             progress=progress,
         )
@@ -70,15 +82,39 @@ def verify_command(
         call.say(note)
     for fault in found.faults:
         call.say(fault, fg="red")
-    call.say(describe.verdict(found) + " The seal holds." * bool(seal and found.ok), bold=True)
+    verdict = describe.verdict(found)
+    call.say(f"{verdict} The seal holds." if seal and found.ok else verdict, bold=True)
     call.answer(ok=found.ok, **to_json(found))
     if not found.ok:
         sys.exit(1)
 
 
-@command("seal", FILE, FORCE)
-def seal_command(call: Call, file: Path, force: bool) -> None:
-    seal = call.open().audit.seal(file, force=force)
+@command(
+    "seal",
+    FILE,
+    option("--key", type=Path, metavar="PEM", help="Sign it with this Ed25519 private key."),
+    option("--authority", metavar="URL", help="Have this RFC 3161 authority stamp it."),
+    FORCE,
+)
+def seal_command(
+    call: Call, file: Path, key: Path | None, authority: str | None, force: bool
+) -> None:
+    """An encrypted key's passphrase is asked for, or taken from ARCHIVE_KEY_PASSPHRASE."""
+
+    def passphrase() -> str:
+        if stated := os.environ.get(PASSPHRASE):
+            return stated
+        if not call.can_ask:
+            raise ArchiveError(f"{key} is encrypted. Use a terminal, or set {PASSPHRASE}.")
+        return str(click.prompt(f"Passphrase of {key}", hide_input=True, err=True))
+
+    seal = call.open().audit.seal(
+        file, force=force, key=key, passphrase=passphrase, authority=authority
+    )
     call.say(f"Sealed the log up to event {seal.position}: {seal.digest}")
+    if key:
+        call.say(f"Signed with {key}. A checker needs its public key.")
+    if authority:
+        call.say("Stamped. A checker needs the authority's root certificate.")
     call.say(f"Keep {file} where the archive's staff cannot change it.")
     call.answer(seal=seal, path=file)

@@ -1,5 +1,6 @@
 """The auditor's part of the archive. The numerics load only when they are needed."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -9,12 +10,12 @@ from archive.store.access.release import Leaving, stated, write_logged
 from archive.store.access.rights import Rights, rights_of
 from archive.store.audit import log, provenance, verifying
 from archive.store.audit.log import Event, Identity, LogFilter
-from archive.store.audit.seals import Seal, read_seal
+from archive.store.audit.seals import Passphrase, Seal, read_seal
 from archive.store.audit.verifying import Verification
 from archive.store.catalog.clips import latest_versions
 from archive.store.db import events
 from archive.store.db.database import Database
-from archive.store.db.files import checksum, write_file
+from archive.store.db.files import check_free, checksum, write_file
 from archive.store.db.workers import HERE, Workers
 from archive.store.graph.lineage import Lineage, ancestry, lineage_of
 from archive.store.graph.versions import (
@@ -104,13 +105,32 @@ class Audit:
         with self._database.read() as session:
             return log.identify(session, Path(path), digest)
 
-    def seal(self, path: str | Path, *, force: bool = False) -> Seal:
-        """Write the chain's head to a file, to be kept out of the staff's reach."""
+    def seal(
+        self,
+        path: str | Path,
+        *,
+        force: bool = False,
+        key: str | Path | None = None,
+        passphrase: Passphrase = None,
+        authority: str | None = None,
+    ) -> Seal:
+        """Write the chain's head to a file, to be kept out of the staff's reach.
+
+        It is signed with the Ed25519 `key`, and stamped by the RFC 3161 `authority` at that URL.
+        """
+        path, key = Path(path), _path(key)
+        check_free(path, force)
+        if key and path.exists() and key.exists() and path.samefile(key):
+            raise ArchiveError(f"{path} is the key, and is never overwritten. Pick another name.")
         with self._database.read() as session:
             if (last := events.head(session)) is None:
                 raise ArchiveError("The log is empty, which it never should be. Run verify.")
             seal = Seal.of({"position": last.position, "digest": last.digest, "at": last.at})
-        write_file(Path(path), seal.model_dump_json(indent=2).encode() + b"\n", force)
+        if key or authority is not None:
+            from archive.store.audit.attesting import attest
+
+            seal = attest(seal, key, passphrase, authority)
+        write_file(path, seal.model_dump_json(indent=2).encode() + b"\n", force)
         return seal
 
     def verify(
@@ -121,18 +141,38 @@ class Audit:
         replay: bool = False,
         resume: bool = False,
         seal: str | Path | None = None,
+        public_key: str | Path | None = None,
+        authority_root: str | Path | None = None,
         workers: Workers = HERE,
         progress: Progress = no_progress,
     ) -> Verification:
         """Check the log, the rows and the content: all of it, or that of some lineages.
 
         With `replay`, each version is also made again and compared. `resume` leaves out those
-        that passed in a run that was cut off.
+        that passed in a run that was cut off. A seal's signature is checked against `public_key`,
+        and its stamp against `authority_root`; the notes say what that proved.
         """
         sealed = read_seal(Path(seal)) if seal else None
         refs: list[Ref] | None = None if ref is None else [ref]
         if resume and not replay:
             raise InvalidError("--resume needs --replay.")
+        if sealed is None and (public_key, authority_root) != (None, None):
+            raise InvalidError("--public-key and --authority-root need --seal.")
         if query is not None:
             refs = [*(refs or ()), *latest_versions(self._database, query)]
-        return verifying.verify(self._database, refs, replay, resume, sealed, workers, progress)
+        if sealed is None:
+            return verifying.verify(self._database, refs, replay, resume, None, workers, progress)
+        from archive.store.audit.attesting import examine
+
+        proof = examine(sealed, _path(public_key), _path(authority_root))
+        # A seal that fails here vouches for nothing, and must not be logged as one that held.
+        sealed = None if proof.faults else sealed
+        found = verifying.verify(self._database, refs, replay, resume, sealed, workers, progress)
+        return replace(
+            found, faults=(*proof.faults, *found.faults), notes=(*found.notes, *proof.notes)
+        )
+
+
+def _path(given: str | Path | None) -> Path | None:
+    """An empty name, as from an unset shell variable, stays a path and so is refused."""
+    return None if given is None else Path(given)

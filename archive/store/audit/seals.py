@@ -1,6 +1,7 @@
 """A seal is the chain's head, kept out of the staff's reach."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Literal
@@ -13,24 +14,62 @@ from archive.records import Record
 from archive.store.audit.chain import Logged
 from archive.store.db.files import read_file
 
+Passphrase = str | Callable[[], str | None] | None
+"""Of a private key. A function is called only if the key is encrypted."""
+Digest = Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
+Base64 = Annotated[
+    str, Field(pattern="^([A-Za-z0-9+/]{4})*([A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?$")
+]
+
 
 class Seal(Record):
     """The chain's head, kept elsewhere. It vouches for every event up to then."""
 
     format: Literal["dance-motion-archive seal 1"] = "dance-motion-archive seal 1"
     position: int
-    digest: Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
+    digest: Digest
     at: datetime
     """When the last event happened."""
 
 
-def read_seal(path: Path) -> Seal:
+class AttestedSeal(Seal):
+    """Signed, stamped or both. Each covers a trace of the other, so neither can go unnoticed."""
+
+    format: Literal["dance-motion-archive seal 2"] = "dance-motion-archive seal 2"  # type: ignore[assignment]
+    signer: Digest | None = None
+    """The SHA-256 of the public key, in DER."""
+    nonce: Annotated[str, Field(pattern="^[0-9a-f]{16}$")] | None = None
+    """Of the request for the stamp."""
+    signature: Base64 | None = None
+    stamp: Base64 | None = None
+    """The authority's whole reply, in DER."""
+
+    def signed_text(self) -> bytes:
+        return self._lines("format", "position", "digest", "at", "signer", "nonce")
+
+    def stamped_text(self) -> bytes:
+        return self.signed_text() + self._lines("signature")
+
+    def _lines(self, *keys: str) -> bytes:
+        """A value a line, as `jq -r` prints them from the file."""
+        values = self.model_dump(mode="json")
+        return "".join(f"{'null' if values[k] is None else values[k]}\n" for k in keys).encode()
+
+
+def read_named(path: Path) -> bytes:
+    """Several files are given at once, so an error says which."""
     try:
-        return Seal.model_validate_json(read_file(path).decode("utf-8-sig"))
+        return read_file(path)
     except ArchiveError as error:
         raise ArchiveError(f"{path}: {error}") from None
-    except (ValidationError, UnicodeError):
-        raise ArchiveError(f"{path} is not a seal. 'archive seal FILE' writes one.") from None
+
+
+def read_seal(path: Path) -> Seal:
+    data = read_named(path)
+    for kind in (Seal, AttestedSeal):
+        with suppress(ValidationError, UnicodeError):
+            return kind.model_validate_json(data.decode("utf-8-sig"))
+    raise ArchiveError(f"{path} is not a seal. 'archive seal FILE' writes one.")
 
 
 def seal_faults(seal: Seal, log: Mapping[str, Logged], versions: set[UUID]) -> Iterator[str]:
