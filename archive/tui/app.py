@@ -1,15 +1,21 @@
 """The application, and the way from screen to screen."""
 
+import logging
 from asyncio import to_thread
+from functools import partial
 from typing import Any
 
 from rich.console import Console
 from textual.screen import Screen
 
 from archive.crashes import Crash
+from archive.errors import ArchiveError
+from archive.records import Record, Text
+from archive.store.access.viewing import ViewingReasonNeededError
 from archive.store.archive import Archive
 from archive.store.catalog.sequence import Sequence
 from archive.tui import tasks
+from archive.tui.dialogs.forms import fields_of, fill_in
 from archive.tui.language import _, use_language
 from archive.tui.screen import ArchiveScreen
 from archive.tui.screens.library import LibraryScreen
@@ -17,6 +23,22 @@ from archive.tui.screens.lineage import LineageScreen
 from archive.tui.screens.log import LogScreen
 from archive.tui.tasks.sequences import current_sequence
 from archive.tui.work import WorkingApp
+
+
+class Watching(Record):
+    reason: Text
+    """Why you watch it. It is logged, and holds until you quit."""
+
+
+class _Notices(logging.Handler):
+    """The store says what it waits for."""
+
+    def __init__(self, app: WorkingApp) -> None:
+        super().__init__(logging.WARNING)
+        self._app = app
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self._app.call_later(self._app.tell, record.getMessage())
 
 
 class ArchiveApp(WorkingApp):
@@ -27,6 +49,15 @@ class ArchiveApp(WorkingApp):
         use_language(language)
         super().__init__(archive)
         self.title = _("Dance motion archive")
+        self._waits = _Notices(self)
+
+    def on_load(self) -> None:
+        self.archive.viewing.needs_reason = True
+        logging.getLogger("archive").addHandler(self._waits)
+
+    def on_unmount(self) -> None:
+        self.archive.viewing.needs_reason = False
+        logging.getLogger("archive").removeHandler(self._waits)
 
     def run_or_raise(self, **options: Any) -> None:
         """Textual prints an error from a handler, with all local variables, and exits. They may
@@ -72,11 +103,28 @@ class ArchiveApp(WorkingApp):
         elif name == "Edit":
             from archive.tui.screens.edit import EditScreen
 
-            bench = await to_thread(self.archive.versions.workbench, await here.chosen_version())
+            open_bench = partial(self.archive.versions.workbench, await here.chosen_version())
+            try:
+                bench = await to_thread(open_bench)
+            except ViewingReasonNeededError as refusal:
+                self.refusal = refusal
+                await self.action_reason()
+                bench = await to_thread(open_bench)
             await self.push_screen(EditScreen(bench))
         else:
             chosen = to_thread(self.archive.versions.get, ref) if ref else here.chosen_version()
             await self.push_screen(LineageScreen(await chosen))
+
+    async def action_reason(self) -> None:
+        if not (refusal := self.refusal):
+            raise ArchiveError(_("Nothing restricted is waiting for a reason."))
+
+        async def submit(typed: dict[str, Any]) -> None:
+            self.archive.viewing.allow(refusal, Watching.of(typed).reason)
+
+        await fill_in(self._stack[-1], _("This is restricted"), fields_of(Watching), submit)
+        self.refusal = None
+        self._stack[-1].reason_given()
 
     async def action_previous(self) -> None:
         if len(self._stack) > 1:

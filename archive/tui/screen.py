@@ -61,6 +61,9 @@ class ArchiveScreen(Screen[None]):
     def reload(self) -> None:
         """Show the archive as it is now."""
 
+    def reason_given(self) -> None:
+        """Show what was kept back for lack of a reason."""
+
     async def chosen_version(self) -> Version:
         if self.version is None:
             raise ArchiveError(_("Choose a clip first."))

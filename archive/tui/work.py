@@ -19,8 +19,10 @@ from textual.worker import Worker, get_current_worker
 
 from archive.crashes import for_the_user
 from archive.formatting import plain
+from archive.store.access.viewing import ViewingReasonNeededError
 from archive.store.archive import Archive
 from archive.store.catalog.sequence import Sequence
+from archive.tui.language import _
 
 Value = TypeVar("Value")
 HOLDS_KEYS = "holds keys"
@@ -57,6 +59,8 @@ class WorkingApp(App[None]):
         """The sequence that is being arranged."""
         self.keys: asyncio.Queue[events.Key] = asyncio.Queue()
         self.background: dict[object, Any] = {}
+        self.refusal: ViewingReasonNeededError | None = None
+        """For what was last kept from the screen, until the user gives a reason."""
         self._asking: dict[Worker[Any], Screen[Any]] = {}
 
     @property
@@ -96,7 +100,13 @@ class WorkingApp(App[None]):
                 yield
         except Exception as error:
             if self.is_running or not isinstance(error, NoMatches):  # on exit, widgets go first
-                self.tell(str(for_the_user(error)), failed=True)
+                self.tell(self.explained(error), failed=True)
+
+    def explained(self, error: Exception) -> str:
+        if isinstance(error, ViewingReasonNeededError):
+            self.refusal = error
+            return _("This is restricted. To watch it, press Y and say why. That is logged.")
+        return str(for_the_user(error))
 
     def start(self, task: Coroutine[Any, Any, object], holds_keys: bool = True) -> None:
         async def run() -> None:

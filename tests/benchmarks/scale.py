@@ -19,6 +19,7 @@ from archive.formats.bvh.write import write_bvh
 from archive.models.catalogue import ClipRow
 from archive.models.indexes import FeatureRow, SearchTermRow
 from archive.models.versions import DerivationRow, InputRow, VersionRow
+from archive.store.access import restrictions
 from archive.store.catalog.repository import snapshot
 from archive.store.catalog.search import terms
 from tests import postgres
@@ -28,9 +29,15 @@ COMMON = ["lantern", "drum", "fan", "ribbon", "sword", "turn", "leap", "bow", "s
 
 
 def grow(archive, first, stop):
-    """Five versions a clip and 18 s of features. A word is in a tenth of them, a place in ten."""
+    """Five versions a clip and 18 s of features. A word is in a tenth of them, a place in ten.
+
+    A tenth of the sets are restricted, and the rest internal, so every row has terms to look up.
+    """
     chance, features = random.Random(first), features_of(dance(18)).tobytes()
-    sets = [archive.sets.add(f"set-{n}").id for n in range(first // 100, stop // 100)]
+    sets = [
+        archive.sets.add(f"set-{n}", access="internal" if n % 10 else "restricted").id
+        for n in range(first // 100, stop // 100)
+    ]
     with archive._database.write() as writer:
         session = writer.session
         model = session.scalars(select(VersionRow).join(ClipRow).filter_by(name="seed")).one()
@@ -66,6 +73,7 @@ def grow(archive, first, stop):
             for table, values in tables.items():
                 if values:
                     session.execute(insert(table), values)
+        restrictions.rebuild(session)
         if writer.database_role:  # as autovacuum soon would
             session.execute(text("ANALYZE"))
     return name
@@ -99,12 +107,17 @@ def measure(kind, location, folder):
     with Archive(location, create=True) as archive:
         Path(folder, "seed.bvh").write_bytes(write_bvh(dance(18)))
         archive.versions.import_file(f"{folder}/seed.bvh")
-        name, search, times = grow(archive, 0, 2000), archive.clips.search, []
+        name, reader, times = grow(archive, 0, 2000), archive, []
+        if "://" in location:  # a login that is not cleared, to which every row policy applies
+            archive.set_up_roles(auditor=["reader"])
+            reader = Archive(location := location.replace("admin@", "reader@"))
+        search = reader.clips.search
         works = {
             "search for a rare word": lambda: search("village77x", 100),
             "search for a word in a tenth": lambda: search("lantern", 100),
             "a page of the list": lambda: search("", 100, 1000),
-            "a lineage": lambda: archive.audit.lineage(f"{name}@3"),
+            "search by access": lambda: search("access:internal", 100),
+            "a lineage": lambda: reader.audit.lineage(f"{name}@3"),
         }
         times.append({key: best(work, 15) for key, work in works.items()})
         grow(archive, 2000, 20_000)
@@ -118,7 +131,7 @@ def measure(kind, location, folder):
                 "50 ms, 2×",
                 met,
             )
-        ours = best(lambda: archive.versions.similar("seed", to="3s"), 3)
+        ours = best(lambda: reader.versions.similar("seed", to="3s"), 3)
         row(f"{kind}: `similar` over 100 hours", shown(ours), "", "1 s", ours <= 1)
     listing = ("-m", "archive", "list", "--db", location)
     for work, run, target in (

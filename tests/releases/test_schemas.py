@@ -9,6 +9,7 @@ import pytest
 from archive import Archive
 from archive.models.base import Base
 from archive.store.schema import REVISIONS
+from tests.conftest import Shell
 from tests.releases import schema_specimen as specimen
 from tests.store.raw import sql
 
@@ -43,3 +44,25 @@ def test_an_archive_of_each_schema_comes_through_whole(places, revision, way):
         assert archive.audit.verify(replay=True, seal=kept / "seal.json").faults == ()
         assert archive.versions.get("step").number == 3
         assert archive.versions.derive("mirror", "step")[0].version.number == 4
+
+
+@pytest.mark.slow
+def test_logins_of_the_first_release_stay_cleared(postgresql_places):
+    shutil.unpack_archive(specimen.KEPT / "0001-postgresql.tar.xz", "kept")
+    location = specimen.restore(Path("kept"), postgresql_places)
+    name = sql(location, "SELECT current_database()")[0][0]
+    sql(  # as much of that release's set-up as matters here
+        location,
+        *(f"CREATE ROLE {name}_{role}" for role in ("archivist", "choreographer", "auditor")),
+        f"CREATE ROLE {name}_login LOGIN IN ROLE {name}_auditor",
+        f"GRANT SELECT ON ALL TABLES IN SCHEMA public TO {name}_auditor",
+        f"CREATE POLICY archivist ON events AS RESTRICTIVE FOR INSERT TO {name}_archivist "
+        "WITH CHECK (true)",
+    )
+    shell, theirs = Shell(location), Shell(location.replace("admin@", f"{name}_login@"))
+    assert f"cleared: {name}_login. Change that with" in shell("upgrade").stdout
+    shell("clip", "edit", "step", "--access", "restricted")
+    assert theirs.json("show", "step")["clip"]["access"] == "restricted"
+    assert theirs.json("performer", "show", "performer-a")["performer"]["mass_kg"] is None
+    shell("roles", "--not-cleared", f"{name}_login")
+    assert "closed to your login" in theirs("show", "step", status=1).stderr

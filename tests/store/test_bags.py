@@ -88,7 +88,7 @@ def test_a_laptop_joins_and_each_clash_is_reported(stocked, other):
     before = frozen(stocked)
     assert stocked.bags.unpack("back", dry_run=True).added and frozen(stocked) == before
     cases = " ".join(stocked.bags.unpack("back").cases)
-    assert "'new-2'" in cases and "run@2 starts 'run-2'" in cases and "local place" in cases
+    assert "'new-2'" in cases and "run@2 starts 'run-2'" in cases and "kept of: place" in cases
     assert [stocked.versions.get(r).frames for r in ("run", "run-2", "new", "new-2")] == [
         21,
         31,

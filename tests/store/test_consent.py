@@ -30,6 +30,8 @@ def entangled(stocked):
         for owner in owners:
             stocked.attachments.add(name, **owner)
     stocked.versions.export("Zq-both", "Zq-out.bvh", reason="Zq-reason")
+    stocked.catalog.export("all.csv")
+    stocked.audit.export_lineage(stocked.audit.lineage("turn"), "turn.dot")
     return stocked
 
 
@@ -38,7 +40,8 @@ def test_the_list_comes_first_and_changes_nothing(entangled):
     assert (going.versions, going.clips) == (("Zq-both@1", "run@1"), ("Zq-both", "run"))
     assert (going.attachments, going.mass_models) == (("Zq-form", "tune"), 1)
     assert (going.sequences, going.mentions) == (("suite",), ("clip 'greeting'",))
-    assert "tune-2" in going.kept[0] and "Zq-out.bvh" in going.copies[0]
+    assert "tune-2" in going.kept[0] and going.logged_mentions == 2
+    assert [copy.split()[0] for copy in going.copies] == ["Zq-out.bvh", "all.csv", "turn.dot"]
     entangled.versions.derive("mirror", "run")
     with pytest.raises(ConflictError, match="Nothing was erased"):
         entangled.consent.withdraw(performer=NAME, expect=going)
@@ -50,6 +53,8 @@ def test_all_of_it_goes_and_the_chain_still_verifies(entangled, location):
     entangled.consent.withdraw(performer=NAME, reason="asked")
     assert entangled.audit.verify(replay=True).faults == ()
     assert entangled.versions.get(run).withdrawn
+    first = entangled.audit.log(clip="greeting", operation="edit")[0].details["new"]
+    assert first["description"].startswith("Taught by withdrawn-")
     assert [c.latest.clip for c in entangled.clips.search()] == ["greeting", "turn"]
     assert [match.version.clip for match in entangled.versions.similar("turn", to="1s")] == [
         "greeting"
@@ -68,9 +73,22 @@ def test_all_of_it_goes_and_the_chain_still_verifies(entangled, location):
     chunks = sql(location, "SELECT codec, data FROM content_chunks")
     left = b"".join(zlib.decompress(d) if codec == "zlib" else d for codec, d in chunks)
     left += b"" if "://" in location else Path(location).read_bytes()
-    for word in ("teacher", "village", "secret", "note", "both", "form", "out", "reason"):
+    for word in ("teacher", "village", "secret", "note", "both", "form", "out", "reason", "test"):
         assert f"zq-{word}".encode() not in left.lower() and f"zq {word}".encode() not in left
     assert "测试者甲".encode() not in left and numbers.tobytes() not in left
+
+
+def test_only_the_name_itself_is_erased_and_that_can_be_declined(stocked):
+    for name, chinese in (("Ab Cd", "测甲"), ("Ab Cd Ef", "测甲乙"), ("open", "")):
+        stocked.performers.add(name, name_zh=chinese)
+    stocked.performers.update("Ab Cd", name="Gh")
+    stocked.clips.update("run", description="AB_CD, Ab Cd Ef, Ab Cde, Gh, 测甲与测甲乙, open")
+    stocked.versions.derive("mirror", "run", note="for ab cd")
+    stocked.consent.withdraw(performer="open", keep_mentions=True)
+    gone = f"withdrawn-{stocked.performers.get('Gh').id.hex[:12]}"
+    assert stocked.consent.withdraw(performer="Gh").frozen_mentions == ("run@2",)
+    left = stocked.clips.get("run").description.replace(gone, "X")
+    assert left == "X, Ab Cd Ef, Ab Cde, X, X与测甲乙, open" and stocked.audit.verify().ok
 
 
 def test_a_clip_goes_without_its_performer_or_an_equal_motion(archive):

@@ -48,7 +48,8 @@ def test_a_newer_schema_is_refused(location):
 
 
 def test_an_older_schema_waits_for_upgrade_which_copies_a_file_first(location, monkeypatch):
-    monkeypatch.setattr(schema, "REVISIONS", ("0001", "next"))
+    released = schema.REVISIONS
+    monkeypatch.setattr(schema, "REVISIONS", (*released, "next"))
     monkeypatch.setattr(
         schema,
         "_migrate",
@@ -62,7 +63,7 @@ def test_an_older_schema_waits_for_upgrade_which_copies_a_file_first(location, m
     with Archive(location) as archive:
         assert archive.audit.verify().ok
     if "://" not in location:
-        assert sql(str(done.copy), "SELECT * FROM alembic_version") == [("0001",)]
+        assert sql(str(done.copy), "SELECT * FROM alembic_version") == [released[-1:]]
 
 
 def test_what_is_not_an_archive_is_left_alone(tmp_path):

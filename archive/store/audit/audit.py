@@ -167,10 +167,9 @@ class Audit:
         proof = examine(sealed, _path(public_key), _path(authority_root))
         # A seal that fails here vouches for nothing, and must not be logged as one that held.
         sealed = None if proof.faults else sealed
-        found = verifying.verify(self._database, refs, replay, resume, sealed, workers, progress)
-        return replace(
-            found, faults=(*proof.faults, *found.faults), notes=(*found.notes, *proof.notes)
-        )
+        how = replay, resume, sealed, workers, progress
+        found = verifying.verify(self._database, refs, *how, known_faults=proof.faults)
+        return replace(found, notes=(*found.notes, *proof.notes))
 
 
 def _path(given: str | Path | None) -> Path | None:

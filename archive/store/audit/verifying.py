@@ -64,12 +64,17 @@ def verify(
     seal: Seal | None,
     workers: Workers,
     progress: Progress,
+    known_faults: Sequence[str] = (),
 ) -> Verification:
     try:
         with database.read() as session:
             starts = None if refs is None else [version_row(session, ref).id for ref in refs]
             log, closed = chain.whole_log(session), set[UUID]()
-            faults = [*chain.chain_faults(log), *chain.row_faults(session, log, closed)]
+            faults = [
+                *known_faults,
+                *chain.chain_faults(log),
+                *chain.row_faults(session, log, closed),
+            ]
             outside = large_files(session) if starts is None else []
             if seal:
                 faults += seal_faults(seal, log, set(session.scalars(select(VersionRow.id))))
@@ -80,7 +85,7 @@ def verify(
         with database.read() as session:
             if not (unreadable := tuple(chain.malformed_columns(session))):
                 raise  # the rows are sound, so the mistake is ours
-        return Verification(unreadable, (), 0, 0, 0, 0, logged=False)
+        return Verification((*known_faults, *unreadable), (), 0, 0, 0, 0, logged=False)
 
     # Each piece has a transaction of its own, so that a long check never holds up a writer.
     live = [version for version in live if version.id not in closed]

@@ -116,7 +116,7 @@ def cells_of(repo: AnyRepository, session: Session, row: EntryRow) -> dict[str, 
 
 def stamp_of(repo: AnyRepository, cells: dict[str, Any]) -> str:
     """Tells whether an entry has changed since a sheet was written. The letter keeps it text."""
-    later = unstated(repo.table) | ({"access": None} if repo is Clips else {})
+    later = unstated(repo.table)
     stated = {k: cell for k, cell in cells.items() if k not in later or cell != (later[k] or "")}
     return "s" + digest_of(canonical(stated))[:10]
 

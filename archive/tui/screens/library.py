@@ -19,7 +19,7 @@ from archive.tui.screens.viewing import ViewingScreen
 from archive.tui.tasks.catalogue import edit_entry
 from archive.tui.tasks.sequences import current_sequence, section_of
 from archive.tui.widgets.catalogue import CatalogueTree, QueryCompleter
-from archive.tui.widgets.text import origin_text, start_table, text, version_text
+from archive.tui.widgets.text import start_table, state_text, text, version_text
 from archive.tui.work import app_of
 
 PAGE = 100
@@ -29,7 +29,7 @@ WIDEST = 26
 
 def _cells(listing: Listing) -> list[Text]:
     v, rest = listing.latest, (listing.set, listing.movement, listing.performer)
-    cells = [text(v.ref), origin_text(v.origin, v.withdrawn), text(f"{v.duration:6.1f} s")]
+    cells = [text(v.ref), state_text(v), text(f"{v.duration:6.1f} s")]
     cells += [text(name, "dim") for name in (*rest, f"{v.created_at:%Y-%m-%d}")]
     for cell in cells:
         cell.truncate(WIDEST, overflow="ellipsis")
@@ -43,7 +43,7 @@ class LibraryScreen(ViewingScreen):
     def __init__(self) -> None:
         super().__init__()
         self.found: list[Listing] = []
-        self.order, self._more = "name", False
+        self.order, self._more, self._closed_clips = "name", False, 0
         self._instead: Version | None = None
         """An older version, or a similar one, that is shown in place of the row's."""
 
@@ -102,6 +102,8 @@ class LibraryScreen(ViewingScreen):
                 self._fill(0, (), None, str(error))
                 return
             self._more = len(page) > count
+            if not (query or offset):
+                self._closed_clips = (await to_thread(self.archive.consent.closed)).get("clip", 0)
             empty = _("This archive has no clips yet. Press i to import captures, or ? for help.")
             self._fill(offset, page[:count], keep, _("No clip matches.") if query else empty)
 
@@ -126,7 +128,8 @@ class LibraryScreen(ViewingScreen):
                     if keep and (c.latest.clip == keep.clip or c.latest.id == keep.id)
                 )
                 table.move_cursor(row=next(same, 0))
-        table.border_subtitle = f"{len(self.found)}{'+' * self._more}"
+        closed = " · " + _("{count} closed", count=self._closed_clips) if self._closed_clips else ""
+        table.border_subtitle = f"{len(self.found)}{'+' * self._more}{closed}"
         if not offset:
             self._instead = None
             self.play(self.version, "" if self.found else advice)

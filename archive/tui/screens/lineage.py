@@ -4,6 +4,7 @@ from asyncio import to_thread
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
+from typing import Any
 
 from textual.containers import Horizontal, Vertical
 from textual.widget import Widget
@@ -139,11 +140,16 @@ class LineageScreen(ViewingScreen):
         await self.app.push_screen(LogScreen(clip=self.version.clip))
 
     async def action_export_lineage(self) -> None:
-        def write(path: str, force: bool) -> None:
-            self.archive.audit.export_lineage(
-                self.archive.audit.lineage(self.start), path, force=force
-            )
+        def write(path: str, **how: Any) -> list[str]:
+            audit = self.archive.audit
+            closed = audit.export_lineage(audit.lineage(self.start), path, **how)
+            said = _("{count} restricted versions have no name or details in it.", count=closed)
+            return [said] if closed else []
 
         await files.write_out(
-            self, _("Graphviz (.dot) or PROV-JSON (.json)"), f"{self.start.clip}.dot", write
+            self,
+            _("Graphviz (.dot) or PROV-JSON (.json)"),
+            f"{self.start.clip}.dot",
+            write,
+            files.Release,
         )

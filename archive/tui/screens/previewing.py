@@ -8,6 +8,7 @@ from rich.text import Text
 from textual.containers import Horizontal
 from textual.widget import Widget
 
+from archive.store.access.viewing import ViewingReasonNeededError
 from archive.store.catalog.sequence import Sequence
 from archive.store.editing.rehearsal import Caution, Preview
 from archive.store.graph.versions import Version
@@ -108,6 +109,10 @@ class PreviewingScreen(ArchiveScreen):
 
         app_of(self).latest((self, "music"), load)
 
+    def reason_given(self) -> None:
+        self.load_music()
+        self.start_preview()
+
     def start_preview(self) -> None:
         app_of(self).latest((self, "preview"), self._make_preview)
 
@@ -120,7 +125,12 @@ class PreviewingScreen(ArchiveScreen):
         await asyncio.sleep(PAUSE_S)
         if not wanted():
             return
-        preview = self.preview or await to_daemon_thread(lambda: sequences.preview(plan))
+        try:
+            preview = self.preview or await to_daemon_thread(lambda: sequences.preview(plan))
+        except ViewingReasonNeededError:
+            self.player.border_title = _("Restricted: press Y to say why you watch it")
+            self.player.play(None)
+            raise
         if not wanted():
             return
         self.preview = preview

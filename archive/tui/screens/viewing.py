@@ -31,7 +31,8 @@ class ViewingScreen(ArchiveScreen):
     def _facts(self, version: Version) -> list[tuple[str, str]]:
         archive = self.archive
         made, clip = archive.versions.derivation(version), archive.clips.get(version.clip)
-        inherited = {"access", "rights_holder", "credit", "licence", "performer"}
+        inherited = {"access", "own_access", "embargo_until", "rights_holder", "credit", "licence"}
+        inherited.add("performer")
         own = clip.model_dump(exclude={"name", "id", "revision", "retired", *inherited})
         versions = archive.clips.versions(version.clip)
         (origin, id, *rest), rights = describe.derivation_rows(made), archive.audit.rights(version)
@@ -42,6 +43,9 @@ class ViewingScreen(ArchiveScreen):
         listed = ", ".join(f"@{v.number} {v.operation}" for v in versions[-12:])
         return [*rows, ("versions", "… " * (len(versions) > 12) + listed), id]
 
+    def reason_given(self) -> None:
+        self.play(self.shown)
+
     def play(self, version: Version | None, advice: str = "", at: float = 0) -> None:
         async def load() -> None:
             show, facts, why_not = None, [], advice
@@ -50,7 +54,7 @@ class ViewingScreen(ArchiveScreen):
                     facts = await to_thread(self._facts, version)
                     show = None if version.withdrawn else await to_thread(self.load, version)
             except ArchiveError as error:
-                why_not = str(error)
+                why_not = app_of(self).explained(error)
             if self.is_attached and not app_of(self).background[self, "play"]:
                 self.shown, details = version, self.query_one(Details)
                 self.player.border_title = version_text(version) if version else ""

@@ -8,7 +8,7 @@ STAGING = ".screens.staging_tasks"
 TASKS = {
     **dict.fromkeys(("import", "reimport", "sheet_in", "sheet_out"), "intake"),
     **dict.fromkeys(("new", "find", "attachments"), "catalogue"),
-    **dict.fromkeys(("pack", "unpack", "withdraw"), "keeping"),
+    **dict.fromkeys(("pack", "unpack", "conflicts", "withdraw"), "keeping"),
     **dict.fromkeys(("verify", "seal", "identify"), "auditing"),
     "masses": "masses",
     **dict.fromkeys(("export", "plot"), "files"),

@@ -21,6 +21,17 @@ class Verifying(Record):
     """Also make each version again, and compare it to 0.1 mm."""
     seal: Text | None = None
     """A seal's file, to check the log against."""
+    public_key: Text | None = None
+    """The institution's public key, to check the seal's signature."""
+    authority_root: Text | None = None
+    """The authority's root certificate, to check the seal's time stamp."""
+
+
+class Sealing(files.Target):
+    key: Text | None = None
+    """The institution's Ed25519 key, to sign it with. One with a passphrase needs the command."""
+    authority: Text | None = None
+    """The address of an RFC 3161 authority, to stamp it."""
 
 
 async def run_verify(screen: ArchiveScreen, version: Version | None, **options: Any) -> None:
@@ -36,7 +47,8 @@ async def run_verify(screen: ArchiveScreen, version: Version | None, **options: 
         rows.append((_("seal"), text(_("The seal holds: the history up to it is unchanged."))))
     rows += [(_("fault"), text(fault, "red")) for fault in found.faults]
     rows += [(_("note"), text(note)) for note in found.notes]
-    title = _("Verified in part") if found.not_replayed else _("Verified")
+    in_part = found.not_replayed or found.closed_entries or found.closed_contents
+    title = _("Verified in part") if in_part else _("Verified")
     await app.ask(Report(title if found.ok else _("Verification FAILED"), rows))
 
 
@@ -48,7 +60,11 @@ async def verify_task(screen: ArchiveScreen) -> None:
 
 
 async def seal_task(screen: ArchiveScreen) -> None:
-    await files.write_out(screen, _("Write a seal"), "archive.seal", screen.archive.audit.seal)
+    def write(path: str, **how: Any) -> tuple[str, ...]:
+        screen.archive.audit.seal(path, **how)
+        return ()
+
+    await files.write_out(screen, _("Write a seal"), "archive.seal", write, Sealing)
 
 
 async def identify_task(screen: ArchiveScreen) -> None:

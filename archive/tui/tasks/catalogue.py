@@ -1,9 +1,9 @@
 """Forms for the catalogue, and attachments."""
 
 from asyncio import to_thread
-from functools import partial
 from typing import Any
 
+from archive.store.access.rights import cautions
 from archive.store.archive import Archive
 from archive.store.catalog.repository import Repository
 from archive.tui.dialogs.forms import fields_of, fill_in
@@ -43,15 +43,16 @@ async def pick_entry(screen: ArchiveScreen, kind: str, retired: bool = False) ->
 async def edit_entry(screen: ArchiveScreen, kind: str, name: str) -> None:
     repo = _repository(screen.archive, kind)
     entry = await to_thread(repo.get, name)
+    own = dict(entry) | ({"access": entry.own_access} if hasattr(entry, "own_access") else {})
 
     def save(typed: dict[str, Any]) -> Any:
         repo.fields.of(typed)
-        changes = {key: value for key, value in typed.items() if value != getattr(entry, key)}
+        changes = {key: value for key, value in typed.items() if value != own[key]}
         return to_thread(repo.update, entry, **changes)
 
     title = f"{_(kind)}: {entry.name}"
     saved = await fill_in(
-        screen, title, fields_of(repo.fields), save, dict(entry), await known_names(screen)
+        screen, title, fields_of(repo.fields), save, own, await known_names(screen)
     )
     app_of(screen).tell(_("Saved '{name}'.", name=saved.name))
 
@@ -85,7 +86,12 @@ async def attachments_task(screen: ArchiveScreen) -> None:
     ]
     way, name = await app.ask(Picker(_("Attachments"), among(choices)))
     if way == "save":
-        await files.write_out(screen, name, name, partial(attachments.save, name), files.Release)
+
+        def save(path: str, **how: Any) -> tuple[str, ...]:
+            attachments.save(name, path, **how)
+            return cautions(attachments.rights(name))
+
+        await files.write_out(screen, name, name, save, files.Release)
         return
     owner = (
         screen.version.clip if name == "clip" and screen.version else await pick_entry(screen, name)

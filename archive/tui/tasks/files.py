@@ -2,16 +2,18 @@
 
 import os
 from asyncio import to_thread
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from archive.records import Record, Text
+from archive.store.access.rights import cautions
 from archive.store.catalog.sequence import Sequence
 from archive.store.db.files import safe_name
 from archive.store.export.export_options import SUFFIXES, ExportOptions
 from archive.tui.dialogs.forms import fields_of, fill_in
+from archive.tui.dialogs.notices import Report
 from archive.tui.language import _
 from archive.tui.screen import ArchiveScreen
 from archive.tui.work import app_of
@@ -33,23 +35,28 @@ class Release(Target):
     """Why it leaves the archive. Needed if restricted."""
 
 
-def _written(screen: ArchiveScreen, path: str | Path) -> None:
-    app_of(screen).tell(_("Wrote {path}.", path=Path(path).absolute()))
+async def tell_written(screen: ArchiveScreen, path: str | Path, terms: Iterable[str] = ()) -> None:
+    """Terms stay on the screen until the user closes them."""
+    wrote = _("Wrote {path}.", path=Path(path).absolute())
+    if rows := [(line,) for line in terms]:
+        await app_of(screen).ask(Report(_("Before you pass it on"), [(wrote,), *rows]))
+    else:
+        app_of(screen).tell(wrote)
 
 
 async def write_out(
     screen: ArchiveScreen,
     title: str,
     name: str,
-    write: Callable[..., object],
+    write: Callable[..., Iterable[str]],
     record: type[Target] = Target,
 ) -> None:
-    """`write` takes the path, then the record's other fields by name."""
+    """`write` takes the path, then the record's other fields by name. It returns any warnings."""
 
     async def submit(typed: dict[str, Any]) -> None:
         target = record.of(typed)
-        await to_thread(write, target.path, **target.model_dump(exclude={"file"}))
-        _written(screen, target.path)
+        terms = await to_thread(write, target.path, **target.model_dump(exclude={"file"}))
+        await tell_written(screen, target.path, terms)
 
     await fill_in(screen, title, fields_of(record), submit, {"file": safe_name(name)})
 
@@ -58,10 +65,10 @@ async def _export(screen: ArchiveScreen, name: str, export: Callable[..., Any]) 
     async def submit(typed: dict[str, Any]) -> None:
         target = Release.of({key: typed.pop(key) for key in Release.model_fields if key in typed})
         own = {"force": target.force, "reason": target.reason}
-        await screen.with_progress(
+        done = await screen.with_progress(
             _("Exporting"), lambda p: export(target.path, typed, **own, progress=p)
         )
-        _written(screen, target.path)
+        await tell_written(screen, target.path, done.warnings)
 
     title = f"{_('Export')} {name}: {' '.join(SUFFIXES)}"
     fields = fields_of(Release, ExportOptions)
@@ -84,5 +91,8 @@ class Chart(Release):
 
 async def plot_task(screen: ArchiveScreen) -> None:
     version = await screen.chosen_version()
-    plot = partial(screen.archive.versions.plot, version)
+
+    def plot(path: str, **how: Any) -> Iterable[str]:
+        return cautions(screen.archive.versions.plot(version, path, **how))
+
     await write_out(screen, _("Chart the physics"), f"{version.ref}.png", plot, Chart)

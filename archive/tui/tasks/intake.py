@@ -140,4 +140,15 @@ async def sheet_in_task(screen: ArchiveScreen) -> None:
 
 async def sheet_out_task(screen: ArchiveScreen) -> None:
     title = _("Export the catalogue as a sheet")
-    await files.write_out(screen, title, "catalogue.xlsx", screen.archive.catalog.export)
+
+    def write(path: str, **how: Any) -> list[str]:
+        done = screen.archive.catalog.write(path, **how)
+        left_out = _(
+            "Left out: {entries} restricted entries, and the personal details of {performers} "
+            "performers. They need a reason, and a login that may see them.",
+            entries=done.left_out,
+            performers=done.withheld,
+        )
+        return [left_out, *done.warnings] if done.left_out or done.withheld else [*done.warnings]
+
+    await files.write_out(screen, title, "catalogue.xlsx", write, files.Release)

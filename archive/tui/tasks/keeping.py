@@ -1,4 +1,4 @@
-"""Bags, and withdrawn consent."""
+"""Bags, their conflicts, and withdrawn consent."""
 
 import os
 from asyncio import to_thread
@@ -8,10 +8,12 @@ from archive import describe, formatting
 from archive.records import Record, Text
 from archive.tui.dialogs.forms import fields_of, fill_in
 from archive.tui.dialogs.notices import Report
-from archive.tui.dialogs.pickers import pick_file
+from archive.tui.dialogs.pickers import Picker, among, pick_file
 from archive.tui.language import _
 from archive.tui.screen import ArchiveScreen
 from archive.tui.tasks.catalogue import known_names
+from archive.tui.tasks.files import tell_written
+from archive.tui.widgets.text import text
 from archive.tui.work import app_of
 
 
@@ -20,6 +22,10 @@ class Packing(Record):
     """A new folder for the bag."""
     set: Text | None = None
     """Only this dance, with its ancestry."""
+    share: bool = False
+    """For a partner: nothing personal, and without a reason nothing restricted."""
+    large_files: bool = False
+    """Also take the attachments that are too large to store."""
     reason: Text = ""
     """Why it leaves the archive. Needed if restricted."""
 
@@ -30,12 +36,12 @@ class Withdrawing(Record):
     performer: Text | None = None
     """Or a performer, with all their clips."""
     reason: Text = ""
-    """For the log, where it stays. Name nobody in it."""
+    """For the log, where it stays."""
+    keep_mentions: bool = False
+    """Leave the performer's name in other entries and their history."""
 
 
 async def pack_task(screen: ArchiveScreen) -> None:
-    app = app_of(screen)
-
     def submit(typed: dict[str, Any]) -> Any:
         asked = dict(Packing.of(typed))
         folder = os.path.expanduser(asked.pop("folder"))  # noqa: PTH111 (pathlib's raises)
@@ -46,7 +52,7 @@ async def pack_task(screen: ArchiveScreen) -> None:
     done = await fill_in(
         screen, _("Pack a bag"), fields_of(Packing), submit, known=await known_names(screen)
     )
-    app.tell(_("Wrote {path}.", path=done.path))
+    await tell_written(screen, done.path, done.warnings)
 
 
 async def unpack_task(screen: ArchiveScreen) -> None:
@@ -58,12 +64,29 @@ async def unpack_task(screen: ArchiveScreen) -> None:
     rows = [
         (_("new"), formatting.inline(found.added)),
         (_("already there"), formatting.inline(found.known)),
+        (_("changed"), formatting.inline(found.updated)),
     ]
     await app.ask(Report(title, [*rows, *(("", case) for case in found.cases)], _("Apply")))
-    await screen.with_progress(
+    done = await screen.with_progress(
         title, lambda progress: bags.unpack(folder, erase=True, progress=progress)
     )
     app.tell(_("Unpacked."))
+    if done.conflicts:
+        await conflicts_task(screen)
+
+
+async def conflicts_task(screen: ArchiveScreen) -> None:
+    app, conflicts = app_of(screen), screen.archive.conflicts
+    while found := await to_thread(conflicts.list):
+        fields = [(c, text(f"{_(c.kind)} {c.name}: {_(c.field)}")) for c in found]
+        conflict = await app.ask(Picker(_("Changed on both sides"), among(fields)))
+        values = [
+            (int(number), text(f"{value}  ").append(text(by, "dim")))
+            for number, by, value in describe.rival_rows(conflict)
+        ]
+        title = _("Which {field} stays?", field=_(conflict.field))
+        await to_thread(conflicts.settle, conflict, await app.ask(Picker(title, among(values))))
+    app.tell(_("No conflict is left to settle."))
 
 
 async def withdraw_task(screen: ArchiveScreen) -> None:
@@ -71,7 +94,8 @@ async def withdraw_task(screen: ArchiveScreen) -> None:
 
     async def submit(typed: dict[str, Any]) -> None:
         going = await to_thread(withdraw, **typed, dry_run=True)
-        rows = [(_(title), name) for title, name in describe.withdrawal_rows(going)]
+        listed = describe.withdrawal_rows(going, Withdrawing.of(typed).keep_mentions)
+        rows = [(_(title), name) for title, name in listed]
         await app.ask(Report(_("Erase all this for good?"), rows, _("Erase")))
         await screen.with_progress(_("Erase"), lambda progress: withdraw(**typed, expect=going))
         app.tell(_("Erased. Backups, bags and exports that were made before still hold it."))

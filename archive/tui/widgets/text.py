@@ -25,9 +25,17 @@ def origin_text(origin: str, withdrawn: bool = False) -> Text:
     return text(_("withdrawn"), "red") if withdrawn else text(_(origin), ORIGIN_STYLES[origin])
 
 
-def version_text(version: Version, *more: str) -> Text:
+def state_text(version: Version) -> Text:
+    """Its origin, and its access unless that is open."""
     origin = origin_text(version.origin, version.withdrawn)
-    return Text("  ").join([text(version.ref), origin, *(text(words, "dim") for words in more)])
+    if version.access == "open" or version.withdrawn:
+        return origin
+    return origin + Text(" ") + text(_(version.access), WARNING)
+
+
+def version_text(version: Version, *more: str) -> Text:
+    rest = (text(words, "dim") for words in more)
+    return Text("  ").join([text(version.ref), state_text(version), *rest])
 
 
 def grid(rows: Iterable[Sequence[str | Text]]) -> Table:

@@ -1,8 +1,10 @@
 """Going through a sequence's warnings, rendering it, and writing it out."""
 
 from asyncio import to_thread
+from typing import Any
 
 from archive.errors import ArchiveError
+from archive.store.access.rights import cautions
 from archive.tui.dialogs.notices import Report
 from archive.tui.dialogs.pickers import Picker, among
 from archive.tui.language import _
@@ -65,9 +67,9 @@ async def render_corrected_task(screen: SequenceScreen) -> None:
 
 
 async def write_plan_task(screen: SequenceScreen) -> None:
-    def write(path: str, force: bool) -> None:
-        screen.archive.sequences.write_file(screen.plan.name, path, force=force)
+    def write(path: str, **how: Any) -> tuple[str, ...]:
+        return cautions(screen.archive.sequences.write_file(screen.plan.name, path, **how))
 
     await screen.saver.flush()
     title = _("Write the sequence as TOML")
-    await files.write_out(screen, title, f"{screen.plan.name}.toml", write)
+    await files.write_out(screen, title, f"{screen.plan.name}.toml", write, files.Release)

@@ -1,0 +1,186 @@
+"""Marked words, and where each PostgreSQL login can find them."""
+
+import re
+import zlib
+from contextlib import suppress
+from pathlib import Path
+
+import psycopg
+import pytest
+
+from archive import Archive, ArchiveError
+from tests.conftest import Shell
+from tests.motions import CLEAN, sketch_file
+from tests.store.raw import ERRORS, sql
+
+RESTRICTED = {"original", "description", "notes", "name", "derived", "note", "photo", "piece"}
+RESTRICTED |= {"dance", "movement", "embargoed", "lapsed", "reason"}
+PERSONAL = {"form", "biography", "evidence", "teacher", "formname"}
+LOGINS = {"keeper": RESTRICTED | PERSONAL, "trusted": RESTRICTED, "maker": set(), "checker": set()}
+
+
+def plant(archive):
+    """Each marked word is zq and a word of RESTRICTED or PERSONAL. All else is open."""
+    versions = archive.versions
+    Path("take.bvh").write_bytes(CLEAN.read_bytes().replace(b"Hips", b"zqoriginal"))
+    details = {
+        "description": "zqbiography",
+        "consent_evidence": "zqevidence",
+        "teacher": "zqteacher",
+    }
+    archive.performers.add("performer-a", consent_scope="teaching only", mass_kg=60, **details)
+    archive.masses.add("performer-a")
+    for name in ("run", "turn"):
+        versions.import_file(
+            sketch_file(name), operation="keyframes", name=name, performer="performer-a"
+        )
+    versions.import_file(
+        "take.bvh", {"origin": "synthetic"}, name="zqname", performer="performer-a"
+    )
+    archive.clips.update("zqname", description="zqdescription", notes="0s-0.1s: zqnotes")
+    versions.derive("mirror", "zqname", name="mirrored", note="zqnote")
+    archive.clips.update("mirrored", description="zqderived")
+    archive.sequences.add("piece", description="zqpiece", dancers=[{"steps": ["mirrored"]}])
+    for word, owner in {
+        "form": {"performer": "performer-a"},
+        "photo": {"clip": "mirrored"},
+    }.items():
+        Path(name := "zqformname" if word == "form" else "picture").write_text(f"zq{word}")
+        archive.attachments.add(name, **owner)
+    archive.sets.add("rite", description="zqdance", access="restricted")
+    archive.movements.add("first", set="rite", description="zqmovement")
+    archive.clips.add("later", description="zqembargoed", embargo_until="2999")
+    archive.performers.add("performer-b", consent_until="2001-01-01")
+    archive.clips.add("earlier", description="zqlapsed", performer="performer-b")
+    archive.clips.update("zqname", access="restricted")  # last, so that it must reach what is there
+    versions.export("mirrored", "out.bvh", reason="zqreason")
+
+
+def marked(data):
+    data = data.encode() if isinstance(data, str) else data
+    known = "|".join(sorted(RESTRICTED | PERSONAL, key=len, reverse=True))
+    return {word.decode() for word in re.findall(f"zq({known})".encode(), data)}
+
+
+def found_by_sql(location):
+    columns = sql(
+        location,
+        "SELECT relname, attname FROM pg_class JOIN pg_attribute ON attrelid = pg_class.oid WHERE "
+        "relnamespace = 'public'::regnamespace AND relkind IN ('r', 'v') AND attnum > 0",
+    )
+    assert len(columns) > 100
+    words = set()
+    with psycopg.connect(location, autocommit=True) as connection:
+        for table, column in columns:
+            with suppress(psycopg.errors.InsufficientPrivilege):
+                for (value,) in connection.execute(f'SELECT "{column}" FROM {table}'):
+                    with suppress(zlib.error, TypeError):
+                        value = zlib.decompress(value)
+                    words |= marked(value if isinstance(value, bytes) else str(value))
+    return words
+
+
+@pytest.fixture
+def login(postgresql_places):
+    location = postgresql_places.new(plant)
+    with Archive(location) as owner:
+        members = {"archivist": ["keeper"], "choreographer": ["maker", "trusted"]}
+        found = owner.set_up_roles(**members, auditor=["checker"], cleared=["trusted"])
+        assert found["cleared"] == ["trusted"]
+    return lambda name: location.replace("admin@", f"{name}@")
+
+
+def test_each_login_finds_only_what_the_rule_allows(login):
+    assert {name: found_by_sql(login(name)) for name in LOGINS} == LOGINS
+    for name, count in {"maker": 2, "trusted": 4}.items():
+        assert sql(login(name), "SELECT count(*) FROM motion_features") == [(count,)]
+        held = "SELECT count(*) FROM versions WHERE motion IN (SELECT digest FROM content_chunks)"
+        assert sql(login(name), held) == [(count,)]
+    with Archive(login("admin")) as owner:
+        owner.set_up_roles(cleared=["checker"], not_cleared=["trusted"])
+    assert (found_by_sql(login("checker")), found_by_sql(login("trusted"))) == (RESTRICTED, set())
+
+
+def test_loosening_a_term_opens_all_that_it_closed(login):
+    with Archive(login("keeper")) as archive:
+        archive.clips.update("zqname", access="internal")
+        archive.clips.update("later", embargo_until="2001")
+        archive.performers.update("performer-b", consent_until="2999")
+        archive.sets.update("rite", access="open")
+        assert archive.audit.verify().ok
+    assert found_by_sql(login("maker")) == RESTRICTED
+
+
+def test_no_command_shows_an_uncleared_login_a_marked_word(login):
+    shell, said = Shell(login("checker")), ""
+    kinds = ("clip", "set", "movement", "performer", "sequence", "attachment", "mass")
+    commands = [[kind, "list"] for kind in kinds] + [["list"], ["log", "--limit", "999"]]
+    commands += [["performer", "show", "performer-a"], ["identify", "take.bvh"], ["similar", "run"]]
+    commands += [["show", "run"], ["lineage", "run"], ["verify", "--replay"], ["conflicts"]]
+    commands += [["catalog", "export", "all.csv", "--reason", "r", "--force"], ["check", "run"]]
+    Path("take.bvh").write_bytes(CLEAN.read_bytes().replace(b"Hips", b"zqoriginal"))
+    for words in commands:
+        said += shell(*words).output + shell(*words, "--json").output
+    said += shell("pack", "bag", "--reason", "r").output
+    files = [Path("all.csv"), *(path for path in Path("bag").rglob("*") if path.is_file())]
+    assert marked(said) | marked(b"".join(bytes(p) + p.read_bytes() for p in files)) == set()
+    assert "is no backup" in said and "Closed to your login" in said
+    assert shell.json("list")["closed"] == 4
+    for words in (["show", "mirrored"], ["set", "show", "rite"], ["export", "mirrored", "x.bvh"]):
+        assert "closed to your login" in shell(*words, status=1).stderr
+    assert "teaching only" in shell("export", "run", "run.bvh").stderr
+
+
+def test_an_uncleared_auditor_verifies_the_chain_and_is_told_what_was_closed(login):
+    with Archive(login("keeper")) as archive:
+        whole = archive.audit.verify()
+    with Archive(login("checker")) as archive:
+        found = archive.audit.verify(replay=True)
+    assert found.ok and (found.replayed, whole.closed_contents) == (2, 0)
+    assert found.contents + found.closed_contents == whole.contents + 1  # the first run's event
+    assert found.closed_entries == 13 and "13 entries" in found.notes[-1]
+    sql(login("admin"), "UPDATE clips SET place = 'elsewhere' WHERE name = 'run'")
+    with Archive(login("checker")) as archive:
+        assert archive.audit.verify().faults == ("The clip 'run' is not what the log says it is.",)
+
+
+def test_choreographers_work_on_and_cannot_open_anything(login):
+    with Archive(login("trusted"), user="keeper") as archive:
+        archive.versions.derive("trim", "mirrored", {"to": "3f"}, name="run-2", note="zqnote")
+        assert "by keeper (login trusted)" in Shell(login("trusted"))("lineage", "run-2").stdout
+        assert archive.performers.get("performer-a").description == ""
+    with Archive(login("maker")) as archive:
+        archive.versions.derive("correct", "run")
+        with pytest.raises(ArchiveError, match="already a clip"):
+            archive.versions.derive("mirror", "run", name="mirrored")
+        archive.sequences.add("run", dancers=[{"steps": ["run"]}])
+        assert archive.sequences.render("run")[0].version.clip == "run-3"
+        archive.sequences.name_state("run", "first")
+    sql(login("maker"), "DELETE FROM restrictions")
+    closed = "(SELECT subject_id FROM restrictions WHERE kind = 'version' LIMIT 1)"
+    for clip, motion in (("a.clip_id", "b.motion"), ("b.clip_id", "a.motion")):
+        with pytest.raises(ERRORS, match="row-level security"):
+            sql(
+                login("maker"),
+                f"INSERT INTO versions SELECT gen_random_uuid(), {clip}, 2, a.derivation_id, "
+                f"a.origin, {motion}, 1, 1, 1 FROM versions a JOIN clips ON clips.id = a.clip_id, "
+                f"versions b WHERE name = 'turn' AND b.id = {closed}",
+            )
+    assert found_by_sql(login("maker")) == set()
+    with Archive(login("keeper")) as archive:
+        assert archive.audit.verify().faults == ()
+
+
+def test_a_closed_version_leaves_its_clips_earlier_ones_open(login):
+    with Archive(login("keeper")) as archive:
+        archive.versions.derive("retarget", ["run", "mirrored"], note="zqnote")
+    with Archive(login("maker")) as archive:
+        assert archive.versions.export("run@1", "run.bvh").logged
+        assert [made.closed for made in archive.audit.lineage("run@1").derivations.values()] == [
+            False,
+            True,
+        ]
+        with pytest.raises(ArchiveError, match="closed to your login"):
+            archive.versions.motion("run@2")
+        assert archive.audit.verify().ok and archive.bags.pack("bag").versions == 1
+    assert found_by_sql(login("maker")) == set()
