@@ -11,7 +11,17 @@ from platformdirs import user_log_path
 
 from archive.errors import ArchiveError
 
-PASSWORD = re.compile(r"(://[^:/@\s]*:)\S*(?=@)|(password=)[^&\s]*")
+URL_PASSWORD = re.compile(r"(://[^:/\s]*:)\S*(?=@)")
+NAMED_PASSWORD = re.compile(
+    r"""((?:password|client_secret|scram_\w+_key)(?:\s*=|['"]:)\s*)"""
+    r"""(?:'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|\\.|\S)*""",
+    re.IGNORECASE,
+)
+
+
+def without_passwords(text: str) -> str:
+    """Masks them in URLs, in key=value strings and in printed dictionaries."""
+    return NAMED_PASSWORD.sub(r"\1***", URL_PASSWORD.sub(r"\1***", text))
 
 
 class UnexpectedError(ArchiveError):
@@ -37,13 +47,13 @@ class Crash:
             path.parent.mkdir(parents=True, exist_ok=True)
             private = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
             with os.fdopen(private, "a", encoding="utf-8", errors="backslashreplace") as file:
-                file.write(PASSWORD.sub(r"\1\2***", entry))
+                file.write(without_passwords(entry))
         except OSError as error:
             return f"Its traceback could not be written to {path}: {error.strerror}."
         return f"Its traceback is in {path}."
 
     def reported(self) -> UnexpectedError:
-        line = PASSWORD.sub(r"\1\2***", self.summary.partition("\n")[0])[:200].rstrip(".")
+        line = without_passwords(self.summary).partition("\n")[0][:200].rstrip(".")
         return UnexpectedError(f"An unexpected error in this program: {line}. {self.log()}")
 
 

@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import tempfile
+import time
 from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
@@ -20,15 +21,22 @@ def find_programs():
     return Path(initdb).parent if initdb else None
 
 
+def find_pgbouncer():
+    return shutil.which("pgbouncer") or shutil.which("pgbouncer", path="/usr/sbin")
+
+
+def not_root():
+    """initdb, pg_ctl and pgbouncer refuse to run as root."""
+    return {"user": "nobody", "extra_groups": []} if os.geteuid() == 0 else {}
+
+
 class Cluster:
     def __init__(self, programs, folder):
         self.programs, self.folder, self._numbers = programs, folder, count()
 
     def run(self, program, *arguments):
-        # initdb and pg_ctl refuse to run as root.
-        user = {"user": "nobody", "extra_groups": []} if os.geteuid() == 0 else {}
         words = [self.programs / program, "-D", self.folder / "data", *arguments]
-        subprocess.run(words, check=True, capture_output=True, cwd=self.folder, **user)
+        subprocess.run(words, check=True, capture_output=True, cwd=self.folder, **not_root())
 
     def start(self):
         options = f"-k {self.folder} -c listen_addresses='' -c fsync=off -c autovacuum=off"
@@ -48,6 +56,27 @@ class Cluster:
         name = f"test{next(self._numbers)}"
         self.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
         return name
+
+
+@contextmanager
+def running_pgbouncer(cluster):
+    """In transaction mode, wiping a session after each transaction. Yields the end of a URL."""
+    folder, port = cluster.folder, 6432  # it only names the socket
+    (folder / "users").write_text('"admin" ""\n')
+    (folder / "pgbouncer.ini").write_text(
+        f"[databases]\n* = host={folder}\n[pgbouncer]\nlisten_addr =\nlisten_port = {port}\n"
+        f"unix_socket_dir = {folder}\nauth_type = trust\nauth_file = {folder}/users\n"
+        "pool_mode = transaction\nserver_reset_query_always = 1\n"
+    )
+    words = [find_pgbouncer(), "-q", folder / "pgbouncer.ini"]
+    with subprocess.Popen(words, cwd=folder, **not_root()) as process:
+        try:
+            while not (folder / f".s.PGSQL.{port}").exists():
+                assert process.poll() is None, "pgbouncer did not start"
+                time.sleep(0.02)
+            yield f"&port={port}"
+        finally:
+            process.terminate()
 
 
 @contextmanager

@@ -8,6 +8,7 @@ import click
 
 from archive.cli.call import Call, option
 from archive.errors import ArchiveError, InvalidError
+from archive.store.db.database import UnavailableError, WaitedTooLongError
 from archive.store.db.workers import Workers
 from archive.store.graph.versions import Version
 
@@ -40,20 +41,28 @@ def tell(
 ) -> None:
     """`say` tells of one result, and gives its part of the answer. Exits 1 if any clip failed."""
     results, skipped, failures, done = list[Any](), [], [], 0
-    for version, outcome in outcomes:
-        if isinstance(outcome, ArchiveError):
-            failures.append({"ref": version.ref, "error": str(outcome)})
-        elif outcome is None:
-            skipped.append(version.ref)
-        else:
-            results += say(version, outcome)
-            done += 1
+    stopped = {}
+    try:
+        for version, outcome in outcomes:
+            if isinstance(outcome, WaitedTooLongError):  # each of the rest would wait as long
+                raise outcome
+            if isinstance(outcome, ArchiveError):
+                failures.append({"ref": version.ref, "error": str(outcome)})
+            elif outcome is None:
+                skipped.append(version.ref)
+            else:
+                results += say(version, outcome)
+                done += 1
+    except UnavailableError as error:
+        stopped = {"error": f"Stopped before the end. {error}"}
     call.say(
         f"{done} done, " + f"{len(skipped)} {left}, " * bool(left) + f"{len(failures)} failed.",
         bold=True,
     )
     for failure in failures:
         call.complain(f"{failure['ref']}: {failure['error']}")
-    call.answer(**{key: results}, skipped=skipped, failures=failures)
-    if failures:
+    if stopped:
+        call.complain(stopped["error"])
+    call.answer(**{key: results}, skipped=skipped, failures=failures, **stopped)
+    if failures or stopped:
         sys.exit(1)

@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import logging
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -17,7 +18,7 @@ from pydantic import BaseModel
 from rich.cells import cell_len, set_cell_size
 
 from archive import describe, formatting
-from archive.crashes import for_the_user
+from archive.crashes import for_the_user, without_passwords
 from archive.errors import ArchiveError, InvalidError
 from archive.formatting import plain
 from archive.store.archive import Archive
@@ -38,6 +39,24 @@ def to_json(value: object) -> Any:
     return value.isoformat() if isinstance(value, datetime) else str(value)
 
 
+class Notices(logging.Handler):
+    """Shows what the archive logs, such as what it waits for."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        click.secho(plain(record.getMessage()), file=sys.stderr, fg="yellow")
+
+
+class Command(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        try:
+            return super().parse_args(ctx, args)
+        except click.UsageError as error:  # it quotes the rest of a --db that had no quotes
+            said = error.format_message()
+            if (masked := without_passwords(said)) == said:
+                raise
+            raise click.UsageError(masked, ctx) from None
+
+
 class Call(ExitStack):
     """One run of a command. With --json, only `answer` writes to stdout."""
 
@@ -46,6 +65,9 @@ class Call(ExitStack):
         self.db, self.user, self.as_json = db, user, as_json
 
     def __enter__(self) -> Self:
+        logger, notices = logging.getLogger("archive"), Notices(logging.WARNING)
+        logger.addHandler(notices)
+        self.callback(logger.removeHandler, notices)
         return self
 
     def __exit__(
@@ -57,7 +79,7 @@ class Call(ExitStack):
         super().__exit__(kind, error, traceback)
         if isinstance(error, Exception) and not isinstance(error, LEFT_TO_CLICK):
             error = for_the_user(error)
-            self.answer(error=str(error))
+            self.answer(error=without_passwords(str(error)))
             self.complain(error)
             sys.exit(2 if isinstance(error, InvalidError) else 1)
 
@@ -73,7 +95,7 @@ class Call(ExitStack):
             click.secho(plain(text), **style)
 
     def complain(self, error: object) -> None:
-        click.secho(f"Error: {plain(error)}", err=True, fg="red")
+        click.secho(f"Error: {without_passwords(plain(error))}", err=True, fg="red")
 
     def warn(self, text: str) -> None:
         click.secho(f"Warning: {plain(text)}", err=True, fg="yellow")
@@ -155,7 +177,7 @@ def command(
             option("--user", metavar="NAME", help="Who acts. ARCHIVE_USER or the login name."),
             option("--json", "as_json", is_flag=True, help="Print one JSON object."),
         ]
-        made = click.Command(name, callback=run, params=[*params, *common], help=getdoc(function))
+        made = Command(name, callback=run, params=[*params, *common], help=getdoc(function))
         if group:
             group.add_command(made)
         return made

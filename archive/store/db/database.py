@@ -8,14 +8,18 @@ from functools import lru_cache
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.orm import Session
 
-from archive.crashes import Crash
+from archive.crashes import Crash, without_passwords
 from archive.errors import ArchiveError
-from archive.store.db.dialects import Backend, open_backend
+from archive.store.db.dialects import BUSY, Backend, open_backend
 from archive.store.db.events import Writer
 
 
 class UnavailableError(ArchiveError):
     """The database is out of reach, full or damaged, or this user may not do that in it."""
+
+
+class WaitedTooLongError(UnavailableError):
+    """A lock or a worker did not come within ARCHIVE_WAIT. The next try would wait as long."""
 
 
 class Database:
@@ -42,15 +46,19 @@ class Database:
     @contextmanager
     def _transaction(self, write: bool) -> Iterator[tuple[Session, str | None]]:
         try:
-            with self.backend.engine.connect() as connection:
-                role = self.backend.begin(connection, write)
-                with Session(connection, join_transaction_mode="rollback_only") as session:
-                    yield session, role
+            with (
+                self.backend.engine.connect() as connection,
+                self.backend.begin(connection, write) as role,
+                Session(connection, join_transaction_mode="rollback_only") as session,
+            ):
+                yield session, role
         except DBAPIError as error:
             if (advice := self.backend.advice(error.orig)) is None:
                 raise Crash.of(error).reported() from error
             cause = str(error.orig).strip().partition("\n")[0].rstrip(".")
-            raise UnavailableError(f"{self.backend.name}: {cause}. {advice}") from error
+            sentences = ". ".join([without_passwords(cause), *error.detail, advice])
+            kind = WaitedTooLongError if advice == BUSY else UnavailableError
+            raise kind(f"{self.backend.name}: {sentences}") from error
 
 
 @lru_cache(4)

@@ -3,23 +3,44 @@
 import os
 import sqlite3
 from abc import ABC, abstractmethod
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import Connection, Engine, NullPool, create_engine, event, make_url, text
-from sqlalchemy.exc import ArgumentError
+from sqlalchemy import Connection, Engine, NullPool, create_engine, event
+from sqlalchemy.exc import DBAPIError
 
 from archive.errors import ArchiveError
+from archive.store.db import conninfo
+from archive.store.db.sqlite_busy import RetryingConnection
+from archive.store.db.waiting import POLL_S, WAIT_LONGER, wait_limit
 
 WRITE_LOCK = 0x64616E6365  # "dance"; any number will do that all writers share
-LOCK_WAIT_S = 120
+CONNECT_TIMEOUT_S = 10
+# Set in each transaction, since behind a pooler the next one may get another session.
+SETTINGS = {
+    "extra_float_digits": "3",  # with fewer, a number comes back rounded and its digest fails
+    "DateStyle": "ISO, YMD",
+    "TimeZone": "UTC",
+    "bytea_output": "hex",
+    "standard_conforming_strings": "on",
+    "row_security": "on",  # off turns the roles' policies into errors
+    "jit": "off",  # compiling takes longer than our queries do
+}
+# Any other value already waits for the disk, and may also wait for a standby.
+DURABLE = (
+    "CASE current_setting('synchronous_commit') "
+    "WHEN 'off' THEN set_config('synchronous_commit', 'on', true) END"
+)
 
 DISK_FULL = "The disk is full. Nothing was stored; free some space and try again."
 DISK_FAILED = "The disk failed or is full. Nothing was stored."
 DAMAGED = "The archive is damaged. Restore it from a backup."
-BUSY = "Another program holds the archive. Close it and try again."
+BUSY = f"Another program holds the archive. Try again when it is done, {WAIT_LONGER}"
+CUT_OFF = "The server cut this off. Try again, or ask its administrator about its time limits."
 UNREACHABLE = (
     "Check that the server is running, and the URL's database, user and password. A new database "
     "is made with createdb, then 'archive init'."
@@ -38,6 +59,8 @@ SQLSTATE_ADVICE = {  # by the whole code, or else by its class, which is the fir
     "42501": "Your database role may not do this. Ask the archive's administrator.",
     "53100": DISK_FULL,
     "55P03": BUSY,
+    **dict.fromkeys(("25P03", "25P04", "57014"), CUT_OFF),
+    "40P01": BUSY,
     "58030": DISK_FAILED,
     **dict.fromkeys(("XX001", "XX002"), DAMAGED),
     **dict.fromkeys(("08", "28", "3D", "53", "57"), UNREACHABLE),
@@ -52,8 +75,8 @@ class Backend(ABC):
     """The same in full, for a worker to open."""
 
     @abstractmethod
-    def begin(self, connection: Connection, write: bool) -> str | None:
-        """Take the one write lock, or a steady view for reading. Returns the database role."""
+    def begin(self, connection: Connection, write: bool) -> AbstractContextManager[str | None]:
+        """Take the one write lock, or a steady view for reading. Gives the database role."""
 
     @abstractmethod
     def advice(self, error: BaseException | None) -> str | None:
@@ -84,13 +107,20 @@ class SQLite(Backend):
 
     def _connect(self) -> sqlite3.Connection:
         uri = self.path.as_uri() + "?mode=rw"
-        connection = sqlite3.connect(uri, LOCK_WAIT_S, isolation_level=None, uri=True)
+        connection = sqlite3.connect(
+            uri,
+            min(POLL_S, wait_limit()),
+            isolation_level=None,
+            factory=RetryingConnection,
+            uri=True,
+        )
         for pragma in ("foreign_keys", "recursive_triggers", "secure_delete"):
             connection.execute(f"PRAGMA {pragma} = ON")
         return connection
 
-    def begin(self, connection: Connection, write: bool) -> None:
+    def begin(self, connection: Connection, write: bool) -> AbstractContextManager[None]:
         connection.execution_options(writes=write).begin()
+        return nullcontext()
 
     def advice(self, error: BaseException | None) -> str | None:
         return SQLITE_ADVICE.get(getattr(error, "sqlite_errorcode", 0) & 0xFF)  # its primary code
@@ -126,39 +156,85 @@ class SQLite(Backend):
 
     def back_up(self) -> Path:
         copy = self.path.with_name(f"{self.path.name}.before-{datetime.now(UTC):%Y%m%dT%H%M%S}")
-        with closing(self._connect()) as source, closing(sqlite3.connect(copy)) as target:
-            source.backup(target)
+        try:
+            with closing(self._connect()) as source:
+                source.execute("BEGIN")  # take the lock here, as backup() would wait for ever
+                source.execute("SELECT count(*) FROM sqlite_master").fetchall()
+                with closing(sqlite3.connect(copy)) as target:
+                    source.backup(target)
+        except sqlite3.Error as error:
+            if (advice := self.advice(error)) is None:
+                raise
+            raise ArchiveError(f"{self.name} could not be copied: {error}. {advice}") from None
         return copy
 
 
 class PostgreSQL(Backend):
+    """It leaves nothing in a session: no setting, prepared statement or lock."""
+
     def __init__(self, address: str) -> None:
-        try:
-            url = make_url(address).set(drivername="postgresql+psycopg")
-        except (ArgumentError, ValueError):
-            raise ArchiveError(
-                "The database URL is malformed. Write postgresql://USER@HOST/DATABASE."
-            ) from None
-        self.address = address
-        shown = url.difference_update_query(["password", "sslpassword"])
-        self.name = shown.set(drivername="postgresql").render_as_string(hide_password=True)
-        options: dict[str, Any] = {"connect_timeout": 10, "client_encoding": "utf8"}
+        given = conninfo.parse(address)
+        self.address, self.name = address, conninfo.public_url(given)
+        self._parameters: dict[str, Any] = {
+            "connect_timeout": os.environ.get("PGCONNECT_TIMEOUT") or CONNECT_TIMEOUT_S,
+            "fallback_application_name": f"archive {os.getpid()}",
+            **given,
+            "client_encoding": "utf8",
+            "prepare_threshold": None,
+            "autocommit": True,  # we send BEGIN ourselves, in one round trip with the settings
+        }
         self.engine = create_engine(
-            url, pool_pre_ping=True, connect_args=options, hide_parameters=True
+            "postgresql+psycopg://",
+            connect_args=self._parameters,
+            pool_pre_ping=True,
+            max_overflow=-1,  # or a thread would wait in silence for the others' connections
+            hide_parameters=True,
+            use_native_hstore=False,
         )
+        event.listen(self.engine, "begin", self._begin)
 
-        @event.listens_for(self.engine, "connect")
-        def _connect(connection: Any, _: object) -> None:
-            connection.execute("SET jit = off")  # compiling takes longer than our queries do
-            connection.commit()
+    def _begin(self, connection: Connection) -> None:
+        from psycopg import Error
 
-    def begin(self, connection: Connection, write: bool) -> str | None:
-        if not write:
-            connection.execution_options(isolation_level="REPEATABLE READ").begin()
-            return None
-        connection.execution_options(isolation_level="READ COMMITTED").begin()
-        lock = text("SELECT session_user, pg_advisory_xact_lock(:key)")
-        return str(connection.scalar(lock, {"key": WRITE_LOCK}))
+        # SQLAlchemy took this from the session's standard_conforming_strings, on first connect.
+        connection.dialect._backslash_escapes = False  # type: ignore[attr-defined]
+        writes = connection.get_execution_options().get("writes", True)
+        settings = {**SETTINGS, "lock_timeout": f"{max(round(wait_limit() * 1000), 1)}ms"}
+        statements = [
+            f"BEGIN ISOLATION LEVEL {'READ COMMITTED' if writes else 'REPEATABLE READ'}",
+            *(f"SET LOCAL {name} = '{value}'" for name, value in settings.items()),
+            f"SELECT pg_backend_pid(), {DURABLE}",
+        ]
+        driver: Any = connection.connection.driver_connection
+        try:
+            cursor = driver.execute("; ".join(statements))
+        except Error as error:  # SQLAlchemy wraps only what it sent itself
+            connection.invalidate()
+            raise DBAPIError(None, None, error) from error
+        while cursor.nextset():
+            pass
+        connection.info["pid"] = cursor.fetchone()[0]  # libpq would give a pooler's own
+
+    @contextmanager
+    def begin(self, connection: Connection, write: bool) -> Iterator[str | None]:
+        import psycopg
+
+        from archive.store.db.lock_watch import LockWatch
+
+        connection.execution_options(writes=write).begin()
+        watched: Any = connection.connection.driver_connection
+        connect = partial(psycopg.connect, **self._parameters)
+        watch = LockWatch(watched, connection.info["pid"], wait_limit(), connect)
+        watch.start()
+        try:
+            lock = f"SELECT session_user, pg_advisory_xact_lock({WRITE_LOCK})"
+            yield str(connection.exec_driver_sql(lock).scalar()) if write else None
+        except DBAPIError as error:
+            if watch.holder and isinstance(error.orig, psycopg.errors.LockNotAvailable):
+                error.add_detail(f"It is held by {watch.holder}")
+            raise
+        finally:
+            watch.ended.set()
 
     def advice(self, error: BaseException | None) -> str | None:
         from psycopg import DataError
@@ -169,9 +245,6 @@ class PostgreSQL(Backend):
 
 
 def open_backend(location: str | Path) -> Backend:
-    scheme, is_url, _ = str(location).partition("://")
-    if not is_url:
-        return SQLite(Path(os.path.expanduser(location)).absolute())  # noqa: PTH111 (pathlib's raises)
-    if scheme.lower() not in ("postgresql", "postgres", "postgresql+psycopg"):
-        raise ArchiveError("An archive is a file path or a postgresql:// URL.")
-    return PostgreSQL(str(location))
+    if conninfo.is_conninfo(location):
+        return PostgreSQL(str(location))
+    return SQLite(Path(os.path.expanduser(location)).absolute())  # noqa: PTH111 (pathlib's raises)

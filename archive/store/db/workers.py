@@ -9,19 +9,22 @@ import os
 import signal
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from concurrent import futures
 from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from archive.crashes import Crash, for_the_user
 from archive.errors import ArchiveError, InvalidError
-from archive.store.db.database import Database
+from archive.store.db.database import Database, UnavailableError, WaitedTooLongError
 from archive.store.db.dialects import PostgreSQL
+from archive.store.db.waiting import POLL_S, WAIT_LONGER, Wait, wait_limit
 
 Key = TypeVar("Key")
 Value = TypeVar("Value")
 FEWEST_FOR_A_POOL = 4  # a worker takes about a second to start
+SCHEDULER_TIMEOUT_S = 15
 
 
 @dataclass(frozen=True)
@@ -54,7 +57,8 @@ def _pool(jobs: int) -> Executor:
     return ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), _start_worker)
 
 
-def _cluster(database: Database, address: str, stack: ExitStack) -> tuple[Executor, int]:
+def _cluster(database: Database, address: str, stack: ExitStack) -> Any:
+    """A Dask client."""
     if not isinstance(database.backend, PostgreSQL):
         raise InvalidError("--scheduler needs PostgreSQL: other computers cannot share a file.")
     try:
@@ -64,10 +68,34 @@ def _cluster(database: Database, address: str, stack: ExitStack) -> tuple[Execut
             "--scheduler needs Dask: pip install 'dance-motion-archive[dask]'."
         ) from None
     try:
-        client = stack.enter_context(Client(address, timeout=15, set_as_default=False))
+        return stack.enter_context(
+            Client(address, timeout=SCHEDULER_TIMEOUT_S, set_as_default=False)
+        )
     except (OSError, ValueError) as error:
         raise ArchiveError(f"The scheduler cannot be reached: {error}") from None
-    return client.get_executor(pure=False), max(sum(client.nthreads().values()), 1)
+
+
+def _threads(client: Any) -> int:
+    """How many tasks the cluster can run at once, just now."""
+    with suppress(OSError):
+        if client.status == "running":
+            return sum(client.nthreads().values())
+    raise UnavailableError("The scheduler went away. Start it, and run this again.")
+
+
+def _wait_for_cluster(client: Any, future: Future[Any]) -> None:
+    """A task may take any time, so only the time with no worker counts towards the limit."""
+    wait = None
+    while not (future.done() or futures.wait([future], POLL_S).done):
+        if _threads(client):
+            wait = None
+        elif (wait := wait or Wait("a worker to join the Dask cluster")).is_over():
+            raise WaitedTooLongError(
+                f"The Dask cluster had no worker for {wait_limit():g} s. Start one with "
+                f"'dask worker' and run this again, {WAIT_LONGER}"
+            )
+    if future.cancelled():
+        raise UnavailableError("The scheduler went away or dropped the work. Run this again.")
 
 
 def run_all(
@@ -75,18 +103,22 @@ def run_all(
 ) -> Iterator[tuple[Key, Any]]:
     """In the order given, with only a few running at a time. A non-callable is its own result."""
     with ExitStack() as stack:
-        executor, jobs = None, min(workers.jobs or os.cpu_count() or 1, count)
-        if workers.scheduler:
-            executor, jobs = _cluster(database, workers.scheduler, stack)
+        executor: Executor | None = None
+        jobs = min(workers.jobs or os.cpu_count() or 1, count)
+        client = _cluster(database, workers.scheduler, stack) if workers.scheduler else None
+        if client:
+            executor, jobs = client.get_executor(pure=False), max(_threads(client), 1)
         elif jobs > 1 and count >= FEWEST_FOR_A_POOL:
             executor = _pool(jobs)
             stack.callback(lambda: executor.shutdown(cancel_futures=True) if executor else None)
         waiting: deque[tuple[Key, Any, Future[Any] | None]] = deque()
 
         def submit(task: Any) -> Future[Any] | None:
-            nonlocal executor
+            nonlocal executor, jobs
             if not (executor and callable(task)):
                 return None
+            if client:  # workers come and go
+                jobs = max(_threads(client), 1)
             try:
                 return executor.submit(_attempt, task)
             except BrokenExecutor:
@@ -95,6 +127,8 @@ def run_all(
         def outcome_of(task: Any, future: Future[Any] | None) -> Any:
             if future is None:
                 return _attempt(task) if callable(task) else task
+            if client:
+                _wait_for_cluster(client, future)
             try:
                 return future.result()
             except BrokenExecutor:  # one death ends all of a pool's tasks, so try this one alone

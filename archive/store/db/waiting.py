@@ -1,0 +1,50 @@
+"""Waiting for someone else: the user is told what for, and the wait has a limit."""
+
+import logging
+import math
+import os
+from time import monotonic
+
+from archive.errors import InvalidError
+
+DEFAULT_LIMIT_S = 120
+LONGEST_LIMIT_S = 2_000_000  # PostgreSQL's lock_timeout is milliseconds in 32 bits
+NOTICE_AFTER_S = 1.5  # writers that take turns are done sooner
+POLL_S = 0.25
+WAIT_LONGER = "or set ARCHIVE_WAIT to the seconds to wait."
+
+logger = logging.getLogger("archive")
+
+
+def wait_limit() -> float:
+    """In seconds."""
+    try:
+        limit = float(os.environ.get("ARCHIVE_WAIT") or DEFAULT_LIMIT_S)
+    except ValueError:
+        limit = math.nan
+    if not 0 <= limit <= LONGEST_LIMIT_S:
+        raise InvalidError(f"Set ARCHIVE_WAIT to a number of seconds, 0 to {LONGEST_LIMIT_S}.")
+    return limit
+
+
+def notice_after(limit: float) -> float:
+    return min(NOTICE_AFTER_S, limit / 2)
+
+
+def announce(what: str, limit: float) -> None:
+    logger.warning("Waiting up to %g s for %s.", limit, what)
+
+
+class Wait:
+    """One wait, from now on."""
+
+    def __init__(self, what: str) -> None:
+        self._what, self._start, self._announced = what, monotonic(), False
+
+    def is_over(self) -> bool:
+        """Ask after each try that failed. It announces the wait, once, when that is due."""
+        waited, limit = monotonic() - self._start, wait_limit()
+        if limit and not self._announced and waited >= notice_after(limit):
+            self._announced = True
+            announce(self._what, limit)
+        return waited >= limit
