@@ -7,6 +7,7 @@ from functools import partial
 
 import psycopg
 import pytest
+from dask import config
 from distributed import LocalCluster
 
 from archive import Archive, Workers
@@ -82,6 +83,7 @@ def test_a_cluster_whose_workers_or_scheduler_are_gone(postgresql_places, caplog
     }
     with (
         Archive(location) as archive,
+        config.set({"distributed.comm.timeouts.connect": "2s"}),  # closing calls the scheduler
         LocalCluster(n_workers=1, threads_per_worker=1, **local) as dask,
     ):
         tasks = enumerate(partial(abs, n) for n in range(9))
@@ -97,7 +99,7 @@ def test_a_cluster_whose_workers_or_scheduler_are_gone(postgresql_places, caplog
         assert answer["checks"] == [] and "no worker" in answer["error"]
 
         monkeypatch.setenv("ARCHIVE_WAIT", "30")
-        monkeypatch.setattr("archive.store.db.workers.SCHEDULER_TIMEOUT_S", 1)
+        monkeypatch.setattr("archive.store.db.workers.SCHEDULER_TIMEOUT_S", 2)
         stop = logging.Handler()
         stop.emit = lambda _: dask.sync(dask.scheduler.close)
         monkeypatch.setattr(waiting.logger, "handlers", [stop])
