@@ -105,6 +105,5 @@ class ClipRow(WithTerms, EntryRow):
     credit: Mapped[str]
     licence: Mapped[str]
     access: Mapped[str] = mapped_column()  # which the first schema had, so events always state it
-    access: Mapped[str]
     tags: Mapped[list[str]]
     notes: Mapped[list[str]] = mapped_column(comment="Each is 'FROM-TO: text'")

@@ -17,11 +17,13 @@ from archive import Archive
 from archive.engine.kinematics.likeness import features_of
 from archive.formats.bvh.write import write_bvh
 from archive.models.catalogue import ClipRow
+from archive.models.history import ChunkRow, ContentRow
 from archive.models.indexes import FeatureRow, SearchTermRow
 from archive.models.versions import DerivationRow, InputRow, VersionRow
 from archive.store.access import restrictions
 from archive.store.catalog.repository import snapshot
 from archive.store.catalog.search import terms
+from archive.store.db.content import Blob, get_records
 from tests import postgres
 from tests.benchmarks.measuring import best, dance, row, shown
 
@@ -45,7 +47,9 @@ def grow(archive, first, stop):
             snapshot, (session.get(ClipRow, model.clip_id), model, model.derivation)
         )
         rows = {table: [] for table in (ClipRow, SearchTermRow, FeatureRow)}
-        rounds = [{DerivationRow: [], InputRow: [], VersionRow: []} for _ in range(5)]
+        said = get_records(session, [made["record"]])[made["record"]]
+        tables = ContentRow, ChunkRow, DerivationRow, InputRow, VersionRow
+        rounds = [{table: [] for table in tables} for _ in range(5)]
         for n in range(first, stop):
             id, name, before = uuid4(), f"{chance.choice(COMMON)}-{chance.getrandbits(32):x}", None
             own = {
@@ -60,7 +64,15 @@ def grow(archive, first, stop):
             for number, tables in enumerate(rounds, 1):
                 keys = {"id": uuid4(), "derivation_id": uuid4(), "clip_id": id, "number": number}
                 at = writer.now - timedelta(seconds=chance.randrange(10**7))
-                tables[DerivationRow].append(made | {"id": keys["derivation_id"], "created_at": at})
+                record = Blob.salted(said)
+                tables[ContentRow].append(
+                    {"digest": record.digest, "size": record.size, "chunks": 1}
+                )
+                chunk = dict(zip(("codec", "data"), record.chunks[0], strict=True))
+                tables[ChunkRow].append(chunk | {"digest": record.digest, "number": 0})
+                tables[DerivationRow].append(
+                    made | {"id": keys["derivation_id"], "created_at": at, "record": record.digest}
+                )
                 tables[VersionRow].append(version | keys)
                 link = {"derivation_id": keys["derivation_id"], "position": 0, "name": "clip"}
                 tables[InputRow] += [link | {"version_id": before}] if before else []

@@ -40,6 +40,8 @@ def fill(archive):
     archive.sequences.add("pair", tempo=96, dancers=dancers)
     archive.sequences.render("pair")
     archive.clips.update("step", access="internal")
+    archive.sets.update("练习", embargo_until="2001")
+    archive.performers.update("performer-a", consent_until="2999-12")
     versions.export("step", "step.bvh")
 
 

@@ -134,7 +134,7 @@ def _filter(name: str, sign: str, value: str) -> Condition:
 
 def _has_access(level: str) -> Condition:
     """The one in force."""
-    bound = exists().where(RestrictionRow.kind == "clip", RestrictionRow.subject_id == ClipRow.id)
+    bound = exists().where(RestrictionRow.subject_id == ClipRow.id)
     closed, internal = bound.where(closes()), bound.where(RestrictionRow.access == "internal")
     return {"open": ~closed & ~internal, "internal": ~closed & internal}.get(level, closed)
 

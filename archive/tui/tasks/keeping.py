@@ -64,7 +64,7 @@ async def unpack_task(screen: ArchiveScreen) -> None:
     rows = [
         (_("new"), formatting.inline(found.added)),
         (_("already there"), formatting.inline(found.known)),
-        (_("changed"), formatting.inline(found.updated)),
+        (_("updated"), formatting.inline(found.updated)),
     ]
     await app.ask(Report(title, [*rows, *(("", case) for case in found.cases)], _("Apply")))
     done = await screen.with_progress(
