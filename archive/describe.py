@@ -1,6 +1,7 @@
 """The archive's values in words, for the command line and the TUI alike."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
 from archive.formatting import inline, label, report_rows
@@ -13,7 +14,11 @@ if TYPE_CHECKING:
     from archive.store.audit.log import Event, Identity
     from archive.store.audit.tracing import SourceFrame, Touch
     from archive.store.audit.verifying import Verification
-    from archive.store.ingest.sheet_import import Change
+    from archive.store.catalog.duplicates import Merged
+    from archive.store.catalog.holdings import Holding
+    from archive.store.catalog.performers import Line
+    from archive.store.ingest.sheets.applying import Change
+    from archive.store.ingest.sheets.columns import Column
     from archive.store.preservation.conflicts import Conflict
     from archive.store.preservation.withdrawal import Withdrawal
 
@@ -41,12 +46,44 @@ def derivation_rows(made: Derivation, parameters: bool = True) -> Iterator[tuple
 
 def change_row(change: "Change") -> tuple[str, str, str, str]:
     """One line of a sheet's preview."""
-    fields = (
-        f"{label(key)[0]} {f'{old} → ' * (change.action == 'edit')}{new or '(empty)'}"
-        for key, (old, new) in change.fields.items()
-        if change.action == "edit" or key != "name"
-    )
+    fields = []
+    for key, (old, new) in change.fields.items():
+        words = key.partition(": ")[2] or label(key)[0]
+        if change.action == "edit":
+            fields.append(f"{words} {old or '(empty)'} → {new or '(empty)'}")
+        elif key != "name":
+            fields.append(f"{words} {new or '(empty)'}")
     return change.row, f"{change.action} {change.kind}", change.name, "; ".join(fields)
+
+
+def column_lines(columns: Iterable["Column"]) -> Iterator[tuple[str, str]]:
+    """For each sheet, the headings that were read as something other than they say."""
+    read = (c for c in columns if c.meaning not in ("", "extra", c.heading))
+    for sheet, own in groupby(read, key=lambda column: column.sheet):
+        yield sheet or "Columns", ", ".join(f"{c.heading or c.letter} → {c.meaning}" for c in own)
+
+
+def line_rows(lines: Iterable["Line"], indent: str | None = None) -> Iterator[str]:
+    """Lines of transmission, drawn as trees."""
+    lines = [*lines]
+    for line in lines:
+        branch, below = ("└─ ", "   ") if line is lines[-1] else ("├─ ", "│  ")
+        yield ("" if indent is None else indent + branch) + line.name + " ↑" * line.is_repeated
+        yield from line_rows(line.pupils, "" if indent is None else indent + below)
+
+
+def holding_words(holding: "Holding") -> str:
+    return ", ".join([*holding.clips, *holding.tapes, *holding.attachments])
+
+
+def merge_rows(merged: "Merged") -> Iterator[tuple[str, str]]:
+    lists = {
+        "Becomes part of": [merged.into],
+        "Goes with it": merged.moved,
+        "Gives way": merged.dropped,
+    }
+    for title, names in lists.items():
+        yield from ((title * (i == 0), name) for i, name in enumerate(names))
 
 
 def source_row(source: "SourceFrame") -> tuple[str, str, str]:
@@ -134,6 +171,7 @@ def withdrawal_rows(going: "Withdrawal", keep_mentions: bool = False) -> Iterato
         "Erases the attachments": going.attachments,
         "Erases mass models": [str(going.mass_models)] * bool(going.mass_models),
         "Erases their name from": [] if keep_mentions else named,
+        "May be the same person, and stays": going.duplicates,
         "Keeps": going.kept,
         "Leaves gaps in the sequences": going.sequences,
         "Cannot reach": going.copies,

@@ -59,7 +59,9 @@ def report_rows(report: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
             yield words, f"{inline(before)} → {inline(after, unit)}"
     for key, value in report.items():
         words, unit = label(key)
-        if isinstance(value, list) and value and isinstance(value[0], Mapping):
+        if key == "extra":  # the user's own names, which are no figures
+            yield from value.items()
+        elif isinstance(value, list) and value and isinstance(value[0], Mapping):
             lines = (", ".join(fault_row(v)) if "remedy" in v else inline(v) for v in value)
             yield from ((words if i == 0 else "", line) for i, line in enumerate(lines))
         elif key not in ("before", "after") and value not in (None, [], (), "", {}):

@@ -1,4 +1,4 @@
-"""Terms of access on sets, performers and attachments, and the index of the terms in force."""
+"""Terms of access and their index, links among people, own fields, and keys for finding names."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -62,3 +62,68 @@ def upgrade() -> None:
     for table, column in (("events", "details"), ("derivations", "record")):
         op.create_index(op.f(f"ix_{table}_{column}"), table, [column])
     op.execute(BOUND_VERSIONS)
+    _links()
+    _fields()
+
+
+def _links() -> None:
+    op.create_table(
+        "clip_performers",
+        sa.Column("clip_id", sa.Uuid(), nullable=False),
+        sa.Column("performer_id", sa.Uuid(), nullable=False),
+        sa.Column("position", sa.Integer(), nullable=False),
+        _refers("clip_performers", "clip_id", "clips"),
+        _refers("clip_performers", "performer_id", "performers"),
+        sa.PrimaryKeyConstraint("clip_id", "performer_id", name=op.f("pk_clip_performers")),
+        comment="A clip's performers after its first",
+    )
+    op.create_table(
+        "teachers",
+        sa.Column("pupil_id", sa.Uuid(), nullable=False),
+        sa.Column("teacher_id", sa.Uuid(), nullable=False),
+        sa.Column("position", sa.Integer(), nullable=False),
+        sa.CheckConstraint("pupil_id <> teacher_id", name=op.f("ck_teachers_two_people")),
+        _refers("teachers", "pupil_id", "performers"),
+        _refers("teachers", "teacher_id", "performers"),
+        sa.PrimaryKeyConstraint("pupil_id", "teacher_id", name=op.f("pk_teachers")),
+    )
+    for table in ("performers", "dance_sets", "movements"):
+        _add_link(table, "merged_into", table, "The entry that it was a duplicate of")
+    _add_link("attachments", "movement_id", "movements", "Within its set")
+    for table, column in (
+        ("clip_performers", "performer_id"),
+        ("teachers", "teacher_id"),
+        ("attachments", "movement_id"),
+    ):
+        op.create_index(op.f(f"ix_{table}_{column}"), table, [column])
+
+
+def _refers(table: str, column: str, target: str) -> sa.ForeignKeyConstraint:
+    return sa.ForeignKeyConstraint([column], [f"{target}.id"], name=op.f(f"fk_{table}_{column}"))
+
+
+def _add_link(table: str, column: str, target: str, comment: str) -> None:
+    dialect = op.get_bind().dialect
+    op.execute(
+        f"ALTER TABLE {table} ADD COLUMN {column} {sa.Uuid().compile(dialect)} "
+        f"CONSTRAINT fk_{table}_{column} REFERENCES {target} (id)"
+    )
+    if dialect.supports_comments:
+        op.alter_column(table, column, comment=comment)
+
+
+def _fields() -> None:
+    """`archive upgrade` fills in the keys and the bounds of dates, which need Python."""
+    empty = {"nullable": False, "server_default": ""}
+    for table in ("performers", "dance_sets", "movements", "clips", "attachments", "sequences"):
+        op.add_column(table, sa.Column("sort_key", SORTED_TEXT, **empty))
+        keys = sa.Column("name_keys", sa.Text(), comment="Its names as they are compared", **empty)
+        op.add_column(table, keys)
+        if table != "sequences":
+            op.add_column(table, sa.Column("extra", sa.JSON(), nullable=False, server_default="{}"))
+    for column in ("born_on", "died_on"):
+        op.add_column("performers", sa.Column(column, sa.Text()))
+    op.add_column("performers", sa.Column("troupe", sa.Text(), **empty))
+    for column in ("not_before", "not_after"):
+        op.add_column("clips", sa.Column(column, SORTED_TEXT))
+    op.create_index(op.f("ix_clips_sort_key_name"), "clips", ["sort_key", "name"])

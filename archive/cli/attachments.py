@@ -4,11 +4,12 @@ from pathlib import Path
 from typing import Any
 
 from archive.cli.call import FORCE, REASON, Call, argument, command, option
-from archive.cli.catalogue import NAME, RETIRED, group_for, say_closed
+from archive.cli.catalogue import NAME, RETIRED, WORDS, group_for, say_closed
 from archive.cli.options import given, options_for
 from archive.store.access.rights import cautions
 from archive.store.catalog.attachments import OWNERS, Attachment, Attachments
-from archive.store.catalog.entries import TermsFields
+from archive.store.catalog.entries import OwnFields, TermsFields
+from archive.store.catalog.search import entry_matches
 
 OWNER = [option(f"--{repo.kind}", help=f"The {repo.kind} that it is of.") for repo in OWNERS]
 attachment_command = group_for(Attachments, lambda a: a.attachments, ())
@@ -20,13 +21,14 @@ attachment_command = group_for(Attachments, lambda a: a.attachments, ())
     *OWNER,
     option("--description", default="", help="What it is, such as: consent form."),
     *options_for(TermsFields),
+    *options_for(OwnFields),
     group=attachment_command,
 )
 def add(call: Call, files: list[Path], **fields: Any) -> None:
     """Attach files. Past 512 MiB, only the location and the checksum are recorded."""
-    fields = {k: v for k, v in fields.items() if k not in TermsFields.model_fields} | given(
-        TermsFields, fields
-    )
+    for record in (TermsFields, OwnFields):
+        own = given(record, {name: fields.pop(name) for name in record.model_fields})
+        fields |= own
     archive, added = call.open(), list[Attachment]()
     with call.progress("Attaching") as progress:
         for file in files:
@@ -38,10 +40,11 @@ def add(call: Call, files: list[Path], **fields: Any) -> None:
     call.answer(attachments=added)
 
 
-@command("list", *OWNER, RETIRED, group=attachment_command)
-def list_all(call: Call, retired: bool, **owner: str | None) -> None:
-    """List them all, or those of one owner."""
+@command("list", WORDS, *OWNER, RETIRED, group=attachment_command)
+def list_all(call: Call, words: list[str], retired: bool, **owner: str | None) -> None:
+    """List them all, or those of one owner, or those that have these words."""
     found = (archive := call.open()).attachments.list(retired, **owner)
+    found = tuple(file for file in found if entry_matches(file, " ".join(words)))
     rows = [
         (a.name, a.owner, a.access, f"{a.size:,}", a.location or "here", a.description)
         for a in found

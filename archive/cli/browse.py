@@ -4,9 +4,10 @@ import click
 
 from archive import describe
 from archive.cli.call import REF, Call, argument, command, joined, option, to_json
-from archive.cli.catalogue import say_closed, shown_fields
+from archive.cli.catalogue import attachments_of_clip, say_closed, shown_fields
 from archive.store.access.rights import rights_rows
-from archive.store.catalog.clips import ORDERS
+from archive.store.catalog.clips import ORDERS, Listing
+from archive.store.db.lookup import NoMotionError
 from archive.store.graph import captions
 
 
@@ -20,38 +21,65 @@ from archive.store.graph import captions
     option("--order", default="name", metavar="|".join(ORDERS), help="A minus before it reverses."),
 )
 def list_command(call: Call, query: list[str], limit: int, offset: int, order: str) -> None:
-    """QUERY is words to look for, in Chinese, pinyin or any other script, and filters:
-    set: movement: performer: tag: origin: op: access: retired:yes, and duration, frames, fps,
-    versions and date with > < or =. A minus excludes; put -- before the first one."""
-    archive = call.open()
-    found = archive.clips.search(joined(query), limit + 1, offset, order)
-    clips, more, rows = found[:limit], len(found) > limit, []
-    for c in clips:
-        size = f"{c.latest.duration:.1f} s"
-        rows.append((c.latest.ref, captions.origin(c.latest), size, c.set, c.movement, c.performer))
-    if rows:
-        call.rows(rows, header=("latest", "origin", "length", "set", "movement", "performer"))
+    """QUERY is words to look for, in Chinese, pinyin or any other script, and filters: set:
+    movement: performer: place: licence: field: tag: origin: op: access: has: retired:yes, and
+    duration, frames, fps, versions and date with > < or =. A minus excludes; put -- before the
+    first one."""
+    archive, asked = call.open(), joined(query)
+    others = () if offset else archive.clips.others_named(asked)
+    if call.as_json:  # programs that page through `clips` expect a version in each
+        moving = archive.clips.search(asked, limit + 1, offset, order)
+        still = archive.clips.search(
+            f"-has:motion {asked}", limit + 1, offset, order, without_motion=True
+        )
+        call.answer(
+            clips=[
+                to_json(c.latest) | {k: v for k, v in to_json(c).items() if k != "latest"}
+                for c in moving[:limit]
+            ],
+            more=len(moving) > limit,
+            without_motion=still[:limit],
+            more_without_motion=len(still) > limit,
+            others=[{"kind": kind, "name": name} for kind, name in others],
+            closed=say_closed(call, archive, "clip"),
+        )
+        return
+    found = archive.clips.search(asked, limit + 1, offset, order, without_motion=True)
+    if found:
+        header = "latest", "origin", "length", "set", "movement", "performer", "date"
+        call.rows(map(_row, found[:limit]), header=header)
     elif offset:
         call.say("There are no more.")
     else:
         call.say("No clip matches." if query else "There are no clips yet. Try 'archive import'.")
-    if more:
+    if len(found) > limit:
         call.say(f"There are more. Go on with --offset {offset + limit}.")
-    closed = say_closed(call, archive, "clip")
-    call.answer(
-        clips=[
-            {**to_json(c.latest), "set": c.set, "movement": c.movement, "performer": c.performer}
-            for c in clips
-        ],
-        more=more,
-        closed=closed,
-    )
+    if others:
+        call.say("Other entries of that name", bold=True)
+        call.rows(others, indent=2)
+    say_closed(call, archive, "clip")
+
+
+def _row(c: Listing) -> tuple[str | None, ...]:
+    filing = c.set, c.movement, "; ".join(c.performers), c.captured_on
+    if c.latest is None:
+        return c.name, ", ".join(c.media) or "no motion", "", *filing
+    return c.latest.ref, captions.origin(c.latest), f"{c.latest.duration:.1f} s", *filing
 
 
 @command("show", REF)
 def show_command(call: Call, ref: str) -> None:
     archive = call.open()
-    made = archive.versions.derivation(ref)
+    try:
+        made = archive.versions.derivation(ref)
+    except NoMotionError:
+        clip = archive.clips.get(ref.partition("@")[0])
+        call.say(f"{clip.name} (no motion)", bold=True)
+        call.details(shown_fields(clip, "id"))
+        call.answer(
+            version=None, clip=clip, versions=[], **attachments_of_clip(call, archive, clip)
+        )
+        return
     clip, versions = archive.clips.get(made.version.clip), archive.clips.versions(made.version.clip)
     call.say(made.version.ref, bold=True)
     rights = archive.audit.rights(made.version)
@@ -65,9 +93,12 @@ def show_command(call: Call, ref: str) -> None:
     call.rows(rows, indent=2)
     call.say(f"Clip {clip.name}", bold=True)
     call.details(shown_fields(clip, "id"))
+    files = attachments_of_clip(call, archive, clip)
     call.say("Versions", bold=True)
     call.rows([(v.ref, captions.origin(v), captions.made_by(v)) for v in versions], indent=2)
-    call.answer(version=made, clip=clip, versions=versions, rights=rights, untouched_share=share)
+    call.answer(
+        version=made, clip=clip, versions=versions, rights=rights, untouched_share=share, **files
+    )
 
 
 @command(

@@ -1,23 +1,29 @@
 """`clip`, `performer`, `set` and `movement`, each with add, list, show and edit."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import click
 
-from archive import formatting
-from archive.cli.call import Call, argument, command, flag, option
+from archive import describe, formatting
+from archive.cli.call import DRY_RUN, YES, Call, argument, command, flag, option, to_json
 from archive.cli.options import given, options_for
 from archive.store.archive import Archive
 from archive.store.catalog.clips import Clips
 from archive.store.catalog.dance_sets import DanceSets
+from archive.store.catalog.duplicates import MERGEABLE
 from archive.store.catalog.entries import Movement
 from archive.store.catalog.movements import Movements
 from archive.store.catalog.performers import Performers
+from archive.store.catalog.query import quoted
 from archive.store.catalog.repository import Repository
+from archive.store.catalog.search import entry_matches
+from archive.store.db.names import NAMES
 
 NAME = argument("name")
 NESTED = "dancers", "groups", "sections"  # a sequence's fields that have commands of their own
+WORDS = argument("words", nargs=-1)
 RETIRED = flag("--retired", "List the retired ones too.")
 
 
@@ -33,6 +39,8 @@ def shown_fields(entry: Any, *but: str) -> dict[str, Any]:
     fields: dict[str, Any] = entry.model_dump(exclude={"name", "revision", *NESTED, *but})
     if fields.get("own_access") == fields.get("access"):
         fields.pop("own_access", None)
+    if "performers" in fields:
+        del fields["performer"]
     return fields
 
 
@@ -48,14 +56,16 @@ def group_for(
     @command("add", NAME, *(o for o in fields if o.name != "retired"), group=group)
     def add(call: Call, **values: Any) -> None:
         """Add one."""
-        entry = repo(call.open()).add(**given(kind.fields, values))
+        entry = repo(archive := call.open()).add(**given(kind.fields, values))
         call.say(f"Added the {word} '{entry.name}'.")
-        call.answer(**{word: entry})
+        for warning in (warnings := archive.duplicates.warnings(word, entry.id)):
+            call.warn(warning)
+        call.answer(**{word: entry}, warnings=warnings)
 
-    @command("list", RETIRED, group=group)
-    def list_all(call: Call, retired: bool) -> None:
-        """List them all."""
-        entries = repo(archive := call.open()).list(retired)
+    @command("list", WORDS, RETIRED, group=group)
+    def list_all(call: Call, words: list[str], retired: bool) -> None:
+        """List them all, or those whose names or other text have these words."""
+        entries = repo(archive := call.open()).matching(" ".join(words), retired)
         rows = [[formatting.inline(getattr(entry, c) or "") for c in columns] for entry in entries]
         call.rows(rows, header=[column.replace("_", " ") for column in columns])
         call.answer(**{f"{word}s": entries}, closed=say_closed(call, archive, word))
@@ -76,17 +86,49 @@ def group_for(
     @command("edit", argument("current", metavar="NAME"), rename, *fields, group=group)
     def edit(call: Call, current: str, **values: Any) -> None:
         """Change, rename or retire one. An empty value clears a field."""
-        entries, changes = repo(call.open()), given(kind.fields, values)
+        entries, changes = repo(archive := call.open()), given(kind.fields, values)
         old, entry = entries.get(current), entries.update(current, **changes)
         call.say(f"Saved the {word} '{entry.name}'.")
-        for field in sorted(kind.fields.model_fields.keys() - changes.keys()):
-            if (now := getattr(entry, field)) != (was := getattr(old, field)):
-                call.say(f"With that, its {field} went from {was or 'none'} to {now or 'none'}.")
+        for field in sorted(kind.fields.model_fields.keys() - changes.keys() - {"performer"}):
+            was, now = (formatting.inline(getattr(each, field) or "none") for each in (old, entry))
+            if now != was:
+                call.say(f"With that, its {field} went from {was} to {now}.")
+        if changes.keys() & set(NAMES):
+            for warning in archive.duplicates.warnings(word, entry.id):
+                call.warn(warning)
         if "access" in changes and entry.access != entry.own_access:
             call.say(f"It is {entry.access} all the same, by a date or by another entry's terms.")
         call.answer(**{word: entry})
 
+    if word in MERGEABLE:
+        _add_merging(group, word)
     return group
+
+
+def _add_merging(group: click.Group, word: str) -> None:
+    @command("duplicates", group=group)
+    def duplicates(call: Call) -> None:
+        """List the pairs that are probably one."""
+        found = call.open().duplicates.list(word)
+        call.rows((*pair.names, pair.reason) for pair in found)
+        call.say(
+            f"Make one of two with: archive {word} merge NAME INTO" if found else "There are none."
+        )
+        call.answer(duplicates=found)
+
+    @command("merge", NAME, argument("into"), YES, DRY_RUN, group=group)
+    def merge(call: Call, name: str, into: str, yes: bool, dry_run: bool) -> None:
+        """Make one of two. INTO keeps its name and values, and takes NAME's names and links, its
+        stricter terms, and the values that it lacks."""
+        duplicates = call.open().duplicates
+        done = duplicates.merge(word, name, into, dry_run=dry_run or not yes)
+        call.say(done.name, bold=True)
+        call.rows(describe.merge_rows(done), indent=2)
+        if not (yes or dry_run):
+            call.confirm("Merge them? It cannot be undone.")
+            done = duplicates.merge(word, name, into)
+        call.say("Nothing was stored." if dry_run else "Merged.")
+        call.answer(**to_json(done), dry_run=dry_run)
 
 
 def _say_movements(call: Call, movements: Sequence[Movement]) -> None:
@@ -97,34 +139,104 @@ def _say_movements(call: Call, movements: Sequence[Movement]) -> None:
 
 
 def _movements_of(call: Call, archive: Archive, dance: Any) -> dict[str, Any]:
-    movements = archive.movements.list(set=dance.name)
-    captured = sum(movement.reference is not None for movement in movements)
-    call.say(f"{captured} of its {len(movements)} listed movements have a capture.", bold=True)
-    if movements:
-        _say_movements(call, movements)
-    return {"movements": movements}
+    held = archive.movements.holdings(dance.name)
+    states = Counter(holding.state for _, holding in held)
+    call.say(
+        f"{states['captured']} of its {len(held)} listed movements have a capture, "
+        f"{states['filmed']} are only filmed, {states['described']} have only an entry or a "
+        f"picture, and {states['missing']} are missing.",
+        bold=True,
+    )
+    if held:
+        rows = [
+            (m.position, m.group, m.name, h.state, m.reference or describe.holding_words(h))
+            for m, h in held
+        ]
+        call.rows(rows, header=("no.", "group", "movement", "state", "record"))
+    holdings = {movement.name: holding for movement, holding in held}
+    files = _say_attachments(
+        call, [a for a in archive.attachments.list(set=dance.name) if not a.movement]
+    )
+    return {"movements": [movement for movement, _ in held], "holdings": holdings, **files}
+
+
+def _say_attachments(call: Call, files: Sequence[Any]) -> dict[str, Any]:
+    if files:
+        call.say("Attachments", bold=True)
+        call.rows([(file.name, file.medium, file.description) for file in files], indent=2)
+    return {"attachments": files}
+
+
+def _holding_of(call: Call, archive: Archive, movement: Movement) -> dict[str, Any]:
+    holding = next(
+        h for m, h in archive.movements.holdings(movement.set, True) if m.id == movement.id
+    )
+    call.details(
+        {
+            "state": holding.state,
+            "clips with motion": holding.clips,
+            "clips without": holding.tapes,
+            "attachments": holding.attachments,
+        }
+    )
+    return {"holding": holding}
+
+
+def _pupils_of(call: Call, archive: Archive, performer: Any) -> dict[str, Any]:
+    pupils = archive.performers.pupils(performer.name)
+    found = archive.clips.search(f"performer={quoted(performer.name)}", without_motion=True)
+    clips = [listing.name for listing in found]
+    call.details({"pupils": pupils, "clips": clips})
+    files = _say_attachments(call, archive.attachments.list(performer=performer.name))
+    return {"pupils": pupils, "clips": clips, **files}
+
+
+def attachments_of_clip(call: Call, archive: Archive, clip: Any) -> dict[str, Any]:
+    return _say_attachments(call, archive.attachments.list(clip=clip.name))
 
 
 clip_command = group_for(
-    Clips, lambda a: a.clips, ("name", "set", "movement", "performer", "access")
+    Clips,
+    lambda a: a.clips,
+    ("name", "set", "movement", "performers", "captured_on", "access"),
+    attachments_of_clip,
 )
 performer_command = group_for(
-    Performers, lambda a: a.performers, ("name", "name_zh", "height_m", "mass_kg", "access")
+    Performers,
+    lambda a: a.performers,
+    ("name", "name_zh", "troupe", "teachers", "access"),
+    _pupils_of,
 )
 set_command = group_for(
     DanceSets, lambda a: a.sets, ("name", "name_zh", "region", "access"), _movements_of
 )
-movement_command = group_for(Movements, lambda a: a.movements, ())
+movement_command = group_for(Movements, lambda a: a.movements, (), _holding_of)
 
 
 @command(
     "list",
+    WORDS,
     option("--set", "dance", help="Only those of this set."),
     RETIRED,
     group=movement_command,
 )
-def list_movements(call: Call, dance: str | None, retired: bool) -> None:
+def list_movements(call: Call, words: list[str], dance: str | None, retired: bool) -> None:
     """List them in the order of their dance."""
-    movements = call.open().movements.list(retired, set=dance)
+    movements = [
+        m
+        for m in call.open().movements.list(retired, set=dance)
+        if entry_matches(m, " ".join(words))
+    ]
     _say_movements(call, movements)
     call.answer(movements=movements)
+
+
+@command("tree", argument("name", required=False), group=performer_command)
+def tree(call: Call, name: str | None) -> None:
+    """Draw who taught whom: everyone, or one performer's line. ↑ marks one who is shown above."""
+    lines = call.open().performers.lines(name)
+    for row in describe.line_rows(lines):
+        call.say(row)
+    if not lines:
+        call.say("No teacher is linked yet. Try: archive performer edit NAME --teacher NAME")
+    call.answer(lines=lines)

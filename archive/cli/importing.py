@@ -45,9 +45,16 @@ def say_imported(call: Call, path: Path, imported: Imported, dry_run: bool) -> d
         )
     for warning in made.warnings if imported.is_new and not call.as_json else ():
         call.warn(f"{made.file_name}: {warning}")
+    for warning in imported.near_matches:
+        call.warn(warning)
     for text in imported.terms:
         call.say(f"{path.name}: {text}")
-    return {**to_json(made), "new": imported.is_new, "terms": imported.terms}
+    return {
+        **to_json(made),
+        "new": imported.is_new,
+        "terms": imported.terms,
+        "near_matches": imported.near_matches,
+    }
 
 
 @command(

@@ -74,7 +74,8 @@ def settle_command(call: Call, kind: str, name: str, field: str, keep: int) -> N
     found = [
         each
         for each in conflicts.list()
-        if (each.kind, each.field) == wanted and name in (each.name, str(each.id))
+        if (each.kind, re.sub("[-_]", " ", each.field.lower())) == wanted
+        and name in (each.name, str(each.id))
     ]
     if not found:
         raise NotFoundError("There is no such conflict. 'archive conflicts' lists them.")

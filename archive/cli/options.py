@@ -8,20 +8,26 @@ import click
 from archive.cli.call import option
 from archive.records import Record, choices
 
+REPEATED = {"performers": "performer", "teachers": "teachers", "extra": "field"}
+"""Fields whose option may be given several times, each with that option's name."""
+METAVARS = {"performers": "NAME", "teachers": "NAME", "extra": "NAME=VALUE"}
+
 
 def options_for(record: type[Record], skip: Collection[str] = ()) -> list[click.Option]:
     """A `list` field may be given several times, and a `bool` field is a switch."""
     options = []
     for name, field in record.model_fields.items():
-        if name in skip:
+        if name in skip or (name == "performer" and "performers" in record.model_fields):
             continue
-        spelled = "--" + name.removesuffix("_").replace("_", "-")
+        spelled = "--" + REPEATED.get(name, name).removesuffix("_").replace("_", "-")
         settings: dict[str, Any] = {"help": " ".join((field.description or "").split())}
         if field.annotation is bool:
             spelled, settings["default"] = f"{spelled}/--no-{spelled[2:]}", None
         else:
-            settings["metavar"] = "|".join(choices(field.annotation)) or name.strip("_").upper()
-            settings["multiple"] = get_origin(field.annotation) is list
+            settings["metavar"] = "|".join(choices(field.annotation)) or METAVARS.get(
+                name, name.strip("_").upper()
+            )
+            settings["multiple"] = get_origin(field.annotation) is list or name in REPEATED
             if field.is_required():
                 settings["help"] += "  [required]"
             elif field.default and isinstance(field.default, str | int | float):

@@ -1,11 +1,13 @@
 """`catalog`."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
 from archive import describe
 from archive.cli.call import DRY_RUN, FORCE, REASON, YES, Call, argument, command, option, to_json
+from archive.errors import InvalidError
 
 FILE = argument("file", type=Path)
 catalog_command = click.Group("catalog")
@@ -33,21 +35,36 @@ def export(call: Call, file: Path, force: bool, reason: str) -> None:
     FILE,
     option("--kind", metavar="set|performer|movement|clip", help="What the rows are, if unclear."),
     option("--encoding", default="utf-8", help="A CSV file's text encoding, such as gbk."),
+    option(
+        "--column",
+        multiple=True,
+        metavar="HEADING=FIELD",
+        help="What a column means: a field, extra or ignore. A letter may stand for HEADING.",
+    ),
+    option(
+        "--date-order",
+        metavar="day-first|month-first",
+        help="For dates such as 3/4/2006, if no other settles it.",
+    ),
     YES,
     DRY_RUN,
     group=catalog_command,
 )
 def import_sheet(
-    call: Call, file: Path, kind: str | None, encoding: str, yes: bool, dry_run: bool
+    call: Call, file: Path, column: list[str], yes: bool, dry_run: bool, **how: Any
 ) -> None:
     """Show what a sheet would change, ask, and apply all of it or nothing.
 
-    A 'file' column names captures to import, from the sheet's own folder."""
+    A 'file' column names captures to import, or videos and photographs to attach, from the
+    sheet's own folder. A heading that is not known becomes a field of your own."""
+    if not all("=" in pair for pair in column):
+        raise InvalidError("Write --column HEADING=FIELD, such as --column Remarks=description.")
+    how["columns"] = dict(pair.rsplit("=", 1) for pair in column)
     catalog = call.open().catalog
     with call.progress("Reading") as progress:
-        done = catalog.import_file(
-            file, kind=kind, encoding=encoding, dry_run=dry_run or not yes, progress=progress
-        )
+        done = catalog.import_file(file, **how, dry_run=dry_run or not yes, progress=progress)
+    for sheet, meanings in describe.column_lines(done.columns):
+        call.say(f"{sheet}: {meanings}", dim=True)
     call.rows(map(describe.change_row, done.changes))
     for note in done.notes if not call.as_json else ():
         call.warn(note)
@@ -55,7 +72,7 @@ def import_sheet(
     if done.changes and not (dry_run or yes):
         call.confirm("Apply them?")
         with call.progress("Importing") as progress:
-            done = catalog.import_file(file, kind=kind, encoding=encoding, progress=progress)
+            done = catalog.import_file(file, **how, progress=progress)
     if done.changes:
         call.say("Nothing was stored." if dry_run else "Applied.")
     call.answer(**to_json(done), dry_run=dry_run)

@@ -3,23 +3,26 @@
 import csv
 import io
 import re
-import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
 from archive.errors import ArchiveError
+from archive.formats.tables_in_sheets import (
+    HEADER_WITHIN,
+    Grid,
+    NoHeaderError,
+    find_table,
+    heading_key,
+    letter,
+    stray_value,
+)
 from archive.formats.text import decode
 
 SEPARATORS = ",;\t|"
-HEADER_WITHIN = 30  # rows
 
 Columns = Mapping[str, Sequence[str]]
 """Each column's own name, with the other headings that mean it."""
-
-
-class NoHeaderError(ArchiveError):
-    pass
 
 
 @dataclass(frozen=True)
@@ -39,66 +42,57 @@ class Sheet:
     """The headings that mean nothing to us."""
 
 
-def _key(heading: str) -> str:
-    return re.sub(
-        r"[\W_]+", "", unicodedata.normalize("NFKC", heading).replace("%", "percent").casefold()
-    )
+def csv_grid(data: bytes, is_known: Callable[[str], object], encoding: str = "utf-8") -> Grid:
+    """The separator is the one that gives the most known headings."""
+    text = decode(data, encoding, plain_line_ends=False)
+    if "\n" not in text:  # otherwise, a bare carriage return in quotes is part of its cell
+        text = text.replace("\r", "\n")
 
+    def rows(separator: str) -> Iterator[list[str]]:
+        lines = io.StringIO(text, newline="")
+        return csv.reader(lines, delimiter=separator, skipinitialspace=True)
 
-def _letter(index: int) -> str:
-    return (_letter(index // 26 - 1) if index >= 26 else "") + chr(ord("A") + index % 26)
-
-
-def read_csv(data: bytes, columns: Columns, encoding: str = "utf-8") -> Sheet:
-    text = decode(data, encoding)
-    known = {_key(heading) for name, others in columns.items() for heading in (name, *others)}
-
-    def recognised(separator: str) -> int:
-        rows = islice(csv.reader(io.StringIO(text), delimiter=separator), HEADER_WITHIN)
-        return max((len(known & set(map(_key, row))) for row in rows), default=0)
+    def recognised(separator: str) -> tuple[int, int]:
+        first = islice(filter(any, rows(separator)), HEADER_WITHIN)
+        return max(
+            ((sum(bool(is_known(c)) for c in row), len(row)) for row in first), default=(0, 0)
+        )
 
     try:
-        separator = max(SEPARATORS, key=recognised)
-        table = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
-        return sheet_of([[_unguarded(cell.strip()) for cell in row] for row in table], columns)
+        return {
+            number: {i: _unguarded(cell.strip()) for i, cell in enumerate(row) if cell}
+            for number, row in enumerate(rows(max(SEPARATORS, key=recognised)), 1)
+        }
     except csv.Error as error:
         raise ArchiveError(f"This is not a table in CSV: {error}.") from None
 
 
-def sheet_of(table: Sequence[Sequence[str]], columns: Columns) -> Sheet:
-    """The rows under the row with the most known headings."""
-    meanings = {
-        _key(heading): name for name, others in columns.items() for heading in (name, *others)
-    }
-    counts = [sum(_key(cell) in meanings for cell in row) for row in table[:HEADER_WITHIN]]
-    if not any(counts):
-        raise NoHeaderError(f"No header row was found. The columns are: {', '.join(columns)}.")
-    top = counts.index(max(counts))
-    header, places, headings = table[top], {}, dict[str, str]()
-    for index, heading in enumerate(header):
-        if name := meanings.get(_key(heading)):
-            label = f"column {_letter(index)} ({heading.strip()})"
+def read_csv(data: bytes, columns: Columns, encoding: str = "utf-8") -> Sheet:
+    meanings = {heading_key(h): name for name, others in columns.items() for h in (name, *others)}
+
+    def meaning(heading: str) -> str | None:
+        return meanings.get(heading_key(heading))
+
+    try:
+        table = find_table(csv_grid(data, meaning, encoding), meaning)
+    except NoHeaderError as error:
+        raise NoHeaderError(f"{error} The columns are: {', '.join(columns)}.") from None
+    places, headings = dict[str, int](), dict[str, str]()
+    for index, heading in table.headings.items():
+        if name := meaning(heading):
+            label = f"column {letter(index)} ({heading})"
             if name in places:
-                raise ArchiveError(f"Row {top + 1}: {label} means the same as {headings[name]}.")
+                raise ArchiveError(
+                    f"Row {table.header_row}: {label} means the same as {headings[name]}."
+                )
             places[name], headings[name] = index, label
     rows = []
-    for number, row in enumerate(table[top + 1 :], top + 2):
-        if stray := [
-            i
-            for i, cell in enumerate(row)
-            if cell.strip() and not "".join(header[i : i + 1]).strip() and i > min(places.values())
-        ]:
-            raise ArchiveError(
-                f"Row {number}, column {_letter(stray[0])}: this value has no heading. If a cell "
-                "before it holds the separator, put that cell in quotes."
-            )
-        cells = {
-            name: "".join(row[i : i + 1]).replace("\xa0", " ").strip() for name, i in places.items()
-        }
-        if any(cells.values()) and list(row) != list(header):
-            rows.append(Row(number, cells))
-    ignored = [h.strip() for h in header if h.strip() and _key(h) not in meanings]
-    return Sheet(headings, tuple(rows), tuple(ignored))
+    for number, row in table.rows.items():
+        if stray := [i for i in row if i not in table.headings and i > min(places.values())]:
+            raise stray_value(number, stray[0])
+        if any(index in row for index in places.values()):
+            rows.append(Row(number, {name: row.get(index, "") for name, index in places.items()}))
+    return Sheet(headings, tuple(rows), tuple(h for h in table.headings.values() if not meaning(h)))
 
 
 def _unguarded(cell: str) -> str:

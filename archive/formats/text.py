@@ -7,8 +7,8 @@ from archive.errors import ArchiveError
 LARGEST_VALUE = 1e12  # beyond this a value is damage, and its square would lose all meaning
 
 
-def decode(data: bytes, encoding: str = "utf-8") -> str:
-    """The file's text, with no byte-order mark and with plain line ends."""
+def decode(data: bytes, encoding: str = "utf-8", plain_line_ends: bool = True) -> str:
+    """The file's text, with no byte-order mark."""
     try:
         text = data.decode(encoding)
     except LookupError:
@@ -20,7 +20,9 @@ def decode(data: bytes, encoding: str = "utf-8") -> str:
             "such as gbk or utf-16."
         ) from None
     text = text.removeprefix("\ufeff")
-    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+    return (
+        text.replace("\r\n", "\n").replace("\r", "\n") if plain_line_ends and "\r" in text else text
+    )
 
 
 def number(word: str) -> float:

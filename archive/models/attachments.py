@@ -1,4 +1,4 @@
-"""Files that document a clip, a set, a performer or a sequence."""
+"""Files that document a clip, a set, a movement, a performer or a sequence."""
 
 from uuid import UUID
 
@@ -6,12 +6,12 @@ from sqlalchemy import BigInteger, CheckConstraint, ForeignKey, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column
 
 from archive.models.base import Digest
-from archive.models.catalogue import EntryRow, WithTerms, known_access
+from archive.models.catalogue import EntryRow, WithOwnFields, WithTerms, known_access, since_0002
 
 OWNERS = ("clip_id", "set_id", "performer_id", "sequence_id")
 
 
-class AttachmentRow(WithTerms, EntryRow):
+class AttachmentRow(WithOwnFields, WithTerms, EntryRow):
     __tablename__ = "attachments"
     __table_args__ = (
         UniqueConstraint("name"),
@@ -26,6 +26,9 @@ class AttachmentRow(WithTerms, EntryRow):
     set_id: Mapped[UUID | None] = mapped_column(ForeignKey("dance_sets.id"), index=True)
     performer_id: Mapped[UUID | None] = mapped_column(ForeignKey("performers.id"), index=True)
     sequence_id: Mapped[UUID | None] = mapped_column(ForeignKey("sequences.id"), index=True)
+    movement_id: Mapped[UUID | None] = mapped_column(
+        ForeignKey("movements.id"), index=True, comment="Within its set", **since_0002()
+    )
     sha256: Mapped[Digest] = mapped_column(index=True, comment="Its key in contents, if stored")
     size: Mapped[int] = mapped_column(BigInteger)
     stored: Mapped[bool]

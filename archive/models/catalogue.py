@@ -1,10 +1,11 @@
-"""The editable catalogue. Dates are ISO 8601 text, which may stop at the year or the month."""
+"""The editable catalogue. Dates are EDTF text, such as 2006-05 or 1985~."""
 
+from collections.abc import Iterable
 from typing import Any
 from uuid import UUID
 
-from sqlalchemy import CheckConstraint, Double, ForeignKey, UniqueConstraint
-from sqlalchemy.orm import Mapped, mapped_column
+from sqlalchemy import CheckConstraint, Double, ForeignKey, Index, UniqueConstraint
+from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from archive.models.base import Base, SortedText
 
@@ -16,6 +17,24 @@ def since_0002(default: object = None) -> dict[str, Any]:
 
 PERSONAL: dict[str, Any] = {"deferred_group": "personal"}
 """PostgreSQL gives such a column to archivists alone, so it is read only when it is asked for."""
+
+
+DERIVED: dict[str, Any] = {"info": {"derived": True}}
+"""Worked out from the row's other columns, for finding and sorting. No event or bag has it."""
+
+
+def id_list(name: str, order: str, **more: Any) -> Any:
+    """Rows that link to other entries. Events and bags have only their ids, under `name`."""
+    return relationship(order_by=order, cascade="all, delete-orphan", info={"ids": name}, **more)
+
+
+def linked(links: list[Any], table: Any, key: str, ids: Iterable[UUID]) -> list[Any]:
+    """Link rows for these ids, with those that are there already kept."""
+    known = {getattr(link, key): link for link in links}
+    rows = [known.get(id) or table(**{key: id}) for id in ids]
+    for position, row in enumerate(rows):
+        row.position = position
+    return rows
 
 
 def known_access() -> CheckConstraint:
@@ -31,6 +50,8 @@ class EntryRow(Base):
     retired: Mapped[bool]
     withdrawn: Mapped[bool] = mapped_column(comment="Its details were erased, for good")
     revision: Mapped[int] = mapped_column(comment="Counts edits, so that none is lost unawares")
+    sort_key: Mapped[str] = mapped_column(SortedText, **DERIVED)
+    name_keys: Mapped[str] = mapped_column(comment="Its names as they are compared", **DERIVED)
 
 
 class NamedInThreeWays:
@@ -40,9 +61,30 @@ class NamedInThreeWays:
     variants: Mapped[list[str]]
 
 
+class WithOwnFields:
+    extra: Mapped[dict[str, Any]] = mapped_column(default=dict, info={"unstated": {}})
+
+
+def merged_into(table: str) -> Any:
+    return mapped_column(
+        ForeignKey(f"{table}.id"), comment="The entry that it was a duplicate of", **since_0002()
+    )
+
+
 class WithTerms:
     access: Mapped[str] = mapped_column(**since_0002("open"))
     embargo_until: Mapped[str | None] = mapped_column(**since_0002())
+
+
+class TeacherRow(Base):
+    __tablename__ = "teachers"
+    __table_args__ = (CheckConstraint("pupil_id <> teacher_id", name="two_people"),)
+
+    pupil_id: Mapped[UUID] = mapped_column(ForeignKey("performers.id"), primary_key=True)
+    teacher_id: Mapped[UUID] = mapped_column(
+        ForeignKey("performers.id"), primary_key=True, index=True
+    )
+    position: Mapped[int]
 
 
 class PerformerRow(NamedInThreeWays, WithTerms, EntryRow):
@@ -63,9 +105,25 @@ class PerformerRow(NamedInThreeWays, WithTerms, EntryRow):
     consent_date: Mapped[str | None] = mapped_column(**PERSONAL)
     consent_evidence: Mapped[str] = mapped_column(**PERSONAL)
     consent_until: Mapped[str | None] = mapped_column(**since_0002())
+    born_on: Mapped[str | None] = mapped_column(**since_0002(), **PERSONAL)
+    died_on: Mapped[str | None] = mapped_column(**since_0002(), **PERSONAL)
+    troupe: Mapped[str] = mapped_column(**since_0002(""))
+    extra: Mapped[dict[str, Any]] = mapped_column(default=dict, info={"unstated": {}}, **PERSONAL)
+    merged_into: Mapped[UUID | None] = merged_into("performers")
+    teacher_links: Mapped[list[TeacherRow]] = id_list(
+        "teacher_ids", "TeacherRow.position", foreign_keys=[TeacherRow.pupil_id]
+    )
+
+    @property
+    def teacher_ids(self) -> list[UUID]:
+        return [link.teacher_id for link in self.teacher_links]
+
+    @teacher_ids.setter
+    def teacher_ids(self, ids: Iterable[UUID]) -> None:
+        self.teacher_links = linked(self.teacher_links, TeacherRow, "teacher_id", ids)
 
 
-class DanceSetRow(NamedInThreeWays, WithTerms, EntryRow):
+class DanceSetRow(NamedInThreeWays, WithOwnFields, WithTerms, EntryRow):
     __tablename__ = "dance_sets"
     __table_args__ = (UniqueConstraint("name"), known_access())
 
@@ -75,23 +133,36 @@ class DanceSetRow(NamedInThreeWays, WithTerms, EntryRow):
     heritage_code: Mapped[str] = mapped_column(comment="Not a key: dances can share one")
     heritage_year: Mapped[int | None]
     sources: Mapped[str]
+    merged_into: Mapped[UUID | None] = merged_into("dance_sets")
 
 
-class MovementRow(NamedInThreeWays, EntryRow):
+class MovementRow(NamedInThreeWays, WithOwnFields, EntryRow):
     __tablename__ = "movements"
     __table_args__ = (UniqueConstraint("set_id", "name"),)
 
     set_id: Mapped[UUID] = mapped_column(ForeignKey("dance_sets.id"))
     position: Mapped[int]
     group: Mapped[str]
+    merged_into: Mapped[UUID | None] = merged_into("movements")
     reference_id: Mapped[UUID | None] = mapped_column(
         ForeignKey("versions.id"), comment="The version that is the record of this movement"
     )
 
 
-class ClipRow(WithTerms, EntryRow):
+class ClipPerformerRow(Base):
+    __tablename__ = "clip_performers"
+    __table_args__ = ({"comment": "A clip's performers after its first"},)
+
+    clip_id: Mapped[UUID] = mapped_column(ForeignKey("clips.id"), primary_key=True)
+    performer_id: Mapped[UUID] = mapped_column(
+        ForeignKey("performers.id"), primary_key=True, index=True
+    )
+    position: Mapped[int]
+
+
+class ClipRow(WithOwnFields, WithTerms, EntryRow):
     __tablename__ = "clips"
-    __table_args__ = (UniqueConstraint("name"), known_access())
+    __table_args__ = (UniqueConstraint("name"), known_access(), Index(None, "sort_key", "name"))
 
     set_id: Mapped[UUID | None] = mapped_column(ForeignKey("dance_sets.id"), index=True)
     movement_id: Mapped[UUID | None] = mapped_column(
@@ -107,3 +178,25 @@ class ClipRow(WithTerms, EntryRow):
     access: Mapped[str] = mapped_column()  # which the first schema had, so events always state it
     tags: Mapped[list[str]]
     notes: Mapped[list[str]] = mapped_column(comment="Each is 'FROM-TO: text'")
+    not_before: Mapped[str | None] = mapped_column(SortedText, **DERIVED)
+    not_after: Mapped[str | None] = mapped_column(SortedText, **DERIVED)
+    performer_links: Mapped[list[ClipPerformerRow]] = id_list(
+        "other_performer_ids", "ClipPerformerRow.position"
+    )
+
+    @property
+    def other_performer_ids(self) -> list[UUID]:
+        return [link.performer_id for link in self.performer_links]
+
+    @other_performer_ids.setter
+    def other_performer_ids(self, ids: Iterable[UUID]) -> None:
+        self.performer_links = linked(self.performer_links, ClipPerformerRow, "performer_id", ids)
+
+    @property
+    def performer_ids(self) -> list[UUID]:
+        return [self.performer_id, *self.other_performer_ids] if self.performer_id else []
+
+    @performer_ids.setter
+    def performer_ids(self, ids: Iterable[UUID]) -> None:
+        distinct = [*dict.fromkeys(ids)]
+        self.performer_id, self.other_performer_ids = next(iter(distinct), None), distinct[1:]

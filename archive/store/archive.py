@@ -16,6 +16,7 @@ from archive.store.audit.audit import Audit
 from archive.store.catalog.attachments import Attachments
 from archive.store.catalog.clips import Clips
 from archive.store.catalog.dance_sets import DanceSets
+from archive.store.catalog.duplicates import Duplicates
 from archive.store.catalog.movements import Movements
 from archive.store.catalog.performers import Performers
 from archive.store.db.database import Database
@@ -29,7 +30,7 @@ from archive.store.versions import Versions
 if TYPE_CHECKING:
     from archive.store.batch import Batch
     from archive.store.editing.masses import MassModels
-    from archive.store.ingest.sheet_import import Catalog
+    from archive.store.ingest.sheets.catalog import Catalog
     from archive.store.preservation.bags import Bags
 
 Location = str | Path | None
@@ -74,6 +75,7 @@ class Archive:
         self.sets = DanceSets(database)
         self.movements = Movements(database)
         self.clips = Clips(database)
+        self.duplicates = Duplicates(database)
         self.viewing = Viewing(database)
         self.versions = Versions(database, self.viewing)
         self.sequences = Sequences(database, self.viewing)
@@ -92,7 +94,7 @@ class Archive:
 
     @cached_property
     def catalog(self) -> "Catalog":
-        from archive.store.ingest.sheet_import import Catalog
+        from archive.store.ingest.sheets.catalog import Catalog
 
         return Catalog(self._database)
 

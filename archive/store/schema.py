@@ -4,14 +4,16 @@ import tomllib
 from dataclasses import dataclass
 from pathlib import Path
 
-from sqlalchemy import inspect, text
+from sqlalchemy import inspect, text, true
 from sqlalchemy.orm import Session
 
 from archive.bundled import bundled
 from archive.errors import ArchiveError
 from archive.store.access import restrictions
+from archive.store.catalog import search
 from archive.store.catalog.dance_sets import DanceSets
 from archive.store.catalog.movements import Movements
+from archive.store.catalog.registry import REPOSITORIES
 from archive.store.db.clearance import clearance
 from archive.store.db.database import Database
 from archive.store.db.events import Writer
@@ -91,6 +93,9 @@ def upgrade(database: Database) -> Upgrade:
     copy, cleared = database.backend.back_up(), tuple[str, ...]()
     with database.write() as writer:
         _migrate(writer.session)
+        for repo in REPOSITORIES:
+            repo.refresh(writer.session)
+        search.index(writer.session, true())
         restrictions.rebuild(writer.session)
         writer.log("upgrade", None, {"from": revision, "to": REVISIONS[-1]})
         if writer.database_role and not is_current:

@@ -24,6 +24,7 @@ from archive.store.access import restrictions
 from archive.store.catalog.repository import snapshot
 from archive.store.catalog.search import terms
 from archive.store.db.content import Blob, get_records
+from archive.store.db.names import sort_key, stored_keys
 from tests import postgres
 from tests.benchmarks.measuring import best, dance, row, shown
 
@@ -55,6 +56,8 @@ def grow(archive, first, stop):
             own = {
                 "id": id,
                 "name": name,
+                "sort_key": sort_key(name),
+                "name_keys": stored_keys([name], False),
                 "place": f"village{n // 10}x",
                 "set_id": sets[(n - first) // 100],
             }

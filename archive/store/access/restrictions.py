@@ -4,6 +4,7 @@
 - A version is bound by those of its clip, and by all that binds its inputs.
 - A clip, taken as a whole, is also bound by all that binds its versions.
 - A sequence is bound by all that binds the versions that it pins.
+- A duplicate that was merged into another entry is bound as that one is.
 - A movement, an attachment and a mass model are bound by all that binds their owner.
 
 The last is looked up when it is needed. The rest is kept in the table `restrictions`.
@@ -26,7 +27,9 @@ from archive.models.versions import InputRow, MassModelRow, VersionRow
 from archive.store.access.terms import ACCESS_LEVELS, Access, Terms
 from archive.store.db.clearance import access_in_force, clearance, closes
 from archive.store.db.content import among, batches
+from archive.store.db.lookup import survivor
 from archive.store.graph.lineage import descendants
+from archive.store.graph.links import clips_of, other_performers
 from archive.store.graph.pins import all_sequences, pinned_by
 
 Sources = dict[UUID, Terms]
@@ -92,14 +95,14 @@ def entry_saved(session: Session, row: EntryRow) -> None:
     elif isinstance(row, SequenceRow):
         _store(session, "sequence", _of_sequences([row], stored(session, pinned_by(row))))
     elif kind := WITH_OWN_TERMS.get(type(row)):
-        changed = _store(session, kind, {row.id: _own(row)})
-        if changed and kind != "attachment":
-            _clips_changed(session, clips_of(kind, row.id))
-
-
-def clips_of(kind: str, id: UUID) -> ColumnElement[bool]:
-    """Those of a set or a performer."""
-    return (ClipRow.set_id if kind == "set" else ClipRow.performer_id) == id
+        table: Any = type(row)
+        same = (
+            [row]
+            if kind == "attachment"
+            else [row, *session.scalars(select(table).filter_by(merged_into=row.id))]
+        )
+        if _store(session, kind, _of_entries(session, same)) and kind != "attachment":
+            _clips_changed(session, clips_of(kind, [row.id]))
 
 
 def version_added(session: Session, version: VersionRow, inputs: Collection[UUID]) -> None:
@@ -130,7 +133,7 @@ def outdated(session: Session) -> int:
 
 def _everything(session: Session) -> Iterator[tuple[str, Bound]]:
     for table, kind in WITH_OWN_TERMS.items():
-        yield kind, {row.id: _own(row) for row in session.scalars(select(table))}
+        yield kind, _of_entries(session, session.scalars(select(table)).all())
     clips = _of_clips(session, true())
     versions, clip_of = _of_versions(session, true(), clips)
     for id, sources in versions.items():
@@ -164,6 +167,10 @@ def _own(row: Any) -> Sources:
     return {} if (terms := Terms.of(row)) == Terms() else {row.id: terms}
 
 
+def _of_entries(session: Session, rows: Iterable[Any]) -> Bound:
+    return {row.id: _own(survivor(session, row)) for row in rows}
+
+
 def _joined(all_sources: Iterable[Sources]) -> Sources:
     return {id: terms for sources in all_sources for id, terms in sources.items()}
 
@@ -177,15 +184,15 @@ def _of_clips(session: Session, which: ColumnElement[bool]) -> Bound:
         ClipRow.performer_id,
     )
     rows = session.execute(select(*columns).where(which)).all()
-    linked: Bound = {}
-    for table, key in ((DanceSetRow, "set_id"), (PerformerRow, "performer_id")):
-        ids = {getattr(row, key) for row in rows} - {None}
+    others = other_performers(session, [row.id for row in rows])
+    links = {row.id: [row.set_id, row.performer_id, *others.get(row.id, ())] for row in rows}
+    ids, linked = {id for own in links.values() for id in own if id}, dict[UUID, Sources]()
+    for table in (DanceSetRow, PerformerRow):
         linked |= {
             entry.id: _own(entry) for (entry,) in among(session, select(table), table.id, ids)
         }
     return {
-        row.id: _own(row) | linked.get(row.set_id, {}) | linked.get(row.performer_id, {})
-        for row in rows
+        row.id: _joined([_own(row), *(linked.get(id, {}) for id in links[row.id])]) for row in rows
     }
 
 

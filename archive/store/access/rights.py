@@ -15,6 +15,7 @@ from archive.store.access import restrictions
 from archive.store.access.terms import ACCESS_LEVELS, Access, strictest
 from archive.store.db.content import among, batches
 from archive.store.graph.lineage import ancestors
+from archive.store.graph.links import other_performers
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,8 @@ def rights_of(session: Session, ids: Collection[UUID]) -> Rights:
     credited = select(ClipRow.performer_id, ClipRow.rights_holder, ClipRow.credit, ClipRow.licence)
     rows = among(session, credited.distinct(), ClipRow.id, clips)
     named = select(PerformerRow.name, PerformerRow.consent_scope)
-    people = among(session, named, PerformerRow.id, {row[0] for row in rows} - {None})
+    others = {id for own in other_performers(session, clips).values() for id in own}
+    people = among(session, named, PerformerRow.id, others | {row[0] for row in rows} - {None})
 
     def distinct(values: Iterator[Any]) -> tuple[str, ...]:
         return tuple(sorted(set(filter(None, values))))

@@ -1,5 +1,6 @@
 """Video, music, photographs, consent forms and raw data, kept under their checksums."""
 
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -15,19 +16,22 @@ from archive.store.access.rights import Rights, rights_of
 from archive.store.access.terms import tightened
 from archive.store.catalog.clips import Clips
 from archive.store.catalog.dance_sets import DanceSets
-from archive.store.catalog.entries import Fields, InForce, TermsFields
+from archive.store.catalog.entries import Fields, InForce, OwnFields, TermsFields
+from archive.store.catalog.media import medium_of
+from archive.store.catalog.movements import Movements
 from archive.store.catalog.performers import Performers
 from archive.store.catalog.repository import AnyRepository, Repository
 from archive.store.catalog.sequence_rows import SequenceRepository
 from archive.store.db import content
 from archive.store.db.content import Blob
+from archive.store.db.events import Writer
 from archive.store.db.files import checksum, file_name, read_file, safe_name
 from archive.store.db.lookup import free_name, name_of
 
-OWNERS: tuple[AnyRepository, ...] = (Clips, DanceSets, Performers, SequenceRepository)
+OWNERS: tuple[AnyRepository, ...] = (Clips, Movements, DanceSets, Performers, SequenceRepository)
 
 
-class AttachmentFields(TermsFields, Fields):
+class AttachmentFields(OwnFields, TermsFields, Fields):
     location: Text = ""
     """Where a file that is too large to store is kept."""
 
@@ -40,10 +44,35 @@ class Attachment(InForce, AttachmentFields):
     sha256: str
     size: int
     stored: bool
+    movement: Name | None = None
+    """Its `set` is then that movement's."""
+
+    @property
+    def medium(self) -> str | None:
+        """`video`, `photo`, `sound` or `document`, by its name."""
+        return medium_of(self.name)
 
     @property
     def owner(self) -> str:
         return next(f"{s.kind} {name}" for s in OWNERS if (name := getattr(self, s.kind)))
+
+
+@dataclass(frozen=True)
+class Attached:
+    """A file that is on its way in. With no `blob`, only its checksum is recorded."""
+
+    path: Path
+    sha256: str
+    size: int
+    blob: Blob | None
+
+    @classmethod
+    def read(cls, path: Path, checksum_only: bool = False) -> "Attached":
+        sha256, size = checksum(path)
+        if checksum_only or size > limits.FILE_BYTES:
+            return cls(path, sha256, size, None)
+        blob = Blob.of(read_file(path), compress=medium_of(path.name) != "video")
+        return cls(path, blob.digest, blob.size, blob)
 
 
 def _terms_in(fields: dict[str, Any]) -> dict[str, Any]:
@@ -55,39 +84,58 @@ class Attachments(Repository[AttachmentRow, Attachment]):
     refers_to = tuple(select(owner.table).join(AttachmentRow) for owner in OWNERS)
 
     def add(self, path: str | Path, **fields: Any) -> Attachment:  # type: ignore[override]
-        """Attach a file to the `clip`, `set`, `performer` or `sequence` that `fields` name.
+        """Attach a file to the `clip`, `movement`, `set`, `performer` or `sequence` of `fields`.
 
         Past the size limit, only its location and checksum are recorded.
         """
-        path, owners = Path(path), {s: name for s in OWNERS if (name := fields.pop(s.kind, None))}
+        owners = {s: name for s in OWNERS if (name := fields.pop(s.kind, None))}
+        if Movements in owners and DanceSets in owners:
+            owners[Movements] = f"{owners.pop(DanceSets)}/{owners[Movements]}"
         if len(owners) != 1:
-            raise InvalidError("Name one owner: a --clip, --set, --performer or --sequence.")
-        ((repo, owner),) = owners.items()
-        sha256, size = checksum(path)
-        blob = Blob.of(read_file(path)) if size <= limits.FILE_BYTES else None
+            raise InvalidError(
+                "Name one owner: a --clip, --movement, --set, --performer or --sequence."
+            )
+        ((repo, name),) = owners.items()
+        file = Attached.read(Path(path))
         with self._database.write() as writer:
-            session = writer.session
-            key = {f"{repo.kind}_id": repo.find(session, owner).id}
-            key["sha256"] = content.put(session, blob) if blob else sha256
-            if not (row := session.scalar(select(AttachmentRow).filter_by(**key))):
-                own = Path(file_name(path))
-                usual = {
-                    "name": free_name(session, AttachmentRow, own.stem, own.suffix[:9]),
-                    "location": "" if blob else str(path.absolute()),
-                }
-                row = self.insert(writer, usual | fields, **key, size=size, stored=bool(blob))
-            elif terms := tightened(row, TermsFields.of(_terms_in(fields))):
-                self.edit(writer, row, terms)
-            return self.value(session, row)
+            row, _ = self.attach(writer, file, repo, repo.find(writer.session, name), fields)
+            return self.value(writer.session, row)
+
+    @classmethod
+    def attach(
+        cls, writer: Writer, file: Attached, repo: AnyRepository, owner: Any, fields: dict[str, Any]
+    ) -> tuple[AttachmentRow, bool]:
+        """Also whether it is new. The same file is attached to one owner only once."""
+        session = writer.session
+        if owner.withdrawn:
+            raise content.WithdrawnError(
+                f"That {repo.kind} was withdrawn, and takes no attachments."
+            )
+        content.refuse_if_withdrawn(session, file.sha256)
+        key = {"movement_id": None, f"{repo.kind}_id": owner.id, "sha256": file.sha256}
+        key |= {"set_id": owner.set_id} if repo is Movements else {}
+        if row := session.scalar(select(AttachmentRow).filter_by(**key)):
+            if terms := tightened(row, TermsFields.of(_terms_in(fields))):
+                cls.edit(writer, row, terms)
+            return row, False
+        if file.blob:
+            content.put(session, file.blob)
+        own = Path(file_name(file.path))
+        usual = {
+            "name": free_name(session, AttachmentRow, own.stem, own.suffix[:9]),
+            "location": "" if file.blob else str(file.path.absolute()),
+        }
+        return cls.insert(
+            writer, usual | fields, **key, size=file.size, stored=bool(file.blob)
+        ), True
 
     def list(self, retired: bool = False, **owner: str | None) -> tuple[Attachment, ...]:
-        """All, or those of the `clip`, `set`, `performer` or `sequence` that is named."""
+        """All, or those of the owner that is named. A set's include its movements'."""
         with self._database.read() as session:
             key = {
                 f"{s.kind}_id": s.find(session, n).id for s in OWNERS if (n := owner.get(s.kind))
             }
-            rows = self.rows(session, select(AttachmentRow).filter_by(**key).order_by("name"))
-            return self.values(session, [row for row in rows if retired or not row.retired])
+            return self.values(session, self.rows(session, self.listed(retired).filter_by(**key)))
 
     def save(self, name: str, path: str | Path, *, force: bool = False, reason: str = "") -> Path:
         """Write the file out, byte for byte. A folder gets it under its own name."""

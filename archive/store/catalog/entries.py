@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from datetime import date, datetime
+from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 from uuid import UUID
 
@@ -10,37 +10,7 @@ from pydantic import AfterValidator, BeforeValidator, Field
 
 from archive.records import ClipName, Name, Record, Text, number_in
 from archive.store.access.terms import Access
-
-
-def _date(value: Any) -> str:
-    """ISO 8601, to the year, month or day."""
-    if isinstance(value, date):
-        return (value.date() if isinstance(value, datetime) else value).isoformat()
-    text = unicodedata.normalize("NFKC", str(value)).strip()
-    text = re.sub(r"[T ]\d\d?:\d\d(:\d\d)?$", "", text)
-    for spelling in ("%d %B %Y", "%d %b %Y", "%B %d %Y", "%b %d %Y", "%Y%m%d"):
-        words = " ".join(re.sub(r"(?<=\d)(st|nd|rd|th)|[,.-]", " ", text).split())
-        try:
-            if spelling != "%Y%m%d" or re.fullmatch(r"\d{8}", text):
-                return datetime.strptime(words, spelling).date().isoformat()
-        except ValueError:
-            continue
-    parts = re.split(r"\s*[-/.年月]\s*", text.rstrip("年月日号. "))
-    if len(parts) > 3 or not all(re.fullmatch("[0-9]{1,4}", part) for part in parts):
-        raise ValueError("a date is written 2006-05-20, 2006-05 or 2006")
-    if len(parts) == 3 and len(parts[2]) == 4:
-        a, b, year = map(int, parts)
-        if a != b and max(a, b) <= 12:
-            raise ValueError(
-                f"that date is ambiguous: write {year}-{b:02}-{a:02} or {year}-{a:02}-{b:02}"
-            )
-        parts = [parts[2], str(min(a, b)), str(max(a, b))]
-    if len(parts) == 2 and len(parts[1]) == 4:
-        parts.reverse()
-    if len(parts[0]) != 4:
-        raise ValueError("a date needs its year in four digits, as in 2006-05-20")
-    year, month, day = [*map(int, parts), 1, 1][:3]
-    return date(year, month, day).isoformat()[: (4, 7, 10)[len(parts) - 1]]
+from archive.store.catalog.dates import exact_date, uncertain_date
 
 
 def _split(separators: str) -> BeforeValidator:
@@ -53,11 +23,21 @@ def _split(separators: str) -> BeforeValidator:
     return BeforeValidator(split)
 
 
-def _span_note(note: str) -> str:
+def _note(note: str) -> str:
     time = r"(\d+(?:\.\d+)?s|\d+f)"
-    if not (match := re.fullmatch(rf"{time}\s*[-–]\s*{time}\s*[:：]\s*(.+)", note)):
-        raise ValueError("a note on a span is written '1.5s-3s: the text'")
-    return f"{match[1]}-{match[2]}: {match[3]}"
+    match = re.fullmatch(rf"{time}\s*[-–]\s*{time}\s*[:：]\s*(.+)", note)
+    return f"{match[1]}-{match[2]}: {match[3]}" if match else note
+
+
+def _own_fields(value: Any) -> Any:
+    """Also from lines of NAME=VALUE."""
+    lines = value.splitlines() if isinstance(value, str) else value
+    if not isinstance(lines, list | tuple):
+        return value
+    pairs = [re.split("[=＝]", str(line), maxsplit=1) for line in lines if str(line).strip()]
+    if any(len(pair) < 2 for pair in pairs):
+        raise ValueError("a field of your own is written NAME=VALUE")
+    return dict(pairs)
 
 
 def _measure(value: Any, units: str) -> Any:
@@ -76,14 +56,18 @@ def _height(value: Any) -> Any:
 
 def _choice(value: Any) -> Any:
     synonyms = {"男": "male", "m": "male", "女": "female", "f": "female"}
+    synonyms |= {"男性": "male", "man": "male", "女性": "female", "woman": "female"}
     synonyms |= {"公开": "open", "内部": "internal", "受限": "restricted", "是": "yes", "否": "no"}
     word = str(value).strip().lower()
     return synonyms.get(word, word)
 
 
-Date = Annotated[str, BeforeValidator(_date)]
+Date = Annotated[str, BeforeValidator(lambda value: exact_date(value))]
+UncertainDate = Annotated[str, BeforeValidator(lambda value: uncertain_date(value))]
+People = Annotated[tuple[Text, ...], _split("\n")]
+"""An item may hold several names. They are parted when the archive can say which it knows."""
 Words = Annotated[tuple[Name, ...], _split("[,;，；、\n]")]
-SpanNotes = Annotated[tuple[Annotated[Text, AfterValidator(_span_note)], ...], _split("\n")]
+Notes = Annotated[tuple[Annotated[Text, AfterValidator(_note)], ...], _split("\n")]
 Choice = BeforeValidator(_choice)
 Kilograms = Annotated[
     float, Field(ge=10, le=300), BeforeValidator(lambda v: _measure(v, "kg|公斤|千克"))
@@ -103,6 +87,14 @@ class Fields(Record):
 class Stamp(Record):
     id: UUID
     revision: int
+
+    def __hash__(self) -> int:
+        return hash((self.id, self.revision))
+
+
+class OwnFields(Record):
+    extra: Annotated[Mapping[Name, Text], BeforeValidator(_own_fields)] = {}
+    """Fields of your own, each as NAME=VALUE. With no value, the field goes."""
 
 
 class TermsFields(Record):
@@ -130,7 +122,7 @@ class _Names(Fields):
     """Other names, with commas between."""
 
 
-class PerformerFields(TermsFields, _Names):
+class PerformerFields(OwnFields, TermsFields, _Names):
     sex: Annotated[Literal["female", "male"], Choice] | None = None
     """Picks the table of segment masses."""
     height_m: Annotated[float, Field(ge=0.5, le=2.5), BeforeValidator(_height)] | None = None
@@ -140,10 +132,18 @@ class PerformerFields(TermsFields, _Names):
     inheritor_status: Text = ""
     """Standing as a bearer of the tradition."""
     teacher: Text = ""
-    """Who taught this performer."""
+    """Who taught them, in your words. Those of them who are in the archive are linked."""
+    teachers: People = ()
+    """The performers who taught them, with ; between."""
+    troupe: Text = ""
+    """The troupe that they belong to."""
+    born_on: UncertainDate | None = None
+    """The date of birth. It may be uncertain, as in c. 1940."""
+    died_on: UncertainDate | None = None
+    """The date of death."""
     consent_scope: Text = ""
     """What the performer agreed to. It is shown at each export."""
-    consent_date: Date | None = None
+    consent_date: UncertainDate | None = None
     """When they agreed."""
     consent_evidence: Text = ""
     """Where the proof of consent is."""
@@ -158,17 +158,20 @@ PERSONAL_DETAILS = (
     "mass_kg",
     "inheritor_status",
     "teacher",
+    "born_on",
+    "died_on",
+    "extra",
     "consent_date",
     "consent_evidence",
 )
-"""A performer's fields that are for archivists alone. Names and terms travel with the motion."""
+"""A performer's fields that are for archivists alone. Names, terms, troupe and teachers are not."""
 
 
 class Performer(InForce, PerformerFields):
     pass
 
 
-class DanceSetFields(TermsFields, _Names):
+class DanceSetFields(OwnFields, TermsFields, _Names):
     region: Text = ""
     """Where the dance is from."""
     community: Text = ""
@@ -187,7 +190,7 @@ class DanceSet(InForce, DanceSetFields):
     pass
 
 
-class MovementFields(_Names):
+class MovementFields(OwnFields, _Names):
     set: Name
     """The dance set that it belongs to."""
     group: Text = ""
@@ -202,17 +205,19 @@ class Movement(Stamp, MovementFields):
     pass
 
 
-class ClipFields(TermsFields, Fields):
+class ClipFields(OwnFields, TermsFields, Fields):
     name: ClipName
     """The name that commands know it by."""
     set: Name | None = None
     """The dance set that it belongs to."""
     movement: Name | None = None
     """The movement that it shows."""
-    performer: Name | None = None
-    """Who was captured."""
-    captured_on: Date | None = None
-    """The date of capture."""
+    performer: Text | None = None
+    """The first of its performers."""
+    performers: People = ()
+    """Who was captured, with ; between several. The terms of each apply."""
+    captured_on: UncertainDate | None = None
+    """The date of capture. It may be uncertain, as in c. 1985, 1980s or 1985-1987."""
     place: Text = ""
     """The place of capture."""
     capture_system: Text = ""
@@ -225,8 +230,8 @@ class ClipFields(TermsFields, Fields):
     """The terms of use."""
     tags: Words = ()
     """Tags, with commas between."""
-    notes: SpanNotes = ()
-    """Notes on spans of time, one a line, as '1.5s-3s: the text'."""
+    notes: Notes = ()
+    """Notes, one a line. One on a span of time is written '1.5s-3s: the text'."""
 
 
 class Clip(InForce, ClipFields):

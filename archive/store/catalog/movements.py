@@ -1,19 +1,23 @@
 """The ordered, named movements of a dance set, and the version that is the record of each."""
 
+import re
 from typing import Any
+from uuid import UUID
 
 from sqlalchemy import ColumnElement, case, func, select
 from sqlalchemy.orm import Session
 
+from archive.models.attachments import AttachmentRow
 from archive.models.catalogue import ClipRow, DanceSetRow, MovementRow
 from archive.models.history import TombstoneRow
 from archive.models.versions import DerivationRow, VersionRow
 from archive.store.catalog import entries, search
 from archive.store.catalog.dance_sets import DanceSets
 from archive.store.catalog.entries import Movement
+from archive.store.catalog.holdings import Holding, holdings_of
 from archive.store.catalog.repository import Repository, log_edit, snapshot
 from archive.store.db.events import Writer
-from archive.store.db.lookup import find_named, find_version, name_of, ref_of, tidy
+from archive.store.db.lookup import find_named, find_version, name_of, named, ref_of
 
 
 class Movements(Repository[MovementRow, Movement]):
@@ -30,12 +34,18 @@ class Movements(Repository[MovementRow, Movement]):
     def list(self, retired: bool = False, *, set: str | None = None) -> tuple[Movement, ...]:
         """In the order of the dance, for one set or for all."""
         with self._database.read() as session:
-            query = select(MovementRow).join(DanceSetRow)
+            query = self.listed(retired).join(DanceSetRow).order_by(None)
             if set is not None:
                 query = query.where(DanceSetRow.id == DanceSets.find(session, set).id)
-            order = DanceSetRow.name, MovementRow.position, MovementRow.name
-            rows = self.rows(session, query.order_by(*order))
-            return self.values(session, [row for row in rows if retired or not row.retired])
+            order = DanceSetRow.sort_key, DanceSetRow.name, MovementRow.position, MovementRow.name
+            return self.values(session, self.rows(session, query.order_by(*order)))
+
+    def holdings(self, set: str, retired: bool = False) -> tuple[tuple[Movement, Holding], ...]:
+        """A set's movements in order, each with what the archive holds of it."""
+        movements = self.list(retired, set=set)
+        with self._database.read() as session:
+            held = holdings_of(session, DanceSets.find(session, set).id)
+        return tuple((movement, held[movement.id]) for movement in movements if movement.id in held)
 
     def names(self, retired: bool = False, full: bool = False) -> tuple[str, ...]:
         if full:
@@ -44,9 +54,18 @@ class Movements(Repository[MovementRow, Movement]):
 
     @classmethod
     def find(cls, session: Session, name: str) -> MovementRow:
-        path = DanceSetRow.name + "/" + MovementRow.name
-        row = session.scalar(select(MovementRow).join(DanceSetRow).where(path == tidy(name)))
-        return row or find_named(session, MovementRow, cls.kind, name)
+        return cls.named(session, name) or find_named(session, MovementRow, cls.kind, name)
+
+    @classmethod
+    def named(cls, session: Session, name: str, dance: UUID | None = None) -> MovementRow | None:
+        """With `dance`, only in that set."""
+        scope = [MovementRow.set_id == dance] if dance else []
+        for slash in re.finditer("/", name):
+            if (row := DanceSets.named(session, name[: slash.start()])) and dance in (None, row.id):
+                own = name[slash.end() :], MovementRow.set_id == row.id
+                if found := named(session, MovementRow, cls.kind, *own):
+                    return found
+        return named(session, MovementRow, cls.kind, name, *scope)
 
     @classmethod
     def read(cls, session: Session, row: MovementRow) -> dict[str, Any]:
@@ -71,7 +90,11 @@ class Movements(Repository[MovementRow, Movement]):
 
     @classmethod
     def take_clips(cls, writer: Writer, row: MovementRow) -> None:
-        """A movement takes its clips to a new set."""
+        """A movement takes its clips and its attachments to a new set."""
+        files = select(AttachmentRow).filter_by(movement_id=row.id)
+        for file in writer.session.scalars(files.where(AttachmentRow.set_id != row.set_id)).all():
+            old, file.set_id = snapshot(file), row.set_id
+            log_edit(writer, "attachment", file, old)
         strays = select(ClipRow).where(ClipRow.movement_id == row.id, ClipRow.set_id != row.set_id)
         for clip in writer.session.scalars(strays).all():
             old, clip.set_id = snapshot(clip), row.set_id
@@ -87,6 +110,7 @@ class Movements(Repository[MovementRow, Movement]):
             *cls.scope(row),
             MovementRow.position == row.position,
             MovementRow.id != row.id,
+            MovementRow.merged_into.is_(None),
         )
         if displaced := session.scalar(select(MovementRow).where(*same_place)):
             cls.edit(writer, displaced, {"position": row.position + 1})

@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Iterator
 from typing import Any
 
-from sqlalchemy import ColumnElement, and_, exists, false, func, or_, select
+from sqlalchemy import ColumnElement, Select, and_, exists, false, func, or_, select
 from sqlalchemy.orm import Session
 
 from archive.errors import InvalidError
@@ -16,10 +16,14 @@ from archive.models.versions import DerivationRow, VersionRow
 from archive.operations import OPERATIONS
 from archive.store.access.terms import ACCESS_LEVELS
 from archive.store.catalog import search
+from archive.store.catalog.dates import bounds
 from archive.store.catalog.entries import ClipFields
+from archive.store.catalog.media import MEDIA, clip_has
 from archive.store.catalog.search import NAMED
 from archive.store.db.clearance import closes
 from archive.store.db.lookup import starts_with, tidy
+from archive.store.db.names import wanted_keys
+from archive.store.graph.links import clips_of
 
 Condition = ColumnElement[bool]
 TOKEN = re.compile(r'(-(?=\S))?(?:([A-Za-z]+)\s*([<>!]=|[:<>=])\s?)?(?:"((?:[^"]|"")*)"?|(\S*))')
@@ -36,6 +40,7 @@ CHOICES = {
     "origin": ("captured", "edited", "synthetic"),
     "op": tuple(OPERATIONS),
     "access": ACCESS_LEVELS,
+    "has": ("motion", *MEDIA, "attachment"),
     "retired": ("yes", "no"),
 }
 NUMBERS: dict[str, Any] = {
@@ -44,7 +49,7 @@ NUMBERS: dict[str, Any] = {
     "fps": func.round(1 / VersionRow.frame_time),
     "versions": VersionRow.number,
 }
-FILTERS = (*NAMED, "tag", *CHOICES, *NUMBERS, "date")
+FILTERS = (*NAMED, "tag", "place", "licence", "field", *CHOICES, *NUMBERS, "date")
 MOST_TERMS = 50
 
 
@@ -77,7 +82,7 @@ def conditions(query: str) -> list[Condition]:
     for negated, name, sign, quoted, bare in tokens:
         quoted = quoted.replace('""', '"')
         if name or negated:
-            condition = _filter(name.lower(), sign, quoted or bare)
+            condition = _filter(name.lower().replace("license", "licence"), sign, quoted or bare)
             found.append(~condition if negated else condition)
         elif search.prefixes(quoted or bare):
             free.append(quoted or bare)
@@ -107,20 +112,16 @@ def _filter(name: str, sign: str, value: str) -> Condition:
             raise InvalidError(f"'{name}' needs a number, as in {name}>10.")
         number = float(value.removesuffix("s").replace(",", "."))
         compared: Condition = SIGNS[sign](latest(NUMBERS[name]), number)
-        return compared
+        return func.coalesce(compared, False)  # so that a minus finds clips with no motion
     if name == "date":
-        date = str(ClipFields.of({"name": "any", "captured_on": value}).captured_on)
-        compared = SIGNS[sign](func.substr(ClipRow.captured_on, 1, len(date)), date)
-        return and_(ClipRow.captured_on.is_not(None), compared)
+        return _dated(sign, value)
     if sign not in ("", ":", "="):
         raise InvalidError(f"'{name}' is no number. Write {name}:{value}, or -{name}:{value}.")
     if name == "tag":
         return _with_term(SearchTermRow.term == f"tag:{search.whole(value)}")
     if name not in CHOICES:
-        if sign == "=":
-            table = NAMED[name]
-            owner = getattr(ClipRow, f"{name}_id")
-            return and_(owner.is_not(None), owner.in_(select(table.id).filter_by(name=value)))
+        if sign == "=" and (table := NAMED.get(name)):
+            return clips_of(name, _named(table, value))
         return _has(value, name)
     if not (meant := [choice for choice in CHOICES[name] if choice.startswith(value.lower())]):
         raise InvalidError(f"'{name}' is one of {', '.join(CHOICES[name])}, not '{value}'.")
@@ -129,7 +130,33 @@ def _filter(name: str, sign: str, value: str) -> Condition:
         return ClipRow.id.in_(own.where(DerivationRow.operation.in_(meant)))
     if name == "retired":
         return ClipRow.retired == (meant[0] == "yes")
-    return latest(VersionRow.origin).in_(meant) if name == "origin" else _has_access(meant[0])
+    if name == "has" and meant[0] == "motion":
+        return latest(VersionRow.id).is_not(None)
+    if name == "has":
+        return clip_has(meant[0] if meant[0] in MEDIA else None)
+    if name == "origin":
+        return func.coalesce(latest(VersionRow.origin), "").in_(meant)
+    return _has_access(meant[0])
+
+
+def _named(table: Any, name: str) -> Select[Any]:
+    """The entries with just this name, or else those that it fits."""
+    exact = select(table.id).filter_by(name=name).correlate(None)
+    keys = (key for tier in wanted_keys(name) for key in tier)
+    fits = or_(*(table.name_keys.contains(key, autoescape=True) for key in keys))
+    return select(table.id).where((table.name == name) | (fits & ~exact.exists())).correlate(None)
+
+
+def _dated(sign: str, value: str) -> Condition:
+    """A clip's date matches if any day within its bounds does."""
+    first, last = bounds(ClipFields.of({"name": "any", "captured_on": value}).captured_on)
+    earliest, latest = ClipRow.not_before, ClipRow.not_after
+    if first is None:
+        return earliest.is_not(None) if sign == "!=" else earliest.is_(None)
+    overlaps = (earliest <= last) & (latest >= first)
+    compared = {"<": earliest < first, "<=": earliest <= last, "!=": ~overlaps}
+    compared |= {">": latest > last, ">=": latest >= first}
+    return earliest.is_not(None) & compared.get(sign, overlaps)
 
 
 def _has_access(level: str) -> Condition:
@@ -162,7 +189,7 @@ def completions(session: Session, query: str) -> Iterator[str]:
         return
     values = list(CHOICES.get(name, ()))
     if table := NAMED.get(name):
-        values += session.scalars(select(table.name).where(~table.retired).order_by(table.name))
+        values += session.scalars(select(table.name).where(~table.retired).order_by(table.sort_key))
     elif name == "tag":
         tags = select(SearchTermRow.term).where(starts_with(SearchTermRow.term, "tag:")).distinct()
         values += sorted(term.removeprefix("tag:") for term in session.scalars(tags))

@@ -7,18 +7,21 @@ from typing import Any, ClassVar, Generic, TypeVar, cast
 from uuid import UUID, uuid4
 
 from sqlalchemy import ColumnElement, Select, Uuid, inspect, select
-from sqlalchemy.orm import Session
+from sqlalchemy.orm import Session, selectinload
 
 from archive.errors import ConflictError
 from archive.models.base import Base, UtcTime
 from archive.models.catalogue import EntryRow
 from archive.store.access import restrictions
 from archive.store.access.terms import Access
-from archive.store.catalog.entries import Fields, InForce, Stamp
+from archive.store.catalog import search
+from archive.store.catalog.derived import derive
+from archive.store.catalog.entries import Fields, InForce, OwnFields, Stamp
 from archive.store.db.content import WithdrawnError
 from archive.store.db.database import Database
 from archive.store.db.events import Writer, json_value
-from archive.store.db.lookup import find_named, is_taken
+from archive.store.db.lookup import find_named, is_taken, named, not_merged
+from archive.store.db.names import folded
 
 Row = TypeVar("Row", bound=EntryRow)
 AnyRow = TypeVar("AnyRow", bound=Base)
@@ -28,27 +31,36 @@ Entry = TypeVar("Entry", bound=Stamp)
 def snapshot(row: Base) -> dict[str, Any]:
     """A row and the rows that it owns, as events record them."""
     mapper, usual = inspect(type(row)), unstated(type(row))
-    values = {column.key: getattr(row, column.key) for column in mapper.column_attrs}
-    owned = {
-        link.key: [snapshot(child) for child in getattr(row, link.key)]
-        for link in mapper.relationships
-        if link.cascade.delete_orphan
-    }
-    stated = (key for key in values if key not in usual or values[key] != usual[key])
-    return {key: json_value(values[key]) for key in stated} | owned
+    values = {key: json_value(getattr(row, key)) for key in _stated_columns(type(row))}
+    for link in mapper.relationships:
+        if ids := link.info.get("ids"):
+            values[ids] = [str(id) for id in getattr(row, ids)]
+        elif link.cascade.delete_orphan:
+            values[link.key] = [snapshot(child) for child in getattr(row, link.key)]
+    return {key: value for key, value in values.items() if key not in usual or value != usual[key]}
+
+
+@cache
+def _stated_columns(table: type[Base]) -> dict[str, Any]:
+    return {key: c for key, c in inspect(table).columns.items() if "derived" not in c.info}
+
+
+def _id_lists(table: type[Base]) -> list[Any]:
+    return [link for link in inspect(table).relationships if "ids" in link.info]
 
 
 @cache
 def unstated(table: type[Base]) -> dict[str, Any]:
     """The columns that came after the first release, with the values that go without saying."""
     columns = inspect(table).columns.items()
-    return {key: column.info["unstated"] for key, column in columns if "unstated" in column.info}
+    later = {key: column.info["unstated"] for key, column in columns if "unstated" in column.info}
+    return later | {link.info["ids"]: [] for link in _id_lists(table)}
 
 
 def row_from(table: type[AnyRow], values: dict[str, Any]) -> AnyRow:
     """The reverse of `snapshot`. What is there only for a human reader is left out."""
     mapper, row, values = inspect(table), table(), unstated(table) | values
-    for key, column in mapper.columns.items():
+    for key, column in _stated_columns(table).items():
         value = values[key]
         if value is not None and isinstance(column.type, Uuid):
             value = UUID(value)
@@ -56,7 +68,9 @@ def row_from(table: type[AnyRow], values: dict[str, Any]) -> AnyRow:
             value = datetime.fromisoformat(value).astimezone(UTC)
         setattr(row, key, value)
     for link in mapper.relationships:
-        if link.cascade.delete_orphan:
+        if ids := link.info.get("ids"):
+            setattr(row, ids, map(UUID, values[ids]))
+        elif link.cascade.delete_orphan:
             setattr(row, link.key, [row_from(link.mapper.class_, v) for v in values[link.key]])
     return row
 
@@ -99,14 +113,17 @@ class Repository(Generic[Row, Entry]):
     def list(self, retired: bool = False) -> tuple[Entry, ...]:
         """In order of name. With `retired`, those that are retired too."""
         with self._database.read() as session:
-            rows = self.rows(session, select(self.table).order_by(self.table.name))
-            return self.values(session, [row for row in rows if retired or not row.retired])
+            return self.values(session, self.rows(session, self.listed(retired)))
+
+    def matching(self, words: str, retired: bool = False) -> tuple[Entry, ...]:
+        """Those whose names or other text have all these words, in any script."""
+        return tuple(entry for entry in self.list(retired) if search.entry_matches(entry, words))
 
     def names(self, retired: bool = False, full: bool = False) -> tuple[str, ...]:
         """Quicker than `list`. With `full`, each is written so that it names only one entry."""
-        query = select(self.table.name).distinct().order_by(self.table.name)
         with self._database.read() as session:
-            return tuple(session.scalars(query if retired else query.where(~self.table.retired)))
+            names = session.scalars(self.listed(retired).with_only_columns(self.table.name))
+            return tuple(dict.fromkeys(names))
 
     def update(self, entry: Entry | str, /, **changes: Any) -> Entry:
         """Given an entry and not a name, it refuses if someone has changed that entry since."""
@@ -120,11 +137,28 @@ class Repository(Generic[Row, Entry]):
         return cast(Row, find_named(session, cls.table, cls.kind, name))
 
     @classmethod
+    def named(cls, session: Session, name: str) -> Row | None:
+        return cast("Row | None", named(session, cls.table, cls.kind, name))
+
+    @classmethod
+    def listed(cls, retired: bool) -> Select[Any]:
+        rows = select(cls.table).where(not_merged(cls.table))
+        rows = rows.order_by(cls.table.sort_key, cls.table.name)
+        return rows if retired else rows.where(~cls.table.retired)
+
+    @classmethod
+    def refresh(cls, session: Session) -> None:
+        """Work out again what the entries are found by."""
+        for row in session.scalars(select(cls.table)):
+            derive(row)
+
+    @classmethod
     def rows(cls, session: Session, query: Select[Any]) -> Sequence[Row]:
         """Many rows, of which each can then be read with no further query."""
         # A session finds a row by id without a query, as long as something holds on to the row.
         session.info[cls.kind] = [session.execute(held).unique().all() for held in cls.refers_to]
-        return session.scalars(query).all()
+        links = (selectinload(link.class_attribute) for link in _id_lists(cls.table))
+        return session.scalars(query.options(*links)).all()
 
     @classmethod
     def current(cls, session: Session, entry: Entry | str) -> Row:
@@ -206,11 +240,17 @@ class Repository(Generic[Row, Entry]):
     @classmethod
     def write(cls, session: Session, row: Row, fields: dict[str, Any]) -> None:
         for name, value in fields.items():
-            setattr(row, name, value)
+            setattr(row, name, {k: v for k, v in value.items() if v} if name == "extra" else value)
 
     @classmethod
     def merged(cls, old: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
-        return {**old, **changes}
+        """Own fields that the changes do not name stay."""
+        fields = {**old, **changes}
+        if "extra" in old and "extra" in changes:
+            known = {folded(key): key for key in old["extra"]}
+            given = OwnFields.of({"extra": changes["extra"]}).extra.items()
+            fields["extra"] = old["extra"] | {known.get(folded(k), k): v for k, v in given}
+        return fields
 
     @classmethod
     def scope(cls, row: Row) -> tuple[ColumnElement[bool], ...]:

@@ -1,17 +1,17 @@
 """The index by which clips are found, in Latin script and in Chinese, alike on both databases."""
 
 import re
-import unicodedata
-from functools import cache, lru_cache
+from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from typing import Any
 
 from sqlalchemy import ColumnElement, delete, insert, select
-from sqlalchemy.orm import Session
+from sqlalchemy.orm import Session, selectinload
 
 from archive.models.catalogue import ClipRow, DanceSetRow, MovementRow, PerformerRow
 from archive.models.indexes import SearchTermRow
+from archive.store.db.names import HAN, has_han, names_of, pinyin, simplified, unaccented
 
-HAN = "\u3400-\u9fff\U00020000-\U0003ffff"
 LONGEST_TERM, MOST_WORDS = 60, 8
 NAMED: dict[str, type[DanceSetRow | MovementRow | PerformerRow]] = {
     "set": DanceSetRow,
@@ -20,36 +20,14 @@ NAMED: dict[str, type[DanceSetRow | MovementRow | PerformerRow]] = {
 }
 
 
-def has_han(text: str) -> bool:
-    return bool(re.search(f"[{HAN}]", text))
-
-
-def _unaccented(text: str) -> str:
-    letters = unicodedata.normalize("NFKD", text.replace("đ", "d").replace("Đ", "D"))
-    return "".join(letter for letter in letters if not unicodedata.combining(letter))
-
-
 def _words(text: str) -> list[str]:
     """Without case, width or accents. Chinese has no spaces, so each character is a word."""
-    return re.findall(f"[{HAN}]|[^\\W_{HAN}]+", _unaccented(text).casefold())
-
-
-@cache
-def _simplifier() -> Any:
-    from opencc_purepy import OpenCC
-
-    return OpenCC("t2s")
+    return re.findall(f"[{HAN}]|[^\\W_{HAN}]+", unaccented(text).casefold())
 
 
 def _spellings(text: str) -> list[str]:
     """Chinese text counts as its simplified characters, and as their pinyin."""
-    text = unicodedata.normalize("NFKC", text)
-    if not has_han(text):
-        return [text]
-    from pypinyin import lazy_pinyin
-
-    simplified = _simplifier().convert(text)
-    return [simplified, " ".join(lazy_pinyin(simplified, v_to_u=True))]
+    return [simplified(text), pinyin(text)] if has_han(text) else [simplified(text)]
 
 
 def _term(words: list[str]) -> str:
@@ -61,7 +39,7 @@ def terms(text: str) -> frozenset[str]:
     """The text from each of its words on, run together: any part can then match as a prefix."""
     found = set()
     for spelling in _spellings(text):
-        parted = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Za-z])(?=\d)", " ", _unaccented(spelling))
+        parted = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Za-z])(?=\d)", " ", unaccented(spelling))
         words = _words(parted)
         found |= {_term(words[i : i + MOST_WORDS]) for i in range(len(words))}
     return frozenset(found)
@@ -78,23 +56,50 @@ def whole(text: str) -> str:
     return _term(["".join(_words(_spellings(text)[-1]))])
 
 
+def _texts(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, list | tuple | Mapping):
+        for item in value.values() if isinstance(value, Mapping) else value:
+            yield from _texts(item)
+
+
+def entry_matches(entry: Any, words: str) -> bool:
+    """For the kinds that have no index, as they are few or have personal details."""
+    if not words.strip():
+        return True
+    said = {key: value for key, value in entry if key not in ("access", "own_access", "sha256")}
+    own = {term for text in _texts(said) for term in terms(text)}
+
+    def has(typed: str) -> bool:
+        starts = tuple(prefixes(typed))
+        return not starts or any(term.startswith(starts) for term in own)
+
+    return all(map(has, words.split())) or has(words)
+
+
+def _fields_of(session: Session, clip: ClipRow) -> dict[str, list[str]]:
+    fields = {"place": [clip.place], "licence": [clip.licence]}
+    fields["field"] = [f"{key} {value}" for key, value in clip.extra.items()]
+    free = [clip.name, clip.description, clip.place, clip.capture_system, clip.credit, clip.licence]
+    free += [clip.rights_holder, *clip.tags, *clip.notes, *clip.extra.values()]
+    links = {"set": [clip.set_id], "movement": [clip.movement_id], "performer": clip.performer_ids}
+    for field, ids in links.items():
+        rows = [row for id in ids if id and (row := session.get(NAMED[field], id))]
+        fields[field] = [name for row in rows for name in names_of(row)]
+        free += fields[field]
+        free += [getattr(row, key, "") for row in rows for key in ("region", "group", "troupe")]
+    return fields | {"": free}
+
+
 def index(session: Session, which: ColumnElement[bool]) -> None:
     """Make the search terms of some clips again."""
     session.execute(
         delete(SearchTermRow).where(SearchTermRow.clip_id.in_(select(ClipRow.id).where(which)))
     )
-    for clip in session.scalars(select(ClipRow).where(which, ~ClipRow.withdrawn)).all():
-        own = [clip.description, clip.place, clip.capture_system, clip.credit, clip.licence]
-        fields = {"": [clip.name, clip.rights_holder, *own, *clip.tags, *clip.notes]}
-        for field, table in NAMED.items():
-            row: Any = (id := getattr(clip, f"{field}_id")) and session.get(table, id)
-            if row:
-                fields[field] = [row.name, row.name_zh, row.name_pinyin, row.name_en, *row.variants]
-                fields[""] += [
-                    *fields[field],
-                    getattr(row, "region", ""),
-                    getattr(row, "group", ""),
-                ]
+    clips = select(ClipRow).where(which, ~ClipRow.withdrawn)
+    for clip in session.scalars(clips.options(selectinload(ClipRow.performer_links))).all():
+        fields = _fields_of(session, clip)
         found = {f"{f}:{term}" for f, texts in fields.items() for t in texts for term in terms(t)}
         found |= {f"tag:{whole(tag)}" for tag in clip.tags}
         if found:

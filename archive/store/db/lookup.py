@@ -7,19 +7,28 @@ import unicodedata
 from typing import Any, TypeVar
 from uuid import UUID, uuid5
 
-from sqlalchemy import ColumnElement, select
+from sqlalchemy import ColumnElement, or_, select, true
 from sqlalchemy.orm import InstrumentedAttribute, Session
 
 from archive.errors import NotFoundError
-from archive.models.catalogue import ClipRow, EntryRow
+from archive.models.catalogue import ClipRow, DanceSetRow, EntryRow, MovementRow
 from archive.models.versions import VersionRow
 from archive.records import LONGEST_NAME
 from archive.store.db.clearance import ASK, ClosedError, closed_name, name_is_closed
+from archive.store.db.names import wanted_keys
 
 Row = TypeVar("Row", bound=EntryRow)
 
 STARTER_NAMESPACE = UUID("5d0c1f0e-6f0b-4c53-9a55-0d6a3c1b7e21")
 SHORTEST_ID = 4
+
+
+class AmbiguousError(NotFoundError):
+    """A name fits several entries."""
+
+
+class NoMotionError(NotFoundError):
+    """The clip is a tape, or was catalogued ahead of its capture."""
 
 
 def starter_id(name: str) -> UUID:
@@ -38,18 +47,51 @@ def name_of(session: Session, table: type[EntryRow], id: UUID | None) -> str | N
     return row.name if (row := session.get(table, id)) else closed_name(id)
 
 
+def not_merged(table: Any) -> ColumnElement[bool]:
+    return table.merged_into.is_(None) if hasattr(table, "merged_into") else true()
+
+
+def survivor(session: Session, row: Row) -> Row:
+    """The entry itself, or the one that it was merged into."""
+    id = getattr(row, "merged_into", None)
+    return session.get_one(type(row), id) if id else row
+
+
+def named(
+    session: Session, table: type[Row], kind: str, name: str, *conditions: ColumnElement[bool]
+) -> Row | None:
+    """The one entry that has this among its names, or as its id. An exact `name` wins."""
+    name, rows = tidy(name), select(table).where(*conditions).order_by(table.name)
+    if not (found := session.scalars(rows.where(table.name == name)).all()):
+        is_stand_in = re.fullmatch("closed-[0-9a-f]{12}", name)
+        if is_stand_in or (not conditions and name_is_closed(session, table.__tablename__, name)):
+            raise ClosedError(f"The {kind} '{name}' is closed to your login. {ASK}", kind)
+        for keys in wanted_keys(name) if name else ():
+            fits = or_(*(table.name_keys.contains(key, autoescape=True) for key in keys))
+            found = found or session.scalars(rows.where(fits, not_merged(table))).all()
+        if not found and re.fullmatch("[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", name):
+            found = session.scalars(rows.where(table.id == UUID(name))).all()
+    if len(found) > 1:
+        both = " and ".join(f"'{full_name(session, row)}'" for row in found[:5])
+        raise AmbiguousError(
+            f"'{name}' fits several {kind}s: {both}. Use one of those names.", kind
+        )
+    return survivor(session, found[0]) if found else None
+
+
+def full_name(session: Session, row: EntryRow) -> str:
+    """A name that fits no other entry of its kind."""
+    if isinstance(row, MovementRow):
+        return f"{name_of(session, DanceSetRow, row.set_id)}/{row.name}"
+    return row.name
+
+
 def find_named(
     session: Session, table: type[Row], kind: str, name: str, *conditions: ColumnElement[bool]
 ) -> Row:
-    rows = session.scalars(select(table).where(table.name == tidy(name), *conditions)).all()
-    if len(rows) == 1:
-        return rows[0]
-    if rows:
-        raise NotFoundError(f"Several sets have a {kind} '{name}'. Name the set too.")
-    is_stand_in = re.fullmatch("closed-[0-9a-f]{12}", name)
-    if is_stand_in or (not conditions and name_is_closed(session, table.__tablename__, tidy(name))):
-        raise ClosedError(f"The {kind} '{name}' is closed to your login. {ASK}", kind)
-    known = session.scalars(select(table.name).where(*conditions).limit(20_000))
+    if row := named(session, table, kind, name, *conditions):
+        return row
+    known = session.scalars(select(table.name).where(*conditions, not_merged(table)).limit(20_000))
     folded = {other.casefold(): other for other in known}
     close = [f"'{folded[match]}'" for match in difflib.get_close_matches(name.casefold(), folded)]
     listing = "archive list" if kind == "clip" else f"archive {kind} list"
@@ -110,7 +152,7 @@ def find_version(session: Session, ref: str) -> VersionRow:
     versions = select(VersionRow).filter_by(clip_id=clip.id)
     latest = session.scalar(versions.order_by(VersionRow.number.desc()).limit(1))
     if latest is None:
-        raise NotFoundError(f"The clip '{clip.name}' has no motion yet. Import a file for it.")
+        raise NoMotionError(f"The clip '{clip.name}' has no motion yet. Import a file for it.")
     if not at:
         return latest
     if not (re.fullmatch("[0-9]{1,9}", number.strip()) and 1 <= int(number) <= latest.number):

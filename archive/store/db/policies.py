@@ -65,6 +65,8 @@ FUNCTIONS = {
 SEEN = {  # by any login. The frozen tables hold only ids, times and digests, and are open to all.
     "clips": _clip_is_seen("clips.id"),
     "search_terms": _clip_is_seen("search_terms.clip_id"),
+    "clip_performers": _clip_is_seen("clip_performers.clip_id"),
+    "teachers": f"NOT {closed('teachers.pupil_id')} AND NOT {closed('teachers.teacher_id')}",
     "motion_features": f"NOT {closed('motion_features.version_id')}",
     "dance_sets": f"NOT {closed('dance_sets.id', 'set')}",
     "movements": f"NOT {closed('movements.set_id', 'set')}",

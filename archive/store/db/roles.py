@@ -19,13 +19,14 @@ LOG = "events contents content_chunks"
 INDEXES = "search_terms motion_features restrictions"
 MAKING = f"{LOG} {INDEXES} clips derivations derivation_inputs versions"
 ARRANGING = "sequences sequence_dancers sequence_steps"
-EDITABLE = "performers dance_sets movements clips attachments"
+LINKS = "clip_performers teachers"
+EDITABLE = f"performers dance_sets movements clips attachments {LINKS}"
 REPLACEABLE = f"sequence_dancers sequence_steps {INDEXES}"
 GRANTS = {
     "archivist": {
         "INSERT": " ".join(Base.metadata.tables),
         "UPDATE": f"{EDITABLE} {ARRANGING}",
-        "DELETE": f"{REPLACEABLE} content_chunks",
+        "DELETE": f"{REPLACEABLE} {LINKS} content_chunks",
     },
     "choreographer": {
         "INSERT": f"{MAKING} {ARRANGING} attachments",

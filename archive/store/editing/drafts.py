@@ -1,12 +1,13 @@
 """The one way to make a version: compute drafts outside any transaction, then commit them."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 from uuid import UUID, uuid4
 
-from sqlalchemy import exists, func, select
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from archive.engine.kinematics.motion import Motion
@@ -26,7 +27,7 @@ from archive.store.catalog.movements import Movements
 from archive.store.db import content
 from archive.store.db.content import Blob
 from archive.store.db.events import Writer, version_label, version_seal
-from archive.store.db.lookup import free_name, tidy
+from archive.store.db.lookup import AmbiguousError, free_name, named, tidy
 from archive.store.graph import similar
 from archive.store.graph.versions import Derivation, get_derivations, held_motion
 
@@ -122,8 +123,8 @@ class Draft:
 
     @cached_property
     def blobs(self) -> Blobs:
-        named = [(self.file.name, self.file.data), *self.file.companions] if self.file else []
-        files = [(name, Blob.of(data)) for name, data in named]
+        given = [(self.file.name, self.file.data), *self.file.companions] if self.file else []
+        files = [(name, Blob.of(data)) for name, data in given]
         record = {
             "parameters": self.parameters.model_dump(mode="json"),
             "note": self.note,
@@ -244,8 +245,11 @@ def commit(writer: Writer, drafts: Sequence[Draft]) -> list[Derivation]:
 
 def waiting_clip(session: Session, name: str) -> ClipRow | None:
     """One that was catalogued ahead of its motion."""
-    named = select(ClipRow).filter_by(name=tidy(name))
-    return session.scalar(named.where(~exists().where(VersionRow.clip_id == ClipRow.id)))
+    row = None
+    with suppress(AmbiguousError):
+        row = named(session, ClipRow, "clip", name, ~ClipRow.withdrawn)
+    has_motion = row and session.scalar(select(VersionRow.id).filter_by(clip_id=row.id).limit(1))
+    return None if has_motion else row
 
 
 def _clip(writer: Writer, target: UUID | NewClip, fills: bool) -> ClipRow:
@@ -258,7 +262,7 @@ def _clip(writer: Writer, target: UUID | NewClip, fills: bool) -> ClipRow:
     assert isinstance(target, NewClip)
     name = tidy(target.fields["name"])
     if fills and (row := waiting_clip(session, name)):
-        Clips.edit(writer, row, target.fields)
+        Clips.edit(writer, row, {**target.fields, "name": row.name})
         return row
     name = free_name(session, ClipRow, name) if target.renamable else name
     return Clips.insert(writer, {**target.fields, "name": name}, target.id)

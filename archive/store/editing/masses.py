@@ -157,6 +157,7 @@ class MassModels:
             model = model.scaled_to(Performers.read(session, row)["mass_kg"] or model.mass_kg)
             captured = select(VersionRow).filter_by(origin="captured").order_by(VersionRow.number)
             captured = captured.join(ClipRow).filter_by(performer_id=row.id, retired=False)
+            captured = captured.where(~ClipRow.performer_links.any())  # whose body is not known
             captured = captured.join(DerivationRow).where(DerivationRow.file.is_not(None))
             latest = {version.clip_id: version for version in session.scalars(captured)}
             motions = {
@@ -175,7 +176,7 @@ class MassModels:
 
 
 def _find(session: Session, name: str) -> UUID:
-    if performer := session.scalar(select(PerformerRow).filter_by(name=tidy(name))):
+    if performer := Performers.named(session, name):
         return model_of(session, performer)
     if starter := session.get(MassModelRow, starter_id(f"mass/{tidy(name).lower()}")):
         return starter.id
@@ -196,7 +197,8 @@ def _value(session: Session, id: UUID) -> StoredModel | None:
     model, height = model_from_json(record["segments"]), record["height_m"] or USUAL_HEIGHT_M
     sizes = dimensions(model, height)
     segments = {name: {**segment, **sizes[name]} for name, segment in record["segments"].items()}
-    performer = name_of(session, PerformerRow, row.performer_id)
+    owner = session.get(PerformerRow, row.performer_id) if row.performer_id else None
+    performer = name_of(session, PerformerRow, (owner and owner.merged_into) or row.performer_id)
     named = id, record["name"], performer, record["source"]
     return StoredModel(*named, model.mass_kg, height, segments, row.created_at)
 

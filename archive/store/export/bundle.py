@@ -96,7 +96,7 @@ def _facts(session: Session, name: str) -> Iterator[tuple[str, str]]:
     if clip["set"]:
         dance = DanceSets.read(session, DanceSets.find(session, clip["set"]))
         own = {"dance": dance.pop("name"), "about_the_dance": dance.pop("description")}
-        unsaid = dict.fromkeys(("retired", "access", "embargo_until"))
+        unsaid = dict.fromkeys(("retired", "access", "embargo_until", "extra"))
         yield from formatting.report_rows(own | dance | unsaid)
 
 

@@ -53,7 +53,8 @@ def model_of(session: Session, performer: PerformerRow | None) -> UUID:
     """The performer's latest model, or else de Leva's table for their sex."""
     if performer is None:
         return starter_id(f"mass/{DEFAULT_TABLE}")
-    own = select(MassModelRow.id).filter_by(performer_id=performer.id)
+    same = (PerformerRow.id == performer.id) | (PerformerRow.merged_into == performer.id)
+    own = select(MassModelRow.id).join(PerformerRow).where(same)
     table = "-".join(filter(None, [DEFAULT_TABLE, performer.sex]))
     return session.scalar(own.order_by(MassModelRow.created_at.desc())) or starter_id(
         f"mass/{table}"

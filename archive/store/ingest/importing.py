@@ -12,7 +12,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from archive.errors import ArchiveError, InvalidError
-from archive.models.catalogue import ClipRow, DanceSetRow, MovementRow, PerformerRow
+from archive.models.catalogue import ClipRow, MovementRow, PerformerRow
 from archive.models.history import EventRow
 from archive.models.versions import DerivationRow, VersionRow
 from archive.operations import operation
@@ -22,7 +22,6 @@ from archive.store.access.rights import rights_of
 from archive.store.access.terms import Terms, tightened
 from archive.store.audit.log import label_of
 from archive.store.catalog.clips import Clips
-from archive.store.catalog.dance_sets import DanceSets
 from archive.store.catalog.entries import ClipFields
 from archive.store.catalog.movements import Movements
 from archive.store.catalog.performers import Performers
@@ -30,7 +29,6 @@ from archive.store.db import content
 from archive.store.db.database import Database
 from archive.store.db.events import Writer
 from archive.store.db.files import file_name, read_file
-from archive.store.db.lookup import tidy
 from archive.store.db.workers import Workers, run_all
 from archive.store.editing.drafts import (
     Draft,
@@ -57,6 +55,7 @@ from archive.store.graph.versions import (
 )
 from archive.store.ingest.capture_files import companions_of, format_of
 from archive.store.ingest.labels import Label, label_with
+from archive.store.ingest.missing import add_missing, near_matches, performers_in
 
 
 @dataclass(frozen=True)
@@ -68,6 +67,8 @@ class Imported:
     """The set, movement and performer that had to be added for it."""
     terms: tuple[str, ...] = ()
     """What came in the label of another archive's export."""
+    near_matches: tuple[str, ...] = ()
+    """Warnings that an entry which was added may be one that was there."""
 
 
 @dataclass(frozen=True)
@@ -106,10 +107,9 @@ def prepare(
                 label = label_of(path)  # another archive's export says what it is
                 labelled = label["origin"] if label.get("sha256") == file.digest else None
                 request["origin"] = least_original(dict(asked)["origin"], labelled)
-                named = select(PerformerRow.height_m).filter_by(
-                    name=tidy(given.get("performer", ""))
-                )
-                request.setdefault("height", session.scalar(named))
+                people = [Performers.named(session, n) for n in performers_in(session, given)]
+                only = people[0] if len(set(people)) == 1 else None
+                request.setdefault("height", only and only.height_m)
         named_so = {"name": Path(file.name).stem or "unnamed", **given}
         clip = LabelledClip(named_so, renamable="name" not in given, label=terms)
         return partial(_computed, path, name, request, sources, clip, note=note, file=file)
@@ -183,12 +183,14 @@ def store(writer: Writer, made: Draft) -> Imported:
         waiting = waiting_clip(writer.session, clip.fields["name"])
         catalogued = Clips.read(writer.session, waiting) if waiting else {}
         known_fields = {key: value for key, value in catalogued.items() if value} | {**clip.fields}
-        clip = replace(clip, fields=label.over(known_fields))
+        people = performers_in(writer.session, known_fields)
+        clip = replace(clip, fields=label.over(known_fields | {"performers": people}))
     added = add_missing(writer, clip.fields)
-    if label and (performer := clip.fields.get("performer")):
-        label.bind_performers(writer, [performer])
-    made = made.into(clip)
-    return Imported(commit(writer, [made])[0], True, added, label.summary() if label else ())
+    if label:
+        label.bind_performers(writer, performers_in(writer.session, clip.fields))
+    (stored,) = commit(writer, [made.into(clip)])
+    names, terms = tuple(f"{a.kind} '{a.name}'" for a in added), label.summary() if label else ()
+    return Imported(stored, True, names, terms, near_matches(writer.session, added))
 
 
 def companion(path: Path) -> tuple[str, bytes]:
@@ -219,23 +221,6 @@ def _known(session: Session, file: File, take: str | None) -> Imported | None:
         return None
     held_motion(session, row)
     return Imported(get_derivations(session, [row.id])[row.id], is_new=False)
-
-
-def add_missing(writer: Writer, fields: Mapping[str, Any]) -> tuple[str, ...]:
-    """Add the set, movement and performer that a clip names, if they are not there yet."""
-    session, added = writer.session, []
-    for repo in (DanceSets, Performers):
-        name = fields.get(repo.kind)
-        if name and not session.scalar(select(repo.table.id).filter_by(name=tidy(name))):
-            repo.insert(writer, {"name": name})
-            added.append(f"{repo.kind} '{name}'")
-    if (dance := fields.get("set")) and (name := fields.get("movement")):
-        own = select(MovementRow.id).join(DanceSetRow).where(DanceSetRow.name == tidy(dance))
-        names = (tidy(name), tidy(name).removeprefix(f"{tidy(dance)}/"))
-        if not session.scalar(own.where(MovementRow.name.in_(names))):
-            Movements.insert(writer, {"name": names[1], "set": dance})
-            added.append(f"movement '{names[1]}'")
-    return tuple(added)
 
 
 @dataclass(frozen=True)

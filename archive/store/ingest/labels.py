@@ -34,9 +34,8 @@ class Label(Record):
         return Terms(self.stated_access or self.access, self.embargo_until, self.consent_until)
 
     def over(self, given: dict[str, Any]) -> dict[str, Any]:
-        """A new clip's fields. What the user gave stays, unless the label's term is stricter."""
+        """A new clip's fields. The label adds its performers, and any stricter terms."""
         own = {
-            "performer": next(iter(self.performers), None),
             "rights_holder": "; ".join(self.rights_holders),
             "credit": "; ".join(self.credits),
             "licence": "; ".join(self.licences),
@@ -44,19 +43,17 @@ class Label(Record):
         asked = TermsFields.of(
             {key: given[key] for key in TermsFields.model_fields if key in given}
         )
-        return {k: v for k, v in own.items() if v} | given | tightened(asked, self.terms)
+        people = {"performers": [*given["performers"], *self.performers]}
+        return {k: v for k, v in own.items() if v} | given | people | tightened(asked, self.terms)
 
     def bind_performers(self, writer: Writer, names: list[str]) -> None:
         """A consent's scope and end belong to the performer. Neither is ever loosened."""
-        for name in names:
+        for name in self.performers or names:
             row = Performers.find(writer.session, name)
             changes = tightened(row, Terms(consent_until=self.consent_until))
             own = [s for s in self.consent_scopes if s.startswith(f"{name}: ")]
-            scopes = own if name in self.performers else self.consent_scopes
             new = [
-                text
-                for s in scopes
-                if (text := s.removeprefix(f"{name}: ")) not in row.consent_scope
+                text for s in own if (text := s.removeprefix(f"{name}: ")) not in row.consent_scope
             ]
             if new:
                 changes["consent_scope"] = " | ".join(filter(None, [row.consent_scope, *new]))

@@ -12,6 +12,7 @@ from sqlalchemy.orm import Session
 from archive.errors import ConflictError, InvalidError, NotFoundError
 from archive.formatting import inline
 from archive.models.attachments import AttachmentRow
+from archive.models.catalogue import PerformerRow
 from archive.models.history import EventRow
 from archive.models.versions import VersionRow
 from archive.store.access import restrictions
@@ -20,7 +21,7 @@ from archive.store.catalog.repository import AnyRepository, snapshot
 from archive.store.db.database import Database
 from archive.store.db.lookup import is_taken, ref_of
 from archive.store.preservation import field_values
-from archive.store.preservation.field_history import Edit, rivals
+from archive.store.preservation.field_history import OWN, Edit, rivals
 
 CONFLICT = "conflict"
 """The kind of the event that marks an entry as having had one."""
@@ -44,7 +45,9 @@ class Conflict:
 
 
 def field_name(field: str) -> str:
-    return field.removesuffix("_id").replace("_", " ")
+    if field.startswith(OWN):
+        return f"field {field.removeprefix(OWN)}"
+    return field.removesuffix("_id").replace("_ids", "s").replace("_", " ")
 
 
 class Conflicts:
@@ -112,12 +115,18 @@ def _in_words(session: Session, field: str, value: Any) -> str:
         return ""
     if field == "filing":
         return "/".join(filter(None, (_in_words(session, *link) for link in value.items())))
+    if field in field_values.PEOPLE:
+        return "; ".join(_in_words(session, "performer", id) for id in value)
     if field == "arrangement":
         steps = [step["version_id"] for dancer in value["dancers"] for step in dancer["steps"]]
         steps += [part.get("ref") for each in value.get("sections", ()) for part in each["parts"]]
         refs = ", ".join(_in_words(session, "body", id) for id in steps if id)
         return f"{len(value['dancers'])} dancers, {len(value.get('sections', ()))} sections: {refs}"
-    tables = field_values.LINKS | {"body": VersionRow, "music": AttachmentRow}
+    tables = field_values.LINKS | {
+        "body": VersionRow,
+        "music": AttachmentRow,
+        "performer": PerformerRow,
+    }
     if field not in tables:
         return inline(value)
     row: Any = session.get(tables[field], UUID(value))

@@ -11,12 +11,14 @@ from archive.models.catalogue import ClipRow, MovementRow
 from archive.store.access.terms import Terms, tightened
 from archive.store.catalog import search
 from archive.store.catalog.clips import Clips
+from archive.store.catalog.duplicates import follow_merges
 from archive.store.catalog.entries import PERSONAL_DETAILS
 from archive.store.catalog.movements import Movements
 from archive.store.catalog.performers import Performers
 from archive.store.catalog.repository import AnyRepository, row_from, snapshot
 from archive.store.db.events import Writer
 from archive.store.db.lookup import free_name, is_taken
+from archive.store.graph.links import clips_of
 from archive.store.preservation import field_values
 from archive.store.preservation.bag_reading import Bag
 from archive.store.preservation.conflicts import CONFLICT, field_name
@@ -24,6 +26,9 @@ from archive.store.preservation.field_history import History, fields_of, merged,
 
 LOCAL_LABELS = ("name", "position", "location")
 """An archive may have its own, as when a name is taken. Only a new edit replaces that."""
+
+LATE = {"reference_id": None, "merged_into": None, "teacher_ids": []}
+"""Fields that may name rows which come later in the bag, with the values that they wait with."""
 
 
 @dataclass
@@ -45,7 +50,7 @@ class EntryMerge:
         self.counts = self.added, self.known, self.updated
 
     def merge(self, repo: AnyRepository) -> None:
-        """All but a movement's reference, which must wait for the versions."""
+        """All but the fields that are `LATE`."""
         rows = self.bag.entries[repo]
         theirs = {row.id: snapshot(row) for row in rows}
         here = {row.id: own for row in rows if (own := self.session.get(repo.table, row.id))}
@@ -74,12 +79,16 @@ class EntryMerge:
     def insert(self, repo: AnyRepository, row: Any, history: History) -> None:
         session, theirs = self.session, snapshot(row)
         self._name(repo, row, row.name)
-        if repo is Movements:
-            row.reference_id, places = None, select(MovementRow.position).where(*repo.scope(row))
+        for field in LATE.keys() & theirs.keys():
+            setattr(row, field, LATE[field])
+        if repo is Movements and not theirs.get("merged_into"):
+            places = (
+                select(MovementRow.position).where(*repo.scope(row)).filter_by(merged_into=None)
+            )
             if row.position in (taken := set(session.scalars(places))):
                 row.position = max(taken) + 1
                 self.cases.append(f"The movement '{row.name}' comes last, as its place is taken.")
-        elif repo is Clips and row.movement_id:
+        elif getattr(row, "movement_id", None):
             row.set_id = session.get_one(MovementRow, row.movement_id).set_id
         for dancer in getattr(row, "dancers", ()):
             if dancer.clip_id and not session.get(ClipRow, dancer.clip_id):
@@ -96,10 +105,10 @@ class EntryMerge:
         self.insert(Clips, row, history)
         return row
 
-    def references(self) -> None:
+    def late_fields(self) -> None:
         for each in self.entries.values():
-            if each.repo is Movements:
-                self._assign(each, self._changes(each, references=True))
+            if each.repo.kind in search.NAMED:
+                self._assign(each, self._changes(each, late=True))
 
     def _name(self, repo: AnyRepository, row: Any, name: str) -> None:
         others = repo.table.id != row.id, *repo.scope(row)
@@ -109,31 +118,33 @@ class EntryMerge:
         else:
             row.name = name
 
-    def _changes(self, each: Merged, references: bool = False) -> dict[str, Any]:
+    def _changes(self, each: Merged, late: bool = False) -> dict[str, Any]:
         def values(history: History) -> dict[str, list[Any]]:
             return {f: [e["fields"][f] for e in edits] for f, edits in rivals(history).items()}
 
         now, known, changes = fields_of(each.repo, snapshot(each.row)), values(each.known), {}
         for field, own in values(each.history).items():
             is_kept = field in LOCAL_LABELS and own == known.get(field)
-            if is_kept or (field == "reference_id") != references:
+            if is_kept or (field in LATE) != late:
                 continue
             if usable := [v for v in own if field_values.is_here(self.session, field, v)]:
                 changes[field] = field_values.chosen(self.session, field, usable)
         if each.repo is Performers and self.bag.is_shared:
-            changes = self._shared(each, known)
+            shared = self._shared(each, known, late).items()
+            changes = {f: v for f, v in shared if field_values.is_here(self.session, f, v)}
+        elif not each.history and late:  # a withdrawn entry has none
+            changes = {field: each.theirs[field] for field in {"merged_into"} & each.theirs.keys()}
         return {field: value for field, value in changes.items() if value != now.get(field)}
 
-    def _shared(self, each: Merged, known: dict[str, Any]) -> dict[str, Any]:
+    def _shared(self, each: Merged, known: dict[str, Any], late: bool) -> dict[str, Any]:
         """A bag for sharing has no history of its performers. So it can loosen no term, and
         replaces nothing that was written here."""
         theirs, changes = fields_of(Performers, each.theirs), {}
         for field in theirs.keys() - {*PERSONAL_DETAILS, *Terms._fields, "name"}:
-            if field not in known and each.theirs["revision"] >= each.row.revision:
+            is_newer = field not in known and each.theirs["revision"] >= each.row.revision
+            if is_newer and (field in LATE) == late:
                 changes[field] = theirs[field]
-        if (scope := theirs["consent_scope"]) != changes.get(
-            "consent_scope", each.row.consent_scope
-        ):
+        if late and (scope := theirs["consent_scope"]) != each.row.consent_scope:
             self.cases.append(f"The bag gives '{each.row.name}' another scope of consent: {scope}")
         return changes
 
@@ -163,14 +174,17 @@ class EntryMerge:
             )
             self._tell(each)
             if changed and (repo is Clips or repo.kind in search.NAMED):
-                link = "id" if repo is Clips else f"{repo.kind}_id"
-                search.index(self.session, getattr(ClipRow, link) == id)
+                search.index(
+                    self.session, ClipRow.id == id if repo is Clips else clips_of(repo.kind, [id])
+                )
         for row in moved:
             Movements.take_clips(self.writer, row)
         for row in self.bag.entries[Performers] if self.bag.is_shared else ():
             own = self.session.get_one(Performers.table, row.id)
             if not own.withdrawn and (terms := tightened(own, row)):
                 Performers.edit(self.writer, own, terms)
+        edited = {id for id, e in self.entries.items() if e.before and e.before != snapshot(e.row)}
+        follow_merges(self.writer, edited)
 
     def _tell(self, each: Merged) -> None:
         about, now = f"The {each.repo.kind} '{each.row.name}'", rivals(each.history)

@@ -15,6 +15,8 @@ from archive.store.db.events import json_value
 
 Json = dict[str, Any]
 BOOKKEEPING = ("id", "revision", "withdrawn")
+OWN = "extra:"
+"""Before the name of a field of the user's own."""
 ARRANGEMENT = ("sections", "groups")
 
 
@@ -31,8 +33,11 @@ History = dict[str, Edit]
 def fields_of(repo: AnyRepository, snapshot: Mapping[str, Any]) -> Json:
     """What is merged one by one. Parts that make sense only together are one field."""
     fields = {k: v for k, v in {**unstated(repo.table), **snapshot}.items() if k not in BOOKKEEPING}
+    fields |= {OWN + key: value for key, value in fields.pop("extra", {}).items()}
     if repo.kind == "clip":
         fields["filing"] = {key: fields.pop(key) for key in ("set_id", "movement_id")}
+        first, others = fields.pop("performer_id"), fields.pop("other_performer_ids")
+        fields["performer_ids"] = [first, *others] if first else []
     elif repo.kind == "sequence":
         options = {"body": None, **fields.pop("options")}
         dancers = [dancer | {"clip_id": None} for dancer in fields.pop("dancers")]
@@ -97,6 +102,7 @@ def _edited(
 ) -> History:
     was, now = fields_of(repo, old) if old else {}, fields_of(repo, said["new"])
     settled = said.get("settled", ())
+    now = {key: "" for key in (*was, *settled) if key.startswith(OWN)} | now  # one that went
     fields = {k: v for k, v in now.items() if k not in was or was[k] != v or k in settled}
     if not fields:
         return history

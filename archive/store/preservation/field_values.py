@@ -13,18 +13,19 @@ from archive.models.history import EventRow, TombstoneRow
 from archive.models.sequences import DancerRow
 from archive.models.versions import VersionRow
 from archive.store.access.terms import Terms, stricter, strictness
+from archive.store.catalog.duplicates import MERGEABLE
 from archive.store.catalog.repository import AnyRepository, row_from
 from archive.store.db.content import among
 from archive.store.db.events import details_of
 from archive.store.graph.pins import places_of_pins
-from archive.store.preservation.field_history import ARRANGEMENT, History, history_of, rivals
+from archive.store.preservation.field_history import ARRANGEMENT, OWN, History, history_of, rivals
 
 LINKS: dict[str, Any] = {
     "set_id": DanceSetRow,
     "movement_id": MovementRow,
-    "performer_id": PerformerRow,
     "reference_id": VersionRow,
 }
+PEOPLE = ("performer_ids", "teacher_ids")
 BOTH_APPLY = ("consent_scope", "licence")
 """Terms in free text, of which no program can tell the stricter."""
 
@@ -50,6 +51,8 @@ def _linked(field: str, value: Any) -> Iterator[tuple[Any, UUID]]:
         yield from ((LINKS[key], UUID(id)) for key, id in value.items() if id)
     elif field in LINKS and value:
         yield LINKS[field], UUID(value)
+    elif field in PEOPLE:
+        yield from ((PerformerRow, UUID(id)) for id in value)
     elif field == "body" and value:
         yield VersionRow, UUID(value)
     elif field == "arrangement":
@@ -61,6 +64,8 @@ def _linked(field: str, value: Any) -> Iterator[tuple[Any, UUID]]:
 
 def is_here(session: Session, field: str, value: Any) -> bool:
     """A value may name something that was in no bag that came here, or that was withdrawn."""
+    if field == "merged_into" and value:
+        return any(session.get(repo.table, UUID(value)) for repo in MERGEABLE.values())
     rows = [session.get(table, id) for table, id in _linked(field, value)]
     if field == "reference_id" and rows and rows[0]:
         return not session.get(TombstoneRow, rows[0].derivation.record)
@@ -73,6 +78,8 @@ def chosen(session: Session, field: str, values: list[Any]) -> Any:
         return stricter(field, values)
     if field in BOTH_APPLY:
         return " | ".join(filter(None, values))
+    if field in PEOPLE:
+        return [*dict.fromkeys(id for ids in values for id in ids)]
 
     def rank(value: Any) -> tuple[Any, ...]:
         linked = (session.get(table, id) for table, id in _linked(field, value))
@@ -97,8 +104,13 @@ def assign(session: Session, row: Any, field: str, value: Any) -> None:
             dancer.clip_id = clips.get(dancer.id)
         kept = {key: option for key, option in row.options.items() if key not in ARRANGEMENT}
         row.options = kept | {key: value[key] for key in ARRANGEMENT if key in value}
+    elif field in PEOPLE:
+        setattr(row, field, map(UUID, value))
+    elif field.startswith(OWN):
+        extra = row.extra | {field.removeprefix(OWN): value}
+        row.extra = {key: text for key, text in extra.items() if text}
     elif hasattr(type(row), field):
-        setattr(row, field, UUID(value) if field.endswith("_id") and value else value)
+        setattr(row, field, UUID(value) if field.endswith(("_id", "_into")) and value else value)
     else:
         options = row.options | {field: value}
         row.options = {key: v for key, v in options.items() if key != "body" or v}

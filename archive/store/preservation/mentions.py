@@ -13,17 +13,17 @@ from archive.models.history import EventRow
 from archive.models.versions import DerivationRow, VersionRow
 from archive.store.catalog.registry import REPOSITORIES
 from archive.store.catalog.repository import AnyRepository
-from archive.store.catalog.search import HAN
 from archive.store.db import content
 from archive.store.db.events import REDACT, Writer, details_of
 from archive.store.db.lookup import free_name, ref_of
+from archive.store.db.names import HAN, NAMES
 
-NAMES = ("name", "name_zh", "name_pinyin", "name_en", "variants")
 FREE_TEXT = {
     *NAMES,
     *("description", "teacher", "inheritor_status", "consent_scope", "consent_evidence"),
     *("region", "community", "sources", "group", "place", "capture_system", "rights_holder"),
     *("credit", "licence", "tags", "notes", "who", "groups", "file_name", "reason", "note"),
+    *("troupe", "extra"),
 }
 """The keys under which users' words stand. Ids and fixed choices are never touched."""
 SHORTEST_NAME = 2
@@ -85,7 +85,10 @@ class Mentions:
 
     def without(self, value: Any, is_text: bool = False) -> Any:
         if isinstance(value, dict):
-            return {k: self.without(v, is_text or k in FREE_TEXT) for k, v in value.items()}
+            return {
+                k: self.without(v, is_text or k.partition(":")[0] in FREE_TEXT)
+                for k, v in value.items()
+            }
         if isinstance(value, list):
             return [self.without(item, is_text) for item in value]
         return self._cleaned(value) if is_text and isinstance(value, str) else value

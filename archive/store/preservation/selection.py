@@ -8,7 +8,7 @@ from uuid import UUID
 from sqlalchemy import select
 from sqlalchemy.orm import Session, selectinload
 
-from archive.models.catalogue import ClipRow, MovementRow, PerformerRow
+from archive.models.catalogue import ClipRow, MovementRow
 from archive.models.history import ContentRow, EventRow, TombstoneRow
 from archive.models.versions import DerivationRow, MassModelRow, VersionRow
 from archive.store.access import restrictions
@@ -56,9 +56,7 @@ class Selection:
     def _entries(self, session: Session, repo: Any) -> list[Json]:
         rows = repo.rows(session, select(repo.table))
         if repo is Performers and self.is_shared:
-            kept = ("id", "revision", "withdrawn")
-            fields = (Performers.impersonal(r) | {k: getattr(r, k) for k in kept} for r in rows)
-            rows = [PerformerRow(**each) for each in fields]
+            rows = map(Performers.impersonal, rows)
         return [snapshot(row) for row in rows]
 
     def _versions(self, session: Session) -> dict[UUID, Json]:
@@ -97,20 +95,35 @@ class Selection:
                 for row in rows[kind]
                 if row["id"] in ids
                 or (kind != "attachment" and row.get("withdrawn"))
-                or any(row[k] == dance or (k != "set_id" and row[k] in ids) for k in links)
+                or any(row.get(k) == dance or (k != "set_id" and row.get(k) in ids) for k in links)
             ]
-            ids.update(row[key] for row in rows[kind] for key in ("id", *also))
+            ids.update(row.get(key) for row in rows[kind] for key in ("id", *also))
 
         for sequence in all_sequences(session):
             if (pins := pinned_by(sequence)) and pins <= self.versions.keys():
                 ids.add(str(sequence.id))
         take("sequence")
         take("clip", "set_id", also=("set_id", "movement_id", "performer_id"))
-        take("movement", "set_id")
+        ids.update(id for clip in rows["clip"] for id in clip.get("other_performer_ids", ()))
+        take("movement", "set_id", "merged_into", also=("set_id",))
+        ids |= self._related(ids)
         take("mass_model", "performer_id", also=("performer_id",))
+        ids |= self._related(ids)
         take("performer")
-        take("set")
+        take("set", "merged_into")
         take("attachment", *OWNERS)
+
+    def _related(self, ids: set[Any]) -> set[Any]:
+        """Those that are performers, with their teachers in turn, and all their duplicates."""
+        people = self.rows["performer"]
+        found = {row["id"] for row in people} & ids
+        while True:
+            more = {row["id"] for row in people if row.get("merged_into") in found}
+            for row in (row for row in people if row["id"] in found):
+                more |= {row.get("merged_into") or row["id"], *row.get("teacher_ids", ())}
+            if more <= found:
+                return found
+            found |= more
 
     def _for_sharing(self, session: Session) -> None:
         rows = self.rows
@@ -123,6 +136,9 @@ class Selection:
             m for m in rows["mass_model"] if m["id"] in used or not m["performer_id"]
         ]
         named = {row["performer_id"] for row in (*rows["clip"], *rows["mass_model"])}
+        named = self._related(
+            named.union(*(clip.get("other_performer_ids", ()) for clip in rows["clip"]))
+        )
         rows["performer"] = [p for p in rows["performer"] if p["id"] in named or p["withdrawn"]]
 
     def _leave_out_restricted(self, session: Session) -> None:

@@ -82,7 +82,7 @@ class Merge:
                 self.writer.log("merge mass model", model.id, label, seal)
         for version in bag.versions:
             self._version(version)
-        self.entries.references()
+        self.entries.late_fields()
         for repo in (SequenceRepository, Attachments):
             self.entries.merge(repo)
         self._large_files()

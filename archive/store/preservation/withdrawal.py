@@ -18,15 +18,17 @@ from archive.store.audit import log
 from archive.store.catalog import search
 from archive.store.catalog.attachments import Attachments
 from archive.store.catalog.clips import Clips
+from archive.store.catalog.likeness import likely_duplicates
 from archive.store.catalog.movements import Movements
 from archive.store.catalog.performers import Performers
 from archive.store.catalog.repository import AnyRepository, snapshot
 from archive.store.db import events
 from archive.store.db.content import among, batches
 from archive.store.db.events import Writer
-from archive.store.db.lookup import ref_of
+from archive.store.db.lookup import not_merged, ref_of
 from archive.store.graph.captions import who
 from archive.store.graph.lineage import ancestors, descendants
+from archive.store.graph.links import clips_of
 from archive.store.graph.pins import sequences_with
 from archive.store.graph.versions import companion_files
 from archive.store.preservation.mentions import Mentions, names_ever, stand_in
@@ -53,6 +55,8 @@ class Withdrawal:
     """Events about other entries whose details name the performer. It is erased from these too."""
     frozen_mentions: tuple[str, ...] = ()
     """Other versions whose note or file name has the name. It goes only if they are withdrawn."""
+    duplicates: tuple[str, ...] = ()
+    """Performers who may be the same person. Their clips stay, unless they are merged first."""
 
 
 def _among(session: Session, query: Any, column: Any, values: Iterable[Any]) -> list[Any]:
@@ -84,9 +88,14 @@ class Sweep:
             return withdrawn.union(_among(session, select(table.id), table.id, ids), *also)
 
         performers = entries(PerformerRow)
-        clips = entries(
-            ClipRow, _among(session, select(ClipRow.id), ClipRow.performer_id, performers)
+        merged = select(PerformerRow.id, PerformerRow.merged_into).where(~not_merged(PerformerRow))
+        pairs = session.execute(merged).all()
+        performers |= {kept for id, kept in pairs if kept and id in performers}
+        performers |= {id for id, kept in pairs if kept in performers}
+        own = (
+            select(ClipRow.id).where(clips_of("performer", some)) for some in batches(performers)
         )
+        clips = entries(ClipRow, *map(session.scalars, own))
         holds, clip_of = self._contents()
         roots = [id for id in holds if clip_of[id] in clips or holds[id] & named]
         gone = {id for some in batches(roots) for id in session.scalars(descendants(some))}
@@ -140,7 +149,10 @@ class Sweep:
 
     def describe(self, mentions: Mentions) -> Withdrawal:
         session, files = self.session, self.rows[Attachments]
-        names = [sorted(row.name for row in self.rows[s]) for s in (Clips, Performers, Attachments)]
+        names = [
+            sorted(row.name for row in self.rows[s] if not getattr(row, "merged_into", None))
+            for s in (Clips, Performers, Attachments)
+        ]
         holders = [
             f"the attachment '{row.name}'"
             if (row := session.get(AttachmentRow, id))
@@ -158,7 +170,13 @@ class Sweep:
             tuple(f"{repo.kind} '{row.name}'" for repo, row, _ in mentions.entries()),
             sum(1 for _ in mentions.events()),
             tuple(sorted(mentions.frozen())),
+            tuple(self._duplicates()),
         )
+
+    def _duplicates(self) -> Iterator[str]:
+        going = {row.name: row.id for row in self.rows[Performers]}
+        for pair in likely_duplicates(self.session, Performers, {*going.values()}) if going else ():
+            yield from (f"{name} ({pair.reason})" for name in pair.names if name not in going)
 
     def _copies(self) -> Iterator[str]:
         """A sheet, a bag or a lineage is logged once, and not for each entry that it shows."""

@@ -1,0 +1,109 @@
+"""Finds the table in a sheet as people keep one: under a title, and over totals and a signature."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from itertools import islice
+
+from archive.errors import ArchiveError
+
+HEADER_WITHIN = 30  # rows that have content
+Grid = Mapping[int, Mapping[int, str]]
+"""The cells that have content, by row number from 1 and by column from 0."""
+
+TOTAL = (
+    r"(合|总|總|小|共|累)[计計]:?\d*[人名条项个份盘]?|共\d+[人名条项个份盘]"
+    r"|(grand|sub)?totals?:?\d*"
+)
+LABEL = (
+    r"(填表|填报|制表|审核|复核|审批|负责|联系|经办|录入|整理|统计|登记)"
+    r"(人|单位|日期|时间|电话)?(\(.*?\))?:|[备附]?[注註]\d?:|(填表)?说明:"
+    r"|(prepared|compiled|checked|approved|signed)(by:?|:)|(notes?|source|signature|date|updated):"
+)
+FENCE = r"(```|~~~)\w*|[-=_*:|]{3,}"
+SECTION = r"[一二三四五六七八九十]+、|\([一二三四五六七八九十]+\)"
+
+
+class NoHeaderError(ArchiveError):
+    pass
+
+
+@dataclass(frozen=True)
+class Table:
+    header_row: int
+    headings: Mapping[int, str]
+    rows: Grid
+    above: tuple[str, ...]
+    """The text over the header."""
+    left_out: tuple[tuple[int, str], ...]
+    """Totals, signatures and the like, each with its row."""
+
+
+def heading_key(heading: str) -> str:
+    text = unicodedata.normalize("NFKC", heading).replace("%", "percent")
+    return re.sub(r"[\W_]+", "", text.casefold())
+
+
+def letter(index: int) -> str:
+    return (letter(index // 26 - 1) if index >= 26 else "") + chr(ord("A") + index % 26)
+
+
+def as_read(cell: str) -> str:
+    return cell.replace("\xa0", " ").replace("\r\n", "\n").strip()
+
+
+def find_table(grid: Grid, is_known: Callable[[str], object]) -> Table:
+    """The rows under the row with the most known headings."""
+    cleaned = (
+        (n, {i: text for i, c in row.items() if (text := as_read(c))}) for n, row in grid.items()
+    )
+    rows = {number: row for number, row in cleaned if row}
+    counts = {
+        n: sum(map(bool, map(is_known, row.values())))
+        for n, row in islice(rows.items(), HEADER_WITHIN)
+    }
+    if not any(counts.values()):
+        raise NoHeaderError("No header row was found.")
+    top = max(counts, key=counts.__getitem__)
+    header = dict(rows[top])
+    # In a header of two rows, a heading that is merged over both stands in each.
+    lines = [
+        n
+        for n in (top - 1, top, top + 1)
+        if any(header.get(i) == c and is_known(c) for i, c in rows.get(n, {}).items())
+    ]
+    header = dict(sorted({i: cell for n in lines for i, cell in rows[n].items()}.items()))
+    above = tuple(cell for n, row in rows.items() if n < lines[0] for cell in row.values())
+    repeats = [rows[n] for n in lines] + [
+        row for n, row in rows.items() if n < top and len(row) == 1
+    ]
+    body, left_out = {}, []
+    for number, row in rows.items():
+        if number <= lines[-1]:
+            continue
+        if _is_no_record(row, header) or (row in repeats and len(header) > 1):
+            left_out.append((number, " ".join(row.values())))
+        elif row != header:
+            body[number] = row
+    return Table(lines[-1], header, body, above, tuple(left_out))
+
+
+def _is_no_record(row: Mapping[int, str], header: Mapping[int, str]) -> bool:
+    first, *rest = (
+        re.sub(r"\s", "", unicodedata.normalize("NFKC", c)).lower() for c in row.values()
+    )
+    if re.fullmatch(TOTAL, first):
+        return all(re.search(r"\d", cell) or len(cell) < 2 for cell in rest)
+    if re.match(LABEL, first):
+        return len(rest) < max(len(header) / 2, 1) or all(":" in cell for cell in rest)
+    if re.match(SECTION, first):
+        return not rest and len(header) > 2
+    return all(re.fullmatch(FENCE, cell) for cell in (first, *rest))
+
+
+def stray_value(number: int, index: int) -> ArchiveError:
+    return ArchiveError(
+        f"Row {number}, column {letter(index)}: this value has no heading. If a cell before it "
+        "holds the separator, put that cell in quotes."
+    )

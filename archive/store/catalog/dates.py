@@ -1,0 +1,168 @@
+"""Dates as people write them, kept as EDTF (ISO 8601-2): 2006-05, 1985~, 198X, 1985/1987, XXXX.
+
+A ValueError says what is wrong with one.
+"""
+
+import re
+import unicodedata
+from contextlib import suppress
+from datetime import date, datetime
+from typing import Any, Literal
+
+from archive.store.access.terms import last_day
+
+Order = Literal["day-first", "month-first"]
+UNKNOWN = "XXXX"
+NOT_KNOWN = (
+    r"(date )?(unknown|not known)|undated|no date|n\.? ?d\.?|\?+|x{4}"
+    r"|(日期|年代|时间)?(不详|不詳|未知|不明|待考)"
+)
+ABOUT = (
+    r"(?:circa|ca?\.?|about|around|approx(?:imately|\.)?|~|大?[约約])\s*(.+)"
+    r"|(.+?)\s*(?:~|左右|前[后後])"
+)
+RANGE = r"\s*(?:[-–—~/至到]|--|——|\bto\b|\band\b)\s*"
+SEASONS = {
+    "21": "spring|春[天季]?",
+    "22": "summer|夏[天季]?",
+    "23": "autumn|fall|秋[天季]?",
+    "24": "winter|冬[天季]?",
+}
+THIRDS = {"early|初期?|早期": (0, 3), "mid|中期?": (4, 6), "late|末期?|后期|晚期": (7, 9)}
+"""The years of a decade that each word is taken for."""
+DIGITS = str.maketrans("〇○零一二三四五六七八九", "000123456789")
+FIRST_YEAR_OF_REPUBLIC = 1912
+
+
+def _plain(value: Any) -> str:
+    """In figures, and without a time of day."""
+    if isinstance(value, date):
+        return (value.date() if isinstance(value, datetime) else value).isoformat()
+    text = unicodedata.normalize("NFKC", str(value)).strip().translate(DIGITS)
+    text = re.sub(r"(\d?)十(\d?)", lambda m: (m[1] or "1") + (m[2] or "0"), text)
+    text = re.sub(r"民[国國]\s*(\d+)", lambda m: str(FIRST_YEAR_OF_REPUBLIC - 1 + int(m[1])), text)
+    return re.sub(r"(?i)[T ]\d\d?:\d\d(:\d\d)?( ?[ap]m)?$", "", text)
+
+
+def order_shown_by(value: str) -> Order | None:
+    """21/05/2019 can only have its day first."""
+    match = re.search(r"(?<![\d./-])(\d\d?) ?[-/.] ?(\d\d?) ?[-/.] ?\d{4}", _plain(value))
+    if not match or (int(match[1]) > 12) == (int(match[2]) > 12):
+        return None
+    return "day-first" if int(match[1]) > 12 else "month-first"
+
+
+class AmbiguousDateError(ValueError):
+    pass
+
+
+def exact_date(value: Any, order: Order | None = None) -> str:
+    """To the year, month or day."""
+    text = _plain(value)
+    words = " ".join(re.sub(r"(?<=\d)(st|nd|rd|th)|\bof\b|[,./-]", " ", text).split())
+    words = re.sub(r"(?i)\bsept\b", "Sep", words)
+    for spelling in ("%d M %Y", "M %d %Y", "%Y M %d", "M %Y", "%Y M"):
+        for month in ("%B", "%b"):
+            with suppress(ValueError):
+                day = datetime.strptime(words, spelling.replace("M", month)).date()
+                return day.isoformat()[: 10 if "%d" in spelling else 7]
+    if re.fullmatch(r"(18|19|20)\d\d[01]\d(\d\d)?", text):
+        text = f"{text[:4]}-{text[4:6]}-{text[6:]}".rstrip("-")
+    parts = re.split(r"\s*[-/.年月]\s*", text.rstrip("年月份日号. "))
+    if len(parts) > 3 or not all(re.fullmatch("[0-9]{1,4}", part) for part in parts):
+        raise ValueError("a date is written 2006-05-20, 2006-05 or 2006")
+    if len(parts) == 3 and len(parts[2]) == 4:
+        a, b, year = map(int, parts)
+        if not (order := order_shown_by(text) or order) and a != b and max(a, b) <= 12:
+            raise AmbiguousDateError(
+                f"that date is ambiguous: write {year}-{b:02}-{a:02} or {year}-{a:02}-{b:02}"
+            )
+        parts = [parts[2], *(parts[:2] if order == "month-first" else parts[1::-1])]
+    if len(parts) == 2 and len(parts[1]) == 4:
+        parts.reverse()
+    if len(parts[0]) != 4:
+        raise ValueError("a date needs its year in four digits, as in 2006-05-20")
+    year, month, day_number = [*map(int, parts), 1, 1][:3]
+    try:
+        return date(year, month, day_number).isoformat()[: (4, 7, 10)[len(parts) - 1]]
+    except ValueError:
+        raise ValueError("the calendar has no such day") from None
+
+
+def uncertain_date(value: Any, order: Order | None = None) -> str:
+    text = re.sub(r"^\[(.*)]$", r"\1", _plain(value).lower()).strip()
+    if re.fullmatch(NOT_KNOWN, text):
+        return UNKNOWN
+    if match := re.fullmatch(r"(?:before |until |\.\./)(.+)|(.+?)[之以]?前", text):
+        return f"../{_ends(_single(match[1] or match[2], order))[1]}"
+    if match := re.fullmatch(r"(?:after|since) (.+)|(.+?)(?:/\.\.|(?<!前)[之以]?[后後])", text):
+        return f"{_ends(_single(match[1] or match[2], order))[0]}/.."
+    try:
+        return _single(text, order)
+    except AmbiguousDateError:
+        raise
+    except ValueError:
+        if span := _span(re.sub(r"^(between|from) |(之?间|期间)$", "", text), order):
+            return span
+        raise
+
+
+def _ends(edtf: str) -> tuple[str, str]:
+    return edtf.partition("/")[0], edtf.rpartition("/")[2]
+
+
+def _span(text: str, order: Order | None) -> str | None:
+    if match := re.fullmatch(r"(\d\d)(\d\d)[-–—~/](\d\d)年?", text):  # 1985-87
+        text = f"{match[1]}{match[2]}/{match[1]}{match[3]}"
+    for between in re.finditer(RANGE, text):
+        with suppress(ValueError):
+            start = _ends(_single(text[: between.start()], order))[0]
+            end = _ends(_single(text[between.end() :], order))[1]
+            if str(bounds(start)[0]) <= str(bounds(end)[1]):
+                return f"{start}/{end}"
+    return None
+
+
+def _single(text: str, order: Order | None) -> str:
+    """One date, decade or season, with any doubt about it."""
+    bare = re.sub(r"\s*(\(\?\)|[?%])$", "", text)
+    is_doubted, is_about = bare != text, text.endswith("%")
+    while match := re.fullmatch(ABOUT, bare):
+        bare, is_about = match[1] or match[2], True
+    mark = {(True, True): "%", (True, False): "?", (False, True): "~"}.get(
+        (is_doubted, is_about), ""
+    )
+    if decade := _decade(bare):
+        return "/".join(part + mark for part in decade.split("/"))
+    for code, words in SEASONS.items():
+        match = re.fullmatch(
+            rf"(?:{words}),? (?:of )?(\d{{4}})|(\d{{4}})(?:年? ?(?:{words})|-{code})", bare
+        )
+        if match:
+            return f"{match[1] or match[2]}-{code}{mark}"
+    return exact_date(bare, order) + mark
+
+
+def _decade(text: str) -> str | None:
+    text = re.sub(r"^(\d\d)世[纪紀]\s*(?=\d0年代)", lambda m: str(int(m[1]) - 1), text)
+    text = re.sub(r"^上个?世[纪紀]\s*(?=\d0年代)|^(?=[3-9]0年代)", "19", text)
+    if re.fullmatch(r"\d\dxx", text):
+        return text.upper()
+    match = re.fullmatch(r"(?:the )?([a-z]*)[- ]?(\d{3})(?:0['’]?s|0年代|[x-])(.*)", text)
+    if not match:
+        return None
+    if not (third := match[1] + match[3]):
+        return f"{match[2]}X"
+    spans = (years for words, years in THIRDS.items() if re.fullmatch(words, third))
+    return next((f"{match[2]}{first}/{match[2]}{last}" for first, last in spans), None)
+
+
+def bounds(edtf: str | None) -> tuple[str | None, str | None]:
+    """Its first and last day. Doubt does not widen them, and a season has its year's."""
+    if edtf in (None, UNKNOWN):
+        return None, None
+    start, end = (
+        re.sub(r"^(\d{4})-2[1-4]$", r"\1", part.rstrip("~?%")) for part in _ends(str(edtf))
+    )
+    first = "0001" if start == ".." else start.replace("X", "0")
+    return f"{first}-01-01"[:10], last_day("9999" if end == ".." else end.replace("X", "9"))

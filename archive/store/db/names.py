@@ -1,0 +1,119 @@
+"""Names as they are compared and sorted, whatever their case, width, spacing or script."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache, lru_cache
+from typing import Any
+
+HAN = "\u3400-\u9fff\U00020000-\U0003ffff"
+NAMES = ("name", "name_zh", "name_pinyin", "name_en", "variants")
+INVISIBLE = "\u00ad\u180e\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufe00-\ufe0f\ufeff"
+SURNAME_READINGS = {
+    **{"曾": "zeng", "单": "shan", "解": "xie", "仇": "qiu", "区": "ou", "查": "zha"},
+    **{"朴": "piao", "翟": "zhai", "缪": "miao", "覃": "qin", "盖": "ge", "乐": "yue"},
+    **{"沈": "shen", "尉": "yu", "繁": "po", "种": "chong", "折": "she", "柏": "bai"},
+}
+"""Characters that are read in another way than usual at the start of a person's name."""
+BETWEEN_NAMES = "[、;；\n]"
+
+
+def has_han(text: str) -> bool:
+    return bool(re.search(f"[{HAN}]", text))
+
+
+def unaccented(text: str) -> str:
+    letters = unicodedata.normalize("NFKD", text.replace("đ", "d").replace("Đ", "D"))
+    return "".join(letter for letter in letters if not unicodedata.combining(letter))
+
+
+@cache
+def _simplifier() -> Any:
+    from opencc_purepy import OpenCC
+
+    return OpenCC("t2s")
+
+
+@lru_cache(maxsize=16384)
+def simplified(text: str) -> str:
+    text = re.sub(f"[{INVISIBLE}]", "", unicodedata.normalize("NFKC", text))
+    return str(_simplifier().convert(text)) if has_han(text) else text
+
+
+@lru_cache(maxsize=16384)
+def pinyin(text: str, of_person: bool = False) -> str:
+    """Without tones, and with spaces around each syllable. Other scripts stay."""
+    text = simplified(text)
+    if not has_han(text):
+        return text
+    from pypinyin import lazy_pinyin
+
+    syllables = lazy_pinyin(text, v_to_u=True)
+    if of_person and text[0] in SURNAME_READINGS:
+        syllables[0] = SURNAME_READINGS[text[0]]
+    return " ".join(syllables)
+
+
+def folded(name: str) -> str:
+    """Accents stay, as they tell Vietnamese names apart. So does what stands between digits."""
+    text = re.sub(r"(?<=\d)\s+(?=\d)", "_", simplified(name).casefold())
+    text = re.sub(r"(?<=[^\W\d])[-‐–](?=[^\W\d])", "", text)
+    bare = re.sub(r"(?<!\d)[,.]|[,.](?!\d)|[\s·•・‧'’\"“”「」《》、;]", "", text)
+    return bare or text.strip()
+
+
+def sound(name: str, of_person: bool = False) -> str:
+    return unaccented(folded(pinyin(name, of_person)))
+
+
+def bare_name(name: str) -> str:
+    """Without a title, or a remark in brackets."""
+    text = re.sub(r"\s*[(\[【].*?[)\]】]", "", simplified(name))
+    text = re.sub(
+        r"(?i)^((mr|mrs|ms|dr|master|teacher)\.? |师从|师承)|(老师|师傅|师父|先生|女士)$", "", text
+    )
+    return text.strip() or name
+
+
+def names_of(entry: Any) -> list[str]:
+    names = [*(getattr(entry, key, "") for key in NAMES[:-1]), *getattr(entry, "variants", ())]
+    return [name for name in dict.fromkeys(names) if name]
+
+
+def stored_keys(names: Iterable[str], of_person: bool) -> str:
+    """One a line. `~` marks a name without its accents, and `^` the sound of a Chinese one."""
+    keys = set()
+    for name in names:
+        keys.add(key := folded(name))
+        if has_han(name):
+            keys |= {f"^{sound(name)}", f"^{sound(name, of_person)}"}
+        elif unaccented(key) != key:
+            keys.add(f"~{unaccented(key)}")
+    return "".join(f"\n{key}" for key in sorted(keys)) + "\n"
+
+
+def wanted_keys(typed: str) -> Iterator[list[str]]:
+    """The keys that a typed name fits, the closer fit first. Two Chinese names that sound alike are
+    two names, and so are two whose accents differ."""
+    yield [f"\n{(key := folded(typed))}\n"]
+    if not has_han(key):
+        yield [f"\n~{key}\n", f"\n^{unaccented(key)}\n"]
+
+
+def sort_key(name: str, of_person: bool = False) -> str:
+    """As people sort: by letters and not case or accents, Chinese by pinyin, and 2 before 10."""
+    words = re.findall(r"[^\W\d_]+|\d+", unaccented(pinyin(name, of_person)).casefold())
+    return " ".join(word.zfill(12) if word.isdecimal() else word for word in words)
+
+
+def split_names(
+    text: str, is_known: Callable[[str], object], between: str = BETWEEN_NAMES
+) -> list[str]:
+    """Several names in one text. A known name stays whole, even if it has a separator in it."""
+    pieces, names, start = re.split(f"({between})", text), [], 0
+    while start < len(pieces):
+        runs = range(min(len(pieces), start + 9), start + 1, -2)
+        stop = next((n for n in runs if is_known("".join(pieces[start:n]).strip())), start + 1)
+        names.append("".join(pieces[start:stop]).strip())
+        start = stop + 1
+    return [name for name in names if name]

@@ -1,0 +1,31 @@
+"""Which clips belong to a set, a movement or some performers."""
+
+from collections.abc import Collection
+from typing import Any
+from uuid import UUID
+
+from sqlalchemy import ColumnElement, select
+from sqlalchemy.orm import Session
+
+from archive.models.catalogue import ClipPerformerRow, ClipRow
+from archive.store.db.content import among
+
+
+def clips_of(kind: str, ids: Any) -> ColumnElement[bool]:
+    """`ids` is a list, or a query for them."""
+    first = getattr(ClipRow, f"{kind}_id")
+    if kind != "performer":
+        return first.is_not(None) & first.in_(ids)  # type: ignore[no-any-return]
+    others = select(ClipPerformerRow.clip_id).where(ClipPerformerRow.performer_id.in_(ids))
+    return ClipRow.id.in_(
+        others.union_all(select(ClipRow.id).where(first.in_(ids)).correlate(None))
+    )
+
+
+def other_performers(session: Session, clips: Collection[UUID]) -> dict[UUID, list[UUID]]:
+    """For each clip that has several, those after the first."""
+    link, found = ClipPerformerRow, dict[UUID, list[UUID]]()
+    pairs = select(link.clip_id, link.performer_id).order_by(link.position)
+    for clip, performer in among(session, pairs, link.clip_id, clips):
+        found.setdefault(clip, []).append(performer)
+    return found

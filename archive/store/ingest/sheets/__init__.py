@@ -1,0 +1,1 @@
+"""The catalogue as spreadsheets: ours, and those that an office already keeps."""

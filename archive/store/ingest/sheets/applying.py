@@ -1,0 +1,241 @@
+"""Applies a sheet's rows to the catalogue, in one transaction."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+from uuid import UUID
+
+from archive.errors import ArchiveError, ConflictError
+from archive.formats.tables_in_sheets import as_read
+from archive.store.access import restrictions
+from archive.store.catalog.attachments import Attached, Attachments
+from archive.store.catalog.clips import Clips
+from archive.store.catalog.dance_sets import DanceSets
+from archive.store.catalog.movements import Movements
+from archive.store.catalog.performers import Performers
+from archive.store.db.events import Writer
+from archive.store.db.lookup import survivor
+from archive.store.db.names import HAN, bare_name, has_han, split_names
+from archive.store.editing.drafts import Draft, NewClip
+from archive.store.ingest import importing
+from archive.store.ingest.missing import Added, add_missing, near_matches
+from archive.store.ingest.sheets.headings import OWN_PREFIX
+from archive.store.ingest.sheets.reading import Line
+from archive.store.ingest.sheets.values import Entry
+from archive.store.ingest.sheets.writing import cells_of, stamp_of, withheld
+
+Capture = Draft | importing.Imported
+TEACHERS = ("teacher", "teachers")
+
+
+@dataclass(frozen=True)
+class Change:
+    row: str
+    action: str
+    """`add`, `edit`, `import` or `attach`."""
+    kind: str
+    name: str
+    fields: Mapping[str, tuple[Any, Any]]
+    """Each field's old and new value."""
+
+
+class _Fault(ArchiveError):
+    """Its message already says where it is."""
+
+
+@dataclass
+class _Applied:
+    entry: Entry
+    row: Any
+    action: str
+    old: dict[str, Any]
+    before: list[Change]
+    after: list[Change]
+
+
+def line_id(line: Line) -> UUID | None:
+    try:
+        return UUID(line.cells["id"]) if line.cells.get("id") else None
+    except ValueError:
+        raise _Fault(f"{line.place('id')}: this is no id of ours. Empty the cell.") from None
+
+
+class Application:
+    def __init__(self, writer: Writer, dry_run: bool, faults: list[str], notes: list[str]) -> None:
+        self.writer, self.session, self.dry_run = writer, writer.session, dry_run
+        self.faults, self.notes = faults, notes
+        self._applied: dict[UUID, _Applied] = {}
+        self._added: list[Added] = []
+
+    def run(
+        self, entries: list[Entry], captures: Mapping[int, Capture]
+    ) -> tuple[list[Change], int]:
+        """Also how many rows change nothing."""
+        for index, entry in enumerate(entries):
+            self._attempt(entry.line, self._apply, entry, captures.get(index))
+        for each in self._applied.values():  # a teacher may stand below their pupil
+            if teachers := {k: v for k, v in each.entry.values.items() if k in TEACHERS}:
+                self._attempt(each.entry.line, self._link_teachers, each, teachers)
+        self.notes += near_matches(self.session, self._added)
+        changes = [self._changes(each) for each in self._applied.values()]
+        return [change for own in changes for change in own], changes.count([])
+
+    def _attempt(self, line: Line, work: Any, *arguments: Any) -> None:
+        try:
+            with self.session.begin_nested():
+                work(*arguments)
+        except _Fault as error:
+            self.faults.append(str(error))
+        except ArchiveError as error:
+            self.faults.append(f"{line.place(error.field or 'name')}: {error}")
+
+    def _changes(self, each: _Applied) -> list[Change]:
+        line, old = each.entry.line, each.old
+        new = cells_of(line.repo, self.session, each.row)
+        pairs = {key: (old.get(key, ""), new.get(key, "")) for key in new | old}
+        fields = {key: pair for key, pair in pairs.items() if pair[0] != pair[1]}
+        own = Change(line.row, each.action, line.repo.kind, each.row.name, fields)
+        return [*each.before, *([own] if fields or each.action == "import" else []), *each.after]
+
+    def _apply(self, entry: Entry, capture: Capture | None) -> None:
+        line, repo = entry.line, entry.line.repo
+        values = {key: value for key, value in entry.values.items() if key not in TEACHERS}
+        if not line.cells.get("id") and values.get("performers"):
+            values["performers"] = [n for text in values["performers"] for n in self._people(text)]
+        added = add_missing(self.writer, values)
+        row, old, action = self._existing(line, values), dict[str, Any](), "add"
+        if row and row.id in self._applied:
+            earlier = self._applied[row.id].entry.line.row.lower()
+            raise _Fault(f"{line.place('name')}: {earlier} is about the same {repo.kind}.")
+        if row:
+            old, action = cells_of(repo, self.session, row), "edit"
+            self._edit(line, row, values, old)
+        if capture:
+            row, is_new = self._import(line, row, values, capture)
+            action = "import" if is_new else "edit"
+            if not (is_new or old):
+                self._edit(line, row, values, old := cells_of(repo, self.session, row))
+        elif not row:
+            row = repo.insert(self.writer, values, line_id(line))
+        before = [Change(line.row, "add", each.kind, each.name, {}) for each in added]
+        self._applied[row.id] = _Applied(entry, row, action, old, before, self._attach(entry, row))
+        self._added += added + [Added(repo.kind, row.id, row.name)] * (action == "add")
+
+    def _people(self, text: str) -> list[str]:
+        """In a sheet, a comma or a space may also stand between names, where each is whole."""
+
+        def is_known(name: str) -> bool:
+            return bool(Performers.named(self.session, name))
+
+        def is_whole(name: str) -> bool:
+            return is_known(name) or (len(name) > 1 if has_han(name) else " " in name)
+
+        names = []
+        for name in Performers.parted(self.session, [text]):
+            between = rf"[,，/&＆+]| and |(?<=[{HAN}]{{2}})\s+(?=[{HAN}]{{2}})"
+            parts = split_names(name, is_known, rf"(?:{between})(?![^(（]*[)）])")
+            names += parts if all(map(is_whole, parts)) or len(parts) > 2 else [name]
+            if names[-1] == name and len(parts) > 1:
+                self.notes.append(f"'{name}' is taken for one performer. Put ; between two.")
+        names = [
+            n if is_known(n) else re.sub(r"\s*(等\d*人?|et al\.?)$", "", " ".join(n.split()))
+            for n in names
+        ]
+        return [
+            bare if not is_known(n) and is_known(bare := bare_name(n)) else n for n in names if n
+        ]
+
+    def _existing(self, line: Line, values: dict[str, Any]) -> Any:
+        session, repo = self.session, line.repo
+        if (id := line_id(line)) and (row := session.get(repo.table, id)):
+            if (kept := survivor(session, row)) is not row:
+                raise _Fault(
+                    f"{line.place('id')}: this {repo.kind} was merged into '{kept.name}'. "
+                    "Take the row out."
+                )
+            return row
+        if not (name := values.get("name")):
+            return None
+        if repo is Movements:
+            row = Movements.named(
+                session,
+                name,
+                DanceSets.find(session, values["set"]).id if values.get("set") else None,
+            )
+        else:
+            row = repo.named(session, name)
+        if row and row.name != name:
+            if id:  # another archive's entry, which may well be a namesake
+                return None
+            self.notes.append(f"{line.row}: '{name}' is the {repo.kind} '{row.name}'.")
+            values["name"] = row.name
+        return row
+
+    def _edit(self, line: Line, row: Any, values: dict[str, Any], old: dict[str, Any]) -> None:
+        repo, stamp, was_edited = line.repo, line.cells.get("stamp"), row.revision > 1
+
+        def is_same(column: str, cell: str | None) -> bool:
+            return cell == as_read(str(old.get(column, "")))
+
+        changes = {
+            k: v for k, v in values.items() if not is_same(k, line.cells.get(k)) or k == "name"
+        }
+        if "extra" in changes:
+            changes["extra"] = {
+                k: v for k, v in changes["extra"].items() if not is_same(OWN_PREFIX + k, v)
+            }
+        if stamp and values.get("access") == restrictions.in_force(self.session, [row.id])[row.id]:
+            changes.pop("access", None)  # as exported: the one in force, which need not be its own
+        is_stale = stamp and stamp not in (stamp_of(repo, c) for c in (old, withheld(repo, old)))
+        relinks = any(
+            not is_same(k, line.cells[k]) for k in TEACHERS if k in line.cells and k in old
+        )
+        if (repo.edit(self.writer, row, changes) or relinks) and was_edited and is_stale:
+            raise _Fault(
+                f"{line.place('stamp')}: someone has changed this {repo.kind} since the sheet was "
+                "exported. Export it again, or empty this cell to overwrite their change."
+            )
+
+    def _import(
+        self, line: Line, row: Any, values: dict[str, Any], capture: Capture
+    ) -> tuple[Any, bool]:
+        if isinstance(capture, Draft):
+            assert isinstance(capture.clip, NewClip)
+            fields = {"name": capture.clip.fields["name"]} | values
+            id = capture.clip.id if row else line_id(line) or capture.clip.id
+            capture = importing.store(
+                self.writer, capture.into(replace(capture.clip, id=id, fields=fields))
+            )
+            self.notes += [
+                f"{line.row}: {w}" for w in capture.derivation.warnings if capture.is_new
+            ]
+            self.notes += [f"{line.row}: {text}" for text in capture.terms]
+        clip = Clips.find(self.session, capture.derivation.version.clip)
+        if row not in (None, clip) or clip.id in self._applied:
+            raise ConflictError(f"This file is already in the archive, as '{clip.name}'.", "file")
+        return clip, capture.is_new
+
+    def _attach(self, entry: Entry, owner: Any) -> list[Change]:
+        changes = []
+        for path in entry.media:
+            file = Attached.read(path, checksum_only=self.dry_run)
+            row, is_new = Attachments.attach(self.writer, file, entry.line.repo, owner, {})
+            changes += [Change(entry.line.row, "attach", "file", row.name, {})] * is_new
+        return changes
+
+    def _link_teachers(self, each: _Applied, teachers: dict[str, Any]) -> None:
+        """The text is read for links only in a row that states none."""
+        writer, row = self.writer, each.row
+        if text := teachers.get("teacher"):
+            linked = [str(id) for id in Performers.known_in(self.session, text) if id != row.id]
+            if "teachers" not in teachers and text == row.teacher:
+                teachers["teachers"] = [*map(str, row.teacher_ids), *linked]
+            if not (linked or "teachers" in each.entry.values):
+                self.notes.append(
+                    f"{each.entry.line.row}: the teacher '{text}' is no performer here, and is "
+                    "kept as text."
+                )
+        Performers.edit(writer, row, teachers)
+        if "teachers" in teachers:
+            Performers.edit(writer, row, {"teachers": teachers["teachers"]})

@@ -1,0 +1,139 @@
+"""Moves the catalogue in and out as a spreadsheet. A sheet is applied whole or not at all."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+
+from archive.errors import ArchiveError
+from archive.store.access.release import Leaving, stated, write_logged
+from archive.store.access.rights import Rights, cautions
+from archive.store.db.database import Database
+from archive.store.db.names import folded, names_of
+from archive.store.graph.versions import Progress, no_progress
+from archive.store.ingest import importing
+from archive.store.ingest.sheets.applying import Application, Capture, Change
+from archive.store.ingest.sheets.columns import Column
+from archive.store.ingest.sheets.headings import READING_OPTIONS
+from archive.store.ingest.sheets.reading import Reading, read_catalog
+from archive.store.ingest.sheets.values import Entry, entries_of
+from archive.store.ingest.sheets.writing import write_catalog
+
+MOST_FAULTS = 50
+UNITS = {"米": "m", "分米": "dm", "厘米": "cm", "毫米": "mm", "英寸": "in"}
+
+
+@dataclass(frozen=True)
+class CatalogImport:
+    changes: tuple[Change, ...]
+    unchanged: int
+    notes: tuple[str, ...]
+    columns: tuple[Column, ...] = ()
+    """What each was taken for."""
+
+
+@dataclass(frozen=True)
+class CatalogExport:
+    entries: int
+    left_out: int
+    """Restricted entries. They need a reason, and a login that may see them."""
+    withheld: int
+    """Performers whose personal details were left out. Those need a reason and an archivist."""
+    warnings: tuple[str, ...]
+
+
+def _refuse(faults: list[str]) -> None:
+    if faults := [*dict.fromkeys(faults)]:
+        more = [f"And {len(faults) - MOST_FAULTS} more."] * (len(faults) > MOST_FAULTS)
+        raise ArchiveError("\n".join(["Nothing was changed.", *faults[:MOST_FAULTS], *more]))
+
+
+def _read(path: Path, *how: Any) -> Reading:
+    try:
+        return read_catalog(path, *how)
+    except ArchiveError as error:
+        raise type(error)(f"{path}: {error}", error.field) from None
+
+
+class Catalog:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def export(self, path: str | Path, *, force: bool = False, reason: str = "") -> int:
+        """As `write`, but it returns only the number of entries."""
+        return self.write(path, force=force, reason=reason).entries
+
+    def write(self, path: str | Path, *, force: bool = False, reason: str = "") -> CatalogExport:
+        """Write sets, performers, movements and clips as .csv or .xlsx."""
+        with self._database.read() as session:
+            sheet = write_catalog(session, Path(path).suffix, bool(stated(reason)))
+            leaving = Leaving.of(session, sheet.ids)
+        counts = {"entries": len(sheet.ids), "left_out": sheet.left_out, "withheld": sheet.withheld}
+        how: dict[str, Any] = {"subjects": [None], "force": force, "reason": reason} | counts
+        write_logged(self._database, leaving, Path(path), sheet.data, **how)
+        # Each performer's scope is in the sheet itself.
+        return CatalogExport(**counts, warnings=cautions(Rights(leaving.rights.access)))
+
+    def columns(
+        self,
+        path: str | Path,
+        *,
+        kind: str | None = None,
+        encoding: str = "utf-8",
+        columns: Mapping[str, str] | None = None,
+    ) -> tuple[Column, ...]:
+        """What `import_file` would take each of a sheet's columns for."""
+        return tuple(_read(Path(path), kind, encoding, columns or {}, None).columns)
+
+    def import_file(
+        self,
+        path: str | Path,
+        *,
+        kind: str | None = None,
+        encoding: str = "utf-8",
+        columns: Mapping[str, str] | None = None,
+        date_order: str | None = None,
+        dry_run: bool = False,
+        progress: Progress | None = None,
+    ) -> CatalogImport:
+        """Apply a sheet, and take in the files that it names. With any fault, nothing changes.
+
+        `columns` gives a heading or a letter another meaning: a field, `extra` or `ignore`.
+        """
+        sheet = _read(Path(path), kind, encoding, columns or {}, date_order)
+        faults, notes = sheet.faults, sheet.notes
+        entries = entries_of(sheet.lines, Path(path).parent, faults, notes)
+        captures = self._captures(entries, faults, progress or no_progress)
+        _refuse(faults)
+        with self._database.write(keep=not dry_run) as writer:
+            changes, unchanged = Application(writer, dry_run, faults, notes).run(entries, captures)
+            _refuse(faults)
+        return CatalogImport(
+            tuple(changes), unchanged, tuple(dict.fromkeys(notes)), tuple(sheet.columns)
+        )
+
+    def _captures(
+        self, entries: list[Entry], faults: list[str], progress: Progress
+    ) -> dict[int, Capture]:
+        """They are read before the lock is taken."""
+        people = (SimpleNamespace(**e.values) for e in entries if e.values.get("height_m"))
+        heights = {folded(name): person.height_m for person in people for name in names_of(person)}
+        captures: dict[int, Capture] = {}
+        for index, entry in enumerate(entries):
+            if entry.capture:
+                progress(index, len(entries))
+                line, values = entry.line, entry.values
+                options: dict[str, Any] = {
+                    key: line.cells.get(key) or None for key in READING_OPTIONS
+                }
+                options["unit"] = UNITS.get(options["unit"], options["unit"])
+                options["height"] = heights.get(folded(line.cells.get("performer", "")))
+                try:
+                    work = importing.prepare(
+                        self._database, "import", entry.capture, values, options, ""
+                    )
+                    captures[index] = work() if callable(work) else work
+                except ArchiveError as error:
+                    faults.append(f"{line.place(error.field or 'file')}: {error}")
+        return captures

@@ -1,0 +1,200 @@
+"""What each column of a table means: one of our fields, a field of the office's own, or nothing."""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import PurePath
+
+from archive.errors import ArchiveError, InvalidError
+from archive.formats.tables_in_sheets import Table, heading_key, letter
+from archive.store.catalog.media import medium_of
+from archive.store.db.names import simplified
+from archive.store.ingest.sheets import secrecy
+from archive.store.ingest.sheets.headings import (
+    COLUMNS,
+    OF_PEOPLE,
+    OWN_PREFIX,
+    READING_OPTIONS,
+    REPOSITORIES,
+    columns_of,
+    kind_named,
+    meaning_of,
+)
+
+EXTRA, IGNORE = "extra", "ignore"
+SEVERAL = ("access", "description", "notes", "tags", "variants", "file", EXTRA, IGNORE)
+"""What more than one column may mean."""
+
+
+@dataclass(frozen=True)
+class Column:
+    sheet: str
+    letter: str
+    heading: str
+    meaning: str
+    """A field, `file`, a reading option, `extra` or `ignore`."""
+    choices: tuple[str, ...]
+    """What it could be mapped to."""
+
+    @property
+    def key(self) -> str:
+        """Names this column alone, in a mapping."""
+        return f"{self.sheet}!{self.letter}" if self.sheet else self.letter
+
+    @property
+    def label(self) -> str:
+        return f"column {self.letter} ({self.heading})" if self.heading else f"column {self.letter}"
+
+    @property
+    def own_name(self) -> str:
+        return " ".join(self.heading.removeprefix(OWN_PREFIX).split()) or f"column {self.letter}"
+
+
+class Mapped:
+    """The user's own meanings, each for a heading, a column's letter or SHEET!LETTER."""
+
+    def __init__(self, meanings: Mapping[str, str]) -> None:
+        self._meanings, self.unused = dict[str, str](), dict[str, str]()
+        for key, word in meanings.items():
+            meaning = word.lower() if word.lower() in (EXTRA, IGNORE) else meaning_of(word)
+            if not meaning:
+                raise InvalidError(
+                    f"A column cannot be mapped to '{word}'. Use {EXTRA}, {IGNORE} or one of: "
+                    f"{', '.join(COLUMNS)}.",
+                    "column",
+                )
+            self._meanings[self._key(key)], self.unused[self._key(key)] = meaning, key
+
+    @staticmethod
+    def _key(text: str) -> str:
+        return text.strip().upper() if "!" in text else heading_key(simplified(text)) or text
+
+    def has(self, heading: str) -> bool:
+        return self._key(heading) in self._meanings
+
+    def of(self, sheet: str, index: int, heading: str) -> str | None:
+        for key in map(self._key, (f"{sheet}!{letter(index)}", heading, letter(index))):
+            if key in self._meanings:
+                self.unused.pop(key, None)
+                return self._meanings[key]
+        return None
+
+
+def assign(
+    sheet: str, table: Table, mapped: Mapped, kind: str | None
+) -> tuple[str | None, dict[int, Column]]:
+    """The kind of the rows, or None if a column says it for each, and the columns by index."""
+    cells: dict[int, list[str]] = {index: [] for index in table.headings}
+    for row in table.rows.values():
+        for index, cell in row.items():
+            cells.setdefault(index, []).append(cell)
+    headings = {index: table.headings.get(index, "") for index in sorted(cells)}
+    given = {i: meaning for i, h in headings.items() if (meaning := mapped.of(sheet, i, h))}
+
+    def guessed(kind: str) -> dict[int, str | None]:
+        return {i: given.get(i) or _guess(h, cells[i], kind) for i, h in headings.items()}
+
+    meanings = guessed("")
+    if "kind" in meanings.values():
+        kind = None
+    else:
+        kind = kind or kind_named(sheet) or _kind_by_columns(headings, guessed)
+        meanings = guessed(kind)
+        _find_name(kind, headings, meanings, given)
+    allowed, columns = columns_of(kind) if kind else [*COLUMNS], dict[int, Column]()
+    is_ours = "stamp" in meanings.values()
+    for index, heading in headings.items():
+        meaning, taken = meanings[index], {c.meaning: c for c in columns.values()}
+        if index in given and meaning not in (*allowed, EXTRA, IGNORE):
+            raise InvalidError(
+                f"A {kind} has no '{meaning}' for column {letter(index)} to mean.", "column"
+            )
+        if index not in given:
+            if meaning == "notes" and meaning not in allowed:
+                meaning = "description"
+            is_free = meaning in SEVERAL or meaning not in (*taken, *given.values())
+            if not (is_free and meaning in allowed):
+                meaning = EXTRA if heading else ""
+                is_secret = secrecy.is_about_access(heading) or secrecy.has_closing_word(
+                    cells[index]
+                )
+                if (
+                    is_secret
+                    and cells[index]
+                    and not is_ours
+                    and not heading.startswith(OWN_PREFIX)
+                ):
+                    meaning = "access"
+        choices = (*(c for c in allowed if c not in ("id", "stamp", "reference")), EXTRA, IGNORE)
+        column = columns[index] = Column(sheet, letter(index), heading, meaning or "", choices)
+        if meaning and meaning not in SEVERAL and meaning in taken:
+            raise InvalidError(
+                f"Both {taken[meaning].label} and {column.label} are mapped to '{meaning}'.",
+                "column",
+            )
+    return kind, columns
+
+
+def _guess(heading: str, cells: list[str], kind: str) -> str | None:
+    """Some of our headings are common words. They count only if the cells bear that out."""
+    meaning = meaning_of(heading, kind)
+    is_literal = heading_key(heading) == meaning
+
+    def any_is(pattern: str) -> bool:
+        return any(re.fullmatch(pattern, cell, re.I) for cell in cells)
+
+    fits = {
+        "kind": lambda: (any if is_literal else all)(kind_named(c) for c in cells or [""]),
+        "id": lambda: not cells or any_is(r"[0-9a-f]{8}-?([0-9a-f]{4}-?){3}[0-9a-f]{12}"),
+        "stamp": lambda: not cells or any_is("s[0-9a-f]{10}"),
+        "unit": lambda: is_literal or any_is(r"m|[cdm]m|in(ch(es)?)?|[厘毫分]?米|0?\.\d+"),
+        "origin": lambda: any_is("captured|edited|estimated|synthetic"),
+        "reference": lambda: any_is(r".+@\d+"),
+        "file": lambda: (
+            is_literal or any(PurePath(c).suffix[1:2].isalpha() or medium_of(c) for c in cells)
+        ),
+    }
+    return meaning if fits.get(meaning or "", lambda: True)() else None
+
+
+def _kind_by_columns(
+    headings: Mapping[int, str], guessed: Callable[[str], dict[int, str | None]]
+) -> str:
+    keys = {heading_key(simplified(heading)) for heading in headings.values()}
+
+    def fit(kind: str) -> float:
+        found = [meaning for meaning in guessed(kind).values() if meaning]
+        is_named = "name" in found
+        own = {*columns_of(kind), *[kind] * (not is_named)} - {*READING_OPTIONS, "file"}
+        own |= {"file"} if kind == "clip" else set()
+        names_people = found.count("name") == 1 and keys.intersection(OF_PEOPLE)
+        bonus = (
+            1.5 if kind == "performer" and names_people else 0.5 * (kind in found and not is_named)
+        )
+        return len(own.intersection(found)) + bonus
+
+    fits = {kind: fit(kind) for kind in REPOSITORIES}
+    best = [kind for kind in fits if fits[kind] == max(fits.values())]
+    if len(best) > 1:
+        raise ArchiveError(
+            f"The rows could be {'s or '.join(best)}s. Say which with --kind.", "kind"
+        )
+    return best[0]
+
+
+def _find_name(
+    kind: str,
+    headings: Mapping[int, str],
+    meanings: dict[int, str | None],
+    given: Mapping[int, str],
+) -> None:
+    """A list of performers may head their names 'performer', and a list of tapes may have both a
+    title and a person's name."""
+    names = [index for index, meaning in meanings.items() if meaning == "name"]
+    if kind == "clip" and len(names) > 1 and "performer" not in meanings.values():
+        people = [
+            i for i in names if i not in given and heading_key(simplified(headings[i])) in OF_PEOPLE
+        ]
+        meanings.update(dict.fromkeys(people[:1], "performer"))
+    if not names:
+        meanings.update({i: "name" for i, meaning in meanings.items() if meaning == kind})

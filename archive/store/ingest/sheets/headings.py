@@ -1,0 +1,139 @@
+"""The columns of a catalogue sheet, and the headings by which people know them."""
+
+import re
+from functools import lru_cache
+
+from archive.formats.tables_in_sheets import heading_key
+from archive.store.catalog.clips import Clips
+from archive.store.catalog.dance_sets import DanceSets
+from archive.store.catalog.movements import Movements
+from archive.store.catalog.performers import Performers
+from archive.store.catalog.repository import AnyRepository
+from archive.store.db.names import HAN, simplified
+
+REPOSITORIES: dict[str, AnyRepository] = {
+    s.kind: s for s in (DanceSets, Performers, Movements, Clips)
+}
+"""In the order that they can be added in."""
+KINDS = {
+    "set": "sets, dance set, dance sets, dances, 舞蹈, 舞种, 舞集",
+    "performer": "performers, people, 表演者, 舞者, 传承人",
+    "movement": "movements, 动作",
+    "clip": "clips, tapes, captures, 片段, 录像, 录像带",
+}
+WITHHELD = "(withheld)"
+"""In a cell whose value was left out. An empty cell would clear the field when it comes back."""
+OWN_PREFIX = "field: "
+"""Before the name of an office's own field, where that could be taken for a heading of ours."""
+READING_OPTIONS = ("unit", "up", "fps", "take", "root", "origin")
+COLUMNS = {
+    "kind": "类型, 类别",
+    "name": "title, full name, 名称, 名字, 姓名, 标题, 题名, 片名, 项目名称",
+    "set": (
+        "dance, dance set, dance name, 舞蹈, 舞种, 舞集, 舞蹈名称, 舞种名称, 所属舞种, 项目, "
+        "所属项目"
+    ),
+    "movement": "movement name, 动作, 动作名称, 动作名",
+    "performer": (
+        "performers, dancer, dancers, performed by, performer name, 表演者, 舞者, 演员, "
+        "表演人, 表演人员, 示范者, 演示者, 传承人, 表演者姓名, 传承人姓名"
+    ),
+    "description": (
+        "remarks, remark, comments, comment, summary, 描述, 说明, 简介, 备注, 内容, 内容简介"
+    ),
+    "name_zh": "chinese name, name chinese, 中文名, 中文名称",
+    "name_pinyin": "pinyin, 拼音, 姓名拼音",
+    "name_en": "english name, name english, 英文名, 英文名称",
+    "variants": "other names, also known as, aka, alias, 别名, 别称, 又名, 曾用名, 艺名",
+    "region": "地区, 流传地区",
+    "community": "社区, 传承群体",
+    "heritage_level": "非遗级别, 级别",
+    "heritage_code": "非遗编号, 项目编号",
+    "heritage_year": "入选年份, 公布年份",
+    "sources": "来源, 资料来源",
+    "group": "分组, 组, 套",
+    "position": "order, 顺序",
+    "reference": "参考版本",
+    "sex": "gender, 性别",
+    "born_on": (
+        "born, birth, date of birth, birth date, dob, year of birth, birth year, 出生, "
+        "出生日期, 出生年月, 出生年月日, 出生年份, 出生年, 出生时间, 生年"
+    ),
+    "died_on": (
+        "died, death, date of death, year of death, 去世, 去世日期, 去世时间, 去世年份, "
+        "逝世日期, 逝世时间, 逝世年月, 卒年"
+    ),
+    "troupe": "ensemble, company, 团体, 所属团体, 剧团, 班社, 表演队, 艺术团, 队伍",
+    "height_m": "height, height cm, 身高, 身高 m, 身高 cm, 身高 米, 身高 厘米",
+    "mass_kg": "mass, weight, weight kg, 体重, 体重 kg, 体重 公斤, 体重 千克",
+    "inheritor_status": "传承人级别, 传承人身份",
+    "teacher": "taught by, master, 师承, 老师, 师父, 师傅, 师从, 师承关系",
+    "teachers": "",
+    "consent_scope": "授权范围",
+    "consent_date": "授权日期, 授权时间",
+    "consent_evidence": "授权凭证, 授权证明",
+    "consent_until": "consent end, consent ends, consent expires, 授权截止, 授权截止日期, 授权期限",
+    "captured_on": (
+        "date, year, capture date, date captured, date recorded, recorded, recorded on, "
+        "recording date, date filmed, filmed, 日期, 年代, 年份, 采集日期, 采集时间, 拍摄日期, "
+        "拍摄时间, 拍摄年代, 录制日期, 录制时间, 录制年代, 摄制时间"
+    ),
+    "place": "location, venue, 地点, 采集地点, 拍摄地点, 录制地点",
+    "capture_system": "system, 采集系统, 采集设备",
+    "rights_holder": "copyright, 权利人, 版权所有者, 版权",
+    "credit": "署名",
+    "licence": "license, 许可, 许可协议",
+    "access": "access level, 访问级别, 访问权限",
+    "embargo_until": "embargo, 保密期限, 保密至, 禁用期限",
+    "tags": "tag, keywords, 标签, 关键词",
+    "notes": "note, span notes, 时段注释, 注释",
+    "retired": "停用",
+    "file": (
+        "files, file name, path, video, video file, photo, photograph, 文件, 文件名, 路径, "
+        "文件路径, 视频, 视频文件, 照片"
+    ),
+    "unit": "单位",
+    "up": "up axis, 向上轴",
+    "fps": "frame rate, 帧率",
+    **dict.fromkeys(("take", "root", "origin", "id", "stamp"), ""),
+}
+WITHIN_KIND = {
+    "performer": {"级别": "inheritor_status", "等级": "inheritor_status", "项目名称": "set"},
+    "movement": {"序号": "position", "no": "position", "项目名称": "set"},
+    "clip": {"项目名称": "set", "时间": "captured_on"},
+}
+"""Headings that mean something else in a list of that kind."""
+OF_PEOPLE = ("姓名", "fullname")
+HINT = r"(?i)[(（]\s*(必填|选填|可选|required|optional|[年月日ymd/.\s-]+|男/女|m/f)\s*[)）]"
+MEANINGS = {
+    heading_key(h): name
+    for name, others in COLUMNS.items()
+    for h in (name, *others.split(","))
+    if h
+}
+
+
+@lru_cache(maxsize=4096)
+def meaning_of(heading: str, kind: str = "") -> str | None:
+    """It may be in either script, have a hint in brackets, or be in two languages."""
+    if len(heading) > 60 or heading.startswith(OWN_PREFIX):
+        return None
+    known, text = MEANINGS | WITHIN_KIND.get(kind, {}), simplified(heading)
+    bare = re.sub(HINT, "", text)
+    if found := known.get(heading_key(text)) or known.get(heading_key(bare)):
+        return found
+    halves = {
+        known.get(heading_key(re.sub(script, "", bare))) for script in (f"[{HAN}]", f"[^{HAN}]")
+    }
+    return halves.pop() if len(halves) == 1 else None
+
+
+def kind_named(word: str) -> str | None:
+    word = simplified(word).strip().lower()
+    return next((k for k, others in KINDS.items() if word in (k, *others.split(", "))), None)
+
+
+def columns_of(kind: str) -> list[str]:
+    """Those that a row of this kind can have."""
+    own = {*REPOSITORIES[kind].fields.model_fields, "id", "stamp", "kind", "file"}
+    return [c for c in COLUMNS if c in own or (kind == "clip" and c in READING_OPTIONS)]

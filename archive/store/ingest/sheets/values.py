@@ -1,0 +1,119 @@
+"""A row's cells as the fields of its entry, and the files that it names."""
+
+import os
+import re
+import unicodedata
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from archive.errors import InvalidError
+from archive.store.catalog.entries import OwnFields
+from archive.store.catalog.media import medium_of
+from archive.store.db.files import file_name
+from archive.store.db.names import INVISIBLE, folded, split_names
+from archive.store.ingest.sheets.headings import columns_of
+from archive.store.ingest.sheets.reading import Line
+
+
+@dataclass(frozen=True)
+class Entry:
+    line: Line
+    values: dict[str, Any]
+    capture: Path | None
+    media: tuple[Path, ...]
+    """Videos, photographs and the like, which are attached."""
+
+
+def entries_of(lines: list[Line], folder: Path, faults: list[str], notes: list[str]) -> list[Entry]:
+    entries, first, titles = [], dict[str, Line](), Counter[str]()
+    for line in lines:
+        known = len(faults)
+        files = _files(line, folder, faults)
+        captures = [path for path in files if line.repo.kind == "clip" and not medium_of(path.name)]
+        values = _values(line, files, faults)
+        if len(captures) > 1:
+            faults.append(f"{line.place('file')}: a clip has one capture. Give each a row.")
+        if len(faults) > known:
+            continue
+        if first.setdefault(repr((line.repo.kind, line.cells, line.extra)), line) is not line:
+            notes.append(f"{line.row} repeats an earlier row, and is left out.")
+            continue
+        if line.repo.kind == "clip" and "name" in values and not line.cells.get("id"):
+            titles[title := folded(values["name"])] += 1
+            if titles[title] > 1:  # two tapes of one dance often have one title
+                values["name"] += f"-{titles[title]}"
+                notes.append(
+                    f"{line.row} has an earlier row's name, and becomes '{values['name']}'."
+                )
+        media = tuple(path for path in files if path not in captures)
+        entries.append(Entry(line, values, next(iter(captures), None), media))
+    return entries
+
+
+def _values(line: Line, files: list[Path], faults: list[str]) -> dict[str, Any]:
+    """An empty cell clears a field only in a row with an id, as exported."""
+    record, cells, kind = line.repo.fields, dict(line.cells), line.repo.kind
+    is_ours = bool(cells.get("id"))
+    if not cells.get("name"):
+        cells["name"] = cells.pop(kind, "")
+    if not cells["name"] and kind == "clip" and files and all(medium_of(f.name) for f in files):
+        cells["name"] = Path(file_name(files[0])).stem.replace("@", "-")
+    if not cells["name"] and not (files and kind == "clip"):
+        faults.append(f"{line.place('name')}: this {kind} has no name.")
+    least = {name: "any" for name, field in record.model_fields.items() if field.is_required()}
+    values: dict[str, Any] = {}
+    for column, cell in cells.items():
+        if column in ("name", "set", "movement", "performer") and not is_ours:
+            cell = re.sub(
+                f"[{INVISIBLE}]", "", cell if column == "performer" else " ".join(cell.split())
+            )
+        name = "performers" if column == "performer" and kind == "clip" else column
+        if not (field := record.model_fields.get(name)):
+            if cell and column not in columns_of(kind):
+                faults.append(f"{line.place(column)}: a {kind} has no such field.")
+        elif cell:
+            try:
+                values[name] = getattr(record.of({**least, name: cell}), name)
+            except InvalidError as error:
+                faults.append(f"{line.place(column)}: {error}")
+        elif is_ours and not field.is_required() and column not in ("position", "reference"):
+            values[name] = field.default
+    if extra := {key: cell for key, cell in line.extra.items() if cell or is_ours}:
+        try:
+            values["extra"] = OwnFields.of({"extra": extra}).extra
+        except InvalidError as error:
+            faults.append(f"{line.row}: {error}")
+    return values
+
+
+def _files(line: Line, folder: Path, faults: list[str]) -> list[Path]:
+    names = split_names(line.cells.get("file", ""), lambda name: _on_disk(folder, name))
+    found = {name: _on_disk(folder, name) for name in names}
+    for name in (name for name, path in found.items() if not path):
+        faults.append(
+            f"{line.place('file')}: {name} cannot be read, as it is not in {folder.absolute()}. If "
+            "the files are not at hand, keep their names with --column HEADING=extra."
+        )
+    return [path for path in found.values() if path]
+
+
+def _on_disk(folder: Path, name: str) -> Path | None:
+    """A disk may have a name's accents decomposed, or its letters in another case."""
+
+    def key(text: str) -> str:
+        return unicodedata.normalize("NFC", text).casefold()
+
+    path = folder
+    for part in Path(name.strip('"').replace("\\", "/")).parts:
+        if not os.path.exists(path / part):  # noqa: PTH110 (pathlib's raises)
+            try:
+                alike = [other for other in path.iterdir() if key(other.name) == key(part)]
+            except (OSError, ValueError):
+                return None
+            if len(alike) != 1:
+                return None
+            part = alike[0].name
+        path /= part
+    return path if path.is_file() else None

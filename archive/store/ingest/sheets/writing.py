@@ -1,0 +1,119 @@
+"""Writes the catalogue as rows of a spreadsheet."""
+
+from typing import Any, NamedTuple
+from uuid import UUID
+
+from sqlalchemy.orm import Session
+
+from archive.errors import ArchiveError
+from archive.formats.sheets import write_csv
+from archive.models.catalogue import DanceSetRow, EntryRow, MovementRow
+from archive.store.access import restrictions
+from archive.store.access.restrictions import closed_entries
+from archive.store.catalog.entries import PERSONAL_DETAILS
+from archive.store.catalog.movements import Movements
+from archive.store.catalog.performers import Performers
+from archive.store.catalog.repository import AnyRepository, unstated
+from archive.store.db.clearance import clearance
+from archive.store.db.content import canonical, digest_of
+from archive.store.db.names import sort_key
+from archive.store.ingest.sheets.headings import (
+    COLUMNS,
+    OWN_PREFIX,
+    REPOSITORIES,
+    WITHHELD,
+    meaning_of,
+)
+from archive.store.ingest.sheets.secrecy import is_about_access
+
+
+def cells_of(repo: AnyRepository, session: Session, row: EntryRow) -> dict[str, Any]:
+    """An entry as a sheet shows it. A movement's reference is a version, and so stays out."""
+
+    def cell(name: str, value: Any) -> Any:
+        if isinstance(value, list | tuple):
+            return {"notes": "\n", "teachers": "; ", "performer": "; "}.get(name, ", ").join(value)
+        return "yes" if value is True else value or ""
+
+    fields = repo.read(session, row)
+    fields |= {"performer": fields.pop("performers")} if "performers" in fields else {}
+    fields |= {OWN_PREFIX + key: value for key, value in fields.pop("extra").items()}
+    return {key: cell(key, value) for key, value in fields.items() if key != "reference"}
+
+
+def stamp_of(repo: AnyRepository, cells: dict[str, Any]) -> str:
+    """Tells whether an entry has changed since a sheet was written. The letter keeps it text."""
+    later = unstated(repo.table) | {"teachers": ""}
+    stated = {k: cell for k, cell in cells.items() if k not in later or cell != (later[k] or "")}
+    return "s" + digest_of(canonical(stated))[:10]
+
+
+def withheld(repo: AnyRepository, cells: dict[str, Any]) -> dict[str, Any]:
+    if repo is not Performers:
+        return cells
+    kept = {key: cell for key, cell in cells.items() if not key.startswith(OWN_PREFIX)}
+    return kept | {key: WITHHELD for key in PERSONAL_DETAILS if key in cells}
+
+
+def _heading(column: str) -> str:
+    name = column.removeprefix(OWN_PREFIX)
+    is_plain = not (name.startswith(OWN_PREFIX) or is_about_access(name))
+    is_plain = is_plain and not any(meaning_of(name, kind) for kind in REPOSITORIES)
+    return name if is_plain else column
+
+
+class Written(NamedTuple):
+    data: bytes
+    ids: list[UUID]
+    left_out: int
+    """Entries that are restricted."""
+    withheld: int
+    """Performers who are there without their personal details."""
+
+
+def write_catalog(session: Session, suffix: str, has_reason: bool) -> Written:
+    """A workbook has a sheet for each kind of entry, and a CSV file a column that names it."""
+    entries: dict[str, list[dict[str, Any]]] = {}
+    personal, ids = has_reason and clearance(session).personal, list[UUID]()
+    left_out = sum(count for kind, count in closed_entries(session).items() if kind in REPOSITORIES)
+    for kind, repo in REPOSITORIES.items():
+        query = repo.listed(retired=True).where(~repo.table.withdrawn)
+        if repo is Movements:
+            query = query.join(DanceSetRow).order_by(None)
+            query = query.order_by(DanceSetRow.sort_key, DanceSetRow.name, MovementRow.position)
+        rows = repo.rows(session, query)
+        levels, entries[kind] = restrictions.in_force(session, [row.id for row in rows]), []
+        for row in rows:
+            if levels[row.id] == "restricted" and not has_reason:
+                left_out += 1
+                continue
+            cells = cells_of(repo, session, row)
+            cells = cells if personal else withheld(repo, cells)
+            own = {"kind": kind, "id": str(row.id), "stamp": stamp_of(repo, cells)}
+            entries[kind].append(
+                cells | own | {"access": levels[row.id]} if "access" in cells else cells | own
+            )
+            ids.append(row.id)
+
+    def table(kinds: list[str]) -> list[list[Any]]:
+        fields = {name for kind in kinds for name in REPOSITORIES[kind].fields.model_fields}
+        own = (fields - {"reference"}) | {"id", "stamp", *["kind"] * (len(kinds) > 1)}
+        header = [column for column in COLUMNS if column in own]
+        rows = [entry for kind in kinds for entry in entries[kind]]
+        extra = {column for entry in rows for column in entry if column.startswith(OWN_PREFIX)}
+        header[-2:-2] = sorted(extra, key=lambda column: (sort_key(column), column))
+
+        def cell(entry: dict[str, Any], column: str) -> Any:
+            is_withheld = column in extra and entry["kind"] == "performer" and not personal
+            return WITHHELD if is_withheld else entry.get(column, "")
+
+        return [[*map(_heading, header)], *([cell(entry, c) for c in header] for entry in rows)]
+
+    counts = ids, left_out, 0 if personal else len(entries["performer"])
+    if suffix.lower() == ".csv":
+        return Written(write_csv(table([*REPOSITORIES])), *counts)
+    if suffix.lower() != ".xlsx":
+        raise ArchiveError("The file's suffix picks the format. Use .csv or .xlsx.")
+    from archive.formats.workbooks import write_xlsx
+
+    return Written(write_xlsx({f"{kind}s": table([kind]) for kind in REPOSITORIES}), *counts)
