@@ -17,6 +17,7 @@ from archive.store.catalog.sequence import Sequence
 from archive.tui import tasks
 from archive.tui.dialogs.forms import fields_of, fill_in
 from archive.tui.language import _, use_language
+from archive.tui.messages import told
 from archive.tui.screen import ArchiveScreen
 from archive.tui.screens.library import LibraryScreen
 from archive.tui.screens.lineage import LineageScreen
@@ -38,7 +39,7 @@ class _Notices(logging.Handler):
         self._app = app
 
     def emit(self, record: logging.LogRecord) -> None:
-        self._app.call_later(self._app.tell, record.getMessage())
+        self._app.call_later(self._app.tell, told(record.getMessage()))
 
 
 class ArchiveApp(WorkingApp):

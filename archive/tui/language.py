@@ -20,6 +20,10 @@ def use_language(code: str | None) -> None:
         _translations = gettext.GNUTranslations(io.BytesIO(catalogue.to_binary()))
 
 
+def is_chinese() -> bool:
+    return isinstance(_translations, gettext.GNUTranslations)
+
+
 def _(message: str, /, **values: object) -> str:
     translated = _translations.gettext(message) if message else ""
     return translated.format(**values) if values else translated

@@ -23,6 +23,7 @@ from archive.store.access.viewing import ViewingReasonNeededError
 from archive.store.archive import Archive
 from archive.store.catalog.sequence import Sequence
 from archive.tui.language import _
+from archive.tui.messages import told
 
 Value = TypeVar("Value")
 HOLDS_KEYS = "holds keys"
@@ -106,7 +107,7 @@ class WorkingApp(App[None]):
         if isinstance(error, ViewingReasonNeededError):
             self.refusal = error
             return _("This is restricted. To watch it, press Y and say why. That is logged.")
-        return str(for_the_user(error))
+        return told(for_the_user(error))
 
     def start(self, task: Coroutine[Any, Any, object], holds_keys: bool = True) -> None:
         async def run() -> None:

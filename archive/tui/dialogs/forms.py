@@ -19,6 +19,7 @@ from archive.errors import ArchiveError
 from archive.records import Record, choices
 from archive.tui.dialogs.base import Dialog
 from archive.tui.language import _
+from archive.tui.messages import told
 from archive.tui.widgets.text import text
 from archive.tui.work import app_of
 
@@ -48,7 +49,7 @@ def help_of(field: FieldInfo) -> str:
 
 def _in_a_form(words: str) -> str:
     """Messages name options as the command line spells them."""
-    return re.sub(r"(?<!\S)--([a-z][a-z-]*)", lambda m: f"'{_(m[1].replace('-', ' '))}'", words)
+    return re.sub(r"(?<![!-~])--([a-z][a-z-]*)", lambda m: f"'{_(m[1].replace('-', ' '))}'", words)
 
 
 def _usual(field: FieldInfo) -> Any:
@@ -140,7 +141,7 @@ class Form(Dialog[dict[str, str]]):
                 self.boxes[name] = self._box(name, field, self._typed[name])
                 yield Horizontal(Label(text(label)), self.boxes[name], classes="field")
         yield Static(id="hint")
-        yield Static(text(_in_a_form(str(self._error or ""))), id="fault")
+        yield Static(text(_in_a_form(told(self._error) if self._error else "")), id="fault")
 
     def _box(self, name: str, field: FieldInfo, typed: str) -> Input | TextArea | Choice:
         if words := ("no", "yes") if field.annotation is bool else choices(field.annotation):

@@ -15,6 +15,7 @@ from textual.widgets import Input, OptionList
 from archive.errors import ArchiveError
 from archive.tui.dialogs.base import Dialog
 from archive.tui.language import _
+from archive.tui.messages import told
 from archive.tui.widgets.text import text
 from archive.tui.work import app_of
 
@@ -70,7 +71,7 @@ class Picker(Dialog[Value]):
                     text(_("Nothing matches."), "dim")
                 ]
             except ArchiveError as error:  # a query that is only half typed, perhaps
-                self.choices, labels = [], [text(error, "red")]
+                self.choices, labels = [], [text(told(error), "red")]
             options.set_options(labels).highlighted = 0 if self.choices else None
 
         app_of(self).latest(self, search, holds_keys=True)

@@ -14,6 +14,7 @@ from archive.store.editing.rehearsal import Caution, Preview
 from archive.store.graph.versions import Version
 from archive.tui.accompaniment import Accompaniment
 from archive.tui.language import _
+from archive.tui.messages import told
 from archive.tui.screen import ArchiveScreen
 from archive.tui.widgets.details import Details, Rows
 from archive.tui.widgets.player import Player
@@ -162,7 +163,7 @@ class PreviewingScreen(ArchiveScreen):
         return self.preview.cautions if self.preview else ()
 
     def caution_text(self, caution: Caution) -> Text:
-        line = text(caution.text, REFUSED if caution.refused else WARNING)
+        line = text(told(caution.text), REFUSED if caution.refused else WARNING)
         if caution.seconds is None:
             return line
         return text(moment_words(self.plan, caution.seconds) + "  ", "bold") + line
@@ -187,8 +188,8 @@ class PreviewingScreen(ArchiveScreen):
             for number, caution in enumerate(self.cautions)
         ]
         details.show([*facts, *warnings])
-        told = _("warnings: {count} · n goes to the next", count=len(warnings))
-        details.border_subtitle = text(told, WARNING) if warnings else ""
+        counted = _("warnings: {count} · n goes to the next", count=len(warnings))
+        details.border_subtitle = text(counted, WARNING) if warnings else ""
 
     def action_warning(self, number: int) -> None:
         if number < len(self.cautions):

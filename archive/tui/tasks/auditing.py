@@ -10,6 +10,7 @@ from archive.tui.dialogs.forms import fields_of, fill_in
 from archive.tui.dialogs.notices import Report
 from archive.tui.dialogs.pickers import pick_file
 from archive.tui.language import _
+from archive.tui.messages import told
 from archive.tui.screen import ArchiveScreen
 from archive.tui.tasks import files
 from archive.tui.widgets.text import text
@@ -45,8 +46,8 @@ async def run_verify(screen: ArchiveScreen, version: Version | None, **options: 
         rows.append((_("not replayed"), text(len(found.not_replayed), "bold")))
     if found.ok and options.get("seal"):
         rows.append((_("seal"), text(_("The seal holds: the history up to it is unchanged."))))
-    rows += [(_("fault"), text(fault, "red")) for fault in found.faults]
-    rows += [(_("note"), text(note)) for note in found.notes]
+    rows += [(_("fault"), text(told(fault), "red")) for fault in found.faults]
+    rows += [(_("note"), text(told(note))) for note in found.notes]
     in_part = found.not_replayed or found.closed_entries or found.closed_contents
     title = _("Verified in part") if in_part else _("Verified")
     await app.ask(Report(title if found.ok else _("Verification FAILED"), rows))
@@ -70,6 +71,6 @@ async def seal_task(screen: ArchiveScreen) -> None:
 async def identify_task(screen: ArchiveScreen) -> None:
     app, path = app_of(screen), await pick_file(screen, _("Identify a file"))
     found = await to_thread(screen.archive.audit.identify, path)
-    await app.ask(Report(path.name, [(line,) for line in describe.identity_lines(found)]))
+    await app.ask(Report(path.name, [(told(line),) for line in describe.identity_lines(found)]))
     for version in (*found.versions, *found.originals)[:1]:
         await app.run_action(f"go('Lineage', '{version.id}')")

@@ -15,6 +15,7 @@ from archive.store.export.export_options import SUFFIXES, ExportOptions
 from archive.tui.dialogs.forms import fields_of, fill_in
 from archive.tui.dialogs.notices import Report
 from archive.tui.language import _
+from archive.tui.messages import told
 from archive.tui.screen import ArchiveScreen
 from archive.tui.work import app_of
 
@@ -38,7 +39,7 @@ class Release(Target):
 async def tell_written(screen: ArchiveScreen, path: str | Path, terms: Iterable[str] = ()) -> None:
     """Terms stay on the screen until the user closes them."""
     wrote = _("Wrote {path}.", path=Path(path).absolute())
-    if rows := [(line,) for line in terms]:
+    if rows := [(told(line),) for line in terms]:
         await app_of(screen).ask(Report(_("Before you pass it on"), [(wrote,), *rows]))
     else:
         app_of(screen).tell(wrote)

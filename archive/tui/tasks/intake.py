@@ -16,6 +16,7 @@ from archive.tui.dialogs.forms import fields_of, fill_in
 from archive.tui.dialogs.notices import Report
 from archive.tui.dialogs.pickers import pick_file
 from archive.tui.language import _
+from archive.tui.messages import told
 from archive.tui.screen import ArchiveScreen
 from archive.tui.tasks import files
 from archive.tui.tasks.catalogue import known_names
@@ -67,15 +68,15 @@ async def import_task(screen: ArchiveScreen) -> None:
             [path], options, operation=name, progress=progress, **given
         ):
             if isinstance(outcome, ArchiveError):
-                troubles.insert(0, (_("failed"), text(outcome, "red")))
+                troubles.insert(0, (_("failed"), text(told(outcome), "red")))
             elif isinstance(outcome, Skipped):
-                done.append((_("skipped"), text(f"{file.name}: {outcome.reason}", "dim")))
+                done.append((_("skipped"), text(f"{file.name}: {told(outcome.reason)}", "dim")))
             else:
                 made = outcome.derivation
                 word = _("would store") if given.get("dry_run") else _("stored")
                 facts = version_text(made.version, formatting.inline(made.report))
                 done.append((word if outcome.is_new else _("already there"), facts))
-                warnings = made.warnings * outcome.is_new
+                warnings = map(told, made.warnings * outcome.is_new)
                 troubles += [(_("warning"), text(f"{file.name}: {w}", WARNING)) for w in warnings]
         if any(word == _("already there") for word, _facts in done):
             left = _(
@@ -108,7 +109,7 @@ async def reimport_task(screen: ArchiveScreen) -> None:
 
     done = await fill_in(screen, version.clip, fields_of(operation("import").request), submit)
     rows: Rows = [(_("stored"), version_text(done.derivation.version))]
-    rows += [(_("warning"), text(warning, WARNING)) for warning in done.derivation.warnings]
+    rows += [(_("warning"), text(told(w), WARNING)) for w in done.derivation.warnings]
     rows += [(_("on the old reading"), text(name)) for name in (*done.versions, *done.sequences)]
     await app.ask(Report(version.clip, rows))
 
@@ -129,7 +130,7 @@ async def sheet_in_task(screen: ArchiveScreen) -> None:
             (row, f"{what} {name}: {fields}")
             for row, what, name, fields in map(describe.change_row, found.changes)
         ]
-        rows += [(_("warning"), note) for note in found.notes]
+        rows += [(_("warning"), told(note)) for note in found.notes]
         title = _("{count} changes", count=len(found.changes))
         await app.ask(Report(title, rows, _("Apply") * bool(found.changes)))
         if found.changes:

@@ -10,11 +10,14 @@ from archive.tui.dialogs.forms import fields_of, fill_in
 from archive.tui.dialogs.notices import Report
 from archive.tui.dialogs.pickers import Picker, among, pick_file
 from archive.tui.language import _
+from archive.tui.messages import rows_told, told
 from archive.tui.screen import ArchiveScreen
 from archive.tui.tasks.catalogue import known_names
 from archive.tui.tasks.files import tell_written
 from archive.tui.widgets.text import text
 from archive.tui.work import app_of
+
+IN_WORDS = ("Erases their name from", "Keeps", "Still named in")  # the other lists are of names
 
 
 class Packing(Record):
@@ -66,7 +69,7 @@ async def unpack_task(screen: ArchiveScreen) -> None:
         (_("already there"), formatting.inline(found.known)),
         (_("updated"), formatting.inline(found.updated)),
     ]
-    await app.ask(Report(title, [*rows, *(("", case) for case in found.cases)], _("Apply")))
+    await app.ask(Report(title, [*rows, *(("", told(case)) for case in found.cases)], _("Apply")))
     done = await screen.with_progress(
         title, lambda progress: bags.unpack(folder, erase=True, progress=progress)
     )
@@ -95,7 +98,7 @@ async def withdraw_task(screen: ArchiveScreen) -> None:
     async def submit(typed: dict[str, Any]) -> None:
         going = await to_thread(withdraw, **typed, dry_run=True)
         listed = describe.withdrawal_rows(going, Withdrawing.of(typed).keep_mentions)
-        rows = [(_(title), name) for title, name in listed]
+        rows = [(_(title), name) for title, name in rows_told(listed, IN_WORDS)]
         await app.ask(Report(_("Erase all this for good?"), rows, _("Erase")))
         await screen.with_progress(_("Erase"), lambda progress: withdraw(**typed, expect=going))
         app.tell(_("Erased. Backups, bags and exports that were made before still hold it."))

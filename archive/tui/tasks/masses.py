@@ -9,6 +9,7 @@ from archive.tui.dialogs.forms import fields_of, fill_in
 from archive.tui.dialogs.notices import Report
 from archive.tui.dialogs.pickers import Picker, among, pick_file
 from archive.tui.language import _
+from archive.tui.messages import told
 from archive.tui.screen import ArchiveScreen
 from archive.tui.tasks.catalogue import pick_entry
 from archive.tui.tasks.intake import Sheet
@@ -37,7 +38,7 @@ async def masses_task(screen: ArchiveScreen) -> None:
         fit = await screen.with_progress(
             ways[way], lambda progress: masses.fit(who, progress=progress)
         )
-        rows = [(_("stored") if fit.stored else _("not stored"), fit.verdict)]
+        rows = [(_("stored") if fit.stored else _("not stored"), told(fit.verdict))]
         rows += [(name, f"{a:.2f} → {b:.2f} kg") for name, (a, b) in fit.masses_kg.items()]
     else:
         if way == "table":
@@ -59,7 +60,7 @@ async def masses_task(screen: ArchiveScreen) -> None:
                 await fill_in(screen, who, body, lambda typed: to_thread(update, who, **typed), now)
             await to_thread(masses.add, who, way)
         model = await to_thread(masses.get, who)
-        rows = [(f"{model.mass_kg:.1f} kg", model.source)]
+        rows = [(f"{model.mass_kg:.1f} kg", told(model.source))]
         rows += [
             (n, f"{s['mass_kg']:5.2f} kg  {s['length_m']:.3f} m") for n, s in model.segments.items()
         ]

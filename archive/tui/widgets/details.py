@@ -8,9 +8,11 @@ from textual.containers import VerticalScroll
 from textual.widgets import Static
 
 from archive.tui.language import _
+from archive.tui.messages import rows_told, told
 from archive.tui.widgets.text import ORIGIN_STYLES, WARNING, grid, origin_text, text
 
 Rows = Iterable[tuple[str, str | Text]]
+MESSAGES = ("warning", "faults", "not corrected")
 
 
 class Details(VerticalScroll):
@@ -22,17 +24,18 @@ class Details(VerticalScroll):
         yield facts
 
     def show(self, rows: Rows) -> None:
-        """Labels are translated here."""
+        """Labels and messages are translated here."""
 
         def styled(name: str, value: str | Text) -> str | Text:
             if name == "origin" and isinstance(value, str) and value in ORIGIN_STYLES:
                 return origin_text(value)
             return text(value, WARNING) if name == "warning" and isinstance(value, str) else value
 
+        rows = rows_told(rows, MESSAGES)
         self._fill([(_(name), styled(name, value)) for name, value in rows])
 
     def advise(self, advice: str) -> None:
-        self._fill([(advice,)])
+        self._fill([(told(advice),)])
 
     def _fill(self, rows: list[tuple[str | Text, ...]]) -> None:
         for static in self.query(Static):

@@ -12,6 +12,7 @@ from archive.render.braille import Row, draw
 from archive.render.camera import Camera
 from archive.render.scene import Shape
 from archive.tui.language import _
+from archive.tui.messages import told
 from archive.tui.widgets.canvas import Canvas, written
 from archive.tui.widgets.show import Show
 from archive.tui.widgets.text import text
@@ -109,7 +110,7 @@ class Player(Canvas):
             return
         fault = next((f for f in faults if f["from_s"] > self.seconds + 0.01), faults[0])
         kind, when, size, _remedy = formatting.fault_row(fault)
-        app_of(self).tell(f"{_(kind)}: {size}, {when}")
+        app_of(self).tell(f"{_(kind)}: {size}, {told(when)}")
         self.playing, self.seconds = False, fault["from_s"]
 
     def _tick(self) -> None:

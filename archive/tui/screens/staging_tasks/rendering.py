@@ -8,6 +8,7 @@ from archive.store.access.rights import cautions
 from archive.tui.dialogs.notices import Report
 from archive.tui.dialogs.pickers import Picker, among
 from archive.tui.language import _
+from archive.tui.messages import told
 from archive.tui.screens.sequence import SequenceScreen
 from archive.tui.tasks import files
 from archive.tui.widgets.text import WARNING, text, version_text
@@ -57,7 +58,7 @@ async def render_task(screen: SequenceScreen, correct: bool = False) -> None:
     for made in stored:
         for warning in dict.fromkeys(made.warnings):
             clips.setdefault(warning, []).append(made.version.clip)
-    rows += [(_("warning"), text(f"{', '.join(v)}: {k}", WARNING)) for k, v in clips.items()]
+    rows += [(_("warning"), text(f"{', '.join(v)}: {told(k)}", WARNING)) for k, v in clips.items()]
     rows.append(("", text(_("Next: E exports it, l shows its lineage, e edits it."), "dim")))
     await app.ask(Report(_("Rendered"), rows))
 
