@@ -1,6 +1,6 @@
 """The archive's values in words, for the command line and the TUI alike."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
@@ -44,11 +44,11 @@ def derivation_rows(made: Derivation, parameters: bool = True) -> Iterator[tuple
     yield from (("warning", warning) for warning in made.warnings)
 
 
-def change_row(change: "Change") -> tuple[str, str, str, str]:
-    """One line of a sheet's preview."""
+def change_row(change: "Change", word: Callable[[str], str] = str) -> tuple[str, str, str, str]:
+    """One line of a sheet's preview. `word` translates the names of our fields."""
     fields = []
     for key, (old, new) in change.fields.items():
-        words = key.partition(": ")[2] or label(key)[0]
+        words = key.partition(": ")[2] or word(label(key)[0])
         if change.action == "edit":
             fields.append(f"{words} {old or '(empty)'} → {new or '(empty)'}")
         elif key != "name":

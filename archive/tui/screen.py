@@ -50,6 +50,17 @@ class ArchiveScreen(Screen[None]):
         """The one that actions mean."""
         return None
 
+    @property
+    def clip(self) -> str | None:
+        """It may have no version."""
+        return self.version.clip if self.version else None
+
+    async def chosen_entry(self) -> tuple[str, str]:
+        """Its kind and name."""
+        if self.clip is None:
+            raise ArchiveError(_("Choose a clip first."))
+        return "clip", self.clip
+
     def compose(self) -> ComposeResult:
         yield Tabs(self.NAME)
         yield from self.body()
@@ -66,7 +77,10 @@ class ArchiveScreen(Screen[None]):
 
     async def chosen_version(self) -> Version:
         if self.version is None:
-            raise ArchiveError(_("Choose a clip first."))
+            _kind, name = await self.chosen_entry()
+            raise ArchiveError(
+                _("This needs a clip with motion, and '{name}' has none.", name=name)
+            )
         return self.version
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:

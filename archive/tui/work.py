@@ -5,7 +5,9 @@ import time
 from collections.abc import Awaitable, Callable, Coroutine, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager, suppress
+from functools import cached_property
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from threading import Thread
 from typing import Any, TypeVar, cast
 
@@ -63,6 +65,15 @@ class WorkingApp(App[None]):
         self.refusal: ViewingReasonNeededError | None = None
         """For what was last kept from the screen, until the user gives a reason."""
         self._asking: dict[Worker[Any], Screen[Any]] = {}
+
+    @cached_property
+    def _scratch(self) -> TemporaryDirectory[str]:
+        return TemporaryDirectory(prefix="dance-", ignore_cleanup_errors=True)
+
+    @property
+    def scratch(self) -> Path:
+        """A private folder, which goes when the program ends."""
+        return Path(self._scratch.name)
 
     @property
     def busy(self) -> bool:

@@ -40,6 +40,13 @@ def fill(archive):
     archive.sequences.add("pair", tempo=96, dancers=dancers)
     archive.sequences.render("pair")
     archive.clips.update("step", access="internal")
+    archive.performers.add(
+        "performer-b", teacher="performer-a", born_on="c. 1990", extra={"card": "7"}
+    )
+    archive.performers.add("Performer B")
+    archive.duplicates.merge("performer", "Performer B", "performer-b")
+    archive.clips.add("tape", movement="first", performers=["performer-a", "performer-b"])
+    archive.attachments.add("form.txt", movement="first")
     archive.sets.update("练习", embargo_until="2001")
     archive.performers.update("performer-a", consent_until="2999-12")
     versions.export("step", "step.bvh")

@@ -26,7 +26,7 @@ def test_a_catalogue_comes_back_equal(archive, places, tmp_path, suffix):
     archive.movements.update(archive.movements.list()[-1], position=2, name="renamed")
     notes = ["0s-1s: a, b", "1f-2f: c"]
     archive.versions.import_file(CLEAN, movement="@m", performer="-007", notes=notes, tags="+x")
-    archive.catalog.export(first := tmp_path / f"a{suffix}")
+    archive.catalog.export(first := tmp_path / f"a{suffix}", reason="A test")
     with Archive(places.new()) as other:
         other.catalog.import_file(first)
         assert entries(other) == entries(archive)
@@ -84,7 +84,7 @@ def test_a_workbook_with_real_dates_merged_cells_and_files(archive, tmp_path):
     [
         (SHEET.replace("2007", "3/4/2007").encode(), "Row 3, column D.*ambiguous"),
         (SHEET.encode("gbk"), "--encoding"),
-        (SHEET.replace("二", "一").encode(), "Row 3, column A.*row 2"),
+        (b"name,sex\nA,f\na,m\n", "Row 3, column A.*row 2"),
         (SHEET.replace("二", "").encode(), "Row 3, column A.*no name"),
         (b"name,file\nok,\nx,gone.bvh\n", "Row 3, column B.*cannot be read"),
         (b"name,movement\nok,\nx,unknown\n", "Row 3, column B.*no movement"),

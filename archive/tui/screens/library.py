@@ -9,6 +9,7 @@ from textual.containers import Horizontal, Vertical
 from textual.widget import Widget
 from textual.widgets import DataTable, Input
 
+from archive import formatting
 from archive.errors import InvalidError
 from archive.store.catalog.clips import Listing
 from archive.store.graph.versions import Version
@@ -19,18 +20,24 @@ from archive.tui.screens.viewing import ViewingScreen
 from archive.tui.tasks.catalogue import edit_entry
 from archive.tui.tasks.sequences import current_sequence, section_of
 from archive.tui.widgets.catalogue import CatalogueTree, QueryCompleter
-from archive.tui.widgets.text import start_table, state_text, text, version_text
+from archive.tui.widgets.text import HOLDING_STYLES, start_table, state_text, text, version_text
 from archive.tui.work import app_of
 
 PAGE = 100
-COLUMNS = ("name", "origin", "duration", "set", "movement", "performer", "changed")
+COLUMNS = ("name", "origin", "duration", "set", "movement", "performer", "date", "changed")
 WIDEST = 26
+Kept = tuple[str | None, Version | None]
+"""The clip that the cursor stays on, with its version, by which it is known if it was renamed."""
 
 
 def _cells(listing: Listing) -> list[Text]:
-    v, rest = listing.latest, (listing.set, listing.movement, listing.performer)
-    cells = [text(v.ref), state_text(v), text(f"{v.duration:6.1f} s")]
-    cells += [text(name, "dim") for name in (*rest, f"{v.created_at:%Y-%m-%d}")]
+    rest = listing.set, listing.movement, "; ".join(listing.performers), listing.captured_on
+    if v := listing.latest:
+        cells = [text(v.ref), state_text(v), text(f"{v.duration:6.1f} s")]
+    else:
+        held = text(_(listing.media[0]), HOLDING_STYLES["filmed"]) if listing.media else None
+        cells = [text(listing.name), held or text(_("no motion"), "dim"), text("")]
+    cells += [text(name, "dim") for name in (*rest, v and f"{v.created_at:%Y-%m-%d}")]
     for cell in cells:
         cell.truncate(WIDEST, overflow="ellipsis")
     return cells
@@ -63,6 +70,23 @@ class LibraryScreen(ViewingScreen):
     def version(self) -> Version | None:
         return self._instead or (self.found[self.table.cursor_row].latest if self.found else None)
 
+    @property
+    def clip(self) -> str | None:
+        return super().clip or (self.found[self.table.cursor_row].name if self.found else None)
+
+    async def chosen_entry(self) -> tuple[str, str]:
+        in_tree = self.focused.entry if isinstance(self.focused, CatalogueTree) else None
+        return in_tree or await super().chosen_entry()
+
+    def facts_without_motion(self) -> list[tuple[str, str]]:
+        if not (name := self.clip):
+            return []
+        left_out = {"name", "id", "revision", "retired", "own_access", "performer"}
+        rows = [*formatting.report_rows(self.archive.clips.get(name).model_dump(exclude=left_out))]
+        attached = [("attachment", file.name) for file in self.archive.attachments.list(clip=name)]
+        advice = _("It has no motion. Press w to open what is attached, or A to attach a file.")
+        return [("", advice), *attached, *rows]
+
     def body(self) -> Iterator[Widget]:
         hint = _("Press / to search: words, set:, duration>10 …")
         with Horizontal():
@@ -83,7 +107,7 @@ class LibraryScreen(ViewingScreen):
         self.reload()
 
     def reload(self) -> None:
-        self._load(0, len(self.found), keep=self.version)
+        self._load(0, len(self.found), keep=(self.clip, self.version))
         self.query_one(CatalogueTree).reload()
 
     def on_input_changed(self) -> None:
@@ -92,14 +116,15 @@ class LibraryScreen(ViewingScreen):
     def _browse(self, query: str) -> None:
         self.search_box.value = query
 
-    def _load(self, offset: int, least: int = 0, keep: Version | None = None) -> None:
+    def _load(self, offset: int, least: int = 0, keep: Kept = (None, None)) -> None:
         query, order, count = self.search_box.value, self.order, max(least, PAGE)
 
         async def load() -> None:
             try:
-                page = await to_thread(self.archive.clips.search, query, count + 1, offset, order)
+                search = self.archive.clips.search
+                page = await to_thread(search, query, count + 1, offset, order, without_motion=True)
             except InvalidError as error:  # it may be only half typed
-                self._fill(0, (), None, str(error))
+                self._fill(0, (), (None, None), str(error))
                 return
             self._more = len(page) > count
             if not (query or offset):
@@ -109,9 +134,7 @@ class LibraryScreen(ViewingScreen):
 
         app_of(self).latest((self, "search"), load, holds_keys=True)
 
-    def _fill(
-        self, offset: int, page: tuple[Listing, ...], keep: Version | None, advice: str
-    ) -> None:
+    def _fill(self, offset: int, page: tuple[Listing, ...], keep: Kept, advice: str) -> None:
         self.found, table = [*self.found[:offset], *page], self.table
         with table.prevent(DataTable.RowHighlighted):
             rows = [*map(_cells, page)]
@@ -125,7 +148,7 @@ class LibraryScreen(ViewingScreen):
                 same = (
                     i
                     for i, c in enumerate(self.found)
-                    if keep and (c.latest.clip == keep.clip or c.latest.id == keep.id)
+                    if c.name == keep[0] or (c.latest and keep[1] and c.latest.id == keep[1].id)
                 )
                 table.move_cursor(row=next(same, 0))
         closed = " · " + _("{count} closed", count=self._closed_clips) if self._closed_clips else ""
@@ -187,9 +210,7 @@ class LibraryScreen(ViewingScreen):
             self.set_focus(self.query_one(CatalogueTree))
 
     async def action_describe(self) -> None:
-
-        entry: Any = isinstance(self.focused, CatalogueTree) and self.focused.entry
-        await edit_entry(self, *(entry or ("clip", (await self.chosen_version()).clip)))
+        await edit_entry(self, *await self.chosen_entry())
         self.reload()
 
     async def action_older(self) -> None:

@@ -32,16 +32,21 @@ class ViewingScreen(ArchiveScreen):
         archive = self.archive
         made, clip = archive.versions.derivation(version), archive.clips.get(version.clip)
         inherited = {"access", "own_access", "embargo_until", "rights_holder", "credit", "licence"}
-        inherited.add("performer")
+        inherited |= {"performer", "performers"}
         own = clip.model_dump(exclude={"name", "id", "revision", "retired", *inherited})
         versions = archive.clips.versions(version.clip)
         (origin, id, *rest), rights = describe.derivation_rows(made), archive.audit.rights(version)
         rows = [origin, *formatting.report_rows(own), *rights_rows(rights), *rest]
+        rows += [("attachment", file.name) for file in archive.attachments.list(clip=clip.name)]
         if not version.withdrawn:
             share = archive.audit.sources(version).untouched_share
             rows.append(("untouched capture", describe.share(share)))
         listed = ", ".join(f"@{v.number} {v.operation}" for v in versions[-12:])
         return [*rows, ("versions", "… " * (len(versions) > 12) + listed), id]
+
+    def facts_without_motion(self) -> list[tuple[str, str]]:
+        """Of the chosen entry, when there is no version to play. Off the UI thread."""
+        return []
 
     def reason_given(self) -> None:
         self.play(self.shown)
@@ -53,6 +58,8 @@ class ViewingScreen(ArchiveScreen):
                 if version:
                     facts = await to_thread(self._facts, version)
                     show = None if version.withdrawn else await to_thread(self.load, version)
+                elif not advice:
+                    facts = await to_thread(self.facts_without_motion)
             except ArchiveError as error:
                 why_not = app_of(self).explained(error)
             if self.is_attached and not app_of(self).background[self, "play"]:

@@ -6,8 +6,10 @@ from typing import Any
 
 STAGING = ".screens.staging_tasks"
 TASKS = {
-    **dict.fromkeys(("import", "reimport", "sheet_in", "sheet_out"), "intake"),
-    **dict.fromkeys(("new", "find", "attachments"), "catalogue"),
+    **dict.fromkeys(("import", "reimport"), "intake"),
+    **dict.fromkeys(("sheet_in", "sheet_out"), "sheets"),
+    **dict.fromkeys(("attachments", "open"), "attachments"),
+    **dict.fromkeys(("new", "find", "page", "merge", "lines"), "catalogue"),
     **dict.fromkeys(("pack", "unpack", "conflicts", "withdraw"), "keeping"),
     **dict.fromkeys(("verify", "seal", "identify"), "auditing"),
     "masses": "masses",

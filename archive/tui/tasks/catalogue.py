@@ -1,19 +1,28 @@
-"""Forms for the catalogue, and attachments."""
+"""Forms for the catalogue, its duplicates, and a set's or a performer's page."""
 
 from asyncio import to_thread
 from typing import Any
 
-from archive.store.access.rights import cautions
+from pydantic.fields import FieldInfo
+from rich.text import Text
+
+from archive import describe, formatting
+from archive.errors import ArchiveError
+from archive.records import Record
 from archive.store.archive import Archive
 from archive.store.catalog.repository import Repository
+from archive.store.catalog.search import entry_matches
+from archive.store.db.names import names_of
 from archive.tui.dialogs.forms import fields_of, fill_in
-from archive.tui.dialogs.pickers import Picker, among, pick_file
+from archive.tui.dialogs.notices import Report
+from archive.tui.dialogs.pickers import Picker, among
 from archive.tui.language import _
+from archive.tui.messages import told
 from archive.tui.screen import ArchiveScreen
-from archive.tui.tasks import files
-from archive.tui.widgets.text import text
+from archive.tui.widgets.text import HOLDING_STYLES, text
 from archive.tui.work import app_of
 
+MOST_SHOWN = 200
 KINDS = ("performer", "set", "movement", "clip")
 
 
@@ -23,9 +32,15 @@ def _repository(archive: Archive, kind: str) -> Repository[Any, Any]:
 
 
 async def known_names(screen: ArchiveScreen) -> dict[str, list[str]]:
-    return await to_thread(
+    known = await to_thread(
         lambda: {k: [*_repository(screen.archive, k).names()] for k in KINDS[:3]}
     )
+    return known | dict.fromkeys(("performers", "teacher", "teachers"), known["performer"])
+
+
+def entry_fields(record: type[Record], *skip: str) -> dict[str, FieldInfo]:
+    """A clip's first performer is edited with the others."""
+    return fields_of(record, skip=("performer", *skip))
 
 
 async def _pick_kind(screen: ArchiveScreen, kinds: tuple[str, ...]) -> str:
@@ -35,9 +50,35 @@ async def _pick_kind(screen: ArchiveScreen, kinds: tuple[str, ...]) -> str:
 
 
 async def pick_entry(screen: ArchiveScreen, kind: str, retired: bool = False) -> str:
-    names = await to_thread(_repository(screen.archive, kind).names, retired, True)
-    find = among([(name, text(name)) for name in names])
-    return await app_of(screen).ask(Picker(_(kind), lambda typed: find(typed)[:200]))
+    """By any of its names."""
+    archive = screen.archive
+    entries = () if kind == "clip" else await to_thread(_repository(archive, kind).list, retired)
+
+    def find(typed: str) -> list[tuple[str, Text]]:
+        if kind == "clip":
+            queries = [typed, f"{typed} retired:yes"] if retired else [typed]
+            clips = (
+                c for q in queries for c in archive.clips.search(q, MOST_SHOWN, without_motion=True)
+            )
+            return [(clip.name, text(clip.name)) for clip in clips]
+        found = [entry for entry in entries if entry_matches(entry, typed)]
+        found.sort(key=lambda entry: not entry_matches({"": names_of(entry)}.items(), typed))
+        names = [f"{e.set}/{e.name}" if kind == "movement" else e.name for e in found]
+        return [
+            (name, text(f"{name}  ").append(text(", ".join(names_of(entry)[1:]), "dim")))
+            for name, entry in zip(names[:MOST_SHOWN], found, strict=False)
+        ]
+
+    return await app_of(screen).ask(Picker(_(kind), find))
+
+
+async def _tell_saved(screen: ArchiveScreen, kind: str, entry: Any, is_named_anew: bool) -> None:
+    alike = (
+        await to_thread(screen.archive.duplicates.warnings, kind, entry.id) if is_named_anew else ()
+    )
+    app_of(screen).tell(
+        " ".join([_("Saved '{name}'.", name=entry.name), *map(told, alike)]), failed=bool(alike)
+    )
 
 
 async def edit_entry(screen: ArchiveScreen, kind: str, name: str) -> None:
@@ -48,13 +89,17 @@ async def edit_entry(screen: ArchiveScreen, kind: str, name: str) -> None:
     def save(typed: dict[str, Any]) -> Any:
         repo.fields.of(typed)
         changes = {key: value for key, value in typed.items() if value != own[key]}
+        if "extra" in changes:  # a line that was deleted
+            changes["extra"] = dict.fromkeys(own["extra"], "") | {
+                **repo.fields.of(typed).model_dump()["extra"]
+            }
         return to_thread(repo.update, entry, **changes)
 
     title = f"{_(kind)}: {entry.name}"
     saved = await fill_in(
-        screen, title, fields_of(repo.fields), save, own, await known_names(screen)
+        screen, title, entry_fields(repo.fields), save, own, await known_names(screen)
     )
-    app_of(screen).tell(_("Saved '{name}'.", name=saved.name))
+    await _tell_saved(screen, kind, saved, names_of(saved) != names_of(entry))
 
 
 async def new_task(screen: ArchiveScreen) -> None:
@@ -64,9 +109,9 @@ async def new_task(screen: ArchiveScreen) -> None:
         repo.fields.of(typed)
         return to_thread(repo.add, **typed)
 
-    fields = fields_of(repo.fields, skip=("retired",))
+    fields = entry_fields(repo.fields, "retired")
     saved = await fill_in(screen, _(kind), fields, add, known=await known_names(screen))
-    app_of(screen).tell(_("Saved '{name}'.", name=saved.name))
+    await _tell_saved(screen, kind, saved, is_named_anew=True)
 
 
 async def find_task(screen: ArchiveScreen) -> None:
@@ -74,30 +119,59 @@ async def find_task(screen: ArchiveScreen) -> None:
     await edit_entry(screen, kind, await pick_entry(screen, kind, retired=True))
 
 
-async def attachments_task(screen: ArchiveScreen) -> None:
-    app, attachments = app_of(screen), screen.archive.attachments
-    choices = [
-        (("add", kind), text(_("Attach a file to a {kind}…", kind=_(kind)), "italic"))
-        for kind in ("clip", "set", "performer")
+async def merge_task(screen: ArchiveScreen) -> None:
+    app, duplicates = app_of(screen), screen.archive.duplicates
+    choices: list[tuple[Any, Text]] = [
+        (
+            (d.kind, *d.names),
+            text(f"{_(d.kind)}  {' = '.join(d.names)}  ").append(text(told(d.reason), "dim")),
+        )
+        for d in await to_thread(duplicates.list)
     ]
-    choices += [
-        (("save", a.name), text(f"{a.name}  ").append(text(f"{a.owner}  {a.description}", "dim")))
-        for a in await to_thread(attachments.list)
-    ]
-    way, name = await app.ask(Picker(_("Attachments"), among(choices)))
-    if way == "save":
-
-        def save(path: str, **how: Any) -> tuple[str, ...]:
-            attachments.save(name, path, **how)
-            return cautions(attachments.rights(name))
-
-        await files.write_out(screen, name, name, save, files.Release)
-        return
-    owner = (
-        screen.version.clip if name == "clip" and screen.version else await pick_entry(screen, name)
+    choices.append(((), text(_("Pick two others…"), "italic")))
+    if not (chosen := await app.ask(Picker(_("Likely duplicates"), among(choices)))):
+        kind = await _pick_kind(screen, KINDS[:3])
+        chosen = kind, await pick_entry(screen, kind, True), await pick_entry(screen, kind, True)
+    kind, *pair = chosen
+    into = await app.ask(
+        Picker(_("Which name stays?"), among([(name, text(name)) for name in pair]))
     )
-    path = await pick_file(screen, _("Attach to {name}", name=owner))
-    added = await screen.with_progress(
-        _("Attachments"), lambda progress: attachments.add(path, **{name: owner})
+    name = pair[1 - pair.index(into)]
+    found = await to_thread(duplicates.merge, kind, name, into, dry_run=True)
+    rows = [(_(title), told(words)) for title, words in describe.merge_rows(found)]
+    await app.ask(Report(_("Merge '{name}' for good?", name=name), rows, _("Merge")))
+    await to_thread(duplicates.merge, kind, name, into)
+    app.tell(_("Saved '{name}'.", name=into))
+
+
+async def lines_task(screen: ArchiveScreen) -> None:
+    if not (lines := await to_thread(screen.archive.performers.lines)):
+        raise ArchiveError(_("No teacher is linked yet. Describe a performer, and name theirs."))
+    await app_of(screen).ask(
+        Report(_("Lines of transmission"), [(row,) for row in describe.line_rows(lines)])
     )
-    await edit_entry(screen, "attachment", added.name)
+
+
+def _page(archive: Archive, kind: str, name: str) -> list[tuple[str | Text, ...]]:
+    entry = _repository(archive, kind).get(name)
+    said = entry.model_dump(
+        exclude={"id", "name", "revision", "own_access", "performer"}, exclude_defaults=True
+    )
+    own = [*said.pop("extra", {}).items()]
+    rows: list[tuple[str | Text, ...]] = [(_(k), v) for k, v in formatting.report_rows(said)] + own
+    if kind == "performer":
+        tree = [*describe.line_rows(archive.performers.lines(name))]
+        rows += [(_("line") * (i == 0), row) for i, row in enumerate(tree if tree[1:] else ())]
+    if kind in ("set", "movement"):
+        for movement, held in archive.movements.holdings(entry.set if kind == "movement" else name):
+            if kind == "set" or movement.id == entry.id:
+                state = text(_(held.state), HOLDING_STYLES[held.state])
+                rows.append((movement.name, state + text(f"  {describe.holding_words(held)}")))
+    attached = archive.attachments.list(False, **{kind: name})
+    return rows + [(_("attachment"), file.name) for file in attached]
+
+
+async def page_task(screen: ArchiveScreen) -> None:
+    kind, name = await screen.chosen_entry()
+    rows = await to_thread(_page, screen.archive, kind, name)
+    await app_of(screen).ask(Report(f"{_(kind)}: {name}", rows))

@@ -46,7 +46,7 @@ async def pick_movement(screen: ArchiveScreen, title: str, none: str = "") -> Ve
         if at:
             found = [v for v in clips.versions(name) if str(v.number).startswith(number)]
         else:
-            found = [listing.latest for listing in clips.search(typed, SHOWN)]
+            found = [listing.latest for listing in clips.search(typed, SHOWN) if listing.latest]
             found.sort(key=lambda version: version.clip.casefold() != name.casefold())
         versions = [(v, version_text(v, f"{v.duration:.1f} s")) for v in found if not v.withdrawn]
         return [*versions, *among(others)(typed)] if name else [*others, *versions]

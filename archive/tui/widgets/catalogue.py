@@ -13,8 +13,10 @@ from archive.errors import ArchiveError
 from archive.store.archive import Archive
 from archive.store.catalog.query import quoted
 from archive.tui.language import _
-from archive.tui.widgets.text import text
+from archive.tui.widgets.text import HOLDING_STYLES, text
 from archive.tui.work import app_of
+
+SIGNS = {"captured": "●", "filmed": "◐", "described": "○", "missing": "·"}
 
 
 class Branch(NamedTuple):
@@ -36,7 +38,7 @@ class QueryCompleter(Suggester):
 
 
 class CatalogueTree(Tree[Branch]):
-    """A set's movements load when it is opened. Those with no capture yet are dim."""
+    """A set's movements load when it is opened. Their colour says what is held of them."""
 
     def __init__(self, browse: Callable[[str], None]) -> None:
         super().__init__("", id="catalogue", classes="panel")
@@ -76,13 +78,13 @@ class CatalogueTree(Tree[Branch]):
 
     async def _movements(self, node: TreeNode[Branch]) -> None:
         assert node.data
-        movements = await to_thread(app_of(self).archive.movements.list, set=node.data.name)
+        movements = await to_thread(app_of(self).archive.movements.holdings, node.data.name)
         node.remove_children()
-        for m in movements:
+        for m, held in movements:
             branch = Branch(
                 f"{node.data.query} movement={quoted(m.name)}", "movement", f"{m.set}/{m.name}"
             )
-            node.add_leaf(text(m.name, "" if m.reference else "dim italic"), branch)
+            node.add_leaf(text(f"{SIGNS[held.state]} {m.name}", HOLDING_STYLES[held.state]), branch)
 
     def on_tree_node_expanded(self, event: Tree.NodeExpanded[Branch]) -> None:
         if event.node.data and event.node.data.name not in self._open:

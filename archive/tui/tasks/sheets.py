@@ -1,0 +1,111 @@
+"""The catalogue in and out as a spreadsheet."""
+
+from asyncio import to_thread
+from contextlib import suppress
+from functools import partial
+from typing import Any, Literal
+
+from rich.text import Text
+
+from archive import describe, formatting
+from archive.errors import ArchiveError
+from archive.records import Record
+from archive.store.ingest.sheets.catalog import CatalogImport
+from archive.store.ingest.sheets.columns import EXTRA, IGNORE, Column
+from archive.tui.dialogs.forms import fields_of, fill_in
+from archive.tui.dialogs.notices import Report
+from archive.tui.dialogs.pickers import Picker, among, pick_file
+from archive.tui.language import _
+from archive.tui.messages import told
+from archive.tui.screen import ArchiveScreen
+from archive.tui.tasks import files
+from archive.tui.widgets.text import WARNING, text
+from archive.tui.work import CancelledError, app_of
+
+
+class Sheet(Record):
+    kind: Literal["set", "performer", "movement", "clip"] | None = None
+    """What the rows are, if the sheet does not say."""
+    encoding: str = "utf-8"
+    """A CSV file's text encoding, such as gbk."""
+    date_order: Literal["day-first", "month-first"] | None = None
+    """For dates such as 3/4/2006, if no other settles it."""
+
+
+def _meaning(meaning: str) -> Text:
+    if meaning == EXTRA:
+        return text(_("a field of your own"), "italic")
+    if meaning in (IGNORE, ""):
+        return text(_("left out") if meaning else "?", WARNING)
+    return text(_(formatting.label(meaning)[0]))
+
+
+def _column(column: Column) -> Text:
+    return text(f"{column.key}  ", "dim") + text(f"{column.heading} → ") + _meaning(column.meaning)
+
+
+def _preview(found: CatalogImport) -> Report:
+    rows: list[tuple[str, Text]] = [(_("warning"), text(told(n), WARNING)) for n in found.notes]
+    for change in found.changes:
+        row, _what, name, fields = describe.change_row(change, _)
+        what = text(f"{_(change.action)} {_(change.kind)} ", "dim")
+        rows.append((told(row), what + text(name, "bold") + text(f"  {fields}")))
+    title = _("{count} changes", count=len(found.changes))
+    return Report(title, rows, _("Apply") if found.changes else "")
+
+
+async def sheet_in_task(screen: ArchiveScreen) -> None:
+    app, catalog = app_of(screen), screen.archive.catalog
+    path = await pick_file(screen, _("Import a catalogue sheet"), [".csv", ".tsv", ".txt", ".xlsx"])
+    mapped: dict[str, str] = {}
+
+    def columns_for(asked: Sheet, mapping: dict[str, str]) -> Any:
+        how = asked.model_dump(exclude={"date_order"})
+        return to_thread(catalog.columns, path, **how, columns=mapping)
+
+    async def start(typed: dict[str, Any]) -> tuple[Sheet, tuple[Column, ...]]:
+        return Sheet.of(typed), await columns_for(Sheet.of(typed), {})
+
+    asked, columns = await fill_in(screen, path.name, fields_of(Sheet), start)
+    read = partial(catalog.import_file, path, **asked.model_dump())
+    while True:
+        choices: list[tuple[Any, Text]] = [("", text(_("Go on to the changes"), "bold"))]
+        choices += [(column, _column(column)) for column in columns]
+        column = await app.ask(Picker(_("Columns: pick one to change its meaning"), among(choices)))
+        with suppress(CancelledError):  # back to the columns
+            try:
+                if column:
+                    meanings = among([(each, _meaning(each)) for each in column.choices[::-1]])
+                    meaning = await app.ask(Picker(column.heading or column.key, meanings))
+                    columns = await columns_for(asked, mapped | {column.key: meaning})
+                    mapped[column.key] = meaning
+                    continue
+                found = await screen.with_progress(
+                    _("Importing"), lambda p: read(columns=mapped, dry_run=True, progress=p)
+                )
+                await app.ask(_preview(found))
+                if found.changes:
+                    await screen.with_progress(
+                        _("Importing"), lambda p: read(columns=mapped, progress=p)
+                    )
+                return
+            except ArchiveError as error:
+                await app.ask(
+                    Report(path.name, [(told(line),) for line in str(error).splitlines()])
+                )
+
+
+async def sheet_out_task(screen: ArchiveScreen) -> None:
+    title = _("Export the catalogue as a sheet")
+
+    def write(path: str, **how: Any) -> list[str]:
+        done = screen.archive.catalog.write(path, **how)
+        left_out = _(
+            "Left out: {entries} restricted entries, and the personal details of {performers} "
+            "performers. They need a reason, and a login that may see them.",
+            entries=done.left_out,
+            performers=done.withheld,
+        )
+        return [left_out, *done.warnings] if done.left_out or done.withheld else [*done.warnings]
+
+    await files.write_out(screen, title, "catalogue.xlsx", write, files.Release)
