@@ -1,6 +1,5 @@
 """Key poses in TOML. docs/key-poses.md describes the file."""
 
-import tomllib
 from typing import Annotated, Any
 
 import numpy as np
@@ -9,7 +8,7 @@ from pydantic import Field
 from archive import limits
 from archive.engine.edits.keyframes import FIGURE_HEIGHT_M, RESTING, Sketch, figure
 from archive.errors import ArchiveError, InvalidError
-from archive.formats.text import decode
+from archive.formats.toml_text import read_toml
 from archive.records import Record
 
 Value = Annotated[float, Field(strict=True, ge=-1e5, le=1e5)]
@@ -36,20 +35,22 @@ class _Numbers(Record):
 
 def read_key_poses(data: bytes, encoding: str = "utf-8") -> Sketch:
     try:
-        file = _File.of(tomllib.loads(decode(data, encoding)))
-    except (tomllib.TOMLDecodeError, InvalidError) as error:
+        file = _File.of(read_toml(data, encoding))
+    except ArchiveError as error:
         raise ArchiveError(f"This is not a file of key poses: {error}") from None
     keyed: dict[str, dict[float, list[float]]] = {}
     last = 0.0
     for number, written in enumerate(file.key, 1):
         key = {name.lower().replace("_", "-"): value for name, value in written.items()}
+        if len(key) < len(written):
+            raise ArchiveError(f"Key {number}: a name comes twice among {', '.join(written)}.")
         (at,) = _numbers(key.pop("at", None), 1, f"Key {number}: 'at'")
         if at < 0 or (file.cycle and at >= file.cycle.seconds):
             raise ArchiveError(f"Key {number}: 'at' must be from 0 to before the cycle's end.")
         last = max(last, at)
         for name, value in key.items():
             if name not in RESTING:
-                raise ArchiveError(f"Key {number}: '{name}' is unknown. Use: {', '.join(RESTING)}.")
+                raise ArchiveError(f"Key {number}: {name!r} is unknown. Use: {', '.join(RESTING)}.")
             if at in keyed.setdefault(name, {}):
                 raise ArchiveError(f"Key {number}: '{name}' is set twice at {at:g} s.")
             keyed[name][at] = _numbers(value, len(RESTING[name]), f"Key {number}: '{name}'")

@@ -33,6 +33,8 @@ def test_a_foot_out_of_reach_is_reported():
         ("[[key]]\nat = 0\ntail = 1", "'tail' is unknown"),
         ("[[key]]\nat = 0\npelvis = [0, nan, 0]", "'pelvis' needs 3 numbers"),
         ("[[key]]\nat = 0\nturn = 1\n[[key]]\nat = 0\nturn = 2", "set twice"),
+        ("[[key]]\nat = 0\nturn = 1\nTurn = 2", "comes twice"),
+        ('[[key]]\nat = 0\n"turn\u200b" = 1', r"'turn\\u200b' is unknown"),
         ("[[key]]\nat = 99999", "over the limit"),
     ],
 )

@@ -1,13 +1,12 @@
 """A sequence as a TOML file. docs/arranging.md describes it."""
 
-import tomllib
 from pathlib import Path
 from typing import Any
 
 import tomli_w
 
 from archive.errors import ArchiveError
-from archive.formats.text import decode
+from archive.formats.toml_text import read_toml
 from archive.store.catalog.sequence import Sequence, SequenceFields
 from archive.store.db.files import read_file
 
@@ -50,7 +49,7 @@ def write_plan(sequence: Sequence) -> bytes:
 
 def read_plan(path: Path, name: str | None) -> SequenceFields:
     try:
-        if not (given := tomllib.loads(decode(read_file(path)))):
+        if not (given := read_toml(read_file(path))):
             raise ArchiveError("The file is empty.")
         fields = {"name": path.stem, **_respelled(given, _field)}
         dancers = fields.get("dancers", [])
@@ -59,5 +58,5 @@ def read_plan(path: Path, name: str | None) -> SequenceFields:
         for number, dancer in enumerate(dancers, 1):
             dancer["name"] = str(dancer.get("name", number))
         return SequenceFields.of(fields | ({"name": name} if name else {}))
-    except (ArchiveError, tomllib.TOMLDecodeError, RecursionError) as error:
+    except ArchiveError as error:
         raise ArchiveError(f"{path}: {error}") from None
