@@ -141,6 +141,8 @@ def add(call: Call, performer: str, source: str, table: Path | None, encoding: s
     """Give a performer a model, scaled to their mass and height."""
     model = call.open().masses.add(performer, source, table=table, encoding=encoding)
     _say_model(call, model)
+    for heading in model.ignored_columns:
+        call.warn(f"The column '{heading}' is unknown, and left out.")
     call.answer(model=model)
 
 

@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+import unicodedata
 from dataclasses import asdict
 from typing import Any
 
@@ -72,20 +73,28 @@ OTHER_NAMES = {
 }
 
 
-def read_mass_table(data: bytes, prior: MassModel, encoding: str = "utf-8") -> MassModel:
-    """A user's table. What it leaves empty, masses aside, is the prior's, as is 100%."""
+def _segment_name(cell: str) -> str:
+    visible = "".join(c for c in cell if unicodedata.category(c) != "Cf")
+    name = "-".join(re.findall(r"[^\s_‐-―−-]+", unicodedata.normalize("NFKC", visible).lower()))
+    return OTHER_NAMES.get(name, name)
+
+
+def read_mass_table(
+    data: bytes, prior: MassModel, encoding: str = "utf-8"
+) -> tuple[MassModel, tuple[str, ...]]:
+    """A user's table, and the headings of the columns that were left out as unknown.
+
+    What it leaves empty, masses aside, is the prior's, as is 100%.
+    """
     sheet, segments = read_csv(data, COLUMNS, encoding), {}
     if (
         "segment" not in sheet.headings
         or len({"mass_kg", "mass_percent"} & set(sheet.headings)) != 1
     ):
         raise ArchiveError("A mass table needs the columns segment, and mass_kg or mass_percent.")
-    if sheet.ignored:
-        raise ArchiveError(f"The column '{sheet.ignored[0]}' is unknown. Use {', '.join(COLUMNS)}.")
     for row in sheet.rows:
-        name = "-".join(re.split(r"[\s_-]+", row.cells["segment"].lower()))
-        name = OTHER_NAMES.get(name, name)
-        if name in ("total", "sum"):
+        name = _segment_name(row.cells["segment"])
+        if name in ("total", "sum", "合计", "总计"):
             continue
         if not (meant := [s for s in SEGMENTS if s in (name, f"left-{name}", f"right-{name}")]):
             known = ", ".join(TRUNK + PAIRED)
@@ -96,9 +105,8 @@ def read_mass_table(data: bytes, prior: MassModel, encoding: str = "utf-8") -> M
         for column, cell in row.cells.items():
             try:
                 if column != "segment" and (cell or column.startswith("mass")):
-                    values[column] = number_in(
-                        cell.removesuffix("%") if "percent" in column else cell
-                    )
+                    unit = "[%％]" if "percent" in column else "(?i:kg)|公斤|千克"
+                    values[column] = number_in(re.sub(f"(?:{unit})$", "", cell))
             except ValueError as error:
                 raise ArchiveError(
                     f"Row {row.number}, {sheet.headings[column]}: {error}."
@@ -119,4 +127,4 @@ def read_mass_table(data: bytes, prior: MassModel, encoding: str = "utf-8") -> M
         )
     if max(segment.centre for segment in segments.values()) <= 0.01:
         raise ArchiveError("The centres look like shares of 1. Give them in percent, such as 45.")
-    return model
+    return model, tuple(sheet.ignored)

@@ -26,6 +26,7 @@ from archive.store.archive import Archive
 from archive.store.catalog.sequence import Sequence
 from archive.tui.language import _
 from archive.tui.messages import told
+from archive.tui.pasting import Line, one_line
 
 Value = TypeVar("Value")
 HOLDS_KEYS = "holds keys"
@@ -60,7 +61,7 @@ class WorkingApp(App[None]):
         self.archive, self.folder = archive, Path.cwd()  # where a file was last picked
         self.sequence_name: str | None = None
         """The sequence that is being arranged."""
-        self.keys: asyncio.Queue[events.Key] = asyncio.Queue()
+        self.keys: asyncio.Queue[events.Key | events.Paste] = asyncio.Queue()
         self.background: dict[object, Any] = {}
         self.refusal: ViewingReasonNeededError | None = None
         """For what was last kept from the screen, until the user gives a reason."""
@@ -148,7 +149,7 @@ class WorkingApp(App[None]):
             self.start(run(), holds_keys)
 
     async def on_event(self, event: events.Event) -> None:
-        if isinstance(event, events.Key) and not event.is_forwarded:
+        if isinstance(event, events.Key | events.Paste) and not event.is_forwarded:
             self.keys.put_nowait(event)
         else:
             await super().on_event(event)
@@ -160,13 +161,16 @@ class WorkingApp(App[None]):
         was_typing = False
         while True:
             key = await self.keys.get()
-            letter = key.is_printable or key.key == "backspace"
+            letter = isinstance(key, events.Key) and (key.is_printable or key.key == "backspace")
             deadline = time.monotonic() + LONGEST_WAIT_S
             while self.busy and not (was_typing and letter) and time.monotonic() < deadline:
                 await asyncio.sleep(0.002)
             if not (was_typing and letter):
                 await self._drain()
             was_typing = letter and isinstance(self.focused, Input | TextArea)
+            is_plain_input = isinstance(self.focused, Input) and not isinstance(self.focused, Line)
+            if isinstance(key, events.Paste) and is_plain_input:  # as the palette's is
+                key = events.Paste(one_line(key.text))
             with self.errors_as_notices():
                 await super().on_event(key)
                 await self._drain()

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
@@ -8,6 +9,7 @@ from archive.formats.bvh.write import write_bvh
 from archive.formats.mass_table import read_mass_table
 from tests.motions import MODEL, edit, sketch_file, stand_in
 
+AWKWARD = Path(__file__).parents[1] / "data" / "awkward"
 KILOGRAMS = dict(zip(TRUNK + PAIRED, (4.5, 9, 9, 7, 1.5, 1, 0.5, 8, 3, 1.25), strict=True))
 TABLE = "segment,mass_kg\n" + "".join(f"{name},{kg}\n" for name, kg in KILOGRAMS.items())
 
@@ -33,6 +35,8 @@ def test_a_correction_records_its_performers_latest_model(archive):
         TABLE.replace(",", ";").replace(".", ","),
         "\ufeffMasses\n\n" + TABLE.upper().replace("\n", "\r\n\r\n").replace("-", " "),
         TABLE.replace(",", "\t") + "Total\t60\n",
+        TABLE.replace("4.5", "4.5 kg").replace("1.25", "1.25公斤"),
+        TABLE.replace("-", "–").replace("head", "ｈｅａｄ\u200b") + "合计,60\n",
     ],
 )
 def test_a_table_reads_alike_however_it_was_saved(saved):
@@ -51,6 +55,14 @@ def test_a_table_reads_alike_however_it_was_saved(saved):
 def test_a_bad_table_names_the_cause(saved, cause):
     with pytest.raises(ArchiveError, match=cause):
         read_mass_table(saved.encode(), MODEL)
+
+
+def test_an_extra_column_is_left_out_and_reported(shell):
+    shell("performer", "add", "p")
+    command = "mass", "add", "p", "--table", AWKWARD / "mass-remarks.csv"
+    assert "The column 'Remarks' is unknown" in shell(*command).output
+    model = shell.json(*command)["model"]
+    assert (model["mass_kg"], model["ignored_columns"]) == (pytest.approx(60.1), ["Remarks"])
 
 
 def test_the_commands_add_check_and_say_when_a_fit_cannot_tell(shell, tmp_path):

@@ -1,7 +1,7 @@
 """The archive's mass models: showing, adding, testing and fitting them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -44,6 +44,8 @@ class StoredModel:
     """The height that the segments' lengths and inertias are given for."""
     segments: Mapping[str, Mapping[str, Any]]
     created_at: datetime
+    ignored_columns: tuple[str, ...] = ()
+    """From `add` alone: the headings in the user's table that are unknown, and were left out."""
 
 
 @dataclass(frozen=True)
@@ -88,6 +90,7 @@ class MassModels:
                 session, f"de-leva-{row.sex}" if source == "de-leva" and row.sex else source
             )
             model, origin = load_model(session, base), _shown(session, base).source
+            ignored: tuple[str, ...] = ()
             if row.mass_kg:
                 model = model.scaled_to(row.mass_kg)
             elif table is None and source.startswith("de-leva"):
@@ -97,7 +100,7 @@ class MassModels:
                 )
             if table is not None:
                 try:
-                    model = read_mass_table(read_file(Path(table)), model, encoding)
+                    model, ignored = read_mass_table(read_file(Path(table)), model, encoding)
                 except ArchiveError as error:
                     raise ArchiveError(f"{table}: {error}") from None
                 origin = f"the user's table {tidy(Path(table).name)}"
@@ -106,7 +109,8 @@ class MassModels:
                         f"The table adds up to {model.mass_kg:.1f} kg and the performer weighs "
                         f"{row.mass_kg:g} kg. A row such as 'thigh' is for one limb."
                     )
-            return _shown(session, store_model(writer, model, origin, row.id, row.height_m))
+            stored = store_model(writer, model, origin, row.id, row.height_m)
+            return replace(_shown(session, stored), ignored_columns=ignored)
 
     def check(
         self, performer: str, model: str | None = None, progress: Progress | None = None

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Awaitable, Callable, Collection, Iterator, Mapping, Sequence
 from copy import copy
-from typing import Any, ClassVar, TypeVar, get_origin
+from typing import Any, ClassVar, TypeVar, get_args, get_origin
 
 from pydantic.fields import FieldInfo
 from rich.text import Text
@@ -20,11 +20,13 @@ from archive.records import Record, choices
 from archive.tui.dialogs.base import Dialog
 from archive.tui.language import _
 from archive.tui.messages import told
+from archive.tui.pasting import Line, PathLine, paths_in
 from archive.tui.widgets.text import text
 from archive.tui.work import app_of
 
 Value = TypeVar("Value")
 Fields = Mapping[str, FieldInfo]
+PATH_FIELDS = ("file", "folder", "location", "seal")
 
 
 def fields_of(
@@ -69,12 +71,23 @@ def _spelled(name: str, value: Any) -> str:
     return f"{value:g}" if isinstance(value, float) else formatting.plain(value)
 
 
-def _meant(field: FieldInfo, typed: str) -> Any:
+def _meant(name: str, field: FieldInfo, typed: str) -> Any:
     if not typed.strip():
         return _usual(field)
+    if name in PATH_FIELDS:
+        if len(paths := paths_in(typed)) > 1:
+            raise ArchiveError(_("Give one path here, not {count}.", count=len(paths)), name)
+        return "".join(paths)
     if get_origin(field.annotation) is list:
         return [item.strip() for item in typed.split(";") if item.strip()]
     return typed == "yes" if field.annotation is bool else typed
+
+
+def _between(field: FieldInfo) -> str:
+    """What joins pasted lines. In a field that takes several texts, each line is one."""
+    kind, parts = get_origin(field.annotation), get_args(field.annotation)
+    is_several = kind is list or (kind is tuple and str in (parts[0], *get_args(parts[0])))
+    return "; " if is_several else " "
 
 
 class Choice(Widget, can_focus=True):
@@ -148,10 +161,11 @@ class Form(Dialog[dict[str, str]]):
             return Choice([""] * (field.default is None) + [*words], typed, name)
         if name == "notes" or "\n" in typed:
             return TextArea(typed, name=name, compact=True)
+        if name in PATH_FIELDS:
+            return PathLine(typed, name=name, compact=True)
         known = [formatting.plain(word) for word in self._known.get(name, ())]
-        return Input(
-            typed, name=name, compact=True, suggester=SuggestFromList(known, case_sensitive=False)
-        )
+        suggester = SuggestFromList(known, case_sensitive=False)
+        return Line(typed, name=name, compact=True, suggester=suggester, between=_between(field))
 
     def on_mount(self) -> None:
         at_fault = self._error and self.boxes.get(self._error.field or "")
@@ -186,9 +200,9 @@ async def fill_in(
     while True:
         form = Form(title, fields, typed, known or {}, error, at)
         typed, at = await app_of(owner).ask(form), form.at
-        changed = {n: _meant(fields[n], now) for n, now in typed.items() if now != first[n]}
-        merged = {**values, **changed}
         try:
+            changed = {n: _meant(n, fields[n], now) for n, now in typed.items() if now != first[n]}
+            merged = {**values, **changed}
             return await submit(
                 {n: v for n, v in merged.items() if v is not None or not fields[n].is_required()}
             )

@@ -1,6 +1,7 @@
 """Type to narrow a list, and take one: of anything, or of the files on disk."""
 
 import os
+import unicodedata
 from asyncio import to_thread
 from collections.abc import Callable, Collection, Iterator, Sequence
 from pathlib import Path
@@ -16,6 +17,7 @@ from archive.errors import ArchiveError
 from archive.tui.dialogs.base import Dialog
 from archive.tui.language import _
 from archive.tui.messages import told
+from archive.tui.pasting import PathLine, afresh, paths_in
 from archive.tui.widgets.text import text
 from archive.tui.work import app_of
 
@@ -38,6 +40,7 @@ def among(choices: Choices[Value]) -> Callable[[str], Choices[Value]]:
 
 class Picker(Dialog[Value]):
     AUTO_FOCUS = "Input"
+    BOX: ClassVar[type[Input]] = Input
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("down", "move('cursor_down')"),
         Binding("up", "move('cursor_up')"),
@@ -53,7 +56,7 @@ class Picker(Dialog[Value]):
         self.choices: Choices[Value] = []
 
     def body(self) -> Iterator[Widget]:
-        yield Input(self._typed, self._hint, compact=True, select_on_focus=False)
+        yield self.BOX(self._typed, self._hint, compact=True, select_on_focus=False)
         options = OptionList()
         options.can_focus = False
         yield options
@@ -89,37 +92,49 @@ class Picker(Dialog[Value]):
         getattr(self.query_one(OptionList), f"action_{how}")()
 
 
-class FilePicker(Picker[Path | str]):
-    """A path can be typed or pasted whole. A choice that is text is a folder to go into."""
+def _folded(name: str) -> str:
+    """macOS stores accents decomposed, and people type them composed."""
+    return unicodedata.normalize("NFC", name).casefold()
+
+
+class FilePicker(Picker[tuple[Path, ...] | str]):
+    """Paths can be typed, pasted or dropped whole. A choice that is text is a folder to go into."""
+
+    BOX = PathLine
 
     def __init__(
-        self, title: str, start: Path, suffixes: Collection[str] = (), folders: bool = False
+        self, title: str, start: Path, suffixes: Collection[str], folders: bool, several: bool
     ) -> None:
         super().__init__(title, self._list, typed=os.path.join(start, ""))  # noqa: PTH118 (keeps the slash)
-        self._suffixes, self._folders = suffixes, folders
+        self._suffixes, self._folders, self._several = suffixes, folders, several
 
-    def take(self, value: Path | str) -> None:
-        if isinstance(value, Path):
+    def take(self, value: tuple[Path, ...] | str) -> None:
+        if isinstance(value, tuple):
             self.finish(value)
         else:
             box = self.query_one(Input)
             box.value = os.path.join(value, "")  # noqa: PTH118
             box.cursor_position = len(box.value)
 
-    def _list(self, typed: str) -> Choices[Path | str]:
-        # As in an editor, a second slash or a ~ starts the path afresh.
-        typed = "/" + typed.rpartition("//")[2] if "//" in typed else typed
-        typed = "~/" + typed.rpartition("/~/")[2] if "/~/" in typed else typed
-        above, start = os.path.split(os.path.expanduser(typed))  # noqa: PTH111 (pathlib's raises)
-        folder, start = Path(above).absolute(), start.casefold()
+    def _list(self, typed: str) -> Choices[tuple[Path, ...] | str]:
+        named = [*map(os.path.expanduser, paths_in(afresh(typed)))]  # pathlib's raises
+        if len(named) <= 1:
+            return self._matching("".join(named))
+        paths = tuple(dict.fromkeys(Path(name).absolute() for name in named))
+        if not self._several:
+            raise ArchiveError(_("Give one path here, not {count}.", count=len(named)))
+        each = [((path,), text(path)) for path in paths]
+        return [(paths, text(_("Take all {count}", count=len(paths)), "italic")), *each]
+
+    def _matching(self, typed: str) -> Choices[tuple[Path, ...] | str]:
+        above, start = os.path.split(typed)
+        folder, start = Path(above).absolute(), _folded(start)
         try:
-            inside = [p for p in folder.iterdir() if start in p.name.casefold()]
+            inside = [p for p in folder.iterdir() if start in _folded(p.name)]
             inside = [p for p in inside if start.startswith(".") or not p.name.startswith(".")]
-            inside.sort(
-                key=lambda p: (p.name.casefold() != start, not p.is_dir(), p.name.casefold())
-            )
-            found: list[tuple[Path | str, Text]] = [
-                (str(p), text(f"{p.name}/", "bold")) if p.is_dir() else (p, text(p.name))
+            inside.sort(key=lambda p: (_folded(p.name) != start, not p.is_dir(), _folded(p.name)))
+            found: list[tuple[tuple[Path, ...] | str, Text]] = [
+                (str(p), text(f"{p.name}/", "bold")) if p.is_dir() else ((p,), text(p.name))
                 for p in inside[:MOST_FILES]
                 if p.is_dir() or not self._suffixes or p.suffix.lower() in self._suffixes
             ]
@@ -127,14 +142,25 @@ class FilePicker(Picker[Path | str]):
             raise ArchiveError(f"{folder}: {getattr(error, 'strerror', error)}.") from None
         if start:
             return found
-        whole = [(folder, text(_("Take this whole folder"), "italic"))] * self._folders
+        whole = [((folder,), text(_("Take this whole folder"), "italic"))] * self._folders
         return [*whole, (str(folder.parent), text("../", "bold")), *found]
+
+
+async def pick_files(
+    owner: Widget,
+    title: str,
+    suffixes: Collection[str] = (),
+    folders: bool = False,
+    several: bool = True,
+) -> list[Path]:
+    app = app_of(owner)
+    paths = [*map(Path, await app.ask(FilePicker(title, app.folder, suffixes, folders, several)))]
+    app.folder = paths[0].parent
+    return paths
 
 
 async def pick_file(
     owner: Widget, title: str, suffixes: Collection[str] = (), folders: bool = False
 ) -> Path:
-    app = app_of(owner)
-    path = Path(await app.ask(FilePicker(title, app.folder, suffixes, folders)))
-    app.folder = path.parent
+    (path,) = await pick_files(owner, title, suffixes, folders, several=False)
     return path

@@ -1,5 +1,7 @@
 """Bringing captures and sheets in."""
 
+from itertools import chain
+from pathlib import Path
 from typing import Any, Literal
 
 from rich.text import Text
@@ -14,7 +16,7 @@ from archive.store.graph.versions import Progress
 from archive.store.ingest.capture_files import Skipped
 from archive.tui.dialogs.forms import fields_of, fill_in
 from archive.tui.dialogs.notices import Report
-from archive.tui.dialogs.pickers import pick_file
+from archive.tui.dialogs.pickers import pick_file, pick_files
 from archive.tui.language import _
 from archive.tui.messages import told
 from archive.tui.screen import ArchiveScreen
@@ -48,13 +50,16 @@ class Sheet(Record):
 
 async def import_task(screen: ArchiveScreen) -> None:
     app = app_of(screen)
-    path = await pick_file(
+    paths = await pick_files(
         screen, _("Import a file or a folder"), [*SUFFIXES, ".toml"], folders=True
     )
-    name = "keyframes" if path.suffix.lower() == ".toml" else "import"
-    reading = fields_of(operation(name).request)
+    batches: dict[str, list[Path]] = {}
+    for path in paths:
+        name = "keyframes" if path.suffix.lower() == ".toml" else "import"
+        batches.setdefault(name, []).append(path)
+    reading = fields_of(*(operation(name).request for name in batches))
     fields = (
-        fields_of(Intake)
+        fields_of(Intake, skip=("name",) if len(paths) > 1 else ())
         | fields_of(ClipFields, skip=("retired", "notes", *Intake.model_fields))
         | reading
     )
@@ -64,9 +69,17 @@ async def import_task(screen: ArchiveScreen) -> None:
         options = {key: given.pop(key) for key in reading if key in given}
         troubles: Rows = []
         done: Rows = []
-        for file, outcome in screen.archive.versions.import_files(
-            [path], options, operation=name, progress=progress, **given
-        ):
+        outcomes = (
+            screen.archive.versions.import_files(
+                batch,
+                {k: v for k, v in options.items() if k in operation(name).request.model_fields},
+                operation=name,
+                progress=progress,
+                **given,
+            )
+            for name, batch in batches.items()
+        )
+        for file, outcome in chain.from_iterable(outcomes):
             if isinstance(outcome, ArchiveError):
                 troubles.insert(0, (_("failed"), text(told(outcome), "red")))
             elif isinstance(outcome, Skipped):
@@ -89,9 +102,8 @@ async def import_task(screen: ArchiveScreen) -> None:
     def submit(typed: dict[str, Any]) -> Any:
         return screen.with_progress(_("Importing"), lambda progress: bring_in(typed, progress))
 
-    troubles, done = await fill_in(
-        screen, path.name, fields, submit, known=await known_names(screen)
-    )
+    names = ", ".join(path.name for path in paths)
+    troubles, done = await fill_in(screen, names, fields, submit, known=await known_names(screen))
     screen.reload()
     title = _(
         "Files: {count}. Warnings or failures: {troubles}.", count=len(done), troubles=len(troubles)

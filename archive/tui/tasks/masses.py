@@ -12,7 +12,7 @@ from archive.tui.language import _
 from archive.tui.messages import told
 from archive.tui.screen import ArchiveScreen
 from archive.tui.tasks.catalogue import pick_entry
-from archive.tui.tasks.intake import Sheet
+from archive.tui.tasks.sheets import Sheet
 from archive.tui.widgets.text import text
 from archive.tui.work import app_of
 
@@ -41,13 +41,18 @@ async def masses_task(screen: ArchiveScreen) -> None:
         rows = [(_("stored") if fit.stored else _("not stored"), told(fit.verdict))]
         rows += [(name, f"{a:.2f} → {b:.2f} kg") for name, (a, b) in fit.masses_kg.items()]
     else:
+        rows = []
         if way == "table":
             table = await pick_file(screen, ways[way])
 
             def add(typed: dict[str, Any]) -> Any:
                 return to_thread(masses.add, who, table=table, **typed)
 
-            await fill_in(screen, table.name, fields_of(Sheet, skip=("kind",)), add)
+            added = await fill_in(screen, table.name, fields_of(Sheet, only=("encoding",)), add)
+            rows += [
+                (_("warning"), _("The column '{heading}' is unknown, and left out.", heading=h))
+                for h in added.ignored_columns
+            ]
         elif way != "show":
             if not (await to_thread(screen.archive.performers.get, who)).mass_kg:
                 body = {
@@ -60,7 +65,7 @@ async def masses_task(screen: ArchiveScreen) -> None:
                 await fill_in(screen, who, body, lambda typed: to_thread(update, who, **typed), now)
             await to_thread(masses.add, who, way)
         model = await to_thread(masses.get, who)
-        rows = [(f"{model.mass_kg:.1f} kg", told(model.source))]
+        rows += [(f"{model.mass_kg:.1f} kg", told(model.source))]
         rows += [
             (n, f"{s['mass_kg']:5.2f} kg  {s['length_m']:.3f} m") for n, s in model.segments.items()
         ]
