@@ -59,7 +59,7 @@ def report_rows(report: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
             yield words, f"{inline(before)} → {inline(after, unit)}"
     for key, value in report.items():
         words, unit = label(key)
-        if key == "extra":  # the user's own names, which are no figures
+        if key == "extra" and value:  # the user's own names, which are no figures
             yield from value.items()
         elif isinstance(value, list) and value and isinstance(value[0], Mapping):
             lines = (", ".join(fault_row(v)) if "remedy" in v else inline(v) for v in value)

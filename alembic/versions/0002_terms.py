@@ -1,5 +1,7 @@
 """Terms of access and their index, links among people, own fields, and keys for finding names."""
 
+from typing import Any
+
 import sqlalchemy as sa
 from alembic import op
 
@@ -114,7 +116,7 @@ def _add_link(table: str, column: str, target: str, comment: str) -> None:
 
 def _fields() -> None:
     """`archive upgrade` fills in the keys and the bounds of dates, which need Python."""
-    empty = {"nullable": False, "server_default": ""}
+    empty: dict[str, Any] = {"nullable": False, "server_default": ""}
     for table in ("performers", "dance_sets", "movements", "clips", "attachments", "sequences"):
         op.add_column(table, sa.Column("sort_key", SORTED_TEXT, **empty))
         keys = sa.Column("name_keys", sa.Text(), comment="Its names as they are compared", **empty)

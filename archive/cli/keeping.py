@@ -22,7 +22,7 @@ FOLDER = argument("folder", type=Path)
 def pack_command(call: Call, folder: Path, **asked: Any) -> None:
     with call.progress("Packing") as progress:
         done = call.open().bags.pack(folder, progress=progress, **asked)
-    call.say(f"Packed {done.versions} versions of {done.clips} clips into {folder}.")
+    call.say(f"Packed {done.versions} versions of {done.clips} clips into {done.path}")
     for warning in done.warnings:
         call.warn(warning)
     if not done.logged:
@@ -45,7 +45,7 @@ def unpack_command(call: Call, folder: Path, yes: bool, dry_run: bool) -> None:
         rows, header=("", "would be added" if dry_run else "added", "known", "of those, changed")
     )
     if done.conflicts:
-        call.say(f"{done.conflicts} fields have two values. See them with 'archive conflicts'.")
+        call.say(f"Fields with two values: {done.conflicts}. See them with 'archive conflicts'.")
     call.answer(**to_json(done), dry_run=dry_run)
 
 
@@ -70,6 +70,8 @@ def conflicts_command(call: Call) -> None:
 )
 def settle_command(call: Call, kind: str, name: str, field: str, keep: int) -> None:
     """To give the field a third value, edit the entry. That settles it too."""
+    if kind.lower() == "clip" and field.lower() in ("set", "movement"):
+        field = "filing"
     conflicts, wanted = call.open().conflicts, (kind.lower(), re.sub("[-_]", " ", field.lower()))
     found = [
         each
@@ -83,10 +85,12 @@ def settle_command(call: Call, kind: str, name: str, field: str, keep: int) -> N
         raise NotFoundError(
             f"Several have that name. Use its id: {', '.join(str(c.id) for c in found)}."
         )
-    conflicts.settle(found[0], keep)
+    before, after = conflicts.settle(found[0], keep)
     kept = found[0].values[keep - 1]
     call.say(f"The {found[0].field} of '{found[0].name}' is now: {kept.text or '(empty)'}")
-    call.answer(conflict=found[0], kept=kept)
+    if before != after:
+        call.warn(f"With that, its access went from {before} to {after}.")
+    call.answer(conflict=found[0], kept=kept, access=after)
 
 
 @command(

@@ -69,7 +69,7 @@ ACTIONS = {
         A("", "app.task('sheet_out')", "Export the catalogue as a sheet"),
         A("", "app.task('pack')", "Pack a bag"),
         A("", "app.task('unpack')", "Unpack a bag"),
-        A("", "app.task('conflicts')", "Settle what two archives changed differently"),
+        A("", "app.task('conflicts')", "Settle the conflicts of merged archives"),
         A("", "app.task('withdraw')", "Withdraw a clip or a performer"),
         A("escape", "clear", "Clear the search"),
     ),

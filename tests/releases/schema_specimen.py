@@ -85,8 +85,8 @@ def write(kind, cluster):
         location = cluster.url(cluster.new_database()) if cluster else "kept/archive.db"
         with Archive(location, user="tester", create=True) as archive:
             fill(archive)
-            archive.bags.pack("kept/bag")
             archive.audit.seal("kept/seal.json")
+            archive.bags.pack("kept/bag")
         (kept / "contents.json").write_text(json.dumps(contents(location)))
         if cluster:
             words = [cluster.programs / "pg_dump", "--inserts", "--no-owner", location]

@@ -17,6 +17,8 @@ from tests.store.raw import sql
 def assert_within(old, new):
     """Keys may have been added since."""
     if isinstance(old, dict):
+        if "own_access" in new and "own_access" not in old:  # it was not yet the one in force
+            new = new | {"access": new["own_access"]}
         for key, value in old.items():
             assert_within(value, new[key])
     elif isinstance(old, list):

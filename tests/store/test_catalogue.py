@@ -84,7 +84,7 @@ def test_dates_as_people_write_them(spelling):
 
 @pytest.mark.parametrize(
     ("spelling", "message"),
-    [("01/02/2006", "ambiguous"), ("06-05-20", "four digits"), ("2006-02-30", "range")],
+    [("01/02/2006", "ambiguous"), ("06-05-20", "four digits"), ("2006-02-30", "no such day")],
 )
 def test_a_doubtful_date_is_refused(spelling, message):
     with pytest.raises(InvalidError, match=message):

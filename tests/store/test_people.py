@@ -258,3 +258,35 @@ def test_a_tape_is_a_full_entry(shell):
     assert len(shell.json("attachment", "list", "luxiang")["attachments"]) == 1
     with pytest.raises(ArchiveError, match="no motion"), Archive(shell.location) as archive:
         archive.versions.get("录像一")
+
+
+def test_both_performers_of_a_disputed_clip_count(places):
+    with Archive(places.new()) as centre, Archive(places.new()) as laptop:
+        centre.versions.import_file(CLEAN)
+        centre.bags.pack("0")
+        laptop.bags.unpack("0")
+        for archive, name in ((centre, "A"), (laptop, "B")):
+            archive.performers.add(name)
+            archive.clips.update("clean", performer=name)
+        laptop.bags.pack("1")
+        centre.bags.unpack("1")
+        assert centre.consent.withdraw(performer="B", dry_run=True).clips == ("clean",)
+        centre.conflicts.settle(centre.conflicts.list()[0], 2)
+        assert centre.clips.get("clean").performers == ("B",)
+
+
+def test_every_performer_of_an_export_arrives_with_their_consent(sqlite_places):
+    with Archive(sqlite_places.new()) as here, Archive(sqlite_places.new()) as there:
+        here.performers.add("B", consent_scope="Teaching")
+        here.versions.import_file(CLEAN, performers=["A", "B"])
+        here.versions.export("clean", "out.bvh")
+        there.versions.import_file("out.bvh")
+        assert there.audit.rights("out") == here.audit.rights("clean")
+
+
+def test_a_file_that_outlasts_a_withdrawal_stays_as_closed(archive):
+    archive.performers.add("A", access="restricted")
+    archive.versions.import_file(CLEAN, performer="A")
+    archive.attachments.add(CLEAN, set=STARTER)
+    assert archive.consent.withdraw(performer="A").kept
+    assert archive.attachments.get("clean.bvh").access == "restricted"

@@ -51,7 +51,7 @@ def test_a_sheet_reads_alike_however_it_was_saved(shell, tmp_path, saved):
     (tmp_path / "a.csv").write_text(saved)
     shell("catalog", "import", "a.csv", "--yes")
     clips = shell.json("clip", "list")["clips"]
-    assert [[c[key] for key in SHEET.split()[0].split(",")] for c in clips] == [
+    assert [[c[key] for key in SHEET.split()[0].split(",")] for c in clips[::-1]] == [
         ["一", "舞", "甲", "2006-05-20", ["a"]],
         ["二", "舞", None, "2007", []],
     ]
@@ -87,7 +87,7 @@ def test_a_workbook_with_real_dates_merged_cells_and_files(archive, tmp_path):
         (b"name,sex\nA,f\na,m\n", "Row 3, column A.*row 2"),
         (SHEET.replace("二", "").encode(), "Row 3, column A.*no name"),
         (b"name,file\nok,\nx,gone.bvh\n", "Row 3, column B.*cannot be read"),
-        (b"name,movement\nok,\nx,unknown\n", "Row 3, column B.*no movement"),
+        (b"name,movement\nok,\nx,other\n", "Row 3, column B.*no movement"),
         (b"name,description\nx,y\n", "--kind"),
     ],
 )

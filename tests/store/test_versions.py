@@ -76,7 +76,7 @@ def test_references(stocked):
     for ref, hint in (
         ("run@3", "has 1 to 2"),
         ("run@x", "has 1 to 2"),
-        ("Run", "mean 'run'"),
+        ("Runn", "mean 'run'"),
         ("\0", "no clip"),
     ):
         with pytest.raises(NotFoundError, match=hint):

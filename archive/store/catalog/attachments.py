@@ -112,7 +112,11 @@ class Attachments(Repository[AttachmentRow, Attachment]):
                 f"That {repo.kind} was withdrawn, and takes no attachments."
             )
         content.refuse_if_withdrawn(session, file.sha256)
-        key = {"movement_id": None, f"{repo.kind}_id": owner.id, "sha256": file.sha256}
+        key: dict[str, Any] = {
+            "movement_id": None,
+            f"{repo.kind}_id": owner.id,
+            "sha256": file.sha256,
+        }
         key |= {"set_id": owner.set_id} if repo is Movements else {}
         if row := session.scalar(select(AttachmentRow).filter_by(**key)):
             if terms := tightened(row, TermsFields.of(_terms_in(fields))):

@@ -180,6 +180,10 @@ class Clips(Repository[ClipRow, Clip]):
     def edit(cls, writer: Writer, row: ClipRow, changes: Mapping[str, Any]) -> bool:
         """A clip that is filed elsewhere stops being the record of its old movement."""
         session, was = writer.session, row.movement_id
+        for repo in (DanceSets, Performers):  # another of its names is no change
+            name = changes.get(repo.kind)
+            if isinstance(name, str) and (same := repo.named(session, name)):
+                changes = {**changes, repo.kind: same.name}
         changed = super().edit(writer, row, changes)
         if was and was != row.movement_id:
             movement = session.get_one(MovementRow, was)

@@ -82,9 +82,8 @@ def exact_date(value: Any, order: Order | None = None) -> str:
         parts.reverse()
     if len(parts[0]) != 4:
         raise ValueError("a date needs its year in four digits, as in 2006-05-20")
-    year, month, day_number = [*map(int, parts), 1, 1][:3]
     try:
-        return date(year, month, day_number).isoformat()[: (4, 7, 10)[len(parts) - 1]]
+        return date(*[*map(int, parts), 1, 1][:3]).isoformat()[: (4, 7, 10)[len(parts) - 1]]
     except ValueError:
         raise ValueError("the calendar has no such day") from None
 

@@ -83,7 +83,11 @@ def _fields_of(session: Session, clip: ClipRow) -> dict[str, list[str]]:
     fields["field"] = [f"{key} {value}" for key, value in clip.extra.items()]
     free = [clip.name, clip.description, clip.place, clip.capture_system, clip.credit, clip.licence]
     free += [clip.rights_holder, *clip.tags, *clip.notes, *clip.extra.values()]
-    links = {"set": [clip.set_id], "movement": [clip.movement_id], "performer": clip.performer_ids}
+    links: dict[str, list[Any]] = {
+        "set": [clip.set_id],
+        "movement": [clip.movement_id],
+        "performer": clip.performer_ids,
+    }
     for field, ids in links.items():
         rows = [row for id in ids if id and (row := session.get(NAMED[field], id))]
         fields[field] = [name for row in rows for name in names_of(row)]

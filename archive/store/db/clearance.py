@@ -12,7 +12,7 @@ from archive.models.indexes import RestrictionRow
 
 OPEN, RESTRICTED, PERSONAL = range(3)
 """Who may read a piece of content: every login, cleared ones, or archivists."""
-ASK = "An archivist can see it, or have your login cleared."
+ASK = "An archivist can see it. A cleared login sees what is restricted, but nothing personal."
 
 
 class ClosedError(ArchiveError):

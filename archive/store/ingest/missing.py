@@ -34,10 +34,10 @@ def add_missing(writer: Writer, fields: Mapping[str, Any]) -> list[Added]:
         if not repo.named(session, name):
             row = repo.insert(writer, {"name": name})
             added.append(Added(repo.kind, row.id, row.name))
-    if fields.get("set") and (name := fields.get("movement")):
+    if fields.get("set") and (movement := fields.get("movement")):
         dance = DanceSets.find(session, fields["set"])
-        if not Movements.named(session, name, dance.id):
-            own = name.strip().removeprefix(f"{fields['set'].strip()}/")
+        if not Movements.named(session, movement, dance.id):
+            own = movement.strip().removeprefix(f"{fields['set'].strip()}/")
             row = Movements.insert(writer, {"name": own, "set": dance.name})
             added.append(Added(Movements.kind, row.id, row.name))
     return added

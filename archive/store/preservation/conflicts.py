@@ -16,6 +16,7 @@ from archive.models.catalogue import PerformerRow
 from archive.models.history import EventRow
 from archive.models.versions import VersionRow
 from archive.store.access import restrictions
+from archive.store.access.terms import Access
 from archive.store.catalog.registry import REPOSITORIES
 from archive.store.catalog.repository import AnyRepository, snapshot
 from archive.store.db.database import Database
@@ -58,8 +59,11 @@ class Conflicts:
         with self._database.read() as session:
             return tuple(conflict for conflict, *_ in open_conflicts(session))
 
-    def settle(self, conflict: Conflict, keep: int) -> None:
-        """Keep one of its values, counted from 1. Editing the field settles it too."""
+    def settle(self, conflict: Conflict, keep: int) -> tuple[Access, Access]:
+        """Keep one of its values, counted from 1. Editing the field settles it too.
+
+        Returns the entry's access before and after, as its set or a performer may have changed.
+        """
         if not 1 <= keep <= len(conflict.values):
             raise InvalidError(f"Keep one of the values 1 to {len(conflict.values)}.", "keep")
         with self._database.write() as writer:
@@ -70,6 +74,7 @@ class Conflicts:
             if not found:
                 raise ConflictError("That conflict has changed since. Look at the list again.")
             repo, row, field, edits = found[0]
+            before = restrictions.in_force(session, [row.id])[row.id]
             old, value = snapshot(row), edits[keep - 1]["fields"][field]
             if not field_values.is_here(session, field, value):
                 raise NotFoundError("That value names something that is not in this archive.")
@@ -86,6 +91,7 @@ class Conflicts:
             details = {"old": old, "new": snapshot(row), "settled": [field]}
             writer.log(f"edit {repo.kind}", row.id, details)
             repo.saved(writer, row)
+            return before, restrictions.in_force(session, [row.id])[row.id]
 
 
 def open_conflicts(session: Session, only: UUID | None = None) -> Iterator[tuple[Any, ...]]:

@@ -27,7 +27,7 @@ from archive.store.preservation.field_history import History, fields_of, merged,
 LOCAL_LABELS = ("name", "position", "location")
 """An archive may have its own, as when a name is taken. Only a new edit replaces that."""
 
-LATE = {"reference_id": None, "merged_into": None, "teacher_ids": []}
+LATE: dict[str, Any] = {"reference_id": None, "merged_into": None, "teacher_ids": []}
 """Fields that may name rows which come later in the bag, with the values that they wait with."""
 
 

@@ -14,6 +14,8 @@ from archive.models.history import ChunkRow, EventRow, TombstoneRow
 from archive.models.indexes import FeatureRow
 from archive.models.versions import DerivationRow, MassModelRow, VersionRow
 from archive.store.access import restrictions
+from archive.store.access.rights import rights_of
+from archive.store.access.terms import Terms, tightened
 from archive.store.audit import log
 from archive.store.catalog import search
 from archive.store.catalog.attachments import Attachments
@@ -110,6 +112,11 @@ class Sweep:
         holds |= {id: {sha256} for id, sha256 in session.execute(select(of.id, of.sha256))}
         doomed = set().union(*(holds[id] for id in gone | attachments)) - named
         self.holders = {id for id in holds.keys() - gone - attachments if holds[id] & doomed}
+        sharing = {id: holds[id] & doomed for id in self.holders}
+        self._heirs = [
+            (clip_of.get(holder, holder), [id for id in gone | attachments if holds[id] & shared])
+            for holder, shared in sharing.items()
+        ]
         doomed -= set().union(*(holds[id] for id in self.holders))
         self.models = set(
             _among(session, select(MassModelRow.record), MassModelRow.performer_id, performers)
@@ -194,6 +201,7 @@ class Sweep:
                 yield f"{name} ({e.kind} by {who(e.user, e.database_role)}, {e.at:%Y-%m-%d})"
 
     def erase(self, writer: Writer, reason: str, mentions: Mentions | None) -> None:
+        self._hand_on_terms(writer)
         session, named = self.session, mentions.redact(writer) if mentions else set()
         details = {"reason": reason, "versions": [str(id) for id in self.versions]}
         bury(writer, self.digests | named, mentions.without(details) if mentions else details)
@@ -212,3 +220,13 @@ class Sweep:
             for clip in session.scalars(select(ClipRow).filter_by(movement_id=row.id)).all():
                 Movements.pin_reference(writer, clip)
         restrictions.rebuild(session)
+
+    def _hand_on_terms(self, writer: Writer) -> None:
+        """A file that stays with another entry must not become more open than it was."""
+        for heir, sources in self._heirs:
+            repo: AnyRepository = Clips if self.session.get(ClipRow, heir) else Attachments
+            row, rights = self.session.get_one(repo.table, heir), rights_of(self.session, sources)
+            level = "restricted" if rights.consent_until else rights.stated_access
+            terms = tightened(row, Terms(level, rights.embargo_until))
+            if terms and not row.withdrawn:
+                repo.edit(writer, row, terms)

@@ -64,6 +64,10 @@ def _spelled(name: str, value: Any) -> str:
         return {True: "yes", False: "no", None: ""}[value]
     if isinstance(value, list):
         return "; ".join(_spelled(name, item) for item in value)
+    if name == "extra":
+        return "\n".join(f"{key}={words}" for key, words in value.items())
+    if name in ("performers", "teachers"):
+        return "; ".join(value)
     if isinstance(value, tuple):
         texts, points = (any(isinstance(item, kind) for item in value) for kind in (str, tuple))
         between = "\n" if name == "notes" else ", " if texts else " " if points else ","
@@ -159,7 +163,7 @@ class Form(Dialog[dict[str, str]]):
     def _box(self, name: str, field: FieldInfo, typed: str) -> Input | TextArea | Choice:
         if words := ("no", "yes") if field.annotation is bool else choices(field.annotation):
             return Choice([""] * (field.default is None) + [*words], typed, name)
-        if name == "notes" or "\n" in typed:
+        if name in ("notes", "extra") or "\n" in typed:
             return TextArea(typed, name=name, compact=True)
         if name in PATH_FIELDS:
             return PathLine(typed, name=name, compact=True)

@@ -1,12 +1,12 @@
-"""Bringing captures and sheets in."""
+"""Bringing captures in."""
 
 from itertools import chain
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from rich.text import Text
 
-from archive import describe, formatting
+from archive import formatting
 from archive.errors import ArchiveError
 from archive.formats.captures import SUFFIXES
 from archive.operations import operation
@@ -16,11 +16,10 @@ from archive.store.graph.versions import Progress
 from archive.store.ingest.capture_files import Skipped
 from archive.tui.dialogs.forms import fields_of, fill_in
 from archive.tui.dialogs.notices import Report
-from archive.tui.dialogs.pickers import pick_file, pick_files
+from archive.tui.dialogs.pickers import pick_files
 from archive.tui.language import _
 from archive.tui.messages import told
 from archive.tui.screen import ArchiveScreen
-from archive.tui.tasks import files
 from archive.tui.tasks.catalogue import known_names
 from archive.tui.widgets.text import WARNING, text, version_text
 from archive.tui.work import app_of
@@ -32,20 +31,13 @@ class Intake(Record):
     set: str | None = None
     """The dance set that it belongs to."""
     performer: str | None = None
-    """Who was captured."""
+    """Who was captured, with ; between several. The terms of each apply."""
     movement_from_name: bool = False
     """Make each file a movement of the set, named after the file."""
     dry_run: bool = False
     """Do the work and report it, but store nothing."""
     name: str | None = None
     """The name that commands know it by."""
-
-
-class Sheet(Record):
-    kind: Literal["set", "performer", "movement", "clip"] | None = None
-    """What the rows are, if the sheet does not say."""
-    encoding: str = "utf-8"
-    """A CSV file's text encoding, such as gbk."""
 
 
 async def import_task(screen: ArchiveScreen) -> None:
@@ -60,7 +52,7 @@ async def import_task(screen: ArchiveScreen) -> None:
     reading = fields_of(*(operation(name).request for name in batches))
     fields = (
         fields_of(Intake, skip=("name",) if len(paths) > 1 else ())
-        | fields_of(ClipFields, skip=("retired", "notes", *Intake.model_fields))
+        | fields_of(ClipFields, skip=("retired", "notes", "performers", *Intake.model_fields))
         | reading
     )
 
@@ -91,6 +83,8 @@ async def import_task(screen: ArchiveScreen) -> None:
                 done.append((word if outcome.is_new else _("already there"), facts))
                 warnings = map(told, made.warnings * outcome.is_new)
                 troubles += [(_("warning"), text(f"{file.name}: {w}", WARNING)) for w in warnings]
+                said = map(told, (*outcome.near_matches, *outcome.terms))
+                troubles += [(_("warning"), text(words, WARNING)) for words in said]
         if any(word == _("already there") for word, _facts in done):
             left = _(
                 "Files that were here already are left as they are. Press c on a clip to "
@@ -124,44 +118,3 @@ async def reimport_task(screen: ArchiveScreen) -> None:
     rows += [(_("warning"), text(told(w), WARNING)) for w in done.derivation.warnings]
     rows += [(_("on the old reading"), text(name)) for name in (*done.versions, *done.sequences)]
     await app.ask(Report(version.clip, rows))
-
-
-async def sheet_in_task(screen: ArchiveScreen) -> None:
-    app = app_of(screen)
-    path = await pick_file(screen, _("Import a catalogue sheet"), [".csv", ".tsv", ".txt", ".xlsx"])
-
-    def read(typed: dict[str, Any], dry_run: bool) -> Any:
-        read_sheet = screen.archive.catalog.import_file
-        return screen.with_progress(
-            _("Importing"), lambda p: read_sheet(path, **typed, dry_run=dry_run, progress=p)
-        )
-
-    async def submit(typed: dict[str, Any]) -> None:
-        found = await read(typed, True)
-        rows = [
-            (row, f"{what} {name}: {fields}")
-            for row, what, name, fields in map(describe.change_row, found.changes)
-        ]
-        rows += [(_("warning"), told(note)) for note in found.notes]
-        title = _("{count} changes", count=len(found.changes))
-        await app.ask(Report(title, rows, _("Apply") * bool(found.changes)))
-        if found.changes:
-            await read(typed, False)
-
-    await fill_in(screen, path.name, fields_of(Sheet), submit)
-
-
-async def sheet_out_task(screen: ArchiveScreen) -> None:
-    title = _("Export the catalogue as a sheet")
-
-    def write(path: str, **how: Any) -> list[str]:
-        done = screen.archive.catalog.write(path, **how)
-        left_out = _(
-            "Left out: {entries} restricted entries, and the personal details of {performers} "
-            "performers. They need a reason, and a login that may see them.",
-            entries=done.left_out,
-            performers=done.withheld,
-        )
-        return [left_out, *done.warnings] if done.left_out or done.withheld else [*done.warnings]
-
-    await files.write_out(screen, title, "catalogue.xlsx", write, files.Release)

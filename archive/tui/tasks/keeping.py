@@ -88,7 +88,10 @@ async def conflicts_task(screen: ArchiveScreen) -> None:
             for number, by, value in describe.rival_rows(conflict)
         ]
         title = _("Which {field} stays?", field=_(conflict.field))
-        await to_thread(conflicts.settle, conflict, await app.ask(Picker(title, among(values))))
+        keep = await app.ask(Picker(title, among(values)))
+        before, after = await to_thread(conflicts.settle, conflict, keep)
+        if before != after:
+            await app.ask(Report(conflict.name, [(_("access"), f"{_(before)} → {_(after)}")]))
     app.tell(_("No conflict is left to settle."))
 
 
