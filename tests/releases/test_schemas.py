@@ -22,6 +22,10 @@ def assert_within(old, new):
         for key, value in old.items():
             assert_within(value, new[key])
     elif isinstance(old, list):
+        if all(isinstance(each, dict) and "revision" in each for each in old):  # sorted anew
+            old, new = (
+                sorted(entries, key=lambda entry: str(entry.get("id"))) for entries in (old, new)
+            )
         for pair in zip(old, new, strict=True):
             assert_within(*pair)
     else:
