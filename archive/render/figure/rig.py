@@ -1,0 +1,107 @@
+"""The figure's own bones, and how a motion moves them."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from archive.engine.kinematics import quaternions as quat
+from archive.engine.kinematics.motion import Motion
+from archive.engine.kinematics.skeleton import Pose, Skeleton
+from archive.engine.kinematics.vectors import Array, dot
+
+MOST_ROLL = 1.5 * np.pi  # past this a roll is a fault in the capture, and the skin unwinds
+UNMOVED = 1e-4  # radians
+
+
+class Share(NamedTuple):
+    """Of the way from one joint's turn to another's. Skin that is spread over several such bones
+    keeps its thickness where a limb bends or rolls."""
+
+    above: int
+    rolls_to: int
+    axis: Array
+    bend: float
+    roll: float
+
+
+@dataclass(frozen=True)
+class Bone:
+    name: str
+    parent: int
+    joint: int
+    """The one that turns it."""
+    bind: Array
+    on_joint: bool
+    """Whether it is where its joint is. If not, its parent carries it."""
+    share: Share | None = None
+    relaxed: Array | None = None
+    """A finger bone's turn from its parent, in a motion that never bends that hand's fingers."""
+
+
+@dataclass
+class Rig:
+    skeleton: Skeleton
+    """Its T-pose is the bind pose."""
+    at: Array
+    """(joints, 3) in that pose."""
+    bones: list[Bone] = field(default_factory=list)
+
+    def add(self, bone: Bone) -> int:
+        self.bones.append(bone)
+        return len(self.bones) - 1
+
+    def on(self, joint: int, parent: int) -> int:
+        """The bone that is simply this joint."""
+        for index, bone in enumerate(self.bones):
+            if bone.joint == joint and bone.on_joint and not bone.share:
+                return index
+        return self.add(Bone(self.skeleton.names[joint], parent, joint, self.at[joint], True))
+
+    def sharing(self, joint: int, parent: int, share: Share) -> int:
+        name = f"{self.skeleton.names[joint]} bend {share.bend:g} roll {share.roll:g}"
+        return self.add(Bone(name, parent, joint, self.at[joint], True, share))
+
+    def pose(self, motion: Motion) -> Pose:
+        def turn(joint: int) -> Array:
+            undo = quat.inverse(self.skeleton.t_pose[joint])
+            return quat.multiply(motion.world.rotations[:, joint], undo)
+
+        def is_unmoved(hand: int) -> bool:
+            joints = [b.joint for b in self.bones if hand_of(b) == hand and b.relaxed is not None]
+            return bool(quat.angle(motion.rotations[:, joints]).max() < UNMOVED)
+
+        def hand_of(bone: Bone) -> int:
+            above = self.bones[bone.parent]
+            return bone.parent if bone.relaxed is None or above.relaxed is None else hand_of(above)
+
+        unmoved = {
+            h: is_unmoved(h) for h in {hand_of(b) for b in self.bones if b.relaxed is not None}
+        }
+        places: list[Array] = []
+        turns: list[Array] = []
+        for bone in self.bones:
+            if bone.share:
+                joints = bone.share.above, bone.joint, bone.share.rolls_to
+                turns.append(_shared(bone.share, *map(turn, joints)))
+            elif bone.relaxed is not None and unmoved[hand_of(bone)]:
+                turns.append(quat.multiply(turns[bone.parent], bone.relaxed))
+            else:
+                turns.append(turn(bone.joint))
+            if bone.on_joint:
+                places.append(motion.world.positions[:, bone.joint])
+            else:
+                offset = bone.bind - self.bones[bone.parent].bind
+                places.append(places[bone.parent] + quat.rotate(turns[bone.parent], offset))
+        return Pose(np.stack(places, 1), np.stack(turns, 1))
+
+
+def _shared(share: Share, above: Array, own: Array, end: Array) -> Array:
+    bend = quat.between(quat.rotate(above, share.axis), quat.rotate(own, share.axis))
+    rest = quat.multiply(quat.inverse(quat.multiply(bend, above)), end)
+    # A wrist that rolls past half a turn must not flip the forearm the other way round.
+    roll = np.unwrap(2 * np.arctan2(dot(rest[:, :3], share.axis), rest[:, 3]))
+    roll -= 2 * np.pi * np.round(np.median(roll) / (2 * np.pi))
+    roll = np.where(np.abs(roll) > MOST_ROLL, (roll + np.pi) % (2 * np.pi) - np.pi, roll)
+    rolled = quat.about(share.axis, share.roll * roll)
+    return quat.multiply(quat.scaled(bend, share.bend), above, rolled)
