@@ -70,6 +70,8 @@ class Bundle:
     music: Music | None = None
     facts: tuple[tuple[str, str], ...] = ()
     lineage: tuple[Ancestor, ...] = ()
+    sections: tuple[Cue, ...] = ()
+    """Of a piece in sections: each one's name, or else its number."""
 
     @property
     def duration(self) -> float:

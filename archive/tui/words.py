@@ -3,26 +3,28 @@
 from collections.abc import Iterable
 
 from archive.formatting import plain
+from archive.render.counts import count_after, count_at
 from archive.store.catalog.sections import Formation, Part
 from archive.store.catalog.sequence import Sequence
 from archive.tui.language import _
 
-EIGHT = 8
 CENTRAL_M = 0.75  # within this of a centre line, a dancer is said to be on it
 
 
 def count_words(passed: float) -> str:
     """The count that is danced when so many have passed, as "third eight, count 5"."""
-    eight, count = divmod(int(passed + 1e-6), EIGHT)
+    eight, count = count_after(passed)
     ordinals = _("first second third fourth fifth sixth seventh eighth ninth tenth").split()
     ordinals += _("eleventh twelfth thirteenth fourteenth fifteenth sixteenth").split()
-    if eight >= len(ordinals):
-        return _("eight {number}, count {count}", number=eight + 1, count=count + 1)
-    return _("{ordinal} eight, count {count}", ordinal=ordinals[eight], count=count + 1)
+    if eight > len(ordinals):
+        return _("eight {number}, count {count}", number=eight, count=count)
+    return _("{ordinal} eight, count {count}", ordinal=ordinals[eight - 1], count=count)
 
 
 def moment_words(plan: Sequence, seconds: float) -> str:
-    return count_words(seconds * plan.tempo / 60) if plan.tempo else f"{seconds:.1f} s"
+    return (
+        count_words(count_at(seconds, plan.tempo).number - 1) if plan.tempo else f"{seconds:.1f} s"
+    )
 
 
 def place_words(x: float, z: float, stage: tuple[float, float]) -> str:

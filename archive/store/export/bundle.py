@@ -25,6 +25,7 @@ from archive.store.catalog.sequence import Sequence as Plan
 from archive.store.db import content
 from archive.store.editing.figures import KEEPS_TIME
 from archive.store.editing.planner import gather
+from archive.store.export.staging import sections_of
 from archive.store.graph.captions import who
 from archive.store.graph.lineage import ancestors, ancestry
 from archive.store.graph.time_maps import Ancestry, follow, nodes_of
@@ -85,6 +86,7 @@ def as_sequence(session: Session, bundle: Bundle, plan: Plan, sound: bool) -> Bu
         stage=plan.stage,
         tempo=plan.tempo,
         music=music,
+        sections=sections_of(plan),
         facts=(*formatting.report_rows(own), *bundle.facts),
     )
 

@@ -10,6 +10,7 @@ from pydantic import Field
 from archive.errors import InvalidError, NotFoundError
 from archive.operations.steps import Manner, Tempo
 from archive.records import Record
+from archive.render.counts import EIGHT
 from archive.store.archive import Archive
 from archive.store.catalog.sections import SPACING_M, Section
 from archive.store.catalog.sequence import MOST_DANCERS, Sequence, Size
@@ -20,7 +21,6 @@ from archive.tui.dialogs.pickers import Choices, Picker, among, pick_file
 from archive.tui.language import _
 from archive.tui.screen import ArchiveScreen
 from archive.tui.widgets.text import text, version_text
-from archive.tui.words import EIGHT
 from archive.tui.work import app_of
 
 SHOWN = 100

@@ -10,13 +10,14 @@ from textual.geometry import Size
 
 from archive.formatting import plain
 from archive.render.braille import Row
+from archive.render.counts import EIGHT
 from archive.store.catalog.sections import Section
 from archive.tui.language import _
 from archive.tui.marks import START
 from archive.tui.widgets.canvas import written
 from archive.tui.widgets.stage import CHOSEN
 from archive.tui.widgets.tracks import BLOCKS, CURSOR, NAME_CELLS, REFUSED, Tracks
-from archive.tui.words import EIGHT, part_label, who_words
+from archive.tui.words import part_label, who_words
 
 HEADS = "bold #dfe6f0 on #3b4f6b", "bold #dfe6f0 on #48607f"
 CHOSEN_PART = "#ffe2b8 on #6b4a17"
