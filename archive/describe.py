@@ -1,5 +1,6 @@
 """The archive's values in words, for the command line and the TUI alike."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import groupby
 from typing import TYPE_CHECKING, Any
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from archive.store.ingest.sheets.columns import Column
     from archive.store.preservation.conflicts import Conflict
     from archive.store.preservation.withdrawal import Withdrawal
+    from archive.store.publishing.publishing import Publication
 
 
 def size(version: Version) -> str:
@@ -121,7 +123,7 @@ def event_row(event: "Event") -> tuple[str, str, str, str, str, str]:
             nested.get(key) or f"{key} {inline(old.get(key))} → {inline(new.get(key))}"
             for key in keys
         )
-    elif event.kind in ("withdraw", "verify"):
+    elif event.kind in ("withdraw", "verify", "publish"):
         details.pop("engines", None)
         what = inline({k: len(v) if isinstance(v, list) else v for k, v in details.items()})
     else:
@@ -129,6 +131,19 @@ def event_row(event: "Event") -> tuple[str, str, str, str, str, str]:
     user = event.user + f" (as {event.database_role})" * bool(event.database_role)
     when = f"{event.at:%Y-%m-%d %H:%M:%S}"
     return str(event.position or ""), when, user, event.kind, event.subject, what
+
+
+def publication_rows(
+    site: "Publication", told: Callable[[str], str] = str, word: Callable[[str], str] = str
+) -> tuple[list[tuple[str, str]], list[tuple[str, str]]]:
+    """The names that go out, by kind, and those that do not, by kind and reason."""
+    going = [
+        (f"{word(k)} ({len(names)})", ", ".join(names)) for k, names in site.going.items() if names
+    ]
+    groups = defaultdict[str, list[str]](list)
+    for each in site.left_out:
+        groups[f"{word(each.kind)}: {told(each.reason)}"].append(each.name)
+    return going, [(heading, ", ".join(names)) for heading, names in groups.items()]
 
 
 def identity_lines(found: "Identity") -> Iterator[str]:

@@ -26,6 +26,7 @@ SECTIONS: dict[str, dict[str, tuple[str, str]]] = {  # name: its module here, an
             "Write a version or a sequence as a page, a video, or for other tools.",
         ),
         "view": ("exporting", "Open a version or a sequence in the browser, in 3D."),
+        "publish": ("publishing", "Write a public web site of all that is open and consented to."),
         "clip": ("catalogue", "Describe clips."),
         "performer": ("catalogue", "The people who were captured."),
         "set": ("catalogue", "Dances, each with its movements."),

@@ -21,7 +21,9 @@ from archive.store.catalog.movements import Movements
 from archive.store.catalog.performers import Performers
 from archive.store.db.database import Database
 from archive.store.db.dialects import open_backend
+from archive.store.db.workers import HERE, Workers
 from archive.store.editing.sequences import Sequences
+from archive.store.graph.versions import Progress, no_progress
 from archive.store.preservation.conflicts import Conflicts
 from archive.store.preservation.consent import Consent
 from archive.store.schema import Upgrade
@@ -32,6 +34,7 @@ if TYPE_CHECKING:
     from archive.store.editing.masses import MassModels
     from archive.store.ingest.sheets.catalog import Catalog
     from archive.store.preservation.bags import Bags
+    from archive.store.publishing.publishing import Publication
 
 Location = str | Path | None
 
@@ -109,6 +112,24 @@ class Archive:
         from archive.store.preservation.bags import Bags
 
         return Bags(self._database)
+
+    def publish(
+        self,
+        folder: str | Path,
+        *,
+        dry_run: bool = False,
+        expect: "Publication | None" = None,
+        workers: Workers = HERE,
+        progress: Progress = no_progress,
+        **options: str | None,
+    ) -> "Publication":
+        """Write or update the public site. `options`: `title`, `url`, `contact`, `gateway`.
+
+        With the result of a dry run as `expect`, nothing is written if other entries would go out.
+        """
+        from archive.store.publishing.publishing import publish
+
+        return publish(self._database, Path(folder), options, dry_run, expect, workers, progress)
 
     @staticmethod
     def upgrade(location: Location = None, *, user: str | None = None) -> Upgrade:

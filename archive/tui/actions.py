@@ -67,6 +67,7 @@ ACTIONS = {
         A("R", "app.task('reimport')", "Read the original again, with other options"),
         A("", "app.task('sheet_in')", "Import a catalogue sheet"),
         A("", "app.task('sheet_out')", "Export the catalogue as a sheet"),
+        A("", "app.task('publish')", "Publish a web site"),
         A("", "app.task('pack')", "Pack a bag"),
         A("", "app.task('unpack')", "Unpack a bag"),
         A("", "app.task('conflicts')", "Settle the conflicts of merged archives"),

@@ -21,7 +21,7 @@ UNSEEN = ("cli", "tui", "models", "store/demo.py", "store/db/policies.py")
 RAISED_ONLY = (  # the rest of their text goes into files or tables, or to the command line
     *("render", "describe.py", "operations/__init__.py", "formats/bvh/write.py"),
     *("store/audit/provenance.py", "store/db/roles.py", "store/catalog/sequence_states.py"),
-    "store/ingest/sheets/headings.py",
+    *("store/ingest/sheets/headings.py", "store/publishing/records.py"),
 )
 CODE = re.compile(r"\b(SELECT|CASE|UPDATE|DELETE|INSERT|CREATE|ALTER|PRAGMA)\b|[\\\n|]|^-[a-z]")
 SLOT = "\0"

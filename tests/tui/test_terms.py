@@ -69,3 +69,17 @@ def test_unpacking_goes_on_to_the_conflicts(sqlite_places):
 
         drive(here, script)
         assert here.clips.get("run").place == "The square" and here.conflicts.list() == ()
+
+
+def test_publishing_shows_what_goes_out_first(sqlite_places):
+    with Archive(sqlite_places.new()) as archive:
+        archive.sets.add("rite", access="restricted")
+
+        async def script(user):
+            await user.do("Publish a web site")
+            await user.press(*"site", "ctrl+s")
+            assert "It is restricted. rite" in user.sees and not Path("site").exists()
+            await user.press("y")
+
+        drive(archive, script)
+        assert "Yuhang" in Path("site/index.html").read_text()

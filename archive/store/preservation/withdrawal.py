@@ -186,11 +186,11 @@ class Sweep:
             yield from (f"{name} ({pair.reason})" for name in pair.names if name not in going)
 
     def _copies(self) -> Iterator[str]:
-        """A sheet, a bag or a lineage is logged once, and not for each entry that it shows."""
+        """A sheet, a bag, a site or a lineage is logged once, and not for each entry in it."""
         session, ids = self.session, [row.id for rows in self.rows.values() for row in rows]
         times = _among(session, select(EventRow.at), EventRow.subject_id, [*ids, *self.versions])
         since = select(EventRow).where(EventRow.at >= min(times) if times else false())
-        whole = since.where(EventRow.kind.in_(("pack", "unpack", "export")))
+        whole = since.where(EventRow.kind.in_(("pack", "unpack", "export", "publish")))
         left = [*self.exports, *session.scalars(whole.filter_by(subject_id=None))]
         above = {id for some in batches(self.versions) for id in session.scalars(ancestors(some))}
         drawn = _among(session, since.filter_by(kind="export"), EventRow.subject_id, above)

@@ -13,6 +13,7 @@ TASKS = {
     **dict.fromkeys(("pack", "unpack", "conflicts", "withdraw"), "keeping"),
     **dict.fromkeys(("verify", "seal", "identify"), "auditing"),
     "masses": "masses",
+    "publish": "publishing",
     **dict.fromkeys(("export", "plot"), "files"),
     **dict.fromkeys(("settings", "music", "beat", "tap", "mute"), f"{STAGING}.music"),
     **dict.fromkeys(("states", "name_state"), f"{STAGING}.states"),

@@ -1,0 +1,196 @@
+"""All that the public site shows. Nothing gets into a page but what these values hold."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import ClassVar, NamedTuple
+from uuid import UUID
+
+Facts = tuple[tuple[str, str], ...]
+"""Each is a field's key and its text."""
+
+
+class Settings(NamedTuple):
+    title: str
+    url: str
+    """Where the site will be served, with a slash at the end. It may be empty."""
+    contact: str
+    gateway: str = ""
+    """The OAI-PMH gateway through which aggregators ask, also with a slash at the end."""
+
+
+@dataclass(frozen=True)
+class Names:
+    name: str
+    zh: str = ""
+    en: str = ""
+    pinyin: str = ""
+    variants: tuple[str, ...] = ()
+
+    @property
+    def all(self) -> tuple[str, ...]:
+        names = self.zh, self.pinyin, self.en, self.name, *self.variants
+        return tuple(filter(None, dict.fromkeys(names)))
+
+
+@dataclass(frozen=True)
+class Credits:
+    origins: tuple[str, ...] = ()
+    performers: tuple[UUID, ...] = ()
+    credits: tuple[str, ...] = ()
+    rights_holders: tuple[str, ...] = ()
+    licences: tuple[str, ...] = ()
+
+    @classmethod
+    def of_all(cls, each: Iterable["Credits"]) -> "Credits":
+        columns = zip(*(vars(one).values() for one in (cls(), *each)), strict=True)
+        return cls(*(tuple(dict.fromkeys(x for own in column for x in own)) for column in columns))
+
+
+class Step(NamedTuple):
+    """One version in a lineage."""
+
+    ref: str
+    id: UUID
+    operation: str
+    origin: str
+    date: str
+    inputs: tuple[str, ...]
+    file_sha256: str | None
+
+
+@dataclass(frozen=True)
+class Player:
+    """A page that plays one version, or all the dancers of a piece."""
+
+    path: str
+    seconds: float
+    credits: Credits
+    lineage: tuple[Step, ...]
+    """The newest first."""
+    earlier: int
+    """How many more versions the lineage has."""
+
+
+class Medium(NamedTuple):
+    path: str
+    kind: str
+    name: str
+    description: str
+
+
+@dataclass(eq=False)
+class Record:
+    """An entry that has a page of its own."""
+
+    folder: ClassVar[str]
+    id: UUID
+    names: Names
+    description: str = ""
+    facts: Facts = ()
+    media: list[Medium] = field(default_factory=list)
+    player: Player | None = None
+    search_keys: tuple[str, str] = ("", "")
+    """Its names, and its other words, in each spelling that a reader may type."""
+
+    @property
+    def path(self) -> str:
+        return f"{self.folder}/{self.id.hex}.html"
+
+    @property
+    def metadata_path(self) -> str:
+        return f"metadata/{self.id.hex}.xml"
+
+    @property
+    def parent(self) -> "Record | None":
+        return None
+
+    @property
+    def credits(self) -> Credits:
+        return self.player.credits if self.player else Credits()
+
+
+@dataclass(eq=False)
+class Recording(Record):
+    """A clip: motion, a tape, or both."""
+
+    folder = "recordings"
+    own_credits: Credits = Credits()
+    belongs_to: "Record | None" = None
+
+    @property
+    def parent(self) -> Record | None:
+        return self.belongs_to
+
+    @property
+    def credits(self) -> Credits:
+        return Credits.of_all([super().credits, self.own_credits])
+
+
+@dataclass(eq=False)
+class WithRecordings(Record):
+    recordings: list[Recording] = field(default_factory=list)
+
+    @property
+    def credits(self) -> Credits:
+        return Credits.of_all([super().credits, *(each.credits for each in self.recordings)])
+
+
+@dataclass(eq=False)
+class Movement(WithRecordings):
+    """Its `player` is that of its reference version."""
+
+    folder = "movements"
+    dance: "Dance | None" = None
+
+    @property
+    def parent(self) -> Record | None:
+        return self.dance
+
+    @property
+    def played(self) -> Player | None:
+        """Without a reference, any recording's motion."""
+        return self.player or next((r.player for r in self.recordings if r.player), None)
+
+    @property
+    def all_media(self) -> list[Medium]:
+        return [*self.media, *(medium for each in self.recordings for medium in each.media)]
+
+
+@dataclass(eq=False)
+class Dance(WithRecordings):
+    """Its `recordings` are those that show none of its movements."""
+
+    folder = "dances"
+    movements: list[Movement] = field(default_factory=list)
+
+    @property
+    def credits(self) -> Credits:
+        return Credits.of_all([super().credits, *(each.credits for each in self.movements)])
+
+
+@dataclass(eq=False)
+class Performer(WithRecordings):
+    folder = "performers"
+    teachers: list["Performer"] = field(default_factory=list)
+    pupils: list["Performer"] = field(default_factory=list)
+
+
+@dataclass(eq=False)
+class Piece(Record):
+    folder = "pieces"
+
+
+@dataclass(frozen=True)
+class Site:
+    settings: Settings
+    dances: list[Dance]
+    recordings: list[Recording]
+    performers: list[Performer]
+    pieces: list[Piece]
+    performer_names: dict[UUID, Names]
+    """Of all who are credited. One who is retired has no page."""
+
+    def records(self) -> Iterator[Record]:
+        for dance in self.dances:
+            yield from (dance, *dance.movements)
+        yield from (*self.performers, *self.pieces, *self.recordings)

@@ -1,0 +1,131 @@
+"""The site's folder, with a manifest of the files that were written there.
+
+A file is the archive's own only while its bytes are those in the manifest. No other file is ever
+overwritten or deleted. The manifest names new files before they appear, so a run that is killed
+leaves none that the next run takes for a stranger's.
+"""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, StringConstraints, ValidationError
+
+from archive.errors import ArchiveError
+from archive.render.site.contents import Settings
+from archive.store.access.release import Moves, hidden_in
+from archive.store.db.clearance import today
+from archive.store.db.content import digest_of
+from archive.store.db.files import checksum, explained, write_file
+
+MANIFEST, UNFINISHED = ".published.json", ".publishing"
+SitePath = Annotated[str, StringConstraints(pattern=r"^([a-z]+/)?[a-z0-9-]+\.[a-z0-9]+$")]
+
+
+class Written(BaseModel, frozen=True):
+    sha256: str
+    date: str
+    recipe: str = ""
+
+
+class Manifest(BaseModel):
+    format: Literal[1] = 1
+    settings: Settings = Settings("", "", "")
+    files: dict[SitePath, Written] = {}
+    arriving: dict[SitePath, Written] = {}
+
+
+class SiteFolder:
+    def __init__(self, path: Path) -> None:
+        self.path, self._unfinished = path, path / UNFINISHED
+        if path.exists() and not path.is_dir():
+            raise ArchiveError(f"{path} is a file. Name a folder for the site.")
+        self.is_new = not (path / MANIFEST).exists()
+        self._manifest = Manifest() if self.is_new else self._read()
+        self.settings = self._manifest.settings
+        self.own: dict[str, Written] = {}
+        self.altered: dict[str, Written] = {}
+        """Those that someone has changed since they were written."""
+        self.files: dict[str, Written] = {}
+        """What the site has after this run."""
+        self.in_the_way: list[str] = []
+        self._ready: dict[str, Path] = {}
+        for name, last in (self._manifest.files | self._manifest.arriving).items():
+            if (path / name).is_file():
+                digest = checksum(path / name)[0]
+                known = {each.sha256: each for each in (self._manifest.files.get(name, last), last)}
+                (self.own if digest in known else self.altered)[name] = known.get(digest, last)
+
+    def _read(self) -> Manifest:
+        try:
+            with explained(f"{self.path / MANIFEST} cannot be read"):
+                return Manifest.model_validate_json((self.path / MANIFEST).read_bytes())
+        except ValidationError:
+            raise ArchiveError(
+                f"{self.path / MANIFEST} is damaged, or is from a newer release. Publish into a "
+                "new folder, and delete this one."
+            ) from None
+
+    @contextmanager
+    def preparing(self) -> Iterator[None]:
+        with explained(f"{self.path} cannot be written"):
+            self._unfinished.mkdir(parents=True, exist_ok=True)
+        try:
+            yield
+        finally:  # with whatever a killed run left there
+            for file in self._unfinished.glob(".*.partial"):
+                file.unlink()
+            if not any(self._unfinished.iterdir()):
+                shutil.rmtree(self._unfinished)
+
+    def keeps(self, name: str, recipe: str) -> bool:
+        """Whether the file is there as this recipe makes it. If so, it stays."""
+        if found := name in self.own and self.own[name].recipe == recipe:
+            self.files[name] = self.own[name]
+        return found
+
+    def put(self, name: str, data: bytes, recipe: str = "") -> Written:
+        """Make a file ready, unless it is there already."""
+        new, old = Written(sha256=digest_of(data), date=today(), recipe=recipe), self.own.get(name)
+        if old and old.sha256 == new.sha256:
+            new = new.model_copy(update={"date": old.date})
+        elif not old and ((target := self.path / name).exists() or target.is_symlink()):
+            self.in_the_way.append(name)
+            return self.altered.get(name, new)
+        else:
+            write_file(ready := hidden_in(self._unfinished), data)
+            self._ready[name] = ready
+        self.files[name] = new
+        return new
+
+    @property
+    def written(self) -> list[str]:
+        return [*self._ready]
+
+    @property
+    def outdated(self) -> list[str]:
+        return sorted(self.own.keys() - self.files.keys())
+
+    def announce(self) -> Moves:
+        arriving = {name: self.files[name] for name in self._ready}
+        if arriving:
+            self._save(
+                Manifest(settings=self.settings, files=self.altered | self.own, arriving=arriving)
+            )
+        with explained(f"{self.path} cannot be written"):
+            for folder in {(self.path / name).parent for name in arriving}:
+                folder.mkdir(exist_ok=True)
+        return [(ready, self.path / name) for name, ready in self._ready.items()]
+
+    def finish(self, settings: Settings) -> None:
+        for name in self.outdated:
+            with explained(f"{self.path / name} cannot be deleted"):
+                (self.path / name).unlink(missing_ok=True)
+        self._save(Manifest(settings=settings, files=self.altered | self.files))
+
+    def _save(self, manifest: Manifest) -> None:
+        if manifest != self._manifest:
+            write_file(self.path / MANIFEST, manifest.model_dump_json().encode(), force=True)
+            self._manifest = manifest

@@ -1,0 +1,200 @@
+"""Says what would go on the public site, and writes it."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Annotated, Any
+from urllib.parse import quote
+from uuid import UUID
+
+from pydantic import AfterValidator
+from sqlalchemy.orm import Session
+
+from archive.errors import ArchiveError, ConflictError
+from archive.records import Record, Text
+from archive.render.site import harvest, pages_of
+from archive.render.site.contents import Settings, Site
+from archive.store.access.release import Leaving, release
+from archive.store.db.clearance import clearance
+from archive.store.db.database import Database, UnavailableError
+from archive.store.db.events import Writer
+from archive.store.db.files import file_name
+from archive.store.db.names import folded, has_han, names_of
+from archive.store.db.workers import HERE, Workers, run_all
+from archive.store.graph.versions import Progress, no_progress
+from archive.store.publishing.folder import SiteFolder
+from archive.store.publishing.records import site_of
+from archive.store.publishing.selection import LeftOut, Selection
+from archive.store.publishing.slow_files import slow_files
+
+TITLE = "Dance archive 舞蹈档案"
+CHANGED = "What may go out has changed meanwhile, so nothing was published. Run this again."
+
+
+def _url(text: str) -> str:
+    if text and not re.fullmatch(r"(?i)https?://[^\s/?#]+(/[^?#]*)?", text):
+        raise ValueError("a site's address is written as https://example.org/dances")
+    return quote(text.rstrip("/"), safe="%/:@[]~") + "/" if text else ""
+
+
+def _contact(text: str) -> str:
+    if text and not re.fullmatch(r"[^\s@]+@([^\s@.]+\.)+[^\s@.]+", text):
+        raise ValueError("an e-mail address is written as office@example.org")
+    return text
+
+
+class SiteOptions(Record):
+    title: Text | None = None
+    """The site's name. This and the next three are remembered in the folder."""
+    url: Annotated[Text, AfterValidator(_url)] | None = None
+    """The address at which the site will be served, for aggregators."""
+    contact: Annotated[Text, AfterValidator(_contact)] | None = None
+    """An e-mail address that aggregators may write to. It is public."""
+    gateway: Annotated[Text, AfterValidator(_url)] | None = None
+    """The address of the OAI-PMH gateway that will serve the site's records."""
+
+
+@dataclass(frozen=True)
+class Publication:
+    path: Path
+    going: Mapping[str, tuple[str, ...]]
+    """The names of the entries that go out, by their kind."""
+    left_out: tuple[LeftOut, ...]
+    warnings: tuple[str, ...]
+    ids: frozenset[UUID] = field(repr=False)
+    """Of the entries and the versions that go out."""
+    written: int = 0
+    unchanged: int = 0
+    removed: int = 0
+    """These three count files. They are 0 in a dry run."""
+
+
+def _selection(session: Session) -> Selection:
+    if not clearance(session).personal:
+        raise ArchiveError("Only an archivist can publish: other logins cannot read a consent.")
+    return Selection(session)
+
+
+def _cautions(chosen: Selection, site: Site) -> Iterator[str]:
+    """What no program can judge."""
+    for id, row in chosen.all_performers.items():
+        if row.consent_scope and (id in chosen.performers or id in site.performer_names):
+            yield f"Keep to the consent of {row.name}: {row.consent_scope}"
+            if row.consent_until:
+                yield f"{row.name} consents until {row.consent_until}. Publish again then."
+    for row in chosen.media.values():
+        if not row.clip_id:
+            yield f"'{row.name}' belongs to no clip, so nobody's consent to it was checked."
+    texts = [
+        (record.names.name, folded("\0".join([*record.names.all, record.description, *more])))
+        for record in site.records()
+        for more in [
+            [*dict(record.facts).values(), *(m.name + m.description for m in record.media)]
+        ]
+    ]
+    for id, row in chosen.all_performers.items():
+        if not (id in chosen.performers or id in site.performer_names or row.merged_into):
+            keys = [k for k in map(folded, names_of(row)) if len(k) > (1 if has_han(k) else 4)]
+            for name, text in texts:
+                if any(key in text for key in keys):
+                    yield f"'{name}' goes out, and its text names '{row.name}', who is left out."
+    if not (site.settings.url and site.settings.contact):
+        yield "Aggregators need the site's address and a contact. Give --url and --contact."
+
+
+def publish(
+    database: Database,
+    path: Path,
+    options: Mapping[str, Any],
+    dry_run: bool,
+    expect: Publication | None,
+    workers: Workers = HERE,
+    progress: Progress = no_progress,
+) -> Publication:
+    folder, given = SiteFolder(path), SiteOptions.of(options).model_dump(exclude_none=True)
+    settings = Settings(**folder.settings._asdict() | given)
+    settings = settings._replace(title=settings.title or TITLE)
+    with database.read() as session:
+        chosen = _selection(session)
+        leaving = Leaving.of(session, chosen.ids)
+    site = site_of(chosen, settings)
+    plan = _plan(path, chosen, site)
+    if dry_run:
+        return plan
+    if expect and expect.ids != plan.ids:
+        raise ConflictError(CHANGED)
+
+    def log(writer: Writer) -> None:
+        if Selection(writer.session).ids != chosen.ids:
+            raise ConflictError(CHANGED)
+        files = {"written": folder.written, "removed": folder.outdated}
+        writer.log("publish", None, {"file_name": file_name(path.resolve()), **files})
+
+    with folder.preparing():
+        failed = _make_slow_files(database, chosen, folder, workers, progress)
+        _make_pages(site_of(chosen, settings, failed) if failed else site, folder)
+        if folder.is_new and folder.in_the_way:
+            raise ArchiveError(
+                f"{path / folder.in_the_way[0]} is there already, and is not from this archive. "
+                "Publish into another folder."
+            )
+        logged = release(database, leaving, log, folder.announce())
+        folder.finish(settings)
+    warnings = [*plan.warnings, *failed.values(), *_about_other_files(folder)]
+    if not logged:
+        warnings.append("The archive cannot be written to, so this site is not in its log.")
+    written, removed = len(folder.written), len(folder.outdated)
+    counts = {"written": written, "unchanged": len(folder.files) - written, "removed": removed}
+    return replace(plan, warnings=tuple(warnings), **counts)  # type: ignore[arg-type]
+
+
+def _plan(path: Path, chosen: Selection, site: Site) -> Publication:
+    rows = {
+        "set": chosen.sets.values(),
+        "movement": chosen.movements.values(),
+        "clip": chosen.clips.values(),
+        "performer": chosen.performers.values(),
+        "sequence": [piece.row for piece in chosen.pieces.values()],
+        "attachment": [*chosen.media.values(), *(piece.music for piece in chosen.pieces.values())],
+    }
+    going = {kind: tuple(row.name for row in own if row) for kind, own in rows.items()}
+    warnings = tuple(_cautions(chosen, site))
+    return Publication(path, going, tuple(chosen.left_out), warnings, chosen.ids)
+
+
+def _make_slow_files(
+    database: Database, chosen: Selection, folder: SiteFolder, workers: Workers, progress: Progress
+) -> dict[str, str]:
+    """Returns why each of the others could not be made, by its path."""
+    needed = [f for f in slow_files(database, chosen) if not folder.keeps(f.path, f.recipe)]
+    made, failed = run_all(database, ((f, f.make) for f in needed), len(needed), workers), {}
+    for done, (file, outcome) in enumerate(made, 1):
+        if isinstance(outcome, UnavailableError):
+            raise outcome
+        if isinstance(outcome, ArchiveError):
+            failed[file.path] = f"'{file.name}' is not shown. {outcome}"
+        else:
+            folder.put(file.path, outcome, file.recipe)
+        progress(done, len(needed))
+    return failed
+
+
+def _make_pages(site: Site, folder: SiteFolder) -> None:
+    dates = {
+        record.metadata_path: folder.put(
+            record.metadata_path, harvest.dublin_core(site, record)
+        ).date
+        for record in site.records()
+    }
+    if dates:  # a static repository must have a record
+        folder.put(harvest.REPOSITORY, harvest.static_repository(site, dates))
+    for name, data in pages_of(site):
+        folder.put(name, data)
+
+
+def _about_other_files(folder: SiteFolder) -> Iterator[str]:
+    for name in folder.in_the_way:
+        yield f"{name} was changed by someone else, and is left so. Delete it to have it written."
+    for name in sorted(folder.altered.keys() - {*folder.in_the_way}):
+        yield f"{name} should no longer be public, but someone changed it. Delete it yourself."

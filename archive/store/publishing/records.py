@@ -1,0 +1,181 @@
+"""Turns what may go out into the site's records. A field that is not named here stays behind."""
+
+import re
+from collections.abc import Collection, Iterable, Sequence
+from functools import cache
+from typing import Any, TypeVar
+from uuid import UUID
+
+from archive.models.attachments import AttachmentRow
+from archive.models.catalogue import ClipRow
+from archive.operations.base import least_original
+from archive.render.site import contents
+from archive.render.site.contents import (
+    Credits,
+    Medium,
+    Names,
+    Player,
+    Record,
+    Settings,
+    Site,
+    Step,
+)
+from archive.store.catalog.media import medium_of
+from archive.store.db.names import has_han, pinyin, simplified, unaccented
+from archive.store.export.bundle import MOST_ANCESTORS
+from archive.store.publishing.selection import Selection
+
+Kind = TypeVar("Kind", bound=Record)
+HERITAGE = "heritage_level", "heritage_code", "heritage_year"
+FACTS: dict[type[Record], tuple[str, ...]] = {
+    contents.Dance: ("region", "community", *HERITAGE, "sources"),
+    contents.Movement: ("group",),
+    contents.Recording: ("captured_on", "place", "capture_system", "tags"),
+    contents.Performer: ("troupe",),
+    contents.Piece: (),
+}
+
+
+def player_path(id: UUID) -> str:
+    """Of a version, or of a sequence. No path holds a name, so that a link outlasts a new one."""
+    return f"players/{id.hex}.html"
+
+
+def medium_path(row: AttachmentRow) -> str:
+    return f"media/{row.id.hex}.{'mp4' if medium_of(row.name) == 'video' else 'jpg'}"
+
+
+def names_in(row: Any) -> Names:
+    if not hasattr(row, "name_zh"):
+        return Names(row.name)
+    return Names(row.name, row.name_zh, row.name_en, row.name_pinyin, tuple(row.variants))
+
+
+@cache
+def _to_traditional() -> Any:
+    from opencc_purepy import OpenCC
+
+    return OpenCC("s2t")
+
+
+def _search_keys(texts: Iterable[str], sounds: bool, of_person: bool = False) -> str:
+    """Folded as site.js folds a query. Pinyin's ü is typed as u or as v."""
+    spellings = list[str]()
+    for text in texts:
+        spellings.append(text)
+        if has_han(text):
+            spellings += simplified(text), _to_traditional().convert(simplified(text))
+            sound = pinyin(text, of_person) if sounds else ""
+            spellings += sound, sound.replace("ü", "v")
+    keys = (re.sub(r"[\W_]", "", unaccented(text.lower())) for text in spellings)
+    return " ".join(filter(None, dict.fromkeys(keys)))
+
+
+def _record(kind: type[Kind], row: Any) -> Kind:
+    is_person, names = kind is contents.Performer, names_in(row)
+    facts = tuple(
+        (key, str(text))
+        for key in FACTS[kind]
+        for text in (getattr(row, key) if key == "tags" else [getattr(row, key)])
+        if text
+    )
+    description = "" if is_person else row.description
+    others = _search_keys((text for _, text in facts), True), _search_keys([description], False)
+    keys = _search_keys(names.all, True, is_person), " ".join(others).strip()
+    return kind(row.id, names, description, facts, search_keys=keys)
+
+
+def _credits(clips: Collection[ClipRow], origins: tuple[str, ...] = ()) -> Credits:
+    def distinct(key: str) -> tuple[str, ...]:
+        return tuple(sorted({getattr(clip, key) for clip in clips} - {""}))
+
+    performers = tuple(dict.fromkeys(id for clip in clips for id in clip.performer_ids))
+    return Credits(origins, performers, *map(distinct, ("credit", "rights_holder", "licence")))
+
+
+def ancestry_of(chosen: Selection, versions: Sequence[UUID]) -> list[UUID]:
+    """The versions, and then all that they come from, the nearest first."""
+    found, seen = [*versions], {*versions}
+    for id in found:  # it grows meanwhile
+        new = [each for each in dict.fromkeys(chosen.sources[id].inputs) if each not in seen]
+        seen.update(new)
+        found += new
+    return found
+
+
+def player_of(chosen: Selection, id: UUID, versions: Sequence[UUID]) -> Player:
+    above = [chosen.sources[each] for each in ancestry_of(chosen, versions)]
+    played = [source.version for source in above[: len(versions)]]
+    steps = [
+        Step(
+            version.ref,
+            version.id,
+            version.operation,
+            version.origin,
+            f"{version.created_at:%Y-%m-%d}",
+            tuple(dict.fromkeys(chosen.sources[each].version.ref for each in inputs)),
+            file,
+        )
+        for place, (version, _, file, inputs) in enumerate(above)
+        if place < MOST_ANCESTORS or file
+    ]
+    origin = least_original(*(version.origin for version in played))
+    credits = _credits([chosen.all_clips[source.clip] for source in above], (origin,))
+    seconds = max(version.duration for version in played)
+    return Player(player_path(id), seconds, credits, tuple(steps), len(above) - len(steps))
+
+
+def site_of(chosen: Selection, settings: Settings, failed: Collection[str] = ()) -> Site:
+    """`failed` has the paths of the players and media that could not be made."""
+
+    def player(id: UUID | None, versions: Sequence[UUID] = ()) -> Player | None:
+        if id is None or player_path(id) in failed:
+            return None
+        return player_of(chosen, id, versions or [id])
+
+    dances = {id: _record(contents.Dance, row) for id, row in chosen.sets.items()}
+    people = {id: _record(contents.Performer, row) for id, row in chosen.performers.items()}
+    for id, pupil in people.items():
+        pupil.teachers = [people[t] for t in chosen.performers[id].teacher_ids if t in people]
+        for teacher in pupil.teachers:
+            teacher.pupils.append(pupil)
+
+    movements = {}
+    for row in sorted(chosen.movements.values(), key=lambda row: row.position):
+        movement = movements[row.id] = _record(contents.Movement, row)
+        movement.dance, movement.player = dances[row.set_id], player(chosen.references.get(row.id))
+        dances[row.set_id].movements.append(movement)
+
+    recordings = {}
+    for id, row in chosen.clips.items():
+        recording = recordings[id] = _record(contents.Recording, row)
+        recording.player, recording.own_credits = player(chosen.latest.get(id)), _credits([row])
+        owner = recording.belongs_to = movements.get(row.movement_id) or dances.get(row.set_id)
+        for holder in (owner, *map(people.get, recording.credits.performers)):
+            if holder:
+                holder.recordings.append(recording)
+
+    pieces = {}
+    for id, (row, plan, versions, _) in chosen.pieces.items():
+        piece = pieces[id] = _record(contents.Piece, row)
+        piece.player, piece.facts = player(id, versions), (("dancers", str(len(versions))),)
+        if plan.tempo:
+            piece.facts += (("tempo", f"{plan.tempo:g}"),)
+
+    owners: dict[UUID, Record] = {**dances, **movements, **recordings, **pieces}
+    for row in chosen.media.values():
+        if (path := medium_path(row)) not in failed:
+            medium = Medium(path, str(medium_of(row.name)), row.name, row.description)
+            owners[row.clip_id or row.movement_id or row.set_id or row.sequence_id].media.append(
+                medium
+            )
+
+    credited = Credits.of_all(record.credits for record in owners.values()).performers
+    return Site(
+        settings,
+        [*dances.values()],
+        [*recordings.values()],
+        [*people.values()],
+        [*pieces.values()],
+        {id: names_in(chosen.all_performers[id]) for id in credited},
+    )
