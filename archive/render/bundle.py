@@ -11,6 +11,7 @@ from archive.engine.kinematics.motion import Motion
 from archive.engine.physics.check import Check, check_of
 from archive.engine.physics.mass import MassModel
 from archive.render import overlays
+from archive.render.directions import Direction
 from archive.render.scene import Scene, Stage, scene_of
 
 SYNTHETIC = "Synthetic motion. It shows no real dance."
@@ -48,6 +49,8 @@ class Performance:
     motion: Motion
     model: MassModel
     cues: tuple[Cue, ...]
+    directions: tuple[Direction, ...] = ()
+    """A sequence's, unless a later edit has moved, mirrored or retimed the dancer."""
 
     @cached_property
     def check(self) -> Check | None:

@@ -33,7 +33,7 @@ def messages():
     records = [ClipFields, DanceSetFields, MovementFields, PerformerFields, AttachmentFields]
     records += [Dancer, Spread, SequenceFields, Step, LogFilter, ExportOptions]
     records += [operation(name).request for name in OPERATIONS if name != "arrange"]
-    for path in sorted(FOLDER.rglob("*.py")):
+    for path in [*sorted(FOLDER.rglob("*.py")), FOLDER.parent / "render" / "words.py"]:
         module = import_module(".".join(path.relative_to(FOLDER.parents[1]).with_suffix("").parts))
         records += [
             v for v in vars(module).values() if isinstance(v, type) and issubclass(v, Record)

@@ -25,7 +25,7 @@ from archive.store.catalog.sequence import Sequence as Plan
 from archive.store.db import content
 from archive.store.editing.figures import KEEPS_TIME
 from archive.store.editing.planner import gather
-from archive.store.export.staging import sections_of
+from archive.store.export.staging import directed, sections_of
 from archive.store.graph.captions import who
 from archive.store.graph.lineage import ancestors, ancestry
 from archive.store.graph.time_maps import Ancestry, follow, nodes_of
@@ -76,12 +76,11 @@ def as_sequence(session: Session, bundle: Bundle, plan: Plan, sound: bool) -> Bu
                 f"The music '{row.name}' was too large to store. Attach a smaller file."
             )
         music = Music(row.name, content.get(session, row.sha256) if sound else b"", plan.music_from)
-    pairs = zip(bundle.performances, plan.dancers, strict=True)
     own = {"sequence": plan.description, "music": plan.music}
     return replace(
         bundle,
         title=plan.name,
-        performances=tuple(replace(each, name=dancer.name) for each, dancer in pairs),
+        performances=directed(session, bundle.performances, plan),
         compares=False,
         stage=plan.stage,
         tempo=plan.tempo,

@@ -1,9 +1,25 @@
 """What a sequence's plan tells those who rehearse it."""
 
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from itertools import pairwise
+from typing import Any
+from uuid import UUID
 
-from archive.render.bundle import Cue
+from sqlalchemy.orm import Session
+
+from archive.models.catalogue import ClipRow, MovementRow
+from archive.render.bundle import Cue, Performance
+from archive.render.directions import Direction
+from archive.store.catalog.sections import Part
 from archive.store.catalog.sequence import Sequence as Plan
+from archive.store.catalog.sequence import Step
+from archive.store.editing.blocking import blocking_of
+from archive.store.editing.figures import KEEPS_TIME
+from archive.store.graph.lineage import ancestry
+from archive.store.graph.versions import version_row
+
+KEEPS_PLAN = set(KEEPS_TIME) - {"place", "mirror"}
 
 
 def sections_of(plan: Plan) -> tuple[Cue, ...]:
@@ -13,4 +29,82 @@ def sections_of(plan: Plan) -> tuple[Cue, ...]:
     return tuple(
         Cue(*span, section.name or str(number))
         for number, (section, span) in enumerate(zip(plan.sections, spans, strict=True), 1)
+    )
+
+
+def directed(
+    session: Session, performances: Sequence[Performance], plan: Plan
+) -> tuple[Performance, ...]:
+    """Each with the dancer's name, and with directions where the plan still describes it."""
+    above = ancestry(session, *(UUID(each.id) for each in performances))
+    steps: list[Step | Part] = [step for dancer in plan.dancers for step in dancer.steps]
+    steps += [part for section in plan.sections for part in section.parts]
+    arms = {ref: _movement_name(session, ref) for ref in {step.arms for step in steps} if ref}
+    found = []
+    for each, dancer, asked in zip(performances, plan.dancers, _by_section(plan), strict=True):
+        made = above[UUID(each.id)]
+        while made.version.operation in KEEPS_PLAN:
+            made = above[made.inputs[0]]
+        directions = []
+        if made.version.operation == "arrange":
+            danced = zip(each.cues, made.report["steps"], strict=True)
+            if plan.sections:
+                directions = [
+                    _as_danced(own, part, *next(danced), arms) if part else own
+                    for own, part in asked
+                ]
+            else:
+                directions = [
+                    _as_danced(Direction(cue.from_s, cue.to_s), step, cue, report, arms)
+                    for step, (cue, report) in zip(dancer.steps, danced, strict=True)
+                ]
+        found.append(replace(each, name=dancer.name, directions=tuple(directions)))
+    return tuple(found)
+
+
+def _movement_name(session: Session, ref: str) -> str:
+    clip = session.get_one(ClipRow, version_row(session, ref).clip_id)
+    if clip.movement_id is None:
+        return clip.name
+    movement = session.get_one(MovementRow, clip.movement_id)
+    return " ".join(dict.fromkeys([movement.name_zh, movement.name])).strip()
+
+
+def _by_section(plan: Plan) -> list[list[tuple[Direction, Part | None]]]:
+    """For each dancer and section, the way and the turn to start, with the part."""
+    found: list[list[tuple[Direction, Part | None]]] = [[] for _ in plan.dancers]
+    for section, span, blocking in zip(
+        plan.sections, sections_of(plan), blocking_of(plan), strict=True
+    ):
+        parts, formation = plan.parts_in(section), section.formation
+        count_s = (span.to_s - span.from_s) / section.counts
+        waits = dict(zip(plan.cast, (blocking.counts[:, 0] * count_s).tolist(), strict=True))
+        for name, route, directions in zip(plan.cast, blocking.routes, found, strict=True):
+            own = Direction(span.from_s, span.to_s, wait_s=waits[name], route=route)
+            if part := parts.get(name):
+                order = tuple(other for other in plan.members(part.who) if parts[other] is part)
+                if waits[order[-1]]:
+                    own = replace(own, canon=order, lag_s=waits[order[1]])
+            if formation and name in plan.members(formation.who):
+                own = replace(
+                    own, shape=formation.shape, facing=formation.facing, wheel=formation.wheel
+                )
+            directions.append((own, part))
+    return found
+
+
+def _as_danced(
+    own: Direction, step: Step | Part, cue: Cue, report: Mapping[str, Any], arms: Mapping[str, str]
+) -> Direction:
+    """Renders of older releases report neither holds nor rounds."""
+    times = step.repeat if isinstance(step, Step) else 1
+    return replace(
+        own,
+        movement=cue.name,
+        hold_s=report.get("hold_s", 0),
+        freezes=step.fill == "freeze" or (isinstance(step, Step) and bool(step.hold)),
+        mirror=step.mirror,
+        arms=arms[step.arms] if step.arms else "",
+        times=times,
+        repeats=report.get("rounds", times) > times,
     )

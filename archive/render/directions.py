@@ -1,0 +1,37 @@
+"""What a sequence asks of one dancer, which the motion alone does not tell."""
+
+from dataclasses import dataclass
+
+from archive.engine.kinematics.vectors import Array
+
+
+@dataclass(frozen=True, eq=False)
+class Direction:
+    """For one section, or one of the dancer's own steps. Times are from the sequence's start."""
+
+    from_s: float
+    to_s: float
+    movement: str = ""
+    """With none, the dancer rests."""
+    wait_s: float = 0
+    """Before the movement starts."""
+    hold_s: float = 0
+    """After it ends."""
+    freezes: bool = False
+    """Whether the last pose is held. Else the dancer comes to rest."""
+    mirror: bool = False
+    arms: str = ""
+    """Another movement, which gives the arms."""
+    times: int = 1
+    repeats: bool = False
+    """Whether some of it is looped to fill its counts, whatever `times` says."""
+    canon: tuple[str, ...] = ()
+    """All who start one after another, in their order."""
+    lag_s: float = 0
+    """From each of them to the next."""
+    route: Array | None = None
+    """(samples, 3): x, z and facing in radians, from mark to mark. Only sections have marks."""
+    shape: str | None = None
+    facing: str | float | None = None
+    wheel: float = 0
+    """These three are the formation's, if the dancer takes one."""
