@@ -5,11 +5,13 @@ import webbrowser
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import click
+
 from archive.cli.batches import QUERY, is_batch, tell, workers_from
 from archive.cli.call import FORCE, REASON, REF, Call, argument, command
 from archive.cli.options import given, options_for
 from archive.errors import InvalidError
-from archive.store.export.export_options import ExportOptions
+from archive.store.export.export_options import ExportOptions, in_language
 
 if TYPE_CHECKING:
     from archive.store.export.exporting import Exported, ExportedFile
@@ -51,7 +53,8 @@ def export_command(
 ) -> None:
     """The suffix picks the format: .html .glb .bvh .mp4 .gif .pdf .png .svg .csv .npz. REF may
     also name a sequence that has been rendered. With --query, FILE is such as out/{name}.glb."""
-    options = given(ExportOptions, rest)
+    language = click.get_current_context().find_root().params.get("lang")
+    options = in_language(given(ExportOptions, rest), file, language)
     if len(ref) > 1:
         raise InvalidError("Name one REF. For several dancers, export a sequence.")
     if not is_batch(ref, rest):

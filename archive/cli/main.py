@@ -93,7 +93,11 @@ class LazyGroup(click.Group):
 )
 @click.option("--db", metavar="PATH|URL", help="The archive: a file or a postgresql:// URL.")
 @click.option("--user", metavar="NAME", help="Who acts.")
-@click.option("--lang", type=click.Choice(["en", "zh"], False), help="The terminal UI's language.")
+@click.option(
+    "--lang",
+    type=click.Choice(["en", "zh"], False),
+    help="The language of the terminal UI and of cue sheets.",
+)
 @click.version_option(VERSION)
 @click.pass_context
 def cli(context: click.Context, db: str | None, user: str | None, lang: str | None) -> None:

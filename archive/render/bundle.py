@@ -12,6 +12,7 @@ from archive.engine.physics.check import Check, check_of
 from archive.engine.physics.mass import MassModel
 from archive.render import overlays
 from archive.render.directions import Direction
+from archive.render.language import _
 from archive.render.scene import Scene, Stage, scene_of
 
 SYNTHETIC = "Synthetic motion. It shows no real dance."
@@ -84,11 +85,12 @@ class Bundle:
     def terms(self) -> str:
         """The origin, credits and licences in one line."""
         label = self.label
-        origin = SYNTHETIC if label["origin"] == "synthetic" else f"Origin: {label['origin']}."
+        origin = _("Origin: {origin}.", origin=_(label["origin"]))
+        origin = _(SYNTHETIC) if label["origin"] == "synthetic" else origin
         named = {"Performers": "performers", "Credit": "credits", "Licence": "licences"}
         named["Consent"] = "consent_scopes"
-        parts = [f"{t}: {'; '.join(label[key])}." for t, key in named.items() if label.get(key)]
-        access = [f"Access: {label['access']}."] * (label["access"] != "open")
+        parts = [f"{_(t)}: {'; '.join(label[key])}." for t, key in named.items() if label.get(key)]
+        access = [] if label["access"] == "open" else [f"{_('Access')}: {_(label['access'])}."]
         return " ".join(" ".join([origin, *parts, *access]).split())
 
     @property

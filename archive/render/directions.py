@@ -15,8 +15,10 @@ class Direction:
     """With none, the dancer rests."""
     wait_s: float = 0
     """Before the movement starts."""
+    lifting_s: float = 0
+    """Between the wait and the movement, to pick a prop up."""
     hold_s: float = 0
-    """After it ends."""
+    """After the movement ends."""
     freezes: bool = False
     """Whether the last pose is held. Else the dancer comes to rest."""
     mirror: bool = False

@@ -3,7 +3,8 @@
 import gettext
 import io
 import os
-from importlib.resources import files
+
+from archive.render.language import chinese, chinese_of
 
 _translations = gettext.NullTranslations()
 
@@ -14,10 +15,8 @@ def use_language(code: str | None) -> None:
     variables = map(os.environ.get, ("LANGUAGE", "LC_ALL", "LC_MESSAGES", "LANG"))
     _translations = gettext.NullTranslations()
     if (code or next(filter(None, variables), "")).lower().startswith("zh"):
-        import polib  # compiles the catalogue here, so that no stale binary can be shipped
-
-        catalogue = polib.pofile((files("archive.tui") / "zh.po").read_text("utf-8"))
-        _translations = gettext.GNUTranslations(io.BytesIO(catalogue.to_binary()))
+        _translations = gettext.GNUTranslations(io.BytesIO(chinese_of("archive.tui")))
+        _translations.add_fallback(chinese())  # the studio's words, which sheets print too
 
 
 def is_chinese() -> bool:

@@ -53,7 +53,8 @@ def messages():
 
 
 def test_every_message_is_translated_with_its_placeholders():
-    known = {entry.msgid: entry.msgstr for entry in polib.pofile(FOLDER / "zh.po")}
+    entries = [*polib.pofile(FOLDER.parent / "render" / "zh.po"), *polib.pofile(FOLDER / "zh.po")]
+    known = {entry.msgid: entry.msgstr for entry in entries}
     assert [
         m for m in dict.fromkeys(messages()) if m and isinstance(m, str) and m not in known
     ] == []

@@ -19,6 +19,7 @@ from archive.operations.values import frame, seconds
 IMPOSSIBLE_SPEED = 5
 SEAM_S = 1.8  # a standstill lasts this much longer, for the seam's sake
 POISE_S = 0.25  # before the first step of a journey, and after its last
+LIFTING_S = CROUCH_S + 0.6  # to pick a prop up, or to put it down
 ROUNDING = 2  # frames; so short a hold is none
 
 
@@ -93,9 +94,7 @@ def timed(
 def pauses_of(request: ArrangeRequest, index: int, motion: Motion) -> tuple[int, int]:
     """The frames that a step needs before it is danced, and after."""
     poise = POISE_S * (len(request.steps[index].route) > 1)
-    first, last = (
-        motion.frames_in(poise + (CROUCH_S + 0.6) * each) for each in crouches(request, index)
-    )
+    first, last = (motion.frames_in(poise + LIFTING_S * each) for each in crouches(request, index))
     return first, last
 
 

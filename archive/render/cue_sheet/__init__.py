@@ -11,11 +11,18 @@ from archive.render.cue_sheet.dancer_pages import dancer_pages
 from archive.render.cue_sheet.formation_pages import formation_pages
 from archive.render.cue_sheet.passages import cast_of
 from archive.render.cue_sheet.sheet import A4_IN, Sheet
+from archive.render.language import written_in
 
 MOST_PAGES_IN_A_PICTURE, MOST_ACROSS = 24, 4
 
 
-def write_cue_sheet(bundle: Bundle, kind: str) -> bytes:
+def write_cue_sheet(bundle: Bundle, kind: str, language: str = "en") -> bytes:
+    with written_in(language):
+        figures = _drawn(bundle, kind)
+    return paper.saved(figures, kind, bundle)
+
+
+def _drawn(bundle: Bundle, kind: str) -> list[Figure]:
     """A picture has the pages side by side."""
     cast = cast_of(bundle)
     pages = [*formation_pages(bundle, cast)]
@@ -33,4 +40,4 @@ def write_cue_sheet(bundle: Bundle, kind: str) -> bytes:
         sheets = [Sheet(tile) for tile in tiles.flat[: len(pages)]]
     for number, (sheet, page) in enumerate(zip(sheets, pages, strict=True), 1):
         page.draw(sheet, f"{number} / {len(pages)}")
-    return paper.saved(figures, kind, bundle)
+    return figures

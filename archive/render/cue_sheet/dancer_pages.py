@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -26,32 +27,37 @@ from archive.render.cue_sheet.sheet import (
     wrapped,
 )
 from archive.render.key_poses import draw_strip
+from archive.render.language import _
 
 PLAN_IN = (2.2, 1.5)
-WHEN_X, WHAT_X = LEFT + 2.35, LEFT + 4.05
+WHEN_X, WHAT_X = LEFT + 2.35, LEFT + 3.95
 SIZE, GAP_IN = 9.5, 0.035
 MOST_LINES = 24  # beside one plan
 POSES, STRIP_IN = 7, 1.3
-KEY = (
-    "You travel from the ring to the disc, whose point shows your facing. A square is 1 m unless "
-    "it says otherwise."
-)
-ON_A_STAGE = (
-    "Grey dots are the others' marks. Left and right are yours as you face the audience, and "
-    "metres are from centre stage."
-)
-NO_STAGE = "The front, left and right are yours as you stand at the start."
-EDITED = (
-    "This dancer's clip was edited after the render, so these cues are read from the motion alone."
-)
-Row = tuple[str, list[str]]
+WHEN_SIZE = 8
+
+
+class Row(NamedTuple):
+    """Both are in lines."""
+
+    when: list[str]
+    what: list[str]
+
+    @property
+    def lines(self) -> int:
+        return max(len(self.when), len(self.what))
+
+    @property
+    def height(self) -> float:
+        return self.lines * leading(SIZE) + GAP_IN
 
 
 def dancer_pages(bundle: Bundle, cast: Sequence[Dancer], dancer: Dancer) -> list[Page]:
     own, facts = dancer.performance, phrases.facts(bundle)
-    title = f"Dancer {own.name}" if bundle.stage else own.ref
-    facts.append(f"lasts {phrases.clock(own.motion.duration)}")
-    facts += [f"{dancer.tag} on the plans"] * (dancer.tag not in ("", own.name))
+    title = _("Dancer {name}", name=own.name) if bundle.stage else own.ref
+    facts.append(_("lasts {time}", time=phrases.clock(own.motion.duration)))
+    if dancer.tag not in ("", own.name):
+        facts.insert(0, _("{tag} on the plans", tag=dancer.tag))
     small_print = f"{own.ref}, {own.id}. {bundle.terms}"
     heading = Heading(title, "  ·  ".join(facts), small_print, dancer.colour)
     together = cast if bundle.stage else [dancer]
@@ -61,8 +67,17 @@ def dancer_pages(bundle: Bundle, cast: Sequence[Dancer], dancer: Dancer) -> list
 
 
 def _opening(bundle: Bundle, dancer: Dancer) -> Block:
-    said = [KEY, ON_A_STAGE if bundle.stage else NO_STAGE]
-    said += [EDITED] * bool(bundle.stage and not dancer.performance.directions)
+    said = [_("You travel from the ring to the disc, whose point shows your facing.")]
+    said.append(_("A square is 1 m unless it says otherwise."))
+    if not bundle.stage:
+        said.append(_("The front, left and right are yours as you stand at the start."))
+    else:
+        said.append(_("Stage left and right are yours as you face the audience."))
+        said.append(_("Marks are measured from centre stage."))
+        if len(bundle.performances) > 1:
+            said.append(_("Grey dots are the others."))
+        if not dancer.performance.directions:
+            said.append(_("This clip was edited after the render: cues are read from its motion."))
     key = wrapped(" ".join(said), WIDTH, 8)
 
     def draw(sheet: Sheet, top: float) -> None:
@@ -78,12 +93,15 @@ def _passages(dancer: Dancer, others: Sequence[Dancer], floor: Floor) -> Iterato
     for passage in dancer.passages:
         parts: list[list[Row]] = [[]]
         for when, what in calls_in(dancer, passage):
-            lines = wrapped(what, RIGHT - WHAT_X, SIZE)
-            if parts[-1] and sum(len(each) for _, each in parts[-1]) + len(lines) > MOST_LINES:
+            row = Row(
+                wrapped(when, WHAT_X - WHEN_X - 0.08, WHEN_SIZE, True),
+                wrapped(what, RIGHT - WHAT_X, SIZE),
+            )
+            if parts[-1] and sum(each.lines for each in parts[-1]) + row.lines > MOST_LINES:
                 parts.append([])
-            parts[-1].append((when, lines))
+            parts[-1].append(row)
         for rows in parts:
-            text = 0.55 + sum(len(lines) * leading(SIZE) + GAP_IN for _, lines in rows)
+            text = 0.55 + sum(row.height for row in rows)
             height = max(min(floor.height_at(PLAN_IN[0]), PLAN_IN[1]) + 0.3, text + 0.05)
             yield Block(height, partial(_draw, dancer, passage, others, floor, rows))
 
@@ -111,7 +129,7 @@ def _draw(
     span = phrases.span(passage.from_s, passage.to_s, dancer.bundle.tempo)
     sheet.write(WHEN_X, top + 0.37, span, 8, color=GREY)
     top += 0.5
-    for when, lines in rows:
-        sheet.write(WHEN_X, top + leading(SIZE) / 2, when, 8, True)
-        sheet.lines(WHAT_X, top, lines, SIZE)
-        top += len(lines) * leading(SIZE) + GAP_IN
+    for row in rows:
+        sheet.lines(WHEN_X, top + 0.015, row.when, WHEN_SIZE, bold=True)
+        sheet.lines(WHAT_X, top, row.what, SIZE)
+        top += row.height

@@ -12,6 +12,7 @@ from matplotlib.patches import Circle, Polygon
 from archive.engine.kinematics.vectors import Array
 from archive.render.cue_sheet.passages import Dancer, metres_of
 from archive.render.cue_sheet.sheet import FAINT, GREY, INK, POINTS_AN_INCH, RULE, Sheet
+from archive.render.language import _
 from archive.render.scene import Stage
 
 MARGIN_M, LEAST_M = 0.6, 4.0
@@ -70,14 +71,16 @@ class FloorPlan:
         (right, bottom), (left, top) = self.at(low), self.at(high)
         self.sheet.stroke([left, left, right, right], [top, bottom, bottom, top], RULE, 0.8)
         self.sheet.stroke([left, right], [top, top], INK, size / 4, solid_capstyle="butt")
-        above, front = top - size / POINTS_AN_INCH, "audience" if stage else "front"
+        above, front = top - size / POINTS_AN_INCH, _("audience") if stage else _("front")
         self.sheet.write((left + right) / 2, above, front, size, ha="center", color=GREY)
         if self.square_m > 1:
-            self.sheet.write(right, above, f"□ {self.square_m} m", size, ha="right", color=GREY)
+            self.sheet.write(
+                right, above, "□ " + _("{m:g} m", m=self.square_m), size, ha="right", color=GREY
+            )
 
     def draw_measures(self) -> None:
         """Metres from the centre lines, and the names of the sides."""
-        (right, bottom), (left, _) = map(self.at, self._edges)
+        (right, bottom), (left, _top) = map(self.at, self._edges)
         style = {"color": GREY, "ha": "center"}
         every = self.square_m * math.ceil(0.25 / (self.square_m * self.scale))
         for x in (x for x in self._ticks(0) if not x % every):
@@ -86,9 +89,9 @@ class FloorPlan:
             self.sheet.write(
                 self._corner[0] - 0.1, self.at(np.array([0, z]))[1], str(abs(z)), 7, **style
             )
-        self.sheet.write(left, bottom + 0.27, "← stage left", 9, color=GREY)
-        self.sheet.write((left + right) / 2, bottom + 0.27, "upstage", 9, **style)
-        self.sheet.write(right, bottom + 0.27, "stage right →", 9, color=GREY, ha="right")
+        self.sheet.write(left, bottom + 0.27, "← " + _("stage left"), 9, color=GREY)
+        self.sheet.write((left + right) / 2, bottom + 0.27, _("upstage"), 9, **style)
+        self.sheet.write(right, bottom + 0.27, _("stage right") + " →", 9, color=GREY, ha="right")
 
     def draw_others(self, marks: Array, radius: float) -> None:
         size = 2 * radius * POINTS_AN_INCH

@@ -32,13 +32,12 @@ from archive.render.cue_sheet.sheet import (
     wrapped,
 )
 from archive.render.directions import Direction
+from archive.render.language import _
 
 PLAN_IN = (WIDTH - 0.3, 5.2)
-COLUMNS = ("Dancer", "Mark, from the centre", "Facing", "Way there")
-BADGE_IN, NAME_IN, MARK_IN, FACING_IN = 0.27, (0.4, 1.5), 2.05, 1.3
+BADGE_IN, NAME_IN, MARK_IN, FACING_IN = 0.27, (0.4, 1.5), 1.85, 1.45
 SIZE, NAME_SIZE = 9, 8
 MOST_TAGGED_STARTS = 12
-KEY = "Routes go from the ring to the disc, whose point shows the facing."
 
 
 class Formation(NamedTuple):
@@ -52,7 +51,8 @@ class Formation(NamedTuple):
 def formations_of(bundle: Bundle, cast: Sequence[Dancer]) -> Iterator[Formation]:
     """The opening, and then wherever a section or a step has taken anyone to another mark."""
     tempo, unsaid = bundle.tempo, [None] * len(cast)
-    yield Formation("Opening", "Before the start", [d.place_at(0)[None] for d in cast], unsaid)
+    marks = [each.place_at(0)[None] for each in cast]
+    yield Formation(_("Opening"), _("Before the start"), marks, unsaid)
     if bundle.sections:
         spans = [
             (s.from_s, s.to_s, phrases.numbered(n, s.name))
@@ -61,7 +61,9 @@ def formations_of(bundle: Bundle, cast: Sequence[Dancer]) -> Iterator[Formation]
     else:
         cues = [each.performance.cues for each in cast]
         ends = (max(own[: n + 1][-1].to_s for own in cues) for n in range(max(map(len, cues))))
-        spans = [(*span, f"After step {n}") for n, span in enumerate(pairwise([0, *ends]), 1)]
+        spans = [
+            (*span, _("After step {n}", n=n)) for n, span in enumerate(pairwise([0, *ends]), 1)
+        ]
     for index, (from_s, to_s, title) in enumerate(spans):
         routes = [each.route(from_s, to_s) for each in cast]
         directions = [
@@ -75,10 +77,13 @@ def formations_of(bundle: Bundle, cast: Sequence[Dancer]) -> Iterator[Formation]
             for own, route in zip(directions, routes, strict=True)
         )
         if any(map(metres_of, routes)) or any(turns):
-            shapes = {words.shapes()[own.shape] for own in directions if own and own.shape}
-            when = f"From {phrases.moment(from_s, tempo)}: {phrases.span(from_s, to_s, tempo)}"
+            shapes = dict.fromkeys(own.shape for own in directions if own and own.shape)
+            when = phrases.listed(
+                _("From {moment}", moment=phrases.moment(from_s, tempo)),
+                *(_("into {shape}", shape=words.shapes()[shape]) for shape in shapes),
+            )
             yield Formation(
-                title, when + "".join(f", into {s}" for s in shapes), routes, directions
+                title, f"{when} · {phrases.span(from_s, to_s, tempo)}", routes, directions
             )
 
 
@@ -88,14 +93,14 @@ def formation_pages(bundle: Bundle, cast: Sequence[Dancer]) -> Iterator[Page]:
         return
     formations = [*formations_of(bundle, cast)]
     floor = floor_for((route for each in formations for route in each.routes), bundle.stage)
-    key = wrapped(KEY, WIDTH, 8)
+    key = wrapped(_("Routes go from the ring to the disc, whose point shows the facing."), WIDTH, 8)
     height = min(floor.height_at(PLAN_IN[0]), PLAN_IN[1]) + 1.0
     longest = max(width_of(each.performance.name, SIZE) for each in cast)
     names = float(np.clip(longest + 0.15, *NAME_IN))
     edges = [*(LEFT + np.cumsum([BADGE_IN, names, MARK_IN, FACING_IN])), RIGHT + 0.1]
     columns = Block(0.22, partial(_draw_columns, edges))
     for number, each in enumerate(formations, 1):
-        facts = [f"Formation {number} of {len(formations)}", *phrases.facts(bundle)]
+        facts = [_("Formation {n} of {all}", n=number, all=len(formations)), *phrases.facts(bundle)]
         heading = Heading(each.title, "  ·  ".join(facts), bundle.terms)
         blocks = [
             Block(height, partial(_draw_plan, cast, each, floor)),
@@ -133,7 +138,8 @@ def _draw_plan(
 
 
 def _draw_columns(edges: Sequence[float], sheet: Sheet, top: float) -> None:
-    for title, x in zip(COLUMNS, [LEFT, *edges[1:-1]], strict=True):
+    titles = _("Dancer"), _("Mark, from the centre"), _("Facing"), _("Way there")
+    for title, x in zip(titles, [LEFT, *edges[1:-1]], strict=True):
         sheet.write(x, top + 0.09, title, SIZE, True)
     sheet.rule(top + 0.22)
 
@@ -142,15 +148,18 @@ def _row(
     edges: Sequence[float], dancer: Dancer, route: Array, direction: Direction | None
 ) -> Block:
     stage, tempo = dancer.bundle.stage, dancer.bundle.tempo
-    way = phrases.travel(route, direction) or phrases.turn(route) or "stays" * (len(route) > 1)
+    way = phrases.travel(route, direction) or phrases.turn(route)
+    if not way and len(route) > 1:
+        way = _("on the same spot")
     if direction and direction.wait_s:
-        way += f", after {phrases.length(direction.wait_s, tempo)}"
+        wait = _("after {length}", length=phrases.length(direction.wait_s, tempo))
+        way = phrases.listed(wait, way)
     if direction and direction.movement:
-        way += f": {movement_words(direction)}"
+        way = _("{way}: {movement}", way=way, movement=movement_words(direction))
     cells = (
-        dancer.performance.name * (dancer.tag != dancer.performance.name),
-        phrases.distances(route[-1], stage) or "centre",
-        phrases.facing(route[-1, 2], stage, direction).removeprefix("facing ").partition(" (")[0],
+        "" if dancer.tag == dancer.performance.name else dancer.performance.name,
+        phrases.distances(route[-1], stage) or _("centre stage"),
+        phrases.faced(route[-1, 2], stage, direction),
         way,
     )
     widths = np.diff(edges) - 0.1

@@ -5,6 +5,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from rich.cells import cell_len
@@ -17,10 +18,16 @@ from archive.render.bundle import Bundle, Performance
 from archive.render.counts import EARLY_S
 from archive.render.directions import Direction
 from archive.render.figure import palette_for
+from archive.render.language import _
 
 SWAY_M, SWAY_S = 0.5, 0.25  # a pelvis moves this far, and this briefly, with no travel meant
 MOST_METRES, MOST_BENDING = 15.0, math.radians(420)  # of a route in one plan
 MOST_SAMPLES = 200
+
+
+class Call(NamedTuple):
+    seconds: float
+    text: str
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +58,12 @@ class Dancer:
     bundle: Bundle
     tag: str
     """Short enough to stand inside a mark."""
-    colour: str
+    index: int
+    """The place in the cast."""
+
+    @property
+    def colour(self) -> str:
+        return palette_for(self.index)[0]
 
     @cached_property
     def _track(self) -> Array:
@@ -96,7 +108,7 @@ class Dancer:
             title = self.bundle.sections[index].name if planned else each.movement
             times = [now, *(() if planned else self._breaks(now, each.to_s)), each.to_s]
             for span in itertools.pairwise(times):
-                name = title if span[0] == now else f"{title} (continued)"
+                name = title if span[0] == now else _("{title} (continued)", title=title)
                 found.append(Passage(index + 1, name, each, self.route(*span), *span))
             now = each.to_s
         return tuple(found)
@@ -132,7 +144,7 @@ def cast_of(bundle: Bundle) -> tuple[Dancer, ...]:
     taken, cast = {each.name for each in bundle.performances}, []
     for index, each in enumerate(bundle.performances):
         free = (str(n) for n in itertools.count(index + 1) if str(n) not in taken)
-        short = cell_len(each.name) <= 2 + each.name.isdigit()
+        short = cell_len(each.name) <= (3 if each.name.isdigit() else 2)
         taken.add(tag := each.name if short else next(free))
-        cast.append(Dancer(each, bundle, tag if bundle.stage else "", palette_for(index)[0]))
+        cast.append(Dancer(each, bundle, tag if bundle.stage else "", index))
     return tuple(cast)

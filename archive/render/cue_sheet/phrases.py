@@ -11,23 +11,16 @@ from archive.render.bundle import Bundle
 from archive.render.counts import EARLY_S
 from archive.render.cue_sheet.passages import metres_of
 from archive.render.directions import Direction
+from archive.render.language import _, is_chinese
 from archive.render.scene import Stage
 
-CORNERS = {45: "downstage left", 135: "upstage left", -135: "upstage right", -45: "downstage right"}
-OFF_STAGE = {
-    0: "the front",
-    45: "front left",
-    90: "left",
-    135: "back left",
-    180: "the back",
-    -135: "back right",
-    -90: "right",
-    -45: "front right",
-}
-TRAVEL = ("forwards", "sideways to your left", "backwards", "sideways to your right")
 QUARTERS = ("", "¼", "½", "¾")
-TURNS = {1: "a quarter turn", 2: "a half turn", 3: "a three-quarter turn", 4: "a full turn"}
 CURVED = 1.03  # a route's length, over the distance between its ends
+MOSTLY = 0.6  # the share of a route that must be forwards, say, for it to be called so
+
+
+def listed(*said: str) -> str:
+    return _(", ").join(each for each in said if each)
 
 
 def clock(seconds: float) -> str:
@@ -40,7 +33,16 @@ def moment(seconds: float, tempo: float | None) -> str:
     if not tempo:
         return clock(seconds)
     passed, half = divmod(round(seconds * tempo / 30), 2)
-    return words.count_words(passed) + "-and" * half
+    count = words.count_words(passed)
+    return _("{count}-and", count=count) if half else count
+
+
+def deadline(to_s: float, tempo: float | None) -> str:
+    """It names the last count that is danced before then."""
+    if not tempo:
+        return _("by {time}", time=clock(to_s))
+    last = words.count_words(max(to_s - 2 * EARLY_S, 0) * tempo / 60)
+    return _("by the end of {count}", count=last)
 
 
 def _quarters(count: int) -> str:
@@ -50,81 +52,119 @@ def _quarters(count: int) -> str:
 def length(seconds: float, tempo: float | None) -> str:
     """In halves of a count, or in quarters if it is short."""
     if not tempo:
-        return f"{seconds:.1f} s"
+        return _("{seconds:.1f} s", seconds=seconds)
     counts = seconds * tempo / 60
     quarters = max(round(4 * counts), 1) if counts < 2 else 2 * round(2 * counts)
-    about = "about " * (abs(quarters / 4 - counts) * 60 / tempo > 2 * EARLY_S)
-    return f"{about}{_quarters(quarters)} count{'s' * (quarters > 4)}"
+    number = _quarters(quarters)
+    said = _("{n} counts", n=number) if quarters > 4 else _("{n} count", n=number)
+    is_exact = abs(quarters / 4 - counts) * 60 / tempo <= 2 * EARLY_S
+    return said if is_exact else _("about {length}", length=said)
 
 
 def span(from_s: float, to_s: float, tempo: float | None) -> str:
-    return f"{length(to_s - from_s, tempo)}, {clock(from_s)} to {clock(to_s)}"
+    times = _("{start} to {stop}", start=clock(from_s), stop=clock(to_s))
+    return listed(length(to_s - from_s, tempo), times)
 
 
 def numbered(number: int, name: str) -> str:
     """A section with no name has its number for one."""
-    return f"Section {number}" if name == str(number) else f"{number}. {name}"
+    return _("Section {number}", number=number) if name == str(number) else f"{number}. {name}"
 
 
 def facts(bundle: Bundle) -> list[str]:
-    said = [bundle.title] * bool(bundle.stage)
-    said += [f"{bundle.tempo:g} counts a minute"] if bundle.tempo else []
+    said = [bundle.title] if bundle.stage else []
+    if bundle.tempo:
+        said.append(_("{tempo:g} counts a minute", tempo=bundle.tempo))
     if music := bundle.music:
-        said.append(f"{music.name} from {clock(music.from_s)}" if music.from_s else music.name)
+        late = _("{music} from {time}", music=music.name, time=clock(music.from_s))
+        said.append(late if music.from_s else music.name)
     return said
 
 
 def distances(mark: Array, stage: Stage | None) -> str:
     """From the stage's centre, or with no stage from the start."""
-    ways = ("left", "right"), (("downstage", "upstage") if stage else ("forward", "back"))
-    said = [
-        f"{abs(metres):g} m {way[metres < 0]}"
-        for metres, way in zip(mark[:2].round(1).tolist(), ways, strict=True)
-        if metres
-    ]
-    return ", ".join(said)
+    across = _("{m:g} m left"), _("{m:g} m right")
+    if stage:
+        along = _("{m:g} m downstage"), _("{m:g} m upstage")
+    else:
+        along = _("{m:g} m forward"), _("{m:g} m back")
+    pairs = zip(mark[:2].round(1).tolist(), (across, along), strict=True)
+    return listed(*(ways[m < 0].format(m=abs(m)) for m, ways in pairs if m))
 
 
 def place(mark: Array, stage: Stage | None) -> str:
     away = distances(mark, stage)
     if not stage:
-        return f"{away} of where you began" if away else "where you began"
-    return words.place_words(mark[0], mark[1], stage) + f" ({away})" * bool(away)
+        return _("{away} of where you began", away=away) if away else _("where you began")
+    area = words.place_words(mark[0], mark[1], stage)
+    return _("{area} ({away})", area=area, away=away) if away else area
+
+
+def compass(angle: float, stage: Stage | None) -> str:
+    """The nearest of eight ways. Chinese studios number them clockwise, with 1 at the front."""
+    if stage:
+        ways = [_("the audience"), _("downstage right"), _("stage right"), _("upstage right")]
+        ways += [_("upstage"), _("upstage left"), _("stage left"), _("downstage left")]
+    else:
+        ways = [_("the front"), _("front right"), _("right"), _("back right")]
+        ways += [_("the back"), _("back left"), _("left"), _("front left")]
+    index = round(-math.degrees(angle) / 45) % len(ways)
+    if is_chinese():
+        return _("point {number} ({way})", number=index + 1, way=ways[index])
+    return ways[index]
+
+
+def faced(angle: float, stage: Stage | None, direction: Direction | None = None) -> str:
+    """The formation's own word comes first. What is no body faces nowhere."""
+    if math.isnan(angle):
+        return ""
+    way, asked = compass(angle, stage), direction and direction.facing
+    if asked == "centre":
+        return _("the centre ({way})", way=way)
+    return _("outwards ({way})", way=way) if asked == "outwards" else way
 
 
 def facing(angle: float, stage: Stage | None, direction: Direction | None = None) -> str:
-    """The nearest of eight ways, after the formation's own word for it."""
-    if math.isnan(angle):
-        return ""
-    degrees = 180 - (180 - 45 * round(math.degrees(angle) / 45)) % 360
-    if not stage:
-        return f"facing {OFF_STAGE[degrees]}"
-    way = f"facing {CORNERS[degrees]}" if degrees in CORNERS else words.facing_words(degrees)
-    if direction and direction.facing in ("centre", "outwards"):
-        return f"{words.facing_words(direction.facing)} ({way.removeprefix('facing ')})"
-    return way
+    way = faced(angle, stage, direction)
+    return _("facing {way}", way=way) if way else ""
 
 
 def turn(route: Array) -> str:
     """Nothing, for less than an eighth of a turn."""
     quarters = round(float(np.nan_to_num(route[-1, 2] - route[0, 2])) / (np.pi / 2))
-    side = "left" if quarters > 0 else "right"
-    size = TURNS.get(abs(quarters)) or f"{_quarters(abs(quarters))} turns"
-    return f"{size} to your {side}" if quarters else ""
+    if not quarters:
+        return ""
+    sizes = _("a quarter turn"), _("a half turn"), _("a three-quarter turn"), _("a full turn")
+    size = abs(quarters)
+    said = sizes[size - 1] if size <= len(sizes) else _("{n} turns", n=_quarters(size))
+    if quarters > 0:
+        return _("{turn} to your left", turn=said)
+    return _("{turn} to your right", turn=said)
 
 
 def travel(route: Array, direction: Direction | None = None) -> str:
     """How far and in what manner, as "3.2 m forwards, on a curve"."""
     if not (metres := metres_of(route)):
         return ""
-    steps = np.diff(route[:, :2], axis=0)
-    said = f"{metres:.1f} m"
+    steps, said, sideways = np.diff(route[:, :2], axis=0), _("{m:.1f} m"), True
     if np.isfinite(route[:, 2]).all():
         ways = np.round((bearing(steps) - route[1:, 2]) / (np.pi / 2)).astype(int) % 4
         shares = np.bincount(ways, np.linalg.norm(steps, axis=1)) / metres
-        said += f" {TRAVEL[shares.argmax()]}" * bool(shares.max() > 0.6)
-        if not said.endswith(TRAVEL[::2]) and (turning := turn(route)):
-            said += f", with {turning}"
+        if shares.max() > MOSTLY:
+            manners = (
+                _("{m:.1f} m forwards"),
+                _("{m:.1f} m sideways to your left"),
+                _("{m:.1f} m backwards"),
+                _("{m:.1f} m sideways to your right"),
+            )
+            said, sideways = manners[shares.argmax()], bool(shares.argmax() % 2)
+    turning = turn(route) if sideways else ""  # else it follows from the route
     if direction and direction.wheel:
-        return f"{said}, {words.wheel_words(direction.wheel)}"
-    return said + ", on a curve" * (metres > CURVED * math.dist(route[0, :2], route[-1, :2]))
+        line = words.wheel_words(direction.wheel)
+    else:
+        line = _("on a curve") if is_curved(route) else ""
+    return listed(said.format(m=metres), turning and _("with {turn}", turn=turning), line)
+
+
+def is_curved(route: Array) -> bool:
+    return metres_of(route) > CURVED * math.dist(route[0, :2], route[-1, :2])

@@ -1,5 +1,6 @@
 """A4 pages that are measured in inches from the top left, and blocks that flow over them."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -10,10 +11,10 @@ from matplotlib.font_manager import FontProperties
 from matplotlib.lines import Line2D
 from matplotlib.textpath import text_to_path
 from numpy.typing import ArrayLike
-from rich.cells import cell_len
 
 from archive.formatting import plain
 from archive.render import paper
+from archive.render.language import _
 
 A4_IN = (8.27, 11.69)
 LEFT, RIGHT, TOP, BOTTOM = 0.6, 7.67, 1.4, 11.25
@@ -21,11 +22,19 @@ WIDTH = RIGHT - LEFT
 INK, GREY, RULE, FAINT = "#1c1c1c", "#595959", "#a6a6a6", "#e3e3e3"
 POINTS_AN_INCH = 72
 SMALL_PRINT, MOST_SMALL_PRINT = 6.5, 30  # points, and lines
+# What no line may end within: a number with its unit, a word, or one Chinese character. Chinese
+# brackets and stops stay with their neighbours.
+_WIDE, _OPENS, _CLOSES = "\u2e80-\u9fff\uf900-\uffef", "（《「“", "，。、：；！？）》」”"
+UNBROKEN = re.compile(
+    rf" ?[{_OPENS}]*(?:\(?[\d.¼½¾]+ (?:[ms]\b[,.:)]*|[米秒拍点])|[^ {_WIDE}]+|[^ ])[{_CLOSES}]*"
+)
 
 
 @cache
 def _ems(letter: str, bold: bool) -> float:
-    font = FontProperties(paper.families_for(letter), weight="bold" if bold else "normal", size=100)
+    font = FontProperties(
+        family=paper.families_for(letter), weight="bold" if bold else "normal", size=100
+    )
     between, bare = (
         text_to_path.get_text_width_height_descent(text, font, False)[0]
         for text in (f"|{letter}|", "||")
@@ -46,12 +55,13 @@ def _one_line(text: str) -> str:
 
 
 def wrapped(text: str, width: float, size: float, bold: bool = False) -> list[str]:
-    lines = [text := _one_line(text)]
-    while (widest := max(width_of(line, size, bold) for line in lines)) > width:
-        cells = int(max(map(cell_len, lines)) * max(width / widest, 0.98 * (len(lines) > 1)))
-        lines = [line.strip() for line in paper.lines_of(text, max(cells, 2))]
-        if cells <= 2:
-            break
+    """By the widths of the letters. A word that is longer than a line is broken anywhere."""
+    lines = [""]
+    for word in UNBROKEN.findall(_one_line(text)):
+        for piece in [word] if width_of(word, size, bold) <= width else word:
+            if lines[-1] and width_of(lines[-1] + piece, size, bold) > width:
+                lines.append("")
+            lines[-1] = (lines[-1] + piece).lstrip()
     return lines
 
 
@@ -115,7 +125,7 @@ class Page:
     def draw(self, sheet: Sheet, number: str) -> None:
         sheet.write(LEFT, 0.72, cut(self.heading.title, WIDTH - 0.9, 18, True), 18, True)
         if self.continued:
-            sheet.write(RIGHT, 0.76, "continued", 9, ha="right", color=GREY)
+            sheet.write(RIGHT, 0.76, _("continued"), 9, ha="right", color=GREY)
         sheet.write(LEFT, 1.06, cut(self.heading.facts, WIDTH, 10), 10, color=GREY)
         sheet.rule(1.27, self.heading.colour, 2.5)
         top = TOP
@@ -131,7 +141,7 @@ def paged(heading: Heading, blocks: Iterable[Block], repeated: Sequence[Block] =
     """Every page after the first starts with the `repeated` blocks."""
     small_print = wrapped(heading.small_print, WIDTH - 0.8, SMALL_PRINT)
     if len(small_print) > MOST_SMALL_PRINT:
-        small_print[MOST_SMALL_PRINT:] = ["… The file's properties have the terms in full."]
+        small_print[MOST_SMALL_PRINT:] = ["… " + _("The file's properties have the terms in full.")]
     room = BOTTOM - TOP - len(small_print) * leading(SMALL_PRINT) - 0.05
     pages: list[list[Block]] = [[]]
     for block in blocks:

@@ -9,7 +9,7 @@ from archive.errors import ArchiveError, InvalidError
 from archive.operations.spellings import FrameRate, Time
 from archive.records import AnyCase, Record, Text
 
-_PAPER = ("sheet", "poses", "before")
+_PAPER = ("sheet", "poses", "lang", "before")
 _VIDEO = ("fps", "from_", "to", "width", "view", "overlay", "before")
 SUFFIXES = {
     ".html": ("before",),
@@ -36,6 +36,8 @@ class ExportOptions(Record):
     """A strip of key poses, or a cue sheet. Cues for .pdf and poses otherwise, if not given."""
     poses: Annotated[int, Field(ge=1, le=40)] = 8
     """How many poses a strip has."""
+    lang: Annotated[Literal["en", "zh"], AnyCase] | None = None
+    """The language of a cue sheet."""
     from_: Time | None = None
     """Where a video starts."""
     to: Time | None = None
@@ -70,4 +72,21 @@ class ExportOptions(Record):
             raise InvalidError(
                 f"--{name.strip('_').replace('_', '-')} does not apply to {what}.", name
             )
+        if self.lang and not _is_cue_sheet(suffix, self.sheet):
+            raise InvalidError("--lang applies only to --sheet cues.", "lang")
         return suffix
+
+    def is_cue_sheet(self, suffix: str) -> bool:
+        return _is_cue_sheet(suffix, self.sheet)
+
+
+def in_language(options: dict[str, Any], path: Path | str, language: str | None) -> dict[str, Any]:
+    """A cue sheet is in the language that its user works in, unless they ask for another."""
+    sheet = str(options.get("sheet") or "").lower()
+    if language and not options.get("original") and _is_cue_sheet(Path(path).suffix.lower(), sheet):
+        return options | {"lang": options.get("lang") or language}
+    return options
+
+
+def _is_cue_sheet(suffix: str, sheet: str | None) -> bool:
+    return sheet == "cues" if sheet else suffix == ".pdf"

@@ -9,6 +9,8 @@ from uuid import UUID
 from sqlalchemy.orm import Session
 
 from archive.models.catalogue import ClipRow, MovementRow
+from archive.operations.arrange.records import ArrangeRequest
+from archive.operations.arrange.timing import LIFTING_S, crouches
 from archive.render.bundle import Cue, Performance
 from archive.render.directions import Direction
 from archive.store.catalog.sections import Part
@@ -17,7 +19,7 @@ from archive.store.catalog.sequence import Step
 from archive.store.editing.blocking import blocking_of
 from archive.store.editing.figures import KEEPS_TIME
 from archive.store.graph.lineage import ancestry
-from archive.store.graph.versions import version_row
+from archive.store.graph.versions import Derivation, version_row
 
 KEEPS_PLAN = set(KEEPS_TIME) - {"place", "mirror"}
 
@@ -47,7 +49,7 @@ def directed(
             made = above[made.inputs[0]]
         directions = []
         if made.version.operation == "arrange":
-            danced = zip(each.cues, made.report["steps"], strict=True)
+            danced = zip(each.cues, _reports(made), strict=True)
             if plan.sections:
                 directions = [
                     _as_danced(own, part, *next(danced), arms) if part else own
@@ -60,6 +62,18 @@ def directed(
                 ]
         found.append(replace(each, name=dancer.name, directions=tuple(directions)))
     return tuple(found)
+
+
+def _reports(made: Derivation) -> list[dict[str, Any]]:
+    """Each step's, with how long it takes to pick up a prop."""
+    reports, steps = made.report["steps"], made.parameters["asked"]["steps"]
+    if not any(step.get("prop") for step in steps):
+        return list(reports)
+    asked = ArrangeRequest.of(made.parameters["asked"])
+    return [
+        report | {"lifting_s": LIFTING_S if crouches(asked, index)[0] else 0}
+        for index, report in enumerate(reports)
+    ]
 
 
 def _movement_name(session: Session, ref: str) -> str:
@@ -98,9 +112,13 @@ def _as_danced(
 ) -> Direction:
     """Renders of older releases report neither holds nor rounds."""
     times = step.repeat if isinstance(step, Step) else 1
+    lifting_s = report.get("lifting_s", 0)
+    if isinstance(step, Step):  # its cue starts only after the prop is up
+        own = replace(own, from_s=max(own.from_s - lifting_s, 0))
     return replace(
         own,
         movement=cue.name,
+        lifting_s=lifting_s,
         hold_s=report.get("hold_s", 0),
         freezes=step.fill == "freeze" or (isinstance(step, Step) and bool(step.hold)),
         mirror=step.mirror,

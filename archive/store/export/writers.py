@@ -48,8 +48,8 @@ def written(bundle: Bundle, suffix: str, options: ExportOptions, progress: Progr
     from archive.render.cue_sheet import write_cue_sheet
     from archive.render.key_poses import write_strip
 
-    if (options.sheet or {".pdf": "cues"}.get(suffix)) == "cues":
-        return write_cue_sheet(bundle, suffix[1:])
+    if options.is_cue_sheet(suffix):
+        return write_cue_sheet(bundle, suffix[1:], options.lang or "en")
     return write_strip(bundle, suffix[1:], options.poses)
 
 

@@ -11,10 +11,10 @@ from archive.records import Record, Text
 from archive.store.access.rights import cautions
 from archive.store.catalog.sequence import Sequence
 from archive.store.db.files import safe_name
-from archive.store.export.export_options import SUFFIXES, ExportOptions
+from archive.store.export.export_options import SUFFIXES, ExportOptions, in_language
 from archive.tui.dialogs.forms import fields_of, fill_in
 from archive.tui.dialogs.notices import Report
-from archive.tui.language import _
+from archive.tui.language import _, is_chinese
 from archive.tui.messages import told
 from archive.tui.screen import ArchiveScreen
 from archive.tui.work import app_of
@@ -66,8 +66,9 @@ async def _export(screen: ArchiveScreen, name: str, export: Callable[..., Any]) 
     async def submit(typed: dict[str, Any]) -> None:
         target = Release.of({key: typed.pop(key) for key in Release.model_fields if key in typed})
         own = {"force": target.force, "reason": target.reason}
+        options = in_language(typed, target.path, "zh" if is_chinese() else None)
         done = await screen.with_progress(
-            _("Exporting"), lambda p: export(target.path, typed, **own, progress=p)
+            _("Exporting"), lambda p: export(target.path, options, **own, progress=p)
         )
         await tell_written(screen, target.path, done.warnings)
 
