@@ -30,7 +30,7 @@ LANTERN = {"ref": "greeting", "prop": "lantern", "prop_on": "right-hand", "put_d
 SECTIONS = [
     {"counts": 10, "parts": ["sway-step"], "formation": {"marks": "-1.5,1 2,-1", "facing": 90}},
     {"counts": 20, "parts": [LANTERN | {"canon": 2}]},
-    {"counts": 12, "parts": [{"ref": "greeting", "who": "a", "fill": "freeze", "mirror": True}]},
+    {"counts": 18, "parts": [{"ref": "greeting", "who": "a", "fill": "freeze", "mirror": True}]},
 ]
 
 
@@ -78,15 +78,18 @@ def called_at(words, cue):
     return seconds_of(*re.findall(COUNT, words[: words.index(cue)])[-1])
 
 
-def assert_stands(motion, seconds, said):
-    """Within a sway of the mark, and nearest to the way that is named."""
+def mark_of(said):
     metres = {way: float(m) for m, way in re.findall(r"([\d.]+) m (\w+)", said)}
-    mark = [
+    return [
         metres.get(plus, 0) - metres.get(minus, 0)
         for plus, minus in (("left", "right"), ("downstage", "upstage"))
     ]
+
+
+def assert_stands(motion, seconds, said):
+    """Within a sway of the mark, and nearest to the way that is named."""
     frame = min(motion.frames_in(seconds), len(motion) - 1)
-    assert np.hypot(*(motion.position("pelvis")[frame, ::2] - mark)) < 0.2, said
+    assert np.hypot(*(motion.position("pelvis")[frame, ::2] - mark_of(said))) < 0.2, said
     degrees = DEGREES[re.findall(WAY, said)[-1]]
     assert abs((np.degrees(motion.facing[frame]) - degrees + 180) % 360 - 180) < 23, said
 
@@ -115,7 +118,10 @@ def test_sections_are_told_as_they_are_danced(staged):
     for name, motion in zip(CAST, motions, strict=True):
         words = own_words(pages, name)
         assert_arrivals_are_true(words, motion, 3)
-        height = prop_positions(motion, motion.props[0])[:, 1]
+        lantern = prop_positions(motion, motion.props[0])
+        lying = mark_of(re.search(r"on the floor, .*?\)", words)[0])
+        assert lantern[0, ::2] == pytest.approx(lying, abs=0.051)
+        height = lantern[:, 1]
         lifted = np.flatnonzero(height > np.nanmin(height) + 0.02) * motion.frame_time
         picked_up = called_at(words, "Pick up the lantern in your right hand.")
         assert picked_up <= lifted[0] < picked_up + 1.5 * COUNT_S
@@ -124,7 +130,7 @@ def test_sections_are_told_as_they_are_danced(staged):
 
     first, second = (own_words(pages, name) for name in CAST)
     assert "Wait for 2 counts." in second and "start 2 counts after dancer a." in second
-    assert "Rest for 12 counts." in second and "Dance greeting, mirrored." in first
+    assert "Rest for 18 counts." in second and "Dance greeting, mirrored." in first
     held = motions[0].frames_in(called_at(first, "Hold the last pose"))
     speed = np.linalg.norm(np.diff(motions[0].world.positions, axis=0), axis=-1).max(1)
     assert (

@@ -20,7 +20,7 @@ def calls_in(dancer: Dancer, passage: Passage) -> list[tuple[str, str]]:
     """When and what, in order. A moment is named once, for all that happens on it."""
     tempo, rows = dancer.bundle.tempo, []
     if passage is dancer.passages[0]:
-        opening = [*held_at_the_start(dancer.performance.motion)]
+        opening = [*held_at_the_start(dancer)]
         if dancer.bundle.stage:
             opening.insert(0, _("Stand {stance}.", stance=_stance(dancer, dancer.place_at(0))))
         rows += [(_("to begin"), text) for text in opening]
@@ -58,6 +58,8 @@ def _dancing(dancer: Dancer, passage: Passage) -> Iterator[Call]:
         if ready - passage.from_s > 2 * EARLY_S:
             wait = phrases.length(ready - passage.from_s, tempo)
             yield Call(passage.from_s, _("Wait for {length}.", length=wait))
+        if own.lifting_s:
+            yield Call(ready, _("Settle, and crouch."))
         yield Call(start, _("Dance {what}.", what=phrases.listed(movement_words(own), _often(own))))
     if own.canon:
         rank, lag = own.canon.index(dancer.performance.name), phrases.length(own.lag_s, tempo)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.collections import LineCollection
@@ -81,7 +81,7 @@ class FloorPlan:
     def draw_measures(self) -> None:
         """Metres from the centre lines, and the names of the sides."""
         (right, bottom), (left, _top) = map(self.at, self._edges)
-        style = {"color": GREY, "ha": "center"}
+        style: dict[str, Any] = {"color": GREY, "ha": "center"}
         every = self.square_m * math.ceil(0.25 / (self.square_m * self.scale))
         for x in (x for x in self._ticks(0) if not x % every):
             self.sheet.write(self.at(np.array([x, 0]))[0], bottom + 0.1, str(abs(x)), 7, **style)
@@ -95,7 +95,8 @@ class FloorPlan:
 
     def draw_others(self, marks: Array, radius: float) -> None:
         size = 2 * radius * POINTS_AN_INCH
-        self.sheet.stroke(*self.at(marks).T, RULE, 0, marker="o", markersize=size, mew=0)
+        xs, ys = self.at(marks).T
+        self.sheet.stroke(xs, ys, RULE, 0, marker="o", markersize=size, mew=0)
 
     def draw_route(
         self, dancer: Dancer, route: Array, radius: float, from_tag: bool = False
@@ -114,18 +115,12 @@ class FloorPlan:
             side = 0.42 * (point - base)[::-1] * [1, -1]
             self._shape(Polygon([point, base + side, base - side], color=colour, lw=0, zorder=4))
             points = np.vstack([points[along < tip - head], base])
-        self.sheet.stroke(*points.T, colour, 1.5, zorder=3)
+        self.sheet.stroke(points[:, 0], points[:, 1], colour, 1.5, zorder=3)
         ring = radius * (0.6 if from_tag else 0.45)
         self._shape(Circle(tuple(points[0]), ring, fc="white", ec=colour, lw=1, zorder=4))
         if from_tag:
-            self.sheet.write(
-                *points[0],
-                dancer.tag,
-                ring * POINTS_AN_INCH * 1.1,
-                ha="center",
-                color=GREY,
-                zorder=4.5,
-            )
+            (x, y), size = points[0], ring * POINTS_AN_INCH * 1.1
+            self.sheet.write(x, y, dancer.tag, size, ha="center", color=GREY, zorder=4.5)
 
     def draw_mark(self, dancer: Dancer, mark: Array, radius: float) -> None:
         """A disc with a nose that shows the facing."""
@@ -134,7 +129,7 @@ class FloorPlan:
             angles = mark[2] + np.array([0, 0.75, -0.75])
             nose = np.column_stack([np.sin(angles), np.cos(angles)]) * [[1.8], [1], [1]]
             self._shape(Polygon(centre - radius * nose, color=INK, lw=0, zorder=5))
-        badge(self.sheet, dancer, *centre, radius)
+        badge(self.sheet, dancer, centre[0], centre[1], radius)
 
     def _shape(self, patch: Circle | Polygon) -> None:
         self.sheet.axes.add_artist(patch)

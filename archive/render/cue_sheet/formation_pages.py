@@ -37,6 +37,7 @@ from archive.render.language import _
 PLAN_IN = (WIDTH - 0.3, 5.2)
 BADGE_IN, NAME_IN, MARK_IN, FACING_IN = 0.27, (0.4, 1.5), 1.85, 1.45
 SIZE, NAME_SIZE = 9, 8
+SHORTEST_CUT_IN = 0.8  # a name that is cut any shorter tells nobody apart
 MOST_TAGGED_STARTS = 12
 
 
@@ -79,12 +80,11 @@ def formations_of(bundle: Bundle, cast: Sequence[Dancer]) -> Iterator[Formation]
         if any(map(metres_of, routes)) or any(turns):
             shapes = dict.fromkeys(own.shape for own in directions if own and own.shape)
             when = phrases.listed(
-                _("From {moment}", moment=phrases.moment(from_s, tempo)),
+                _("From {moment}", moment=phrases.moment(from_s, tempo)) if tempo else "",
                 *(_("into {shape}", shape=words.shapes()[shape]) for shape in shapes),
             )
-            yield Formation(
-                title, f"{when} · {phrases.span(from_s, to_s, tempo)}", routes, directions
-            )
+            when = " · ".join(filter(None, [when, phrases.span(from_s, to_s, tempo)]))
+            yield Formation(title, when, routes, directions)
 
 
 def formation_pages(bundle: Bundle, cast: Sequence[Dancer]) -> Iterator[Page]:
@@ -124,17 +124,29 @@ def _draw_plan(
     marks = plan.at(np.array([route[-1] for route in formation.routes]))
     apart = np.linalg.norm(marks[:, None] - marks, axis=-1) + np.diag([np.inf] * len(cast))
     radius = float(np.clip(0.3 * np.median(apart.min(1)), 0.075, 0.14))
-    for dancer, route, (x, y) in zip(cast, formation.routes, marks, strict=True):
+    for dancer, route in zip(cast, formation.routes, strict=True):
         plan.draw_route(dancer, route, radius, len(cast) <= MOST_TAGGED_STARTS)
         plan.draw_mark(dancer, route[-1], radius)
-        if dancer.tag != dancer.performance.name:
-            beside = np.sort(abs(marks[abs(marks[:, 1] - y) < 2 * radius + 0.2, 0] - x))[1:]
-            room = min(1.5, 2 * (x - 0.3), 2 * (RIGHT + 0.3 - x), *(beside - 0.05))
-            below = (radius + 0.09) * (-1 if np.cos(route[-1, 2]) < -0.3 else 1)
-            if room > 0.3:
-                name = cut(dancer.performance.name, room, NAME_SIZE)
-                halo = {"fc": "white", "lw": 0, "pad": 0.6, "alpha": 0.8}
-                sheet.write(x, y + below, name, NAME_SIZE, ha="center", bbox=halo, zorder=4.8)
+    _draw_names(sheet, cast, formation, marks, radius)
+
+
+def _draw_names(
+    sheet: Sheet, cast: Sequence[Dancer], formation: Formation, marks: Array, radius: float
+) -> None:
+    """Behind each mark. If any has too little room, the table alone has the names."""
+    found = []
+    for dancer, route, (x, y) in zip(cast, formation.routes, marks, strict=True):
+        if dancer.tag == (name := dancer.performance.name):
+            continue
+        beside = np.sort(abs(marks[abs(marks[:, 1] - y) < 2 * radius + 0.2, 0] - x))[1:]
+        room = min(NAME_IN[1], 2 * (x - 0.3), 2 * (RIGHT + 0.3 - x), *(beside - 0.05))
+        if room < min(width_of(name, NAME_SIZE), SHORTEST_CUT_IN):
+            return
+        below = (radius + 0.09) * (-1 if np.cos(route[-1, 2]) < -0.3 else 1)
+        found.append((x, y + below, cut(name, room, NAME_SIZE)))
+    halo = {"fc": "white", "lw": 0, "pad": 0.6, "alpha": 0.8}
+    for x, y, name in found:
+        sheet.write(x, y, name, NAME_SIZE, ha="center", bbox=halo, zorder=4.8)
 
 
 def _draw_columns(edges: Sequence[float], sheet: Sheet, top: float) -> None:

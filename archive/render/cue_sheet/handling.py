@@ -7,8 +7,10 @@ from itertools import pairwise
 import numpy as np
 
 from archive.engine.kinematics.motion import Motion, Prop
-from archive.engine.kinematics.props import ON_STAGE, holders
+from archive.engine.kinematics.props import ON_STAGE, holders, prop_positions
+from archive.engine.staging.lifting import TOUCH_S
 from archive.render.counts import EARLY_S, count_at
+from archive.render.cue_sheet import phrases
 from archive.render.cue_sheet.passages import Call, Dancer, Passage
 from archive.render.language import _
 
@@ -19,24 +21,28 @@ Grip = frozenset[str]
 ON_THE_FLOOR: Grip = frozenset([ON_STAGE])
 
 
-def held_at_the_start(motion: Motion) -> Iterator[str]:
+def held_at_the_start(dancer: Dancer) -> Iterator[str]:
+    motion, stage = dancer.performance.motion, dancer.bundle.stage
     for prop in motion.props:
         for _seconds, grip in _grips(motion, prop)[:1]:
             if _is_carried(grip):
                 yield _("Have the {prop} {held}.", prop=_name(prop), held=_held(grip))
+            elif grip and stage:
+                place = phrases.place(prop_positions(motion, prop)[0, ::2], stage)
+                yield _("The {prop} is on the floor, {place}.", prop=_name(prop), place=place)
             elif grip:
                 yield _("The {prop} is on the floor.", prop=_name(prop))
 
 
 def prop_calls(dancer: Dancer, passage: Passage) -> Iterator[Call]:
-    """A change is called on the count within which it falls."""
+    """A change is called on the count within which it begins."""
     motion, tempo = dancer.performance.motion, dancer.bundle.tempo
     start = passage.from_s - EARLY_S
     stop = math.inf if passage is dancer.passages[-1] else passage.to_s - EARLY_S
     for prop in motion.props:
         grips = _grips(motion, prop)
         changes = [
-            (seconds, text)
+            (seconds - TOUCH_S if before == ON_THE_FLOOR else seconds, text)
             for (_since, before), (seconds, now) in pairwise(grips)
             if start <= seconds < stop and (text := _change(_name(prop), before, now))
         ]

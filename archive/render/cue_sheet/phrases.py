@@ -100,7 +100,7 @@ def place(mark: Array, stage: Stage | None) -> str:
     return _("{area} ({away})", area=area, away=away) if away else area
 
 
-def compass(angle: float, stage: Stage | None) -> str:
+def compass(angle: float, stage: Stage | None, briefly: bool = False) -> str:
     """The nearest of eight ways. Chinese studios number them clockwise, with 1 at the front."""
     if stage:
         ways = [_("the audience"), _("downstage right"), _("stage right"), _("upstage right")]
@@ -109,16 +109,18 @@ def compass(angle: float, stage: Stage | None) -> str:
         ways = [_("the front"), _("front right"), _("right"), _("back right")]
         ways += [_("the back"), _("back left"), _("left"), _("front left")]
     index = round(-math.degrees(angle) / 45) % len(ways)
-    if is_chinese():
-        return _("point {number} ({way})", number=index + 1, way=ways[index])
-    return ways[index]
+    if not is_chinese():
+        return ways[index]
+    point = _("point {number}", number=index + 1)
+    return point if briefly else f"{point}（{ways[index]}）"
 
 
 def faced(angle: float, stage: Stage | None, direction: Direction | None = None) -> str:
     """The formation's own word comes first. What is no body faces nowhere."""
     if math.isnan(angle):
         return ""
-    way, asked = compass(angle, stage), direction and direction.facing
+    asked = direction and direction.facing
+    way = compass(angle, stage, briefly=asked in ("centre", "outwards"))
     if asked == "centre":
         return _("the centre ({way})", way=way)
     return _("outwards ({way})", way=way) if asked == "outwards" else way

@@ -26,7 +26,7 @@ SMALL_PRINT, MOST_SMALL_PRINT = 6.5, 30  # points, and lines
 # brackets and stops stay with their neighbours.
 _WIDE, _OPENS, _CLOSES = "\u2e80-\u9fff\uf900-\uffef", "（《「“", "，。、：；！？）》」”"
 UNBROKEN = re.compile(
-    rf" ?[{_OPENS}]*(?:\(?[\d.¼½¾]+ (?:[ms]\b[,.:)]*|[米秒拍点])|[^ {_WIDE}]+|[^ ])[{_CLOSES}]*"
+    rf" ?[{_OPENS}]*(?:\(?[\d.¼½¾]+(?: [ms]\b[,.:)]*| ?[米秒拍点])|[^ {_WIDE}]+|[^ ])[{_CLOSES}]*"
 )
 
 
