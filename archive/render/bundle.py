@@ -35,9 +35,30 @@ class Ancestor(NamedTuple):
 
     title: str
     detail: str
+    """Of what is no version, such as a file's digest."""
     origin: str
+    """A version's, or else `file` or `not shown`."""
     inputs: tuple[int, ...]
     """Places in the list, which come before this one."""
+    operation: str = ""
+    date: str = ""
+    user: str = ""
+    note: str = ""
+    parameters: tuple[tuple[str, str], ...] = ()
+    captured_on: str = ""
+    """With `place`, from the catalogue entry of a version that was read from a file."""
+    place: str = ""
+
+
+class FaultSpan(NamedTuple):
+    """A fault as a physics check reports it."""
+
+    kind: str
+    from_s: float
+    to_s: float
+    size: float
+    tolerance: float
+    unit: str
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +73,8 @@ class Performance:
     cues: tuple[Cue, ...]
     directions: tuple[Direction, ...] = ()
     """A sequence's, unless a later edit has moved, mirrored or retimed the dancer."""
+    faults: tuple[FaultSpan, ...] | None = None
+    """None where they were not looked for."""
 
     @cached_property
     def check(self) -> Check | None:

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, replace
-from graphlib import TopologicalSorter
-from itertools import islice, pairwise
+from itertools import pairwise
 from typing import Any
 from uuid import UUID
 
@@ -16,22 +15,22 @@ from archive.errors import ArchiveError
 from archive.models.catalogue import ClipRow, MovementRow
 from archive.models.versions import VersionRow
 from archive.operations.base import least_original
-from archive.render.bundle import Ancestor, Bundle, Cue, Music, Performance
+from archive.render.bundle import Bundle, Cue, FaultSpan, Music, Performance
 from archive.store.access.rights import Rights, rights_rows
 from archive.store.catalog.attachments import Attachments
 from archive.store.catalog.clips import Clips
 from archive.store.catalog.dance_sets import DanceSets
 from archive.store.catalog.sequence import Sequence as Plan
 from archive.store.db import content
+from archive.store.db.database import Database
+from archive.store.editing.checking import check
 from archive.store.editing.figures import KEEPS_TIME
 from archive.store.editing.planner import gather
+from archive.store.export.ancestors import ancestors_of
 from archive.store.export.staging import directed, sections_of
-from archive.store.graph.captions import who
 from archive.store.graph.lineage import ancestors, ancestry
 from archive.store.graph.time_maps import Ancestry, follow, nodes_of
 from archive.store.graph.versions import Version
-
-MOST_ANCESTORS = 120
 
 
 def label_of(versions: Sequence[Version], held: Rights) -> dict[str, Any]:
@@ -62,7 +61,7 @@ def bundle_of(session: Session, ids: Sequence[UUID], held: Rights) -> Bundle:
         label=label_of([above[id].version for id in ids], held),
         compares=len(ids) > 1,
         facts=(*_facts(session, last.clip), *rights_rows(held)),
-        lineage=_lineage(above),
+        lineage=ancestors_of(session, above),
     )
 
 
@@ -88,6 +87,19 @@ def as_sequence(session: Session, bundle: Bundle, plan: Plan, sound: bool) -> Bu
         sections=sections_of(plan),
         facts=(*formatting.report_rows(own), *bundle.facts),
     )
+
+
+def with_faults(database: Database, bundle: Bundle) -> Bundle:
+    """Each body with the faults that a check of its version finds."""
+
+    def checked(each: Performance) -> Performance:
+        if not each.motion.skeleton.is_body:
+            return each
+        found = check(database, UUID(each.id), {}, None, False, "")["faults"]
+        faults = (FaultSpan._make(fault[key] for key in FaultSpan._fields) for fault in found)
+        return replace(each, faults=tuple(faults))
+
+    return replace(bundle, performances=tuple(map(checked, bundle.performances)))
 
 
 def _facts(session: Session, name: str) -> Iterator[tuple[str, str]]:
@@ -122,23 +134,3 @@ def _cues(above: Ancestry, start: UUID, movements: dict[UUID, str]) -> tuple[Cue
     if len(edges) == 2 and ids[source[0]] not in movements:
         return (Cue(0, edges[1] * dt, above[start].version.clip),)
     return tuple(Cue(a * dt, b * dt, name_of(ids[source[a]])) for a, b in pairwise(edges))
-
-
-def _lineage(above: Ancestry) -> tuple[Ancestor, ...]:
-    """The newest versions, with the files that they were read from."""
-    order = [*TopologicalSorter({id: made.inputs for id, made in above.items()}).static_order()]
-    nodes, places = list[Ancestor](), dict[UUID, int]()
-    if left_out := len(order[:-MOST_ANCESTORS]):
-        nodes.append(Ancestor(f"{left_out} earlier versions", "see 'archive lineage'", "file", ()))
-    for id in islice(order, left_out, None):
-        made, inputs = above[id], [places.get(source, 0) for source in above[id].inputs]
-        if made.file_digest:
-            nodes.append(
-                Ancestor(str(made.file_name), f"sha256 {made.file_digest[:16]}", "file", ())
-            )
-            inputs.append(len(nodes) - 1)
-        version, places[id] = made.version, len(nodes)
-        user = who(version.user, version.login)
-        detail = f"{version.operation}, {version.created_at:%Y-%m-%d}, {user}"
-        nodes.append(Ancestor(version.ref, detail, version.origin, tuple(inputs)))
-    return tuple(nodes)

@@ -23,7 +23,7 @@ from archive.store.db.database import Database
 from archive.store.db.files import check_free, checksum, label_beside, safe_name
 from archive.store.db.lookup import tidy
 from archive.store.export import writers
-from archive.store.export.bundle import as_sequence, bundle_of, label_of
+from archive.store.export.bundle import as_sequence, bundle_of, label_of, with_faults
 from archive.store.export.export_options import ExportOptions
 from archive.store.graph.lineage import ancestry
 from archive.store.graph.versions import (
@@ -52,7 +52,7 @@ class Exported:
     logged: bool
     """False where the archive is read-only."""
     warnings: tuple[str, ...] = ()
-    """The terms that whoever takes it out must keep to."""
+    """The terms that whoever takes it out must keep to, and what will not work in it."""
 
 
 @dataclass(frozen=True)
@@ -63,6 +63,7 @@ class PendingFile:
     leaving: Leaving
     labelled: bool = False
     companions: tuple[tuple[str, bytes], ...] = ()
+    warnings: tuple[str, ...] = ()
 
     def beside(self) -> dict[Path, bytes]:
         files = {self.path.with_name(name): data for name, data in self.companions}
@@ -116,10 +117,13 @@ def pending_files(
         versions = [get_version(session, id) for id in ids]
         each = [Leaving.of(session, [id]) for id in ids]
     leaving.need_reason(reason)
+    if suffix == ".html" and bundle.compares:
+        bundle = with_faults(database, bundle)
     if suffix != ".bvh":
         data = writers.written(bundle, suffix, options, progress)
         progress(1, 1)
-        return [PendingFile(path, data, tuple(versions), leaving)]
+        warnings = writers.warnings_for(bundle, suffix)
+        return [PendingFile(path, data, tuple(versions), leaving, warnings=warnings)]
 
     names = [safe_name(f"{path.stem}-{d.name}{path.suffix}") for d in bundle.performances]
     if len({name.casefold() for name in names}) < len(names):
@@ -175,7 +179,9 @@ def write_pending(
         )
         label = label_beside(path) if pending.labelled else None
         files.append(ExportedFile(path, content.digest_of(pending.data), pending.versions, label))
-    said = dict.fromkeys(text for pending in made for text in cautions(pending.leaving.rights))
+    said = dict.fromkeys(
+        text for pending in made for text in (*cautions(pending.leaving.rights), *pending.warnings)
+    )
     return Exported(tuple(files), logged, tuple(said))
 
 

@@ -53,6 +53,19 @@ def written(bundle: Bundle, suffix: str, options: ExportOptions, progress: Progr
     return write_strip(bundle, suffix[1:], options.poses)
 
 
+def warnings_for(bundle: Bundle, suffix: str) -> tuple[str, ...]:
+    if suffix != ".html" or not bundle.music:
+        return ()
+    from archive.render.page.sound import media_type
+
+    if media_type(bundle.music.data):
+        return ()
+    return (
+        f"Most browsers cannot play the music '{bundle.music.name}', so the page will be silent. "
+        "Attach it as MP3, AAC, FLAC or plain WAV.",
+    )
+
+
 def _video(bundle: Bundle, suffix: str, options: ExportOptions, progress: Progress) -> bytes:
     from archive.formats import video
     from archive.render.film import frames

@@ -1,5 +1,7 @@
 """A version and its making in a few words, for screens and for exported files."""
 
+from typing import Any
+
 from archive.formatting import inline
 from archive.store.graph.versions import Derivation, Version
 
@@ -24,12 +26,11 @@ def original(made: Derivation) -> str | None:
     return made.file_digest and f"{name} (sha256 {made.file_digest[:12]})"
 
 
-def asked(made: Derivation) -> str:
+def readable_parameters(made: Derivation) -> dict[str, Any]:
     """The parameters, less those that are too long to read in a line."""
-    return inline(
-        {
-            k: v
-            for k, v in made.parameters.items()
-            if k not in ("roles", "assumptions", "stated", "margins")
-        }
-    )
+    long = ("roles", "assumptions", "stated", "margins")
+    return {key: value for key, value in made.parameters.items() if key not in long}
+
+
+def asked(made: Derivation) -> str:
+    return inline(readable_parameters(made))

@@ -1,0 +1,137 @@
+// The buttons, the words that change as it plays, and the start.
+
+// After this many frames that were slower than 30 a second, playing is drawn in a hurry.
+const SLOW_MS = 36, PATIENCE = 6;
+const pace = { last: 0, slow: 0 };
+
+function write(element, text) {
+  if (element.textContent !== text) element.textContent = text;
+}
+
+function captionOf({ dancers }) {
+  const nameIn = (spans) => spans[cueIndex(spans)]?.[2];
+  const faults = dancers[0].faults.filter(([, from, to]) => from - 0.01 <= state.seconds && state.seconds <= to + 0.01);
+  if (faults.length) return [word("Fault: {0}", [...new Set(faults.map(([kind]) => word(kind)))].join(", ")), true];
+  const names = (state.dancer < 0 ? dancers : [dancers[state.dancer]]).map((dancer) => nameIn(dancer.cues));
+  return [bundle.panels.length > 1 ? "" : [...new Set([nameIn(bundle.sections), ...names])].filter(Boolean).join(" · "), false];
+}
+
+function clockWords() {
+  const parts = [word("{0} s", state.seconds.toFixed(state.playing ? 1 : 2))], passed = countsPassed();
+  if (bundle.tempo) parts.unshift(word("eight {0}, count {1} ({2})", 1 + Math.floor(passed / 8), 1 + passed % 8, 1 + passed));
+  if (!state.playing) parts.push(word("frame {0}", frameNumber()));
+  return parts.join(" · ");
+}
+
+// What changes only when the viewer does something.
+function showChoices() {
+  const span = (className, from, to) => Object.assign(add(byId("spans"), "i", { className }).style,
+    { left: `${100 * from / bundle.duration}%`, width: `${100 * (to - from) / bundle.duration}%` });
+  byId("spans").replaceChildren();
+  if (state.marks) span("loop", ...state.marks);
+  bundle.panels.forEach(({ dancers }, side) => dancers[0].faults.forEach(([, from, to]) => span(`fault-${side}`, from, to)));
+  byId("loop-clear").hidden = !state.marks;
+  if (state.marks) write(byId("loop-clear"), word("Clear {0}–{1} s", ...state.marks.map((mark) => mark.toFixed(1))));
+  say(byId("play"), state.playing ? "Pause" : "Play");
+  say(byId("loop-cue"), showsSections() ? "This section" : "This movement");
+  for (const item of all("#legend li")) item.hidden = !pressed(item.dataset.layer);
+}
+
+function show() {
+  if (state.stale) showChoices();
+  for (const panel of bundle.panels) Object.assign(panel, { width: panel.picture.clientWidth || 1, height: panel.picture.clientHeight || 1 });
+  cameras().forEach((camera, i) => {
+    const panel = bundle.panels[i], [caption, isFault] = captionOf(panel);
+    paint(panel, camera, state.playing && pace.slow >= PATIENCE);
+    write(panel.caption, caption);
+    panel.caption.classList.toggle("fault", isFault);
+  });
+  write(byId("clock"), clockWords());
+  byId("time").value = state.seconds;
+  if (state.stale) byId("time").setAttribute("aria-valuetext", clockWords());
+  const current = byId("cues").children[cueIndex(cues())], marked = byId("cues").querySelector("[aria-current]");
+  if (current !== marked) {
+    marked?.removeAttribute("aria-current");
+    current?.setAttribute("aria-current", true);
+    if (current) byId("cues").scrollLeft = current.offsetLeft - (byId("cues").clientWidth - current.offsetWidth) / 2;
+  }
+}
+
+function tick(now) {
+  const elapsed = now - pace.last;
+  if (state.playing) {
+    advance(Math.min(elapsed, 250) / 1000);
+    if (pace.slow < PATIENCE) pace.slow = Math.max(pace.slow + (elapsed > SLOW_MS ? 1 : -0.25), 0);
+  }
+  if (state.playing || state.stale) show();
+  pace.last = now;
+  state.stale = false;
+  requestAnimationFrame(tick);
+}
+
+// Follows one dancer, or with -1 everyone.
+function choose(dancer) {
+  byId("dancer").value = state.dancer = dancer;
+  if (dancer < 0 || !hasLimbs) byId("shot").value = "body";
+  byId("cues").replaceChildren();
+  if (cues().length > 1) for (const [from, , name] of cues()) add(byId("cues"), "button", { textContent: name, title: name, onclick: () => jump(from) });
+  byId("loop-cue").hidden = cues().length < 2;
+  resetView();
+}
+
+const hasLimbs = bundle.panels.every(({ dancers }) => dancers.every(({ shots }) => shots.hands));
+
+function wire() {
+  const clicks = {
+    play: () => play(!state.playing),
+    "frame-back": () => stepFrame(-1), "frame-on": () => stepFrame(1),
+    "count-back": () => stepCount(-1), "count-on": () => stepCount(1),
+    "loop-from": markStart, "loop-to": markEnd,
+    "loop-cue": () => loopOver(cues()[Math.max(cueIndex(cues()), 0)]),
+    "loop-clear": () => {
+      if (document.activeElement === byId("loop-clear")) byId("loop").focus();
+      setMarks(null);
+    },
+    "zoom-in": () => zoom(KEY_ZOOM), "zoom-out": () => zoom(1 / KEY_ZOOM), reset: resetView,
+    link: shareMoment,
+  };
+  for (const { id } of all("[aria-pressed]")) clicks[id] = () => { press(id, !pressed(id)); state.stale = true; };
+  for (const [id, onclick] of Object.entries(clicks)) byId(id).onclick = onclick;
+  for (const button of all("#faults button")) button.onclick = () => {
+    // With a run-up, since a fault may last only a frame.
+    setMarks([button.dataset.from - 0.3, Number(button.dataset.to) + 0.3]);
+    go(Number(button.dataset.from));
+  };
+  Object.assign(byId("time"), { max: bundle.duration, oninput: ({ target }) => (state.playing ? jump : go)(Number(target.value)) });
+  byId("speed").onchange = () => go(state.seconds);
+  byId("view").onchange = resetView;
+  byId("dancer").onchange = ({ target }) => choose(Number(target.value));
+  byId("shot").onchange = () => {
+    if (isPlan()) byId("view").value = "angle";
+    choose(Math.max(state.dancer, 0));
+  };
+  byId("player").onkeydown = onKey;
+  window.onhashchange = followLink;
+  new ResizeObserver(() => { state.stale = true; }).observe(byId("panels"));
+}
+
+async function start() {
+  byId("language").onclick = () => useLanguage(state.chinese ? "en" : "zh");
+  cast.forEach(({ name }, value) => add(byId("dancer"), "option", { value, textContent: name }));
+  byId("dancer").parentNode.hidden = cast.length < 2;
+  byId("shot").parentNode.hidden = byId("centre").hidden = byId("balance").hidden = !hasLimbs;
+  byId("count-back").hidden = byId("count-on").hidden = !bundle.tempo;
+  if (!window.DecompressionStream) return notify("This browser is too old to play the dance. Open the page in a newer one.");
+  await unpackAll(bundle);
+  all("figure").forEach((figure, i) => preparePanel(bundle.panels[i], figure));
+  all(".picture").forEach(listenTo);
+  if (!bundle.panels[0].paintSkins) notify("This browser has no WebGL 2, so the dancers are drawn as sticks.");
+  for (const layer of ["centre", "balance"]) press(layer, hasLimbs && bundle.panels.length > 1);
+  wire();
+  choose(state.dancer);
+  // Sound needs a tap first.
+  if (!followLink()) go(0, !music && !matchMedia("(prefers-reduced-motion: reduce)").matches);
+  tick(pace.last = performance.now());
+}
+
+const started = start();

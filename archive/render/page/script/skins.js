@@ -1,0 +1,131 @@
+// Draws skinned meshes and their shadows with WebGL 2, on a clear canvas over the floor.
+
+const MOST_BONES = 96, MOST_MATERIALS = 24;
+const ATTRIBUTES = ["vertices", "normals", "materials", "bones", "weights"];
+
+const SKINNING = `#version 300 es
+  layout(location=0) in vec3 vertex;
+  layout(location=1) in vec3 normal;
+  layout(location=2) in float material;
+  layout(location=3) in vec4 bones;
+  layout(location=4) in vec4 weights;
+  layout(std140) uniform Pose { mat3x4 pose[${MOST_BONES}]; };
+  uniform mat4 camera;
+  mat3x4 skin() {
+    vec4 w = weights / dot(weights, vec4(1));
+    ivec4 b = ivec4(bones);
+    return pose[b.x] * w.x + pose[b.y] * w.y + pose[b.z] * w.z + pose[b.w] * w.w;
+  }`;
+
+// The light comes from over the viewer's shoulder. Edges darken, to part one finger from the next.
+const LIT = [`${SKINNING}
+  uniform vec3 palette[${MOST_MATERIALS}];
+  uniform mat3 axes;
+  out vec3 facing, colour;
+  void main() {
+    mat3x4 m = skin();
+    facing = vec4(normal, 0) * m * axes;
+    colour = palette[int(material)];
+    gl_Position = vec4(vec4(vertex, 1) * m, 1) * camera;
+  }`, `#version 300 es
+  precision mediump float;
+  uniform float opacity;
+  in vec3 facing, colour;
+  out vec4 pixel;
+  void main() {
+    vec3 n = normalize(facing);
+    float edge = 1. - abs(n.z), light = .62 + .46 * max(dot(n, vec3(-.4, .6, .69)), 0.) + .06 * n.y;
+    pixel = vec4(min(colour * light * (1. - .3 * edge * edge * edge), 1.), 1) * opacity;
+  }`];
+
+const SHADOW = [`${SKINNING}
+  uniform float ground;
+  void main() {
+    vec3 p = vec4(vertex, 1) * skin();
+    gl_Position = vec4(vec3(p.x, ground, p.z) + max(p.y - ground, 0.) * vec3(-.3, 0, -.25), 1) * camera;
+  }`, `#version 300 es
+  precision mediump float;
+  out vec4 pixel;
+  void main() { pixel = vec4(.03, .02, 0, .14); }`];
+
+function programOf(gl, sources) {
+  const program = gl.createProgram(), places = {};
+  [gl.VERTEX_SHADER, gl.FRAGMENT_SHADER].forEach((kind, i) => {
+    const shader = gl.createShader(kind);
+    gl.shaderSource(shader, sources[i]);
+    gl.compileShader(shader);
+    gl.attachShader(program, shader);
+  });
+  gl.linkProgram(program);
+  const at = (name) => places[name] ??= gl.getUniformLocation(program, name);
+  return gl.getProgramParameter(program, gl.LINK_STATUS) && { program, at };
+}
+
+function upload(gl, model) {
+  const arrays = gl.createVertexArray();
+  gl.bindVertexArray(arrays);
+  ATTRIBUTES.forEach((name, place) => {
+    gl.bindBuffer(gl.ARRAY_BUFFER, gl.createBuffer());
+    gl.bufferData(gl.ARRAY_BUFFER, model[name].values, gl.STATIC_DRAW);
+    gl.enableVertexAttribArray(place);
+    gl.vertexAttribPointer(place, model[name].size, gl.FLOAT, false, 0, 0);
+  });
+  gl.bindBuffer(gl.ELEMENT_ARRAY_BUFFER, gl.createBuffer());
+  gl.bufferData(gl.ELEMENT_ARRAY_BUFFER, Uint32Array.from(model.triangles.values), gl.STATIC_DRAW);
+  return arrays;
+}
+
+const channels = (palette) => palette.flatMap((hex) => [1, 3, 5].map((at) => parseInt(hex.substr(at, 2), 16) / 255));
+
+// A function that draws things, each { thing, matrices, palette, opacity }, or null without WebGL.
+function skinPainter(canvas) {
+  const gl = canvas.getContext("webgl2");
+  const lit = gl && programOf(gl, LIT), shadow = gl && programOf(gl, SHADOW);
+  if (!lit || !shadow) return null;
+  const models = bundle.models.map((model) => upload(gl, model)), poses = new Map();
+  gl.enable(gl.CULL_FACE);
+  gl.blendFunc(gl.ONE, gl.ONE_MINUS_SRC_ALPHA);
+
+  function bindPose(thing) {
+    const isNew = !poses.has(thing);
+    if (isNew) poses.set(thing, gl.createBuffer());
+    gl.bindBufferBase(gl.UNIFORM_BUFFER, 0, poses.get(thing));
+    if (isNew) gl.bufferData(gl.UNIFORM_BUFFER, MOST_BONES * 48, gl.DYNAMIC_DRAW);
+  }
+
+  function draw({ thing }) {
+    bindPose(thing);
+    gl.bindVertexArray(models[thing.model]);
+    gl.drawElements(gl.TRIANGLES, bundle.models[thing.model].triangles.values.length, gl.UNSIGNED_INT, 0);
+  }
+
+  function use({ program, at }, camera) {
+    gl.useProgram(program);
+    gl.uniformMatrix4fv(at("camera"), false, camera.rows.flat());
+  }
+
+  return (things, camera, floor, shadows) => {
+    gl.viewport(0, 0, gl.drawingBufferWidth, gl.drawingBufferHeight);
+    gl.clear(gl.COLOR_BUFFER_BIT | gl.DEPTH_BUFFER_BIT);
+    gl.frontFace(pressed("mirror") ? gl.CW : gl.CCW);
+    for (const { thing, matrices } of things) {
+      bindPose(thing);
+      gl.bufferSubData(gl.UNIFORM_BUFFER, 0, matrices);
+    }
+    // Unblended, so that shadows are no darker where they overlap.
+    gl.disable(gl.BLEND);
+    gl.disable(gl.DEPTH_TEST);
+    use(shadow, camera);
+    gl.uniform1f(shadow.at("ground"), floor);
+    if (shadows) things.filter(({ opacity }) => opacity === 1).forEach(draw);
+    gl.enable(gl.DEPTH_TEST);
+    use(lit, camera);
+    gl.uniformMatrix3fv(lit.at("axes"), false, [...camera.right, ...camera.up, ...camera.back]);
+    for (const each of [...things].sort((a, b) => b.opacity - a.opacity)) {
+      if (each.opacity < 1) gl.enable(gl.BLEND);
+      gl.uniform1f(lit.at("opacity"), each.opacity);
+      gl.uniform3fv(lit.at("palette"), channels(each.palette));
+      draw(each);
+    }
+  };
+}
