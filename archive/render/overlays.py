@@ -27,7 +27,9 @@ def balance(check: Check) -> list[Shape]:
     floor, dt = np.outer(check.floor_height, UP), check.motion.frame_time
     zmp = np.where(check.loaded[:, None], check.zmp * FLAT + floor, np.nan)
     points = check.contacts.points * FLAT + floor[:, None]
-    outline = hull_edges(points, check.contacts.in_contact)
+    outline = hull_edges(points, down := check.contacts.in_contact)
+    alone = down.sum(1) == 1  # one point has no edges, but still bears
+    outline[alone, 0] = points[down & alone[:, None]][:, None]
     return [Lines("support", outline, dt, "balance"), Ball("zmp", zmp, dt, "balance", 0.025)]
 
 

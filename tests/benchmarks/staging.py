@@ -51,13 +51,16 @@ def seconds(work):
     return time.perf_counter() - start
 
 
-def main():
+def add_piece(archive):
     captures = Path(os.environ["ARCHIVE_TEST_DATA"])
+    for name in ("cmu/02_01", *(f"vietnamese-dance/{name}" for name in FOLK)):
+        archive.versions.import_file(captures / f"{name}.bvh")
+    return archive.sequences.add("piece", **PIECE)
+
+
+def main():
     with tempfile.TemporaryDirectory() as folder, Archive(f"{folder}/a.db", create=True) as archive:
-        for name in ("cmu/02_01", *(f"vietnamese-dance/{name}" for name in FOLK)):
-            archive.versions.import_file(captures / f"{name}.bvh")
-        sequences = archive.sequences
-        plan = sequences.add("piece", **PIECE)
+        sequences, plan = archive.sequences, add_piece(archive)
         first = seconds(lambda: sequences.preview(plan))
         changes = {
             "a swap in the last section": plan.with_part(5, ["left"], ref="QuaySoi"),

@@ -52,7 +52,7 @@ def _catalogue(bundle: Bundle) -> str:
 def _figure(heading: str) -> str:
     return (
         f'<figure><div class="picture" tabindex="0" role="application" aria-label="The dance" '
-        f'aria-describedby="hint"><canvas></canvas><canvas></canvas><canvas></canvas></div>'
+        f'aria-describedby="hint">{"<canvas></canvas>" * 4}</div>'
         f'<figcaption>{heading}<span class="now"></span></figcaption></figure>'
     )
 

@@ -32,7 +32,11 @@ def _path(line: Line) -> str:
 
 
 def _box(number: int, node: Ancestor, x: float, y: float) -> str:
-    made = f"{word(node.operation.capitalize(), 'tspan')} {escape(node.date)}" if node.operation else ""
+    made = (
+        f"{word(node.operation.capitalize(), 'tspan')} {escape(node.date)}"
+        if node.operation
+        else ""
+    )
     return (
         f'<g transform="translate({x:g} {y:g})"><title>{escape(node.title)}</title>'
         f'<rect class="{escape(node.origin)}" width="{BOX_WIDTH}" height="{BOX_HEIGHT}" rx="6"/>'

@@ -51,7 +51,9 @@ def group_shot(motions: Sequence[Motion], floor: float) -> Array:
     times, shots = np.arange(len(longest)) * longest.frame_time, []
     for motion in motions:
         frames = np.rint(times / motion.frame_time).astype(int).clip(max=len(motion) - 1)
-        shots.append(_following(_outline(motion, floor), GROUP_S / motion.frame_time, FLESH_M)[frames])
+        shots.append(
+            _following(_outline(motion, floor), GROUP_S / motion.frame_time, FLESH_M)[frames]
+        )
     return np.hstack(shots)
 
 

@@ -22,7 +22,7 @@ from archive.render.site.contents import (
 )
 from archive.store.catalog.media import medium_of
 from archive.store.db.names import has_han, pinyin, simplified, unaccented
-from archive.store.export.bundle import MOST_ANCESTORS
+from archive.store.export.ancestors import MOST_ANCESTORS
 from archive.store.publishing.selection import Selection
 
 Kind = TypeVar("Kind", bound=Record)

@@ -3,7 +3,8 @@
 // Azimuth from the front, and elevation, in degrees.
 const VIEWS = { angle: [25, 14], front: [0, 10], back: [180, 10], side: [90, 10], top: [0, 89], plan: [0, 90] };
 // The tangent of half the angle of view. A plan has next to no perspective.
-const LENS = 0.22, PLAN_LENS = 0.001;
+// A picture wider than WIDEST narrows it, or those at the sides would seem to lean.
+const LENS = 0.22, WIDEST = 1.4, PLAN_LENS = 0.001;
 // A group is seen from higher up, so that those in front hide less.
 const GROUP_TILT = 0.2;
 // For the names and the caption.
@@ -57,7 +58,7 @@ function aim(panel) {
   const tilt = Math.min(view.elevation + (isGroup ? GROUP_TILT : 0), Math.PI / 2);
   const [sa, ca, se, ce] = [Math.sin(turn), Math.cos(turn), Math.sin(tilt), Math.cos(tilt)];
   const right = [ca, 0, -sa], up = [-sa * se, ce, -ca * se], back = [sa * ce, se, ca * ce];
-  const aspect = panel.width / panel.height, lens = isPlan() ? PLAN_LENS : LENS;
+  const aspect = panel.width / panel.height, lens = isPlan() ? PLAN_LENS : LENS / Math.max(1, aspect / WIDEST);
   let distance = 0, target = shot.slice(0, 3);
   if (isGroup || isPlan()) {
     // Each side of the view touches the box that reaches furthest towards it.

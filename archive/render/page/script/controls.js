@@ -1,6 +1,6 @@
 // The buttons, the words that change as it plays, and the start.
 
-// After this many frames that were slower than 30 a second, playing is drawn in a hurry.
+// After this many frames that were slower than 28 a second, playing is drawn in a hurry.
 const SLOW_MS = 36, PATIENCE = 6;
 const pace = { last: 0, slow: 0 };
 
@@ -123,9 +123,10 @@ async function start() {
   byId("count-back").hidden = byId("count-on").hidden = !bundle.tempo;
   if (!window.DecompressionStream) return notify("This browser is too old to play the dance. Open the page in a newer one.");
   await unpackAll(bundle);
-  all("figure").forEach((figure, i) => preparePanel(bundle.panels[i], figure));
+  all("figure").forEach((figure, i) => Object.assign(bundle.panels[i],
+    { picture: figure.firstChild, canvases: all("canvas", figure), caption: figure.querySelector(".now") }));
   all(".picture").forEach(listenTo);
-  if (!bundle.panels[0].paintSkins) notify("This browser has no WebGL 2, so the dancers are drawn as sticks.");
+  if (!painterOn(bundle.panels[0].canvases[1], false)) notify("This browser has no WebGL 2, so the dancers are drawn as sticks.");
   for (const layer of ["centre", "balance"]) press(layer, hasLimbs && bundle.panels.length > 1);
   wire();
   choose(state.dancer);

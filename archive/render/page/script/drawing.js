@@ -1,4 +1,4 @@
-// A panel is three canvases: the floor, the skins, and the names and physics over them.
+// A panel is a stack of canvases: the floor, the skins (fine or hurried), and names and physics.
 
 const PAINT = { floor: "#d6d0c2", stage: "#8c8574", ink: "#2a2723", centre: "#e0a800", support: "#0b8577", zmp: "#e01e45" };
 // Of those who are not followed, so that they never hide the one who is.
@@ -14,7 +14,7 @@ function strokes(pen, camera, pairs, colour, width) {
     if (!(a > 0 || b > 0)) continue;
     if (a * b < 0) ends[a < 0 ? 0 : 1] = camera.project(pair[0].map((v, i) => v + (pair[1][i] - v) * a / (a - b)));
     pen.moveTo(ends[0][0], ends[0][1]);
-    pen.lineTo(ends[1][0], ends[1][1]);
+    pen.lineTo(ends[1][0] + 0.01, ends[1][1]); // a line of no length would not be drawn
   }
   pen.stroke();
 }
@@ -86,7 +86,7 @@ function paintPhysics(pen, camera, { overlays }) {
     // An outline's edges may change their order from one frame to the next, so they are not mixed.
     const ends = inGroups([...rowAt(points, state.seconds, style !== "support")], 3);
     if (dot) disc(pen, camera.project(ends[0]), 6, PAINT[style]);
-    else strokes(pen, camera, inGroups(ends, 2), PAINT[style], 2);
+    else strokes(pen, camera, inGroups(ends, 2), PAINT[style], style === "support" ? 5 : 2);
   }
 }
 
@@ -122,9 +122,24 @@ function penFor(canvas, panel, density) {
   return Object.assign(pen, { font: "600 13px system-ui, sans-serif", textAlign: "center", textBaseline: "middle", globalAlpha: 1 });
 }
 
-// A `hurried` picture has no shadows, and no more pixels than the page.
+const painters = new Map();
+
+function painterOn(canvas, hurried) {
+  if (!painters.has(canvas)) {
+    const use = (painter) => { painters.set(canvas, painter); state.stale = true; };
+    // A phone takes the context away from a page in the background, and gives it back if asked to.
+    canvas.addEventListener("webglcontextlost", (event) => { event.preventDefault(); use(null); });
+    canvas.addEventListener("webglcontextrestored", () => use(skinPainter(canvas, hurried)));
+    use(skinPainter(canvas, hurried));
+  }
+  return painters.get(canvas);
+}
+
+// A `hurried` picture has no more pixels than the page.
 function paint(panel, camera, hurried) {
-  const density = Math.min(devicePixelRatio, hurried ? 1 : 2), [floor, skins, over] = panel.canvases;
+  const density = Math.min(devicePixelRatio, hurried ? 1 : 2), [floor, fine, quick, over] = panel.canvases;
+  const skins = hurried ? quick : fine, paintSkins = painterOn(skins, hurried);
+  [fine.hidden, quick.hidden] = [hurried, !hurried];
   const shown = panel.dancers.map((dancer, i) => {
     const place = rowAt(dancer.place, state.seconds), faint = state.dancer >= 0 && i !== state.dancer;
     // Those who come near the camera fade away.
@@ -137,7 +152,7 @@ function paint(panel, camera, hurried) {
   paintFloor(penFor(floor, panel, density), panel, camera, shown);
   sized(skins, panel, density);
   const pen = penFor(over, panel, density);
-  if (panel.paintSkins) panel.paintSkins(things, camera, panel.floor, !hurried);
+  if (paintSkins) paintSkins(things, camera, panel.floor);
   else things.forEach((thing) => paintSticks(pen, camera, thing));
   for (const each of shown) {
     pen.globalAlpha = each.faint ? 0.55 : 1;
@@ -145,13 +160,4 @@ function paint(panel, camera, hurried) {
     if (!each.faint) paintPhysics(pen, camera, each.dancer);
   }
   if (bundle.stage || cast.length > 1) paintNames(pen, camera, shown);
-}
-
-function preparePanel(panel, figure) {
-  Object.assign(panel, { picture: figure.firstChild, canvases: all("canvas", figure), caption: figure.querySelector(".now") });
-  const skins = panel.canvases[1], use = (painter) => { panel.paintSkins = painter; state.stale = true; };
-  // A phone takes the context away from a page in the background, and gives it back if asked to.
-  skins.addEventListener("webglcontextlost", (event) => { event.preventDefault(); use(null); });
-  skins.addEventListener("webglcontextrestored", () => use(skinPainter(skins)));
-  use(skinPainter(skins));
 }

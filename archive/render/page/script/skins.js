@@ -1,6 +1,8 @@
 // Draws skinned meshes and their shadows with WebGL 2, on a clear canvas over the floor.
 
 const MOST_BONES = 96, MOST_MATERIALS = 24;
+// Of a coarse mesh, which serves where a cell is no more than a few pixels.
+const CELL_M = 0.04, CELL_PIXELS = 5;
 const ATTRIBUTES = ["vertices", "normals", "materials", "bones", "weights"];
 
 const SKINNING = `#version 300 es
@@ -61,7 +63,21 @@ function programOf(gl, sources) {
   return gl.getProgramParameter(program, gl.LINK_STATUS) && { program, at };
 }
 
-function upload(gl, model) {
+// Fewer triangles on the same vertices: those in one cell, that face one way, become one.
+// Where two materials meet they stay, or the seam would open.
+function coarse({ vertices, normals, materials, triangles }) {
+  const places = inGroups(vertices.values, 3), facings = inGroups(normals.values, 3), uses = new Map(), first = new Map();
+  for (const place of places) uses.set(`${place}`, 1 + (uses.get(`${place}`) ?? 0));
+  const merged = places.map((place, i) => {
+    const way = facings[i].map(Math.abs).indexOf(Math.max(...facings[i].map(Math.abs)));
+    const key = uses.get(`${place}`) > 1 ? i : `${place.map((v) => Math.floor(v / CELL_M))} ${way} ${facings[i][way] > 0} ${materials.values[i]}`;
+    if (!first.has(key)) first.set(key, i);
+    return first.get(key);
+  });
+  return inGroups(Array.from(triangles.values, (i) => merged[i]), 3).filter(([a, b, c]) => a !== b && b !== c && c !== a).flat();
+}
+
+function upload(gl, model, corners) {
   const arrays = gl.createVertexArray();
   gl.bindVertexArray(arrays);
   ATTRIBUTES.forEach((name, place) => {
@@ -71,18 +87,20 @@ function upload(gl, model) {
     gl.vertexAttribPointer(place, model[name].size, gl.FLOAT, false, 0, 0);
   });
   gl.bindBuffer(gl.ELEMENT_ARRAY_BUFFER, gl.createBuffer());
-  gl.bufferData(gl.ELEMENT_ARRAY_BUFFER, Uint32Array.from(model.triangles.values), gl.STATIC_DRAW);
-  return arrays;
+  gl.bufferData(gl.ELEMENT_ARRAY_BUFFER, Uint32Array.from(corners), gl.STATIC_DRAW);
+  return { arrays, count: corners.length };
 }
 
 const channels = (palette) => palette.flatMap((hex) => [1, 3, 5].map((at) => parseInt(hex.substr(at, 2), 16) / 255));
 
-// A function that draws things, each { thing, matrices, palette, opacity }, or null without WebGL.
-function skinPainter(canvas) {
-  const gl = canvas.getContext("webgl2");
+// A function that draws things, each { thing, matrices, places, palette, opacity }, or null without WebGL.
+// A hurried one has no smooth edges and no shadows, and draws what is far off coarsely.
+function skinPainter(canvas, hurried) {
+  const gl = canvas.getContext("webgl2", { antialias: !hurried });
   const lit = gl && programOf(gl, LIT), shadow = gl && programOf(gl, SHADOW);
   if (!lit || !shadow) return null;
-  const models = bundle.models.map((model) => upload(gl, model)), poses = new Map();
+  const models = bundle.models.map((model) => upload(gl, model, model.triangles.values)), poses = new Map();
+  const farOff = hurried ? bundle.models.map((model) => upload(gl, model, coarse(model))) : models;
   gl.enable(gl.CULL_FACE);
   gl.blendFunc(gl.ONE, gl.ONE_MINUS_SRC_ALPHA);
 
@@ -93,10 +111,12 @@ function skinPainter(canvas) {
     if (isNew) gl.bufferData(gl.UNIFORM_BUFFER, MOST_BONES * 48, gl.DYNAMIC_DRAW);
   }
 
-  function draw({ thing }) {
+  function draw({ thing, places }, camera) {
+    const isFar = !thing.radius && CELL_M * camera.pixels / camera.project(places[0])[2] < CELL_PIXELS;
+    const { arrays, count } = (isFar ? farOff : models)[thing.model];
     bindPose(thing);
-    gl.bindVertexArray(models[thing.model]);
-    gl.drawElements(gl.TRIANGLES, bundle.models[thing.model].triangles.values.length, gl.UNSIGNED_INT, 0);
+    gl.bindVertexArray(arrays);
+    gl.drawElements(gl.TRIANGLES, count, gl.UNSIGNED_INT, 0);
   }
 
   function use({ program, at }, camera) {
@@ -104,7 +124,7 @@ function skinPainter(canvas) {
     gl.uniformMatrix4fv(at("camera"), false, camera.rows.flat());
   }
 
-  return (things, camera, floor, shadows) => {
+  return (things, camera, floor) => {
     gl.viewport(0, 0, gl.drawingBufferWidth, gl.drawingBufferHeight);
     gl.clear(gl.COLOR_BUFFER_BIT | gl.DEPTH_BUFFER_BIT);
     gl.frontFace(pressed("mirror") ? gl.CW : gl.CCW);
@@ -117,7 +137,7 @@ function skinPainter(canvas) {
     gl.disable(gl.DEPTH_TEST);
     use(shadow, camera);
     gl.uniform1f(shadow.at("ground"), floor);
-    if (shadows) things.filter(({ opacity }) => opacity === 1).forEach(draw);
+    for (const each of things) if (!hurried && each.opacity === 1) draw(each, camera);
     gl.enable(gl.DEPTH_TEST);
     use(lit, camera);
     gl.uniformMatrix3fv(lit.at("axes"), false, [...camera.right, ...camera.up, ...camera.back]);
@@ -125,7 +145,7 @@ function skinPainter(canvas) {
       if (each.opacity < 1) gl.enable(gl.BLEND);
       gl.uniform1f(lit.at("opacity"), each.opacity);
       gl.uniform3fv(lit.at("palette"), channels(each.palette));
-      draw(each);
+      draw(each, camera);
     }
   };
 }
