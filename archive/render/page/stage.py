@@ -22,7 +22,7 @@ Data = dict[str, Any]
 # Every frame is kept up to this many for frames times bones, which unpack to 14 MB on a phone.
 MOST_POSES, LEAST_FPS = 500_000, 30
 SHOT_FPS = 15
-# Steps of rounding. Together they leave the skin within 2 mm of where it should be.
+# Steps of rounding. They leave a bone within a millimetre or so of where it should be.
 SKIN_M, BONE_M, TURN, NORMAL, WEIGHT = 2e-4, 2e-4, 2**-12, 1 / 40, 1 / 255
 MARK_M = 2e-3
 
