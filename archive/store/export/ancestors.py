@@ -18,7 +18,8 @@ MOST_ANCESTORS = 120
 
 def ancestors_of(session: Session, above: Ancestry) -> tuple[Ancestor, ...]:
     """The newest versions, with the files that they were read from."""
-    oldest_first = sorted(above, key=lambda id: (above[id].version.created_at, id))
+    made_at = {id: (made.version.created_at, made.version.ref) for id, made in above.items()}
+    oldest_first = sorted(above, key=made_at.__getitem__)
     order = [*TopologicalSorter({id: above[id].inputs for id in oldest_first}).static_order()]
     shown = order[-MOST_ANCESTORS:]
     entries = select(VersionRow.id, ClipRow.captured_on, ClipRow.place).join(ClipRow)
