@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from archive.render.site.contents import Credits, Performer, Record, Site
-from archive.render.site.words import WORDS
+from archive.render.site.words import in_both
 
 
 class Line(NamedTuple):
@@ -40,7 +40,12 @@ def pages_of(site: Site) -> Iterator[tuple[str, bytes]]:
         auto_reload=False,
     )
     people = {performer.id: performer for performer in site.performers}
-    templates.globals |= {"site": site, "WORDS": WORDS, "people": people, "lines_from": lines_from}
+    templates.globals |= {
+        "site": site,
+        "in_both": in_both,
+        "people": people,
+        "lines_from": lines_from,
+    }
 
     def page(template: str, root: str, **values: Any) -> bytes:
         return templates.get_template(template).render(root=root, **values).encode()
@@ -69,7 +74,7 @@ def _search_index(site: Site) -> bytes:
         own = record.names if record else None
         return (own.en or own.name, own.zh or own.name) if own else ("", "")
 
-    kinds = {record.folder: WORDS[type(record).__name__] for record in site.records()}
+    kinds = {record.folder: in_both(type(record).__name__) for record in site.records()}
     rows = [[r.path, names(r), names(r.parent), *r.search_keys] for r in site.records()]
     index = json.dumps({"kinds": kinds, "rows": rows}, ensure_ascii=False, separators=(",", ":"))
     return f"window.searchIndex={index};\n".encode()

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from xml.etree.ElementTree import Element, SubElement, indent, register_namespace, tostring
 
 from archive.render.site.contents import Dance, Movement, Performer, Record, Settings, Site
-from archive.render.site.words import WORDS
+from archive.render.site.words import LABELS
 
 OAI = "http://www.openarchives.org/OAI/2.0/"
 STATIC, OAI_DC = f"{OAI}static-repository", f"{OAI}oai_dc/"
@@ -41,14 +41,10 @@ def _statements(site: Site, record: Record) -> Iterator[tuple[str, str]]:
     yield "description", record.description
     for key, text in record.facts:
         yield (
-            (ELEMENTS[key], text)
-            if key in ELEMENTS
-            else ("description", f"{WORDS[key][0]}: {text}")
+            (ELEMENTS[key], text) if key in ELEMENTS else ("description", f"{LABELS[key]}: {text}")
         )
     if not isinstance(record, Performer):
-        yield from (
-            ("description", f"Origin of the motion: {WORDS[o][0]}") for o in credits.origins
-        )
+        yield from (("description", f"Origin of the motion: {LABELS[o]}") for o in credits.origins)
         yield from (("contributor", site.performer_names[id].name) for id in credits.performers)
         yield from (("rights", f"Credit: {text}") for text in credits.credits)
         yield from (("rights", f"Rights holder: {text}") for text in credits.rights_holders)

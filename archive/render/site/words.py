@@ -1,102 +1,31 @@
-"""The site's own words, in English and in Chinese."""
+"""The site's own words. Their Chinese is in the table that the player's page uses."""
 
 from archive.render.bundle import SYNTHETIC
+from archive.render.page.words import chinese
 
-_ZH = {
-    "Dances": "舞蹈",
-    "Performers": "表演者",
-    "Pieces": "作品",
-    "Recordings": "记录",
-    "Dance": "舞蹈",
-    "Movement": "动作",
-    "Performer": "表演者",
-    "Piece": "作品",
-    "Recording": "记录",
-    "Movements": "动作",
-    "Other recordings": "其他记录",
-    "Search": "搜索",
-    "Skip to the content": "跳到正文",
-    "Nothing was found.": "没有找到。",
-    "More were found. Add a word to narrow the search.": "还有更多结果。再加一个词可缩小范围。",
-    "None are published.": "尚未公开。",
-    "Lines of transmission": "传承谱系",
-    "Teachers": "师承",
-    "Pupils": "弟子",
-    "Previous": "上一个",
-    "Next": "下一个",
-    "Motion": "动作数据",
-    "Video": "录像",
-    "Photograph": "照片",
-    "Description only": "仅有文字",
-    "No record": "没有记录",
-    "There is no public record of this movement.": "这个动作没有公开的记录。",
-    "No motion, video or photograph of this is published.": "此项没有公开的动作数据、录像或照片。",
-    "This is one recording, and not the archive's reference for the movement.": (
-        "这只是一份记录，并非档案为此动作指定的参照版本。"
-    ),
-    "Open the player by itself": "单独打开播放器",
-    "Credit and origin": "署名与来源",
-    "Origin": "来源",
-    "Credit": "署名",
-    "Rights holder": "权利人",
-    "Licence": "许可",
-    "Not stated": "未注明",
-    "and more": "等",
-    "Lineage": "衍生过程",
-    "Each recording's page traces it back to its original file.": (
-        "每份记录的页面都追溯到它的原始文件。"
-    ),
-    "Video and photographs are viewing copies of files that the archive keeps.": (
-        "录像和照片是档案所藏文件的浏览副本。"
-    ),
-    "made from": "来自",
-    "original file": "原始文件",
-    "Earlier versions": "更早的版本",
-    "For aggregators": "供聚合平台使用",
-    "seconds": "秒",
+LABELS = {
+    "place": "Recorded at",
+    "region": "Region",
+    "community": "Community",
+    "heritage_level": "Heritage listing",
+    "heritage_code": "Heritage code",
+    "heritage_year": "Listed in",
+    "sources": "Sources",
+    "group": "Group",
+    "troupe": "Troupe",
+    "captured_on": "Recorded",
+    "capture_system": "Recorded with",
+    "tags": "Tags",
+    "dancers": "Dancers",
+    "tempo": "Counts a minute",
+    "captured": "Captured",
+    "edited": "Edited",
+    "estimated": "Estimated from video, not captured",
+    "synthetic": SYNTHETIC,
 }
-_FACTS = {
-    "region": ("Region", "地区"),
-    "community": ("Community", "传承群体"),
-    "heritage_level": ("Heritage listing", "非遗级别"),
-    "heritage_code": ("Heritage code", "非遗编号"),
-    "heritage_year": ("Listed in", "列入年份"),
-    "sources": ("Sources", "资料来源"),
-    "group": ("Group", "套路"),
-    "troupe": ("Troupe", "所属团体"),
-    "captured_on": ("Recorded", "记录日期"),
-    "place": ("Place", "地点"),
-    "capture_system": ("Recorded with", "记录设备"),
-    "tags": ("Tags", "标签"),
-    "dancers": ("Dancers", "舞者人数"),
-    "tempo": ("Counts a minute", "每分钟拍数"),
-}
-_ORIGINS = {
-    "captured": ("Captured", "动作捕捉"),
-    "edited": ("Edited", "经过编辑"),
-    "estimated": ("Estimated from video, not captured", "由录像估算，并非动作捕捉"),
-    "synthetic": (SYNTHETIC, "合成动作，不代表任何真实的舞蹈。"),
-}
-_OPERATIONS = {
-    "import": "导入",
-    "keyframes": "关键姿势",
-    "splice": "拼接",
-    "arrange": "编排",
-    "blend": "混合",
-    "trim": "剪裁",
-    "repeat": "重复",
-    "retime": "变速",
-    "place": "定位",
-    "path": "路径",
-    "pose": "姿势",
-    "drag": "拖动",
-    "mirror": "镜像",
-    "smooth": "平滑",
-    "retarget": "重定向",
-    "revert": "还原",
-    "prop": "道具",
-    "level": "校平地面",
-    "plant": "固定脚步",
-    "correct": "物理校正",
-}
-WORDS = {en: (en, zh) for en, zh in (_ZH | _OPERATIONS).items()} | _FACTS | _ORIGINS
+"""Of facts and origins. Any other word stands for itself."""
+
+
+def in_both(key: str) -> tuple[str, str]:
+    english = LABELS.get(key, key)
+    return english, chinese().get(english, english)

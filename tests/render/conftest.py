@@ -41,7 +41,7 @@ def visit(phone):
         page.goto(
             Path(what if isinstance(what, str) else "page.html").absolute().as_uri() + address
         )
-        page.evaluate("started")
+        page.evaluate("typeof started === 'undefined' || started")
         return page
 
     yield opened
