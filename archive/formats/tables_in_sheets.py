@@ -14,12 +14,13 @@ Grid = Mapping[int, Mapping[int, str]]
 
 TOTAL = (
     r"(合|总|總|小|共|累)[计計]:?\d*[人名条项个份盘]?|共\d+[人名条项个份盘]"
-    r"|(grand|sub)?totals?:?\d*"
+    r"|(grand|sub)?totals?:?\d*|(tổng(cộng|số)?|cộng):?\d*"
 )
 LABEL = (
     r"(填表|填报|制表|审核|复核|审批|负责|联系|经办|录入|整理|统计|登记)"
     r"(人|单位|日期|时间|电话)?(\(.*?\))?:|[备附]?[注註]\d?:|(填表)?说明:"
     r"|(prepared|compiled|checked|approved|signed)(by:?|:)|(notes?|source|signature|date|updated):"
+    r"|người(lập|kiểmtra|duyệt)|(ghichú|nguồn):"
 )
 FENCE = r"(```|~~~)\w*|[-=_*:|]{3,}"
 SECTION = r"[一二三四五六七八九十]+、|\([一二三四五六七八九十]+\)"
@@ -38,6 +39,8 @@ class Table:
     """The text over the header."""
     left_out: tuple[tuple[int, str], ...]
     """Totals, signatures and the like, each with its row."""
+    over: Mapping[int, str]
+    """In a header of two rows, the upper heading of each column that has two."""
 
 
 def heading_key(heading: str) -> str:
@@ -72,7 +75,14 @@ def find_table(grid: Grid, is_known: Callable[[str], object]) -> Table:
         n
         for n in (top - 1, top, top + 1)
         if any(header.get(i) == c and is_known(c) for i, c in rows.get(n, {}).items())
+        or _is_split_header(rows.get(min(n, top), {}), rows.get(max(n, top), {}), is_known)
     ]
+    upper = rows[lines[0]]
+    over = {
+        i: upper[max(left)]
+        for i, cell in rows[lines[-1]].items()
+        if upper.get(i) != cell and (left := [j for j in upper if j <= i])
+    }
     header = dict(sorted({i: cell for n in lines for i, cell in rows[n].items()}.items()))
     above = tuple(cell for n, row in rows.items() if n < lines[0] for cell in row.values())
     repeats = [rows[n] for n in lines] + [
@@ -86,7 +96,21 @@ def find_table(grid: Grid, is_known: Callable[[str], object]) -> Table:
             left_out.append((number, " ".join(row.values())))
         elif row != header:
             body[number] = row
-    return Table(lines[-1], header, body, above, tuple(left_out))
+    return Table(lines[-1], header, body, above, tuple(left_out), over)
+
+
+def _is_split_header(
+    upper: Mapping[int, str], lower: Mapping[int, str], is_known: Callable[[str], object]
+) -> bool:
+    """Saved as CSV, a merged heading stays in its first cell, and leaves the others empty."""
+    known = [index for index, cell in upper.items() if is_known(cell)]
+    return bool(
+        known
+        and lower.keys().isdisjoint(known)
+        and lower.keys() - upper.keys()
+        and lower.keys() & upper.keys()
+        and any(map(is_known, lower.values()))
+    )
 
 
 def _is_no_record(row: Mapping[int, str], header: Mapping[int, str]) -> bool:

@@ -15,10 +15,10 @@ Order = Literal["day-first", "month-first"]
 UNKNOWN = "XXXX"
 NOT_KNOWN = (
     r"(date )?(unknown|not known)|undated|no date|n\.? ?d\.?|\?+|x{4}"
-    r"|(日期|年代|时间)?(不详|不詳|未知|不明|待考)"
+    r"|(日期|年代|时间)?(不详|不詳|未知|不明|待考)|(không|chưa) (rõ|biết|xác định)"
 )
 ABOUT = (
-    r"(?:circa|ca?\.?|about|around|approx(?:imately|\.)?|~|大?[约約])\s*(.+)"
+    r"(?:circa|ca?\.?|about|around|approx(?:imately|\.)?|~|大?[约約]|khoảng)\s*(.+)"
     r"|(.+?)\s*(?:~|左右|前[后後])"
 )
 RANGE = r"\s*(?:[-–—~/至到]|--|——|\bto\b|\band\b)\s*"
@@ -41,6 +41,10 @@ def _plain(value: Any) -> str:
     text = unicodedata.normalize("NFKC", str(value)).strip().translate(DIGITS)
     text = re.sub(r"(\d?)十(\d?)", lambda m: (m[1] or "1") + (m[2] or "0"), text)
     text = re.sub(r"民[国國]\s*(\d+)", lambda m: str(FIRST_YEAR_OF_REPUBLIC - 1 + int(m[1])), text)
+    text = re.sub(r"(?i)(\d\d?) tháng (\d\d?),? (?:năm )?(\d{4})", r"\3-\2-\1", text)
+    text = re.sub(r"(?i)tháng (\d\d?),? năm (\d{4})", r"\2-\1", text)
+    text = re.sub(r"(?i)(?:thập (?:niên|kỷ)|những năm) (\d{3}0)$", r"\1s", text)
+    text = re.sub(r"(?i)\b(?:ngày|tháng|năm) (?=\d)", "", text)
     return re.sub(r"(?i)[T ]\d\d?:\d\d(:\d\d)?( ?[ap]m)?$", "", text)
 
 
@@ -69,7 +73,9 @@ def exact_date(value: Any, order: Order | None = None) -> str:
     if re.fullmatch(r"(18|19|20)\d\d[01]\d(\d\d)?", text):
         text = f"{text[:4]}-{text[4:6]}-{text[6:]}".rstrip("-")
     parts = re.split(r"\s*[-/.年月]\s*", text.rstrip("年月份日号. "))
-    if len(parts) > 3 or not all(re.fullmatch("[0-9]{1,4}", part) for part in parts):
+    marks = "".join(re.findall("[-/.年月]", text.rstrip(". ")))
+    is_span = "-" in marks and marks.strip("-")  # 2001.5-6 is two months
+    if is_span or len(parts) > 3 or not all(re.fullmatch("[0-9]{1,4}", part) for part in parts):
         raise ValueError("a date is written 2006-05-20, 2006-05 or 2006")
     if len(parts) == 3 and len(parts[2]) == 4:
         a, b, year = map(int, parts)
@@ -92,9 +98,9 @@ def uncertain_date(value: Any, order: Order | None = None) -> str:
     text = re.sub(r"^\[(.*)]$", r"\1", _plain(value).lower()).strip()
     if re.fullmatch(NOT_KNOWN, text):
         return UNKNOWN
-    if match := re.fullmatch(r"(?:before |until |\.\./)(.+)|(.+?)[之以]?前", text):
+    if match := re.fullmatch(r"(?:before |until |trước |\.\./)(.+)|(.+?)[之以]?前", text):
         return f"../{_ends(_single(match[1] or match[2], order))[1]}"
-    if match := re.fullmatch(r"(?:after|since) (.+)|(.+?)(?:/\.\.|(?<!前)[之以]?[后後])", text):
+    if match := re.fullmatch(r"(?:after|since|sau) (.+)|(.+?)(?:/\.\.|(?<!前)[之以]?[后後])", text):
         return f"{_ends(_single(match[1] or match[2], order))[0]}/.."
     try:
         return _single(text, order)
@@ -113,6 +119,15 @@ def _ends(edtf: str) -> tuple[str, str]:
 def _span(text: str, order: Order | None) -> str | None:
     if match := re.fullmatch(r"(\d\d)(\d\d)[-–—~/](\d\d)年?", text):  # 1985-87
         text = f"{match[1]}{match[2]}/{match[1]}{match[3]}"
+    # One end may leave out what it shares with the other: 2001.5.1-5.3, or 1-3 May 2001.
+    if match := re.fullmatch(
+        rf"(\d{{4}}[年.][\d.月日]+){RANGE}(\d\d?(?:[.月]\d\d?)?)[月日]?", text
+    ):
+        first, last = re.findall(r"\d+", match[1]), re.findall(r"\d+", match[2])
+        if len(last) < len(first) and not (len(first) == 3 and text.endswith("月")):
+            text = f"{match[1]} to {'-'.join(first[: -len(last)] + last)}"
+    elif match := re.fullmatch(rf"(\d\d?|[a-z]+){RANGE}((?:\d\d?|[a-z]+)([ /].*\d{{4}}))", text):
+        text = f"{match[1]}{match[3]} to {match[2]}"
     for between in re.finditer(RANGE, text):
         with suppress(ValueError):
             start = _ends(_single(text[: between.start()], order))[0]

@@ -57,6 +57,7 @@ def _height(value: Any) -> Any:
 def _choice(value: Any) -> Any:
     synonyms = {"男": "male", "m": "male", "女": "female", "f": "female"}
     synonyms |= {"男性": "male", "man": "male", "女性": "female", "woman": "female"}
+    synonyms |= {"nam": "male", "nữ": "female"}
     synonyms |= {"公开": "open", "内部": "internal", "受限": "restricted", "是": "yes", "否": "no"}
     word = str(value).strip().lower()
     return synonyms.get(word, word)

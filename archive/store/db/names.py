@@ -69,9 +69,8 @@ def sound(name: str, of_person: bool = False) -> str:
 def bare_name(name: str) -> str:
     """Without a title, or a remark in brackets."""
     text = re.sub(r"\s*[(\[【].*?[)\]】]", "", simplified(name))
-    text = re.sub(
-        r"(?i)^((mr|mrs|ms|dr|master|teacher)\.? |师从|师承)|(老师|师傅|师父|先生|女士)$", "", text
-    )
+    titles = r"mr|mrs|ms|dr|master|teacher|ông|bà|cụ|thầy|nghệ nhân(?: ưu tú| nhân dân)?|nnưt|nnnd"
+    text = re.sub(rf"(?i)^(({titles})\.? |师从|师承)|(老师|师傅|师父|先生|女士)$", "", text)
     return text.strip() or name
 
 

@@ -3,12 +3,14 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from itertools import chain, count
 from typing import Any
 from uuid import UUID
 
 from archive.errors import ArchiveError, ConflictError
 from archive.formats.tables_in_sheets import as_read
 from archive.store.access import restrictions
+from archive.store.access.terms import stricter
 from archive.store.catalog.attachments import Attached, Attachments
 from archive.store.catalog.clips import Clips
 from archive.store.catalog.dance_sets import DanceSets
@@ -16,10 +18,11 @@ from archive.store.catalog.movements import Movements
 from archive.store.catalog.performers import Performers
 from archive.store.db.events import Writer
 from archive.store.db.lookup import survivor
-from archive.store.db.names import HAN, bare_name, has_han, split_names
+from archive.store.db.names import HAN, bare_name, folded, has_han, names_of, split_names
 from archive.store.editing.drafts import Draft, NewClip
 from archive.store.ingest import importing
 from archive.store.ingest.missing import Added, add_missing, near_matches
+from archive.store.ingest.sheets.cells import is_shelf_mark
 from archive.store.ingest.sheets.headings import OWN_PREFIX
 from archive.store.ingest.sheets.reading import Line
 from archive.store.ingest.sheets.values import Entry
@@ -67,6 +70,7 @@ class Application:
         self.faults, self.notes = faults, notes
         self._applied: dict[UUID, _Applied] = {}
         self._added: list[Added] = []
+        self._titles: set[str] = set()
 
     def run(
         self, entries: list[Entry], captures: Mapping[int, Capture]
@@ -77,9 +81,31 @@ class Application:
         for each in self._applied.values():  # a teacher may stand below their pupil
             if teachers := {k: v for k, v in each.entry.values.items() if k in TEACHERS}:
                 self._attempt(each.entry.line, self._link_teachers, each, teachers)
+        self._tell_of_unlinked(entries)
         self.notes += near_matches(self.session, self._added)
         changes = [self._changes(each) for each in self._applied.values()]
         return [change for own in changes for change in own], changes.count([])
+
+    def _tell_of_unlinked(self, entries: list[Entry]) -> None:
+        """Under a heading that we do not know, a performer's terms would not reach the clip."""
+        people = {
+            folded(n)
+            for row in self.session.scalars(Performers.listed(True))
+            for n in names_of(row)
+        }
+        told = set()
+        for line in (
+            e.line for e in entries if e.line.repo is Clips and not e.line.cells.get("id")
+        ):
+            for heading, cell in line.extra.items():
+                if heading not in told and people.intersection(
+                    map(folded, re.split("[、;；,，]", cell))
+                ):
+                    told.add(heading)
+                    self.notes.append(
+                        f"{line.row}: '{heading}' names a performer, whose terms will not apply. "
+                        f"If they perform, use --column '{heading}=performer'."
+                    )
 
     def _attempt(self, line: Line, work: Any, *arguments: Any) -> None:
         try:
@@ -104,6 +130,8 @@ class Application:
         if not line.cells.get("id") and values.get("performers"):
             values["performers"] = [n for text in values["performers"] for n in self._people(text)]
         added = add_missing(self.writer, values)
+        if repo is Clips and "name" in values and not line.cells.get("id"):
+            values["name"] = self._clip_name(line, values["name"])
         row, old, action = self._existing(line, values), dict[str, Any](), "add"
         if row and row.id in self._applied:
             earlier = self._applied[row.id].entry.line.row.lower()
@@ -133,7 +161,10 @@ class Application:
 
         names = []
         for name in Performers.parted(self.session, [text]):
-            between = rf"[,，/&＆+]| and |(?<=[{HAN}]{{2}})\s+(?=[{HAN}]{{2}})"
+            pair = re.split("(?<=..)[和与與及](?=..)", name)  # these also stand within names
+            if not is_known(name) and any(map(is_known, pair)):
+                name = "，".join(pair)
+            between = rf"[,，/&＆+]| and | và |(?<=[{HAN}]{{2}})\s+(?=[{HAN}]{{2}})"
             parts = split_names(name, is_known, rf"(?:{between})(?![^(（]*[)）])")
             names += parts if all(map(is_whole, parts)) or len(parts) > 2 else [name]
             if names[-1] == name and len(parts) > 1:
@@ -145,6 +176,24 @@ class Application:
         return [
             bare if not is_known(n) and is_known(bare := bare_name(n)) else n for n in names if n
         ]
+
+    def _clip_name(self, line: Line, title: str) -> str:
+        """Two tapes of one dance often have one title. Their shelf marks tell them apart, or else
+        their order in the sheet."""
+        marks = {key: mark for key, mark in line.extra.items() if mark and is_shelf_mark(key)}
+        for name in chain([title], (f"{title}-{n}" for n in count(2))):
+            if folded(name) in self._titles:
+                continue
+            row = Clips.named(self.session, name)
+            if not row or (
+                row.id not in self._applied
+                and all(row.extra.get(key, mark) == mark for key, mark in marks.items())
+            ):
+                break
+        self._titles.add(folded(name))
+        if name != title and not row:
+            self.notes.append(f"{line.row} has another clip's name, and becomes '{name}'.")
+        return name
 
     def _existing(self, line: Line, values: dict[str, Any]) -> Any:
         session, repo = self.session, line.repo
@@ -187,6 +236,17 @@ class Application:
             }
         if stamp and values.get("access") == restrictions.in_force(self.session, [row.id])[row.id]:
             changes.pop("access", None)  # as exported: the one in force, which need not be its own
+        if (
+            "access" in changes
+            and stricter("access", [changes["access"], row.access]) != changes["access"]
+        ):
+            if line.is_access_inferred:  # an old list must not undo a later request
+                del changes["access"]
+                self.notes.append(
+                    f"{line.row}: '{row.name}' stays {row.access}. Edit it to open it further."
+                )
+            else:
+                self.notes.append(f"{line.row}: '{row.name}' will no longer be {row.access}.")
         is_stale = stamp and stamp not in (stamp_of(repo, c) for c in (old, withheld(repo, old)))
         relinks = any(
             not is_same(k, line.cells[k]) for k in TEACHERS if k in line.cells and k in old

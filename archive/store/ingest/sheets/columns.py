@@ -22,7 +22,7 @@ from archive.store.ingest.sheets.headings import (
 )
 
 EXTRA, IGNORE = "extra", "ignore"
-SEVERAL = ("access", "description", "notes", "tags", "variants", "file", EXTRA, IGNORE)
+SEVERAL = ("access", "description", "notes", "tags", "variants", "performer", "file", EXTRA, IGNORE)
 """What more than one column may mean."""
 
 
@@ -35,6 +35,10 @@ class Column:
     """A field, `file`, a reading option, `extra` or `ignore`."""
     choices: tuple[str, ...]
     """What it could be mapped to."""
+    over: str = ""
+    """The heading over its own, in a header of two rows."""
+    is_mapped: bool = False
+    """The user has said what it means."""
 
     @property
     def key(self) -> str:
@@ -102,9 +106,9 @@ def assign(
         meanings = guessed(kind)
         _find_name(kind, headings, meanings, given)
     allowed, columns = columns_of(kind) if kind else [*COLUMNS], dict[int, Column]()
-    is_ours = "stamp" in meanings.values()
     for index, heading in headings.items():
         meaning, taken = meanings[index], {c.meaning: c for c in columns.values()}
+        over = table.over.get(index, "")
         if index in given and meaning not in (*allowed, EXTRA, IGNORE):
             raise InvalidError(
                 f"A {kind} has no '{meaning}' for column {letter(index)} to mean.", "column"
@@ -115,18 +119,12 @@ def assign(
             is_free = meaning in SEVERAL or meaning not in (*taken, *given.values())
             if not (is_free and meaning in allowed):
                 meaning = EXTRA if heading else ""
-                is_secret = secrecy.is_about_access(heading) or secrecy.has_closing_word(
-                    cells[index]
-                )
-                if (
-                    is_secret
-                    and cells[index]
-                    and not is_ours
-                    and not heading.startswith(OWN_PREFIX)
-                ):
+                if cells[index] and secrecy.may_close(heading, cells[index], over):
                     meaning = "access"
         choices = (*(c for c in allowed if c not in ("id", "stamp", "reference")), EXTRA, IGNORE)
-        column = columns[index] = Column(sheet, letter(index), heading, meaning or "", choices)
+        column = columns[index] = Column(
+            sheet, letter(index), heading, meaning or "", choices, over, index in given
+        )
         if meaning and meaning not in SEVERAL and meaning in taken:
             raise InvalidError(
                 f"Both {taken[meaning].label} and {column.label} are mapped to '{meaning}'.",

@@ -33,10 +33,11 @@ COLUMNS = {
         "dance, dance set, dance name, 舞蹈, 舞种, 舞集, 舞蹈名称, 舞种名称, 所属舞种, 项目, "
         "所属项目"
     ),
-    "movement": "movement name, 动作, 动作名称, 动作名",
+    "movement": "movement name, move, 动作, 动作名称, 动作名",
     "performer": (
         "performers, dancer, dancers, performed by, performer name, 表演者, 舞者, 演员, "
-        "表演人, 表演人员, 示范者, 演示者, 传承人, 表演者姓名, 传承人姓名"
+        "表演人, 表演人员, 示范者, 演示者, 传承人, 表演者姓名, 传承人姓名, "
+        "主要表演者, 参演人员, 主演, 领舞, 伴舞, other performers, other dancers, cast"
     ),
     "description": (
         "remarks, remark, comments, comment, summary, 描述, 说明, 简介, 备注, 内容, 内容简介"
@@ -63,7 +64,7 @@ COLUMNS = {
         "died, death, date of death, year of death, 去世, 去世日期, 去世时间, 去世年份, "
         "逝世日期, 逝世时间, 逝世年月, 卒年"
     ),
-    "troupe": "ensemble, company, 团体, 所属团体, 剧团, 班社, 表演队, 艺术团, 队伍",
+    "troupe": "ensemble, company, 团队, 所在团队, 团体, 所属团体, 剧团, 班社, 表演队, 艺术团, 队伍",
     "height_m": "height, height cm, 身高, 身高 m, 身高 cm, 身高 米, 身高 厘米",
     "mass_kg": "mass, weight, weight kg, 体重, 体重 kg, 体重 公斤, 体重 千克",
     "inheritor_status": "传承人级别, 传承人身份",
@@ -78,7 +79,7 @@ COLUMNS = {
         "recording date, date filmed, filmed, 日期, 年代, 年份, 采集日期, 采集时间, 拍摄日期, "
         "拍摄时间, 拍摄年代, 录制日期, 录制时间, 录制年代, 摄制时间"
     ),
-    "place": "location, venue, 地点, 采集地点, 拍摄地点, 录制地点",
+    "place": "location, venue, 地点, 采集地点, 拍摄地点, 录制地点, 摄制地点",
     "capture_system": "system, 采集系统, 采集设备",
     "rights_holder": "copyright, 权利人, 版权所有者, 版权",
     "credit": "署名",
@@ -90,12 +91,33 @@ COLUMNS = {
     "retired": "停用",
     "file": (
         "files, file name, path, video, video file, photo, photograph, 文件, 文件名, 路径, "
-        "文件路径, 视频, 视频文件, 照片"
+        "文件路径, 视频, 视频文件, 照片, 电子文件, 电子文件名, 文件名称"
     ),
     "unit": "单位",
     "up": "up axis, 向上轴",
     "fps": "frame rate, 帧率",
     **dict.fromkeys(("take", "root", "origin", "id", "stamp"), ""),
+}
+VIETNAMESE = {
+    "name": "họ và tên, họ tên, tên, tiêu đề, nhan đề, tên băng, tên tư liệu",
+    "set": "điệu múa, tên điệu múa, di sản, tên di sản",
+    "movement": "động tác, tên động tác",
+    "performer": "người biểu diễn, người múa, nghệ nhân, diễn viên, tên nghệ nhân",
+    "description": "ghi chú, mô tả, nội dung",
+    "variants": "tên khác, tên gọi khác, nghệ danh, bí danh",
+    "sex": "giới tính",
+    "born_on": "năm sinh, ngày sinh, ngày tháng năm sinh",
+    "died_on": "năm mất, ngày mất",
+    "troupe": "đoàn, đội múa, câu lạc bộ",
+    "height_m": "chiều cao, chiều cao cm",
+    "mass_kg": "cân nặng, cân nặng kg",
+    "inheritor_status": "danh hiệu",
+    "teacher": "thầy, thầy dạy, người truyền dạy",
+    "captured_on": "ngày, năm, ngày quay, năm quay, ngày ghi hình, thời gian ghi hình",
+    "place": "địa điểm, nơi quay",
+    "rights_holder": "bản quyền",
+    "tags": "từ khóa, từ khoá",
+    "file": "tệp, tên tệp, tập tin, tên file, đường dẫn",
 }
 WITHIN_KIND = {
     "performer": {"级别": "inheritor_status", "等级": "inheritor_status", "项目名称": "set"},
@@ -103,11 +125,11 @@ WITHIN_KIND = {
     "clip": {"项目名称": "set", "时间": "captured_on"},
 }
 """Headings that mean something else in a list of that kind."""
-OF_PEOPLE = ("姓名", "fullname")
+OF_PEOPLE = ("姓名", "fullname", "họvàtên", "họtên")
 HINT = r"(?i)[(（]\s*(必填|选填|可选|required|optional|[年月日ymd/.\s-]+|男/女|m/f)\s*[)）]"
 MEANINGS = {
     heading_key(h): name
-    for name, others in COLUMNS.items()
+    for name, others in (*COLUMNS.items(), *VIETNAMESE.items())
     for h in (name, *others.split(","))
     if h
 }
@@ -122,6 +144,11 @@ def meaning_of(heading: str, kind: str = "") -> str | None:
     bare = re.sub(HINT, "", text)
     if found := known.get(heading_key(text)) or known.get(heading_key(bare)):
         return found
+    if known.get(re.sub(r"[1-9一二三四五]$", "", heading_key(bare))) == "performer":  # Dancer 2
+        return "performer"
+    listed = {known.get(heading_key(part)) for part in re.split("[/、(]", bare)}  # 曾用名/艺名
+    if len(listed) == 1 and None not in listed:
+        return listed.pop()
     halves = {
         known.get(heading_key(re.sub(script, "", bare))) for script in (f"[{HAN}]", f"[^{HAN}]")
     }

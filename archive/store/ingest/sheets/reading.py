@@ -13,7 +13,6 @@ from archive.formats.tables_in_sheets import (
     NoHeaderError,
     Table,
     find_table,
-    heading_key,
     stray_value,
 )
 from archive.store.access.terms import stricter
@@ -22,6 +21,16 @@ from archive.store.catalog.repository import AnyRepository
 from archive.store.db.files import read_file
 from archive.store.db.names import simplified
 from archive.store.ingest.sheets import secrecy
+from archive.store.ingest.sheets.cells import (
+    BLANK,
+    CROWD,
+    DITTO,
+    NO_VALUE,
+    NOT_KNOWN,
+    is_shelf_mark,
+    with_century,
+    year_of_occasion,
+)
 from archive.store.ingest.sheets.columns import EXTRA, IGNORE, Column, Mapped, assign
 from archive.store.ingest.sheets.headings import (
     COLUMNS,
@@ -52,15 +61,8 @@ TYPED = (
     "fps",
 )
 """Where a dash or 'unknown' is no value."""
-DITTO = r"同上|同前|〃|\"|”|″|ditto|do\.|(same )?as above"
-BLANK = r"[-–—/\\]+|无|暂无|n/a|none|nil"
-NOT_KNOWN = r"\?+|unknown|not known|anon(ymous|\.)?|不详|未知|不明|待考|佚名"
-NO_END = r"永久|长期|无期限|永久有效|长期有效|indefinite(ly)?|permanent|perpetual|no end"
-LIVING = r"健在|在世|living|alive"
-SHELF_MARK = (
-    r"(磁带|录像带?|光盘|资料|档案|馆藏|登记|登录)?编?号|带号"
-    r"|(accession|tape|shelf|call|item)(no|number|mark|id)?|id"
-)
+PROSE = ("name", "description", "notes", "tags", "licence", "consent_scope")
+"""Where a remark may ask for secrecy."""
 
 
 @dataclass(frozen=True)
@@ -72,6 +74,8 @@ class Line:
     extra: dict[str, str]
     row: str
     labels: Mapping[str, str]
+    is_access_inferred: bool = False
+    """From a column such as 是否公开, and not from our own field."""
 
     def place(self, column: str | None = None) -> str:
         label = self.labels.get("performer" if column == "performers" else column or "")
@@ -146,8 +150,20 @@ class _Rows:
         self.found, self.table, self.columns, self.order = found, table, columns, order
         self.where = f"Sheet {title}, row" if title else "Row"
         self.labels = {c.meaning: c.label for c in reversed(columns.values())}
+        self.title = title
+        self.asks_leave = any(  # an empty 'Secret?' is a no, but an empty 'Public?' is not a yes
+            c.meaning == "access" and secrecy.access_from(c.over or c.heading, "yes") == "open"
+            for c in columns.values()
+        )
+        self.is_access_inferred = any(
+            c.meaning == "access" != meaning_of(c.heading) for c in columns.values()
+        )
         self.orders = {
-            index: {dates.order_shown_by(row[index]) for row in table.rows.values() if index in row}
+            index: {
+                dates.order_shown_by(with_century(row[index]) or row[index])
+                for row in table.rows.values()
+                if index in row
+            }
             - {None}
             for index, column in columns.items()
             if column.meaning in DATES
@@ -171,7 +187,7 @@ class _Rows:
             is_ours = any(self.columns[index].meaning == "id" for index in row)
             if not is_ours:
                 row = {
-                    i: above.get(i, c) if re.fullmatch(DITTO, c, re.I) else c
+                    i: above.get(i, "" if above else c) if re.fullmatch(DITTO, c, re.I) else c
                     for i, c in row.items()
                 }
                 above = row
@@ -187,7 +203,7 @@ class _Rows:
             own := [c.own_name for c in columns if c.meaning == EXTRA]
         ):
             notes.append(f"Kept as fields of your own: {', '.join(own)}.")
-        around = (*self.table.above, *(text for _, text in self.table.left_out))
+        around = (self.title, *self.table.above, *(text for _, text in self.table.left_out))
         for text in filter(secrecy.suggests_secrecy, around):
             notes.append(
                 f"The sheet says '{text[:60]}'. Check that its entries have the right access."
@@ -203,7 +219,7 @@ class _Rows:
                 cell = (
                     cell
                     if is_ours and meaning not in (*DATES, "access")
-                    else self._cell(place, index, cell)
+                    else self._cell(place, index, cell, extra)
                 )
             except ValueError as error:
                 faults.append(f"{place}, {column.label}: {error}")
@@ -221,15 +237,13 @@ class _Rows:
         if kind == "movement" and cells.pop("access", "") not in ("", "open"):
             faults.append(f"{place}: a movement has its set's access, and none of its own.")
         if not is_ours and cells.get("access", "") in ("", "open"):
-            prose = cells.get("description", ""), cells.get("notes", ""), *extra.values()
+            prose = *(cells.get(key, "") for key in PROSE), *extra.values()
             for text in filter(secrecy.suggests_secrecy, prose):
                 self.found.notes.append(
                     f"{place} says '{text[:60]}', and sets no access. Check it."
                 )
         if kind == "clip" and not (cells.get("name") or cells.get("file")):
-            marks = (
-                v for k, v in extra.items() if re.fullmatch(SHELF_MARK, heading_key(simplified(k)))
-            )
+            marks = (v for k, v in extra.items() if is_shelf_mark(k))
             cells["name"] = next(filter(None, marks), "")
         if (
             not is_ours
@@ -237,27 +251,49 @@ class _Rows:
             and all(v.isdecimal() for v in extra.values() if v)
         ):
             return  # a form's row that has only its number
-        self.found.lines.append(Line(REPOSITORIES[kind], cells, extra, place, self.labels))
+        if self.is_access_inferred and not (is_ours or cells.get("access")) and self.asks_leave:
+            self.found.notes.append(
+                f"{place}, {self.labels['access']} has no answer, and sets no access. Check it."
+            )
+        self.found.lines.append(
+            Line(REPOSITORIES[kind], cells, extra, place, self.labels, self.is_access_inferred)
+        )
 
-    def _cell(self, place: str, index: int, cell: str) -> str:
-        """As the field's own parser will take it."""
+    def _cell(self, place: str, index: int, cell: str, extra: dict[str, str]) -> str:
+        """As the field's own parser will take it. Words that it cannot hold go into `extra`."""
         column, word = self.columns[index], simplified(cell).lower()
         meaning = column.meaning
         no_value = BLANK if meaning in DATES else f"{BLANK}|{NOT_KNOWN}"
-        no_value += {"consent_until": f"|{NO_END}", "died_on": f"|{LIVING}"}.get(meaning, "")
+        no_value += f"|{NO_VALUE.get(meaning, '')}"
         if not cell or (meaning in TYPED and re.fullmatch(no_value, word)):
             return ""
         if meaning == "access":
-            if level := secrecy.access_from(column.heading, cell):
+            if level := secrecy.access_from(column.heading, cell, column.over):
                 return level
             if re.fullmatch(BLANK, word):
                 return ""
+            if column.is_mapped:
+                self.found.notes.append(
+                    f"{place}, {column.label}: '{cell[:40]}' is taken for restricted."
+                )
+                extra[column.own_name] = cell
+                return "restricted"
             raise ValueError(
                 f"this column may say who can see it, and '{cell[:40]}' is not open, internal or "
-                f"restricted. If it says no such thing, use --column {column.key}=extra."
+                f"restricted. To restrict such rows, use --column {column.key}=access. If it says "
+                f"no such thing, use --column {column.key}=extra."
             )
+        if meaning == "performer" and re.fullmatch(CROWD, word):
+            extra[column.own_name] = cell
+            return ""
         if meaning not in DATES:
             return cell
+        if meaning in UNCERTAIN_DATES and (year := year_of_occasion(cell)):
+            extra[column.own_name] = cell
+            return year
+        if meaning in ("captured_on", "consent_date") and (whole := with_century(cell)):
+            self.found.notes.append(f"{place}, {column.label}: {cell} is read as {whole}.")
+            cell = whole
         if re.fullmatch(r"\d{4}\.1", word):
             self.found.notes.append(
                 f"{place}, {column.label}: {cell} is read as January. October is {cell}0."
@@ -270,4 +306,15 @@ class _Rows:
         except dates.AmbiguousDateError as error:
             raise ValueError(f"{error}, or use --date-order.") from None
         except ValueError as error:
-            raise ValueError(f"it is '{cell[:40]}', but {error}.") from None
+            if meaning not in UNCERTAIN_DATES:
+                raise ValueError(f"it is '{cell[:40]}', but {error}.") from None
+            if not column.is_mapped:
+                raise ValueError(
+                    f"it is '{cell[:40]}', but {error}. To keep such cells as text, use "
+                    f"--column {column.key}={meaning}."
+                ) from None
+        self.found.notes.append(
+            f"{place}, {column.label}: '{cell[:40]}' is kept as text, with no date."
+        )
+        extra[column.own_name] = cell
+        return ""

@@ -3,7 +3,6 @@
 import os
 import re
 import unicodedata
-from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,7 +11,7 @@ from archive.errors import InvalidError
 from archive.store.catalog.entries import OwnFields
 from archive.store.catalog.media import medium_of
 from archive.store.db.files import file_name
-from archive.store.db.names import INVISIBLE, folded, split_names
+from archive.store.db.names import INVISIBLE, bare_name, split_names
 from archive.store.ingest.sheets.headings import columns_of
 from archive.store.ingest.sheets.reading import Line
 
@@ -27,7 +26,7 @@ class Entry:
 
 
 def entries_of(lines: list[Line], folder: Path, faults: list[str], notes: list[str]) -> list[Entry]:
-    entries, first, titles = [], dict[str, Line](), Counter[str]()
+    entries, first = [], dict[str, Line]()
     for line in lines:
         known = len(faults)
         files = _files(line, folder, faults)
@@ -40,13 +39,6 @@ def entries_of(lines: list[Line], folder: Path, faults: list[str], notes: list[s
         if first.setdefault(repr((line.repo.kind, line.cells, line.extra)), line) is not line:
             notes.append(f"{line.row} repeats an earlier row, and is left out.")
             continue
-        if line.repo.kind == "clip" and "name" in values and not line.cells.get("id"):
-            titles[title := folded(values["name"])] += 1
-            if titles[title] > 1:  # two tapes of one dance often have one title
-                values["name"] += f"-{titles[title]}"
-                notes.append(
-                    f"{line.row} has an earlier row's name, and becomes '{values['name']}'."
-                )
         media = tuple(path for path in files if path not in captures)
         entries.append(Entry(line, values, next(iter(captures), None), media))
     return entries
@@ -60,7 +52,7 @@ def _values(line: Line, files: list[Path], faults: list[str]) -> dict[str, Any]:
         cells["name"] = cells.pop(kind, "")
     if not cells["name"] and kind == "clip" and files and all(medium_of(f.name) for f in files):
         cells["name"] = Path(file_name(files[0])).stem.replace("@", "-")
-    if not cells["name"] and not (files and kind == "clip"):
+    if not cells["name"] and not (cells.get("file") and kind == "clip"):
         faults.append(f"{line.place('name')}: this {kind} has no name.")
     least = {name: "any" for name, field in record.model_fields.items() if field.is_required()}
     values: dict[str, Any] = {}
@@ -80,6 +72,9 @@ def _values(line: Line, files: list[Path], faults: list[str]) -> dict[str, Any]:
                 faults.append(f"{line.place(column)}: {error}")
         elif is_ours and not field.is_required() and column not in ("position", "reference"):
             values[name] = field.default
+    if "variants" in values and not is_ours:  # 老甲（艺名） is looked for as 老甲
+        bare = (bare_name(n) for n in values["variants"] if re.search("[(（]", n))
+        values["variants"] = tuple(dict.fromkeys((*values["variants"], *bare)))
     if extra := {key: cell for key, cell in line.extra.items() if cell or is_ours}:
         try:
             values["extra"] = OwnFields.of({"extra": extra}).extra
@@ -100,7 +95,8 @@ def _files(line: Line, folder: Path, faults: list[str]) -> list[Path]:
 
 
 def _on_disk(folder: Path, name: str) -> Path | None:
-    """A disk may have a name's accents decomposed, or its letters in another case."""
+    """A disk may have a name's accents decomposed, or its letters in another case. A list may
+    leave out the suffix, as Windows does."""
 
     def key(text: str) -> str:
         return unicodedata.normalize("NFC", text).casefold()
@@ -110,6 +106,7 @@ def _on_disk(folder: Path, name: str) -> Path | None:
         if not os.path.exists(path / part):  # noqa: PTH110 (pathlib's raises)
             try:
                 alike = [other for other in path.iterdir() if key(other.name) == key(part)]
+                alike = alike or [other for other in path.iterdir() if key(other.stem) == key(part)]
             except (OSError, ValueError):
                 return None
             if len(alike) != 1:

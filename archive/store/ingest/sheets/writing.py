@@ -24,7 +24,7 @@ from archive.store.ingest.sheets.headings import (
     WITHHELD,
     meaning_of,
 )
-from archive.store.ingest.sheets.secrecy import is_about_access
+from archive.store.ingest.sheets.secrecy import may_close
 
 
 def cells_of(repo: AnyRepository, session: Session, row: EntryRow) -> dict[str, Any]:
@@ -55,9 +55,10 @@ def withheld(repo: AnyRepository, cells: dict[str, Any]) -> dict[str, Any]:
     return kept | {key: WITHHELD for key in PERSONAL_DETAILS if key in cells}
 
 
-def _heading(column: str) -> str:
+def _heading(column: str, rows: list[dict[str, Any]]) -> str:
     name = column.removeprefix(OWN_PREFIX)
-    is_plain = not (name.startswith(OWN_PREFIX) or is_about_access(name))
+    cells = (str(row.get(column, "")) for row in rows)
+    is_plain = not (name.startswith(OWN_PREFIX) or may_close(name, cells))
     is_plain = is_plain and not any(meaning_of(name, kind) for kind in REPOSITORIES)
     return name if is_plain else column
 
@@ -107,7 +108,8 @@ def write_catalog(session: Session, suffix: str, has_reason: bool) -> Written:
             is_withheld = column in extra and entry["kind"] == "performer" and not personal
             return WITHHELD if is_withheld else entry.get(column, "")
 
-        return [[*map(_heading, header)], *([cell(entry, c) for c in header] for entry in rows)]
+        headings = [_heading(column, rows) for column in header]
+        return [headings, *([cell(entry, c) for c in header] for entry in rows)]
 
     counts = ids, left_out, 0 if personal else len(entries["performer"])
     if suffix.lower() == ".csv":
