@@ -58,9 +58,9 @@ def model_from_json(rows: dict[str, Any]) -> MassModel:
 
 COLUMNS = {
     "segment": ("name", "body part", "part", "环节", "部位"),
-    "mass_kg": ("mass", "kg", "质量", "质量 kg"),
-    "mass_percent": ("percent", "share"),
-    "centre_percent": ("centre", "center", "center percent", "质心"),
+    "mass_kg": ("mass", "kg", "质量", "质量 kg", "质量 千克", "质量 公斤"),
+    "mass_percent": ("percent", "share", "share %", "质量 %", "相对质量 %"),
+    "centre_percent": ("centre", "center", "center percent", "质心", "质心 %"),
     "sagittal_percent": ("sagittal",),
     "transverse_percent": ("transverse",),
     "longitudinal_percent": ("longitudinal",),

@@ -18,10 +18,15 @@ TOTAL = (
 )
 LABEL = (
     r"(填表|填报|制表|审核|复核|审批|负责|联系|经办|录入|整理|统计|登记)"
-    r"(人|单位|日期|时间|电话)?(\(.*?\))?:|[备附]?[注註]\d?:|(填表)?说明:"
+    r"(人|单位|日期|时间|电话)?(\(.*?\))?:|[\u4e00-\u9fff]{2,4}(人|员|签字|签名|盖章)(\(.*?\))?:"
+    r"|[备附]?[注註]\d?:|(填表)?说明:"
     r"|(prepared|compiled|checked|approved|signed)(by:?|:)|(notes?|source|signature|date|updated):"
     r"|người(lập|kiểmtra|duyệt)|(ghichú|nguồn):"
 )
+NUMBERED = r"\(?\d\d?[.、)]\D"
+"""A footnote that follows another."""
+UNIT = r"[mkc]?[gm]|lbs?|in|ft|%|千?克|公?斤|厘?米|公分"
+NO_UNIT = r"[-–—/]?|units?:?|单位:?"
 FENCE = r"(```|~~~)\w*|[-=_*:|]{3,}"
 SECTION = r"[一二三四五六七八九十]+、|\([一二三四五六七八九十]+\)"
 
@@ -84,15 +89,18 @@ def find_table(grid: Grid, is_known: Callable[[str], object]) -> Table:
         if upper.get(i) != cell and (left := [j for j in upper if j <= i])
     }
     header = dict(sorted({i: cell for n in lines for i, cell in rows[n].items()}.items()))
+    if units := _units(rows.get(lines[-1] + 1, {}), header):
+        header |= {i: _with_unit(header[i], unit) for i, unit in units.items()}
     above = tuple(cell for n, row in rows.items() if n < lines[0] for cell in row.values())
     repeats = [rows[n] for n in lines] + [
         row for n, row in rows.items() if n < top and len(row) == 1
     ]
-    body, left_out = {}, []
+    body, left_out = dict[int, Mapping[int, str]](), list[tuple[int, str]]()
     for number, row in rows.items():
-        if number <= lines[-1]:
+        if number <= lines[-1] + bool(units):
             continue
-        if _is_no_record(row, header) or (row in repeats and len(header) > 1):
+        is_below = bool(body and left_out) and left_out[-1][0] > next(reversed(body))
+        if _is_no_record(row, header, is_below) or (row in repeats and len(header) > 1):
             left_out.append((number, " ".join(row.values())))
         elif row != header:
             body[number] = row
@@ -113,7 +121,20 @@ def _is_split_header(
     )
 
 
-def _is_no_record(row: Mapping[int, str], header: Mapping[int, str]) -> bool:
+def _units(row: Mapping[int, str], header: Mapping[int, str]) -> dict[int, str]:
+    """By column, if the row holds nothing else."""
+    cells = {i: unicodedata.normalize("NFKC", cell).strip("()[] ") for i, cell in row.items()}
+    units = {i: cell for i, cell in cells.items() if not re.fullmatch(NO_UNIT, cell, re.I)}
+    fits = all(i in header and re.fullmatch(UNIT, cell, re.I) for i, cell in units.items())
+    return units if fits and min(header) not in units else {}
+
+
+def _with_unit(heading: str, unit: str) -> str:
+    is_stated = heading_key(unit) in map(heading_key, re.split(r"[\s_(（\[]", heading))
+    return heading if is_stated else f"{heading} ({unit})"
+
+
+def _is_no_record(row: Mapping[int, str], header: Mapping[int, str], is_below: bool) -> bool:
     first, *rest = (
         re.sub(r"\s", "", unicodedata.normalize("NFKC", c)).lower() for c in row.values()
     )
@@ -121,7 +142,7 @@ def _is_no_record(row: Mapping[int, str], header: Mapping[int, str]) -> bool:
         return all(re.search(r"\d", cell) or len(cell) < 2 for cell in rest)
     if re.match(LABEL, first):
         return len(rest) < max(len(header) / 2, 1) or all(":" in cell for cell in rest)
-    if re.match(SECTION, first):
+    if re.match(SECTION, first) or (is_below and re.match(NUMBERED, first)):
         return not rest and len(header) > 2
     return all(re.fullmatch(FENCE, cell) for cell in (first, *rest))
 

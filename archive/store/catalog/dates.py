@@ -45,6 +45,7 @@ def _plain(value: Any) -> str:
     text = re.sub(r"(?i)tháng (\d\d?),? năm (\d{4})", r"\2-\1", text)
     text = re.sub(r"(?i)(?:thập (?:niên|kỷ)|những năm) (\d{3}0)$", r"\1s", text)
     text = re.sub(r"(?i)\b(?:ngày|tháng|năm) (?=\d)", "", text)
+    text = re.sub(r"(?<=[\d日号])\s*([上中下]午|晚上?)\s*(\d\d?[:点时][\d:分]*)?$", "", text)
     return re.sub(r"(?i)[T ]\d\d?:\d\d(:\d\d)?( ?[ap]m)?$", "", text)
 
 
@@ -119,6 +120,13 @@ def _ends(edtf: str) -> tuple[str, str]:
 def _span(text: str, order: Order | None) -> str | None:
     if match := re.fullmatch(r"(\d\d)(\d\d)[-–—~/](\d\d)年?", text):  # 1985-87
         text = f"{match[1]}{match[2]}/{match[1]}{match[3]}"
+    elif match := re.fullmatch(r"(\d{4})年?\s*(?:或者?|or|hoặc)\s*(\d{4})年?", text):
+        text = f"{match[1]}? to {match[2]}?"
+    elif match := re.fullmatch(
+        r"(.*世[纪紀])?([3-9])0?[、,至到-]?([3-9])0年代", text
+    ):  # 八九十年代
+        first, last = (_decade(f"{match[1] or ''}{digit}0年代") for digit in match.group(2, 3))
+        text = f"{first} to {last}".lower()
     # One end may leave out what it shares with the other: 2001.5.1-5.3, or 1-3 May 2001.
     if match := re.fullmatch(
         rf"(\d{{4}}[年.][\d.月日]+){RANGE}(\d\d?(?:[.月]\d\d?)?)[月日]?", text

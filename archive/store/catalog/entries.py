@@ -50,7 +50,9 @@ def _measure(value: Any, units: str) -> Any:
 
 def _height(value: Any) -> Any:
     """A number from 50 to 250 can only be centimetres."""
-    height = _measure(value, "c?m|厘?米")
+    if isinstance(value, str):  # 1米62 and 1m62
+        value = re.sub(r"^\s*([12])\s*[m米]\s*(\d\d?)\s*$", r"\1.\2", value)
+    height = _measure(value, "c?m|厘?米|公分")
     return height / 100 if isinstance(height, int | float) and 50 <= height <= 250 else height
 
 

@@ -1,6 +1,5 @@
 """Applies a sheet's rows to the catalogue, in one transaction."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from itertools import chain, count
@@ -18,13 +17,14 @@ from archive.store.catalog.movements import Movements
 from archive.store.catalog.performers import Performers
 from archive.store.db.events import Writer
 from archive.store.db.lookup import survivor
-from archive.store.db.names import HAN, bare_name, folded, has_han, names_of, split_names
+from archive.store.db.names import folded
 from archive.store.editing.drafts import Draft, NewClip
 from archive.store.ingest import importing
 from archive.store.ingest.missing import Added, add_missing, near_matches
 from archive.store.ingest.sheets.cells import is_shelf_mark
 from archive.store.ingest.sheets.headings import OWN_PREFIX
-from archive.store.ingest.sheets.reading import Line
+from archive.store.ingest.sheets.people import people_in, unlinked_performers
+from archive.store.ingest.sheets.rows import Line
 from archive.store.ingest.sheets.values import Entry
 from archive.store.ingest.sheets.writing import cells_of, stamp_of, withheld
 
@@ -81,31 +81,10 @@ class Application:
         for each in self._applied.values():  # a teacher may stand below their pupil
             if teachers := {k: v for k, v in each.entry.values.items() if k in TEACHERS}:
                 self._attempt(each.entry.line, self._link_teachers, each, teachers)
-        self._tell_of_unlinked(entries)
+        self.notes += unlinked_performers(self.session, [entry.line for entry in entries])
         self.notes += near_matches(self.session, self._added)
         changes = [self._changes(each) for each in self._applied.values()]
         return [change for own in changes for change in own], changes.count([])
-
-    def _tell_of_unlinked(self, entries: list[Entry]) -> None:
-        """Under a heading that we do not know, a performer's terms would not reach the clip."""
-        people = {
-            folded(n)
-            for row in self.session.scalars(Performers.listed(True))
-            for n in names_of(row)
-        }
-        told = set()
-        for line in (
-            e.line for e in entries if e.line.repo is Clips and not e.line.cells.get("id")
-        ):
-            for heading, cell in line.extra.items():
-                if heading not in told and people.intersection(
-                    map(folded, re.split("[、;；,，]", cell))
-                ):
-                    told.add(heading)
-                    self.notes.append(
-                        f"{line.row}: '{heading}' names a performer, whose terms will not apply. "
-                        f"If they perform, use --column '{heading}=performer'."
-                    )
 
     def _attempt(self, line: Line, work: Any, *arguments: Any) -> None:
         try:
@@ -128,7 +107,11 @@ class Application:
         line, repo = entry.line, entry.line.repo
         values = {key: value for key, value in entry.values.items() if key not in TEACHERS}
         if not line.cells.get("id") and values.get("performers"):
-            values["performers"] = [n for text in values["performers"] for n in self._people(text)]
+            values["performers"] = [
+                n
+                for text in values["performers"]
+                for n in people_in(self.session, text, self.notes)
+            ]
         added = add_missing(self.writer, values)
         if repo is Clips and "name" in values and not line.cells.get("id"):
             values["name"] = self._clip_name(line, values["name"])
@@ -149,33 +132,6 @@ class Application:
         before = [Change(line.row, "add", each.kind, each.name, {}) for each in added]
         self._applied[row.id] = _Applied(entry, row, action, old, before, self._attach(entry, row))
         self._added += added + [Added(repo.kind, row.id, row.name)] * (action == "add")
-
-    def _people(self, text: str) -> list[str]:
-        """In a sheet, a comma or a space may also stand between names, where each is whole."""
-
-        def is_known(name: str) -> bool:
-            return bool(Performers.named(self.session, name))
-
-        def is_whole(name: str) -> bool:
-            return is_known(name) or (len(name) > 1 if has_han(name) else " " in name)
-
-        names = []
-        for name in Performers.parted(self.session, [text]):
-            pair = re.split("(?<=..)[和与與及](?=..)", name)  # these also stand within names
-            if not is_known(name) and any(map(is_known, pair)):
-                name = "，".join(pair)
-            between = rf"[,，/&＆+]| and | và |(?<=[{HAN}]{{2}})\s+(?=[{HAN}]{{2}})"
-            parts = split_names(name, is_known, rf"(?:{between})(?![^(（]*[)）])")
-            names += parts if all(map(is_whole, parts)) or len(parts) > 2 else [name]
-            if names[-1] == name and len(parts) > 1:
-                self.notes.append(f"'{name}' is taken for one performer. Put ; between two.")
-        names = [
-            n if is_known(n) else re.sub(r"\s*(等\d*人?|et al\.?)$", "", " ".join(n.split()))
-            for n in names
-        ]
-        return [
-            bare if not is_known(n) and is_known(bare := bare_name(n)) else n for n in names if n
-        ]
 
     def _clip_name(self, line: Line, title: str) -> str:
         """Two tapes of one dance often have one title. Their shelf marks tell them apart, or else

@@ -16,7 +16,8 @@ from archive.store.ingest import importing
 from archive.store.ingest.sheets.applying import Application, Capture, Change
 from archive.store.ingest.sheets.columns import Column
 from archive.store.ingest.sheets.headings import READING_OPTIONS
-from archive.store.ingest.sheets.reading import Reading, read_catalog
+from archive.store.ingest.sheets.reading import read_catalog
+from archive.store.ingest.sheets.rows import Reading
 from archive.store.ingest.sheets.values import Entry, entries_of
 from archive.store.ingest.sheets.writing import write_catalog
 

@@ -21,6 +21,7 @@ NO_VALUE = {
 """What else means that a field has none."""
 CROWD = r"集体|全体|众人|群众|多人|村民|various|group|all|villagers|tập thể|nhiều người"
 """No one person. As a performer, they would join unrelated clips under one consent."""
+AND_OTHERS = r"\s*(等\d*人?|et al\.?)$"
 SHELF_MARK = (
     r"(磁带|录像带?|光盘|资料|档案|馆藏|登记|登录)?编?号|[带档]号|索书号|sốhiệu|kýhiệu|mãsố"
     r"|(accession|tape|shelf|call|item)(no|number|mark|id)?|id"
@@ -39,6 +40,16 @@ def year_of_occasion(cell: str) -> str | None:
     """1985年春节 is in 1985."""
     match = re.fullmatch(OCCASION, simplified(cell), re.I)
     return (match[1] or match[2]) if match else None
+
+
+def life_span(cell: str) -> tuple[str, str]:
+    """Birth and death, from 1921—1998 or 1950—. One date alone is the birth."""
+    text = simplified(cell).strip("() ")
+    for dash in re.finditer(r"\s*(?:[-–—~]+|至)\s*", text):
+        born, died = text[: dash.start()], text[dash.end() :]
+        if re.search(rf"\d{{4}}|^({NOT_KNOWN}|今|{NO_VALUE['died_on']})?$", died):
+            return born, "" if died == "今" else died
+    return text, ""
 
 
 def with_century(cell: str) -> str | None:

@@ -80,7 +80,7 @@ COLUMNS = {
         "拍摄时间, 拍摄年代, 录制日期, 录制时间, 录制年代, 摄制时间"
     ),
     "place": "location, venue, 地点, 采集地点, 拍摄地点, 录制地点, 摄制地点",
-    "capture_system": "system, 采集系统, 采集设备",
+    "capture_system": "system, 采集系统, 采集设备, 动捕系统, 动捕设备",
     "rights_holder": "copyright, 权利人, 版权所有者, 版权",
     "credit": "署名",
     "licence": "license, 许可, 许可协议",
@@ -126,6 +126,22 @@ WITHIN_KIND = {
 }
 """Headings that mean something else in a list of that kind."""
 OF_PEOPLE = ("姓名", "fullname", "họvàtên", "họtên")
+LIFE_SPAN = r"生卒(年月?|年份|年代|日期|时间)?|life(span|dates)|(born|birth)(and)?(died|death)"
+FILMING = "(采集|拍摄|录制|摄制|摄录|录像|采录|录影|演出|表演|动捕|捕捉)"
+COMPOUNDS = {
+    "name": "(节目|录像带?|磁带|资料|视频|影片|片段|作品)(名称?|标题|题名)|题目"
+    "|(tape|clip|video|film|programme|program|item|take)(title|name)",
+    "performer": "主要?(表演|演示|示范|演出)(者|人员?)|(表演|演示|示范|演出|参演|被采集)(者|人员?)(姓名|名单)?"
+    "|舞者姓名|演员(姓名|名单)|代表性传承人|(表演|民间)?艺人|(dancer|performer)s?names?",
+    "captured_on": f"{FILMING}(日期|时间|年代|年份|年月日?)"
+    "|(date|year)of(capture|recording|filming)|(filming|shooting|session)date|year(recorded|filmed)",
+    "place": f"{FILMING}(地点?|场地|场所)|placeof(capture|recording|filming)"
+    "|(recording|filming|capture)(place|location)",
+    "file": "(数字化?|电子|视频|影像|录像|照片|图片|动捕|数据|bvh)文件(名称?|路径)?"
+    "|(digital|digiti[sz]ed|capture|bvh|media|image|photo|video)?file(name|path)?",
+    "born_on": LIFE_SPAN,
+}
+"""Headings that are put together from words, as `heading_key` spells them."""
 HINT = r"(?i)[(（]\s*(必填|选填|可选|required|optional|[年月日ymd/.\s-]+|男/女|m/f)\s*[)）]"
 MEANINGS = {
     heading_key(h): name
@@ -144,6 +160,9 @@ def meaning_of(heading: str, kind: str = "") -> str | None:
     bare = re.sub(HINT, "", text)
     if found := known.get(heading_key(text)) or known.get(heading_key(bare)):
         return found
+    for name, pattern in COMPOUNDS.items():
+        if re.fullmatch(pattern, heading_key(bare)):
+            return name
     if known.get(re.sub(r"[1-9一二三四五]$", "", heading_key(bare))) == "performer":  # Dancer 2
         return "performer"
     listed = {known.get(heading_key(part)) for part in re.split("[/、(]", bare)}  # 曾用名/艺名
@@ -153,6 +172,10 @@ def meaning_of(heading: str, kind: str = "") -> str | None:
         known.get(heading_key(re.sub(script, "", bare))) for script in (f"[{HAN}]", f"[^{HAN}]")
     }
     return halves.pop() if len(halves) == 1 else None
+
+
+def is_life_span(heading: str) -> bool:
+    return bool(re.fullmatch(LIFE_SPAN, heading_key(re.sub(HINT, "", simplified(heading)))))
 
 
 def kind_named(word: str) -> str | None:

@@ -1,94 +1,25 @@
-"""Reads a sheet's rows into the cells of catalogue entries. It does not look at the archive."""
+"""Finds the tables in a catalogue sheet, and reads them. It does not look at the archive."""
 
-import re
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 from archive.errors import ArchiveError, InvalidError
 from archive.formats.sheets import csv_grid
 from archive.formats.tables_in_sheets import (
     Grid,
     NoHeaderError,
-    Table,
     find_table,
-    stray_value,
 )
-from archive.store.access.terms import stricter
-from archive.store.catalog import dates
-from archive.store.catalog.repository import AnyRepository
 from archive.store.db.files import read_file
-from archive.store.db.names import simplified
-from archive.store.ingest.sheets import secrecy
-from archive.store.ingest.sheets.cells import (
-    BLANK,
-    CROWD,
-    DITTO,
-    NO_VALUE,
-    NOT_KNOWN,
-    is_shelf_mark,
-    with_century,
-    year_of_occasion,
-)
-from archive.store.ingest.sheets.columns import EXTRA, IGNORE, Column, Mapped, assign
+from archive.store.ingest.sheets.columns import Mapped, assign
 from archive.store.ingest.sheets.headings import (
     COLUMNS,
     KINDS,
     REPOSITORIES,
-    WITHHELD,
     kind_named,
     meaning_of,
 )
-
-UNCERTAIN_DATES = ("captured_on", "born_on", "died_on", "consent_date")
-DATES = (*UNCERTAIN_DATES, "embargo_until", "consent_until")
-TYPED = (
-    *DATES,
-    "sex",
-    "height_m",
-    "mass_kg",
-    "heritage_year",
-    "position",
-    "set",
-    "movement",
-    "performer",
-    "teacher",
-    "variants",
-    "file",
-    "unit",
-    "up",
-    "fps",
-)
-"""Where a dash or 'unknown' is no value."""
-PROSE = ("name", "description", "notes", "tags", "licence", "consent_scope")
-"""Where a remark may ask for secrecy."""
-
-
-@dataclass(frozen=True)
-class Line:
-    """One row of a sheet."""
-
-    repo: AnyRepository
-    cells: dict[str, str]
-    extra: dict[str, str]
-    row: str
-    labels: Mapping[str, str]
-    is_access_inferred: bool = False
-    """From a column such as 是否公开, and not from our own field."""
-
-    def place(self, column: str | None = None) -> str:
-        label = self.labels.get("performer" if column == "performers" else column or "")
-        return f"{self.row}, {label}" if label else self.row
-
-
-@dataclass
-class Reading:
-    lines: list[Line] = field(default_factory=list)
-    """In the order that they can be added in."""
-    columns: list[Column] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
-    faults: list[str] = field(default_factory=list)
+from archive.store.ingest.sheets.rows import Reading, Rows
 
 
 def read_catalog(
@@ -108,7 +39,7 @@ def read_catalog(
             table = find_table(grid, is_known)
             own, assigned = assign(title, table, mapped, kind and kind_named(kind))
             found.columns += assigned.values()
-            _Rows(found, title, table, assigned, date_order).read(own)
+            Rows(found, title, table, assigned, date_order).read(own)
         except NoHeaderError:
             found.notes += [f"The sheet {title} has no header that we know."] * bool(grid)
         except ArchiveError as error:
@@ -141,180 +72,3 @@ def _grids(
 
     yield from read_xlsx(data).items()
     notes += [f"The sheet {title} is hidden, and left out." for title in hidden_sheets(data)]
-
-
-class _Rows:
-    def __init__(
-        self, found: Reading, title: str, table: Table, columns: dict[int, Column], order: Any
-    ) -> None:
-        self.found, self.table, self.columns, self.order = found, table, columns, order
-        self.where = f"Sheet {title}, row" if title else "Row"
-        self.labels = {c.meaning: c.label for c in reversed(columns.values())}
-        self.title = title
-        self.asks_leave = any(  # an empty 'Secret?' is a no, but an empty 'Public?' is not a yes
-            c.meaning == "access" and secrecy.access_from(c.over or c.heading, "yes") == "open"
-            for c in columns.values()
-        )
-        self.is_access_inferred = any(
-            c.meaning == "access" != meaning_of(c.heading) for c in columns.values()
-        )
-        self.orders = {
-            index: {
-                dates.order_shown_by(with_century(row[index]) or row[index])
-                for row in table.rows.values()
-                if index in row
-            }
-            - {None}
-            for index, column in columns.items()
-            if column.meaning in DATES
-        }
-
-    def read(self, kind: str | None) -> None:
-        self._tell_of_table()
-        above: dict[int, str] = {}
-        for number, row in self.table.rows.items():
-            place = f"{self.where} {number}"
-            if stray := [index for index in row if not self.columns[index].meaning]:
-                if len(stray) < len(row):
-                    advice = (
-                        f"To go on, use --column {self.columns[stray[0]].key}=extra, or =ignore."
-                    )
-                    self.found.faults.append(f"{stray_value(number, stray[0])} {advice}")
-                else:
-                    cell = f"{place}, column {self.columns[stray[0]].letter}"
-                    self.found.notes.append(f"{cell} is outside the table, and left out.")
-                continue
-            is_ours = any(self.columns[index].meaning == "id" for index in row)
-            if not is_ours:
-                row = {
-                    i: above.get(i, "" if above else c) if re.fullmatch(DITTO, c, re.I) else c
-                    for i, c in row.items()
-                }
-                above = row
-            self._line(place, row, kind, is_ours)
-
-    def _tell_of_table(self) -> None:
-        notes, columns = self.found.notes, self.columns.values()
-        notes += [
-            f"{self.where} {n} is no entry, and left out: {text[:60]}"
-            for n, text in self.table.left_out
-        ]
-        if "stamp" not in self.labels and (
-            own := [c.own_name for c in columns if c.meaning == EXTRA]
-        ):
-            notes.append(f"Kept as fields of your own: {', '.join(own)}.")
-        around = (self.title, *self.table.above, *(text for _, text in self.table.left_out))
-        for text in filter(secrecy.suggests_secrecy, around):
-            notes.append(
-                f"The sheet says '{text[:60]}'. Check that its entries have the right access."
-            )
-
-    def _line(self, place: str, row: Mapping[int, str], kind: str | None, is_ours: bool) -> None:
-        cells, extra, faults = dict[str, str](), dict[str, str](), self.found.faults
-        for index, column in self.columns.items():
-            meaning, cell = column.meaning, row.get(index, "")
-            if meaning in ("", IGNORE) or cell == WITHHELD:
-                continue
-            try:
-                cell = (
-                    cell
-                    if is_ours and meaning not in (*DATES, "access")
-                    else self._cell(place, index, cell, extra)
-                )
-            except ValueError as error:
-                faults.append(f"{place}, {column.label}: {error}")
-                continue
-            into, key = (extra, column.own_name) if meaning == EXTRA else (cells, meaning)
-            both = [text for text in (into.get(key), cell) if text]
-            into[key] = stricter(meaning, both) if both and meaning == "access" else "\n".join(both)
-        if stated := cells.pop("kind", ""):
-            kind = kind_named(stated)
-        if not kind:
-            faults.append(
-                f"{place}, {self.labels['kind']}: '{stated}' is none of {', '.join(KINDS)}."
-            )
-            return
-        if kind == "movement" and cells.pop("access", "") not in ("", "open"):
-            faults.append(f"{place}: a movement has its set's access, and none of its own.")
-        if not is_ours and cells.get("access", "") in ("", "open"):
-            prose = *(cells.get(key, "") for key in PROSE), *extra.values()
-            for text in filter(secrecy.suggests_secrecy, prose):
-                self.found.notes.append(
-                    f"{place} says '{text[:60]}', and sets no access. Check it."
-                )
-        if kind == "clip" and not (cells.get("name") or cells.get("file")):
-            marks = (v for k, v in extra.items() if is_shelf_mark(k))
-            cells["name"] = next(filter(None, marks), "")
-        if (
-            not is_ours
-            and not any(cells.values())
-            and all(v.isdecimal() for v in extra.values() if v)
-        ):
-            return  # a form's row that has only its number
-        if self.is_access_inferred and not (is_ours or cells.get("access")) and self.asks_leave:
-            self.found.notes.append(
-                f"{place}, {self.labels['access']} has no answer, and sets no access. Check it."
-            )
-        self.found.lines.append(
-            Line(REPOSITORIES[kind], cells, extra, place, self.labels, self.is_access_inferred)
-        )
-
-    def _cell(self, place: str, index: int, cell: str, extra: dict[str, str]) -> str:
-        """As the field's own parser will take it. Words that it cannot hold go into `extra`."""
-        column, word = self.columns[index], simplified(cell).lower()
-        meaning = column.meaning
-        no_value = BLANK if meaning in DATES else f"{BLANK}|{NOT_KNOWN}"
-        no_value += f"|{NO_VALUE.get(meaning, '')}"
-        if not cell or (meaning in TYPED and re.fullmatch(no_value, word)):
-            return ""
-        if meaning == "access":
-            if level := secrecy.access_from(column.heading, cell, column.over):
-                return level
-            if re.fullmatch(BLANK, word):
-                return ""
-            if column.is_mapped:
-                self.found.notes.append(
-                    f"{place}, {column.label}: '{cell[:40]}' is taken for restricted."
-                )
-                extra[column.own_name] = cell
-                return "restricted"
-            raise ValueError(
-                f"this column may say who can see it, and '{cell[:40]}' is not open, internal or "
-                f"restricted. To restrict such rows, use --column {column.key}=access. If it says "
-                f"no such thing, use --column {column.key}=extra."
-            )
-        if meaning == "performer" and re.fullmatch(CROWD, word):
-            extra[column.own_name] = cell
-            return ""
-        if meaning not in DATES:
-            return cell
-        if meaning in UNCERTAIN_DATES and (year := year_of_occasion(cell)):
-            extra[column.own_name] = cell
-            return year
-        if meaning in ("captured_on", "consent_date") and (whole := with_century(cell)):
-            self.found.notes.append(f"{place}, {column.label}: {cell} is read as {whole}.")
-            cell = whole
-        if re.fullmatch(r"\d{4}\.1", word):
-            self.found.notes.append(
-                f"{place}, {column.label}: {cell} is read as January. October is {cell}0."
-            )
-        shown = self.orders[index]
-        order = self.order or (next(iter(shown)) if len(shown) == 1 else None)
-        parse = dates.uncertain_date if meaning in UNCERTAIN_DATES else dates.exact_date
-        try:
-            return parse(cell, order)
-        except dates.AmbiguousDateError as error:
-            raise ValueError(f"{error}, or use --date-order.") from None
-        except ValueError as error:
-            if meaning not in UNCERTAIN_DATES:
-                raise ValueError(f"it is '{cell[:40]}', but {error}.") from None
-            if not column.is_mapped:
-                raise ValueError(
-                    f"it is '{cell[:40]}', but {error}. To keep such cells as text, use "
-                    f"--column {column.key}={meaning}."
-                ) from None
-        self.found.notes.append(
-            f"{place}, {column.label}: '{cell[:40]}' is kept as text, with no date."
-        )
-        extra[column.own_name] = cell
-        return ""

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from archive.formats.tables_in_sheets import heading_key
 from archive.store.access.terms import Access
-from archive.store.db.names import simplified
+from archive.store.db.names import has_han, simplified
 from archive.store.ingest.sheets.headings import OWN_PREFIX
 
 CLOSING = (
@@ -45,7 +45,7 @@ LEVELS: dict[Access, str] = {
     ),
 }
 YES = "yes|y|true|1|ok|是|有|可以?|同意|已授权|√|✓|✔|☑|có|đồng ý"
-NO = "no|n|false|0|否|不是|不|无|none|不可以?|不同意|未授权|không|không đồng ý"
+NO = "no|n|false|0|否|不是|不|无|none|不可以?|不同意|未授权|✗|✘|☐|không|không đồng ý"
 
 
 def _level(cell: str) -> Access | None:
@@ -85,6 +85,8 @@ def access_from(heading: str, cell: str, over: str = "") -> Access | None:
         r"\b(un|no|not )|[不非无未][保涉受限敏]|không .|never",
         re.sub(r"是否|not? ?-?public", "", words),
     )
+    if answer == "×" and has_han(heading):  # elsewhere, a cross may be a tick
+        answer = "no"
     if not (is_yes or re.fullmatch(NO, answer)) or is_negated or (closes and opens):
         return None
     if re.search("internal|内部|nội bộ", words):

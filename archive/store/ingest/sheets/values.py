@@ -11,9 +11,9 @@ from archive.errors import InvalidError
 from archive.store.catalog.entries import OwnFields
 from archive.store.catalog.media import medium_of
 from archive.store.db.files import file_name
-from archive.store.db.names import INVISIBLE, bare_name, split_names
+from archive.store.db.names import BETWEEN_NAMES, INVISIBLE, bare_name, split_names
 from archive.store.ingest.sheets.headings import columns_of
-from archive.store.ingest.sheets.reading import Line
+from archive.store.ingest.sheets.rows import Line
 
 
 @dataclass(frozen=True)
@@ -26,9 +26,16 @@ class Entry:
 
 
 def entries_of(lines: list[Line], folder: Path, faults: list[str], notes: list[str]) -> list[Entry]:
-    entries, first = [], dict[str, Line]()
+    entries, first, told = [], dict[str, Line](), set()
     for line in lines:
         known = len(faults)
+        for heading, cell in line.extra.items() if not line.cells.get("id") else ():
+            if heading not in told and _names_a_file(folder, cell):
+                told.add(heading)
+                notes.append(
+                    f"{line.row}: '{heading}' names a file, which is not taken in. "
+                    f"To take it in, use --column '{heading}=file'."
+                )
         files = _files(line, folder, faults)
         captures = [path for path in files if line.repo.kind == "clip" and not medium_of(path.name)]
         values = _values(line, files, faults)
@@ -92,6 +99,11 @@ def _files(line: Line, folder: Path, faults: list[str]) -> list[Path]:
             "the files are not at hand, keep their names with --column HEADING=extra."
         )
     return [path for path in found.values() if path]
+
+
+def _names_a_file(folder: Path, cell: str) -> bool:
+    names = (name.strip() for name in re.split(BETWEEN_NAMES, cell))
+    return any(re.search(r"\.[A-Za-z]\w\w\w?$", name) and _on_disk(folder, name) for name in names)
 
 
 def _on_disk(folder: Path, name: str) -> Path | None:
