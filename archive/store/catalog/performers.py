@@ -1,7 +1,7 @@
 """The people who were captured, and who taught whom."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 from uuid import UUID
@@ -109,12 +109,7 @@ class Performers(Repository[PerformerRow, Performer]):
             now = [id for id in cls.known_in(session, fields["teacher"]) if id != row.id]
             ids = [id for id in ids if id not in was] + now
         if ids != row.teacher_ids:
-            above = defaultdict[UUID, list[UUID]](list)
-            for pupil, teacher in session.execute(
-                select(TeacherRow.pupil_id, TeacherRow.teacher_id)
-            ):
-                above[pupil].append(teacher)
-            if row.id in _reached([id for id in ids if id not in row.teacher_ids], above):
+            if row.id in _with_teachers(session, set(ids) - set(row.teacher_ids)):
                 raise InvalidError(
                     f"'{fields['name']}' would be their own teacher, or their pupil's pupil.",
                     "teachers",
@@ -142,6 +137,13 @@ def _pupils(session: Session) -> dict[UUID, list[PerformerRow]]:
     for pupil, teacher in session.execute(pupils.join(PerformerRow.teacher_links)):
         found[teacher].append(pupil)
     return found
+
+
+def _with_teachers(session: Session, ids: Collection[UUID]) -> set[UUID]:
+    """These performers, their teachers, and theirs in turn."""
+    line = select(PerformerRow.id).where(PerformerRow.id.in_(ids)).cte(recursive=True)
+    line = line.union(select(TeacherRow.teacher_id).where(TeacherRow.pupil_id == line.c.id))
+    return set(session.scalars(select(line.c.id)))
 
 
 def _reached(starts: Iterable[UUID], links: Mapping[UUID, Iterable[UUID]]) -> set[UUID]:

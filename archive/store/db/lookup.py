@@ -21,6 +21,7 @@ Row = TypeVar("Row", bound=EntryRow)
 
 STARTER_NAMESPACE = UUID("5d0c1f0e-6f0b-4c53-9a55-0d6a3c1b7e21")
 SHORTEST_ID = 4
+REMEMBERED = "rows by exact name"
 
 
 class AmbiguousError(NotFoundError):
@@ -57,12 +58,24 @@ def survivor(session: Session, row: Row) -> Row:
     return session.get_one(type(row), id) if id else row
 
 
+def remember_names(session: Session) -> None:
+    """For work on many rows, under the write lock: an exact name is asked for only once."""
+    session.info[REMEMBERED] = {}
+
+
 def named(
     session: Session, table: type[Row], kind: str, name: str, *conditions: ColumnElement[bool]
 ) -> Row | None:
     """The one entry that has this among its names, or as its id. An exact `name` wins."""
-    name, rows = tidy(name), select(table).where(*conditions).order_by(table.name)
-    if not (found := session.scalars(rows.where(table.name == name)).all()):
+    name = tidy(name)
+    is_unique = not conditions and table is not MovementRow
+    known: dict[Any, Row] = session.info.get(REMEMBERED, {}) if is_unique else {}
+    if (row := known.get((table, name))) and row in session and row.name == name:
+        return survivor(session, row)
+    rows = select(table).where(*conditions).order_by(table.name)
+    if found := session.scalars(rows.where(table.name == name)).all():
+        known[table, name] = found[0]
+    else:
         is_stand_in = re.fullmatch("closed-[0-9a-f]{12}", name)
         if is_stand_in or (not conditions and name_is_closed(session, table.__tablename__, name)):
             raise ClosedError(f"The {kind} '{name}' is closed to your login. {ASK}", kind)

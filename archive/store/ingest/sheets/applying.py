@@ -16,9 +16,10 @@ from archive.store.catalog.dance_sets import DanceSets
 from archive.store.catalog.movements import Movements
 from archive.store.catalog.performers import Performers
 from archive.store.db.events import Writer
-from archive.store.db.lookup import survivor
+from archive.store.db.lookup import remember_names, survivor
 from archive.store.db.names import folded
 from archive.store.editing.drafts import Draft, NewClip
+from archive.store.graph.versions import Progress
 from archive.store.ingest import importing
 from archive.store.ingest.missing import Added, add_missing, near_matches
 from archive.store.ingest.sheets.cells import is_shelf_mark
@@ -73,13 +74,18 @@ class Application:
         self._titles: set[str] = set()
 
     def run(
-        self, entries: list[Entry], captures: Mapping[int, Capture]
+        self, entries: list[Entry], captures: Mapping[int, Capture], progress: Progress
     ) -> tuple[list[Change], int]:
         """Also how many rows change nothing."""
+        remember_names(self.session)
+        taught = sum(any(key in entry.values for key in TEACHERS) for entry in entries)
+        steps = count()
         for index, entry in enumerate(entries):
+            progress(next(steps), len(entries) + taught)
             self._attempt(entry.line, self._apply, entry, captures.get(index))
         for each in self._applied.values():  # a teacher may stand below their pupil
             if teachers := {k: v for k, v in each.entry.values.items() if k in TEACHERS}:
+                progress(next(steps), len(entries) + taught)
                 self._attempt(each.entry.line, self._link_teachers, each, teachers)
         self.notes += unlinked_performers(self.session, [entry.line for entry in entries])
         self.notes += near_matches(self.session, self._added)

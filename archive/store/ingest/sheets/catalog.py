@@ -105,10 +105,12 @@ class Catalog:
         sheet = _read(Path(path), kind, encoding, columns or {}, date_order)
         faults, notes = sheet.faults, sheet.notes
         entries = entries_of(sheet.lines, Path(path).parent, faults, notes)
-        captures = self._captures(entries, faults, progress or no_progress)
+        progress = progress or no_progress
+        captures = self._captures(entries, faults, progress)
         _refuse(faults)
         with self._database.write(keep=not dry_run) as writer:
-            changes, unchanged = Application(writer, dry_run, faults, notes).run(entries, captures)
+            application = Application(writer, dry_run, faults, notes)
+            changes, unchanged = application.run(entries, captures, progress)
             _refuse(faults)
         return CatalogImport(
             tuple(changes), unchanged, tuple(dict.fromkeys(notes)), tuple(sheet.columns)

@@ -131,7 +131,8 @@ FILMING = "(采集|拍摄|录制|摄制|摄录|录像|采录|录影|演出|表�
 COMPOUNDS = {
     "name": "(节目|录像带?|磁带|资料|视频|影片|片段|作品)(名称?|标题|题名)|题目"
     "|(tape|clip|video|film|programme|program|item|take)(title|name)",
-    "performer": "主要?(表演|演示|示范|演出)(者|人员?)|(表演|演示|示范|演出|参演|被采集)(者|人员?)(姓名|名单)?"
+    "performer": "主要?(表演|演示|示范|演出)(者|人员?)"
+    "|(表演|演示|示范|演出|参演|被采集)(者|人员?)(姓名|名单)?"
     "|舞者姓名|演员(姓名|名单)|代表性传承人|(表演|民间)?艺人|(dancer|performer)s?names?",
     "captured_on": f"{FILMING}(日期|时间|年代|年份|年月日?)"
     "|(date|year)of(capture|recording|filming)|(filming|shooting|session)date|year(recorded|filmed)",
