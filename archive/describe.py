@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
-from archive.formatting import inline, label, report_rows
+from archive.formatting import counted, inline, label, report_rows
 from archive.records import Record
 from archive.store.graph.captions import asked, made_by, origin, original, who
 from archive.store.graph.versions import Derivation, Version
@@ -27,7 +27,8 @@ if TYPE_CHECKING:
 
 def size(version: Version) -> str:
     rate = f"{1 / version.frame_time:.4g} fps"
-    return f"{version.duration:.2f} s, {version.frames} frames at {rate}, {version.joints} joints"
+    joints = counted(version.joints, "joint")
+    return f"{version.duration:.2f} s, {counted(version.frames, 'frame')} at {rate}, {joints}"
 
 
 def derivation_rows(made: Derivation, parameters: bool = True) -> Iterator[tuple[str, str]]:
@@ -165,18 +166,19 @@ def identity_lines(found: "Identity") -> Iterator[str]:
 def verdict(found: "Verification") -> str:
     in_part = found.not_replayed or found.closed_entries or found.closed_contents
     word = "Verified in part" if in_part else "Verified"
-    word = word if found.ok else f"FAILED with {len(found.faults)} faults"
-    line = f"{word}: {found.events} events, {found.versions} versions, "
-    line += f"{found.contents} pieces of content"
+    word = word if found.ok else f"FAILED with {counted(len(found.faults), 'fault')}"
+    line = f"{word}: {counted(found.events, 'event')}, {counted(found.versions, 'version')}, "
+    line += f"{counted(found.contents, 'piece')} of content"
     if found.replayed or found.not_replayed:
-        line += f". {found.replayed} versions were replayed"
+        line += f". {counted(found.replayed, 'version was', 'versions were')} replayed"
     if found.not_replayed:
         line += f", and {len(found.not_replayed)} could NOT be replayed"
     return f"{line}." if found.logged else f"{line}. This run could not be logged."
 
 
 def withdrawal_rows(going: "Withdrawal", keep_mentions: bool = False) -> Iterator[tuple[str, str]]:
-    events = [f"the details of {going.logged_mentions} events"] if going.logged_mentions else []
+    logged = going.logged_mentions
+    events = [f"the details of {logged} event{'s' * (logged != 1)}"] if logged else []
     named = [*going.mentions, *events]
     frozen = [f"the note or file name of {ref}" for ref in going.frozen_mentions]
     lists = {

@@ -25,6 +25,11 @@ def plain(text: object) -> str:
     return CONTROLS.sub(lambda match: ascii(match[0])[1:-1], str(text))
 
 
+def counted(count: float, one: str, many: str = "") -> str:
+    """1 fault, 2 faults. Give `many` where an s does not make the plural."""
+    return f"{inline(count)} {one if count == 1 else many or one + 's'}"
+
+
 def label(key: str) -> tuple[str, str]:
     """A figure's name in words, and its unit."""
     ending = next((ending for ending in UNITS if key.endswith(ending)), "")

@@ -9,6 +9,7 @@ import click
 from archive import describe, formatting
 from archive.cli.call import DRY_RUN, YES, Call, argument, command, flag, option, to_json
 from archive.cli.options import given, options_for
+from archive.formatting import counted
 from archive.store.archive import Archive
 from archive.store.catalog.clips import Clips
 from archive.store.catalog.dance_sets import DanceSets
@@ -142,9 +143,9 @@ def _movements_of(call: Call, archive: Archive, dance: Any) -> dict[str, Any]:
     held = archive.movements.holdings(dance.name)
     states = Counter(holding.state for _, holding in held)
     call.say(
-        f"{states['captured']} of its {len(held)} listed movements have a capture, "
-        f"{states['filmed']} are only filmed, {states['described']} have only an entry or a "
-        f"picture, and {states['missing']} are missing.",
+        f"Of its {counted(len(held), 'listed movement')}: {states['captured']} captured, "
+        f"{states['filmed']} only filmed, {states['described']} with only an entry or a picture, "
+        f"{states['missing']} missing.",
         bold=True,
     )
     if held:

@@ -7,6 +7,7 @@ from typing import Any
 from archive import describe
 from archive.cli.call import DRY_RUN, REASON, YES, Call, argument, command, flag, option, to_json
 from archive.errors import NotFoundError
+from archive.formatting import counted
 
 FOLDER = argument("folder", type=Path)
 
@@ -22,7 +23,8 @@ FOLDER = argument("folder", type=Path)
 def pack_command(call: Call, folder: Path, **asked: Any) -> None:
     with call.progress("Packing") as progress:
         done = call.open().bags.pack(folder, progress=progress, **asked)
-    call.say(f"Packed {done.versions} versions of {done.clips} clips into {done.path}")
+    versions, clips = counted(done.versions, "version"), counted(done.clips, "clip")
+    call.say(f"Packed {versions} of {clips} into {done.path}")
     for warning in done.warnings:
         call.warn(warning)
     if not done.logged:

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from archive import describe
 from archive.cli.call import FORCE, REASON, REF, Call, argument, command, flag, option, to_json
+from archive.formatting import counted
 from archive.store.graph import captions
 from archive.store.graph.lineage import Walk
 
@@ -58,7 +59,9 @@ def lineage_command(
     )
     if export:
         closed = audit.export_lineage(lineage, export, force=force, reason=reason)
-        call.say(f"Wrote the lineage of {len(lineage.derivations)} versions to {export}.")
+        call.say(
+            f"Wrote the lineage of {counted(len(lineage.derivations), 'version')} to {export}."
+        )
         if closed:
             call.say(
                 f"{closed} are restricted, and have no name or details there without --reason."
@@ -89,7 +92,7 @@ def diff_command(call: Call, first: str, second: str) -> None:
     both = found.first, found.second
     call.rows((version.ref, version.origin, describe.size(version)) for version in both)
     how = f"through {found.matched_through.ref}" if found.matched_through else "by the clock"
-    call.say(f"{found.frames_compared} frames were matched {how}.")
+    call.say(f"{counted(found.frames_compared, 'frame was', 'frames were')} matched {how}.")
     if found.joints:
         call.rows(
             map(describe.joint_row, found.joints), ("joint", "turned", "moved", "most at", "when")

@@ -11,6 +11,7 @@ from archive.cli.batches import QUERY, is_batch, tell, workers_from
 from archive.cli.call import DRY_RUN, REASON, Call, argument, command, flag, option, to_json
 from archive.cli.options import given, options_for
 from archive.errors import InvalidError
+from archive.formatting import counted
 from archive.operations.correct import CheckRequest
 from archive.store.access.rights import cautions
 from archive.store.editing.masses import StoredModel
@@ -158,7 +159,8 @@ def check(call: Call, performer: str, model: str | None) -> None:
     ]
     call.rows(rows, header=("capture", *(formatting.label(key)[0] for key in shown)))
     sound = sum(not figures["faults"] for figures in found.values())
-    call.say(f"{sound} of {len(found)} captures obey physics under this model.", bold=True)
+    obey = counted(len(found), "capture obeys", "captures obey")
+    call.say(f"{sound} of {obey} physics under this model.", bold=True)
     call.answer(captures=found, sound=sound)
 
 

@@ -24,6 +24,7 @@ from archive.cli.catalogue import NAME, NESTED, group_for
 from archive.cli.options import given, options_for
 from archive.cli.plans import save_and_show, show_plan, show_preview
 from archive.errors import InvalidError
+from archive.formatting import counted
 from archive.store.access.rights import cautions
 from archive.store.catalog.sequence import Dancer, SequenceFields, Spread, Step
 from archive.store.editing.sequences import Sequences, of_steps
@@ -56,7 +57,8 @@ def add(call: Call, name: str, refs: list[str], from_set: str | None, **rest: An
         sequence = sequences.add_from_set(name, from_set, **fields)
     else:
         sequence = sequences.add(name, dancers=[{"steps": refs}], **fields)
-    call.say(f"Added the sequence '{sequence.name}', with {len(sequence.dancers[0].steps)} steps.")
+    steps = counted(len(sequence.dancers[0].steps), "step")
+    call.say(f"Added the sequence '{sequence.name}', with {steps}.")
     call.answer(sequence=sequence)
 
 

@@ -8,6 +8,7 @@ import click
 from archive import describe
 from archive.cli.call import DRY_RUN, FORCE, REASON, YES, Call, argument, command, option, to_json
 from archive.errors import InvalidError
+from archive.formatting import counted
 
 FILE = argument("file", type=Path)
 catalog_command = click.Group("catalog")
@@ -19,11 +20,13 @@ def export(call: Call, file: Path, force: bool, reason: str) -> None:
 
     Without --reason, restricted entries and performers' personal details are left out."""
     done = call.open().catalog.write(file, force=force, reason=reason)
-    call.say(f"Wrote {done.entries} entries to {file}.")
+    call.say(f"Wrote {counted(done.entries, 'entry', 'entries')} to {file}.")
     if done.left_out or done.withheld:
+        entries = counted(done.left_out, "restricted entry", "restricted entries")
         call.say(
-            f"Left out: {done.left_out} restricted entries, and the personal details of "
-            f"{done.withheld} performers. They need --reason, and a login that may see them."
+            f"Left out: {entries}, and the personal details of "
+            f"{counted(done.withheld, 'performer')}. They need --reason, and a login that may "
+            "see them."
         )
     for warning in done.warnings:
         call.warn(warning)
@@ -68,7 +71,8 @@ def import_sheet(
     call.rows(map(describe.change_row, done.changes))
     for note in done.notes if not call.as_json else ():
         call.warn(note)
-    call.say(f"{len(done.changes)} changes; {done.unchanged} rows change nothing.", bold=True)
+    rows = counted(done.unchanged, "row changes", "rows change")
+    call.say(f"{counted(len(done.changes), 'change')}; {rows} nothing.", bold=True)
     if done.changes and not (dry_run or yes):
         call.confirm("Apply them?")
         with call.progress("Importing") as progress:

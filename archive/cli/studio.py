@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from archive.formatting import inline, label
+from archive.formatting import counted, inline, label
 from archive.music.beat import Beat
 from archive.store.catalog.sections import Formation
 from archive.store.catalog.sequence import Sequence
@@ -21,7 +21,7 @@ def points(places: Iterable[tuple[float, float]]) -> str:
 
 def length(sequence: Sequence) -> str:
     counts, tempo = sequence.starts[-1], sequence.tempo
-    return f"{counts:g} counts" + (
+    return counted(counts, "count") + (
         f", {counts * 60 / tempo:.1f} s at {tempo:g} a minute." if tempo else "."
     )
 
@@ -30,7 +30,7 @@ def section_title(sequence: Sequence, index: int) -> str:
     section = sequence.sections[index]
     name = f" ({section.name})" if section.name else ""
     start = count_words(sequence.starts[index])
-    return f"Section {index + 1}{name}: {section.counts:g} counts from {start}"
+    return f"Section {index + 1}{name}: {counted(section.counts, 'count')} from {start}"
 
 
 def section_rows(sequence: Sequence, index: int) -> Iterator[tuple[str, str]]:

@@ -70,12 +70,17 @@ OTHER_NAMES = {
     "waist": "mid-trunk",
     "chest": "upper-trunk",
     "neck-and-head": "head",
+    **{"头": "head", "头颈": "head", "上躯干": "upper-trunk", "中躯干": "mid-trunk"},
+    **{"下躯干": "lower-trunk", "上臂": "upper-arm", "前臂": "forearm", "手": "hand"},
+    **{"大腿": "thigh", "小腿": "shank", "足": "foot", "脚": "foot"},
 }
 
 
 def _segment_name(cell: str) -> str:
     visible = "".join(c for c in cell if unicodedata.category(c) != "Cf")
     name = "-".join(re.findall(r"[^\s_‐-―−-]+", unicodedata.normalize("NFKC", visible).lower()))
+    if side := {"左": "left", "右": "right"}.get(name[:1]):
+        return f"{side}-{OTHER_NAMES.get(name[1:], name[1:])}"
     return OTHER_NAMES.get(name, name)
 
 

@@ -49,7 +49,7 @@ def test_the_catalogue(shell):
     shell("movement", "add", "One", "--set", "Test set")
     shell("movement", "add", "Two", "--set", "Test set")
     shell("import", CLEAN, "--movement", "One", "--performer", "Test subject")
-    assert "1 of its 2 listed movements" in shell("set", "show", "Test set").stdout
+    assert "Of its 2 listed movements: 1 captured" in shell("set", "show", "Test set").stdout
     assert shell.json("performer", "edit", "Test subject", "--sex", "")["performer"]["sex"] is None
     assert [
         m["reference"] for m in shell.json("movement", "list", "--set", "Test set")["movements"]

@@ -15,7 +15,10 @@ from tests.store.raw import ERRORS, sql
 
 RESTRICTED = {"original", "description", "notes", "name", "derived", "note", "photo", "piece"}
 RESTRICTED |= {"dance", "movement", "embargoed", "lapsed", "reason"}
-PERSONAL = {"form", "biography", "evidence", "teacher", "formname"}
+RESTRICTED |= {"clipfield", "setfield", "movementfield", "troupe", "pupil", "duet", "film"}
+PERSONAL = {"form", "biography", "evidence", "teacher", "formname", "ownfield", "born", "died"}
+DATES = {"1871-02-03": "born", "1952-03-04": "died"}
+"""A date cannot hold a word, so these stand for two."""
 LOGINS = {"keeper": RESTRICTED | PERSONAL, "trusted": RESTRICTED, "maker": set(), "checker": set()}
 
 
@@ -27,6 +30,8 @@ def plant(archive):
         "description": "zqbiography",
         "consent_evidence": "zqevidence",
         "teacher": "zqteacher",
+        "extra": {"Telephone": "zqownfield"},
+        **{f"{word}_on": date for date, word in DATES.items()},
     }
     archive.performers.add("performer-a", consent_scope="teaching only", mass_kg=60, **details)
     archive.masses.add("performer-a")
@@ -37,7 +42,9 @@ def plant(archive):
     versions.import_file(
         "take.bvh", {"origin": "synthetic"}, name="zqname", performer="performer-a"
     )
-    archive.clips.update("zqname", description="zqdescription", notes="0s-0.1s: zqnotes")
+    archive.clips.update(
+        "zqname", description="zqdescription", notes="0s-0.1s: zqnotes", extra="Shelf=zqclipfield"
+    )
     versions.derive("mirror", "zqname", name="mirrored", note="zqnote")
     archive.clips.update("mirrored", description="zqderived")
     archive.sequences.add("piece", description="zqpiece", dancers=[{"steps": ["mirrored"]}])
@@ -47,8 +54,16 @@ def plant(archive):
     }.items():
         Path(name := "zqformname" if word == "form" else "picture").write_text(f"zq{word}")
         archive.attachments.add(name, **owner)
-    archive.sets.add("rite", description="zqdance", access="restricted")
-    archive.movements.add("first", set="rite", description="zqmovement")
+    archive.sets.add("rite", description="zqdance", extra="Box=zqsetfield", access="restricted")
+    archive.movements.add(
+        "first", set="rite", description="zqmovement", extra="Box=zqmovementfield"
+    )
+    Path("film.mp4").write_text("zqfilm")
+    archive.attachments.add("film.mp4", movement="first")
+    archive.performers.add(
+        "zqpupil", troupe="zqtroupe", teachers="performer-a", access="restricted"
+    )
+    archive.clips.add("duet", description="zqduet", performers=["performer-a", "zqpupil"])
     archive.clips.add("later", description="zqembargoed", embargo_until="2999")
     archive.performers.add("performer-b", consent_until="2001-01-01")
     archive.clips.add("earlier", description="zqlapsed", performer="performer-b")
@@ -58,6 +73,8 @@ def plant(archive):
 
 def marked(data):
     data = data.encode() if isinstance(data, str) else data
+    for date, word in DATES.items():
+        data = data.replace(date.encode(), f"zq{word}".encode())
     known = "|".join(sorted(RESTRICTED | PERSONAL, key=len, reverse=True))
     return {word.decode() for word in re.findall(f"zq({known})".encode(), data)}
 
@@ -101,12 +118,21 @@ def test_each_login_finds_only_what_the_rule_allows(login):
     assert (found_by_sql(login("checker")), found_by_sql(login("trusted"))) == (RESTRICTED, set())
 
 
+def test_links_to_a_closed_performer_are_closed(login):
+    for table in ("teachers", "clip_performers"):
+        counts = [
+            sql(login(name), f"SELECT count(*) FROM {table}") for name in ("maker", "trusted")
+        ]
+        assert counts == [[(0,)], [(1,)]], table
+
+
 def test_loosening_a_term_opens_all_that_it_closed(login):
     with Archive(login("keeper")) as archive:
         archive.clips.update("zqname", access="internal")
         archive.clips.update("later", embargo_until="2001")
         archive.performers.update("performer-b", consent_until="2999")
         archive.sets.update("rite", access="open")
+        archive.performers.update("zqpupil", access="open")
         assert archive.audit.verify().ok
     assert found_by_sql(login("maker")) == RESTRICTED
 
@@ -116,6 +142,7 @@ def test_no_command_shows_an_uncleared_login_a_marked_word(login):
     kinds = ("clip", "set", "movement", "performer", "sequence", "attachment", "mass")
     commands = [[kind, "list"] for kind in kinds] + [["list"], ["log", "--limit", "999"]]
     commands += [["performer", "show", "performer-a"], ["identify", "take.bvh"], ["similar", "run"]]
+    commands += [["performer", "tree"], ["performer", "duplicates"], ["list", "performer-a"]]
     commands += [["show", "run"], ["lineage", "run"], ["verify", "--replay"], ["conflicts"]]
     commands += [["catalog", "export", "all.csv", "--reason", "r", "--force"], ["check", "run"]]
     Path("take.bvh").write_bytes(CLEAN.read_bytes().replace(b"Hips", b"zqoriginal"))
@@ -125,7 +152,7 @@ def test_no_command_shows_an_uncleared_login_a_marked_word(login):
     files = [Path("all.csv"), *(path for path in Path("bag").rglob("*") if path.is_file())]
     assert marked(said) | marked(b"".join(bytes(p) + p.read_bytes() for p in files)) == set()
     assert "is no backup" in said and "Closed to your login" in said
-    assert shell.json("list")["closed"] == 4
+    assert shell.json("list")["closed"] == 5
     for words in (["show", "mirrored"], ["set", "show", "rite"], ["export", "mirrored", "x.bvh"]):
         assert "closed to your login" in shell(*words, status=1).stderr
     assert "teaching only" in shell("export", "run", "run.bvh").stderr
@@ -138,7 +165,7 @@ def test_an_uncleared_auditor_verifies_the_chain_and_is_told_what_was_closed(log
         found = archive.audit.verify(replay=True)
     assert found.ok and (found.replayed, whole.closed_contents) == (2, 0)
     assert found.contents + found.closed_contents == whole.contents + 1  # the first run's event
-    assert found.closed_entries == 13 and "13 entries" in found.notes[-1]
+    assert found.closed_entries == 16 and "entries and versions 16" in found.notes[-1]
     sql(login("admin"), "UPDATE clips SET place = 'elsewhere' WHERE name = 'run'")
     with Archive(login("checker")) as archive:
         assert archive.audit.verify().faults == ("The clip 'run' is not what the log says it is.",)

@@ -57,6 +57,21 @@ def test_a_bad_table_names_the_cause(saved, cause):
         read_mass_table(saved.encode(), MODEL)
 
 
+def test_a_row_of_units_says_what_the_masses_are():
+    def table(header, scale=1):
+        rows = (line.split(",") for line in TABLE.splitlines()[1:])
+        return (header + "".join(f"\n{name},{float(kg) * scale}" for name, kg in rows)).encode()
+
+    plain = read_mass_table(TABLE.encode(), MODEL)
+    for header in ("segment,mass\n,kg", "segment,mass_kg\n-,[kg]", "部位,质量\n单位,（千克）"):
+        assert read_mass_table(table(header), MODEL) == plain
+    assert read_mass_table(TABLE.replace("thigh", "大腿").encode(), MODEL) == plain
+    shares, _ = read_mass_table(table("segment,mass\n,%", 100 / plain[0].mass_kg), MODEL)
+    assert shares.mass_kg == pytest.approx(MODEL.mass_kg)
+    with pytest.raises(ArchiveError, match="mass_kg or mass_percent"):
+        read_mass_table(table("segment,mass\n,lb"), MODEL)
+
+
 def test_an_extra_column_is_left_out_and_reported(shell):
     shell("performer", "add", "p")
     command = "mass", "add", "p", "--table", AWKWARD / "mass-remarks.csv"

@@ -55,6 +55,26 @@ def test_fieldwork_arrives_and_an_old_bag_does_not_undo_it(centre, laptop):
     assert centre.clips.get("left").access == "open"
 
 
+def test_lives_teachers_and_several_performers_are_merged(centre, laptop, sqlite_places):
+    laptop.performers.add("master", born_on="c. 1900", died_on="1980s", extra="Shelf=1")
+    laptop.performers.update("performer-a", teachers="master", troupe="A troupe", extra="Box=2")
+    laptop.clips.update("run", performers=["performer-a", "master"])
+    centre.performers.update("performer-a", born_on="1950?", extra="Telephone=3")
+    assert send(laptop, centre).conflicts == send(centre, laptop).conflicts == 0
+    for archive in (centre, laptop):
+        master, pupil = archive.performers.list()
+        assert (master.born_on, master.died_on, master.extra) == ("1900~", "198X", {"Shelf": "1"})
+        assert (pupil.teachers, pupil.troupe, pupil.born_on) == (("master",), "A troupe", "1950?")
+        assert pupil.extra == {"Box": "2", "Telephone": "3"}
+        assert archive.clips.get("run").performers == ("performer-a", "master")
+        assert archive.audit.verify().faults == ()
+    with Archive(sqlite_places.new()) as partner:
+        send(centre, partner, share=True)
+        master, pupil = partner.performers.list()
+        assert (master.born_on, master.died_on, master.extra) == (None, None, {})
+        assert (pupil.teachers, pupil.troupe) == (("master",), "A troupe")
+
+
 def test_a_conflict_keeps_both_until_it_is_settled(centre, laptop):
     for archive, level, place in ((centre, "restricted", "one"), (laptop, "internal", "two")):
         archive.clips.update("run", access=level, place=place)

@@ -252,7 +252,7 @@ def test_a_tape_is_a_full_entry(shell):
     assert [c["name"] for c in shell.json("list", "has:video")["without_motion"]] == ["录像一"]
     assert shell.json("movement", "show", "旭日东升")["holding"]["tapes"] == ["录像一"]
     assert (
-        "1 are only filmed, 1 have only an entry or a picture, and 11 are"
+        "1 only filmed, 1 with only an entry or a picture, 11 missing"
         in shell("set", "show", "余杭滚灯").stdout
     )
     assert len(shell.json("attachment", "list", "luxiang")["attachments"]) == 1

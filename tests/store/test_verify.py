@@ -39,7 +39,7 @@ TAMPERING = {
     "forged tombstone": (
         "INSERT INTO tombstones SELECT motion, (SELECT min(digest) FROM events) FROM versions "
         "WHERE number = 2",
-        "come from no withdrawal",
+        "from no withdrawal",
     ),
     "event": (
         "UPDATE events SET actor = 'x' WHERE position = 3",

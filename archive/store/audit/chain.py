@@ -69,7 +69,7 @@ def tombstone_faults(tombstones: Iterable[Any], log: Mapping[str, Logged]) -> It
         if ours and events.tombstones_seal(left.pop(event.digest, [])) != event.seal:
             yield f"The tombstones of event {event.position} are not those that it left."
     for digests in left.values():
-        yield f"{len(digests)} tombstones, such as {digests[0][:12]}, come from no withdrawal."
+        yield f"Tombstones from no withdrawal: {len(digests)}, such as {digests[0][:12]}."
 
 
 def row_faults(session: Session, log: Mapping[str, Logged], closed: set[UUID]) -> Iterator[str]:
@@ -118,7 +118,7 @@ def row_faults(session: Session, log: Mapping[str, Logged], closed: set[UUID]) -
         )
     if sees_all and (count := restrictions.outdated(session)):
         yield (
-            f"The access in force is not what the catalogue says, for {count} entries and "
+            f"The access in force is not what the catalogue says, for {count} of the entries and "
             "versions. 'archive upgrade' works it out again."
         )
     yield from tombstone_faults(session.scalars(select(TombstoneRow)), log)

@@ -113,12 +113,12 @@ def verify(
     ]
     if closed or unread:
         notes.append(
-            f"Closed to this login, and not read: the details of {len(closed)} entries and "
-            f"versions, and {unread} pieces of content. Their events and seals were checked."
+            f"Closed to this login, and not read: entries and versions {len(closed)}, pieces of "
+            f"content {unread}. Their events and seals were checked."
         )
     if replay and (skipped := len(live) - len(replays)):
         notes.append(
-            f"{skipped} versions passed in the run that was cut off, and were not made again."
+            f"Versions that passed in the run that was cut off, and were not made again: {skipped}."
         )
     counts = len(log), count, len(owners) - unread, len(replays) - len(missed)
     details: dict[str, Any] = {"faults": len(faults)}

@@ -121,7 +121,7 @@ def _span(text: str, order: Order | None) -> str | None:
     if match := re.fullmatch(r"(\d\d)(\d\d)[-–—~/](\d\d)年?", text):  # 1985-87
         text = f"{match[1]}{match[2]}/{match[1]}{match[3]}"
     elif match := re.fullmatch(r"(\d{4})年?\s*(?:或者?|or|hoặc)\s*(\d{4})年?", text):
-        text = f"{match[1]}? to {match[2]}?"
+        text = f"{match[1]}?/{match[2]}?"
     elif match := re.fullmatch(
         r"(.*世[纪紀])?([3-9])0?[、,至到-]?([3-9])0年代", text
     ):  # 八九十年代

@@ -61,7 +61,7 @@ def _choice(value: Any) -> Any:
     synonyms |= {"男性": "male", "man": "male", "女性": "female", "woman": "female"}
     synonyms |= {"nam": "male", "nữ": "female"}
     synonyms |= {"公开": "open", "内部": "internal", "受限": "restricted", "是": "yes", "否": "no"}
-    word = str(value).strip().lower()
+    word = unicodedata.normalize("NFKC", str(value)).strip().rstrip(".。").lower()
     return synonyms.get(word, word)
 
 

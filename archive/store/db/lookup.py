@@ -15,13 +15,13 @@ from archive.models.catalogue import ClipRow, DanceSetRow, EntryRow, MovementRow
 from archive.models.versions import VersionRow
 from archive.records import LONGEST_NAME
 from archive.store.db.clearance import ASK, ClosedError, closed_name, name_is_closed
+from archive.store.db.name_memory import NameMemory
 from archive.store.db.names import wanted_keys
 
 Row = TypeVar("Row", bound=EntryRow)
 
 STARTER_NAMESPACE = UUID("5d0c1f0e-6f0b-4c53-9a55-0d6a3c1b7e21")
 SHORTEST_ID = 4
-REMEMBERED = "rows by exact name"
 
 
 class AmbiguousError(NotFoundError):
@@ -58,28 +58,26 @@ def survivor(session: Session, row: Row) -> Row:
     return session.get_one(type(row), id) if id else row
 
 
-def remember_names(session: Session) -> None:
-    """For work on many rows, under the write lock: an exact name is asked for only once."""
-    session.info[REMEMBERED] = {}
-
-
 def named(
     session: Session, table: type[Row], kind: str, name: str, *conditions: ColumnElement[bool]
 ) -> Row | None:
     """The one entry that has this among its names, or as its id. An exact `name` wins."""
-    name = tidy(name)
-    is_unique = not conditions and table is not MovementRow
-    known: dict[Any, Row] = session.info.get(REMEMBERED, {}) if is_unique else {}
-    if (row := known.get((table, name))) and row in session and row.name == name:
-        return survivor(session, row)
+    name, memory = tidy(name), NameMemory.of(session)
+    if memory and not conditions and table is not MovementRow:  # whose names are not unique
+        known: Row | None = memory.row(table, name)
+        if known:
+            return survivor(session, known)
     rows = select(table).where(*conditions).order_by(table.name)
     if found := session.scalars(rows.where(table.name == name)).all():
-        known[table, name] = found[0]
+        if memory:
+            memory.keep(found[0])
     else:
         is_stand_in = re.fullmatch("closed-[0-9a-f]{12}", name)
         if is_stand_in or (not conditions and name_is_closed(session, table.__tablename__, name)):
             raise ClosedError(f"The {kind} '{name}' is closed to your login. {ASK}", kind)
         for keys in wanted_keys(name) if name else ():
+            if memory and not memory.may_have(table, keys):
+                continue
             fits = or_(*(table.name_keys.contains(key, autoescape=True) for key in keys))
             found = found or session.scalars(rows.where(fits, not_merged(table))).all()
         if not found and re.fullmatch("[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", name):

@@ -54,6 +54,7 @@ def pinyin(text: str, of_person: bool = False) -> str:
     return " ".join(syllables)
 
 
+@lru_cache(maxsize=16384)
 def folded(name: str) -> str:
     """Accents stay, as they tell Vietnamese names apart. So does what stands between digits."""
     text = re.sub(r"(?<=\d)\s+(?=\d)", "_", simplified(name).casefold())

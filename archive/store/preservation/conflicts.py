@@ -10,7 +10,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from archive.errors import ConflictError, InvalidError, NotFoundError
-from archive.formatting import inline
+from archive.formatting import counted, inline
 from archive.models.attachments import AttachmentRow
 from archive.models.catalogue import PerformerRow
 from archive.models.history import EventRow
@@ -127,7 +127,8 @@ def _in_words(session: Session, field: str, value: Any) -> str:
         steps = [step["version_id"] for dancer in value["dancers"] for step in dancer["steps"]]
         steps += [part.get("ref") for each in value.get("sections", ()) for part in each["parts"]]
         refs = ", ".join(_in_words(session, "body", id) for id in steps if id)
-        return f"{len(value['dancers'])} dancers, {len(value.get('sections', ()))} sections: {refs}"
+        dancers, sections = len(value["dancers"]), len(value.get("sections", ()))
+        return f"{counted(dancers, 'dancer')}, {counted(sections, 'section')}: {refs}"
     tables = field_values.LINKS | {
         "body": VersionRow,
         "music": AttachmentRow,

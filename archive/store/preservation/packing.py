@@ -94,7 +94,7 @@ def _cautions(chosen: Selection, asked: PackOptions) -> Iterator[str]:
     if chosen.is_shared and not asked.share:
         yield "Your login may not read personal material, so this bag has none and is no backup."
     if chosen.left_out:
-        yield f"{chosen.left_out} restricted entries were left out."
+        yield f"Restricted entries left out: {chosen.left_out}."
     if chosen.is_shared or asked.set:
         yield from cautions(chosen.leaving.rights)
     if (

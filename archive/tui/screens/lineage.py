@@ -143,7 +143,7 @@ class LineageScreen(ViewingScreen):
         def write(path: str, **how: Any) -> list[str]:
             audit = self.archive.audit
             closed = audit.export_lineage(audit.lineage(self.start), path, **how)
-            said = _("{count} restricted versions have no name or details in it.", count=closed)
+            said = _("Restricted versions with no name or details in it: {count}.", count=closed)
             return [said] if closed else []
 
         await files.write_out(

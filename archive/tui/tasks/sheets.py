@@ -50,7 +50,7 @@ def _preview(found: CatalogImport) -> Report:
         row, _what, name, fields = describe.change_row(change, _)
         what = text(f"{_(change.action)} {_(change.kind)} ", "dim")
         rows.append((told(row), what + text(name, "bold") + text(f"  {fields}")))
-    title = _("{count} changes", count=len(found.changes))
+    title = _("Changes: {count}", count=len(found.changes))
     return Report(title, rows, _("Apply") if found.changes else "")
 
 
@@ -101,8 +101,8 @@ async def sheet_out_task(screen: ArchiveScreen) -> None:
     def write(path: str, **how: Any) -> list[str]:
         done = screen.archive.catalog.write(path, **how)
         left_out = _(
-            "Left out: {entries} restricted entries, and the personal details of {performers} "
-            "performers. They need a reason, and a login that may see them.",
+            "Restricted entries left out: {entries}. Performers whose personal details are left "
+            "out: {performers}. They need a reason, and a login that may see them.",
             entries=done.left_out,
             performers=done.withheld,
         )

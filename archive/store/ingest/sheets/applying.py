@@ -16,7 +16,8 @@ from archive.store.catalog.dance_sets import DanceSets
 from archive.store.catalog.movements import Movements
 from archive.store.catalog.performers import Performers
 from archive.store.db.events import Writer
-from archive.store.db.lookup import remember_names, survivor
+from archive.store.db.lookup import survivor
+from archive.store.db.name_memory import NameMemory
 from archive.store.db.names import folded
 from archive.store.editing.drafts import Draft, NewClip
 from archive.store.graph.versions import Progress
@@ -77,7 +78,7 @@ class Application:
         self, entries: list[Entry], captures: Mapping[int, Capture], progress: Progress
     ) -> tuple[list[Change], int]:
         """Also how many rows change nothing."""
-        remember_names(self.session)
+        NameMemory.start(self.session)
         taught = sum(any(key in entry.values for key in TEACHERS) for entry in entries)
         steps = count()
         for index, entry in enumerate(entries):
