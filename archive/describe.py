@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
-from archive.formatting import counted, inline, label, report_rows
+from archive.formatting import CHOICES, counted, inline, label, report_rows
 from archive.records import Record
 from archive.store.graph.captions import asked, made_by, origin, original, who
 from archive.store.graph.versions import Derivation, Version
@@ -48,14 +48,15 @@ def derivation_rows(made: Derivation, parameters: bool = True) -> Iterator[tuple
 
 
 def change_row(change: "Change", word: Callable[[str], str] = str) -> tuple[str, str, str, str]:
-    """One line of a sheet's preview. `word` translates the names of our fields."""
+    """One line of a sheet's preview. `word` translates our own words."""
     fields = []
     for key, (old, new) in change.fields.items():
         words = key.partition(": ")[2] or word(label(key)[0])
+        was, now = (word(v) if v and key in CHOICES else v or word("(empty)") for v in (old, new))
         if change.action == "edit":
-            fields.append(f"{words} {old or '(empty)'} → {new or '(empty)'}")
+            fields.append(f"{words} {was} → {now}")
         elif key != "name":
-            fields.append(f"{words} {new or '(empty)'}")
+            fields.append(f"{words} {now}")
     return change.row, f"{change.action} {change.kind}", change.name, "; ".join(fields)
 
 

@@ -63,7 +63,8 @@ def list_command(call: Call, query: list[str], limit: int, offset: int, order: s
 def _row(c: Listing) -> tuple[str | None, ...]:
     filing = c.set, c.movement, "; ".join(c.performers), c.captured_on
     if c.latest is None:
-        return c.name, ", ".join(c.media) or "no motion", "", *filing
+        state = [*(c.media or ["no motion"]), *([] if c.access == "open" else [c.access])]
+        return c.name, ", ".join(state), "", *filing
     return c.latest.ref, captions.origin(c.latest), f"{c.latest.duration:.1f} s", *filing
 
 

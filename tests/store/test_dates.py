@@ -3,7 +3,8 @@ import pytest
 from archive.store.catalog.dates import bounds, uncertain_date
 
 SPELLINGS = {
-    "1985~": "c. 1985|ca.1985|circa 1985|about 1985|约1985年|1985年左右|１９８５年前后|[c1985]|khoảng năm 1985",
+    "1985~": "c. 1985|ca.1985|circa 1985|about 1985|约1985年|1985年左右|１９８５年前后|[c1985]"
+    "|khoảng năm 1985",
     "1985?": "1985?|1985 (?)|1985年？",
     "198X": "1980s|the 1980's|1980年代|20世纪80年代|上世纪八十年代|80年代|thập niên 1980",
     "1980/1983": "early 1980s|80年代初",

@@ -247,6 +247,8 @@ def test_a_tape_is_a_full_entry(shell):
         "录像一" in shell("list", "xuri dongsheng").stdout
         and "录像.MP4" in shell("show", "录像一").stdout
     )
+    shell("clip", "edit", "录像一", "--access", "restricted")
+    assert "video, restricted" in shell("list").stdout
     listed = shell.json("list")
     assert [len(listed[key]) for key in ("clips", "without_motion")] == [1, 2]
     assert [c["name"] for c in shell.json("list", "has:video")["without_motion"]] == ["录像一"]

@@ -7,6 +7,7 @@ from urllib.request import url2pathname
 import pytest
 
 from archive import Archive
+from archive.tui.language import _
 from tests.tui.pilots import drive
 
 pytestmark = pytest.mark.slow
@@ -59,3 +60,19 @@ def test_a_tape_list_goes_in_and_its_video_opens(sqlite_places, monkeypatch):
         assert [(p.name, p.variants) for p in archive.performers.list()] == [
             ("表演者甲", ("表演者假",))
         ]
+
+
+def test_in_chinese_a_sheets_faults_and_a_tapes_access_are_chinese(sqlite_places):
+    Path("tapes.csv").write_text("名称,日期,密级\n录像一,3/4/2006,秘密\n", "utf-8")
+
+    async def script(user):
+        await user.do(_("Import a catalogue sheet"))
+        await user.press(*"tapes", "enter", "enter", "enter")
+        assert "有歧义" in user.sees and "date-order" not in user.sees
+        await user.press("escape", *"日期", "enter", *_("left out"), "enter", "enter")
+        assert "访问级别 受限" in user.sees
+        await user.press("y")
+        assert "无动作数据 受限" in user.sees and "restricted" not in user.sees
+
+    with Archive(sqlite_places.new()) as archive:
+        drive(archive, script, language="zh")

@@ -15,6 +15,7 @@ from archive.errors import InvalidError, NotFoundError
 from archive.models.attachments import AttachmentRow
 from archive.models.catalogue import ClipRow, DanceSetRow, MovementRow, PerformerRow
 from archive.models.versions import DerivationRow, VersionRow
+from archive.store.access import restrictions
 from archive.store.catalog import entries, search
 from archive.store.catalog.dance_sets import DanceSets
 from archive.store.catalog.entries import Clip
@@ -73,6 +74,8 @@ class Listing:
     captured_on: str | None = None
     media: tuple[str, ...] = ()
     """What is attached to it: `video`, `photo`, `sound` or `document`."""
+    access: str = "open"
+    """The one in force for its latest version, or for the clip if it has none."""
 
 
 class Clips(Repository[ClipRow, Clip]):
@@ -210,14 +213,16 @@ def _listings(session: Session, ids: Sequence[UUID]) -> tuple[Listing, ...]:
     files = select(AttachmentRow.clip_id, AttachmentRow.name).filter_by(retired=False)
     for clip, file in among(session, files, AttachmentRow.clip_id, ids):
         media[clip].add(medium_of(file))
+    levels = restrictions.in_force(session, [id for id, row in rows.items() if not row[2]])
 
     def listing(id: UUID) -> Listing:
         name, date, version, *links = rows[id]
         people = links[-1], *(name_of(session, PerformerRow, other) for other in others.get(id, ()))
         kinds = tuple(kind for kind in MEDIA if kind in media[id])
         dance, movement, first = links
+        last = versions.get(version)
         return Listing(
-            versions.get(version),
+            last,
             dance,
             movement,
             first,
@@ -225,6 +230,7 @@ def _listings(session: Session, ids: Sequence[UUID]) -> tuple[Listing, ...]:
             tuple(filter(None, people)),
             date,
             kinds,
+            last.access if last else levels.get(id, "open"),
         )
 
     return tuple(map(listing, ids))

@@ -125,8 +125,8 @@ def _span(text: str, order: Order | None) -> str | None:
     elif match := re.fullmatch(
         r"(.*世[纪紀])?([3-9])0?[、,至到-]?([3-9])0年代", text
     ):  # 八九十年代
-        first, last = (_decade(f"{match[1] or ''}{digit}0年代") for digit in match.group(2, 3))
-        text = f"{first} to {last}".lower()
+        early, late = (_decade(f"{match[1] or ''}{digit}0年代") for digit in match.group(2, 3))
+        text = f"{early} to {late}".lower()
     # One end may leave out what it shares with the other: 2001.5.1-5.3, or 1-3 May 2001.
     if match := re.fullmatch(
         rf"(\d{{4}}[年.][\d.月日]+){RANGE}(\d\d?(?:[.月]\d\d?)?)[月日]?", text

@@ -20,7 +20,14 @@ from archive.tui.screens.viewing import ViewingScreen
 from archive.tui.tasks.catalogue import edit_entry
 from archive.tui.tasks.sequences import current_sequence, section_of
 from archive.tui.widgets.catalogue import CatalogueTree, QueryCompleter
-from archive.tui.widgets.text import HOLDING_STYLES, start_table, state_text, text, version_text
+from archive.tui.widgets.text import (
+    HOLDING_STYLES,
+    WARNING,
+    start_table,
+    state_text,
+    text,
+    version_text,
+)
 from archive.tui.work import app_of
 
 PAGE = 100
@@ -37,6 +44,8 @@ def _cells(listing: Listing) -> list[Text]:
     else:
         held = text(_(listing.media[0]), HOLDING_STYLES["filmed"]) if listing.media else None
         cells = [text(listing.name), held or text(_("no motion"), "dim"), text("")]
+        if listing.access != "open":
+            cells[1] += text(f" {_(listing.access)}", WARNING)
     cells += [text(name, "dim") for name in (*rest, v and f"{v.created_at:%Y-%m-%d}")]
     for cell in cells:
         cell.truncate(WIDEST, overflow="ellipsis")

@@ -158,7 +158,10 @@ def _page(archive: Archive, kind: str, name: str) -> list[tuple[str | Text, ...]
         exclude={"id", "name", "revision", "own_access", "performer"}, exclude_defaults=True
     )
     own = [*said.pop("extra", {}).items()]
-    rows: list[tuple[str | Text, ...]] = [(_(k), v) for k, v in formatting.report_rows(said)] + own
+    rows: list[tuple[str | Text, ...]] = [
+        (_(k), _(v) if k in formatting.CHOICES else v) for k, v in formatting.report_rows(said)
+    ]
+    rows += own
     if kind == "performer":
         tree = [*describe.line_rows(archive.performers.lines(name))]
         rows += [(_("line") * (i == 0), row) for i, row in enumerate(tree if tree[1:] else ())]

@@ -47,7 +47,7 @@ def life_span(cell: str) -> tuple[str, str]:
     text = simplified(cell).strip("() ")
     for dash in re.finditer(r"\s*(?:[-–—~]+|至)\s*", text):
         born, died = text[: dash.start()], text[dash.end() :]
-        if re.search(rf"\d{{4}}|^({NOT_KNOWN}|今|{NO_VALUE['died_on']})?$", died):
+        if re.search(rf"^\D*\d{{4}}|^\d\d?[./]|^({NOT_KNOWN}|今|{NO_VALUE['died_on']})?$", died):
             return born, "" if died == "今" else died
     return text, ""
 

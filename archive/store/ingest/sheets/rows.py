@@ -256,7 +256,7 @@ class Rows:
         try:
             return parse(cell, order)
         except dates.AmbiguousDateError as error:
-            raise ValueError(f"{error}, or use --date-order.") from None
+            raise ValueError(f"{error}. Or say the order with --date-order.") from None
         except ValueError as error:
             if meaning not in UNCERTAIN_DATES:
                 raise ValueError(f"it is '{cell[:40]}', but {error}.") from None
