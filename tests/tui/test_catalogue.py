@@ -63,7 +63,7 @@ def test_a_tape_list_goes_in_and_its_video_opens(sqlite_places, monkeypatch):
 
 
 def test_in_chinese_a_sheets_faults_and_a_tapes_access_are_chinese(sqlite_places):
-    Path("tapes.csv").write_text("名称,日期,密级\n录像一,3/4/2006,秘密\n", "utf-8")
+    Path("tapes.csv").write_text("名称,日期,密级,地点\n录像一,3/4/2006,秘密,某村\n", "utf-8")
 
     async def script(user):
         await user.do(_("Import a catalogue sheet"))
