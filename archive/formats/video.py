@@ -4,7 +4,7 @@ import io
 import json
 import shutil
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, pairwise
 from pathlib import Path
@@ -19,11 +19,12 @@ MOST_GIF_PIXELS = 120 * 20 * 640**2  # frames times width squared: two minutes, 
 SOUND_FORMATS = "wav,mp3,ogg,flac,mov,aac,aiff,matroska,asf"  # none can point to another file
 
 
-def write_gif(frames: Iterator[Image.Image], fps: float, bundle: Bundle) -> bytes:
-    out = io.BytesIO()
-    first, *others = (
-        f.quantize(64, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE) for f in frames
-    )
+def write_gif(
+    frames: Iterator[Image.Image], fps: float, bundle: Bundle, colours: Sequence[str]
+) -> bytes:
+    out, palette = io.BytesIO(), Image.new("P", (1, 1))
+    palette.putpalette(b"".join(bytes.fromhex(colour[1:]) for colour in colours))
+    first, *others = (f.quantize(palette=palette, dither=Image.Dither.NONE) for f in frames)
     ends = [10 * round(100 * n / fps) for n in range(len(others) + 2)]  # it counts in hundredths
     lasts = [b - a for a, b in pairwise(ends)]
     label = json.dumps(bundle.label)

@@ -1,11 +1,11 @@
-"""A parallel projection that orbits a point."""
+"""Cameras: a parallel projection that orbits a point, and a pinhole with perspective."""
 
 import itertools
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from archive.engine.kinematics.vectors import Array
+from archive.engine.kinematics.vectors import Array, heading, unit
 from archive.render.scene import Scene
 
 MARGIN = 1.06
@@ -19,12 +19,22 @@ class Camera:
     target: Array
     metres_high: float
 
+    @property
+    def axes(self) -> Array:
+        """(3, 3): the picture's right, its up, and the way to the camera."""
+        sin, cos = np.sin([self.azimuth, self.elevation]), np.cos([self.azimuth, self.elevation])
+        right, toward = [cos[0], 0, -sin[0]], [sin[0] * cos[1], sin[1], cos[0] * cos[1]]
+        return np.array([right, [-sin[0] * sin[1], cos[1], -cos[0] * sin[1]], toward])
+
+    def matrix(self, width: int, height: int) -> Array:
+        """(4, 4): from (x, y, z, 1) to (pixels right, pixels down, nearness, 1)."""
+        rows = self.axes * [[1], [-1], [1]] * (height / self.metres_high)
+        shift = [width / 2, height / 2, 0] - rows @ self.target
+        return np.vstack([np.column_stack([rows, shift]), [0, 0, 0, 1]])
+
     def project(self, points: Array, width: int, height: int) -> Array:
         """(..., 2): pixels from the top left of a picture of this size."""
-        sin, cos = np.sin([self.azimuth, self.elevation]), np.cos([self.azimuth, self.elevation])
-        right = [cos[0], 0, -sin[0]]
-        down = [sin[0] * sin[1], -cos[1], cos[0] * sin[1]]
-        flat = (points - self.target) @ np.array([right, down]).T
+        flat = (points - self.target) @ (self.axes[:2] * [[1], [-1]]).T
         return np.asarray(flat * (height / self.metres_high) + [width / 2, height / 2])
 
     @classmethod
@@ -64,6 +74,31 @@ class Camera:
         # A narrow picture must still hold outstretched arms.
         return cls(azimuth, elevation, focus, scene.size * room * max(1, 0.9 / aspect))
 
-    def nearness(self, points: Array) -> Array:
-        sin, cos = np.sin([self.azimuth, self.elevation]), np.cos([self.azimuth, self.elevation])
-        return np.asarray(points @ [sin[0] * cos[1], sin[1], cos[0] * cos[1]])
+
+@dataclass(frozen=True)
+class Pinhole:
+    position: Array
+    axes: Array
+    """(3, 3): the picture's right, its up, and the way back out of the lens."""
+    focal: float
+    """The focal length, in heights of the picture."""
+
+    @classmethod
+    def looking(cls, position: Array, target: Array, field_of_view: float) -> "Pinhole":
+        """Held level. The field of view is from top to bottom, in radians."""
+        back = unit(position - target)
+        level = Camera(float(heading(back)), float(np.arcsin(back[1])), target, 1)
+        return cls(position, level.axes, float(0.5 / np.tan(field_of_view / 2)))
+
+    def matrix(self, width: int, height: int) -> Array:
+        """(4, 4): from (x, y, z, 1) to depth times (pixels right, pixels down, 1 / depth, 1)."""
+        f = self.focal * height
+        lens = [[f, 0, -width / 2, 0], [0, -f, -height / 2, 0], [0, 0, 0, 1], [0, 0, -1, 0]]
+        view = np.column_stack([self.axes, -self.axes @ self.position])
+        return np.asarray(lens @ np.vstack([view, [0, 0, 0, 1]]))
+
+    def project(self, points: Array, width: int, height: int) -> Array:
+        """(..., 2): pixels from the top left. NaN for what is behind the camera."""
+        matrix = self.matrix(width, height)
+        rows = points @ matrix[:, :3].T + matrix[:, 3]
+        return np.asarray(rows[..., :2] / np.where(rows[..., 3:] > 0, rows[..., 3:], np.nan))

@@ -1,68 +1,144 @@
 """The frames of a video."""
 
-import io
 import math
-from collections.abc import Collection, Iterator
-from functools import lru_cache
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
 
-from matplotlib.figure import Figure
-from PIL import Image, ImageDraw
+import numpy as np
+from PIL import Image, ImageColor, ImageDraw
 
-from archive.render import paper
-from archive.render.bundle import Bundle
+from archive.engine.kinematics.vectors import Array, lerp
+from archive.render import captions
+from archive.render.actor import Actor
+from archive.render.bundle import Bundle, Performance
 from archive.render.camera import Camera
-from archive.render.scene import Scene
-from archive.render.solid import PAINT, marks
+from archive.render.figure import palette_for
+from archive.render.picture import SHADOW, Solid, draw, draw_lines
+from archive.render.scene import Ball, Scene, Shape
+from archive.render.shots import shot_of, track_of
+from archive.render.solid import ON_THE_FLOOR, PAINT
 
-FINER = 2  # drawn this much larger and then reduced, for smooth edges
-VIEWS = {"orbit": (25, 16), "front": (0, 8), "side": (90, 8), "back": (180, 8), "top": (0, 90)}
-
-
-@lru_cache(16)
-def _caption(text: str, width: int, pixels: float, colour: str) -> Image.Image:
-    lines = paper.lines_of(text, max(int(width / pixels * 1.7), 10)) or [""]
-    sheet = Figure((width / 72, math.ceil(pixels * (1.25 * len(lines) + 0.7)) / 72))
-    out = io.BytesIO()
-    paper.write(sheet, pixels * 0.6 / width, 0.5, "\n".join(lines), pixels, color=PAINT[colour])
-    sheet.savefig(out, format="png", dpi=72, transparent=True)
-    return Image.open(out)
+VIEWS = {"orbit": (20, 18), "front": (0, 12), "side": (90, 12), "back": (180, 12), "top": (0, 90)}
+BOARDS = "#ebe2d0"
+FADED = 0.62  # how far towards the ground's colour the dancers go who are not followed
+NAME_ROOM = 2.2  # in letters' heights
 
 
-def _panel(
-    scene: Scene, seconds: float, size: tuple[int, int], view: str, layers: Collection[str]
-) -> Image.Image:
-    azimuth, elevation = map(math.radians, VIEWS[view])
-    camera = Camera.on(scene, seconds, azimuth, elevation, size[0] / size[1], room=1.25)
-    large = FINER * size[0], FINER * size[1]
-    picture = Image.new("RGB", large, PAINT["paper"])
-    pen = ImageDraw.Draw(picture, "RGBA")
-    for points, colour, width in marks(
-        scene.showing(layers), seconds, camera, large, scene.box[0, 1]
-    ):
-        flat, ink = points.ravel().tolist(), tuple(round(255 * part) for part in colour)
-        if width:
-            pen.line(flat, ink, max(1, round(width * large[1] / 100)))
-        else:
-            pen.polygon(flat, ink)
-    return picture.reduce(FINER)
+@cache
+def _mixed(colour: str, other: str, share: float) -> str:
+    ends = np.array([ImageColor.getrgb(colour), ImageColor.getrgb(other)], float)
+    return "#" + bytes(lerp(ends[0], ends[1], share).round().astype(np.uint8)).hex()
+
+
+def _faded(palette: Sequence[str]) -> list[str]:
+    return [_mixed(colour, PAINT["paper"], FADED) for colour in palette]
+
+
+def colours_of(bundle: Bundle, follow: int | None) -> list[str]:
+    """At most 256 that its frames are made of. With one palette, a GIF stores only what moves."""
+    palettes = [palette_for(index) for index in range(len(bundle.performances))]
+    lit = [p if follow in (None, n) else _faded(p) for n, p in enumerate(palettes)]
+    materials = dict.fromkeys(colour for palette in lit for colour in palette)
+    plain = [*PAINT.values(), *(palette[0] for palette in palettes), "#ffffff"]
+    for ground in (PAINT["paper"], BOARDS):
+        plain += [_mixed(ground, SHADOW, share) for share in (0, 0.05, 0.1, 0.15, 0.2, 0.4, 0.6)]
+    plain = [*dict.fromkeys(plain)]
+    shades = np.linspace(0.02, 0.48, min((256 - len(plain)) // len(materials), 10))
+    return plain + [_mixed(colour, "#000000", shade) for colour in materials for shade in shades]
+
+
+@dataclass
+class _Panel:
+    dancers: tuple[Performance, ...]
+    actors: list[Actor]
+    scene: Scene
+    cameras: list[Camera]
+    follow: int | None
+    letters: float | None
+    """The size of the names, if they are shown."""
+
+    def picture(
+        self, frame: int, seconds: float, size: tuple[int, int], layers: Collection[str]
+    ) -> Image.Image:
+        camera, floor = self.cameras[frame], self.scene.box[0, 1]
+        picture, shapes = Image.new("RGB", size, PAINT["paper"]), self.scene.showing(layers)
+        for outline in (shape for shape in shapes if shape.style == "stage"):
+            corners = camera.project(outline.at(0)[:, 0], *size)
+            ImageDraw.Draw(picture).polygon(corners.ravel().tolist(), BOARDS)
+        _strokes(picture, camera, [s for s in shapes if s.style in ON_THE_FLOOR], seconds)
+        solids = [actor.solids(seconds) for actor in self.actors]
+        if self.follow is None:
+            draw(picture, camera, [solid for own in solids for solid in own], floor)
+        else:  # drawn last, so that no one hides the dancer who is being learnt from
+            others = [s for n, own in enumerate(solids) if n != self.follow for s in own]
+            draw(picture, camera, [Solid(s.mesh, _faded(s.palette)) for s in others], floor)
+            draw(picture, camera, solids[self.follow], floor)
+        _strokes(
+            picture, camera, [s for s in shapes if s.layer and s.style not in ON_THE_FLOOR], seconds
+        )
+        if self.letters:
+            tags = []
+            for dancer, (body, *_) in zip(self.dancers, solids, strict=True):
+                x, y = camera.project(body.mesh.vertices, *size).T
+                patch = captions.tag(dancer.name, self.letters, body.palette[0])
+                tags.append((patch, x.mean(), y.min() - 0.3 * self.letters))
+            captions.put_names(picture, tags)
+        return picture
+
+
+def _strokes(picture: Image.Image, camera: Camera, shapes: list[Shape], seconds: float) -> None:
+    for shape in shapes:
+        at, colour = shape.at(seconds), PAINT[shape.style]
+        if not isinstance(shape, Ball):
+            width = 0.002 if shape.style == "floor" else 0.0045
+            draw_lines(picture, camera, at, colour, width * picture.height)
+        elif np.isfinite(at).all():
+            radius = shape.radius * picture.height / camera.metres_high
+            ImageDraw.Draw(picture).circle(
+                camera.project(at, *picture.size).tolist(), radius, colour
+            )
 
 
 def frames(
-    bundle: Bundle, times: Collection[float], width: int, view: str, layers: Collection[str]
+    bundle: Bundle,
+    times: Array,
+    width: int,
+    view: str,
+    layers: Collection[str],
+    follow: int | None = None,
 ) -> Iterator[Image.Image]:
-    panels = bundle.panels(physics=bool(set(layers) - {"path"}))
+    """`follow` is a dancer's place in the bundle."""
+    groups = bundle.panels(physics=bool(set(layers) - {"path"}))
     height = 2 * round(width * (0.25 if bundle.compares else 0.28125))
-    size, letters = (width // len(panels), height), max(10, width / 80)
+    letters, wide = max(9, width / 64), width // len(groups)
+    top = captions.band(("", ""), 0, None, wide, letters).height
+    size, named, panels = (wide, height - top), bool(bundle.stage), []
+    for dancers, scene in groups:
+        actors = [Actor(dancer.motion, index) for index, dancer in enumerate(dancers)]
+        azimuth, elevation = map(math.radians, VIEWS[view])
+        angles = azimuth + (0 if view == "top" else scene.facing), elevation
+        seen = actors if follow is None else [actors[follow]]
+        moves = follow is not None or (scene.follows and view != "top")
+        track = track_of(seen[0], times) if moves else None
+        room = NAME_ROOM * letters / size[1] if named else 0
+        cameras = shot_of(seen, times, angles, size[0] / size[1], track, room)
+        panels.append(_Panel(dancers, actors, scene, cameras, follow, letters if named else None))
+    scale = max(panel.cameras[0].metres_high for panel in panels)
+    for panel in panels:
+        panel.cameras = [replace(camera, metres_high=scale) for camera in panel.cameras]
     ids = ", ".join(f"{each.ref} {each.id[:8]}" for each in bundle.performances[:6])
-    terms = _caption(f"{bundle.terms} {ids}", width, letters, "stage")
-    for seconds in times:
-        picture = Image.new(
-            "RGB", (width, height + 2 * math.ceil(terms.height / 2)), PAINT["paper"]
-        )
-        for index, ((lead, *_), scene) in enumerate(panels):
-            picture.paste(_panel(scene, seconds, size, view, layers), (index * size[0], 0))
-            cue = lead.ref if bundle.compares else lead.cue_at(seconds)
-            words = _caption(cue, size[0], 1.6 * letters, "ink")
-            picture.paste(words, (index * size[0], 0), words)
-        picture.paste(terms, (0, height), terms)
+    small, margin = max(9, width / 100), round(0.6 * letters)
+    terms = captions.lettering(f"{bundle.terms} {ids}", small, width - 2 * margin)
+    blank = Image.new("RGB", (width, height + 2 * math.ceil(terms.height / 2) + 4), PAINT["paper"])
+    blank.paste(PAINT["stage"], (margin, height + 2), terms)
+    for frame, seconds in enumerate(times):
+        picture = blank.copy()
+        for index, panel in enumerate(panels):
+            told = panel.dancers if follow is None else [panel.dancers[follow]]
+            heading = captions.heading_at(bundle, told, seconds)
+            picture.paste(
+                captions.band(heading, seconds, bundle.tempo, wide, letters), (index * wide, 0)
+            )
+            picture.paste(panel.picture(frame, seconds, size, layers), (index * wide, top))
         yield picture

@@ -4,16 +4,19 @@ import math
 
 import numpy as np
 from matplotlib.figure import Figure, FigureBase
+from PIL import Image
 from rich.cells import set_cell_size
 
 from archive.engine.kinematics.motion import Motion
 from archive.render import paper
+from archive.render.actor import Actor
 from archive.render.bundle import Bundle, Performance
-from archive.render.camera import Camera
+from archive.render.picture import draw
 from archive.render.scene import scene_of
-from archive.render.solid import PAINT, marks
+from archive.render.shots import shot_of, track_of
+from archive.render.solid import PAINT
 
-CELL = (200, 250)
+CELL = (360, 450)
 CELL_IN, MARGIN_IN = 1.5, 0.3
 
 
@@ -35,18 +38,22 @@ def draw_strip(
     dancer: Performance,
     count: int,
     front: float | None,
+    dancer_index: int = 0,
 ) -> None:
     """`box` is left, bottom, width and height, as shares of the sheet."""
     scene, (left, bottom, width, height) = scene_of([dancer.motion]), box
-    figure = [shape for shape in scene.shapes if shape.style != "floor"]
-    azimuth = (scene.facing if front is None else front) + math.radians(20)
-    for index, frame in enumerate(key_frames(dancer.motion, count)):
+    actor = Actor(dancer.motion, dancer_index)
+    times = np.array(key_frames(dancer.motion, count)) * scene.frame_time
+    angles = (scene.facing if front is None else front) + math.radians(20), math.radians(12)
+    cameras = shot_of([actor], times, angles, CELL[0] / CELL[1], track_of(actor, times, 0))
+    for index, (seconds, camera) in enumerate(zip(times, cameras, strict=True)):
         axes = on.add_axes(
             (left + width * index / count, bottom + 0.16 * height, width / count, 0.84 * height)
         )
-        seconds = frame * scene.frame_time
-        camera = Camera(azimuth, math.radians(12), scene.focus[frame], scene.size * 1.05)
-        paper.paint(axes, marks(figure, seconds, camera, CELL, scene.box[0, 1]), CELL)
+        picture = Image.new("RGB", CELL, "white")
+        draw(picture, camera, actor.solids(seconds), scene.box[0, 1])
+        axes.imshow(picture)
+        axes.set_axis_off()
         middle, name = left + width * (index + 0.5) / count, dancer.cue_at(seconds)
         paper.write(on, middle, bottom + 0.11 * height, f"{seconds:.1f} s", 7, ha="center")
         name = set_cell_size(name, 17).strip() * (len(dancer.cues) > 1)
@@ -68,6 +75,8 @@ def write_strip(bundle: Bundle, kind: str, count: int) -> bytes:
         words = f"{name}{dancer.ref} ({dancer.origin}), {dancer.id}"
         paper.write(sheet, left, (top - 0.1) / high, words, 7.5, color=PAINT["stage"])
         box = left, (top - row) / high, 1 - 2 * left, (row - 0.25) / high
-        draw_strip(sheet, box, dancer, count, 0 if bundle.stage else None)
+        draw_strip(
+            sheet, box, dancer, count, 0 if bundle.stage else None, 0 if bundle.compares else index
+        )
     paper.write(sheet, left, 0.12 / high, "\n".join(terms), 7, va="bottom")
     return paper.saved([sheet], kind, bundle)

@@ -2,14 +2,13 @@
 
 import io
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
 from matplotlib import font_manager
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_pdf import PdfPages
-from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure, FigureBase
 from matplotlib.ft2font import FT2Font
 from rich.console import Console
@@ -17,10 +16,10 @@ from rich.text import Text
 
 from archive.errors import ArchiveError
 from archive.render.bundle import Bundle
-from archive.render.solid import PAINT, Mark
+from archive.render.solid import PAINT
 
 LIKELY = r"(?i)sans.?cjk.?(sc)?.regular|pingfang|msyh\.|hiragino|wqy"
-DOTS_AN_INCH = 150
+DOTS_AN_INCH, PRINTED_DOTS_AN_INCH = 150, 240
 
 
 @cache
@@ -72,25 +71,13 @@ def lines_of(text: str, cells: int) -> list[str]:
     return [line.plain for line in Text(text).wrap(Console(), cells)]
 
 
-def paint(axes: Axes, marks: Iterable[Mark], size: tuple[int, int]) -> None:
-    points, colours, widths = zip(*marks, strict=True)
-    edges = [colour if width else "none" for colour, width in zip(colours, widths, strict=True)]
-    axes.add_collection(
-        PolyCollection(
-            points, facecolors=colours, edgecolors=edges, linewidths=[2 * w for w in widths]
-        )
-    )
-    axes.set(xlim=(0, size[0]), ylim=(size[1], 0), aspect="equal")
-    axes.set_axis_off()
-
-
 def saved(pages: Sequence[Figure], kind: str, bundle: Bundle) -> bytes:
     """Only a PDF has several pages."""
     out, about = io.BytesIO(), re.sub(r"[\x00-\x1f]", " ", f"{bundle.ids}. {bundle.terms}")
     if kind == "pdf":
         with PdfPages(out, metadata={"Title": bundle.title, "Subject": about}) as document:
             for page in pages:
-                document.savefig(page)
+                document.savefig(page, dpi=PRINTED_DOTS_AN_INCH)
     else:
         metadata = {"Title": bundle.title, "Description": about}
         pages[0].savefig(out, format=kind, dpi=DOTS_AN_INCH, metadata=metadata)

@@ -13,6 +13,8 @@ import numpy as np
 from archive.engine.kinematics.vectors import Array
 from archive.errors import ArchiveError
 
+SKIN_HELPER = "dance_archive_skin_helper"
+"""In the extras of a node of ours that only shapes the skin, and is no joint of the motion."""
 MAGIC = b"glTF"
 COMPONENTS = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
 WIDTHS = {"SCALAR": 1, "VEC3": 3, "VEC4": 4, "MAT4": 16}

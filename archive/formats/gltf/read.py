@@ -12,7 +12,7 @@ from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.signals import interpolate
 from archive.engine.kinematics.vectors import Array, length, unit
 from archive.errors import ArchiveError
-from archive.formats.gltf.document import Document, well_formed
+from archive.formats.gltf.document import SKIN_HELPER, Document, well_formed
 from archive.formats.node_tree import Node, Transform, motion_of, sample_times
 from archive.formats.take import Take, distinct, pick
 
@@ -34,6 +34,9 @@ def read_gltf(data: bytes, buffers: Sequence[bytes], root: str | None, take: str
             if (target := channel["target"])["path"] in RESTING and "node" in target
         }
         bones = {joint for skin in tree.get("skins", []) for joint in skin["joints"]}
+        bones -= {
+            i for i, node in enumerate(tree["nodes"]) if node.get("extras") == {SKIN_HELPER: True}
+        }
         bones = bones or {node for node, _ in curves}
         parents = {c: i for i, node in enumerate(tree["nodes"]) for c in node.get("children", [])}
         nodes = [

@@ -1,40 +1,25 @@
-"""Writes dancers as skinned mannequins in one binary glTF file."""
+"""Writes dancers as skinned figures in one binary glTF file."""
 
 import json
 import struct
 from collections import defaultdict
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.props import prop_positions, prop_rotations
-from archive.engine.kinematics.vectors import UP, Array, length, unit
+from archive.engine.kinematics.vectors import Array, unit
+from archive.formats.gltf.document import SKIN_HELPER
 from archive.render.bundle import Bundle
-from archive.render.mannequin import mannequin_of
-from archive.render.solid import rgb
+from archive.render.figure import Figure, Material, Mesh, figure_of, lantern_mesh, palette_for
 
-COMPONENTS = {"<f4": 5126, "<u2": 5123, "<u4": 5125}
+COMPONENTS = {"<f4": 5126, "<u2": 5123}
 SHAPES = {1: "SCALAR", 3: "VEC3", 4: "VEC4", 16: "MAT4"}
 VERTICES, INDICES = 34962, 34963
-AROUND, RINGS = 16, 6  # for each half of a capsule
-
-
-def _capsule(ends: Array, radii: Array) -> tuple[Array, Array, NDArray[Any]]:
-    """Positions, normals and triangles."""
-    rises = np.concatenate([np.linspace(-np.pi / 2, 0, RINGS), np.linspace(0, np.pi / 2, RINGS)])
-    rise, turn = np.meshgrid(rises, np.arange(AROUND) * 2 * np.pi / AROUND, indexing="ij")
-    normals = np.stack([np.cos(rise) * np.sin(turn), np.sin(rise), np.cos(rise) * np.cos(turn)], -1)
-    if length(ends[1] - ends[0]) > 1e-6:
-        normals = quat.rotate(quat.between(UP, unit(ends[1] - ends[0])), normals)
-    half = np.repeat([0, 1], RINGS)
-    positions = ends[half, None] + radii[half, None, None] * normals
-    a = np.arange(2 * RINGS * AROUND).reshape(-1, AROUND)
-    b = np.roll(a, -1, 1)
-    triangles = np.stack([a[:-1], b[:-1], b[1:], a[:-1], b[1:], a[1:]], -1)
-    return positions.reshape(-1, 3), normals.reshape(-1, 3), triangles.ravel()
+SAME_POSE = 1e-7
 
 
 class _File:
@@ -42,7 +27,7 @@ class _File:
         self.lists: dict[str, list[Any]] = defaultdict(list)
         self.data, self.roots = bytearray(), list[int]()
         self.animation: dict[str, Any] = {"channels": [], "samplers": []}
-        self._materials: dict[str, int] = {}
+        self._materials: dict[tuple[str, str], int] = {}
 
     def add(self, kind: str, **item: Any) -> int:
         self.lists[kind].append(item)
@@ -61,34 +46,35 @@ class _File:
         }
         return self.add("accessors", bufferView=view, **shape, **bounds)
 
-    def primitive(
-        self, style: str, parts: list[tuple[Array, Array]], joints: list[int]
-    ) -> dict[str, Any]:
-        positions, normals, triangles = zip(*(_capsule(*part) for part in parts), strict=True)
-        size = len(positions[0])
-        attributes = {
-            "POSITION": self.array(np.concatenate(positions), target=VERTICES),
-            "NORMAL": self.array(np.concatenate(normals), target=VERTICES),
-        }
-        if joints:
-            first = np.tile([1, 0, 0, 0], (size * len(parts), 1))
-            attributes["JOINTS_0"] = self.array(
-                first * np.repeat(joints, size)[:, None], "<u2", VERTICES
-            )
-            attributes["WEIGHTS_0"] = self.array(first, target=VERTICES)
-        if style not in self._materials:
-            look = {
-                "baseColorFactor": [*(c**2.2 for c in rgb(style)), 1],
-                "metallicFactor": 0,
-                "roughnessFactor": 0.6,
+    def mesh(self, mesh: Mesh, palette: Sequence[str], figure: Figure | None = None) -> int:
+        """A primitive for each material, skinned if it is a figure's."""
+        primitives, paints = [], mesh.materials[mesh.triangles[:, 0]]
+        for paint in np.unique(paints):
+            used, indices = np.unique(mesh.triangles[paints == paint], return_inverse=True)
+            attributes = {
+                "POSITION": self.array(mesh.vertices[used], target=VERTICES),
+                "NORMAL": self.array(mesh.normals[used], target=VERTICES),
             }
-            self._materials[style] = self.add("materials", name=style, pbrMetallicRoughness=look)
-        indices = np.concatenate([own + size * n for n, own in enumerate(triangles)])
-        return {
-            "attributes": attributes,
-            "indices": self.array(indices, "<u4", INDICES),
-            "material": self._materials[style],
-        }
+            if figure:
+                attributes["JOINTS_0"] = self.array(figure.bones[used], "<u2", VERTICES)
+                attributes["WEIGHTS_0"] = self.array(figure.weights[used], target=VERTICES)
+            primitives.append(
+                {
+                    "attributes": attributes,
+                    "indices": self.array(indices.ravel(), "<u2", INDICES),
+                    "material": self.material(Material(paint).name.lower(), palette[paint]),
+                }
+            )
+        return self.add("meshes", primitives=primitives)
+
+    def material(self, name: str, colour: str) -> int:
+        if (name, colour) not in self._materials:
+            linear = [(part / 255) ** 2.2 for part in bytes.fromhex(colour[1:])]
+            look = {"baseColorFactor": [*linear, 1], "metallicFactor": 0, "roughnessFactor": 0.8}
+            self._materials[name, colour] = self.add(
+                "materials", name=name, pbrMetallicRoughness=look
+            )
+        return self._materials[name, colour]
 
     def animate(self, node: int, path: str, times: int, values: Array, how: str = "LINEAR") -> None:
         samplers = self.animation["samplers"]
@@ -98,7 +84,44 @@ class _File:
         samplers.append({"input": times, "output": self.array(values), "interpolation": how})
 
 
-def _dancer(file: _File, name: str, motion: Motion, extras: dict[str, str]) -> None:
+def _bones(file: _File, figure: Figure, motion: Motion, first: int, times: int) -> list[int]:
+    """A node for each bone: its joint's, or where it moves otherwise a helper below that joint."""
+    rig, pose, nodes = figure.rig, figure.pose(motion), []
+    for index, bone in enumerate(rig.bones):
+        at, turn = (part[:, bone.joint] for part in motion.world)
+        undo, resting = quat.inverse(turn), rig.skeleton.t_pose[bone.joint]
+        places = quat.rotate(undo, pose.positions[:, index] - at)
+        turns = quat.continuous(unit(quat.multiply(undo, pose.rotations[:, index], resting)))
+        moves, node = np.abs(places).max() > SAME_POSE, first + bone.joint
+        if moves or quat.angle(turns).max() > SAME_POSE or node in nodes:
+            offset = quat.rotate(quat.inverse(resting), bone.bind - rig.at[bone.joint])
+            joint = file.lists["nodes"][node]
+            node = file.add(
+                "nodes", name=bone.name, translation=offset.tolist(), extras={SKIN_HELPER: True}
+            )
+            joint.setdefault("children", []).append(node)
+            file.animate(node, "rotation", times, turns)
+            if moves:
+                file.animate(node, "translation", times, places)
+        nodes.append(node)
+    return nodes
+
+
+def _skin(file: _File, name: str, figure: Figure, bones: list[int], first: int) -> int:
+    """The figure's bones, then the skeleton's other joints, all bound in the T-pose."""
+    rig = figure.rig
+    others = [joint for joint in range(len(rig.skeleton)) if first + joint not in bones]
+    turns = quat.to_matrix(rig.skeleton.t_pose[[*(bone.joint for bone in rig.bones), *others]])
+    unbind = np.tile(np.eye(4), (len(turns), 1, 1))
+    unbind[:, :3, :3] = turns  # glTF stores a matrix by columns, so this is each turn's inverse
+    unbind[:, 3, :3] = -np.einsum("bi,bij->bj", np.vstack([figure.bind, rig.at[others]]), turns)
+    joints = [*bones, *(first + joint for joint in others)]
+    return file.add("skins", name=name, joints=joints, inverseBindMatrices=file.array(unbind))
+
+
+def _dancer(
+    file: _File, name: str, motion: Motion, palette: Sequence[str], extras: dict[str, str]
+) -> None:
     skeleton, first, times = motion.skeleton, len(file.lists["nodes"]), file.array(motion.times)
     rotations = quat.continuous(unit(motion.rotations))
     for joint, own_name in enumerate(skeleton.names):
@@ -113,32 +136,14 @@ def _dancer(file: _File, name: str, motion: Motion, extras: dict[str, str]) -> N
             file.animate(node, "translation", times, motion.translations[joint])
     file.roots.append(file.add("nodes", name=name, children=[first], extras=extras))
 
-    body = mannequin_of(skeleton)
-    rest = skeleton.pose(quat.identity(1, len(skeleton)), {}).positions[0]
-    limbs = [
-        (str(s), int(b[0]), rest[b], r)
-        for s, b, r in zip(body.styles, body.bones, body.radii, strict=True)
-    ]
-    limbs += [("trunk", j, np.array([rest[j] + at] * 2), np.full(2, r)) for j, at, r in body.balls]
-    primitives = []
-    for style in dict.fromkeys(limb[0] for limb in limbs):
-        own = [limb for limb in limbs if limb[0] == style]
-        primitives.append(
-            file.primitive(style, [limb[2:] for limb in own], [limb[1] for limb in own])
-        )
-    unbind = np.tile(np.eye(4), (len(skeleton), 1, 1))
-    unbind[:, 3, :3] = -rest  # glTF stores a matrix by columns
-    joints = [*range(first, first + len(skeleton))]
-    skin = file.add("skins", name=name, joints=joints, inverseBindMatrices=file.array(unbind))
-    if primitives:
-        mesh = file.add("meshes", primitives=primitives)
-        file.roots.append(file.add("nodes", name=f"{name} body", mesh=mesh, skin=skin))
+    figure = figure_of(skeleton)
+    skin = _skin(file, name, figure, _bones(file, figure, motion, first, times), first)
+    body = file.mesh(figure.mesh, palette, figure)
+    file.roots.append(file.add("nodes", name=f"{name} body", mesh=body, skin=skin))
 
     for prop in motion.props:
-        ball = file.primitive("prop", [(np.zeros((2, 3)), np.full(2, prop.radius_m))], [])
-        file.roots.append(
-            node := file.add("nodes", name=prop.name, mesh=file.add("meshes", primitives=[ball]))
-        )
+        lantern = file.mesh(lantern_mesh(prop.radius_m), palette)
+        file.roots.append(node := file.add("nodes", name=prop.name, mesh=lantern))
         places = prop_positions(motion, prop)
         file.animate(node, "translation", times, np.nan_to_num(places))
         file.animate(node, "rotation", times, quat.continuous(prop_rotations(motion, prop)))
@@ -147,10 +152,9 @@ def _dancer(file: _File, name: str, motion: Motion, extras: dict[str, str]) -> N
 
 def write_glb(bundle: Bundle) -> bytes:
     file = _File()
-    for each in bundle.performances:
-        _dancer(
-            file, each.name, each.motion, {"ref": each.ref, "id": each.id, "origin": each.origin}
-        )
+    for index, each in enumerate(bundle.performances):
+        extras = {"ref": each.ref, "id": each.id, "origin": each.origin}
+        _dancer(file, each.name, each.motion, palette_for(index), extras)
     asset = {"version": "2.0", "generator": "dance-motion-archive", "copyright": bundle.terms}
     tree = {
         "asset": asset | {"extras": bundle.label},

@@ -52,8 +52,8 @@ def arm(cage: Cage, rig: Rig, side: str, opening: Opening) -> None:
     a, b, c = rig.at[[shoulder, elbow, found.palm]]
     rows: list[tuple[Array, float, float, Weights, Material]] = [
         # The centre, half the height and half the depth.
-        (lerp(a, b, 0.05), 0.052, 0.055, {cap: 1}, Material.TOP),
-        (lerp(a, b, 0.27), 0.049, 0.051, {sleeve: 1}, Material.TOP),
+        (lerp(a, b, 0.05), 0.046, 0.052, {cap: 1}, Material.TOP),
+        (lerp(a, b, 0.27), 0.046, 0.049, {sleeve: 1}, Material.TOP),
         (lerp(a, b, 0.55), 0.045, 0.047, {sleeve: 0.4, upper: 0.6}, Material.TOP),
         (lerp(a, b, 0.58), 0.038, 0.041, {sleeve: 0.3, upper: 0.7}, Material.TOP),
         (lerp(a, b, 0.85), 0.035, 0.036, {upper: 1}, Material.SKIN),

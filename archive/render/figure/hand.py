@@ -78,7 +78,7 @@ def hand(cage: Cage, rig: Rig, side: str, found: Hand, wrist: Opening) -> None:
     """The wrist's loop has eight points, from the thumb's side over the back."""
     scale, palm, origin = rig.skeleton.height / REFERENCE_HEIGHT_M, wrist.bone, rig.at[found.palm]
     thumb, *fingers = (_digit(rig, side, found, palm, name) for name in FINGERS)
-    knuckles = np.array([lerp(*finger.points[:2], 0.25) for finger in fingers])
+    knuckles = np.array([lerp(finger.points[0], finger.points[1], 0.25) for finger in fingers])
     gaps = np.diff(knuckles, axis=0)
     half = float(np.clip(np.abs(gaps[:, 2]).mean() / 2, 0.007 * scale, 0.012 * scale))
     webs = np.array(
@@ -93,7 +93,7 @@ def hand(cage: Cage, rig: Rig, side: str, found: Hand, wrist: Opening) -> None:
 
     base, middle, front = ring(0.2, 0.018), ring(0.6, 0.015), ring(1, 0.011)
     loop = wrist.loop
-    cage.bridge([loop[0], *loop[1:5], *loop[4:], loop[0]], base, [*PALM_PAINT, Material.SKIN])
+    cage.bridge([*loop[:5], *loop[4:], loop[0]], base, [*PALM_PAINT, Material.SKIN])
     cage.bridge(base, middle, [*PALM_PAINT, None])
     cage.bridge(middle, front, [*PALM_PAINT, Material.SKIN])
     for k, finger in enumerate(fingers):
@@ -110,13 +110,11 @@ def _finger(
     def both(one: int, other: int) -> dict[int, float]:
         return {one: 0.5, other: 0.5} if one != other else {one: 1}
 
-    rows = [
-        (b, c - a, 1.25, both(first, second))
-        if is_thumb
-        else (lerp(a, b, 0.55), b - a, 1.04, {first: 1.0}),
-        (lerp(b, c, 0.55), c - b, 1.05, {second: 1.0})
-        if is_thumb
-        else (b, c - a, 1, both(first, second)),
+    # The centre, the way that it runs, and its share of the radius.
+    rows = [(lerp(a, b, 0.55), b - a, 1.04, {first: 1.0}), (b, c - a, 1, both(first, second))]
+    if is_thumb:  # its first bone lies within the palm
+        rows = [(b, c - a, 1.25, both(first, second)), (lerp(b, c, 0.55), c - b, 1.05, {second: 1})]
+    rows += [
         (c, d - b, 0.95, both(second, third)),
         (lerp(c, d, 0.85), d - c, 0.78, {third: 1.0}),
     ]

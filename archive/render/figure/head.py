@@ -15,13 +15,13 @@ RADII = np.array([0.077, 0.11, 0.096])
 # Degrees above the head's equator, from the front round to the back.
 JAW, HAIRLINE = (-62, -60, -56, -52, -50, -48, -48), (38, 36, 24, 6, -18, -33, -36)
 FEATURES = (
-    # Degrees round and up, how far it stands out, its half axes, degrees of slant, its material.
-    (25, 1, -0.0025, (0.0155, 0.009, 0.005), 0, Material.WHITES),
-    (24, 1, 0.001, (0.008, 0.0085, 0.003), 0, Material.EYES),
-    (26, 13, -0.0005, (0.019, 0.0036, 0.003), -6, Material.HAIR),
-    (92, -6, 0.001, (0.014, 0.024, 0.009), 0, Material.SKIN),
-    (0, -13, 0, (0.0125, 0.022, 0.018), 0, Material.SKIN),
-    (0, -33, -0.001, (0.021, 0.0055, 0.005), 0, Material.LIPS),
+    # Degrees round and up, how far it stands out, its half axes, and degrees of tilt and slant.
+    (25, 1, -0.0025, (0.0155, 0.008, 0.005), (0, 0), Material.WHITES),
+    (24, 1, 0.001, (0.0078, 0.0078, 0.003), (0, 0), Material.EYES),
+    (26, 13, -0.0005, (0.019, 0.0036, 0.003), (-6, -6), Material.HAIR),
+    (92, -6, 0.001, (0.014, 0.024, 0.009), (0, 0), Material.SKIN),
+    (0, -13, 0, (0.0125, 0.022, 0.018), (-16, 0), Material.SKIN),
+    (0, -33, -0.001, (0.021, 0.0055, 0.005), (16, 0), Material.LIPS),
 )
 
 
@@ -61,11 +61,9 @@ def head(cage: Cage, rig: Rig, neck: Opening) -> tuple[Mesh, int]:
     cage.bridge(last, crown * AROUND, Material.HAIR)
 
     features = []
-    for round_by, up, out, axes, slant, material in FEATURES:
+    for round_by, up, out, axes, (tilt, slant), material in FEATURES:
         for side in (1, -1) if round_by else (1,):
-            angles = np.radians(
-                [side * round_by * 0.85, -0.5 * up - 22 * (up == -13), side * slant]
-            )
+            angles = np.radians([side * round_by * 0.85, tilt, side * slant])
             turned = quat.to_matrix(quat.from_euler("YXZ", angles)).T
             place = _surface(np.array(side * round_by), np.array(up)) + out * turned[2]
             half_axes = turned * np.array(axes)[:, None] * scale

@@ -38,7 +38,7 @@ def palette_for(dancer_index: int) -> tuple[str, ...]:
         Material.TROUSERS: f"#{trousers.hex()}",
         Material.HAIR: "#352b28",
         Material.EYES: "#1c1614",
-        Material.PALM: "#ffdcd6",  # paler and pinker than life, so that it shows from far off
+        Material.PALM: "#ffd3d0",  # paler and pinker than life, so that it shows from far off
         Material.WHITES: "#ffffff",
         Material.LIPS: "#a5564a",
         Material.SHOES: "#2e2c30",

@@ -7,7 +7,7 @@ import numpy as np
 
 from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.motion import Motion
-from archive.engine.kinematics.skeleton import Pose, Skeleton
+from archive.engine.kinematics.skeleton import SIDES, Pose, Skeleton
 from archive.engine.kinematics.vectors import Array, dot
 
 MOST_ROLL = 1.5 * np.pi  # past this a roll is a fault in the capture, and the skin unwinds
@@ -67,24 +67,14 @@ class Rig:
             undo = quat.inverse(self.skeleton.t_pose[joint])
             return quat.multiply(motion.world.rotations[:, joint], undo)
 
-        def is_unmoved(hand: int) -> bool:
-            joints = [b.joint for b in self.bones if hand_of(b) == hand and b.relaxed is not None]
-            return bool(quat.angle(motion.rotations[:, joints]).max() < UNMOVED)
-
-        def hand_of(bone: Bone) -> int:
-            above = self.bones[bone.parent]
-            return bone.parent if bone.relaxed is None or above.relaxed is None else hand_of(above)
-
-        unmoved = {
-            h: is_unmoved(h) for h in {hand_of(b) for b in self.bones if b.relaxed is not None}
-        }
+        unmoved = self._unmoved_fingers(motion)
         places: list[Array] = []
         turns: list[Array] = []
-        for bone in self.bones:
+        for index, bone in enumerate(self.bones):
             if bone.share:
                 joints = bone.share.above, bone.joint, bone.share.rolls_to
                 turns.append(_shared(bone.share, *map(turn, joints)))
-            elif bone.relaxed is not None and unmoved[hand_of(bone)]:
+            elif bone.relaxed is not None and index in unmoved:
                 turns.append(quat.multiply(turns[bone.parent], bone.relaxed))
             else:
                 turns.append(turn(bone.joint))
@@ -94,6 +84,19 @@ class Rig:
                 offset = bone.bind - self.bones[bone.parent].bind
                 places.append(places[bone.parent] + quat.rotate(turns[bone.parent], offset))
         return Pose(np.stack(places, 1), np.stack(turns, 1))
+
+    def _unmoved_fingers(self, motion: Motion) -> set[int]:
+        """The finger bones of each hand in which no finger ever leaves the file's rest pose."""
+        found, fingers = (
+            set(),
+            [(n, b.joint) for n, b in enumerate(self.bones) if b.relaxed is not None],
+        )
+        for side in SIDES if fingers else ():
+            below = self.skeleton.carries[self.skeleton[f"{side}-hand"]]
+            own = {index: joint for index, joint in fingers if below[joint]}
+            if (quat.angle(motion.rotations[:, [*own.values()]]) < UNMOVED).all():
+                found |= set(own)
+        return found
 
 
 def _shared(share: Share, above: Array, own: Array, end: Array) -> Array:

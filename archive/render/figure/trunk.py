@@ -79,7 +79,7 @@ def trunk(cage: Cage, rig: Rig) -> dict[str, Opening]:
     ):
         last = cage.bridge(last, ring(*row), material)
     armpit, middle = last, ring(1, -0.015, chest + 0.01, 0.094, 0.078, 0.8)
-    top = ring(1, 0.045, chest - 0.012, 0.056, 0.06, 0.9)
+    top = ring(1, 0.042, chest - 0.016, 0.056, 0.06, 0.9)
     holes = [None if k in (2, 3, 8, 9) else Material.TOP for k in range(AROUND)]
     cage.bridge(cage.bridge(armpit, middle, holes), top, holes)
     neckline = ring(1, 0.07, 0.066, 0.056, 0.054, 0.15)

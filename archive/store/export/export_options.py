@@ -10,7 +10,7 @@ from archive.operations.spellings import FrameRate, Time
 from archive.records import AnyCase, Record, Text
 
 _PAPER = ("sheet", "poses", "lang", "before")
-_VIDEO = ("fps", "from_", "to", "width", "view", "overlay", "before")
+_VIDEO = ("fps", "from_", "to", "width", "view", "overlay", "before", "follow")
 SUFFIXES = {
     ".html": ("before",),
     ".glb": (),
@@ -56,6 +56,8 @@ class ExportOptions(Record):
     """The up axis of a BVH file."""
     t_pose: bool = False
     """Start a BVH file with one frame in the T-pose."""
+    follow: Text | None = None
+    """The dancer whom a video of a sequence stays with."""
 
     @property
     def given(self) -> dict[str, Any]:

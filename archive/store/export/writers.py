@@ -7,7 +7,7 @@ import numpy as np
 
 from archive.engine.kinematics.conventions import UNITS, with_t_pose_first, z_up
 from archive.engine.kinematics.motion import Motion
-from archive.errors import ArchiveError
+from archive.errors import ArchiveError, InvalidError
 from archive.formats.bvh.write import write_bvh
 from archive.operations.values import SpanRequest, resolve_span
 from archive.render.bundle import Bundle
@@ -68,7 +68,7 @@ def warnings_for(bundle: Bundle, suffix: str) -> tuple[str, ...]:
 
 def _video(bundle: Bundle, suffix: str, options: ExportOptions, progress: Progress) -> bytes:
     from archive.formats import video
-    from archive.render.film import frames
+    from archive.render.film import colours_of, frames
 
     is_gif = suffix == ".gif"
     longest = max((each.motion for each in bundle.performances), key=lambda m: m.duration)
@@ -83,11 +83,25 @@ def _video(bundle: Bundle, suffix: str, options: ExportOptions, progress: Progre
             "That is too much for a .gif. Use .mp4, or --from and --to, or less --width."
         )
 
+    follow = _followed(bundle, options.follow) if options.follow else None
+    film = frames(bundle, times, width, options.view, options.overlay, follow)
+
     def watched() -> Iterator["Image"]:
-        for done, frame in enumerate(frames(bundle, times, width, options.view, options.overlay)):
+        for done, frame in enumerate(film):
             progress(done, len(times))
             yield frame
 
     if is_gif:
-        return video.write_gif(watched(), fps, bundle)
+        return video.write_gif(watched(), fps, bundle, colours_of(bundle, follow))
     return video.write_mp4(watched(), fps, start, bundle)
+
+
+def _followed(bundle: Bundle, name: str) -> int:
+    names = [each.name for each in bundle.performances]
+    if not bundle.stage:
+        raise InvalidError("--follow names a dancer, so it needs a sequence.", "follow")
+    if name not in names:
+        raise InvalidError(
+            f"There is no dancer '{name}' to follow. Use {', '.join(names)}.", "follow"
+        )
+    return names.index(name)

@@ -1,0 +1,68 @@
+"""Triangles as the pixels that they cover, all at once."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from archive.engine.kinematics.vectors import Array, Indices
+
+BLOCK = 60_000  # pixels at a time, so that the arrays stay in the processor's cache
+
+
+def _counted(counts: Indices) -> tuple[Indices, Indices]:
+    """For runs of these lengths laid end to end: each item's run, and its place in that run."""
+    run = np.repeat(np.arange(len(counts)), counts)
+    return run, np.arange(len(run)) - np.repeat(np.cumsum(counts) - counts, counts)
+
+
+def facing(x: Array, y: Array, triangles: Indices) -> Indices:
+    """Which triangles run anticlockwise on a picture whose y is down. None with a NaN does."""
+    a, b, c = triangles.T
+    xa, ya = x[a], y[a]
+    return np.flatnonzero((x[b] - xa) * (y[c] - ya) - (x[c] - xa) * (y[b] - ya) < -1e-9)
+
+
+def fragments(
+    x: Array, y: Array, values: list[Array], triangles: Indices, size: tuple[int, int]
+) -> Iterator[tuple[Indices, list[Array]]]:
+    """In blocks: the flat index of each pixel whose centre is in a triangle, and the values there.
+
+    `x`, `y` and each of `values` are by vertex. A centre on a shared edge goes to one triangle.
+    """
+    width, height = size
+    rows = np.ceil(y - 0.5).clip(0, height).astype(np.intp)
+    a, b, c = triangles.T
+    a, b, c = triangles[(rows[a] != rows[b]) | (rows[a] != rows[c])].T
+    for _ in range(2):  # from top to bottom
+        a, b = np.where(swap := y[a] > y[b], b, a), np.where(swap, a, b)
+        b, c = np.where(swap := y[b] > y[c], c, b), np.where(swap, b, c)
+    xa, ya, xb, yb = x[a], y[a], x[b], y[b]
+    bx, by, cx, cy = xb - xa, yb - ya, x[c] - xa, y[c] - ya
+    area = bx * cy - cx * by
+    slopes = []
+    for value in values:
+        va = value[a]
+        vb, vc = value[b] - va, value[c] - va
+        slopes.append((va, (vb * cy - vc * by) / area, (vc * bx - vb * cx) / area))
+
+    owner, row = _counted(rows[c] - rows[a])
+    row += rows[a][owner]
+    left, down = xa[owner], row + 0.5 - ya[owner]
+    past = down - by[owner]
+    upper, lower = bx / np.maximum(by, 1e-12), (cx - bx) / np.maximum(cy - by, 1e-12)
+    long = left + down * (cx / cy)[owner]
+    short = xb[owner] + past * np.where(past < 0, upper[owner], lower[owner])
+    first, last = (
+        np.ceil(edge(long, short) - 0.5).clip(0, width).astype(np.intp)
+        for edge in (np.minimum, np.maximum)
+    )
+    counts, along, starts = last - first, first + 0.5 - left, row * width + first
+    lines = []
+    for at, by_x, by_y in slopes:
+        step = by_x[owner]
+        lines.append((at[owner] + along * step + down * by_y[owner], step))
+    cuts = np.searchsorted(np.cumsum(counts), np.arange(BLOCK, counts.sum(), BLOCK))
+    for begin, end in zip([0, *cuts], [*cuts, len(counts)], strict=True):
+        span, place = _counted(counts[begin:end])
+        span += begin
+        yield starts[span] + place, [at[span] + place * step[span] for at, step in lines]
