@@ -82,6 +82,8 @@ class Pinhole:
     """(3, 3): the picture's right, its up, and the way back out of the lens."""
     focal: float
     """The focal length, in heights of the picture."""
+    principal_point: tuple[float, float] = (0.5, 0.5)
+    """Where the lens's axis meets the picture, as shares of its width and height."""
 
     @classmethod
     def looking(cls, position: Array, target: Array, field_of_view: float) -> "Pinhole":
@@ -92,8 +94,8 @@ class Pinhole:
 
     def matrix(self, width: int, height: int) -> Array:
         """(4, 4): from (x, y, z, 1) to depth times (pixels right, pixels down, 1 / depth, 1)."""
-        f = self.focal * height
-        lens = [[f, 0, -width / 2, 0], [0, -f, -height / 2, 0], [0, 0, 0, 1], [0, 0, -1, 0]]
+        f, (x, y) = self.focal * height, np.multiply(self.principal_point, (width, height))
+        lens = [[f, 0, -x, 0], [0, -f, -y, 0], [0, 0, 0, 1], [0, 0, -1, 0]]
         view = np.column_stack([self.axes, -self.axes @ self.position])
         return np.asarray(lens @ np.vstack([view, [0, 0, 0, 1]]))
 

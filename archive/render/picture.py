@@ -6,14 +6,14 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from PIL import Image, ImageColor, ImageDraw, ImageFilter
 
-from archive.engine.kinematics.vectors import Array, unit
+from archive.engine.kinematics.vectors import UP, Array, cross, unit
 from archive.render.figure import Mesh
 from archive.render.figure.mesh import joined
 from archive.render.raster import facing, fragments
 
 FINER = 2  # drawn this much larger and then reduced, for smooth edges
 NEAREST_M = 0.05  # a perspective camera sees nothing nearer
-SUN = np.array([-0.3, -1, -0.25])  # the way that shadows fall
+SHADOW_FALL = np.array([-0.22, -0.3])  # to the right and to the camera, a metre of height
 LAMP = unit(np.array([0.4, 0.65, 0.65]))  # from the camera's right, above it and behind it
 SHADOW, SHADOW_OPACITY, SHADOW_PIXELS = "#2a2014", 0.2, 2
 SHADES, DEPTHS = 256, 2**30
@@ -46,7 +46,9 @@ def draw(
     paint = mesh.materials + starts.repeat([len(solid.mesh.vertices) for solid in solids])
     matrix = camera.matrix(*picture.size)
     if floor is not None:
-        fallen = mesh.vertices + np.maximum(mesh.vertices[:, 1:2] - floor, 0) * SUN
+        right = camera.axes[0]
+        fall = SHADOW_FALL @ np.array([right, cross(right, UP)])
+        fallen = mesh.vertices + np.maximum(mesh.vertices[:, 1:2] - floor, 0) * fall
         fallen[:, 1] = floor
         _shadows(picture, _projected(fallen, matrix), mesh)
     x, y, near = _projected(mesh.vertices, matrix)

@@ -16,6 +16,7 @@ from archive.render.figure.rig import Rig, Share
 from archive.render.figure.trunk import Opening
 
 ROLLS = (0, 0.25, 0.5, 0.75, 1)  # in four steps, half a turn thins the forearm by under a tenth
+SHOULDER_DROP_M = 0.013  # with the flesh centred on the joint, a hanging arm looks padded
 
 
 def with_palms_down(skeleton: Skeleton) -> Skeleton:
@@ -50,11 +51,12 @@ def arm(cage: Cage, rig: Rig, side: str, opening: Opening) -> None:
     lower = [rig.sharing(elbow, upper, Share(shoulder, found.palm, outward, 1, r)) for r in ROLLS]
     palm = rig.on(found.palm, lower[-1])
     a, b, c = rig.at[[shoulder, elbow, found.palm]]
+    drop = UP * SHOULDER_DROP_M * scale
     rows: list[tuple[Array, float, float, Weights, Material]] = [
         # The centre, half the height and half the depth.
-        (lerp(a, b, 0.05), 0.046, 0.052, {cap: 1}, Material.TOP),
-        (lerp(a, b, 0.27), 0.046, 0.049, {sleeve: 1}, Material.TOP),
-        (lerp(a, b, 0.55), 0.045, 0.047, {sleeve: 0.4, upper: 0.6}, Material.TOP),
+        (lerp(a, b, 0.05) - drop, 0.047, 0.054, {cap: 1}, Material.TOP),
+        (lerp(a, b, 0.27) - 0.6 * drop, 0.05, 0.051, {sleeve: 1}, Material.TOP),
+        (lerp(a, b, 0.55), 0.046, 0.048, {sleeve: 0.4, upper: 0.6}, Material.TOP),
         (lerp(a, b, 0.58), 0.038, 0.041, {sleeve: 0.3, upper: 0.7}, Material.TOP),
         (lerp(a, b, 0.85), 0.035, 0.036, {upper: 1}, Material.SKIN),
         (b, 0.035, 0.036, {point: 1}, Material.SKIN),

@@ -67,5 +67,5 @@ def head(cage: Cage, rig: Rig, neck: Opening) -> tuple[Mesh, int]:
             turned = quat.to_matrix(quat.from_euler("YXZ", angles)).T
             place = _surface(np.array(side * round_by), np.array(up)) + out * turned[2]
             half_axes = turned * np.array(axes)[:, None] * scale
-            features.append(ellipsoid(centre + place * scale, half_axes, material, 10, 2))
+            features.append(ellipsoid(centre + place * scale, half_axes, material, 8, 2))
     return joined(features), bone

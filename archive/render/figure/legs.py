@@ -43,9 +43,8 @@ def leg(cage: Cage, rig: Rig, side: str, opening: Opening) -> None:
         (lerp(a, b, 0.5), 0.003, 0.077, 0.07, {thigh: 1}, Material.TROUSERS),
         (lerp(a, b, 0.84), 0.002, 0.06, 0.057, {thigh: 1}, Material.TROUSERS),
         (b, 0.003, 0.058, 0.054, {kneecap: 1}, Material.TROUSERS),
-        (lerp(b, c, 0.16), -0.004, 0.055, 0.052, {shank: 1}, Material.TROUSERS),
-        (lerp(b, c, 0.42), -0.008, 0.056, 0.051, {shank: 1}, Material.TROUSERS),
-        (lerp(b, c, 0.8), -0.002, 0.044, 0.041, {shank: 1}, Material.TROUSERS),
+        (lerp(b, c, 0.22), -0.007, 0.058, 0.053, {shank: 1}, Material.TROUSERS),
+        (lerp(b, c, 0.8), -0.002, 0.046, 0.043, {shank: 1}, Material.TROUSERS),
         (lerp(b, c, 0.83), -0.002, 0.035, 0.031, {shank: 1}, Material.TROUSERS),
         (c + UP * 0.012 * scale, 0, 0.039, 0.031, {shank: 0.5, foot: 0.5}, Material.SKIN),
     ]

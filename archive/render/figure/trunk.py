@@ -75,11 +75,11 @@ def trunk(cage: Cage, rig: Rig) -> dict[str, Opening]:
         ((0.19, 0, seat - 0.012, 0.096, 0.096, 0), Material.TOP),
         ((0.42, 0, waist, 0.094, 0.074, 0), Material.TOP),
         ((0.65, 0, (waist + 2 * min(chest, 0.16)) / 3, 0.114, 0.08, 0), Material.TOP),
-        ((1, -0.085, min(chest - 0.008, 0.165), 0.118, 0.082, 0.25), Material.TOP),
+        ((1, -0.085, min(chest - 0.002, 0.172), 0.118, 0.082, 0.25), Material.TOP),
     ):
         last = cage.bridge(last, ring(*row), material)
     armpit, middle = last, ring(1, -0.015, chest + 0.01, 0.094, 0.078, 0.8)
-    top = ring(1, 0.042, chest - 0.016, 0.056, 0.06, 0.9)
+    top = ring(1, 0.036, chest - 0.022, 0.056, 0.06, 0.9)
     holes = [None if k in (2, 3, 8, 9) else Material.TOP for k in range(AROUND)]
     cage.bridge(cage.bridge(armpit, middle, holes), top, holes)
     neckline = ring(1, 0.07, 0.066, 0.056, 0.054, 0.15)
