@@ -57,16 +57,25 @@ class _Panel:
     follow: int | None
     letters: float | None
     """The size of the names, if they are shown."""
+    _last_ground: tuple[Array, Image.Image] | None = None
+
+    def _ground(self, camera: Camera, size: tuple[int, int], shapes: list[Shape]) -> Image.Image:
+        """It is drawn again only when the camera moves."""
+        if not self._last_ground or (self._last_ground[0] != camera.target).any():
+            picture = Image.new("RGB", size, PAINT["paper"])
+            for outline in (shape for shape in shapes if shape.style == "stage"):
+                corners = camera.project(outline.at(0)[:, 0], *size)
+                ImageDraw.Draw(picture).polygon(corners.ravel().tolist(), BOARDS)
+            _strokes(picture, camera, [s for s in shapes if s.style in ON_THE_FLOOR], 0)
+            self._last_ground = camera.target, picture
+        return self._last_ground[1].copy()
 
     def picture(
         self, frame: int, seconds: float, size: tuple[int, int], layers: Collection[str]
     ) -> Image.Image:
         camera, floor = self.cameras[frame], self.scene.box[0, 1]
-        picture, shapes = Image.new("RGB", size, PAINT["paper"]), self.scene.showing(layers)
-        for outline in (shape for shape in shapes if shape.style == "stage"):
-            corners = camera.project(outline.at(0)[:, 0], *size)
-            ImageDraw.Draw(picture).polygon(corners.ravel().tolist(), BOARDS)
-        _strokes(picture, camera, [s for s in shapes if s.style in ON_THE_FLOOR], seconds)
+        shapes = self.scene.showing(layers)
+        picture = self._ground(camera, size, shapes)
         solids = [actor.solids(seconds) for actor in self.actors]
         if self.follow is None:
             draw(picture, camera, [solid for own in solids for solid in own], floor)
@@ -131,7 +140,7 @@ def frames(
     small, margin = max(9, width / 100), round(0.6 * letters)
     terms = captions.lettering(f"{bundle.terms} {ids}", small, width - 2 * margin)
     blank = Image.new("RGB", (width, height + 2 * math.ceil(terms.height / 2) + 4), PAINT["paper"])
-    blank.paste(PAINT["stage"], (margin, height + 2), terms)
+    blank.paste(PAINT["ink"], (margin, height + 2), terms)
     for frame, seconds in enumerate(times):
         picture = blank.copy()
         for index, panel in enumerate(panels):

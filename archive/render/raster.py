@@ -27,10 +27,11 @@ def fragments(
 ) -> Iterator[tuple[Indices, list[Array]]]:
     """In blocks: the flat index of each pixel whose centre is in a triangle, and the values there.
 
-    `x`, `y` and each of `values` are by vertex. A centre on a shared edge goes to one triangle.
+    `x`, `y` and each of `values` are by vertex, and the triangles are those that `facing` keeps.
+    A centre on a shared edge goes to one triangle.
     """
     width, height = size
-    rows = np.ceil(y - 0.5).clip(0, height).astype(np.intp)
+    rows = np.ceil(np.nan_to_num(y) - 0.5).clip(0, height).astype(np.intp)
     a, b, c = triangles.T
     a, b, c = triangles[(rows[a] != rows[b]) | (rows[a] != rows[c])].T
     for _ in range(2):  # from top to bottom

@@ -80,3 +80,14 @@ def main():
             "0.25",
             took <= plays / 4,
         )
+        for name, follow in (("the whole stage", None), ("following one dancer", "3")):
+            start = sum(os.times()[:4])  # with ffmpeg's
+            archive.versions.export("piece", f"{folder}/a.mp4", {"follow": follow}, force=True)
+            took = sum(os.times()[:4]) - start
+            row(
+                f"An MP4 at 1280 pixels, {name}",
+                f"{shown(took)} of processor time, {30 * plays / took:.0f} frames/s",
+                f"it plays for {plays:.0f} s",
+                "its time",
+                took <= plays,
+            )

@@ -101,7 +101,5 @@ def _followed(bundle: Bundle, name: str) -> int:
     if not bundle.stage:
         raise InvalidError("--follow names a dancer, so it needs a sequence.", "follow")
     if name not in names:
-        raise InvalidError(
-            f"There is no dancer '{name}' to follow. Use {', '.join(names)}.", "follow"
-        )
+        raise InvalidError(f"There is no dancer '{name}'. Use {', '.join(names)}.", "follow")
     return names.index(name)
