@@ -12,7 +12,7 @@ from rich.text import Text
 from archive.render import paper
 from archive.render.bundle import Bundle, Cue, Performance
 from archive.render.counts import EARLY_S, EIGHT, count_at
-from archive.render.solid import PAINT
+from archive.render.paint import PAINT
 
 NAME_CELLS = 18
 CELLS_A_LETTER = 1.6  # how many of a terminal's cells fit in a width equal to the letters' size

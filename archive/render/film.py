@@ -14,10 +14,10 @@ from archive.render.actor import Actor
 from archive.render.bundle import Bundle, Performance
 from archive.render.camera import Camera
 from archive.render.figure import palette_for
+from archive.render.paint import ON_THE_FLOOR, PAINT
 from archive.render.picture import SHADOW, Solid, draw, draw_lines
 from archive.render.scene import Ball, Scene, Shape
 from archive.render.shots import shot_of, track_of
-from archive.render.solid import ON_THE_FLOOR, PAINT
 
 VIEWS = {"orbit": (20, 18), "front": (0, 12), "side": (90, 12), "back": (180, 12), "top": (0, 90)}
 BOARDS = "#ebe2d0"

@@ -11,10 +11,10 @@ from archive.engine.kinematics.motion import Motion
 from archive.render import paper
 from archive.render.actor import Actor
 from archive.render.bundle import Bundle, Performance
+from archive.render.paint import PAINT
 from archive.render.picture import draw
 from archive.render.scene import scene_of
 from archive.render.shots import shot_of, track_of
-from archive.render.solid import PAINT
 
 CELL = (360, 450)
 CELL_IN, MARGIN_IN = 1.5, 0.3

@@ -16,7 +16,7 @@ from rich.text import Text
 
 from archive.errors import ArchiveError
 from archive.render.bundle import Bundle
-from archive.render.solid import PAINT
+from archive.render.paint import PAINT
 
 LIKELY = r"(?i)sans.?cjk.?(sc)?.regular|pingfang|msyh\.|hiragino|wqy"
 DOTS_AN_INCH, PRINTED_DOTS_AN_INCH = 150, 240

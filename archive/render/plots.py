@@ -12,7 +12,7 @@ from archive.engine.kinematics.vectors import FLAT, length
 from archive.engine.physics.check import Check
 from archive.render import overlays, paper
 from archive.render.bundle import Bundle
-from archive.render.solid import PAINT
+from archive.render.paint import PAINT
 
 COLOURS = ("#d1495b", "#00798c")
 POLYGON_EVERY_S = 0.1

@@ -10,6 +10,7 @@ from archive.render.bundle import Bundle, Cue, Performance
 from archive.render.figure import palette_for
 from archive.render.film import frames
 from tests.motions import MODEL, placed, stand_in
+from tests.tui.pilots import drive
 
 
 @pytest.fixture(scope="module")
@@ -77,3 +78,15 @@ def test_follow_names_a_dancer_of_a_sequence(troupe, shell):
         troupe.versions.export("pair", "z.gif", {"follow": "Z"})
     with pytest.raises(InvalidError, match="needs a sequence"):
         troupe.versions.export("turn", "z.gif", {"follow": "1"})
+
+
+@pytest.mark.slow
+def test_the_export_form_follows_too(troupe):
+    async def script(user):
+        await user.press("s", "enter", "E")
+        await user.fill(file="one.gif", to="0.1s", follow="Z")
+        assert "There is no dancer 'Z'" in user.sees
+        await user.fill(follow="1")
+        assert len(shirt(Image.open("one.gif").convert("RGB"), 0)[0]) > 1000
+
+    drive(troupe, script)
