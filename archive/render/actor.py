@@ -39,13 +39,13 @@ class Actor:
         return [Solid(mesh, self.palette) for mesh in meshes]
 
     def bounds(self, times: Array) -> tuple[Array, Array]:
-        """Balls that hold all of it: centres (times, balls, 3), NaN if absent, and radii (balls,)."""
+        """Balls that hold it all: centres (times, balls, 3), NaN if absent, and their radii."""
         figure, frames = self.figure, self.frames_at(times)
         bones = np.unique(figure.bones[:, 0])
         skins = [figure.mesh.vertices[figure.bones[:, 0] == bone] for bone in bones]
         middles = np.array([(skin.min(0) + skin.max(0)) / 2 for skin in skins])
         radii = [length(skin - middle).max() for skin, middle in zip(skins, middles, strict=True)]
         places, turns = (part[frames][:, bones] for part in self.pose)
-        centres = [places + quat.rotate(turns, middles - figure.bind[bones])]
+        centres: list[Array] = [places + quat.rotate(turns, middles - figure.bind[bones])]
         centres += [places[frames, None] for _, places, _ in self.props]
         return np.concatenate(centres, 1), np.array([*radii, *(prop[0] for prop in self.props)])

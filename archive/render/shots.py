@@ -33,12 +33,10 @@ def shot_of(
 ) -> list[Camera]:
     """A camera for each time: one that stands still, or with a `track` one that moves along it.
 
-    `angles` are the azimuth and elevation, and `headroom` is the share of the height kept for names.
+    `angles` are the azimuth and elevation. `headroom` is the share of the height kept for names.
     """
-    camera, track = (
-        Camera(*angles, np.zeros(3), 1),
-        np.zeros((len(times), 3)) if track is None else track,
-    )
+    camera = Camera(*angles, np.zeros(3), 1)
+    track = np.zeros((len(times), 3)) if track is None else track
     across, edges = camera.axes[:2], []
     for actor in actors:
         centres, radii = actor.bounds(times)

@@ -38,7 +38,7 @@ def assert_is_sound(motion):
     assert sorted(edges) == sorted(edge[::-1] for edge in edges)
     a, b, c = mesh.vertices[mesh.triangles.T]
     litres = 1000 * np.linalg.det([*zip(a, b, c, strict=True)]).sum() / 6
-    assert 17 < litres / motion.skeleton.height**2 < 30  # a body mass index, at 1 kg a litre
+    assert 10 < litres / motion.skeleton.height**3 < 16  # 70 litres at 1.75 m would be 13
     frame = len(motion) // 2
     to_joints = length(skin(motion, frame).vertices[:, None] - motion.world.positions[frame])
     assert to_joints.min(1).max() < 0.2 * motion.skeleton.height
