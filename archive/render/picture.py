@@ -40,18 +40,40 @@ def draw(
     """Draws over an RGB or RGBA picture. With the floor's height, shadows fall on it."""
     if not solids:
         return
-    colours = [colour for solid in solids for colour in solid.palette]
-    starts = np.cumsum([0, *(len(solid.palette) for solid in solids)])[:-1]
-    mesh = joined([solid.mesh for solid in solids])
-    paint = mesh.materials + starts.repeat([len(solid.mesh.vertices) for solid in solids])
     matrix = camera.matrix(*picture.size)
     if floor is not None:
-        right = camera.axes[0]
+        right, mesh = camera.axes[0], joined([solid.mesh for solid in solids])
         fall = SHADOW_FALL @ np.array([right, cross(right, UP)])
         fallen = mesh.vertices + np.maximum(mesh.vertices[:, 1:2] - floor, 0) * fall
         fallen[:, 1] = floor
         _shadows(picture, _projected(fallen, matrix), mesh)
-    x, y, near = _projected(mesh.vertices, matrix)
+    for cluster in _clusters(solids, matrix, picture.size):
+        _draw_together(picture, camera, cluster)
+
+
+def _clusters(solids: Sequence[Solid], matrix: Array, size: tuple[int, int]) -> list[list[Solid]]:
+    """Those in the picture, grouped where they share columns. The gaps then cost nothing."""
+    spans = []
+    for solid in solids:
+        x, y, _ = _projected(solid.mesh.vertices, matrix)
+        if box := _box(x, y, size, 1):
+            spans.append((box[0], box[0] + box[2], solid))
+    clusters: list[list[Solid]] = []
+    reached = 0
+    for left, right, solid in sorted(spans, key=lambda span: span[0]):
+        if left >= reached:
+            clusters.append([])
+        clusters[-1].append(solid)
+        reached = max(reached, right)
+    return clusters
+
+
+def _draw_together(picture: Image.Image, camera: Lens, solids: Sequence[Solid]) -> None:
+    colours = [colour for solid in solids for colour in solid.palette]
+    starts = np.cumsum([0, *(len(solid.palette) for solid in solids)])[:-1]
+    mesh = joined([solid.mesh for solid in solids])
+    paint = mesh.materials + starts.repeat([len(solid.mesh.vertices) for solid in solids])
+    x, y, near = _projected(mesh.vertices, camera.matrix(*picture.size))
     if not (box := _box(x, y, picture.size, 1)):
         return
     left, top, wide, high = box

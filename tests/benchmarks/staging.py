@@ -12,6 +12,7 @@ FOLK = ("Bay", "HoaSenNo", "ChanNuLech", "DangHoa", "GatLua", "DangRuou", "QuayS
 WINGS = [(-5.5, -2), (-5.5, -1), (-5.5, 0), (5.5, 0), (5.5, -1), (5.5, -2)]
 RING = [(-2, 0), (-1, 1.73), (-1, -1.73), (1, -1.73), (1, 1.73), (2, 0)]
 CROSSED = [(3, 1.5), (2, 0.3), (1, -0.9), (-1, -0.9), (-2, 0.3), (-3, 1.5)]
+FILMED_S = 20
 PIECE = {
     "tempo": 96,
     "body": "Bay",
@@ -82,12 +83,13 @@ def main():
         )
         for name, follow in (("the whole stage", None), ("following one dancer", "3")):
             start = sum(os.times()[:4])  # with ffmpeg's
-            archive.versions.export("piece", f"{folder}/a.mp4", {"follow": follow}, force=True)
+            options = {"follow": follow, "to": f"{FILMED_S}s"}
+            archive.versions.export("piece", f"{folder}/a.mp4", options, force=True)
             took = sum(os.times()[:4]) - start
             row(
                 f"An MP4 at 1280 pixels, {name}",
-                f"{shown(took)} of processor time, {30 * plays / took:.0f} frames/s",
-                f"it plays for {plays:.0f} s",
+                f"{shown(took)} of processor time, {30 * FILMED_S / took:.0f} frames/s",
+                f"it plays for {FILMED_S} s",
                 "its time",
-                took <= plays,
+                took <= FILMED_S,
             )
