@@ -51,9 +51,6 @@ class Shape:
 class Lines(Shape):
     """Its points are (frames, lines, 2, 3)."""
 
-    radii: Array | None = None
-    """(lines, 2) for limbs, which can be drawn solid. None for plain strokes."""
-
 
 @dataclass(frozen=True)
 class Ball(Shape):
@@ -105,9 +102,7 @@ def figure_shapes(motion: Motion, style: str | None = None) -> list[Shape]:
         shapes.append(Ball(style or "trunk", centre, dt, radius=radius))
     for own in np.unique(body.styles):
         bones = body.styles == own
-        shapes.append(
-            Lines(style or str(own), at[:, body.bones[bones]], dt, radii=body.radii[bones])
-        )
+        shapes.append(Lines(style or str(own), at[:, body.bones[bones]], dt))
     return shapes
 
 
