@@ -83,7 +83,9 @@ def _opening(bundle: Bundle, dancer: Dancer) -> Block:
     def draw(sheet: Sheet, top: float) -> None:
         across, down = A4_IN
         box = LEFT / across, 1 - (top + STRIP_IN) / down, WIDTH / across, STRIP_IN / down
-        draw_strip(sheet.figure, box, dancer.performance, POSES, 0 if bundle.stage else None)
+        draw_strip(
+            sheet.figure, box, dancer.performance, POSES, 0 if bundle.stage else None, dancer.index
+        )
         sheet.lines(LEFT, top + STRIP_IN + 0.05, key, 8, color=GREY)
 
     return Block(STRIP_IN + len(key) * leading(8) + 0.13, draw)
