@@ -14,7 +14,7 @@ _VIDEO = ("fps", "from_", "to", "width", "view", "overlay", "before", "follow")
 SUFFIXES = {
     ".html": ("before",),
     ".glb": (),
-    ".bvh": ("unit", "up", "fps", "t_pose"),
+    ".bvh": ("unit", "up", "fps", "t_pose", "plain"),
     ".mp4": _VIDEO,
     ".gif": _VIDEO,
     ".pdf": _PAPER,
@@ -56,6 +56,8 @@ class ExportOptions(Record):
     """The up axis of a BVH file."""
     t_pose: bool = False
     """Start a BVH file with one frame in the T-pose."""
+    plain: bool = False
+    """Write a BVH file that any player reads: fixed bones, simple names, a T-pose at rest."""
     follow: Text | None = None
     """The dancer whom a video of a sequence stays with."""
 

@@ -129,11 +129,10 @@ def pending_files(
     if len({name.casefold() for name in names}) < len(names):
         names = [f"{path.stem}-{number}{path.suffix}" for number in range(1, len(ids) + 1)]
     paths = [path.with_name(name) for name in names] if ids[1:] else [path]
+    files = [writers.bvh_of(dancer.motion, options) for dancer in bundle.performances]
     return [
-        PendingFile(target, writers.bvh_of(dancer.motion, options), (version,), own, labelled=True)
-        for target, dancer, version, own in zip(
-            paths, bundle.performances, versions, each, strict=True
-        )
+        PendingFile(target, data, (version,), own, labelled=True, warnings=warnings)
+        for target, (data, warnings), version, own in zip(paths, files, versions, each, strict=True)
     ]
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from archive.engine.kinematics.conventions import UNITS, with_t_pose_first, z_up
 from archive.engine.kinematics.motion import Motion
 from archive.errors import ArchiveError, InvalidError
+from archive.formats.bvh.plain import plain, why_not_plain
 from archive.formats.bvh.write import write_bvh
 from archive.operations.values import SpanRequest, resolve_span
 from archive.render.bundle import Bundle
@@ -20,14 +21,17 @@ if TYPE_CHECKING:
 MOST_VIDEO_FPS = {".gif": 50, ".mp4": 120}
 
 
-def bvh_of(motion: Motion, options: ExportOptions) -> bytes:
+def bvh_of(motion: Motion, options: ExportOptions) -> tuple[bytes, tuple[str, ...]]:
+    """The file, and warnings."""
     if options.fps:
         from archive.engine.edits.retime import retime
 
         ends = np.unique([0, motion.duration])
         motion, _ = retime(motion, ends, ends, 1 / options.fps)
+    motion, warnings = plain(motion) if options.plain else (motion, why_not_plain(motion))
     motion = with_t_pose_first(motion) if options.t_pose else motion
-    return write_bvh(z_up(motion) if options.up == "z" else motion, UNITS[options.unit])
+    data = write_bvh(z_up(motion) if options.up == "z" else motion, UNITS[options.unit])
+    return data, tuple(warnings)
 
 
 def written(bundle: Bundle, suffix: str, options: ExportOptions, progress: Progress) -> bytes:

@@ -1,0 +1,82 @@
+"""A motion in the plainest form of BVH, on which all players agree.
+
+They disagree on whether a position channel replaces OFFSET or adds to it, so only the root has
+any, and its OFFSET is zero. Some cut a name at a space, or cannot bind one with a colon.
+"""
+
+import re
+import unicodedata
+
+import numpy as np
+
+from archive.engine.kinematics import quaternions as quat
+from archive.engine.kinematics.motion import Motion
+from archive.engine.kinematics.skeleton import Skeleton
+from archive.engine.kinematics.vectors import length
+
+SIMPLE_NAME = re.compile(r"[A-Za-z0-9_.-]+")
+NOTICED_M = 0.01
+
+
+def plain(motion: Motion) -> tuple[Motion, list[str]]:
+    """The root is the pelvis, bones are fixed, and with no rotation the body stands in a T-pose.
+
+    Also says what was lost.
+    """
+    skeleton = motion.skeleton
+    root = skeleton["pelvis"] if skeleton.is_body else 0
+    kept = np.flatnonzero(skeleton.carries[root]).tolist()
+    place = {joint: number for number, joint in enumerate(kept)}
+    bones = np.array([np.median(motion.translation(joint), axis=0) for joint in kept])
+    offsets = quat.rotate(skeleton.t_pose[[skeleton.parents[joint] for joint in kept]], bones)
+    offsets[0] = 0
+    simple = Skeleton(
+        _simple_names(skeleton, kept),
+        tuple(place.get(skeleton.parents[joint], -1) for joint in kept),
+        offsets,
+        frozenset(place[joint] for joint in skeleton.end_sites if joint in place),
+        {role: place[joint] for role, joint in skeleton.roles.items() if joint in place},
+    )
+    at, turns = motion.world
+    rotations = simple.local(quat.multiply(turns[:, kept], quat.inverse(skeleton.t_pose[kept])))
+    made = Motion(simple, motion.frame_time, rotations, {0: at[:, root]})
+
+    lost, moved = [], length(made.world.positions - at[:, kept]).max(0)
+    if moved.max() > NOTICED_M:
+        lost.append(
+            f"A plain file's bones cannot stretch, so {skeleton.names[kept[moved.argmax()]]} is up "
+            f"to {100 * moved.max():.0f} cm from its place."
+        )
+    own = set(range(len(skeleton))) - skeleton.end_sites - {*kept, *skeleton.chain(root)}
+    if own:
+        names = ", ".join(skeleton.names[joint] for joint in sorted(own))
+        lost.append(f"These joints do not hang from the pelvis, and were left out: {names}.")
+    return made, lost
+
+
+def why_not_plain(motion: Motion) -> list[str]:
+    """What some players would get wrong in this motion's ordinary file."""
+    skeleton, causes = motion.skeleton, []
+    names = (name for joint, name in enumerate(skeleton.names) if joint not in skeleton.end_sites)
+    if odd := next((name for name in names if not SIMPLE_NAME.fullmatch(name)), None):
+        causes.append(f"Some players cannot bind a joint with a name such as '{odd}'.")
+    if any(joint and skeleton.offsets[joint].any() for joint in motion.translations):
+        causes.append("Some players misplace joints below the root that have position channels.")
+    return [" ".join([*causes, "If it plays wrongly, export it with --plain."])] if causes else []
+
+
+def _simple_names(skeleton: Skeleton, joints: list[int]) -> tuple[str, ...]:
+    """Without a namespace. A name in another script gives way to its role's."""
+    roles = {joint: role.title().replace("-", "") for role, joint in skeleton.roles.items()}
+    names, taken = [], set[str]()
+    for joint in joints:
+        own = unicodedata.normalize("NFKD", re.split("[:|]", skeleton.names[joint])[-1])
+        name = "_".join(re.findall("[A-Za-z0-9_]+", re.sub("[\u0300-\u036f]", "", own)))
+        if not re.search("[A-Za-z]", name) or re.search(r"[^\W\x00-\x7f]", own):
+            name = roles.get(joint, f"Joint{joint}")
+        name = name if name[0].isalpha() else f"Joint{name}"
+        while name.casefold() in taken:
+            name += f"_{joint}"
+        taken.add(name.casefold())
+        names.append(name)
+    return tuple(names)
