@@ -6,12 +6,14 @@ any, and its OFFSET is zero. Some cut a name at a space, or cannot bind one with
 
 import re
 import unicodedata
+from itertools import product
 
 import numpy as np
 
 from archive.engine.kinematics import quaternions as quat
+from archive.engine.kinematics.ik import reach
 from archive.engine.kinematics.motion import Motion
-from archive.engine.kinematics.skeleton import Skeleton
+from archive.engine.kinematics.skeleton import ARM, LEG, SIDES, Skeleton
 from archive.engine.kinematics.vectors import length
 
 SIMPLE_NAME = re.compile(r"[A-Za-z0-9_.-]+")
@@ -40,6 +42,10 @@ def plain(motion: Motion) -> tuple[Motion, list[str]]:
     at, turns = motion.world
     rotations = simple.local(quat.multiply(turns[:, kept], quat.inverse(skeleton.t_pose[kept])))
     made = Motion(simple, motion.frame_time, rotations, {0: at[:, root]})
+    for side, parts in product(SIDES, (LEG, ARM)) if skeleton.is_body else ():
+        end = f"{side}-{parts[-1]}"
+        if length(made.position(end) - motion.position(end)).max() > NOTICED_M / 10:
+            made = reach(made, side, parts, motion.position(end))
 
     lost, moved = [], length(made.world.positions - at[:, kept]).max(0)
     if moved.max() > NOTICED_M:
