@@ -14,9 +14,10 @@ from tests.motions import sketch_file
 
 
 def publish(folder, clips):
-    """Stand-ins, 25 movements to a dance. Returns the first run's time, and a second's."""
+    """Stand-ins of 0.3 s, 25 movements to a dance. Returns the first run's time, and a second's."""
     with Archive(folder / "archive.db", create=True, user="bench") as archive:
         archive.versions.import_file(sketch_file("run"), operation="keyframes", name="run")
+        archive.versions.derive("trim", "run", {"to": "0.3s"})
         for n in range(clips):
             name = f"片段{n}"
             archive.versions.derive("place", "run", {"facing": n % 360}, name=name)
