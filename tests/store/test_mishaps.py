@@ -39,10 +39,10 @@ def test_eight_processes_edit_one_clip(one_clip, location):
 
 def test_a_writer_killed_at_100_random_moments(one_clip, location):
     chance = random.Random(6)
-    waits = "".join(f"{chance.uniform(0.01, 0.1)}\n" for _ in range(100))
+    waits = "".join(f"{chance.uniform(0.5, 4)}\n" for _ in range(100))
     done = subprocess.run([*WRITER, location], input=waits, capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (0, "")
-    assert len(done.stdout.split()) > 1
+    assert len(done.stdout.split()) > 4
     assert_holds(one_clip, done.stdout.split())
 
 

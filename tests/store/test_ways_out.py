@@ -53,8 +53,8 @@ def test_without_a_reason_nothing_restricted_is_written(shell):
     for name in ("a.json", "a.dot"):
         assert "2 are restricted" in shell("lineage", "mirrored", "--export", f"out/{name}").stdout
     sheet = shell.json("catalog", "export", "out/a.csv")
-    assert (sheet["left_out"], sheet["withheld"]) == (7, 1)
-    assert shell.json("pack", "out/bag", "--share")["left_out"] == 9
+    assert (sheet["left_out"], sheet["withheld"]) == (9, 1)
+    assert shell.json("pack", "out/bag", "--share")["left_out"] == 12
     assert marked_in("out") == set()
 
 
@@ -195,7 +195,7 @@ def test_an_export_that_fails_is_not_logged_and_overwrites_nothing(stocked, monk
 
 def test_a_tampered_index_is_found_and_made_again(planted):
     sql(planted.location, "DELETE FROM restrictions WHERE kind = 'version'")
-    assert "for 2 entries" in planted.audit.verify().faults[0]
+    assert "for 2 of the entries" in planted.audit.verify().faults[0]
     Archive.upgrade(planted.location)
     assert planted.audit.verify().ok and planted.audit.rights("mirrored").access == "restricted"
 

@@ -26,12 +26,15 @@ def side_by_side(location, writers, count):
 
 
 def main(location):
-    """For each line read, fork a writer and kill it after that many seconds."""
+    """For each line read, fork a writer and kill it after the time of that many writes."""
     write(location, 1, sys.stdout.fileno())  # load everything first, so that kills land in writes
+    start = time.perf_counter()
+    write(location, 3, sys.stdout.fileno())
+    pace = (time.perf_counter() - start) / 3
     for line in sys.stdin:
         if not (child := os.fork()):
             write(location, None, sys.stdout.fileno())
-        time.sleep(float(line))
+        time.sleep(float(line) * pace)
         os.kill(child, signal.SIGKILL)
         assert os.waitpid(child, 0)[1] == signal.SIGKILL
 

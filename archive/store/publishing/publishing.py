@@ -80,7 +80,8 @@ def _cautions(chosen: Selection, site: Site) -> Iterator[str]:
     """What no program can judge."""
     for id, row in chosen.all_performers.items():
         if row.consent_scope and (id in chosen.performers or id in site.performer_names):
-            yield f"Keep to the consent of {row.name}: {row.consent_scope}"
+            scope = f"{row.name}: {row.consent_scope}"
+            yield f"Keep to the consent of {scope}"
             if row.consent_until:
                 yield f"{row.name} consents until {row.consent_until}. Publish again then."
     for row in chosen.media.values():
