@@ -61,7 +61,8 @@ def test_unpacking_goes_on_to_the_conflicts(sqlite_places):
 
         async def script(user):
             await user.do("Unpack a bag")
-            await user.press(*f"{Path.cwd()}/bag", "enter", "enter", "y")
+            await user.press(*f"{Path.cwd()}/bag", "enter", "enter")
+            await user.press("y")
             assert "clip run: place" in user.sees
             await user.press("enter")
             assert "The hall" in user.sees and "The square" in user.sees
