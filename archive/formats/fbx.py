@@ -10,7 +10,7 @@ from importlib.util import find_spec
 import numpy as np
 
 from archive.errors import ArchiveError
-from archive.formats.node_tree import Node, Transform, motion_of, sample_times
+from archive.formats.node_tree import Node, Transform, sample_times, take_of
 from archive.formats.stored import pack_motion, unpack_motion
 from archive.formats.take import Take, distinct, pick
 
@@ -30,7 +30,8 @@ def read_fbx(data: bytes, root: str | None, take: str | None) -> Take:
     line, _, motion = done.stdout.partition(b"\n")
     if "error" in (facts := json.loads(line)):
         raise ArchiveError(facts["error"])
-    return Take(unpack_motion(motion), **facts)
+    weights = facts.pop("skin_weights")
+    return Take(unpack_motion(motion), **facts, skin_weights=weights and np.array(weights))
 
 
 def _read(data: bytes, root: str | None, take: str | None, keep: list[object]) -> Take:
@@ -38,7 +39,7 @@ def _read(data: bytes, root: str | None, take: str | None, keep: list[object]) -
     import ufbx
 
     try:
-        scene = ufbx.load_memory(data, ignore_geometry=True, ignore_embedded=True)
+        scene = ufbx.load_memory(data, ignore_embedded=True)
     except ufbx.UfbxError as error:
         raise ArchiveError(f"This is not a whole FBX file ({error}). Export it again.") from None
     found, stacks, curves = list(scene.nodes), list(scene.anim_stacks), list(scene.anim_curves)
@@ -58,16 +59,21 @@ def _read(data: bytes, root: str | None, take: str | None, keep: list[object]) -
         parts = zip(*((p.translation, p.rotation, p.scale) for p in poses), strict=True)
         return Transform(*map(np.array, parts))
 
+    keep.append(clusters := list(scene.skin_clusters))
+    weights = np.zeros(len(found))
+    for cluster in clusters:
+        if cluster.bone_node:
+            weights[cluster.bone_node.typed_id] += sum(cluster.weights)
     nodes = [
-        Node(n.name, n.parent.typed_id if n.parent else -1, transform([n.local_transform]))
-        for n in found
+        Node(n.name, n.parent.typed_id if n.parent else -1, transform([n.local_transform]), weight)
+        for n, weight in zip(found, weights, strict=True)
     ]
 
     def animated(node: int) -> Transform:
         return transform([ufbx.evaluate_transform(animation, found[node], t) for t in times])
 
-    motion, root = motion_of(nodes, bones, animated, len(times), frame_time, root)
-    read = Take(motion, unit_m=scene.settings.unit_meters, root=root)
+    read = take_of(nodes, bones, animated, len(times), frame_time, root)
+    read = replace(read, unit_m=scene.settings.unit_meters)
     return replace(read, name=names[which]) if len(names) > 1 else read
 
 
@@ -76,7 +82,12 @@ if __name__ == "__main__":
     try:
         wanted_root, wanted_take = json.loads(sys.argv[1])
         result = _read(sys.stdin.buffer.read(), wanted_root, wanted_take, held)
-        about = {"unit_m": result.unit_m, "root": result.root, "name": result.name}
+        about: dict[str, object] = {
+            "unit_m": result.unit_m,
+            "root": result.root,
+            "name": result.name,
+        }
+        about["skin_weights"] = None if (sums := result.skin_weights) is None else sums.tolist()
         answer = json.dumps(about).encode() + b"\n" + pack_motion(result.motion)
     except ArchiveError as refusal:
         answer = json.dumps({"error": str(refusal)}).encode()

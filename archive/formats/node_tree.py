@@ -12,7 +12,7 @@ from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.skeleton import Skeleton
 from archive.engine.kinematics.vectors import Array, length, unit
 from archive.errors import ArchiveError
-from archive.formats.take import distinct, pick
+from archive.formats.take import Take, distinct, pick
 from archive.formats.text import LARGEST_VALUE
 
 EVEN_SCALE = 0.01
@@ -31,6 +31,7 @@ class Node:
     name: str
     parent: int
     rest: Transform
+    skin_weight: float = 0.0
 
 
 def sample_times(keys: Sequence[Array], joints: int, least_fps: float = 1.0) -> tuple[Array, float]:
@@ -49,15 +50,15 @@ def sample_times(keys: Sequence[Array], joints: int, least_fps: float = 1.0) -> 
     return first + np.arange(round((last - first) * fps) + 1) / fps, 1 / fps
 
 
-def motion_of(
+def take_of(
     nodes: Sequence[Node],
     bones: Collection[int],
     animated: Callable[[int], Transform],
     frames: int,
     frame_time: float,
     root: str | None,
-) -> tuple[Motion, str | None]:
-    """The motion, with no rotation in the rest pose, and its root's name if there are several.
+) -> Take:
+    """The motion of one skeleton, with no rotation in its rest pose.
 
     What carries the skeleton is folded into its root, and scale into the bones' lengths.
     """
@@ -109,7 +110,10 @@ def motion_of(
     skeleton = Skeleton(tuple(distinct(own_names)), parents, np.array(offsets), frozenset(ends))
     rotations = np.stack([np.broadcast_to(turn, (frames, 4)) for turn in turns], 1)
     motion = Motion(skeleton, frame_time, rotations, translations)
-    return motion, names[which] if len(names) > 1 else None
+    weights = np.zeros(len(skeleton))
+    weights[[above[node][0] for node in order]] = [nodes[node].skin_weight for node in order]
+    root = names[which] if len(names) > 1 else None
+    return Take(motion, root=root, skin_weights=weights if weights.any() else None)
 
 
 def _chain(nodes: Sequence[Node], node: int) -> list[int]:

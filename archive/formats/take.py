@@ -23,6 +23,8 @@ class Take:
     """Which take this is, where the file holds several."""
     origin: str | None = None
     """Where the file says that it is no plain capture."""
+    skin_weights: Array | None = None
+    """(joints,): the sum of the skin's weights on each joint, where the file has a skinned mesh."""
 
 
 def pick(names: Sequence[str], wanted: str | None, what: str, option: str) -> int:

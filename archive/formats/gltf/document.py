@@ -63,7 +63,7 @@ class Document:
             else:
                 self._buffers.append(files.pop(0) if "uri" in buffer else own)
 
-    def array(self, index: int) -> Array:
+    def array(self, index: int, whole: bool = False) -> Array:
         """(count, width)."""
         accessor = self.json["accessors"][index]
         view = self.json["bufferViews"][accessor["bufferView"]]
@@ -77,4 +77,4 @@ class Document:
             values: Array = np.ndarray(shape, kind, buffer, start, strides).astype(float)
         if not np.isfinite(values).all():
             raise ValueError(f"accessor {index} holds values that are not numbers")
-        return np.maximum(values / np.iinfo(kind).max, -1) if kind.kind != "f" else values
+        return values if whole or kind.kind == "f" else np.maximum(values / np.iinfo(kind).max, -1)

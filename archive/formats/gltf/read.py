@@ -1,6 +1,8 @@
 """Reads one animation of one skeleton from a glTF file."""
 
 from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -13,7 +15,7 @@ from archive.engine.kinematics.signals import interpolate
 from archive.engine.kinematics.vectors import Array, length, unit
 from archive.errors import ArchiveError
 from archive.formats.gltf.document import SKIN_HELPER, Document, well_formed
-from archive.formats.node_tree import Node, Transform, motion_of, sample_times
+from archive.formats.node_tree import Node, Transform, sample_times, take_of
 from archive.formats.take import Take, distinct, pick
 
 RESTING = {"translation": [0, 0, 0], "rotation": [0, 0, 0, 1], "scale": [1, 1, 1]}
@@ -39,8 +41,9 @@ def read_gltf(data: bytes, buffers: Sequence[bytes], root: str | None, take: str
         }
         bones = bones or {node for node, _ in curves}
         parents = {c: i for i, node in enumerate(tree["nodes"]) for c in node.get("children", [])}
+        weights = _skin_weights(document)
         nodes = [
-            Node(str(node.get("name", f"node{i}")), parents.get(i, -1), _rest(node))
+            Node(str(node.get("name", f"node{i}")), parents.get(i, -1), _rest(node), weights[i])
             for i, node in enumerate(tree["nodes"])
         ]
         keys = {s["input"]: document.array(s["input"])[:, 0] for s in curves.values()}
@@ -58,11 +61,26 @@ def read_gltf(data: bytes, buffers: Sequence[bytes], root: str | None, take: str
                     parts[index] = _sampled(keys[sampler["input"]], values, mode, times)
             return Transform(*parts)
 
-        motion, root = motion_of(nodes, bones, animated, len(times), frame_time, root)
+        read = take_of(nodes, bones, animated, len(times), frame_time, root)
         ours = tree["asset"].get("extras")
         origin = ours.get("origin") if isinstance(ours, dict) else None
     name = names[which] if len(names) > 1 else None
-    return Take(motion, unit_m=1.0, root=root, name=name, origin=origin and str(origin))
+    return replace(read, unit_m=1.0, name=name, origin=origin and str(origin))
+
+
+def _skin_weights(document: Document) -> Array:
+    """(nodes,): the sum of the weights of every skinned vertex on each node."""
+    tree = document.json
+    sums = np.zeros(len(tree["nodes"]))
+    for node in (node for node in tree["nodes"] if "skin" in node and "mesh" in node):
+        joints = np.array(tree["skins"][node["skin"]]["joints"])
+        for primitive in tree["meshes"][node["mesh"]]["primitives"]:
+            for name, index in (attributes := primitive["attributes"]).items():
+                if name.startswith("JOINTS_"):
+                    with suppress(ArchiveError, LookupError):  # a packed mesh stops no motion
+                        weights = document.array(attributes[name.replace("JOINTS", "WEIGHTS")])
+                        np.add.at(sums, joints[document.array(index, True).astype(int)], weights)
+    return sums
 
 
 def _rest(node: dict[str, Any]) -> Transform:
