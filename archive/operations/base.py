@@ -37,6 +37,8 @@ class Inputs:
     """Where the edited frames of the first motion come from. Only `resolve` gets them."""
     synthetic: bool = False
     """Whether a motion is. Only `resolve` is told."""
+    body_maps: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    """The roles that users have corrected, by skeleton. Only `resolve` gets them."""
 
     @property
     def motion(self) -> Motion:

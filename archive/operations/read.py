@@ -1,6 +1,5 @@
 """`import`: a capture file becomes a motion in metres, with Y up and its body roles known."""
 
-import itertools
 from dataclasses import replace
 from functools import lru_cache
 from typing import Annotated, Any, Literal
@@ -8,10 +7,10 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field
 
 from archive.engine.kinematics import conventions
+from archive.engine.kinematics.body.hierarchy import reparented
+from archive.engine.kinematics.body.rig import Rig
 from archive.engine.kinematics.conventions import ADULT_HEIGHTS_M, AXES, UNITS, USUAL_HEIGHT_M
 from archive.engine.kinematics.motion import Motion
-from archive.engine.kinematics.roles import find_roles
-from archive.engine.kinematics.skeleton import ARM, LEG, REQUIRED_ROLES, ROLES, SIDES
 from archive.engine.kinematics.spikes import find_spikes
 from archive.engine.kinematics.t_pose import find_t_pose
 from archive.engine.kinematics.timeline import Stretch
@@ -20,6 +19,7 @@ from archive.formats.acclaim.motion import UNSTATED_RATE
 from archive.formats.captures import Format, read_capture
 from archive.formats.take import Take
 from archive.operations.base import Inputs, Operation, Origin, Result, least_original
+from archive.operations.body_map import body_report, settle_body, skeleton_key
 from archive.operations.spellings import FrameRate
 from archive.records import AnyCase, Record
 
@@ -67,6 +67,8 @@ class ImportRequest(Record):
     """Whether frame 0 is part of the motion or a calibration pose. Inferred if not given."""
     origin: Annotated[Origin, AnyCase] = "captured"
     """What the file's motion is. One of our own exports keeps its origin."""
+    body: Literal["remembered", "find"] = "remembered"
+    """Whether to start from the roles that were last corrected on this skeleton, or find them."""
 
 
 class ImportParameters(Record):
@@ -85,6 +87,10 @@ class ImportParameters(Record):
     """What had to be guessed, in words, so that it stays on record."""
     stated: dict[str, Any]
     """The options that the user gave, which a second reading starts from."""
+    parents: dict[str, str] = Field(default_factory=dict)
+    """The joints that hang from others than in the file."""
+    skeleton: str = ""
+    """A digest of the file's joints and their tree, by which corrected roles are remembered."""
 
 
 _read = lru_cache(maxsize=1)(read_capture)
@@ -118,7 +124,12 @@ def resolve(inputs: Inputs, request: ImportRequest) -> ImportParameters:
             "bones. To overrule this, use --offsets replace."
         )
     motion = _posed(take, added)
-    roles = _roles(motion, request.role)
+    key = skeleton_key(motion.skeleton)
+    remembered = inputs.body_maps.get(key) if request.body == "remembered" else None
+    body = settle_body(Rig(motion, take.skin_weights), request.role, remembered)
+    motion = reparented(motion, body.parents)
+    assumed += body.assumptions
+    roles = {role: motion.skeleton.names.index(name) for role, name in body.roles.items()}
     motion = _as_body(motion, roles, 0.0)
     unit = request.unit or take.unit_m or UNITS["cm"]
     up, first = request.up or "y", request.first_frame == "drop"
@@ -130,7 +141,10 @@ def resolve(inputs: Inputs, request: ImportRequest) -> ImportParameters:
             )
         up, clear = (request.up, True) if request.up else conventions.up_axis(motion)
         if not clear:
-            assumed.append(f"The body seldom stands, so {up} is only a guess for up. Set --up.")
+            assumed.append(
+                f"The dancer may be lying down or upside down, so {up} is only a guess for up. "
+                "Set --up."
+            )
         unit = _body_unit(motion.skeleton.height, take.unit_m, request, assumed)
         if (
             request.offsets is None
@@ -164,31 +178,9 @@ def resolve(inputs: Inputs, request: ImportRequest) -> ImportParameters:
         origin=least_original(request.origin, take.origin),
         assumptions=tuple(assumed),
         stated=request.model_dump(mode="json", exclude_defaults=True),
+        parents=body.parents,
+        skeleton=key,
     )
-
-
-def _roles(motion: Motion, overruled: list[str]) -> dict[str, int]:
-    roles, skeleton = find_roles(motion), motion.skeleton
-    for pair in overruled:
-        role, _, joint = (part.strip() for part in pair.partition("="))
-        if role.lower() not in ROLES or not joint:
-            raise ArchiveError(f"'{pair}' is not ROLE=JOINT. The roles are {', '.join(ROLES)}.")
-        roles[role.lower()] = skeleton.find(joint)
-    if not all(role in roles for role in REQUIRED_ROLES):
-        return roles
-    at = motion[:1].world.positions[0]
-    for side in SIDES:
-        for parts in (LEG, ARM):
-            chain = ["pelvis", *(f"{side}-{part}" for part in parts)]
-            for above, below in itertools.pairwise(chain):
-                apart = above == "pelvis" or (at[roles[above]] != at[roles[below]]).any()
-                if not (skeleton.carries[roles[above], roles[below]] and apart):
-                    raise ArchiveError(
-                        f"The {below}, {skeleton.names[roles[below]]}, must hang from the {above}, "
-                        f"{skeleton.names[roles[above]]}, by a bone. Give --role for the whole "
-                        "limb."
-                    )
-    return roles
 
 
 def _body_unit(
@@ -228,18 +220,21 @@ def _body_unit(
 def apply(inputs: Inputs, parameters: ImportParameters) -> Result:
     take = _take(inputs, parameters)
     motion = _posed(take, parameters.added_offsets)[parameters.first_frame :]
+    motion = reparented(motion, parameters.parents)
     motion = conventions.converted(motion, parameters.unit_m, parameters.up)
     roles = {role: motion.skeleton.names.index(name) for role, name in parameters.roles.items()}
     motion = replace(motion, frame_time=parameters.frame_time)
     motion = _as_body(motion, roles, conventions.STILL_BONE_M)
     named = [name for name, metres in UNITS.items() if abs(metres / parameters.unit_m - 1) < 1e-4]
-    report = {
+    report: dict[str, Any] = {
         "unit": named[0] if named else f"{parameters.unit_m:.4g} m",
         "up": parameters.up,
         "height_m": round(motion.skeleton.height, 2) if motion.skeleton.is_body else None,
     }
     if roles.get("pelvis"):
         report["dummy_root"] = f"{motion.skeleton.names[0]}, above {parameters.roles['pelvis']}"
+    if motion.skeleton.is_body:
+        report["body"] = body_report(motion.skeleton)
     first, last = parameters.first_frame, len(motion) - 1
     time_map = [Stretch(0, 0, last, first, first + last, changed=False)]
     warnings = [w for w in take.warnings if w != UNSTATED_RATE or "fps" not in parameters.stated]

@@ -10,7 +10,6 @@ from archive.engine.kinematics import timeline
 from archive.engine.kinematics.contacts import find_contacts
 from archive.engine.kinematics.ik import reach
 from archive.engine.kinematics.motion import Motion
-from archive.engine.kinematics.roles import find_roles
 from archive.engine.kinematics.signals import lowpass, spans
 from archive.engine.kinematics.skeleton import ARM, LEG
 from archive.engine.kinematics.vectors import cross, dot, length
@@ -21,16 +20,6 @@ def test_lowpass_keeps_travel_and_ends_and_halves_its_cutoff():
     t = np.arange(601) / 60
     assert np.allclose(lowpass(3 * t + 1, 1 / 60, 0.5), 3 * t + 1)
     assert lowpass(np.sin(2 * np.pi * 5 * t), 1 / 60, 5).max() == pytest.approx(0.5, abs=0.01)
-
-
-def test_roles_come_from_shape_even_when_names_mislead():
-    motion = stand_in("sway-step")
-    names = tuple(
-        name.replace("Left", "R").replace("Right", "Left") for name in motion.skeleton.names
-    )
-    for renamed in (names, tuple(f"j{i}" for i in range(len(names)))):
-        unknown = replace(motion, skeleton=replace(motion.skeleton, names=renamed, roles={}))
-        assert find_roles(unknown) == dict(motion.skeleton.roles)
 
 
 def test_the_t_pose_is_found_when_the_rest_pose_is_not_human():

@@ -55,7 +55,8 @@ def test_the_options_that_refusals_name_work():
 
 def test_what_was_inferred_is_reported_and_can_be_overruled():
     data = (DIALECTS / "same/z-up.bvh").read_bytes()
-    assert run("import", file=data).report == {"unit": "cm", "up": "z", "height_m": 1.66}
+    report = run("import", file=data).report
+    assert (report["unit"], report["up"], report["height_m"]) == ("cm", "z", 1.66)
     forced = run("import", file=data, unit="IN", up="Y", fps=60)
     assert (forced.report["unit"], forced.report["up"], forced.motion.frame_time) == (
         "in",

@@ -19,6 +19,8 @@ AXES = {
     for i, name in enumerate("xyz")
     for sign in ("", "-")
 }
+USUAL_UP = ("y", "z")
+NEAR_FLOOR = 0.25  # of the leg's length: a joint is inside the flesh, and floors are a little off
 USUAL_HEIGHT_M = 1.68
 ADULT_HEIGHTS_M = (1.35, 2.1)
 STILL_BONE_M = 1e-5  # a bone that changes less than this only shows the file's rounding
@@ -30,11 +32,39 @@ def nearest_unit(height: float, expected_m: float = USUAL_HEIGHT_M) -> str:
 
 
 def up_axis(motion: Motion) -> tuple[str, bool]:
-    """The axis from the feet to the shoulders, and whether the body clearly stands along it."""
-    span = sum(motion.position(f"{s}-shoulder") - motion.position(f"{s}-foot") for s in SIDES)
-    upright = unit(np.asarray(span)).mean(0)
-    name = max(AXES, key=lambda axis: float(AXES[axis] @ upright))
-    return name, bool(AXES[name] @ upright > 0.6)
+    """The axis that is up, and whether that is sure.
+
+    It is the one from the feet to the shoulders, unless the dancer lies or stands on their hands
+    throughout. That shows in where the floor is: files mostly have it at zero.
+    """
+    skeleton, at = motion.skeleton, motion.world.positions
+    body, leg = at[:, list(skeleton.roles.values())], skeleton.leg_length
+    trunk = at[:, [skeleton[f"{side}-{part}"] for side in SIDES for part in ("hip", "shoulder")]]
+
+    def along(poses: Array) -> tuple[str, bool]:
+        span = sum(
+            poses[:, skeleton[f"{s}-shoulder"]] - poses[:, skeleton[f"{s}-foot"]] for s in SIDES
+        )
+        upright = unit(np.asarray(span)).mean(0)
+        name = max(AXES, key=lambda axis: float(AXES[axis] @ upright))
+        return name, bool(AXES[name] @ upright > 0.6)
+
+    def rests_on_floor(axis: str) -> bool:
+        lowest = (body @ AXES[axis]).min(1)
+        back = np.percentile((trunk @ AXES[axis]).mean(1), [10, 90])
+        lies = back.min() > 0 and back.max() < NEAR_FLOOR * leg
+        return bool(lies or np.abs(np.percentile(lowest, [10, 60])).max() < NEAR_FLOOR * leg)
+
+    name, is_clear = along(at)
+    built, _ = along(skeleton.pose(quat.identity(1, len(skeleton)), {}).positions)
+    if name == built and name in USUAL_UP:
+        return name, is_clear
+    floors = [axis for axis in (built, *USUAL_UP) if axis in USUAL_UP and rests_on_floor(axis)]
+    if name in floors:  # as in a file with Z up whose rest pose has Y up
+        return name, is_clear and floors[0] == name
+    if floors and (name not in USUAL_UP or floors[0] == built):
+        return floors[0], False
+    return name, is_clear and name in USUAL_UP and built not in USUAL_UP
 
 
 def with_offsets_added(motion: Motion, positioned: Mapping[int, Array]) -> Motion:

@@ -1,193 +1,121 @@
-"""Finds which joint is which part of the body: by the skeleton's shape first, by names second."""
+"""Finds which joint is which part of the body, from shape, motion, skin and names together."""
 
-import re
-from itertools import combinations, pairwise
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from archive.engine.kinematics import quaternions as quat
-from archive.engine.kinematics.motion import Motion
-from archive.engine.kinematics.skeleton import ARM, LEG, SIDES, Skeleton
-from archive.engine.kinematics.vectors import Array, cross, dot, length, unit
+from archive.engine.kinematics.body.extremities import beyond, find_head, foot_roles, head_roles
+from archive.engine.kinematics.body.limbs import find_bodies
+from archive.engine.kinematics.body.rig import STILL, Rig
+from archive.engine.kinematics.skeleton import ARM, LEG, SIDES
+from archive.engine.kinematics.vectors import Array, Indices, cross, dot, least, length, unit
 
-MIDDLE_JOINT = re.compile(
-    r"elbow|fore_?arm|lo(w|wer)?_?(arm|leg)|radius|knee|shin|calf|tibia|前臂|肘|小腿|膝", re.I
-)
-TWIST_JOINT = re.compile(r"roll|twist", re.I)
-HEAD_JOINT = re.compile(r"head|头", re.I)
-LEFT_JOINT = re.compile(r"(?i:left)|左|(?<![A-Za-z])[Ll](?![a-z])|^l")
-NAMED_BONUS = 1.6  # lets a named elbow win over a long collar bone, but not over a real arm
-SHORTEST_BONE = 0.02  # of the limb's length; below this, two joints are in one place
-TIP_SHARES = (0.11, 0.45)  # a hand or foot of another share of its limb is an exporter's guess
-FRAMES_LOOKED_AT = 200
+LIMB_ROLES = [f"{side}-{part}" for parts in (LEG, ARM) for side in SIDES for part in parts]
+BODIES_COMPARED = 60
+NO_BODY, POOR_BODY = -22.0, -6.0  # scores. A plain body that is nameless and still has about 0.
+CLEAR_LEAD = 2.5  # over the best body that has a limb elsewhere: odds of about 12 to 1
+ELSEWHERE = 0.08  # of the leg's length; nearer than this, a joint is the other's double
+CLEAR_SIDES, FAINT_SIDES = 0.5, 0.1  # of about 2 from two feet and two knees that all agree
+NEAR_HIPS, FIXED = 0.3, 0.05  # of the leg's length
 
 
-def find_roles(motion: Motion) -> dict[str, int]:
-    """The joint for each body role. Empty if the skeleton has no two arms and two legs."""
-    skeleton = motion.skeleton
-    at = motion[:: max(1, len(motion) // FRAMES_LOOKED_AT)].world.positions
-    bones = np.median(length(at - at[:, list(skeleton.parents)]), axis=0)
-    bones[0] = 0
-    # Exporters leave junk in a chain's last bone, so it counts for no more than the one before.
-    beyond = skeleton.carries @ bones - bones
-    bones = np.where(beyond > 1e-3 * bones, bones, np.minimum(bones, bones[list(skeleton.parents)]))
-    chains = _four_limbs(skeleton, bones)
-    limbs = [_limb(skeleton, chain, at) for chain in chains]
-    if len(limbs) < 4 or not all(limbs):
-        return {}
-    # The two long bones of a leg are longer than those of an arm on every human body.
-    reach = [float(length(np.diff(at[0, limb[:3]], axis=0)).sum()) for limb in limbs]
-    legs, arms = limbs[:2], limbs[2:]
-    if sum(reach[:2]) < sum(reach[2:]):
-        legs, arms = arms, legs
-    resting, shown = skeleton.pose(quat.identity(1, len(skeleton)), {}).positions, at
-    _, up = _axes(legs, arms, resting)
-    if all(dot(unit(resting[:, leg[0]] - resting[:, leg[2]]), up) > 0.9 for leg in legs):
-        shown = np.concatenate([at, np.broadcast_to(resting, at.shape)])  # an upright rest pose
-    if not _first_is_left(skeleton, legs, arms, shown):
-        legs = legs[::-1]
-    across, _ = _axes(legs, arms, shown)
-    if dot(unit(shown[:, arms[0][0]] - shown[:, arms[1][0]]), across).mean() < 0:
-        arms = arms[::-1]
-    _, up = _axes(legs, arms, at)
+@dataclass(frozen=True)
+class Body:
+    """Joints are given by name."""
 
-    roles = {"pelvis": _pelvis(motion, [limb[0] for limb in limbs], max(reach))}
-    roles |= _trunk(skeleton, roles["pelvis"], legs, arms, at, up)
-    for side, leg, arm in zip(SIDES, legs, arms, strict=True):
-        parts = dict(zip(LEG + ARM, leg[:3] + arm[:3], strict=True))
-        if arm[3:]:
-            parts["fingertip"] = arm[-1]
-        if toes := [joint for joint in leg[3:] if joint not in skeleton.end_sites]:
-            parts["toe"] = toes[0]
-        if leg[3:] and leg[-1] != parts.get("toe"):
-            parts["toe-tip"] = leg[-1]
+    roles: dict[str, str] = field(default_factory=dict)
+    """Empty if the rig has no two arms and two legs."""
+    rivals: dict[str, str] = field(default_factory=dict)
+    """Other joints that would do almost as well, by role."""
+    is_odd: bool = False
+    """Whether even the best choice is hardly shaped like a person."""
+    sides_are_guessed: bool = False
+
+
+def find_body(rig: Rig) -> Body:
+    found = find_bodies(rig, BODIES_COMPARED)
+    scores = found.scores + [find_head(rig, limbs)[1] for limbs in found.joints]
+    if not len(scores) or scores.max() < NO_BODY:
+        return Body()
+    best = int(least(-scores))
+    limbs, sides_are_guessed = _left_first(rig, found.joints[best])
+    leg = float(rig.apart(limbs[0, :2], limbs[0, 1:]).sum())
+    names, rivals = rig.skeleton.names, dict[str, str]()
+    for other in np.argsort(-scores.round(6), kind="stable"):
+        if other != best and not rivals and scores[other] > scores[best] - CLEAR_LEAD:
+            joints = _left_first(rig, found.joints[other])[0].ravel()
+            is_wrist = np.char.endswith(LIMB_ROLES, "hand")
+            near = np.where(is_wrist, 2 * ELSEWHERE, ELSEWHERE) * leg  # CMU's has two joints
+            differs = np.flatnonzero(rig.apart(joints, limbs.ravel()) > near)
+            rivals = {LIMB_ROLES[i]: names[joints[i]] for i in differs}
+    roles = roles_around(rig, [names[joint] for joint in limbs.ravel()])
+    return Body(roles, rivals, bool(scores[best] < POOR_BODY), sides_are_guessed)
+
+
+def roles_around(rig: Rig, limb_joints: Sequence[str]) -> dict[str, str]:
+    """Every role, given the joints of `LIMB_ROLES`."""
+    names = rig.skeleton.names
+    limbs = np.reshape([names.index(name) for name in limb_joints], (4, 3))
+    leg = float(rig.apart(limbs[0, :2], limbs[0, 1:]).sum())
+    roles = _trunk(rig, limbs, leg) | head_roles(rig, limbs)
+    for side, own_leg, arm in zip(SIDES, limbs[:2], limbs[2:], strict=True):
+        parts = dict(zip(LEG + ARM, [*own_leg, *arm], strict=True))
+        parts |= {"fingertip": tip for tip in beyond(rig, arm)[-1:]} | foot_roles(rig, own_leg)
         roles |= {f"{side}-{part}": joint for part, joint in parts.items()}
-    return roles
+
+    return {role: names[joint] for role, joint in roles.items()}
 
 
-def _fork(skeleton: Skeleton, joints: list[int]) -> int:
-    """The lowest joint that carries all of them."""
-    return int(np.flatnonzero(skeleton.carries[:, joints].all(1))[-1])
+def _left_first(rig: Rig, limbs: Indices) -> tuple[Indices, bool]:
+    """Toes point forwards and knees bend forwards. Names decide where that hardly shows.
+
+    It also returns whether nothing told the sides apart.
+    """
+    legs, arms, at = limbs[:2], limbs[2:], rig.at
+
+    def axes(poses: Array) -> tuple[Array, Array]:
+        hips, shoulders = poses[:, legs[:, 0]], poses[:, arms[:, 0]]
+        return unit(hips[:, 0] - hips[:, 1]), unit(shoulders.mean(1) - hips.mean(1))
+
+    rising = unit(rig.rest[0, legs[:, 0]] - rig.rest[0, legs[:, 2]])
+    if dot(rising, axes(rig.rest)[1]).min() > 0.9:  # an upright rest pose counts for half
+        at = np.concatenate([at, np.broadcast_to(rig.rest, at.shape)])
+    across, up = axes(at)
+    if dot(unit(at[:, arms[0, 0]] - at[:, arms[1, 0]]), across).mean() < 0:
+        arms = arms[::-1]
+    shown = 0.0
+    for leg in legs:
+        hip, knee, ankle = (at[:, joint] for joint in leg)
+        shown += float(dot(cross(unit(knee - hip), unit(ankle - knee)), across).mean())
+        for toe in beyond(rig, leg)[-1:]:
+            shown += float(dot(unit(at[:, toe] - ankle), cross(across, up)).mean())
+    limbs = np.concatenate([legs, arms])
+    named = sum(rig.names[j].side * (-1) ** i for i, limb in enumerate(limbs) for j in limb)
+    verdict = named if named and abs(shown) < CLEAR_SIDES else shown
+    return limbs[[1, 0, 3, 2]] if verdict < 0 else limbs, abs(verdict) < FAINT_SIDES
 
 
-def _four_limbs(skeleton: Skeleton, bones: Array) -> list[list[int]]:
-    """The chains to the four leaves that span most of the skeleton, as two pairs."""
-    leaves = sorted(set(range(len(skeleton))) - set(skeleton.parents))
-    if len(leaves) < 4:
-        return []
-    carries = skeleton.carries
-
-    def spanned(ends: list[int]) -> float:
-        below = carries[:, ends]
-        return float(bones[below.any(1) & ~below.all(1)].sum())
-
-    ends = [max(leaves, key=lambda leaf: bones[carries[:, leaf]].sum())]
-    while len(ends) < 4:
-        others = [leaf for leaf in leaves if leaf not in ends]
-        ends.append(max(others, key=lambda leaf: spanned([*ends, leaf])))
-
-    def pairing(first: tuple[int, int]) -> list[list[int]]:
-        pairs = [list(first), [end for end in ends if end not in first]]
-        return [
-            [j for j in skeleton.chain(end) if not carries[j, pair].all()]
-            for pair in pairs
-            for end in pair
-        ]
-
-    def mismatch(chains: list[list[int]]) -> float:
-        a, b, c, d = (bones[chain].sum() for chain in chains)
-        return float(a + b + c + d + abs(a - b) + abs(c - d))
-
-    return min((pairing(pair) for pair in combinations(ends, 2)), key=mismatch)
-
-
-def _limb(skeleton: Skeleton, chain: list[int], at: Array) -> list[int]:
-    """The ends of a chain's two long bones, then the joints beyond them."""
-    chain = [joint for joint in chain if not TWIST_JOINT.search(skeleton.names[joint])]
-    gaps = [float(np.median(length(at[:, a] - at[:, b]))) for a, b in pairwise(chain)]
-    # Of joints in one place, the last turns the next bone; but an End Site turns nothing.
-    places: list[list[int]] = [chain[:1]]
-    for joint, gap in zip(chain[1:], gaps, strict=False):
-        if gap > SHORTEST_BONE * sum(gaps):
-            places.append([joint])
-        elif joint not in skeleton.end_sites:
-            places[-1].append(joint)
-    if len(gaps) > 2 and gaps[-1] > 2 * max(gaps[:-1]):
-        return _limb(skeleton, chain[:-1], at)
-    if len(places) < 3:
-        return []
-    joints = [place[-1] for place in places]
-    bones = np.median(length(np.diff(at[:, joints], axis=1)), axis=0)
-    named = [
-        any(MIDDLE_JOINT.search(skeleton.names[joint]) for joint in place) for place in places[1:-1]
-    ]
-    first = int((bones[:-1] * bones[1:] * np.where(named, NAMED_BONUS, 1)).argmax())
-    end, limb_length = places[first + 2][0], bones[first] + bones[first + 1]
-    tip = float(np.median(length(at[:, joints[-1]] - at[:, end])))
-    real_tip = TIP_SHARES[0] < tip / limb_length < TIP_SHARES[1]
-    return [joints[first], joints[first + 1], end, *(joints[first + 3 :] if real_tip else [])]
-
-
-def _axes(legs: list[list[int]], arms: list[list[int]], at: Array) -> tuple[Array, Array]:
-    """From the second hip to the first, and from the hips to the shoulders."""
-    hips, shoulders = (at[:, [limb[0] for limb in pair]] for pair in (legs, arms))
-    return unit(hips[:, 0] - hips[:, 1]), unit(shoulders.mean(1) - hips.mean(1))
-
-
-def _first_is_left(
-    skeleton: Skeleton, legs: list[list[int]], arms: list[list[int]], at: Array
-) -> bool:
-    """Toes point forwards and knees bend forwards. Names decide where neither shows."""
-    across, up = _axes(legs, arms, at)
-    forward, evidence = cross(across, up), 0.0
-    for hip, knee, ankle, *toes in legs:
-        bend = cross(unit(at[:, knee] - at[:, hip]), unit(at[:, ankle] - at[:, knee]))
-        evidence += float(dot(bend, across).mean())
-        if toes:
-            evidence += float(dot(unit(at[:, toes[-1]] - at[:, ankle]), forward).mean())
-    if abs(evidence) > 0.1:
-        return evidence > 0
-    return bool(LEFT_JOINT.search(skeleton.names[legs[0][0]]))
-
-
-def _pelvis(motion: Motion, limbs: list[int], leg_length: float) -> int:
-    """The joint that carries the whole body: the highest that is still fixed to the limbs' fork."""
-    joint = _fork(motion.skeleton, limbs)
-    while (parent := motion.skeleton.parents[joint]) >= 0:
-        bone = motion.translation(joint)
-        fixed = np.ptp(bone, axis=0).max() < 0.05 * leg_length
-        if not fixed or length(bone).max() > 0.3 * leg_length:
+def _trunk(rig: Rig, limbs: Indices, leg: float) -> dict[str, int]:
+    """The pelvis carries the whole body: it is the highest joint that is fixed to the limbs' fork."""
+    skeleton, starts = rig.skeleton, list(limbs[:, 0])
+    pelvis, seat, chest = rig.fork(starts), rig.fork(starts[:2]), rig.fork(starts[2:])
+    # MMD hangs the lower and the upper body side by side, from a joint that is neither.
+    is_aloof = (
+        rig.apart(pelvis, seat) > NEAR_HIPS * leg or rig.strays(starts[0], pelvis) > FIXED * leg
+    )
+    if (
+        is_aloof
+        and seat != pelvis
+        and rig.strays(rig.branch(chest, seat), seat) < STILL * rig.radius
+    ):
+        pelvis = seat
+    while (parent := skeleton.parents[pelvis]) >= 0 and skeleton.names[pelvis] not in rig.moved:
+        if not rig.carries[pelvis, chest]:
             break
-        joint = parent
-    return joint
-
-
-def _trunk(
-    skeleton: Skeleton,
-    pelvis: int,
-    legs: list[list[int]],
-    arms: list[list[int]],
-    at: Array,
-    up: Array,
-) -> dict[str, int]:
-    carries = skeleton.carries
-    chest = _fork(skeleton, [arm[0] for arm in arms])
-    back = [j for j in skeleton.chain(chest) if not carries[j, legs[0][0]]]
-    roles = {"spine": back[0], "chest": chest} if back else {}
-
-    starts = [limb[0] for limb in legs + arms]
-    on_limb = carries[:, starts].sum(1) == 1
-    free = carries[pelvis] & ~carries[on_limb].any(0) & ~carries[:, starts].any(1)
-    shoulders = at[:, [arm[0] for arm in arms]].mean(1)
-    above = dot(at - shoulders[:, None], up[:, None]).mean(0)
-    if not (free & (above > 0)).any():
-        return roles
-    top = int(np.where(free, above, -np.inf).argmax())
-    neck = [j for j in skeleton.chain(top) if free[j] and j not in skeleton.end_sites]
-    if neck:
-        roles["head"] = next((j for j in neck if HEAD_JOINT.search(skeleton.names[j])), neck[-1])
-        if neck[0] != roles["head"]:
-            roles["neck"] = neck[0]
-        if skeleton.parents[top] == roles["head"] and top in skeleton.end_sites:
-            roles["head-top"] = top
-    return roles
+        bone = rig.motion.translation(pelvis)
+        if np.ptp(bone, axis=0).max() >= FIXED * leg or length(bone).max() > NEAR_HIPS * leg:
+            break
+        pelvis = parent
+    back = [joint for joint in skeleton.chain(chest) if not rig.carries[joint, seat]]
+    return {"pelvis": pelvis} | ({"spine": back[0], "chest": chest} if back else {})

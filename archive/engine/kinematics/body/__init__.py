@@ -1,0 +1,1 @@
+"""The evidence from which `roles` finds a body among the joints of a rig."""

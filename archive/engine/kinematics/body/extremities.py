@@ -1,0 +1,92 @@
+"""Finds the head, the toes and the fingertips, once the limbs are known."""
+
+import numpy as np
+
+from archive.engine.kinematics.body.rig import Rig, misfit
+from archive.engine.kinematics.vectors import TINY, Indices, dot, least, length, rejection, unit
+
+SAME_PLACE = 0.02  # of the limb's length
+TIP_SHARES = (0.11, 0.45)  # a hand or foot of another share of its limb is an exporter's guess
+HEADLESS = -3.0  # the score of a body with no head. Hair that passes for arms has none above it.
+
+
+def find_head(rig: Rig, limbs: Indices) -> tuple[int | None, float]:
+    """The joint over the middle of the shoulders, a neck's length up, and its score."""
+    starts, carries = limbs[:, 0], rig.carries
+    on_limb = carries[:, starts].sum(1) == 1
+    free = ~carries[on_limb].any(0) & ~carries[:, starts].any(1) & ~rig.is_end
+    free &= carries[rig.fork(list(starts))]
+    hips, shoulders = rig.at[:, starts[:2]].mean(1), rig.at[:, starts[2:]].mean(1)
+    trunk = max(float(length(shoulders - hips).mean()), TINY)
+    up, away = unit(shoulders - hips)[:, None], (rig.at - shoulders[:, None]) / trunk
+    above, named = dot(away, up).mean(0), rig.fits("head")
+    if not (free := free & ((above > 0) | (named > 0))).any():
+        return None, HEADLESS
+    across = unit(rig.at[:, starts[2]] - rig.at[:, starts[3]])[:, None]
+    scores = (
+        4 * named
+        - misfit(above, 0.33, 0.15)
+        - misfit(length(rejection(away, up)).mean(0), 0, 0.2)
+        - misfit(dot(away, across).mean(0), 0, 0.1)
+        - 3 * ~carries[rig.fork(list(starts[2:]))]
+        + 0.5 * (np.bincount(rig.skeleton.parents[1:], minlength=len(free)) > 1)  # eyes, hair
+        + (0 if rig.skinned is None else 1.5 * rig.skinned)
+    )
+    head = int(least(np.where(free, -scores, np.inf)))
+    return head, max(min(float(scores[head]), 1), HEADLESS)
+
+
+def head_roles(rig: Rig, limbs: Indices) -> dict[str, int]:
+    head, _ = find_head(rig, limbs)
+    if head is None:
+        return {}
+    roles, starts = {"head": head}, limbs[:, 0]
+    neck = [j for j in rig.skeleton.chain(head) if not rig.carries[j, starts].any()]
+    if neck[0] != head:
+        roles["neck"] = neck[0]
+    up = unit(rig.at[:, starts[2:]].mean(1) - rig.at[:, starts[:2]].mean(1))
+    for top in np.flatnonzero(rig.is_end & (np.array(rig.skeleton.parents) == head)):
+        if dot(rig.at[:, top] - rig.at[:, head], up).mean() > SAME_PLACE * rig.radius:
+            roles["head-top"] = int(top)
+    return roles
+
+
+def beyond(rig: Rig, limb: Indices) -> list[int]:
+    """The joints from a wrist or ankle to the tip of the longest finger or toe."""
+    end, long = limb[2], float(rig.apart(limb[:2], limb[1:]).sum())
+    found, longest = [], 0.0
+    for leaf in np.flatnonzero(rig.carries[end] & (rig.carries.sum(1) == 1)):
+        chain = [j for j in rig.skeleton.chain(leaf) if j > end]
+        if not chain or any(rig.names[j].is_extra for j in chain):
+            continue
+        # Exporters leave junk in a chain's last bone, so it counts for no more than the one before.
+        bones = rig.bones[[end, *chain]]
+        reach = bones[1:-1].sum() + bones[-2:].min()
+        reach *= 0.5 if any(rig.names[j].is_thumb for j in chain) else 1
+        if bones[-1] > 2 * long:
+            chain.pop()
+        places = _places(rig, chain, SAME_PLACE * long)
+        is_real = places and TIP_SHARES[0] < rig.apart(end, places[-1]) / long < TIP_SHARES[1]
+        if is_real and reach > longest + 1e-6 * long:
+            found, longest = places, reach
+    return found
+
+
+def _places(rig: Rig, chain: list[int], near: float) -> list[int]:
+    """Of joints in one place, the last turns the next bone; but an End Site turns nothing."""
+    places: list[int] = []
+    for joint in chain:
+        if rig.bones[joint] > near:
+            places.append(joint)
+        elif places and not rig.is_end[joint]:
+            places[-1] = joint
+    return places
+
+
+def foot_roles(rig: Rig, leg: Indices) -> dict[str, int]:
+    roles, chain = {}, beyond(rig, leg)
+    if toes := [joint for joint in chain if not rig.is_end[joint]]:
+        roles["toe"] = next((j for j in toes if rig.names[j].fit("toe") > 0), toes[0])
+    if chain and chain[-1] != roles.get("toe"):
+        roles["toe-tip"] = chain[-1]
+    return roles

@@ -1,0 +1,83 @@
+"""A rig as the search for its body sees it: a few poses, its names and its skin."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from archive.engine.kinematics import quaternions as quat
+from archive.engine.kinematics.body.hierarchy import radius, reparented, straying, true_parents
+from archive.engine.kinematics.body.names import read_names
+from archive.engine.kinematics.motion import Motion
+from archive.engine.kinematics.vectors import TINY, Array, Indices, length
+
+FRAMES_LOOKED_AT = 48
+STILL = 0.002  # of the rig's radius: no more than the rounding of a file
+WORST_MISFIT = 6.0  # so that no one measure rules out a body that all the others speak for
+
+
+def misfit(value: ArrayLike, usual: float, spread: float) -> Array:
+    """The cost of a measure: about minus the log of how likely it is, with long tails."""
+    away = (np.asarray(value) - usual) / spread
+    return np.asarray(np.minimum(2 * np.log1p(away**2 / 4), WORST_MISFIT))
+
+
+def ratio_misfit(a: ArrayLike, b: ArrayLike, usual: float, spread: float) -> Array:
+    """The same for a proportion. `spread` is of its logarithm."""
+    return misfit(np.log(np.maximum(a, TINY) / np.maximum(b, TINY)), np.log(usual), spread)
+
+
+class Rig:
+    """Loose joints hang from what they move with here, so its joints are not in the file's order."""
+
+    def __init__(self, motion: Motion, skin_weights: Array | None = None) -> None:
+        first = int(len(motion) > 3)  # frame 0 may be a calibration pose
+        frames = np.unique(np.linspace(first, len(motion) - 1, FRAMES_LOOKED_AT).astype(int))
+        moving = {joint: rows[frames] for joint, rows in motion.translations.items()}
+        few = replace(motion, rotations=motion.rotations[frames], translations=moving, tracks={})
+        self.as_filed = few
+        self.moved = true_parents(few)
+        self.motion = reparented(few, self.moved)
+        self.skeleton = skeleton = self.motion.skeleton
+        self.carries, self.names = skeleton.carries, read_names(skeleton.names)
+        at, self.turns = self.motion.world
+        self.at = at - np.median(at, axis=1, keepdims=True)
+        self.rest = skeleton.pose(quat.identity(1, len(skeleton)), {}).positions
+        self.radius = radius(at)
+        self.bones = self.apart(np.arange(len(skeleton)), np.maximum(skeleton.parents, 0))
+        self.path = self.bones @ self.carries
+        """(joints,): how far each joint is from the root, along the bones."""
+        self.depth = self.carries.sum(0)
+        self.is_end = np.isin(np.arange(len(skeleton)), list(skeleton.end_sites))
+        self.skinned = None
+        """(joints,): whether any skin follows each joint, if the file has a skin."""
+        if skin_weights is not None and skin_weights.any():
+            weights = dict(zip(motion.skeleton.names, skin_weights, strict=True))
+            self.skinned = np.array([weights[name] > 0 for name in skeleton.names])
+
+    def apart(self, a: ArrayLike, b: ArrayLike) -> Array:
+        """The usual distance between joints."""
+        between = self.at[:, np.asarray(a)] - self.at[:, np.asarray(b)]
+        return np.asarray(np.median(length(between), axis=0))
+
+    def seen_from(self, joints: Indices, vectors: Array) -> Array:
+        """World vectors (frames, n, 3), each in its joint's own frame."""
+        return quat.rotate(quat.inverse(self.turns[:, joints]), vectors)
+
+    def strays(self, joint: int, holder: int) -> float:
+        """How far a joint moves in another's frame."""
+        between = self.at[:, [joint]] - self.at[:, [holder]]
+        return float(straying(self.seen_from(np.array([holder]), between))[0])
+
+    def branch(self, joint: int, other: int) -> int:
+        """The highest joint that carries one and not the other."""
+        return int(np.argmax(self.carries[:, joint] & ~self.carries[:, other]))
+
+    def fork(self, joints: Sequence[int]) -> int:
+        """The lowest joint that carries all of them."""
+        return int(np.flatnonzero(self.carries[:, joints].all(1))[-1])
+
+    def fits(self, part: str) -> Array:
+        """(joints,): how well each name fits a part, from -1 to 1."""
+        return np.array([name.fit(part) for name in self.names])
