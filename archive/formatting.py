@@ -68,6 +68,8 @@ def report_rows(report: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
         words, unit = label(key)
         if key == "extra" and value:  # the user's own names, which are no figures
             yield from value.items()
+        elif key == "body" and isinstance(value, Mapping):
+            yield from report_rows(value)
         elif isinstance(value, list) and value and isinstance(value[0], Mapping):
             lines = (", ".join(fault_row(v)) if "remedy" in v else inline(v) for v in value)
             yield from ((words if i == 0 else "", line) for i, line in enumerate(lines))

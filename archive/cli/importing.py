@@ -29,15 +29,19 @@ def _reading(arguments: dict[str, Any]) -> dict[str, Any]:
     return given(ImportRequest, arguments) | {"skeleton": arguments["skeleton"]}
 
 
-def say_imported(call: Call, path: Path, imported: Imported, dry_run: bool) -> dict[str, Any]:
+def say_imported(
+    call: Call, path: Path, imported: Imported, dry_run: bool, body: bool = True
+) -> dict[str, Any]:
     """Tell of one file, and return its part of the JSON answer."""
     made = imported.derivation
     verb = "Would store" if dry_run else "Stored"
     for entry in imported.added:
         call.say(f"{'Would add' if dry_run else 'Added'} the {entry}.")
     if imported.is_new:
-        facts = f"{made.version.duration:.2f} s, {formatting.inline(made.report)}"
+        facts = f"{made.version.duration:.2f} s, {formatting.inline(dict(made.report, body=None))}"
         call.say(f"{verb} {made.version.ref} ({made.version.origin}): {facts}")
+        for part, joints in formatting.report_rows(made.report.get("body", {})) if body else ():
+            call.say(f"  {part:<10} {joints}", dim=True)
     else:
         call.say(
             f"{path.name} is already in the archive as {made.version.ref}, which is left as it is. "
@@ -74,6 +78,7 @@ def import_command(
     file stores nothing and does not stop the rest. A set, movement or performer that is not
     there yet is added."""
     archive, versions, failures, skipped = call.open(), [], [], []
+    last_body = None
     with call.progress("Importing") as progress:
         for path, outcome in archive.versions.import_files(
             paths,
@@ -90,7 +95,9 @@ def import_command(
             elif isinstance(outcome, Skipped):
                 skipped.append({"path": path, "reason": outcome.reason})
             else:
-                versions.append(say_imported(call, path, outcome, dry_run))
+                body = outcome.derivation.report.get("body")  # a folder mostly has one skeleton
+                versions.append(say_imported(call, path, outcome, dry_run, body != last_body))
+                last_body = body if outcome.is_new else last_body
     call.answer(versions=versions, failures=failures, skipped=skipped, dry_run=dry_run)
     for left in skipped:
         call.say(f"Left {left['path']}: {left['reason']}", dim=True)

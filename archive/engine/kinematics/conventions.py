@@ -49,11 +49,13 @@ def up_axis(motion: Motion) -> tuple[str, bool]:
         name = max(AXES, key=lambda axis: float(AXES[axis] @ upright))
         return name, bool(AXES[name] @ upright > 0.6)
 
+    def lies(axis: str) -> bool:
+        back = np.percentile(trunk @ AXES[axis], [10, 90])
+        return bool(back.min() > 0 and back.max() < NEAR_FLOOR * leg)
+
     def rests_on_floor(axis: str) -> bool:
-        lowest = (body @ AXES[axis]).min(1)
-        back = np.percentile((trunk @ AXES[axis]).mean(1), [10, 90])
-        lies = back.min() > 0 and back.max() < NEAR_FLOOR * leg
-        return bool(lies or np.abs(np.percentile(lowest, [10, 60])).max() < NEAR_FLOOR * leg)
+        lowest = np.percentile((body @ AXES[axis]).min(1), [10, 60])
+        return lies(axis) or bool(np.abs(lowest).max() < NEAR_FLOOR * leg)
 
     name, is_clear = along(at)
     built, _ = along(skeleton.pose(quat.identity(1, len(skeleton)), {}).positions)
@@ -61,7 +63,7 @@ def up_axis(motion: Motion) -> tuple[str, bool]:
         return name, is_clear
     floors = [axis for axis in (built, *USUAL_UP) if axis in USUAL_UP and rests_on_floor(axis)]
     if name in floors:  # as in a file with Z up whose rest pose has Y up
-        return name, is_clear and floors[0] == name
+        return name, is_clear and not lies(built)
     if floors and (name not in USUAL_UP or floors[0] == built):
         return floors[0], False
     return name, is_clear and name in USUAL_UP and built not in USUAL_UP

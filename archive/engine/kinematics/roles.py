@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from archive.engine.kinematics.body.extremities import beyond, find_head, foot_roles, head_roles
+from archive.engine.kinematics.body.extremities import digits, find_head, foot_roles, head_roles
 from archive.engine.kinematics.body.limbs import find_bodies
 from archive.engine.kinematics.body.rig import STILL, Rig
 from archive.engine.kinematics.skeleton import ARM, LEG, SIDES
@@ -16,8 +16,9 @@ BODIES_COMPARED = 60
 NO_BODY, POOR_BODY = -22.0, -6.0  # scores. A plain body that is nameless and still has about 0.
 CLEAR_LEAD = 2.5  # over the best body that has a limb elsewhere: odds of about 12 to 1
 ELSEWHERE = 0.08  # of the leg's length; nearer than this, a joint is the other's double
-CLEAR_SIDES, FAINT_SIDES = 0.5, 0.1  # of about 2 from two feet and two knees that all agree
-NEAR_HIPS, FIXED = 0.3, 0.05  # of the leg's length
+CLEAR_BEND = 0.3  # the mean sine of a knee's bend that shows as much as a foot does
+CLEAR_SIDES, FAINT_SIDES = 0.8, 0.3  # of about 4 from two feet and two knees that all agree
+NEAR_HIPS, FAR_FROM_HIPS, FIXED = 0.3, 0.7, 0.05  # of the leg's length
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,8 @@ def find_body(rig: Rig) -> Body:
             differs = np.flatnonzero(rig.apart(joints, limbs.ravel()) > near)
             rivals = {LIMB_ROLES[i]: names[joints[i]] for i in differs}
     roles = roles_around(rig, [names[joint] for joint in limbs.ravel()])
-    return Body(roles, rivals, bool(scores[best] < POOR_BODY), sides_are_guessed)
+    is_adrift = rig.apart(names.index(roles["pelvis"]), limbs[0, 0]) > FAR_FROM_HIPS * leg
+    return Body(roles, rivals, bool(scores[best] < POOR_BODY or is_adrift), sides_are_guessed)
 
 
 def roles_around(rig: Rig, limb_joints: Sequence[str]) -> dict[str, str]:
@@ -59,12 +61,20 @@ def roles_around(rig: Rig, limb_joints: Sequence[str]) -> dict[str, str]:
     limbs = np.reshape([names.index(name) for name in limb_joints], (4, 3))
     leg = float(rig.apart(limbs[0, :2], limbs[0, 1:]).sum())
     roles = _trunk(rig, limbs, leg) | head_roles(rig, limbs)
+    forward = cross(*_axes(rig.at, limbs))
     for side, own_leg, arm in zip(SIDES, limbs[:2], limbs[2:], strict=True):
         parts = dict(zip(LEG + ARM, [*own_leg, *arm], strict=True))
-        parts |= {"fingertip": tip for tip in beyond(rig, arm)[-1:]} | foot_roles(rig, own_leg)
+        parts |= {"fingertip": finger[-1] for finger in digits(rig, arm)[:1]}
+        parts |= foot_roles(rig, own_leg, forward)
         roles |= {f"{side}-{part}": joint for part, joint in parts.items()}
 
     return {role: names[joint] for role, joint in roles.items()}
+
+
+def _axes(at: Array, limbs: Indices) -> tuple[Array, Array]:
+    """In each pose: from the second hip to the first, and from the hips to the shoulders."""
+    hips, shoulders = at[:, limbs[:2, 0]], at[:, limbs[2:, 0]]
+    return unit(hips[:, 0] - hips[:, 1]), unit(shoulders.mean(1) - hips.mean(1))
 
 
 def _left_first(rig: Rig, limbs: Indices) -> tuple[Indices, bool]:
@@ -74,22 +84,21 @@ def _left_first(rig: Rig, limbs: Indices) -> tuple[Indices, bool]:
     """
     legs, arms, at = limbs[:2], limbs[2:], rig.at
 
-    def axes(poses: Array) -> tuple[Array, Array]:
-        hips, shoulders = poses[:, legs[:, 0]], poses[:, arms[:, 0]]
-        return unit(hips[:, 0] - hips[:, 1]), unit(shoulders.mean(1) - hips.mean(1))
-
     rising = unit(rig.rest[0, legs[:, 0]] - rig.rest[0, legs[:, 2]])
-    if dot(rising, axes(rig.rest)[1]).min() > 0.9:  # an upright rest pose counts for half
+    if dot(rising, _axes(rig.rest, limbs)[1]).min() > 0.9:  # an upright rest pose counts for half
         at = np.concatenate([at, np.broadcast_to(rig.rest, at.shape)])
-    across, up = axes(at)
+    across, up = _axes(at, limbs)
     if dot(unit(at[:, arms[0, 0]] - at[:, arms[1, 0]]), across).mean() < 0:
         arms = arms[::-1]
     shown = 0.0
     for leg in legs:
         hip, knee, ankle = (at[:, joint] for joint in leg)
-        shown += float(dot(cross(unit(knee - hip), unit(ankle - knee)), across).mean())
-        for toe in beyond(rig, leg)[-1:]:
-            shown += float(dot(unit(at[:, toe] - ankle), cross(across, up)).mean())
+        bend = dot(cross(unit(knee - hip), unit(ankle - knee)), across).mean()
+        shown += float(np.clip(bend / CLEAR_BEND, -1, 1))
+        tips = unit(at[:, [toe[-1] for toe in digits(rig, leg)]] - ankle[:, None])
+        ahead = dot(tips, cross(across, up)[:, None]).mean(0)
+        if len(ahead) and ahead.min() * ahead.max() > 0:  # or else one is a heel, but which?
+            shown += float(ahead.mean())
     limbs = np.concatenate([legs, arms])
     named = sum(rig.names[j].side * (-1) ** i for i, limb in enumerate(limbs) for j in limb)
     verdict = named if named and abs(shown) < CLEAR_SIDES else shown

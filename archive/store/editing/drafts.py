@@ -158,6 +158,7 @@ def draft(
     file: File | None = None,
     mass_model: tuple[UUID, MassModel] | None = None,
     passages: Sequence[Passage] = (),
+    body_maps: Mapping[str, Mapping[str, str]] | None = None,
 ) -> Draft:
     entry = operation(name)
     least, most = len(entry.sources) - entry.optional_sources, len(entry.sources)
@@ -168,6 +169,7 @@ def draft(
     model_id, model = mass_model if mass_model and entry.takes_mass_model else (None, None)
     inputs = Inputs([source.motion for source in sources], model, passages=passages)
     inputs = replace(inputs, synthetic=any(source.origin == "synthetic" for source in sources))
+    inputs = replace(inputs, body_maps=body_maps or {})
     if file:
         inputs = replace(inputs, file=file.data, companions=tuple(d for _, d in file.companions))
     parameters = entry.resolve(inputs, entry.request.of(request))

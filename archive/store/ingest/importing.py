@@ -53,6 +53,7 @@ from archive.store.graph.versions import (
     version_from,
     version_row,
 )
+from archive.store.ingest.body_maps import body_maps, remember_body
 from archive.store.ingest.capture_files import companions_of, format_of
 from archive.store.ingest.labels import Label, label_with
 from archive.store.ingest.missing import add_missing, near_matches, performers_in
@@ -110,9 +111,12 @@ def prepare(
                 people = [Performers.named(session, n) for n in performers_in(session, given)]
                 only = people[0] if len(set(people)) == 1 else None
                 request.setdefault("height", only and only.height_m)
+            maps = body_maps(session)
         named_so = {"name": Path(file.name).stem or "unnamed", **given}
         clip = LabelledClip(named_so, renamable="name" not in given, label=terms)
-        return partial(_computed, path, name, request, sources, clip, note=note, file=file)
+        return partial(
+            _computed, path, name, request, sources, clip, note=note, file=file, body_maps=maps
+        )
 
 
 def _unmet(session: Session, known: Imported, label: Label | None) -> tuple[str, ...]:
@@ -189,6 +193,8 @@ def store(writer: Writer, made: Draft) -> Imported:
     if label:
         label.bind_performers(writer, performers_in(writer.session, clip.fields))
     (stored,) = commit(writer, [made.into(clip)])
+    if stored.parameters.get("stated", {}).get("role"):
+        remember_body(writer, stored)
     names, terms = tuple(f"{a.kind} '{a.name}'" for a in added), label.summary() if label else ()
     return Imported(stored, True, names, terms, near_matches(writer.session, added))
 
@@ -259,12 +265,17 @@ def reimport(
         height = session.scalar(
             select(PerformerRow.height_m).join(ClipRow).where(ClipRow.id == clip)
         )
-    stated = last.parameters["stated"]
-    roles = [*stated.get("role", ()), *ImportRequest.of(options).role]
+        maps = body_maps(session)
+    stated, asked = last.parameters["stated"], ImportRequest.of(options)
+    afresh = asked.body == "find"
+    roles = [*(() if afresh else stated.get("role", ())), *asked.role]
     unit = {"unit": None} if options.get("height") else {}
     request = {"height": height, **stated, **unit, **options, "role": roles}
-    made = draft("import", request, sources, clip, note=note, file=file)
-    if (made.blobs.motion.digest, made.origin) == (last.version.digest, last.version.origin):
+    made = draft("import", request, sources, clip, note=note, file=file, body_maps=maps)
+    is_same = (made.blobs.motion.digest, made.origin) == (last.version.digest, last.version.origin)
+    # To confirm roles that were in doubt changes no motion, but is worth a record.
+    about_body = afresh or bool(asked.role)
+    if is_same and not (about_body and tuple(made.result.warnings) != last.warnings):
         raise ArchiveError(
             f"That reads the file just as {last.version.ref} did, so nothing was stored. Give the "
             "option that was wrong, such as --unit, --up, --fps or --role."
@@ -272,6 +283,8 @@ def reimport(
     with database.write(keep=not dry_run) as writer:
         old = writer.session.scalars(readings).all()
         (stored,) = commit(writer, [made])
+        if about_body:
+            remember_body(writer, stored)
         pinned = select(MovementRow).where(MovementRow.reference_id.in_(old))
         movements = writer.session.scalars(pinned).all()
         for movement in movements:

@@ -1,5 +1,8 @@
 """Bringing captures in."""
 
+from asyncio import to_thread
+from contextlib import suppress
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -7,6 +10,7 @@ from typing import Any
 from rich.text import Text
 
 from archive import formatting
+from archive.engine.kinematics.roles import LIMB_ROLES
 from archive.errors import ArchiveError
 from archive.formats.captures import SUFFIXES
 from archive.operations import operation
@@ -14,15 +18,17 @@ from archive.records import Record
 from archive.store.catalog.entries import ClipFields
 from archive.store.graph.versions import Progress
 from archive.store.ingest.capture_files import Skipped
+from archive.store.ingest.importing import Reimported
+from archive.tui.dialogs.body import SHOWN, BodyRoles
 from archive.tui.dialogs.forms import fields_of, fill_in
 from archive.tui.dialogs.notices import Report
-from archive.tui.dialogs.pickers import pick_files
+from archive.tui.dialogs.pickers import Picker, among, pick_files
 from archive.tui.language import _
 from archive.tui.messages import told
 from archive.tui.screen import ArchiveScreen
 from archive.tui.tasks.catalogue import known_names
 from archive.tui.widgets.text import WARNING, text, version_text
-from archive.tui.work import app_of
+from archive.tui.work import CancelledError, app_of
 
 Rows = list[tuple[str, Text]]
 
@@ -56,11 +62,12 @@ async def import_task(screen: ArchiveScreen) -> None:
         | reading
     )
 
-    def bring_in(typed: dict[str, Any], progress: Progress) -> tuple[Rows, Rows]:
+    def bring_in(typed: dict[str, Any], progress: Progress) -> tuple[Rows, Rows, Rows]:
         given = {key: value for key, value in typed.items() if value is not None}
         options = {key: given.pop(key) for key in reading if key in given}
         troubles: Rows = []
         done: Rows = []
+        bodies: list[dict[str, list[str]]] = []
         outcomes = (
             screen.archive.versions.import_files(
                 batch,
@@ -79,8 +86,10 @@ async def import_task(screen: ArchiveScreen) -> None:
             else:
                 made = outcome.derivation
                 word = _("would store") if given.get("dry_run") else _("stored")
-                facts = version_text(made.version, formatting.inline(made.report))
+                facts = version_text(made.version, formatting.inline(dict(made.report, body=None)))
                 done.append((word if outcome.is_new else _("already there"), facts))
+                if outcome.is_new and (body := made.report.get("body", {})) not in bodies:
+                    bodies.append(body)
                 warnings = map(told, made.warnings * outcome.is_new)
                 troubles += [(_("warning"), text(f"{file.name}: {w}", WARNING)) for w in warnings]
                 said = map(told, (*outcome.near_matches, *outcome.terms))
@@ -91,22 +100,25 @@ async def import_task(screen: ArchiveScreen) -> None:
                 "describe it."
             )
             troubles.append((_("warning"), text(left, WARNING)))
-        return troubles, done
+        parts = [(_(k), text(v, "dim")) for body in bodies for k, v in formatting.report_rows(body)]
+        return troubles, done, parts
 
     def submit(typed: dict[str, Any]) -> Any:
         return screen.with_progress(_("Importing"), lambda progress: bring_in(typed, progress))
 
     names = ", ".join(path.name for path in paths)
-    troubles, done = await fill_in(screen, names, fields, submit, known=await known_names(screen))
+    troubles, done, parts = await fill_in(
+        screen, names, fields, submit, known=await known_names(screen)
+    )
     screen.reload()
     title = _(
         "Files: {count}. Warnings or failures: {troubles}.", count=len(done), troubles=len(troubles)
     )
-    await app.ask(Report(title, troubles + done))
+    await app.ask(Report(title, troubles + done + parts))
 
 
 async def reimport_task(screen: ArchiveScreen) -> None:
-    version, app = await screen.chosen_version(), app_of(screen)
+    version = await screen.chosen_version()
 
     def submit(typed: dict[str, Any]) -> Any:
         return screen.with_progress(
@@ -114,7 +126,43 @@ async def reimport_task(screen: ArchiveScreen) -> None:
         )
 
     done = await fill_in(screen, version.clip, fields_of(operation("import").request), submit)
+    await _say_reimported(screen, done)
+
+
+async def body_task(screen: ArchiveScreen) -> None:
+    """The roles are the import's, so to change them is to read the original again."""
+    app, versions = app_of(screen), screen.archive.versions
+    version = await screen.chosen_version()
+    motion = await to_thread(versions.motion, version)
+    made = await to_thread(versions.derivation, version)
+    names, before = motion.skeleton.names, motion.skeleton.roles
+    roles, role = dict(before), SHOWN[0]
+    notice = "\n".join(told(warning) for warning in made.warnings if "--role" in warning)
+    joints = [(joint, text(name)) for joint, name in enumerate(names)]
+
+    def read_again(pairs: list[str], _progress: Progress) -> Reimported:
+        return versions.reimport(version, {"role": pairs})
+
+    while True:
+        answer = await app.ask(BodyRoles(version.ref, motion, roles, role, notice))
+        if answer != "save":
+            role = answer
+            with suppress(CancelledError):
+                roles[role] = await app.ask(Picker(_(role), among(joints)))
+            continue
+        changed = [r for r in SHOWN if r in LIMB_ROLES or roles.get(r) != before.get(r)]
+        pairs = [f"{r}={names[roles[r]] if r in roles else ''}" for r in changed]
+        try:
+            done = await screen.with_progress(_("Importing"), partial(read_again, pairs))
+        except ArchiveError as error:
+            notice = told(error)
+        else:
+            screen.reload()
+            return await _say_reimported(screen, done)
+
+
+async def _say_reimported(screen: ArchiveScreen, done: Reimported) -> None:
     rows: Rows = [(_("stored"), version_text(done.derivation.version))]
     rows += [(_("warning"), text(told(w), WARNING)) for w in done.derivation.warnings]
     rows += [(_("on the old reading"), text(name)) for name in (*done.versions, *done.sequences)]
-    await app.ask(Report(version.clip, rows))
+    await app_of(screen).ask(Report(done.derivation.version.clip, rows))

@@ -3,7 +3,16 @@
 import numpy as np
 
 from archive.engine.kinematics.body.rig import Rig, misfit
-from archive.engine.kinematics.vectors import TINY, Indices, dot, least, length, rejection, unit
+from archive.engine.kinematics.vectors import (
+    TINY,
+    Array,
+    Indices,
+    dot,
+    least,
+    length,
+    rejection,
+    unit,
+)
 
 SAME_PLACE = 0.02  # of the limb's length
 TIP_SHARES = (0.11, 0.45)  # a hand or foot of another share of its limb is an exporter's guess
@@ -29,7 +38,7 @@ def find_head(rig: Rig, limbs: Indices) -> tuple[int | None, float]:
         - misfit(length(rejection(away, up)).mean(0), 0, 0.2)
         - misfit(dot(away, across).mean(0), 0, 0.1)
         - 3 * ~carries[rig.fork(list(starts[2:]))]
-        + 0.5 * (np.bincount(rig.skeleton.parents[1:], minlength=len(free)) > 1)  # eyes, hair
+        + 0.5 * (rig.children > 1)  # eyes, hair
         + (0 if rig.skinned is None else 1.5 * rig.skinned)
     )
     head = int(least(np.where(free, -scores, np.inf)))
@@ -51,11 +60,11 @@ def head_roles(rig: Rig, limbs: Indices) -> dict[str, int]:
     return roles
 
 
-def beyond(rig: Rig, limb: Indices) -> list[int]:
-    """The joints from a wrist or ankle to the tip of the longest finger or toe."""
+def digits(rig: Rig, limb: Indices) -> list[list[int]]:
+    """The chains from a wrist or ankle that may be fingers or toes, longest first."""
     end, long = limb[2], float(rig.apart(limb[:2], limb[1:]).sum())
-    found, longest = [], 0.0
-    for leaf in np.flatnonzero(rig.carries[end] & (rig.carries.sum(1) == 1)):
+    found = []
+    for leaf in np.flatnonzero(rig.carries[end] & (rig.children == 0)):
         chain = [j for j in rig.skeleton.chain(leaf) if j > end]
         if not chain or any(rig.names[j].is_extra for j in chain):
             continue
@@ -67,9 +76,9 @@ def beyond(rig: Rig, limb: Indices) -> list[int]:
             chain.pop()
         places = _places(rig, chain, SAME_PLACE * long)
         is_real = places and TIP_SHARES[0] < rig.apart(end, places[-1]) / long < TIP_SHARES[1]
-        if is_real and reach > longest + 1e-6 * long:
-            found, longest = places, reach
-    return found
+        if is_real:
+            found.append((-round(float(reach / long), 5), places))
+    return [places for _, places in sorted(found)]
 
 
 def _places(rig: Rig, chain: list[int], near: float) -> list[int]:
@@ -83,8 +92,13 @@ def _places(rig: Rig, chain: list[int], near: float) -> list[int]:
     return places
 
 
-def foot_roles(rig: Rig, leg: Indices) -> dict[str, int]:
-    roles, chain = {}, beyond(rig, leg)
+def foot_roles(rig: Rig, leg: Indices, forward: Array) -> dict[str, int]:
+    """`forward` is the way that the hips face in each pose. A heel or a spur points back."""
+
+    def points_back(chain: list[int]) -> bool:
+        return bool(dot(rig.at[:, chain[-1]] - rig.at[:, leg[2]], forward).mean() < 0)
+
+    roles, chain = {}, min(digits(rig, leg), key=points_back, default=[])
     if toes := [joint for joint in chain if not rig.is_end[joint]]:
         roles["toe"] = next((j for j in toes if rig.names[j].fit("toe") > 0), toes[0])
     if chain and chain[-1] != roles.get("toe"):

@@ -38,9 +38,8 @@ def true_parents(motion: Motion) -> dict[str, str]:
             # The nearest is its parent. One in the same place is more likely its double.
             hosts[joint] = np.where(still, np.where(apart > reach, apart, 1e6 * reach), np.inf)
 
-    def guests(joint: int) -> int:
-        return sum(np.isfinite(apart[skeleton.carries[joint]]).any() for apart in hosts.values())
-
+    held = np.isfinite(np.reshape([*hosts.values()], (-1, len(skeleton))))
+    guests = (skeleton.carries.astype(float) @ held.T > 0).sum(1)
     carries, found = skeleton.carries.copy(), {}
 
     def hang(joint: int, host: int) -> None:
@@ -52,7 +51,7 @@ def true_parents(motion: Motion) -> dict[str, str]:
         if not carries[joint, host]:
             hang(joint, host)
             hosts.pop(joint, None)
-    for joint in sorted(hosts, key=lambda j: (guests(j), -j)):  # the trunk comes last, and stays
+    for joint in sorted(hosts, key=lambda j: (guests[j], -j)):  # the trunk comes last, and stays
         if np.isfinite(apart := np.where(carries[joint], np.inf, hosts[joint])).any():
             hang(joint, int(least(apart / reach)))
     return found

@@ -8,9 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.body.hierarchy import straying
-from archive.engine.kinematics.body.rig import Rig, misfit, ratio_misfit
+from archive.engine.kinematics.body.rig import STILL, Rig, misfit, ratio_misfit
 from archive.engine.kinematics.skeleton import ARM, LEG
 from archive.engine.kinematics.vectors import TINY, Array, Indices, cross, dot, length, unit
 
@@ -54,8 +53,11 @@ def _chains(rig: Rig) -> Candidates:
     kept = long > SHORTEST_BONE * rig.radius + TINY
     top, bottom, long = top[kept], bottom[kept], long[kept]
     along = rig.at[:, bottom] - rig.at[:, top]
+    is_hub = rig.children >= 3  # such as a hand, which no bone runs through
+    hubs = is_hub.astype(int) @ rig.carries
     cost = (
-        misfit(straying(rig.seen_from(top, along)) / long, 0, 0.03)
+        2.0 * (hubs[bottom] - is_hub[bottom] > hubs[top])
+        + misfit(straying(rig.seen_from(top, along)) / long, 0, 0.03)
         + misfit((rig.path[bottom] - rig.path[top]) / long, 1, 0.02)
         + 0.3 * (steps[top, bottom] - 1)
     )
@@ -68,15 +70,26 @@ def _chains(rig: Rig) -> Candidates:
     bend = rig.seen_from(top[a], cross(unit(along[:, a]), unit(along[:, b])))
     hinge = np.minimum(length(bend.mean(0)) / 0.3, 1) + np.minimum(straying(bend) / 0.1, 1)
     scores = 1.25 * hinge - cost[a] - cost[b] - ratio_misfit(long[b], long[a], 0.95, 0.2)
-    scores -= rig.is_end[joints[:, 2]] + _crowding(rig, joints, long[a], long[b])
-    scores -= np.isin(rig.skeleton.names, list(rig.moved))[joints[:, 1:]].sum(1)
+    scores -= rig.is_end[joints[:, 2]] + _likeness_to_a_strand(rig, joints, long[a], long[b])
+    scores -= _looseness(rig)[joints[:, 1:]].sum(1)
     if rig.skinned is not None:  # a bone's weights may all be on the twist joints under it
         scores += 0.4 * rig.skinned[joints].sum(1)
         scores -= 1.5 * (~(rig.carries @ rig.skinned))[joints].sum(1)
     return Candidates(joints, scores)
 
 
-def _crowding(rig: Rig, joints: Indices, upper: Array, lower: Array) -> Array:
+def _looseness(rig: Rig) -> Array:
+    """(joints,): the cost of hanging apart in the file, as an IK target that doubles a hand does."""
+    is_loose, parents = np.isin(rig.skeleton.names, list(rig.moved)), np.array(rig.skeleton.parents)
+    is_real = ~is_loose & ((rig.carries @ rig.bones > rig.bones + STILL * rig.radius) | rig.turning)
+    costs = is_loose.astype(float)
+    for joint in np.flatnonzero(is_loose):
+        beside = np.flatnonzero(is_real & (parents == parents[joint]))
+        costs[joint] += 3 * (rig.apart([joint], beside) < SHORTEST_BONE * rig.radius).any()
+    return costs
+
+
+def _likeness_to_a_strand(rig: Rig, joints: Indices, upper: Array, lower: Array) -> Array:
     """The cost of being a strand of hair or cloth, whose links are all of one length."""
     parents = np.maximum(rig.skeleton.parents, 0)
     even = np.abs(rig.bones - rig.bones[parents]) < 0.15 * rig.bones
@@ -95,14 +108,14 @@ def _limbs(rig: Rig, chains: Candidates, parts: tuple[str, str, str]) -> Candida
     named = np.sum([rig.fits(part)[chains.joints[:, i]] for i, part in enumerate(parts)], axis=0)
     before = np.array(rig.skeleton.parents)[end]  # of a wrist and a hand, the first ends the arm
     named -= 1.5 * ((before != middle) & (rig.fits(parts[2])[before] == 1))
-    is_leaf = rig.carries.sum(1) == 1
+    is_leaf = rig.children == 0
     beyond = (rig.path[is_leaf] - rig.path[end, None]) / long[:, None]
     below = rig.carries[end][:, is_leaf]
     # The shortest branch counts, as a sword or a ribbon may hang from a hand beside its fingers.
     overhang = np.maximum(np.where(below, beyond, np.inf).min(1) - 0.45, 0)
-    turning = rig.motion.rotations[:, end]
-    turns = quat.angle(quat.multiply(quat.inverse(turning[:1]), turning)).max(0) > 0.02
-    scores = chains.scores + NAME_WEIGHT * named + 0.5 * turns - misfit(overhang, 0, 0.2) / 2
+    scores = (
+        chains.scores + NAME_WEIGHT * named + 0.5 * rig.turning[end] - misfit(overhang, 0, 0.2) / 2
+    )
     scores += np.minimum(np.log(long / (0.4 * rig.radius)), 0)  # fingers are limbs in small
     if parts == LEG:  # a foot stands out from the shank
         shank = unit(rig.at[:, end] - rig.at[:, middle])
@@ -111,8 +124,7 @@ def _limbs(rig: Rig, chains: Candidates, parts: tuple[str, str, str]) -> Candida
         angled = np.abs(dot(foot, shank[:, limb]).mean(0)) < 0.85
         scores += 1.5 * (np.bincount(limb, angled, len(end)) > 0)
     else:
-        fingers = np.bincount(rig.skeleton.parents[1:], minlength=len(is_leaf)) >= 3
-        scores += 1.0 * (fingers[end] & ((below & (beyond < 0.6)).sum(1) >= 3))
+        scores += 1.0 * ((rig.children[end] >= 3) & ((below & (beyond < 0.6)).sum(1) >= 3))
     return Candidates(chains.joints, scores).best(MOST_LIMBS)
 
 

@@ -14,6 +14,7 @@ from archive.engine.kinematics.vectors import TINY, Array, Indices, length
 
 FRAMES_LOOKED_AT = 48
 STILL = 0.002  # of the rig's radius: no more than the rounding of a file
+TURNS_RAD = 0.02  # a joint that turns less than this is not animated
 WORST_MISFIT = 6.0  # so that no one measure rules out a body that all the others speak for
 
 
@@ -49,6 +50,9 @@ class Rig:
         self.path = self.bones @ self.carries
         """(joints,): how far each joint is from the root, along the bones."""
         self.depth = self.carries.sum(0)
+        self.children = np.bincount(skeleton.parents[1:], minlength=len(skeleton))
+        local = self.motion.rotations
+        self.turning = quat.angle(quat.multiply(quat.inverse(local[:1]), local)).max(0) > TURNS_RAD
         self.is_end = np.isin(np.arange(len(skeleton)), list(skeleton.end_sites))
         self.skinned = None
         """(joints,): whether any skin follows each joint, if the file has a skin."""
