@@ -1,4 +1,4 @@
-"""Settles an import's body roles from the rig, earlier corrections and the user, and tells of them."""
+"""Settles an import's body roles, from the rig, earlier corrections and the user."""
 
 import hashlib
 import json

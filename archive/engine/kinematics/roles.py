@@ -64,7 +64,8 @@ def roles_around(rig: Rig, limb_joints: Sequence[str]) -> dict[str, str]:
     forward = cross(*_axes(rig.at, limbs))
     for side, own_leg, arm in zip(SIDES, limbs[:2], limbs[2:], strict=True):
         parts = dict(zip(LEG + ARM, [*own_leg, *arm], strict=True))
-        parts |= {"fingertip": finger[-1] for finger in digits(rig, arm)[:1]}
+        if fingers := digits(rig, arm):
+            parts["fingertip"] = fingers[0][-1]
         parts |= foot_roles(rig, own_leg, forward)
         roles |= {f"{side}-{part}": joint for part, joint in parts.items()}
 
@@ -106,7 +107,7 @@ def _left_first(rig: Rig, limbs: Indices) -> tuple[Indices, bool]:
 
 
 def _trunk(rig: Rig, limbs: Indices, leg: float) -> dict[str, int]:
-    """The pelvis carries the whole body: it is the highest joint that is fixed to the limbs' fork."""
+    """The pelvis carries the whole body: the highest joint that is fixed to the limbs' fork."""
     skeleton, starts = rig.skeleton, list(limbs[:, 0])
     pelvis, seat, chest = rig.fork(starts), rig.fork(starts[:2]), rig.fork(starts[2:])
     # MMD hangs the lower and the upper body side by side, from a joint that is neither.

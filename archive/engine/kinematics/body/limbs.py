@@ -79,7 +79,7 @@ def _chains(rig: Rig) -> Candidates:
 
 
 def _looseness(rig: Rig) -> Array:
-    """(joints,): the cost of hanging apart in the file, as an IK target that doubles a hand does."""
+    """(joints,): the cost of hanging apart in the file, most for an IK double of a hand."""
     is_loose, parents = np.isin(rig.skeleton.names, list(rig.moved)), np.array(rig.skeleton.parents)
     is_real = ~is_loose & ((rig.carries @ rig.bones > rig.bones + STILL * rig.radius) | rig.turning)
     costs = is_loose.astype(float)

@@ -30,7 +30,7 @@ def ratio_misfit(a: ArrayLike, b: ArrayLike, usual: float, spread: float) -> Arr
 
 
 class Rig:
-    """Loose joints hang from what they move with here, so its joints are not in the file's order."""
+    """Loose joints hang from what they move with here, so the order is not the file's."""
 
     def __init__(self, motion: Motion, skin_weights: Array | None = None) -> None:
         first = int(len(motion) > 3)  # frame 0 may be a calibration pose
