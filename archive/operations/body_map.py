@@ -7,6 +7,8 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
+import numpy as np
+
 from archive.engine.kinematics.body.joining import needed_parents
 from archive.engine.kinematics.body.rig import Rig
 from archive.engine.kinematics.roles import LIMB_ROLES, Body, find_body, roles_around
@@ -119,7 +121,7 @@ def body_report(skeleton: Skeleton) -> dict[str, list[str]]:
         part: [*dict.fromkeys(skeleton.names[skeleton[r]] for r in own if r in skeleton.roles)]
         for part, own in parts.items()
     }
-    used = skeleton.carries[:, list(skeleton.roles.values())].any(1)
+    used = np.asarray(skeleton.carries[:, list(skeleton.roles.values())].any(1))
     real = [joint for joint in range(len(skeleton)) if joint not in skeleton.end_sites]
     sizes = {
         skeleton.names[joint]: int(skeleton.carries[joint, real].sum())

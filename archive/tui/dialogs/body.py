@@ -52,22 +52,23 @@ class RigView(Canvas):
         styles[carries[:, list(self.roles.values())].any(1) & below] = "trunk"
         for side in SIDES:
             own = [joint for role, joint in self.roles.items() if role.startswith(side)]
-            styles[carries[:, own].any(1) & carries[own].any(0)[list(self._skeleton.parents)]] = (
+            styles[carries[:, own].any(1) & carries[np.ix_(own, self._skeleton.parents)].any(0)] = (
                 side
             )
         return [str(style) for style in styles]
 
     def draw(self, columns: int, rows: int) -> list[Row]:
         at, parents = self._poses[self.pose % len(self._poses)], self._skeleton.parents
-        # A root that stays behind on the floor would shrink the figure.
-        first = self.roles.get("pelvis", 0)
+        # A root that stays behind on the floor, and its IK helpers, would only hide the figure.
+        holds_all = self._skeleton.carries[:, list(self.roles.values())].all(1)
+        first = int(np.flatnonzero(holds_all)[-1]) if "pelvis" in self.roles else 0
         seen = at[self._skeleton.carries[first]]
         box = np.array([seen.min(0) - 0.05, seen.max(0) + 0.05])
         camera = Camera.fitting(box, self.turn * np.pi / 4, 0, columns / (2 * rows))
         shapes: list[Shape] = [
             Lines(style, at[None, None, [parents[joint], joint]])
             for joint, style in enumerate(self._styles())
-            if joint and not self._skeleton.carries[joint, first]
+            if joint != first and self._skeleton.carries[first, joint]
         ]
         if self.chosen is None:
             return draw(shapes, 0, camera, columns, rows)
@@ -97,7 +98,7 @@ class BodyRoles(Dialog[str]):
     def __init__(
         self, title: str, motion: Motion, roles: dict[str, int], start: str, notice: str
     ) -> None:
-        keys = _("enter or ←→ joint · x swap sides · bksp none · v turn · space pose · ^s save")
+        keys = _("^s save · enter ←→ joint · x swap sides · bksp none · v turn · space pose")
         super().__init__(title, keys, _("Save"))
         self.roles, self._start, self._notice = roles, start, notice
         self._skeleton, self._view, self._list = (

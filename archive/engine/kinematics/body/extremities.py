@@ -65,7 +65,7 @@ def digits(rig: Rig, limb: Indices) -> list[list[int]]:
     end, long = limb[2], float(rig.apart(limb[:2], limb[1:]).sum())
     found = []
     for leaf in np.flatnonzero(rig.carries[end] & (rig.children == 0)):
-        chain = [j for j in rig.skeleton.chain(leaf) if j > end]
+        chain = [j for j in rig.skeleton.chain(int(leaf)) if j > end]
         if not chain or any(rig.names[j].is_extra for j in chain):
             continue
         # Exporters leave junk in a chain's last bone, so it counts for no more than the one before.
