@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Literal
 
+from archive.formats.file_kinds import check_kind
+
 if TYPE_CHECKING:
     from archive.formats.take import Take
 
@@ -25,6 +27,7 @@ def read_capture(
     take: str | None,
 ) -> "Take":
     """`companions` are the files that belong with it: an AMC's skeleton, or a glTF's buffers."""
+    check_kind(data, format)
     if format == "amc":
         from archive.formats.acclaim.motion import read_amc
 

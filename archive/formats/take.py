@@ -37,7 +37,8 @@ def pick(names: Sequence[str], wanted: str | None, what: str, option: str) -> in
         return numbers.index(wanted)
     raise ArchiveError(
         f"The file's {what} are {', '.join(names)}. Pick one with {option}, such as {option} "
-        f"'{names[0]}'."
+        f"'{names[0]}'.",
+        option.removeprefix("--"),
     )
 
 

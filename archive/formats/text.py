@@ -3,6 +3,7 @@
 import math
 
 from archive.errors import ArchiveError
+from archive.formats.file_kinds import name_of
 
 LARGEST_VALUE = 1e12  # beyond this a value is damage, and its square would lose all meaning
 
@@ -14,6 +15,8 @@ def decode(data: bytes, encoding: str = "utf-8", plain_line_ends: bool = True) -
     except LookupError:
         raise ArchiveError(f"'{encoding}' is no known encoding. Try utf-8 or gbk.") from None
     except UnicodeError as error:
+        if name := name_of(data):
+            raise ArchiveError(f"{name} A text file is needed here.") from None
         line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
         raise ArchiveError(
             f"Line {line} is not {encoding} text. Name the file's encoding with --encoding, "

@@ -21,6 +21,7 @@ from archive.store.editing.drafts import Draft
 from archive.store.export import exporting
 from archive.store.export.export_options import ExportOptions
 from archive.store.export.exporting import Exported
+from archive.store.export.figure_file import read_figure
 from archive.store.graph.versions import (
     Derivation,
     Progress,
@@ -137,6 +138,7 @@ class Batch:
             raise InvalidError("With --query, put {name} in the file's name, as in out/{name}.glb.")
         asked.suffix_for(pattern)
         check_free(pattern, force=True)
+        given = asked.given | (read_figure(asked.figure).logged if asked.figure else {})
         versions = self._latest(query)
         names = Counter(safe_name(version.clip).casefold() for version in versions)
 
@@ -145,7 +147,7 @@ class Batch:
             if names[name.casefold()] > 1:
                 name += f"-{version.id.hex[:8]}"
             path = pattern.with_name(pattern.name.replace("{name}", name))
-            if path.is_file() and not force and self._is_export(path, version, asked):
+            if path.is_file() and not force and self._is_export(path, version, given):
                 return None
             return partial(
                 exporting.pending_files, self._database, version, path, asked, reason, no_progress
@@ -156,12 +158,12 @@ class Batch:
 
         return self._each(versions, task, write_pending, workers, progress)
 
-    def _is_export(self, path: Path, version: Version, asked: ExportOptions) -> bool:
+    def _is_export(self, path: Path, version: Version, given: dict[str, Any]) -> bool:
         with self._database.read() as session:
             found = log.identify(session, path, checksum(path)[0])
-        if asked.original:
+        if given.get("original"):
             return bool(found.originals) and (
                 version in found.versions or version.clip in {v.clip for v in found.originals}
             )
-        alike = any(event.details.get("options", {}) == asked.given for event in found.exports)
+        alike = any(event.details.get("options", {}) == given for event in found.exports)
         return alike and version in found.versions

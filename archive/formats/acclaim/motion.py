@@ -10,7 +10,14 @@ from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.skeleton import Skeleton
 from archive.engine.kinematics.vectors import Array
 from archive.errors import ArchiveError
-from archive.formats.acclaim.skeleton import Asf, about_fixed_axes, numbers, read_asf, statements
+from archive.formats.acclaim.skeleton import (
+    Asf,
+    about_fixed_axes,
+    in_order,
+    numbers,
+    read_asf,
+    statements,
+)
 from archive.formats.take import Take, distinct
 from archive.formats.text import decode
 
@@ -33,19 +40,17 @@ def read_amc(data: bytes, skeleton_file: bytes, encoding: str = "utf-8") -> Take
         name, parent, offset = pending.pop()
         bone, joint = asf.bones[name], len(names)
         channels = dict(zip(bone.dofs, rows[name].T, strict=True)) if name in rows else {}
-        frame = about_fixed_axes(
-            bone.axis_order,
-            bone.axis[["XYZ".index(axis) for axis in bone.axis_order]] * asf.radians_a_unit,
-        )
+        frame = in_order(bone.axis_order, bone.axis * asf.radians_a_unit)
+        outer = frame if joint else asf.root_orientation
         turn = quat.identity(frames)
         if order := [dof for dof in channels if dof[0] == "r"]:
             angles = np.stack([channels[dof] for dof in order], -1) * radians
             turn = about_fixed_axes("".join(dof[1] for dof in order).upper(), angles)
         if len(order) < len(channels):
             shift = np.stack([channels.get(f"t{a}", np.zeros(frames)) for a in "xyz"], -1)
-            translations[joint] = offset + quat.rotate(frame, shift) if joint else shift
+            translations[joint] = offset + quat.rotate(outer, shift)
         names, parents, offsets = [*names, name], [*parents, parent], [*offsets, offset]
-        rotations.append(quat.multiply(frame, turn, quat.inverse(frame)))
+        rotations.append(quat.multiply(outer, turn, quat.inverse(frame)))
         tip = bone.direction * bone.length
         pending += [(child, joint, tip) for child in reversed(bone.children)]
         if not bone.children:
@@ -54,6 +59,11 @@ def read_amc(data: bytes, skeleton_file: bytes, encoding: str = "utf-8") -> Take
             rotations.append(quat.identity(frames))
     if loose := sorted(set(rows) - set(names)):
         raise ArchiveError(f"In its skeleton: '{loose[0]}' moves, but is not in the :hierarchy.")
+    if quat.angle(asf.root_orientation) > 1e-6:
+        warnings.append(
+            "The skeleton's root has an orientation, which programs read differently. Here it "
+            "turns the whole motion about the root's position."
+        )
     skeleton = Skeleton(tuple(distinct(names)), tuple(parents), np.array(offsets), frozenset(ends))
     motion = Motion(skeleton, 1 / (fps or USUAL_FPS), np.stack(rotations, 1), translations)
     return Take(motion, (*warnings, *([] if fps else [UNSTATED_RATE])), unit_m=asf.unit_m)

@@ -8,12 +8,14 @@ import numpy as np
 
 from archive import limits
 from archive.engine.kinematics import quaternions as quat
-from archive.engine.kinematics.vectors import Array
+from archive.engine.kinematics.vectors import Array, unit
 from archive.errors import ArchiveError
 from archive.formats.text import LARGEST_VALUE, number
 
 INCH_M = 0.0254
 DOFS = ("tx", "ty", "tz", "rx", "ry", "rz")
+SPACE = re.compile(r"[()]|(?<!\d),|,(?!\d)")
+"""Commas and brackets are white space. A comma between digits is left to `numbers`."""
 
 
 @dataclass
@@ -32,6 +34,8 @@ class Bone:
 class Asf:
     bones: dict[str, Bone]
     root_position: Array
+    root_orientation: Array
+    """(4,): with the position, an offset to the whole motion."""
     unit_m: float
     radians_a_unit: float
 
@@ -41,14 +45,21 @@ def about_fixed_axes(order: str, angles: Array) -> Array:
     return quat.from_euler(order[::-1], angles[..., ::-1])
 
 
+def in_order(order: str, xyz: Array) -> Array:
+    """The rotation of angles that are written as X, Y and Z, whatever order they turn in."""
+    return about_fixed_axes(order, xyz[["XYZ".index(axis) for axis in order]])
+
+
 def statements(text: str) -> Iterator[tuple[int, list[str]]]:
     for line, written in enumerate(text.split("\n"), 1):
-        if words := re.sub(r"[()]", " ", written.partition("#")[0]).split():
+        if words := SPACE.sub(" ", written.partition("#")[0]).split():
             yield line, words
 
 
 def numbers(words: list[str], count: int, line: int) -> list[float]:
-    values = [number(word) for word in words]
+    """A comma between digits parts two numbers, unless the count shows it to be a decimal one."""
+    parted = words if len(words) == count else ",".join(words).split(",")
+    values = [number(word) for word in parted]
     if len(values) != count or not all(abs(value) < LARGEST_VALUE for value in values):
         raise ArchiveError(f"Line {line} needs {count} numbers, not '{' '.join(words)[:60]}'.")
     return values
@@ -57,7 +68,8 @@ def numbers(words: list[str], count: int, line: int) -> list[float]:
 def read_asf(text: str) -> Asf:
     root = bone = Bone("root")
     bones, links = [root], []
-    section, scale, radians, position = "", 1.0, np.pi / 180, np.zeros(3)
+    section, scale, radians = "", 1.0, np.pi / 180
+    position, orientation = np.zeros(3), np.zeros(3)
     for line, (first, *rest) in statements(text):
         key = first.lower()
         if key.startswith(":"):
@@ -71,7 +83,7 @@ def read_asf(text: str) -> Asf:
         elif section == ":root" and key == "position":
             position = np.array(numbers(rest, 3, line))
         elif section == ":root" and key == "orientation":
-            root.axis = np.array(numbers(rest, 3, line))
+            orientation = np.array(numbers(rest, 3, line))
         elif section == ":root" and key in ("order", "axis"):
             _set(root, key, rest, line)
         elif section == ":bonedata" and key == "begin":
@@ -95,14 +107,15 @@ def read_asf(text: str) -> Asf:
                 )
             placed.add(child)
             named[parent].children.append(child)
-    return Asf(named, position, INCH_M / scale, radians)
+    turn = in_order(root.axis_order, orientation * radians)
+    return Asf(named, position, turn, INCH_M / scale, radians)
 
 
 def _set(bone: Bone, key: str, words: list[str], line: int) -> None:
     if key == "name":
         bone.name = " ".join(words)
     elif key == "direction":
-        bone.direction = np.array(numbers(words, 3, line))
+        bone.direction = unit(np.array(numbers(words, 3, line)))
     elif key == "length":
         (bone.length,) = numbers(words, 1, line)
     elif key == "axis":

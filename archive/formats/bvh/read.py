@@ -23,10 +23,6 @@ def read_bvh(data: bytes, encoding: str = "utf-8", root: str | None = None) -> T
     text = decode(data, encoding)
     if not text or text.isspace():
         raise ArchiveError("The file is empty. Copy it again from its source.")
-    if text.startswith("version https://git-lfs"):
-        raise ArchiveError(
-            "Line 1: this is a Git LFS pointer, not the capture. Run 'git lfs pull' to fetch it."
-        )
     if not START.search(text, 0, 4096):
         raise ArchiveError("Line 1: this is not a BVH file, which starts with HIERARCHY.")
     if not (section := MOTION.search(text)):

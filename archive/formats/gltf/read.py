@@ -1,117 +1,104 @@
 """Reads one animation of one skeleton from a glTF file."""
 
+import re
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from typing import Any
 
 import numpy as np
-from scipy.interpolate import CubicHermiteSpline
-from scipy.spatial.transform import Rotation
 
 from archive.engine.kinematics import quaternions as quat
-from archive.engine.kinematics.signals import interpolate
-from archive.engine.kinematics.vectors import Array, length, unit
+from archive.engine.kinematics.vectors import Array, lerp, unit
 from archive.errors import ArchiveError
-from archive.formats.gltf.document import SKIN_HELPER, Document, well_formed
-from archive.formats.node_tree import Node, Transform, sample_times, take_of
+from archive.formats.gltf.document import Document, index_in, well_formed
+from archive.formats.gltf.scene import RESTING, rig_of
+from archive.formats.nodes.key_times import Frames, frames_of
+from archive.formats.nodes.motion import still_take, take_of
+from archive.formats.nodes.transform import Transform
 from archive.formats.take import Take, distinct, pick
 
-RESTING = {"translation": [0, 0, 0], "rotation": [0, 0, 0, 1], "scale": [1, 1, 1]}
 ON_A_KEY = 2e-3  # of a frame; times are stored in single precision
+POINTER = re.compile(r"/nodes/(\d+)/(\w+)")
 
 
 def read_gltf(data: bytes, buffers: Sequence[bytes], root: str | None, take: str | None) -> Take:
     with well_formed():
         document = Document(data, buffers)
-        tree = document.json
-        if not (animations := tree.get("animations")):
-            raise ArchiveError("The file holds no animation. Export it again with one.")
-        names = distinct([str(a.get("name") or i + 1) for i, a in enumerate(animations)])
-        animation = animations[which := pick(names, take, "takes", "--take")]
-        curves = {
-            (target["node"], target["path"]): animation["samplers"][channel["sampler"]]
-            for channel in animation["channels"]
-            if (target := channel["target"])["path"] in RESTING and "node" in target
-        }
-        bones = {joint for skin in tree.get("skins", []) for joint in skin["joints"]}
-        bones -= {
-            i for i, node in enumerate(tree["nodes"]) if node.get("extras") == {SKIN_HELPER: True}
-        }
-        bones = bones or {node for node, _ in curves}
-        parents = {c: i for i, node in enumerate(tree["nodes"]) for c in node.get("children", [])}
-        weights = _skin_weights(document)
-        nodes = [
-            Node(str(node.get("name", f"node{i}")), parents.get(i, -1), _rest(node), weights[i])
-            for i, node in enumerate(tree["nodes"])
-        ]
-        keys = {s["input"]: document.array(s["input"])[:, 0] for s in curves.values()}
-        if not keys or any((np.diff(times) <= 0).any() for times in keys.values()):
-            raise ArchiveError(f"The take '{names[which]}' moves no joint, or its times go back.")
-        times, frame_time = sample_times([*keys.values()], 1)
-
-        @cache
-        def animated(node: int) -> Transform:
-            parts = list(nodes[node].rest)
-            for index, path in enumerate(RESTING):
-                if sampler := curves.get((node, path)):
-                    values = document.array(sampler["output"]).reshape(-1, len(RESTING[path]))
-                    mode = sampler.get("interpolation", "LINEAR")
-                    parts[index] = _sampled(keys[sampler["input"]], values, mode, times)
-            return Transform(*parts)
-
-        read = take_of(nodes, bones, animated, len(times), frame_time, root)
-        ours = tree["asset"].get("extras")
+        if document.json.get("animations"):
+            read = _animation(document, root, take)
+        elif document.json.get("skins"):
+            read = still_take(rig_of(document, (), root))
+        else:
+            raise ArchiveError("The file holds no skeleton. Export it again with one.")
+        ours = document.json["asset"].get("extras")
         origin = ours.get("origin") if isinstance(ours, dict) else None
-    name = names[which] if len(names) > 1 else None
-    return replace(read, unit_m=1.0, name=name, origin=origin and str(origin))
+    if not origin or (read.origin and origin == "captured"):
+        origin = read.origin
+    return replace(read, unit_m=1.0, origin=origin and str(origin))
 
 
-def _skin_weights(document: Document) -> Array:
-    """(nodes,): the sum of the weights of every skinned vertex on each node."""
-    tree = document.json
-    sums = np.zeros(len(tree["nodes"]))
-    for node in (node for node in tree["nodes"] if "skin" in node and "mesh" in node):
-        joints = np.array(tree["skins"][node["skin"]]["joints"])
-        for primitive in tree["meshes"][node["mesh"]]["primitives"]:
-            for name, index in (attributes := primitive["attributes"]).items():
-                if name.startswith("JOINTS_"):
-                    with suppress(ArchiveError, LookupError):  # a packed mesh stops no motion
-                        weights = document.array(attributes[name.replace("JOINTS", "WEIGHTS")])
-                        np.add.at(sums, joints[document.array(index, True).astype(int)], weights)
-    return sums
+def _animation(document: Document, root: str | None, take: str | None) -> Take:
+    animations = document.json["animations"]
+    names = distinct([str(a.get("name") or i + 1) for i, a in enumerate(animations)])
+    animation = animations[which := pick(names, take, "takes", "--take")]
+    samplers = animation["samplers"]
+    curves = {
+        (index_in(document.json["nodes"], node), path): samplers[index_in(samplers, c["sampler"])]
+        for c in animation["channels"]
+        for node, path in [_target(c["target"])]
+        if node is not None and path in RESTING
+    }
+    keys = {index: document.array(index)[:, 0] for index in {s["input"] for s in curves.values()}}
+    if not keys or any((np.diff(times) <= 0).any() for times in keys.values()):
+        raise ArchiveError(f"The take '{names[which]}' moves no joint, or its times go back.")
+    rig = rig_of(document, {node for node, _ in curves}, root)
+    # A camera's keys, or another dancer's, say nothing about this skeleton's rate.
+    carried = {*rig.above, *rig.order}
+    own = [keys[sampler["input"]] for (node, _), sampler in curves.items() if node in carried]
+    if not own:
+        raise ArchiveError(f"The take '{names[which]}' moves no joint, or its times go back.")
+    frames = frames_of(own)
 
-
-def _rest(node: dict[str, Any]) -> Transform:
-    if "matrix" not in node:
-        parts = (np.reshape(node.get(k, v), (1, len(v))).astype(float) for k, v in RESTING.items())
+    @cache
+    def animated(node: int) -> Transform:
+        parts = list(rig.nodes[node].saved)
+        for index, path in enumerate(RESTING):
+            if sampler := curves.get((node, path)):
+                values = document.array(sampler["output"]).reshape(-1, len(RESTING[path]))
+                mode = sampler.get("interpolation", "LINEAR")
+                parts[index] = _sampled(keys[sampler["input"]], values, mode, frames)
         return Transform(*parts)
-    columns = np.array(node["matrix"], float).reshape(4, 4)
-    scale = length(columns[:3, :3]) * np.sign(np.linalg.det(columns[:3, :3]))
-    axes = columns[:3, :3].T / scale if scale.all() else np.eye(3)
-    return Transform(columns[3:, :3], Rotation.from_matrix(axes).as_quat()[None], scale[None])
+
+    return replace(take_of(rig, animated, frames), name=names[which] if len(names) > 1 else None)
 
 
-def _sampled(keys: Array, values: Array, mode: str, times: Array) -> Array:
-    if mode == "CUBICSPLINE":
-        before, values, after = values.reshape(len(keys), 3, -1).swapaxes(0, 1)
-        if len(keys) > 1:  # a key has two tangents, so each interval is a spline of its own
-            ends = np.stack([keys[:-1], np.nextafter(keys[1:], -np.inf)], 1).ravel()
-            points, slopes = (
-                np.stack(pair, 1).reshape(len(ends), -1)
-                for pair in ((values[:-1], values[1:]), (after[:-1], before[1:]))
-            )
-            return CubicHermiteSpline(ends, points, slopes)(
-                np.clip(times, ends[0], ends[-2:].max())
-            )
-    if len(values) != len(keys):
+def _target(target: dict[str, Any]) -> tuple[Any, str]:
+    """The node that a channel moves, if any, and which part of it."""
+    pointer = target.get("extensions", {}).get("KHR_animation_pointer", {}).get("pointer", "")
+    if match := POINTER.fullmatch(pointer):
+        return int(match[1]), match[2]
+    return target.get("node"), target["path"]
+
+
+def _sampled(keys: Array, values: Array, mode: str, frames: Frames) -> Array:
+    """Before its first key and after its last, a curve holds still."""
+    if mode not in ("LINEAR", "STEP", "CUBICSPLINE"):
+        raise ValueError(f"{str(mode)[:40]} is no interpolation")
+    if len(values) != len(keys) * (3 if mode == "CUBICSPLINE" else 1):
         raise ValueError("a curve has more or fewer values than times")
-    at = np.interp(times, keys, np.arange(len(keys)))
-    at = np.where(np.abs(at - at.round()) < ON_A_KEY, at.round(), at)
+    near = max(ON_A_KEY * frames.frame_time, 2 * float(np.spacing(np.float32(abs(keys[-1])))))
+    before = np.maximum(np.searchsorted(keys, frames.times + near) - 1, 0)
+    after = np.minimum(before + 1, len(keys) - 1)
     if mode == "STEP":
-        return np.asarray(values[at.astype(int)])
+        return np.asarray(values[before])
+    gap, past = keys[after] - keys[before], frames.times - keys[before]
+    share = np.divide(past, gap, out=np.zeros_like(past), where=(past > near) & (gap > 0))
+    if mode == "CUBICSPLINE":
+        into, points, out = values.reshape(len(keys), 3, -1).swapaxes(0, 1)
+        t = share[:, None]
+        bulge = gap[:, None] * t * (1 - t) * ((1 - t) * out[before] - t * into[after])
+        return np.asarray(lerp(points[before], points[after], share**2 * (3 - 2 * share)) + bulge)
     if values.shape[1] == 3:
-        return interpolate(values, at)
-    below, turns = at.astype(int), unit(values)
-    return quat.slerp(turns[below], turns[np.minimum(below + 1, len(keys) - 1)], at - below)
+        return lerp(values[before], values[after], share)
+    return quat.slerp(unit(values[before]), unit(values[after]), share)

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from archive.errors import ArchiveError, InvalidError
 from archive.operations.spellings import FrameRate, Time
@@ -13,7 +13,7 @@ _PAPER = ("sheet", "poses", "lang", "before")
 _VIDEO = ("fps", "from_", "to", "width", "view", "overlay", "before", "follow")
 SUFFIXES = {
     ".html": ("before",),
-    ".glb": (),
+    ".glb": ("figure", "figure_role"),
     ".bvh": ("unit", "up", "fps", "t_pose", "plain"),
     ".mp4": _VIDEO,
     ".gif": _VIDEO,
@@ -25,6 +25,10 @@ SUFFIXES = {
 }
 """Each with the options that it takes."""
 Overlay = Annotated[Literal["centre", "balance", "path"], AnyCase]
+
+
+def _path_as_text(value: Any) -> Any:
+    return str(value) if isinstance(value, Path) else value
 
 
 class ExportOptions(Record):
@@ -60,6 +64,10 @@ class ExportOptions(Record):
     """Write a BVH file that any player reads: fixed bones, simple names, a T-pose at rest."""
     follow: Text | None = None
     """The dancer whom a video of a sequence stays with."""
+    figure: Annotated[str, BeforeValidator(_path_as_text)] | None = None
+    """A skinned character of your own, as .glb or .gltf, to dance in a .glb."""
+    figure_role: list[str] = Field(default_factory=list)
+    """Overrule a body role of that character, as ROLE=JOINT. May be given several times."""
 
     @property
     def given(self) -> dict[str, Any]:
@@ -78,6 +86,8 @@ class ExportOptions(Record):
             )
         if self.lang and not _is_cue_sheet(suffix, self.sheet):
             raise InvalidError("--lang applies only to --sheet cues.", "lang")
+        if self.figure_role and not self.figure:
+            raise InvalidError("--figure-role applies only with --figure.", "figure_role")
         return suffix
 
     def is_cue_sheet(self, suffix: str) -> bool:

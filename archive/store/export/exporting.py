@@ -1,10 +1,11 @@
 """Takes a version or a sequence out of the archive, and logs that it left."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 from uuid import UUID
 
 from sqlalchemy import select
@@ -25,6 +26,7 @@ from archive.store.db.lookup import tidy
 from archive.store.export import writers
 from archive.store.export.bundle import as_sequence, bundle_of, label_of, with_faults
 from archive.store.export.export_options import ExportOptions
+from archive.store.export.figure_file import read_figure
 from archive.store.graph.lineage import ancestry
 from archive.store.graph.versions import (
     Progress,
@@ -64,6 +66,8 @@ class PendingFile:
     labelled: bool = False
     companions: tuple[tuple[str, bytes], ...] = ()
     warnings: tuple[str, ...] = ()
+    figure: Mapping[str, Any] = field(default_factory=dict)
+    """What the log says of the user's character, in place of its path."""
 
     def beside(self) -> dict[Path, bytes]:
         files = {self.path.with_name(name): data for name, data in self.companions}
@@ -119,6 +123,13 @@ def pending_files(
     leaving.need_reason(reason)
     if suffix == ".html" and bundle.compares:
         bundle = with_faults(database, bundle)
+    if options.figure:
+        from archive.store.export.costume import in_costume
+
+        figure = read_figure(options.figure)
+        data, said = in_costume(bundle, figure, options.figure_role, progress)
+        logged = figure.logged
+        return [PendingFile(path, data, tuple(versions), leaving, warnings=said, figure=logged)]
     if suffix != ".bvh":
         data = writers.written(bundle, suffix, options, progress)
         progress(1, 1)
@@ -173,9 +184,8 @@ def write_pending(
     for pending in made:
         ids, path = [version.id for version in pending.versions], pending.path
         how = ids, force, reason, pending.beside()
-        logged &= write_logged(
-            database, pending.leaving, path, pending.data, *how, options=options.given
-        )
+        given = {**options.given, **pending.figure}
+        logged &= write_logged(database, pending.leaving, path, pending.data, *how, options=given)
         label = label_beside(path) if pending.labelled else None
         files.append(ExportedFile(path, content.digest_of(pending.data), pending.versions, label))
     said = dict.fromkeys(

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from archive.errors import ArchiveError
 from archive.formats.captures import SUFFIXES, Format
+from archive.formats.file_kinds import check_kind
 
 
 @dataclass(frozen=True)
@@ -51,16 +52,20 @@ def format_of(path: Path) -> Format:
 
 
 def companions_of(path: Path, data: bytes, format: str, skeleton: Path | None) -> list[Path]:
+    check_kind(data, format)
     if format == "amc":
         return [skeleton or _skeleton_of(path)]
-    if format != "gltf":
-        return []
-    from archive.formats.gltf.document import buffer_files
+    return beside_gltf(path, data, "buffers") if format == "gltf" else []
 
-    buffers = [path.parent / name for name in buffer_files(data) if "\0" not in name]
-    if not all(buffer.resolve().is_relative_to(path.parent.resolve()) for buffer in buffers):
-        raise ArchiveError("It names a buffer outside its own folder. Export it as .glb.")
-    return buffers
+
+def beside_gltf(path: Path, data: bytes, kind: str) -> list[Path]:
+    """A glTF file's buffers, or its images."""
+    from archive.formats.gltf.document import files_beside
+
+    files = [path.parent / name for name in files_beside(data, kind) if "\0" not in name]
+    if not all(file.resolve().is_relative_to(path.parent.resolve()) for file in files):
+        raise ArchiveError("It names a file outside its own folder. Export it as .glb.")
+    return files
 
 
 def _skeleton_of(path: Path) -> Path:

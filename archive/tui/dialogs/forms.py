@@ -26,7 +26,7 @@ from archive.tui.work import app_of
 
 Value = TypeVar("Value")
 Fields = Mapping[str, FieldInfo]
-PATH_FIELDS = ("file", "folder", "location", "seal")
+PATH_FIELDS = ("file", "folder", "location", "seal", "figure")
 
 
 def fields_of(

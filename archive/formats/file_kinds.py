@@ -1,0 +1,106 @@
+"""Tells what kind of file this is by how it starts, so that a refusal can name it."""
+
+import re
+from typing import NamedTuple
+
+from archive.errors import ArchiveError
+
+HEAD_BYTES = 2048
+EXPORT = "Export its motion as BVH, glTF or FBX."
+UNPACK = "Unpack it, and import what is in it."
+ATTACH = "It is no capture. To keep it, use 'archive attachment add'."
+MARKERS = "It holds raw markers and no skeleton. Keep it with 'archive attachment add'."
+
+
+class Kind(NamedTuple):
+    start: bytes
+    """A regular expression."""
+    name: str
+    advice: str = ATTACH
+    format: str | None = None
+    """The capture format that reads it, if one does. The advice is then not needed."""
+
+
+_TEXT = rb"(\xef\xbb\xbf)?\s*"
+KINDS = (
+    Kind(_TEXT + rb"HIERARCHY\s", "This is a BVH file.", format="bvh"),
+    Kind(rb"glTF", "This is a GLB file.", format="gltf"),
+    Kind(_TEXT + rb'\{.*"(asset|accessors)"\s*:', "This is a glTF file.", format="gltf"),
+    Kind(rb"Kaydara FBX Binary|" + _TEXT + rb"; FBX \d", "This is an FBX file.", format="fbx"),
+    Kind(_TEXT + rb"(#[^\n]*\n\s*)*:FULLY-SPECIFIED", "This is an AMC file.", format="amc"),
+    Kind(
+        rb"version https://git-lfs",
+        "Line 1: this is a Git LFS pointer, not the capture.",
+        "Run 'git lfs pull' to fetch it.",
+    ),
+    Kind(rb"[\x01-\x08]\x50", "This is a C3D file.", MARKERS),
+    Kind(_TEXT + rb"PathFileType\s", "This is a TRC file.", MARKERS),
+    Kind(rb"BLENDER", "This is a Blender file.", EXPORT),
+    Kind(rb"PXR-USDC|#usda |PK\x03\x04.{26}[^\0]*\.usd", "This is a USD file.", EXPORT),
+    Kind(_TEXT + rb"(<.*)?<COLLADA", "This is a COLLADA file.", EXPORT),
+    Kind(_TEXT + rb"(<.*)?<mvnx", "This is an Xsens MVNX file.", EXPORT),
+    Kind(rb"//Maya ASCII|FOR[48].{4,12}Maya", "This is a Maya scene.", EXPORT),
+    Kind(rb"Ogawa", "This is an Alembic file.", EXPORT),
+    Kind(rb"Vocaloid Motion Data|PMX ", "This is a MikuMikuDance file.", EXPORT),
+    Kind(rb"\x93NUMPY|PK\x03\x04.{26}[^\0]*\.npy", "This is a NumPy file.", EXPORT),
+    Kind(
+        rb"PK\x03\x04.{26}(\[Content_Types|_rels/|docProps/|xl/|word/|mimetype)",
+        "This is an office document.",
+    ),
+    Kind(rb"\xd0\xcf\x11\xe0", "This is an old office document, or a 3ds Max scene."),
+    Kind(rb"PK(\x03\x04|\x05\x06)", "This is a zip file.", UNPACK),
+    Kind(
+        rb"\x1f\x8b|\x28\xb5\x2f\xfd",
+        "This is a compressed file, or a Blender file that was saved as one.",
+        "Unpack it, or export its motion as BVH, glTF or FBX.",
+    ),
+    Kind(
+        rb"Rar!\x1a|7z\xbc\xaf|\xfd7zXZ|BZh\d1AY|.{257}ustar[\0 ][0 ]",
+        "This is a packed file.",
+        UNPACK,
+    ),
+    Kind(rb"%PDF-", "This is a PDF."),
+    Kind(
+        rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\0|MM\0\*|BM.{4}\0{4}|RIFF.{4}WEBP"
+        rb"|.{4}ftyp(hei[cx]|avif|mif1)",
+        "This is an image.",
+    ),
+    Kind(rb"ID3[\x02-\x04]|fLaC|OggS|RIFF.{4}WAVE|.{4}ftypM4A", "This is a sound recording."),
+    Kind(rb"\0.{3}(ftyp|moov|mdat)|\x1a\x45\xdf\xa3|RIFF.{4}AVI |FLV\x01", "This is a video."),
+    Kind(rb"SQLite format 3\0", "This is a database."),
+    Kind(rb"\0\x05\x16\x07", "This is the hidden file that macOS keeps beside another."),
+    Kind(
+        _TEXT + rb"(?i:<!doctype html|<html)",
+        "This is a web page.",
+        "If it was meant to be a capture, download that again.",
+    ),
+)
+"""The first that matches counts."""
+UNKNOWN = Kind(b"", "This is a binary file of a kind that we do not know.", EXPORT)
+
+
+def kind_of(data: bytes) -> Kind | None:
+    head = data[:HEAD_BYTES]
+    return next((kind for kind in KINDS if re.match(kind.start, head, re.S)), None)
+
+
+def name_of(data: bytes) -> str | None:
+    """For a file that cannot be decoded: what it is, unless it is text in another encoding."""
+    if not _is_binary(data[:HEAD_BYTES]) and not data.startswith(b"%PDF-"):
+        return None
+    return (kind_of(data) or UNKNOWN).name
+
+
+def _is_binary(head: bytes) -> bool:
+    """Text has no control characters, unless its byte-order mark says that it is UTF-16 or 32."""
+    if head.startswith((b"\xff\xfe", b"\xfe\xff", b"\0\0\xfe\xff")):
+        return False
+    return bool(re.search(rb"[\x01-\x08\x0e-\x19]|\0\0", head))
+
+
+def check_kind(data: bytes, format: str) -> None:
+    """Refuses a file that is plainly not in that capture format."""
+    if not (kind := kind_of(data)) or kind.format == format:
+        return
+    advice = f"Read it with --format {kind.format}." if kind.format else kind.advice
+    raise ArchiveError(f"{kind.name} {advice}")

@@ -1,0 +1,1 @@
+"""Scenes of animated nodes, as glTF and FBX have them."""

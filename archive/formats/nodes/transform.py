@@ -1,0 +1,42 @@
+"""A node's place in its parent, in parts or as a 4x4 matrix that acts on columns."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from archive.engine.kinematics import quaternions as quat
+from archive.engine.kinematics.vectors import Array, length, unit
+
+
+class Transform(NamedTuple):
+    """Shaped (frames, ...), with one frame where it never changes."""
+
+    translation: Array
+    rotation: Array
+    scale: Array
+
+    @classmethod
+    def of(cls, matrix: Array) -> "Transform":
+        """Any shear is lost. A mirror makes the whole scale negative."""
+        scale = length(matrix[:3, :3].T) * np.sign(np.linalg.det(matrix[:3, :3]))
+        return cls(matrix[None, :3, 3], rotation_of(matrix)[None], scale[None])
+
+    @property
+    def matrix(self) -> Array:
+        """(4, 4), of the first frame."""
+        matrix = np.eye(4)
+        matrix[:3, :3] = quat.to_matrix(unit(self.rotation[0])) * self.scale[0]
+        matrix[:3, 3] = self.translation[0]
+        return matrix
+
+
+def rotation_of(matrix: Array) -> Array:
+    """(4,): the rotation nearest to a matrix, or to its negative if it mirrors."""
+    left, _, right = np.linalg.svd(matrix[:3, :3])
+    turn = left @ right
+    return np.asarray(Rotation.from_matrix(turn * np.sign(np.linalg.det(turn))).as_quat())
+
+
+def is_invertible(matrix: Array) -> bool:
+    return bool(np.isfinite(matrix).all() and np.linalg.cond(matrix[:3, :3]) < 1e6)

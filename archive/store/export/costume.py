@@ -1,0 +1,103 @@
+"""Retargets each dancer of an export to a user's own character."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from archive.engine.kinematics import quaternions as quat
+from archive.engine.kinematics.contacts import find_contacts
+from archive.engine.kinematics.conventions import converted
+from archive.engine.kinematics.motion import Motion
+from archive.engine.kinematics.skeleton import SIDES, Skeleton
+from archive.engine.kinematics.surface import FEET, body_surface
+from archive.engine.kinematics.vectors import UP, Array
+from archive.errors import ArchiveError
+from archive.formats.gltf.character import Character
+from archive.formats.gltf.costume import Dancer, write_costumed
+from archive.formats.nodes.motion import NO_ANIMATION
+from archive.operations import operation
+from archive.operations.base import Inputs, Result
+from archive.render.bundle import Bundle
+from archive.store.export.figure_file import FigureFile, about_figure
+from archive.store.graph.versions import Progress
+
+
+def in_costume(
+    bundle: Bundle, figure: FigureFile, roles: Sequence[str], progress: Progress
+) -> tuple[bytes, tuple[str, ...]]:
+    """The GLB file, and warnings."""
+    with about_figure(figure.name):
+        character = Character(figure.data, figure.buffers, figure.images)
+        asked = {"format": "gltf", "role": roles}
+        how, read = _run("import", Inputs(file=character.unanimated()), asked)
+        if not (skeleton := read.motion.skeleton).is_body:
+            raise ArchiveError(
+                "No body with two arms and two legs was found in it. Name its joints with "
+                "--figure-role ROLE=JOINT."
+            )
+        axes = converted(_three_axes(), how.unit_m, how.up).skeleton.offsets.T
+        raised = _soles_above_skin(skeleton, character, axes)
+    warnings = [*character.warnings, *_doubts(read, how.unit_m)]
+    dancers = []
+    for done, each in enumerate(bundle.performances):
+        progress(done, len(bundle.performances))
+        each.motion.skeleton.need_body()
+        # Longer legs take longer steps, which would carry a dancer off their marks.
+        size = each.motion.skeleton.leg_length / skeleton.leg_length if bundle.stage else 1.0
+        _, made = _run("retarget", Inputs([each.motion, converted(read.motion, size, "y")]), {})
+        motion = made.motion.with_pelvis(made.motion.position("pelvis") + UP * raised * size)
+        if not bundle.stage:  # a capture's floor is seldom at zero, and a scene's is
+            floor = find_contacts(each.motion).floor.under(each.motion.position("pelvis")[0])
+            motion = motion.moved(quat.IDENTITY, -UP * floor)
+        dancers.append(Dancer(replace(each, motion=motion), axes * size))
+        warnings += [f"{each.name}: {text}" if bundle.stage else text for text in made.warnings]
+    label = {**bundle.label, "figure": figure.logged | character.credits}
+    if label["origin"] == "captured":  # as after any retarget
+        label["origin"] = "edited"
+    with about_figure(figure.name):
+        data = write_costumed(replace(bundle, label=label), character, dancers)
+    progress(1, 1)
+    return data, tuple(warnings)
+
+
+def _run(name: str, inputs: Inputs, request: dict[str, Any]) -> tuple[Any, Result]:
+    chosen = operation(name)
+    parameters = chosen.resolve(inputs, chosen.request.of(request))
+    return parameters, chosen.run(inputs, parameters)
+
+
+def _three_axes() -> Motion:
+    """Converted as the character was, its offsets tell what became of each axis."""
+    return Motion(Skeleton(("x", "y", "z"), (-1, 0, 0), np.eye(3)), 1, quat.identity(1, 3), {})
+
+
+def _doubts(read: Result, unit_m: float) -> list[str]:
+    """The import's warnings, in the terms of an export."""
+    said = [
+        text.replace("--role", "--figure-role")
+        for text in read.warnings
+        if text != NO_ANIMATION and "--unit" not in text
+    ]
+    if unit_m != 1:
+        height = read.motion.skeleton.height
+        said.append(
+            f"By its own unit the character is {height / unit_m:.3g} m tall, so it was scaled to "
+            f"{height:.2f} m."
+        )
+    return said
+
+
+def _soles_above_skin(skeleton: Skeleton, character: Character, axes: Array) -> float:
+    """A retarget guesses the soles from the joints. Shoes and heels put the real ones elsewhere."""
+    joints, offsets = character.vertices()
+    feet = skeleton.carries[[skeleton[f"{side}-foot"] for side in SIDES]].any(0)[joints]
+    if not feet.any():
+        return 0.0
+    joints, offsets = joints[feet], offsets[feet] @ axes.T
+    skin = skeleton.standing[joints] + quat.rotate(skeleton.t_pose[joints], offsets)
+    surface = body_surface(skeleton)
+    turned = quat.rotate(skeleton.t_pose[surface.joints], surface.offsets)
+    soles = (skeleton.standing[surface.joints] + turned)[:, 1] - surface.radii
+    return float(soles[surface.of(*FEET)].min() - skin[:, 1].min())
