@@ -92,7 +92,7 @@ def _skins(scene: Any, count: int, keep: list[object]) -> tuple[list[Skin], Arra
 
     clusters, poses = list(scene.skin_clusters), list(scene.poses)
     keep += [clusters, poses]
-    bound, weights = {}, np.zeros(count)
+    bound, weights = dict[int, Array](), np.zeros(count)
     for pose in (pose for pose in poses if pose.is_bind_pose):
         keep.append(bones := list(pose.bone_poses))
         bound |= {bone.bone_node.typed_id: matrix(bone.bone_to_world) for bone in bones}

@@ -88,6 +88,51 @@ Connections: {
 """
 
 
+def skinned_fbx(animated):
+    """The same bones under a triangle, which was bound with the first turned 90° about Z."""
+    skin = b"""
+    Geometry: 20, "Geometry::", "Mesh" {
+        Vertices: *9 {
+            a: 0,0,0,1,0,0,0,1,0
+        }
+        PolygonVertexIndex: *3 {
+            a: 0,1,-3
+        }
+    }
+    Model: 21, "Model::skin", "Mesh" {
+    }
+    Deformer: 22, "Deformer::", "Skin" {
+    }
+    Deformer: 23, "SubDeformer::", "Cluster" {
+        Indexes: *2 {
+            a: 0,1
+        }
+        Weights: *2 {
+            a: 1,0.5
+        }
+        Transform: *16 {
+            a: 0,-1,0,0,1,0,0,0,0,0,1,0,0,0,0,1
+        }
+        TransformLink: *16 {
+            a: 0,1,0,0,-1,0,0,0,0,0,1,0,0,0,0,1
+        }
+    }
+    Pose: 24, "Pose::", "BindPose" {
+        PoseNode: {
+            Node: 2
+            Matrix: *16 {
+                a: 0,1,0,0,-1,0,0,0,0,0,1,0,0,100,0,1
+            }
+        }
+    }
+"""
+    pairs = ((21, 0), (20, 21), (22, 20), (23, 22), (1, 23))
+    links = b"".join(b'\n    C: "OO",%d,%d' % pair for pair in pairs)
+    data = FBX.replace(b"Objects: {", b"Objects: {" + skin)
+    data = data.replace(b"Connections: {", b"Connections: {" + links)
+    return data if animated else data.replace(b"AnimationCurve:", b"Unknown:")
+
+
 def gltf(mode="LINEAR", takes=("wave",), uri=None):
     """Two joints under a node that halves them. The first turns 90° about Z in a second."""
     turns = np.array([[0, 0, 0, 1], [0, 0, 0.5**0.5, 0.5**0.5]])

@@ -62,6 +62,18 @@ def test_a_sequence_must_be_rendered_as_it_is(troupe):
         troupe.versions.export("turn", "b.glb", {"t_pose": True})
 
 
+def assert_valid_glb(path):
+    script = (
+        "require('gltf-validator').validateBytes(new Uint8Array(require('fs').readFileSync("
+        "process.argv[1]))).then((report) => console.log(JSON.stringify(report)))"
+    )
+    if not Path(os.environ.get("NODE_PATH", "/nowhere"), "gltf-validator").is_dir():
+        lacking("npm's gltf-validator: set NODE_PATH to the folder that holds it")
+    report = json.loads(subprocess.check_output([need("node"), "-e", script, path]))
+    assert not [message for message in report["issues"]["messages"] if message["severity"] < 2]
+    return report
+
+
 def test_glb_is_valid_and_reads_back(troupe, captures):
     troupe.versions.import_file(captures / "vietnamese-dance/CheoDo.bvh")
     for ref in ("CheoDo", "lantern"):
@@ -73,15 +85,8 @@ def test_glb_is_valid_and_reads_back(troupe, captures):
         joints = [back.skeleton.names.index(name) for name in ours.skeleton.names]
         assert np.abs(back.world.positions[:, joints] - ours.world.positions).max() < 1e-4
     troupe.versions.export("pair", "pair.glb")
-    script = (
-        "require('gltf-validator').validateBytes(new Uint8Array(require('fs').readFileSync("
-        "process.argv[1]))).then((report) => console.log(JSON.stringify(report)))"
-    )
-    if not Path(os.environ.get("NODE_PATH", "/nowhere"), "gltf-validator").is_dir():
-        lacking("npm's gltf-validator: set NODE_PATH to the folder that holds it")
     for name, skins in (("CheoDo", 1), ("lantern", 1), ("pair", 2)):
-        report = json.loads(subprocess.check_output([need("node"), "-e", script, f"{name}.glb"]))
-        assert (report["issues"]["numErrors"], report["issues"]["numWarnings"]) == (0, 0)
+        report = assert_valid_glb(f"{name}.glb")
         assert report["info"]["hasSkins"] and report["info"]["drawCallCount"] >= 3 * skins
 
 

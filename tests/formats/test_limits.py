@@ -15,6 +15,7 @@ from hypothesis import strategies as st
 from archive import ArchiveError, limits
 from archive.formats.captures import read_capture
 from tests.formats.samples import AMC, ASF, gltf
+from tests.formats.scenes import character
 from tests.motions import CLEAN, edit, sketch_file
 
 pytestmark = pytest.mark.slow
@@ -122,6 +123,10 @@ READERS = {
     "amc": (lambda: AMC, lambda data: capture("amc", data, ASF)),
     "asf": (lambda: ASF, lambda data: capture("amc", AMC, data)),
     "gltf": (lambda: gltf("CUBICSPLINE")[0], lambda data: capture("gltf", data)),
+    "character": (
+        lambda: character().curve(0, "translation", [0, 1], np.eye(3)[:2]).data,
+        lambda data: capture("gltf", data),
+    ),
     "glb": (glb, lambda data: capture("gltf", data)),
     "key poses": (sketch_file("lunge").read_bytes, lambda data: edit("keyframes", file=data)),
 }

@@ -7,7 +7,8 @@ from archive.engine.kinematics.vectors import UP
 from archive.formats.acclaim.motion import read_amc
 from archive.formats.fbx import read_fbx
 from archive.formats.gltf.read import read_gltf
-from tests.formats.samples import AMC, ASF, FBX, gltf
+from tests.formats.samples import AMC, ASF, FBX, gltf, skinned_fbx
+from tests.formats.test_gltf import AWKWARD
 from tests.motions import read
 
 
@@ -15,6 +16,20 @@ def test_a_bone_turns_in_its_own_axes():
     take = read_amc(AMC, ASF)
     assert take.unit_m == 1
     assert np.allclose(take.motion.world.positions[:, -1], [[1, 0, 3], [-1, 2, 3]])
+
+
+def test_commas_are_white_space_and_the_root_starts_from_its_position():
+    amc, asf = ((AWKWARD / f"root-offset.{suffix}").read_bytes() for suffix in ("amc", "asf"))
+    for root in (b"1 2 3 0 0 0", b"1,2,3,0,0,0", b"(1, 2, 3), (0, 0, 0)", b"1,0 2,0 3,0 0 0 0"):
+        take = read_amc(amc.replace(b"1 2 3 0 0 0", root), asf.replace(b"rx ry rz", b"rx,ry, rz"))
+        assert np.allclose(take.motion.world.positions[0, [0, -1]], [[101, 2, 3], [111, 2, 3]])
+
+
+def test_the_roots_orientation_turns_the_whole_motion():
+    asf = ASF.replace(b"orientation 0 0 0", b"orientation 0 0 90")
+    take = read_amc(AMC, asf.replace(b"direction 0 -1 0", b"direction 0 -3 0"))
+    assert np.allclose(take.motion.world.positions[:, -1], [[0, 1, 3], [-2, -1, 3]])
+    assert "orientation" in take.warnings[0]
 
 
 @pytest.mark.parametrize(
@@ -73,6 +88,15 @@ def test_what_is_no_fbx_is_refused():
 def test_an_fbx_bone_turns_as_its_curve_says():
     at = read_fbx(FBX, None, None).motion.world.positions
     assert np.allclose(at[[0, -1], 1], [[100, 0, 0], [0, 100, 0]], atol=1e-4)
+
+
+@pytest.mark.parametrize("animated", [True, False])
+def test_an_fbx_rests_as_its_skin_was_bound(animated):
+    take = read_fbx(skinned_fbx(animated), None, None)
+    assert np.allclose(take.motion.skeleton.offsets[1], [0, 100, 0])
+    assert np.allclose(take.motion.world.positions[0, 1], np.eye(3)[int(not animated)] * 100)
+    assert take.skin_weights.tolist() == [1.5, 0, 0]
+    assert len(take.motion) == (31 if animated else 1)
 
 
 def test_one_command_takes_a_whole_drive_and_explains_the_rest(shell, captures):

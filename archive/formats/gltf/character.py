@@ -68,7 +68,7 @@ class Character:
     def copy_into(self, file: Builder) -> list[dict[str, Any]]:
         """Copies all that dancers share into an empty file, and only the bytes that this needs.
 
-        Meshes, materials and textures keep their numbers. Returns the skins, for each dancer to add.
+        Meshes, materials and textures keep their numbers. Each dancer adds the returned skins.
         """
         document, beside = self.document, iter(self._images)
 

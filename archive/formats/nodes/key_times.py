@@ -33,7 +33,7 @@ def frames_of(curves: Sequence[Array], least_fps: float = 1.0) -> Frames:
     limits.check_motion_size(last - first, 1)
     counts = Counter(times.tobytes() for times in curves if len(times) > 2)
     counts = counts or Counter(times.tobytes() for times in curves if len(times) > 1)
-    keyed = [(np.frombuffer(times), count) for times, count in counts.items()]
+    keyed = [(_uncut(np.frombuffer(times)), count) for times, count in counts.items()]
     gridded = [(times, count, rate) for times, count in keyed if (rate := _rate_of(times))]
 
     def off_frame(fps: float) -> int:
@@ -60,6 +60,14 @@ def frames_of(curves: Sequence[Array], least_fps: float = 1.0) -> Frames:
     return Frames(times, 1 / fps, (warning,) if between else ())
 
 
+def _uncut(times: Array) -> Array:
+    """A take that was cut between two frames has a key there, closer than any others are."""
+    if len(gaps := np.diff(times)) < 4:
+        return times
+    first, last = gaps[[0, -1]] < gaps[1:-1].min() - ROUNDED_TIME_S
+    return times[int(first) : len(times) - int(last)]
+
+
 def _is_dense(times: Array) -> bool:
     return bool(np.median(np.diff(times)) < LONGEST_FRAME_S)
 
@@ -81,7 +89,7 @@ def _rate_of(times: Array) -> float | None:
         return None
     closest = gaps[gaps < gaps.min() + min(ROUNDED_TIME_S, gaps.min() / 2)].mean()
     for apart in range(1, MOST_FRAMES_APART + 1):
-        fps = apart / closest
+        fps = apart / float(closest)
         for reach in (8, 64, np.inf):  # short gaps sharpen the rate that counts the long ones
             near = gaps[gaps * fps < reach]
             fps = float((near * fps).round().sum() / near.sum())

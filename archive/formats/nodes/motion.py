@@ -74,7 +74,8 @@ def take_of(rig: Rig, animated: Callable[[int], Transform], frames: Frames) -> T
     for node in rig.above:
         outer = _within(outer, placed(node, outer.strain))
     joints: list[tuple[str, int, Array, Array]] = []
-    strains, resting, ends, translations = {}, dict[int, Array](), set(), {}
+    strains, resting = dict[int, Array](), dict[int, Array]()
+    ends, translations = set(), {}
     for node, joint in joint_of.items():
         parent = nodes[node].parent
         own = placed(node, strains[parent]) if joint else _within(outer, placed(node, outer.strain))

@@ -30,8 +30,8 @@ class Node:
 class Skin:
     bound: Mapping[int, Array]
     """(4, 4) for each node: where it was when the skin was bound, in the skin's own space."""
-    mesh: int = -1
-    """The node of a mesh that wears it."""
+    mesh: int | None = None
+    """The node of a mesh that wears it, or -1. None if its space is known to be the scene's."""
 
 
 @dataclass(frozen=True)
@@ -71,8 +71,11 @@ class Rig:
             first = next((node for node in own if node in bound), next(iter(own)))
             if not is_invertible(space := rest[first] @ np.linalg.inv(own[first])):
                 continue
-            if not bound and not all(_alike(space @ own[n], rest[n]) for n in own):
-                space = _upright(space, own[first], [np.eye(4), self.saved(skin.mesh)])
+            if skin.mesh is None and _alike(space.T @ space, np.eye(4)):
+                space = np.eye(4)
+            elif not bound and not all(_alike(space @ own[n], rest[n]) for n in own):
+                mesh = -1 if skin.mesh is None else skin.mesh
+                space = _upright(space, own[first], [np.eye(4), self.saved(mesh)])
             bound = {node: space @ matrix for node, matrix in own.items()} | bound
             rest = self._following(bound)
         return rest

@@ -10,7 +10,7 @@ from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.contacts import find_contacts
 from archive.engine.kinematics.conventions import converted
 from archive.engine.kinematics.motion import Motion
-from archive.engine.kinematics.skeleton import SIDES, Skeleton
+from archive.engine.kinematics.skeleton import Skeleton
 from archive.engine.kinematics.surface import FEET, body_surface
 from archive.engine.kinematics.vectors import UP, Array
 from archive.errors import ArchiveError
@@ -92,7 +92,7 @@ def _doubts(read: Result, unit_m: float) -> list[str]:
 def _soles_above_skin(skeleton: Skeleton, character: Character, axes: Array) -> float:
     """A retarget guesses the soles from the joints. Shoes and heels put the real ones elsewhere."""
     joints, offsets = character.vertices()
-    feet = skeleton.carries[[skeleton[f"{side}-foot"] for side in SIDES]].any(0)[joints]
+    feet = skeleton.carries[[skeleton[foot] for foot in FEET]][:, joints].any(0)
     if not feet.any():
         return 0.0
     joints, offsets = joints[feet], offsets[feet] @ axes.T

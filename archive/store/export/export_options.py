@@ -64,7 +64,7 @@ class ExportOptions(Record):
     """Write a BVH file that any player reads: fixed bones, simple names, a T-pose at rest."""
     follow: Text | None = None
     """The dancer whom a video of a sequence stays with."""
-    figure: Annotated[str, BeforeValidator(_path_as_text)] | None = None
+    figure: Annotated[Text, BeforeValidator(_path_as_text)] | None = None
     """A skinned character of your own, as .glb or .gltf, to dance in a .glb."""
     figure_role: list[str] = Field(default_factory=list)
     """Overrule a body role of that character, as ROLE=JOINT. May be given several times."""
