@@ -16,7 +16,7 @@ def decode(data: bytes, encoding: str = "utf-8", plain_line_ends: bool = True) -
         raise ArchiveError(f"'{encoding}' is no known encoding. Try utf-8 or gbk.") from None
     except UnicodeError as error:
         if name := name_of(data):
-            raise ArchiveError(f"{name} A text file is needed here.") from None
+            raise ArchiveError(name + " A text file is needed here.") from None
         line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
         raise ArchiveError(
             f"Line {line} is not {encoding} text. Name the file's encoding with --encoding, "

@@ -82,7 +82,7 @@ def test_dancers_share_the_character_and_keep_their_marks(troupe):
 def test_a_batch_knows_a_changed_character(troupe):
     def export(size):
         Path("figure.gltf").write_bytes(character(size).data)
-        (found,) = troupe.batch.export("name:turn", "{name}.glb", {"figure": "figure.gltf"})
+        (found,) = troupe.batch.export("turn", "{name}.glb", {"figure": "figure.gltf"})
         return found
 
     assert export(1)[1].files and export(1)[1] is None
@@ -123,9 +123,8 @@ def test_refusals(troupe):
 @pytest.mark.slow
 def test_a_capture_on_real_characters(troupe, captures):
     troupe.versions.import_file(captures / "vietnamese-dance/CheoDo.bvh")
-    troupe.versions.edit("trim", "CheoDo", {"to": "1s"})
     for name in ("Xbot", "CesiumMan", "mannequiny"):
         figure = captures / f"other-formats/{name}.glb"
         troupe.versions.export("CheoDo", f"{name}.glb", {"figure": figure})
-        label = assert_valid_glb(f"{name}.glb")["info"]
-        assert label["hasSkins"] and label["animationCount"] == 1
+        info = assert_valid_glb(f"{name}.glb")["info"]
+        assert info["hasSkins"] and info["animationCount"] == 1

@@ -69,5 +69,9 @@ def test_only_text_is_said_to_have_another_encoding(data, cause):
 
 
 def test_no_bvh_passes_for_another_kind():
-    kinds = {path.name: kind_of(path.read_bytes()) for path in CLEAN.parent.glob("*.bvh")}
+    kinds = {
+        path.name: kind_of(path.read_bytes())
+        for path in CLEAN.parent.glob("*/*.bvh")
+        if "refuse" not in path.parts
+    }
     assert len(kinds) > 10 and all(not kind or kind.format == "bvh" for kind in kinds.values())

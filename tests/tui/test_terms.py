@@ -6,6 +6,7 @@ import pytest
 
 from archive import Archive
 from tests.conftest import stock
+from tests.formats.scenes import character, texture
 from tests.tui.pilots import drive
 
 pytestmark = pytest.mark.slow
@@ -84,3 +85,14 @@ def test_publishing_shows_what_goes_out_first(sqlite_places):
 
         drive(archive, script)
         assert "Yuhang" in Path("site/index.html").read_text()
+
+
+def test_an_export_may_be_in_costume(closed):
+    Path("my figure.gltf").write_bytes(character().data)
+
+    async def script(user):
+        await user.press("E")
+        await user.fill(file="out.glb", figure="'my figure.gltf'", reason="For its owner")
+        assert texture() in Path("out.glb").read_bytes()
+
+    drive(closed, script)

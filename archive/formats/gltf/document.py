@@ -45,7 +45,7 @@ def split(data: bytes) -> tuple[dict[str, Any], bytes]:
     """The JSON, and a GLB's own buffer."""
     if not data.startswith(MAGIC):
         if name := name_of(data):
-            raise ArchiveError(f"{name} A glTF file is needed here.")
+            raise ArchiveError(name + " A glTF file is needed here.")
         return _of_version_2(json.loads(data)), b""
     version, _, size = struct.unpack_from("<III", data, 4)
     _of_version_2({"asset": {"version": version}})

@@ -39,15 +39,15 @@ def frames_of(curves: Sequence[Array], least_fps: float = 1.0) -> Frames:
     def off_frame(fps: float) -> int:
         return sum(count for times, count, _ in gridded if not _fits(times, fps))
 
-    fps, total = _usual_rate(keyed), counts.total()
-    odd = max(ODD_SHARE * total, 1) if total > 2 else 0
-    if (on_grid := sum(count for _, count, _ in gridded)) > odd:
+    fps, on_grid = _usual_rate(keyed), sum(count for _, count, _ in gridded)
+    total = max(on_grid, sum(count for times, count in keyed if _is_dense(times)))
+    if on_grid > (odd := max(ODD_SHARE * total, 1) if total > 2 else 0):
         # The longest curve at each rate knows that rate best.
         rates = {round(r, 1): r for _, _, r in sorted(gridded, key=lambda curve: len(curve[0]))}
         fps = min(rates.values(), key=lambda r: (max(off_frame(r), min(odd, on_grid / 3)), r))
     fps = max(fps, least_fps)
     limits.check_motion_size((last - first) * fps, 1)
-    if starts := [times[0] for times, _, rate in gridded if _fits(times, fps)]:
+    if starts := [t[0] for t, count, _ in gridded if _fits(t, fps) for _ in range(count)]:
         usual = sorted(starts)[len(starts) // 2]  # nor does an odd curve say when frames fall
         if abs((early := (usual - first) * fps) - round(early)) > MOST_OFF_FRAME:
             first = usual - round(early) / fps

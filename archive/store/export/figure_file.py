@@ -42,7 +42,7 @@ def read_figure(location: str) -> FigureFile:
     with about_figure(file_name(path)):
         data = read_file(path)
         if (kind := kind_of(data)) and kind.format != "gltf":
-            raise ArchiveError(f"{kind.name} Export the character as .glb, with its skin.")
+            raise ArchiveError(kind.name + " Export the character as .glb, with its skin.")
         buffers, images = (
             tuple(companion(file)[1] for file in beside_gltf(path, data, part))
             for part in ("buffers", "images")

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from archive.errors import ArchiveError
 from archive.formats.captures import SUFFIXES, Format
-from archive.formats.file_kinds import check_kind
+from archive.formats.file_kinds import ATTACH, MARKERS, check_kind
 
 
 @dataclass(frozen=True)
@@ -40,8 +40,8 @@ def why_not(path: Path) -> str:
     return {
         ".asf": "It is a skeleton, and is stored with each .amc file that uses it.",
         ".bin": "If it is a buffer, it is stored with the .gltf file that uses it.",
-        ".c3d": "It holds raw markers and no skeleton. Keep it with 'archive attachment add'.",
-    }.get(path.suffix.lower(), "It is no capture. To keep it, use 'archive attachment add'.")
+        ".c3d": MARKERS,
+    }.get(path.suffix.lower(), ATTACH)
 
 
 def format_of(path: Path) -> Format:
