@@ -9,6 +9,7 @@ from typing import Any, Generic, Literal, TypeVar, get_args
 import numpy as np
 
 from archive import limits
+from archive.engine.kinematics.ik_helpers import Link, find_helpers, with_helpers_following
 from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.timeline import Stretch
 from archive.engine.physics.margins import Passage
@@ -78,9 +79,11 @@ class Operation(Generic[Request, Parameters]):
     """The result's origin, unless an input is synthetic. None keeps the input's."""
 
     def run(self, inputs: Inputs, parameters: Parameters) -> Result:
-        """`apply`, with the checks that every result must pass before it can be stored."""
+        """`apply`, with IK helpers brought along, and the checks that every result must pass."""
         with np.errstate(all="ignore"):
             result = self.apply(inputs, parameters)
+            if not self.takes_file:
+                result = replace(result, motion=_with_helpers(result.motion, inputs.motions))
         limits.check_motion_size(len(result.motion), result.motion.skeleton.joint_count)
         if not result.motion.is_finite:
             raise ArchiveError(
@@ -90,6 +93,15 @@ class Operation(Generic[Request, Parameters]):
         # Previewed or read back, the report is the same, with no numpy numbers and no -0.
         plain = json.dumps(result.report, default=lambda number: number.item())
         return replace(result, report=json.loads(plain, parse_float=lambda text: float(text) + 0.0))
+
+
+def _with_helpers(made: Motion, sources: Sequence[Motion]) -> Motion:
+    """What followed a hand or foot in a source of this skeleton follows it still."""
+    links: dict[int, Link] = {}
+    for source in dict.fromkeys(sources):
+        if source.skeleton.matches(made.skeleton):
+            links = find_helpers(source) | links
+    return with_helpers_following(made, links)
 
 
 def in_place(motion: Motion, changed: Sequence[slice] = (slice(None),)) -> list[Stretch]:

@@ -13,6 +13,8 @@ from archive.engine.edits.pose import Key, displace
 from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.contacts import find_contacts
 from archive.engine.kinematics.footing import keep_feet
+from archive.engine.kinematics.hands import with_fingers
+from archive.engine.kinematics.ik_helpers import find_helpers
 from archive.engine.kinematics.signals import spans
 from archive.engine.kinematics.skeleton import SIDES
 from archive.engine.kinematics.timeline import Stretch
@@ -28,7 +30,7 @@ class KeyRequest(Record):
     at: Time | None = None
     """The key's time."""
     joint: str | None = None
-    """The joint to turn, by role (left-elbow) or by the file's name for it."""
+    """The joint to turn, by role (left-elbow, right-index-2) or by the file's name for it."""
     rotate: Vector | None = None
     """Degrees about the joint's own X, Y and Z axes, in that order."""
     shift: Vector | None = None
@@ -85,7 +87,7 @@ class PoseParameters(Record):
 
 
 def resolve(inputs: Inputs, request: PoseRequest) -> PoseParameters:
-    motion, skeleton, keys = inputs.motion, inputs.motion.skeleton, []
+    motion, skeleton, keys = inputs.motion, with_fingers(inputs.motion.skeleton), []
     asked = [key for key in (request, *request.key) if key.changes_something]
     if not asked:
         raise ArchiveError("Say what to change: --joint with --rotate, --shift, --take or --key.")
@@ -106,6 +108,11 @@ def resolve(inputs: Inputs, request: PoseRequest) -> PoseParameters:
             if (joint := skeleton.find(key.joint)) in skeleton.end_sites:
                 parent = skeleton.names[skeleton.parents[joint]]
                 raise ArchiveError(f"'{key.joint}' is a tip, which cannot turn. Turn '{parent}'.")
+            if (link := find_helpers(motion).get(joint)) and link.turn is not None:
+                raise ArchiveError(
+                    f"'{key.joint}' is an IK helper, and follows '{skeleton.names[link.joint]}'. "
+                    "Turn that instead."
+                )
             changes[skeleton.names[joint]] = quat.from_euler("XYZ", np.radians(key.rotate))
         keys += [
             PoseKey(joint=j, frame=at, fade=fade, change=tuple(c), taken_from=taken)

@@ -10,6 +10,7 @@ from archive.engine.kinematics import conventions
 from archive.engine.kinematics.body.hierarchy import reparented
 from archive.engine.kinematics.body.rig import Rig
 from archive.engine.kinematics.conventions import ADULT_HEIGHTS_M, AXES, UNITS, USUAL_HEIGHT_M
+from archive.engine.kinematics.hands import with_fingers
 from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.spikes import find_spikes
 from archive.engine.kinematics.t_pose import find_t_pose
@@ -134,6 +135,7 @@ def resolve(inputs: Inputs, request: ImportRequest) -> ImportParameters:
     unit = request.unit or take.unit_m or UNITS["cm"]
     up, first = request.up or "y", request.first_frame == "drop"
     if motion.skeleton.is_body:
+        roles = dict(with_fingers(motion.skeleton).roles)
         if request.first_frame is None and (first := conventions.starts_with_calibration(motion)):
             assumed.append(
                 "The first frame looks like a calibration pose and was left out; the original "

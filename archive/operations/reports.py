@@ -5,10 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from archive.engine.edits.gestures import lost_gestures
 from archive.engine.kinematics.capsules import depths
 from archive.engine.kinematics.footing import Footing
+from archive.engine.kinematics.hands import hand_of
 from archive.engine.kinematics.motion import Motion
-from archive.engine.kinematics.skeleton import ARM, LEG, SIDES
+from archive.engine.kinematics.skeleton import ARM, LEG, SIDES, Skeleton
 from archive.engine.kinematics.vectors import dot, length, unit
 from archive.errors import ArchiveError
 
@@ -37,6 +39,25 @@ def collision_warnings(made: Motion, *sources: Motion) -> list[str]:
         f"At {deepest.argmax() * made.frame_time:.2f} s a limb is inside the body by "
         f"{centimetres(deepest.max())} cm, where the sources have {centimetres(usual)}. Move it "
         "with 'pose' or 'drag'."
+    ]
+
+
+def finger_warnings(motion: Motion, skeleton: Skeleton) -> list[str]:
+    """For gestures that a skeleton has too few fingers to make."""
+    if not (lost := lost_gestures(motion, skeleton)):
+        return []
+    has, had = (
+        min(len(hand_of(body, side).fingers) for side in lost)
+        for body in (skeleton, motion.skeleton)
+    )
+    if not has:
+        return [
+            "The target skeleton has no fingers, so the hand gestures are lost. To keep them, use "
+            "a skeleton with fingers."
+        ]
+    return [
+        f"The target skeleton has {has} fingers on a hand where the clip has {had}, so some of "
+        "the hand gestures are lost."
     ]
 
 

@@ -42,7 +42,7 @@ def mannequin_of(skeleton: Skeleton) -> Mannequin:
             if end in skeleton.roles:
                 kept = skeleton.carries[:, skeleton.roles.get(tip, skeleton[end])]
                 drawn &= kept | ~skeleton.carries[skeleton[end]]
-        drawn &= skeleton.carries[:, list(skeleton.roles.values())].any(1)
+        drawn &= skeleton.trunk_and_limbs
         joint, centre = head_centre(skeleton)
         offset = quat.rotate(
             quat.inverse(skeleton.t_pose[joint]), centre - skeleton.standing[joint]

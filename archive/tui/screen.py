@@ -10,6 +10,8 @@ from textual.binding import BindingType
 from textual.screen import Screen
 from textual.widget import Widget
 
+from archive.engine.kinematics.hands import with_fingers
+from archive.engine.kinematics.skeleton import FINGER_ROLES
 from archive.errors import ArchiveError
 from archive.store.archive import Archive
 from archive.store.graph.versions import Progress, Version
@@ -126,12 +128,12 @@ class ArchiveScreen(Screen[None]):
     async def pick_joint(self, title: str, only: tuple[str, ...] = ()) -> str:
         if not self.player.show:
             raise ArchiveError(_("Choose a clip first."))
-        skeleton = self.player.show.motion.skeleton
+        skeleton = with_fingers(self.player.show.motion.skeleton)
         roles = [r for r, j in skeleton.roles.items() if j not in skeleton.end_sites]
         named = {skeleton[role] for role in roles} | skeleton.end_sites
         choices = [
             (role, text(f"{_(role)}  ").append(text(skeleton.names[skeleton[role]], "dim")))
-            for role in (only or sorted(roles, key=lambda role: not role.endswith("hand")))
+            for role in (only or sorted(roles, key=_hands_first))
             if role in skeleton.roles
         ]
         choices += [
@@ -189,3 +191,8 @@ class ArchiveScreen(Screen[None]):
                 )
                 rows.append((text(f"  {_('strip')}"), text(legend)))
         await app_of(self).ask(Report(_("Keys"), rows))
+
+
+def _hands_first(role: str) -> tuple[bool, int]:
+    """Then the rest of the body, and the fingers last."""
+    return not role.endswith("hand"), FINGER_ROLES.index(role) if role in FINGER_ROLES else -1

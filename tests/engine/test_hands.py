@@ -2,8 +2,8 @@ from dataclasses import replace
 
 import pytest
 
-from archive.engine.kinematics.hands import FINGERS, hand_of
-from archive.engine.kinematics.skeleton import SIDES
+from archive.engine.kinematics.hands import hand_of
+from archive.engine.kinematics.skeleton import FINGERS, SIDES
 from tests.motions import read, stand_in
 
 

@@ -29,10 +29,10 @@ def part_joints(skeleton: Skeleton, part: str) -> Mask:
     if part == "head":
         starts = [skeleton.roles.get("neck", skeleton["head"])]
     elif part == "upper-body":
+        # What hangs from the pelvis, such as a skirt, goes with the legs.
         legs = part_joints(skeleton, "legs")
-        return np.asarray(
-            skeleton.carries[skeleton["pelvis"]] & ~legs & ~skeleton.carries[:, legs].any(1)
-        )
+        upper = skeleton.trunk_and_limbs & ~legs & ~skeleton.carries[:, legs].any(1)
+        starts = np.flatnonzero(upper & skeleton.carries[skeleton["pelvis"]]).tolist()
     else:  # from where the two sides part, so that a collar bone goes with its arm
         left, right = (skeleton[f"{s}-{'shoulder' if 'arm' in limb else 'hip'}"] for s in SIDES)
         ends = {

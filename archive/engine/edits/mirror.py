@@ -1,41 +1,69 @@
 """Swaps left and right. It works from the T-pose, so the rest pose need not be symmetric."""
 
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.footing import Footing, stand
+from archive.engine.kinematics.hands import hand_of, with_fingers, with_palms_down
 from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.skeleton import SIDES, Pose, Skeleton, other_side
 from archive.engine.kinematics.vectors import FLAT, Array, length
 
 ACROSS = np.array([-1.0, 1, 1])
 ACROSS_TURN = np.array([1.0, -1, -1, 1])
+PAIR_M, PAIR_SHARE = 0.01, 0.3  # how far from each other's reflection twins may rest
+NO_PAIR_M = 100.0  # further than any two joints
 
 
 def twins(skeleton: Skeleton) -> dict[int, int]:
     """Each joint's opposite number. One on the middle line is its own; a stray one has none."""
-    carried = skeleton.carries / skeleton.carries.sum(1, keepdims=True)
-    places = skeleton.standing + carried @ skeleton.standing
+    roles, carried = skeleton.roles, skeleton.carries / skeleton.carries.sum(1, keepdims=True)
+    at, middles = skeleton.standing, carried @ skeleton.standing
     children = [np.flatnonzero(np.equal(skeleton.parents, j)) for j in range(len(skeleton))]
     found = {skeleton["pelvis"]: skeleton["pelvis"]}
-    by_role = {
-        joint: skeleton.roles[other_side(role)]
-        for role, joint in skeleton.roles.items()
-        if other_side(role) in skeleton.roles
-    }
+    by_role = {j: roles[other_side(role)] for role, j in roles.items() if other_side(role) in roles}
+    is_body, sizes = skeleton.carries[:, [*by_role]].any(1), skeleton.carries.sum(1)
     for joint in range(len(skeleton)):
         if joint in by_role:
             found[joint] = by_role[joint]
-        if joint in found:
-            own, other = children[joint], children[found[joint]]
-            rows, columns = linear_sum_assignment(
-                length(places[own, None] * ACROSS - places[other])
-            )
-            found |= dict(zip(own[rows].tolist(), other[columns].tolist(), strict=True))
+        if joint not in found:
+            continue
+        own, other = children[joint], children[found[joint]]
+        ours, theirs = (
+            np.stack([at[below], middles[below]], 1) - at[above]
+            for below, above in ((own, joint), (other, found[joint]))
+        )
+        apart = length(ours[:, None] * ACROSS - theirs).sum(2)
+        # A body's two sides may differ. A sword and a pouch, one on each hip, are no pair.
+        alike = apart < PAIR_M + PAIR_SHARE * length(ours).sum(1)[:, None]
+        alike &= (sizes[own, None] == sizes[other]) & ~is_body[own, None] & ~is_body[other]
+        alike |= is_body[own, None] & is_body[other]
+        rows, columns = linear_sum_assignment(np.where(alike, apart, NO_PAIR_M))
+        found |= {
+            int(own[r]): int(other[c]) for r, c in zip(rows, columns, strict=True) if alike[r, c]
+        }
     return {joint: twin for joint, twin in found.items() if found.get(twin) == joint}
+
+
+def _evening(skeleton: Skeleton, pairs: dict[int, int]) -> Array:
+    """(joints, 4): what lays a bone of a foot or finger along its twin's reflection in the T-pose.
+
+    The T-pose straightens arms and legs, but leaves these as the file has them.
+    """
+    at, turns = skeleton.standing, quat.identity(len(skeleton))
+    for side in SIDES:
+        roles = (f"{side}-{part}" for part in ("foot", "toe", "toe-tip"))
+        chains = [[skeleton[role] for role in roles if role in skeleton.roles]]
+        chains += [[*f.joints, f.end] for f in hand_of(skeleton, side).fingers.values()]
+        for joint, end in (bone for chain in chains for bone in pairwise(dict.fromkeys(chain))):
+            if joint in pairs and end in pairs:
+                reflection = (at[pairs[end]] - at[pairs[joint]]) * ACROSS
+                turns[joint] = quat.between(at[end] - at[joint], reflection)
+    return turns
 
 
 def _twin_track(name: str) -> str:
@@ -47,12 +75,14 @@ def mirror(motion: Motion) -> Footing:
     """About the upright plane through the dancer's first position and facing."""
     start, turn = motion.position("pelvis")[0] * FLAT, quat.yaw(motion.facing[0])
     centred = motion.moved(quat.inverse(turn), -quat.rotate(quat.inverse(turn), start))
-    skeleton, pairs, pelvis = motion.skeleton, twins(motion.skeleton), motion.skeleton["pelvis"]
-    t_pose, (at, turns) = skeleton.t_pose, centred.world
+    skeleton = with_fingers(motion.skeleton)
+    pairs, pelvis = twins(skeleton), skeleton["pelvis"]
+    t_pose, (at, turns) = with_palms_down(skeleton).t_pose, centred.world
+    evening = _evening(replace(skeleton, t_pose=t_pose), pairs)
 
     def reflected(joint: int, twin: int) -> Array:
         attitude = quat.multiply(turns[:, twin], quat.inverse(t_pose[twin]))
-        return quat.multiply(attitude * ACROSS_TURN, t_pose[joint])
+        return quat.multiply(attitude * ACROSS_TURN, evening[joint], t_pose[joint])
 
     world = turns.copy()
     translations = {j: t for j, t in centred.translations.items() if j not in pairs}

@@ -5,11 +5,15 @@ from itertools import pairwise
 
 import numpy as np
 
+from archive.engine.edits.costume import shared_joints, shifts_of
+from archive.engine.edits.gestures import hand_attitudes
 from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.capsules import depths
 from archive.engine.kinematics.contacts import Contacts, find_contacts
 from archive.engine.kinematics.footing import Footing, gripping, stand
+from archive.engine.kinematics.hands import with_palms_down
 from archive.engine.kinematics.ik import reach, turn_joint
+from archive.engine.kinematics.ik_helpers import resting_helpers, with_helpers_following
 from archive.engine.kinematics.motion import STAGE, Motion
 from archive.engine.kinematics.signals import blur, ease, envelope
 from archive.engine.kinematics.skeleton import ARM, LEG, SIDES, Pose, Skeleton
@@ -21,6 +25,7 @@ from archive.engine.physics.terms.collision import between_hands, hands_meet
 NEAR_FLOOR_M = 0.12  # a foot higher than this need not match the source's clearance
 MEETING_S = 0.15
 SHUFFLE_M_S = 0.3  # a foot that slides this fast is travelling, and scales like the rest
+LIKE_FEET_M = 0.01  # feet whose shapes differ by less stand on the floor in the same way
 
 
 def retarget(motion: Motion, skeleton: Skeleton) -> Footing:
@@ -32,6 +37,8 @@ def retarget(motion: Motion, skeleton: Skeleton) -> Footing:
     def scaled(points: Array) -> Array:
         return lerp(anchor, points, scale)
 
+    is_same_rig = _is_same_rig(motion.skeleton, skeleton, scale)
+    posed = _copied(motion, skeleton, scale) if is_same_rig else _posed(motion, skeleton, scale)
     tracks: dict[str, Array] = {}
     for name, rows in motion.tracks.items():
         kind, _, holder = name.rpartition("/")
@@ -39,15 +46,16 @@ def retarget(motion: Motion, skeleton: Skeleton) -> Footing:
             # The pelvis stands in, with the prop as high above it as it was.
             above = motion.skeleton.standing[motion.skeleton[holder]]
             name, rows = f"{kind}/pelvis", rows + rows[:, :1] * np.insert(above, 0, 0)
+        if kind.startswith("prop/") and holder in skeleton.roles:  # a wrist may lie otherwise
+            turn = quat.multiply(quat.inverse(posed.attitude(holder)), motion.attitude(holder))
+            rows = np.hstack([rows[:, :1], quat.rotate(turn, rows[:, 1:])])
         if name.endswith(STAGE):  # over the floor only: what rests on it keeps its height
             shift = (scale - 1) * (rows[:, 1:] - rows[:, :1] * anchor) * FLAT
             rows = np.hstack([rows[:, :1], rows[:, 1:] + shift])
         tracks[name] = tracks.get(name, 0) + rows
-    posed = Motion(
-        skeleton, motion.frame_time, _rotations(motion, skeleton), {}, tracks, motion.props
-    )
-    posed = _point_limbs(posed, motion)
-    place = scaled(hips) - quat.rotate(posed.attitude("pelvis"), skeleton.midpoint("hip"))
+    posed = _point_limbs(replace(posed, tracks=tracks, props=motion.props), motion)
+    own_hips = (posed.position("left-hip") + posed.position("right-hip")) / 2
+    place = scaled(hips) - own_hips + posed.position("pelvis")
     posed = posed.with_pelvis(place)
 
     # Feet differ in size, so match the soles' heights and not the ankles'.
@@ -58,7 +66,7 @@ def retarget(motion: Motion, skeleton: Skeleton) -> Footing:
         - surface.radii
         - contacts.floor.under(anchor + (points - anchor) / scale) * scale
     )
-    heights -= anchor[1] * (1 - scale)
+    heights -= anchor[1] * (1 - scale) + scale * _standing_heights(motion, skeleton, scale)
     lifts = np.stack(
         [scale * contacts.clearance(f) - heights[:, surface.of(f)].min(1) for f in FEET], 1
     )
@@ -73,7 +81,45 @@ def retarget(motion: Motion, skeleton: Skeleton) -> Footing:
         lift = (lifts[:, index] - rise) * near[:, index]
         feet[side] = Pose(positions + np.outer(lift, UP), rotations)
     footing = stand(_hands_as_near(posed, motion), feet)
-    return replace(footing, motion=cleared(footing.motion, depths(motion) * min(scale, 1)))
+    made = cleared(footing.motion, depths(motion) * min(scale, 1))
+    if not is_same_rig:
+        made = with_helpers_following(made, resting_helpers(skeleton))
+    return replace(footing, motion=made)
+
+
+def _is_same_rig(source: Skeleton, skeleton: Skeleton, scale: float) -> bool:
+    """But for its size."""
+    return replace(source, offsets=source.offsets * scale).matches(skeleton)
+
+
+def _copied(motion: Motion, skeleton: Skeleton, scale: float) -> Motion:
+    """Every joint as it is. A T-pose that was read from another take would only add error."""
+    translations = {joint: rows * scale for joint, rows in motion.translations.items()}
+    return Motion(skeleton, motion.frame_time, motion.rotations, translations)
+
+
+def _standing_heights(motion: Motion, skeleton: Skeleton, scale: float) -> Array:
+    """(points,): how far above the guess each point of a sole stands, on a foot like the source's.
+
+    Only a take shows that, and it says nothing of a foot of another shape.
+    """
+    contacts, surface = find_contacts(motion), body_surface(skeleton)
+    guess = contacts.surface.radii + contacts.floor.under(contacts.points[0])
+    heights = np.zeros(len(surface.parts))
+    for foot in FEET:
+        ours, theirs = _foot_shape(skeleton, foot), scale * _foot_shape(motion.skeleton, foot)
+        likeness = ease(2 - length(ours - theirs).max() / LIKE_FEET_M)
+        heights[surface.of(foot)] = (
+            likeness * (contacts.levels[0] - guess)[contacts.surface.of(foot)]
+        )
+    return heights
+
+
+def _foot_shape(skeleton: Skeleton, foot: str) -> Array:
+    """(3, 3): its points from the ankle, in the T-pose."""
+    surface = body_surface(skeleton)
+    points = surface.positions(Pose(skeleton.standing[None], skeleton.t_pose[None]))
+    return np.asarray(points[0, surface.of(foot)] - skeleton.standing[skeleton[foot]])
 
 
 def _hands_as_near(posed: Motion, source: Motion) -> Motion:
@@ -99,8 +145,8 @@ def _footfalls(posed: Motion, side: str, points: Array, contacts: Contacts, scal
     )
 
 
-def _rotations(motion: Motion, skeleton: Skeleton) -> Array:
-    source = motion.skeleton
+def _posed(motion: Motion, target: Skeleton, scale: float) -> Motion:
+    source, skeleton = with_palms_down(motion.skeleton), with_palms_down(target)
     attitudes = quat.multiply(motion.world.rotations, quat.inverse(source.t_pose))
     parts = ["pelvis", "head", *(f"{s}-{part}" for s in SIDES for part in (*LEG, *ARM, "toe"))]
     given = {
@@ -122,12 +168,21 @@ def _rotations(motion: Motion, skeleton: Skeleton) -> Array:
     for side in SIDES:
         collar = skeleton.parents[skeleton[f"{side}-shoulder"]]
         given.setdefault(collar, attitudes[:, source.parents[source[f"{side}-shoulder"]]])
+        given |= hand_attitudes(motion, attitudes, source, skeleton, side)
 
+    shared = shared_joints(source, skeleton)
     turned = quat.identity(len(motion), len(skeleton))
     for joint, parent in enumerate(skeleton.parents):
-        if joint in given or joint > skeleton["pelvis"]:
-            turned[:, joint] = given.get(joint, turned[:, parent])
-    return skeleton.local(quat.multiply(turned, skeleton.t_pose))
+        if joint in given:
+            turned[:, joint] = given[joint]
+        elif joint in shared:
+            above, own = attitudes[:, source.parents[shared[joint]]], attitudes[:, shared[joint]]
+            turned[:, joint] = quat.multiply(turned[:, parent], quat.inverse(above), own)
+        elif joint > skeleton["pelvis"]:
+            turned[:, joint] = turned[:, parent]
+    rotations = skeleton.local(quat.multiply(turned, skeleton.t_pose))
+    shifts = shifts_of(motion, target, {j: shared[j] for j in shared.keys() - given.keys()}, scale)
+    return Motion(target, motion.frame_time, rotations, shifts)
 
 
 def _between(skeleton: Skeleton, low: str, high: str) -> tuple[list[int], Array]:

@@ -1,14 +1,14 @@
-"""Finds a hand's fingers and the lie of its palm, by the skeleton's shape and by names."""
+"""A hand: its fingers' roles, and the lie of its palm."""
 
-import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
 
 from archive.engine.kinematics import quaternions as quat
-from archive.engine.kinematics.skeleton import Skeleton
+from archive.engine.kinematics.fingers import Finger, find_fingers
+from archive.engine.kinematics.skeleton import FINGERS, SIDES, Skeleton
 from archive.engine.kinematics.vectors import (
     FORWARD,
     LEFT,
@@ -19,30 +19,9 @@ from archive.engine.kinematics.vectors import (
     rejection,
     unit,
 )
+from archive.errors import ArchiveError
 
-FINGERS = ("thumb", "index", "middle", "ring", "little")
-NAMED = dict(
-    zip(
-        FINGERS,
-        ("thumb|拇|親指", "index|食指", "mid|中指", "ring|无名", "pink|little|小指"),
-        strict=True,
-    )
-)
-HELPER_JOINT = re.compile(r"twist|roll|weapon|prop|attach|socket|hold|(?<![a-z])ik(?![a-z])", re.I)
-SAME_PLACE = 0.002  # of the body's height
-KNUCKLE_FROM = 0.36  # of a finger's reach: knuckles are near 0.5, and metacarpals start near 0.2
-THUMB_WITHIN = 0.7  # a thumb starts nearer the wrist than this share of the way to the knuckles
-THUMB_ASIDE = np.radians(20)  # or, beside one finger, it points this far from the forearm's line
 THUMB_DROP = np.radians(45)  # a resting thumb may lie this far out of the palm's plane
-
-
-@dataclass(frozen=True)
-class Finger:
-    joints: tuple[int, ...]
-    """One to three that bend it, from the knuckle out. A thumb's first is at the wrist."""
-    tip: int | None
-    """Where it ends, if the file says."""
-    metacarpal: int | None = None
 
 
 @dataclass(frozen=True)
@@ -58,119 +37,118 @@ class Hand:
 
 
 def hand_of(skeleton: Skeleton, side: str) -> Hand:
-    wrist, at = skeleton[f"{side}-hand"], skeleton.standing
-    outward = LEFT if side == "left" else -LEFT
-    chains = _chains(skeleton, wrist)
-    palm = wrist
-    if len(chains) > 1:
-        palm = max(set.intersection(*map(set, chains)), default=wrist)
-        chains = [[joint for joint in chain if joint > palm] for chain in chains]
-    thumb = _thumb(skeleton, chains, palm, outward)
-    others = [chain for chain in chains if chain is not thumb]
-    if thumb and len(others) == 1 and _together(skeleton, thumb[0], others[0][0]):
-        first, *beyond = others[0]  # Acclaim's rig: the palm is a bone beside the thumb
-        if set(beyond) - skeleton.end_sites:
-            palm, others = first, [beyond]
-    fingers = {"thumb": _finger(skeleton, thumb, None)} if thumb else {}
-    found = [_finger(skeleton, chain, palm) for chain in others]
-    fingers |= _in_order(skeleton, found, fingers.get("thumb"))
+    """By its finger roles. A version that was stored with none has its fingers found anew."""
+    at, outward = skeleton.standing, LEFT if side == "left" else -LEFT
+    palm, fingers = find_fingers(skeleton, side)
+    if named := _named(skeleton, side):
+        found = {finger.joints: finger for finger in fingers.values()}
+        chains = {name: tuple(joints.values()) for name, joints in named.items()}
+        fingers = {
+            name: found.get(joints) or Finger(joints, _next_joint(skeleton, joints[-1]))
+            for name, joints in chains.items()
+        }
+        if any(palm in joints for joints in chains.values()):
+            palm = skeleton[f"{side}-hand"]
 
     knuckles = at[[finger.joints[0] for name, finger in fingers.items() if name != "thumb"]]
     along = outward
     if len(knuckles) and length(reach := knuckles.mean(0) - at[palm]) > 0.01 * skeleton.height:
         along = unit(reach)
-    thumbward = quat.rotate(quat.between(outward, along), FORWARD)
+    thumb, thumbward = fingers.get("thumb"), quat.rotate(quat.between(outward, along), FORWARD)
     if len(knuckles) > 1 and length(span := rejection(knuckles[0] - knuckles[-1], along)) > 1e-3:
         thumbward = unit(span)
-    elif thumb and length(aside := rejection(at[thumb[-1]] - at[palm], along)) > 1e-3:
+    elif thumb and length(aside := rejection(at[thumb.end] - at[palm], along)) > 1e-3:
         roll = np.arctan2(dot(cross(thumbward, aside), along), dot(thumbward, aside))
         excess = roll - np.clip(roll, -THUMB_DROP, THUMB_DROP)
         thumbward = quat.rotate(quat.about(along, excess), thumbward)
     return Hand(palm, fingers, along, thumbward)
 
 
-def _together(skeleton: Skeleton, a: int, b: int) -> bool:
-    return bool(length(skeleton.standing[a] - skeleton.standing[b]) < SAME_PLACE * skeleton.height)
+def with_fingers(skeleton: Skeleton) -> Skeleton:
+    """With a role for each finger joint. Those that it has stand, and each names a whole finger."""
+    if not skeleton.is_body:
+        return skeleton
+    roles = skeleton.body_roles
+    for side in SIDES:
+        found = {name: finger.joints for name, finger in find_fingers(skeleton, side)[1].items()}
+        chains = {
+            name: _whole_finger(skeleton, side, name, joints, [*found.values()])
+            for name, joints in _named(skeleton, side).items()
+        }
+        taken = [joint for joints in chains.values() for joint in joints]
+        if twice := [joint for joint in taken if taken.count(joint) > 1]:
+            raise ArchiveError(f"{skeleton.names[twice[0]]} cannot be part of two fingers.")
+        others = {name: joints for name, joints in found.items() if not set(joints) & set(taken)}
+        vacant = [name for name in found if name not in others and name not in chains]
+        for name, joints in others.items():
+            if name not in chains:
+                chains[name] = joints
+            elif vacant:  # two fingers were taken for each other
+                chains[vacant.pop(0)] = joints
+        for name in filter(chains.__contains__, FINGERS):
+            roles |= {f"{side}-{name}-{k}": joint for k, joint in enumerate(chains[name], 1)}
+    return replace(skeleton, roles=roles)
 
 
-def _chains(skeleton: Skeleton, wrist: int) -> list[list[int]]:
-    """From the wrist to each leaf, without helpers and the twigs that some rigs put on fingers."""
-    leaves = set(np.flatnonzero(skeleton.carries[wrist]).tolist()) - set(skeleton.parents)
-    chains = [[j for j in skeleton.chain(leaf) if j > wrist] for leaf in sorted(leaves)]
-    chains = [
-        chain
-        for chain in chains
-        if set(chain) - skeleton.end_sites
-        and not HELPER_JOINT.search(skeleton.names[chain[-1]].rpartition(":")[2])
-        and not _together(skeleton, wrist, chain[-1])
-    ]
-    kept: list[list[int]] = []
-    for chain in sorted(chains, key=len, reverse=True):
-        own = set(chain).difference(skeleton.end_sites, *kept)
-        # Beside fingers of three joints, a branch with one is no finger.
-        if own and (
-            len(own) > 1
-            or not kept
-            or len(set(kept[0]) - skeleton.end_sites) < 3
-            or _name(skeleton, sorted(own)) == "thumb"
-        ):
-            kept.append(chain)
-    return sorted(kept)
+def _named(skeleton: Skeleton, side: str) -> dict[str, dict[int, int]]:
+    """For each finger that has roles, its joints by their numbers."""
+    roles = skeleton.roles
+    named = {
+        name: {k: roles[role] for k in (1, 2, 3) if (role := f"{side}-{name}-{k}") in roles}
+        for name in FINGERS
+    }
+    return {name: joints for name, joints in named.items() if joints}
 
 
-def _name(skeleton: Skeleton, joints: list[int]) -> str | None:
-    name = skeleton.names[joints[-1]].rpartition(":")[2]
-    return next((f for f, pattern in NAMED.items() if re.search(pattern, name, re.I)), None)
+def _next_joint(skeleton: Skeleton, joint: int) -> int | None:
+    """The child that carries most."""
+    children = [child for child, parent in enumerate(skeleton.parents) if parent == joint]
+    return max(children, key=lambda child: skeleton.carries[child].sum(), default=None)
 
 
-def _thumb(
-    skeleton: Skeleton, chains: list[list[int]], palm: int, outward: Array
-) -> list[int] | None:
-    for chain in chains:
-        if _name(skeleton, [*_finger(skeleton, chain, None).joints]) == "thumb":
-            return chain
-    at = skeleton.standing - skeleton.standing[palm]
-    if len(chains) == 2:
-        aside = np.arccos(np.clip(dot(unit(at[[chain[-1] for chain in chains]]), outward), -1, 1))
-        return chains[int(aside.argmax())] if np.ptp(aside) > THUMB_ASIDE else None
-    if len(chains) > 2:
-        starts = length(at[[_finger(skeleton, chain, None).joints[0] for chain in chains]])
-        if len(chains) >= len(FINGERS) or starts.min() < THUMB_WITHIN * np.median(starts):
-            return chains[int(starts.argmin())]
-    return None
+def _whole_finger(
+    skeleton: Skeleton, side: str, name: str, named: dict[int, int], found: list[tuple[int, ...]]
+) -> tuple[int, ...]:
+    """One that was found, if it has these joints in these places. Else their own chain."""
+    for whole in found:
+        if named.items() <= dict(enumerate(whole, 1)).items():
+            return whole
+    joints = dict(named)
+    for k in (2, 1):
+        if k + 1 in joints:
+            joints.setdefault(k, skeleton.parents[joints[k + 1]])
+    for k in (2, 3):
+        beyond = _next_joint(skeleton, joints[k - 1]) if k - 1 in joints else None
+        if beyond is not None and beyond not in skeleton.end_sites:
+            joints.setdefault(k, beyond)
+    whole = tuple(joints[k] for k in sorted(joints))
+    links = pairwise((skeleton[f"{side}-hand"], *whole))
+    if set(whole) & skeleton.end_sites or not all(
+        a < b and skeleton.carries[a, b] for a, b in links
+    ):
+        role = f"{side}-{name}-{min(named)}"
+        raise ArchiveError(
+            f"{skeleton.names[skeleton[role]]} cannot be the {role}. A finger's joints hang from "
+            "its hand, one from another, and an End Site is not one of them."
+        )
+    return whole
 
 
-def _finger(skeleton: Skeleton, chain: list[int], palm: int | None) -> Finger:
-    """Given the palm, joints that lie within it are metacarpals."""
-    at, metacarpal = skeleton.standing, None
-    # Of joints in one place, the last turns the next bone; but an End Site turns nothing.
-    if chain[-1] in skeleton.end_sites and _together(skeleton, *chain[-2:]):
-        chain = chain[:-1]
-    places = [a for a, b in pairwise(chain) if not _together(skeleton, a, b)] + chain[-1:]
-    if palm is not None:
-        within = KNUCKLE_FROM * length(at[chain[-1]] - at[palm])
-        while len(places) > 2 and length(at[places[0]] - at[palm]) < within:
-            metacarpal, *places = places
-    if places[-1] in skeleton.end_sites or len(places) > 3:
-        return Finger(tuple(places[-4:-1]), places[-1], metacarpal)
-    return Finger(tuple(places), None, metacarpal)
+def with_palms_down(skeleton: Skeleton) -> Skeleton:
+    """With a T-pose in which each hand lies flat, in line with its forearm."""
+    for side, outward in zip(SIDES, (LEFT, -LEFT), strict=True):
+        wrist, palm = skeleton[f"{side}-hand"], hand_of(skeleton, side).palm
+        if length(reach := skeleton.standing[palm] - skeleton.standing[wrist]) > 0.01:
+            skeleton = _turned(skeleton, wrist, quat.between(reach, outward))
+        found = hand_of(skeleton, side)
+        left = found.along * outward[0]
+        lie = quat.from_axes(left, cross(found.thumbward, left))
+        skeleton = _turned(skeleton, wrist if length(reach) <= 0.01 else palm, quat.inverse(lie))
+    return skeleton
 
 
-def _in_order(skeleton: Skeleton, found: list[Finger], thumb: Finger | None) -> dict[str, Finger]:
-    """By their names if those tell them all apart, and else from the thumb's side."""
-    named = {_name(skeleton, [*finger.joints]): finger for finger in found}
-    if len(named) == len(found) and set(named) <= set(FINGERS[1:]):
-        return {name: named[name] for name in FINGERS if name in named}
-    found = sorted(found, key=lambda finger: -len(finger.joints))[:4]
-    at = skeleton.standing
-    knuckles = at[[finger.joints[0] for finger in found]]
-    across = FORWARD
-    if thumb and len(found) > 1:
-        across = np.linalg.svd(knuckles - knuckles.mean(0))[2][0]
-        ends = at[[thumb.joints[-1], thumb.joints[-1] if thumb.tip is None else thumb.tip]]
-        wrist = at[skeleton.parents[thumb.joints[0]]]
-        aside = rejection(ends.mean(0) - wrist, unit(knuckles.mean(0) - wrist))
-        across = across * np.sign(dot(aside, across))
-    order = np.argsort(-dot(knuckles, across), kind="stable")
-    names = FINGERS[1:] if len(found) > 1 else ("middle",)
-    return {name: found[index] for name, index in zip(names, order, strict=False)}
+def _turned(skeleton: Skeleton, joint: int, by: Array) -> Skeleton:
+    turned = quat.multiply(by, skeleton.t_pose)
+    return replace(
+        skeleton, t_pose=np.where(skeleton.carries[joint, :, None], turned, skeleton.t_pose)
+    )

@@ -20,7 +20,11 @@ OPTIONAL_ROLES = (
     *("spine", "chest", "neck", "head", "head-top"),
     *(f"{side}-{part}" for side in SIDES for part in ("toe", "toe-tip", "fingertip")),
 )
-ROLES = REQUIRED_ROLES + OPTIONAL_ROLES
+BODY_ROLES = REQUIRED_ROLES + OPTIONAL_ROLES
+FINGERS = ("thumb", "index", "middle", "ring", "little")
+FINGER_ROLES = tuple(f"{side}-{name}-{k}" for side in SIDES for name in FINGERS for k in (1, 2, 3))
+"""A finger's joints count from the knuckle out, and a thumb's from the wrist."""
+ROLES = BODY_ROLES + FINGER_ROLES
 
 # Thigh, shank and hip-to-shoulder together, as a share of an adult's height (de Leva, 1996).
 LEGS_AND_TRUNK_SHARE = 0.79
@@ -67,6 +71,16 @@ class Skeleton:
     @property
     def is_body(self) -> bool:
         return all(role in self.roles for role in REQUIRED_ROLES)
+
+    @property
+    def body_roles(self) -> dict[str, int]:
+        """Without the fingers, which a version may have been stored with or not."""
+        return {role: joint for role, joint in self.roles.items() if role not in FINGER_ROLES}
+
+    @cached_property
+    def trunk_and_limbs(self) -> Mask:
+        """(joints,): those that play a body role or carry one."""
+        return np.asarray(self.carries[:, list(self.body_roles.values())].any(1))
 
     def need_body(self) -> None:
         for role in REQUIRED_ROLES:
@@ -136,10 +150,12 @@ class Skeleton:
 
     def matches(self, other: "Skeleton") -> bool:
         """Whether the same rotations give both the same pose, to half a millimetre a bone."""
-        bones = slice(self.roles.get("pelvis", 0) + 1, None)
+        pelvis = self.roles.get("pelvis", 0)
+        # What hangs beside the pelvis, such as an IK helper, rests elsewhere in each take.
+        bones = np.flatnonzero(self.carries[pelvis])[1:]
         return (
             self.parents == other.parents
-            and dict(self.roles) == dict(other.roles)
+            and self.body_roles == other.body_roles
             and np.allclose(self.offsets[bones], other.offsets[bones], rtol=0, atol=5e-4)
         )
 

@@ -21,6 +21,8 @@ from archive.engine.kinematics.vectors import (
 )
 
 CLEAR_BEND = 0.1  # the mean sine of a joint's bend, from which its hinge can be read
+UNEVEN = np.radians(10)  # a real pair of feet differs in slope by under half of this
+FOOT = ("foot", "toe", "toe-tip")
 
 
 def hinge_in_t_pose(side: str, parts: tuple[str, str, str]) -> Array:
@@ -87,7 +89,25 @@ def find_t_pose(motion: Motion) -> Array:
                 aim(skeleton[f"{side}-hand"], skeleton[f"{side}-fingertip"], outward)
             foot = skeleton[f"{side}-foot"]
             turn(foot, _flatten_foot(motion, side, turns[foot]))
+    fronts = {side: _front_of_foot(skeleton, side) for side in SIDES}
+    ends = {side: (skeleton[f"{side}-foot"], toe) for side, toe in fronts.items() if toe}
+    if is_human and len(ends) == 2 and np.ptp([_pitch(bone(*e)) for e in ends.values()]) > UNEVEN:
+        # One foot rests tilted: the one that is further from how it stands. It copies the other.
+        def tilt(side: str) -> float:
+            flat = _flatten_foot(motion, side, turns[ends[side][0]])
+            return abs(_pitch(quat.rotate(flat, bone(*ends[side]))) - _pitch(bone(*ends[side])))
+
+        sound, tilted = sorted(SIDES, key=tilt)
+        for near, far in pairwise(
+            p for p in FOOT if all(f"{s}-{p}" in skeleton.roles for s in SIDES)
+        ):
+            model, own = ([skeleton[f"{s}-{p}"] for p in (near, far)] for s in (sound, tilted))
+            aim(own[0], own[1], bone(*model) * [-1, 1, 1])
     return turns
+
+
+def _pitch(bone: Array) -> float:
+    return float(np.arctan2(bone[1], length(bone * FLAT)))
 
 
 def bend_axis(motion: Motion, side: str, parts: tuple[str, str, str]) -> Array:

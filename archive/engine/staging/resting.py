@@ -28,7 +28,7 @@ Stance = tuple[tuple[float, float, float], tuple[float, float, float]]
 
 def liveliness(motion: Motion) -> Array:
     """(frames,): the mean speed of the body's joints."""
-    body = motion.world.positions[:, [*motion.skeleton.roles.values()]]
+    body = motion.world.positions[:, [*motion.skeleton.body_roles.values()]]
     return blur(length(rate(body, motion.frame_time)).mean(1), motion.frame_time, 0.1)
 
 

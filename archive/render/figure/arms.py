@@ -1,14 +1,9 @@
 """An arm in a short sleeve. Lengths are for the reference height."""
 
-from dataclasses import replace
-
-import numpy as np
-
-from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.hands import hand_of
-from archive.engine.kinematics.skeleton import ARM, SIDES, Skeleton
+from archive.engine.kinematics.skeleton import ARM
 from archive.engine.kinematics.surface import REFERENCE_HEIGHT_M
-from archive.engine.kinematics.vectors import FORWARD, LEFT, UP, Array, cross, length, lerp
+from archive.engine.kinematics.vectors import FORWARD, LEFT, UP, Array, lerp
 from archive.render.figure.cage import Cage, Loop, Weights, oval
 from archive.render.figure.hand import hand
 from archive.render.figure.palette import Material
@@ -17,26 +12,6 @@ from archive.render.figure.trunk import Opening
 
 ROLLS = (0, 0.25, 0.5, 0.75, 1)  # in four steps, half a turn thins the forearm by under a tenth
 SHOULDER_DROP_M = 0.013  # with the flesh centred on the joint, a hanging arm looks padded
-
-
-def with_palms_down(skeleton: Skeleton) -> Skeleton:
-    """With a T-pose in which each hand lies flat, in line with its forearm."""
-    for side, outward in zip(SIDES, (LEFT, -LEFT), strict=True):
-        wrist, palm = skeleton[f"{side}-hand"], hand_of(skeleton, side).palm
-        if length(reach := skeleton.standing[palm] - skeleton.standing[wrist]) > 0.01:
-            skeleton = _turned(skeleton, wrist, quat.between(reach, outward))
-        found = hand_of(skeleton, side)
-        left = found.along * outward[0]
-        lie = quat.from_axes(left, cross(found.thumbward, left))
-        skeleton = _turned(skeleton, wrist if length(reach) <= 0.01 else palm, quat.inverse(lie))
-    return skeleton
-
-
-def _turned(skeleton: Skeleton, joint: int, by: Array) -> Skeleton:
-    turned = quat.multiply(by, skeleton.t_pose)
-    return replace(
-        skeleton, t_pose=np.where(skeleton.carries[joint, :, None], turned, skeleton.t_pose)
-    )
 
 
 def arm(cage: Cage, rig: Rig, side: str, opening: Opening) -> None:

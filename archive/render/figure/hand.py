@@ -5,7 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from archive.engine.kinematics import quaternions as quat
-from archive.engine.kinematics.hands import FINGERS, Finger, Hand
+from archive.engine.kinematics.fingers import Finger
+from archive.engine.kinematics.hands import Hand
+from archive.engine.kinematics.skeleton import FINGERS
 from archive.engine.kinematics.surface import REFERENCE_HEIGHT_M
 from archive.engine.kinematics.vectors import FORWARD, UP, Array, cross, length, lerp, unit
 from archive.render.figure.cage import Cage, Loop

@@ -6,10 +6,11 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from archive.engine.kinematics import quaternions as quat
+from archive.engine.kinematics.hands import with_palms_down
 from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.skeleton import SIDES, Pose, Skeleton
 from archive.engine.kinematics.vectors import FORWARD, Array, Indices, length
-from archive.render.figure.arms import arm, with_palms_down
+from archive.render.figure.arms import arm
 from archive.render.figure.cage import Cage
 from archive.render.figure.head import head
 from archive.render.figure.legs import leg

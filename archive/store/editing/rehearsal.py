@@ -10,6 +10,7 @@ from archive.engine.kinematics.timeline import Stretch
 from archive.engine.memo import Memo, remembered
 from archive.engine.staging.incidents import Incident, incidents, trodden_props
 from archive.errors import ArchiveError
+from archive.operations.reports import finger_warnings
 from archive.store.catalog.sequence import Sequence
 from archive.store.db.database import Database
 from archive.store.editing.casting import Casting, Danced
@@ -105,6 +106,8 @@ def _shown(danced: Danced) -> Rehearsal:
     spans = tuple((seam["from_s"], seam["to_s"]) for seam in seams)
     figure = Figure(last.result.motion, danced.model, last.origin, spans)
     warnings = tuple(text for made in danced.drafts for text in made.result.warnings)
+    for made in danced.conversions:  # their other warnings have times that are not the sequence's
+        warnings += (*finger_warnings(made.sources[0].motion, made.result.motion.skeleton),)
     return Rehearsal("", figure, steps, seams, warnings, tuple(arranged.time_map))
 
 

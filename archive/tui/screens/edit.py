@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from archive.engine.edits.drag import DRAGGABLE
+from archive.engine.kinematics.hands import with_fingers
 from archive.operations import operation
 from archive.operations.values import frame, seconds
 from archive.render.scene import Ball
@@ -93,7 +94,9 @@ class EditScreen(TrialScreen):
             self.stage.redraw()
         else:
             motion = self.bench.figure.motion
-            place = motion.world.positions[:, motion.skeleton.find(self.request["joint"])]
+            place = motion.world.positions[
+                :, with_fingers(motion.skeleton).find(self.request["joint"])
+            ]
             self.player.extras = [Ball("centre", place, motion.frame_time, radius=0.03)]
             self.player.seconds = frame(motion, self.request["at"]) * motion.frame_time
         self.retry()

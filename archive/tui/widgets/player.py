@@ -51,6 +51,7 @@ class Player(Canvas):
         self.trail_of, self._trail = joint, []
         if self.show and joint:
             skeleton = self.show.motion.skeleton
+            skeleton = with_fingers(skeleton)
             if joint in skeleton.roles or joint in skeleton.names:
                 self._trail = overlays.trail(self.show.motion, skeleton.find(joint))
         self.redraw()

@@ -1,0 +1,41 @@
+"""Carries the joints that are not the body, such as braids and sleeves, to another skeleton."""
+
+import numpy as np
+
+from archive.engine.kinematics import quaternions as quat
+from archive.engine.kinematics.hands import with_fingers
+from archive.engine.kinematics.motion import Motion
+from archive.engine.kinematics.skeleton import Skeleton
+from archive.engine.kinematics.vectors import Array
+
+
+def shared_joints(source: Skeleton, skeleton: Skeleton) -> dict[int, int]:
+    """For joints with no role, the source's one of the same name on the same body part."""
+    theirs = {label: joint for joint, label in _labels(source).items()}
+    return {joint: theirs[label] for joint, label in _labels(skeleton).items() if label in theirs}
+
+
+def _labels(skeleton: Skeleton) -> dict[int, tuple[str, str]]:
+    roles = {joint: role for role, joint in sorted(with_fingers(skeleton).roles.items())}
+    part, labels = {}, {}
+    for joint in np.flatnonzero(skeleton.carries[skeleton["pelvis"]]).tolist():
+        part[joint] = roles[joint] if joint in roles else part[skeleton.parents[joint]]
+        if joint not in roles and joint not in skeleton.end_sites:
+            labels[joint] = part[joint], skeleton.names[joint].rpartition(":")[2].casefold()
+    return labels
+
+
+def shifts_of(
+    motion: Motion, skeleton: Skeleton, pairs: dict[int, int], scale: float
+) -> dict[int, Array]:
+    """The translations of those that slide, such as a sword that is drawn. Bones do not."""
+    source, shifts = motion.skeleton, {}
+    for joint, theirs in pairs.items():
+        if theirs in motion.translations and not skeleton.trunk_and_limbs[joint]:
+            axes = quat.multiply(
+                quat.inverse(skeleton.t_pose[skeleton.parents[joint]]),
+                source.t_pose[source.parents[theirs]],
+            )
+            slide = quat.rotate(axes, motion.translations[theirs] - source.offsets[theirs])
+            shifts[joint] = skeleton.offsets[joint] + scale * slide
+    return shifts
