@@ -56,7 +56,7 @@ def test_mixing_in_nothing_and_retargeting_to_the_same_body_change_nothing(name)
     clip = stand_in(name)
     assert apart(edit("blend", clip, stand_in("lunge"), share=0), clip).max() < 1e-6
     assert apart(edit("blend", clip, clip), clip).max() < 1e-6
-    assert apart(edit("retarget", clip, clip), clip).max() < 0.003
+    assert apart(edit("retarget", clip, clip), clip).max() < 1e-6
 
 
 @given(clips | st.just(read(DIALECTS / "same/rest-bones-along-x.bvh")), st.floats(-180, 180))

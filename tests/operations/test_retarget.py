@@ -1,3 +1,4 @@
+from dataclasses import replace
 from itertools import permutations
 
 import numpy as np
@@ -7,7 +8,8 @@ from archive import InvalidError
 from archive.formats.bvh.write import write_bvh
 from archive.operations.findings import figures
 from archive.operations.reports import limb_error_deg
-from tests.motions import CLEAN, DIALECTS, check, dragged, edit, read, stand_in
+from tests.extra_joints import hung
+from tests.motions import CLEAN, DIALECTS, apart, check, dragged, edit, read, stand_in
 
 BODIES = ("cmu/16_15.bvh", "vietnamese-dance/ChanQuaTram.bvh", "indian-dance/indian_13.bvh")
 
@@ -62,3 +64,22 @@ def test_between_real_bodies(captures, source, target):
     after = edit("retarget", before, read(captures / target))
     assert limb_error_deg(before, after) < 5
     assert figures(check(after))["foot_skate_cm_s"] <= figures(check(before))["foot_skate_cm_s"] + 1
+
+
+@pytest.mark.parametrize("name", ["altered/walk.bvh", "exporters/mixamo.bvh", BODIES[2]])
+def test_a_body_of_the_same_proportions_changes_nothing(captures, name):
+    clip = read(captures / name)[:120]
+    assert apart(edit("retarget", clip, clip[60:]), clip).max() < 1e-6
+    other_rig = hung(clip, clip.skeleton["pelvis"], "stub", (0, 0.01, 0))
+    assert apart(edit("retarget", other_rig, clip), clip).max() < 1e-6
+
+
+def test_a_foot_that_rests_tilted_mirrors_and_retargets_like_a_level_one(captures):
+    level, tilted = (
+        read(captures / f"altered/{n}.bvh") for n in ("walk", "right-foot-rest-tilted")
+    )
+    assert apart(edit("mirror", tilted), edit("mirror", level)).max() < 0.002
+    on_another = (edit("retarget", clip, stand_in("run")) for clip in (level, tilted))
+    assert apart(*on_another).mean(0).max() < 0.015
+    as_rested = replace(tilted, skeleton=replace(tilted.skeleton, t_pose=level.skeleton.t_pose))
+    assert apart(edit("mirror", as_rested), edit("mirror", level)).max() < 0.002

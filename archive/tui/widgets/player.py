@@ -7,6 +7,7 @@ from collections.abc import Callable
 from textual import events
 
 from archive import formatting
+from archive.engine.kinematics.hands import with_fingers
 from archive.render import overlays
 from archive.render.braille import Row, draw
 from archive.render.camera import Camera
@@ -50,8 +51,7 @@ class Player(Canvas):
         """Draw the trail of a joint, by role or name, in whatever has one."""
         self.trail_of, self._trail = joint, []
         if self.show and joint:
-            skeleton = self.show.motion.skeleton
-            skeleton = with_fingers(skeleton)
+            skeleton = with_fingers(self.show.motion.skeleton)
             if joint in skeleton.roles or joint in skeleton.names:
                 self._trail = overlays.trail(self.show.motion, skeleton.find(joint))
         self.redraw()
