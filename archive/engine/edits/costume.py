@@ -17,7 +17,7 @@ def shared_joints(source: Skeleton, skeleton: Skeleton) -> dict[int, int]:
 
 def _labels(skeleton: Skeleton) -> dict[int, tuple[str, str]]:
     roles = {joint: role for role, joint in sorted(with_fingers(skeleton).roles.items())}
-    part, labels = {}, {}
+    part, labels = dict[int, str](), {}
     for joint in np.flatnonzero(skeleton.carries[skeleton["pelvis"]]).tolist():
         part[joint] = roles[joint] if joint in roles else part[skeleton.parents[joint]]
         if joint not in roles and joint not in skeleton.end_sites:

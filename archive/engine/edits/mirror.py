@@ -26,7 +26,7 @@ def twins(skeleton: Skeleton) -> dict[int, int]:
     children = [np.flatnonzero(np.equal(skeleton.parents, j)) for j in range(len(skeleton))]
     found = {skeleton["pelvis"]: skeleton["pelvis"]}
     by_role = {j: roles[other_side(role)] for role, j in roles.items() if other_side(role) in roles}
-    is_body, sizes = skeleton.carries[:, [*by_role]].any(1), skeleton.carries.sum(1)
+    is_body, sizes = np.asarray(skeleton.carries[:, [*by_role]].any(1)), skeleton.carries.sum(1)
     for joint in range(len(skeleton)):
         if joint in by_role:
             found[joint] = by_role[joint]

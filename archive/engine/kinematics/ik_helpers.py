@@ -75,7 +75,7 @@ def _candidates(motion: Motion) -> list[int]:
     if not skeleton.is_body:
         return []
     on_body = skeleton.carries[skeleton["pelvis"]]
-    on_hand = skeleton.carries[[skeleton[f"{side}-hand"] for side in SIDES]].any(0)
+    on_hand = skeleton.carries[skeleton["left-hand"]] | skeleton.carries[skeleton["right-hand"]]
     return [
         joint
         for joint in np.flatnonzero(~skeleton.trunk_and_limbs).tolist()
@@ -157,9 +157,9 @@ def with_helpers_following(motion: Motion, links: Mapping[int, Link]) -> Motion:
         if link.turn is None:
             continue
         wanted = quat.multiply(turns[:, link.joint], link.turn)
-        miss = quat.to_vector(quat.multiply(quat.inverse(wanted), turns[:, helper]))
-        if length(miss).max() > link.slack_rad + UNDECIDED:
-            kept = unit(miss) * np.minimum(length(miss), link.slack_rad)[:, None]
+        astray = quat.to_vector(quat.multiply(quat.inverse(wanted), turns[:, helper]))
+        if length(astray).max() > link.slack_rad + UNDECIDED:
+            kept = unit(astray) * np.minimum(length(astray), link.slack_rad)[:, None]
             rotations = motion.rotations.copy()
             rotations[:, helper] = quat.multiply(undo, wanted, quat.from_vector(kept))
             motion = replace(motion, rotations=rotations)
