@@ -1,0 +1,63 @@
+"""Measures the bones, and where each site really sits, once for a whole take."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from archive.engine.fitting.body import MEASURE_OF, MEASURES, TEMPLATE, Body, Poses
+from archive.engine.fitting.residuals import (
+    DOFS,
+    Linearised,
+    Sightings,
+    linearised,
+    normal_equations,
+    stepped,
+)
+from archive.engine.kinematics import quaternions as quat
+from archive.engine.kinematics.vectors import Array
+
+SAMPLES = 60
+WORTH_FRAMES = 6  # skin moves alike in many frames, so the samples count for only this many
+PROPORTION = 0.06  # how much one bone's share of the height varies between people
+ROUNDS, POSE_ONLY_ROUNDS = 16, 5
+DAMPING = 3.0
+
+
+def _shape_jacobian(body: Body, linear: Linearised) -> Array:
+    """(frames, 3 sites, measures + 3 sites): by the bones' scales and the sites' offsets."""
+    turns, count = linear.world.rotations, len(body.sites)
+    bones = quat.rotate(turns[:, list(TEMPLATE.parents)], TEMPLATE.offsets)
+    counted = TEMPLATE.carries[:, body.anchors, None] * np.eye(len(MEASURES))[MEASURE_OF, None]
+    by_scale = linear.precision @ np.einsum("fja,jsm->fsam", bones, counted, optimize=True)
+    own = linear.precision @ quat.to_matrix(turns[:, body.carriers])
+    by_offset = np.einsum("fsab,st->fsatb", own, np.eye(count)).reshape(len(turns), count, 3, -1)
+    return np.concatenate([by_scale, by_offset], -1).reshape(len(turns), 3 * count, -1)
+
+
+def measured(usual: Body, poses: Poses, seen: Sightings, proportion: float = PROPORTION) -> Body:
+    """Solves for some frames' poses and the shape together, by the Schur complement."""
+    present = np.isfinite(seen.points[..., 0]).sum(1)
+    whole = np.flatnonzero(present >= 0.9 * np.percentile(present, 75))
+    frames = whole[np.unique(np.linspace(0, len(whole) - 1, SAMPLES).astype(int))]
+    body, poses, seen = usual, poses.cut(frames), seen.cut(frames)
+    slack = np.repeat([site.slack_m for site in usual.sites], 3)
+    prior = np.r_[proportion * usual.scales, slack] ** -2 * max(1, len(frames) / WORTH_FRAMES)
+    for done in range(ROUNDS):
+        linear = linearised(body, poses, seen, leniency=max(1, 10 * 0.75**done))
+        hessian, gradient = normal_equations(linear, poses)
+        inverse = np.linalg.inv(hessian + DAMPING * np.eye(DOFS))
+        if done >= POSE_ONLY_ROUNDS:
+            shape = _shape_jacobian(body, linear)
+            coupling = linear.jacobian.transpose(0, 2, 1) @ shape
+            flat, eased = (a.reshape(-1, len(prior)) for a in (shape, inverse @ coupling))
+            reduced = flat.T @ flat - coupling.reshape(-1, len(prior)).T @ eased + np.diag(prior)
+            away = np.r_[body.scales - usual.scales, (body.offsets - usual.offsets).ravel()]
+            slope = flat.T @ linear.residuals.ravel() - eased.T @ gradient.ravel() + prior * away
+            change = -np.linalg.solve(reduced, slope)
+            gradient += coupling @ change
+            scales, offsets = np.split(change, [len(MEASURES)])
+            body = replace(
+                body, scales=body.scales + scales, offsets=body.offsets + offsets.reshape(-1, 3)
+            )
+        poses = stepped(poses, -(inverse @ gradient[..., None])[..., 0])
+    return body

@@ -1,0 +1,103 @@
+"""A first guess at the body's size and at each pose, from which the solver cannot go astray."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import scipy
+
+from archive.engine.fitting.body import DOF_AXIS, DOF_JOINT, HIGH, LOW, TEMPLATE, Body, Poses, Site
+from archive.engine.kinematics import quaternions as quat
+from archive.engine.kinematics.skeleton import ARM, LEG, SIDES
+from archive.engine.kinematics.t_pose import hinge_in_t_pose
+from archive.engine.kinematics.vectors import Array, cross, dot, length, rejection, unit
+from archive.errors import ArchiveError
+
+NEAR_M = 0.13  # a site within this of its joint stands for it
+STRAIGHT = 0.3  # the sine of the bend below which a limb's twist is taken to be none
+
+
+def bridged(points: Array) -> Array:
+    """(frames, n, 3) with straight lines across gaps. What is never seen stays NaN."""
+    filled, frames = np.array(points), np.arange(len(points))
+    for column in filled.reshape(len(points), -1).T:
+        if (known := np.isfinite(column)).any():
+            column[:] = np.interp(frames, frames[known], column[known])
+    return filled
+
+
+def _mean(points: Array) -> Array:
+    """Over the sites, of those that are seen."""
+    count = np.isfinite(points).sum(1)
+    return np.asarray(np.nansum(points, 1) / np.where(count, count, np.nan))
+
+
+def _near(body: Body, joint: int) -> list[int]:
+    pairs = enumerate(zip(body.sites, body.anchors, strict=True))
+    return [n for n, (site, at) in pairs if at == joint and np.linalg.norm(site.offset) < NEAR_M]
+
+
+def size_of(sites: Sequence[Site], points: Array) -> float:
+    """The scale of the template that has these limbs. It is also a check on the points' unit."""
+    body, ratios = Body.usual(sites), []
+    resting = (TEMPLATE.standing[body.anchors] + body.offsets)[None]
+    for side in SIDES:
+        for limb in (TEMPLATE.limb(side, LEG), TEMPLATE.limb(side, ARM)):
+            for above, below in (limb[:2], limb[1:]):
+                a, b = _near(body, above), _near(body, below)
+                seen, usual = (length(_mean(p[:, a]) - _mean(p[:, b])) for p in (points, resting))
+                if np.isfinite(seen).any():
+                    ratios.append(np.nanmedian(seen) / usual[0])
+    if not ratios or np.median(ratios) <= 0:
+        raise ArchiveError("Too few points are on the arms and legs to measure a body by.")
+    return float(np.median(ratios))
+
+
+def _rigid(resting: Array, points: Array, weights: Array) -> tuple[Array, Array]:
+    """The turn and shift that take `resting` nearest to each frame's points (Kabsch)."""
+    shares = weights / weights.sum()
+    a, b = shares @ resting, shares @ points
+    u, _, vt = np.linalg.svd(np.einsum("s,fsa,sb->fab", shares, points - b[:, None], resting - a))
+    u[..., 2] *= np.linalg.det(u @ vt)[:, None]
+    turn = scipy.spatial.transform.Rotation.from_matrix(u @ vt).as_quat()
+    return turn, b - quat.rotate(turn, a)
+
+
+def first_poses(body: Body, points: Array) -> Poses:
+    """The pelvis and the chest as rigid bodies, and each limb aimed at its points."""
+    skeleton, filled = body.skeleton, bridged(points)
+    resting, carriers = skeleton.standing[body.anchors] + body.offsets, np.array(body.carriers)
+    hips, shoulders = ([skeleton[f"{s}-{part}"] for s in SIDES] for part in ("hip", "shoulder"))
+    on_pelvis, on_chest = carriers == 0, carriers == skeleton["chest"]
+    on_pelvis[[n for joint in hips for n in _near(body, joint)]] = True
+    on_chest[[n for joint in shoulders for n in _near(body, joint)]] = True
+    trunk = (on_pelvis | on_chest) & np.isfinite(filled[0, :, 0])
+    if trunk.sum() < 3:
+        raise ArchiveError("Too few points are on the pelvis and the chest to place a body by.")
+    (turn, place), (chest, chest_place) = (
+        _rigid(resting[trunk], filled[:, trunk], np.where(own[trunk], 1, 0.03))
+        for own in (on_pelvis, on_chest)
+    )
+    vectors = np.zeros((len(points), len(skeleton), 3))
+    bend = quat.to_vector(quat.multiply(quat.inverse(turn), chest))
+    vectors[:, skeleton["spine"]] = vectors[:, skeleton["chest"]] = bend / 2
+    for side in SIDES:
+        for parts, (own, shift) in ((LEG, (turn, place)), (ARM, (chest, chest_place))):
+            upper, middle, end = skeleton.limb(side, parts)
+            seen = np.stack([_mean(points[:, _near(body, joint)]) for joint in (middle, end)], 1)
+            local = bridged(quat.rotate(quat.inverse(own)[:, None], seen - shift[:, None]))
+            if np.isfinite(local).all():
+                bones = local[:, 0] - skeleton.standing[upper], local[:, 1] - local[:, 0]
+                vectors[:, upper], vectors[:, middle] = _aimed(
+                    unit(skeleton.offsets[middle]), hinge_in_t_pose(side, parts), *map(unit, bones)
+                )
+    return Poses(place, turn, np.clip(vectors[:, DOF_JOINT, DOF_AXIS], LOW, HIGH))
+
+
+def _aimed(resting: Array, hinge: Array, first: Array, second: Array) -> tuple[Array, Array]:
+    """The rotation vectors of a limb's upper and middle joints."""
+    swing = quat.between(resting, first)
+    swung = quat.rotate(swing, hinge)
+    wanted = rejection(cross(first, second) + STRAIGHT * swung, first)
+    twist = quat.about(first, np.arctan2(dot(cross(swung, wanted), first), dot(swung, wanted)))
+    bend = np.arccos(np.clip(dot(first, second), -1, 1))
+    return quat.to_vector(quat.multiply(twist, swing)), bend[:, None] * hinge
