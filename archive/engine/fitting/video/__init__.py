@@ -1,0 +1,1 @@
+"""From one fixed camera's landmarks to a dancer on a level floor."""

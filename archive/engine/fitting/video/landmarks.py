@@ -1,0 +1,28 @@
+"""What a pose tracker saw of one dancer. An estimate starts from this, and needs no model."""
+
+from dataclasses import dataclass
+
+from archive.engine.kinematics.vectors import Array, Indices
+
+
+@dataclass(frozen=True, eq=False)
+class Landmarks:
+    """BlazePose's 33 points at a steady rate, with NaN where the dancer was lost."""
+
+    image: Array
+    """(frames, 33, 2): pixels right and down, in the upright picture with square pixels."""
+    relative: Array
+    """(frames, 33, 3): the model's own guess in metres from the hips: right, down and away."""
+    visibility: Array
+    """(frames, 33): from 0 to 1."""
+    frame_time: float
+    size: tuple[int, int]
+    """The picture's width and height."""
+    video_frames: Indices
+    """(frames,): which of the video's frames each is, from 0."""
+    video_times: Array
+    """(frames,): when that frame is shown, in seconds from the video's start."""
+    camera_shift: Array
+    """(frames, 2): how far the background has moved since the first frame, in pixels."""
+    cuts: tuple[int, ...] = ()
+    """The first frame of each new shot."""
