@@ -1,0 +1,31 @@
+"""The frames of an estimate that an archivist should look at before trusting it."""
+
+import numpy as np
+
+from archive.engine.fitting.video.landmarks import Landmarks
+from archive.engine.fitting.video.rays import ACROSS_M, Rays
+from archive.engine.kinematics.signals import blur, debounce, rate, widen
+from archive.engine.kinematics.vectors import Array, Mask, length, rejection
+
+MAIN = ACROSS_M <= 0.025  # the head, the limbs' joints and the feet
+GUESSED, MOST_GUESSED = 0.4, 0.25  # a weight, and a share of the main landmarks
+MISFIT_M = 0.1
+AROUND_S, BRIEF_S = 0.2, 0.1
+PANNING = 0.015  # of the picture's longer side, a second
+
+
+def moving_camera(landmarks: Landmarks) -> Mask:
+    dt = landmarks.frame_time
+    speed = length(rate(blur(landmarks.camera_shift, dt, BRIEF_S), dt)) / max(landmarks.size)
+    return debounce(speed > PANNING, round(1 / dt), round(AROUND_S / dt))
+
+
+def doubtful_frames(landmarks: Landmarks, rays: Rays, fitted: Array) -> Mask:
+    """Much of the body is hidden, no pose fits what was seen, or a cut or a loss is near."""
+    dt, weights = rays.frame_time, rays.weights[:, MAIN]
+    misfit = length(rejection(fitted, rays.directions))[:, MAIN] * (weights > GUESSED)
+    unsure = ((weights < GUESSED).mean(1) > MOST_GUESSED) | (misfit.max(1) > MISFIT_M)
+    breaks = np.asarray(weights.max(1) == 0)
+    breaks[list(landmarks.cuts)] = True
+    near = round(AROUND_S / dt)
+    return np.asarray(debounce(unsure, near, round(BRIEF_S / dt)) | widen(breaks, near))
