@@ -46,7 +46,8 @@ def find_body(rig: Rig) -> Body:
     for other in np.argsort(-scores.round(6), kind="stable"):
         if other != best and not rivals and scores[other] > scores[best] - CLEAR_LEAD:
             joints = _left_first(rig, found.joints[other])[0].ravel()
-            is_wrist = np.char.endswith(LIMB_ROLES, "hand")
+            in_line = (rig.carries | rig.carries.T)[joints, limbs.ravel()]
+            is_wrist = np.char.endswith(LIMB_ROLES, "hand") & in_line
             near = np.where(is_wrist, 2 * ELSEWHERE, ELSEWHERE) * leg  # CMU's has two joints
             differs = np.flatnonzero(rig.apart(joints, limbs.ravel()) > near)
             rivals = {LIMB_ROLES[i]: names[joints[i]] for i in differs}
