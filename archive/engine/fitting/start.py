@@ -18,7 +18,7 @@ STRAIGHT = 0.3  # the sine of the bend below which a limb's twist is taken to be
 
 def bridged(points: Array) -> Array:
     """(frames, n, 3) with straight lines across gaps. What is never seen stays NaN."""
-    filled, frames = np.array(points), np.arange(len(points))
+    filled, frames = np.array(points, order="C"), np.arange(len(points))
     for column in filled.reshape(len(points), -1).T:
         if (known := np.isfinite(column)).any():
             column[:] = np.interp(frames, frames[known], column[known])

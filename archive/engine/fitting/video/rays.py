@@ -98,10 +98,10 @@ def rays_of(landmarks: Landmarks, focal_px: float, scale: float) -> Rays:
     flat = (image - size / 2) * [1, -1] / focal_px
     directions = unit(bridged(np.dstack([flat, -np.ones(flat.shape[:2])])))
     relative = bridged(landmarks.relative[:, NUMBERS] * [1, -1, -1])
-    relative *= scale / size_of(SITES, relative)
     exchanged = np.flatnonzero(_legs_exchanged(relative))[:, None]
     for array in (directions, relative, weights):
         array[exchanged, LEGS[0] + LEGS[1]] = array[exchanged, LEGS[1] + LEGS[0]]
+    relative *= scale / size_of(SITES, relative)
     # The model takes its crop to be straight ahead of the camera.
     aside = quat.between(-FORWARD, directions[:, HIPS].mean(1))
     return Rays(directions, quat.rotate(aside[:, None], relative), weights, landmarks.frame_time)
