@@ -65,7 +65,7 @@ def estimate(landmarks: Landmarks, height_m: float, field_of_view: float | None 
     drawn = points[..., :2] / -points[..., 2:] * [focal, -focal] + np.divide(landmarks.size, 2)
     error_px = np.nanmedian(length(drawn - landmarks.image[:, NUMBERS]))
     moves = moving_camera(landmarks)
-    doubtful = (doubtful_frames(landmarks, rays, points) | moves) & found
+    doubtful = np.asarray((doubtful_frames(landmarks, rays, points) | moves) & found)
 
     turn = quat.inverse(quat.from_axes(LEFT, floor.up))
     shift = -quat.rotate(turn, poses.place[0]) * FLAT - floor.level * UP
@@ -108,9 +108,9 @@ def _settled(body: Body, poses: Poses, rays: Rays) -> tuple[Poses, Floor]:
             poses = poses._replace(place=poses.place + shift)
         seen = rays.sightings(length(hips))
         flying = ground.flights(planted, centre, floor, dt)
-        held = _footprints(soles, planted, flying, floor, dt)
+        prints, precision = _footprints(soles, planted, flying, floor, dt)
         both = Sightings(
-            *(np.concatenate(pair, 1) for pair in zip(seen[:2], held, strict=True)), dt
+            np.hstack([seen.points, prints]), np.hstack([seen.precision, precision]), dt
         )
         poses = solver.refined(body, poses, both, AGILITY, rounds=5, leniency=16)
     return poses, floor

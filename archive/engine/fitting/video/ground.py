@@ -4,7 +4,7 @@ A foot that is still in the picture is planted. Planted feet lie in one plane, o
 is above them, and in flight the body falls freely.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import scipy
@@ -95,10 +95,10 @@ def further_by(
 ) -> Array:
     """(frames,): how far to move the body along the ray to its hips, by linear least squares."""
     count, dt, ray, now = len(hips), frame_time, unit(hips), length(hips)
-    same = scipy.sparse.eye_array(count, format="csr")
+    same: Any = scipy.sparse.eye_array(count, format="csr")
     first = (same[1:] - same[:-1]) / dt
     second = (first[1:] - first[:-1]) / dt
-    terms = [(same, by_size - now, 1 / (SIZE_SHARE * by_size))]
+    terms: list[tuple[Any, Any, Any]] = [(same, by_size - now, 1 / (SIZE_SHARE * by_size))]
     for points, down in zip(soles.transpose(1, 0, 2), planted.T, strict=True):
         slip = dot(np.diff(points, axis=0), ray[1:]) / dt
         terms.append((first, -slip, (down[1:] & down[:-1]) / SLIP_M_S))
