@@ -25,6 +25,11 @@ def test_commas_are_white_space_and_the_root_starts_from_its_position():
         assert np.allclose(take.motion.world.positions[0, [0, -1]], [[101, 2, 3], [111, 2, 3]])
 
 
+def test_values_for_a_bone_with_no_dofs_are_not_dropped():
+    with pytest.raises(ArchiveError, match="'root' moves, but"):
+        read_amc(AMC, ASF.replace(b"order", b"odrer"))
+
+
 def test_the_roots_orientation_turns_the_whole_motion():
     asf = ASF.replace(b"orientation 0 0 0", b"orientation 0 0 90")
     take = read_amc(AMC, asf.replace(b"direction 0 -1 0", b"direction 0 -3 0"))

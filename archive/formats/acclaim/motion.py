@@ -93,6 +93,11 @@ def _frames(text: str, asf: Asf) -> tuple[dict[str, Array], float | None, float,
             )
         elif dofs := asf.bones[first].dofs:
             frames[-1][1][first] = numbers(rest, len(dofs), line)
+        elif any(numbers(rest, len(rest), line)):
+            raise ArchiveError(
+                f"Line {line}: '{first[:40]}' moves, but its skeleton gives it no DOFs. Check that "
+                "--skeleton names the right ASF file."
+            )
     if not frames or not frames[0][1]:
         raise ArchiveError("The file has no frames. Export the take again.")
     moving, warnings = frames[0][1].keys(), []

@@ -43,6 +43,8 @@ def well_formed() -> Iterator[None]:
 
 def split(data: bytes) -> tuple[dict[str, Any], bytes]:
     """The JSON, and a GLB's own buffer."""
+    if not data:
+        raise ArchiveError("The file is empty. Copy it again from its source.")
     if not data.startswith(MAGIC):
         if name := name_of(data):
             raise ArchiveError(name + " A glTF file is needed here.")
