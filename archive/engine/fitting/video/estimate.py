@@ -71,7 +71,9 @@ def estimate(landmarks: Landmarks, height_m: float, field_of_view: float | None 
     shift = -quat.rotate(turn, poses.place[0]) * FLAT - floor.level * UP
     motion = solver.motion_of(body, poses, landmarks.frame_time).moved(turn, shift)
     camera = Camera(shift, turn, focal)
-    return Estimate(motion, camera, spans(doubtful), spans(~found), spans(moves), float(error_px))
+    return Estimate(
+        motion, camera, spans(doubtful), spans(np.asarray(~found)), spans(moves), float(error_px)
+    )
 
 
 def _first_fit(rays: Rays, height_m: float) -> tuple[Body, Poses]:
