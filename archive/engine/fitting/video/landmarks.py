@@ -26,3 +26,5 @@ class Landmarks:
     """(frames, 2): how far the background has moved since the first frame, in pixels."""
     cuts: tuple[int, ...] = ()
     """The first frame of each new shot."""
+    camera_zoom: Array | None = None
+    """(frames,): the background's size over its size in the first frame, if that was measured."""

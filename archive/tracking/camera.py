@@ -1,0 +1,146 @@
+"""How the background moves, and where one shot gives way to another.
+
+Tiles of a small grey picture are matched with those of a key frame, by phase correlation. The
+camera's motion is the shift, roll and zoom on which most tiles agree. Points are complex here.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
+from PIL import Image
+from scipy import fft
+
+from archive.engine.kinematics.vectors import Array
+
+LONGEST_PX, TILE_PX = 320, 48  # the pixels below are of this small picture
+TILE_STEP_PX = 32
+LEAST_CONTRAST = 3.0  # grey levels: a plain wall shows no motion
+LEAST_PEAK = 0.35  # of a perfect match; unrelated tiles reach 0.25
+PEAK_WIDTH = 0.22  # cycles a pixel: finer detail is mostly noise
+AGREE_PX, FEWEST_TILES = 0.6, 3
+NEW_KEY_PX = 4.0  # a key frame is kept until then, so that a still camera does not drift
+CHANGED_LEVELS = 25  # more than noise or compression changes a pixel
+JUMP_SHARE, JUMP_RATIO = (
+    0.01,
+    3.0,
+)  # a cut in one view: its changed pixels, and over its neighbours'
+SCENE_SHARE, SCENE_RATIO = 0.2, 1.5  # the same, where the background is another
+NEIGHBOURS = 3  # frames on each side, enough for a film whose frames are repeated
+
+Points = NDArray[np.complex128]
+
+
+@dataclass(frozen=True, eq=False)
+class _View:
+    grey: Array
+    spectra: Points
+    usable: NDArray[np.bool_]
+    scale: complex = 1
+    shift: complex = 0
+
+
+class Camera:
+    """Give it each frame in turn."""
+
+    def __init__(self, size: tuple[int, int]) -> None:
+        self._shrink = max(size) / LONGEST_PX
+        width, height = (max(TILE_PX, round(side / self._shrink)) for side in size)
+        self._size = width, height
+        rows, columns = (
+            np.arange(0, n - TILE_PX + 1, TILE_STEP_PX) + (TILE_PX - n) / 2 for n in (height, width)
+        )
+        self._centres = (columns + 1j * rows[:, None]).ravel()
+        self._window = np.outer(np.hanning(TILE_PX), np.hanning(TILE_PX))
+        cycles = np.hypot(fft.fftfreq(TILE_PX)[:, None], fft.rfftfreq(TILE_PX))
+        self._band = np.exp(-0.5 * (cycles / PEAK_WIDTH) ** 2)
+        self._band /= fft.irfft2(self._band)[0, 0]
+        self._key: _View | None = None
+        self._last: _View | None = None
+        self._places: list[tuple[complex, complex]] = []
+        self._changes: list[float] = []
+        self._steps: list[float] = []  # how far the background moved, or NaN where none matched
+
+    def add(self, picture: Image.Image, people: list[Array]) -> None:
+        """`people` has each one's points in the picture, whose tiles are left out."""
+        view = self._view(picture, people)
+        key, last = self._key or view, self._last or view
+        moved = self._motion(key, view)
+        if moved is None:
+            key, moved = last, self._motion(last, view)
+        scale, shift = moved or (1, 0)
+        place = scale * key.scale, scale * key.shift + shift
+        self._last = _View(view.grey, view.spectra, view.usable, *place)
+        far = np.abs((scale - 1) * self._centres + shift).max() > NEW_KEY_PX
+        self._key = self._last if far or moved is None else key
+        self._places.append(place)
+        self._steps.append(abs(place[1] - last.shift) if moved else np.nan)
+        self._changes.append(float(np.mean(np.abs(view.grey - last.grey) > CHANGED_LEVELS)))
+
+    def shifts(self) -> Array:
+        """(frames, 2): of the background at the picture's centre. A cut adds nothing."""
+        return np.array([(shift.real, shift.imag) for _, shift in self._places]) * self._shrink
+
+    def zooms(self) -> Array:
+        return np.abs([scale for scale, _ in self._places], dtype=float)
+
+    def cuts(self) -> tuple[int, ...]:
+        """A cut changes one frame far more than those near it. A flash changes two."""
+        changes, steps = np.array(self._changes), np.array(self._steps)
+        near = sliding_window_view(np.pad(changes, NEIGHBOURS), 2 * NEIGHBOURS + 1)
+        usual = np.delete(near, NEIGHBOURS, axis=1).max(axis=1)
+        scene = np.isnan(steps) & (changes > np.maximum(SCENE_SHARE, SCENE_RATIO * usual))
+        jump = ~(steps > AGREE_PX) & (changes > np.maximum(JUMP_SHARE, JUMP_RATIO * usual))
+        return tuple(np.flatnonzero(scene | jump).tolist())
+
+    def _view(self, picture: Image.Image, people: list[Array]) -> _View:
+        grey = np.asarray(picture.convert("L").resize(self._size, Image.Resampling.HAMMING), float)
+        tiles = sliding_window_view(grey, (TILE_PX, TILE_PX))[::TILE_STEP_PX, ::TILE_STEP_PX]
+        tiles = tiles.reshape(-1, TILE_PX, TILE_PX)
+        tiles = tiles - tiles.mean(axis=(1, 2), keepdims=True)
+        usable = tiles.std(axis=(1, 2)) > LEAST_CONTRAST
+        for points in people:
+            away = (points / self._shrink - np.divide(self._size, 2)) @ [1, 1j]
+            usable &= np.abs(away - self._centres[:, None]).min(axis=1) > TILE_PX / 2
+        spectra = fft.rfft2(tiles * self._window)
+        return _View(grey, spectra / np.maximum(np.abs(spectra), 1e-9), usable)
+
+    def _motion(self, before: _View, after: _View) -> tuple[complex, complex] | None:
+        """A point z of `before` is at scale * z + shift in `after`."""
+        used = before.usable & after.usable
+        if used.sum() < FEWEST_TILES:
+            return None
+        match = fft.irfft2(after.spectra[used] * before.spectra[used].conj() * self._band)
+        good = match.max(axis=(1, 2)) > LEAST_PEAK
+        if good.sum() < FEWEST_TILES:
+            return None
+        starts = self._centres[used][good]
+        ends = starts + _peaks(match[good])
+        a, b = np.triu_indices(len(starts), 1)
+        scales = (ends[a] - ends[b]) / (starts[a] - starts[b])
+        misses = np.abs(scales[:, None] * (starts - starts[a, None]) + ends[a, None] - ends)
+        agree = misses[np.minimum(misses, AGREE_PX).sum(axis=1).argmin()] < AGREE_PX
+        if agree.sum() < max(FEWEST_TILES, used.sum() / 4):  # not a caption or a logo alone
+            return None
+        terms = np.column_stack([starts[agree], np.ones(agree.sum())])
+        scale, shift = np.linalg.lstsq(terms, ends[agree])[0]
+        return complex(scale), complex(shift)
+
+
+def _peaks(match: Array) -> Points:
+    """Where each tile's highest value is, between pixels, by a Gaussian through three."""
+    tiles = np.arange(len(match))
+    row, column = np.divmod(match.reshape(len(match), -1).argmax(axis=1), TILE_PX)
+
+    def place(at: Array, right: int, down: int) -> Array:
+        low, top, high = (
+            np.log(
+                match[tiles, (row + n * down) % TILE_PX, (column + n * right) % TILE_PX].clip(1e-3)
+            )
+            for n in (-1, 0, 1)
+        )
+        between = (high - low) / np.maximum(2 * (2 * top - low - high), 1e-9)
+        return np.asarray((at + TILE_PX / 2) % TILE_PX - TILE_PX / 2 + between)
+
+    return np.asarray(place(column, 1, 0) + 1j * place(row, 0, 1))

@@ -1,0 +1,133 @@
+"""Finding the people in one picture, and what tells them apart."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+from PIL import Image
+
+from archive.engine.kinematics.vectors import Array
+from archive.errors import InvalidError
+from archive.tracking.blazepose import CROP_IN_RADII, BlazePose, Crop, Pose
+
+LEAST_SCORE = 0.4  # the detector only proposes, and the second network decides
+LEAST_PRESENCE, SURE_PRESENCE = 0.5, 0.9  # to stay with a person, and to take up a new one
+SETTLING_RUNS, SETTLED_RADII = 3, 0.12  # a crop is found again until it moves less than this
+SAME_BODY_RADII = 0.15
+TRUNK = [11, 12, 23, 24]
+# Lines between landmarks along which clothes are sampled: the trunk's upper and lower halves,
+# the upper arms, the thighs and the shins. Left and right are pooled, so a turn changes nothing.
+CLOTHES = np.array(
+    [
+        [(11, 24), (12, 23)],
+        [(24, 11), (23, 12)],
+        [(11, 13), (12, 14)],
+        [(23, 25), (24, 26)],
+        [(25, 27), (26, 28)],
+    ]
+)
+CLOTHES_WEIGHTS = np.array([3, 3, 1, 2, 1]) / 10  # a thin limb's samples often miss it
+ALONG = np.linspace(0.15, 0.55, 8)[:, None, None, None]
+
+
+@dataclass(frozen=True, eq=False)
+class Sighting:
+    pose: Pose
+    colours: Array
+    """(2, parts, 3): the clothes as they are, and as they would be under a grey light."""
+
+    @property
+    def hips(self) -> Array:
+        return self.pose.crop.centre
+
+    @property
+    def radius(self) -> float:
+        """Of the circle round the body, in pixels: a little over half its height."""
+        return self.pose.crop.side / CROP_IN_RADII
+
+    def is_same_body(self, other: "Sighting") -> bool:
+        mine, theirs = (s.pose.image[TRUNK].reshape(2, 2, 2).mean(axis=1) for s in (self, other))
+        apart = np.linalg.norm(mine - theirs, axis=1).mean()
+        return bool(apart < SAME_BODY_RADII * max(self.radius, other.radius))
+
+
+def colour_distance(colours: Array, known: Array) -> float:
+    """From the nearest of (n, 2, parts, 3) known colours. Black to white is 1.7."""
+    return float((np.linalg.norm(known - colours, axis=-1) @ CLOTHES_WEIGHTS).min())
+
+
+def sight(model: BlazePose, picture: Image.Image, crop: Crop, runs: int = 1) -> Sighting | None:
+    """Whoever is in the crop. With more runs, a crop that fitted badly is tried again."""
+    for _ in range(runs):
+        pose = model.pose(picture, crop)
+        if pose.presence < LEAST_PRESENCE or pose.crop.side < 1:
+            return None
+        moved = math.dist(pose.crop.centre, crop.centre) + abs(pose.crop.side - crop.side) / 2
+        crop = pose.crop
+        if moved < SETTLED_RADII * crop.side / CROP_IN_RADII:
+            break
+    if not ((crop.centre >= 0) & (crop.centre < picture.size)).all():
+        return None
+    return Sighting(pose, _colours(picture, pose))
+
+
+def search(
+    model: BlazePose, picture: Image.Image, areas: Iterable[Crop], known: Iterable[Crop] = ()
+) -> list[Sighting]:
+    """The people in these areas, apart from those who stand at a known place."""
+    found: list[Sighting] = []
+    tried = list(known)
+    for area in areas:
+        for crop in model.detect(picture, area, LEAST_SCORE):
+            reach = 2 * SAME_BODY_RADII / CROP_IN_RADII
+            if all(math.dist(crop.centre, c.centre) > reach * c.side for c in tried):
+                new = sight(model, picture, crop, SETTLING_RUNS)
+                if new and new.pose.presence > SURE_PRESENCE:
+                    tried.append(new.pose.crop)
+                    if not any(map(new.is_same_body, found)):
+                        found.append(new)
+    return found
+
+
+def everywhere(size: tuple[int, int]) -> list[Crop]:
+    """The whole picture, then overlapping squares, as the detector misses a small figure."""
+    areas = [Crop(np.divide(size, 2), max(size))]
+    for side in (max(size) / 2, max(size) / 3.5):
+        across, down = (
+            np.linspace(side / 2, n - side / 2, math.ceil(1.5 * (n / side - 1)) + 1)
+            if n > side
+            else [n / 2]
+            for n in size
+        )
+        areas += [Crop(np.array([x, y]), side) for x in across for y in down]
+    return areas
+
+
+def pick(
+    people: list[Sighting], person: int | None, size: tuple[int, int], at_s: float
+) -> Sighting:
+    """People are numbered from the picture's left."""
+    people = sorted(people, key=lambda one: float(one.hips[0]))
+    if person is None and len(people) == 1:
+        return people[0]
+    if person is not None and 1 <= person <= len(people):
+        return people[person - 1]
+    if person is None:
+        lines = [f"{len(people)} people are in view at {at_s:.1f} s. Pick one with --person."]
+    else:
+        lines = [f"There is no person {person} in view at {at_s:.1f} s. Pick one with --person."]
+    for number, one in enumerate(people, 1):
+        across, down = np.rint(100 * one.hips / size).astype(int)
+        lines.append(f"Person {number} stands {across}% from the left and {down}% from the top.")
+    raise InvalidError("\n".join(lines), "person")
+
+
+def _colours(picture: Image.Image, pose: Pose) -> Array:
+    small = np.asarray(picture.reduce(shrink := max(1, int(pose.crop.side / 100)))) / 255
+    starts, ends = pose.image[CLOTHES[..., 0]], pose.image[CLOTHES[..., 1]]
+    spots = ((starts + ALONG * (ends - starts)) / shrink).astype(int)
+    x, y = np.moveaxis(spots.clip(0, np.array(small.shape[1::-1]) - 1), -1, 0)
+    colours = np.median(small[y, x], axis=(0, 2))
+    light = small[::4, ::4].mean(axis=(0, 1)).clip(0.02)
+    return np.array([colours, colours * 0.4 / light])
