@@ -21,7 +21,8 @@ SOLES = tuple(site for left in _SOLE for site in (left, left.mirrored()))
 STILL_M_S, STILL_SHARE, FLICKER_S = 0.3, 0.25, 0.08
 RAISED_M = 0.07  # a still point that is this far above another is held in the air
 ROLL, PITCH = np.radians(3), np.radians(15)  # how far from level a camera usually is
-LEAN, PLANE_M, MEMORY_S = np.radians(3), 0.03, 0.5
+TRIPOD_M = 1.4, 0.35  # how high a near camera is, give or take
+LEAN, PLANE_M, MEMORY_S = np.radians(5), 0.04, 0.5
 SIZE_SHARE, SLIP_M_S, LEVEL_M, ACCELERATION = 0.08, 0.15, 0.04, 4.0
 FALLING, LONGEST_FLIGHT_S = (0.5, 1.6), 1.0
 
@@ -67,6 +68,9 @@ def floor_under(soles: Array, planted: Mask, centre: Array, frame_time: float) -
     sure = min(1.0, float(length(above))) / lean  # a dancer who lies down says little
     rows = np.vstack([spread[:, [0, 2]] * worth, np.eye(2) * sure, np.diag([1 / ROLL, 1 / PITCH])])
     wanted = np.r_[-spread[:, 1] * worth, sure * above[[0, 2]] / max(above[1], 0.3), 0, 0]
+    x, y, z = points.mean(0)
+    give = TRIPOD_M[1] + 0.05 * abs(z)  # a far camera may be on a balcony
+    rows, wanted = np.vstack([rows, [x / give, z / give]]), np.r_[wanted, -(TRIPOD_M[0] + y) / give]
     a, b = np.linalg.lstsq(rows, wanted)[0]
     up = unit(UP + np.array([a, 0, b]))
     return Floor(up, float(np.median(points @ up)))

@@ -1,0 +1,88 @@
+"""How near an estimate comes: to a marker capture of a filmed person, and to our own figure."""
+
+import os
+import subprocess
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+from PIL import Image
+from scipy.spatial.transform import Rotation
+
+from archive import ArchiveError
+from archive.engine.fitting.video.estimate import estimate
+from archive.engine.kinematics.signals import interpolate
+from archive.engine.kinematics.skeleton import ARM, LEG, SIDES
+from archive.engine.kinematics.vectors import length
+from archive.render.actor import Actor
+from archive.render.camera import Pinhole
+from archive.render.picture import draw
+from archive.tracking import track
+from tests.motions import edit, placed, read
+
+CAPTURES = Path(os.environ["ARCHIVE_TEST_DATA"])
+ROLES = [f"{side}-{part}" for side in SIDES for part in LEG + ARM]
+FILMED = {"walk": 1.6, "squat": 1.68}
+DANCES = "DangHoa", "ChanChuChiNam", "GatLua", "HaiChanCungQuy"
+
+
+def aligned(ours, theirs, scaled):
+    a, b = ours - ours.mean(0), theirs - theirs.mean(0)
+    a = Rotation.align_vectors(b, a)[0].apply(a)
+    return a * ((a * b).sum() / (a * a).sum() if scaled else 1) + theirs.mean(0)
+
+
+def report(name, found, times, truth):
+    """`truth` is (times, ROLES, 3)."""
+    frames = times / found.motion.frame_time
+    kept = (frames <= len(found.motion) - 1) & np.isfinite(truth).all((1, 2))
+    ours = interpolate(np.stack([found.motion.position(r) for r in ROLES], 1), frames[kept])
+    truth = truth[kept]
+    pose = np.mean([length(aligned(a, b, True) - b) for a, b in zip(ours, truth, strict=True)])
+    ours = aligned(ours.reshape(-1, 3), truth.reshape(-1, 3), False).reshape(truth.shape)
+    a, b = (points[:, [0, 6]].mean(1, keepdims=True) for points in (ours, truth))
+    travel = np.sqrt((length((a - a[0] - b + b[0])[..., ::2]) ** 2).mean())
+    unsure = sum(s.stop - s.start for s in found.doubtful + found.lost) / len(found.motion)
+    figures = (f"{100 * m:.1f} cm" for m in (pose, length(ours - a - truth + b).mean(), travel))
+    print(f"| {name} | {' | '.join(figures)} | {unsure:.0%} |", flush=True)
+
+
+def estimated(path, height):
+    return estimate(track(path).landmarks, height)
+
+
+def film(motion, times, path):
+    """From 4.5 m, a little to one side and above, through a lens of 60°."""
+    camera = Pinhole.looking(np.array([1.5, 1.5, 4.2]), np.array([0, 0.9, 0]), np.radians(36))
+    words = "ffmpeg -v error -f rawvideo -pix_fmt rgb24 -s 960x540 -r 30 -i - -pix_fmt yuv420p"
+    actor = Actor(motion)
+    with subprocess.Popen([*words.split(), path], stdin=subprocess.PIPE) as ffmpeg:
+        for seconds in times:
+            picture = Image.new("RGB", (960, 540), "#cfc9bd")
+            draw(picture, camera, actor.solids(seconds), floor=0)
+            ffmpeg.stdin.write(picture.tobytes())
+
+
+def main():
+    print("\n| Video | Pose, aligned | From the hips | Travel | Doubtful or lost |")
+    print("|---|---|---|---|---|")
+    for name, height in FILMED.items():
+        found = estimated(CAPTURES / f"points/{name}.mp4", height)
+        table = np.genfromtxt(CAPTURES / f"points/{name}.points.csv", delimiter=",", names=True)
+        joints = [found.motion.skeleton.names[found.motion.skeleton[role]] for role in ROLES]
+        truth = np.array([[table[f"{joint}_{axis}"] for axis in "xyz"] for joint in joints])
+        report(f"A person's {name}", found, table["time_s"], truth.transpose(2, 0, 1))
+    for name in DANCES:
+        motion = edit("level", read(CAPTURES / f"vietnamese-dance/{name}.bvh"))
+        motion = placed(motion, 0, *-motion.position("pelvis").mean(0)[::2])
+        motion = motion[: motion.frames_in(8) : motion.frames_in(1 / 30)]
+        times = np.arange(0, motion.duration, 1 / 30)
+        with TemporaryDirectory() as folder:
+            film(motion, times, path := Path(folder, "dance.mp4"))
+            try:
+                found = estimated(path, motion.skeleton.height)
+            except ArchiveError as error:
+                print(f"| Our figure in {name} | {error} |")
+                continue
+        truth = np.stack([motion.position(role) for role in ROLES], 1)
+        report(f"Our figure in {name}", found, times, interpolate(truth, times / motion.frame_time))
