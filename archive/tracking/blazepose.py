@@ -129,7 +129,7 @@ def need_runtime() -> type:
 
 @contextmanager
 def _quiet() -> Iterator[None]:
-    """LiteRT announces its first network on the process's standard error, with no way to opt out."""
+    """LiteRT announces its first network on the process's standard error, unasked."""
     kept = os.dup(2)
     try:
         with Path(os.devnull).open("wb") as nowhere:

@@ -16,6 +16,7 @@ from scipy.optimize import linear_sum_assignment
 from archive.engine.kinematics.vectors import Array
 from archive.tracking.blazepose import BlazePose, Crop
 from archive.tracking.people import (
+    SURE_PRESENCE,
     Sighting,
     colour_distance,
     everywhere,
@@ -61,6 +62,8 @@ class Person:
     def cost(self, seen: Sighting, time: float) -> float:
         """How unlikely it is that this is the same person, as a negative logarithm."""
         unseen_s, miss = abs(time - self.seen_at), self._miss(seen, time)
+        if unseen_s > UNBROKEN_S and seen.pose.presence < SURE_PRESENCE:
+            return IMPOSSIBLE
         colour = colour_distance(seen.colours, np.array(self._clothes))
         if colour > SAME_COLOUR:
             change = colour_distance(seen.colours, self.last.colours[None])
@@ -105,7 +108,7 @@ class Follower:
         for person in [dancer, *self.others]:
             if self._is_due(person, had_dancer, time):
                 person.tried_at = time
-                runs = 2 if person is dancer else 1
+                runs = 2 if person is dancer and not had_dancer else 1
                 _add(bodies, [sight(self._model, picture, person.expected(time), runs)])
         owners = self._assign(bodies, time)
         lost = dancer not in owners
@@ -114,12 +117,12 @@ class Follower:
             self._searched_at = time
             around = replace(dancer.expected(time), turn=0.0)
             areas = everywhere(picture.size) if lost else _beside(around)
-            _add(bodies, [*search(self._model, picture, areas, [b.pose.crop for b in bodies])])
+            _add(bodies, [*search(self._model, picture, areas, bodies)])
             owners = self._assign(bodies, time)
         for body, owner in zip(bodies, owners, strict=True):
             if owner:
                 owner.see(body, time)
-            elif dancer in owners:  # only then is it surely someone else
+            elif dancer in owners and body.is_sure:  # only then is it surely someone else
                 self.others.append(Person(body, time))
         return dancer.last if dancer in owners else None
 

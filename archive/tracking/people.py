@@ -13,8 +13,9 @@ from archive.tracking.blazepose import CROP_IN_RADII, BlazePose, Crop, Pose
 
 LEAST_SCORE = 0.4  # the detector only proposes, and the second network decides
 LEAST_PRESENCE, SURE_PRESENCE = 0.5, 0.9  # to stay with a person, and to take up a new one
-SETTLING_RUNS, SETTLED_RADII = 3, 0.12  # a crop is found again until it moves less than this
-SAME_BODY_RADII = 0.15
+LEAST_VISIBILITY = 0.65  # on average: furniture that passes for a person has about a half
+SETTLING_RUNS, SETTLED_RADII = 6, 0.08  # a crop is found again until it moves less than this
+SAME_BODY_RADII, ON_BODY_RADII = 0.15, 0.2
 TRUNK = [11, 12, 23, 24]
 # Lines between landmarks along which clothes are sampled: the trunk's upper and lower halves,
 # the upper arms, the thighs and the shins. Left and right are pooled, so a turn changes nothing.
@@ -36,6 +37,13 @@ class Sighting:
     pose: Pose
     colours: Array
     """(2, parts, 3): the clothes as they are, and as they would be under a grey light."""
+    settled: bool
+    """The crop fitted. On a face or a leg alone, it keeps growing."""
+
+    @property
+    def is_sure(self) -> bool:
+        is_seen = self.pose.visibility.mean() > LEAST_VISIBILITY
+        return bool(self.settled and is_seen and self.pose.presence > SURE_PRESENCE)
 
     @property
     def hips(self) -> Array:
@@ -45,6 +53,12 @@ class Sighting:
     def radius(self) -> float:
         """Of the circle round the body, in pixels: a little over half its height."""
         return self.pose.crop.side / CROP_IN_RADII
+
+    def covers(self, points: Array) -> bool:
+        """Whether most of (n, 2) points lie on this body."""
+        own = np.vstack([self.pose.image, self.pose.image[TRUNK].mean(axis=0)])
+        nearest = np.linalg.norm(points[:, None] - own, axis=-1).min(axis=1)
+        return bool(np.quantile(nearest, 0.8) < ON_BODY_RADII * self.radius)
 
     def is_same_body(self, other: "Sighting") -> bool:
         mine, theirs = (s.pose.image[TRUNK].reshape(2, 2, 2).mean(axis=1) for s in (self, other))
@@ -65,29 +79,27 @@ def sight(model: BlazePose, picture: Image.Image, crop: Crop, runs: int = 1) -> 
             return None
         moved = math.dist(pose.crop.centre, crop.centre) + abs(pose.crop.side - crop.side) / 2
         crop = pose.crop
-        if moved < SETTLED_RADII * crop.side / CROP_IN_RADII:
+        if settled := moved < SETTLED_RADII * crop.side / CROP_IN_RADII:
             break
     if not ((crop.centre >= 0) & (crop.centre < picture.size)).all():
         return None
-    return Sighting(pose, _colours(picture, pose))
+    return Sighting(pose, _colours(picture, pose), settled)
 
 
 def search(
-    model: BlazePose, picture: Image.Image, areas: Iterable[Crop], known: Iterable[Crop] = ()
+    model: BlazePose, picture: Image.Image, areas: Iterable[Crop], known: Iterable[Sighting] = ()
 ) -> list[Sighting]:
-    """The people in these areas, apart from those who stand at a known place."""
-    found: list[Sighting] = []
-    tried = list(known)
+    """The people in these areas who are not known. Give the largest areas first."""
+    everyone = list(known)
+    before = len(everyone)
     for area in areas:
         for crop in model.detect(picture, area, LEAST_SCORE):
-            reach = 2 * SAME_BODY_RADII / CROP_IN_RADII
-            if all(math.dist(crop.centre, c.centre) > reach * c.side for c in tried):
+            is_inside = np.abs(crop.centre - area.centre).max() < area.side / 2
+            if is_inside and not any(one.covers(crop.centre[None]) for one in everyone):
                 new = sight(model, picture, crop, SETTLING_RUNS)
-                if new and new.pose.presence > SURE_PRESENCE:
-                    tried.append(new.pose.crop)
-                    if not any(map(new.is_same_body, found)):
-                        found.append(new)
-    return found
+                if new and new.is_sure and not any(one.covers(new.pose.image) for one in everyone):
+                    everyone.append(new)
+    return everyone[before:]
 
 
 def everywhere(size: tuple[int, int]) -> list[Crop]:
