@@ -1,4 +1,4 @@
-"""Terms of access and their index, links among people, own fields, and keys for finding names."""
+"""Terms of access and their index, links among people, own fields, name keys, and estimates."""
 
 from typing import Any
 
@@ -66,6 +66,30 @@ def upgrade() -> None:
     op.execute(BOUND_VERSIONS)
     _links()
     _fields()
+    _estimates()
+
+
+def _estimates() -> None:
+    old, new = "'edited', 'synthetic'", "'edited', 'estimated', 'synthetic'"
+    database = op.get_bind()
+    if database.dialect.name != "sqlite":
+        op.drop_constraint(name := op.f("ck_versions_origin"), "versions", type_="check")
+        op.create_check_constraint(name, "versions", f"origin IN ('captured', {new})")
+        return
+    # SQLite cannot alter a CHECK, so the table is made again from its own definition, and then its
+    # indexes and triggers. The keys that name it are checked at the commit, when its rows are back.
+    definitions = "SELECT sql FROM sqlite_master WHERE tbl_name = 'versions' AND sql IS NOT NULL"
+    table, *others = database.scalars(sa.text(f"{definitions} ORDER BY type <> 'table', rowid"))
+    for statement in (
+        "PRAGMA defer_foreign_keys = ON",
+        "CREATE TABLE versions_before AS SELECT * FROM versions ORDER BY rowid",
+        "DROP TABLE versions",
+        table.replace(old, new),
+        "INSERT INTO versions SELECT * FROM versions_before ORDER BY rowid",
+        "DROP TABLE versions_before",
+        *others,
+    ):
+        database.exec_driver_sql(statement)
 
 
 def _links() -> None:

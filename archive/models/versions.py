@@ -68,7 +68,9 @@ class VersionRow(Base):
     __tablename__ = "versions"
     __table_args__ = (
         UniqueConstraint("clip_id", "number"),
-        CheckConstraint("origin IN ('captured', 'edited', 'synthetic')", name="origin"),
+        CheckConstraint(
+            "origin IN ('captured', 'edited', 'estimated', 'synthetic')", name="origin"
+        ),
         CheckConstraint("frames >= 1 AND joints >= 1 AND frame_time > 0", name="size"),
     )
 

@@ -19,11 +19,11 @@ from archive.records import Record
 
 Request = TypeVar("Request", bound=Record)
 Parameters = TypeVar("Parameters", bound=Record)
-Origin = Literal["captured", "edited", "synthetic"]
+Origin = Literal["captured", "edited", "estimated", "synthetic"]
 
 
 def least_original(*origins: str | None) -> Origin:
-    """A stand-in or an edit never becomes a capture."""
+    """A stand-in, an estimate or an edit never becomes a capture."""
     return next((o for o in get_args(Origin)[::-1] if o in origins), "captured")
 
 
@@ -76,7 +76,7 @@ class Operation(Generic[Request, Parameters]):
     starts_clip: bool = False
     """Whether the result is always a new clip, and never the next version of its input."""
     origin: str | None = "edited"
-    """The result's origin, unless an input is synthetic. None keeps the input's."""
+    """The result's origin, unless an input is synthetic or estimated. None keeps the input's."""
 
     def run(self, inputs: Inputs, parameters: Parameters) -> Result:
         """`apply`, with IK helpers brought along, and the checks that every result must pass."""

@@ -16,6 +16,7 @@ from archive.render.language import _
 from archive.render.scene import Scene, Stage, scene_of
 
 SYNTHETIC = "Synthetic motion. It shows no real dance."
+ESTIMATED = "Estimated from video. It is less exact than a capture."
 
 
 class Cue(NamedTuple):
@@ -109,7 +110,7 @@ class Bundle:
         """The origin, credits and licences in one line."""
         label = self.label
         origin = _("Origin: {origin}.", origin=_(label["origin"]))
-        origin = _(SYNTHETIC) if label["origin"] == "synthetic" else origin
+        origin = {"synthetic": _(SYNTHETIC), "estimated": _(ESTIMATED)}.get(label["origin"], origin)
         named = {"Performers": "performers", "Credit": "credits", "Licence": "licences"}
         named["Consent"] = "consent_scopes"
         parts = [f"{_(t)}: {'; '.join(label[key])}." for t, key in named.items() if label.get(key)]

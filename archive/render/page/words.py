@@ -6,12 +6,12 @@ from functools import cache
 from html import escape
 from importlib.resources import files
 
-from archive.render.bundle import SYNTHETIC
+from archive.render.bundle import ESTIMATED, SYNTHETIC
 
 ORIGINS = {
     "captured": "Captured from a dancer.",
     "edited": "Edited after capture. It is not just as it was danced.",
-    "estimated": "Estimated from video. It is less exact than a capture.",
+    "estimated": ESTIMATED,
     "synthetic": SYNTHETIC,
 }
 

@@ -10,7 +10,7 @@ from archive import formatting
 from archive.store.graph import captions
 from archive.store.graph.lineage import Lineage
 
-FILLS = {"captured": "#d8f0dc", "edited": "#dce8f8", "synthetic": "#fbeccb"}
+FILLS = {"captured": "#d8f0dc", "edited": "#dce8f8", "estimated": "#eadcf6", "synthetic": "#fbeccb"}
 PREFIXES = {"uuid": "urn:uuid:", "sha256": "urn:sha256:", "archive": "urn:dance-motion-archive:"}
 
 

@@ -17,7 +17,8 @@ from archive.store.catalog.media import medium_of
 @dataclass(frozen=True)
 class Holding:
     state: Literal["captured", "filmed", "described", "missing"]
-    """The best that it has: a reference version, a video, any other clip or file, or nothing."""
+    """The best that it has: a reference version, a video, any other clip or file, or nothing.
+    A reference that is an estimate counts as a video."""
     clips: tuple[str, ...]
     """Those with motion."""
     tapes: tuple[str, ...]
@@ -46,13 +47,14 @@ def holdings_of(session: Session, dance: UUID) -> dict[UUID, Holding]:
         for movement, name in session.execute(query.where(~file.retired).order_by(file.sort_key)):
             files[movement].append(name)
 
-    def holding(id: UUID, reference: UUID | None) -> Holding:
+    def holding(id: UUID, origin: str | None) -> Holding:
         held = tuple(clips[id, True]), tuple(clips[id, False]), tuple(files[id])
-        if reference:
+        if origin and origin != "estimated":
             return Holding("captured", *held)
-        if "video" in map(medium_of, files[id]):
+        if origin or "video" in map(medium_of, files[id]):
             return Holding("filmed", *held)
         return Holding("described" if any(held) else "missing", *held)
 
-    movements = select(MovementRow.id, MovementRow.reference_id).filter_by(set_id=dance)
-    return {id: holding(id, reference) for id, reference in session.execute(movements)}
+    movements = select(MovementRow.id, VersionRow.origin).filter_by(set_id=dance)
+    movements = movements.outerjoin(VersionRow, VersionRow.id == MovementRow.reference_id)
+    return {id: holding(id, origin) for id, origin in session.execute(movements)}

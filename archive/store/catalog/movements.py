@@ -18,6 +18,7 @@ from archive.store.catalog.holdings import Holding, holdings_of
 from archive.store.catalog.repository import Repository, log_edit, snapshot
 from archive.store.db.events import Writer
 from archive.store.db.lookup import find_named, find_version, name_of, named, ref_of
+from archive.store.graph.versions import is_capture
 
 
 class Movements(Repository[MovementRow, Movement]):
@@ -117,10 +118,10 @@ class Movements(Repository[MovementRow, Movement]):
 
     @classmethod
     def pin_reference(cls, writer: Writer, row: ClipRow) -> None:
-        """A movement with no record yet takes the clip's capture. An edit never becomes one."""
+        """A movement with no record yet takes the clip's capture. No edit or estimate does."""
         movement = row.movement_id and writer.session.get(MovementRow, row.movement_id)
         if movement and movement.reference_id is None:
-            captures = select(VersionRow.id).filter_by(clip_id=row.id, origin="captured")
+            captures = select(VersionRow.id).filter_by(clip_id=row.id).where(is_capture())
             reading = case(
                 (DerivationRow.operation == "import", -VersionRow.number), else_=VersionRow.number
             )

@@ -37,7 +37,7 @@ SIGNS = {
     ">=": operator.ge,
 }
 CHOICES = {
-    "origin": ("captured", "edited", "synthetic"),
+    "origin": ("captured", "edited", "estimated", "synthetic"),
     "op": tuple(OPERATIONS),
     "access": ACCESS_LEVELS,
     "has": ("motion", *MEDIA, "attachment"),

@@ -27,7 +27,7 @@ from archive.store.db.files import read_file
 from archive.store.db.lookup import id_starts_with, name_of, ref_of, starter_id, tidy
 from archive.store.editing.drafts import load_source
 from archive.store.graph.mass_models import load_model, model_of, store_model
-from archive.store.graph.versions import Progress
+from archive.store.graph.versions import Progress, is_capture
 
 USUAL_HEIGHT_M = 1.7
 
@@ -159,7 +159,7 @@ class MassModels:
             row = Performers.find(session, performer)
             model = load_model(session, _find(session, name) if name else model_of(session, row))
             model = model.scaled_to(Performers.read(session, row)["mass_kg"] or model.mass_kg)
-            captured = select(VersionRow).filter_by(origin="captured").order_by(VersionRow.number)
+            captured = select(VersionRow).where(is_capture()).order_by(VersionRow.number)
             captured = captured.join(ClipRow).filter_by(performer_id=row.id, retired=False)
             captured = captured.where(~ClipRow.performer_links.any())  # whose body is not known
             captured = captured.join(DerivationRow).where(DerivationRow.file.is_not(None))

@@ -6,8 +6,8 @@ from datetime import datetime
 from typing import Any
 from uuid import UUID
 
-from sqlalchemy import Select, exists, select
-from sqlalchemy.orm import Session
+from sqlalchemy import ColumnElement, Select, exists, select
+from sqlalchemy.orm import Session, aliased
 
 from archive.models.catalogue import ClipRow
 from archive.models.history import EventRow, TombstoneRow
@@ -122,6 +122,19 @@ def select_versions() -> Select[*tuple[Any, ...]]:
     more = [query.correlate(VersionRow).scalar_subquery() for query in (login.limit(1), access)]
     found = select(*columns, erased, *more, VersionRow.clip_id).select_from(VersionRow)
     return found.outerjoin(ClipRow).join(DerivationRow)
+
+
+def is_capture() -> ColumnElement[bool]:
+    """Of a version, unless its clip's file was read again since as something less."""
+    later, reading = aliased(VersionRow), aliased(DerivationRow)
+    recanted = exists().where(
+        later.clip_id == VersionRow.clip_id,
+        later.number > VersionRow.number,
+        later.origin != "captured",
+        reading.id == later.derivation_id,
+        reading.file.is_not(None),
+    )
+    return (VersionRow.origin == "captured") & ~recanted
 
 
 def companion_files() -> Select[str, UUID]:

@@ -12,7 +12,12 @@ from archive.formatting import plain
 from archive.store.graph.versions import Version
 from archive.tui.language import _
 
-ORIGIN_STYLES = {"captured": "#6fdc8c", "edited": "#f2c94c", "synthetic": "#f48fd8"}
+ORIGIN_STYLES = {
+    "captured": "#6fdc8c",
+    "edited": "#f2c94c",
+    "estimated": "#ff9f5a",
+    "synthetic": "#f48fd8",
+}
 HOLDING_STYLES = {"captured": "#6fdc8c", "filmed": "#7cc4ff", "described": "", "missing": "dim"}
 WARNING = "#ffb454"
 
