@@ -31,6 +31,11 @@ def size(version: Version) -> str:
     return f"{version.duration:.2f} s, {counted(version.frames, 'frame')} at {rate}, {joints}"
 
 
+def read_as(made: Derivation) -> str:
+    """An import's report in a line, less its body and the spans that its warnings name."""
+    return inline({k: v for k, v in made.report.items() if not isinstance(v, dict | list)})
+
+
 def derivation_rows(made: Derivation, parameters: bool = True) -> Iterator[tuple[str, str]]:
     version = made.version
     yield from (("origin", origin(version)), ("id", str(version.id)), ("size", size(version)))
@@ -92,6 +97,8 @@ def merge_rows(merged: "Merged") -> Iterator[tuple[str, str]]:
 
 def source_row(source: "SourceFrame") -> tuple[str, str, str]:
     frame = "key poses" if source.file_frame is None else f"frame {source.file_frame:g}"
+    if source.file_time_s is not None:
+        frame += f", {source.file_time_s:g}s"
     read = f"read as {source.version.ref} ({source.version.origin})"
     return f"{source.file_name} (sha256 {str(source.file_digest)[:12]})", frame, read
 

@@ -12,6 +12,7 @@ UNITS = {  # by the ending of a figure's name, longest first
     "_deg": "°",
     "_cm": "cm",
     "_kg": "kg",
+    "_px": "px",
     "_m": "m",
     "_s": "s",
 }

@@ -1,19 +1,24 @@
 """`import`."""
 
 import sys
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
-from archive import formatting
+import click
+
+from archive import describe, formatting
 from archive.cli.batches import WORKERS, workers_from
 from archive.cli.call import DRY_RUN, NOTE, REF, Call, argument, command, flag, option, to_json
 from archive.cli.options import given, options_for
-from archive.errors import ArchiveError
+from archive.errors import ArchiveError, InvalidError
+from archive.operations.estimate import EstimateRequest
 from archive.operations.read import ImportRequest
 from archive.store.catalog.entries import ClipFields
 from archive.store.ingest.capture_files import Skipped
 from archive.store.ingest.importing import Imported
 
+Value = TypeVar("Value")
 CLIP_OPTIONS = [
     option("--name", metavar="NAME", help="The clip's name. The file's if not given."),
     *options_for(ClipFields, skip=("name", "retired", "notes")),
@@ -21,12 +26,25 @@ CLIP_OPTIONS = [
 
 READING = [
     *options_for(ImportRequest),
+    *options_for(EstimateRequest, skip=ImportRequest.model_fields),
     option("--skeleton", type=Path, metavar="FILE.asf", help="An AMC file's, if not beside it."),
 ]
 
 
 def _reading(arguments: dict[str, Any]) -> dict[str, Any]:
-    return given(ImportRequest, arguments) | {"skeleton": arguments["skeleton"]}
+    options = given(EstimateRequest, arguments) | given(ImportRequest, arguments)
+    return options | ({"skeleton": arguments["skeleton"]} if arguments["skeleton"] else {})
+
+
+def _asking_for_height(call: Call, options: dict[str, Any], work: Callable[[], Value]) -> Value:
+    """At a terminal, a height that a video needs is asked for and put among the options."""
+    try:
+        return work()
+    except InvalidError as error:
+        if error.field != "height" or "height" in options or call.as_json or not sys.stdin.isatty():
+            raise
+    options["height"] = click.prompt("The dancer's height in metres", err=True)
+    return work()
 
 
 def say_imported(
@@ -38,7 +56,7 @@ def say_imported(
     for entry in imported.added:
         call.say(f"{'Would add' if dry_run else 'Added'} the {entry}.")
     if imported.is_new:
-        facts = f"{made.version.duration:.2f} s, {formatting.inline(dict(made.report, body=None))}"
+        facts = f"{made.version.duration:.2f} s, {describe.read_as(made)}"
         call.say(f"{verb} {made.version.ref} ({made.version.origin}): {facts}")
         for part, joints in formatting.report_rows(made.report.get("body", {})) if body else ():
             call.say(f"  {part:<10} {joints}", dim=True)
@@ -76,19 +94,21 @@ def import_command(
 ) -> None:
     """A folder is searched through. A file that is in the archive already is skipped, and a bad
     file stores nothing and does not stop the rest. A set, movement or performer that is not
-    there yet is added."""
+    there yet is added. A video that is named is tracked, and gives an estimate."""
+    options = _reading(rest)
+    how = {"movement_from_name": movement_from_name, "note": note, "workers": workers_from(rest)}
+    how |= given(ClipFields, rest)
+    _asking_for_height(call, options, lambda: _import(call, paths, options, dry_run, how))
+
+
+def _import(
+    call: Call, paths: list[Path], options: dict[str, Any], dry_run: bool, how: dict[str, Any]
+) -> None:
     archive, versions, failures, skipped = call.open(), [], [], []
     last_body = None
     with call.progress("Importing") as progress:
         for path, outcome in archive.versions.import_files(
-            paths,
-            _reading(rest),
-            movement_from_name=movement_from_name,
-            note=note,
-            dry_run=dry_run,
-            workers=workers_from(rest),
-            progress=progress,
-            **given(ClipFields, rest),
+            paths, options, dry_run=dry_run, progress=progress, **how
         ):
             if isinstance(outcome, ArchiveError):
                 failures.append({"path": path, "error": str(outcome)})
@@ -114,10 +134,38 @@ def import_command(
         sys.exit(1)
 
 
+@command(
+    "estimate",
+    argument("clip"),
+    option("--video", metavar="NAME", help="Which attachment, if the clip has several videos."),
+    *options_for(EstimateRequest),
+    NOTE,
+    DRY_RUN,
+)
+def estimate_command(
+    call: Call, clip: str, video: str | None, note: str, dry_run: bool, **rest: Any
+) -> None:
+    """It tracks the video that is attached to the clip. For a file, use 'archive import'."""
+    options = given(EstimateRequest, rest)
+
+    def work() -> Imported:
+        with call.progress("Importing") as progress:
+            return call.open().versions.estimate(
+                clip, options, video=video, note=note, dry_run=dry_run, progress=progress
+            )
+
+    done = _asking_for_height(call, options, work)
+    told = say_imported(call, Path(str(done.derivation.file_name)), done, dry_run)
+    call.answer(versions=[told], dry_run=dry_run)
+
+
 @command("reimport", REF, *READING, NOTE, DRY_RUN)
 def reimport_command(call: Call, ref: str, note: str, dry_run: bool, **rest: Any) -> None:
     """Options that were given before still hold. An empty value takes one back."""
-    done = call.open().versions.reimport(ref, _reading(rest), note=note, dry_run=dry_run)
+    with call.progress("Importing") as progress:
+        done = call.open().versions.reimport(
+            ref, _reading(rest), note=note, dry_run=dry_run, progress=progress
+        )
     call.version(done.derivation, "Would store" if dry_run else "Stored")
     resting = {"versions": done.versions, "sequences": done.sequences}
     for movement in done.movements:

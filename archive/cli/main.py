@@ -8,7 +8,9 @@ import click
 from archive.operations import OPERATIONS
 from archive.release import VERSION
 
-EDITS = {name: text for name, text in OPERATIONS.items() if name not in ("import", "arrange")}
+EDITS = {
+    name: text for name, text in OPERATIONS.items() if name not in ("import", "estimate", "arrange")
+}
 SECTIONS: dict[str, dict[str, tuple[str, str]]] = {  # name: its module here, and its summary
     "Start": {
         "demo": ("demo", "Do the whole job on synthetic stand-ins, in an archive of its own."),
@@ -18,6 +20,7 @@ SECTIONS: dict[str, dict[str, tuple[str, str]]] = {  # name: its module here, an
     "Catalogue": {
         "import": ("importing", OPERATIONS["import"]),
         "reimport": ("importing", "Read a clip's original again, with other options."),
+        "estimate": ("importing", OPERATIONS["estimate"]),
         "list": ("browse", "Find clips."),
         "similar": ("browse", "Find passages that move like one of yours."),
         "show": ("browse", "Describe a version and its clip."),

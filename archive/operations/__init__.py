@@ -10,6 +10,7 @@ if TYPE_CHECKING:
 
 OPERATIONS = {
     "import": "Read capture files into the archive.",
+    "estimate": "Give a clip that has only a video its motion, as an estimate.",
     "keyframes": "Sketch a synthetic clip from a file of key poses.",
     "splice": "Join clips end to end, with a blend at each seam.",
     "arrange": "Render one dancer's steps of a sequence.",

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from archive.errors import ArchiveError, InvalidError
+from archive.operations import operation as operation_named
 from archive.records import LONGEST_NAME
 from archive.store.access.rights import Rights
 from archive.store.access.viewing import Viewing
@@ -25,7 +26,7 @@ from archive.store.graph.versions import (
     no_progress,
     version_row,
 )
-from archive.store.ingest.capture_files import Skipped, sort_out
+from archive.store.ingest.capture_files import Skipped, is_video, sort_out
 
 if TYPE_CHECKING:
     from archive.engine.kinematics.motion import Motion
@@ -34,6 +35,21 @@ if TYPE_CHECKING:
     from archive.store.export.exporting import Exported
     from archive.store.graph.similar import Match
     from archive.store.ingest.importing import Imported, Reimported
+    from archive.store.ingest.videos import VideoImport
+
+
+def _is_tracked(path: Path, name: str, options: Mapping[str, Any]) -> bool:
+    return name == "estimate" or (name == "import" and is_video(path, options))
+
+
+def _parted(options: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Those for videos and those for captures, where one import has both."""
+    video, capture = (operation_named(name).request.model_fields for name in ("estimate", "import"))
+    given = {"from_" if key == "from" else key: value for key, value in options.items()}
+    return (
+        {key: value for key, value in given.items() if key in video},
+        {key: value for key, value in given.items() if key in capture or key not in video},
+    )
 
 
 class Versions:
@@ -73,15 +89,18 @@ class Versions:
         operation: str = "import",
         note: str = "",
         dry_run: bool = False,
+        progress: Progress = no_progress,
         **fields: Any,
     ) -> "Imported":
-        """Make a clip from a capture file or, with the `keyframes` operation, from key poses.
+        """Make a clip from a capture, a video or, with the `keyframes` operation, key poses.
 
         `options` are the operation's, such as `unit`. `fields` are the clip's, such as `name`
         and `set`; a set, movement or performer that is not there yet is added.
         """
         from archive.store.ingest.importing import Imported, prepare, store
 
+        if _is_tracked(Path(path), operation, options or {}):
+            return self._videos(note, dry_run, progress).file(Path(path), fields, options or {})
         made = prepare(self._database, operation, Path(path), fields, options or {}, note)
         if isinstance(made, Imported):
             return made
@@ -119,19 +138,50 @@ class Versions:
             return fields | {"movement": movement} if movement_from_name else fields
 
         each = {file: own(file) for file in files}
-        outcomes = import_all(
-            self._database, each, operation, options or {}, note, dry_run, workers
-        )
+        options = options or {}
+        if videos := {f: each.pop(f) for f in [*each] if _is_tracked(f, operation, options)}:
+            tracking, options = _parted(options) if each else (options, {})
+            yield from self._videos(note, dry_run, progress).all(videos, tracking)
+        outcomes = import_all(self._database, each, operation, options, note, dry_run, workers)
         for done, outcome in enumerate(outcomes, 1):
             yield outcome
-            progress(done, len(files))
+            progress(done, len(each))
+
+    def estimate(
+        self,
+        clip: str,
+        options: Mapping[str, Any] | None = None,
+        *,
+        video: str | None = None,
+        note: str = "",
+        dry_run: bool = False,
+        progress: Progress = no_progress,
+    ) -> "Imported":
+        """Give a clip with no motion an estimate from its video. `video` picks among several."""
+        return self._videos(note, dry_run, progress).tape(clip, video, options or {})
+
+    def _videos(self, note: str, dry_run: bool, progress: Progress) -> "VideoImport":
+        from archive.store.ingest.videos import VideoImport
+
+        return VideoImport(self._database, note, dry_run, progress)
 
     def reimport(
-        self, ref: Ref, options: Mapping[str, Any], *, note: str = "", dry_run: bool = False
+        self,
+        ref: Ref,
+        options: Mapping[str, Any],
+        *,
+        note: str = "",
+        dry_run: bool = False,
+        progress: Progress = no_progress,
     ) -> "Reimported":
         """Read a clip's stored original again. Options that were given before still hold."""
         from archive.store.ingest.importing import reimport
+        from archive.store.ingest.videos import last_estimate
 
+        with self._database.read() as session:
+            estimate = last_estimate(session, ref)
+        if estimate:
+            return self._videos(note, dry_run, progress).again(estimate, options)
         return reimport(self._database, ref, options, note, dry_run)
 
     def similar(

@@ -65,6 +65,7 @@ ACTIONS = {
         A("", "app.task('lines')", "Lines of transmission"),
         A("", "app.task('merge')", "Find and merge duplicates"),
         A("R", "app.task('reimport')", "Read the original again, with other options"),
+        A("", "app.task('estimate')", "Estimate from a video"),
         A("B", "app.task('body')", "See and correct which joints are the body"),
         A("", "app.task('sheet_in')", "Import a catalogue sheet"),
         A("", "app.task('sheet_out')", "Export the catalogue as a sheet"),

@@ -71,14 +71,13 @@ class Audit:
     def trace(self, ref: Ref, at: str | float) -> "Trace":
         """The files and frames that a moment comes from, and the edits on the way."""
         from archive.operations.values import frame_at
-        from archive.store.audit.tracing import trace
+        from archive.store.audit.tracing import trace, with_videos
 
         with self._database.read() as session:
             row = version_row(session, ref)
             held_motion(session, row)
-            return trace(
-                ancestry(session, row.id), row.id, frame_at(at, row.frames, row.frame_time)
-            )
+            above, frame = ancestry(session, row.id), frame_at(at, row.frames, row.frame_time)
+            return with_videos(session, above, trace(above, row.id, frame))
 
     def sources(self, ref: Ref) -> "Sources":
         """Which file each passage comes from, and how much is still untouched capture."""

@@ -1,12 +1,15 @@
 """Says which files and edits a moment comes from, and how much is untouched capture."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from uuid import UUID
 
 import numpy as np
+from sqlalchemy.orm import Session
 
 from archive.engine.kinematics.timeline import Stretch
+from archive.store.catalog.footage import video_of
+from archive.store.db import content
 from archive.store.graph.time_maps import Ancestry, follow, links_of, nodes_of
 from archive.store.graph.versions import Version
 
@@ -20,6 +23,8 @@ class SourceFrame:
     file_digest: str | None
     file_frame: float | None
     """Counted from 0 in the file. None in a sketch, whose file holds no frames."""
+    file_time_s: float | None = None
+    """In a video, when that frame is shown."""
 
 
 @dataclass(frozen=True)
@@ -79,6 +84,28 @@ def trace(ancestry: Ancestry, start: UUID, frame: int) -> Trace:
             pending.append((source.id, min(max(stretch.source_of(at), 0), source.frames - 1)))
     edits.sort(key=lambda touch: touch.version.created_at, reverse=True)
     return Trace(ancestry[start].version, frame, tuple(sources), tuple(edits))
+
+
+def with_videos(session: Session, ancestry: Ancestry, found: Trace) -> Trace:
+    """A video's frames need not be evenly timed, so the stored landmarks say which and when."""
+
+    def in_video(source: SourceFrame) -> SourceFrame:
+        made = ancestry[source.version.id]
+        if made.version.operation != "estimate" or not made.companions:
+            return source
+        from archive.formats.landmarks import unpack_landmarks
+
+        seen, _ = unpack_landmarks(content.get(session, made.companions[0][1]))
+        frame, time = (
+            float(np.interp(source.frame, np.arange(len(values)), values))
+            for values in (seen.video_frames, seen.video_times)
+        )
+        name, sha256 = video_of(session, made)
+        return SourceFrame(
+            made.version, source.frame, name, sha256, round(frame, 2), round(time, 3)
+        )
+
+    return replace(found, sources=tuple(map(in_video, found.sources)))
 
 
 def sources_of(ancestry: Ancestry, start: UUID) -> Sources:

@@ -220,10 +220,12 @@ class Repository(Generic[Row, Entry]):
         with session.no_autoflush:
             values = {key: value for key, value in values.items() if key != "own_access"}
             cls.write(session, row, cls.fields.of(values).model_dump(mode="json"))
-            if is_taken(session, cls.table, row.name, cls.table.id != row.id, *cls.scope(row)):
-                raise ConflictError(
-                    f"There is already a {cls.kind} '{row.name}'. Pick another name."
-                )
+            cls.check_name(session, row.name, cls.table.id != row.id, *cls.scope(row))
+
+    @classmethod
+    def check_name(cls, session: Session, name: str, *scope: ColumnElement[bool]) -> None:
+        if is_taken(session, cls.table, name, *scope):
+            raise ConflictError(f"There is already a {cls.kind} '{name}'. Pick another name.")
 
     # What a kind of entry may do differently.
 

@@ -23,6 +23,7 @@ from archive.records import Record, Text
 from archive.replay import engines
 from archive.store.access import restrictions
 from archive.store.catalog.clips import Clips
+from archive.store.catalog.media import medium_of
 from archive.store.catalog.movements import Movements
 from archive.store.db import content
 from archive.store.db.content import Blob
@@ -58,6 +59,8 @@ class File:
 
 def take_of(name: str, options: Record, file: File) -> str:
     """A digest that tells the takes of one file apart."""
+    if passage := getattr(options, "passage", None):  # known before its landmarks are
+        return content.digest_of(content.canonical([name, *passage]))
     which = [getattr(options, key, None) for key in ("root", "take")]
     beside = [content.digest_of(data) for _, data in file.companions]
     return content.digest_of(content.canonical([name, *which, beside]))
@@ -124,7 +127,7 @@ class Draft:
     @cached_property
     def blobs(self) -> Blobs:
         given = [(self.file.name, self.file.data), *self.file.companions] if self.file else []
-        files = [(name, Blob.of(data)) for name, data in given]
+        files = [(name, Blob.of(data, medium_of(name) != "video")) for name, data in given]
         record = {
             "parameters": self.parameters.model_dump(mode="json"),
             "note": self.note,

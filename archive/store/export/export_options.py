@@ -15,7 +15,7 @@ SUFFIXES = {
     ".html": ("before",),
     ".glb": ("figure", "figure_role"),
     ".bvh": ("unit", "up", "fps", "t_pose", "plain"),
-    ".mp4": _VIDEO,
+    ".mp4": (*_VIDEO, "over_video"),
     ".gif": _VIDEO,
     ".pdf": _PAPER,
     ".png": _PAPER,
@@ -68,6 +68,8 @@ class ExportOptions(Record):
     """A skinned character of your own, as .glb or .gltf, to dance in a .glb."""
     figure_role: list[str] = Field(default_factory=list)
     """Overrule a body role of that character, as ROLE=JOINT. May be given several times."""
+    over_video: bool = False
+    """Lay the figure over the video that it was estimated from, in an .mp4."""
 
     @property
     def given(self) -> dict[str, Any]:
@@ -84,6 +86,9 @@ class ExportOptions(Record):
             raise InvalidError(
                 f"--{name.strip('_').replace('_', '-')} does not apply to {what}.", name
             )
+        for name in ("view", "overlay", "before", "follow") if self.over_video else ():
+            if name in self.given:
+                raise InvalidError(f"--{name} does not apply with --over-video.", name)
         if self.lang and not _is_cue_sheet(suffix, self.sheet):
             raise InvalidError("--lang applies only to --sheet cues.", "lang")
         if self.figure_role and not self.figure:

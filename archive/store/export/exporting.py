@@ -14,10 +14,10 @@ from sqlalchemy.orm import Session
 from archive.errors import ArchiveError, InvalidError
 from archive.models.catalogue import ClipRow
 from archive.models.sequences import SequenceRow
-from archive.models.versions import DerivationRow, VersionRow
 from archive.store.access.release import Leaving, write_logged
 from archive.store.access.rights import Rights, cautions
 from archive.store.catalog.attachments import Attachments
+from archive.store.catalog.footage import holders_of, video_of
 from archive.store.catalog.sequence import Sequence as Plan
 from archive.store.db import content
 from archive.store.db.database import Database
@@ -106,6 +106,8 @@ def pending_files(
     suffix = options.suffix_for(path)
     if options.original:
         return [_original(database, ref, path)]
+    if options.over_video:
+        return [_over_video(database, ref, path, options, reason, progress)]
     with database.read() as session:
         plan, ids = _meant(session, ref)
         if options.before:
@@ -147,6 +149,28 @@ def pending_files(
     ]
 
 
+def _over_video(
+    database: Database,
+    ref: Ref | Plan,
+    path: Path,
+    options: ExportOptions,
+    reason: str,
+    progress: Progress,
+) -> PendingFile:
+    from archive.store.export.over_video import Filmed
+
+    if isinstance(ref, Plan):
+        raise InvalidError("--over-video is for one clip, and not for a sequence.", "over_video")
+    with database.read() as session:
+        held_motion(session, row := version_row(session, ref))
+        filmed, version = Filmed.of(session, row.id), get_version(session, row.id)
+        leaving = Leaving.of(session, [row.id, *holders_of(session, filmed.footage.sha256)])
+        bundle = bundle_of(session, [row.id], leaving.rights)
+    leaving.need_reason(reason)
+    data = filmed.written(bundle, options, progress)
+    return PendingFile(path, data, (version,), leaving, warnings=filmed.warnings)
+
+
 def _original(database: Database, ref: Ref | Plan, path: Path) -> PendingFile:
     if isinstance(ref, Plan):
         raise InvalidError("A sequence has no original file. Export each step's.")
@@ -159,9 +183,15 @@ def _original(database: Database, ref: Ref | Plan, path: Path) -> PendingFile:
             names = ", ".join(d.version.ref for d in made)
             raise ArchiveError(f"{own.version.ref} comes from several files. Export each: {names}.")
         data = content.get(session, str(made[0].file_digest))
+        if made[0].version.operation == "estimate":
+            name, sha256 = video_of(session, made[0])
+            if sha256 != made[0].file_digest:
+                raise ArchiveError(
+                    f"The video '{name}' was too large to store. 'archive attachment list' says "
+                    "where it is kept."
+                )
         # A file with several takes shows them all.
-        readers = select(VersionRow.id).join(DerivationRow).filter_by(file=made[0].file_digest)
-        leaving = Leaving.of(session, [row.id, *session.scalars(readers)])
+        leaving = Leaving.of(session, [row.id, *holders_of(session, str(made[0].file_digest))])
         beside = tuple((safe_name(name), content.get(session, d)) for name, d in made[0].companions)
     return PendingFile(path, data, (made[0].version,), leaving, labelled=True, companions=beside)
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from archive.engine.kinematics.conventions import UNITS, with_t_pose_first, z_up
 from archive.engine.kinematics.motion import Motion
+from archive.engine.kinematics.vectors import Array
 from archive.errors import ArchiveError, InvalidError
 from archive.formats.bvh.plain import plain, why_not_plain
 from archive.formats.bvh.write import write_bvh
@@ -70,17 +71,21 @@ def warnings_for(bundle: Bundle, suffix: str) -> tuple[str, ...]:
     )
 
 
+def video_times(motion: Motion, options: ExportOptions, fps: float, suffix: str) -> Array:
+    span = resolve_span(motion, SpanRequest(from_=options.from_, to=options.to))
+    if fps > MOST_VIDEO_FPS[suffix]:
+        raise ArchiveError(f"A {suffix} may have {MOST_VIDEO_FPS[suffix]} frames a second at most.")
+    return np.arange(span.first * motion.frame_time, span.last * motion.frame_time + 1e-9, 1 / fps)
+
+
 def _video(bundle: Bundle, suffix: str, options: ExportOptions, progress: Progress) -> bytes:
     from archive.formats import video
     from archive.render.film import colours_of, frames
 
     is_gif = suffix == ".gif"
     longest = max((each.motion for each in bundle.performances), key=lambda m: m.duration)
-    span = resolve_span(longest, SpanRequest(from_=options.from_, to=options.to))
-    start, stop = span.first * longest.frame_time, span.last * longest.frame_time
-    if (fps := options.fps or (20 if is_gif else 30)) > MOST_VIDEO_FPS[suffix]:
-        raise ArchiveError(f"A {suffix} may have {MOST_VIDEO_FPS[suffix]} frames a second at most.")
-    times = np.arange(start, stop + 1e-9, 1 / fps)
+    fps = options.fps or (20 if is_gif else 30)
+    times = video_times(longest, options, fps, suffix)
     width = options.width or (640 if is_gif else 1280)
     if is_gif and len(times) * width**2 > video.MOST_GIF_PIXELS:
         raise ArchiveError(
@@ -97,7 +102,7 @@ def _video(bundle: Bundle, suffix: str, options: ExportOptions, progress: Progre
 
     if is_gif:
         return video.write_gif(watched(), fps, bundle, colours_of(bundle, follow))
-    return video.write_mp4(watched(), fps, start, bundle)
+    return video.write_mp4(watched(), fps, times[0], bundle)
 
 
 def _followed(bundle: Bundle, name: str) -> int:

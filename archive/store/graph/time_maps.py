@@ -39,6 +39,8 @@ def links_of(made: Derivation, ancestry: Ancestry) -> list[Stretch]:
     """The time map onto other versions. That of an import is onto its file."""
     if made.file_digest is None:
         return [Stretch(**stretch) for stretch in made.time_map]
+    if made.version.operation == "estimate":  # even of our own film, no pose is that version's
+        return []
     return [  # the file is one of our own exports, which may have another frame rate
         Stretch(i, 0, made.version.frames - 1, 0, ancestry[id].version.frames - 1, False)
         for i, id in enumerate(made.inputs)

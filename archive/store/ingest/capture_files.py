@@ -1,13 +1,15 @@
 """Finds the captures on a drive, and the files that belong with each."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from archive.errors import ArchiveError
 from archive.formats.captures import SUFFIXES, Format
 from archive.formats.file_kinds import ATTACH, MARKERS, check_kind
+from archive.store.catalog.media import medium_of
 
 
 @dataclass(frozen=True)
@@ -30,13 +32,24 @@ def sort_out(paths: Iterable[Path]) -> tuple[list[Path], dict[Path, Skipped]]:
             if file.is_file() and not any(p.startswith(".") for p in file.relative_to(path).parts)
         ]
         if not (captures := [file for file in inside if file.suffix.lower() in SUFFIXES]):
+            if any(is_video(file, {}) for file in inside):
+                raise ArchiveError(
+                    f"{path} holds no capture. To estimate motion from one of its videos, import "
+                    "that by its own name."
+                )
             raise ArchiveError(f"{path} holds no capture. We read {', '.join(SUFFIXES)}.")
         files += captures
         skipped |= {f: Skipped(why_not(f)) for f in inside if f.suffix.lower() not in SUFFIXES}
     return files, skipped
 
 
+def is_video(path: Path, options: Mapping[str, Any]) -> bool:
+    return medium_of(path.name) == "video" and not options.get("format")
+
+
 def why_not(path: Path) -> str:
+    if is_video(path, {}):
+        return "It is a video. To estimate motion from it, import it by its own name."
     return {
         ".asf": "It is a skeleton, and is stored with each .amc file that uses it.",
         ".bin": "If it is a buffer, it is stored with the .gltf file that uses it.",

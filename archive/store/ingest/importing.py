@@ -91,7 +91,7 @@ def prepare(
     request = {key: value for key, value in request.items() if value is not None}
     skeleton = request.pop("skeleton", None)
     asked = operation(name).request.of(request)
-    with _about(path):
+    with about(path):
         file = File(file_name(path), read_file(path))
         if name == "import":
             request["format"] = str(request.get("format") or format_of(path)).lower()
@@ -99,7 +99,7 @@ def prepare(
             file = replace(file, companions=tuple(map(companion, beside)))
         terms = label_with(path, file.data, request["format"]) if name == "import" else None
         with database.read() as session:
-            if known := _known(session, file, take_of(name, asked, file)):
+            if known := known_reading(session, file, take_of(name, asked, file)):
                 return replace(known, terms=_unmet(session, known, terms))
             sources = exported_as(session, file.digest) if name == "import" else []
             if sources:  # our own export, whose lineage gives it today's terms
@@ -129,12 +129,12 @@ def _unmet(session: Session, known: Imported, label: Label | None) -> tuple[str,
 
 
 def _computed(path: Path, *arguments: Any, **more: Any) -> Draft:
-    with _about(path):
+    with about(path):
         return ready([draft(*arguments, **more)])[0]
 
 
 @contextmanager
-def _about(path: Path) -> Iterator[None]:
+def about(path: Path) -> Iterator[None]:
     try:
         yield
     except InvalidError:
@@ -180,7 +180,7 @@ def import_all(
 
 def store(writer: Writer, made: Draft) -> Imported:
     assert made.file and isinstance(made.clip, NewClip)
-    if known := _known(writer.session, made.file, made.take):
+    if known := known_reading(writer.session, made.file, made.take):
         return known
     clip, label = made.clip, getattr(made.clip, "label", None)
     if label:
@@ -218,7 +218,7 @@ def exported_as(session: Session, digest: str) -> list[Source]:
     return [load_source(session, row) for row in dict.fromkeys(rows)]
 
 
-def _known(session: Session, file: File, take: str | None) -> Imported | None:
+def known_reading(session: Session, file: File, take: str | None) -> Imported | None:
     """The latest reading of this take, if there is one."""
     content.refuse_if_withdrawn(session, file.digest)
     same = select(VersionRow).join(DerivationRow)
@@ -291,11 +291,11 @@ def reimport(
             reference = stored.version.id.hex if made.origin == "captured" else None
             Movements.edit(writer, movement, {"reference": reference})
         return Reimported(
-            stored, *_resting_on(writer.session, [*old]), tuple(m.name for m in movements)
+            stored, *resting_on(writer.session, [*old]), tuple(m.name for m in movements)
         )
 
 
-def _resting_on(session: Session, old: list[UUID]) -> tuple[tuple[str, ...], tuple[str, ...]]:
+def resting_on(session: Session, old: list[UUID]) -> tuple[tuple[str, ...], tuple[str, ...]]:
     derived = select_versions().where(VersionRow.id.in_(descendants(old)), ~VersionRow.id.in_(old))
     rows = session.execute(derived.order_by(ClipRow.name, VersionRow.number))
     resting = session.scalars(select(VersionRow.id).where(VersionRow.id.in_(descendants(old))))

@@ -148,6 +148,7 @@ class Selection:
         closed = {str(id) for id, level in levels.items() if level == "restricted"}
         # An open version goes only with its clip's entry, its original and its mass model.
         files = {v["derivation"]["file"] for v in versions.values() if v["id"] in closed} - {None}
+        files |= {row["sha256"] for row in rows["attachment"] if row["id"] in closed}
         lost = [
             id
             for id, v in versions.items()

@@ -26,7 +26,7 @@ from archive.tui.work import app_of
 
 Value = TypeVar("Value")
 Fields = Mapping[str, FieldInfo]
-PATH_FIELDS = ("file", "folder", "location", "seal", "figure")
+PATH_FIELDS = ("file", "folder", "location", "seal", "figure", "weights")
 
 
 def fields_of(

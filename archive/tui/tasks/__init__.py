@@ -6,7 +6,7 @@ from typing import Any
 
 STAGING = ".screens.staging_tasks"
 TASKS = {
-    **dict.fromkeys(("import", "reimport", "body"), "intake"),
+    **dict.fromkeys(("import", "reimport", "estimate", "body"), "intake"),
     **dict.fromkeys(("sheet_in", "sheet_out"), "sheets"),
     **dict.fromkeys(("attachments", "open"), "attachments"),
     **dict.fromkeys(("new", "find", "page", "merge", "lines"), "catalogue"),

@@ -9,15 +9,16 @@ from typing import Any
 
 from rich.text import Text
 
-from archive import formatting
+from archive import describe, formatting
 from archive.engine.kinematics.roles import LIMB_ROLES
 from archive.errors import ArchiveError
 from archive.formats.captures import SUFFIXES
 from archive.operations import operation
 from archive.records import Record
 from archive.store.catalog.entries import ClipFields
+from archive.store.catalog.media import MEDIA
 from archive.store.graph.versions import Progress
-from archive.store.ingest.capture_files import Skipped
+from archive.store.ingest.capture_files import Skipped, is_video
 from archive.store.ingest.importing import Reimported
 from archive.tui.dialogs.body import SHOWN, BodyRoles
 from archive.tui.dialogs.forms import fields_of, fill_in
@@ -49,11 +50,15 @@ class Intake(Record):
 async def import_task(screen: ArchiveScreen) -> None:
     app = app_of(screen)
     paths = await pick_files(
-        screen, _("Import a file or a folder"), [*SUFFIXES, ".toml"], folders=True
+        screen,
+        _("Import a file or a folder"),
+        [*SUFFIXES, ".toml", *MEDIA["video"].split()],
+        folders=True,
     )
     batches: dict[str, list[Path]] = {}
     for path in paths:
         name = "keyframes" if path.suffix.lower() == ".toml" else "import"
+        name = "estimate" if is_video(path, {}) and not path.is_dir() else name
         batches.setdefault(name, []).append(path)
     reading = fields_of(*(operation(name).request for name in batches))
     fields = (
@@ -86,7 +91,7 @@ async def import_task(screen: ArchiveScreen) -> None:
             else:
                 made = outcome.derivation
                 word = _("would store") if given.get("dry_run") else _("stored")
-                facts = version_text(made.version, formatting.inline(dict(made.report, body=None)))
+                facts = version_text(made.version, describe.read_as(made))
                 done.append((word if outcome.is_new else _("already there"), facts))
                 if outcome.is_new and (body := made.report.get("body", {})) not in bodies:
                     bodies.append(body)
@@ -122,11 +127,39 @@ async def reimport_task(screen: ArchiveScreen) -> None:
 
     def submit(typed: dict[str, Any]) -> Any:
         return screen.with_progress(
-            _("Importing"), lambda progress: screen.archive.versions.reimport(version, typed)
+            _("Importing"), lambda p: screen.archive.versions.reimport(version, typed, progress=p)
         )
 
-    done = await fill_in(screen, version.clip, fields_of(operation("import").request), submit)
-    await _say_reimported(screen, done)
+    first = (await to_thread(screen.archive.clips.versions, version.clip))[0]
+    request = operation("estimate" if first.operation == "estimate" else "import").request
+    await _say_reimported(screen, await fill_in(screen, version.clip, fields_of(request), submit))
+
+
+class Tape(Record):
+    video: str | None = None
+    """Which attachment, if the clip has several videos."""
+
+
+async def estimate_task(screen: ArchiveScreen) -> None:
+    archive = screen.archive
+    found = await to_thread(archive.clips.search, "has:video", without_motion=True)
+    if not (tapes := [(clip.name, text(clip.name)) for clip in found if not clip.latest]):
+        raise ArchiveError(_("No clip has only a video. To estimate from a file, import it."))
+    clip = await app_of(screen).ask(Picker(_("Estimate from a video"), among(tapes)))
+
+    def submit(typed: dict[str, Any]) -> Any:
+        video = typed.pop("video", None)
+        return screen.with_progress(
+            _("Importing"),
+            lambda p: archive.versions.estimate(clip, typed, video=video, progress=p),
+        )
+
+    done = await fill_in(screen, clip, fields_of(operation("estimate").request, Tape), submit)
+    screen.reload()
+    made = done.derivation
+    rows: Rows = [(_("stored") if done.is_new else _("already there"), version_text(made.version))]
+    rows += [(_("warning"), text(told(warning), WARNING)) for warning in made.warnings]
+    await app_of(screen).ask(Report(clip, rows))
 
 
 async def body_task(screen: ArchiveScreen) -> None:

@@ -1,0 +1,72 @@
+"""What the catalogue knows of a video before it is tracked: its clip, dancer and terms."""
+
+from collections.abc import Mapping
+from typing import Any
+from uuid import UUID
+
+from sqlalchemy import exists, select
+from sqlalchemy.orm import Session
+
+from archive.errors import ArchiveError, InvalidError
+from archive.models.attachments import AttachmentRow
+from archive.models.catalogue import ClipRow
+from archive.models.versions import VersionRow
+from archive.operations.estimate import EstimateRequest
+from archive.store.access.rights import rights_of
+from archive.store.access.terms import Terms, tightened
+from archive.store.catalog.attachments import Attachments
+from archive.store.catalog.clips import Clips
+from archive.store.catalog.footage import holders_of
+from archive.store.catalog.media import medium_of
+from archive.store.catalog.performers import Performers
+from archive.store.editing import drafts
+from archive.store.editing.drafts import NewClip
+from archive.store.ingest.missing import performers_in
+
+
+def tape_with(session: Session, sha256: str) -> str | None:
+    """The one clip that was catalogued with this video, and has no motion yet."""
+    clips = select(ClipRow.name).filter_by(retired=False).join(AttachmentRow)
+    clips = clips.filter_by(sha256=sha256).where(~exists().where(VersionRow.clip_id == ClipRow.id))
+    names = session.scalars(clips).all()
+    return names[0] if len(names) == 1 else None
+
+
+def video_of_clip(session: Session, clip: ClipRow, name: str | None) -> AttachmentRow:
+    rows = session.scalars(select(AttachmentRow).filter_by(clip_id=clip.id, retired=False))
+    videos = [row for row in rows if medium_of(row.name) == "video"]
+    if not videos:
+        raise ArchiveError(f"'{clip.name}' has no video. Attach one with 'archive attachment add'.")
+    chosen = [v for v in videos if not name or v is Attachments.find(session, name)]
+    if len(chosen) != 1:
+        names = ", ".join(sorted(row.name for row in videos))
+        raise InvalidError(f"Name one of the clip's videos with --video: {names}.", "video")
+    return chosen[0]
+
+
+def catalogued_fields(session: Session, clip: NewClip) -> Mapping[str, Any]:
+    """With those that it was catalogued with, ahead of its motion."""
+    waiting = drafts.waiting_clip(session, clip.fields["name"])
+    if waiting and not performers_in(session, clip.fields):
+        return Clips.read(session, waiting)
+    if not (waiting or clip.renamable):
+        Clips.check_name(session, clip.fields["name"])
+    return clip.fields
+
+
+def with_height(
+    session: Session, asked: EstimateRequest, fields: Mapping[str, Any]
+) -> EstimateRequest:
+    people = {Performers.named(session, name) for name in performers_in(session, fields)}
+    if asked.height is None and len(people) == 1 and (only := people.pop()):
+        asked = asked.model_copy(update={"height": only.height_m})
+    asked.need_height()
+    return asked
+
+
+def stricter_elsewhere(session: Session, version: UUID, sha256: str) -> tuple[str, ...]:
+    own, every = (rights_of(session, ids) for ids in ([version], holders_of(session, sha256)))
+    here, there = (Terms(r.stated_access, r.embargo_until, r.consent_until) for r in (own, every))
+    if tightened(here, there):
+        return ("This video has stricter terms elsewhere in the archive. Edit this clip's.",)
+    return ()
