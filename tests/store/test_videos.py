@@ -1,4 +1,4 @@
-"""A video's way through the archive. A synthetic tracker stands in for the model, so any bytes do."""
+"""A video's way through the archive. The tracker is a synthetic one, so any bytes will do."""
 
 import hashlib
 import subprocess
@@ -20,6 +20,7 @@ from tests.conftest import need
 from tests.engine.filming import filmed, on_template, with_frames
 from tests.motions import CLEAN, stand_in
 from tests.store.raw import counts, sql
+from tests.tui.pilots import drive
 
 TAPE = b"\0\0\0\x18ftypisom, and no more of a video"
 TALL = {"height": 1.7}
@@ -69,7 +70,7 @@ def test_it_is_kept_once_replays_untracked_and_goes_with_its_performer(archive, 
     taller = archive.versions.reimport("dance", {"height": 1.8}).derivation.version
     assert archive.versions.motion(taller).skeleton.height == pytest.approx(1.8)
     assert archive.audit.verify(replay=True).ok and len(tracked) == 1
-    archive.consent.withdraw("p", reason="Asked to.")
+    archive.consent.withdraw(performer="p", reason="Asked to.")
     for digest in (made.file_digest, made.companions[0][1]):
         assert not sql(location, f"SELECT 1 FROM content_chunks WHERE digest = '{digest}'")
 
@@ -183,3 +184,28 @@ def test_the_overlay_puts_the_figure_on_the_dancer_and_marks_what_is_lost(one, m
         one.versions.export("clean", "no.mp4", {"over_video": True})
     with pytest.raises(InvalidError, match="does not apply"):
         one.versions.export("dance", "no.mp4", {"over_video": True, "view": "top"})
+
+
+def test_the_terminal_ui_asks_for_the_height_and_gives_a_tape_its_motion(one):
+    Path("other.mov").write_bytes(TAPE * 2)
+    one.clips.add("tape")
+    one.attachments.add("other.mov", clip="tape")
+
+    async def script(user):
+        await user.press("i", *str(Path("dance.mp4").absolute()), "enter")
+        await user.fill()
+        assert "how tall" in user.sees
+        await user.fill(height="1.7")
+        assert "estimated" in user.sees and "skirt" in user.sees
+        await user.press("escape", "R")
+        await user.fill(height="1.6")
+        await user.press("escape")
+        await user.do("Estimate from a video")
+        await user.press("enter")
+        await user.fill(height="1.5")
+
+    drive(one, script)
+    heights = [
+        one.versions.derivation(r).report["height_m"] for r in ("dance@1", "dance@2", "tape")
+    ]
+    assert heights == [1.7, 1.6, 1.5]
