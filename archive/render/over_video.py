@@ -4,16 +4,18 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from PIL import Image, ImageDraw
+from PIL import Image, ImageChops, ImageDraw, ImageFilter
 
 from archive.render import captions
 from archive.render.actor import Actor
 from archive.render.bundle import Bundle
 from archive.render.camera import Pinhole
 from archive.render.paint import PAINT
-from archive.render.picture import draw
+from archive.render.picture import draw, draw_lines
 
-OPACITY = 0.55
+OPACITY = 0.5
+SIDES = {"left": "#2ee6ff", "right": "#ffe32e"}
+BONES = (("hip", "knee"), ("knee", "foot"), ("shoulder", "elbow"), ("elbow", "hand"))
 MARKS = {"doubtful": "#c77700", "camera moves": "#7a3fb0", "lost": "#c62828"}
 """A later one outweighs an earlier."""
 
@@ -36,10 +38,8 @@ def frames(
         width, top = shot.size
         letters = max(11, max(shot.size) / 64)
         blank = blank or _blank(bundle, moments, shot.size, letters)
-        covered = shot.copy()
-        draw(covered, camera, actor.solids(moment.seconds))
         picture = blank.copy()
-        picture.paste(Image.blend(shot, covered, OPACITY))
+        picture.paste(_with_figure(shot, camera, actor, moment.seconds))
         pen, margin = ImageDraw.Draw(picture), round(0.6 * letters)
         if moment.mark:
             pen.rectangle((0, 0, width - 1, top - 1), None, MARKS[moment.mark], margin // 2)
@@ -50,6 +50,23 @@ def frames(
         times = f"{moment.seconds:.2f}s    video {moment.video_s:.2f}s, frame {moment.video_frame}"
         pen.text((margin, top + 1.2 * letters), times, PAINT["ink"], font_size=letters)
         yield picture
+
+
+def _with_figure(shot: Image.Image, camera: Pinhole, actor: Actor, seconds: float) -> Image.Image:
+    """Its outline and bones tell it from the dancer, whatever they wear."""
+    layer, picture = Image.new("RGBA", shot.size), shot.copy()
+    draw(layer, camera, actor.solids(seconds))
+    if box := layer.getbbox():
+        layer = layer.crop(box := (box[0] - 2, box[1] - 2, box[2] + 2, box[3] + 2))
+        shape = layer.getchannel("A")
+        outline = ImageChops.subtract(shape.filter(ImageFilter.MaxFilter(3)), shape)
+        picture.paste(layer, box[:2], shape.point(lambda alpha: round(alpha * OPACITY)))
+        picture.paste("#ffffff", box[:2], outline)
+    skeleton, at = actor.motion.skeleton, actor.motion.world.positions[actor.frames_at(seconds)]
+    for side, colour in SIDES.items():
+        limbs = [[skeleton[f"{side}-{role}"] for role in bone] for bone in BONES]
+        draw_lines(picture, camera, at[limbs], colour, max(shot.size) / 500)
+    return picture
 
 
 def _blank(

@@ -13,6 +13,7 @@ import pytest
 from PIL import Image
 
 from archive import Archive, ArchiveError, limits, tracking
+from archive.engine.fitting.video.rays import NUMBERS
 from archive.errors import InvalidError
 from archive.render.over_video import MARKS
 from archive.store.access.release import ReasonNeededError
@@ -115,7 +116,7 @@ def test_a_folder_or_a_sheet_tracks_nothing_and_its_tape_gets_motion_when_asked(
     Path("clean.bvh").write_bytes(CLEAN.read_bytes())
     assert len(shell.json("import", ".", "--height", 1.7)["versions"]) == 1
     Path("tapes.csv").write_text("kind,name,file\nclip,tape,dance.mp4\n")
-    shell("catalog", "import", "tapes.csv")
+    shell("catalog", "import", "tapes.csv", "--yes")
     assert not tracked
     Path("dance.mp4").unlink()
     assert shell.json("estimate", "tape", "--height", 1.7)["versions"][0]["ref"] == "tape@1"
@@ -173,8 +174,8 @@ def test_the_overlay_puts_the_figure_on_the_dancer_and_marks_what_is_lost(one, m
             :height, :, :3
         ]
 
-    lit = np.argwhere(picture(0).max(2) > 25)[:, ::-1]
-    points = seen.image[2] * width / seen.size[0]
+    lit = np.argwhere(picture(0)[8:-8, 120:-8].max(2) > 25)[:, ::-1] + (120, 8)  # inside any mark
+    points = seen.image[2, NUMBERS] * width / seen.size[0]
     for end in (np.min, np.max):
         assert end(lit, 0) == pytest.approx(end(points, 0), abs=0.13 * np.ptp(points[:, 1]))
     assert picture(7)[height // 2, 1] == pytest.approx([*bytes.fromhex(MARKS["lost"][1:])], abs=40)
@@ -197,7 +198,7 @@ def test_the_terminal_ui_asks_for_the_height_and_gives_a_tape_its_motion(one):
         assert "how tall" in user.sees
         await user.fill(height="1.7")
         assert "estimated" in user.sees and "skirt" in user.sees
-        await user.press("escape", "R")
+        await user.press("escape", "up", "R")
         await user.fill(height="1.6")
         await user.press("escape")
         await user.do("Estimate from a video")
