@@ -8,10 +8,13 @@ from pathlib import Path
 
 from archive import Archive
 from archive.formats.bvh.write import write_bvh
+from archive.formats.landmarks import pack_landmarks
 from archive.formats.stored import pack_motion
 from archive.operations import OPERATIONS, operation
+from archive.operations.base import Inputs
 from archive.operations.read import _read
 from tests.benchmarks.measuring import beside, capture, dance, fresh, row, running_in_circles, shown
+from tests.engine.filming import filmed, on_template
 from tests.motions import edit, sketch_file
 
 REQUESTS = {
@@ -37,6 +40,10 @@ def work(name, seconds):
     if name == "import":
         data = write_bvh(dance(seconds))
         return lambda: (_read.cache_clear(), edit(name, file=data))
+    if name == "estimate":
+        seen = pack_landmarks(filmed(on_template(dance(seconds))), "synthetic")
+        inputs, entry = Inputs(companions=(seen,)), operation(name)
+        return lambda: entry.run(inputs, entry.resolve(inputs, entry.request(height=1.7)))
     if name == "keyframes":
         sketch = re.sub(r"times = \d+", f"times = {seconds * 2}", sketch_file("run").read_text())
         return lambda: edit(name, file=sketch.encode())

@@ -10,8 +10,10 @@ import shutil
 import sys
 import tempfile
 from pathlib import Path
+from unittest import mock
 
-from archive import Archive
+from archive import Archive, tracking
+from tests.engine.filming import filmed, on_template
 from tests.formats.samples import AMC, ASF, FBX, gltf
 from tests.releases import surface
 
@@ -53,6 +55,10 @@ def fill(archive):
         text = (surface.ROOT / f"seeds/demo/stand-in-{name}.toml").read_text("utf-8")
         Path(f"{name}.toml").write_text(f"fps = 30\n{text}", "utf-8")  # keeps the specimen small
         versions.import_file(f"{name}.toml", operation="keyframes")
+    seen = filmed(on_template(versions.motion("lunge")[:30]))
+    Path("film.mp4").write_bytes(b"No video: a replay starts from the landmarks.")
+    with mock.patch.object(tracking, "track", return_value=tracking.Tracked(seen, "synthetic")):
+        versions.import_file("film.mp4", {"height": 1.7, "origin": "synthetic"})
     for name, operation, sources, options in EDITS:
         versions.derive(operation, sources, options, name=name)
     archive.sequences.add("suite", tempo=96, dancers=[{"steps": STEPS}])

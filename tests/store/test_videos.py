@@ -6,7 +6,6 @@ from dataclasses import replace
 from functools import cache
 from io import BytesIO
 from pathlib import Path
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -46,7 +45,7 @@ def tracked(monkeypatch):
             raise ArchiveError("Nobody is in it.")
         runs.append(options)
         progress(1, 1)
-        return SimpleNamespace(landmarks=landmarks(), model_digest="ab" * 32)
+        return tracking.Tracked(landmarks(), "ab" * 32)
 
     monkeypatch.setattr(tracking, "track", track)
     Path("dance.mp4").write_bytes(TAPE)

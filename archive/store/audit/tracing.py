@@ -8,7 +8,7 @@ import numpy as np
 from sqlalchemy.orm import Session
 
 from archive.engine.kinematics.timeline import Stretch
-from archive.store.catalog.footage import video_of
+from archive.store.catalog.kept_video import video_of
 from archive.store.db import content
 from archive.store.graph.time_maps import Ancestry, follow, links_of, nodes_of
 from archive.store.graph.versions import Version

@@ -17,7 +17,7 @@ from archive.models.sequences import SequenceRow
 from archive.store.access.release import Leaving, write_logged
 from archive.store.access.rights import Rights, cautions
 from archive.store.catalog.attachments import Attachments
-from archive.store.catalog.footage import holders_of, video_of
+from archive.store.catalog.kept_video import holders_of, video_of
 from archive.store.catalog.sequence import Sequence as Plan
 from archive.store.db import content
 from archive.store.db.database import Database
@@ -164,7 +164,7 @@ def _over_video(
     with database.read() as session:
         held_motion(session, row := version_row(session, ref))
         filmed, version = Filmed.of(session, row.id), get_version(session, row.id)
-        leaving = Leaving.of(session, [row.id, *holders_of(session, filmed.footage.sha256)])
+        leaving = Leaving.of(session, [row.id, *holders_of(session, filmed.kept.sha256)])
         bundle = bundle_of(session, [row.id], leaving.rights)
     leaving.need_reason(reason)
     data = filmed.written(bundle, options, progress)

@@ -17,7 +17,7 @@ from archive.formats.video import need_ffmpeg, write_mp4
 from archive.render.bundle import Bundle
 from archive.render.camera import Pinhole
 from archive.render.over_video import MARKS, Moment, frames
-from archive.store.catalog.footage import Footage
+from archive.store.catalog.kept_video import KeptVideo
 from archive.store.db import content
 from archive.store.export.export_options import ExportOptions
 from archive.store.export.writers import video_times
@@ -32,7 +32,7 @@ MOVES_THE_FIGURE = ("place", "path", "mirror", "level", "retarget", "splice", "a
 @dataclass(frozen=True)
 class Filmed:
     estimate: Derivation
-    footage: Footage
+    kept: KeptVideo
     landmarks: Landmarks
     frames: Indices
     """For each frame of the version, the estimate's."""
@@ -60,7 +60,7 @@ class Filmed:
                 "dancer."
             )
         landmarks, _ = unpack_landmarks(content.get(session, made.companions[0][1]))
-        return cls(made, Footage.behind(session, made), landmarks, rows, tuple(warnings))
+        return cls(made, KeptVideo.behind(session, made), landmarks, rows, tuple(warnings))
 
     def written(self, bundle: Bundle, options: ExportOptions, progress: Progress) -> bytes:
         from archive.tracking import pictures
@@ -81,7 +81,7 @@ class Filmed:
         lens = self.estimate.report["camera"]
         axes = quat.to_matrix(np.array(lens["rotation"])).T
         camera = Pinhole(np.array(lens["position_m"]), axes, lens["focal_px"] / seen.size[1])
-        with self.footage.on_disk() as path:
+        with self.kept.on_disk() as path:
 
             def shots() -> Iterator[Image.Image]:
                 for done, pixels in enumerate(pictures(path, seen.video_frames[rows], width)):

@@ -16,7 +16,7 @@ from archive.store.access.rights import rights_of
 from archive.store.access.terms import Terms, tightened
 from archive.store.catalog.attachments import Attachments
 from archive.store.catalog.clips import Clips
-from archive.store.catalog.footage import holders_of
+from archive.store.catalog.kept_video import holders_of
 from archive.store.catalog.media import medium_of
 from archive.store.catalog.performers import Performers
 from archive.store.editing import drafts

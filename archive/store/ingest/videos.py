@@ -17,7 +17,7 @@ from archive.operations.estimate import EstimateParameters, EstimateRequest
 from archive.store.catalog.attachments import Attached, Attachments
 from archive.store.catalog.clips import Clips
 from archive.store.catalog.entries import ClipFields
-from archive.store.catalog.footage import Footage, checksum_file
+from archive.store.catalog.kept_video import KeptVideo, checksum_file
 from archive.store.db import content
 from archive.store.db.database import Database
 from archive.store.db.files import checksum, explained, file_name, read_file
@@ -118,12 +118,12 @@ class VideoImport:
             tape = video_of_clip(session, row, video)
             target = NewClip({"name": row.name}, renamable=False)
             asked = with_height(session, asked, catalogued_fields(session, target))
-            footage = Footage.of(session, tape.name, tape.sha256, tape.stored)
-            file = _original(tape.name, tape.sha256, footage.held)
+            kept = KeptVideo.of(session, tape.name, tape.sha256, tape.stored)
+            file = _original(tape.name, tape.sha256, kept.held)
             if known := known_reading(session, file, drafts.take_of(OPERATION, asked, file)):
                 return known
             sources = exported_as(session, tape.sha256)
-        with footage.on_disk() as path:
+        with kept.on_disk() as path:
             made = self._draft(asked, sources, target, self._tracked(file, path, asked))
         with self.database.write(keep=not self.dry_run) as writer:
             return store(writer, made)
@@ -143,9 +143,9 @@ class VideoImport:
             file = File(str(last.file_name), content.get(session, str(last.file_digest)), beside)
             rows = (session.get_one(VersionRow, id) for id in last.inputs)
             sources = [drafts.load_source(session, row) for row in rows]
-            footage = Footage.behind(session, last) if asked.passage != before.passage else None
-        if footage:
-            with footage.on_disk() as path:
+            kept = KeptVideo.behind(session, last) if asked.passage != before.passage else None
+        if kept:
+            with kept.on_disk() as path:
                 file = self._tracked(file, path, asked)
         made = self._draft(asked, sources, clip_id, file)
         if (made.blobs.motion.digest, made.origin) == (last.version.digest, last.version.origin):
@@ -172,7 +172,7 @@ class VideoImport:
         )
         packed = pack_landmarks(tracked.landmarks, tracked.model_digest)
         # Named by its digest, as one video may have several passages.
-        name = f"landmarks-{content.digest_of(packed)[:12]}.npz"
+        name = f"{content.digest_of(packed)[:12]}.landmarks"
         return replace(file, companions=((name, packed),))
 
     def _draft(

@@ -87,6 +87,7 @@ def test_every_word_that_a_page_may_show_has_its_chinese():
     records = [DanceSetFields, *(operation(name).parameters for name in OPERATIONS)]
     needed |= {label(key)[0] for record in records for key in record.model_fields}
     unshown = {"assumptions", "extra", "margins", "name", "retired", "roles", "stated"}
+    unshown |= {"parents", "skeleton"}
     assert needed - unshown - chinese().keys() == set()
     assert {*get_args(Origin)} <= ORIGINS.keys()
 

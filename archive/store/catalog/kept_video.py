@@ -46,14 +46,14 @@ def holders_of(session: Session, sha256: str) -> list[UUID]:
 
 
 @dataclass(frozen=True)
-class Footage:
+class KeptVideo:
     name: str
     sha256: str
     held: bytes | list[LargeFile]
     """Its bytes, or else the places where it is said to be."""
 
     @classmethod
-    def of(cls, session: Session, name: str, sha256: str, stored: bool) -> "Footage":
+    def of(cls, session: Session, name: str, sha256: str, stored: bool) -> "KeptVideo":
         if stored:
             return cls(name, sha256, content.get(session, sha256))
         rows = select(*(getattr(AttachmentRow, field) for field in LargeFile._fields))
@@ -61,7 +61,7 @@ class Footage:
         return cls(name, sha256, [LargeFile(*row) for row in session.execute(rows)])
 
     @classmethod
-    def behind(cls, session: Session, made: Derivation) -> "Footage":
+    def behind(cls, session: Session, made: Derivation) -> "KeptVideo":
         name, sha256 = video_of(session, made)
         return cls.of(session, name, sha256, sha256 == made.file_digest)
 
