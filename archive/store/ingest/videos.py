@@ -89,7 +89,8 @@ class VideoImport:
                 clip = NewClip({**given, "name": name or Path(file_name(path)).stem}, not name)
                 asked = with_height(session, asked, catalogued_fields(session, clip))
                 sources = exported_as(session, sha256)
-            file = self._tracked(file, path, asked)
+        file = self._tracked(file, path, asked)  # its refusals name the file themselves
+        with about(path):
             if _state(path) != before:
                 raise ArchiveError("It changed while it was read. Import it once it is complete.")
             made = self._draft(asked, sources, clip, file)
