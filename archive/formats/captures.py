@@ -8,13 +8,17 @@ from archive.formats.file_kinds import check_kind
 if TYPE_CHECKING:
     from archive.formats.take import Take
 
-Format = Literal["bvh", "amc", "gltf", "fbx"]
+Format = Literal["bvh", "amc", "gltf", "fbx", "c3d", "trc"]
+MARKER_FORMATS = ("c3d", "trc")
+"""These hold points and no skeleton, so one is fitted to them."""
 SUFFIXES: dict[str, Format] = {
     ".bvh": "bvh",
     ".amc": "amc",
     ".gltf": "gltf",
     ".glb": "gltf",
     ".fbx": "fbx",
+    ".c3d": "c3d",
+    ".trc": "trc",
 }
 
 

@@ -9,7 +9,6 @@ HEAD_BYTES = 2048
 EXPORT = "Export its motion as BVH, glTF or FBX."
 UNPACK = "Unpack it, and import what is in it."
 ATTACH = "It is no capture. To keep it, use 'archive attachment add'."
-MARKERS = "It holds raw markers and no skeleton. Keep it with 'archive attachment add'."
 
 
 class Kind(NamedTuple):
@@ -33,8 +32,8 @@ KINDS = (
         "Line 1: this is a Git LFS pointer, not the capture.",
         "Run 'git lfs pull' to fetch it.",
     ),
-    Kind(rb"[\x01-\x08]\x50", "This is a C3D file.", MARKERS),
-    Kind(_TEXT + rb"PathFileType\s", "This is a TRC file.", MARKERS),
+    Kind(rb"[\x01-\x08]\x50", "This is a C3D file.", format="c3d"),
+    Kind(_TEXT + rb"PathFileType\s", "This is a TRC file.", format="trc"),
     Kind(rb"BLENDER", "This is a Blender file.", EXPORT),
     Kind(rb"PXR-USDC|#usda |PK\x03\x04.{26}[^\0]*\.usd", "This is a USD file.", EXPORT),
     Kind(_TEXT + rb"(<.*)?<COLLADA", "This is a COLLADA file.", EXPORT),

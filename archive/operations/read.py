@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import lru_cache
+from pathlib import PurePath
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
@@ -17,10 +18,13 @@ from archive.engine.kinematics.t_pose import find_t_pose
 from archive.engine.kinematics.timeline import Stretch
 from archive.errors import ArchiveError
 from archive.formats.acclaim.motion import UNSTATED_RATE
-from archive.formats.captures import Format, read_capture
+from archive.formats.captures import MARKER_FORMATS, Format, read_capture
 from archive.formats.take import Take
 from archive.operations.base import Inputs, Operation, Origin, Result, least_original
 from archive.operations.body_map import body_report, settle_body, skeleton_key
+from archive.operations.markers.fitting import fit_markers
+from archive.operations.markers.records import MarkerFit
+from archive.operations.markers.settling import Asked, read_markers, settle
 from archive.operations.spellings import FrameRate
 from archive.records import AnyCase, Record
 
@@ -37,6 +41,10 @@ def _axis(value: Any) -> str:
     if (axis := str(value).strip().lower().removeprefix("+")) not in AXES:
         raise ValueError(f"an axis is one of {', '.join(AXES)}")
     return axis
+
+
+def _path(value: Any) -> Any:
+    return str(value) if isinstance(value, PurePath) else value
 
 
 Unit = Annotated[float, BeforeValidator(_unit), Field(ge=1e-9, le=1e6)]
@@ -58,6 +66,10 @@ class ImportRequest(Record):
     """The skeleton to read, by its root's name, where the file holds several."""
     take: str | None = None
     """The take to read, by name or number, where the file holds several."""
+    subject: str | None = None
+    """The dancer to read, by name or number, where a file of markers holds several."""
+    marker_map: Annotated[str, BeforeValidator(_path)] | None = None
+    """A TOML file that says where each marker sits, for labels of no known set."""
     format: Annotated[Format, AnyCase] = "bvh"
     """The file's format, where its suffix does not tell."""
     role: list[str] = Field(default_factory=list)
@@ -92,6 +104,8 @@ class ImportParameters(Record):
     """The joints that hang from others than in the file."""
     skeleton: str = ""
     """A digest of the file's joints and their tree, by which corrected roles are remembered."""
+    markers: MarkerFit | None = None
+    """For a file of markers: the body that was measured, and the labels that were mended."""
 
 
 _read = lru_cache(maxsize=1)(read_capture)
@@ -116,6 +130,8 @@ def _as_body(motion: Motion, roles: dict[str, int], still: float) -> Motion:
 
 
 def resolve(inputs: Inputs, request: ImportRequest) -> ImportParameters:
+    if request.format in MARKER_FORMATS:
+        return _resolve_markers(inputs, request)
     take, assumed = _take(inputs, request), []
     added: Literal["none", "root", "all"] = "all" if request.offsets == "add" else "none"
     if request.offsets is None and take.positioned and conventions.bones_collapse(take.motion):
@@ -185,6 +201,43 @@ def resolve(inputs: Inputs, request: ImportRequest) -> ImportParameters:
     )
 
 
+def _resolve_markers(inputs: Inputs, request: ImportRequest) -> ImportParameters:
+    if request.role:
+        raise ArchiveError(
+            "A skeleton that is fitted to markers has its roles already. To say where a marker "
+            "sits, use --marker-map."
+        )
+    assumed: list[str] = []
+
+    def unit_for(height: float, in_file: float | None) -> float:
+        unit = _body_unit(height, in_file, request, assumed)
+        if not (in_file or request.unit or assumed):
+            assumed.append(
+                f"The file states no unit. By the body's size, one unit was taken as {unit:g} m. "
+                "To overrule this, use --unit."
+            )
+        return unit
+
+    how = request.format, request.encoding, request.subject, request.up, request.fps
+    settled = settle(inputs, Asked(*how, unit_for))
+    return ImportParameters(
+        format=request.format,
+        encoding=request.encoding,
+        root=None,
+        take=None,
+        unit_m=settled.unit_m,
+        up=settled.up,
+        frame_time=settled.frame_time,
+        added_offsets="none",
+        first_frame=0,
+        roles={},
+        origin=request.origin,
+        assumptions=(*assumed, *settled.assumptions),
+        stated=request.model_dump(mode="json", exclude_defaults=True),
+        markers=settled.fit,
+    )
+
+
 def _body_unit(
     height: float, in_file: float | None, request: ImportRequest, assumed: list[str]
 ) -> float:
@@ -219,7 +272,24 @@ def _body_unit(
     return unit
 
 
+def _measures(motion: Motion, parameters: ImportParameters) -> dict[str, Any]:
+    named = [name for name, metres in UNITS.items() if abs(metres / parameters.unit_m - 1) < 1e-4]
+    return {
+        "unit": named[0] if named else f"{parameters.unit_m:.4g} m",
+        "up": parameters.up,
+        "height_m": round(motion.skeleton.height, 2) if motion.skeleton.is_body else None,
+    }
+
+
 def apply(inputs: Inputs, parameters: ImportParameters) -> Result:
+    if fit := parameters.markers:
+        file = read_markers(parameters.format, inputs.file, parameters.encoding)
+        made = fit_markers(file, fit, parameters.unit_m, parameters.up, parameters.frame_time)
+        return replace(
+            made,
+            report=_measures(made.motion, parameters) | dict(made.report),
+            warnings=[*made.warnings, *parameters.assumptions],
+        )
     take = _take(inputs, parameters)
     motion = _posed(take, parameters.added_offsets)[parameters.first_frame :]
     motion = reparented(motion, parameters.parents)
@@ -227,12 +297,7 @@ def apply(inputs: Inputs, parameters: ImportParameters) -> Result:
     roles = {role: motion.skeleton.names.index(name) for role, name in parameters.roles.items()}
     motion = replace(motion, frame_time=parameters.frame_time)
     motion = _as_body(motion, roles, conventions.STILL_BONE_M)
-    named = [name for name, metres in UNITS.items() if abs(metres / parameters.unit_m - 1) < 1e-4]
-    report: dict[str, Any] = {
-        "unit": named[0] if named else f"{parameters.unit_m:.4g} m",
-        "up": parameters.up,
-        "height_m": round(motion.skeleton.height, 2) if motion.skeleton.is_body else None,
-    }
+    report = _measures(motion, parameters)
     if roles.get("pelvis"):
         report["dummy_root"] = f"{motion.skeleton.names[0]}, above {parameters.roles['pelvis']}"
     if motion.skeleton.is_body:

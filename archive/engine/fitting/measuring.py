@@ -37,7 +37,7 @@ def _shape_jacobian(body: Body, linear: Linearised) -> Array:
 def measured(usual: Body, poses: Poses, seen: Sightings, proportion: float = PROPORTION) -> Body:
     """Solves for some frames' poses and the shape together, by the Schur complement."""
     present = np.isfinite(seen.points[..., 0]).sum(1)
-    whole = np.flatnonzero(present >= 0.9 * np.percentile(present, 75))
+    whole = np.flatnonzero(present >= 0.9 * np.percentile(present[present > 0], 75))
     frames = whole[np.unique(np.linspace(0, len(whole) - 1, SAMPLES).astype(int))]
     body, poses, seen = usual, poses.cut(frames), seen.cut(frames)
     slack = np.repeat([site.slack_m for site in usual.sites], 3)

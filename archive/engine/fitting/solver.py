@@ -60,9 +60,16 @@ def _step(hessian: Array, diagonals: Array, gradient: Array) -> Array:
 
 
 def refined(
-    body: Body, poses: Poses, seen: Sightings, agility: Agility, rounds: int, leniency: float = 1.0
+    body: Body,
+    poses: Poses,
+    seen: Sightings,
+    agility: Agility,
+    rounds: int,
+    leniency: float = 1.0,
+    settled: float = SETTLED,
 ) -> Poses:
-    """`leniency` towards outliers starts as given, and falls to 1."""
+    """`leniency` towards outliers starts as given, and falls to 1. With `settled` at zero, no
+    window stops before its last round."""
     result = Poses(*map(np.array, poses))
     for start in range(0, len(poses.place), WINDOW):
         pinned = min(start, 2)  # the last window's end, so that the two join smoothly
@@ -75,23 +82,27 @@ def refined(
             diagonals[0] += DAMPING
             diagonals[0, :pinned] = PINNED
             own = stepped(own, step := _step(hessian, diagonals, gradient + roughness))
-            if lenient == 1 and np.percentile(np.abs(step), 99) < SETTLED:
+            if lenient == 1 and np.percentile(np.abs(step), 99) < settled:
                 break
         for whole, part in zip(result, own, strict=True):
             whole[frames] = part
     return result
 
 
-def solved(body: Body, start: Poses, seen: Sightings, agility: Agility) -> Poses:
+def solved(
+    body: Body, start: Poses, seen: Sightings, agility: Agility, settled: float = SETTLED
+) -> Poses:
     """From a rough start. Most of the work is done on a few frames a second."""
     stride = max(1, round(1 / (COARSE_FPS * seen.frame_time)))
     some = slice(None, None, stride)
-    coarse = refined(body, start.cut(some), seen.cut(some), agility, rounds=10, leniency=8)
+    coarse = refined(
+        body, start.cut(some), seen.cut(some), agility, rounds=10, leniency=8, settled=settled
+    )
     at = np.minimum(np.arange(len(seen.points)) / stride, len(coarse.place) - 1)
     coarse = coarse._replace(turn=quat.continuous(coarse.turn))
     place, turn, angles = (interpolate(array, at) for array in coarse)
     poses = Poses(place, turn / np.linalg.norm(turn, axis=1, keepdims=True), angles)
-    return refined(body, poses, seen, agility, rounds=3, leniency=2)
+    return refined(body, poses, seen, agility, rounds=3, leniency=2, settled=settled)
 
 
 def motion_of(body: Body, poses: Poses, frame_time: float) -> Motion:

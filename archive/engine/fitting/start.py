@@ -14,6 +14,7 @@ from archive.errors import ArchiveError
 
 NEAR_M = 0.13  # a site within this of its joint stands for it
 STRAIGHT = 0.3  # the sine of the bend below which a limb's twist is taken to be none
+BRIDGED = 1e-5  # the weight of a point in a gap, whose straight line may be metres from the body
 
 
 def bridged(points: Array) -> Array:
@@ -54,9 +55,10 @@ def size_of(sites: Sequence[Site], points: Array) -> float:
 
 def _rigid(resting: Array, points: Array, weights: Array) -> tuple[Array, Array]:
     """The turn and shift that take `resting` nearest to each frame's points (Kabsch)."""
-    shares = weights / weights.sum()
-    a, b = shares @ resting, shares @ points
-    u, _, vt = np.linalg.svd(np.einsum("s,fsa,sb->fab", shares, points - b[:, None], resting - a))
+    shares = weights / weights.sum(1, keepdims=True)
+    a, b = shares @ resting, np.einsum("fs,fsa->fa", shares, points)
+    spread = np.einsum("fs,fsa,fsb->fab", shares, points - b[:, None], resting - a[:, None])
+    u, _, vt = np.linalg.svd(spread)
     u[..., 2] *= np.linalg.det(u @ vt)[:, None]
     turn = scipy.spatial.transform.Rotation.from_matrix(u @ vt).as_quat()
     return turn, b - quat.rotate(turn, a)
@@ -73,8 +75,9 @@ def first_poses(body: Body, points: Array) -> Poses:
     trunk = (on_pelvis | on_chest) & np.isfinite(filled[0, :, 0])
     if trunk.sum() < 3:
         raise ArchiveError("Too few points are on the pelvis and the chest to place a body by.")
+    trust = np.where(np.isfinite(points[:, trunk, 0]), 1, BRIDGED)
     (turn, place), (chest, chest_place) = (
-        _rigid(resting[trunk], filled[:, trunk], np.where(own[trunk], 1, 0.03))
+        _rigid(resting[trunk], filled[:, trunk], trust * np.where(own[trunk], 1, 0.03))
         for own in (on_pelvis, on_chest)
     )
     vectors = np.zeros((len(points), len(skeleton), 3))

@@ -28,7 +28,7 @@ def original(made: Derivation) -> str | None:
 
 def readable_parameters(made: Derivation) -> dict[str, Any]:
     """The parameters, less those that are too long to read in a line."""
-    long = ("roles", "assumptions", "stated", "margins", "skeleton", "parents")
+    long = ("roles", "assumptions", "stated", "margins", "skeleton", "parents", "markers")
     return {key: value for key, value in made.parameters.items() if key not in long}
 
 

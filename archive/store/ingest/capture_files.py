@@ -8,7 +8,7 @@ from typing import Any
 
 from archive.errors import ArchiveError
 from archive.formats.captures import SUFFIXES, Format
-from archive.formats.file_kinds import ATTACH, MARKERS, check_kind
+from archive.formats.file_kinds import ATTACH, check_kind
 from archive.store.catalog.media import medium_of
 
 
@@ -53,13 +53,12 @@ def why_not(path: Path) -> str:
     return {
         ".asf": "It is a skeleton, and is stored with each .amc file that uses it.",
         ".bin": "If it is a buffer, it is stored with the .gltf file that uses it.",
-        ".c3d": MARKERS,
     }.get(path.suffix.lower(), ATTACH)
 
 
 def format_of(path: Path) -> Format:
     """A suffix that we do not know, such as .txt, is tried as BVH."""
-    if path.suffix.lower() in (".asf", ".c3d"):
+    if path.suffix.lower() == ".asf":
         raise ArchiveError(why_not(path))
     return SUFFIXES.get(path.suffix.lower(), "bvh")
 

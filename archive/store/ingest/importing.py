@@ -56,6 +56,7 @@ from archive.store.graph.versions import (
 from archive.store.ingest.body_maps import body_maps, remember_body
 from archive.store.ingest.capture_files import companions_of, format_of
 from archive.store.ingest.labels import Label, label_with
+from archive.store.ingest.marker_maps import with_marker_map
 from archive.store.ingest.missing import add_missing, near_matches, performers_in
 
 
@@ -97,6 +98,7 @@ def prepare(
             request["format"] = str(request.get("format") or format_of(path)).lower()
             beside = companions_of(path, file.data, request["format"], skeleton and Path(skeleton))
             file = replace(file, companions=tuple(map(companion, beside)))
+            file, request = with_marker_map(file, request["format"], request)
         terms = label_with(path, file.data, request["format"]) if name == "import" else None
         with database.read() as session:
             if known := known_reading(session, file, take_of(name, asked, file)):
@@ -267,6 +269,7 @@ def reimport(
         )
         maps = body_maps(session)
     stated, asked = last.parameters["stated"], ImportRequest.of(options)
+    file, options = with_marker_map(file, last.parameters["format"], options)
     afresh = asked.body == "find"
     roles = [*(() if afresh else stated.get("role", ())), *asked.role]
     unit = {"unit": None} if options.get("height") else {}

@@ -26,7 +26,7 @@ from archive.tui.work import app_of
 
 Value = TypeVar("Value")
 Fields = Mapping[str, FieldInfo]
-PATH_FIELDS = ("file", "folder", "location", "seal", "figure", "weights")
+PATH_FIELDS = ("file", "folder", "location", "seal", "figure", "weights", "marker_map")
 
 
 def fields_of(

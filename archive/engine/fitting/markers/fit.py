@@ -1,0 +1,64 @@
+"""Fits a measured body to markers whose labels are settled. It makes no choice that rounding
+could turn: every window gets the same number of rounds."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import scipy
+
+from archive.engine.fitting.body import DOF_AXIS, DOF_JOINT, TEMPLATE, Body, Poses, Site
+from archive.engine.fitting.residuals import Sightings
+from archive.engine.fitting.solver import Agility, solved
+from archive.engine.fitting.start import first_poses
+from archive.engine.kinematics import quaternions as quat
+from archive.engine.kinematics.skeleton import SIDES
+from archive.engine.kinematics.vectors import Array, Indices, Mask
+
+REJECTED = -1
+AGILITY = Agility(travel_acceleration=60.0, joint_acceleration=300.0)
+SIGMA_M = (0.01, 0.02)  # a marker on a bony landmark, and one on a muscle
+FASTEST_FPS = 150  # a faster take is solved on every second or third frame: skin shows no more
+HANGING = np.radians(78)
+PARTS = {
+    "head": "head",
+    "chest": "spine",
+    **{f"{side} arm": f"{side}-shoulder" for side in SIDES},
+    **{f"{side} leg": f"{side}-hip" for side in SIDES},
+}
+"""Each with the joint that carries it."""
+
+
+def relabelled(points: Array, source: Indices) -> Array:
+    own = np.take_along_axis(points, source[..., None], 1)
+    return np.where(source[..., None] == REJECTED, np.nan, own)
+
+
+def sightings(sites: Sequence[Site], points: Array, frame_time: float) -> Sightings:
+    """A site whose place is vague is on soft flesh too."""
+    sigma = np.clip([site.slack_m / 3 for site in sites], *SIGMA_M)
+    return Sightings.within(points, sigma, frame_time)
+
+
+def unseen(body: Body, points: Array) -> dict[str, Mask]:
+    """For each part of the body, the frames in which it has no marker."""
+    carried = TEMPLATE.carries[:, body.carriers]
+    seen = np.isfinite(points[..., 0])
+    return {part: ~seen[:, carried[TEMPLATE[role]]].any(1) for part, role in PARTS.items()}
+
+
+def fitted(body: Body, points: Array, frame_time: float) -> Poses:
+    stride = int(np.ceil(1 / (FASTEST_FPS * frame_time) - 1e-6))
+    frames = np.arange(0, len(points) + stride - 1, stride)
+    own = np.pad(points, [(0, stride), (0, 0), (0, 0)], constant_values=np.nan)[frames]
+    seen = sightings(body.sites, own, stride * frame_time)
+    poses = solved(body, first_poses(body, own), seen, AGILITY, settled=0)
+    if stride > 1 and len(frames) > 1:
+        poses = poses._replace(turn=quat.continuous(poses.turn))
+        place, turn, angles = (
+            scipy.interpolate.CubicSpline(frames, array)(np.arange(len(points))) for array in poses
+        )
+        poses = Poses(place, turn / np.linalg.norm(turn, axis=1, keepdims=True), angles)
+    for side, down in zip(SIDES, (-HANGING, HANGING), strict=True):
+        if unseen(body, points)[f"{side} arm"].all():
+            poses.angles[:, (TEMPLATE[f"{side}-shoulder"] == DOF_JOINT) & (DOF_AXIS == 2)] = down
+    return poses

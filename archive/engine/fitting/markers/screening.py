@@ -1,0 +1,86 @@
+"""Measures the body, and judges each marker against a rough fit of it.
+
+Every choice that hangs on a threshold is made here. They are stored, so that a replay makes none.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+import scipy
+
+from archive.engine.fitting.body import Body, Poses, Site
+from archive.engine.fitting.markers.fit import AGILITY, REJECTED, relabelled, sightings
+from archive.engine.fitting.markers.suspects import out_of_place, unswapped
+from archive.engine.fitting.measuring import measured
+from archive.engine.fitting.solver import COARSE_FPS, refined
+from archive.engine.fitting.start import first_poses, size_of
+from archive.engine.kinematics.signals import debounce, interpolate, widen
+from archive.engine.kinematics.vectors import Array, Indices, length
+
+STRAY_M = 0.08  # skin and a simple skeleton account for less than this, even in a breakdance
+USUAL_ERRORS = 6  # a noisy take, or a loose marker, is allowed this many times its median error
+AT_HOME = 0.6  # of that allowance: how near to another's site a marker must be to be given to it
+FLICKER_S = 0.05  # a marker that seems right for less than this, between wrong spans, is not
+
+
+def screened(sites: Sequence[Site], points: Array, frame_time: float) -> tuple[Body, Indices]:
+    """The body, and the column (frames, sites) that each site takes, or REJECTED."""
+    usual = Body.usual(sites, size_of(sites, points))
+    stride = max(1, round(1 / (COARSE_FPS * frame_time)))
+    some = np.minimum(np.arange(0, len(points) + stride - 1, stride), len(points) - 1)
+    source = unswapped(points)
+    own = relabelled(points, source)[some]
+    trusted = np.where(out_of_place(usual, own)[..., None], np.nan, own)
+    seen, poses = sightings(sites, trusted, stride * frame_time), first_poses(usual, trusted)
+    body = measured(usual, poses, seen)
+    poses = refined(body, poses, seen, AGILITY, rounds=6, leniency=8)
+    source = _given_back(points, source, *_expected(body, poses, points, source, some))
+
+    # The suspects now get their say, from a start at which a wrong one has little pull.
+    seen = sightings(sites, relabelled(points, source)[some], stride * frame_time)
+    body = (
+        measured(usual, poses, seen)
+        if (source[some] != np.arange(len(sites))).mean(0).max() > 0.5
+        else body
+    )
+    poses = refined(body, poses, seen, AGILITY, rounds=3, leniency=2)
+    expected, allowed = _expected(body, poses, points, source, some)
+    source = _given_back(points, source, expected, allowed)
+    errors = length(relabelled(points, source) - expected)
+    flicker = round(FLICKER_S / frame_time)
+    for site, stray in enumerate((errors > allowed).T):
+        source[debounce(stray, flicker, 1) & np.isfinite(errors[:, site]), site] = REJECTED
+    return body, source
+
+
+def _expected(
+    body: Body, poses: Poses, points: Array, source: Indices, some: Indices
+) -> tuple[Array, Array]:
+    """Where each site is in every frame, from the poses of `some`, and how far off it may be."""
+    at = body.site_positions(body.world(poses))
+    frames = np.interp(np.arange(len(points)), some, np.arange(len(some)))
+    errors = np.ma.masked_invalid(length(relabelled(points, source)[some] - at))
+    least = max(STRAY_M, USUAL_ERRORS * float(np.ma.median(errors)))
+    allowed = np.clip(USUAL_ERRORS * np.ma.median(errors, 0).filled(0), least, 1.5 * least)
+    # Where a path bends sharply, the straight line between two poses cuts the corner.
+    bend = np.zeros(at.shape[:2])
+    bend[1:-1] = length(np.diff(at, 2, axis=0))
+    return interpolate(at, frames), allowed + interpolate(widen(bend, 1), frames) / 2  # type: ignore[arg-type]
+
+
+def _given_back(points: Array, source: Indices, expected: Array, allowed: Array) -> Indices:
+    """Each marker that is far from its own site goes to a vacant one that it is clearly at."""
+    own, source = relabelled(points, source), source.copy()
+    errors = length(own - expected)
+    vacant = ~(errors <= AT_HOME * allowed)
+    for frame in np.flatnonzero((errors > allowed).any(1)):
+        sites = np.flatnonzero(vacant[frame])
+        apart = length(expected[frame, sites, None] - own[frame, sites])
+        cost = np.fmin(apart / (AT_HOME * allowed[frame, sites, None]), 1)
+        rows, columns = scipy.optimize.linear_sum_assignment(cost)
+        clear = cost[rows, columns] < 1
+        to, origin = sites[rows[clear]], sites[columns[clear]]
+        taken = source[frame, origin]
+        source[frame, origin] = REJECTED
+        source[frame, to] = taken
+    return source

@@ -1,0 +1,72 @@
+"""Finds wrong markers with no fit: by how they leap, and by how far they are from each other."""
+
+import itertools
+from collections import defaultdict
+
+import numpy as np
+
+from archive.engine.fitting.body import TEMPLATE, Body
+from archive.engine.kinematics.vectors import Array, Indices, Mask, length
+
+LEAP_M = 0.04  # from where its last two frames lead; a footfall at 100 frames a second makes 2 cm
+CLEAR = 0.3  # the share of two markers' leaps that may be left once they are exchanged
+SKIN_M = 0.04  # how much two markers on one bone move against each other
+SPREADS = 6  # median deviations of their distance that are allowed as well
+BUILD = 0.2  # the share by which a dancer's distances may differ from the usual body's
+MOST_AT_ONCE = 12
+
+
+def unswapped(points: Array) -> Indices:
+    """(frames, sites): the column that each site should take, where two markers leap onto each
+    other's tracks and later leap back. That also shows when a tracker mistakes a whole limb."""
+    source = np.tile(np.arange(points.shape[1]), (len(points), 1))
+    ahead = 2 * points[1:-2] - points[:-3]  # frame n + 2, from the two before it
+    behind = 2 * points[2:-1] - points[3:]  # frame n + 1, from the two after it
+    leaps = np.minimum(length(ahead - points[2:-1]), length(behind - points[1:-2]))
+    exchanges = defaultdict(list)
+    for n in np.flatnonzero((leaps > LEAP_M).sum(1) > 1):
+        own = np.flatnonzero(leaps[n] > LEAP_M)
+        misses = length(ahead[n, own, None] - points[n + 2, own])
+        misses += length(behind[n, own] - points[n + 1, own, None])
+        partner = misses.argmin(1)
+        for a, b in enumerate(partner):
+            left, now = misses[a, b] + misses[b, a], misses[a, a] + misses[b, b]
+            if a < b and partner[b] == a and left < CLEAR * now:
+                exchanges[own[a], own[b]].append(n + 2)
+    for (a, b), frames in exchanges.items():
+        if len(frames) % 2 == 0:  # otherwise only the body can tell which stretches are right
+            for first, stop in zip(frames[::2], frames[1::2], strict=True):
+                source[first:stop, [a, b]] = source[first:stop, [b, a]]
+    return source
+
+
+def _links(body: Body) -> Indices:
+    """(links, 2): the sites that share a bone. One at a joint belongs to the bones on both sides."""
+    bones = [{carrier, at} for carrier, at in zip(body.carriers, body.anchors, strict=True)]
+    for own in bones:  # a collar bone moves little against the chest
+        if any(TEMPLATE.parents[joint] == TEMPLATE["chest"] for joint in own):
+            own.add(TEMPLATE["chest"])
+        own.discard(TEMPLATE["neck"])
+    pairs = itertools.combinations(range(len(bones)), 2)
+    return np.array([(a, b) for a, b in pairs if bones[a] & bones[b]], int).reshape(-1, 2)
+
+
+def out_of_place(body: Body, points: Array) -> Mask:
+    """(frames, sites): the fewest markers that account for the distances that are wrong."""
+    links, resting = _links(body), body.skeleton.standing[body.anchors] + body.offsets
+    wrong, known = np.zeros((2, len(points), len(links)), bool)
+    for link, (a, b) in enumerate(links):
+        apart, usual = length(points[:, a] - points[:, b]), length(resting[a] - resting[b])
+        reach = SKIN_M + BUILD * usual + 2 * (body.sites[a].slack_m + body.sites[b].slack_m)
+        if len(likely := apart[np.abs(apart - usual) < reach]):
+            usual = np.median(likely)
+            reach = SKIN_M + SPREADS * np.median(np.abs(likely - usual))
+        wrong[:, link], known[:, link] = np.abs(apart - usual) > reach, np.isfinite(apart)
+    ends = np.eye(len(body.sites))[links].sum(1)
+    suspects, frames = np.zeros(points.shape[:2], bool), np.arange(len(points))
+    for _ in range(MOST_AT_ONCE):
+        frames = frames[wrong[frames].any(1)]
+        worst = ((wrong[frames] @ ends) / (known[frames] @ ends + 1)).argmax(1)
+        suspects[frames, worst] = True
+        wrong[frames] &= ends.T[worst] == 0
+    return suspects

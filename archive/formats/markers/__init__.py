@@ -1,0 +1,1 @@
+"""Files of markers, which hold named points in time and no skeleton."""

@@ -1,0 +1,1 @@
+"""The part of `import` that fits a skeleton to a file of markers."""
