@@ -90,19 +90,22 @@ def refined(
 
 
 def solved(
-    body: Body, start: Poses, seen: Sightings, agility: Agility, settled: float = SETTLED
+    body: Body,
+    start: Poses,
+    seen: Sightings,
+    agility: Agility,
+    rounds: tuple[int, int] = (10, 3),
+    settled: float = SETTLED,
 ) -> Poses:
-    """From a rough start. Most of the work is done on a few frames a second."""
+    """From a rough start. `rounds` are those on a few frames a second, and those on all."""
     stride = max(1, round(1 / (COARSE_FPS * seen.frame_time)))
     some = slice(None, None, stride)
-    coarse = refined(
-        body, start.cut(some), seen.cut(some), agility, rounds=10, leniency=8, settled=settled
-    )
+    coarse = refined(body, start.cut(some), seen.cut(some), agility, rounds[0], 8, settled)
     at = np.minimum(np.arange(len(seen.points)) / stride, len(coarse.place) - 1)
     coarse = coarse._replace(turn=quat.continuous(coarse.turn))
     place, turn, angles = (interpolate(array, at) for array in coarse)
     poses = Poses(place, turn / np.linalg.norm(turn, axis=1, keepdims=True), angles)
-    return refined(body, poses, seen, agility, rounds=3, leniency=2, settled=settled)
+    return refined(body, poses, seen, agility, rounds[1], 2, settled)
 
 
 def motion_of(body: Body, poses: Poses, frame_time: float) -> Motion:

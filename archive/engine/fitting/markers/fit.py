@@ -18,6 +18,7 @@ REJECTED = -1
 AGILITY = Agility(travel_acceleration=60.0, joint_acceleration=300.0)
 SIGMA_M = (0.01, 0.02)  # a marker on a bony landmark, and one on a muscle
 FASTEST_FPS = 150  # a faster take is solved on every second or third frame: skin shows no more
+ROUNDS = (8, 2)  # more move a joint by under a millimetre on average
 HANGING = np.radians(78)
 PARTS = {
     "head": "head",
@@ -51,7 +52,7 @@ def fitted(body: Body, points: Array, frame_time: float) -> Poses:
     frames = np.arange(0, len(points) + stride - 1, stride)
     own = np.pad(points, [(0, stride), (0, 0), (0, 0)], constant_values=np.nan)[frames]
     seen = sightings(body.sites, own, stride * frame_time)
-    poses = solved(body, first_poses(body, own), seen, AGILITY, settled=0)
+    poses = solved(body, first_poses(body, own), seen, AGILITY, ROUNDS, settled=0)
     if stride > 1 and len(frames) > 1:
         poses = poses._replace(turn=quat.continuous(poses.turn))
         place, turn, angles = (

@@ -10,16 +10,17 @@ import scipy
 
 from archive.engine.fitting.body import Body, Poses, Site
 from archive.engine.fitting.markers.fit import AGILITY, REJECTED, relabelled, sightings
-from archive.engine.fitting.markers.suspects import out_of_place, unswapped
+from archive.engine.fitting.markers.suspects import mislabelled, out_of_place, unswapped
 from archive.engine.fitting.measuring import measured
 from archive.engine.fitting.solver import COARSE_FPS, refined
 from archive.engine.fitting.start import first_poses, size_of
-from archive.engine.kinematics.signals import debounce, interpolate, widen
+from archive.engine.kinematics.signals import debounce, interpolate
 from archive.engine.kinematics.vectors import Array, Indices, length
 
 STRAY_M = 0.08  # skin and a simple skeleton account for less than this, even in a breakdance
 USUAL_ERRORS = 6  # a noisy take, or a loose marker, is allowed this many times its median error
 AT_HOME = 0.6  # of that allowance: how near to another's site a marker must be to be given to it
+BENEFIT = 2  # times that allowance: how far off a suspect may be, and still be measured
 FLICKER_S = 0.05  # a marker that seems right for less than this, between wrong spans, is not
 
 
@@ -28,26 +29,25 @@ def screened(sites: Sequence[Site], points: Array, frame_time: float) -> tuple[B
     usual = Body.usual(sites, size_of(sites, points))
     stride = max(1, round(1 / (COARSE_FPS * frame_time)))
     some = np.minimum(np.arange(0, len(points) + stride - 1, stride), len(points) - 1)
-    source = unswapped(points)
+    source, flicker = unswapped(points), round(FLICKER_S / frame_time)
+    source = source[:, mislabelled(usual, relabelled(points, source))]
     own = relabelled(points, source)[some]
     trusted = np.where(out_of_place(usual, own)[..., None], np.nan, own)
     seen, poses = sightings(sites, trusted, stride * frame_time), first_poses(usual, trusted)
     body = measured(usual, poses, seen)
     poses = refined(body, poses, seen, AGILITY, rounds=6, leniency=8)
-    source = _given_back(points, source, *_expected(body, poses, points, source, some))
-
-    # The suspects now get their say, from a start at which a wrong one has little pull.
-    seen = sightings(sites, relabelled(points, source)[some], stride * frame_time)
-    body = (
-        measured(usual, poses, seen)
-        if (source[some] != np.arange(len(sites))).mean(0).max() > 0.5
-        else body
-    )
-    poses = refined(body, poses, seen, AGILITY, rounds=3, leniency=2)
     expected, allowed = _expected(body, poses, points, source, some)
-    source = _given_back(points, source, expected, allowed)
+    source = _given_back(points, source, expected, allowed, flicker)
+
+    # The suspects now get their say, as some only sit in an unusual place.
+    own = relabelled(points, source)[some]
+    is_near = length(own - expected[some]) < BENEFIT * allowed[some]
+    seen = sightings(sites, np.where(is_near[..., None], own, trusted), stride * frame_time)
+    body = measured(usual, poses, seen)
+    poses = refined(body, poses, seen._replace(points=own), AGILITY, rounds=3, leniency=2)
+    expected, allowed = _expected(body, poses, points, source, some)
+    source = _given_back(points, source, expected, allowed, flicker)
     errors = length(relabelled(points, source) - expected)
-    flicker = round(FLICKER_S / frame_time)
     for site, stray in enumerate((errors > allowed).T):
         source[debounce(stray, flicker, 1) & np.isfinite(errors[:, site]), site] = REJECTED
     return body, source
@@ -65,11 +65,16 @@ def _expected(
     # Where a path bends sharply, the straight line between two poses cuts the corner.
     bend = np.zeros(at.shape[:2])
     bend[1:-1] = length(np.diff(at, 2, axis=0))
-    return interpolate(at, frames), allowed + interpolate(widen(bend, 1), frames) / 2  # type: ignore[arg-type]
+    bend = scipy.ndimage.maximum_filter1d(bend, 3, axis=0)
+    return interpolate(at, frames), allowed + interpolate(bend, frames) / 4
 
 
-def _given_back(points: Array, source: Indices, expected: Array, allowed: Array) -> Indices:
-    """Each marker that is far from its own site goes to a vacant one that it is clearly at."""
+def _given_back(
+    points: Array, source: Indices, expected: Array, allowed: Array, flicker: int
+) -> Indices:
+    """Each marker that is far from its own site goes to a vacant one that it is clearly at. For under
+    `flicker` frames that may be chance, unless the other marker is at its site in turn."""
+    given, mutual = np.zeros((2, *source.shape), bool)
     own, source = relabelled(points, source), source.copy()
     errors = length(own - expected)
     vacant = ~(errors <= AT_HOME * allowed)
@@ -83,4 +88,8 @@ def _given_back(points: Array, source: Indices, expected: Array, allowed: Array)
         taken = source[frame, origin]
         source[frame, origin] = REJECTED
         source[frame, to] = taken
+        given[frame, to], mutual[frame, to] = to != origin, np.isin(to, origin)
+    for site in np.flatnonzero(given.any(0)):
+        brief = given[:, site] & ~debounce(given[:, site], 1, flicker)
+        source[brief & ~mutual[:, site], site] = REJECTED
     return source

@@ -64,8 +64,10 @@ _VICON = _set(
         "*ELB": OUTER_ELBOW,
         "*MEP *ELBM": INNER_ELBOW,
         "*FRM *FRA": FOREARM,
-        "*WRA *IWR": RADIUS,
-        "*WRB *OWR": ULNA,
+        "*WRA": Site("LeftHand", (0, 0.005, 0.055), 0.025),  # on the bone, or on a bar up to 20 cm
+        "*WRB": Site("LeftHand", (0, 0.005, -0.055), 0.025),
+        "*IWR": RADIUS,
+        "*OWR": ULNA,
         "*FIN": Site("LeftHand", (0.075, 0.02, 0.005), 0.012),
         "*IHAND": INDEX_KNUCKLE,
         "*OHAND": LITTLE_KNUCKLE,

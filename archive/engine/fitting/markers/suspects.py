@@ -13,7 +13,8 @@ CLEAR = 0.3  # the share of two markers' leaps that may be left once they are ex
 SKIN_M = 0.04  # how much two markers on one bone move against each other
 SPREADS = 6  # median deviations of their distance that are allowed as well
 BUILD = 0.2  # the share by which a dancer's distances may differ from the usual body's
-MOST_AT_ONCE = 12
+MISFIT = 0.4  # a marker in its place has about 0.1, and one on another limb nearly 1
+MOST_AT_ONCE, SAMPLES = 12, 100
 
 
 def unswapped(points: Array) -> Indices:
@@ -49,6 +50,37 @@ def _links(body: Body) -> Indices:
         own.discard(TEMPLATE["neck"])
     pairs = itertools.combinations(range(len(bones)), 2)
     return np.array([(a, b) for a, b in pairs if bones[a] & bones[b]], int).reshape(-1, 2)
+
+
+def mislabelled(body: Body, points: Array) -> Indices:
+    """(sites,): the column that each site should take, where two markers have each other's labels
+    for most of the take. Exchanging them must bring their distances far nearer to the usual."""
+    (a, b), resting = _links(body).T, body.skeleton.standing[body.anchors] + body.offsets
+    usual, slack = length(resting[a] - resting[b]), np.array([s.slack_m for s in body.sites])
+    reach = SKIN_M + slack[a] + slack[b]
+    some = points[np.linspace(0, len(points) - 1, SAMPLES).astype(int)]
+    apart = length(some[:, :, None] - some[:, None])
+
+    def misfit(order: Indices, links: Mask) -> float:
+        off = (apart[:, order[a[links]], order[b[links]]] - usual[links]) / reach[links]
+        known = np.minimum(off[np.isfinite(off)] ** 2, 1)
+        return float(known.mean()) if len(known) else np.nan
+
+    order = np.arange(len(body.sites))
+    for _ in range(MOST_AT_ONCE):
+        own = [(a == site) | (b == site) for site in range(len(order))]
+        now, gains = np.array([misfit(order, links) for links in own]), {}
+        for one, other in itertools.combinations(np.flatnonzero(now > MISFIT), 2):
+            tried = order.copy()
+            tried[[one, other]] = order[[other, one]]
+            left = np.array([misfit(tried, own[site]) for site in (one, other)])
+            if (left < now[[one, other]] / 2).all():
+                gains[one, other] = (now[[one, other]] - left).sum()
+        if not gains:
+            break
+        one, other = max(gains, key=gains.__getitem__)
+        order[[one, other]] = order[[other, one]]
+    return order
 
 
 def out_of_place(body: Body, points: Array) -> Mask:
