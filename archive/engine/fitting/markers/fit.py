@@ -6,7 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 import scipy
 
-from archive.engine.fitting.body import DOF_AXIS, DOF_JOINT, TEMPLATE, Body, Poses, Site
+from archive.engine.fitting.body import TEMPLATE, Body, Poses, Site
+from archive.engine.fitting.markers.unmarked import with_unmarked_posed
 from archive.engine.fitting.residuals import Sightings
 from archive.engine.fitting.solver import Agility, solved
 from archive.engine.fitting.start import first_poses
@@ -19,7 +20,6 @@ AGILITY = Agility(travel_acceleration=60.0, joint_acceleration=300.0)
 SIGMA_M = (0.01, 0.02)  # a marker on a bony landmark, and one on a muscle
 FASTEST_FPS = 150  # a faster take is solved on every second or third frame: skin shows no more
 ROUNDS = (8, 2)  # more move a joint by under a millimetre on average
-HANGING = np.radians(78)
 PARTS = {
     "head": "head",
     "chest": "spine",
@@ -59,7 +59,4 @@ def fitted(body: Body, points: Array, frame_time: float) -> Poses:
             scipy.interpolate.CubicSpline(frames, array)(np.arange(len(points))) for array in poses
         )
         poses = Poses(place, turn / np.linalg.norm(turn, axis=1, keepdims=True), angles)
-    for side, down in zip(SIDES, (-HANGING, HANGING), strict=True):
-        if unseen(body, points)[f"{side} arm"].all():
-            poses.angles[:, (TEMPLATE[f"{side}-shoulder"] == DOF_JOINT) & (DOF_AXIS == 2)] = down
-    return poses
+    return with_unmarked_posed(body, poses, frame_time)

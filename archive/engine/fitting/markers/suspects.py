@@ -13,7 +13,8 @@ CLEAR = 0.3  # the share of two markers' leaps that may be left once they are ex
 SKIN_M = 0.04  # how much two markers on one bone move against each other
 SPREADS = 6  # median deviations of their distance that are allowed as well
 BUILD = 0.2  # the share by which a dancer's distances may differ from the usual body's
-MISFIT = 0.4  # a marker in its place has about 0.1, and one on another limb nearly 1
+STEADY_M = 0.02  # the mean deviation of a distance on one bone is under this
+CLEARLY_BETTER, LEAST_GAIN = 0.5, 3.0  # the misfit must halve, and by more than one distance's
 MOST_AT_ONCE, SAMPLES = 12, 100
 
 
@@ -57,29 +58,30 @@ def mislabelled(body: Body, points: Array) -> Indices:
     for most of the take. Exchanging them must bring their distances far nearer to the usual."""
     (a, b), resting = _links(body).T, body.skeleton.standing[body.anchors] + body.offsets
     usual, slack = length(resting[a] - resting[b]), np.array([s.slack_m for s in body.sites])
-    reach = SKIN_M + slack[a] + slack[b]
+    reach = STEADY_M + np.hypot(slack[a], slack[b])
     some = points[np.linspace(0, len(points) - 1, SAMPLES).astype(int)]
-    apart = length(some[:, :, None] - some[:, None])
+    apart = np.ma.masked_invalid(length(some[:, :, None] - some[:, None]))
+    middle = np.ma.median(apart, 0)
+    middle, spread = middle.filled(np.nan), np.abs(apart - middle).mean(0).filled(np.nan)
 
-    def misfit(order: Indices, links: Mask) -> float:
-        off = (apart[:, order[a[links]], order[b[links]]] - usual[links]) / reach[links]
-        known = np.minimum(off[np.isfinite(off)] ** 2, 1)
-        return float(known.mean()) if len(known) else np.nan
+    def misfits(orders: Indices) -> Array:
+        """(..., links): how unusual each distance is, and how unsteady."""
+        ends = orders[..., a], orders[..., b]
+        unusual = np.log1p(((middle[ends] - usual) / reach) ** 2)
+        return np.asarray(unusual + np.log1p((spread[ends] / STEADY_M) ** 2))
 
     order = np.arange(len(body.sites))
+    pairs = np.array([*itertools.combinations(order, 2)])
     for _ in range(MOST_AT_ONCE):
-        own = [(a == site) | (b == site) for site in range(len(order))]
-        now, gains = np.array([misfit(order, links) for links in own]), {}
-        for one, other in itertools.combinations(np.flatnonzero(now > MISFIT), 2):
-            tried = order.copy()
-            tried[[one, other]] = order[[other, one]]
-            left = np.array([misfit(tried, own[site]) for site in (one, other)])
-            if (left < now[[one, other]] / 2).all():
-                gains[one, other] = (now[[one, other]] - left).sum()
-        if not gains:
+        tried = np.tile(order, (len(pairs), 1))
+        np.put_along_axis(tried, pairs, order[pairs[:, ::-1]], 1)
+        after = misfits(tried)
+        changed = ((tried[:, a] != order[a]) | (tried[:, b] != order[b])) & np.isfinite(after)
+        now, left = (np.nansum(own * changed, 1) for own in (misfits(order), after))
+        gains = np.where(left < CLEARLY_BETTER * now, now - left, 0)
+        if gains.max() < LEAST_GAIN:
             break
-        one, other = max(gains, key=gains.__getitem__)
-        order[[one, other]] = order[[other, one]]
+        order = tried[gains.argmax()]
     return order
 
 
