@@ -6,7 +6,17 @@ import sys
 from importlib import import_module
 
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
-PARTS = ("motion", "growth", "staging", "page", "studio", "scale", "site", "video_accuracy")
+PARTS = (
+    "motion",
+    "markers",
+    "growth",
+    "staging",
+    "page",
+    "studio",
+    "scale",
+    "site",
+    "video_accuracy",
+)
 
 if "ARCHIVE_TEST_DATA" not in os.environ:
     sys.exit("Set ARCHIVE_TEST_DATA to the folder of captures that docs/performance.md describes.")

@@ -87,11 +87,6 @@ def settle(inputs: Inputs, asked: Asked) -> Settled:
             "Set --up."
         )
     body, source = screened(sites, with_y_up(points * unit, up), frame_time)
-    if not (body.scales > 0).all():
-        raise ArchiveError(
-            "The markers do not make a body. Check their labels, and correct them with "
-            "--marker-map."
-        )
     fit = MarkerFit(
         marker_set=subject.marker_set,
         scales=dict(zip(MEASURES, body.scales.round(DECIMALS).tolist(), strict=True)),

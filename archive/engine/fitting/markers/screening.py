@@ -16,11 +16,14 @@ from archive.engine.fitting.solver import COARSE_FPS, refined
 from archive.engine.fitting.start import first_poses, size_of
 from archive.engine.kinematics.signals import debounce, interpolate
 from archive.engine.kinematics.vectors import Array, Indices, length
+from archive.errors import ArchiveError
 
 STRAY_M = 0.08  # skin and a simple skeleton account for less than this, even in a breakdance
 USUAL_ERRORS = 6  # a noisy take, or a loose marker, is allowed this many times its median error
 AT_HOME = 0.6  # of that allowance: how near to another's site a marker must be to be given to it
 BENEFIT = 2  # times that allowance: how far off a suspect may be, and still be measured
+NO_BODY_M = 0.07  # the median error, where a noisy tracker's is 0.03
+SHORTEST = 0.4  # of a bone's usual share of the body
 FLICKER_S = 0.05  # a marker that seems right for less than this, between wrong spans, is not
 
 
@@ -48,6 +51,12 @@ def screened(sites: Sequence[Site], points: Array, frame_time: float) -> tuple[B
     expected, allowed = _expected(body, poses, points, source, some)
     source = _given_back(points, source, expected, allowed, flicker)
     errors = length(relabelled(points, source) - expected)
+    typical = np.median(np.nan_to_num(errors, nan=np.inf)[np.isfinite(points[..., 0])])
+    if typical > NO_BODY_M * usual.scales[0] or (body.scales < SHORTEST * usual.scales).any():
+        raise ArchiveError(
+            "The markers do not make a body. Check their labels, and correct them with "
+            "--marker-map."
+        )
     for site, stray in enumerate((errors > allowed).T):
         source[debounce(stray, flicker, 1) & np.isfinite(errors[:, site]), site] = REJECTED
     return body, source

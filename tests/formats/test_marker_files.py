@@ -1,0 +1,163 @@
+"""C3D, TRC and marker maps, as they are saved and as they are damaged."""
+
+import re
+
+import numpy as np
+import pytest
+
+from archive import ArchiveError, limits
+from archive.engine.fitting.body import Site
+from archive.engine.fitting.markers.sets import OUTER_KNEE
+from archive.formats.markers.c3d import read_c3d
+from archive.formats.markers.marker_map import read_marker_map
+from archive.formats.markers.trc import read_trc
+from tests.markers import FPS, c3d, trc
+
+NAMES = ("LKNE", "RKNE", "左踝")
+POINTS = np.random.default_rng(0).uniform(-2000, 2000, (12, 3, 3)).round(1)
+POINTS[3, 1] = POINTS[5:7, 2] = np.nan
+TEXT = trc(NAMES, POINTS).decode()
+
+
+def assert_read(read, points=POINTS):
+    assert (read.labels, read.unit_m, read.warnings) == (NAMES, 0.001, ())
+    assert read.frame_time == pytest.approx(1 / FPS)
+    np.testing.assert_allclose(read.points, points, atol=1e-3)
+
+
+@pytest.mark.parametrize("scale", [-1.0, 0.1])
+@pytest.mark.parametrize("processor", ["intel", "dec", "mips"])
+def test_c3d_of_each_processor_in_floats_and_integers_with_analog_data_between(processor, scale):
+    read = read_c3d(c3d(NAMES, POINTS, processor, scale, analog=7, first=400, Y_SCREEN="+Z"))
+    assert_read(read)
+    assert read.up == "z"
+
+
+def test_three_zeros_in_a_c3d_are_a_gap():
+    assert_read(read_c3d(c3d(NAMES, np.nan_to_num(POINTS))))
+
+
+def test_labels_go_on_in_a_second_parameter():
+    names = tuple(f"M{n}" for n in range(300))
+    read = read_c3d(c3d(names, np.ones((2, 300, 3)), UNITS="m"))
+    assert (read.labels, read.unit_m) == (names, 1)
+
+
+@pytest.mark.parametrize(
+    "count",
+    [{}, {"LONG_FRAMES": 65600.0}, {"ACTUAL_START_FIELD": (5, 1), "ACTUAL_END_FIELD": (68, 2)}],
+)
+def test_a_c3d_of_more_frames_than_its_header_can_count(count, monkeypatch):
+    monkeypatch.setattr(limits, "JOINT_FRAMES", 65599)  # the refusal shows the count at once
+    with pytest.raises(ArchiveError, match="65,600 frames of 1 markers is over the limit"):
+        read_c3d(c3d(["A"], np.ones((65600, 1, 3)), **count))
+
+
+def test_a_c3d_that_is_cut_off_is_refused():
+    with pytest.raises(ArchiveError, match="declares 12 frames and holds 10"):
+        read_c3d(c3d(NAMES, POINTS)[:-512])
+
+
+@pytest.mark.parametrize(
+    ("read", "sample"),
+    [(read_c3d, c3d(NAMES, POINTS)), (read_trc, TEXT.encode())],
+    ids=["c3d", "trc"],
+)
+def test_a_damaged_file_gives_markers_or_our_own_error(read, sample):
+    random, refused = np.random.default_rng(0), 0
+    for attempt in range(400):
+        data = bytearray(sample[: random.integers(len(sample))] if attempt % 4 == 0 else sample)
+        for at in random.choice([*range(24), *range(60, 300), *range(512, 720)], 3):
+            data[at : at + 1] = [random.choice([*b"\0\t\n-9e.", random.integers(256)])]
+        try:
+            assert not np.isinf(read(bytes(data)).points).any()
+        except ArchiveError:
+            refused += 1
+    assert 50 < refused < 400
+
+
+def data_rows(change):
+    head, rows = TEXT.split("\n\n")
+    return f"{head}\n\n{change(rows)}"
+
+
+SPELLINGS = {
+    "plain": TEXT,
+    "windows": "\ufeff" + TEXT.replace("\n", "\t\r\n"),
+    "no last line end": TEXT.rstrip("\n"),
+    "no blank line": TEXT.replace("\n\n", "\n"),
+    "trimmed rows": re.sub(r"\t+\n", "\n", TEXT),
+    "labels side by side": TEXT.replace("KNE\t\t\t", "KNE\t"),
+    "commas": TEXT.replace("\t", ","),
+    "semicolons": TEXT.replace("\t", ";").replace(".", ","),
+    "decimal commas": TEXT.replace(".", ","),
+    "spaces": trc(NAMES, POINTS, gap="nan").decode().replace("\t", "  "),
+    "unlabelled columns": data_rows(lambda rows: rows.replace("\n", "\t1\t2\t3\n")),
+    "thinned": data_rows(lambda rows: re.sub(r"(?m)^\d+", lambda n: f"{2 * int(n[0])}", rows)),
+    "unit in words": TEXT.replace("mm", "Millimeters"),
+    **{gap: trc(NAMES, POINTS, gap=gap).decode() for gap in ("NaN", "0.000", "9999999", "-1.#IND")},
+}
+
+
+@pytest.mark.parametrize("spelling", SPELLINGS)
+def test_trc_as_it_is_saved(spelling):
+    assert_read(read_trc(SPELLINGS[spelling].encode()))
+
+
+@pytest.mark.parametrize("renumbered", [False, True])
+def test_missing_rows_are_a_gap(renumbered):
+    text, points = re.sub(r"(?m)^[789]\t.*\n", "", TEXT), POINTS.copy()
+    if renumbered:
+        text = re.sub(r"(?m)^1[012](?=\t)", lambda n: f"{int(n[0]) - 3}", text)
+    points[6:9] = np.nan
+    assert_read(read_trc(text.encode()), points)
+
+
+def test_a_header_that_disagrees_with_the_rows_is_told_of():
+    read = read_trc(TEXT.replace("60\t60\t12", "30\t30\t50").encode())
+    assert read.frame_time == pytest.approx(1 / 60, rel=0.01)
+    assert "gives 30 frames a second" in read.warnings[0] and "declares 50" in read.warnings[1]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (TEXT[:-400], "cut off"),
+        (TEXT.split("\n\n")[0], "no frame with markers"),
+        (TEXT.replace("\n3\t0.033\t", "\n3\t0.033\tx"), "Line 9: 'x"),
+        (TEXT.replace("\n3\t0.033\t", "\n3\t"), "Line 9 has 10 cells"),
+        (TEXT.replace("\n3\t", "\n2\t"), "Line 9: its frame number"),
+        (TEXT.replace("\n12\t", "\n2000000000\t"), "over the limit"),
+        ("a,b\n1,2\n", "no TRC file"),
+    ],
+)
+def test_a_bad_trc_is_refused_with_its_cause(text, cause):
+    with pytest.raises(ArchiveError, match=cause):
+        read_trc(text.encode())
+
+
+def test_a_map_names_a_known_label_a_joint_a_place_or_nothing():
+    text = (
+        '[markers]\na = "lkne"\nb = "LeftHand"\nc = { at = "hips", offset = [0, 0, 0.1] }\nd = ""'
+    )
+    assert read_marker_map(text.encode()) == {
+        "a": OUTER_KNEE,
+        "b": Site("LeftHand", slack_m=0.01),
+        "c": Site("Hips", (0, 0, 0.1), 0.03),
+        "d": None,
+    }
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ('a = "LKNE"', "one table"),
+        ('[markers]\na = "knee"', "neither a joint"),
+        ('[markers]\nr.ASIS = "RASI"', "full stop"),
+        ('[markers]\na = { at = "Tail" }', "is no joint"),
+        ('[markers]\na = { at = "Hips", offset = [0, 0, 100] }', "a: offset 3"),
+    ],
+)
+def test_a_bad_map_is_refused_with_its_cause(text, cause):
+    with pytest.raises(ArchiveError, match=cause):
+        read_marker_map(text.encode())
