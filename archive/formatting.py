@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 UNITS = {  # by the ending of a figure's name, longest first
+    "_percent": "%",
     "_m2_s": "m²/s",
     "_cm_s": "cm/s",
     "_m_s2": "m/s²",
@@ -51,7 +52,7 @@ def inline(value: Any, unit: str = "") -> str:
     if value is None or isinstance(value, bool):
         return {None: "-", True: "yes", False: "no"}[value]
     text = f"{value:.6g}" if isinstance(value, float) else str(value)
-    return f"{text}{' ' * (unit not in ('', '°'))}{unit}"
+    return f"{text}{' ' * (unit not in ('', '°', '%'))}{unit}"
 
 
 def fault_row(fault: Mapping[str, Any]) -> tuple[str, str, str, str]:

@@ -223,7 +223,7 @@ def _resolve_markers(inputs: Inputs, request: ImportRequest) -> ImportParameters
     return ImportParameters(
         format=request.format,
         encoding=request.encoding,
-        root=None,
+        root=settled.subject,
         take=None,
         unit_m=settled.unit_m,
         up=settled.up,

@@ -2,6 +2,7 @@
 
 import math
 import re
+from itertools import pairwise
 
 import numpy as np
 
@@ -71,7 +72,7 @@ def _cells(line: str, separator: str | None) -> list[str]:
 def _facts(head: list[str]) -> dict[str, str]:
     """A line of names, such as DataRate, and a line of their values."""
     lines = [line for line in head if re.search(r"\w", line)]
-    for names, values in zip(lines, lines[1:], strict=False):
+    for names, values in pairwise(lines):
         if "datarate" in names.lower():
             cells = (_cells(line.lower(), _separator(names)) for line in (names, values))
             return dict(zip(*cells, strict=False))

@@ -101,12 +101,12 @@ def _label_warnings(
     labels: Sequence[str], rejected: Mask, swapped: Mask, filed: Mask
 ) -> Iterator[str]:
     def named(which: Mask) -> str:
-        return some_of([labels[own] for own in np.flatnonzero(which)])
+        return some_of([labels[own] for own in np.flatnonzero(which).tolist()])
 
     if swapped.any():
         yield (
             f"Some markers had each other's labels, and were given back their own: "
-            f"{named(swapped.any(0))}. 'archive show' lists the spans."
+            f"{named(swapped.sum(0) > 0)}. 'archive show' lists the spans."
         )
     if (often := rejected.sum(0) > OFTEN * filed.sum(0)).any():
         yield (

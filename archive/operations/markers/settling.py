@@ -36,6 +36,8 @@ class Asked(NamedTuple):
 
 
 class Settled(NamedTuple):
+    subject: str | None
+    """Where the file holds several."""
     unit_m: float
     up: str
     frame_time: float
@@ -93,30 +95,32 @@ def settle(inputs: Inputs, asked: Asked) -> Settled:
         placed=placed_markers(subject.markers, body, source),
         unused=unused,
     )
-    return Settled(unit, up, frame_time, fit, assumed)
+    return Settled(subject.name or None, unit, up, frame_time, fit, assumed)
 
 
 def _subject(
     file: Markers, maps: Sequence[bytes], wanted: str | None
 ) -> tuple[Subject, tuple[str, ...], list[str]]:
-    """The one to fit, the labels that are nobody's, and any warning."""
+    """The one to fit, the labels that are nobody's, and any warning. An only one has no name."""
     mapped = read_marker_map(maps[0]) if maps else {}
-    is_seen = np.isfinite(file.points[..., 0]).any(0)
+    is_seen = np.asarray(np.isfinite(file.points[..., 0]).any(0))
     if not is_seen.any():
         raise ArchiveError("The file holds no frame with markers.")
     labels = [label if seen else "" for label, seen in zip(file.labels, is_seen, strict=True)]
     if not (subjects := subjects_in(labels, mapped)):
+        named = some_of([*filter(None, labels)]) or "-"
         raise ArchiveError(
-            f"Too few of its labels are of a known marker set: {some_of([*filter(None, labels)]) or '-'}. "
+            f"Too few of its labels are of a known marker set: {named}. "
             "Say where each marker sits with --marker-map.",
             "marker_map",
         )
     subject = subjects[pick([s.name for s in subjects], wanted, "subjects", "--subject")]
+    subject = subject if len(subjects) > 1 else subject._replace(name="")
     used = {marker.column for own in subjects for marker in own.markers}
     unused = (label for column, label in enumerate(labels) if label and column not in used)
     held = {key_of(rest) for label in file.labels for _, rest in readings(label)}
     warnings = []
     if absent := [label for label in mapped if key_of(label) not in held]:
         warnings.append(f"The marker map names labels that the file lacks: {some_of(absent)}.")
-    # A subject's prefix is often a person's name, which is no part of the record.
+    # A subject's prefix is often a person's name, so it is kept only where it is needed.
     return subject, tuple(label.rpartition(":")[2] for label in unused), warnings

@@ -62,7 +62,6 @@ def take_of(name: str, options: Record, file: File) -> str:
     if passage := getattr(options, "passage", None):  # known before its landmarks are
         return content.digest_of(content.canonical([name, *passage]))
     which = [getattr(options, key, None) for key in ("root", "take")]
-    which[0] = which[0] or getattr(options, "subject", None)
     beside = [content.digest_of(data) for _, data in file.companions]
     return content.digest_of(content.canonical([name, *which, beside]))
 

@@ -7,7 +7,7 @@ import numpy as np
 from archive.engine.fitting.body import TEMPLATE, Body, Site
 from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.conventions import AXES, USUAL_UP
-from archive.engine.kinematics.vectors import UP, Array, cross, dot, unit
+from archive.engine.kinematics.vectors import UP, Array, Mask, cross, dot, unit
 
 ON_FLOOR_M = 0.2  # the lowest marker is a little above the floor, and floors are a little off zero
 LYING_M = 0.35  # the height under which most markers of a body on the floor are
@@ -28,11 +28,11 @@ def _along(resting: Array, points: Array) -> Array:
     return np.asarray(np.einsum("fs,fsa->fa", centred, np.nan_to_num(points)))
 
 
-def _resting(sites: Sequence[Site]) -> tuple[Body, Array, Array]:
+def _resting(sites: Sequence[Site]) -> tuple[Body, Array, Mask]:
     """The usual body, its sites in the T-pose, and which of them are on an arm."""
     body = Body.usual(sites)
     arms = TEMPLATE.carries[[TEMPLATE["left-shoulder"], TEMPLATE["right-shoulder"]]].any(0)
-    return body, TEMPLATE.standing[body.anchors] + body.offsets, arms[body.carriers]
+    return body, TEMPLATE.standing[body.anchors] + body.offsets, np.asarray(arms)[body.carriers]
 
 
 def up_axis(sites: Sequence[Site], points: Array, stated: str | None) -> tuple[str, bool]:

@@ -44,7 +44,7 @@ def unseen(body: Body, points: Array) -> dict[str, Mask]:
     """For each part of the body, the frames in which it has no marker."""
     carried = TEMPLATE.carries[:, body.carriers]
     seen = np.isfinite(points[..., 0])
-    return {part: ~seen[:, carried[TEMPLATE[role]]].any(1) for part, role in PARTS.items()}
+    return {part: ~(seen @ carried[TEMPLATE[role]]) for part, role in PARTS.items()}
 
 
 def fitted(body: Body, points: Array, frame_time: float) -> Poses:

@@ -9,7 +9,7 @@ from archive.engine.fitting.body import Site
 from archive.engine.fitting.markers.sets import SETS
 
 FEWEST = 7  # a pelvis of three, two knees and two ankles. With fewer it is a prop, or chance.
-OWN_MAP = "from the map"
+OWN_MAP = "mapped"
 
 
 class Marker(NamedTuple):

@@ -10,7 +10,12 @@ import scipy
 
 from archive.engine.fitting.body import Body, Poses, Site
 from archive.engine.fitting.markers.fit import AGILITY, REJECTED, relabelled, sightings
-from archive.engine.fitting.markers.suspects import mislabelled, out_of_place, unswapped
+from archive.engine.fitting.markers.suspects import (
+    median_seen,
+    mislabelled,
+    out_of_place,
+    unswapped,
+)
 from archive.engine.fitting.measuring import measured
 from archive.engine.fitting.solver import COARSE_FPS, refined
 from archive.engine.fitting.start import first_poses, size_of
@@ -68,9 +73,9 @@ def _expected(
     """Where each site is in every frame, from the poses of `some`, and how far off it may be."""
     at = body.site_positions(body.world(poses))
     frames = np.interp(np.arange(len(points)), some, np.arange(len(some)))
-    errors = np.ma.masked_invalid(length(relabelled(points, source)[some] - at))
-    least = max(STRAY_M, USUAL_ERRORS * float(np.ma.median(errors)))
-    allowed = np.clip(USUAL_ERRORS * np.ma.median(errors, 0).filled(0), least, 1.5 * least)
+    errors = length(relabelled(points, source)[some] - at)
+    least = max(STRAY_M, USUAL_ERRORS * float(median_seen(errors.ravel())))
+    allowed = np.clip(USUAL_ERRORS * np.nan_to_num(median_seen(errors)), least, 1.5 * least)
     # Where a path bends sharply, the straight line between two poses cuts the corner.
     bend = np.zeros(at.shape[:2])
     bend[1:-1] = length(np.diff(at, 2, axis=0))
@@ -81,8 +86,10 @@ def _expected(
 def _given_back(
     points: Array, source: Indices, expected: Array, allowed: Array, flicker: int
 ) -> Indices:
-    """Each marker that is far from its own site goes to a vacant one that it is clearly at. For under
-    `flicker` frames that may be chance, unless the other marker is at its site in turn."""
+    """Each marker that is far from its own site goes to a vacant one that it is clearly at.
+
+    For under `flicker` frames that may be chance, unless the two have changed places.
+    """
     given, mutual = np.zeros((2, *source.shape), bool)
     own, source = relabelled(points, source), source.copy()
     errors = length(own - expected)

@@ -18,6 +18,12 @@ CLEARLY_BETTER, LEAST_GAIN = 0.5, 3.0  # the misfit must halve, and by more than
 MOST_AT_ONCE, SAMPLES = 12, 100
 
 
+def median_seen(values: Array) -> Array:
+    """Over the frames that have a value. It is NaN where none has, with no warning."""
+    is_seen = np.isfinite(values).any(0)
+    return np.where(is_seen, np.nanmedian(np.where(is_seen, values, 0), 0), np.nan)
+
+
 def unswapped(points: Array) -> Indices:
     """(frames, sites): the column that each site should take, where two markers leap onto each
     other's tracks and later leap back. That also shows when a tracker mistakes a whole limb."""
@@ -43,7 +49,7 @@ def unswapped(points: Array) -> Indices:
 
 
 def _links(body: Body) -> Indices:
-    """(links, 2): the sites that share a bone. One at a joint belongs to the bones on both sides."""
+    """(links, 2): the sites that share a bone. One at a joint is on both its bones."""
     bones = [{carrier, at} for carrier, at in zip(body.carriers, body.anchors, strict=True)]
     for own in bones:  # a collar bone moves little against the chest
         if any(TEMPLATE.parents[joint] == TEMPLATE["chest"] for joint in own):
@@ -60,9 +66,9 @@ def mislabelled(body: Body, points: Array) -> Indices:
     usual, slack = length(resting[a] - resting[b]), np.array([s.slack_m for s in body.sites])
     reach = STEADY_M + np.hypot(slack[a], slack[b])
     some = points[np.linspace(0, len(points) - 1, SAMPLES).astype(int)]
-    apart = np.ma.masked_invalid(length(some[:, :, None] - some[:, None]))
-    middle = np.ma.median(apart, 0)
-    middle, spread = middle.filled(np.nan), np.abs(apart - middle).mean(0).filled(np.nan)
+    apart = length(some[:, :, None] - some[:, None])
+    middle, count = median_seen(apart), np.isfinite(apart).sum(0)
+    spread = np.nansum(np.abs(apart - middle), 0) / np.where(count, count, np.nan)
 
     def misfits(orders: Indices) -> Array:
         """(..., links): how unusual each distance is, and how unsteady."""
