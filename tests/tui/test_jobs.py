@@ -6,6 +6,7 @@ import pytest
 
 from archive.formats.bvh.write import write_bvh
 from tests.formats.test_bvh import assert_pybvh_agrees
+from tests.markers import GAIT, take, trc
 from tests.motions import CLEAN, stand_in
 from tests.store.raw import tamper
 from tests.tui.pilots import drive
@@ -162,3 +163,17 @@ def test_a_real_dance_from_import_to_export(archive, captures):
     assert_pybvh_agrees(Path("five.bvh"), archive.versions.motion("five"))
     found = archive.audit.verify("five", replay=True)
     assert found.ok and found.replayed == 7
+
+
+def test_one_of_two_dancers_is_imported_from_their_markers(archive):
+    names = [f"{who}:{label}" for who in "AB" for label in GAIT]
+    Path("two.trc").write_bytes(trc(names, take(frames=8)[0][:, [*range(len(GAIT))] * 2], "m"))
+    Path("map.toml").write_text('[markers]\nRBAK = ""')
+
+    async def script(user):
+        await user.press("i", *str(Path("two.trc").resolve()), "enter")
+        await user.fill(subject="B", marker_map="map.toml")
+
+    drive(archive, script)
+    made = archive.versions.derivation("two")
+    assert (made.parameters["root"], made.report["markers_used"]) == ("B", len(GAIT) - 1)

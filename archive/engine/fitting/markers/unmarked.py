@@ -20,7 +20,7 @@ def _dof(role: str, axis: int) -> int:
 def with_unmarked_posed(body: Body, poses: Poses, frame_time: float) -> Poses:
     """An arm hangs. Toes bend where they would go through the floor, as when the heel lifts."""
     angles, world = poses.angles.copy(), body.world(poses)
-    is_marked = TEMPLATE.carries[:, body.carriers].any(1)
+    is_marked = TEMPLATE.carries[:, body.carriers].sum(1) > 0
     balls = world.positions[:, [TEMPLATE[f"{side}-toe"] for side in SIDES], 1]
     above = balls - np.percentile(balls.min(1), STANDING_PERCENTILE)
     for side, height, down in zip(SIDES, above.T, (-HANGING, HANGING), strict=True):
