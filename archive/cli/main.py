@@ -16,6 +16,7 @@ SECTIONS: dict[str, dict[str, tuple[str, str]]] = {  # name: its module here, an
         "demo": ("demo", "Do the whole job on synthetic stand-ins, in an archive of its own."),
         "init": ("setup", "Make a new archive."),
         "upgrade": ("setup", "Bring an archive from an older release up to date."),
+        "repack": ("setup", "Store the motions of an older release in less space."),
     },
     "Catalogue": {
         "import": ("importing", OPERATIONS["import"]),

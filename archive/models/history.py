@@ -3,7 +3,7 @@
 from datetime import datetime
 from uuid import UUID
 
-from sqlalchemy import BigInteger, CheckConstraint, ForeignKey, LargeBinary
+from sqlalchemy import BigInteger, CheckConstraint, ForeignKey, Identity, Integer, LargeBinary
 from sqlalchemy.orm import Mapped, mapped_column
 
 from archive.models.base import Base, Digest
@@ -30,6 +30,39 @@ class ChunkRow(Base):
     number: Mapped[int] = mapped_column(primary_key=True, comment="From 0")
     codec: Mapped[str]
     data: Mapped[bytes] = mapped_column(LargeBinary)
+
+
+Serial = BigInteger().with_variant(Integer(), "sqlite")  # only an INTEGER key numbers itself there
+
+
+class PieceRow(Base):
+    __tablename__ = "pieces"
+    __table_args__ = ({"comment": "Some frames of some joints, which many motions may share"},)
+
+    id: Mapped[int] = mapped_column(Serial, Identity(), primary_key=True)
+    key: Mapped[int] = mapped_column(
+        BigInteger, index=True, comment="The first 8 bytes of its SHA-256, to find its like by"
+    )
+    data: Mapped[bytes] = mapped_column(LargeBinary)
+
+
+class RecipeRow(Base):
+    __tablename__ = "recipes"
+    __table_args__ = ({"comment": "How a motion is joined from pieces, in place of its chunks"},)
+
+    id: Mapped[int] = mapped_column(Serial, Identity(), primary_key=True)
+    digest: Mapped[Digest] = mapped_column(ForeignKey("contents.digest"), unique=True)
+    data: Mapped[bytes] = mapped_column(LargeBinary)
+
+
+class RecipePieceRow(Base):
+    __tablename__ = "recipe_pieces"
+    __table_args__ = ({"comment": "The pieces that each recipe needs", "sqlite_with_rowid": False},)
+
+    recipe_id: Mapped[int] = mapped_column(Serial, ForeignKey("recipes.id"), primary_key=True)
+    piece_id: Mapped[int] = mapped_column(
+        Serial, ForeignKey("pieces.id"), primary_key=True, index=True
+    )
 
 
 class EventRow(Base):

@@ -26,6 +26,7 @@ from archive.store.editing.sequences import Sequences
 from archive.store.graph.versions import Progress, no_progress
 from archive.store.preservation.conflicts import Conflicts
 from archive.store.preservation.consent import Consent
+from archive.store.preservation.repacking import Repacked, repack
 from archive.store.schema import Upgrade
 from archive.store.versions import Versions
 
@@ -130,6 +131,10 @@ class Archive:
         from archive.store.publishing.publishing import publish
 
         return publish(self._database, Path(folder), options, dry_run, expect, workers, progress)
+
+    def repack(self, progress: Progress = no_progress) -> Repacked:
+        """Store the motions of an older release in less space. It may be stopped at any moment."""
+        return repack(self._database, progress)
 
     @staticmethod
     def upgrade(location: Location = None, *, user: str | None = None) -> Upgrade:

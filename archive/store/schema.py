@@ -19,7 +19,7 @@ from archive.store.db.database import Database
 from archive.store.db.events import Writer
 from archive.store.db.lookup import starter_id
 
-REVISIONS = ("0001", "0002")
+REVISIONS = ("0001", "0002", "0003")
 """Every migration, oldest first. Listed here so that opening an archive need not load alembic."""
 
 

@@ -47,6 +47,7 @@ def test_an_archive_of_each_schema_comes_through_whole(places, revision, way):
     if revision == REVISIONS[-1]:
         assert all(sql(location, f"SELECT 1 FROM {table}") for table in Base.metadata.tables)
     with Archive(location) as archive:
+        assert bool(archive.repack().motions) == (way == "upgrade" and revision < "0003")
         assert archive.audit.verify(replay=True, seal=kept / "seal.json").faults == ()
         assert archive.versions.get("step").number == 3
         assert archive.versions.derive("mirror", "step")[0].version.number == 4

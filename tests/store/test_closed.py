@@ -111,7 +111,7 @@ def test_each_login_finds_only_what_the_rule_allows(login):
     assert {name: found_by_sql(login(name)) for name in LOGINS} == LOGINS
     for name, count in {"maker": 2, "trusted": 4}.items():
         assert sql(login(name), "SELECT count(*) FROM motion_features") == [(count,)]
-        held = "SELECT count(*) FROM versions WHERE motion IN (SELECT digest FROM content_chunks)"
+        held = "SELECT count(*) FROM versions WHERE motion IN (SELECT digest FROM recipes)"
         assert sql(login(name), held) == [(count,)]
     with Archive(login("admin")) as owner:
         owner.set_up_roles(cleared=["checker"], not_cleared=["trusted"])

@@ -11,6 +11,8 @@ FROZEN = {
     "mass_models": "created_at = created_at",
     "contents": "size = 1",
     "content_chunks": "codec = 'none'",
+    "pieces": "key = 1",
+    "recipes": "data = data",
     "events": "actor = 'x'",
 }
 
@@ -35,6 +37,7 @@ def test_raw_sql_cannot_change_or_delete_what_is_frozen(derived, location):
             refused(location, "frozen", f"TRUNCATE {table} CASCADE")
         else:
             refused(location, None, f"INSERT OR REPLACE INTO {table} SELECT * FROM {table}")
+    refused(location, "frozen", "DELETE FROM recipe_pieces")
     refused(location, "not deleted", "DELETE FROM clips")
     assert counts(location) == before and derived.audit.verify(replay=True).ok
 

@@ -7,7 +7,7 @@ from tests.store.raw import sql, tamper
 PATH = "(SELECT id FROM derivations WHERE operation = 'path')"
 TAMPERING = {
     "content": (
-        "UPDATE content_chunks SET data = substr(data, 2) WHERE digest IN (SELECT motion FROM "
+        "UPDATE recipes SET data = substr(data, 2) WHERE digest IN (SELECT motion FROM "
         "versions WHERE number = 2)",
         "The motion of run@2 is damaged",
     ),
@@ -63,11 +63,11 @@ def test_tampering_is_caught_and_named(derived, location, case):
 
 
 def test_one_flipped_byte_is_caught(derived, location):
-    digest = derived.versions.get("run@2").digest
-    ((data,),) = sql(location, f"SELECT data FROM content_chunks WHERE digest = '{digest}'")
-    flipped = (bytes(data[:-1]) + bytes([data[-1] ^ 1])).hex()
+    last = "id = (SELECT max(id) FROM pieces)"
+    ((data,),) = sql(location, f"SELECT data FROM pieces WHERE {last}")
+    flipped = (bytes(data[:99]) + bytes([data[99] ^ 1]) + bytes(data[100:])).hex()
     value = f"'\\x{flipped}'" if "://" in location else f"X'{flipped}'"
-    tamper(location, f"UPDATE content_chunks SET data = {value} WHERE digest = '{digest}'")
+    tamper(location, f"UPDATE pieces SET data = {value} WHERE {last}")
     assert derived.audit.verify().faults == ("The motion of run@2 is damaged or missing.",)
 
 

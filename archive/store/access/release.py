@@ -20,7 +20,8 @@ from archive.models.versions import DerivationRow, VersionRow
 from archive.records import Record, Text
 from archive.store.access import restrictions
 from archive.store.access.rights import Rights, rights_of
-from archive.store.db.content import WithdrawnError, among, digest_of
+from archive.store.db.batching import among
+from archive.store.db.content import WithdrawnError, digest_of
 from archive.store.db.database import Database, UnavailableError
 from archive.store.db.events import Writer
 from archive.store.db.files import check_free, explained, file_name, write_file

@@ -25,8 +25,8 @@ from archive.models.indexes import RestrictionRow
 from archive.models.sequences import SequenceRow
 from archive.models.versions import InputRow, MassModelRow, VersionRow
 from archive.store.access.terms import ACCESS_LEVELS, Access, Terms
+from archive.store.db.batching import among, batches
 from archive.store.db.clearance import access_in_force, clearance, closes
-from archive.store.db.content import among, batches
 from archive.store.db.lookup import survivor
 from archive.store.graph.lineage import descendants
 from archive.store.graph.links import clips_of, other_performers

@@ -13,7 +13,7 @@ from archive.models.catalogue import ClipRow, PerformerRow
 from archive.models.versions import VersionRow
 from archive.store.access import restrictions
 from archive.store.access.terms import ACCESS_LEVELS, Access, strictest
-from archive.store.db.content import among, batches
+from archive.store.db.batching import among, batches
 from archive.store.graph.lineage import ancestors
 from archive.store.graph.links import other_performers
 

@@ -9,8 +9,8 @@ from sqlalchemy import select
 from archive.models.indexes import RestrictionRow
 from archive.store.access import restrictions
 from archive.store.access.release import ReasonNeededError, stated
+from archive.store.db.batching import among
 from archive.store.db.clearance import closes, subject_is_closed
-from archive.store.db.content import among
 from archive.store.db.database import Database, UnavailableError
 
 

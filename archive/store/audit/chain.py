@@ -6,19 +6,21 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 from uuid import UUID
 
-from sqlalchemy import LargeBinary, select
+from sqlalchemy import LargeBinary, func, select
 from sqlalchemy.orm import Session
 
 from archive.models.base import Base
 from archive.models.catalogue import ClipRow
-from archive.models.history import ChunkRow, EventRow, TombstoneRow
+from archive.models.history import ChunkRow, EventRow, PieceRow, RecipeRow, TombstoneRow
 from archive.models.versions import CompanionRow, DerivationRow, InputRow, MassModelRow, VersionRow
 from archive.store.access import restrictions
 from archive.store.catalog.performers import Performers
 from archive.store.catalog.registry import REPOSITORIES
 from archive.store.catalog.repository import snapshot
-from archive.store.db import content, events
+from archive.store.db import events
+from archive.store.db.batching import batches
 from archive.store.db.clearance import clearance, subject_is_closed
+from archive.store.db.pieces import IS_NEEDED
 
 Logged = Any
 """A row of the events table, as a plain tuple with names."""
@@ -90,7 +92,7 @@ def row_faults(session: Session, log: Mapping[str, Logged], closed: set[UUID]) -
 
     def compare(kind: str, found: Iterable[tuple[Any, str, str | None, Any]]) -> Iterator[str]:
         logged = latest[kind]
-        for batch in content.batches(found):
+        for batch in batches(found):
             details = events.details_of(session, [logged[id] for id, *_ in batch if id in logged])
             for id, name, seal, state in batch:
                 if (event := logged.pop(id, None)) is None:
@@ -122,9 +124,12 @@ def row_faults(session: Session, log: Mapping[str, Logged], closed: set[UUID]) -
             "versions. 'archive upgrade' works it out again."
         )
     yield from tombstone_faults(session.scalars(select(TombstoneRow)), log)
-    kept = select(ChunkRow.digest).where(ChunkRow.digest.in_(select(TombstoneRow.digest)))
-    for digest in session.scalars(kept.distinct()):
-        yield f"Content {digest[:12]} was withdrawn, but is still there."
+    for held in (ChunkRow.digest, RecipeRow.digest):
+        kept = select(held).where(held.in_(select(TombstoneRow.digest)))
+        for digest in session.scalars(kept.distinct()):
+            yield f"Content {digest[:12]} was withdrawn, but is still there."
+    if strays := session.scalar(select(func.count(PieceRow.id)).where(~IS_NEEDED)):
+        yield f"Pieces of motion that belong to no version: {strays}. 'archive repack' erases them."
 
 
 def malformed_columns(session: Session) -> Iterator[str]:

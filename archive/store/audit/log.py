@@ -21,7 +21,7 @@ from archive.records import Record, Text
 from archive.store.catalog.clips import Clips
 from archive.store.catalog.entries import Date
 from archive.store.catalog.registry import REPOSITORIES
-from archive.store.db import content
+from archive.store.db.batching import batches
 from archive.store.db.events import details_of
 from archive.store.db.files import label_beside, read_file
 from archive.store.graph.versions import Version, get_version, select_versions, version_from
@@ -120,7 +120,7 @@ def events_from(session: Session, rows: Sequence[EventRow]) -> tuple[Event, ...]
 
 def _subjects(session: Session, ids: Iterable[UUID]) -> dict[UUID | None, tuple[str, str | None]]:
     names: dict[UUID | None, tuple[str, str | None]] = {}
-    for batch in content.batches(ids):
+    for batch in batches(ids):
         for row in session.execute(select_versions().where(VersionRow.id.in_(batch))):
             version = version_from(row)
             names[version.id] = version.ref, version.operation

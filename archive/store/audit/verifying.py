@@ -16,6 +16,7 @@ from archive.store.audit.replay_runs import NotReplayed, log_run, passed_before,
 from archive.store.audit.seals import Seal, seal_faults
 from archive.store.catalog.large_files import large_files
 from archive.store.db import content
+from archive.store.db.batching import batches
 from archive.store.db.clearance import content_is_closed
 from archive.store.db.database import Database
 from archive.store.db.workers import Workers
@@ -138,9 +139,7 @@ def _owners(
 ) -> tuple[dict[str, str], list[Version], int]:
     """The content that must be whole, in words; the versions not withdrawn; and how many in all."""
     owners: dict[str, str] = {}
-    wanted = {
-        id for some in content.batches(starts or ()) for id in session.scalars(ancestors(some))
-    }
+    wanted = {id for some in batches(starts or ()) for id in session.scalars(ancestors(some))}
     models = select(MassModelRow.record, MassModelRow.id)
     if starts is None:
         owners |= {d: f"Content {d}" for d in session.scalars(select(ContentRow.digest))}

@@ -31,7 +31,7 @@ from archive.store.catalog.query import (
 )
 from archive.store.catalog.repository import Repository
 from archive.store.catalog.search import NAMED
-from archive.store.db.content import among
+from archive.store.db.batching import among
 from archive.store.db.database import Database
 from archive.store.db.events import Writer
 from archive.store.db.lookup import find_named, full_name, name_of, tidy

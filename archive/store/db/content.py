@@ -7,34 +7,23 @@ import zlib
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import groupby, islice
-from typing import Any, TypeVar
+from itertools import groupby
+from typing import Any
 
-from sqlalchemy import insert, select
+from sqlalchemy import delete, insert, select
 from sqlalchemy.orm import Session
 
 from archive.errors import ArchiveError
 from archive.models.history import ChunkRow, ContentRow, TombstoneRow
+from archive.store.db import pieces
+from archive.store.db.batching import batches
 from archive.store.db.clearance import ASK, ClosedError, content_is_closed
 
 CHUNK_BYTES = 16 * 2**20
-Item = TypeVar("Item")
 
 
 class WithdrawnError(ArchiveError):
     """The content was erased on purpose, and a tombstone says so."""
-
-
-def batches(items: Iterable[Item], size: int = 500) -> Iterator[list[Item]]:
-    """Few enough at a time for one IN clause."""
-    remaining = iter(items)
-    while batch := list(islice(remaining, size)):
-        yield batch
-
-
-def among(session: Session, query: Any, column: Any, values: Iterable[Any]) -> list[Any]:
-    """The rows of a query whose column has one of any number of values."""
-    return [r for some in batches(values) for r in session.execute(query.where(column.in_(some)))]
 
 
 def batches_by_size(sizes: Mapping[str, int]) -> Iterator[list[str]]:
@@ -67,6 +56,20 @@ class Blob:
     digest: str
     size: int
     chunks: tuple[tuple[str, bytes], ...]
+    strips: pieces.Strips = ()
+    """A motion has these in place of chunks."""
+
+    @property
+    def chunk_count(self) -> int:
+        """How many its size makes, however it is stored."""
+        return max(1, -(-self.size // CHUNK_BYTES))
+
+    @classmethod
+    def of_motion(cls, data: bytes) -> "Blob":
+        from archive.store.db.strips import cut
+
+        strips = cut(data)
+        return cls(digest_of(data), len(data), (), strips) if strips else cls.of(data)
 
     @classmethod
     def of(cls, data: bytes, compress: bool = True) -> "Blob":
@@ -91,13 +94,15 @@ def refuse_if_withdrawn(session: Session, digest: str) -> None:
 def put(session: Session, blob: Blob) -> str:
     refuse_if_withdrawn(session, blob.digest)
     if session.get(ContentRow, blob.digest) is None:
-        row = {"digest": blob.digest, "size": blob.size, "chunks": len(blob.chunks)}
+        row = {"digest": blob.digest, "size": blob.size, "chunks": blob.chunk_count}
         session.execute(insert(ContentRow), row)
-        put_chunks(session, blob)
+        put_bytes(session, blob)
     return blob.digest
 
 
-def put_chunks(session: Session, blob: Blob) -> None:
+def put_bytes(session: Session, blob: Blob) -> None:
+    if blob.strips:
+        pieces.put(session, blob.digest, blob.strips)
     for number, (codec, data) in enumerate(blob.chunks):
         chunk = {"digest": blob.digest, "number": number, "codec": codec, "data": data}
         session.execute(insert(ChunkRow), chunk)
@@ -135,7 +140,16 @@ def get_many(session: Session, digests: Iterable[str]) -> dict[str, bytes]:
                 continue
             if digest_of(data) == digest:
                 found[digest] = data
+        if others := [digest for digest in batch if digest not in found]:
+            found |= {d: data for d, data in pieces.get(session, others) if digest_of(data) == d}
     return found
+
+
+def erase(session: Session, digests: Iterable[str]) -> None:
+    """The database allows it only for content that a tombstone names."""
+    for some in batches(digests):
+        session.execute(delete(ChunkRow).where(ChunkRow.digest.in_(some)))
+        pieces.erase(session, some)
 
 
 def get_records(session: Session, digests: Iterable[str]) -> dict[str, dict[str, Any]]:

@@ -150,7 +150,7 @@ class SQLite(Backend):
                 connection.execute("VACUUM")
         except sqlite3.Error as error:
             raise ArchiveError(
-                f"It is withdrawn, but traces may be left in the file ({error}). Close other "
+                f"It is done, but what was deleted may be left in the file ({error}). Close other "
                 "programs, free as much disk space as the archive takes, and run VACUUM in sqlite3."
             ) from None
 

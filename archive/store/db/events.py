@@ -12,6 +12,7 @@ from sqlalchemy.orm import Session
 from archive.models.history import EventRow
 from archive.models.versions import CompanionRow, DerivationRow, InputRow, MassModelRow, VersionRow
 from archive.store.db import content
+from archive.store.db.batching import batches
 from archive.store.db.content import Blob, canonical, digest_of
 
 REDACT = "redact"
@@ -98,7 +99,7 @@ def details_of(session: Session, events: Iterable[Any]) -> dict[str, dict[str, A
     records = content.get_records(session, [event.details for event in events])
     found = {e.digest: records[e.details] for e in events if e.details in records}
     copies = select(EventRow).filter_by(kind=REDACT).order_by(EventRow.position.nulls_first())
-    for erased in content.batches(e.digest for e in events if e.digest not in found):
+    for erased in batches(e.digest for e in events if e.digest not in found):
         later = session.scalars(copies.where(EventRow.seal.in_(erased))).all()
         told = details_of(session, later)
         found |= {str(copy.seal): told[copy.digest] for copy in later if copy.digest in told}

@@ -56,6 +56,11 @@ FUNCTIONS = {
                 WHERE motion = piece AND NOT {closed("versions.id")}
                     AND NOT EXISTS (SELECT FROM tombstones WHERE digest = record))
             THEN {OPEN} ELSE {RESTRICTED} END);""",
+    # A shared piece is as open as the most open motion that needs it.
+    "piece_is_within(wanted bigint, most integer) RETURNS boolean": """
+        RETURN NOT EXISTS (SELECT FROM recipe_pieces WHERE piece_id = wanted) OR EXISTS (
+            SELECT FROM recipe_pieces WHERE piece_id = wanted AND
+                content_secrecy((SELECT digest FROM recipes WHERE id = recipe_id)) <= most);""",
     "name_is_taken(entries text, wanted text) RETURNS boolean": " ".join(
         f"IF entries = '{table}' THEN RETURN EXISTS (SELECT FROM {table} WHERE name = wanted); "
         "END IF;"
@@ -76,11 +81,14 @@ SEEN = {  # by any login. The frozen tables hold only ids, times and digests, an
     "sequence_steps": "EXISTS (SELECT FROM sequence_dancers WHERE id = dancer_id)",
     "attachments": f"performer_id IS NULL AND subject_secrecy(id) = {OPEN}",
     "content_chunks": f"content_secrecy(digest) = {OPEN}",
-    **dict.fromkeys(("events", "derivations", "versions", "restrictions"), "true"),
+    "recipes": f"content_secrecy(digest) = {OPEN}",
+    "pieces": f"piece_is_within(id, {OPEN})",
+    **dict.fromkeys(("recipe_pieces", "events", "derivations", "versions", "restrictions"), "true"),
 }
 SEEN_IF_CLEARED = {
     "attachments": "performer_id IS NULL",
     "content_chunks": f"content_secrecy(digest) < {PERSONAL}",
+    "recipes": f"content_secrecy(digest) < {PERSONAL}",
 }
 
 

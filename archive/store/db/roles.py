@@ -10,6 +10,7 @@ from archive.errors import ArchiveError, InvalidError
 from archive.models.base import Base
 from archive.models.catalogue import PerformerRow
 from archive.store.db import policies
+from archive.store.db.clearance import OPEN
 from archive.store.db.database import Database
 from archive.store.db.dialects import PostgreSQL
 from archive.store.db.events import Writer
@@ -17,7 +18,8 @@ from archive.store.db.events import Writer
 LONGEST_NAME = 63  # bytes; PostgreSQL cuts longer ones without a word
 LOG = "events contents content_chunks"
 INDEXES = "search_terms motion_features restrictions"
-MAKING = f"{LOG} {INDEXES} clips derivations derivation_inputs versions"
+PIECES = "pieces recipes recipe_pieces"
+MAKING = f"{LOG} {PIECES} {INDEXES} clips derivations derivation_inputs versions"
 ARRANGING = "sequences sequence_dancers sequence_steps"
 LINKS = "clip_performers teachers"
 EDITABLE = f"performers dance_sets movements clips attachments {LINKS}"
@@ -26,7 +28,7 @@ GRANTS = {
     "archivist": {
         "INSERT": " ".join(Base.metadata.tables),
         "UPDATE": f"{EDITABLE} {ARRANGING}",
-        "DELETE": f"{REPLACEABLE} {LINKS} content_chunks",
+        "DELETE": f"{REPLACEABLE} {LINKS} {PIECES} content_chunks",
     },
     "choreographer": {
         "INSERT": f"{MAKING} {ARRANGING} attachments",
@@ -51,7 +53,17 @@ LIMITS = {  # what a row that the role inserts or deletes must be like
         # An open version opens its clip's entry and its motion, so it may name neither if closed.
         "INSERT versions": (
             "EXISTS (SELECT FROM clips WHERE clips.id = clip_id) "
-            "AND EXISTS (SELECT FROM content_chunks WHERE digest = motion)"
+            "AND (EXISTS (SELECT FROM content_chunks WHERE digest = motion) "
+            "OR EXISTS (SELECT FROM recipes WHERE digest = motion))"
+        ),
+        # A recipe opens its pieces, and one for older content would stand in for its chunks.
+        "INSERT recipe_pieces": (
+            "EXISTS (SELECT FROM pieces WHERE id = piece_id) "
+            "AND EXISTS (SELECT FROM recipes WHERE id = recipe_id)"
+        ),
+        "INSERT recipes": (
+            f"content_secrecy(digest) = {OPEN} AND NOT EXISTS "
+            "(SELECT FROM content_chunks AS own WHERE own.digest = recipes.digest)"
         ),
         "DELETE restrictions": (
             "kind = 'sequence' AND EXISTS (SELECT FROM sequences WHERE id = subject_id)"

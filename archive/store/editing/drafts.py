@@ -140,7 +140,7 @@ class Draft:
             "engine": engines.live_digest(),
         }
         # Floats barely compress, and a motion should load as fast as the disk allows.
-        motion = Blob.of(pack_motion(self.result.motion), compress=False)
+        motion = Blob.of_motion(pack_motion(self.result.motion))
         features = similar.features_for(self.result.motion)
         return Blobs(motion, Blob.salted(record), tuple(blob for _, blob in files), features)
 

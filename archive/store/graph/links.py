@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import Session
 
 from archive.models.catalogue import ClipPerformerRow, ClipRow
-from archive.store.db.content import among
+from archive.store.db.batching import among
 
 
 def clips_of(kind: str, ids: Any) -> ColumnElement[bool]:

@@ -15,6 +15,7 @@ from archive.models.indexes import RestrictionRow
 from archive.models.versions import CompanionRow, DerivationRow, InputRow, VersionRow
 from archive.replay.engines import FIRST_RELEASE
 from archive.store.db import content
+from archive.store.db.batching import batches
 from archive.store.db.clearance import (
     ASK,
     ClosedError,
@@ -153,7 +154,7 @@ def get_version(session: Session, id: UUID) -> Version:
 
 def get_derivations(session: Session, version_ids: Sequence[UUID]) -> dict[UUID, Derivation]:
     found = {}
-    for batch in content.batches(version_ids):
+    for batch in batches(version_ids):
         these = VersionRow.id.in_(batch)
         rows = session.execute(select_versions().add_columns(DerivationRow).where(these)).all()
         records = content.get_records(session, [row[-1].record for row in rows])

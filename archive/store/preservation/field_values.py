@@ -15,7 +15,7 @@ from archive.models.versions import VersionRow
 from archive.store.access.terms import Terms, stricter, strictness
 from archive.store.catalog.duplicates import MERGEABLE
 from archive.store.catalog.repository import AnyRepository, row_from
-from archive.store.db.content import among
+from archive.store.db.batching import among
 from archive.store.db.events import details_of
 from archive.store.graph.pins import places_of_pins
 from archive.store.preservation.field_history import ARRANGEMENT, OWN, History, history_of, rivals

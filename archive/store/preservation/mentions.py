@@ -14,6 +14,7 @@ from archive.models.versions import DerivationRow, VersionRow
 from archive.store.catalog.registry import REPOSITORIES
 from archive.store.catalog.repository import AnyRepository
 from archive.store.db import content
+from archive.store.db.batching import batches
 from archive.store.db.events import REDACT, Writer, details_of
 from archive.store.db.lookup import free_name, ref_of
 from archive.store.db.names import HAN, NAMES
@@ -105,7 +106,7 @@ class Mentions:
     def events(self) -> Iterator[tuple[Any, dict[str, Any]]]:
         """Each whose details name one of them, with those details as they may stay."""
         log = self.session.execute(select(EventRow.__table__)).all() if self._patterns else []
-        for some in content.batches(event for event in log if event.subject_id not in self._going):
+        for some in batches(event for event in log if event.subject_id not in self._going):
             records = content.get_records(self.session, [event.details for event in some])
             for event in some:
                 said = records.get(event.details)
@@ -116,7 +117,7 @@ class Mentions:
         """Versions whose note or file name has one. That goes only with the version."""
         made = select(VersionRow.id, DerivationRow.record).join(DerivationRow)
         rows = self.session.execute(made).all() if self._patterns else []
-        for some in content.batches(row for row in rows if row.id not in self._going):
+        for some in batches(row for row in rows if row.id not in self._going):
             records = content.get_records(self.session, [row.record for row in some])
             for id, digest in some:
                 said = {key: records.get(digest, {}).get(key) for key in ("note", "file_name")}

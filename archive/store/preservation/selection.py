@@ -20,6 +20,7 @@ from archive.store.catalog.performers import Performers
 from archive.store.catalog.registry import REPOSITORIES
 from archive.store.catalog.repository import snapshot
 from archive.store.db import content
+from archive.store.db.batching import batches
 from archive.store.db.clearance import clearance, content_is_closed
 from archive.store.graph.lineage import ancestors, descendants
 from archive.store.graph.pins import all_sequences, pinned_by
@@ -155,7 +156,7 @@ class Selection:
             if closed & {v["id"], v["clip_id"], v["derivation"]["mass_model_id"]}
             or v["derivation"]["file"] in files
         ]
-        below = {id for some in content.batches(lost) for id in session.scalars(descendants(some))}
+        below = {id for some in batches(lost) for id in session.scalars(descendants(some))}
         self.versions = {id: version for id, version in versions.items() if id not in below}
         closed |= {str(row.id) for row in all_sequences(session) if pinned_by(row) & below}
         emptied = {v["clip_id"] for v in versions.values()}

@@ -201,10 +201,11 @@ class Merge:
         for done, row in enumerate(self.new_contents):
             progress(done, len(self.new_contents))
             if row.digest not in buried:
-                blob = content.Blob.of(self.bag.read(row.digest), row.digest not in motions)
-                if (blob.size, len(blob.chunks)) != (row.size, row.chunks):
+                kind = content.Blob.of_motion if row.digest in motions else content.Blob.of
+                blob = kind(self.bag.read(row.digest))
+                if (blob.size, blob.chunk_count) != (row.size, row.chunks):
                     raise ArchiveError(f"The bag misstates the size of {row.digest[:12]}.")
-                content.put_chunks(self.session, blob)
+                content.put_bytes(self.session, blob)
         live = [v for v in self.new_versions if v.derivation.record not in buried]
         latest = {(v.row.clip_id, bool(v.derivation.file)): v.row for v in live}
         for (clip, is_import), last in sorted(latest.items(), key=lambda item: item[1].number):

@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 
 from archive.models.attachments import AttachmentRow
 from archive.models.catalogue import ClipRow, MovementRow, PerformerRow
-from archive.models.history import ChunkRow, EventRow, TombstoneRow
+from archive.models.history import EventRow, TombstoneRow
 from archive.models.indexes import FeatureRow
 from archive.models.versions import DerivationRow, MassModelRow, VersionRow
 from archive.store.access import restrictions
@@ -24,8 +24,8 @@ from archive.store.catalog.likeness import likely_duplicates
 from archive.store.catalog.movements import Movements
 from archive.store.catalog.performers import Performers
 from archive.store.catalog.repository import AnyRepository, snapshot
-from archive.store.db import events
-from archive.store.db.content import among, batches
+from archive.store.db import content, events
+from archive.store.db.batching import among, batches
 from archive.store.db.events import Writer
 from archive.store.db.lookup import not_merged, ref_of
 from archive.store.graph.captions import who
@@ -72,8 +72,7 @@ def bury(writer: Writer, digests: Collection[str], details: dict[str, Any]) -> N
     event = writer.log("withdraw", None, details, events.tombstones_seal(digests))
     stones = [{"digest": digest, "event": event.digest} for digest in digests]
     writer.session.execute(insert(TombstoneRow), stones)
-    for some in batches(digests):
-        writer.session.execute(delete(ChunkRow).where(ChunkRow.digest.in_(some)))
+    content.erase(writer.session, digests)
 
 
 class Sweep:

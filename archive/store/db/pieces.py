@@ -1,0 +1,78 @@
+"""Motions as recipes of shared pieces. No piece refers to another, so depth costs nothing."""
+
+import hashlib
+import json
+import zlib
+from collections.abc import Collection, Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from sqlalchemy import delete, exists, insert, select
+from sqlalchemy.orm import Session
+
+from archive.models.history import ContentRow, PieceRow, RecipePieceRow, RecipeRow
+from archive.store.db.batching import batches
+
+if TYPE_CHECKING:
+    from archive.store.db.strips import Strip
+
+Strips = Sequence[tuple["Strip", Sequence[bytes]]]
+
+
+def _key(piece: bytes) -> int:
+    return int.from_bytes(hashlib.sha256(piece).digest()[:8], signed=True)
+
+
+def put(session: Session, digest: str, strips: Strips) -> None:
+    """A piece is shared only if this login can read it and its bytes are the same. So one that is
+    closed or damaged is stored again."""
+    keys = {piece: _key(piece) for _, pieces in strips for piece in pieces}
+    ids = dict[bytes, int]()
+    for some in batches(keys.values()):
+        known = session.execute(select(PieceRow.data, PieceRow.id).where(PieceRow.key.in_(some)))
+        ids |= {data: id for data, id in known if data in keys}
+    for new in batches(piece for piece in keys if piece not in ids):
+        add = insert(PieceRow).returning(PieceRow.id, sort_by_parameter_order=True)
+        rows = [{"key": keys[piece], "data": piece} for piece in new]
+        ids |= zip(new, session.scalars(add, rows), strict=True)
+    listed = [[*strip, [ids[piece] for piece in pieces]] for strip, pieces in strips]
+    row = {"digest": digest, "data": zlib.compress(json.dumps(listed).encode())}
+    recipe = session.scalar(insert(RecipeRow).returning(RecipeRow.id), row)
+    session.execute(
+        insert(RecipePieceRow),
+        [{"recipe_id": recipe, "piece_id": id} for id in sorted(ids.values())],
+    )
+
+
+def get(session: Session, digests: Collection[str]) -> Iterator[tuple[str, bytes]]:
+    """Those that have a recipe which can be followed. The caller checks their digests."""
+    recipes = select(RecipeRow.id, RecipeRow.digest, RecipeRow.data, ContentRow.size).join(
+        ContentRow
+    )
+    for id, digest, recipe, size in session.execute(
+        recipes.where(RecipeRow.digest.in_(digests))
+    ).all():
+        from archive.store.db.strips import Strip, joined  # late, as listing must not load numpy
+
+        own = select(PieceRow.id, PieceRow.data).join(RecipePieceRow).filter_by(recipe_id=id)
+        pieces = dict(session.execute(own).all())
+        try:
+            listed = json.loads(zlib.decompress(recipe))
+            data = joined(
+                size, [(Strip(*strip), [pieces[n] for n in ids]) for *strip, ids in listed]
+            )
+        except (zlib.error, ValueError, KeyError, TypeError, MemoryError):
+            continue
+        yield digest, data
+
+
+def erase(session: Session, digests: Collection[str]) -> None:
+    """Their recipes, and each piece that no other recipe needs. Tombstones must name them."""
+    recipes = select(RecipeRow.id).where(RecipeRow.digest.in_(digests))
+    links = delete(RecipePieceRow).where(RecipePieceRow.recipe_id.in_(recipes))
+    freed = set(session.scalars(links.returning(RecipePieceRow.piece_id)))
+    session.execute(delete(RecipeRow).where(RecipeRow.digest.in_(digests)))
+    for some in batches(freed):
+        session.execute(delete(PieceRow).where(PieceRow.id.in_(some), ~IS_NEEDED))
+
+
+IS_NEEDED = exists().where(RecipePieceRow.piece_id == PieceRow.id)
