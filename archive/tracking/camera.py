@@ -95,7 +95,9 @@ class Camera:
         return tuple(np.flatnonzero(scene | jump).tolist())
 
     def _view(self, picture: Image.Image, people: list[Array]) -> _View:
-        grey = np.asarray(picture.convert("L").resize(self._size, Image.Resampling.HAMMING), float)
+        grey = np.asarray(
+            picture.convert("L").resize(self._size, Image.Resampling.BOX, reducing_gap=1), float
+        )
         tiles = sliding_window_view(grey, (TILE_PX, TILE_PX))[::TILE_STEP_PX, ::TILE_STEP_PX]
         tiles = tiles.reshape(-1, TILE_PX, TILE_PX)
         tiles = tiles - tiles.mean(axis=(1, 2), keepdims=True)

@@ -10,40 +10,22 @@ from PIL import Image
 from archive.engine.kinematics.vectors import Array
 from archive.errors import InvalidError
 from archive.tracking.blazepose import CROP_IN_RADII, BlazePose, Crop, Pose
+from archive.tracking.clothes import TRUNK, clothes
 
 LEAST_SCORE = 0.4  # the detector only proposes, and the second network decides
 LEAST_PRESENCE, SURE_PRESENCE = 0.5, 0.9  # to stay with a person, and to take up a new one
-LEAST_VISIBILITY = 0.65  # on average: furniture that passes for a person has about a half
+# In a crop that is turned and widened, a person's points stay within 0.03 radii. Those of
+# furniture that passes for a person move by 0.2 or more.
+TRIAL_TURN, TRIAL_WIDENING, STEADY_RADII = 0.3, 1.1, 0.08
 SETTLING_RUNS, SETTLED_RADII = 6, 0.08  # a crop is found again until it moves less than this
 SAME_BODY_RADII, ON_BODY_RADII = 0.15, 0.2
-TRUNK = [11, 12, 23, 24]
-# Lines between landmarks along which clothes are sampled: the trunk's upper and lower halves,
-# the upper arms, the thighs and the shins. Left and right are pooled, so a turn changes nothing.
-CLOTHES = np.array(
-    [
-        [(11, 24), (12, 23)],
-        [(24, 11), (23, 12)],
-        [(11, 13), (12, 14)],
-        [(23, 25), (24, 26)],
-        [(25, 27), (26, 28)],
-    ]
-)
-CLOTHES_WEIGHTS = np.array([3, 3, 1, 2, 1]) / 10  # a thin limb's samples often miss it
-ALONG = np.linspace(0.15, 0.55, 8)[:, None, None, None]
+OTHER_SIDE = [0, 4, 5, 6, 1, 2, 3, *(point + (1 if point % 2 else -1) for point in range(7, 33))]
 
 
 @dataclass(frozen=True, eq=False)
 class Sighting:
     pose: Pose
-    colours: Array
-    """(2, parts, 3): the clothes as they are, and as they would be under a grey light."""
-    settled: bool
-    """The crop fitted. On a face or a leg alone, it keeps growing."""
-
-    @property
-    def is_sure(self) -> bool:
-        is_seen = self.pose.visibility.mean() > LEAST_VISIBILITY
-        return bool(self.settled and is_seen and self.pose.presence > SURE_PRESENCE)
+    clothes: Array
 
     @property
     def hips(self) -> Array:
@@ -66,11 +48,6 @@ class Sighting:
         return bool(apart < SAME_BODY_RADII * max(self.radius, other.radius))
 
 
-def colour_distance(colours: Array, known: Array) -> float:
-    """From the nearest of (n, 2, parts, 3) known colours. Black to white is 1.7."""
-    return float((np.linalg.norm(known - colours, axis=-1) @ CLOTHES_WEIGHTS).min())
-
-
 def sight(model: BlazePose, picture: Image.Image, crop: Crop, runs: int = 1) -> Sighting | None:
     """Whoever is in the crop. With more runs, a crop that fitted badly is tried again."""
     for _ in range(runs):
@@ -79,11 +56,24 @@ def sight(model: BlazePose, picture: Image.Image, crop: Crop, runs: int = 1) -> 
             return None
         moved = math.dist(pose.crop.centre, crop.centre) + abs(pose.crop.side - crop.side) / 2
         crop = pose.crop
-        if settled := moved < SETTLED_RADII * crop.side / CROP_IN_RADII:
+        if moved < SETTLED_RADII * crop.side / CROP_IN_RADII:
             break
     if not ((crop.centre >= 0) & (crop.centre < picture.size)).all():
         return None
-    return Sighting(pose, _colours(picture, pose), settled)
+    return Sighting(pose, clothes(picture, pose.image))
+
+
+def is_person(model: BlazePose, picture: Image.Image, seen: Sighting) -> bool:
+    """The network's own confidence is no proof: it gives 0.999 to a folding screen."""
+    if seen.pose.presence < SURE_PRESENCE:
+        return False
+    crop = seen.pose.crop
+    again = model.pose(
+        picture, Crop(crop.centre, crop.side * TRIAL_WIDENING, crop.turn + TRIAL_TURN)
+    )
+    moved = np.linalg.norm(again.image[:, None] - seen.pose.image, axis=-1)
+    same_joint = np.minimum(moved.diagonal(), moved[np.arange(len(moved)), OTHER_SIDE])
+    return bool(again.presence > SURE_PRESENCE and same_joint.mean() < STEADY_RADII * seen.radius)
 
 
 def search(
@@ -97,7 +87,9 @@ def search(
             is_inside = np.abs(crop.centre - area.centre).max() < area.side / 2
             if is_inside and not any(one.covers(crop.centre[None]) for one in everyone):
                 new = sight(model, picture, crop, SETTLING_RUNS)
-                if new and new.is_sure and not any(one.covers(new.pose.image) for one in everyone):
+                if not new or any(one.covers(new.pose.image) for one in everyone):
+                    continue
+                if is_person(model, picture, new):
                     everyone.append(new)
     return everyone[before:]
 
@@ -133,13 +125,3 @@ def pick(
         across, down = np.rint(100 * one.hips / size).astype(int)
         lines.append(f"Person {number} stands {across}% from the left and {down}% from the top.")
     raise InvalidError("\n".join(lines), "person")
-
-
-def _colours(picture: Image.Image, pose: Pose) -> Array:
-    small = np.asarray(picture.reduce(shrink := max(1, int(pose.crop.side / 100)))) / 255
-    starts, ends = pose.image[CLOTHES[..., 0]], pose.image[CLOTHES[..., 1]]
-    spots = ((starts + ALONG * (ends - starts)) / shrink).astype(int)
-    x, y = np.moveaxis(spots.clip(0, np.array(small.shape[1::-1]) - 1), -1, 0)
-    colours = np.median(small[y, x], axis=(0, 2))
-    light = small[::4, ::4].mean(axis=(0, 1)).clip(0.02)
-    return np.array([colours, colours * 0.4 / light])
