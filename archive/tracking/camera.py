@@ -19,7 +19,7 @@ TILE_STEP_PX = 32
 LEAST_CONTRAST = 3.0  # grey levels: a plain wall shows no motion
 LEAST_PEAK = 0.35  # of a perfect match; unrelated tiles reach 0.25
 PEAK_WIDTH = 0.22  # cycles a pixel: finer detail is mostly noise
-AGREE_PX, FEWEST_TILES = 0.6, 3
+AGREE_PX, FEWEST_TILES, LEAST_SPREAD_PX = 0.6, 3, 160
 NEW_KEY_PX = 4.0  # a key frame is kept until then, so that a still camera does not drift
 CHANGED_LEVELS = 25  # more than noise or compression changes a pixel
 JUMP_SHARE, JUMP_RATIO = (
@@ -125,6 +125,8 @@ class Camera:
         agree = misses[np.minimum(misses, AGREE_PX).sum(axis=1).argmin()] < AGREE_PX
         if agree.sum() < max(FEWEST_TILES, used.sum() / 4):  # not a caption or a logo alone
             return None
+        if np.ptp(starts[agree].real) + np.ptp(starts[agree].imag) < LEAST_SPREAD_PX:
+            return None  # before a plain wall, a shadow or a sleeve is all that there is to match
         terms = np.column_stack([starts[agree], np.ones(agree.sum())])
         scale, shift = np.linalg.lstsq(terms, ends[agree])[0]
         return complex(scale), complex(shift)

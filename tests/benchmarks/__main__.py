@@ -10,6 +10,7 @@ PARTS = (
     "motion",
     "markers",
     "growth",
+    "storage",
     "staging",
     "page",
     "studio",

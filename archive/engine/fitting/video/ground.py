@@ -23,7 +23,7 @@ RAISED_M = 0.07  # a still point that is this far above another is held in the a
 ROLL, PITCH = np.radians(3), np.radians(15)  # how far from level a camera usually is
 TRIPOD_M = 1.4, 0.35  # how high a near camera is, give or take
 LEAN, PLANE_M, MEMORY_S = np.radians(5), 0.04, 0.5
-SIZE_SHARE, SLIP_M_S, LEVEL_M, ACCELERATION = 0.08, 0.15, 0.04, 4.0
+SIZE_SHARE, SLIP_M_S, LEVEL_M, ACCELERATION = 0.05, 0.3, 0.04, 4.0
 FALLING, LONGEST_FLIGHT_S = (0.5, 1.6), 1.0
 
 
