@@ -9,7 +9,7 @@ import numpy as np
 
 from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.skeleton import Pose, Skeleton
-from archive.engine.kinematics.vectors import Array, frozen
+from archive.engine.kinematics.vectors import Array, Indices, frozen
 
 Point = tuple[float, float, float]
 FREE = 1700.0  # degrees; so loose that a limb in a gap is bridged, and not drawn to the T-pose
@@ -134,7 +134,7 @@ class Poses(NamedTuple):
     angles: Array
     """(frames, dofs): of all other joints."""
 
-    def cut(self, frames: slice | Array) -> "Poses":
+    def cut(self, frames: slice | Indices) -> "Poses":
         return Poses(*(array[frames] for array in self))
 
     @property

@@ -7,7 +7,7 @@ import numpy as np
 from archive.engine.fitting.body import DOF_AXIS, DOF_JOINT, HIGH, LOW, TEMPLATE, USUAL, Body, Poses
 from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.skeleton import Pose
-from archive.engine.kinematics.vectors import Array, cross, dot, length, skew
+from archive.engine.kinematics.vectors import Array, Indices, cross, dot, length, skew
 
 ROOT_DOFS = 6  # the pelvis's shift, and then its turn about the world's axes
 DOFS = ROOT_DOFS + len(DOF_JOINT)
@@ -30,7 +30,7 @@ class Sightings(NamedTuple):
         precision = np.eye(3) / np.asarray(sigma_m)[..., None, None]
         return cls(points, np.broadcast_to(precision, (*points.shape, 3)), frame_time)
 
-    def cut(self, frames: slice | Array) -> "Sightings":
+    def cut(self, frames: slice | Indices) -> "Sightings":
         step = frames.step or 1 if isinstance(frames, slice) else 1
         return Sightings(self.points[frames], self.precision[frames], self.frame_time * step)
 
