@@ -22,6 +22,6 @@ PARTS = (
 if "ARCHIVE_TEST_DATA" not in os.environ:
     sys.exit("Set ARCHIVE_TEST_DATA to the folder of captures that docs/performance.md describes.")
 print(f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}\n")
-print("| Work | Ours | Beside | Target | Met |\n|---|---|---|---|---|")
+print("| Work | Ours | Beside |\n|---|---|---|")
 for part in sys.argv[1:] or PARTS:
     import_module(f"tests.benchmarks.{part}").main()

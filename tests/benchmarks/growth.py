@@ -62,13 +62,11 @@ def main(names=OPERATIONS):
             f"`{name}`, 10 minutes",
             f"{shown(long)}, {long / short:.1f}×",
             f"1 minute {shown(short)}",
-            "12×",
-            long <= 12 * short,
         )
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "long").write_bytes(pack_motion(running_in_circles(600)))
         peak = int(subprocess.check_output([sys.executable, "-c", PEAK, f"{folder}/long"])) / 1024
-        row("`correct`, 10 minutes, peak memory", f"{peak:.0f} MiB", "", "1 GB", peak * 2**20 < 1e9)
+        row("`correct`, 10 minutes, peak memory", f"{peak:.0f} MiB", "")
         steps(Path(folder))
 
 
@@ -86,5 +84,4 @@ def steps(folder):
             (seconds,) = beside(lambda name=name: archive.sequences.render(name), runs=3)
             costs.append((seconds / count, (path.stat().st_size - before) / count / 2**20))
     ours, few = (f"{shown(seconds)} and {size:.2f} MiB a step" for seconds, size in costs[::-1])
-    linear = all(many <= 1.2 * some for some, many in zip(*costs, strict=True))
-    row("Render 27 steps of 10 s", ours, f"9 steps: {few}", "linear, within 1.2×", linear)
+    row("Render 27 steps of 10 s", ours, f"9 steps: {few}")

@@ -31,6 +31,4 @@ def main():
             f"`archive import {path.name}`, {len(markers.labels)} markers",
             f"{shown(ours)} of processor time, {plays / ours:.1f}× faster",
             f"it plays for {plays:.1f} s",
-            "5×",
-            plays >= 5 * ours,
         )

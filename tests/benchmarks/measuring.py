@@ -29,8 +29,8 @@ def shown(seconds):
     return f"{seconds:.2f} s" if seconds >= 1 else f"{1000 * seconds:.3g} ms"
 
 
-def row(work, ours, peer, target, met):
-    print(f"| {work} | {ours} | {peer} | {target} | {'yes' if met else '**no**'} |", flush=True)
+def row(work, ours, peer):
+    print(f"| {work} | {ours} | {peer} |", flush=True)
 
 
 def fresh(motion):

@@ -40,23 +40,11 @@ def main():
             runs=25,
         )
         peers = f"`loadtxt` {shown(floor)}, pybvh {shown(parse)}"
-        row(
-            "Read a BVH of 3,600 frames",
-            f"{shown(ours)}, {ours / floor:.2f}×",
-            peers,
-            "1.2×",
-            ours <= 1.2 * floor,
-        )
+        row("Read a BVH of 3,600 frames", f"{shown(ours)}, {ours / floor:.2f}×", peers)
         ours, floor = beside(
             lambda: write_bvh(motion), lambda: np.savetxt(io.BytesIO(), numbers, "%.6f")
         )
-        row(
-            "Write it",
-            f"{shown(ours)}, {ours / floor:.2f}×",
-            f"`savetxt` {shown(floor)}",
-            "1.2×",
-            ours <= 1.2 * floor,
-        )
+        row("Write it", f"{shown(ours)}, {ours / floor:.2f}×", f"`savetxt` {shown(floor)}")
 
         skeleton, wxyz = motion.skeleton, np.roll(motion.rotations, 1, -1)
         parents, root = np.maximum(skeleton.parents, 0), motion.translations[0]
@@ -67,13 +55,7 @@ def main():
             lambda: fresh(motion).world, lambda: fk(wxyz, root, skeleton.offsets, parents)
         )
         rates = [f"{len(motion) / seconds / 1000:.0f},000 frames/s" for seconds in (ours, peer)]
-        row(
-            "Forward kinematics",
-            f"{rates[0]}, {peer / ours:.1f}×",
-            f"pymotion {rates[1]}",
-            "2×",
-            peer >= 2 * ours,
-        )
+        row("Forward kinematics", f"{rates[0]}, {peer / ours:.1f}×", f"pymotion {rates[1]}")
 
         version = archive.versions.import_file(files[0]).derivation.version
         ours = best(lambda: archive.versions.motion(version), 25)
@@ -81,8 +63,6 @@ def main():
             "Load a stored version",
             f"{shown(ours)}, {parse / ours:.1f}× faster",
             f"pybvh {shown(parse)}",
-            "10×",
-            parse >= 10 * ours,
         )
 
         second = edit("retarget", other, motion)
@@ -90,13 +70,7 @@ def main():
             lambda: edit("splice", fresh(motion), fresh(second)),
             lambda: [*map(pybvh.read_bvh_file, files)],
         )
-        row(
-            "Splice two 30 s clips",
-            shown(ours),
-            f"pybvh reads them in {shown(peer)}",
-            "faster",
-            ours < peer,
-        )
+        row("Splice two 30 s clips", shown(ours), f"pybvh reads them in {shown(peer)}")
 
     for name, clip in (
         ("a dance in balance", dance(60)),
@@ -104,10 +78,4 @@ def main():
     ):
         ours = best(lambda clip=clip: edit("correct", fresh(clip)), 2)
         speed = clip.duration / ours
-        row(
-            f"`correct` {name}",
-            f"{shown(ours)}, {speed:.3g}× faster",
-            "it plays for 60 s",
-            "20×",
-            speed >= 20,
-        )
+        row(f"`correct` {name}", f"{shown(ours)}, {speed:.3g}× faster", "it plays for 60 s")

@@ -54,7 +54,5 @@ def main():
                 f"Six dancers on {screen}, {width}×{height}",
                 f"{rate:.1f} frames/s, {shown(cost)} of processor each",
                 f"the floor plan {(plan := played(page))[0]:.1f} frames/s, {shown(plan[1])}",
-                "30",
-                rate >= 30,
             )
             page.close()

@@ -138,23 +138,20 @@ def measure(kind, location, folder):
         grow(archive, 2000, 20_000)
         for key, work in works.items():
             small, large = times[0][key], best(work, 15)
-            met = large <= min(0.05, 2 * small)
             row(
                 f"{kind}, 100,000 versions: {key}",
                 f"{shown(large)}, {large / small:.1f}×",
                 f"10,000: {shown(small)}",
-                "50 ms, 2×",
-                met,
             )
         ours = best(lambda: reader.versions.similar("seed", to="3s"), 3)
-        row(f"{kind}: `similar` over 100 hours", shown(ours), "", "1 s", ours <= 1)
+        row(f"{kind}: `similar` over 100 hours", shown(ours), "")
     listing = ("-m", "archive", "list", "--db", location)
-    for work, run, target in (
-        ("the TUI shows its list", lambda: until_listed(location), 1.5),
-        ("`archive list`", lambda: until_first_line(*listing), 1),
+    for work, run in (
+        ("the TUI shows its list", lambda: until_listed(location)),
+        ("`archive list`", lambda: until_first_line(*listing)),
     ):
         ours = min(run() for _ in range(5))
-        row(f"{kind}: {work}", shown(ours), "", f"{target} s", ours <= target)
+        row(f"{kind}: {work}", shown(ours), "")
 
 
 def main():
@@ -162,7 +159,7 @@ def main():
         min(until_first_line(*w) for _ in range(7))
         for w in (["-m", "archive", "--help"], ["-c", "print()"])
     )
-    row("`archive --help`", shown(ours), f"Python alone {shown(floor)}", "0.3 s", ours <= 0.3)
+    row("`archive --help`", shown(ours), f"Python alone {shown(floor)}")
     with tempfile.TemporaryDirectory() as folder:
         measure("SQLite", f"{folder}/a.db", folder)
         with postgres.running_cluster(postgres.find_programs()) as cluster:

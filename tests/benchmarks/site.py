@@ -54,4 +54,4 @@ def main():
                 figures.append([*times, *visit(browser, Path(name, "site"))])
     works = "publish", "publish again, unchanged", "load the first page", "load it and search"
     for work, large, small in zip(works, *figures, strict=True):
-        row(f"A site of 2,000 clips: {work}", shown(large), f"20 clips: {shown(small)}", "", True)
+        row(f"A site of 2,000 clips: {work}", shown(large), f"20 clips: {shown(small)}")

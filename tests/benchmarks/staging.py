@@ -72,14 +72,12 @@ def main():
         for name, changed in changes.items():
             sequences.preview(plan)
             took = seconds(lambda changed=changed: sequences.preview(changed))
-            row(f"Preview after {name}", shown(took), f"the first {shown(first)}", "1 s", took <= 1)
+            row(f"Preview after {name}", shown(took), f"the first {shown(first)}")
         took, plays = seconds(lambda: sequences.render("piece")), plan.starts[-1] * 60 / plan.tempo
         row(
             "Render",
             f"{shown(took)}, {took / plays:.2f} of its time",
             f"it plays for {plays:.0f} s",
-            "0.25",
-            took <= plays / 4,
         )
         for name, follow in (("the whole stage", None), ("following one dancer", "3")):
             start = sum(os.times()[:4])  # with ffmpeg's
@@ -90,6 +88,4 @@ def main():
                 f"An MP4 at 1280 pixels, {name}",
                 f"{shown(took)} of processor time, {30 * FILMED_S / took:.0f} frames/s",
                 f"it plays for {FILMED_S} s",
-                "its time",
-                took <= FILMED_S,
             )

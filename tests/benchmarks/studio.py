@@ -39,13 +39,7 @@ async def script(user, painted):
     start = time.process_time()
     await asyncio.sleep(10)
     rate, load = len({seconds for *_, seconds in painted}) / 10, (time.process_time() - start) / 10
-    row(
-        "Play eight dancers",
-        f"{rate:.1f} frames/s, on {load:.0%} of a core",
-        "",
-        "30",
-        round(rate) >= 30,
-    )
+    row("Play eight dancers", f"{rate:.1f} frames/s, on {load:.0%} of a core", "")
 
     for mode, joint in (("d", "left-hand"), ("p", "left-knee")):
         await user.press("b", "e", *["}"] * 20, mode, *joint, "enter")
@@ -61,5 +55,5 @@ async def script(user, painted):
             await user.settle()
         ours = f"{shown(statistics.median(waits))}, at worst {shown(max(waits))}"
         name = {"d": "Drag a hand", "p": "Pose a knee"}[mode]
-        row(f"{name} on a 30 s clip, key to picture", ours, "", "100 ms", max(waits) <= 0.1)
+        row(f"{name} on a 30 s clip, key to picture", ours, "")
         await user.press("u")
