@@ -44,12 +44,14 @@ def run_script(script):
 
 @pytest.mark.parametrize("page", ["walk-throughs.md", "quick-start.zh.md"])
 @pytest.mark.slow
-def test_a_walk_through_runs_as_it_is_written(page):
+def test_a_walk_through_runs_as_it_is_written(page, monkeypatch):
+    monkeypatch.setenv("PROJECT", str(ROOT))
     run_script("".join(blocks(page, "sh")))
     with Archive("dance.db") as archive:
         latest = [listing.latest for listing in archive.clips.search()]
     assert {version.origin for version in latest} == {"synthetic"}
     assert {"import", "correct"} <= {version.operation for version in latest}
+    assert Path("site/index.html").exists()
 
 
 @pytest.mark.slow
