@@ -211,7 +211,7 @@ def test_the_manual_names_each_command_and_its_examples_run(shell, monkeypatch):
     page = (ROOT / "docs/commands.md").read_text("utf-8").split("### Sequences")[1]
     assert [name for name in sequence_command.commands if f"`{name}" not in page] == []
     monkeypatch.setenv("ARCHIVE_DB", shell.location)
-    run_script(blocks("commands.md", "sh")[0] + "archive sequence edit ring --name first\n")
+    run_script(blocks("commands.md", "sh")[1] + "archive sequence edit ring --name first\n")
     with Archive(shell.location) as archive:
         assert archive.sequences.get("first").starts == (0, 24, 40)
         exec(blocks("api.md", "python")[1], {"archive": archive})
