@@ -21,6 +21,7 @@ def test_a_motion_comes_back_bit_for_bit():
 
 def test_the_manual_s_reader_needs_only_numpy():
     manual = (Path(__file__).parents[2] / "docs/storage.md").read_text("utf-8")
+    manual = manual.split("## The motion layout")[1]
     names = {"data": pack_motion(stand_in("run"))}
     exec(re.search(r"```python\n(.*?)```", manual, re.S)[1], names)
     assert np.array_equal(names["arrays"]["rotations"], stand_in("run").rotations)
