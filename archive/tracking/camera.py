@@ -83,7 +83,7 @@ class Camera:
         return np.array([(shift.real, shift.imag) for _, shift in self._places]) * self._shrink
 
     def zooms(self) -> Array:
-        return np.abs([scale for scale, _ in self._places], dtype=float)
+        return np.array([abs(scale) for scale, _ in self._places])
 
     def cuts(self) -> tuple[int, ...]:
         """A cut changes one frame far more than those near it. A flash changes two."""
@@ -105,7 +105,7 @@ class Camera:
         for points in people:
             away = (points / self._shrink - np.divide(self._size, 2)) @ [1, 1j]
             usable &= np.abs(away - self._centres[:, None]).min(axis=1) > TILE_PX / 2
-        spectra = fft.rfft2(tiles * self._window)
+        spectra = np.asarray(fft.rfft2(tiles * self._window), np.complex128)
         return _View(grey, spectra / np.maximum(np.abs(spectra), 1e-9), usable)
 
     def _motion(self, before: _View, after: _View) -> tuple[complex, complex] | None:

@@ -23,7 +23,7 @@ def clothes(picture: Image.Image, points: Array) -> Array:
     spots = np.vstack([trunk.reshape(-1, 2), legs.reshape(-1, 2)])
     spots = spots.clip(0, np.subtract(picture.size, 1)).astype(int)
     colours = np.array([picture.getpixel((x, y)) for x, y in spots.tolist()]) / 255
-    light = np.mean(picture.resize((32, 32), Image.Resampling.NEAREST), axis=(0, 1)) / 255
+    light = np.asarray(picture.resize((32, 32), Image.Resampling.NEAREST)).mean(axis=(0, 1)) / 255
     return np.sqrt([_histogram(colours), _histogram(0.4 * colours / light.clip(0.02))])
 
 

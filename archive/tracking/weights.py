@@ -71,8 +71,13 @@ def _fetch(cache: Path) -> None:
     if npm := shutil.which("npm"):
         cache.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(dir=cache) as scratch:
-            if not (cause := _pack(npm, scratch)):
-                for name, data in _read(Path(scratch)).items():
+            cause = _pack(npm, scratch)
+            try:
+                files = {} if cause else _read(Path(scratch))
+            except ArchiveError:
+                cause = "the package is not the pinned one"
+            if not cause:
+                for name, data in files.items():
                     Path(scratch, name).write_bytes(data)
                     Path(scratch, name).replace(cache / name)  # so that none is seen half written
                 return

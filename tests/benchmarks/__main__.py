@@ -9,6 +9,7 @@ os.environ["OPENBLAS_NUM_THREADS"] = "1"
 PARTS = (
     "motion",
     "markers",
+    "tracking",
     "growth",
     "storage",
     "staging",
