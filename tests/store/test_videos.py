@@ -157,6 +157,14 @@ def test_a_restricted_video_leaves_by_no_way(one):
     assert "stricter terms" in one.versions.import_file("dance.mp4", TALL | {"to": 1}).terms[0]
 
 
+def test_an_exported_video_takes_its_terms_and_origin_to_another_archive(one, sqlite_places):
+    one.versions.import_file("dance.mp4", TALL | {"origin": "synthetic"}, access="internal")
+    one.versions.export("dance", "sent.mp4", {"original": True})
+    with Archive(sqlite_places.new()) as other:
+        version = other.versions.import_file("sent.mp4", TALL).derivation.version
+    assert (version.access, version.origin) == ("internal", "synthetic")
+
+
 def test_the_overlay_puts_the_figure_on_the_dancer_and_marks_what_is_lost(one, monkeypatch):
     ffmpeg, seen = need("ffmpeg"), landmarks()
     width = 400

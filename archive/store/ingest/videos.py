@@ -14,6 +14,7 @@ from archive.errors import ArchiveError, InvalidError
 from archive.models.catalogue import ClipRow
 from archive.models.versions import DerivationRow, VersionRow
 from archive.operations.estimate import EstimateParameters, EstimateRequest
+from archive.store.audit.log import label_of
 from archive.store.catalog.attachments import Attached, Attachments
 from archive.store.catalog.clips import Clips
 from archive.store.catalog.entries import ClipFields
@@ -33,6 +34,7 @@ from archive.store.graph.versions import (
 )
 from archive.store.ingest.importing import (
     Imported,
+    LabelledClip,
     Reimported,
     about,
     exported_as,
@@ -40,6 +42,7 @@ from archive.store.ingest.importing import (
     resting_on,
     store,
 )
+from archive.store.ingest.labels import label_with
 from archive.store.ingest.tapes import (
     catalogued_fields,
     stricter_elsewhere,
@@ -81,14 +84,18 @@ class VideoImport:
             data = read_file(path) if before[0] <= limits.FILE_BYTES else None
             sha256, size = checksum(path)
             file = _original(file_name(path), sha256, data)
+            label = label_with(path, b"", "video")
+            if (said := label_of(path)).get("sha256") == sha256 and said["origin"] == "synthetic":
+                asked = asked.model_copy(update={"origin": "synthetic"})
             with self.database.read() as session:
                 content.refuse_if_withdrawn(session, sha256)
                 if known := known_reading(session, file, drafts.take_of(OPERATION, asked, file)):
                     return known
                 name = given.get("name") or tape_with(session, sha256)
-                clip = NewClip({**given, "name": name or Path(file_name(path)).stem}, not name)
+                named = {**given, "name": name or Path(file_name(path)).stem}
+                sources = exported_as(session, sha256)  # then its lineage gives it today's terms
+                clip = LabelledClip(named, not name, label=None if sources else label)
                 asked = with_height(session, asked, catalogued_fields(session, clip))
-                sources = exported_as(session, sha256)
         file = self._tracked(file, path, asked)  # its refusals name the file themselves
         with about(path):
             if _state(path) != before:
@@ -102,7 +109,8 @@ class VideoImport:
                 video = Attached(path, sha256, size, None if data is None else made.blobs.files[0])
                 Attachments.attach(writer, video, Clips, owner, {})
                 imported = replace(
-                    imported, terms=stricter_elsewhere(writer.session, row.id, sha256)
+                    imported,
+                    terms=imported.terms + stricter_elsewhere(writer.session, row.id, sha256),
                 )
             return imported
 
