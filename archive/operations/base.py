@@ -12,6 +12,7 @@ from archive import limits
 from archive.engine.kinematics.ik_helpers import Link, find_helpers, with_helpers_following
 from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.timeline import Stretch
+from archive.engine.kinematics.vectors import Array
 from archive.engine.physics.margins import Passage
 from archive.engine.physics.mass import MassModel
 from archive.errors import ArchiveError
@@ -19,6 +20,7 @@ from archive.records import Record
 
 Request = TypeVar("Request", bound=Record)
 Parameters = TypeVar("Parameters", bound=Record)
+ROUNDING = 1e-13
 Origin = Literal["captured", "edited", "estimated", "synthetic"]
 
 
@@ -83,7 +85,8 @@ class Operation(Generic[Request, Parameters]):
         with np.errstate(all="ignore"):
             result = self.apply(inputs, parameters)
             if not self.takes_file:
-                result = replace(result, motion=_with_helpers(result.motion, inputs.motions))
+                motion = _with_helpers(result.motion, inputs.motions)
+                result = replace(result, motion=_without_rounding(motion, inputs.motions))
         limits.check_motion_size(len(result.motion), result.motion.skeleton.joint_count)
         if not result.motion.is_finite:
             raise ArchiveError(
@@ -93,6 +96,20 @@ class Operation(Generic[Request, Parameters]):
         # Previewed or read back, the report is the same, with no numpy numbers and no -0.
         plain = json.dumps(result.report, default=lambda number: number.item())
         return replace(result, report=json.loads(plain, parse_float=lambda text: float(text) + 0.0))
+
+
+def _without_rounding(made: Motion, sources: Sequence[Motion]) -> Motion:
+    """What an edit changed only by rounding keeps its source's bits, and so is stored only once."""
+    if not sources or made.rotations.shape != sources[0].rotations.shape:
+        return made
+
+    def kept(new: Array, old: Array) -> Array:
+        same = (np.abs(new - old) < ROUNDING).all(-1, keepdims=True)
+        return np.where(same, old, new)
+
+    old = sources[0].translations
+    moves = {j: kept(rows, old[j]) if j in old else rows for j, rows in made.translations.items()}
+    return replace(made, rotations=kept(made.rotations, sources[0].rotations), translations=moves)
 
 
 def _with_helpers(made: Motion, sources: Sequence[Motion]) -> Motion:

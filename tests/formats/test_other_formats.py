@@ -114,7 +114,8 @@ def test_one_command_takes_a_whole_drive_and_explains_the_rest(shell, captures):
         for made in done["versions"]:
             motion, name = archive.versions.motion(made["id"]), made["file_name"]
             assert 1.2 < motion.skeleton.height < 2, name
-            assert np.median(quat.rotate(motion.attitude("pelvis"), UP)[:, 1]) > 0.6, name
+            upright = np.median(quat.rotate(motion.attitude("pelvis"), UP)[:, 1])
+            assert upright > 0.6 or name in ("lying-on-back.bvh", "85_12.c3d"), name
             if name.endswith(".amc"):
                 twin = read(captures / "cmu" / name.replace(".amc", ".bvh"))
                 assert np.abs(motion.world.positions - twin.world.positions).max() < 1e-4

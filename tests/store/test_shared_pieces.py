@@ -14,7 +14,7 @@ from archive.formats.bvh.write import write_bvh
 from archive.formats.stored import pack_motion
 from archive.store.db import content, pieces, strips
 from archive.store.db.content import Blob
-from tests.motions import CLEAN, read, stand_in
+from tests.motions import CLEAN, edit, read, stand_in
 from tests.store.raw import ERRORS, sql, tamper
 
 NUDGE = {"joint": "left-elbow", "at": "1s", "rotate": "0,0,10", "fade": "0.1s"}
@@ -134,3 +134,9 @@ def test_the_manual_reads_a_motion_with_numpy_and_zlib(sqlite_places):
     )
     exec(code, names := {"path": location, "digest": digest})
     assert content.digest_of(names["data"]) == digest
+
+
+def test_a_nudge_of_a_real_take_leaves_all_other_frames_bit_for_bit(captures):
+    take = read(captures / "cmu/05_02.bvh")
+    changed = edit("pose", take, **NUDGE).rotations.view("u8") != take.rotations.view("u8")
+    assert 0 < changed.any((1, 2)).sum() < 30

@@ -52,6 +52,7 @@ def why_not(path: Path) -> str:
         return "It is a video. To estimate motion from it, import it by its own name."
     return {
         ".asf": "It is a skeleton, and is stored with each .amc file that uses it.",
+        ".json": "If it is an export's label, it is read with the file that it names.",
         ".bin": "If it is a buffer, it is stored with the .gltf file that uses it.",
     }.get(path.suffix.lower(), ATTACH)
 
