@@ -80,7 +80,8 @@ class Camera:
 
     def shifts(self) -> Array:
         """(frames, 2): of the background at the picture's centre. A cut adds nothing."""
-        return np.array([(shift.real, shift.imag) for _, shift in self._places]) * self._shrink
+        shifts = [self._shrink * shift for _, shift in self._places]
+        return np.array([(shift.real, shift.imag) for shift in shifts])
 
     def zooms(self) -> Array:
         return np.array([abs(scale) for scale, _ in self._places])
