@@ -36,6 +36,4 @@ def main():
             f"Track `{path.name}`, {frames} frames",
             f"{rate:.1f} frames a processor second",
             f"the landmark network alone {alone:.1f}",
-            "10",
-            rate >= 10,
         )

@@ -8,6 +8,7 @@ import pytest
 
 from archive import ArchiveError
 from archive.engine.fitting.body import TEMPLATE
+from archive.engine.fitting.video.doubts import moving_camera
 from archive.engine.fitting.video.estimate import estimate
 from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.contacts import find_contacts
@@ -70,3 +71,10 @@ def test_a_glimpse_is_refused():
     seen = with_frames(filmed(dance("jump")), slice(3, None), lambda points: np.nan)
     with pytest.raises(ArchiveError, match="too few frames"):
         estimate(seen, 1.7)
+
+
+def test_a_zoom_is_a_moving_camera():
+    seen = filmed(dance("jump"))
+    zoom = 1 + np.clip(np.arange(len(seen.image)) - 60, 0, 30) / 300
+    moves = moving_camera(replace(seen, camera_zoom=zoom))
+    assert moves[65:85].all() and not moves[:45].any()

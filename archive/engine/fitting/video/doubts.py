@@ -17,6 +17,8 @@ PANNING = 0.015  # of the picture's longer side, a second
 def moving_camera(landmarks: Landmarks) -> Mask:
     dt = landmarks.frame_time
     speed = length(rate(blur(landmarks.camera_shift, dt, BRIEF_S), dt)) / max(landmarks.size)
+    if (zoom := landmarks.camera_zoom) is not None:  # it moves the picture's edge by half as much
+        speed = speed + np.abs(rate(blur(np.log(zoom), dt, BRIEF_S), dt)) / 2
     return debounce(speed > PANNING, round(1 / dt), round(AROUND_S / dt))
 
 
