@@ -16,6 +16,11 @@ FLOAT = np.dtype("<f8")
 
 
 def pack_motion(motion: Motion) -> bytes:
+    return b"".join(packed_parts(motion))
+
+
+def packed_parts(motion: Motion) -> list[memoryview]:
+    """The header, then each array's bytes, which are not copied if they lie in order."""
     skeleton = motion.skeleton
     arrays = {
         "offsets": skeleton.offsets,
@@ -35,8 +40,8 @@ def pack_motion(motion: Motion) -> bytes:
     }
     head = MAGIC + json.dumps(header, ensure_ascii=False, separators=(",", ":")).encode()
     padding = b" " * (-(len(head) + 1) % FLOAT.itemsize)
-    numbers = [array.astype(FLOAT, copy=False).tobytes() for array in arrays.values()]
-    return b"".join([head, padding, b"\n", *numbers])
+    numbers = (np.ascontiguousarray(array, FLOAT).ravel() for array in arrays.values())
+    return [memoryview(head + padding + b"\n"), *(each.view("u1").data for each in numbers)]
 
 
 def unpack_motion(data: bytes) -> Motion:

@@ -108,7 +108,7 @@ def test_a_damaged_piece_is_not_built_on(stocked, location):
 
 def test_repacking_can_be_cut_short_and_keeps_every_seal(archive, location, monkeypatch):
     with monkeypatch.context() as patch:  # as the first release stored motions
-        patch.setattr(Blob, "of_motion", lambda data: Blob.of(data, compress=False))
+        patch.setattr(Blob, "of_motion", lambda *parts: Blob.of(b"".join(parts), compress=False))
         two_takes(archive)
         archive.versions.derive("pose", "long", NUDGE)
     archive.audit.seal("seal.json")

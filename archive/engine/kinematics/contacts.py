@@ -5,10 +5,10 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from archive.engine.kinematics.blocks import in_blocks
 from archive.engine.kinematics.floor import Floor, fit_floor
 from archive.engine.kinematics.motion import Motion
-from archive.engine.kinematics.signals import blur, debounce, rate, spans
-from archive.engine.kinematics.skeleton import SIDES
+from archive.engine.kinematics.signals import blur, blur_reach, debounce, rate, spans
 from archive.engine.kinematics.surface import FEET, Surface, body_surface
 from archive.engine.kinematics.vectors import FLAT, UP, Array, Mask, length
 
@@ -23,7 +23,7 @@ EVEN_M = 0.02
 # A planted foot in a real run still moves 20 to 35 cm/s, so thresholds grow with the body's speed.
 PLANTED_M_S, PLANTED_SHARE = 0.2, 0.2
 CONTACT_M_S, CONTACT_SHARE = 1.0, 0.4
-FLICKER_S = 0.05
+FLICKER_S, SPEED_SIGMA_S = 0.05, 0.015
 LOW_HOP_M = 0.12  # below this, leaving the floor counts only if the body really falls
 # The share of gravity from which a body counts as falling. Smoothing hides some of a brief fall.
 FALLING, FALLING_BRIEFLY, BRIEF_S = 0.65, 0.4, 0.15
@@ -96,14 +96,14 @@ def contacts_on(motion: Motion, floor: Floor, levels: Array) -> Contacts:
 
 def _detected(motion: Motion, known: tuple[Floor, Array] | None = None) -> Contacts:
     surface, dt = body_surface(motion.skeleton), motion.frame_time
-    points = surface.positions(motion.world)
-    trunk = sum(
-        motion.position(f"{side}-hip") * 0.35 + motion.position(f"{side}-shoulder") * 0.15
-        for side in SIDES
-    )
-    velocity = blur(rate(np.asarray(trunk), dt), dt, 0.03)
+    points = motion.per_frame(lambda part: surface.positions(part.world))
+    velocity = blur(rate(_trunk(surface, points), dt), dt, 0.03)
     travel_speed = length(blur(velocity * FLAT, dt, 0.25))
-    speeds = length(blur(rate(points, dt), dt, 0.015))
+    speeds = in_blocks(
+        len(motion),
+        lambda frames: length(blur(rate(points[frames], dt), dt, SPEED_SIGMA_S)),
+        margin=blur_reach(dt, SPEED_SIGMA_S) + 1,
+    )
     still = speeds < (PLANTED_M_S + PLANTED_SHARE * travel_speed)[:, None]
 
     floor, heights = (
@@ -141,6 +141,12 @@ def _detected(motion: Motion, known: tuple[Floor, Array] | None = None) -> Conta
         np.stack([debounce(p, flicker, flicker) for p in (in_contact & still | on).T], 1) & ~off
     )
     return Contacts(surface, floor, points, heights, in_contact, planted, raised, travel_speed)
+
+
+def _trunk(surface: Surface, points: Array) -> Array:
+    """(frames, 3): near the centre of mass, from the hips (seat) and the shoulders (back)."""
+    hips, shoulders = (points[:, surface.of(part)] for part in ("seat", "back"))
+    return np.asarray((hips * 0.35 + shoulders * 0.15).sum(1))
 
 
 def _floor(surface: Surface, points: Array, still: Mask) -> tuple[Floor, Array]:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.motion import Motion
-from archive.engine.kinematics.signals import blur, interpolate, rate
+from archive.engine.kinematics.signals import blur, blur_reach, interpolate, rate
 from archive.engine.kinematics.skeleton import ARM, LEG, SIDES
 from archive.engine.kinematics.vectors import FLAT, Array, cross, heading, unit
 
@@ -24,6 +24,14 @@ BLOCK = 16_384  # samples at a time, to stay in the processor's cache
 
 def features_of(motion: Motion, late_s: float = 0.0) -> Features:
     dt = motion.frame_time
+    rows = motion.per_frame(_rows, margin=blur_reach(dt, SIGMA_S) + 1)
+    frames = np.arange(min(late_s, motion.duration), motion.duration + 1e-9, STEP_S) / dt
+    return np.clip(interpolate(rows, frames) * SCALE, -127, 127).round().astype(np.int8)
+
+
+def _rows(motion: Motion) -> Array:
+    """(frames, WIDTH)."""
+    dt = motion.frame_time
     hips, shoulders = (
         [motion.position(f"{side}-{part}") for side in SIDES] for part in ("hip", "shoulder")
     )
@@ -38,9 +46,7 @@ def features_of(motion: Motion, late_s: float = 0.0) -> Features:
     travel = rate((hips[0] + hips[1]) / 2, dt) * TRAVEL / motion.skeleton.leg_length
     vectors = np.stack([*map(unit, (*bones, trunk)), travel], 1)
     own = quat.rotate(quat.yaw(-facing)[:, None], vectors).reshape(len(motion), -1)
-    rows = blur(np.column_stack([own, rate(facing, dt) * TURN]), dt, SIGMA_S)
-    frames = np.arange(min(late_s, motion.duration), motion.duration + 1e-9, STEP_S) / dt
-    return np.clip(interpolate(rows, frames) * SCALE, -127, 127).round().astype(np.int8)
+    return blur(np.column_stack([own, rate(facing, dt) * TURN]), dt, SIGMA_S)
 
 
 def nearest(passage: Motion, clips: Sequence[bytes]) -> list[tuple[float, float]]:

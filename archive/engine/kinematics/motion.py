@@ -1,12 +1,13 @@
 """A motion, complete in itself."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
 from archive.engine.kinematics import quaternions as quat
+from archive.engine.kinematics.blocks import in_blocks
 from archive.engine.kinematics.facing import facing_of
 from archive.engine.kinematics.skeleton import Pose, Skeleton
 from archive.engine.kinematics.vectors import Array, frozen
@@ -74,6 +75,14 @@ class Motion:
     @cached_property
     def world(self) -> Pose:
         return self.skeleton.pose(self.rotations, self.translations)
+
+    def per_frame(self, measure: Callable[["Motion"], Array], margin: int = 0) -> Array:
+        """`measure(self)`, by `in_blocks`. A long take's `world` is never whole in memory."""
+
+        def of(frames: slice) -> Array:
+            return measure(self if frames == slice(0, len(self)) else self[frames])
+
+        return in_blocks(len(self), of, margin)
 
     @property
     def is_finite(self) -> bool:

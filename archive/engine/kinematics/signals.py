@@ -55,6 +55,11 @@ def blur(values: NDArray[Any], frame_time: float, sigma_s: float) -> Array:
     )
 
 
+def blur_reach(frame_time: float, sigma_s: float) -> int:
+    """How many frames to each side `blur` looks at: scipy cuts it off at four sigmas."""
+    return int(4 * sigma_s / frame_time) + 1
+
+
 def envelope(values: Array, frame_time: float, reach_s: float) -> Array:
     """A smooth curve that is nowhere below the values, and zero far from any that is not."""
     reach = max(1, round(reach_s / frame_time))

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from archive.engine.kinematics import quaternions as quat
+from archive.engine.kinematics.blocks import in_blocks
 from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.signals import debounce, ease, spans
 from archive.engine.kinematics.vectors import Array, Indices, length, lerp
@@ -40,14 +41,16 @@ def find_spikes(motion: Motion) -> list[Spike]:
     if len(motion) < AROUND + 2:
         return []
     limit, count = max(LEAP_M, LEAP_M_S2 * motion.frame_time**2), len(motion)
-    steps = np.diff(motion.world.positions, axis=0)
-    at, joints = np.nonzero(length(steps) > limit / 2)
-    around = steps[_neighbours(at, len(steps)), joints[:, None]]
-    off = length(steps[at, joints] - (usual := np.median(around, axis=1)))
+    before, after = motion.world.positions[:-1], motion.world.positions[1:]
+    sizes = in_blocks(count - 1, lambda frames: length(after[frames] - before[frames]))
+    at, joints = np.nonzero(sizes > limit / 2)
+    near = _neighbours(at, count - 1), joints[:, None]
+    around = after[near] - before[near]
+    off = length(after[at, joints] - before[at, joints] - (usual := np.median(around, axis=1)))
     leaps = (off > limit) & (off > SCATTER * np.median(length(around - usual[:, None]), axis=1))
     at, joints, off = at[leaps], joints[leaps], off[leaps]
     found, returns = [], max(motion.frames_in(RETURNS_S), 1)
-    for run in spans(debounce(np.isin(np.arange(len(steps)), at), returns, 0)):
+    for run in spans(debounce(np.isin(np.arange(count - 1), at), returns, 0)):
         first, stop, lands = run.start + 1, run.stop, None
         if first <= returns:  # the frames before it are the odd ones
             first = 0

@@ -94,6 +94,18 @@ def join(parts: Sequence[Motion]) -> Motion:
     return _combined(parts, np.concatenate([part.rotations for part in parts]), np.concatenate)
 
 
+def join_moved(parts: Sequence[Motion], moves: Sequence[tuple[Array, Array] | None]) -> Motion:
+    """`join`, with each part `moved` by any turn and shift. Only one part is copied at a time."""
+    rotations, placed, done = np.concatenate([part.rotations for part in parts]), [], 0
+    for part, move in zip(parts, moves, strict=True):
+        own = rotations[done : (done := done + len(part))]
+        if move:
+            part = part.moved(*move)
+            own[:] = part.rotations
+        placed.append(replace(part, rotations=own))
+    return _combined(placed, rotations, np.concatenate)
+
+
 def _combined(
     parts: Sequence[Motion], rotations: Array, combine: Callable[[list[Array]], Array]
 ) -> Motion:

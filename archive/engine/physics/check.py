@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from archive.engine.kinematics.blocks import in_blocks
 from archive.engine.kinematics.capsules import depths
 from archive.engine.kinematics.contacts import Contacts, find_contacts, gravity_of
 from archive.engine.kinematics.motion import Motion
@@ -127,9 +128,14 @@ class Check:
     @cached_property
     def outside(self) -> Array:
         """(frames, 3): from the support polygon to the zero moment point, while loaded."""
-        gap = gap_to_support(self.zmp, self.contacts.points, self.contacts.in_contact)
-        beyond = np.maximum(gap.distance - SOLE_RADIUS_M, 0) * self.loaded
-        return np.asarray(gap.direction * beyond[:, None])
+        points, down = self.contacts.points, self.contacts.in_contact
+
+        def of(frames: slice) -> Array:
+            gap = gap_to_support(self.zmp[frames], points[frames], down[frames])
+            beyond = np.maximum(gap.distance - SOLE_RADIUS_M, 0) * self.loaded[frames]
+            return np.asarray(gap.direction * beyond[:, None])
+
+        return in_blocks(len(points), of)
 
     def imbalance(self, sigma_s: float) -> Array:
         """(frames,): `outside` averaged over time. Noise cancels; a real fall does not."""
@@ -202,7 +208,8 @@ class Check:
     @cached_property
     def skate(self) -> Array:
         """(frames,): the speed over the floor of the stillest contact point, while loaded."""
-        speeds = length(rate(self.contacts.points, self.motion.frame_time) * FLAT)
+        points, dt = self.contacts.points, self.motion.frame_time
+        speeds = in_blocks(len(points), lambda f: length(rate(points[f], dt) * FLAT), margin=1)
         return np.where(self.loaded, np.where(self.contacts.in_contact, speeds, np.inf).min(1), 0)
 
 

@@ -39,8 +39,11 @@ def batches_by_size(sizes: Mapping[str, int]) -> Iterator[list[str]]:
         yield batch
 
 
-def digest_of(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()
+def digest_of(*parts: bytes | memoryview) -> str:
+    digest = hashlib.sha256()
+    for part in parts:
+        digest.update(part)
+    return digest.hexdigest()
 
 
 def canonical(value: object, sort_keys: bool = True) -> bytes:
@@ -65,11 +68,13 @@ class Blob:
         return max(1, -(-self.size // CHUNK_BYTES))
 
     @classmethod
-    def of_motion(cls, data: bytes) -> "Blob":
+    def of_motion(cls, *parts: bytes | memoryview) -> "Blob":
+        """Its bytes, whole or as `packed_parts` gives them."""
         from archive.store.db.strips import cut
 
-        strips = cut(data)
-        return cls(digest_of(data), len(data), (), strips) if strips else cls.of(data)
+        if strips := cut(*parts):
+            return cls(digest_of(*parts), sum(map(len, parts)), (), strips)
+        return cls.of(b"".join(parts))
 
     @classmethod
     def of(cls, data: bytes, compress: bool = True) -> "Blob":

@@ -4,11 +4,13 @@ A strip is some columns of one array, as 64-bit words. It is cut between frames,
 frames' own bits decide, so a trim or a splice shifts no cut. docs/storage.md has the layout.
 """
 
+import io
 import json
 import math
 import zlib
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -37,8 +39,8 @@ class Strip(NamedTuple):
         return array.reshape(self.rows, self.width)[:, self.first : self.stop]
 
 
-def strips_of(data: bytes) -> list[Strip]:
-    """They cover all of a motion. Anything else has none."""
+def strips_of(data: bytes, size: int) -> list[Strip]:
+    """They cover all of a motion of `size` bytes that begins so. Anything else has none."""
     try:
         end = data.index(b"\n", len(MAGIC)) + 1
         header = json.loads(data[len(MAGIC) : end])
@@ -52,7 +54,7 @@ def strips_of(data: bytes) -> list[Strip]:
         edges = [0, carried, width] if name == "rotations" and 0 < carried < width else [0, width]
         strips += [Strip(start, rows, width, *pair) for pair in pairwise(edges) if rows * width]
         start += rows * width
-    return strips if data.startswith(MAGIC) and 8 * start == len(data) else []
+    return strips if data.startswith(MAGIC) and 8 * start == size else []
 
 
 def _cuts(rows: Words) -> Iterator[int]:
@@ -76,17 +78,24 @@ def _packed(rows: Words) -> bytes:
     return deflate.compress(changes.view("u1").reshape(-1, 8).T.tobytes()) + deflate.flush()
 
 
-def cut(data: bytes) -> tuple[tuple[Strip, tuple[bytes, ...]], ...]:
-    words = np.frombuffer(data, WORD, len(data) // 8)
-    return tuple(
-        (strip, tuple(_packed(rows[a:b]) for a, b in pairwise(_cuts(rows))))
-        for strip in strips_of(data)
-        for rows in [strip.of(words)]
-    )
+def cut(*parts: bytes | memoryview) -> tuple[tuple[Strip, tuple[bytes, ...]], ...]:
+    """A motion's bytes, whole or as `packed_parts` gives them."""
+    starts, found = [0, *accumulate(map(len, parts))], []
+    for strip in strips_of(bytes(parts[0]), starts[-1]):
+        part = bisect_right(starts, 8 * strip.start) - 1
+        within = strip._replace(start=strip.start - starts[part] // 8)
+        rows = within.of(np.frombuffer(parts[part], WORD))
+        found.append((strip, tuple(_packed(rows[a:b]) for a, b in pairwise(_cuts(rows)))))
+    return tuple(found)
 
 
 def joined(size: int, strips: Sequence[tuple[Strip, Sequence[bytes]]]) -> bytes:
-    words = np.zeros(size // 8, WORD)
+    whole = io.BytesIO(bytes(size))  # which is filled in place, and hands its bytes over uncopied
+    _fill(np.frombuffer(whole.getbuffer(), WORD), strips)
+    return whole.getvalue()
+
+
+def _fill(words: Words, strips: Sequence[tuple[Strip, Sequence[bytes]]]) -> None:
     for strip, pieces in strips:
         rows, done = strip.of(words), 0
         for piece in pieces:
@@ -94,4 +103,3 @@ def joined(size: int, strips: Sequence[tuple[Strip, Sequence[bytes]]]) -> bytes:
             changes = np.stack(list(planes), 1).view(WORD).reshape(rows.shape[1], -1).T
             np.bitwise_xor.accumulate(changes, out=rows[done : done + len(changes)])
             done += len(changes)
-    return words.tobytes()

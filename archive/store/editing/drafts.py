@@ -14,7 +14,7 @@ from archive.engine.kinematics.motion import Motion
 from archive.engine.physics.margins import Passage
 from archive.engine.physics.mass import MassModel
 from archive.errors import InvalidError
-from archive.formats.stored import pack_motion, unpack_motion
+from archive.formats.stored import packed_parts, unpack_motion
 from archive.models.catalogue import ClipRow
 from archive.models.versions import CompanionRow, DerivationRow, InputRow, VersionRow
 from archive.operations import operation
@@ -139,9 +139,8 @@ class Draft:
             "libraries": engines.libraries(),
             "engine": engines.live_digest(),
         }
-        # Floats barely compress, and a motion should load as fast as the disk allows.
-        motion = Blob.of_motion(pack_motion(self.result.motion))
         features = similar.features_for(self.result.motion)
+        motion = Blob.of_motion(*packed_parts(self.result.motion))
         return Blobs(motion, Blob.salted(record), tuple(blob for _, blob in files), features)
 
 

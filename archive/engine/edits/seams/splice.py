@@ -12,8 +12,8 @@ from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.contacts import find_contacts
 from archive.engine.kinematics.floor import ON_FLOOR_M
 from archive.engine.kinematics.motion import Motion
-from archive.engine.kinematics.timeline import Stretch, join, stretches
-from archive.engine.kinematics.vectors import FLAT, UP, wrapped
+from archive.engine.kinematics.timeline import Stretch, join_moved, stretches
+from archive.engine.kinematics.vectors import FLAT, UP, Array, wrapped
 
 
 @dataclass(frozen=True)
@@ -39,17 +39,15 @@ class Spliced:
 def splice(motions: Sequence[Motion], seams: Sequence[Seam], rough: bool = False) -> Spliced:
     """`rough` leaves out the easing to least torque, which takes longest and adds no flaw."""
     parts: list[Motion] = []
+    moves: list[tuple[Array, Array] | None] = []
     time_map: list[Stretch] = []
     seams_made: list[SeamResult] = []
     size, resume, turn, shift = 0, 0, quat.IDENTITY, np.zeros(3)
-
-    def placed(motion: Motion) -> Motion:
-        return motion.moved(turn, shift) if seams_made else motion
-
     for index, each in enumerate(_transitions(motions, seams)):
         seam, made = each.seam, each.stepped if rough else each.made
         start = seam.leave - seam.reach
-        parts += [placed(each.a[resume:start]), placed(made.motion)]
+        parts += [each.a[resume:start], made.motion]
+        moves += [(turn, shift) if index else None] * 2
         if start > resume:
             time_map += stretches(index, size, np.arange(float(resume), start), changed=False)
         size += start - resume
@@ -67,7 +65,10 @@ def splice(motions: Sequence[Motion], seams: Sequence[Seam], rough: bool = False
     time_map += stretches(
         len(seams), size, np.arange(float(resume), len(motions[-1])), changed=False
     )
-    return Spliced(join([*parts, placed(motions[-1][resume:])]), time_map, seams_made)
+    if not seams:
+        return Spliced(replace(motions[0]), time_map, seams_made)
+    joined = join_moved([*parts, motions[-1][resume:]], [*moves, (turn, shift)])
+    return Spliced(joined, time_map, seams_made)
 
 
 def _transitions(motions: Sequence[Motion], seams: Sequence[Seam]) -> list[Transition]:

@@ -47,7 +47,8 @@ def alignment(a: Motion, b: Motion, seam: Seam) -> tuple[Array, Array]:
     moments = ((a, contacts[0], seam.leave), (b, contacts[1], seam.enter))
 
     def off_balance(foot: str) -> float:
-        gaps = (m.position(foot)[f] - m.position("pelvis")[f] for m, _, f in moments)
+        poses = (m[f : f + 1] for m, _, f in moments)
+        gaps = (pose.position(foot)[0] - pose.position("pelvis")[0] for pose in poses)
         return sum(float(length(gap * FLAT)) for gap in gaps)
 
     standing = [foot for foot in FEET if all(c.standing_on(foot)[f] for _, c, f in moments)]
