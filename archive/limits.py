@@ -5,6 +5,7 @@ from archive.errors import ArchiveError
 FILE_BYTES = 512 * 2**20
 JOINTS = 1_000
 JOINT_FRAMES = 20_000_000
+SEQUENCE_JOINT_FRAMES = 30_000_000  # of all dancers together, which a render holds in 4 GB
 
 
 def check_file_size(size: int) -> None:
@@ -24,4 +25,13 @@ def check_motion_size(frames: float, joints: int) -> None:
         raise ArchiveError(
             f"{frames:,.0f} frames of {joints} joints is over the limit of {JOINT_FRAMES:,} for "
             "frames times joints. Use a shorter motion or a lower frame rate."
+        )
+
+
+def check_sequence_size(joint_frames: int) -> None:
+    if joint_frames > SEQUENCE_JOINT_FRAMES:
+        raise ArchiveError(
+            f"The dancers together have at least {joint_frames:,} frames times joints, over the "
+            f"limit of {SEQUENCE_JOINT_FRAMES:,} for a sequence. Split it, or use fewer dancers, "
+            "fewer repeats or a lower frame rate."
         )

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from archive.engine.kinematics.blocks import in_blocks
 from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.vectors import FLAT, UP, Array, Mask, length
 from archive.engine.physics.check import Check
@@ -26,16 +27,22 @@ def centre_of_mass(check: Check) -> list[Shape]:
 def balance(check: Check) -> list[Shape]:
     floor, dt = np.outer(check.floor_height, UP), check.motion.frame_time
     zmp = np.where(check.loaded[:, None], check.zmp * FLAT + floor, np.nan)
-    points = check.contacts.points * FLAT + floor[:, None]
-    outline = hull_edges(points, down := check.contacts.in_contact)
-    alone = down.sum(1) == 1  # one point has no edges, but still bears
-    outline[alone, 0] = points[down & alone[:, None]][:, None]
+    most = max(2, int(check.contacts.in_contact.sum(1).max()))
+
+    def of(frames: slice) -> Array:
+        points = check.contacts.points[frames] * FLAT + floor[frames, None]
+        edges = hull_edges(points, down := check.contacts.in_contact[frames], most)
+        alone = down.sum(1) == 1  # one point has no edges, but still bears
+        edges[alone, 0] = points[down & alone[:, None]][:, None]
+        return edges
+
+    outline = in_blocks(len(floor), of)
     return [Lines("support", outline, dt, "balance"), Ball("zmp", zmp, dt, "balance", 0.025)]
 
 
-def hull_edges(points: Array, chosen: Mask) -> Array:
+def hull_edges(points: Array, chosen: Mask, most: int = 2) -> Array:
     """(frames, edges, 2, 3): the convex hull from above of the chosen points, padded with NaN."""
-    most = max(2, int(chosen.sum(1).max()))
+    most = max(most, int(chosen.sum(1).max()))
     order = np.argsort(~chosen, axis=1, kind="stable")[:, :most]
     points = np.take_along_axis(np.where(chosen[..., None], points, np.nan), order[..., None], 1)
     pairs = np.argwhere(~np.eye(most, dtype=bool))

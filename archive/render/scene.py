@@ -1,7 +1,7 @@
 """One description of what there is to see, for every way of drawing it."""
 
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
@@ -10,7 +10,7 @@ from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.contacts import find_contacts
 from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.props import prop_positions
-from archive.engine.kinematics.vectors import Array
+from archive.engine.kinematics.vectors import Array, Indices
 from archive.render.mannequin import mannequin_of
 
 COLOURS = {
@@ -46,10 +46,27 @@ class Shape:
     def at(self, seconds: float) -> Array:
         return np.asarray(self.points[min(round(seconds / self.frame_time), len(self.points) - 1)])
 
+    def every(self, stride: int) -> Array:
+        return self.points[::stride]
+
 
 @dataclass(frozen=True)
 class Lines(Shape):
     """Its points are (frames, lines, 2, 3)."""
+
+
+@dataclass(frozen=True)
+class Bones(Lines):
+    """Lines between joints. Its points are the joints' own (frames, joints, 3), and no copy."""
+
+    ends: Indices = field(kw_only=True)
+    """(lines, 2)."""
+
+    def at(self, seconds: float) -> Array:
+        return super().at(seconds)[self.ends]
+
+    def every(self, stride: int) -> Array:
+        return super().every(stride)[:, np.unique(self.ends)]
 
 
 @dataclass(frozen=True)
@@ -101,8 +118,7 @@ def figure_shapes(motion: Motion, style: str | None = None) -> list[Shape]:
         centre = at[:, joint] + quat.rotate(motion.world.rotations[:, joint], offset)
         shapes.append(Ball(style or "trunk", centre, dt, radius=radius))
     for own in np.unique(body.styles):
-        bones = body.styles == own
-        shapes.append(Lines(style or str(own), at[:, body.bones[bones]], dt))
+        shapes.append(Bones(style or str(own), at, dt, ends=body.bones[body.styles == own]))
     return shapes
 
 
@@ -139,8 +155,7 @@ def scene_of(
     figures = [shape for motion in motions for shape in figure_shapes(motion)]
     stride = max(1, first.frames_in(0.1))
     seen = [
-        s.points[::stride].reshape(-1, 3) + np.array([0, getattr(s, "radius", 0), 0])
-        for s in figures
+        s.every(stride).reshape(-1, 3) + np.array([0, getattr(s, "radius", 0), 0]) for s in figures
     ]
     points = np.concatenate([root, *seen])
     box = np.array(

@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+from uuid import UUID
+from weakref import WeakValueDictionary
 
 from archive.errors import ArchiveError, InvalidError
 from archive.operations import operation as operation_named
@@ -55,6 +57,8 @@ def _parted(options: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]
 class Versions:
     def __init__(self, database: Database, viewing: Viewing) -> None:
         self._database, self._viewing = database, viewing
+        self._on_show: WeakValueDictionary[UUID, Motion] = WeakValueDictionary()
+        """So that an editor shares the motion that a viewer holds."""
 
     def get(self, ref: Ref) -> Version:
         with self._database.read() as session:
@@ -223,16 +227,19 @@ class Versions:
     def figure(self, ref: Ref) -> "Figure":
         """A version with its mass model and seams, ready to be shown."""
         from archive.store.editing.figures import load_figure
+        from archive.store.editing.planner import gather
 
         ref = self._shown(ref)
         with self._database.read() as session:
-            return load_figure(session, ref)
+            inputs = gather(session, [ref])
+            self._on_show[inputs.sources[0].id] = inputs.sources[0].motion
+            return load_figure(session, inputs)
 
     def workbench(self, ref: Ref) -> "Workbench":
         """For trying many edits on one version, and storing the one that is accepted."""
         from archive.store.editing.workbench import Workbench
 
-        return Workbench(self._database, self._viewing, self._shown(ref))
+        return Workbench(self._database, self._viewing, self._shown(ref), self._on_show)
 
     def check(
         self,

@@ -12,6 +12,7 @@ PARTS = (
     "tracking",
     "growth",
     "storage",
+    "memory",
     "staging",
     "page",
     "studio",

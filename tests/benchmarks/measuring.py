@@ -38,10 +38,14 @@ def fresh(motion):
     return replace(motion)
 
 
+def capture_file(name):
+    return Path(os.environ["ARCHIVE_TEST_DATA"], f"cmu/{name}.bvh")
+
+
 @cache
 def capture(name, seconds):
     """A CMU take (31 joints, 120 fps), looped to this length."""
-    take = read(Path(os.environ["ARCHIVE_TEST_DATA"], f"cmu/{name}.bvh"))
+    take = read(capture_file(name))
     cycle = edit("repeat", take).duration - take.duration
     return fresh(edit("repeat", take, times=2 + int(seconds / cycle))[: 120 * seconds])
 

@@ -214,4 +214,5 @@ class Check:
 
 
 def check_of(motion: Motion, model: MassModel, margins: Margins | None = None) -> Check:
+    _ = motion.world  # most measures need all of it, so the rest can share it
     return Check(motion, fit_body(motion.skeleton, model), find_contacts(motion), margins)

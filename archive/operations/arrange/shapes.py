@@ -32,6 +32,12 @@ def asked_shape(motion: Motion, step: StepOptions) -> Shape:
     return shape.model_copy(update={"times": step.repeat, "loop": loop})
 
 
+def asked_frames(motion: Motion, step: StepOptions) -> int:
+    shape = asked_shape(motion, step)
+    cycle = shape.loop.leave - shape.loop.enter if shape.loop else 0
+    return shape.span.last - shape.span.first + 1 + (shape.times - 1) * cycle
+
+
 @remembered
 def filling(
     motion: Motion,

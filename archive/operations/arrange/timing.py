@@ -13,7 +13,7 @@ from archive.engine.staging.lifting import CROUCH_S
 from archive.engine.staging.pacing import Pace
 from archive.errors import ArchiveError
 from archive.operations.arrange.records import ArrangeRequest, Shape, about_step
-from archive.operations.arrange.shapes import asked_shape, filling, shaped
+from archive.operations.arrange.shapes import asked_frames, asked_shape, filling, shaped
 from archive.operations.values import frame, seconds
 
 IMPOSSIBLE_SPEED = 5
@@ -52,6 +52,20 @@ def crouches(request: ArrangeRequest, index: int) -> tuple[bool, bool]:
         step.pick_up or any(other.prop != step.prop or other.put_down for other in before),
         step.put_down or any(other.prop != step.prop or other.pick_up for other in after),
     )
+
+
+def planned_frames(motions: Sequence[Motion], request: ArrangeRequest) -> int:
+    """How long the dance will be, with none of it made. Seams may yet cut uncounted steps short."""
+    clock = Clock(request, motions[0].frame_time)
+    now, steps = clock.at(request.steps[0].on), request.steps
+    ends = [*(then.on for then in steps[1:]), request.counts and request.counts + 1]
+    for motion, step, end in zip(motions, steps, ends, strict=False):
+        if end:
+            now = clock.at(end)
+        else:
+            now += clock.lasts(step.counts) or asked_frames(motion, step)
+            now += clock.lasts(step.hold)
+    return round(now)
 
 
 def timed(

@@ -1,6 +1,7 @@
 """Gives a sequence's clips its one body, and makes the drafts of each dancer's dance."""
 
 import math
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from uuid import UUID
@@ -8,10 +9,13 @@ from uuid import UUID
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from archive import limits
 from archive.engine.memo import remembered
 from archive.engine.physics.mass import MassModel
+from archive.errors import ArchiveError
 from archive.models.versions import DerivationRow, InputRow, VersionRow
 from archive.operations.arrange.records import ArrangeRequest
+from archive.operations.arrange.timing import planned_frames
 from archive.replay import engines
 from archive.store.catalog.sequence import Sequence
 from archive.store.db.database import Database
@@ -56,6 +60,16 @@ class Casting:
         """With none stated, a cast in sections shares one. Other dancers each have their own."""
         refs = self._lengths if self._sequence.sections else cues.refs
         return self._sequence.body or max(refs, key=self._lengths.__getitem__)
+
+    def check_size(self, cast: list[Cues]) -> None:
+        """Before anyone is danced. A dancer who will be refused anyway counts for nothing."""
+        total = 0
+        for cues in (cues for cues in cast if cues.refs):
+            with suppress(ArchiveError):
+                body, *ids = self._ids((self.body_for(cues), *cues.refs))
+                motions = [_converted(self._database, id, body)[0].motion for id in ids]
+                total += planned_frames(motions, cues.request) * motions[0].skeleton.joint_count
+            limits.check_sequence_size(total)
 
     def danced(self, cues: Cues, correct: bool = False, state: str | None = None) -> Danced:
         """With no `state` to name, it is for a preview."""

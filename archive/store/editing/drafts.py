@@ -144,10 +144,9 @@ class Draft:
         return Blobs(motion, Blob.salted(record), tuple(blob for _, blob in files), features)
 
 
-def load_source(session: Session, row: VersionRow) -> Source:
-    return Source(
-        row.id, row.origin, unpack_motion(content.get(session, held_motion(session, row)))
-    )
+def load_source(session: Session, row: VersionRow, at_hand: Motion | None = None) -> Source:
+    digest = held_motion(session, row)  # it refuses what has been withdrawn or closed since
+    return Source(row.id, row.origin, at_hand or unpack_motion(content.get(session, digest)))
 
 
 def draft(

@@ -12,8 +12,8 @@ from archive.engine.physics.faults import find_faults
 from archive.engine.physics.mass import MassModel
 from archive.operations import findings
 from archive.store.editing.drafts import Draft
-from archive.store.editing.planner import gather
-from archive.store.graph.versions import Ref, get_derivations
+from archive.store.editing.planner import EditInputs
+from archive.store.graph.versions import get_derivations
 
 KEEPS_TIME = ("correct", "plant", "level", "pose", "drag", "place", "prop", "smooth", "mirror")
 
@@ -48,8 +48,7 @@ def figure_of(made: Draft, model: MassModel) -> Figure:
     return Figure(made.result.motion, model, made.origin, _seams(made.result.report))
 
 
-def load_figure(session: Session, ref: Ref) -> Figure:
-    inputs = gather(session, [ref])
+def load_figure(session: Session, inputs: EditInputs) -> Figure:
     (source,) = inputs.sources
     made = get_derivations(session, [source.id])[source.id]
     for _ in range(20):  # far enough back to find the splice under a few edits

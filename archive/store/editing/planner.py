@@ -10,6 +10,7 @@ from uuid import UUID
 import numpy as np
 from sqlalchemy.orm import Session
 
+from archive.engine.kinematics.motion import Motion
 from archive.engine.physics.margins import Passage
 from archive.engine.physics.mass import MassModel
 from archive.errors import InvalidError
@@ -49,11 +50,14 @@ class EditInputs:
         return self.new_clip(name) if starts_clip else self.clip_ids[0]
 
 
-def gather(session: Session, refs: Sequence[Ref]) -> EditInputs:
+def gather(
+    session: Session, refs: Sequence[Ref], at_hand: Mapping[UUID, Motion] | None = None
+) -> EditInputs:
+    """`at_hand` has motions that need not be loaded again, by version."""
     if not refs:
         raise InvalidError("Name at least one clip to work on.")
     rows = [version_row(session, ref) for ref in refs]
-    loaded = {row.id: load_source(session, row) for row in set(rows)}
+    loaded = {row.id: load_source(session, row, (at_hand or {}).get(row.id)) for row in set(rows)}
     performer = session.get_one(ClipRow, rows[0].clip_id).performer_id
     model_id = model_of(session, session.get(PerformerRow, performer) if performer else None)
     return EditInputs(

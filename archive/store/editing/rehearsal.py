@@ -76,6 +76,12 @@ class Studio:
     def preview(self, sequence: Sequence) -> Preview:
         with self._busy, self._memo.run():
             casting, cues = Casting(self._database, sequence), cues_of(sequence)
+            try:
+                casting.check_size(cues)
+            except ArchiveError as error:
+                refused = (Rehearsal(own.dancer, None, warnings=(str(error),)) for own in cues)
+                caution = Caution(str(error), None, None, tuple(sequence.cast), refused=True)
+                return Preview(tuple(refused), (), (caution,))
             parts = tuple(_rehearsal(casting, own) for own in cues)
         danced = {place: part.figure.motion for place, part in enumerate(parts) if part.figure}
         found = incidents([*danced.values()], *sequence.stage) if danced else []

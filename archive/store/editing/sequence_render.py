@@ -55,6 +55,7 @@ def render(
     casting, plans = Casting(database, saved), list[list[drafts.Draft]]()
     conversions: dict[UUID, drafts.Draft] = {}
     with Memo().run():
+        casting.check_size(cast)
         for cues, target in zip(cast, targets, strict=True):
             progress(len(plans), len(clips))
             try:

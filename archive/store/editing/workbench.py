@@ -3,7 +3,9 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
+from uuid import UUID
 
+from archive.engine.kinematics.motion import Motion
 from archive.store.access.viewing import Viewing
 from archive.store.db.database import Database
 from archive.store.editing import drafts, planner
@@ -22,12 +24,14 @@ class Trial:
 
 
 class Workbench:
-    def __init__(self, database: Database, viewing: Viewing, ref: Ref) -> None:
+    def __init__(
+        self, database: Database, viewing: Viewing, ref: Ref, at_hand: Mapping[UUID, Motion]
+    ) -> None:
         self._database, self._viewing = database, viewing
         with database.read() as session:
-            self._inputs = planner.gather(session, [ref])
+            self._inputs = planner.gather(session, [ref], at_hand)
             self.version = get_version(session, self._inputs.sources[0].id)
-            self.figure = load_figure(session, self.version)
+            self.figure = load_figure(session, self._inputs)
 
     def attempt(
         self,
@@ -41,7 +45,8 @@ class Workbench:
         inputs = self._inputs
         if others:
             with self._database.read() as session:
-                inputs = planner.gather(session, [self.version, *others])
+                own = {self.version.id: self.figure.motion}
+                inputs = planner.gather(session, [self.version, *others], own)
             self._viewing.show([source.id for source in inputs.sources])
         planned = planner.plan(
             self._database, name, options, inputs, inputs.clip_ids[0], correct=correct

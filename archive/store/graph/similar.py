@@ -30,7 +30,8 @@ class Match:
 
 
 def features_for(motion: Motion) -> bytes:
-    return features_of(motion).tobytes() if motion.skeleton.is_body else b""
+    # Of a slice, so that no motion of a cast is left holding its `world`.
+    return features_of(motion[:]).tobytes() if motion.skeleton.is_body else b""
 
 
 def remember(session: Session, clip: UUID, version: UUID, is_import: bool, features: bytes) -> None:

@@ -81,9 +81,19 @@ class TrialScreen(ArchiveScreen):
         app_of(self).start(self._open())
 
     async def _open(self) -> None:
-        self.original = await to_thread(show_of, [self.bench.figure])
+        """The figure plays, and takes keys, before its physics is known."""
+        self.original = await to_thread(show_of, [self.bench.figure], checked=False)
         self.player.border_title = version_text(self.version)
         self.action_discard()
+
+    async def _check_original(self) -> None:
+        plain = self.original
+        if plain and plain.feet is None:
+            checked = await to_thread(show_of, [self.bench.figure])
+            if self.original is plain and self.is_attached:
+                self.original = checked
+                if self.player.show is plain:
+                    self.player.play(checked, from_start=False)
 
     def action_discard(self) -> None:
         self.operation, self.request, self.others, self.refusal = "", {}, [], ""
@@ -174,6 +184,7 @@ class TrialScreen(ArchiveScreen):
         self._tell()
 
         async def measure() -> None:
+            await self._check_original()
             await asyncio.sleep(SETTLE_S if trial else 0)
             if self.trial is not trial:
                 return

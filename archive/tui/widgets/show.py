@@ -1,5 +1,6 @@
 """What a player is given. It is put together off the UI thread."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -18,6 +19,7 @@ Band = tuple[float, float, str, str]
 """From, to, the style, and what to call it."""
 FEET = "#2f6690", "#96553c"  # the sides' colours, darker
 FLIGHT, SEAM, FAULT = "#9ee7ff", "#f2c94c", "#ff4d6a"
+CAST_JOINT_FRAMES = 8_000_000  # 550 MB of poses. A larger cast is shown at a lower frame rate.
 
 
 @dataclass(frozen=True)
@@ -70,9 +72,15 @@ def show_of(
     figure = figures[lead]
     motion, check = figure.motion, figure.check if checked else None
     floor = float(check.floor_height.mean()) if check else None
-    scene = scene_of([each.motion for each in figures], stage, floor)
+    size = sum(len(each.motion) * each.motion.skeleton.joint_count for each in figures)
+    stride = math.ceil(size / CAST_JOINT_FRAMES)
+    motions = [  # the first one's frames are the scene's
+        each.motion if stride == 1 or place in (0, lead) else each.motion[::stride]
+        for place, each in enumerate(figures)
+    ]
+    scene = scene_of(motions, stage, floor)
     scene = scene.plus(overlays.overlays_of(motion, check, scene.box[0, 1]))
-    others = (each.motion for each in figures if each is not figure)
+    others = (each for each in motions if each is not motion)
     scene = scene.plus(shape for other in others for shape in overlays.floor_path(other, 0))
     if check is None:
         return Show(scene, motion)

@@ -1,0 +1,105 @@
+"""Peak memory of long work. Each runs in a process of its own, which is held to 4 GB."""
+
+import asyncio
+import gc
+import resource
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from archive import Archive, limits
+from archive.cli.main import GC_THRESHOLDS
+
+JOINT_FRAMES_A_ROUND = 31 * 1010  # a little over one loop of 05_02
+
+
+def splice(archive):
+    archive.versions.derive("splice", ["long", "long"])
+
+
+def editor(archive):
+    from tests.tui.pilots import drive
+
+    async def script(user):
+        await user.press("/", *"long", "enter")
+        assert user.screen.shown.clip == "long"
+        start = time.process_time()
+        await user.press("e", wait=False)
+        while not (getattr(user.screen, "original", None) and user.screen.player.show):
+            await asyncio.sleep(0.01)
+        seconds.append(time.process_time() - start)
+        await user.settle()
+        seconds.append(time.process_time() - start)
+
+    seconds = []
+    drive(archive, script, (160, 48))
+    return "{:.1f} s, and {:.1f} s with its physics".format(*seconds)
+
+
+def repeat(archive):
+    archive.versions.derive("repeat", "05_02", {"times": 640})
+
+
+def cast(archive, dancers, times):
+    steps = [{"ref": "05_02", "repeat": times}]
+    places = [
+        {"name": f"d{n}", "position": (n % 10, n // 10), "steps": steps} for n in range(dancers)
+    ]
+    return archive.sequences.add("cast", dancers=places)
+
+
+def too_large(archive):
+    (warning,) = archive.sequences.preview(cast(archive, 100, 600)).warnings
+    assert "over the limit" in warning
+
+
+def largest(archive):
+    return cast(archive, 100, limits.SEQUENCE_JOINT_FRAMES // (100 * JOINT_FRAMES_A_ROUND))
+
+
+def preview(archive):
+    from archive.tui.widgets.show import show_of
+
+    show_of([part.figure for part in archive.sequences.preview(largest(archive)).parts])
+
+
+def render(archive):
+    archive.sequences.render(largest(archive))
+
+
+WORK = {
+    splice: ("Splice a ten-minute take to itself", 700),
+    editor: ("Open the editor on it, from the library", 700),
+    repeat: ("`repeat 05_02 --times 640`", 4000),
+    too_large: ("Refuse a preview of 100 dancers with `repeat = 600`", 4000),
+    preview: ("Preview and show 100 dancers, at the limit for a sequence", 4000),
+    render: ("Render them", 4000),
+}
+
+
+def main():
+    from archive.formats.bvh.write import write_bvh
+    from tests.benchmarks.measuring import capture_file, dance, row
+
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "long.bvh").write_bytes(write_bvh(dance(600)))
+        with Archive(f"{folder}/first.db", create=True) as archive:
+            archive.versions.import_file(f"{folder}/long.bvh")
+            archive.versions.import_file(capture_file("05_02"))
+        for work, (title, most) in WORK.items():
+            copy = shutil.copy(f"{folder}/first.db", f"{folder}/{work.__name__}.db")
+            command = [sys.executable, "-m", __name__, work.__name__, copy]
+            peak, took = subprocess.check_output(command, text=True).strip().split(" ", 1)
+            row(title, f"{peak} MB, {took}", "", f"{most} MB", int(peak) < most)
+
+
+if __name__ == "__main__":
+    resource.setrlimit(resource.RLIMIT_AS, (4 * 10**9, 4 * 10**9))
+    gc.set_threshold(*GC_THRESHOLDS)  # as the program does
+    with Archive(sys.argv[2]) as opened:
+        said = globals()[sys.argv[1]](opened) or f"{time.process_time():.1f} s"
+    peak_kib = Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]
+    print(round(int(peak_kib) * 1024 / 1e6), said)
