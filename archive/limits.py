@@ -5,7 +5,7 @@ from archive.errors import ArchiveError
 FILE_BYTES = 512 * 2**20
 JOINTS = 1_000
 JOINT_FRAMES = 20_000_000
-SEQUENCE_JOINT_FRAMES = 30_000_000  # of all dancers together, which a render holds in 4 GB
+SEQUENCE_JOINT_FRAMES = 40_000_000  # of all dancers together; a render holds 60 bytes for each
 
 
 def check_file_size(size: int) -> None:

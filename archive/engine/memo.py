@@ -44,11 +44,20 @@ class Memo:
         answer: Answer = now[key][0]
         return answer
 
+    def let_go(self) -> None:
+        """Keep only what was used since the last call, and that only until the next."""
+        self._runs = [{}, self._runs[0]]
+
     def _keep(self, earlier: dict[Hashable, Any], key: Hashable) -> None:
         self._runs[0][key] = earlier[key]
         for used in earlier[key][1]:
             if used not in self._runs[0]:
                 self._keep(earlier, used)
+
+
+def let_go() -> None:
+    if memo := _in_use.get():
+        memo.let_go()
 
 
 def remembered(function: Callable[[*Arguments], Answer]) -> Callable[[*Arguments], Answer]:

@@ -2,6 +2,7 @@
 
 import asyncio
 import gc
+import os
 import resource
 import shutil
 import subprocess
@@ -44,9 +45,16 @@ def repeat(archive):
 
 
 def cast(archive, dancers, times):
-    steps = [{"ref": "05_02", "repeat": times}]
+    """Each leaves out a different number of frames, so no two share their motion."""
     places = [
-        {"name": f"d{n}", "position": (n % 10, n // 10), "steps": steps} for n in range(dancers)
+        {
+            "name": f"d{n}",
+            "position": (n % 10, n // 10),
+            "steps": [
+                {"ref": "05_02", "from": f"{n // 50}f", "to": f"{1122 - n % 50}f", "repeat": times}
+            ],
+        }
+        for n in range(dancers)
     ]
     return archive.sequences.add("cast", dancers=places)
 
@@ -89,10 +97,11 @@ def main():
         with Archive(f"{folder}/first.db", create=True) as archive:
             archive.versions.import_file(f"{folder}/long.bvh")
             archive.versions.import_file(capture_file("05_02"))
+        env = os.environ | {"XDG_STATE_HOME": folder}  # with an error log of its own
         for work, (title, most) in WORK.items():
             copy = shutil.copy(f"{folder}/first.db", f"{folder}/{work.__name__}.db")
             command = [sys.executable, "-m", __name__, work.__name__, copy]
-            peak, took = subprocess.check_output(command, text=True).strip().split(" ", 1)
+            peak, took = subprocess.check_output(command, text=True, env=env).strip().split(" ", 1)
             row(title, f"{peak} MB, {took}", "", f"{most} MB", int(peak) < most)
 
 

@@ -10,7 +10,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from archive import limits
-from archive.engine.memo import remembered
+from archive.engine.memo import let_go, remembered
 from archive.engine.physics.mass import MassModel
 from archive.errors import ArchiveError
 from archive.models.versions import DerivationRow, InputRow, VersionRow
@@ -25,6 +25,7 @@ from archive.store.editing.drafts import Draft, NewClip, Source, draft
 from archive.store.graph.versions import get_derivations, held_motion, version_row
 
 UNFILED = NewClip({}, renamable=True)
+REMEMBERED_JOINT_FRAMES = 10_000_000  # what a dance is made from takes several times its own size
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +41,7 @@ class Casting:
 
     def __init__(self, database: Database, sequence: Sequence) -> None:
         self._database, self._sequence, self._found = database, sequence, dict[str, UUID]()
+        self._size, self._on_bodies = 0, set[tuple[UUID, UUID]]()
 
     def _ids(self, refs: tuple[str, ...]) -> tuple[UUID, ...]:
         with self._database.read() as session:
@@ -63,16 +65,22 @@ class Casting:
 
     def check_size(self, cast: list[Cues]) -> None:
         """Before anyone is danced. A dancer who will be refused anyway counts for nothing."""
-        total = 0
         for cues in (cues for cues in cast if cues.refs):
             with suppress(ArchiveError):
                 body, *ids = self._ids((self.body_for(cues), *cues.refs))
                 motions = [_converted(self._database, id, body)[0].motion for id in ids]
-                total += planned_frames(motions, cues.request) * motions[0].skeleton.joint_count
-            limits.check_sequence_size(total)
+                self._on_bodies |= {(id, body) for id in ids}
+                self._size += (
+                    planned_frames(motions, cues.request) * motions[0].skeleton.joint_count
+                )
+            limits.check_sequence_size(self._size)
 
     def danced(self, cues: Cues, correct: bool = False, state: str | None = None) -> Danced:
         """With no `state` to name, it is for a preview."""
+        if self._size > REMEMBERED_JOINT_FRAMES:  # a dancer then shares only with the one before
+            let_go()
+            for pair in self._on_bodies:  # but no conversion may be made, and stored, twice
+                _converted(self._database, *pair)
         body, *ids = self._ids((self.body_for(cues), *cues.refs))
         request = cues.request.model_copy(update={"state": state, "rough": state is None})
         return _danced(self._database, request, tuple(ids), body, correct)
