@@ -58,7 +58,7 @@ class Versions:
     def __init__(self, database: Database, viewing: Viewing) -> None:
         self._database, self._viewing = database, viewing
         self._on_show: WeakValueDictionary[UUID, Motion] = WeakValueDictionary()
-        """So that an editor shares the motion that a viewer holds."""
+        """So that viewers and editors of one version share its motion."""
 
     def get(self, ref: Ref) -> Version:
         with self._database.read() as session:
@@ -231,7 +231,7 @@ class Versions:
 
         ref = self._shown(ref)
         with self._database.read() as session:
-            inputs = gather(session, [ref])
+            inputs = gather(session, [ref], self._on_show)
             self._on_show[inputs.sources[0].id] = inputs.sources[0].motion
             return load_figure(session, inputs)
 

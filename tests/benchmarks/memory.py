@@ -51,7 +51,7 @@ def cast(archive, dancers, times):
             "name": f"d{n}",
             "position": (n % 10, n // 10),
             "steps": [
-                {"ref": "05_02", "from": f"{n // 50}f", "to": f"{1122 - n % 50}f", "repeat": times}
+                {"ref": "05_02", "from_": f"{n // 50}f", "to": f"{1122 - n % 50}f", "repeat": times}
             ],
         }
         for n in range(dancers)

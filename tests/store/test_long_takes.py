@@ -1,0 +1,108 @@
+"""Long takes and large casts: the same results in less memory, or a refusal before the work."""
+
+import tracemalloc
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from archive import Archive, ArchiveError, limits
+from archive.engine.kinematics import blocks
+from archive.engine.kinematics.likeness import features_of
+from archive.formats.stored import pack_motion, packed_parts
+from archive.render.overlays import balance
+from archive.store.db.content import Blob
+from archive.store.editing import casting
+from archive.tui.widgets import show
+from tests.conftest import stock
+from tests.motions import check, edit, stand_in
+
+
+@pytest.fixture
+def archive(sqlite_places):
+    with Archive(sqlite_places.new(stock)) as opened:
+        yield opened
+
+
+def cast_of(archive, dancers, tempo=None, **step):
+    steps = [{"ref": "run", **step}]
+    each = [{"name": f"d{n}", "position": (n, 0), "steps": steps} for n in range(dancers)]
+    return archive.sequences.add("cast", dancers=each, tempo=tempo)
+
+
+def test_blocks_change_no_bit(monkeypatch):
+    def measures():
+        physics = check(motion := replace(take))
+        contacts, outline = physics.contacts, balance(physics)[0].points
+        found = contacts.points, contacts.planted, contacts.heights, physics.outside, physics.skate
+        return [rows.tobytes() for rows in (*found, outline, features_of(motion))], physics.spikes
+
+    take = edit("repeat", stand_in("run"), times=3)
+    glitch = np.array(take.translations[0])
+    glitch[37] += 0.5
+    take = replace(take, translations={0: glitch})
+    whole = measures()
+    monkeypatch.setattr(blocks, "BLOCK_FRAMES", 37)
+    assert whole[1] and measures() == whole
+
+
+def test_a_motion_is_stored_the_same_in_parts_as_whole():
+    motion = edit("prop", stand_in("run"), mass=1, size=0.3)[::2]
+    assert Blob.of_motion(*packed_parts(motion)) == Blob.of_motion(pack_motion(motion))
+
+
+def test_making_and_storing_a_long_take_holds_it_less_than_three_times(archive, monkeypatch):
+    monkeypatch.setattr(blocks, "BLOCK_FRAMES", 1024)
+    archive.versions.derive("repeat", "run", name="imports-are-done")
+    tracemalloc.start()
+    try:
+        (made,) = archive.versions.derive("repeat", "run", {"times": 150})
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert peak < 3 * archive.versions.motion(made.version).rotations.nbytes
+
+
+def test_an_editor_shares_the_motion_on_show(archive):
+    figure = archive.versions.figure("run")
+    assert archive.versions.workbench("run").figure.motion is figure.motion
+
+
+@pytest.mark.parametrize("step", [{"repeat": 5}, {"counts": 8, "fill": "repeat", "hold": "2c"}])
+def test_a_sequence_is_refused_just_over_the_limit_before_anyone_dances(archive, monkeypatch, step):
+    plan = cast_of(archive, 3, tempo=100, **step)
+    motions = [part.figure.motion for part in archive.sequences.preview(plan).parts]
+    size = sum(len(motion) * motion.skeleton.joint_count for motion in motions)
+    monkeypatch.setattr(limits, "SEQUENCE_JOINT_FRAMES", size)
+    assert all(part.figure for part in archive.sequences.preview(plan).parts)
+
+    monkeypatch.setattr(limits, "SEQUENCE_JOINT_FRAMES", int(0.98 * size))
+    monkeypatch.delattr(casting.Casting, "danced")
+    (caution,) = archive.sequences.preview(plan).cautions
+    assert caution.refused and "over the limit" in caution.text
+    with pytest.raises(ArchiveError, match="over the limit"):
+        archive.sequences.render(plan)
+
+
+def test_a_large_cast_dances_the_same_and_converts_a_clip_once(archive, monkeypatch):
+    archive.versions.derive("retime", "turn", {"fps": 25}, name="slow")
+    refs = ["slow", "run", "run", "run", "slow"]
+    each = [{"name": f"d{n}", "steps": [ref]} for n, ref in enumerate(refs)]
+    plan = archive.sequences.add("cast", dancers=each, body="run")
+    usual = archive.sequences.render(plan, dry_run=True)
+    monkeypatch.setattr(casting, "REMEMBERED_JOINT_FRAMES", 0)
+    large = archive.sequences.render(plan, dry_run=True)
+    assert [made.version.operation for made in large].count("retime") == 1
+    assert [made.version.digest for made in large] == [made.version.digest for made in usual]
+
+
+def test_a_large_cast_is_shown_thinned_at_the_same_times(archive, monkeypatch):
+    figures = [part.figure for part in archive.sequences.preview(cast_of(archive, 3)).parts]
+    whole = show.show_of(figures).scene
+    motion = figures[0].motion
+    monkeypatch.setattr(show, "CAST_JOINT_FRAMES", len(motion) * motion.skeleton.joint_count)
+    thinned, at = show.show_of(figures).scene, 30 * motion.frame_time
+    pairs = [*zip(whole.showing(()), thinned.showing(()), strict=True)]
+    assert thinned.frames == whole.frames
+    assert any(len(b.points) < len(a.points) for a, b in pairs)
+    assert all(np.allclose(a.at(at), b.at(at)) for a, b in pairs if a.style != "floor")
