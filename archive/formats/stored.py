@@ -53,13 +53,14 @@ def unpack_motion(data: bytes) -> Motion:
     for name, shape in header["arrays"]:
         arrays[name] = np.frombuffer(data, FLOAT, math.prod(shape), position).reshape(shape)
         position += arrays[name].nbytes
+    # Caches keep skeletons, and through a view each would keep its whole take.
     skeleton = Skeleton(
         names=tuple(header["names"]),
         parents=tuple(header["parents"]),
-        offsets=arrays["offsets"],
+        offsets=arrays["offsets"].copy(),
         end_sites=frozenset(header["end_sites"]),
         roles=header["roles"],
-        t_pose=arrays["t_pose"],
+        t_pose=arrays["t_pose"].copy(),
     )
 
     def named(kind: str) -> dict[str, Array]:

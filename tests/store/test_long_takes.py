@@ -9,7 +9,7 @@ import pytest
 from archive import Archive, ArchiveError, limits
 from archive.engine.kinematics import blocks
 from archive.engine.kinematics.likeness import features_of
-from archive.formats.stored import pack_motion, packed_parts
+from archive.formats.stored import pack_motion, packed_parts, unpack_motion
 from archive.render.overlays import balance
 from archive.store.db.content import Blob
 from archive.store.editing import casting
@@ -61,6 +61,12 @@ def test_making_and_storing_a_long_take_holds_it_less_than_three_times(archive, 
     finally:
         tracemalloc.stop()
     assert peak < 3 * archive.versions.motion(made.version).rotations.nbytes
+
+
+def test_a_skeleton_does_not_keep_its_take_in_memory():
+    data = pack_motion(stand_in("run"))
+    skeleton, take = unpack_motion(data).skeleton, np.frombuffer(data, "u1")
+    assert not any(np.shares_memory(take, rows) for rows in (skeleton.offsets, skeleton.t_pose))
 
 
 def test_an_editor_shares_the_motion_on_show(archive):
