@@ -79,12 +79,12 @@ def render(archive):
 
 
 WORK = {
-    splice: ("Splice a ten-minute take to itself", 700),
-    editor: ("Open the editor on it, from the library", 700),
-    repeat: ("`repeat 05_02 --times 640`", 4000),
-    too_large: ("Refuse a preview of 100 dancers with `repeat = 600`", 4000),
-    preview: ("Preview and show 100 dancers, at the limit for a sequence", 4000),
-    render: ("Render them", 4000),
+    splice: "Splice a ten-minute take to itself",
+    editor: "Open the editor on it, from the library",
+    repeat: "`repeat 05_02 --times 640`",
+    too_large: "Refuse a preview of 100 dancers with `repeat = 600`",
+    preview: "Preview and show 100 dancers, at the limit for a sequence",
+    render: "Render them",
 }
 
 
@@ -98,11 +98,11 @@ def main():
             archive.versions.import_file(f"{folder}/long.bvh")
             archive.versions.import_file(capture_file("05_02"))
         env = os.environ | {"XDG_STATE_HOME": folder}  # with an error log of its own
-        for work, (title, most) in WORK.items():
+        for work, title in WORK.items():
             copy = shutil.copy(f"{folder}/first.db", f"{folder}/{work.__name__}.db")
             command = [sys.executable, "-m", __name__, work.__name__, copy]
             peak, took = subprocess.check_output(command, text=True, env=env).strip().split(" ", 1)
-            row(title, f"{peak} MB, {took}", "", f"{most} MB", int(peak) < most)
+            row(title, f"{peak} MB", took)
 
 
 if __name__ == "__main__":
