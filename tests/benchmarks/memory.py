@@ -83,7 +83,7 @@ WORK = {
     editor: "Open the editor on it, from the library",
     repeat: "`repeat 05_02 --times 640`",
     too_large: "Refuse a preview of 100 dancers with `repeat = 600`",
-    preview: "Preview and show 100 dancers, at the limit for a sequence",
+    preview: "Preview and show 100 dancers, near the limit for a sequence",
     render: "Render them",
 }
 
