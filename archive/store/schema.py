@@ -1,5 +1,6 @@
 """Makes, checks and upgrades an archive's schema, and gives a new archive its starter data."""
 
+import logging
 import tomllib
 from dataclasses import dataclass
 from pathlib import Path
@@ -68,6 +69,10 @@ def ensure(database: Database, create: bool) -> bool:
         raise ArchiveError(
             f"{database.backend.name} has the older schema {revision}. Run 'archive upgrade'."
         )
+    try:
+        database.backend.scrub(only_if_owed=True)
+    except ArchiveError as error:  # it can still be read
+        logging.getLogger("archive").warning("A withdrawal was cut short. %s", error)
     return False
 
 

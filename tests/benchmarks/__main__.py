@@ -19,6 +19,7 @@ PARTS = (
     "scale",
     "site",
     "video_accuracy",
+    "kills",
 )
 
 if "ARCHIVE_TEST_DATA" not in os.environ:

@@ -1,7 +1,6 @@
 """The one way out of the archive. Under the lock, terms are checked, and a file is logged and
 appears. So the log names a file if and only if it was written."""
 
-import secrets
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
@@ -24,7 +23,7 @@ from archive.store.db.batching import among
 from archive.store.db.content import WithdrawnError, digest_of
 from archive.store.db.database import Database, UnavailableError
 from archive.store.db.events import Writer
-from archive.store.db.files import check_free, explained, file_name, write_file
+from archive.store.db.files import hidden_in, check_free, explained, file_name, write_file
 
 Moves = Sequence[tuple[Path, Path]]
 """Each file or folder that is ready under a hidden name, and the name that it will have."""
@@ -79,10 +78,6 @@ class Leaving:
             raise ConflictError(
                 "Its terms were changed meanwhile, so nothing was written. Run this again."
             )
-
-
-def hidden_in(folder: Path) -> Path:
-    return folder / f".{secrets.token_hex(6)}.partial"
 
 
 @contextmanager

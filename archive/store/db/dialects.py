@@ -14,12 +14,14 @@ from sqlalchemy import Connection, Engine, NullPool, create_engine, event
 from sqlalchemy.exc import DBAPIError
 
 from archive.errors import ArchiveError
-from archive.store.db import conninfo
+from archive.store.db import conninfo, sqlite_files
+from archive.store.db.files import LONGEST_NAME, explained, fitted, name_length
 from archive.store.db.sqlite_busy import RetryingConnection
 from archive.store.db.waiting import POLL_S, WAIT_LONGER, wait_limit
 
 WRITE_LOCK = 0x64616E6365  # "dance"; any number will do that all writers share
 CONNECT_TIMEOUT_S = 10
+LONGEST_ARCHIVE_NAME = LONGEST_NAME - len("-journal")  # SQLite writes that file beside it
 # Set in each transaction, since behind a pooler the next one may get another session.
 SETTINGS = {
     "extra_float_digits": "3",  # with fewer, a number comes back rounded and its digest fails
@@ -85,7 +87,10 @@ class Backend(ABC):
     def prepare(self, create: bool) -> None:  # noqa: B027 (a server needs nothing)
         """Make sure that there is something to connect to."""
 
-    def scrub(self) -> None:  # noqa: B027 (on a server, that is the administrator's job)
+    def owe_scrub(self, connection: Connection) -> None:  # noqa: B027 (as for `scrub`)
+        """Note, in the transaction that erases, that a scrub must follow."""
+
+    def scrub(self, only_if_owed: bool = False) -> None:  # noqa: B027 (on a server, that is the administrator's job)
         """Leave no trace of deleted rows, where that is in our power."""
 
     def back_up(self) -> Path | None:
@@ -106,9 +111,8 @@ class SQLite(Backend):
             connection.exec_driver_sql("BEGIN IMMEDIATE" if writes else "BEGIN")
 
     def _connect(self) -> sqlite3.Connection:
-        uri = self.path.as_uri() + "?mode=rw"
         connection = sqlite3.connect(
-            uri,
+            sqlite_files.address_of(self.path),
             min(POLL_S, wait_limit()),
             isolation_level=None,
             factory=RetryingConnection,
@@ -126,10 +130,8 @@ class SQLite(Backend):
         return SQLITE_ADVICE.get(getattr(error, "sqlite_errorcode", 0) & 0xFF)  # its primary code
 
     def prepare(self, create: bool) -> None:
-        try:
+        with explained(f"{self.path} cannot be used"):
             self._prepare(create)
-        except OSError as error:
-            raise ArchiveError(f"{self.path} cannot be used: {error.strerror}.") from None
 
     def _prepare(self, create: bool) -> None:
         if self.path.is_dir():
@@ -140,14 +142,21 @@ class SQLite(Backend):
                     f"There is no archive at {self.path}. Make one with 'archive init', or check "
                     "--db and ARCHIVE_DB."
                 )
+            if name_length(self.path.name) > LONGEST_ARCHIVE_NAME:
+                raise ArchiveError(
+                    f"An archive's name has at most {LONGEST_ARCHIVE_NAME} bytes. Pick a shorter one."
+                )
             self.path.parent.mkdir(parents=True, exist_ok=True)
             self.path.touch()
 
-    def scrub(self) -> None:
-        # secure_delete has zeroed the rows, but pages that were split earlier can hold copies.
+    def owe_scrub(self, connection: Connection) -> None:
+        sqlite_files.owe_scrub(connection)
+
+    def scrub(self, only_if_owed: bool = False) -> None:
         try:
             with closing(self._connect()) as connection:
-                connection.execute("VACUUM")
+                if not only_if_owed or sqlite_files.scrubs_owed(connection):
+                    sqlite_files.scrub(connection)
         except sqlite3.Error as error:
             raise ArchiveError(
                 f"It is done, but what was deleted may be left in the file ({error}). Close other "
@@ -155,13 +164,11 @@ class SQLite(Backend):
             ) from None
 
     def back_up(self) -> Path:
-        copy = self.path.with_name(f"{self.path.name}.before-{datetime.now(UTC):%Y%m%dT%H%M%S}")
+        ending = f".before-{datetime.now(UTC):%Y%m%dT%H%M%S}"
+        copy = self.path.with_name(fitted(self.path.name, ending, LONGEST_ARCHIVE_NAME))
         try:
-            with closing(self._connect()) as source:
-                source.execute("BEGIN")  # take the lock here, as backup() would wait for ever
-                source.execute("SELECT count(*) FROM sqlite_master").fetchall()
-                with closing(sqlite3.connect(copy)) as target:
-                    source.backup(target)
+            with explained(f"{copy} cannot be written"), closing(self._connect()) as source:
+                sqlite_files.copy_to(source, copy)
         except sqlite3.Error as error:
             if (advice := self.advice(error)) is None:
                 raise

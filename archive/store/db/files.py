@@ -10,9 +10,10 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from archive import limits
-from archive.errors import ArchiveError
+from archive.errors import ArchiveError, advice_for
 from archive.store.db.lookup import tidy
 
+LONGEST_NAME = 255  # bytes, on the common file systems
 DATABASE_MAGIC = b"SQLite format 3\0"
 CONTROLS = r"\x00-\x1f\x7f-\x9f\u2028\u2029"
 """Control characters, and the two line breaks that Unicode has besides."""
@@ -32,9 +33,26 @@ def safe_name(name: str) -> str:
     return unicodedata.normalize("NFC", stem.encode()[:180].decode(errors="ignore") + suffix) or "_"
 
 
+def name_length(name: str) -> int:
+    return len(os.fsencode(name))
+
+
+def fitted(stem: str, ending: str, longest: int = LONGEST_NAME) -> str:
+    """The two as one file's name. A stem that is too long is cut, and told apart by its digest."""
+    if name_length(stem + ending) <= longest:
+        return stem + ending
+    ending = f"~{hashlib.sha256(os.fsencode(stem)).hexdigest()[:8]}{ending}"
+    return os.fsencode(stem)[: longest - name_length(ending)].decode(errors="ignore") + ending
+
+
 def label_beside(path: Path) -> Path:
     """Where an export in a format with no room for remarks has them."""
-    return Path(f"{path}.json")
+    whole = Path(f"{path}.json")  # some systems count characters, and so allow more bytes
+    return whole if os.path.lexists(whole) else path.parent / fitted(path.name, ".json")
+
+
+def hidden_in(folder: Path) -> Path:
+    return folder / f".{secrets.token_hex(6)}.partial"
 
 
 @contextmanager
@@ -42,7 +60,7 @@ def explained(failure: str) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise ArchiveError(f"{failure}: {error.strerror or error}. Check the path.") from None
+        raise ArchiveError(f"{failure}: {error.strerror or error}. {advice_for(error)}") from None
 
 
 def read_file(path: Path) -> bytes:
@@ -79,7 +97,7 @@ def check_free(path: Path, force: bool) -> None:
 
 def write_file(path: Path, data: bytes, force: bool = False) -> None:
     check_free(path, force)
-    partial = path.with_name(f".{secrets.token_hex(6)}.partial")
+    partial = hidden_in(path.parent)
     try:
         with explained(f"{path} cannot be written"):
             with partial.open("xb") as file:

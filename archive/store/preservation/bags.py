@@ -53,6 +53,8 @@ class Bags:
                 merge.withdrawals(erase or dry_run)
                 merge.contents(progress)
                 conflicts = sum(1 for _ in open_conflicts(writer.session))
+                if merge.erased:
+                    self._database.backend.owe_scrub(writer.session.connection())
         if merge.erased and not dry_run:
             self._database.backend.scrub()
         added, known, updated = map(dict, merge.entries.counts)

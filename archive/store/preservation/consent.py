@@ -59,5 +59,6 @@ class Consent:
                     "look at the list again."
                 )
             found.erase(writer, reason, None if keep_mentions else mentions)
+            self._database.backend.owe_scrub(writer.session.connection())
         self._database.backend.scrub()
         return going

@@ -1,0 +1,54 @@
+"""The care of a SQLite archive's file: its address, its copies, and what deleted rows leave in it."""
+
+import os
+import sqlite3
+from contextlib import closing
+from pathlib import Path, PurePath
+from urllib.parse import quote
+
+from sqlalchemy import Connection
+
+from archive.store.db.files import hidden_in
+
+
+def address_of(path: PurePath) -> str:
+    """SQLite takes no host in a URI, so the server of a UNC path stays part of the path."""
+    text = path.as_posix()
+    if path.drive.startswith("\\\\?\\"):  # Windows knows a long path only by its backslashes
+        text = str(path)
+    elif not text.startswith("/"):
+        text = f"/{text}"  # before a drive letter
+    return f"file:{'//' if text.startswith('/') else ''}{quote(os.fsencode(text), '/:')}?mode=rw"
+
+
+def scrubs_owed(connection: sqlite3.Connection) -> int:
+    """The count is in the file's header, so it outlasts a process that is killed."""
+    return int(connection.execute("PRAGMA user_version").fetchone()[0])
+
+
+def owe_scrub(connection: Connection) -> None:
+    owed = connection.exec_driver_sql("PRAGMA user_version").scalar_one()
+    connection.exec_driver_sql(f"PRAGMA user_version = {owed + 1}")
+
+
+def scrub(connection: sqlite3.Connection) -> None:
+    # secure_delete has zeroed the rows, but pages that were split earlier can hold copies.
+    owed = scrubs_owed(connection)
+    connection.execute("VACUUM")
+    connection.execute("BEGIN IMMEDIATE")
+    if owed and scrubs_owed(connection) == owed:  # or more was erased meanwhile
+        connection.execute("PRAGMA user_version = 0")
+    connection.execute("COMMIT")
+
+
+def copy_to(source: sqlite3.Connection, copy: Path) -> None:
+    """The copy gets its name only once it is whole."""
+    source.execute("BEGIN")  # take the lock here, as backup() would wait for ever
+    source.execute("SELECT count(*) FROM sqlite_master").fetchall()
+    partial = hidden_in(copy.parent)
+    try:
+        with closing(sqlite3.connect(partial)) as target:
+            source.backup(target)
+        partial.replace(copy)
+    finally:
+        partial.unlink(missing_ok=True)
