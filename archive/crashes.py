@@ -1,5 +1,6 @@
 """Errors that nobody foresaw. The user gets one line, and a log gets the traceback."""
 
+import errno
 import os
 import re
 from dataclasses import dataclass
@@ -9,7 +10,7 @@ from typing import Self
 
 from platformdirs import user_log_path
 
-from archive.errors import ArchiveError
+from archive.errors import NO_ROOM, ArchiveError, advice_for
 
 URL_PASSWORD = re.compile(r"(://[^:/\s]*:)\S*(?=@)")
 NAMED_PASSWORD = re.compile(
@@ -61,4 +62,7 @@ def for_the_user(error: Exception) -> ArchiveError:
     """A refusal as it is, and any other error once it is logged."""
     if isinstance(error, MemoryError):
         return ArchiveError("There is not enough memory for this. Use a shorter clip.")
+    if isinstance(error, OSError) and error.errno in (*NO_ROOM, errno.ENAMETOOLONG):
+        where = f"{error.filename}: " if error.filename else ""
+        return ArchiveError(f"{where}{error.strerror}. {advice_for(error)}")
     return error if isinstance(error, ArchiveError) else Crash.of(error).reported()

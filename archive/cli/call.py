@@ -18,6 +18,7 @@ from pydantic import BaseModel
 from rich.cells import cell_len, set_cell_size
 
 from archive import describe, formatting
+from archive.cli.windows_paths import expand_paths
 from archive.crashes import for_the_user, without_passwords
 from archive.errors import ArchiveError, InvalidError
 from archive.formatting import plain
@@ -49,12 +50,15 @@ class Notices(logging.Handler):
 class Command(click.Command):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         try:
-            return super().parse_args(ctx, args)
+            rest = super().parse_args(ctx, args)
         except click.UsageError as error:  # it quotes the rest of a --db that had no quotes
             said = error.format_message()
             if (masked := without_passwords(said)) == said:
                 raise
             raise click.UsageError(masked, ctx) from None
+        for context in {ctx, ctx.find_root()}:
+            expand_paths(context)
+        return rest
 
 
 class Call(ExitStack):

@@ -1,6 +1,8 @@
 """The `archive` command. A subcommand's code loads only when it runs."""
 
 import gc
+import io
+import sys
 from importlib import import_module
 
 import click
@@ -112,11 +114,15 @@ def cli(context: click.Context, db: str | None, user: str | None, lang: str | No
     """
     if context.invoked_subcommand is None:
         from archive.cli.call import Call, open_tui
+        from archive.cli.windows_paths import expand_paths
 
-        with Call(db, user, as_json=False) as call:
+        expand_paths(context)
+        with Call(context.params["db"], user, as_json=False) as call:
             open_tui(call.open())
 
 
 def main() -> None:
     gc.set_threshold(*GC_THRESHOLDS)
-    cli(prog_name="archive", windows_expand_args=True)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows may have no Chinese
+        sys.stdout.reconfigure(errors="backslashreplace")
+    cli(prog_name="archive", windows_expand_args=False)  # it would also expand notes and names

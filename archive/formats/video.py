@@ -2,17 +2,20 @@
 
 import io
 import json
+import os
 import shutil
 import subprocess
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 from itertools import chain, pairwise
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, gettempdir
 
+import numpy as np
 from PIL import Image
 
-from archive.errors import ArchiveError
+from archive.errors import NO_ROOM, ArchiveError
 from archive.render.bundle import Bundle
 
 MOST_GIF_PIXELS = 120 * 20 * 640**2  # frames times width squared: two minutes, as it usually is
@@ -34,6 +37,19 @@ def write_gif(
     return out.getvalue()
 
 
+def decimal(number: float) -> str:
+    """For ffmpeg, which reads no exponent in a time."""
+    return np.format_float_positional(float(number), precision=9, trim="-")
+
+
+def check_room(said: bytes) -> None:
+    """Raises if that is what ffmpeg lacked, so that its input does not get the blame."""
+    if any(os.strerror(code).encode() in said for code in NO_ROOM):
+        raise ArchiveError(
+            f"The disk of the temporary folder {gettempdir()} is full. Free some space and try again."
+        )
+
+
 def need_ffmpeg() -> str:
     if not (program := shutil.which("ffmpeg")):
         raise ArchiveError(
@@ -44,12 +60,13 @@ def need_ffmpeg() -> str:
 
 def write_mp4(frames: Iterator[Image.Image], fps: float, start_s: float, bundle: Bundle) -> bytes:
     words, first = [need_ffmpeg(), "-v", "error"], next(frames)
-    words += f"-f rawvideo -pix_fmt rgb24 -s {first.width}x{first.height} -r {fps} -i -".split()
-    with TemporaryDirectory() as name, Path(name, "log").open("wb") as log:
+    words += f"-f rawvideo -pix_fmt rgb24 -s {first.width}x{first.height}".split()
+    words += ["-r", decimal(fps), "-i", "-"]
+    with TemporaryDirectory() as name, ThreadPoolExecutor(1) as listener:
         folder = Path(name)
         if music := bundle.music:
             (folder / "music").write_bytes(music.data)
-            words += ["-format_whitelist", SOUND_FORMATS, "-ss", str(music.from_s + start_s)]
+            words += ["-format_whitelist", SOUND_FORMATS, "-ss", decimal(music.from_s + start_s)]
             words += ["-i", str(folder / "music")]
             words += ["-map", "0:v", "-map", "1:a:0", "-af", "apad", "-shortest"]
         about = {"title": bundle.title, "copyright": bundle.terms, "comment": bundle.ids}
@@ -57,13 +74,19 @@ def write_mp4(frames: Iterator[Image.Image], fps: float, start_s: float, bundle:
         words += ["-pix_fmt", "yuv420p", "-movflags", "+faststart", str(folder / "out.mp4")]
         with (
             suppress(BrokenPipeError),
-            subprocess.Popen(words, stdin=subprocess.PIPE, stderr=log) as ffmpeg,
+            subprocess.Popen(words, stdin=subprocess.PIPE, stderr=subprocess.PIPE) as ffmpeg,
         ):
-            assert ffmpeg.stdin
-            for frame in chain([first], frames):
-                ffmpeg.stdin.write(frame.tobytes())
+            assert ffmpeg.stdin and ffmpeg.stderr
+            said = listener.submit(ffmpeg.stderr.read)  # not into a file, as the disk may be full
+            try:
+                with ffmpeg.stdin as pipe:
+                    for frame in chain([first], frames):
+                        pipe.write(frame.tobytes())
+            finally:
+                wait([said])
+        check_room(said.result())
         if ffmpeg.wait():
-            cause = (folder / "log").read_text(errors="replace").strip().replace(f"{folder}/", "")
+            cause = said.result().decode(errors="replace").strip().replace(f"{folder}/", "")
             hint = f" Is {music.name} a sound file?" if music else ""
             raise ArchiveError(f"ffmpeg failed: {cause[-300:]}{hint}")
         return (folder / "out.mp4").read_bytes()

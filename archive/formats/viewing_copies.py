@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 from PIL import Image, ImageOps
 
 from archive.errors import ArchiveError
-from archive.formats.video import need_ffmpeg
+from archive.formats.video import check_room, need_ffmpeg
 
 LONGEST_SIDE_PX = 1600
 MOST_LINES = 1080
@@ -52,8 +52,8 @@ def video_copy(data: bytes) -> bytes:
         plays = picture and re.match(rb"h264 .*yuvj?420p\([^)]*progressive", picture[1])
         words = [*read, "-map", "0:V:0", "-map", "0:a:0?", *(("-c:v", "copy") if plays else ENCODE)]
         words += ["-c:a", "aac", "-map_metadata", "-1", "-map_chapters", "-1"]
-        if subprocess.run(
-            [*words, "-movflags", "+faststart", str(copy)], capture_output=True
-        ).returncode:
+        done = subprocess.run([*words, "-movflags", "+faststart", str(copy)], capture_output=True)
+        check_room(done.stderr)
+        if done.returncode:
             raise ArchiveError("It cannot be read as a video. Attach an MP4.")
         return copy.read_bytes()

@@ -13,7 +13,7 @@ from archive.operations.correct import CheckRequest
 from archive.store.audit import log
 from archive.store.catalog.clips import latest_versions
 from archive.store.db.database import Database
-from archive.store.db.files import check_free, checksum, safe_name
+from archive.store.db.files import check_free, checksum, fitted, safe_name
 from archive.store.db.workers import HERE, Workers, run_all
 from archive.store.editing import drafts, planner
 from archive.store.editing.checking import check
@@ -147,6 +147,7 @@ class Batch:
             if names[name.casefold()] > 1:
                 name += f"-{version.id.hex[:8]}"
             path = pattern.with_name(pattern.name.replace("{name}", name))
+            path = path.with_name(fitted(path.stem, path.suffix))
             if path.is_file() and not force and self._is_export(path, version, given):
                 return None
             return partial(

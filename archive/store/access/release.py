@@ -23,7 +23,7 @@ from archive.store.db.batching import among
 from archive.store.db.content import WithdrawnError, digest_of
 from archive.store.db.database import Database, UnavailableError
 from archive.store.db.events import Writer
-from archive.store.db.files import hidden_in, check_free, explained, file_name, write_file
+from archive.store.db.files import check_free, explained, file_name, hidden_in, write_file
 
 Moves = Sequence[tuple[Path, Path]]
 """Each file or folder that is ready under a hidden name, and the name that it will have."""

@@ -14,6 +14,7 @@ from archive.errors import ArchiveError, advice_for
 from archive.store.db.lookup import tidy
 
 LONGEST_NAME = 255  # bytes, on the common file systems
+SAFE_BYTES = 180  # of a name of ours, which leaves room for what is added to it
 DATABASE_MAGIC = b"SQLite format 3\0"
 CONTROLS = r"\x00-\x1f\x7f-\x9f\u2028\u2029"
 """Control characters, and the two line breaks that Unicode has besides."""
@@ -30,7 +31,10 @@ def safe_name(name: str) -> str:
     name = re.sub(r"^[.\s]+|[.\s]+$", "", unicodedata.normalize("NFC", name))
     name = re.sub(r"(?i)^(con|prn|aux|nul|com\d|lpt\d)(?=\.|$)", r"\1_", name)
     stem, suffix = (name[:-10], name[-10:])
-    return unicodedata.normalize("NFC", stem.encode()[:180].decode(errors="ignore") + suffix) or "_"
+    return (
+        unicodedata.normalize("NFC", stem.encode()[:SAFE_BYTES].decode(errors="ignore") + suffix)
+        or "_"
+    )
 
 
 def name_length(name: str) -> int:

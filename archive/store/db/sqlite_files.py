@@ -1,4 +1,4 @@
-"""The care of a SQLite archive's file: its address, its copies, and what deleted rows leave in it."""
+"""A SQLite archive's file: its address, its copies, and what deleted rows leave in it."""
 
 import os
 import sqlite3

@@ -21,7 +21,7 @@ from archive.store.catalog.kept_video import holders_of, video_of
 from archive.store.catalog.sequence import Sequence as Plan
 from archive.store.db import content
 from archive.store.db.database import Database
-from archive.store.db.files import check_free, checksum, label_beside, safe_name
+from archive.store.db.files import SAFE_BYTES, check_free, checksum, fitted, label_beside, safe_name
 from archive.store.db.lookup import tidy
 from archive.store.export import writers
 from archive.store.export.bundle import as_sequence, bundle_of, label_of, with_faults
@@ -138,15 +138,21 @@ def pending_files(
         warnings = writers.warnings_for(bundle, suffix)
         return [PendingFile(path, data, tuple(versions), leaving, warnings=warnings)]
 
-    names = [safe_name(f"{path.stem}-{d.name}{path.suffix}") for d in bundle.performances]
-    if len({name.casefold() for name in names}) < len(names):
-        names = [f"{path.stem}-{number}{path.suffix}" for number in range(1, len(ids) + 1)]
-    paths = [path.with_name(name) for name in names] if ids[1:] else [path]
+    paths = _for_each(path, [d.name for d in bundle.performances]) if ids[1:] else [path]
     files = [writers.bvh_of(dancer.motion, options) for dancer in bundle.performances]
     return [
         PendingFile(target, data, (version,), own, labelled=True, warnings=warnings)
         for target, (data, warnings), version, own in zip(paths, files, versions, each, strict=True)
     ]
+
+
+def _for_each(path: Path, dancers: Sequence[str]) -> list[Path]:
+    """Files named after the dancers, or numbered if a file system would confuse two of those."""
+    endings = [f"-{fitted(name, path.suffix, SAFE_BYTES // 2)}" for name in dancers]
+    names = [safe_name(fitted(path.stem, ending, SAFE_BYTES)) for ending in endings]
+    if len({name.casefold() for name in names}) < len(names):
+        names = [fitted(path.stem, f"-{n + 1}{path.suffix}") for n in range(len(names))]
+    return [path.with_name(name) for name in names]
 
 
 def _over_video(

@@ -19,12 +19,12 @@ from archive.formats.stored import unpack_motion
 from archive.models.history import EventRow, TombstoneRow
 from archive.release import VERSION
 from archive.replay import engines
-from archive.store.access.release import hidden_in, release, stated
+from archive.store.access.release import release, stated
 from archive.store.access.rights import cautions
 from archive.store.db import content
 from archive.store.db.database import Database
 from archive.store.db.events import Writer
-from archive.store.db.files import explained, file_name, safe_name
+from archive.store.db.files import explained, file_name, hidden_in, safe_name
 from archive.store.export.exporting import label_for
 from archive.store.graph.versions import Derivation, Progress
 from archive.store.preservation.bag_reading import FORMATS, Bag

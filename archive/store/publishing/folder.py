@@ -15,10 +15,10 @@ from pydantic import BaseModel, StringConstraints, ValidationError
 
 from archive.errors import ArchiveError
 from archive.render.site.contents import Settings
-from archive.store.access.release import Moves, hidden_in
+from archive.store.access.release import Moves
 from archive.store.db.clearance import today
 from archive.store.db.content import digest_of
-from archive.store.db.files import checksum, explained, write_file
+from archive.store.db.files import checksum, explained, hidden_in, write_file
 
 MANIFEST, UNFINISHED = ".published.json", ".publishing"
 SitePath = Annotated[str, StringConstraints(pattern=r"^([a-z]+/)?[a-z0-9-]+\.[a-z0-9]+$")]
