@@ -46,7 +46,7 @@ def check_room(said: bytes) -> None:
     """Raises if that is what ffmpeg lacked, so that its input does not get the blame."""
     if any(os.strerror(code).encode() in said for code in NO_ROOM):
         raise ArchiveError(
-            f"The disk of the temporary folder {gettempdir()} is full. Free some space and try again."
+            f"The temporary folder {gettempdir()} is full. Free some space and try again."
         )
 
 

@@ -118,7 +118,7 @@ def test_music_from_a_tiny_time(troupe):
     need("ffmpeg")
     troupe.sequences.update("pair", music_from=0.00001)
     troupe.sequences.render("pair")
-    troupe.versions.export("pair", "pair.mp4", {"width": 160, "to": "0.2s"})
+    troupe.versions.export("pair", "pair.mp4", {"width": 200, "to": "0.2s"})
     assert b"mp4a" in Path("pair.mp4").read_bytes()
 
 
@@ -148,6 +148,6 @@ def test_ffmpeg_on_a_full_disk_does_not_blame_its_input(troupe, monkeypatch):
     ffmpeg.chmod(0o755)
     monkeypatch.setenv("PATH", str(ffmpeg.parent))
     with pytest.raises(ArchiveError, match="is full"):
-        troupe.versions.export("pair", "pair.mp4", {"width": 160, "to": "0.2s"})
+        troupe.versions.export("pair", "pair.mp4", {"width": 200, "to": "0.2s"})
     with pytest.raises(ArchiveError, match="is full"):
         viewing_copies.video_copy(b"a video")

@@ -1,7 +1,7 @@
 """Kills each kind of job at random moments, and checks what is left.
 
-`python -m tests.store.kills KILLS [SOCKET_FOLDER]` runs on SQLite, or in that test cluster. It needs
-a process of its own, with no threads, as each job is forked from it with everything loaded.
+`python -m tests.store.kills KILLS [SOCKET_FOLDER]` runs on SQLite, or in that test cluster. It
+needs a process of its own, with no threads, as each job is forked from it with everything loaded.
 """
 
 import gc
@@ -53,7 +53,7 @@ def run(job, location, kill_after_s=None):
     finally:
         os.kill(child, signal.SIGKILL)
         status = os.waitpid(child, 0)[1]
-    with open(hear, "rb") as said:
+    with os.fdopen(hear, "rb") as said:
         assert status == signal.SIGKILL, "the job failed by itself"
         return said.read() == b"d", took
 

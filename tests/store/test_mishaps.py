@@ -1,5 +1,6 @@
+import json
 import os
-import random
+import shutil
 import sqlite3
 import subprocess
 import sys
@@ -9,6 +10,7 @@ import pytest
 
 from archive import Archive, ArchiveError, ConflictError
 from archive.store.db.dialects import SQLite
+from archive.store.db.sqlite_busy import RetryingConnection
 from tests import postgres
 from tests.motions import CLEAN, sketch_file
 from tests.store.raw import counts, sql
@@ -37,13 +39,43 @@ def test_eight_processes_edit_one_clip(one_clip, location):
     assert_holds(one_clip, ids)
 
 
-def test_a_writer_killed_at_100_random_moments(one_clip, location):
-    chance = random.Random(6)
-    waits = "".join(f"{chance.uniform(0.5, 4)}\n" for _ in range(100))
-    done = subprocess.run([*WRITER, location], input=waits, capture_output=True, text=True)
+def test_each_kind_of_job_is_killed_at_random_moments(places):
+    words = [sys.executable, "-m", "tests.store.kills", "14"]
+    words += [places.cluster.folder] if places.cluster else []
+    done = subprocess.run(words, cwd=Path(__file__).parents[2], capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (0, "")
-    assert len(done.stdout.split()) > 4
-    assert_holds(one_clip, done.stdout.split())
+    jobs = json.loads(done.stdout).values()
+    assert [job["kills"] for job in jobs] == [2] * 7 and any(job["inside"] for job in jobs)
+
+
+@pytest.mark.parametrize("way", ["withdraw", "unpack"])
+def test_a_withdrawal_killed_before_its_file_is_rebuilt(sqlite_places, monkeypatch, way):
+    with Archive(location := sqlite_places.new()) as archive:
+        archive.versions.import_file(CLEAN)
+        with Archive(shutil.copy(location, "partner.db")) as partner:
+            partner.consent.withdraw(clip="clean", reason="A test")
+            partner.bags.pack("bag")
+        with monkeypatch.context() as patch, pytest.raises(SystemExit):
+            patch.setattr(SQLite, "scrub", lambda _: sys.exit())
+            if way == "withdraw":
+                archive.consent.withdraw(clip="clean", reason="A test")
+            else:
+                archive.bags.unpack("bag", erase=True)
+    assert sql(location, "PRAGMA freelist_count") != [(0,)]
+    Archive(location).close()
+    assert sql(location, "PRAGMA freelist_count") == [(0,)] == sql(location, "PRAGMA user_version")
+
+
+def test_a_copy_that_is_cut_short_is_not_taken_for_a_whole_one(monkeypatch):
+    def cut_short(source, target):
+        target.execute("CREATE TABLE half (id)")
+        assert not [*Path().glob("*.before-*[0-9]")]
+        sys.exit()
+
+    monkeypatch.setattr(RetryingConnection, "backup", cut_short, raising=False)
+    with Archive("archive.db", create=True) as archive, pytest.raises(SystemExit):
+        archive._database.backend.back_up()
+    assert [*Path().iterdir()] == [Path("archive.db")]
 
 
 @pytest.mark.parametrize("part", ["sequences", "performers"])

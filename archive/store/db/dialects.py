@@ -144,7 +144,8 @@ class SQLite(Backend):
                 )
             if name_length(self.path.name) > LONGEST_ARCHIVE_NAME:
                 raise ArchiveError(
-                    f"An archive's name has at most {LONGEST_ARCHIVE_NAME} bytes. Pick a shorter one."
+                    f"An archive's name has at most {LONGEST_ARCHIVE_NAME} bytes. "
+                    "Pick a shorter name."
                 )
             self.path.parent.mkdir(parents=True, exist_ok=True)
             self.path.touch()
@@ -165,7 +166,8 @@ class SQLite(Backend):
 
     def back_up(self) -> Path:
         ending = f".before-{datetime.now(UTC):%Y%m%dT%H%M%S}"
-        copy = self.path.with_name(fitted(self.path.name, ending, LONGEST_ARCHIVE_NAME))
+        longest = LONGEST_ARCHIVE_NAME - len(sqlite_files.UNFINISHED)
+        copy = self.path.with_name(fitted(self.path.name, ending, longest))
         try:
             with explained(f"{copy} cannot be written"), closing(self._connect()) as source:
                 sqlite_files.copy_to(source, copy)

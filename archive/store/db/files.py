@@ -30,11 +30,8 @@ def safe_name(name: str) -> str:
     name = re.sub(rf'[{CONTROLS}\ud800-\udfff<>:"/\\|?*%]', "_", name)
     name = re.sub(r"^[.\s]+|[.\s]+$", "", unicodedata.normalize("NFC", name))
     name = re.sub(r"(?i)^(con|prn|aux|nul|com\d|lpt\d)(?=\.|$)", r"\1_", name)
-    stem, suffix = (name[:-10], name[-10:])
-    return (
-        unicodedata.normalize("NFC", stem.encode()[:SAFE_BYTES].decode(errors="ignore") + suffix)
-        or "_"
-    )
+    stem, suffix = name[:-10].encode()[:SAFE_BYTES].decode(errors="ignore"), name[-10:]
+    return unicodedata.normalize("NFC", stem + suffix) or "_"
 
 
 def name_length(name: str) -> int:

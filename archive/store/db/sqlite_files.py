@@ -8,7 +8,7 @@ from urllib.parse import quote
 
 from sqlalchemy import Connection
 
-from archive.store.db.files import hidden_in
+UNFINISHED = ".partial"  # not hidden, as one that is left behind holds what may be withdrawn
 
 
 def address_of(path: PurePath) -> str:
@@ -45,7 +45,7 @@ def copy_to(source: sqlite3.Connection, copy: Path) -> None:
     """The copy gets its name only once it is whole."""
     source.execute("BEGIN")  # take the lock here, as backup() would wait for ever
     source.execute("SELECT count(*) FROM sqlite_master").fetchall()
-    partial = hidden_in(copy.parent)
+    partial = copy.with_name(copy.name + UNFINISHED)
     try:
         with closing(sqlite3.connect(partial)) as target:
             source.backup(target)
