@@ -11,7 +11,7 @@ import click
 from archive.store.db.conninfo import is_conninfo
 
 SHELL_EXPANDS = os.name != "nt"
-PATHS_AS_TEXT = ("db", "figure", "marker_map", "weights")
+PATHS_AS_TEXT = ("db", "figure", "location", "marker_map", "weights")
 """Options that name a file, and whose value stays text."""
 
 
