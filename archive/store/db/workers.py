@@ -65,7 +65,7 @@ def _cluster(database: Database, address: str, stack: ExitStack) -> Any:
         from distributed import Client
     except ImportError:
         raise ArchiveError(
-            "--scheduler needs Dask: pip install 'dance-motion-archive[dask]'."
+            "--scheduler needs Dask: pip install '.[dask]'."
         ) from None
     try:
         return stack.enter_context(
