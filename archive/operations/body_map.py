@@ -68,7 +68,10 @@ def _stated(rig: Rig, known: Mapping[str, str], pairs: Sequence[str]) -> dict[st
 
 def _overruled(rig: Rig, known: Mapping[str, str], stated: Mapping[str, str]) -> dict[str, str]:
     """Other limbs have other toes and fingertips, and may have another trunk between them."""
-    roles = {**known, **stated}
+    fingers = {role[:-1] for role in stated if role[-1].isdigit()}  # one joint renumbers the rest
+    roles = {role: joint for role, joint in known.items() if role[:-1] not in fingers} | dict(
+        stated
+    )
     limbs = [roles.get(role, "") for role in LIMB_ROLES]
     if limbs != [known.get(role) for role in LIMB_ROLES] and {*limbs} <= {*rig.skeleton.names}:
         roles = roles_around(rig, limbs) | dict(stated)

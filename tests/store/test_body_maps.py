@@ -28,3 +28,11 @@ def test_a_withdrawn_clip_takes_its_correction_with_it(archive):
     assert "neck" not in roles_of(archive.versions.import_file(DIALECTS / "same/bom.bvh"))
     archive.consent.withdraw(clip="clean", reason="asked for")
     assert "neck" in roles_of(archive.versions.import_file(DIALECTS / "same/crlf.bvh"))
+
+
+def test_one_finger_can_be_corrected_over_an_earlier_correction(archive, captures):
+    first = {"role": ["head=mixamorig:Neck"]}
+    archive.versions.import_file(captures / "exporters/mixamo.bvh", first, name="take")
+    archive.versions.reimport("take", {"role": ["left-index-1=mixamorig:LeftHandIndex2"]})
+    skeleton = archive.versions.motion("take").skeleton
+    assert skeleton.names[skeleton["left-index-1"]] == "mixamorig:LeftHandIndex2"

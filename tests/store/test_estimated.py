@@ -8,7 +8,7 @@ import pytest
 
 from archive import Archive, ArchiveError
 from archive.formats.bvh.write import write_bvh
-from tests.motions import stand_in
+from tests.motions import CLEAN, stand_in
 
 
 def read_as(archive, name, origin, **fields):
@@ -69,3 +69,10 @@ def test_it_is_no_reference_by_itself_and_no_masses_are_fitted_to_it(archive, fi
         archive.masses.fit("p")
     archive.movements.update("s/m", reference="run")
     assert [held.state for _, held in archive.movements.holdings("s")] == ["filmed"]
+
+
+def test_reading_it_again_does_not_make_an_estimate_a_capture(archive):
+    archive.versions.import_file(CLEAN, {"origin": "estimated"}, name="take")
+    with pytest.raises(ArchiveError, match="stays one"):
+        archive.versions.reimport("take", {"origin": "captured"})
+    assert archive.versions.reimport("take", {"fps": 25}).derivation.version.origin == "estimated"

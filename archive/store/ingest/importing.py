@@ -267,8 +267,10 @@ def reimport(
         height = session.scalar(
             select(PerformerRow.height_m).join(ClipRow).where(ClipRow.id == clip)
         )
-        maps = body_maps(session)
+        maps, came_as = body_maps(session), session.get_one(VersionRow, earlier[0]).origin
     stated, asked = last.parameters["stated"], ImportRequest.of(options)
+    if came_as == "estimated" and options.get("origin") and asked.origin in ("captured", "edited"):
+        raise InvalidError("This came in as an estimate from video, and stays one.", "origin")
     file, options = with_marker_map(file, last.parameters["format"], options)
     afresh = asked.body == "find"
     roles = [*(() if afresh else stated.get("role", ())), *asked.role]
