@@ -100,7 +100,7 @@ class Operation(Generic[Request, Parameters]):
 
 def _without_rounding(made: Motion, sources: Sequence[Motion]) -> Motion:
     """What an edit changed only by rounding keeps its source's bits, and so is stored only once."""
-    if not sources or made.rotations.shape != sources[0].rotations.shape:
+    if not sources or made is sources[0] or made.rotations.shape != sources[0].rotations.shape:
         return made
 
     def kept(new: Array, old: Array) -> Array:

@@ -185,7 +185,9 @@ def test_the_overlay_puts_the_figure_on_the_dancer_and_marks_what_is_lost(one, m
     points = seen.image[2, NUMBERS] * width / seen.size[0]
     for end in (np.min, np.max):
         assert end(lit, 0) == pytest.approx(end(points, 0), abs=0.13 * np.ptp(points[:, 1]))
-    assert picture(7)[height // 2, 1] == pytest.approx([*bytes.fromhex(MARKS["lost"][1:])], abs=40)
+    assert picture(7)[height // 2, 1].tolist() == pytest.approx(
+        [*bytes.fromhex(MARKS["lost"][1:])], abs=40
+    )
 
     one.versions.import_file(CLEAN)
     with pytest.raises(ArchiveError, match="not estimated"):
