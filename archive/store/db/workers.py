@@ -64,9 +64,7 @@ def _cluster(database: Database, address: str, stack: ExitStack) -> Any:
     try:
         from distributed import Client
     except ImportError:
-        raise ArchiveError(
-            "--scheduler needs Dask: pip install '.[dask]'."
-        ) from None
+        raise ArchiveError("--scheduler needs Dask: pip install '.[dask]'.") from None
     try:
         return stack.enter_context(
             Client(address, timeout=SCHEDULER_TIMEOUT_S, set_as_default=False)
