@@ -23,7 +23,13 @@ from archive.store.editing import drafts, planner
 from archive.store.editing.casting import Casting, Danced
 from archive.store.editing.cueing import cues_of
 from archive.store.graph.lineage import ancestry
-from archive.store.graph.versions import Derivation, Progress, get_derivations, version_row
+from archive.store.graph.versions import (
+    CONVERSIONS,
+    Derivation,
+    Progress,
+    get_derivations,
+    version_row,
+)
 
 
 def render(
@@ -132,7 +138,7 @@ def rendered(session: Session, name: str) -> tuple[Sequence, list[UUID]]:
         pinned = [version_row(session, ref).id for ref in cues.refs]
 
         def unconverted(id: UUID, wanted: UUID, above: dict[UUID, Derivation] = above) -> UUID:
-            while id != wanted and above[id].version.operation in ("retarget", "retime"):
+            while id != wanted and above[id].version.operation in CONVERSIONS:
                 id = above[id].inputs[0]
             return id
 

@@ -30,7 +30,7 @@ from archive.store.export.ancestors import ancestors_of
 from archive.store.export.staging import directed, sections_of
 from archive.store.graph.lineage import ancestors, ancestry
 from archive.store.graph.time_maps import Ancestry, follow, nodes_of
-from archive.store.graph.versions import Version
+from archive.store.graph.versions import CONVERSIONS, Version
 
 
 def label_of(versions: Sequence[Version], held: Rights) -> dict[str, Any]:
@@ -115,7 +115,7 @@ def _facts(session: Session, name: str) -> Iterator[tuple[str, str]]:
 
 def _cues(above: Ancestry, start: UUID, movements: dict[UUID, str]) -> tuple[Cue, ...]:
     def name_of(id: UUID) -> str:
-        while id not in movements and above[id].version.operation in ("retarget", "retime"):
+        while id not in movements and above[id].version.operation in CONVERSIONS:
             id = above[id].inputs[0]
         return movements.get(id, above[id].version.clip)
 

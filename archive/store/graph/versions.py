@@ -54,6 +54,9 @@ class Version:
         return (self.frames - 1) * self.frame_time
 
 
+CONVERSIONS = ("retarget", "retime")
+"""The operations that fit a version to another's skeleton and frame rate."""
+
 Progress = Callable[[int, int], None]
 """Is called with the work done and the whole. An error that it raises stops the work."""
 

@@ -5,7 +5,6 @@ overwritten or deleted. The manifest names new files before they appear, so a ru
 leaves none that the next run takes for a stranger's.
 """
 
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -52,9 +51,12 @@ class SiteFolder:
         """What the site has after this run."""
         self.in_the_way: list[str] = []
         self._ready: dict[str, Path] = {}
+
+    def _survey(self) -> None:
+        """It reads every file, which a dry run need not wait for."""
         for name, last in (self._manifest.files | self._manifest.arriving).items():
-            if (path / name).is_file():
-                digest = checksum(path / name)[0]
+            if (self.path / name).is_file():
+                digest = checksum(self.path / name)[0]
                 known = {each.sha256: each for each in (self._manifest.files.get(name, last), last)}
                 (self.own if digest in known else self.altered)[name] = known.get(digest, last)
 
@@ -70,6 +72,7 @@ class SiteFolder:
 
     @contextmanager
     def preparing(self) -> Iterator[None]:
+        self._survey()
         with explained(f"{self.path} cannot be written"):
             self._unfinished.mkdir(parents=True, exist_ok=True)
         try:
@@ -78,7 +81,7 @@ class SiteFolder:
             for file in self._unfinished.glob(".*.partial"):
                 file.unlink()
             if not any(self._unfinished.iterdir()):
-                shutil.rmtree(self._unfinished)
+                self._unfinished.rmdir()
 
     def keeps(self, name: str, recipe: str) -> bool:
         """Whether the file is there as this recipe makes it. If so, it stays."""

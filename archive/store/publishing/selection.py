@@ -25,9 +25,7 @@ from archive.store.catalog.dates import bounds
 from archive.store.catalog.media import medium_of
 from archive.store.catalog.sequence import Sequence as Plan
 from archive.store.editing.sequence_render import rendered
-from archive.store.graph.versions import Version, select_versions, version_from
-
-CONVERSIONS = ("retarget", "retime")
+from archive.store.graph.versions import CONVERSIONS, Version, select_versions, version_from
 
 
 @dataclass(frozen=True)
