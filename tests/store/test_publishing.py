@@ -137,6 +137,7 @@ def test_pages_give_the_movements_in_order_with_credit_and_lineage(archive):
 def test_publishing_again_writes_what_changed_and_removes_what_closed(archive, monkeypatch):
     archive.performers.update("performer-b", consent_until="2990")
     first = archive.publish("site", title="Our dances")
+    assert "performer-b consents until 2990. Publish again then." in first.warnings
     times = {name: Path("site", name).stat().st_mtime_ns for name in files()}
     again = archive.publish("site")
     assert (again.written, again.removed, again.unchanged) == (0, 0, first.written)

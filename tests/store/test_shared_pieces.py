@@ -2,6 +2,7 @@
 
 import re
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -140,3 +141,9 @@ def test_a_nudge_of_a_real_take_leaves_all_other_frames_bit_for_bit(captures):
     take = read(captures / "cmu/05_02.bvh")
     changed = edit("pose", take, **NUDGE).rotations.view("u8") != take.rotations.view("u8")
     assert 0 < changed.any((1, 2)).sum() < 30
+
+
+def test_a_lack_of_memory_is_not_taken_for_damage(stocked, monkeypatch):
+    monkeypatch.setattr(strips, "joined", Mock(side_effect=MemoryError))
+    with pytest.raises(MemoryError):
+        stocked.versions.motion("run")

@@ -60,7 +60,7 @@ def get(session: Session, digests: Collection[str]) -> Iterator[tuple[str, bytes
             data = joined(
                 size, [(Strip(*strip), [pieces[n] for n in ids]) for *strip, ids in listed]
             )
-        except (zlib.error, ValueError, KeyError, TypeError, MemoryError):
+        except (zlib.error, ValueError, KeyError, TypeError):
             continue
         yield digest, data
 

@@ -79,11 +79,13 @@ def _selection(session: Session) -> Selection:
 def _cautions(chosen: Selection, site: Site) -> Iterator[str]:
     """What no program can judge."""
     for id, row in chosen.all_performers.items():
-        if row.consent_scope and (id in chosen.performers or id in site.performer_names):
+        if id not in chosen.performers and id not in site.performer_names:
+            continue
+        if row.consent_scope:
             scope = f"{row.name}: {row.consent_scope}"
             yield f"Keep to the consent of {scope}"
-            if row.consent_until:
-                yield f"{row.name} consents until {row.consent_until}. Publish again then."
+        if row.consent_until:
+            yield f"{row.name} consents until {row.consent_until}. Publish again then."
     for row in chosen.media.values():
         if not row.clip_id:
             yield f"'{row.name}' belongs to no clip, so nobody's consent to it was checked."
