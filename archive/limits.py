@@ -1,11 +1,26 @@
 """The largest input that the archive takes."""
 
-from archive.errors import ArchiveError
+import math
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+from archive.errors import ArchiveError, InvalidError
 
 FILE_BYTES = 512 * 2**20
 JOINTS = 1_000
 JOINT_FRAMES = 20_000_000
 SEQUENCE_JOINT_FRAMES = 40_000_000  # of all dancers together; a render holds 60 bytes for each
+
+# Work that holds several copies of a motion has less room than JOINT_FRAMES in a small memory.
+BASE_MEMORY_GB = 4
+MEASURING = 10_000_000  # frames times joints in that memory, at up to 300 bytes for each
+RESHAPING = 5_000_000  # at up to 600 bytes
+FEWEST_JOINTS = 30  # contacts and physics take as much for a frame, however few the joints are
+
+_room: ContextVar[int | None] = ContextVar("room", default=None)
 
 
 def check_file_size(size: int) -> None:
@@ -26,6 +41,8 @@ def check_motion_size(frames: float, joints: int) -> None:
             f"{frames:,.0f} frames of {joints} joints is over the limit of {JOINT_FRAMES:,} for "
             "frames times joints. Use a shorter motion or a lower frame rate."
         )
+    if room := _room.get():
+        check_room(size_of(frames, joints), room)
 
 
 def check_sequence_size(joint_frames: int) -> None:
@@ -35,3 +52,51 @@ def check_sequence_size(joint_frames: int) -> None:
             f"limit of {SEQUENCE_JOINT_FRAMES:,} for a sequence. Split it, or use fewer dancers, "
             "fewer repeats or a lower frame rate."
         )
+
+
+def size_of(frames: float, joints: int) -> float:
+    return frames * max(joints, FEWEST_JOINTS)
+
+
+def memory_gb() -> float:
+    """What this process may use: ARCHIVE_MEMORY, or else what it finds, from 4 GB up."""
+    if stated := os.environ.get("ARCHIVE_MEMORY"):
+        try:
+            gigabytes = float(stated)
+        except ValueError:
+            gigabytes = math.nan
+        if not 0 < gigabytes < math.inf:
+            raise InvalidError("Set ARCHIVE_MEMORY to a number of gigabytes, such as 8.")
+        return gigabytes
+    import psutil
+
+    sizes = [psutil.virtual_memory().total]
+    if sys.platform != "win32":
+        import resource
+
+        sizes.append(resource.getrlimit(resource.RLIMIT_AS)[0])
+    least: int = min(size for size in sizes if size > 0)  # -1 stands for no limit
+    return max(least / 1e9, BASE_MEMORY_GB)
+
+
+def most_for(room: int) -> float:
+    """`room` is MEASURING or RESHAPING, which go in step with the memory."""
+    return room * memory_gb() / BASE_MEMORY_GB
+
+
+def check_room(size: float, room: int) -> None:
+    if size > (most := most_for(room)):
+        raise ArchiveError(
+            f"This work is on {size:,.0f} frames times joints, over the limit of {most:,.0f} in "
+            f"{memory_gb():.3g} GB of memory. Work on a shorter motion, or use more memory."
+        )
+
+
+@contextmanager
+def within(room: int | None) -> Iterator[None]:
+    """Inside, each check of a motion's size also checks this room. A replay is never inside."""
+    token = _room.set(room)
+    try:
+        yield
+    finally:
+        _room.reset(token)

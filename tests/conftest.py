@@ -54,6 +54,7 @@ def error_log():
 @pytest.fixture(autouse=True)
 def private_environment(monkeypatch, tmp_path):
     monkeypatch.delenv("ARCHIVE_DB", raising=False)
+    monkeypatch.delenv("ARCHIVE_MEMORY", raising=False)
     monkeypatch.setenv("ARCHIVE_USER", "tester")
     monkeypatch.setenv("HOME", str(tmp_path / "home"))
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "home/data"))

@@ -9,6 +9,7 @@ from typing import Any, Generic, Literal, TypeVar, get_args
 import numpy as np
 
 from archive import limits
+from archive.engine.kinematics.blocks import in_blocks
 from archive.engine.kinematics.ik_helpers import Link, find_helpers, with_helpers_following
 from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.timeline import Stretch
@@ -79,6 +80,14 @@ class Operation(Generic[Request, Parameters]):
     """Whether the result is always a new clip, and never the next version of its input."""
     origin: str | None = "edited"
     """The result's origin, unless an input is synthetic or estimated. None keeps the input's."""
+    room: int | None = limits.RESHAPING
+    """The frames times joints that it can take and make in 4 GB. None is all that may be stored."""
+
+    def size(self, inputs: Inputs) -> float:
+        """To set against `room`. A source that only lends its skeleton adds no frames."""
+        worked_on = inputs.motions if self.converts_sources else inputs.motions[:1]
+        joints = max((motion.skeleton.joint_count for motion in inputs.motions), default=0)
+        return limits.size_of(max(map(len, worked_on), default=0), joints)
 
     def run(self, inputs: Inputs, parameters: Parameters) -> Result:
         """`apply`, with IK helpers brought along, and the checks that every result must pass."""
@@ -104,8 +113,8 @@ def _without_rounding(made: Motion, sources: Sequence[Motion]) -> Motion:
         return made
 
     def kept(new: Array, old: Array) -> Array:
-        same = (np.abs(new - old) < ROUNDING).all(-1, keepdims=True)
-        return np.where(same, old, new)
+        gap = in_blocks(len(new), lambda some: np.abs(new[some] - old[some]).max(-1))
+        return np.where(gap[..., None] < ROUNDING, old, new)
 
     old = sources[0].translations
     moves = {j: kept(rows, old[j]) if j in old else rows for j, rows in made.translations.items()}

@@ -2,6 +2,7 @@
 
 import math
 
+from archive import limits
 from archive.engine.edits.ground import level
 from archive.operations.base import Inputs, NoOptions, Operation, Result, as_asked, in_place
 from archive.operations.reports import centimetres
@@ -17,4 +18,4 @@ def apply(inputs: Inputs, _: NoOptions) -> Result:
     return Result(motion, in_place(motion, []), report)
 
 
-OPERATION = Operation(NoOptions, NoOptions, as_asked, apply)
+OPERATION = Operation(NoOptions, NoOptions, as_asked, apply, room=limits.MEASURING)

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from archive import limits
 from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.vectors import FLAT
 from archive.operations.base import Inputs, Operation, Result, in_place
@@ -41,4 +42,4 @@ def apply(inputs: Inputs, parameters: PlaceParameters) -> Result:
     return Result(motion.moved(turn, shift * FLAT), in_place(motion, []))
 
 
-OPERATION = Operation(PlaceRequest, PlaceParameters, resolve, apply)
+OPERATION = Operation(PlaceRequest, PlaceParameters, resolve, apply, room=limits.MEASURING)

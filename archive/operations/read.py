@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
+from archive import limits
 from archive.engine.kinematics import conventions
 from archive.engine.kinematics.body.hierarchy import reparented
 from archive.engine.kinematics.body.rig import Rig
@@ -325,4 +326,5 @@ OPERATION = Operation(
     more_sources=True,
     takes_file=True,
     starts_clip=True,
+    room=limits.MEASURING,
 )

@@ -5,6 +5,7 @@ from typing import Annotated, Self
 import numpy as np
 from pydantic import BeforeValidator, Field, model_validator
 
+from archive import limits
 from archive.engine.edits.retime import retime
 from archive.engine.kinematics.timeline import stretches
 from archive.errors import ArchiveError
@@ -72,4 +73,4 @@ def apply(inputs: Inputs, p: RetimeParameters) -> Result:
     return Result(motion, stretches(0, 0, frames), report)
 
 
-OPERATION = Operation(RetimeRequest, RetimeParameters, resolve, apply)
+OPERATION = Operation(RetimeRequest, RetimeParameters, resolve, apply, room=limits.MEASURING)

@@ -7,4 +7,4 @@ def apply(inputs: Inputs, _: NoOptions) -> Result:
     return Result(inputs.motion, in_place(inputs.motion, []))
 
 
-OPERATION = Operation(NoOptions, NoOptions, as_asked, apply, origin=None)
+OPERATION = Operation(NoOptions, NoOptions, as_asked, apply, origin=None, room=None)

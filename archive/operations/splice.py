@@ -125,5 +125,6 @@ OPERATION = Operation(
     sources=("first", "next"),
     more_sources=True,
     starts_clip=True,
+    room=None,
     converts_sources=True,
 )

@@ -11,5 +11,10 @@ def apply(inputs: Inputs, span: Frames) -> Result:
 
 
 OPERATION = Operation(
-    SpanRequest, Frames, lambda inputs, span: resolve_span(inputs.motion, span), apply, origin=None
+    SpanRequest,
+    Frames,
+    lambda inputs, span: resolve_span(inputs.motion, span),
+    apply,
+    origin=None,
+    room=None,
 )

@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import TypeAdapter, ValidationError
 
 from archive.engine.kinematics import quaternions as quat
+from archive.engine.kinematics.blocks import in_blocks
 from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.timeline import Stretch
 from archive.engine.kinematics.vectors import Array
@@ -35,18 +36,27 @@ def motion_difference(stored: Motion, again: Motion) -> str | None:
 
     if layout(stored) != layout(again):
         return "with other frames, joints or props"
-    if not (apart := np.abs(again.world.positions - stored.world.positions).max()) <= TOLERANCE_M:
+
+    def gaps(frames: slice) -> Array:
+        a, b = stored[frames], again[frames]
+        moved = np.abs(b.world.positions - a.world.positions).max((1, 2))
+        return np.stack([moved, _angles(a.rotations, b.rotations).max(1)], 1)
+
+    apart, turned = in_blocks(len(stored), gaps).max(0)
+    if not apart <= TOLERANCE_M:
         return f"up to {apart * 1000:.2f} mm off"
-    turns = (stored.rotations, again.rotations), (stored.skeleton.t_pose, again.skeleton.t_pose)
-    if not all(
-        quat.angle(quat.multiply(quat.inverse(a), b)).max() <= TOLERANCE_RAD for a, b in turns
-    ):
+    at_rest = _angles(stored.skeleton.t_pose, again.skeleton.t_pose).max()
+    if not (turned <= TOLERANCE_RAD and at_rest <= TOLERANCE_RAD):
         return "with a joint turned another way"
     for name in sorted(stored.tracks.keys() | again.tracks.keys()):
         a, b = (motion.tracks.get(name, np.zeros(1)) for motion in (stored, again))
         if not np.abs(a - b).max() <= TRACK_TOLERANCE:
             return f"with another {name.partition('/')[0]} track"
     return None
+
+
+def _angles(a: Array, b: Array) -> Array:
+    return quat.angle(quat.multiply(quat.inverse(a), b))
 
 
 def same_time_map(stored: TimeMap, again: TimeMap) -> bool:
@@ -59,6 +69,8 @@ def same_time_map(stored: TimeMap, again: TimeMap) -> bool:
     sizes = [sum(last - first + 1 for first, last in own) for own in cuts]
     if sizes[0] != sizes[1] or any(last < first for first, last in cuts[0]):
         return False
+    if maps[0] == maps[1]:
+        return True
     tolerance = SAME_LINES_FRAMES if cuts[0] == cuts[1] else OTHER_LINES_FRAMES
     return bool((np.abs(_by_frame(maps[0]) - _by_frame(maps[1])) <= tolerance).all())
 

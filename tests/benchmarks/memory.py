@@ -41,7 +41,59 @@ def editor(archive):
 
 
 def repeat(archive):
-    archive.versions.derive("repeat", "05_02", {"times": 640})
+    archive.versions.derive("repeat", "05_02", {"times": 640}, name="longest")
+
+
+def replay(archive):
+    repeat(archive)
+    assert archive.audit.verify(["longest"], replay=True).ok
+
+
+def looped(archive, room):
+    """A take that is just inside this room."""
+    archive.versions.derive("repeat", "05_02", {"times": room // JOINT_FRAMES_A_ROUND}, name="full")
+    return "full"
+
+
+def bvh_and_back(archive):
+    with tempfile.TemporaryDirectory() as folder:
+        archive.versions.export(looped(archive, limits.MEASURING), f"{folder}/full.bvh")
+        archive.versions.import_file(f"{folder}/full.bvh", name="again")
+
+
+def check(archive):
+    archive.versions.check(looped(archive, limits.MEASURING))
+
+
+def blend(archive):
+    archive.versions.derive("retime", looped(archive, limits.RESHAPING), {"speed": 1.02})
+    archive.versions.derive("blend", ["full@1", "full@2"])
+
+
+def plant(archive):
+    archive.versions.derive("plant", looped(archive, limits.RESHAPING))
+
+
+def correct(archive):
+    """Every stride is at fault."""
+    from tests.benchmarks.measuring import capture_file
+
+    archive.versions.import_file(capture_file("16_35"), name="run")
+    once, twice = (archive.versions.derive("repeat", "run@1", {"times": n}) for n in (2, 3))
+    stride = twice[0].version.frames - once[0].version.frames
+    archive.versions.derive("repeat", "run@1", {"times": limits.RESHAPING // (31 * stride) - 2})
+    archive.versions.derive("path", "run", {"arc": 5}, correct=True)
+
+
+def page(archive, ref=None):
+    with tempfile.TemporaryDirectory() as folder:
+        archive.versions.export(ref or looped(archive, limits.RESHAPING), f"{folder}/full.html")
+
+
+def piece(archive):
+    plan = cast(archive, 6, 2 * limits.RESHAPING // (7 * JOINT_FRAMES_A_ROUND))
+    archive.sequences.render(plan)
+    page(archive, plan)
 
 
 def cast(archive, dancers, times):
@@ -82,6 +134,14 @@ WORK = {
     splice: "Splice a ten-minute take to itself",
     editor: "Open the editor on it, from the library",
     repeat: "`repeat 05_02 --times 640`",
+    replay: "The same, and replay it",
+    bvh_and_back: "Export 10 million frames times joints as BVH, and import that",
+    check: "`check` 10 million",
+    blend: "`blend` two takes of 5 million",
+    plant: "`plant` 5 million",
+    correct: "`path --correct` on 5 million, running in circles",
+    page: "Export 5 million as a page",
+    piece: "Render six dancers for six minutes, and export them as a page",
     too_large: "Refuse a preview of 100 dancers with `repeat = 600`",
     preview: "Preview and show 100 dancers, near the limit for a sequence",
     render: "Render them",

@@ -1,21 +1,27 @@
 """Long takes and large casts: the same results in less memory, or a refusal before the work."""
 
+import resource
 import tracemalloc
 from dataclasses import replace
+from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
+import psutil
 import pytest
 
 from archive import Archive, ArchiveError, limits
 from archive.engine.kinematics import blocks
 from archive.engine.kinematics.likeness import features_of
 from archive.formats.stored import pack_motion, packed_parts, unpack_motion
+from archive.operations import OPERATIONS, operation
+from archive.operations.base import NoOptions
 from archive.render.overlays import balance
 from archive.store.db.content import Blob
 from archive.store.editing import casting
 from archive.tui.widgets import show
 from tests.conftest import stock
-from tests.motions import check, edit, stand_in
+from tests.motions import CLEAN, check, edit, sketch_file, stand_in
 
 
 @pytest.fixture
@@ -35,7 +41,8 @@ def test_blocks_change_no_bit(monkeypatch):
         physics = check(motion := replace(take))
         contacts, outline = physics.contacts, balance(physics)[0].points
         found = contacts.points, contacts.planted, contacts.heights, physics.outside, physics.skate
-        return [rows.tobytes() for rows in (*found, outline, features_of(motion))], physics.spikes
+        found += outline, features_of(motion), edit("retime", motion, speed=0.7).rotations
+        return [rows.tobytes() for rows in found], physics.spikes
 
     take = edit("repeat", stand_in("run"), times=3)
     glitch = np.array(take.translations[0])
@@ -112,3 +119,87 @@ def test_a_large_cast_is_shown_thinned_at_the_same_times(archive, monkeypatch):
     assert thinned.frames == whole.frames
     assert any(len(b.points) < len(a.points) for a, b in pairs)
     assert all(np.allclose(a.at(at), b.at(at)) for a, b in pairs if a.style != "floor")
+
+
+def leave_room(monkeypatch, size, room):
+    """So much memory that work with this room may be on `size` frames times joints."""
+    monkeypatch.setenv("ARCHIVE_MEMORY", str(limits.BASE_MEMORY_GB * size / room))
+
+
+def edits(name, **request):
+    return lambda versions: versions.derive(name, "run", request)
+
+
+@pytest.mark.parametrize(
+    ("work", "room", "copies"),
+    [
+        (edits("mirror"), limits.RESHAPING, 1),
+        (edits("correct"), limits.RESHAPING, 1),
+        (edits("level"), limits.MEASURING, 1),
+        (edits("retime", speed=0.5), limits.MEASURING, 2),
+        (lambda versions: versions.check("run"), limits.MEASURING, 1),
+        (lambda versions: versions.export("run", "a.bvh"), limits.MEASURING, 1),
+        (lambda versions: versions.export("run", "a.npz"), limits.RESHAPING, 1),
+        (lambda made: made.export("run", "a.html", {"before": "run"}), limits.RESHAPING, 1.5),
+    ],
+)
+def test_work_is_refused_just_past_its_room(archive, monkeypatch, work, room, copies):
+    size = copies * archive.versions.motion("run").size
+    leave_room(monkeypatch, 0.95 * size, room)
+    with pytest.raises(ArchiveError, match="GB of memory"):
+        work(archive.versions)
+    assert archive.versions.get("run").number == 1 and not [*Path().glob("a.*")]
+    leave_room(monkeypatch, 1.05 * size, room)
+    work(archive.versions)
+
+
+def test_no_edit_begins_on_a_take_that_it_has_no_room_for(archive, monkeypatch):
+    leave_room(monkeypatch, 1, limits.MEASURING)
+    entries = {name: operation(name) for name in OPERATIONS}
+    limited = {name: each for name, each in entries.items() if each.room and not each.takes_file}
+    assert {"mirror", "smooth", "blend", "retarget"} < limited.keys()
+    for name, entry in limited.items():
+        begun = replace(entry, request=NoOptions, resolve=lambda *_: pytest.fail("It began."))
+        monkeypatch.setattr(f"archive.operations.{name}.OPERATION", begun)
+        with pytest.raises(ArchiveError, match="GB of memory"):
+            archive.versions.derive(name, ["run"] * len(entry.sources))
+
+
+def test_what_would_grow_past_its_room_is_refused(archive, monkeypatch):
+    leave_room(monkeypatch, 1.05 * archive.versions.motion("run").size, limits.RESHAPING)
+    with pytest.raises(ArchiveError, match="GB of memory"):
+        archive.versions.derive("path", "run", {"shape": "circle", "radius": 20, "fill": True})
+    with pytest.raises(ArchiveError, match="GB of memory"):
+        archive.versions.export("run", "a.bvh", {"fps": 1000})
+    leave_room(monkeypatch, 1, limits.MEASURING)
+    with pytest.raises(ArchiveError, match="GB of memory"):
+        archive.versions.import_file(CLEAN)
+    with pytest.raises(ArchiveError, match="GB of memory"):
+        archive.versions.import_file(sketch_file("jump"), operation="keyframes")
+    with pytest.raises(ArchiveError, match="GB of memory"):
+        archive.audit.diff("run", "turn")
+
+
+def test_a_take_too_long_to_work_on_is_still_shown_cut_and_replayed(archive, monkeypatch):
+    archive.versions.derive("mirror", "run")
+    leave_room(monkeypatch, 1, limits.MEASURING)
+    figure = archive.versions.figure("run")
+    assert figure.check is None and show.show_of([figure]).scene.frames == len(figure.motion)
+    archive.versions.derive("trim", "run", {"to": "1s"})
+    assert archive.audit.verify(replay=True).ok
+
+
+@pytest.mark.parametrize(
+    ("machine", "capped", "gigabytes"), [(16, -1, 16), (16, 6e9, 6), (8, 2**63 - 1, 8), (2, -1, 4)]
+)
+def test_the_room_grows_with_the_memory(monkeypatch, machine, capped, gigabytes):
+    monkeypatch.setattr(psutil, "virtual_memory", lambda: SimpleNamespace(total=machine * 1e9))
+    monkeypatch.setattr(resource, "getrlimit", lambda _: (capped, capped))
+    assert limits.most_for(limits.RESHAPING) == gigabytes * 1_250_000
+
+
+@pytest.mark.parametrize("stated", ["8GB", "0", "-1", "nan", "inf"])
+def test_a_memory_that_is_no_number_is_named(monkeypatch, stated):
+    monkeypatch.setenv("ARCHIVE_MEMORY", stated)
+    with pytest.raises(ArchiveError, match="ARCHIVE_MEMORY"):
+        limits.memory_gb()

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from archive import limits
 from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.blocks import in_blocks
 from archive.engine.kinematics.facing import facing_of
@@ -63,6 +64,11 @@ class Motion:
     @property
     def duration(self) -> float:
         return (len(self) - 1) * self.frame_time
+
+    @property
+    def size(self) -> float:
+        """Frames times joints, as the limits of memory count them."""
+        return limits.size_of(len(self), self.skeleton.joint_count)
 
     @property
     def times(self) -> Array:

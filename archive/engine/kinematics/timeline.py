@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from archive.engine.kinematics import quaternions as quat
+from archive.engine.kinematics.blocks import in_blocks
 from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.signals import interpolate
 from archive.engine.kinematics.vectors import Array, lerp, unit
@@ -58,19 +59,23 @@ def up_to(time_map: Sequence[Stretch], last: int) -> list[Stretch]:
 def sample(motion: Motion, frames: Array) -> Motion:
     """The motion at fractional frames, along cubic curves so that speed does not jump."""
     frames = np.clip(frames, 0, len(motion) - 1)
+    turns, moves = _padded(quat.continuous(motion.rotations)), motion.translations
     return replace(
         motion,
-        rotations=unit(_cubic(quat.continuous(motion.rotations), frames)),
-        translations={joint: _cubic(rows, frames) for joint, rows in motion.translations.items()},
+        rotations=in_blocks(len(frames), lambda some: unit(_cubic(turns, frames[some]))),
+        translations={joint: _cubic(_padded(rows), frames) for joint, rows in moves.items()},
         tracks={name: interpolate(rows, frames) for name, rows in motion.tracks.items()},
     )
 
 
-def _cubic(values: Array, frames: Array) -> Array:
+def _padded(values: Array) -> Array:
+    return np.pad(values, [(1, 2)] + [(0, 0)] * (values.ndim - 1), "reflect", reflect_type="odd")
+
+
+def _cubic(padded: Array, frames: Array) -> Array:
     """Catmull-Rom interpolation."""
-    padded = np.pad(values, [(1, 2)] + [(0, 0)] * (values.ndim - 1), "reflect", reflect_type="odd")
     below = frames.astype(int)
-    t = (frames - below).reshape((-1,) + (1,) * (values.ndim - 1))
+    t = (frames - below).reshape((-1,) + (1,) * (padded.ndim - 1))
     a, b, c, d = (padded[below + step] for step in range(4))
     return np.asarray(
         b + t / 2 * (c - a + t * (2 * a - 5 * b + 4 * c - d + t * (3 * (b - c) + d - a)))

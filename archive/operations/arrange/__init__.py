@@ -121,5 +121,6 @@ OPERATION = Operation(
     sources=("step",),
     more_sources=True,
     starts_clip=True,
+    room=None,
     converts_sources=True,
 )

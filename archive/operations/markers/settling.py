@@ -64,7 +64,8 @@ def some_of(labels: Sequence[str]) -> str:
 
 def settle(inputs: Inputs, asked: Asked) -> Settled:
     file = read_markers(asked.format, inputs.file, asked.encoding)
-    limits.check_motion_size(len(file.points), TEMPLATE.joint_count)
+    with limits.within(limits.RESHAPING):
+        limits.check_motion_size(len(file.points), TEMPLATE.joint_count)
     if not (frame_time := 1 / asked.fps if asked.fps else file.frame_time):
         raise ArchiveError("The file states no frame rate that can be true. Give --fps.", "fps")
     subject, unused, assumed = _subject(file, inputs.companions, asked.subject)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from archive import limits
 from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.signals import debounce, spans
@@ -18,7 +19,7 @@ from archive.store.db.database import Database
 from archive.store.editing.planner import EditInputs, gather
 from archive.store.graph.lineage import ancestry
 from archive.store.graph.time_maps import Ancestry, follow, nodes_of
-from archive.store.graph.versions import Ref, Version
+from archive.store.graph.versions import Ref, Version, version_row
 
 LEAST_TURN_DEG, LEAST_SHIFT_M = 0.1, 0.001
 PAUSE_S = 0.25  # a shorter one does not end a span
@@ -50,6 +51,8 @@ class Difference:
 
 def compare(database: Database, first: Ref, second: Ref) -> Difference:
     with database.read() as session:
+        rows = (version_row(session, ref) for ref in (first, second))
+        limits.check_room(sum(limits.size_of(r.frames, r.joints) for r in rows), limits.MEASURING)
         all_inputs = gather(session, [first]), gather(session, [second])
         a, b = (inputs.sources[0] for inputs in all_inputs)
         above_a, above_b = ancestry(session, a.id), ancestry(session, b.id)

@@ -66,7 +66,8 @@ def _failure(made: Derivation, stored: bytes, answer: driver.Message) -> str | C
     facts, blobs = answer
     if not blobs:
         return Crash(*facts["crash"]) if "crash" in facts else str(facts["refusal"])
-    if difference := motion_difference(unpack_motion(stored), unpack_motion(blobs[0])):
+    difference = stored != blobs[0] and motion_difference(*map(unpack_motion, (stored, blobs[0])))
+    if difference:
         return f"It comes out {difference} when it is made again."
     if not same_time_map(made.time_map, facts["time_map"]):
         return "It comes out with another time map when it is made again."

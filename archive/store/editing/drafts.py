@@ -10,6 +10,7 @@ from uuid import UUID, uuid4
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
+from archive import limits
 from archive.engine.kinematics.motion import Motion
 from archive.engine.physics.margins import Passage
 from archive.engine.physics.mass import MassModel
@@ -173,8 +174,12 @@ def draft(
     inputs = replace(inputs, body_maps=body_maps or {})
     if file:
         inputs = replace(inputs, file=file.data, companions=tuple(d for _, d in file.companions))
-    parameters = entry.resolve(inputs, entry.request.of(request))
-    result = entry.run(inputs, parameters)
+    asked = entry.request.of(request)
+    if entry.room:
+        limits.check_room(entry.size(inputs), entry.room)
+    with limits.within(entry.room):
+        parameters = entry.resolve(inputs, asked)
+        result = entry.run(inputs, parameters)
     return Draft(name, parameters, tuple(sources), result, clip, note, file, model_id)
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from sqlalchemy.orm import Session
 
+from archive import limits
 from archive.engine.kinematics.motion import Motion
 from archive.engine.physics.check import Check, check_of
 from archive.engine.physics.faults import find_faults
@@ -28,7 +29,9 @@ class Figure:
 
     @cached_property
     def check(self) -> Check | None:
-        return check_of(self.motion, self.model) if self.motion.skeleton.is_body else None
+        """None for what is no body, or is too long to be measured in this memory."""
+        fits = self.motion.size <= limits.most_for(limits.MEASURING)
+        return check_of(self.motion, self.model) if fits and self.motion.skeleton.is_body else None
 
     @cached_property
     def faults(self) -> list[dict[str, Any]]:

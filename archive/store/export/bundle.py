@@ -10,7 +10,7 @@ import numpy as np
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from archive import formatting
+from archive import formatting, limits
 from archive.errors import ArchiveError
 from archive.models.catalogue import ClipRow, MovementRow
 from archive.models.versions import VersionRow
@@ -39,9 +39,13 @@ def label_of(versions: Sequence[Version], held: Rights) -> dict[str, Any]:
     return about | {"origin": least_original(*(v.origin for v in versions))} | asdict(held)
 
 
-def bundle_of(session: Session, ids: Sequence[UUID], held: Rights) -> Bundle:
+def bundle_of(
+    session: Session, ids: Sequence[UUID], held: Rights, room: int = limits.RESHAPING
+) -> Bundle:
     """One version, or a before and an after."""
     above = ancestry(session, *ids)
+    sizes = [limits.size_of(above[id].version.frames, above[id].version.joints) for id in ids]
+    limits.check_room((max(sizes) + sum(sizes)) / 2, room)  # one is worked on while the rest wait
     named = select(VersionRow.id, MovementRow.name, MovementRow.name_zh).select_from(VersionRow)
     named = named.join(ClipRow).join(MovementRow, MovementRow.id == ClipRow.movement_id)
     rows = session.execute(named.where(VersionRow.id.in_(ancestors(ids))))

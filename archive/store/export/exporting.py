@@ -11,6 +11,7 @@ from uuid import UUID
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from archive import limits
 from archive.errors import ArchiveError, InvalidError
 from archive.models.catalogue import ClipRow
 from archive.models.sequences import SequenceRow
@@ -117,7 +118,8 @@ def pending_files(
         sound = suffix in (".html", ".mp4")
         music = [Attachments.find(session, plan.music).id] if plan and plan.music and sound else []
         leaving = Leaving.of(session, [*ids, *music])
-        bundle = bundle_of(session, ids, leaving.rights)
+        room = limits.MEASURING if suffix == ".bvh" else limits.RESHAPING
+        bundle = bundle_of(session, ids, leaving.rights, room)
         if plan:
             bundle = as_sequence(session, bundle, plan, sound)
         versions = [get_version(session, id) for id in ids]
@@ -139,7 +141,8 @@ def pending_files(
         return [PendingFile(path, data, tuple(versions), leaving, warnings=warnings)]
 
     paths = _for_each(path, [d.name for d in bundle.performances]) if ids[1:] else [path]
-    files = [writers.bvh_of(dancer.motion, options) for dancer in bundle.performances]
+    with limits.within(room):  # --fps may ask for more frames
+        files = [writers.bvh_of(dancer.motion, options) for dancer in bundle.performances]
     return [
         PendingFile(target, data, (version,), own, labelled=True, warnings=warnings)
         for target, (data, warnings), version, own in zip(paths, files, versions, each, strict=True)
