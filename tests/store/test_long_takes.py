@@ -13,6 +13,7 @@ import pytest
 from archive import Archive, ArchiveError, limits
 from archive.engine.kinematics import blocks
 from archive.engine.kinematics.likeness import features_of
+from archive.formats.bvh import write
 from archive.formats.stored import pack_motion, packed_parts, unpack_motion
 from archive.operations import OPERATIONS, operation
 from archive.operations.base import NoOptions
@@ -51,6 +52,12 @@ def test_blocks_change_no_bit(monkeypatch):
     whole = measures()
     monkeypatch.setattr(blocks, "BLOCK_FRAMES", 37)
     assert whole[1] and measures() == whole
+
+
+def test_a_bvh_file_is_the_same_in_blocks(monkeypatch):
+    whole = write.write_bvh(stand_in("run"))
+    monkeypatch.setattr(write, "BLOCK_FRAMES", 37)
+    assert write.write_bvh(stand_in("run")) == whole
 
 
 def test_a_motion_is_stored_the_same_in_parts_as_whole():

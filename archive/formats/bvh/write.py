@@ -1,11 +1,13 @@
 """Writes a motion as BVH: a zero root OFFSET, plain decimals and continuous angles."""
 
 import warnings
+from io import BytesIO
 from typing import Literal
 
 import numpy as np
 from scipy.spatial.transform import Rotation
 
+from archive.engine.kinematics.blocks import BLOCK_FRAMES
 from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.vectors import Array
 
@@ -48,9 +50,12 @@ def write_bvh(motion: Motion, unit_m: float = 0.01) -> bytes:
     frame_time = np.format_float_positional(motion.frame_time, precision=10, trim="0")
     lines += ["MOTION", f"Frames: {len(motion)}", f"Frame Time: {frame_time}\n"]
 
-    numbers = np.hstack(columns).round(6) + 0.0  # adding zero turns -0.0 into 0.0
-    row = b" ".join([b"%.6f"] * numbers.shape[1]) + b"\n"
-    return b"".join(["\n".join(lines).encode(), *(row % tuple(each.tolist()) for each in numbers)])
+    file, row = BytesIO(), b" ".join([b"%.6f"] * 3 * len(columns)) + b"\n"
+    file.write("\n".join(lines).encode())
+    for first in range(0, len(motion), BLOCK_FRAMES):
+        numbers = np.hstack([rows[first : first + BLOCK_FRAMES] for rows in columns]).round(6)
+        file.writelines(row % tuple(each.tolist()) for each in numbers + 0.0)  # -0.0 becomes 0.0
+    return file.getvalue()
 
 
 def _steadiest_order(rotations: Array) -> Order:
