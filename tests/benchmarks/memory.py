@@ -46,7 +46,7 @@ def repeat(archive):
 
 def replay(archive):
     repeat(archive)
-    assert archive.audit.verify(["longest"], replay=True).ok
+    assert archive.audit.verify("longest", replay=True).ok
 
 
 def looped(archive, room):
