@@ -57,8 +57,8 @@ def _parted(options: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]
 class Versions:
     def __init__(self, database: Database, viewing: Viewing) -> None:
         self._database, self._viewing = database, viewing
-        self._on_show: WeakValueDictionary[UUID, Motion] = WeakValueDictionary()
-        """So that viewers and editors of one version share its motion."""
+        self._on_show: WeakValueDictionary[UUID, Figure] = WeakValueDictionary()
+        """So that viewers and editors of one version share its motion and its physics."""
 
     def get(self, ref: Ref) -> Version:
         with self._database.read() as session:
@@ -227,13 +227,10 @@ class Versions:
     def figure(self, ref: Ref) -> "Figure":
         """A version with its mass model and seams, ready to be shown."""
         from archive.store.editing.figures import load_figure
-        from archive.store.editing.planner import gather
 
         ref = self._shown(ref)
         with self._database.read() as session:
-            inputs = gather(session, [ref], self._on_show)
-            self._on_show[inputs.sources[0].id] = inputs.sources[0].motion
-            return load_figure(session, inputs)
+            return load_figure(session, ref, self._on_show)[0]
 
     def workbench(self, ref: Ref) -> "Workbench":
         """For trying many edits on one version, and storing the one that is accepted."""

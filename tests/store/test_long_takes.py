@@ -83,9 +83,14 @@ def test_a_skeleton_does_not_keep_its_take_in_memory():
     assert not any(np.shares_memory(take, rows) for rows in (skeleton.offsets, skeleton.t_pose))
 
 
-def test_an_editor_shares_the_motion_on_show(archive):
+def test_an_editor_shares_the_figure_on_show_until_its_masses_change(archive):
     figure = archive.versions.figure("run")
-    assert archive.versions.workbench("run").figure.motion is figure.motion
+    assert archive.versions.workbench("run").figure is figure
+    archive.performers.add("performer-a", mass_kg=45, height_m=1.5)
+    archive.masses.add("performer-a")
+    archive.clips.update("run", performer="performer-a")
+    lighter = archive.versions.workbench("run").figure
+    assert lighter.motion is figure.motion and lighter.check.body.mass_kg == pytest.approx(45)
 
 
 @pytest.mark.parametrize("step", [{"repeat": 5}, {"counts": 8, "fill": "repeat", "hold": "2c"}])

@@ -1,8 +1,10 @@
 """A motion with all that is needed to show it."""
 
+from collections.abc import MutableMapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
+from uuid import UUID
 
 from sqlalchemy.orm import Session
 
@@ -13,8 +15,8 @@ from archive.engine.physics.faults import find_faults
 from archive.engine.physics.mass import MassModel
 from archive.operations import findings
 from archive.store.editing.drafts import Draft
-from archive.store.editing.planner import EditInputs
-from archive.store.graph.versions import get_derivations
+from archive.store.editing.planner import EditInputs, gather
+from archive.store.graph.versions import Ref, get_derivations, version_row
 
 KEEPS_TIME = ("correct", "plant", "level", "pose", "drag", "place", "prop", "smooth", "mirror")
 
@@ -51,10 +53,18 @@ def figure_of(made: Draft, model: MassModel) -> Figure:
     return Figure(made.result.motion, model, made.origin, _seams(made.result.report))
 
 
-def load_figure(session: Session, inputs: EditInputs) -> Figure:
-    (source,) = inputs.sources
+def load_figure(
+    session: Session, ref: Ref, on_show: MutableMapping[UUID, Figure]
+) -> tuple[Figure, EditInputs]:
+    """What is in `on_show` is neither loaded nor measured again, unless its masses changed."""
+    figure = on_show.get(id := version_row(session, ref).id)
+    inputs = gather(session, [id.hex], {id: figure.motion} if figure else {})
+    (source,), model = inputs.sources, inputs.mass_model[1]
+    if figure and figure.model == model:
+        return figure, inputs
     made = get_derivations(session, [source.id])[source.id]
     for _ in range(20):  # far enough back to find the splice under a few edits
         if made.version.operation in KEEPS_TIME:
             (made,) = get_derivations(session, made.inputs[:1]).values()
-    return Figure(source.motion, inputs.mass_model[1], source.origin, _seams(made.report))
+    figure = on_show[source.id] = Figure(source.motion, model, source.origin, _seams(made.report))
+    return figure, inputs

@@ -1,11 +1,10 @@
 """Tries edits on one version, as often as need be, and stores one only when it is accepted."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, MutableMapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 from uuid import UUID
 
-from archive.engine.kinematics.motion import Motion
 from archive.store.access.viewing import Viewing
 from archive.store.db.database import Database
 from archive.store.editing import drafts, planner
@@ -25,13 +24,12 @@ class Trial:
 
 class Workbench:
     def __init__(
-        self, database: Database, viewing: Viewing, ref: Ref, at_hand: Mapping[UUID, Motion]
+        self, database: Database, viewing: Viewing, ref: Ref, on_show: MutableMapping[UUID, Figure]
     ) -> None:
         self._database, self._viewing = database, viewing
         with database.read() as session:
-            self._inputs = planner.gather(session, [ref], at_hand)
+            self.figure, self._inputs = load_figure(session, ref, on_show)
             self.version = get_version(session, self._inputs.sources[0].id)
-            self.figure = load_figure(session, self._inputs)
 
     def attempt(
         self,

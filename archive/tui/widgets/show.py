@@ -25,13 +25,17 @@ CAST_JOINT_FRAMES = 8_000_000  # 550 MB of poses. A larger cast is shown at a lo
 @dataclass(frozen=True)
 class Show:
     scene: Scene
-    motion: Motion
+    figure: Figure
     """The one that the strip and the overlays are of."""
     feet: Any = None
     """(frames, 2): whether the left and the right one bear weight."""
     marks: tuple[Band, ...] = ()
     faults: tuple[dict[str, Any], ...] = ()
     sources: tuple[Band, ...] = ()
+
+    @property
+    def motion(self) -> Motion:
+        return self.figure.motion
 
     def with_ghost(self, motion: Motion) -> "Show":
         floor = self.scene.box[0, 1]
@@ -83,10 +87,10 @@ def show_of(
     others = (each for each in motions if each is not motion)
     scene = scene.plus(shape for other in others for shape in overlays.floor_path(other, 0))
     if check is None:
-        return Show(scene, motion)
+        return Show(scene, figure)
     contacts, dt = check.contacts, motion.frame_time
     feet = [contacts.in_contact[:, contacts.surface.of(f"{side}-foot")].any(1) for side in SIDES]
     marks = [(s.start * dt, (s.stop - 1) * dt, FLIGHT, "flight") for s in spans(contacts.flight)]
     marks += [(*seam, SEAM, "seam") for seam in figure.seams]
     marks += [(f["from_s"], f["to_s"], FAULT, f["kind"]) for f in figure.faults]
-    return Show(scene, motion, np.stack(feet, 1).astype(int), tuple(marks), tuple(figure.faults))
+    return Show(scene, figure, np.stack(feet, 1).astype(int), tuple(marks), tuple(figure.faults))
