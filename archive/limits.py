@@ -20,7 +20,8 @@ MEASURING = 10_000_000  # frames times joints in that memory, at up to 300 bytes
 RESHAPING = 5_000_000  # at up to 600 bytes
 FEWEST_JOINTS = 30  # contacts and physics take as much for a frame, however few the joints are
 
-_room: ContextVar[int | None] = ContextVar("room", default=None)
+_room: ContextVar[tuple[int, float] | None] = ContextVar("room", default=None)
+"""With the memory, which is looked up once, since a reader checks at every joint."""
 
 
 def check_file_size(size: int) -> None:
@@ -42,7 +43,7 @@ def check_motion_size(frames: float, joints: int) -> None:
             "frames times joints. Use a shorter motion or a lower frame rate."
         )
     if room := _room.get():
-        check_room(size_of(frames, joints), room)
+        _check_room(size_of(frames, joints), *room)
 
 
 def check_sequence_size(joint_frames: int) -> None:
@@ -85,17 +86,21 @@ def most_for(room: int) -> float:
 
 
 def check_room(size: float, room: int) -> None:
-    if size > (most := most_for(room)):
+    _check_room(size, room, memory_gb())
+
+
+def _check_room(size: float, room: int, gigabytes: float) -> None:
+    if size > (most := room * gigabytes / BASE_MEMORY_GB):
         raise ArchiveError(
             f"This work is on {size:,.0f} frames times joints, over the limit of {most:,.0f} in "
-            f"{memory_gb():.3g} GB of memory. Work on a shorter motion, or use more memory."
+            f"{gigabytes:.3g} GB of memory. Work on a shorter motion, or use more memory."
         )
 
 
 @contextmanager
 def within(room: int | None) -> Iterator[None]:
     """Inside, each check of a motion's size also checks this room. A replay is never inside."""
-    token = _room.set(room)
+    token = _room.set((room, memory_gb()) if room else None)
     try:
         yield
     finally:
