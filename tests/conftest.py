@@ -17,12 +17,13 @@ from platformdirs import user_log_path
 from archive import Archive
 from archive.cli.main import GC_THRESHOLDS, cli
 from archive.tui.language import use_language
-from tests import postgres
+from tests import economy, postgres
 from tests.motions import sketch_file
 
 settings.register_profile("seeded", derandomize=True, max_examples=20, deadline=None, database=None)
 settings.load_profile("seeded")
 gc.set_threshold(*GC_THRESHOLDS)  # as the program runs
+economy.share_compiled_statements()
 
 OUTSIDE = {"cluster", "captures", "postgresql_places"}
 
