@@ -85,8 +85,9 @@ def interpolate(values: Array, frames: Array) -> Array:
 
 def spans(mask: Mask) -> list[slice]:
     """The unbroken runs of True."""
-    edges = np.flatnonzero(np.diff(mask, prepend=False, append=False))
-    return [slice(int(a), int(b)) for a, b in zip(edges[::2], edges[1::2], strict=True)]
+    padded = np.concatenate([[False], mask, [False]])
+    edges = (padded[1:] != padded[:-1]).nonzero()[0].tolist()
+    return [*map(slice, edges[::2], edges[1::2])]
 
 
 def widen(mask: Mask, frames: int) -> Mask:
@@ -96,10 +97,11 @@ def widen(mask: Mask, frames: int) -> Mask:
 
 def debounce(mask: Mask, shortest_gap: int, shortest_run: int) -> Mask:
     """Fill brief gaps between runs of True, then drop brief runs."""
-    edges = np.flatnonzero(np.diff(mask, prepend=False, append=False)).reshape(-1, 2)
-    apart = np.flatnonzero(edges[1:, 0] - edges[:-1, 1] >= shortest_gap)
-    starts = np.append(edges[:1, 0], edges[apart + 1, 0])
-    stops = np.append(edges[apart, 1], edges[-1:, 1])
-    steps, long = np.zeros(len(mask) + 1, np.int8), stops - starts >= shortest_run
-    steps[starts[long]], steps[stops[long]] = 1, -1
-    return np.cumsum(steps[:-1], dtype=np.int8) > 0
+    runs: list[slice] = []
+    for run in spans(mask):
+        joins = runs and run.start - runs[-1].stop < shortest_gap
+        runs.append(slice(runs.pop().start, run.stop) if joins else run)
+    steady = np.zeros(len(mask), bool)
+    for run in runs:
+        steady[run] = run.stop - run.start >= shortest_run
+    return steady

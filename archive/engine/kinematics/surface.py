@@ -31,7 +31,7 @@ class Surface:
     """(points,): how far above the floor each is expected to be when it bears weight."""
 
     def of(self, *parts: str) -> Mask:
-        return np.isin(self.parts, parts)
+        return np.array([part in parts for part in self.parts], bool)
 
     def positions(self, pose: Pose) -> Array:
         """(frames, points, 3)."""

@@ -41,8 +41,9 @@ def unit(v: Array) -> Array:
 def cross(a: Array, b: Array) -> Array:
     ax, ay, az = a[..., 0], a[..., 1], a[..., 2]
     bx, by, bz = b[..., 0], b[..., 1], b[..., 2]
-    product = np.empty(np.broadcast_shapes(a.shape, b.shape))
-    np.subtract(ay * bz, az * by, product[..., 0])
+    first = ay * bz
+    product = np.empty((*first.shape, 3))
+    np.subtract(first, az * by, product[..., 0])
     np.subtract(az * bx, ax * bz, product[..., 1])
     np.subtract(ax * by, ay * bx, product[..., 2])
     return product
