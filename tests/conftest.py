@@ -26,10 +26,15 @@ gc.set_threshold(*GC_THRESHOLDS)  # as the program runs
 economy.share_compiled_statements()
 
 OUTSIDE = {"cluster", "captures", "postgresql_places"}
+FILLS = {}  # by module, and then by the fixture's name
 
 
 def pytest_addoption(parser):
     parser.addoption("--fast", action="store_true", help="No server, captures or slow tests.")
+
+
+def pytest_collection_finish():
+    gc.freeze()  # the modules and the tests stay to the end
 
 
 def pytest_collection_modifyitems(config, items):
@@ -98,14 +103,18 @@ class Places:
     def empty(self):
         return self._location(self._copy())
 
-    def new(self, fill=None):
-        """With `fill`, a copy of the archive that this function filled once."""
-        if fill not in self._templates:
-            name = self._templates[fill] = self._copy()
-            with Archive(self._location(name), create=True, user="tester") as archive:
-                if fill:
-                    fill(archive)
-        return self._location(self._copy(self._templates[fill]))
+    def _template(self, *fills):
+        if fills not in self._templates:
+            name = self._copy(self._template(*fills[:-1]) if fills else None)
+            with Archive(self._location(name), create=not fills, user="tester") as archive:
+                if fills:
+                    fills[-1](archive)
+            self._templates[fills] = name
+        return self._templates[fills]
+
+    def new(self, *fills):
+        """A copy of the archive that these functions filled once, one after the other."""
+        return self._location(self._copy(self._template(*fills)))
 
 
 def stock(archive):
@@ -130,7 +139,9 @@ def places(request):
 
 @pytest.fixture
 def location(places, request):
-    return places.new(stock if "stocked" in request.fixturenames else None)
+    own = FILLS.get(request.module.__name__, {})
+    fills = [stock] * ("stocked" in request.fixturenames)
+    return places.new(*fills, *(fill for name, fill in own.items() if name in request.fixturenames))
 
 
 @pytest.fixture
@@ -143,6 +154,12 @@ def archive(location):
 def stocked(archive):
     """An archive with the stand-ins `run`, `turn` and `greeting`."""
     return archive
+
+
+def prepared(fill):
+    """Makes a fixture of a function that adds to `stocked`. It runs once, and tests get copies."""
+    FILLS.setdefault(fill.__module__, {})[fill.__name__] = fill
+    return pytest.fixture(lambda stocked: stocked, name=fill.__name__)
 
 
 class Shell:

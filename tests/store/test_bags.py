@@ -5,6 +5,7 @@ import bagit
 import pytest
 
 from archive import Archive, ArchiveError, ConflictError
+from tests.conftest import prepared
 from tests.motions import CLEAN
 from tests.store.raw import counts
 
@@ -16,7 +17,7 @@ def frozen(archive):
     return {version.id: archive.versions.derivation(version) for version in refs}
 
 
-@pytest.fixture
+@prepared
 def full(stocked):
     first = stocked.movements.list()[0]
     stocked.versions.import_file(CLEAN, set=first.set, movement=first.name, performer="performer-a")
@@ -31,7 +32,6 @@ def full(stocked):
     stocked.sequences.render("suite")
     Path("photo.jpg").write_bytes(b"picture")
     stocked.attachments.add("photo.jpg", clip="both")
-    return stocked
 
 
 @pytest.fixture

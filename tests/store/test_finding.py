@@ -4,10 +4,11 @@ import pytest
 from archive import InvalidError
 from archive.engine.kinematics.likeness import features_of, nearest
 from archive.formats.bvh.write import write_bvh
+from tests.conftest import prepared
 from tests.motions import CLEAN, edit, placed, read, stand_in
 
 
-@pytest.fixture
+@prepared
 def described(stocked):
     stocked.performers.add("Nguyễn Đ", name_zh="长袖")
     stocked.sets.add("My dance")
@@ -18,7 +19,6 @@ def described(stocked):
     stocked.clips.update("greeting", set="My dance", tags="faster", access="restricted")
     stocked.versions.import_file(CLEAN)
     stocked.versions.derive("mirror", "clean")
-    return stocked
 
 
 def test_queries(described):

@@ -2,6 +2,7 @@ from uuid import uuid4
 
 import pytest
 
+from tests.conftest import prepared
 from tests.store.raw import ERRORS, counts, sql
 
 FROZEN = {
@@ -17,10 +18,9 @@ FROZEN = {
 }
 
 
-@pytest.fixture
+@prepared
 def derived(stocked):
     stocked.versions.derive("path", "run", {"arc": 4})
-    return stocked
 
 
 def refused(location, message, *statements):

@@ -8,7 +8,7 @@ from itertools import count, permutations
 import pytest
 
 from archive import Archive, ConflictError
-from tests.conftest import Shell
+from tests.conftest import Shell, prepared
 from tests.releases import schema_specimen
 
 pytestmark = pytest.mark.slow
@@ -21,12 +21,11 @@ def send(source, target, **how):
     return target.bags.unpack(folder, erase=True)
 
 
-@pytest.fixture
+@prepared
 def centre(stocked):
     stocked.performers.add("performer-a", consent_scope="any use", height_m=1.6)
     stocked.clips.update("run", performer="performer-a")
     stocked.sequences.add("suite", tempo=90, dancers=[{"steps": ["run"]}])
-    return stocked
 
 
 @pytest.fixture

@@ -1,6 +1,7 @@
 import pytest
 
 from archive import Archive, ArchiveError
+from tests.conftest import prepared
 from tests.motions import CLEAN
 from tests.store.raw import sql, tamper
 
@@ -49,10 +50,9 @@ TAMPERING = {
 }
 
 
-@pytest.fixture
+@prepared
 def derived(stocked):
     stocked.versions.derive("path", "run", {"arc": 4})
-    return stocked
 
 
 @pytest.mark.parametrize("case", TAMPERING)
