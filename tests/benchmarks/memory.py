@@ -81,7 +81,8 @@ def correct(archive):
     archive.versions.import_file(capture_file("16_35"), name="run")
     once, twice = (archive.versions.derive("repeat", "run@1", {"times": n}) for n in (2, 3))
     stride = twice[0].version.frames - once[0].version.frames
-    archive.versions.derive("repeat", "run@1", {"times": limits.RESHAPING // (31 * stride) - 2})
+    archive.versions.derive("repeat", "run@1", {"times": limits.RESHAPING // (62 * stride) - 2})
+    archive.versions.derive("splice", ["run", "run"])
     archive.versions.derive("path", "run", {"arc": 5}, correct=True)
 
 
