@@ -16,7 +16,7 @@ from graphlib import TopologicalSorter
 from typing import Any
 from uuid import UUID
 
-from sqlalchemy import ColumnElement, delete, func, insert, select, true, tuple_
+from sqlalchemy import ColumnElement, delete, func, insert, select, true, tuple_, union_all
 from sqlalchemy.orm import Session
 
 from archive.models.attachments import AttachmentRow
@@ -25,7 +25,7 @@ from archive.models.indexes import RestrictionRow
 from archive.models.sequences import SequenceRow
 from archive.models.versions import InputRow, MassModelRow, VersionRow
 from archive.store.access.terms import ACCESS_LEVELS, Access, Terms
-from archive.store.db.batching import among, batches
+from archive.store.db.batching import SOME, among, batches, rows_for
 from archive.store.db.clearance import access_in_force, clearance, closes
 from archive.store.db.lookup import survivor
 from archive.store.graph.lineage import descendants
@@ -46,30 +46,28 @@ OWNERS = (
     (MovementRow.id, MovementRow.set_id),
     (MassModelRow.id, MassModelRow.performer_id),
 )
+_OWNED = union_all(*(select(key, owner).where(key.in_(SOME)) for key, owner in OWNERS))
+_SUBJECT = RestrictionRow.subject_id
+_ALL = select(RestrictionRow.__table__)
+_STORED = _ALL.where(_SUBJECT.in_(SOME))
+_LEVELS = select(_SUBJECT, access_in_force()).where(_SUBJECT.in_(SOME)).group_by(_SUBJECT)
 
 
 def stored(session: Session, ids: Iterable[UUID] | None = None) -> Bound:
     found: Bound = defaultdict(dict)
-    rows = select(RestrictionRow.__table__)
-    for row in (
-        session.execute(rows)
-        if ids is None
-        else among(session, rows, RestrictionRow.subject_id, ids)
-    ):
+    for row in session.execute(_ALL) if ids is None else rows_for(session, _STORED, ids):
         found[row.subject_id][row.source_id] = Terms.of(row)
     return found
 
 
 def owners_of(session: Session, ids: Collection[UUID]) -> dict[UUID, UUID]:
-    pairs = (row for key, owner in OWNERS for row in among(session, select(key, owner), key, ids))
-    return {id: owner for id, owner in pairs if owner}
+    return {id: owner for id, owner in rows_for(session, _OWNED, ids) if owner}
 
 
 def in_force(session: Session, ids: Collection[UUID]) -> dict[UUID, Access]:
     """Today's access of versions and of entries of any kind."""
-    owners, subject = owners_of(session, ids), RestrictionRow.subject_id
-    levels = select(subject, access_in_force()).group_by(subject)
-    found: dict[Any, Any] = dict(among(session, levels, subject, {*ids, *owners.values()}))
+    owners = owners_of(session, ids)
+    found: dict[Any, Any] = dict(rows_for(session, _LEVELS, {*ids, *owners.values()}))
     return {
         id: max(found.get(id, "open"), found.get(owners.get(id), "open"), key=ACCESS_LEVELS.index)
         for id in ids

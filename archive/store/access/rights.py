@@ -13,9 +13,18 @@ from archive.models.catalogue import ClipRow, PerformerRow
 from archive.models.versions import VersionRow
 from archive.store.access import restrictions
 from archive.store.access.terms import ACCESS_LEVELS, Access, strictest
-from archive.store.db.batching import among, batches
+from archive.store.db.batching import SOME, rows_for
 from archive.store.graph.lineage import ancestors
 from archive.store.graph.links import other_performers
+
+_OWN = select(VersionRow.id).where(VersionRow.id.in_(SOME) | VersionRow.clip_id.in_(SOME))
+_CLIPS_ABOVE = select(VersionRow.clip_id).where(VersionRow.id.in_(ancestors(_OWN)))
+_CREDITED = (
+    select(ClipRow.performer_id, ClipRow.rights_holder, ClipRow.credit, ClipRow.licence)
+    .where(ClipRow.id.in_(SOME))
+    .distinct()
+)
+_NAMED = select(PerformerRow.name, PerformerRow.consent_scope).where(PerformerRow.id.in_(SOME))
 
 
 @dataclass(frozen=True)
@@ -62,16 +71,10 @@ def rights_of(session: Session, ids: Collection[UUID]) -> Rights:
     bound = restrictions.stored(session, subjects).values()
     terms = strictest({terms for sources in bound for terms in sources.values()})
     levels = restrictions.in_force(session, ids).values() if bound else ()
-    clips = set(subjects)
-    for some in batches(subjects):
-        own = select(VersionRow.id).where(VersionRow.id.in_(some) | VersionRow.clip_id.in_(some))
-        above = select(VersionRow.clip_id).where(VersionRow.id.in_(ancestors(own)))
-        clips.update(session.scalars(above))
-    credited = select(ClipRow.performer_id, ClipRow.rights_holder, ClipRow.credit, ClipRow.licence)
-    rows = among(session, credited.distinct(), ClipRow.id, clips)
-    named = select(PerformerRow.name, PerformerRow.consent_scope)
+    clips = subjects | {clip for (clip,) in rows_for(session, _CLIPS_ABOVE, subjects)}
+    rows = rows_for(session, _CREDITED, clips)
     others = {id for own in other_performers(session, clips).values() for id in own}
-    people = among(session, named, PerformerRow.id, others | {row[0] for row in rows} - {None})
+    people = rows_for(session, _NAMED, others | {row[0] for row in rows} - {None})
 
     def distinct(values: Iterator[Any]) -> tuple[str, ...]:
         return tuple(sorted(set(filter(None, values))))

@@ -10,16 +10,25 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
 
-from sqlalchemy import delete, insert, select
+from sqlalchemy import bindparam, delete, exists, insert, select
 from sqlalchemy.orm import Session
 
 from archive.errors import ArchiveError
 from archive.models.history import ChunkRow, ContentRow, TombstoneRow
 from archive.store.db import pieces
-from archive.store.db.batching import batches
+from archive.store.db.batching import SOME, batches
 from archive.store.db.clearance import ASK, ClosedError, content_is_closed
 
 CHUNK_BYTES = 16 * 2**20
+_WITHDRAWN_AND_KNOWN = select(
+    *(exists().where(table.digest == bindparam("digest")) for table in (TombstoneRow, ContentRow))
+)
+_CHUNKS = (
+    select(ChunkRow.digest, ChunkRow.codec, ChunkRow.data)
+    .where(ChunkRow.digest.in_(SOME))
+    .order_by(ChunkRow.digest, ChunkRow.number)
+)
+_ADD_CONTENT, _ADD_CHUNK = insert(ContentRow), insert(ChunkRow)
 
 
 class WithdrawnError(ArchiveError):
@@ -92,15 +101,21 @@ class Blob:
 
 
 def refuse_if_withdrawn(session: Session, digest: str) -> None:
-    if session.get(TombstoneRow, digest):
+    _is_known(session, digest)
+
+
+def _is_known(session: Session, digest: str) -> bool:
+    """It refuses what was withdrawn."""
+    is_withdrawn, is_known = session.execute(_WITHDRAWN_AND_KNOWN, {"digest": digest}).one()
+    if is_withdrawn:
         raise WithdrawnError("This content was withdrawn from the archive, and cannot come back.")
+    return bool(is_known)
 
 
 def put(session: Session, blob: Blob) -> str:
-    refuse_if_withdrawn(session, blob.digest)
-    if session.get(ContentRow, blob.digest) is None:
+    if not _is_known(session, blob.digest):
         row = {"digest": blob.digest, "size": blob.size, "chunks": blob.chunk_count}
-        session.execute(insert(ContentRow), row)
+        session.connection().execute(_ADD_CONTENT, row)
         put_bytes(session, blob)
     return blob.digest
 
@@ -110,7 +125,7 @@ def put_bytes(session: Session, blob: Blob) -> None:
         pieces.put(session, blob.digest, blob.strips)
     for number, (codec, data) in enumerate(blob.chunks):
         chunk = {"digest": blob.digest, "number": number, "codec": codec, "data": data}
-        session.execute(insert(ChunkRow), chunk)
+        session.connection().execute(_ADD_CHUNK, chunk)
 
 
 def get(session: Session, digest: str) -> bytes:
@@ -131,11 +146,7 @@ def get_many(session: Session, digests: Iterable[str]) -> dict[str, bytes]:
     """Those of the contents that are there and whole."""
     found = {}
     for batch in batches(set(digests)):
-        chunks = session.execute(
-            select(ChunkRow.digest, ChunkRow.codec, ChunkRow.data)
-            .where(ChunkRow.digest.in_(batch))
-            .order_by(ChunkRow.digest, ChunkRow.number)
-        )
+        chunks = session.execute(_CHUNKS, {"some": batch})
         for digest, rows in groupby(chunks, key=lambda row: row.digest):
             try:
                 data = b"".join(

@@ -16,6 +16,12 @@ from archive.store.db.batching import batches
 from archive.store.db.content import Blob, canonical, digest_of
 
 REDACT = "redact"
+_HEAD = (
+    select(EventRow)
+    .where(EventRow.position.is_not(None))
+    .order_by(EventRow.position.desc())
+    .limit(1)
+)
 
 
 def json_value(value: object) -> object:
@@ -85,8 +91,7 @@ def tombstones_seal(digests: Iterable[str]) -> str:
 
 
 def head(session: Session) -> EventRow | None:
-    local = select(EventRow).where(EventRow.position.is_not(None))
-    return session.scalar(local.order_by(EventRow.position.desc()).limit(1))
+    return session.scalar(_HEAD)
 
 
 def details_of(session: Session, events: Iterable[Any]) -> dict[str, dict[str, Any]]:

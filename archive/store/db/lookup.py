@@ -4,10 +4,12 @@ import difflib
 import itertools
 import re
 import unicodedata
+from collections.abc import Sequence
+from functools import cache
 from typing import Any, TypeVar
 from uuid import UUID, uuid5
 
-from sqlalchemy import ColumnElement, or_, select, true
+from sqlalchemy import ColumnElement, Select, bindparam, or_, select, true
 from sqlalchemy.orm import InstrumentedAttribute, Session
 
 from archive.errors import NotFoundError
@@ -22,6 +24,9 @@ Row = TypeVar("Row", bound=EntryRow)
 
 STARTER_NAMESPACE = UUID("5d0c1f0e-6f0b-4c53-9a55-0d6a3c1b7e21")
 SHORTEST_ID = 4
+_VERSIONS = select(VersionRow).filter_by(clip_id=bindparam("clip"))
+_LATEST = _VERSIONS.order_by(VersionRow.number.desc()).limit(1)
+_NUMBERED = _VERSIONS.filter_by(number=bindparam("number"))
 
 
 class AmbiguousError(NotFoundError):
@@ -58,6 +63,11 @@ def survivor(session: Session, row: Row) -> Row:
     return session.get_one(type(row), id) if id else row
 
 
+@cache
+def _by_name(table: type[EntryRow]) -> Select[Any]:
+    return select(table).where(table.name == bindparam("name"))
+
+
 def named(
     session: Session, table: type[Row], kind: str, name: str, *conditions: ColumnElement[bool]
 ) -> Row | None:
@@ -67,14 +77,16 @@ def named(
         known: Row | None = memory.row(table, name)
         if known:
             return survivor(session, known)
-    rows = select(table).where(*conditions).order_by(table.name)
-    if found := session.scalars(rows.where(table.name == name)).all():
+    exact = _by_name(table).where(*conditions) if conditions else _by_name(table)
+    found: Sequence[Row] = session.scalars(exact, {"name": name}).all()
+    if found:
         if memory:
             memory.keep(found[0])
     else:
         is_stand_in = re.fullmatch("closed-[0-9a-f]{12}", name)
         if is_stand_in or (not conditions and name_is_closed(session, table.__tablename__, name)):
             raise ClosedError(f"The {kind} '{name}' is closed to your login. {ASK}", kind)
+        rows = select(table).where(*conditions).order_by(table.name)
         for keys in wanted_keys(name) if name else ():
             if memory and not memory.may_have(table, keys):
                 continue
@@ -160,15 +172,14 @@ def find_version(session: Session, ref: str) -> VersionRow:
         if rows:
             return rows[0]
     clip = find_named(session, ClipRow, "clip", name)
-    versions = select(VersionRow).filter_by(clip_id=clip.id)
-    latest = session.scalar(versions.order_by(VersionRow.number.desc()).limit(1))
+    latest = session.scalar(_LATEST, {"clip": clip.id})
     if latest is None:
         raise NoMotionError(f"The clip '{clip.name}' has no motion yet. Import a file for it.")
     if not at:
         return latest
     if not (re.fullmatch("[0-9]{1,9}", number.strip()) and 1 <= int(number) <= latest.number):
         raise NotFoundError(f"'{ref}' is no version: '{clip.name}' has 1 to {latest.number}.")
-    return session.scalars(versions.filter_by(number=int(number))).one()
+    return session.scalars(_NUMBERED, {"clip": clip.id, "number": int(number)}).one()
 
 
 def ref_of(session: Session, version_id: UUID) -> str:

@@ -6,16 +6,25 @@ import zlib
 from collections.abc import Collection, Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from sqlalchemy import delete, exists, insert, select
+from sqlalchemy import bindparam, delete, exists, insert, select
 from sqlalchemy.orm import Session
 
 from archive.models.history import ContentRow, PieceRow, RecipePieceRow, RecipeRow
-from archive.store.db.batching import batches
+from archive.store.db.batching import SOME, batches, rows_for
 
 if TYPE_CHECKING:
     from archive.store.db.strips import Strip
 
 Strips = Sequence[tuple["Strip", Sequence[bytes]]]
+_KNOWN = select(PieceRow.data, PieceRow.id).where(PieceRow.key.in_(SOME))
+_RECIPES = (
+    select(RecipeRow.id, RecipeRow.digest, RecipeRow.data, ContentRow.size)
+    .join(ContentRow)
+    .where(RecipeRow.digest.in_(SOME))
+)
+_PIECES = (
+    select(PieceRow.id, PieceRow.data).join(RecipePieceRow).filter_by(recipe_id=bindparam("id"))
+)
 
 
 def _key(piece: bytes) -> int:
@@ -28,8 +37,7 @@ def put(session: Session, digest: str, strips: Strips) -> None:
     keys = {piece: _key(piece) for _, pieces in strips for piece in pieces}
     ids = dict[bytes, int]()
     for some in batches(keys.values()):
-        known = session.execute(select(PieceRow.data, PieceRow.id).where(PieceRow.key.in_(some)))
-        ids |= {data: id for data, id in known if data in keys}
+        ids |= {data: id for data, id in rows_for(session, _KNOWN, some) if data in keys}
     for new in batches(piece for piece in keys if piece not in ids):
         add = insert(PieceRow).returning(PieceRow.id, sort_by_parameter_order=True)
         rows = [{"key": keys[piece], "data": piece} for piece in new]
@@ -45,16 +53,10 @@ def put(session: Session, digest: str, strips: Strips) -> None:
 
 def get(session: Session, digests: Collection[str]) -> Iterator[tuple[str, bytes]]:
     """Those that have a recipe which can be followed. The caller checks their digests."""
-    recipes = select(RecipeRow.id, RecipeRow.digest, RecipeRow.data, ContentRow.size).join(
-        ContentRow
-    )
-    for id, digest, recipe, size in session.execute(
-        recipes.where(RecipeRow.digest.in_(digests))
-    ).all():
+    for id, digest, recipe, size in rows_for(session, _RECIPES, digests):
         from archive.store.db.strips import Strip, joined  # late, as listing must not load numpy
 
-        own = select(PieceRow.id, PieceRow.data).join(RecipePieceRow).filter_by(recipe_id=id)
-        pieces = dict(session.execute(own).all())
+        pieces = dict(session.execute(_PIECES, {"id": id}).all())
         try:
             listed = json.loads(zlib.decompress(recipe))
             data = joined(

@@ -8,7 +8,13 @@ from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import Session
 
 from archive.models.catalogue import ClipPerformerRow, ClipRow
-from archive.store.db.batching import among
+from archive.store.db.batching import SOME, rows_for
+
+_OTHERS = (
+    select(ClipPerformerRow.clip_id, ClipPerformerRow.performer_id)
+    .where(ClipPerformerRow.clip_id.in_(SOME))
+    .order_by(ClipPerformerRow.position)
+)
 
 
 def clips_of(kind: str, ids: Any) -> ColumnElement[bool]:
@@ -24,8 +30,7 @@ def clips_of(kind: str, ids: Any) -> ColumnElement[bool]:
 
 def other_performers(session: Session, clips: Collection[UUID]) -> dict[UUID, list[UUID]]:
     """For each clip that has several, those after the first."""
-    link, found = ClipPerformerRow, dict[UUID, list[UUID]]()
-    pairs = select(link.clip_id, link.performer_id).order_by(link.position)
-    for clip, performer in among(session, pairs, link.clip_id, clips):
+    found = dict[UUID, list[UUID]]()
+    for clip, performer in rows_for(session, _OTHERS, clips):
         found.setdefault(clip, []).append(performer)
     return found

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from functools import cache
 from typing import Any
 from uuid import UUID
 
@@ -15,7 +16,7 @@ from archive.models.indexes import RestrictionRow
 from archive.models.versions import CompanionRow, DerivationRow, InputRow, VersionRow
 from archive.replay.engines import FIRST_RELEASE
 from archive.store.db import content
-from archive.store.db.batching import batches
+from archive.store.db.batching import SOME, batches, rows_for
 from archive.store.db.clearance import (
     ASK,
     ClosedError,
@@ -115,6 +116,7 @@ def held_motion(session: Session, row: VersionRow) -> str:
     return row.motion
 
 
+@cache
 def select_versions() -> Select[*tuple[Any, ...]]:
     """The columns of a `Version`, in its order, and then its clip's id."""
     columns = [VersionRow.id, ClipRow.name, VersionRow.number, VersionRow.origin, VersionRow.motion]
@@ -155,17 +157,21 @@ def get_version(session: Session, id: UUID) -> Version:
     return version_from(session.execute(select_versions().where(VersionRow.id == id)).one())
 
 
+_DERIVATIONS = select_versions().add_columns(DerivationRow).where(VersionRow.id.in_(SOME))
+_INPUTS = (
+    select(InputRow.derivation_id, InputRow.version_id)
+    .where(InputRow.derivation_id.in_(SOME))
+    .order_by(InputRow.position)
+)
+
+
 def get_derivations(session: Session, version_ids: Sequence[UUID]) -> dict[UUID, Derivation]:
     found = {}
     for batch in batches(version_ids):
-        these = VersionRow.id.in_(batch)
-        rows = session.execute(select_versions().add_columns(DerivationRow).where(these)).all()
+        rows = rows_for(session, _DERIVATIONS, batch)
         records = content.get_records(session, [row[-1].record for row in rows])
         inputs: dict[UUID, list[UUID]] = {row[-1].id: [] for row in rows}
-        links = select(InputRow.derivation_id, InputRow.version_id).order_by(InputRow.position)
-        for derivation_id, source in session.execute(
-            links.where(InputRow.derivation_id.in_(inputs))
-        ):
+        for derivation_id, source in rows_for(session, _INPUTS, inputs):
             inputs[derivation_id].append(source)
         for row in rows:
             made, record = row[-1], records.get(row[-1].record, {})
