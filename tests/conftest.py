@@ -23,7 +23,6 @@ from tests.motions import sketch_file
 settings.register_profile("seeded", derandomize=True, max_examples=20, deadline=None, database=None)
 settings.load_profile("seeded")
 gc.set_threshold(*GC_THRESHOLDS)  # as the program runs
-economy.share_compiled_statements()
 
 OUTSIDE = {"cluster", "captures", "postgresql_places"}
 FILLS = {}  # by module, and then by the fixture's name
@@ -34,6 +33,7 @@ def pytest_addoption(parser):
 
 
 def pytest_collection_finish():
+    economy.begin()  # only now, as xdist has counted the cores, and the benchmarks import this file
     gc.freeze()  # the modules and the tests stay to the end
 
 

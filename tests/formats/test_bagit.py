@@ -37,8 +37,7 @@ def names():
         yield "".join(dice.choices(PIECES + anything, k=dice.choice([0, 1, 2, 5, 12, 300])))
 
 
-def test_any_name_gives_a_bag_that_both_checkers_accept(monkeypatch):
-    monkeypatch.setattr("os.fsync", lambda file: None)  # hundreds of files, none to be kept
+def test_any_name_gives_a_bag_that_both_checkers_accept():
     bag, info, payload = BagWriter(Path("bag")), {}, {}
     for number, name in enumerate(names()):
         safe = safe_name(name)

@@ -13,6 +13,7 @@ from archive.tui.app import ArchiveApp
 from archive.tui.dialogs.forms import Form
 from archive.tui.dialogs.notices import Working
 from archive.tui.widgets import player
+from tests import economy
 from tests.conftest import error_log
 
 NAMED = {key for actions in ACTIONS.values() for a in actions for key in a.keys.split(",") if key}
@@ -49,6 +50,7 @@ class User:
             )
 
         await self.pilot.pause(0)
+        economy.paint(app)
 
     async def press(self, *keys, wait=True):
         for key in keys:
@@ -68,10 +70,10 @@ class User:
         """Go down the open form, type into these fields, and accept."""
         form = self.app.screen
         assert isinstance(form, Form) and fields.keys() <= form.boxes.keys(), self.sees
+        names, at = [*form.boxes], form.focused.name
         for name, typed in fields.items():
-            names = [*form.boxes]
-            distance = (names.index(name) - names.index(form.focused.name)) % len(names)
-            await self.press(*["down"] * distance, "end", "ctrl+u", *typed)
+            distance, at = (names.index(name) - names.index(at)) % len(names), name
+            await self.press(*["down"] * distance, "end", "ctrl+u", *typed, wait=False)
         await self.press("ctrl+s")
 
     @property

@@ -25,7 +25,7 @@ def test_the_archivist(archive):
         assert "no clips yet" in user.sees
         await user.press("n", *"performer", "enter")
         await user.fill(name="performer-a", mass_kg="heavy", sex="f")
-        assert "not a number" in user.sees and "performer-a" in user.sees
+        assert "not a number" in user.sees and user.screen.boxes["name"].value == "performer-a"
         await user.fill(mass_kg="58")
         await user.press("i", *"drive", "enter", "enter")
         await user.fill(set="Trial", performer="performer-a", movement_from_name="y")
