@@ -21,7 +21,8 @@ from archive.store.db.clearance import ASK, ClosedError, content_is_closed
 
 CHUNK_BYTES = 16 * 2**20
 _WITHDRAWN_AND_KNOWN = select(
-    *(exists().where(table.digest == bindparam("digest")) for table in (TombstoneRow, ContentRow))
+    exists().where(TombstoneRow.digest == bindparam("digest")),
+    exists().where(ContentRow.digest == bindparam("digest")),
 )
 _CHUNKS = (
     select(ChunkRow.digest, ChunkRow.codec, ChunkRow.data)
