@@ -4,6 +4,7 @@ import itertools
 import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import reduce
 from typing import Any, Generic, Literal, TypeVar, get_args
 
 import numpy as np
@@ -113,12 +114,22 @@ def _without_rounding(made: Motion, sources: Sequence[Motion]) -> Motion:
         return made
 
     def kept(new: Array, old: Array) -> Array:
-        gap = in_blocks(len(new), lambda some: np.abs(new[some] - old[some]).max(-1))
-        return np.where(gap[..., None] < ROUNDING, old, new)
+        def is_rounded(some: slice) -> Array:
+            a, b = new[some], old[some]
+            bits = a.view(np.int64) != b.view(np.int64)  # -0 is not 0
+            differs = reduce(np.logical_or, np.moveaxis(bits, -1, 0))  # any() is slow on short rows
+            differs[differs] = reduce(np.maximum, np.abs(a[differs] - b[differs]).T) < ROUNDING
+            return np.asarray(differs)
+
+        rounded = in_blocks(len(new), is_rounded)
+        return np.where(rounded[..., None], old, new) if rounded.any() else new
 
     old = sources[0].translations
     moves = {j: kept(rows, old[j]) if j in old else rows for j, rows in made.translations.items()}
-    return replace(made, rotations=kept(made.rotations, sources[0].rotations), translations=moves)
+    turns = kept(made.rotations, sources[0].rotations)
+    if turns is made.rotations and all(moves[j] is rows for j, rows in made.translations.items()):
+        return made  # with the forward kinematics that it has worked out
+    return replace(made, rotations=turns, translations=moves)
 
 
 def _with_helpers(made: Motion, sources: Sequence[Motion]) -> Motion:

@@ -5,8 +5,9 @@ import pytest
 
 from archive import ArchiveError
 from archive.engine.edits.similarity import Drag, displacement
+from archive.engine.kinematics.skeleton import Skeleton
 from archive.engine.kinematics.vectors import FORWARD, length
-from tests.motions import dragged, edit, run, sharpest, stand_in
+from tests.motions import apart, dragged, edit, run, sharpest, stand_in
 
 T = np.linspace(0, 1, 61)
 CURVE = np.stack([T, 0.2 * np.sin(5 * T), 0.1 * T**2], 1)
@@ -82,3 +83,13 @@ def test_an_unreachable_target_names_one_that_works():
         run("drag", stand_in("greeting"), by="2,0,0", **request)
     nearest = re.search(r"--by=(\S+)\.", str(refusal.value))[1]
     assert run("drag", stand_in("greeting"), by=nearest, **request).report["missed_at_key_cm"] < 1
+
+
+def test_a_dragged_hand_takes_few_passes_over_the_skeleton(monkeypatch):
+    """The editor draws the result after each key, so each pass more is felt."""
+    motion, passes, pose = stand_in("greeting"), [], Skeleton.pose
+    request = {"joint": "left-hand", "at": "1s", "by": "0,0.03,0"}
+    edit("drag", motion, **request)  # what is known of the source stays known
+    monkeypatch.setattr(Skeleton, "pose", lambda *given: passes.append(1) or pose(*given))
+    assert apart(edit("drag", motion, **request), motion).max() > 0.02
+    assert len(passes) <= 2  # before and after what only rounding changed is put back

@@ -77,6 +77,8 @@ def stand(motion: Motion, feet: Mapping[str, Pose], may_crouch: Array | float = 
 
     `may_crouch`, from 0 to 1 for all frames or for each, is the share of that sinking allowed.
     """
+    if not feet:
+        return Footing(motion, 0.0, 0.0)
     crouch: Array = np.zeros(len(motion))
     for side, foot in feet.items():
         leg = motion.position(f"{side}-hip") - foot.positions
@@ -93,9 +95,10 @@ def stand(motion: Motion, feet: Mapping[str, Pose], may_crouch: Array | float = 
         rotations[:, leg_joints] = reach(motion, side, LEG, *foot).rotations[:, leg_joints]
     motion = replace(motion, rotations=rotations)
     misses = [
-        length(motion.position(f"{s}-foot") - foot.positions).max() for s, foot in feet.items()
+        length(motion.along_chain(motion.skeleton[f"{side}-foot"]).positions - foot.positions).max()
+        for side, foot in feet.items()
     ]
-    return Footing(motion, float(crouch.max()), float(max(misses, default=0)))
+    return Footing(motion, float(crouch.max()), float(max(misses)))
 
 
 def without_knee_pops(stood: Motion, before: Motion, share: Array) -> Motion:

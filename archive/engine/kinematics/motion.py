@@ -104,10 +104,14 @@ class Motion:
         """(frames, ...). The pelvis, and what carries it, need no pass over the whole skeleton."""
         if joint > self.skeleton.roles.get("pelvis", 0) or "world" in vars(self):
             return Pose(self.world.positions[:, joint], self.world.rotations[:, joint])
+        return self.along_chain(joint)
+
+    def along_chain(self, joint: int) -> Pose:
+        """(frames, ...): one joint in the world, from the joints that carry it and no others."""
         place, turn = self.translation(joint), self.rotations[:, joint]
         if (parent := self.skeleton.parents[joint]) < 0:
             return Pose(place, turn)
-        at, above = self._pose_of(parent)
+        at, above = self.along_chain(parent)
         return Pose(at + quat.rotate(above, place), quat.multiply(above, turn))
 
     def position(self, role: str) -> Array:
