@@ -1,13 +1,9 @@
 """The largest input that the archive takes."""
 
-import math
-import os
-import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from contextvars import ContextVar
 
-from archive.errors import ArchiveError, InvalidError
+from archive.errors import ArchiveError
 
 FILE_BYTES = 512 * 2**20
 JOINTS = 1_000
@@ -20,8 +16,8 @@ MEASURING = 10_000_000  # frames times joints in that memory, at up to 300 bytes
 RESHAPING = 5_000_000  # at up to 600 bytes
 FEWEST_JOINTS = 30  # contacts and physics take as much for a frame, however few the joints are
 
-_room: ContextVar[tuple[int, float] | None] = ContextVar("room", default=None)
-"""With the memory, which is looked up once, since a reader checks at every joint."""
+room_check: ContextVar[Callable[[float], None] | None] = ContextVar("room_check", default=None)
+"""Set by `memory.within`, so that the engine need know nothing of the machine."""
 
 
 def check_file_size(size: int) -> None:
@@ -42,8 +38,8 @@ def check_motion_size(frames: float, joints: int) -> None:
             f"{frames:,.0f} frames of {joints} joints is over the limit of {JOINT_FRAMES:,} for "
             "frames times joints. Use a shorter motion or a lower frame rate."
         )
-    if room := _room.get():
-        _check_room(size_of(frames, joints), *room)
+    if check := room_check.get():
+        check(size_of(frames, joints))
 
 
 def check_sequence_size(joint_frames: int) -> None:
@@ -57,51 +53,3 @@ def check_sequence_size(joint_frames: int) -> None:
 
 def size_of(frames: float, joints: int) -> float:
     return frames * max(joints, FEWEST_JOINTS)
-
-
-def memory_gb() -> float:
-    """What this process may use: ARCHIVE_MEMORY, or else what it finds, from 4 GB up."""
-    if stated := os.environ.get("ARCHIVE_MEMORY"):
-        try:
-            gigabytes = float(stated)
-        except ValueError:
-            gigabytes = math.nan
-        if not 0 < gigabytes < math.inf:
-            raise InvalidError("Set ARCHIVE_MEMORY to a number of gigabytes, such as 8.")
-        return gigabytes
-    import psutil
-
-    sizes = [psutil.virtual_memory().total]
-    if sys.platform != "win32":
-        import resource
-
-        sizes.append(resource.getrlimit(resource.RLIMIT_AS)[0])
-    least: int = min(size for size in sizes if size > 0)  # -1 stands for no limit
-    return max(least / 1e9, BASE_MEMORY_GB)
-
-
-def most_for(room: int) -> float:
-    """`room` is MEASURING or RESHAPING, which go in step with the memory."""
-    return room * memory_gb() / BASE_MEMORY_GB
-
-
-def check_room(size: float, room: int) -> None:
-    _check_room(size, room, memory_gb())
-
-
-def _check_room(size: float, room: int, gigabytes: float) -> None:
-    if size > (most := room * gigabytes / BASE_MEMORY_GB):
-        raise ArchiveError(
-            f"This work is on {size:,.0f} frames times joints, over the limit of {most:,.0f} in "
-            f"{gigabytes:.3g} GB of memory. Work on a shorter motion, or use more memory."
-        )
-
-
-@contextmanager
-def within(room: int | None) -> Iterator[None]:
-    """Inside, each check of a motion's size also checks this room. A replay is never inside."""
-    token = _room.set((room, memory_gb()) if room else None)
-    try:
-        yield
-    finally:
-        _room.reset(token)

@@ -10,7 +10,7 @@ import numpy as np
 import psutil
 import pytest
 
-from archive import Archive, ArchiveError, limits
+from archive import Archive, ArchiveError, limits, memory
 from archive.engine.kinematics import blocks
 from archive.engine.kinematics.likeness import features_of
 from archive.formats.bvh import write
@@ -207,11 +207,11 @@ def test_a_take_too_long_to_work_on_is_still_shown_cut_and_replayed(archive, mon
 def test_the_room_grows_with_the_memory(monkeypatch, machine, capped, gigabytes):
     monkeypatch.setattr(psutil, "virtual_memory", lambda: SimpleNamespace(total=machine * 1e9))
     monkeypatch.setattr(resource, "getrlimit", lambda _: (capped, capped))
-    assert limits.most_for(limits.RESHAPING) == gigabytes * 1_250_000
+    assert memory.most_for(limits.RESHAPING) == gigabytes * 1_250_000
 
 
 @pytest.mark.parametrize("stated", ["8GB", "0", "-1", "nan", "inf"])
 def test_a_memory_that_is_no_number_is_named(monkeypatch, stated):
     monkeypatch.setenv("ARCHIVE_MEMORY", stated)
     with pytest.raises(ArchiveError, match="ARCHIVE_MEMORY"):
-        limits.memory_gb()
+        memory.memory_gb()

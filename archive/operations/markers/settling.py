@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from archive import limits
+from archive import limits, memory
 from archive.engine.fitting.body import MEASURES, TEMPLATE
 from archive.engine.fitting.markers.axes import is_mirrored, up_axis, with_y_up
 from archive.engine.fitting.markers.labels import Subject, key_of, readings, subjects_in
@@ -64,7 +64,7 @@ def some_of(labels: Sequence[str]) -> str:
 
 def settle(inputs: Inputs, asked: Asked) -> Settled:
     file = read_markers(asked.format, inputs.file, asked.encoding)
-    with limits.within(limits.RESHAPING):
+    with memory.within(limits.RESHAPING):
         limits.check_motion_size(len(file.points), TEMPLATE.joint_count)
     if not (frame_time := 1 / asked.fps if asked.fps else file.frame_time):
         raise ArchiveError("The file states no frame rate that can be true. Give --fps.", "fps")

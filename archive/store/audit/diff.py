@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from archive import limits
+from archive import limits, memory
 from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.signals import debounce, spans
@@ -52,7 +52,7 @@ class Difference:
 def compare(database: Database, first: Ref, second: Ref) -> Difference:
     with database.read() as session:
         rows = (version_row(session, ref) for ref in (first, second))
-        limits.check_room(sum(limits.size_of(r.frames, r.joints) for r in rows), limits.MEASURING)
+        memory.check_room(sum(limits.size_of(r.frames, r.joints) for r in rows), limits.MEASURING)
         all_inputs = gather(session, [first]), gather(session, [second])
         a, b = (inputs.sources[0] for inputs in all_inputs)
         above_a, above_b = ancestry(session, a.id), ancestry(session, b.id)

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from archive import limits
+from archive import limits, memory
 from archive.engine.kinematics.contacts import gravity_of
 from archive.engine.physics.check import check_of
 from archive.engine.physics.faults import find_faults
@@ -38,7 +38,7 @@ def check(
         id = inputs.sources[0].id
         name, leaving = shlex.quote(ref_of(session, id)), forces and Leaving.of(session, [id])
     motion, (model_id, model) = inputs.sources[0].motion, inputs.mass_model
-    limits.check_room(motion.size, limits.MEASURING)
+    memory.check_room(motion.size, limits.MEASURING)
     motion = under(
         motion, request.gravity or gravity_of(motion), resolve_overrides(motion, request)
     )

@@ -10,7 +10,7 @@ from uuid import UUID, uuid4
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from archive import limits
+from archive import memory
 from archive.engine.kinematics.motion import Motion
 from archive.engine.physics.margins import Passage
 from archive.engine.physics.mass import MassModel
@@ -176,8 +176,8 @@ def draft(
         inputs = replace(inputs, file=file.data, companions=tuple(d for _, d in file.companions))
     asked = entry.request.of(request)
     if entry.room:
-        limits.check_room(entry.size(inputs), entry.room)
-    with limits.within(entry.room):
+        memory.check_room(entry.size(inputs), entry.room)
+    with memory.within(entry.room):
         parameters = entry.resolve(inputs, asked)
         result = entry.run(inputs, parameters)
     return Draft(name, parameters, tuple(sources), result, clip, note, file, model_id)

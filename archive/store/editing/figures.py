@@ -8,7 +8,7 @@ from uuid import UUID
 
 from sqlalchemy.orm import Session
 
-from archive import limits
+from archive import limits, memory
 from archive.engine.kinematics.motion import Motion
 from archive.engine.physics.check import Check, check_of
 from archive.engine.physics.faults import find_faults
@@ -32,7 +32,7 @@ class Figure:
     @cached_property
     def check(self) -> Check | None:
         """None for what is no body, or is too long to be measured in this memory."""
-        fits = self.motion.size <= limits.most_for(limits.MEASURING)
+        fits = self.motion.size <= memory.most_for(limits.MEASURING)
         return check_of(self.motion, self.model) if fits and self.motion.skeleton.is_body else None
 
     @cached_property

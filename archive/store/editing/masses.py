@@ -10,7 +10,7 @@ from uuid import UUID
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from archive import limits
+from archive import limits, memory
 from archive.engine.physics.check import Check, check_of
 from archive.engine.physics.faults import find_faults
 from archive.engine.physics.fitting import fit_masses
@@ -166,7 +166,7 @@ class MassModels:
             captured = captured.join(DerivationRow).where(DerivationRow.file.is_not(None))
             latest = {version.clip_id: version for version in session.scalars(captured)}
             size = sum(limits.size_of(v.frames, v.joints) for v in latest.values())
-            limits.check_room(size, limits.MEASURING)
+            memory.check_room(size, limits.MEASURING)
             motions = {
                 ref_of(session, v.id): load_source(session, v).motion for v in latest.values()
             }

@@ -10,7 +10,7 @@ import numpy as np
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from archive import formatting, limits
+from archive import formatting, limits, memory
 from archive.errors import ArchiveError
 from archive.models.catalogue import ClipRow, MovementRow
 from archive.models.versions import VersionRow
@@ -45,7 +45,7 @@ def bundle_of(
     """One version, or a before and an after."""
     above = ancestry(session, *ids)
     sizes = [limits.size_of(above[id].version.frames, above[id].version.joints) for id in ids]
-    limits.check_room((max(sizes) + sum(sizes)) / 2, room)  # one is worked on while the rest wait
+    memory.check_room((max(sizes) + sum(sizes)) / 2, room)  # one is worked on while the rest wait
     named = select(VersionRow.id, MovementRow.name, MovementRow.name_zh).select_from(VersionRow)
     named = named.join(ClipRow).join(MovementRow, MovementRow.id == ClipRow.movement_id)
     rows = session.execute(named.where(VersionRow.id.in_(ancestors(ids))))

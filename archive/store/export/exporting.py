@@ -11,7 +11,7 @@ from uuid import UUID
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from archive import limits
+from archive import limits, memory
 from archive.errors import ArchiveError, InvalidError
 from archive.models.catalogue import ClipRow
 from archive.models.sequences import SequenceRow
@@ -141,7 +141,7 @@ def pending_files(
         return [PendingFile(path, data, tuple(versions), leaving, warnings=warnings)]
 
     paths = _for_each(path, [d.name for d in bundle.performances]) if ids[1:] else [path]
-    with limits.within(room):  # --fps may ask for more frames
+    with memory.within(room):  # --fps may ask for more frames
         files = [writers.bvh_of(dancer.motion, options) for dancer in bundle.performances]
     return [
         PendingFile(target, data, (version,), own, labelled=True, warnings=warnings)
