@@ -14,6 +14,7 @@ from archive import Archive, Workers
 from archive.store.db import waiting
 from archive.store.db.database import UnavailableError
 from archive.store.db.dialects import WRITE_LOCK
+from archive.store.db.lock_watch import LockWatch
 from archive.store.db.workers import run_all
 from tests.conftest import Shell, stock
 from tests.store.raw import counts
@@ -52,6 +53,13 @@ def test_a_command_says_what_it_waits_for_and_gives_up(location, lock, words):
             assert who in notice and who in error
     assert notice.startswith("Waiting up to 1 s for") and "ARCHIVE_WAIT" in error
     assert counts(location) == before
+
+
+def test_the_holder_is_named_though_the_last_look_finds_no_one(postgresql_places, monkeypatch):
+    looks = iter(["someone"])
+    monkeypatch.setattr(LockWatch, "_find_holder", lambda _: next(looks, None))
+    with holding(location := postgresql_places.new(), WRITER):
+        assert "It is held by someone" in Shell(location)("set", "add", "x", status=1).stderr
 
 
 @pytest.mark.parametrize("lock", [WRITER, READER])

@@ -40,8 +40,9 @@ class LockWatch(Thread):
                 announced = False
                 continue
             try:
-                self.holder = self._find_holder()
-                what = self.holder and f"a lock held by {self.holder}"
+                holder = self._find_holder()
+                self.holder = holder or self.holder  # a look just as the wait ends finds no one
+                what = holder and f"a lock held by {holder}"
             except psycopg.Error:
                 what = "the server, which does not tell who holds it up"
             if what and not announced and not self.ended.is_set():
