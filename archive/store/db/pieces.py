@@ -35,9 +35,7 @@ def put(session: Session, digest: str, strips: Strips) -> None:
     """A piece is shared only if this login can read it and its bytes are the same. So one that is
     closed or damaged is stored again."""
     keys = {piece: _key(piece) for _, pieces in strips for piece in pieces}
-    ids = dict[bytes, int]()
-    for some in batches(keys.values()):
-        ids |= {data: id for data, id in rows_for(session, _KNOWN, some) if data in keys}
+    ids = {data: id for data, id in rows_for(session, _KNOWN, keys.values()) if data in keys}
     for new in batches(piece for piece in keys if piece not in ids):
         add = insert(PieceRow).returning(PieceRow.id, sort_by_parameter_order=True)
         rows = [{"key": keys[piece], "data": piece} for piece in new]
