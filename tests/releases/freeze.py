@@ -4,6 +4,7 @@ import hashlib
 import io
 import os
 import re
+import shutil
 import subprocess
 import sys
 import tarfile
@@ -46,6 +47,9 @@ def freeze(commit):
         path.write_bytes(engine)
         PINS.write_text(pins if pin in pins else pins + pin, newline="\n")
         if not any(KEPT.glob(f"{name}.*")):
+            shutil.rmtree(
+                Path(folder) / "tests"
+            )  # the release's code is described by today's tests
             env = os.environ | {"PYTHONPATH": f"{folder}{os.pathsep}{ROOT}"}
             words = [sys.executable, "-P", "-m", "tests.releases.specimen", name]
             subprocess.run(words, env=env, check=True)

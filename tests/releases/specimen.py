@@ -63,6 +63,10 @@ def fill(archive):
         versions.derive(operation, sources, options, name=name)
     archive.sequences.add("suite", tempo=96, dancers=[{"steps": STEPS}])
     archive.sequences.render("suite")
+    sections = [{"name": "first", "counts": 4, "parts": ["sway"]}]
+    dancers = [{"name": "1"}, {"name": "2", "position": "2,0"}]
+    archive.sequences.add("staged", tempo=96, dancers=dancers, sections=sections)
+    archive.sequences.render("staged")
 
 
 def write(commit):
@@ -73,6 +77,9 @@ def write(commit):
             fill(archive)
             made = [v for c in archive.clips.list() for v in archive.clips.versions(c.name)]
             archive.bags.pack(kept / "bag")
+            archive.sequences.write_file("staged", kept / "staged.toml")
+            archive.publish("site")
+            shutil.copy("site/.published.json", kept / "published.json")
         (kept / "operations.json").write_text(json.dumps([v.operation for v in made]))
         (KEPT / f"{commit}.public.txt.xz").write_bytes(lzma.compress(facts.encode()))
         shutil.make_archive(str(KEPT / commit), "xztar", kept)

@@ -1,7 +1,7 @@
 """Describes the public interface as lines of text, one fact a line, by using all of it.
 
-It imports only what is public, so it runs against any release. A line that is true of one release
-must stay true, which is why nothing that may be added to shares a line with anything else.
+It uses only what is public, apart from a stand-in for the video tracker. A line that is true of one
+release must stay true, which is why nothing that may be added to shares a line with anything else.
 """
 
 import dataclasses
@@ -13,35 +13,44 @@ import shutil
 from collections.abc import Iterator, Mapping
 from importlib.metadata import entry_points
 from pathlib import Path
+from unittest import mock
 
 import click
 from click.testing import CliRunner
 from pydantic import BaseModel
 
 import archive as package
-from archive import Archive, Workers
+from archive import Archive, Workers, tracking
+from tests.engine.filming import filmed, on_template
 
 ROOT = Path(__file__).parents[2]
-ENTRIES = "add get list update"
+ENTRIES = "add get list matching update"
 METHODS = {
-    "": "close set_up_roles upgrade",
-    **dict.fromkeys(("performers", "sets", "movements"), ENTRIES),
+    "": "close publish repack set_up_roles upgrade",
+    "performers": f"{ENTRIES} pupils lines",
+    "sets": ENTRIES,
+    "movements": f"{ENTRIES} holdings",
+    "duplicates": "list merge",
     "clips": f"{ENTRIES} search versions",
-    "attachments": f"{ENTRIES} save",
-    "versions": "get derivation motion import_file import_files reimport derive check similar "
-    "export plot",
+    "attachments": f"{ENTRIES} save rights",
+    "versions": "get derivation motion import_file import_files reimport estimate derive check "
+    "similar export plot",
     "sequences": f"{ENTRIES} add_from_set append save set_music preview suggest render read_file "
-    "write_file undo redo",
+    "write_file undo redo with_cast_of with_marks_moved in_sections superseded music beat states "
+    "compare name_state restore",
     "masses": "list get add check fit",
-    "catalog": "export import_file",
+    "catalog": "export write import_file columns",
     "audit": "identify lineage export_lineage trace sources diff log rights verify seal",
-    "consent": "withdraw",
+    "consent": "withdraw closed sees_personal_details",
+    "conflicts": "list settle",
     "bags": "pack unpack",
     "batch": "check correct export",
 }
+STAGING = "changed with_group with_sections_at with_section with_section_moved "
+STAGING += "with_section_mirrored with_part without_part with_formation"
 MOTION = "frame_time duration rotations translations world.positions world.rotations "
 MOTION += "skeleton.names skeleton.parents skeleton.offsets skeleton.end_sites skeleton.roles"
-KEYED_BY_DATA = {"derivations", "translations"}
+KEYED_BY_DATA = {"derivations", "translations", "holdings", "groups", "engines"}
 
 # A line that starts with ! must exit with 1, and one that starts with !! with 2.
 COMMANDS = """
@@ -121,6 +130,43 @@ sequence preview q
 sequence render q
 sequence write q q.toml
 sequence read q.toml --name r
+sequence in-sections r
+sequence add ring --tempo 96
+sequence cast ring 2
+sequence spread ring
+sequence group ring left 1
+sequence section ring --name first --counts 4 --ref jump
+sequence part ring first --who left --mirror
+sequence name-state ring draft
+sequence formation ring first --shape line
+sequence formation ring first --remove
+sequence marks ring start --by 0,1
+sequence undo ring
+sequence redo ring
+sequence history ring
+sequence compare ring draft
+sequence restore ring draft
+sequence tempo ring --taps "1 1.6 2.2 2.8 3.4 4"
+sequence show ring
+sequence preview ring
+sequence render ring
+publish site --dry-run
+publish site --yes --title t
+performer add "Pupil One" --teacher p
+performer add "Pupil One (the elder)"
+performer duplicates
+performer tree
+performer merge "Pupil One (the elder)" "Pupil One" --yes
+set add "S (old)"
+set duplicates
+set merge "S (old)" s --yes
+movement add "M (old)" --set s
+movement duplicates
+movement merge "M (old)" m --yes
+clip add tape
+attachment add film.mp4 --clip tape
+estimate tape --height 1.7 --origin synthetic
+repack
 lineage short@2
 trace joined --at 0f
 diff short@1 short@2
@@ -137,6 +183,12 @@ log --limit 1000
 pack bag
 init --db other.db
 unpack bag --db other.db
+clip edit clean --place here --credit ours
+clip edit clean --place there --credit theirs --db other.db
+pack answer --db other.db
+unpack answer
+conflicts
+settle clip clean place --keep 2
 !show nothing
 !!list --order nothing
 """
@@ -152,6 +204,8 @@ def lay_out_files():
     for name in ("run", "jump"):
         shutil.copy(ROOT / f"seeds/demo/stand-in-{name}.toml", f"{name}.toml")
     Path("form.txt").write_text("A form")
+    for name in ("film.mp4", "second.mp4"):
+        Path(name).write_text(f"No video, as the tracker is a stand-in: {name}")
     Path("new.csv").write_text("performer,sex\nlisted,f\n")
     Path("newer.csv").write_text("performer,sex\nalso listed,f\n")
 
@@ -168,8 +222,10 @@ def shape(place, value):
         parts = {name: getattr(value, name) for name in names if not name.startswith("_")}
     elif isinstance(value, Mapping) or hasattr(value, "_fields"):
         parts = value if isinstance(value, Mapping) else value._asdict()
+        if place.rpartition(".")[2] == "edits":  # a merge's own notes, by the digests of events
+            return
         if place.rpartition(".")[2] in KEYED_BY_DATA:
-            parts = {"*": next(iter(parts.values()))}
+            parts = {"*": next(iter(parts.values()))} if parts else {}
     elif isinstance(value, list | tuple | Iterator):
         yield from (f"{place} is a list", *(s for v in value for s in shape(f"{place}[]", v)))
         return
@@ -270,9 +326,46 @@ def calls(a):
     yield "consent.withdraw", a.consent.withdraw(clip="gone", dry_run=True)
     yield "bags.pack", a.bags.pack("small", set="new")
     yield "bags.unpack", a.bags.unpack("small")
+    yield "publish", a.publish("site", dry_run=True)
+    yield "repack", a.repack()
+    yield "performers.pupils", a.performers.pupils("p")
+    yield "performers.lines", a.performers.lines()
+    yield "performers.matching", a.performers.matching("pupil")
+    yield "movements.holdings", a.movements.holdings("s")
+    yield "attachments.rights", a.attachments.rights("form.txt")
+    a.performers.add("Pupil One (the younger)")
+    yield "duplicates.list", a.duplicates.list("performer")
+    yield (
+        "duplicates.merge",
+        a.duplicates.merge("performer", "Pupil One (the younger)", "Pupil One"),
+    )
+    yield "conflicts.list", (conflicts := a.conflicts.list())
+    yield "conflicts.settle", a.conflicts.settle(conflicts[0], 1)
+    a.attachments.add("second.mp4", clip=a.clips.add("second tape").name)
+    yield "versions.estimate", a.versions.estimate("second tape", {"height": 1.7})
+    yield "catalog.write", a.catalog.write("written.csv")
+    yield "catalog.columns", a.catalog.columns("newer.csv")
+    yield "consent.closed", a.consent.closed()
+    yield "consent.sees_personal_details", a.consent.sees_personal_details()
+    yield from staging_calls(a.sequences)
     yield "batch.check", a.batch.check("levelled")
     yield "batch.correct", a.batch.correct("run", {"calm": 0.2, "to": "1s"}, dry_run=True)
     yield "batch.export", a.batch.export("levelled", "{name}.csv")
+
+
+def staging_calls(sequences):
+    plan = sequences.with_cast_of(sequences.get("ring"), 3).with_group("right", ["2", "3"])
+    plan = plan.with_formation(0, shape="line").with_part(0, ["right"], mirror=True)
+    yield "sequences.with_marks_moved", sequences.with_marks_moved(plan, 0, ["right"], 0, 1)
+    yield "sequences.in_sections", sequences.in_sections(sequences.get("q"))
+    yield "sequences.preview of sections", sequences.preview("ring")
+    yield "sequences.save", sequences.save(plan)
+    yield "sequences.superseded", sequences.superseded("ring")
+    yield "sequences.beat", sequences.beat("ring", [1, 1.6, 2.2, 2.8, 3.4, 4])
+    yield "sequences.states", sequences.states("ring")
+    yield "sequences.compare", sequences.compare("ring", 1)
+    yield "sequences.name_state", sequences.name_state("ring", "wider")
+    yield "sequences.restore", sequences.restore("ring", "draft")
 
 
 def python():
@@ -285,6 +378,8 @@ def python():
             owner = getattr(archive, part) if part else archive
             for name in (name for name in names.split() if hasattr(owner, name)):
                 yield from signature(f"{part}.{name}".strip("."), getattr(owner, name))
+        for name in STAGING.split():
+            yield from signature(f"sequence.{name}", getattr(archive.sequences.get("ring"), name))
         for name, value in calls(archive):
             yield from shape(f"value {name}: ", value)
 
@@ -296,8 +391,16 @@ def events():
                 yield from (f"event {event.kind}", *shape(f"event {event.kind}: ", event.details))
 
 
+def tracked_stand_in():
+    with Archive("stand-in.db", create=True) as archive:
+        archive.versions.import_file("run.toml", operation="keyframes", name="run")
+        seen = filmed(on_template(archive.versions.motion("run"))[:30])
+    return tracking.Tracked(seen, "synthetic")
+
+
 def describe():
     """Run it in an empty folder."""
     os.environ["ARCHIVE_USER"] = "tester"
     lay_out_files()
-    return {*command_line(), *python(), *events()}
+    with mock.patch.object(tracking, "track", return_value=tracked_stand_in()):
+        return {*command_line(), *python(), *events()}
