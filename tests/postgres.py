@@ -13,6 +13,12 @@ import psycopg
 
 
 def find_programs():
+    """Return the folder of the server to test, which ARCHIVE_TEST_POSTGRESQL may name."""
+    chosen = os.environ.get("ARCHIVE_TEST_POSTGRESQL")
+    return Path(chosen) if chosen else installed_programs()
+
+
+def installed_programs():
     """Debian keeps them off PATH."""
     debian = sorted(
         Path("/usr/lib/postgresql").glob("*/bin/initdb"), key=lambda p: float(p.parts[-3])

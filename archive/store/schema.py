@@ -20,7 +20,7 @@ from archive.store.db.database import Database
 from archive.store.db.events import Writer
 from archive.store.db.lookup import starter_id
 
-REVISIONS = ("0001", "0002", "0003")
+REVISIONS = ("0001", "0002", "0003", "0004")
 """Every migration, oldest first. Listed here so that opening an archive need not load alembic."""
 
 

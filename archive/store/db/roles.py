@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
 
-from psycopg.sql import Identifier
 from sqlalchemy import inspect, text
 from sqlalchemy.orm import Session
 
@@ -10,10 +9,12 @@ from archive.errors import ArchiveError, InvalidError
 from archive.models.base import Base
 from archive.models.catalogue import PerformerRow
 from archive.store.db import policies
+from archive.store.db.administration import locate, quoted, run
 from archive.store.db.clearance import OPEN
 from archive.store.db.database import Database
 from archive.store.db.dialects import PostgreSQL
 from archive.store.db.events import Writer
+from archive.store.db.shadowing import prevent_shadowing
 
 LONGEST_NAME = 63  # bytes; PostgreSQL cuts longer ones without a word
 LOG = "events contents content_chunks"
@@ -95,8 +96,9 @@ def set_up_roles(
         for word in (*groups.values(), *dict(asked), *cleared, *not_cleared):
             if not 0 < len(word.encode(errors="replace")) <= LONGEST_NAME or not word.isprintable():
                 raise InvalidError(f"'{word}' cannot name a role: use 1 to {LONGEST_NAME} bytes.")
-        _run(session, _privileges(session, groups))
-        _run(session, _memberships(session, groups, dict(asked)))
+        prevent_shadowing(session)
+        run(session, _privileges(session, groups))
+        run(session, _memberships(session, groups, dict(asked)))
         holders = _holders(session, groups)
         for login in (*cleared, *not_cleared):
             if not any(login in logins for logins in holders.values()):
@@ -112,10 +114,11 @@ def renew_roles(writer: Writer) -> tuple[str, ...]:
     Those that could see restricted entries before there was any clearing still can.
     """
     session = writer.session
+    prevent_shadowing(session)
     if not (prefix := _prefix_in_use(session)):
         return ()
     groups, is_first = _groups(prefix), not _holder_of_policy(session, "clips", CLEARED)
-    _run(session, _privileges(session, groups))
+    run(session, _privileges(session, groups))
     holders = _holders(session, groups)
     logins = sorted(holders["choreographer"] + holders["auditor"]) if is_first else []
     _clear(writer, groups, logins, ())
@@ -141,15 +144,6 @@ def _prefix_in_use(session: Session) -> str | None:
     return group and group.removesuffix("_archivist")
 
 
-def _quoted(name: str) -> str:
-    return Identifier(name).as_string()
-
-
-def _run(session: Session, statements: Iterable[str]) -> None:
-    for statement in list(statements):
-        session.connection().exec_driver_sql(statement, execution_options={"no_parameters": True})
-
-
 def _known(session: Session) -> set[str]:
     return set(session.scalars(text("SELECT rolname FROM pg_roles")))
 
@@ -165,9 +159,9 @@ def _holders(session: Session, groups: Mapping[str, str]) -> dict[str, list[str]
 def _clear(
     writer: Writer, groups: Mapping[str, str], cleared: Iterable[str], not_cleared: Iterable[str]
 ) -> dict[str, list[str]]:
-    group = _quoted(groups[CLEARED])
-    _run(writer.session, (f"GRANT {group} TO {_quoted(login)}" for login in cleared))
-    _run(writer.session, (f"REVOKE {group} FROM {_quoted(login)}" for login in not_cleared))
+    group = quoted(groups[CLEARED])
+    run(writer.session, (f"GRANT {group} TO {quoted(login)}" for login in cleared))
+    run(writer.session, (f"REVOKE {group} FROM {quoted(login)}" for login in not_cleared))
     found = _holders(writer.session, groups)
     if not found[CLEARED]:
         del found[CLEARED]
@@ -176,17 +170,17 @@ def _clear(
 
 
 def _privileges(session: Session, groups: Mapping[str, str]) -> Iterator[str]:
-    here = session.execute(text("SELECT current_database(), current_schema()")).one()
-    (database, schema), known = map(_quoted, here), _known(session)
+    location, known = locate(session), _known(session)
+    database, schema = quoted(location.database), quoted(location.schema)
     earlier = _groups(prefix).values() if (prefix := _prefix_in_use(session)) else ()
     for name in sorted(set(groups.values()) - known):
-        yield f"CREATE ROLE {_quoted(name)} NOLOGIN"
+        yield f"CREATE ROLE {quoted(name)} NOLOGIN"
     for name in sorted({*groups.values(), *known.intersection(earlier)}):
-        yield f"REVOKE ALL ON ALL TABLES IN SCHEMA {schema} FROM {_quoted(name)}"
-    yield from policies.statements(schema, _quoted(groups["archivist"]), _quoted(groups[CLEARED]))
+        yield f"REVOKE ALL ON ALL TABLES IN SCHEMA {schema} FROM {quoted(name)}"
+    yield from policies.statements(schema, quoted(groups["archivist"]), quoted(groups[CLEARED]))
     impersonal = ", ".join(c.key for c in inspect(PerformerRow).column_attrs if not c.deferred)
     for role, grants in GRANTS.items():
-        group = _quoted(groups[role])
+        group = quoted(groups[role])
         yield f"GRANT CONNECT ON DATABASE {database} TO {group}"
         yield f"GRANT USAGE ON SCHEMA {schema} TO {group}"
         yield f"GRANT SELECT ON ALL TABLES IN SCHEMA {schema} TO {group}"
@@ -210,8 +204,8 @@ def _memberships(
 ) -> Iterator[str]:
     known = _known(session)
     for name, role in logins.items():
-        login = _quoted(name)
+        login = quoted(name)
         if name not in known:
             yield f"CREATE ROLE {login} LOGIN"
-        yield from (f"REVOKE {_quoted(groups[other])} FROM {login}" for other in GRANTS)
-        yield f"GRANT {_quoted(groups[role])} TO {login}"
+        yield from (f"REVOKE {quoted(groups[other])} FROM {login}" for other in GRANTS)
+        yield f"GRANT {quoted(groups[role])} TO {login}"
