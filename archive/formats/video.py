@@ -2,24 +2,22 @@
 
 import io
 import json
-import os
-import shutil
 import subprocess
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 from itertools import chain, pairwise
 from pathlib import Path
-from tempfile import TemporaryDirectory, gettempdir
+from tempfile import TemporaryDirectory
 
-import numpy as np
 from PIL import Image
 
-from archive.errors import NO_ROOM, ArchiveError
+from archive.errors import ArchiveError
+from archive.formats.ffmpeg import check_not_stopped, check_room, decimal, program
+from archive.formats.sound_files import SOUND_FORMATS, check_sound
 from archive.render.bundle import Bundle
 
 MOST_GIF_PIXELS = 120 * 20 * 640**2  # frames times width squared: two minutes, as it usually is
-SOUND_FORMATS = "wav,mp3,ogg,flac,mov,aac,aiff,matroska,asf"  # none can point to another file
 
 
 def write_gif(
@@ -37,25 +35,10 @@ def write_gif(
     return out.getvalue()
 
 
-def decimal(number: float) -> str:
-    """For ffmpeg, which reads no exponent in a time."""
-    return np.format_float_positional(float(number), precision=9, trim="-")
-
-
-def check_room(said: bytes) -> None:
-    """Raises if that is what ffmpeg lacked, so that its input does not get the blame."""
-    if any(os.strerror(code).encode() in said for code in NO_ROOM):
-        raise ArchiveError(
-            f"The temporary folder {gettempdir()} is full. Free some space and try again."
-        )
-
-
 def need_ffmpeg() -> str:
-    if not (program := shutil.which("ffmpeg")):
-        raise ArchiveError(
-            "An .mp4 needs ffmpeg, which is not installed. Install it, or use .gif or .html."
-        )
-    return program
+    return program(
+        "ffmpeg", "An .mp4 needs ffmpeg, which is not installed. Install it, or use .gif or .html."
+    )
 
 
 def write_mp4(frames: Iterator[Image.Image], fps: float, start_s: float, bundle: Bundle) -> bytes:
@@ -65,6 +48,7 @@ def write_mp4(frames: Iterator[Image.Image], fps: float, start_s: float, bundle:
     with TemporaryDirectory() as name, ThreadPoolExecutor(1) as listener:
         folder = Path(name)
         if music := bundle.music:
+            check_sound(music.name, music.data)
             (folder / "music").write_bytes(music.data)
             words += ["-format_whitelist", SOUND_FORMATS, "-ss", decimal(music.from_s + start_s)]
             words += ["-i", str(folder / "music")]
@@ -85,7 +69,8 @@ def write_mp4(frames: Iterator[Image.Image], fps: float, start_s: float, bundle:
             finally:
                 wait([said])
         check_room(said.result())
-        if ffmpeg.wait():
+        check_not_stopped(ffmpeg.wait())
+        if ffmpeg.returncode:
             cause = said.result().decode(errors="replace").strip().replace(f"{folder}/", "")
             hint = f" Is {music.name} a sound file?" if music else ""
             raise ArchiveError(f"ffmpeg failed: {cause[-300:]}{hint}")

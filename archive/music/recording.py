@@ -1,16 +1,11 @@
 """A sound file, decoded by ffmpeg."""
 
-import shutil
-import subprocess
-from pathlib import Path
-from tempfile import TemporaryDirectory
-
 import numpy as np
 from numpy.typing import NDArray
 
 from archive.engine.kinematics.vectors import Array
 from archive.errors import ArchiveError
-from archive.formats.video import SOUND_FORMATS
+from archive.formats.sound_files import convert_sound
 from archive.music.beat import Beat
 from archive.music.beat_finding import RATE, find_beat
 
@@ -50,18 +45,10 @@ class Recording:
 
 
 def _decoded(name: str, data: bytes) -> NDArray[np.int16]:
-    if not (program := shutil.which("ffmpeg")):
-        raise ArchiveError("Reading music needs ffmpeg, which is not installed. Install it.")
-    with TemporaryDirectory() as folder:  # not a pipe, as an .m4a has its index at the end
-        (path := Path(folder, "music")).write_bytes(data)
-        words = [program, "-v", "error", "-format_whitelist", SOUND_FORMATS, "-i", str(path)]
-        words += f"-map 0:a:0 -t {LONGEST_S + 1} -ac 1 -ar {RATE} -f s16le -".split()
-        done = subprocess.run(words, stdin=subprocess.DEVNULL, capture_output=True, check=False)
-    if done.returncode or not done.stdout:
-        raise ArchiveError(f"ffmpeg found no sound in '{name}'. Use a .wav, .mp3, .m4a or .flac.")
-    if len(done.stdout) > 2 * LONGEST_S * RATE:
+    samples = convert_sound(name, data, f"-ac 1 -ar {RATE} -f s16le".split(), LONGEST_S + 1)
+    if len(samples) > 2 * LONGEST_S * RATE:
         raise ArchiveError(f"'{name}' lasts more than an hour. Attach the part that is danced.")
-    return np.frombuffer(done.stdout, "<i2")
+    return np.frombuffer(samples, "<i2")
 
 
 def _levels(samples: NDArray[np.int16]) -> Array:

@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from archive.engine.kinematics.vectors import Indices
 from archive.errors import ArchiveError
-from archive.tracking.footage import Footage, probe
+from archive.formats.ffmpeg import check_not_stopped
+from archive.formats.footage import Footage, probe
 
 Pixels = NDArray[np.uint8]
 
@@ -44,6 +45,7 @@ def decode(
                 while at < number:
                     at, data = at + stride, ffmpeg.stdout.read(3 * width * height)
                     if len(data) < 3 * width * height:
+                        check_not_stopped(ffmpeg.wait())
                         raise ArchiveError(f"'{footage.path.name}' has no frame {number}.")
                 yield np.frombuffer(data, np.uint8).reshape(height, width, 3)
         finally:

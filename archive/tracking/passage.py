@@ -7,13 +7,12 @@ import numpy as np
 
 from archive.engine.kinematics.vectors import Array, Indices
 from archive.errors import ArchiveError, InvalidError
-from archive.tracking.footage import Footage
+from archive.formats.footage import ON_TIME_S, Footage
 
 LONGEST_S = 600
 FEWEST_FRAMES = 5
 FASTEST_RATE = 32  # frames a second: about 30, with room for a phone's clock
 LONGEST_GAP_S = 0.25  # what a dancer did in a longer gap between pictures is unknown
-ON_TIME_S = 0.002  # Matroska rounds times to a millisecond
 
 
 @dataclass(frozen=True, eq=False)

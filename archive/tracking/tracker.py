@@ -12,11 +12,11 @@ from PIL import Image
 from archive.engine.fitting.video.landmarks import Landmarks
 from archive.engine.kinematics.vectors import Array
 from archive.errors import ArchiveError
+from archive.formats.footage import probe
 from archive.tracking.blazepose import POINTS, BlazePose, Pose, need_runtime
 from archive.tracking.camera import Camera
 from archive.tracking.decoding import decode
 from archive.tracking.following import SEARCH_S, Follower
-from archive.tracking.footage import probe
 from archive.tracking.passage import FEWEST_FRAMES, Passage, check_passage, choose_passage
 from archive.tracking.people import Sighting, everywhere, pick, search
 from archive.tracking.weights import DETECTOR, DIGESTS, LANDMARKS, load_weights

@@ -146,6 +146,7 @@ def test_ffmpeg_on_a_full_disk_does_not_blame_its_input(troupe, monkeypatch):
         "#!/bin/sh\necho 'Error writing trailer: No space left on device' >&2\nexit 1\n"
     )
     ffmpeg.chmod(0o755)
+    Path("ffprobe").symlink_to(ffmpeg)
     monkeypatch.setenv("PATH", str(ffmpeg.parent))
     with pytest.raises(ArchiveError, match="is full"):
         troupe.versions.export("pair", "pair.mp4", {"width": 200, "to": "0.2s"})
