@@ -113,7 +113,7 @@ class SQLite(Backend):
     def _connect(self) -> sqlite3.Connection:
         connection = sqlite3.connect(
             sqlite_files.address_of(self.path),
-            min(POLL_S, wait_limit()),
+            timeout=min(POLL_S, wait_limit()),
             isolation_level=None,
             factory=RetryingConnection,
             uri=True,
