@@ -1,6 +1,7 @@
 """A throw-away PostgreSQL cluster that listens on a unix socket only."""
 
 import os
+import re
 import shutil
 import subprocess
 import tempfile
@@ -25,6 +26,11 @@ def installed_programs():
     )
     initdb = debian[-1] if debian else shutil.which("initdb")
     return Path(initdb).parent if initdb else None
+
+
+def version_of(programs):
+    said = subprocess.check_output([programs / "initdb", "--version"], text=True)
+    return int(re.search(r"\d+", said)[0])
 
 
 def find_pgbouncer():

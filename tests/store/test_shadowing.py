@@ -8,19 +8,12 @@ import pytest
 from archive import Archive, ArchiveError
 from tests.conftest import stock
 from tests.releases import schema_specimen as specimen
+from tests.store.logins import as_login, commands_in, name_of
 from tests.store.raw import ERRORS, sql
 
 FUNCTION = "CREATE FUNCTION public.max(uuid) RETURNS integer LANGUAGE sql AS 'SELECT 0'"
 OPERATOR = "CREATE OPERATOR public.<> (LEFTARG = bigint, RIGHTARG = bigint, FUNCTION = int8eq)"
 MAKING = (FUNCTION, OPERATOR, "CREATE TEMP TABLE tombstones (digest text)", "CREATE SCHEMA mine")
-
-
-def name_of(location):
-    return sql(location, "SELECT current_database()")[0][0]
-
-
-def as_login(location, login):
-    return location.replace("admin@", f"{login}@")
 
 
 def older_archive(places):
@@ -112,7 +105,7 @@ def test_an_owner_who_cannot_close_the_schema_is_given_the_command(postgresql_pl
     with Archive(as_login(location, f"{name}_owner"), create=True) as archive:
         with pytest.raises(ArchiveError, match="Other logins can make objects") as refusal:
             archive.set_up_roles()
-        sql(location, str(refusal.value).partition("try again: ")[2])
+        sql(location, commands_in(refusal.value))
         archive.set_up_roles()
     assert_makes_nothing(as_login(location, f"{name}_other"))
 
@@ -126,5 +119,5 @@ def test_what_a_login_made_earlier_stops_the_upgrade(postgresql_places, statemen
     with pytest.raises(ArchiveError, match=f"belong to: {login}") as refusal:
         Archive.upgrade(location)
     assert sql(location, "SELECT * FROM alembic_version") == [("0003",)]
-    sql(location, str(refusal.value).partition("try again: ")[2])
+    sql(location, commands_in(refusal.value))
     assert Archive.upgrade(location).before == "0003"

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from psycopg.errors import InsufficientPrivilege
+from psycopg.errors import DependentObjectsStillExist, InsufficientPrivilege
 from psycopg.sql import Identifier
 from sqlalchemy import text
 from sqlalchemy.exc import DBAPIError
@@ -49,7 +49,7 @@ def attempt(session: Session, statements: Iterable[str]) -> None:
             with session.begin_nested():
                 run(session, [statement])
         except DBAPIError as error:
-            if not isinstance(error.orig, InsufficientPrivilege):
+            if not isinstance(error.orig, InsufficientPrivilege | DependentObjectsStillExist):
                 raise
 
 

@@ -21,6 +21,7 @@ from archive.store.db.waiting import POLL_S, WAIT_LONGER, wait_limit
 
 WRITE_LOCK = 0x64616E6365  # "dance"; any number will do that all writers share
 CONNECT_TIMEOUT_S = 10
+OLDEST_SERVER = 14  # the oldest PostgreSQL that .ci/run tests
 LONGEST_ARCHIVE_NAME = LONGEST_NAME - len("-journal")  # SQLite writes that file beside it
 # Set in each transaction, since behind a pooler the next one may get another session.
 SETTINGS = {
@@ -230,8 +231,13 @@ class PostgreSQL(Backend):
 
         from archive.store.db.lock_watch import LockWatch
 
-        connection.execution_options(writes=write).begin()
         watched: Any = connection.connection.driver_connection
+        if (version := watched.info.server_version // 10_000) < OLDEST_SERVER:
+            raise ArchiveError(
+                f"{self.name} is on PostgreSQL {version}, and this program needs {OLDEST_SERVER} "
+                "or later. Upgrade the server, or move the database to a newer one with pg_dump."
+            )
+        connection.execution_options(writes=write).begin()
         connect = partial(psycopg.connect, **self._parameters)
         watch = LockWatch(watched, connection.info["pid"], wait_limit(), connect)
         watch.start()

@@ -9,11 +9,24 @@ from archive.errors import ArchiveError, InvalidError
 from archive.models.base import Base
 from archive.models.catalogue import PerformerRow
 from archive.store.db import policies
-from archive.store.db.administration import locate, quoted, run
+from archive.store.db.administration import Location, locate, needs_administrator, quoted, run
 from archive.store.db.clearance import OPEN
 from archive.store.db.database import Database
 from archive.store.db.dialects import PostgreSQL
 from archive.store.db.events import Writer
+from archive.store.db.memberships import (
+    Membership,
+    change_memberships,
+    create_roles,
+    has_owners_rights,
+    known_roles,
+    members_of,
+)
+from archive.store.db.privilege_checks import (
+    check_nothing_extra,
+    check_way_in,
+    give_functions_to_owner,
+)
 from archive.store.db.shadowing import prevent_shadowing
 
 LONGEST_NAME = 63  # bytes; PostgreSQL cuts longer ones without a word
@@ -90,22 +103,23 @@ def set_up_roles(
         raise InvalidError("Give each user one role.")
     if both := set(cleared) & set(not_cleared):
         raise InvalidError(f"'{both.pop()}' cannot be both cleared and not cleared.")
+    roles = dict(asked)
     with database.write() as writer:
-        session = writer.session
-        groups = _groups(str(session.scalar(text("SELECT current_database()"))))
-        for word in (*groups.values(), *dict(asked), *cleared, *not_cleared):
+        session, location = writer.session, locate(writer.session)
+        groups = _groups(location.database)
+        for word in (*groups.values(), *roles, *cleared, *not_cleared):
             if not 0 < len(word.encode(errors="replace")) <= LONGEST_NAME or not word.isprintable():
                 raise InvalidError(f"'{word}' cannot name a role: use 1 to {LONGEST_NAME} bytes.")
+        if not has_owners_rights(session, str(writer.database_role)):
+            raise ArchiveError(f"Only the archive's owner, '{location.owner}', may give roles.")
         prevent_shadowing(session)
-        run(session, _privileges(session, groups))
-        run(session, _memberships(session, groups, dict(asked)))
-        holders = _holders(session, groups)
-        for login in (*cleared, *not_cleared):
-            if not any(login in logins for logins in holders.values()):
-                raise InvalidError(f"'{login}' has no role here. Add --choreographer or --auditor.")
-            if login in not_cleared and login in holders["archivist"]:
-                raise InvalidError(f"'{login}' is an archivist, and sees all. Give another role.")
-        return _clear(writer, groups, cleared, not_cleared)
+        prefix = _prefix_in_use(session)
+        _grant_privileges(session, groups)
+        if prefix and prefix != location.database:
+            _carry_over(session, _groups(prefix), groups)
+        _give_roles(session, groups, roles)
+        _clear(session, groups, cleared, not_cleared)
+        return _log_holders(writer, groups)
 
 
 def renew_roles(writer: Writer) -> tuple[str, ...]:
@@ -118,10 +132,11 @@ def renew_roles(writer: Writer) -> tuple[str, ...]:
     if not (prefix := _prefix_in_use(session)):
         return ()
     groups, is_first = _groups(prefix), not _holder_of_policy(session, "clips", CLEARED)
-    run(session, _privileges(session, groups))
+    _grant_privileges(session, groups)
     holders = _holders(session, groups)
     logins = sorted(holders["choreographer"] + holders["auditor"]) if is_first else []
-    _clear(writer, groups, logins, ())
+    _clear(session, groups, logins, ())
+    _log_holders(writer, groups)
     return tuple(logins)
 
 
@@ -144,24 +159,11 @@ def _prefix_in_use(session: Session) -> str | None:
     return group and group.removesuffix("_archivist")
 
 
-def _known(session: Session) -> set[str]:
-    return set(session.scalars(text("SELECT rolname FROM pg_roles")))
-
-
 def _holders(session: Session, groups: Mapping[str, str]) -> dict[str, list[str]]:
-    holders = text(
-        "SELECT pg_get_userbyid(member) FROM pg_auth_members WHERE pg_get_userbyid(roleid) = "
-        ":name AND NOT admin_option ORDER BY 1"
-    )
-    return {role: list(session.scalars(holders, {"name": g})) for role, g in groups.items()}
+    return {role: members_of(session, group) for role, group in groups.items()}
 
 
-def _clear(
-    writer: Writer, groups: Mapping[str, str], cleared: Iterable[str], not_cleared: Iterable[str]
-) -> dict[str, list[str]]:
-    group = quoted(groups[CLEARED])
-    run(writer.session, (f"GRANT {group} TO {quoted(login)}" for login in cleared))
-    run(writer.session, (f"REVOKE {group} FROM {quoted(login)}" for login in not_cleared))
+def _log_holders(writer: Writer, groups: Mapping[str, str]) -> dict[str, list[str]]:
     found = _holders(writer.session, groups)
     if not found[CLEARED]:
         del found[CLEARED]
@@ -169,14 +171,79 @@ def _clear(
     return found
 
 
-def _privileges(session: Session, groups: Mapping[str, str]) -> Iterator[str]:
-    location, known = locate(session), _known(session)
-    database, schema = quoted(location.database), quoted(location.schema)
+def _carry_over(session: Session, earlier: Mapping[str, str], groups: Mapping[str, str]) -> None:
+    """Give a restored or renamed database's own groups just the members of those that it had."""
+    joining, leaving = [], []
+    for role, group in groups.items():
+        logins = members_of(session, earlier[role])
+        joining += [Membership(login, group) for login in logins]
+        stale = [login for login in members_of(session, group) if login not in logins]
+        leaving += [Membership(login, group) for login in stale]
+    change_memberships(session, joining, leaving)
+
+
+def _give_roles(session: Session, groups: Mapping[str, str], roles: Mapping[str, str]) -> None:
+    create_roles(session, roles, login=True)
+    joining, leaving = [], []
+    for login, role in roles.items():
+        if role != "archivist":
+            _check_can_be_limited(session, login)
+        joining.append(Membership(login, groups[role]))
+        if not has_owners_rights(session, login):  # the owner is in each group to administer it
+            leaving += [Membership(login, groups[other]) for other in GRANTS if other != role]
+    change_memberships(session, joining, leaving)
+
+
+def _clear(
+    session: Session,
+    groups: Mapping[str, str],
+    cleared: Collection[str],
+    not_cleared: Collection[str],
+) -> None:
+    holders = _holders(session, groups)
+    for login in (*cleared, *not_cleared):
+        if not any(login in logins for logins in holders.values()):
+            raise InvalidError(f"'{login}' has no role here. Add --choreographer or --auditor.")
+    leaving = []
+    for login in not_cleared:
+        if login in holders["archivist"]:
+            raise InvalidError(f"'{login}' is an archivist, and sees all. Give another role.")
+        _check_can_be_limited(session, login)
+        leaving += [Membership(login, groups[CLEARED]), Membership(login, groups["archivist"])]
+    change_memberships(session, [Membership(login, groups[CLEARED]) for login in cleared], leaving)
+
+
+def _check_can_be_limited(session: Session, login: str) -> None:
+    if has_owners_rights(session, login):
+        raise InvalidError(
+            f"'{login}' has the rights of the archive's owner, so no role can limit it. "
+            "Use another login."
+        )
+    bypasses = text("SELECT rolbypassrls FROM pg_roles WHERE rolname = :login")
+    if session.scalar(bypasses, {"login": login}):
+        problem = f"The server lets '{login}' past every row policy."
+        raise needs_administrator(session, problem, [f"ALTER ROLE {quoted(login)} NOBYPASSRLS"])
+
+
+def _grant_privileges(session: Session, groups: Mapping[str, str]) -> None:
+    create_roles(session, groups.values(), login=False)
     earlier = _groups(prefix).values() if (prefix := _prefix_in_use(session)) else ()
-    for name in sorted(set(groups.values()) - known):
-        yield f"CREATE ROLE {quoted(name)} NOLOGIN"
-    for name in sorted({*groups.values(), *known.intersection(earlier)}):
-        yield f"REVOKE ALL ON ALL TABLES IN SCHEMA {schema} FROM {quoted(name)}"
+    revoked = sorted({*groups.values(), *known_roles(session).intersection(earlier)})
+    functions = [signature.partition("(")[0] for signature in policies.FUNCTIONS]
+    give_functions_to_owner(session, functions)  # so that they can be replaced
+    run(session, _privileges(locate(session), groups, revoked))
+    give_functions_to_owner(session, functions)  # as a superuser may just have made them
+    check_way_in(session, [groups[role] for role in GRANTS])
+    check_nothing_extra(session, revoked)
+
+
+def _privileges(
+    location: Location, groups: Mapping[str, str], revoked: Iterable[str]
+) -> Iterator[str]:
+    database, schema = quoted(location.database), quoted(location.schema)
+    yield f"REVOKE ALL ON {', '.join(Base.metadata.tables)} FROM PUBLIC"
+    for name in revoked:
+        yield f"REVOKE ALL ON ALL TABLES IN SCHEMA {schema} FROM {quoted(name)} CASCADE"
     yield from policies.statements(schema, quoted(groups["archivist"]), quoted(groups[CLEARED]))
     impersonal = ", ".join(c.key for c in inspect(PerformerRow).column_attrs if not c.deferred)
     for role, grants in GRANTS.items():
@@ -197,15 +264,3 @@ def _privileges(session: Session, groups: Mapping[str, str]) -> Iterator[str]:
                 f"CREATE POLICY {role} ON {table} AS RESTRICTIVE FOR {verb} TO {group} "
                 f"{clause} ({condition})"
             )
-
-
-def _memberships(
-    session: Session, groups: Mapping[str, str], logins: Mapping[str, str]
-) -> Iterator[str]:
-    known = _known(session)
-    for name, role in logins.items():
-        login = quoted(name)
-        if name not in known:
-            yield f"CREATE ROLE {login} LOGIN"
-        yield from (f"REVOKE {quoted(groups[other])} FROM {login}" for other in GRANTS)
-        yield f"GRANT {quoted(groups[role])} TO {login}"
