@@ -5,12 +5,14 @@ import os
 import re
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from pathlib import Path
 from traceback import format_exception
 from typing import Self
 
 from platformdirs import user_log_path
 
 from archive.errors import NO_ROOM, ArchiveError, advice_for
+from archive.private_files import PRIVATE_FILE, make_private_folder
 
 URL_PASSWORD = re.compile(r"(://[^:/\s]*:)\S*(?=@)")
 NAMED_PASSWORD = re.compile(
@@ -23,6 +25,10 @@ NAMED_PASSWORD = re.compile(
 def without_passwords(text: str) -> str:
     """Masks them in URLs, in key=value strings and in printed dictionaries."""
     return NAMED_PASSWORD.sub(r"\1***", URL_PASSWORD.sub(r"\1***", text))
+
+
+def error_log_path() -> Path:
+    return user_log_path("dance-motion-archive", appauthor=False) / "errors.log"
 
 
 class UnexpectedError(ArchiveError):
@@ -42,11 +48,11 @@ class Crash:
 
     def log(self) -> str:
         """Returns a sentence that says where the traceback is."""
-        path = user_log_path("dance-motion-archive", appauthor=False) / "errors.log"
+        path = error_log_path()
         entry = f"{datetime.now(UTC):%Y-%m-%d %H:%M:%S} UTC\n{self.traceback}\n"
         try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            private = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
+            make_private_folder(path.parent)
+            private = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND, PRIVATE_FILE)
             with os.fdopen(private, "a", encoding="utf-8", errors="backslashreplace") as file:
                 file.write(without_passwords(entry))
         except OSError as error:

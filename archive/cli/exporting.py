@@ -1,6 +1,5 @@
 """`export` and `view`."""
 
-import tempfile
 import webbrowser
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,6 +10,8 @@ from archive.cli.batches import QUERY, is_batch, tell, workers_from
 from archive.cli.call import FORCE, REASON, REF, Call, argument, command
 from archive.cli.options import given, options_for
 from archive.errors import InvalidError
+from archive.private_files import private_by_default
+from archive.store.db.user_folders import new_view_folder
 from archive.store.export.export_options import ExportOptions, in_language
 
 if TYPE_CHECKING:
@@ -75,7 +76,8 @@ def export_command(
 @command("view", REF, argument("after", required=False, metavar="[REF]"), REASON)
 def view_command(call: Call, ref: str, after: str | None, reason: str) -> None:
     """With two versions, it shows before and after. The page is a temporary file."""
-    page = Path(tempfile.mkdtemp(prefix="dance-")) / "dance.html"
-    _export(call, after or ref, page, {"before": ref if after else None}, False, reason)
+    page = new_view_folder() / "dance.html"
+    with private_by_default():
+        _export(call, after or ref, page, {"before": ref if after else None}, False, reason)
     if not webbrowser.open(page.as_uri()):
         call.warn("No browser was found. Open that file yourself.")

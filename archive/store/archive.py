@@ -7,8 +7,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from platformdirs import user_data_path
-
 from archive.records import Name, Record
 from archive.store import schema
 from archive.store.access.viewing import Viewing
@@ -21,6 +19,7 @@ from archive.store.catalog.movements import Movements
 from archive.store.catalog.performers import Performers
 from archive.store.db.database import Database
 from archive.store.db.dialects import open_backend
+from archive.store.db.user_folders import data_folder
 from archive.store.db.workers import HERE, Workers
 from archive.store.editing.sequences import Sequences
 from archive.store.graph.versions import Progress, no_progress
@@ -38,10 +37,6 @@ if TYPE_CHECKING:
     from archive.store.publishing.publishing import Publication
 
 Location = str | Path | None
-
-
-def data_folder() -> Path:
-    return user_data_path("dance-motion-archive", appauthor=False)
 
 
 class _User(Record):

@@ -21,9 +21,11 @@ from textual.worker import Worker, get_current_worker
 
 from archive.crashes import for_the_user
 from archive.formatting import plain
+from archive.private_files import make_private_folder
 from archive.store.access.viewing import ViewingReasonNeededError
 from archive.store.archive import Archive
 from archive.store.catalog.sequence import Sequence
+from archive.store.db.user_folders import views_folder
 from archive.tui.language import _
 from archive.tui.messages import told
 from archive.tui.pasting import Line, one_line
@@ -69,12 +71,15 @@ class WorkingApp(App[None]):
 
     @cached_property
     def _scratch(self) -> TemporaryDirectory[str]:
-        return TemporaryDirectory(prefix="dance-", ignore_cleanup_errors=True)
+        make_private_folder(views_folder())
+        return TemporaryDirectory(prefix="tui-", dir=views_folder(), ignore_cleanup_errors=True)
 
     @property
     def scratch(self) -> Path:
         """A private folder, which goes when the program ends."""
-        return Path(self._scratch.name)
+        folder = Path(self._scratch.name)
+        make_private_folder(folder)  # a withdrawal may have deleted it
+        return folder
 
     @property
     def busy(self) -> bool:

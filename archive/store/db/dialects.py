@@ -14,6 +14,7 @@ from sqlalchemy import Connection, Engine, NullPool, create_engine, event
 from sqlalchemy.exc import DBAPIError
 
 from archive.errors import ArchiveError
+from archive.private_files import PRIVATE_FILE, make_private_folder
 from archive.store.db import conninfo, sqlite_files
 from archive.store.db.files import LONGEST_NAME, explained, fitted, name_length
 from archive.store.db.sqlite_busy import RetryingConnection
@@ -99,6 +100,12 @@ class Backend(ABC):
         return None
 
 
+def copy_path(archive: Path, time: str) -> Path:
+    """Return where an upgrade at that time puts its copy of a SQLite archive."""
+    longest = LONGEST_ARCHIVE_NAME - len(sqlite_files.UNFINISHED)
+    return archive.with_name(fitted(archive.name, f".before-{time}", longest))
+
+
 class SQLite(Backend):
     def __init__(self, path: Path) -> None:
         self.path, self.name, self.address = path, str(path), str(path)
@@ -148,8 +155,8 @@ class SQLite(Backend):
                     f"An archive's name has at most {LONGEST_ARCHIVE_NAME} bytes. "
                     "Pick a shorter name."
                 )
-            self.path.parent.mkdir(parents=True, exist_ok=True)
-            self.path.touch()
+            make_private_folder(self.path.parent)
+            self.path.touch(PRIVATE_FILE)
 
     def owe_scrub(self, connection: Connection) -> None:
         sqlite_files.owe_scrub(connection)
@@ -166,9 +173,7 @@ class SQLite(Backend):
             ) from None
 
     def back_up(self) -> Path:
-        ending = f".before-{datetime.now(UTC):%Y%m%dT%H%M%S}"
-        longest = LONGEST_ARCHIVE_NAME - len(sqlite_files.UNFINISHED)
-        copy = self.path.with_name(fitted(self.path.name, ending, longest))
+        copy = copy_path(self.path, f"{datetime.now(UTC):%Y%m%dT%H%M%S}")
         try:
             with explained(f"{copy} cannot be written"), closing(self._connect()) as source:
                 sqlite_files.copy_to(source, copy)

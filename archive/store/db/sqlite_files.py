@@ -8,17 +8,20 @@ from urllib.parse import quote
 
 from sqlalchemy import Connection
 
+from archive.private_files import PRIVATE_FILE
+
 UNFINISHED = ".partial"  # not hidden, as one that is left behind holds what may be withdrawn
 
 
-def address_of(path: PurePath) -> str:
+def address_of(path: PurePath, mode: str = "rw") -> str:
     """SQLite takes no host in a URI, so the server of a UNC path stays part of the path."""
     text = path.as_posix()
     if path.drive.startswith("\\\\?\\"):  # Windows knows a long path only by its backslashes
         text = str(path)
     elif not text.startswith("/"):
         text = f"/{text}"  # before a drive letter
-    return f"file:{'//' if text.startswith('/') else ''}{quote(os.fsencode(text), '/:')}?mode=rw"
+    no_host = "//" if text.startswith("/") else ""
+    return f"file:{no_host}{quote(os.fsencode(text), '/:')}?mode={mode}"
 
 
 def scrubs_owed(connection: sqlite3.Connection) -> int:
@@ -46,7 +49,9 @@ def copy_to(source: sqlite3.Connection, copy: Path) -> None:
     source.execute("BEGIN")  # take the lock here, as backup() would wait for ever
     source.execute("SELECT count(*) FROM sqlite_master").fetchall()
     partial = copy.with_name(copy.name + UNFINISHED)
+    partial.unlink(missing_ok=True)  # one that was left behind would keep its own mode
     try:
+        partial.touch(PRIVATE_FILE, exist_ok=False)
         with closing(sqlite3.connect(partial)) as target:
             source.backup(target)
         partial.replace(copy)
