@@ -12,10 +12,11 @@ os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or each new process compiles 
 import pytest
 from click.testing import CliRunner
 from hypothesis import settings
-from platformdirs import user_log_path
 
 from archive import Archive
 from archive.cli.main import GC_THRESHOLDS, cli
+from archive.crashes import error_log_path
+from archive.store.preservation import older_views
 from archive.tui.language import use_language
 from tests import economy, postgres
 from tests.motions import sketch_file
@@ -53,7 +54,7 @@ def lacking(what):
 
 
 def error_log():
-    path = user_log_path("dance-motion-archive", appauthor=False) / "errors.log"
+    path = error_log_path()
     return path.read_text("utf-8") if path.exists() else ""
 
 
@@ -65,6 +66,7 @@ def private_environment(monkeypatch, tmp_path):
     monkeypatch.setenv("HOME", str(tmp_path / "home"))
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "home/data"))
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "home/state"))
+    monkeypatch.setattr(older_views, "gettempdir", lambda: str(tmp_path / "temporary"))
     monkeypatch.chdir(tmp_path)
     use_language("en")  # whatever an earlier test's terminal UI spoke
 
