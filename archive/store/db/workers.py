@@ -7,12 +7,14 @@ run twice, can neither lose a version nor store one twice.
 import multiprocessing
 import os
 import signal
+import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent import futures
 from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, redirect_stderr, suppress
 from dataclasses import dataclass
+from multiprocessing import resource_tracker
 from typing import Any, TypeVar
 
 from archive.crashes import Crash, for_the_user
@@ -54,6 +56,10 @@ def _attempt(task: Callable[[], Value]) -> Value | ArchiveError | Crash:
 
 
 def _pool(jobs: int) -> Executor:
+    if os.name == "posix":
+        # Python hands sys.stderr to this process of its own, and the TUI's stand-in is no file.
+        with redirect_stderr(sys.__stderr__):
+            resource_tracker.ensure_running()
     return ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), _start_worker)
 
 
