@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from archive.errors import ArchiveError
+from archive.formats.open_quotes import check_quotes
 from archive.formats.tables_in_sheets import (
     HEADER_WITHIN,
     Grid,
@@ -20,6 +21,7 @@ from archive.formats.tables_in_sheets import (
 from archive.formats.text import decode
 
 SEPARATORS = ",;\t|"
+HEAD = 100_000  # characters to find the separator in: less than csv allows in one open quotation
 
 Columns = Mapping[str, Sequence[str]]
 """Each column's own name, with the other headings that mean it."""
@@ -48,20 +50,22 @@ def csv_grid(data: bytes, is_known: Callable[[str], object], encoding: str = "ut
     if "\n" not in text:  # otherwise, a bare carriage return in quotes is part of its cell
         text = text.replace("\r", "\n")
 
-    def rows(separator: str) -> Iterator[list[str]]:
-        lines = io.StringIO(text, newline="")
+    def rows(part: str, separator: str) -> Iterator[list[str]]:
+        lines = io.StringIO(part, newline="")
         return csv.reader(lines, delimiter=separator, skipinitialspace=True)
 
     def recognised(separator: str) -> tuple[int, int]:
-        first = islice(filter(any, rows(separator)), HEADER_WITHIN)
+        first = islice(filter(any, rows(text[:HEAD], separator)), HEADER_WITHIN)
         return max(
             ((sum(bool(is_known(c)) for c in row), len(row)) for row in first), default=(0, 0)
         )
 
     try:
+        separator = max(SEPARATORS, key=recognised)
+        check_quotes(text, separator)
         return {
             number: {i: _unguarded(cell.strip()) for i, cell in enumerate(row) if cell}
-            for number, row in enumerate(rows(max(SEPARATORS, key=recognised)), 1)
+            for number, row in enumerate(rows(text, separator), 1)
         }
     except csv.Error as error:
         raise ArchiveError(f"This is not a table in CSV: {error}.") from None
