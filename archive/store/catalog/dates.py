@@ -13,6 +13,7 @@ from archive.store.access.terms import last_day
 
 Order = Literal["day-first", "month-first"]
 UNKNOWN = "XXXX"
+UNCERTAIN_FIELDS = ("captured_on", "born_on", "died_on", "consent_date")
 NOT_KNOWN = (
     r"(date )?(unknown|not known)|undated|no date|n\.? ?d\.?|\?+|x{4}"
     r"|(日期|年代|时间)?(不详|不詳|未知|不明|待考)|(không|chưa) (rõ|biết|xác định)"
@@ -28,10 +29,30 @@ SEASONS = {
     "23": "autumn|fall|秋[天季]?",
     "24": "winter|冬[天季]?",
 }
+SEASON_CODE = r"(\d{4})-(2[1-4])([~?%]?)"
 THIRDS = {"early|初期?|早期": (0, 3), "mid|中期?": (4, 6), "late|末期?|后期|晚期": (7, 9)}
 """The years of a decade that each word is taken for."""
 DIGITS = str.maketrans("〇○零一二三四五六七八九", "000123456789")
 FIRST_YEAR_OF_REPUBLIC = 1912
+
+
+class Edtf(str):
+    """A date that has been read, and is not read again: 2019-21 is then spring, not three years."""
+
+    __slots__ = ()
+
+
+def as_stored(fields: dict[str, Any]) -> dict[str, Any]:
+    """Mark the uncertain dates among an entry's stored fields as read."""
+    return fields | {name: Edtf(fields[name]) for name in UNCERTAIN_FIELDS if fields.get(name)}
+
+
+def as_typed(value: Any) -> Any:
+    """Spell out a stored season that would be read as a span of years. Leave any other value."""
+    season = isinstance(value, Edtf) and re.fullmatch(SEASON_CODE, value)
+    if not season or uncertain_date(str(value)) == value:
+        return value
+    return f"{SEASONS[season[2]].partition('|')[0]} {season[1]}{season[3]}"
 
 
 def _plain(value: Any) -> str:
@@ -89,16 +110,25 @@ def exact_date(value: Any, order: Order | None = None) -> str:
         parts.reverse()
     if len(parts[0]) != 4:
         raise ValueError("a date needs its year in four digits, as in 2006-05-20")
+    if len(parts) == 2 and not 1 <= int(parts[1]) <= 12:
+        raise ValueError(f"a date has no month {parts[1]}: if that is a year, write it in full")
     try:
         return date(*[*map(int, parts), 1, 1][:3]).isoformat()[: (4, 7, 10)[len(parts) - 1]]
     except ValueError:
         raise ValueError("the calendar has no such day") from None
 
 
-def uncertain_date(value: Any, order: Order | None = None) -> str:
+def uncertain_date(value: Any, order: Order | None = None) -> Edtf:
+    """Read a date that may be a span, a season, a guess or unknown."""
+    return value if isinstance(value, Edtf) else Edtf(_uncertain(value, order))
+
+
+def _uncertain(value: Any, order: Order | None) -> str:
     text = re.sub(r"^\[(.*)]$", r"\1", _plain(value).lower()).strip()
     if re.fullmatch(NOT_KNOWN, text):
         return UNKNOWN
+    if years := _short_years(text):
+        return years
     if match := re.fullmatch(r"(?:before |until |trước |\.\./)(.+)|(.+?)[之以]?前", text):
         return f"../{_ends(_single(match[1] or match[2], order))[1]}"
     if match := re.fullmatch(r"(?:after|since|sau) (.+)|(.+?)(?:/\.\.|(?<!前)[之以]?[后後])", text):
@@ -117,10 +147,27 @@ def _ends(edtf: str) -> tuple[str, str]:
     return edtf.partition("/")[0], edtf.rpartition("/")[2]
 
 
+def _short_years(text: str) -> str | None:
+    """Read a span whose last year has two digits, such as 1985-87 or 2019-21."""
+    bare, mark = _doubt(text)
+    match = re.fullmatch(rf"(\d\d)(\d\d)年?({RANGE})(\d\d)(年?)", bare)
+    if not match or match[4] <= match[2]:
+        return None
+    century, first, between, last, says_year = match.groups()
+    if int(last) <= 12 and between.strip() in ("-", "/") and not says_year:
+        if between == "/" and int(last) == int(first) + 1:
+            raise ValueError(
+                f"that date is ambiguous: write {century}{first}-{last} for the month, or "
+                f"{century}{first}-{century}{last} for the years"
+            )
+        return None  # a month, as ISO 8601 writes it
+    return f"{century}{first}{mark}/{century}{last}{mark}"
+
+
 def _span(text: str, order: Order | None) -> str | None:
-    if match := re.fullmatch(r"(\d\d)(\d\d)[-–—~/](\d\d)年?", text):  # 1985-87
-        text = f"{match[1]}{match[2]}/{match[1]}{match[3]}"
-    elif match := re.fullmatch(r"(\d{4})年?\s*(?:或者?|or|hoặc)\s*(\d{4})年?", text):
+    if years := _short_years(text):
+        return years
+    if match := re.fullmatch(r"(\d{4})年?\s*(?:或者?|or|hoặc)\s*(\d{4})年?", text):
         text = f"{match[1]}?/{match[2]}?"
     elif match := re.fullmatch(
         r"(.*世[纪紀])?([3-9])0?[、,至到-]?([3-9])0年代", text
@@ -145,8 +192,8 @@ def _span(text: str, order: Order | None) -> str | None:
     return None
 
 
-def _single(text: str, order: Order | None) -> str:
-    """One date, decade or season, with any doubt about it."""
+def _doubt(text: str) -> tuple[str, str]:
+    """Part a date from its words of doubt, and give EDTF's mark for those."""
     bare = re.sub(r"\s*(\(\?\)|[?%])$", "", text)
     is_doubted, is_about = bare != text, text.endswith("%")
     while match := re.fullmatch(ABOUT, bare):
@@ -154,6 +201,12 @@ def _single(text: str, order: Order | None) -> str:
     mark = {(True, True): "%", (True, False): "?", (False, True): "~"}.get(
         (is_doubted, is_about), ""
     )
+    return bare, mark
+
+
+def _single(text: str, order: Order | None) -> str:
+    """One date, decade or season, with any doubt about it."""
+    bare, mark = _doubt(text)
     if decade := _decade(bare):
         return "/".join(part + mark for part in decade.split("/"))
     for code, words in SEASONS.items():

@@ -10,7 +10,7 @@ from pydantic import AfterValidator, BeforeValidator, Field
 
 from archive.records import ClipName, Name, Record, Text, number_in
 from archive.store.access.terms import Access
-from archive.store.catalog.dates import exact_date, uncertain_date
+from archive.store.catalog.dates import Edtf, exact_date, uncertain_date
 
 
 def _split(separators: str) -> BeforeValidator:
@@ -66,7 +66,9 @@ def _choice(value: Any) -> Any:
 
 
 Date = Annotated[str, BeforeValidator(lambda value: exact_date(value))]
-UncertainDate = Annotated[str, BeforeValidator(lambda value: uncertain_date(value))]
+UncertainDate = Annotated[
+    str, BeforeValidator(lambda value: uncertain_date(value)), AfterValidator(Edtf)
+]
 People = Annotated[tuple[Text, ...], _split("\n")]
 """An item may hold several names. They are parted when the archive can say which it knows."""
 Words = Annotated[tuple[Name, ...], _split("[,;，；、\n]")]

@@ -12,6 +12,7 @@ from sqlalchemy.orm import Session, undefer_group
 from archive.errors import InvalidError
 from archive.models.catalogue import PerformerRow, TeacherRow
 from archive.store.catalog import entries, search
+from archive.store.catalog.dates import as_stored
 from archive.store.catalog.entries import PERSONAL_DETAILS, Performer
 from archive.store.catalog.repository import Repository
 from archive.store.db.clearance import clearance
@@ -92,7 +93,7 @@ class Performers(Repository[PerformerRow, Performer]):
         """To a login that is no archivist's, the personal details are empty."""
         hidden = () if clearance(session).personal else PERSONAL_DETAILS
         teachers = [name_of(session, PerformerRow, id) for id in row.teacher_ids]
-        return {
+        fields = {
             name: teachers
             if name == "teachers"
             else field.default
@@ -100,6 +101,7 @@ class Performers(Repository[PerformerRow, Performer]):
             else getattr(row, name)
             for name, field in cls.fields.model_fields.items()
         }
+        return as_stored(fields)
 
     @classmethod
     def write(cls, session: Session, row: PerformerRow, fields: dict[str, Any]) -> None:

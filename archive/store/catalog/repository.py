@@ -15,6 +15,7 @@ from archive.models.catalogue import EntryRow
 from archive.store.access import restrictions
 from archive.store.access.terms import Access
 from archive.store.catalog import search
+from archive.store.catalog.dates import as_stored
 from archive.store.catalog.derived import derive
 from archive.store.catalog.entries import Fields, InForce, OwnFields, Stamp
 from archive.store.db.content import WithdrawnError
@@ -232,7 +233,7 @@ class Repository(Generic[Row, Entry]):
     @classmethod
     def read(cls, session: Session, row: Row) -> dict[str, Any]:
         """The row's fields, with names where it holds ids."""
-        return {name: getattr(row, name) for name in cls.fields.model_fields if hasattr(row, name)}
+        return as_stored({n: getattr(row, n) for n in cls.fields.model_fields if hasattr(row, n)})
 
     @classmethod
     def fixed(cls, session: Session, row: Row) -> dict[str, Any]:

@@ -45,6 +45,7 @@ def year_of_occasion(cell: str) -> str | None:
 def life_span(cell: str) -> tuple[str, str]:
     """Birth and death, from 1921—1998 or 1950—. One date alone is the birth."""
     text = simplified(cell).strip("() ")
+    text = re.sub(r"^((\d\d)\d\d\s*[-–—~至]+\s*)(?=(1[3-9]|[2-9]\d)$)", r"\1\2", text)  # 1921-98
     for dash in re.finditer(r"\s*(?:[-–—~]+|至)\s*", text):
         born, died = text[: dash.start()], text[dash.end() :]
         if re.search(rf"^\D*\d{{4}}|^\d\d?[./]|^({NOT_KNOWN}|今|{NO_VALUE['died_on']})?$", died):

@@ -254,7 +254,9 @@ class Rows:
         order = self.order or (next(iter(shown)) if len(shown) == 1 else None)
         parse = dates.uncertain_date if meaning in UNCERTAIN_DATES else dates.exact_date
         try:
-            return parse(cell, order)
+            # Left as it is, a cell that an earlier release exported is seen to be unchanged.
+            read = dates.as_typed(parse(cell, order))
+            return cell if re.fullmatch(dates.SEASON_CODE, cell) else read
         except dates.AmbiguousDateError as error:
             raise ValueError(f"{error}. Or say the order with --date-order.") from None
         except ValueError as error:

@@ -10,6 +10,7 @@ from archive.formats.sheets import write_csv
 from archive.models.catalogue import DanceSetRow, EntryRow, MovementRow
 from archive.store.access import restrictions
 from archive.store.access.restrictions import closed_entries
+from archive.store.catalog.dates import as_typed
 from archive.store.catalog.entries import PERSONAL_DETAILS
 from archive.store.catalog.movements import Movements
 from archive.store.catalog.performers import Performers
@@ -106,7 +107,7 @@ def write_catalog(session: Session, suffix: str, has_reason: bool) -> Written:
 
         def cell(entry: dict[str, Any], column: str) -> Any:
             is_withheld = column in extra and entry["kind"] == "performer" and not personal
-            return WITHHELD if is_withheld else entry.get(column, "")
+            return WITHHELD if is_withheld else as_typed(entry.get(column, ""))
 
         headings = [_heading(column, rows) for column in header]
         return [headings, *([cell(entry, c) for c in header] for entry in rows)]
