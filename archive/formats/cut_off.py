@@ -3,8 +3,8 @@
 import re
 from pathlib import Path
 
-ENDS_EARLY = re.compile(rb"moov atom not found|partial file|ended prematurely")
-"""What ffmpeg says of an MP4 or a Matroska file that is cut off."""
+ENDS_EARLY = re.compile(rb"moov atom not found|partial file|ended prematurely|Input/output error")
+"""What ffmpeg says of an MP4 or Matroska file that is cut off, or of a disk that fails."""
 
 ENDS = 2**17  # bytes to read at each end: more than an Ogg page or an ASF header's start
 UNKNOWN_SIZE = 0x7FFF0000  # a program that writes to a pipe states a size above this
