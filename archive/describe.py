@@ -158,6 +158,8 @@ def publication_rows(
 def identity_lines(found: "Identity") -> Iterator[str]:
     for verb, versions in (("is the original of", found.originals), ("came from", found.versions)):
         yield from (f"This file {verb} {v.ref} ({origin(v)}), id {v.id}." for v in versions)
+    if found.by_motion:
+        yield "That goes by its motion. Its bytes differ, so another program has saved it again."
     yield from (f"This file is the attachment '{name}'." for name in found.attachments)
     for event in found.exports:
         name = event.details.get("file_name", "a file")

@@ -38,7 +38,7 @@ def log_command(call: Call, limit: int, **filters: Any) -> None:
 
 @command("identify", FILE)
 def identify_command(call: Call, file: Path) -> None:
-    """It goes by the file's bytes, whatever its name. Exits 1 if the file is not known."""
+    """It goes by the file's bytes, or else by its motion. Exits 1 if the file is not known."""
     found = call.open().audit.identify(file)
     for line in describe.identity_lines(found):
         call.say(line)

@@ -24,12 +24,12 @@ BLOCK = 16_384  # samples at a time, to stay in the processor's cache
 
 def features_of(motion: Motion, late_s: float = 0.0) -> Features:
     dt = motion.frame_time
-    rows = motion.per_frame(_rows, margin=blur_reach(dt, SIGMA_S) + 1)
+    rows = motion.per_frame(feature_rows, margin=blur_reach(dt, SIGMA_S) + 1)
     frames = np.arange(min(late_s, motion.duration), motion.duration + 1e-9, STEP_S) / dt
     return np.clip(interpolate(rows, frames) * SCALE, -127, 127).round().astype(np.int8)
 
 
-def _rows(motion: Motion) -> Array:
+def feature_rows(motion: Motion) -> Array:
     """(frames, WIDTH)."""
     dt = motion.frame_time
     hips, shoulders = (

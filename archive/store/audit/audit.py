@@ -22,6 +22,7 @@ from archive.store.graph.versions import (
     Progress,
     Ref,
     get_derivations,
+    get_version,
     held_motion,
     no_progress,
     version_row,
@@ -99,10 +100,20 @@ class Audit:
             return log.read_log(session, LogFilter.of(filters), limit)
 
     def identify(self, path: str | Path) -> Identity:
-        """What the archive knows of a file with these very bytes."""
+        """What the archive knows of a file with these very bytes, or else with its motion."""
         digest, _ = checksum(Path(path))
         with self._database.read() as session:
-            return log.identify(session, Path(path), digest)
+            found = log.identify(session, Path(path), digest)
+        if found.known:
+            return found
+        from archive.store.audit.saved_again import motion_in, recognise
+
+        if (motion := motion_in(Path(path))) is None:
+            return found
+        with self._database.read() as session:
+            ids = [each.source.id for each in recognise(session, motion)]
+            same = tuple(get_version(session, id) for id in ids)
+        return replace(found, versions=same, by_motion=bool(same))
 
     def seal(
         self,

@@ -68,10 +68,13 @@ class Identity:
     withdrawn: bool
     label_names: str | None
     """For an unknown file, the version that a label beside it names. It proves nothing."""
+    by_motion: bool = False
+    """Whether its bytes are unknown, and `versions` were found by the motion in it."""
 
     @property
     def known(self) -> bool:
-        return bool(self.originals or self.exports or self.attachments or self.withdrawn)
+        by_bytes = self.originals or self.exports or self.attachments or self.withdrawn
+        return bool(by_bytes or self.by_motion)
 
 
 def _period(date: str) -> tuple[datetime, datetime]:

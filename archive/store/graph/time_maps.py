@@ -14,6 +14,7 @@ from archive.engine.kinematics.timeline import Stretch
 from archive.engine.kinematics.vectors import Array, Mask
 from archive.store.graph.versions import Derivation
 
+SOURCE_FRAMES = "source_frames"  # in the report of an import that was recognised by its motion
 A_CUT = 2  # frames; half way to a neighbour that is further off than this lies across a cut
 Ancestry = Mapping[UUID, Derivation]
 
@@ -41,9 +42,11 @@ def links_of(made: Derivation, ancestry: Ancestry) -> list[Stretch]:
         return [Stretch(**stretch) for stretch in made.time_map]
     if made.version.operation == "estimate":  # even of our own film, no pose is that version's
         return []
-    return [  # the file is one of our own exports, which may have another frame rate
-        Stretch(i, 0, made.version.frames - 1, 0, ancestry[id].version.frames - 1, False)
-        for i, id in enumerate(made.inputs)
+    # The file is one of our own exports, which may have another frame rate.
+    wholes = [(0, ancestry[id].version.frames - 1) for id in made.inputs]
+    return [
+        Stretch(i, 0, made.version.frames - 1, first, last, False)
+        for i, (first, last) in enumerate(made.report.get(SOURCE_FRAMES, wholes))
     ]
 
 

@@ -21,6 +21,7 @@ from archive.operations.read import ImportRequest
 from archive.store.access.rights import rights_of
 from archive.store.access.terms import Terms, tightened
 from archive.store.audit.log import label_of
+from archive.store.audit.saved_again import linked, linked_again, recognise
 from archive.store.catalog.clips import Clips
 from archive.store.catalog.entries import ClipFields
 from archive.store.catalog.movements import Movements
@@ -44,6 +45,7 @@ from archive.store.editing.drafts import (
 )
 from archive.store.graph.lineage import descendants
 from archive.store.graph.pins import sequences_with
+from archive.store.graph.time_maps import SOURCE_FRAMES
 from archive.store.graph.versions import (
     Derivation,
     Ref,
@@ -116,9 +118,8 @@ def prepare(
             maps = body_maps(session)
         named_so = {"name": Path(file.name).stem or "unnamed", **given}
         clip = LabelledClip(named_so, renamable="name" not in given, label=terms)
-        return partial(
-            _computed, path, name, request, sources, clip, note=note, file=file, body_maps=maps
-        )
+        more = {"note": note, "file": file, "body_maps": maps}
+        return partial(_computed, database, path, name, request, sources, clip, **more)
 
 
 def _unmet(session: Session, known: Imported, label: Label | None) -> tuple[str, ...]:
@@ -130,9 +131,13 @@ def _unmet(session: Session, known: Imported, label: Label | None) -> tuple[str,
     return ()
 
 
-def _computed(path: Path, *arguments: Any, **more: Any) -> Draft:
+def _computed(database: Database, path: Path, *arguments: Any, **more: Any) -> Draft:
     with about(path):
-        return ready([draft(*arguments, **more)])[0]
+        made = draft(*arguments, **more)
+        if made.operation == "import" and not made.sources:
+            with database.read() as session:
+                made = linked(made, recognise(session, made.result.motion))
+        return ready([made])[0]
 
 
 @contextmanager
@@ -277,6 +282,7 @@ def reimport(
     unit = {"unit": None} if options.get("height") else {}
     request = {"height": height, **stated, **unit, **options, "role": roles}
     made = draft("import", request, sources, clip, note=note, file=file, body_maps=maps)
+    made = linked_again(made) if SOURCE_FRAMES in last.report else made
     is_same = (made.blobs.motion.digest, made.origin) == (last.version.digest, last.version.origin)
     # To confirm roles that were in doubt changes no motion, but is worth a record.
     about_body = afresh or bool(asked.role)
