@@ -130,7 +130,7 @@ def test_video(troupe, monkeypatch):
     assert subprocess.check_output(probe.split()).split() == [b"video", b"audio"]
     Path("notes.mp3").write_text("no sound")
     troupe.sequences.set_music("pair", "notes.mp3")
-    with pytest.raises(ArchiveError, match="a sound file"):
+    with pytest.raises(ArchiveError, match="found no sound in"):
         troupe.versions.export("pair", "q.mp4", {"to": "1s"})
     monkeypatch.setenv("PATH", "")
     with pytest.raises(ArchiveError, match="needs ffmpeg"):
