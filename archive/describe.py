@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
-from archive.formatting import CHOICES, counted, inline, label, report_rows
+from archive.formatting import counted, inline, label, report_rows
 from archive.records import Record
+from archive.store.access.terms import CONSENT_FIELDS
 from archive.store.graph.captions import asked, made_by, origin, original, who
 from archive.store.graph.versions import Derivation, Version
 
@@ -17,10 +18,12 @@ if TYPE_CHECKING:
     from archive.store.audit.verifying import Verification
     from archive.store.catalog.duplicates import Merged
     from archive.store.catalog.holdings import Holding
+    from archive.store.catalog.loosening import Opening
     from archive.store.catalog.performers import Line
     from archive.store.ingest.sheets.applying import Change
     from archive.store.ingest.sheets.columns import Column
     from archive.store.preservation.conflicts import Conflict
+    from archive.store.preservation.consent import Standing
     from archive.store.preservation.withdrawal import Withdrawal
     from archive.store.publishing.publishing import Publication
 
@@ -52,12 +55,20 @@ def derivation_rows(made: Derivation, parameters: bool = True) -> Iterator[tuple
     yield from (("warning", warning) for warning in made.warnings)
 
 
+def in_words(field: str, value: str, word: Callable[[str], str]) -> str:
+    """Translate the value of a field, named by its key or its label, if it is one of our words."""
+    key = field.replace(" ", "_")
+    if key in ("agrees_to", "refuses", "not_asked", "not_agreed"):
+        return ", ".join(map(word, value.split(", ")))
+    return word(value) if key in ("access", "sex", *CONSENT_FIELDS.values()) else value
+
+
 def change_row(change: "Change", word: Callable[[str], str] = str) -> tuple[str, str, str, str]:
     """One line of a sheet's preview. `word` translates our own words."""
     fields = []
     for key, (old, new) in change.fields.items():
         words = key.partition(": ")[2] or word(label(key)[0])
-        was, now = (word(v) if v and key in CHOICES else v or word("(empty)") for v in (old, new))
+        was, now = (in_words(key, v, word) if v else word("(empty)") for v in (old, new))
         if change.action == "edit":
             fields.append(f"{words} {was} → {now}")
         elif key != "name":
@@ -95,6 +106,43 @@ def merge_rows(merged: "Merged") -> Iterator[tuple[str, str]]:
         yield from ((title * (i == 0), name) for i, name in enumerate(names))
 
 
+def with_answers_listed(fields: Mapping[str, Any]) -> dict[str, Any]:
+    """Return an entry's fields with the five answers as lists of uses."""
+    listed = {key: value for key, value in fields.items() if key not in CONSENT_FIELDS.values()}
+    for key, answer in (("agrees_to", "yes"), ("refuses", "no"), ("not_asked", "not asked")):
+        if uses := [use for use, name in CONSENT_FIELDS.items() if fields.get(name) == answer]:
+            listed[key] = uses
+    return listed
+
+
+STANDING = "performer", "agrees to", "refuses", "not asked", "until", "consent", "words"
+
+
+def standing_row(each: "Standing", word: Callable[[str], str] = str) -> tuple[str, ...]:
+    uses = (", ".join(map(word, own)) for own in (each.agrees_to, each.refuses, each.not_asked))
+    return each.name, *uses, each.until or "", ", ".join(map(word, each.states)), each.words
+
+
+def opening_rows(
+    opened: Iterable["Opening"], held: Iterable["Opening"], word: Callable[[str], str] = str
+) -> Iterator[tuple[str, str, str]]:
+    """List what opens, and what would have. `word` translates our own words."""
+
+    def term(name: str, was: str | None, now: str | None, is_held: bool) -> str:
+        use = name.removeprefix("consent_") if name in CONSENT_FIELDS.values() else None
+        before, after = (word(v or ("yes" if use else "none")) for v in (was, now))
+        return f"{word(use or label(name)[0])}: {before}" + ("" if is_held else f" → {after}")
+
+    for title, openings in (("Opens", opened), ("Stays closed", held)):
+        for index, each in enumerate(openings):
+            terms = (term(name, *pair, title != "Opens") for name, pair in each.terms.items())
+            yield (
+                word(title) if index == 0 else "",
+                f"{word(each.kind)} {each.name}",
+                "; ".join(terms),
+            )
+
+
 def source_row(source: "SourceFrame") -> tuple[str, str, str]:
     frame = "key poses" if source.file_frame is None else f"frame {source.file_frame:g}"
     if source.file_time_s is not None:
@@ -118,7 +166,8 @@ def joint_row(change: "JointChange") -> tuple[str, str, str, str, str]:
 def event_row(event: "Event") -> tuple[str, str, str, str, str, str]:
     details = dict(event.details)
     old, new = details.pop("old", None), details.pop("new", {})
-    details.pop("edits", None)
+    for unshown in ("edits", "ids", "digests"):
+        details.pop(unshown, None)
     if event.kind == "redact":
         what = "an earlier event's details, without a withdrawn name"
     elif event.kind.endswith(" version"):
@@ -193,6 +242,7 @@ def withdrawal_rows(going: "Withdrawal", keep_mentions: bool = False) -> Iterato
     frozen = [f"the note or file name of {ref}" for ref in going.frozen_mentions]
     lists = {
         "Erases the performer": going.performers,
+        "Had the same name in a merge": going.twins,
         "Erases the clips": going.clips,
         "Erases the versions": going.versions,
         "Erases the attachments": going.attachments,

@@ -19,8 +19,6 @@ UNITS = {  # by the ending of a figure's name, longest first
 }
 
 
-CHOICES = ("access", "sex")
-"""Fields whose values are our own words, and so can be translated."""
 CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 

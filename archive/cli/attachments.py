@@ -7,8 +7,7 @@ from archive.cli.call import FORCE, REASON, Call, argument, command, option
 from archive.cli.catalogue import NAME, RETIRED, WORDS, group_for, say_closed
 from archive.cli.options import given, options_for
 from archive.store.access.rights import cautions
-from archive.store.catalog.attachments import OWNERS, Attachment, Attachments
-from archive.store.catalog.entries import OwnFields, TermsFields
+from archive.store.catalog.attachments import OWNERS, Attachment, AttachmentFields, Attachments
 from archive.store.catalog.search import entry_matches
 
 OWNER = [option(f"--{repo.kind}", help=f"The {repo.kind} that it is of.") for repo in OWNERS]
@@ -20,15 +19,14 @@ attachment_command = group_for(Attachments, lambda a: a.attachments, ())
     argument("files", nargs=-1, required=True, type=Path, metavar="FILE..."),
     *OWNER,
     option("--description", default="", help="What it is, such as: consent form."),
-    *options_for(TermsFields),
-    *options_for(OwnFields),
+    *options_for(AttachmentFields, skip=("name", "description", "retired", "location")),
     group=attachment_command,
 )
-def add(call: Call, files: list[Path], **fields: Any) -> None:
-    """Attach files. Past 512 MiB, only the location and the checksum are recorded."""
-    for record in (TermsFields, OwnFields):
-        own = given(record, {name: fields.pop(name) for name in record.model_fields})
-        fields |= own
+def add(call: Call, files: list[Path], **values: Any) -> None:
+    """Attach files. Past 512 MiB, only the location and the checksum are recorded.
+
+    A file goes to the public site or a partner only if it says who is in it, with --shows."""
+    fields = {repo.kind: values[repo.kind] for repo in OWNERS} | given(AttachmentFields, values)
     archive, added = call.open(), list[Attachment]()
     with call.progress("Attaching") as progress:
         for file in files:
@@ -45,11 +43,20 @@ def list_all(call: Call, words: list[str], retired: bool, **owner: str | None) -
     """List them all, or those of one owner, or those that have these words."""
     found = (archive := call.open()).attachments.list(retired, **owner)
     found = tuple(file for file in found if entry_matches(file, " ".join(words)))
+    states = archive.consent.states([file.id for file in found])
     rows = [
-        (a.name, a.owner, a.access, f"{a.size:,}", a.location or "here", a.description)
+        (
+            a.name,
+            a.owner,
+            a.access,
+            ", ".join(states[a.id]),
+            f"{a.size:,}",
+            a.location or "here",
+            a.description,
+        )
         for a in found
     ]
-    call.rows(rows, header=("name", "of", "access", "bytes", "kept", "description"))
+    call.rows(rows, header=("name", "of", "access", "consent", "bytes", "kept", "description"))
     call.answer(attachments=found, closed=say_closed(call, archive, "attachment"))
 
 

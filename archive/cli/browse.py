@@ -22,7 +22,8 @@ from archive.store.graph import captions
 )
 def list_command(call: Call, query: list[str], limit: int, offset: int, order: str) -> None:
     """QUERY is words to look for, in Chinese, pinyin or any other script, and filters: set:
-    movement: performer: place: licence: field: tag: origin: op: access: has: retired:yes, and
+    movement: performer: place: licence: field: tag: origin: op: access: has: retired:yes,
+    consent:missing, refused, ending or ended, agrees:USE refuses:USE unasked:USE, and
     duration, frames, fps, versions and date with > < or =. A minus excludes; put -- before the
     first one."""
     archive, asked = call.open(), joined(query)
@@ -46,7 +47,7 @@ def list_command(call: Call, query: list[str], limit: int, offset: int, order: s
         return
     found = archive.clips.search(asked, limit + 1, offset, order, without_motion=True)
     if found:
-        header = "latest", "origin", "length", "set", "movement", "performer", "date"
+        header = "latest", "origin", "length", "set", "movement", "performer", "date", "consent"
         call.rows(map(_row, found[:limit]), header=header)
     elif offset:
         call.say("There are no more.")
@@ -61,7 +62,7 @@ def list_command(call: Call, query: list[str], limit: int, offset: int, order: s
 
 
 def _row(c: Listing) -> tuple[str | None, ...]:
-    filing = c.set, c.movement, "; ".join(c.performers), c.captured_on
+    filing = c.set, c.movement, "; ".join(c.performers), c.captured_on, ", ".join(c.consent)
     if c.latest is None:
         state = [*(c.media or ["no motion"]), *([] if c.access == "open" else [c.access])]
         return c.name, ", ".join(state), "", *filing

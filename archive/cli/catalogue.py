@@ -8,8 +8,10 @@ import click
 
 from archive import describe, formatting
 from archive.cli.call import DRY_RUN, YES, Call, argument, command, flag, option, to_json
+from archive.cli.consent import LOOSEN, ask_to_loosen, say_openings, with_openings_shown
 from archive.cli.options import given, options_for
 from archive.formatting import counted
+from archive.store.access.terms import CONSENT_FIELDS
 from archive.store.archive import Archive
 from archive.store.catalog.clips import Clips
 from archive.store.catalog.dance_sets import DanceSets
@@ -24,6 +26,7 @@ from archive.store.db.names import NAMES
 
 NAME = argument("name")
 NESTED = "dancers", "groups", "sections"  # a sequence's fields that have commands of their own
+UNTOLD = {"performer", *CONSENT_FIELDS.values()}  # a change of these is told in other words
 WORDS = argument("words", nargs=-1)
 RETIRED = flag("--retired", "List the retired ones too.")
 
@@ -42,7 +45,7 @@ def shown_fields(entry: Any, *but: str) -> dict[str, Any]:
         fields.pop("own_access", None)
     if "performers" in fields:
         del fields["performer"]
-    return fields
+    return describe.with_answers_listed(fields)
 
 
 def group_for(
@@ -67,7 +70,9 @@ def group_for(
     def list_all(call: Call, words: list[str], retired: bool) -> None:
         """List them all, or those whose names or other text have these words."""
         entries = repo(archive := call.open()).matching(" ".join(words), retired)
-        rows = [[formatting.inline(getattr(entry, c) or "") for c in columns] for entry in entries]
+        states = archive.consent.states([e.id for e in entries]) if "consent" in columns else {}
+        cells = ({**dict(entry), "consent": states.get(entry.id)} for entry in entries)
+        rows = [[formatting.inline(own[column] or "") for column in columns] for own in cells]
         call.rows(rows, header=[column.replace("_", " ") for column in columns])
         call.answer(**{f"{word}s": entries}, closed=say_closed(call, archive, word))
 
@@ -83,14 +88,26 @@ def group_for(
         call.answer(**{word: entry}, **more(call, archive, entry))
 
     rename = option("--name", help="A new name. No lineage or sequence breaks.")
+    asking = (LOOSEN, YES) if "access" in kind.fields.model_fields else ()
 
-    @command("edit", argument("current", metavar="NAME"), rename, *fields, group=group)
-    def edit(call: Call, current: str, **values: Any) -> None:
+    @command("edit", argument("current", metavar="NAME"), rename, *fields, *asking, group=group)
+    def edit(
+        call: Call, current: str, loosen: bool = False, yes: bool = False, **values: Any
+    ) -> None:
         """Change, rename or retire one. An empty value clears a field."""
         entries, changes = repo(archive := call.open()), given(kind.fields, values)
-        old, entry = entries.get(current), entries.update(current, **changes)
+        old = entries.get(current)
+        done = with_openings_shown(
+            call,
+            lambda loosen, dry_run: entries.revise(
+                current, changes, loosen=loosen, dry_run=dry_run
+            ),
+            loosen,
+            yes,
+        )
+        entry = done.entry
         call.say(f"Saved the {word} '{entry.name}'.")
-        for field in sorted(kind.fields.model_fields.keys() - changes.keys() - {"performer"}):
+        for field in sorted(kind.fields.model_fields.keys() - changes.keys() - UNTOLD):
             was, now = (formatting.inline(getattr(each, field) or "none") for each in (old, entry))
             if now != was:
                 call.say(f"With that, its {field} went from {was} to {now}.")
@@ -99,7 +116,7 @@ def group_for(
                 call.warn(warning)
         if "access" in changes and entry.access != entry.own_access:
             call.say(f"It is {entry.access} all the same, by a date or by another entry's terms.")
-        call.answer(**{word: entry})
+        call.answer(**{word: entry}, opened=done.opened, held=done.held)
 
     if word in MERGEABLE:
         _add_merging(group, word)
@@ -117,26 +134,28 @@ def _add_merging(group: click.Group, word: str) -> None:
         )
         call.answer(duplicates=found)
 
-    @command("merge", NAME, argument("into"), YES, DRY_RUN, group=group)
-    def merge(call: Call, name: str, into: str, yes: bool, dry_run: bool) -> None:
+    @command("merge", NAME, argument("into"), YES, LOOSEN, DRY_RUN, group=group)
+    def merge(call: Call, name: str, into: str, yes: bool, loosen: bool, dry_run: bool) -> None:
         """Make one of two. INTO keeps its name and values, and takes NAME's names and links, its
         stricter terms, and the values that it lacks."""
         duplicates = call.open().duplicates
-        done = duplicates.merge(word, name, into, dry_run=dry_run or not yes)
+        done = duplicates.merge(word, name, into, dry_run=dry_run or not yes, loosen=loosen)
         call.say(done.name, bold=True)
         call.rows(describe.merge_rows(done), indent=2)
+        say_openings(call, done, advise=yes or not call.can_ask)
         if not (yes or dry_run):
             call.confirm("Merge them? It cannot be undone.")
-            done = duplicates.merge(word, name, into)
+            done = duplicates.merge(word, name, into, loosen=loosen or ask_to_loosen(call, done))
         call.say("Nothing was stored." if dry_run else "Merged.")
         call.answer(**to_json(done), dry_run=dry_run)
 
 
 def _say_movements(call: Call, movements: Sequence[Movement]) -> None:
     rows = [
-        (m.set, m.position, m.group, m.name, m.reference or "no capture yet") for m in movements
+        (m.set, m.position, m.group, m.name, m.access, m.reference or "no capture yet")
+        for m in movements
     ]
-    call.rows(rows, header=("set", "no.", "group", "movement", "reference"))
+    call.rows(rows, header=("set", "no.", "group", "movement", "access", "reference"))
 
 
 def _movements_of(call: Call, archive: Archive, dance: Any) -> dict[str, Any]:
@@ -199,13 +218,13 @@ def attachments_of_clip(call: Call, archive: Archive, clip: Any) -> dict[str, An
 clip_command = group_for(
     Clips,
     lambda a: a.clips,
-    ("name", "set", "movement", "performers", "captured_on", "access"),
+    ("name", "set", "movement", "performers", "captured_on", "access", "consent"),
     attachments_of_clip,
 )
 performer_command = group_for(
     Performers,
     lambda a: a.performers,
-    ("name", "name_zh", "troupe", "teachers", "access"),
+    ("name", "name_zh", "troupe", "teachers", "access", "consent"),
     _pupils_of,
 )
 set_command = group_for(

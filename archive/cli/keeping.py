@@ -6,6 +6,7 @@ from typing import Any
 
 from archive import describe
 from archive.cli.call import DRY_RUN, REASON, YES, Call, argument, command, flag, option, to_json
+from archive.cli.consent import LOOSEN, with_openings_shown
 from archive.errors import NotFoundError
 from archive.formatting import counted
 
@@ -16,8 +17,12 @@ FOLDER = argument("folder", type=Path)
     "pack",
     FOLDER,
     option("--set", help="Only this dance, with its ancestry."),
-    flag("--share", "For a partner: nothing personal, and without --reason nothing restricted."),
-    flag("--large-files", "Also take the attachments that are too large to store."),
+    flag("--share", "For a partner: only what is open, and what all in it agree to give them."),
+    option(
+        "--large-files/--no-large-files",
+        default=True,
+        help="Take the attachments that are too large to store, as is usual, or leave them out.",
+    ),
     REASON,
 )
 def pack_command(call: Call, folder: Path, **asked: Any) -> None:
@@ -34,11 +39,26 @@ def pack_command(call: Call, folder: Path, **asked: Any) -> None:
     call.answer(**to_json(done))
 
 
-@command("unpack", FOLDER, flag("--yes", "Erase here what the bag says was withdrawn."), DRY_RUN)
-def unpack_command(call: Call, folder: Path, yes: bool, dry_run: bool) -> None:
+@command(
+    "unpack",
+    FOLDER,
+    flag("--yes", "Erase here what was withdrawn there, and open what a person opened there."),
+    flag("--keep-closed", "Keep the terms here that the bag would loosen."),
+    DRY_RUN,
+)
+def unpack_command(call: Call, folder: Path, yes: bool, keep_closed: bool, dry_run: bool) -> None:
     """A one-sided edit arrives, and of two terms the stricter wins. All goes in, or nothing."""
+    bags = call.open().bags
     with call.progress("Unpacking") as progress:
-        done = call.open().bags.unpack(folder, erase=yes, dry_run=dry_run, progress=progress)
+        done = bags.unpack(
+            folder,
+            erase=yes,
+            loosen=yes,
+            keep_closed=keep_closed,
+            dry_run=dry_run,
+            progress=progress,
+        )
+    call.rows(describe.opening_rows(done.opened, done.held))
     for case in done.cases:
         call.say(case)
     counts = done.added, done.known, done.updated
@@ -69,8 +89,12 @@ def conflicts_command(call: Call) -> None:
     "settle",
     *map(argument, ("kind", "name", "field")),
     option("--keep", type=int, required=True, metavar="NUMBER", help="As 'conflicts' lists it."),
+    LOOSEN,
+    YES,
 )
-def settle_command(call: Call, kind: str, name: str, field: str, keep: int) -> None:
+def settle_command(
+    call: Call, kind: str, name: str, field: str, keep: int, loosen: bool, yes: bool
+) -> None:
     """To give the field a third value, edit the entry. That settles it too."""
     if kind.lower() == "clip" and field.lower() in ("set", "movement"):
         field = "filing"
@@ -87,18 +111,25 @@ def settle_command(call: Call, kind: str, name: str, field: str, keep: int) -> N
         raise NotFoundError(
             f"Several have that name. Use its id: {', '.join(str(c.id) for c in found)}."
         )
-    before, after = conflicts.settle(found[0], keep)
+    done = with_openings_shown(
+        call,
+        lambda loosen, dry_run: conflicts.settled(found[0], keep, loosen=loosen, dry_run=dry_run),
+        loosen,
+        yes,
+    )
+    before, after = done.access
     kept = found[0].values[keep - 1]
     call.say(f"The {found[0].field} of '{found[0].name}' is now: {kept.text or '(empty)'}")
     if before != after:
         call.warn(f"With that, its access went from {before} to {after}.")
-    call.answer(conflict=found[0], kept=kept, access=after)
+    call.answer(conflict=found[0], kept=kept, access=after, opened=done.opened, held=done.held)
 
 
 @command(
     "withdraw",
     argument("clip", required=False),
     option("--performer", help="A performer, with all their clips."),
+    option("--attachment", help="An attached file, wherever it is attached."),
     option("--reason", default="", help="For the log, where it stays."),
     flag("--keep-mentions", "Leave the performer's name in other entries and their history."),
     YES,

@@ -35,6 +35,7 @@ SECTIONS: dict[str, dict[str, tuple[str, str]]] = {  # name: its module here, an
         "publish": ("publishing", "Write a public web site of all that is open and consented to."),
         "clip": ("catalogue", "Describe clips."),
         "performer": ("catalogue", "The people who were captured."),
+        "consent": ("consent", "List or record what performers have agreed to."),
         "set": ("catalogue", "Dances, each with its movements."),
         "movement": ("catalogue", "The named movements of a dance."),
         "attachment": ("attachments", "Video, music, photographs, consent forms and raw data."),
@@ -60,7 +61,10 @@ SECTIONS: dict[str, dict[str, tuple[str, str]]] = {  # name: its module here, an
         "unpack": ("keeping", "Restore a bag, or merge it into this archive."),
         "conflicts": ("keeping", "List the fields that two merged archives changed differently."),
         "settle": ("keeping", "Keep one of a conflict's values."),
-        "withdraw": ("keeping", "Erase a clip or a performer, with all that was made from them."),
+        "withdraw": (
+            "keeping",
+            "Erase a clip, a performer or an attachment, with all made from it.",
+        ),
         "roles": ("keeping", "Set up PostgreSQL's archivist, choreographer and auditor."),
     },
 }

@@ -7,10 +7,29 @@ import click
 
 from archive.cli.call import option
 from archive.records import Record, choices
+from archive.store.access.terms import CONSENT_FIELDS, USES
+from archive.store.catalog.entries import with_answers
 
-REPEATED = {"performers": "performer", "teachers": "teachers", "extra": "field"}
+REPEATED = {"performers": "performer", "teachers": "teachers", "extra": "field", "shows": "shows"}
 """Fields whose option may be given several times, each with that option's name."""
-METAVARS = {"performers": "NAME", "teachers": "NAME", "extra": "NAME=VALUE"}
+METAVARS = {"performers": "NAME", "teachers": "NAME", "extra": "NAME=VALUE", "shows": "NAME"}
+METAVARS |= {"published": "REF", "twin_of": "NAME"}
+ANSWER_OPTIONS = [
+    option(name, multiple=True, metavar="USES", help=help)
+    for name, help in {
+        "--agrees-to": f"Record a yes to some of {', '.join(USES)}, with commas between.",
+        "--refuses": "Record a no to these uses, or to all.",
+        "--not-asked": "Take back the answers about these uses.",
+    }.items()
+]
+NARROWER_OPTIONS = [
+    option(name, multiple=True, metavar="USES", help=help)
+    for name, help in {
+        "--refuses": f"Keep this one from some of {', '.join(USES)}, whatever its performers say.",
+        "--not-asked": "Keep this one from these uses until its performers are asked about it.",
+        "--agrees-to": "Let its performers' own answers decide these uses again.",
+    }.items()
+]
 
 
 def options_for(record: type[Record], skip: Collection[str] = ()) -> list[click.Option]:
@@ -18,6 +37,10 @@ def options_for(record: type[Record], skip: Collection[str] = ()) -> list[click.
     options = []
     for name, field in record.model_fields.items():
         if name in skip or (name == "performer" and "performers" in record.model_fields):
+            continue
+        if name in CONSENT_FIELDS.values():  # three options stand for the five answers
+            if name == "consent_web":
+                options += ANSWER_OPTIONS if field.default else NARROWER_OPTIONS
             continue
         spelled = "--" + REPEATED.get(name, name).removesuffix("_").replace("_", "-")
         settings: dict[str, Any] = {"help": " ".join((field.description or "").split())}
@@ -38,6 +61,7 @@ def options_for(record: type[Record], skip: Collection[str] = ()) -> list[click.
 
 def given(record: type[Record], arguments: Mapping[str, Any]) -> dict[str, Any]:
     """The record's fields that were on the command line. An empty value clears one."""
+    arguments = with_answers(arguments)
     return {
         name: field.default
         if value == "" and not field.is_required() and not field.default_factory

@@ -21,6 +21,7 @@ def upgrade_command(call: Call) -> None:
         call.say(f"The archive is up to date, at schema {done.after}.")
     else:
         call.say(f"Upgraded from schema {done.before} to {done.after}.")
+    if done.before < "0003":
         call.say("To store its motions in less space, run 'archive repack'.")
     if done.copy:
         call.say(f"The file as it was is kept at {done.copy}.")
@@ -30,6 +31,16 @@ def upgrade_command(call: Call) -> None:
             f"cleared: {', '.join(done.cleared)}. Change that with 'archive roles --not-cleared "
             "LOGIN'. Performers' personal details and attachments are now for archivists alone."
         )
+    if done.unasked:
+        call.say("Consent is now recorded for each use, and no one has a yes yet.", bold=True)
+        call.say("These drop off the public site, with their recordings, when you next publish:")
+        call.rows(((name,) for name in done.unasked), indent=2)
+        call.say("'archive consent' shows the words of each one's consent. For those who agreed:")
+        call.say("  archive consent NAME NAME... --agrees-to web,likeness")
+    if done.nameless:
+        call.say("These attachments drop off the site until they say who is in them:", bold=True)
+        call.rows(((name,) for name in done.nameless), indent=2)
+        call.say("  archive attachment edit NAME --shows PERFORMER     (or --shows nobody)")
     call.answer(**to_json(done))
 
 

@@ -7,6 +7,7 @@ import click
 
 from archive import describe
 from archive.cli.call import DRY_RUN, FORCE, REASON, YES, Call, argument, command, option, to_json
+from archive.cli.consent import LOOSEN, ask_to_loosen, say_openings
 from archive.errors import InvalidError
 from archive.formatting import counted
 
@@ -50,6 +51,7 @@ def export(call: Call, file: Path, force: bool, reason: str) -> None:
         help="For dates such as 3/4/2006, if no other settles it.",
     ),
     YES,
+    LOOSEN,
     DRY_RUN,
     group=catalog_command,
 )
@@ -61,7 +63,7 @@ def import_sheet(
     A 'file' column names captures to import, or videos and photographs to attach, from the
     sheet's own folder. A heading that is not known becomes a field of your own."""
     if not all("=" in pair for pair in column):
-        raise InvalidError("Write --column HEADING=FIELD, such as --column Remarks=description.")
+        raise InvalidError("Write --column HEADING=FIELD, such as --column Summary=description.")
     how["columns"] = dict(pair.rsplit("=", 1) for pair in column)
     catalog = call.open().catalog
     with call.progress("Reading") as progress:
@@ -69,11 +71,14 @@ def import_sheet(
     for sheet, meanings in describe.column_lines(done.columns):
         call.say(f"{sheet}: {meanings}", dim=True)
     call.rows(map(describe.change_row, done.changes))
+    say_openings(call, done, advise=yes or not call.can_ask)
     for note in done.notes if not call.as_json else ():
         call.warn(note)
     rows = counted(done.unchanged, "row changes", "rows change")
     call.say(f"{counted(len(done.changes), 'change')}; {rows} nothing.", bold=True)
-    if done.changes and not (dry_run or yes):
+    if not (dry_run or yes) and ask_to_loosen(call, done):
+        how["loosen"] = True
+    if (done.changes or (done.held and how["loosen"])) and not (dry_run or yes):
         call.confirm("Apply them?")
         with call.progress("Importing") as progress:
             done = catalog.import_file(file, **how, progress=progress)

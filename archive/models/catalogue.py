@@ -10,7 +10,7 @@ from sqlalchemy.orm import Mapped, mapped_column, relationship
 from archive.models.base import Base, SortedText
 
 
-def since_0002(default: object = None) -> dict[str, Any]:
+def added_later(default: object = None) -> dict[str, Any]:
     """For a column that older events lack. No event states it while it has its default."""
     return {"default": default, "info": {"unstated": default}}
 
@@ -41,6 +41,12 @@ def known_access() -> CheckConstraint:
     return CheckConstraint("access IN ('open', 'internal', 'restricted')", name="access")
 
 
+def known_answers(*answers: str) -> list[CheckConstraint]:
+    allowed = ", ".join(f"'{answer}'" for answer in answers)
+    columns = (name for name in WithAnswers.__annotations__)
+    return [CheckConstraint(f"{name} IN ({allowed})", name=name) for name in columns]
+
+
 class EntryRow(Base):
     __abstract__ = True
 
@@ -67,13 +73,27 @@ class WithOwnFields:
 
 def merged_into(table: str) -> Any:
     return mapped_column(
-        ForeignKey(f"{table}.id"), comment="The entry that it was a duplicate of", **since_0002()
+        ForeignKey(f"{table}.id"), comment="The entry that it was a duplicate of", **added_later()
     )
 
 
 class WithTerms:
-    access: Mapped[str] = mapped_column(**since_0002("open"))
-    embargo_until: Mapped[str | None] = mapped_column(**since_0002())
+    access: Mapped[str] = mapped_column(**added_later("open"))
+    embargo_until: Mapped[str | None] = mapped_column(**added_later())
+
+
+class WithAnswers:
+    """For each use, null until an answer is recorded. Only a performer can have a yes."""
+
+    consent_web: Mapped[str | None] = mapped_column(**added_later())
+    consent_likeness: Mapped[str | None] = mapped_column(**added_later())
+    consent_teaching: Mapped[str | None] = mapped_column(**added_later())
+    consent_research: Mapped[str | None] = mapped_column(**added_later())
+    consent_partners: Mapped[str | None] = mapped_column(**added_later())
+
+
+class WithConsent(WithAnswers):
+    consent_until: Mapped[str | None] = mapped_column(**added_later())
 
 
 class TeacherRow(Base):
@@ -87,12 +107,13 @@ class TeacherRow(Base):
     position: Mapped[int]
 
 
-class PerformerRow(NamedInThreeWays, WithTerms, EntryRow):
+class PerformerRow(NamedInThreeWays, WithTerms, WithConsent, EntryRow):
     __tablename__ = "performers"
     __table_args__ = (
         UniqueConstraint("name"),
         CheckConstraint("height_m > 0 AND mass_kg > 0", name="body"),
         known_access(),
+        *known_answers("yes", "no", "not asked"),
     )
 
     description: Mapped[str] = mapped_column(**PERSONAL)
@@ -104,12 +125,14 @@ class PerformerRow(NamedInThreeWays, WithTerms, EntryRow):
     consent_scope: Mapped[str]
     consent_date: Mapped[str | None] = mapped_column(**PERSONAL)
     consent_evidence: Mapped[str] = mapped_column(**PERSONAL)
-    consent_until: Mapped[str | None] = mapped_column(**since_0002())
-    born_on: Mapped[str | None] = mapped_column(**since_0002(), **PERSONAL)
-    died_on: Mapped[str | None] = mapped_column(**since_0002(), **PERSONAL)
-    troupe: Mapped[str] = mapped_column(**since_0002(""))
+    born_on: Mapped[str | None] = mapped_column(**added_later(), **PERSONAL)
+    died_on: Mapped[str | None] = mapped_column(**added_later(), **PERSONAL)
+    troupe: Mapped[str] = mapped_column(**added_later(""))
     extra: Mapped[dict[str, Any]] = mapped_column(default=dict, info={"unstated": {}}, **PERSONAL)
     merged_into: Mapped[UUID | None] = merged_into("performers")
+    twin_of: Mapped[UUID | None] = mapped_column(
+        ForeignKey("performers.id"), comment="One who had the same name in a merge", **added_later()
+    )
     teacher_links: Mapped[list[TeacherRow]] = id_list(
         "teacher_ids", "TeacherRow.position", foreign_keys=[TeacherRow.pupil_id]
     )
@@ -136,9 +159,9 @@ class DanceSetRow(NamedInThreeWays, WithOwnFields, WithTerms, EntryRow):
     merged_into: Mapped[UUID | None] = merged_into("dance_sets")
 
 
-class MovementRow(NamedInThreeWays, WithOwnFields, EntryRow):
+class MovementRow(NamedInThreeWays, WithOwnFields, WithTerms, EntryRow):
     __tablename__ = "movements"
-    __table_args__ = (UniqueConstraint("set_id", "name"),)
+    __table_args__ = (UniqueConstraint("set_id", "name"), known_access())
 
     set_id: Mapped[UUID] = mapped_column(ForeignKey("dance_sets.id"))
     position: Mapped[int]
@@ -160,9 +183,14 @@ class ClipPerformerRow(Base):
     position: Mapped[int]
 
 
-class ClipRow(WithOwnFields, WithTerms, EntryRow):
+class ClipRow(WithOwnFields, WithTerms, WithConsent, EntryRow):
     __tablename__ = "clips"
-    __table_args__ = (UniqueConstraint("name"), known_access(), Index(None, "sort_key", "name"))
+    __table_args__ = (
+        UniqueConstraint("name"),
+        known_access(),
+        *known_answers("no", "not asked"),
+        Index(None, "sort_key", "name"),
+    )
 
     set_id: Mapped[UUID | None] = mapped_column(ForeignKey("dance_sets.id"), index=True)
     movement_id: Mapped[UUID | None] = mapped_column(
@@ -178,6 +206,11 @@ class ClipRow(WithOwnFields, WithTerms, EntryRow):
     access: Mapped[str] = mapped_column()  # which the first schema had, so events always state it
     tags: Mapped[list[str]]
     notes: Mapped[list[str]] = mapped_column(comment="Each is 'FROM-TO: text'")
+    published_id: Mapped[UUID | None] = mapped_column(
+        ForeignKey("versions.id", use_alter=True),
+        comment="The version that the public site shows",
+        **added_later(),
+    )
     not_before: Mapped[str | None] = mapped_column(SortedText, **DERIVED)
     not_after: Mapped[str | None] = mapped_column(SortedText, **DERIVED)
     performer_links: Mapped[list[ClipPerformerRow]] = id_list(

@@ -6,6 +6,7 @@ from sqlalchemy import ForeignKey, LargeBinary
 from sqlalchemy.orm import Mapped, mapped_column
 
 from archive.models.base import Base, SortedText
+from archive.models.catalogue import WithAnswers
 
 
 class SearchTermRow(Base):
@@ -26,7 +27,7 @@ class FeatureRow(Base):
     features: Mapped[bytes] = mapped_column(LargeBinary)
 
 
-class RestrictionRow(Base):
+class RestrictionRow(WithAnswers, Base):
     __tablename__ = "restrictions"
     __table_args__ = (
         {"comment": "An index: the terms that bind each entry and version, unless open"},

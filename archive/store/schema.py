@@ -11,7 +11,7 @@ from sqlalchemy.orm import Session
 from archive.bundled import bundled
 from archive.errors import ArchiveError
 from archive.store.access import restrictions
-from archive.store.catalog import search
+from archive.store.catalog import consent_upgrade, loosening, search
 from archive.store.catalog.dance_sets import DanceSets
 from archive.store.catalog.movements import Movements
 from archive.store.catalog.registry import REPOSITORIES
@@ -20,8 +20,9 @@ from archive.store.db.database import Database
 from archive.store.db.events import Writer
 from archive.store.db.lookup import starter_id
 
-REVISIONS = ("0001", "0002", "0003", "0004")
+REVISIONS = ("0001", "0002", "0003", "0004", "0005")
 """Every migration, oldest first. Listed here so that opening an archive need not load alembic."""
+CONSENT_BY_USE = "0005"
 
 
 def _revision(database: Database, session: Session) -> str | None:
@@ -83,6 +84,10 @@ class Upgrade:
     copy: Path | None
     cleared: tuple[str, ...] = ()
     """The logins that were cleared for restricted entries, as they could see those before."""
+    unasked: tuple[str, ...] = ()
+    """The performers who went on the public site, and drop off it until their yes is recorded."""
+    nameless: tuple[str, ...] = ()
+    """The attachments that drop off it until they say who is in them."""
 
 
 def upgrade(database: Database) -> Upgrade:
@@ -101,13 +106,15 @@ def upgrade(database: Database) -> Upgrade:
         for repo in REPOSITORIES:
             repo.refresh(writer.session)
         search.index(writer.session, true())
+        dropping = consent_upgrade.carry_over(writer) if revision < CONSENT_BY_USE else ((), ())
         restrictions.rebuild(writer.session)
+        loosening.check(writer)
         writer.log("upgrade", None, {"from": revision, "to": REVISIONS[-1]})
         if writer.database_role and not is_current:
             from archive.store.db.roles import renew_roles
 
             cleared = renew_roles(writer)
-    return Upgrade(revision, REVISIONS[-1], copy, cleared)
+    return Upgrade(revision, REVISIONS[-1], copy, cleared, *dropping)
 
 
 def add_starter_data(writer: Writer) -> None:

@@ -62,6 +62,7 @@ ACTIONS = {
             "app.task('page')",
             "Show the page of this clip, or of the entry chosen in the tree",
         ),
+        A("", "app.task('consent')", "Who has agreed to what"),
         A("", "app.task('lines')", "Lines of transmission"),
         A("", "app.task('merge')", "Find and merge duplicates"),
         A("R", "app.task('reimport')", "Read the original again, with other options"),
@@ -73,7 +74,7 @@ ACTIONS = {
         A("", "app.task('pack')", "Pack a bag"),
         A("", "app.task('unpack')", "Unpack a bag"),
         A("", "app.task('conflicts')", "Settle the conflicts of merged archives"),
-        A("", "app.task('withdraw')", "Withdraw a clip or a performer"),
+        A("", "app.task('withdraw')", "Withdraw a clip, a performer or an attachment"),
         A("escape", "clear", "Clear the search"),
     ),
     "Arrange": (

@@ -21,10 +21,11 @@ from archive.models.history import ChunkRow, ContentRow
 from archive.models.indexes import FeatureRow, SearchTermRow
 from archive.models.versions import DerivationRow, InputRow, VersionRow
 from archive.store.access import restrictions
-from archive.store.catalog.repository import snapshot
 from archive.store.catalog.search import terms
+from archive.store.catalog.snapshots import snapshot
 from archive.store.db.content import Blob, get_records
 from archive.store.db.names import sort_key, stored_keys
+from archive.store.graph.links import IN_CLIP
 from tests import postgres
 from tests.benchmarks.measuring import best, dance, row, shown
 
@@ -43,7 +44,9 @@ def grow(archive, first, stop):
     ]
     with archive._database.write() as writer:
         session = writer.session
-        model = session.scalars(select(VersionRow).join(ClipRow).filter_by(name="seed")).one()
+        model = session.scalars(
+            select(VersionRow).join(ClipRow, IN_CLIP).filter_by(name="seed")
+        ).one()
         clip, version, made = map(
             snapshot, (session.get(ClipRow, model.clip_id), model, model.derivation)
         )

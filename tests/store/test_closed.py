@@ -16,6 +16,7 @@ from tests.store.raw import ERRORS, sql
 RESTRICTED = {"original", "description", "notes", "name", "derived", "note", "photo", "piece"}
 RESTRICTED |= {"dance", "movement", "embargoed", "lapsed", "reason"}
 RESTRICTED |= {"clipfield", "setfield", "movementfield", "troupe", "pupil", "duet", "film"}
+RESTRICTED |= {"secretstep"}
 PERSONAL = {"form", "biography", "evidence", "teacher", "formname", "ownfield", "born", "died"}
 DATES = {"1871-02-03": "born", "1952-03-04": "died"}
 """A date cannot hold a word, so these stand for two."""
@@ -34,6 +35,7 @@ def plant(archive):
         **{f"{word}_on": date for date, word in DATES.items()},
     }
     archive.performers.add("performer-a", consent_scope="teaching only", mass_kg=60, **details)
+    archive.performers.update("performer-a", agrees_to="all")
     archive.masses.add("performer-a")
     for name in ("run", "turn"):
         versions.import_file(
@@ -59,14 +61,22 @@ def plant(archive):
         "first", set="rite", description="zqmovement", extra="Box=zqmovementfield"
     )
     Path("film.mp4").write_text("zqfilm")
-    archive.attachments.add("film.mp4", movement="first")
+    archive.attachments.add("film.mp4", movement="first", shows="performer-a")
     archive.performers.add(
-        "zqpupil", troupe="zqtroupe", teachers="performer-a", access="restricted"
+        "zqpupil",
+        troupe="zqtroupe",
+        teachers="performer-a",
+        access="restricted",
+        agrees_to="partners",
     )
     archive.clips.add("duet", description="zqduet", performers=["performer-a", "zqpupil"])
-    archive.clips.add("later", description="zqembargoed", embargo_until="2999")
-    archive.performers.add("performer-b", consent_until="2001-01-01")
+    archive.clips.add(
+        "later", description="zqembargoed", embargo_until="2999", performer="performer-a"
+    )
+    archive.performers.add("performer-b", consent_until="2001-01-01", agrees_to="all")
     archive.clips.add("earlier", description="zqlapsed", performer="performer-b")
+    secret = {"description": "zqsecretstep", "access": "restricted"}
+    archive.movements.add("secret step", set="Yuhang rolling lantern", **secret)
     archive.clips.update("zqname", access="restricted")  # last, so that it must reach what is there
     versions.export("mirrored", "out.bvh", reason="zqreason")
 

@@ -166,7 +166,8 @@ def test_each_performers_terms_apply(shell):
     )
     assert shell.json("list", "performer:b")["clips"][0]["performers"] == ["A", "B"]
     assert shell.json("withdraw", "--performer", "B", "--dry-run")["clips"] == ["clean"]
-    assert shell.json("clip", "edit", "clean", "--performer", "A")["clip"]["access"] == "open"
+    alone = "clip", "edit", "clean", "--performer", "A"
+    assert shell.json(*alone, "--loosen")["clip"]["access"] == "open"
 
 
 def test_the_performer_field_is_the_first_and_never_drops_another(archive):

@@ -17,6 +17,7 @@ from tests.conftest import Shell, need
 from tests.motions import sketch_file
 from tests.store.test_closed import CLEAN, marked, plant
 
+AWKWARD = Path(__file__).parents[1] / "data/awkward"
 ATTACK = "<script>alert(1)</script>{{ 7 * 7 }}\uffff"
 
 
@@ -27,8 +28,8 @@ def photo(name, colour="red", **saved):
 
 def fill(archive):
     add, take = archive.performers.add, archive.versions.import_file
-    add("performer-a", name_zh="甲", consent_date="2020")
-    add("performer-b", consent_evidence="a form", teachers=["performer-a"], troupe="A troupe")
+    add("performer-a", name_zh="甲", agrees_to="web")
+    add("performer-b", agrees_to="web,likeness", teachers=["performer-a"], troupe="A troupe")
     archive.sets.add("A dance", name_zh="滚灯", description=ATTACK)
     archive.movements.add("second", set="A dance", position=2)
     archive.movements.add("first", set="A dance", position=1, name_zh="绿马", name_en="Green horse")
@@ -73,7 +74,7 @@ def test_no_marked_word_of_a_closed_entry_is_on_the_site(places):
         archive.sets.add("zzretired", retired=True)
         take(CLEAN, name="zztake", performer="zzunasked")
         archive.versions.derive("mirror", "zztake", name="zzmirrored")
-        archive.clips.update("zzmirrored", performer="performer-a")
+        archive.clips.update("zzmirrored", performer="performer-a", published="zzmirrored")
         archive.movements.add("open", set="Yuhang rolling lantern", reference="zztake")
         archive.clips.update("run", extra={"Shelf": "zzshelf"}, notes="zzremark")
         archive.versions.derive("mirror", "run", note="zzedit")
@@ -100,9 +101,8 @@ def test_no_marked_word_of_a_closed_entry_is_on_the_site(places):
         "tester",
     ):
         assert word.encode() not in everything(), word
-    assert reasons(done)["zzmirrored"] == "No consent of 'zzunasked' is recorded."
+    assert reasons(done)["zzmirrored"] == "'zzunasked' has not been asked about the use 'web'."
     assert reasons(done)["zzsong.wav"] == "It is internal."
-    assert "Keep to the consent of performer-a: zzscope" in done.warnings
 
 
 def test_pages_give_the_movements_in_order_with_credit_and_lineage(archive):
@@ -124,7 +124,6 @@ def test_pages_give_the_movements_in_order_with_credit_and_lineage(archive):
     assert all(
         word in text for word in ("A credit", "CC0", "Captured", reference.file_digest, "<img")
     )
-    assert "take@2" in page_of(archive.clips.get("take"), "recordings").read_text()
     for name, data in files().items():
         links = (
             re.findall(r'(?:href|src)="([^"#?:]+)["?]', data.decode())
@@ -137,7 +136,7 @@ def test_pages_give_the_movements_in_order_with_credit_and_lineage(archive):
 def test_publishing_again_writes_what_changed_and_removes_what_closed(archive, monkeypatch):
     archive.performers.update("performer-b", consent_until="2990")
     first = archive.publish("site", title="Our dances")
-    assert "performer-b consents until 2990. Publish again then." in first.warnings
+    assert "The consent of 'performer-b' ends with 2990. Publish again then." in first.warnings
     times = {name: Path("site", name).stat().st_mtime_ns for name in files()}
     again = archive.publish("site")
     assert (again.written, again.removed, again.unchanged) == (0, 0, first.written)
@@ -179,8 +178,8 @@ def test_a_file_that_it_did_not_write_stays(archive):
         path.write_text("mine")
     archive.clips.update("take", access="restricted")
     warnings = " ".join(archive.publish("site").warnings)
-    assert [path.read_text() for path in (*own, Path("site/about.html"))] == ["mine"] * 4
-    assert "site.css was changed" in warnings and f"{own[2].name} should no longer be" in warnings
+    assert [path.read_text() for path in (*own[:2], Path("site/about.html"))] == ["mine"] * 3
+    assert "site.css was changed" in warnings and not own[2].exists()
     manifest = json.loads(Path("site/.published.json").read_text())
     manifest["files"]["../picture.png"] = manifest["files"]["index.html"]
     Path("site/.published.json").write_text(json.dumps(manifest))
@@ -206,7 +205,7 @@ def test_nothing_goes_out_if_the_terms_change_meanwhile(archive, monkeypatch):
         archive.publish("site", expect=plan)
 
     def meanwhile(*given):
-        archive.performers.update("performer-b", consent_evidence="")
+        archive.performers.update("performer-b", refuses="web")
         make(*given)
 
     monkeypatch.setattr(publishing, "_make_pages", meanwhile)
@@ -219,9 +218,9 @@ def test_a_tape_plays_in_a_browser_without_its_metadata(archive):
     for name in ("tape.avi", "phone.mp4"):
         words = "-v error -f lavfi -i testsrc=d=0.2:s=64x48 -metadata title=zzhome"
         subprocess.run([need("ffmpeg"), *words.split(), "-pix_fmt", "yuv420p", name], check=True)
-        archive.attachments.add(name, movement="second")
+        archive.attachments.add(name, movement="second", shows="nobody")
     Path("broken.mp4").write_text("#EXTM3U\n#EXTINF:1,\ntape.avi")
-    archive.attachments.add("broken.mp4", movement="second")
+    archive.attachments.add("broken.mp4", movement="second", shows="nobody")
     warnings = archive.publish("site").warnings
     assert "'broken.mp4' is not shown. It cannot be read as a video. Attach an MP4." in warnings
     videos = [data for name, data in files().items() if name.endswith(".mp4")]
@@ -268,3 +267,111 @@ def test_the_command_lists_and_asks(sqlite_places):
     assert not Path("site").exists()
     assert "https://" in shell("publish", "site", "--url", "example.org", status=2).stderr
     assert shell.json("publish", "site", "--yes", "--jobs", "1")["going"]["clip"] == ["take"]
+
+
+@pytest.mark.parametrize(
+    "consent",
+    [
+        {"consent_scope": "Not for publication"},
+        {"consent_scope": "Any use, the web too"},
+        {"consent_evidence": "refused"},
+        {"consent_date": "2031"},
+        {"agrees_to": "likeness,teaching,research,partners"},
+        {"agrees_to": "web", "consent_until": "2001"},
+        {"agrees_to": "web", "retired": True},
+    ],
+)
+def test_only_a_recorded_yes_publishes(archive, consent):
+    archive.performers.add("zzother", **consent)
+    archive.clips.update("take", performers=["performer-b", "zzother"])
+    done = archive.publish("site")
+    assert done.going["clip"] == done.going["attachment"] == ()
+    assert b"zzother" not in everything() and b"take@1" not in everything()
+
+
+def test_a_picture_goes_out_only_with_the_likeness_of_everyone_who_is_in_it(archive):
+    def going():
+        return archive.publish("site", dry_run=True).going["attachment"]
+
+    archive.attachments.add(photo("group.png", "blue"), set="A dance")
+    archive.attachments.add(photo("lantern.png", "green"), movement="second", shows="nobody")
+    assert going() == ("lantern.png", "picture.png")
+    archive.attachments.update("group.png", shows="performer-a; performer-b")
+    assert going() == ("lantern.png", "picture.png")
+    archive.performers.update("performer-a", agrees_to="likeness")
+    assert going() == ("group.png", "lantern.png", "picture.png")
+    archive.clips.update("take", refuses="likeness")
+    archive.movements.update("second", access="internal")
+    done = archive.publish("site", dry_run=True)
+    assert (done.going["attachment"], done.going["clip"]) == (("group.png",), ("take",))
+    assert "second" not in done.going["movement"]
+
+
+def test_a_recording_shows_its_capture_or_the_version_that_was_chosen(archive):
+    def shown():
+        archive.publish("site")
+        return set(re.findall(r"(?:take|trial)@\d", everything().decode(errors="replace")))
+
+    archive.versions.derive("mirror", "take")
+    archive.versions.derive("mirror", "take@1", name="trial")
+    assert shown() == {"take@1"}
+    archive.clips.update("take", published="take@2")
+    archive.versions.derive("mirror", "take")
+    assert shown() == {"take@1", "take@2"}
+    assert "take@2" in page_of(archive.clips.get("take"), "recordings").read_text()
+    with pytest.raises(ArchiveError, match="another clip"):
+        archive.clips.update("take", published="trial@1")
+
+
+def test_the_name_of_someone_who_stays_off_the_site_is_in_no_other_entry(archive):
+    archive.performers.add("Zz Closed", name_zh="张闭", agrees_to="web", access="restricted")
+    archive.performers.add("Zzonce", agrees_to="web", retired=True)
+    archive.performers.update("Zzonce", name="Zzretired")
+    archive.clips.update("take", name="take-with-zz_closed", credit="With ZZ CLOSED and 張 閉")
+    archive.movements.update("first", name_en="Zzonce's step", description="From Zzretired")
+    archive.attachments.update("picture.png", name="zzretired.png")
+    sections = [{"name": "Zz Closed enters", "counts": 2, "parts": ["take-with-zz_closed"]}]
+    dancers = [{"name": "Zzretired"}, {"name": "performer-b", "position": "2,0"}]
+    archive.sequences.add("pair", tempo=100, dancers=dancers, sections=sections)
+    archive.sequences.render("pair")
+    done = archive.publish("site")
+    assert done.going["sequence"] == ("pair",) and len([*Path("site/players").iterdir()]) == 2
+    text = b"".join(files().values()).decode(errors="replace")
+    text = re.sub(r"[A-Za-z0-9+/]{40,}", "", text).lower()
+    assert not re.findall("zz.?closed|zzonce|zzretired|张.?闭|張.?閉|zhang ?bi", text)
+    assert "with […] and […]" in text and '"name":"performer-b"' in text
+
+
+def test_a_piece_s_music_goes_out_without_its_tags(archive):
+    words = "-v error -f lavfi -i sine=d=1 -metadata artist=zzsinger song.mp3"
+    subprocess.run([need("ffmpeg"), *words.split()], check=True)
+    archive.sequences.add("solo", dancers=[{"steps": ["take"]}])
+    archive.sequences.set_music("solo", "song.mp3")
+    archive.sequences.render("solo")
+    assert "who is in it" in reasons(archive.publish("site"))["song.mp3"]
+    assert b'"music":null' in everything() and b"audio/" not in everything()
+    archive.attachments.update("song.mp3", shows="performer-b")
+    archive.publish("site")
+    assert b'"type":"audio/' in everything() and b"zzsinger" not in everything()
+
+
+def test_a_camcorder_s_place_date_and_make_stay_behind(archive):
+    tape = AWKWARD / "camcorder.mts"
+    archive.attachments.add(tape, clip="take")
+    archive.publish("site")
+    (copy,) = Path("site/media").glob("*.mp4")
+    assert b"MDPM" in tape.read_bytes() and b"MDPM" not in copy.read_bytes()
+
+
+def test_a_page_that_someone_has_changed_does_not_keep_what_has_closed(archive):
+    archive.publish("site")
+    dance, movement = archive.sets.get("A dance"), archive.movements.get("second")
+    pages = page_of(dance, "dances"), page_of(archive.clips.get("take"), "recordings")
+    untouched = page_of(movement, "movements")
+    for page in (*pages, untouched):
+        page.write_text(page.read_text() + "<p>Our banner</p>")
+    archive.performers.update("performer-b", refuses="web")
+    warnings = archive.publish("site").warnings
+    assert b"performer-b" not in everything() and "Our banner" in untouched.read_text()
+    copies = [Path(text.split()[-1].rstrip(".")) for text in warnings if "Their copy" in text]
+    assert len(copies) == 2 and all("Our banner" in copy.read_text() for copy in copies)

@@ -128,13 +128,15 @@ def test_the_log_filters(taken, location):
 
 def test_rights_are_inherited_and_a_restricted_export_needs_a_reason(taken):
     taken.performers.add("performer-a")
-    taken.clips.update("run", access="restricted", performer="performer-a", credit="A")
+    taken.sets.add("A dance")
+    terms = {"access": "restricted", "performer": "performer-a", "credit": "A"}
+    taken.clips.update("run", set="A dance", **terms)
     taken.clips.update("turn", credit="B", licence="CC0")
     taken.versions.derive("splice", ["run", "turn"], name="both")
     with pytest.raises(ArchiveError, match="--reason"):
         taken.versions.export("both", "both.bvh")
     with pytest.raises(ArchiveError, match="--reason"):
-        taken.bags.pack("bag")
+        taken.bags.pack("bag", set="A dance")
     assert not Path("both.bvh").exists() and not Path("bag").exists()
     label = json.loads(
         taken.versions.export("both", "both.bvh", reason="teaching").files[0].label.read_text()

@@ -119,9 +119,11 @@ def test_an_old_list_does_not_open_what_was_closed_since(office):
     sheet = "标题,年代,是否公开\na,1990,是\nb,1990,"
     assert "Row 3, column C (是否公开) has no answer" in said(read(office, sheet))
     office.clips.update("a", access="restricted")
-    assert "stays restricted" in said(read(office, sheet))
-    assert office.clips.get("a").access == "restricted"
-    assert "no longer be restricted" in said(read(office, "title,year,access\na,1990,open"))
+    for old in (sheet, "title,year,access\na,1990,open"):
+        (held,) = read(office, old).held
+        assert (held.name, held.terms) == ("a", {"access": ("restricted", "open")})
+        assert office.clips.get("a").access == "restricted"
+    assert read(office, sheet, loosen=True).opened == (held,)
     assert office.clips.get("a").access == "open"
 
 

@@ -147,14 +147,51 @@ def test_a_master_that_is_too_large_stays_outside(one, sqlite_places, monkeypatc
 
 
 def test_a_restricted_video_leaves_by_no_way(one):
-    one.versions.import_file("dance.mp4", TALL)
+    one.performers.add("performer-a", agrees_to="all")
+    one.versions.import_file("dance.mp4", TALL, performer="performer-a")
     one.attachments.update("dance.mp4", access="restricted")
     for options in ({"original": True}, {"over_video": True}):
         with pytest.raises(ReasonNeededError):
             one.versions.export("dance", "out.mp4", options)
     one.bags.pack("bag", share=True)
     assert not [*Path("bag").rglob("*.mp4")]
-    assert "stricter terms" in one.versions.import_file("dance.mp4", TALL | {"to": 1}).terms[0]
+    passage = one.versions.import_file("dance.mp4", TALL | {"to": 1})
+    assert passage.derivation.version.access == "restricted"
+
+
+def test_a_partner_gets_the_tape_behind_a_passage_only_if_it_says_who_is_in_it(one):
+    one.performers.add("performer-a", agrees_to="partners")
+    one.performers.add("performer-b")
+    one.versions.import_file("dance.mp4", TALL | {"to": 1}, performer="performer-a")
+
+    def is_given(bag):
+        versions = one.bags.pack(bag, share=True).versions
+        assert bool([*Path(bag).rglob("*.mp4")]) == bool(versions)
+        return bool(versions)
+
+    assert not is_given("first")
+    one.attachments.update("dance.mp4", shows="performer-a; performer-b")
+    assert not is_given("second")
+    one.performers.update("performer-b", agrees_to="partners")
+    assert is_given("third")
+
+
+def test_only_the_passage_of_a_tape_goes_on_the_site(one):
+    words = "-v error -y -f lavfi -i testsrc=d=13:s=64x48 -f lavfi -i sine=d=13 -pix_fmt yuv420p"
+    subprocess.run([need("ffmpeg"), *words.split(), "dance.mp4"], check=True)
+    one.performers.add("performer-a", agrees_to="web,likeness")
+    one.versions.import_file("dance.mp4", TALL | {"from": 4, "to": 5.5}, performer="performer-a")
+    one.publish("site")
+    (copy,) = Path("site/media").iterdir()
+    words = "-v error -show_entries stream=duration -of csv=p=0"
+    lengths = subprocess.check_output([need("ffprobe"), *words.split(), copy], text=True).split()
+    assert [*map(float, lengths)] == pytest.approx([1.5, 1.5], abs=0.1)
+
+
+def test_a_video_that_is_withdrawn_takes_its_estimate_along(one):
+    one.versions.import_file("dance.mp4", TALL)
+    assert one.consent.withdraw(attachment="dance.mp4").versions == ("dance@1",)
+    assert TAPE not in Path(one.location).read_bytes() and one.audit.verify().ok
 
 
 def test_an_exported_video_takes_its_terms_and_origin_to_another_archive(one, sqlite_places):

@@ -1,7 +1,9 @@
 """Every way out of the program keeps to the terms in force."""
 
 import json
+import os
 import stat
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -15,6 +17,8 @@ from archive.store.preservation import packing
 from tests.conftest import Shell
 from tests.store.raw import sql
 from tests.store.test_closed import PERSONAL, RESTRICTED, marked, plant
+
+STAFF_ONLY = {"notes", "clipfield", "setfield", "movementfield"}
 
 
 @pytest.fixture
@@ -42,7 +46,10 @@ def test_without_a_reason_nothing_restricted_is_written(shell):
     Path("out").mkdir()
     refused = [["export", "mirrored", f"out/a{suffix}"] for suffix in SUFFIXES]
     refused += [["export", "mirrored", "out/a", "--original"], ["view", "mirrored"]]
-    refused += [["export", "run", "out/a.html", "--before", "mirrored"], ["pack", "out/bag"]]
+    refused += [
+        ["export", "run", "out/a.html", "--before", "mirrored"],
+        ["pack", "out/bag", "--set", "rite"],
+    ]
     refused += [["export", "--query", "mirrored", "out/{name}.bvh"]]
     refused += [["check", "run", "mirrored", "--plot", "out/a.png"]]
     refused += [["check", "mirrored", "--forces", "out/a.csv"]]
@@ -53,8 +60,8 @@ def test_without_a_reason_nothing_restricted_is_written(shell):
     for name in ("a.json", "a.dot"):
         assert "2 are restricted" in shell("lineage", "mirrored", "--export", f"out/{name}").stdout
     sheet = shell.json("catalog", "export", "out/a.csv")
-    assert (sheet["left_out"], sheet["withheld"]) == (9, 1)
-    assert shell.json("pack", "out/bag", "--share")["left_out"] == 12
+    assert (sheet["left_out"], sheet["withheld"]) == (10, 1)
+    assert shell.json("pack", "out/bag", "--share")["left_out"] == 13
     assert marked_in("out") == set()
 
 
@@ -64,8 +71,8 @@ def test_with_a_reason_it_leaves_and_the_log_says_so(shell):
     said = shell.json("log", "--operation", "export")["events"][-1]["details"]
     assert (said["access"], said["reason"]) == ("restricted", "stocktaking")
     shell("pack", "shared", "--share", "--reason", "a loan")
-    assert marked_in("shared") == RESTRICTED - {"reason"}
-    shell("pack", "kept", "--reason", "a backup")
+    assert marked_in("shared") == RESTRICTED - {"reason", "lapsed"} - STAFF_ONLY
+    shell("pack", "kept")  # a backup needs no reason, although a consent has lapsed
     assert marked_in("kept") == RESTRICTED | PERSONAL
 
 
@@ -123,11 +130,12 @@ def test_reading_restricted_motion_is_logged(planted):
 @pytest.mark.parametrize("name", ["a.bvh", "a.glb"])
 def test_the_terms_arrive_in_another_archive(shell, sqlite_places, name):
     shell("clip", "edit", "zqname", "--embargo-until", "2990", "--licence", "on loan")
-    shell("performer", "edit", "performer-a", "--consent-until", "2995")
+    shell("performer", "edit", "performer-a", "--consent-until", "2995", "--refuses", "web")
     shell("export", "mirrored", name, "--reason", "a loan")
     with Archive(shell.location) as here, Archive(sqlite_places.new()) as there:
         assert there.versions.import_file(name, access="open").terms
-        assert there.audit.rights("a") == here.audit.rights("mirrored")
+        sent = here.audit.rights("mirrored")  # a label's yes is not this archive's record of one
+        assert there.audit.rights("a") == replace(sent, agrees_to=())
 
 
 def test_a_label_never_loosens_and_a_damaged_one_is_not_passed_over(shell, sqlite_places):
@@ -173,18 +181,21 @@ def test_what_changes_while_it_is_written_does_not_appear(stocked, monkeypatch, 
     monkeypatch.setattr(module, name, meanwhile)
     Path("out").mkdir()
     with pytest.raises(ArchiveError, match="meanwhile"):
-        stocked.versions.export("run", "out/a.bvh") if way == "export" else stocked.bags.pack("out")
+        if way == "export":
+            stocked.versions.export("run", "out/a.bvh")
+        else:  # only a withdrawal stops a whole backup
+            stocked.bags.pack("out", share=change == "restrict")
     assert list(Path("out").iterdir()) == [] == exports(stocked)
 
 
 def test_an_export_that_fails_is_not_logged_and_overwrites_nothing(stocked, monkeypatch):
     Path("a.bvh").write_text("before")
-    replace = Path.replace
+    move = Path.replace
 
     def failing(path, target):
         if Path(target).name == "a.bvh" and path.stat().st_size > 100:
             raise OSError(5, "Input/output error")
-        return replace(path, target)
+        return move(path, target)
 
     monkeypatch.setattr(release.Path, "replace", failing)
     with pytest.raises(ArchiveError, match="cannot be written"):
@@ -222,15 +233,64 @@ def test_a_file_too_large_to_store_is_checked_and_can_go_in_a_bag(archive, place
     with monkeypatch.context() as patch:
         patch.setattr(limits, "FILE_BYTES", 100)
         assert not archive.attachments.add(master, clip="filmed").stored
-    assert archive.audit.verify().ok and "--large-files" in archive.bags.pack("small").warnings[0]
-    assert archive.bags.pack("whole", large_files=True).warnings == ()
+    assert archive.audit.verify().ok
+    assert "lacks 'master.mov'" in archive.bags.pack("small", large_files=False).warnings[0]
+    assert archive.bags.pack("whole").warnings == ()
     master.write_bytes(b"fill" * 99)
     assert "was changed" in archive.audit.verify().faults[0]
     with pytest.raises(ArchiveError, match="was changed"):
-        archive.bags.pack("spoilt", large_files=True)
+        archive.bags.pack("spoilt")
     master.unlink()
     assert "is not at" in archive.audit.verify().faults[0]
-    assert "is not at" in archive.bags.pack("lacking").warnings[0]
+    assert "is not at" in archive.bags.pack("lacking", large_files=False).warnings[0]
     with Archive(places.new()) as restored:
         assert "now kept in the bag" in restored.bags.unpack("whole").cases[0]
         assert restored.audit.verify().faults == ()
+
+
+def test_files_with_personal_details_are_for_their_owner_alone(shell):
+    def others_may_read(path):
+        paths = [Path(path), *Path(path).rglob("*")]
+        return {bool(each.stat().st_mode & 0o077) for each in paths}
+
+    before = os.umask(0o022)
+    try:
+        shell("pack", "kept")
+        shell("clip", "edit", "run", "--set", "Yuhang rolling lantern")
+        shell("movement", "edit", "secret step", "--access", "open")
+        shell("pack", "one", "--set", "Yuhang rolling lantern")
+        shell("pack", "shared", "--share")
+        shell("catalog", "export", "whole.csv", "--reason", "stocktaking")
+        shell("catalog", "export", "plain.csv")
+        shell("attachment", "get", "zqformname", "form")
+    finally:
+        os.umask(before)
+    for private in ("kept", "one", "whole.csv", "form"):
+        assert others_may_read(private) == {False}, private
+    assert others_may_read("shared") == others_may_read("plain.csv") == {True}
+    assert "Access: restricted\nPersonal-Details: yes" in Path("one/bag-info.txt").read_text()
+
+
+def test_an_export_states_and_logs_the_uses_and_is_refused_for_another(shell):
+    shell("consent", "performer-a", "--refuses", "web", "--not-asked", "teaching")
+    shell("clip", "edit", "run", "--refuses", "partners", "--notes", "zqnotes")
+    for use, cause in {
+        "web": "has refused",
+        "partners": "has refused",
+        "teaching": "Not every",
+    }.items():
+        assert cause in shell("export", "run", "a.bvh", "--for", use, status=1).stderr
+    assert not Path("a.bvh").exists()
+    assert (
+        "refused these uses: web, partners"
+        in shell("export", "run", "a.bvh", "--for", "research").stderr
+    )
+    logged = shell.json("log", "--operation", "export")["events"][-1]["details"]
+    for said in (logged, json.loads(Path("a.bvh.json").read_text())):
+        assert (said["agrees_to"], said["refuses"]) == (
+            ["likeness", "research"],
+            ["web", "partners"],
+        )
+    assert logged["options"] == {"for_": "research"}
+    shell("export", "run", "a.html")
+    assert marked(Path("a.html").read_bytes()) == set()

@@ -39,11 +39,10 @@ def pages_of(site: Site) -> Iterator[tuple[str, bytes]]:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    people = {performer.id: performer for performer in site.performers}
     templates.globals |= {
         "site": site,
         "in_both": in_both,
-        "people": people,
+        "people": site.people,
         "lines_from": lines_from,
     }
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import ClassVar, NamedTuple
 from uuid import UUID
 
@@ -187,8 +188,10 @@ class Site:
     recordings: list[Recording]
     performers: list[Performer]
     pieces: list[Piece]
-    performer_names: dict[UUID, Names]
-    """Of all who are credited. One who is retired has no page."""
+
+    @cached_property
+    def people(self) -> dict[UUID, Performer]:
+        return {performer.id: performer for performer in self.performers}
 
     def records(self) -> Iterator[Record]:
         for dance in self.dances:

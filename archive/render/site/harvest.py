@@ -45,7 +45,7 @@ def _statements(site: Site, record: Record) -> Iterator[tuple[str, str]]:
         )
     if not isinstance(record, Performer):
         yield from (("description", f"Origin of the motion: {LABELS[o]}") for o in credits.origins)
-        yield from (("contributor", site.performer_names[id].name) for id in credits.performers)
+        yield from (("contributor", site.people[id].names.name) for id in credits.performers)
         yield from (("rights", f"Credit: {text}") for text in credits.credits)
         yield from (("rights", f"Rights holder: {text}") for text in credits.rights_holders)
         yield from (("rights", text) for text in credits.licences)

@@ -18,7 +18,9 @@ from archive.models.history import TombstoneRow
 from archive.models.versions import DerivationRow, VersionRow
 from archive.records import Record, Text
 from archive.store.access import restrictions
+from archive.store.access.binding import Bound
 from archive.store.access.rights import Rights, rights_of
+from archive.store.access.terms import Use
 from archive.store.db.batching import among
 from archive.store.db.content import WithdrawnError, digest_of
 from archive.store.db.database import Database, UnavailableError
@@ -27,6 +29,7 @@ from archive.store.db.files import check_free, explained, file_name, hidden_in, 
 
 Moves = Sequence[tuple[Path, Path]]
 """Each file or folder that is ready under a hidden name, and the name that it will have."""
+WHO = "Nothing was written. 'archive consent' lists who has agreed to what."
 
 
 class ReasonNeededError(ArchiveError):
@@ -48,8 +51,14 @@ class Leaving:
 
     ids: frozenset[UUID]
     rights: Rights
-    bound: restrictions.Bound
+    bound: Bound
     withdrawn: frozenset[UUID]
+    is_backup: bool = False
+    """A backup is the archive itself, kept elsewhere. No term stops it, and it needs no reason."""
+
+    @property
+    def is_restricted(self) -> bool:
+        return self.rights.access == "restricted" and not self.is_backup
 
     @classmethod
     def of(cls, session: Session, ids: Iterable[UUID]) -> "Leaving":
@@ -63,18 +72,28 @@ class Leaving:
         return cls(ids, rights_of(session, ids), bound, frozenset(id for (id,) in rows))
 
     def need_reason(self, reason: str) -> str:
-        if not (reason := stated(reason)) and self.rights.access == "restricted":
+        if not (reason := stated(reason)) and self.is_restricted:
             raise ReasonNeededError(
                 "This is restricted, or was made from something that is. Say why it leaves the "
                 "archive with --reason, which is logged."
             )
         return reason
 
+    def need_uses(self, uses: Iterable[Use]) -> None:
+        """Refuse unless everyone in it has agreed to all these uses."""
+        for use in uses:
+            if use in self.rights.refuses:
+                raise ArchiveError(f"Someone in it has refused the use '{use}'. {WHO}")
+            if use not in self.rights.agrees_to:
+                raise ArchiveError(
+                    f"Not everyone in it is named and has agreed to the use '{use}'. {WHO}"
+                )
+
     def check_again(self, session: Session) -> None:
         now = Leaving.of(session, self.ids)
         if now.withdrawn != self.withdrawn:
             raise WithdrawnError("Consent was withdrawn meanwhile, so nothing was written.")
-        if now != self:
+        if now != self and not self.is_backup:
             raise ConflictError(
                 "Its terms were changed meanwhile, so nothing was written. Run this again."
             )
@@ -107,7 +126,7 @@ def release(
             log(writer)
             until_committed.enter_context(_in_place(moves))
     except UnavailableError as error:
-        if leaving.rights.access == "restricted":
+        if leaving.is_restricted:
             raise ArchiveError(f"This is restricted, and it cannot be logged. {error}") from None
         with database.read() as session:
             leaving.check_again(session)
@@ -125,12 +144,16 @@ def write_logged(
     force: bool,
     reason: str,
     beside: Mapping[Path, bytes] | None = None,
+    private: bool = False,
     **more: Any,
 ) -> bool:
-    """Write a file, after those that belong beside it. Each subject gets an `export` event."""
+    """Write a file, after those that belong beside it. Each subject gets an `export` event.
+
+    A file that is restricted, or `private` for its personal details, is for its owner alone.
+    """
     check_free(path, force)
     digest, reason = digest_of(data), leaving.need_reason(reason)
-    details = {"file_name": file_name(path), "reason": reason, "access": leaving.rights.access}
+    details = {"file_name": file_name(path), "reason": reason, **leaving.rights.logged()}
     details |= {key: value for key, value in more.items() if value}
     files = {**(beside or {}), path: data}
     moves = [(hidden_in(target.parent), target) for target in files]
@@ -144,7 +167,7 @@ def write_logged(
         for ready, target in moves:
             check_free(target, force=True)
             try:
-                write_file(ready, files[target])
+                write_file(ready, files[target], private=private or leaving.is_restricted)
             except ArchiveError as error:
                 raise ArchiveError(str(error).replace(str(ready), str(target))) from None
         return release(database, leaving, log, moves)

@@ -1,18 +1,13 @@
-"""The rule of access: whose terms bind what. Every way out and the server read its result.
+"""The table `restrictions`, which keeps the result of the rule in `binding`.
 
-- A clip is bound by its own terms, its set's and its performers'.
-- A version is bound by those of its clip, and by all that binds its inputs.
-- A clip, taken as a whole, is also bound by all that binds its versions.
-- A sequence is bound by all that binds the versions that it pins.
-- A duplicate that was merged into another entry is bound as that one is.
-- A movement, an attachment and a mass model are bound by all that binds their owner.
-
-The last is looked up when it is needed. The rest is kept in the table `restrictions`.
+Every way out and the server's row policies read it. An attachment and a mass model are also bound
+by their owner as a whole, which is looked up when it is needed.
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping
-from graphlib import TopologicalSorter
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 from uuid import UUID
 
@@ -23,34 +18,47 @@ from archive.models.attachments import AttachmentRow
 from archive.models.catalogue import ClipRow, DanceSetRow, EntryRow, MovementRow, PerformerRow
 from archive.models.indexes import RestrictionRow
 from archive.models.sequences import SequenceRow
-from archive.models.versions import InputRow, MassModelRow, VersionRow
-from archive.store.access.terms import ACCESS_LEVELS, Access, Terms
-from archive.store.db.batching import SOME, among, batches, rows_for
+from archive.models.versions import DerivationRow, MassModelRow, VersionRow
+from archive.store.access import binding
+from archive.store.access.binding import Bound, Files, Sources, joined
+from archive.store.access.terms import ACCESS_LEVELS, Access, Terms, tightened
+from archive.store.db.batching import SOME, batches, rows_for
 from archive.store.db.clearance import access_in_force, clearance, closes
-from archive.store.db.lookup import survivor
+from archive.store.db.database import UNCHECKED
 from archive.store.graph.lineage import descendants
-from archive.store.graph.links import clips_of, other_performers
-from archive.store.graph.pins import all_sequences, pinned_by
+from archive.store.graph.links import attachments_of, clips_of, same_people
+from archive.store.graph.pins import all_sequences
 
-Sources = dict[UUID, Terms]
-"""The entries whose terms bind something, each with those terms."""
-Bound = dict[UUID, Sources]
-WITH_OWN_TERMS: dict[Any, str] = {
-    DanceSetRow: "set",
-    PerformerRow: "performer",
-    AttachmentRow: "attachment",
+WITH_TERMS: dict[str, Any] = {
+    "performer": PerformerRow,
+    "set": DanceSetRow,
+    "movement": MovementRow,
+    "clip": ClipRow,
+    "attachment": AttachmentRow,
 }
+"""The kinds of entry that state terms, each after those that it links to."""
 _FILE = AttachmentRow
-OWNERS = (
-    (_FILE.id, func.coalesce(_FILE.clip_id, _FILE.set_id, _FILE.performer_id, _FILE.sequence_id)),
-    (MovementRow.id, MovementRow.set_id),
-    (MassModelRow.id, MassModelRow.performer_id),
+_FILE_OWNER = func.coalesce(
+    _FILE.clip_id, _FILE.movement_id, _FILE.set_id, _FILE.performer_id, _FILE.sequence_id
 )
-_OWNED = union_all(*(select(key, owner).where(key.in_(SOME)) for key, owner in OWNERS))
+_OWNED: Any = union_all(
+    select(_FILE.id, _FILE_OWNER).where(_FILE.id.in_(SOME)),
+    select(MassModelRow.id, MassModelRow.performer_id).where(MassModelRow.id.in_(SOME)),
+)
 _SUBJECT = RestrictionRow.subject_id
 _ALL = select(RestrictionRow.__table__)
 _STORED = _ALL.where(_SUBJECT.in_(SOME))
 _LEVELS = select(_SUBJECT, access_in_force()).where(_SUBJECT.in_(SOME)).group_by(_SUBJECT)
+_OF_VERSIONS_IN = (
+    select(VersionRow.clip_id, *RestrictionRow.__table__.columns)
+    .join_from(VersionRow, RestrictionRow, VersionRow.id == _SUBJECT)
+    .where(VersionRow.clip_id.in_(SOME))
+    .distinct()
+)
+_VERSIONS = select(VersionRow.id, DerivationRow.file).join(DerivationRow)
+_VERSIONS_IN = _VERSIONS.where(VersionRow.clip_id.in_(SOME))
+_READINGS_OF = _VERSIONS.where(DerivationRow.file.in_(SOME))
+_ATTACHED_TO = select(_FILE.sha256).where(_FILE.clip_id.in_(SOME))
 
 
 def stored(session: Session, ids: Iterable[UUID] | None = None) -> Bound:
@@ -64,8 +72,15 @@ def owners_of(session: Session, ids: Collection[UUID]) -> dict[UUID, UUID]:
     return {id: owner for id, owner in rows_for(session, _OWNED, ids) if owner}
 
 
+def sources_of(session: Session, ids: Collection[UUID]) -> Bound:
+    """Return all that binds each of these versions or entries, of any kind."""
+    owners = owners_of(session, ids)
+    bound: dict[Any, Sources] = stored(session, {*ids, *owners.values()})
+    return {id: joined([bound[id], bound[owners.get(id)]]) for id in ids}
+
+
 def in_force(session: Session, ids: Collection[UUID]) -> dict[UUID, Access]:
-    """Today's access of versions and of entries of any kind."""
+    """Return today's access of versions and of entries of any kind."""
     owners = owners_of(session, ids)
     found: dict[Any, Any] = dict(rows_for(session, _LEVELS, {*ids, *owners.values()}))
     return {
@@ -75,146 +90,160 @@ def in_force(session: Session, ids: Collection[UUID]) -> dict[UUID, Access]:
 
 
 def closed_entries(session: Session) -> dict[str, int]:
-    """How many of each kind the server keeps from this login."""
+    """Count the entries of each kind that the server keeps from this login."""
     if clearance(session).restricted:
         return {}
-    subject, counts = RestrictionRow.subject_id, {}
-    for table, kind in (WITH_OWN_TERMS | {ClipRow: "clip", SequenceRow: "sequence"}).items():
-        closed = select(subject).where(RestrictionRow.kind == kind, closes()).distinct().subquery()
+    counts = {}
+    for kind, table in (WITH_TERMS | {"sequence": SequenceRow}).items():
+        closed = select(_SUBJECT).where(RestrictionRow.kind == kind, closes()).distinct().subquery()
         seen = select(table.id).where(table.id == closed.c.subject_id).exists()
         counts[kind] = session.scalar(select(func.count()).select_from(closed).where(~seen))
     return {kind: count for kind, count in counts.items() if count}
 
 
 def entry_saved(session: Session, row: EntryRow) -> None:
+    """Bring the table up to date for all that this entry binds."""
     session.flush()
     if isinstance(row, ClipRow):
-        _clips_changed(session, ClipRow.id == row.id)
+        _entries_changed(session, [row.id], ())
+    elif isinstance(row, AttachmentRow):
+        _entries_changed(session, (), [row.sha256])
     elif isinstance(row, SequenceRow):
-        _store(session, "sequence", _of_sequences([row], stored(session, pinned_by(row))))
-    elif kind := WITH_OWN_TERMS.get(type(row)):
-        table: Any = type(row)
-        same = (
-            [row]
-            if kind == "attachment"
-            else [row, *session.scalars(select(table).filter_by(merged_into=row.id))]
+        _store(session, "sequence", binding.of_sequences([row], partial(stored, session)))
+    elif isinstance(row, PerformerRow):
+        _performer_saved(session, row)
+    elif isinstance(row, DanceSetRow):
+        rows = _with_duplicates(session, row)
+        if _store(session, "set", binding.of_sets(session, rows)):
+            _store_movements(session, MovementRow.set_id == row.id)
+            _links_changed(session, "set", [row.id])
+    elif isinstance(row, MovementRow):
+        same = (MovementRow.id == row.id) | (MovementRow.merged_into == row.id)
+        if _store_movements(session, same):
+            _links_changed(session, "movement", [row.id])
+
+
+def _with_duplicates(session: Session, row: Any) -> list[Any]:
+    return [row, *session.scalars(select(type(row)).filter_by(merged_into=row.id))]
+
+
+def _store_movements(session: Session, which: ColumnElement[bool]) -> bool:
+    rows = session.scalars(select(MovementRow).where(which)).all()
+    return _store(
+        session, "movement", binding.of_movements(session, rows, partial(stored, session))
+    )
+
+
+def _performer_saved(session: Session, row: PerformerRow) -> None:
+    """Those who were its twins until now are found by the table itself."""
+    ids = {row.id, *same_people(session).get(row.id, ()), *stored(session, [row.id])[row.id]}
+    bound_by_it = select(_SUBJECT).filter_by(kind="performer", source_id=row.id)
+    ids.update(session.scalars(bound_by_it))
+    rows = [session.get_one(PerformerRow, id) for id in ids]
+    if _store(session, "performer", binding.of_performers(session, rows)):
+        _links_changed(session, "performer", [*ids])
+
+
+def _links_changed(session: Session, kind: str, ids: list[UUID]) -> None:
+    clips = session.scalars(select(ClipRow.id).where(clips_of(kind, ids))).all()
+    files = session.scalars(select(_FILE.sha256).where(attachments_of(kind, ids))).all()
+    _entries_changed(session, clips, files)
+
+
+def _entries_changed(session: Session, clips: Collection[UUID], files: Collection[str]) -> None:
+    """Work out again all that rests on these clips' entries, and on these files."""
+    lookup = partial(stored, session)
+    own = rows_for(session, _VERSIONS_IN, clips)
+    digests = {*files, *(row.file for row in own if row.file)}
+    digests.update(row.sha256 for row in rows_for(session, _ATTACHED_TO, clips))
+    held = Files(session, digests, lookup)
+    _store(session, "attachment", held.attachments)
+
+    entries, changed = binding.of_clip_entries(session, clips, lookup), False
+    roots = {row.id for row in (*own, *rows_for(session, _READINGS_OF, held.digests))}
+    for some in batches(roots):  # a version below two batches is worked out again with the second
+        versions, reached = binding.of_versions(
+            session, VersionRow.id.in_(descendants(some)), lookup
         )
-        if _store(session, kind, _of_entries(session, same)) and kind != "attachment":
-            _clips_changed(session, clips_of(kind, [row.id]))
+        changed |= _store(session, "version", versions)
+        entries |= reached
+    if changed:
+        _store(session, "sequence", binding.of_sequences(all_sequences(session), lookup))
+    for row in rows_for(session, _OF_VERSIONS_IN, entries if roots else ()):
+        entries[row.clip_id] = joined([entries[row.clip_id], {row.source_id: Terms.of(row)}])
+    _store(session, "clip", entries)
 
 
 def version_added(session: Session, version: VersionRow, inputs: Collection[UUID]) -> None:
-    """It only ever adds rows, which is all that a choreographer's login may do to a clip's."""
+    """An edit only ever adds rows, which is all that a choreographer's login may do to a clip's."""
+    if version.derivation.file:
+        _entries_changed(session, (), [version.derivation.file])
+        return
     known = stored(session, [version.clip_id, *inputs])
     if any(known.values()):
-        own = _of_clips(session, ClipRow.id == version.clip_id)[version.clip_id]
-        sources = _joined([own, *(known[id] for id in inputs)])
+        entries = binding.of_clip_entries(session, [version.clip_id], partial(stored, session))
+        sources = joined([entries[version.clip_id], *(known[id] for id in inputs)])
         _store(session, "version", {version.id: sources})
-        _store(session, "clip", {version.clip_id: known[version.clip_id] | sources})
+        _store(session, "clip", {version.clip_id: joined([known[version.clip_id], sources])})
 
 
 def rebuild(session: Session) -> bool:
-    """Make the whole index again. Returns whether that changed it."""
+    """Make the whole table again. Returns whether that changed it."""
     session.flush()
-    wanted = dict(_everything(session))
+    wanted = _everything(session)
     strays = stored(session).keys() - {id for bound in wanted.values() for id in bound}
     wanted["none"] = {id: {} for id in strays}
     return sum(_store(session, kind, bound) for kind, bound in wanted.items()) > 0
 
 
 def outdated(session: Session) -> int:
-    """For how many subjects the index is not what the catalogue says."""
-    wanted = {id: own for _, bound in _everything(session) for id, own in bound.items()}
+    """Count the subjects for which the table is not what the catalogue says."""
+    wanted = {id: own for bound in _everything(session).values() for id, own in bound.items()}
     found = stored(session)
     return sum(found.get(id, {}) != wanted.get(id, {}) for id in found.keys() | wanted.keys())
 
 
-def _everything(session: Session) -> Iterator[tuple[str, Bound]]:
-    for table, kind in WITH_OWN_TERMS.items():
-        yield kind, _of_entries(session, session.scalars(select(table)).all())
-    clips = _of_clips(session, true())
-    versions, clip_of = _of_versions(session, true(), clips)
-    for id, sources in versions.items():
-        clips.setdefault(clip_of[id], {}).update(sources)
-    yield "version", versions
-    yield "clip", clips
-    yield "sequence", _of_sequences(all_sequences(session), versions)
+def _everything(session: Session) -> dict[str, Bound]:
+    """Apply the rule to the whole catalogue, without a look at the table."""
+
+    def rows(table: Any) -> Any:
+        return session.scalars(select(table)).all()
+
+    def lookup(ids: Collection[UUID]) -> Bound:
+        return {id: bound[id] for bound in found.values() for id in ids if id in bound}
+
+    found = {"set": binding.of_sets(session, rows(DanceSetRow))}
+    found["performer"] = binding.of_performers(session, rows(PerformerRow))
+    found["movement"] = binding.of_movements(session, rows(MovementRow), lookup)
+    found["attachment"] = Files(session, set(rows(_FILE.sha256)), lookup).attachments
+    found["version"], _ = binding.of_versions(session, true(), lookup)
+    clips = binding.of_clip_entries(session, rows(ClipRow.id), lookup)
+    for version, clip in session.execute(select(VersionRow.id, VersionRow.clip_id)):
+        clips[clip] = joined([clips.get(clip, {}), found["version"].get(version, {})])
+    return found | {"clip": clips, "sequence": binding.of_sequences(all_sequences(session), lookup)}
 
 
-def _clips_changed(session: Session, which: ColumnElement[bool]) -> None:
-    roots = select(VersionRow.id).where(VersionRow.clip_id.in_(select(ClipRow.id).where(which)))
-    below = VersionRow.id.in_(descendants(roots))
-    reached = select(ClipRow.id).where(which).union(select(VersionRow.clip_id).where(below))
-    clips = _of_clips(session, ClipRow.id.in_(reached))
-    versions, _ = _of_versions(session, below, clips)
-    if _store(session, "version", versions):
-        sequences = all_sequences(session)
-        pinned = stored(session, {id for row in sequences for id in pinned_by(row)})
-        _store(session, "sequence", _of_sequences(sequences, pinned))
-    if versions:
-        held = select(VersionRow.clip_id, *RestrictionRow.__table__.columns)
-        held = held.join_from(
-            VersionRow, RestrictionRow, RestrictionRow.subject_id == VersionRow.id
-        )
-        for row in among(session, held, VersionRow.clip_id, clips):
-            clips[row.clip_id][row.source_id] = Terms.of(row)
-    _store(session, "clip", clips)
+@dataclass
+class Changes:
+    """What one transaction has done to the table, for the check that nothing opens by itself."""
 
+    before: dict[UUID, tuple[str, Sources]] = field(default_factory=dict)
+    """The kind of each subject that has changed, and what bound it at the start."""
+    loosened: set[UUID] = field(default_factory=set)
+    """The subjects that have lost a term, and have not been checked since."""
 
-def _own(row: Any) -> Sources:
-    return {} if (terms := Terms.of(row)) == Terms() else {row.id: terms}
+    @classmethod
+    def of(cls, session: Session) -> "Changes":
+        if cls not in session.info:
+            session.info[cls] = changes = cls()
+            session.info[UNCHECKED] = changes.loosened
+        found: Changes = session.info[cls]
+        return found
 
-
-def _of_entries(session: Session, rows: Iterable[Any]) -> Bound:
-    return {row.id: _own(survivor(session, row)) for row in rows}
-
-
-def _joined(all_sources: Iterable[Sources]) -> Sources:
-    return {id: terms for sources in all_sources for id, terms in sources.items()}
-
-
-def _of_clips(session: Session, which: ColumnElement[bool]) -> Bound:
-    columns = (
-        ClipRow.id,
-        ClipRow.access,
-        ClipRow.embargo_until,
-        ClipRow.set_id,
-        ClipRow.performer_id,
-    )
-    rows = session.execute(select(*columns).where(which)).all()
-    others = other_performers(session, [row.id for row in rows])
-    links = {row.id: [row.set_id, row.performer_id, *others.get(row.id, ())] for row in rows}
-    ids, linked = {id for own in links.values() for id in own if id}, dict[UUID, Sources]()
-    for table in (DanceSetRow, PerformerRow):
-        linked |= {
-            entry.id: _own(entry) for (entry,) in among(session, select(table), table.id, ids)
-        }
-    return {
-        row.id: _joined([_own(row), *(linked.get(id, {}) for id in links[row.id])]) for row in rows
-    }
-
-
-def _of_versions(
-    session: Session, which: ColumnElement[bool], clips: Bound
-) -> tuple[Bound, dict[UUID, UUID]]:
-    """Also each one's clip. What binds an input that is not among them is read from the index."""
-    links = select(VersionRow.id, VersionRow.clip_id, InputRow.version_id).where(which)
-    links = links.outerjoin(InputRow, InputRow.derivation_id == VersionRow.derivation_id)
-    inputs, clip_of = defaultdict[UUID, list[UUID]](list), dict[UUID, UUID]()
-    for id, clip, source in session.execute(links):
-        clip_of[id] = clip
-        inputs[id] += [source] if source else []
-    found = stored(session, {id for own in inputs.values() for id in own} - clip_of.keys())
-    for id in TopologicalSorter(inputs).static_order():
-        if id in clip_of:
-            found[id] = _joined(
-                [clips.get(clip_of[id], {}), *(found[source] for source in inputs[id])]
-            )
-    return {id: found[id] for id in clip_of}, clip_of
-
-
-def _of_sequences(rows: Iterable[SequenceRow], versions: Mapping[UUID, Sources]) -> Bound:
-    return {row.id: _joined(versions.get(id, {}) for id in pinned_by(row)) for row in rows}
+    def note(self, kind: str, id: UUID, old: Sources, new: Sources) -> None:
+        _, first = self.before.setdefault(id, (kind, old))
+        if any(tightened(new.get(source, Terms()), terms) for source, terms in first.items()):
+            self.loosened.add(id)
 
 
 def _store(session: Session, kind: str, wanted: Bound) -> bool:
@@ -223,13 +252,18 @@ def _store(session: Session, kind: str, wanted: Bound) -> bool:
     def rows(bound: Bound) -> set[tuple[UUID, UUID, Terms]]:
         return {(id, *source) for id, sources in bound.items() for source in sources.items()}
 
-    old, new = rows(stored(session, wanted)), rows(wanted)
+    known = stored(session, wanted)
+    old, new = rows(known), rows(wanted)
+    if kind not in ("sequence", "none"):  # a sequence that drops a step no longer rests on it
+        for id in {row[0] for row in old ^ new}:
+            Changes.of(session).note(kind, id, known[id], wanted[id])
     key = tuple_(RestrictionRow.subject_id, RestrictionRow.source_id)
     for gone in batches(row[:2] for row in old - new):
         session.execute(delete(RestrictionRow).where(key.in_(gone)))
     if added := new - old:
         values = [
-            {"subject_id": a, "source_id": b, "kind": kind, **t._asdict()} for a, b, t in added
+            {"subject_id": subject, "source_id": source, "kind": kind, **terms._asdict()}
+            for subject, source, terms in added
         ]
-        session.execute(insert(RestrictionRow), values)
+        session.connection().execute(insert(RestrictionRow), values)
     return old != new

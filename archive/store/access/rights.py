@@ -9,11 +9,21 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from archive.formatting import label
+from archive.models.attachments import ShownRow
 from archive.models.catalogue import ClipRow, PerformerRow
 from archive.models.versions import VersionRow
-from archive.store.access import restrictions
-from archive.store.access.terms import ACCESS_LEVELS, Access, strictest
+from archive.store.access import consent, restrictions
+from archive.store.access.terms import (
+    ACCESS_LEVELS,
+    CONSENT_FIELDS,
+    USES,
+    Access,
+    Terms,
+    Use,
+    strictest,
+)
 from archive.store.db.batching import SOME, rows_for
+from archive.store.db.clearance import today
 from archive.store.graph.lineage import ancestors
 from archive.store.graph.links import other_performers
 
@@ -25,6 +35,7 @@ _CREDITED = (
     .distinct()
 )
 _NAMED = select(PerformerRow.name, PerformerRow.consent_scope).where(PerformerRow.id.in_(SOME))
+_SHOWN = select(ShownRow.performer_id).where(ShownRow.attachment_id.in_(SOME))
 
 
 @dataclass(frozen=True)
@@ -36,11 +47,32 @@ class Rights:
     credits: tuple[str, ...] = ()
     licences: tuple[str, ...] = ()
     consent_scopes: tuple[str, ...] = ()
-    """What each performer agreed to, as 'NAME: their words'."""
+    """The words of each performer's consent, as 'NAME: their words'."""
     stated_access: Access = "open"
     """The strictest level, whatever the dates below make of it."""
     embargo_until: str | None = None
     consent_until: str | None = None
+    agrees_to: tuple[Use, ...] = ()
+    """The uses to which everyone in it says yes today."""
+    refuses: tuple[Use, ...] = ()
+    """The uses to which someone in it says no."""
+
+    @property
+    def terms(self) -> Terms:
+        """What another entry must state, to be as strict as this."""
+        refused: dict[str, Any] = {CONSENT_FIELDS[use]: "no" for use in self.refuses}
+        return Terms(self.stated_access, self.embargo_until, self.consent_until, **refused)
+
+    @property
+    def not_agreed(self) -> tuple[Use, ...]:
+        """The uses with neither a yes from everyone nor a no."""
+        return tuple(use for use in USES if use not in (*self.agrees_to, *self.refuses))
+
+    def logged(self) -> dict[str, Any]:
+        """Return the terms in force, as the event of a way out states them."""
+        dates = {"embargo_until": self.embargo_until, "consent_until": self.consent_until}
+        uses = {"agrees_to": self.agrees_to, "refuses": self.refuses}
+        return {"access": self.access, **uses, **{key: day for key, day in dates.items() if day}}
 
 
 def rights_rows(rights: Rights) -> Iterator[tuple[str, str]]:
@@ -48,17 +80,24 @@ def rights_rows(rights: Rights) -> Iterator[tuple[str, str]]:
     for key in ("embargo_until", "consent_until"):
         if date := getattr(rights, key):
             yield label(key)[0], date
+    for key in ("agrees_to", "refuses", "not_agreed"):
+        if uses := getattr(rights, key):
+            yield label(key)[0], ", ".join(uses)
     for key in ("performers", "consent_scopes", "rights_holders", "credits", "licences"):
         if names := getattr(rights, key):
             yield label(key)[0], "; ".join(names)
 
 
 def cautions(rights: Rights) -> tuple[str, ...]:
-    """What whoever takes it out must be told. No program can judge a consent's scope."""
+    """Return what whoever takes it out must be told."""
     said = {
         "internal": ["This is internal: keep it within the institution."],
         "restricted": ["This is restricted: use it only for the reason that you gave."],
     }.get(rights.access, [])
+    if rights.refuses:
+        said.append(f"Someone in it has refused these uses: {', '.join(rights.refuses)}.")
+    if rights.not_agreed:
+        said.append(f"Not everyone in it has agreed to these uses: {', '.join(rights.not_agreed)}.")
     said += [f"Keep to the consent of {scope}" for scope in rights.consent_scopes]
     if rights.consent_until:
         said.append(f"The last day of consent is {rights.consent_until}.")
@@ -74,6 +113,7 @@ def rights_of(session: Session, ids: Collection[UUID]) -> Rights:
     clips = subjects | {clip for (clip,) in rows_for(session, _CLIPS_ABOVE, subjects)}
     rows = rows_for(session, _CREDITED, clips)
     others = {id for own in other_performers(session, clips).values() for id in own}
+    others.update(id for (id,) in rows_for(session, _SHOWN, ids))
     people = rows_for(session, _NAMED, others | {row[0] for row in rows} - {None})
 
     def distinct(values: Iterator[Any]) -> tuple[str, ...]:
@@ -86,5 +126,9 @@ def rights_of(session: Session, ids: Collection[UUID]) -> Rights:
         distinct(row.credit for row in rows),
         distinct(row.licence for row in rows),
         distinct(f"{name}: {scope}" for name, scope in people if scope),
-        *terms,
+        terms.access,
+        terms.embargo_until,
+        terms.consent_until,
+        () if consent.nameless(session, ids) else terms.agreed_on(today()),
+        terms.uses_with("no"),
     )

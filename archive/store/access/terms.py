@@ -1,15 +1,23 @@
-"""Terms of access, and which of several are the stricter."""
+"""Terms of access and consent, and which of several are the stricter."""
 
 from calendar import monthrange
 from collections.abc import Iterable
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, get_args
 
 Access = Literal["open", "internal", "restricted"]
-ACCESS_LEVELS: tuple[Access, ...] = ("open", "internal", "restricted")
+ACCESS_LEVELS: tuple[Access, ...] = get_args(Access)
+Use = Literal["web", "likeness", "teaching", "research", "partners"]
+USES: tuple[Use, ...] = get_args(Use)
+"""What a performer may agree to."""
+Answer = Literal["yes", "not asked", "no"]
+ANSWERS: tuple[Answer, ...] = get_args(Answer)
+"""The strictest is last."""
+CONSENT_FIELDS = {use: f"consent_{use}" for use in USES}
+"""The field that holds the answer about each use."""
 
 
 def last_day(date: str | None) -> str | None:
-    """A term that names a year or a month lasts to its end."""
+    """Return the end of a term that names a year or a month."""
     if date is None or len(date) == 10:
         return date
     year, month = int(date[:4]), int(date[5:] or 12)
@@ -17,20 +25,57 @@ def last_day(date: str | None) -> str | None:
 
 
 class Terms(NamedTuple):
+    """The limits that an entry sets. A yes sets none, and so is None here."""
+
     access: Access = "open"
     embargo_until: str | None = None
     consent_until: str | None = None
+    consent_web: Answer | None = None
+    consent_likeness: Answer | None = None
+    consent_teaching: Answer | None = None
+    consent_research: Answer | None = None
+    consent_partners: Answer | None = None
 
     @classmethod
-    def of(cls, row: Any) -> "Terms":
-        consent = getattr(row, "consent_until", None)
-        return cls(row.access, last_day(row.embargo_until), last_day(consent))
+    def of(cls, row: Any, unanswered: Answer | None = None) -> "Terms":
+        """Read the terms that a row states. A use with no answer counts as `unanswered`."""
+        answers = (getattr(row, field, None) or unanswered for field in CONSENT_FIELDS.values())
+        return cls(
+            row.access,
+            last_day(row.embargo_until),
+            last_day(getattr(row, "consent_until", None)),
+            *(None if answer == "yes" else answer for answer in answers),
+        )
+
+    def answer(self, use: Use) -> Answer:
+        return getattr(self, CONSENT_FIELDS[use]) or "yes"
+
+    def uses_with(self, answer: Answer) -> tuple[Use, ...]:
+        return tuple(use for use in USES if self.answer(use) == answer)
+
+    def has_ended(self, day: str) -> bool:
+        return self.consent_until is not None and self.consent_until < day
+
+    def agreed_on(self, day: str) -> tuple[Use, ...]:
+        """Return the uses that have a yes which still holds on this day."""
+        return () if self.has_ended(day) else self.uses_with("yes")
+
+    def still_binding_on(self, day: str) -> "Terms":
+        """Return the terms without an embargo that is over."""
+        is_over = self.embargo_until is not None and self.embargo_until < day
+        return self._replace(embargo_until=None) if is_over else self
+
+    def stated(self) -> dict[str, Any]:
+        """Return the terms that limit something, by name."""
+        return tightened(Terms(), self)
 
 
 def strictness(term: str, value: Any) -> tuple[int, str]:
-    """Sorts the values of one term, with the strictest last."""
+    """Return a key that sorts the values of one term, with the strictest last."""
     if term == "access":
         return ACCESS_LEVELS.index(value), value
+    if term in CONSENT_FIELDS.values():
+        return ANSWERS.index(value or "yes"), value or ""
     if value is None:
         return -(10**8), ""
     day = int(str(last_day(value)).replace("-", ""))
@@ -42,12 +87,14 @@ def stricter(term: str, values: Iterable[Any]) -> Any:
 
 
 def strictest(terms: Iterable[Terms]) -> Terms:
-    columns = zip(Terms(), *terms, strict=True)
-    return Terms(*map(stricter, Terms._fields, columns))
+    distinct = set(terms)
+    if len(distinct) < 2:
+        return distinct.pop() if distinct else Terms()
+    return Terms(*map(stricter, Terms._fields, zip(*distinct, strict=True)))
 
 
 def tightened(entry: Any, other: Any) -> dict[str, Any]:
-    """Those of another's terms that are stricter than an entry's own."""
+    """Return those of another's terms that are stricter than an entry's own."""
     terms = (term for term in Terms._fields if hasattr(entry, term) and hasattr(other, term))
     return {
         term: getattr(other, term)

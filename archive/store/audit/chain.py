@@ -10,13 +10,13 @@ from sqlalchemy import LargeBinary, func, select
 from sqlalchemy.orm import Session
 
 from archive.models.base import Base
-from archive.models.catalogue import ClipRow
+from archive.models.catalogue import ClipRow, PerformerRow
 from archive.models.history import ChunkRow, EventRow, PieceRow, RecipeRow, TombstoneRow
 from archive.models.versions import CompanionRow, DerivationRow, InputRow, MassModelRow, VersionRow
 from archive.store.access import restrictions
 from archive.store.catalog.performers import Performers
 from archive.store.catalog.registry import REPOSITORIES
-from archive.store.catalog.repository import snapshot
+from archive.store.catalog.snapshots import AUDITED, audited_terms, snapshot
 from archive.store.db import events
 from archive.store.db.batching import batches
 from archive.store.db.clearance import clearance, subject_is_closed
@@ -118,6 +118,8 @@ def row_faults(session: Session, log: Mapping[str, Logged], closed: set[UUID]) -
             repo.kind,
             ((r.id, f"'{r.name}'", None, json.loads(json.dumps(snapshot(r)))) for r in rows),
         )
+    if not sees_all:
+        yield from _terms_faults(session, log)
     if sees_all and (count := restrictions.outdated(session)):
         yield (
             f"The access in force is not what the catalogue says, for {count} of the entries and "
@@ -130,6 +132,22 @@ def row_faults(session: Session, log: Mapping[str, Logged], closed: set[UUID]) -
             yield f"Content {digest[:12]} was withdrawn, but is still there."
     if strays := session.scalar(select(func.count(PieceRow.id)).where(~IS_NEEDED)):
         yield f"Pieces of motion that belong to no version: {strays}. 'archive repack' erases them."
+
+
+def _terms_faults(session: Session, log: Mapping[str, Logged]) -> Iterator[str]:
+    """Compare performers' terms with the log, for a login that may not read their other events."""
+    ours = [event for event in log.values() if event.position is not None]
+    last = {event.subject_id: event for event in ours if event.kind == events.TERMS}
+    known = {event.subject_id for event in ours if event.kind.endswith(" performer")}
+    withdrawn = {event.subject_id for event in ours if event.kind == "withdraw performer"}
+    told = events.details_of(session, last.values())
+    columns = (getattr(PerformerRow, key) for key in ("id", "name", *AUDITED))
+    for row in session.execute(select(*columns)):
+        said = told.get(last[row.id].digest, {}).get("new") if row.id in last else AUDITED
+        if row.id not in known:
+            yield f"The performer '{row.name}' is not in the log."
+        elif row.id not in withdrawn and said != audited_terms(row._asdict()):
+            yield f"The terms of the performer '{row.name}' are not what the log says they are."
 
 
 def malformed_columns(session: Session) -> Iterator[str]:

@@ -10,13 +10,21 @@ from sqlalchemy.orm import Session
 from archive import limits
 from archive.errors import ArchiveError, InvalidError
 from archive.models.attachments import AttachmentRow
+from archive.models.catalogue import PerformerRow
 from archive.records import Name, Text
 from archive.store.access.release import Leaving, write_logged
 from archive.store.access.rights import Rights, rights_of
 from archive.store.access.terms import tightened
 from archive.store.catalog.clips import Clips
 from archive.store.catalog.dance_sets import DanceSets
-from archive.store.catalog.entries import Fields, InForce, OwnFields, TermsFields
+from archive.store.catalog.entries import (
+    Fields,
+    InForce,
+    NarrowerConsentFields,
+    OwnFields,
+    People,
+    TermsFields,
+)
 from archive.store.catalog.media import medium_of
 from archive.store.catalog.movements import Movements
 from archive.store.catalog.performers import Performers
@@ -31,7 +39,12 @@ from archive.store.db.lookup import free_name, name_of
 OWNERS: tuple[AnyRepository, ...] = (Clips, Movements, DanceSets, Performers, SequenceRepository)
 
 
-class AttachmentFields(OwnFields, TermsFields, Fields):
+NOBODY = ("nobody", "no one", "no person", "无人")
+
+
+class AttachmentFields(OwnFields, NarrowerConsentFields, TermsFields, Fields):
+    shows: People = ()
+    """Who is seen or heard in it, with ; between, or: nobody. A clip's performers count too."""
     location: Text = ""
     """Where a file that is too large to store is kept."""
 
@@ -75,10 +88,6 @@ class Attached:
         return cls(path, blob.digest, blob.size, blob)
 
 
-def _terms_in(fields: dict[str, Any]) -> dict[str, Any]:
-    return {key: fields[key] for key in TermsFields.model_fields if key in fields}
-
-
 class Attachments(Repository[AttachmentRow, Attachment]):
     kind, table, fields, entry = "attachment", AttachmentRow, AttachmentFields, Attachment
     refers_to = tuple(select(owner.table).join(AttachmentRow) for owner in OWNERS)
@@ -119,8 +128,9 @@ class Attachments(Repository[AttachmentRow, Attachment]):
         }
         key |= {"set_id": owner.set_id} if repo is Movements else {}
         if row := session.scalar(select(AttachmentRow).filter_by(**key)):
-            if terms := tightened(row, TermsFields.of(_terms_in(fields))):
-                cls.edit(writer, row, terms)
+            asked = AttachmentFields.of({**fields, "name": row.name})
+            people = [*cls.read(session, row)["shows"], *asked.shows]
+            cls.edit(writer, row, tightened(row, asked) | {"shows": people})
             return row, False
         if file.blob:
             content.put(session, file.blob)
@@ -154,15 +164,29 @@ class Attachments(Repository[AttachmentRow, Attachment]):
                 )
             leaving = Leaving.of(session, [row.id])
             data, id = content.get(session, row.sha256), row.id
+            is_personal = row.performer_id is not None
             if path.is_dir():
                 path /= safe_name(row.name)
-        write_logged(self._database, leaving, path, data, [id], force, reason)
+        write_logged(self._database, leaving, path, data, [id], force, reason, private=is_personal)
         return path
 
     def rights(self, name: str) -> Rights:
         """Its own terms with its owner's."""
         with self._database.read() as session:
             return rights_of(session, [self.find(session, name).id])
+
+    @classmethod
+    def read(cls, session: Session, row: AttachmentRow) -> dict[str, Any]:
+        people = [name_of(session, PerformerRow, id) for id in row.shown_ids]
+        return super().read(session, row) | {"shows": people or [NOBODY[0]] * row.shows_nobody}
+
+    @classmethod
+    def write(cls, session: Session, row: AttachmentRow, fields: dict[str, Any]) -> None:
+        names = Performers.parted(session, fields.pop("shows"))
+        people = [n for n in names if n.casefold() not in NOBODY or Performers.named(session, n)]
+        row.shown_ids = [Performers.find(session, name).id for name in people]
+        row.shows_nobody = bool(names) and not people
+        super().write(session, row, fields)
 
     @classmethod
     def fixed(cls, session: Session, row: AttachmentRow) -> dict[str, Any]:

@@ -15,7 +15,7 @@ from archive.errors import InvalidError, NotFoundError
 from archive.models.attachments import AttachmentRow
 from archive.models.catalogue import ClipRow, DanceSetRow, MovementRow, PerformerRow
 from archive.models.versions import DerivationRow, VersionRow
-from archive.store.access import restrictions
+from archive.store.access import consent, restrictions
 from archive.store.catalog import entries, search
 from archive.store.catalog.dance_sets import DanceSets
 from archive.store.catalog.entries import Clip
@@ -34,7 +34,7 @@ from archive.store.catalog.search import NAMED
 from archive.store.db.batching import among
 from archive.store.db.database import Database
 from archive.store.db.events import Writer
-from archive.store.db.lookup import find_named, full_name, name_of, tidy
+from archive.store.db.lookup import find_named, find_version, full_name, name_of, ref_of, tidy
 from archive.store.db.names import wanted_keys
 from archive.store.graph.links import other_performers
 from archive.store.graph.versions import Version, select_versions, version_from
@@ -76,6 +76,8 @@ class Listing:
     """What is attached to it: `video`, `photo`, `sound` or `document`."""
     access: str = "open"
     """The one in force for its latest version, or for the clip if it has none."""
+    consent: tuple[str, ...] = ()
+    """Whether anyone's is `missing`, `refused`, `ending` or `ended`."""
 
 
 class Clips(Repository[ClipRow, Clip]):
@@ -138,6 +140,7 @@ class Clips(Repository[ClipRow, Clip]):
             "movement": name_of(session, MovementRow, row.movement_id),
             "performer": name_of(session, PerformerRow, row.performer_id),
             "performers": [name_of(session, PerformerRow, id) for id in row.performer_ids],
+            "published": row.published_id and ref_of(session, row.published_id),
         }
 
     @classmethod
@@ -155,6 +158,10 @@ class Clips(Repository[ClipRow, Clip]):
                 session, MovementRow, "movement", movement, *in_set
             )
             row.movement_id, row.set_id = found.id, found.set_id
+        chosen = find_version(session, ref) if (ref := fields.pop("published")) else None
+        if chosen and chosen.id != row.published_id and chosen.clip_id != row.id:
+            raise InvalidError(f"'{ref}' is a version of another clip.", "published")
+        row.published_id = chosen.id if chosen else None
         super().write(session, row, fields)
 
     @classmethod
@@ -214,6 +221,7 @@ def _listings(session: Session, ids: Sequence[UUID]) -> tuple[Listing, ...]:
     for clip, file in among(session, files, AttachmentRow.clip_id, ids):
         media[clip].add(medium_of(file))
     levels = restrictions.in_force(session, [id for id, row in rows.items() if not row[2]])
+    states = consent.states(session, ids)
 
     def listing(id: UUID) -> Listing:
         name, date, version, *links = rows[id]
@@ -231,6 +239,7 @@ def _listings(session: Session, ids: Sequence[UUID]) -> tuple[Listing, ...]:
             date,
             kinds,
             last.access if last else levels.get(id, "open"),
+            states[id],
         )
 
     return tuple(map(listing, ids))

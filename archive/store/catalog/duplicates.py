@@ -16,20 +16,24 @@ from archive.errors import InvalidError
 from archive.formatting import inline, label
 from archive.models.attachments import AttachmentRow
 from archive.models.catalogue import ClipRow, MovementRow, PerformerRow, TeacherRow
-from archive.store.access.terms import Terms, tightened
+from archive.store.access.terms import CONSENT_FIELDS, Terms, tightened
+from archive.store.catalog import loosening
 from archive.store.catalog.attachments import Attachments
 from archive.store.catalog.clips import Clips
 from archive.store.catalog.dance_sets import DanceSets
 from archive.store.catalog.likeness import Duplicate, likely_duplicates, warnings_about
+from archive.store.catalog.loosening import Opening
 from archive.store.catalog.movements import Movements
 from archive.store.catalog.performers import Performers
-from archive.store.catalog.repository import AnyRepository, log_edit, snapshot
+from archive.store.catalog.repository import AnyRepository
+from archive.store.catalog.snapshots import log_edit, snapshot
+from archive.store.catalog.withdrawn_names import was_withdrawn
 from archive.store.db.content import WithdrawnError
 from archive.store.db.database import Database
 from archive.store.db.events import Writer
 from archive.store.db.lookup import full_name, is_taken, not_merged
 from archive.store.db.names import folded, names_of
-from archive.store.graph.links import clips_of
+from archive.store.graph.links import attachments_of, clips_of
 
 MERGEABLE: dict[str, AnyRepository] = {r.kind: r for r in (Performers, DanceSets, Movements)}
 JOINED = {
@@ -40,7 +44,17 @@ JOINED = {
     "consent_scope": " | ",
 }
 """Fields that keep both texts, with what stands between them."""
-APART = ("name", "variants", "retired", "set", "position", "teachers", "extra", *Terms._fields)
+APART = (
+    "name",
+    "variants",
+    "retired",
+    "set",
+    "position",
+    "teachers",
+    "extra",
+    "twin_of",
+    *Terms._fields,
+)
 
 
 @dataclass(frozen=True)
@@ -52,6 +66,9 @@ class Merged:
     """Each entry that was linked to the duplicate, with its kind."""
     dropped: tuple[str, ...]
     """The duplicate's values that gave way to the other's. The log keeps them."""
+    opened: tuple[Opening, ...] = ()
+    held: tuple[Opening, ...] = ()
+    """What would have opened as a side effect, and keeps its terms."""
 
 
 class Duplicates:
@@ -66,13 +83,21 @@ class Duplicates:
 
     def warnings(self, kind: str, id: UUID) -> tuple[str, ...]:
         with self._database.read() as session:
-            return (
-                tuple(warnings_about(session, MERGEABLE[kind], [id])) if kind in MERGEABLE else ()
-            )
+            found = warnings_about(session, MERGEABLE[kind], [id]) if kind in MERGEABLE else []
+            if kind == "performer":
+                names = names_of(session.get_one(PerformerRow, id))
+                if any(was_withdrawn(session, kind, name) for name in names):
+                    found.append(
+                        "Someone of that name has withdrawn. Be sure that this is another."
+                    )
+            return tuple(found)
 
-    def merge(self, kind: str, name: str, into: str, *, dry_run: bool = False) -> Merged:
+    def merge(
+        self, kind: str, name: str, into: str, *, dry_run: bool = False, loosen: bool = False
+    ) -> Merged:
         """`into` keeps its name and its values. It takes the other's names, links and stricter
-        terms, and the values that it lacks."""
+        terms, and the values that it lacks. A yes that only one of two performers had stays, but
+        opens the other's recordings only with `loosen`."""
         repo = _repository(kind)
         with self._database.write(keep=not dry_run) as writer:
             session = writer.session
@@ -88,7 +113,9 @@ class Duplicates:
                 )
             names, merge = (full_name(session, duplicate), full_name(session, kept)), _Merge(writer)
             merge.run(repo, duplicate, kept)
-            return Merged(kind, *names, tuple(dict.fromkeys(merge.moved)), tuple(merge.dropped))
+            found = loosening.check(writer, loosen, exempt=kept.id)
+            moved, dropped = tuple(dict.fromkeys(merge.moved)), tuple(merge.dropped)
+            return Merged(kind, *names, moved, dropped, found.opened, found.held)
 
 
 def _repository(kind: str) -> AnyRepository:
@@ -170,7 +197,11 @@ class _Merge:
             key: _joined(kept.extra.get(key, ""), value, "; ")
             for key, value in duplicate.extra.items()
         }
-        if repo is Performers:  # as text it would be read for links again, and those move below
+        if repo is Performers:
+            for name in CONSENT_FIELDS.values():
+                if getattr(kept, name) is None and getattr(duplicate, name):
+                    changes[name] = getattr(duplicate, name)
+            # As text it would be read for links again, and those move below.
             self.change(repo, kept, teacher=changes.pop("teacher", kept.teacher))
         repo.edit(self.writer, kept, changes)
 
@@ -195,8 +226,14 @@ class _Merge:
         ).all():
             people = {"performer_ids": swapped(clip.performer_ids)}
             yield Clips, clip, people if repo is Performers else filing
-        for file in session.scalars(select(AttachmentRow).filter_by(**{key: duplicate.id})).all():
-            yield Attachments, file, filing
+        files = select(AttachmentRow).where(attachments_of(repo.kind, [duplicate.id]))
+        for file in session.scalars(files).all():
+            is_owned = getattr(file, key) == duplicate.id
+            yield (
+                Attachments,
+                file,
+                {"shown_ids": swapped(file.shown_ids), **(filing if is_owned else {})},
+            )
         if repo is Performers:
             pupils = select(PerformerRow).join(PerformerRow.teacher_links)
             for pupil in session.scalars(pupils.where(TeacherRow.teacher_id == duplicate.id)).all():
@@ -208,6 +245,10 @@ class _Merge:
             teachers = swapped([*kept.teacher_ids, *duplicate.teacher_ids])
             self.change(repo, kept, teacher_ids=[id for id in teachers if id != kept.id])
             self.change(repo, duplicate, teacher_ids=[])
+            for twin in session.scalars(select(PerformerRow).filter_by(twin_of=duplicate.id)).all():
+                self.change(repo, twin, twin_of=None if twin is kept else kept.id)
+            if duplicate.twin_of not in (None, kept.id) and not kept.twin_of:
+                self.change(repo, kept, twin_of=duplicate.twin_of)
 
     def _movements(
         self, duplicate: Any, kept: Any

@@ -6,10 +6,11 @@ from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 from uuid import UUID
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
+from archive.errors import InvalidError
 from archive.records import ClipName, Name, Record, Text, number_in
-from archive.store.access.terms import Access
+from archive.store.access.terms import CONSENT_FIELDS, USES, Access, Answer, Use
 from archive.store.catalog.dates import Edtf, exact_date, uncertain_date
 
 
@@ -61,8 +62,41 @@ def _choice(value: Any) -> Any:
     synonyms |= {"男性": "male", "man": "male", "女性": "female", "woman": "female"}
     synonyms |= {"nam": "male", "nữ": "female"}
     synonyms |= {"公开": "open", "内部": "internal", "受限": "restricted", "是": "yes", "否": "no"}
+    synonyms |= dict.fromkeys(("not-asked", "not_asked", "unasked", "未询问"), "not asked")
     word = unicodedata.normalize("NFKC", str(value)).strip().rstrip(".。").lower()
     return synonyms.get(word, word)
+
+
+def _narrower(value: Any) -> Any:
+    """A yes is its performers' to give, so on a recording it only lifts what was narrower."""
+    answer = value and _choice(value)
+    return None if answer == "yes" else answer
+
+
+def _uses(value: Any) -> list[str]:
+    texts = [value] if isinstance(value, str) else value
+    words = [word for text in texts for word in re.split(r"[,;，；、\s]+", _choice(text)) if word]
+    if unknown := [word for word in words if word not in (*USES, "all")]:
+        raise ValueError(f"'{unknown[0]}' is no use. Name some of {', '.join(USES)}, or all")
+    return [*USES] if "all" in words else words
+
+
+ANSWER_LISTS: dict[str, Answer] = {"agrees_to": "yes", "refuses": "no", "not_asked": "not asked"}
+"""A short way to give several uses one answer."""
+
+
+def with_answers(values: Mapping[str, Any]) -> dict[str, Any]:
+    """Replace the ANSWER_LISTS among these fields by the answer for each use that they name."""
+    answers: dict[str, Answer] = {}
+    for key, answer in ANSWER_LISTS.items():
+        try:
+            uses = _uses(values.get(key) or ())
+        except (ValueError, TypeError) as error:
+            raise InvalidError(f"{key.replace('_', '-')}: {error}.", key) from None
+        for use in uses:
+            if answers.setdefault(f"consent_{use}", answer) != answer:
+                raise InvalidError(f"The use '{use}' is given two answers. Give it one.", key)
+    return {key: value for key, value in values.items() if key not in ANSWER_LISTS} | answers
 
 
 Date = Annotated[str, BeforeValidator(lambda value: exact_date(value))]
@@ -74,6 +108,8 @@ People = Annotated[tuple[Text, ...], _split("\n")]
 Words = Annotated[tuple[Name, ...], _split("[,;，；、\n]")]
 Notes = Annotated[tuple[Annotated[Text, AfterValidator(_note)], ...], _split("\n")]
 Choice = BeforeValidator(_choice)
+Answered = Annotated[Answer, Choice]
+Narrower = Annotated[Literal["not asked", "no"] | None, BeforeValidator(_narrower)]
 Kilograms = Annotated[
     float, Field(ge=10, le=300), BeforeValidator(lambda v: _measure(v, "kg|公斤|千克"))
 ]
@@ -109,6 +145,48 @@ class TermsFields(Record):
     """It is restricted up to and including this day, month or year."""
 
 
+class _WithAnswers(Record):
+    @model_validator(mode="before")
+    @classmethod
+    def _spell_out(cls, values: Any) -> Any:
+        return with_answers(values) if isinstance(values, Mapping) else values
+
+
+class ConsentFields(_WithAnswers):
+    consent_web: Answered = "not asked"
+    """May their motion, name and words go on the public site?"""
+    consent_likeness: Answered = "not asked"
+    """May video, photographs and sound of them go on the public site too?"""
+    consent_teaching: Answered = "not asked"
+    """May their recordings be used in teaching?"""
+    consent_research: Answered = "not asked"
+    """May their recordings be used in research?"""
+    consent_partners: Answered = "not asked"
+    """May their recordings be given to a partner's archive?"""
+    consent_until: Date | None = None
+    """The last day, month or year of their consent. After it, their clips are restricted."""
+
+    def uses_with(self, answer: Answer) -> tuple[Use, ...]:
+        return tuple(use for use, name in CONSENT_FIELDS.items() if getattr(self, name) == answer)
+
+
+class NarrowerConsentFields(_WithAnswers):
+    """One recording may be narrower than the consent of those who are in it."""
+
+    consent_web: Narrower = None
+    """Keep this one off the public site, whatever its performers have agreed to."""
+    consent_likeness: Narrower = None
+    """Keep the video, photographs and sound of this one off the public site."""
+    consent_teaching: Narrower = None
+    """Keep this one out of teaching, whatever its performers have agreed to."""
+    consent_research: Narrower = None
+    """Keep this one out of research, whatever its performers have agreed to."""
+    consent_partners: Narrower = None
+    """Keep this one from partners, whatever its performers have agreed to."""
+    consent_until: Date | None = None
+    """The last day, month or year of consent to this one. After it, it is restricted."""
+
+
 class InForce(Stamp):
     """An entry whose `access` is the one in force, which may come from other entries or a date."""
 
@@ -127,7 +205,7 @@ class _Names(Fields):
     """Other names, with commas between."""
 
 
-class PerformerFields(OwnFields, TermsFields, _Names):
+class PerformerFields(OwnFields, ConsentFields, TermsFields, _Names):
     sex: Annotated[Literal["female", "male"], Choice] | None = None
     """Picks the table of segment masses."""
     height_m: Annotated[float, Field(ge=0.5, le=2.5), BeforeValidator(_height)] | None = None
@@ -147,13 +225,13 @@ class PerformerFields(OwnFields, TermsFields, _Names):
     died_on: UncertainDate | None = None
     """The date of death."""
     consent_scope: Text = ""
-    """What the performer agreed to. It is shown at each export."""
+    """The words of their consent. They are shown at each export, and grant nothing."""
     consent_date: UncertainDate | None = None
     """When they agreed."""
     consent_evidence: Text = ""
     """Where the proof of consent is."""
-    consent_until: Date | None = None
-    """The last day, month or year of their consent. After it, their clips are restricted."""
+    twin_of: Text | None = None
+    """One who may be the same person, and whose refusals and withdrawal hold for both."""
 
 
 PERSONAL_DETAILS = (
@@ -195,7 +273,7 @@ class DanceSet(InForce, DanceSetFields):
     pass
 
 
-class MovementFields(OwnFields, _Names):
+class MovementFields(OwnFields, TermsFields, _Names):
     set: Name
     """The dance set that it belongs to."""
     group: Text = ""
@@ -206,11 +284,11 @@ class MovementFields(OwnFields, _Names):
     """The version that is the record of it. The first capture, unless set."""
 
 
-class Movement(Stamp, MovementFields):
+class Movement(InForce, MovementFields):
     pass
 
 
-class ClipFields(OwnFields, TermsFields, Fields):
+class ClipFields(OwnFields, NarrowerConsentFields, TermsFields, Fields):
     name: ClipName
     """The name that commands know it by."""
     set: Name | None = None
@@ -237,6 +315,8 @@ class ClipFields(OwnFields, TermsFields, Fields):
     """Tags, with commas between."""
     notes: Notes = ()
     """Notes, one a line. One on a span of time is written '1.5s-3s: the text'."""
+    published: Text | None = None
+    """The version that the public site shows. Its capture, unless set."""
 
 
 class Clip(InForce, ClipFields):

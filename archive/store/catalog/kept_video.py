@@ -17,6 +17,7 @@ from sqlalchemy.orm import Session
 from archive.errors import ArchiveError
 from archive.models.attachments import AttachmentRow
 from archive.models.versions import DerivationRow, VersionRow
+from archive.store.access.binding import checksum_text
 from archive.store.catalog.large_files import LargeFile
 from archive.store.db import content
 from archive.store.db.files import explained, safe_name
@@ -27,7 +28,7 @@ CHECKSUM_SUFFIX = ".sha256"
 
 def checksum_file(name: str, sha256: str) -> tuple[str, bytes]:
     """The name and the bytes of what stands in for a large video."""
-    return f"{name}{CHECKSUM_SUFFIX}", f"{sha256}\n".encode()
+    return f"{name}{CHECKSUM_SUFFIX}", checksum_text(sha256)
 
 
 def video_of(session: Session, made: Derivation) -> tuple[str, str]:
@@ -36,6 +37,12 @@ def video_of(session: Session, made: Derivation) -> tuple[str, str]:
     if not name.endswith(CHECKSUM_SUFFIX):
         return name, digest
     return name.removesuffix(CHECKSUM_SUFFIX), content.get(session, digest).decode().strip()
+
+
+def passage_of(made: Derivation) -> tuple[float, float | None] | None:
+    """Return the span of its video that an estimate was made from, or None if it was all of it."""
+    span = made.parameters["from_s"], made.parameters["to_s"]
+    return None if span == (0, None) else span
 
 
 def holders_of(session: Session, sha256: str) -> list[UUID]:

@@ -20,6 +20,7 @@ REASONS = (
     "the same but for a title or remark",
     "the same words in another order",
     "one letter apart",
+    "the same but for the number that a taken name gets",
 )
 SHORTEST_MISSPELT = 7  # shorter names that are a letter apart are mostly two names
 MOST_ALIKE = 12  # more than this share a pattern, such as a numbered series, and not a name
@@ -39,6 +40,8 @@ def _keys(name: str, of_person: bool) -> Iterator[tuple[int, str, bool]]:
     yield 1, (said := sound(name, of_person)), True
     yield 2, said, True
     yield 2, sound(bare_name(name), of_person), False
+    yield 5, folded(name), True
+    yield 5, folded(re.sub(r"-\d+$", "", name)), False
     words = re.findall(r"\w+", unaccented(pinyin(name, of_person)).casefold())
     if of_person and words:
         turned = [*words[1:], words[0]], [words[-1], *words[:-1]]
@@ -69,6 +72,12 @@ def likely_duplicates(
         for a, b in combinations(group, 2) if reason == 0 or len(group) <= MOST_ALIKE else ():
             if (group[a] or group[b]) and (of is None or rows[a].id in of or rows[b].id in of):
                 pairs[a, b] = min(reason, pairs.get((a, b), reason))
+    places = {row.id: index for index, row in enumerate(rows)}
+    for row in rows:  # twins, whatever they are called by now
+        twin = getattr(row, "twin_of", None)
+        if twin in places and (of is None or row.id in of or twin in of):
+            first, second = sorted((places[row.id], places[twin]))
+            pairs[first, second] = 0
     return [
         Duplicate(
             repo.kind, (full_name(session, rows[a]), full_name(session, rows[b])), REASONS[reason]

@@ -15,9 +15,11 @@ from archive.store.catalog import entries, search
 from archive.store.catalog.dance_sets import DanceSets
 from archive.store.catalog.entries import Movement
 from archive.store.catalog.holdings import Holding, holdings_of
-from archive.store.catalog.repository import Repository, log_edit, snapshot
+from archive.store.catalog.repository import Repository
+from archive.store.catalog.snapshots import log_edit, snapshot
 from archive.store.db.events import Writer
 from archive.store.db.lookup import find_named, find_version, name_of, named, ref_of
+from archive.store.graph.links import IN_CLIP
 from archive.store.graph.versions import is_capture
 
 
@@ -28,7 +30,7 @@ class Movements(Repository[MovementRow, Movement]):
     refers_to = (
         select(DanceSetRow),
         select(VersionRow, ClipRow)
-        .join(ClipRow)
+        .join(ClipRow, IN_CLIP)
         .where(VersionRow.id.in_(select(MovementRow.reference_id))),
     )
 

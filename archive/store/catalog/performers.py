@@ -11,10 +11,12 @@ from sqlalchemy.orm import Session, undefer_group
 
 from archive.errors import InvalidError
 from archive.models.catalogue import PerformerRow, TeacherRow
+from archive.store.access.terms import CONSENT_FIELDS
 from archive.store.catalog import entries, search
 from archive.store.catalog.dates import as_stored
 from archive.store.catalog.entries import PERSONAL_DETAILS, Performer
 from archive.store.catalog.repository import Repository
+from archive.store.catalog.snapshots import log_edit, snapshot
 from archive.store.db.clearance import clearance
 from archive.store.db.events import Writer
 from archive.store.db.lookup import name_of
@@ -92,16 +94,16 @@ class Performers(Repository[PerformerRow, Performer]):
     def read(cls, session: Session, row: PerformerRow) -> dict[str, Any]:
         """To a login that is no archivist's, the personal details are empty."""
         hidden = () if clearance(session).personal else PERSONAL_DETAILS
-        teachers = [name_of(session, PerformerRow, id) for id in row.teacher_ids]
         fields = {
-            name: teachers
-            if name == "teachers"
-            else field.default
-            if name in hidden
-            else getattr(row, name)
+            name: field.default if name in hidden else getattr(row, name)
             for name, field in cls.fields.model_fields.items()
+            if name != "teachers"
         }
-        return as_stored(fields)
+        fields |= {name: fields[name] or "not asked" for name in CONSENT_FIELDS.values()}
+        return as_stored(fields) | {
+            "teachers": [name_of(session, PerformerRow, id) for id in row.teacher_ids],
+            "twin_of": name_of(session, PerformerRow, row.twin_of),
+        }
 
     @classmethod
     def write(cls, session: Session, row: PerformerRow, fields: dict[str, Any]) -> None:
@@ -117,6 +119,11 @@ class Performers(Repository[PerformerRow, Performer]):
                     "teachers",
                 )
             row.teacher_ids = [*dict.fromkeys(ids)]
+        for name in CONSENT_FIELDS.values():  # one who was never asked has had no yes taken back
+            if fields[name] == "not asked" and getattr(row, name) is None:
+                fields[name] = None
+        twin = cls.find(session, name).id if (name := fields.pop("twin_of")) else None
+        row.twin_of = None if twin == row.id else twin
         super().write(session, row, fields)
 
     @classmethod
@@ -131,6 +138,18 @@ class Performers(Repository[PerformerRow, Performer]):
     @classmethod
     def saved(cls, writer: Writer, row: PerformerRow) -> None:
         search.index(writer.session, clips_of(cls.kind, [row.id]))
+
+    @classmethod
+    def edit(cls, writer: Writer, row: PerformerRow, changes: Mapping[str, Any]) -> bool:
+        """Two are twins if either names the other, so to part them clears both."""
+        changed = super().edit(writer, row, changes)
+        if "twin_of" in changes and not row.twin_of:
+            for twin in writer.session.scalars(
+                select(PerformerRow).filter_by(twin_of=row.id)
+            ).all():
+                old, twin.twin_of = snapshot(twin), None
+                changed |= log_edit(writer, cls.kind, twin, old)
+        return changed
 
 
 def _pupils(session: Session) -> dict[UUID, list[PerformerRow]]:

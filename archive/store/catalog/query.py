@@ -14,7 +14,8 @@ from archive.models.catalogue import ClipRow
 from archive.models.indexes import RestrictionRow, SearchTermRow
 from archive.models.versions import DerivationRow, VersionRow
 from archive.operations import OPERATIONS
-from archive.store.access.terms import ACCESS_LEVELS
+from archive.store.access import consent
+from archive.store.access.terms import ACCESS_LEVELS, USES, Answer
 from archive.store.catalog import search
 from archive.store.catalog.dates import bounds
 from archive.store.catalog.entries import ClipFields
@@ -36,10 +37,13 @@ SIGNS = {
     "<=": operator.le,
     ">=": operator.ge,
 }
-CHOICES = {
+ANSWERS: dict[str, Answer] = {"agrees": "yes", "refuses": "no", "unasked": "not asked"}
+CHOICES: dict[str, tuple[Any, ...]] = {
     "origin": ("captured", "edited", "estimated", "synthetic"),
     "op": tuple(OPERATIONS),
     "access": ACCESS_LEVELS,
+    "consent": consent.STATES,
+    **dict.fromkeys(ANSWERS, USES),
     "has": ("motion", *MEDIA, "attachment"),
     "retired": ("yes", "no"),
 }
@@ -128,8 +132,12 @@ def _filter(name: str, sign: str, value: str) -> Condition:
     if name == "op":
         own = select(VersionRow.clip_id).join(DerivationRow)
         return ClipRow.id.in_(own.where(DerivationRow.operation.in_(meant)))
+    if name == "consent":
+        return or_(*map(consent.clip_is_in_state, meant))
+    if name in ANSWERS:
+        return consent.clip_has_answer(meant[0], ANSWERS[name])
     if name == "retired":
-        return ClipRow.retired == (meant[0] == "yes")
+        return ClipRow.retired.is_(meant[0] == "yes")
     if name == "has" and meant[0] == "motion":
         return latest(VersionRow.id).is_not(None)
     if name == "has":

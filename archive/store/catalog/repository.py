@@ -1,90 +1,39 @@
 """Adding, reading and editing one kind of catalogue entry, with an event for every change."""
 
 from collections.abc import Mapping, Sequence
-from datetime import UTC, datetime
-from functools import cache
+from dataclasses import dataclass
 from typing import Any, ClassVar, Generic, TypeVar, cast
 from uuid import UUID, uuid4
 
-from sqlalchemy import ColumnElement, Select, Uuid, inspect, select
+from sqlalchemy import ColumnElement, Select, select
 from sqlalchemy.orm import Session, selectinload
 
 from archive.errors import ConflictError
-from archive.models.base import Base, UtcTime
 from archive.models.catalogue import EntryRow
 from archive.store.access import restrictions
-from archive.store.access.terms import Access
-from archive.store.catalog import search
+from archive.store.access.terms import Access, Terms
+from archive.store.catalog import loosening, search
 from archive.store.catalog.dates import as_stored
 from archive.store.catalog.derived import derive
 from archive.store.catalog.entries import Fields, InForce, OwnFields, Stamp
+from archive.store.catalog.loosening import Opening
+from archive.store.catalog.snapshots import id_lists, log_change, log_edit, snapshot
 from archive.store.db.content import WithdrawnError
 from archive.store.db.database import Database
-from archive.store.db.events import Writer, json_value
+from archive.store.db.events import Writer
 from archive.store.db.lookup import find_named, is_taken, named, not_merged
 from archive.store.db.names import folded
 
 Row = TypeVar("Row", bound=EntryRow)
-AnyRow = TypeVar("AnyRow", bound=Base)
 Entry = TypeVar("Entry", bound=Stamp)
 
 
-def snapshot(row: Base) -> dict[str, Any]:
-    """A row and the rows that it owns, as events record them."""
-    mapper, usual = inspect(type(row)), unstated(type(row))
-    values = {key: json_value(getattr(row, key)) for key in _stated_columns(type(row))}
-    for link in mapper.relationships:
-        if ids := link.info.get("ids"):
-            values[ids] = [str(id) for id in getattr(row, ids)]
-        elif link.cascade.delete_orphan:
-            values[link.key] = [snapshot(child) for child in getattr(row, link.key)]
-    return {key: value for key, value in values.items() if key not in usual or value != usual[key]}
-
-
-@cache
-def _stated_columns(table: type[Base]) -> dict[str, Any]:
-    return {key: c for key, c in inspect(table).columns.items() if "derived" not in c.info}
-
-
-def _id_lists(table: type[Base]) -> list[Any]:
-    return [link for link in inspect(table).relationships if "ids" in link.info]
-
-
-@cache
-def unstated(table: type[Base]) -> dict[str, Any]:
-    """The columns that came after the first release, with the values that go without saying."""
-    columns = inspect(table).columns.items()
-    later = {key: column.info["unstated"] for key, column in columns if "unstated" in column.info}
-    return later | {link.info["ids"]: [] for link in _id_lists(table)}
-
-
-def row_from(table: type[AnyRow], values: dict[str, Any]) -> AnyRow:
-    """The reverse of `snapshot`. What is there only for a human reader is left out."""
-    mapper, row, values = inspect(table), table(), unstated(table) | values
-    for key, column in _stated_columns(table).items():
-        value = values[key]
-        if value is not None and isinstance(column.type, Uuid):
-            value = UUID(value)
-        elif isinstance(column.type, UtcTime):
-            value = datetime.fromisoformat(value).astimezone(UTC)
-        setattr(row, key, value)
-    for link in mapper.relationships:
-        if ids := link.info.get("ids"):
-            setattr(row, ids, map(UUID, values[ids]))
-        elif link.cascade.delete_orphan:
-            setattr(row, link.key, [row_from(link.mapper.class_, v) for v in values[link.key]])
-    return row
-
-
-def log_edit(writer: Writer, kind: str, row: EntryRow, old: Mapping[str, Any], **more: Any) -> bool:
-    """Count and log a change to a row, whose snapshot was `old`. Returns whether there was one."""
-    writer.session.flush()
-    if snapshot(row) == old:
-        return False
-    row.revision += 1
-    restrictions.entry_saved(writer.session, row)
-    writer.log(f"edit {kind}", row.id, {"old": old, "new": snapshot(row), **more})
-    return True
+@dataclass(frozen=True)
+class Revised(Generic[Entry]):
+    entry: Entry
+    opened: tuple[Opening, ...]
+    held: tuple[Opening, ...]
+    """What would have opened as a side effect, and keeps its terms."""
 
 
 class Repository(Generic[Row, Entry]):
@@ -128,10 +77,32 @@ class Repository(Generic[Row, Entry]):
 
     def update(self, entry: Entry | str, /, **changes: Any) -> Entry:
         """Given an entry and not a name, it refuses if someone has changed that entry since."""
-        with self._database.write() as writer:
+        return self.revise(entry, changes).entry
+
+    def revise(
+        self,
+        entry: Entry | str,
+        changes: Mapping[str, Any],
+        *,
+        loosen: bool = False,
+        dry_run: bool = False,
+    ) -> Revised[Entry]:
+        """Do as `update` does, and say what opens. With `loosen`, side effects open too."""
+        with self._database.write(keep=not dry_run) as writer:
             row = self.current(writer.session, entry)
-            self.edit(writer, row, changes)
-            return self.value(writer.session, row)
+            self.edit_as_intended(writer, row, changes)
+            parts_twins = changes.keys() == {"twin_of"}  # which is what such an edit is for
+            found = loosening.check(writer, loosen or parts_twins)
+            return Revised(self.value(writer.session, row), found.opened, found.held)
+
+    @classmethod
+    def edit_as_intended(cls, writer: Writer, row: Row, changes: Mapping[str, Any]) -> None:
+        """Make a person's own edit, in which the entry's terms may loosen."""
+        old = snapshot(row)
+        cls.edit(writer, row, changes)
+        new = snapshot(row)
+        changed = (term for term in Terms._fields if old.get(term) != new.get(term))
+        loosening.intend(writer.session, row.id, changed)
 
     @classmethod
     def find(cls, session: Session, name: str) -> Row:
@@ -158,7 +129,7 @@ class Repository(Generic[Row, Entry]):
         """Many rows, of which each can then be read with no further query."""
         # A session finds a row by id without a query, as long as something holds on to the row.
         session.info[cls.kind] = [session.execute(held).unique().all() for held in cls.refers_to]
-        links = (selectinload(link.class_attribute) for link in _id_lists(cls.table))
+        links = (selectinload(link.class_attribute) for link in id_lists(cls.table))
         return session.scalars(query.options(*links)).all()
 
     @classmethod
@@ -198,7 +169,7 @@ class Repository(Generic[Row, Entry]):
         cls._fill(writer.session, row, values)
         writer.add(row)
         restrictions.entry_saved(writer.session, row)
-        writer.log(f"add {cls.kind}", row.id, {"new": snapshot(row)})
+        log_change(writer, f"add {cls.kind}", row, None)
         cls.saved(writer, row)
         return row
 

@@ -10,6 +10,7 @@ from sqlalchemy.orm import Session, selectinload
 
 from archive.models.catalogue import ClipRow, DanceSetRow, MovementRow, PerformerRow
 from archive.models.indexes import SearchTermRow
+from archive.store.access.terms import CONSENT_FIELDS
 from archive.store.db.names import HAN, has_han, names_of, pinyin, simplified, unaccented
 
 LONGEST_TERM, MOST_WORDS = 60, 8
@@ -68,7 +69,8 @@ def entry_matches(entry: Any, words: str) -> bool:
     """For the kinds that have no index, as they are few or have personal details."""
     if not words.strip():
         return True
-    said = {key: value for key, value in entry if key not in ("access", "own_access", "sha256")}
+    unsaid = ("access", "own_access", "sha256", *CONSENT_FIELDS.values())
+    said = {key: value for key, value in entry if key not in unsaid}
     own = {term for text in _texts(said) for term in terms(text)}
 
     def has(typed: str) -> bool:

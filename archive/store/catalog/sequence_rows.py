@@ -14,11 +14,13 @@ from archive.models.history import EventRow
 from archive.models.sequences import DancerRow, SequenceRow, StepRow
 from archive.models.versions import VersionRow
 from archive.store.catalog.entries import Fields
-from archive.store.catalog.repository import Repository, log_edit, row_from, snapshot
+from archive.store.catalog.repository import Repository
 from archive.store.catalog.sequence import Sequence, SequenceFields, Step
+from archive.store.catalog.snapshots import log_edit, row_from, snapshot
 from archive.store.db.clearance import closed_name, subject_is_closed
 from archive.store.db.events import Writer, details_of
 from archive.store.db.lookup import find_named, find_version, ref_of
+from archive.store.graph.links import IN_CLIP
 from archive.store.graph.pins import places_of_pins
 
 
@@ -34,7 +36,7 @@ class SequenceRepository(Repository[SequenceRow, Sequence]):
     kind, table, fields, entry = "sequence", SequenceRow, SequenceFields, Sequence
     refers_to = (
         select(SequenceRow).options(joinedload(SequenceRow.dancers).joinedload(DancerRow.steps)),
-        select(VersionRow, ClipRow).join(ClipRow).join(StepRow),
+        select(VersionRow, ClipRow).join(ClipRow, IN_CLIP).join(StepRow),
         select(AttachmentRow).where(AttachmentRow.sequence_id.is_not(None)),
     )
 

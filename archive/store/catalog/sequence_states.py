@@ -14,9 +14,9 @@ from archive.errors import NotFoundError
 from archive.formatting import inline
 from archive.models.history import EventRow
 from archive.models.sequences import SequenceRow
-from archive.store.catalog.repository import row_from
 from archive.store.catalog.sequence import SequenceFields
 from archive.store.catalog.sequence_rows import SequenceRepository
+from archive.store.catalog.snapshots import row_from
 from archive.store.db.events import details_of
 from archive.store.graph.captions import who
 

@@ -4,10 +4,11 @@ from datetime import UTC, datetime
 from typing import Any, NamedTuple
 from uuid import UUID
 
-from sqlalchemy import ColumnElement, bindparam, case, func, or_, select, text
+from sqlalchemy import ColumnElement, and_, bindparam, case, func, or_, select, text
 from sqlalchemy.orm import Session
 
 from archive.errors import ArchiveError
+from archive.models.catalogue import WithAnswers
 from archive.models.indexes import RestrictionRow
 
 OPEN, RESTRICTED, PERSONAL = range(3)
@@ -32,7 +33,9 @@ def closes(day: Any = None) -> ColumnElement[bool]:
     """Whether a restriction makes its subject restricted, today or on the day that SQL gives."""
     day = bindparam("today", callable_=lambda: today(), unique=True) if day is None else day
     row = RestrictionRow
-    return or_(row.access == "restricted", row.embargo_until >= day, row.consent_until < day)
+    refuses_all = and_(*(getattr(row, name) == "no" for name in WithAnswers.__annotations__))
+    by_date = row.embargo_until >= day, row.consent_until < day
+    return or_(row.access == "restricted", *by_date, refuses_all)
 
 
 def access_in_force() -> ColumnElement[str]:

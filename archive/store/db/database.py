@@ -13,6 +13,9 @@ from archive.errors import ArchiveError
 from archive.store.db.dialects import BUSY, Backend, open_backend
 from archive.store.db.events import Writer
 
+UNCHECKED = "unchecked loosening"
+"""The key, in a session's `info`, of the subjects that have lost a term and await the check."""
+
 
 class UnavailableError(ArchiveError):
     """The database is out of reach, full or damaged, or this user may not do that in it."""
@@ -40,6 +43,8 @@ class Database:
         with self._transaction(write=True) as (session, role):
             yield Writer(session, self.user, role, datetime.now(UTC))
             session.flush()
+            if session.info.get(UNCHECKED):
+                raise RuntimeError("Terms of access were loosened without the check")
             if keep:
                 session.connection().commit()
 

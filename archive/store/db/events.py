@@ -16,6 +16,8 @@ from archive.store.db.batching import batches
 from archive.store.db.content import Blob, canonical, digest_of
 
 REDACT = "redact"
+TERMS = "terms"
+"""The kind of the event that gives a performer's terms, and nothing personal."""
 _HEAD = (
     select(EventRow)
     .where(EventRow.position.is_not(None))

@@ -96,12 +96,14 @@ def check_free(path: Path, force: bool) -> None:
                 raise ArchiveError(f"{path} is a database, and is never overwritten.")
 
 
-def write_file(path: Path, data: bytes, force: bool = False) -> None:
+def write_file(path: Path, data: bytes, force: bool = False, private: bool = False) -> None:
+    """Write a file whole or not at all. A `private` one is its owner's alone from the start."""
     check_free(path, force)
     partial = hidden_in(path.parent)
     try:
         with explained(f"{path} cannot be written"):
-            with partial.open("xb") as file:
+            partial.touch(0o600 if private else 0o666, exist_ok=False)
+            with partial.open("wb") as file:
                 file.write(data)
                 file.flush()
                 os.fsync(file.fileno())

@@ -28,16 +28,20 @@ def unaccented(text: str) -> str:
 
 
 @cache
-def _simplifier() -> Any:
+def _converter(way: str) -> Any:
     from opencc_purepy import OpenCC
 
-    return OpenCC("t2s")
+    return OpenCC(way)
 
 
 @lru_cache(maxsize=16384)
 def simplified(text: str) -> str:
     text = re.sub(f"[{INVISIBLE}]", "", unicodedata.normalize("NFKC", text))
-    return str(_simplifier().convert(text)) if has_han(text) else text
+    return str(_converter("t2s").convert(text)) if has_han(text) else text
+
+
+def traditional(text: str) -> str:
+    return str(_converter("s2t").convert(simplified(text)))
 
 
 @lru_cache(maxsize=16384)

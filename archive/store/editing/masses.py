@@ -27,6 +27,7 @@ from archive.store.db.database import Database
 from archive.store.db.files import read_file
 from archive.store.db.lookup import id_starts_with, name_of, ref_of, starter_id, tidy
 from archive.store.editing.drafts import load_source
+from archive.store.graph.links import IN_CLIP
 from archive.store.graph.mass_models import load_model, model_of, store_model
 from archive.store.graph.versions import Progress, is_capture
 
@@ -161,7 +162,7 @@ class MassModels:
             model = load_model(session, _find(session, name) if name else model_of(session, row))
             model = model.scaled_to(Performers.read(session, row)["mass_kg"] or model.mass_kg)
             captured = select(VersionRow).where(is_capture()).order_by(VersionRow.number)
-            captured = captured.join(ClipRow).filter_by(performer_id=row.id, retired=False)
+            captured = captured.join(ClipRow, IN_CLIP).filter_by(performer_id=row.id, retired=False)
             captured = captured.where(~ClipRow.performer_links.any())  # whose body is not known
             captured = captured.join(DerivationRow).where(DerivationRow.file.is_not(None))
             latest = {version.clip_id: version for version in session.scalars(captured)}

@@ -13,16 +13,17 @@ from archive.models.catalogue import ClipRow
 from archive.models.sequences import SequenceRow
 from archive.models.versions import DerivationRow, VersionRow
 from archive.operations.arrange.records import ArrangeRequest
-from archive.store.catalog.repository import log_edit, snapshot
 from archive.store.catalog.sequence import Sequence
 from archive.store.catalog.sequence_rows import SequenceRepository
 from archive.store.catalog.sequence_states import saved_states
+from archive.store.catalog.snapshots import log_edit, snapshot
 from archive.store.db.database import Database
 from archive.store.db.lookup import ref_of
 from archive.store.editing import drafts, planner
 from archive.store.editing.casting import Casting, Danced
 from archive.store.editing.cueing import cues_of
 from archive.store.graph.lineage import ancestry
+from archive.store.graph.links import IN_CLIP
 from archive.store.graph.versions import (
     CONVERSIONS,
     Derivation,
@@ -100,7 +101,9 @@ def _live(session: Session, clip: UUID | None) -> UUID | None:
 
 def _rendered_into(session: Session, name: str, sequence: str) -> UUID | None:
     """The clip of a dancer who was taken out of the sequence, and has been restored."""
-    first = select(VersionRow).join(ClipRow).where(ClipRow.name == name, ~ClipRow.withdrawn)
+    first = (
+        select(VersionRow).join(ClipRow, IN_CLIP).where(ClipRow.name == name, ~ClipRow.withdrawn)
+    )
     if (row := session.scalar(first.where(VersionRow.number == 1))) is None:
         return None
     state = get_derivations(session, [row.id])[row.id].parameters.get("asked", {}).get("state")

@@ -11,6 +11,7 @@ from archive.models.catalogue import ClipRow
 from archive.models.versions import VersionRow
 from archive.render.bundle import Ancestor
 from archive.store.graph.captions import readable_parameters, who
+from archive.store.graph.links import IN_CLIP
 from archive.store.graph.time_maps import Ancestry
 
 MOST_ANCESTORS = 120
@@ -22,7 +23,7 @@ def ancestors_of(session: Session, above: Ancestry) -> tuple[Ancestor, ...]:
     oldest_first = sorted(above, key=made_at.__getitem__)
     order = [*TopologicalSorter({id: above[id].inputs for id in oldest_first}).static_order()]
     shown = order[-MOST_ANCESTORS:]
-    entries = select(VersionRow.id, ClipRow.captured_on, ClipRow.place).join(ClipRow)
+    entries = select(VersionRow.id, ClipRow.captured_on, ClipRow.place).join(ClipRow, IN_CLIP)
     read = VersionRow.id.in_([id for id in shown if above[id].file_digest])
     captures = {id: (on, place) for id, on, place in session.execute(entries.where(read))}
     nodes, places = list[Ancestor](), dict[UUID, int]()

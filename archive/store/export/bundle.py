@@ -29,6 +29,7 @@ from archive.store.editing.planner import gather
 from archive.store.export.ancestors import ancestors_of
 from archive.store.export.staging import directed, sections_of
 from archive.store.graph.lineage import ancestors, ancestry
+from archive.store.graph.links import IN_CLIP
 from archive.store.graph.time_maps import Ancestry, follow, nodes_of
 from archive.store.graph.versions import CONVERSIONS, Version
 
@@ -47,7 +48,7 @@ def bundle_of(
     sizes = [limits.size_of(above[id].version.frames, above[id].version.joints) for id in ids]
     memory.check_room((max(sizes) + sum(sizes)) / 2, room)  # one is worked on while the rest wait
     named = select(VersionRow.id, MovementRow.name, MovementRow.name_zh).select_from(VersionRow)
-    named = named.join(ClipRow).join(MovementRow, MovementRow.id == ClipRow.movement_id)
+    named = named.join(ClipRow, IN_CLIP).join(MovementRow, MovementRow.id == ClipRow.movement_id)
     rows = session.execute(named.where(VersionRow.id.in_(ancestors(ids))))
     movements = {id: " ".join(dict.fromkeys([zh, name])).strip() for id, name, zh in rows}
     performances = []
@@ -108,7 +109,7 @@ def with_faults(database: Database, bundle: Bundle) -> Bundle:
 
 def _facts(session: Session, name: str) -> Iterator[tuple[str, str]]:
     clip = Clips.read(session, Clips.find(session, name))
-    shown = ("movement", "description", "captured_on", "place", "capture_system", "tags", "notes")
+    shown = ("movement", "description", "captured_on", "place", "capture_system", "tags")
     yield from formatting.report_rows({key: clip[key] for key in shown})
     if clip["set"]:
         dance = DanceSets.read(session, DanceSets.find(session, clip["set"]))

@@ -8,6 +8,7 @@ from pydantic import BeforeValidator, Field
 from archive.errors import ArchiveError, InvalidError
 from archive.operations.spellings import FrameRate, Time
 from archive.records import AnyCase, Record, Text
+from archive.store.access.terms import Use
 
 _PAPER = ("sheet", "poses", "lang", "before")
 _VIDEO = ("fps", "from_", "to", "width", "view", "overlay", "before", "follow")
@@ -34,6 +35,8 @@ def _path_as_text(value: Any) -> Any:
 class ExportOptions(Record):
     original: bool = False
     """Write the imported file, byte for byte."""
+    for_: Annotated[Use, AnyCase] | None = None
+    """The use that it is for. It is refused unless everyone in it has agreed to that."""
     before: Text | None = None
     """Another version, to show beside this one."""
     sheet: Annotated[Literal["poses", "cues"], AnyCase] | None = None
@@ -81,7 +84,7 @@ class ExportOptions(Record):
         if not self.original and suffix not in SUFFIXES:
             raise ArchiveError(f"The file's suffix picks the format. Use {', '.join(SUFFIXES)}.")
         taken = ("original",) if self.original else SUFFIXES[suffix]
-        for name in self.model_dump(exclude_defaults=True, exclude=set(taken)):
+        for name in self.model_dump(exclude_defaults=True, exclude={"for_", *taken}):
             what = "an original" if self.original else suffix
             raise InvalidError(
                 f"--{name.strip('_').replace('_', '-')} does not apply to {what}.", name

@@ -106,7 +106,7 @@ def pending_files(
     """The bytes of an export. It writes nothing, so it may run anywhere."""
     suffix = options.suffix_for(path)
     if options.original:
-        return [_original(database, ref, path)]
+        return [_original(database, ref, path, options)]
     if options.over_video:
         return [_over_video(database, ref, path, options, reason, progress)]
     with database.read() as session:
@@ -125,6 +125,10 @@ def pending_files(
         versions = [get_version(session, id) for id in ids]
         each = [Leaving.of(session, [id]) for id in ids]
     leaving.need_reason(reason)
+    _need_use(leaving, options, has_likeness=False)  # before the long work
+    if music:
+        with database.read() as session:
+            _need_use(Leaving.of(session, music), options, has_likeness=True)
     if suffix == ".html" and bundle.compares:
         bundle = with_faults(database, bundle)
     if options.figure:
@@ -147,6 +151,14 @@ def pending_files(
         PendingFile(target, data, (version,), own, labelled=True, warnings=warnings)
         for target, (data, warnings), version, own in zip(paths, files, versions, each, strict=True)
     ]
+
+
+def _need_use(leaving: Leaving, options: ExportOptions, has_likeness: bool) -> None:
+    """On the web, video or sound of people needs their yes to that too."""
+    if options.for_:
+        leaving.need_uses(
+            ["web", "likeness"] if options.for_ == "web" and has_likeness else [options.for_]
+        )
 
 
 def _for_each(path: Path, dancers: Sequence[str]) -> list[Path]:
@@ -176,11 +188,14 @@ def _over_video(
         leaving = Leaving.of(session, [row.id, *holders_of(session, filmed.kept.sha256)])
         bundle = bundle_of(session, [row.id], leaving.rights)
     leaving.need_reason(reason)
+    _need_use(leaving, options, has_likeness=True)
     data = filmed.written(bundle, options, progress)
     return PendingFile(path, data, (version,), leaving, warnings=filmed.warnings)
 
 
-def _original(database: Database, ref: Ref | Plan, path: Path) -> PendingFile:
+def _original(
+    database: Database, ref: Ref | Plan, path: Path, options: ExportOptions
+) -> PendingFile:
     if isinstance(ref, Plan):
         raise InvalidError("A sequence has no original file. Export each step's.")
     with database.read() as session:
@@ -202,6 +217,7 @@ def _original(database: Database, ref: Ref | Plan, path: Path) -> PendingFile:
         # A file with several takes shows them all.
         leaving = Leaving.of(session, [row.id, *holders_of(session, str(made[0].file_digest))])
         beside = tuple((safe_name(name), content.get(session, d)) for name, d in made[0].companions)
+    _need_use(leaving, options, has_likeness=made[0].version.operation == "estimate")
     return PendingFile(path, data, (made[0].version,), leaving, labelled=True, companions=beside)
 
 

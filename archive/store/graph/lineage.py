@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from uuid import UUID
 
-from sqlalchemy import Select, select
+from sqlalchemy import CTE, ColumnElement, Select, select
 from sqlalchemy.orm import Session, aliased
 
 from archive.models.versions import InputRow, VersionRow
@@ -48,6 +48,15 @@ def ancestors(ids: Iterable[UUID] | Select[UUID]) -> Select[UUID]:
     made = aliased(VersionRow)
     step = select(InputRow.version_id).select_from(found).join(made, made.id == found.c.id)
     return select(found.union(step.join(InputRow, InputRow.derivation_id == made.derivation_id)))
+
+
+def with_ancestors(which: ColumnElement[bool]) -> CTE:
+    """Pair some versions, as `start` and its `clip`, with their own `id` and each ancestor's."""
+    own = select(VersionRow.id.label("start"), VersionRow.clip_id.label("clip"), VersionRow.id)
+    found, made = own.where(which).cte(recursive=True), aliased(VersionRow)
+    step = select(found.c.start, found.c.clip, InputRow.version_id).select_from(found)
+    step = step.join(made, made.id == found.c.id)
+    return found.union(step.join(InputRow, InputRow.derivation_id == made.derivation_id))
 
 
 def descendants(ids: Iterable[UUID] | Select[UUID]) -> Select[UUID]:

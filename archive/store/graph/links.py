@@ -1,4 +1,4 @@
-"""Which clips belong to a set, a movement or some performers."""
+"""Which clips and attachments belong to an entry, and which performers are one person."""
 
 from collections.abc import Collection
 from typing import Any
@@ -7,13 +7,20 @@ from uuid import UUID
 from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import Session
 
-from archive.models.catalogue import ClipPerformerRow, ClipRow
+from archive.models.attachments import AttachmentRow, ShownRow
+from archive.models.catalogue import ClipPerformerRow, ClipRow, PerformerRow
+from archive.models.versions import VersionRow
 from archive.store.db.batching import SOME, rows_for
 
+IN_CLIP = VersionRow.clip_id == ClipRow.id
+"""Joins versions to their clips. A clip also names a version: the one that is published."""
 _OTHERS = (
     select(ClipPerformerRow.clip_id, ClipPerformerRow.performer_id)
     .where(ClipPerformerRow.clip_id.in_(SOME))
     .order_by(ClipPerformerRow.position)
+)
+_ALIKE = select(PerformerRow.id, PerformerRow.merged_into, PerformerRow.twin_of).where(
+    PerformerRow.merged_into.is_not(None) | PerformerRow.twin_of.is_not(None)
 )
 
 
@@ -34,3 +41,19 @@ def other_performers(session: Session, clips: Collection[UUID]) -> dict[UUID, li
     for clip, performer in rows_for(session, _OTHERS, clips):
         found.setdefault(clip, []).append(performer)
     return found
+
+
+def attachments_of(kind: str, ids: Collection[UUID]) -> ColumnElement[bool]:
+    """A performer's are those that they own, and those that they are in."""
+    owned: ColumnElement[bool] = getattr(AttachmentRow, f"{kind}_id").in_(ids)
+    shown = select(ShownRow.attachment_id).where(ShownRow.performer_id.in_(ids))
+    return owned | AttachmentRow.id.in_(shown) if kind == "performer" else owned
+
+
+def same_people(session: Session) -> dict[UUID, set[UUID]]:
+    """Return, for each performer with a twin or a merged duplicate, all entries of that person."""
+    same: dict[UUID, set[UUID]] = {}
+    for links in session.execute(_ALIKE):
+        person = set[UUID]().union(*(same.get(id, {id}) for id in links if id))
+        same |= dict.fromkeys(person, person)
+    return same

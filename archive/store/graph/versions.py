@@ -25,6 +25,7 @@ from archive.store.db.clearance import (
     subject_is_closed,
 )
 from archive.store.db.lookup import find_version, ref_of
+from archive.store.graph.links import IN_CLIP
 
 
 @dataclass(frozen=True)
@@ -127,7 +128,7 @@ def select_versions() -> Select[*tuple[Any, ...]]:
     access = select(access_in_force()).where(RestrictionRow.subject_id == VersionRow.id)
     more = [query.correlate(VersionRow).scalar_subquery() for query in (login.limit(1), access)]
     found = select(*columns, erased, *more, VersionRow.clip_id).select_from(VersionRow)
-    return found.outerjoin(ClipRow).join(DerivationRow)
+    return found.outerjoin(ClipRow, IN_CLIP).join(DerivationRow)
 
 
 def is_capture() -> ColumnElement[bool]:

@@ -9,8 +9,8 @@ from pydantic import ConfigDict
 
 from archive.errors import ArchiveError
 from archive.records import Name, Record, Text
-from archive.store.access.terms import Access, Terms, tightened
-from archive.store.catalog.entries import Date, TermsFields
+from archive.store.access.terms import CONSENT_FIELDS, Access, Terms, Use, tightened
+from archive.store.catalog.entries import ClipFields, Date, with_answers
 from archive.store.catalog.performers import Performers
 from archive.store.db.events import Writer
 from archive.store.db.files import label_beside, read_file
@@ -28,10 +28,14 @@ class Label(Record):
     stated_access: Access | None = None
     embargo_until: Date | None = None
     consent_until: Date | None = None
+    refuses: tuple[Use, ...] = ()
+    """A label's yes grants nothing here, so only the refusals are read."""
 
     @property
     def terms(self) -> Terms:
-        return Terms(self.stated_access or self.access, self.embargo_until, self.consent_until)
+        refused: dict[str, Any] = {CONSENT_FIELDS[use]: "no" for use in self.refuses}
+        access = self.stated_access or self.access
+        return Terms(access, self.embargo_until, self.consent_until, **refused)
 
     def over(self, given: dict[str, Any]) -> dict[str, Any]:
         """A new clip's fields. The label adds its performers, and any stricter terms."""
@@ -40,9 +44,8 @@ class Label(Record):
             "credit": "; ".join(self.credits),
             "licence": "; ".join(self.licences),
         }
-        asked = TermsFields.of(
-            {key: given[key] for key in TermsFields.model_fields if key in given}
-        )
+        given = with_answers(given)
+        asked = ClipFields.of({**given, "name": "any"})
         people = {"performers": [*given["performers"], *self.performers]}
         return {k: v for k, v in own.items() if v} | given | people | tightened(asked, self.terms)
 
@@ -63,6 +66,7 @@ class Label(Record):
         parts = [f"access {self.terms.access}"] if self.terms.access != "open" else []
         parts += [f"an embargo until {self.embargo_until}"] if self.embargo_until else []
         parts += [f"consent until {self.consent_until}"] if self.consent_until else []
+        parts += [f"a refusal of {use}" for use in self.refuses]
         parts += [f"the performer {name}" for name in self.performers]
         return (f"Its label gives {', '.join(parts)}.",) if parts else ()
 

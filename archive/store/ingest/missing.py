@@ -12,6 +12,8 @@ from archive.store.catalog.entries import ClipFields
 from archive.store.catalog.likeness import warnings_about
 from archive.store.catalog.movements import Movements
 from archive.store.catalog.performers import Performers
+from archive.store.catalog.withdrawn_names import was_withdrawn
+from archive.store.db.content import WithdrawnError
 from archive.store.db.events import Writer
 
 
@@ -32,6 +34,11 @@ def add_missing(writer: Writer, fields: Mapping[str, Any]) -> list[Added]:
     wanted: list[tuple[Any, str]] = [(DanceSets, fields["set"])] if fields.get("set") else []
     for repo, name in wanted + [(Performers, name) for name in performers_in(session, fields)]:
         if not repo.named(session, name):
+            if was_withdrawn(session, repo.kind, name):
+                raise WithdrawnError(
+                    f"'{name}' has withdrawn from the archive. If this is another of that name, "
+                    "add them first with 'archive performer add'."
+                )
             row = repo.insert(writer, {"name": name})
             added.append(Added(repo.kind, row.id, row.name))
     if fields.get("set") and (movement := fields.get("movement")):

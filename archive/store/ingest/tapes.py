@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from typing import Any
-from uuid import UUID
 
 from sqlalchemy import exists, select
 from sqlalchemy.orm import Session
@@ -12,11 +11,8 @@ from archive.models.attachments import AttachmentRow
 from archive.models.catalogue import ClipRow
 from archive.models.versions import VersionRow
 from archive.operations.estimate import EstimateRequest
-from archive.store.access.rights import rights_of
-from archive.store.access.terms import Terms, tightened
 from archive.store.catalog.attachments import Attachments
 from archive.store.catalog.clips import Clips
-from archive.store.catalog.kept_video import holders_of
 from archive.store.catalog.media import medium_of
 from archive.store.catalog.performers import Performers
 from archive.store.editing import drafts
@@ -62,11 +58,3 @@ def with_height(
         asked = asked.model_copy(update={"height": only.height_m})
     asked.need_height()
     return asked
-
-
-def stricter_elsewhere(session: Session, version: UUID, sha256: str) -> tuple[str, ...]:
-    own, every = (rights_of(session, ids) for ids in ([version], holders_of(session, sha256)))
-    here, there = (Terms(r.stated_access, r.embargo_until, r.consent_until) for r in (own, every))
-    if tightened(here, there):
-        return ("This video has stricter terms elsewhere in the archive. Edit this clip's.",)
-    return ()

@@ -45,7 +45,6 @@ from archive.store.ingest.importing import (
 from archive.store.ingest.labels import label_with
 from archive.store.ingest.tapes import (
     catalogued_fields,
-    stricter_elsewhere,
     tape_with,
     video_of_clip,
     with_height,
@@ -108,10 +107,6 @@ class VideoImport:
                 owner = writer.session.get_one(ClipRow, row.clip_id)
                 video = Attached(path, sha256, size, None if data is None else made.blobs.files[0])
                 Attachments.attach(writer, video, Clips, owner, {})
-                imported = replace(
-                    imported,
-                    terms=imported.terms + stricter_elsewhere(writer.session, row.id, sha256),
-                )
             return imported
 
     def tape(self, clip: str, video: str | None, options: Mapping[str, Any]) -> Imported:

@@ -14,16 +14,22 @@ from archive.errors import ArchiveError
 from archive.formats.bagit import checked_payload
 from archive.models.history import ContentRow, EventRow, TombstoneRow
 from archive.models.versions import CompanionRow, DerivationRow, InputRow, MassModelRow, VersionRow
+from archive.store.access.terms import Terms
 from archive.store.audit import chain
 from archive.store.catalog.attachments import Attachments
+from archive.store.catalog.entries import NarrowerConsentFields, TermsFields
 from archive.store.catalog.performers import Performers
 from archive.store.catalog.registry import REPOSITORIES
-from archive.store.catalog.repository import row_from, snapshot
+from archive.store.catalog.snapshots import row_from, snapshot
 from archive.store.db import content, events
 from archive.store.preservation.field_history import History, history_of
 
-FORMATS = ("dance-motion-archive bag 1", "dance-motion-archive bag 2")
-"""Oldest first. The second has terms that the first release would drop without a word."""
+FORMATS = tuple(f"dance-motion-archive bag {number}" for number in (1, 2, 3))
+"""Oldest first. Each has terms that the releases before it would drop without a word."""
+
+
+class _StatedTerms(NarrowerConsentFields, TermsFields):
+    pass
 
 
 @dataclass(frozen=True)
@@ -38,6 +44,10 @@ class BagVersion:
     @property
     def seal(self) -> str:
         return events.version_seal(self.row, self.derivation, self.inputs, self.companions)
+
+
+def _terms(stated: dict[str, Any]) -> Terms:
+    return Terms.of(_StatedTerms.of(stated))
 
 
 class Bag:
@@ -69,6 +79,16 @@ class Bag:
         self.log = {v["digest"]: row_from(EventRow, v) for v in said["events"]}
         self.head = [*self.log][-1]
         self.is_shared = bool(said.get("shared"))
+        self._abridged = said.get("histories") if self.is_shared else None
+        self.lacks_terms_history = self.is_shared and self._abridged is None
+        """A partner's bag in format 2 has its performers' terms, but not their edits."""
+        self.left_out: dict[str, list[UUID]] = {}
+        """By kind, the entries of which a bag for a partner has only the terms."""
+        self.bound = {
+            UUID(subject): {UUID(source): _terms(stated) for source, stated in sources.items()}
+            for subject, sources in said.get("bound", {}).items()
+        }
+        """The terms of other entries that bind an entry in the archive that packed it."""
         self._about: dict[UUID | None, list[EventRow]] = defaultdict(list)
         for event in self.log.values():
             self._about[event.subject_id].append(event)
@@ -104,10 +124,17 @@ class Bag:
                 yield f"{name} is not what the bag's log says it is."
         self._histories: dict[UUID, History] = {}
         for repo, rows in self.entries.items():
+            if self._abridged is not None:  # its log has no details to compare the rows with
+                own = {UUID(id): history for id, history in self._abridged[repo.kind].items()}
+                self._histories |= own
+                self.left_out[repo.kind] = sorted(own.keys() - {row.id for row in rows})
+                continue
             for row in rows if not (self.is_shared and repo is Performers) else ():
                 about, told = self._about[row.id], self.told(row.id)
-                own = (told.get(event.digest, {}).get("new") for event in about if event.position)
-                if snapshot(row) not in own:
+                states = (
+                    told.get(event.digest, {}).get("new") for event in about if event.position
+                )
+                if snapshot(row) not in states:
                     yield f"The {repo.kind} '{row.name}' is not what the bag's log says it is."
                 self._histories[row.id] = {} if row.withdrawn else history_of(repo, about, told)
         there = self.files.keys() | self._records.keys() | {t.digest for t in self.tombstones}

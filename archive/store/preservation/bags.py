@@ -23,13 +23,13 @@ class Bags:
         set: str | None = None,
         reason: str = "",
         share: bool = False,
-        large_files: bool = False,
+        large_files: bool = True,
         progress: Progress = no_progress,
     ) -> Packed:
         """Write the whole archive, or one set with its ancestry, into a new folder.
 
-        With `share` it is for a partner, and has no personal material. With `large_files` it
-        also takes the attachments that are too large to store.
+        With `share` it is for a partner, and has only what everyone in it has agreed to give to
+        partners. Without `large_files` it lacks the attachments that are too large to store.
         """
         asked = PackOptions(set, reason, share, large_files)
         return pack(self._database, Path(folder), asked, progress)
@@ -39,10 +39,16 @@ class Bags:
         folder: str | Path,
         *,
         erase: bool = False,
+        loosen: bool = False,
+        keep_closed: bool = False,
         dry_run: bool = False,
         progress: Progress = no_progress,
     ) -> Unpacked:
-        """Merge a bag in. Without `erase`, it refuses one whose withdrawals reach what is here."""
+        """Merge a bag in. Without `erase`, it refuses one whose withdrawals reach what is here.
+
+        It also refuses one in which a person has loosened the terms of what is here, unless
+        `loosen` takes those changes over, or `keep_closed` leaves them out.
+        """
         with explained(f"{folder} cannot be read"):
             bag = Bag(Path(folder))
             with self._database.write(keep=not dry_run) as writer:
@@ -51,6 +57,7 @@ class Bags:
                 merge = Merge(writer, bag)
                 merge.rows()
                 merge.withdrawals(erase or dry_run)
+                found = merge.openings(loosen or dry_run, keep_closed)
                 merge.contents(progress)
                 conflicts = sum(1 for _ in open_conflicts(writer.session))
                 if merge.erased:
@@ -58,4 +65,5 @@ class Bags:
         if merge.erased and not dry_run:
             self._database.backend.scrub()
         added, known, updated = map(dict, merge.entries.counts)
-        return Unpacked(added, known, tuple(merge.cases), updated, conflicts)
+        cases, changes = tuple(merge.cases), (found.opened, found.held, merge.erased_here)
+        return Unpacked(added, known, cases, updated, conflicts, *changes)

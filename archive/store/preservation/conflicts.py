@@ -17,8 +17,11 @@ from archive.models.history import EventRow
 from archive.models.versions import VersionRow
 from archive.store.access import restrictions
 from archive.store.access.terms import Access
+from archive.store.catalog import loosening
+from archive.store.catalog.loosening import Opening
 from archive.store.catalog.registry import REPOSITORIES
-from archive.store.catalog.repository import AnyRepository, snapshot
+from archive.store.catalog.repository import AnyRepository
+from archive.store.catalog.snapshots import log_change, snapshot
 from archive.store.db.database import Database
 from archive.store.db.lookup import is_taken, ref_of
 from archive.store.preservation import field_values
@@ -45,6 +48,14 @@ class Conflict:
     """The earliest first."""
 
 
+@dataclass(frozen=True)
+class Settled:
+    access: tuple[Access, Access]
+    """The entry's, before and after."""
+    opened: tuple[Opening, ...]
+    held: tuple[Opening, ...]
+
+
 def field_name(field: str) -> str:
     if field.startswith(OWN):
         return f"field {field.removeprefix(OWN)}"
@@ -59,14 +70,23 @@ class Conflicts:
         with self._database.read() as session:
             return tuple(conflict for conflict, *_ in open_conflicts(session))
 
-    def settle(self, conflict: Conflict, keep: int) -> tuple[Access, Access]:
+    def settle(
+        self, conflict: Conflict, keep: int, *, loosen: bool = False
+    ) -> tuple[Access, Access]:
         """Keep one of its values, counted from 1. Editing the field settles it too.
 
         Returns the entry's access before and after, as its set or a performer may have changed.
+        It keeps the terms that were in force, unless `loosen` lets it open.
         """
+        return self.settled(conflict, keep, loosen=loosen).access
+
+    def settled(
+        self, conflict: Conflict, keep: int, *, loosen: bool = False, dry_run: bool = False
+    ) -> Settled:
+        """Do as `settle` does, and say what opens."""
         if not 1 <= keep <= len(conflict.values):
             raise InvalidError(f"Keep one of the values 1 to {len(conflict.values)}.", "keep")
-        with self._database.write() as writer:
+        with self._database.write(keep=not dry_run) as writer:
             session = writer.session
             found = [
                 rest for each, *rest in open_conflicts(session, conflict.id) if each == conflict
@@ -88,10 +108,11 @@ class Conflicts:
                     )
             row.revision += 1
             restrictions.entry_saved(session, row)
-            details = {"old": old, "new": snapshot(row), "settled": [field]}
-            writer.log(f"edit {repo.kind}", row.id, details)
+            log_change(writer, f"edit {repo.kind}", row, old, settled=[field])
             repo.saved(writer, row)
-            return before, restrictions.in_force(session, [row.id])[row.id]
+            changes = loosening.check(writer, loosen)
+            after = restrictions.in_force(session, [row.id])[row.id]
+            return Settled((before, after), changes.opened, changes.held)
 
 
 def open_conflicts(session: Session, only: UUID | None = None) -> Iterator[tuple[Any, ...]]:

@@ -2,32 +2,45 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from types import SimpleNamespace
 from typing import Any
 from uuid import UUID, uuid4
 
 from sqlalchemy import select
 
-from archive.models.catalogue import ClipRow, MovementRow
-from archive.store.access.terms import Terms, tightened
-from archive.store.catalog import search
+from archive.models.catalogue import ClipRow, MovementRow, PerformerRow
+from archive.store.access.terms import Terms, stricter, tightened
+from archive.store.catalog import loosening, search
 from archive.store.catalog.clips import Clips
 from archive.store.catalog.duplicates import follow_merges
 from archive.store.catalog.entries import PERSONAL_DETAILS
 from archive.store.catalog.movements import Movements
 from archive.store.catalog.performers import Performers
-from archive.store.catalog.repository import AnyRepository, row_from, snapshot
+from archive.store.catalog.repository import AnyRepository
+from archive.store.catalog.snapshots import log_change, row_from, snapshot
+from archive.store.catalog.withdrawn_names import was_withdrawn
 from archive.store.db.events import Writer
 from archive.store.db.lookup import free_name, is_taken
-from archive.store.graph.links import clips_of
+from archive.store.db.names import names_of
+from archive.store.graph.links import clips_of, same_people
 from archive.store.preservation import field_values
 from archive.store.preservation.bag_reading import Bag
 from archive.store.preservation.conflicts import CONFLICT, field_name
-from archive.store.preservation.field_history import History, fields_of, merged, rivals
+from archive.store.preservation.field_history import (
+    History,
+    fields_of,
+    merged,
+    merged_but_for,
+    rivals,
+)
 
 LOCAL_LABELS = ("name", "position", "location")
 """An archive may have its own, as when a name is taken. Only a new edit replaces that."""
 
-LATE: dict[str, Any] = {"reference_id": None, "merged_into": None, "teacher_ids": []}
+LATE: dict[str, Any] = {
+    **dict.fromkeys(("reference_id", "published_id", "merged_into", "twin_of")),
+    "teacher_ids": [],
+}
 """Fields that may name rows which come later in the bag, with the values that they wait with."""
 
 
@@ -47,6 +60,7 @@ class EntryMerge:
         self.writer, self.session, self.bag, self.cases = writer, writer.session, bag, cases
         self.entries: dict[UUID, Merged] = {}
         self.added, self.known, self.updated = Counter[str](), Counter[str](), Counter[str]()
+        self._twins: list[tuple[Any, UUID]] = []
         self.counts = self.added, self.known, self.updated
 
     def merge(self, repo: AnyRepository) -> None:
@@ -54,12 +68,15 @@ class EntryMerge:
         rows = self.bag.entries[repo]
         theirs = {row.id: snapshot(row) for row in rows}
         here = {row.id: own for row in rows if (own := self.session.get(repo.table, row.id))}
+        self.known.update(repo.kind for _ in here)
+        for id in self.bag.left_out.get(repo.kind, ()):  # only its terms may have changed
+            if own := self.session.get(repo.table, id):
+                here[id], theirs[id] = own, snapshot(own)
         histories, names = field_values.histories(self.session, repo, here), {}
         for id, row in here.items():
-            self.known[repo.kind] += 1
             if row.withdrawn or theirs[id]["withdrawn"]:
                 continue
-            history = merged(histories[id], self.bag.history(id))
+            history = self._merged_history(row, histories[id])
             each = self.entries[id] = Merged(
                 repo, row, theirs[id], snapshot(row), histories[id], history
             )
@@ -75,6 +92,19 @@ class EntryMerge:
             if row.id not in here:
                 self.added[repo.kind] += 1
                 self.insert(repo, row, self.bag.history(row.id))
+
+    def _merged_history(self, row: Any, ours: History) -> History:
+        """A partner's bag can tighten a term, but not loosen it."""
+        theirs = self.bag.history(row.id)
+        if not self.bag.is_shared:
+            return merged(ours, theirs)
+        offered = {
+            term: stricter(term, [edit["fields"][term] for edit in edits])
+            for term, edits in rivals(theirs).items()
+            if term in Terms._fields
+        }
+        tighter = tightened(row, SimpleNamespace(**offered))
+        return merged_but_for(ours, theirs, set(Terms._fields) - tighter.keys())
 
     def insert(self, repo: AnyRepository, row: Any, history: History) -> None:
         session, theirs = self.session, snapshot(row)
@@ -107,12 +137,15 @@ class EntryMerge:
 
     def late_fields(self) -> None:
         for each in self.entries.values():
-            if each.repo.kind in search.NAMED:
+            if each.repo.kind in (*search.NAMED, "clip"):
                 self._assign(each, self._changes(each, late=True))
 
     def _name(self, repo: AnyRepository, row: Any, name: str) -> None:
         others = repo.table.id != row.id, *repo.scope(row)
         if is_taken(self.session, repo.table, name, *others):
+            if repo is Performers:
+                holder = select(PerformerRow.id).filter_by(name=name)
+                self._twins.append((row, self.session.scalars(holder).one()))
             row.name = free_name(self.session, repo.table, name, "", *others)
             self.cases.append(f"The name '{name}' is taken: the bag's {repo.kind} is '{row.name}'.")
         else:
@@ -131,14 +164,14 @@ class EntryMerge:
                 changes[field] = field_values.chosen(self.session, field, usable)
         if each.repo is Performers and self.bag.is_shared:
             shared = self._shared(each, known, late).items()
-            changes = {f: v for f, v in shared if field_values.is_here(self.session, f, v)}
+            changes |= {f: v for f, v in shared if field_values.is_here(self.session, f, v)}
         elif not each.history and late:  # a withdrawn entry has none
             changes = {field: each.theirs[field] for field in {"merged_into"} & each.theirs.keys()}
         return {field: value for field, value in changes.items() if value != now.get(field)}
 
     def _shared(self, each: Merged, known: dict[str, Any], late: bool) -> dict[str, Any]:
-        """A bag for sharing has no history of its performers. So it can loosen no term, and
-        replaces nothing that was written here."""
+        """A bag for a partner has the history of a performer's terms at most. So it replaces
+        nothing else that was written here."""
         theirs, changes = fields_of(Performers, each.theirs), {}
         for field in theirs.keys() - {*PERSONAL_DETAILS, *Terms._fields, "name"}:
             is_newer = field not in known and each.theirs["revision"] >= each.row.revision
@@ -168,10 +201,7 @@ class EntryMerge:
             if row.withdrawn:  # the details of this kind of event are kept
                 self.writer.log(f"withdraw {repo.kind}", id, {"new": snapshot(row)})
                 continue
-            old = {"old": each.before} if each.before else {}
-            self.writer.log(
-                f"merge {repo.kind}", id, old | {"new": snapshot(row), "edits": each.history}
-            )
+            log_change(self.writer, f"merge {repo.kind}", row, each.before, edits=each.history)
             self._tell(each)
             if changed and (repo is Clips or repo.kind in search.NAMED):
                 search.index(
@@ -179,12 +209,45 @@ class EntryMerge:
                 )
         for row in moved:
             Movements.take_clips(self.writer, row)
-        for row in self.bag.entries[Performers] if self.bag.is_shared else ():
+        for row in self.bag.entries[Performers] if self.bag.lacks_terms_history else ():
             own = self.session.get_one(Performers.table, row.id)
             if not own.withdrawn and (terms := tightened(own, row)):
                 Performers.edit(self.writer, own, terms)
         edited = {id for id, e in self.entries.items() if e.before and e.before != snapshot(e.row)}
         follow_merges(self.writer, edited)
+        self._link_twins()
+        self._close_namesakes_of_the_withdrawn()
+
+    def intend_changes_of_terms(self) -> None:
+        """A term that the bag has changed was changed by a person, in the other archive."""
+        for id, each in self.entries.items():
+            if each.before:
+                was, now = (fields_of(each.repo, s) for s in (each.before, snapshot(each.row)))
+                changed = (term for term in Terms._fields if was.get(term) != now.get(term))
+                loosening.intend(self.session, id, changed)
+
+    def _link_twins(self) -> None:
+        for row, id in self._twins:
+            other = self.session.get_one(PerformerRow, id)
+            is_settled = id in same_people(self.session).get(row.id, ()) or row.merged_into
+            if is_settled or row.withdrawn or (row.twin_of and other.twin_of):
+                continue
+            first, second = (other, row) if row.twin_of else (row, other)
+            Performers.edit(self.writer, first, {"twin_of": str(second.id)})
+            self.cases.append(
+                f"'{row.name}' and '{other.name}' may be one person, so what either refuses or "
+                "withdraws holds for both. Merge them, or clear 'twin of' if they are two."
+            )
+
+    def _close_namesakes_of_the_withdrawn(self) -> None:
+        new = (e.row for e in self.entries.values() if e.repo is Performers and not e.before)
+        for row in [row for row in new if not row.withdrawn]:
+            if any(was_withdrawn(self.session, "performer", name) for name in names_of(row)):
+                Performers.edit(self.writer, row, {"access": "restricted"})
+                self.cases.append(
+                    f"'{row.name}' has the name of someone who has withdrawn, and is restricted. "
+                    "If it is the same person, withdraw this entry too."
+                )
 
     def _tell(self, each: Merged) -> None:
         about, now = f"The {each.repo.kind} '{each.row.name}'", rivals(each.history)

@@ -6,10 +6,11 @@ replaced is gone, and what it has not seen arrives. A field that is left in two 
 values is a conflict. The result does not depend on the order of the merges.
 """
 
-from collections.abc import Iterable, Mapping
-from typing import Any, TypedDict
+from collections.abc import Collection, Iterable, Mapping
+from typing import Any, NotRequired, TypedDict
 
-from archive.store.catalog.repository import AnyRepository, unstated
+from archive.store.catalog.repository import AnyRepository
+from archive.store.catalog.snapshots import unstated
 from archive.store.db.content import canonical, digest_of
 from archive.store.db.events import json_value
 
@@ -24,6 +25,8 @@ class Edit(TypedDict):
     user: str
     at: str
     fields: Json
+    withheld: NotRequired[list[str]]
+    """Fields that no later edit has replaced, but whose values a bag for a partner left out."""
 
 
 History = dict[str, Edit]
@@ -49,9 +52,40 @@ def fields_of(repo: AnyRepository, snapshot: Mapping[str, Any]) -> Json:
 def merged(ours: History, theirs: History) -> History:
     both = ours | theirs
     for id in ours.keys() & theirs.keys():
-        kept = {k: v for k, v in ours[id]["fields"].items() if k in theirs[id]["fields"]}
-        both[id] = {**ours[id], "fields": kept}
+        standing = _standing(ours[id]) & _standing(theirs[id])
+        values = theirs[id]["fields"] | ours[id]["fields"]
+        kept = {field: value for field, value in values.items() if field in standing}
+        both[id] = _with_fields(ours[id], kept, standing - kept.keys())
     return both
+
+
+def _standing(edit: Edit) -> set[str]:
+    return {*edit["fields"], *edit.get("withheld", ())}
+
+
+def _with_fields(edit: Edit, fields: Json, withheld: Collection[str]) -> Edit:
+    changed = Edit(user=edit["user"], at=edit["at"], fields=fields)
+    if withheld:
+        changed["withheld"] = sorted(withheld)
+    return changed
+
+
+def withholding(history: History, unsaid: Collection[str]) -> History:
+    """Return the history without the values of these fields, which a merge then leaves alone."""
+    abridged = {}
+    for id, edit in history.items():
+        said = {field: value for field, value in edit["fields"].items() if field not in unsaid}
+        abridged[id] = _with_fields(edit, said, _standing(edit) - said.keys())
+    return abridged
+
+
+def merged_but_for(ours: History, theirs: History, fields: Collection[str]) -> History:
+    """Merge as if the other side had said nothing of these fields."""
+    theirs = withholding(theirs, fields)
+    for id in ours.keys() & theirs.keys():
+        unsaid = {*theirs[id].get("withheld", ()), *fields}
+        theirs[id] = _with_fields(theirs[id], theirs[id]["fields"], unsaid)
+    return merged(ours, theirs)
 
 
 def rivals(history: History) -> dict[str, list[Edit]]:
@@ -116,8 +150,12 @@ def _edited(
             f"starter {digest_of(canonical(fields))[:8]}",
             Edit(user="", at="", fields=fields),
         )
-    replaced: History = {
-        known: {**each, "fields": {k: v for k, v in each["fields"].items() if k not in fields}}
+    replaced = {
+        known: _with_fields(
+            each,
+            {field: value for field, value in each["fields"].items() if field not in fields},
+            set(each.get("withheld", ())) - fields.keys(),
+        )
         for known, each in history.items()
     }
     return replaced | {id: edit}

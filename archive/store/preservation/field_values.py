@@ -12,9 +12,10 @@ from archive.models.catalogue import ClipRow, DanceSetRow, MovementRow, Performe
 from archive.models.history import EventRow, TombstoneRow
 from archive.models.sequences import DancerRow
 from archive.models.versions import VersionRow
-from archive.store.access.terms import Terms, stricter, strictness
+from archive.store.access.terms import Terms, stricter, strictest, strictness
 from archive.store.catalog.duplicates import MERGEABLE
-from archive.store.catalog.repository import AnyRepository, row_from
+from archive.store.catalog.repository import AnyRepository
+from archive.store.catalog.snapshots import row_from
 from archive.store.db.batching import among
 from archive.store.db.events import details_of
 from archive.store.graph.pins import places_of_pins
@@ -24,8 +25,10 @@ LINKS: dict[str, Any] = {
     "set_id": DanceSetRow,
     "movement_id": MovementRow,
     "reference_id": VersionRow,
+    "published_id": VersionRow,
+    "twin_of": PerformerRow,
 }
-PEOPLE = ("performer_ids", "teacher_ids")
+PEOPLE = ("performer_ids", "teacher_ids", "shown_ids")
 BOTH_APPLY = ("consent_scope", "licence")
 """Terms in free text, of which no program can tell the stricter."""
 
@@ -67,7 +70,7 @@ def is_here(session: Session, field: str, value: Any) -> bool:
     if field == "merged_into" and value:
         return any(session.get(repo.table, UUID(value)) for repo in MERGEABLE.values())
     rows = [session.get(table, id) for table, id in _linked(field, value)]
-    if field == "reference_id" and rows and rows[0]:
+    if field in ("reference_id", "published_id") and rows and rows[0]:
         return not session.get(TombstoneRow, rows[0].derivation.record)
     return all(rows)
 
@@ -83,7 +86,7 @@ def chosen(session: Session, field: str, values: list[Any]) -> Any:
 
     def rank(value: Any) -> tuple[Any, ...]:
         linked = (session.get(table, id) for table, id in _linked(field, value))
-        terms = next((Terms.of(row) for row in linked if hasattr(row, "access")), Terms())
+        terms = strictest(Terms.of(row) for row in linked if hasattr(row, "access"))
         return *(strictness(*term)[0] for term in terms._asdict().items()), bool(value)
 
     return max(values, key=rank) if len(values) > 1 else values[0]
@@ -110,7 +113,9 @@ def assign(session: Session, row: Any, field: str, value: Any) -> None:
         extra = row.extra | {field.removeprefix(OWN): value}
         row.extra = {key: text for key, text in extra.items() if text}
     elif hasattr(type(row), field):
-        setattr(row, field, UUID(value) if field.endswith(("_id", "_into")) and value else value)
+        setattr(
+            row, field, UUID(value) if field.endswith(("_id", "_into", "_of")) and value else value
+        )
     else:
         options = row.options | {field: value}
         row.options = {key: v for key, v in options.items() if key != "body" or v}

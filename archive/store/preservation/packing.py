@@ -3,6 +3,7 @@
 import json
 import shutil
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from importlib.resources import files
@@ -44,7 +45,7 @@ class Packed:
     shared: bool = False
     """It has no personal material."""
     left_out: int = 0
-    """How many entries it lacks because they are restricted."""
+    """How many entries it lacks because of their terms."""
     warnings: tuple[str, ...] = ()
 
 
@@ -64,7 +65,8 @@ def pack(database: Database, folder: Path, asked: PackOptions, progress: Progres
             chosen = Selection(session, asked.set, asked.share, bool(stated(asked.reason)))
         reason, folder = chosen.leaving.need_reason(asked.reason), folder.resolve()
         # A folder that is there is filled and not replaced: it keeps its mode, and its visitors.
-        (partial := hidden_in(folder if exists else folder.parent)).mkdir()
+        is_private = chosen.access == "restricted"
+        (partial := hidden_in(folder if exists else folder.parent)).mkdir(0o700)
         try:
             bag = BagWriter(partial)
             outside = [*_write_large_files(bag, chosen, asked.large_files)]
@@ -72,6 +74,8 @@ def pack(database: Database, folder: Path, asked: PackOptions, progress: Progres
             lacking = _write_engines(bag, chosen)
             _write_documents(bag, chosen, asked.set)
             _validate(partial)
+            with suppress(PermissionError):  # a disk such as a memory stick may have no modes
+                _set_modes(partial, is_private)
             parts = sorted(partial.iterdir(), key=lambda path: path.name == "bagit.txt")
             moves = (
                 [(part, folder / part.name) for part in parts] if exists else [(partial, folder)]
@@ -90,18 +94,28 @@ def pack(database: Database, folder: Path, asked: PackOptions, progress: Progres
     return Packed(folder, *counts, logged, lacking, chosen.is_shared, chosen.left_out, warnings)
 
 
+def _set_modes(bag: Path, is_private: bool) -> None:
+    """Make all of a private bag its owner's alone. Any other takes the mode of its own folders."""
+    if not is_private:
+        bag.chmod((bag / "data").stat().st_mode)
+        return
+    for path in bag.rglob("*"):
+        path.chmod(0o700 if path.is_dir() else 0o600)
+
+
 def _cautions(chosen: Selection, asked: PackOptions) -> Iterator[str]:
     if chosen.is_shared and not asked.share:
         yield "Your login may not read personal material, so this bag has none and is no backup."
     if chosen.left_out:
-        yield f"Restricted entries left out: {chosen.left_out}."
+        yield f"Entries left out because of their terms: {chosen.left_out}."
+    if chosen.unasked:
+        yield (
+            f"These have not been asked about partners: {', '.join(chosen.unasked)}. Record a yes "
+            "with 'archive consent NAME --agrees-to partners'."
+        )
     if chosen.is_shared or asked.set:
-        yield from cautions(chosen.leaving.rights)
-    if (
-        asked.set
-        and not chosen.is_shared
-        and any(not p["withdrawn"] for p in chosen.rows["performer"])
-    ):
+        yield from cautions(chosen.terms_of_recordings)
+    if asked.set and chosen.has_personal_details:
         yield "It holds performers' personal details and attachments. For a partner, use --share."
 
 
@@ -121,7 +135,7 @@ def _write_files(
     written = {}
     for done, (id, made) in enumerate(chosen.made.items()):
         progress(done, len(chosen.made))
-        version, row = made.version, chosen.versions[id]
+        version, row = chosen.version(id), chosen.versions[id]
         if version.withdrawn:
             continue
         for name, digest in _files_of(made):
@@ -156,13 +170,20 @@ def _log(writer: Writer, chosen: Selection, written: dict[UUID, str], details: J
     session = writer.session
     if session.scalar(select(func.count(TombstoneRow.digest))) != len(chosen.tombstones):
         raise ConflictError("Something was withdrawn while the bag was written. Pack it again.")
-    terms = {"access": chosen.leaving.rights.access, "shared": chosen.is_shared}
+    terms = chosen.terms_of_recordings.logged() | {
+        "access": chosen.access,
+        "shared": chosen.is_shared,
+    }
+    if chosen.is_for_partner:  # so that a later bag can say which of them have closed
+        terms["ids"] = [row["id"] for kind in ("clip", "attachment") for row in chosen.rows[kind]]
     writer.log("pack", None, details | terms)
     exports = select(EventRow.subject_id, EventRow.seal).filter_by(kind="export")
     known = {(id, digest) for id, digest in session.execute(exports)}
     for id, digest in written.items():
         if (id, digest) not in known:
-            writer.log("export", id, details | {"in_bag": True}, digest)
+            writer.log(
+                "export", id, details | {"in_bag": True} | chosen.rights[id].logged(), digest
+            )
 
 
 def _write_large_files(bag: BagWriter, chosen: Selection, wanted: bool) -> Iterator[str]:
@@ -173,10 +194,12 @@ def _write_large_files(bag: BagWriter, chosen: Selection, wanted: bool) -> Itera
         if not wanted:
             yield fault or (
                 f"The bag lacks '{file.name}', which is too large to store and is kept at "
-                f"{file.location}. To take it along, add --large-files."
+                f"{file.location}. To take it along, pack without --no-large-files."
             )
         elif fault:
-            raise ArchiveError(f"No bag was written. {fault}")
+            raise ArchiveError(
+                f"No bag was written. {fault} To pack without large files, add --no-large-files."
+            )
         elif file.sha256 not in copied:
             name = f"attachments/{file.sha256[:16]}/large/{safe_name(file.name)}"
             if bag.copy(name, Path(file.location)) != file.sha256:
@@ -207,7 +230,8 @@ def _write_documents(bag: BagWriter, chosen: Selection, dance: str | None) -> No
             "Bagging-Date": f"{datetime.now(UTC):%Y-%m-%d}",
             "Bag-Software-Agent": f"dance-motion-archive {VERSION}",
             "External-Description": f"Motion archive: {dance or 'all dances'}",
-            "Access": chosen.leaving.rights.access,
-            "Purpose": "sharing" if chosen.is_shared else "keeping",
+            "Access": chosen.access,
+            "Personal-Details": "yes" if chosen.has_personal_details else "no",
+            "Purpose": "sharing" if chosen.is_for_partner else "keeping",
         }
     )

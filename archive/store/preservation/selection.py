@@ -1,6 +1,7 @@
 """What goes into a bag: the rows and the log, as they were at one moment."""
 
 import json
+from dataclasses import replace
 from graphlib import TopologicalSorter
 from typing import Any
 from uuid import UUID
@@ -11,32 +12,45 @@ from sqlalchemy.orm import Session, selectinload
 from archive.models.catalogue import ClipRow, MovementRow
 from archive.models.history import ContentRow, EventRow, TombstoneRow
 from archive.models.versions import DerivationRow, MassModelRow, VersionRow
-from archive.store.access import restrictions
+from archive.store.access import consent, restrictions
 from archive.store.access.release import Leaving
 from archive.store.access.rights import Rights, rights_of
 from archive.store.catalog.dance_sets import DanceSets
+from archive.store.catalog.kept_video import passage_of, video_of
 from archive.store.catalog.large_files import large_files
 from archive.store.catalog.performers import Performers
 from archive.store.catalog.registry import REPOSITORIES
-from archive.store.catalog.repository import snapshot
+from archive.store.catalog.snapshots import snapshot
+from archive.store.catalog.withdrawn_names import WITHDRAWN_NAMES
 from archive.store.db import content
 from archive.store.db.batching import batches
 from archive.store.db.clearance import clearance, content_is_closed
 from archive.store.graph.lineage import ancestors, descendants
+from archive.store.graph.links import IN_CLIP
 from archive.store.graph.pins import all_sequences, pinned_by
-from archive.store.graph.versions import get_derivations
+from archive.store.graph.versions import Version, get_derivations
+from archive.store.preservation.sharing import Abridgement
 
 Json = dict[str, Any]
 OWNERS = ("clip_id", "set_id", "performer_id", "sequence_id")
 
 
+def _shown_in(attachments: list[Json]) -> set[str]:
+    return {id for row in attachments for id in row.get("shown_ids", ())}
+
+
 class Selection:
-    """A bag for sharing has no personal material, and without a reason nothing restricted."""
+    """A bag for a partner has only what everyone in it has agreed to give to partners, and without
+    a reason only what is open. Neither it nor the bag of a login that is no archivist's has
+    personal material."""
 
     def __init__(self, session: Session, dance: str | None, share: bool, has_reason: bool) -> None:
         may = clearance(session)
         self.is_shared = share or not may.personal
-        self._takes_restricted = may.restricted and (has_reason or not share)
+        self.is_for_partner = share
+        self._levels = {"open"}
+        if has_reason or not share:
+            self._levels |= {"internal", "restricted"} if may.restricted else {"internal"}
         self._set = None if dance is None else DanceSets.find(session, dance).id
         self.rows = {repo.kind: self._entries(session, repo) for repo in REPOSITORIES}
         self.rows["mass_model"] = [snapshot(row) for row in session.scalars(select(MassModelRow))]
@@ -44,13 +58,27 @@ class Selection:
         if self._set:
             self._narrow(session)
         self.left_out = sum(restrictions.closed_entries(session).values())
-        """How many entries are restricted, and not in it."""
+        """How many entries are not in it, because of their terms."""
+        self.unasked: tuple[str, ...] = ()
+        """The performers who are left out, and have not been asked about partners."""
         if self.is_shared:
             self._for_sharing(session)
+        self.abridgement = Abridgement(session, self.rows) if share else None
         self.made = get_derivations(session, [*self.versions])
         self.rights = self._rights(session)
         self.ids = {UUID(row["id"]) for rows in self.rows.values() for row in rows} | {*self.made}
-        self.leaving = Leaving.of(session, self.ids)
+        is_backup = not (self.is_shared or self._set)
+        self.leaving = replace(Leaving.of(session, self.ids), is_backup=is_backup)
+        people = self.rows["performer"]
+        self.has_personal_details = not self.is_shared and any(not p["withdrawn"] for p in people)
+        self.access = "restricted" if self.has_personal_details else self.leaving.rights.access
+        """Of the bag as a whole."""
+        shown = {
+            UUID(r["id"])
+            for r in (*self.rows["clip"], *self.rows["attachment"])
+            if not r["withdrawn"]
+        }
+        self.terms_of_recordings = rights_of(session, shown)
         self.large_files = [file for file in large_files(session) if file.id in self.ids]
         self._read_log(session)
 
@@ -67,7 +95,7 @@ class Selection:
             *map(made.selectinload, (DerivationRow.inputs, DerivationRow.companions))
         )
         if self._set:
-            own = select(VersionRow.id).join(ClipRow).where(ClipRow.set_id == self._set)
+            own = select(VersionRow.id).join(ClipRow, IN_CLIP).where(ClipRow.set_id == self._set)
             pinned = select(MovementRow.reference_id).filter_by(set_id=self._set)
             roots = select(VersionRow.id).where(VersionRow.id.in_(own) | VersionRow.id.in_(pinned))
             chosen = chosen.where(VersionRow.id.in_(ancestors(roots)))
@@ -110,46 +138,75 @@ class Selection:
         ids |= self._related(ids)
         take("mass_model", "performer_id", also=("performer_id",))
         ids |= self._related(ids)
-        take("performer")
         take("set", "merged_into")
         take("attachment", *OWNERS)
+        ids |= self._related(ids | _shown_in(rows["attachment"]))
+        take("performer")
 
     def _related(self, ids: set[Any]) -> set[Any]:
-        """Those that are performers, with their teachers in turn, and all their duplicates."""
+        """Return the performers among these, with their teachers in turn, duplicates and twins."""
         people = self.rows["performer"]
         found = {row["id"] for row in people} & ids
         while True:
-            more = {row["id"] for row in people if row.get("merged_into") in found}
+            more = {p["id"] for p in people if found & {p.get("merged_into"), p.get("twin_of")}}
             for row in (row for row in people if row["id"] in found):
-                more |= {row.get("merged_into") or row["id"], *row.get("teacher_ids", ())}
+                links = row.get("merged_into"), row.get("twin_of"), *row.get("teacher_ids", ())
+                more |= set(filter(None, links))
             if more <= found:
                 return found
             found |= more
 
     def _for_sharing(self, session: Session) -> None:
         rows = self.rows
+        personal = {row["sha256"] for row in rows["attachment"] if row["performer_id"]}
         rows["attachment"] = [row for row in rows["attachment"] if not row["performer_id"]]
-        if not self._takes_restricted:
-            self._leave_out_restricted(session)
+        self._leave_out(session, self._closed(session), personal)
         # A mass model gives a performer's weight. Replay needs those that made a version.
         used = {version["derivation"]["mass_model_id"] for version in self.versions.values()}
         rows["mass_model"] = [
             m for m in rows["mass_model"] if m["id"] in used or not m["performer_id"]
         ]
         named = {row["performer_id"] for row in (*rows["clip"], *rows["mass_model"])}
+        named |= _shown_in(rows["attachment"])
         named = self._related(
             named.union(*(clip.get("other_performer_ids", ()) for clip in rows["clip"]))
         )
         rows["performer"] = [p for p in rows["performer"] if p["id"] in named or p["withdrawn"]]
 
-    def _leave_out_restricted(self, session: Session) -> None:
+    def _closed(self, session: Session) -> set[str]:
+        """Return the ids that their terms keep out. What was withdrawn is blank, and travels."""
+        ids = [UUID(r["id"]) for own in self.rows.values() for r in own if not r.get("withdrawn")]
+        ids += self.versions
+        levels = restrictions.in_force(session, ids)
+        closed = {id for id in ids if levels[id] not in self._levels}
+        if self.is_for_partner:
+            agreed = consent.agreed_uses(session, ids)
+            closed |= {id for id in ids if "partners" not in agreed[id]}
+            closed |= self._tapes_behind_passages(session)
+            people = (p for p in self.rows["performer"] if UUID(p["id"]) in closed)
+            unasked = (p for p in people if p.get("consent_partners") in (None, "not asked"))
+            self.unasked = tuple(sorted(p["name"] for p in unasked if not p.get("merged_into")))
+        return set(map(str, closed))
+
+    def _tapes_behind_passages(self, session: Session) -> set[UUID]:
+        """The rest of such a tape may show anyone, so it goes only if it names who is in it."""
+        estimates = [
+            id for id, v in self.versions.items() if v["derivation"]["operation"] == "estimate"
+        ]
+        made = get_derivations(session, estimates).values()
+        cut = [each for each in made if each.file_name and passage_of(each)]
+        named = {row["sha256"] for row in self.rows["attachment"] if row.get("shown_ids")}
+        tapes = {each.version.id: video_of(session, each)[1] for each in cut}
+        unnamed = {id: sha256 for id, sha256 in tapes.items() if sha256 not in named}
+        files = (row for row in self.rows["attachment"] if row["sha256"] in unnamed.values())
+        return {*unnamed, *(UUID(row["id"]) for row in files)}
+
+    def _leave_out(self, session: Session, closed: set[str], personal_files: set[str]) -> None:
         rows, versions = self.rows, self.versions
-        ids = [UUID(row["id"]) for own in rows.values() for row in own]
-        levels = restrictions.in_force(session, [*ids, *versions])
-        closed = {str(id) for id, level in levels.items() if level == "restricted"}
         # An open version goes only with its clip's entry, its original and its mass model.
         files = {v["derivation"]["file"] for v in versions.values() if v["id"] in closed} - {None}
-        files |= {row["sha256"] for row in rows["attachment"] if row["id"] in closed}
+        files |= personal_files
+        closed |= {row["id"] for row in rows["attachment"] if row["sha256"] in files}
         lost = [
             id
             for id, v in versions.items()
@@ -160,11 +217,12 @@ class Selection:
         self.versions = {id: version for id, version in versions.items() if id not in below}
         closed |= {str(row.id) for row in all_sequences(session) if pinned_by(row) & below}
         emptied = {v["clip_id"] for v in versions.values()}
+        emptied -= {row["id"] for row in rows["clip"] if row["withdrawn"]}
         closed |= emptied - {version["clip_id"] for version in self.versions.values()}
         for kind, own in rows.items():
-            owners = OWNERS if kind == "attachment" else ()
+            owners = (*OWNERS, "movement_id") if kind == "attachment" else ()
             rows[kind] = [
-                row for row in own if closed.isdisjoint(row[key] for key in ("id", *owners))
+                row for row in own if closed.isdisjoint(row.get(key) for key in ("id", *owners))
             ]
             self.left_out += len(own) - len(rows[kind]) if kind != "mass_model" else 0
 
@@ -176,7 +234,10 @@ class Selection:
             own = frozenset([self.versions[id]["clip_id"]])
             above[id] = own.union(*(above[source] for source in self.made[id].inputs))
             if above[id] not in found:
-                found[above[id]] = rights_of(session, [id])
+                rights = rights_of(session, [id])
+                texts = ("rights_holders", "credits", "licences", "consent_scopes")
+                masked: Json = {k: tuple(map(self._masked, getattr(rights, k))) for k in texts}
+                found[above[id]] = replace(rights, **masked)
         return {id: found[clips] for id, clips in above.items()}
 
     def _read_log(self, session: Session) -> None:
@@ -188,12 +249,13 @@ class Selection:
         )
         told = [e for e in self.log if e["subject_id"] and UUID(e["subject_id"]) in self.ids]
         if self.is_shared:  # who else was given it, and why, is not the partner's concern
-            people = {row["id"] for row in self.rows["performer"] if not row["withdrawn"]}
-            others = {e["digest"] for e in told if e["kind"] in ("export", "view")}
+            kinds = [repo.kind for repo in REPOSITORIES] if self.abridgement else ["performer"]
+            untold = {r["id"] for kind in kinds for r in self.rows[kind] if not r["withdrawn"]}
+            others = {e["digest"] for e in told if e["kind"] in ("export", "view", WITHDRAWN_NAMES)}
             told = [
                 e
                 for e in told
-                if e["subject_id"] not in people and others.isdisjoint((e["digest"], e["seal"]))
+                if e["subject_id"] not in untold and others.isdisjoint((e["digest"], e["seal"]))
             ]
         wanted = {event["details"] for event in (told if self.is_shared or self._set else self.log)}
         wanted |= {row["record"] for row in self.rows["mass_model"]}
@@ -214,18 +276,29 @@ class Selection:
             }
         self.contents = [row for digest, row in sizes.items() if digest in held]
 
+    def version(self, id: UUID) -> Version:
+        """Return the version under the name that its clip has in the bag."""
+        version = self.made[id].version
+        return replace(version, clip=self._masked(version.clip))
+
+    def _masked(self, text: str) -> str:
+        return self.abridgement.mask(text) if self.abridgement else text
+
     def documents(self) -> dict[str, Json]:
         def readable(digest: str) -> Any:
             return json.loads(self.records[digest]) if digest in self.records else None
 
         for id, row in self.versions.items():
-            row |= {"ref": self.made[id].version.ref, "made": readable(row["derivation"]["record"])}
+            row |= {"ref": self.version(id).ref, "made": readable(row["derivation"]["record"])}
             row["engine"] = self.made[id].engine
         for row in self.rows["mass_model"]:
             row["model"] = readable(row["record"])
         entries = {f"{kind}s": rows for kind, rows in self.rows.items()}
+        catalogue: Json = {"shared": self.is_shared, **entries}
+        if self.abridgement:
+            catalogue |= {"histories": self.abridgement.histories, "bound": self.abridgement.bound}
         return {
-            "catalogue": {"shared": self.is_shared} | entries,
+            "catalogue": catalogue,
             "lineage": {"versions": [*self.versions.values()]},
             "events": {
                 "head": self.log[-1]["digest"],

@@ -1,5 +1,6 @@
 """Merges a bag into the archive, all or nothing. Ids and digests stay; a taken name changes."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from graphlib import TopologicalSorter
 from pathlib import Path
@@ -14,18 +15,24 @@ from archive.models.attachments import AttachmentRow
 from archive.models.catalogue import ClipRow
 from archive.models.history import ContentRow, EventRow, TombstoneRow
 from archive.models.versions import MassModelRow, VersionRow
-from archive.store.access import restrictions
-from archive.store.access.terms import tightened
+from archive.store.access import binding, restrictions
+from archive.store.access.restrictions import WITH_TERMS
+from archive.store.access.terms import Terms, strictest, tightened
+from archive.store.catalog import loosening
 from archive.store.catalog.attachments import Attachments
 from archive.store.catalog.clips import Clips
 from archive.store.catalog.dance_sets import DanceSets
 from archive.store.catalog.large_files import large_files
+from archive.store.catalog.loosening import Opening, Openings
+from archive.store.catalog.masking import names_ever, names_in
 from archive.store.catalog.movements import Movements
 from archive.store.catalog.performers import Performers
 from archive.store.catalog.registry import REPOSITORIES
-from archive.store.catalog.repository import AnyRepository, snapshot
+from archive.store.catalog.repository import AnyRepository
 from archive.store.catalog.sequence_rows import SequenceRepository
+from archive.store.catalog.snapshots import snapshot
 from archive.store.db import content, events
+from archive.store.db.batching import among
 from archive.store.db.events import Writer
 from archive.store.db.files import file_name
 from archive.store.db.lookup import ref_of
@@ -33,10 +40,11 @@ from archive.store.graph import similar
 from archive.store.graph.versions import Progress
 from archive.store.preservation.bag_reading import Bag, BagVersion
 from archive.store.preservation.entry_merge import EntryMerge
-from archive.store.preservation.mentions import Mentions, names_ever, names_in
+from archive.store.preservation.mentions import Mentions
 from archive.store.preservation.withdrawal import Sweep, bury
 
 MERGED = "Withdrawn in one of two archives that were merged."
+MOST_NAMED = 5
 
 
 @dataclass(frozen=True)
@@ -50,6 +58,12 @@ class Unpacked:
     """How many of the known ones the bag has changed."""
     conflicts: int = 0
     """How many fields in the whole archive now wait to be settled."""
+    opened: tuple[Opening, ...] = ()
+    """What opens here, as a person has loosened its terms in the other archive."""
+    held: tuple[Opening, ...] = ()
+    """What would have opened as a side effect, and keeps its terms."""
+    erased: tuple[str, ...] = ()
+    """What goes here, as it was withdrawn in the other archive."""
 
 
 class Merge:
@@ -87,8 +101,9 @@ class Merge:
             self.entries.merge(repo)
         self._large_files()
         self.entries.log()
-        self._terms_of_forks()
         restrictions.rebuild(session)
+        self._terms_of_forks()
+        self._terms_of_unknown_links()
 
     def _is_known(self, kind: str, table: Any, id: UUID) -> Any:
         mine = self.session.get(table, id)
@@ -137,12 +152,58 @@ class Merge:
             merged, clip = self.entries.entries.get(theirs), self.session.get_one(ClipRow, ours)
             if not merged or clip.withdrawn or (merged.before and merged.known == merged.history):
                 continue
-            if terms := tightened(clip, merged.row):
+            bound = binding.of_clip_entries(self.session, [theirs, ours], self._stored)
+            if terms := tightened(*(strictest(bound[id].values()) for id in (ours, theirs))):
                 Clips.edit(self.writer, clip, terms)
                 self.cases.append(
                     f"'{clip.name}' takes the terms of '{merged.row.name}', as it holds versions "
                     "that the bag has there."
                 )
+
+    def _stored(self, ids: Iterable[UUID]) -> binding.Bound:
+        return restrictions.stored(self.session, ids)
+
+    def _terms_of_unknown_links(self) -> None:
+        """A partner's bag names the entries whose terms bind a clip there. They bind it here too,
+        with the terms that they have here, if they are here."""
+        kinds = self._kinds(
+            {id for own, sources in self.bag.bound.items() for id in (own, *sources)}
+        )
+        here, floors = self._stored(kinds), {}
+        for subject in self.bag.bound.keys() & kinds.keys():
+            terms = strictest(
+                here[id].get(id, Terms()) if id in kinds else stated
+                for id, stated in self.bag.bound[subject].items()
+            )
+            floors[subject] = kinds[subject], terms
+        for kind, row in loosening.hold(self.writer, floors, by_entry=True):
+            self.cases.append(
+                f"The {kind} '{row.name}' takes the stricter terms that it has in the bag."
+            )
+
+    def _kinds(self, ids: Iterable[UUID]) -> dict[UUID, str]:
+        """Return the kind of each of these entries that is here."""
+        return {
+            id: kind
+            for kind, table in WITH_TERMS.items()
+            for (id,) in among(self.session, select(table.id), table.id, ids)
+        }
+
+    def openings(self, allowed: bool, keep_closed: bool) -> Openings:
+        """Hold what would open as a side effect. What a person opened there needs a yes."""
+        if not (keep_closed or self.bag.is_shared):
+            self.entries.intend_changes_of_terms()
+        found = loosening.check(self.writer)
+        if found.opened and not allowed:
+            names = ", ".join(
+                f"the {each.kind} '{each.name}'" for each in found.opened[:MOST_NAMED]
+            )
+            raise ConflictError(
+                f"The bag loosens the terms of {len(found.opened)} of the entries here, such as "
+                f"{names}. Nothing was changed. See them all with --dry-run, and then add --yes "
+                "to open them, or --keep-closed."
+            )
+        return found
 
     def _large_files(self) -> None:
         for file in large_files(self.session):
@@ -169,6 +230,7 @@ class Merge:
                 f"The bag says that consent was withdrawn for {', '.join(sorted(ours))}. Unpacking "
                 "erases that here too, for good. Nothing was changed: to go ahead, add --yes."
             )
+        self.erased_here = tuple(sorted(ours))
         self.cases += [
             f"Withdrawn in the bag, and so erased here: {name}." for name in sorted(ours)
         ]
@@ -177,7 +239,7 @@ class Merge:
             for id in sweep.versions
             if id in new and new[id].derivation.record not in digests
         ]
-        self._names |= {row.id: names_ever(self.session, row.id) for row in sweep.rows[Performers]}
+        self._names |= names_ever(self.session, [row.id for row in sweep.rows[Performers]])
         self._names = {
             id: names
             for id, names in self._names.items()

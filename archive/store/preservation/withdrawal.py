@@ -1,8 +1,8 @@
-"""Withdrawn consent: erases clips or a performer, with all that was made from them."""
+"""Withdrawn consent: erases clips, attachments or a performer, with all that was made from them."""
 
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 from uuid import UUID
 
 from sqlalchemy import delete, false, insert, select
@@ -10,30 +10,31 @@ from sqlalchemy.orm import Session
 
 from archive.models.attachments import AttachmentRow
 from archive.models.catalogue import ClipRow, MovementRow, PerformerRow
-from archive.models.history import EventRow, TombstoneRow
+from archive.models.history import ContentRow, EventRow, TombstoneRow
 from archive.models.indexes import FeatureRow
 from archive.models.versions import DerivationRow, MassModelRow, VersionRow
 from archive.store.access import restrictions
-from archive.store.access.rights import rights_of
-from archive.store.access.terms import Terms, tightened
+from archive.store.access.binding import checksum_text
 from archive.store.audit import log
-from archive.store.catalog import search
+from archive.store.catalog import search, withdrawn_names
 from archive.store.catalog.attachments import Attachments
 from archive.store.catalog.clips import Clips
 from archive.store.catalog.likeness import likely_duplicates
+from archive.store.catalog.masking import names_ever
 from archive.store.catalog.movements import Movements
 from archive.store.catalog.performers import Performers
-from archive.store.catalog.repository import AnyRepository, snapshot
+from archive.store.catalog.repository import AnyRepository
+from archive.store.catalog.snapshots import snapshot
 from archive.store.db import content, events
 from archive.store.db.batching import among, batches
 from archive.store.db.events import Writer
-from archive.store.db.lookup import not_merged, ref_of
+from archive.store.db.lookup import ref_of
 from archive.store.graph.captions import who
 from archive.store.graph.lineage import ancestors, descendants
-from archive.store.graph.links import clips_of
+from archive.store.graph.links import attachments_of, clips_of, same_people
 from archive.store.graph.pins import sequences_with
 from archive.store.graph.versions import companion_files
-from archive.store.preservation.mentions import Mentions, names_ever, stand_in
+from archive.store.preservation.mentions import Mentions, stand_in
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,19 @@ class Withdrawal:
     """Other versions whose note or file name has the name. It goes only if they are withdrawn."""
     duplicates: tuple[str, ...] = ()
     """Performers who may be the same person. Their clips stay, unless they are merged first."""
+    twins: tuple[str, ...] = ()
+    """Those of `performers` who go because they had the same name when two archives merged."""
+
+
+class _Reading(NamedTuple):
+    file: str
+    take: str | None
+    motion: str
+
+    @property
+    def keys(self) -> tuple[tuple[str, str | None], ...]:
+        """Two readings of a file are of one take if either of these is the same."""
+        return (self.file, self.take), (self.file, self.motion)
 
 
 def _among(session: Session, query: Any, column: Any, values: Iterable[Any]) -> list[Any]:
@@ -89,33 +103,36 @@ class Sweep:
             return withdrawn.union(_among(session, select(table.id), table.id, ids), *also)
 
         performers = entries(PerformerRow)
-        merged = select(PerformerRow.id, PerformerRow.merged_into).where(~not_merged(PerformerRow))
-        pairs = session.execute(merged).all()
-        performers |= {kept for id, kept in pairs if kept and id in performers}
-        performers |= {id for id, kept in pairs if kept in performers}
+        same = same_people(session)
+        performers = performers.union(*(same.get(id, ()) for id in performers))
         own = (
             select(ClipRow.id).where(clips_of("performer", some)) for some in batches(performers)
         )
         clips = entries(ClipRow, *map(session.scalars, own))
-        holds, clip_of = self._contents()
-        roots = [id for id in holds if clip_of[id] in clips or holds[id] & named]
-        gone = {id for some in batches(roots) for id in session.scalars(descendants(some))}
+        holds, clip_of, readings = self._contents()
+        gone = self._with_all_that_rests_on(
+            {id for id in holds if clip_of[id] in clips or holds[id] & named}, readings
+        )
         clips |= {clip_of[id] for id in gone} - {clip_of[id] for id in holds.keys() - gone}
         files, of = select(AttachmentRow.id), AttachmentRow
         attachments = entries(
             AttachmentRow,
             _among(session, files, of.clip_id, clips),
-            _among(session, files, of.performer_id, performers),
+            *(
+                session.scalars(files.where(attachments_of("performer", some)))
+                for some in batches(performers)
+            ),
             _among(session, files, of.sha256, named),
         )
         holds |= {id: {sha256} for id, sha256 in session.execute(select(of.id, of.sha256))}
         doomed = set().union(*(holds[id] for id in gone | attachments)) - named
         self.holders = {id for id in holds.keys() - gone - attachments if holds[id] & doomed}
-        sharing = {id: holds[id] & doomed for id in self.holders}
-        self._heirs = [
-            (clip_of.get(holder, holder), [id for id in gone | attachments if holds[id] & shared])
-            for holder, shared in sharing.items()
-        ]
+        attached = set(session.scalars(files))
+        self._heirs = {
+            clip_of.get(id, id)
+            for id in self.holders
+            if id in attached or (id in readings and readings[id].file in doomed)
+        }
         doomed -= set().union(*(holds[id] for id in self.holders))
         self.models = set(
             _among(session, select(MassModelRow.record), MassModelRow.performer_id, performers)
@@ -137,20 +154,40 @@ class Sweep:
             for repo, of in ((Attachments, attachments), (Clips, clips), (Performers, performers))
         }
 
-    def _contents(self) -> tuple[dict[UUID, set[str]], dict[UUID, UUID]]:
-        """For each version, the digests that it holds, and its clip."""
-        holds, clip_of = {}, {}
-        own = VersionRow.motion, DerivationRow.record, DerivationRow.file
+    @classmethod
+    def of_file(cls, session: Session, attachment: AttachmentRow) -> "Sweep":
+        """The file goes wherever it is attached, with any estimate that was made from it."""
+        stand_in = content.digest_of(checksum_text(attachment.sha256))
+        digests = [attachment.sha256, *([stand_in] if session.get(ContentRow, stand_in) else [])]
+        return cls(session, [attachment.id], digests)
+
+    def _contents(self) -> tuple[dict[UUID, set[str]], dict[UUID, UUID], dict[UUID, _Reading]]:
+        """Return, for each version, the digests that it holds, its clip, and what it read."""
+        holds, clip_of, readings = {}, {}, {}
+        own = VersionRow.motion, DerivationRow.record, DerivationRow.file, DerivationRow.take
         versions = select(VersionRow.id, VersionRow.clip_id, *own).join(DerivationRow)
-        for id, clip, *digests in self.session.execute(versions):
-            holds[id], clip_of[id] = set(filter(None, digests)), clip
-        beside = companion_files()
-        for digest, id in self.session.execute(beside):
+        for id, clip, motion, record, file, take in self.session.execute(versions):
+            holds[id], clip_of[id] = {motion, record}, clip
+            if file:
+                holds[id].add(file)
+                readings[id] = _Reading(file, take, motion)
+        for digest, id in self.session.execute(companion_files()):
             holds[id].add(digest)
-        return holds, clip_of
+        return holds, clip_of, readings
+
+    def _with_all_that_rests_on(self, ids: set[UUID], readings: dict[UUID, _Reading]) -> set[UUID]:
+        """Add all that was made from these versions, and every other reading of the same take."""
+        found = set[UUID]()
+        while ids:
+            found.update(
+                id for some in batches(ids) for id in self.session.scalars(descendants(some))
+            )
+            takes = {key for id in found & readings.keys() for key in readings[id].keys}
+            ids = {id for id, read in readings.items() if takes.intersection(read.keys)} - found
+        return found
 
     def mentions(self) -> Mentions:
-        names = {row.id: names_ever(self.session, row.id) for row in self.rows[Performers]}
+        names = names_ever(self.session, [row.id for row in self.rows[Performers]])
         return Mentions(self.session, names, self.going)
 
     def describe(self, mentions: Mentions) -> Withdrawal:
@@ -177,6 +214,7 @@ class Sweep:
             sum(1 for _ in mentions.events()),
             tuple(sorted(mentions.frozen())),
             tuple(self._duplicates()),
+            tuple(sorted(row.name for row in self.rows[Performers] if row.twin_of)),
         )
 
     def _duplicates(self) -> Iterator[str]:
@@ -200,10 +238,12 @@ class Sweep:
                 yield f"{name} ({e.kind} by {who(e.user, e.database_role)}, {e.at:%Y-%m-%d})"
 
     def erase(self, writer: Writer, reason: str, mentions: Mentions | None) -> None:
-        self._hand_on_terms(writer)
+        """The caller then checks that nothing which stays has opened."""
+        self._keep_shared_files_in(writer)
+        self._remember_names(writer)
         session, named = self.session, mentions.redact(writer) if mentions else set()
         details = {"reason": reason, "versions": [str(id) for id in self.versions]}
-        bury(writer, self.digests | named, mentions.without(details) if mentions else details)
+        bury(writer, self.digests | named, mentions.mask.without(details) if mentions else details)
         for ids in batches(self.versions):
             session.execute(delete(FeatureRow).where(FeatureRow.version_id.in_(ids)))
         for repo, rows in self.rows.items():
@@ -220,12 +260,16 @@ class Sweep:
                 Movements.pin_reference(writer, clip)
         restrictions.rebuild(session)
 
-    def _hand_on_terms(self, writer: Writer) -> None:
-        """A file that stays with another entry must not become more open than it was."""
-        for heir, sources in self._heirs:
-            repo: AnyRepository = Clips if self.session.get(ClipRow, heir) else Attachments
-            row, rights = self.session.get_one(repo.table, heir), rights_of(self.session, sources)
-            level = "restricted" if rights.consent_until else rights.stated_access
-            terms = tightened(row, Terms(level, rights.embargo_until))
-            if terms and not row.withdrawn:
-                repo.edit(writer, row, terms)
+    def _keep_shared_files_in(self, writer: Writer) -> None:
+        """A file that stays with another entry still has in it the one who has withdrawn."""
+        for id in sorted(self._heirs):
+            repo: AnyRepository = Clips if self.session.get(ClipRow, id) else Attachments
+            if not (row := self.session.get_one(repo.table, id)).withdrawn:
+                repo.edit(writer, row, {"refuses": ("likeness", "partners")})
+
+    def _remember_names(self, writer: Writer) -> None:
+        earlier = names_ever(self.session, [row.id for row in self.rows[Performers]])
+        for row in self.rows[Performers]:
+            withdrawn_names.remember(writer, "performer", row.id, {row.name, *earlier[row.id]})
+        for row in self.rows[Clips]:
+            withdrawn_names.remember(writer, "clip", row.id, [row.name])

@@ -1,10 +1,12 @@
 """The site's folder, with a manifest of the files that were written there.
 
-A file is the archive's own only while its bytes are those in the manifest. No other file is ever
-overwritten or deleted. The manifest names new files before they appear, so a run that is killed
-leaves none that the next run takes for a stranger's.
+A file that is not in the manifest is never overwritten or deleted. One that someone has changed
+stays while what it shows is as it was. After that it may show what has closed, so it is moved out
+of the site. The manifest names new files before they appear, so a run that is killed leaves none
+that the next run takes for a stranger's.
 """
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -18,8 +20,11 @@ from archive.store.access.release import Moves
 from archive.store.db.clearance import today
 from archive.store.db.content import digest_of
 from archive.store.db.files import checksum, explained, hidden_in, write_file
+from archive.store.db.user_folders import set_aside_folder
 
 MANIFEST, UNFINISHED = ".published.json", ".publishing"
+STYLING = (".css", "site.js")
+"""The files that show no record, and so stay as someone has changed them."""
 SitePath = Annotated[str, StringConstraints(pattern=r"^([a-z]+/)?[a-z0-9-]+\.[a-z0-9]+$")]
 
 
@@ -50,6 +55,8 @@ class SiteFolder:
         self.files: dict[str, Written] = {}
         """What the site has after this run."""
         self.in_the_way: list[str] = []
+        self.set_aside: dict[str, Path] = {}
+        """Where each changed file that was out of date is kept now."""
         self._ready: dict[str, Path] = {}
 
     def _survey(self) -> None:
@@ -92,9 +99,11 @@ class SiteFolder:
     def put(self, name: str, data: bytes, recipe: str = "") -> Written:
         """Make a file ready, unless it is there already."""
         new, old = Written(sha256=digest_of(data), date=today(), recipe=recipe), self.own.get(name)
+        changed = self.altered.get(name)
+        is_outdated = changed and changed.sha256 != new.sha256 and not name.endswith(STYLING)
         if old and old.sha256 == new.sha256:
             new = new.model_copy(update={"date": old.date})
-        elif not old and ((target := self.path / name).exists() or target.is_symlink()):
+        elif not (old or is_outdated) and os.path.lexists(self.path / name):
             self.in_the_way.append(name)
             return self.altered.get(name, new)
         else:
@@ -109,9 +118,19 @@ class SiteFolder:
 
     @property
     def outdated(self) -> list[str]:
-        return sorted(self.own.keys() - self.files.keys())
+        return sorted({*self.own, *self.altered} - {*self.files, *self.in_the_way})
+
+    def _keep_changed_files(self) -> None:
+        """Copy those that will be replaced or deleted to where no web server looks."""
+        for name in sorted(self.altered.keys() - {*self.in_the_way}):
+            with explained(f"{self.path / name} cannot be set aside"):
+                data = (self.path / name).read_bytes()
+                copy = set_aside_folder() / f"{digest_of(data)[:8]}-{Path(name).name}"
+            write_file(copy, data, force=True, private=True)
+            self.set_aside[name] = copy
 
     def announce(self) -> Moves:
+        self._keep_changed_files()
         arriving = {name: self.files[name] for name in self._ready}
         if arriving:
             self._save(
@@ -126,7 +145,8 @@ class SiteFolder:
         for name in self.outdated:
             with explained(f"{self.path / name} cannot be deleted"):
                 (self.path / name).unlink(missing_ok=True)
-        self._save(Manifest(settings=settings, files=self.altered | self.files))
+        left = {name: self.altered[name] for name in self.in_the_way if name in self.altered}
+        self._save(Manifest(settings=settings, files=left | self.files))
 
     def _save(self, manifest: Manifest) -> None:
         if manifest != self._manifest:

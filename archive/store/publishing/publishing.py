@@ -20,7 +20,6 @@ from archive.store.db.clearance import clearance
 from archive.store.db.database import Database, UnavailableError
 from archive.store.db.events import Writer
 from archive.store.db.files import file_name
-from archive.store.db.names import folded, has_han, names_of
 from archive.store.db.workers import HERE, Workers, run_all
 from archive.store.graph.versions import Progress, no_progress
 from archive.store.publishing.folder import SiteFolder
@@ -77,31 +76,10 @@ def _selection(session: Session) -> Selection:
 
 
 def _cautions(chosen: Selection, site: Site) -> Iterator[str]:
-    """What no program can judge."""
-    for id, row in chosen.all_performers.items():
-        if id not in chosen.performers and id not in site.performer_names:
-            continue
-        if row.consent_scope:
-            scope = f"{row.name}: {row.consent_scope}"
-            yield f"Keep to the consent of {scope}"
+    """Name the days on which a static site, which cannot close itself, must be published again."""
+    for row in (*chosen.performers.values(), *chosen.clips.values(), *chosen.media.values()):
         if row.consent_until:
-            yield f"{row.name} consents until {row.consent_until}. Publish again then."
-    for row in chosen.media.values():
-        if not row.clip_id:
-            yield f"'{row.name}' belongs to no clip, so nobody's consent to it was checked."
-    texts = [
-        (record.names.name, folded("\0".join([*record.names.all, record.description, *more])))
-        for record in site.records()
-        for more in [
-            [*dict(record.facts).values(), *(m.name + m.description for m in record.media)]
-        ]
-    ]
-    for id, row in chosen.all_performers.items():
-        if not (id in chosen.performers or id in site.performer_names or row.merged_into):
-            keys = [k for k in map(folded, names_of(row)) if len(k) > (1 if has_han(k) else 4)]
-            for name, text in texts:
-                if any(key in text for key in keys):
-                    yield f"'{name}' goes out, and its text names '{row.name}', who is left out."
+            yield f"The consent of '{row.name}' ends with {row.consent_until}. Publish again then."
     if not (site.settings.url and site.settings.contact):
         yield "Aggregators need the site's address and a contact. Give --url and --contact."
 
@@ -199,5 +177,5 @@ def _make_pages(site: Site, folder: SiteFolder) -> None:
 def _about_other_files(folder: SiteFolder) -> Iterator[str]:
     for name in folder.in_the_way:
         yield f"{name} was changed by someone else, and is left so. Delete it to have it written."
-    for name in sorted(folder.altered.keys() - {*folder.in_the_way}):
-        yield f"{name} should no longer be public, but someone changed it. Delete it yourself."
+    for name, copy in folder.set_aside.items():
+        yield f"{name} was out of date, and someone had changed it. Their copy is now {copy}."

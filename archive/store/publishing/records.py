@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Collection, Iterable, Sequence
-from functools import cache
 from typing import Any, TypeVar
 from uuid import UUID
 
@@ -20,8 +19,9 @@ from archive.render.site.contents import (
     Site,
     Step,
 )
+from archive.store.catalog.masking import Mask
 from archive.store.catalog.media import medium_of
-from archive.store.db.names import has_han, pinyin, simplified, unaccented
+from archive.store.db.names import has_han, pinyin, simplified, traditional, unaccented
 from archive.store.export.ancestors import MOST_ANCESTORS
 from archive.store.publishing.selection import Selection
 
@@ -45,17 +45,11 @@ def medium_path(row: AttachmentRow) -> str:
     return f"media/{row.id.hex}.{'mp4' if medium_of(row.name) == 'video' else 'jpg'}"
 
 
-def names_in(row: Any) -> Names:
+def names_in(row: Any, mask: Mask) -> Names:
     if not hasattr(row, "name_zh"):
-        return Names(row.name)
-    return Names(row.name, row.name_zh, row.name_en, row.name_pinyin, tuple(row.variants))
-
-
-@cache
-def _to_traditional() -> Any:
-    from opencc_purepy import OpenCC
-
-    return OpenCC("s2t")
+        return Names(mask(row.name))
+    name, zh, en, pinyin = map(mask, (row.name, row.name_zh, row.name_en, row.name_pinyin))
+    return Names(name, zh, en, pinyin, tuple(map(mask, row.variants)))
 
 
 def _search_keys(texts: Iterable[str], sounds: bool, of_person: bool = False) -> str:
@@ -64,30 +58,30 @@ def _search_keys(texts: Iterable[str], sounds: bool, of_person: bool = False) ->
     for text in texts:
         spellings.append(text)
         if has_han(text):
-            spellings += simplified(text), _to_traditional().convert(simplified(text))
+            spellings += simplified(text), traditional(text)
             sound = pinyin(text, of_person) if sounds else ""
             spellings += sound, sound.replace("ü", "v")
     keys = (re.sub(r"[\W_]", "", unaccented(text.lower())) for text in spellings)
     return " ".join(filter(None, dict.fromkeys(keys)))
 
 
-def _record(kind: type[Kind], row: Any) -> Kind:
-    is_person, names = kind is contents.Performer, names_in(row)
+def _record(kind: type[Kind], row: Any, mask: Mask) -> Kind:
+    is_person, names = kind is contents.Performer, names_in(row, mask)
     facts = tuple(
-        (key, str(text))
+        (key, mask(str(text)))
         for key in FACTS[kind]
         for text in (getattr(row, key) if key == "tags" else [getattr(row, key)])
         if text
     )
-    description = "" if is_person else row.description
+    description = "" if is_person else mask(row.description)
     others = _search_keys((text for _, text in facts), True), _search_keys([description], False)
     keys = _search_keys(names.all, True, is_person), " ".join(others).strip()
     return kind(row.id, names, description, facts, search_keys=keys)
 
 
-def _credits(clips: Collection[ClipRow], origins: tuple[str, ...] = ()) -> Credits:
+def _credits(clips: Collection[ClipRow], mask: Mask, origins: tuple[str, ...] = ()) -> Credits:
     def distinct(key: str) -> tuple[str, ...]:
-        return tuple(sorted({getattr(clip, key) for clip in clips} - {""}))
+        return tuple(sorted({mask(getattr(clip, key)) for clip in clips} - {""}))
 
     performers = tuple(dict.fromkeys(id for clip in clips for id in clip.performer_ids))
     return Credits(origins, performers, *map(distinct, ("credit", "rights_holder", "licence")))
@@ -108,19 +102,19 @@ def player_of(chosen: Selection, id: UUID, versions: Sequence[UUID]) -> Player:
     played = [source.version for source in above[: len(versions)]]
     steps = [
         Step(
-            version.ref,
+            chosen.mask(version.ref),
             version.id,
             version.operation,
             version.origin,
             f"{version.created_at:%Y-%m-%d}",
-            tuple(dict.fromkeys(chosen.sources[each].version.ref for each in inputs)),
+            tuple(dict.fromkeys(chosen.mask(chosen.sources[each].version.ref) for each in inputs)),
             file,
         )
         for place, (version, _, file, inputs) in enumerate(above)
         if place < MOST_ANCESTORS or file
     ]
     origin = least_original(*(version.origin for version in played))
-    credits = _credits([chosen.all_clips[source.clip] for source in above], (origin,))
+    credits = _credits([chosen.all_clips[source.clip] for source in above], chosen.mask, (origin,))
     seconds = max(version.duration for version in played)
     return Player(player_path(id), seconds, credits, tuple(steps), len(above) - len(steps))
 
@@ -133,8 +127,10 @@ def site_of(chosen: Selection, settings: Settings, failed: Collection[str] = ())
             return None
         return player_of(chosen, id, versions or [id])
 
-    dances = {id: _record(contents.Dance, row) for id, row in chosen.sets.items()}
-    people = {id: _record(contents.Performer, row) for id, row in chosen.performers.items()}
+    dances = {id: _record(contents.Dance, row, chosen.mask) for id, row in chosen.sets.items()}
+    people = {
+        id: _record(contents.Performer, row, chosen.mask) for id, row in chosen.performers.items()
+    }
     for id, pupil in people.items():
         pupil.teachers = [people[t] for t in chosen.performers[id].teacher_ids if t in people]
         for teacher in pupil.teachers:
@@ -142,14 +138,17 @@ def site_of(chosen: Selection, settings: Settings, failed: Collection[str] = ())
 
     movements = {}
     for row in sorted(chosen.movements.values(), key=lambda row: row.position):
-        movement = movements[row.id] = _record(contents.Movement, row)
+        movement = movements[row.id] = _record(contents.Movement, row, chosen.mask)
         movement.dance, movement.player = dances[row.set_id], player(chosen.references.get(row.id))
         dances[row.set_id].movements.append(movement)
 
     recordings = {}
     for id, row in chosen.clips.items():
-        recording = recordings[id] = _record(contents.Recording, row)
-        recording.player, recording.own_credits = player(chosen.latest.get(id)), _credits([row])
+        recording = recordings[id] = _record(contents.Recording, row, chosen.mask)
+        recording.player, recording.own_credits = (
+            player(chosen.shown.get(id)),
+            _credits([row], chosen.mask),
+        )
         owner = recording.belongs_to = movements.get(row.movement_id) or dances.get(row.set_id)
         for holder in (owner, *map(people.get, recording.credits.performers)):
             if holder:
@@ -157,7 +156,7 @@ def site_of(chosen: Selection, settings: Settings, failed: Collection[str] = ())
 
     pieces = {}
     for id, (row, plan, versions, _) in chosen.pieces.items():
-        piece = pieces[id] = _record(contents.Piece, row)
+        piece = pieces[id] = _record(contents.Piece, row, chosen.mask)
         piece.player, piece.facts = player(id, versions), (("dancers", str(len(versions))),)
         if plan.tempo:
             piece.facts += (("tempo", f"{plan.tempo:g}"),)
@@ -165,17 +164,17 @@ def site_of(chosen: Selection, settings: Settings, failed: Collection[str] = ())
     owners: dict[UUID, Record] = {**dances, **movements, **recordings, **pieces}
     for row in chosen.media.values():
         if (path := medium_path(row)) not in failed:
-            medium = Medium(path, str(medium_of(row.name)), row.name, row.description)
+            medium = Medium(
+                path, str(medium_of(row.name)), *map(chosen.mask, (row.name, row.description))
+            )
             owners[row.clip_id or row.movement_id or row.set_id or row.sequence_id].media.append(
                 medium
             )
 
-    credited = Credits.of_all(record.credits for record in owners.values()).performers
     return Site(
         settings,
         [*dances.values()],
         [*recordings.values()],
         [*people.values()],
         [*pieces.values()],
-        {id: names_in(chosen.all_performers[id]) for id in credited},
     )

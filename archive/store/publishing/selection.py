@@ -1,31 +1,42 @@
 """Which entries may go on the public site, and why the others may not.
 
-An entry goes out if it is open today and not retired. A version also needs the recorded consent
-of every performer of every clip that it comes from.
+An entry goes out if it is open today and not retired, and everyone in it has agreed to the web.
+Video, photographs and sound also need their yes to likeness.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from graphlib import TopologicalSorter
 from typing import Any, NamedTuple
 from uuid import UUID
 
 from sqlalchemy import select
-from sqlalchemy.orm import Session, selectinload, undefer_group
+from sqlalchemy.orm import Session, selectinload
 
 from archive.errors import ArchiveError
 from archive.models.attachments import AttachmentRow
 from archive.models.catalogue import ClipRow, DanceSetRow, MovementRow, PerformerRow
 from archive.models.sequences import DancerRow, SequenceRow
 from archive.models.versions import DerivationRow, InputRow, VersionRow
-from archive.store.access.restrictions import in_force
+from archive.store.access import consent, restrictions
+from archive.store.access.terms import Use
 from archive.store.catalog.attachments import Attachments
-from archive.store.catalog.dates import bounds
+from archive.store.catalog.kept_video import passage_of
+from archive.store.catalog.masking import Mask, names_ever
 from archive.store.catalog.media import medium_of
 from archive.store.catalog.sequence import Sequence as Plan
 from archive.store.editing.sequence_render import rendered
-from archive.store.graph.versions import CONVERSIONS, Version, select_versions, version_from
+from archive.store.graph.versions import (
+    CONVERSIONS,
+    Version,
+    get_derivations,
+    select_versions,
+    version_from,
+)
+
+UNNAMED = "[…]"
+NOT_MEDIA = "Only video, photographs and a piece's music are published."
 
 
 @dataclass(frozen=True)
@@ -51,30 +62,34 @@ class Rendered(NamedTuple):
     music: AttachmentRow | None
 
 
-def has_consent(row: PerformerRow) -> bool:
-    return bool(row.consent_scope or row.consent_evidence or any(bounds(row.consent_date)))
-
-
 class Selection:
     """Its dictionaries hold what goes out, by id and in the order of the names."""
 
     def __init__(self, session: Session) -> None:
         self._session = session
         self.left_out: list[LeftOut] = []
-        whole = undefer_group("personal"), selectinload(PerformerRow.teacher_links)
-        self.all_performers = self._rows(PerformerRow, *whole)
+        self.all_performers = self._rows(PerformerRow, selectinload(PerformerRow.teacher_links))
         self.all_clips = self._rows(ClipRow, selectinload(ClipRow.performer_links))
         self.all_movements = self._rows(MovementRow)
-        sets, sequences, files = map(self._rows, (DanceSetRow, SequenceRow, AttachmentRow))
+        sets, sequences = self._rows(DanceSetRow), self._rows(SequenceRow)
+        files = self._rows(AttachmentRow, selectinload(AttachmentRow.shown_links))
         self.sources = _sources(session)
-        self._access = in_force(
-            session, [*self.all_performers, *self.all_clips, *sets, *sequences, *files]
-        )
+        entries = [
+            *self.all_performers,
+            *self.all_clips,
+            *self.all_movements,
+            *sets,
+            *sequences,
+            *files,
+        ]
+        self._access = restrictions.in_force(session, entries)
+        self._bound = restrictions.sources_of(session, [*entries, *self.sources])
+        self._nameless = consent.nameless(session, [*entries, *self.sources])
         self._barred = self._barred_versions()
-        self.latest = {s.clip: id for id, s in self.sources.items() if not s.version.withdrawn}
-        self._closed_files = {
-            row.sha256 for row in files.values() if row.performer_id or self._closed(row)
-        }
+        self._with_motion = {source.clip for source in self.sources.values()}
+        self.shown = self._versions_shown()
+        """By clip."""
+        self._personal_files = {row.sha256 for row in files.values() if row.performer_id}
 
         self.performers = self._kept("performer", self.all_performers, self._against_performer)
         self.sets = self._kept("set", sets, self._closed)
@@ -87,16 +102,24 @@ class Selection:
         self._rendered: dict[UUID, tuple[Plan, list[UUID]]] = {}
         kept = self._kept("sequence", sequences, self._against_sequence)
         of_pieces = self._made_by_rendering()
-        clips = {id: row for id, row in self.all_clips.items() if id not in of_pieces or row.set_id}
+        clips = {
+            id: row for id, row in self.all_clips.items() if id not in of_pieces or row.published_id
+        }
         self.clips = self._kept("clip", clips, self._against_clip)
         self.pieces = {id: self._piece(row) for id, row in kept.items()}
         music = {piece.music.id for piece in self.pieces.values() if piece.music}
         others = {id: row for id, row in files.items() if id not in music}
         self.media = self._kept("attachment", others, self._against_medium)
+        self.passages = dict(self._passages())
+        """By attachment, the only span that goes out of a video behind an estimate."""
+        absent = self.all_performers.keys() - self.performers.keys()
+        absent = {id for id in absent if not self.all_performers[id].merged_into}
+        self.mask = Mask.of(session, names_ever(session, absent), UNNAMED)
+        """Takes out of any text the names of the performers who do not go out."""
         self.ids = frozenset[UUID]().union(
             *(self.performers, self.sets, self.movements, self.clips, self.pieces, self.media),
             *(piece.versions for piece in self.pieces.values()),
-            (self.latest[id] for id in self.clips if id in self.latest),
+            (self.shown[id] for id in self.clips if id in self.shown),
             self.references.values(),
             music,
         )
@@ -132,36 +155,76 @@ class Selection:
         reasons = {"internal": "It is internal.", "restricted": "It is restricted."}
         return reasons.get(self._access[row.id])
 
+    def _without_a_yes(self, id: UUID, *uses: Use) -> str | None:
+        for use in uses:
+            for source, terms in self._bound[id].items():
+                if (answer := terms.answer(use)) == "yes":
+                    continue
+                if source not in self.all_performers:
+                    return f"The consent to this recording does not cover the use '{use}'."
+                name = self.all_performers[source].name
+                if answer == "no":
+                    return f"'{name}' has refused the use '{use}'."
+                return f"'{name}' has not been asked about the use '{use}'."
+        return None
+
+    def _retired_among(self, performers: Iterable[UUID]) -> str | None:
+        people = (self.all_performers[id] for id in performers)
+        return _first(f"'{row.name}' is in it, and is retired." for row in people if row.retired)
+
     def _against_performer(self, row: PerformerRow) -> str | None:
-        return self._closed(row) or (None if has_consent(row) else "No consent is recorded.")
+        return self._closed(row) or self._without_a_yes(row.id, "web")
 
     def _against_movement(self, row: MovementRow) -> str | None:
-        return None if row.set_id in self.sets else "Its dance is left out."
+        return self._closed(row) if row.set_id in self.sets else "Its dance is left out."
 
-    def _without_consent(self, clip: ClipRow, needs_a_performer: bool) -> str | None:
-        if needs_a_performer and not clip.performer_ids:
+    def _against_those_in(self, id: UUID, clip: ClipRow) -> str | None:
+        """`id` is the clip's own if it is a tape, and otherwise that of one of its versions."""
+        if id in self._nameless:
             return f"'{clip.name}' names no performer, so no consent is recorded."
-        people = (self.all_performers[id] for id in clip.performer_ids)
-        return _first(
-            f"No consent of '{row.name}' is recorded." for row in people if not has_consent(row)
-        )
+        return self._without_a_yes(id, "web") or self._retired_among(clip.performer_ids)
 
     def _barred_versions(self) -> dict[UUID, str | None]:
-        """Why each may not go out. Its page names every clip that it comes from."""
+        """Say why each may not go out. Its page names every clip that it comes from."""
         barred: dict[UUID, str | None] = {}
         inputs = {id: source.inputs for id, source in self.sources.items()}
         for id in TopologicalSorter(inputs).static_order():
             source = self.sources[id]
             clip = self.all_clips[source.clip]
-            shows_a_person = not source.inputs and source.version.origin != "synthetic"
-            is_closed = self._closed(clip) or source.version.withdrawn
-            barred[id] = (
-                f"It comes from '{clip.name}', which is not open."
-                if is_closed
-                else self._without_consent(clip, shows_a_person)
-                or _first(barred[each] for each in source.inputs)
-            )
+            if self._closed(clip) or source.version.withdrawn:
+                barred[id] = f"It comes from '{clip.name}', which is not open."
+            else:
+                inherited = _first(barred[each] for each in source.inputs)
+                barred[id] = inherited or self._against_those_in(id, clip)
         return barred
+
+    def _versions_shown(self) -> dict[UUID, UUID]:
+        """Pick the version that an archivist chose, or else the latest reading of the clip's file.
+
+        A clip that has neither is shown by a movement's reference, if that is one of its own.
+        """
+        live = {id: source for id, source in self.sources.items() if not source.version.withdrawn}
+        references = (row.reference_id for row in self.all_movements.values())
+        shown = {live[id].clip: id for id in references if id in live}
+        shown |= {source.clip: id for id, source in live.items() if source.file}
+        for row in self.all_clips.values():
+            if row.published_id in live and live[row.published_id].clip == row.id:
+                shown[row.id] = row.published_id
+        return shown
+
+    def _passages(self) -> Iterator[tuple[UUID, tuple[float, float | None]]]:
+        estimates = [id for id, s in self.sources.items() if s.version.operation == "estimate"]
+        made, by_video = get_derivations(self._session, estimates), {}
+        for id in estimates:  # by number, so a clip's last reading up to the one shown is kept
+            source, shown = self.sources[id], self.shown.get(self.sources[id].clip)
+            is_later = shown and source.version.number > self.sources[shown].version.number
+            if not (
+                source.version.withdrawn or (is_later and (source.clip, source.file) in by_video)
+            ):
+                by_video[source.clip, source.file] = passage_of(made[id])
+        for id, row in self.media.items():
+            if passage := by_video.get((row.clip_id, row.sha256)):
+                yield id, passage
 
     def _may_be_reference(self, id: UUID) -> bool:
         return not (self._barred[id] or self.all_clips[self.sources[id].clip].retired)
@@ -171,9 +234,11 @@ class Selection:
             return reason
         if row.set_id and row.set_id not in self.sets:
             return "Its dance is left out."
-        if row.id in self.latest:
-            return self._barred[self.latest[row.id]]
-        return self._without_consent(row, needs_a_performer=True)
+        if row.id in self.shown:
+            return self._barred[self.shown[row.id]]
+        if row.id in self._with_motion:
+            return "It is an edit. Choose a version to show with 'archive clip edit --published'."
+        return self._against_those_in(row.id, row)
 
     def _against_sequence(self, row: SequenceRow) -> str | None:
         if reason := self._closed(row):
@@ -198,9 +263,15 @@ class Selection:
             return "A performer's attachments are personal."
         if reason := self._closed(row):
             return reason
-        if row.sha256 in self._closed_files:
+        if row.sha256 in self._personal_files:
             return "The same file is attached elsewhere, where it is not open."
-        return None if row.stored else "It is too large to be stored. Attach a smaller copy."
+        if not row.stored:
+            return "It is too large to be stored. Attach a smaller copy."
+        if medium_of(row.name) not in ("video", "photo") and not row.sequence_id:
+            return NOT_MEDIA
+        if row.id in self._nameless:
+            return "It does not say who is in it. Give that with 'archive attachment edit --shows'."
+        return self._without_a_yes(row.id, "web", "likeness") or self._retired_among(row.shown_ids)
 
     def _against_medium(self, row: AttachmentRow) -> str | None:
         owner = row.clip_id or row.movement_id or row.set_id or row.sequence_id
@@ -208,9 +279,7 @@ class Selection:
             return reason
         if not any(owner in kept for kept in (self.clips, self.movements, self.sets, self.pieces)):
             return "What it belongs to is left out."
-        if medium_of(row.name) not in ("video", "photo"):
-            return "Only video, photographs and a piece's music are published."
-        return None
+        return None if medium_of(row.name) in ("video", "photo") else NOT_MEDIA
 
 
 def _first(reasons: Iterable[str | None]) -> str | None:

@@ -7,16 +7,21 @@ from functools import partial
 from typing import Any, NamedTuple
 from uuid import UUID
 
-from archive.formats.viewing_copies import photo_copy, video_copy
+from sqlalchemy.orm import Session
+
+from archive.formats.viewing_copies import photo_copy, sound_copy, video_copy
 from archive.release import VERSION
+from archive.render.bundle import Cue, Music
 from archive.render.page import write_page
 from archive.store.access.rights import Rights
+from archive.store.catalog.masking import Mask
 from archive.store.catalog.media import medium_of
 from archive.store.catalog.sequence import Sequence as Plan
 from archive.store.db import content
 from archive.store.db.database import Database
-from archive.store.export.bundle import as_sequence, bundle_of
+from archive.store.export.bundle import as_sequence, bundle_of, label_of
 from archive.store.graph.mass_models import load_model, model_of
+from archive.store.graph.versions import Version, get_version
 from archive.store.publishing.records import ancestry_of, medium_path, player_of, player_path
 from archive.store.publishing.selection import Selection
 
@@ -32,43 +37,83 @@ def _recipe(*ingredients: Any) -> str:
     return content.digest_of(repr((VERSION, ingredients)).encode())
 
 
-def _copy(database: Database, digest: str, is_video: bool) -> bytes:
+def _copy(database: Database, digest: str, is_video: bool, passage: tuple[Any, ...]) -> bytes:
     with database.read() as session:
         data = content.get(session, digest)
-    return video_copy(data) if is_video else photo_copy(data)
+    return video_copy(data, *passage) if is_video else photo_copy(data)
 
 
-def _player(database: Database, ids: Sequence[UUID], rights: Rights, plan: Plan | None) -> bytes:
+def _player(
+    database: Database, ids: Sequence[UUID], rights: Rights, plan: Plan | None, mask: Mask
+) -> bytes:
     """The page around it gives the facts and the lineage. A performer's own masses stay behind."""
     with database.read() as session:
         bundle = bundle_of(session, ids, rights)
         if plan:
             bundle = as_sequence(session, bundle, plan, sound=True)
         model = load_model(session, model_of(session, None))
-    performances = tuple(replace(each, model=model) for each in bundle.performances)
-    return write_page(replace(bundle, performances=performances, facts=(), lineage=()))
+        label = label_of([_masked_version(session, id, mask) for id in ids], rights)
+
+    def masked(cues: tuple[Cue, ...]) -> tuple[Cue, ...]:
+        return tuple(cue._replace(name=mask(cue.name)) for cue in cues)
+
+    performances = []
+    for number, each in enumerate(bundle.performances, 1):
+        name = str(number) if plan and mask(each.name) != each.name else mask(each.name)
+        performances.append(
+            replace(each, name=name, ref=mask(each.ref), cues=masked(each.cues), model=model)
+        )
+    music = bundle.music and Music("", sound_copy(bundle.music.data), bundle.music.from_s)
+    return write_page(
+        replace(
+            bundle,
+            title=mask(bundle.title),
+            performances=tuple(performances),
+            label=label,
+            music=music,
+            sections=masked(bundle.sections),
+            facts=(),
+            lineage=(),
+        )
+    )
+
+
+def _masked_version(session: Session, id: UUID, mask: Mask) -> Version:
+    version = get_version(session, id)
+    return replace(version, clip=mask(version.clip))
 
 
 def slow_files(database: Database, chosen: Selection) -> Iterator[SlowFile]:
     def player(id: UUID, ids: list[UUID], name: str, plan: Plan | None, *more: Any) -> SlowFile:
         credits = player_of(chosen, id, ids).credits
         people = tuple(sorted(chosen.all_performers[each].name for each in credits.performers))
-        rights = Rights("open", people, credits.rights_holders, credits.credits, credits.licences)
+        rights = Rights(
+            "open",
+            people,
+            credits.rights_holders,
+            credits.credits,
+            credits.licences,
+            agrees_to=("web",),
+        )
         clips = [chosen.all_clips[chosen.sources[v].clip] for v in ancestry_of(chosen, ids)]
         movements = [chosen.all_movements.get(clip.movement_id) for clip in clips]
-        cues = [row and (row.name, row.name_zh) for row in movements]
+        texts = [clip.name for clip in clips]
+        texts += [text for row in movements if row for text in (row.name, row.name_zh)]
+        if plan:
+            texts += [plan.name, *plan.cast, *(section.name for section in plan.sections)]
         refs = [chosen.sources[each].version.ref for each in ids]
-        recipe = _recipe(ids, refs, rights, [clip.name for clip in clips], cues, plan, *more)
-        return SlowFile(
-            player_path(id), name, recipe, partial(_player, database, ids, rights, plan)
-        )
+        mask = chosen.mask.for_texts(texts)
+        recipe = _recipe(ids, refs, rights, [*map(mask, texts)], plan, *more)
+        make = partial(_player, database, ids, rights, plan, mask)
+        return SlowFile(player_path(id), name, recipe, make)
 
-    latest = (chosen.latest[id] for id in chosen.clips if id in chosen.latest)
-    for id in dict.fromkeys([*chosen.references.values(), *latest]):
+    shown = (chosen.shown[id] for id in chosen.clips if id in chosen.shown)
+    for id in dict.fromkeys([*chosen.references.values(), *shown]):
         yield player(id, [id], chosen.sources[id].version.ref, None)
     for id, (row, plan, versions, music) in chosen.pieces.items():
         plan = plan if music else plan.model_copy(update={"music": None})
         yield player(id, versions, row.name, plan, music and music.sha256)
     for row in chosen.media.values():
-        make = partial(_copy, database, row.sha256, medium_of(row.name) == "video")
-        yield SlowFile(medium_path(row), row.name, _recipe(row.sha256), make)
+        passage = chosen.passages.get(row.id, ())
+        make = partial(_copy, database, row.sha256, medium_of(row.name) == "video", passage)
+        yield SlowFile(medium_path(row), row.name, _recipe(row.sha256, passage), make)

@@ -66,7 +66,7 @@ def _spelled(name: str, value: Any) -> str:
         return "; ".join(_spelled(name, item) for item in value)
     if name == "extra":
         return "\n".join(f"{key}={words}" for key, words in value.items())
-    if name in ("performers", "teachers"):
+    if name in ("performers", "teachers", "shows"):
         return "; ".join(value)
     if isinstance(value, tuple):
         texts, points = (any(isinstance(item, kind) for item in value) for kind in (str, tuple))

@@ -9,7 +9,7 @@ from textual.containers import Horizontal, Vertical
 from textual.widget import Widget
 from textual.widgets import DataTable, Input
 
-from archive import formatting
+from archive import describe, formatting
 from archive.errors import InvalidError
 from archive.store.catalog.clips import Listing
 from archive.store.graph.versions import Version
@@ -23,6 +23,7 @@ from archive.tui.widgets.catalogue import CatalogueTree, QueryCompleter
 from archive.tui.widgets.text import (
     HOLDING_STYLES,
     WARNING,
+    consent_words,
     start_table,
     state_text,
     text,
@@ -38,7 +39,6 @@ Kept = tuple[str | None, Version | None]
 
 
 def _cells(listing: Listing) -> list[Text]:
-    rest = listing.set, listing.movement, "; ".join(listing.performers), listing.captured_on
     if v := listing.latest:
         cells = [text(v.ref), state_text(v), text(f"{v.duration:6.1f} s")]
     else:
@@ -46,7 +46,11 @@ def _cells(listing: Listing) -> list[Text]:
         cells = [text(listing.name), held or text(_("no motion"), "dim"), text("")]
         if listing.access != "open":
             cells[1] += text(f" {_(listing.access)}", WARNING)
-    cells += [text(name, "dim") for name in (*rest, v and f"{v.created_at:%Y-%m-%d}")]
+    people = text(consent_words(listing.consent), WARNING) + text(
+        "; ".join(listing.performers), "dim"
+    )
+    cells += [text(listing.set, "dim"), text(listing.movement, "dim"), people]
+    cells += [text(listing.captured_on, "dim"), text(v and f"{v.created_at:%Y-%m-%d}", "dim")]
     for cell in cells:
         cell.truncate(WIDEST, overflow="ellipsis")
     return cells
@@ -91,7 +95,8 @@ class LibraryScreen(ViewingScreen):
         if not (name := self.clip):
             return []
         left_out = {"name", "id", "revision", "retired", "own_access", "performer"}
-        rows = [*formatting.report_rows(self.archive.clips.get(name).model_dump(exclude=left_out))]
+        fields = self.archive.clips.get(name).model_dump(exclude=left_out)
+        rows = [*formatting.report_rows(describe.with_answers_listed(fields))]
         attached = [("attachment", file.name) for file in self.archive.attachments.list(clip=name)]
         advice = _("It has no motion. Press w to open what is attached, or A to attach a file.")
         return [("", advice), *attached, *rows]

@@ -12,6 +12,7 @@ TASKS = {
     **dict.fromkeys(("new", "find", "page", "merge", "lines"), "catalogue"),
     **dict.fromkeys(("pack", "unpack", "conflicts", "withdraw"), "keeping"),
     **dict.fromkeys(("verify", "seal", "identify"), "auditing"),
+    "consent": "consent",
     "masses": "masses",
     "publish": "publishing",
     **dict.fromkeys(("export", "plot"), "files"),

@@ -1,6 +1,7 @@
 """Forms for the catalogue, its duplicates, and a set's or a performer's page."""
 
 from asyncio import to_thread
+from collections.abc import Sequence
 from typing import Any
 
 from pydantic.fields import FieldInfo
@@ -19,6 +20,7 @@ from archive.tui.dialogs.pickers import Picker, among
 from archive.tui.language import _
 from archive.tui.messages import told
 from archive.tui.screen import ArchiveScreen
+from archive.tui.tasks.openings import ask_before_opening
 from archive.tui.widgets.text import HOLDING_STYLES, text
 from archive.tui.work import app_of
 
@@ -35,7 +37,9 @@ async def known_names(screen: ArchiveScreen) -> dict[str, list[str]]:
     known = await to_thread(
         lambda: {k: [*_repository(screen.archive, k).names()] for k in KINDS[:3]}
     )
-    return known | dict.fromkeys(("performers", "teacher", "teachers"), known["performer"])
+    return known | dict.fromkeys(
+        ("performers", "teacher", "teachers", "shows", "twin_of"), known["performer"]
+    )
 
 
 def entry_fields(record: type[Record], *skip: str) -> dict[str, FieldInfo]:
@@ -81,24 +85,26 @@ async def _tell_saved(screen: ArchiveScreen, kind: str, entry: Any, is_named_ane
     )
 
 
-async def edit_entry(screen: ArchiveScreen, kind: str, name: str) -> None:
+async def edit_entry(screen: ArchiveScreen, kind: str, name: str, only: Sequence[str] = ()) -> None:
+    """With `only`, the form has just those fields."""
     repo = _repository(screen.archive, kind)
     entry = await to_thread(repo.get, name)
     own = dict(entry) | ({"access": entry.own_access} if hasattr(entry, "own_access") else {})
 
-    def save(typed: dict[str, Any]) -> Any:
-        repo.fields.of(typed)
+    async def save(typed: dict[str, Any]) -> Any:
+        repo.fields.of({"name": entry.name, **typed})
         changes = {key: value for key, value in typed.items() if value != own[key]}
         if "extra" in changes:  # a line that was deleted
             changes["extra"] = dict.fromkeys(own["extra"], "") | {
                 **repo.fields.of(typed).model_dump()["extra"]
             }
-        return to_thread(repo.update, entry, **changes)
+        found = await to_thread(repo.revise, entry, changes, dry_run=True)
+        loosen = await ask_before_opening(screen, found)
+        return (await to_thread(repo.revise, entry, changes, loosen=loosen)).entry
 
     title = f"{_(kind)}: {entry.name}"
-    saved = await fill_in(
-        screen, title, entry_fields(repo.fields), save, own, await known_names(screen)
-    )
+    fields = fields_of(repo.fields, only=only) if only else entry_fields(repo.fields)
+    saved = await fill_in(screen, title, fields, save, own, await known_names(screen))
     await _tell_saved(screen, kind, saved, names_of(saved) != names_of(entry))
 
 
@@ -140,7 +146,8 @@ async def merge_task(screen: ArchiveScreen) -> None:
     found = await to_thread(duplicates.merge, kind, name, into, dry_run=True)
     rows = [(_(title), told(words)) for title, words in describe.merge_rows(found)]
     await app.ask(Report(_("Merge '{name}' for good?", name=name), rows, _("Merge")))
-    await to_thread(duplicates.merge, kind, name, into)
+    loosen = await ask_before_opening(screen, found)
+    await to_thread(duplicates.merge, kind, name, into, loosen=loosen)
     app.tell(_("Saved '{name}'.", name=into))
 
 
@@ -159,7 +166,7 @@ def _page(archive: Archive, kind: str, name: str) -> list[tuple[str | Text, ...]
     )
     own = [*said.pop("extra", {}).items()]
     rows: list[tuple[str | Text, ...]] = [
-        (_(k), _(v) if k in formatting.CHOICES else v) for k, v in formatting.report_rows(said)
+        (_(k), describe.in_words(k, v, _)) for k, v in formatting.report_rows(said)
     ]
     rows += own
     if kind == "performer":

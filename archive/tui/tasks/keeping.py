@@ -14,6 +14,7 @@ from archive.tui.messages import rows_told, told
 from archive.tui.screen import ArchiveScreen
 from archive.tui.tasks.catalogue import known_names
 from archive.tui.tasks.files import tell_written
+from archive.tui.tasks.openings import ask_before_opening, open_or_keep_closed, opening_rows
 from archive.tui.widgets.text import text
 from archive.tui.work import app_of
 
@@ -26,8 +27,8 @@ class Packing(Record):
     set: Text | None = None
     """Only this dance, with its ancestry."""
     share: bool = False
-    """For a partner: nothing personal, and without a reason nothing restricted."""
-    large_files: bool = False
+    """For a partner: only what is open, and what all in it agree to give them."""
+    large_files: bool = True
     """Also take the attachments that are too large to store."""
     reason: Text = ""
     """Why it leaves the archive. Needed if restricted."""
@@ -38,6 +39,8 @@ class Withdrawing(Record):
     """A clip, with all that was made from it."""
     performer: Text | None = None
     """Or a performer, with all their clips."""
+    attachment: Text | None = None
+    """Or an attached file, wherever it is attached."""
     reason: Text = ""
     """For the log, where it stays."""
     keep_mentions: bool = False
@@ -69,9 +72,12 @@ async def unpack_task(screen: ArchiveScreen) -> None:
         (_("already there"), formatting.inline(found.known)),
         (_("updated"), formatting.inline(found.updated)),
     ]
-    await app.ask(Report(title, [*rows, *(("", told(case)) for case in found.cases)], _("Apply")))
+    rows += [("", told(case)) for case in found.cases]
+    await app.ask(Report(title, [*rows, *opening_rows((), found.held)], _("Apply")))
+    loosen = bool(found.opened) and await open_or_keep_closed(screen, found.opened)
+    how = {"erase": True, "loosen": loosen, "keep_closed": not loosen}
     done = await screen.with_progress(
-        title, lambda progress: bags.unpack(folder, erase=True, progress=progress)
+        title, lambda progress: bags.unpack(folder, **how, progress=progress)
     )
     app.tell(_("Unpacked."))
     if done.conflicts:
@@ -89,7 +95,9 @@ async def conflicts_task(screen: ArchiveScreen) -> None:
         ]
         title = _("Which {field} stays?", field=_(conflict.field))
         keep = await app.ask(Picker(title, among(values)))
-        before, after = await to_thread(conflicts.settle, conflict, keep)
+        settled = await to_thread(conflicts.settled, conflict, keep, dry_run=True)
+        loosen = await ask_before_opening(screen, settled)
+        before, after = await to_thread(conflicts.settle, conflict, keep, loosen=loosen)
         if before != after:
             await app.ask(Report(conflict.name, [(_("access"), f"{_(before)} → {_(after)}")]))
     app.tell(_("No conflict is left to settle."))
@@ -106,5 +114,6 @@ async def withdraw_task(screen: ArchiveScreen) -> None:
         await screen.with_progress(_("Erase"), lambda progress: withdraw(**typed, expect=going))
         app.tell(_("Erased. Backups, bags and exports that were made before still hold it."))
 
-    title = _("Withdraw a clip or a performer")
-    await fill_in(screen, title, fields_of(Withdrawing), submit, known=await known_names(screen))
+    title, known = _("Withdraw a clip, a performer or an attachment"), await known_names(screen)
+    known["attachment"] = [*await to_thread(screen.archive.attachments.names)]
+    await fill_in(screen, title, fields_of(Withdrawing), submit, known=known)

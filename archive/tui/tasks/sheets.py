@@ -19,6 +19,7 @@ from archive.tui.language import _
 from archive.tui.messages import told
 from archive.tui.screen import ArchiveScreen
 from archive.tui.tasks import files
+from archive.tui.tasks.openings import open_or_keep_closed, opening_rows
 from archive.tui.widgets.text import WARNING, text
 from archive.tui.work import CancelledError, app_of
 
@@ -50,6 +51,7 @@ def _preview(found: CatalogImport) -> Report:
         row, _what, name, fields = describe.change_row(change, _)
         what = text(f"{_(change.action)} {_(change.kind)} ", "dim")
         rows.append((told(row), what + text(name, "bold") + text(f"  {fields}")))
+    rows += [(title, text(terms)) for title, terms in opening_rows(found.opened, found.held)]
     title = _("Changes: {count}", count=len(found.changes))
     return Report(title, rows, _("Apply") if found.changes else "")
 
@@ -68,6 +70,12 @@ async def sheet_in_task(screen: ArchiveScreen) -> None:
 
     asked, columns = await fill_in(screen, path.name, fields_of(Sheet), start)
     read = partial(catalog.import_file, path, **asked.model_dump())
+
+    async def apply(loosen: bool) -> None:
+        await screen.with_progress(
+            _("Importing"), lambda p: read(columns=mapped, loosen=loosen, progress=p)
+        )
+
     while True:
         choices: list[tuple[Any, Text]] = [("", text(_("Go on to the changes"), "bold"))]
         choices += [(column, _column(column)) for column in columns]
@@ -84,10 +92,9 @@ async def sheet_in_task(screen: ArchiveScreen) -> None:
                     _("Importing"), lambda p: read(columns=mapped, dry_run=True, progress=p)
                 )
                 await app.ask(_preview(found))
-                if found.changes:
-                    await screen.with_progress(
-                        _("Importing"), lambda p: read(columns=mapped, progress=p)
-                    )
+                loosen = bool(found.held) and await open_or_keep_closed(screen, found.held)
+                if found.changes or loosen:
+                    await apply(loosen)
                 return
             except ArchiveError as error:
                 await app.ask(

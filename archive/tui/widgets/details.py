@@ -7,7 +7,7 @@ from textual.app import ComposeResult
 from textual.containers import VerticalScroll
 from textual.widgets import Static
 
-from archive.formatting import CHOICES
+from archive.describe import in_words
 from archive.tui.language import _
 from archive.tui.messages import rows_told, told
 from archive.tui.widgets.text import ORIGIN_STYLES, WARNING, grid, origin_text, text
@@ -30,9 +30,9 @@ class Details(VerticalScroll):
         def styled(name: str, value: str | Text) -> str | Text:
             if name == "origin" and isinstance(value, str) and value in ORIGIN_STYLES:
                 return origin_text(value)
-            if name in CHOICES and isinstance(value, str):
-                return _(value)
-            return text(value, WARNING) if name == "warning" and isinstance(value, str) else value
+            if not isinstance(value, str):
+                return value
+            return text(value, WARNING) if name == "warning" else in_words(name, value, _)
 
         rows = rows_told(rows, MESSAGES)
         self._fill([(_(name), styled(name, value)) for name, value in rows])

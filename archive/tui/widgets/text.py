@@ -68,3 +68,14 @@ def start_table(
             [cell_len(heading), least * (not index), *(row[index].cell_len for row in rows)]
         )
         table.add_column(heading, width=width)
+
+
+def consent_words(states: Iterable[str]) -> str:
+    """Name each state of consent that needs attention, with a space after it."""
+    words = {
+        "missing": _("no consent"),
+        "refused": _("has refusals"),
+        "ending": _("consent ending"),
+        "ended": _("consent ended"),
+    }
+    return "".join(f"[{words[state]}] " for state in states)

@@ -3,26 +3,30 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from itertools import chain, count
+from types import SimpleNamespace
 from typing import Any
 from uuid import UUID
 
 from archive.errors import ArchiveError, ConflictError
 from archive.formats.tables_in_sheets import as_read
 from archive.store.access import restrictions
-from archive.store.access.terms import stricter
+from archive.store.access.terms import CONSENT_FIELDS
+from archive.store.catalog import loosening
 from archive.store.catalog.attachments import Attached, Attachments
 from archive.store.catalog.clips import Clips
 from archive.store.catalog.dance_sets import DanceSets
+from archive.store.catalog.loosening import Openings
 from archive.store.catalog.movements import Movements
 from archive.store.catalog.performers import Performers
+from archive.store.catalog.withdrawn_names import was_withdrawn
 from archive.store.db.events import Writer
 from archive.store.db.lookup import survivor
 from archive.store.db.name_memory import NameMemory
-from archive.store.db.names import folded
+from archive.store.db.names import folded, names_of
 from archive.store.editing.drafts import Draft, NewClip
 from archive.store.graph.versions import Progress
 from archive.store.ingest import importing
-from archive.store.ingest.missing import Added, add_missing, near_matches
+from archive.store.ingest.missing import Added, add_missing, near_matches, performers_in
 from archive.store.ingest.sheets.cells import is_shelf_mark
 from archive.store.ingest.sheets.headings import OWN_PREFIX
 from archive.store.ingest.sheets.people import people_in, unlinked_performers
@@ -75,9 +79,13 @@ class Application:
         self._titles: set[str] = set()
 
     def run(
-        self, entries: list[Entry], captures: Mapping[int, Capture], progress: Progress
-    ) -> tuple[list[Change], int]:
-        """Also how many rows change nothing."""
+        self,
+        entries: list[Entry],
+        captures: Mapping[int, Capture],
+        progress: Progress,
+        loosen: bool,
+    ) -> tuple[list[Change], int, Openings]:
+        """Returns the changes, how many rows change nothing, and what opens."""
         NameMemory.start(self.session)
         taught = sum(any(key in entry.values for key in TEACHERS) for entry in entries)
         steps = count()
@@ -90,8 +98,9 @@ class Application:
                 self._attempt(each.entry.line, self._link_teachers, each, teachers)
         self.notes += unlinked_performers(self.session, [entry.line for entry in entries])
         self.notes += near_matches(self.session, self._added)
+        openings = loosening.check(self.writer, loosen)
         changes = [self._changes(each) for each in self._applied.values()]
-        return [change for own in changes for change in own], changes.count([])
+        return [change for own in changes for change in own], changes.count([]), openings
 
     def _attempt(self, line: Line, work: Any, *arguments: Any) -> None:
         try:
@@ -119,6 +128,12 @@ class Application:
                 for text in values["performers"]
                 for n in people_in(self.session, text, self.notes)
             ]
+        if name := self._withdrawn_in(line, values):
+            self.notes.append(
+                f"{line.row} is left out, as '{name}' was withdrawn. If this is another of that "
+                "name, add its entry by itself first."
+            )
+            return
         added = add_missing(self.writer, values)
         if repo is Clips and "name" in values and not line.cells.get("id"):
             values["name"] = self._clip_name(line, values["name"])
@@ -139,6 +154,21 @@ class Application:
         before = [Change(line.row, "add", each.kind, each.name, {}) for each in added]
         self._applied[row.id] = _Applied(entry, row, action, old, before, self._attach(entry, row))
         self._added += added + [Added(repo.kind, row.id, row.name)] * (action == "add")
+
+    def _withdrawn_in(self, line: Line, values: dict[str, Any]) -> str | None:
+        """Return a name in the row that was withdrawn, unless it has been given to a new entry."""
+        repo, session = line.repo, self.session
+        if (id := line_id(line)) and (row := session.get(repo.table, id)):
+            return values.get("name", row.name) if row.withdrawn else None
+        named: list[tuple[Any, str]] = [(Performers, n) for n in performers_in(session, values)]
+        if repo in (Performers, Clips) and not repo.named(session, values.get("name", "")):
+            named += [(repo, name) for name in names_of(SimpleNamespace(**values))]
+        gone = (
+            n
+            for own, n in named
+            if was_withdrawn(session, own.kind, n) and not own.named(session, n)
+        )
+        return next(gone, None)
 
     def _clip_name(self, line: Line, title: str) -> str:
         """Two tapes of one dance often have one title. Their shelf marks tell them apart, or else
@@ -185,7 +215,8 @@ class Application:
         return row
 
     def _edit(self, line: Line, row: Any, values: dict[str, Any], old: dict[str, Any]) -> None:
-        repo, stamp, was_edited = line.repo, line.cells.get("stamp"), row.revision > 1
+        repo, was_edited = line.repo, row.revision > 1
+        stamp, _, revision = line.cells.get("stamp", "").partition("r")
 
         def is_same(column: str, cell: str | None) -> bool:
             return cell == as_read(str(old.get(column, "")))
@@ -197,23 +228,21 @@ class Application:
             changes["extra"] = {
                 k: v for k, v in changes["extra"].items() if not is_same(OWN_PREFIX + k, v)
             }
+        if "notes" in changes and not line.cells.get("id"):  # others may have been written since
+            changes["notes"] = [*dict.fromkeys([*row.notes, *changes["notes"]])]
         if stamp and values.get("access") == restrictions.in_force(self.session, [row.id])[row.id]:
             changes.pop("access", None)  # as exported: the one in force, which need not be its own
-        if (
-            "access" in changes
-            and stricter("access", [changes["access"], row.access]) != changes["access"]
-        ):
-            if line.is_access_inferred:  # an old list must not undo a later request
-                del changes["access"]
-                self.notes.append(
-                    f"{line.row}: '{row.name}' stays {row.access}. Edit it to open it further."
-                )
-            else:
-                self.notes.append(f"{line.row}: '{row.name}' will no longer be {row.access}.")
         is_stale = stamp and stamp not in (stamp_of(repo, c) for c in (old, withheld(repo, old)))
         relinks = any(
             not is_same(k, line.cells[k]) for k in TEACHERS if k in line.cells and k in old
         )
+        # A sheet loosens a term only if it was exported from the entry as it is now. Any sheet
+        # may give the first answer about a use.
+        if stamp and not is_stale and revision == str(row.revision):
+            loosening.intend(self.session, row.id, changes)
+        elif repo is Performers:
+            unanswered = (name for name in CONSENT_FIELDS.values() if getattr(row, name) is None)
+            loosening.intend(self.session, row.id, unanswered)
         if (repo.edit(self.writer, row, changes) or relinks) and was_edited and is_stale:
             raise _Fault(
                 f"{line.place('stamp')}: someone has changed this {repo.kind} since the sheet was "

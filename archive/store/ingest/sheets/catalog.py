@@ -9,6 +9,8 @@ from typing import Any
 from archive.errors import ArchiveError
 from archive.store.access.release import Leaving, stated, write_logged
 from archive.store.access.rights import Rights, cautions
+from archive.store.access.terms import USES
+from archive.store.catalog.loosening import Opening
 from archive.store.db.database import Database
 from archive.store.db.names import folded, names_of
 from archive.store.graph.versions import Progress, no_progress
@@ -32,6 +34,9 @@ class CatalogImport:
     notes: tuple[str, ...]
     columns: tuple[Column, ...] = ()
     """What each was taken for."""
+    opened: tuple[Opening, ...] = ()
+    held: tuple[Opening, ...] = ()
+    """What the sheet would have opened as a side effect, and keeps its terms."""
 
 
 @dataclass(frozen=True)
@@ -72,9 +77,12 @@ class Catalog:
             leaving = Leaving.of(session, sheet.ids)
         counts = {"entries": len(sheet.ids), "left_out": sheet.left_out, "withheld": sheet.withheld}
         how: dict[str, Any] = {"subjects": [None], "force": force, "reason": reason} | counts
+        how["private"] = not sheet.withheld and bool(stated(reason))
         write_logged(self._database, leaving, Path(path), sheet.data, **how)
-        # Each performer's scope is in the sheet itself.
-        return CatalogExport(**counts, warnings=cautions(Rights(leaving.rights.access)))
+        # Each performer's consent is in the sheet itself.
+        return CatalogExport(
+            **counts, warnings=cautions(Rights(leaving.rights.access, agrees_to=USES))
+        )
 
     def columns(
         self,
@@ -96,11 +104,13 @@ class Catalog:
         columns: Mapping[str, str] | None = None,
         date_order: str | None = None,
         dry_run: bool = False,
+        loosen: bool = False,
         progress: Progress | None = None,
     ) -> CatalogImport:
         """Apply a sheet, and take in the files that it names. With any fault, nothing changes.
 
         `columns` gives a heading or a letter another meaning: a field, `extra` or `ignore`.
+        Without `loosen`, an entry keeps the terms that an older sheet would take from it.
         """
         sheet = _read(Path(path), kind, encoding, columns or {}, date_order)
         faults, notes = sheet.faults, sheet.notes
@@ -110,10 +120,15 @@ class Catalog:
         _refuse(faults)
         with self._database.write(keep=not dry_run) as writer:
             application = Application(writer, dry_run, faults, notes)
-            changes, unchanged = application.run(entries, captures, progress)
+            changes, unchanged, found = application.run(entries, captures, progress, loosen)
             _refuse(faults)
         return CatalogImport(
-            tuple(changes), unchanged, tuple(dict.fromkeys(notes)), tuple(sheet.columns)
+            tuple(changes),
+            unchanged,
+            tuple(dict.fromkeys(notes)),
+            tuple(sheet.columns),
+            found.opened,
+            found.held,
         )
 
     def _captures(

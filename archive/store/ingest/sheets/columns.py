@@ -7,9 +7,10 @@ from pathlib import PurePath
 
 from archive.errors import ArchiveError, InvalidError
 from archive.formats.tables_in_sheets import Table, heading_key, letter
+from archive.store.access.terms import CONSENT_FIELDS
 from archive.store.catalog.media import medium_of
 from archive.store.db.names import simplified
-from archive.store.ingest.sheets import secrecy
+from archive.store.ingest.sheets import consent, secrecy
 from archive.store.ingest.sheets.headings import (
     COLUMNS,
     OF_PEOPLE,
@@ -22,7 +23,18 @@ from archive.store.ingest.sheets.headings import (
 )
 
 EXTRA, IGNORE = "extra", "ignore"
-SEVERAL = ("access", "description", "notes", "tags", "variants", "performer", "file", EXTRA, IGNORE)
+SEVERAL: tuple[str, ...] = (
+    "access",
+    "description",
+    "notes",
+    "tags",
+    "variants",
+    "performer",
+    "file",
+    EXTRA,
+    IGNORE,
+)
+SEVERAL += (*CONSENT_FIELDS.values(), "consent_until", "withdrawn")
 """What more than one column may mean."""
 
 
@@ -96,7 +108,15 @@ def assign(
     given = {i: meaning for i, h in headings.items() if (meaning := mapped.of(sheet, i, h))}
 
     def guessed(kind: str) -> dict[int, str | None]:
-        return {i: given.get(i) or _guess(h, cells[i], kind) for i, h in headings.items()}
+        return {
+            i: given.get(i) or _guess(h, cells[i], kind) or asked(i) for i, h in headings.items()
+        }
+
+    def asked(index: int) -> str | None:
+        uses = consent.uses_asked(headings[index], cells[index], table.over.get(index, ""))
+        return (
+            CONSENT_FIELDS[uses[0]] if uses and not headings[index].startswith(OWN_PREFIX) else None
+        )
 
     meanings = guessed("")
     if "kind" in meanings.values():
@@ -114,7 +134,7 @@ def assign(
                 f"A {kind} has no '{meaning}' for column {letter(index)} to mean.", "column"
             )
         if index not in given:
-            if meaning == "notes" and meaning not in allowed:
+            if meaning == "notes" and kind == "performer":  # whose description never goes out
                 meaning = "description"
             is_free = meaning in SEVERAL or meaning not in (*taken, *given.values())
             if not (is_free and meaning in allowed):
@@ -144,7 +164,7 @@ def _guess(heading: str, cells: list[str], kind: str) -> str | None:
     fits = {
         "kind": lambda: (any if is_literal else all)(kind_named(c) for c in cells or [""]),
         "id": lambda: not cells or any_is(r"[0-9a-f]{8}-?([0-9a-f]{4}-?){3}[0-9a-f]{12}"),
-        "stamp": lambda: not cells or any_is("s[0-9a-f]{10}"),
+        "stamp": lambda: not cells or any_is(r"s[0-9a-f]{10}(r\d+)?"),
         "unit": lambda: is_literal or any_is(r"m|[cdm]m|in(ch(es)?)?|[厘毫分]?米|0?\.\d+"),
         "origin": lambda: any_is("captured|edited|estimated|synthetic"),
         "reference": lambda: any_is(r".+@\d+"),

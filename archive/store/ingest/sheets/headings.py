@@ -4,12 +4,14 @@ import re
 from functools import lru_cache
 
 from archive.formats.tables_in_sheets import heading_key
+from archive.store.access.terms import CONSENT_FIELDS
 from archive.store.catalog.clips import Clips
 from archive.store.catalog.dance_sets import DanceSets
 from archive.store.catalog.movements import Movements
 from archive.store.catalog.performers import Performers
 from archive.store.catalog.repository import AnyRepository
 from archive.store.db.names import HAN, simplified
+from archive.store.ingest.sheets import consent
 
 REPOSITORIES: dict[str, AnyRepository] = {
     s.kind: s for s in (DanceSets, Performers, Movements, Clips)
@@ -26,6 +28,8 @@ WITHHELD = "(withheld)"
 OWN_PREFIX = "field: "
 """Before the name of an office's own field, where that could be taken for a heading of ours."""
 READING_OPTIONS = ("unit", "up", "fps", "take", "root", "origin")
+OF_CONSENT = ("agrees_to", "refuses", "withdrawn")
+"""Columns that are no field themselves, but set the answers or the access."""
 COLUMNS = {
     "kind": "类型, 类别",
     "name": "title, full name, 名称, 名字, 姓名, 标题, 题名, 片名, 项目名称",
@@ -39,9 +43,7 @@ COLUMNS = {
         "表演人, 表演人员, 示范者, 演示者, 传承人, 表演者姓名, 传承人姓名, "
         "主要表演者, 参演人员, 主演, 领舞, 伴舞, other performers, other dancers, cast"
     ),
-    "description": (
-        "remarks, remark, comments, comment, summary, 描述, 说明, 简介, 备注, 内容, 内容简介"
-    ),
+    "description": "summary, 描述, 说明, 简介, 内容, 内容简介",
     "name_zh": "chinese name, name chinese, 中文名, 中文名称",
     "name_pinyin": "pinyin, 拼音, 姓名拼音",
     "name_en": "english name, name english, 英文名, 英文名称",
@@ -73,7 +75,7 @@ COLUMNS = {
     "consent_scope": "授权范围",
     "consent_date": "授权日期, 授权时间",
     "consent_evidence": "授权凭证, 授权证明",
-    "consent_until": "consent end, consent ends, consent expires, 授权截止, 授权截止日期, 授权期限",
+    **dict.fromkeys((*CONSENT_FIELDS.values(), "consent_until", *OF_CONSENT), ""),
     "captured_on": (
         "date, year, capture date, date captured, date recorded, recorded, recorded on, "
         "recording date, date filmed, filmed, 日期, 年代, 年份, 采集日期, 采集时间, 拍摄日期, "
@@ -87,7 +89,10 @@ COLUMNS = {
     "access": "access level, 访问级别, 访问权限",
     "embargo_until": "embargo, 保密期限, 保密至, 禁用期限",
     "tags": "tag, keywords, 标签, 关键词",
-    "notes": "note, span notes, 时段注释, 注释",
+    "notes": (
+        "note, span notes, remarks, remark, comments, comment, memo, 时段注释, 注释, 备注, 附注, "
+        "注, 备考"
+    ),
     "retired": "停用",
     "file": (
         "files, file name, path, video, video file, photo, photograph, 文件, 文件名, 路径, "
@@ -103,7 +108,8 @@ VIETNAMESE = {
     "set": "điệu múa, tên điệu múa, di sản, tên di sản",
     "movement": "động tác, tên động tác",
     "performer": "người biểu diễn, người múa, nghệ nhân, diễn viên, tên nghệ nhân",
-    "description": "ghi chú, mô tả, nội dung",
+    "description": "mô tả, nội dung",
+    "notes": "ghi chú, chú thích",
     "variants": "tên khác, tên gọi khác, nghệ danh, bí danh",
     "sex": "giới tính",
     "born_on": "năm sinh, ngày sinh, ngày tháng năm sinh",
@@ -141,6 +147,8 @@ COMPOUNDS = {
     "file": "(数字化?|电子|视频|影像|录像|照片|图片|动捕|数据|bvh)文件(名称?|路径)?"
     "|(digital|digiti[sz]ed|capture|bvh|media|image|photo|video)?file(name|path)?",
     "born_on": LIFE_SPAN,
+    "notes": "(其他|内部)?备注(说明|信息|栏|[1-9一二三])?"
+    "|(other|internal|staff)(remarks|notes|comments)",
 }
 """Headings that are put together from words, as `heading_key` spells them."""
 HINT = r"(?i)[(（]\s*(必填|选填|可选|required|optional|[年月日ymd/.\s-]+|男/女|m/f)\s*[)）]"
@@ -172,7 +180,13 @@ def meaning_of(heading: str, kind: str = "") -> str | None:
     halves = {
         known.get(heading_key(re.sub(script, "", bare))) for script in (f"[{HAN}]", f"[^{HAN}]")
     }
-    return halves.pop() if len(halves) == 1 else None
+    if len(halves) == 1 and None not in halves:
+        return halves.pop()
+    if consent.is_about_withdrawal(heading):
+        return "withdrawn"
+    if consent.is_end_of_consent(heading, kind):
+        return "consent_until"
+    return next((CONSENT_FIELDS[use] for use in consent.uses_asked(heading)), None)
 
 
 def is_life_span(heading: str) -> bool:
@@ -187,4 +201,5 @@ def kind_named(word: str) -> str | None:
 def columns_of(kind: str) -> list[str]:
     """Those that a row of this kind can have."""
     own = {*REPOSITORIES[kind].fields.model_fields, "id", "stamp", "kind", "file"}
+    own.update(OF_CONSENT if "consent_until" in own else ())
     return [c for c in COLUMNS if c in own or (kind == "clip" and c in READING_OPTIONS)]

@@ -5,15 +5,17 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from archive.errors import InvalidError
 from archive.formats.tables_in_sheets import (
     Table,
     stray_value,
 )
-from archive.store.access.terms import stricter
+from archive.store.access.terms import CONSENT_FIELDS, Terms, stricter
 from archive.store.catalog import dates
+from archive.store.catalog.entries import with_answers
 from archive.store.catalog.repository import AnyRepository
 from archive.store.db.names import simplified
-from archive.store.ingest.sheets import secrecy
+from archive.store.ingest.sheets import consent, secrecy
 from archive.store.ingest.sheets.cells import (
     AND_OTHERS,
     BLANK,
@@ -69,8 +71,6 @@ class Line:
     extra: dict[str, str]
     row: str
     labels: Mapping[str, str]
-    is_access_inferred: bool = False
-    """From a column such as 是否公开, and not from our own field."""
 
     def place(self, column: str | None = None) -> str:
         label = self.labels.get("performer" if column == "performers" else column or "")
@@ -84,6 +84,13 @@ class Reading:
     columns: list[Column] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     faults: list[str] = field(default_factory=list)
+
+
+def _add(cells: dict[str, str], more: Mapping[str, str]) -> None:
+    """Of two columns for one term the stricter holds. Other texts are joined."""
+    for key, cell in more.items():
+        both = [text for text in (cells.get(key), cell) if text]
+        cells[key] = stricter(key, both) if both and key in Terms._fields else "\n".join(both)
 
 
 class Rows:
@@ -154,11 +161,19 @@ class Rows:
 
     def _line(self, place: str, row: Mapping[int, str], kind: str | None, is_ours: bool) -> None:
         cells, extra, faults = dict[str, str](), dict[str, str](), self.found.faults
+        has_withdrawn = False
         for index, column in self.columns.items():
             meaning, cell = column.meaning, row.get(index, "")
             if meaning in ("", IGNORE) or cell == WITHHELD:
                 continue
             try:
+                if meaning in (*CONSENT_FIELDS.values(), "agrees_to", "refuses"):
+                    _add(cells, self._answers(column, cell, is_ours))
+                    continue
+                if meaning == "withdrawn":
+                    extra[column.own_name] = cell
+                    has_withdrawn |= consent.says_withdrawn(cell, under_that_heading=True)
+                    continue
                 if meaning == "born_on" and is_life_span(column.heading):
                     cell, died = life_span(cell)
                     if not re.fullmatch(NO_VALUE["died_on"], died):
@@ -171,9 +186,10 @@ class Rows:
             except ValueError as error:
                 faults.append(f"{place}, {column.label}: {error}")
                 continue
-            into, key = (extra, column.own_name) if meaning == EXTRA else (cells, meaning)
-            both = [text for text in (into.get(key), cell) if text]
-            into[key] = stricter(meaning, both) if both and meaning == "access" else "\n".join(both)
+            if meaning == EXTRA:
+                extra[column.own_name] = "\n".join(filter(None, [extra.get(column.own_name), cell]))
+            else:
+                _add(cells, {meaning: cell})
         if stated := cells.pop("kind", ""):
             kind = kind_named(stated)
         if not kind:
@@ -181,8 +197,19 @@ class Rows:
                 f"{place}, {self.labels['kind']}: '{stated}' is none of {', '.join(KINDS)}."
             )
             return
-        if kind == "movement" and cells.pop("access", "") not in ("", "open"):
-            faults.append(f"{place}: a movement has its set's access, and none of its own.")
+        if not is_ours:
+            self._settle_remarks(kind, cells, extra)
+            has_withdrawn |= any(map(consent.says_withdrawn, (*cells.values(), *extra.values())))
+            if kind != "performer" and "yes" in map(cells.get, CONSENT_FIELDS.values()):
+                self.found.notes.append(
+                    "A yes in a list of clips grants nothing. Record it for each performer."
+                )
+        if has_withdrawn:
+            cells["access"] = "restricted"
+            self.found.notes.append(
+                f"{place} says that consent was withdrawn, and is restricted. A withdrawal may be "
+                "due: see 'archive withdraw'."
+            )
         if not is_ours and cells.get("access", "") in ("", "open"):
             prose = *(cells.get(key, "") for key in PROSE), *extra.values()
             for text in filter(secrecy.suggests_secrecy, prose):
@@ -202,9 +229,33 @@ class Rows:
             self.found.notes.append(
                 f"{place}, {self.labels['access']} has no answer, and sets no access. Check it."
             )
-        self.found.lines.append(
-            Line(REPOSITORIES[kind], cells, extra, place, self.labels, self.is_access_inferred)
+        self.found.lines.append(Line(REPOSITORIES[kind], cells, extra, place, self.labels))
+
+    def _settle_remarks(self, kind: str, cells: dict[str, str], extra: dict[str, str]) -> None:
+        """Keep a remark as a field of the office's own, for a kind that has no notes."""
+        if kind != "clip" and (remark := cells.pop("notes", "")):
+            extra[next(c.own_name for c in self.columns.values() if c.meaning == "notes")] = remark
+
+    def _answers(self, column: Column, cell: str, is_ours: bool) -> dict[str, str]:
+        """Only our own export can take an answer back by an empty cell, or by 'not asked'."""
+        if column.meaning in ("agrees_to", "refuses"):
+            try:
+                return with_answers({column.meaning: "" if re.fullmatch(BLANK, cell) else cell})
+            except InvalidError as error:
+                raise ValueError(str(error)) from None
+        try:
+            answer = consent.answer_in(column.heading, cell, column.over) if cell else ""
+        except ValueError as error:
+            raise ValueError(
+                f"{error}. If the column holds no answers, use --column {column.key}=extra."
+            ) from None
+        uses = (
+            ()
+            if column.is_mapped
+            else consent.uses_asked(column.heading, (), column.over or "agrees")
         )
+        fields = [column.meaning, *map(CONSENT_FIELDS.__getitem__, uses)]
+        return dict.fromkeys(fields, "" if answer == "not asked" and not is_ours else answer)
 
     def _cell(self, place: str, index: int, cell: str, extra: dict[str, str]) -> str:
         """As the field's own parser will take it. Words that it cannot hold go into `extra`."""

@@ -10,14 +10,17 @@ from archive.formats.sheets import write_csv
 from archive.models.catalogue import DanceSetRow, EntryRow, MovementRow
 from archive.store.access import restrictions
 from archive.store.access.restrictions import closed_entries
+from archive.store.access.terms import CONSENT_FIELDS
 from archive.store.catalog.dates import as_typed
 from archive.store.catalog.entries import PERSONAL_DETAILS
 from archive.store.catalog.movements import Movements
 from archive.store.catalog.performers import Performers
-from archive.store.catalog.repository import AnyRepository, unstated
+from archive.store.catalog.repository import AnyRepository
+from archive.store.catalog.snapshots import unstated
 from archive.store.db.clearance import clearance
 from archive.store.db.content import canonical, digest_of
 from archive.store.db.names import sort_key
+from archive.store.ingest.sheets.consent import uses_asked
 from archive.store.ingest.sheets.headings import (
     COLUMNS,
     OWN_PREFIX,
@@ -27,9 +30,11 @@ from archive.store.ingest.sheets.headings import (
 )
 from archive.store.ingest.sheets.secrecy import may_close
 
+NOT_IN_SHEETS = ("reference", "published", "twin_of")
+
 
 def cells_of(repo: AnyRepository, session: Session, row: EntryRow) -> dict[str, Any]:
-    """An entry as a sheet shows it. A movement's reference is a version, and so stays out."""
+    """An entry as a sheet shows it. A choice of a version or of a twin stays out."""
 
     def cell(name: str, value: Any) -> Any:
         if isinstance(value, list | tuple):
@@ -39,7 +44,8 @@ def cells_of(repo: AnyRepository, session: Session, row: EntryRow) -> dict[str, 
     fields = repo.read(session, row)
     fields |= {"performer": fields.pop("performers")} if "performers" in fields else {}
     fields |= {OWN_PREFIX + key: value for key, value in fields.pop("extra").items()}
-    return {key: cell(key, value) for key, value in fields.items() if key != "reference"}
+    fields |= {name: getattr(row, name) for name in CONSENT_FIELDS.values() if name in fields}
+    return {key: cell(key, value) for key, value in fields.items() if key not in NOT_IN_SHEETS}
 
 
 def stamp_of(repo: AnyRepository, cells: dict[str, Any]) -> str:
@@ -58,8 +64,10 @@ def withheld(repo: AnyRepository, cells: dict[str, Any]) -> dict[str, Any]:
 
 def _heading(column: str, rows: list[dict[str, Any]]) -> str:
     name = column.removeprefix(OWN_PREFIX)
-    cells = (str(row.get(column, "")) for row in rows)
-    is_plain = not (name.startswith(OWN_PREFIX) or may_close(name, cells))
+    cells = [str(cell) for row in rows if (cell := row.get(column))]
+    is_plain = not (
+        name.startswith(OWN_PREFIX) or may_close(name, cells) or uses_asked(name, cells)
+    )
     is_plain = is_plain and not any(meaning_of(name, kind) for kind in REPOSITORIES)
     return name if is_plain else column
 
@@ -91,7 +99,11 @@ def write_catalog(session: Session, suffix: str, has_reason: bool) -> Written:
                 continue
             cells = cells_of(repo, session, row)
             cells = cells if personal else withheld(repo, cells)
-            own = {"kind": kind, "id": str(row.id), "stamp": stamp_of(repo, cells)}
+            own = {
+                "kind": kind,
+                "id": str(row.id),
+                "stamp": f"{stamp_of(repo, cells)}r{row.revision}",
+            }
             entries[kind].append(
                 cells | own | {"access": levels[row.id]} if "access" in cells else cells | own
             )

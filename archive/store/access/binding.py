@@ -1,0 +1,181 @@
+"""The rule of access: whose terms bind what.
+
+- A set and a performer are bound by their own terms. A performer is also bound by what a twin has
+  stated, and a duplicate that was merged is bound as the entry that it became.
+- A movement is bound by its own terms and its set's.
+- A clip's entry is bound by its own terms, and by those of its set, movement and performers.
+- An attachment's entry is bound by its own terms, its owner's, and those of everyone in it.
+- An original file is bound by the entry of every clip and attachment that holds it.
+- An attachment is bound by its file.
+- A version is bound by its clip's entry, its original file, and all that binds its inputs.
+- A clip, taken as a whole, is also bound by all that binds its versions.
+- A sequence is bound by all that binds the versions that it pins.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Mapping
+from graphlib import TopologicalSorter
+from typing import Any
+from uuid import UUID
+
+from sqlalchemy import ColumnElement, select
+from sqlalchemy.orm import Session
+
+from archive.models.attachments import AttachmentRow, ShownRow
+from archive.models.catalogue import ClipRow, DanceSetRow, MovementRow, PerformerRow
+from archive.models.sequences import SequenceRow
+from archive.models.versions import DerivationRow, InputRow, VersionRow
+from archive.store.access.terms import Terms, strictest
+from archive.store.db.batching import SOME, rows_for
+from archive.store.db.content import digest_of
+from archive.store.db.lookup import survivor
+from archive.store.graph.links import other_performers, same_people
+from archive.store.graph.pins import pinned_by
+
+Sources = dict[UUID, Terms]
+"""The entries whose terms bind something, each with those terms."""
+Bound = dict[UUID, Sources]
+Lookup = Callable[[Collection[UUID]], Mapping[UUID, Sources]]
+"""Gives what binds some entries or versions. An id that nothing binds may be missing."""
+
+
+def _terms_of(table: Any) -> list[Any]:
+    return [table.id, *(getattr(table, term) for term in Terms._fields)]
+
+
+_CLIPS = select(
+    *_terms_of(ClipRow), ClipRow.set_id, ClipRow.movement_id, ClipRow.performer_id
+).where(ClipRow.id.in_(SOME))
+_ATTACHMENTS = select(
+    *_terms_of(AttachmentRow),
+    AttachmentRow.clip_id,
+    AttachmentRow.set_id,
+    AttachmentRow.movement_id,
+    AttachmentRow.performer_id,
+    AttachmentRow.sha256,
+    AttachmentRow.withdrawn,
+).where(AttachmentRow.sha256.in_(SOME))
+_SHOWN = select(ShownRow.attachment_id, ShownRow.performer_id).where(
+    ShownRow.attachment_id.in_(SOME)
+)
+_READERS = (
+    select(DerivationRow.file, VersionRow.clip_id)
+    .join_from(VersionRow, DerivationRow)
+    .where(DerivationRow.file.in_(SOME))
+)
+_KEPT_OUTSIDE = select(AttachmentRow.sha256).where(~AttachmentRow.stored)
+
+
+def joined(all_sources: Iterable[Sources]) -> Sources:
+    found: Sources = {}
+    for sources in all_sources:
+        for id, terms in sources.items():
+            found[id] = strictest([found[id], terms]) if id in found else terms
+    return found
+
+
+def _own(row: Any, terms: Terms | None = None) -> Sources:
+    terms = terms or Terms.of(row)
+    return {} if terms == Terms() else {row.id: terms}
+
+
+def of_sets(session: Session, rows: Iterable[DanceSetRow]) -> Bound:
+    return {row.id: _own(survivor(session, row)) for row in rows}
+
+
+def of_performers(session: Session, rows: Iterable[PerformerRow]) -> Bound:
+    """A twin's refusals bind, but that a twin was never asked takes back no yes."""
+    same, bound = same_people(session), {}
+    for row in rows:
+        person = survivor(session, row)
+        others = (session.get_one(PerformerRow, id) for id in same.get(row.id, ()))
+        twins = (_own(other) for other in others if not other.merged_into)
+        bound[row.id] = joined([_own(person, Terms.of(person, "not asked")), *twins])
+    return bound
+
+
+def of_movements(session: Session, rows: Iterable[MovementRow], lookup: Lookup) -> Bound:
+    kept = {row.id: survivor(session, row) for row in rows}
+    sets = lookup({row.set_id for row in kept.values()})
+    return {id: _own(row) | sets.get(row.set_id, {}) for id, row in kept.items()}
+
+
+def _with_links(rows: Iterable[Any], links: Mapping[UUID, list[Any]], lookup: Lookup) -> Bound:
+    linked = lookup({id for own in links.values() for id in own if id})
+    return {
+        row.id: joined([_own(row), *(linked.get(id, {}) for id in links[row.id])]) for row in rows
+    }
+
+
+def of_clip_entries(session: Session, ids: Collection[UUID], lookup: Lookup) -> Bound:
+    rows, others = rows_for(session, _CLIPS, ids), other_performers(session, ids)
+    links = {
+        row.id: [row.set_id, row.movement_id, row.performer_id, *others.get(row.id, ())]
+        for row in rows
+    }
+    return _with_links(rows, links, lookup)
+
+
+def checksum_text(sha256: str) -> bytes:
+    """Return what stands in for an estimate's video, where that is too large to store."""
+    return f"{sha256}\n".encode()
+
+
+class Files:
+    """What binds some original files, and the attachments that hold them."""
+
+    def __init__(self, session: Session, digests: Collection[str], lookup: Lookup) -> None:
+        self._videos = _videos_by_stand_in(session) if digests else {}
+        own = {self._videos.get(digest, digest) for digest in digests}
+        self.digests = own | {each for each, video in self._videos.items() if video in own}
+        """With both digests of each video that is too large to store."""
+        readers = rows_for(session, _READERS, self.digests)
+        attached = rows_for(session, _ATTACHMENTS, own)
+        held_by = {row.clip_id for row in (*readers, *attached) if row.clip_id}
+        clips = of_clip_entries(session, held_by, lookup)
+        links = {row.id: [row.set_id, row.movement_id, row.performer_id] for row in attached}
+        for attachment, performer in rows_for(session, _SHOWN, links):
+            links[attachment].append(performer)
+        entries = _with_links(attached, links, lookup)
+
+        holders = defaultdict[str, list[Sources]](list)
+        for row in readers:
+            holders[self._videos.get(row.file, row.file)].append(clips.get(row.clip_id, {}))
+        for row in attached:
+            if not row.withdrawn:
+                holders[row.sha256] += [entries[row.id], clips.get(row.clip_id, {})]
+        self._bound = {digest: joined(sources) for digest, sources in holders.items()}
+        self.attachments: Bound = {row.id: self.sources(row.sha256) for row in attached}
+
+    def sources(self, digest: str | None) -> Sources:
+        return self._bound.get(self._videos.get(digest, digest), {}) if digest else {}
+
+
+def _videos_by_stand_in(session: Session) -> dict[str, str]:
+    return {digest_of(checksum_text(sha256)): sha256 for sha256 in session.scalars(_KEPT_OUTSIDE)}
+
+
+def of_versions(
+    session: Session, which: ColumnElement[bool], lookup: Lookup
+) -> tuple[Bound, Bound]:
+    """Return what binds these versions, and what binds their clips' entries."""
+    links = select(VersionRow.id, VersionRow.clip_id, DerivationRow.file, InputRow.version_id)
+    links = links.join_from(VersionRow, DerivationRow).outerjoin(InputRow).where(which)
+    inputs, rows = defaultdict[UUID, list[UUID]](list), {}
+    for row in session.execute(links):
+        rows[row.id] = row
+        inputs[row.id] += [row.version_id] if row.version_id else []
+    clips = of_clip_entries(session, {row.clip_id for row in rows.values()}, lookup)
+    files = Files(session, {row.file for row in rows.values() if row.file}, lookup)
+    found = dict(lookup({id for own in inputs.values() for id in own} - rows.keys()))
+    for id in TopologicalSorter(inputs).static_order():
+        if id in rows:
+            own = clips.get(rows[id].clip_id, {}), files.sources(rows[id].file)
+            found[id] = joined([*own, *(found.get(source, {}) for source in inputs[id])])
+    return {id: found[id] for id in rows}, clips
+
+
+def of_sequences(rows: Collection[SequenceRow], lookup: Lookup) -> Bound:
+    pins = {row.id: pinned_by(row) for row in rows}
+    versions = lookup(set().union(*pins.values()))
+    return {id: joined(versions.get(pin, {}) for pin in own) for id, own in pins.items()}

@@ -1,0 +1,106 @@
+"""Columns that record consent: the answer for each use, its end, and its withdrawal."""
+
+import re
+from collections.abc import Iterable
+
+from archive.store.access.terms import Answer, Use
+from archive.store.db.names import has_han, simplified
+
+USE_WORDS: dict[Use, str] = {
+    "web": r"上网|网络|网上|网站|网页|互联网|线上|\bweb|online|internet|trực tuyến|lên mạng",
+    "likeness": r"肖像|likeness|portrait|chân dung",
+    "teaching": r"教学|教育|teaching|education|giảng dạy",
+    "research": r"研究|科研|学术|research|nghiên cứu",
+    "partners": r"合作(?:单位|机构|方|伙伴)|partner|đối tác",
+}
+ASKS = (
+    r"同意|授权|允许|许可|可否|能否|可[用供以]|\bagree|consent|allow|permi[st]|\bmay\b|\bok\b"
+    r"|đồng ý|cho phép"
+)
+REFUSES = (
+    r"不同意|不允许|不[可得能]|拒绝|禁止|refus|declin|\bno\b|\bnot\b|opt.?out|không đồng ý|từ chối"
+)
+BESIDE_THE_ANSWER = r"日期|时间|期限|截止|有效期|范围|备注|\bdate|until|expir|scope|remark|ngày|hạn"
+"""A heading with one of these is about a use, but does not hold the answer."""
+CONSENT = r"授权|同意|许可|协议|consent|permission|agreement|đồng ý|cho phép"
+END = (
+    r"有效期|到期|截止|截至|终止|失效|期限|结束|expir|valid ?(?:until|to|thr)|until|\bends?\b|lapse"
+    r"|hết hạn|thời hạn|hiệu lực"
+)
+BARE_END = (
+    r"有效期[至到限]?|到期(?:日期?|时间)?|截止(?:日期|时间)"
+    r"|valid (?:until|to)|expir\w+(?: date| on)?"
+)
+"""In a register of performers, these can only be the end of their consent."""
+WITHDRAWAL = r"撤[回销]|收回|withdr[ae]w|revo[kc]|rescind|rút lại|thu hồi"
+NOT_WITHDRAWN = rf"(?:[未不没]有?|\bnot |\bnever |chưa |không )(?:{WITHDRAWAL})"
+SAYS_WITHDRAWN = (
+    r"^(?:撤[回销]|withdrawn|revoked)$|已撤[回销]|(?:撤[回销]|收回)了?(?:授权|同意)|(?:授权|同意)撤[回销]"
+    r"|consent (?:was |is |has been )?(?:withdrawn|revoked)"
+    r"|(?:withdrew|withdrawn|revoked) (?:\w+ )?consent"
+)
+YES = "yes|y|true|1|ok|agreed?s?|是|可以?|同意|已同意|已授权|允许|√|✓|✔|☑|có|đồng ý"
+NO = "no|n|false|0|refuse[sd]|declined|否|不|不可以?|不同意|不允许|拒绝|✗|✘|không|không đồng ý"
+UNANSWERED = (
+    r"not[ _-]?asked|unasked|pending|unknown|none|n/a|\?+|[-–—/\\]+|☐|无"
+    r"|未(?:询问|问|签|签署|授权|定)|待(?:定|确认|询问|签)|不详|未知|chưa hỏi"
+)
+
+
+def _words(text: str) -> str:
+    return " ".join(simplified(text).lower().replace("_", " ").split()).strip(".。")
+
+
+def uses_asked(heading: str, cells: Iterable[str] = (), over: str = "") -> list[Use]:
+    """Return the uses that a column has the answers for.
+
+    A heading that only names a use, such as Research, counts if its cells are all answers.
+    """
+    words = _words(heading)
+    uses = [use for use, pattern in USE_WORDS.items() if re.search(pattern, words)]
+    if not uses or re.search(BESIDE_THE_ANSWER, words):
+        return []
+    if re.search(f"{ASKS}|{REFUSES}", f"{words} {_words(over)}"):
+        return uses
+    rest = re.sub(
+        "|".join([*USE_WORDS.values(), r"使用|用途|用于|发布|公开|uses?\b|site|s\b|\W"]), "", words
+    )
+    answers = [re.fullmatch(f"{YES}|{NO}|×|{UNANSWERED}", _words(cell)) for cell in cells]
+    return uses if answers and all(answers) and not rest else []
+
+
+def answer_in(heading: str, cell: str, over: str = "") -> Answer:
+    """Read a cell. A ValueError says that it is no answer."""
+    word = _words(cell)
+    if word == "×" and has_han(heading):  # elsewhere, a cross may be a tick
+        word = "no"
+    if re.fullmatch(UNANSWERED, word):
+        return "not asked"
+    if not re.fullmatch(f"{YES}|{NO}", word):
+        raise ValueError(f"'{cell[:40]}' is not yes, no or not asked")
+    is_yes = bool(re.fullmatch(YES, word))
+    if re.search(
+        REFUSES, re.sub(r"是否|yes ?/ ?no|可不可以", "", f"{_words(heading)} {_words(over)}")
+    ):
+        return "no" if is_yes else "not asked"  # not to have refused is no yes
+    return "yes" if is_yes else "no"
+
+
+def is_end_of_consent(heading: str, kind: str) -> bool:
+    words = _words(heading)
+    is_bare = kind == "performer" and re.fullmatch(BARE_END, words)
+    return bool(is_bare or (re.search(CONSENT, words) and re.search(END, words)))
+
+
+def is_about_withdrawal(heading: str) -> bool:
+    return bool(re.search(WITHDRAWAL, _words(heading)))
+
+
+def says_withdrawn(cell: str, under_that_heading: bool = False) -> bool:
+    """Under a heading about withdrawal, a date or a remark says so as well as a yes."""
+    word = _words(cell)
+    if not word or re.search(NOT_WITHDRAWN, word):
+        return False
+    if under_that_heading:
+        return not re.fullmatch(f"no|n|false|0|否|不|没有|未|không|{UNANSWERED}", word)
+    return bool(re.search(SAYS_WITHDRAWN, word))
