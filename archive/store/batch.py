@@ -10,6 +10,7 @@ from archive.errors import ArchiveError, ConflictError, InvalidError
 from archive.operations import operation
 from archive.operations.base import Inputs
 from archive.operations.correct import CheckRequest
+from archive.store.access.rights import rights_of
 from archive.store.audit import log
 from archive.store.catalog.clips import latest_versions
 from archive.store.db.database import Database
@@ -162,6 +163,8 @@ class Batch:
     def _is_export(self, path: Path, version: Version, given: dict[str, Any]) -> bool:
         with self._database.read() as session:
             found = log.identify(session, path, checksum(path)[0])
+            if "for_" in given and given["for_"] not in rights_of(session, [version.id]).agrees_to:
+                return False  # so that it is refused, and not passed as done
         if given.get("original"):
             return bool(found.originals) and (
                 version in found.versions or version.clip in {v.clip for v in found.originals}

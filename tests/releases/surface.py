@@ -24,7 +24,7 @@ from archive import Archive, Workers, tracking
 from tests.engine.filming import filmed, on_template
 
 ROOT = Path(__file__).parents[2]
-ENTRIES = "add get list matching update"
+ENTRIES = "add get list matching update revise"
 METHODS = {
     "": "close publish repack set_up_roles upgrade",
     "performers": f"{ENTRIES} pupils lines",
@@ -41,7 +41,7 @@ METHODS = {
     "masses": "list get add check fit",
     "catalog": "export write import_file columns",
     "audit": "identify lineage export_lineage trace sources diff log rights verify seal",
-    "consent": "withdraw closed sees_personal_details",
+    "consent": "list record withdraw closed sees_personal_details",
     "conflicts": "list settle",
     "bags": "pack unpack",
     "batch": "check correct export",
@@ -50,7 +50,7 @@ STAGING = "changed with_group with_sections_at with_section with_section_moved "
 STAGING += "with_section_mirrored with_part without_part with_formation"
 MOTION = "frame_time duration rotations translations world.positions world.rotations "
 MOTION += "skeleton.names skeleton.parents skeleton.offsets skeleton.end_sites skeleton.roles"
-KEYED_BY_DATA = {"derivations", "translations", "holdings", "groups", "engines"}
+KEYED_BY_DATA = {"derivations", "translations", "holdings", "groups", "engines", "terms"}
 
 # A line that starts with ! must exit with 1, and one that starts with !! with 2.
 COMMANDS = """
@@ -165,6 +165,8 @@ movement duplicates
 movement merge "M (old)" m --yes
 clip add tape
 attachment add film.mp4 --clip tape
+attachment edit film.mp4 --shows nobody
+consent p --agrees-to web,partners --refuses research
 estimate tape --height 1.7 --origin synthetic
 repack
 lineage short@2
@@ -345,6 +347,9 @@ def calls(a):
     yield "versions.estimate", a.versions.estimate("second tape", {"height": 1.7})
     yield "catalog.write", a.catalog.write("written.csv")
     yield "catalog.columns", a.catalog.columns("newer.csv")
+    yield "consent.record", a.consent.record(["p"], agrees_to="teaching")
+    yield "consent.list", a.consent.list()
+    yield "clips.revise", a.clips.revise("clean", {"performer": "Pupil One"})
     yield "consent.closed", a.consent.closed()
     yield "consent.sees_personal_details", a.consent.sees_personal_details()
     yield from staging_calls(a.sequences)

@@ -118,3 +118,15 @@ def test_a_sequence_that_a_release_stored_opens_exports_and_renders_again(digest
         archive.sequences.save(archive.sequences.in_sections(archive.sequences.get("suite")))
         assert archive.sequences.render("suite")[0].version.number == 3
         assert archive.audit.verify().ok
+
+
+def test_the_sections_sequence_file_and_site_of_a_release_still_serve():
+    (digest,) = (digest for digest, path in FROZEN.items() if path.stem == "cfe746b")
+    unpacked(digest)
+    Path("site").mkdir()
+    shutil.copy("kept/published.json", "site/.published.json")
+    with Archive("kept/archive.db") as archive:
+        read = archive.sequences.read_file("kept/staged.toml", name="again")
+        assert read.sections == archive.sequences.get("staged").sections
+        assert [made.version.number for made in archive.sequences.render("staged")] == [2, 2]
+        assert "staged" in archive.publish("site").going["sequence"]

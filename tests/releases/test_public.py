@@ -9,10 +9,13 @@ from tests.releases.specimen import KEPT
 
 pytestmark = pytest.mark.slow
 
+GIVEN_UP = {"call bags.pack has large_files=False"}
+"""What was broken on purpose. CHANGELOG.md gives the step for each."""
+
 
 def test_all_that_a_release_offered_is_still_there():
     today, releases = surface.describe(), sorted(KEPT.glob("*.public.txt.xz"))
     assert releases
     for path in releases:
         promised = lzma.decompress(path.read_bytes()).decode().splitlines()
-        assert [fact for fact in promised if fact not in today] == [], path.name
+        assert set(promised) - today - GIVEN_UP == set(), path.name

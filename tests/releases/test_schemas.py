@@ -73,3 +73,17 @@ def test_logins_of_the_first_release_stay_cleared(postgresql_places):
     assert theirs.json("performer", "show", "performer-a")["performer"]["mass_kg"] is None
     shell("roles", "--not-cleared", f"{name}_login")
     assert "closed to your login" in theirs("show", "step", status=1).stderr
+
+
+@pytest.mark.parametrize("revision", ["0001", "0003"])
+@pytest.mark.slow
+def test_the_upgrade_grants_nothing_and_says_who_drops_off_the_site(places, revision):
+    kind = "postgresql" if places.cluster else "sqlite"
+    shutil.unpack_archive(specimen.KEPT / f"{revision}-{kind}.tar.xz", "kept")
+    shell = Shell(specimen.restore(Path("kept"), places))
+    said = shell("upgrade").stdout
+    assert "\n  performer-a\n" in said and "archive consent NAME" in said
+    assert all(not each["agrees_to"] for each in shell.json("consent")["performers"])
+    assert shell.json("publish", "site", "--dry-run")["going"]["performer"] == []
+    shell("consent", "performer-a", "--agrees-to", "web")
+    assert shell.json("publish", "site", "--dry-run")["going"]["performer"] == ["performer-a"]

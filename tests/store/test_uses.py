@@ -195,6 +195,28 @@ def test_a_remark_never_leaves(office, kind):
     assert "合影".encode() in left and "家属电话".encode() not in left
 
 
+@pytest.mark.parametrize(
+    ("sheet", "access"),
+    [
+        ("title,performer,remarks\nx,A,Do not publish", "restricted"),
+        ("题名,表演者,内容\nx,A,仪式，请勿外传", "restricted"),
+        ("题名,表演者,备注\nx,A,不保密", "open"),
+        ("title,performer,summary\nx,A,A sacred dance", "open"),
+        ("录像清单（内部资料）,,\n题名,表演者,年代\nx,A,1990", "internal"),
+        ("题名,表演者,是否公开\nx,A,\ny,A,是", "internal"),
+    ],
+)
+def test_a_sheet_that_asks_for_secrecy_gets_it(office, sheet, access):
+    read(office, sheet)
+    assert office.clips.get("x").access == access
+
+
+def test_those_who_are_named_do_not_agree_for_the_others(office):
+    office.performers.add("艺人甲", agrees_to="all")
+    read(office, "题名,表演者,年代\n独舞,艺人甲,1990\n群舞,艺人甲等3人,1990")
+    assert office.publish("site", dry_run=True).going["clip"] == ("独舞",)
+
+
 def test_an_old_register_does_not_bring_back_someone_who_has_withdrawn(archive, location):
     register = "姓名,性别,电话\n艺人甲,女,00000000001\n艺人乙,男,00000000002"
     tapes = "题名,表演者,年代\n独舞,藝人甲,1990\n群舞,艺人乙,1991\n合影,艺人乙,1992"

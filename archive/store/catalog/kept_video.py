@@ -45,6 +45,11 @@ def passage_of(made: Derivation) -> tuple[float, float | None] | None:
     return None if span == (0, None) else span
 
 
+def has_bystanders(made: Derivation) -> bool:
+    """Say whether an estimate's dancer was picked from among several people in its video."""
+    return made.parameters["person"] is not None
+
+
 def holders_of(session: Session, sha256: str) -> list[UUID]:
     """The versions and attachments that hold this file. The terms of each bind it."""
     readers = select(VersionRow.id).join(DerivationRow).filter_by(file=sha256)

@@ -16,7 +16,7 @@ from archive.store.access import consent, restrictions
 from archive.store.access.release import Leaving
 from archive.store.access.rights import Rights, rights_of
 from archive.store.catalog.dance_sets import DanceSets
-from archive.store.catalog.kept_video import passage_of, video_of
+from archive.store.catalog.kept_video import has_bystanders, passage_of, video_of
 from archive.store.catalog.large_files import large_files
 from archive.store.catalog.performers import Performers
 from archive.store.catalog.registry import REPOSITORIES
@@ -182,19 +182,21 @@ class Selection:
         if self.is_for_partner:
             agreed = consent.agreed_uses(session, ids)
             closed |= {id for id in ids if "partners" not in agreed[id]}
-            closed |= self._tapes_behind_passages(session)
+            closed |= self._tapes_that_may_show_others(session)
             people = (p for p in self.rows["performer"] if UUID(p["id"]) in closed)
             unasked = (p for p in people if p.get("consent_partners") in (None, "not asked"))
             self.unasked = tuple(sorted(p["name"] for p in unasked if not p.get("merged_into")))
         return set(map(str, closed))
 
-    def _tapes_behind_passages(self, session: Session) -> set[UUID]:
-        """The rest of such a tape may show anyone, so it goes only if it names who is in it."""
+    def _tapes_that_may_show_others(self, session: Session) -> set[UUID]:
+        """Where an estimate is of a passage or of one person, its tape must name who is in it."""
         estimates = [
             id for id, v in self.versions.items() if v["derivation"]["operation"] == "estimate"
         ]
         made = get_derivations(session, estimates).values()
-        cut = [each for each in made if each.file_name and passage_of(each)]
+        cut = [
+            each for each in made if each.file_name and (passage_of(each) or has_bystanders(each))
+        ]
         named = {row["sha256"] for row in self.rows["attachment"] if row.get("shown_ids")}
         tapes = {each.version.id: video_of(session, each)[1] for each in cut}
         unnamed = {id: sha256 for id, sha256 in tapes.items() if sha256 not in named}

@@ -5,7 +5,7 @@ Video, photographs and sound also need their yes to likeness.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from graphlib import TopologicalSorter
 from typing import Any, NamedTuple
@@ -22,13 +22,14 @@ from archive.models.versions import DerivationRow, InputRow, VersionRow
 from archive.store.access import consent, restrictions
 from archive.store.access.terms import Use
 from archive.store.catalog.attachments import Attachments
-from archive.store.catalog.kept_video import passage_of
+from archive.store.catalog.kept_video import has_bystanders, passage_of
 from archive.store.catalog.masking import Mask, names_ever
 from archive.store.catalog.media import medium_of
 from archive.store.catalog.sequence import Sequence as Plan
 from archive.store.editing.sequence_render import rendered
 from archive.store.graph.versions import (
     CONVERSIONS,
+    Derivation,
     Version,
     get_derivations,
     select_versions,
@@ -89,6 +90,7 @@ class Selection:
         self._with_motion = {source.clip for source in self.sources.values()}
         self.shown = self._versions_shown()
         """By clip."""
+        self._estimates = self._estimates_shown()
         self._personal_files = {row.sha256 for row in files.values() if row.performer_id}
 
         self.performers = self._kept("performer", self.all_performers, self._against_performer)
@@ -110,7 +112,11 @@ class Selection:
         music = {piece.music.id for piece in self.pieces.values() if piece.music}
         others = {id: row for id, row in files.items() if id not in music}
         self.media = self._kept("attachment", others, self._against_medium)
-        self.passages = dict(self._passages())
+        self.passages = {
+            id: passage
+            for id, row in self.media.items()
+            if (made := self._estimate_from(row)) and (passage := passage_of(made))
+        }
         """By attachment, the only span that goes out of a video behind an estimate."""
         absent = self.all_performers.keys() - self.performers.keys()
         absent = {id for id in absent if not self.all_performers[id].merged_into}
@@ -212,19 +218,21 @@ class Selection:
                 shown[row.id] = row.published_id
         return shown
 
-    def _passages(self) -> Iterator[tuple[UUID, tuple[float, float | None]]]:
-        estimates = [id for id, s in self.sources.items() if s.version.operation == "estimate"]
-        made, by_video = get_derivations(self._session, estimates), {}
-        for id in estimates:  # by number, so a clip's last reading up to the one shown is kept
-            source, shown = self.sources[id], self.shown.get(self.sources[id].clip)
-            is_later = shown and source.version.number > self.sources[shown].version.number
-            if not (
-                source.version.withdrawn or (is_later and (source.clip, source.file) in by_video)
-            ):
-                by_video[source.clip, source.file] = passage_of(made[id])
-        for id, row in self.media.items():
-            if passage := by_video.get((row.clip_id, row.sha256)):
-                yield id, passage
+    def _estimates_shown(self) -> dict[tuple[UUID | None, str | None], Derivation]:
+        """Return, by clip and video, the last estimate up to the version that is shown."""
+        live = (id for id, source in self.sources.items() if not source.version.withdrawn)
+        estimates = [id for id in live if self.sources[id].version.operation == "estimate"]
+        made = get_derivations(self._session, estimates)
+        found: dict[tuple[UUID | None, str | None], Derivation] = {}
+        for id in estimates:  # in the order of their numbers
+            version, clip, file, _ = self.sources[id]
+            shown = self.sources[self.shown[clip]].version
+            if version.number <= shown.number or (clip, file) not in found:
+                found[clip, file] = made[id]
+        return found
+
+    def _estimate_from(self, row: AttachmentRow) -> Derivation | None:
+        return self._estimates.get((row.clip_id, row.sha256))
 
     def _may_be_reference(self, id: UUID) -> bool:
         return not (self._barred[id] or self.all_clips[self.sources[id].clip].retired)
@@ -269,7 +277,8 @@ class Selection:
             return "It is too large to be stored. Attach a smaller copy."
         if medium_of(row.name) not in ("video", "photo") and not row.sequence_id:
             return NOT_MEDIA
-        if row.id in self._nameless:
+        made = self._estimate_from(row)
+        if row.id in self._nameless or (made and has_bystanders(made) and not row.shown_ids):
             return "It does not say who is in it. Give that with 'archive attachment edit --shows'."
         return self._without_a_yes(row.id, "web", "likeness") or self._retired_among(row.shown_ids)
 

@@ -58,7 +58,7 @@ TYPED = (
     "fps",
 )
 """Where a dash or 'unknown' is no value."""
-PROSE = ("name", "description", "notes", "tags", "licence", "consent_scope")
+PROSE = ("name", "description", "notes", "tags", "licence")
 """Where a remark may ask for secrecy."""
 
 
@@ -101,6 +101,8 @@ class Rows:
         self.where = f"Sheet {title}, row" if title else "Row"
         self.labels = {c.meaning: c.label for c in reversed(columns.values())}
         self.title = title
+        self.level_asked_for = ""
+        """By the words around the table, for all its rows."""
         self.asks_leave = any(  # an empty 'Secret?' is a no, but an empty 'Public?' is not a yes
             c.meaning == "access" and secrecy.access_from(c.over or c.heading, "yes") == "open"
             for c in columns.values()
@@ -154,10 +156,14 @@ class Rows:
         ):
             notes.append(f"Kept as fields of your own: {', '.join(own)}.")
         around = (self.title, *self.table.above, *(text for _, text in self.table.left_out))
-        for text in filter(secrecy.suggests_secrecy, around):
-            notes.append(
-                f"The sheet says '{text[:60]}'. Check that its entries have the right access."
-            )
+        for text in around:
+            if level := secrecy.level_asked_for(text):
+                self.level_asked_for = stricter("access", [level, self.level_asked_for or "open"])
+                notes.append(f"The sheet says '{text[:60]}', and so its entries are {level}.")
+            elif secrecy.suggests_secrecy(text):
+                notes.append(
+                    f"The sheet says '{text[:60]}'. Check that its entries have the right access."
+                )
 
     def _line(self, place: str, row: Mapping[int, str], kind: str | None, is_ours: bool) -> None:
         cells, extra, faults = dict[str, str](), dict[str, str](), self.found.faults
@@ -200,22 +206,12 @@ class Rows:
         if not is_ours:
             self._settle_remarks(kind, cells, extra)
             has_withdrawn |= any(map(consent.says_withdrawn, (*cells.values(), *extra.values())))
-            if kind != "performer" and "yes" in map(cells.get, CONSENT_FIELDS.values()):
-                self.found.notes.append(
-                    "A yes in a list of clips grants nothing. Record it for each performer."
-                )
         if has_withdrawn:
             cells["access"] = "restricted"
             self.found.notes.append(
                 f"{place} says that consent was withdrawn, and is restricted. A withdrawal may be "
                 "due: see 'archive withdraw'."
             )
-        if not is_ours and cells.get("access", "") in ("", "open"):
-            prose = *(cells.get(key, "") for key in PROSE), *extra.values()
-            for text in filter(secrecy.suggests_secrecy, prose):
-                self.found.notes.append(
-                    f"{place} says '{text[:60]}', and sets no access. Check it."
-                )
         if kind == "clip" and not (cells.get("name") or cells.get("file")):
             marks = (v for k, v in extra.items() if is_shelf_mark(k))
             cells["name"] = next(filter(None, marks), "")
@@ -225,11 +221,44 @@ class Rows:
             and all(v.isdecimal() for v in extra.values() if v)
         ):
             return  # a form's row that has only its number
-        if self.is_access_inferred and not (is_ours or cells.get("access")) and self.asks_leave:
-            self.found.notes.append(
-                f"{place}, {self.labels['access']} has no answer, and sets no access. Check it."
-            )
+        if not is_ours:
+            self._heed_requests(place, cells, extra)
+            if kind == "clip":
+                self._narrow_consent(place, row, cells)
         self.found.lines.append(Line(REPOSITORIES[kind], cells, extra, place, self.labels))
+
+    def _heed_requests(self, place: str, cells: dict[str, str], extra: dict[str, str]) -> None:
+        """Close a row as far as its remarks, the sheet's title or an unanswered question ask."""
+        notes = self.found.notes
+        if self.is_access_inferred and self.asks_leave and not cells.get("access"):
+            cells["access"] = "internal"
+            notes.append(f"{place}, {self.labels['access']} has no answer, and so is internal.")
+        _add(cells, {"access": self.level_asked_for} if self.level_asked_for else {})
+        for text in (*(cells.get(key, "") for key in PROSE), *extra.values()):
+            before = cells.get("access") or "open"
+            if (level := secrecy.level_asked_for(text)) and stricter(
+                "access", [level, before]
+            ) != before:
+                cells["access"] = level
+                notes.append(f"{place} says '{text[:60]}', and so is {level}.")
+            elif before == "open" and secrecy.suggests_secrecy(text):
+                notes.append(f"{place} says '{text[:60]}', and sets no access. Check it.")
+
+    def _narrow_consent(self, place: str, row: Mapping[int, str], cells: dict[str, str]) -> None:
+        """Those who are named cannot agree for the others who are in a recording."""
+        if "yes" in map(cells.get, CONSENT_FIELDS.values()):
+            self.found.notes.append(
+                "A yes in a list of clips grants nothing. Record it for each performer."
+            )
+        people = [cell for i, cell in row.items() if self.columns[i].meaning == "performer"]
+        has_others = any(
+            re.search(AND_OTHERS, c) or re.fullmatch(CROWD, simplified(c).lower()) for c in people
+        )
+        if has_others and cells.get("performer"):
+            _add(cells, dict.fromkeys(CONSENT_FIELDS.values(), "not asked"))
+            self.found.notes.append(
+                f"{place} has performers whom it does not name, so it has no one's yes yet."
+            )
 
     def _settle_remarks(self, kind: str, cells: dict[str, str], extra: dict[str, str]) -> None:
         """Keep a remark as a field of the office's own, for a kind that has no notes."""

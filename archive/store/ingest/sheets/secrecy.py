@@ -44,6 +44,16 @@ LEVELS: dict[Access, str] = {
         "|(tối|tuyệt|bí|bảo)?mật|hạnchế|(không|chưa)(được)?(côngkhai|côngbố|phổbiến)"
     ),
 }
+REQUESTS: dict[Access, str] = {
+    "restricted": (
+        r"(?:do ?not|don.t|never|not to be) (?:publish|share|show|release)|confidential"
+        r"|not ?for ?(?:public|release)|(?<!不)(?<!不需)(?<!无需)[保涉机绝]密"
+        r"|(?:不|勿)[予可宜得能要]?(?:公开|外传|对外|发布|传播|上网)|禁止(?:公开|外传|发布|传播|上网)"
+        r"|(?:không|chưa) (?:được )?(?:công khai|công bố|phổ biến)|(?:tối|tuyệt|bảo) mật"
+    ),
+    "internal": r"internal use|staff only|内部(?:资料|使用)|仅限内部|lưu hành nội bộ",
+}
+"""Remarks that ask for a level in so many words. A 'sacred dance' only describes one."""
 YES = "yes|y|true|1|ok|是|有|可以?|同意|已授权|√|✓|✔|☑|có|đồng ý"
 NO = "no|n|false|0|否|不是|不|无|none|不可以?|不同意|未授权|✗|✘|☐|không|không đồng ý"
 
@@ -57,6 +67,11 @@ def suggests_secrecy(text: str) -> bool:
     return bool(
         re.search(f"{CLOSING}|内部(?:资料|使用)|仅限|internal use|nội bộ", simplified(text), re.I)
     )
+
+
+def level_asked_for(text: str) -> Access | None:
+    words = simplified(text)
+    return next((level for level, ask in REQUESTS.items() if re.search(ask, words, re.I)), None)
 
 
 def is_about_access(heading: str) -> bool:
