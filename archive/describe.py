@@ -248,6 +248,7 @@ def withdrawal_rows(going: "Withdrawal", keep_mentions: bool = False) -> Iterato
         "Erases the attachments": going.attachments,
         "Erases mass models": [str(going.mass_models)] * bool(going.mass_models),
         "Erases their name from": [] if keep_mentions else named,
+        "Deletes the files": going.files,
         "May be the same person, and stays": going.duplicates,
         "Keeps": going.kept,
         "Leaves gaps in the sequences": going.sequences,
@@ -256,6 +257,11 @@ def withdrawal_rows(going: "Withdrawal", keep_mentions: bool = False) -> Iterato
     }
     for title, names in lists.items():
         yield from ((title * (i == 0), name) for i, name in enumerate(names))
+
+
+def remains_rows(done: "Withdrawal") -> Iterator[tuple[str, str]]:
+    for title, sentences in (("Removed", done.removed), ("Still there", done.left)):
+        yield from ((title * (i == 0), sentence) for i, sentence in enumerate(sentences))
 
 
 def rival_rows(conflict: "Conflict") -> Iterator[tuple[str, str, str]]:

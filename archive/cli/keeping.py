@@ -145,10 +145,10 @@ def withdraw_command(
     if not dry_run:
         if not yes:
             call.confirm("Erase all this for good?")
-        consent.withdraw(**what, reason=reason, keep_mentions=keep_mentions, expect=going)
-        call.say(
-            "Erased. Backups, bags and exports that were made before still hold it.", bold=True
-        )
+        going = consent.withdraw(**what, reason=reason, keep_mentions=keep_mentions, expect=going)
+        call.say("Erased from the archive.", bold=True)
+        for title, sentence in describe.remains_rows(going):
+            call.say(f"{title}:\n  {sentence}" if title else f"  {sentence}")
     call.answer(**to_json(going), dry_run=dry_run)
 
 

@@ -221,3 +221,42 @@ def test_a_closed_version_leaves_its_clips_earlier_ones_open(login):
             archive.versions.motion("run@2")
         assert archive.audit.verify().ok and archive.bags.pack("bag").versions == 1
     assert found_by_sql(login("maker")) == set()
+
+
+def test_an_auditor_sees_each_change_of_terms_and_one_that_was_not_logged(login):
+    keeper, checker = login("keeper"), login("checker")
+    with Archive(keeper) as archive:
+        archive.performers.add("performer-c", consent_scope="As performer-d has agreed")
+        archive.performers.add("performer-d")
+        archive.consent.withdraw(performer="performer-d")
+        archive.performers.update("performer-a", refuses="web")
+        archive.versions.export("run", "run.bvh")
+        archive.audit.seal("seal.json")
+    with Archive(checker) as archive:
+        change = [e for e in archive.audit.log(operation="terms") if e.subject == "performer-a"][-1]
+        assert [change.details[state]["consent_web"] for state in ("old", "new")] == ["yes", "no"]
+        assert archive.audit.log(operation="export")[-1].details["refuses"] == ["web"]
+        assert archive.audit.verify(seal="seal.json").faults == ()
+        forged = {"consent_web": ("yes", "no"), "consent_scope": ("anything", "teaching only")}
+        for column, values in forged.items():
+            faults = []
+            for value in values:
+                sql(
+                    keeper, f"UPDATE performers SET {column} = '{value}' WHERE name = 'performer-a'"
+                )
+                faults.append(archive.audit.verify(seal="seal.json").faults)
+            assert "terms of the performer 'performer-a' are not" in faults[0][0] and not faults[1]
+
+
+def test_a_choreographer_cannot_choose_what_goes_on_the_site(login):
+    Path("song.wav").write_text("A song")
+    with Archive(login("maker")) as archive:
+        archive.sequences.add("solo", dancers=[{"steps": ["run"]}])
+        with pytest.raises(ArchiveError):
+            archive.attachments.add("song.wav", sequence="solo", shows="nobody")
+        assert archive.sequences.set_music("solo", "song.wav").music == "song.wav"
+        with pytest.raises(ArchiveError):
+            archive.clips.update("run", published="run@1")
+        archive.sequences.render("solo")
+    with Archive(login("keeper")) as archive:
+        assert archive.audit.verify().faults == ()

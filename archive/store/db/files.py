@@ -11,6 +11,7 @@ from pathlib import Path
 
 from archive import limits
 from archive.errors import ArchiveError, advice_for
+from archive.private_files import PRIVATE_FILE
 from archive.store.db.lookup import tidy
 
 LONGEST_NAME = 255  # bytes, on the common file systems
@@ -102,7 +103,7 @@ def write_file(path: Path, data: bytes, force: bool = False, private: bool = Fal
     partial = hidden_in(path.parent)
     try:
         with explained(f"{path} cannot be written"):
-            partial.touch(0o600 if private else 0o666, exist_ok=False)
+            partial.touch(PRIVATE_FILE if private else 0o666, exist_ok=False)
             with partial.open("wb") as file:
                 file.write(data)
                 file.flush()

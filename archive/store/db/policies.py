@@ -6,6 +6,7 @@ from sqlalchemy import Text, literal_column
 from sqlalchemy.dialects import postgresql
 
 from archive.store.db.clearance import OPEN, PERSONAL, RESTRICTED, closes
+from archive.store.db.events import TERMS
 
 TODAY = literal_column("(SELECT to_char(now() AT TIME ZONE 'UTC', 'YYYY-MM-DD'))", Text)
 CLOSES = closes(TODAY).compile(
@@ -14,8 +15,7 @@ CLOSES = closes(TODAY).compile(
 )
 NAMED = ("clips", "dance_sets", "movements", "performers", "sequences", "attachments")
 OWNER = """coalesce(
-    (SELECT coalesce(clip_id, set_id, sequence_id) FROM attachments WHERE id = subject),
-    (SELECT set_id FROM movements WHERE id = subject),
+    (SELECT coalesce(clip_id, sequence_id) FROM attachments WHERE id = subject),
     (SELECT performer_id FROM mass_models WHERE id = subject))"""
 
 
@@ -39,11 +39,11 @@ FUNCTIONS = {
         RETURN CASE WHEN {closed("subject")} OR {closed(OWNER)}
         THEN {RESTRICTED} ELSE {OPEN} END;""",
     # A file or a record is as closed as its strictest holder. A motion that an open version has
-    # too is that version's.
+    # too is that version's. The event of a performer's terms has nothing personal.
     "content_secrecy(piece text) RETURNS integer": f"""
         RETURN greatest(
             (SELECT max(subject_secrecy(holder)) FROM (
-                SELECT subject_id AS holder FROM events WHERE details = piece
+                SELECT subject_id AS holder FROM events WHERE details = piece AND kind <> '{TERMS}'
                 UNION ALL SELECT id FROM attachments WHERE sha256 = piece AND NOT withdrawn
                 UNION ALL SELECT id FROM mass_models WHERE record = piece
                 UNION ALL SELECT id FROM versions WHERE derivation_id = ANY (ARRAY(
@@ -51,6 +51,8 @@ FUNCTIONS = {
                     UNION ALL SELECT id FROM derivations WHERE file = piece
                     UNION ALL SELECT derivation_id FROM derivation_files WHERE file = piece))
             ) AS holders WHERE holder IS NOT NULL),
+            (SELECT max({RESTRICTED}) FROM events
+                WHERE details = piece AND {closed("events.subject_id")}),
             CASE WHEN NOT EXISTS (SELECT FROM versions WHERE motion = piece) OR EXISTS (
                 SELECT FROM versions JOIN derivations ON derivations.id = derivation_id
                 WHERE motion = piece AND NOT {closed("versions.id")}
@@ -67,6 +69,7 @@ FUNCTIONS = {
         for table in NAMED
     ),
 }
+IN_A_SEEN_ATTACHMENT = "EXISTS (SELECT FROM attachments WHERE id = attachment_id)"
 SEEN = {  # by any login. The frozen tables hold only ids, times and digests, and are open to all.
     "clips": _clip_is_seen("clips.id"),
     "search_terms": _clip_is_seen("search_terms.clip_id"),
@@ -74,12 +77,13 @@ SEEN = {  # by any login. The frozen tables hold only ids, times and digests, an
     "teachers": f"NOT {closed('teachers.pupil_id')} AND NOT {closed('teachers.teacher_id')}",
     "motion_features": f"NOT {closed('motion_features.version_id')}",
     "dance_sets": f"NOT {closed('dance_sets.id', 'set')}",
-    "movements": f"NOT {closed('movements.set_id', 'set')}",
+    "movements": f"NOT {closed('movements.id', 'movement')}",
     "performers": f"NOT {closed('performers.id', 'performer')}",
     "sequences": f"NOT {closed('sequences.id', 'sequence')}",
     "sequence_dancers": "EXISTS (SELECT FROM sequences WHERE id = sequence_id)",
     "sequence_steps": "EXISTS (SELECT FROM sequence_dancers WHERE id = dancer_id)",
     "attachments": f"performer_id IS NULL AND subject_secrecy(id) = {OPEN}",
+    "attachment_performers": IN_A_SEEN_ATTACHMENT,
     "content_chunks": f"content_secrecy(digest) = {OPEN}",
     "recipes": f"content_secrecy(digest) = {OPEN}",
     "pieces": f"piece_is_within(id, {OPEN})",
@@ -87,6 +91,7 @@ SEEN = {  # by any login. The frozen tables hold only ids, times and digests, an
 }
 SEEN_IF_CLEARED = {
     "attachments": "performer_id IS NULL",
+    "attachment_performers": IN_A_SEEN_ATTACHMENT,
     "content_chunks": f"content_secrecy(digest) < {PERSONAL}",
     "recipes": f"content_secrecy(digest) < {PERSONAL}",
 }

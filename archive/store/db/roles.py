@@ -35,7 +35,7 @@ INDEXES = "search_terms motion_features restrictions"
 PIECES = "pieces recipes recipe_pieces"
 MAKING = f"{LOG} {PIECES} {INDEXES} clips derivations derivation_inputs versions"
 ARRANGING = "sequences sequence_dancers sequence_steps"
-LINKS = "clip_performers teachers"
+LINKS = "clip_performers teachers attachment_performers"
 EDITABLE = f"performers dance_sets movements clips attachments {LINKS}"
 REPLACEABLE = f"sequence_dancers sequence_steps {INDEXES}"
 GRANTS = {
@@ -63,7 +63,9 @@ LIMITS = {  # what a row that the role inserts or deletes must be like
             f"{OWN_EVENT} AND position IS NOT NULL AND kind IN ({READING}, {DERIVING})"
         ),
         "INSERT derivations": "file IS NULL",
-        "INSERT attachments": "sequence_id IS NOT NULL",
+        # What goes on the public site is an archivist's to say.
+        "INSERT attachments": "sequence_id IS NOT NULL AND NOT shows_nobody",
+        "INSERT clips": "published_id IS NULL",
         # An open version opens its clip's entry and its motion, so it may name neither if closed.
         "INSERT versions": (
             "EXISTS (SELECT FROM clips WHERE clips.id = clip_id) "

@@ -9,6 +9,7 @@ from archive.store.graph.versions import Progress, no_progress
 from archive.store.preservation.bag_reading import Bag
 from archive.store.preservation.conflicts import open_conflicts
 from archive.store.preservation.packing import Packed, PackOptions, pack
+from archive.store.preservation.remains import clear_remains, foresee_remains
 from archive.store.preservation.unpacking import Merge, Unpacked
 
 
@@ -62,7 +63,13 @@ class Bags:
                 conflicts = sum(1 for _ in open_conflicts(writer.session))
                 if merge.erased:
                     self._database.backend.owe_scrub(writer.session.connection())
-        if merge.erased and not dry_run:
+        if merge.erased_here and dry_run:
+            files = foresee_remains(self._database)
+            merge.cases += [f"{path} may hold what was withdrawn, and goes too." for path in files]
+        elif merge.erased_here:
+            remains = clear_remains(self._database)
+            merge.cases += [*remains.removed, *remains.left]
+        elif merge.erased and not dry_run:
             self._database.backend.scrub()
         added, known, updated = map(dict, merge.entries.counts)
         cases, changes = tuple(merge.cases), (found.opened, found.held, merge.erased_here)

@@ -1,7 +1,7 @@
 """Who has agreed to what, what a login may see, and withdrawing consent."""
 
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 from uuid import UUID
 
@@ -19,6 +19,7 @@ from archive.store.catalog.loosening import Openings
 from archive.store.catalog.performers import Performers
 from archive.store.db.clearance import ClosedError, clearance
 from archive.store.db.database import Database
+from archive.store.preservation.remains import clear_remains, foresee_remains
 from archive.store.preservation.withdrawal import Sweep, Withdrawal
 
 
@@ -105,9 +106,11 @@ class Consent:
             row = Clips.find(session, clip) if clip else Performers.find(session, performer or "")
             return Sweep(session, [row.id], ())
 
+        files = foresee_remains(self._database)
         if dry_run:
             with self._database.read() as session:
-                return (found := sweep(session)).describe(found.mentions())
+                found = sweep(session)
+                return replace(found.describe(found.mentions()), files=files)
         with self._database.write() as writer:
             mentions = (found := sweep(writer.session)).mentions()
             going = found.describe(mentions)
@@ -119,5 +122,5 @@ class Consent:
             found.erase(writer, reason, None if keep_mentions else mentions)
             loosening.check(writer)
             self._database.backend.owe_scrub(writer.session.connection())
-        self._database.backend.scrub()
-        return going
+        remains = clear_remains(self._database)
+        return replace(going, files=files, removed=remains.removed, left=remains.left)

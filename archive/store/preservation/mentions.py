@@ -7,14 +7,16 @@ from uuid import UUID
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from archive.models.catalogue import PerformerRow
 from archive.models.history import EventRow
 from archive.models.versions import DerivationRow, VersionRow
 from archive.store.catalog.masking import Mask
 from archive.store.catalog.registry import REPOSITORIES
 from archive.store.catalog.repository import AnyRepository
+from archive.store.catalog.snapshots import audited_terms, snapshot
 from archive.store.db import content
 from archive.store.db.batching import batches
-from archive.store.db.events import REDACT, Writer
+from archive.store.db.events import REDACT, TERMS, Writer
 from archive.store.db.lookup import free_name, ref_of
 
 STAND_IN = "withdrawn-{id}"
@@ -77,4 +79,7 @@ class Mentions:
         events = list(self.events())
         for event, kept in events:
             writer.log(REDACT, event.subject_id, kept, event.digest)
+        for id in {event.subject_id for event, _ in events if event.kind == TERMS}:
+            terms = audited_terms(snapshot(self.session.get_one(PerformerRow, id)))
+            writer.log(TERMS, id, {"old": terms, "new": terms})  # auditors cannot read the copies
         return {event.details for event, _ in events}

@@ -18,6 +18,7 @@ from archive.formats.bagit import BagWriter
 from archive.formats.bvh.write import write_bvh
 from archive.formats.stored import unpack_motion
 from archive.models.history import EventRow, TombstoneRow
+from archive.private_files import PRIVATE_FILE, PRIVATE_FOLDER
 from archive.release import VERSION
 from archive.replay import engines
 from archive.store.access.release import release, stated
@@ -66,7 +67,7 @@ def pack(database: Database, folder: Path, asked: PackOptions, progress: Progres
         reason, folder = chosen.leaving.need_reason(asked.reason), folder.resolve()
         # A folder that is there is filled and not replaced: it keeps its mode, and its visitors.
         is_private = chosen.access == "restricted"
-        (partial := hidden_in(folder if exists else folder.parent)).mkdir(0o700)
+        (partial := hidden_in(folder if exists else folder.parent)).mkdir(PRIVATE_FOLDER)
         try:
             bag = BagWriter(partial)
             outside = [*_write_large_files(bag, chosen, asked.large_files)]
@@ -100,7 +101,7 @@ def _set_modes(bag: Path, is_private: bool) -> None:
         bag.chmod((bag / "data").stat().st_mode)
         return
     for path in bag.rglob("*"):
-        path.chmod(0o700 if path.is_dir() else 0o600)
+        path.chmod(PRIVATE_FOLDER if path.is_dir() else PRIVATE_FILE)
 
 
 def _cautions(chosen: Selection, asked: PackOptions) -> Iterator[str]:

@@ -1,7 +1,7 @@
 """Withdrawn consent: erases clips, attachments or a performer, with all that was made from them."""
 
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 from uuid import UUID
 
@@ -62,6 +62,11 @@ class Withdrawal:
     """Performers who may be the same person. Their clips stay, unless they are merged first."""
     twins: tuple[str, ...] = ()
     """Those of `performers` who go because they had the same name when two archives merged."""
+    files: tuple[str, ...] = field(default=(), compare=False)
+    """Files outside the archive that are deleted or emptied, as they may hold what goes."""
+    removed: tuple[str, ...] = field(default=(), compare=False)
+    left: tuple[str, ...] = field(default=(), compare=False)
+    """What became of its traces outside the rows, once it is done."""
 
 
 class _Reading(NamedTuple):

@@ -15,6 +15,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, StringConstraints, ValidationError
 
 from archive.errors import ArchiveError
+from archive.private_files import make_private_folder
 from archive.render.site.contents import Settings
 from archive.store.access.release import Moves
 from archive.store.db.clearance import today
@@ -124,6 +125,7 @@ class SiteFolder:
         """Copy those that will be replaced or deleted to where no web server looks."""
         for name in sorted(self.altered.keys() - {*self.in_the_way}):
             with explained(f"{self.path / name} cannot be set aside"):
+                make_private_folder(set_aside_folder())
                 data = (self.path / name).read_bytes()
                 copy = set_aside_folder() / f"{digest_of(data)[:8]}-{Path(name).name}"
             write_file(copy, data, force=True, private=True)

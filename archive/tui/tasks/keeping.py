@@ -111,8 +111,11 @@ async def withdraw_task(screen: ArchiveScreen) -> None:
         listed = describe.withdrawal_rows(going, Withdrawing.of(typed).keep_mentions)
         rows = [(_(title), name) for title, name in rows_told(listed, IN_WORDS)]
         await app.ask(Report(_("Erase all this for good?"), rows, _("Erase")))
-        await screen.with_progress(_("Erase"), lambda progress: withdraw(**typed, expect=going))
-        app.tell(_("Erased. Backups, bags and exports that were made before still hold it."))
+        done = await screen.with_progress(
+            _("Erase"), lambda progress: withdraw(**typed, expect=going)
+        )
+        rows = [(_(title), told(sentence)) for title, sentence in describe.remains_rows(done)]
+        await app.ask(Report(_("Erased from the archive."), rows))
 
     title, known = _("Withdraw a clip, a performer or an attachment"), await known_names(screen)
     known["attachment"] = [*await to_thread(screen.archive.attachments.names)]
