@@ -101,16 +101,12 @@ class Versions:
         `options` are the operation's, such as `unit`. `fields` are the clip's, such as `name`
         and `set`; a set, movement or performer that is not there yet is added.
         """
-        from archive.store.ingest.importing import Imported, prepare, store
+        from archive.store.ingest.importing import prepare, store_alone
 
         if _is_tracked(Path(path), operation, options or {}):
             return self._videos(note, dry_run, progress).file(Path(path), fields, options or {})
         made = prepare(self._database, operation, Path(path), fields, options or {}, note)
-        if isinstance(made, Imported):
-            return made
-        computed = made()
-        with self._database.write(keep=not dry_run) as writer:
-            return store(writer, computed)
+        return store_alone(self._database, made() if callable(made) else made, dry_run)
 
     def import_files(
         self,

@@ -23,6 +23,7 @@ from archive.operations.base import Inputs, Result, least_original
 from archive.records import Record, Text
 from archive.replay import engines
 from archive.store.access import restrictions
+from archive.store.catalog import loosening
 from archive.store.catalog.clips import Clips
 from archive.store.catalog.media import medium_of
 from archive.store.catalog.movements import Movements
@@ -270,7 +271,8 @@ def _clip(writer: Writer, target: UUID | NewClip, fills: bool) -> ClipRow:
     assert isinstance(target, NewClip)
     name = tidy(target.fields["name"])
     if fills and (row := waiting_clip(session, name)):
-        Clips.edit(writer, row, {**target.fields, "name": row.name})
+        if Clips.edit(writer, row, {**target.fields, "name": row.name}):
+            loosening.check(writer)
         return row
     name = free_name(session, ClipRow, name) if target.renamable else name
     return Clips.insert(writer, {**target.fields, "name": name}, target.id)

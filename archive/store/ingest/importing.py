@@ -18,8 +18,6 @@ from archive.models.versions import DerivationRow, VersionRow
 from archive.operations import operation
 from archive.operations.base import least_original
 from archive.operations.read import ImportRequest
-from archive.store.access.rights import rights_of
-from archive.store.access.terms import Terms, tightened
 from archive.store.audit.log import label_of
 from archive.store.audit.saved_again import linked, linked_again, recognise
 from archive.store.catalog.clips import Clips
@@ -57,6 +55,7 @@ from archive.store.graph.versions import (
 )
 from archive.store.ingest.body_maps import body_maps, remember_body
 from archive.store.ingest.capture_files import companions_of, format_of
+from archive.store.ingest.known_takes import KnownTake
 from archive.store.ingest.labels import Label, label_with
 from archive.store.ingest.marker_maps import with_marker_map
 from archive.store.ingest.missing import add_missing, near_matches, performers_in
@@ -70,7 +69,7 @@ class Imported:
     added: tuple[str, ...] = ()
     """The set, movement and performer that had to be added for it."""
     terms: tuple[str, ...] = ()
-    """What came in the label of another archive's export."""
+    """What came in the label of another archive's export, or has made a known take stricter."""
     near_matches: tuple[str, ...] = ()
     """Warnings that an entry which was added may be one that was there."""
 
@@ -87,7 +86,7 @@ def prepare(
     fields: Mapping[str, Any],
     request: Mapping[str, Any],
     note: str,
-) -> Callable[[], Draft] | Imported:
+) -> Callable[[], Draft] | KnownTake:
     """Read a file, and return the work that is left to do. `fields` describe the new clip."""
     given = {key: value for key, value in fields.items() if value is not None}
     ClipFields.of({"name": "unnamed", **given})
@@ -104,7 +103,7 @@ def prepare(
         terms = label_with(path, file.data, request["format"]) if name == "import" else None
         with database.read() as session:
             if known := known_reading(session, file, take_of(name, asked, file)):
-                return replace(known, terms=_unmet(session, known, terms))
+                return KnownTake.of(session, known.derivation.version.id, given, terms)
             sources = exported_as(session, file.digest) if name == "import" else []
             if sources:  # our own export, whose lineage gives it today's terms
                 terms = None
@@ -120,15 +119,6 @@ def prepare(
         clip = LabelledClip(named_so, renamable="name" not in given, label=terms)
         more = {"note": note, "file": file, "body_maps": maps}
         return partial(_computed, database, path, name, request, sources, clip, **more)
-
-
-def _unmet(session: Session, known: Imported, label: Label | None) -> tuple[str, ...]:
-    """A take that is here already is left as it is, so a stricter label must be told of."""
-    held = rights_of(session, [known.derivation.version.id])
-    here = Terms(held.stated_access, held.embargo_until, held.consent_until)
-    if label and tightened(here, label.terms):
-        return *label.summary(), "That is stricter than its terms here. Edit those."
-    return ()
 
 
 def _computed(database: Database, path: Path, *arguments: Any, **more: Any) -> Draft:
@@ -167,16 +157,13 @@ def import_all(
         except ArchiveError as error:
             return error
 
-    def stored(made: Draft) -> Imported:
-        with database.write(keep=not dry_run) as writer:
-            return store(writer, made)
-
     tasks = (
         (p, attempt(prepare, database, name, p, own, request, note)) for p, own in files.items()
     )
     told: set[str] = set()
     for path, outcome in run_all(database, tasks, len(files), workers):
-        outcome = attempt(stored, outcome) if isinstance(outcome, Draft) else outcome
+        if isinstance(outcome, Draft | KnownTake):
+            outcome = attempt(store_alone, database, outcome, dry_run)
         if isinstance(outcome, InvalidError):
             raise outcome
         if isinstance(outcome, Imported):  # a dry run would add the same set for every file
@@ -185,11 +172,27 @@ def import_all(
         yield path, outcome
 
 
-def store(writer: Writer, made: Draft) -> Imported:
+def store_alone(database: Database, made: Draft | KnownTake, dry_run: bool) -> Imported:
+    """Store an import in a transaction of its own. One that changes nothing takes no lock."""
+    if isinstance(made, KnownTake) and not made.has_terms:
+        with database.read() as session:
+            return _as_known(session, made.version)
+    with database.write(keep=not dry_run) as writer:
+        return store(writer, made)
+
+
+def _as_known(session: Session, version: UUID, terms: tuple[str, ...] = ()) -> Imported:
+    return Imported(get_derivations(session, [version])[version], is_new=False, terms=terms)
+
+
+def store(writer: Writer, made: Draft | KnownTake) -> Imported:
+    if isinstance(made, KnownTake):
+        return _as_known(writer.session, made.version, made.tighten(writer))
     assert made.file and isinstance(made.clip, NewClip)
-    if known := known_reading(writer.session, made.file, made.take):
-        return known
     clip, label = made.clip, getattr(made.clip, "label", None)
+    if known := known_reading(writer.session, made.file, made.take):  # it came meanwhile
+        version = known.derivation.version.id
+        return store(writer, KnownTake.of(writer.session, version, clip.fields, label))
     if label:
         waiting = waiting_clip(writer.session, clip.fields["name"])
         catalogued = Clips.read(writer.session, waiting) if waiting else {}
@@ -233,7 +236,7 @@ def known_reading(session: Session, file: File, take: str | None) -> Imported | 
     if not (row := session.scalar(same.order_by(DerivationRow.created_at.desc()).limit(1))):
         return None
     held_motion(session, row)
-    return Imported(get_derivations(session, [row.id])[row.id], is_new=False)
+    return _as_known(session, row.id)
 
 
 @dataclass(frozen=True)

@@ -41,7 +41,9 @@ from archive.store.ingest.importing import (
     known_reading,
     resting_on,
     store,
+    store_alone,
 )
+from archive.store.ingest.known_takes import KnownTake
 from archive.store.ingest.labels import label_with
 from archive.store.ingest.tapes import (
     catalogued_fields,
@@ -88,8 +90,11 @@ class VideoImport:
                 asked = asked.model_copy(update={"origin": "synthetic"})
             with self.database.read() as session:
                 content.refuse_if_withdrawn(session, sha256)
-                if known := known_reading(session, file, drafts.take_of(OPERATION, asked, file)):
-                    return known
+                known = known_reading(session, file, drafts.take_of(OPERATION, asked, file))
+                again = known and KnownTake.of(session, known.derivation.version.id, given, label)
+            if again:
+                return store_alone(self.database, again, self.dry_run)
+            with self.database.read() as session:
                 name = given.get("name") or tape_with(session, sha256)
                 named = {**given, "name": name or Path(file_name(path)).stem}
                 sources = exported_as(session, sha256)  # then its lineage gives it today's terms
@@ -129,8 +134,7 @@ class VideoImport:
             sources = exported_as(session, tape.sha256)
         with kept.on_disk() as path:
             made = self._draft(asked, sources, target, self._tracked(file, path, asked))
-        with self.database.write(keep=not self.dry_run) as writer:
-            return store(writer, made)
+        return store_alone(self.database, made, self.dry_run)
 
     def again(self, last: Derivation, options: Mapping[str, Any]) -> Reimported:
         """It tracks again only for another passage or person."""

@@ -26,6 +26,7 @@ from archive.store.db.names import folded, names_of
 from archive.store.editing.drafts import Draft, NewClip
 from archive.store.graph.versions import Progress
 from archive.store.ingest import importing
+from archive.store.ingest.known_takes import KnownTake
 from archive.store.ingest.missing import Added, add_missing, near_matches, performers_in
 from archive.store.ingest.sheets.cells import is_shelf_mark
 from archive.store.ingest.sheets.headings import OWN_PREFIX
@@ -34,7 +35,7 @@ from archive.store.ingest.sheets.rows import Line
 from archive.store.ingest.sheets.values import Entry
 from archive.store.ingest.sheets.writing import cells_of, stamp_of, withheld
 
-Capture = Draft | importing.Imported
+Capture = Draft | KnownTake
 TEACHERS = ("teacher", "teachers")
 
 
@@ -256,17 +257,14 @@ class Application:
             assert isinstance(capture.clip, NewClip)
             fields = {"name": capture.clip.fields["name"]} | values
             id = capture.clip.id if row else line_id(line) or capture.clip.id
-            capture = importing.store(
-                self.writer, capture.into(replace(capture.clip, id=id, fields=fields))
-            )
-            self.notes += [
-                f"{line.row}: {w}" for w in capture.derivation.warnings if capture.is_new
-            ]
-            self.notes += [f"{line.row}: {text}" for text in capture.terms]
-        clip = Clips.find(self.session, capture.derivation.version.clip)
+            capture = capture.into(replace(capture.clip, id=id, fields=fields))
+        done = importing.store(self.writer, capture)
+        warnings = done.derivation.warnings if done.is_new else ()
+        self.notes += [f"{line.row}: {text}" for text in (*warnings, *done.terms)]
+        clip = Clips.find(self.session, done.derivation.version.clip)
         if row not in (None, clip) or clip.id in self._applied:
             raise ConflictError(f"This file is already in the archive, as '{clip.name}'.", "file")
-        return clip, capture.is_new
+        return clip, done.is_new
 
     def _attach(self, entry: Entry, owner: Any) -> list[Change]:
         changes = []
