@@ -11,8 +11,9 @@ from typing import Self
 
 from platformdirs import user_log_path
 
-from archive.errors import NO_ROOM, ArchiveError, advice_for
+from archive.errors import ArchiveError
 from archive.private_files import PRIVATE_FILE, make_private_folder
+from archive.system_errors import NO_ROOM, advice_for
 
 URL_PASSWORD = re.compile(r"(://[^:/\s]*:)\S*(?=@)")
 NAMED_PASSWORD = re.compile(

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
+from archive.engine.records import Record
 from archive.formatting import counted, inline, label, report_rows
-from archive.records import Record
 from archive.store.access.terms import CONSENT_FIELDS
 from archive.store.graph.captions import asked, made_by, origin, original, who
 from archive.store.graph.versions import Derivation, Version
@@ -16,10 +16,10 @@ if TYPE_CHECKING:
     from archive.store.audit.log import Event, Identity
     from archive.store.audit.tracing import SourceFrame, Touch
     from archive.store.audit.verifying import Verification
-    from archive.store.catalog.duplicates import Merged
-    from archive.store.catalog.holdings import Holding
-    from archive.store.catalog.loosening import Opening
-    from archive.store.catalog.performers import Line
+    from archive.store.catalog.entry.loosening import Opening
+    from archive.store.catalog.kinds.holdings import Holding
+    from archive.store.catalog.kinds.performers import Line
+    from archive.store.catalog.names.duplicates import Merged
     from archive.store.ingest.sheets.applying import Change
     from archive.store.ingest.sheets.columns import Column
     from archive.store.preservation.conflicts import Conflict

@@ -1,9 +1,5 @@
 """The errors that the archive raises on purpose."""
 
-import errno
-
-NO_ROOM = (errno.ENOSPC, errno.EDQUOT)
-
 
 class ArchiveError(Exception):
     """A refusal. The message names the cause and the next step, and is fit to show as it is."""
@@ -24,16 +20,3 @@ class ConflictError(ArchiveError):
 
 class InvalidError(ArchiveError):
     """An option or field has a value of the wrong form."""
-
-
-def advice_for(error: OSError) -> str:
-    """What a user can do when the system refuses a file."""
-    if error.errno in NO_ROOM:
-        return "The disk is full. Free some space and try again."
-    return {
-        errno.EFBIG: "The file is too large for this disk. Use another disk.",
-        errno.EROFS: "The disk is read-only. Use another disk.",
-        errno.EIO: "The disk failed. Check it, and its cable or network.",
-        errno.ENAMETOOLONG: "Pick a shorter name.",
-        errno.EACCES: "Check the permissions of the file and its folder.",
-    }.get(error.errno or 0, "Check the path.")

@@ -11,14 +11,14 @@ from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.ik import reach
 from archive.engine.kinematics.skeleton import ARM
 from archive.engine.kinematics.vectors import FLAT, length
+from archive.engine.operations import operation
+from archive.engine.operations.base import Inputs
 from archive.engine.physics.check import Check, check_of
 from archive.engine.physics.faults import find_faults
 from archive.engine.physics.margins import Passage
 from archive.engine.physics.mass import fit_body
 from archive.engine.physics.torques import joint_torques
-from archive.formats.mass_table import starter_tables
-from archive.operations import operation
-from archive.operations.base import Inputs
+from archive.office.mass_table import starter_tables
 
 DIALECTS = Path(__file__).parent / "data/bvh-dialects"
 CLEAN = DIALECTS / "clean.bvh"

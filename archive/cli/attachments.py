@@ -7,8 +7,13 @@ from archive.cli.call import FORCE, REASON, Call, argument, command, option
 from archive.cli.catalogue import NAME, RETIRED, WORDS, group_for, say_closed
 from archive.cli.options import given, options_for
 from archive.store.access.rights import cautions
-from archive.store.catalog.attachments import OWNERS, Attachment, AttachmentFields, Attachments
-from archive.store.catalog.search import entry_matches
+from archive.store.catalog.entry.search import entry_matches
+from archive.store.catalog.kinds.attachments import (
+    OWNERS,
+    Attachment,
+    AttachmentFields,
+    Attachments,
+)
 
 OWNER = [option(f"--{repo.kind}", help=f"The {repo.kind} that it is of.") for repo in OWNERS]
 attachment_command = group_for(Attachments, lambda a: a.attachments, ())

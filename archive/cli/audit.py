@@ -59,6 +59,12 @@ def identify_command(call: Call, file: Path) -> None:
         metavar="PEM",
         help="The seal must be stamped by an authority under this root certificate.",
     ),
+    option(
+        "--trust-engine",
+        multiple=True,
+        metavar="DIGEST",
+        help="Let a replay run this engine from the archive. It is code: read it first.",
+    ),
     flag("--resume", "Leave out what passed in a replay that was cut off."),
     *QUERY,
 )
@@ -72,6 +78,7 @@ def verify_command(
             query=rest["query"],
             replay=replay,
             resume=resume,
+            trust_engine=rest["trust_engine"],
             seal=seal,
             public_key=rest["public_key"],
             authority_root=rest["authority_root"],

@@ -6,7 +6,7 @@ from archive import describe
 from archive.cli.call import REF, Call, argument, command, joined, option, to_json
 from archive.cli.catalogue import attachments_of_clip, say_closed, shown_fields
 from archive.store.access.rights import rights_rows
-from archive.store.catalog.clips import ORDERS, Listing
+from archive.store.catalog.kinds.clips import ORDERS, Listing
 from archive.store.db.lookup import NoMotionError
 from archive.store.graph import captions
 

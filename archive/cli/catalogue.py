@@ -13,15 +13,15 @@ from archive.cli.options import given, options_for
 from archive.formatting import counted
 from archive.store.access.terms import CONSENT_FIELDS
 from archive.store.archive import Archive
-from archive.store.catalog.clips import Clips
-from archive.store.catalog.dance_sets import DanceSets
-from archive.store.catalog.duplicates import MERGEABLE
-from archive.store.catalog.entries import Movement
-from archive.store.catalog.movements import Movements
-from archive.store.catalog.performers import Performers
-from archive.store.catalog.query import quoted
-from archive.store.catalog.repository import Repository
-from archive.store.catalog.search import entry_matches
+from archive.store.catalog.entry.entries import Movement
+from archive.store.catalog.entry.query import quoted
+from archive.store.catalog.entry.repository import Repository
+from archive.store.catalog.entry.search import entry_matches
+from archive.store.catalog.kinds.clips import Clips
+from archive.store.catalog.kinds.dance_sets import DanceSets
+from archive.store.catalog.kinds.movements import Movements
+from archive.store.catalog.kinds.performers import Performers
+from archive.store.catalog.names.duplicates import MERGEABLE
 from archive.store.db.names import NAMES
 
 NAME = argument("name")

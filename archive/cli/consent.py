@@ -10,7 +10,7 @@ from archive.cli.call import DRY_RUN, YES, Call, argument, command, flag, option
 from archive.cli.options import ANSWER_OPTIONS
 from archive.errors import InvalidError
 from archive.store.access.consent import STATES
-from archive.store.catalog.loosening import Opening, WithOpenings
+from archive.store.catalog.entry.loosening import Opening, WithOpenings
 
 LOOSEN = flag("--loosen", "Also open what would otherwise keep the terms that it had.")
 

@@ -6,9 +6,9 @@ from operator import itemgetter
 
 from archive import formatting
 from archive.cli.call import Call, command, flag, open_tui
-from archive.store.db.user_folders import data_folder
 from archive.store.demo import GROUP, run_demo
 from archive.store.graph.versions import Derivation
+from archive.user_folders import data_folder
 
 
 @command("demo", flag("--no-tui", "Do not open the terminal UI afterwards."))

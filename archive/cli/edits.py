@@ -9,7 +9,7 @@ from archive.cli.batches import QUERY, is_batch, tell, workers_from
 from archive.cli.call import CORRECT, DRY_RUN, NOTE, Call, argument, command, option
 from archive.cli.importing import say_imported
 from archive.cli.options import given, options_for
-from archive.operations import operation
+from archive.engine.operations import operation
 from archive.store.graph.versions import Derivation, Version
 
 NAME = option("--name", help="Start a new clip of this name.")

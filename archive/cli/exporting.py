@@ -11,8 +11,8 @@ from archive.cli.call import FORCE, REASON, REF, Call, argument, command
 from archive.cli.options import given, options_for
 from archive.errors import InvalidError
 from archive.private_files import private_by_default
-from archive.store.db.user_folders import new_view_folder
 from archive.store.export.export_options import ExportOptions, in_language
+from archive.user_folders import new_view_folder
 
 if TYPE_CHECKING:
     from archive.store.export.exporting import Exported, ExportedFile

@@ -11,10 +11,10 @@ from archive import describe, formatting
 from archive.cli.batches import WORKERS, workers_from
 from archive.cli.call import DRY_RUN, NOTE, REF, Call, argument, command, flag, option, to_json
 from archive.cli.options import given, options_for
+from archive.engine.operations.intake.estimate import EstimateRequest
+from archive.engine.operations.intake.read import ImportRequest
 from archive.errors import ArchiveError, InvalidError
-from archive.operations.estimate import EstimateRequest
-from archive.operations.read import ImportRequest
-from archive.store.catalog.entries import ClipFields
+from archive.store.catalog.entry.entries import ClipFields
 from archive.store.ingest.capture_files import Skipped
 from archive.store.ingest.importing import Imported
 

@@ -35,7 +35,7 @@ def pack_command(call: Call, folder: Path, **asked: Any) -> None:
     if not done.logged:
         call.warn("The archive cannot be written to, so this bag is not in its log.")
     for digest in done.engines_lacking:
-        call.warn(f"The bag lacks the source of engine {digest[:12]}, as this release does.")
+        call.warn(f"The bag lacks the source of engine {digest[:12]}, as the archive does.")
     call.answer(**to_json(done))
 
 

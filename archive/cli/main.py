@@ -7,7 +7,7 @@ from importlib import import_module
 
 import click
 
-from archive.operations import OPERATIONS
+from archive.engine.operations import OPERATIONS
 from archive.release import VERSION
 
 EDITS = {

@@ -7,9 +7,9 @@ from archive.cli import studio
 from archive.cli.call import DRY_RUN, Call, argument, command, option
 from archive.cli.catalogue import NAME
 from archive.cli.options import given, options_for
+from archive.engine.records import number_in
 from archive.errors import ArchiveError, InvalidError
-from archive.records import number_in
-from archive.store.catalog.sequence import Sequence, SequenceFields
+from archive.piece.sequence import Sequence, SequenceFields
 
 OVERRULE = options_for(
     SequenceFields, skip=SequenceFields.model_fields.keys() - {"tempo", "music_from"}

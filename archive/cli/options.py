@@ -6,9 +6,9 @@ from typing import Any, get_origin
 import click
 
 from archive.cli.call import option
-from archive.records import Record, choices
+from archive.engine.records import Record, choices
 from archive.store.access.terms import CONSENT_FIELDS, USES
-from archive.store.catalog.entries import with_answers
+from archive.store.catalog.entry.entries import with_answers
 
 REPEATED = {"performers": "performer", "teachers": "teachers", "extra": "field", "shows": "shows"}
 """Fields whose option may be given several times, each with that option's name."""

@@ -10,9 +10,9 @@ from archive import formatting
 from archive.cli.batches import QUERY, is_batch, tell, workers_from
 from archive.cli.call import DRY_RUN, REASON, Call, argument, command, flag, option, to_json
 from archive.cli.options import given, options_for
+from archive.engine.operations.correct import CheckRequest
 from archive.errors import InvalidError
 from archive.formatting import counted
-from archive.operations.correct import CheckRequest
 from archive.store.access.rights import cautions
 from archive.store.editing.masses import StoredModel
 from archive.store.graph.versions import Version

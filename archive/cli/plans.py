@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any
 from archive import describe, formatting
 from archive.cli import studio
 from archive.cli.call import Call
+from archive.piece.sequence import Sequence
 from archive.store.archive import Archive
-from archive.store.catalog.sequence import Sequence
 from archive.store.graph import captions
 from archive.tui.words import facing_words, moment_words, place_words, who_words
 

@@ -8,11 +8,11 @@ from archive.cli.call import DRY_RUN, Call, argument, command, flag, option
 from archive.cli.catalogue import NAME
 from archive.cli.options import given, options_for
 from archive.cli.plans import save_and_show, show_plan
+from archive.engine.operations.options.spellings import Point
+from archive.engine.records import Record
 from archive.errors import ArchiveError, InvalidError, NotFoundError
-from archive.operations.spellings import Point
-from archive.records import Record
-from archive.store.catalog.sections import Formation, Names, Part, Section
-from archive.store.catalog.sequence import MOST_DANCERS, Sequence
+from archive.piece.sections import Formation, Names, Part, Section
+from archive.piece.sequence import MOST_DANCERS, Sequence
 
 SECTION = argument("section")
 START = "start"

@@ -25,8 +25,8 @@ from archive.cli.options import given, options_for
 from archive.cli.plans import save_and_show, show_plan, show_preview
 from archive.errors import InvalidError
 from archive.formatting import counted
+from archive.piece.sequence import Dancer, SequenceFields, Spread, Step
 from archive.store.access.rights import cautions
-from archive.store.catalog.sequence import Dancer, SequenceFields, Spread, Step
 from archive.store.editing.sequences import Sequences, of_steps
 
 REFS = argument("refs", nargs=-1, metavar="[REF]...")

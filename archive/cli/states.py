@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 from archive.cli.call import Call, argument, command, option
 from archive.cli.catalogue import NAME
-from archive.store.catalog.sequence import Sequence
-from archive.store.catalog.sequence_states import differences
+from archive.piece.sequence import Sequence
+from archive.store.catalog.kinds.sequence_states import differences
 from archive.store.editing.sequences import Sequences
 
 

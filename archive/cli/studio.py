@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator
 
 from archive.formatting import counted, inline, label
-from archive.music.beat import Beat
-from archive.store.catalog.sections import Formation
-from archive.store.catalog.sequence import Sequence
+from archive.media.music.beat import Beat
+from archive.piece.sections import Formation
+from archive.piece.sequence import Sequence
 from archive.tui.words import count_words, facing_words, shapes, wheel_words
 
 

@@ -1,1 +1,1 @@
-"""Motion mathematics on numpy and scipy: metres, seconds, radians, Y up, right-handed."""
+"""Exactly what the bits of a version depend on. An engine's digest covers this package."""

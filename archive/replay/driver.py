@@ -1,28 +1,29 @@
-"""Runs one operation from bytes and JSON, on whichever engine is importable as `archive`.
+"""Serves jobs from a pipe, on whichever engine is importable as `archive`.
 
-As a script it serves a frozen engine. So it may use only the names that every engine has, and
-nothing else of this package.
+It runs as a script beside that engine, so it may import nothing else of this package.
 """
 
 import json
 import sys
 from collections.abc import Sequence
 from dataclasses import asdict
+from importlib import import_module
+from importlib.util import find_spec
 from traceback import format_exc
 from typing import IO, Any
 
-Message = tuple[dict[str, Any], Sequence[bytes]]
+Packet = tuple[dict[str, Any], Sequence[bytes]]
 """JSON, and the bytes that go with it."""
 
 
-def send(pipe: IO[bytes], message: Message) -> None:
-    facts, blobs = message
+def send(pipe: IO[bytes], packet: Packet) -> None:
+    facts, blobs = packet
     line = json.dumps([facts, [*map(len, blobs)]], default=lambda number: number.item())
     pipe.writelines([line.encode(), b"\n", *blobs])
     pipe.flush()
 
 
-def receive(pipe: IO[bytes]) -> Message | None:
+def receive(pipe: IO[bytes]) -> Packet | None:
     """None once the other end has gone."""
     if not (line := pipe.readline()).endswith(b"\n"):
         return None
@@ -31,30 +32,36 @@ def receive(pipe: IO[bytes]) -> Message | None:
     return (facts, blobs) if [*map(len, blobs)] == sizes else None
 
 
-def make(job: Message) -> Message:
+def make(job: Packet) -> Packet:
     """The bytes that come in are the input motions, then any file and its companions.
 
     The answer is a time map with a motion, or a refusal, or a crash.
     """
-    facts, blobs = job
     from archive.errors import ArchiveError
 
     try:
-        from archive.formats.mass_table import model_from_json
-        from archive.formats.stored import pack_motion, unpack_motion
-        from archive.operations import operation
-        from archive.operations.base import Inputs
+        if not find_spec("archive.engine.job"):
+            return _make_with_early_engine(*job)
+        from archive.engine.job import run
 
-        motions = [unpack_motion(data) for data in blobs[: facts["motions"]]]
-        file, *companions = blobs[len(motions) :] or [b""]
-        model = facts["mass_model"] and model_from_json(facts["mass_model"])
-        entry, inputs = operation(facts["operation"]), Inputs(motions, model, file, (*companions,))
-        result = entry.run(inputs, entry.parameters.of(facts["parameters"]))
-        return {"time_map": [*map(asdict, result.time_map)]}, [pack_motion(result.motion)]
+        return run(*job)
     except ArchiveError as error:
         return {"refusal": str(error)}, []
     except Exception as error:
         return {"crash": [f"{type(error).__name__}: {error}", format_exc()]}, []
+
+
+def _make_with_early_engine(facts: dict[str, Any], blobs: Sequence[bytes]) -> Packet:
+    """The engines of releases 411f2c8 and cfe746b have no `job` module of their own."""
+    names = "formats.mass_table", "formats.stored", "operations", "operations.base"
+    masses, stored, operations, base = (import_module(f"archive.{name}") for name in names)
+    motions = [stored.unpack_motion(data) for data in blobs[: facts["motions"]]]
+    file, *companions = blobs[len(motions) :] or [b""]
+    model = facts["mass_model"] and masses.model_from_json(facts["mass_model"])
+    entry = operations.operation(facts["operation"])
+    inputs = base.Inputs(motions, model, file, tuple(companions))
+    result = entry.run(inputs, entry.parameters.of(facts["parameters"]))
+    return {"time_map": [*map(asdict, result.time_map)]}, [stored.pack_motion(result.motion)]
 
 
 if __name__ == "__main__":

@@ -1,38 +1,43 @@
-"""An engine is the code that makes versions, as one zip that is known by its SHA-256."""
+"""An engine is the code that makes versions, as one zip that is known by its SHA-256.
+
+An engine may be run if it ships with this software, or if this software made versions with it on
+this machine and kept a copy. Any other needs its user's trust, wherever its source comes from.
+"""
 
 import hashlib
 import io
+import logging
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import cache
 from importlib import metadata
 from pathlib import Path
 from platform import python_version
+from tempfile import NamedTemporaryFile
 from zipfile import ZipFile, ZipInfo
 
 from archive.errors import ArchiveError
+from archive.private_files import make_private_folder
 from archive.release import VERSION
+from archive.user_folders import engines_folder
 
-PACKAGES = ("engine", "operations", "formats")
 FROZEN = Path(__file__).with_name("frozen")
 PINS = FROZEN / "SHA256SUMS"
 FIRST_RELEASE = "4cf675a8e0797ce90bbe03c01f859595b3549346fec66cc9a33cc5450dec12d6"
 """The engine of each derivation that names none."""
+LIBRARIES = ("numpy", "scipy", "pydantic", "c3d", "ufbx", "psutil")
+"""All that the engine imports, apart from Python's own library."""
 
 
 def engine_zip(package: Path) -> bytes:
-    """The engine in a copy of the `archive` package: its PACKAGES, and the modules that they use.
+    """Pack `engine/` of a copy of the `archive` package, with the errors that it raises.
 
     Nothing is compressed and no time is kept, so the same source gives the same bytes anywhere.
     """
-    pending = [package / "__init__.py", *(f for p in PACKAGES for f in (package / p).rglob("*.py"))]
-    sources: dict[str, str] = {}
-    while pending:
-        name = f"archive/{(path := pending.pop()).relative_to(package).as_posix()}"
-        if name not in sources and path.is_file():
-            sources[name] = text = path.read_text("utf-8")
-            for module, modules in re.findall(r"from archive(?:\.(\w+) import| import (.*))", text):
-                pending += [package / f"{m.strip()}.py" for m in (module or modules).split(",")]
+    sources = {"archive/__init__.py": ""}
+    for path in (package / "errors.py", *(package / "engine").rglob("*.py")):
+        sources[f"archive/{path.relative_to(package).as_posix()}"] = path.read_text("utf-8")
     with ZipFile(data := io.BytesIO(), "w") as packed:
         for name in sorted(sources):
             entry = ZipInfo(name)
@@ -42,34 +47,72 @@ def engine_zip(package: Path) -> bytes:
 
 
 @cache
-def _live() -> bytes:
+def live_source() -> bytes:
     return engine_zip(Path(__file__).parents[1])
 
 
 @cache
 def live_digest() -> str:
-    """What today's engine will be known by once it is frozen."""
-    return hashlib.sha256(_live()).hexdigest()
+    return hashlib.sha256(live_source()).hexdigest()
 
 
 @cache
 def libraries() -> dict[str, str]:
-    versions = {name: metadata.version(name) for name in ("numpy", "scipy")}
-    return {"dance-motion-archive": VERSION, **versions, "python": python_version()}
+    """Return the version of this software, of Python, and of each library that is installed."""
+    versions = {"dance-motion-archive": VERSION, "python": python_version()}
+    for name in LIBRARIES:
+        with suppress(metadata.PackageNotFoundError):
+            versions[name] = metadata.version(name)
+    return versions
 
 
 @cache
 def frozen() -> Mapping[str, Path]:
-    """The engines that ship in this package, by digest. No other code is ever run for a replay."""
+    """Return the engines of past releases, which ship in this package, by digest."""
     pins = map(str.split, PINS.read_text("utf-8").splitlines())
     return {digest: FROZEN / name for digest, name in pins}
 
 
+def keep_live() -> None:
+    """Keep a copy of today's engine on this machine, so that it may be run once it has changed."""
+    if _kept_path(live_digest()).is_file():
+        return
+    folder = engines_folder()
+    try:
+        make_private_folder(folder)
+        with NamedTemporaryFile(dir=folder, suffix=".partial", delete=False) as file:
+            file.write(live_source())
+        Path(file.name).replace(_kept_path(live_digest()))
+    except OSError as error:  # the archive has it all the same
+        logging.getLogger("archive").warning(
+            "No copy of this engine could be kept in %s (%s). A later replay may need "
+            "--trust-engine.",
+            folder,
+            error.strerror,
+        )
+
+
+def is_digest(text: str) -> bool:
+    return re.fullmatch("[0-9a-f]{64}", text) is not None
+
+
+def _kept_path(digest: str) -> Path:
+    return engines_folder() / f"{digest}.zip"
+
+
+def _read_if_whole(path: Path, digest: str) -> bytes | None:
+    with suppress(OSError):
+        if hashlib.sha256(data := path.read_bytes()).hexdigest() == digest:
+            return data
+    return None
+
+
 def source_of(digest: str) -> bytes | None:
-    """The zip, checked against its digest. None if this release does not have that engine."""
-    if digest not in frozen():
-        return _live() if digest == live_digest() else None
-    path = frozen()[digest]
-    if not path.is_file() or hashlib.sha256(data := path.read_bytes()).hexdigest() != digest:
+    """Return the zip of an engine that may be run unasked, or None for any other."""
+    if digest in frozen():
+        if source := _read_if_whole(path := frozen()[digest], digest):
+            return source
         raise ArchiveError(f"The frozen engine {path} is damaged. Install the software again.")
-    return data
+    if digest == live_digest():
+        return live_source()
+    return _read_if_whole(_kept_path(digest), digest) if is_digest(digest) else None

@@ -7,19 +7,18 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from archive.records import Name, Record
+from archive.engine.records import Name, Record
 from archive.store import schema
 from archive.store.access.viewing import Viewing
 from archive.store.audit.audit import Audit
-from archive.store.catalog.attachments import Attachments
-from archive.store.catalog.clips import Clips
-from archive.store.catalog.dance_sets import DanceSets
-from archive.store.catalog.duplicates import Duplicates
-from archive.store.catalog.movements import Movements
-from archive.store.catalog.performers import Performers
+from archive.store.catalog.kinds.attachments import Attachments
+from archive.store.catalog.kinds.clips import Clips
+from archive.store.catalog.kinds.dance_sets import DanceSets
+from archive.store.catalog.kinds.movements import Movements
+from archive.store.catalog.kinds.performers import Performers
+from archive.store.catalog.names.duplicates import Duplicates
 from archive.store.db.database import Database
 from archive.store.db.dialects import open_backend
-from archive.store.db.user_folders import data_folder
 from archive.store.db.workers import HERE, Workers
 from archive.store.editing.sequences import Sequences
 from archive.store.graph.versions import Progress, no_progress
@@ -28,6 +27,7 @@ from archive.store.preservation.consent import Consent
 from archive.store.preservation.repacking import Repacked, repack
 from archive.store.schema import Upgrade
 from archive.store.versions import Versions
+from archive.user_folders import data_folder
 
 if TYPE_CHECKING:
     from archive.store.batch import Batch

@@ -6,13 +6,13 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
+from archive.engine.operations import operation
+from archive.engine.operations.base import Inputs
+from archive.engine.operations.correct import CheckRequest
 from archive.errors import ArchiveError, ConflictError, InvalidError
-from archive.operations import operation
-from archive.operations.base import Inputs
-from archive.operations.correct import CheckRequest
 from archive.store.access.rights import rights_of
 from archive.store.audit import log
-from archive.store.catalog.clips import latest_versions
+from archive.store.catalog.kinds.clips import latest_versions
 from archive.store.db.database import Database
 from archive.store.db.files import check_free, checksum, fitted, safe_name
 from archive.store.db.workers import HERE, Workers, run_all

@@ -10,15 +10,17 @@ from sqlalchemy.orm import Session
 
 from archive.bundled import bundled
 from archive.errors import ArchiveError
+from archive.store import consent_upgrade
 from archive.store.access import restrictions
-from archive.store.catalog import consent_upgrade, loosening, search
-from archive.store.catalog.dance_sets import DanceSets
-from archive.store.catalog.movements import Movements
-from archive.store.catalog.registry import REPOSITORIES
+from archive.store.catalog.entry import loosening, search
+from archive.store.catalog.kinds.dance_sets import DanceSets
+from archive.store.catalog.kinds.movements import Movements
+from archive.store.catalog.kinds.registry import REPOSITORIES
 from archive.store.db.clearance import clearance
 from archive.store.db.database import Database
 from archive.store.db.events import Writer
 from archive.store.db.lookup import starter_id
+from archive.store.graph import engine_sources
 
 REVISIONS = ("0001", "0002", "0003", "0004", "0005")
 """Every migration, oldest first. Listed here so that opening an archive need not load alembic."""
@@ -107,6 +109,7 @@ def upgrade(database: Database) -> Upgrade:
             repo.refresh(writer.session)
         search.index(writer.session, true())
         dropping = consent_upgrade.carry_over(writer) if revision < CONSENT_BY_USE else ((), ())
+        engine_sources.store_those_in_use(writer.session)
         restrictions.rebuild(writer.session)
         loosening.check(writer)
         writer.log("upgrade", None, {"from": revision, "to": REVISIONS[-1]})
@@ -119,7 +122,7 @@ def upgrade(database: Database) -> Upgrade:
 
 def add_starter_data(writer: Writer) -> None:
     """Its ids are the same in all archives. The imports are late, as they need the numerics."""
-    from archive.formats.mass_table import starter_tables
+    from archive.office.mass_table import starter_tables
     from archive.store.graph.mass_models import store_model
 
     for name, (model, source) in starter_tables().items():

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Any
 from uuid import UUID
 from weakref import WeakValueDictionary
 
+from archive.engine.operations import operation as operation_named
+from archive.engine.records import LONGEST_NAME
 from archive.errors import ArchiveError, InvalidError
-from archive.operations import operation as operation_named
-from archive.records import LONGEST_NAME
+from archive.piece.sequence import Sequence as Plan
 from archive.store.access.rights import Rights
 from archive.store.access.viewing import Viewing
-from archive.store.catalog.sequence import Sequence as Plan
 from archive.store.db import content
 from archive.store.db.database import Database
 from archive.store.db.files import check_free, file_name
@@ -71,7 +71,7 @@ class Versions:
 
     def motion(self, ref: Ref, *, reason: str = "") -> "Motion":
         """If it is restricted, that it was read is logged, with the reason."""
-        from archive.formats.stored import unpack_motion
+        from archive.engine.stored import unpack_motion
 
         ref = self._shown(ref, reason)
         with self._database.read() as session:
@@ -188,7 +188,7 @@ class Versions:
         self, ref: Ref, *, from_: str | None = None, to: str | None = None, limit: int = 10
     ) -> tuple["Match", ...]:
         """The passages of other clips that move most like this one, best first, one a clip."""
-        from archive.operations.values import SpanRequest
+        from archive.engine.operations.options.values import SpanRequest
         from archive.store.graph.similar import find_similar
 
         with self._database.read() as session:

@@ -9,11 +9,11 @@ from rich.console import Console
 from textual.screen import Screen
 
 from archive.crashes import Crash
+from archive.engine.records import Record, Text
 from archive.errors import ArchiveError
-from archive.records import Record, Text
+from archive.piece.sequence import Sequence
 from archive.store.access.viewing import ViewingReasonNeededError
 from archive.store.archive import Archive
-from archive.store.catalog.sequence import Sequence
 from archive.tui import tasks
 from archive.tui.dialogs.forms import fields_of, fill_in
 from archive.tui.language import _, use_language

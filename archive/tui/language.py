@@ -4,7 +4,7 @@ import gettext
 import io
 import os
 
-from archive.render.language import chinese, chinese_of
+from archive.exports.language import chinese, chinese_of
 
 _translations = gettext.NullTranslations()
 

@@ -9,9 +9,9 @@ import numpy as np
 from archive.engine.kinematics.vectors import Array
 from archive.engine.staging.formations import assigned, turned
 from archive.errors import ArchiveError
-from archive.store.catalog.sections import Formation, Section
-from archive.store.catalog.sequence import Sequence
-from archive.store.editing.blocking import blocking_of, starting_marks, with_marks_moved
+from archive.piece.blocking import blocking_of, starting_marks, with_marks_moved
+from archive.piece.sections import Formation, Section
+from archive.piece.sequence import Sequence
 from archive.tui.language import _
 
 START = -1

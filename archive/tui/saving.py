@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from archive.errors import ArchiveError
-from archive.store.catalog.sequence import Sequence
+from archive.piece.sequence import Sequence
 from archive.tui.work import WorkingApp
 
 

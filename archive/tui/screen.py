@@ -10,7 +10,7 @@ from textual.binding import BindingType
 from textual.screen import Screen
 from textual.widget import Widget
 
-from archive.engine.kinematics.hands import with_fingers
+from archive.engine.kinematics.body.hands import with_fingers
 from archive.engine.kinematics.skeleton import FINGER_ROLES
 from archive.errors import ArchiveError
 from archive.store.archive import Archive

@@ -9,7 +9,7 @@ from threading import Event, Lock, Thread
 from typing import IO, TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from archive.music.recording import Recording
+    from archive.media.music.recording import Recording
 
 NO_PLAYER = "ffplay is not installed. It comes with ffmpeg."
 NO_DEVICE = "ffplay could not open a sound device."

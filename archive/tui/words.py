@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 from functools import partial
 
+from archive.exports import words
+from archive.exports.counts import count_at
 from archive.formatting import plain
-from archive.render import words
-from archive.render.counts import count_at
-from archive.store.catalog.sections import Formation, Part
-from archive.store.catalog.sequence import Sequence
+from archive.piece.sections import Formation, Part
+from archive.piece.sequence import Sequence
 from archive.tui.language import _
 
 count_words = partial(words.count_words, _=_)

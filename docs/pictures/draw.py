@@ -9,7 +9,7 @@ from matplotlib.font_manager import findfont
 from PIL import Image, ImageDraw, ImageFont
 
 from archive import Archive
-from archive.render.braille import BLANK, DOT_BITS
+from archive.exports.drawing.braille import BLANK, DOT_BITS
 from archive.store.demo import GROUP, run_demo
 from archive.tui.app import ArchiveApp
 

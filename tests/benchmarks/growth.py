@@ -7,12 +7,12 @@ import tempfile
 from pathlib import Path
 
 from archive import Archive
-from archive.formats.bvh.write import write_bvh
-from archive.formats.landmarks import pack_landmarks
-from archive.formats.stored import pack_motion
-from archive.operations import OPERATIONS, operation
-from archive.operations.base import Inputs
-from archive.operations.read import _read
+from archive.engine.operations import OPERATIONS, operation
+from archive.engine.operations.base import Inputs
+from archive.engine.operations.intake.read import _read
+from archive.engine.readers.landmarks import pack_landmarks
+from archive.engine.stored import pack_motion
+from archive.exports.writers.bvh import write_bvh
 from tests.benchmarks.measuring import beside, capture, dance, fresh, row, running_in_circles, shown
 from tests.engine.filming import filmed, on_template
 from tests.motions import edit, sketch_file
@@ -29,7 +29,7 @@ REQUESTS = {
 }
 PEAK = """
 import sys
-from archive.formats.stored import unpack_motion
+from archive.engine.stored import unpack_motion
 from tests.motions import edit
 edit("correct", unpack_motion(open(sys.argv[1], "rb").read()))
 print(next(line for line in open("/proc/self/status") if "VmHWM" in line).split()[1])

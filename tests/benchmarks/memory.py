@@ -11,8 +11,9 @@ import tempfile
 import time
 from pathlib import Path
 
-from archive import Archive, limits
+from archive import Archive
 from archive.cli.main import GC_THRESHOLDS
+from archive.engine import limits
 
 JOINT_FRAMES_A_ROUND = 31 * 1010  # a little over one loop of 05_02
 
@@ -150,7 +151,7 @@ WORK = {
 
 
 def main():
-    from archive.formats.bvh.write import write_bvh
+    from archive.exports.writers.bvh import write_bvh
     from tests.benchmarks.measuring import capture_file, dance, row
 
     with tempfile.TemporaryDirectory() as folder:

@@ -9,8 +9,8 @@ import pybvh
 from pymotion.ops.skeleton import fk
 
 from archive import Archive
-from archive.formats.bvh.read import read_bvh
-from archive.formats.bvh.write import write_bvh
+from archive.engine.readers.bvh.read import read_bvh
+from archive.exports.writers.bvh import write_bvh
 from tests.benchmarks.measuring import (
     beside,
     best,

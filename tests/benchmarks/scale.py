@@ -14,15 +14,15 @@ from uuid import uuid4
 from sqlalchemy import insert, select, text
 
 from archive import Archive
-from archive.engine.kinematics.likeness import features_of
-from archive.formats.bvh.write import write_bvh
+from archive.engine.kinematics.comparing.likeness import features_of
+from archive.exports.writers.bvh import write_bvh
 from archive.models.catalogue import ClipRow
 from archive.models.history import ChunkRow, ContentRow
 from archive.models.indexes import FeatureRow, SearchTermRow
 from archive.models.versions import DerivationRow, InputRow, VersionRow
 from archive.store.access import restrictions
-from archive.store.catalog.search import terms
-from archive.store.catalog.snapshots import snapshot
+from archive.store.catalog.entry.search import terms
+from archive.store.catalog.entry.snapshots import snapshot
 from archive.store.db.content import Blob, get_records
 from archive.store.db.names import sort_key, stored_keys
 from archive.store.graph.links import IN_CLIP

@@ -5,8 +5,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from archive import Archive
-from archive.formats.bvh.write import write_bvh
-from archive.formats.stored import pack_motion
+from archive.engine.stored import pack_motion
+from archive.exports.writers.bvh import write_bvh
 from tests.benchmarks.measuring import beside, dance, shown
 from tests.motions import edit
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from archive import Archive
 from archive.cli.main import GC_THRESHOLDS
-from archive.formats.bvh.write import write_bvh
+from archive.exports.writers.bvh import write_bvh
 from archive.tui.widgets.player import Player
 from tests.benchmarks.measuring import dance, row, shown
 from tests.tui.pilots import drive

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from PIL import Image
 
-from archive.tracking import pictures, track
-from archive.tracking.blazepose import BlazePose
-from archive.tracking.people import everywhere, search
-from archive.tracking.weights import DETECTOR, LANDMARKS, load_weights
+from archive.media.tracking import pictures, track
+from archive.media.tracking.blazepose import BlazePose
+from archive.media.tracking.people import everywhere, search
+from archive.media.tracking.weights import DETECTOR, LANDMARKS, load_weights
 from tests.benchmarks.measuring import row
 
 RUNS = 50

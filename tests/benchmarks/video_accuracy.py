@@ -14,10 +14,10 @@ from archive.engine.fitting.video.estimate import estimate
 from archive.engine.kinematics.signals import interpolate
 from archive.engine.kinematics.skeleton import ARM, LEG, SIDES
 from archive.engine.kinematics.vectors import length
-from archive.render.actor import Actor
-from archive.render.camera import Pinhole
-from archive.render.picture import draw
-from archive.tracking import track
+from archive.exports.drawing.actor import Actor
+from archive.exports.drawing.camera import Pinhole
+from archive.exports.drawing.picture import draw
+from archive.media.tracking import track
 from tests.motions import edit, placed, read
 
 CAPTURES = Path(os.environ["ARCHIVE_TEST_DATA"])

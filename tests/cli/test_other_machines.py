@@ -14,7 +14,8 @@ import pytest
 from archive import Archive, ArchiveError
 from archive.cli import windows_paths
 from archive.cli.main import cli, main
-from archive.formats import video, viewing_copies
+from archive.exports.film import encoding as video
+from archive.media import viewing_copies
 from archive.store.db.sqlite_files import address_of
 from tests.conftest import Shell, need
 from tests.motions import CLEAN

@@ -9,7 +9,7 @@ from scipy.ndimage import binary_erosion
 from scipy.spatial.transform import Rotation
 
 from archive.engine.kinematics import quaternions as quat
-from archive.engine.kinematics.contacts import find_contacts
+from archive.engine.kinematics.ground.contacts import find_contacts
 from archive.engine.kinematics.signals import lowpass
 from archive.engine.physics.dynamics import CUTOFF_HZ, angular_momentum
 from archive.engine.physics.mass import SEGMENTS, _layout, fit_body

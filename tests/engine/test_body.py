@@ -5,8 +5,8 @@ from archive import ArchiveError
 from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.body.names import read_names
 from archive.engine.kinematics.body.rig import Rig
-from archive.engine.kinematics.roles import LIMB_ROLES, find_body
-from archive.formats.bvh.write import write_bvh
+from archive.engine.kinematics.body.roles import LIMB_ROLES, find_body
+from archive.exports.writers.bvh import write_bvh
 from tests import rigs
 from tests.motions import run, stand_in
 

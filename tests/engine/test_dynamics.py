@@ -8,7 +8,7 @@ from archive.engine.kinematics import timeline
 from archive.engine.kinematics.vectors import UP, length
 from archive.engine.physics.dynamics import angular_momentum
 from archive.engine.physics.support import gap_to_support
-from archive.formats.mass_table import starter_tables
+from archive.office.mass_table import starter_tables
 from tests.motions import check, edit, faults, stand_in
 
 

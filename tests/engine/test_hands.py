@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from archive.engine.kinematics.hands import hand_of
+from archive.engine.kinematics.body.hands import hand_of
 from archive.engine.kinematics.skeleton import FINGERS, SIDES
 from tests.motions import read, stand_in
 

@@ -7,7 +7,7 @@ from archive import ArchiveError
 from archive.engine.edits.keyframes import figure
 from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics import timeline
-from archive.engine.kinematics.contacts import find_contacts
+from archive.engine.kinematics.ground.contacts import find_contacts
 from archive.engine.kinematics.ik import reach
 from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.signals import lowpass, spans

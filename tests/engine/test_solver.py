@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from archive.engine.kinematics.capsules import depths
-from archive.engine.kinematics.contacts import find_contacts
+from archive.engine.kinematics.ground.contacts import find_contacts
 from archive.engine.physics import span
 from archive.engine.physics import terms as package
 from archive.engine.physics.correct import correct

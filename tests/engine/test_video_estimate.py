@@ -11,7 +11,7 @@ from archive.engine.fitting.body import TEMPLATE
 from archive.engine.fitting.video.doubts import moving_camera
 from archive.engine.fitting.video.estimate import estimate
 from archive.engine.kinematics import quaternions as quat
-from archive.engine.kinematics.contacts import find_contacts
+from archive.engine.kinematics.ground.contacts import find_contacts
 from archive.engine.kinematics.vectors import FORWARD, length
 from tests.engine.filming import filmed, on_template, with_frames
 from tests.motions import edit, placed, stand_in

@@ -12,8 +12,8 @@ import bagit
 import pytest
 
 from archive import Archive, ArchiveError
-from archive.formats.bagit import BLOCK_BYTES, BagWriter, checked_payload
 from archive.store.db.files import file_name, safe_name
+from archive.store.preservation.bagit import BLOCK_BYTES, BagWriter, checked_payload
 from tests.conftest import need
 from tests.motions import CLEAN
 

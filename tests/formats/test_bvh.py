@@ -5,8 +5,9 @@ import numpy as np
 import pybvh
 import pytest
 
-from archive import ArchiveError, limits
-from archive.formats.bvh.write import write_bvh
+from archive import ArchiveError
+from archive.engine import limits
+from archive.exports.writers.bvh import write_bvh
 from tests.motions import CLEAN, DIALECTS, apart, edit, placed, read, run, stand_in
 
 EXPECTED = list(

@@ -9,7 +9,7 @@ import pytest
 from PIL import Image
 
 from archive import Archive, ArchiveError, InvalidError
-from archive.render import paper
+from archive.exports import paper
 from archive.store.export.export_options import SUFFIXES
 from tests.conftest import lacking, need
 from tests.formats.test_bvh import assert_pybvh_agrees

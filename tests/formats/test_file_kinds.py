@@ -6,9 +6,9 @@ import pytest
 from PIL import Image
 
 from archive import ArchiveError
-from archive.formats.captures import SUFFIXES, read_capture
-from archive.formats.file_kinds import kind_of
-from archive.formats.text import decode
+from archive.engine.readers.captures import SUFFIXES, read_capture
+from archive.engine.readers.file_kinds import kind_of
+from archive.engine.readers.text import decode
 from tests.formats.samples import ASF, FBX, gltf
 from tests.motions import CLEAN
 

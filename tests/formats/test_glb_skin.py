@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from scipy.spatial import KDTree
 
-from archive.formats.gltf.write import write_glb
-from archive.render.actor import Actor
-from archive.render.bundle import Bundle, Performance
+from archive.exports.bundle import Bundle, Performance
+from archive.exports.drawing.actor import Actor
+from archive.exports.writers.gltf.write import write_glb
 from tests.formats.scenes import played
 from tests.motions import MODEL, edit, read, stand_in
 

@@ -10,9 +10,9 @@ from scipy.spatial.transform import Rotation
 
 from archive import ArchiveError
 from archive.engine.kinematics import quaternions as quat
-from archive.formats.gltf.document import joined
-from archive.formats.gltf.read import read_gltf
-from archive.formats.nodes.key_times import frames_of
+from archive.engine.readers.gltf.document import joined
+from archive.engine.readers.gltf.read import read_gltf
+from archive.engine.readers.nodes.key_times import frames_of
 from tests.formats.scenes import Scene, character, worlds
 from tests.motions import run, stand_in
 

@@ -7,7 +7,7 @@ import pytest
 
 from archive import ArchiveError
 from archive.engine.fitting.video.landmarks import Landmarks
-from archive.formats.landmarks import pack_landmarks, unpack_landmarks
+from archive.engine.readers.landmarks import pack_landmarks, unpack_landmarks
 from tests.test_manual import blocks
 
 SPECIMEN = Path(__file__).parents[1] / "data/landmarks/synthetic-1.landmarks"

@@ -12,8 +12,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from archive import ArchiveError, limits
-from archive.formats.captures import read_capture
+from archive import ArchiveError
+from archive.engine import limits
+from archive.engine.readers.captures import read_capture
 from tests.formats.samples import AMC, ASF, gltf
 from tests.formats.scenes import character
 from tests.motions import CLEAN, edit, sketch_file

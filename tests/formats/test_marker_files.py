@@ -5,12 +5,13 @@ import re
 import numpy as np
 import pytest
 
-from archive import ArchiveError, limits
+from archive import ArchiveError
+from archive.engine import limits
 from archive.engine.fitting.body import Site
 from archive.engine.fitting.markers.sets import OUTER_KNEE
-from archive.formats.markers.c3d import read_c3d
-from archive.formats.markers.marker_map import read_marker_map
-from archive.formats.markers.trc import read_trc
+from archive.engine.readers.markers.c3d import read_c3d
+from archive.engine.readers.markers.marker_map import read_marker_map
+from archive.engine.readers.markers.trc import read_trc
 from tests.markers import FPS, c3d, trc
 
 NAMES = ("LKNE", "RKNE", "左踝")

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from archive.errors import ArchiveError
-from archive.formats.sheets import read_csv, write_csv
+from archive.office.sheets import read_csv, write_csv
 
 STRAY = Path(__file__).parents[1] / "data" / "awkward" / "stray-quote.csv"
 COLUMNS = {"name": (), "description": (), "access": ()}

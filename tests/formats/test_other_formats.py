@@ -4,9 +4,9 @@ import pytest
 from archive import Archive, ArchiveError
 from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.vectors import UP
-from archive.formats.acclaim.motion import read_amc
-from archive.formats.fbx import read_fbx
-from archive.formats.gltf.read import read_gltf
+from archive.engine.readers.acclaim.motion import read_amc
+from archive.engine.readers.fbx import read_fbx
+from archive.engine.readers.gltf.read import read_gltf
 from tests.formats.samples import AMC, ASF, FBX, gltf, skinned_fbx
 from tests.formats.test_gltf import AWKWARD
 from tests.motions import read

@@ -11,8 +11,8 @@ import numpy as np
 
 from archive import ArchiveError
 from archive.engine.kinematics.skeleton import ARM, LEG
-from archive.formats.bvh.plain import plain, why_not_plain
-from archive.formats.bvh.write import write_bvh
+from archive.exports.writers.bvh import write_bvh
+from archive.exports.writers.plain_bvh import plain, why_not_plain
 from tests.conftest import lacking, need
 from tests.motions import read
 from tests.store.test_closed import CLEAN

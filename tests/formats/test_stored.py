@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from archive import ArchiveError
-from archive.formats.stored import pack_motion, unpack_motion
+from archive.engine.stored import pack_motion, unpack_motion
 from tests.motions import stand_in
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from archive import ArchiveError
-from archive.formats.toml_text import read_toml
+from archive.engine.readers.toml_text import read_toml
 
 AWKWARD = Path(__file__).parents[1] / "data" / "awkward"
 

@@ -10,12 +10,12 @@ import pytest
 from PIL import Image, ImageCms, PngImagePlugin
 
 from archive.errors import ArchiveError
-from archive.formats.footage import probe
-from archive.formats.viewing_copies import photo_copy, sound_copy, video_copy
-from archive.music.recording import Recording
-from archive.render.page.sound import media_type
-from archive.tracking.decoding import pictures
-from archive.tracking.passage import choose_passage
+from archive.exports.page.sound import media_type
+from archive.media.footage import probe
+from archive.media.music.recording import Recording
+from archive.media.tracking.decoding import pictures
+from archive.media.tracking.passage import choose_passage
+from archive.media.viewing_copies import photo_copy, sound_copy, video_copy
 from tests.conftest import need
 
 AWKWARD = Path(__file__).parents[1] / "data" / "awkward"

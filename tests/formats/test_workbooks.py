@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from openpyxl.utils.datetime import MAC_EPOCH
 
 from archive import ArchiveError
-from archive.formats.workbooks import hidden_sheets, read_xlsx, write_xlsx
+from archive.office.workbooks import hidden_sheets, read_xlsx, write_xlsx
 
 AWKWARD = Path(__file__).parents[1] / "data" / "awkward"
 MAY_DAY = 38838  # of 2006

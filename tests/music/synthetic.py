@@ -5,7 +5,7 @@ import wave
 
 import numpy as np
 
-from archive.music.beat_finding import RATE
+from archive.media.music.beat_finding import RATE
 
 
 def _time(seconds):

@@ -4,8 +4,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from archive import ArchiveError, limits
-from archive.music.recording import RATE, Recording
+from archive import ArchiveError
+from archive.engine import limits
+from archive.media.music.recording import RATE, Recording
 from tests.conftest import need
 from tests.music.synthetic import as_samples, as_wav, band, played
 
@@ -40,7 +41,7 @@ def test_what_cannot_be_decoded_is_refused_with_the_reason(monkeypatch):
     for data in (b"", b"words", as_wav(as_samples(np.zeros(0)))):
         with pytest.raises(ArchiveError, match="no sound in 'notes'"):
             Recording("notes", data)
-    monkeypatch.setattr("archive.music.recording.LONGEST_S", 1)
+    monkeypatch.setattr("archive.media.music.recording.LONGEST_S", 1)
     with pytest.raises(ArchiveError, match="Attach the part"):
         Recording("long", as_wav(as_samples(np.zeros(3 * RATE))))
     monkeypatch.setenv("PATH", "")

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from archive.music.recording import RATE, Recording
+from archive.media.music.recording import RATE, Recording
 from archive.tui.sound import Speaker
 from tests.conftest import need
 from tests.music.synthetic import as_samples, as_wav

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from archive import InvalidError
-from archive.engine.kinematics.contacts import gravity_of
+from archive.engine.kinematics.ground.contacts import gravity_of
 from archive.engine.kinematics.skeleton import LEG
 from archive.engine.physics.ranges import limb_bend
 from tests.motions import apart, check, edit, faults, run, stand_in

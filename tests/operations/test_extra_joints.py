@@ -8,10 +8,10 @@ import pytest
 from archive import ArchiveError
 from archive.engine.edits.retarget import retarget
 from archive.engine.kinematics import quaternions as quat
-from archive.engine.kinematics.ik_helpers import find_helpers, resting_helpers
+from archive.engine.kinematics.body.ik_helpers import find_helpers, resting_helpers
 from archive.engine.kinematics.skeleton import SIDES
 from archive.engine.kinematics.vectors import UP, length
-from archive.operations import OPERATIONS, operation
+from archive.engine.operations import OPERATIONS, operation
 from tests.extra_joints import costumed, curls, fingered, hung, on_game_rig, sway
 from tests.motions import CLEAN, apart, edit, read, stand_in
 

@@ -6,11 +6,11 @@ import pytest
 
 from archive import ArchiveError
 from archive.engine.kinematics import quaternions as quat
-from archive.engine.kinematics.hands import hand_of, with_fingers
+from archive.engine.kinematics.body.hands import hand_of, with_fingers
 from archive.engine.kinematics.props import prop_positions
 from archive.engine.kinematics.skeleton import FINGER_ROLES, SIDES
 from archive.engine.kinematics.vectors import LEFT, dot, unit
-from archive.formats.bvh.write import write_bvh
+from archive.exports.writers.bvh import write_bvh
 from tests.extra_joints import curls, fingered, hung
 from tests.motions import apart, edit, read, run, stand_in
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from archive import ArchiveError
 from archive.engine.kinematics import quaternions as quat
-from archive.operations import OPERATIONS, operation
+from archive.engine.operations import OPERATIONS, operation
 from tests.motions import (
     CLEAN,
     DIALECTS,

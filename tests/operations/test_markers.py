@@ -9,10 +9,10 @@ from archive.engine.fitting.markers.axes import up_axis
 from archive.engine.fitting.markers.labels import subjects_in
 from archive.engine.fitting.markers.sets import PLUG_IN_GAIT
 from archive.engine.kinematics.vectors import length
-from archive.formats.markers.points import Markers
-from archive.operations import operation
-from archive.operations.base import Inputs
-from archive.operations.markers.fitting import fit_markers
+from archive.engine.operations import operation
+from archive.engine.operations.base import Inputs
+from archive.engine.operations.intake.markers.fitting import fit_markers
+from archive.engine.readers.markers.points import Markers
 from archive.replay.comparison import motion_difference
 from tests.markers import FPS, GAIT, c3d, labels, take, trc, z_up
 from tests.motions import apart, run

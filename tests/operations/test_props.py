@@ -6,7 +6,7 @@ from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.capsules import ball_depth
 from archive.engine.kinematics.props import held_at, holders, prop_positions, prop_rotations
 from archive.engine.kinematics.vectors import length
-from archive.formats.stored import pack_motion, unpack_motion
+from archive.engine.stored import pack_motion, unpack_motion
 from tests.motions import CLEAN, check, edit, faults, read, run, sharpest, stand_in
 
 

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 from archive import InvalidError
-from archive.formats.bvh.write import write_bvh
-from archive.operations.findings import figures
-from archive.operations.reports import limb_error_deg
+from archive.engine.operations.reporting.findings import figures
+from archive.engine.operations.reporting.reports import limb_error_deg
+from archive.exports.writers.bvh import write_bvh
 from tests.extra_joints import hung
 from tests.motions import CLEAN, DIALECTS, apart, check, dragged, edit, read, stand_in
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from archive.engine.kinematics import quaternions as quat
-from archive.operations import OPERATIONS, operation
+from archive.engine.operations import OPERATIONS, operation
 from archive.replay.comparison import motion_difference, same_time_map
 from tests.motions import DIALECTS, apart, edit, read, run, stand_in
 

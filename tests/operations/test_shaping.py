@@ -5,7 +5,7 @@ import pytest
 
 from archive import ArchiveError
 from archive.engine.kinematics import quaternions as quat
-from archive.engine.kinematics.contacts import find_contacts
+from archive.engine.kinematics.ground.contacts import find_contacts
 from archive.engine.kinematics.vectors import FLAT, UP, length, unit
 from tests.motions import (
     CLEAN,

@@ -4,7 +4,7 @@ import numpy as np
 
 from archive.engine.kinematics.capsules import depths, overlaps_of
 from archive.engine.kinematics.vectors import length
-from archive.operations import reports
+from archive.engine.operations.reporting import reports
 from tests.motions import apart, edit, faults, hand_in_the_trunk, read, run, stand_in
 
 

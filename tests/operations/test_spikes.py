@@ -6,7 +6,7 @@ import pytest
 from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.spikes import find_spikes
 from archive.engine.kinematics.vectors import FORWARD
-from archive.formats.bvh.write import write_bvh
+from archive.exports.writers.bvh import write_bvh
 from tests.motions import STAND_INS, apart, edit, faults, read, run, sharpest, stand_in
 
 

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from archive import ArchiveError
-from archive.engine.kinematics.contacts import find_contacts
+from archive.engine.kinematics.ground.contacts import find_contacts
+from archive.engine.kinematics.ground.surface import FEET
 from archive.engine.kinematics.props import prop_positions
-from archive.engine.kinematics.surface import FEET
 from archive.engine.kinematics.vectors import FLAT, length, wrapped
 from archive.engine.staging import routes
 from archive.engine.staging.resting import unrest

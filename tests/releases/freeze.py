@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import json
 import os
 import re
 import shutil
@@ -9,7 +10,6 @@ import subprocess
 import sys
 import tarfile
 import tempfile
-import zipfile
 from pathlib import Path
 
 from archive.release import VERSION
@@ -17,44 +17,41 @@ from archive.replay.engines import FROZEN, PINS, engine_zip
 from tests.releases.specimen import KEPT
 from tests.releases.surface import ROOT
 
+VERSIONS = KEPT / "versions.json"
+
 
 def git(*words):
     return subprocess.check_output(["git", "-C", ROOT, *words])
 
 
-def released_versions(folder=FROZEN):
-    """What each frozen release called itself. The first has no release.py."""
-    return [
-        "0.1.0" if path.stem == "411f2c8" else version_in(path) for path in folder.glob("*.zip")
-    ]
+def released_versions():
+    """What each frozen release called itself, by its commit."""
+    return json.loads(VERSIONS.read_text())
 
 
-def version_in(engine):
-    source = zipfile.Path(engine, "archive/release.py").read_text("utf-8")
-    return re.search(r'VERSION = "(.*)"', source)[1]
+def version_in(package):
+    return re.search(r'VERSION = "(.*)"', (package / "release.py").read_text("utf-8"))[1]
 
 
 def freeze(commit):
-    """Doing it again changes nothing, and fails if the engine no longer comes out the same."""
     name = git("rev-parse", "--verify", f"{commit}^{{commit}}").decode()[:7]
+    if name in released_versions():
+        raise SystemExit(f"{name} is frozen already.")
     with tempfile.TemporaryDirectory() as folder:
         with tarfile.open(fileobj=io.BytesIO(git("archive", name))) as tree:
             tree.extractall(folder, filter="data")
         engine, path = engine_zip(Path(folder) / "archive"), FROZEN / f"{name}.zip"
         pin = f"{hashlib.sha256(engine).hexdigest()}  {path.name}\n"
-        if pin not in (pins := PINS.read_text()) and path.name in pins:
-            raise SystemExit(f"{name} does not come out as it was pinned. Nothing was changed.")
-        path.write_bytes(engine)
-        PINS.write_text(pins if pin in pins else pins + pin, newline="\n")
-        if not any(KEPT.glob(f"{name}.*")):
-            shutil.rmtree(
-                Path(folder) / "tests"
-            )  # the release's code is described by today's tests
-            env = os.environ | {"PYTHONPATH": f"{folder}{os.pathsep}{ROOT}"}
-            words = [sys.executable, "-P", "-m", "tests.releases.specimen", name]
-            subprocess.run(words, env=env, check=True)
+        versions = released_versions() | {name: version_in(Path(folder) / "archive")}
+        shutil.rmtree(Path(folder) / "tests")  # today's tests describe the release's code
+        env = os.environ | {"PYTHONPATH": f"{folder}{os.pathsep}{ROOT}"}
+        words = [sys.executable, "-P", "-m", "tests.releases.specimen", name]
+        subprocess.run(words, env=env, check=True)
+    path.write_bytes(engine)
+    PINS.write_text(PINS.read_text() + pin, newline="\n")
+    VERSIONS.write_text(json.dumps(versions, indent=2) + "\n", newline="\n")
     print(pin, end="")
-    if VERSION in released_versions():
+    if VERSION in versions.values():
         print(f"Now raise VERSION in archive/release.py above {VERSION}.")
 
 

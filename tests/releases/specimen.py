@@ -12,7 +12,8 @@ import tempfile
 from pathlib import Path
 from unittest import mock
 
-from archive import Archive, tracking
+from archive import Archive
+from archive.media import tracking
 from tests.engine.filming import filmed, on_template
 from tests.formats.samples import AMC, ASF, FBX, gltf
 from tests.releases import surface

@@ -20,7 +20,8 @@ from click.testing import CliRunner
 from pydantic import BaseModel
 
 import archive as package
-from archive import Archive, Workers, tracking
+from archive import Archive, Workers
+from archive.media import tracking
 from tests.engine.filming import filmed, on_template
 
 ROOT = Path(__file__).parents[2]

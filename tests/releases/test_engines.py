@@ -3,15 +3,18 @@
 import hashlib
 import json
 import shutil
+import sqlite3
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from archive import Archive, ArchiveError
+from archive.engine.operations import OPERATIONS
+from archive.engine.operations.shaping import mirror
 from archive.engine.physics.terms import fidelity
-from archive.operations import OPERATIONS, mirror
-from archive.replay import driver, engines, processes
+from archive.replay import driver, engines
 from archive.store.audit import replaying
 from tests.motions import CLEAN
 from tests.releases import specimen
@@ -36,10 +39,8 @@ def replayed_by(archive):
 
 
 @each_engine
-def test_a_frozen_engine_is_the_pinned_one_and_freezes_to_itself(digest):
-    assert hashlib.sha256(data := FROZEN[digest].read_bytes()).hexdigest() == digest
-    shutil.unpack_archive(FROZEN[digest], "source")
-    assert engines.engine_zip(Path("source/archive")) == data
+def test_a_frozen_engine_is_the_pinned_one(digest):
+    assert hashlib.sha256(FROZEN[digest].read_bytes()).hexdigest() == digest
 
 
 def test_every_zip_is_pinned_and_the_first_release_is_one():
@@ -48,11 +49,22 @@ def test_every_zip_is_pinned_and_the_first_release_is_one():
 
 
 @each_engine
+def test_an_upgrade_stores_the_engine_of_the_versions_that_it_finds(digest):
+    unpacked(digest)
+    with closing(sqlite3.connect("kept/archive.db")) as database:
+        (size,) = database.execute(
+            "SELECT size FROM contents WHERE digest = ?", [digest]
+        ).fetchone()
+    assert size == FROZEN[digest].stat().st_size
+
+
+@each_engine
 def test_its_own_engine_replays_every_operation_of_a_release(digest, monkeypatch):
     """This also shows a drift in numpy or scipy."""
     operations = unpacked(digest)
     shutil.unpack_archive(FROZEN[digest], "source")
-    registry = Path("source/archive/operations/__init__.py").read_text("utf-8")
+    (path,) = Path("source").rglob("operations/__init__.py")
+    registry = path.read_text("utf-8")
     assert set(operations) == {name for name in OPERATIONS if f'    "{name}": ' in registry}
     monkeypatch.setattr(replaying.driver, "make", lambda job: ({"refusal": "Not today."}, []))
     with Archive("kept/archive.db") as archive:
@@ -99,7 +111,7 @@ def test_a_zip_that_is_not_the_pinned_one_is_never_run(monkeypatch):
     Path("other.zip").write_bytes(FROZEN[engines.FIRST_RELEASE].read_bytes() + b" ")
     monkeypatch.setattr(engines, "frozen", lambda: {engines.FIRST_RELEASE: Path("other.zip")})
     with pytest.raises(ArchiveError, match="is damaged"):
-        processes.make_frozen(engines.FIRST_RELEASE, ({}, []))
+        engines.source_of(engines.FIRST_RELEASE)
 
 
 @each_engine

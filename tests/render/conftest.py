@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import sync_playwright
 
-from archive.render.page import write_page
+from archive.exports.page import write_page
 from tests.conftest import need
 
 QUIET = "quic background-networking component-update sync"

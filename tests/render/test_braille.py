@@ -1,8 +1,8 @@
 import numpy as np
 
-from archive.render.braille import draw
-from archive.render.camera import Camera
-from archive.render.scene import Lines, scene_of
+from archive.exports.drawing.braille import draw
+from archive.exports.drawing.camera import Camera
+from archive.exports.drawing.scene import Lines, scene_of
 from tests.motions import stand_in
 
 

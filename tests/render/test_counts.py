@@ -1,6 +1,6 @@
 import pytest
 
-from archive.render.counts import count_at
+from archive.exports.counts import count_at
 
 
 def test_the_fourth_step_of_eight_counts_starts_on_25():

@@ -10,10 +10,11 @@ import numpy as np
 import polib
 import pytest
 
-from archive import Archive, InvalidError, render
+from archive import Archive, InvalidError
+from archive import exports as render
 from archive.engine.kinematics.props import prop_positions
-from archive.render.cue_sheet import phrases, sheet
-from archive.render.language import written_in
+from archive.exports.cue_sheet import phrases, sheet
+from archive.exports.language import written_in
 from archive.store.export.export_options import in_language
 from tests.conftest import need
 from tests.motions import sketch_file
@@ -45,7 +46,7 @@ def add_piece(archive):
 @pytest.fixture
 def staged(sqlite_places, monkeypatch):
     """Without the strip of poses, which is slow to draw and has no cues."""
-    pages = import_module("archive.render.cue_sheet.dancer_pages")
+    pages = import_module("archive.exports.cue_sheet.dancer_pages")
     monkeypatch.setattr(pages, "draw_strip", lambda *args: None)
     with Archive(sqlite_places.new(add_piece)) as archive:
         yield archive

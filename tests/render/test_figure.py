@@ -5,13 +5,13 @@ import pytest
 from PIL import Image
 
 from archive.engine.kinematics import quaternions as quat
-from archive.engine.kinematics.hands import hand_of
+from archive.engine.kinematics.body.hands import hand_of
 from archive.engine.kinematics.vectors import LEFT, UP, length, unit
-from archive.render.actor import Actor
-from archive.render.camera import Camera
-from archive.render.figure import Material, figure_of, lantern_mesh, palette_for
-from archive.render.picture import Solid, draw
-from archive.render.scene import scene_of
+from archive.exports.drawing.actor import Actor
+from archive.exports.drawing.camera import Camera
+from archive.exports.drawing.picture import Solid, draw
+from archive.exports.drawing.scene import scene_of
+from archive.exports.figure import Material, figure_of, lantern_mesh, palette_for
 from tests.motions import read, stand_in
 
 RIGS = ("amass", "axis-neuron", "cmu-asf-names", "makehuman-blender", "openni", "z-up-inches")

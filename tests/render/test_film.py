@@ -5,10 +5,10 @@ import pytest
 from PIL import Image, ImageColor
 
 from archive import InvalidError
-from archive.render import captions
-from archive.render.bundle import Bundle, Cue, Performance
-from archive.render.figure import palette_for
-from archive.render.film import frames
+from archive.exports.bundle import Bundle, Cue, Performance
+from archive.exports.figure import palette_for
+from archive.exports.film import captions
+from archive.exports.film.frames import frames
 from tests.motions import MODEL, placed, stand_in
 from tests.tui.pilots import drive
 

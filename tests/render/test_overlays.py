@@ -1,6 +1,6 @@
 import numpy as np
 
-from archive.render.overlays import hull_edges
+from archive.exports.drawing.overlays import hull_edges
 
 
 def test_the_support_polygon_is_the_hull_of_what_bears():

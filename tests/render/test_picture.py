@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from archive.render.camera import Camera, Pinhole
-from archive.render.figure.mesh import ellipsoid
-from archive.render.picture import Solid, draw
-from archive.render.raster import facing, fragments
+from archive.exports.drawing.camera import Camera, Pinhole
+from archive.exports.drawing.picture import Solid, draw
+from archive.exports.drawing.raster import facing, fragments
+from archive.exports.figure.mesh import ellipsoid
 
 LENS = Pinhole.looking(np.array([0, 0, 4.0]), np.zeros(3), 2 * np.arctan(0.5))
 

@@ -4,9 +4,9 @@ import re
 from pathlib import Path
 
 from archive import Archive
-from archive.render import site
-from archive.render.page.words import chinese
-from archive.render.site.words import LABELS
+from archive.exports import site
+from archive.exports.page.words import chinese
+from archive.exports.site.words import LABELS
 from tests.store.test_publishing import fill
 
 

@@ -4,7 +4,7 @@ import pytest
 from sqlalchemy import event
 
 from archive import ArchiveError, ConflictError, InvalidError
-from archive.store.catalog.entries import ClipFields
+from archive.store.catalog.entry.entries import ClipFields
 from tests.motions import CLEAN, DIALECTS
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from archive.store.catalog.dates import bounds, uncertain_date
+from archive.office.dates import bounds, uncertain_date
 
 SPELLINGS = {
     "1985~": "c. 1985|ca.1985|circa 1985|about 1985|约1985年|1985年左右|１９８５年前后|[c1985]"

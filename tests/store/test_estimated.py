@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from archive import Archive, ArchiveError
-from archive.formats.bvh.write import write_bvh
+from archive.exports.writers.bvh import write_bvh
 from tests.motions import CLEAN, stand_in
 
 

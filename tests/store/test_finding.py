@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from archive import InvalidError
-from archive.engine.kinematics.likeness import features_of, nearest
-from archive.formats.bvh.write import write_bvh
+from archive.engine.kinematics.comparing.likeness import features_of, nearest
+from archive.exports.writers.bvh import write_bvh
 from tests.conftest import prepared
 from tests.motions import CLEAN, edit, placed, read, stand_in
 

@@ -2,7 +2,8 @@ import shutil
 
 import pytest
 
-from archive import ArchiveError, limits
+from archive import ArchiveError
+from archive.engine import limits
 from tests.motions import CLEAN, DIALECTS
 
 

@@ -10,14 +10,15 @@ import numpy as np
 import psutil
 import pytest
 
-from archive import Archive, ArchiveError, limits, memory
+from archive import Archive, ArchiveError
+from archive.engine import limits, memory
 from archive.engine.kinematics import blocks
-from archive.engine.kinematics.likeness import features_of
-from archive.formats.bvh import write
-from archive.formats.stored import pack_motion, packed_parts, unpack_motion
-from archive.operations import OPERATIONS, operation
-from archive.operations.base import NoOptions
-from archive.render.overlays import balance
+from archive.engine.kinematics.comparing.likeness import features_of
+from archive.engine.operations import OPERATIONS, operation
+from archive.engine.operations.base import NoOptions
+from archive.engine.stored import pack_motion, packed_parts, unpack_motion
+from archive.exports.drawing.overlays import balance
+from archive.exports.writers import bvh as write
 from archive.store.db.content import Blob
 from archive.store.editing import casting
 from archive.tui.widgets import show
@@ -172,7 +173,7 @@ def test_no_edit_begins_on_a_take_that_it_has_no_room_for(archive, monkeypatch):
     assert {"mirror", "smooth", "blend", "retarget"} < limited.keys()
     for name, entry in limited.items():
         begun = replace(entry, request=NoOptions, resolve=lambda *_: pytest.fail("It began."))
-        monkeypatch.setattr(f"archive.operations.{name}.OPERATION", begun)
+        monkeypatch.setattr(f"archive.engine.operations.{name}.OPERATION", begun)
         with pytest.raises(ArchiveError, match="GB of memory"):
             archive.versions.derive(name, ["run"] * len(entry.sources))
 

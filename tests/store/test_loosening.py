@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from archive import Archive, ConflictError
-from archive.store.catalog.clips import Clips
+from archive.store.catalog.kinds.clips import Clips
 from tests.motions import CLEAN
 
 BAGS = count()

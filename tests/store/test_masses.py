@@ -5,8 +5,8 @@ import pytest
 
 from archive import ArchiveError
 from archive.engine.physics.mass import PAIRED, TRUNK
-from archive.formats.bvh.write import write_bvh
-from archive.formats.mass_table import read_mass_table
+from archive.exports.writers.bvh import write_bvh
+from archive.office.mass_table import read_mass_table
 from tests.motions import MODEL, edit, sketch_file, stand_in
 
 AWKWARD = Path(__file__).parents[1] / "data" / "awkward"

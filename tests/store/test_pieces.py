@@ -5,7 +5,7 @@ import pytest
 
 from archive import ArchiveError
 from archive.engine.kinematics.props import prop_positions
-from archive.operations.arrange import pieces
+from archive.engine.operations.arrange import pieces
 from tests.motions import CLEAN, sketch_file
 
 SECTIONS = [

@@ -9,7 +9,7 @@ import pytest
 from archive import Archive
 from archive.crashes import Crash, error_log_path
 from archive.store.db.sqlite_busy import RetryingConnection
-from archive.store.db.user_folders import KEEP_VIEWS_S, data_folder, new_view_folder, views_folder
+from archive.user_folders import KEEP_VIEWS_S, data_folder, new_view_folder, views_folder
 from tests.motions import CLEAN
 
 

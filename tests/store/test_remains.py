@@ -12,9 +12,9 @@ import pytest
 from archive import Archive
 from archive.crashes import Crash, error_log_path
 from archive.private_files import make_private_folder
-from archive.store.db.user_folders import set_aside_folder
 from archive.store.preservation.remains import ELSEWHERE, clear_remains, foresee_remains
 from archive.tui.app import ArchiveApp
+from archive.user_folders import set_aside_folder
 from tests.conftest import Shell
 from tests.motions import CLEAN
 from tests.releases import schema_specimen as specimen

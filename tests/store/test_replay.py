@@ -7,7 +7,7 @@ import pytest
 from archive import describe
 from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.motion import Prop
-from archive.operations import path
+from archive.engine.operations.placing import path
 from archive.replay import engines
 from tests.conftest import error_log
 
@@ -71,7 +71,7 @@ def test_naming_an_engine_that_nobody_has_proves_nothing(stocked, monkeypatch):
         forge(stocked, monkeypatch, time_map(changed=False))
     found = stocked.audit.verify("run", replay=True)
     assert not found.ok and found.replayed == 2
-    assert "ffffffffffff, is not in this release" in found.not_replayed[0].reason
+    assert "ffffffffffff, is neither here nor in the archive" in found.not_replayed[0].reason
     assert stocked.bags.pack("bag").engines_lacking == ("f" * 64,)
 
 

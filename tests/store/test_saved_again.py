@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 from archive import Archive, describe
-from archive.engine.kinematics.likeness import features_of
-from archive.engine.kinematics.same_motion import FeatureSieve, copied_from
-from archive.formats.bvh.write import write_bvh
+from archive.engine.kinematics.comparing.likeness import features_of
+from archive.engine.kinematics.comparing.same_motion import FeatureSieve, copied_from
+from archive.exports.writers.bvh import write_bvh
 from archive.store.audit import saved_again
 from archive.store.db.workers import Workers
 from tests.motions import STAND_INS, edit, read, sketch_file, stand_in

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from archive import Archive
-from archive.store.catalog.dates import exact_date, uncertain_date
+from archive.office.dates import exact_date, uncertain_date
 
 SEASONS = {
     "spring 1985": "1985-21",

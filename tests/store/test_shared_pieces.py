@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 
 from archive import Archive
 from archive.engine.kinematics.motion import Motion
-from archive.formats.bvh.write import write_bvh
-from archive.formats.stored import pack_motion
+from archive.engine.stored import pack_motion
+from archive.exports.writers.bvh import write_bvh
 from archive.store.db import content, pieces, strips
 from archive.store.db.content import Blob
 from tests.motions import CLEAN, edit, read, stand_in

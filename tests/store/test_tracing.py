@@ -8,7 +8,7 @@ from prov.model import ProvDerivation, ProvDocument
 from sqlalchemy import insert
 
 from archive import Archive, ArchiveError
-from archive.formats.bvh.write import write_bvh
+from archive.exports.writers.bvh import write_bvh
 from archive.models.versions import DerivationRow, InputRow, VersionRow
 from tests.motions import CLEAN, stand_in
 

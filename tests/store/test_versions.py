@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from archive import ArchiveError, ConflictError, InvalidError, NotFoundError
-from archive.formats.bvh.write import write_bvh
+from archive.exports.writers.bvh import write_bvh
 from archive.store.db import content
 from tests.motions import CLEAN, DIALECTS, stand_in
 from tests.store.raw import counts, sql

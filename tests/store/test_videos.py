@@ -11,10 +11,12 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from archive import Archive, ArchiveError, limits, tracking
+from archive import Archive, ArchiveError
+from archive.engine import limits
 from archive.engine.fitting.video.rays import NUMBERS
 from archive.errors import InvalidError
-from archive.render.over_video import MARKS
+from archive.exports.film.over_video import MARKS
+from archive.media import tracking
 from archive.store.access.release import ReasonNeededError
 from tests.conftest import need
 from tests.engine.filming import filmed, on_template, with_frames

@@ -8,7 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from archive import Archive, ArchiveError, limits
+from archive import Archive, ArchiveError
+from archive.engine import limits
 from archive.store.access import release
 from archive.store.db import clearance
 from archive.store.export import writers

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from archive.tracking.weights import cache_folder, load_weights
+from archive.media.tracking.weights import cache_folder, load_weights
 from tests.conftest import lacking, need
 
 

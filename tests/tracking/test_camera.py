@@ -3,7 +3,7 @@ import pytest
 from PIL import Image
 from scipy.ndimage import gaussian_filter
 
-from archive.tracking.camera import Camera
+from archive.media.tracking.camera import Camera
 
 SIZE = (640, 360)
 

@@ -6,11 +6,11 @@ from pathlib import Path
 import pytest
 
 from archive.errors import ArchiveError
-from archive.formats.footage import probe
-from archive.formats.viewing_copies import sound_copy, video_copy
-from archive.music.recording import Recording
-from archive.tracking.decoding import pictures
-from archive.tracking.passage import choose_passage
+from archive.media.footage import probe
+from archive.media.music.recording import Recording
+from archive.media.tracking.decoding import pictures
+from archive.media.tracking.passage import choose_passage
+from archive.media.viewing_copies import sound_copy, video_copy
 from tests.conftest import need, write_tone
 
 PATTERN = ("-f", "lavfi", "-i", "testsrc2=s=160x120:r=25:d=2")

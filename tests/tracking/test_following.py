@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from archive.tracking.blazepose import Crop, Pose
-from archive.tracking.following import Follower
-from archive.tracking.people import sight
+from archive.media.tracking.blazepose import Crop, Pose
+from archive.media.tracking.following import Follower
+from archive.media.tracking.people import sight
 
 RADIUS, LEVEL = 100, 120
 BODY = np.column_stack([np.resize([-12, 12], 33), np.linspace(-80, 80, 33)])

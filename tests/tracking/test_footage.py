@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 
 from archive import ArchiveError
-from archive.formats.footage import probe
-from archive.tracking import pictures, track
-from archive.tracking.passage import choose_passage
+from archive.media.footage import probe
+from archive.media.tracking import pictures, track
+from archive.media.tracking.passage import choose_passage
 
 
 def counter(rate, seconds=1):
@@ -117,7 +117,7 @@ def test_what_is_no_video_is_refused(film):
 
 def test_a_passage_that_cannot_be_tracked_is_refused_before_any_decoding(film, monkeypatch):
     path = film("a.mp4", *counter(0.01, 700))
-    monkeypatch.setattr("archive.formats.footage.Footage.frame_times", None)
+    monkeypatch.setattr("archive.media.footage.Footage.frame_times", None)
     for from_s, to_s, cause in [
         (None, None, "limit of 10 minutes"),
         (800, None, "before the passage starts"),

@@ -5,10 +5,10 @@ import pytest
 from PIL import Image
 
 from archive import ArchiveError
-from archive.tracking import pictures, track
-from archive.tracking.blazepose import BlazePose, Crop
-from archive.tracking.people import everywhere, search
-from archive.tracking.weights import DETECTOR, DIGESTS, LANDMARKS, load_weights
+from archive.media.tracking import pictures, track
+from archive.media.tracking.blazepose import BlazePose, Crop
+from archive.media.tracking.people import everywhere, search
+from archive.media.tracking.weights import DETECTOR, DIGESTS, LANDMARKS, load_weights
 
 HIPS, NOSE, ANKLES = [23, 24], 0, [27, 28]
 

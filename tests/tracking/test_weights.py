@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from archive import ArchiveError
-from archive.tracking import weights
-from archive.tracking.weights import DIGESTS, PACKAGE, TARBALL, load_weights
+from archive.media.tracking import weights
+from archive.media.tracking.weights import DIGESTS, PACKAGE, TARBALL, load_weights
 
 FILES = {name: name.encode() for name in DIGESTS}
 

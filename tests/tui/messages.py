@@ -19,8 +19,13 @@ PACKAGE = Path(archive.__file__).parent
 CATALOGUE = PACKAGE / "tui" / "zh-messages.po"
 UNSEEN = ("cli", "tui", "models", "store/demo.py", "store/db/policies.py")
 RAISED_ONLY = (  # the rest of their text goes into files or tables, or to the command line
-    *("render", "describe.py", "operations/__init__.py", "formats/bvh/write.py"),
-    *("store/audit/provenance.py", "store/db/roles.py", "store/catalog/sequence_states.py"),
+    *("exports/bundle.py", "exports/counts.py", "exports/words.py", "exports/language.py"),
+    "exports/paper.py",
+    *("exports/charts", "exports/cue_sheet", "exports/drawing", "exports/figure", "exports/page"),
+    *("exports/site", "exports/film/frames.py", "exports/film/captions.py"),
+    *("exports/film/over_video.py", "exports/writers/bvh.py", "engine/operations/__init__.py"),
+    *("describe.py", "store/audit/provenance.py", "store/db/roles.py"),
+    "store/catalog/kinds/sequence_states.py",
     *("store/ingest/sheets/headings.py", "store/publishing/records.py"),
 )
 CODE = re.compile(r"\b(SELECT|CASE|UPDATE|DELETE|INSERT|CREATE|ALTER|PRAGMA)\b|[\\\n|]|^-[a-z]")

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from archive import Archive
-from archive.operations import operation
+from archive.engine.operations import operation
 from archive.store.editing import drafts
 from archive.tui.actions import ACTIONS
 from archive.tui.dialogs.forms import Form

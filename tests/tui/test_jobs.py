@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from archive.formats.bvh.write import write_bvh
+from archive.exports.writers.bvh import write_bvh
 from tests.formats.test_bvh import assert_pybvh_agrees
 from tests.markers import GAIT, take, trc
 from tests.motions import CLEAN, stand_in

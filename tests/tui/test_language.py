@@ -8,17 +8,17 @@ import pytest
 from rich.cells import cell_len
 
 from archive import formatting, tui
-from archive.operations import OPERATIONS, operation
-from archive.records import Record, choices
+from archive.engine.operations import OPERATIONS, operation
+from archive.engine.records import Record, choices
+from archive.piece.sequence import Dancer, SequenceFields, Spread, Step
 from archive.store.audit.log import LogFilter
-from archive.store.catalog.attachments import AttachmentFields
-from archive.store.catalog.entries import (
+from archive.store.catalog.entry.entries import (
     ClipFields,
     DanceSetFields,
     MovementFields,
     PerformerFields,
 )
-from archive.store.catalog.sequence import Dancer, SequenceFields, Spread, Step
+from archive.store.catalog.kinds.attachments import AttachmentFields
 from archive.store.export.export_options import ExportOptions
 from archive.tui.actions import ACTIONS
 from archive.tui.dialogs.forms import help_of
@@ -33,7 +33,7 @@ def messages():
     records = [ClipFields, DanceSetFields, MovementFields, PerformerFields, AttachmentFields]
     records += [Dancer, Spread, SequenceFields, Step, LogFilter, ExportOptions]
     records += [operation(name).request for name in OPERATIONS if name != "arrange"]
-    for path in [*sorted(FOLDER.rglob("*.py")), FOLDER.parent / "render" / "words.py"]:
+    for path in [*sorted(FOLDER.rglob("*.py")), FOLDER.parent / "exports" / "words.py"]:
         module = import_module(".".join(path.relative_to(FOLDER.parents[1]).with_suffix("").parts))
         records += [
             v for v in vars(module).values() if isinstance(v, type) and issubclass(v, Record)
@@ -53,7 +53,7 @@ def messages():
 
 
 def test_every_message_is_translated_with_its_placeholders():
-    entries = [*polib.pofile(FOLDER.parent / "render" / "zh.po"), *polib.pofile(FOLDER / "zh.po")]
+    entries = [*polib.pofile(FOLDER.parent / "exports" / "zh.po"), *polib.pofile(FOLDER / "zh.po")]
     known = {entry.msgid: entry.msgstr for entry in entries}
     assert [
         m for m in dict.fromkeys(messages()) if m and isinstance(m, str) and m not in known

@@ -7,9 +7,9 @@ import pytest
 
 from archive.errors import ArchiveError
 from archive.formatting import report_rows
-from archive.store.catalog.entries import ClipFields, PerformerFields
-from archive.store.catalog.sequence import SequenceFields
-from archive.store.catalog.sequence_states import differences
+from archive.piece.sequence import SequenceFields
+from archive.store.catalog.entry.entries import ClipFields, PerformerFields
+from archive.store.catalog.kinds.sequence_states import differences
 from archive.tui.language import use_language
 from archive.tui.messages import change_told, rows_told, told
 from archive.tui.templates import PLACEHOLDER, Template

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from textual import events
 
-from archive.formats.bvh.write import write_bvh
+from archive.exports.writers.bvh import write_bvh
 from archive.tui import pasting
 from archive.tui.pasting import afresh, paths_in
 from tests.motions import sketch_file, stand_in

@@ -8,8 +8,8 @@ import numpy as np
 from archive.engine.edits.seams.search import pose_distances
 from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.capsules import depths
-from archive.engine.kinematics.contacts import find_contacts
-from archive.engine.kinematics.footing import Footing, carried, cut, held, stand, track
+from archive.engine.kinematics.ground.contacts import find_contacts
+from archive.engine.kinematics.ground.footing import Footing, carried, cut, held, stand, track
 from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.props import ON_STAGE, holders, track_name
 from archive.engine.kinematics.signals import interpolate, lowpass

@@ -6,7 +6,7 @@ import numpy as np
 
 from archive.engine.edits.grip import gripped
 from archive.engine.kinematics import quaternions as quat
-from archive.engine.kinematics.contacts import find_contacts
+from archive.engine.kinematics.ground.contacts import find_contacts
 from archive.engine.kinematics.motion import Motion, Prop
 from archive.engine.kinematics.props import ON_STAGE, prop_positions, track_name
 from archive.engine.kinematics.signals import ease

@@ -3,7 +3,7 @@
 import numpy as np
 
 from archive.engine.kinematics import quaternions as quat
-from archive.engine.kinematics.hands import with_fingers
+from archive.engine.kinematics.body.hands import with_fingers
 from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.skeleton import Skeleton
 from archive.engine.kinematics.vectors import Array

@@ -6,8 +6,8 @@ import numpy as np
 
 from archive.engine.edits.similarity import Drag, displacement
 from archive.engine.kinematics import quaternions as quat
-from archive.engine.kinematics.contacts import Contacts, find_contacts
-from archive.engine.kinematics.footing import Footing, cut, held, keep_feet, track
+from archive.engine.kinematics.ground.contacts import Contacts, find_contacts
+from archive.engine.kinematics.ground.footing import Footing, cut, held, keep_feet, track
 from archive.engine.kinematics.ik import reach, turn_joint
 from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.signals import ease, spans

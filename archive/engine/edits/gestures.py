@@ -3,8 +3,8 @@
 import numpy as np
 
 from archive.engine.kinematics import quaternions as quat
-from archive.engine.kinematics.fingers import Finger
-from archive.engine.kinematics.hands import Hand, hand_of
+from archive.engine.kinematics.body.fingers import Finger
+from archive.engine.kinematics.body.hands import Hand, hand_of
 from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.skeleton import FINGERS, SIDES, Skeleton
 from archive.engine.kinematics.vectors import Array, dot, length, unit

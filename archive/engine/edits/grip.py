@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from archive.engine.kinematics import quaternions as quat
+from archive.engine.kinematics.body.t_pose import hinge_in_t_pose
 from archive.engine.kinematics.capsules import capsules_of
-from archive.engine.kinematics.contacts import find_contacts
+from archive.engine.kinematics.ground.contacts import find_contacts
 from archive.engine.kinematics.ik import reach, turn_joint
 from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.signals import blur, envelope
 from archive.engine.kinematics.skeleton import ARM
-from archive.engine.kinematics.t_pose import hinge_in_t_pose
 from archive.engine.kinematics.vectors import (
     FLAT,
     FORWARD,

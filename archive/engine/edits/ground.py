@@ -6,9 +6,9 @@ import numpy as np
 
 from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.capsules import depths
-from archive.engine.kinematics.contacts import FOOT_BAND_M, find_contacts
-from archive.engine.kinematics.floor import Floor
-from archive.engine.kinematics.footing import Footing, gripping, stand
+from archive.engine.kinematics.ground.contacts import FOOT_BAND_M, find_contacts
+from archive.engine.kinematics.ground.floor import Floor
+from archive.engine.kinematics.ground.footing import Footing, gripping, stand
 from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.signals import blur, envelope
 from archive.engine.kinematics.skeleton import SIDES, Pose

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.interpolate import PchipInterpolator
 
 from archive.engine.kinematics import quaternions as quat
-from archive.engine.kinematics.footing import Footing, stand
+from archive.engine.kinematics.ground.footing import Footing, stand
 from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.signals import ease, lowpass
 from archive.engine.kinematics.skeleton import SIDES, Pose, Skeleton

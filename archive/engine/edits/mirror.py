@@ -7,8 +7,8 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from archive.engine.kinematics import quaternions as quat
-from archive.engine.kinematics.footing import Footing, stand
-from archive.engine.kinematics.hands import hand_of, with_fingers, with_palms_down
+from archive.engine.kinematics.body.hands import hand_of, with_fingers, with_palms_down
+from archive.engine.kinematics.ground.footing import Footing, stand
 from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.skeleton import SIDES, Pose, Skeleton, other_side
 from archive.engine.kinematics.vectors import FLAT, Array, length

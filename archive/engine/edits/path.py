@@ -10,9 +10,9 @@ from archive.engine.edits import curves
 from archive.engine.edits.curves import Curve
 from archive.engine.edits.seams.repeat import find_loop, repeated
 from archive.engine.kinematics import quaternions as quat
-from archive.engine.kinematics.contacts import find_contacts
-from archive.engine.kinematics.floor import ON_FLOOR_M
-from archive.engine.kinematics.footing import Footing, carried, cut, held, stand, track
+from archive.engine.kinematics.ground.contacts import find_contacts
+from archive.engine.kinematics.ground.floor import ON_FLOOR_M
+from archive.engine.kinematics.ground.footing import Footing, carried, cut, held, stand, track
 from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.props import kept_at_rest
 from archive.engine.kinematics.signals import lowpass

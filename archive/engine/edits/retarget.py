@@ -8,16 +8,16 @@ import numpy as np
 from archive.engine.edits.costume import shared_joints, shifts_of
 from archive.engine.edits.gestures import hand_attitudes
 from archive.engine.kinematics import quaternions as quat
+from archive.engine.kinematics.body.hands import with_palms_down
+from archive.engine.kinematics.body.ik_helpers import resting_helpers, with_helpers_following
 from archive.engine.kinematics.capsules import depths
-from archive.engine.kinematics.contacts import Contacts, find_contacts
-from archive.engine.kinematics.footing import Footing, gripping, stand
-from archive.engine.kinematics.hands import with_palms_down
+from archive.engine.kinematics.ground.contacts import Contacts, find_contacts
+from archive.engine.kinematics.ground.footing import Footing, gripping, stand
+from archive.engine.kinematics.ground.surface import FEET, body_surface
 from archive.engine.kinematics.ik import reach, turn_joint
-from archive.engine.kinematics.ik_helpers import resting_helpers, with_helpers_following
 from archive.engine.kinematics.motion import STAGE, Motion
 from archive.engine.kinematics.signals import blur, ease, envelope
 from archive.engine.kinematics.skeleton import ARM, LEG, SIDES, Pose, Skeleton
-from archive.engine.kinematics.surface import FEET, body_surface
 from archive.engine.kinematics.vectors import FLAT, UP, Array, dot, length, lerp, unit
 from archive.engine.physics.shaping import cleared
 from archive.engine.physics.terms.collision import between_hands, hands_meet

@@ -7,8 +7,8 @@ from itertools import pairwise
 import numpy as np
 
 from archive.engine.kinematics import quaternions as quat
-from archive.engine.kinematics.contacts import find_contacts
-from archive.engine.kinematics.footing import Footing, keep_feet
+from archive.engine.kinematics.ground.contacts import find_contacts
+from archive.engine.kinematics.ground.footing import Footing, keep_feet
 from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.signals import lowpass
 from archive.engine.kinematics.vectors import Array, unit

@@ -7,8 +7,8 @@ import scipy
 
 from archive.engine.fitting.body import DOF_AXIS, DOF_JOINT, HIGH, LOW, TEMPLATE, Body, Poses, Site
 from archive.engine.kinematics import quaternions as quat
+from archive.engine.kinematics.body.t_pose import hinge_in_t_pose
 from archive.engine.kinematics.skeleton import ARM, LEG, SIDES
-from archive.engine.kinematics.t_pose import hinge_in_t_pose
 from archive.engine.kinematics.vectors import Array, cross, dot, length, rejection, unit
 from archive.errors import ArchiveError
 

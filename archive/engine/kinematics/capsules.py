@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from archive.engine.kinematics import quaternions as quat
+from archive.engine.kinematics.ground.surface import REFERENCE_HEIGHT_M, head_centre
 from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.skeleton import ARM, LEG, SIDES, Pose, Skeleton
-from archive.engine.kinematics.surface import REFERENCE_HEIGHT_M, head_centre
 from archive.engine.kinematics.vectors import TINY, Array, Indices, dot, length, lerp
 
 # For a slim body of the reference height. The trunk's is half its depth, which is less than its

@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from archive.engine.kinematics import quaternions as quat
+from archive.engine.kinematics.body.t_pose import bend_axis, hinge_in_t_pose
 from archive.engine.kinematics.motion import Motion
-from archive.engine.kinematics.t_pose import bend_axis, hinge_in_t_pose
 from archive.engine.kinematics.vectors import TINY, Array, cross, dot, length, rejection, unit
 
 HINGE_PULL = 0.3  # the sine of the bend below which the usual hinge outweighs the present one

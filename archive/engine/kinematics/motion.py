@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from archive import limits
+from archive.engine import limits
 from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.blocks import in_blocks
 from archive.engine.kinematics.facing import facing_of

@@ -8,7 +8,7 @@ import numpy as np
 
 from archive.engine.kinematics.blocks import in_blocks
 from archive.engine.kinematics.capsules import depths
-from archive.engine.kinematics.contacts import Contacts, find_contacts, gravity_of
+from archive.engine.kinematics.ground.contacts import Contacts, find_contacts, gravity_of
 from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.signals import blur, rate, spans
 from archive.engine.kinematics.spikes import Spike, find_spikes

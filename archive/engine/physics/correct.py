@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from archive.engine.kinematics import quaternions as quat
-from archive.engine.kinematics.contacts import find_contacts
+from archive.engine.kinematics.ground.contacts import find_contacts
 from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.signals import spans, widen
 from archive.engine.kinematics.spikes import repaired

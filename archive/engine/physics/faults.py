@@ -7,11 +7,11 @@ from typing import Literal
 import numpy as np
 
 from archive.engine.kinematics.capsules import ball_depth
-from archive.engine.kinematics.contacts import GRAVITY
+from archive.engine.kinematics.ground.contacts import GRAVITY
+from archive.engine.kinematics.ground.surface import FEET
 from archive.engine.kinematics.props import prop_positions
 from archive.engine.kinematics.signals import blur, debounce, spans
 from archive.engine.kinematics.skeleton import LEG, SIDES
-from archive.engine.kinematics.surface import FEET
 from archive.engine.kinematics.vectors import Array, length
 from archive.engine.physics.check import Check
 from archive.engine.physics.dynamics import slip

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from archive.engine.kinematics import quaternions as quat
+from archive.engine.kinematics.ground.surface import body_surface, head_centre
 from archive.engine.kinematics.motion import Motion, Prop
 from archive.engine.kinematics.props import ON_STAGE, held_at, holders
 from archive.engine.kinematics.skeleton import SIDES, Skeleton
-from archive.engine.kinematics.surface import body_surface, head_centre
 from archive.engine.kinematics.vectors import (
     FORWARD,
     LEFT,

@@ -6,8 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
+from archive.engine.kinematics.ground.surface import FEET, Surface
 from archive.engine.kinematics.signals import blur, debounce, ease, widen
-from archive.engine.kinematics.surface import FEET, Surface
 from archive.engine.kinematics.vectors import Array, Mask
 from archive.engine.physics.check import Check
 from archive.engine.physics.dofs import Dofs

@@ -5,9 +5,9 @@ from itertools import product
 import numpy as np
 
 from archive.engine.kinematics import quaternions as quat
+from archive.engine.kinematics.body.t_pose import bend_axis, hinge_in_t_pose
 from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.skeleton import ARM, LEG, SIDES
-from archive.engine.kinematics.t_pose import bend_axis, hinge_in_t_pose
 from archive.engine.kinematics.vectors import Array, Indices, cross, dot, unit
 
 Limb = tuple[str, str, str]

@@ -5,7 +5,7 @@ from collections.abc import Collection
 import numpy as np
 
 from archive.engine.kinematics.capsules import depths
-from archive.engine.kinematics.contacts import Contacts, find_contacts
+from archive.engine.kinematics.ground.contacts import Contacts, find_contacts
 from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.signals import spans, widen
 from archive.engine.kinematics.vectors import Array

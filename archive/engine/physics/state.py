@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
+from archive.engine.kinematics.ground.surface import Surface
 from archive.engine.kinematics.motion import Motion
-from archive.engine.kinematics.surface import Surface
 from archive.engine.kinematics.vectors import UP, Array, Indices, skew
 from archive.engine.physics.dofs import Dofs
 from archive.engine.physics.dynamics import Wrench, wrench

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from archive.engine.kinematics.contacts import find_contacts
+from archive.engine.kinematics.ground.contacts import find_contacts
+from archive.engine.kinematics.ground.surface import FEET
 from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.signals import debounce, rate, spans
-from archive.engine.kinematics.surface import FEET
 from archive.engine.kinematics.vectors import (
     FLAT,
     TINY,

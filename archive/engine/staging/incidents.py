@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from archive.engine.kinematics.ground.surface import FEET
 from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.props import prop_positions
 from archive.engine.kinematics.signals import debounce, spans
 from archive.engine.kinematics.skeleton import REQUIRED_ROLES
-from archive.engine.kinematics.surface import FEET
 from archive.engine.kinematics.vectors import FLAT, Array, Mask, length
 
 TICK_S = 0.05

@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from archive.engine.kinematics import quaternions as quat
-from archive.engine.kinematics.contacts import find_contacts
-from archive.engine.kinematics.footing import stand, track
+from archive.engine.kinematics.ground.contacts import find_contacts
+from archive.engine.kinematics.ground.footing import stand, track
 from archive.engine.kinematics.ik import reach, turn_joint
 from archive.engine.kinematics.motion import Motion, Prop
 from archive.engine.kinematics.props import ON_STAGE, holders, prop_positions, track_name

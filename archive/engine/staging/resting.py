@@ -7,12 +7,12 @@ import numpy as np
 from archive.engine.edits.seams.search import Seam
 from archive.engine.edits.seams.transition import transition
 from archive.engine.kinematics import quaternions as quat
-from archive.engine.kinematics.contacts import find_contacts
-from archive.engine.kinematics.footing import stand
+from archive.engine.kinematics.ground.contacts import find_contacts
+from archive.engine.kinematics.ground.footing import stand
+from archive.engine.kinematics.ground.surface import FEET, body_surface
 from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.signals import blur, rate
 from archive.engine.kinematics.skeleton import SIDES, Pose, Skeleton
-from archive.engine.kinematics.surface import FEET, body_surface
 from archive.engine.kinematics.timeline import join, sample
 from archive.engine.kinematics.vectors import FORWARD, UP, Array, dot, length
 

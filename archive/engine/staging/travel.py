@@ -6,9 +6,9 @@ import numpy as np
 from scipy.interpolate import CubicSpline
 
 from archive.engine.kinematics import quaternions as quat
+from archive.engine.kinematics.ground.surface import FEET
 from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.signals import lowpass
-from archive.engine.kinematics.surface import FEET
 from archive.engine.kinematics.vectors import (
     FLAT,
     LEFT,

@@ -8,12 +8,12 @@ from scipy import ndimage
 
 from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.capsules import depths
-from archive.engine.kinematics.contacts import GRAVITY, find_contacts
-from archive.engine.kinematics.footing import stand, track
+from archive.engine.kinematics.ground.contacts import GRAVITY, find_contacts
+from archive.engine.kinematics.ground.footing import stand, track
+from archive.engine.kinematics.ground.surface import FEET
 from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.signals import blur, ease, envelope
 from archive.engine.kinematics.skeleton import LEG, SIDES, Pose
-from archive.engine.kinematics.surface import FEET
 from archive.engine.kinematics.vectors import (
     FLAT,
     LEFT,

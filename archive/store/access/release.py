@@ -11,12 +11,12 @@ from uuid import UUID
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from archive.engine.records import Record, Text
 from archive.errors import ArchiveError, ConflictError
 from archive.models.attachments import AttachmentRow
 from archive.models.catalogue import ClipRow, PerformerRow
 from archive.models.history import TombstoneRow
 from archive.models.versions import DerivationRow, VersionRow
-from archive.records import Record, Text
 from archive.store.access import restrictions
 from archive.store.access.binding import Bound
 from archive.store.access.rights import Rights, rights_of
@@ -25,7 +25,8 @@ from archive.store.db.batching import among
 from archive.store.db.content import WithdrawnError, digest_of
 from archive.store.db.database import Database, UnavailableError
 from archive.store.db.events import Writer
-from archive.store.db.files import check_free, explained, file_name, hidden_in, write_file
+from archive.store.db.files import check_free, file_name, hidden_in, write_file
+from archive.system_errors import explained
 
 Moves = Sequence[tuple[Path, Path]]
 """Each file or folder that is ready under a hidden name, and the name that it will have."""

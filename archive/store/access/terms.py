@@ -1,8 +1,9 @@
 """Terms of access and consent, and which of several are the stricter."""
 
-from calendar import monthrange
 from collections.abc import Iterable
 from typing import Any, Literal, NamedTuple, get_args
+
+from archive.office.dates import last_day
 
 Access = Literal["open", "internal", "restricted"]
 ACCESS_LEVELS: tuple[Access, ...] = get_args(Access)
@@ -14,14 +15,6 @@ ANSWERS: tuple[Answer, ...] = get_args(Answer)
 """The strictest is last."""
 CONSENT_FIELDS = {use: f"consent_{use}" for use in USES}
 """The field that holds the answer about each use."""
-
-
-def last_day(date: str | None) -> str | None:
-    """Return the end of a term that names a year or a month."""
-    if date is None or len(date) == 10:
-        return date
-    year, month = int(date[:4]), int(date[5:] or 12)
-    return f"{year:04}-{month:02}-{monthrange(year, month)[1]}"
 
 
 class Terms(NamedTuple):

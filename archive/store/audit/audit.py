@@ -1,10 +1,12 @@
 """The auditor's part of the archive. The numerics load only when they are needed."""
 
+from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from archive.errors import ArchiveError, InvalidError
+from archive.replay import engines
 from archive.store.access import restrictions
 from archive.store.access.release import Leaving, stated, write_logged
 from archive.store.access.rights import Rights, rights_of
@@ -12,7 +14,7 @@ from archive.store.audit import log, provenance, verifying
 from archive.store.audit.log import Event, Identity, LogFilter
 from archive.store.audit.seals import Passphrase, Seal, read_seal
 from archive.store.audit.verifying import Verification
-from archive.store.catalog.clips import latest_versions
+from archive.store.catalog.kinds.clips import latest_versions
 from archive.store.db import events
 from archive.store.db.database import Database
 from archive.store.db.files import check_free, checksum, write_file
@@ -71,7 +73,7 @@ class Audit:
 
     def trace(self, ref: Ref, at: str | float) -> "Trace":
         """The files and frames that a moment comes from, and the edits on the way."""
-        from archive.operations.values import frame_at
+        from archive.engine.operations.options.values import frame_at
         from archive.store.audit.tracing import trace, with_videos
 
         with self._database.read() as session:
@@ -150,6 +152,7 @@ class Audit:
         query: str | None = None,
         replay: bool = False,
         resume: bool = False,
+        trust_engine: Collection[str] = (),
         seal: str | Path | None = None,
         public_key: str | Path | None = None,
         authority_root: str | Path | None = None,
@@ -159,27 +162,44 @@ class Audit:
         """Check the log, the rows and the content: all of it, or that of some lineages.
 
         With `replay`, each version is also made again and compared. `resume` leaves out those
-        that passed in a run that was cut off. A seal's signature is checked against `public_key`,
-        and its stamp against `authority_root`; the notes say what that proved.
+        that passed in a run that was cut off. `trust_engine` has the digests of engines that may
+        be run from the archive. A seal's signature is checked against `public_key`, and its stamp
+        against `authority_root`; the notes say what that proved.
         """
         sealed = read_seal(Path(seal)) if seal else None
         refs: list[Ref] | None = None if ref is None else [ref]
         if resume and not replay:
             raise InvalidError("--resume needs --replay.")
+        if trust_engine and not replay:
+            raise InvalidError("--trust-engine needs --replay.")
+        trusted = _engine_digests(trust_engine)
         if sealed is None and (public_key, authority_root) != (None, None):
             raise InvalidError("--public-key and --authority-root need --seal.")
         if query is not None:
             refs = [*(refs or ()), *latest_versions(self._database, query)]
         if sealed is None:
-            return verifying.verify(self._database, refs, replay, resume, None, workers, progress)
+            return verifying.verify(
+                self._database, refs, replay, resume, None, workers, progress, trusted=trusted
+            )
         from archive.store.audit.attesting import examine
 
         proof = examine(sealed, _path(public_key), _path(authority_root))
         # A seal that fails here vouches for nothing, and must not be logged as one that held.
         sealed = None if proof.faults else sealed
         how = replay, resume, sealed, workers, progress
-        found = verifying.verify(self._database, refs, *how, known_faults=proof.faults)
+        found = verifying.verify(
+            self._database, refs, *how, known_faults=proof.faults, trusted=trusted
+        )
         return replace(found, notes=(*found.notes, *proof.notes))
+
+
+def _engine_digests(given: Collection[str]) -> tuple[str, ...]:
+    """Only a whole digest will do, since a forger could match a short one."""
+    digests = [given] if isinstance(given, str) else given
+    for digest in digests:
+        if not engines.is_digest(digest.lower()):
+            raise InvalidError(f"'{digest}' is not an engine's digest. Give all its 64 digits.")
+    return tuple(digest.lower() for digest in digests)
 
 
 def _path(given: str | Path | None) -> Path | None:

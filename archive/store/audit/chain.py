@@ -14,9 +14,9 @@ from archive.models.catalogue import ClipRow, PerformerRow
 from archive.models.history import ChunkRow, EventRow, PieceRow, RecipeRow, TombstoneRow
 from archive.models.versions import CompanionRow, DerivationRow, InputRow, MassModelRow, VersionRow
 from archive.store.access import restrictions
-from archive.store.catalog.performers import Performers
-from archive.store.catalog.registry import REPOSITORIES
-from archive.store.catalog.snapshots import AUDITED, audited_terms, snapshot
+from archive.store.catalog.entry.snapshots import AUDITED, audited_terms, snapshot
+from archive.store.catalog.kinds.performers import Performers
+from archive.store.catalog.kinds.registry import REPOSITORIES
 from archive.store.db import events
 from archive.store.db.batching import batches
 from archive.store.db.clearance import clearance, subject_is_closed

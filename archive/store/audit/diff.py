@@ -6,15 +6,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from archive import limits, memory
+from archive.engine import limits, memory
 from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.signals import debounce, spans
 from archive.engine.kinematics.timeline import sample
 from archive.engine.kinematics.vectors import Array, length
+from archive.engine.operations.reporting import findings
 from archive.engine.physics.check import check_of
 from archive.errors import ArchiveError
-from archive.operations import findings
 from archive.store.db.database import Database
 from archive.store.editing.planner import EditInputs, gather
 from archive.store.graph.lineage import ancestry

@@ -12,15 +12,15 @@ from uuid import UUID
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from archive.engine.records import Record, Text
 from archive.errors import ArchiveError
 from archive.models.attachments import AttachmentRow
 from archive.models.catalogue import ClipRow
 from archive.models.history import EventRow, TombstoneRow
 from archive.models.versions import CompanionRow, DerivationRow, VersionRow
-from archive.records import Record, Text
-from archive.store.catalog.clips import Clips
-from archive.store.catalog.entries import Date
-from archive.store.catalog.registry import REPOSITORIES
+from archive.store.catalog.entry.entries import Date
+from archive.store.catalog.kinds.clips import Clips
+from archive.store.catalog.kinds.registry import REPOSITORIES
 from archive.store.db.batching import batches
 from archive.store.db.events import details_of
 from archive.store.db.files import label_beside, read_file

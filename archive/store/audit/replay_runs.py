@@ -1,6 +1,6 @@
 """Replays many versions, and logs which passed, so that a run that is cut off can go on."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -16,9 +16,7 @@ from archive.store.db import content
 from archive.store.db.clearance import ClosedError
 from archive.store.db.database import Database, UnavailableError
 from archive.store.db.workers import Workers, run_all
-from archive.store.graph.versions import (
-    Version,
-)
+from archive.store.graph.versions import Version
 
 NOTED_EVERY = 100  # versions; so that a long replay that is cut off can be taken up again
 MADE_WITH_WITHDRAWN = "It was made with something that has been withdrawn."
@@ -41,11 +39,15 @@ class NotReplayed:
 
 
 def replay_all(
-    database: Database, versions: list[Version], workers: Workers, progress: Callable[[int], None]
+    database: Database,
+    versions: list[Version],
+    workers: Workers,
+    trusted: Collection[str],
+    progress: Callable[[int], None],
 ) -> tuple[list[NotReplayed], dict[str, Any]]:
     """Those that did not pass, and the details for the log of the last few that did."""
     missed, passes = list[NotReplayed](), dict[str, Any]()
-    tasks = ((version, partial(_replay, database, version.id)) for version in versions)
+    tasks = ((version, partial(_replay, database, version.id, trusted)) for version in versions)
     try:
         for done, (v, outcome) in enumerate(run_all(database, tasks, len(versions), workers), 1):
             if isinstance(outcome, content.WithdrawnError):
@@ -81,10 +83,10 @@ def passed_before(session: Session, log: Mapping[str, chain.Logged]) -> set[str]
     return passed
 
 
-def _replay(database: Database, id: UUID) -> object:
+def _replay(database: Database, id: UUID, trusted: Collection[str]) -> object:
     from archive.store.audit.replaying import replay  # late, as it needs the numerics
 
-    return replay(database, id)
+    return replay(database, id, trusted)
 
 
 def log_run(

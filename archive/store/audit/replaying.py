@@ -1,21 +1,22 @@
 """Makes a version again from its stored inputs and parameters, and compares."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from uuid import UUID
 
 from sqlalchemy.orm import Session
 
 from archive.crashes import Crash
+from archive.engine.stored import unpack_motion
 from archive.errors import ArchiveError
-from archive.formats.stored import unpack_motion
 from archive.models.versions import MassModelRow, VersionRow
 from archive.replay import driver, engines
 from archive.replay.comparison import motion_difference, same_time_map
-from archive.replay.processes import make_frozen
+from archive.replay.processes import make_with
 from archive.store.db import content
 from archive.store.db.database import Database
+from archive.store.graph import engine_sources
 from archive.store.graph.versions import Derivation, get_derivations, held_motion
 
 
@@ -26,7 +27,7 @@ class Passed:
     libraries: Mapping[str, str]
 
 
-def replay(database: Database, id: UUID) -> Passed | Crash:
+def replay(database: Database, id: UUID, trusted: Collection[str] = ()) -> Passed | Crash:
     """Today's engine is tried first, as it needs no process. A failure is an `ArchiveError`."""
     with database.read() as session:
         made = get_derivations(session, [id])[id]
@@ -36,20 +37,20 @@ def replay(database: Database, id: UUID) -> Passed | Crash:
     engine, own = engines.live_digest(), made.engine
     failure = _failure(made, stored, driver.make(job))
     if failure and own != engine:
-        if own not in engines.frozen():
-            if isinstance(failure, Crash):
-                return failure
-            raise ArchiveError(
-                f"Its engine, {own[:12]}, is not in this release, and today's does not reproduce "
-                "it. Update the software."
-            )
-        engine, failure = own, _failure(made, stored, make_frozen(own, job))
+        try:
+            with database.read() as session:
+                source = engine_sources.to_run(session, own, trusted)
+        except ArchiveError:
+            if isinstance(failure, Crash):  # our own mistake, which must not pass for a refusal
+                failure.log()
+            raise
+        engine, failure = own, _failure(made, stored, make_with(own, source, job))
     if isinstance(failure, str):
         raise ArchiveError(failure)
     return failure or Passed(engine, engines.libraries())
 
 
-def _job(session: Session, made: Derivation) -> driver.Message:
+def _job(session: Session, made: Derivation) -> driver.Packet:
     motions = [held_motion(session, session.get_one(VersionRow, id)) for id in made.inputs]
     files = filter(None, [made.file_digest, *(digest for _, digest in made.companions)])
     model = made.mass_model and session.get_one(MassModelRow, made.mass_model).record
@@ -62,7 +63,7 @@ def _job(session: Session, made: Derivation) -> driver.Message:
     return facts, [content.get(session, digest) for digest in (*motions, *files)]
 
 
-def _failure(made: Derivation, stored: bytes, answer: driver.Message) -> str | Crash | None:
+def _failure(made: Derivation, stored: bytes, answer: driver.Packet) -> str | Crash | None:
     facts, blobs = answer
     if not blobs:
         return Crash(*facts["crash"]) if "crash" in facts else str(facts["refusal"])

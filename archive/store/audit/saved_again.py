@@ -13,11 +13,11 @@ from uuid import UUID
 from sqlalchemy import ColumnElement, exists, func, select
 from sqlalchemy.orm import Session, aliased
 
+from archive.engine.kinematics.comparing.same_motion import Copied, FeatureSieve, copied_from
 from archive.engine.kinematics.motion import Motion
-from archive.engine.kinematics.same_motion import Copied, FeatureSieve, copied_from
+from archive.engine.readers.captures import MARKER_FORMATS, SUFFIXES
 from archive.errors import ArchiveError
-from archive.formats.bvh.plain import plain
-from archive.formats.captures import MARKER_FORMATS, SUFFIXES
+from archive.exports.writers.plain_bvh import plain
 from archive.models.history import EventRow
 from archive.models.indexes import FeatureRow
 from archive.models.versions import VersionRow

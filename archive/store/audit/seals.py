@@ -9,8 +9,8 @@ from uuid import UUID
 
 from pydantic import Field, ValidationError
 
+from archive.engine.records import Record
 from archive.errors import ArchiveError
-from archive.records import Record
 from archive.store.audit.chain import Logged
 from archive.store.db.files import read_file
 

@@ -8,7 +8,7 @@ import numpy as np
 from sqlalchemy.orm import Session
 
 from archive.engine.kinematics.timeline import Stretch
-from archive.store.catalog.kept_video import video_of
+from archive.store.catalog.files.kept_video import video_of
 from archive.store.db import content
 from archive.store.graph.time_maps import Ancestry, follow, links_of, nodes_of
 from archive.store.graph.versions import Version
@@ -93,7 +93,7 @@ def with_videos(session: Session, ancestry: Ancestry, found: Trace) -> Trace:
         made = ancestry[source.version.id]
         if made.version.operation != "estimate" or not made.companions:
             return source
-        from archive.formats.landmarks import unpack_landmarks
+        from archive.engine.readers.landmarks import unpack_landmarks
 
         seen, _ = unpack_landmarks(content.get(session, made.companions[0][1]))
         frame, time = (

@@ -1,6 +1,6 @@
 """Checks that the archive still is what its log says: the chain, rows, digests and replay."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 from uuid import UUID
@@ -14,7 +14,7 @@ from archive.models.versions import DerivationRow, MassModelRow, VersionRow
 from archive.store.audit import chain
 from archive.store.audit.replay_runs import NotReplayed, log_run, passed_before, replay_all
 from archive.store.audit.seals import Seal, seal_faults
-from archive.store.catalog.large_files import large_files
+from archive.store.catalog.files.large_files import large_files
 from archive.store.db import content
 from archive.store.db.batching import batches
 from archive.store.db.clearance import content_is_closed
@@ -66,6 +66,7 @@ def verify(
     workers: Workers,
     progress: Progress,
     known_faults: Sequence[str] = (),
+    trusted: Collection[str] = (),
 ) -> Verification:
     try:
         with database.read() as session:
@@ -106,7 +107,11 @@ def verify(
         progress(done := done + len(batch), whole)
     faults += filter(None, (file.fault() for file in outside))
     missed, passes = replay_all(
-        database, replays, workers, lambda count: progress(done + REPLAY_WEIGHT * count, whole)
+        database,
+        replays,
+        workers,
+        trusted,
+        lambda count: progress(done + REPLAY_WEIGHT * count, whole),
     )
     faults += [f"{m.ref} was not replayed. {m.reason}" for m in missed if m.is_fault]
     notes = [
@@ -128,6 +133,8 @@ def verify(
         details |= {"closed_entries": len(closed), "closed_contents": unread}
     if replay:
         details |= {"not_replayed": [str(each.id) for each in missed], **passes}
+    if trusted:
+        details["trusted_engines"] = sorted(trusted)
     logged = log_run(database, starts[0] if starts and len(starts) == 1 else None, details, seal)
     return Verification(
         tuple(faults), tuple(notes), *counts, logged, tuple(missed), len(closed), unread

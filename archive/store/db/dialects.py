@@ -16,9 +16,10 @@ from sqlalchemy.exc import DBAPIError
 from archive.errors import ArchiveError
 from archive.private_files import PRIVATE_FILE, make_private_folder
 from archive.store.db import conninfo, sqlite_files
-from archive.store.db.files import LONGEST_NAME, explained, fitted, name_length
+from archive.store.db.files import LONGEST_NAME, fitted, name_length
 from archive.store.db.sqlite_busy import RetryingConnection
 from archive.store.db.waiting import POLL_S, WAIT_LONGER, wait_limit
+from archive.system_errors import explained
 
 WRITE_LOCK = 0x64616E6365  # "dance"; any number will do that all writers share
 CONNECT_TIMEOUT_S = 10

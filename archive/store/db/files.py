@@ -5,14 +5,14 @@ import os
 import re
 import secrets
 import unicodedata
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 
-from archive import limits
-from archive.errors import ArchiveError, advice_for
+from archive.engine import limits
+from archive.errors import ArchiveError
 from archive.private_files import PRIVATE_FILE
 from archive.store.db.lookup import tidy
+from archive.system_errors import explained
 
 LONGEST_NAME = 255  # bytes, on the common file systems
 SAFE_BYTES = 180  # of a name of ours, which leaves room for what is added to it
@@ -55,14 +55,6 @@ def label_beside(path: Path) -> Path:
 
 def hidden_in(folder: Path) -> Path:
     return folder / f".{secrets.token_hex(6)}.partial"
-
-
-@contextmanager
-def explained(failure: str) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise ArchiveError(f"{failure}: {error.strerror or error}. {advice_for(error)}") from None
 
 
 def read_file(path: Path) -> bytes:

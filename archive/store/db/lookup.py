@@ -12,10 +12,10 @@ from uuid import UUID, uuid5
 from sqlalchemy import ColumnElement, Select, bindparam, or_, select, true
 from sqlalchemy.orm import InstrumentedAttribute, Session
 
+from archive.engine.records import LONGEST_NAME
 from archive.errors import NotFoundError
 from archive.models.catalogue import ClipRow, DanceSetRow, EntryRow, MovementRow
 from archive.models.versions import VersionRow
-from archive.records import LONGEST_NAME
 from archive.store.db.clearance import ASK, ClosedError, closed_name, name_is_closed
 from archive.store.db.name_memory import NameMemory
 from archive.store.db.names import wanted_keys

@@ -16,7 +16,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from archive.formats.stored import MAGIC
+from archive.engine.stored import MAGIC
 
 WORD = np.dtype("<u8")
 PIECE_WORDS = 3000  # 24 KB: an edit rewrites little besides itself, and a minute is 400 rows

@@ -9,18 +9,18 @@ from uuid import UUID
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from archive import limits
+from archive.engine import limits
 from archive.engine.memo import let_go, remembered
+from archive.engine.operations.arrange.records import ArrangeRequest
+from archive.engine.operations.arrange.timing import planned_frames
 from archive.engine.physics.mass import MassModel
 from archive.errors import ArchiveError
 from archive.models.versions import DerivationRow, InputRow, VersionRow
-from archive.operations.arrange.records import ArrangeRequest
-from archive.operations.arrange.timing import planned_frames
+from archive.piece.cueing import Cues, cues_of
+from archive.piece.sequence import Sequence
 from archive.replay import engines
-from archive.store.catalog.sequence import Sequence
 from archive.store.db.database import Database
 from archive.store.editing import planner
-from archive.store.editing.cueing import Cues, cues_of
 from archive.store.editing.drafts import Draft, NewClip, Source, draft
 from archive.store.graph.versions import get_derivations, held_motion, version_row
 

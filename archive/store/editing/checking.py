@@ -6,16 +6,16 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from archive import limits, memory
-from archive.engine.kinematics.contacts import gravity_of
+from archive.engine import limits, memory
+from archive.engine.kinematics.ground.contacts import gravity_of
+from archive.engine.operations.base import Inputs
+from archive.engine.operations.correct import CheckRequest, margins_from, stored_margins, under
+from archive.engine.operations.options.overrides import resolve_overrides
+from archive.engine.operations.reporting import findings
+from archive.engine.operations.reporting.reports import centimetres
 from archive.engine.physics.check import check_of
 from archive.engine.physics.faults import find_faults
-from archive.formats.forces import write_forces
-from archive.operations import findings
-from archive.operations.base import Inputs
-from archive.operations.correct import CheckRequest, margins_from, stored_margins, under
-from archive.operations.overrides import resolve_overrides
-from archive.operations.reports import centimetres
+from archive.exports.writers.forces import write_forces
 from archive.store.access.release import Leaving, write_logged
 from archive.store.access.rights import cautions
 from archive.store.db.database import Database

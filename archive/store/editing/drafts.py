@@ -10,28 +10,28 @@ from uuid import UUID, uuid4
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from archive import memory
+from archive.engine import memory
 from archive.engine.kinematics.motion import Motion
+from archive.engine.operations import operation
+from archive.engine.operations.base import Inputs, Result, least_original
 from archive.engine.physics.margins import Passage
 from archive.engine.physics.mass import MassModel
+from archive.engine.records import Record, Text
+from archive.engine.stored import packed_parts, unpack_motion
 from archive.errors import InvalidError
-from archive.formats.stored import packed_parts, unpack_motion
 from archive.models.catalogue import ClipRow
 from archive.models.versions import CompanionRow, DerivationRow, InputRow, VersionRow
-from archive.operations import operation
-from archive.operations.base import Inputs, Result, least_original
-from archive.records import Record, Text
 from archive.replay import engines
 from archive.store.access import restrictions
-from archive.store.catalog import loosening
-from archive.store.catalog.clips import Clips
-from archive.store.catalog.media import medium_of
-from archive.store.catalog.movements import Movements
+from archive.store.catalog.entry import loosening
+from archive.store.catalog.files.media import medium_of
+from archive.store.catalog.kinds.clips import Clips
+from archive.store.catalog.kinds.movements import Movements
 from archive.store.db import content
 from archive.store.db.content import Blob
 from archive.store.db.events import Writer, version_label, version_seal
 from archive.store.db.lookup import AmbiguousError, free_name, named, tidy
-from archive.store.graph import similar
+from archive.store.graph import engine_sources, similar
 from archive.store.graph.versions import Derivation, get_derivations, held_motion
 
 REVISION = 2
@@ -74,6 +74,7 @@ class Blobs(NamedTuple):
     files: tuple[Blob, ...]
     """Any original, then its companions."""
     features: bytes
+    engine: Blob
 
 
 @dataclass(frozen=True)
@@ -143,7 +144,8 @@ class Draft:
         }
         features = similar.features_for(self.result.motion)
         motion = Blob.of_motion(*packed_parts(self.result.motion))
-        return Blobs(motion, Blob.salted(record), tuple(blob for _, blob in files), features)
+        originals = tuple(blob for _, blob in files)
+        return Blobs(motion, Blob.salted(record), originals, features, engine_sources.live_blob())
 
 
 def load_source(session: Session, row: VersionRow, at_hand: Motion | None = None) -> Source:
@@ -203,7 +205,8 @@ def commit(writer: Writer, drafts: Sequence[Draft]) -> list[Derivation]:
                 held_motion(session, row)
         clip = _clip(writer, made.clip, fills=made.file is not None)
         entry, motion = operation(made.operation), made.result.motion
-        motion_blob, record, files, features = made.blobs
+        motion_blob, record, files, features, engine = made.blobs
+        engine_sources.store(session, engine)
         digests = [content.put(session, blob) for blob in files]
         derivation = DerivationRow(
             id=uuid4(),

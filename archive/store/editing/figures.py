@@ -8,12 +8,12 @@ from uuid import UUID
 
 from sqlalchemy.orm import Session
 
-from archive import limits, memory
+from archive.engine import limits, memory
 from archive.engine.kinematics.motion import Motion
+from archive.engine.operations.reporting import findings
 from archive.engine.physics.check import Check, check_of
 from archive.engine.physics.faults import find_faults
 from archive.engine.physics.mass import MassModel
-from archive.operations import findings
 from archive.store.editing.drafts import Draft
 from archive.store.editing.planner import EditInputs, gather
 from archive.store.graph.versions import Ref, get_derivations, version_row

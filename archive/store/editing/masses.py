@@ -10,18 +10,19 @@ from uuid import UUID
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from archive import limits, memory
+from archive.engine import limits, memory
+from archive.engine.operations.reporting.findings import figures
 from archive.engine.physics.check import Check, check_of
 from archive.engine.physics.faults import find_faults
 from archive.engine.physics.fitting import fit_masses
 from archive.engine.physics.mass import MassModel, dimensions
 from archive.engine.physics.terms import correctable
+from archive.engine.stored import model_from_json
 from archive.errors import ArchiveError, NotFoundError
-from archive.formats.mass_table import model_from_json, read_mass_table
 from archive.models.catalogue import ClipRow, PerformerRow
 from archive.models.versions import DerivationRow, MassModelRow, VersionRow
-from archive.operations.findings import figures
-from archive.store.catalog.performers import Performers
+from archive.office.mass_table import read_mass_table
+from archive.store.catalog.kinds.performers import Performers
 from archive.store.db import content
 from archive.store.db.database import Database
 from archive.store.db.files import read_file

@@ -11,14 +11,14 @@ import numpy as np
 from sqlalchemy.orm import Session
 
 from archive.engine.kinematics.motion import Motion
+from archive.engine.operations import operation
 from archive.engine.physics.margins import Passage
 from archive.engine.physics.mass import MassModel
+from archive.engine.records import Record
 from archive.errors import InvalidError
 from archive.models.catalogue import ClipRow, PerformerRow
 from archive.models.versions import VersionRow
-from archive.operations import operation
-from archive.records import Record
-from archive.store.catalog.clips import Clips
+from archive.store.catalog.kinds.clips import Clips
 from archive.store.db.database import Database
 from archive.store.editing.drafts import Draft, NewClip, Source, draft, load_source
 from archive.store.graph.lineage import ancestry

@@ -8,13 +8,13 @@ from typing import Any
 
 from archive.engine.kinematics.timeline import Stretch
 from archive.engine.memo import Memo, remembered
+from archive.engine.operations.reporting.reports import finger_warnings
 from archive.engine.staging.incidents import Incident, incidents, trodden_props
 from archive.errors import ArchiveError
-from archive.operations.reports import finger_warnings
-from archive.store.catalog.sequence import Sequence
+from archive.piece.cueing import Cues, cues_of
+from archive.piece.sequence import Sequence
 from archive.store.db.database import Database
 from archive.store.editing.casting import Casting, Danced
-from archive.store.editing.cueing import Cues, cues_of
 from archive.store.editing.figures import Figure
 
 NUMBER = r"\d+(?:\.\d+)?"

@@ -7,10 +7,10 @@ import numpy as np
 
 from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.vectors import wrapped
+from archive.engine.operations.options.steps import Manner
 from archive.engine.staging.footprints import steps_of
 from archive.errors import ArchiveError
-from archive.operations.steps import Manner
-from archive.store.catalog.sequence import Sequence
+from archive.piece.sequence import Sequence
 from archive.store.editing.rehearsal import Preview
 
 TRAVELS_M = 0.5  # a step that ends nearer to its start is danced on its mark

@@ -8,20 +8,20 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from archive.engine.memo import Memo
+from archive.engine.operations.arrange.records import ArrangeRequest
 from archive.errors import ArchiveError
 from archive.models.catalogue import ClipRow
 from archive.models.sequences import SequenceRow
 from archive.models.versions import DerivationRow, VersionRow
-from archive.operations.arrange.records import ArrangeRequest
-from archive.store.catalog.sequence import Sequence
-from archive.store.catalog.sequence_rows import SequenceRepository
-from archive.store.catalog.sequence_states import saved_states
-from archive.store.catalog.snapshots import log_edit, snapshot
+from archive.piece.cueing import cues_of
+from archive.piece.sequence import Sequence
+from archive.store.catalog.entry.snapshots import log_edit, snapshot
+from archive.store.catalog.kinds.sequence_rows import SequenceRepository
+from archive.store.catalog.kinds.sequence_states import saved_states
 from archive.store.db.database import Database
 from archive.store.db.lookup import ref_of
 from archive.store.editing import drafts, planner
 from archive.store.editing.casting import Casting, Danced
-from archive.store.editing.cueing import cues_of
 from archive.store.graph.lineage import ancestry
 from archive.store.graph.links import IN_CLIP
 from archive.store.graph.versions import (

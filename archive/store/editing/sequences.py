@@ -8,27 +8,29 @@ from uuid import UUID
 
 from sqlalchemy import select
 
+from archive.engine.records import Name, Record
 from archive.errors import ArchiveError, ConflictError, InvalidError, NotFoundError
+from archive.media.music.beat import Beat, tapped
 from archive.models.sequences import SequenceRow
-from archive.music.beat import Beat, tapped
-from archive.records import Name, Record
+from archive.piece import sequence_toml
+from archive.piece.sequence import Sequence, Step
 from archive.store.access.release import Leaving, write_logged
 from archive.store.access.rights import Rights
 from archive.store.access.viewing import Viewing
-from archive.store.catalog import sequence_states, sequence_toml
-from archive.store.catalog.attachments import Attachments
-from archive.store.catalog.movements import Movements
-from archive.store.catalog.sequence import Sequence, Step
-from archive.store.catalog.sequence_rows import SequenceRepository
-from archive.store.catalog.sequence_states import State
+from archive.store.catalog.kinds import sequence_states
+from archive.store.catalog.kinds.attachments import Attachments
+from archive.store.catalog.kinds.movements import Movements
+from archive.store.catalog.kinds.sequence_rows import SequenceRepository
+from archive.store.catalog.kinds.sequence_states import State
 from archive.store.db import content
 from archive.store.db.database import Database
+from archive.store.db.files import read_file
 from archive.store.graph.pins import places_of_pins
 from archive.store.graph.versions import Derivation, Progress, no_progress, version_row
 
 if TYPE_CHECKING:
-    from archive.music.recording import Recording
-    from archive.store.editing.blocking import Blocking
+    from archive.media.music.recording import Recording
+    from archive.piece.blocking import Blocking
     from archive.store.editing.rehearsal import Preview, Studio
     from archive.store.editing.suggesting import Suggestions
 
@@ -77,7 +79,7 @@ class Sequences(SequenceRepository):
 
     def music(self, sequence: Sequence | str) -> "Recording | None":
         """Its music, decoded, if it has any. The last one is kept."""
-        from archive.music.recording import Recording
+        from archive.media.music.recording import Recording
 
         if not (name := (self.get(sequence) if isinstance(sequence, str) else sequence).music):
             return None
@@ -121,7 +123,11 @@ class Sequences(SequenceRepository):
         self, path: str | Path, *, name: str | None = None, replace: bool = False
     ) -> Sequence:
         """Add the sequence in a TOML file. With `replace`, it may take the place of one."""
-        fields = sequence_toml.read_plan(Path(path), name).model_dump()
+        path = Path(path)
+        try:
+            fields = sequence_toml.read_plan(read_file(path), path.stem, name).model_dump()
+        except ArchiveError as error:
+            raise ArchiveError(f"{path}: {error}") from None
         with self._database.write() as writer:
             row = writer.session.scalar(select(SequenceRow).filter_by(name=fields["name"]))
             if row and not replace:
@@ -168,7 +174,7 @@ class Sequences(SequenceRepository):
 
     def blocking(self, sequence: Sequence) -> tuple["Blocking", ...]:
         """For each section, every dancer's route and mark. It is quick, and loads no motion."""
-        from archive.store.editing.blocking import blocking_of
+        from archive.piece.blocking import blocking_of
 
         return tuple(blocking_of(sequence))
 
@@ -176,7 +182,7 @@ class Sequences(SequenceRepository):
         self, sequence: Sequence, index: int, who: Iterable[str], x: float, z: float
     ) -> Sequence:
         """The value with some dancers' marks moved: at a section's end, or with -1 at the start."""
-        from archive.store.editing.blocking import with_marks_moved
+        from archive.piece.blocking import with_marks_moved
 
         return with_marks_moved(sequence, index, tuple(who), x, z)
 

@@ -6,12 +6,12 @@ import numpy as np
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from archive.engine.kinematics.likeness import features_of, seam_distances
+from archive.engine.kinematics.comparing.likeness import features_of, seam_distances
+from archive.engine.operations.arrange.shapes import asked_shape, shaped
 from archive.models.catalogue import ClipRow
 from archive.models.indexes import FeatureRow
 from archive.models.sequences import DancerRow
-from archive.operations.arrange.shapes import asked_shape, shaped
-from archive.store.catalog.sequence import Step
+from archive.piece.sequence import Step
 from archive.store.editing.drafts import load_source
 from archive.store.graph.versions import Version, get_version, version_row
 

@@ -6,10 +6,10 @@ from uuid import UUID
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from archive.exports.bundle import Ancestor
 from archive.formatting import report_rows
 from archive.models.catalogue import ClipRow
 from archive.models.versions import VersionRow
-from archive.render.bundle import Ancestor
 from archive.store.graph.captions import readable_parameters, who
 from archive.store.graph.links import IN_CLIP
 from archive.store.graph.time_maps import Ancestry

@@ -10,17 +10,18 @@ import numpy as np
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from archive import formatting, limits, memory
+from archive import formatting
+from archive.engine import limits, memory
+from archive.engine.operations.base import least_original
 from archive.errors import ArchiveError
+from archive.exports.bundle import Bundle, Cue, FaultSpan, Music, Performance
 from archive.models.catalogue import ClipRow, MovementRow
 from archive.models.versions import VersionRow
-from archive.operations.base import least_original
-from archive.render.bundle import Bundle, Cue, FaultSpan, Music, Performance
+from archive.piece.sequence import Sequence as Plan
 from archive.store.access.rights import Rights, rights_rows
-from archive.store.catalog.attachments import Attachments
-from archive.store.catalog.clips import Clips
-from archive.store.catalog.dance_sets import DanceSets
-from archive.store.catalog.sequence import Sequence as Plan
+from archive.store.catalog.kinds.attachments import Attachments
+from archive.store.catalog.kinds.clips import Clips
+from archive.store.catalog.kinds.dance_sets import DanceSets
 from archive.store.db import content
 from archive.store.db.database import Database
 from archive.store.editing.checking import check

@@ -7,19 +7,19 @@ from typing import Any
 import numpy as np
 
 from archive.engine.kinematics import quaternions as quat
-from archive.engine.kinematics.contacts import find_contacts
-from archive.engine.kinematics.conventions import converted
+from archive.engine.kinematics.body.conventions import converted
+from archive.engine.kinematics.ground.contacts import find_contacts
+from archive.engine.kinematics.ground.surface import FEET, body_surface
 from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.skeleton import Skeleton
-from archive.engine.kinematics.surface import FEET, body_surface
 from archive.engine.kinematics.vectors import UP, Array
+from archive.engine.operations import operation
+from archive.engine.operations.base import Inputs, Result
+from archive.engine.readers.nodes.motion import NO_ANIMATION
 from archive.errors import ArchiveError
-from archive.formats.gltf.character import Character
-from archive.formats.gltf.costume import Dancer, write_costumed
-from archive.formats.nodes.motion import NO_ANIMATION
-from archive.operations import operation
-from archive.operations.base import Inputs, Result
-from archive.render.bundle import Bundle
+from archive.exports.bundle import Bundle
+from archive.exports.writers.gltf.character import Character
+from archive.exports.writers.gltf.costume import Dancer, write_costumed
 from archive.store.export.figure_file import FigureFile, about_figure
 from archive.store.graph.versions import Progress
 

@@ -5,9 +5,9 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
+from archive.engine.operations.options.spellings import FrameRate, Time
+from archive.engine.records import AnyCase, Record, Text
 from archive.errors import ArchiveError, InvalidError
-from archive.operations.spellings import FrameRate, Time
-from archive.records import AnyCase, Record, Text
 from archive.store.access.terms import Use
 
 _PAPER = ("sheet", "poses", "lang", "before")

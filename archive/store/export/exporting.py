@@ -11,15 +11,15 @@ from uuid import UUID
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from archive import limits, memory
+from archive.engine import limits, memory
 from archive.errors import ArchiveError, InvalidError
 from archive.models.catalogue import ClipRow
 from archive.models.sequences import SequenceRow
+from archive.piece.sequence import Sequence as Plan
 from archive.store.access.release import Leaving, write_logged
 from archive.store.access.rights import Rights, cautions
-from archive.store.catalog.attachments import Attachments
-from archive.store.catalog.kept_video import holders_of, video_of
-from archive.store.catalog.sequence import Sequence as Plan
+from archive.store.catalog.files.kept_video import holders_of, video_of
+from archive.store.catalog.kinds.attachments import Attachments
 from archive.store.db import content
 from archive.store.db.database import Database
 from archive.store.db.files import SAFE_BYTES, check_free, checksum, fitted, label_beside, safe_name
@@ -250,7 +250,7 @@ def write_pending(
 
 
 def plot(database: Database, refs: Sequence[Ref], path: Path, force: bool, reason: str) -> Rights:
-    from archive.render.plots import write_plot
+    from archive.exports.charts.plots import write_plot
 
     if (suffix := path.suffix.lower()) not in (".png", ".svg", ".pdf"):
         raise ArchiveError("A plot is .png, .svg or .pdf.")

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from archive.engine.readers.file_kinds import kind_of
 from archive.errors import ArchiveError
-from archive.formats.file_kinds import kind_of
 from archive.store.db.content import digest_of
 from archive.store.db.files import file_name, read_file
 from archive.store.ingest.capture_files import beside_gltf

@@ -11,13 +11,13 @@ from sqlalchemy.orm import Session
 from archive.engine.fitting.video.landmarks import Landmarks
 from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.vectors import Indices
+from archive.engine.readers.landmarks import unpack_landmarks
 from archive.errors import ArchiveError
-from archive.formats.landmarks import unpack_landmarks
-from archive.formats.video import need_ffmpeg, write_mp4
-from archive.render.bundle import Bundle
-from archive.render.camera import Pinhole
-from archive.render.over_video import MARKS, Moment, frames
-from archive.store.catalog.kept_video import KeptVideo
+from archive.exports.bundle import Bundle
+from archive.exports.drawing.camera import Pinhole
+from archive.exports.film.encoding import need_ffmpeg, write_mp4
+from archive.exports.film.over_video import MARKS, Moment, frames
+from archive.store.catalog.files.kept_video import KeptVideo
 from archive.store.db import content
 from archive.store.export.export_options import ExportOptions
 from archive.store.export.writers import video_times
@@ -63,7 +63,7 @@ class Filmed:
         return cls(made, KeptVideo.behind(session, made), landmarks, rows, tuple(warnings))
 
     def written(self, bundle: Bundle, options: ExportOptions, progress: Progress) -> bytes:
-        from archive.tracking import pictures
+        from archive.media.tracking import pictures
 
         need_ffmpeg()
         seen, motion = self.landmarks, bundle.performances[0].motion

@@ -8,15 +8,15 @@ from uuid import UUID
 
 from sqlalchemy.orm import Session
 
+from archive.engine.operations.arrange.records import ArrangeRequest
+from archive.engine.operations.arrange.timing import LIFTING_S, crouches
+from archive.exports.bundle import Cue, Performance
+from archive.exports.directions import Direction
 from archive.models.catalogue import ClipRow, MovementRow
-from archive.operations.arrange.records import ArrangeRequest
-from archive.operations.arrange.timing import LIFTING_S, crouches
-from archive.render.bundle import Cue, Performance
-from archive.render.directions import Direction
-from archive.store.catalog.sections import Part
-from archive.store.catalog.sequence import Sequence as Plan
-from archive.store.catalog.sequence import Step
-from archive.store.editing.blocking import blocking_of
+from archive.piece.blocking import blocking_of
+from archive.piece.sections import Part
+from archive.piece.sequence import Sequence as Plan
+from archive.piece.sequence import Step
 from archive.store.editing.figures import KEEPS_TIME
 from archive.store.graph.lineage import ancestry
 from archive.store.graph.versions import Derivation, version_row

@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from archive.engine.kinematics.conventions import UNITS, with_t_pose_first, z_up
+from archive.engine.kinematics.body.conventions import UNITS, with_t_pose_first, z_up
 from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.vectors import Array
+from archive.engine.operations.options.values import SpanRequest, resolve_span
 from archive.errors import ArchiveError, InvalidError
-from archive.formats.bvh.plain import plain, why_not_plain
-from archive.formats.bvh.write import write_bvh
-from archive.operations.values import SpanRequest, resolve_span
-from archive.render.bundle import Bundle
+from archive.exports.bundle import Bundle
+from archive.exports.writers.bvh import write_bvh
+from archive.exports.writers.plain_bvh import plain, why_not_plain
 from archive.store.export.export_options import ExportOptions
 from archive.store.graph.versions import Progress
 
@@ -37,21 +37,21 @@ def bvh_of(motion: Motion, options: ExportOptions) -> tuple[bytes, tuple[str, ..
 
 def written(bundle: Bundle, suffix: str, options: ExportOptions, progress: Progress) -> bytes:
     if suffix == ".html":
-        from archive.render.page import write_page
+        from archive.exports.page import write_page
 
         return write_page(bundle)
     if suffix == ".glb":
-        from archive.formats.gltf.write import write_glb
+        from archive.exports.writers.gltf.write import write_glb
 
         return write_glb(bundle)
     if suffix in (".csv", ".npz"):
-        from archive.formats.tables import write_arrays, write_table
+        from archive.exports.writers.tables import write_arrays, write_table
 
         return write_table(bundle) if suffix == ".csv" else write_arrays(bundle)
     if suffix in MOST_VIDEO_FPS:
         return _video(bundle, suffix, options, progress)
-    from archive.render.cue_sheet import write_cue_sheet
-    from archive.render.key_poses import write_strip
+    from archive.exports.charts.key_poses import write_strip
+    from archive.exports.cue_sheet import write_cue_sheet
 
     if options.is_cue_sheet(suffix):
         return write_cue_sheet(bundle, suffix[1:], options.lang or "en")
@@ -61,7 +61,7 @@ def written(bundle: Bundle, suffix: str, options: ExportOptions, progress: Progr
 def warnings_for(bundle: Bundle, suffix: str) -> tuple[str, ...]:
     if suffix != ".html" or not bundle.music:
         return ()
-    from archive.render.page.sound import media_type
+    from archive.exports.page.sound import media_type
 
     if media_type(bundle.music.data):
         return ()
@@ -79,8 +79,8 @@ def video_times(motion: Motion, options: ExportOptions, fps: float, suffix: str)
 
 
 def _video(bundle: Bundle, suffix: str, options: ExportOptions, progress: Progress) -> bytes:
-    from archive.formats import video
-    from archive.render.film import colours_of, frames
+    from archive.exports.film import encoding as video
+    from archive.exports.film.frames import colours_of, frames
 
     is_gif = suffix == ".gif"
     longest = max((each.motion for each in bundle.performances), key=lambda m: m.duration)

@@ -8,9 +8,10 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from archive.engine.physics.mass import MassModel
-from archive.formats.mass_table import DEFAULT_TABLE, model_from_json, model_to_json
+from archive.engine.stored import model_from_json, model_to_json
 from archive.models.catalogue import PerformerRow
 from archive.models.versions import MassModelRow
+from archive.office.mass_table import DEFAULT_TABLE
 from archive.store.db import content
 from archive.store.db.content import Blob
 from archive.store.db.events import Writer, mass_model_label, mass_model_seal

@@ -7,13 +7,13 @@ from uuid import UUID
 from sqlalchemy import delete, insert, select
 from sqlalchemy.orm import Session
 
-from archive.engine.kinematics.likeness import features_of, nearest
+from archive.engine.kinematics.comparing.likeness import features_of, nearest
 from archive.engine.kinematics.motion import Motion
+from archive.engine.operations.options.values import SpanRequest, resolve_span
+from archive.engine.stored import unpack_motion
 from archive.errors import ArchiveError
-from archive.formats.stored import unpack_motion
 from archive.models.catalogue import ClipRow
 from archive.models.indexes import FeatureRow
-from archive.operations.values import SpanRequest, resolve_span
 from archive.store.db import content
 from archive.store.graph.versions import Ref, Version, get_version, held_motion, version_row
 

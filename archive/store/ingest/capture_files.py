@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from archive.engine.readers.captures import SUFFIXES, Format
+from archive.engine.readers.file_kinds import ATTACH, check_kind
 from archive.errors import ArchiveError
-from archive.formats.captures import SUFFIXES, Format
-from archive.formats.file_kinds import ATTACH, check_kind
-from archive.store.catalog.media import medium_of
+from archive.store.catalog.files.media import medium_of
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ def companions_of(path: Path, data: bytes, format: str, skeleton: Path | None) -
 
 def beside_gltf(path: Path, data: bytes, kind: str) -> list[Path]:
     """A glTF file's buffers, or its images."""
-    from archive.formats.gltf.document import files_beside
+    from archive.engine.readers.gltf.document import files_beside
 
     files = [path.parent / name for name in files_beside(data, kind) if "\0" not in name]
     if not all(file.resolve().is_relative_to(path.parent.resolve()) for file in files):

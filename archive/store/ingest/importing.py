@@ -11,19 +11,19 @@ from uuid import UUID
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from archive.engine.operations import operation
+from archive.engine.operations.base import least_original
+from archive.engine.operations.intake.read import ImportRequest
 from archive.errors import ArchiveError, InvalidError
 from archive.models.catalogue import ClipRow, MovementRow, PerformerRow
 from archive.models.history import EventRow
 from archive.models.versions import DerivationRow, VersionRow
-from archive.operations import operation
-from archive.operations.base import least_original
-from archive.operations.read import ImportRequest
 from archive.store.audit.log import label_of
 from archive.store.audit.saved_again import linked, linked_again, recognise
-from archive.store.catalog.clips import Clips
-from archive.store.catalog.entries import ClipFields
-from archive.store.catalog.movements import Movements
-from archive.store.catalog.performers import Performers
+from archive.store.catalog.entry.entries import ClipFields
+from archive.store.catalog.kinds.clips import Clips
+from archive.store.catalog.kinds.movements import Movements
+from archive.store.catalog.kinds.performers import Performers
 from archive.store.db import content
 from archive.store.db.database import Database
 from archive.store.db.events import Writer

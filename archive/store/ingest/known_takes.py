@@ -9,11 +9,11 @@ from sqlalchemy.orm import Session
 
 from archive.models.versions import VersionRow
 from archive.store.access.terms import Terms, strictest
-from archive.store.catalog import loosening
-from archive.store.catalog.dance_sets import DanceSets
-from archive.store.catalog.entries import ClipFields
-from archive.store.catalog.movements import Movements
-from archive.store.catalog.performers import Performers
+from archive.store.catalog.entry import loosening
+from archive.store.catalog.entry.entries import ClipFields
+from archive.store.catalog.kinds.dance_sets import DanceSets
+from archive.store.catalog.kinds.movements import Movements
+from archive.store.catalog.kinds.performers import Performers
 from archive.store.db.events import Writer
 from archive.store.ingest.labels import Label
 from archive.store.ingest.missing import performers_in

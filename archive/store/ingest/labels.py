@@ -7,11 +7,11 @@ from typing import Any
 
 from pydantic import ConfigDict
 
+from archive.engine.records import Name, Record, Text
 from archive.errors import ArchiveError
-from archive.records import Name, Record, Text
 from archive.store.access.terms import CONSENT_FIELDS, Access, Terms, Use, tightened
-from archive.store.catalog.entries import ClipFields, Date, with_answers
-from archive.store.catalog.performers import Performers
+from archive.store.catalog.entry.entries import ClipFields, Date, with_answers
+from archive.store.catalog.kinds.performers import Performers
 from archive.store.db.events import Writer
 from archive.store.db.files import label_beside, read_file
 
@@ -78,7 +78,7 @@ def label_with(path: Path, data: bytes, format: str) -> Label | None:
         if beside.is_file():
             said = json.loads(read_file(beside))
         elif format == "gltf":
-            from archive.formats.gltf.document import about
+            from archive.engine.readers.gltf.document import about
 
             with suppress(ArchiveError):  # the reader says what is wrong with it
                 said = about(data)

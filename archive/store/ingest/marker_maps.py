@@ -5,8 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from archive.engine.readers.captures import MARKER_FORMATS
 from archive.errors import ArchiveError
-from archive.formats.captures import MARKER_FORMATS
 from archive.store.db.files import file_name, read_file
 from archive.store.editing.drafts import File
 

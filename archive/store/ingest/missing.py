@@ -6,13 +6,13 @@ from uuid import UUID
 
 from sqlalchemy.orm import Session
 
-from archive.store.catalog.dance_sets import DanceSets
-from archive.store.catalog.duplicates import MERGEABLE
-from archive.store.catalog.entries import ClipFields
-from archive.store.catalog.likeness import warnings_about
-from archive.store.catalog.movements import Movements
-from archive.store.catalog.performers import Performers
-from archive.store.catalog.withdrawn_names import was_withdrawn
+from archive.store.catalog.entry.entries import ClipFields
+from archive.store.catalog.kinds.dance_sets import DanceSets
+from archive.store.catalog.kinds.movements import Movements
+from archive.store.catalog.kinds.performers import Performers
+from archive.store.catalog.names.duplicates import MERGEABLE
+from archive.store.catalog.names.likeness import warnings_about
+from archive.store.catalog.names.withdrawn_names import was_withdrawn
 from archive.store.db.content import WithdrawnError
 from archive.store.db.events import Writer
 

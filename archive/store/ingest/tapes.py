@@ -6,15 +6,15 @@ from typing import Any
 from sqlalchemy import exists, select
 from sqlalchemy.orm import Session
 
+from archive.engine.operations.intake.estimate import EstimateRequest
 from archive.errors import ArchiveError, InvalidError
 from archive.models.attachments import AttachmentRow
 from archive.models.catalogue import ClipRow
 from archive.models.versions import VersionRow
-from archive.operations.estimate import EstimateRequest
-from archive.store.catalog.attachments import Attachments
-from archive.store.catalog.clips import Clips
-from archive.store.catalog.media import medium_of
-from archive.store.catalog.performers import Performers
+from archive.store.catalog.files.media import medium_of
+from archive.store.catalog.kinds.attachments import Attachments
+from archive.store.catalog.kinds.clips import Clips
+from archive.store.catalog.kinds.performers import Performers
 from archive.store.editing import drafts
 from archive.store.editing.drafts import NewClip
 from archive.store.ingest.missing import performers_in

@@ -9,19 +9,19 @@ from uuid import UUID
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from archive import limits
+from archive.engine import limits
+from archive.engine.operations.intake.estimate import EstimateParameters, EstimateRequest
 from archive.errors import ArchiveError, InvalidError
 from archive.models.catalogue import ClipRow
 from archive.models.versions import DerivationRow, VersionRow
-from archive.operations.estimate import EstimateParameters, EstimateRequest
 from archive.store.audit.log import label_of
-from archive.store.catalog.attachments import Attached, Attachments
-from archive.store.catalog.clips import Clips
-from archive.store.catalog.entries import ClipFields
-from archive.store.catalog.kept_video import KeptVideo, checksum_file
+from archive.store.catalog.entry.entries import ClipFields
+from archive.store.catalog.files.kept_video import KeptVideo, checksum_file
+from archive.store.catalog.kinds.attachments import Attached, Attachments
+from archive.store.catalog.kinds.clips import Clips
 from archive.store.db import content
 from archive.store.db.database import Database
-from archive.store.db.files import checksum, explained, file_name, read_file
+from archive.store.db.files import checksum, file_name, read_file
 from archive.store.editing import drafts
 from archive.store.editing.drafts import Draft, File, NewClip, Source
 from archive.store.graph.versions import (
@@ -51,6 +51,7 @@ from archive.store.ingest.tapes import (
     video_of_clip,
     with_height,
 )
+from archive.system_errors import explained
 
 OPERATION = "estimate"
 
@@ -167,8 +168,8 @@ class VideoImport:
             return Reimported(stored, *resting_on(writer.session, old), ())
 
     def _tracked(self, file: File, path: Path, asked: EstimateRequest) -> File:
-        from archive import tracking
-        from archive.formats.landmarks import pack_landmarks
+        from archive.engine.readers.landmarks import pack_landmarks
+        from archive.media import tracking
 
         tracked = tracking.track(
             path,

@@ -11,17 +11,17 @@ from uuid import UUID
 
 from archive.crashes import Crash
 from archive.errors import ArchiveError
-from archive.formats.bagit import checked_payload
 from archive.models.history import ContentRow, EventRow, TombstoneRow
 from archive.models.versions import CompanionRow, DerivationRow, InputRow, MassModelRow, VersionRow
 from archive.store.access.terms import Terms
 from archive.store.audit import chain
-from archive.store.catalog.attachments import Attachments
-from archive.store.catalog.entries import NarrowerConsentFields, TermsFields
-from archive.store.catalog.performers import Performers
-from archive.store.catalog.registry import REPOSITORIES
-from archive.store.catalog.snapshots import row_from, snapshot
+from archive.store.catalog.entry.entries import NarrowerConsentFields, TermsFields
+from archive.store.catalog.entry.snapshots import row_from, snapshot
+from archive.store.catalog.kinds.attachments import Attachments
+from archive.store.catalog.kinds.performers import Performers
+from archive.store.catalog.kinds.registry import REPOSITORIES
 from archive.store.db import content, events
+from archive.store.preservation.bagit import checked_payload
 from archive.store.preservation.field_history import History, history_of
 
 FORMATS = tuple(f"dance-motion-archive bag {number}" for number in (1, 2, 3))
@@ -163,6 +163,11 @@ class Bag:
         ]:
             told |= {first: told[copies[first]] for first in lacking}
         return told
+
+    def engines(self) -> list[str]:
+        """Return the digests of the engines that it carries."""
+        folder = self.folder / "data" / "engines"
+        return sorted(digest for digest, path in self.files.items() if Path(path).parent == folder)
 
     def history(self, id: UUID) -> History:
         return self._histories.get(id, {})

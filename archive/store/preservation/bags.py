@@ -4,13 +4,13 @@ from pathlib import Path
 
 from archive.store.db.clearance import ClosedError, clearance
 from archive.store.db.database import Database
-from archive.store.db.files import explained
 from archive.store.graph.versions import Progress, no_progress
 from archive.store.preservation.bag_reading import Bag
 from archive.store.preservation.conflicts import open_conflicts
 from archive.store.preservation.packing import Packed, PackOptions, pack
 from archive.store.preservation.remains import clear_remains, foresee_remains
 from archive.store.preservation.unpacking import Merge, Unpacked
+from archive.system_errors import explained
 
 
 class Bags:

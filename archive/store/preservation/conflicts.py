@@ -17,11 +17,11 @@ from archive.models.history import EventRow
 from archive.models.versions import VersionRow
 from archive.store.access import restrictions
 from archive.store.access.terms import Access
-from archive.store.catalog import loosening
-from archive.store.catalog.loosening import Opening
-from archive.store.catalog.registry import REPOSITORIES
-from archive.store.catalog.repository import AnyRepository
-from archive.store.catalog.snapshots import log_change, snapshot
+from archive.store.catalog.entry import loosening
+from archive.store.catalog.entry.loosening import Opening
+from archive.store.catalog.entry.repository import AnyRepository
+from archive.store.catalog.entry.snapshots import log_change, snapshot
+from archive.store.catalog.kinds.registry import REPOSITORIES
 from archive.store.db.database import Database
 from archive.store.db.lookup import is_taken, ref_of
 from archive.store.preservation import field_values

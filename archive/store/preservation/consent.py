@@ -11,12 +11,12 @@ from archive.errors import ConflictError, InvalidError
 from archive.store.access import consent, restrictions
 from archive.store.access.release import stated
 from archive.store.access.terms import Use, strictest
-from archive.store.catalog import loosening
-from archive.store.catalog.attachments import Attachments
-from archive.store.catalog.clips import Clips
-from archive.store.catalog.entries import ConsentFields
-from archive.store.catalog.loosening import Openings
-from archive.store.catalog.performers import Performers
+from archive.store.catalog.entry import loosening
+from archive.store.catalog.entry.entries import ConsentFields
+from archive.store.catalog.entry.loosening import Openings
+from archive.store.catalog.kinds.attachments import Attachments
+from archive.store.catalog.kinds.clips import Clips
+from archive.store.catalog.kinds.performers import Performers
 from archive.store.db.clearance import ClosedError, clearance
 from archive.store.db.database import Database
 from archive.store.preservation.remains import clear_remains, foresee_remains

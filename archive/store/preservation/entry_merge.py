@@ -10,15 +10,15 @@ from sqlalchemy import select
 
 from archive.models.catalogue import ClipRow, MovementRow, PerformerRow
 from archive.store.access.terms import Terms, stricter, tightened
-from archive.store.catalog import loosening, search
-from archive.store.catalog.clips import Clips
-from archive.store.catalog.duplicates import follow_merges
-from archive.store.catalog.entries import PERSONAL_DETAILS
-from archive.store.catalog.movements import Movements
-from archive.store.catalog.performers import Performers
-from archive.store.catalog.repository import AnyRepository
-from archive.store.catalog.snapshots import log_change, row_from, snapshot
-from archive.store.catalog.withdrawn_names import was_withdrawn
+from archive.store.catalog.entry import loosening, search
+from archive.store.catalog.entry.entries import PERSONAL_DETAILS
+from archive.store.catalog.entry.repository import AnyRepository
+from archive.store.catalog.entry.snapshots import log_change, row_from, snapshot
+from archive.store.catalog.kinds.clips import Clips
+from archive.store.catalog.kinds.movements import Movements
+from archive.store.catalog.kinds.performers import Performers
+from archive.store.catalog.names.duplicates import follow_merges
+from archive.store.catalog.names.withdrawn_names import was_withdrawn
 from archive.store.db.events import Writer
 from archive.store.db.lookup import free_name, is_taken
 from archive.store.db.names import names_of

@@ -9,8 +9,8 @@ values is a conflict. The result does not depend on the order of the merges.
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any, NotRequired, TypedDict
 
-from archive.store.catalog.repository import AnyRepository
-from archive.store.catalog.snapshots import unstated
+from archive.store.catalog.entry.repository import AnyRepository
+from archive.store.catalog.entry.snapshots import unstated
 from archive.store.db.content import canonical, digest_of
 from archive.store.db.events import json_value
 

@@ -13,9 +13,9 @@ from archive.models.history import EventRow, TombstoneRow
 from archive.models.sequences import DancerRow
 from archive.models.versions import VersionRow
 from archive.store.access.terms import Terms, stricter, strictest, strictness
-from archive.store.catalog.duplicates import MERGEABLE
-from archive.store.catalog.repository import AnyRepository
-from archive.store.catalog.snapshots import row_from
+from archive.store.catalog.entry.repository import AnyRepository
+from archive.store.catalog.entry.snapshots import row_from
+from archive.store.catalog.names.duplicates import MERGEABLE
 from archive.store.db.batching import among
 from archive.store.db.events import details_of
 from archive.store.graph.pins import places_of_pins

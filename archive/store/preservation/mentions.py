@@ -10,10 +10,10 @@ from sqlalchemy.orm import Session
 from archive.models.catalogue import PerformerRow
 from archive.models.history import EventRow
 from archive.models.versions import DerivationRow, VersionRow
-from archive.store.catalog.masking import Mask
-from archive.store.catalog.registry import REPOSITORIES
-from archive.store.catalog.repository import AnyRepository
-from archive.store.catalog.snapshots import audited_terms, snapshot
+from archive.store.catalog.entry.repository import AnyRepository
+from archive.store.catalog.entry.snapshots import audited_terms, snapshot
+from archive.store.catalog.kinds.registry import REPOSITORIES
+from archive.store.catalog.names.masking import Mask
 from archive.store.db import content
 from archive.store.db.batching import batches
 from archive.store.db.events import REDACT, TERMS, Writer

@@ -13,24 +13,25 @@ from uuid import UUID
 
 from sqlalchemy import func, select
 
+from archive.engine.stored import unpack_motion
 from archive.errors import ArchiveError, ConflictError
-from archive.formats.bagit import BagWriter
-from archive.formats.bvh.write import write_bvh
-from archive.formats.stored import unpack_motion
+from archive.exports.writers.bvh import write_bvh
 from archive.models.history import EventRow, TombstoneRow
 from archive.private_files import PRIVATE_FILE, PRIVATE_FOLDER
 from archive.release import VERSION
-from archive.replay import engines
 from archive.store.access.release import release, stated
 from archive.store.access.rights import cautions
 from archive.store.db import content
 from archive.store.db.database import Database
 from archive.store.db.events import Writer
-from archive.store.db.files import explained, file_name, hidden_in, safe_name
+from archive.store.db.files import file_name, hidden_in, safe_name
 from archive.store.export.exporting import label_for
+from archive.store.graph import engine_sources
 from archive.store.graph.versions import Derivation, Progress
 from archive.store.preservation.bag_reading import FORMATS, Bag
+from archive.store.preservation.bagit import BagWriter
 from archive.store.preservation.selection import Selection
+from archive.system_errors import explained
 
 Json = dict[str, Any]
 
@@ -42,7 +43,7 @@ class Packed:
     versions: int
     logged: bool
     engines_lacking: tuple[str, ...] = ()
-    """Those that made some of the versions, and that this release does not have."""
+    """Those that made some of the versions, and that neither this software nor the archive has."""
     shared: bool = False
     """It has no personal material."""
     left_out: int = 0
@@ -72,7 +73,7 @@ def pack(database: Database, folder: Path, asked: PackOptions, progress: Progres
             bag = BagWriter(partial)
             outside = [*_write_large_files(bag, chosen, asked.large_files)]
             written = _write_files(database, bag, chosen, progress)
-            lacking = _write_engines(bag, chosen)
+            lacking = _write_engines(database, bag, chosen)
             _write_documents(bag, chosen, asked.set)
             _validate(partial)
             with suppress(PermissionError):  # a disk such as a memory stick may have no modes
@@ -152,10 +153,11 @@ def _write_files(
     return written
 
 
-def _write_engines(bag: BagWriter, chosen: Selection) -> tuple[str, ...]:
-    """For the bag's reader. Unpacking never runs them, and does not keep them."""
+def _write_engines(database: Database, bag: BagWriter, chosen: Selection) -> tuple[str, ...]:
+    """Returns the digests of those that neither this software nor the archive has."""
     digests = sorted({made.engine for made in chosen.made.values() if made.engine})
-    sources = {digest: engines.source_of(digest) for digest in digests}
+    with database.read() as session:
+        sources = {digest: engine_sources.held(session, digest) for digest in digests}
     for digest, source in sources.items():
         if source:
             bag.add(f"engines/{digest}.zip", source)

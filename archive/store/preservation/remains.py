@@ -10,9 +10,9 @@ from archive.crashes import error_log_path
 from archive.errors import ArchiveError
 from archive.store.db.database import Database
 from archive.store.db.dialects import SQLite
-from archive.store.db.user_folders import set_aside_folder, views_folder
 from archive.store.preservation.older_views import find_older_views
 from archive.store.preservation.upgrade_copies import find_copies
+from archive.user_folders import set_aside_folder, views_folder
 
 WRITE_AHEAD_LOG = (
     "The server's write-ahead log holds what was erased until it is overwritten, and so do its "

@@ -15,13 +15,13 @@ from archive.models.versions import DerivationRow, MassModelRow, VersionRow
 from archive.store.access import consent, restrictions
 from archive.store.access.release import Leaving
 from archive.store.access.rights import Rights, rights_of
-from archive.store.catalog.dance_sets import DanceSets
-from archive.store.catalog.kept_video import has_bystanders, passage_of, video_of
-from archive.store.catalog.large_files import large_files
-from archive.store.catalog.performers import Performers
-from archive.store.catalog.registry import REPOSITORIES
-from archive.store.catalog.snapshots import snapshot
-from archive.store.catalog.withdrawn_names import WITHDRAWN_NAMES
+from archive.store.catalog.entry.snapshots import snapshot
+from archive.store.catalog.files.kept_video import has_bystanders, passage_of, video_of
+from archive.store.catalog.files.large_files import large_files
+from archive.store.catalog.kinds.dance_sets import DanceSets
+from archive.store.catalog.kinds.performers import Performers
+from archive.store.catalog.kinds.registry import REPOSITORIES
+from archive.store.catalog.names.withdrawn_names import WITHDRAWN_NAMES
 from archive.store.db import content
 from archive.store.db.batching import batches
 from archive.store.db.clearance import clearance, content_is_closed

@@ -16,9 +16,9 @@ from archive.models.history import EventRow
 from archive.models.versions import VersionRow
 from archive.store.access import restrictions
 from archive.store.access.terms import Terms
-from archive.store.catalog.masking import Mask, names_ever, names_today
-from archive.store.catalog.registry import REPOSITORIES
-from archive.store.catalog.repository import AnyRepository
+from archive.store.catalog.entry.repository import AnyRepository
+from archive.store.catalog.kinds.registry import REPOSITORIES
+from archive.store.catalog.names.masking import Mask, names_ever, names_today
 from archive.store.db.events import details_of
 from archive.store.preservation import field_values
 from archive.store.preservation.field_history import OWN, History, rivals, withholding

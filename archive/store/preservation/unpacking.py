@@ -9,8 +9,8 @@ from uuid import UUID
 
 from sqlalchemy import func, select
 
+from archive.engine.stored import unpack_motion
 from archive.errors import ArchiveError, ConflictError
-from archive.formats.stored import unpack_motion
 from archive.models.attachments import AttachmentRow
 from archive.models.catalogue import ClipRow
 from archive.models.history import ContentRow, EventRow, TombstoneRow
@@ -18,19 +18,19 @@ from archive.models.versions import MassModelRow, VersionRow
 from archive.store.access import binding, restrictions
 from archive.store.access.restrictions import WITH_TERMS
 from archive.store.access.terms import Terms, strictest, tightened
-from archive.store.catalog import loosening
-from archive.store.catalog.attachments import Attachments
-from archive.store.catalog.clips import Clips
-from archive.store.catalog.dance_sets import DanceSets
-from archive.store.catalog.large_files import large_files
-from archive.store.catalog.loosening import Opening, Openings
-from archive.store.catalog.masking import names_ever, names_in
-from archive.store.catalog.movements import Movements
-from archive.store.catalog.performers import Performers
-from archive.store.catalog.registry import REPOSITORIES
-from archive.store.catalog.repository import AnyRepository
-from archive.store.catalog.sequence_rows import SequenceRepository
-from archive.store.catalog.snapshots import snapshot
+from archive.store.catalog.entry import loosening
+from archive.store.catalog.entry.loosening import Opening, Openings
+from archive.store.catalog.entry.repository import AnyRepository
+from archive.store.catalog.entry.snapshots import snapshot
+from archive.store.catalog.files.large_files import large_files
+from archive.store.catalog.kinds.attachments import Attachments
+from archive.store.catalog.kinds.clips import Clips
+from archive.store.catalog.kinds.dance_sets import DanceSets
+from archive.store.catalog.kinds.movements import Movements
+from archive.store.catalog.kinds.performers import Performers
+from archive.store.catalog.kinds.registry import REPOSITORIES
+from archive.store.catalog.kinds.sequence_rows import SequenceRepository
+from archive.store.catalog.names.masking import names_ever, names_in
 from archive.store.db import content, events
 from archive.store.db.batching import among
 from archive.store.db.events import Writer
@@ -268,6 +268,9 @@ class Merge:
                 if (blob.size, blob.chunk_count) != (row.size, row.chunks):
                     raise ArchiveError(f"The bag misstates the size of {row.digest[:12]}.")
                 content.put_bytes(self.session, blob)
+        for digest in set(self.bag.engines()) - buried:  # stored, and never run unasked
+            if not self.session.get(ContentRow, digest):
+                content.put(self.session, content.Blob.of(self.bag.read(digest)))
         live = [v for v in self.new_versions if v.derivation.record not in buried]
         latest = {(v.row.clip_id, bool(v.derivation.file)): v.row for v in live}
         for (clip, is_import), last in sorted(latest.items(), key=lambda item: item[1].number):

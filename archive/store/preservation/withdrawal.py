@@ -16,15 +16,16 @@ from archive.models.versions import DerivationRow, MassModelRow, VersionRow
 from archive.store.access import restrictions
 from archive.store.access.binding import checksum_text
 from archive.store.audit import log
-from archive.store.catalog import search, withdrawn_names
-from archive.store.catalog.attachments import Attachments
-from archive.store.catalog.clips import Clips
-from archive.store.catalog.likeness import likely_duplicates
-from archive.store.catalog.masking import names_ever
-from archive.store.catalog.movements import Movements
-from archive.store.catalog.performers import Performers
-from archive.store.catalog.repository import AnyRepository
-from archive.store.catalog.snapshots import snapshot
+from archive.store.catalog.entry import search
+from archive.store.catalog.entry.repository import AnyRepository
+from archive.store.catalog.entry.snapshots import snapshot
+from archive.store.catalog.kinds.attachments import Attachments
+from archive.store.catalog.kinds.clips import Clips
+from archive.store.catalog.kinds.movements import Movements
+from archive.store.catalog.kinds.performers import Performers
+from archive.store.catalog.names import withdrawn_names
+from archive.store.catalog.names.likeness import likely_duplicates
+from archive.store.catalog.names.masking import names_ever
 from archive.store.db import content, events
 from archive.store.db.batching import among, batches
 from archive.store.db.events import Writer

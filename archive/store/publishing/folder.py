@@ -15,13 +15,14 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, StringConstraints, ValidationError
 
 from archive.errors import ArchiveError
+from archive.exports.site.contents import Settings
 from archive.private_files import make_private_folder
-from archive.render.site.contents import Settings
 from archive.store.access.release import Moves
 from archive.store.db.clearance import today
 from archive.store.db.content import digest_of
-from archive.store.db.files import checksum, explained, hidden_in, write_file
-from archive.store.db.user_folders import set_aside_folder
+from archive.store.db.files import checksum, hidden_in, write_file
+from archive.system_errors import explained
+from archive.user_folders import set_aside_folder
 
 MANIFEST, UNFINISHED = ".published.json", ".publishing"
 STYLING = (".css", "site.js")

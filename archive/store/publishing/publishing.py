@@ -11,10 +11,10 @@ from uuid import UUID
 from pydantic import AfterValidator
 from sqlalchemy.orm import Session
 
+from archive.engine.records import Record, Text
 from archive.errors import ArchiveError, ConflictError
-from archive.records import Record, Text
-from archive.render.site import harvest, pages_of
-from archive.render.site.contents import Settings, Site
+from archive.exports.site import harvest, pages_of
+from archive.exports.site.contents import Settings, Site
 from archive.store.access.release import Leaving, release
 from archive.store.db.clearance import clearance
 from archive.store.db.database import Database, UnavailableError

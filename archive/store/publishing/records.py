@@ -5,11 +5,9 @@ from collections.abc import Collection, Iterable, Sequence
 from typing import Any, TypeVar
 from uuid import UUID
 
-from archive.models.attachments import AttachmentRow
-from archive.models.catalogue import ClipRow
-from archive.operations.base import least_original
-from archive.render.site import contents
-from archive.render.site.contents import (
+from archive.engine.operations.base import least_original
+from archive.exports.site import contents
+from archive.exports.site.contents import (
     Credits,
     Medium,
     Names,
@@ -19,8 +17,10 @@ from archive.render.site.contents import (
     Site,
     Step,
 )
-from archive.store.catalog.masking import Mask
-from archive.store.catalog.media import medium_of
+from archive.models.attachments import AttachmentRow
+from archive.models.catalogue import ClipRow
+from archive.store.catalog.files.media import medium_of
+from archive.store.catalog.names.masking import Mask
 from archive.store.db.names import has_han, pinyin, simplified, traditional, unaccented
 from archive.store.export.ancestors import MOST_ANCESTORS
 from archive.store.publishing.selection import Selection

@@ -19,13 +19,13 @@ from archive.models.attachments import AttachmentRow
 from archive.models.catalogue import ClipRow, DanceSetRow, MovementRow, PerformerRow
 from archive.models.sequences import DancerRow, SequenceRow
 from archive.models.versions import DerivationRow, InputRow, VersionRow
+from archive.piece.sequence import Sequence as Plan
 from archive.store.access import consent, restrictions
 from archive.store.access.terms import Use
-from archive.store.catalog.attachments import Attachments
-from archive.store.catalog.kept_video import has_bystanders, passage_of
-from archive.store.catalog.masking import Mask, names_ever
-from archive.store.catalog.media import medium_of
-from archive.store.catalog.sequence import Sequence as Plan
+from archive.store.catalog.files.kept_video import has_bystanders, passage_of
+from archive.store.catalog.files.media import medium_of
+from archive.store.catalog.kinds.attachments import Attachments
+from archive.store.catalog.names.masking import Mask, names_ever
 from archive.store.editing.sequence_render import rendered
 from archive.store.graph.versions import (
     CONVERSIONS,

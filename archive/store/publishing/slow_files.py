@@ -9,14 +9,14 @@ from uuid import UUID
 
 from sqlalchemy.orm import Session
 
-from archive.formats.viewing_copies import photo_copy, sound_copy, video_copy
+from archive.exports.bundle import Cue, Music
+from archive.exports.page import write_page
+from archive.media.viewing_copies import photo_copy, sound_copy, video_copy
+from archive.piece.sequence import Sequence as Plan
 from archive.release import VERSION
-from archive.render.bundle import Cue, Music
-from archive.render.page import write_page
 from archive.store.access.rights import Rights
-from archive.store.catalog.masking import Mask
-from archive.store.catalog.media import medium_of
-from archive.store.catalog.sequence import Sequence as Plan
+from archive.store.catalog.files.media import medium_of
+from archive.store.catalog.names.masking import Mask
 from archive.store.db import content
 from archive.store.db.database import Database
 from archive.store.export.bundle import as_sequence, bundle_of, label_of

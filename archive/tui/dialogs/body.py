@@ -14,10 +14,10 @@ from textual.widgets import OptionList, Static
 from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.skeleton import ARM, LEG, REQUIRED_ROLES, SIDES, other_side
+from archive.exports.drawing.braille import Row, draw
+from archive.exports.drawing.camera import Camera
+from archive.exports.drawing.scene import COLOURS, Ball, Lines, Shape
 from archive.formatting import plain
-from archive.render.braille import Row, draw
-from archive.render.camera import Camera
-from archive.render.scene import COLOURS, Ball, Lines, Shape
 from archive.tui.dialogs.base import Dialog
 from archive.tui.language import _
 from archive.tui.widgets.canvas import Canvas, written

@@ -15,8 +15,8 @@ from textual.widget import Widget
 from textual.widgets import Input, Label, Static, TextArea
 
 from archive import formatting
+from archive.engine.records import Record, choices
 from archive.errors import ArchiveError
-from archive.records import Record, choices
 from archive.tui.dialogs.base import Dialog
 from archive.tui.language import _
 from archive.tui.messages import told

@@ -9,7 +9,7 @@ from textual.binding import Binding, BindingType
 from textual.widget import Widget
 from textual.widgets import Static
 
-from archive.music.beat import tapped
+from archive.media.music.beat import tapped
 from archive.tui.accompaniment import Accompaniment
 from archive.tui.dialogs.base import Dialog
 from archive.tui.language import _

@@ -4,8 +4,8 @@ from asyncio import to_thread
 from typing import Any
 
 from archive.errors import ArchiveError
-from archive.store.catalog.sections import Section
-from archive.store.catalog.sequence import Dancer, Sequence, SequenceFields, Spread, Step
+from archive.piece.sections import Section
+from archive.piece.sequence import Dancer, Sequence, SequenceFields, Spread, Step
 from archive.store.graph.versions import Version
 from archive.tui.dialogs.forms import fields_of
 from archive.tui.dialogs.pickers import Picker, among

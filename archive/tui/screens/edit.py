@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from archive.engine.edits.drag import DRAGGABLE
-from archive.engine.kinematics.hands import with_fingers
-from archive.operations import operation
-from archive.operations.values import frame, seconds
-from archive.render.scene import Ball
+from archive.engine.kinematics.body.hands import with_fingers
+from archive.engine.operations import operation
+from archive.engine.operations.options.values import frame, seconds
+from archive.exports.drawing.scene import Ball
 from archive.store.editing.workbench import Trial
 from archive.tui.language import _
 from archive.tui.screens.trial import TrialScreen

@@ -3,10 +3,10 @@
 import re
 from typing import Any
 
+from archive.engine.records import Name, Record
 from archive.errors import ArchiveError
-from archive.records import Name, Record
-from archive.store.catalog.sections import Formation, Names
-from archive.store.catalog.sequence import Dancer, Sequence
+from archive.piece.sections import Formation, Names
+from archive.piece.sequence import Dancer, Sequence
 from archive.tui import words
 from archive.tui.dialogs.forms import fields_of
 from archive.tui.dialogs.pickers import Choices, Picker, among

@@ -11,7 +11,7 @@ from textual.widgets import DataTable, Input
 
 from archive import describe, formatting
 from archive.errors import InvalidError
-from archive.store.catalog.clips import Listing
+from archive.store.catalog.kinds.clips import Listing
 from archive.store.graph.versions import Version
 from archive.tui.dialogs.forms import fields_of, fill_in
 from archive.tui.dialogs.pickers import Picker, among
@@ -233,7 +233,7 @@ class LibraryScreen(ViewingScreen):
         self.play(self._instead)
 
     async def action_similar(self) -> None:
-        from archive.operations.values import SpanRequest
+        from archive.engine.operations.options.values import SpanRequest
 
         version, app = await self.chosen_version(), app_of(self)
         title = _("Passages like {ref}", ref=version.ref)

@@ -4,8 +4,8 @@ from bisect import bisect_right
 from itertools import zip_longest
 
 from archive.errors import ArchiveError
-from archive.store.catalog.sections import Part, Section
-from archive.store.catalog.sequence import Sequence
+from archive.piece.sections import Part, Section
+from archive.piece.sequence import Sequence
 from archive.store.editing.rehearsal import Caution
 from archive.tui import words
 from archive.tui.language import _

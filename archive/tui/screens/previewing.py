@@ -8,8 +8,8 @@ from rich.text import Text
 from textual.containers import Horizontal
 from textual.widget import Widget
 
+from archive.piece.sequence import Sequence
 from archive.store.access.viewing import ViewingReasonNeededError
-from archive.store.catalog.sequence import Sequence
 from archive.store.editing.rehearsal import Caution, Preview
 from archive.store.graph.versions import Version
 from archive.tui.accompaniment import Accompaniment

@@ -3,8 +3,8 @@
 from asyncio import to_thread
 from typing import Any
 
-from archive.store.catalog.sections import Part, Section
-from archive.store.catalog.sequence import Sequence
+from archive.piece.sections import Part, Section
+from archive.piece.sequence import Sequence
 from archive.store.graph.versions import Version
 from archive.tui import words
 from archive.tui.dialogs.forms import fields_of

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from archive.errors import ArchiveError, NotFoundError
-from archive.store.catalog.sequence import Sequence
+from archive.piece.sequence import Sequence
 from archive.tui.dialogs.forms import Fields, fill_in, retitled
 from archive.tui.language import _
 from archive.tui.saving import Saver

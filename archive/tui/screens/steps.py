@@ -6,9 +6,9 @@ from itertools import zip_longest
 import numpy as np
 
 from archive import describe
-from archive.render import overlays
-from archive.render.scene import Shape
-from archive.store.catalog.sequence import Dancer, Sequence
+from archive.exports.drawing import overlays
+from archive.exports.drawing.scene import Shape
+from archive.piece.sequence import Dancer, Sequence
 from archive.store.editing.rehearsal import Caution
 from archive.tui.language import _
 from archive.tui.screens.sequence import SequenceScreen

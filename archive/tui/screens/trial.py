@@ -11,9 +11,9 @@ from textual.widget import Widget
 from textual.widgets import OptionList
 
 from archive import formatting
+from archive.engine.operations import OPERATIONS, operation
+from archive.engine.records import ClipName, Record, Text
 from archive.errors import ArchiveError
-from archive.operations import OPERATIONS, operation
-from archive.records import ClipName, Record, Text
 from archive.store.editing.workbench import Trial, Workbench
 from archive.store.graph.versions import Version
 from archive.tui.dialogs.forms import fields_of, fill_in

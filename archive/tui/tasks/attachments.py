@@ -7,13 +7,13 @@ from typing import Any
 import click
 from rich.text import Text
 
+from archive.engine.records import Record
+from archive.engine.records import Text as Words
 from archive.errors import ArchiveError
-from archive.records import Record
-from archive.records import Text as Words
 from archive.store.access.rights import cautions
-from archive.store.catalog.attachments import Attachment
-from archive.store.catalog.media import medium_of
-from archive.store.catalog.search import entry_matches
+from archive.store.catalog.entry.search import entry_matches
+from archive.store.catalog.files.media import medium_of
+from archive.store.catalog.kinds.attachments import Attachment
 from archive.tui.dialogs.forms import fields_of, fill_in
 from archive.tui.dialogs.pickers import Picker, among, pick_file
 from archive.tui.language import _

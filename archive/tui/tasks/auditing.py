@@ -4,7 +4,7 @@ from asyncio import to_thread
 from typing import Any
 
 from archive import describe
-from archive.records import Record, Text
+from archive.engine.records import Record, Text
 from archive.store.graph.versions import Version
 from archive.tui.dialogs.forms import fields_of, fill_in
 from archive.tui.dialogs.notices import Report

@@ -8,11 +8,11 @@ from pydantic.fields import FieldInfo
 from rich.text import Text
 
 from archive import describe, formatting
+from archive.engine.records import Record
 from archive.errors import ArchiveError
-from archive.records import Record
 from archive.store.archive import Archive
-from archive.store.catalog.repository import Repository
-from archive.store.catalog.search import entry_matches
+from archive.store.catalog.entry.repository import Repository
+from archive.store.catalog.entry.search import entry_matches
 from archive.store.db.names import names_of
 from archive.tui.dialogs.forms import fields_of, fill_in
 from archive.tui.dialogs.notices import Report

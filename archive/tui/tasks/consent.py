@@ -5,7 +5,7 @@ from asyncio import to_thread
 from rich.text import Text
 
 from archive.errors import ArchiveError
-from archive.store.catalog.entries import ConsentFields
+from archive.store.catalog.entry.entries import ConsentFields
 from archive.store.preservation.consent import Standing
 from archive.tui.dialogs.pickers import Picker, among
 from archive.tui.language import _

@@ -7,9 +7,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from archive.records import Record, Text
+from archive.engine.records import Record, Text
+from archive.piece.sequence import Sequence
 from archive.store.access.rights import cautions
-from archive.store.catalog.sequence import Sequence
 from archive.store.db.files import safe_name
 from archive.store.export.export_options import SUFFIXES, ExportOptions, in_language
 from archive.tui.dialogs.forms import fields_of, fill_in

@@ -10,13 +10,13 @@ from typing import Any
 from rich.text import Text
 
 from archive import describe, formatting
-from archive.engine.kinematics.roles import LIMB_ROLES
+from archive.engine.kinematics.body.roles import LIMB_ROLES
+from archive.engine.operations import operation
+from archive.engine.readers.captures import SUFFIXES
+from archive.engine.records import Record
 from archive.errors import ArchiveError
-from archive.formats.captures import SUFFIXES
-from archive.operations import operation
-from archive.records import Record
-from archive.store.catalog.entries import ClipFields
-from archive.store.catalog.media import MEDIA
+from archive.store.catalog.entry.entries import ClipFields
+from archive.store.catalog.files.media import MEDIA
 from archive.store.graph.versions import Progress
 from archive.store.ingest.capture_files import Skipped, is_video
 from archive.store.ingest.importing import Reimported

@@ -5,7 +5,7 @@ from asyncio import to_thread
 from typing import Any
 
 from archive import describe, formatting
-from archive.records import Record, Text
+from archive.engine.records import Record, Text
 from archive.tui.dialogs.forms import fields_of, fill_in
 from archive.tui.dialogs.notices import Report
 from archive.tui.dialogs.pickers import Picker, among, pick_file

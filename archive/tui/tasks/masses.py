@@ -4,7 +4,7 @@ from asyncio import to_thread
 from typing import Any
 
 from archive import formatting
-from archive.store.catalog.entries import PerformerFields
+from archive.store.catalog.entry.entries import PerformerFields
 from archive.tui.dialogs.forms import fields_of, fill_in
 from archive.tui.dialogs.notices import Report
 from archive.tui.dialogs.pickers import Picker, among, pick_file

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from archive import describe
-from archive.store.catalog.loosening import Opening, WithOpenings
+from archive.store.catalog.entry.loosening import Opening, WithOpenings
 from archive.tui.dialogs.notices import Report
 from archive.tui.dialogs.pickers import Picker, among
 from archive.tui.language import _

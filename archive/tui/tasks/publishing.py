@@ -4,7 +4,7 @@ import os
 from typing import Any
 
 from archive import describe
-from archive.records import Record, Text
+from archive.engine.records import Record, Text
 from archive.store.db.workers import Workers
 from archive.store.publishing.publishing import SiteOptions
 from archive.tui.dialogs.forms import fields_of, fill_in

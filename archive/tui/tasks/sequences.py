@@ -7,13 +7,13 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
+from archive.engine.operations.options.steps import Manner, Tempo
+from archive.engine.records import Record
 from archive.errors import InvalidError, NotFoundError
-from archive.operations.steps import Manner, Tempo
-from archive.records import Record
-from archive.render.counts import EIGHT
+from archive.exports.counts import EIGHT
+from archive.piece.sections import SPACING_M, Section
+from archive.piece.sequence import MOST_DANCERS, Sequence, Size
 from archive.store.archive import Archive
-from archive.store.catalog.sections import SPACING_M, Section
-from archive.store.catalog.sequence import MOST_DANCERS, Sequence, Size
 from archive.store.graph.versions import Version
 from archive.tui.dialogs.forms import fields_of, fill_in
 from archive.tui.dialogs.movements import MovementPicker

@@ -8,8 +8,8 @@ from typing import Any, Literal
 from rich.text import Text
 
 from archive import describe, formatting
+from archive.engine.records import Record
 from archive.errors import ArchiveError
-from archive.records import Record
 from archive.store.ingest.sheets.catalog import CatalogImport
 from archive.store.ingest.sheets.columns import EXTRA, IGNORE, Column
 from archive.tui.dialogs.forms import fields_of, fill_in

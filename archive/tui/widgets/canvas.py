@@ -7,8 +7,8 @@ from rich.style import Style
 from textual.strip import Strip
 from textual.widget import Widget
 
-from archive.render.braille import Row
-from archive.render.scene import COLOURS
+from archive.exports.drawing.braille import Row
+from archive.exports.drawing.scene import COLOURS
 
 
 @lru_cache(512)

@@ -8,8 +8,8 @@ from textual import events
 
 from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.vectors import Array
-from archive.render.braille import Row
-from archive.render.scene import Shape, polyline
+from archive.exports.drawing.braille import Row
+from archive.exports.drawing.scene import Shape, polyline
 from archive.tui.marks import Marks
 from archive.tui.widgets.stage import CHOSEN, GRID_M, OTHER, StageView
 from archive.tui.widgets.text import text

@@ -7,11 +7,11 @@ from collections.abc import Callable
 from textual import events
 
 from archive import formatting
-from archive.engine.kinematics.hands import with_fingers
-from archive.render import overlays
-from archive.render.braille import Row, draw
-from archive.render.camera import Camera
-from archive.render.scene import Shape
+from archive.engine.kinematics.body.hands import with_fingers
+from archive.exports.drawing import overlays
+from archive.exports.drawing.braille import Row, draw
+from archive.exports.drawing.camera import Camera
+from archive.exports.drawing.scene import Shape
 from archive.tui.language import _
 from archive.tui.messages import told
 from archive.tui.widgets.canvas import Canvas, written

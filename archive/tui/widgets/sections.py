@@ -8,10 +8,10 @@ from rich.cells import set_cell_size
 from textual import events
 from textual.geometry import Size
 
+from archive.exports.counts import EIGHT
+from archive.exports.drawing.braille import Row
 from archive.formatting import plain
-from archive.render.braille import Row
-from archive.render.counts import EIGHT
-from archive.store.catalog.sections import Section
+from archive.piece.sections import Section
 from archive.tui.language import _
 from archive.tui.marks import START
 from archive.tui.widgets.canvas import written

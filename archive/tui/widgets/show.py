@@ -10,9 +10,9 @@ import numpy as np
 from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.signals import spans
 from archive.engine.kinematics.skeleton import SIDES
-from archive.render import overlays
-from archive.render.braille import Row
-from archive.render.scene import Scene, Stage, figure_shapes, scene_of
+from archive.exports.drawing import overlays
+from archive.exports.drawing.braille import Row
+from archive.exports.drawing.scene import Scene, Stage, figure_shapes, scene_of
 from archive.store.editing.figures import Figure
 
 Band = tuple[float, float, str, str]

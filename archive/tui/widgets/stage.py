@@ -7,10 +7,10 @@ import numpy as np
 from rich.cells import cell_len, set_cell_size
 from textual import events
 
+from archive.exports.drawing.braille import Row, draw
+from archive.exports.drawing.camera import Camera
+from archive.exports.drawing.scene import Lines, Shape, floor_shapes, polyline
 from archive.formatting import plain
-from archive.render.braille import Row, draw
-from archive.render.camera import Camera
-from archive.render.scene import Lines, Shape, floor_shapes, polyline
 from archive.tui.language import _
 from archive.tui.widgets.canvas import Canvas, written
 from archive.tui.widgets.text import text

@@ -6,9 +6,9 @@ from rich.cells import set_cell_size
 from textual import events
 from textual.geometry import Size
 
+from archive.exports.drawing.braille import Row
 from archive.formatting import plain
-from archive.render.braille import Row
-from archive.store.catalog.sequence import Step
+from archive.piece.sequence import Step
 from archive.tui.language import _
 from archive.tui.widgets.canvas import written
 from archive.tui.widgets.tracks import BLOCKS, CURSOR, NAME_CELLS, Tracks

@@ -5,9 +5,9 @@ from functools import lru_cache
 
 from rich.cells import set_cell_size
 
-from archive.music.recording import Recording
-from archive.render.braille import Row
-from archive.store.catalog.sequence import Sequence
+from archive.exports.drawing.braille import Row
+from archive.media.music.recording import Recording
+from archive.piece.sequence import Sequence
 from archive.store.editing.rehearsal import Preview
 from archive.tui.language import _
 from archive.tui.widgets.canvas import Canvas, written

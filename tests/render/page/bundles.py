@@ -5,7 +5,7 @@ import wave
 from dataclasses import replace
 from functools import cache
 
-from archive.render.bundle import Ancestor, Bundle, Cue, Music, Performance
+from archive.exports.bundle import Ancestor, Bundle, Cue, Music, Performance
 from tests.motions import MODEL, edit, placed, stand_in
 
 MARKUP = "</script><img src=x onerror=alert(1)> & $x <b>名" + "W" * 60

@@ -10,17 +10,17 @@ from typing import get_args
 import numpy as np
 import pytest
 
+from archive.engine.operations import OPERATIONS, operation
+from archive.engine.operations.base import Origin
 from archive.engine.physics.faults import Kind
+from archive.exports.bundle import Ancestor
+from archive.exports.page import write_page
+from archive.exports.page.graph import BOX_HEIGHT, BOX_WIDTH
+from archive.exports.page.lineage import graph_of, shortened
+from archive.exports.page.sound import media_type
+from archive.exports.page.words import ORIGINS, chinese
 from archive.formatting import label
-from archive.operations import OPERATIONS, operation
-from archive.operations.base import Origin
-from archive.render.bundle import Ancestor
-from archive.render.page import write_page
-from archive.render.page.graph import BOX_HEIGHT, BOX_WIDTH
-from archive.render.page.lineage import graph_of, shortened
-from archive.render.page.sound import media_type
-from archive.render.page.words import ORIGINS, chinese
-from archive.store.catalog.entries import DanceSetFields
+from archive.store.catalog.entry.entries import DanceSetFields
 from tests.conftest import need
 from tests.render.page.bundles import bundle_of, solo, tone
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from archive.render.figure import figure_of
+from archive.exports.figure import figure_of
 from tests.render.page.bundles import EIGHTS, MARKUP, TEMPO, duet, solo, tone
 
 pytestmark = pytest.mark.slow

@@ -17,10 +17,10 @@ from archive.engine.edits.seams.search import (
 from archive.engine.edits.seams.stepping import CREEP_M, STEP_S
 from archive.engine.edits.seams.transition import alignment, transition
 from archive.engine.kinematics import quaternions as quat
-from archive.engine.kinematics.contacts import find_contacts
+from archive.engine.kinematics.ground.contacts import find_contacts
+from archive.engine.kinematics.ground.surface import FEET
 from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.signals import rate
-from archive.engine.kinematics.surface import FEET
 from archive.engine.kinematics.vectors import FLAT, length
 from archive.errors import ArchiveError
 

@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from archive.engine.kinematics.capsules import depths
-from archive.engine.kinematics.contacts import Contacts
+from archive.engine.kinematics.ground.contacts import Contacts
+from archive.engine.kinematics.ground.surface import FEET
 from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.signals import blur, rate
-from archive.engine.kinematics.surface import FEET
 from archive.engine.kinematics.vectors import FLAT, Array, length
 
 SEEN_S = 1 / 30  # a snap is judged as a video would show it

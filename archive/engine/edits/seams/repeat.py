@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from archive import limits
+from archive.engine import limits
 from archive.engine.edits.seams.choice import SHORTEST_BLEND_S, best_seam, candidates
 from archive.engine.edits.seams.search import BLEND_S, Seam, best_pairs
 from archive.engine.edits.seams.splice import Spliced, splice

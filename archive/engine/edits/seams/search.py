@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from archive.engine.kinematics import quaternions as quat
-from archive.engine.kinematics.contacts import find_contacts
+from archive.engine.kinematics.ground.contacts import find_contacts
+from archive.engine.kinematics.ground.surface import FEET
 from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.signals import rate
 from archive.engine.kinematics.skeleton import SIDES
-from archive.engine.kinematics.surface import FEET
 from archive.engine.kinematics.vectors import Array, length
 
 SEARCH_S = 1.5

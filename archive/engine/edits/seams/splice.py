@@ -9,8 +9,8 @@ from archive.engine.edits.seams.grade import Flaw
 from archive.engine.edits.seams.search import Seam
 from archive.engine.edits.seams.transition import Transition, natural_turn, transition
 from archive.engine.kinematics import quaternions as quat
-from archive.engine.kinematics.contacts import find_contacts
-from archive.engine.kinematics.floor import ON_FLOOR_M
+from archive.engine.kinematics.ground.contacts import find_contacts
+from archive.engine.kinematics.ground.floor import ON_FLOOR_M
 from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.timeline import Stretch, join_moved, stretches
 from archive.engine.kinematics.vectors import FLAT, UP, Array, wrapped

@@ -10,12 +10,12 @@ from archive.engine.edits.seams.search import WINDOW_S, Seam, pose_distances
 from archive.engine.edits.seams.stepping import Foot, change_feet
 from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.capsules import depths
-from archive.engine.kinematics.contacts import Contacts, contacts_on, find_contacts
-from archive.engine.kinematics.footing import stand, track, without_knee_pops
+from archive.engine.kinematics.ground.contacts import Contacts, contacts_on, find_contacts
+from archive.engine.kinematics.ground.footing import stand, track, without_knee_pops
+from archive.engine.kinematics.ground.surface import FEET
 from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.signals import blur, ease, ease_softly, interpolate
 from archive.engine.kinematics.skeleton import SIDES, Pose
-from archive.engine.kinematics.surface import FEET
 from archive.engine.kinematics.timeline import join, mix, sample
 from archive.engine.kinematics.vectors import FLAT, UP, Array, length, lerp
 from archive.engine.memo import remembered

@@ -6,7 +6,7 @@ import numpy as np
 
 from archive.engine.fitting.body import TEMPLATE, Body, Site
 from archive.engine.kinematics import quaternions as quat
-from archive.engine.kinematics.conventions import AXES, USUAL_UP
+from archive.engine.kinematics.body.conventions import AXES, USUAL_UP
 from archive.engine.kinematics.vectors import UP, Array, Mask, cross, dot, unit
 
 ON_FLOOR_M = 0.2  # the lowest marker is a little above the floor, and floors are a little off zero

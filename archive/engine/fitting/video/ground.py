@@ -11,7 +11,7 @@ import scipy
 
 from archive.engine.fitting.body import Site
 from archive.engine.fitting.video.rays import HEELS, TOES, Rays
-from archive.engine.kinematics.contacts import GRAVITY
+from archive.engine.kinematics.ground.contacts import GRAVITY
 from archive.engine.kinematics.signals import blur, debounce, rate, spans
 from archive.engine.kinematics.vectors import UP, Array, Mask, dot, length, unit
 

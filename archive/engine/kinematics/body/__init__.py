@@ -1,1 +1,1 @@
-"""The evidence from which `roles` finds a body among the joints of a rig."""
+"""Finds the body among the joints of a rig: its roles, hands, T-pose, unit and axes."""

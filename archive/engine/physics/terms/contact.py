@@ -6,9 +6,9 @@ A footprint may move as a whole: that is how a runner's feet get out from under 
 import numpy as np
 
 from archive.engine.kinematics import quaternions as quat
+from archive.engine.kinematics.ground.surface import FEET
 from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.signals import blur, ease
-from archive.engine.kinematics.surface import FEET
 from archive.engine.kinematics.vectors import (
     FLAT,
     LEFT,

@@ -8,17 +8,17 @@ from typing import Any
 from uuid import UUID
 
 from archive.errors import ArchiveError, ConflictError
-from archive.formats.tables_in_sheets import as_read
+from archive.office.tables_in_sheets import as_read
 from archive.store.access import restrictions
 from archive.store.access.terms import CONSENT_FIELDS
-from archive.store.catalog import loosening
-from archive.store.catalog.attachments import Attached, Attachments
-from archive.store.catalog.clips import Clips
-from archive.store.catalog.dance_sets import DanceSets
-from archive.store.catalog.loosening import Openings
-from archive.store.catalog.movements import Movements
-from archive.store.catalog.performers import Performers
-from archive.store.catalog.withdrawn_names import was_withdrawn
+from archive.store.catalog.entry import loosening
+from archive.store.catalog.entry.loosening import Openings
+from archive.store.catalog.kinds.attachments import Attached, Attachments
+from archive.store.catalog.kinds.clips import Clips
+from archive.store.catalog.kinds.dance_sets import DanceSets
+from archive.store.catalog.kinds.movements import Movements
+from archive.store.catalog.kinds.performers import Performers
+from archive.store.catalog.names.withdrawn_names import was_withdrawn
 from archive.store.db.events import Writer
 from archive.store.db.lookup import survivor
 from archive.store.db.name_memory import NameMemory

@@ -10,7 +10,7 @@ from archive.errors import ArchiveError
 from archive.store.access.release import Leaving, stated, write_logged
 from archive.store.access.rights import Rights, cautions
 from archive.store.access.terms import USES
-from archive.store.catalog.loosening import Opening
+from archive.store.catalog.entry.loosening import Opening
 from archive.store.db.database import Database
 from archive.store.db.names import folded, names_of
 from archive.store.graph.versions import Progress, no_progress

@@ -3,7 +3,7 @@
 import re
 from datetime import date
 
-from archive.formats.tables_in_sheets import heading_key
+from archive.office.tables_in_sheets import heading_key
 from archive.store.db.names import simplified
 
 DITTO = r"同上|同前|〃|\"|”|″|''|ditto|do\.|(same )?as above|-?nt-?|như trên"

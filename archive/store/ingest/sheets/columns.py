@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from pathlib import PurePath
 
 from archive.errors import ArchiveError, InvalidError
-from archive.formats.tables_in_sheets import Table, heading_key, letter
+from archive.office.tables_in_sheets import Table, heading_key, letter
 from archive.store.access.terms import CONSENT_FIELDS
-from archive.store.catalog.media import medium_of
+from archive.store.catalog.files.media import medium_of
 from archive.store.db.names import simplified
 from archive.store.ingest.sheets import consent, secrecy
 from archive.store.ingest.sheets.headings import (

@@ -3,13 +3,13 @@
 import re
 from functools import lru_cache
 
-from archive.formats.tables_in_sheets import heading_key
+from archive.office.tables_in_sheets import heading_key
 from archive.store.access.terms import CONSENT_FIELDS
-from archive.store.catalog.clips import Clips
-from archive.store.catalog.dance_sets import DanceSets
-from archive.store.catalog.movements import Movements
-from archive.store.catalog.performers import Performers
-from archive.store.catalog.repository import AnyRepository
+from archive.store.catalog.entry.repository import AnyRepository
+from archive.store.catalog.kinds.clips import Clips
+from archive.store.catalog.kinds.dance_sets import DanceSets
+from archive.store.catalog.kinds.movements import Movements
+from archive.store.catalog.kinds.performers import Performers
 from archive.store.db.names import HAN, simplified
 from archive.store.ingest.sheets import consent
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from sqlalchemy.orm import Session
 
-from archive.store.catalog.clips import Clips
-from archive.store.catalog.performers import Performers
+from archive.store.catalog.kinds.clips import Clips
+from archive.store.catalog.kinds.performers import Performers
 from archive.store.db.names import HAN, bare_name, folded, has_han, names_of, split_names
 from archive.store.ingest.sheets.cells import AND_OTHERS
 from archive.store.ingest.sheets.rows import Line

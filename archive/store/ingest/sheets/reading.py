@@ -4,12 +4,8 @@ from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
 from archive.errors import ArchiveError, InvalidError
-from archive.formats.sheets import csv_grid
-from archive.formats.tables_in_sheets import (
-    Grid,
-    NoHeaderError,
-    find_table,
-)
+from archive.office.sheets import csv_grid
+from archive.office.tables_in_sheets import Grid, NoHeaderError, find_table
 from archive.store.db.files import read_file
 from archive.store.ingest.sheets.columns import Mapped, assign
 from archive.store.ingest.sheets.headings import (
@@ -68,7 +64,7 @@ def _grids(
     if path.suffix.lower() not in (".xlsx", ".xlsm"):
         yield "", csv_grid(data, is_known, encoding)
         return
-    from archive.formats.workbooks import hidden_sheets, read_xlsx
+    from archive.office.workbooks import hidden_sheets, read_xlsx
 
     yield from read_xlsx(data).items()
     notes += [f"The sheet {title} is hidden, and left out." for title in hidden_sheets(data)]

@@ -6,14 +6,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from archive.errors import InvalidError
-from archive.formats.tables_in_sheets import (
-    Table,
-    stray_value,
-)
+from archive.office import dates
+from archive.office.tables_in_sheets import Table, stray_value
 from archive.store.access.terms import CONSENT_FIELDS, Terms, stricter
-from archive.store.catalog import dates
-from archive.store.catalog.entries import with_answers
-from archive.store.catalog.repository import AnyRepository
+from archive.store.catalog.entry.entries import with_answers
+from archive.store.catalog.entry.repository import AnyRepository
 from archive.store.db.names import simplified
 from archive.store.ingest.sheets import consent, secrecy
 from archive.store.ingest.sheets.cells import (

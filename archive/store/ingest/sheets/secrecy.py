@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from archive.formats.tables_in_sheets import heading_key
+from archive.office.tables_in_sheets import heading_key
 from archive.store.access.terms import Access
 from archive.store.db.names import has_han, simplified
 from archive.store.ingest.sheets.headings import OWN_PREFIX

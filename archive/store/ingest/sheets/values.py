@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from archive.errors import InvalidError
-from archive.store.catalog.entries import OwnFields
-from archive.store.catalog.media import medium_of
+from archive.store.catalog.entry.entries import OwnFields
+from archive.store.catalog.files.media import medium_of
 from archive.store.db.files import file_name
 from archive.store.db.names import BETWEEN_NAMES, INVISIBLE, bare_name, split_names
 from archive.store.ingest.sheets.headings import columns_of

@@ -6,17 +6,17 @@ from uuid import UUID
 from sqlalchemy.orm import Session
 
 from archive.errors import ArchiveError
-from archive.formats.sheets import write_csv
 from archive.models.catalogue import DanceSetRow, EntryRow, MovementRow
+from archive.office.dates import as_typed
+from archive.office.sheets import write_csv
 from archive.store.access import restrictions
 from archive.store.access.restrictions import closed_entries
 from archive.store.access.terms import CONSENT_FIELDS
-from archive.store.catalog.dates import as_typed
-from archive.store.catalog.entries import PERSONAL_DETAILS
-from archive.store.catalog.movements import Movements
-from archive.store.catalog.performers import Performers
-from archive.store.catalog.repository import AnyRepository
-from archive.store.catalog.snapshots import unstated
+from archive.store.catalog.entry.entries import PERSONAL_DETAILS
+from archive.store.catalog.entry.repository import AnyRepository
+from archive.store.catalog.entry.snapshots import unstated
+from archive.store.catalog.kinds.movements import Movements
+from archive.store.catalog.kinds.performers import Performers
 from archive.store.db.clearance import clearance
 from archive.store.db.content import canonical, digest_of
 from archive.store.db.names import sort_key
@@ -129,6 +129,6 @@ def write_catalog(session: Session, suffix: str, has_reason: bool) -> Written:
         return Written(write_csv(table([*REPOSITORIES])), *counts)
     if suffix.lower() != ".xlsx":
         raise ArchiveError("The file's suffix picks the format. Use .csv or .xlsx.")
-    from archive.formats.workbooks import write_xlsx
+    from archive.office.workbooks import write_xlsx
 
     return Written(write_xlsx({f"{kind}s": table([kind]) for kind in REPOSITORIES}), *counts)

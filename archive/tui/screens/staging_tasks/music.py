@@ -3,8 +3,8 @@
 from asyncio import to_thread
 
 from archive.errors import ArchiveError
-from archive.music.beat import tapped
-from archive.store.catalog.sequence import SequenceFields
+from archive.media.music.beat import tapped
+from archive.piece.sequence import SequenceFields
 from archive.tui.dialogs.forms import fields_of
 from archive.tui.dialogs.pickers import pick_file
 from archive.tui.dialogs.tapping import Tapping

@@ -5,8 +5,8 @@ from typing import Any
 
 from rich.text import Text
 
-from archive.records import Name, Record
-from archive.store.catalog.sequence_states import State
+from archive.engine.records import Name, Record
+from archive.store.catalog.kinds.sequence_states import State
 from archive.tui.dialogs.forms import fields_of, fill_in
 from archive.tui.dialogs.notices import Report
 from archive.tui.dialogs.pickers import Choices, Picker, among

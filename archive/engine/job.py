@@ -1,0 +1,24 @@
+"""Runs one operation from bytes and JSON. This is all that a replay asks of an engine."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any
+
+from archive.engine.operations import operation
+from archive.engine.operations.base import Inputs
+from archive.engine.stored import model_from_json, pack_motion, unpack_motion
+
+
+def run(facts: dict[str, Any], blobs: Sequence[bytes]) -> tuple[dict[str, Any], list[bytes]]:
+    """Return the time map and the motion that an operation makes.
+
+    `facts` has the `operation`, its `parameters`, any `mass_model`, and the number of `motions`.
+    `blobs` has those motions, and then any file with its companions.
+    """
+    motions = [unpack_motion(data) for data in blobs[: facts["motions"]]]
+    file, *companions = blobs[len(motions) :] or [b""]
+    model = model_from_json(facts["mass_model"]) if facts["mass_model"] else None
+    entry = operation(facts["operation"])
+    inputs = Inputs(motions, model, file, tuple(companions))
+    result = entry.run(inputs, entry.parameters.of(facts["parameters"]))
+    return {"time_map": [asdict(each) for each in result.time_map]}, [pack_motion(result.motion)]

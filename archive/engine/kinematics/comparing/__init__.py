@@ -1,0 +1,1 @@
+"""Whether one motion is like another, or is a copy of it."""

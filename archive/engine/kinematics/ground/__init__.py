@@ -1,0 +1,1 @@
+"""The floor, and where a body touches it."""

@@ -1,0 +1,65 @@
+"""The registry: every way to make a version. Naming an operation here loads none of its code."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from archive.errors import NotFoundError
+
+if TYPE_CHECKING:
+    from archive.engine.operations.base import Operation
+
+OPERATIONS = {
+    "import": "Read capture files into the archive.",
+    "estimate": "Give a clip that has only a video its motion, as an estimate.",
+    "keyframes": "Sketch a synthetic clip from a file of key poses.",
+    "splice": "Join clips end to end, with a blend at each seam.",
+    "arrange": "Render one dancer's steps of a sequence.",
+    "blend": "Mix two takes, or take one body part from a second clip.",
+    "trim": "Cut a part out of a take.",
+    "repeat": "Loop a step.",
+    "retime": "Change the speed, the duration, the rhythm or the frame rate.",
+    "place": "Set the position and the facing on the stage.",
+    "path": "Lay a travelling clip on an arc, a shape or through given points.",
+    "pose": "Change the pose at some moments, fading in and out.",
+    "drag": "Move a body part at one moment, and let its trajectory follow.",
+    "mirror": "Swap left and right.",
+    "smooth": "Remove jitter, soften or exaggerate, by frequency band.",
+    "retarget": "Move a clip to another clip's skeleton.",
+    "revert": "Make an earlier version the latest again, as a new version.",
+    "prop": "Give the dancer something to carry, and say what holds it when.",
+    "level": "Make the floor level, at height zero.",
+    "plant": "Take out foot skate and sinking.",
+    "correct": "Correct balance, free fall and angular momentum.",
+}
+"""Each name with its summary."""
+MODULES = {
+    "import": "intake.read",
+    "estimate": "intake.estimate",
+    "keyframes": "intake.keyframes",
+    "splice": "timing.splice",
+    "blend": "timing.blend",
+    "trim": "timing.trim",
+    "repeat": "timing.repeat",
+    "retime": "timing.retime",
+    "revert": "timing.revert",
+    "place": "placing.place",
+    "path": "placing.path",
+    "level": "placing.level",
+    "plant": "placing.plant",
+    "pose": "shaping.pose",
+    "drag": "shaping.drag",
+    "mirror": "shaping.mirror",
+    "smooth": "shaping.smooth",
+    "retarget": "shaping.retarget",
+    "prop": "shaping.prop",
+    "correct": "correct",
+    "arrange": "arrange",
+}
+"""The module that holds each one's `OPERATION`."""
+
+
+def operation(name: str) -> "Operation[Any, Any]":
+    if name not in OPERATIONS:
+        raise NotFoundError(f"There is no operation '{name}'. Use: {', '.join(OPERATIONS)}.")
+    found: Operation[Any, Any] = import_module(f"{__name__}.{MODULES[name]}").OPERATION
+    return found

@@ -1,0 +1,170 @@
+"""Each step as it is danced: on the clock, on its route and with its prop, but not yet joined."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from archive.engine.edits.carry import carry
+from archive.engine.edits.seams.grade import rest_of
+from archive.engine.edits.seams.transition import UNSEEN_STEP_M
+from archive.engine.kinematics import quaternions as quat
+from archive.engine.kinematics.ground.contacts import find_contacts
+from archive.engine.kinematics.ground.surface import FEET
+from archive.engine.kinematics.motion import Motion, Prop
+from archive.engine.kinematics.timeline import Stretch, composed, sample, stretches
+from archive.engine.kinematics.vectors import FLAT, UP, length, wrapped
+from archive.engine.memo import remembered
+from archive.engine.operations.arrange.records import ArrangeRequest, Shape, about_step
+from archive.engine.operations.arrange.shapes import Shaped, with_arms
+from archive.engine.operations.arrange.timing import POISE_S, crouches
+from archive.engine.staging import resting, travel
+from archive.engine.staging.footprints import steps_of
+from archive.engine.staging.formations import turned
+from archive.engine.staging.lifting import CROUCH_S, crouched
+from archive.engine.staging.pacing import Pace, paced
+from archive.engine.staging.resting import Stance
+from archive.errors import ArchiveError
+
+DRIFT_M, DRIFT = 0.15, math.radians(20)  # a seam makes up for less than this
+UPRIGHT = 0.8  # of the leg's length; who kneels or sits has no steps to come back with
+STANCE_M = 0.3  # feet further from the pelvis are no stance for a journey to start or end in
+A_MOMENT_S = 0.3  # so short a stop is no freeze
+Route = tuple[tuple[float, float, float], ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Piece:
+    motion: Motion
+    time_map: Sequence[Stretch]
+    """As `Shaped.time_map`."""
+    enter: int
+    leave: int
+    """Its own time runs from `enter` to here. Frames beyond are for the seams."""
+
+    def changed_to(self, motion: Motion) -> "Piece":
+        return replace(
+            self, motion=motion, time_map=[replace(s, changed=True) for s in self.time_map]
+        )
+
+
+def pieces_of(
+    motions: Sequence[Motion],
+    arms: Sequence[Motion | None],
+    request: ArrangeRequest,
+    shapes: Sequence[Shape],
+    timings: Sequence[Pace],
+) -> list[Piece]:
+    """On marks, each starts at the origin and faces +Z, so that dancers in unison share one."""
+    steps, pieces = request.steps, list[Piece]()
+    for i, step in enumerate(steps):
+        with about_step(i):
+            journey, rests = len(step.route) > 1, step.fill != "freeze"
+            settles = rests and not journey, rests and not journey and not step.hold
+            own = with_arms(motions[i], shapes[i], arms[i])
+            if len(step.route) == 1:  # before it is timed, so that a canon's voices are the same
+                own = _on_its_mark(own, timings[i].enter, timings[i].leave)
+            pieces.append(_timed(own, timings[i], settles))
+    # A journey starts from the stance before it, and ends in the one after it.
+    standing = {i: piece for i, piece in enumerate(pieces) if len(steps[i].route) == 1}
+    for i, step in enumerate(steps):
+        with about_step(i):
+            if len(step.route) > 1:
+                route = np.array(step.route) - step.route[0]
+                route[:, :2] = turned(route[:, :2], -step.route[0][2])
+                way = tuple(map(tuple, route.round(4).tolist()))
+                opening = _stance(pieces[i], standing.get(i - 1), at_its_end=True)
+                closing = _stance(pieces[i], standing.get(i + 1), at_its_end=False)
+                try:
+                    pieces[i] = _on_its_route(pieces[i], way, opening, closing)
+                except travel.TooFarError as error:
+                    counts = math.ceil((step.counts or 0) * error.times * 1.05)
+                    raise ArchiveError(
+                        f"The way is too far for this step in {step.counts:g} counts. It needs "
+                        f"about {counts}."
+                    ) from None
+            if step.prop:
+                prop = Prop(step.prop, step.prop_mass, step.prop_size / 2)
+                pieces[i] = _gripping(
+                    pieces[i], prop, step.prop_on, timings[i], crouches(request, i)
+                )
+    return pieces
+
+
+@remembered
+def _timed(shaped: Shaped, timing: Pace, settles: tuple[bool, bool]) -> Piece:
+    own, time_map = shaped.motion, shaped.time_map
+    frames, enter = paced(len(own), timing, own.frame_time)
+    start, stop = enter + timing.wait, enter + timing.wait + timing.dance
+    piece = Piece(own, time_map, enter, stop + timing.hold)
+    if np.array_equal(frames, np.arange(len(own))):
+        return piece
+    piece = replace(
+        piece, motion=sample(own, frames), time_map=composed(stretches(0, 0, frames), [time_map])
+    )
+    moment, unrest = own.frames_in(A_MOMENT_S), resting.unrest(own)
+    if settles[0] and timing.wait > moment and unrest[timing.enter] > 1:
+        piece = piece.changed_to(resting.settled_before(piece.motion, start, own))
+    if settles[1] and timing.hold > moment and unrest[timing.leave] > 1:
+        piece = piece.changed_to(resting.settled_after(piece.motion, stop, own))
+    return piece
+
+
+@remembered
+def _on_its_mark(shaped: Shaped, enter: int, leave: int) -> Shaped:
+    motion, time_map = shaped.motion, shaped.time_map
+    at, facing = motion.position("pelvis") * FLAT, motion.facing
+    drifts = (
+        length(at[leave] - at[enter]) > DRIFT_M
+        or abs(wrapped(facing[leave] - facing[enter])) > DRIFT
+    )
+    heights = motion.position("pelvis")[[enter, leave], 1] - find_contacts(motion).floor.under(
+        at[enter]
+    )
+    upright = heights.min() > UPRIGHT * motion.skeleton.leg_length
+    if drifts and upright and all(steps_of(motion)):
+        motion = travel.on_the_spot(motion, enter, leave)
+        at, facing = motion.position("pelvis") * FLAT, motion.facing
+        time_map = [replace(stretch, changed=True) for stretch in time_map]
+    # Its front is the way that it mostly faces, as far as the way that it starts allows.
+    front = facing[enter] + np.clip(
+        np.median(facing[enter : leave + 1]) - facing[enter], -DRIFT, DRIFT
+    )
+    turn, contacts = quat.yaw(-front), find_contacts(motion)
+    floor = contacts.floor.under(at[enter]) + min(rest_of(contacts) + UNSEEN_STEP_M, 0)
+    return Shaped(motion.moved(turn, -quat.rotate(turn, at[enter]) - floor * UP), time_map)
+
+
+@remembered
+def _on_its_route(piece: Piece, route: Route, opening: Stance, closing: Stance) -> Piece:
+    return piece.changed_to(travel.along(piece.motion, np.array(route), opening, closing))
+
+
+def _stance(piece: Piece, neighbour: Piece | None, at_its_end: bool) -> Stance:
+    """The neighbour's, if it stands with its feet under it. Else a natural one."""
+    natural = resting.natural_stance(piece.motion.skeleton)
+    if not neighbour:
+        return natural
+    motion, frame = neighbour.motion, neighbour.leave if at_its_end else neighbour.enter
+    own = np.array(
+        [[*motion.position(f)[frame, ::2], quat.yaw_of(motion.attitude(f)[frame])] for f in FEET]
+    )
+    standing = all(find_contacts(motion).standing_on(foot)[frame] for foot in FEET)
+    if not standing or np.linalg.norm(own[:, :2], axis=1).max() > STANCE_M:
+        return natural
+    left, right = ((x, z, heading) for x, z, heading in own.round(2).tolist())
+    return left, right
+
+
+@remembered
+def _gripping(
+    piece: Piece, prop: Prop, hands: str, timing: Pace, crouch: tuple[bool, bool]
+) -> Piece:
+    motion = carry(piece.motion, prop, hands, slice(0, len(piece.motion)), None, grip=True)
+    start, reach = piece.enter + timing.wait, motion.frames_in(CROUCH_S / 2 + POISE_S)
+    if crouch[0]:
+        motion = crouched(motion, prop, start - reach, picks_up=True)
+    if crouch[1]:
+        motion = crouched(motion, prop, start + timing.dance + reach, picks_up=False)
+    return piece.changed_to(motion)

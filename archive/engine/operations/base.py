@@ -1,0 +1,162 @@
+"""What an operation is: named inputs, and two pure functions."""
+
+import itertools
+import json
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import reduce
+from typing import Any, Generic, Literal, TypeVar, get_args
+
+import numpy as np
+
+from archive.engine import limits
+from archive.engine.kinematics.blocks import in_blocks
+from archive.engine.kinematics.body.ik_helpers import Link, find_helpers, with_helpers_following
+from archive.engine.kinematics.motion import Motion
+from archive.engine.kinematics.timeline import Stretch
+from archive.engine.kinematics.vectors import Array
+from archive.engine.physics.margins import Passage
+from archive.engine.physics.mass import MassModel
+from archive.engine.records import Record
+from archive.errors import ArchiveError
+
+Request = TypeVar("Request", bound=Record)
+Parameters = TypeVar("Parameters", bound=Record)
+ROUNDING = 1e-13
+Origin = Literal["captured", "edited", "estimated", "synthetic"]
+
+
+def least_original(*origins: str | None) -> Origin:
+    """A stand-in, an estimate or an edit never becomes a capture."""
+    return next((o for o in get_args(Origin)[::-1] if o in origins), "captured")
+
+
+@dataclass(frozen=True)
+class Inputs:
+    motions: Sequence[Motion] = ()
+    mass_model: MassModel | None = None
+    file: bytes = b""
+    companions: tuple[bytes, ...] = ()
+    """The files that belong with `file`, such as an AMC's skeleton."""
+    passages: Sequence[Passage] = ()
+    """Where the edited frames of the first motion come from. Only `resolve` gets them."""
+    synthetic: bool = False
+    """Whether a motion is. Only `resolve` is told."""
+    body_maps: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    """The roles that users have corrected, by skeleton. Only `resolve` gets them."""
+
+    @property
+    def motion(self) -> Motion:
+        return self.motions[0]
+
+
+@dataclass(frozen=True)
+class Result:
+    motion: Motion
+    time_map: Sequence[Stretch]
+    report: Mapping[str, Any] = field(default_factory=dict)
+    warnings: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Operation(Generic[Request, Parameters]):
+    request: type[Request]
+    """What a user asks for. Commands and forms are made from its fields."""
+    parameters: type[Parameters]
+    """What is stored: complete, with no automatic choice left open."""
+    resolve: Callable[[Inputs, Request], Parameters]
+    apply: Callable[[Inputs, Parameters], Result]
+    sources: tuple[str, ...] = ("clip",)
+    """The names of the motions that it takes, in order."""
+    optional_sources: int = 0
+    """How many of the last sources may be left out."""
+    more_sources: bool = False
+    """Whether the last source may come any number of times."""
+    converts_sources: bool = False
+    """Whether the other sources must first get the first one's skeleton and frame rate."""
+    takes_file: bool = False
+    takes_mass_model: bool = False
+    takes_passages: bool = False
+    starts_clip: bool = False
+    """Whether the result is always a new clip, and never the next version of its input."""
+    origin: str | None = "edited"
+    """The result's origin, unless an input is synthetic or estimated. None keeps the input's."""
+    room: int | None = limits.RESHAPING
+    """The frames times joints that it can take and make in 4 GB. None is all that may be stored."""
+
+    def size(self, inputs: Inputs) -> float:
+        """To set against `room`. A source that only lends its skeleton adds no frames."""
+        worked_on = inputs.motions if self.converts_sources else inputs.motions[:1]
+        joints = max((motion.skeleton.joint_count for motion in inputs.motions), default=0)
+        return limits.size_of(max(map(len, worked_on), default=0), joints)
+
+    def run(self, inputs: Inputs, parameters: Parameters) -> Result:
+        """`apply`, with IK helpers brought along, and the checks that every result must pass."""
+        with np.errstate(all="ignore"):
+            result = self.apply(inputs, parameters)
+            if not self.takes_file:
+                motion = _with_helpers(result.motion, inputs.motions)
+                result = replace(result, motion=_without_rounding(motion, inputs.motions))
+        limits.check_motion_size(len(result.motion), result.motion.skeleton.joint_count)
+        if not result.motion.is_finite:
+            raise ArchiveError(
+                "The result would hold values that are not numbers, so nothing was stored. "
+                "Try milder parameters."
+            )
+        # Previewed or read back, the report is the same, with no numpy numbers and no -0.
+        plain = json.dumps(result.report, default=lambda number: number.item())
+        return replace(result, report=json.loads(plain, parse_float=lambda text: float(text) + 0.0))
+
+
+def _without_rounding(made: Motion, sources: Sequence[Motion]) -> Motion:
+    """What an edit changed only by rounding keeps its source's bits, and so is stored only once."""
+    if not sources or made is sources[0] or made.rotations.shape != sources[0].rotations.shape:
+        return made
+
+    def kept(new: Array, old: Array) -> Array:
+        def is_rounded(some: slice) -> Array:
+            a, b = new[some], old[some]
+            bits = a.view(np.int64) != b.view(np.int64)  # -0 is not 0
+            differs = reduce(np.logical_or, np.moveaxis(bits, -1, 0))  # any() is slow on short rows
+            differs[differs] = reduce(np.maximum, np.abs(a[differs] - b[differs]).T) < ROUNDING
+            return np.asarray(differs)
+
+        rounded = in_blocks(len(new), is_rounded)
+        return np.where(rounded[..., None], old, new) if rounded.any() else new
+
+    old = sources[0].translations
+    moves = {j: kept(rows, old[j]) if j in old else rows for j, rows in made.translations.items()}
+    turns = kept(made.rotations, sources[0].rotations)
+    if turns is made.rotations and all(moves[j] is rows for j, rows in made.translations.items()):
+        return made  # with the forward kinematics that it has worked out
+    return replace(made, rotations=turns, translations=moves)
+
+
+def _with_helpers(made: Motion, sources: Sequence[Motion]) -> Motion:
+    """What followed a hand or foot in a source of this skeleton follows it still."""
+    links: dict[int, Link] = {}
+    for source in dict.fromkeys(sources):
+        if source.skeleton.matches(made.skeleton):
+            links = find_helpers(source) | links
+    return with_helpers_following(made, links)
+
+
+def in_place(motion: Motion, changed: Sequence[slice] = (slice(None),)) -> list[Stretch]:
+    """The time map of an edit that keeps every frame where it was, and changes some spans."""
+    touched = np.zeros(len(motion), bool)
+    for span in changed:
+        touched[span] = True
+    edges = [0, *(np.flatnonzero(np.diff(touched)) + 1).tolist(), len(motion)]
+    return [
+        Stretch(0, first, stop - 1, first, stop - 1, bool(touched[first]))
+        for first, stop in itertools.pairwise(edges)
+    ]
+
+
+class NoOptions(Record):
+    pass
+
+
+def as_asked(_: Inputs, request: Request) -> Request:
+    """`resolve` for an operation that leaves nothing open."""
+    return request

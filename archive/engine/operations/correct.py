@@ -1,0 +1,154 @@
+"""`correct`: the whole-clip physics solver."""
+
+import math
+from dataclasses import replace
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import BeforeValidator, Field
+
+from archive.engine.kinematics.ground.contacts import GRAVITY, GRAVITY_TRACK, gravity_of
+from archive.engine.kinematics.motion import Motion
+from archive.engine.kinematics.signals import interpolate, spans
+from archive.engine.operations.base import Inputs, Operation, Result, in_place
+from archive.engine.operations.options.overrides import (
+    ContactRequest,
+    Override,
+    overruled,
+    resolve_overrides,
+)
+from archive.engine.operations.options.values import Frames, SpanRequest, resolve_span
+from archive.engine.operations.reporting import findings, reports
+from archive.engine.physics.check import Margins, check_of
+from archive.engine.physics.correct import correct
+from archive.engine.physics.faults import find_faults
+from archive.engine.physics.margins import margins_of
+from archive.engine.physics.problem import CorrectionOptions
+from archive.engine.records import Record
+from archive.errors import ArchiveError
+
+MARGIN_STEP_S = 0.1
+Degrees = Annotated[float, Field(ge=0, le=180)]
+Limit = Annotated[
+    tuple[str, Degrees], BeforeValidator(lambda v: v.rsplit("=", 1) if isinstance(v, str) else v)
+]
+
+
+class CheckRequest(ContactRequest):
+    gravity: Annotated[float, Field(ge=0.5, le=30)] | None = None
+    """In m/s². The Earth's, or what an earlier correction set, if not given."""
+
+
+class CorrectRequest(SpanRequest, CheckRequest):
+    calm: Annotated[float, Field(ge=0, le=1)] = 0
+    """From 0 to 1: how much to reduce pitch and roll momentum on the ground."""
+    keep: list[str] = Field(default_factory=list)
+    """A joint whose rotation is to stay as it is. May be given several times."""
+    limit: list[Limit] = Field(default_factory=list)
+    """The most that a joint may bend, as left-knee=30. May be given several times."""
+
+
+class Margin(Frames):
+    """Edited frames, with their sources' balance at even steps from the first to the last."""
+
+    imbalance_mm: tuple[int, ...]
+    sway_mm: tuple[int, ...]
+
+
+class CorrectParameters(Record):
+    span: Frames
+    gravity: float
+    contacts: tuple[Override, ...]
+    calm: float
+    keep: tuple[str, ...]
+    limits_deg: dict[str, float]
+    margins: tuple[Margin, ...] = ()
+    synthetic: bool = False
+    """Then a wrong fall says nothing about a frame rate or a unit."""
+
+
+def under(motion: Motion, gravity: float, contacts: tuple[Override, ...]) -> Motion:
+    """The motion with the conditions written into it, so that later edits and checks know them."""
+    tracks = dict(overruled(motion, contacts).tracks)
+    tracks[GRAVITY_TRACK] = np.full((len(motion), 1), gravity - GRAVITY)
+    return replace(motion, tracks={name: rows for name, rows in tracks.items() if rows.any()})
+
+
+def resolve(inputs: Inputs, request: CorrectRequest) -> CorrectParameters:
+    motion, skeleton = inputs.motion, inputs.motion.skeleton
+    keep = {skeleton.find(name) for name in request.keep}
+    limits = {skeleton.find(name): degrees for name, degrees in request.limit}
+    for joint in limits:
+        if joint in keep or joint <= skeleton["pelvis"] or joint in skeleton.end_sites:
+            raise ArchiveError(
+                f"'{skeleton.names[joint]}' cannot be limited. Name a joint of a limb or of the "
+                "back, and do not also --keep it."
+            )
+    return CorrectParameters(
+        span=resolve_span(motion, request),
+        gravity=request.gravity or gravity_of(motion),
+        contacts=resolve_overrides(motion, request),
+        calm=request.calm,
+        keep=tuple(skeleton.names[joint] for joint in sorted(keep)),
+        limits_deg={skeleton.names[joint]: degrees for joint, degrees in limits.items()},
+        margins=stored_margins(inputs),
+        synthetic=inputs.synthetic,
+    )
+
+
+def stored_margins(inputs: Inputs) -> tuple[Margin, ...]:
+    if not inputs.passages or inputs.mass_model is None:
+        return ()
+    found, stored = margins_of(len(inputs.motion), inputs.mass_model, inputs.passages), []
+    for span in spans(found.edited):
+        count = 2 + int((span.stop - span.start) * inputs.motion.frame_time / MARGIN_STEP_S)
+        at = np.linspace(span.start, span.stop - 1, count)
+        imbalance, sway = (
+            np.rint(1000 * interpolate(v, at)).astype(int).tolist() for v in found[1:]
+        )
+        stored.append(
+            Margin(first=span.start, last=span.stop - 1, imbalance_mm=imbalance, sway_mm=sway)
+        )
+    return tuple(stored)
+
+
+def margins_from(stored: tuple[Margin, ...], frames: int) -> Margins | None:
+    margins = Margins(np.zeros(frames, bool), np.zeros(frames), np.zeros(frames))
+    for each in stored:
+        at = np.linspace(0, len(each.sway_mm) - 1, each.last - each.first + 1)
+        margins.edited[each.slice] = True
+        margins.imbalance[each.slice] = interpolate(np.array(each.imbalance_mm) / 1000, at)
+        margins.sway[each.slice] = interpolate(np.array(each.sway_mm) / 1000, at)
+    return margins if stored else None
+
+
+def apply(inputs: Inputs, p: CorrectParameters) -> Result:
+    assert inputs.mass_model is not None
+    motion, index = under(inputs.motion, p.gravity, p.contacts), inputs.motion.skeleton.names.index
+    limits = {index(name): math.radians(degrees) for name, degrees in p.limits_deg.items()}
+    before = check_of(motion, inputs.mass_model, margins_from(p.margins, len(motion)))
+    done = correct(
+        before, CorrectionOptions(p.span.slice, p.calm, frozenset(map(index, p.keep)), limits)
+    )
+    left = [findings.fault_report(fault, done.after, tried=True) for fault in done.faults]
+    report: dict[str, Any] = {
+        "before": findings.figures(before) | {"faults": len(find_faults(before, limits))},
+        "after": findings.figures(done.after) | {"faults": len(left)},
+        "moved": reports.moved(motion, done.after.motion),
+        "not_mended": left,
+    }
+    if motion.props:
+        report["dancer_kg"] = round(inputs.mass_model.mass_kg, 1)
+    as_captured = p.gravity == gravity_of(inputs.motion) and not p.synthetic
+    warnings = findings.label_warnings(before) if as_captured else []
+    if left:
+        kinds = ", ".join(dict.fromkeys(fault["kind"] for fault in left))
+        warnings.append(f"Not corrected: {kinds}. The report gives the times, and what would help.")
+    if p.calm and not done.changed:
+        warnings.append("Calming would have made the physics worse, so nothing was changed.")
+    return Result(done.after.motion, in_place(motion, done.changed), report, warnings)
+
+
+OPERATION = Operation(
+    CorrectRequest, CorrectParameters, resolve, apply, takes_mass_model=True, takes_passages=True
+)

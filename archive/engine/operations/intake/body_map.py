@@ -1,0 +1,138 @@
+"""Settles an import's body roles, from the rig, earlier corrections and the user."""
+
+import hashlib
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from archive.engine.kinematics.body.joining import needed_parents
+from archive.engine.kinematics.body.rig import Rig
+from archive.engine.kinematics.body.roles import LIMB_ROLES, Body, find_body, roles_around
+from archive.engine.kinematics.skeleton import ARM, LEG, REQUIRED_ROLES, ROLES, SIDES, Skeleton
+from archive.errors import ArchiveError
+
+TRUNK = ("pelvis", "spine", "chest", "neck", "head")
+MOST_NAMED = 12  # branches that are left over; a game character may have a hundred
+
+
+class BodyMap(NamedTuple):
+    roles: dict[str, str]
+    parents: dict[str, str]
+    """The joints that must hang from others than in the file."""
+    assumptions: list[str]
+
+
+def skeleton_key(skeleton: Skeleton) -> str:
+    """The same for every file with these joints in this tree, whatever the dancer's size."""
+    tree = [
+        [n, skeleton.names[max(p, 0)]]
+        for n, p in zip(skeleton.names, skeleton.parents, strict=True)
+    ]
+    return hashlib.sha256(json.dumps(sorted(tree)).encode()).hexdigest()
+
+
+def settle_body(
+    rig: Rig, overruled: Sequence[str], remembered: Mapping[str, str] | None
+) -> BodyMap:
+    found = find_body(rig)
+    if remembered:
+        with suppress(ArchiveError):  # in this take its joints may not move as one body
+            roles = _overruled(rig, remembered, _stated(rig, remembered, overruled))
+            said = (
+                "The body roles are those that were corrected for an earlier file with this "
+                "skeleton. To find them afresh, use --body find."
+            )
+            return _joined(rig, roles, [said] if roles == remembered or not overruled else [])
+    stated = _stated(rig, found.roles, overruled)
+    roles = _overruled(rig, found.roles, stated)
+    is_body = all(role in roles for role in REQUIRED_ROLES)
+    return _joined(rig, roles, [*_doubts(rig, found, roles, stated)] if is_body else [])
+
+
+def _stated(rig: Rig, known: Mapping[str, str], pairs: Sequence[str]) -> dict[str, str]:
+    """The joint that the user gives each role. It is empty for a role that they take away."""
+    filed, stated = rig.as_filed.skeleton, {}
+    skeleton = replace(filed, roles={role: filed.names.index(name) for role, name in known.items()})
+    for pair in pairs:
+        role, equals, joint = (part.strip() for part in pair.partition("="))
+        role = role.lower()
+        if role not in ROLES or not equals or (role in REQUIRED_ROLES and not joint):
+            raise ArchiveError(f"'{pair}' is not ROLE=JOINT. The roles are {', '.join(ROLES)}.")
+        stated[role] = joint and skeleton.names[skeleton.find(joint)]
+    return stated
+
+
+def _overruled(rig: Rig, known: Mapping[str, str], stated: Mapping[str, str]) -> dict[str, str]:
+    """Other limbs have other toes and fingertips, and may have another trunk between them."""
+    fingers = {role[:-1] for role in stated if role[-1].isdigit()}  # one joint renumbers the rest
+    roles = {role: joint for role, joint in known.items() if role[:-1] not in fingers} | dict(
+        stated
+    )
+    limbs = [roles.get(role, "") for role in LIMB_ROLES]
+    if limbs != [known.get(role) for role in LIMB_ROLES] and {*limbs} <= {*rig.skeleton.names}:
+        roles = roles_around(rig, limbs) | dict(stated)
+    return {role: joint for role, joint in roles.items() if joint}
+
+
+def _joined(rig: Rig, roles: dict[str, str], said: list[str]) -> BodyMap:
+    if parents := needed_parents(rig, roles):
+        moves = ", ".join(f"{joint} → {parent}" for joint, parent in parents.items())
+        said.append(
+            f"Some of the body's joints hang apart from it in the file, and were put under the "
+            f"joints that they move with: {moves}. Their motion is as it was."
+        )
+    return BodyMap(roles, parents, said)
+
+
+def _doubts(rig: Rig, found: Body, roles: dict[str, str], stated: dict[str, str]) -> Iterator[str]:
+    unstated = [role for role in LIMB_ROLES if role not in stated]
+    if found.is_odd and unstated:
+        yield (
+            "The body is unsure: the joints that fit best are hardly shaped like a person. Check "
+            "them, and correct them with --role."
+        )
+    elif rivals := [f"{role}={joint}" for role, joint in found.rivals.items() if role in unstated]:
+        yield (
+            f"The body is unsure: other joints fit almost as well ({', '.join(rivals)}). Check "
+            "them, and correct them with --role."
+        )
+    if found.sides_are_guessed and "left-hip" in unstated:
+        yield (
+            "Left and right are unsure: neither the feet, the knees nor the names tell them "
+            "apart. Check them, and correct them with --role."
+        )
+    sides = {joint: name.side for joint, name in zip(rig.skeleton.names, rig.names, strict=True)}
+    for role in unstated:
+        if sides.get(roles[role]) == (-1 if role.startswith("left") else 1):
+            yield (
+                f"Left and right contradict the names: by the body's shape, {roles[role]} is the "
+                f"{role}. The file may be mirrored. If the names are right, correct it with --role."
+            )
+            break
+
+
+def body_report(skeleton: Skeleton) -> dict[str, list[str]]:
+    """The joints that were taken for each part, and the branches that have no role."""
+    parts: dict[str, Sequence[str]] = {"trunk": TRUNK}
+    for limb, own in (("leg", (*LEG, "toe")), ("arm", ARM)):
+        parts |= {f"{side}_{limb}": [f"{side}-{part}" for part in own] for side in SIDES}
+    report = {
+        part: [*dict.fromkeys(skeleton.names[skeleton[r]] for r in own if r in skeleton.roles)]
+        for part, own in parts.items()
+    }
+    used = np.asarray(skeleton.carries[:, list(skeleton.roles.values())].any(1))
+    real = [joint for joint in range(len(skeleton)) if joint not in skeleton.end_sites]
+    sizes = {
+        skeleton.names[joint]: int(skeleton.carries[joint, real].sum())
+        for joint in real
+        if not used[joint] and used[skeleton.parents[joint]]
+    }
+    largest = sorted(sizes, key=lambda name: -sizes[name])
+    over = [f"{name} +{sizes[name] - 1}" if sizes[name] > 1 else name for name in largest]
+    if rest := sum(sizes[name] for name in largest[MOST_NAMED:]):
+        over[MOST_NAMED:] = [f"… +{rest}"]
+    return report | {"left_over": over}

@@ -1,0 +1,172 @@
+"""`estimate`: the landmarks that were tracked in a video become a motion. It needs no model."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Sequence
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field
+
+from archive.engine.kinematics.timeline import stretches
+from archive.engine.operations.base import Inputs, Operation, Result
+from archive.engine.records import AnyCase, Record, Text
+from archive.errors import InvalidError
+
+SPANS_NAMED = 4  # in a warning; the report has them all
+GUESSES = (
+    "This motion is estimated from video, and is no capture. Legs under a skirt, the fingers and "
+    "the twist of the limbs are guesses. Judge it with 'archive export --over-video'."
+)
+
+
+def _seconds(value: Any) -> Any:
+    if not isinstance(value, str):
+        return value
+    text = unicodedata.normalize("NFKC", value).lower().replace(" ", "")
+    if not re.fullmatch(r"(\d{1,3}(:[0-5]\d){1,2}(\.\d+)?)|(\d{1,9}(\.\d*)?|\.\d+)s?", text):
+        raise ValueError("a time in a video is seconds, such as 90s, or as a player shows it: 1:30")
+    parts = text.removesuffix("s").split(":")
+    return round(sum(float(part) * 60**place for place, part in enumerate(parts[::-1])), 6)
+
+
+VideoTime = Annotated[float, BeforeValidator(_seconds), Field(ge=0)]
+VideoOrigin = Literal["estimated", "synthetic"]
+
+
+class EstimateRequest(Record):
+    height: Annotated[float, Field(ge=0.5, le=2.5)] | None = None
+    """The dancer's height in metres. The performer's, if not given."""
+    from_: VideoTime | None = None
+    """Where in a video to start, such as 90s or 1:30."""
+    to: VideoTime | None = None
+    """Where in a video to stop."""
+    person: Annotated[int, Field(ge=1)] | None = None
+    """Whom to follow where a video shows several people, counted from the left."""
+    field_of_view: Annotated[float, Field(ge=5, le=140)] | None = None
+    """The camera's angle across the picture's longer side, in degrees. A phone's if not given."""
+    weights: Annotated[Text, BeforeValidator(str)] | None = None
+    """A folder that holds the pose model, if it is not to be fetched."""
+    origin: Annotated[VideoOrigin, AnyCase] = "estimated"
+    """Synthetic, if the video shows an animation."""
+
+    @property
+    def passage(self) -> tuple[float, float | None, int | None]:
+        """What is tracked, which tells the takes of one video apart."""
+        return self.from_ or 0.0, self.to, self.person
+
+    def need_height(self) -> float:
+        if self.height is None:
+            raise InvalidError(
+                "A video does not show how tall the dancer is. Give --height in metres, or a "
+                "--performer whose height is known.",
+                "height",
+            )
+        return self.height
+
+
+class EstimateParameters(Record):
+    height_m: float
+    field_of_view_deg: float
+    from_s: float
+    to_s: float | None
+    person: int | None
+    model: str
+    """The digest of the pose model that gave the landmarks."""
+    origin: VideoOrigin
+    stated: dict[str, Any]
+    """The options that the user gave, which a second reading starts from."""
+
+    @property
+    def passage(self) -> tuple[float, float | None, int | None]:
+        return self.from_s, self.to_s, self.person
+
+
+def resolve(inputs: Inputs, request: EstimateRequest) -> EstimateParameters:
+    from archive.engine.fitting.video.estimate import FIELD_OF_VIEW
+    from archive.engine.readers.landmarks import unpack_landmarks
+
+    from_s, to_s, person = request.passage
+    return EstimateParameters(
+        height_m=request.need_height(),
+        field_of_view_deg=request.field_of_view or round(math.degrees(FIELD_OF_VIEW), 6),
+        from_s=from_s,
+        to_s=to_s,
+        person=person,
+        model=unpack_landmarks(inputs.companions[0])[1],
+        origin=request.origin,
+        stated=request.model_dump(mode="json", exclude_defaults=True, exclude={"weights"}),
+    )
+
+
+def apply(inputs: Inputs, p: EstimateParameters) -> Result:
+    from archive.engine.fitting.video.estimate import estimate
+    from archive.engine.readers.landmarks import unpack_landmarks
+
+    landmarks, _ = unpack_landmarks(inputs.companions[0])
+    found, dt = (
+        estimate(landmarks, p.height_m, math.radians(p.field_of_view_deg)),
+        landmarks.frame_time,
+    )
+
+    def timed(spans: Sequence[slice]) -> list[dict[str, float]]:
+        return [
+            {"from_s": round(s.start * dt, 3), "to_s": round((s.stop - 1) * dt, 3)} for s in spans
+        ]
+
+    report: dict[str, Any] = {
+        "height_m": p.height_m,
+        "video_from_s": round(landmarks.video_times[0], 3),
+        "video_to_s": round(landmarks.video_times[-1], 3),
+        "error_px": round(found.error_px, 1),
+        "doubtful": timed(found.doubtful),
+        "lost": timed(found.lost),
+        "camera_moves": timed(found.camera_moves),
+        "cuts_s": [round(frame * dt, 3) for frame in landmarks.cuts],
+        "camera": {
+            "position_m": found.camera.position.round(4).tolist(),
+            "rotation": found.camera.rotation.round(6).tolist(),
+            "focal_px": round(found.camera.focal_px, 2),
+        },
+    }
+    time_map = stretches(0, 0, landmarks.video_frames.astype(float))
+    return Result(found.motion, time_map, report, [GUESSES, *_warnings(report)])
+
+
+def _listed(times: Sequence[str]) -> str:
+    return ", ".join([*times[:SPANS_NAMED], "…"] if times[SPANS_NAMED:] else times)
+
+
+def _warnings(report: dict[str, Any]) -> list[str]:
+    moves, lost, doubtful = (
+        _listed([f"{span['from_s']:.2f}s-{span['to_s']:.2f}s" for span in report[key]])
+        for key in ("camera_moves", "lost", "doubtful")
+    )
+    warnings = []
+    if cuts := _listed([f"{time:.2f}s" for time in report["cuts_s"]]):
+        warnings.append(
+            f"The video cuts to another shot at {cuts}, and one fixed camera is assumed. Import "
+            "each shot alone, with --from and --to."
+        )
+    if moves:
+        warnings.append(
+            f"The camera moves at {moves}, so the travel and the floor are wrong from there on."
+        )
+    if lost:
+        warnings.append(f"The dancer is lost at {lost}, where the motion is only filled in.")
+    if doubtful:
+        warnings.append(f"The pose is doubtful at {doubtful}.")
+    return warnings
+
+
+OPERATION = Operation(
+    EstimateRequest,
+    EstimateParameters,
+    resolve,
+    apply,
+    sources=("exported",),
+    optional_sources=1,
+    more_sources=True,
+    takes_file=True,
+    starts_clip=True,
+)

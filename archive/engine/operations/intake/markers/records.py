@@ -1,0 +1,73 @@
+"""What is stored of a fit to markers: every choice, so that a replay has none to make."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from archive.engine.fitting.body import MEASURES, Body, Point, Site
+from archive.engine.fitting.markers.fit import REJECTED
+from archive.engine.fitting.markers.labels import Marker
+from archive.engine.kinematics.signals import spans
+from archive.engine.kinematics.vectors import Indices
+from archive.engine.records import Record
+
+DECIMALS = 5
+
+
+class PlacedMarker(Record):
+    column: int
+    """Among the file's markers, from 0."""
+    label: str
+    at: str
+    offset: Point
+    """As measured on this dancer, in metres."""
+    slack_m: float
+    on_parent: bool
+    mended: tuple[tuple[int, int, int], ...] = ()
+    """A span's first and last frame, and which of the placed markers it takes then, or -1."""
+
+
+class MarkerFit(Record):
+    marker_set: str
+    scales: dict[str, float]
+    """Of the usual body's bones."""
+    placed: tuple[PlacedMarker, ...]
+    unused: tuple[str, ...]
+    """The file's other labels."""
+
+    @property
+    def body(self) -> Body:
+        sites = tuple(Site(m.at, m.offset, m.slack_m, m.on_parent) for m in self.placed)
+        scales = np.array([self.scales[measure] for measure in MEASURES])
+        return Body(sites, scales, np.array([site.offset for site in sites]))
+
+    def source(self, frames: int) -> Indices:
+        """(frames, placed): which marker each site takes."""
+        source = np.tile(np.arange(len(self.placed)), (frames, 1))
+        for site, marker in enumerate(self.placed):
+            for first, last, taken in marker.mended:
+                source[first : last + 1, site] = taken
+        return source
+
+
+def placed_markers(
+    markers: Sequence[Marker], body: Body, source: Indices
+) -> tuple[PlacedMarker, ...]:
+    return tuple(
+        PlacedMarker(
+            column=column,
+            label=label,
+            at=site.at,
+            offset=body.offsets[own].round(DECIMALS).tolist(),
+            slack_m=site.slack_m,
+            on_parent=site.on_parent,
+            mended=tuple(
+                sorted(
+                    (span.start, span.stop - 1, taken)
+                    for taken in {REJECTED, *np.unique(source[:, own]).tolist()} - {own}
+                    for span in spans(source[:, own] == taken)
+                )
+            ),
+        )
+        for own, (column, label, site) in enumerate(markers)
+    )

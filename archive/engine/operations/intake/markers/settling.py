@@ -1,0 +1,127 @@
+"""Settles how a file of markers is read: whose they are, their unit and axes, and their labels."""
+
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from archive.engine import limits, memory
+from archive.engine.fitting.body import MEASURES, TEMPLATE
+from archive.engine.fitting.markers.axes import is_mirrored, up_axis, with_y_up
+from archive.engine.fitting.markers.labels import Subject, key_of, readings, subjects_in
+from archive.engine.fitting.markers.screening import screened
+from archive.engine.fitting.start import size_of
+from archive.engine.operations.base import Inputs
+from archive.engine.operations.intake.markers.records import DECIMALS, MarkerFit, placed_markers
+from archive.engine.readers.file_kinds import check_kind
+from archive.engine.readers.markers.marker_map import read_marker_map
+from archive.engine.readers.markers.points import Markers
+from archive.engine.readers.markers.trc import read_trc
+from archive.engine.readers.take import pick
+from archive.errors import ArchiveError
+
+MOST_NAMED = 12
+SIZES = (0.1, 10)  # of the usual body. Beyond these the joints' priors and the thresholds are void.
+
+
+class Asked(NamedTuple):
+    format: str
+    encoding: str
+    subject: str | None
+    up: str | None
+    fps: float | None
+    unit_for: Callable[[float, float | None], float]
+    """The unit, from the body's height in the file's own unit and the one that the file states."""
+
+
+class Settled(NamedTuple):
+    subject: str | None
+    """Where the file holds several."""
+    unit_m: float
+    up: str
+    frame_time: float
+    fit: MarkerFit
+    assumptions: list[str]
+
+
+@lru_cache(maxsize=1)
+def read_markers(format: str, data: bytes, encoding: str) -> Markers:
+    if not data.strip():
+        raise ArchiveError("The file is empty.")
+    check_kind(data, format)
+    if format == "trc":
+        return read_trc(data, encoding)
+    from archive.engine.readers.markers.c3d import read_c3d
+
+    return read_c3d(data)
+
+
+def some_of(labels: Sequence[str]) -> str:
+    more = [f"… +{len(labels) - MOST_NAMED}"] if len(labels) > MOST_NAMED else []
+    return ", ".join([*labels[:MOST_NAMED], *more])
+
+
+def settle(inputs: Inputs, asked: Asked) -> Settled:
+    file = read_markers(asked.format, inputs.file, asked.encoding)
+    with memory.within(limits.RESHAPING):
+        limits.check_motion_size(len(file.points), TEMPLATE.joint_count)
+    if not (frame_time := 1 / asked.fps if asked.fps else file.frame_time):
+        raise ArchiveError("The file states no frame rate that can be true. Give --fps.", "fps")
+    subject, unused, assumed = _subject(file, inputs.companions, asked.subject)
+    sites = [marker.site for marker in subject.markers]
+    points = file.points[:, [marker.column for marker in subject.markers]]
+    size = size_of(sites, points)
+    unit = asked.unit_for(size * TEMPLATE.height, file.unit_m)
+    if not SIZES[0] < size * unit < SIZES[1]:
+        raise ArchiveError(
+            f"With this unit the body is {size * unit * TEMPLATE.height:.2f} m tall. Check --unit."
+        )
+    if is_mirrored(sites, points):
+        raise ArchiveError(
+            "The markers make a mirrored body: the file's axes are left-handed, or its left and "
+            "right labels are exchanged. Export it with right-handed axes, or exchange the labels "
+            "with --marker-map."
+        )
+    up, is_sure = (asked.up, True) if asked.up else up_axis(sites, points * unit, file.up)
+    if not is_sure:
+        assumed.append(
+            f"The dancer may be lying down or upside down, so {up} is only a guess for up. "
+            "Set --up."
+        )
+    body, source = screened(sites, with_y_up(points * unit, up), frame_time)
+    fit = MarkerFit(
+        marker_set=subject.marker_set,
+        scales=dict(zip(MEASURES, body.scales.round(DECIMALS).tolist(), strict=True)),
+        placed=placed_markers(subject.markers, body, source),
+        unused=unused,
+    )
+    return Settled(subject.name or None, unit, up, frame_time, fit, assumed)
+
+
+def _subject(
+    file: Markers, maps: Sequence[bytes], wanted: str | None
+) -> tuple[Subject, tuple[str, ...], list[str]]:
+    """The one to fit, the labels that are nobody's, and any warning. An only one has no name."""
+    mapped = read_marker_map(maps[0]) if maps else {}
+    is_seen = np.asarray(np.isfinite(file.points[..., 0]).any(0))
+    if not is_seen.any():
+        raise ArchiveError("The file holds no frame with markers.")
+    labels = [label if seen else "" for label, seen in zip(file.labels, is_seen, strict=True)]
+    if not (subjects := subjects_in(labels, mapped)):
+        named = some_of([*filter(None, labels)]) or "-"
+        raise ArchiveError(
+            f"Too few of its labels are of a known marker set: {named}. "
+            "Say where each marker sits with --marker-map.",
+            "marker_map",
+        )
+    subject = subjects[pick([s.name for s in subjects], wanted, "subjects", "--subject")]
+    subject = subject if len(subjects) > 1 else subject._replace(name="")
+    used = {marker.column for own in subjects for marker in own.markers}
+    unused = (label for column, label in enumerate(labels) if label and column not in used)
+    held = {key_of(rest) for label in file.labels for _, rest in readings(label)}
+    warnings = []
+    if absent := [label for label in mapped if key_of(label) not in held]:
+        warnings.append(f"The marker map names labels that the file lacks: {some_of(absent)}.")
+    # A subject's prefix is often a person's name, so it is kept only where it is needed.
+    return subject, tuple(label.rpartition(":")[2] for label in unused), warnings

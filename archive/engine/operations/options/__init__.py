@@ -1,0 +1,1 @@
+"""What users say to an operation: times, points, contacts and steps."""

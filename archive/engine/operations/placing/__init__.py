@@ -1,0 +1,1 @@
+"""Operations that move a take over the floor."""

@@ -1,0 +1,1 @@
+"""What operations and checks report, in the units that people use."""

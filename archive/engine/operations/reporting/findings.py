@@ -1,0 +1,128 @@
+"""What a physics check found, in the units that people use, with what would help."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from archive.engine.kinematics.vectors import FLAT, Array, length
+from archive.engine.operations.reporting.reports import centimetres
+from archive.engine.physics.check import Check
+from archive.engine.physics.dynamics import FRICTION
+from archive.engine.physics.faults import Fault
+from archive.engine.physics.strength import peaks
+
+REF = "REF"
+"""Stands for the version in a command, as reports hold no names."""
+
+UNITS = {  # the rest are in centimetres
+    "angular momentum": (1, "m²/s"),
+    "friction": (1, "m/s²"),
+    "joint range": (180 / math.pi, "°"),
+    "floor tilt": (180 / math.pi, "°"),
+    "too long in the air": (1, "s"),
+    "foot skate": (100, "cm/s"),
+}
+MISLABELLED = 0.18  # sound captures' gravity is off by up to 15%
+
+
+def figures(check: Check) -> dict[str, Any]:
+    """A motion's physics. A figure is None where no frame calls for it."""
+
+    def mean(values: Array | list[float], scale: float, digits: int) -> float | None:
+        return round(float(np.mean(values)) * scale, digits) if len(values) else None
+
+    flights = check.flights
+    return {
+        "zmp_outside_cm": mean(length(check.outside)[check.loaded], 100, 2),
+        "off_parabola_cm": mean([flight.off_parabola_m for flight in flights], 100, 2),
+        "momentum_drift_m2_s": mean([flight.momentum_drift for flight in flights], 1, 3),
+        "pitch_and_roll_m2_s": mean(length(check.momentum * FLAT)[check.loaded], 1, 4),
+        "foot_skate_cm_s": mean(check.skate[check.loaded], 100, 1),
+        "sink_cm": centimetres(max(0, -check.contacts.heights.min())),
+    }
+
+
+def torques(check: Check) -> tuple[list[dict[str, Any]], list[str]]:
+    """Each joint's peak, and a warning for each that is beyond a very strong person."""
+    found = peaks(check)
+    rows: list[dict[str, Any]] = [
+        {
+            "joint": peak.role,
+            "peak_n_m": round(peak.torque, 1),
+            "at_s": round(peak.frame * check.motion.frame_time, 2),
+            "strength_n_m": round(peak.limit, 1),
+        }
+        for peak in found
+    ]
+    warning = "The {joint} needs {peak_n_m:.0f} N·m at {at_s:g}s, which is beyond a person's "
+    warning += "strength: an athlete of this mass has {strength_n_m:.0f}."
+    beyond = [row for row, peak in zip(rows, found, strict=True) if peak.is_beyond_strength]
+    return rows, [warning.format(**row) for row in beyond]
+
+
+def fault_report(fault: Fault, check: Check, tried: bool = False) -> dict[str, Any]:
+    """`tried` says that a correction has already had its go."""
+    scale, unit = UNITS.get(fault.kind, (100, "cm"))
+    start, stop = (
+        round(f * check.motion.frame_time, 2) for f in (fault.frames.start, fault.frames.stop - 1)
+    )
+    return {
+        "kind": fault.kind,
+        "from_s": start,
+        "to_s": stop,
+        "size": float(f"{fault.size * scale:.3g}"),
+        "tolerance": float(f"{fault.tolerance * scale:.3g}"),
+        "unit": unit,
+        "remedy": _remedy(fault, check, tried),
+    }
+
+
+def _remedy(fault: Fault, check: Check, tried: bool) -> str:
+    dt, first, last = check.motion.frame_time, fault.frames.start, fault.frames.stop - 1
+
+    def retimed(factor: float) -> str:
+        keys = f" --key {first}f={first}f" * bool(first)
+        keys += f" --key {last}f={(first + (last - first) * factor) * dt:.2f}s"
+        return f"archive retime {REF}{keys} --correct"
+
+    if fault.kind in ("foot skate", "sinking"):
+        return f"archive plant {REF}"
+    if fault.kind == "prop in the body":
+        return f"archive prop {REF} --grip"
+    if fault.kind == "floor tilt":
+        return f"archive level {REF}"
+    if fault.kind == "unsupported":
+        return f"none if it stands on something, such as a box; else archive trim {REF}"
+    if fault.kind in ("too long in the air", "free fall") and (tried or fault.kind != "free fall"):
+        # As long as a thrown body would take over the same arc.
+        heights = check.centre[fault.frames, 1]
+        seconds = sum(
+            np.sqrt(2 * (heights.max() - end) / check.gravity) for end in heights[[0, -1]]
+        )
+        return retimed(max(float(seconds), 0.2) / ((last - first) * dt))
+    if not tried or fault.kind in ("joint range", "collision", "spike"):
+        return f"archive {'pose' if tried else 'correct'} {REF}"
+    sideways = length(check.ground.force[fault.frames] * FLAT).mean() / check.gravity
+    if fault.kind == "angular momentum" or sideways < 0.1:
+        return f"archive pose {REF}, or archive correct {REF} --contact if a contact was missed"
+    return retimed(max(1.25, math.sqrt(sideways / (FRICTION / 2))))
+
+
+def label_warnings(check: Check) -> list[str]:
+    """Gravity, as the jumps show it, gives away a wrong frame rate or unit."""
+    if not check.flights:
+        return []
+    # A long arc tells gravity far better than a short one.
+    weights = [(flight.frames.stop - flight.frames.start) ** 5 for flight in check.flights]
+    measured = float(
+        np.average([f.gravity for f in check.flights], weights=np.array(weights, float))
+    )
+    if measured <= 0 or abs(measured / check.gravity - 1) <= MISLABELLED:
+        return []
+    ratio, fps = check.gravity / measured, 1 / check.motion.frame_time
+    return [
+        f"The jumps fall at {measured:.1f} m/s², not {check.gravity:.1f}. If this is a capture, "
+        f"its frame rate may be about {fps * math.sqrt(ratio):.0f} and not {fps:.0f}, or its "
+        f"unit {ratio:.2g} times what it was imported with."
+    ]

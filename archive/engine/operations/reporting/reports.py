@@ -1,0 +1,84 @@
+"""The figures that operations and checks report, in the units that people use."""
+
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from archive.engine.edits.gestures import lost_gestures
+from archive.engine.kinematics.body.hands import hand_of
+from archive.engine.kinematics.capsules import depths
+from archive.engine.kinematics.ground.footing import Footing
+from archive.engine.kinematics.motion import Motion
+from archive.engine.kinematics.skeleton import ARM, LEG, SIDES, Skeleton
+from archive.engine.kinematics.vectors import dot, length, unit
+from archive.errors import ArchiveError
+
+NOTICEABLE_MISS_M, NOTICEABLE_DEPTH_M = 0.02, 0.012
+
+
+def centimetres(metres: float | np.floating[Any]) -> float:
+    return round(float(metres) * 100, 1)
+
+
+def footing_report(footing: Footing) -> tuple[dict[str, Any], list[str]]:
+    """How well the feet kept their places, and a warning if one could not."""
+    missed = centimetres(footing.missed_m)
+    report = {"pelvis_lowered_cm": centimetres(footing.crouch_m), "foot_missed_cm": missed}
+    if footing.missed_m < NOTICEABLE_MISS_M:
+        return report, []
+    return report, [f"A leg is too short by up to {missed} cm, so that foot slides. Ask for less."]
+
+
+def collision_warnings(made: Motion, *sources: Motion) -> list[str]:
+    """For a limb that could not be brought out as far as the sources have it."""
+    deepest, usual = depths(made).max(1), max(depths(source).max() for source in sources)
+    if deepest.max() < usual + NOTICEABLE_DEPTH_M:
+        return []
+    return [
+        f"At {deepest.argmax() * made.frame_time:.2f} s a limb is inside the body by "
+        f"{centimetres(deepest.max())} cm, where the sources have {centimetres(usual)}. Move it "
+        "with 'pose' or 'drag'."
+    ]
+
+
+def finger_warnings(motion: Motion, skeleton: Skeleton) -> list[str]:
+    """For gestures that a skeleton has too few fingers to make."""
+    if not (lost := lost_gestures(motion, skeleton)):
+        return []
+    has, had = (
+        min(len(hand_of(body, side).fingers) for side in lost)
+        for body in (skeleton, motion.skeleton)
+    )
+    if not has:
+        return [
+            "The target skeleton has no fingers, so the hand gestures are lost. To keep them, use "
+            "a skeleton with fingers."
+        ]
+    return [
+        f"The target skeleton has {has} fingers on a hand where the clip has {had}, so some of "
+        "the hand gestures are lost."
+    ]
+
+
+def refuse_a_slide(footing: Footing, advice: str) -> None:
+    if footing.missed_m > 2 * NOTICEABLE_MISS_M:
+        raise ArchiveError(
+            f"A planted foot would be out of reach by {centimetres(footing.missed_m)} cm. {advice}"
+        )
+
+
+def limb_error_deg(a: Motion, b: Motion) -> float:
+    """The mean angle between the two bodies' upper arms, forearms, thighs and shanks."""
+    bones = [
+        (f"{s}-{x}", f"{s}-{y}") for s in SIDES for limb in (LEG, ARM) for x, y in pairwise(limb)
+    ]
+    first, second = (
+        unit(np.array([m.position(y) - m.position(x) for x, y in bones])) for m in (a, b)
+    )
+    return round(float(np.degrees(np.arccos(np.clip(dot(first, second), -1, 1))).mean()), 2)
+
+
+def moved(before: Motion, after: Motion) -> dict[str, float]:
+    apart = length(after.world.positions - before.world.positions)
+    return {"mean_cm": centimetres(apart.mean()), "most_cm": centimetres(apart.max())}

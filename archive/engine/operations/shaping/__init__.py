@@ -1,0 +1,1 @@
+"""Operations that change the body's pose, or what it carries."""

@@ -1,0 +1,131 @@
+"""`prop`: something to carry, and what holds it when."""
+
+from typing import Annotated, Literal
+
+import numpy as np
+from pydantic import Field
+
+from archive.engine.edits.carry import carry, without
+from archive.engine.edits.grip import WRIST_M
+from archive.engine.kinematics.capsules import ball_depth
+from archive.engine.kinematics.motion import Motion, Prop
+from archive.engine.kinematics.props import prop_positions
+from archive.engine.kinematics.signals import spans
+from archive.engine.kinematics.skeleton import SIDES
+from archive.engine.kinematics.vectors import TINY, length
+from archive.engine.operations.base import Inputs, Operation, Result, in_place
+from archive.engine.operations.options.spellings import Vector
+from archive.engine.operations.options.values import Frames, SpanRequest, resolve_span
+from archive.engine.operations.reporting.reports import centimetres
+from archive.engine.physics.faults import PROP_M
+from archive.engine.records import AnyCase, Name, Record
+from archive.errors import ArchiveError
+
+Holder = Literal[
+    "both-hands",
+    "left-hand",
+    "right-hand",
+    "head",
+    "chest",
+    "pelvis",
+    "left-shoulder",
+    "right-shoulder",
+    "left-elbow",
+    "right-elbow",
+    "left-knee",
+    "right-knee",
+    "left-foot",
+    "right-foot",
+    "floor",
+]
+
+
+class PropRequest(SpanRequest):
+    prop: Annotated[Name, Field(pattern="^[^/]*$")] = "lantern"
+    """Which prop. A new name adds one."""
+    mass: Annotated[float, Field(gt=0, le=500)] | None = None
+    """In kilograms. A new prop needs it."""
+    size: Annotated[float, Field(gt=0, le=5)] | None = None
+    """Across, in metres. A new prop needs it."""
+    on: Annotated[Holder, AnyCase] = "both-hands"
+    """What holds it over the span."""
+    offset: Vector | None = None
+    """From the holder to the prop's centre: left, up, forwards as in a T-pose. For the floor, its
+    place on the stage. Touching the holder, if not given."""
+    grip: bool = False
+    """Move the arms so that the hands hold it, clear of the body."""
+    remove: bool = False
+    """Take the prop out of the clip."""
+
+
+class PropParameters(Record):
+    prop: str
+    mass_kg: float
+    size_m: float
+    on: Holder | None
+    """None removes it."""
+    span: Frames
+    offset: Vector | None
+    grip: bool = False
+
+
+def resolve(inputs: Inputs, request: PropRequest) -> PropParameters:
+    known = next((prop for prop in inputs.motion.props if prop.name == request.prop), None)
+    mass = request.mass or (known and known.mass_kg)
+    size = request.size or (known and 2 * known.radius_m)
+    if not (mass and size) or (request.remove and not known):
+        names = ", ".join(prop.name for prop in inputs.motion.props) or "none"
+        raise ArchiveError(
+            f"The clip has no prop '{request.prop}' (it has {names}). Add it with --mass and "
+            "--size."
+        )
+    if request.grip and (request.offset or request.remove or "hand" not in request.on):
+        raise ArchiveError(
+            "--grip puts the prop in the hands, and finds its own offset. Use it with --on "
+            "both-hands, left-hand or right-hand, and with no --offset or --remove."
+        )
+    return PropParameters(
+        prop=request.prop,
+        mass_kg=mass,
+        size_m=size,
+        on=None if request.remove else request.on,
+        span=resolve_span(inputs.motion, request),
+        offset=request.offset,
+        grip=request.grip,
+    )
+
+
+def apply(inputs: Inputs, p: PropParameters) -> Result:
+    motion, prop = inputs.motion, Prop(p.prop, p.mass_kg, p.size_m / 2)
+    if p.on is None:
+        return Result(without(motion, prop), in_place(motion, []))
+    offset = None if p.offset is None else np.array(p.offset)
+    carrying = carry(motion, prop, p.on, p.span.slice, offset, p.grip)
+    turned = np.abs(carrying.rotations - motion.rotations).max((1, 2)) > TINY
+    return Result(carrying, in_place(motion, spans(turned)), warnings=_warnings(carrying, prop, p))
+
+
+def _warnings(motion: Motion, prop: Prop, p: PropParameters) -> list[str]:
+    centres, dt, warnings = prop_positions(motion, prop), motion.frame_time, []
+    inside = ball_depth(motion, centres, prop.radius_m)
+    if inside.max() > PROP_M:
+        advice = (
+            "Try a smaller --size, or another span." if p.grip else "Use --grip, or an --offset."
+        )
+        warnings.append(
+            f"The {prop.name} is inside the dancer in {(inside > PROP_M).mean():.0%} of the "
+            f"frames, by up to {centimetres(inside.max())} cm at {inside.argmax() * dt:.2f} s. "
+            + advice
+        )
+    hands = [f"{side}-hand" for side in SIDES if p.grip and p.on in ("both-hands", f"{side}-hand")]
+    for hand in hands:
+        gaps = length(motion.position(hand) - centres)[p.span.slice] - prop.radius_m - WRIST_M
+        if gaps.max() > PROP_M:
+            warnings.append(
+                f"The {hand} is up to {centimetres(gaps.max())} cm short of the {prop.name}, at "
+                f"{(p.span.first + gaps.argmax()) * dt:.2f} s. Try a smaller --size."
+            )
+    return warnings
+
+
+OPERATION = Operation(PropRequest, PropParameters, resolve, apply)

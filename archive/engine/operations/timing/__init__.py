@@ -1,0 +1,1 @@
+"""Operations that cut, join and retime takes."""

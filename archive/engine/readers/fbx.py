@@ -1,0 +1,117 @@
+"""Reads FBX through ufbx, in a process of its own, because that library can crash."""
+
+import json
+import os
+import subprocess
+import sys
+from dataclasses import replace
+from importlib.util import find_spec
+from typing import Any
+
+import numpy as np
+
+from archive.engine.kinematics.vectors import Array
+from archive.engine.readers.nodes.key_times import frames_of
+from archive.engine.readers.nodes.motion import still_take, take_of
+from archive.engine.readers.nodes.rig import Node, Skin, find_rig
+from archive.engine.readers.nodes.transform import Transform
+from archive.engine.readers.take import Take, distinct, pick
+from archive.engine.stored import pack_motion, unpack_motion
+from archive.errors import ArchiveError
+
+LONGEST_WAIT_S = 900
+
+
+def read_fbx(data: bytes, root: str | None, take: str | None) -> Take:
+    if not find_spec("ufbx"):
+        raise ArchiveError("FBX needs an extra. In the project's folder, run: pip install '.[fbx]'")
+    command = [sys.executable, "-P", "-m", __name__, json.dumps([root, take])]
+    try:
+        done = subprocess.run(command, input=data, capture_output=True, timeout=LONGEST_WAIT_S)
+    except subprocess.TimeoutExpired:
+        raise ArchiveError("Reading this FBX file takes too long. Export it as BVH.") from None
+    if done.returncode:
+        raise ArchiveError("The FBX reader crashed on this file. Export it again, or as BVH.")
+    line, _, motion = done.stdout.partition(b"\n")
+    if "error" in (facts := json.loads(line)):
+        raise ArchiveError(facts["error"])
+    weights, facts["warnings"] = facts.pop("skin_weights"), tuple(facts["warnings"])
+    return Take(unpack_motion(motion), **facts, skin_weights=weights and np.array(weights))
+
+
+def _read(data: bytes, root: str | None, take: str | None, keep: list[object]) -> Take:
+    """All that ufbx hands out goes into `keep`: it crashes once an element is let go of."""
+    import ufbx
+
+    try:
+        scene = ufbx.load_memory(data, ignore_embedded=True)
+    except ufbx.UfbxError as error:
+        raise ArchiveError(f"This is not a whole FBX file ({error}). Export it again.") from None
+    found, stacks, curves = list(scene.nodes), list(scene.anim_stacks), list(scene.anim_curves)
+    keep += [scene, found, stacks, curves]
+    bones = {i for i, node in enumerate(found) if node.attrib_type == ufbx.ElementType.BONE}
+    skins, weights = _skins(scene, len(found), keep)
+    if not bones:
+        raise ArchiveError("The file holds no skeleton. Export it again with one.")
+
+    def transform(poses: list[ufbx.Transform]) -> Transform:
+        parts = zip(*((p.translation, p.rotation, p.scale) for p in poses), strict=True)
+        return Transform(*map(np.array, parts))
+
+    nodes = [
+        Node(n.name, n.parent.typed_id if n.parent else -1, transform([n.local_transform]), weight)
+        for n, weight in zip(found, weights, strict=True)
+    ]
+    keys = [np.unique([key.time for key in curve.keyframes]) for curve in curves]
+    if not (stacks and any(map(len, keys))):
+        still = still_take(find_rig(nodes, bones, skins, root))
+        return replace(still, unit_m=scene.settings.unit_meters)
+    names = distinct([stack.name for stack in stacks])
+    stack = stacks[which := pick(names, take, "takes", "--take")]
+    keep.append(animation := stack.anim)
+    span = np.unique([stack.time_begin, stack.time_end])
+    inside = [k for times in keys if len(k := times[(times >= span[0]) & (times <= span[-1])])]
+    frames = frames_of([*inside, span], scene.settings.frames_per_second)
+
+    def animated(node: int) -> Transform:
+        return transform([ufbx.evaluate_transform(animation, found[node], t) for t in frames.times])
+
+    read = take_of(find_rig(nodes, bones, skins, root), animated, frames)
+    name = names[which] if len(names) > 1 else None
+    return replace(read, unit_m=scene.settings.unit_meters, name=name)
+
+
+def _skins(scene: Any, count: int, keep: list[object]) -> tuple[list[Skin], Array]:
+    """The bind poses, and the skin weight on each node.
+
+    A cluster's matrix is what its skin really uses. A pose also has the joints with no weight.
+    """
+
+    def matrix(columns: Any) -> Array:
+        return np.vstack([np.array(columns).T, [0, 0, 0, 1]])
+
+    clusters, poses = list(scene.skin_clusters), list(scene.poses)
+    keep += [clusters, poses]
+    bound, weights = dict[int, Array](), np.zeros(count)
+    for pose in (pose for pose in poses if pose.is_bind_pose):
+        keep.append(bones := list(pose.bone_poses))
+        bound |= {bone.bone_node.typed_id: matrix(bone.bone_to_world) for bone in bones}
+    for cluster in (cluster for cluster in clusters if cluster.bone_node):
+        bound[cluster.bone_node.typed_id] = matrix(cluster.bind_to_world)
+        weights[cluster.bone_node.typed_id] += sum(cluster.weights)
+    return [Skin(bound)], np.nan_to_num(weights)
+
+
+if __name__ == "__main__":
+    held: list[object] = []
+    try:
+        wanted_root, wanted_take = json.loads(sys.argv[1])
+        result = _read(sys.stdin.buffer.read(), wanted_root, wanted_take, held)
+        about = {k: getattr(result, k) for k in ("unit_m", "root", "name", "origin", "warnings")}
+        about["skin_weights"] = None if (sums := result.skin_weights) is None else sums.tolist()
+        answer = json.dumps(about).encode() + b"\n" + pack_motion(result.motion)
+    except ArchiveError as refusal:
+        answer = json.dumps({"error": str(refusal)}).encode()
+    sys.stdout.buffer.write(answer)
+    sys.stdout.flush()
+    os._exit(0)  # ufbx also crashes while Python shuts down

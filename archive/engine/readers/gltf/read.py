@@ -1,0 +1,104 @@
+"""Reads one animation of one skeleton from a glTF file."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from archive.engine.kinematics import quaternions as quat
+from archive.engine.kinematics.vectors import Array, lerp, unit
+from archive.engine.readers.gltf.document import Document, index_in, well_formed
+from archive.engine.readers.gltf.scene import RESTING, rig_of
+from archive.engine.readers.nodes.key_times import Frames, frames_of
+from archive.engine.readers.nodes.motion import still_take, take_of
+from archive.engine.readers.nodes.transform import Transform
+from archive.engine.readers.take import Take, distinct, pick
+from archive.errors import ArchiveError
+
+ON_A_KEY = 2e-3  # of a frame; times are stored in single precision
+POINTER = re.compile(r"/nodes/(\d+)/(\w+)")
+
+
+def read_gltf(data: bytes, buffers: Sequence[bytes], root: str | None, take: str | None) -> Take:
+    with well_formed():
+        document = Document(data, buffers)
+        if document.json.get("animations"):
+            read = _animation(document, root, take)
+        elif document.json.get("skins"):
+            read = still_take(rig_of(document, (), root))
+        else:
+            raise ArchiveError("The file holds no skeleton. Export it again with one.")
+        ours = document.json["asset"].get("extras")
+        origin = ours.get("origin") if isinstance(ours, dict) else None
+    if not origin or (read.origin and origin == "captured"):
+        origin = read.origin
+    return replace(read, unit_m=1.0, origin=origin and str(origin))
+
+
+def _animation(document: Document, root: str | None, take: str | None) -> Take:
+    animations = document.json["animations"]
+    names = distinct([str(a.get("name") or i + 1) for i, a in enumerate(animations)])
+    animation = animations[which := pick(names, take, "takes", "--take")]
+    samplers = animation["samplers"]
+    curves = {
+        (index_in(document.json["nodes"], node), path): samplers[index_in(samplers, c["sampler"])]
+        for c in animation["channels"]
+        for node, path in [_target(c["target"])]
+        if node is not None and path in RESTING
+    }
+    keys = {index: document.array(index)[:, 0] for index in {s["input"] for s in curves.values()}}
+    if not keys or any((np.diff(times) <= 0).any() for times in keys.values()):
+        raise ArchiveError(f"The take '{names[which]}' moves no joint, or its times go back.")
+    rig = rig_of(document, {node for node, _ in curves}, root)
+    # A camera's keys, or another dancer's, say nothing about this skeleton's rate.
+    carried = {*rig.above, *rig.order}
+    own = [keys[sampler["input"]] for (node, _), sampler in curves.items() if node in carried]
+    if not own:
+        raise ArchiveError(f"The take '{names[which]}' moves no joint, or its times go back.")
+    frames = frames_of(own)
+
+    @cache
+    def animated(node: int) -> Transform:
+        parts = list(rig.nodes[node].saved)
+        for index, path in enumerate(RESTING):
+            if sampler := curves.get((node, path)):
+                values = document.array(sampler["output"]).reshape(-1, len(RESTING[path]))
+                mode = sampler.get("interpolation", "LINEAR")
+                parts[index] = _sampled(keys[sampler["input"]], values, mode, frames)
+        return Transform(*parts)
+
+    return replace(take_of(rig, animated, frames), name=names[which] if len(names) > 1 else None)
+
+
+def _target(target: dict[str, Any]) -> tuple[Any, str]:
+    """The node that a channel moves, if any, and which part of it."""
+    pointer = target.get("extensions", {}).get("KHR_animation_pointer", {}).get("pointer", "")
+    if match := POINTER.fullmatch(pointer):
+        return int(match[1]), match[2]
+    return target.get("node"), target["path"]
+
+
+def _sampled(keys: Array, values: Array, mode: str, frames: Frames) -> Array:
+    """Before its first key and after its last, a curve holds still."""
+    if mode not in ("LINEAR", "STEP", "CUBICSPLINE"):
+        raise ValueError(f"{str(mode)[:40]} is no interpolation")
+    if len(values) != len(keys) * (3 if mode == "CUBICSPLINE" else 1):
+        raise ValueError("a curve has more or fewer values than times")
+    near = max(ON_A_KEY * frames.frame_time, 2 * float(np.spacing(np.float32(abs(keys[-1])))))
+    before = np.maximum(np.searchsorted(keys, frames.times + near) - 1, 0)
+    after = np.minimum(before + 1, len(keys) - 1)
+    if mode == "STEP":
+        return np.asarray(values[before])
+    gap, past = keys[after] - keys[before], frames.times - keys[before]
+    share = np.divide(past, gap, out=np.zeros_like(past), where=(past > near) & (gap > 0))
+    if mode == "CUBICSPLINE":
+        into, points, out = values.reshape(len(keys), 3, -1).swapaxes(0, 1)
+        t = share[:, None]
+        bulge = gap[:, None] * t * (1 - t) * ((1 - t) * out[before] - t * into[after])
+        return np.asarray(lerp(points[before], points[after], share**2 * (3 - 2 * share)) + bulge)
+    if values.shape[1] == 3:
+        return lerp(values[before], values[after], share)
+    return quat.slerp(unit(values[before]), unit(values[after]), share)

@@ -1,0 +1,93 @@
+"""A glTF file's nodes and skins, as a rig."""
+
+from collections.abc import Collection, Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from archive.engine.kinematics.vectors import Array, Indices
+from archive.engine.readers.gltf.document import SKIN_HELPER, Document, index_in
+from archive.engine.readers.nodes.rig import Node, Rig, Skin, find_rig
+from archive.engine.readers.nodes.transform import Transform
+from archive.errors import ArchiveError
+
+RESTING = {"translation": [0, 0, 0], "rotation": [0, 0, 0, 1], "scale": [1, 1, 1]}
+
+
+class Influences(NamedTuple):
+    """How the vertices of one primitive hang from a skin."""
+
+    skin: int
+    positions: int
+    """Their accessor."""
+    joints: Indices
+    """(vertices, n): places in the skin's list of joints."""
+    weights: Array
+
+
+def rig_of(document: Document, moving: Collection[int], root: str | None) -> Rig:
+    """The skeleton is the skins' joints, or in a file with no skin the nodes that move."""
+    nodes, skins = document.json["nodes"], document.json.get("skins", [])
+    names = [str(node.get("name", f"node{i}")) for i, node in enumerate(nodes)]
+    parents: dict[int, int] = {}
+    for parent, node in enumerate(nodes):
+        for child in node.get("children", []):
+            if parents.setdefault(index_in(nodes, child), parent) != parent:
+                raise ArchiveError(f"'{names[child]}' has two parents. Export the file again.")
+    bones = {index_in(nodes, joint) for skin in skins for joint in skin["joints"]}
+    bones -= {i for i, node in enumerate(nodes) if node.get("extras") == {SKIN_HELPER: True}}
+    weights = np.zeros(len(nodes))
+    for each in influences(document):
+        np.add.at(weights, np.array(skins[each.skin]["joints"])[each.joints], each.weights)
+    scene = [
+        Node(names[i], parents.get(i, -1), _saved(node), weights[i]) for i, node in enumerate(nodes)
+    ]
+    wearers = {node["skin"]: i for i, node in enumerate(nodes) if "skin" in node}
+    bound = [
+        Skin(_bound(document, skin), wearers.get(i, -1))
+        for i, skin in enumerate(skins)
+        if "inverseBindMatrices" in skin
+    ]
+    return find_rig(scene, bones or moving, bound, root)
+
+
+def influences(document: Document) -> Iterator[Influences]:
+    """A mesh that is compressed or damaged is left out, as the motion does not need it."""
+    nodes = document.json["nodes"]
+    for skin, mesh in sorted({(n["skin"], n["mesh"]) for n in nodes if {"skin", "mesh"} <= {*n}}):
+        count = len(document.item("skins", skin)["joints"])
+        for primitive in document.item("meshes", mesh)["primitives"]:
+            named = primitive["attributes"]
+            sets = [name.removeprefix("JOINTS") for name in named if name.startswith("JOINTS_")]
+            try:
+                joints, weights = (
+                    np.hstack([document.array(named[kind + number]) for number in sets])
+                    for kind in ("JOINTS", "WEIGHTS")
+                )
+                whole = joints.shape == weights.shape and 0 <= joints.min() <= joints.max() < count
+            except (ArchiveError, LookupError, ValueError):
+                continue
+            if whole and weights.any() and "POSITION" in named:
+                yield Influences(skin, named["POSITION"], joints.astype(int), weights)
+
+
+def inverse_binds(document: Document, skin: dict[str, Any]) -> Array:
+    """(joints, 4, 4)."""
+    if "inverseBindMatrices" not in skin:
+        return np.tile(np.eye(4), (len(skin["joints"]), 1, 1))
+    matrices = document.array(skin["inverseBindMatrices"]).reshape(-1, 4, 4).swapaxes(1, 2)
+    if len(matrices) < len(skin["joints"]):
+        raise ValueError("a skin has fewer matrices than joints")
+    return matrices[: len(skin["joints"])]
+
+
+def _bound(document: Document, skin: dict[str, Any]) -> dict[int, Array]:
+    pairs = zip(skin["joints"], inverse_binds(document, skin), strict=True)
+    return {joint: np.linalg.inv(matrix) for joint, matrix in pairs if np.linalg.det(matrix)}
+
+
+def _saved(node: dict[str, Any]) -> Transform:
+    if "matrix" in node:
+        return Transform.of(np.array(node["matrix"], float).reshape(4, 4).T)
+    parts = (np.reshape(node.get(k, v), (1, len(v))).astype(float) for k, v in RESTING.items())
+    return Transform(*parts)

@@ -1,0 +1,81 @@
+"""Key poses in TOML. docs/key-poses.md describes the file."""
+
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import Field
+
+from archive.engine import limits
+from archive.engine.edits.keyframes import FIGURE_HEIGHT_M, RESTING, Sketch, figure
+from archive.engine.readers.toml_text import read_toml
+from archive.engine.records import Record
+from archive.errors import ArchiveError, InvalidError
+
+Value = Annotated[float, Field(strict=True, ge=-1e5, le=1e5)]
+TRAVELS = ("pelvis", "left-foot", "right-foot")
+
+
+class _Cycle(Record):
+    seconds: float = Field(gt=0)
+    times: int = Field(ge=1, le=10_000)
+    advance: tuple[Value, Value, Value] = (0, 0, 0)
+
+
+class _File(Record):
+    description: str = ""
+    fps: float = Field(60, ge=1, le=1000)
+    height: float = Field(FIGURE_HEIGHT_M, ge=0.5, le=2.5)
+    cycle: _Cycle | None = None
+    key: list[dict[str, Any]] = Field(min_length=1)
+
+
+class _Numbers(Record):
+    numbers: list[Value]
+
+
+def read_key_poses(data: bytes, encoding: str = "utf-8") -> Sketch:
+    try:
+        file = _File.of(read_toml(data, encoding))
+    except ArchiveError as error:
+        raise ArchiveError(f"This is not a file of key poses: {error}") from None
+    keyed: dict[str, dict[float, list[float]]] = {}
+    last = 0.0
+    for number, written in enumerate(file.key, 1):
+        key = {name.lower().replace("_", "-"): value for name, value in written.items()}
+        if len(key) < len(written):
+            raise ArchiveError(f"Key {number}: a name comes twice among {', '.join(written)}.")
+        (at,) = _numbers(key.pop("at", None), 1, f"Key {number}: 'at'")
+        if at < 0 or (file.cycle and at >= file.cycle.seconds):
+            raise ArchiveError(f"Key {number}: 'at' must be from 0 to before the cycle's end.")
+        last = max(last, at)
+        for name, value in key.items():
+            if name not in RESTING:
+                raise ArchiveError(f"Key {number}: {name!r} is unknown. Use: {', '.join(RESTING)}.")
+            if at in keyed.setdefault(name, {}):
+                raise ArchiveError(f"Key {number}: '{name}' is set twice at {at:g} s.")
+            keyed[name][at] = _numbers(value, len(RESTING[name]), f"Key {number}: '{name}'")
+
+    duration = file.cycle.seconds * file.cycle.times if file.cycle else last
+    limits.check_motion_size(duration * file.fps, figure().joint_count)
+    channels = {}
+    for name, keys in keyed.items():
+        times = np.array(sorted(keys))
+        values = np.array([keys[at] for at in times])
+        if file.cycle:
+            turns = np.repeat(np.arange(-2, file.cycle.times + 2), len(times))
+            times = np.resize(times, len(turns)) + turns * file.cycle.seconds
+            values = np.resize(values, (len(turns), values.shape[1]))
+            if name in TRAVELS:
+                values = values + np.outer(turns, file.cycle.advance)
+        channels[name] = (times, values)
+    return Sketch(duration, 1 / file.fps, file.height, channels)
+
+
+def _numbers(value: object, count: int, place: str) -> list[float]:
+    try:
+        numbers = _Numbers.of({"numbers": value if isinstance(value, list) else [value]}).numbers
+    except InvalidError:
+        numbers = []
+    if len(numbers) != count:
+        raise ArchiveError(f"{place} needs {count} number{'s' * (count > 1)}, not {value!r:.60}.")
+    return numbers

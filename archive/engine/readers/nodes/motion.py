@@ -1,0 +1,141 @@
+"""Turns a rig's animated nodes into a motion, whose rest pose is the rig's bind pose."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from archive.engine import limits
+from archive.engine.kinematics import quaternions as quat
+from archive.engine.kinematics.motion import Motion
+from archive.engine.kinematics.skeleton import Skeleton
+from archive.engine.kinematics.vectors import Array, unit
+from archive.engine.readers.nodes.key_times import Frames
+from archive.engine.readers.nodes.rig import Rig, usable
+from archive.engine.readers.nodes.transform import Transform, is_invertible, rotation_of
+from archive.engine.readers.take import Take, distinct
+from archive.errors import ArchiveError
+
+ROUNDED_SCALE = 1e-4  # a scale that varies less than this only shows the file's rounding
+NOTICEABLE_STRETCH = 0.01
+MOST_STRETCH = 0.5  # stretchy limbs of game rigs reach a third; past this it is no body
+NO_ANIMATION = (
+    "The file holds no animation, so the clip is one frame of its rest pose, and counts as "
+    "edited. It can be a retarget's target."
+)
+
+
+class _Placed(NamedTuple):
+    """A node in its parent's axes. Each part has one frame where it never changes."""
+
+    place: Array
+    turn: Array
+    strain: Array
+    """(frames, 3, 3): all scale down to here, in the node's own axes."""
+
+
+_TOP = _Placed(np.zeros((1, 3)), quat.IDENTITY[None], np.eye(3)[None])
+
+
+def joints_of(rig: Rig) -> dict[int, int]:
+    """Each node's joint. A node that carries no other is followed by an End Site."""
+    carriers = {rig.nodes[node].parent for node in rig.order}
+    counts = np.cumsum([0, *(1 if node in carriers else 2 for node in rig.order)])
+    return dict(zip(rig.order, counts.tolist(), strict=False))
+
+
+def still_take(rig: Rig) -> Take:
+    """One frame of the bind pose."""
+
+    def resting(node: int) -> Transform:
+        if not is_invertible(outer := rig.rest[rig.nodes[node].parent]):
+            return rig.nodes[node].saved
+        return Transform.of(np.linalg.inv(outer) @ rig.rest[node])
+
+    take = take_of(rig, resting, Frames(np.zeros(1), 1 / 30, (NO_ANIMATION,)))
+    return replace(take, origin="edited")
+
+
+def take_of(rig: Rig, animated: Callable[[int], Transform], frames: Frames) -> Take:
+    """What carries the skeleton is folded into its root, and scale into where the joints are."""
+    nodes, count, joint_of = rig.nodes, len(frames.times), joints_of(rig)
+    limits.check_motion_size(count, len(rig.order))
+    carriers = {nodes[node].parent for node in rig.order} | set(rig.above)
+    stretches = [(0.0, "")]
+
+    def placed(node: int, strain: Array) -> _Placed:
+        transform = usable(animated(node), name := nodes[node].name)
+        if node in carriers:
+            stretches.append((_stretch(transform.scale, name), name))
+        return _placed(transform, strain)
+
+    outer = _TOP
+    for node in rig.above:
+        outer = _within(outer, placed(node, outer.strain))
+    joints: list[tuple[str, int, Array, Array]] = []
+    strains, resting = dict[int, Array](), dict[int, Array]()
+    ends, translations = set(), {}
+    for node, joint in joint_of.items():
+        parent = nodes[node].parent
+        own = placed(node, strains[parent]) if joint else _within(outer, placed(node, outer.strain))
+        strains[node], resting[node] = own.strain, rotation_of(rig.rest[node])
+        above = resting.get(parent, quat.IDENTITY)
+        translations[joint] = np.broadcast_to(quat.rotate(above, own.place), (count, 3))
+        rotation = quat.multiply(above, own.turn, quat.inverse(resting[node]))
+        name = " ".join(nodes[node].name.replace("{", "(").replace("}", ")").split()) or "joint"
+        offset = np.median(translations[joint], axis=0)
+        joints.append((name, joint_of.get(parent, -1), offset, rotation))
+        if node not in carriers:
+            ends.add(joint + 1)
+            joints.append((f"{name}.end", joint, np.zeros(3), quat.IDENTITY))
+    names, parents, offsets, turns = zip(*joints, strict=True)
+    skeleton = Skeleton(tuple(distinct(names)), parents, np.array(offsets), frozenset(ends))
+    rotations = np.stack([np.broadcast_to(turn, (count, 4)) for turn in turns], 1)
+    weights = np.zeros(len(skeleton))
+    weights[[*joint_of.values()]] = [nodes[node].skin_weight for node in joint_of]
+    warnings = list(frames.warnings)
+    if (most := max(stretches))[0] > NOTICEABLE_STRETCH:
+        warnings.append(
+            f"Bones stretch, '{most[1]}' by up to {most[0]:.0%}. Every joint is kept where the "
+            "file has it, so those bones change their length."
+        )
+    return Take(
+        Motion(skeleton, frames.frame_time, rotations, translations),
+        tuple(warnings),
+        root=rig.root,
+        skin_weights=weights if weights.any() else None,
+    )
+
+
+def _stretch(scale: Array, name: str) -> float:
+    """How far a scale (frames, 3) strays from an even and steady one, as a share."""
+    even = max(float(np.median(np.abs(scale))), 1e-30)
+    stretch = float(np.abs(np.abs(scale) / even - 1).max())
+    if stretch > MOST_STRETCH or (np.sign(scale) != np.sign(scale[0])).any():
+        raise ArchiveError(
+            f"'{name}' changes its size or shape by more than half, and a body's bones do not. "
+            "Export the take again with the scale applied."
+        )
+    return stretch
+
+
+def _placed(transform: Transform, strain: Array) -> _Placed:
+    """Below a parent with that strain."""
+    translation, turn, scale = transform.translation, unit(transform.rotation), transform.scale
+    place = (strain @ translation[..., None])[..., 0]
+    if np.ptp(np.abs(scale)) < ROUNDED_SCALE * np.abs(scale).max():
+        scale = np.copysign(np.median(np.abs(scale)), scale[:1])
+    # Two negative axes are a half turn about the third. One is that, with all three negative.
+    signs = np.where(scale[0] < 0, -1.0, 1.0)
+    if (signs := signs * signs.prod()).min() < 0:
+        turn, scale = quat.multiply(turn, np.append(signs > 0, 0.0)), scale * signs
+    if (strain != strain[:, :1, :1] * np.eye(3)).any():
+        axes = quat.to_matrix(turn)
+        strain = axes.swapaxes(1, 2) @ strain @ axes
+    return _Placed(place, turn, strain * scale[:, None])
+
+
+def _within(outer: _Placed, inner: _Placed) -> _Placed:
+    place = outer.place + quat.rotate(outer.turn, inner.place)
+    return _Placed(place, quat.multiply(outer.turn, inner.turn), inner.strain)

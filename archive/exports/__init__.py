@@ -1,0 +1,1 @@
+"""One view model, the bundle, and each way to show or write it."""

@@ -1,0 +1,138 @@
+"""All that an export shows: who dances what, to which music, and on whose terms."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from archive.engine.kinematics.motion import Motion
+from archive.engine.physics.check import Check, check_of
+from archive.engine.physics.mass import MassModel
+from archive.exports.directions import Direction
+from archive.exports.drawing import overlays
+from archive.exports.drawing.scene import Scene, Stage, scene_of
+from archive.exports.language import _
+
+SYNTHETIC = "Synthetic motion. It shows no real dance."
+ESTIMATED = "Estimated from video. It is less exact than a capture."
+
+
+class Cue(NamedTuple):
+    from_s: float
+    to_s: float
+    name: str
+
+
+class Music(NamedTuple):
+    name: str
+    data: bytes
+    from_s: float
+
+
+class Ancestor(NamedTuple):
+    """One box of the lineage graph."""
+
+    title: str
+    detail: str
+    """Of what is no version, such as a file's digest."""
+    origin: str
+    """A version's, or else `file` or `not shown`."""
+    inputs: tuple[int, ...]
+    """Places in the list, which come before this one."""
+    operation: str = ""
+    date: str = ""
+    user: str = ""
+    note: str = ""
+    parameters: tuple[tuple[str, str], ...] = ()
+    captured_on: str = ""
+    """With `place`, from the catalogue entry of a version that was read from a file."""
+    place: str = ""
+
+
+class FaultSpan(NamedTuple):
+    """A fault as a physics check reports it."""
+
+    kind: str
+    from_s: float
+    to_s: float
+    size: float
+    tolerance: float
+    unit: str
+
+
+@dataclass(frozen=True, eq=False)
+class Performance:
+    name: str
+    """The dancer's in a sequence, or else the version's."""
+    ref: str
+    id: str
+    origin: str
+    motion: Motion
+    model: MassModel
+    cues: tuple[Cue, ...]
+    directions: tuple[Direction, ...] = ()
+    """A sequence's, unless a later edit has moved, mirrored or retimed the dancer."""
+    faults: tuple[FaultSpan, ...] | None = None
+    """None where they were not looked for."""
+
+    @cached_property
+    def check(self) -> Check | None:
+        return check_of(self.motion, self.model) if self.motion.skeleton.is_body else None
+
+    def cue_at(self, seconds: float) -> str:
+        return next((cue.name for cue in self.cues[::-1] if cue.from_s <= seconds + 1e-6), "")
+
+
+@dataclass(frozen=True, eq=False)
+class Bundle:
+    title: str
+    performances: tuple[Performance, ...]
+    label: Mapping[str, Any]
+    """The versions' ids, the origin and the terms, as every file carries them."""
+    compares: bool = False
+    """Whether the performances are a before and an after, and not dancers together."""
+    stage: Stage | None = None
+    tempo: float | None = None
+    music: Music | None = None
+    facts: tuple[tuple[str, str], ...] = ()
+    lineage: tuple[Ancestor, ...] = ()
+    sections: tuple[Cue, ...] = ()
+    """Of a piece in sections: each one's name, or else its number."""
+
+    @property
+    def duration(self) -> float:
+        return max(each.motion.duration for each in self.performances)
+
+    @property
+    def terms(self) -> str:
+        """The origin, credits and licences in one line."""
+        label = self.label
+        origin = _("Origin: {origin}.", origin=_(label["origin"]))
+        origin = {"synthetic": _(SYNTHETIC), "estimated": _(ESTIMATED)}.get(label["origin"], origin)
+        named = {"Performers": "performers", "Credit": "credits", "Licence": "licences"}
+        named["Consent"] = "consent_scopes"
+        parts = [f"{_(t)}: {'; '.join(label[key])}." for t, key in named.items() if label.get(key)]
+        access = [] if label["access"] == "open" else [f"{_('Access')}: {_(label['access'])}."]
+        return " ".join(" ".join([origin, *parts, *access]).split())
+
+    @property
+    def ids(self) -> str:
+        return ", ".join(f"{each.ref} {each.id}" for each in self.performances)
+
+    def panels(self, physics: bool) -> list[tuple[tuple[Performance, ...], Scene]]:
+        """One for all the dancers, or one each for a before and an after, at the same scale."""
+        groups = [(each,) for each in self.performances] if self.compares else [self.performances]
+        scenes = []
+        for group in groups:
+            scene = scene_of([each.motion for each in group], self.stage)
+            for each in group:
+                check = each.check if physics else None
+                scene = scene.plus(overlays.overlays_of(each.motion, check, scene.box[0, 1]))
+            scenes.append(scene)
+        size = float(np.max([scene.size for scene in scenes]))
+        return [
+            (group, replace(scene, size=size, facing=scenes[0].facing))
+            for group, scene in zip(groups, scenes, strict=True)
+        ]

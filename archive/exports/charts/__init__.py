@@ -1,0 +1,1 @@
+"""Still pictures of a motion: its key poses, and its physics."""

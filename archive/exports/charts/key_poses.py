@@ -1,0 +1,82 @@
+"""A strip of the poses that say most about a motion."""
+
+import math
+
+import numpy as np
+from matplotlib.figure import Figure, FigureBase
+from PIL import Image
+from rich.cells import set_cell_size
+
+from archive.engine.kinematics.motion import Motion
+from archive.exports import paper
+from archive.exports.bundle import Bundle, Performance
+from archive.exports.drawing.actor import Actor
+from archive.exports.drawing.paint import PAINT
+from archive.exports.drawing.picture import draw
+from archive.exports.drawing.scene import scene_of
+from archive.exports.drawing.shots import shot_of, track_of
+
+CELL = (360, 450)
+CELL_IN, MARGIN_IN = 1.5, 0.3
+
+
+def key_frames(motion: Motion, count: int) -> list[int]:
+    """One from each equal part of the time: the pose that is least like those chosen so far."""
+    at = motion.world.positions
+    poses = (at - at[:, [motion.skeleton.roles.get("pelvis", 0)]] * [1, 0, 1]).reshape(len(at), -1)
+    unlike, chosen = np.linalg.norm(poses - poses.mean(0), axis=1), []
+    for part in np.array_split(np.arange(len(at)), min(count, len(at))):
+        inner = part[len(part) // 8 : len(part) - len(part) // 8]
+        chosen.append(int(inner[unlike[inner].argmax()]))
+        unlike = np.minimum(unlike, np.linalg.norm(poses - poses[chosen[-1]], axis=1))
+    return chosen
+
+
+def draw_strip(
+    on: FigureBase,
+    box: tuple[float, float, float, float],
+    dancer: Performance,
+    count: int,
+    front: float | None,
+    dancer_index: int = 0,
+) -> None:
+    """`box` is left, bottom, width and height, as shares of the sheet."""
+    scene, (left, bottom, width, height) = scene_of([dancer.motion]), box
+    actor = Actor(dancer.motion, dancer_index)
+    times = np.array(key_frames(dancer.motion, count)) * scene.frame_time
+    angles = (scene.facing if front is None else front) + math.radians(20), math.radians(12)
+    cameras = shot_of([actor], times, angles, CELL[0] / CELL[1], track_of(actor, times, 0))
+    for index, (seconds, camera) in enumerate(zip(times, cameras, strict=True)):
+        axes = on.add_axes(
+            (left + width * index / count, bottom + 0.16 * height, width / count, 0.84 * height)
+        )
+        picture = Image.new("RGB", CELL, "white")
+        draw(picture, camera, actor.solids(seconds), scene.box[0, 1])
+        axes.imshow(picture)
+        axes.set_axis_off()
+        middle, name = left + width * (index + 0.5) / count, dancer.cue_at(seconds)
+        paper.write(on, middle, bottom + 0.11 * height, f"{seconds:.1f} s", 7, ha="center")
+        name = set_cell_size(name, 17).strip() * (len(dancer.cues) > 1)
+        paper.write(
+            on, middle, bottom + 0.04 * height, name, 6.5, ha="center", color=PAINT["stage"]
+        )
+
+
+def write_strip(bundle: Bundle, kind: str, count: int) -> bytes:
+    dancers, wide = bundle.performances, max(count, 5) * CELL_IN + 2 * MARGIN_IN
+    terms, row = paper.lines_of(bundle.terms, int(wide * 16)), CELL_IN * 1.5 + 0.25
+    foot = 0.2 + 0.14 * len(terms)
+    high = 0.55 + row * len(dancers) + foot
+    sheet, left = Figure((wide, high)), MARGIN_IN / wide
+    paper.write(sheet, left, 1 - 0.3 / high, bundle.title, 14)
+    for index, dancer in enumerate(dancers):
+        top = high - 0.55 - row * index
+        name = f"{dancer.name}: " * (dancer.name != dancer.ref)
+        words = f"{name}{dancer.ref} ({dancer.origin}), {dancer.id}"
+        paper.write(sheet, left, (top - 0.1) / high, words, 7.5, color=PAINT["stage"])
+        box = left, (top - row) / high, 1 - 2 * left, (row - 0.25) / high
+        draw_strip(
+            sheet, box, dancer, count, 0 if bundle.stage else None, 0 if bundle.compares else index
+        )
+    paper.write(sheet, left, 0.12 / high, "\n".join(terms), 7, va="bottom")
+    return paper.saved([sheet], kind, bundle)

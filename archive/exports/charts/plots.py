@@ -1,0 +1,89 @@
+"""A physics check as a chart: the floor from above, and force and momentum over time."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from archive.engine.kinematics.ground.surface import FEET
+from archive.engine.kinematics.signals import spans
+from archive.engine.kinematics.vectors import FLAT, length
+from archive.engine.physics.check import Check
+from archive.exports import paper
+from archive.exports.bundle import Bundle
+from archive.exports.drawing import overlays
+from archive.exports.drawing.paint import PAINT
+
+COLOURS = ("#d1495b", "#00798c")
+POLYGON_EVERY_S = 0.1
+
+
+def write_plot(bundle: Bundle, kind: str) -> bytes:
+    sheet = Figure((13, 7.5))
+    cells = [["floor", name] for name in ("up", "level", "tilt", "spin")]
+    margins = {"left": 0.055, "right": 0.98, "top": 0.88, "bottom": 0.14, "hspace": 0.12}
+    axes = sheet.subplot_mosaic(cells, gridspec_kw=margins)  # type: ignore[arg-type]
+    for index, (each, colour) in enumerate(zip(bundle.performances, COLOURS, strict=False)):
+        check = each.check
+        assert check
+        words = f"{each.ref} ({each.origin}), {each.id}"
+        paper.write(sheet, 0.055, 0.965 - 0.035 * index, words, 11, color=colour)
+        _from_above(axes["floor"], check, colour)
+        force = check.ground.force / check.gravity
+        curves = (
+            force[:, 1],
+            length(force * FLAT),
+            length(check.momentum * FLAT),
+            check.momentum[:, 1],
+        )
+        for (_, name), curve in zip(cells, curves, strict=True):
+            axes[name].plot(
+                check.motion.times, np.where(check.judged, curve, np.nan), color=colour, lw=1.2
+            )
+            for air in spans(check.contacts.flight):
+                axes[name].axvspan(
+                    *check.motion.times[[air.start, air.stop - 1]], color=colour, alpha=0.07, lw=0
+                )
+    labels: tuple[str, ...] = (
+        "Ground force, up\n(body weights)",
+        "Ground force, level\n(body weights)",
+    )
+    labels += "Pitch and roll\nmomentum (m²/s)", "Spin momentum\n(m²/s)"
+    for (_, name), label in zip(cells, labels, strict=True):
+        axes[name].set_ylabel(label, size=9)
+        axes[name].set_xlim(0, max(bundle.duration, 0.1))
+        axes[name].tick_params(labelbottom=name == "spin")
+    axes["spin"].set_xlabel("Seconds. Flight is shaded, and momentum is per kilogram.", size=9)
+    for panel in axes.values():
+        panel.grid(color=PAINT["paper"])
+        panel.set_axisbelow(True)
+        panel.tick_params(labelsize=8)
+    keys = {
+        "left foot": {"color": PAINT["left"], "lw": 7, "alpha": 0.4},
+        "right foot": {"color": PAINT["right"], "lw": 7, "alpha": 0.4},
+        "support": {"color": PAINT["stage"], "lw": 0.6},
+        "ZMP": {"color": PAINT["ink"], "lw": 0, "marker": "."},
+        "centre of mass": {"color": PAINT["ink"], "lw": 0.8, "ls": ":"},
+    }
+    axes["floor"].legend([Line2D([], [], **key) for key in keys.values()], keys, fontsize=8)  # type: ignore[arg-type]
+    axes["floor"].set(xlabel="x (m)", ylabel="z (m)", aspect="equal", adjustable="datalim")
+    axes["floor"].invert_yaxis()
+    paper.write(sheet, 0.055, 0.015, "\n".join(paper.lines_of(bundle.terms, 190)), 8, va="bottom")
+    return paper.saved([sheet], kind, bundle)
+
+
+def _from_above(axes: Axes, check: Check, colour: str) -> None:
+    contacts, every = check.contacts, max(1, check.motion.frames_in(POLYGON_EVERY_S))
+    for foot in FEET:
+        own = contacts.surface.of(foot)
+        stances = spans(np.asarray(contacts.in_contact[:, own].any(1)))
+        prints = [contacts.points[(s.start + s.stop) // 2, own, ::2] for s in stances]
+        side = PAINT[foot.removesuffix("-foot")]
+        axes.add_collection(LineCollection(prints, colors=side, lw=7, alpha=0.4, capstyle="round"))
+        axes.add_collection(LineCollection(prints, colors=colour, lw=1))
+    edges = overlays.hull_edges(contacts.points[::every], contacts.in_contact[::every])[..., ::2]
+    lines = [edge for edge in edges.reshape(-1, 2, 2) if np.isfinite(edge).all()]
+    axes.add_collection(LineCollection(lines, colors=PAINT["stage"], lw=0.4, alpha=0.6))
+    axes.plot(*check.centre[:, ::2].T, color=colour, lw=0.8, ls=":")
+    axes.plot(*check.zmp[check.loaded, ::2].T, ".", color=colour, ms=2.5)

@@ -1,0 +1,137 @@
+"""One dancer's pages: for each passage a small plan, beside its cues in words."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from archive.exports.bundle import Bundle
+from archive.exports.charts.key_poses import draw_strip
+from archive.exports.cue_sheet import phrases
+from archive.exports.cue_sheet.calls import calls_in
+from archive.exports.cue_sheet.floor_plan import Floor, FloorPlan, floor_for
+from archive.exports.cue_sheet.passages import Dancer, Passage
+from archive.exports.cue_sheet.sheet import (
+    A4_IN,
+    GREY,
+    LEFT,
+    RIGHT,
+    WIDTH,
+    Block,
+    Heading,
+    Page,
+    Sheet,
+    cut,
+    leading,
+    paged,
+    wrapped,
+)
+from archive.exports.language import _
+
+PLAN_IN = (2.2, 1.5)
+WHEN_X, WHAT_X = LEFT + 2.35, LEFT + 3.95
+SIZE, GAP_IN = 9.5, 0.035
+MOST_LINES = 24  # beside one plan
+POSES, STRIP_IN = 7, 1.3
+WHEN_SIZE = 8
+
+
+class Row(NamedTuple):
+    """Both are in lines."""
+
+    when: list[str]
+    what: list[str]
+
+    @property
+    def lines(self) -> int:
+        return max(len(self.when), len(self.what))
+
+    @property
+    def height(self) -> float:
+        return self.lines * leading(SIZE) + GAP_IN
+
+
+def dancer_pages(bundle: Bundle, cast: Sequence[Dancer], dancer: Dancer) -> list[Page]:
+    own, facts = dancer.performance, phrases.facts(bundle)
+    title = _("Dancer {name}", name=own.name) if bundle.stage else own.ref
+    facts.append(_("lasts {time}", time=phrases.clock(own.motion.duration)))
+    if dancer.tag not in ("", own.name):
+        facts.insert(0, _("{tag} on the plans", tag=dancer.tag))
+    small_print = f"{own.ref}, {own.id}. {bundle.terms}"
+    heading = Heading(title, "  ·  ".join(facts), small_print, dancer.colour)
+    together = cast if bundle.stage else [dancer]
+    floor = floor_for((p.route for each in together for p in each.passages), bundle.stage)
+    others = [each for each in together if each is not dancer]
+    return paged(heading, [_opening(bundle, dancer), *_passages(dancer, others, floor)])
+
+
+def _opening(bundle: Bundle, dancer: Dancer) -> Block:
+    said = [_("You travel from the ring to the disc, whose point shows your facing.")]
+    said.append(_("A square is 1 m unless it says otherwise."))
+    if not bundle.stage:
+        said.append(_("The front, left and right are yours as you stand at the start."))
+    else:
+        said.append(_("Stage left and right are yours as you face the audience."))
+        said.append(_("Marks are measured from centre stage."))
+        if len(bundle.performances) > 1:
+            said.append(_("Grey dots are the others."))
+        if not dancer.performance.directions:
+            said.append(_("This clip was edited after the render: cues are read from its motion."))
+    key = wrapped(" ".join(said), WIDTH, 8)
+
+    def draw(sheet: Sheet, top: float) -> None:
+        across, down = A4_IN
+        box = LEFT / across, 1 - (top + STRIP_IN) / down, WIDTH / across, STRIP_IN / down
+        draw_strip(
+            sheet.figure, box, dancer.performance, POSES, 0 if bundle.stage else None, dancer.index
+        )
+        sheet.lines(LEFT, top + STRIP_IN + 0.05, key, 8, color=GREY)
+
+    return Block(STRIP_IN + len(key) * leading(8) + 0.13, draw)
+
+
+def _passages(dancer: Dancer, others: Sequence[Dancer], floor: Floor) -> Iterator[Block]:
+    for passage in dancer.passages:
+        parts: list[list[Row]] = [[]]
+        for when, what in calls_in(dancer, passage):
+            row = Row(
+                wrapped(when, WHAT_X - WHEN_X - 0.08, WHEN_SIZE, True),
+                wrapped(what, RIGHT - WHAT_X, SIZE),
+            )
+            if parts[-1] and sum(each.lines for each in parts[-1]) + row.lines > MOST_LINES:
+                parts.append([])
+            parts[-1].append(row)
+        for rows in parts:
+            text = 0.55 + sum(row.height for row in rows)
+            height = max(min(floor.height_at(PLAN_IN[0]), PLAN_IN[1]) + 0.3, text + 0.05)
+            yield Block(height, partial(_draw, dancer, passage, others, floor, rows))
+
+
+def _draw(
+    dancer: Dancer,
+    passage: Passage,
+    others: Sequence[Dancer],
+    floor: Floor,
+    rows: Sequence[Row],
+    sheet: Sheet,
+    top: float,
+) -> None:
+    sheet.rule(top)
+    plan = FloorPlan(sheet, floor, (LEFT, top + 0.21, *PLAN_IN))
+    plan.draw_floor(6.5)
+    if others:
+        marks = np.array([each.place_at(passage.to_s) for each in others])
+        plan.draw_others(marks, min(0.035, 0.3 * plan.scale))
+    plan.draw_route(dancer, passage.route, 0.075)
+    plan.draw_mark(dancer, passage.route[-1], 0.075)
+
+    title = phrases.numbered(passage.number, passage.title)
+    sheet.write(WHEN_X, top + 0.17, cut(title, RIGHT - WHEN_X, 12, True), 12, True)
+    span = phrases.span(passage.from_s, passage.to_s, dancer.bundle.tempo)
+    sheet.write(WHEN_X, top + 0.37, span, 8, color=GREY)
+    top += 0.5
+    for row in rows:
+        sheet.lines(WHEN_X, top + 0.015, row.when, WHEN_SIZE, bold=True)
+        sheet.lines(WHAT_X, top, row.what, SIZE)
+        top += row.height

@@ -1,0 +1,187 @@
+"""A page for each formation: everyone's marks, and their routes into it."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from archive.engine.kinematics.vectors import Array
+from archive.engine.staging.routes import ON_THE_SPOT_M
+from archive.exports import words
+from archive.exports.bundle import Bundle
+from archive.exports.cue_sheet import phrases
+from archive.exports.cue_sheet.calls import movement_words
+from archive.exports.cue_sheet.floor_plan import Floor, FloorPlan, badge, floor_for
+from archive.exports.cue_sheet.passages import Dancer, metres_of
+from archive.exports.cue_sheet.sheet import (
+    FAINT,
+    GREY,
+    LEFT,
+    RIGHT,
+    WIDTH,
+    Block,
+    Heading,
+    Page,
+    Sheet,
+    cut,
+    leading,
+    paged,
+    width_of,
+    wrapped,
+)
+from archive.exports.directions import Direction
+from archive.exports.language import _
+
+PLAN_IN = (WIDTH - 0.3, 5.2)
+BADGE_IN, NAME_IN, MARK_IN, FACING_IN = 0.27, (0.4, 1.5), 1.85, 1.45
+SIZE, NAME_SIZE = 9, 8
+SHORTEST_CUT_IN = 0.8  # a name that is cut any shorter tells nobody apart
+MOST_TAGGED_STARTS = 12
+
+
+class Formation(NamedTuple):
+    title: str
+    when: str
+    routes: Sequence[Array]
+    directions: Sequence[Direction | None]
+    """Both have one for each dancer."""
+
+
+def formations_of(bundle: Bundle, cast: Sequence[Dancer]) -> Iterator[Formation]:
+    """The opening, and then wherever a section or a step has taken anyone to another mark."""
+    tempo, unsaid = bundle.tempo, [None] * len(cast)
+    marks = [each.place_at(0)[None] for each in cast]
+    yield Formation(_("Opening"), _("Before the start"), marks, unsaid)
+    if bundle.sections:
+        spans = [
+            (s.from_s, s.to_s, phrases.numbered(n, s.name))
+            for n, s in enumerate(bundle.sections, 1)
+        ]
+    else:
+        cues = [each.performance.cues for each in cast]
+        ends = (max(own[: n + 1][-1].to_s for own in cues) for n in range(max(map(len, cues))))
+        spans = [
+            (*span, _("After step {n}", n=n)) for n, span in enumerate(pairwise([0, *ends]), 1)
+        ]
+    for index, (from_s, to_s, title) in enumerate(spans):
+        routes = [each.route(from_s, to_s) for each in cast]
+        directions = [
+            each.performance.directions[index]
+            if bundle.sections and each.performance.directions
+            else None
+            for each in cast
+        ]
+        turns = (
+            own and np.ptp(route[:, 2]) > ON_THE_SPOT_M
+            for own, route in zip(directions, routes, strict=True)
+        )
+        if any(map(metres_of, routes)) or any(turns):
+            shapes = dict.fromkeys(own.shape for own in directions if own and own.shape)
+            when = phrases.listed(
+                _("From {moment}", moment=phrases.moment(from_s, tempo)) if tempo else "",
+                *(_("into {shape}", shape=words.shapes()[shape]) for shape in shapes),
+            )
+            when = " · ".join(filter(None, [when, phrases.span(from_s, to_s, tempo)]))
+            yield Formation(title, when, routes, directions)
+
+
+def formation_pages(bundle: Bundle, cast: Sequence[Dancer]) -> Iterator[Page]:
+    """One who dances alone has none, as their own pages say it all."""
+    if not bundle.stage or len(cast) == 1:
+        return
+    formations = [*formations_of(bundle, cast)]
+    floor = floor_for((route for each in formations for route in each.routes), bundle.stage)
+    key = wrapped(_("Routes go from the ring to the disc, whose point shows the facing."), WIDTH, 8)
+    height = min(floor.height_at(PLAN_IN[0]), PLAN_IN[1]) + 1.0
+    longest = max(width_of(each.performance.name, SIZE) for each in cast)
+    names = float(np.clip(longest + 0.15, *NAME_IN))
+    edges = [*(LEFT + np.cumsum([BADGE_IN, names, MARK_IN, FACING_IN])), RIGHT + 0.1]
+    columns = Block(0.22, partial(_draw_columns, edges))
+    for number, each in enumerate(formations, 1):
+        facts = [_("Formation {n} of {all}", n=number, all=len(formations)), *phrases.facts(bundle)]
+        heading = Heading(each.title, "  ·  ".join(facts), bundle.terms)
+        blocks = [
+            Block(height, partial(_draw_plan, cast, each, floor)),
+            Block(
+                len(key) * leading(8) + 0.1,
+                lambda sheet, top: sheet.lines(LEFT, top, key, 8, color=GREY),
+            ),
+            columns,
+            *map(partial(_row, edges), cast, each.routes, each.directions),
+        ]
+        yield from paged(heading, blocks, [columns])
+
+
+def _draw_plan(
+    cast: Sequence[Dancer], formation: Formation, floor: Floor, sheet: Sheet, top: float
+) -> None:
+    sheet.write(LEFT, top + 0.08, cut(formation.when, WIDTH, 11), 11)
+    plan = FloorPlan(sheet, floor, (LEFT + 0.2, top + 0.55, *PLAN_IN))
+    plan.draw_floor(10)
+    plan.draw_measures()
+    marks = plan.at(np.array([route[-1] for route in formation.routes]))
+    apart = np.linalg.norm(marks[:, None] - marks, axis=-1) + np.diag([np.inf] * len(cast))
+    radius = float(np.clip(0.3 * np.median(apart.min(1)), 0.075, 0.14))
+    for dancer, route in zip(cast, formation.routes, strict=True):
+        plan.draw_route(dancer, route, radius, len(cast) <= MOST_TAGGED_STARTS)
+        plan.draw_mark(dancer, route[-1], radius)
+    _draw_names(sheet, cast, formation, marks, radius)
+
+
+def _draw_names(
+    sheet: Sheet, cast: Sequence[Dancer], formation: Formation, marks: Array, radius: float
+) -> None:
+    """Behind each mark. If any has too little room, the table alone has the names."""
+    found = []
+    for dancer, route, (x, y) in zip(cast, formation.routes, marks, strict=True):
+        if dancer.tag == (name := dancer.performance.name):
+            continue
+        beside = np.sort(abs(marks[abs(marks[:, 1] - y) < 2 * radius + 0.2, 0] - x))[1:]
+        room = min(NAME_IN[1], 2 * (x - 0.3), 2 * (RIGHT + 0.3 - x), *(beside - 0.05))
+        if room < min(width_of(name, NAME_SIZE), SHORTEST_CUT_IN):
+            return
+        below = (radius + 0.09) * (-1 if np.cos(route[-1, 2]) < -0.3 else 1)
+        found.append((x, y + below, cut(name, room, NAME_SIZE)))
+    halo = {"fc": "white", "lw": 0, "pad": 0.6, "alpha": 0.8}
+    for x, y, name in found:
+        sheet.write(x, y, name, NAME_SIZE, ha="center", bbox=halo, zorder=4.8)
+
+
+def _draw_columns(edges: Sequence[float], sheet: Sheet, top: float) -> None:
+    titles = _("Dancer"), _("Mark, from the centre"), _("Facing"), _("Way there")
+    for title, x in zip(titles, [LEFT, *edges[1:-1]], strict=True):
+        sheet.write(x, top + 0.09, title, SIZE, True)
+    sheet.rule(top + 0.22)
+
+
+def _row(
+    edges: Sequence[float], dancer: Dancer, route: Array, direction: Direction | None
+) -> Block:
+    stage, tempo = dancer.bundle.stage, dancer.bundle.tempo
+    way = phrases.travel(route, direction) or phrases.turn(route)
+    if not way and len(route) > 1:
+        way = _("on the same spot")
+    if direction and direction.wait_s:
+        wait = _("after {length}", length=phrases.length(direction.wait_s, tempo))
+        way = phrases.listed(wait, way)
+    if direction and direction.movement:
+        way = _("{way}: {movement}", way=way, movement=movement_words(direction))
+    cells = (
+        "" if dancer.tag == dancer.performance.name else dancer.performance.name,
+        phrases.distances(route[-1], stage) or _("centre stage"),
+        phrases.faced(route[-1, 2], stage, direction),
+        way,
+    )
+    widths = np.diff(edges) - 0.1
+    lines = [wrapped(cell, width, SIZE) for cell, width in zip(cells, widths, strict=True)]
+    height = max(map(len, lines)) * leading(SIZE) + 0.08
+
+    def draw(sheet: Sheet, top: float) -> None:
+        badge(sheet, dancer, LEFT + 0.1, top + 0.125, 0.09)
+        for x, own in zip(edges[:-1], lines, strict=True):
+            sheet.lines(x, top + 0.04, own, SIZE)
+        sheet.rule(top + height, FAINT)
+
+    return Block(height, draw)

@@ -1,0 +1,172 @@
+"""Times, marks, facings and routes as they are called in rehearsal."""
+
+import math
+
+import numpy as np
+
+from archive.engine.kinematics.vectors import Array
+from archive.engine.staging.formations import bearing
+from archive.exports import words
+from archive.exports.bundle import Bundle
+from archive.exports.counts import EARLY_S
+from archive.exports.cue_sheet.passages import metres_of
+from archive.exports.directions import Direction
+from archive.exports.drawing.scene import Stage
+from archive.exports.language import _, is_chinese
+
+QUARTERS = ("", "¼", "½", "¾")
+CURVED = 1.03  # a route's length, over the distance between its ends
+MOSTLY = 0.6  # the share of a route that must be forwards, say, for it to be called so
+
+
+def listed(*said: str) -> str:
+    return _(", ").join(each for each in said if each)
+
+
+def clock(seconds: float) -> str:
+    minutes, rest = divmod(round(seconds, 1), 60)
+    return f"{minutes:.0f}:{rest:04.1f}"
+
+
+def moment(seconds: float, tempo: float | None) -> str:
+    """To the nearest half count, which is called "and"."""
+    if not tempo:
+        return clock(seconds)
+    passed, half = divmod(round(seconds * tempo / 30), 2)
+    count = words.count_words(passed)
+    return _("{count}-and", count=count) if half else count
+
+
+def deadline(to_s: float, tempo: float | None) -> str:
+    """It names the last count that is danced before then."""
+    if not tempo:
+        return _("by {time}", time=clock(to_s))
+    last = words.count_words(max(to_s - 2 * EARLY_S, 0) * tempo / 60)
+    return _("by the end of {count}", count=last)
+
+
+def _quarters(count: int) -> str:
+    return f"{count // 4 or ''}{QUARTERS[count % 4]}" or "0"
+
+
+def length(seconds: float, tempo: float | None) -> str:
+    """In halves of a count, or in quarters if it is short."""
+    if not tempo:
+        return _("{seconds:.1f} s", seconds=seconds)
+    counts = seconds * tempo / 60
+    quarters = max(round(4 * counts), 1) if counts < 2 else 2 * round(2 * counts)
+    number = _quarters(quarters)
+    said = _("{n} counts", n=number) if quarters > 4 else _("{n} count", n=number)
+    is_exact = abs(quarters / 4 - counts) * 60 / tempo <= 2 * EARLY_S
+    return said if is_exact else _("about {length}", length=said)
+
+
+def span(from_s: float, to_s: float, tempo: float | None) -> str:
+    times = _("{start} to {stop}", start=clock(from_s), stop=clock(to_s))
+    return listed(length(to_s - from_s, tempo), times)
+
+
+def numbered(number: int, name: str) -> str:
+    """A section with no name has its number for one."""
+    return _("Section {number}", number=number) if name == str(number) else f"{number}. {name}"
+
+
+def facts(bundle: Bundle) -> list[str]:
+    said = [bundle.title] if bundle.stage else []
+    if bundle.tempo:
+        said.append(_("{tempo:g} counts a minute", tempo=bundle.tempo))
+    if music := bundle.music:
+        late = _("{music} from {time}", music=music.name, time=clock(music.from_s))
+        said.append(late if music.from_s else music.name)
+    return said
+
+
+def distances(mark: Array, stage: Stage | None) -> str:
+    """From the stage's centre, or with no stage from the start."""
+    across = _("{m:g} m left"), _("{m:g} m right")
+    if stage:
+        along = _("{m:g} m downstage"), _("{m:g} m upstage")
+    else:
+        along = _("{m:g} m forward"), _("{m:g} m back")
+    pairs = zip(mark[:2].round(1).tolist(), (across, along), strict=True)
+    return listed(*(ways[m < 0].format(m=abs(m)) for m, ways in pairs if m))
+
+
+def place(mark: Array, stage: Stage | None) -> str:
+    away = distances(mark, stage)
+    if not stage:
+        return _("{away} of where you began", away=away) if away else _("where you began")
+    area = words.place_words(mark[0], mark[1], stage)
+    return _("{area} ({away})", area=area, away=away) if away else area
+
+
+def compass(angle: float, stage: Stage | None, briefly: bool = False) -> str:
+    """The nearest of eight ways. Chinese studios number them clockwise, with 1 at the front."""
+    if stage:
+        ways = [_("the audience"), _("downstage right"), _("stage right"), _("upstage right")]
+        ways += [_("upstage"), _("upstage left"), _("stage left"), _("downstage left")]
+    else:
+        ways = [_("the front"), _("front right"), _("right"), _("back right")]
+        ways += [_("the back"), _("back left"), _("left"), _("front left")]
+    index = round(-math.degrees(angle) / 45) % len(ways)
+    if not is_chinese():
+        return ways[index]
+    point = _("point {number}", number=index + 1)
+    return point if briefly else f"{point}（{ways[index]}）"
+
+
+def faced(angle: float, stage: Stage | None, direction: Direction | None = None) -> str:
+    """The formation's own word comes first. What is no body faces nowhere."""
+    if math.isnan(angle):
+        return ""
+    asked = direction and direction.facing
+    way = compass(angle, stage, briefly=asked in ("centre", "outwards"))
+    if asked == "centre":
+        return _("the centre ({way})", way=way)
+    return _("outwards ({way})", way=way) if asked == "outwards" else way
+
+
+def facing(angle: float, stage: Stage | None, direction: Direction | None = None) -> str:
+    way = faced(angle, stage, direction)
+    return _("facing {way}", way=way) if way else ""
+
+
+def turn(route: Array) -> str:
+    """Nothing, for less than an eighth of a turn."""
+    quarters = round(float(np.nan_to_num(route[-1, 2] - route[0, 2])) / (np.pi / 2))
+    if not quarters:
+        return ""
+    sizes = _("a quarter turn"), _("a half turn"), _("a three-quarter turn"), _("a full turn")
+    size = abs(quarters)
+    said = sizes[size - 1] if size <= len(sizes) else _("{n} turns", n=_quarters(size))
+    if quarters > 0:
+        return _("{turn} to your left", turn=said)
+    return _("{turn} to your right", turn=said)
+
+
+def travel(route: Array, direction: Direction | None = None) -> str:
+    """How far and in what manner, as "3.2 m forwards, on a curve"."""
+    if not (metres := metres_of(route)):
+        return ""
+    steps, said, sideways = np.diff(route[:, :2], axis=0), _("{m:.1f} m"), True
+    if np.isfinite(route[:, 2]).all():
+        ways = np.round((bearing(steps) - route[1:, 2]) / (np.pi / 2)).astype(int) % 4
+        shares = np.bincount(ways, np.linalg.norm(steps, axis=1)) / metres
+        if shares.max() > MOSTLY:
+            manners = (
+                _("{m:.1f} m forwards"),
+                _("{m:.1f} m sideways to your left"),
+                _("{m:.1f} m backwards"),
+                _("{m:.1f} m sideways to your right"),
+            )
+            said, sideways = manners[shares.argmax()], bool(shares.argmax() % 2)
+    turning = turn(route) if sideways else ""  # else it follows from the route
+    if direction and direction.wheel:
+        line = words.wheel_words(direction.wheel)
+    else:
+        line = _("on a curve") if is_curved(route) else ""
+    return listed(said.format(m=metres), turning and _("with {turn}", turn=turning), line)
+
+
+def is_curved(route: Array) -> bool:
+    return metres_of(route) > CURVED * math.dist(route[0, :2], route[-1, :2])

@@ -1,0 +1,1 @@
+"""A motion as a scene, and a scene as braille or as a picture."""

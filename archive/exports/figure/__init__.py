@@ -1,0 +1,8 @@
+"""One skinned figure for any skeleton, and the lantern, made in code."""
+
+from archive.exports.figure.lantern import lantern_mesh
+from archive.exports.figure.mesh import Mesh
+from archive.exports.figure.palette import Material, palette_for
+from archive.exports.figure.skinned import Figure, figure_of
+
+__all__ = ["Figure", "Material", "Mesh", "figure_of", "lantern_mesh", "palette_for"]

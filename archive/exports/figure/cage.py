@@ -1,0 +1,127 @@
+"""A coarse closed surface, built ring by ring, and the smooth skin that it subdivides into."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from archive.engine.kinematics.vectors import Array, Indices, cross, dot, length, unit
+from archive.exports.figure.mesh import Mesh, normals_of
+
+Loop = list[int]
+Weights = Mapping[int, float]
+"""By bone."""
+
+
+def oval(centre: Array, first: Array, second: Array, count: int = 8, square: float = 0) -> Array:
+    """(count, 3), from the half axis `first` towards `second`. `square` fills out its corners."""
+    turn = np.arange(count)[:, None] * 2 * np.pi / count
+    full = 1 + square * np.sin(2 * turn) ** 2
+    return np.asarray(centre + full * (np.cos(turn) * first + np.sin(turn) * second))
+
+
+class Cage:
+    def __init__(self) -> None:
+        self.points: list[Array] = []
+        self.weights: list[Weights] = []
+        self.faces: list[Loop] = []
+        self.materials: list[int] = []
+
+    def ring(self, points: Array, weights: Weights | Sequence[Weights]) -> Loop:
+        self.points += list(points)
+        self.weights += [weights] * len(points) if isinstance(weights, Mapping) else weights
+        return [*range(len(self.points) - len(points), len(self.points))]
+
+    def face(self, corners: Loop, material: int) -> None:
+        self.faces.append(corners)
+        self.materials.append(material)
+
+    def bridge(self, a: Loop, b: Loop, materials: int | Sequence[int | None]) -> Loop:
+        """Faces from each edge of `a` to that of `b`, but where its material is None. Gives `b`."""
+        each = [materials] * len(a) if isinstance(materials, int) else materials
+        for k, material in enumerate(each):
+            if material is not None:
+                after = (k + 1) % len(a)
+                self.face([*dict.fromkeys([a[k], a[after], b[after], b[k]])], material)
+        return b
+
+    def aligned(self, loop: Loop, to: Array) -> Loop:
+        """The loop from the start, and in the direction, that lie most like those of `to`."""
+        ways = [way[k:] + way[:k] for way in (loop, loop[::-1]) for k in range(len(loop))]
+        points = np.array([[self.points[index] for index in way] for way in ways])
+        fit = dot(unit(points - points[0].mean(0)), unit(to - to.mean(0))).sum(1)
+        return ways[int(fit.argmax())]
+
+    def skin(self, bones: int) -> tuple[Mesh, Array]:
+        """One step of Catmull-Clark subdivision, and each vertex's weights (vertices, bones)."""
+        used, corners = np.unique(np.concatenate(self._oriented()), return_inverse=True)
+        step = _Subdivision(corners, np.array([len(face) for face in self.faces]))
+        wanted, weights = np.array(self.points)[used], np.zeros((len(used), bones))
+        for row, index in zip(weights, used, strict=True):
+            row[[*self.weights[index]]] = [*self.weights[index].values()]
+        # Subdividing shrinks a surface, so the cage is first pushed out by as much.
+        points = wanted
+        for _ in range(2):
+            points = points + wanted - step.of(points)[: len(used)]
+        vertices, quads = step.of(points), step.quads
+        # Each is cut along its shorter diagonal, so that the left and right come out alike.
+        first, second = (length(vertices[quads[:, k]] - vertices[quads[:, k + 2]]) for k in (0, 1))
+        quads = np.where((second < first)[:, None], np.roll(quads, 1, 1), quads)
+        triangles = quads[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3)
+        a, b, c = vertices[triangles.T]
+        if dot(a, cross(b, c)).sum() < 0:  # six times the volume
+            triangles = triangles[:, ::-1]
+        normals = normals_of(vertices, triangles)
+        # A vertex where materials meet is there once for each, so that hems are sharp.
+        materials = np.array(self.materials)[step.face].repeat(2)
+        keys, split = np.unique(materials[:, None] * len(vertices) + triangles, return_inverse=True)
+        material, source = np.divmod(keys, len(vertices))
+        mesh = Mesh(vertices[source], normals[source], split.reshape(-1, 3), material)
+        return mesh, step.of(weights)[source]
+
+    def _oriented(self) -> list[Loop]:
+        """The faces, all wound as the first is: neighbours run their edge opposite ways."""
+        beside = defaultdict(list)
+        for index, face in enumerate(self.faces):
+            for a, b in pairwise([*face, face[0]]):
+                beside[a, b].append((index, -1))
+                beside[b, a].append((index, 1))
+        wound, waiting = {0: self.faces[0]}, [0]
+        while waiting:
+            face = wound[waiting.pop()]
+            for edge in pairwise([*face, face[0]]):
+                for index, way in beside[edge]:
+                    if index not in wound:
+                        wound[index] = self.faces[index][::way]
+                        waiting.append(index)
+        return [wound[index] for index in range(len(self.faces))]
+
+
+class _Subdivision:
+    """Of a closed surface, given as all its faces' corners in a row and each face's size."""
+
+    def __init__(self, corners: Indices, sizes: Indices) -> None:
+        self.corners, self.face = corners, np.repeat(np.arange(len(sizes)), sizes)
+        start = (np.cumsum(sizes) - sizes)[self.face]
+        place, count = np.arange(len(corners)) - start, int(corners.max()) + 1
+        after, before = (start + (place + way) % sizes[self.face] for way in (1, -1))
+        self.next = corners[after]
+        ends = np.sort([corners, self.next], axis=0)
+        edges, self.edge = np.unique(ends[0] * count + ends[1], return_inverse=True)
+        middles = count + len(edges) + self.face
+        self.quads = np.stack([corners, count + self.edge, middles, count + self.edge[before]], 1)
+
+    def of(self, values: Array) -> Array:
+        """Rows for the vertices, then the edges, then the faces."""
+
+        def mean(groups: Indices, rows: Array) -> Array:
+            total = np.zeros((groups.max() + 1, rows.shape[1]))
+            np.add.at(total, groups, rows)
+            return total / np.bincount(groups)[:, None]
+
+        faces = mean(self.face, values[self.corners])
+        edges = mean(self.edge, values[self.corners] + faces[self.face]) / 2
+        valence = np.bincount(self.corners)[:, None]
+        around = mean(self.corners, faces[self.face] + values[self.next])
+        return np.vstack([(around + (valence - 2) * values) / valence, edges, faces])

@@ -1,0 +1,115 @@
+"""One web page that plays a bundle, and loads nothing."""
+
+import hashlib
+import json
+import re
+from base64 import b64encode
+from functools import cache
+from html import escape
+from importlib.resources import files
+from string import Template
+
+from archive.exports.bundle import Bundle, Performance
+from archive.exports.counts import EARLY_S
+from archive.exports.page.lineage import lineage_of
+from archive.exports.page.sound import media_type
+from archive.exports.page.stage import stage_of
+from archive.exports.page.words import ORIGINS, chinese_for, definitions, origin_tag, word
+
+SCRIPTS = ("unpack", "state", "camera", "skins", "drawing", "clock", "gestures", "link", "controls")
+TERMS = {
+    "performers": "performers",
+    "credits": "credits",
+    "licences": "licences",
+    "consent_scopes": "consent scopes",
+}
+
+
+@cache
+def _own(name: str) -> str:
+    """Without indents and lines of comment, since a site holds thousands of these pages."""
+    text = files(__name__).joinpath(*name.split("/")).read_text("utf-8")
+    return re.sub(r"(?m)^\s*(//.*\n)?", "", text)
+
+
+def _terms(bundle: Bundle) -> str:
+    label = bundle.label
+    parts = [word(ORIGINS[label["origin"]], "strong")]
+    for key, name in TERMS.items():
+        if label.get(key):
+            parts.append(f"{word(name, attributes='class=term')}{escape('; '.join(label[key]))}")
+    if label["access"] != "open":
+        parts.append(word("access", attributes="class=term") + word(label["access"]))
+    return " · ".join(parts)
+
+
+def _catalogue(bundle: Bundle) -> str:
+    rows = [(k, word(v) if k == "access" else escape(v)) for k, v in bundle.facts]
+    ids = "\n".join(f"{each.ref} {each.id}" for each in bundle.performances)
+    return definitions([*rows, ("versions", escape(ids))])
+
+
+def _figure(heading: str) -> str:
+    return (
+        f'<figure><div class="picture" tabindex="0" role="application" aria-label="The dance" '
+        f'aria-describedby="hint">{"<canvas></canvas>" * 4}</div>'
+        f'<figcaption>{heading}<span class="now"></span></figcaption></figure>'
+    )
+
+
+def _faults(side: str, each: Performance) -> str:
+    if each.faults is None:
+        return ""
+    buttons = [
+        f'<button data-from="{fault.from_s}" data-to="{fault.to_s}">{word(fault.kind)} '
+        f"{fault.from_s:g}–{fault.to_s:g} {word('s')} · {fault.size:g} {escape(fault.unit)} "
+        f"({word('limit')} {fault.tolerance:g})</button>"
+        for fault in each.faults
+    ]
+    found = "".join(buttons) or word("No faults found.")
+    return f'<div class="row">{word(side, "strong")}{found}</div>'
+
+
+def write_page(bundle: Bundle) -> bytes:
+    """The same bundle gives the same bytes."""
+    sides = [*zip(("Before", "After"), bundle.performances, strict=False)]
+    sides = sides if bundle.compares else []
+    headings = [
+        f'<span class="side">{word(side, "strong")} {origin_tag(each.origin)} '
+        f"{escape(each.ref)}</span>"
+        for side, each in sides
+    ]
+    parts = {
+        "title": escape(bundle.title),
+        "origin": origin_tag(bundle.label["origin"]),
+        "figures": "".join(map(_figure, headings or [""])),
+        "faults": "".join(_faults(*side) for side in sides),
+        "terms": _terms(bundle),
+        "catalogue": _catalogue(bundle),
+        "lineage": lineage_of(bundle.lineage),
+    }
+    script = "".join(_own(f"script/{name}.js") for name in SCRIPTS)
+    music = bundle.music
+    data = stage_of(bundle) | {
+        "label": bundle.label,
+        "duration": bundle.duration,
+        "tempo": bundle.tempo,
+        "early": EARLY_S,
+        "sections": bundle.sections,
+        "chinese": chinese_for("".join([_own("page.html"), script, *parts.values()])),
+        "music": music
+        and {
+            "type": media_type(music.data) or "",
+            "from": music.from_s,
+            "data": b64encode(music.data).decode(),
+        },
+    }
+    text = json.dumps(data, separators=(",", ":"), ensure_ascii=False)
+    page = Template(_own("page.html")).substitute(
+        parts,
+        data=text.replace("<", "\\u003c"),
+        style=_own("page.css"),
+        script=script,
+        script_digest=b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+    )
+    return page.encode()

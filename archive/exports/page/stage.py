@@ -1,0 +1,138 @@
+"""What the script draws: meshes, their bones frame by frame, the floor and the overlays."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from archive.engine.kinematics import quaternions as quat
+from archive.engine.kinematics.motion import Motion, Prop
+from archive.engine.kinematics.props import prop_positions, prop_rotations
+from archive.engine.kinematics.skeleton import Pose
+from archive.engine.kinematics.vectors import Array, Indices
+from archive.exports.bundle import Bundle, Performance
+from archive.exports.drawing import overlays
+from archive.exports.drawing.scene import Ball, Shape, floor_shapes, scene_of
+from archive.exports.figure import Mesh, figure_of, lantern_mesh, palette_for
+from archive.exports.page.packing import packed, track
+from archive.exports.page.shots import group_shot, shots_of
+
+Data = dict[str, Any]
+# Every frame is kept up to this many for frames times bones, which unpack to 14 MB on a phone.
+MOST_POSES, LEAST_FPS = 500_000, 30
+SHOT_FPS = 15
+# Steps of rounding. They leave a bone within a millimetre or so of where it should be.
+SKIN_M, BONE_M, TURN, NORMAL, WEIGHT = 2e-4, 2e-4, 2**-12, 1 / 40, 1 / 255
+MARK_M = 2e-3
+
+
+def _stride(frame_time: float, fps: float) -> int:
+    return max(1, int(1.01 / fps / frame_time))
+
+
+class Models:
+    """The page's meshes. Dancers of one build share one."""
+
+    def __init__(self) -> None:
+        self.all: list[Data] = []
+
+    def place_of(
+        self, mesh: Mesh, bones: Indices, weights: Array, bind: Array, parents: Sequence[int]
+    ) -> int:
+        model = {
+            "vertices": packed(mesh.vertices, SKIN_M),
+            "normals": packed(mesh.normals, NORMAL),
+            "materials": packed(mesh.materials),
+            "triangles": packed(mesh.triangles),
+            "bones": packed(bones),
+            "weights": packed(weights, WEIGHT),
+            "bind": bind.round(5).tolist(),
+            "parents": [*map(int, parents)],
+        }
+        if model not in self.all:
+            self.all.append(model)
+        return self.all.index(model)
+
+
+def _moving(model: int, pose: Pose, parents: Sequence[int], dt: float, stride: int) -> Data:
+    """Each bone's place is given from its parent, where it hardly changes."""
+    above = np.array(parents)
+    apart = pose.positions - pose.positions[:, above]
+    offsets = quat.rotate(quat.inverse(pose.rotations[:, above]), apart)
+    offsets[:, above < 0] = pose.positions[:, above < 0]
+    return {
+        "model": model,
+        "offsets": track(offsets, dt, stride, BONE_M),
+        "turns": track(quat.continuous(pose.rotations), dt, stride, TURN),
+    }
+
+
+def _lantern(motion: Motion, prop: Prop, models: Models, stride: int) -> Data:
+    mesh = lantern_mesh(prop.radius_m)
+    weights = np.tile([1.0, 0, 0, 0], (len(mesh.vertices), 1))
+    model = models.place_of(mesh, np.zeros(weights.shape, int), weights, np.zeros((1, 3)), [-1])
+    pose = Pose(prop_positions(motion, prop)[:, None], prop_rotations(motion, prop)[:, None])
+    return _moving(model, pose, [-1], motion.frame_time, stride) | {"radius": prop.radius_m}
+
+
+def _overlay(shape: Shape) -> Data:
+    stride = _stride(shape.frame_time, LEAST_FPS)
+    return {
+        "style": shape.style,
+        "layer": shape.layer,
+        "dot": isinstance(shape, Ball),
+        "points": track(shape.points, shape.frame_time, stride, MARK_M, 1),
+    }
+
+
+def _shot(shot: Array, dt: float) -> Data:
+    return track(shot, dt, _stride(dt, SHOT_FPS), MARK_M / 4)
+
+
+def _dancer(each: Performance, colour: int, floor: float, models: Models, thinning: int) -> Data:
+    motion, check, dt = each.motion, each.check, each.motion.frame_time
+    figure, stride = figure_of(motion.skeleton), min(thinning, _stride(dt, LEAST_FPS))
+    model = models.place_of(figure.mesh, figure.bones, figure.weights, figure.bind, figure.parents)
+    root = motion.world.positions[:, motion.skeleton.roles.get("pelvis", 0)]
+    facing = np.unwrap(motion.facing) if motion.skeleton.is_body else np.zeros(len(motion))
+    top = motion.world.positions[..., 1].max(1)
+    physics = overlays.centre_of_mass(check) + overlays.balance(check) if check else []
+    return {
+        "name": each.name,
+        "cues": each.cues,
+        "faults": each.faults or (),
+        "palette": palette_for(colour),
+        "stride": stride,
+        "figure": _moving(model, figure.pose(motion), figure.parents, dt, stride),
+        "props": [_lantern(motion, prop, models, stride) for prop in motion.props],
+        "place": _shot(np.stack([root[:, 0], top, root[:, 2], facing], 1), dt),
+        "shots": {name: _shot(shot, dt) for name, shot in shots_of(motion, floor).items()},
+        "overlays": [_overlay(shape) for shape in physics],
+    }
+
+
+def stage_of(bundle: Bundle) -> Data:
+    """One panel for all the dancers, or one each for a before and an after."""
+    everyone, models, panels = bundle.performances, Models(), list[Data]()
+    poses = sum(len(each.motion) * len(figure_of(each.motion.skeleton).bind) for each in everyone)
+    thinning = math.ceil(poses / MOST_POSES)
+    for group in [(each,) for each in everyone] if bundle.compares else [everyone]:
+        motions = [each.motion for each in group]
+        scene = scene_of(motions, bundle.stage)
+        floor, dt = float(scene.box[0, 1]), max(motions, key=lambda m: m.duration).frame_time
+        lines = {s.style: s.points[0] for s in floor_shapes(scene.box, bundle.stage)}
+        panels.append(
+            {
+                "floor": floor,
+                "facing": panels[0]["facing"] if panels else scene.facing,
+                "box": scene.box.round(3).tolist(),
+                "lines": {style: ends.round(3).tolist() for style, ends in lines.items()},
+                "group": _shot(group_shot(motions, floor), dt) if group[1:] else None,
+                "dancers": [
+                    _dancer(each, colour, floor, models, thinning)
+                    for colour, each in enumerate(group)
+                ],
+            }
+        )
+    return {"models": models.all, "panels": panels, "stage": bundle.stage}

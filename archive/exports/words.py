@@ -1,0 +1,71 @@
+"""Counts, places, facings and shapes in the words of the studio.
+
+They are in the sheet's language, unless another translator is given as `_`.
+"""
+
+from collections.abc import Callable
+
+from archive.exports import language
+from archive.exports.counts import count_after
+
+Translator = Callable[..., str]
+CENTRAL_M = 0.75  # within this of a centre line, a dancer is said to be on it
+
+
+def count_words(passed: float, _: Translator = language._) -> str:
+    """The count that is danced when so many have passed, as "third eight, count 5"."""
+    eight, count = count_after(passed)
+    ordinals = _("first second third fourth fifth sixth seventh eighth ninth tenth").split()
+    ordinals += _("eleventh twelfth thirteenth fourteenth fifteenth sixteenth").split()
+    if eight > len(ordinals):
+        return _("eight {number}, count {count}", number=eight, count=count)
+    return _("{ordinal} eight, count {count}", ordinal=ordinals[eight - 1], count=count)
+
+
+def place_words(x: float, z: float, stage: tuple[float, float], _: Translator = language._) -> str:
+    """Left and right are those of a dancer who faces the audience."""
+    if abs(x) > stage[0] / 2:
+        return _("in the wings, stage left") if x > 0 else _("in the wings, stage right")
+    places = (
+        (_("upstage right"), _("upstage centre"), _("upstage left")),
+        (_("stage right"), _("centre stage"), _("stage left")),
+        (_("downstage right"), _("downstage centre"), _("downstage left")),
+    )
+    row, column = (0 if v < -CENTRAL_M else 2 if v > CENTRAL_M else 1 for v in (z, x))
+    return places[row][column]
+
+
+def facings(_: Translator = language._) -> dict[str | float, str]:
+    return {
+        0: _("facing the audience"),
+        "centre": _("facing the centre"),
+        "outwards": _("facing outwards"),
+        "onwards": _("facing the way they travel"),
+        "kept": _("each facing as before"),
+        90: _("facing stage left"),
+        -90: _("facing stage right"),
+        180: _("facing upstage"),
+    }
+
+
+def facing_words(facing: str | float, _: Translator = language._) -> str:
+    if not isinstance(facing, str):
+        facing = 180 - (180 - round(facing)) % 360
+    return facings(_).get(facing) or _("facing {degrees}°", degrees=facing)
+
+
+def shapes(_: Translator = language._) -> dict[str, str]:
+    return {
+        "line": _("a line"),
+        "rows": _("rows"),
+        "circle": _("a circle"),
+        "arc": _("an arc"),
+        "v": _("a V"),
+        "diagonals": _("diagonals"),
+    }
+
+
+def wheel_words(degrees: float, _: Translator = language._) -> str:
+    if degrees > 0:
+        return _("wheeling {degrees:g}° anticlockwise", degrees=degrees)
+    return _("wheeling {degrees:g}° clockwise", degrees=-degrees)

@@ -1,0 +1,1 @@
+"""A bundle or a motion as a file for another program."""

@@ -1,0 +1,109 @@
+"""Puts a binary glTF file together, with the props and the label that every export has."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from archive.engine.kinematics import quaternions as quat
+from archive.engine.kinematics.motion import Motion
+from archive.engine.kinematics.props import prop_positions, prop_rotations
+from archive.engine.kinematics.vectors import Array
+from archive.engine.readers.gltf.document import joined
+from archive.exports.bundle import Bundle
+from archive.exports.figure import Figure, Material, Mesh, lantern_mesh
+
+COMPONENTS = {"<f4": 5126, "<u2": 5123}
+SHAPES = {1: "SCALAR", 3: "VEC3", 4: "VEC4", 16: "MAT4"}
+VERTICES, INDICES = 34962, 34963
+
+
+class Builder:
+    def __init__(self) -> None:
+        self.lists: dict[str, list[Any]] = defaultdict(list)
+        self.data, self.roots = bytearray(), list[int]()
+        self.animation: dict[str, Any] = {"channels": [], "samplers": []}
+        self._materials: dict[tuple[str, str], int] = {}
+
+    def add(self, kind: str, /, **item: Any) -> int:
+        self.lists[kind].append(item)
+        return len(self.lists[kind]) - 1
+
+    def view(self, data: bytes | memoryview, /, **more: Any) -> int:
+        place = {"buffer": 0, "byteOffset": len(self.data), "byteLength": len(data)}
+        self.data += bytes(data) + bytes(-len(data) % 4)
+        return self.add("bufferViews", **more | place)
+
+    def array(self, values: Any, kind: str = "<f4", target: int | None = None) -> int:
+        rows = np.asarray(values).astype(kind).reshape(len(values), -1)
+        view = self.view(rows.tobytes(), **({"target": target} if target else {}))
+        bounds = {"min": rows.min(0).tolist(), "max": rows.max(0).tolist()}
+        shape = {
+            "componentType": COMPONENTS[kind],
+            "count": len(rows),
+            "type": SHAPES[rows.shape[1]],
+        }
+        return self.add("accessors", bufferView=view, **shape, **bounds)
+
+    def mesh(self, mesh: Mesh, palette: Sequence[str], figure: Figure | None = None) -> int:
+        """A primitive for each material, skinned if it is a figure's."""
+        primitives, paints = [], mesh.materials[mesh.triangles[:, 0]]
+        for paint in np.unique(paints):
+            used, indices = np.unique(mesh.triangles[paints == paint], return_inverse=True)
+            attributes = {
+                "POSITION": self.array(mesh.vertices[used], target=VERTICES),
+                "NORMAL": self.array(mesh.normals[used], target=VERTICES),
+            }
+            if figure:
+                attributes["JOINTS_0"] = self.array(figure.bones[used], "<u2", VERTICES)
+                attributes["WEIGHTS_0"] = self.array(figure.weights[used], target=VERTICES)
+            primitives.append(
+                {
+                    "attributes": attributes,
+                    "indices": self.array(indices.ravel(), "<u2", INDICES),
+                    "material": self.material(Material(paint).name.lower(), palette[paint]),
+                }
+            )
+        return self.add("meshes", primitives=primitives)
+
+    def material(self, name: str, colour: str) -> int:
+        if (name, colour) not in self._materials:
+            linear = [(part / 255) ** 2.2 for part in bytes.fromhex(colour[1:])]
+            look = {"baseColorFactor": [*linear, 1], "metallicFactor": 0, "roughnessFactor": 0.8}
+            self._materials[name, colour] = self.add(
+                "materials", name=name, pbrMetallicRoughness=look
+            )
+        return self._materials[name, colour]
+
+    def animate(self, node: int, path: str, times: int, values: Array, how: str = "LINEAR") -> None:
+        samplers = self.animation["samplers"]
+        self.animation["channels"].append(
+            {"sampler": len(samplers), "target": {"node": node, "path": path}}
+        )
+        samplers.append({"input": times, "output": self.array(values), "interpolation": how})
+
+    def props(self, motion: Motion, palette: Sequence[str], times: int) -> None:
+        for prop in motion.props:
+            lantern = self.mesh(lantern_mesh(prop.radius_m), palette)
+            self.roots.append(node := self.add("nodes", name=prop.name, mesh=lantern))
+            places = prop_positions(motion, prop)
+            self.animate(node, "translation", times, np.nan_to_num(places))
+            self.animate(node, "rotation", times, quat.continuous(prop_rotations(motion, prop)))
+            self.animate(node, "scale", times, np.isfinite(places) * 1.0, "STEP")
+
+    def finished(self, bundle: Bundle, notice: str = "", **more: Any) -> bytes:
+        """`notice` follows our terms, and `more` are further keys of the JSON."""
+        asset = {"version": "2.0", "generator": "dance-motion-archive"}
+        terms = f"{bundle.terms} {notice}".strip()
+        tree = {
+            "asset": asset | {"copyright": terms, "extras": bundle.label},
+            "scene": 0,
+            "scenes": [{"name": bundle.title, "nodes": self.roots}],
+            "animations": [{"name": bundle.title, **self.animation}],
+            **self.lists,
+            **more,
+        }
+        return joined(
+            {key: value for key, value in tree.items() if value or key == "scene"}, self.data
+        )

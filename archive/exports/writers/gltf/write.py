@@ -1,0 +1,83 @@
+"""Writes dancers as skinned figures in one binary glTF file."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from archive.engine.kinematics import quaternions as quat
+from archive.engine.kinematics.motion import Motion
+from archive.engine.kinematics.vectors import unit
+from archive.engine.readers.gltf.document import SKIN_HELPER
+from archive.exports.bundle import Bundle
+from archive.exports.figure import Figure, figure_of, palette_for
+from archive.exports.writers.gltf.builder import Builder
+
+SAME_POSE = 1e-7
+
+
+def _bones(file: Builder, figure: Figure, motion: Motion, first: int, times: int) -> list[int]:
+    """A node for each bone: its joint's, or where it moves otherwise a helper below that joint."""
+    rig, pose, nodes = figure.rig, figure.pose(motion), []
+    for index, bone in enumerate(rig.bones):
+        at, turn = (part[:, bone.joint] for part in motion.world)
+        undo, resting = quat.inverse(turn), rig.skeleton.t_pose[bone.joint]
+        places = quat.rotate(undo, pose.positions[:, index] - at)
+        turns = quat.continuous(unit(quat.multiply(undo, pose.rotations[:, index], resting)))
+        moves, node = np.abs(places).max() > SAME_POSE, first + bone.joint
+        if moves or quat.angle(turns).max() > SAME_POSE or node in nodes:
+            offset = quat.rotate(quat.inverse(resting), bone.bind - rig.at[bone.joint])
+            joint = file.lists["nodes"][node]
+            node = file.add(
+                "nodes", name=bone.name, translation=offset.tolist(), extras={SKIN_HELPER: True}
+            )
+            joint.setdefault("children", []).append(node)
+            file.animate(node, "rotation", times, turns)
+            if moves:
+                file.animate(node, "translation", times, places)
+        nodes.append(node)
+    return nodes
+
+
+def _skin(file: Builder, name: str, figure: Figure, bones: list[int], first: int) -> int:
+    """The figure's bones, then the skeleton's other joints, all bound in the T-pose."""
+    rig = figure.rig
+    others = [joint for joint in range(len(rig.skeleton)) if first + joint not in bones]
+    turns = quat.to_matrix(rig.skeleton.t_pose[[*(bone.joint for bone in rig.bones), *others]])
+    unbind = np.tile(np.eye(4), (len(turns), 1, 1))
+    unbind[:, :3, :3] = turns  # glTF stores a matrix by columns, so this is each turn's inverse
+    unbind[:, 3, :3] = -np.einsum("bi,bij->bj", np.vstack([figure.bind, rig.at[others]]), turns)
+    joints = [*bones, *(first + joint for joint in others)]
+    return file.add("skins", name=name, joints=joints, inverseBindMatrices=file.array(unbind))
+
+
+def _dancer(
+    file: Builder, name: str, motion: Motion, palette: Sequence[str], extras: dict[str, str]
+) -> None:
+    skeleton, first, times = motion.skeleton, len(file.lists["nodes"]), file.array(motion.times)
+    rotations = quat.continuous(unit(motion.rotations))
+    for joint, own_name in enumerate(skeleton.names):
+        children = [first + j for j, parent in enumerate(skeleton.parents) if parent == joint]
+        below = {"children": children} if children else {}
+        node = file.add(
+            "nodes", name=own_name, translation=skeleton.offsets[joint].tolist(), **below
+        )
+        if joint not in skeleton.end_sites:
+            file.animate(node, "rotation", times, rotations[:, joint])
+        if joint in motion.translations:
+            file.animate(node, "translation", times, motion.translations[joint])
+    file.roots.append(file.add("nodes", name=name, children=[first], extras=extras))
+
+    figure = figure_of(skeleton)
+    skin = _skin(file, name, figure, _bones(file, figure, motion, first, times), first)
+    body = file.mesh(figure.mesh, palette, figure)
+    file.roots.append(file.add("nodes", name=f"{name} body", mesh=body, skin=skin))
+
+    file.props(motion, palette, times)
+
+
+def write_glb(bundle: Bundle) -> bytes:
+    file = Builder()
+    for index, each in enumerate(bundle.performances):
+        extras = {"ref": each.ref, "id": each.id, "origin": each.origin}
+        _dancer(file, each.name, each.motion, palette_for(index), extras)
+    return file.finished(bundle)

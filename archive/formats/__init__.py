@@ -1,1 +1,0 @@
-"""Bytes to motion and back, one module a format."""

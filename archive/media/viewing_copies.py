@@ -1,0 +1,151 @@
+"""Copies of photographs, video and sound that any browser shows or plays.
+
+They carry none of the original's metadata, which can name a person, a device or a home.
+"""
+
+import io
+import math
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+from PIL import Image, ImageOps
+
+from archive.errors import ArchiveError, InvalidError
+from archive.media import ffmpeg
+from archive.media.ffmpeg import decimal
+from archive.media.footage import (
+    NO_FFMPEG,
+    ON_TIME_S,
+    READ_AHEAD_S,
+    SHOWN,
+    STAMP,
+    Footage,
+    NoVideoError,
+    probe,
+    source,
+)
+from archive.media.sound_files import convert_sound
+
+LONGEST_SIDE_PX = 1600
+MOST_LINES = 1080
+HALF_TICK_S = 0.0005  # keeps a cut clear of a frame's own time, whichever way that is rounded
+H264 = (
+    *("-c:v", "libx264", "-preset", "veryfast", "-crf", "22", "-pix_fmt", "yuv420p"),
+    *("-fps_mode", "vfr", "-enc_time_base:v", "1/90000"),  # each frame once, at its own time
+    *("-bsf:v", "filter_units=remove_types=6"),  # SEI: captions, time codes and a camera's notes
+)
+AAC = ("-c:a", "aac", "-ac", "2", "-ar", "48000")
+BARE_MP4 = (
+    *("-map_metadata", "-1", "-map_chapters", "-1", "-write_tmcd", "0"),
+    *("-fflags", "+bitexact", "-flags", "+bitexact", "-movflags", "+faststart", "-f", "mp4"),
+)
+NOT_A_VIDEO = "It cannot be read as a video. Attach an MP4."
+
+
+def photo_copy(data: bytes) -> bytes:
+    """Return an upright JPEG that holds the pixels and nothing else."""
+    try:
+        with Image.open(io.BytesIO(data)) as original:
+            photo = ImageOps.exif_transpose(original)
+    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
+        raise ArchiveError("It cannot be read as a picture. Attach a JPEG or a PNG.") from None
+    if photo.mode.startswith("I"):  # a scan with 16 bits, which `convert` would cut to white
+        photo = photo.convert("I").point(lambda level: level * (1 / 256))
+    photo = photo.convert("RGBA")
+    photo.thumbnail((LONGEST_SIDE_PX, LONGEST_SIDE_PX))
+    plain, out = Image.new("RGB", photo.size, "white"), io.BytesIO()
+    plain.paste(photo, mask=photo)
+    plain.save(out, "JPEG", quality=88)
+    return out.getvalue()
+
+
+def sound_copy(data: bytes) -> bytes:
+    """Return AAC in MP4, whose index makes seeking exact, starting at the original's start."""
+    return convert_sound("music", data, [*AAC, "-b:a", "192k", *BARE_MP4])
+
+
+def video_copy(data: bytes, from_s: float | None = None, to_s: float | None = None) -> bytes:
+    """Return H.264 and AAC in MP4, of the whole video or of the passage that tracking would take.
+
+    It is always encoded again, as a stream that is copied keeps what the camera wrote into it.
+    """
+    start, end = from_s or 0.0, math.inf if to_s is None else to_s
+    if not 0 <= start <= end:
+        raise InvalidError("A passage starts at 0 s or later, and ends after it starts.", "from")
+    with TemporaryDirectory() as folder:
+        original, copy = Path(folder, "video"), Path(folder, "copy.mp4")
+        original.write_bytes(data)
+        zero, first, last = _frames_within(_probe(original), start, end)
+        lead = _first_time_with_sound(original) - zero
+        words = [*_reading(original), "-v", "error"]
+        words += ["-vf", _picture_filters(first + lead, last + lead)]
+        words += ["-af", _sound_filters(first + lead, max(end, last) + lead)]
+        if ffmpeg.run([*words, *H264, *AAC, *BARE_MP4, str(copy)]).returncode:
+            raise ArchiveError(NOT_A_VIDEO)
+        return copy.read_bytes()
+
+
+def _probe(path: Path) -> Footage:
+    try:
+        return probe(path)
+    except NoVideoError:  # its message names the temporary file
+        raise ArchiveError(NOT_A_VIDEO) from None
+
+
+def _frames_within(footage: Footage, start: float, end: float) -> tuple[float, float, float]:
+    """Return the times of the video's first frame, and of the passage's first and last."""
+    times, damage, is_cut_off = footage.scan(end)
+    if is_cut_off:
+        raise ArchiveError(
+            f"The video is cut off after {times.max(initial=0):.1f} s. "
+            "Copy it again from its source, or save what is left as a new file."
+        )
+    if not len(times):
+        raise ArchiveError(NOT_A_VIDEO)
+    if inside := [time for time in damage if start - READ_AHEAD_S <= time <= end]:
+        raise ArchiveError(
+            f"The video is damaged at about {inside[0]:.1f} s. "
+            "Copy it again from its source, or save what is left as a new file."
+        )
+    shown = np.flatnonzero((times >= start - ON_TIME_S) & (times <= end + ON_TIME_S))
+    if not len(shown):
+        raise InvalidError("The video has no frame in that passage. Pick another one.", "from")
+    return times[0], times[shown[0]], times[shown[-1]]
+
+
+def _reading(path: Path) -> list[str]:
+    words = [ffmpeg.program("ffmpeg", NO_FFMPEG), "-nostdin", "-nostats", *source(path)]
+    return [*words, "-map", "0:V:0", "-map", "0:a:0?"]
+
+
+def _first_time_with_sound(path: Path) -> float:
+    """Find when the first frame is shown once the sound is read too.
+
+    ffmpeg counts an MPEG stream's time from the first of the streams that it reads, and tracking
+    reads the picture alone.
+    """
+    filters = ",".join(["settb=1/1000000", "trim=end_frame=1", *STAMP])
+    done = ffmpeg.run([*_reading(path), "-vf", filters, "-af", "atrim=end=1", "-f", "null", "-"])
+    if done.returncode or not (shown := SHOWN.search(done.stderr)):
+        raise ArchiveError(NOT_A_VIDEO)
+    return int(shown[1]) / 1e6
+
+
+def _picture_filters(first: float, last: float) -> str:
+    """Cut before deinterlacing, which would mix in the frames on either side."""
+    filters = [
+        "settb=1/1000000",
+        f"trim=start={decimal(first - HALF_TICK_S)}:end={decimal(last + HALF_TICK_S)}",
+        f"setpts=PTS-({round(first * 1e6)})",
+        "sidedata=delete",
+        "yadif=deint=interlaced",
+        f"scale=-2:'trunc(min(ih,{MOST_LINES})/2)*2'",
+    ]
+    return ",".join(filters)
+
+
+def _sound_filters(start: float, end: float) -> str:
+    """Cut the sound, and fill its gaps with silence so that it stays with the picture."""
+    trim = f"atrim=start={decimal(start)}" + (f":end={decimal(end)}" if end < math.inf else "")
+    return f"{trim},asetpts=PTS-({decimal(start)})/TB,aresample=async=1:first_pts=0"

@@ -1,0 +1,1 @@
+"""Workbooks, tables and dates, as an office keeps them."""

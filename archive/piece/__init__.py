@@ -1,0 +1,1 @@
+"""A piece's plan, its blocking and its cues. Nothing here knows the database."""

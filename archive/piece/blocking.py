@@ -1,0 +1,151 @@
+"""Where everyone is in each section, worked out from the plan alone. It loads no motion."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from archive.engine.kinematics.vectors import Array, frozen
+from archive.engine.staging import routes
+from archive.engine.staging.formations import assigned, bearing, marks_of, turned
+from archive.piece.sections import Formation, Section
+from archive.piece.sequence import Sequence
+
+# Dancers who pass the same points set off this many counts apart, within this share of a section.
+QUEUE_COUNTS, QUEUE = 2.0, 0.45
+
+
+@dataclass(frozen=True)
+class Blocking:
+    """One section. Arrays have a row for each dancer, and angles are in radians."""
+
+    routes: Array
+    """(dancers, samples, 3): x, z and facing, from the last marks to this section's."""
+    counts: Array
+    """(dancers, 2): after how many of its counts each starts, and for how many they dance."""
+
+    @property
+    def marks(self) -> Array:
+        return self.routes[:, -1]
+
+    @property
+    def metres(self) -> Array:
+        return np.asarray(np.linalg.norm(np.diff(self.routes[..., :2], axis=1), axis=-1).sum(1))
+
+    @property
+    def travels(self) -> tuple[bool, ...]:
+        """Whether each has to move or turn."""
+        return tuple(np.ptp(self.routes, axis=1).max(1) > routes.ON_THE_SPOT_M)
+
+
+def starting_marks(sequence: Sequence) -> Array:
+    return np.array([(*d.position, np.radians(d.facing)) for d in sequence.dancers])
+
+
+def blocking_of(sequence: Sequence) -> list[Blocking]:
+    found, marks = [], starting_marks(sequence)
+    for section in sequence.sections:
+        formation = section.formation or Formation()
+        taking = sequence.members(formation.who) if section.formation else ()
+        places = tuple(map(sequence.cast.index, taking))
+        own = tuple(formation.routes.get(name, formation.via) for name in taking)
+        counts = _counts(sequence, section)
+        key = tuple(map(tuple, marks)), tuple(map(tuple, counts / section.counts))
+        ways = _routes(*key, places, own, formation.model_dump_json())
+        found.append(Blocking(ways, counts))
+        marks = np.column_stack([ways[:, -1, :2], (ways[:, -1, 2] + np.pi) % (2 * np.pi) - np.pi])
+    return found
+
+
+def _counts(sequence: Sequence, section: Section) -> Array:
+    counts = np.tile([0, section.counts], (len(sequence.dancers), 1)).astype(float)
+    danced, formation = sequence.parts_in(section), section.formation
+    for part in section.parts:
+        own = [name for name in sequence.members(part.who) if danced[name] is part]
+        lag = part.canon
+        if not lag and formation and formation.via and len(own) > 1:
+            lag = min(QUEUE * section.counts / (len(own) - 1), QUEUE_COUNTS)
+        for rank, name in enumerate(own):
+            counts[sequence.cast.index(name)] = rank * lag, section.counts - lag * (len(own) - 1)
+    return counts
+
+
+@lru_cache(64)
+def _routes(
+    marks: tuple[tuple[float, ...], ...],
+    counts: tuple[tuple[float, ...], ...],
+    places: tuple[int, ...],
+    points: tuple[tuple[tuple[float, float], ...], ...],
+    formation_json: str,
+) -> Array:
+    formation, starts = Formation.model_validate_json(formation_json), np.array(marks)
+    ways = np.repeat(starts[:, None, :2], routes.SAMPLES, 1)
+    middle = np.mean(formation.marks or starts[[*places] or [0], :2], axis=0) * (
+        not formation.shape
+    )
+    centre, wheel = np.array(formation.centre or middle), np.radians(formation.wheel)
+    ends = centre + turned(starts[[*places], :2] - centre, wheel)
+    if formation.marks:
+        ends = np.array(formation.marks)
+    elif formation.shape:
+        shape = marks_of(formation.shape, len(places), formation.spacing, formation.rows)
+        ends = assigned(ends, centre + turned(shape, np.radians(formation.turn)))
+    for place, end, passed in zip(places, ends, points, strict=True):
+        start = starts[place, :2]
+        way = routes.wheeling(start, end, centre, wheel) if wheel else None
+        ways[place] = routes.through(np.array([start, *passed, end])) if way is None else way
+    free = np.ptp(ways, axis=1).max(1) > routes.ON_THE_SPOT_M
+    ways = routes.cleared(ways, np.cumsum(counts, axis=1), np.asarray(free))
+    found = np.repeat(starts[:, None], routes.SAMPLES, 1)
+    for place, end in zip(places, ends, strict=True):
+        facing = _facing(formation, end - centre, starts[place, 2])
+        found[place] = routes.with_facing(ways[place], starts[place, 2], facing, formation.travel)
+    return frozen(found.round(4) + 0.0)
+
+
+def _facing(formation: Formation, outwards: Array, before: float) -> float | None:
+    if not isinstance(formation.facing, str):
+        return float(np.radians(formation.facing))
+    if formation.facing == "kept":
+        return before
+    if formation.facing == "onwards":
+        return None
+    if np.hypot(*outwards) < routes.ON_THE_SPOT_M:  # who stands in the centre faces the front
+        return 0.0
+    return float(bearing(outwards if formation.facing == "outwards" else -outwards))
+
+
+def with_marks_moved(
+    sequence: Sequence, index: int, who: tuple[str, ...], x: float, z: float
+) -> Sequence:
+    """Those at a section's end, or with index -1 the starting ones. A whole shape stays one."""
+    chosen = sequence.members(who)
+
+    def moved(point: Array | tuple[float, float], name: str | None = None) -> tuple[float, float]:
+        share = name is None or name in chosen
+        return round(float(point[0]) + share * x, 3) + 0.0, round(
+            float(point[1]) + share * z, 3
+        ) + 0.0
+
+    if index < 0:
+        dancers = [dict(d) | {"position": moved(d.position, d.name)} for d in sequence.dancers]
+        return sequence.changed(dancers=dancers)
+    formation, marks = sequence.section(index).formation, blocking_of(sequence)[index].marks
+    taking = sequence.members(formation.who) if formation else ()
+    whole = formation and set(chosen) == set(taking)
+    if formation and formation.shape and whole:
+        return sequence.with_formation(index, centre=moved(formation.centre or (0, 0)))
+    names = [name for name in sequence.cast if name in taking or name in chosen]
+    own = [moved(marks[sequence.cast.index(name)], name) for name in names]
+    changes: dict[str, Any] = {
+        "marks": own,
+        "who": () if len(names) == len(sequence.cast) else names,
+    }
+    if formation is None:
+        changes["facing"] = "kept"
+    elif whole and formation.centre:
+        changes["centre"] = moved(formation.centre)
+    elif formation.shape:  # the centre that they face stays the shape's
+        changes["centre"] = formation.centre or (0, 0)
+    return sequence.with_formation(index, **changes)

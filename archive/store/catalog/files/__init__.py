@@ -1,0 +1,1 @@
+"""The files that are attached to entries."""

@@ -1,0 +1,43 @@
+"""Attachments that are too large to store, and so are kept outside under their checksums."""
+
+from pathlib import Path
+from typing import NamedTuple
+from uuid import UUID
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from archive.errors import ArchiveError
+from archive.models.attachments import AttachmentRow
+from archive.store.db.files import checksum
+from archive.system_errors import explained
+
+
+class LargeFile(NamedTuple):
+    id: UUID
+    name: str
+    location: str
+    sha256: str
+    size: int
+
+    def fault(self, read: bool = True) -> str | None:
+        """Without `read`, only its size is compared."""
+        path, about = Path(self.location), f"The attachment '{self.name}'"
+        try:
+            with explained(f"{path} cannot be read"):
+                if not path.is_file():
+                    return (
+                        f"{about} is not at {self.location}. Put it back, or say where it is with "
+                        "'archive attachment edit --location'."
+                    )
+                whole = path.stat().st_size == self.size
+            whole = whole and (not read or checksum(path)[0] == self.sha256)
+        except ArchiveError as error:
+            return f"{about}: {error}"
+        return None if whole else f"{about} at {self.location} was changed. Restore it from a copy."
+
+
+def large_files(session: Session) -> list[LargeFile]:
+    rows = select(*(getattr(AttachmentRow, name) for name in LargeFile._fields))
+    rows = rows.filter_by(stored=False, withdrawn=False).order_by(AttachmentRow.name)
+    return [LargeFile(*row) for row in session.execute(rows)]

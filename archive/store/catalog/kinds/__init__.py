@@ -1,0 +1,1 @@
+"""A repository for each kind of entry."""

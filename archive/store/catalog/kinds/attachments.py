@@ -1,0 +1,195 @@
+"""Video, music, photographs, consent forms and raw data, kept under their checksums."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from archive.engine import limits
+from archive.engine.records import Name, Text
+from archive.entries import Fields
+from archive.errors import ArchiveError, InvalidError
+from archive.models.attachments import AttachmentRow
+from archive.models.catalogue import PerformerRow
+from archive.store.access.release import Leaving, write_logged
+from archive.store.access.rights import Rights, rights_of
+from archive.store.access.terms import tightened
+from archive.store.catalog.entry.entries import (
+    InForce,
+    NarrowerConsentFields,
+    OwnFields,
+    People,
+    TermsFields,
+)
+from archive.store.catalog.entry.repository import AnyRepository, Repository
+from archive.store.catalog.files.media import medium_of
+from archive.store.catalog.kinds.clips import Clips
+from archive.store.catalog.kinds.dance_sets import DanceSets
+from archive.store.catalog.kinds.movements import Movements
+from archive.store.catalog.kinds.performers import Performers
+from archive.store.catalog.kinds.sequence_rows import SequenceRepository
+from archive.store.db import content
+from archive.store.db.content import Blob
+from archive.store.db.events import Writer
+from archive.store.db.files import checksum, file_name, read_file, safe_name
+from archive.store.db.lookup import free_name, name_of
+
+OWNERS: tuple[AnyRepository, ...] = (Clips, Movements, DanceSets, Performers, SequenceRepository)
+
+
+NOBODY = ("nobody", "no one", "no person", "无人")
+
+
+class AttachmentFields(OwnFields, NarrowerConsentFields, TermsFields, Fields):
+    shows: People = ()
+    """Who is seen or heard in it, with ; between, or: nobody. A clip's performers count too."""
+    location: Text = ""
+    """Where a file that is too large to store is kept."""
+
+
+class Attachment(InForce, AttachmentFields):
+    clip: Name | None
+    set: Name | None
+    performer: Name | None
+    sequence: Name | None
+    sha256: str
+    size: int
+    stored: bool
+    movement: Name | None = None
+    """Its `set` is then that movement's."""
+
+    @property
+    def medium(self) -> str | None:
+        """`video`, `photo`, `sound` or `document`, by its name."""
+        return medium_of(self.name)
+
+    @property
+    def owner(self) -> str:
+        return next(f"{s.kind} {name}" for s in OWNERS if (name := getattr(self, s.kind)))
+
+
+@dataclass(frozen=True)
+class Attached:
+    """A file that is on its way in. With no `blob`, only its checksum is recorded."""
+
+    path: Path
+    sha256: str
+    size: int
+    blob: Blob | None
+
+    @classmethod
+    def read(cls, path: Path, checksum_only: bool = False) -> "Attached":
+        sha256, size = checksum(path)
+        if checksum_only or size > limits.FILE_BYTES:
+            return cls(path, sha256, size, None)
+        blob = Blob.of(read_file(path), compress=medium_of(path.name) != "video")
+        return cls(path, blob.digest, blob.size, blob)
+
+
+class Attachments(Repository[AttachmentRow, Attachment]):
+    kind, table, fields, entry = "attachment", AttachmentRow, AttachmentFields, Attachment
+    refers_to = tuple(select(owner.table).join(AttachmentRow) for owner in OWNERS)
+
+    def add(self, path: str | Path, **fields: Any) -> Attachment:  # type: ignore[override]
+        """Attach a file to the `clip`, `movement`, `set`, `performer` or `sequence` of `fields`.
+
+        Past the size limit, only its location and checksum are recorded.
+        """
+        owners = {s: name for s in OWNERS if (name := fields.pop(s.kind, None))}
+        if Movements in owners and DanceSets in owners:
+            owners[Movements] = f"{owners.pop(DanceSets)}/{owners[Movements]}"
+        if len(owners) != 1:
+            raise InvalidError(
+                "Name one owner: a --clip, --movement, --set, --performer or --sequence."
+            )
+        ((repo, name),) = owners.items()
+        file = Attached.read(Path(path))
+        with self._database.write() as writer:
+            row, _ = self.attach(writer, file, repo, repo.find(writer.session, name), fields)
+            return self.value(writer.session, row)
+
+    @classmethod
+    def attach(
+        cls, writer: Writer, file: Attached, repo: AnyRepository, owner: Any, fields: dict[str, Any]
+    ) -> tuple[AttachmentRow, bool]:
+        """Also whether it is new. The same file is attached to one owner only once."""
+        session = writer.session
+        if owner.withdrawn:
+            raise content.WithdrawnError(
+                f"That {repo.kind} was withdrawn, and takes no attachments."
+            )
+        content.refuse_if_withdrawn(session, file.sha256)
+        key: dict[str, Any] = {
+            "movement_id": None,
+            f"{repo.kind}_id": owner.id,
+            "sha256": file.sha256,
+        }
+        key |= {"set_id": owner.set_id} if repo is Movements else {}
+        if row := session.scalar(select(AttachmentRow).filter_by(**key)):
+            asked = AttachmentFields.of({**fields, "name": row.name})
+            people = [*cls.read(session, row)["shows"], *asked.shows]
+            cls.edit(writer, row, tightened(row, asked) | {"shows": people})
+            return row, False
+        if file.blob:
+            content.put(session, file.blob)
+        own = Path(file_name(file.path))
+        usual = {
+            "name": free_name(session, AttachmentRow, own.stem, own.suffix[:9]),
+            "location": "" if file.blob else str(file.path.absolute()),
+        }
+        return cls.insert(
+            writer, usual | fields, **key, size=file.size, stored=bool(file.blob)
+        ), True
+
+    def list(self, retired: bool = False, **owner: str | None) -> tuple[Attachment, ...]:
+        """All, or those of the owner that is named. A set's include its movements'."""
+        with self._database.read() as session:
+            key = {
+                f"{s.kind}_id": s.find(session, n).id for s in OWNERS if (n := owner.get(s.kind))
+            }
+            return self.values(session, self.rows(session, self.listed(retired).filter_by(**key)))
+
+    def save(self, name: str, path: str | Path, *, force: bool = False, reason: str = "") -> Path:
+        """Write the file out, byte for byte. A folder gets it under its own name."""
+        with self._database.read() as session:
+            row, path = self.find(session, name), Path(path)
+            if row.withdrawn:
+                raise content.WithdrawnError("This attachment was withdrawn from the archive.")
+            if not row.stored:
+                raise ArchiveError(
+                    f"'{row.name}' was too large to store. It is kept at {row.location}, and its "
+                    f"SHA-256 is {row.sha256}."
+                )
+            leaving = Leaving.of(session, [row.id])
+            data, id = content.get(session, row.sha256), row.id
+            is_personal = row.performer_id is not None
+            if path.is_dir():
+                path /= safe_name(row.name)
+        write_logged(self._database, leaving, path, data, [id], force, reason, private=is_personal)
+        return path
+
+    def rights(self, name: str) -> Rights:
+        """Its own terms with its owner's."""
+        with self._database.read() as session:
+            return rights_of(session, [self.find(session, name).id])
+
+    @classmethod
+    def read(cls, session: Session, row: AttachmentRow) -> dict[str, Any]:
+        people = [name_of(session, PerformerRow, id) for id in row.shown_ids]
+        return super().read(session, row) | {"shows": people or [NOBODY[0]] * row.shows_nobody}
+
+    @classmethod
+    def write(cls, session: Session, row: AttachmentRow, fields: dict[str, Any]) -> None:
+        names = Performers.parted(session, fields.pop("shows"))
+        people = [n for n in names if n.casefold() not in NOBODY or Performers.named(session, n)]
+        row.shown_ids = [Performers.find(session, name).id for name in people]
+        row.shows_nobody = bool(names) and not people
+        super().write(session, row, fields)
+
+    @classmethod
+    def fixed(cls, session: Session, row: AttachmentRow) -> dict[str, Any]:
+        owners = {s.kind: name_of(session, s.table, getattr(row, f"{s.kind}_id")) for s in OWNERS}
+        file = {key: getattr(row, key) for key in ("sha256", "size", "stored")}
+        return super().fixed(session, row) | owners | file

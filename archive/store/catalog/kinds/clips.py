@@ -1,0 +1,253 @@
+"""Clips: the catalogue entries that hold versions."""
+
+import re
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+from uuid import UUID
+
+from sqlalchemy import asc, desc, or_, select
+from sqlalchemy.orm import Session
+
+from archive.errors import InvalidError, NotFoundError
+from archive.models.attachments import AttachmentRow
+from archive.models.catalogue import ClipRow, DanceSetRow, MovementRow, PerformerRow
+from archive.models.versions import DerivationRow, VersionRow
+from archive.store.access import consent, restrictions
+from archive.store.catalog.entry import entries, search
+from archive.store.catalog.entry.entries import Clip
+from archive.store.catalog.entry.query import (
+    NUMBERS,
+    completions,
+    conditions,
+    latest,
+    refuse_idle_terms,
+)
+from archive.store.catalog.entry.repository import Repository
+from archive.store.catalog.entry.search import NAMED
+from archive.store.catalog.files.media import MEDIA, medium_of
+from archive.store.catalog.kinds.dance_sets import DanceSets
+from archive.store.catalog.kinds.movements import Movements
+from archive.store.catalog.kinds.performers import Performers
+from archive.store.db.batching import among
+from archive.store.db.database import Database
+from archive.store.db.events import Writer
+from archive.store.db.lookup import find_named, find_version, full_name, name_of, ref_of, tidy
+from archive.store.db.names import wanted_keys
+from archive.store.graph.links import other_performers
+from archive.store.graph.versions import Version, select_versions, version_from
+
+MOST = 2**31 - 1
+
+
+def _of_link(kind: str, column: str) -> Any:
+    table = NAMED[kind]
+    own = table.id == getattr(ClipRow, f"{kind}_id")
+    return select(getattr(table, column)).where(own).scalar_subquery()
+
+
+ORDERS: dict[str, Any] = {
+    "name": ClipRow.sort_key,
+    "origin": latest(VersionRow.origin),
+    "duration": latest(NUMBERS["duration"]),
+    **{kind: _of_link(kind, "sort_key") for kind in NAMED},
+    "date": ClipRow.not_before + ClipRow.not_after,
+    "changed": select(DerivationRow.created_at)
+    .where(DerivationRow.id == latest(VersionRow.derivation_id))
+    .scalar_subquery(),
+}
+
+
+@dataclass(frozen=True)
+class Listing:
+    """One line of a search: a clip, by its latest version."""
+
+    latest: Version | None
+    """None only in a search that asks for clips without motion too."""
+    set: str | None
+    movement: str | None
+    performer: str | None
+    name: str = ""
+    performers: tuple[str, ...] = ()
+    captured_on: str | None = None
+    media: tuple[str, ...] = ()
+    """What is attached to it: `video`, `photo`, `sound` or `document`."""
+    access: str = "open"
+    """The one in force for its latest version, or for the clip if it has none."""
+    consent: tuple[str, ...] = ()
+    """Whether anyone's is `missing`, `refused`, `ending` or `ended`."""
+
+
+class Clips(Repository[ClipRow, Clip]):
+    kind, table, fields, entry = "clip", ClipRow, entries.ClipFields, Clip
+    refers_to = select(DanceSetRow), select(MovementRow), select(PerformerRow)
+
+    def search(
+        self,
+        query: str = "",
+        limit: int | None = None,
+        offset: int = 0,
+        order: str = "name",
+        *,
+        without_motion: bool = False,
+    ) -> tuple[Listing, ...]:
+        """The clips that match a query. It loads no motion. `-name` is the reverse of `name`.
+
+        With `without_motion`, tapes and other clips that have no version are among them.
+        """
+        if (key := ORDERS.get(order.removeprefix("-"))) is None:
+            raise InvalidError(f"The order is one of {', '.join(ORDERS)}, or that after a minus.")
+        way, by_name = desc if order[0] == "-" else asc, (ClipRow.sort_key, ClipRow.name)
+        ordering = (
+            map(way, by_name) if key is ClipRow.sort_key else [way(key).nulls_last(), *by_name]
+        )
+        # The page is found among the clips alone, and only its own versions are then read.
+        found = select(ClipRow.id).where(*conditions(query))
+        found = found if without_motion else found.where(latest(VersionRow.id).is_not(None))
+        page = found.order_by(*ordering).limit(limit and min(limit, MOST)).offset(min(offset, MOST))
+        with self._database.read() as session:
+            return _listings(session, session.scalars(page).all())
+
+    def others_named(self, query: str) -> tuple[tuple[str, str], ...]:
+        """The kinds and names of a few entries other than clips that have this text in a name."""
+        if not query.strip() or re.search("[:<>=]|(^| )-", query):
+            return ()
+        keys, found = [key.strip("\n~^") for tier in wanted_keys(tidy(query)) for key in tier], []
+        with self._database.read() as session:
+            for kind, table in (*NAMED.items(), ("attachment", AttachmentRow)):
+                fits = or_(*(table.name_keys.contains(key, autoescape=True) for key in keys))
+                rows = select(table).where(fits, ~table.retired).order_by(table.sort_key).limit(10)
+                found += [(kind, full_name(session, row)) for row in session.scalars(rows)]
+        return tuple(found)
+
+    def complete(self, query: str) -> tuple[str, ...]:
+        """The ways to finish a query's last word as a filter."""
+        with self._database.read() as session:
+            return tuple(islice(completions(session, query), 50))
+
+    def versions(self, name: str) -> tuple[Version, ...]:
+        """A clip's versions, oldest first."""
+        with self._database.read() as session:
+            own = select_versions().where(ClipRow.id == self.find(session, name).id)
+            return tuple(map(version_from, session.execute(own.order_by(VersionRow.number))))
+
+    @classmethod
+    def read(cls, session: Session, row: ClipRow) -> dict[str, Any]:
+        return super().read(session, row) | {
+            "set": name_of(session, DanceSetRow, row.set_id),
+            "movement": name_of(session, MovementRow, row.movement_id),
+            "performer": name_of(session, PerformerRow, row.performer_id),
+            "performers": [name_of(session, PerformerRow, id) for id in row.performer_ids],
+            "published": row.published_id and ref_of(session, row.published_id),
+        }
+
+    @classmethod
+    def write(cls, session: Session, row: ClipRow, fields: dict[str, Any]) -> None:
+        dance, movement = fields.pop("set"), fields.pop("movement")
+        people = Performers.parted(
+            session, filter(None, [fields.pop("performer"), *fields.pop("performers")])
+        )
+        row.performer_ids = [Performers.find(session, name).id for name in people]
+        row.set_id = DanceSets.find(session, dance).id if dance else None
+        row.movement_id = None
+        if movement:
+            in_set = [MovementRow.set_id == row.set_id] if dance else []
+            found = Movements.named(session, movement, row.set_id) or find_named(
+                session, MovementRow, "movement", movement, *in_set
+            )
+            row.movement_id, row.set_id = found.id, found.set_id
+        chosen = find_version(session, ref) if (ref := fields.pop("published")) else None
+        if chosen and chosen.id != row.published_id and chosen.clip_id != row.id:
+            raise InvalidError(f"'{ref}' is a version of another clip.", "published")
+        row.published_id = chosen.id if chosen else None
+        super().write(session, row, fields)
+
+    @classmethod
+    def merged(cls, old: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+        """A clip that changes its set leaves its movement, and follows a SET/NAME to that set."""
+        fields = super().merged(old, changes)
+        if fields["performers"] not in (old["performers"], tuple(old["performers"])):
+            is_kept = fields["performer"] == old["performer"]
+            fields["performer"] = None if is_kept else fields["performer"]
+        elif fields["performer"] != old["performer"]:  # it stands for the first alone
+            fields["performers"] = old["performers"][1:]
+        if fields["set"] != old["set"] and not (changes.get("movement") and fields["set"]):
+            fields["movement"] = (
+                changes.get("movement") if fields["movement"] != old["movement"] else None
+            )
+        elif "set" not in changes and "/" in (changes.get("movement") or ""):
+            fields["set"] = None
+        return fields
+
+    @classmethod
+    def saved(cls, writer: Writer, row: ClipRow) -> None:
+        search.index(writer.session, ClipRow.id == row.id)
+        Movements.pin_reference(writer, row)
+
+    @classmethod
+    def edit(cls, writer: Writer, row: ClipRow, changes: Mapping[str, Any]) -> bool:
+        """A clip that is filed elsewhere stops being the record of its old movement."""
+        session, was = writer.session, row.movement_id
+        for repo in (DanceSets, Performers):  # another of its names is no change
+            name = changes.get(repo.kind)
+            if isinstance(name, str) and (same := repo.named(session, name)):
+                changes = {**changes, repo.kind: same.name}
+        changed = super().edit(writer, row, changes)
+        if was and was != row.movement_id:
+            movement = session.get_one(MovementRow, was)
+            if session.scalar(
+                select(VersionRow.id).filter_by(id=movement.reference_id, clip_id=row.id)
+            ):
+                Movements.edit(writer, movement, {"reference": None})
+                for other in session.scalars(
+                    select(ClipRow).filter_by(movement_id=was, retired=False)
+                ).all():
+                    Movements.pin_reference(writer, other)
+        return changed
+
+
+def _listings(session: Session, ids: Sequence[UUID]) -> tuple[Listing, ...]:
+    own = ClipRow.id, ClipRow.name, ClipRow.captured_on, latest(VersionRow.id)
+    described = select(*own, *(_of_link(kind, "name") for kind in NAMED))
+    rows = {row[0]: row[1:] for row in among(session, described, ClipRow.id, ids)}
+    newest = filter(None, (row[2] for row in rows.values()))
+    versions = {
+        r[0]: version_from(r) for r in among(session, select_versions(), VersionRow.id, newest)
+    }
+    others, media = other_performers(session, ids), defaultdict[UUID, set[str | None]](set)
+    files = select(AttachmentRow.clip_id, AttachmentRow.name).filter_by(retired=False)
+    for clip, file in among(session, files, AttachmentRow.clip_id, ids):
+        media[clip].add(medium_of(file))
+    levels = restrictions.in_force(session, [id for id, row in rows.items() if not row[2]])
+    states = consent.states(session, ids)
+
+    def listing(id: UUID) -> Listing:
+        name, date, version, *links = rows[id]
+        people = links[-1], *(name_of(session, PerformerRow, other) for other in others.get(id, ()))
+        kinds = tuple(kind for kind in MEDIA if kind in media[id])
+        dance, movement, first = links
+        last = versions.get(version)
+        return Listing(
+            last,
+            dance,
+            movement,
+            first,
+            name,
+            tuple(filter(None, people)),
+            date,
+            kinds,
+            last.access if last else levels.get(id, "open"),
+            states[id],
+        )
+
+    return tuple(map(listing, ids))
+
+
+def latest_versions(database: Database, query: str) -> list[Version]:
+    """What a query picks to be worked on. A slip in it must not pick everything, or nothing."""
+    refuse_idle_terms(query)
+    if not (found := Clips(database).search(query)) and query.strip():
+        raise NotFoundError("No clip matches the query. Try it with 'archive list'.")
+    return [listing.latest for listing in found if listing.latest]

@@ -1,0 +1,134 @@
+"""The ordered, named movements of a dance set, and the version that is the record of each."""
+
+import re
+from typing import Any
+from uuid import UUID
+
+from sqlalchemy import ColumnElement, case, func, select
+from sqlalchemy.orm import Session
+
+from archive.models.attachments import AttachmentRow
+from archive.models.catalogue import ClipRow, DanceSetRow, MovementRow
+from archive.models.history import TombstoneRow
+from archive.models.versions import DerivationRow, VersionRow
+from archive.store.catalog.entry import entries, search
+from archive.store.catalog.entry.entries import Movement
+from archive.store.catalog.entry.repository import Repository
+from archive.store.catalog.entry.snapshots import log_edit, snapshot
+from archive.store.catalog.kinds.dance_sets import DanceSets
+from archive.store.catalog.kinds.holdings import Holding, holdings_of
+from archive.store.db.events import Writer
+from archive.store.db.lookup import find_named, find_version, name_of, named, ref_of
+from archive.store.graph.links import IN_CLIP
+from archive.store.graph.versions import is_capture
+
+
+class Movements(Repository[MovementRow, Movement]):
+    """A movement is named `NAME`, or `SET/NAME` where several sets have one of that name."""
+
+    kind, table, fields, entry = "movement", MovementRow, entries.MovementFields, Movement
+    refers_to = (
+        select(DanceSetRow),
+        select(VersionRow, ClipRow)
+        .join(ClipRow, IN_CLIP)
+        .where(VersionRow.id.in_(select(MovementRow.reference_id))),
+    )
+
+    def list(self, retired: bool = False, *, set: str | None = None) -> tuple[Movement, ...]:
+        """In the order of the dance, for one set or for all."""
+        with self._database.read() as session:
+            query = self.listed(retired).join(DanceSetRow).order_by(None)
+            if set is not None:
+                query = query.where(DanceSetRow.id == DanceSets.find(session, set).id)
+            order = DanceSetRow.sort_key, DanceSetRow.name, MovementRow.position, MovementRow.name
+            return self.values(session, self.rows(session, query.order_by(*order)))
+
+    def holdings(self, set: str, retired: bool = False) -> tuple[tuple[Movement, Holding], ...]:
+        """A set's movements in order, each with what the archive holds of it."""
+        movements = self.list(retired, set=set)
+        with self._database.read() as session:
+            held = holdings_of(session, DanceSets.find(session, set).id)
+        return tuple((movement, held[movement.id]) for movement in movements if movement.id in held)
+
+    def names(self, retired: bool = False, full: bool = False) -> tuple[str, ...]:
+        if full:
+            return tuple(f"{m.set}/{m.name}" for m in self.list(retired))
+        return super().names(retired)
+
+    @classmethod
+    def find(cls, session: Session, name: str) -> MovementRow:
+        return cls.named(session, name) or find_named(session, MovementRow, cls.kind, name)
+
+    @classmethod
+    def named(cls, session: Session, name: str, dance: UUID | None = None) -> MovementRow | None:
+        """With `dance`, only in that set."""
+        scope = [MovementRow.set_id == dance] if dance else []
+        for slash in re.finditer("/", name):
+            if (row := DanceSets.named(session, name[: slash.start()])) and dance in (None, row.id):
+                own = name[slash.end() :], MovementRow.set_id == row.id
+                if found := named(session, MovementRow, cls.kind, *own):
+                    return found
+        return named(session, MovementRow, cls.kind, name, *scope)
+
+    @classmethod
+    def read(cls, session: Session, row: MovementRow) -> dict[str, Any]:
+        return super().read(session, row) | {
+            "set": name_of(session, DanceSetRow, row.set_id),
+            "reference": row.reference_id and ref_of(session, row.reference_id),
+        }
+
+    @classmethod
+    def write(cls, session: Session, row: MovementRow, fields: dict[str, Any]) -> None:
+        row.set_id = DanceSets.find(session, fields.pop("set")).id
+        reference = fields.pop("reference")
+        row.reference_id = find_version(session, reference).id if reference else None
+        if fields["position"] is None:
+            others = select(func.max(MovementRow.position)).where(*cls.scope(row))
+            fields["position"] = (session.scalar(others.where(MovementRow.id != row.id)) or 0) + 1
+        super().write(session, row, fields)
+
+    @classmethod
+    def scope(cls, row: MovementRow) -> tuple[ColumnElement[bool], ...]:
+        return (MovementRow.set_id == row.set_id,)
+
+    @classmethod
+    def take_clips(cls, writer: Writer, row: MovementRow) -> None:
+        """A movement takes its clips and its attachments to a new set."""
+        files = select(AttachmentRow).filter_by(movement_id=row.id)
+        for file in writer.session.scalars(files.where(AttachmentRow.set_id != row.set_id)).all():
+            old, file.set_id = snapshot(file), row.set_id
+            log_edit(writer, "attachment", file, old)
+        strays = select(ClipRow).where(ClipRow.movement_id == row.id, ClipRow.set_id != row.set_id)
+        for clip in writer.session.scalars(strays).all():
+            old, clip.set_id = snapshot(clip), row.set_id
+            log_edit(writer, "clip", clip, old)
+            cls.pin_reference(writer, clip)
+        search.index(writer.session, ClipRow.movement_id == row.id)
+
+    @classmethod
+    def saved(cls, writer: Writer, row: MovementRow) -> None:
+        session = writer.session
+        cls.take_clips(writer, row)
+        same_place = (
+            *cls.scope(row),
+            MovementRow.position == row.position,
+            MovementRow.id != row.id,
+            MovementRow.merged_into.is_(None),
+        )
+        if displaced := session.scalar(select(MovementRow).where(*same_place)):
+            cls.edit(writer, displaced, {"position": row.position + 1})
+
+    @classmethod
+    def pin_reference(cls, writer: Writer, row: ClipRow) -> None:
+        """A movement with no record yet takes the clip's capture. No edit or estimate does."""
+        movement = row.movement_id and writer.session.get(MovementRow, row.movement_id)
+        if movement and movement.reference_id is None:
+            captures = select(VersionRow.id).filter_by(clip_id=row.id).where(is_capture())
+            reading = case(
+                (DerivationRow.operation == "import", -VersionRow.number), else_=VersionRow.number
+            )
+            captures = captures.join(DerivationRow).where(
+                DerivationRow.record.not_in(select(TombstoneRow.digest))
+            )
+            if capture := writer.session.scalar(captures.order_by(reading).limit(1)):
+                cls.edit(writer, movement, {"reference": capture.hex})

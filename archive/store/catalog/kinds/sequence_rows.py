@@ -1,0 +1,123 @@
+"""Sequences as rows, with the history of changes that can be undone."""
+
+from copy import deepcopy
+from typing import Any
+from uuid import UUID, uuid4
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session, joinedload
+
+from archive.entries import Fields
+from archive.errors import NotFoundError
+from archive.models.attachments import AttachmentRow
+from archive.models.catalogue import ClipRow
+from archive.models.history import EventRow
+from archive.models.sequences import DancerRow, SequenceRow, StepRow
+from archive.models.versions import VersionRow
+from archive.piece.sequence import Sequence, SequenceFields, Step
+from archive.store.catalog.entry.repository import Repository
+from archive.store.catalog.entry.snapshots import log_edit, row_from, snapshot
+from archive.store.db.clearance import closed_name, subject_is_closed
+from archive.store.db.events import Writer, details_of
+from archive.store.db.lookup import find_named, find_version, ref_of
+from archive.store.graph.links import IN_CLIP
+from archive.store.graph.pins import places_of_pins
+
+
+def _music_of(session: Session, row: SequenceRow) -> str | None:
+    if not (id := row.options.get("music")):
+        return None
+    if music := session.get(AttachmentRow, UUID(id)):
+        return None if music.withdrawn else music.name
+    return closed_name(UUID(id)) if subject_is_closed(session, UUID(id)) else None
+
+
+class SequenceRepository(Repository[SequenceRow, Sequence]):
+    kind, table, fields, entry = "sequence", SequenceRow, SequenceFields, Sequence
+    refers_to = (
+        select(SequenceRow).options(joinedload(SequenceRow.dancers).joinedload(DancerRow.steps)),
+        select(VersionRow, ClipRow).join(ClipRow, IN_CLIP).join(StepRow),
+        select(AttachmentRow).where(AttachmentRow.sequence_id.is_not(None)),
+    )
+
+    def undo(self, sequence: Sequence | str) -> Sequence:
+        """Take back this user's last change. The history is the log, so it outlasts the program."""
+        return self._restore(sequence, "undo")
+
+    def redo(self, sequence: Sequence | str) -> Sequence:
+        return self._restore(sequence, "redo")
+
+    def _restore(self, sequence: Sequence | str, way: str) -> Sequence:
+        with self._database.write() as writer:
+            session, row = writer.session, self.current(writer.session, sequence)
+            if (fields := self._earlier(writer, row, way)) is None:
+                raise NotFoundError(f"There is nothing to {way}.")
+            old = snapshot(row)
+            self._fill(session, row, fields)
+            log_edit(writer, self.kind, row, old, history=way)
+            return self.value(session, row)
+
+    def _earlier(self, writer: Writer, row: SequenceRow, way: str) -> dict[str, Any] | None:
+        """The fields from before the change to reverse. Another user's change ends the history."""
+        session, reversed_already = writer.session, 0
+        edits = select(EventRow).filter_by(subject_id=row.id, kind="edit sequence")
+        edits = edits.where(EventRow.position.is_not(None)).order_by(EventRow.position.desc())
+        for event in session.scalars(edits):
+            if not (said := details_of(session, [event]).get(event.digest)):
+                break
+            old, new = (self.read(session, row_from(SequenceRow, said[k])) for k in ("old", "new"))
+            if old == new:  # a render, which only notes each dancer's clip
+                continue
+            if event.actor != writer.actor or (way == "redo" and "history" not in said):
+                break
+            reversed_already += 1 if said.get("history") == way else -1
+            if reversed_already < 0:
+                return old
+        return None
+
+    @classmethod
+    def read(cls, session: Session, row: SequenceRow) -> dict[str, Any]:
+        refs = {
+            id: ref_of(session, id) for id in {s.version_id for d in row.dancers for s in d.steps}
+        }
+        dancers = [
+            {
+                "name": dancer.name,
+                "steps": [{"ref": refs[step.version_id], **step.options} for step in dancer.steps],
+                **dancer.options,
+            }
+            for dancer in row.dancers
+        ]
+        named = {"dancers": dancers, "music": _music_of(session, row)}
+        fields = super().read(session, row) | deepcopy(row.options) | deepcopy(named)
+        for holder, key in places_of_pins(fields):
+            holder[key] = ref_of(session, UUID(holder[key]))
+        return fields
+
+    @classmethod
+    def write(cls, session: Session, row: SequenceRow, fields: dict[str, Any]) -> None:
+        for holder, key in places_of_pins(fields):
+            holder[key] = str(find_version(session, holder[key]).id)
+        for key in ("body", "groups", "sections"):  # unused, they leave a row as it always was
+            if not fields[key]:
+                del fields[key]
+        known, dancers = {dancer.name: dancer for dancer in row.dancers}, []
+        refs = {step["ref"] for dancer in fields["dancers"] for step in dancer["steps"]}
+        ids = {ref: find_version(session, ref).id for ref in refs}
+        for position, options in enumerate(fields.pop("dancers")):
+            name, steps = options.pop("name"), options.pop("steps")
+            dancer = known.get(name) or DancerRow(id=uuid4(), name=name)
+            dancer.position, dancer.options = position, options
+            del dancer.steps[len(steps) :]
+            dancer.steps += [StepRow(position=i) for i in range(len(dancer.steps), len(steps))]
+            for step_row, step in zip(dancer.steps, steps, strict=True):
+                step_row.version_id = ids[step.pop("ref")]
+                step_row.options = Step.of({"ref": "", **step}).model_dump(
+                    mode="json", exclude={"ref"}, exclude_defaults=True
+                )
+            dancers.append(dancer)
+        row.dancers = dancers
+        if music := fields["music"]:
+            fields["music"] = str(find_named(session, AttachmentRow, "attachment", music).id)
+        super().write(session, row, {key: fields.pop(key) for key in Fields.model_fields})
+        row.options = fields

@@ -1,0 +1,1 @@
+"""Names that may mean one entry, and names that must not be shown."""
