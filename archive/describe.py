@@ -166,7 +166,7 @@ def joint_row(change: "JointChange") -> tuple[str, str, str, str, str]:
 def event_row(event: "Event") -> tuple[str, str, str, str, str, str]:
     details = dict(event.details)
     old, new = details.pop("old", None), details.pop("new", {})
-    for unshown in ("edits", "ids", "digests"):
+    for unshown in ("edits", "ids", "digests", "freed", "held_for"):
         details.pop(unshown, None)
     if event.kind == "redact":
         what = "an earlier event's details, without a withdrawn name"

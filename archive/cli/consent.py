@@ -21,7 +21,7 @@ Outcome = TypeVar("Outcome", bound=WithOpenings)
 def say_openings(call: Call, found: WithOpenings, advise: bool = True) -> None:
     call.rows(describe.opening_rows(found.opened, found.held))
     if found.held and advise:
-        call.say("Each keeps those terms as its own. To open it, edit them, or use --loosen.")
+        call.say("To open what stays closed, edit its terms, or use --loosen.")
 
 
 def ask_to_loosen(call: Call, found: WithOpenings) -> bool:

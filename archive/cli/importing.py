@@ -61,8 +61,9 @@ def say_imported(
         for part, joints in formatting.report_rows(made.report.get("body", {})) if body else ():
             call.say(f"  {part:<10} {joints}", dim=True)
     else:
+        unchanged = "" if imported.terms else ", which is left as it is"
         call.say(
-            f"{path.name} is already in the archive as {made.version.ref}, which is left as it is. "
+            f"{path.name} is already in the archive as {made.version.ref}{unchanged}. "
             "To read it another way, use 'archive reimport'."
         )
     for warning in made.warnings if imported.is_new and not call.as_json else ():

@@ -36,11 +36,16 @@ def upgrade_command(call: Call) -> None:
         call.say("These drop off the public site, with their recordings, when you next publish:")
         call.rows(((name,) for name in done.unasked), indent=2)
         call.say("'archive consent' shows the words of each one's consent. For those who agreed:")
-        call.say("  archive consent NAME NAME... --agrees-to web,likeness")
+        call.say("  archive consent NAME NAME... --agrees-to web,likeness,partners")
+        call.say("Name only the uses that they agreed to. A bag for a partner needs 'partners'.")
     if done.nameless:
         call.say("These attachments drop off the site until they say who is in them:", bold=True)
         call.rows(((name,) for name in done.nameless), indent=2)
         call.say("  archive attachment edit NAME --shows PERFORMER     (or --shows nobody)")
+    if done.twins:
+        call.say("These had one name in a merge, and now refuse and withdraw as one:", bold=True)
+        call.rows(done.twins, indent=2)
+        call.say('  archive performer edit NAME --twin-of ""     (if they are two people)')
     call.answer(**to_json(done))
 
 

@@ -1,29 +1,35 @@
 """Brings an archive from consent in free text to consent by use. It grants nothing."""
 
-import re
+from collections.abc import Iterator
+from typing import NamedTuple
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from archive.models.attachments import AttachmentRow
 from archive.models.catalogue import PerformerRow
-from archive.models.history import EventRow
 from archive.store.access import consent, restrictions
 from archive.store.catalog.entry.snapshots import log_terms, snapshot
 from archive.store.catalog.files.media import medium_of
 from archive.store.catalog.kinds.performers import Performers
 from archive.store.db.events import Writer
+from archive.store.preservation.old_twins import renamed_by_a_merge
 
 
-def carry_over(writer: Writer) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """Returns the performers and the attachments that drop off the public site."""
+class CarriedOver(NamedTuple):
+    performers: tuple[str, ...] = ()
+    attachments: tuple[str, ...] = ()
+    """Those of each that drop off the public site."""
+    twins: tuple[tuple[str, str], ...] = ()
+
+
+def carry_over(writer: Writer) -> CarriedOver:
     session = writer.session
     people = Performers.rows(session, select(PerformerRow).filter_by(withdrawn=False))
     for row in people:
         log_terms(writer, row.id, {}, snapshot(row))
     dropping = _once_published(session), _nameless_media(session)
-    _link_twins(writer)
-    return dropping
+    return CarriedOver(*dropping, tuple(_link_twins(writer)))
 
 
 def _once_published(session: Session) -> tuple[str, ...]:
@@ -50,12 +56,8 @@ def _nameless_media(session: Session) -> tuple[str, ...]:
     )
 
 
-def _link_twins(writer: Writer) -> None:
-    """A performer who came in a bag and is called NAME-2 beside a NAME was renamed by the merge."""
-    came = select(EventRow.subject_id).filter_by(kind="merge performer")
-    rows = writer.session.scalars(Performers.listed(True).filter_by(withdrawn=False)).all()
-    names, merged = {row.name for row in rows}, set(writer.session.scalars(came))
-    for row in rows:
-        first = re.sub(r"-\d+$", "", row.name)
-        if row.id in merged and first != row.name and first in names:
-            Performers.edit(writer, row, {"twin_of": first})
+def _link_twins(writer: Writer) -> Iterator[tuple[str, str]]:
+    session = writer.session
+    for row, id in [*renamed_by_a_merge(session, session.scalars(Performers.listed(True)).all())]:
+        Performers.edit(writer, row, {"twin_of": str(id)})
+        yield row.name, session.get_one(PerformerRow, id).name

@@ -16,6 +16,7 @@ from archive.store.catalog.entry import loosening, search
 from archive.store.catalog.kinds.dance_sets import DanceSets
 from archive.store.catalog.kinds.movements import Movements
 from archive.store.catalog.kinds.registry import REPOSITORIES
+from archive.store.consent_upgrade import CarriedOver
 from archive.store.db.clearance import clearance
 from archive.store.db.database import Database
 from archive.store.db.events import Writer
@@ -90,6 +91,8 @@ class Upgrade:
     """The performers who went on the public site, and drop off it until their yes is recorded."""
     nameless: tuple[str, ...] = ()
     """The attachments that drop off it until they say who is in them."""
+    twins: tuple[tuple[str, str], ...] = ()
+    """The pairs of performers who had one name when two archives were merged."""
 
 
 def upgrade(database: Database) -> Upgrade:
@@ -108,7 +111,9 @@ def upgrade(database: Database) -> Upgrade:
         for repo in REPOSITORIES:
             repo.refresh(writer.session)
         search.index(writer.session, true())
-        dropping = consent_upgrade.carry_over(writer) if revision < CONSENT_BY_USE else ((), ())
+        dropping = (
+            consent_upgrade.carry_over(writer) if revision < CONSENT_BY_USE else CarriedOver()
+        )
         engine_sources.store_those_in_use(writer.session)
         restrictions.rebuild(writer.session)
         loosening.check(writer)

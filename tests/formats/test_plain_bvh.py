@@ -75,7 +75,8 @@ def test_names_become_simple_and_stay_distinct():
 
 def test_an_export_says_when_it_needs_to_be_plain(shell):
     Path("take.bvh").write_bytes(CLEAN.read_bytes().replace(b"Hips", b"rig:Hips"))
-    shell("import", "take.bvh")
+    shell("performer", "add", "A", "--agrees-to", "all")
+    shell("import", "take.bvh", "--performer", "A")
     assert "--plain" in shell("export", "take", "a.bvh").stderr
     assert shell("export", "take", "b.bvh", "--plain").stderr == ""
     assert "ROOT Hips\n" in Path("b.bvh").read_text()

@@ -143,6 +143,8 @@ def test_loosening_a_term_opens_all_that_it_closed(login):
         archive.performers.update("performer-b", consent_until="2999")
         archive.sets.update("rite", access="open")
         archive.performers.update("zqpupil", access="open")
+        for movement in archive.movements.list():
+            archive.movements.update(movement, access="open")
         assert archive.audit.verify().ok
     assert found_by_sql(login("maker")) == RESTRICTED
 
@@ -175,7 +177,7 @@ def test_an_uncleared_auditor_verifies_the_chain_and_is_told_what_was_closed(log
         found = archive.audit.verify(replay=True)
     assert found.ok and (found.replayed, whole.closed_contents) == (2, 0)
     assert found.contents + found.closed_contents == whole.contents + 1  # the first run's event
-    assert found.closed_entries == 16 and "entries and versions 16" in found.notes[-1]
+    assert found.closed_entries == 17 and "entries and versions 17" in found.notes[-1]
     sql(login("admin"), "UPDATE clips SET place = 'elsewhere' WHERE name = 'run'")
     with Archive(login("checker")) as archive:
         assert archive.audit.verify().faults == ("The clip 'run' is not what the log says it is.",)

@@ -18,12 +18,12 @@ _bags = count()
 
 def send(source, target, **how):
     source.bags.pack(folder := f"bag{next(_bags)}", reason="A merge", **how)
-    return target.bags.unpack(folder, erase=True)
+    return target.bags.unpack(folder, erase=True, loosen=True)
 
 
 @prepared
 def centre(stocked):
-    stocked.performers.add("performer-a", consent_scope="any use", height_m=1.6)
+    stocked.performers.add("performer-a", consent_scope="any use", height_m=1.6, agrees_to="all")
     stocked.clips.update("run", performer="performer-a")
     stocked.sequences.add("suite", tempo=90, dancers=[{"steps": ["run"]}])
 
@@ -56,6 +56,7 @@ def test_fieldwork_arrives_and_an_old_bag_does_not_undo_it(centre, laptop):
 
 def test_lives_teachers_and_several_performers_are_merged(centre, laptop, sqlite_places):
     laptop.performers.add("master", born_on="c. 1900", died_on="1980s", extra="Shelf=1")
+    laptop.consent.record(["master"], agrees_to="partners")
     laptop.performers.update("performer-a", teachers="master", troupe="A troupe", extra="Box=2")
     laptop.clips.update("run", performers=["performer-a", "master"])
     centre.performers.update("performer-a", born_on="1950?", extra="Telephone=3")
@@ -205,7 +206,7 @@ def test_random_edits_merge_alike_in_any_order(sqlite_places, seed):
             return bags[-1]
 
         def unpack(place, bag):
-            archives[place].bags.unpack(bag[0])
+            archives[place].bags.unpack(bag[0], loosen=True)
             knows[place] |= bag[1]
             check(place)
 

@@ -61,17 +61,13 @@ def own_terms(archive):
 
 
 def terms_in_force(archive, judge):
-    """To name who is in a recording is the one step from no one's yes to theirs, so a recording
-    that names no one is compared by its refusals alone."""
     rights = {version.id: archive.audit.rights(version) for version in judge.versions}
     rights |= {a.id: archive.attachments.rights(a.name) for a in live(archive, "attachments")}
-    nameless = judge.nameless()
 
     def answer(id, use):
         if use in rights[id].refuses:
             return "no"
-        has_ended = (rights[id].consent_until or "9999") < "2020"
-        return "yes" if use in rights[id].agrees_to or id in nameless or has_ended else "not asked"
+        return "yes" if use in rights[id].agrees_to else "not asked"
 
     return {
         id: limits(r.stated_access, r.embargo_until, r.consent_until, [answer(id, u) for u in USES])
@@ -210,6 +206,7 @@ class Offices:
                 ("clips", {"set": dance}),
                 ("clips", {"movement": None}),
                 ("clips", {"performers": people}),
+                ("clips", {"performers": []}),
                 ("movements", {"set": dance, "name": f"step{next(self.numbers)}"}),
                 ("attachments", {"shows": self.chance.choice([people, ["nobody"]])}),
             ]
@@ -258,6 +255,9 @@ class Offices:
     def unpack(self, archive):
         archive.bags.unpack(self.bag_from_another(archive, False), erase=True, loosen=True)
 
+    def unpack_but_keep_closed(self, archive):
+        archive.bags.unpack(self.bag_from_another(archive, False), erase=True, keep_closed=True)
+
     def unpack_from_partner(self, archive):
         archive.bags.unpack(self.bag_from_another(archive, True), erase=True, loosen=True)
 
@@ -269,9 +269,11 @@ class Offices:
         weights = {"import_take": 6, "reimport": 1, "derive": 2, "attach": 4, "refile": 6}
         weights |= {"edit_terms": 9, "merge_duplicates": 1, "write_sheet": 2, "import_sheet": 4}
         weights |= {"unpack": 5, "unpack_from_partner": 3, "withdraw": 1}
+        weights |= {"unpack_but_keep_closed": 1}
         (name,) = self.chance.choices([*weights], [*weights.values()])
         archive = self.chance.choice(self.archives)
         own, in_force = self.judges[archive].own, self.judges[archive].in_force
+        was_nameless = self.judges[archive].nameless()
         try:
             getattr(self, name)(archive)
         except ArchiveError as refusal:
@@ -288,7 +290,14 @@ class Offices:
         assert edited <= self.intended, name
         assert not edited or name in ("edit_terms", "import_sheet", "merge_duplicates", "unpack")
         opened = loosened(in_force, judge.in_force)
+        if name in ("refile", "import_sheet", "unpack"):  # in which a person says who is in it
+            named = was_nameless - judge.nameless()
+            opened -= {
+                (id, use) for id in named for use in USES if ANSWERS[in_force[id][use]] != "no"
+            }
         may_open = set() if name == "merge_duplicates" else {term for _, term in edited}
+        if "consent_until" in may_open:  # a yes that had ended counts again
+            may_open.update(USES)
         assert {term for _, term in opened} <= may_open, name
         self.seen["opened"] += len(opened)
         site = archive.publish("site", dry_run=True)
@@ -304,9 +313,8 @@ def common_start(archive):
 @pytest.mark.parametrize("seed", SEEDS)
 def test_nothing_leaves_without_a_yes_and_nothing_opens_by_itself(sqlite_places, seed):
     for number in FILES:
-        Path(f"take{number}.bvh").write_bytes(
-            CLEAN.read_bytes().replace(b"Hips", b"Hips%d" % number)
-        )
+        take = CLEAN.read_bytes().replace(b"Hips", b"Hips%d" % number)
+        Path(f"take{number}.bvh").write_bytes(take)
         Image.new("L", (4, 4), number).save(f"photo{number}.png")
     with ExitStack() as stack:
         archives = [stack.enter_context(Archive(sqlite_places.new(common_start))) for _ in "abc"]

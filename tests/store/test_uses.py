@@ -117,7 +117,11 @@ def test_a_register_s_end_and_withdrawal_of_consent_are_read(office):
         ("是否同意網上公開", "√", (("web",), ())),
         ("Consent to web?", "Y", (("web",), ())),
         ("Web (yes/no)", "NO", ((), ("web",))),
-        ("Research", "no", ((), ("research",))),
+        ("Permission granted for research use", "no", ((), ("research",))),
+        ("是否同意在网站上公开发布", "是", (("web",), ())),
+        ("同意提供给合作单位", "是", (("partners",), ())),
+        ("May be shown on the website", "yes", (("web",), ())),
+        ("Consents to sharing with partners", "yes", (("partners",), ())),
         ("同意教学和研究", "是", (("teaching", "research"), ())),
         ("同意使用肖像", "×", ((), ("likeness",))),
         ("不同意上网", "是", ((), ("web",))),
@@ -134,6 +138,41 @@ def test_a_register_s_end_and_withdrawal_of_consent_are_read(office):
 def test_a_use_is_known_by_any_usual_heading(office, heading, cell, expected):
     read(office, f"姓名,性别,{heading}\nA,女,{cell}")
     assert answers(office, "A") == expected
+
+
+@pytest.mark.parametrize(
+    "heading",
+    [
+        *("Web consent pending", "Web consent requested", "Web consent needed?"),
+        *("Web consent form sent", "上网授权书已发放", "是否已询问上网授权", "Teaching", "Partner"),
+    ],
+)
+def test_a_yes_to_another_question_is_no_consent(office, heading):
+    sheet = f"姓名,性别,{heading}\nA,女,yes"
+    with pytest.raises(ArchiveError, match="something other than consent"):
+        read(office, sheet)
+    read(office, sheet, columns={"C": "extra"})
+    assert answers(office, "A") == ((), ())
+
+
+def test_bare_uses_side_by_side_are_the_answers(office):
+    read(office, "姓名,性别,Web,Teaching,Research\nA,女,no,yes,yes")
+    assert answers(office, "A") == (("teaching", "research"), ("web",))
+
+
+def test_a_crowd_beside_a_name_is_no_performer_and_has_given_no_yes(office):
+    office.performers.add("舞者甲", agrees_to="all")
+    read(office, "题名,表演者\nx,舞者甲、村民")
+    clip = office.clips.get("x")
+    assert (clip.performers, clip.consent_web) == (("舞者甲",), "not asked")
+    assert office.performers.names() == ("舞者甲",)
+
+
+def test_a_remark_leaves_a_performers_description_alone(office):
+    office.performers.add("A", description="A life")
+    read(office, "姓名,性别,备注\nA,女,a remark")
+    performer = office.performers.get("A")
+    assert (performer.description, performer.extra) == ("A life", {"备注": "a remark"})
 
 
 @pytest.mark.parametrize(
@@ -201,6 +240,10 @@ def test_a_remark_never_leaves(office, kind):
         ("title,performer,remarks\nx,A,Do not publish", "restricted"),
         ("题名,表演者,内容\nx,A,仪式，请勿外传", "restricted"),
         ("题名,表演者,备注\nx,A,不保密", "open"),
+        ("题名,表演者,备注\nx,A,第二段道具撤下", "open"),
+        ("题名,表演者,备注\nx,A,本人要求从网站撤下", "restricted"),
+        ("题名,表演者,备注\nx,A,家属不同意上网", "restricted"),
+        ("title,performer,remarks\nx,A,She asked us to take it down", "restricted"),
         ("title,performer,summary\nx,A,A sacred dance", "open"),
         ("录像清单（内部资料）,,\n题名,表演者,年代\nx,A,1990", "internal"),
         ("题名,表演者,是否公开\nx,A,\ny,A,是", "internal"),

@@ -23,14 +23,12 @@ from sqlalchemy.orm import Session
 
 from archive.models.attachments import AttachmentRow, ShownRow
 from archive.models.catalogue import ClipRow, DanceSetRow, MovementRow, PerformerRow
-from archive.models.sequences import SequenceRow
 from archive.models.versions import DerivationRow, InputRow, VersionRow
 from archive.store.access.terms import Terms, strictest
 from archive.store.db.batching import SOME, rows_for
 from archive.store.db.content import digest_of
 from archive.store.db.lookup import survivor
 from archive.store.graph.links import other_performers, same_people
-from archive.store.graph.pins import pinned_by
 
 Sources = dict[UUID, Terms]
 """The entries whose terms bind something, each with those terms."""
@@ -84,7 +82,7 @@ def of_sets(session: Session, rows: Iterable[DanceSetRow]) -> Bound:
 
 
 def of_performers(session: Session, rows: Iterable[PerformerRow]) -> Bound:
-    """A twin's refusals bind, but that a twin was never asked takes back no yes."""
+    """A twin's no binds a performer. A twin's lack of an answer does not."""
     same, bound = same_people(session), {}
     for row in rows:
         person = survivor(session, row)
@@ -175,7 +173,6 @@ def of_versions(
     return {id: found[id] for id in rows}, clips
 
 
-def of_sequences(rows: Collection[SequenceRow], lookup: Lookup) -> Bound:
-    pins = {row.id: pinned_by(row) for row in rows}
+def of_sequences(pins: Mapping[UUID, set[UUID]], lookup: Lookup) -> Bound:
     versions = lookup(set().union(*pins.values()))
     return {id: joined(versions.get(pin, {}) for pin in own) for id, own in pins.items()}

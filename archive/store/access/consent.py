@@ -117,9 +117,9 @@ def clip_is_in_state(state: str) -> ColumnElement[bool]:
         return _clip_is_nameless() | _is_bound(and_(*(_answers(use, "not asked") for use in USES)))
     if state == "refused":
         return _is_bound(or_(*(_answers(use, "no") for use in USES)))
-    return _is_bound(
-        end.between(today(), _last_day_of_notice()) if state == "ending" else end < today()
-    )
+    if state == "ending":
+        return _is_bound((end >= today()) & (end <= _last_day_of_notice()))
+    return _is_bound(end < today())
 
 
 def clip_has_answer(use: Use, answer: Answer) -> ColumnElement[bool]:

@@ -70,7 +70,8 @@ class Leaving:
         for table in (ClipRow, PerformerRow, AttachmentRow):
             rows += among(session, select(table.id).where(table.withdrawn), table.id, ids)
         bound = dict(restrictions.stored(session, ids))
-        return cls(ids, rights_of(session, ids), bound, frozenset(id for (id,) in rows))
+        blank = frozenset(id for (id,) in rows)  # these show nothing, so their terms need no reason
+        return cls(ids, rights_of(session, ids - blank), bound, blank)
 
     def need_reason(self, reason: str) -> str:
         if not (reason := stated(reason)) and self.is_restricted:

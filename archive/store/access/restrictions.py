@@ -27,7 +27,7 @@ from archive.store.db.clearance import access_in_force, clearance, closes
 from archive.store.db.database import UNCHECKED
 from archive.store.graph.lineage import descendants
 from archive.store.graph.links import attachments_of, clips_of, same_people
-from archive.store.graph.pins import all_sequences
+from archive.store.graph.pins import all_sequences, pinned_by
 
 WITH_TERMS: dict[str, Any] = {
     "performer": PerformerRow,
@@ -37,6 +37,7 @@ WITH_TERMS: dict[str, Any] = {
     "attachment": AttachmentRow,
 }
 """The kinds of entry that state terms, each after those that it links to."""
+_PINS = "the versions that each sequence pins"
 _FILE = AttachmentRow
 _FILE_OWNER = func.coalesce(
     _FILE.clip_id, _FILE.movement_id, _FILE.set_id, _FILE.performer_id, _FILE.sequence_id
@@ -109,7 +110,9 @@ def entry_saved(session: Session, row: EntryRow) -> None:
     elif isinstance(row, AttachmentRow):
         _entries_changed(session, (), [row.sha256])
     elif isinstance(row, SequenceRow):
-        _store(session, "sequence", binding.of_sequences([row], partial(stored, session)))
+        session.info.pop(_PINS, None)
+        pins = {row.id: pinned_by(row)}
+        _store(session, "sequence", binding.of_sequences(pins, partial(stored, session)))
     elif isinstance(row, PerformerRow):
         _performer_saved(session, row)
     elif isinstance(row, DanceSetRow):
@@ -117,28 +120,33 @@ def entry_saved(session: Session, row: EntryRow) -> None:
         if _store(session, "set", binding.of_sets(session, rows)):
             _store_movements(session, MovementRow.set_id == row.id)
             _links_changed(session, "set", [row.id])
-    elif isinstance(row, MovementRow):
-        same = (MovementRow.id == row.id) | (MovementRow.merged_into == row.id)
-        if _store_movements(session, same):
-            _links_changed(session, "movement", [row.id])
+    elif isinstance(row, MovementRow) and _store_movements(session, MovementRow.id == row.id):
+        _links_changed(session, "movement", [row.id])
 
 
 def _with_duplicates(session: Session, row: Any) -> list[Any]:
     return [row, *session.scalars(select(type(row)).filter_by(merged_into=row.id))]
 
 
-def _store_movements(session: Session, which: ColumnElement[bool]) -> bool:
-    rows = session.scalars(select(MovementRow).where(which)).all()
-    return _store(
-        session, "movement", binding.of_movements(session, rows, partial(stored, session))
-    )
+def _store_movements(session: Session, which: ColumnElement[bool]) -> set[UUID]:
+    """Work out these movements again, with the duplicates that were merged into them."""
+    chosen = select(MovementRow.id).where(which).correlate(None)
+    rows = session.scalars(select(MovementRow).where(which | MovementRow.merged_into.in_(chosen)))
+    bound = binding.of_movements(session, rows.all(), partial(stored, session))
+    return _store(session, "movement", bound)
 
 
 def _performer_saved(session: Session, row: PerformerRow) -> None:
-    """Those who were its twins until now are found by the table itself."""
-    ids = {row.id, *same_people(session).get(row.id, ()), *stored(session, [row.id])[row.id]}
-    bound_by_it = select(_SUBJECT).filter_by(kind="performer", source_id=row.id)
-    ids.update(session.scalars(bound_by_it))
+    """Work out again all entries of this person, and of anyone who was a twin until now.
+
+    The catalogue has forgotten the earlier twins. The table has not, if terms passed between them.
+    """
+    same = same_people(session)
+    ids = same.get(row.id, {row.id})
+    sources = ids.union(*stored(session, ids).values())
+    bound_by_them = select(_SUBJECT).where(RestrictionRow.kind == "performer")
+    bound_by_them = bound_by_them.where(RestrictionRow.source_id.in_(sources))
+    ids = sources.union(session.scalars(bound_by_them))
     rows = [session.get_one(PerformerRow, id) for id in ids]
     if _store(session, "performer", binding.of_performers(session, rows)):
         _links_changed(session, "performer", [*ids])
@@ -150,8 +158,13 @@ def _links_changed(session: Session, kind: str, ids: list[UUID]) -> None:
     _entries_changed(session, clips, files)
 
 
-def _entries_changed(session: Session, clips: Collection[UUID], files: Collection[str]) -> None:
-    """Work out again all that rests on these clips' entries, and on these files."""
+def _entries_changed(
+    session: Session, clips: Collection[UUID], files: Collection[str], new: UUID | None = None
+) -> None:
+    """Work out again all that rests on these clips' entries, and on these files.
+
+    `new` is a version that has just been added, and that no sequence can pin yet.
+    """
     lookup = partial(stored, session)
     own = rows_for(session, _VERSIONS_IN, clips)
     digests = {*files, *(row.file for row in own if row.file)}
@@ -159,7 +172,7 @@ def _entries_changed(session: Session, clips: Collection[UUID], files: Collectio
     held = Files(session, digests, lookup)
     _store(session, "attachment", held.attachments)
 
-    entries, changed = binding.of_clip_entries(session, clips, lookup), False
+    entries, changed = binding.of_clip_entries(session, clips, lookup), set[UUID]()
     roots = {row.id for row in (*own, *rows_for(session, _READINGS_OF, held.digests))}
     for some in batches(roots):  # a version below two batches is worked out again with the second
         versions, reached = binding.of_versions(
@@ -167,17 +180,26 @@ def _entries_changed(session: Session, clips: Collection[UUID], files: Collectio
         )
         changed |= _store(session, "version", versions)
         entries |= reached
-    if changed:
-        _store(session, "sequence", binding.of_sequences(all_sequences(session), lookup))
+    if changed - {new}:
+        pins = {id: own for id, own in _pins(session).items() if own & changed}
+        _store(session, "sequence", binding.of_sequences(pins, lookup))
     for row in rows_for(session, _OF_VERSIONS_IN, entries if roots else ()):
         entries[row.clip_id] = joined([entries[row.clip_id], {row.source_id: Terms.of(row)}])
     _store(session, "clip", entries)
 
 
+def _pins(session: Session) -> dict[UUID, set[UUID]]:
+    """Return the versions that each sequence pins. A sheet asks for every row, so they are kept."""
+    if _PINS not in session.info:
+        session.info[_PINS] = {row.id: pinned_by(row) for row in all_sequences(session)}
+    pins: dict[UUID, set[UUID]] = session.info[_PINS]
+    return pins
+
+
 def version_added(session: Session, version: VersionRow, inputs: Collection[UUID]) -> None:
-    """An edit only ever adds rows, which is all that a choreographer's login may do to a clip's."""
+    """Bind a new version. For an edit this deletes no row, which a choreographer may not do."""
     if version.derivation.file:
-        _entries_changed(session, (), [version.derivation.file])
+        _entries_changed(session, (), [version.derivation.file], version.id)
         return
     known = stored(session, [version.clip_id, *inputs])
     if any(known.values()):
@@ -193,7 +215,8 @@ def rebuild(session: Session) -> bool:
     wanted = _everything(session)
     strays = stored(session).keys() - {id for bound in wanted.values() for id in bound}
     wanted["none"] = {id: {} for id in strays}
-    return sum(_store(session, kind, bound) for kind, bound in wanted.items()) > 0
+    changed = [_store(session, kind, bound) for kind, bound in wanted.items()]
+    return any(changed)
 
 
 def outdated(session: Session) -> int:
@@ -220,7 +243,8 @@ def _everything(session: Session) -> dict[str, Bound]:
     clips = binding.of_clip_entries(session, rows(ClipRow.id), lookup)
     for version, clip in session.execute(select(VersionRow.id, VersionRow.clip_id)):
         clips[clip] = joined([clips.get(clip, {}), found["version"].get(version, {})])
-    return found | {"clip": clips, "sequence": binding.of_sequences(all_sequences(session), lookup)}
+    session.info.pop(_PINS, None)  # a bag changes sequences without a call of `entry_saved`
+    return found | {"clip": clips, "sequence": binding.of_sequences(_pins(session), lookup)}
 
 
 @dataclass
@@ -246,16 +270,17 @@ class Changes:
             self.loosened.add(id)
 
 
-def _store(session: Session, kind: str, wanted: Bound) -> bool:
-    """Returns whether anything changed."""
+def _store(session: Session, kind: str, wanted: Bound) -> set[UUID]:
+    """Returns the subjects that have changed."""
 
     def rows(bound: Bound) -> set[tuple[UUID, UUID, Terms]]:
         return {(id, *source) for id, sources in bound.items() for source in sources.items()}
 
     known = stored(session, wanted)
     old, new = rows(known), rows(wanted)
+    changed = {row[0] for row in old ^ new}
     if kind not in ("sequence", "none"):  # a sequence that drops a step no longer rests on it
-        for id in {row[0] for row in old ^ new}:
+        for id in changed:
             Changes.of(session).note(kind, id, known[id], wanted[id])
     key = tuple_(RestrictionRow.subject_id, RestrictionRow.source_id)
     for gone in batches(row[:2] for row in old - new):
@@ -266,4 +291,4 @@ def _store(session: Session, kind: str, wanted: Bound) -> bool:
             for subject, source, terms in added
         ]
         session.connection().execute(insert(RestrictionRow), values)
-    return old != new
+    return changed

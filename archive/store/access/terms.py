@@ -1,6 +1,6 @@
 """Terms of access and consent, and which of several are the stricter."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any, Literal, NamedTuple, get_args
 
 from archive.office.dates import last_day
@@ -63,6 +63,10 @@ class Terms(NamedTuple):
         return tightened(Terms(), self)
 
 
+_NO_ANSWERS: dict[str, Any] = dict.fromkeys(CONSENT_FIELDS.values(), "not asked")
+NOT_ASKED = Terms(**_NO_ANSWERS)
+
+
 def strictness(term: str, value: Any) -> tuple[int, str]:
     """Return a key that sorts the values of one term, with the strictest last."""
     if term == "access":
@@ -86,11 +90,20 @@ def strictest(terms: Iterable[Terms]) -> Terms:
     return Terms(*map(stricter, Terms._fields, zip(*distinct, strict=True)))
 
 
+def changed_terms(old: Mapping[str, Any], new: Mapping[str, Any]) -> list[str]:
+    """Return the terms that differ between two snapshots of an entry."""
+    return [term for term in Terms._fields if old.get(term) != new.get(term)]
+
+
+def is_stricter(term: str, value: Any, other: Any) -> bool:
+    return strictness(term, value)[0] > strictness(term, other)[0]
+
+
 def tightened(entry: Any, other: Any) -> dict[str, Any]:
     """Return those of another's terms that are stricter than an entry's own."""
     terms = (term for term in Terms._fields if hasattr(entry, term) and hasattr(other, term))
     return {
         term: getattr(other, term)
         for term in terms
-        if strictness(term, getattr(other, term))[0] > strictness(term, getattr(entry, term))[0]
+        if is_stricter(term, getattr(other, term), getattr(entry, term))
     }

@@ -53,6 +53,11 @@ def name_of(session: Session, table: type[EntryRow], id: UUID | None) -> str | N
     return row.name if (row := session.get(table, id)) else closed_name(id)
 
 
+def is_live(row: Any) -> bool:
+    """Whether an entry has been neither withdrawn nor merged into another."""
+    return not (row.withdrawn or getattr(row, "merged_into", None))
+
+
 def not_merged(table: Any) -> ColumnElement[bool]:
     return table.merged_into.is_(None) if hasattr(table, "merged_into") else true()
 

@@ -174,7 +174,7 @@ def import_all(
 
 def store_alone(database: Database, made: Draft | KnownTake, dry_run: bool) -> Imported:
     """Store an import in a transaction of its own. One that changes nothing takes no lock."""
-    if isinstance(made, KnownTake) and not made.has_terms:
+    if isinstance(made, KnownTake) and not made.may_tighten:
         with database.read() as session:
             return _as_known(session, made.version)
     with database.write(keep=not dry_run) as writer:

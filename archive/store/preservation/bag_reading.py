@@ -78,6 +78,7 @@ class Bag:
         self.tombstones = [row_from(TombstoneRow, v) for v in said["tombstones"]]
         self.log = {v["digest"]: row_from(EventRow, v) for v in said["events"]}
         self.head = [*self.log][-1]
+        self.predates_twins = said["format"] in FORMATS[:2]
         self.is_shared = bool(said.get("shared"))
         self._abridged = said.get("histories") if self.is_shared else None
         self.lacks_terms_history = self.is_shared and self._abridged is None
@@ -163,6 +164,10 @@ class Bag:
         ]:
             told |= {first: told[copies[first]] for first in lacking}
         return told
+
+    def details(self, event: EventRow) -> dict[str, Any] | None:
+        record = self._records.get(event.details)
+        return json.loads(record) if record else None
 
     def engines(self) -> list[str]:
         """Return the digests of the engines that it carries."""

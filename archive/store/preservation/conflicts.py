@@ -22,10 +22,11 @@ from archive.store.catalog.entry.loosening import Opening
 from archive.store.catalog.entry.repository import AnyRepository
 from archive.store.catalog.entry.snapshots import log_change, snapshot
 from archive.store.catalog.kinds.registry import REPOSITORIES
+from archive.store.catalog.names.masking import OWN
 from archive.store.db.database import Database
 from archive.store.db.lookup import is_taken, ref_of
 from archive.store.preservation import field_values
-from archive.store.preservation.field_history import OWN, Edit, rivals
+from archive.store.preservation.field_history import Edit, rivals
 
 CONFLICT = "conflict"
 """The kind of the event that marks an entry as having had one."""

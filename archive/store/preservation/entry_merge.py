@@ -9,7 +9,7 @@ from uuid import UUID, uuid4
 from sqlalchemy import select
 
 from archive.models.catalogue import ClipRow, MovementRow, PerformerRow
-from archive.store.access.terms import Terms, stricter, tightened
+from archive.store.access.terms import Terms, changed_terms, is_stricter, stricter, tightened
 from archive.store.catalog.entry import loosening, search
 from archive.store.catalog.entry.entries import PERSONAL_DETAILS
 from archive.store.catalog.entry.repository import AnyRepository
@@ -30,9 +30,12 @@ from archive.store.preservation.field_history import (
     History,
     fields_of,
     merged,
-    merged_but_for,
+    replacing_none_of,
     rivals,
+    values_of,
+    withholding,
 )
+from archive.store.preservation.old_twins import renamed_by_a_merge
 
 LOCAL_LABELS = ("name", "position", "location")
 """An archive may have its own, as when a name is taken. Only a new edit replaces that."""
@@ -94,17 +97,22 @@ class EntryMerge:
                 self.insert(repo, row, self.bag.history(row.id))
 
     def _merged_history(self, row: Any, ours: History) -> History:
-        """A partner's bag can tighten a term, but not loosen it."""
+        """A partner's bag loosens no term. If it drops a person, that is a conflict."""
         theirs = self.bag.history(row.id)
         if not self.bag.is_shared:
             return merged(ours, theirs)
-        offered = {
-            term: stricter(term, [edit["fields"][term] for edit in edits])
-            for term, edits in rivals(theirs).items()
-            if term in Terms._fields
+        offered, here = values_of(theirs), values_of(ours)
+        terms = {
+            term: stricter(term, offered[term]) for term in offered.keys() & set(Terms._fields)
         }
-        tighter = tightened(row, SimpleNamespace(**offered))
-        return merged_but_for(ours, theirs, set(Terms._fields) - tighter.keys())
+        unheard = set(Terms._fields) - tightened(row, SimpleNamespace(**terms)).keys()
+        dropping = {
+            field
+            for field in offered.keys() & here.keys() & {"performer_ids", "shown_ids"}
+            if set().union(*here[field]) - set().union(*offered[field])
+        }
+        theirs = replacing_none_of(ours, withholding(theirs, unheard), unheard | dropping)
+        return merged(ours, theirs)
 
     def insert(self, repo: AnyRepository, row: Any, history: History) -> None:
         session, theirs = self.session, snapshot(row)
@@ -152,16 +160,18 @@ class EntryMerge:
             row.name = name
 
     def _changes(self, each: Merged, late: bool = False) -> dict[str, Any]:
-        def values(history: History) -> dict[str, list[Any]]:
-            return {f: [e["fields"][f] for e in edits] for f, edits in rivals(history).items()}
-
-        now, known, changes = fields_of(each.repo, snapshot(each.row)), values(each.known), {}
-        for field, own in values(each.history).items():
+        now, known, changes = fields_of(each.repo, snapshot(each.row)), values_of(each.known), {}
+        for field, own in values_of(each.history).items():
             is_kept = field in LOCAL_LABELS and own == known.get(field)
             if is_kept or (field in LATE) != late:
                 continue
             if usable := [v for v in own if field_values.is_here(self.session, field, v)]:
                 changes[field] = field_values.chosen(self.session, field, usable)
+        for term in changes.keys() & known.keys() & set(Terms._fields):
+            recorded = stricter(term, known[term])  # a local hold stays until this is loosened
+            is_held = is_stricter(term, now[term], recorded)
+            if is_held and not is_stricter(term, recorded, changes[term]):
+                changes[term] = stricter(term, [now[term], changes[term]])
         if each.repo is Performers and self.bag.is_shared:
             shared = self._shared(each, known, late).items()
             changes |= {f: v for f, v in shared if field_values.is_here(self.session, f, v)}
@@ -213,20 +223,28 @@ class EntryMerge:
             own = self.session.get_one(Performers.table, row.id)
             if not own.withdrawn and (terms := tightened(own, row)):
                 Performers.edit(self.writer, own, terms)
-        edited = {id for id, e in self.entries.items() if e.before and e.before != snapshot(e.row)}
-        follow_merges(self.writer, edited)
+        follow_merges(self.writer, {id for id, e in self.entries.items() if self._has_news(e)})
         self._link_twins()
         self._close_namesakes_of_the_withdrawn()
+
+    def _has_news(self, each: Merged) -> bool:
+        """Whether a duplicate may have values that the entry which it became has not taken yet."""
+        if not each.before or each.before == snapshot(each.row):
+            return False
+        into = each.theirs.get("merged_into")
+        has_seen_ours = each.known.keys() <= self.bag.history(each.row.id).keys()
+        return not into or not (has_seen_ours or into == each.before.get("merged_into"))
 
     def intend_changes_of_terms(self) -> None:
         """A term that the bag has changed was changed by a person, in the other archive."""
         for id, each in self.entries.items():
             if each.before:
-                was, now = (fields_of(each.repo, s) for s in (each.before, snapshot(each.row)))
-                changed = (term for term in Terms._fields if was.get(term) != now.get(term))
-                loosening.intend(self.session, id, changed)
+                loosening.intend(self.session, id, changed_terms(each.before, snapshot(each.row)))
 
     def _link_twins(self) -> None:
+        if self.bag.predates_twins:
+            new = [e.row for e in self.entries.values() if e.repo is Performers and not e.before]
+            self._twins += renamed_by_a_merge(self.session, new, self.bag.told)
         for row, id in self._twins:
             other = self.session.get_one(PerformerRow, id)
             is_settled = id in same_people(self.session).get(row.id, ()) or row.merged_into

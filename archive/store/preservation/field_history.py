@@ -9,15 +9,17 @@ values is a conflict. The result does not depend on the order of the merges.
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any, NotRequired, TypedDict
 
+from archive.store.catalog.entry.loosening import LOCAL_HOLD
 from archive.store.catalog.entry.repository import AnyRepository
 from archive.store.catalog.entry.snapshots import unstated
+from archive.store.catalog.names.masking import OWN
 from archive.store.db.content import canonical, digest_of
 from archive.store.db.events import json_value
 
 Json = dict[str, Any]
 BOOKKEEPING = ("id", "revision", "withdrawn")
-OWN = "extra:"
-"""Before the name of a field of the user's own."""
+ANY_OWN = "extra"
+"""Stands for all of an edit's own fields that are withheld. Their names are private too."""
 ARRANGEMENT = ("sections", "groups")
 
 
@@ -52,7 +54,11 @@ def fields_of(repo: AnyRepository, snapshot: Mapping[str, Any]) -> Json:
 def merged(ours: History, theirs: History) -> History:
     both = ours | theirs
     for id in ours.keys() & theirs.keys():
-        standing = _standing(ours[id]) & _standing(theirs[id])
+        standing = {
+            field
+            for field in _standing(ours[id]) | _standing(theirs[id])
+            if _stands(ours[id], field) and _stands(theirs[id], field)
+        }
         values = theirs[id]["fields"] | ours[id]["fields"]
         kept = {field: value for field, value in values.items() if field in standing}
         both[id] = _with_fields(ours[id], kept, standing - kept.keys())
@@ -61,6 +67,11 @@ def merged(ours: History, theirs: History) -> History:
 
 def _standing(edit: Edit) -> set[str]:
     return {*edit["fields"], *edit.get("withheld", ())}
+
+
+def _stands(edit: Edit, field: str) -> bool:
+    standing = _standing(edit)
+    return field in standing or (field.startswith(OWN) and ANY_OWN in standing)
 
 
 def _with_fields(edit: Edit, fields: Json, withheld: Collection[str]) -> Edit:
@@ -75,17 +86,18 @@ def withholding(history: History, unsaid: Collection[str]) -> History:
     abridged = {}
     for id, edit in history.items():
         said = {field: value for field, value in edit["fields"].items() if field not in unsaid}
-        abridged[id] = _with_fields(edit, said, _standing(edit) - said.keys())
+        withheld = {ANY_OWN if f.startswith(OWN) else f for f in _standing(edit) - said.keys()}
+        abridged[id] = _with_fields(edit, said, withheld)
     return abridged
 
 
-def merged_but_for(ours: History, theirs: History, fields: Collection[str]) -> History:
-    """Merge as if the other side had said nothing of these fields."""
-    theirs = withholding(theirs, fields)
+def replacing_none_of(ours: History, theirs: History, fields: Collection[str]) -> History:
+    """Return the other side's history as if it had left our values of these fields standing."""
+    theirs = dict(theirs)
     for id in ours.keys() & theirs.keys():
-        unsaid = {*theirs[id].get("withheld", ()), *fields}
-        theirs[id] = _with_fields(theirs[id], theirs[id]["fields"], unsaid)
-    return merged(ours, theirs)
+        withheld = {*theirs[id].get("withheld", ()), *fields}
+        theirs[id] = _with_fields(theirs[id], theirs[id]["fields"], withheld)
+    return theirs
 
 
 def rivals(history: History) -> dict[str, list[Edit]]:
@@ -98,6 +110,13 @@ def rivals(history: History) -> dict[str, list[Edit]]:
     return found
 
 
+def values_of(history: History) -> dict[str, list[Any]]:
+    """For each field, the values that stand."""
+    return {
+        field: [edit["fields"][field] for edit in edits] for field, edits in rivals(history).items()
+    }
+
+
 def history_of(repo: AnyRepository, events: Iterable[Any], told: Mapping[str, Json]) -> History:
     """From the events about one entry in one archive's log, and their details by digest."""
     changes = tuple(f"{verb} {repo.kind}" for verb in ("add", "edit", "merge"))
@@ -108,7 +127,7 @@ def history_of(repo: AnyRepository, events: Iterable[Any], told: Mapping[str, Js
         said = told[event.digest]
         if "edits" in said:
             history = said["edits"]
-        else:
+        elif said.get("held") != LOCAL_HOLD:
             is_starter = event.subject_id.version == 5 and before and before["revision"] == 1
             if event.kind.startswith("merge") and (before is None or is_starter):
                 history, before = _before_first_release_merge(repo, event, events, told)
@@ -154,7 +173,7 @@ def _edited(
         known: _with_fields(
             each,
             {field: value for field, value in each["fields"].items() if field not in fields},
-            set(each.get("withheld", ())) - fields.keys(),
+            each.get("withheld", ()),  # an edit cannot replace a value that its author never saw
         )
         for known, each in history.items()
     }

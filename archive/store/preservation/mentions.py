@@ -26,6 +26,17 @@ def stand_in(id: UUID) -> str:
     return STAND_IN.format(id=id.hex[:12])
 
 
+def versions_naming(session: Session, mask: Mask) -> Iterator[UUID]:
+    """Yield the versions whose frozen note or file name has one of the mask's names."""
+    made = select(VersionRow.id, DerivationRow.record).join(DerivationRow)
+    for some in batches([] if mask.is_empty else session.execute(made).all()):
+        records = content.get_records(session, [row.record for row in some])
+        for id, digest in some:
+            said = {key: records.get(digest, {}).get(key) for key in ("note", "file_name")}
+            if mask.without(said) != said:
+                yield id
+
+
 class Mentions:
     def __init__(
         self, session: Session, names: Mapping[UUID, set[str]], going: Collection[UUID]
@@ -59,14 +70,9 @@ class Mentions:
 
     def frozen(self) -> Iterator[str]:
         """Versions whose note or file name has one. That goes only with the version."""
-        made = select(VersionRow.id, DerivationRow.record).join(DerivationRow)
-        rows = self.session.execute(made).all() if not self.mask.is_empty else []
-        for some in batches(row for row in rows if row.id not in self._going):
-            records = content.get_records(self.session, [row.record for row in some])
-            for id, digest in some:
-                said = {key: records.get(digest, {}).get(key) for key in ("note", "file_name")}
-                if self.mask.without(said) != said:
-                    yield ref_of(self.session, id)
+        for id in versions_naming(self.session, self.mask):
+            if id not in self._going:
+                yield ref_of(self.session, id)
 
     def redact(self, writer: Writer) -> set[str]:
         """Returns the content that must now be erased."""
@@ -75,6 +81,8 @@ class Mentions:
                 changes["name"] = free_name(
                     self.session, repo.table, changes["name"], "", *repo.scope(row)
                 )
+            if "extra" in changes:  # a field whose own name has theirs is emptied, and so goes
+                changes["extra"] = dict.fromkeys(row.extra, "") | changes["extra"]
             repo.edit(writer, row, changes)
         events = list(self.events())
         for event, kept in events:

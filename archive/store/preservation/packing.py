@@ -115,6 +115,16 @@ def _cautions(chosen: Selection, asked: PackOptions) -> Iterator[str]:
             f"These have not been asked about partners: {', '.join(chosen.unasked)}. Record a yes "
             "with 'archive consent NAME --agrees-to partners'."
         )
+    if chosen.not_saying_who:
+        yield (
+            "These stay in until they say who is in them, as does any estimate from them: "
+            f"{', '.join(chosen.not_saying_who)}. Use 'archive attachment edit NAME --shows'."
+        )
+    if chosen.naming_others:
+        yield (
+            "These stay in, as their note or file name names someone who has not agreed: "
+            f"{', '.join(chosen.naming_others)}."
+        )
     if chosen.is_shared or asked.set:
         yield from cautions(chosen.terms_of_recordings)
     if asked.set and chosen.has_personal_details:

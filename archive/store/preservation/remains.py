@@ -6,8 +6,11 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
+from sqlalchemy import select
+
 from archive.crashes import error_log_path
 from archive.errors import ArchiveError
+from archive.models.history import EventRow
 from archive.store.db.database import Database
 from archive.store.db.dialects import SQLite
 from archive.store.preservation.older_views import find_older_views
@@ -18,6 +21,10 @@ WRITE_AHEAD_LOG = (
     "The server's write-ahead log holds what was erased until it is overwritten, and so do its "
     "archived copies and any replica that lags. Ask the server's administrator to take a new base "
     "backup, and to delete the older ones with their logs."
+)
+ON_THE_SITE = (
+    "The public site shows what it showed before. Run 'archive publish' into its folder again, "
+    "and copy that to its host."
 )
 ELSEWHERE = (
     "Backups, bags and exports that were made before still hold it, and so may the pages and "
@@ -47,6 +54,9 @@ def clear_remains(database: Database) -> Remains:
     parts = [_clear_database(database), _clear_files(database), _clear_error_log()]
     removed = [sentence for part in parts for sentence in part.removed]
     left = [sentence for part in parts for sentence in part.left]
+    with database.read() as session:
+        if session.scalar(select(EventRow.digest).filter_by(kind="publish").limit(1)):
+            left.append(ON_THE_SITE)
     return Remains(tuple(removed), (*left, ELSEWHERE))
 
 

@@ -18,18 +18,22 @@ from archive.store.access.rights import Rights, rights_of
 from archive.store.catalog.entry.snapshots import snapshot
 from archive.store.catalog.files.kept_video import has_bystanders, passage_of, video_of
 from archive.store.catalog.files.large_files import large_files
+from archive.store.catalog.files.media import medium_of
 from archive.store.catalog.kinds.dance_sets import DanceSets
 from archive.store.catalog.kinds.performers import Performers
 from archive.store.catalog.kinds.registry import REPOSITORIES
+from archive.store.catalog.names.masking import Mask, names_ever, names_today
 from archive.store.catalog.names.withdrawn_names import WITHDRAWN_NAMES
 from archive.store.db import content
 from archive.store.db.batching import batches
 from archive.store.db.clearance import clearance, content_is_closed
+from archive.store.db.lookup import ref_of
 from archive.store.graph.lineage import ancestors, descendants
 from archive.store.graph.links import IN_CLIP
 from archive.store.graph.pins import all_sequences, pinned_by
 from archive.store.graph.versions import Version, get_derivations
-from archive.store.preservation.sharing import Abridgement
+from archive.store.preservation.mentions import versions_naming
+from archive.store.preservation.sharing import Abridgement, held_for
 
 Json = dict[str, Any]
 OWNERS = ("clip_id", "set_id", "performer_id", "sequence_id")
@@ -61,12 +65,17 @@ class Selection:
         """How many entries are not in it, because of their terms."""
         self.unasked: tuple[str, ...] = ()
         """The performers who are left out, and have not been asked about partners."""
+        self.naming_others: tuple[str, ...] = ()
+        """The versions that are left out, as their note or file name has a closed person's name."""
+        self.not_saying_who: tuple[str, ...] = ()
+        """The documents and tapes that are left out until they say who is in them."""
         if self.is_shared:
             self._for_sharing(session)
         self.abridgement = Abridgement(session, self.rows) if share else None
         self.made = get_derivations(session, [*self.versions])
         self.rights = self._rights(session)
         self.ids = {UUID(row["id"]) for rows in self.rows.values() for row in rows} | {*self.made}
+        self._bound = self.abridgement.bound if self.abridgement else held_for(session, self.ids)
         is_backup = not (self.is_shared or self._set)
         self.leaving = replace(Leaving.of(session, self.ids), is_backup=is_backup)
         people = self.rows["performer"]
@@ -182,11 +191,31 @@ class Selection:
         if self.is_for_partner:
             agreed = consent.agreed_uses(session, ids)
             closed |= {id for id in ids if "partners" not in agreed[id]}
-            closed |= self._tapes_that_may_show_others(session)
+            unsaid = (self._tapes_that_may_show_others(session) | self._documents()) - closed
+            files = (row for row in self.rows["attachment"] if UUID(row["id"]) in unsaid)
+            self.not_saying_who = tuple(sorted(row["name"] for row in files))
+            closed |= unsaid
+            closed |= self._versions_that_name(session, closed)
             people = (p for p in self.rows["performer"] if UUID(p["id"]) in closed)
             unasked = (p for p in people if p.get("consent_partners") in (None, "not asked"))
             self.unasked = tuple(sorted(p["name"] for p in unasked if not p.get("merged_into")))
         return set(map(str, closed))
+
+    def _documents(self) -> set[UUID]:
+        """A document of a clip may be a signed form, so it must say whom it is about."""
+        return {
+            UUID(row["id"])
+            for row in self.rows["attachment"]
+            if medium_of(row["name"]) == "document"
+            if not (row.get("shown_ids") or row.get("shows_nobody"))
+        }
+
+    def _versions_that_name(self, session: Session, closed: set[UUID]) -> set[UUID]:
+        """A version's note and file name are frozen, so no name in them can be masked."""
+        names = names_ever(session, closed & names_today(session).keys())
+        found = set(versions_naming(session, Mask.of(session, names, ""))) & self.versions.keys()
+        self.naming_others = tuple(sorted(ref_of(session, id) for id in found - closed))
+        return found
 
     def _tapes_that_may_show_others(self, session: Session) -> set[UUID]:
         """Where an estimate is of a passage or of one person, its tape must name who is in it."""
@@ -298,7 +327,9 @@ class Selection:
         entries = {f"{kind}s": rows for kind, rows in self.rows.items()}
         catalogue: Json = {"shared": self.is_shared, **entries}
         if self.abridgement:
-            catalogue |= {"histories": self.abridgement.histories, "bound": self.abridgement.bound}
+            catalogue["histories"] = self.abridgement.histories
+        if self._bound:
+            catalogue["bound"] = self._bound
         return {
             "catalogue": catalogue,
             "lineage": {"versions": [*self.versions.values()]},

@@ -5,7 +5,7 @@ instead, which is enough to merge by. It also carries the terms of entries that 
 that a copy which the partner got earlier closes too.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 from uuid import UUID
 
@@ -15,13 +15,15 @@ from sqlalchemy.orm import Session
 from archive.models.history import EventRow
 from archive.models.versions import VersionRow
 from archive.store.access import restrictions
-from archive.store.access.terms import Terms
+from archive.store.access.binding import Sources
+from archive.store.access.terms import Terms, tightened
 from archive.store.catalog.entry.repository import AnyRepository
 from archive.store.catalog.kinds.registry import REPOSITORIES
-from archive.store.catalog.names.masking import Mask, names_ever, names_today
+from archive.store.catalog.names.masking import OWN, Mask, names_ever, names_today
+from archive.store.db.batching import among
 from archive.store.db.events import details_of
 from archive.store.preservation import field_values
-from archive.store.preservation.field_history import OWN, History, rivals, withholding
+from archive.store.preservation.field_history import History, values_of, withholding
 
 Json = dict[str, Any]
 
@@ -39,7 +41,7 @@ class Abridgement:
         for repo in REPOSITORIES:
             rows[repo.kind] = [self._abridged(repo, row) for row in rows[repo.kind]]
             self.histories[repo.kind] = dict(self._histories(repo))
-        self.bound = dict(self._bound_by_others())
+        self.bound = self._bound_by_others()
 
     def _abridged(self, repo: AnyRepository, row: Json) -> Json:
         row = dict(self.mask.without(row))
@@ -50,12 +52,17 @@ class Abridgement:
             row["teacher_ids"] = [id for id in row["teacher_ids"] if UUID(id) in self._included]
         if "twin_of" in row and UUID(row["twin_of"]) not in self._included:
             del row["twin_of"]
+        if self._is_left_out(row.get("options", {}).get("music")):
+            row["options"] = row["options"] | {"music": None}
         return row
+
+    def _is_left_out(self, id: str | None) -> bool:
+        return id is not None and UUID(id) not in self._included
 
     def _histories(self, repo: AnyRepository) -> Iterator[tuple[str, History]]:
         live = self._session.scalars(select(repo.table.id).where(~repo.table.withdrawn)).all()
         for id, history in field_values.histories(self._session, repo, live).items():
-            values = {f: [e["fields"][f] for e in edits] for f, edits in rivals(history).items()}
+            values = values_of(history)
             if id in self._included and repo.kind != "performer":
                 unsaid = {field for field, own in values.items() if self._is_private(field, own)}
             elif id in self._included or _closes_a_copy(id, values):
@@ -65,17 +72,40 @@ class Abridgement:
             yield str(id), withholding(history, unsaid)
 
     def _is_private(self, field: str, values: list[Any]) -> bool:
+        if field == "music":
+            return any(map(self._is_left_out, values))
         names_someone = self.mask.without({field: values}) != {field: values}
         return field == "notes" or field.startswith(OWN) or names_someone
 
-    def _bound_by_others(self) -> Iterator[tuple[str, Json]]:
-        """Give the terms that bind an entry by links which the partner may not know of."""
-        session = self._session
-        subjects = self._included | _given_before(session)
-        for id, sources in restrictions.stored(session, subjects).items():
+    def _bound_by_others(self) -> dict[str, Json]:
+        """Return the terms that bind an entry by links which the partner may not know of."""
+        subjects = self._included | _given_before(self._session)
+        bound = held_for(self._session, subjects)
+        for id, sources in restrictions.stored(self._session, subjects).items():
             known = self._included if id in self._included else {id}
-            if others := {str(s): terms.stated() for s, terms in sources.items() if s not in known}:
-                yield str(id), others
+            if others := {s: terms for s, terms in sources.items() if s not in known}:
+                bound[str(id)] = bound.get(str(id), {}) | as_stated(others)
+        return bound
+
+
+def as_stated(sources: Sources) -> Json:
+    return {str(source): terms.stated() for source, terms in sources.items()}
+
+
+def held_for(session: Session, subjects: Collection[UUID]) -> dict[str, Json]:
+    """Return the terms that a partner's bag has put on these entries, by the entries that state
+    them there. They are in no history, so a bag passes them on while they are still held here."""
+    stored = restrictions.stored(session, subjects)
+    own = {id: sources[id] for id, sources in stored.items() if id in sources}
+    edits = select(EventRow).where(EventRow.kind.startswith("edit ")).order_by(EventRow.at)
+    events = [event for (event,) in among(session, edits, EventRow.subject_id, own)]
+    details, found = details_of(session, events), dict[str, Json]()
+    for event in events:
+        for source, terms in details.get(event.digest, {}).get("held_for", {}).items():
+            lifted = tightened(own[event.subject_id], Terms(**terms))
+            if held := {term: value for term, value in terms.items() if term not in lifted}:
+                found.setdefault(str(event.subject_id), {})[source] = held
+    return found
 
 
 def _closes_a_copy(id: UUID, values: Mapping[str, list[Any]]) -> bool:

@@ -1,7 +1,7 @@
 """Merges a bag into the archive, all or nothing. Ids and digests stay; a taken name changes."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
 from graphlib import TopologicalSorter
 from pathlib import Path
 from typing import Any
@@ -15,9 +15,9 @@ from archive.models.attachments import AttachmentRow
 from archive.models.catalogue import ClipRow
 from archive.models.history import ContentRow, EventRow, TombstoneRow
 from archive.models.versions import MassModelRow, VersionRow
-from archive.store.access import binding, restrictions
+from archive.store.access import binding, consent, restrictions
 from archive.store.access.restrictions import WITH_TERMS
-from archive.store.access.terms import Terms, strictest, tightened
+from archive.store.access.terms import CONSENT_FIELDS, Terms, strictest, tightened
 from archive.store.catalog.entry import loosening
 from archive.store.catalog.entry.loosening import Opening, Openings
 from archive.store.catalog.entry.repository import AnyRepository
@@ -41,6 +41,7 @@ from archive.store.graph.versions import Progress
 from archive.store.preservation.bag_reading import Bag, BagVersion
 from archive.store.preservation.entry_merge import EntryMerge
 from archive.store.preservation.mentions import Mentions
+from archive.store.preservation.sharing import as_stated
 from archive.store.preservation.withdrawal import Sweep, bury
 
 MERGED = "Withdrawn in one of two archives that were merged."
@@ -78,6 +79,13 @@ class Merge:
             r.id: names_in(snapshot(r)) for r in bag.entries[Performers] if not r.withdrawn
         }
         self._filed_elsewhere: set[tuple[UUID, UUID]] = set()
+        self._loosen_events: list[dict[str, Any]] = []
+        self._nameless = self._nameless_here()
+
+    def _nameless_here(self) -> dict[UUID, str]:
+        """Return the kind of each of the bag's entries that is here, and names no one in it."""
+        kinds = self._kinds({r.id for repo in (Clips, Attachments) for r in self.bag.entries[repo]})
+        return {id: kinds[id] for id in sorted(consent.nameless(self.session, kinds))}
 
     def rows(self) -> None:
         session, bag = self.session, self.bag
@@ -117,6 +125,8 @@ class Merge:
         for event in filter(None, (new.get(digest or "") for digest in order)):
             event.position = None
             self.writer.add(event)
+            if event.kind == loosening.LOOSEN and (details := self.bag.details(event)):
+                self._loosen_events.append(details)
         if new:
             details = {"events": len(new), "file_name": file_name(self.bag.folder.resolve())}
             self.writer.log("unpack", None, details, self.bag.head)
@@ -176,7 +186,10 @@ class Merge:
                 for id, stated in self.bag.bound[subject].items()
             )
             floors[subject] = kinds[subject], terms
-        for kind, row in loosening.hold(self.writer, floors, by_entry=True):
+        why = {id: as_stated(self.bag.bound[id]) for id in floors}
+        for kind, row in loosening.hold(
+            self.writer, floors, by_entry=True, local=True, held_for=why
+        ):
             self.cases.append(
                 f"The {kind} '{row.name}' takes the stricter terms that it has in the bag."
             )
@@ -191,9 +204,18 @@ class Merge:
 
     def openings(self, allowed: bool, keep_closed: bool) -> Openings:
         """Hold what would open as a side effect. What a person opened there needs a yes."""
-        if not (keep_closed or self.bag.is_shared):
+        may_open = not (keep_closed or self.bag.is_shared)
+        if may_open:
             self.entries.intend_changes_of_terms()
-        found = loosening.check(self.writer)
+            loosening.honour(self.session, self._loosen_events)
+        found = loosening.check(self.writer, local=not may_open)
+        named = dict(self._opened_by_names())
+        if may_open:
+            found = replace(found, opened=(*found.opened, *named.values()))
+        else:
+            kinds = {id: opening.kind for id, opening in named.items()}
+            loosening.hold_as_not_asked(self.writer, kinds, local=True)
+            found = replace(found, held=(*found.held, *named.values()))
         if found.opened and not allowed:
             names = ", ".join(
                 f"the {each.kind} '{each.name}'" for each in found.opened[:MOST_NAMED]
@@ -204,6 +226,15 @@ class Merge:
                 "to open them, or --keep-closed."
             )
         return found
+
+    def _opened_by_names(self) -> Iterator[tuple[UUID, Opening]]:
+        """Yield what had no one's yes here, and has one now that the bag says who is in it."""
+        agreed = consent.agreed_uses(self.session, self._nameless)
+        for id, kind in self._nameless.items():
+            row = self.session.get_one(WITH_TERMS[kind], id)
+            if agreed[id] and not row.withdrawn:
+                terms = {CONSENT_FIELDS[use]: ("not asked", None) for use in agreed[id]}
+                yield id, Opening(kind, row.name, terms)
 
     def _large_files(self) -> None:
         for file in large_files(self.session):

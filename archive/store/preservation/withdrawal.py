@@ -29,7 +29,7 @@ from archive.store.catalog.names.masking import names_ever
 from archive.store.db import content, events
 from archive.store.db.batching import among, batches
 from archive.store.db.events import Writer
-from archive.store.db.lookup import ref_of
+from archive.store.db.lookup import is_live, ref_of
 from archive.store.graph.captions import who
 from archive.store.graph.lineage import ancestors, descendants
 from archive.store.graph.links import attachments_of, clips_of, same_people
@@ -108,9 +108,9 @@ class Sweep:
             withdrawn = set(session.scalars(select(table.id).where(table.withdrawn)))
             return withdrawn.union(_among(session, select(table.id), table.id, ids), *also)
 
-        performers = entries(PerformerRow)
-        same = same_people(session)
-        performers = performers.union(*(same.get(id, ()) for id in performers))
+        asked, same = entries(PerformerRow), same_people(session)
+        performers = asked.union(*(same.get(id, ()) for id in asked))
+        self._twins = performers - asked
         own = (
             select(ClipRow.id).where(clips_of("performer", some)) for some in batches(performers)
         )
@@ -121,20 +121,23 @@ class Sweep:
         )
         clips |= {clip_of[id] for id in gone} - {clip_of[id] for id in holds.keys() - gone}
         files, of = select(AttachmentRow.id), AttachmentRow
+        showing_them = {
+            sha256
+            for some in batches(performers)
+            for sha256 in session.scalars(
+                select(of.sha256).where(attachments_of("performer", some))
+            )
+        }
         attachments = entries(
             AttachmentRow,
             _among(session, files, of.clip_id, clips),
-            *(
-                session.scalars(files.where(attachments_of("performer", some)))
-                for some in batches(performers)
-            ),
-            _among(session, files, of.sha256, named),
+            _among(session, files, of.sha256, named | showing_them),
         )
         holds |= {id: {sha256} for id, sha256 in session.execute(select(of.id, of.sha256))}
         doomed = set().union(*(holds[id] for id in gone | attachments)) - named
         self.holders = {id for id in holds.keys() - gone - attachments if holds[id] & doomed}
         attached = set(session.scalars(files))
-        self._heirs = {
+        self._left_with_the_file = {
             clip_of.get(id, id)
             for id in self.holders
             if id in attached or (id in readings and readings[id].file in doomed)
@@ -163,8 +166,8 @@ class Sweep:
     @classmethod
     def of_file(cls, session: Session, attachment: AttachmentRow) -> "Sweep":
         """The file goes wherever it is attached, with any estimate that was made from it."""
-        stand_in = content.digest_of(checksum_text(attachment.sha256))
-        digests = [attachment.sha256, *([stand_in] if session.get(ContentRow, stand_in) else [])]
+        checksum = content.digest_of(checksum_text(attachment.sha256))
+        digests = [attachment.sha256, *([checksum] if session.get(ContentRow, checksum) else [])]
         return cls(session, [attachment.id], digests)
 
     def _contents(self) -> tuple[dict[UUID, set[str]], dict[UUID, UUID], dict[UUID, _Reading]]:
@@ -208,7 +211,7 @@ class Sweep:
             else ref_of(session, id)
             for id in self.holders
         ]
-        copies = self._copies()
+        copies, people = self._copies(), self.rows[Performers]
         return Withdrawal(
             tuple(sorted(ref_of(session, id) for id in self.versions)),
             *(tuple(names[0]), tuple(names[1]), tuple(names[2])),
@@ -220,7 +223,7 @@ class Sweep:
             sum(1 for _ in mentions.events()),
             tuple(sorted(mentions.frozen())),
             tuple(self._duplicates()),
-            tuple(sorted(row.name for row in self.rows[Performers] if row.twin_of)),
+            tuple(sorted(row.name for row in people if row.id in self._twins and is_live(row))),
         )
 
     def _duplicates(self) -> Iterator[str]:
@@ -268,7 +271,7 @@ class Sweep:
 
     def _keep_shared_files_in(self, writer: Writer) -> None:
         """A file that stays with another entry still has in it the one who has withdrawn."""
-        for id in sorted(self._heirs):
+        for id in sorted(self._left_with_the_file):
             repo: AnyRepository = Clips if self.session.get(ClipRow, id) else Attachments
             if not (row := self.session.get_one(repo.table, id)).withdrawn:
                 repo.edit(writer, row, {"refuses": ("likeness", "partners")})

@@ -26,6 +26,7 @@ from archive.store.catalog.files.kept_video import has_bystanders, passage_of
 from archive.store.catalog.files.media import medium_of
 from archive.store.catalog.kinds.attachments import Attachments
 from archive.store.catalog.names.masking import Mask, names_ever
+from archive.store.db.lookup import is_live
 from archive.store.editing.sequence_render import rendered
 from archive.store.graph.versions import (
     CONVERSIONS,
@@ -149,7 +150,7 @@ class Selection:
     def _kept(self, kind: str, rows: dict[UUID, Any], against: Any) -> dict[UUID, Any]:
         kept = {}
         for id, row in rows.items():
-            if row.withdrawn or getattr(row, "merged_into", None):
+            if not is_live(row):
                 continue
             if reason := "It is retired." if row.retired else against(row):
                 self.left_out.append(LeftOut(kind, row.name, reason))
@@ -167,7 +168,10 @@ class Selection:
                 if (answer := terms.answer(use)) == "yes":
                     continue
                 if source not in self.all_performers:
-                    return f"The consent to this recording does not cover the use '{use}'."
+                    return (
+                        f"The consent to this recording does not cover the use '{use}'. "
+                        f"If it does, edit it with --agrees-to {use}."
+                    )
                 name = self.all_performers[source].name
                 if answer == "no":
                     return f"'{name}' has refused the use '{use}'."

@@ -20,7 +20,7 @@ def opening_rows(opened: Sequence[Opening], held: Sequence[Opening]) -> list[tup
 async def open_or_keep_closed(screen: ArchiveScreen, openings: Sequence[Opening]) -> bool:
     """List these entries, and return whether the user lets them open."""
     app = app_of(screen)
-    await app.ask(Report(_("These would open"), opening_rows(openings, ()), _("Go on")))
+    await app.ask(Report(_("These would open"), opening_rows(openings, ()), _("Choose…")))
     choices = [("keep", text(_("Keep them closed"))), ("open", text(_("Open them")))]
     return await app.ask(Picker(_("These would open"), among(choices))) == "open"
 

@@ -20,16 +20,20 @@ from archive.models.versions import DerivationRow, InputRow, VersionRow
 from archive.store.access import restrictions
 from archive.store.access.binding import Bound, Sources
 from archive.store.access.restrictions import WITH_TERMS, Changes
-from archive.store.access.terms import Terms, strictest, tightened
+from archive.store.access.terms import NOT_ASKED, Terms, strictest, tightened
 from archive.store.catalog.entry.snapshots import log_edit, snapshot
 from archive.store.db.batching import among
 from archive.store.db.clearance import today
 from archive.store.db.events import Writer
-from archive.store.db.lookup import full_name
+from archive.store.db.lookup import full_name, is_live
 
 _INTENDED = "the terms that a person has changed"
+_FREED = "the subjects that a person has freed, in another archive"
+LOCAL_HOLD = "local"
+LOOSEN = "loosen"
+"""The event that lists the side effects which a person let happen."""
 ORDER = ("performer", "set", "movement", "clip", "version", "attachment")
-"""To hold a subject may hold those after it too."""
+"""A kind is bound by those before it. In this order, one hold may serve for later subjects."""
 Floors = Mapping[UUID, tuple[str, Terms]]
 """Subjects, each with its kind and the terms that must at least be in force."""
 
@@ -64,10 +68,22 @@ def intend(session: Session, id: UUID, terms: Iterable[str]) -> None:
     session.info.setdefault(_INTENDED, {}).setdefault(id, set()).update(terms)
 
 
-def check(writer: Writer, loosen: bool = False, exempt: UUID | None = None) -> Openings:
+def honour(session: Session, loosen_events: Iterable[Mapping[str, Any]]) -> None:
+    """Note the side effects that people let happen in other archives, so that they happen here."""
+    session.info[_FREED] = {
+        (UUID(subject), UUID(source)): Terms(**terms)
+        for details in loosen_events
+        for subject, sources in details["freed"].items()
+        for source, terms in sources.items()
+    }
+
+
+def check(
+    writer: Writer, loosen: bool = False, exempt: UUID | None = None, *, local: bool = False
+) -> Openings:
     """Hold all that would open as a side effect. With `loosen`, a person lets it open.
 
-    The entry `exempt` may open itself, but nothing that rests on it.
+    The entry `exempt` may open itself, but nothing that rests on it. For `local`, see `hold`.
     """
     session = writer.session
     session.flush()
@@ -76,13 +92,26 @@ def check(writer: Writer, loosen: bool = False, exempt: UUID | None = None) -> O
         return Openings()
     before = {id: changes.before[id] for id in changes.loosened}
     would_open = dict(_openings(session, before))
-    if not loosen:
+    if loosen:
+        _log_freed(writer, before)
+    else:
         others = {id: earlier for id, earlier in before.items() if id != exempt}
-        hold(writer, _own_floors(session, others), own_only=True)
-        hold(writer, _floors(session, others))
+        hold(writer, _own_floors(session, others), own_only=True, local=local)
+        hold(writer, _floors(session, others), local=local)
     changes.loosened.clear()
     opened = dict(_openings(session, before))
     return Openings(tuple(opened.values()), tuple(_held(would_open, opened)))
+
+
+def _log_freed(writer: Writer, before: Mapping[UUID, tuple[str, Sources]]) -> None:
+    """Log each subject with the other entries whose terms no longer bind it."""
+    now, freed = restrictions.stored(writer.session, before), {}
+    for id, (_, sources) in before.items():
+        gone = sources.keys() - now[id].keys() - {id}
+        if gone:
+            freed[str(id)] = {str(source): sources[source].stated() for source in gone}
+    if freed:
+        writer.log(LOOSEN, None, {"freed": freed})
 
 
 def _held(would_open: Mapping[UUID, Opening], opened: Mapping[UUID, Opening]) -> Iterator[Opening]:
@@ -102,15 +131,11 @@ def _openings(
     for kind, table in WITH_TERMS.items():
         ids = [id for id, (own, _) in before.items() if own == kind]
         now = restrictions.stored(session, ids)
-        rows = [row for (row,) in among(session, select(table), table.id, ids) if _is_live(row)]
+        rows = [row for (row,) in among(session, select(table), table.id, ids) if is_live(row)]
         for row in sorted(rows, key=lambda row: row.sort_key):
             old, new = _in_force(before[row.id][1]), _in_force(now[row.id])
             if terms := {t: (was, getattr(new, t)) for t, was in tightened(new, old).items()}:
                 yield row.id, Opening(kind, full_name(session, row), terms)
-
-
-def _is_live(row: Any) -> bool:
-    return not (row.withdrawn or getattr(row, "merged_into", None))
 
 
 def _as_intended(session: Session, source: UUID, old: Terms, now: Bound) -> Terms:
@@ -124,25 +149,44 @@ def _floors(session: Session, before: Mapping[UUID, tuple[str, Sources]]) -> Flo
     earlier = {source for _, sources in before.values() for source in sources.items()}
     now = restrictions.stored(session, {id for id, _ in earlier})
     least = {(id, terms): _as_intended(session, id, terms, now) for id, terms in earlier}
-    return {
-        id: (kind, _in_force({source: least[source, terms] for source, terms in sources.items()}))
-        for id, (kind, sources) in before.items()
-    }
+    freed, floors = session.info.get(_FREED, {}), {}
+    for id, (kind, sources) in before.items():
+        still_due = {
+            source: least[source, terms]
+            for source, terms in sources.items()
+            if (id, source) not in freed or tightened(freed[id, source], terms)
+        }
+        floors[id] = kind, _in_force(still_due)
+    return floors
 
 
 def _own_floors(session: Session, before: Mapping[UUID, tuple[str, Sources]]) -> Floors:
-    """An entry's own terms must hold too, although another's may hide that they have gone."""
+    """Return floors for each entry's own terms.
+
+    A sheet may open a clip whose set is restricted. Nothing opens today, but the clip would
+    open with its set later.
+    """
     own = {id: (kind, {id: sources[id]}) for id, (kind, sources) in before.items() if id in sources}
     return _floors(session, own)
 
 
 def hold(
-    writer: Writer, floors: Floors, *, own_only: bool = False, by_entry: bool = False
+    writer: Writer,
+    floors: Floors,
+    *,
+    own_only: bool = False,
+    by_entry: bool = False,
+    local: bool = False,
+    held_for: Mapping[UUID, Any] | None = None,
 ) -> list[tuple[str, Any]]:
     """Give entries the terms that keep each subject at its floor. Returns their kinds and rows.
 
     With `own_only`, other entries' terms do not count. A clip with motion is held through those
     of its versions that have a floor, unless `by_entry` is set.
+
+    A `local` hold is this archive's answer to a bag, and no one's statement. It is left out of the
+    entry's history, so that it does not go back and replace what the bag's archive has recorded.
+    `held_for` has what to log of the entries whose terms each subject takes.
     """
     session, edited = writer.session, []
 
@@ -156,13 +200,22 @@ def hold(
         ids = [id for id in below if floors[id][0] == kind]
         for id, row in _entries_for(session, kind, ids, own_only or by_entry):
             terms = lacking(id, restrictions.stored(session, [id])[id])
-            if terms and _is_live(row):
+            if terms and is_live(row):
                 old, own_kind = snapshot(row), "clip" if kind == "version" else kind
                 for term, value in terms.items():
                     setattr(row, term, value)
-                log_edit(writer, own_kind, row, old, held=True)
+                why = {"held_for": held_for[id]} if held_for else {}
+                log_edit(writer, own_kind, row, old, held=LOCAL_HOLD if local else True, **why)
                 edited.append((own_kind, row))
     return edited
+
+
+def hold_as_not_asked(
+    writer: Writer, kinds: Mapping[UUID, str], *, local: bool = False
+) -> list[tuple[str, Any]]:
+    """Keep these clips and attachments without anyone's yes, whomever they name."""
+    floors = {id: (kind, NOT_ASKED) for id, kind in kinds.items()}
+    return hold(writer, floors, own_only=True, local=local)
 
 
 def _entries_for(

@@ -12,8 +12,8 @@ from archive.entries import Fields, Stamp
 from archive.errors import ConflictError
 from archive.models.catalogue import EntryRow
 from archive.office.dates import as_stored
-from archive.store.access import restrictions
-from archive.store.access.terms import Access, Terms
+from archive.store.access import consent, restrictions
+from archive.store.access.terms import Access, changed_terms
 from archive.store.catalog.entry import loosening, search
 from archive.store.catalog.entry.derived import derive
 from archive.store.catalog.entry.entries import InForce, OwnFields
@@ -27,6 +27,7 @@ from archive.store.db.names import folded
 
 Row = TypeVar("Row", bound=EntryRow)
 Entry = TypeVar("Entry", bound=Stamp)
+WHO_IS_IN_IT = ("performer_id", "shown_ids", "shows_nobody")
 
 
 @dataclass(frozen=True)
@@ -101,9 +102,7 @@ class Repository(Generic[Row, Entry]):
         """Make a person's own edit, in which the entry's terms may loosen."""
         old = snapshot(row)
         cls.edit(writer, row, changes)
-        new = snapshot(row)
-        changed = (term for term in Terms._fields if old.get(term) != new.get(term))
-        loosening.intend(writer.session, row.id, changed)
+        loosening.intend(writer.session, row.id, changed_terms(old, snapshot(row)))
 
     @classmethod
     def find(cls, session: Session, name: str) -> Row:
@@ -186,7 +185,16 @@ class Repository(Generic[Row, Entry]):
         cls._fill(writer.session, row, cls.merged(cls.read(writer.session, row), changes))
         if changed := log_edit(writer, cls.kind, row, old):
             cls.saved(writer, row)
+            cls._hold_if_names_were_cleared(writer, row, old)
         return changed
+
+    @classmethod
+    def _hold_if_names_were_cleared(cls, writer: Writer, row: Row, old: Mapping[str, Any]) -> None:
+        """Otherwise an old sheet or a bag could name the wrong person again, and open it."""
+        new = snapshot(row)
+        was_cleared = any(old.get(key) and not new.get(key) for key in WHO_IS_IN_IT)
+        if was_cleared and consent.nameless(writer.session, [row.id]):
+            loosening.hold_as_not_asked(writer, {row.id: cls.kind})
 
     @classmethod
     def _fill(cls, session: Session, row: Row, values: Mapping[str, Any]) -> None:

@@ -23,6 +23,8 @@ FREE_TEXT = {
     *("troupe", "extra"),
 }
 """The keys under which users' words stand. Ids and fixed choices are never touched."""
+OWN = "extra:"
+"""Before the name of a field of the user's own, in an entry's history."""
 SHORTEST_NAME = 2
 LETTER = rf"[^\W_{HAN}]"
 GAP = r"[\s_-]"
@@ -130,10 +132,15 @@ class Mask:
     def without(self, value: Any, is_text: bool = False) -> Any:
         """Return a snapshot or an event's details without the names."""
         if isinstance(value, dict):
-            return {
-                key: self.without(each, is_text or key.partition(":")[0] in FREE_TEXT)
-                for key, each in value.items()
-            }
+            masked = {}
+            for key, each in value.items():
+                holds_text = is_text or key.partition(":")[0] in FREE_TEXT
+                if key == "extra" and isinstance(each, dict):
+                    each = {self(own): text for own, text in each.items()}
+                masked[self.without(key)] = self.without(each, holds_text)
+            return masked
         if isinstance(value, list):
             return [self.without(item, is_text) for item in value]
+        if isinstance(value, str) and value.startswith(OWN):
+            return OWN + self(value.removeprefix(OWN))
         return self(value) if is_text and isinstance(value, str) else value

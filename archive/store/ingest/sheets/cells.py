@@ -32,6 +32,10 @@ OCCASION = (
 )
 
 
+def is_crowd(name: str) -> bool:
+    return bool(re.fullmatch(CROWD, simplified(name).strip().lower()))
+
+
 def is_shelf_mark(heading: str) -> bool:
     return bool(re.fullmatch(SHELF_MARK, heading_key(simplified(heading))))
 

@@ -134,8 +134,6 @@ def assign(
                 f"A {kind} has no '{meaning}' for column {letter(index)} to mean.", "column"
             )
         if index not in given:
-            if meaning == "notes" and kind == "performer":  # whose description never goes out
-                meaning = "description"
             is_free = meaning in SEVERAL or meaning not in (*taken, *given.values())
             if not (is_free and meaning in allowed):
                 meaning = EXTRA if heading else ""

@@ -20,6 +20,16 @@ ASKS = (
 REFUSES = (
     r"不同意|不允许|不[可得能]|拒绝|禁止|refus|declin|\bno\b|\bnot\b|opt.?out|không đồng ý|từ chối"
 )
+FILLERS = (
+    r"是否|可不可以|本人|使用|用途|用于|用作|发布|公开|公布|发表|传播|展示|播放|上传"
+    r"|提供|分享|共享|利用|情况|意见|事项|目的|资料|影像|视频|录像|照片|作品|个人|官方|必填|选填"
+    r"|sử dụng|đăng|chia sẻ|\bcho\b"
+    r"|\b(?:to|for|of|on|in|with|and|or|the|an?|be|do|does|is|has|can|we|our|his|her|their|yes|y|n"
+    r"|given|granted|obtained|use|put|show|shar|publish|publication|public|post|purpose|video|photo"
+    r"|image|material|institution|organi[sz]ation|archive)(?=[a-z]{0,3}\b)|[是否可已在于给向与和及或的其将上权]"
+)
+ENDINGS = r"(?:(?:sites?|sions?|ted|ment|ing|e[ds]?|als?|[dnst])\b)?"
+"""With the words above, these make up a plain question. Any other word may change its sense."""
 BESIDE_THE_ANSWER = r"日期|时间|期限|截止|有效期|范围|备注|\bdate|until|expir|scope|remark|ngày|hạn"
 """A heading with one of these is about a use, but does not hold the answer."""
 CONSENT = r"授权|同意|许可|协议|consent|permission|agreement|đồng ý|cho phép"
@@ -67,6 +77,20 @@ def uses_asked(heading: str, cells: Iterable[str] = (), over: str = "") -> list[
     )
     answers = [re.fullmatch(f"{YES}|{NO}|×|{UNANSWERED}", _words(cell)) for cell in cells]
     return uses if answers and all(answers) and not rest else []
+
+
+def is_plain_question(heading: str, over: str = "") -> bool:
+    """Whether a yes under this heading can only be the answer. 'Web consent requested' is not."""
+    known = "|".join([*USE_WORDS.values(), REFUSES, ASKS, FILLERS])
+    rest = re.sub(f"(?:{known}){ENDINGS}", "", _words(f"{over} {heading}"))
+    return not re.search(r"[^\W\d]", rest)
+
+
+def names_only_a_use(heading: str, over: str = "") -> bool:
+    """Under a bare 'Teaching', a yes may as well say that someone teaches."""
+    words = _words(f"{over} {heading}")
+    is_of_the_web = re.search(f"{USE_WORDS['web']}|{USE_WORDS['likeness']}", words)
+    return not (is_of_the_web or re.search(f"{ASKS}|{REFUSES}", words))
 
 
 def answer_in(heading: str, cell: str, over: str = "") -> Answer:

@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 from archive.store.catalog.kinds.clips import Clips
 from archive.store.catalog.kinds.performers import Performers
 from archive.store.db.names import HAN, bare_name, folded, has_han, names_of, split_names
-from archive.store.ingest.sheets.cells import AND_OTHERS
+from archive.store.ingest.sheets.cells import AND_OTHERS, is_crowd
 from archive.store.ingest.sheets.rows import Line
 
 BETWEEN = rf"(?:[,，/&＆+]| and | và |(?<=[{HAN}]{{2}})\s+(?=[{HAN}]{{2}}))(?![^(（]*[)）])"
@@ -46,7 +46,7 @@ def people_in(session: Session, text: str, notes: list[str]) -> list[str]:
         names.append(tidied(name))
         if len(parts) > 1 or len(pair) > 1:
             notes.append(f"'{name}' is taken for one performer. Put ; between two.")
-    return [name for name in names if name]
+    return [name for name in names if name and (is_known(name) or not is_crowd(name))]
 
 
 def unlinked_performers(session: Session, lines: list[Line]) -> Iterator[str]:

@@ -16,10 +16,10 @@ from archive.store.ingest.sheets import consent, secrecy
 from archive.store.ingest.sheets.cells import (
     AND_OTHERS,
     BLANK,
-    CROWD,
     DITTO,
     NO_VALUE,
     NOT_KNOWN,
+    is_crowd,
     is_shelf_mark,
     life_span,
     with_century,
@@ -81,6 +81,11 @@ class Reading:
     columns: list[Column] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     faults: list[str] = field(default_factory=list)
+
+
+def _has_unnamed_people(cell: str) -> bool:
+    names = re.split(r"[、;；,，/&＆+和及与]| and | và ", cell)
+    return bool(re.search(AND_OTHERS, cell)) or any(map(is_crowd, [cell, *names]))
 
 
 def _add(cells: dict[str, str], more: Mapping[str, str]) -> None:
@@ -248,10 +253,7 @@ class Rows:
                 "A yes in a list of clips grants nothing. Record it for each performer."
             )
         people = [cell for i, cell in row.items() if self.columns[i].meaning == "performer"]
-        has_others = any(
-            re.search(AND_OTHERS, c) or re.fullmatch(CROWD, simplified(c).lower()) for c in people
-        )
-        if has_others and cells.get("performer"):
+        if any(map(_has_unnamed_people, people)) and cells.get("performer"):
             _add(cells, dict.fromkeys(CONSENT_FIELDS.values(), "not asked"))
             self.found.notes.append(
                 f"{place} has performers whom it does not name, so it has no one's yes yet."
@@ -275,6 +277,12 @@ class Rows:
             raise ValueError(
                 f"{error}. If the column holds no answers, use --column {column.key}=extra."
             ) from None
+        if answer in ("yes", "no") and not self._is_surely_the_answer(column):
+            raise ValueError(
+                "its heading may ask about something other than consent. "
+                f"If it holds the answers, use --column {column.key}={column.meaning}. "
+                f"If the column holds no answers, use --column {column.key}=extra."
+            )
         uses = (
             ()
             if column.is_mapped
@@ -282,6 +290,13 @@ class Rows:
         )
         fields = [column.meaning, *map(CONSENT_FIELDS.__getitem__, uses)]
         return dict.fromkeys(fields, "" if answer == "not asked" and not is_ours else answer)
+
+    def _is_surely_the_answer(self, column: Column) -> bool:
+        if column.is_mapped:
+            return True
+        uses = {c.meaning for c in self.columns.values()} & {*CONSENT_FIELDS.values()}
+        is_bare = len(uses) == 1 and consent.names_only_a_use(column.heading, column.over)
+        return consent.is_plain_question(column.heading, column.over) and not is_bare
 
     def _cell(self, place: str, index: int, cell: str, extra: dict[str, str]) -> str:
         """As the field's own parser will take it. Words that it cannot hold go into `extra`."""
@@ -307,10 +322,10 @@ class Rows:
                 f"restricted. To restrict such rows, use --column {column.key}=access. If it says "
                 f"no such thing, use --column {column.key}=extra."
             )
-        if meaning == "performer" and re.fullmatch(CROWD, word):
+        if meaning == "performer" and is_crowd(cell):
             extra[column.own_name] = cell
             return ""
-        if meaning == "performer" and re.search(f"{AND_OTHERS}|[(（]", cell):
+        if meaning == "performer" and (_has_unnamed_people(cell) or re.search("[(（]", cell)):
             extra[column.own_name] = cell  # a link does not say who led, or that there were more
         return self._date(place, index, cell, extra) if meaning in DATES else cell
 

@@ -49,6 +49,9 @@ REQUESTS: dict[Access, str] = {
         r"(?:do ?not|don.t|never|not to be) (?:publish|share|show|release)|confidential"
         r"|not ?for ?(?:public|release)|(?<!不)(?<!不需)(?<!无需)[保涉机绝]密"
         r"|(?:不|勿)[予可宜得能要]?(?:公开|外传|对外|发布|传播|上网)|禁止(?:公开|外传|发布|传播|上网)"
+        r"|(?:不同意|不愿意?|不希望|不允许|拒绝)(?:公开|外传|发布|传播|上网)"
+        r"|(?:要求|请求|希望)[^，。；]{0,8}(?:撤下|下架|删除)|从.{0,4}网.{0,3}(?:撤下|删除)"
+        r"|\b(?:ask|request|want)[^.;]{0,30}(?:tak\w+ (?:\w+ )?(?:down|off)|removed|removal)"
         r"|(?:không|chưa) (?:được )?(?:công khai|công bố|phổ biến)|(?:tối|tuyệt|bảo) mật"
     ),
     "internal": r"internal use|staff only|内部(?:资料|使用)|仅限内部|lưu hành nội bộ",
