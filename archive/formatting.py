@@ -36,7 +36,6 @@ def label(key: str) -> tuple[str, str]:
     """A figure's name in words, and its unit."""
     ending = next((ending for ending in UNITS if key.endswith(ending)), "")
     words = key.removesuffix(ending).replace("_", " ").replace("zmp", "ZMP")
-    words = words.replace("not mended", "not corrected")  # the key is public, and stays
     return words, UNITS.get(ending, "")
 
 

@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from archive.engine.fitting.body import DOF_JOINT, HIGH, LOW, NAMES, Body, Poses
+from archive.engine.fitting.body import DOF_JOINT, HIGH, LOW, NAMES, Physique, Poses
 from archive.engine.fitting.markers.sets import SETS
 from archive.engine.kinematics import quaternions as quat
 
@@ -38,9 +38,9 @@ def take(names=GAIT, marker_set="Plug-in Gait", frames=90, fps=FPS):
     """Markers in metres with Y up, and the joints' true positions. Neither the bones nor the
     markers are quite where the fit expects them, and there is a millimetre of noise."""
     random, sites = np.random.default_rng(2), tuple(SETS[marker_set][name] for name in names)
-    usual = Body.usual(sites, 0.96)
+    usual = Physique.usual(sites, 0.96)
     astray = random.normal(0, [[site.slack_m / 3] for site in sites], usual.offsets.shape)
-    body = Body(
+    body = Physique(
         sites, usual.scales * random.normal(1, 0.03, len(usual.scales)), usual.offsets + astray
     )
     world = body.world(waving(frames, fps))

@@ -15,7 +15,7 @@ from archive.engine.operations import operation
 from archive.engine.operations.base import Inputs
 from archive.engine.physics.check import Check, check_of
 from archive.engine.physics.faults import find_faults
-from archive.engine.physics.margins import Passage
+from archive.engine.physics.margins import EditedSpan
 from archive.engine.physics.mass import fit_body
 from archive.engine.physics.torques import joint_torques
 from archive.office.mass_table import starter_tables
@@ -37,8 +37,10 @@ def run(name, *motions, file=b"", model=MODEL, source=None, **request):
     """
     entry, inputs = operation(name), Inputs(motions, model, file)
     frames = np.arange(len(source or ()))
-    passages = [Passage(frames, source, frames.astype(float))] if source else []
-    parameters = entry.resolve(replace(inputs, passages=passages), entry.request.of(request))
+    edited_spans = [EditedSpan(frames, source, frames.astype(float))] if source else []
+    parameters = entry.resolve(
+        replace(inputs, edited_spans=edited_spans), entry.request.of(request)
+    )
     return entry.run(inputs, entry.parameters.of(parameters.model_dump(mode="json")))
 
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from archive.engine.fitting.body import TEMPLATE, Body
+from archive.engine.fitting.body import TEMPLATE, Physique
 from archive.engine.fitting.video.landmarks import Landmarks
 from archive.engine.fitting.video.rays import HIPS, NUMBERS, SITES
 from archive.engine.kinematics import quaternions as quat
@@ -28,7 +28,7 @@ def filmed(motion, camera=(0, 1.6, 5), pitch=-8):
     """`motion` is on the template. Depths are flattened, and wander by 6 cm."""
     chance, dt = np.random.default_rng(1), motion.frame_time
     undo = quat.about(LEFT, np.radians(-pitch))
-    points = quat.rotate(undo, Body.usual(SITES).site_positions(motion.world) - camera)
+    points = quat.rotate(undo, Physique.usual(SITES).site_positions(motion.world) - camera)
     hips = points[:, HIPS].mean(1, keepdims=True)
     own = quat.rotate(quat.between(hips, -FORWARD), points - hips) * [1, -1, -0.9]
     wander = blur(chance.normal(size=own.shape), dt, 0.15)

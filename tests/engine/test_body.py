@@ -4,7 +4,7 @@ import pytest
 from archive import ArchiveError
 from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.body.names import read_names
-from archive.engine.kinematics.body.rig import Rig
+from archive.engine.kinematics.body.rig import JointTree
 from archive.engine.kinematics.body.roles import LIMB_ROLES, find_body
 from archive.exports.writers.bvh import write_bvh
 from tests import rigs
@@ -15,7 +15,10 @@ STUDIOS = [rigs.unreal, rigs.costumed, rigs.feet_on_the_root, rigs.limbs_on_the_
 
 def found_in(rigging, names):
     """The roles that matter, under the rigging's own names, and whether they are in doubt."""
-    body, own = find_body(Rig(rigging.motion(names.get))), {new: k for k, new in names.items()}
+    body, own = (
+        find_body(JointTree(rigging.motion(names.get))),
+        {new: k for k, new in names.items()},
+    )
     roles = {role: own[name] for role, name in body.roles.items() if role in rigging.body}
     return roles, bool(body.rivals or body.is_odd or body.sides_are_guessed)
 
@@ -49,7 +52,7 @@ def test_of_limbs_in_one_place_those_that_carry_the_skin_are_the_body():
     rigs.doubled(rigging := rigs.Rigging(), ("A-", "B-"))
     motion = rigging.motion()
     weights = np.array([name.startswith("B-") or "Spine" in name for name in motion.skeleton.names])
-    body = find_body(Rig(motion, weights * 50.0))
+    body = find_body(JointTree(motion, weights * 50.0))
     assert [body.roles[r] for r in LIMB_ROLES] == [f"B-{rigging.body[r]}" for r in LIMB_ROLES]
     assert not body.rivals
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from archive.engine.fitting import measuring, solver
-from archive.engine.fitting.body import MEASURES, Body
+from archive.engine.fitting.body import MEASURES, Physique
 from archive.engine.fitting.markers.sets import PLUG_IN_GAIT
 from archive.engine.fitting.residuals import DOFS, Sightings, linearised, stepped
 from archive.engine.fitting.start import first_poses, size_of
@@ -14,7 +14,7 @@ from archive.engine.kinematics.vectors import length
 from tests.markers import FPS, GAIT, take, waving
 
 SITES = [PLUG_IN_GAIT[label] for label in GAIT]
-BODY, POSES, STEP = Body.usual(SITES), waving(40).cut(slice(None, None, 13)), 1e-6
+BODY, POSES, STEP = Physique.usual(SITES), waving(40).cut(slice(None, None, 13)), 1e-6
 SEEN = Sightings(
     BODY.site_positions(BODY.world(POSES)) + 0.01,
     np.random.default_rng(0).normal(0, 50, (4, len(SITES), 3, 3)),

@@ -42,7 +42,7 @@ def test_a_run_on_an_arc_leans_in_and_stays_on_its_path(radius):
         > 1.5
         > result.report["after"]["zmp_outside_cm"]
     )
-    assert result.report["not_mended"] == []
+    assert result.report["not_corrected"] == []
     assert np.allclose(bone_lengths(result.motion), bone_lengths(bent))
 
 

@@ -37,7 +37,7 @@ def test_a_body_on_a_box_is_reported_and_left(captures):
     for name in ("opencap", "subject4"):
         motion = read(captures / f"force-plates/dropjump_{name}.bvh")
         result = run("correct", motion)
-        assert [fault["kind"] for fault in result.report["not_mended"]] == ["unsupported"]
+        assert [fault["kind"] for fault in result.report["not_corrected"]] == ["unsupported"]
         assert apart(result.motion, motion).max() == 0
 
 

@@ -54,7 +54,7 @@ def test_an_overruled_contact_stays_with_the_motion():
 def test_an_impossible_jump_is_left_and_its_remedy_works():
     slow = edit("retime", edit("correct", stand_in("jump")), speed=0.4)
     result = run("correct", slow)
-    (fault,) = result.report["not_mended"]
+    (fault,) = result.report["not_corrected"]
     assert fault["kind"] == "too long in the air" and apart(result.motion, slow).max() == 0
     assert any("frame rate" in warning for warning in result.warnings)
     keys = [word for word in fault["remedy"].split() if "=" in word]
@@ -63,7 +63,7 @@ def test_an_impossible_jump_is_left_and_its_remedy_works():
 
 def test_a_turn_too_tight_for_friction_is_reported():
     result = run("correct", edit("path", edit("retime", stand_in("run"), speed=1.3), arc=0.8))
-    left = {fault["kind"]: fault["remedy"] for fault in result.report["not_mended"]}
+    left = {fault["kind"]: fault["remedy"] for fault in result.report["not_corrected"]}
     assert "retime" in left["friction"]
 
 

@@ -29,11 +29,12 @@ JOINTS = ["pelvis", "spine", "head", "left-shoulder", "right-hand", "left-knee",
 PARTS = ["pelvis", "head", "left-hand", "right-elbow", "left-knee", "right-foot"]
 
 
-def attempt(name, *motions, **request):
-    """The result, or None if the edit is refused with a reason."""
+def dragged_if_possible(clip, **request):
+    """The result, or None if the part is planted or cannot reach."""
     try:
-        return run(name, *motions, **request)
-    except ArchiveError:
+        return run("drag", clip, **request)
+    except ArchiveError as refusal:
+        assert "would slide" in str(refusal) or "cannot get there" in str(refusal), refusal
         return None
 
 
@@ -71,15 +72,31 @@ def test_frames_outside_the_span_are_untouched_and_bones_keep_their_length(
 ):
     span = {"from_": f"{at - 30}f", "to": f"{at + 30}f"}
     results = [
-        attempt("pose", clip, joint=joint, at=f"{at}f", rotate=turn, shift=by, fade="30f"),
-        attempt("drag", clip, joint=part, at=f"{at}f", by=by, sigma="0.2s", **span),
-        attempt("drag", clip, joint=part, at=f"{at}f", by=by, **span),
+        run("pose", clip, joint=joint, at=f"{at}f", rotate=turn, shift=by, fade="30f"),
+        dragged_if_possible(clip, joint=part, at=f"{at}f", by=by, sigma="0.2s", **span),
+        dragged_if_possible(clip, joint=part, at=f"{at}f", by=by, **span),
     ]
-    assert any(results)
     for result in filter(None, results):
-        moved = apart(result.motion, clip)
-        assert max(moved[: at - 29].max(), moved[at + 30 :].max()) < 1e-6
-        assert np.allclose(bone_lengths(result.motion), bone_lengths(clip))
+        assert_only_the_span_has_changed(clip, result.motion, at)
+
+
+def assert_only_the_span_has_changed(clip, edited, at):
+    moved = apart(edited, clip)
+    assert max(moved[: at - 29].max(), moved[at + 30 :].max()) < 1e-6
+    assert np.allclose(bone_lengths(edited), bone_lengths(clip))
+
+
+@given(clips, st.integers(40, 120), st.sampled_from(["left", "right"]), st.floats(0.01, 0.04))
+def test_a_hand_that_is_dragged_towards_its_shoulder_gets_there(clip, at, side, distance):
+    """That is always within reach, so here no drag may be refused."""
+    hand, shoulder = (clip.position(f"{side}-{part}")[at] for part in ("hand", "shoulder"))
+    by = distance * (shoulder - hand) / np.linalg.norm(shoulder - hand)
+    request = {"joint": f"{side}-hand", "at": f"{at}f", "by": by.tolist()}
+    request |= {"from_": f"{at - 30}f", "to": f"{at + 30}f"}
+    for shape in ({}, {"sigma": "0.2s"}):
+        edited = edit("drag", clip, **request, **shape)
+        assert np.linalg.norm(edited.position(f"{side}-hand")[at] - hand - by) < 1e-3
+        assert_only_the_span_has_changed(clip, edited, at)
 
 
 @settings(max_examples=4)

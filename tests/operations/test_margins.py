@@ -24,7 +24,7 @@ def test_a_real_run_on_a_wide_curve_leans_only_if_it_is_known_for_an_edit(captur
         bent = edit("path", source, arc=arc)
         assert faults(bent) == [] and apart(edit("correct", bent), bent).max() == 0
         result = run("correct", bent, source=source)
-        assert result.report["not_mended"] == []
+        assert result.report["not_corrected"] == []
         leans.append(lean(result.motion))
     # Half the difference between left and right leaves out the runner's own asymmetry.
     called_for = check(source).contacts.travel_speed.mean() ** 2 / (9.81 * radius)

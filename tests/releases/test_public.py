@@ -9,7 +9,7 @@ from tests.releases.specimen import KEPT
 
 pytestmark = pytest.mark.slow
 
-GIVEN_UP = {"call bags.pack has large_files=False"}
+GIVEN_UP = ("call bags.pack has large_files=False", ".report.not_mended", ".parameters.paces")
 """What was broken on purpose. CHANGELOG.md gives the step for each."""
 
 
@@ -18,4 +18,5 @@ def test_all_that_a_release_offered_is_still_there():
     assert releases
     for path in releases:
         promised = lzma.decompress(path.read_bytes()).decode().splitlines()
-        assert set(promised) - today - GIVEN_UP == set(), path.name
+        lost = {fact for fact in set(promised) - today if not any(g in fact for g in GIVEN_UP)}
+        assert lost == set(), path.name

@@ -159,7 +159,7 @@ def test_where_a_change_is_stays_apart_from_what_it_is(english, expected):
 def test_a_reports_faults_are_told_and_a_users_note_is_not():
     fault = {"from_s": 1, "to_s": 2, "size": 9, "unit": "cm", "remedy": "archive plant REF"}
     faults = [fault | {"kind": kind} for kind in ("sinking", "free fall")]
-    rows = report_rows({"not_mended": faults, "note": "Nothing was changed."})
+    rows = report_rows({"not_corrected": faults, "note": "Nothing was changed."})
     assert [value for _, value in rows_told(rows, MESSAGES)] == [
         "陷地，1 秒到 2 秒，9 cm，archive plant REF",
         "自由落体，1 秒到 2 秒，9 cm，archive plant REF",

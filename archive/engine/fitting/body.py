@@ -152,7 +152,7 @@ class Poses(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Body:
+class Physique:
     """One dancer's bones, with the sites on them."""
 
     sites: tuple[Site, ...]
@@ -162,7 +162,7 @@ class Body:
     """(sites, 3)"""
 
     @classmethod
-    def usual(cls, sites: Sequence[Site], scale: float = 1.0) -> "Body":
+    def usual(cls, sites: Sequence[Site], scale: float = 1.0) -> "Physique":
         offsets = np.array([site.offset for site in sites], float)
         return cls(tuple(sites), np.full(len(MEASURES), scale), scale * offsets)
 

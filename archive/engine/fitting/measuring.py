@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from archive.engine.fitting.body import MEASURE_OF, MEASURES, TEMPLATE, Body, Poses
+from archive.engine.fitting.body import MEASURE_OF, MEASURES, TEMPLATE, Physique, Poses
 from archive.engine.fitting.residuals import (
     DOFS,
     Linearised,
@@ -23,7 +23,7 @@ ROUNDS, POSE_ONLY_ROUNDS = 16, 5
 DAMPING = 3.0
 
 
-def _shape_jacobian(body: Body, linear: Linearised) -> Array:
+def _shape_jacobian(body: Physique, linear: Linearised) -> Array:
     """(frames, 3 sites, measures + 3 sites): by the bones' scales and the sites' offsets."""
     turns, count = linear.world.rotations, len(body.sites)
     bones = quat.rotate(turns[:, list(TEMPLATE.parents)], TEMPLATE.offsets)
@@ -34,7 +34,9 @@ def _shape_jacobian(body: Body, linear: Linearised) -> Array:
     return np.concatenate([by_scale, by_offset], -1).reshape(len(turns), 3 * count, -1)
 
 
-def measured(usual: Body, poses: Poses, seen: Sightings, proportion: float = PROPORTION) -> Body:
+def measured(
+    usual: Physique, poses: Poses, seen: Sightings, proportion: float = PROPORTION
+) -> Physique:
     """Solves for some frames' poses and the shape together, by the Schur complement."""
     present = np.isfinite(seen.points[..., 0]).sum(1)
     whole = np.flatnonzero(present >= 0.9 * np.percentile(present[present > 0], 75))

@@ -4,7 +4,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from archive.engine.fitting.body import DOF_AXIS, DOF_JOINT, HIGH, LOW, TEMPLATE, USUAL, Body, Poses
+from archive.engine.fitting.body import (
+    DOF_AXIS,
+    DOF_JOINT,
+    HIGH,
+    LOW,
+    TEMPLATE,
+    USUAL,
+    Physique,
+    Poses,
+)
 from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.skeleton import Pose
 from archive.engine.kinematics.vectors import Array, Indices, cross, dot, length, skew
@@ -55,7 +64,7 @@ def _axes(poses: Poses, world: Pose) -> Array:
     return quat.rotate(world.rotations[:, np.take(TEMPLATE.parents, DOF_JOINT)], local)
 
 
-def linearised(body: Body, poses: Poses, seen: Sightings, leniency: float = 1.0) -> Linearised:
+def linearised(body: Physique, poses: Poses, seen: Sightings, leniency: float = 1.0) -> Linearised:
     """With more `leniency`, a point must be farther off to count as an outlier."""
     world, frames = body.world(poses), len(poses.place)
     at = body.site_positions(world)

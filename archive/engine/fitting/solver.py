@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import scipy
 
-from archive.engine.fitting.body import Body, Poses
+from archive.engine.fitting.body import Physique, Poses
 from archive.engine.fitting.residuals import DOFS, Sightings, linearised, normal_equations, stepped
 from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.motion import Motion
@@ -60,7 +60,7 @@ def _step(hessian: Array, diagonals: Array, gradient: Array) -> Array:
 
 
 def refined(
-    body: Body,
+    body: Physique,
     poses: Poses,
     seen: Sightings,
     agility: Agility,
@@ -90,7 +90,7 @@ def refined(
 
 
 def solved(
-    body: Body,
+    body: Physique,
     start: Poses,
     seen: Sightings,
     agility: Agility,
@@ -108,5 +108,5 @@ def solved(
     return refined(body, poses, seen, agility, rounds[1], 2, settled)
 
 
-def motion_of(body: Body, poses: Poses, frame_time: float) -> Motion:
+def motion_of(body: Physique, poses: Poses, frame_time: float) -> Motion:
     return Motion(body.skeleton, frame_time, quat.continuous(poses.rotations), {0: poses.place})

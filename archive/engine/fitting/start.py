@@ -5,7 +5,16 @@ from collections.abc import Sequence
 import numpy as np
 import scipy
 
-from archive.engine.fitting.body import DOF_AXIS, DOF_JOINT, HIGH, LOW, TEMPLATE, Body, Poses, Site
+from archive.engine.fitting.body import (
+    DOF_AXIS,
+    DOF_JOINT,
+    HIGH,
+    LOW,
+    TEMPLATE,
+    Physique,
+    Poses,
+    Site,
+)
 from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.body.t_pose import hinge_in_t_pose
 from archive.engine.kinematics.skeleton import ARM, LEG, SIDES
@@ -32,14 +41,14 @@ def _mean(points: Array) -> Array:
     return np.asarray(np.nansum(points, 1) / np.where(count, count, np.nan))
 
 
-def _near(body: Body, joint: int) -> list[int]:
+def _near(body: Physique, joint: int) -> list[int]:
     pairs = enumerate(zip(body.sites, body.anchors, strict=True))
     return [n for n, (site, at) in pairs if at == joint and np.linalg.norm(site.offset) < NEAR_M]
 
 
 def size_of(sites: Sequence[Site], points: Array) -> float:
     """The scale of the template that has these limbs. It is also a check on the points' unit."""
-    body, ratios = Body.usual(sites), []
+    body, ratios = Physique.usual(sites), []
     resting = (TEMPLATE.standing[body.anchors] + body.offsets)[None]
     for side in SIDES:
         for limb in (TEMPLATE.limb(side, LEG), TEMPLATE.limb(side, ARM)):
@@ -64,7 +73,7 @@ def _rigid(resting: Array, points: Array, weights: Array) -> tuple[Array, Array]
     return turn, b - quat.rotate(turn, a)
 
 
-def first_poses(body: Body, points: Array) -> Poses:
+def first_poses(body: Physique, points: Array) -> Poses:
     """The pelvis and the chest as rigid bodies, and each limb aimed at its points."""
     skeleton, filled = body.skeleton, bridged(points)
     resting, carriers = skeleton.standing[body.anchors] + body.offsets, np.array(body.carriers)

@@ -15,7 +15,7 @@ from archive.engine.kinematics.body.ik_helpers import Link, find_helpers, with_h
 from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.timeline import Stretch
 from archive.engine.kinematics.vectors import Array
-from archive.engine.physics.margins import Passage
+from archive.engine.physics.margins import EditedSpan
 from archive.engine.physics.mass import MassModel
 from archive.engine.records import Record
 from archive.errors import ArchiveError
@@ -38,7 +38,7 @@ class Inputs:
     file: bytes = b""
     companions: tuple[bytes, ...] = ()
     """The files that belong with `file`, such as an AMC's skeleton."""
-    passages: Sequence[Passage] = ()
+    edited_spans: Sequence[EditedSpan] = ()
     """Where the edited frames of the first motion come from. Only `resolve` gets them."""
     synthetic: bool = False
     """Whether a motion is. Only `resolve` is told."""
@@ -76,7 +76,7 @@ class Operation(Generic[Request, Parameters]):
     """Whether the other sources must first get the first one's skeleton and frame rate."""
     takes_file: bool = False
     takes_mass_model: bool = False
-    takes_passages: bool = False
+    takes_edited_spans: bool = False
     starts_clip: bool = False
     """Whether the result is always a new clip, and never the next version of its input."""
     origin: str | None = "edited"

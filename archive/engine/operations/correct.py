@@ -97,9 +97,9 @@ def resolve(inputs: Inputs, request: CorrectRequest) -> CorrectParameters:
 
 
 def stored_margins(inputs: Inputs) -> tuple[Margin, ...]:
-    if not inputs.passages or inputs.mass_model is None:
+    if not inputs.edited_spans or inputs.mass_model is None:
         return ()
-    found, stored = margins_of(len(inputs.motion), inputs.mass_model, inputs.passages), []
+    found, stored = margins_of(len(inputs.motion), inputs.mass_model, inputs.edited_spans), []
     for span in spans(found.edited):
         count = 2 + int((span.stop - span.start) * inputs.motion.frame_time / MARGIN_STEP_S)
         at = np.linspace(span.start, span.stop - 1, count)
@@ -135,7 +135,7 @@ def apply(inputs: Inputs, p: CorrectParameters) -> Result:
         "before": findings.figures(before) | {"faults": len(find_faults(before, limits))},
         "after": findings.figures(done.after) | {"faults": len(left)},
         "moved": reports.moved(motion, done.after.motion),
-        "not_mended": left,
+        "not_corrected": left,
     }
     if motion.props:
         report["dancer_kg"] = round(inputs.mass_model.mass_kg, 1)
@@ -150,5 +150,10 @@ def apply(inputs: Inputs, p: CorrectParameters) -> Result:
 
 
 OPERATION = Operation(
-    CorrectRequest, CorrectParameters, resolve, apply, takes_mass_model=True, takes_passages=True
+    CorrectRequest,
+    CorrectParameters,
+    resolve,
+    apply,
+    takes_mass_model=True,
+    takes_edited_spans=True,
 )

@@ -14,7 +14,7 @@ from archive.engine.kinematics.signals import blur, rate, spans
 from archive.engine.kinematics.spikes import Spike, find_spikes
 from archive.engine.kinematics.vectors import FLAT, UP, Array, Mask, cross, dot, length, unit
 from archive.engine.physics.dynamics import LEAST_LOAD, Wrench, angular_momentum, ground_reaction
-from archive.engine.physics.mass import Body, Links, MassModel, fit_body
+from archive.engine.physics.mass import LinkedBody, Links, MassModel, fit_body
 from archive.engine.physics.support import SOLE_RADIUS_M, gap_to_support
 
 EDGE_S = 0.1  # the filter knows too little this near a clip's ends
@@ -58,7 +58,7 @@ class Check:
     """The physics of one motion. Each measure is computed when first asked for."""
 
     motion: Motion
-    body: Body
+    body: LinkedBody
     contacts: Contacts
     margins: Margins | None = None
 

@@ -16,7 +16,7 @@ CONTEXT_S = 2.0  # of a source on each side, by when its averages have died away
 
 
 @dataclass(frozen=True)
-class Passage:
+class EditedSpan:
     """Edited frames of a motion, and the frames of the one source that they come from."""
 
     frames: Indices
@@ -24,14 +24,16 @@ class Passage:
     source_frames: Array
 
 
-def margins_of(frames: int, model: MassModel, passages: Iterable[Passage]) -> Margins:
+def margins_of(frames: int, model: MassModel, edited_spans: Iterable[EditedSpan]) -> Margins:
     margins = Margins(np.zeros(frames, bool), np.zeros(frames), np.zeros(frames))
-    for passage in (p for p in passages if p.source.skeleton.is_body):
-        context = passage.source.frames_in(CONTEXT_S)
-        first = max(int(passage.source_frames.min()) - context, 0)
-        source = check_of(passage.source, model)[first : int(passage.source_frames.max()) + context]
-        at = passage.source_frames - first
-        margins.edited[passage.frames] = True
-        margins.imbalance[passage.frames] = interpolate(source.imbalance(PHRASE_SIGMA_S), at)
-        margins.sway[passage.frames] = interpolate(np.abs(source.sway), at)
+    for edited_span in (p for p in edited_spans if p.source.skeleton.is_body):
+        context = edited_span.source.frames_in(CONTEXT_S)
+        first = max(int(edited_span.source_frames.min()) - context, 0)
+        source = check_of(edited_span.source, model)[
+            first : int(edited_span.source_frames.max()) + context
+        ]
+        at = edited_span.source_frames - first
+        margins.edited[edited_span.frames] = True
+        margins.imbalance[edited_span.frames] = interpolate(source.imbalance(PHRASE_SIGMA_S), at)
+        margins.sway[edited_span.frames] = interpolate(np.abs(source.sway), at)
     return margins

@@ -113,7 +113,7 @@ class Links:
 
 
 @dataclass(frozen=True)
-class Body:
+class LinkedBody:
     """A mass model fitted to one skeleton. Each segment is fixed in the frame of one joint."""
 
     mass_kg: float
@@ -164,7 +164,7 @@ def dimensions(model: MassModel, height_m: float) -> dict[str, dict[str, Any]]:
     return sizes
 
 
-def fit_body(skeleton: Skeleton, model: MassModel) -> Body:
+def fit_body(skeleton: Skeleton, model: MassModel) -> LinkedBody:
     joints, centres, spokes = [], [], []
     layout = _layout(skeleton)
     for name in SEGMENTS:
@@ -185,7 +185,7 @@ def fit_body(skeleton: Skeleton, model: MassModel) -> Body:
         centres.append(quat.rotate(into_joint, centre - skeleton.standing[joint]))
         spokes.append(axes * spread[:, None])
     shares = model.masses / model.mass_kg
-    return Body(model.mass_kg, np.array(joints), shares, np.array(centres), np.array(spokes))
+    return LinkedBody(model.mass_kg, np.array(joints), shares, np.array(centres), np.array(spokes))
 
 
 def _layout(skeleton: Skeleton) -> dict[str, tuple[int | None, Array, Array, Array]]:

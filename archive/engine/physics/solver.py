@@ -111,8 +111,8 @@ def _normal_equations(
     """JᵀJ as blocks (samples, 5, dofs, dofs) around its diagonal, and Jᵀr."""
     (samples, dofs), middle = state.change.shape, WIDEST_TERM - 1
     gradient, diagonals = np.zeros((samples, dofs)), np.zeros((samples, WIDEST_TERM, dofs))
-    # For each offset k, the pieces whose products add up to the blocks H[i, i + k].
-    pieces: list[list[tuple[int, Array, Array]]] = [[] for _ in range(WIDEST_TERM)]
+    # For each offset k, the products that add up to the blocks H[i, i + k].
+    products: list[list[tuple[int, Array, Array]]] = [[] for _ in range(WIDEST_TERM)]
     for (term, weight), rows in zip(terms.items(), residuals, strict=True):
         live = rows.any(0) if term.one_sided else slice(None)
         if not rows[:, live].size:
@@ -126,12 +126,12 @@ def _normal_equations(
                 if term.diagonal:
                     diagonals[at, k] += own[:, 0] * jacobian[:, 0, a + k]
                 else:
-                    pieces[k].append((a, own, jacobian[:, :, a + k]))
+                    products[k].append((a, own, jacobian[:, :, a + k]))
     blocks = np.empty((samples, 2 * WIDEST_TERM - 1, dofs, dofs))
-    for k, own_pieces in enumerate(pieces):
+    for k, own_products in enumerate(products):
         for first in range(0, samples, AT_A_TIME):
             some = blocks[first : first + AT_A_TIME, middle + k]
-            left, right = _stacked(own_pieces, first, len(some), dofs)
+            left, right = _stacked(own_products, first, len(some), dofs)
             np.matmul(left.swapaxes(1, 2), right, out=some)
         blocks[:, middle + k, range(dofs), range(dofs)] += diagonals[:, k]
         if k:
@@ -140,10 +140,10 @@ def _normal_equations(
     return blocks, gradient
 
 
-def _stacked(pieces: list[tuple[int, Array, Array]], first: int, count: int, dofs: int) -> Array:
-    """(2, count, rows, dofs): all pieces' two factors, for so many samples from `first` on."""
-    both, row = np.zeros((2, count, sum(piece[1].shape[1] for piece in pieces), dofs)), 0
-    for shift, *factors in pieces:
+def _stacked(products: list[tuple[int, Array, Array]], first: int, count: int, dofs: int) -> Array:
+    """(2, count, rows, dofs): both factors of each product, for `count` samples from `first`."""
+    both, row = np.zeros((2, count, sum(product[1].shape[1] for product in products), dofs)), 0
+    for shift, *factors in products:
         skipped, rows = max(shift - first, 0), slice(row, row := row + factors[0].shape[1])
         for side, factor in zip(both, factors, strict=True):
             part = factor[first - shift + skipped : max(first - shift + count, 0)]

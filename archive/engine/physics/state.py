@@ -10,7 +10,7 @@ from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.vectors import UP, Array, Indices, skew
 from archive.engine.physics.dofs import Dofs
 from archive.engine.physics.dynamics import Wrench, wrench
-from archive.engine.physics.mass import Body, Links
+from archive.engine.physics.mass import LinkedBody, Links
 
 BEFORE, NOW, AFTER = slice(None, -2), slice(1, -1), slice(2, None)
 
@@ -39,7 +39,7 @@ class Model:
     motion: Motion
     """The undisplaced motion, one frame a sample."""
     dofs: Dofs
-    body: Body
+    body: LinkedBody
     surface: Surface
     gravity: float
     force_offset: Array | float = 0.0

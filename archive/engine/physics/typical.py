@@ -3,7 +3,7 @@
 from functools import lru_cache
 
 from archive.engine.kinematics.skeleton import Skeleton
-from archive.engine.physics.mass import SEGMENTS, Body, MassModel, Segment, fit_body
+from archive.engine.physics.mass import SEGMENTS, LinkedBody, MassModel, Segment, fit_body
 
 # The mean of de Leva's (1996) male and female tables. It is here, and not read from the starter
 # data, because a frozen engine must give the same result with nothing but its own code.
@@ -23,5 +23,5 @@ TYPICAL = MassModel({n: _ROWS[n.removeprefix("left-").removeprefix("right-")] fo
 
 
 @lru_cache(16)
-def typical_body(skeleton: Skeleton) -> Body:
+def typical_body(skeleton: Skeleton) -> LinkedBody:
     return fit_body(skeleton, TYPICAL)

@@ -8,9 +8,9 @@ from archive.errors import ArchiveError
 from archive.exports import paper
 from archive.exports.bundle import Bundle
 from archive.exports.cue_sheet.dancer_pages import dancer_pages
+from archive.exports.cue_sheet.episodes import cast_of
 from archive.exports.cue_sheet.formation_pages import formation_pages
-from archive.exports.cue_sheet.passages import cast_of
-from archive.exports.cue_sheet.sheet import A4_IN, Sheet
+from archive.exports.cue_sheet.sheet import A4_IN, PrintedPage
 from archive.exports.language import written_in
 
 MOST_PAGES_IN_A_PICTURE, MOST_ACROSS = 24, 4
@@ -29,7 +29,7 @@ def _drawn(bundle: Bundle, kind: str) -> list[Figure]:
     pages += [page for dancer in cast for page in dancer_pages(bundle, cast, dancer)]
     if kind == "pdf":
         figures = [Figure(A4_IN) for _ in pages]
-        sheets = [Sheet(figure) for figure in figures]
+        sheets = [PrintedPage(figure) for figure in figures]
     elif len(pages) > MOST_PAGES_IN_A_PICTURE:
         raise ArchiveError(f"This cue sheet has {len(pages)} pages. Write it as .pdf.")
     else:
@@ -37,7 +37,7 @@ def _drawn(bundle: Bundle, kind: str) -> list[Figure]:
         across = math.ceil(len(pages) / down)
         figures = [Figure((A4_IN[0] * across, A4_IN[1] * down))]
         tiles = figures[0].subfigures(down, across, squeeze=False, edgecolor="0.7", linewidth=1)
-        sheets = [Sheet(tile) for tile in tiles.flat[: len(pages)]]
+        sheets = [PrintedPage(tile) for tile in tiles.flat[: len(pages)]]
     for number, (sheet, page) in enumerate(zip(sheets, pages, strict=True), 1):
         page.draw(sheet, f"{number} / {len(pages)}")
     return figures

@@ -1,4 +1,4 @@
-"""What one dancer is told in one passage, and when."""
+"""What one dancer is told in one episode, and when."""
 
 from collections.abc import Iterator
 from itertools import groupby
@@ -8,26 +8,26 @@ from archive.engine.staging.formations import bearing
 from archive.exports import words
 from archive.exports.counts import EARLY_S
 from archive.exports.cue_sheet import phrases
+from archive.exports.cue_sheet.episodes import Call, Dancer, Episode
 from archive.exports.cue_sheet.handling import held_at_the_start, prop_calls
-from archive.exports.cue_sheet.passages import Call, Dancer, Passage
 from archive.exports.directions import Direction
 from archive.exports.language import _
 
 SHORTEST_REST_S = 0.5  # a shorter one is lost in the seam, unless it was asked for
 
 
-def calls_in(dancer: Dancer, passage: Passage) -> list[tuple[str, str]]:
+def calls_in(dancer: Dancer, episode: Episode) -> list[tuple[str, str]]:
     """When and what, in order. A moment is named once, for all that happens on it."""
     tempo, rows = dancer.bundle.tempo, []
-    if passage is dancer.passages[0]:
+    if episode is dancer.episodes[0]:
         opening = [*held_at_the_start(dancer)]
         if dancer.bundle.stage:
             opening.insert(0, _("Stand {stance}.", stance=_stance(dancer, dancer.place_at(0))))
         rows += [(_("to begin"), text) for text in opening]
-    calls = [*_dancing(dancer, passage), *prop_calls(dancer, passage)]
+    calls = [*_dancing(dancer, episode), *prop_calls(dancer, episode)]
     calls.sort(key=lambda call: call.seconds)
     rows += [(phrases.moment(call.seconds, tempo), call.text) for call in calls]
-    rows.append((phrases.deadline(passage.to_s, tempo), _arrival(dancer, passage)))
+    rows.append((phrases.deadline(episode.to_s, tempo), _arrival(dancer, episode)))
     return [
         ("" if index else when, text)
         for _when, own in groupby(rows, lambda row: row[0])
@@ -43,21 +43,21 @@ def movement_words(direction: Direction) -> str:
     )
 
 
-def _dancing(dancer: Dancer, passage: Passage) -> Iterator[Call]:
-    own, tempo = passage.direction, dancer.bundle.tempo
+def _dancing(dancer: Dancer, episode: Episode) -> Iterator[Call]:
+    own, tempo = episode.direction, dancer.bundle.tempo
     ready, stop = own.from_s + own.wait_s, own.to_s - own.hold_s
     start = ready + own.lifting_s
     if not own.movement:
         yield Call(ready, _("Rest for {length}.", length=phrases.length(own.to_s - ready, tempo)))
         return
-    if passage.from_s > start + EARLY_S:
-        start = passage.from_s
+    if episode.from_s > start + EARLY_S:
+        start = episode.from_s
         if start < stop:
             yield Call(start, _("Go on with {movement}.", movement=own.movement))
     else:
-        if ready - passage.from_s > 2 * EARLY_S:
-            wait = phrases.length(ready - passage.from_s, tempo)
-            yield Call(passage.from_s, _("Wait for {length}.", length=wait))
+        if ready - episode.from_s > 2 * EARLY_S:
+            wait = phrases.length(ready - episode.from_s, tempo)
+            yield Call(episode.from_s, _("Wait for {length}.", length=wait))
         if own.lifting_s:
             yield Call(ready, _("Settle, and crouch."))
         yield Call(start, _("Dance {what}.", what=phrases.listed(movement_words(own), _often(own))))
@@ -68,12 +68,12 @@ def _dancing(dancer: Dancer, passage: Passage) -> Iterator[Call]:
         else:
             text = _("In canon: you lead, and dancer {name} starts {lag} later.")
         yield Call(ready, text.format(lag=lag, name=own.canon[rank - 1 if rank else 1]))
-    if way := phrases.travel(passage.route, own):
-        yield Call(start, _("Travel {way}.", way=phrases.listed(way, _heading(dancer, passage))))
-    elif turn := phrases.turn(passage.route):
+    if way := phrases.travel(episode.route, own):
+        yield Call(start, _("Travel {way}.", way=phrases.listed(way, _heading(dancer, episode))))
+    elif turn := phrases.turn(episode.route):
         yield Call(start, _("Make {turn}, on the spot.", turn=turn))
     shortest = 0 if own.freezes else SHORTEST_REST_S
-    if own.hold_s > shortest and passage.from_s <= stop < passage.to_s:
+    if own.hold_s > shortest and episode.from_s <= stop < episode.to_s:
         if own.freezes:
             text = _("Hold the last pose for {length}.")
         else:
@@ -89,8 +89,8 @@ def _often(direction: Direction) -> str:
     return _("twice") if direction.times == 2 else ""
 
 
-def _heading(dancer: Dancer, passage: Passage) -> str:
-    route = passage.route
+def _heading(dancer: Dancer, episode: Episode) -> str:
+    route = episode.route
     if phrases.is_curved(route):
         return ""
     way = phrases.compass(float(bearing(route[-1, :2] - route[0, :2])), dancer.bundle.stage)
@@ -102,9 +102,9 @@ def _stance(dancer: Dancer, mark: Array, direction: Direction | None = None) -> 
     return phrases.listed(phrases.place(mark, stage), phrases.facing(mark[2], stage, direction))
 
 
-def _arrival(dancer: Dancer, passage: Passage) -> str:
-    own, mark = passage.direction, passage.route[-1]
-    if passage.metres:
+def _arrival(dancer: Dancer, episode: Episode) -> str:
+    own, mark = episode.direction, episode.route[-1]
+    if episode.metres:
         stance = _stance(dancer, mark, own)
     else:
         facing = phrases.facing(mark[2], dancer.bundle.stage, own)

@@ -1,4 +1,4 @@
-"""One dancer's pages: for each passage a small plan, beside its cues in words."""
+"""One dancer's pages: for each episode a small plan, beside its cues in words."""
 
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -10,8 +10,8 @@ from archive.exports.bundle import Bundle
 from archive.exports.charts.key_poses import draw_strip
 from archive.exports.cue_sheet import phrases
 from archive.exports.cue_sheet.calls import calls_in
+from archive.exports.cue_sheet.episodes import Dancer, Episode
 from archive.exports.cue_sheet.floor_plan import Floor, FloorPlan, floor_for
-from archive.exports.cue_sheet.passages import Dancer, Passage
 from archive.exports.cue_sheet.sheet import (
     A4_IN,
     GREY,
@@ -21,7 +21,7 @@ from archive.exports.cue_sheet.sheet import (
     Block,
     Heading,
     Page,
-    Sheet,
+    PrintedPage,
     cut,
     leading,
     paged,
@@ -61,9 +61,9 @@ def dancer_pages(bundle: Bundle, cast: Sequence[Dancer], dancer: Dancer) -> list
     small_print = f"{own.ref}, {own.id}. {bundle.terms}"
     heading = Heading(title, "  ·  ".join(facts), small_print, dancer.colour)
     together = cast if bundle.stage else [dancer]
-    floor = floor_for((p.route for each in together for p in each.passages), bundle.stage)
+    floor = floor_for((p.route for each in together for p in each.episodes), bundle.stage)
     others = [each for each in together if each is not dancer]
-    return paged(heading, [_opening(bundle, dancer), *_passages(dancer, others, floor)])
+    return paged(heading, [_opening(bundle, dancer), *_episodes(dancer, others, floor)])
 
 
 def _opening(bundle: Bundle, dancer: Dancer) -> Block:
@@ -80,7 +80,7 @@ def _opening(bundle: Bundle, dancer: Dancer) -> Block:
             said.append(_("This clip was edited after the render: cues are read from its motion."))
     key = wrapped(" ".join(said), WIDTH, 8)
 
-    def draw(sheet: Sheet, top: float) -> None:
+    def draw(sheet: PrintedPage, top: float) -> None:
         across, down = A4_IN
         box = LEFT / across, 1 - (top + STRIP_IN) / down, WIDTH / across, STRIP_IN / down
         draw_strip(
@@ -91,10 +91,10 @@ def _opening(bundle: Bundle, dancer: Dancer) -> Block:
     return Block(STRIP_IN + len(key) * leading(8) + 0.13, draw)
 
 
-def _passages(dancer: Dancer, others: Sequence[Dancer], floor: Floor) -> Iterator[Block]:
-    for passage in dancer.passages:
+def _episodes(dancer: Dancer, others: Sequence[Dancer], floor: Floor) -> Iterator[Block]:
+    for episode in dancer.episodes:
         parts: list[list[Row]] = [[]]
-        for when, what in calls_in(dancer, passage):
+        for when, what in calls_in(dancer, episode):
             row = Row(
                 wrapped(when, WHAT_X - WHEN_X - 0.08, WHEN_SIZE, True),
                 wrapped(what, RIGHT - WHAT_X, SIZE),
@@ -105,30 +105,30 @@ def _passages(dancer: Dancer, others: Sequence[Dancer], floor: Floor) -> Iterato
         for rows in parts:
             text = 0.55 + sum(row.height for row in rows)
             height = max(min(floor.height_at(PLAN_IN[0]), PLAN_IN[1]) + 0.3, text + 0.05)
-            yield Block(height, partial(_draw, dancer, passage, others, floor, rows))
+            yield Block(height, partial(_draw, dancer, episode, others, floor, rows))
 
 
 def _draw(
     dancer: Dancer,
-    passage: Passage,
+    episode: Episode,
     others: Sequence[Dancer],
     floor: Floor,
     rows: Sequence[Row],
-    sheet: Sheet,
+    sheet: PrintedPage,
     top: float,
 ) -> None:
     sheet.rule(top)
     plan = FloorPlan(sheet, floor, (LEFT, top + 0.21, *PLAN_IN))
     plan.draw_floor(6.5)
     if others:
-        marks = np.array([each.place_at(passage.to_s) for each in others])
+        marks = np.array([each.place_at(episode.to_s) for each in others])
         plan.draw_others(marks, min(0.035, 0.3 * plan.scale))
-    plan.draw_route(dancer, passage.route, 0.075)
-    plan.draw_mark(dancer, passage.route[-1], 0.075)
+    plan.draw_route(dancer, episode.route, 0.075)
+    plan.draw_mark(dancer, episode.route[-1], 0.075)
 
-    title = phrases.numbered(passage.number, passage.title)
+    title = phrases.numbered(episode.number, episode.title)
     sheet.write(WHEN_X, top + 0.17, cut(title, RIGHT - WHEN_X, 12, True), 12, True)
-    span = phrases.span(passage.from_s, passage.to_s, dancer.bundle.tempo)
+    span = phrases.span(episode.from_s, episode.to_s, dancer.bundle.tempo)
     sheet.write(WHEN_X, top + 0.37, span, 8, color=GREY)
     top += 0.5
     for row in rows:

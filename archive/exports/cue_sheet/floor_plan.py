@@ -10,8 +10,8 @@ from matplotlib.colors import to_hex, to_rgb
 from matplotlib.patches import Circle, Polygon
 
 from archive.engine.kinematics.vectors import Array
-from archive.exports.cue_sheet.passages import Dancer, metres_of
-from archive.exports.cue_sheet.sheet import FAINT, GREY, INK, POINTS_AN_INCH, RULE, Sheet
+from archive.exports.cue_sheet.episodes import Dancer, metres_of
+from archive.exports.cue_sheet.sheet import FAINT, GREY, INK, POINTS_AN_INCH, RULE, PrintedPage
 from archive.exports.drawing.scene import Stage
 from archive.exports.language import _
 
@@ -41,7 +41,9 @@ def floor_for(routes: Iterable[Array], stage: Stage | None) -> Floor:
 
 
 class FloorPlan:
-    def __init__(self, sheet: Sheet, floor: Floor, box: tuple[float, float, float, float]) -> None:
+    def __init__(
+        self, sheet: PrintedPage, floor: Floor, box: tuple[float, float, float, float]
+    ) -> None:
         """`box` is left, top, width and height. The plan is at its top, in the middle."""
         self.sheet, self.floor, size = sheet, floor, floor.high - floor.low
         self.scale = float(min(box[2:] / size))
@@ -141,7 +143,7 @@ def _printable(colour: str) -> str:
     return to_hex(tuple(rgb * min(1, 0.42 / max(rgb @ LUMA, 0.01))))
 
 
-def badge(sheet: Sheet, dancer: Dancer, x: float, y: float, radius: float) -> None:
+def badge(sheet: PrintedPage, dancer: Dancer, x: float, y: float, radius: float) -> None:
     disc = Circle((x, y), radius, fc=_printable(dancer.colour), ec=INK, lw=0.6, zorder=6)
     sheet.axes.add_artist(disc)
     size = radius * POINTS_AN_INCH * (1.25, 1.25, 1.05, 0.8)[min(len(dancer.tag), 3)]

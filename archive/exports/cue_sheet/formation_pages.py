@@ -13,8 +13,8 @@ from archive.exports import words
 from archive.exports.bundle import Bundle
 from archive.exports.cue_sheet import phrases
 from archive.exports.cue_sheet.calls import movement_words
+from archive.exports.cue_sheet.episodes import Dancer, metres_of
 from archive.exports.cue_sheet.floor_plan import Floor, FloorPlan, badge, floor_for
-from archive.exports.cue_sheet.passages import Dancer, metres_of
 from archive.exports.cue_sheet.sheet import (
     FAINT,
     GREY,
@@ -24,7 +24,7 @@ from archive.exports.cue_sheet.sheet import (
     Block,
     Heading,
     Page,
-    Sheet,
+    PrintedPage,
     cut,
     leading,
     paged,
@@ -115,7 +115,7 @@ def formation_pages(bundle: Bundle, cast: Sequence[Dancer]) -> Iterator[Page]:
 
 
 def _draw_plan(
-    cast: Sequence[Dancer], formation: Formation, floor: Floor, sheet: Sheet, top: float
+    cast: Sequence[Dancer], formation: Formation, floor: Floor, sheet: PrintedPage, top: float
 ) -> None:
     sheet.write(LEFT, top + 0.08, cut(formation.when, WIDTH, 11), 11)
     plan = FloorPlan(sheet, floor, (LEFT + 0.2, top + 0.55, *PLAN_IN))
@@ -131,7 +131,7 @@ def _draw_plan(
 
 
 def _draw_names(
-    sheet: Sheet, cast: Sequence[Dancer], formation: Formation, marks: Array, radius: float
+    sheet: PrintedPage, cast: Sequence[Dancer], formation: Formation, marks: Array, radius: float
 ) -> None:
     """Behind each mark. If any has too little room, the table alone has the names."""
     found = []
@@ -149,7 +149,7 @@ def _draw_names(
         sheet.write(x, y, name, NAME_SIZE, ha="center", bbox=halo, zorder=4.8)
 
 
-def _draw_columns(edges: Sequence[float], sheet: Sheet, top: float) -> None:
+def _draw_columns(edges: Sequence[float], sheet: PrintedPage, top: float) -> None:
     titles = _("Dancer"), _("Mark, from the centre"), _("Facing"), _("Way there")
     for title, x in zip(titles, [LEFT, *edges[1:-1]], strict=True):
         sheet.write(x, top + 0.09, title, SIZE, True)
@@ -178,7 +178,7 @@ def _row(
     lines = [wrapped(cell, width, SIZE) for cell, width in zip(cells, widths, strict=True)]
     height = max(map(len, lines)) * leading(SIZE) + 0.08
 
-    def draw(sheet: Sheet, top: float) -> None:
+    def draw(sheet: PrintedPage, top: float) -> None:
         badge(sheet, dancer, LEFT + 0.1, top + 0.125, 0.09)
         for x, own in zip(edges[:-1], lines, strict=True):
             sheet.lines(x, top + 0.04, own, SIZE)

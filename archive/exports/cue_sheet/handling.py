@@ -11,7 +11,7 @@ from archive.engine.kinematics.props import ON_STAGE, holders, prop_positions
 from archive.engine.staging.lifting import TOUCH_S
 from archive.exports.counts import EARLY_S, count_at
 from archive.exports.cue_sheet import phrases
-from archive.exports.cue_sheet.passages import Call, Dancer, Passage
+from archive.exports.cue_sheet.episodes import Call, Dancer, Episode
 from archive.exports.language import _
 
 SHORTEST_GRIP_S = 0.3  # a shorter one is a prop on its way from one holder to the next
@@ -34,11 +34,11 @@ def held_at_the_start(dancer: Dancer) -> Iterator[str]:
                 yield _("The {prop} is on the floor.", prop=_name(prop))
 
 
-def prop_calls(dancer: Dancer, passage: Passage) -> Iterator[Call]:
+def prop_calls(dancer: Dancer, episode: Episode) -> Iterator[Call]:
     """A change is called on the count within which it begins."""
     motion, tempo = dancer.performance.motion, dancer.bundle.tempo
-    start = passage.from_s - EARLY_S
-    stop = math.inf if passage is dancer.passages[-1] else passage.to_s - EARLY_S
+    start = episode.from_s - EARLY_S
+    stop = math.inf if episode is dancer.episodes[-1] else episode.to_s - EARLY_S
     for prop in motion.props:
         grips = _grips(motion, prop)
         changes = [
@@ -48,11 +48,11 @@ def prop_calls(dancer: Dancer, passage: Passage) -> Iterator[Call]:
         ]
         for seconds, text in changes:
             at = (count_at(seconds, tempo).number - 1) * 60 / tempo if tempo else seconds
-            yield Call(max(at, passage.from_s), text)
+            yield Call(max(at, episode.from_s), text)
         earlier = [grip for seconds, grip in grips if seconds < start]
         if earlier and _is_carried(earlier[-1]) and not changes:
             text = _("Keep the {prop} {held}.", prop=_name(prop), held=_held(earlier[-1]))
-            yield Call(passage.from_s, text)
+            yield Call(episode.from_s, text)
 
 
 def _name(prop: Prop) -> str:

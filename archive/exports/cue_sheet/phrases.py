@@ -9,7 +9,7 @@ from archive.engine.staging.formations import bearing
 from archive.exports import words
 from archive.exports.bundle import Bundle
 from archive.exports.counts import EARLY_S
-from archive.exports.cue_sheet.passages import metres_of
+from archive.exports.cue_sheet.episodes import metres_of
 from archive.exports.directions import Direction
 from archive.exports.drawing.scene import Stage
 from archive.exports.language import _, is_chinese

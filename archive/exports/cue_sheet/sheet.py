@@ -75,7 +75,7 @@ def cut(text: str, width: float, size: float, bold: bool = False) -> str:
     return shown
 
 
-class Sheet:
+class PrintedPage:
     def __init__(self, figure: FigureBase) -> None:
         self.figure, self.axes = figure, figure.add_axes((0, 0, 1, 1))
         self.axes.set(xlim=(0, A4_IN[0]), ylim=(A4_IN[1], 0))
@@ -104,7 +104,7 @@ class Sheet:
 
 class Block(NamedTuple):
     height: float
-    draw: Callable[[Sheet, float], None]
+    draw: Callable[[PrintedPage, float], None]
     """It is given its top."""
 
 
@@ -122,7 +122,7 @@ class Page:
     blocks: Sequence[Block]
     continued: bool
 
-    def draw(self, sheet: Sheet, number: str) -> None:
+    def draw(self, sheet: PrintedPage, number: str) -> None:
         sheet.write(LEFT, 0.72, cut(self.heading.title, WIDTH - 0.9, 18, True), 18, True)
         if self.continued:
             sheet.write(RIGHT, 0.76, _("continued"), 9, ha="right", color=GREY)

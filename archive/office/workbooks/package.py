@@ -27,8 +27,8 @@ def local(name: str) -> str:
 
 def text_of(string: Element) -> str:
     """Rich text's runs are joined. A phonetic guide (rPh) is no part of the text."""
-    pieces = (part if local(part.tag) == "r" else [part] for part in string)
-    return "".join(unescape(t.text or "") for run in pieces for t in run if local(t.tag) == "t")
+    runs = (part if local(part.tag) == "r" else [part] for part in string)
+    return "".join(unescape(t.text or "") for run in runs for t in run if local(t.tag) == "t")
 
 
 class Package:

@@ -45,7 +45,7 @@ class Trace:
 
 
 @dataclass(frozen=True)
-class Passage:
+class TracedSpan:
     """Frames `first` to `last` of a version, which come mainly from one file."""
 
     first: int
@@ -56,7 +56,7 @@ class Passage:
 
 @dataclass(frozen=True)
 class Sources:
-    passages: tuple[Passage, ...]
+    passages: tuple[TracedSpan, ...]
     untouched_share: float
     """The share of the frames whose pose is still as it was captured."""
 
@@ -114,7 +114,7 @@ def sources_of(ancestry: Ancestry, start: UUID) -> Sources:
     untouched &= np.array([version.origin == "captured" for version in versions])[source]
     edges = [0, *(np.flatnonzero(np.diff(2 * source + untouched)) + 1).tolist(), len(source)]
     passages = tuple(
-        Passage(first, stop - 1, versions[source[first]], bool(untouched[first]))
+        TracedSpan(first, stop - 1, versions[source[first]], bool(untouched[first]))
         for first, stop in pairwise(edges)
     )
     return Sources(passages, round(float(untouched.mean()), 4))

@@ -114,10 +114,10 @@ def split_names(
     text: str, is_known: Callable[[str], object], between: str = BETWEEN_NAMES
 ) -> list[str]:
     """Several names in one text. A known name stays whole, even if it has a separator in it."""
-    pieces, names, start = re.split(f"({between})", text), [], 0
-    while start < len(pieces):
-        runs = range(min(len(pieces), start + 9), start + 1, -2)
-        stop = next((n for n in runs if is_known("".join(pieces[start:n]).strip())), start + 1)
-        names.append("".join(pieces[start:stop]).strip())
+    fragments, names, start = re.split(f"({between})", text), [], 0
+    while start < len(fragments):
+        runs = range(min(len(fragments), start + 9), start + 1, -2)
+        stop = next((n for n in runs if is_known("".join(fragments[start:n]).strip())), start + 1)
+        names.append("".join(fragments[start:stop]).strip())
         start = stop + 1
     return [name for name in names if name]

@@ -144,9 +144,9 @@ def _danced(
         {"from": own["from_s"], "to": min(own["to_s"], end)} for step, own in times if step.correct
     ]
     for span in [{}] if correct else spans:
-        passages = planner.passages_of(database, drafts[-1].id, [*conversions, *drafts])
+        edited_spans = planner.edited_spans_of(database, drafts[-1].id, [*conversions, *drafts])
         source = drafts[-1].as_source
         drafts.append(
-            draft("correct", span, [source], UNFILED, mass_model=model, passages=passages)
+            draft("correct", span, [source], UNFILED, mass_model=model, edited_spans=edited_spans)
         )
     return Danced(conversions, tuple(drafts), model[1])

@@ -20,7 +20,7 @@ from archive.store.access.release import Leaving, write_logged
 from archive.store.access.rights import cautions
 from archive.store.db.database import Database
 from archive.store.db.lookup import ref_of
-from archive.store.editing.planner import gather, passages_of
+from archive.store.editing.planner import edited_spans_of, gather
 from archive.store.graph.versions import Ref
 
 
@@ -42,7 +42,7 @@ def check(
     motion = under(
         motion, request.gravity or gravity_of(motion), resolve_overrides(motion, request)
     )
-    margins = stored_margins(Inputs([motion], model, passages=passages_of(database, id)))
+    margins = stored_margins(Inputs([motion], model, edited_spans=edited_spans_of(database, id)))
     found = check_of(motion, model, margins_from(margins, len(motion)))
     torques, too_much = findings.torques(found)
     mislabelled = [] if inputs.sources[0].origin == "synthetic" else findings.label_warnings(found)

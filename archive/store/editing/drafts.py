@@ -14,7 +14,7 @@ from archive.engine import memory
 from archive.engine.kinematics.motion import Motion
 from archive.engine.operations import operation
 from archive.engine.operations.base import Inputs, Result, least_original
-from archive.engine.physics.margins import Passage
+from archive.engine.physics.margins import EditedSpan
 from archive.engine.physics.mass import MassModel
 from archive.engine.records import Record, Text
 from archive.engine.stored import packed_parts, unpack_motion
@@ -162,7 +162,7 @@ def draft(
     note: str = "",
     file: File | None = None,
     mass_model: tuple[UUID, MassModel] | None = None,
-    passages: Sequence[Passage] = (),
+    edited_spans: Sequence[EditedSpan] = (),
     body_maps: Mapping[str, Mapping[str, str]] | None = None,
 ) -> Draft:
     entry = operation(name)
@@ -172,7 +172,7 @@ def draft(
         raise InvalidError(f"'{name}' takes {count} of the archive's clips, not {len(sources)}.")
     note = _Note.of({"note": note}).note
     model_id, model = mass_model if mass_model and entry.takes_mass_model else (None, None)
-    inputs = Inputs([source.motion for source in sources], model, passages=passages)
+    inputs = Inputs([source.motion for source in sources], model, edited_spans=edited_spans)
     inputs = replace(inputs, synthetic=any(source.origin == "synthetic" for source in sources))
     inputs = replace(inputs, body_maps=body_maps or {})
     if file:

@@ -12,7 +12,7 @@ from sqlalchemy.orm import Session
 
 from archive.engine.kinematics.motion import Motion
 from archive.engine.operations import operation
-from archive.engine.physics.margins import Passage
+from archive.engine.physics.margins import EditedSpan
 from archive.engine.physics.mass import MassModel
 from archive.engine.records import Record
 from archive.errors import InvalidError
@@ -80,7 +80,7 @@ def new_clip_fields(session: Session, refs: Sequence[Ref], name: str) -> dict[st
     }
 
 
-def passages_of(database: Database, id: UUID, drafts: Sequence[Draft] = ()) -> list[Passage]:
+def edited_spans_of(database: Database, id: UUID, drafts: Sequence[Draft] = ()) -> list[EditedSpan]:
     """The edited frames of a version, or of one of `drafts`, by the import that each comes from."""
     nodes = {
         d.id: Node(len(d.result.motion), [s.id for s in d.sources], d.result.time_map)
@@ -90,14 +90,14 @@ def passages_of(database: Database, id: UUID, drafts: Sequence[Draft] = ()) -> l
     with database.read() as session:
         nodes |= nodes_of(ancestry(session, *stored))
         source, frames, untouched = follow(nodes, id)
-        passages = []
+        edited_spans = []
         for place in np.unique(source[~untouched]):
             own, row = (
                 np.flatnonzero((source == place) & ~untouched),
                 session.get_one(VersionRow, [*nodes][place]),
             )
-            passages.append(Passage(own, load_source(session, row).motion, frames[own]))
-    return passages
+            edited_spans.append(EditedSpan(own, load_source(session, row).motion, frames[own]))
+    return edited_spans
 
 
 def plan(
@@ -117,13 +117,17 @@ def plan(
     if operation(name).converts_sources:
         asked = operation(name).request.of(request)
         drafts, sources = _converted(inputs, asked)
-    passages = passages_of(database, sources[0].id) if operation(name).takes_passages else ()
+    edited_spans = (
+        edited_spans_of(database, sources[0].id) if operation(name).takes_edited_spans else ()
+    )
     drafts.append(
-        draft(name, request, sources, clip, note=note, mass_model=model, passages=passages)
+        draft(name, request, sources, clip, note=note, mass_model=model, edited_spans=edited_spans)
     )
     if correct and name != "correct":
-        last, passages = drafts[-1].as_source, passages_of(database, drafts[-1].id, drafts)
-        drafts.append(draft("correct", {}, [last], clip, mass_model=model, passages=passages))
+        last, edited_spans = drafts[-1].as_source, edited_spans_of(database, drafts[-1].id, drafts)
+        drafts.append(
+            draft("correct", {}, [last], clip, mass_model=model, edited_spans=edited_spans)
+        )
     return drafts
 
 

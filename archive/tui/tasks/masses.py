@@ -12,7 +12,7 @@ from archive.tui.language import _
 from archive.tui.messages import told
 from archive.tui.screen import ArchiveScreen
 from archive.tui.tasks.catalogue import pick_entry
-from archive.tui.tasks.sheets import Sheet
+from archive.tui.tasks.sheets import SheetOptions
 from archive.tui.widgets.text import text
 from archive.tui.work import app_of
 
@@ -48,7 +48,9 @@ async def masses_task(screen: ArchiveScreen) -> None:
             def add(typed: dict[str, Any]) -> Any:
                 return to_thread(masses.add, who, table=table, **typed)
 
-            added = await fill_in(screen, table.name, fields_of(Sheet, only=("encoding",)), add)
+            added = await fill_in(
+                screen, table.name, fields_of(SheetOptions, only=("encoding",)), add
+            )
             rows += [
                 (_("warning"), _("The column '{heading}' is unknown, and left out.", heading=h))
                 for h in added.ignored_columns

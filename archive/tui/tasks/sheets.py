@@ -24,7 +24,7 @@ from archive.tui.widgets.text import WARNING, text
 from archive.tui.work import CancelledError, app_of
 
 
-class Sheet(Record):
+class SheetOptions(Record):
     kind: Literal["set", "performer", "movement", "clip"] | None = None
     """What the rows are, if the sheet does not say."""
     encoding: str = "utf-8"
@@ -61,14 +61,14 @@ async def sheet_in_task(screen: ArchiveScreen) -> None:
     path = await pick_file(screen, _("Import a catalogue sheet"), [".csv", ".tsv", ".txt", ".xlsx"])
     mapped: dict[str, str] = {}
 
-    def columns_for(asked: Sheet, mapping: dict[str, str]) -> Any:
+    def columns_for(asked: SheetOptions, mapping: dict[str, str]) -> Any:
         how = asked.model_dump(exclude={"date_order"})
         return to_thread(catalog.columns, path, **how, columns=mapping)
 
-    async def start(typed: dict[str, Any]) -> tuple[Sheet, tuple[Column, ...]]:
-        return Sheet.of(typed), await columns_for(Sheet.of(typed), {})
+    async def start(typed: dict[str, Any]) -> tuple[SheetOptions, tuple[Column, ...]]:
+        return SheetOptions.of(typed), await columns_for(SheetOptions.of(typed), {})
 
-    asked, columns = await fill_in(screen, path.name, fields_of(Sheet), start)
+    asked, columns = await fill_in(screen, path.name, fields_of(SheetOptions), start)
     read = partial(catalog.import_file, path, **asked.model_dump())
 
     async def apply(loosen: bool) -> None:

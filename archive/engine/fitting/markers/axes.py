@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from archive.engine.fitting.body import TEMPLATE, Body, Site
+from archive.engine.fitting.body import TEMPLATE, Physique, Site
 from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.body.conventions import AXES, USUAL_UP
 from archive.engine.kinematics.vectors import UP, Array, Mask, cross, dot, unit
@@ -28,9 +28,9 @@ def _along(resting: Array, points: Array) -> Array:
     return np.asarray(np.einsum("fs,fsa->fa", centred, np.nan_to_num(points)))
 
 
-def _resting(sites: Sequence[Site]) -> tuple[Body, Array, Mask]:
+def _resting(sites: Sequence[Site]) -> tuple[Physique, Array, Mask]:
     """The usual body, its sites in the T-pose, and which of them are on an arm."""
-    body = Body.usual(sites)
+    body = Physique.usual(sites)
     arms = TEMPLATE.carries[[TEMPLATE["left-shoulder"], TEMPLATE["right-shoulder"]]].any(0)
     return body, TEMPLATE.standing[body.anchors] + body.offsets, np.asarray(arms)[body.carriers]
 

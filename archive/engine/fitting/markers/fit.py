@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import scipy
 
-from archive.engine.fitting.body import TEMPLATE, Body, Poses, Site
+from archive.engine.fitting.body import TEMPLATE, Physique, Poses, Site
 from archive.engine.fitting.markers.unmarked import with_unmarked_posed
 from archive.engine.fitting.residuals import Sightings
 from archive.engine.fitting.solver import Agility, solved
@@ -40,14 +40,14 @@ def sightings(sites: Sequence[Site], points: Array, frame_time: float) -> Sighti
     return Sightings.within(points, sigma, frame_time)
 
 
-def unseen(body: Body, points: Array) -> dict[str, Mask]:
+def unseen(body: Physique, points: Array) -> dict[str, Mask]:
     """For each part of the body, the frames in which it has no marker."""
     carried = TEMPLATE.carries[:, body.carriers]
     seen = np.isfinite(points[..., 0])
     return {part: ~(seen @ carried[TEMPLATE[role]]) for part, role in PARTS.items()}
 
 
-def fitted(body: Body, points: Array, frame_time: float) -> Poses:
+def fitted(body: Physique, points: Array, frame_time: float) -> Poses:
     stride = int(np.ceil(1 / (FASTEST_FPS * frame_time) - 1e-6))
     frames = np.arange(0, len(points) + stride - 1, stride)
     own = np.pad(points, [(0, stride), (0, 0), (0, 0)], constant_values=np.nan)[frames]

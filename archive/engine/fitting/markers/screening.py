@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 import scipy
 
-from archive.engine.fitting.body import Body, Poses, Site
+from archive.engine.fitting.body import Physique, Poses, Site
 from archive.engine.fitting.markers.fit import AGILITY, REJECTED, relabelled, sightings
 from archive.engine.fitting.markers.suspects import (
     median_seen,
@@ -32,9 +32,9 @@ SHORTEST = 0.4  # of a bone's usual share of the body
 FLICKER_S = 0.05  # a marker that seems right for less than this, between wrong spans, is not
 
 
-def screened(sites: Sequence[Site], points: Array, frame_time: float) -> tuple[Body, Indices]:
+def screened(sites: Sequence[Site], points: Array, frame_time: float) -> tuple[Physique, Indices]:
     """The body, and the column (frames, sites) that each site takes, or REJECTED."""
-    usual = Body.usual(sites, size_of(sites, points))
+    usual = Physique.usual(sites, size_of(sites, points))
     stride = max(1, round(1 / (COARSE_FPS * frame_time)))
     some = np.minimum(np.arange(0, len(points) + stride - 1, stride), len(points) - 1)
     source, flicker = unswapped(points), round(FLICKER_S / frame_time)
@@ -68,7 +68,7 @@ def screened(sites: Sequence[Site], points: Array, frame_time: float) -> tuple[B
 
 
 def _expected(
-    body: Body, poses: Poses, points: Array, source: Indices, some: Indices
+    body: Physique, poses: Poses, points: Array, source: Indices, some: Indices
 ) -> tuple[Array, Array]:
     """Where each site is in every frame, from the poses of `some`, and how far off it may be."""
     at = body.site_positions(body.world(poses))

@@ -5,7 +5,7 @@ from collections import defaultdict
 
 import numpy as np
 
-from archive.engine.fitting.body import TEMPLATE, Body
+from archive.engine.fitting.body import TEMPLATE, Physique
 from archive.engine.kinematics.vectors import Array, Indices, Mask, length
 
 LEAP_M = 0.04  # from where its last two frames lead; a footfall at 100 frames a second makes 2 cm
@@ -48,7 +48,7 @@ def unswapped(points: Array) -> Indices:
     return source
 
 
-def _links(body: Body) -> Indices:
+def _links(body: Physique) -> Indices:
     """(links, 2): the sites that share a bone. One at a joint is on both its bones."""
     bones = [{carrier, at} for carrier, at in zip(body.carriers, body.anchors, strict=True)]
     for own in bones:  # a collar bone moves little against the chest
@@ -59,7 +59,7 @@ def _links(body: Body) -> Indices:
     return np.array([(a, b) for a, b in pairs if bones[a] & bones[b]], int).reshape(-1, 2)
 
 
-def mislabelled(body: Body, points: Array) -> Indices:
+def mislabelled(body: Physique, points: Array) -> Indices:
     """(sites,): the column that each site should take, where two markers have each other's labels
     for most of the take. Exchanging them must bring their distances far nearer to the usual."""
     (a, b), resting = _links(body).T, body.skeleton.standing[body.anchors] + body.offsets
@@ -91,7 +91,7 @@ def mislabelled(body: Body, points: Array) -> Indices:
     return order
 
 
-def out_of_place(body: Body, points: Array) -> Mask:
+def out_of_place(body: Physique, points: Array) -> Mask:
     """(frames, sites): the fewest markers that account for the distances that are wrong."""
     links, resting = _links(body), body.skeleton.standing[body.anchors] + body.offsets
     wrong, known = np.zeros((2, len(points), len(links)), bool)

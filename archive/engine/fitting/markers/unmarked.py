@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from archive.engine.fitting.body import DOF_AXIS, DOF_JOINT, LOW, TEMPLATE, Body, Poses
+from archive.engine.fitting.body import DOF_AXIS, DOF_JOINT, LOW, TEMPLATE, Physique, Poses
 from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.signals import blur, ease
 from archive.engine.kinematics.skeleton import SIDES
@@ -17,7 +17,7 @@ def _dof(role: str, axis: int) -> int:
     return int(np.flatnonzero((TEMPLATE[role] == DOF_JOINT) & (axis == DOF_AXIS))[0])
 
 
-def with_unmarked_posed(body: Body, poses: Poses, frame_time: float) -> Poses:
+def with_unmarked_posed(body: Physique, poses: Poses, frame_time: float) -> Poses:
     """An arm hangs. Toes bend where they would go through the floor, as when the heel lifts."""
     angles, world = poses.angles.copy(), body.world(poses)
     is_marked = TEMPLATE.carries[:, body.carriers].sum(1) > 0

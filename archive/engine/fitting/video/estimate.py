@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from archive.engine.fitting import solver
-from archive.engine.fitting.body import TEMPLATE, Body, Poses
+from archive.engine.fitting.body import TEMPLATE, Physique, Poses
 from archive.engine.fitting.measuring import measured
 from archive.engine.fitting.residuals import Sightings
 from archive.engine.fitting.start import first_poses
@@ -76,21 +76,21 @@ def estimate(landmarks: Landmarks, height_m: float, field_of_view: float | None 
     )
 
 
-def _first_fit(rays: Rays, height_m: float) -> tuple[Body, Poses]:
+def _first_fit(rays: Rays, height_m: float) -> tuple[Physique, Poses]:
     """In the camera's axes, at the distance that the body's size suggests. The body's last sites
     are its soles."""
     seen, scale = rays.sightings(rays.distance_by_size()), height_m / TEMPLATE.height
-    body = Body.usual(SITES, scale)
+    body = Physique.usual(SITES, scale)
     start = first_poses(body, seen.points)
     body = measured(body, start, seen, PROPORTION)
     fits = height_m / body.skeleton.height
     body = replace(body, scales=body.scales * fits, offsets=body.offsets * fits)
     poses = solver.solved(body, start, seen, AGILITY)
-    offsets = np.vstack([body.offsets, Body.usual(SOLES, scale).offsets])
-    return Body((*SITES, *SOLES), body.scales, offsets), poses
+    offsets = np.vstack([body.offsets, Physique.usual(SOLES, scale).offsets])
+    return Physique((*SITES, *SOLES), body.scales, offsets), poses
 
 
-def _settled(body: Body, poses: Poses, rays: Rays) -> tuple[Poses, Floor]:
+def _settled(body: Physique, poses: Poses, rays: Rays) -> tuple[Poses, Floor]:
     """Takes turns at finding the floor, the dancer's distance, and the poses that stand on it."""
     dt, by_size = rays.frame_time, rays.distance_by_size()
     still, up = ground.still_soles(rays, by_size), UP

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from archive.engine.kinematics.body.rig import Rig, misfit
+from archive.engine.kinematics.body.rig import JointTree, misfit
 from archive.engine.kinematics.vectors import (
     TINY,
     Array,
@@ -19,7 +19,7 @@ TIP_SHARES = (0.11, 0.45)  # a hand or foot of another share of its limb is an e
 HEADLESS = -3.0  # the score of a body with no head. Hair that passes for arms has none above it.
 
 
-def find_head(rig: Rig, limbs: Indices) -> tuple[int | None, float]:
+def find_head(rig: JointTree, limbs: Indices) -> tuple[int | None, float]:
     """The joint over the middle of the shoulders, a neck's length up, and its score."""
     starts, carries = limbs[:, 0], rig.carries
     on_limb = carries[:, starts].sum(1) == 1
@@ -45,7 +45,7 @@ def find_head(rig: Rig, limbs: Indices) -> tuple[int | None, float]:
     return head, max(min(float(scores[head]), 1), HEADLESS)
 
 
-def head_roles(rig: Rig, limbs: Indices) -> dict[str, int]:
+def head_roles(rig: JointTree, limbs: Indices) -> dict[str, int]:
     head, _ = find_head(rig, limbs)
     if head is None:
         return {}
@@ -60,7 +60,7 @@ def head_roles(rig: Rig, limbs: Indices) -> dict[str, int]:
     return roles
 
 
-def digits(rig: Rig, limb: Indices) -> list[list[int]]:
+def digits(rig: JointTree, limb: Indices) -> list[list[int]]:
     """The chains from a wrist or ankle that may be fingers or toes, longest first."""
     end, long = limb[2], float(rig.apart(limb[:2], limb[1:]).sum())
     found = []
@@ -81,7 +81,7 @@ def digits(rig: Rig, limb: Indices) -> list[list[int]]:
     return [places for _, places in sorted(found)]
 
 
-def _places(rig: Rig, chain: list[int], near: float) -> list[int]:
+def _places(rig: JointTree, chain: list[int], near: float) -> list[int]:
     """Of joints in one place, the last turns the next bone; but an End Site turns nothing."""
     places: list[int] = []
     for joint in chain:
@@ -92,7 +92,7 @@ def _places(rig: Rig, chain: list[int], near: float) -> list[int]:
     return places
 
 
-def foot_roles(rig: Rig, leg: Indices, forward: Array) -> dict[str, int]:
+def foot_roles(rig: JointTree, leg: Indices, forward: Array) -> dict[str, int]:
     """`forward` is the way that the hips face in each pose. A heel or a spur points back."""
 
     def points_back(chain: list[int]) -> bool:

@@ -3,12 +3,12 @@
 from collections.abc import Mapping
 from itertools import pairwise
 
-from archive.engine.kinematics.body.rig import STILL, Rig
+from archive.engine.kinematics.body.rig import STILL, JointTree
 from archive.engine.kinematics.skeleton import ARM, LEG, REQUIRED_ROLES, SIDES
 from archive.errors import ArchiveError
 
 
-def needed_parents(rig: Rig, roles: Mapping[str, str]) -> dict[str, str]:
+def needed_parents(rig: JointTree, roles: Mapping[str, str]) -> dict[str, str]:
     """The joints that must hang from others than in the file, for these roles to be one body."""
     if not all(role in roles for role in REQUIRED_ROLES):
         return {}
@@ -44,7 +44,7 @@ def needed_parents(rig: Rig, roles: Mapping[str, str]) -> dict[str, str]:
     return needed
 
 
-def _fixed_branch(rig: Rig, pelvis_name: str, name: str) -> str | None:
+def _fixed_branch(rig: JointTree, pelvis_name: str, name: str) -> str | None:
     """The start of a joint's branch, if that is beside the pelvis and fixed to it."""
     names = rig.skeleton.names
     if pelvis_name not in names or name not in names:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from archive.engine.kinematics.body.hierarchy import straying
-from archive.engine.kinematics.body.rig import STILL, Rig, misfit, ratio_misfit
+from archive.engine.kinematics.body.rig import STILL, JointTree, misfit, ratio_misfit
 from archive.engine.kinematics.skeleton import ARM, LEG
 from archive.engine.kinematics.vectors import TINY, Array, Indices, cross, dot, length, unit
 
@@ -33,7 +33,7 @@ class Candidates:
         return Candidates(self.joints[order], self.scores[order])
 
 
-def find_bodies(rig: Rig, count: int) -> Candidates:
+def find_bodies(rig: JointTree, count: int) -> Candidates:
     """The likeliest choices of two legs and two arms, best first."""
     chains = _chains(rig)
     if not len(chains.scores):
@@ -45,7 +45,7 @@ def find_bodies(rig: Rig, count: int) -> Candidates:
     return Candidates(joints, best.scores)
 
 
-def _chains(rig: Rig) -> Candidates:
+def _chains(rig: JointTree) -> Candidates:
     """Two stiff, straight bones of about one length, with a hinge between them."""
     steps = rig.depth - rig.depth[:, None]
     top, bottom = np.nonzero(rig.carries & (steps > 0) & (steps <= MOST_STEPS))
@@ -78,7 +78,7 @@ def _chains(rig: Rig) -> Candidates:
     return Candidates(joints, scores)
 
 
-def _looseness(rig: Rig) -> Array:
+def _looseness(rig: JointTree) -> Array:
     """(joints,): the cost of hanging apart in the file, most for an IK double of a hand."""
     is_loose, parents = np.isin(rig.skeleton.names, list(rig.moved)), np.array(rig.skeleton.parents)
     is_real = ~is_loose & ((rig.carries @ rig.bones > rig.bones + STILL * rig.radius) | rig.turning)
@@ -89,7 +89,7 @@ def _looseness(rig: Rig) -> Array:
     return costs
 
 
-def _likeness_to_a_strand(rig: Rig, joints: Indices, upper: Array, lower: Array) -> Array:
+def _likeness_to_a_strand(rig: JointTree, joints: Indices, upper: Array, lower: Array) -> Array:
     """The cost of being a strand of hair or cloth, whose links are all of one length."""
     parents = np.maximum(rig.skeleton.parents, 0)
     even = np.abs(rig.bones - rig.bones[parents]) < 0.15 * rig.bones
@@ -101,7 +101,7 @@ def _likeness_to_a_strand(rig: Rig, joints: Indices, upper: Array, lower: Array)
     return np.asarray(1.0 * (goes_on[end] & is_even) + 0.5 * (np.abs(upper / lower - 1) < 0.01))
 
 
-def _limbs(rig: Rig, chains: Candidates, parts: tuple[str, str, str]) -> Candidates:
+def _limbs(rig: JointTree, chains: Candidates, parts: tuple[str, str, str]) -> Candidates:
     """A limb ends in a hand or foot, which turns, and which is much shorter than the limb."""
     upper, middle, end = chains.joints.T
     long = rig.apart(upper, middle) + rig.apart(middle, end)
@@ -128,7 +128,7 @@ def _limbs(rig: Rig, chains: Candidates, parts: tuple[str, str, str]) -> Candida
     return Candidates(chains.joints, scores).best(MOST_LIMBS)
 
 
-def _pairs(rig: Rig, limbs: Candidates, parts: tuple[str, str, str]) -> Candidates:
+def _pairs(rig: JointTree, limbs: Candidates, parts: tuple[str, str, str]) -> Candidates:
     """Two limbs alike, on two branches, that start side by side and stay so."""
     upper, middle, end = limbs.joints.T
     bones = np.stack([rig.apart(upper, middle), rig.apart(middle, end)], 1)
@@ -152,7 +152,7 @@ def _pairs(rig: Rig, limbs: Candidates, parts: tuple[str, str, str]) -> Candidat
     return Candidates(limbs.joints[rough.joints], scores).best(MOST_PAIRS)
 
 
-def _as_one_body(rig: Rig, legs: Indices, arms: Indices) -> Array:
+def _as_one_body(rig: JointTree, legs: Indices, arms: Indices) -> Array:
     """(pairs of legs, pairs of arms): how well the trunk between them fits both."""
     leg, arm = (rig.apart(p[..., :2], p[..., 1:]).sum(2).mean(1) for p in (legs, arms))
     hips, shoulders = (rig.apart(p[:, 0, 0], p[:, 1, 0]) for p in (legs, arms))

@@ -29,7 +29,7 @@ def ratio_misfit(a: ArrayLike, b: ArrayLike, usual: float, spread: float) -> Arr
     return misfit(np.log(np.maximum(a, TINY) / np.maximum(b, TINY)), np.log(usual), spread)
 
 
-class Rig:
+class JointTree:
     """Loose joints hang from what they move with here, so the order is not the file's."""
 
     def __init__(self, motion: Motion, skin_weights: Array | None = None) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 
 from archive.engine.kinematics.body.extremities import digits, find_head, foot_roles, head_roles
 from archive.engine.kinematics.body.limbs import find_bodies
-from archive.engine.kinematics.body.rig import STILL, Rig
+from archive.engine.kinematics.body.rig import STILL, JointTree
 from archive.engine.kinematics.skeleton import ARM, LEG, SIDES
 from archive.engine.kinematics.vectors import Array, Indices, cross, dot, least, length, unit
 
@@ -34,7 +34,7 @@ class Body:
     sides_are_guessed: bool = False
 
 
-def find_body(rig: Rig) -> Body:
+def find_body(rig: JointTree) -> Body:
     found = find_bodies(rig, BODIES_COMPARED)
     scores = found.scores + [find_head(rig, limbs)[1] for limbs in found.joints]
     if not len(scores) or scores.max() < NO_BODY:
@@ -56,7 +56,7 @@ def find_body(rig: Rig) -> Body:
     return Body(roles, rivals, bool(scores[best] < POOR_BODY or is_adrift), sides_are_guessed)
 
 
-def roles_around(rig: Rig, limb_joints: Sequence[str]) -> dict[str, str]:
+def roles_around(rig: JointTree, limb_joints: Sequence[str]) -> dict[str, str]:
     """Every role, given the joints of `LIMB_ROLES`."""
     names = rig.skeleton.names
     limbs = np.reshape([names.index(name) for name in limb_joints], (4, 3))
@@ -79,7 +79,7 @@ def _axes(at: Array, limbs: Indices) -> tuple[Array, Array]:
     return unit(hips[:, 0] - hips[:, 1]), unit(shoulders.mean(1) - hips.mean(1))
 
 
-def _left_first(rig: Rig, limbs: Indices) -> tuple[Indices, bool]:
+def _left_first(rig: JointTree, limbs: Indices) -> tuple[Indices, bool]:
     """Toes point forwards and knees bend forwards. Names decide where that hardly shows.
 
     It also returns whether nothing told the sides apart.
@@ -107,7 +107,7 @@ def _left_first(rig: Rig, limbs: Indices) -> tuple[Indices, bool]:
     return limbs[[1, 0, 3, 2]] if verdict < 0 else limbs, abs(verdict) < FAINT_SIDES
 
 
-def _trunk(rig: Rig, limbs: Indices, leg: float) -> dict[str, int]:
+def _trunk(rig: JointTree, limbs: Indices, leg: float) -> dict[str, int]:
     """The pelvis carries the whole body: the highest joint that is fixed to the limbs' fork."""
     skeleton, starts = rig.skeleton, list(limbs[:, 0])
     pelvis, seat, chest = rig.fork(starts), rig.fork(starts[:2]), rig.fork(starts[2:])

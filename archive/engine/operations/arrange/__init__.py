@@ -13,7 +13,7 @@ from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.timeline import composed
 from archive.engine.kinematics.vectors import FLAT, UP
 from archive.engine.operations.arrange import placing
-from archive.engine.operations.arrange.pieces import pieces_of
+from archive.engine.operations.arrange.danced_steps import dance_steps
 from archive.engine.operations.arrange.records import ArrangeParameters, ArrangeRequest, about_step
 from archive.engine.operations.arrange.shapes import with_arms_loop
 from archive.engine.operations.arrange.timing import ROUNDING, Clock, pauses_of, timed
@@ -46,16 +46,15 @@ def resolve(inputs: Inputs, request: ArrangeRequest) -> ArrangeParameters:
     for i, shape in enumerate(shapes):
         with about_step(i):
             shapes[i] = with_arms_loop(motions[i], shape, arms[i])
-    pieces = pieces_of(motions, arms, request, shapes, timings)
+    danced_steps = dance_steps(motions, arms, request, shapes, timings)
     if request.on_marks:
-        seams, turn = placing.seams_on_marks(pieces, request), request.steps[0].route[0][2]
+        seams, turn = placing.seams_on_marks(danced_steps, request), request.steps[0].route[0][2]
     else:
-        seams, turn = placing.seams_going_on(pieces, found, timings, request)
+        seams, turn = placing.seams_going_on(danced_steps, found, timings, request)
     return ArrangeParameters(
         asked=request,
         shapes=tuple(shapes),
         seams=tuple(SeamFrames(**asdict(seam)) for seam in seams),
-        paces=tuple((each.wait, each.dance, each.hold) for each in timings),
         timings=tuple(timings),
         turn=turn,
     )
@@ -63,18 +62,18 @@ def resolve(inputs: Inputs, request: ArrangeRequest) -> ArrangeParameters:
 
 def apply(inputs: Inputs, parameters: ArrangeParameters) -> Result:
     asked, turn = parameters.asked, quat.yaw(parameters.turn)
-    pieces = pieces_of(*_clips(inputs, asked), asked, parameters.shapes, parameters.timings)
+    danced_steps = dance_steps(*_clips(inputs, asked), asked, parameters.shapes, parameters.timings)
     seams = [Seam(**dict(seam)) for seam in parameters.seams]
-    joined = result_of(splice([piece.motion for piece in pieces], seams, asked.rough))
+    joined = result_of(splice([danced.motion for danced in danced_steps], seams, asked.rough))
     maps = [
-        [replace(s, input=arms if s.input and arms else i) for s in piece.time_map]
-        for i, (piece, arms) in enumerate(zip(pieces, _arms_inputs(asked), strict=True))
+        [replace(s, input=arms if s.input and arms else i) for s in danced.time_map]
+        for i, (danced, arms) in enumerate(zip(danced_steps, _arms_inputs(asked), strict=True))
     ]
     time_map, warnings = composed(joined.time_map, maps), [*joined.warnings]
     if asked.on_marks:
         shift = np.insert(asked.steps[0].route[0][:2], 1, 0)
     else:
-        start = pieces[0].motion.position("pelvis")[0]
+        start = danced_steps[0].motion.position("pelvis")[0]
         floor = UP * find_contacts(inputs.motion).floor.under(start)
         shift = np.insert(asked.position, 1, 0) - quat.rotate(turn, start) * FLAT - floor
     motion = left_lying(joined.motion.moved(turn, shift))

@@ -14,7 +14,7 @@ from archive.engine.edits.seams.transition import natural_turn
 from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.vectors import wrapped
 from archive.engine.memo import remembered
-from archive.engine.operations.arrange.pieces import Piece
+from archive.engine.operations.arrange.danced_steps import DancedStep
 from archive.engine.operations.arrange.records import ArrangeRequest
 from archive.engine.operations.placing.path import TIGHTEST_RADIUS_M, curve_through
 from archive.engine.staging.formations import turned
@@ -25,10 +25,10 @@ STRIDE_CHANGE = 0.2
 SWIVEL_RAD_S = 1.2  # an unhurried turn on the spot
 
 
-def seams_on_marks(pieces: Sequence[Piece], request: ArrangeRequest) -> list[Seam]:
+def seams_on_marks(danced_steps: Sequence[DancedStep], request: ArrangeRequest) -> list[Seam]:
     """They are fitted around the steps, and move neither their times nor their places."""
     seams = []
-    for i, (a, b) in enumerate(pairwise(pieces)):
+    for i, (a, b) in enumerate(pairwise(danced_steps)):
         here, there = (np.array(step.route[0]) for step in request.steps[i : i + 2])
         x, z = (turned(there[:2] - here[:2], -here[2]).round(6) + 0.0).tolist()
         seams.append(_fitted(a, b, round(wrapped(there[2] - here[2]), 6) + 0.0, (x, 0.0, z)))
@@ -36,7 +36,7 @@ def seams_on_marks(pieces: Sequence[Piece], request: ArrangeRequest) -> list[Sea
 
 
 @remembered
-def _fitted(a: Piece, b: Piece, turn: float, shift: tuple[float, float, float]) -> Seam:
+def _fitted(a: DancedStep, b: DancedStep, turn: float, shift: tuple[float, float, float]) -> Seam:
     seam = Seam(a.leave, b.enter, 1, turn, shift)
     usual, room = (
         blend_time(a.motion, b.motion, seam),
@@ -47,7 +47,7 @@ def _fitted(a: Piece, b: Piece, turn: float, shift: tuple[float, float, float]) 
 
 
 def seams_going_on(
-    pieces: Sequence[Piece],
+    danced_steps: Sequence[DancedStep],
     found: Sequence[Seam],
     timings: Sequence[Pace],
     request: ArrangeRequest,
@@ -55,10 +55,13 @@ def seams_going_on(
     """The seams that were found, moved to the steps as timed, and the first step's turn."""
     seams = []
     for i, seam in enumerate(found):
-        a, b = pieces[i : i + 2]
+        a, b = danced_steps[i : i + 2]
         reach = int(seam.reach / max(1, timings[i].speed, timings[i + 1].speed))
         seams.append(replace(seam, leave=a.leave, enter=b.enter, reach=max(1, reach)))
-    motions, turns = [piece.motion for piece in pieces], _turns(pieces, seams, request)
+    motions, turns = (
+        [danced.motion for danced in danced_steps],
+        _turns(danced_steps, seams, request),
+    )
     for i, seam in enumerate(seams):  # one in which the dancer must swivel gets the time for it
         turn = wrapped(turns[i + 1] - turns[i])
         swivel = abs(wrapped(turn - natural_turn(motions[i], motions[i + 1], seam)))
@@ -70,18 +73,25 @@ def seams_going_on(
     return seams, turns[0]
 
 
-def _turns(pieces: Sequence[Piece], seams: Sequence[Seam], request: ArrangeRequest) -> list[float]:
+def _turns(
+    danced_steps: Sequence[DancedStep], seams: Sequence[Seam], request: ArrangeRequest
+) -> list[float]:
     """How far each step is turned from the way that it was captured."""
-    base, turns = math.radians(request.facing) - float(pieces[0].motion.facing[0]), list[float]()
-    for i, piece in enumerate(pieces):
+    base, turns = (
+        math.radians(request.facing) - float(danced_steps[0].motion.facing[0]),
+        list[float](),
+    )
+    for i, danced in enumerate(danced_steps):
         facing = request.steps[i].facing
         if isinstance(facing, int | float):
-            turns.append(math.radians(facing) - float(piece.motion.facing[piece.enter]))
+            turns.append(math.radians(facing) - float(danced.motion.facing[danced.enter]))
         elif facing or not i:
             # Mirroring keeps the start's facing, so this holds for a mirrored step too.
             turns.append(base)
         else:
-            turns.append(turns[-1] + natural_turn(pieces[i - 1].motion, piece.motion, seams[i - 1]))
+            turns.append(
+                turns[-1] + natural_turn(danced_steps[i - 1].motion, danced.motion, seams[i - 1])
+            )
     return turns
 
 

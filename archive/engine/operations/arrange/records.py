@@ -55,9 +55,6 @@ class ArrangeParameters(Record):
     shapes: tuple[Shape, ...]
     seams: tuple[SeamFrames, ...]
     """Between the steps as they are timed."""
-    paces: tuple[tuple[int, int, int], ...]
-    """For how many frames each step waits, dances and holds. This repeats `timings`, as the key is
-    public."""
     timings: tuple[Pace, ...]
     turn: float
     """Of the first step, in radians."""

@@ -60,12 +60,12 @@ def filling(
 @remembered
 def shaped(motion: Motion, shape: Shape) -> Shaped:
     first, last = shape.span.first, shape.span.last
-    piece = motion if last - first + 1 == len(motion) else motion[shape.span.slice]
-    piece = mirror(piece).motion if shape.mirror else piece
+    once = motion if last - first + 1 == len(motion) else motion[shape.span.slice]
+    once = mirror(once).motion if shape.mirror else once
     time_map = [Stretch(0, 0, last - first, first, last, shape.mirror)]
     if shape.loop is None:
-        return Shaped(piece, time_map)
-    looped = repeated(piece, Seam(**dict(shape.loop)), shape.times)
+        return Shaped(once, time_map)
+    looped = repeated(once, Seam(**dict(shape.loop)), shape.times)
     return Shaped(looped.motion, composed(looped.time_map, [time_map]))
 
 

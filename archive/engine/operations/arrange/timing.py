@@ -91,18 +91,20 @@ def timed(
                 shape, fit = filling(motion, shape, frames, step.fill, metres, keep)
                 windows[index] = fit.enter, fit.leave, fit.speed
             shapes.append(shape)
-    pieces = [shaped(*pair).motion for pair in zip(motions, shapes, strict=True)]
+    shaped_steps = [shaped(*pair).motion for pair in zip(motions, shapes, strict=True)]
     seams = []
     if not request.on_marks:
-        seams = find_seams(pieces, _seam_options(motions, shapes, pieces, request, windows))
+        seams = find_seams(
+            shaped_steps, _seam_options(motions, shapes, shaped_steps, request, windows)
+        )
         enters, leaves = (
             [0, *(s.enter for s in seams)],
-            [*(s.leave for s in seams), len(pieces[-1]) - 1],
+            [*(s.leave for s in seams), len(shaped_steps[-1]) - 1],
         )
         windows = {
             i: (*ends, 0.0) for i, ends in enumerate(zip(enters, leaves, strict=True))
         } | windows
-    return shapes, _timings(pieces, windows, request, clock), seams
+    return shapes, _timings(shaped_steps, windows, request, clock), seams
 
 
 def pauses_of(request: ArrangeRequest, index: int, motion: Motion) -> tuple[int, int]:
@@ -115,7 +117,7 @@ def pauses_of(request: ArrangeRequest, index: int, motion: Motion) -> tuple[int,
 def _seam_options(
     motions: Sequence[Motion],
     shapes: Sequence[Shape],
-    pieces: Sequence[Motion],
+    shaped_steps: Sequence[Motion],
     request: ArrangeRequest,
     windows: dict[int, tuple[int, int, float]],
 ) -> list[SeamOptions]:
@@ -129,7 +131,7 @@ def _seam_options(
             span, at = shapes[index].span, frame(motions[index], time)
             if not span.first <= at <= span.last:
                 raise ArchiveError(f"{time} is outside the part of the clip that is used.")
-        return len(pieces[index]) - 1 - (span.last - at) if last_round else at - span.first
+        return len(shaped_steps[index]) - 1 - (span.last - at) if last_round else at - span.first
 
     steps, options = request.steps, []
     counted = [
@@ -141,25 +143,25 @@ def _seam_options(
             counted[i] or bool(step.hold) or crouches(request, i)[1],
             counted[i + 1] or bool(then.on) or crouches(request, i + 1)[0],
         )
-        leave = len(pieces[i]) - 1 if pinned[0] and leave is None else leave
+        leave = len(shaped_steps[i]) - 1 if pinned[0] and leave is None else leave
         enter = 0 if pinned[1] and enter is None else enter
-        blend_s = seconds(pieces[i], then.blend) / 2 if then.blend else None
+        blend_s = seconds(shaped_steps[i], then.blend) / 2 if then.blend else None
         options.append(SeamOptions(leave, enter, then.exact, blend_s, pinned))
     return options
 
 
 def _timings(
-    pieces: Sequence[Motion],
+    shaped_steps: Sequence[Motion],
     windows: dict[int, tuple[int, int, float]],
     request: ArrangeRequest,
     clock: Clock,
 ) -> list[Pace]:
-    dt, steps, timings = pieces[0].frame_time, request.steps, list[Pace]()
-    now, spare = clock.at(steps[0].on), pieces[0].frames_in(SEAM_S)
+    dt, steps, timings = shaped_steps[0].frame_time, request.steps, list[Pace]()
+    now, spare = clock.at(steps[0].on), shaped_steps[0].frames_in(SEAM_S)
     ends = [*(then.on for then in steps[1:]), request.counts and request.counts + 1]
     for i, (step, end) in enumerate(zip(steps, ends, strict=True)):
         with about_step(i):
-            (enter, leave, speed), pauses = windows[i], pauses_of(request, i, pieces[i])
+            (enter, leave, speed), pauses = windows[i], pauses_of(request, i, shaped_steps[i])
             own, hold = leave - enter, clock.lasts(step.hold)
             whole = clock.lasts(step.counts) or own + sum(pauses)
             if end:
@@ -197,5 +199,5 @@ def _timings(
             )
         )
         now += whole + hold
-    limits.check_motion_size(now, pieces[0].skeleton.joint_count)
+    limits.check_motion_size(now, shaped_steps[0].skeleton.joint_count)
     return timings

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from archive.engine.kinematics.body.joining import needed_parents
-from archive.engine.kinematics.body.rig import Rig
+from archive.engine.kinematics.body.rig import JointTree
 from archive.engine.kinematics.body.roles import LIMB_ROLES, Body, find_body, roles_around
 from archive.engine.kinematics.skeleton import ARM, LEG, REQUIRED_ROLES, ROLES, SIDES, Skeleton
 from archive.errors import ArchiveError
@@ -36,7 +36,7 @@ def skeleton_key(skeleton: Skeleton) -> str:
 
 
 def settle_body(
-    rig: Rig, overruled: Sequence[str], remembered: Mapping[str, str] | None
+    rig: JointTree, overruled: Sequence[str], remembered: Mapping[str, str] | None
 ) -> BodyMap:
     found = find_body(rig)
     if remembered:
@@ -53,7 +53,7 @@ def settle_body(
     return _joined(rig, roles, [*_doubts(rig, found, roles, stated)] if is_body else [])
 
 
-def _stated(rig: Rig, known: Mapping[str, str], pairs: Sequence[str]) -> dict[str, str]:
+def _stated(rig: JointTree, known: Mapping[str, str], pairs: Sequence[str]) -> dict[str, str]:
     """The joint that the user gives each role. It is empty for a role that they take away."""
     filed, stated = rig.as_filed.skeleton, {}
     skeleton = replace(filed, roles={role: filed.names.index(name) for role, name in known.items()})
@@ -66,7 +66,9 @@ def _stated(rig: Rig, known: Mapping[str, str], pairs: Sequence[str]) -> dict[st
     return stated
 
 
-def _overruled(rig: Rig, known: Mapping[str, str], stated: Mapping[str, str]) -> dict[str, str]:
+def _overruled(
+    rig: JointTree, known: Mapping[str, str], stated: Mapping[str, str]
+) -> dict[str, str]:
     """Other limbs have other toes and fingertips, and may have another trunk between them."""
     fingers = {role[:-1] for role in stated if role[-1].isdigit()}  # one joint renumbers the rest
     roles = {role: joint for role, joint in known.items() if role[:-1] not in fingers} | dict(
@@ -78,7 +80,7 @@ def _overruled(rig: Rig, known: Mapping[str, str], stated: Mapping[str, str]) ->
     return {role: joint for role, joint in roles.items() if joint}
 
 
-def _joined(rig: Rig, roles: dict[str, str], said: list[str]) -> BodyMap:
+def _joined(rig: JointTree, roles: dict[str, str], said: list[str]) -> BodyMap:
     if parents := needed_parents(rig, roles):
         moves = ", ".join(f"{joint} → {parent}" for joint, parent in parents.items())
         said.append(
@@ -88,7 +90,9 @@ def _joined(rig: Rig, roles: dict[str, str], said: list[str]) -> BodyMap:
     return BodyMap(roles, parents, said)
 
 
-def _doubts(rig: Rig, found: Body, roles: dict[str, str], stated: dict[str, str]) -> Iterator[str]:
+def _doubts(
+    rig: JointTree, found: Body, roles: dict[str, str], stated: dict[str, str]
+) -> Iterator[str]:
     unstated = [role for role in LIMB_ROLES if role not in stated]
     if found.is_odd and unstated:
         yield (

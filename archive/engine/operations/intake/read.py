@@ -12,7 +12,7 @@ from archive.engine.kinematics.body import conventions
 from archive.engine.kinematics.body.conventions import ADULT_HEIGHTS_M, AXES, UNITS, USUAL_HEIGHT_M
 from archive.engine.kinematics.body.hands import with_fingers
 from archive.engine.kinematics.body.hierarchy import reparented
-from archive.engine.kinematics.body.rig import Rig
+from archive.engine.kinematics.body.rig import JointTree
 from archive.engine.kinematics.body.t_pose import find_t_pose
 from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.spikes import find_spikes
@@ -144,7 +144,7 @@ def resolve(inputs: Inputs, request: ImportRequest) -> ImportParameters:
     motion = _posed(take, added)
     key = skeleton_key(motion.skeleton)
     remembered = inputs.body_maps.get(key) if request.body == "remembered" else None
-    body = settle_body(Rig(motion, take.skin_weights), request.role, remembered)
+    body = settle_body(JointTree(motion, take.skin_weights), request.role, remembered)
     motion = reparented(motion, body.parents)
     assumed += body.assumptions
     roles = {role: motion.skeleton.names.index(name) for role, name in body.roles.items()}

@@ -7,7 +7,7 @@ import numpy as np
 
 from archive.engine.kinematics.vectors import Array, Indices
 from archive.engine.readers.gltf.document import SKIN_HELPER, Document, index_in
-from archive.engine.readers.nodes.rig import Node, Rig, Skin, find_rig
+from archive.engine.readers.nodes.rig import JointNodes, Node, Skin, find_rig
 from archive.engine.readers.nodes.transform import Transform
 from archive.errors import ArchiveError
 
@@ -25,7 +25,7 @@ class Influences(NamedTuple):
     weights: Array
 
 
-def rig_of(document: Document, moving: Collection[int], root: str | None) -> Rig:
+def rig_of(document: Document, moving: Collection[int], root: str | None) -> JointNodes:
     """The skeleton is the skins' joints, or in a file with no skin the nodes that move."""
     nodes, skins = document.json["nodes"], document.json.get("skins", [])
     names = [str(node.get("name", f"node{i}")) for i, node in enumerate(nodes)]

@@ -12,7 +12,7 @@ from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.skeleton import Skeleton
 from archive.engine.kinematics.vectors import Array, unit
 from archive.engine.readers.nodes.key_times import Frames
-from archive.engine.readers.nodes.rig import Rig, usable
+from archive.engine.readers.nodes.rig import JointNodes, usable
 from archive.engine.readers.nodes.transform import Transform, is_invertible, rotation_of
 from archive.engine.readers.take import Take, distinct
 from archive.errors import ArchiveError
@@ -38,14 +38,14 @@ class _Placed(NamedTuple):
 _TOP = _Placed(np.zeros((1, 3)), quat.IDENTITY[None], np.eye(3)[None])
 
 
-def joints_of(rig: Rig) -> dict[int, int]:
+def joints_of(rig: JointNodes) -> dict[int, int]:
     """Each node's joint. A node that carries no other is followed by an End Site."""
     carriers = {rig.nodes[node].parent for node in rig.order}
     counts = np.cumsum([0, *(1 if node in carriers else 2 for node in rig.order)])
     return dict(zip(rig.order, counts.tolist(), strict=False))
 
 
-def still_take(rig: Rig) -> Take:
+def still_take(rig: JointNodes) -> Take:
     """One frame of the bind pose."""
 
     def resting(node: int) -> Transform:
@@ -57,7 +57,7 @@ def still_take(rig: Rig) -> Take:
     return replace(take, origin="edited")
 
 
-def take_of(rig: Rig, animated: Callable[[int], Transform], frames: Frames) -> Take:
+def take_of(rig: JointNodes, animated: Callable[[int], Transform], frames: Frames) -> Take:
     """What carries the skeleton is folded into its root, and scale into where the joints are."""
     nodes, count, joint_of = rig.nodes, len(frames.times), joints_of(rig)
     limits.check_motion_size(count, len(rig.order))

@@ -35,7 +35,7 @@ class Skin:
 
 
 @dataclass(frozen=True)
-class Rig:
+class JointNodes:
     nodes: Sequence[Node]
     order: Sequence[int]
     """The skeleton's nodes, depth first."""
@@ -136,7 +136,7 @@ def usable(transform: Transform, name: str) -> Transform:
 
 def find_rig(
     nodes: Sequence[Node], bones: Collection[int], skins: Sequence[Skin], root: str | None
-) -> Rig:
+) -> JointNodes:
     """The skeleton that the user names, or the only one, or the only one that wears a skin."""
     chains = {bone: chain_to(nodes, bone) for bone in sorted(bones)}
     top_of = {bone: next(n for n in chain if n in bones) for bone, chain in chains.items()}
@@ -150,7 +150,7 @@ def find_rig(
     below = {n: tuple(c[: i + 1]) for c in chains.values() if top in c for i, n in enumerate(c)}
     order = sorted((n for n, chain in below.items() if top in chain), key=below.__getitem__)
     limits.check_motion_size(0, len(order))
-    return Rig(nodes, order, skins, names[which] if len(names) > 1 else None)
+    return JointNodes(nodes, order, skins, names[which] if len(names) > 1 else None)
 
 
 def chain_to(nodes: Sequence[Node], node: int) -> list[int]:

@@ -11,7 +11,7 @@ from archive.engine.kinematics.vectors import Array, Indices
 from archive.engine.readers.gltf.document import Document, fetched, joined, well_formed
 from archive.engine.readers.gltf.scene import influences, inverse_binds, rig_of
 from archive.engine.readers.nodes.motion import joints_of
-from archive.engine.readers.nodes.rig import Rig
+from archive.engine.readers.nodes.rig import JointNodes
 from archive.errors import ArchiveError
 from archive.exports.writers.gltf.builder import Builder
 
@@ -119,7 +119,7 @@ class Character:
         return kept | {"extensions": {name: held[name] for name in held if name not in gone}}
 
 
-def _only_rig(document: Document) -> Rig:
+def _only_rig(document: Document) -> JointNodes:
     try:
         return rig_of(document, (), None)
     except ArchiveError as error:

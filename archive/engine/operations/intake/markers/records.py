@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from archive.engine.fitting.body import MEASURES, Body, Point, Site
+from archive.engine.fitting.body import MEASURES, Physique, Point, Site
 from archive.engine.fitting.markers.fit import REJECTED
 from archive.engine.fitting.markers.labels import Marker
 from archive.engine.kinematics.signals import spans
@@ -36,10 +36,10 @@ class MarkerFit(Record):
     """The file's other labels."""
 
     @property
-    def body(self) -> Body:
+    def body(self) -> Physique:
         sites = tuple(Site(m.at, m.offset, m.slack_m, m.on_parent) for m in self.placed)
         scales = np.array([self.scales[measure] for measure in MEASURES])
-        return Body(sites, scales, np.array([site.offset for site in sites]))
+        return Physique(sites, scales, np.array([site.offset for site in sites]))
 
     def source(self, frames: int) -> Indices:
         """(frames, placed): which marker each site takes."""
@@ -51,7 +51,7 @@ class MarkerFit(Record):
 
 
 def placed_markers(
-    markers: Sequence[Marker], body: Body, source: Indices
+    markers: Sequence[Marker], body: Physique, source: Indices
 ) -> tuple[PlacedMarker, ...]:
     return tuple(
         PlacedMarker(

@@ -1,4 +1,4 @@
-"""Each dancer's time in passages, each of which has a route simple enough for one small plan."""
+"""Each dancer's time in episodes, each of which has a route simple enough for one small plan."""
 
 import itertools
 import math
@@ -31,7 +31,7 @@ class Call(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Passage:
+class Episode:
     number: int
     title: str
     direction: Direction
@@ -100,7 +100,7 @@ class Dancer:
         return np.asarray(route)
 
     @cached_property
-    def passages(self) -> tuple[Passage, ...]:
+    def episodes(self) -> tuple[Episode, ...]:
         own, found, now = self.performance, [], 0.0
         directions = own.directions or [Direction(*cue) for cue in own.cues]
         for index, each in enumerate(directions):
@@ -109,7 +109,7 @@ class Dancer:
             times = [now, *(() if planned else self._breaks(now, each.to_s)), each.to_s]
             for span in itertools.pairwise(times):
                 name = title if span[0] == now else _("{title} (continued)", title=title)
-                found.append(Passage(index + 1, name, each, self.route(*span), *span))
+                found.append(Episode(index + 1, name, each, self.route(*span), *span))
             now = each.to_s
         return tuple(found)
 

@@ -35,7 +35,7 @@ Route = tuple[tuple[float, float, float], ...]
 
 
 @dataclass(frozen=True, eq=False)
-class Piece:
+class DancedStep:
     motion: Motion
     time_map: Sequence[Stretch]
     """As `Shaped.time_map`."""
@@ -43,21 +43,21 @@ class Piece:
     leave: int
     """Its own time runs from `enter` to here. Frames beyond are for the seams."""
 
-    def changed_to(self, motion: Motion) -> "Piece":
+    def changed_to(self, motion: Motion) -> "DancedStep":
         return replace(
             self, motion=motion, time_map=[replace(s, changed=True) for s in self.time_map]
         )
 
 
-def pieces_of(
+def dance_steps(
     motions: Sequence[Motion],
     arms: Sequence[Motion | None],
     request: ArrangeRequest,
     shapes: Sequence[Shape],
     timings: Sequence[Pace],
-) -> list[Piece]:
+) -> list[DancedStep]:
     """On marks, each starts at the origin and faces +Z, so that dancers in unison share one."""
-    steps, pieces = request.steps, list[Piece]()
+    steps, danced_steps = request.steps, list[DancedStep]()
     for i, step in enumerate(steps):
         with about_step(i):
             journey, rests = len(step.route) > 1, step.fill != "freeze"
@@ -65,19 +65,19 @@ def pieces_of(
             own = with_arms(motions[i], shapes[i], arms[i])
             if len(step.route) == 1:  # before it is timed, so that a canon's voices are the same
                 own = _on_its_mark(own, timings[i].enter, timings[i].leave)
-            pieces.append(_timed(own, timings[i], settles))
+            danced_steps.append(_timed(own, timings[i], settles))
     # A journey starts from the stance before it, and ends in the one after it.
-    standing = {i: piece for i, piece in enumerate(pieces) if len(steps[i].route) == 1}
+    standing = {i: danced for i, danced in enumerate(danced_steps) if len(steps[i].route) == 1}
     for i, step in enumerate(steps):
         with about_step(i):
             if len(step.route) > 1:
                 route = np.array(step.route) - step.route[0]
                 route[:, :2] = turned(route[:, :2], -step.route[0][2])
                 way = tuple(map(tuple, route.round(4).tolist()))
-                opening = _stance(pieces[i], standing.get(i - 1), at_its_end=True)
-                closing = _stance(pieces[i], standing.get(i + 1), at_its_end=False)
+                opening = _stance(danced_steps[i], standing.get(i - 1), at_its_end=True)
+                closing = _stance(danced_steps[i], standing.get(i + 1), at_its_end=False)
                 try:
-                    pieces[i] = _on_its_route(pieces[i], way, opening, closing)
+                    danced_steps[i] = _on_its_route(danced_steps[i], way, opening, closing)
                 except travel.TooFarError as error:
                     counts = math.ceil((step.counts or 0) * error.times * 1.05)
                     raise ArchiveError(
@@ -86,29 +86,29 @@ def pieces_of(
                     ) from None
             if step.prop:
                 prop = Prop(step.prop, step.prop_mass, step.prop_size / 2)
-                pieces[i] = _gripping(
-                    pieces[i], prop, step.prop_on, timings[i], crouches(request, i)
+                danced_steps[i] = _gripping(
+                    danced_steps[i], prop, step.prop_on, timings[i], crouches(request, i)
                 )
-    return pieces
+    return danced_steps
 
 
 @remembered
-def _timed(shaped: Shaped, timing: Pace, settles: tuple[bool, bool]) -> Piece:
+def _timed(shaped: Shaped, timing: Pace, settles: tuple[bool, bool]) -> DancedStep:
     own, time_map = shaped.motion, shaped.time_map
     frames, enter = paced(len(own), timing, own.frame_time)
     start, stop = enter + timing.wait, enter + timing.wait + timing.dance
-    piece = Piece(own, time_map, enter, stop + timing.hold)
+    danced = DancedStep(own, time_map, enter, stop + timing.hold)
     if np.array_equal(frames, np.arange(len(own))):
-        return piece
-    piece = replace(
-        piece, motion=sample(own, frames), time_map=composed(stretches(0, 0, frames), [time_map])
+        return danced
+    danced = replace(
+        danced, motion=sample(own, frames), time_map=composed(stretches(0, 0, frames), [time_map])
     )
     moment, unrest = own.frames_in(A_MOMENT_S), resting.unrest(own)
     if settles[0] and timing.wait > moment and unrest[timing.enter] > 1:
-        piece = piece.changed_to(resting.settled_before(piece.motion, start, own))
+        danced = danced.changed_to(resting.settled_before(danced.motion, start, own))
     if settles[1] and timing.hold > moment and unrest[timing.leave] > 1:
-        piece = piece.changed_to(resting.settled_after(piece.motion, stop, own))
-    return piece
+        danced = danced.changed_to(resting.settled_after(danced.motion, stop, own))
+    return danced
 
 
 @remembered
@@ -137,13 +137,13 @@ def _on_its_mark(shaped: Shaped, enter: int, leave: int) -> Shaped:
 
 
 @remembered
-def _on_its_route(piece: Piece, route: Route, opening: Stance, closing: Stance) -> Piece:
-    return piece.changed_to(travel.along(piece.motion, np.array(route), opening, closing))
+def _on_its_route(danced: DancedStep, route: Route, opening: Stance, closing: Stance) -> DancedStep:
+    return danced.changed_to(travel.along(danced.motion, np.array(route), opening, closing))
 
 
-def _stance(piece: Piece, neighbour: Piece | None, at_its_end: bool) -> Stance:
+def _stance(danced: DancedStep, neighbour: DancedStep | None, at_its_end: bool) -> Stance:
     """The neighbour's, if it stands with its feet under it. Else a natural one."""
-    natural = resting.natural_stance(piece.motion.skeleton)
+    natural = resting.natural_stance(danced.motion.skeleton)
     if not neighbour:
         return natural
     motion, frame = neighbour.motion, neighbour.leave if at_its_end else neighbour.enter
@@ -159,12 +159,12 @@ def _stance(piece: Piece, neighbour: Piece | None, at_its_end: bool) -> Stance:
 
 @remembered
 def _gripping(
-    piece: Piece, prop: Prop, hands: str, timing: Pace, crouch: tuple[bool, bool]
-) -> Piece:
-    motion = carry(piece.motion, prop, hands, slice(0, len(piece.motion)), None, grip=True)
-    start, reach = piece.enter + timing.wait, motion.frames_in(CROUCH_S / 2 + POISE_S)
+    danced: DancedStep, prop: Prop, hands: str, timing: Pace, crouch: tuple[bool, bool]
+) -> DancedStep:
+    motion = carry(danced.motion, prop, hands, slice(0, len(danced.motion)), None, grip=True)
+    start, reach = danced.enter + timing.wait, motion.frames_in(CROUCH_S / 2 + POISE_S)
     if crouch[0]:
         motion = crouched(motion, prop, start - reach, picks_up=True)
     if crouch[1]:
         motion = crouched(motion, prop, start + timing.dance + reach, picks_up=False)
-    return piece.changed_to(motion)
+    return danced.changed_to(motion)
