@@ -1,17 +1,18 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check $(PIP_FLAGS)
+PYTEST := $(BIN)/python -m pytest -n auto --maxprocesses 4
 
-.PHONY: demo test test-fast lint bench pictures freeze
+.PHONY: demo test test-all lint bench pictures freeze
 
 demo: .venv/.app
 	$(BIN)/archive demo
 
 test: .venv/.test
-	$(BIN)/python -m pytest -n auto --maxprocesses 4
+	$(PYTEST) --part quick
 
-test-fast: .venv/.test
-	$(BIN)/python -m pytest -n auto --maxprocesses 4 --fast
+test-all: test
+	$(PYTEST) --part rest
 
 freeze: .venv/.test
 	$(BIN)/python -m tests.releases.freeze $(or $(COMMIT),$(error Name the release: make freeze COMMIT=...))

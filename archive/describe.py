@@ -103,7 +103,7 @@ def merge_rows(merged: "Merged") -> Iterator[tuple[str, str]]:
         "Gives way": merged.dropped,
     }
     for title, names in lists.items():
-        yield from ((title * (i == 0), name) for i, name in enumerate(names))
+        yield from ((title if i == 0 else "", name) for i, name in enumerate(names))
 
 
 def with_answers_listed(fields: Mapping[str, Any]) -> dict[str, Any]:
@@ -158,7 +158,7 @@ def touch_row(touch: "Touch") -> tuple[str, str, str, str]:
 
 def joint_row(change: "JointChange") -> tuple[str, str, str, str, str]:
     spans = [f"{start:g}s to {stop:g}s" for start, stop in change.spans_s]
-    when = ", ".join(spans[:3]) + f" and {len(spans) - 3} more" * (len(spans) > 3)
+    when = ", ".join(spans[:3]) + (f" and {len(spans) - 3} more" if len(spans) > 3 else "")
     most = f"{change.turned_deg}°", f"{change.moved_cm} cm", f"{change.most_at_s:g}s"
     return change.joint, *most, when
 
@@ -186,7 +186,7 @@ def event_row(event: "Event") -> tuple[str, str, str, str, str, str]:
         what = inline({k: len(v) if isinstance(v, list) else v for k, v in details.items()})
     else:
         what = inline({key: value for key, value in details.items() if value is not False})
-    user = event.user + f" (as {event.database_role})" * bool(event.database_role)
+    user = event.user + (f" (as {event.database_role})" if event.database_role else "")
     when = f"{event.at:%Y-%m-%d %H:%M:%S}"
     return str(event.position or ""), when, user, event.kind, event.subject, what
 
@@ -237,7 +237,7 @@ def verdict(found: "Verification") -> str:
 
 def withdrawal_rows(going: "Withdrawal", keep_mentions: bool = False) -> Iterator[tuple[str, str]]:
     logged = going.logged_mentions
-    events = [f"the details of {logged} event{'s' * (logged != 1)}"] if logged else []
+    events = [f"the details of {logged} event{'' if logged == 1 else 's'}"] if logged else []
     named = [*going.mentions, *events]
     frozen = [f"the note or file name of {ref}" for ref in going.frozen_mentions]
     lists = {
@@ -246,7 +246,7 @@ def withdrawal_rows(going: "Withdrawal", keep_mentions: bool = False) -> Iterato
         "Erases the clips": going.clips,
         "Erases the versions": going.versions,
         "Erases the attachments": going.attachments,
-        "Erases mass models": [str(going.mass_models)] * bool(going.mass_models),
+        "Erases mass models": [str(going.mass_models)] if going.mass_models else [],
         "Erases their name from": [] if keep_mentions else named,
         "Deletes the files": going.files,
         "May be the same person, and stays": going.duplicates,
@@ -256,12 +256,12 @@ def withdrawal_rows(going: "Withdrawal", keep_mentions: bool = False) -> Iterato
         "Still named in": [*named, *frozen] if keep_mentions else frozen,
     }
     for title, names in lists.items():
-        yield from ((title * (i == 0), name) for i, name in enumerate(names))
+        yield from ((title if i == 0 else "", name) for i, name in enumerate(names))
 
 
 def remains_rows(done: "Withdrawal") -> Iterator[tuple[str, str]]:
     for title, sentences in (("Removed", done.removed), ("Still there", done.left)):
-        yield from ((title * (i == 0), sentence) for i, sentence in enumerate(sentences))
+        yield from ((title if i == 0 else "", sentence) for i, sentence in enumerate(sentences))
 
 
 def rival_rows(conflict: "Conflict") -> Iterator[tuple[str, str, str]]:

@@ -49,7 +49,7 @@ def inline(value: Any, unit: str = "") -> str:
     if value is None or isinstance(value, bool):
         return {None: "-", True: "yes", False: "no"}[value]
     text = f"{value:.6g}" if isinstance(value, float) else str(value)
-    return f"{text}{' ' * (unit not in ('', '°', '%'))}{unit}"
+    return f"{text}{unit}" if unit in ("", "°", "%") else f"{text} {unit}"
 
 
 def fault_row(fault: Mapping[str, Any]) -> tuple[str, str, str, str]:

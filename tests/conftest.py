@@ -30,7 +30,11 @@ FILLS = {}  # by module, and then by the fixture's name
 
 
 def pytest_addoption(parser):
-    parser.addoption("--fast", action="store_true", help="No server, captures or slow tests.")
+    parser.addoption(
+        "--part",
+        choices=("quick", "rest"),
+        help="Run only the tests that need no server or captures and are not slow, or the rest.",
+    )
 
 
 def pytest_collection_finish():
@@ -39,13 +43,13 @@ def pytest_collection_finish():
 
 
 def pytest_collection_modifyitems(config, items):
-    def is_slow(item):
+    def part_of(item):
         on_server = "postgresql" in item.name or OUTSIDE & set(item.fixturenames)
-        return on_server or item.get_closest_marker("slow")
+        return "rest" if on_server or item.get_closest_marker("slow") else "quick"
 
-    if config.getoption("--fast"):
-        config.hook.pytest_deselected(items=[*filter(is_slow, items)])
-        items[:] = [item for item in items if not is_slow(item)]
+    if part := config.getoption("--part"):
+        config.hook.pytest_deselected(items=[item for item in items if part_of(item) != part])
+        items[:] = [item for item in items if part_of(item) == part]
 
 
 def lacking(what):

@@ -36,7 +36,8 @@ def add(call: Call, files: list[Path], **values: Any) -> None:
     with call.progress("Attaching") as progress:
         for file in files:
             progress(len(added), len(files))
-            added.append(done := archive.attachments.add(file, **fields))
+            done = archive.attachments.add(file, **fields)
+            added.append(done)
             call.say(f"'{done.name}' is attached to the {done.owner} (sha256 {done.sha256[:12]}).")
             if not done.stored:
                 call.warn(f"It is too large to store. Keep it at {done.location}.")
@@ -46,7 +47,8 @@ def add(call: Call, files: list[Path], **values: Any) -> None:
 @command("list", WORDS, *OWNER, RETIRED, group=attachment_command)
 def list_all(call: Call, words: list[str], retired: bool, **owner: str | None) -> None:
     """List them all, or those of one owner, or those that have these words."""
-    found = (archive := call.open()).attachments.list(retired, **owner)
+    archive = call.open()
+    found = archive.attachments.list(retired, **owner)
     found = tuple(file for file in found if entry_matches(file, " ".join(words)))
     states = archive.consent.states([file.id for file in found])
     rows = [
@@ -73,6 +75,7 @@ def get(call: Call, name: str, path: Path, force: bool, reason: str) -> None:
     attachments = call.open().attachments
     path = attachments.save(name, path, force=force, reason=reason)
     call.say(f"Wrote {path}.")
-    for warning in (warnings := cautions(attachments.rights(name))):
+    warnings = cautions(attachments.rights(name))
+    for warning in warnings:
         call.warn(warning)
     call.answer(path=path, warnings=warnings)

@@ -25,7 +25,7 @@ def workers_from(arguments: dict[str, Any]) -> Workers:
 
 def is_batch(ref: object, arguments: dict[str, Any], *not_with: str) -> bool:
     if bool(ref) == (arguments["query"] is not None):
-        raise InvalidError(f"Name a REF, or give --query{', but not both' * bool(ref)}.")
+        raise InvalidError(f"Name a REF, or give --query{', but not both' if ref else ''}.")
     for name in ("jobs", "scheduler") if ref else not_with:
         if arguments[name]:
             raise InvalidError(f"--{name} {'needs' if ref else 'does not go with'} --query.")
@@ -56,7 +56,9 @@ def tell(
     except UnavailableError as error:
         stopped = {"error": f"Stopped before the end. {error}"}
     call.say(
-        f"{done} done, " + f"{len(skipped)} {left}, " * bool(left) + f"{len(failures)} failed.",
+        f"{done} done, "
+        + (f"{len(skipped)} {left}, " if left else "")
+        + f"{len(failures)} failed.",
         bold=True,
     )
     for failure in failures:

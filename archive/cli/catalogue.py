@@ -60,16 +60,19 @@ def group_for(
     @command("add", NAME, *(o for o in fields if o.name != "retired"), group=group)
     def add(call: Call, **values: Any) -> None:
         """Add one."""
-        entry = repo(archive := call.open()).add(**given(kind.fields, values))
+        archive = call.open()
+        entry = repo(archive).add(**given(kind.fields, values))
         call.say(f"Added the {word} '{entry.name}'.")
-        for warning in (warnings := archive.duplicates.warnings(word, entry.id)):
+        warnings = archive.duplicates.warnings(word, entry.id)
+        for warning in warnings:
             call.warn(warning)
         call.answer(**{word: entry}, warnings=warnings)
 
     @command("list", WORDS, RETIRED, group=group)
     def list_all(call: Call, words: list[str], retired: bool) -> None:
         """List them all, or those whose names or other text have these words."""
-        entries = repo(archive := call.open()).matching(" ".join(words), retired)
+        archive = call.open()
+        entries = repo(archive).matching(" ".join(words), retired)
         states = archive.consent.states([e.id for e in entries]) if "consent" in columns else {}
         cells = ({**dict(entry), "consent": states.get(entry.id)} for entry in entries)
         rows = [[formatting.inline(own[column] or "") for column in columns] for own in cells]
@@ -95,7 +98,8 @@ def group_for(
         call: Call, current: str, loosen: bool = False, yes: bool = False, **values: Any
     ) -> None:
         """Change, rename or retire one. An empty value clears a field."""
-        entries, changes = repo(archive := call.open()), given(kind.fields, values)
+        archive = call.open()
+        entries, changes = repo(archive), given(kind.fields, values)
         old = entries.get(current)
         done = with_openings_shown(
             call,

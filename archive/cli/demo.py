@@ -20,7 +20,8 @@ def demo_command(call: Call, no_tui: bool) -> None:
     call.say("All motion in this demo is synthetic. It shows no real dance.", fg="yellow")
     for step, own in groupby(run_demo(archive), key=itemgetter(0)):
         call.say(step, fg="cyan", bold=True)
-        versions += (made := [derivation for _, derivation in own])
+        made = [derivation for _, derivation in own]
+        versions += made
         call.say(f"  → {_told(made)}")
     call.say(f"\nThe demo's archive is {archive.location}. Name it with --db to go on from here.")
     call.answer(location=archive.location, versions=versions)

@@ -48,7 +48,10 @@ def command_for(name: str) -> click.Command:
     required = len(entry.sources) - entry.optional_sources
     usage = [s.upper() if i < required else f"[{s.upper()}]" for i, s in enumerate(entry.sources)]
     refs = argument(
-        "refs", nargs=-1, required=True, metavar=" ".join(usage) + "..." * entry.more_sources
+        "refs",
+        nargs=-1,
+        required=True,
+        metavar=" ".join(usage) + ("..." if entry.more_sources else ""),
     )
     if name != "correct":
         return command(name, refs, *own, CORRECT)(from_clips)

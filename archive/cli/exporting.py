@@ -32,7 +32,7 @@ def _export(
 def _told(call: Call, done: "Exported", original: bool) -> "tuple[ExportedFile, ...]":
     for written in done.files:
         what = ", ".join(f"{version.ref} ({version.origin})" for version in written.versions)
-        call.say(f"Wrote {'the original file of ' * original}{what} to {written.path}.")
+        call.say(f"Wrote {'the original file of ' if original else ''}{what} to {written.path}.")
     for warning in done.warnings:
         call.warn(warning)
     if not done.logged:

@@ -25,7 +25,8 @@ def _say_tempo(call: Call, sequence: Sequence, verb: str = "is") -> None:
 @command("music", NAME, argument("file", type=Path), *OVERRULE)
 def music(call: Call, name: str, file: Path, **rest: Any) -> None:
     """Attach a sound file, and dance to it. A sequence with no tempo takes the music's."""
-    old = (archive := call.open()).sequences.get(name)
+    archive = call.open()
+    old = archive.sequences.get(name)
     asked = given(SequenceFields, rest)
     sequence = old.changed(**asked)  # first, so that a mistake attaches nothing
     sequence = sequence.changed(music=archive.attachments.add(file, sequence=name).name)
@@ -56,7 +57,8 @@ def music(call: Call, name: str, file: Path, **rest: Any) -> None:
 )
 def tempo(call: Call, name: str, taps: str | None, dry_run: bool, **rest: Any) -> None:
     """Take the tempo and count 1 from the music, or from taps. With --tempo, nothing is found."""
-    sequence = (sequences := call.open().sequences).get(name)
+    sequences = call.open().sequences
+    sequence = sequences.get(name)
     changes, beat = given(SequenceFields, rest), None
     if taps is not None or "tempo" not in changes:
         beat = sequences.beat(sequence, None if taps is None else _seconds(taps))

@@ -93,7 +93,8 @@ def section(
     **rest: Any,
 ) -> None:
     """Add a section, or change the one with this number or name."""
-    sequence = (archive := call.open()).sequences.get(name)
+    archive = call.open()
+    sequence = archive.sequences.get(name)
     changes = given(Section, rest | {"name": title})
     if section is None and (copy or remove):
         raise InvalidError("Say which section, by its number or its name.")
@@ -131,7 +132,8 @@ def section(
 )
 def part(call: Call, name: str, section: str, rest: bool, **others: Any) -> None:
     """Say who dances what in a section, and how. An empty value clears an option."""
-    sequence = (archive := call.open()).sequences.get(name)
+    archive = call.open()
+    sequence = archive.sequences.get(name)
     index, who = _index(sequence, section), _who(sequence, others)
     changes = given(Part, others | {"who": None})
     if rest:
@@ -162,7 +164,8 @@ def formation(
     call: Call, name: str, section: str, route: list[tuple[str, str]], remove: bool, **rest: Any
 ) -> None:
     """Set or change where the dancers stand when a section ends. An empty value clears one."""
-    sequence = (archive := call.open()).sequences.get(name)
+    archive = call.open()
+    sequence = archive.sequences.get(name)
     index, changes = _index(sequence, section), given(Formation, rest)
     if route:
         routes = (sequence.section(index).formation or Formation()).routes | dict(route)
@@ -180,7 +183,8 @@ def formation(
 @command("marks", NAME, SECTION, *options_for(Shift))
 def marks(call: Call, name: str, section: str, **rest: Any) -> None:
     """Move the marks at a section's end, or with SECTION 'start' those of the beginning."""
-    sequence = (archive := call.open()).sequences.get(name)
+    archive = call.open()
+    sequence = archive.sequences.get(name)
     named = any(each.name.casefold() == START for each in sequence.sections)
     index = -1 if section == "0" or (section == START and not named) else _index(sequence, section)
     who, (x, z) = _who(sequence, rest), Shift.of(given(Shift, rest)).by
@@ -196,7 +200,8 @@ def marks(call: Call, name: str, section: str, **rest: Any) -> None:
 )
 def group(call: Call, name: str, group: str, dancers: list[str], remove: bool) -> None:
     """Name some dancers, in the order that a canon takes them."""
-    sequence = (archive := call.open()).sequences.get(name)
+    archive = call.open()
+    sequence = archive.sequences.get(name)
     who = _who(sequence, {"who": ",".join(dancers)})
     if bool(who) == remove:
         raise InvalidError("Name the group's dancers, or give --remove.")
@@ -207,14 +212,16 @@ def group(call: Call, name: str, group: str, dancers: list[str], remove: bool) -
 @command("cast", NAME, argument("size", type=click.IntRange(1, MOST_DANCERS)))
 def cast(call: Call, name: str, size: int) -> None:
     """Set how many dance. New ones stand beside the first, and the last ones leave first."""
-    sequence = (archive := call.open()).sequences.get(name)
+    archive = call.open()
+    sequence = archive.sequences.get(name)
     save_and_show(call, archive, archive.sequences.with_cast_of(sequence, size))
 
 
 @command("in-sections", NAME, DRY_RUN)
 def in_sections(call: Call, name: str, dry_run: bool) -> None:
     """Turn the dancers' own steps into sections, as nearly as they allow."""
-    sequence = (archive := call.open()).sequences.get(name)
+    archive = call.open()
+    sequence = archive.sequences.get(name)
     sequence = archive.sequences.in_sections(sequence)
     if not dry_run:
         sequence = archive.sequences.save(sequence)

@@ -72,7 +72,8 @@ def add(call: Call, name: str, refs: list[str], from_set: str | None, **rest: An
 )
 def steps(call: Call, name: str, refs: list[str], dancer: str | None, after: int | None) -> None:
     """Replace a dancer's steps."""
-    sequence = of_steps((archive := call.open()).sequences.get(name))
+    archive = call.open()
+    sequence = of_steps(archive.sequences.get(name))
     save_and_show(
         call, archive, sequence.with_steps_at(sequence.place_of(dancer), slice(after, after), refs)
     )
@@ -99,7 +100,8 @@ def step(
     **rest: Any,
 ) -> None:
     """Change one step, or the seam before it. An empty value clears an option."""
-    sequence = of_steps((archive := call.open()).sequences.get(name))
+    archive = call.open()
+    sequence = of_steps(archive.sequences.get(name))
     place, index = sequence.place_of(dancer), number - 1
     sequence = sequence.with_step(place, index, **given(Step, rest))
     if remove:
@@ -122,7 +124,8 @@ def dancer(
     call: Call, sequence_name: str, dancer: str, like: str | None, remove: bool, **rest: Any
 ) -> None:
     """Add, place or remove a dancer."""
-    sequence = (archive := call.open()).sequences.get(sequence_name)
+    archive = call.open()
+    sequence = archive.sequences.get(sequence_name)
     if like:
         sequence = sequence.with_new_dancer(sequence.place_of(like), name=dancer)
     place = sequence.place_of(dancer)
@@ -133,7 +136,8 @@ def dancer(
 @command("spread", NAME, *options_for(Spread), group=sequence_command)
 def spread(call: Call, name: str, **rest: Any) -> None:
     """Put the dancers in a line or a circle. Their paths are dropped."""
-    sequence = (archive := call.open()).sequences.get(name)
+    archive = call.open()
+    sequence = archive.sequences.get(name)
     save_and_show(call, archive, sequence.spread(**given(Spread, rest)))
 
 
@@ -163,7 +167,8 @@ def suggest(call: Call, name: str, dancer: str | None, after: int | None) -> Non
 @command("preview", NAME, group=sequence_command)
 def preview(call: Call, name: str) -> None:
     """Show the times, the seams and any collisions. It stores nothing."""
-    sequence = (archive := call.open()).sequences.get(name)
+    archive = call.open()
+    sequence = archive.sequences.get(name)
     found = archive.sequences.preview(sequence)
     show_preview(call, sequence, found)
     dancers = [{"name": p.dancer, "steps": p.steps, "seams": p.seams} for p in found.parts]
@@ -176,7 +181,8 @@ def render(call: Call, name: str, correct: bool, note: str, dry_run: bool, yes: 
 
     It first names any edits of those clips since the last render, and on a terminal it asks.
     """
-    sequence = (sequences := call.open().sequences).get(name)
+    sequences = call.open().sequences
+    sequence = sequences.get(name)
     if superseded := sequences.superseded(sequence):
         call.warn(
             "This render supersedes these later edits. They stay in their clips' history, but "

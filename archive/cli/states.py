@@ -45,8 +45,10 @@ def name_state(call: Call, name: str, title: str, state: str | None) -> None:
 def _go_back(
     call: Call, name: str, done: str, change: Callable[[Sequences, Sequence], Sequence]
 ) -> None:
-    old = (sequences := call.open().sequences).get(name)
-    changes = differences(old, new := change(sequences, old))
+    sequences = call.open().sequences
+    old = sequences.get(name)
+    new = change(sequences, old)
+    changes = differences(old, new)
     call.say(f"{done}:" if changes else "Nothing changed.")
     call.rows(([each] for each in changes), indent=2)
     call.answer(sequence=new, changes=changes)

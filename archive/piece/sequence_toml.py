@@ -25,7 +25,7 @@ def _respelled(value: Any, spell: Any) -> Any:
 
 def _field(key: str) -> str:
     name = key.strip().lower().replace("-", "_").replace(" ", "_")
-    return {"from": "from_", "center": "centre"}.get(name, name + "s" * (name in PLURALS))
+    return {"from": "from_", "center": "centre"}.get(name, name + ("s" if name in PLURALS else ""))
 
 
 def write_plan(sequence: Sequence) -> bytes:

@@ -38,7 +38,8 @@ def engine_zip(package: Path) -> bytes:
     sources = {"archive/__init__.py": ""}
     for path in (package / "errors.py", *(package / "engine").rglob("*.py")):
         sources[f"archive/{path.relative_to(package).as_posix()}"] = path.read_text("utf-8")
-    with ZipFile(data := io.BytesIO(), "w") as packed:
+    data = io.BytesIO()
+    with ZipFile(data, "w") as packed:
         for name in sorted(sources):
             entry = ZipInfo(name)
             entry.create_system, entry.external_attr = 3, 0o644 << 16  # as on Unix

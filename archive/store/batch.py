@@ -88,7 +88,8 @@ class Batch:
         progress: Progress = no_progress,
     ) -> Outcomes[dict[str, Any] | None]:
 
-        CheckRequest.of(options := options or {})
+        options = options or {}
+        CheckRequest.of(options)
 
         def task(version: Version) -> Any:
             return partial(check, self._database, version, options, None, False, "")
@@ -107,7 +108,8 @@ class Batch:
     ) -> Outcomes[Derivation | None]:
         """None where the clip is corrected in this way already, or nothing in it would change."""
 
-        operation("correct").request.of(options := options or {})
+        options = options or {}
+        operation("correct").request.of(options)
 
         def store(version: Version, made: Draft) -> Derivation:
             (made,) = drafts.ready([made.filed(made.clip, note)]) if note else (made,)

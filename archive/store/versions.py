@@ -81,7 +81,8 @@ class Versions:
     def _shown(self, ref: Ref, reason: str = "") -> Ref:
         """The very version that may be shown, though its clip gets another meanwhile."""
         with self._database.read() as session:
-            held_motion(session, row := version_row(session, ref))
+            row = version_row(session, ref)
+            held_motion(session, row)
         self._viewing.show([row.id], reason)
         return row.id
 

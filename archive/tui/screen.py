@@ -173,9 +173,9 @@ class ArchiveScreen(Screen[None]):
     async def action_help(self) -> None:
         rows: list[tuple[Text, Text]] = []
         for group in self.groups:
-            rows += [(text(""), text(""))] * bool(rows) + [
-                (text(_(group), "bold not dim"), text(""))
-            ]
+            if rows:
+                rows.append((text(""), text("")))
+            rows.append((text(_(group), "bold not dim"), text("")))
             for action in ACTIONS[group]:
                 keys = "  ".join(action.key_names) or "ctrl+p"
                 rows.append((text(f"  {keys}", f"not dim {KEY}"), text(_(action.title))))

@@ -99,7 +99,7 @@ class Templates:
         if index == len(template.kinds):
             return None if text else ()
         kind, after = template.kinds[index], template.literals[index + 1]
-        end_of_text = r"\Z" * (index + 1 == len(template.kinds))
+        end_of_text = r"\Z" if index + 1 == len(template.kinds) else ""
         found = re.finditer(f"(?={re.escape(after)}{end_of_text})", text)
         ends = [each.start() for each in islice(found, MOST_ENDS)]
         # "music from" is a term, and so is "music".

@@ -94,7 +94,8 @@ class WorkingApp(App[None]):
     async def ask(self, dialog: Screen[Value | None]) -> Value:
         """Within a worker. Closing the dialog with no answer ends that worker."""
         self.clear_notifications()  # they would cover it
-        self._asking[worker := get_current_worker()] = dialog
+        worker = get_current_worker()
+        self._asking[worker] = dialog
         answer: Value | None = await self.push_screen_wait(dialog)
         del self._asking[worker]
         if answer is None:

@@ -13,7 +13,6 @@ from archive.tui.app import ArchiveApp
 from archive.tui.dialogs.forms import Form
 from archive.tui.dialogs.notices import Working
 from archive.tui.widgets import player
-from tests import economy
 from tests.conftest import error_log
 
 NAMED = {key for actions in ACTIONS.values() for a in actions for key in a.keys.split(",") if key}
@@ -50,7 +49,6 @@ class User:
             )
 
         await self.pilot.pause(0)
-        economy.paint(app)
 
     async def press(self, *keys, wait=True):
         for key in keys:

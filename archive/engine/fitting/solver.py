@@ -81,7 +81,8 @@ def refined(
             diagonals, roughness = _smoothness(own, seen.frame_time, agility)
             diagonals[0] += DAMPING
             diagonals[0, :pinned] = PINNED
-            own = stepped(own, step := _step(hessian, diagonals, gradient + roughness))
+            step = _step(hessian, diagonals, gradient + roughness)
+            own = stepped(own, step)
             if lenient == 1 and np.percentile(np.abs(step), 99) < settled:
                 break
         for whole, part in zip(result, own, strict=True):

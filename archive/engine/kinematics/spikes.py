@@ -46,7 +46,8 @@ def find_spikes(motion: Motion) -> list[Spike]:
     at, joints = np.nonzero(sizes > limit / 2)
     near = _neighbours(at, count - 1), joints[:, None]
     around = after[near] - before[near]
-    off = length(after[at, joints] - before[at, joints] - (usual := np.median(around, axis=1)))
+    usual = np.median(around, axis=1)
+    off = length(after[at, joints] - before[at, joints] - usual)
     leaps = (off > limit) & (off > SCATTER * np.median(length(around - usual[:, None]), axis=1))
     at, joints, off = at[leaps], joints[leaps], off[leaps]
     found, returns = [], max(motion.frames_in(RETURNS_S), 1)

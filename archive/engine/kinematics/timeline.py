@@ -103,7 +103,8 @@ def join_moved(parts: Sequence[Motion], moves: Sequence[tuple[Array, Array] | No
     """`join`, with each part `moved` by any turn and shift. Only one part is copied at a time."""
     rotations, placed, done = np.concatenate([part.rotations for part in parts]), [], 0
     for part, move in zip(parts, moves, strict=True):
-        own = rotations[done : (done := done + len(part))]
+        own = rotations[done : done + len(part)]
+        done += len(part)
         if move:
             part = part.moved(*move)
             own[:] = part.rotations

@@ -119,7 +119,8 @@ def _normal_equations(
             continue
         rows, jacobian = rows[:, live], term.jacobian(state)[:, live]
         jacobian = jacobian if weight == 1 else weight * jacobian
-        for a in range(width := jacobian.shape[2]):
+        width = jacobian.shape[2]
+        for a in range(width):
             at, own = slice(a, a + len(rows)), jacobian[:, :, a]
             gradient[at] += own[:, 0] * rows if term.diagonal else (rows[:, None] @ own)[:, 0]
             for k in range(width - a):
@@ -144,7 +145,8 @@ def _stacked(products: list[tuple[int, Array, Array]], first: int, count: int, d
     """(2, count, rows, dofs): both factors of each product, for `count` samples from `first`."""
     both, row = np.zeros((2, count, sum(product[1].shape[1] for product in products), dofs)), 0
     for shift, *factors in products:
-        skipped, rows = max(shift - first, 0), slice(row, row := row + factors[0].shape[1])
+        skipped, rows = max(shift - first, 0), slice(row, row + factors[0].shape[1])
+        row = rows.stop
         for side, factor in zip(both, factors, strict=True):
             part = factor[first - shift + skipped : max(first - shift + count, 0)]
             side[skipped : skipped + len(part), rows] = part

@@ -135,7 +135,8 @@ def joint_torques(check: Check) -> dict[str, Array]:
     motion, parts = check.motion, []
     size, margin = (max(motion.frames_in(s), 3) for s in (PART_S, MARGIN_S))
     for first in range(0, len(motion), size):
-        part = check[(start := max(first - margin, 0)) : first + size + margin]
+        start = max(first - margin, 0)
+        part = check[start : first + size + margin]
         links = _through_the_holders(part.links, part.motion, check.body.joints(part.motion))
         links, accelerations, turning = smoothed(links, motion.frame_time)
         loads, felt = loads_of(part), accelerations + check.gravity * UP

@@ -67,8 +67,10 @@ def _read(data: bytes, root: str | None, take: str | None, keep: list[object]) -
         still = still_take(find_rig(nodes, bones, skins, root))
         return replace(still, unit_m=scene.settings.unit_meters)
     names = distinct([stack.name for stack in stacks])
-    stack = stacks[which := pick(names, take, "takes", "--take")]
-    keep.append(animation := stack.anim)
+    which = pick(names, take, "takes", "--take")
+    stack = stacks[which]
+    animation = stack.anim
+    keep.append(animation)
     span = np.unique([stack.time_begin, stack.time_end])
     inside = [k for times in keys if len(k := times[(times >= span[0]) & (times <= span[-1])])]
     frames = frames_of([*inside, span], scene.settings.frames_per_second)
@@ -94,7 +96,8 @@ def _skins(scene: Any, count: int, keep: list[object]) -> tuple[list[Skin], Arra
     keep += [clusters, poses]
     bound, weights = dict[int, Array](), np.zeros(count)
     for pose in (pose for pose in poses if pose.is_bind_pose):
-        keep.append(bones := list(pose.bone_poses))
+        bones = list(pose.bone_poses)
+        keep.append(bones)
         bound |= {bone.bone_node.typed_id: matrix(bone.bone_to_world) for bone in bones}
     for cluster in (cluster for cluster in clusters if cluster.bone_node):
         bound[cluster.bone_node.typed_id] = matrix(cluster.bind_to_world)
@@ -108,7 +111,8 @@ if __name__ == "__main__":
         wanted_root, wanted_take = json.loads(sys.argv[1])
         result = _read(sys.stdin.buffer.read(), wanted_root, wanted_take, held)
         about = {k: getattr(result, k) for k in ("unit_m", "root", "name", "origin", "warnings")}
-        about["skin_weights"] = None if (sums := result.skin_weights) is None else sums.tolist()
+        sums = result.skin_weights
+        about["skin_weights"] = None if sums is None else sums.tolist()
         answer = json.dumps(about).encode() + b"\n" + pack_motion(result.motion)
     except ArchiveError as refusal:
         answer = json.dumps({"error": str(refusal)}).encode()

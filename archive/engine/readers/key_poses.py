@@ -77,5 +77,7 @@ def _numbers(value: object, count: int, place: str) -> list[float]:
     except InvalidError:
         numbers = []
     if len(numbers) != count:
-        raise ArchiveError(f"{place} needs {count} number{'s' * (count > 1)}, not {value!r:.60}.")
+        raise ArchiveError(
+            f"{place} needs {count} number{'s' if count > 1 else ''}, not {value!r:.60}."
+        )
     return numbers

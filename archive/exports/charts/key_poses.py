@@ -56,7 +56,7 @@ def draw_strip(
         axes.set_axis_off()
         middle, name = left + width * (index + 0.5) / count, dancer.cue_at(seconds)
         paper.write(on, middle, bottom + 0.11 * height, f"{seconds:.1f} s", 7, ha="center")
-        name = set_cell_size(name, 17).strip() * (len(dancer.cues) > 1)
+        name = set_cell_size(name, 17).strip() if len(dancer.cues) > 1 else ""
         paper.write(
             on, middle, bottom + 0.04 * height, name, 6.5, ha="center", color=PAINT["stage"]
         )
@@ -71,7 +71,7 @@ def write_strip(bundle: Bundle, kind: str, count: int) -> bytes:
     paper.write(sheet, left, 1 - 0.3 / high, bundle.title, 14)
     for index, dancer in enumerate(dancers):
         top = high - 0.55 - row * index
-        name = f"{dancer.name}: " * (dancer.name != dancer.ref)
+        name = f"{dancer.name}: " if dancer.name != dancer.ref else ""
         words = f"{name}{dancer.ref} ({dancer.origin}), {dancer.id}"
         paper.write(sheet, left, (top - 0.1) / high, words, 7.5, color=PAINT["stage"])
         box = left, (top - row) / high, 1 - 2 * left, (row - 0.25) / high

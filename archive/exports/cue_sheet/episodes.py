@@ -145,6 +145,7 @@ def cast_of(bundle: Bundle) -> tuple[Dancer, ...]:
     for index, each in enumerate(bundle.performances):
         free = (str(n) for n in itertools.count(index + 1) if str(n) not in taken)
         short = cell_len(each.name) <= (3 if each.name.isdigit() else 2)
-        taken.add(tag := each.name if short else next(free))
+        tag = each.name if short else next(free)
+        taken.add(tag)
         cast.append(Dancer(each, bundle, tag if bundle.stage else "", index))
     return tuple(cast)

@@ -31,7 +31,8 @@ def balance(check: Check) -> list[Shape]:
 
     def of(frames: slice) -> Array:
         points = check.contacts.points[frames] * FLAT + floor[frames, None]
-        edges = hull_edges(points, down := check.contacts.in_contact[frames], most)
+        down = check.contacts.in_contact[frames]
+        edges = hull_edges(points, down, most)
         alone = down.sum(1) == 1  # one point has no edges, but still bears
         edges[alone, 0] = points[down & alone[:, None]][:, None]
         return edges

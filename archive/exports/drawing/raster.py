@@ -35,8 +35,10 @@ def fragments(
     a, b, c = triangles.T
     a, b, c = triangles[(rows[a] != rows[b]) | (rows[a] != rows[c])].T
     for _ in range(2):  # from top to bottom
-        a, b = np.where(swap := y[a] > y[b], b, a), np.where(swap, a, b)
-        b, c = np.where(swap := y[b] > y[c], c, b), np.where(swap, b, c)
+        swap = y[a] > y[b]
+        a, b = np.where(swap, b, a), np.where(swap, a, b)
+        swap = y[b] > y[c]
+        b, c = np.where(swap, c, b), np.where(swap, b, c)
     xa, ya, xb, yb = x[a], y[a], x[b], y[b]
     bx, by, cx, cy = xb - xa, yb - ya, x[c] - xa, y[c] - ya
     area = bx * cy - cx * by

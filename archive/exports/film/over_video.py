@@ -57,7 +57,8 @@ def _with_figure(shot: Image.Image, camera: Pinhole, actor: Actor, seconds: floa
     layer, picture = Image.new("RGBA", shot.size), shot.copy()
     draw(layer, camera, actor.solids(seconds))
     if box := layer.getbbox():
-        layer = layer.crop(box := (box[0] - 2, box[1] - 2, box[2] + 2, box[3] + 2))
+        box = (box[0] - 2, box[1] - 2, box[2] + 2, box[3] + 2)
+        layer = layer.crop(box)
         shape = layer.getchannel("A")
         outline = ImageChops.subtract(shape.filter(ImageFilter.MaxFilter(3)), shape)
         picture.paste(layer, box[:2], shape.point(lambda alpha: round(alpha * OPACITY)))

@@ -57,7 +57,8 @@ def write_arrays(bundle: Bundle) -> bytes:
                 [prop_rotations(motion, p) for p in motion.props], (-1, len(motion), 4)
             ),
         }
-        prefix = f"{number}/" * (len(bundle.performances) > 1)
+        prefix = f"{number}/" if len(bundle.performances) > 1 else ""
         arrays |= {prefix + key: value for key, value in own.items()}
-    np.savez_compressed(out := io.BytesIO(), allow_pickle=False, **arrays)
+    out = io.BytesIO()
+    np.savez_compressed(out, allow_pickle=False, **arrays)
     return out.getvalue()

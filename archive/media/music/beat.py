@@ -53,7 +53,8 @@ def _counted(taps: list[float], first: float, period: float) -> dict[int, float]
     """The taps that are on the beat, by their count. The line is fitted again at each one."""
     counted = {0: first}
     for time in taps:
-        count = round(exact := (time - first) / period)
+        exact = (time - first) / period
+        count = round(exact)
         if count > max(counted) and abs(exact - count) <= STRAY:
             counted[count] = time
             period, first = linear_regression(list(counted), list(counted.values()))

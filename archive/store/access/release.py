@@ -109,7 +109,8 @@ def _in_place(moves: Moves) -> Iterator[None]:
         for ready, target in moves:
             with explained(f"{target} cannot be written"):
                 if target.is_file():
-                    overwritten.append(aside := target.replace(hidden_in(target.parent)))
+                    aside = target.replace(hidden_in(target.parent))
+                    overwritten.append(aside)
                     undo.callback(aside.replace, target)
                 undo.callback(ready.replace(target).replace, ready)
         yield

@@ -81,7 +81,8 @@ def prov_json(lineage: Lineage) -> bytes:
             relate("used", activity=activity, entity=source, role=role)
             relate("wasDerivedFrom", generatedEntity=entity, usedEntity=source, activity=activity)
         if made.mass_model:
-            document["entity"][model := f"uuid:{made.mass_model}"] = {"prov:label": "mass model"}
+            model = f"uuid:{made.mass_model}"
+            document["entity"][model] = {"prov:label": "mass model"}
             relate("used", activity=activity, entity=model, role="mass model")
     return json.dumps(document, ensure_ascii=False, indent=1).encode() + b"\n"
 

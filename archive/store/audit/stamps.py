@@ -1,4 +1,8 @@
-"""Checks an RFC 3161 time stamp: what it covers, who signed it, and who vouches for them."""
+"""Checks an RFC 3161 time stamp: what it covers, who signed it, and who vouches for them.
+
+rfc3161-client would not do: it refuses a stamp that was "granted with modifications", which a
+stored seal may hold, and it cannot check a stamp without a root, as `seal` does.
+"""
 
 import hashlib
 from dataclasses import dataclass

@@ -104,7 +104,8 @@ def verify(
                     unread += 1
                 else:
                     faults.append(f"{owners[digest]} is damaged or missing.")
-        progress(done := done + len(batch), whole)
+        done += len(batch)
+        progress(done, whole)
     faults += filter(None, (file.fault() for file in outside))
     missed, passes = replay_all(
         database,

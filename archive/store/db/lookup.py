@@ -50,7 +50,8 @@ def tidy(name: str) -> str:
 def name_of(session: Session, table: type[EntryRow], id: UUID | None) -> str | None:
     if id is None:
         return None
-    return row.name if (row := session.get(table, id)) else closed_name(id)
+    row = session.get(table, id)
+    return row.name if row else closed_name(id)
 
 
 def is_live(row: Any) -> bool:

@@ -1,4 +1,4 @@
-"""Spares work on many rows most of its look-ups by name. It needs the write lock."""
+"""Caches look-ups by name during a bulk import. It needs the write lock."""
 
 from typing import Any
 

@@ -88,7 +88,8 @@ def stored_keys(names: Iterable[str], of_person: bool) -> str:
     """One a line. `~` marks a name without its accents, and `^` the sound of a Chinese one."""
     keys = set()
     for name in names:
-        keys.add(key := folded(name))
+        key = folded(name)
+        keys.add(key)
         if has_han(name):
             keys |= {f"^{sound(name)}", f"^{sound(name, of_person)}"}
         elif unaccented(key) != key:

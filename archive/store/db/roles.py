@@ -229,7 +229,8 @@ def _check_can_be_limited(session: Session, login: str) -> None:
 
 def _grant_privileges(session: Session, groups: Mapping[str, str]) -> None:
     create_roles(session, groups.values(), login=False)
-    earlier = _groups(prefix).values() if (prefix := _prefix_in_use(session)) else ()
+    prefix = _prefix_in_use(session)
+    earlier = _groups(prefix).values() if prefix else ()
     revoked = sorted({*groups.values(), *known_roles(session).intersection(earlier)})
     functions = [signature.partition("(")[0] for signature in policies.FUNCTIONS]
     give_functions_to_owner(session, functions)  # so that they can be replaced

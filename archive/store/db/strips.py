@@ -49,7 +49,8 @@ def strips_of(data: bytes, size: int) -> list[Strip]:
         carried = 4 * (header["roles"].get("pelvis", 0) + 1)
     except (ValueError, KeyError, TypeError, IndexError, AttributeError):
         return []
-    strips = [Strip(0, 1, start := end // 8, 0, start)]
+    start = end // 8
+    strips = [Strip(0, 1, start, 0, start)]
     for name, rows, width in sizes:
         edges = [0, carried, width] if name == "rotations" and 0 < carried < width else [0, width]
         strips += [Strip(start, rows, width, *pair) for pair in pairwise(edges) if rows * width]

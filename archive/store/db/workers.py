@@ -126,7 +126,8 @@ def run_all(
             try:
                 return executor.submit(_attempt, task)
             except BrokenExecutor:
-                return (executor := _pool(jobs)).submit(_attempt, task)
+                executor = _pool(jobs)
+                return executor.submit(_attempt, task)
 
         def outcome_of(task: Any, future: Future[Any] | None) -> Any:
             if future is None:

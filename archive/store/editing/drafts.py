@@ -256,7 +256,7 @@ def commit(writer: Writer, drafts: Sequence[Draft]) -> list[Derivation]:
 
 
 def waiting_clip(session: Session, name: str) -> ClipRow | None:
-    """One that was catalogued ahead of its motion."""
+    """Return the clip of this name, if it was catalogued and has no motion yet."""
     row = None
     with suppress(AmbiguousError):
         row = named(session, ClipRow, "clip", name, ~ClipRow.withdrawn)

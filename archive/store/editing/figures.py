@@ -57,7 +57,8 @@ def load_figure(
     session: Session, ref: Ref, on_show: MutableMapping[UUID, Figure]
 ) -> tuple[Figure, EditInputs]:
     """What is in `on_show` is neither loaded nor measured again, unless its masses changed."""
-    figure = on_show.get(id := version_row(session, ref).id)
+    id = version_row(session, ref).id
+    figure = on_show.get(id)
     inputs = gather(session, [id.hex], {id: figure.motion} if figure else {})
     (source,), model = inputs.sources, inputs.mass_model[1]
     if figure and figure.model == model:

@@ -148,13 +148,14 @@ def _merged(sequence: Sequence, parts: tuple[Rehearsal, ...], cues: list[Cues]) 
             new = Caution(text, seconds, section, (part.dancer,), part.figure is None)
             same = (group for group in alike if _is_alike(group[0], new))
             if (group := next(same, None)) is None:
-                alike.append(group := [])
+                group = []
+                alike.append(group)
             group.append(new)
     merged = []
     for group in alike:
         worst = max(group, key=lambda each: [*map(float, re.findall(NUMBER, each.text))][1:])
         names = tuple(dict.fromkeys(name for each in group for name in each.dancers))
-        who = f"Dancer{'s' * (len(names) > 1)} {', '.join(names)}"
+        who = f"Dancer{'s' if len(names) > 1 else ''} {', '.join(names)}"
         merged.append(replace(worst, text=f"{who}: {worst.text}", dancers=names))
     return merged
 

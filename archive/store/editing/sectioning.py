@@ -50,7 +50,7 @@ def in_sections(sequence: Sequence, preview: Preview) -> Sequence:
                     marks[dancer.name] = reached[:2]
                     facings.append(reached[2])
         listed: list[dict[str, Any]] = [
-            own | {"who": who * (len(who) < len(sequence.cast)), "canon": _canon(starts)}
+            own | {"who": who if len(who) < len(sequence.cast) else [], "canon": _canon(starts)}
             for own, who, starts in parts.values()
         ]
         lag = max(
@@ -62,7 +62,7 @@ def in_sections(sequence: Sequence, preview: Preview) -> Sequence:
             "parts": listed,
         }
         if marks:
-            who = [*marks] * (len(marks) < len(sequence.cast))
+            who = [*marks] if len(marks) < len(sequence.cast) else []
             facing = facings[0] if np.ptp(facings) < 30 else "onwards"
             section["formation"] = {"marks": [*marks.values()], "who": who, "facing": facing}
         sections.append(section)

@@ -69,7 +69,7 @@ def render(
                 cues.check()
                 danced = casting.danced(cues, correct, state)
             except ArchiveError as error:
-                who = f"Dancer {cues.dancer}: " * (len(cast) > 1)
+                who = f"Dancer {cues.dancer}: " if len(cast) > 1 else ""
                 raise type(error)(who + cues.in_its_words(str(error))) from None
             conversions |= {made.id: made for made in danced.conversions}
             plans.append([*drafts.ready(_filed(danced, target, note))])

@@ -97,7 +97,8 @@ class Sequences(SequenceRepository):
             return last[1]
         with self._database.read() as session:
             data = content.get(session, key[1])
-        self._decoded = key, (recording := Recording(key[0], data))
+        recording = Recording(key[0], data)
+        self._decoded = key, recording
         return recording
 
     def beat(self, sequence: Sequence | str, taps: Iterable[float] | None = None) -> Beat:
@@ -226,7 +227,8 @@ class Sequences(SequenceRepository):
         from archive.store.editing.suggesting import suggest
 
         plan = of_steps(self.get(sequence) if isinstance(sequence, str) else sequence)
-        steps = plan.dancers[place := plan.place_of(dancer)].steps
+        place = plan.place_of(dancer)
+        steps = plan.dancers[place].steps
         index = (len(steps) if after is None else after) - 1
         plan.step(place, index)
         with self._database.read() as session:

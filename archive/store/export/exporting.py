@@ -183,7 +183,8 @@ def _over_video(
     if isinstance(ref, Plan):
         raise InvalidError("--over-video is for one clip, and not for a sequence.", "over_video")
     with database.read() as session:
-        held_motion(session, row := version_row(session, ref))
+        row = version_row(session, ref)
+        held_motion(session, row)
         filmed, version = Filmed.of(session, row.id), get_version(session, row.id)
         leaving = Leaving.of(session, [row.id, *holders_of(session, filmed.kept.sha256)])
         bundle = bundle_of(session, [row.id], leaving.rights)
@@ -199,7 +200,8 @@ def _original(
     if isinstance(ref, Plan):
         raise InvalidError("A sequence has no original file. Export each step's.")
     with database.read() as session:
-        held_motion(session, row := version_row(session, ref))
+        row = version_row(session, ref)
+        held_motion(session, row)
         above = ancestry(session, row.id)
         own = above[row.id]
         made = [own] if own.file_digest else [d for d in above.values() if d.file_digest]
@@ -255,7 +257,8 @@ def plot(database: Database, refs: Sequence[Ref], path: Path, force: bool, reaso
     if (suffix := path.suffix.lower()) not in (".png", ".svg", ".pdf"):
         raise ArchiveError("A plot is .png, .svg or .pdf.")
     with database.read() as session:
-        leaving = Leaving.of(session, ids := [version_row(session, r).id for r in refs])
+        ids = [version_row(session, r).id for r in refs]
+        leaving = Leaving.of(session, ids)
         bundle = bundle_of(session, ids, leaving.rights)
     for each in bundle.performances:
         each.motion.skeleton.need_body()

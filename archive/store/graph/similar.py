@@ -61,7 +61,8 @@ def find_similar(session: Session, ref: Ref, span: SpanRequest, limit: int) -> t
         if len(best) == limit or math.isinf(distance):
             break
         if clip not in best:
-            end = min(start + passage.duration, (version := get_version(session, id)).duration)
+            version = get_version(session, id)
+            end = min(start + passage.duration, version.duration)
             times = round(start, 2), math.floor(end * 100 + 1e-6) / 100
             best[clip] = Match(version, *times, round(math.degrees(distance), 1))
     return tuple(best.values())

@@ -41,7 +41,7 @@ def video_of_clip(session: Session, clip: ClipRow, name: str | None) -> Attachme
 
 
 def catalogued_fields(session: Session, clip: NewClip) -> Mapping[str, Any]:
-    """With those that it was catalogued with, ahead of its motion."""
+    """Return the clip's fields, with any that were entered before it had motion."""
     waiting = drafts.waiting_clip(session, clip.fields["name"])
     if waiting and not performers_in(session, clip.fields):
         return Clips.read(session, waiting)

@@ -208,7 +208,8 @@ def _estimates_in(clip: UUID, up_to: int | None = None) -> Any:
 
 def _state(path: Path) -> tuple[int, int]:
     with explained("It cannot be read"):
-        return (found := path.stat()).st_size, found.st_mtime_ns
+        found = path.stat()
+        return found.st_size, found.st_mtime_ns
 
 
 def _original(name: str, sha256: str, held: object) -> File:

@@ -112,7 +112,8 @@ class Consent:
                 found = sweep(session)
                 return replace(found.describe(found.mentions()), files=files)
         with self._database.write() as writer:
-            mentions = (found := sweep(writer.session)).mentions()
+            found = sweep(writer.session)
+            mentions = found.mentions()
             going = found.describe(mentions)
             if expect not in (None, going):
                 raise ConflictError(

@@ -68,7 +68,8 @@ def pack(database: Database, folder: Path, asked: PackOptions, progress: Progres
         reason, folder = chosen.leaving.need_reason(asked.reason), folder.resolve()
         # A folder that is there is filled and not replaced: it keeps its mode, and its visitors.
         is_private = chosen.access == "restricted"
-        (partial := hidden_in(folder if exists else folder.parent)).mkdir(PRIVATE_FOLDER)
+        partial = hidden_in(folder if exists else folder.parent)
+        partial.mkdir(PRIVATE_FOLDER)
         try:
             bag = BagWriter(partial)
             outside = [*_write_large_files(bag, chosen, asked.large_files)]

@@ -142,7 +142,8 @@ class Merge:
                 )
             self._filed_elsewhere.add((theirs, mine.clip_id))
             return
-        before = (id := self.bag.before[row.id]) and session.get_one(VersionRow, id)
+        id = self.bag.before[row.id]
+        before = id and session.get_one(VersionRow, id)
         clip = session.get_one(ClipRow, before.clip_id if before else row.clip_id)
         last = session.scalar(select(func.max(VersionRow.number)).filter_by(clip_id=clip.id)) or 0
         if last != (before.number if before else 0) and not clip.withdrawn:
@@ -328,7 +329,8 @@ class Merge:
             own = select(func.max(EventRow.position)).where(EventRow.kind.endswith(f" {repo.kind}"))
             last = select(EventRow).where(EventRow.position.in_(own.group_by(EventRow.subject_id)))
             erased = last.where(EventRow.details.in_(select(TombstoneRow.digest)))
-            told = events.details_of(self.session, rows := self.session.scalars(erased).all())
+            rows = self.session.scalars(erased).all()
+            told = events.details_of(self.session, rows)
             for event in rows:
                 now = snapshot(self.session.get_one(repo.table, event.subject_id))
                 if told.get(event.digest, {}).get("new") != now:

@@ -109,7 +109,8 @@ class SiteFolder:
             self.in_the_way.append(name)
             return self.altered.get(name, new)
         else:
-            write_file(ready := hidden_in(self._unfinished), data)
+            ready = hidden_in(self._unfinished)
+            write_file(ready, data)
             self._ready[name] = ready
         self.files[name] = new
         return new

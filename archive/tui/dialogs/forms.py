@@ -154,7 +154,7 @@ class Form(Dialog[dict[str, str]]):
             for name, field in self.fields.items():
                 words, unit = formatting.label(name.strip("_"))
                 label = field.title or _(words)
-                label += f", {unit}" * bool(unit) + " *" * field.is_required()
+                label += (f", {unit}" if unit else "") + (" *" if field.is_required() else "")
                 self.boxes[name] = self._box(name, field, self._typed[name])
                 yield Horizontal(Label(text(label)), self.boxes[name], classes="field")
         yield Static(id="hint")
@@ -162,7 +162,7 @@ class Form(Dialog[dict[str, str]]):
 
     def _box(self, name: str, field: FieldInfo, typed: str) -> Input | TextArea | Choice:
         if words := ("no", "yes") if field.annotation is bool else choices(field.annotation):
-            return Choice([""] * (field.default is None) + [*words], typed, name)
+            return Choice(([""] if field.default is None else []) + [*words], typed, name)
         if name in ("notes", "extra") or "\n" in typed:
             return TextArea(typed, name=name, compact=True)
         if name in PATH_FIELDS:
@@ -178,7 +178,7 @@ class Form(Dialog[dict[str, str]]):
     def on_descendant_focus(self, event: events.DescendantFocus) -> None:
         if field := self.fields.get(event.widget.name or ""):
             self.at = event.widget.name or self.at
-            several = _(" Put ; between several.") * (get_origin(field.annotation) is list)
+            several = _(" Put ; between several.") if get_origin(field.annotation) is list else ""
             self.query_one("#hint", Static).update(text(_in_a_form(_(help_of(field))) + several))
 
     @on(Input.Submitted)

@@ -142,7 +142,7 @@ class FilePicker(Picker[tuple[Path, ...] | str]):
             raise ArchiveError(f"{folder}: {getattr(error, 'strerror', error)}.") from None
         if start:
             return found
-        whole = [((folder,), text(_("Take this whole folder"), "italic"))] * self._folders
+        whole = [((folder,), text(_("Take this whole folder"), "italic"))] if self._folders else []
         return [*whole, (str(folder.parent), text("../", "bold")), *found]
 
 

@@ -106,7 +106,7 @@ class ArrangeScreen(StepsScreen):
             clips=" → ".join(version.ref for version in found.route),
             gain=1 - (found.route_deg or 0) / (found.direct_deg or 1),
         )
-        ways = [*[(found.route, text(route, "bold"))] * bool(found.route), *choices]
+        ways = [*([(found.route, text(route, "bold"))] if found.route else []), *choices]
         self._insert(*await app_of(self).ask(Picker(title, among(ways))))
 
     def action_add_dancer(self) -> None:

@@ -166,7 +166,7 @@ class LibraryScreen(ViewingScreen):
                 )
                 table.move_cursor(row=next(same, 0))
         closed = " · " + _("{count} closed", count=self._closed_clips) if self._closed_clips else ""
-        table.border_subtitle = f"{len(self.found)}{'+' * self._more}{closed}"
+        table.border_subtitle = f"{len(self.found)}{'+' if self._more else ''}{closed}"
         if not offset:
             self._instead = None
             self.play(self.version, "" if self.found else advice)

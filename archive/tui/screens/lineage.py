@@ -92,7 +92,9 @@ class LineageScreen(ViewingScreen):
             )
             label = f"{p.source.ref}, {_('untouched') if p.untouched else _('not as captured')}"
             times = (p.first - 0.5) * version.frame_time, (p.last + 0.5) * version.frame_time
-            bands.append((max(times[0], 0), times[1], colour + " dim" * (not p.untouched), label))
+            bands.append(
+                (max(times[0], 0), times[1], colour + (" dim" if not p.untouched else ""), label)
+            )
         if self.marked and self.marked != version:
             show = show.with_ghost(self.archive.versions.motion(self.marked))
         return replace(show, sources=tuple(bands))

@@ -59,7 +59,7 @@ class LogScreen(ArchiveScreen):
         table.add_rows(rows)
         table.move_cursor(row=row)
         table.border_title = text(f"{_('Log')}  {formatting.inline(filters)}".strip())
-        table.border_subtitle = f"{len(events)}{'+' * (len(events) == self.limit)}"
+        table.border_subtitle = f"{len(events)}{'+' if len(events) == self.limit else ''}"
         self.on_data_table_row_highlighted()
 
     def on_data_table_row_highlighted(self) -> None:

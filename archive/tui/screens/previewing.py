@@ -145,7 +145,8 @@ class PreviewingScreen(ArchiveScreen):
             if not wanted():
                 return
         figures = [part.figure for part in preview.parts if part.figure]
-        lead = figures.index(own) if (own := preview.parts[self.place].figure) else 0
+        own = preview.parts[self.place].figure
+        lead = figures.index(own) if own else 0
         origin = origin_text(figures[lead].origin) if figures else ""
         self.player.border_title = text(f"{title}  ") + origin
         for checked in (False, True):  # the figures play before their physics is known

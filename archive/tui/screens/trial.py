@@ -204,8 +204,10 @@ class TrialScreen(ArchiveScreen):
         details, trial = self.query_one(Details), self.trial
         details.border_title = _("Not stored yet: a accepts") if trial else ""
         asked = f"{_(self.operation.capitalize())}{' + ' + _('Correct') if self.correcting else ''}"
-        rows = [("operation", f"{asked}  {formatting.inline(self.request)}")] * bool(
-            self.operation or self.correcting
+        rows = (
+            [("operation", f"{asked}  {formatting.inline(self.request)}")]
+            if self.operation or self.correcting
+            else []
         )
         rows += [
             ("warning", words)

@@ -109,7 +109,8 @@ async def edit_entry(screen: ArchiveScreen, kind: str, name: str, only: Sequence
 
 
 async def new_task(screen: ArchiveScreen) -> None:
-    repo = _repository(screen.archive, kind := await _pick_kind(screen, KINDS))
+    kind = await _pick_kind(screen, KINDS)
+    repo = _repository(screen.archive, kind)
 
     def add(typed: dict[str, Any]) -> Any:
         repo.fields.of(typed)
@@ -171,7 +172,9 @@ def _page(archive: Archive, kind: str, name: str) -> list[tuple[str | Text, ...]
     rows += own
     if kind == "performer":
         tree = [*describe.line_rows(archive.performers.lines(name))]
-        rows += [(_("line") * (i == 0), row) for i, row in enumerate(tree if tree[1:] else ())]
+        rows += [
+            (_("line") if i == 0 else "", row) for i, row in enumerate(tree if tree[1:] else ())
+        ]
     if kind in ("set", "movement"):
         for movement, held in archive.movements.holdings(entry.set if kind == "movement" else name):
             if kind == "set" or movement.id == entry.id:

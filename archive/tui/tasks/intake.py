@@ -95,7 +95,7 @@ async def import_task(screen: ArchiveScreen) -> None:
                 done.append((word if outcome.is_new else _("already there"), facts))
                 if outcome.is_new and (body := made.report.get("body", {})) not in bodies:
                     bodies.append(body)
-                warnings = map(told, made.warnings * outcome.is_new)
+                warnings = map(told, made.warnings if outcome.is_new else ())
                 troubles += [(_("warning"), text(f"{file.name}: {w}", WARNING)) for w in warnings]
                 said = map(told, (*outcome.near_matches, *outcome.terms))
                 troubles += [(_("warning"), text(words, WARNING)) for words in said]

@@ -36,7 +36,7 @@ class StageView(Canvas):
         self.drawing, self.seconds, self._on_point = False, 0.0, on_point
 
     def _camera(self) -> Camera:
-        corners = [*self.box[:, ::2], *self.points, *[self.cursor] * self.drawing]
+        corners = [*self.box[:, ::2], *self.points, *([self.cursor] if self.drawing else [])]
         if self.stage:
             corners += [np.array(self.stage) * side / 2 for side in (-1, 1)]
         box = np.insert(np.array([np.min(corners, 0), np.max(corners, 0)]), 1, 0, axis=1)

@@ -51,7 +51,7 @@ def grid(rows: Iterable[Sequence[str | Text]]) -> Table:
     *columns, _last = [*zip_longest(*cells, fillvalue=Text())] or [()]
     for index, column in enumerate(columns):
         width = min(max(cell_len(cell.plain) for cell in column), 24 if columns[1:] else 20)
-        table.add_column(style="dim" * (not index), max_width=max(width, 1), overflow="fold")
+        table.add_column(style="dim" if not index else "", max_width=max(width, 1), overflow="fold")
     table.add_column(ratio=1, overflow="fold")
     for row in cells:
         table.add_row(*row)

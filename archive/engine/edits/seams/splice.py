@@ -56,7 +56,8 @@ def splice(motions: Sequence[Motion], seams: Sequence[Seam], rough: bool = False
         )
         turned = float(quat.yaw_of(each.turn))
         swivel = wrapped(turned - natural_turn(each.a, each.b, seam))
-        frames = slice(size, size := size + len(made.motion))
+        frames = slice(size, size + len(made.motion))
+        size = frames.stop
         seams_made.append(
             SeamResult(frames, each.pose_distance, made.steps, turned, swivel, made.flaw)
         )

@@ -103,7 +103,8 @@ def _settled(body: Physique, poses: Poses, rays: Rays) -> tuple[Poses, Floor]:
         )
         for _ in range(1 if done else 3):
             planted = ground.planted_soles(still, soles, up, dt)
-            up = (floor := ground.floor_under(soles, planted, centre, dt)).up
+            floor = ground.floor_under(soles, planted, centre, dt)
+            up = floor.up
             further = ground.further_by(by_size, hips, soles, centre, planted, floor, dt)
             shift = unit(hips) * further[:, None]
             hips, soles, centre = hips + shift, soles + shift[:, None], centre + shift
@@ -126,9 +127,10 @@ def _footprints(
     targets, heights = soles.copy(), floor.heights(soles)
     for number, down in enumerate(planted.T):
         for span in spans(down):
+            pad = round(3 * CREEP_S / frame_time)
             own = np.pad(
                 soles[span, number],
-                [(pad := round(3 * CREEP_S / frame_time),) * 2, (0, 0)],
+                [(pad,) * 2, (0, 0)],
                 "symmetric",
             )
             targets[span, number] = blur(own, frame_time, CREEP_S)[pad:-pad]  # a long stance creeps

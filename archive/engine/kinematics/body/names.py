@@ -82,7 +82,8 @@ def _words(name: str) -> list[str]:
     own = re.split(r"[:|]", unicodedata.normalize("NFKC", name))[-1]
     words: list[str] = []
     for word in map(str.lower, WORD.findall(own)):
-        words += sided.group(1, 2) if (sided := _SIDED.fullmatch(word)) else [word]
+        sided = _SIDED.fullmatch(word)
+        words += sided.group(1, 2) if sided else [word]
     return words
 
 

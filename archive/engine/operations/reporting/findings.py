@@ -82,7 +82,7 @@ def _remedy(fault: Fault, check: Check, tried: bool) -> str:
     dt, first, last = check.motion.frame_time, fault.frames.start, fault.frames.stop - 1
 
     def retimed(factor: float) -> str:
-        keys = f" --key {first}f={first}f" * bool(first)
+        keys = f" --key {first}f={first}f" if first else ""
         keys += f" --key {last}f={(first + (last - first) * factor) * dt:.2f}s"
         return f"archive retime {REF}{keys} --correct"
 

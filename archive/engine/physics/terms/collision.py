@@ -60,7 +60,8 @@ class NoCollision(Term):
     def jacobian(self, state: State) -> Array:
         capsules, ((_, normal, (s, t)), beyond) = self.capsules, self._overlaps(state)
         at, pair = np.nonzero(beyond.max(1) > UNDECIDED)
-        worst = at, (between := least(-beyond[at, :, pair])), pair
+        between = least(-beyond[at, :, pair])
+        worst = at, between, pair
         first, second = capsules.weights[self.pairs[pair].T]
         shares = lerp(first[:, 0], first[:, 1], s[worst]) - lerp(
             second[:, 0], second[:, 1], t[worst]

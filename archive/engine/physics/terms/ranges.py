@@ -35,7 +35,8 @@ class HingeRange(Term):
     corrects, one_sided = ("joint range",), True
 
     def __init__(self, problem: Problem) -> None:
-        now, most = _bends(problem, hinges := _limited(problem, hinges=True))
+        hinges = _limited(problem, hinges=True)
+        now, most = _bends(problem, hinges)
         self.columns = np.array([problem.dofs.joints.tolist().index(joint) for joint, _ in hinges])
         self.least, self.most = np.clip(now, -OVERSTRETCHED, 0) - now, most - now
 
@@ -56,7 +57,8 @@ class BallRange(Term):
     corrects, one_sided = ("joint range",), True
 
     def __init__(self, problem: Problem) -> None:
-        _, self.most = _bends(problem, balls := _limited(problem, hinges=False))
+        balls = _limited(problem, hinges=False)
+        _, self.most = _bends(problem, balls)
         self.joints = np.array([joint for joint, _ in balls])
 
     @staticmethod

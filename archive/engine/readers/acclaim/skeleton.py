@@ -88,7 +88,8 @@ def read_asf(text: str) -> Asf:
             _set(root, key, rest, line)
         elif section == ":bonedata" and key == "begin":
             limits.check_motion_size(0, len(bones) + 1)
-            bones.append(bone := Bone())
+            bone = Bone()
+            bones.append(bone)
         elif section == ":bonedata" and bone is not root:
             _set(bone, key, rest, line)
     named = {bone.name: bone for bone in bones}

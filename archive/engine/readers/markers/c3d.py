@@ -123,5 +123,6 @@ def _labels(reader: Any) -> list[str]:
 
 def _word(reader: Any, name: str) -> str:
     """Some programs write it once for each point."""
-    words = own.string_value.replace("\0", " ").split() if (own := reader.get(name)) else []
+    own = reader.get(name)
+    words = own.string_value.replace("\0", " ").split() if own else []
     return str(words[0][: own.dimensions[0] if own.dimensions else None]) if words else ""

@@ -65,7 +65,8 @@ def take_of(rig: JointNodes, animated: Callable[[int], Transform], frames: Frame
     stretches = [(0.0, "")]
 
     def placed(node: int, strain: Array) -> _Placed:
-        transform = usable(animated(node), name := nodes[node].name)
+        name = nodes[node].name
+        transform = usable(animated(node), name)
         if node in carriers:
             stretches.append((_stretch(transform.scale, name), name))
         return _placed(transform, strain)

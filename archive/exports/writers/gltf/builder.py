@@ -86,7 +86,8 @@ class Builder:
     def props(self, motion: Motion, palette: Sequence[str], times: int) -> None:
         for prop in motion.props:
             lantern = self.mesh(lantern_mesh(prop.radius_m), palette)
-            self.roots.append(node := self.add("nodes", name=prop.name, mesh=lantern))
+            node = self.add("nodes", name=prop.name, mesh=lantern)
+            self.roots.append(node)
             places = prop_positions(motion, prop)
             self.animate(node, "translation", times, np.nan_to_num(places))
             self.animate(node, "rotation", times, quat.continuous(prop_rotations(motion, prop)))

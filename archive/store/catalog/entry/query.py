@@ -112,7 +112,9 @@ def _filter(name: str, sign: str, value: str) -> Condition:
             f"There is no filter '{name}'. Use {', '.join(FILTERS)}, or put the text in quotes."
         )
     if name in NUMBERS:
-        if not re.fullmatch(r"\d{1,9}([.,]\d*)?" + "s?" * (name == "duration"), value, re.ASCII):
+        if not re.fullmatch(
+            r"\d{1,9}([.,]\d*)?" + ("s?" if name == "duration" else ""), value, re.ASCII
+        ):
             raise InvalidError(f"'{name}' needs a number, as in {name}>10.")
         number = float(value.removesuffix("s").replace(",", "."))
         compared: Condition = SIGNS[sign](latest(NUMBERS[name]), number)

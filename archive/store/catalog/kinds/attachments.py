@@ -178,7 +178,9 @@ class Attachments(Repository[AttachmentRow, Attachment]):
     @classmethod
     def read(cls, session: Session, row: AttachmentRow) -> dict[str, Any]:
         people = [name_of(session, PerformerRow, id) for id in row.shown_ids]
-        return super().read(session, row) | {"shows": people or [NOBODY[0]] * row.shows_nobody}
+        return super().read(session, row) | {
+            "shows": people or ([NOBODY[0]] if row.shows_nobody else [])
+        }
 
     @classmethod
     def write(cls, session: Session, row: AttachmentRow, fields: dict[str, Any]) -> None:

@@ -158,7 +158,8 @@ class Clips(Repository[ClipRow, Clip]):
                 session, MovementRow, "movement", movement, *in_set
             )
             row.movement_id, row.set_id = found.id, found.set_id
-        chosen = find_version(session, ref) if (ref := fields.pop("published")) else None
+        ref = fields.pop("published")
+        chosen = find_version(session, ref) if ref else None
         if chosen and chosen.id != row.published_id and chosen.clip_id != row.id:
             raise InvalidError(f"'{ref}' is a version of another clip.", "published")
         row.published_id = chosen.id if chosen else None

@@ -122,7 +122,8 @@ class Performers(Repository[PerformerRow, Performer]):
         for name in CONSENT_FIELDS.values():  # one who was never asked has had no yes taken back
             if fields[name] == "not asked" and getattr(row, name) is None:
                 fields[name] = None
-        twin = cls.find(session, name).id if (name := fields.pop("twin_of")) else None
+        name = fields.pop("twin_of")
+        twin = cls.find(session, name).id if name else None
         row.twin_of = None if twin == row.id else twin
         super().write(session, row, fields)
 

@@ -100,9 +100,9 @@ def _changes(where: str, old: Mapping[str, Any], new: Mapping[str, Any]) -> Iter
         if a == b:
             continue
         if key in LISTS:
-            yield from _in_list(f"{where}, " * bool(where) + LISTS[key], a or [], b or [])
+            yield from _in_list((f"{where}, " if where else "") + LISTS[key], a or [], b or [])
         elif isinstance(a, dict) and isinstance(b, dict):
-            yield from _changes(f"{where}, " * bool(where) + words, a, b)
+            yield from _changes((f"{where}, " if where else "") + words, a, b)
         elif key == "formation":
             yield f"{lead}formation {'added' if b else 'removed'}"
         elif key == "counts" and a and b:
@@ -131,7 +131,7 @@ def _in_list(what: str, old: list[Any], new: list[Any]) -> Iterator[str]:
         name = items[index].get("name") or items[index].get("ref")
         if what == "dancer":
             return f"dancer {name}"
-        return f"{what} {index + 1}" + f" ({name})" * bool(name)
+        return f"{what} {index + 1}" + (f" ({name})" if name else "")
 
     a, b = ([json.dumps(item) for item in items] for items in (old, new))
     for kind, i, i_stop, j, j_stop in SequenceMatcher(None, a, b, autojunk=False).get_opcodes():

@@ -268,4 +268,5 @@ class _Merge:
             if same := next((known[key] for key in keys if key in known), None):
                 self.run(Movements, row, same)
             else:
-                yield Movements, row, {"set_id": kept.id, "position": (last := last + 1)}
+                last += 1
+                yield Movements, row, {"set_id": kept.id, "position": last}

@@ -37,7 +37,8 @@ def _keys(name: str, of_person: bool) -> Iterator[tuple[int, str, bool]]:
     """Each with the index of its reason, and whether it is of the name as it stands. Two names are
     alike if they share a key that at least one of them has as it stands."""
     yield 0, folded(name), True
-    yield 1, (said := sound(name, of_person)), True
+    said = sound(name, of_person)
+    yield 1, said, True
     yield 2, said, True
     yield 2, sound(bare_name(name), of_person), False
     yield 5, folded(name), True
@@ -48,7 +49,8 @@ def _keys(name: str, of_person: bool) -> Iterator[tuple[int, str, bool]]:
         yield 3, "".join(words), True
         yield from ((3, "".join(order), False) for order in turned if not has_han(name))
     if len(said) >= SHORTEST_MISSPELT and not has_han(name):
-        yield 4, (spelt := " ".join(words)), True
+        spelt = " ".join(words)
+        yield 4, spelt, True
         for long in re.finditer(r"[^\W\d]{4,}", spelt):  # not the A of 'Group A'
             for at in range(*long.span()):
                 yield 4, spelt[:at] + spelt[at + 1 :], False

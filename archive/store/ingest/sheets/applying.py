@@ -149,12 +149,13 @@ class Application:
             row, is_new = self._import(line, row, values, capture)
             action = "import" if is_new else "edit"
             if not (is_new or old):
-                self._edit(line, row, values, old := cells_of(repo, self.session, row))
+                old = cells_of(repo, self.session, row)
+                self._edit(line, row, values, old)
         elif not row:
             row = repo.insert(self.writer, values, line_id(line))
         before = [Change(line.row, "add", each.kind, each.name, {}) for each in added]
         self._applied[row.id] = _Applied(entry, row, action, old, before, self._attach(entry, row))
-        self._added += added + [Added(repo.kind, row.id, row.name)] * (action == "add")
+        self._added += added + ([Added(repo.kind, row.id, row.name)] if action == "add" else [])
 
     def _withdrawn_in(self, line: Line, values: dict[str, Any]) -> str | None:
         """Return a name in the row that was withdrawn, unless it has been given to a new entry."""
@@ -271,7 +272,7 @@ class Application:
         for path in entry.media:
             file = Attached.read(path, checksum_only=self.dry_run)
             row, is_new = Attachments.attach(self.writer, file, entry.line.repo, owner, {})
-            changes += [Change(entry.line.row, "attach", "file", row.name, {})] * is_new
+            changes += [Change(entry.line.row, "attach", "file", row.name, {})] if is_new else []
         return changes
 
     def _link_teachers(self, each: _Applied, teachers: dict[str, Any]) -> None:

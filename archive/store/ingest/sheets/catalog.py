@@ -51,7 +51,7 @@ class CatalogExport:
 
 def _refuse(faults: list[str]) -> None:
     if faults := [*dict.fromkeys(faults)]:
-        more = [f"And {len(faults) - MOST_FAULTS} more."] * (len(faults) > MOST_FAULTS)
+        more = [f"And {len(faults) - MOST_FAULTS} more."] if len(faults) > MOST_FAULTS else []
         raise ArchiveError("\n".join(["Nothing was changed.", *faults[:MOST_FAULTS], *more]))
 
 

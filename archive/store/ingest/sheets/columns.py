@@ -181,7 +181,7 @@ def _kind_by_columns(
     def fit(kind: str) -> float:
         found = [meaning for meaning in guessed(kind).values() if meaning]
         is_named = "name" in found
-        own = {*columns_of(kind), *[kind] * (not is_named)} - {*READING_OPTIONS, "file"}
+        own = {*columns_of(kind), *([kind] if not is_named else [])} - {*READING_OPTIONS, "file"}
         own |= {"file"} if kind == "clip" else set()
         names_people = found.count("name") == 1 and keys.intersection(OF_PEOPLE)
         bonus = (

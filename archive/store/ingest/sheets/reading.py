@@ -37,7 +37,7 @@ def read_catalog(
             found.columns += assigned.values()
             Rows(found, title, table, assigned, date_order).read(own)
         except NoHeaderError:
-            found.notes += [f"The sheet {title} has no header that we know."] * bool(grid)
+            found.notes += [f"The sheet {title} has no header that we know."] if grid else []
         except ArchiveError as error:
             raise type(error)(
                 f"Sheet {title}: {error}" if title else str(error), error.field

@@ -111,7 +111,7 @@ def write_catalog(session: Session, suffix: str, has_reason: bool) -> Written:
 
     def table(kinds: list[str]) -> list[list[Any]]:
         fields = {name for kind in kinds for name in REPOSITORIES[kind].fields.model_fields}
-        own = (fields - {"reference"}) | {"id", "stamp", *["kind"] * (len(kinds) > 1)}
+        own = (fields - {"reference"}) | {"id", "stamp", *(["kind"] if len(kinds) > 1 else [])}
         header = [column for column in COLUMNS if column in own]
         rows = [entry for kind in kinds for entry in entries[kind]]
         extra = {column for entry in rows for column in entry if column.startswith(OWN_PREFIX)}
