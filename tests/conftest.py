@@ -25,7 +25,7 @@ settings.register_profile("seeded", derandomize=True, max_examples=20, deadline=
 settings.load_profile("seeded")
 gc.set_threshold(*GC_THRESHOLDS)  # as the program runs
 
-OUTSIDE = {"cluster", "captures", "postgresql_places"}
+OUTSIDE = {"cluster", "captures", "postgresql_places", "phone"}
 FILLS = {}  # by module, and then by the fixture's name
 
 
@@ -33,7 +33,7 @@ def pytest_addoption(parser):
     parser.addoption(
         "--part",
         choices=("quick", "rest"),
-        help="Run only the tests that need no server or captures and are not slow, or the rest.",
+        help="Run the quick tests, which need no server, browser or captures, or the rest.",
     )
 
 

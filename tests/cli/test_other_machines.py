@@ -139,7 +139,8 @@ def test_a_full_disk_is_named(shell, monkeypatch, call, words):
     shell("import", CLEAN)
     monkeypatch.setattr(call, full)
     said = shell(*words, status=1).stderr
-    assert "The disk is full" in said and "path" not in said and not [*Path().iterdir()]
+    assert "The disk is full" in said and "path" not in said
+    assert [*Path().iterdir()] == [Path("home")]  # which has the copy of the engine
 
 
 def test_ffmpeg_on_a_full_disk_does_not_blame_its_input(troupe, monkeypatch):

@@ -38,6 +38,7 @@ def test_the_body_is_found_in_studio_rigs_with_names_or_without(dress, legs):
         assert found_in(rigging, names) == (rigging.body, False)
 
 
+@pytest.mark.slow
 def test_under_random_chains_and_names_the_body_is_found_or_is_said_to_be_unsure():
     doubted = 0
     for seed in range(40):

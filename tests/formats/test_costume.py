@@ -41,6 +41,7 @@ def test_the_skin_turns_as_the_dancer_does_and_stands_on_the_floor(troupe, size,
         assert played(data, 0)[2][0][:, 1].min() == pytest.approx(0, abs=0.01)
 
 
+@pytest.mark.slow
 def test_what_is_kept_and_what_is_dropped(troupe):
     scene = character().curve(0, "translation", [0, 1], np.full((2, 3), 1234.5))
     scene.tree |= {"extensions": {"VRM": {}}, "extensionsUsed": ["VRM"]}
@@ -67,6 +68,7 @@ def test_what_is_kept_and_what_is_dropped(troupe):
     }
 
 
+@pytest.mark.slow
 def test_dancers_share_the_character_and_keep_their_marks(troupe):
     data, done = dressed(troupe, "pair", character(0.7))
     assert_valid_glb("out.glb")

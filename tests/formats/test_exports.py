@@ -15,8 +15,6 @@ from tests.conftest import lacking, need
 from tests.formats.test_bvh import assert_pybvh_agrees
 from tests.motions import CLEAN, apart, edit
 
-pytestmark = pytest.mark.slow
-
 
 def text_of(path):
     if path.suffix == ".npz":
@@ -41,6 +39,7 @@ def test_each_format_carries_its_label_and_is_logged(troupe, suffix):
 
 
 @pytest.mark.parametrize("suffix", SUFFIXES)
+@pytest.mark.slow
 def test_one_frame_and_no_body(sqlite_places, suffix):
     need("ffmpeg")
     Path("stick.bvh").write_text(
@@ -118,6 +117,7 @@ def test_tables_hold_the_motion(troupe):
     assert np.abs(hand - ours.position("left-hand")).max() < 1e-6
 
 
+@pytest.mark.slow
 def test_video(troupe, monkeypatch):
     troupe.versions.export(
         "turn", "t.gif", {"before": "lantern", "fps": 15, "from_": "1s", "to": "2s"}
@@ -138,6 +138,7 @@ def test_video(troupe, monkeypatch):
     assert not any("q.mp4" in p.name or "partial" in p.name for p in Path().iterdir())
 
 
+@pytest.mark.slow
 def test_chinese_is_drawn_or_refused(troupe, monkeypatch):
     troupe.clips.update("turn", name="转身 $x^$")
     troupe.versions.export("转身 $x^$", "a.svg", {"sheet": "cues"})
@@ -147,6 +148,7 @@ def test_chinese_is_drawn_or_refused(troupe, monkeypatch):
         troupe.versions.export("转身 $x^$", "a.png")
 
 
+@pytest.mark.slow
 def test_the_plot_and_view_commands(troupe, shell, monkeypatch):
     shell.location, opened = troupe.location, []
     shell("check", "turn", "lantern", "--plot", "plot.png")

@@ -105,6 +105,7 @@ def test_a_phone_held_upright_stays_upright():
 
 @pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.ts", "a.mpg"])
 @pytest.mark.parametrize("picture_late_s", [0, 0.4])
+@pytest.mark.slow
 def test_a_passage_is_what_tracking_takes_with_its_own_sound(name, picture_late_s):
     words = f"-itsoffset {picture_late_s} {COUNTER} {CLICKS} -fps_mode passthrough -q:v 2"
     if name == "a.mpg":  # whose frames have times only if each fills a packet
@@ -144,6 +145,7 @@ def test_a_passage_that_is_not_in_the_video_is_refused(span, cause):
         ("a.flv", "-ar 44100"),
     ],
 )
+@pytest.mark.slow
 def test_a_video_that_is_cut_off_is_refused_unless_the_passage_is_whole(name, words):
     whole = made(name, f"{PATTERN} {words}")
     assert len(levels(saved(video_copy(whole)))) == len(levels(name))
@@ -168,6 +170,7 @@ def test_streams_that_were_joined_or_start_between_key_frames_are_whole():
 
 
 @pytest.mark.parametrize("suffix", ["wav", "mp3", "flac", "m4a", "ogg", "aiff", "wma"])
+@pytest.mark.slow
 def test_music_keeps_its_time_and_loses_its_tags(suffix):
     original = made(f"a.{suffix}", f"{CLICKS} -ar 44100 -metadata artist=zzname")
     copy = sound_copy(original)

@@ -1,3 +1,5 @@
+import threading
+
 import numpy as np
 import pytest
 
@@ -91,3 +93,19 @@ def test_a_long_span_solved_in_windows_is_as_one_solved_whole(monkeypatch):
     windowed = edit("correct", bent)
     assert 0 < apart(windowed, whole).max() < 0.01 < 0.1 < apart(bent, whole).max()
     assert sharpest(windowed) < 1.02 * sharpest(whole)
+
+
+@pytest.mark.slow
+def test_windows_that_are_solved_in_threads_give_the_same_motion(monkeypatch):
+    bent = edit("path", edit("repeat", stand_in("run"), times=2), arc=5)
+    monkeypatch.setattr(span, "WINDOW_S", bent.duration / 2.5)
+    threads, solve_window = set(), span._solve_window
+
+    def noted(problem):
+        threads.add(threading.get_ident())
+        return solve_window(problem)
+
+    alone = edit("correct", bent)
+    monkeypatch.setattr(span, "cpu_count", lambda: 3)
+    monkeypatch.setattr(span, "_solve_window", noted)
+    assert apart(edit("correct", bent), alone).max() < 1e-9 and len(threads) > 1

@@ -67,6 +67,7 @@ def bend(motion, name):
 
 
 @pytest.mark.parametrize("name", [n for n in OPERATIONS if not operation(n).takes_file])
+@pytest.mark.slow
 def test_helpers_follow_and_costumes_and_fingers_keep_their_motion(name):
     *clips, request = REQUESTS[name]
     made = edit(name, *map(rigged, clips), **request)

@@ -47,6 +47,7 @@ def rounded_otherwise(motion):
 
 
 @pytest.mark.parametrize("name", [*(n for n in OPERATIONS if not operation(n).takes_file), "turn"])
+@pytest.mark.slow
 def test_rounding_decides_nothing_so_a_version_replays_on_any_machine(name, monkeypatch):
     make = EXAMPLES[name]
     here, exact = make(), stand_in

@@ -50,6 +50,7 @@ def last_verification(shell):
         return archive.audit.log(limit=1)[0].details
 
 
+@pytest.mark.slow
 def test_it_replays_here_unasked_and_elsewhere_only_with_trust(earlier, sqlite_places):
     earlier("verify", "--replay")
     assert len(last_verification(earlier)["engines"][earlier.engine]) == 1

@@ -14,7 +14,7 @@ from archive import Archive, ArchiveError
 from archive.engine import limits, memory
 from archive.engine.kinematics import blocks
 from archive.engine.kinematics.comparing.likeness import features_of
-from archive.engine.operations import OPERATIONS, operation
+from archive.engine.operations import MODULES, OPERATIONS, operation
 from archive.engine.operations.base import NoOptions
 from archive.engine.stored import pack_motion, packed_parts, unpack_motion
 from archive.exports.drawing.overlays import balance
@@ -173,7 +173,7 @@ def test_no_edit_begins_on_a_take_that_it_has_no_room_for(archive, monkeypatch):
     assert {"mirror", "smooth", "blend", "retarget"} < limited.keys()
     for name, entry in limited.items():
         begun = replace(entry, request=NoOptions, resolve=lambda *_: pytest.fail("It began."))
-        monkeypatch.setattr(f"archive.engine.operations.{name}.OPERATION", begun)
+        monkeypatch.setattr(f"archive.engine.operations.{MODULES[name]}.OPERATION", begun)
         with pytest.raises(ArchiveError, match="GB of memory"):
             archive.versions.derive(name, ["run"] * len(entry.sources))
 

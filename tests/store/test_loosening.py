@@ -74,6 +74,7 @@ def test_a_clip_that_leaves_what_closed_it_stays_closed_unless_a_person_opens_it
 
 
 @each_closing
+@pytest.mark.slow
 def test_a_move_in_another_archive_does_not_open_what_was_closed_here(here, there, close, move):
     close(here)
     there.clips.update("x", **move)
@@ -221,6 +222,7 @@ SENT_CLOSINGS = {
 
 
 @pytest.mark.parametrize("close", SENT_CLOSINGS.values(), ids=SENT_CLOSINGS)
+@pytest.mark.slow
 def test_the_next_bag_for_a_partner_closes_their_copy(here, empty, close):
     send(here, empty, share=True)
     assert access(empty) == {"open"}

@@ -135,6 +135,7 @@ def test_merging_sets_merges_the_movements_that_both_have(archive):
 
 
 @pytest.mark.parametrize("laptop_merges_back", [False, True])
+@pytest.mark.slow
 def test_a_merge_reaches_work_that_was_done_elsewhere(places, laptop_merges_back):
     with Archive(places.new()) as centre, Archive(places.new()) as laptop:
         twins(centre)

@@ -5,7 +5,7 @@ import pytest
 
 from archive import ArchiveError
 from archive.engine.kinematics.props import prop_positions
-from archive.engine.operations.arrange import pieces
+from archive.engine.operations.arrange import danced_steps
 from tests.motions import CLEAN, sketch_file
 
 SECTIONS = [
@@ -49,7 +49,7 @@ def test_marks_are_absolute_and_a_longer_section_shifts_what_follows(stocked, pi
 
 def test_a_preview_keeps_what_did_not_change(stocked, piece, monkeypatch):
     first = stocked.sequences.preview(piece)
-    monkeypatch.setattr(pieces.travel, "along", None)
+    monkeypatch.setattr(danced_steps.travel, "along", None)
     second = stocked.sequences.preview(piece.with_part(2, ["a"], ref="greeting"))
     same = [a.figure is b.figure for a, b in zip(first.parts, second.parts, strict=True)]
     assert same == [False, True, True] and second.parts[0].figure

@@ -12,6 +12,8 @@ from tests.conftest import write_tone
 from tests.motions import CLEAN
 from tests.store.test_loosening import send
 
+pytestmark = pytest.mark.slow
+
 
 def fill(archive):
     archive.performers.add("Anh", agrees_to="all")

@@ -49,6 +49,7 @@ def test_an_export_that_was_saved_again_keeps_its_lineage(lone, way):
 @pytest.mark.parametrize(
     "options", [{"t_pose": True}, {"plain": True}, {"fps": 24, "t_pose": True}]
 )
+@pytest.mark.slow
 def test_so_does_one_that_was_exported_with_options(lone, options):
     source = take_in(lone)
     export(lone, "turn", **options)
@@ -74,6 +75,7 @@ def test_it_has_the_terms_that_its_source_has_now(archive):
     assert archive.audit.verify(replay=True).ok
 
 
+@pytest.mark.slow
 def test_workers_recognise_it_too(lone):
     source = take_in(lone)
     export(lone, "turn")

@@ -235,6 +235,7 @@ def test_the_overlay_puts_the_figure_on_the_dancer_and_marks_what_is_lost(one, m
         one.versions.export("dance", "no.mp4", {"over_video": True, "view": "top"})
 
 
+@pytest.mark.slow
 def test_the_terminal_ui_asks_for_the_height_and_gives_a_tape_its_motion(one):
     Path("other.mov").write_bytes(TAPE * 2)
     one.clips.add("tape")

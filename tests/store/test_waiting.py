@@ -43,6 +43,7 @@ def holding(location, lock):
 @pytest.mark.parametrize(
     ("lock", "words"), [(WRITER, "set add x"), (TABLE, "list"), (READER, "set add x")]
 )
+@pytest.mark.slow
 def test_a_command_says_what_it_waits_for_and_gives_up(location, lock, words):
     before = counts(location)
     with holding(location, lock) as holder:

@@ -15,6 +15,8 @@ from tests.conftest import need, write_tone
 
 PATTERN = ("-f", "lavfi", "-i", "testsrc2=s=160x120:r=25:d=2")
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def end_early(monkeypatch):

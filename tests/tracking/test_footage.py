@@ -12,6 +12,8 @@ from archive.media.footage import probe
 from archive.media.tracking import pictures, track
 from archive.media.tracking.passage import choose_passage
 
+pytestmark = pytest.mark.slow
+
 
 def counter(rate, seconds=1):
     """Frame n has the grey level 3 n."""

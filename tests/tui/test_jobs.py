@@ -11,8 +11,6 @@ from tests.motions import CLEAN, stand_in
 from tests.store.raw import tamper
 from tests.tui.pilots import drive
 
-pytestmark = pytest.mark.slow
-
 
 def test_the_archivist(archive):
     Path("drive").mkdir()
@@ -165,6 +163,7 @@ def test_a_real_dance_from_import_to_export(archive, captures):
     assert found.ok and found.replayed == 7
 
 
+@pytest.mark.slow
 def test_one_of_two_dancers_is_imported_from_their_markers(archive):
     names = [f"{who}:{label}" for who in "AB" for label in GAIT]
     Path("two.trc").write_bytes(trc(names, take(frames=8)[0][:, [*range(len(GAIT))] * 2], "m"))
