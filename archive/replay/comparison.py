@@ -60,7 +60,10 @@ def _angles(a: Array, b: Array) -> Array:
 
 
 def same_time_map(stored: TimeMap, again: TimeMap) -> bool:
-    """Frame by frame, since rounding may choose where a curve is cut into lines."""
+    """Compare two time maps frame by frame.
+
+    Their lines may differ, since rounding chooses where a curve is cut into lines.
+    """
     try:
         maps = TypeAdapter(list[list[Stretch]]).validate_python([stored, again])
     except ValidationError:
@@ -76,7 +79,7 @@ def same_time_map(stored: TimeMap, again: TimeMap) -> bool:
 
 
 def _by_frame(lines: list[Stretch]) -> Array:
-    """Sorted rows of an input, a frame, whether it was changed, and its frame in that input."""
+    """Return sorted rows of an input, a frame, whether it changed, and its frame in that input."""
     rows = [
         (s.input, f, s.changed, s.source_of(f)) for s in lines for f in range(s.first, s.last + 1)
     ]

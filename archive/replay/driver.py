@@ -24,7 +24,7 @@ def send(pipe: IO[bytes], packet: Packet) -> None:
 
 
 def receive(pipe: IO[bytes]) -> Packet | None:
-    """None once the other end has gone."""
+    """Read the next packet from a pipe. Returns None once the other end has gone."""
     if not (line := pipe.readline()).endswith(b"\n"):
         return None
     facts, sizes = json.loads(line)
@@ -33,7 +33,7 @@ def receive(pipe: IO[bytes]) -> Packet | None:
 
 
 def make(job: Packet) -> Packet:
-    """The bytes that come in are the input motions, then any file and its companions.
+    """Run one job, whose bytes are the input motions and then any file with its companions.
 
     The answer is a time map with a motion, or a refusal, or a crash.
     """
@@ -52,7 +52,7 @@ def make(job: Packet) -> Packet:
 
 
 def _make_with_early_engine(facts: dict[str, Any], blobs: Sequence[bytes]) -> Packet:
-    """The engines of releases 411f2c8 and cfe746b have no `job` module of their own."""
+    """Run a job on the engine of release 411f2c8 or cfe746b, which has no `job` module."""
     names = "formats.mass_table", "formats.stored", "operations", "operations.base"
     masses, stored, operations, base = (import_module(f"archive.{name}") for name in names)
     motions = [stored.unpack_motion(data) for data in blobs[: facts["motions"]]]

@@ -17,7 +17,7 @@ _idle: defaultdict[str, list[Popen[bytes]]] = defaultdict(list)
 
 @cache
 def _folder() -> TemporaryDirectory[str]:
-    """It is this user's alone, and goes when the program ends."""
+    """Return a folder for the engines' zips. It is private, and goes when the program ends."""
     return TemporaryDirectory(prefix="engines-")
 
 
@@ -57,7 +57,7 @@ def make_with(digest: str, source: bytes, job: driver.Packet) -> driver.Packet:
 
 
 def stop_idle() -> None:
-    """A worker need not call this: its engines end when it does, as their input closes."""
+    """Stop the engines' processes. Those of a worker end with it, as their input closes."""
     for digest in [*_idle]:
         for process in _idle.pop(digest, ()):
             _stop(process)

@@ -82,7 +82,7 @@ def of_sets(session: Session, rows: Iterable[DanceSetRow]) -> Bound:
 
 
 def of_performers(session: Session, rows: Iterable[PerformerRow]) -> Bound:
-    """A twin's no binds a performer. A twin's lack of an answer does not."""
+    """Return what binds each performer. A twin's no does, but not a twin's lack of an answer."""
     same, bound = same_people(session), {}
     for row in rows:
         person = survivor(session, row)

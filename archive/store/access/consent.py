@@ -123,7 +123,7 @@ def clip_is_in_state(state: str) -> ColumnElement[bool]:
 
 
 def clip_has_answer(use: Use, answer: Answer) -> ColumnElement[bool]:
-    """A yes must be everyone's, and a no or a lack of an answer is anyone's."""
+    """Match clips in which everyone says yes, or in which anyone has the other given answer."""
     refused = _is_bound(_answers(use, "no"))
     unasked = _clip_is_nameless() | _is_bound(_answers(use, "not asked"))
     if answer == "yes":

@@ -103,7 +103,7 @@ class Leaving:
 
 @contextmanager
 def _in_place(moves: Moves) -> Iterator[None]:
-    """If anything fails before the end, all is put back, overwritten files too."""
+    """Give files their real names. If the block fails, put all back, overwritten files too."""
     overwritten = []
     with ExitStack() as undo:
         for ready, target in moves:
@@ -122,7 +122,10 @@ def _in_place(moves: Moves) -> Iterator[None]:
 def release(
     database: Database, leaving: Leaving, log: Callable[[Writer], object], moves: Moves = ()
 ) -> bool:
-    """Returns False if the log cannot be written. What is restricted then does not leave."""
+    """Check the terms again, log the release, and give its files their real names.
+
+    Returns False if the log cannot be written. What is restricted then does not leave.
+    """
     try:
         with ExitStack() as until_committed, database.write() as writer:
             leaving.check_again(writer.session)

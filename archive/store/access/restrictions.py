@@ -271,7 +271,7 @@ class Changes:
 
 
 def _store(session: Session, kind: str, wanted: Bound) -> set[UUID]:
-    """Returns the subjects that have changed."""
+    """Make these subjects' rows what is wanted, and return the subjects that have changed."""
 
     def rows(bound: Bound) -> set[tuple[UUID, UUID, Terms]]:
         return {(id, *source) for id, sources in bound.items() for source in sources.items()}

@@ -59,13 +59,13 @@ class Rights:
 
     @property
     def terms(self) -> Terms:
-        """What another entry must state, to be as strict as this."""
+        """Return what another entry must state, to be as strict as this."""
         refused: dict[str, Any] = {CONSENT_FIELDS[use]: "no" for use in self.refuses}
         return Terms(self.stated_access, self.embargo_until, self.consent_until, **refused)
 
     @property
     def not_agreed(self) -> tuple[Use, ...]:
-        """The uses with neither a yes from everyone nor a no."""
+        """Return the uses with neither a yes from everyone nor a no."""
         return tuple(use for use in USES if use not in (*self.agrees_to, *self.refuses))
 
     def logged(self) -> dict[str, Any]:
@@ -105,7 +105,7 @@ def cautions(rights: Rights) -> tuple[str, ...]:
 
 
 def rights_of(session: Session, ids: Collection[UUID]) -> Rights:
-    """Of versions and of entries of any kind, taken together."""
+    """Return the joint rights of some versions and entries of any kind."""
     subjects = {*ids, *restrictions.owners_of(session, ids).values()}
     bound = restrictions.stored(session, subjects).values()
     terms = strictest({terms for sources in bound for terms in sources.values()})

@@ -31,7 +31,7 @@ class Viewing:
         self._logged: set[UUID] = set()
 
     def allow(self, refusal: ViewingReasonNeededError, reason: str) -> None:
-        """The reason then holds for all that is restricted by the same clips, sets or people."""
+        """Accept a reason for viewing all that the same clips, sets or people restrict."""
         if not (reason := stated(reason)):
             raise refusal
         self._reasons |= dict.fromkeys(refusal.sources, reason)

@@ -11,7 +11,7 @@ Item = TypeVar("Item")
 
 
 def batches(items: Iterable[Item], size: int = 500) -> Iterator[list[Item]]:
-    """Few enough at a time for one IN clause."""
+    """Yield the items in lists that are short enough for one IN clause."""
     remaining = iter(items)
     while batch := list(islice(remaining, size)):
         yield batch
@@ -22,10 +22,10 @@ SOME: Any = bindparam("some", expanding=True)
 
 
 def rows_for(session: Session, query: Any, values: Iterable[Any]) -> list[Any]:
-    """The rows of a query that has SOME in it, for any number of values."""
+    """Run a query that has SOME in it, for any number of values, and return all its rows."""
     return [row for some in batches(values) for row in session.execute(query, {"some": some})]
 
 
 def among(session: Session, query: Any, column: Any, values: Iterable[Any]) -> list[Any]:
-    """The rows of a query whose column has one of any number of values."""
+    """Return the rows of a query whose column has one of any number of values."""
     return rows_for(session, query.where(column.in_(SOME)), values)

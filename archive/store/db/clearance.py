@@ -39,18 +39,21 @@ def closes(day: Any = None) -> ColumnElement[bool]:
 
 
 def access_in_force() -> ColumnElement[str]:
-    """Over some restrictions. Of the two words for them, the stricter sorts last."""
+    """Aggregate rows of `restrictions` to the strictest access among them.
+
+    MAX does this, because "restricted" sorts after "internal".
+    """
     level = case((closes(), "restricted"), (RestrictionRow.access == "internal", "internal"))
     return func.coalesce(func.max(level), "open")
 
 
 def closed_name(id: UUID) -> str:
-    """What an entry is called by a login that may not see it."""
+    """Return what an entry is called for a login that may not see it."""
     return f"closed-{id.hex[:12]}"
 
 
 def clearance(session: Session) -> Clearance:
-    """Whoever holds a SQLite file or owns the tables sees everything."""
+    """Return what this login may see. Whoever holds a SQLite file or owns the tables sees all."""
     if session.get_bind().dialect.name != "postgresql":
         return Clearance()
     if "clearance" not in session.info:
@@ -77,12 +80,15 @@ def content_is_closed(session: Session, digest: str) -> bool:
 
 
 def subject_is_closed(session: Session, id: UUID) -> bool:
-    """Of a version, a mass model or any entry. For a performer, it is about their details."""
+    """Whether a version, a mass model or an entry is closed to this login.
+
+    For a performer, the answer is about their personal details.
+    """
     return _is_kept(session, func.subject_secrecy(id))
 
 
 def name_is_closed(session: Session, table: str, name: str) -> bool:
-    """For a name that this login does not find: whether an entry has it all the same."""
+    """Whether a name that this login does not find is held by an entry that is closed to it."""
     if clearance(session).personal:
         return False
     return bool(session.scalar(select(func.name_is_taken(table, name))))

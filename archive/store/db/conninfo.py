@@ -38,7 +38,7 @@ def is_conninfo(location: str | Path) -> bool:
 
 
 def parse(address: str) -> dict[str, str]:
-    """libpq's parameters."""
+    """Return libpq's parameters for the address of a server."""
     from psycopg import ProgrammingError
     from psycopg.conninfo import conninfo_to_dict
 
@@ -63,7 +63,10 @@ def parse(address: str) -> dict[str, str]:
 
 
 def _for_libpq(scheme: str, rest: str) -> str:
-    """Raises ValueError where libpq could take part of a password for a host, port or database."""
+    """Spell a URL as libpq needs it.
+
+    Raises ValueError where libpq could take part of a password for a host, port or database.
+    """
     login = ""
     if given := re.match(r"([^:/?\[]*):(?!\d+[/?,])([^@]*)@", rest):  # digits could be a port
         login = f"{quote(given[1], safe='%')}:{quote(given[2], safe='%')}@"
@@ -78,7 +81,10 @@ def _for_libpq(scheme: str, rest: str) -> str:
 
 
 def _listed_hosts(query: str) -> dict[str, str]:
-    """SQLAlchemy writes host=a:5432&host=b:5433, of which libpq would keep the last, as a name."""
+    """Return the hosts and ports of a URL that lists several, as libpq's parameters.
+
+    SQLAlchemy writes host=a:5432&host=b:5433, of which libpq would keep the last, as a name.
+    """
     listed = parse_qs(query).get("host", [])
     pairs = [found for host in listed if (found := re.fullmatch(r"([^:]*)(?::(\d+))?", host))]
     if len(pairs) < len(listed) or not (len(pairs) > 1 or any(pair[2] for pair in pairs)):
@@ -88,7 +94,7 @@ def _listed_hosts(query: str) -> dict[str, str]:
 
 
 def _public(parameters: dict[str, str]) -> dict[str, str]:
-    """Those that libpq itself would display."""
+    """Return the parameters that libpq itself would display, and so no secret."""
     from psycopg.pq import Conninfo
 
     shown = {option.keyword.decode() for option in Conninfo.parse(b"") if not option.dispchar}
@@ -96,7 +102,7 @@ def _public(parameters: dict[str, str]) -> dict[str, str]:
 
 
 def public_url(parameters: dict[str, str]) -> str:
-    """A URL of the same database, with no password or key."""
+    """Return a URL of the same database, with no password or key."""
     rest = _public(parameters)
     user, database = (quote(rest.pop(key, ""), safe="") for key in ("user", "dbname"))
     host = rest.pop("host") if re.fullmatch(r"[\w.-]+", rest.get("host", "")) else ""

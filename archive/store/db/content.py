@@ -37,7 +37,7 @@ class WithdrawnError(ArchiveError):
 
 
 def batches_by_size(sizes: Mapping[str, int]) -> Iterator[list[str]]:
-    """Digests, few enough at a time to hold their content in memory."""
+    """Yield digests in lists that are short enough to hold their content in memory."""
     for some in batches(sizes):
         batch, total = list[str](), 0
         for digest in some:
@@ -57,7 +57,10 @@ def digest_of(*parts: bytes | memoryview) -> str:
 
 
 def canonical(value: object, sort_keys: bool = True) -> bytes:
-    """The one spelling of a value in JSON, over which digests are taken. numpy's scalars count."""
+    """Return the one spelling of a value in JSON, over which digests are taken.
+
+    numpy's scalars are spelt as Python's.
+    """
     style: dict[str, Any] = {"separators": (",", ":"), "ensure_ascii": False, "allow_nan": False}
     return json.dumps(value, sort_keys=sort_keys, default=lambda n: n.item(), **style).encode()
 
@@ -74,12 +77,12 @@ class Blob:
 
     @property
     def chunk_count(self) -> int:
-        """How many its size makes, however it is stored."""
+        """Return how many chunks content of this size has, even if it is stored otherwise."""
         return max(1, -(-self.size // CHUNK_BYTES))
 
     @classmethod
     def of_motion(cls, *parts: bytes | memoryview) -> "Blob":
-        """Its bytes, whole or as `packed_parts` gives them."""
+        """Make a blob of a motion's bytes, which come whole or as `packed_parts` gives them."""
         from archive.store.db.strips import cut
 
         if strips := cut(*parts):
@@ -97,7 +100,10 @@ class Blob:
 
     @classmethod
     def salted(cls, record: Mapping[str, Any], salt: str | None = None) -> "Blob":
-        """JSON with a random salt, so that its digest gives nothing away once it is erased."""
+        """Make a blob of JSON with a random salt.
+
+        The salt keeps the digest from giving anything away once the content is erased.
+        """
         return cls.of(canonical({**record, "salt": salt or secrets.token_hex(16)}, False))
 
 
@@ -106,7 +112,7 @@ def refuse_if_withdrawn(session: Session, digest: str) -> None:
 
 
 def _is_known(session: Session, digest: str) -> bool:
-    """It refuses what was withdrawn."""
+    """Whether the archive has this content. It raises if the content was withdrawn."""
     is_withdrawn, is_known = session.execute(_WITHDRAWN_AND_KNOWN, {"digest": digest}).one()
     if is_withdrawn:
         raise WithdrawnError("This content was withdrawn from the archive, and cannot come back.")
@@ -130,7 +136,7 @@ def put_bytes(session: Session, blob: Blob) -> None:
 
 
 def get(session: Session, digest: str) -> bytes:
-    """The bytes, checked against their digest."""
+    """Return the bytes of some content, checked against their digest."""
     if (data := get_many(session, [digest]).get(digest)) is not None:
         return data
     if session.get(TombstoneRow, digest):
@@ -144,7 +150,7 @@ def get(session: Session, digest: str) -> bytes:
 
 
 def get_many(session: Session, digests: Iterable[str]) -> dict[str, bytes]:
-    """Those of the contents that are there and whole."""
+    """Return those of the contents that are there and whole, by digest."""
     found = {}
     for batch in batches(set(digests)):
         chunks = session.execute(_CHUNKS, {"some": batch})
@@ -163,14 +169,14 @@ def get_many(session: Session, digests: Iterable[str]) -> dict[str, bytes]:
 
 
 def erase(session: Session, digests: Iterable[str]) -> None:
-    """The database allows it only for content that a tombstone names."""
+    """Delete the bytes of some content. The database allows it only if a tombstone names it."""
     for some in batches(digests):
         session.execute(delete(ChunkRow).where(ChunkRow.digest.in_(some)))
         pieces.erase(session, some)
 
 
 def get_records(session: Session, digests: Iterable[str]) -> dict[str, dict[str, Any]]:
-    """Those of the salted records that are there and whole, without their salt."""
+    """Return those of the salted records that are there and whole, without their salt."""
     records = {}
     for digest, data in get_many(session, digests).items():
         with suppress(ValueError):  # a row that was tampered with may name any content

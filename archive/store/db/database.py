@@ -39,7 +39,7 @@ class Database:
 
     @contextmanager
     def write(self, keep: bool = True) -> Iterator[Writer]:
-        """All or nothing. With `keep` false it is a dry run, and stores nothing."""
+        """Open a transaction that writes. With `keep` false it is a dry run, and stores nothing."""
         with self._transaction(write=True) as (session, role):
             yield Writer(session, self.user, role, datetime.now(UTC))
             session.flush()

@@ -55,7 +55,10 @@ def version_seal(
     inputs: list[InputRow],
     companions: list[CompanionRow],
 ) -> str:
-    """Covers all that is frozen about a version. Its clip and number are local labels."""
+    """Return the digest of all that is frozen about a version.
+
+    Its clip and its number are left out, as they may differ between archives.
+    """
     return _digest(
         id=version.id,
         origin=version.origin,
@@ -97,7 +100,7 @@ def head(session: Session) -> EventRow | None:
 
 
 def details_of(session: Session, events: Iterable[Any]) -> dict[str, dict[str, Any]]:
-    """By each event's digest, where they can be read.
+    """Return the details of those events that can be read, by each event's digest.
 
     Details that named a withdrawn performer are erased. A later `redact` event, whose seal is the
     first event's digest, then holds them without the name.

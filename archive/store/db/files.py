@@ -22,12 +22,12 @@ CONTROLS = r"\x00-\x1f\x7f-\x9f\u2028\u2029"
 
 
 def file_name(path: Path) -> str:
-    """The file's name as text that can be stored and shown."""
+    """Return the file's name as text that can be stored and shown."""
     return re.sub(f"[{CONTROLS}]", " ", tidy(path.name)).strip()
 
 
 def safe_name(name: str) -> str:
-    """A name of ours as the name of a file, on any system and in a bag's manifest."""
+    """Turn an entry's name into a file name that any system and a bag's manifest accept."""
     name = re.sub(rf'[{CONTROLS}\ud800-\udfff<>:"/\\|?*%]', "_", name)
     name = re.sub(r"^[.\s]+|[.\s]+$", "", unicodedata.normalize("NFC", name))
     name = re.sub(r"(?i)^(con|prn|aux|nul|com\d|lpt\d)(?=\.|$)", r"\1_", name)
@@ -40,7 +40,10 @@ def name_length(name: str) -> int:
 
 
 def fitted(stem: str, ending: str, longest: int = LONGEST_NAME) -> str:
-    """The two as one file's name. A stem that is too long is cut, and told apart by its digest."""
+    """Join a stem and an ending to a file name.
+
+    A stem that is too long is cut, and told apart by its digest.
+    """
     if name_length(stem + ending) <= longest:
         return stem + ending
     ending = f"~{hashlib.sha256(os.fsencode(stem)).hexdigest()[:8]}{ending}"
@@ -48,7 +51,7 @@ def fitted(stem: str, ending: str, longest: int = LONGEST_NAME) -> str:
 
 
 def label_beside(path: Path) -> Path:
-    """Where an export in a format with no room for remarks has them."""
+    """Return the path of the JSON label, for an export whose format has no room for one."""
     whole = Path(f"{path}.json")  # some systems count characters, and so allow more bytes
     return whole if os.path.lexists(whole) else path.parent / fitted(path.name, ".json")
 
@@ -67,7 +70,7 @@ def read_file(path: Path) -> bytes:
 
 
 def checksum(path: Path) -> tuple[str, int]:
-    """The SHA-256 and the size of a file of any size."""
+    """Return the SHA-256 and the size of a file of any size."""
     with explained(f"{path} cannot be read"), path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest(), file.tell()
 

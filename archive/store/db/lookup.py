@@ -42,7 +42,7 @@ def starter_id(name: str) -> UUID:
 
 
 def tidy(name: str) -> str:
-    """A name as it would have been stored."""
+    """Return a name as it would have been stored."""
     text = name.encode(errors="replace").decode().replace("\0", "?")
     return unicodedata.normalize("NFC", text).strip()
 
@@ -64,7 +64,7 @@ def not_merged(table: Any) -> ColumnElement[bool]:
 
 
 def survivor(session: Session, row: Row) -> Row:
-    """The entry itself, or the one that it was merged into."""
+    """Return the entry itself, or the one that it was merged into."""
     id = getattr(row, "merged_into", None)
     return session.get_one(type(row), id) if id else row
 
@@ -77,7 +77,7 @@ def _by_name(table: type[EntryRow]) -> Select[Any]:
 def named(
     session: Session, table: type[Row], kind: str, name: str, *conditions: ColumnElement[bool]
 ) -> Row | None:
-    """The one entry that has this among its names, or as its id. An exact `name` wins."""
+    """Return the one entry that has this among its names, or as its id. An exact `name` wins."""
     name, memory = tidy(name), NameMemory.of(session)
     if memory and not conditions and table is not MovementRow:  # whose names are not unique
         known: Row | None = memory.row(table, name)
@@ -109,7 +109,7 @@ def named(
 
 
 def full_name(session: Session, row: EntryRow) -> str:
-    """A name that fits no other entry of its kind."""
+    """Return a name for the entry that fits no other of its kind."""
     if isinstance(row, MovementRow):
         return f"{name_of(session, DanceSetRow, row.set_id)}/{row.name}"
     return row.name
@@ -135,7 +135,7 @@ def free_name(
     suffix: str = "",
     *scope: ColumnElement[bool],
 ) -> str:
-    """The name, or else the first of name-2, name-3... that no other entry has."""
+    """Return the name, or else the first of name-2, name-3... that no other entry has."""
     stem = stem.replace("@", "-")[: LONGEST_NAME - 20].strip() or "unnamed"
     if not is_taken(session, table, stem + suffix, *scope):
         return stem + suffix
@@ -147,7 +147,7 @@ def free_name(
 def is_taken(
     session: Session, table: type[EntryRow], name: str, *scope: ColumnElement[bool]
 ) -> bool:
-    """An entry that is closed to this login holds its name too."""
+    """Whether an entry has this name, even one that is closed to this login."""
     if session.scalar(select(table.id).where(table.name == name, *scope).limit(1)):
         return True
     is_seen = select(table.id).filter_by(name=name).limit(1)
@@ -155,12 +155,12 @@ def is_taken(
 
 
 def starts_with(column: InstrumentedAttribute[str], start: str) -> ColumnElement[bool]:
-    """As a range, which uses the column's index on both databases."""
+    """Match text with this start. It is a range, so that both databases use the column's index."""
     return (column >= start) & (column <= start + "\U0010ffff")
 
 
 def id_starts_with(column: InstrumentedAttribute[Any], prefix: str) -> ColumnElement[bool] | None:
-    """None if the text cannot be the start of an id."""
+    """Match ids with this start. Returns None if the text cannot be the start of an id."""
     digits = prefix.strip().lower().replace("-", "")
     if not re.fullmatch(f"[0-9a-f]{{{SHORTEST_ID},32}}", digits):
         return None
@@ -168,7 +168,7 @@ def id_starts_with(column: InstrumentedAttribute[Any], prefix: str) -> ColumnEle
 
 
 def find_version(session: Session, ref: str) -> VersionRow:
-    """The version that `name`, `name@3` or the start of an id means. A name wins over an id."""
+    """Find the version that `name`, `name@3` or the start of an id means. A name wins."""
     name, at, number = ref.partition("@")
     is_id = id_starts_with(VersionRow.id, ref)
     if is_id is not None and not session.scalar(select(ClipRow.id).filter_by(name=tidy(ref))):

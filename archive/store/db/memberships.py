@@ -95,7 +95,10 @@ def _is_in_force(session: Session, membership: Membership) -> bool:
 
 
 def _revocations(session: Session, membership: Membership, direct_only: bool) -> Iterator[str]:
-    """A login may also be in the group through another role, which is not ours to take away."""
+    """Yield the statements that take a login out of a group.
+
+    A login may also be in the group through another role, which is not ours to take away.
+    """
     for role, grantor in session.execute(text(WAYS_IN), membership._asdict()).all():
         if role == membership.group or not direct_only:
             by = f" GRANTED BY {quoted(grantor)}" if _keeps_each_grant(session) else ""

@@ -31,12 +31,15 @@ class NameMemory:
         self._rows[type(row), row.name] = row
 
     def row(self, table: Any, name: str) -> Any:
-        """Unless it has been renamed or rolled back since it was kept."""
+        """Return the cached row of this name, unless it has been renamed or rolled back since."""
         row = self._rows.get((table, name))
         return row if row and row in self._session and row.name == name else None
 
     def may_have(self, table: Any, keys: list[str]) -> bool:
-        """No index serves a search for a key, so each would read the whole table."""
+        """Whether any row may have one of these keys.
+
+        This spares a query for the key, which no index serves and which would read the whole table.
+        """
         if table not in self._keys:
             stored = self._session.scalars(select(table.name_keys))
             self._keys[table] = {key for own in stored for key in own.split("\n")}

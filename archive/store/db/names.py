@@ -46,7 +46,7 @@ def traditional(text: str) -> str:
 
 @lru_cache(maxsize=16384)
 def pinyin(text: str, of_person: bool = False) -> str:
-    """Without tones, and with spaces around each syllable. Other scripts stay."""
+    """Spell Chinese in pinyin without tones, with spaces between syllables. Other scripts stay."""
     text = simplified(text)
     if not has_han(text):
         return text
@@ -60,7 +60,10 @@ def pinyin(text: str, of_person: bool = False) -> str:
 
 @lru_cache(maxsize=16384)
 def folded(name: str) -> str:
-    """Accents stay, as they tell Vietnamese names apart. So does what stands between digits."""
+    """Return a name without its case, spaces and punctuation, for comparing it with others.
+
+    Accents stay, as they tell Vietnamese names apart. So does what stands between digits.
+    """
     text = re.sub(r"(?<=\d)\s+(?=\d)", "_", simplified(name).casefold())
     text = re.sub(r"(?<=[^\W\d])[-‐–](?=[^\W\d])", "", text)
     bare = re.sub(r"(?<!\d)[,.]|[,.](?!\d)|[\s·•・‧'’\"“”「」《》、;]", "", text)
@@ -72,7 +75,7 @@ def sound(name: str, of_person: bool = False) -> str:
 
 
 def bare_name(name: str) -> str:
-    """Without a title, or a remark in brackets."""
+    """Return a name without a title, or a remark in brackets."""
     text = re.sub(r"\s*[(\[【].*?[)\]】]", "", simplified(name))
     titles = r"mr|mrs|ms|dr|master|teacher|ông|bà|cụ|thầy|nghệ nhân(?: ưu tú| nhân dân)?|nnưt|nnnd"
     text = re.sub(rf"(?i)^(({titles})\.? |师从|师承)|(老师|师傅|师父|先生|女士)$", "", text)
@@ -85,7 +88,10 @@ def names_of(entry: Any) -> list[str]:
 
 
 def stored_keys(names: Iterable[str], of_person: bool) -> str:
-    """One a line. `~` marks a name without its accents, and `^` the sound of a Chinese one."""
+    """Return the keys by which these names are found, one to a line.
+
+    `~` marks a name without its accents, and `^` the sound of a Chinese one.
+    """
     keys = set()
     for name in names:
         key = folded(name)
@@ -98,15 +104,20 @@ def stored_keys(names: Iterable[str], of_person: bool) -> str:
 
 
 def wanted_keys(typed: str) -> Iterator[list[str]]:
-    """The keys that a typed name fits, the closer fit first. Two Chinese names that sound alike are
-    two names, and so are two whose accents differ."""
+    """Yield the keys that a typed name fits, the closer fit first.
+
+    Two Chinese names that sound alike are two names, and so are two whose accents differ.
+    """
     yield [f"\n{(key := folded(typed))}\n"]
     if not has_han(key):
         yield [f"\n~{key}\n", f"\n^{unaccented(key)}\n"]
 
 
 def sort_key(name: str, of_person: bool = False) -> str:
-    """As people sort: by letters and not case or accents, Chinese by pinyin, and 2 before 10."""
+    """Return a key that sorts names as people do.
+
+    That is by letters and not by case or accents, Chinese by pinyin, and 2 before 10.
+    """
     words = re.findall(r"[^\W\d_]+|\d+", unaccented(pinyin(name, of_person)).casefold())
     return " ".join(word.zfill(12) if word.isdecimal() else word for word in words)
 
@@ -114,7 +125,7 @@ def sort_key(name: str, of_person: bool = False) -> str:
 def split_names(
     text: str, is_known: Callable[[str], object], between: str = BETWEEN_NAMES
 ) -> list[str]:
-    """Several names in one text. A known name stays whole, even if it has a separator in it."""
+    """Split a text into names. A known name stays whole, even if it has a separator in it."""
     fragments, names, start = re.split(f"({between})", text), [], 0
     while start < len(fragments):
         runs = range(min(len(fragments), start + 9), start + 1, -2)

@@ -32,8 +32,11 @@ def _key(piece: bytes) -> int:
 
 
 def put(session: Session, digest: str, strips: Strips) -> None:
-    """A piece is shared only if this login can read it and its bytes are the same. So one that is
-    closed or damaged is stored again."""
+    """Store a motion as a recipe, with those of its pieces that are new.
+
+    A piece is shared only if this login can read it and its bytes are the same. So one that is
+    closed or damaged is stored again.
+    """
     keys = {piece: _key(piece) for _, pieces in strips for piece in pieces}
     ids = {data: id for data, id in rows_for(session, _KNOWN, keys.values()) if data in keys}
     for new in batches(piece for piece in keys if piece not in ids):
@@ -50,7 +53,7 @@ def put(session: Session, digest: str, strips: Strips) -> None:
 
 
 def get(session: Session, digests: Collection[str]) -> Iterator[tuple[str, bytes]]:
-    """Those that have a recipe which can be followed. The caller checks their digests."""
+    """Yield each motion whose recipe can be followed, with its digest, which the caller checks."""
     for id, digest, recipe, size in rows_for(session, _RECIPES, digests):
         from archive.store.db.strips import Strip, joined  # late, as listing must not load numpy
 
@@ -66,7 +69,10 @@ def get(session: Session, digests: Collection[str]) -> Iterator[tuple[str, bytes
 
 
 def erase(session: Session, digests: Collection[str]) -> None:
-    """Their recipes, and each piece that no other recipe needs. Tombstones must name them."""
+    """Delete these motions' recipes, and each piece that no other recipe needs.
+
+    Tombstones must name the motions first.
+    """
     recipes = select(RecipeRow.id).where(RecipeRow.digest.in_(digests))
     links = delete(RecipePieceRow).where(RecipePieceRow.recipe_id.in_(recipes))
     freed = set(session.scalars(links.returning(RecipePieceRow.piece_id)))

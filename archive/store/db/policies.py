@@ -25,7 +25,10 @@ def closed(subject: str, kind: str | None = None) -> str:
 
 
 def _clip_is_seen(clip: str) -> str:
-    """A clip that has an open version stays in sight, as that version needs its credit."""
+    """Return the SQL condition under which every login sees a clip.
+
+    A clip that has an open version stays in sight, as that version needs its credit.
+    """
     own = f"SELECT FROM versions AS own WHERE own.clip_id = {clip}"
     return f"NOT {closed(clip, 'clip')} OR EXISTS ({own} AND NOT {closed('own.id')} OFFSET 0)"
 
@@ -98,7 +101,7 @@ SEEN_IF_CLEARED = {
 
 
 def statements(schema: str, archivists: str, cleared: str) -> Iterator[str]:
-    """The names must be quoted already."""
+    """Yield the SQL that sets up the row policies. The names must be quoted already."""
     for signature, body in FUNCTIONS.items():
         yield (
             f"CREATE OR REPLACE FUNCTION {signature} LANGUAGE plpgsql STABLE SECURITY DEFINER "

@@ -125,7 +125,7 @@ def set_up_roles(
 
 
 def renew_roles(writer: Writer) -> tuple[str, ...]:
-    """After an upgrade: today's grants and policies. Returns the logins that were cleared by it.
+    """Renew the grants and policies after an upgrade, and return the logins that it cleared.
 
     Those that could see restricted entries before there was any clearing still can.
     """
@@ -156,7 +156,10 @@ def _holder_of_policy(session: Session, table: str, name: str) -> str | None:
 
 
 def _prefix_in_use(session: Session) -> str | None:
-    """A dump that was restored under another name still has the groups of the first."""
+    """Return what the names of this archive's groups start with, if it has any.
+
+    It need not be the database's name: a dump that is restored under another keeps its groups.
+    """
     group = _holder_of_policy(session, "events", "archivist")
     return group and group.removesuffix("_archivist")
 

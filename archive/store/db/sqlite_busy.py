@@ -10,7 +10,10 @@ Result = TypeVar("Result")
 
 
 def _retry(step: Callable[..., Result], *arguments: Any) -> Result:
-    """Only BEGIN, a first read, COMMIT and VACUUM can be busy here, and each may be repeated."""
+    """Repeat a step while another program holds the file.
+
+    Only BEGIN, a first read, COMMIT and VACUUM can be busy here, and each may be repeated.
+    """
     wait = Wait("another program that holds the archive's file")
     while True:
         try:

@@ -14,7 +14,10 @@ UNFINISHED = ".partial"  # not hidden, as one that is left behind holds what may
 
 
 def address_of(path: PurePath, mode: str = "rw") -> str:
-    """SQLite takes no host in a URI, so the server of a UNC path stays part of the path."""
+    """Return SQLite's URI for a file.
+
+    SQLite takes no host in a URI, so the server of a UNC path stays part of the path.
+    """
     text = path.as_posix()
     if path.drive.startswith("\\\\?\\"):  # Windows knows a long path only by its backslashes
         text = str(path)
@@ -25,7 +28,10 @@ def address_of(path: PurePath, mode: str = "rw") -> str:
 
 
 def scrubs_owed(connection: sqlite3.Connection) -> int:
-    """The count is in the file's header, so it outlasts a process that is killed."""
+    """Count the withdrawals since the file was last rebuilt.
+
+    The count is in the file's header, so it outlasts a process that is killed.
+    """
     return int(connection.execute("PRAGMA user_version").fetchone()[0])
 
 
@@ -45,7 +51,7 @@ def scrub(connection: sqlite3.Connection) -> None:
 
 
 def copy_to(source: sqlite3.Connection, copy: Path) -> None:
-    """The copy gets its name only once it is whole."""
+    """Copy the database to a private file, which gets its name only once it is whole."""
     source.execute("BEGIN")  # take the lock here, as backup() would wait for ever
     source.execute("SELECT count(*) FROM sqlite_master").fetchall()
     partial = copy.with_name(copy.name + UNFINISHED)

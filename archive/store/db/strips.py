@@ -40,7 +40,10 @@ class Strip(NamedTuple):
 
 
 def strips_of(data: bytes, size: int) -> list[Strip]:
-    """They cover all of a motion of `size` bytes that begins so. Anything else has none."""
+    """Return the strips that cover a motion of `size` bytes, given its first bytes.
+
+    Content that is no motion has none.
+    """
     try:
         end = data.index(b"\n", len(MAGIC)) + 1
         header = json.loads(data[len(MAGIC) : end])
@@ -72,7 +75,10 @@ def _cuts(rows: Words) -> Iterator[int]:
 
 
 def _packed(rows: Words) -> bytes:
-    """Neighbouring frames share their high bytes, so after XOR those come as runs of zeros."""
+    """Compress some frames of a strip.
+
+    Neighbouring frames share their high bytes, so after XOR those come as runs of zeros.
+    """
     changes = np.array(rows.T, order="C")
     changes[:, 1:] ^= rows.T[:, :-1]
     deflate = zlib.compressobj(1, strategy=zlib.Z_RLE)
@@ -80,7 +86,7 @@ def _packed(rows: Words) -> bytes:
 
 
 def cut(*parts: bytes | memoryview) -> tuple[tuple[Strip, tuple[bytes, ...]], ...]:
-    """A motion's bytes, whole or as `packed_parts` gives them."""
+    """Cut a motion into strips and their pieces. It comes whole, or as `packed_parts` gives it."""
     starts, found = [0, *accumulate(map(len, parts))], []
     for strip in strips_of(bytes(parts[0]), starts[-1]):
         part = bisect_right(starts, 8 * strip.start) - 1

@@ -17,7 +17,7 @@ logger = logging.getLogger("archive")
 
 
 def wait_limit() -> float:
-    """In seconds."""
+    """Return how many seconds a command waits for another before it gives up."""
     try:
         limit = float(os.environ.get("ARCHIVE_WAIT") or DEFAULT_LIMIT_S)
     except ValueError:

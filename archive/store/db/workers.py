@@ -64,7 +64,7 @@ def _pool(jobs: int) -> Executor:
 
 
 def _cluster(database: Database, address: str, stack: ExitStack) -> Any:
-    """A Dask client."""
+    """Connect to a Dask scheduler, and return the client."""
     if not isinstance(database.backend, PostgreSQL):
         raise InvalidError("--scheduler needs PostgreSQL: other computers cannot share a file.")
     try:
@@ -80,7 +80,7 @@ def _cluster(database: Database, address: str, stack: ExitStack) -> Any:
 
 
 def _threads(client: Any) -> int:
-    """How many tasks the cluster can run at once, just now."""
+    """Return how many tasks the cluster can run at once, just now."""
     with suppress(OSError):
         if client.status == "running":
             return sum(client.nthreads().values())
@@ -88,7 +88,7 @@ def _threads(client: Any) -> int:
 
 
 def _wait_for_cluster(client: Any, future: Future[Any]) -> None:
-    """A task may take any time, so only the time with no worker counts towards the limit."""
+    """Wait for a task. Only the time with no worker counts towards the limit."""
     wait = None
     while not (future.done() or futures.wait([future], POLL_S).done):
         if _threads(client):
@@ -105,7 +105,10 @@ def _wait_for_cluster(client: Any, future: Future[Any]) -> None:
 def run_all(
     database: Database, tasks: Iterable[tuple[Key, Any]], count: int, workers: Workers
 ) -> Iterator[tuple[Key, Any]]:
-    """In the order given, with only a few running at a time. A non-callable is its own result."""
+    """Run tasks a few at a time, and yield their results in the order given.
+
+    A task that is not callable is its own result.
+    """
     with ExitStack() as stack:
         executor: Executor | None = None
         jobs = min(workers.jobs or os.cpu_count() or 1, count)

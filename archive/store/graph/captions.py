@@ -12,7 +12,7 @@ def origin(version: Version) -> str:
 
 
 def who(user: str, login: str | None) -> str:
-    """A user's name is only as stated, so the login stands beside it wherever it differs."""
+    """Name a user, with the login if it differs, since anyone can state any user name."""
     return user if login in (None, user) else f"{user} (login {login})"
 
 
@@ -27,7 +27,7 @@ def original(made: Derivation) -> str | None:
 
 
 def readable_parameters(made: Derivation) -> dict[str, Any]:
-    """The parameters, less those that are too long to read in a line."""
+    """Return the parameters, without those that are too long to read in a line."""
     long = ("roles", "assumptions", "stated", "margins", "skeleton", "parents", "markers")
     return {key: value for key, value in made.parameters.items() if key not in long}
 

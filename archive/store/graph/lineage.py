@@ -21,7 +21,7 @@ class Lineage:
     """By version id, oldest first: the start, all that it came from and all that came from it."""
 
     def walk(self) -> Walk:
-        """Up, to the original files."""
+        """Walk up the lineage, to the original files."""
         return self._walk(lambda id: self.derivations[id].inputs)
 
     def walk_down(self) -> Walk:
@@ -43,7 +43,7 @@ class Lineage:
 
 
 def ancestors(ids: Iterable[UUID] | Select[UUID]) -> Select[UUID]:
-    """Some versions and all that they were made from, however deep, in one query."""
+    """Select these versions and all that they were made from, however deep."""
     found = select(VersionRow.id).where(VersionRow.id.in_(ids)).cte(recursive=True)
     made = aliased(VersionRow)
     step = select(InputRow.version_id).select_from(found).join(made, made.id == found.c.id)
@@ -60,7 +60,7 @@ def with_ancestors(which: ColumnElement[bool]) -> CTE:
 
 
 def descendants(ids: Iterable[UUID] | Select[UUID]) -> Select[UUID]:
-    """Some versions and all that was made from them."""
+    """Select these versions and all that was made from them."""
     found = select(VersionRow.id).where(VersionRow.id.in_(ids)).cte(recursive=True)
     made = aliased(VersionRow)
     step = select(made.id).select_from(found).join(InputRow, InputRow.version_id == found.c.id)

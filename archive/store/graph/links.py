@@ -25,7 +25,7 @@ _ALIKE = select(PerformerRow.id, PerformerRow.merged_into, PerformerRow.twin_of)
 
 
 def clips_of(kind: str, ids: Any) -> ColumnElement[bool]:
-    """`ids` is a list, or a query for them."""
+    """Match the clips of some sets, movements or performers. `ids` is a list or a query."""
     first = getattr(ClipRow, f"{kind}_id")
     if kind != "performer":
         return first.is_not(None) & first.in_(ids)  # type: ignore[no-any-return]
@@ -36,7 +36,7 @@ def clips_of(kind: str, ids: Any) -> ColumnElement[bool]:
 
 
 def other_performers(session: Session, clips: Collection[UUID]) -> dict[UUID, list[UUID]]:
-    """For each clip that has several, those after the first."""
+    """Return the performers after the first, for each clip that has several."""
     found = dict[UUID, list[UUID]]()
     for clip, performer in rows_for(session, _OTHERS, clips):
         found.setdefault(clip, []).append(performer)
@@ -44,7 +44,7 @@ def other_performers(session: Session, clips: Collection[UUID]) -> dict[UUID, li
 
 
 def attachments_of(kind: str, ids: Collection[UUID]) -> ColumnElement[bool]:
-    """A performer's are those that they own, and those that they are in."""
+    """Match the attachments that these entries own, and those that show these performers."""
     owned: ColumnElement[bool] = getattr(AttachmentRow, f"{kind}_id").in_(ids)
     shown = select(ShownRow.attachment_id).where(ShownRow.performer_id.in_(ids))
     return owned | AttachmentRow.id.in_(shown) if kind == "performer" else owned

@@ -51,7 +51,7 @@ def load_model(session: Session, id: UUID) -> MassModel:
 
 
 def model_of(session: Session, performer: PerformerRow | None) -> UUID:
-    """The performer's latest model, or else de Leva's table for their sex."""
+    """Return the performer's latest mass model, or else de Leva's table for their sex."""
     if performer is None:
         return starter_id(f"mass/{DEFAULT_TABLE}")
     same = (PerformerRow.id == performer.id) | (PerformerRow.merged_into == performer.id)

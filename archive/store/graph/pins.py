@@ -11,7 +11,10 @@ from archive.models.sequences import DancerRow, SequenceRow
 
 
 def places_of_pins(fields: Mapping[str, Any]) -> Iterator[tuple[Any, str]]:
-    """Where a sequence names versions, besides its steps' own. Stored, these are ids."""
+    """Yield each dict and key under which a sequence names a version, other than a step's own.
+
+    In a stored sequence, the values there are ids.
+    """
     parts = [part for section in fields.get("sections") or () for part in section["parts"]]
     steps = [step for dancer in fields.get("dancers", ()) for step in dancer["steps"]]
     places = [(fields, "body"), *((p, "ref") for p in parts), *((e, "arms") for e in parts + steps)]
@@ -31,5 +34,5 @@ def all_sequences(session: Session) -> Sequence[SequenceRow]:
 
 
 def sequences_with(session: Session, versions: Collection[UUID]) -> tuple[str, ...]:
-    """The names of those that pin any of these versions."""
+    """Return the names of the sequences that pin any of these versions."""
     return tuple(r.name for r in all_sequences(session) if not pinned_by(r).isdisjoint(versions))

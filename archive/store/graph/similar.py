@@ -35,7 +35,11 @@ def features_for(motion: Motion) -> bytes:
 
 
 def remember(session: Session, clip: UUID, version: UUID, is_import: bool, features: bytes) -> None:
-    """An edit takes the place of the clip's last edit, and an import that of everything."""
+    """Store a version's features for the search by similarity.
+
+    Those of an edit replace those of the clip's last edit. Those of an import replace all the
+    clip's.
+    """
     outdated = delete(FeatureRow).filter_by(clip_id=clip)
     session.execute(outdated if is_import else outdated.filter_by(is_import=False))
     row = {"clip_id": clip, "is_import": is_import, "version_id": version, "features": features}

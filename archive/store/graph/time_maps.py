@@ -37,7 +37,7 @@ class Followed(NamedTuple):
 
 
 def links_of(made: Derivation, ancestry: Ancestry) -> list[Stretch]:
-    """The time map onto other versions. That of an import is onto its file."""
+    """Return a version's time map onto other versions. An import's stored one is onto its file."""
     if made.file_digest is None:
         return [Stretch(**stretch) for stretch in made.time_map]
     if made.version.operation == "estimate":  # even of our own film, no pose is that version's
@@ -57,7 +57,7 @@ def nodes_of(ancestry: Ancestry) -> dict[UUID, Node]:
 
 
 def _runs(links: Sequence[Stretch]) -> list[list[int]]:
-    """For each stretch, the first and last frame of the unbroken use of its input."""
+    """Return, for each stretch, the first and last frame of the unbroken use of its input."""
     runs, open_ends = [], dict[tuple[int, int], tuple[list[int], float]]()
     for link in links:
         run, left_at = open_ends.pop((link.input, link.first - 1), (None, 0))
@@ -69,7 +69,10 @@ def _runs(links: Sequence[Stretch]) -> list[list[int]]:
 
 
 def follow(nodes: Mapping[UUID, Node], start: UUID, stops: Collection[UUID] = ()) -> Followed:
-    """Every frame at once, back to the files or to `stops`. Of mixed inputs it takes the nearer."""
+    """Trace every frame of a version back to the files, or to the versions in `stops`.
+
+    Where two inputs are mixed, it follows the nearer.
+    """
     places, found = {id: place for place, id in enumerate(nodes)}, dict[UUID, Followed]()
     needed = Counter(id for made in nodes.values() for id in made.inputs)
     for id in TopologicalSorter({id: d.inputs for id, d in nodes.items()}).static_order():

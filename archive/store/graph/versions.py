@@ -64,7 +64,7 @@ Progress = Callable[[int, int], None]
 
 
 def no_progress(done: int, whole: int) -> None:
-    """The default, for a caller that shows no progress."""
+    """Do nothing. This is the default for a caller that shows no progress."""
 
 
 Ref = str | UUID | Version
@@ -96,7 +96,7 @@ class Derivation:
     """Its record is kept from this login, and so is empty here."""
 
     def as_closed(self) -> "Derivation":
-        """Only what the frozen rows say of it."""
+        """Return the derivation with only what its frozen rows say, as a closed one is shown."""
         version = replace(self.version, clip=closed_name(self.version.id))
         frozen = version, self.revision, self.inputs, self.mass_model, self.file_digest
         return Derivation(*frozen, None, (), {}, "", {}, (), (), {}, None, closed=True)
@@ -107,7 +107,10 @@ def version_row(session: Session, ref: Ref) -> VersionRow:
 
 
 def held_motion(session: Session, row: VersionRow) -> str:
-    """The digest of a version's motion. A withdrawn one has none, even if another shares it."""
+    """Return the digest of a version's motion, or refuse if the version is withdrawn or closed.
+
+    A withdrawn version is refused even if another has the same motion.
+    """
     if session.get(TombstoneRow, row.derivation.record):
         raise content.WithdrawnError(
             f"{ref_of(session, row.id)} was withdrawn from the archive. Only its digest is left."
@@ -119,7 +122,7 @@ def held_motion(session: Session, row: VersionRow) -> str:
 
 @cache
 def select_versions() -> Select[*tuple[Any, ...]]:
-    """The columns of a `Version`, in its order, and then its clip's id."""
+    """Select the columns of a `Version`, in its order, and then its clip's id."""
     columns = [VersionRow.id, ClipRow.name, VersionRow.number, VersionRow.origin, VersionRow.motion]
     columns += [VersionRow.frames, VersionRow.joints, VersionRow.frame_time]
     columns += [DerivationRow.operation, DerivationRow.actor, DerivationRow.created_at]
@@ -132,7 +135,7 @@ def select_versions() -> Select[*tuple[Any, ...]]:
 
 
 def is_capture() -> ColumnElement[bool]:
-    """Of a version, unless its clip's file was read again since as something less."""
+    """Match captured versions, unless their clip was read again since with another origin."""
     later, reading = aliased(VersionRow), aliased(DerivationRow)
     recanted = exists().where(
         later.clip_id == VersionRow.clip_id,
@@ -145,7 +148,7 @@ def is_capture() -> ColumnElement[bool]:
 
 
 def companion_files() -> Select[str, UUID]:
-    """Each file that belongs with an original, and the version that read it."""
+    """Select each file that belongs with an original, and the version that read it."""
     link = VersionRow.derivation_id == CompanionRow.derivation_id
     return select(CompanionRow.file, VersionRow.id).join_from(CompanionRow, VersionRow, link)
 

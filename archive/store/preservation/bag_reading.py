@@ -151,7 +151,7 @@ class Bag:
             yield f"Content {digest[:12]} is missing."
 
     def told(self, subject: UUID) -> dict[str, dict[str, Any]]:
-        """The details of the events about it, as `events.details_of` gives the archive's own."""
+        """Return the details of the bag's events about a subject, as `events.details_of` would."""
         about = self._about[subject]
         told = {
             e.digest: json.loads(self._records[e.details])

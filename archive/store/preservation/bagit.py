@@ -27,7 +27,7 @@ class BagWriter:
         self._spellings: dict[str, str] = {}
 
     def add(self, name: str, data: bytes) -> str:
-        """Returns the SHA-256."""
+        """Add a file to the payload, and return its SHA-256."""
         return self._add(name, [data])
 
     def copy(self, name: str, source_path: Path) -> str:
@@ -90,7 +90,7 @@ def _manifest(digests: Mapping[str, str]) -> str:
 
 
 def checked_payload(folder: Path) -> dict[str, Path]:
-    """A file for each SHA-256 in a bag that is whole, and that reaches for nothing outside."""
+    """Check that a bag is whole and links to nothing outside, and return its files by SHA-256."""
     if not (folder / "bagit.txt").is_file():
         raise ArchiveError(f"{folder} is not a bag: it has no bagit.txt. Name what 'pack' wrote.")
     refusal = f"{folder} is refused, and nothing was changed"

@@ -117,7 +117,7 @@ class Conflicts:
 
 
 def open_conflicts(session: Session, only: UUID | None = None) -> Iterator[tuple[Any, ...]]:
-    """Each with its repository, row, field and edits."""
+    """Yield the repository, row, field and rival edits of each conflict that is not settled."""
     marked = select(EventRow.subject_id).filter_by(kind=CONFLICT)
     marked = marked.filter_by(subject_id=only) if only else marked
     repo: AnyRepository

@@ -67,7 +67,7 @@ class EntryMerge:
         self.counts = self.added, self.known, self.updated
 
     def merge(self, repo: AnyRepository) -> None:
-        """All but the fields that are `LATE`."""
+        """Merge the bag's entries of one kind, except for the fields that are `LATE`."""
         rows = self.bag.entries[repo]
         theirs = {row.id: snapshot(row) for row in rows}
         here = {row.id: own for row in rows if (own := self.session.get(repo.table, row.id))}
@@ -97,7 +97,10 @@ class EntryMerge:
                 self.insert(repo, row, self.bag.history(row.id))
 
     def _merged_history(self, row: Any, ours: History) -> History:
-        """A partner's bag loosens no term. If it drops a person, that is a conflict."""
+        """Merge an entry's history with the bag's.
+
+        A partner's bag loosens no term. If it drops a person, that is a conflict.
+        """
         theirs = self.bag.history(row.id)
         if not self.bag.is_shared:
             return merged(ours, theirs)
@@ -135,7 +138,7 @@ class EntryMerge:
         self.entries[row.id] = Merged(repo, row, theirs, None, history, history)
 
     def fork(self, clip: ClipRow) -> ClipRow:
-        """A new clip with the same description and terms."""
+        """Add a new clip with the same description and terms."""
         name = free_name(self.session, ClipRow, clip.name)
         row = row_from(ClipRow, snapshot(clip) | {"id": str(uuid4()), "name": name, "revision": 1})
         edit = {"user": self.writer.actor, "at": self.writer.now.isoformat(timespec="microseconds")}
@@ -180,8 +183,10 @@ class EntryMerge:
         return {field: value for field, value in changes.items() if value != now.get(field)}
 
     def _shared(self, each: Merged, known: dict[str, Any], late: bool) -> dict[str, Any]:
-        """A bag for a partner has the history of a performer's terms at most. So it replaces
-        nothing else that was written here."""
+        """Return the changes that a partner's bag makes to a performer, other than to terms.
+
+        The bag has no history of those fields, so it replaces none that was written here.
+        """
         theirs, changes = fields_of(Performers, each.theirs), {}
         for field in theirs.keys() - {*PERSONAL_DETAILS, *Terms._fields, "name"}:
             is_newer = field not in known and each.theirs["revision"] >= each.row.revision
@@ -236,7 +241,7 @@ class EntryMerge:
         return not into or not (has_seen_ours or into == each.before.get("merged_into"))
 
     def intend_changes_of_terms(self) -> None:
-        """A term that the bag has changed was changed by a person, in the other archive."""
+        """Let the terms that the bag has changed loosen, since a person changed them there."""
         for id, each in self.entries.items():
             if each.before:
                 loosening.intend(self.session, id, changed_terms(each.before, snapshot(each.row)))

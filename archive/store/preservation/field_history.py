@@ -36,7 +36,10 @@ History = dict[str, Edit]
 
 
 def fields_of(repo: AnyRepository, snapshot: Mapping[str, Any]) -> Json:
-    """What is merged one by one. Parts that make sense only together are one field."""
+    """Split a snapshot into the fields that are merged one by one.
+
+    Parts that make sense only together, such as a clip's set and movement, are one field.
+    """
     fields = {k: v for k, v in {**unstated(repo.table), **snapshot}.items() if k not in BOOKKEEPING}
     fields |= {OWN + key: value for key, value in fields.pop("extra", {}).items()}
     if repo.kind == "clip":
@@ -101,7 +104,7 @@ def replacing_none_of(ours: History, theirs: History, fields: Collection[str]) -
 
 
 def rivals(history: History) -> dict[str, list[Edit]]:
-    """For each field, an edit for each of its values, the earliest first."""
+    """Return, for each field, one edit for each value that stands, the earliest first."""
     found: dict[str, list[Edit]] = {}
     for _, edit in sorted(history.items(), key=lambda item: (item[1]["at"], item[0])):
         for field, value in edit["fields"].items():
@@ -111,14 +114,14 @@ def rivals(history: History) -> dict[str, list[Edit]]:
 
 
 def values_of(history: History) -> dict[str, list[Any]]:
-    """For each field, the values that stand."""
+    """Return, for each field, the values that stand."""
     return {
         field: [edit["fields"][field] for edit in edits] for field, edits in rivals(history).items()
     }
 
 
 def history_of(repo: AnyRepository, events: Iterable[Any], told: Mapping[str, Json]) -> History:
-    """From the events about one entry in one archive's log, and their details by digest."""
+    """Work out an entry's history from the events about it, and their details by digest."""
     changes = tuple(f"{verb} {repo.kind}" for verb in ("add", "edit", "merge"))
     events = [event for event in events if event.kind in changes and event.digest in told]
     history: History = {}
@@ -139,7 +142,10 @@ def history_of(repo: AnyRepository, events: Iterable[Any], told: Mapping[str, Js
 def _before_first_release_merge(
     repo: AnyRepository, merge: Any, events: list[Any], told: Mapping[str, Json]
 ) -> tuple[History, Json | None]:
-    """That release copied a row and noted no edits. They are in the events that came with it."""
+    """Return an entry's history and snapshot as they were before a merge by release 411f2c8.
+
+    That release copied a row and noted no edits. They are in the events that came with it.
+    """
     history: History = {}
     before, revision = None, told[merge.digest]["new"]["revision"]
     theirs = [(told[e.digest], e) for e in events if not e.position and "merge" not in e.kind]

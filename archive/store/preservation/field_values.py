@@ -35,7 +35,7 @@ BOTH_APPLY = ("consent_scope", "licence")
 
 
 def histories(session: Session, repo: AnyRepository, ids: Collection[UUID]) -> dict[UUID, History]:
-    """This archive's own."""
+    """Return this archive's history of each of these entries."""
     about: dict[UUID, list[Any]] = defaultdict(list)
     changes = select(EventRow.__table__).where(EventRow.kind.endswith(f" {repo.kind}"))
     events = among(session, changes, EventRow.subject_id, ids)
@@ -46,7 +46,7 @@ def histories(session: Session, repo: AnyRepository, ids: Collection[UUID]) -> d
 
 
 def conflicting(history: History) -> list[str]:
-    """The fields that wait for an archivist. Where one value is the stricter, none has to."""
+    """Return the fields that wait for an archivist. Terms never do, as the stricter wins."""
     return [f for f, edits in rivals(history).items() if len(edits) > 1 and f not in Terms._fields]
 
 
@@ -67,7 +67,7 @@ def _linked(field: str, value: Any) -> Iterator[tuple[Any, UUID]]:
 
 
 def is_here(session: Session, field: str, value: Any) -> bool:
-    """A value may name something that was in no bag that came here, or that was withdrawn."""
+    """Whether the archive has all that a value names. It may never have come, or be withdrawn."""
     if field == "merged_into" and value:
         return any(session.get(repo.table, UUID(value)) for repo in MERGEABLE.values())
     rows = [session.get(table, id) for table, id in _linked(field, value)]
@@ -77,7 +77,11 @@ def is_here(session: Session, field: str, value: Any) -> bool:
 
 
 def chosen(session: Session, field: str, values: list[Any]) -> Any:
-    """The same in every archive: the stricter, or else the earliest that is not empty."""
+    """Choose among rival values, in the same way in every archive.
+
+    Free-text terms and people are joined. Otherwise the stricter wins, or else the earliest that is
+    not empty.
+    """
     if field in Terms._fields:
         return stricter(field, values)
     if field in BOTH_APPLY:
@@ -123,7 +127,10 @@ def assign(session: Session, row: Any, field: str, value: Any) -> None:
 
 
 def take_render_clips(session: Session, row: Any, theirs: dict[str, Any]) -> None:
-    """Where each dancer's renders go is a note, and no edit."""
+    """Take from the bag the clip that each dancer's renders go into, where we have none.
+
+    This is not part of the history, as a render is no edit of the sequence.
+    """
     clips = {UUID(dancer["id"]): dancer["clip_id"] for dancer in theirs.get("dancers", ())}
     for dancer in getattr(row, "dancers", ()):
         if not dancer.clip_id and (id := clips.get(dancer.id)) and session.get(ClipRow, UUID(id)):

@@ -41,12 +41,12 @@ class Mentions:
     def __init__(
         self, session: Session, names: Mapping[UUID, set[str]], going: Collection[UUID]
     ) -> None:
-        """`going` are the entries and versions that are erased whole."""
+        """Look for these names everywhere but in `going`, which is erased whole."""
         self.session, self._going = session, going
         self.mask = Mask.of(session, names, STAND_IN, going)
 
     def entries(self) -> Iterator[tuple[AnyRepository, Any, dict[str, Any]]]:
-        """Each that names one of them today, with the changes that take the name out."""
+        """Yield each entry that has one of the names, with the changes that take it out."""
         for repo in REPOSITORIES if not self.mask.is_empty else ():
             live = select(repo.table).where(~repo.table.withdrawn).order_by(repo.table.name)
             for row in repo.rows(self.session, live):
@@ -57,7 +57,7 @@ class Mentions:
                     yield repo, row, changes
 
     def events(self) -> Iterator[tuple[Any, dict[str, Any]]]:
-        """Each whose details name one of them, with those details as they may stay."""
+        """Yield each event whose details have one of the names, with the details without it."""
         log = (
             self.session.execute(select(EventRow.__table__)).all() if not self.mask.is_empty else []
         )
@@ -69,13 +69,13 @@ class Mentions:
                     yield event, kept
 
     def frozen(self) -> Iterator[str]:
-        """Versions whose note or file name has one. That goes only with the version."""
+        """Yield the versions whose note or file name has one of the names, and must keep it."""
         for id in versions_naming(self.session, self.mask):
             if id not in self._going:
                 yield ref_of(self.session, id)
 
     def redact(self, writer: Writer) -> set[str]:
-        """Returns the content that must now be erased."""
+        """Take the names out of entries and events, and return the content to be erased."""
         for repo, row, changes in self.entries():
             if "name" in changes:
                 changes["name"] = free_name(

@@ -135,7 +135,7 @@ def _cautions(chosen: Selection, asked: PackOptions) -> Iterator[str]:
 def _write_files(
     database: Database, bag: BagWriter, chosen: Selection, progress: Progress
 ) -> dict[UUID, str]:
-    """Originals, attachments and motions. Returns the digest of each version's BVH."""
+    """Write originals, attachments and motions, and return the digest of each version's BVH."""
     paths: dict[str, str] = {}
 
     def copy(digest: str, path: str) -> bytes:
@@ -165,7 +165,7 @@ def _write_files(
 
 
 def _write_engines(database: Database, bag: BagWriter, chosen: Selection) -> tuple[str, ...]:
-    """Returns the digests of those that neither this software nor the archive has."""
+    """Write the engines, and return the digests of those whose source is nowhere to be had."""
     digests = sorted({made.engine for made in chosen.made.values() if made.engine})
     with database.read() as session:
         sources = {digest: engine_sources.held(session, digest) for digest in digests}
@@ -180,7 +180,7 @@ def _files_of(made: Derivation) -> list[tuple[str, str]]:
 
 
 def _log(writer: Writer, chosen: Selection, written: dict[UUID, str], details: Json) -> None:
-    """Each BVH is an export, so that `identify` knows it. A known one is not logged again."""
+    """Log the bag, and each BVH in it that was not logged before, so that `identify` knows it."""
     session = writer.session
     if session.scalar(select(func.count(TombstoneRow.digest))) != len(chosen.tombstones):
         raise ConflictError("Something was withdrawn while the bag was written. Pack it again.")
@@ -201,7 +201,7 @@ def _log(writer: Writer, chosen: Selection, written: dict[UUID, str], details: J
 
 
 def _write_large_files(bag: BagWriter, chosen: Selection, wanted: bool) -> Iterator[str]:
-    """Yields what the user must know of those that stay outside."""
+    """Copy the large files in, if wanted. Otherwise yield a warning about each."""
     copied = set()
     for file in chosen.large_files:
         fault = file.fault(read=False)

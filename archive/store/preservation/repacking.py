@@ -31,7 +31,10 @@ def _stored_bytes(session: Session) -> int:
 
 
 def repack(database: Database, progress: Progress) -> Repacked:
-    """Each motion moves in a transaction of its own, so this may be stopped at any moment."""
+    """Store whole motions again as shared pieces.
+
+    Each motion moves in a transaction of its own, so this may be stopped at any moment.
+    """
     with database.read() as session:
         if not clearance(session).personal:
             raise ArchiveError("Only an archivist can repack.")

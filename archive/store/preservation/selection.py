@@ -120,7 +120,7 @@ class Selection:
         }
 
     def _narrow(self, session: Session) -> None:
-        """One set's entries, those that they refer to, and the blank rows of withdrawn ones."""
+        """Keep only one set's entries, those that they refer to, and blank withdrawn rows."""
         rows, dance = self.rows, str(self._set)
         ids: set[str | None] = {dance}
         for version in self.versions.values():
@@ -202,7 +202,7 @@ class Selection:
         return set(map(str, closed))
 
     def _documents(self) -> set[UUID]:
-        """A document of a clip may be a signed form, so it must say whom it is about."""
+        """Return the documents that do not say whom they are about. One may be a signed form."""
         return {
             UUID(row["id"])
             for row in self.rows["attachment"]
@@ -211,14 +211,20 @@ class Selection:
         }
 
     def _versions_that_name(self, session: Session, closed: set[UUID]) -> set[UUID]:
-        """A version's note and file name are frozen, so no name in them can be masked."""
+        """Return the versions whose note or file name names a closed performer.
+
+        Those are frozen, so the name cannot be masked.
+        """
         names = names_ever(session, closed & names_today(session).keys())
         found = set(versions_naming(session, Mask.of(session, names, ""))) & self.versions.keys()
         self.naming_others = tuple(sorted(ref_of(session, id) for id in found - closed))
         return found
 
     def _tapes_that_may_show_others(self, session: Session) -> set[UUID]:
-        """Where an estimate is of a passage or of one person, its tape must name who is in it."""
+        """Return the tapes that do not say who is in them, with the estimates from them.
+
+        Only an estimate of a passage, or of one of several people, leaves that in doubt.
+        """
         estimates = [
             id for id, v in self.versions.items() if v["derivation"]["operation"] == "estimate"
         ]
@@ -258,7 +264,7 @@ class Selection:
             self.left_out += len(own) - len(rows[kind]) if kind != "mass_model" else 0
 
     def _rights(self, session: Session) -> dict[UUID, Rights]:
-        """Versions that come from the same clips have the same."""
+        """Return each version's rights. Versions that come from the same clips have the same."""
         above: dict[UUID, frozenset[str]] = {}
         found: dict[frozenset[str], Rights] = {}
         for id in TopologicalSorter({id: d.inputs for id, d in self.made.items()}).static_order():

@@ -109,7 +109,10 @@ def held_for(session: Session, subjects: Collection[UUID]) -> dict[str, Json]:
 
 
 def _closes_a_copy(id: UUID, values: Mapping[str, list[Any]]) -> bool:
-    """Starter data is each archive's own, although it has the same id in all of them."""
+    """Whether an entry that is left out has terms that a partner's copy should take.
+
+    Starter data is each archive's own, although it has the same id in all of them.
+    """
     stated = (
         Terms(**{term: value}).stated() for term in Terms._fields for value in values.get(term, ())
     )

@@ -158,7 +158,7 @@ class Merge:
         self.new_versions.append(version)
 
     def _terms_of_forks(self) -> None:
-        """A version may be in one clip here and in another there. New terms must still reach it."""
+        """Give a clip the new terms of another, if the bag has its versions in that other."""
         for theirs, ours in sorted(pair for pair in self._filed_elsewhere if pair[0] != pair[1]):
             merged, clip = self.entries.entries.get(theirs), self.session.get_one(ClipRow, ours)
             if not merged or clip.withdrawn or (merged.before and merged.known == merged.history):
@@ -175,8 +175,10 @@ class Merge:
         return restrictions.stored(self.session, ids)
 
     def _terms_of_unknown_links(self) -> None:
-        """A partner's bag names the entries whose terms bind a clip there. They bind it here too,
-        with the terms that they have here, if they are here."""
+        """Hold entries to the terms that bind them in the bag's archive, by links that we lack.
+
+        Where the entry that states those terms is here too, its terms here count.
+        """
         kinds = self._kinds(
             {id for own, sources in self.bag.bound.items() for id in (own, *sources)}
         )
@@ -248,7 +250,7 @@ class Merge:
                 )
 
     def withdrawals(self, allowed: bool) -> None:
-        """What either archive has withdrawn goes, before any of the bag's content is stored."""
+        """Erase what either archive has withdrawn, before any of the bag's content is stored."""
         digests = {stone.digest for stone in self.bag.tombstones}
         digests |= self.bag.absent & {row.digest for row in self.new_contents}
         sweep = Sweep(self.session, self._withdrawn, digests)
@@ -316,7 +318,7 @@ class Merge:
         self.erased |= bool(named)
 
     def _log_files(self, versions: list[BagVersion]) -> None:
-        """So that `identify` knows the bag's BVH files here too."""
+        """Log the bag's BVH files as exports, so that `identify` knows them here too."""
         digests = {Path(path): digest for digest, path in self.bag.files.items()}
         details = {"file_name": file_name(self.bag.folder.resolve()), "in_bag": True}
         for version in versions:
@@ -324,7 +326,7 @@ class Merge:
                 self.writer.log("export", version.row.id, details, digest)
 
     def _restate(self) -> None:
-        """The other archive may have erased our last event about an entry, and sent no copy."""
+        """Log an entry again if the other archive has erased our last event about it."""
         for repo in REPOSITORIES:
             own = select(func.max(EventRow.position)).where(EventRow.kind.endswith(f" {repo.kind}"))
             last = select(EventRow).where(EventRow.position.in_(own.group_by(EventRow.subject_id)))

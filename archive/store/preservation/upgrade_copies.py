@@ -48,7 +48,10 @@ def find_copies(database: Database) -> tuple[list[Path], list[Path]]:
 
 
 def _is_unfinished_copy(path: Path) -> bool:
-    """SQLite writes a copy's first page last, so the file may still begin with zeros."""
+    """Whether a file looks like a copy that was cut off.
+
+    SQLite writes a copy's first page last, so the file may still begin with zeros.
+    """
     if path.name.endswith("-journal"):
         return True
     try:

@@ -77,7 +77,7 @@ class _Reading(NamedTuple):
 
     @property
     def keys(self) -> tuple[tuple[str, str | None], ...]:
-        """Two readings of a file are of one take if either of these is the same."""
+        """Return two keys. Two readings of a file are of one take if either is the same."""
         return (self.file, self.take), (self.file, self.motion)
 
 
@@ -165,7 +165,7 @@ class Sweep:
 
     @classmethod
     def of_file(cls, session: Session, attachment: AttachmentRow) -> "Sweep":
-        """The file goes wherever it is attached, with any estimate that was made from it."""
+        """Find a file wherever it is attached, with any estimate that was made from it."""
         checksum = content.digest_of(checksum_text(attachment.sha256))
         digests = [attachment.sha256, *([checksum] if session.get(ContentRow, checksum) else [])]
         return cls(session, [attachment.id], digests)
@@ -232,7 +232,10 @@ class Sweep:
             yield from (f"{name} ({pair.reason})" for name in pair.names if name not in going)
 
     def _copies(self) -> Iterator[str]:
-        """A sheet, a bag, a site or a lineage is logged once, and not for each entry in it."""
+        """Yield the files that may have left the archive with something that now goes.
+
+        A sheet, a bag, a site or a lineage is logged once, and not for each entry in it.
+        """
         session, ids = self.session, [row.id for rows in self.rows.values() for row in rows]
         times = _among(session, select(EventRow.at), EventRow.subject_id, [*ids, *self.versions])
         since = select(EventRow).where(EventRow.at >= min(times) if times else false())
@@ -247,7 +250,7 @@ class Sweep:
                 yield f"{name} ({e.kind} by {who(e.user, e.database_role)}, {e.at:%Y-%m-%d})"
 
     def erase(self, writer: Writer, reason: str, mentions: Mentions | None) -> None:
-        """The caller then checks that nothing which stays has opened."""
+        """Erase all that was found. The caller then checks that nothing which stays has opened."""
         self._keep_shared_files_in(writer)
         self._remember_names(writer)
         session, named = self.session, mentions.redact(writer) if mentions else set()
@@ -270,7 +273,7 @@ class Sweep:
         restrictions.rebuild(session)
 
     def _keep_shared_files_in(self, writer: Writer) -> None:
-        """A file that stays with another entry still has in it the one who has withdrawn."""
+        """Keep from the site and from partners any file of theirs that another entry holds."""
         for id in sorted(self._left_with_the_file):
             repo: AnyRepository = Clips if self.session.get(ClipRow, id) else Attachments
             if not (row := self.session.get_one(repo.table, id)).withdrawn:

@@ -31,7 +31,7 @@ def _note(note: str) -> str:
 
 
 def _own_fields(value: Any) -> Any:
-    """Also from lines of NAME=VALUE."""
+    """Accept own fields as a mapping, or as lines of NAME=VALUE."""
     lines = value.splitlines() if isinstance(value, str) else value
     if not isinstance(lines, list | tuple):
         return value
@@ -50,7 +50,7 @@ def _measure(value: Any, units: str) -> Any:
 
 
 def _height(value: Any) -> Any:
-    """A number from 50 to 250 can only be centimetres."""
+    """Read a height as metres. A number from 50 to 250 can only be centimetres."""
     if isinstance(value, str):  # 1米62 and 1m62
         value = re.sub(r"^\s*([12])\s*[m米]\s*(\d\d?)\s*$", r"\1.\2", value)
     height = _measure(value, "c?m|厘?米|公分")
@@ -58,7 +58,7 @@ def _height(value: Any) -> Any:
 
 
 def _narrower(value: Any) -> Any:
-    """A yes is its performers' to give, so on a recording it only lifts what was narrower."""
+    """Read a recording's answer. A yes is stored as none, since only performers can give one."""
     answer = value and our_word(value)
     return None if answer == "yes" else answer
 

@@ -58,7 +58,7 @@ MOST_TERMS = 50
 
 
 def latest(column: Any) -> ColumnElement[Any]:
-    """A value of each clip's latest version. It is looked up only where a query asks for it."""
+    """Select a column of each clip's latest version, as a subquery."""
     own = select(column).select_from(VersionRow).where(VersionRow.clip_id == ClipRow.id)
     return own.order_by(VersionRow.number.desc()).limit(1).correlate(ClipRow).scalar_subquery()
 
@@ -70,7 +70,7 @@ def _tokens(query: str) -> list[tuple[str, ...]]:
 
 
 def refuse_idle_terms(query: str) -> None:
-    """A search passes over a half-typed term, and so finds more than was meant."""
+    """Refuse a half-typed term. A search would pass over it, and find more than was meant."""
     for negated, name, sign, quoted, bare in _tokens(query):
         if not ((quoted or bare) if name else search.prefixes(quoted or bare)):
             term = negated + name + sign + (quoted or bare)
@@ -78,7 +78,7 @@ def refuse_idle_terms(query: str) -> None:
 
 
 def conditions(query: str) -> list[Condition]:
-    """On a clip."""
+    """Turn a query into conditions on a clip."""
     tokens = [token for token in _tokens(query) if token[3] or token[4]]
     if len(tokens) > MOST_TERMS:
         raise InvalidError(f"A query may have {MOST_TERMS} terms at most.")
@@ -150,7 +150,7 @@ def _filter(name: str, sign: str, value: str) -> Condition:
 
 
 def _named(table: Any, name: str) -> Select[Any]:
-    """The entries with just this name, or else those that it fits."""
+    """Select the entries with just this name, or else those that it fits."""
     exact = select(table.id).filter_by(name=name).correlate(None)
     keys = (key for tier in wanted_keys(name) for key in tier)
     fits = or_(*(table.name_keys.contains(key, autoescape=True) for key in keys))
@@ -158,7 +158,7 @@ def _named(table: Any, name: str) -> Select[Any]:
 
 
 def _dated(sign: str, value: str) -> Condition:
-    """A clip's date matches if any day within its bounds does."""
+    """Match clips by date. An uncertain date matches if any day within its bounds does."""
     first, last = bounds(ClipFields.of({"name": "any", "captured_on": value}).captured_on)
     earliest, latest = ClipRow.not_before, ClipRow.not_after
     if first is None:
@@ -170,7 +170,7 @@ def _dated(sign: str, value: str) -> Condition:
 
 
 def _has_access(level: str) -> Condition:
-    """The one in force."""
+    """Match clips whose access in force is this level."""
     bound = exists().where(RestrictionRow.subject_id == ClipRow.id)
     closed, internal = bound.where(closes()), bound.where(RestrictionRow.access == "internal")
     return {"open": ~closed & ~internal, "internal": ~closed & internal}.get(level, closed)
@@ -187,7 +187,7 @@ def quoted(name: str) -> str:
 
 
 def completions(session: Session, query: str) -> Iterator[str]:
-    """The query with its last word made whole, in each way that it can be."""
+    """Yield the query with its last word completed, in each way that it can be."""
     if not (match := re.fullmatch(r'(.*?-?)([A-Za-z]+)(?:([:=])("[^"]*|\S*))?', query, re.S)):
         return
     before, name, sign, typed = match.groups()

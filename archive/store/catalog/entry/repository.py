@@ -63,22 +63,25 @@ class Repository(Generic[Row, Entry]):
             return self.value(session, self.find(session, name))
 
     def list(self, retired: bool = False) -> tuple[Entry, ...]:
-        """In order of name. With `retired`, those that are retired too."""
+        """Return the entries in order of name. With `retired`, those that are retired too."""
         with self._database.read() as session:
             return self.values(session, self.rows(session, self.listed(retired)))
 
     def matching(self, words: str, retired: bool = False) -> tuple[Entry, ...]:
-        """Those whose names or other text have all these words, in any script."""
+        """Return the entries whose names or other text have all these words, in any script."""
         return tuple(entry for entry in self.list(retired) if search.entry_matches(entry, words))
 
     def names(self, retired: bool = False, full: bool = False) -> tuple[str, ...]:
-        """Quicker than `list`. With `full`, each is written so that it names only one entry."""
+        """Return the names, more quickly than `list`. With `full`, each fits only one entry."""
         with self._database.read() as session:
             names = session.scalars(self.listed(retired).with_only_columns(self.table.name))
             return tuple(dict.fromkeys(names))
 
     def update(self, entry: Entry | str, /, **changes: Any) -> Entry:
-        """Given an entry and not a name, it refuses if someone has changed that entry since."""
+        """Change an entry's fields.
+
+        Given an entry and not a name, it refuses if someone has changed that entry since.
+        """
         return self.revise(entry, changes).entry
 
     def revise(
@@ -126,7 +129,7 @@ class Repository(Generic[Row, Entry]):
 
     @classmethod
     def rows(cls, session: Session, query: Select[Any]) -> Sequence[Row]:
-        """Many rows, of which each can then be read with no further query."""
+        """Load many rows, so that each can then be read with no further query."""
         # A session finds a row by id without a query, as long as something holds on to the row.
         session.info[cls.kind] = [session.execute(held).unique().all() for held in cls.refers_to]
         links = (selectinload(link.class_attribute) for link in id_lists(cls.table))
@@ -175,7 +178,7 @@ class Repository(Generic[Row, Entry]):
 
     @classmethod
     def edit(cls, writer: Writer, row: Row, changes: Mapping[str, Any]) -> bool:
-        """Returns whether anything changed."""
+        """Change a row's fields and log it. Returns whether anything changed."""
         if row.withdrawn:
             raise WithdrawnError(f"This {cls.kind} was withdrawn, and cannot be changed.")
         old = snapshot(row)
@@ -190,7 +193,10 @@ class Repository(Generic[Row, Entry]):
 
     @classmethod
     def _hold_if_names_were_cleared(cls, writer: Writer, row: Row, old: Mapping[str, Any]) -> None:
-        """Otherwise an old sheet or a bag could name the wrong person again, and open it."""
+        """Set an entry's own answers to "not asked" if it has just lost its last name.
+
+        Otherwise an old sheet or a bag could name the wrong person again, and open it.
+        """
         new = snapshot(row)
         was_cleared = any(old.get(key) and not new.get(key) for key in WHO_IS_IN_IT)
         if was_cleared and consent.nameless(writer.session, [row.id]):
@@ -212,12 +218,12 @@ class Repository(Generic[Row, Entry]):
 
     @classmethod
     def read(cls, session: Session, row: Row) -> dict[str, Any]:
-        """The row's fields, with names where it holds ids."""
+        """Return the row's fields, with names where it holds ids."""
         return as_stored({n: getattr(row, n) for n in cls.fields.model_fields if hasattr(row, n)})
 
     @classmethod
     def fixed(cls, session: Session, row: Row) -> dict[str, Any]:
-        """What its value has besides the fields that a user can set."""
+        """Return what the entry has besides the fields that a user can set."""
         return {"id": row.id, "revision": row.revision}
 
     @classmethod
@@ -227,7 +233,7 @@ class Repository(Generic[Row, Entry]):
 
     @classmethod
     def merged(cls, old: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
-        """Own fields that the changes do not name stay."""
+        """Apply changes to an entry's fields. Own fields that they do not name stay."""
         fields = {**old, **changes}
         if "extra" in old and "extra" in changes:
             known = {folded(key): key for key in old["extra"]}
@@ -237,7 +243,7 @@ class Repository(Generic[Row, Entry]):
 
     @classmethod
     def scope(cls, row: Row) -> tuple[ColumnElement[bool], ...]:
-        """The rows among which the name must be unique."""
+        """Return the conditions on the rows among which the name must be unique."""
         return ()
 
     @classmethod

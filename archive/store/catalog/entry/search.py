@@ -22,12 +22,12 @@ NAMED: dict[str, type[DanceSetRow | MovementRow | PerformerRow]] = {
 
 
 def _words(text: str) -> list[str]:
-    """Without case, width or accents. Chinese has no spaces, so each character is a word."""
+    """Split text into words without case, width or accents. Each Chinese character is one."""
     return re.findall(f"[{HAN}]|[^\\W_{HAN}]+", unaccented(text).casefold())
 
 
 def _spellings(text: str) -> list[str]:
-    """Chinese text counts as its simplified characters, and as their pinyin."""
+    """Return the text in simplified characters, and in pinyin too if it is Chinese."""
     return [simplified(text), pinyin(text)] if has_han(text) else [simplified(text)]
 
 
@@ -37,7 +37,10 @@ def _term(words: list[str]) -> str:
 
 @lru_cache(maxsize=4096)
 def terms(text: str) -> frozenset[str]:
-    """The text from each of its words on, run together: any part can then match as a prefix."""
+    """Return the search terms of a text: the text from each of its words on, run together.
+
+    Any part of the text then matches the start of some term.
+    """
     found = set()
     for spelling in _spellings(text):
         parted = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Za-z])(?=\d)", " ", unaccented(spelling))
@@ -47,13 +50,16 @@ def terms(text: str) -> frozenset[str]:
 
 
 def prefixes(typed: str) -> set[str]:
-    """The starts of the terms that match the text. One character is not matched by its pinyin."""
+    """Return the starts of the terms that match typed text.
+
+    A single Chinese character is not matched by its pinyin.
+    """
     spellings = _spellings(typed)[: 1 if len(_words(typed)) < 2 else None]
     return {start for spelling in spellings if (start := _term(_words(spelling)))}
 
 
 def whole(text: str) -> str:
-    """A text as one term, for matches that must be exact."""
+    """Return a text as one term, for matches that must be exact."""
     return _term(["".join(_words(_spellings(text)[-1]))])
 
 
@@ -66,7 +72,10 @@ def _texts(value: Any) -> Iterator[str]:
 
 
 def entry_matches(entry: Any, words: str) -> bool:
-    """For the kinds that have no index, as they are few or have personal details."""
+    """Whether an entry has all these words.
+
+    This serves the kinds that have no index, as they are few or have personal details.
+    """
     if not words.strip():
         return True
     unsaid = ("access", "own_access", "sha256", *CONSENT_FIELDS.values())

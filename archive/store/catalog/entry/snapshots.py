@@ -20,7 +20,7 @@ AUDITED = Terms()._asdict() | {"consent_scope": "", "merged_into": None, "twin_o
 
 
 def snapshot(row: Base) -> dict[str, Any]:
-    """A row and the rows that it owns, as events record them."""
+    """Return a row and the rows that it owns as JSON, as events record them."""
     mapper, usual = inspect(type(row)), unstated(type(row))
     values = {key: json_value(getattr(row, key)) for key in _stated_columns(type(row))}
     for link in mapper.relationships:
@@ -42,14 +42,14 @@ def id_lists(table: type[Base]) -> list[Any]:
 
 @cache
 def unstated(table: type[Base]) -> dict[str, Any]:
-    """The columns that came after the first release, with the values that go without saying."""
+    """Return the columns that came after the first release, with the values that snapshots omit."""
     columns = inspect(table).columns.items()
     later = {key: column.info["unstated"] for key, column in columns if "unstated" in column.info}
     return later | {link.info["ids"]: [] for link in id_lists(table)}
 
 
 def row_from(table: type[AnyRow], values: dict[str, Any]) -> AnyRow:
-    """The reverse of `snapshot`. What is there only for a human reader is left out."""
+    """Make a row from a snapshot, ignoring what is there only for a human reader."""
     mapper, row, values = inspect(table), table(), unstated(table) | values
     for key, column in _stated_columns(table).items():
         value = values[key]

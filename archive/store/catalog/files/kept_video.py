@@ -28,12 +28,12 @@ CHECKSUM_SUFFIX = ".sha256"
 
 
 def checksum_file(name: str, sha256: str) -> tuple[str, bytes]:
-    """The name and the bytes of what stands in for a large video."""
+    """Return the name and the bytes of what stands in for a large video."""
     return f"{name}{CHECKSUM_SUFFIX}", checksum_text(sha256)
 
 
 def video_of(session: Session, made: Derivation) -> tuple[str, str]:
-    """The name and the SHA-256 of an estimate's video."""
+    """Return the name and the SHA-256 of an estimate's video."""
     name, digest = str(made.file_name), str(made.file_digest)
     if not name.endswith(CHECKSUM_SUFFIX):
         return name, digest
@@ -52,7 +52,7 @@ def has_bystanders(made: Derivation) -> bool:
 
 
 def holders_of(session: Session, sha256: str) -> list[UUID]:
-    """The versions and attachments that hold this file. The terms of each bind it."""
+    """Return the versions and attachments that hold this file. The terms of each bind it."""
     readers = select(VersionRow.id).join(DerivationRow).filter_by(file=sha256)
     attached = select(AttachmentRow.id).filter_by(sha256=sha256, withdrawn=False)
     return [*session.scalars(readers), *session.scalars(attached)]
@@ -80,7 +80,7 @@ class KeptVideo:
 
     @contextmanager
     def on_disk(self) -> Iterator[Path]:
-        """A file with these very bytes, for a decoder."""
+        """Give the path of a file with these very bytes, for a decoder."""
         if isinstance(self.held, bytes):
             with TemporaryDirectory() as folder:
                 path = Path(folder, safe_name(self.name))

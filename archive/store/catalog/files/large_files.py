@@ -21,7 +21,7 @@ class LargeFile(NamedTuple):
     size: int
 
     def fault(self, read: bool = True) -> str | None:
-        """Without `read`, only its size is compared."""
+        """Say what is wrong with the file, if anything. Without `read`, compare only its size."""
         path, about = Path(self.location), f"The attachment '{self.name}'"
         try:
             with explained(f"{path} cannot be read"):

@@ -22,7 +22,7 @@ def medium_of(name: str) -> str | None:
 
 
 def clip_has(medium: str | None) -> ColumnElement[bool]:
-    """With none, any attachment."""
+    """Match clips with an attachment of this medium, or with any if it is None."""
     file = AttachmentRow
     own = exists().where(file.clip_id == ClipRow.id, ~file.retired)
     if medium is None:

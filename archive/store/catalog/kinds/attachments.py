@@ -62,7 +62,7 @@ class Attachment(InForce, AttachmentFields):
 
     @property
     def medium(self) -> str | None:
-        """`video`, `photo`, `sound` or `document`, by its name."""
+        """Return `video`, `photo`, `sound` or `document`, going by the file's name."""
         return medium_of(self.name)
 
     @property
@@ -144,7 +144,7 @@ class Attachments(Repository[AttachmentRow, Attachment]):
         ), True
 
     def list(self, retired: bool = False, **owner: str | None) -> tuple[Attachment, ...]:
-        """All, or those of the owner that is named. A set's include its movements'."""
+        """Return all attachments, or those of one owner. A set's include its movements'."""
         with self._database.read() as session:
             key = {
                 f"{s.kind}_id": s.find(session, n).id for s in OWNERS if (n := owner.get(s.kind))
@@ -171,7 +171,7 @@ class Attachments(Repository[AttachmentRow, Attachment]):
         return path
 
     def rights(self, name: str) -> Rights:
-        """Its own terms with its owner's."""
+        """Return the rights in force for an attachment, with its owner's."""
         with self._database.read() as session:
             return rights_of(session, [self.find(session, name).id])
 

@@ -93,7 +93,7 @@ class Clips(Repository[ClipRow, Clip]):
         *,
         without_motion: bool = False,
     ) -> tuple[Listing, ...]:
-        """The clips that match a query. It loads no motion. `-name` is the reverse of `name`.
+        """Return the clips that match a query, loading no motion. `-name` reverses `name`.
 
         With `without_motion`, tapes and other clips that have no version are among them.
         """
@@ -111,7 +111,7 @@ class Clips(Repository[ClipRow, Clip]):
             return _listings(session, session.scalars(page).all())
 
     def others_named(self, query: str) -> tuple[tuple[str, str], ...]:
-        """The kinds and names of a few entries other than clips that have this text in a name."""
+        """Return the kinds and names of a few entries, not clips, that have this text in a name."""
         if not query.strip() or re.search("[:<>=]|(^| )-", query):
             return ()
         keys, found = [key.strip("\n~^") for tier in wanted_keys(tidy(query)) for key in tier], []
@@ -123,12 +123,12 @@ class Clips(Repository[ClipRow, Clip]):
         return tuple(found)
 
     def complete(self, query: str) -> tuple[str, ...]:
-        """The ways to finish a query's last word as a filter."""
+        """Return the ways to finish a query's last word as a filter."""
         with self._database.read() as session:
             return tuple(islice(completions(session, query), 50))
 
     def versions(self, name: str) -> tuple[Version, ...]:
-        """A clip's versions, oldest first."""
+        """Return a clip's versions, oldest first."""
         with self._database.read() as session:
             own = select_versions().where(ClipRow.id == self.find(session, name).id)
             return tuple(map(version_from, session.execute(own.order_by(VersionRow.number))))
@@ -167,7 +167,11 @@ class Clips(Repository[ClipRow, Clip]):
 
     @classmethod
     def merged(cls, old: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
-        """A clip that changes its set leaves its movement, and follows a SET/NAME to that set."""
+        """Apply changes to a clip's fields.
+
+        A clip that changes its set leaves its movement. One that is given SET/NAME follows it to
+        that set.
+        """
         fields = super().merged(old, changes)
         if fields["performers"] not in (old["performers"], tuple(old["performers"])):
             is_kept = fields["performer"] == old["performer"]
@@ -189,7 +193,7 @@ class Clips(Repository[ClipRow, Clip]):
 
     @classmethod
     def edit(cls, writer: Writer, row: ClipRow, changes: Mapping[str, Any]) -> bool:
-        """A clip that is filed elsewhere stops being the record of its old movement."""
+        """Change a clip. If it is filed elsewhere, it stops being its old movement's reference."""
         session, was = writer.session, row.movement_id
         for repo in (DanceSets, Performers):  # another of its names is no change
             name = changes.get(repo.kind)
@@ -247,7 +251,10 @@ def _listings(session: Session, ids: Sequence[UUID]) -> tuple[Listing, ...]:
 
 
 def latest_versions(database: Database, query: str) -> list[Version]:
-    """What a query picks to be worked on. A slip in it must not pick everything, or nothing."""
+    """Return the latest versions that a query picks for a batch.
+
+    It refuses a query that, by a slip, would pick everything or nothing.
+    """
     refuse_idle_terms(query)
     if not (found := Clips(database).search(query)) and query.strip():
         raise NotFoundError("No clip matches the query. Try it with 'archive list'.")

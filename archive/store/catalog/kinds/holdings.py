@@ -28,7 +28,7 @@ class Holding:
 
 
 def holdings_of(session: Session, dance: UUID) -> dict[UUID, Holding]:
-    """By movement."""
+    """Return what the archive holds of each movement of a set."""
     clips = defaultdict[tuple[UUID | None, bool], list[str]](list)
     files = defaultdict[UUID | None, list[str]](list)
     has_motion, file = exists().where(VersionRow.clip_id == ClipRow.id), AttachmentRow

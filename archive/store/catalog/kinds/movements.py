@@ -35,7 +35,7 @@ class Movements(Repository[MovementRow, Movement]):
     )
 
     def list(self, retired: bool = False, *, set: str | None = None) -> tuple[Movement, ...]:
-        """In the order of the dance, for one set or for all."""
+        """Return the movements in the order of the dance, for one set or for all."""
         with self._database.read() as session:
             query = self.listed(retired).join(DanceSetRow).order_by(None)
             if set is not None:
@@ -44,7 +44,7 @@ class Movements(Repository[MovementRow, Movement]):
             return self.values(session, self.rows(session, query.order_by(*order)))
 
     def holdings(self, set: str, retired: bool = False) -> tuple[tuple[Movement, Holding], ...]:
-        """A set's movements in order, each with what the archive holds of it."""
+        """Return a set's movements in order, each with what the archive holds of it."""
         movements = self.list(retired, set=set)
         with self._database.read() as session:
             held = holdings_of(session, DanceSets.find(session, set).id)
@@ -61,7 +61,7 @@ class Movements(Repository[MovementRow, Movement]):
 
     @classmethod
     def named(cls, session: Session, name: str, dance: UUID | None = None) -> MovementRow | None:
-        """With `dance`, only in that set."""
+        """Find a movement by NAME or SET/NAME. With `dance`, look only in that set."""
         scope = [MovementRow.set_id == dance] if dance else []
         for slash in re.finditer("/", name):
             if (row := DanceSets.named(session, name[: slash.start()])) and dance in (None, row.id):
@@ -93,7 +93,7 @@ class Movements(Repository[MovementRow, Movement]):
 
     @classmethod
     def take_clips(cls, writer: Writer, row: MovementRow) -> None:
-        """A movement takes its clips and its attachments to a new set."""
+        """Move a movement's clips and attachments into the set that it is in now."""
         files = select(AttachmentRow).filter_by(movement_id=row.id)
         for file in writer.session.scalars(files.where(AttachmentRow.set_id != row.set_id)).all():
             old, file.set_id = snapshot(file), row.set_id
@@ -120,7 +120,10 @@ class Movements(Repository[MovementRow, Movement]):
 
     @classmethod
     def pin_reference(cls, writer: Writer, row: ClipRow) -> None:
-        """A movement with no record yet takes the clip's capture. No edit or estimate does."""
+        """Make a clip's capture the reference of its movement, if that has none yet.
+
+        An edit or an estimate never becomes one in this way.
+        """
         movement = row.movement_id and writer.session.get(MovementRow, row.movement_id)
         if movement and movement.reference_id is None:
             captures = select(VersionRow.id).filter_by(clip_id=row.id).where(is_capture())

@@ -46,8 +46,10 @@ class Performers(Repository[PerformerRow, Performer]):
             return tuple(row.name for row in _pupils(session).get(id, ()))
 
     def lines(self, name: str | None = None) -> tuple[Line, ...]:
-        """The lines of transmission, each from its earliest master. With a name, only that
-        performer's teachers and pupils, and theirs in turn."""
+        """Return the lines of transmission, each from its earliest master.
+
+        With a name, return only that performer's teachers and pupils, and theirs in turn.
+        """
         with self._database.read() as session:
             pupils = _pupils(session)
             teachers = defaultdict[UUID, list[UUID]](list)
@@ -80,7 +82,7 @@ class Performers(Repository[PerformerRow, Performer]):
 
     @classmethod
     def known_in(cls, session: Session, text: str) -> list[UUID]:
-        """Those whom a free text names."""
+        """Return the performers whom a free text names."""
         parts = split_names(text, lambda n: cls.named(session, n), BETWEEN_TEACHERS)
         rows = (cls.named(session, part) or cls.named(session, bare_name(part)) for part in parts)
         return [row.id for row in rows if row]
@@ -92,7 +94,7 @@ class Performers(Repository[PerformerRow, Performer]):
 
     @classmethod
     def read(cls, session: Session, row: PerformerRow) -> dict[str, Any]:
-        """To a login that is no archivist's, the personal details are empty."""
+        """Return the fields. For a login that is no archivist's, personal details are empty."""
         hidden = () if clearance(session).personal else PERSONAL_DETAILS
         fields = {
             name: field.default if name in hidden else getattr(row, name)
@@ -129,7 +131,7 @@ class Performers(Repository[PerformerRow, Performer]):
 
     @classmethod
     def impersonal(cls, row: PerformerRow) -> PerformerRow:
-        """A copy without the personal details, which belongs to no session."""
+        """Return a copy without the personal details, which belongs to no session."""
         fields, columns = cls.fields.model_fields, inspect(PerformerRow).columns.keys()
         values = {
             k: fields[k].default if k in PERSONAL_DETAILS else getattr(row, k) for k in columns
@@ -142,7 +144,7 @@ class Performers(Repository[PerformerRow, Performer]):
 
     @classmethod
     def edit(cls, writer: Writer, row: PerformerRow, changes: Mapping[str, Any]) -> bool:
-        """Two are twins if either names the other, so to part them clears both."""
+        """Change a performer. Clearing `twin_of` also clears it on those who name this one."""
         changed = super().edit(writer, row, changes)
         if "twin_of" in changes and not row.twin_of:
             for twin in writer.session.scalars(
@@ -162,7 +164,7 @@ def _pupils(session: Session) -> dict[UUID, list[PerformerRow]]:
 
 
 def _with_teachers(session: Session, ids: Collection[UUID]) -> set[UUID]:
-    """These performers, their teachers, and theirs in turn."""
+    """Return these performers, their teachers, and theirs in turn."""
     line = select(PerformerRow.id).where(PerformerRow.id.in_(ids)).cte(recursive=True)
     line = line.union(select(TeacherRow.teacher_id).where(TeacherRow.pupil_id == line.c.id))
     return set(session.scalars(select(line.c.id)))

@@ -58,7 +58,10 @@ class SequenceRepository(Repository[SequenceRow, Sequence]):
             return self.value(session, row)
 
     def _earlier(self, writer: Writer, row: SequenceRow, way: str) -> dict[str, Any] | None:
-        """The fields from before the change to reverse. Another user's change ends the history."""
+        """Return the fields from before the change to undo or redo, if there is one.
+
+        Another user's change ends the history.
+        """
         session, reversed_already = writer.session, 0
         edits = select(EventRow).filter_by(subject_id=row.id, kind="edit sequence")
         edits = edits.where(EventRow.position.is_not(None)).order_by(EventRow.position.desc())

@@ -42,7 +42,7 @@ class State:
 def saved_states(
     session: Session, row: SequenceRow
 ) -> list[tuple[EventRow, dict[str, Any], str | None]]:
-    """Each one's event, snapshot and name, in order. A render is no new state."""
+    """Return each saved state's event, snapshot and name, in order. A render is no new state."""
     events = select(EventRow).filter_by(subject_id=row.id).order_by(EventRow.at, EventRow.position)
     found, names = list[tuple[EventRow, dict[str, Any]]](), dict[str, int]()
     kinds = "add sequence", "edit sequence", "merge sequence", NAMING
@@ -78,7 +78,7 @@ def states_of(session: Session, row: SequenceRow) -> tuple[State, ...]:
 
 
 def find_state(session: Session, row: SequenceRow, state: int | str) -> tuple[int, SequenceFields]:
-    """By its number or its name."""
+    """Find a saved state by its number or its name."""
     saved, wanted = saved_states(session, row), str(state).strip().casefold()
     for number, (_, snapshot, name) in enumerate(saved, 1):
         if wanted in (str(number), name and name.casefold()):
@@ -88,7 +88,7 @@ def find_state(session: Session, row: SequenceRow, state: int | str) -> tuple[in
 
 
 def differences(old: SequenceFields, new: SequenceFields) -> tuple[str, ...]:
-    """Such as "section 3: 16 to 24 counts"."""
+    """Describe each change between two states, such as "section 3: 16 to 24 counts"."""
     only = set(SequenceFields.model_fields)
     return tuple(_changes("", *(each.model_dump(mode="json", include=only) for each in (old, new))))
 

@@ -76,7 +76,7 @@ class Duplicates:
         self._database = database
 
     def list(self, kind: str | None = None) -> tuple[Duplicate, ...]:
-        """Pairs of performers, sets or movements that are probably one."""
+        """Return pairs of performers, sets or movements that are probably one."""
         with self._database.read() as session:
             repos = [_repository(kind)] if kind else MERGEABLE.values()
             return tuple(pair for repo in repos for pair in likely_duplicates(session, repo))
@@ -95,9 +95,12 @@ class Duplicates:
     def merge(
         self, kind: str, name: str, into: str, *, dry_run: bool = False, loosen: bool = False
     ) -> Merged:
-        """`into` keeps its name and its values. It takes the other's names, links and stricter
-        terms, and the values that it lacks. A yes that only one of two performers had stays, but
-        opens the other's recordings only with `loosen`."""
+        """Merge a duplicate into another entry.
+
+        `into` keeps its name and its values. It takes the other's names, links and stricter terms,
+        and the values that it lacks. A yes that only one of two performers had stays, but opens the
+        other's recordings only with `loosen`.
+        """
         repo = _repository(kind)
         with self._database.write(keep=not dry_run) as writer:
             session = writer.session
@@ -129,7 +132,7 @@ def _joined(ours: str, theirs: str, between: str) -> str:
 
 
 def follow_merges(writer: Writer, changed: Collection[UUID]) -> None:
-    """After a bag: what one archive added to a duplicate that the other had merged goes with it."""
+    """After a bag, move what was added to a merged duplicate over to the entry that it became."""
     session, merge = writer.session, _Merge(writer)
     for repo in MERGEABLE.values():
         for row in session.scalars(select(repo.table).where(~not_merged(repo.table))).all():
