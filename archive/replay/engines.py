@@ -22,6 +22,7 @@ from archive.private_files import make_private_folder
 from archive.release import VERSION
 from archive.user_folders import engines_folder
 
+PACKAGE = Path(__file__).parents[1]
 FROZEN = Path(__file__).with_name("frozen")
 PINS = FROZEN / "SHA256SUMS"
 FIRST_RELEASE = "4cf675a8e0797ce90bbe03c01f859595b3549346fec66cc9a33cc5450dec12d6"
@@ -30,13 +31,32 @@ LIBRARIES = ("numpy", "scipy", "pydantic", "c3d", "ufbx", "psutil")
 """All that the engine imports, apart from Python's own library."""
 
 
+def _source_files(package: Path) -> list[Path]:
+    return [package / "errors.py", *(package / "engine").rglob("*.py")]
+
+
+def _times_of_change() -> dict[Path, int]:
+    return {path: path.stat().st_mtime_ns for path in _source_files(PACKAGE)}
+
+
+_AT_THE_START = _times_of_change()
+
+
+def check_unchanged() -> None:
+    """Refuse if the engine was updated under this program, as its source is then not what ran."""
+    if _times_of_change() != _AT_THE_START:
+        raise ArchiveError(
+            "The software was changed while this program ran. Nothing was stored. Start it again."
+        )
+
+
 def engine_zip(package: Path) -> bytes:
     """Pack `engine/` of a copy of the `archive` package, with the errors that it raises.
 
     Nothing is compressed and no time is kept, so the same source gives the same bytes anywhere.
     """
     sources = {"archive/__init__.py": ""}
-    for path in (package / "errors.py", *(package / "engine").rglob("*.py")):
+    for path in _source_files(package):
         sources[f"archive/{path.relative_to(package).as_posix()}"] = path.read_text("utf-8")
     data = io.BytesIO()
     with ZipFile(data, "w") as packed:
@@ -49,7 +69,7 @@ def engine_zip(package: Path) -> bytes:
 
 @cache
 def live_source() -> bytes:
-    return engine_zip(Path(__file__).parents[1])
+    return engine_zip(PACKAGE)
 
 
 @cache

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import archive as package
-from archive import Archive, InvalidError
+from archive import Archive, ArchiveError, InvalidError
 from archive.replay import engines
 from archive.user_folders import engines_folder
 from tests.conftest import Shell, stock
@@ -93,6 +93,23 @@ def test_an_engine_that_was_altered_is_not_run(earlier):
 def test_only_a_whole_digest_is_trusted(sqlite_places, given):
     with Archive(sqlite_places.new()) as archive, pytest.raises(InvalidError, match="64 digits"):
         archive.audit.verify(replay=True, trust_engine=[given])
+
+
+def test_nothing_is_stored_once_the_engine_has_changed_on_the_disk(sqlite_places, monkeypatch):
+    with Archive(sqlite_places.new(stock)) as archive:
+        monkeypatch.setitem(engines._AT_THE_START, engines.PACKAGE / "errors.py", 0)
+        with pytest.raises(ArchiveError, match="Start it again"):
+            archive.versions.derive("mirror", "run")
+        assert len(archive.clips.versions("run")) == 1
+
+
+def test_work_goes_on_after_an_attached_engine_was_withdrawn(sqlite_places):
+    Path("engine.zip").write_bytes(engines.live_source())
+    with Archive(sqlite_places.new(stock)) as archive:
+        archive.attachments.add("engine.zip", clip="run")
+        archive.consent.withdraw(attachment="engine.zip")
+        archive.versions.derive("mirror", "run")
+        assert archive.audit.verify("run", replay=True).replayed == 2
 
 
 def test_a_change_outside_the_engine_makes_no_new_engine():

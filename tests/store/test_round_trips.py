@@ -76,6 +76,45 @@ def test_what_a_person_let_open_opens_there_too_after_a_yes(here, there):
     assert published(here) == published(there) == ["x"]
 
 
+@pytest.mark.parametrize("meanwhile", ["a shared bag", "an edit"])
+def test_it_does_so_whatever_came_between(here, there, meanwhile):
+    here.performers.add("Wrong", refuses="web", agrees_to="partners")
+    here.clips.update("x", performers=["Anh", "Wrong"])
+    send(here, there)
+    here.clips.revise("x", {"performers": ["Anh"]}, loosen=True)
+    if meanwhile == "an edit":
+        there.versions.derive("mirror", "x")
+    else:
+        send(here, there, share=True)
+    send(here, there, loosen=True)
+    send(there, here)
+    assert published(here) == ["x"]
+
+
+def test_a_notice_that_comes_back_does_not_close_what_a_person_has_freed(here, there):
+    send(here, there, share=True)
+    here.performers.add("Wrong")
+    here.clips.update("x", performers=["Anh", "Wrong"])
+    send(here, there, share=True)
+    here.clips.revise("x", {"performers": ["Anh"]}, loosen=True)
+    send(there, here, share=True)
+    assert published(here) == ["x"]
+
+
+def test_a_hold_reaches_a_backup_and_a_no_that_repeats_it_goes_back(here, there, sqlite_places):
+    here.consent.record(["Anh"], refuses="web")
+    send(here, there)
+    with Archive(sqlite_places.new()) as backup:
+        send(there, backup)
+        here.consent.record(["Anh"], agrees_to="web")
+        send(here, there, keep_closed=True)
+        send(there, backup, loosen=True)
+        assert published(backup) == []
+    there.consent.record(["Anh"], refuses="web")
+    send(there, here)
+    assert published(here) == [] and there.audit.verify().faults == ()
+
+
 def test_twins_who_were_parted_keep_their_own_answers(here, there):
     there.performers.add("Anh", refuses="web")
     send(here, there)

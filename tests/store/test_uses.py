@@ -116,7 +116,16 @@ def test_a_register_s_end_and_withdrawal_of_consent_are_read(office):
     [
         ("是否同意網上公開", "√", (("web",), ())),
         ("Consent to web?", "Y", (("web",), ())),
-        ("Web (yes/no)", "NO", ((), ("web",))),
+        ("Web consent (yes or no)", "NO", ((), ("web",))),
+        ("3. Web consent (1=yes 0=no)", "0", ((), ("web",))),
+        ("同意上网（同意/不同意）", "不同意", ((), ("web",))),
+        ("同意/不同意上网", "同意", (("web",), ())),
+        ("是否愿意上网", "否", ((), ("web",))),
+        ("不同意上网", "不同意", ((), ("web",))),
+        ("是否授权信息网络传播", "是", (("web",), ())),
+        ("I agree to online publication", "yes", (("web",), ())),
+        ("Đồng ý đăng lên mạng (Có/Không)", "có", (("web",), ())),
+        ("Đồng ý chia sẻ với đối tác", "không", ((), ("partners",))),
         ("Permission granted for research use", "no", ((), ("research",))),
         ("是否同意在网站上公开发布", "是", (("web",), ())),
         ("同意提供给合作单位", "是", (("partners",), ())),
@@ -145,6 +154,8 @@ def test_a_use_is_known_by_any_usual_heading(office, heading, cell, expected):
     [
         *("Web consent pending", "Web consent requested", "Web consent needed?"),
         *("Web consent form sent", "上网授权书已发放", "是否已询问上网授权", "Teaching", "Partner"),
+        *("Internet", "Portrait", "Consent given online", "合作单位是否同意", "Research permit"),
+        *("同意上网（1否 0是）", "同意教学，不同意上网"),
     ],
 )
 def test_a_yes_to_another_question_is_no_consent(office, heading):
@@ -153,11 +164,6 @@ def test_a_yes_to_another_question_is_no_consent(office, heading):
         read(office, sheet)
     read(office, sheet, columns={"C": "extra"})
     assert answers(office, "A") == ((), ())
-
-
-def test_bare_uses_side_by_side_are_the_answers(office):
-    read(office, "姓名,性别,Web,Teaching,Research\nA,女,no,yes,yes")
-    assert answers(office, "A") == (("teaching", "research"), ("web",))
 
 
 def test_a_crowd_beside_a_name_is_no_performer_and_has_given_no_yes(office):

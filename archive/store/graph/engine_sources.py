@@ -1,6 +1,7 @@
 """The source of each engine that made a version, kept in the archive as content."""
 
 from collections.abc import Collection
+from contextlib import suppress
 from functools import cache
 
 from sqlalchemy import select
@@ -22,9 +23,15 @@ def live_blob() -> Blob:
 
 def store(session: Session, source: Blob) -> None:
     """Store the engine of a new version. A worker on another computer may have had another."""
-    content.put(session, source)
     if source.digest == engines.live_digest():
+        engines.check_unchanged()
         engines.keep_live()
+    _put(session, source)
+
+
+def _put(session: Session, source: Blob) -> None:
+    with suppress(content.WithdrawnError):  # someone attached this very zip, and then withdrew it
+        content.put(session, source)
 
 
 def held(session: Session, digest: str) -> bytes | None:
@@ -62,4 +69,4 @@ def store_those_in_use(session: Session) -> None:
         records = content.get_records(session, some).values()
         named.update(record.get("engine", engines.FIRST_RELEASE) for record in records)
     for source in filter(None, map(engines.source_of, sorted(named))):
-        content.put(session, Blob.of(source))
+        _put(session, Blob.of(source))

@@ -13,6 +13,7 @@ from archive.crashes import Crash
 from archive.errors import ArchiveError
 from archive.models.history import ContentRow, EventRow, TombstoneRow
 from archive.models.versions import CompanionRow, DerivationRow, InputRow, MassModelRow, VersionRow
+from archive.store.access.binding import Bound
 from archive.store.access.terms import Terms
 from archive.store.audit import chain
 from archive.store.catalog.entry.entries import NarrowerConsentFields, TermsFields
@@ -46,8 +47,11 @@ class BagVersion:
         return events.version_seal(self.row, self.derivation, self.inputs, self.companions)
 
 
-def _terms(stated: dict[str, Any]) -> Terms:
-    return Terms.of(_StatedTerms.of(stated))
+def _bound(said: dict[str, Any]) -> Bound:
+    return {
+        UUID(subject): {UUID(id): Terms.of(_StatedTerms.of(terms)) for id, terms in sources.items()}
+        for subject, sources in said.items()
+    }
 
 
 class Bag:
@@ -85,11 +89,10 @@ class Bag:
         """A partner's bag in format 2 has its performers' terms, but not their edits."""
         self.left_out: dict[str, list[UUID]] = {}
         """By kind, the entries of which a bag for a partner has only the terms."""
-        self.bound = {
-            UUID(subject): {UUID(source): _terms(stated) for source, stated in sources.items()}
-            for subject, sources in said.get("bound", {}).items()
-        }
+        self.bound = _bound(said.get("bound", {}))
         """The terms of other entries that bind an entry in the archive that packed it."""
+        self.passed_on = _bound(said.get("passed_on", {}))
+        """The same, as that archive has had them from its own partners."""
         self._about: dict[UUID | None, list[EventRow]] = defaultdict(list)
         for event in self.log.values():
             self._about[event.subject_id].append(event)

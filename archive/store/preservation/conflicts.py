@@ -60,6 +60,8 @@ class Settled:
 def field_name(field: str) -> str:
     if field.startswith(OWN):
         return f"field {field.removeprefix(OWN)}"
+    if field == "shown_ids":
+        return "shows"
     return field.removesuffix("_id").replace("_ids", "s").replace("_", " ")
 
 

@@ -58,6 +58,21 @@ class Merged:
     history: History
 
 
+def _with_holds(term: str, merged: Any, recorded: Any, ours: Any, theirs: dict[str, Any]) -> Any:
+    """Return a term's merged value, or a stricter one that a local hold keeps in force.
+
+    `recorded` was its value in our history, and `ours` in our row. Our hold stays until someone
+    loosens that term. If the bag's own row is held, nothing here opens further than that row.
+    """
+    if not is_stricter(term, ours, merged):
+        return merged
+    if not is_stricter(term, recorded, merged):
+        return ours if is_stricter(term, ours, recorded) else merged
+    if term in theirs and is_stricter(term, theirs[term], merged):
+        return theirs[term] if is_stricter(term, ours, theirs[term]) else ours
+    return merged
+
+
 class EntryMerge:
     def __init__(self, writer: Writer, bag: Bag, cases: list[str]) -> None:
         self.writer, self.session, self.bag, self.cases = writer, writer.session, bag, cases
@@ -171,10 +186,8 @@ class EntryMerge:
             if usable := [v for v in own if field_values.is_here(self.session, field, v)]:
                 changes[field] = field_values.chosen(self.session, field, usable)
         for term in changes.keys() & known.keys() & set(Terms._fields):
-            recorded = stricter(term, known[term])  # a local hold stays until this is loosened
-            is_held = is_stricter(term, now[term], recorded)
-            if is_held and not is_stricter(term, recorded, changes[term]):
-                changes[term] = stricter(term, [now[term], changes[term]])
+            recorded = stricter(term, known[term])
+            changes[term] = _with_holds(term, changes[term], recorded, now[term], each.theirs)
         if each.repo is Performers and self.bag.is_shared:
             shared = self._shared(each, known, late).items()
             changes |= {f: v for f, v in shared if field_values.is_here(self.session, f, v)}

@@ -75,7 +75,8 @@ class Selection:
         self.made = get_derivations(session, [*self.versions])
         self.rights = self._rights(session)
         self.ids = {UUID(row["id"]) for rows in self.rows.values() for row in rows} | {*self.made}
-        self._bound = self.abridgement.bound if self.abridgement else held_for(session, self.ids)
+        told_of = self.abridgement.known_elsewhere if self.abridgement else self.ids
+        self._passed_on = held_for(session, told_of)
         is_backup = not (self.is_shared or self._set)
         self.leaving = replace(Leaving.of(session, self.ids), is_backup=is_backup)
         people = self.rows["performer"]
@@ -333,9 +334,9 @@ class Selection:
         entries = {f"{kind}s": rows for kind, rows in self.rows.items()}
         catalogue: Json = {"shared": self.is_shared, **entries}
         if self.abridgement:
-            catalogue["histories"] = self.abridgement.histories
-        if self._bound:
-            catalogue["bound"] = self._bound
+            catalogue |= {"histories": self.abridgement.histories, "bound": self.abridgement.bound}
+        if self._passed_on:
+            catalogue["passed_on"] = self._passed_on
         return {
             "catalogue": catalogue,
             "lineage": {"versions": [*self.versions.values()]},

@@ -41,6 +41,7 @@ class Abridgement:
         for repo in REPOSITORIES:
             rows[repo.kind] = [self._abridged(repo, row) for row in rows[repo.kind]]
             self.histories[repo.kind] = dict(self._histories(repo))
+        self.known_elsewhere = self._included | _given_before(session)
         self.bound = self._bound_by_others()
 
     def _abridged(self, repo: AnyRepository, row: Json) -> Json:
@@ -79,12 +80,11 @@ class Abridgement:
 
     def _bound_by_others(self) -> dict[str, Json]:
         """Return the terms that bind an entry by links which the partner may not know of."""
-        subjects = self._included | _given_before(self._session)
-        bound = held_for(self._session, subjects)
-        for id, sources in restrictions.stored(self._session, subjects).items():
+        bound = {}
+        for id, sources in restrictions.stored(self._session, self.known_elsewhere).items():
             known = self._included if id in self._included else {id}
             if others := {s: terms for s, terms in sources.items() if s not in known}:
-                bound[str(id)] = bound.get(str(id), {}) | as_stated(others)
+                bound[str(id)] = as_stated(others)
         return bound
 
 

@@ -36,7 +36,7 @@ from archive.store.db.batching import among
 from archive.store.db.events import Writer
 from archive.store.db.files import file_name
 from archive.store.db.lookup import ref_of
-from archive.store.graph import similar
+from archive.store.graph import engine_sources, similar
 from archive.store.graph.versions import Progress
 from archive.store.preservation.bag_reading import Bag, BagVersion
 from archive.store.preservation.entry_merge import EntryMerge
@@ -79,7 +79,6 @@ class Merge:
             r.id: names_in(snapshot(r)) for r in bag.entries[Performers] if not r.withdrawn
         }
         self._filed_elsewhere: set[tuple[UUID, UUID]] = set()
-        self._loosen_events: list[dict[str, Any]] = []
         self._nameless = self._nameless_here()
 
     def _nameless_here(self) -> dict[UUID, str]:
@@ -125,8 +124,6 @@ class Merge:
         for event in filter(None, (new.get(digest or "") for digest in order)):
             event.position = None
             self.writer.add(event)
-            if event.kind == loosening.LOOSEN and (details := self.bag.details(event)):
-                self._loosen_events.append(details)
         if new:
             details = {"events": len(new), "file_name": file_name(self.bag.folder.resolve())}
             self.writer.log("unpack", None, details, self.bag.head)
@@ -179,23 +176,36 @@ class Merge:
 
         Where the entry that states those terms is here too, its terms here count.
         """
-        kinds = self._kinds(
-            {id for own, sources in self.bag.bound.items() for id in (own, *sources)}
-        )
+        bound = self._notices()
+        kinds = self._kinds({id for own, sources in bound.items() for id in (own, *sources)})
         here, floors = self._stored(kinds), {}
-        for subject in self.bag.bound.keys() & kinds.keys():
+        for subject in bound.keys() & kinds.keys():
             terms = strictest(
                 here[id].get(id, Terms()) if id in kinds else stated
-                for id, stated in self.bag.bound[subject].items()
+                for id, stated in bound[subject].items()
             )
             floors[subject] = kinds[subject], terms
-        why = {id: as_stated(self.bag.bound[id]) for id in floors}
+        why = {id: as_stated(bound[id]) for id in floors}
         for kind, row in loosening.hold(
             self.writer, floors, by_entry=True, local=True, held_for=why
         ):
             self.cases.append(
                 f"The {kind} '{row.name}' takes the stricter terms that it has in the bag."
             )
+
+    def _notices(self) -> binding.Bound:
+        """Return what binds each entry in the bag's archive.
+
+        One that the bag only passes on may be our own, from before a person freed that entry.
+        """
+        freed = loosening.ever_freed(self.session) if self.bag.passed_on else set()
+        notices = {
+            subject: {id: terms for id, terms in sources.items() if (subject, id) not in freed}
+            for subject, sources in self.bag.passed_on.items()
+        }
+        for subject, sources in self.bag.bound.items():
+            notices[subject] = notices.get(subject, {}) | sources
+        return notices
 
     def _kinds(self, ids: Iterable[UUID]) -> dict[UUID, str]:
         """Return the kind of each of these entries that is here."""
@@ -210,7 +220,7 @@ class Merge:
         may_open = not (keep_closed or self.bag.is_shared)
         if may_open:
             self.entries.intend_changes_of_terms()
-            loosening.honour(self.session, self._loosen_events)
+            loosening.honour(self.session, self._new_loosen_events())
         found = loosening.check(self.writer, local=not may_open)
         named = dict(self._opened_by_names())
         if may_open:
@@ -229,6 +239,14 @@ class Merge:
                 "to open them, or --keep-closed."
             )
         return found
+
+    def _new_loosen_events(self) -> Iterator[dict[str, Any]]:
+        """Yield the details that are new here. An earlier bag may have had the event without."""
+        new = {row.digest for row in self.new_contents}
+        for event in self.bag.log.values():
+            is_new = event.kind == loosening.LOOSEN and event.details in new
+            if is_new and (details := self.bag.details(event)):
+                yield details
 
     def _opened_by_names(self) -> Iterator[tuple[UUID, Opening]]:
         """Yield what had no one's yes here, and has one now that the bag says who is in it."""
@@ -305,6 +323,8 @@ class Merge:
         for digest in set(self.bag.engines()) - buried:  # stored, and never run unasked
             if not self.session.get(ContentRow, digest):
                 content.put(self.session, content.Blob.of(self.bag.read(digest)))
+        if self.new_versions and not self.bag.engines():  # the first release packed none
+            engine_sources.store_those_in_use(self.session)
         live = [v for v in self.new_versions if v.derivation.record not in buried]
         latest = {(v.row.clip_id, bool(v.derivation.file)): v.row for v in live}
         for (clip, is_import), last in sorted(latest.items(), key=lambda item: item[1].number):

@@ -5,6 +5,7 @@ transaction. A term may loosen where a person has changed that very term. Whatev
 such as a clip that leaves a restricted set, takes the terms that it had as its own.
 """
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from graphlib import TopologicalSorter
@@ -15,7 +16,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from archive.models.catalogue import ClipRow
-from archive.models.history import TombstoneRow
+from archive.models.history import EventRow, TombstoneRow
 from archive.models.versions import DerivationRow, InputRow, VersionRow
 from archive.store.access import restrictions
 from archive.store.access.binding import Bound, Sources
@@ -24,7 +25,7 @@ from archive.store.access.terms import NOT_ASKED, Terms, strictest, tightened
 from archive.store.catalog.entry.snapshots import log_edit, snapshot
 from archive.store.db.batching import among
 from archive.store.db.clearance import today
-from archive.store.db.events import Writer
+from archive.store.db.events import Writer, details_of
 from archive.store.db.lookup import full_name, is_live
 
 _INTENDED = "the terms that a person has changed"
@@ -69,8 +70,28 @@ def intend(session: Session, id: UUID, terms: Iterable[str]) -> None:
 
 
 def honour(session: Session, loosen_events: Iterable[Mapping[str, Any]]) -> None:
-    """Note the side effects that people let happen in other archives, so that they happen here."""
-    session.info[_FREED] = {
+    """Note the side effects that people let happen in other archives, so that they happen here.
+
+    What they let open for a clip also opens for versions that were added to that clip here.
+    """
+    freed = _freed_by(loosen_events)
+    versions = select(VersionRow.clip_id, VersionRow.id)
+    in_clip = defaultdict[UUID, list[UUID]](list)
+    for clip, id in among(session, versions, VersionRow.clip_id, {pair[0] for pair in freed}):
+        in_clip[clip].append(id)
+    session.info[_FREED] = freed | {
+        (id, source): terms for (clip, source), terms in freed.items() for id in in_clip[clip]
+    }
+
+
+def ever_freed(session: Session) -> set[tuple[UUID, UUID]]:
+    """Return each subject that a person has freed from an entry's terms, with that entry."""
+    events = session.scalars(select(EventRow).filter_by(kind=LOOSEN))
+    return set(_freed_by(details_of(session, events).values()))
+
+
+def _freed_by(loosen_events: Iterable[Mapping[str, Any]]) -> dict[tuple[UUID, UUID], Terms]:
+    return {
         (UUID(subject), UUID(source)): Terms(**terms)
         for details in loosen_events
         for subject, sources in details["freed"].items()
@@ -208,6 +229,12 @@ def hold(
                 log_edit(writer, own_kind, row, old, held=LOCAL_HOLD if local else True, **why)
                 edited.append((own_kind, row))
     return edited
+
+
+def has_local_hold(session: Session, id: UUID) -> bool:
+    """Whether an entry has ever taken terms here in answer to a bag."""
+    edits = session.scalars(select(EventRow).filter_by(subject_id=id))
+    return any(said.get("held") == LOCAL_HOLD for said in details_of(session, edits).values())
 
 
 def hold_as_not_asked(

@@ -16,7 +16,7 @@ from archive.store.access import consent, restrictions
 from archive.store.access.terms import Access, changed_terms
 from archive.store.catalog.entry import loosening, search
 from archive.store.catalog.entry.derived import derive
-from archive.store.catalog.entry.entries import InForce, OwnFields
+from archive.store.catalog.entry.entries import InForce, OwnFields, with_answers
 from archive.store.catalog.entry.loosening import Opening
 from archive.store.catalog.entry.snapshots import id_lists, log_change, log_edit, snapshot
 from archive.store.db.content import WithdrawnError
@@ -106,6 +106,11 @@ class Repository(Generic[Row, Entry]):
         old = snapshot(row)
         cls.edit(writer, row, changes)
         loosening.intend(writer.session, row.id, changed_terms(old, snapshot(row)))
+        refused = with_answers({"refuses": changes.get("refuses")})
+        again = [term for term in refused if old.get(term) == "no"]
+        if again and loosening.has_local_hold(writer.session, row.id):
+            # Until now that no was only a hold here. As a person's, it goes out in the next bag.
+            log_change(writer, f"edit {cls.kind}", row, snapshot(row), settled=again)
 
     @classmethod
     def find(cls, session: Session, name: str) -> Row:

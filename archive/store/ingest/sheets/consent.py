@@ -14,22 +14,32 @@ USE_WORDS: dict[Use, str] = {
     "partners": r"合作(?:单位|机构|方|伙伴)|partner|đối tác",
 }
 ASKS = (
-    r"同意|授权|允许|许可|可否|能否|可[用供以]|\bagree|consent|allow|permi[st]|\bmay\b|\bok\b"
-    r"|đồng ý|cho phép"
+    r"同意|愿意|授权|允许|许可|可否|能否|可[用供以]"
+    r"|\bagree|consent|allow|permi[st]|approv|authori[sz]|\bmay\b|\bok\b|đồng ý|cho phép"
 )
-REFUSES = (
-    r"不同意|不允许|不[可得能]|拒绝|禁止|refus|declin|\bno\b|\bnot\b|opt.?out|không đồng ý|từ chối"
-)
+REFUSES = r"不[同愿]意|不允许|不[可得能]|拒绝|禁止|refus|declin|\bno\b|\bnot\b|opt.?out|không đồng ý|từ chối"
 FILLERS = (
     r"是否|可不可以|本人|使用|用途|用于|用作|发布|公开|公布|发表|传播|展示|播放|上传"
     r"|提供|分享|共享|利用|情况|意见|事项|目的|资料|影像|视频|录像|照片|作品|个人|官方|必填|选填"
-    r"|sử dụng|đăng|chia sẻ|\bcho\b"
+    r"|信息|本馆|科学|课堂|非商业|通过|平台|吗|打"
+    r"|sử dụng|đăng|chia sẻ|công bố|phục vụ|\b(?:cho|với|dùng|đưa|trên|academic|i)\b"
     r"|\b(?:to|for|of|on|in|with|and|or|the|an?|be|do|does|is|has|can|we|our|his|her|their|yes|y|n"
     r"|given|granted|obtained|use|put|show|shar|publish|publication|public|post|purpose|video|photo"
     r"|image|material|institution|organi[sz]ation|archive)(?=[a-z]{0,3}\b)|[是否可已在于给向与和及或的其将上权]"
 )
-ENDINGS = r"(?:(?:sites?|sions?|ted|ment|ing|e[ds]?|als?|[dnst])\b)?"
+ENDINGS = r"(?:(?:sites?|sions?|ation|ted|ment|ing|e[ds]?|als?|[dnst])\b)?"
 """With the words above, these make up a plain question. Any other word may change its sense."""
+OTHER_SENSES = (
+    r"(?:given|obtained|granted) online|(?:线上|网上) *(?:授权|同意)|\bpermits?\b"
+    r"|合作(?:单位|机构|方|伙伴)[ 已]*(?:授权|同意)"
+    r"|partners? (?:agree|consent)|of (?:the )?partner"
+)
+"""Plain words that ask how a form was signed, or about someone else's consent."""
+ANSWERS_OFFERED = (
+    r"(?:1 ?[=:]? ?)?(?:是|同意|\byes|\bagree|\bcó)(?: or |[ /,，、或]+)(?:0 ?[=:]? ?)?"
+    r"(?:否|不同意|no\b|refuse|không)|是否|可不可以"
+)
+"""As in 'Web consent (yes or no)'. The no in these does not make the question a negative one."""
 BESIDE_THE_ANSWER = r"日期|时间|期限|截止|有效期|范围|备注|\bdate|until|expir|scope|remark|ngày|hạn"
 """A heading with one of these is about a use, but does not hold the answer."""
 CONSENT = r"授权|同意|许可|协议|consent|permission|agreement|đồng ý|cho phép"
@@ -62,9 +72,9 @@ def _words(text: str) -> str:
 
 
 def uses_asked(heading: str, cells: Iterable[str] = (), over: str = "") -> list[Use]:
-    """Return the uses that a column has the answers for.
+    """Return the uses that a column may have the answers for.
 
-    A heading that only names a use, such as Research, counts if its cells are all answers.
+    A heading that does not ask, such as Research, may have them if its cells are all answers.
     """
     words = _words(heading)
     uses = [use for use, pattern in USE_WORDS.items() if re.search(pattern, words)]
@@ -79,18 +89,24 @@ def uses_asked(heading: str, cells: Iterable[str] = (), over: str = "") -> list[
     return uses if answers and all(answers) and not rest else []
 
 
+def _question(heading: str, over: str) -> str:
+    """Return a heading without its number in the form, and without the answers that it offers."""
+    words = re.sub(r"^\(?\d+[.)、 ]", "", _words(heading))
+    words = re.sub(r"同意/不同意(?=\w)", "同意", f"{_words(over)} {words}")
+    return re.sub(ANSWERS_OFFERED, " ", words)
+
+
 def is_plain_question(heading: str, over: str = "") -> bool:
-    """Whether a yes under this heading can only be the answer. 'Web consent requested' is not."""
+    """Whether a yes or a no under this heading can only be the answer.
+
+    It cannot be told under 'Web consent requested', nor under 'Teaching' or 'Internet' alone.
+    """
+    question = _question(heading, over)
+    refuses, asks = re.search(REFUSES, question), re.search(ASKS, re.sub(REFUSES, "", question))
+    if bool(asks) == bool(refuses) or re.search(OTHER_SENSES, question):
+        return False
     known = "|".join([*USE_WORDS.values(), REFUSES, ASKS, FILLERS])
-    rest = re.sub(f"(?:{known}){ENDINGS}", "", _words(f"{over} {heading}"))
-    return not re.search(r"[^\W\d]", rest)
-
-
-def names_only_a_use(heading: str, over: str = "") -> bool:
-    """Under a bare 'Teaching', a yes may as well say that someone teaches."""
-    words = _words(f"{over} {heading}")
-    is_of_the_web = re.search(f"{USE_WORDS['web']}|{USE_WORDS['likeness']}", words)
-    return not (is_of_the_web or re.search(f"{ASKS}|{REFUSES}", words))
+    return not re.search(r"\w", re.sub(f"(?:{known}){ENDINGS}", "", question))
 
 
 def answer_in(heading: str, cell: str, over: str = "") -> Answer:
@@ -103,11 +119,11 @@ def answer_in(heading: str, cell: str, over: str = "") -> Answer:
     if not re.fullmatch(f"{YES}|{NO}", word):
         raise ValueError(f"'{cell[:40]}' is not yes, no or not asked")
     is_yes = bool(re.fullmatch(YES, word))
-    if re.search(
-        REFUSES, re.sub(r"是否|yes ?/ ?no|可不可以", "", f"{_words(heading)} {_words(over)}")
-    ):
-        return "no" if is_yes else "not asked"  # not to have refused is no yes
-    return "yes" if is_yes else "no"
+    if not re.search(REFUSES, _question(heading, over)):
+        return "yes" if is_yes else "no"
+    if re.search(f"{ASKS}|拒绝|refus|declin", word):  # it says so itself, whatever was asked
+        return "not asked" if is_yes else "no"
+    return "no" if is_yes else "not asked"  # not to have refused is no yes
 
 
 def is_end_of_consent(heading: str, kind: str) -> bool:

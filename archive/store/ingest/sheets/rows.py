@@ -277,7 +277,8 @@ class Rows:
             raise ValueError(
                 f"{error}. If the column holds no answers, use --column {column.key}=extra."
             ) from None
-        if answer in ("yes", "no") and not self._is_surely_the_answer(column):
+        is_clear = column.is_mapped or consent.is_plain_question(column.heading, column.over)
+        if cell and not is_clear and not re.fullmatch(consent.UNANSWERED, cell):
             raise ValueError(
                 "its heading may ask about something other than consent. "
                 f"If it holds the answers, use --column {column.key}={column.meaning}. "
@@ -290,13 +291,6 @@ class Rows:
         )
         fields = [column.meaning, *map(CONSENT_FIELDS.__getitem__, uses)]
         return dict.fromkeys(fields, "" if answer == "not asked" and not is_ours else answer)
-
-    def _is_surely_the_answer(self, column: Column) -> bool:
-        if column.is_mapped:
-            return True
-        uses = {c.meaning for c in self.columns.values()} & {*CONSENT_FIELDS.values()}
-        is_bare = len(uses) == 1 and consent.names_only_a_use(column.heading, column.over)
-        return consent.is_plain_question(column.heading, column.over) and not is_bare
 
     def _cell(self, place: str, index: int, cell: str, extra: dict[str, str]) -> str:
         """As the field's own parser will take it. Words that it cannot hold go into `extra`."""
