@@ -17,7 +17,10 @@ ASKS = (
     r"同意|愿意|授权|允许|许可|可否|能否|可[用供以]"
     r"|\bagree|consent|allow|permi[st]|approv|authori[sz]|\bmay\b|\bok\b|đồng ý|cho phép"
 )
-REFUSES = r"不[同愿]意|不允许|不[可得能]|拒绝|禁止|refus|declin|\bno\b|\bnot\b|opt.?out|không đồng ý|từ chối"
+REFUSES = (
+    r"不[同愿]意|不允许|不[可得能]|拒绝|禁止"
+    r"|refus|declin|\bno\b|\bnot\b|opt.?out|không đồng ý|từ chối"
+)
 FILLERS = (
     r"是否|可不可以|本人|使用|用途|用于|用作|发布|公开|公布|发表|传播|展示|播放|上传"
     r"|提供|分享|共享|利用|情况|意见|事项|目的|资料|影像|视频|录像|照片|作品|个人|官方|必填|选填"
