@@ -39,7 +39,7 @@ class Findings:
 
 
 def examine(seal: Seal, public_key: Path | None, authority_root: Path | None) -> Findings:
-    """Nothing in the seal is trusted: only the key and the root that the checker brings."""
+    """Check a seal's signature and stamp, trusting only the key and the root that are given."""
     if not isinstance(seal, AttestedSeal):
         seal = AttestedSeal(position=seal.position, digest=seal.digest, at=seal.at)
     found = Findings()

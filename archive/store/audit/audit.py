@@ -40,7 +40,7 @@ class Audit:
         self._database = database
 
     def lineage(self, ref: Ref, *, up: bool = True, down: bool = True) -> Lineage:
-        """How a version came from the original files, and all that was made from it."""
+        """Return how a version came from the original files, and all that was made from it."""
         with self._database.read() as session:
             return lineage_of(session, version_row(session, ref).id, up, down)
 
@@ -67,12 +67,12 @@ class Audit:
         return len(closed)
 
     def rights(self, ref: Ref) -> Rights:
-        """The performers and the terms of a version and of all that it was made from."""
+        """Return the performers and the terms of a version and of all that it was made from."""
         with self._database.read() as session:
             return rights_of(session, [version_row(session, ref).id])
 
     def trace(self, ref: Ref, at: str | float) -> "Trace":
-        """The files and frames that a moment comes from, and the edits on the way."""
+        """Return the files and frames that a moment comes from, and the edits on the way."""
         from archive.engine.operations.options.values import frame_at
         from archive.store.audit.tracing import trace, with_videos
 
@@ -83,7 +83,7 @@ class Audit:
             return with_videos(session, above, trace(above, row.id, frame))
 
     def sources(self, ref: Ref) -> "Sources":
-        """Which file each passage comes from, and how much is still untouched capture."""
+        """Return which file each span comes from, and how much is still untouched capture."""
         from archive.store.audit.tracing import sources_of
 
         with self._database.read() as session:
@@ -97,12 +97,15 @@ class Audit:
         return compare(self._database, first, second)
 
     def log(self, *, limit: int = 100, **filters: object) -> tuple[Event, ...]:
-        """The last events, oldest first, by `clip`, `by`, `operation`, `since` and `until`."""
+        """Return the last events, oldest first.
+
+        The filters are `clip`, `by`, `operation`, `since` and `until`.
+        """
         with self._database.read() as session:
             return log.read_log(session, LogFilter.of(filters), limit)
 
     def identify(self, path: str | Path) -> Identity:
-        """What the archive knows of a file with these very bytes, or else with its motion."""
+        """Return what the archive knows of a file with these very bytes, or else this motion."""
         digest, _ = checksum(Path(path))
         with self._database.read() as session:
             found = log.identify(session, Path(path), digest)
@@ -194,7 +197,7 @@ class Audit:
 
 
 def _engine_digests(given: Collection[str]) -> tuple[str, ...]:
-    """Only a whole digest will do, since a forger could match a short one."""
+    """Check that each is a whole digest, since a forger could match a short one."""
     digests = [given] if isinstance(given, str) else given
     for digest in digests:
         if not engines.is_digest(digest.lower()):
@@ -203,5 +206,5 @@ def _engine_digests(given: Collection[str]) -> tuple[str, ...]:
 
 
 def _path(given: str | Path | None) -> Path | None:
-    """An empty name, as from an unset shell variable, stays a path and so is refused."""
+    """Make a path of a name. An empty one, as from an unset variable, is refused when read."""
     return None if given is None else Path(given)

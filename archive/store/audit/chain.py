@@ -27,7 +27,7 @@ Logged = Any
 
 
 def whole_log(session: Session) -> dict[str, Logged]:
-    """By digest: other archives' events, then ours in order."""
+    """Return every event by its digest: other archives' first, and then ours in order."""
     rows = session.execute(select(EventRow.__table__).order_by(EventRow.position.nulls_first()))
     return {row.digest: row for row in rows}
 
@@ -62,7 +62,7 @@ def _rests_on(event: Logged) -> list[str]:
 
 
 def tombstone_faults(tombstones: Iterable[Any], log: Mapping[str, Logged]) -> Iterator[str]:
-    """Each withdrawal's event seals the very tombstones that it left."""
+    """Check that each withdrawal's event seals the very tombstones that it left."""
     left = defaultdict(list)
     for tombstone in tombstones:
         left[tombstone.event].append(tombstone.digest)
@@ -75,7 +75,7 @@ def tombstone_faults(tombstones: Iterable[Any], log: Mapping[str, Logged]) -> It
 
 
 def row_faults(session: Session, log: Mapping[str, Logged], closed: set[UUID]) -> Iterator[str]:
-    """Every row must be what the last event about it says, and no row may come or go unlogged.
+    """Check that each row is what its last event says, and that none came or went unlogged.
 
     What the server keeps from this login cannot be compared, and is added to `closed`.
     """
@@ -151,7 +151,10 @@ def _terms_faults(session: Session, log: Mapping[str, Logged]) -> Iterator[str]:
 
 
 def malformed_columns(session: Session) -> Iterator[str]:
-    """SQLite lets another program put a value of any type into any column."""
+    """Yield a fault for each column that holds a value of the wrong type.
+
+    SQLite lets another program put a value of any type into any column.
+    """
     for table in Base.metadata.tables.values():
         for column in (c for c in table.columns if not isinstance(c.type, LargeBinary)):
             kind = getattr(column.type, "impl_instance", column.type).python_type

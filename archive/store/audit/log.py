@@ -134,7 +134,7 @@ def _subjects(session: Session, ids: Iterable[UUID]) -> dict[UUID | None, tuple[
 
 
 def label_of(path: Path) -> dict[str, str]:
-    """What the label that an archive wrote beside its export says, if there is one."""
+    """Read the label that an archive wrote beside its export. With none, the result is empty."""
     with suppress(ArchiveError, ValueError, LookupError, TypeError, RecursionError):
         label = json.loads(read_file(label_beside(path)))
         return {key: str(label[key]) for key in ("ref", "origin", "sha256")}

@@ -45,7 +45,7 @@ def replay_all(
     trusted: Collection[str],
     progress: Callable[[int], None],
 ) -> tuple[list[NotReplayed], dict[str, Any]]:
-    """Those that did not pass, and the details for the log of the last few that did."""
+    """Replay versions. Returns those that failed, and what is left to log of those that passed."""
     missed, passes = list[NotReplayed](), dict[str, Any]()
     tasks = ((version, partial(_replay, database, version.id, trusted)) for version in versions)
     try:
@@ -73,7 +73,7 @@ def replay_all(
 
 
 def passed_before(session: Session, log: Mapping[str, chain.Logged]) -> set[str]:
-    """The versions that were made again since the last run that came to its end."""
+    """Return the versions that were made again since the last run that came to its end."""
     passed = set()
     for event in reversed([e for e in log.values() if e.kind == "verify" and e.position]):
         details = content.get_records(session, [event.details]).get(event.details, {})

@@ -28,7 +28,10 @@ class Passed:
 
 
 def replay(database: Database, id: UUID, trusted: Collection[str] = ()) -> Passed | Crash:
-    """Today's engine is tried first, as it needs no process. A failure is an `ArchiveError`."""
+    """Make a version again and compare it. A failure is an `ArchiveError`.
+
+    Today's engine is tried first, as it needs no process.
+    """
     with database.read() as session:
         made = get_derivations(session, [id])[id]
         job, stored = _job(session, made), content.get(session, made.version.digest)

@@ -51,13 +51,13 @@ class AttestedSeal(Seal):
         return self.signed_text() + self._lines("signature")
 
     def _lines(self, *keys: str) -> bytes:
-        """A value a line, as `jq -r` prints them from the file."""
+        """Return some values, one to a line, as `jq -r` prints them from the file."""
         values = self.model_dump(mode="json")
         return "".join(f"{'null' if values[k] is None else values[k]}\n" for k in keys).encode()
 
 
 def read_named(path: Path) -> bytes:
-    """Several files are given at once, so an error says which."""
+    """Read a file. An error names it, since a command takes several."""
     try:
         return read_file(path)
     except ArchiveError as error:

@@ -43,7 +43,7 @@ def read_public_key(path: Path) -> Ed25519PublicKey:
 
 
 def fingerprint(key: Ed25519PublicKey) -> str:
-    """As `openssl pkey -pubin -outform DER | sha256sum` gives it."""
+    """Return a key's digest, as `openssl pkey -pubin -outform DER | sha256sum` gives it."""
     der = key.public_bytes(
         serialization.Encoding.DER, serialization.PublicFormat.SubjectPublicKeyInfo
     )

@@ -24,7 +24,7 @@ class _NoRedirects(request.HTTPRedirectHandler):
 
 
 def request_stamp(url: str, message: bytes, nonce: int) -> bytes:
-    """The authority's whole reply, once it is known to be a stamp on this message."""
+    """Ask for a stamp, check that it is on this message, and return the whole reply."""
     host = _host(url)
     imprint = {
         "hash_algorithm": {"algorithm": "sha256"},
@@ -55,7 +55,7 @@ def request_stamp(url: str, message: bytes, nonce: int) -> bytes:
 
 
 def _host(url: str) -> str:
-    """All of the address that a message may show: the rest can hold a secret."""
+    """Return the host of a URL, for messages. The rest of it can hold a secret."""
     with suppress(ValueError):
         parts = urlsplit(url)
         plain = url.isascii() and parts.username is None and parts.port != 0

@@ -61,7 +61,10 @@ def read_roots(path: Path) -> list[x509.Certificate]:
 
 
 def read_stamp(reply: bytes, message: bytes, nonce: int) -> Stamp:
-    """A stamp on this message that agrees with itself. Anyone can make one: see `check_chain`."""
+    """Read a stamp, and check that it is on this message and agrees with itself.
+
+    Anyone can make such a stamp: see `check_chain`.
+    """
     try:
         signed = _token(reply)
         content = signed["encap_content_info"]["content"]
@@ -88,7 +91,10 @@ def read_stamp(reply: bytes, message: bytes, nonce: int) -> Stamp:
 
 
 def check_chain(stamp: Stamp, roots: list[x509.Certificate]) -> None:
-    """At the stamp's own time, so that a seal outlives the authority's certificate."""
+    """Check that a root vouches for the signer.
+
+    This is judged at the stamp's own time, so that a seal outlives the authority's certificate.
+    """
     issuers = (
         ExtensionPolicy.permit_all()
         .require_present(x509.BasicConstraints, Criticality.AGNOSTIC, _may_issue)
@@ -131,7 +137,7 @@ def _attributes(signer_info: Any) -> dict[str, Any]:
 
 
 def _signer(signer_info: Any, certificates: list[bytes]) -> x509.Certificate:
-    """The certificate whose digest the signature covers (RFC 3161, 2.4.2, and RFC 5816)."""
+    """Find the certificate whose digest the signature covers (RFC 3161, 2.4.2, and RFC 5816)."""
     attributes = _attributes(signer_info)
     if "signing_certificate_v2" in attributes:
         named = attributes["signing_certificate_v2"]["certs"][0]
@@ -167,7 +173,7 @@ def _check_signature(signer_info: Any, signer: x509.Certificate, content: bytes)
 
 
 def _check_usage(signer: x509.Certificate) -> None:
-    """RFC 3161, 2.3: the only extended usage, and a critical one."""
+    """Check that time stamping is the only extended usage, and critical (RFC 3161, 2.3)."""
     usages = [
         (extension.critical, list(extension.value))
         for extension in signer.extensions

@@ -87,7 +87,10 @@ def trace(ancestry: Ancestry, start: UUID, frame: int) -> Trace:
 
 
 def with_videos(session: Session, ancestry: Ancestry, found: Trace) -> Trace:
-    """A video's frames need not be evenly timed, so the stored landmarks say which and when."""
+    """Add to a trace the frame and time in the video behind each estimate.
+
+    A video's frames need not be evenly timed, so these come from the stored landmarks.
+    """
 
     def in_video(source: SourceFrame) -> SourceFrame:
         made = ancestry[source.version.id]

@@ -59,12 +59,18 @@ class Casting:
             return {ref: row.frames * row.frame_time for ref, row in rows.items()}
 
     def body_for(self, cues: Cues) -> str:
-        """With none stated, a cast in sections shares one. Other dancers each have their own."""
+        """Return the clip whose body a dancer gets.
+
+        With none stated, a cast in sections shares one. Other dancers each have their own.
+        """
         refs = self._lengths if self._sequence.sections else cues.refs
         return self._sequence.body or max(refs, key=self._lengths.__getitem__)
 
     def check_size(self, cast: list[Cues]) -> None:
-        """Before anyone is danced. A dancer who will be refused anyway counts for nothing."""
+        """Refuse a cast that is too large, before any work.
+
+        A dancer who will be refused for another reason is not counted.
+        """
         for cues in (cues for cues in cast if cues.refs):
             with suppress(ArchiveError):
                 body, *ids = self._ids((self.body_for(cues), *cues.refs))
@@ -76,7 +82,7 @@ class Casting:
             limits.check_sequence_size(self._size)
 
     def danced(self, cues: Cues, correct: bool = False, state: str | None = None) -> Danced:
-        """With no `state` to name, it is for a preview."""
+        """Compute one dancer's motion. With no `state` to name, it is for a preview."""
         if self._size > REMEMBERED_JOINT_FRAMES:  # a dancer then shares only with the one before
             let_go()
             for pair in self._on_bodies:  # but no conversion may be made, and stored, twice
@@ -94,7 +100,10 @@ def _loaded(database: Database, id: UUID) -> planner.EditInputs:
 
 @remembered
 def _converted(database: Database, id: UUID, body: UUID) -> tuple[Source, list[Draft]]:
-    """A version on the body, and any drafts that make it so. An earlier render's are used again."""
+    """Return a version on another body, with any new drafts that this takes.
+
+    The conversions of an earlier render are used again.
+    """
     own, like = _loaded(database, id), _loaded(database, body)
     with database.read() as session:
         for operation, others in (("retarget", [body]), ("retime", [])):
@@ -106,7 +115,10 @@ def _converted(database: Database, id: UUID, body: UUID) -> tuple[Source, list[D
 
 
 def _made_before(session: Session, operation: str, inputs: list[UUID], fps: float) -> UUID | None:
-    """By today's engine. A retime counts only if it changed the rate and nothing else."""
+    """Find a conversion that today's engine has already made of these inputs.
+
+    A retime counts only if it changed the rate and nothing else.
+    """
     children = select(VersionRow.id).join(DerivationRow).filter_by(operation=operation)
     children = children.join(InputRow, InputRow.derivation_id == DerivationRow.id)
     ids = session.scalars(children.where(InputRow.version_id == inputs[0])).all()

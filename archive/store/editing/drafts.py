@@ -60,7 +60,7 @@ class File:
 
 
 def take_of(name: str, options: Record, file: File) -> str:
-    """A digest that tells the takes of one file apart."""
+    """Return a digest that tells the takes of one file apart."""
     if passage := getattr(options, "passage", None):  # known before its landmarks are
         return content.digest_of(content.canonical([name, *passage]))
     which = [getattr(options, key, None) for key in ("root", "take")]
@@ -122,7 +122,7 @@ class Draft:
         return replace(self, clip=clip, note=_Note.of({"note": note}).note)
 
     def into(self, clip: UUID | NewClip) -> "Draft":
-        """The same in another clip. Its blobs do not name the clip, and are not made again."""
+        """Return the same draft for another clip. Its blobs do not name the clip, and are kept."""
         moved = replace(self, clip=clip)
         vars(moved)["blobs"] = self.blobs
         return moved
@@ -187,7 +187,7 @@ def draft(
 
 
 def ready(drafts: Sequence[Draft]) -> Sequence[Draft]:
-    """Hash and compress now, before anyone takes the lock."""
+    """Hash and compress the drafts now, before anyone takes the lock."""
     for made in drafts:
         _ = made.blobs
     return drafts
@@ -265,7 +265,10 @@ def waiting_clip(session: Session, name: str) -> ClipRow | None:
 
 
 def _clip(writer: Writer, target: UUID | NewClip, fills: bool) -> ClipRow:
-    """With `fills`, a clip of that name that was catalogued ahead of its motion takes it."""
+    """Return the clip that a draft goes into, adding it if need be.
+
+    With `fills`, a clip of that name that was catalogued ahead of its motion takes it.
+    """
     session = writer.session
     if row := session.get(ClipRow, target if isinstance(target, UUID) else target.id):
         if row.withdrawn:

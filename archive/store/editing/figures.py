@@ -31,7 +31,7 @@ class Figure:
 
     @cached_property
     def check(self) -> Check | None:
-        """None for what is no body, or is too long to be measured in this memory."""
+        """Measure the physics. Returns None if it is no body, or too long for this memory."""
         fits = self.motion.size <= memory.most_for(limits.MEASURING)
         return check_of(self.motion, self.model) if fits and self.motion.skeleton.is_body else None
 
@@ -56,7 +56,10 @@ def figure_of(made: Draft, model: MassModel) -> Figure:
 def load_figure(
     session: Session, ref: Ref, on_show: MutableMapping[UUID, Figure]
 ) -> tuple[Figure, EditInputs]:
-    """What is in `on_show` is neither loaded nor measured again, unless its masses changed."""
+    """Load a version to be shown and edited.
+
+    What is in `on_show` is neither loaded nor measured again, unless its masses changed.
+    """
     id = version_row(session, ref).id
     figure = on_show.get(id)
     inputs = gather(session, [id.hex], {id: figure.motion} if figure else {})

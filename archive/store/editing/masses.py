@@ -118,7 +118,7 @@ class MassModels:
     def check(
         self, performer: str, model: str | None = None, progress: Progress | None = None
     ) -> dict[str, dict[str, Any]]:
-        """For each of a performer's captures, how well it obeys physics under a model."""
+        """Report how well each of a performer's captures obeys physics under a model."""
         return {
             ref: figures(check)
             | {"faults": sum(f.kind in correctable() for f in find_faults(check))}
@@ -157,7 +157,10 @@ class MassModels:
     def _captures(
         self, performer: str, name: str | None, progress: Progress | None
     ) -> tuple[MassModel, dict[str, Check]]:
-        """Each file as it was last read. A trim would count the same frames twice."""
+        """Measure each of a performer's files as it was last read.
+
+        Edits are left out, as a trim would count the same frames twice.
+        """
         with self._database.read() as session:
             row = Performers.find(session, performer)
             model = load_model(session, _find(session, name) if name else model_of(session, row))

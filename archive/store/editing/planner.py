@@ -53,7 +53,7 @@ class EditInputs:
 def gather(
     session: Session, refs: Sequence[Ref], at_hand: Mapping[UUID, Motion] | None = None
 ) -> EditInputs:
-    """`at_hand` has motions that need not be loaded again, by version."""
+    """Load an edit's inputs. `at_hand` has motions that need not be loaded again, by version."""
     if not refs:
         raise InvalidError("Name at least one clip to work on.")
     rows = [version_row(session, ref) for ref in refs]
@@ -73,7 +73,7 @@ def _shared(clips: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
 
 
 def new_clip_fields(session: Session, refs: Sequence[Ref], name: str) -> dict[str, Any]:
-    """Those of a clip that is made from these versions."""
+    """Return the fields of a new clip that is made from these versions."""
     ids = {version_row(session, ref).clip_id for ref in set(refs)}
     return _shared([Clips.read(session, session.get_one(ClipRow, id)) for id in ids]) | {
         "name": name
@@ -81,7 +81,7 @@ def new_clip_fields(session: Session, refs: Sequence[Ref], name: str) -> dict[st
 
 
 def edited_spans_of(database: Database, id: UUID, drafts: Sequence[Draft] = ()) -> list[EditedSpan]:
-    """The edited frames of a version, or of one of `drafts`, by the import that each comes from."""
+    """Return the edited frames of a version or a draft, by the import that each comes from."""
     nodes = {
         d.id: Node(len(d.result.motion), [s.id for s in d.sources], d.result.time_map)
         for d in drafts
