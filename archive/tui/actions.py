@@ -62,7 +62,7 @@ ACTIONS = {
             "app.task('page')",
             "Show the page of this clip, or of the entry chosen in the tree",
         ),
-        A("", "app.task('consent')", "Who has agreed to what"),
+        A("", "app.task('consent')", "Consent: who has agreed to what"),
         A("", "app.task('lines')", "Lines of transmission"),
         A("", "app.task('merge')", "Find and merge duplicates"),
         A("R", "app.task('reimport')", "Read the original again, with other options"),

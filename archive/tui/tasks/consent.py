@@ -30,5 +30,7 @@ async def consent_task(screen: ArchiveScreen) -> None:
         if not found:
             raise ArchiveError(_("There is no performer yet."))
         choices = [(each.name, _line(each)) for each in sorted(found, key=lambda s: not s.states)]
-        name = await app_of(screen).ask(Picker(_("Who has agreed to what"), among(choices)))
+        name = await app_of(screen).ask(
+            Picker(_("Consent: who has agreed to what"), among(choices))
+        )
         await edit_entry(screen, "performer", name, only=FIELDS)
