@@ -2,6 +2,9 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
+
+from pydantic import model_validator
 
 from archive.engine.operations.options.steps import Counts, DancerOptions, StepOptions, Tempo
 from archive.engine.operations.options.values import Frames
@@ -58,6 +61,12 @@ class ArrangeParameters(Record):
     timings: tuple[Pace, ...]
     turn: float
     """Of the first step, in radians."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_paces(cls, stored: dict[str, Any]) -> dict[str, Any]:
+        """Ignore `paces`, with which older renders repeat their `timings`."""
+        return {key: value for key, value in stored.items() if key != "paces"}
 
 
 @contextmanager
