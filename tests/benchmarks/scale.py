@@ -76,8 +76,10 @@ def grow(archive, first, stop):
                 )
                 chunk = dict(zip(("codec", "data"), record.chunks[0], strict=True))
                 tables[ChunkRow].append(chunk | {"digest": record.digest, "number": 0})
+                # Each has a file of its own, since one that all shared would join all their terms.
+                held = {"record": record.digest, "file": record.digest}
                 tables[DerivationRow].append(
-                    made | {"id": keys["derivation_id"], "created_at": at, "record": record.digest}
+                    made | held | {"id": keys["derivation_id"], "created_at": at}
                 )
                 tables[VersionRow].append(version | keys)
                 link = {"derivation_id": keys["derivation_id"], "position": 0, "name": "clip"}

@@ -24,12 +24,13 @@ def publish(folder, clips):
             if n % 25 == 0:
                 dance = archive.sets.add(f"舞蹈{n}").name
             archive.movements.add(f"动作{n}", set=dance)
-            archive.clips.update(name, set=dance, movement=f"动作{n}")
+            archive.clips.update(name, set=dance, movement=f"动作{n}", published=name)
         times = []
         for _ in range(2):
             start = time.perf_counter()
-            archive.publish(folder / "site", workers=Workers(None))
+            site = archive.publish(folder / "site", workers=Workers(None))
             times.append(time.perf_counter() - start)
+        assert len(site.going["clip"]) >= clips
         return times
 
 
