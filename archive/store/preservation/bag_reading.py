@@ -156,11 +156,7 @@ class Bag:
     def told(self, subject: UUID) -> dict[str, dict[str, Any]]:
         """Return the details of the bag's events about a subject, as `events.details_of` would."""
         about = self._about[subject]
-        told = {
-            e.digest: json.loads(self._records[e.details])
-            for e in about
-            if e.details in self._records
-        }
+        told = {e.digest: said for e in about if (said := self.details(e)) is not None}
         copies = {str(event.seal): event.digest for event in about if event.kind == events.REDACT}
         while lacking := [
             first for first, copy in copies.items() if first not in told and copy in told

@@ -202,7 +202,7 @@ class Sweep:
     def describe(self, mentions: Mentions) -> Withdrawal:
         session, files = self.session, self.rows[Attachments]
         names = [
-            sorted(row.name for row in self.rows[s] if not getattr(row, "merged_into", None))
+            sorted(row.name for row in self.rows[s] if is_live(row))
             for s in (Clips, Performers, Attachments)
         ]
         holders = [
