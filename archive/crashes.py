@@ -12,6 +12,7 @@ from typing import Self
 from platformdirs import user_log_path
 
 from archive.errors import ArchiveError
+from archive.messages import Phrase
 from archive.private_files import PRIVATE_FILE, make_private_folder
 from archive.system_errors import NO_ROOM, advice_for
 
@@ -57,19 +58,36 @@ class Crash:
             with os.fdopen(private, "a", encoding="utf-8", errors="backslashreplace") as file:
                 file.write(without_passwords(entry))
         except OSError as error:
-            return f"Its traceback could not be written to {path}: {error.strerror}."
-        return f"Its traceback is in {path}."
+            return Phrase(
+                "Its traceback could not be written to {path}: {strerror}.",
+                path=path,
+                strerror=error.strerror,
+            )
+        return Phrase("Its traceback is in {path}.", path=path)
 
     def reported(self) -> UnexpectedError:
         line = without_passwords(self.summary).partition("\n")[0][:200].rstrip(".")
-        return UnexpectedError(f"An unexpected error in this program: {line}. {self.log()}")
+        return UnexpectedError(
+            "unexpected",
+            "An unexpected error in this program: {line}. {log}",
+            line=line,
+            log=self.log(),
+        )
 
 
 def for_the_user(error: Exception) -> ArchiveError:
     """A refusal as it is, and any other error once it is logged."""
     if isinstance(error, MemoryError):
-        return ArchiveError("There is not enough memory for this. Use a shorter clip.")
+        return ArchiveError(
+            "out-of-memory", "There is not enough memory for this. Use a shorter clip."
+        )
     if isinstance(error, OSError) and error.errno in (*NO_ROOM, errno.ENAMETOOLONG):
         where = f"{error.filename}: " if error.filename else ""
-        return ArchiveError(f"{where}{error.strerror}. {advice_for(error)}")
+        return ArchiveError(
+            "system-error",
+            "{where}{strerror}. {advice}",
+            where=where,
+            strerror=error.strerror,
+            advice=advice_for(error),
+        )
     return error if isinstance(error, ArchiveError) else Crash.of(error).reported()

@@ -6,7 +6,8 @@ from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
 from archive.engine.records import Record
-from archive.formatting import counted, inline, label, report_rows
+from archive.formatting import counted, inline, report_rows
+from archive.messages.labels import label
 from archive.store.access.terms import CONSENT_FIELDS
 from archive.store.graph.captions import asked, made_by, origin, original, who
 from archive.store.graph.versions import Derivation, Version

@@ -1,13 +1,50 @@
 """The errors that the archive raises on purpose."""
 
+import copy
+from typing import Any, Self
+
+from archive.messages import Message, Phrase, listed
+
 
 class ArchiveError(Exception):
-    """A refusal. The message names the cause and the next step, and is fit to show as it is."""
+    """A refusal. Its message names the cause and the next step, and is fit to show as it is."""
 
-    def __init__(self, message: str, field: str | None = None) -> None:
-        super().__init__(message)
-        self.field = field
+    def __init__(self, code: str | Message, template: str = "", /, **values: object) -> None:
+        """Give it what `Message` takes, or a finished message."""
+        if not isinstance(code, Message) and not template:  # WIP: a call with no code yet
+            code = Message("WIP", code if isinstance(code, Phrase) else listed([code]))
+        super().__init__(code if isinstance(code, Message) else Message(code, template, **values))
+
+    @property
+    def message(self) -> Message:
+        message: Message = self.args[0]
+        return message
+
+    @property
+    def code(self) -> str:
+        return self.message.code
+
+    @property
+    def field(self) -> str | None:
         """The option or field that is at fault, where one is."""
+        return self.message.field
+
+    def saying(self, message: Message) -> Self:
+        """Return an error of the same kind, with another message."""
+        error = copy.copy(self)
+        error.args = (message,)
+        return error
+
+    def within(self, place: object) -> Self:
+        """Return it with a place said first, as `Message.within` does."""
+        return self.saying(self.message.within(place))
+
+    def on_field(self, field: str | None) -> Self:
+        return self.saying(self.message.on_field(field))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Copy it without calling `__init__`, which a subclass may give other arguments."""
+        return type(self).__new__, (type(self), *self.args), vars(self)
 
 
 class NotFoundError(ArchiveError):

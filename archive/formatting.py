@@ -4,20 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-UNITS = {  # by the ending of a figure's name, longest first
-    "_percent": "%",
-    "_m2_s": "m²/s",
-    "_cm_s": "cm/s",
-    "_m_s2": "m/s²",
-    "_n_m": "N·m",
-    "_deg": "°",
-    "_cm": "cm",
-    "_kg": "kg",
-    "_px": "px",
-    "_m": "m",
-    "_s": "s",
-}
-
+from archive.messages.labels import label
 
 CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -30,13 +17,6 @@ def plain(text: object) -> str:
 def counted(count: float, one: str, many: str = "") -> str:
     """1 fault, 2 faults. Give `many` where an s does not make the plural."""
     return f"{inline(count)} {one if count == 1 else many or one + 's'}"
-
-
-def label(key: str) -> tuple[str, str]:
-    """A figure's name in words, and its unit."""
-    ending = next((ending for ending in UNITS if key.endswith(ending)), "")
-    words = key.removesuffix(ending).replace("_", " ").replace("zmp", "ZMP")
-    return words, UNITS.get(ending, "")
 
 
 def inline(value: Any, unit: str = "") -> str:

@@ -5,20 +5,21 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from archive.errors import ArchiveError
+from archive.messages import Phrase
 
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT)
 
 
 def advice_for(error: OSError) -> str:
     if error.errno in NO_ROOM:
-        return "The disk is full. Free some space and try again."
+        return Phrase("The disk is full. Free some space and try again.")
     return {
-        errno.EFBIG: "The file is too large for this disk. Use another disk.",
-        errno.EROFS: "The disk is read-only. Use another disk.",
-        errno.EIO: "The disk failed. Check it, and its cable or network.",
-        errno.ENAMETOOLONG: "Pick a shorter name.",
-        errno.EACCES: "Check the permissions of the file and its folder.",
-    }.get(error.errno or 0, "Check the path.")
+        errno.EFBIG: Phrase("The file is too large for this disk. Use another disk."),
+        errno.EROFS: Phrase("The disk is read-only. Use another disk."),
+        errno.EIO: Phrase("The disk failed. Check it, and its cable or network."),
+        errno.ENAMETOOLONG: Phrase("Pick a shorter name."),
+        errno.EACCES: Phrase("Check the permissions of the file and its folder."),
+    }.get(error.errno or 0, Phrase("Check the path."))
 
 
 @contextmanager
@@ -27,4 +28,10 @@ def explained(failure: str) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise ArchiveError(f"{failure}: {error.strerror or error}. {advice_for(error)}") from None
+        raise ArchiveError(
+            "system-error",
+            "{failure}: {strerror}. {advice}",
+            failure=failure,
+            strerror=error.strerror or error,
+            advice=advice_for(error),
+        ) from None

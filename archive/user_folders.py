@@ -8,6 +8,7 @@ from tempfile import mkdtemp
 
 from platformdirs import user_data_path, user_state_path
 
+from archive.messages import Phrase
 from archive.private_files import make_private_folder
 from archive.system_errors import explained
 
@@ -37,7 +38,7 @@ def views_folder() -> Path:
 def new_view_folder() -> Path:
     """Make a private folder for one view, and delete those of more than a day ago."""
     views = views_folder()
-    with explained(f"{views} cannot be written"):
+    with explained(Phrase("{views} cannot be written", views=views)):
         make_private_folder(views)
         for earlier in views.iterdir():
             with suppress(OSError):  # another program may be deleting it too

@@ -16,8 +16,8 @@ from hypothesis import settings
 from archive import Archive
 from archive.cli.main import GC_THRESHOLDS, cli
 from archive.crashes import error_log_path
+from archive.messages.language import use_language
 from archive.store.preservation import older_views
-from archive.tui.language import use_language
 from tests import economy, postgres
 from tests.motions import sketch_file
 

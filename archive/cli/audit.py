@@ -112,7 +112,12 @@ def seal_command(
         if stated := os.environ.get(PASSPHRASE):
             return stated
         if not call.can_ask:
-            raise ArchiveError(f"{key} is encrypted. Use a terminal, or set {PASSPHRASE}.")
+            raise ArchiveError(
+                "passphrase-needed",
+                "{key} is encrypted. Use a terminal, or set {passphrase}.",
+                key=key,
+                passphrase=PASSPHRASE,
+            )
         return str(click.prompt(f"Passphrase of {key}", hide_input=True, err=True))
 
     seal = call.open().audit.seal(

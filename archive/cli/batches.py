@@ -25,10 +25,19 @@ def workers_from(arguments: dict[str, Any]) -> Workers:
 
 def is_batch(ref: object, arguments: dict[str, Any], *not_with: str) -> bool:
     if bool(ref) == (arguments["query"] is not None):
-        raise InvalidError(f"Name a REF, or give --query{', but not both' if ref else ''}.")
+        raise InvalidError(
+            "ref-or-query",
+            "Name a REF, or give --query{value}.",
+            value=", but not both" if ref else "",
+        )
     for name in ("jobs", "scheduler") if ref else not_with:
         if arguments[name]:
-            raise InvalidError(f"--{name} {'needs' if ref else 'does not go with'} --query.")
+            raise InvalidError(
+                "query-option",
+                "--{name} {value} --query.",
+                name=name,
+                value="needs" if ref else "does not go with",
+            )
     return not ref
 
 

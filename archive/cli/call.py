@@ -110,9 +110,11 @@ class Call(ExitStack):
 
     def confirm(self, question: str) -> None:
         if not self.can_ask:
-            raise ArchiveError("Nothing was changed. To go ahead, add --yes.")
+            raise ArchiveError(
+                "confirmation-needed", "Nothing was changed. To go ahead, add --yes."
+            )
         if not click.confirm(question):
-            raise ArchiveError("Nothing was changed.")
+            raise ArchiveError("not-confirmed", "Nothing was changed.")
 
     def rows(
         self, rows: Iterable[Sequence[object]], header: Sequence[str] = (), indent: int = 0
@@ -213,7 +215,9 @@ CORRECT = flag("--correct", "Follow with a physics correction, as a version of i
 def open_tui(archive: Archive, sequence: str | None = None) -> None:
     """On the library, or with a sequence on its stage."""
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
-        raise InvalidError("The terminal UI needs a terminal. 'archive --help' lists the commands.")
+        raise InvalidError(
+            "no-terminal", "The terminal UI needs a terminal. 'archive --help' lists the commands."
+        )
     from archive.tui.app import ArchiveApp
 
     app = ArchiveApp(archive, click.get_current_context().find_root().params.get("lang"))

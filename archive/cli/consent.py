@@ -79,7 +79,7 @@ def consent_command(
     changes = {key: uses for key, uses in answers.items() if uses}
     changes |= {} if until is None else {"consent_until": until or None}
     if changes and not names:
-        raise InvalidError("Name the performers who gave these answers.")
+        raise InvalidError("performers-needed", "Name the performers who gave these answers.")
     if changes:
         opened = with_openings_shown(
             call,

@@ -4,8 +4,8 @@ import sys
 from itertools import groupby
 from operator import itemgetter
 
-from archive import formatting
 from archive.cli.call import Call, command, flag, open_tui
+from archive.messages.labels import label
 from archive.store.demo import GROUP, run_demo
 from archive.store.graph.versions import Derivation
 from archive.user_folders import data_folder
@@ -37,5 +37,5 @@ def _told(made: list[Derivation]) -> str:
     if "before" not in report:
         return ref
     key = max(("off_parabola_cm", "zmp_outside_cm"), key=lambda key: report["before"][key] or 0)
-    words, unit = formatting.label(key)
+    words, unit = label(key)
     return f"{ref}: {words} {report['before'][key]:g} to {report['after'][key]:g} {unit}"

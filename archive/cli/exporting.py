@@ -57,7 +57,7 @@ def export_command(
     language = click.get_current_context().find_root().params.get("lang")
     options = in_language(given(ExportOptions, rest), file, language)
     if len(ref) > 1:
-        raise InvalidError("Name one REF. For several dancers, export a sequence.")
+        raise InvalidError("one-ref-only", "Name one REF. For several dancers, export a sequence.")
     if not is_batch(ref, rest):
         _export(call, ref[0], file, options, force, reason)
         return

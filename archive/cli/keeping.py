@@ -9,6 +9,7 @@ from archive.cli.call import DRY_RUN, REASON, YES, Call, argument, command, flag
 from archive.cli.consent import LOOSEN, with_openings_shown
 from archive.errors import NotFoundError
 from archive.formatting import counted
+from archive.messages import listed
 
 FOLDER = argument("folder", type=Path)
 
@@ -106,10 +107,14 @@ def settle_command(
         and name in (each.name, str(each.id))
     ]
     if not found:
-        raise NotFoundError("There is no such conflict. 'archive conflicts' lists them.")
+        raise NotFoundError(
+            "no-such-conflict", "There is no such conflict. 'archive conflicts' lists them."
+        )
     if found[1:]:
         raise NotFoundError(
-            f"Several have that name. Use its id: {', '.join(str(c.id) for c in found)}."
+            "ambiguous-conflict",
+            "Several have that name. Use its id: {names}.",
+            names=listed(str(c.id) for c in found),
         )
     done = with_openings_shown(
         call,

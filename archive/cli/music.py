@@ -63,7 +63,9 @@ def tempo(call: Call, name: str, taps: str | None, dry_run: bool, **rest: Any) -
     if taps is not None or "tempo" not in changes:
         beat = sequences.beat(sequence, None if taps is None else _seconds(taps))
         if beat.problem:
-            raise ArchiveError("No steady beat was found. Give --tempo, or five --taps or more.")
+            raise ArchiveError(
+                "no-steady-beat", "No steady beat was found. Give --tempo, or five --taps or more."
+            )
         call.say(f"Found {studio.beat(beat)}.")
         changes = {"tempo": beat.tempo, "music_from": max(0, beat.first_s)} | changes
     sequence = sequence.changed(**changes)
@@ -77,7 +79,9 @@ def _seconds(taps: str) -> list[float]:
     try:
         return [number_in(word.rstrip(",").removesuffix("s")) for word in taps.split()]
     except ValueError as error:
-        raise InvalidError(f"--taps needs seconds with spaces between, but {error}.") from None
+        raise InvalidError(
+            "bad-taps", "--taps needs seconds with spaces between, but {error}.", error=error
+        ) from None
 
 
 COMMANDS = music, tempo

@@ -13,6 +13,7 @@ from archive.cli.options import given, options_for
 from archive.engine.operations.correct import CheckRequest
 from archive.errors import InvalidError
 from archive.formatting import counted
+from archive.messages.labels import label
 from archive.store.access.rights import cautions
 from archive.store.editing.masses import StoredModel
 from archive.store.graph.versions import Version
@@ -47,10 +48,14 @@ def check_command(
         return
     if second and not plot:
         raise InvalidError(
-            "A second version is for --plot. To compare figures, use 'archive diff'."
+            "second-version-needs-plot",
+            "A second version is for --plot. To compare figures, use 'archive diff'.",
         )
     if plot and given(CheckRequest, rest):
-        raise InvalidError("--plot shows versions as they are stored, with no other options.")
+        raise InvalidError(
+            "plot-takes-no-options",
+            "--plot shows versions as they are stored, with no other options.",
+        )
     archive = call.open()
     version = archive.versions.get(ref)
     if plot:
@@ -154,10 +159,10 @@ def check(call: Call, performer: str, model: str | None) -> None:
         found = call.open().masses.check(performer, model, progress)
     shown = ("zmp_outside_cm", "off_parabola_cm", "momentum_drift_m2_s", "faults")
     rows = [
-        (ref, *(formatting.inline(f[key], formatting.label(key)[1]) for key in shown))
+        (ref, *(formatting.inline(f[key], label(key)[1]) for key in shown))
         for ref, f in found.items()
     ]
-    call.rows(rows, header=("capture", *(formatting.label(key)[0] for key in shown)))
+    call.rows(rows, header=("capture", *(label(key)[0] for key in shown)))
     sound = sum(not figures["faults"] for figures in found.values())
     obey = counted(len(found), "capture obeys", "captures obey")
     call.say(f"{sound} of {obey} physics under this model.", bold=True)

@@ -5,10 +5,11 @@ from typing import TYPE_CHECKING, Any
 from archive import describe, formatting
 from archive.cli import studio
 from archive.cli.call import Call
+from archive.exports.words import facing_words, place_words
 from archive.piece.sequence import Sequence
 from archive.store.archive import Archive
 from archive.store.graph import captions
-from archive.tui.words import facing_words, moment_words, place_words, who_words
+from archive.tui.words import moment_words, who_words
 
 if TYPE_CHECKING:
     from archive.store.editing.rehearsal import Caution, Preview

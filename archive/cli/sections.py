@@ -32,7 +32,11 @@ def _index(sequence: Sequence, section: str) -> int:
     """A section is given by its number or its name."""
     if not sequence.sections:
         _refuse_steps(sequence)
-        raise NotFoundError(f"'{sequence.name}' has no sections. Add one with 'sequence section'.")
+        raise NotFoundError(
+            "no-sections",
+            "'{name}' has no sections. Add one with 'sequence section'.",
+            name=sequence.name,
+        )
     if section.isdecimal() and len(section) < 9:
         sequence.section(int(section) - 1)
         return int(section) - 1
@@ -40,15 +44,23 @@ def _index(sequence: Sequence, section: str) -> int:
     found = [index for index, name in enumerate(names) if name == section.strip().casefold()]
     if len(found) != 1:
         which = "Several sections are" if found else "No section is"
-        raise NotFoundError(f"{which} called '{section}'. Use a number from 1 to {len(names)}.")
+        raise NotFoundError(
+            "no-such-section",
+            "{which} called '{section}'. Use a number from 1 to {count}.",
+            which=which,
+            section=section,
+            count=len(names),
+        )
     return found[0]
 
 
 def _refuse_steps(sequence: Sequence) -> None:
     if any(dancer.steps for dancer in sequence.dancers):
         raise ArchiveError(
-            f"'{sequence.name}' has steps for each dancer, not sections. "
-            "Turn them into sections with 'sequence in-sections'."
+            "not-in-sections",
+            "'{name}' has steps for each dancer, not sections. Turn them into sections with "
+            "'sequence in-sections'.",
+            name=sequence.name,
         )
 
 
@@ -57,13 +69,15 @@ def _who(sequence: Sequence, arguments: dict[str, Any]) -> tuple[str, ...]:
     try:
         sequence.members(who)
     except ValueError as error:
-        raise NotFoundError(f"In '{sequence.name}' {error}.") from None
+        raise NotFoundError(
+            "no-such-member", "In '{name}' {error}.", name=sequence.name, error=error
+        ) from None
     return who
 
 
 def _alone(name: str, *others: object) -> None:
     if any(others):
-        raise InvalidError(f"{name} goes with no other change.")
+        raise InvalidError("one-change-only", "{name} goes with no other change.", name=name)
 
 
 @command(
@@ -97,9 +111,12 @@ def section(
     sequence = archive.sequences.get(name)
     changes = given(Section, rest | {"name": title})
     if section is None and (copy or remove):
-        raise InvalidError("Say which section, by its number or its name.")
+        raise InvalidError("section-needed", "Say which section, by its number or its name.")
     if section is not None and after is not None and not copy:
-        raise InvalidError("--after places a new section or a copy. To move one, use --move-to.")
+        raise InvalidError(
+            "after-needs-new-section",
+            "--after places a new section or a copy. To move one, use --move-to.",
+        )
     _refuse_steps(sequence)
     index = len(sequence.sections) - 1 if section is None else _index(sequence, section)
     if remove:
@@ -142,7 +159,9 @@ def part(call: Call, name: str, section: str, rest: bool, **others: Any) -> None
     elif changes:
         sequence = sequence.with_part(index, who, **changes)
     else:
-        raise InvalidError("Say what changes: --ref, another option, or --rest.")
+        raise InvalidError(
+            "no-change-to-part", "Say what changes: --ref, another option, or --rest."
+        )
     save_and_show(call, archive, sequence)
 
 
@@ -176,7 +195,10 @@ def formation(
     elif changes:
         sequence = sequence.with_formation(index, **changes)
     else:
-        raise InvalidError("Say what changes: --shape, --marks, another option, or --remove.")
+        raise InvalidError(
+            "no-change-to-formation",
+            "Say what changes: --shape, --marks, another option, or --remove.",
+        )
     save_and_show(call, archive, sequence)
 
 
@@ -204,7 +226,7 @@ def group(call: Call, name: str, group: str, dancers: list[str], remove: bool) -
     sequence = archive.sequences.get(name)
     who = _who(sequence, {"who": ",".join(dancers)})
     if bool(who) == remove:
-        raise InvalidError("Name the group's dancers, or give --remove.")
+        raise InvalidError("group-needs-dancers", "Name the group's dancers, or give --remove.")
     members = sequence.members(who) if who else ()
     save_and_show(call, archive, sequence.with_group(group, members))
 

@@ -52,7 +52,7 @@ def add(call: Call, name: str, refs: list[str], from_set: str | None, **rest: An
     """Add a sequence for one dancer. Each step pins the version that its REF means now."""
     sequences, fields = call.open().sequences, given(SequenceFields, rest)
     if from_set and refs:
-        raise InvalidError("Name the steps, or give --from-set, not both.")
+        raise InvalidError("steps-or-set", "Name the steps, or give --from-set, not both.")
     if from_set:
         sequence = sequences.add_from_set(name, from_set, **fields)
     else:

@@ -63,7 +63,10 @@ def import_sheet(
     A 'file' column names captures to import, or videos and photographs to attach, from the
     sheet's own folder. A heading that is not known becomes a field of your own."""
     if not all("=" in pair for pair in column):
-        raise InvalidError("Write --column HEADING=FIELD, such as --column Summary=description.")
+        raise InvalidError(
+            "bad-column-mapping",
+            "Write --column HEADING=FIELD, such as --column Summary=description.",
+        )
     how["columns"] = dict(pair.rsplit("=", 1) for pair in column)
     catalog = call.open().catalog
     with call.progress("Reading") as progress:

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable, Iterator
 
-from archive.formatting import counted, inline, label
+from archive.exports.words import count_words, facing_words, shapes, wheel_words
+from archive.formatting import counted, inline
 from archive.media.music.beat import Beat
+from archive.messages.labels import label
 from archive.piece.sections import Formation
 from archive.piece.sequence import Sequence
-from archive.tui.words import count_words, facing_words, shapes, wheel_words
 
 
 def beat(found: Beat) -> str:

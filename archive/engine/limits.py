@@ -23,20 +23,29 @@ room_check: ContextVar[Callable[[float], None] | None] = ContextVar("room_check"
 def check_file_size(size: int) -> None:
     if size > FILE_BYTES:
         raise ArchiveError(
-            f"The file is {size / 2**20:.0f} MiB, over the limit of {FILE_BYTES // 2**20} MiB "
-            "a file. Split the take and import the parts."
+            "file-too-large",
+            "The file is {size:.0f} MiB, over the limit of {file_bytes} MiB a file. Split the "
+            "take and import the parts.",
+            size=size / 2**20,
+            file_bytes=FILE_BYTES // 2**20,
         )
 
 
 def check_motion_size(frames: float, joints: int) -> None:
     if joints > JOINTS:
         raise ArchiveError(
-            f"The skeleton is over the limit of {JOINTS:,} joints. Export the body's joints alone."
+            "too-many-joints",
+            "The skeleton is over the limit of {joints:,} joints. Export the body's joints alone.",
+            joints=JOINTS,
         )
     if frames * joints > JOINT_FRAMES:
         raise ArchiveError(
-            f"{frames:,.0f} frames of {joints} joints is over the limit of {JOINT_FRAMES:,} for "
-            "frames times joints. Use a shorter motion or a lower frame rate."
+            "motion-too-large",
+            "{frames:,.0f} frames of {joints} joints is over the limit of {joint_frames:,} for "
+            "frames times joints. Use a shorter motion or a lower frame rate.",
+            frames=frames,
+            joints=joints,
+            joint_frames=JOINT_FRAMES,
         )
     if check := room_check.get():
         check(size_of(frames, joints))
@@ -45,9 +54,12 @@ def check_motion_size(frames: float, joints: int) -> None:
 def check_sequence_size(joint_frames: int) -> None:
     if joint_frames > SEQUENCE_JOINT_FRAMES:
         raise ArchiveError(
-            f"The dancers together have at least {joint_frames:,} frames times joints, over the "
-            f"limit of {SEQUENCE_JOINT_FRAMES:,} for a sequence. Split it, or use fewer dancers, "
-            "fewer repeats or a lower frame rate."
+            "sequence-too-large",
+            "The dancers together have at least {joint_frames:,} frames times joints, over the "
+            "limit of {sequence_joint_frames:,} for a sequence. Split it, or use fewer dancers, "
+            "fewer repeats or a lower frame rate.",
+            joint_frames=joint_frames,
+            sequence_joint_frames=SEQUENCE_JOINT_FRAMES,
         )
 
 

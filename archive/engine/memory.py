@@ -19,7 +19,9 @@ def memory_gb() -> float:
         except ValueError:
             gigabytes = math.nan
         if not 0 < gigabytes < math.inf:
-            raise InvalidError("Set ARCHIVE_MEMORY to a number of gigabytes, such as 8.")
+            raise InvalidError(
+                "bad-memory-setting", "Set ARCHIVE_MEMORY to a number of gigabytes, such as 8."
+            )
         return gigabytes
     import psutil
 
@@ -44,8 +46,12 @@ def check_room(size: float, room: int) -> None:
 def _check_room(size: float, room: int, gigabytes: float) -> None:
     if size > (most := room * gigabytes / BASE_MEMORY_GB):
         raise ArchiveError(
-            f"This work is on {size:,.0f} frames times joints, over the limit of {most:,.0f} in "
-            f"{gigabytes:.3g} GB of memory. Work on a shorter motion, or use more memory."
+            "work-too-large",
+            "This work is on {size:,.0f} frames times joints, over the limit of {most:,.0f} in "
+            "{gigabytes:.3g} GB of memory. Work on a shorter motion, or use more memory.",
+            size=size,
+            most=most,
+            gigabytes=gigabytes,
         )
 
 

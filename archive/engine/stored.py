@@ -48,7 +48,9 @@ def packed_parts(motion: Motion) -> list[memoryview]:
 
 def unpack_motion(data: bytes) -> Motion:
     if not data.startswith(MAGIC):
-        raise ArchiveError("This motion is in a layout from a newer release. Update the software.")
+        raise ArchiveError(
+            "newer-release", "This motion is in a layout from a newer release. Update the software."
+        )
     position = data.index(b"\n", len(MAGIC)) + 1
     header = json.loads(data[len(MAGIC) : position])
     arrays = {}

@@ -13,7 +13,7 @@ from archive.engine.physics.mass import MassModel
 from archive.exports.directions import Direction
 from archive.exports.drawing import overlays
 from archive.exports.drawing.scene import Scene, Stage, scene_of
-from archive.exports.language import _
+from archive.messages.language import _
 
 SYNTHETIC = "Synthetic motion. It shows no real dance."
 ESTIMATED = "Estimated from video. It is less exact than a capture."

@@ -55,7 +55,9 @@ def families_for(text: str) -> list[str]:
             missing -= _letters(path)
     if lost := "".join(c for c in map(chr, sorted(missing)) if c.isalnum()):
         raise ArchiveError(
-            f"No font on this computer has '{lost[:10]}'. Install one: on Debian, fonts-noto-cjk."
+            "font-missing",
+            "No font on this computer has '{lost}'. Install one: on Debian, fonts-noto-cjk.",
+            lost=lost[:10],
         )
     return families
 

@@ -1,18 +1,12 @@
-"""Counts, places, facings and shapes in the words of the studio.
+"""Counts, places, facings and shapes in the words of the studio."""
 
-They are in the sheet's language, unless another translator is given as `_`.
-"""
-
-from collections.abc import Callable
-
-from archive.exports import language
 from archive.exports.counts import count_after
+from archive.messages.language import _
 
-Translator = Callable[..., str]
 CENTRAL_M = 0.75  # within this of a centre line, a dancer is said to be on it
 
 
-def count_words(passed: float, _: Translator = language._) -> str:
+def count_words(passed: float) -> str:
     """The count that is danced when so many have passed, as "third eight, count 5"."""
     eight, count = count_after(passed)
     ordinals = _("first second third fourth fifth sixth seventh eighth ninth tenth").split()
@@ -22,7 +16,7 @@ def count_words(passed: float, _: Translator = language._) -> str:
     return _("{ordinal} eight, count {count}", ordinal=ordinals[eight - 1], count=count)
 
 
-def place_words(x: float, z: float, stage: tuple[float, float], _: Translator = language._) -> str:
+def place_words(x: float, z: float, stage: tuple[float, float]) -> str:
     """Left and right are those of a dancer who faces the audience."""
     if abs(x) > stage[0] / 2:
         return _("in the wings, stage left") if x > 0 else _("in the wings, stage right")
@@ -35,7 +29,7 @@ def place_words(x: float, z: float, stage: tuple[float, float], _: Translator = 
     return places[row][column]
 
 
-def facings(_: Translator = language._) -> dict[str | float, str]:
+def facings() -> dict[str | float, str]:
     return {
         0: _("facing the audience"),
         "centre": _("facing the centre"),
@@ -48,13 +42,13 @@ def facings(_: Translator = language._) -> dict[str | float, str]:
     }
 
 
-def facing_words(facing: str | float, _: Translator = language._) -> str:
+def facing_words(facing: str | float) -> str:
     if not isinstance(facing, str):
         facing = 180 - (180 - round(facing)) % 360
-    return facings(_).get(facing) or _("facing {degrees}°", degrees=facing)
+    return facings().get(facing) or _("facing {degrees}°", degrees=facing)
 
 
-def shapes(_: Translator = language._) -> dict[str, str]:
+def shapes() -> dict[str, str]:
     return {
         "line": _("a line"),
         "rows": _("rows"),
@@ -65,7 +59,7 @@ def shapes(_: Translator = language._) -> dict[str, str]:
     }
 
 
-def wheel_words(degrees: float, _: Translator = language._) -> str:
+def wheel_words(degrees: float) -> str:
     if degrees > 0:
         return _("wheeling {degrees:g}° anticlockwise", degrees=degrees)
     return _("wheeling {degrees:g}° clockwise", degrees=-degrees)

@@ -32,7 +32,9 @@ def check_room(said: bytes) -> None:
     """Raise if ffmpeg lacked disk space, so that its input does not get the blame."""
     if any(os.strerror(code).encode() in said for code in NO_ROOM):
         raise ArchiveError(
-            f"The temporary folder {gettempdir()} is full. Free some space and try again."
+            "temporary-folder-full",
+            "The temporary folder {gettempdir} is full. Free some space and try again.",
+            gettempdir=gettempdir(),
         )
 
 
@@ -40,7 +42,8 @@ def check_not_stopped(status: int) -> None:
     """Raise if ffmpeg was killed or crashed, which leaves a part that looks like a whole."""
     if status < 0 or status in STOPPED:
         raise ArchiveError(
-            "ffmpeg was stopped before it had finished, perhaps for lack of memory. Try again."
+            "ffmpeg-stopped",
+            "ffmpeg was stopped before it had finished, perhaps for lack of memory. Try again.",
         )
 
 

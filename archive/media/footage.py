@@ -13,9 +13,10 @@ from archive.engine.kinematics.vectors import Array
 from archive.errors import ArchiveError
 from archive.media import ffmpeg
 from archive.media.cut_off import ENDS_EARLY, lacks_its_end
+from archive.messages import Phrase
 
 CONTAINERS = "mov,avi,matroska,mpeg,mpegvideo,mpegts,dv,mxf,asf,flv,rm,ogg"  # no playlists
-NO_FFMPEG = "Reading a video needs ffmpeg, which is not installed. Install it."
+NO_FFMPEG = Phrase("Reading a video needs ffmpeg, which is not installed. Install it.")
 ON_TIME_S = 0.002  # Matroska rounds times to a millisecond
 SLACK_S = 0.5  # an AVI's header also counts the frames that a capture card dropped
 READ_AHEAD_S = 1  # more than a decoder holds back
@@ -102,12 +103,17 @@ class Footage:
         times, _, is_cut_off = self.scan(until_s)
         if is_cut_off:
             raise ArchiveError(
-                f"'{self.path.name}' is cut off after {times.max(initial=0):.1f} s. "
-                "Copy it again from its source, or pick a passage that ends before then."
+                "cut-off",
+                "'{name}' is cut off after {times:.1f} s. Copy it again from its source, or pick "
+                "a passage that ends before then.",
+                name=self.path.name,
+                times=times.max(initial=0),
             )
         if not len(times):
             raise ArchiveError(
-                f"ffmpeg can decode no picture of '{self.path.name}'. Save it again as an MP4."
+                "no-picture",
+                "ffmpeg can decode no picture of '{name}'. Save it again as an MP4.",
+                name=self.path.name,
             )
         return times
 
@@ -119,18 +125,33 @@ def probe(path: Path) -> Footage:
     try:
         with path.open("rb") as file:
             if not file.read(1):
-                raise NoVideoError(f"'{path.name}' is empty. Copy it again from its source.")
+                raise NoVideoError(
+                    "empty-file",
+                    "'{name}' is empty. Copy it again from its source.",
+                    name=path.name,
+                )
     except OSError as error:
-        raise ArchiveError(f"'{path}' cannot be read: {error.strerror}.") from None
+        raise ArchiveError(
+            "unreadable-file",
+            "'{path}' cannot be read: {strerror}.",
+            path=path,
+            strerror=error.strerror,
+        ) from None
     done = ffmpeg.run([*words, "-show_streams", "-show_format"])
     found = {} if done.returncode else json.loads(done.stdout.decode(errors="replace"))
     stream = (found.get("streams") or [{}])[0]
     if not stream.get("width"):
         if ENDS_EARLY.search(done.stderr):
             raise NoVideoError(
-                f"'{path.name}' is cut off, or is not a video. Copy it again from its source."
+                "not-a-video",
+                "'{name}' is cut off, or is not a video. Copy it again from its source.",
+                name=path.name,
             )
-        raise NoVideoError(f"ffmpeg finds no video in '{path.name}'. Use an MP4, MOV, AVI or MKV.")
+        raise NoVideoError(
+            "not-a-video",
+            "ffmpeg finds no video in '{name}'. Use an MP4, MOV, AVI or MKV.",
+            name=path.name,
+        )
     a, b, c, d = _display_matrix(stream)
     transposed = abs(b) > abs(a)
     rate = _ratio(stream.get("avg_frame_rate"))

@@ -9,11 +9,12 @@ from tempfile import TemporaryDirectory
 from archive.errors import ArchiveError
 from archive.media import ffmpeg
 from archive.media.cut_off import ENDS_EARLY, lacks_its_end
+from archive.messages import Phrase
 
 SOUND_FORMATS = "wav,mp3,ogg,flac,mov,aac,aiff,matroska,asf"  # none can point to another file
 STATE_THEIR_LENGTH = ("mp3", "flac", "mov", "aiff")
 SLACK_S = 0.5  # a stated length may include the encoder's padding
-NO_FFMPEG = "Reading music needs ffmpeg, which is not installed. Install it."
+NO_FFMPEG = Phrase("Reading music needs ffmpeg, which is not installed. Install it.")
 
 
 def convert_sound(
@@ -31,15 +32,22 @@ def convert_sound(
         end = int(progress[-1]) / 1e6 if progress else 0.0
         if done.returncode or not end:
             if ENDS_EARLY.search(done.stderr) or lacks_its_end(source, ""):
-                raise ArchiveError(f"'{name}' is cut off. Copy it again from its source.")
+                raise ArchiveError(
+                    "cut-off", "'{name}' is cut off. Copy it again from its source.", name=name
+                )
             raise ArchiveError(
-                f"ffmpeg found no sound in '{name}'. Use a .wav, .mp3, .m4a or .flac."
+                "no-sound",
+                "ffmpeg found no sound in '{name}'. Use a .wav, .mp3, .m4a or .flac.",
+                name=name,
             )
         is_limited = longest_s is not None and end > longest_s - SLACK_S
         if not is_limited and (ENDS_EARLY.search(done.stderr) or _should_last_longer(source, end)):
             raise ArchiveError(
-                f"'{name}' is cut off after {end:.1f} s. Copy it again from its source, "
-                "or save what is left as a new file."
+                "cut-off",
+                "'{name}' is cut off after {end:.1f} s. Copy it again from its source, or save "
+                "what is left as a new file.",
+                name=name,
+                end=end,
             )
         return result.read_bytes()
 

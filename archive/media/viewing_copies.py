@@ -26,6 +26,7 @@ from archive.media.footage import (
     source,
 )
 from archive.media.sound_files import convert_sound
+from archive.messages import Phrase
 
 LONGEST_SIDE_PX = 1600
 MOST_LINES = 1080
@@ -40,7 +41,7 @@ BARE_MP4 = (
     *("-map_metadata", "-1", "-map_chapters", "-1", "-write_tmcd", "0"),
     *("-fflags", "+bitexact", "-flags", "+bitexact", "-movflags", "+faststart", "-f", "mp4"),
 )
-NOT_A_VIDEO = "It cannot be read as a video. Attach an MP4."
+NOT_A_VIDEO = Phrase("It cannot be read as a video. Attach an MP4.")
 
 
 def photo_copy(data: bytes) -> bytes:
@@ -49,7 +50,9 @@ def photo_copy(data: bytes) -> bytes:
         with Image.open(io.BytesIO(data)) as original:
             photo = ImageOps.exif_transpose(original)
     except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
-        raise ArchiveError("It cannot be read as a picture. Attach a JPEG or a PNG.") from None
+        raise ArchiveError(
+            "not-a-picture", "It cannot be read as a picture. Attach a JPEG or a PNG."
+        ) from None
     if photo.mode.startswith("I"):  # a scan with 16 bits, which `convert` would cut to white
         photo = photo.convert("I").point(lambda level: level * (1 / 256))
     photo = photo.convert("RGBA")
@@ -72,7 +75,9 @@ def video_copy(data: bytes, from_s: float | None = None, to_s: float | None = No
     """
     start, end = from_s or 0.0, math.inf if to_s is None else to_s
     if not 0 <= start <= end:
-        raise InvalidError("A passage starts at 0 s or later, and ends after it starts.", "from")
+        raise InvalidError(
+            "bad-passage", "A passage starts at 0 s or later, and ends after it starts."
+        ).on_field("from")
     with TemporaryDirectory() as folder:
         original, copy = Path(folder, "video"), Path(folder, "copy.mp4")
         original.write_bytes(data)
@@ -98,19 +103,25 @@ def _frames_within(footage: Footage, start: float, end: float) -> tuple[float, f
     times, damage, is_cut_off = footage.scan(end)
     if is_cut_off:
         raise ArchiveError(
-            f"The video is cut off after {times.max(initial=0):.1f} s. "
-            "Copy it again from its source, or save what is left as a new file."
+            "cut-off",
+            "The video is cut off after {times:.1f} s. Copy it again from its source, or save "
+            "what is left as a new file.",
+            times=times.max(initial=0),
         )
     if not len(times):
         raise ArchiveError(NOT_A_VIDEO)
     if inside := [time for time in damage if start - READ_AHEAD_S <= time <= end]:
         raise ArchiveError(
-            f"The video is damaged at about {inside[0]:.1f} s. "
-            "Copy it again from its source, or save what is left as a new file."
+            "damaged-file",
+            "The video is damaged at about {inside:.1f} s. Copy it again from its source, or save "
+            "what is left as a new file.",
+            inside=inside[0],
         )
     shown = np.flatnonzero((times >= start - ON_TIME_S) & (times <= end + ON_TIME_S))
     if not len(shown):
-        raise InvalidError("The video has no frame in that passage. Pick another one.", "from")
+        raise InvalidError(
+            "empty-passage", "The video has no frame in that passage. Pick another one."
+        ).on_field("from")
     return times[0], times[shown[0]], times[shown[-1]]
 
 

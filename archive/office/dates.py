@@ -10,6 +10,8 @@ from contextlib import suppress
 from datetime import date, datetime
 from typing import Any, Literal
 
+from archive.messages import Phrase
+
 Order = Literal["day-first", "month-first"]
 UNKNOWN = "XXXX"
 UNCERTAIN_FIELDS = ("captured_on", "born_on", "died_on", "consent_date")
@@ -97,24 +99,32 @@ def exact_date(value: Any, order: Order | None = None) -> str:
     marks = "".join(re.findall("[-/.年月]", text.rstrip(". ")))
     is_span = "-" in marks and marks.strip("-")  # 2001.5-6 is two months
     if is_span or len(parts) > 3 or not all(re.fullmatch("[0-9]{1,4}", part) for part in parts):
-        raise ValueError("a date is written 2006-05-20, 2006-05 or 2006")
+        raise ValueError(Phrase("a date is written 2006-05-20, 2006-05 or 2006"))
     if len(parts) == 3 and len(parts[2]) == 4:
         a, b, year = map(int, parts)
         if not (order := order_shown_by(text) or order) and a != b and max(a, b) <= 12:
             raise AmbiguousDateError(
-                f"that date is ambiguous: write {year}-{b:02}-{a:02} or {year}-{a:02}-{b:02}"
+                Phrase(
+                    "that date is ambiguous: write {year}-{value:02}-{other:02} or "
+                    "{year}-{other:02}-{value:02}",
+                    year=year,
+                    value=b,
+                    other=a,
+                )
             )
         parts = [parts[2], *(parts[:2] if order == "month-first" else parts[1::-1])]
     if len(parts) == 2 and len(parts[1]) == 4:
         parts.reverse()
     if len(parts[0]) != 4:
-        raise ValueError("a date needs its year in four digits, as in 2006-05-20")
+        raise ValueError(Phrase("a date needs its year in four digits, as in 2006-05-20"))
     if len(parts) == 2 and not 1 <= int(parts[1]) <= 12:
-        raise ValueError(f"a date has no month {parts[1]}: if that is a year, write it in full")
+        raise ValueError(
+            Phrase("a date has no month {part}: if that is a year, write it in full", part=parts[1])
+        )
     try:
         return date(*[*map(int, parts), 1, 1][:3]).isoformat()[: (4, 7, 10)[len(parts) - 1]]
     except ValueError:
-        raise ValueError("the calendar has no such day") from None
+        raise ValueError(Phrase("the calendar has no such day")) from None
 
 
 def uncertain_date(value: Any, order: Order | None = None) -> Edtf:
@@ -156,8 +166,13 @@ def _short_years(text: str) -> str | None:
     if int(last) <= 12 and between.strip() in ("-", "/") and not says_year:
         if between == "/" and int(last) == int(first) + 1:
             raise ValueError(
-                f"that date is ambiguous: write {century}{first}-{last} for the month, or "
-                f"{century}{first}-{century}{last} for the years"
+                Phrase(
+                    "that date is ambiguous: write {century}{first}-{last} for the month, or "
+                    "{century}{first}-{century}{last} for the years",
+                    century=century,
+                    first=first,
+                    last=last,
+                )
             )
         return None  # a month, as ISO 8601 writes it
     return f"{century}{first}{mark}/{century}{last}{mark}"

@@ -11,6 +11,7 @@ from archive.bundled import bundled
 from archive.engine.physics.mass import PAIRED, SEGMENTS, TRUNK, MassModel, Segment
 from archive.engine.records import number_in
 from archive.errors import ArchiveError
+from archive.messages import Phrase
 from archive.office.sheets import read_csv
 
 DEFAULT_TABLE = "de-leva"
@@ -28,7 +29,7 @@ def starter_tables() -> dict[str, tuple[MassModel, str]]:
         share = (a.mass_kg / male.mass_kg + b.mass_kg / female.mass_kg) / 2
         x, y, z = np.add(a.radii, b.radii).tolist()
         average[name] = Segment(share * mass_kg, (a.centre + b.centre) / 2, (x / 2, y / 2, z / 2))
-    source = "de Leva (1996), the mean of the male and the female table"
+    source = Phrase("de Leva (1996), the mean of the male and the female table")
     return {DEFAULT_TABLE: (MassModel(average), source), **models}
 
 
@@ -82,7 +83,10 @@ def read_mass_table(
         "segment" not in sheet.headings
         or len({"mass_kg", "mass_percent"} & set(sheet.headings)) != 1
     ):
-        raise ArchiveError("A mass table needs the columns segment, and mass_kg or mass_percent.")
+        raise ArchiveError(
+            "mass-columns-needed",
+            "A mass table needs the columns segment, and mass_kg or mass_percent.",
+        )
     for row in sheet.rows:
         name = _segment_name(row.cells["segment"])
         if name in ("total", "sum", "合计", "总计"):
@@ -90,7 +94,11 @@ def read_mass_table(
         if not (meant := [s for s in SEGMENTS if s in (name, f"left-{name}", f"right-{name}")]):
             known = ", ".join(TRUNK + PAIRED)
             raise ArchiveError(
-                f"Row {row.number}: '{row.cells['segment']}' is no segment. Use {known}."
+                "no-such-segment",
+                "Row {number}: '{segment}' is no segment. Use {known}.",
+                number=row.number,
+                segment=row.cells["segment"],
+                known=known,
             )
         values = {}
         for column, cell in row.cells.items():
@@ -100,11 +108,20 @@ def read_mass_table(
                     values[column] = number_in(re.sub(f"(?:{unit})$", "", cell))
             except ValueError as error:
                 raise ArchiveError(
-                    f"Row {row.number}, {sheet.headings[column]}: {error}."
+                    "bad-cell",
+                    "Row {number}, {heading}: {error}.",
+                    number=row.number,
+                    heading=sheet.headings[column],
+                    error=error,
                 ) from None
         for own in meant:
             if own in segments:
-                raise ArchiveError(f"Row {row.number}: {own} has a row already.")
+                raise ArchiveError(
+                    "segment-comes-twice",
+                    "Row {number}: {own} has a row already.",
+                    number=row.number,
+                    own=own,
+                )
             old = prior.segments[own]
             shares = zip(list(COLUMNS)[3:], (old.centre, *old.radii), strict=True)
             centre, x, y, z = (values.get(column, 100 * share) / 100 for column, share in shares)
@@ -113,9 +130,14 @@ def read_mass_table(
     model = MassModel(segments)
     if "mass_percent" in sheet.headings and abs(model.mass_kg / prior.mass_kg - 1) > 0.02:
         raise ArchiveError(
-            f"The masses add up to {model.mass_kg / prior.mass_kg:.1%}, not 100%. A row such as "
-            "'thigh' is for one limb, and counts twice."
+            "masses-do-not-add-up",
+            "The masses add up to {mass_kg:.1%}, not 100%. A row such as 'thigh' is for one limb, "
+            "and counts twice.",
+            mass_kg=model.mass_kg / prior.mass_kg,
         )
     if max(segment.centre for segment in segments.values()) <= 0.01:
-        raise ArchiveError("The centres look like shares of 1. Give them in percent, such as 45.")
+        raise ArchiveError(
+            "centres-not-percent",
+            "The centres look like shares of 1. Give them in percent, such as 45.",
+        )
     return model, tuple(sheet.ignored)

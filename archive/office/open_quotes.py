@@ -16,9 +16,11 @@ def check_quotes(text: str, separator: str) -> None:
         if not closing or closes_within_a_cell or _holds_rows(cell, separator):
             line = len(LINE_END.findall(text, 0, cell.start())) + 1
             raise ArchiveError(
-                f'Line {line} has a cell that starts with a quotation mark (") and does not end '
+                "open-quotation",
+                'Line {line} has a cell that starts with a quotation mark (") and does not end '
                 "with one, so it would swallow the cells after it. Close the quotation or take "
-                "the mark out, or save the sheet as .xlsx."
+                "the mark out, or save the sheet as .xlsx.",
+                line=line,
             )
 
 

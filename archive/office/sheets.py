@@ -9,6 +9,7 @@ from itertools import islice
 
 from archive.engine.readers.text import decode
 from archive.errors import ArchiveError
+from archive.messages import Phrase, listed
 from archive.office.open_quotes import check_quotes
 from archive.office.tables_in_sheets import (
     HEADER_WITHIN,
@@ -68,7 +69,7 @@ def csv_grid(data: bytes, is_known: Callable[[str], object], encoding: str = "ut
             for number, row in enumerate(rows(text, separator), 1)
         }
     except csv.Error as error:
-        raise ArchiveError(f"This is not a table in CSV: {error}.") from None
+        raise ArchiveError("not-csv", "This is not a table in CSV: {error}.", error=error) from None
 
 
 def read_csv(data: bytes, columns: Columns, encoding: str = "utf-8") -> Sheet:
@@ -80,14 +81,20 @@ def read_csv(data: bytes, columns: Columns, encoding: str = "utf-8") -> Sheet:
     try:
         table = find_table(csv_grid(data, meaning, encoding), meaning)
     except NoHeaderError as error:
-        raise NoHeaderError(f"{error} The columns are: {', '.join(columns)}.") from None
+        raise NoHeaderError(
+            "no-header", "{error} The columns are: {columns}.", error=error, columns=listed(columns)
+        ) from None
     places, headings = dict[str, int](), dict[str, str]()
     for index, heading in table.headings.items():
         if name := meaning(heading):
-            label = f"column {letter(index)} ({heading})"
+            label = Phrase("column {letter} ({heading})", letter=letter(index), heading=heading)
             if name in places:
                 raise ArchiveError(
-                    f"Row {table.header_row}: {label} means the same as {headings[name]}."
+                    "heading-comes-twice",
+                    "Row {header_row}: {label} means the same as {heading}.",
+                    header_row=table.header_row,
+                    label=label,
+                    heading=headings[name],
                 )
             places[name], headings[name] = index, label
     rows = []

@@ -72,7 +72,7 @@ def find_table(grid: Grid, is_known: Callable[[str], object]) -> Table:
         for n, row in islice(rows.items(), HEADER_WITHIN)
     }
     if not any(counts.values()):
-        raise NoHeaderError("No header row was found.")
+        raise NoHeaderError("no-header", "No header row was found.")
     top = max(counts, key=counts.__getitem__)
     header = dict(rows[top])
     # In a header of two rows, a heading that is merged over both stands in each.
@@ -149,6 +149,9 @@ def _is_no_record(row: Mapping[int, str], header: Mapping[int, str], is_below: b
 
 def stray_value(number: int, index: int) -> ArchiveError:
     return ArchiveError(
-        f"Row {number}, column {letter(index)}: this value has no heading. If a cell before it "
-        "holds the separator, put that cell in quotes."
+        "value-without-heading",
+        "Row {number}, column {letter}: this value has no heading. If a cell before it holds the "
+        "separator, put that cell in quotes.",
+        number=number,
+        letter=letter(index),
     )

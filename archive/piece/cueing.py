@@ -26,8 +26,10 @@ class Cues:
     def check(self) -> None:
         if self.stranded is not None:
             raise ArchiveError(
-                f"Section {self.stranded + 1}: There is no step to reach the formation with. "
-                "Give the section a part."
+                "no-step-to-travel-with",
+                "Section {stranded}: There is no step to reach the formation with. Give the "
+                "section a part.",
+                stranded=self.stranded + 1,
             )
 
     def in_its_words(self, message: str) -> str:

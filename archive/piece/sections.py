@@ -9,6 +9,7 @@ from pydantic import BeforeValidator, Field, model_validator
 from archive.engine.operations.options.spellings import Number, Point, Points
 from archive.engine.operations.options.steps import Counts, Manner
 from archive.engine.records import AnyCase, Record, Text, number_in
+from archive.messages import Phrase
 
 MOST_PARTS = 100
 SPACING_M = 1.5
@@ -35,7 +36,9 @@ def _facing(value: Any) -> Any:
     try:
         return number_in(word)
     except ValueError:
-        raise ValueError("it needs degrees, or one of centre, outwards, onwards and kept") from None
+        raise ValueError(
+            Phrase("it needs degrees, or one of centre, outwards, onwards and kept")
+        ) from None
 
 
 Names = Annotated[tuple[Text, ...], BeforeValidator(_names)]
@@ -96,9 +99,9 @@ class Formation(Record):
     @model_validator(mode="after")
     def _one_way(self) -> Self:
         if self.shape and self.marks:
-            raise ValueError("a formation is either a shape or marks")
+            raise ValueError(Phrase("a formation is either a shape or marks"))
         if self.wheel and (self.via or self.routes):
-            raise ValueError("a route either wheels or passes points")
+            raise ValueError(Phrase("a route either wheels or passes points"))
         return self
 
     def mirrored(self) -> Self:

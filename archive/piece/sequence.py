@@ -11,6 +11,7 @@ from archive.engine.operations.options.steps import Beats, DancerOptions, StepOp
 from archive.engine.records import AnyCase, ClipName, Name, Record, Text
 from archive.entries import Fields, Stamp
 from archive.errors import InvalidError, NotFoundError
+from archive.messages import Phrase, listed
 from archive.piece.sections import SPACING_M, Formation, Names, Part, Section
 
 MOST_DANCERS, MOST_STEPS, MOST_SECTIONS = 100, 1000, 200
@@ -75,40 +76,59 @@ class SequenceFields(Fields):
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         if len(set(self.cast)) < len(self.dancers):
-            raise ValueError("Each dancer needs a name of their own")
+            raise ValueError(Phrase("Each dancer needs a name of their own"))
         for group, members in self.groups.items():
             if group in self.cast:
-                raise ValueError(f"The group '{group}' has the name of a dancer")
+                raise ValueError(
+                    Phrase("The group '{group}' has the name of a dancer", group=group)
+                )
             if not members or set(members) - set(self.cast):
                 raise ValueError(
-                    f"The group '{group}' needs dancers of the cast: {', '.join(self.cast)}"
+                    Phrase(
+                        "The group '{group}' needs dancers of the cast: {cast}",
+                        group=group,
+                        cast=listed(self.cast),
+                    )
                 )
         if self.sections and any(d.steps or d.path or d.delay for d in self.dancers):
             raise ValueError(
-                "A sequence has either sections, or steps, paths and delays for each dancer"
+                Phrase("A sequence has either sections, or steps, paths and delays for each dancer")
             )
         if self.sections and not self.tempo:
-            raise ValueError("Sections are counted, so the sequence needs a tempo")
+            raise ValueError(Phrase("Sections are counted, so the sequence needs a tempo"))
         for number, section in enumerate(self.sections, 1):
             try:
                 self._check(section)
             except ValueError as error:
-                raise ValueError(f"Section {number}: {error}") from None
+                raise ValueError(
+                    Phrase("Section {number}: {error}", number=number, error=error)
+                ) from None
         return self
 
     def _check(self, section: Section) -> None:
         for part in section.parts:
             lag = part.canon * (len(self.members(part.who)) - 1)
             if lag and lag > section.counts - 1:
-                raise ValueError(f"a canon of {part.canon:g} leaves no counts to dance in")
+                raise ValueError(
+                    Phrase("a canon of {canon:g} leaves no counts to dance in", canon=part.canon)
+                )
         if formation := section.formation:
             count = len(self.members(formation.who))
             if formation.marks and len(formation.marks) != count:
                 raise ValueError(
-                    f"each dancer needs one mark. Dancers: {count}, marks: {len(formation.marks)}"
+                    Phrase(
+                        "each dancer needs one mark. Dancers: {count}, marks: {total}",
+                        count=count,
+                        total=len(formation.marks),
+                    )
                 )
             if unknown := formation.routes.keys() - set(self.cast):
-                raise ValueError(f"there is a route for '{min(unknown)}', who is not in the cast")
+                raise ValueError(
+                    Phrase(
+                        "there is a route for '{unknown}', who is not in the cast",
+                        unknown=min(unknown),
+                    )
+                )
 
     @property
     def cast(self) -> tuple[str, ...]:
@@ -119,7 +139,13 @@ class SequenceFields(Fields):
         names = [name for each in who for name in self.groups.get(each, (each,))]
         if unknown := [name for name in names if name not in self.cast]:
             known = ", ".join([*self.groups, *self.cast])
-            raise ValueError(f"there is no group or dancer '{unknown[0]}'. Use: {known}")
+            raise ValueError(
+                Phrase(
+                    "there is no group or dancer '{unknown}'. Use: {known}",
+                    unknown=unknown[0],
+                    known=known,
+                )
+            )
         return tuple(dict.fromkeys(names)) or self.cast
 
     def parts_in(self, section: Section) -> dict[str, Part]:
@@ -142,7 +168,12 @@ class Sequence(Stamp, SequenceFields):
         """The first dancer's, if none is named."""
         names = [each.name for each in self.dancers]
         if dancer is not None and dancer not in names:
-            raise NotFoundError(f"There is no dancer '{dancer}'. Use: {', '.join(names)}.")
+            raise NotFoundError(
+                "no-such-dancer",
+                "There is no dancer '{dancer}'. Use: {names}.",
+                dancer=dancer,
+                names=listed(names),
+            )
         return names.index(dancer or names[0])
 
     def with_dancer(self, place: int, /, **changes: Any) -> Self:
@@ -164,7 +195,7 @@ class Sequence(Stamp, SequenceFields):
 
     def without_dancer(self, place: int) -> Self:
         if len(self.dancers) == 1:
-            raise InvalidError("A sequence needs one dancer at least.")
+            raise InvalidError("last-dancer", "A sequence needs one dancer at least.")
         return self._recast([d for i, d in enumerate(self.dancers) if i != place], {})
 
     def _recast(self, dancers: list[Dancer], renamed: dict[str, str]) -> Self:
@@ -202,7 +233,7 @@ class Sequence(Stamp, SequenceFields):
         if members := tuple(members):
             return self.changed(groups={**self.groups, name: members})
         if name not in self.groups:
-            raise NotFoundError(f"There is no group '{name}'.")
+            raise NotFoundError("no-such-group", "There is no group '{name}'.", name=name)
         sections = [section.model_dump() for section in self.sections]
         for each in (e for s in sections for e in (*s["parts"], s["formation"]) if e):
             each["who"] = [n for w in each["who"] for n in (self.groups[w] if w == name else [w])]
@@ -212,7 +243,12 @@ class Sequence(Stamp, SequenceFields):
 
     def section(self, index: int) -> Section:
         if not 0 <= index < len(self.sections):
-            raise NotFoundError(f"There is no section {index + 1}: there are {len(self.sections)}.")
+            raise NotFoundError(
+                "no-such-section",
+                "There is no section {index}: there are {count}.",
+                index=index + 1,
+                count=len(self.sections),
+            )
         return self.sections[index]
 
     def with_sections_at(self, at: slice, sections: Iterable[Section | Mapping[str, Any]]) -> Self:
@@ -260,7 +296,9 @@ class Sequence(Stamp, SequenceFields):
         if (resting := tuple(name for name in chosen if name not in danced)) and "ref" in changes:
             added.append(Part.of({"who": named(resting), **changes}))
         elif resting == chosen:
-            raise InvalidError("They have no part in this section yet. Give them a movement first.")
+            raise InvalidError(
+                "no-part-yet", "They have no part in this section yet. Give them a movement first."
+            )
         return self.with_section(index, parts=[*parts, *added])
 
     def without_part(self, index: int, who: Iterable[str] = ()) -> Self:
@@ -295,7 +333,12 @@ class Sequence(Stamp, SequenceFields):
 
     def step(self, place: int, index: int) -> Step:
         if not 0 <= index < len(steps := self.dancers[place].steps):
-            raise NotFoundError(f"There is no step {index + 1}: this dancer has {len(steps)}.")
+            raise NotFoundError(
+                "no-such-step",
+                "There is no step {index}: this dancer has {count}.",
+                index=index + 1,
+                count=len(steps),
+            )
         return steps[index]
 
     def with_step(self, place: int, index: int, /, **changes: Any) -> Self:
@@ -313,7 +356,11 @@ class Sequence(Stamp, SequenceFields):
 
         asked, plan = Spread.of(options), self
         if (count := asked.dancers or len(self.dancers)) < len(self.dancers):
-            raise InvalidError(f"There are {len(self.dancers)} dancers already. Remove some first.")
+            raise InvalidError(
+                "too-many-dancers",
+                "There are {count} dancers already. Remove some first.",
+                count=len(self.dancers),
+            )
         while len(plan.dancers) < count:
             plan = plan.with_new_dancer()
         turn = {"front": None, "out": 0, "round": 90, "in": 180}[asked.facing]

@@ -6,6 +6,7 @@ import tomli_w
 
 from archive.engine.readers.toml_text import read_toml
 from archive.errors import ArchiveError
+from archive.messages import listed
 from archive.piece.sequence import Sequence, SequenceFields
 
 PLURALS = ("dancer", "step", "section", "part", "group")
@@ -15,7 +16,9 @@ BY_NAME = ("groups", "routes")  # tables whose keys are the user's own names
 def _respelled(value: Any, spell: Any) -> Any:
     if isinstance(value, dict):
         if len({spell(key) for key in value}) < len(value):
-            raise ArchiveError(f"A key comes twice among {', '.join(value)}.")
+            raise ArchiveError(
+                "key-comes-twice", "A key comes twice among {value}.", value=listed(value)
+            )
         return {
             spell(key): item if spell(key) in BY_NAME else _respelled(item, spell)
             for key, item in value.items()
@@ -48,11 +51,13 @@ def write_plan(sequence: Sequence) -> bytes:
 def read_plan(data: bytes, usual_name: str, name: str | None) -> SequenceFields:
     """Read a sequence file. `name` overrules the file's own, and `usual_name` stands in for it."""
     if not (given := read_toml(data)):
-        raise ArchiveError("The file is empty.")
+        raise ArchiveError("empty-file", "The file is empty.")
     fields = {"name": usual_name, **_respelled(given, _field)}
     dancers = fields.get("dancers", [])
     if not (isinstance(dancers, list) and all(isinstance(d, dict) for d in dancers)):
-        raise ArchiveError("each dancer needs a table of their own, [[dancers]].")
+        raise ArchiveError(
+            "dancers-need-tables", "each dancer needs a table of their own, [[dancers]]."
+        )
     for number, dancer in enumerate(dancers, 1):
         dancer["name"] = str(dancer.get("name", number))
     return SequenceFields.of(fields | ({"name": name} if name else {}))

@@ -11,6 +11,7 @@ from archive.engine.kinematics.blocks import in_blocks
 from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.timeline import Stretch
 from archive.engine.kinematics.vectors import Array
+from archive.messages import Phrase
 
 TOLERANCE_M = 1e-4
 TOLERANCE_RAD = 1e-3  # the same 0.1 mm, at 10 cm from a joint
@@ -35,7 +36,7 @@ def motion_difference(stored: Motion, again: Motion) -> str | None:
         )
 
     if layout(stored) != layout(again):
-        return "with other frames, joints or props"
+        return Phrase("with other frames, joints or props")
 
     def gaps(frames: slice) -> Array:
         a, b = stored[frames], again[frames]
@@ -44,14 +45,14 @@ def motion_difference(stored: Motion, again: Motion) -> str | None:
 
     apart, turned = in_blocks(len(stored), gaps).max(0)
     if not apart <= TOLERANCE_M:
-        return f"up to {apart * 1000:.2f} mm off"
+        return Phrase("up to {apart:.2f} mm off", apart=apart * 1000)
     at_rest = _angles(stored.skeleton.t_pose, again.skeleton.t_pose).max()
     if not (turned <= TOLERANCE_RAD and at_rest <= TOLERANCE_RAD):
-        return "with a joint turned another way"
+        return Phrase("with a joint turned another way")
     for name in sorted(stored.tracks.keys() | again.tracks.keys()):
         a, b = (motion.tracks.get(name, np.zeros(1)) for motion in (stored, again))
         if not np.abs(a - b).max() <= TRACK_TOLERANCE:
-            return f"with another {name.partition('/')[0]} track"
+            return Phrase("with another {partition} track", partition=name.partition("/")[0])
     return None
 
 

@@ -32,7 +32,8 @@ LIBRARIES = ("numpy", "scipy", "pydantic", "c3d", "ufbx", "psutil")
 
 
 def _source_files(package: Path) -> list[Path]:
-    return [package / "errors.py", *(package / "engine").rglob("*.py")]
+    shared = [package / "errors.py", package / "messages" / "__init__.py"]
+    return [*shared, *(package / "engine").rglob("*.py")]
 
 
 def _times_of_change() -> dict[Path, int]:
@@ -46,12 +47,13 @@ def check_unchanged() -> None:
     """Refuse if the engine was updated under this program, as its source is then not what ran."""
     if _times_of_change() != _AT_THE_START:
         raise ArchiveError(
-            "The software was changed while this program ran. Nothing was stored. Start it again."
+            "software-changed",
+            "The software was changed while this program ran. Nothing was stored. Start it again.",
         )
 
 
 def engine_zip(package: Path) -> bytes:
-    """Pack `engine/` of a copy of the `archive` package, with the errors that it raises.
+    """Pack `engine/` of a copy of the `archive` package, with its errors and messages.
 
     Nothing is compressed and no time is kept, so the same source gives the same bytes anywhere.
     """
@@ -133,7 +135,11 @@ def source_of(digest: str) -> bytes | None:
     if digest in frozen():
         if source := _read_if_whole(path := frozen()[digest], digest):
             return source
-        raise ArchiveError(f"The frozen engine {path} is damaged. Install the software again.")
+        raise ArchiveError(
+            "frozen-engine-damaged",
+            "The frozen engine {path} is damaged. Install the software again.",
+            path=path,
+        )
     if digest == live_digest():
         return live_source()
     return _read_if_whole(_kept_path(digest), digest) if is_digest(digest) else None

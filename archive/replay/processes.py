@@ -51,7 +51,9 @@ def make_with(digest: str, source: bytes, job: driver.Packet) -> driver.Packet:
         if answer is None:
             _stop(process)
     if answer is None:
-        raise ArchiveError("The process of its engine died, perhaps for lack of memory.")
+        raise ArchiveError(
+            "engine-died", "The process of its engine died, perhaps for lack of memory."
+        )
     _idle[digest].append(process)
     return answer
 

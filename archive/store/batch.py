@@ -115,7 +115,10 @@ class Batch:
             (made,) = drafts.ready([made.filed(made.clip, note)]) if note else (made,)
             with self._database.write(keep=not dry_run) as writer:
                 if version_row(writer.session, version.clip).id != version.id:
-                    raise ConflictError("The clip got another version meanwhile. Run this again.")
+                    raise ConflictError(
+                        "changed-meanwhile",
+                        "The clip got another version meanwhile. Run this again.",
+                    )
                 return drafts.commit(writer, [made])[0]
 
         def task(version: Version) -> Any:
@@ -138,7 +141,10 @@ class Batch:
 
         pattern, asked = Path(pattern), ExportOptions.of(options or {})
         if "{name}" not in pattern.name:
-            raise InvalidError("With --query, put {name} in the file's name, as in out/{name}.glb.")
+            raise InvalidError(
+                "name-placeholder-needed",
+                "With --query, put {name} in the file's name, as in out/{name}.glb.",
+            )
         asked.suffix_for(pattern)
         check_free(pattern, force=True)
         given = asked.given | (read_figure(asked.figure).logged if asked.figure else {})

@@ -35,14 +35,18 @@ def _revision(database: Database, session: Session) -> str | None:
         return None
     if not {"alembic_version", "events", "derivations"} <= set(tables):
         raise ArchiveError(
-            f"{database.backend.name} holds other tables and is not an archive. "
-            "Check --db and ARCHIVE_DB."
+            "not-an-archive",
+            "{name} holds other tables and is not an archive. Check --db and ARCHIVE_DB.",
+            name=database.backend.name,
         )
     revision = str(session.scalar(text("SELECT version_num FROM alembic_version")))
     if revision not in REVISIONS:
         raise ArchiveError(
-            f"{database.backend.name} has schema {revision}, from a newer release than this one. "
-            "Update the software to open it."
+            "newer-release",
+            "{name} has schema {revision}, from a newer release than this one. Update the "
+            "software to open it.",
+            name=database.backend.name,
+            revision=revision,
         )
     return revision
 
@@ -68,10 +72,17 @@ def ensure(database: Database, create: bool) -> bool:
                 add_starter_data(writer)
                 return True
     elif revision is None:
-        raise ArchiveError(f"{database.backend.name} is empty. Set it up with 'archive init'.")
+        raise ArchiveError(
+            "archive-is-empty",
+            "{name} is empty. Set it up with 'archive init'.",
+            name=database.backend.name,
+        )
     elif revision != REVISIONS[-1]:
         raise ArchiveError(
-            f"{database.backend.name} has the older schema {revision}. Run 'archive upgrade'."
+            "upgrade-needed",
+            "{name} has the older schema {revision}. Run 'archive upgrade'.",
+            name=database.backend.name,
+            revision=revision,
         )
     try:
         database.backend.scrub(only_if_owed=True)
@@ -101,7 +112,11 @@ def upgrade(database: Database) -> Upgrade:
     with database.read() as session:
         revision = _revision(database, session)
         if revision is None:
-            raise ArchiveError(f"{database.backend.name} is empty. Set it up with 'archive init'.")
+            raise ArchiveError(
+                "archive-is-empty",
+                "{name} is empty. Set it up with 'archive init'.",
+                name=database.backend.name,
+            )
         is_current = revision == REVISIONS[-1]
         if is_current and not (clearance(session).personal and restrictions.outdated(session)):
             return Upgrade(revision, revision, None)

@@ -127,11 +127,19 @@ class Versions:
 
         files, skipped = sort_out(map(Path, [paths] if isinstance(paths, str | Path) else paths))
         if len(files) > 1 and fields.get("name"):
-            raise InvalidError("--name is for one file. Leave it out, and each takes its file's.")
+            raise InvalidError(
+                "name-is-for-one-file",
+                "--name is for one file. Leave it out, and each takes its file's.",
+            )
         if movement_from_name and not fields.get("set"):
-            raise InvalidError("--movement-from-name needs --set, for the movements to go into.")
+            raise InvalidError(
+                "option-needs-another",
+                "--movement-from-name needs --set, for the movements to go into.",
+            )
         if movement_from_name and fields.get("movement"):
-            raise InvalidError("Give --movement or --movement-from-name, not both.")
+            raise InvalidError(
+                "options-clash", "Give --movement or --movement-from-name, not both."
+            )
         yield from skipped.items()
 
         def own(file: Path) -> dict[str, Any]:

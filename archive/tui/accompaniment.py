@@ -3,7 +3,7 @@
 import time
 
 from archive.media.music.recording import Recording
-from archive.tui.language import _
+from archive.messages.language import _
 from archive.tui.sound import Speaker
 from archive.tui.work import WorkingApp
 

@@ -11,13 +11,12 @@ from textual.screen import Screen
 from archive.crashes import Crash
 from archive.engine.records import Record, Text
 from archive.errors import ArchiveError
+from archive.messages.language import _, told, use_language
 from archive.piece.sequence import Sequence
 from archive.store.access.viewing import ViewingReasonNeededError
 from archive.store.archive import Archive
 from archive.tui import tasks
 from archive.tui.dialogs.forms import fields_of, fill_in
-from archive.tui.language import _, use_language
-from archive.tui.messages import told
 from archive.tui.screen import ArchiveScreen
 from archive.tui.screens.library import LibraryScreen
 from archive.tui.screens.lineage import LineageScreen

@@ -9,10 +9,10 @@ import numpy as np
 from archive.engine.kinematics.vectors import Array
 from archive.engine.staging.formations import assigned, turned
 from archive.errors import ArchiveError
+from archive.messages.language import _
 from archive.piece.blocking import blocking_of, starting_marks, with_marks_moved
 from archive.piece.sections import Formation, Section
 from archive.piece.sequence import Sequence
-from archive.tui.language import _
 
 START = -1
 """In place of a section's index: the starting places."""

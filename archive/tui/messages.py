@@ -5,24 +5,11 @@ are translated only as they are shown, by the templates in zh-messages.po.
 """
 
 from collections.abc import Collection, Iterable, Iterator
-from functools import cache
-from importlib.resources import files
 from typing import TypeVar
 
-from archive.formatting import label
-from archive.tui.language import _, is_chinese
-from archive.tui.templates import Templates
+from archive.messages.language import told
 
 Other = TypeVar("Other")
-
-
-def told(message: object) -> str:
-    return _templates(None).translated(str(message)) if is_chinese() else str(message)
-
-
-def change_told(change: str) -> str:
-    """One of a sequence's history. These have few words of their own, so they are kept apart."""
-    return (is_chinese() and _templates("change").phrase(change, 0)) or change
 
 
 def rows_told(
@@ -33,26 +20,3 @@ def rows_told(
     for name, value in rows:
         last = name or last
         yield name, told(value) if last in labels and isinstance(value, str) else value
-
-
-@cache
-def _catalogue() -> dict[str | None, dict[str, str]]:
-    """By context. It is read for the first message, so that starting does not wait for it."""
-    import polib
-
-    found: dict[str | None, dict[str, str]] = {}
-    for entry in polib.pofile((files("archive.tui") / "zh-messages.po").read_text("utf-8")):
-        if entry.msgstr:
-            found.setdefault(entry.msgctxt, {})[entry.msgid] = entry.msgstr
-    return found
-
-
-@cache
-def _templates(context: str | None) -> Templates:
-    return Templates(_catalogue()[context], _term)
-
-
-def _term(word: str) -> str | None:
-    """A field is named as its form labels it, so mass-kg is "mass"."""
-    spellings = word, label(word.replace("-", "_").replace(" ", "_"))[0], word.capitalize()
-    return _catalogue()[None].get(word) or next((_(s) for s in spellings if _(s) != s), None)

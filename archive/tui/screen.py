@@ -13,12 +13,12 @@ from textual.widget import Widget
 from archive.engine.kinematics.body.hands import with_fingers
 from archive.engine.kinematics.skeleton import FINGER_ROLES
 from archive.errors import ArchiveError
+from archive.messages.language import _
 from archive.store.archive import Archive
 from archive.store.graph.versions import Progress, Version
 from archive.tui.actions import ACTIONS, bindings
 from archive.tui.dialogs.notices import Report, Working
 from archive.tui.dialogs.pickers import Picker, among
-from archive.tui.language import _
 from archive.tui.widgets.bars import KEY, KeyBar, Tabs
 from archive.tui.widgets.player import Player
 from archive.tui.widgets.text import text

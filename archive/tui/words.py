@@ -1,21 +1,13 @@
 """Moments, places, parts and formations in the words of the studio."""
 
 from collections.abc import Iterable
-from functools import partial
 
-from archive.exports import words
 from archive.exports.counts import count_at
+from archive.exports.words import count_words, facing_words, shapes, wheel_words
 from archive.formatting import plain
+from archive.messages.language import _
 from archive.piece.sections import Formation, Part
 from archive.piece.sequence import Sequence
-from archive.tui.language import _
-
-count_words = partial(words.count_words, _=_)
-place_words = partial(words.place_words, _=_)
-facings = partial(words.facings, _=_)
-facing_words = partial(words.facing_words, _=_)
-shapes = partial(words.shapes, _=_)
-wheel_words = partial(words.wheel_words, _=_)
 
 
 def moment_words(plan: Sequence, seconds: float) -> str:

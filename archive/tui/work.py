@@ -21,12 +21,11 @@ from textual.worker import Worker, get_current_worker
 
 from archive.crashes import for_the_user
 from archive.formatting import plain
+from archive.messages.language import _, told
 from archive.piece.sequence import Sequence
 from archive.private_files import make_private_folder
 from archive.store.access.viewing import ViewingReasonNeededError
 from archive.store.archive import Archive
-from archive.tui.language import _
-from archive.tui.messages import told
 from archive.tui.pasting import Line, one_line
 from archive.user_folders import views_folder
 

@@ -14,7 +14,7 @@ from archive import Archive, InvalidError
 from archive import exports as render
 from archive.engine.kinematics.props import prop_positions
 from archive.exports.cue_sheet import phrases, sheet
-from archive.exports.language import written_in
+from archive.messages.language import written_in
 from archive.store.export.export_options import in_language
 from tests.conftest import need
 from tests.motions import sketch_file

@@ -7,7 +7,7 @@ from urllib.request import url2pathname
 import pytest
 
 from archive import Archive
-from archive.tui.language import _
+from archive.messages.language import _
 from tests.tui.pilots import drive
 
 pytestmark = pytest.mark.slow

@@ -7,9 +7,11 @@ import polib
 import pytest
 from rich.cells import cell_len
 
-from archive import formatting, tui
+from archive import tui
 from archive.engine.operations import OPERATIONS, operation
 from archive.engine.records import Record, choices
+from archive.messages.labels import label
+from archive.messages.language import _, use_language
 from archive.piece.sequence import Dancer, SequenceFields, Spread, Step
 from archive.store.audit.log import LogFilter
 from archive.store.catalog.entry.entries import (
@@ -22,7 +24,6 @@ from archive.store.catalog.kinds.attachments import AttachmentFields
 from archive.store.export.export_options import ExportOptions
 from archive.tui.actions import ACTIONS
 from archive.tui.dialogs.forms import help_of
-from archive.tui.language import _, use_language
 from tests.tui.pilots import drive
 
 FOLDER = Path(tui.__file__).parent
@@ -43,7 +44,7 @@ def messages():
                 yield getattr(node.args[0], "value", "")
     for name, field in (item for record in records for item in record.model_fields.items()):
         if field.description:
-            yield from (formatting.label(name.strip("_"))[0], help_of(field))
+            yield from (label(name.strip("_"))[0], help_of(field))
             yield from (word for word in choices(field.annotation) if len(word) > 4)
     for group, actions in ACTIONS.items():
         yield from (group, *(words for a in actions for words in (a.title, a.short)))

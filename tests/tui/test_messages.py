@@ -4,15 +4,15 @@ import re
 from pathlib import Path
 
 import pytest
+from archive.tui.templates import PLACEHOLDER, Template
 
 from archive.errors import ArchiveError
 from archive.formatting import report_rows
+from archive.messages.language import told, use_language
 from archive.piece.sequence import SequenceFields
 from archive.store.catalog.entry.entries import ClipFields, PerformerFields
 from archive.store.catalog.kinds.sequence_states import differences
-from archive.tui.language import use_language
-from archive.tui.messages import change_told, rows_told, told
-from archive.tui.templates import PLACEHOLDER, Template
+from archive.tui.messages import change_told, rows_told
 from archive.tui.widgets.details import MESSAGES
 from tests.tui import messages
 from tests.tui.pilots import drive
@@ -76,7 +76,7 @@ def test_each_template_is_told_by_its_own_translation_with_all_its_values():
 def test_a_users_name_stays_as_it_is(name):
     said = told(f"There is already a performer '{name}'. Pick another name.")
     assert said == f"已经有表演者“{name}”了。请换一个名称。"
-    assert change_told(f"name old to {name}") == f"名称由 old 改为 {name}"
+    assert told(f"name old to {name}") == f"名称由 old 改为 {name}"
 
 
 @pytest.mark.parametrize(
@@ -153,7 +153,7 @@ def test_a_sequences_changes():
     ids=range(5),
 )
 def test_where_a_change_is_stays_apart_from_what_it_is(english, expected):
-    assert change_told(english) == expected
+    assert told(english) == expected
 
 
 def test_a_reports_faults_are_told_and_a_users_note_is_not():

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 from textual import events
 
+from archive.exports.words import count_words, place_words
+from archive.messages.language import use_language
 from archive.tui import accompaniment
-from archive.tui.language import use_language
-from archive.tui.words import count_words, place_words
 from tests.tui.pilots import drive
 
 

@@ -89,9 +89,14 @@ def _by_footprints(motion: Motion, role: str, contacts: Contacts, move: Array, d
             elif not is_inside(stance):
                 dt = motion.frame_time
                 raise ArchiveError(
-                    f"The {role} is planted from {stance.start * dt:.2f}s to "
-                    f"{(stance.stop - 1) * dt:.2f}s, so it would slide. Put --from and --to "
-                    f"outside that span, or also drag it up by at least {LIFTED_M} m."
+                    "drag-planted",
+                    "The {role} is planted from {start:.2f}s to {stop:.2f}s, so it would slide. "
+                    "Put `from` and `to` outside that span, or also drag it up by at least "
+                    "{lifted_m} m.",
+                    role=role,
+                    start=stance.start * dt,
+                    stop=(stance.stop - 1) * dt,
+                    lifted_m=LIFTED_M,
                 )
 
     def footprint(stance: slice, frames: slice) -> Pose:

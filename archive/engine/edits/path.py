@@ -72,8 +72,11 @@ def find_route(motion: Motion, level: int) -> Route:
         axis, progress = -axis, -progress
     if np.ptp(progress) < LEAST_TRAVEL_M:
         raise ArchiveError(
-            f"This clip stays on the spot: it travels {np.ptp(progress):.2f} m, and a path needs "
-            f"at least {LEAST_TRAVEL_M} m. Use a travelling step, or 'place' to move and turn it."
+            "path-without-travel",
+            "This clip stays on the spot: it travels {progress:.2f} m, and a path needs at least "
+            "{least_travel_m} m. Use a travelling step, or 'place' to move and turn it.",
+            progress=np.ptp(progress),
+            least_travel_m=LEAST_TRAVEL_M,
         )
     ends = smooth[0] + np.outer([progress.min(), progress.max()], axis)
     returns = (np.maximum.accumulate(progress) - progress).max() > LEAST_TRAVEL_M
@@ -120,14 +123,18 @@ def filled(motion: Motion, level: int, metres: float) -> tuple[Motion, Route, li
     route, time_map = find_route(motion, level), stretches(0, 0, np.arange(float(len(motion))))
     if route.out_and_back:
         raise ArchiveError(
+            "step-comes-back",
             "This step goes out and comes back, so repeating it gets no further. Trim it to its "
-            "way out first."
+            "way out first.",
         )
     if route.progress[-1] < metres:
         seam = find_loop(motion)
         gain = route.progress[seam.leave] - route.progress[seam.enter]
         if gain < LEAST_TRAVEL_M / 2:
-            raise ArchiveError("The part of this clip that loops stays on the spot. Trim it first.")
+            raise ArchiveError(
+                "loop-without-travel",
+                "The part of this clip that loops stays on the spot. Trim it first.",
+            )
         loop = repeated(motion, seam, 2 + math.ceil((metres - route.progress[-1]) / gain))
         motion, time_map = loop.motion, loop.time_map
         route = find_route(motion, level)

@@ -58,7 +58,9 @@ def size_of(sites: Sequence[Site], points: Array) -> float:
                 if np.isfinite(seen).any():
                     ratios.append(np.nanmedian(seen) / usual[0])
     if not ratios or np.median(ratios) <= 0:
-        raise ArchiveError("Too few points are on the arms and legs to measure a body by.")
+        raise ArchiveError(
+            "too-few-limb-points", "Too few points are on the arms and legs to measure a body by."
+        )
     return float(np.median(ratios))
 
 
@@ -83,7 +85,10 @@ def first_poses(body: Physique, points: Array) -> Poses:
     on_chest[[n for joint in shoulders for n in _near(body, joint)]] = True
     trunk = (on_pelvis | on_chest) & np.isfinite(filled[0, :, 0])
     if trunk.sum() < 3:
-        raise ArchiveError("Too few points are on the pelvis and the chest to place a body by.")
+        raise ArchiveError(
+            "too-few-trunk-points",
+            "Too few points are on the pelvis and the chest to place a body by.",
+        )
     trust = np.where(np.isfinite(points[:, trunk, 0]), 1, BRIDGED)
     (turn, place), (chest, chest_place) = (
         _rigid(resting[trunk], filled[:, trunk], trust * np.where(own[trunk], 1, 0.03))

@@ -10,6 +10,7 @@ import numpy as np
 from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.vectors import Array, Mask, frozen, length
 from archive.errors import ArchiveError
+from archive.messages import listed
 
 SIDES = ("left", "right")
 LEG, ARM = ("hip", "knee", "foot"), ("shoulder", "elbow", "hand")
@@ -62,9 +63,11 @@ class Skeleton:
         """The joint that plays a role."""
         if role not in self.roles:
             raise ArchiveError(
-                f"This skeleton has no joint known as its {role}, and this needs a body with a "
-                f"pelvis, two arms and two legs. If it has one, name it when importing: "
-                f"--role {role}=JOINT."
+                "role-missing",
+                "This skeleton has no joint known as its {role}, and this needs a body with a "
+                "pelvis, two arms and two legs. If it has one, name it when importing: `role` "
+                "{role}=JOINT.",
+                role=role,
             )
         return self.roles[role]
 
@@ -103,8 +106,11 @@ class Skeleton:
         own = [known for j, known in enumerate(self.names) if j not in self.end_sites]
         roles = [role for role, j in self.roles.items() if j not in self.end_sites]
         raise ArchiveError(
-            f"There is no joint '{name}'. Use a role ({', '.join(roles)}) "
-            f"or a name from the file ({', '.join(own)})."
+            "no-such-joint",
+            "There is no joint '{name}'. Use a role ({roles}) or a name from the file ({own}).",
+            name=name,
+            roles=listed(roles),
+            own=listed(own),
         )
 
     def limb(self, side: str, parts: tuple[str, str, str]) -> tuple[int, int, int]:

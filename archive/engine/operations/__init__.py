@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from archive.errors import NotFoundError
+from archive.messages import listed
 
 if TYPE_CHECKING:
     from archive.engine.operations.base import Operation
@@ -60,6 +61,11 @@ MODULES = {
 
 def operation(name: str) -> "Operation[Any, Any]":
     if name not in OPERATIONS:
-        raise NotFoundError(f"There is no operation '{name}'. Use: {', '.join(OPERATIONS)}.")
+        raise NotFoundError(
+            "no-such-operation",
+            "There is no operation '{name}'. Use: {operations}.",
+            name=name,
+            operations=listed(OPERATIONS),
+        )
     found: Operation[Any, Any] = import_module(f"{__name__}.{MODULES[name]}").OPERATION
     return found

@@ -100,8 +100,9 @@ class Operation(Generic[Request, Parameters]):
         limits.check_motion_size(len(result.motion), result.motion.skeleton.joint_count)
         if not result.motion.is_finite:
             raise ArchiveError(
+                "result-not-finite",
                 "The result would hold values that are not numbers, so nothing was stored. "
-                "Try milder parameters."
+                "Try milder parameters.",
             )
         # Previewed or read back, the report is the same, with no numpy numbers and no -0.
         plain = json.dumps(result.report, default=lambda number: number.item())

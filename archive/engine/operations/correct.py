@@ -26,6 +26,7 @@ from archive.engine.physics.margins import margins_of
 from archive.engine.physics.problem import CorrectionOptions
 from archive.engine.records import Record
 from archive.errors import ArchiveError
+from archive.messages import Phrase
 
 MARGIN_STEP_S = 0.1
 Degrees = Annotated[float, Field(ge=0, le=180)]
@@ -81,8 +82,10 @@ def resolve(inputs: Inputs, request: CorrectRequest) -> CorrectParameters:
     for joint in limits:
         if joint in keep or joint <= skeleton["pelvis"] or joint in skeleton.end_sites:
             raise ArchiveError(
-                f"'{skeleton.names[joint]}' cannot be limited. Name a joint of a limb or of the "
-                "back, and do not also --keep it."
+                "joint-cannot-be-limited",
+                "'{name}' cannot be limited. Name a joint of a limb or of the back, and do not "
+                "also `keep` it.",
+                name=skeleton.names[joint],
             )
     return CorrectParameters(
         span=resolve_span(motion, request),
@@ -143,9 +146,16 @@ def apply(inputs: Inputs, p: CorrectParameters) -> Result:
     warnings = findings.label_warnings(before) if as_captured else []
     if left:
         kinds = ", ".join(dict.fromkeys(fault["kind"] for fault in left))
-        warnings.append(f"Not corrected: {kinds}. The report gives the times, and what would help.")
+        warnings.append(
+            Phrase(
+                "Not corrected: {kinds}. The report gives the times, and what would help.",
+                kinds=kinds,
+            )
+        )
     if p.calm and not done.changed:
-        warnings.append("Calming would have made the physics worse, so nothing was changed.")
+        warnings.append(
+            Phrase("Calming would have made the physics worse, so nothing was changed.")
+        )
     return Result(done.after.motion, in_place(motion, done.changed), report, warnings)
 
 

@@ -23,6 +23,7 @@ from archive.engine.kinematics.vectors import (
     summed_cross,
 )
 from archive.errors import ArchiveError
+from archive.messages import listed
 
 TRUNK = ("head", "upper-trunk", "mid-trunk", "lower-trunk")
 PAIRED = ("upper-arm", "forearm", "hand", "thigh", "shank", "foot")
@@ -56,13 +57,19 @@ class MassModel:
 
     def __post_init__(self) -> None:
         if missing := [name for name in SEGMENTS if name not in self.segments]:
-            raise ArchiveError(f"The mass model lacks these segments: {', '.join(missing)}.")
+            raise ArchiveError(
+                "segments-missing",
+                "The mass model lacks these segments: {missing}.",
+                missing=listed(missing),
+            )
         for name, segment in self.segments.items():
             shares = (segment.centre, *segment.radii)
             if not (0 < segment.mass_kg < 1000 and all(0 <= share <= 1 for share in shares)):
                 raise ArchiveError(
-                    f"The segment {name} needs a mass above zero, and a centre and radii "
-                    "between 0 and 100% of its length."
+                    "bad-segment",
+                    "The segment {name} needs a mass above zero, and a centre and radii between 0 "
+                    "and 100% of its length.",
+                    name=name,
                 )
 
     @property

@@ -24,14 +24,20 @@ LONGEST_WAIT_S = 900
 
 def read_fbx(data: bytes, root: str | None, take: str | None) -> Take:
     if not find_spec("ufbx"):
-        raise ArchiveError("FBX needs an extra. In the project's folder, run: pip install '.[fbx]'")
+        raise ArchiveError(
+            "extra-needed", "FBX needs an extra. In the project's folder, run: pip install '.[fbx]'"
+        )
     command = [sys.executable, "-P", "-m", __name__, json.dumps([root, take])]
     try:
         done = subprocess.run(command, input=data, capture_output=True, timeout=LONGEST_WAIT_S)
     except subprocess.TimeoutExpired:
-        raise ArchiveError("Reading this FBX file takes too long. Export it as BVH.") from None
+        raise ArchiveError(
+            "reader-too-slow", "Reading this FBX file takes too long. Export it as BVH."
+        ) from None
     if done.returncode:
-        raise ArchiveError("The FBX reader crashed on this file. Export it again, or as BVH.")
+        raise ArchiveError(
+            "reader-crashed", "The FBX reader crashed on this file. Export it again, or as BVH."
+        )
     line, _, motion = done.stdout.partition(b"\n")
     if "error" in (facts := json.loads(line)):
         raise ArchiveError(facts["error"])
@@ -46,13 +52,15 @@ def _read(data: bytes, root: str | None, take: str | None, keep: list[object]) -
     try:
         scene = ufbx.load_memory(data, ignore_embedded=True)
     except ufbx.UfbxError as error:
-        raise ArchiveError(f"This is not a whole FBX file ({error}). Export it again.") from None
+        raise ArchiveError(
+            "damaged-file", "This is not a whole FBX file ({error}). Export it again.", error=error
+        ) from None
     found, stacks, curves = list(scene.nodes), list(scene.anim_stacks), list(scene.anim_curves)
     keep += [scene, found, stacks, curves]
     bones = {i for i, node in enumerate(found) if node.attrib_type == ufbx.ElementType.BONE}
     skins, weights = _skins(scene, len(found), keep)
     if not bones:
-        raise ArchiveError("The file holds no skeleton. Export it again with one.")
+        raise ArchiveError("no-skeleton", "The file holds no skeleton. Export it again with one.")
 
     def transform(poses: list[ufbx.Transform]) -> Transform:
         parts = zip(*((p.translation, p.rotation, p.scale) for p in poses), strict=True)

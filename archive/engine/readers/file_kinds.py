@@ -4,11 +4,12 @@ import re
 from typing import NamedTuple
 
 from archive.errors import ArchiveError
+from archive.messages import Phrase
 
 HEAD_BYTES = 2048
-EXPORT = "Export its motion as BVH, glTF or FBX."
-UNPACK = "Unpack it, and import what is in it."
-ATTACH = "It is no capture. To keep it, use 'archive attachment add'."
+EXPORT = Phrase("Export its motion as BVH, glTF or FBX.")
+UNPACK = Phrase("Unpack it, and import what is in it.")
+ATTACH = Phrase("It is no capture. To keep it, use 'archive attachment add'.")
 
 
 class Kind(NamedTuple):
@@ -22,60 +23,66 @@ class Kind(NamedTuple):
 
 _TEXT = rb"(\xef\xbb\xbf)?\s*"
 KINDS = (
-    Kind(_TEXT + rb"HIERARCHY\s", "This is a BVH file.", format="bvh"),
-    Kind(rb"glTF", "This is a GLB file.", format="gltf"),
-    Kind(_TEXT + rb'\{.*"(asset|accessors)"\s*:', "This is a glTF file.", format="gltf"),
-    Kind(rb"Kaydara FBX Binary|" + _TEXT + rb"; FBX \d", "This is an FBX file.", format="fbx"),
-    Kind(_TEXT + rb"(#[^\n]*\n\s*)*:FULLY-SPECIFIED", "This is an AMC file.", format="amc"),
+    Kind(_TEXT + rb"HIERARCHY\s", Phrase("This is a BVH file."), format="bvh"),
+    Kind(rb"glTF", Phrase("This is a GLB file."), format="gltf"),
+    Kind(_TEXT + rb'\{.*"(asset|accessors)"\s*:', Phrase("This is a glTF file."), format="gltf"),
+    Kind(
+        rb"Kaydara FBX Binary|" + _TEXT + rb"; FBX \d", Phrase("This is an FBX file."), format="fbx"
+    ),
+    Kind(_TEXT + rb"(#[^\n]*\n\s*)*:FULLY-SPECIFIED", Phrase("This is an AMC file."), format="amc"),
     Kind(
         rb"version https://git-lfs",
-        "Line 1: this is a Git LFS pointer, not the capture.",
-        "Run 'git lfs pull' to fetch it.",
+        Phrase("Line 1: this is a Git LFS pointer, not the capture."),
+        Phrase("Run 'git lfs pull' to fetch it."),
     ),
-    Kind(rb"[\x01-\x08]\x50", "This is a C3D file.", format="c3d"),
-    Kind(_TEXT + rb"PathFileType\s", "This is a TRC file.", format="trc"),
-    Kind(rb"BLENDER", "This is a Blender file.", EXPORT),
-    Kind(rb"PXR-USDC|#usda |PK\x03\x04.{26}[^\0]*\.usd", "This is a USD file.", EXPORT),
-    Kind(_TEXT + rb"(<.*)?<COLLADA", "This is a COLLADA file.", EXPORT),
-    Kind(_TEXT + rb"(<.*)?<mvnx", "This is an Xsens MVNX file.", EXPORT),
-    Kind(rb"//Maya ASCII|FOR[48].{4,12}Maya", "This is a Maya scene.", EXPORT),
-    Kind(rb"Ogawa", "This is an Alembic file.", EXPORT),
-    Kind(rb"Vocaloid Motion Data|PMX ", "This is a MikuMikuDance file.", EXPORT),
-    Kind(rb"\x93NUMPY|PK\x03\x04.{26}[^\0]*\.npy", "This is a NumPy file.", EXPORT),
+    Kind(rb"[\x01-\x08]\x50", Phrase("This is a C3D file."), format="c3d"),
+    Kind(_TEXT + rb"PathFileType\s", Phrase("This is a TRC file."), format="trc"),
+    Kind(rb"BLENDER", Phrase("This is a Blender file."), EXPORT),
+    Kind(rb"PXR-USDC|#usda |PK\x03\x04.{26}[^\0]*\.usd", Phrase("This is a USD file."), EXPORT),
+    Kind(_TEXT + rb"(<.*)?<COLLADA", Phrase("This is a COLLADA file."), EXPORT),
+    Kind(_TEXT + rb"(<.*)?<mvnx", Phrase("This is an Xsens MVNX file."), EXPORT),
+    Kind(rb"//Maya ASCII|FOR[48].{4,12}Maya", Phrase("This is a Maya scene."), EXPORT),
+    Kind(rb"Ogawa", Phrase("This is an Alembic file."), EXPORT),
+    Kind(rb"Vocaloid Motion Data|PMX ", Phrase("This is a MikuMikuDance file."), EXPORT),
+    Kind(rb"\x93NUMPY|PK\x03\x04.{26}[^\0]*\.npy", Phrase("This is a NumPy file."), EXPORT),
     Kind(
         rb"PK\x03\x04.{26}(\[Content_Types|_rels/|docProps/|xl/|word/|mimetype)",
-        "This is an office document.",
+        Phrase("This is an office document."),
     ),
-    Kind(rb"\xd0\xcf\x11\xe0", "This is an old office document, or a 3ds Max scene."),
-    Kind(rb"PK(\x03\x04|\x05\x06)", "This is a zip file.", UNPACK),
+    Kind(rb"\xd0\xcf\x11\xe0", Phrase("This is an old office document, or a 3ds Max scene.")),
+    Kind(rb"PK(\x03\x04|\x05\x06)", Phrase("This is a zip file."), UNPACK),
     Kind(
         rb"\x1f\x8b|\x28\xb5\x2f\xfd",
-        "This is a compressed file, or a Blender file that was saved as one.",
-        "Unpack it, or export its motion as BVH, glTF or FBX.",
+        Phrase("This is a compressed file, or a Blender file that was saved as one."),
+        Phrase("Unpack it, or export its motion as BVH, glTF or FBX."),
     ),
     Kind(
         rb"Rar!\x1a|7z\xbc\xaf|\xfd7zXZ|BZh\d1AY|.{257}ustar[\0 ][0 ]",
-        "This is a packed file.",
+        Phrase("This is a packed file."),
         UNPACK,
     ),
-    Kind(rb"%PDF-", "This is a PDF."),
+    Kind(rb"%PDF-", Phrase("This is a PDF.")),
     Kind(
         rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\0|MM\0\*|BM.{4}\0{4}|RIFF.{4}WEBP"
         rb"|.{4}ftyp(hei[cx]|avif|mif1)",
-        "This is an image.",
+        Phrase("This is an image."),
     ),
-    Kind(rb"ID3[\x02-\x04]|fLaC|OggS|RIFF.{4}WAVE|.{4}ftypM4A", "This is a sound recording."),
-    Kind(rb"\0.{3}(ftyp|moov|mdat)|\x1a\x45\xdf\xa3|RIFF.{4}AVI |FLV\x01", "This is a video."),
-    Kind(rb"SQLite format 3\0", "This is a database."),
-    Kind(rb"\0\x05\x16\x07", "This is the hidden file that macOS keeps beside another."),
+    Kind(
+        rb"ID3[\x02-\x04]|fLaC|OggS|RIFF.{4}WAVE|.{4}ftypM4A", Phrase("This is a sound recording.")
+    ),
+    Kind(
+        rb"\0.{3}(ftyp|moov|mdat)|\x1a\x45\xdf\xa3|RIFF.{4}AVI |FLV\x01", Phrase("This is a video.")
+    ),
+    Kind(rb"SQLite format 3\0", Phrase("This is a database.")),
+    Kind(rb"\0\x05\x16\x07", Phrase("This is the hidden file that macOS keeps beside another.")),
     Kind(
         _TEXT + rb"(?i:<!doctype html|<html)",
-        "This is a web page.",
-        "If it was meant to be a capture, download that again.",
+        Phrase("This is a web page."),
+        Phrase("If it was meant to be a capture, download that again."),
     ),
 )
 """The first that matches counts."""
-UNKNOWN = Kind(b"", "This is a binary file of a kind that we do not know.", EXPORT)
+UNKNOWN = Kind(b"", Phrase("This is a binary file of a kind that we do not know."), EXPORT)
 
 
 def kind_of(data: bytes) -> Kind | None:
@@ -101,5 +108,9 @@ def check_kind(data: bytes, format: str) -> None:
     """Refuses a file that is plainly not in that capture format."""
     if not (kind := kind_of(data)) or kind.format == format:
         return
-    advice = f"Read it with --format {kind.format}." if kind.format else kind.advice
-    raise ArchiveError(f"{kind.name} {advice}")
+    advice = (
+        Phrase("Read it with `format` {format}.", format=kind.format)
+        if kind.format
+        else kind.advice
+    )
+    raise ArchiveError("wrong-kind-of-file", "{name} {advice}", name=kind.name, advice=advice)

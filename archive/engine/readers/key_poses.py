@@ -10,6 +10,7 @@ from archive.engine.edits.keyframes import FIGURE_HEIGHT_M, RESTING, Sketch, fig
 from archive.engine.readers.toml_text import read_toml
 from archive.engine.records import Record
 from archive.errors import ArchiveError, InvalidError
+from archive.messages import Phrase, listed
 
 Value = Annotated[float, Field(strict=True, ge=-1e5, le=1e5)]
 TRAVELS = ("pelvis", "left-foot", "right-foot")
@@ -37,23 +38,50 @@ def read_key_poses(data: bytes, encoding: str = "utf-8") -> Sketch:
     try:
         file = _File.of(read_toml(data, encoding))
     except ArchiveError as error:
-        raise ArchiveError(f"This is not a file of key poses: {error}") from None
+        raise ArchiveError(
+            "not-key-poses", "This is not a file of key poses: {error}", error=error
+        ) from None
     keyed: dict[str, dict[float, list[float]]] = {}
     last = 0.0
     for number, written in enumerate(file.key, 1):
         key = {name.lower().replace("_", "-"): value for name, value in written.items()}
         if len(key) < len(written):
-            raise ArchiveError(f"Key {number}: a name comes twice among {', '.join(written)}.")
-        (at,) = _numbers(key.pop("at", None), 1, f"Key {number}: 'at'")
+            raise ArchiveError(
+                "name-comes-twice",
+                "Key {number}: a name comes twice among {written}.",
+                number=number,
+                written=listed(written),
+            )
+        (at,) = _numbers(key.pop("at", None), 1, Phrase("Key {number}: 'at'", number=number))
         if at < 0 or (file.cycle and at >= file.cycle.seconds):
-            raise ArchiveError(f"Key {number}: 'at' must be from 0 to before the cycle's end.")
+            raise ArchiveError(
+                "key-outside-cycle",
+                "Key {number}: 'at' must be from 0 to before the cycle's end.",
+                number=number,
+            )
         last = max(last, at)
         for name, value in key.items():
             if name not in RESTING:
-                raise ArchiveError(f"Key {number}: {name!r} is unknown. Use: {', '.join(RESTING)}.")
+                raise ArchiveError(
+                    "unknown-name",
+                    "Key {number}: {name} is unknown. Use: {resting}.",
+                    number=number,
+                    name=repr(name),
+                    resting=listed(RESTING),
+                )
             if at in keyed.setdefault(name, {}):
-                raise ArchiveError(f"Key {number}: '{name}' is set twice at {at:g} s.")
-            keyed[name][at] = _numbers(value, len(RESTING[name]), f"Key {number}: '{name}'")
+                raise ArchiveError(
+                    "key-set-twice",
+                    "Key {number}: '{name}' is set twice at {at:g} s.",
+                    number=number,
+                    name=name,
+                    at=at,
+                )
+            keyed[name][at] = _numbers(
+                value,
+                len(RESTING[name]),
+                Phrase("Key {number}: '{name}'", number=number, name=name),
+            )
 
     duration = file.cycle.seconds * file.cycle.times if file.cycle else last
     limits.check_motion_size(duration * file.fps, figure().joint_count)
@@ -78,6 +106,11 @@ def _numbers(value: object, count: int, place: str) -> list[float]:
         numbers = []
     if len(numbers) != count:
         raise ArchiveError(
-            f"{place} needs {count} number{'s' if count > 1 else ''}, not {value!r:.60}."
+            "numbers-expected",
+            "{place} needs {count} number{value}, not {other}.",
+            place=place,
+            count=count,
+            value="s" if count > 1 else "",
+            other=repr(value)[:60],
         )
     return numbers

@@ -43,12 +43,13 @@ def unpack_landmarks(data: bytes) -> tuple[Landmarks, str]:
     """The landmarks, and the digest of the model that saw them."""
     if data.startswith(KIND) and not data.startswith(MAGIC):
         raise ArchiveError(
-            "These landmarks are in a layout from a newer release. Update the software."
+            "newer-release",
+            "These landmarks are in a layout from a newer release. Update the software.",
         )
     try:
         return _unpack(data)
     except (ValueError, KeyError, TypeError, OverflowError):
-        raise ArchiveError("This is not a whole file of landmarks.") from None
+        raise ArchiveError("damaged-file", "This is not a whole file of landmarks.") from None
 
 
 def _unpack(data: bytes) -> tuple[Landmarks, str]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.vectors import Array
 from archive.errors import ArchiveError
+from archive.messages import Term, listed
 
 
 @dataclass(frozen=True)
@@ -36,10 +37,13 @@ def pick(names: Sequence[str], wanted: str | None, what: str, option: str) -> in
     if wanted in (numbers := [str(number + 1) for number in range(len(names))]):
         return numbers.index(wanted)
     raise ArchiveError(
-        f"The file's {what} are {', '.join(names)}. Pick one with {option}, such as {option} "
-        f"'{names[0]}'.",
-        option.removeprefix("--"),
-    )
+        "choice-needed",
+        "The file's {what} are {names}. Pick one with {option}, such as {option} '{name}'.",
+        what=Term(what),
+        names=listed(names),
+        option=option,
+        name=names[0],
+    ).on_field(option.removeprefix("--"))
 
 
 def distinct(names: Sequence[str]) -> list[str]:

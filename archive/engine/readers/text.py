@@ -13,14 +13,21 @@ def decode(data: bytes, encoding: str = "utf-8", plain_line_ends: bool = True) -
     try:
         text = data.decode(encoding)
     except LookupError:
-        raise ArchiveError(f"'{encoding}' is no known encoding. Try utf-8 or gbk.") from None
+        raise ArchiveError(
+            "unknown-encoding",
+            "'{encoding}' is no known encoding. Try utf-8 or gbk.",
+            encoding=encoding,
+        ) from None
     except UnicodeError as error:
         if name := name_of(data):
             raise ArchiveError(name + " A text file is needed here.") from None
         line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
         raise ArchiveError(
-            f"Line {line} is not {encoding} text. Name the file's encoding with --encoding, "
-            "such as gbk or utf-16."
+            "wrong-encoding",
+            "Line {line} is not {encoding} text. Name the file's encoding with `encoding`, such "
+            "as gbk or utf-16.",
+            line=line,
+            encoding=encoding,
         ) from None
     text = text.removeprefix("\ufeff")
     return (

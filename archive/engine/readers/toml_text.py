@@ -8,9 +8,10 @@ from typing import Any
 
 from archive.engine.readers.text import decode
 from archive.errors import ArchiveError
+from archive.messages import Phrase
 
 DEEPEST = 32  # levels. Our files need under ten, and whatever reads them recurses.
-TOO_DEEP = f"Its lists or tables are nested more than {DEEPEST} deep."
+TOO_DEEP = Phrase("Its lists or tables are nested more than {deepest} deep.", deepest=DEEPEST)
 # Where any character may stand: the four kinds of string, and comments.
 FREE_TEXT = re.compile(
     r'"""(?:\\.|[^\\])*?"{3,5}'
@@ -43,7 +44,7 @@ def read_toml(data: bytes, encoding: str = "utf-8") -> dict[str, Any]:
     except RecursionError:
         raise ArchiveError(TOO_DEEP) from None
     except ValueError:  # Python's limit on the digits of a whole number
-        raise ArchiveError("A number in it has thousands of digits.") from None
+        raise ArchiveError("number-too-long", "A number in it has thousands of digits.") from None
     level: list[Any] = [document]
     for _ in range(DEEPEST):
         inside = (item.values() if isinstance(item, dict) else item for item in level)
@@ -68,9 +69,15 @@ def _explained(message: str, text: str) -> str:
     odd += [len(before) + 1 + i for i, c in enumerate(unclosed) if _meant(c) == quote]
     if odd:
         character = line[odd[0]]
-        return f"Line {number}, column {odd[0] + 1} has {_named(character)}. {_advice(character)}"
+        return Phrase(
+            "Line {number}, column {odd} has {named}. {advice}",
+            number=number,
+            odd=odd[0] + 1,
+            named=_named(character),
+            advice=_advice(character),
+        )
     if message.startswith(("Unescaped '\\'", "Invalid hex value")):
-        return f"{message}. Put a text with backslashes in single quotes."
+        return Phrase("{message}. Put a text with backslashes in single quotes.", message=message)
     return f"{message}."
 
 
@@ -85,9 +92,9 @@ def _named(character: str) -> str:
 
 def _advice(character: str) -> str:
     if character.isspace():
-        return "Type a plain space in its place."
+        return Phrase("Type a plain space in its place.")
     if not character.isprintable():
-        return "It cannot be seen. Delete it, or type the line again."
+        return Phrase("It cannot be seen. Delete it, or type the line again.")
     if (meant := _meant(character)).isascii() and len(meant) == 1:
-        return f"Type {meant} in its place."
-    return 'Put a name or a text in straight quotes, as "甲", and give a number no unit.'
+        return Phrase("Type {meant} in its place.", meant=meant)
+    return Phrase('Put a name or a text in straight quotes, as "甲", and give a number no unit.')

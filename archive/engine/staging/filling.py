@@ -97,8 +97,9 @@ def _danced(motion: Motion, travels: bool, keep: tuple[bool, bool]) -> tuple[int
         steps = [step for foot in steps_of(motion) for step in foot]
         if not all(steps_of(motion)):
             raise ArchiveError(
+                "movement-cannot-travel",
                 "This movement does not step with both feet, so it cannot travel. Give it as the "
-                "arms of one that does."
+                "arms of one that does.",
             )
         ends = min(step.start for step in steps), max(step.stop for step in steps)
     else:

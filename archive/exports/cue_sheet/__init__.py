@@ -11,7 +11,7 @@ from archive.exports.cue_sheet.dancer_pages import dancer_pages
 from archive.exports.cue_sheet.episodes import cast_of
 from archive.exports.cue_sheet.formation_pages import formation_pages
 from archive.exports.cue_sheet.sheet import A4_IN, PrintedPage
-from archive.exports.language import written_in
+from archive.messages.language import written_in
 
 MOST_PAGES_IN_A_PICTURE, MOST_ACROSS = 24, 4
 
@@ -31,7 +31,11 @@ def _drawn(bundle: Bundle, kind: str) -> list[Figure]:
         figures = [Figure(A4_IN) for _ in pages]
         sheets = [PrintedPage(figure) for figure in figures]
     elif len(pages) > MOST_PAGES_IN_A_PICTURE:
-        raise ArchiveError(f"This cue sheet has {len(pages)} pages. Write it as .pdf.")
+        raise ArchiveError(
+            "cue-sheet-needs-pdf",
+            "This cue sheet has {count} pages. Write it as .pdf.",
+            count=len(pages),
+        )
     else:
         down = math.ceil(len(pages) / MOST_ACROSS)
         across = math.ceil(len(pages) / down)

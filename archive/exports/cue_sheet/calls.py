@@ -11,7 +11,7 @@ from archive.exports.cue_sheet import phrases
 from archive.exports.cue_sheet.episodes import Call, Dancer, Episode
 from archive.exports.cue_sheet.handling import held_at_the_start, prop_calls
 from archive.exports.directions import Direction
-from archive.exports.language import _
+from archive.messages.language import _
 
 SHORTEST_REST_S = 0.5  # a shorter one is lost in the seam, unless it was asked for
 

@@ -27,7 +27,7 @@ from archive.exports.cue_sheet.sheet import (
     paged,
     wrapped,
 )
-from archive.exports.language import _
+from archive.messages.language import _
 
 PLAN_IN = (2.2, 1.5)
 WHEN_X, WHAT_X = LEFT + 2.35, LEFT + 3.95

@@ -18,7 +18,7 @@ from archive.exports.bundle import Bundle, Performance
 from archive.exports.counts import EARLY_S
 from archive.exports.directions import Direction
 from archive.exports.figure import palette_for
-from archive.exports.language import _
+from archive.messages.language import _
 
 SWAY_M, SWAY_S = 0.5, 0.25  # a pelvis moves this far, and this briefly, with no travel meant
 MOST_METRES, MOST_BENDING = 15.0, math.radians(420)  # of a route in one plan

@@ -13,7 +13,7 @@ from archive.engine.kinematics.vectors import Array
 from archive.exports.cue_sheet.episodes import Dancer, metres_of
 from archive.exports.cue_sheet.sheet import FAINT, GREY, INK, POINTS_AN_INCH, RULE, PrintedPage
 from archive.exports.drawing.scene import Stage
-from archive.exports.language import _
+from archive.messages.language import _
 
 MARGIN_M, LEAST_M = 0.6, 4.0
 CLOSEST_LINES_IN = 0.11

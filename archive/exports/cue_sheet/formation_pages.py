@@ -32,7 +32,7 @@ from archive.exports.cue_sheet.sheet import (
     wrapped,
 )
 from archive.exports.directions import Direction
-from archive.exports.language import _
+from archive.messages.language import _
 
 PLAN_IN = (WIDTH - 0.3, 5.2)
 BADGE_IN, NAME_IN, MARK_IN, FACING_IN = 0.27, (0.4, 1.5), 1.85, 1.45

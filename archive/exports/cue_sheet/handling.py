@@ -12,7 +12,7 @@ from archive.engine.staging.lifting import TOUCH_S
 from archive.exports.counts import EARLY_S, count_at
 from archive.exports.cue_sheet import phrases
 from archive.exports.cue_sheet.episodes import Call, Dancer, Episode
-from archive.exports.language import _
+from archive.messages.language import _
 
 SHORTEST_GRIP_S = 0.3  # a shorter one is a prop on its way from one holder to the next
 SHARED = 0.6  # of the strongest holder's weight, from which another holds it too

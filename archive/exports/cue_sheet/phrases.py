@@ -12,7 +12,7 @@ from archive.exports.counts import EARLY_S
 from archive.exports.cue_sheet.episodes import metres_of
 from archive.exports.directions import Direction
 from archive.exports.drawing.scene import Stage
-from archive.exports.language import _, is_chinese
+from archive.messages.language import _, is_chinese
 
 QUARTERS = ("", "¼", "½", "¾")
 CURVED = 1.03  # a route's length, over the distance between its ends

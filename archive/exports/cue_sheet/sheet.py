@@ -13,8 +13,8 @@ from matplotlib.textpath import text_to_path
 from numpy.typing import ArrayLike
 
 from archive.exports import paper
-from archive.exports.language import _
 from archive.formatting import plain
+from archive.messages.language import _
 
 A4_IN = (8.27, 11.69)
 LEFT, RIGHT, TOP, BOTTOM = 0.6, 7.67, 1.4, 11.25

@@ -16,6 +16,7 @@ from archive.errors import ArchiveError
 from archive.exports.bundle import Bundle
 from archive.media.ffmpeg import check_not_stopped, check_room, decimal, program
 from archive.media.sound_files import SOUND_FORMATS, check_sound
+from archive.messages import Phrase
 
 MOST_GIF_PIXELS = 120 * 20 * 640**2  # frames times width squared: two minutes, as it usually is
 
@@ -37,7 +38,8 @@ def write_gif(
 
 def need_ffmpeg() -> str:
     return program(
-        "ffmpeg", "An .mp4 needs ffmpeg, which is not installed. Install it, or use .gif or .html."
+        "ffmpeg",
+        Phrase("An .mp4 needs ffmpeg, which is not installed. Install it, or use .gif or .html."),
     )
 
 
@@ -73,5 +75,7 @@ def write_mp4(frames: Iterator[Image.Image], fps: float, start_s: float, bundle:
         if ffmpeg.returncode:
             cause = said.result().decode(errors="replace").strip().replace(f"{folder}/", "")
             hint = f" Is {music.name} a sound file?" if music else ""
-            raise ArchiveError(f"ffmpeg failed: {cause[-300:]}{hint}")
+            raise ArchiveError(
+                "ffmpeg-failed", "ffmpeg failed: {cause}{hint}", cause=cause[-300:], hint=hint
+            )
         return (folder / "out.mp4").read_bytes()

@@ -15,6 +15,7 @@ from archive.engine.kinematics.ik import reach
 from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.skeleton import ARM, LEG, SIDES, Skeleton
 from archive.engine.kinematics.vectors import length
+from archive.messages import Phrase
 
 SIMPLE_NAME = re.compile(r"[A-Za-z0-9_.-]+")
 NOTICED_M = 0.01
@@ -50,13 +51,21 @@ def plain(motion: Motion) -> tuple[Motion, list[str]]:
     lost, moved = [], length(made.world.positions - at[:, kept]).max(0)
     if moved.max() > NOTICED_M:
         lost.append(
-            f"A plain file's bones cannot stretch, so {skeleton.names[kept[moved.argmax()]]} is up "
-            f"to {100 * moved.max():.0f} cm from its place."
+            Phrase(
+                "A plain file's bones cannot stretch, so {name} is up to {moved:.0f} cm from "
+                "its place.",
+                name=skeleton.names[kept[moved.argmax()]],
+                moved=100 * moved.max(),
+            )
         )
     own = set(range(len(skeleton))) - skeleton.end_sites - {*kept, *skeleton.chain(root)}
     if own:
         names = ", ".join(skeleton.names[joint] for joint in sorted(own))
-        lost.append(f"These joints do not hang from the pelvis, and were left out: {names}.")
+        lost.append(
+            Phrase(
+                "These joints do not hang from the pelvis, and were left out: {names}.", names=names
+            )
+        )
     return made, lost
 
 
@@ -65,10 +74,18 @@ def why_not_plain(motion: Motion) -> list[str]:
     skeleton, causes = motion.skeleton, []
     names = (name for joint, name in enumerate(skeleton.names) if joint not in skeleton.end_sites)
     if odd := next((name for name in names if not SIMPLE_NAME.fullmatch(name)), None):
-        causes.append(f"Some players cannot bind a joint with a name such as '{odd}'.")
+        causes.append(
+            Phrase("Some players cannot bind a joint with a name such as '{odd}'.", odd=odd)
+        )
     if any(joint and skeleton.offsets[joint].any() for joint in motion.translations):
-        causes.append("Some players misplace joints below the root that have position channels.")
-    return [" ".join([*causes, "If it plays wrongly, export it with --plain."])] if causes else []
+        causes.append(
+            Phrase("Some players misplace joints below the root that have position channels.")
+        )
+    return (
+        [" ".join([*causes, Phrase("If it plays wrongly, export it with --plain.")])]
+        if causes
+        else []
+    )
 
 
 def _simple_names(skeleton: Skeleton, joints: list[int]) -> tuple[str, ...]:

@@ -6,6 +6,7 @@ from statistics import linear_regression, median, median_low
 from typing import NamedTuple
 
 from archive.errors import InvalidError
+from archive.messages import Phrase
 
 SURE = 0.5  # below this confidence a beat is a guess, and nothing is set from it
 STRAY = 0.2  # a tap that is further from the beat than this share of one is left out
@@ -24,7 +25,7 @@ class Beat(NamedTuple):
         """Why it should not be trusted, if so."""
         if self.confidence >= SURE:
             return None
-        return "No steady beat was found. Tap the tempo, or type it."
+        return Phrase("No steady beat was found. Tap the tempo, or type it.")
 
 
 def tapped(times: Sequence[float]) -> Beat:
@@ -34,7 +35,7 @@ def tapped(times: Sequence[float]) -> Beat:
         if not taps or time - taps[-1] >= SHORTEST_GAP_S:
             taps.append(time)
     if len(taps) < 2:
-        raise InvalidError("A tempo needs two taps at least.")
+        raise InvalidError("too-few-taps", "A tempo needs two taps at least.")
     gaps = [b - a for a, b in pairwise(taps)]
     # The gap that explains most taps, where each beat that was not tapped counts against it.
     usual = sorted({median_low(gaps), *gaps[:16]})

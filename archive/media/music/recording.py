@@ -47,7 +47,11 @@ class Recording:
 def _decoded(name: str, data: bytes) -> NDArray[np.int16]:
     samples = convert_sound(name, data, f"-ac 1 -ar {RATE} -f s16le".split(), LONGEST_S + 1)
     if len(samples) > 2 * LONGEST_S * RATE:
-        raise ArchiveError(f"'{name}' lasts more than an hour. Attach the part that is danced.")
+        raise ArchiveError(
+            "music-too-long",
+            "'{name}' lasts more than an hour. Attach the part that is danced.",
+            name=name,
+        )
     return np.frombuffer(samples, "<i2")
 
 

@@ -122,7 +122,8 @@ def need_runtime() -> type:
         from ai_edge_litert.interpreter import Interpreter
     except ImportError:
         raise ArchiveError(
-            "Tracking a video needs an extra. In the project's folder, run: pip install '.[video]'"
+            "extra-needed",
+            "Tracking a video needs an extra. In the project's folder, run: pip install '.[video]'",
         ) from None
     return Interpreter  # type: ignore[no-any-return]
 

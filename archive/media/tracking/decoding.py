@@ -11,6 +11,7 @@ from archive.engine.kinematics.vectors import Indices
 from archive.errors import ArchiveError
 from archive.media.ffmpeg import check_not_stopped
 from archive.media.footage import Footage, probe
+from archive.messages import Phrase
 
 Pixels = NDArray[np.uint8]
 
@@ -32,7 +33,7 @@ def decode(
     if not len(numbers):
         return
     if (np.diff(numbers, prepend=0) < 0).any():
-        raise ValueError("Frame numbers start at 0 and must not fall.")
+        raise ValueError(Phrase("Frame numbers start at 0 and must not fall."))
     height = max(1, round(width * footage.size[1] / footage.size[0]))
     first, stride = int(numbers[0]), max(1, int(np.gcd.reduce(np.diff(numbers))))
     words = footage.command(*_filters(footage, first, int(numbers[-1]), stride, (width, height)))
@@ -46,7 +47,12 @@ def decode(
                     at, data = at + stride, ffmpeg.stdout.read(3 * width * height)
                     if len(data) < 3 * width * height:
                         check_not_stopped(ffmpeg.wait())
-                        raise ArchiveError(f"'{footage.path.name}' has no frame {number}.")
+                        raise ArchiveError(
+                            "no-such-frame",
+                            "'{name}' has no frame {number}.",
+                            name=footage.path.name,
+                            number=number,
+                        )
                 yield np.frombuffer(data, np.uint8).reshape(height, width, 3)
         finally:
             ffmpeg.kill()

@@ -45,7 +45,9 @@ def check_passage(footage: Footage, from_s: float | None, to_s: float | None) ->
     """What can be refused from the header alone."""
     start, end = from_s or 0.0, math.inf if to_s is None else to_s
     if not 0 <= start < end:
-        raise InvalidError("A passage starts at 0 s or later, and ends after it starts.", "from")
+        raise InvalidError(
+            "bad-passage", "A passage starts at 0 s or later, and ends after it starts."
+        ).on_field("from")
     if footage.duration is not None:
         _check_length(footage, start, min(end, footage.duration), footage.duration)
 
@@ -58,7 +60,9 @@ def choose_passage(footage: Footage, from_s: float | None, to_s: float | None) -
     inside = inside[np.diff(times[inside], prepend=-math.inf) > 0]
     if len(inside) < FEWEST_FRAMES:
         raise ArchiveError(
-            f"The passage has fewer than {FEWEST_FRAMES} frames. Pick a longer one of a video."
+            "passage-too-short",
+            "The passage has fewer than {fewest_frames} frames. Pick a longer one of a video.",
+            fewest_frames=FEWEST_FRAMES,
         )
     shown = times[inside]
     gaps = np.diff(shown)
@@ -75,10 +79,15 @@ def choose_passage(footage: Footage, from_s: float | None, to_s: float | None) -
 def _check_length(footage: Footage, start: float, end: float, duration: float) -> None:
     if start > duration:
         raise InvalidError(
-            f"'{footage.path.name}' ends at {duration:.1f} s, before the passage starts.", "from"
-        )
+            "passage-after-end",
+            "'{name}' ends at {duration:.1f} s, before the passage starts.",
+            name=footage.path.name,
+            duration=duration,
+        ).on_field("from")
     if end - start > LONGEST_S:
         raise ArchiveError(
-            f"The passage is over the limit of {LONGEST_S // 60} minutes of video. "
-            "Pick a shorter one with --from and --to."
+            "passage-too-long",
+            "The passage is over the limit of {longest_s} minutes of video. Pick a shorter one "
+            "with --from and --to.",
+            longest_s=LONGEST_S // 60,
         )

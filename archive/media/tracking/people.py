@@ -11,6 +11,7 @@ from archive.engine.kinematics.vectors import Array
 from archive.errors import InvalidError
 from archive.media.tracking.blazepose import CROP_IN_RADII, BlazePose, Crop, Pose
 from archive.media.tracking.clothes import TRUNK, clothes
+from archive.messages import Phrase
 
 LEAST_SCORE = 0.4  # the detector only proposes, and the second network decides
 LEAST_PRESENCE, SURE_PRESENCE = 0.5, 0.9  # to stay with a person, and to take up a new one
@@ -118,10 +119,29 @@ def pick(
     if person is not None and 1 <= person <= len(people):
         return people[person - 1]
     if person is None:
-        lines = [f"{len(people)} people are in view at {at_s:.1f} s. Pick one with --person."]
+        lines = [
+            Phrase(
+                "{count} people are in view at {at_s:.1f} s. Pick one with --person.",
+                count=len(people),
+                at_s=at_s,
+            )
+        ]
     else:
-        lines = [f"There is no person {person} in view at {at_s:.1f} s. Pick one with --person."]
+        lines = [
+            Phrase(
+                "There is no person {person} in view at {at_s:.1f} s. Pick one with --person.",
+                person=person,
+                at_s=at_s,
+            )
+        ]
     for number, one in enumerate(people, 1):
         across, down = np.rint(100 * one.hips / size).astype(int)
-        lines.append(f"Person {number} stands {across}% from the left and {down}% from the top.")
+        lines.append(
+            Phrase(
+                "Person {number} stands {across}% from the left and {down}% from the top.",
+                number=number,
+                across=across,
+                down=down,
+            )
+        )
     raise InvalidError("\n".join(lines), "person")

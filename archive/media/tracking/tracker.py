@@ -59,8 +59,12 @@ def track(
                 progress(done, len(passage.frames))
     if camera is None or sum(pose is not None for pose in run.poses) < FEWEST_FRAMES:
         raise ArchiveError(
-            f"Nobody was found in '{path.name}' from {passage.times[0]:.1f} s "
-            f"to {passage.times[-1]:.1f} s. Pick a passage that shows the dancer's whole body."
+            "nobody-found",
+            "Nobody was found in '{name}' from {time:.1f} s to {passage_time:.1f} s. Pick a "
+            "passage that shows the dancer's whole body.",
+            name=path.name,
+            time=passage.times[0],
+            passage_time=passage.times[-1],
         )
     landmarks = _landmarks(passage, run.poses, camera, footage.size, footage.size[0] / width)
     return Tracked(landmarks, DIGESTS[LANDMARKS])

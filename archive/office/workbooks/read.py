@@ -54,7 +54,8 @@ def _opened(data: bytes) -> Iterator[Package]:
         yield Package(data)
     except (*BAD_ZIP, *BAD_XML):
         raise ArchiveError(
-            "This is not a whole .xlsx workbook. Save it again as one, with no password."
+            "damaged-file",
+            "This is not a whole .xlsx workbook. Save it again as one, with no password.",
         ) from None
 
 
@@ -74,8 +75,13 @@ def _cells(book: Package, sheet: Worksheet) -> Cells:
                     cells.setdefault(number, {})[column - 1] = text
             except ArchiveError as error:
                 raise ArchiveError(
-                    f"Sheet {sheet.title}, cell {get_column_letter(column)}{number}: {error}. "
-                    "Mend it in a spreadsheet program, and save the file there."
+                    "bad-cell",
+                    "Sheet {title}, cell {column_letter}{number}: {error}. Mend it in a "
+                    "spreadsheet program, and save the file there.",
+                    title=sheet.title,
+                    column_letter=get_column_letter(column),
+                    number=number,
+                    error=error,
                 ) from None
     _merge(cells, merged)
     return {number: dict(sorted(row.items())) for number, row in sorted(cells.items()) if row}
@@ -91,7 +97,7 @@ def _shown(book: Package, cell: Element) -> str:
         return show_text(unescape(value), code)
     if not (value := value.strip()):
         if "f" in children:
-            raise ArchiveError("this formula has no value")
+            raise ArchiveError("formula-without-value", "this formula has no value")
         return ""
     if kind == "s":
         return show_text(book.strings[int(value)], code)
@@ -102,7 +108,7 @@ def _shown(book: Package, cell: Element) -> str:
         value = repr(to_excel(from_ISO8601(value), epoch))  # type: ignore[no-untyped-call]
         code = code if sections_of(code)[0].is_date else "yyyy-mm-dd hh:mm:ss"
     if kind == "e" or not (number := stored_number(value)).is_finite():
-        raise ArchiveError(f"it shows the error {value:.20}")
+        raise ArchiveError("cell-shows-error", "it shows the error {value}", value=str(value)[:20])
     return _formatted(number, code, book.from_1904)
 
 
@@ -113,7 +119,9 @@ def _formatted(number: Decimal, code: str, from_1904: bool) -> str:
     try:
         return show_date(number, section, from_1904)
     except OverflowError:
-        raise ArchiveError(f"{number:f} has the format of a date, but is none") from None
+        raise ArchiveError(
+            "not-a-date", "{number:f} has the format of a date, but is none", number=number
+        ) from None
 
 
 def _merge(cells: Cells, ranges: list[str]) -> None:

@@ -10,6 +10,7 @@ from openpyxl.styles import Font
 from openpyxl.utils import get_column_letter
 
 from archive.errors import ArchiveError
+from archive.messages import Phrase
 from archive.office.workbooks.escapes import escape
 
 LONGEST_CELL = 32_767  # UTF-16 units. openpyxl cuts a longer text without a word.
@@ -19,7 +20,10 @@ def write_xlsx(tables: Mapping[str, Sequence[Iterable[object]]]) -> bytes:
     """The first row of each table is its header. No cell becomes a formula."""
     # Any refusal comes before openpyxl has opened its temporary files.
     escaped = {
-        title: [_escaped(row, f"Sheet {title}, row {number}") for number, row in enumerate(rows, 1)]
+        title: [
+            _escaped(row, Phrase("Sheet {title}, row {number}", title=title, number=number))
+            for number, row in enumerate(rows, 1)
+        ]
         for title, rows in tables.items()
     }
     book, out = Workbook(write_only=True), io.BytesIO()
@@ -39,8 +43,12 @@ def _escaped(row: Iterable[object], place: str) -> list[object]:
     for column, value in enumerate(values, 1):
         if isinstance(value, str) and len(value.encode("utf-16-le")) > 2 * LONGEST_CELL:
             raise ArchiveError(
-                f"{place}, column {get_column_letter(column)}: the text is over Excel's "
-                f"{LONGEST_CELL:,} characters. Export as .csv."
+                "cell-too-long",
+                "{place}, column {column_letter}: the text is over Excel's {longest_cell:,} "
+                "characters. Export as .csv.",
+                place=place,
+                column_letter=get_column_letter(column),
+                longest_cell=LONGEST_CELL,
             )
     return values
 

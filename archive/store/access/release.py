@@ -13,6 +13,7 @@ from sqlalchemy.orm import Session
 
 from archive.engine.records import Record, Text
 from archive.errors import ArchiveError, ConflictError
+from archive.messages import Phrase, Term
 from archive.models.attachments import AttachmentRow
 from archive.models.catalogue import ClipRow, PerformerRow
 from archive.models.history import TombstoneRow
@@ -30,12 +31,13 @@ from archive.system_errors import explained
 
 Moves = Sequence[tuple[Path, Path]]
 """Each file or folder that is ready under a hidden name, and the name that it will have."""
-WHO = "Nothing was written. 'archive consent' lists who has agreed to what."
+WHO = Phrase("Nothing was written. 'archive consent' lists who has agreed to what.")
 
 
 class ReasonNeededError(ArchiveError):
-    def __init__(self, message: str, field: str | None = "reason") -> None:
-        super().__init__(message, field)
+    @property
+    def field(self) -> str:
+        return "reason"
 
 
 class _Reason(Record):
@@ -76,8 +78,9 @@ class Leaving:
     def need_reason(self, reason: str) -> str:
         if not (reason := stated(reason)) and self.is_restricted:
             raise ReasonNeededError(
+                "reason-needed",
                 "This is restricted, or was made from something that is. Say why it leaves the "
-                "archive with --reason, which is logged."
+                "archive with --reason, which is logged.",
             )
         return reason
 
@@ -85,19 +88,30 @@ class Leaving:
         """Refuse unless everyone in it has agreed to all these uses."""
         for use in uses:
             if use in self.rights.refuses:
-                raise ArchiveError(f"Someone in it has refused the use '{use}'. {WHO}")
+                raise ArchiveError(
+                    "use-refused",
+                    "Someone in it has refused the use '{use}'. {who}",
+                    use=Term(use),
+                    who=WHO,
+                )
             if use not in self.rights.agrees_to:
                 raise ArchiveError(
-                    f"Not everyone in it is named and has agreed to the use '{use}'. {WHO}"
+                    "use-not-agreed",
+                    "Not everyone in it is named and has agreed to the use '{use}'. {who}",
+                    use=Term(use),
+                    who=WHO,
                 )
 
     def check_again(self, session: Session) -> None:
         now = Leaving.of(session, self.ids)
         if now.withdrawn != self.withdrawn:
-            raise WithdrawnError("Consent was withdrawn meanwhile, so nothing was written.")
+            raise WithdrawnError(
+                "withdrawn-meanwhile", "Consent was withdrawn meanwhile, so nothing was written."
+            )
         if now != self and not self.is_backup:
             raise ConflictError(
-                "Its terms were changed meanwhile, so nothing was written. Run this again."
+                "terms-changed-meanwhile",
+                "Its terms were changed meanwhile, so nothing was written. Run this again.",
             )
 
 
@@ -107,7 +121,7 @@ def _in_place(moves: Moves) -> Iterator[None]:
     overwritten = []
     with ExitStack() as undo:
         for ready, target in moves:
-            with explained(f"{target} cannot be written"):
+            with explained(Phrase("{target} cannot be written", target=target)):
                 if target.is_file():
                     aside = target.replace(hidden_in(target.parent))
                     overwritten.append(aside)
@@ -133,7 +147,11 @@ def release(
             until_committed.enter_context(_in_place(moves))
     except UnavailableError as error:
         if leaving.is_restricted:
-            raise ArchiveError(f"This is restricted, and it cannot be logged. {error}") from None
+            raise ArchiveError(
+                "cannot-be-logged",
+                "This is restricted, and it cannot be logged. {error}",
+                error=error,
+            ) from None
         with database.read() as session:
             leaving.check_again(session)
         with _in_place(moves):

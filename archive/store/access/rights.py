@@ -8,7 +8,8 @@ from uuid import UUID
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from archive.formatting import label
+from archive.messages import Phrase, listed
+from archive.messages.labels import label
 from archive.models.attachments import ShownRow
 from archive.models.catalogue import ClipRow, PerformerRow
 from archive.models.versions import VersionRow
@@ -91,16 +92,31 @@ def rights_rows(rights: Rights) -> Iterator[tuple[str, str]]:
 def cautions(rights: Rights) -> tuple[str, ...]:
     """Return what whoever takes it out must be told."""
     said = {
-        "internal": ["This is internal: keep it within the institution."],
-        "restricted": ["This is restricted: use it only for the reason that you gave."],
+        "internal": [Phrase("This is internal: keep it within the institution.")],
+        "restricted": [Phrase("This is restricted: use it only for the reason that you gave.")],
     }.get(rights.access, [])
     if rights.refuses:
-        said.append(f"Someone in it has refused these uses: {', '.join(rights.refuses)}.")
+        said.append(
+            Phrase(
+                "Someone in it has refused these uses: {refuses}.", refuses=listed(rights.refuses)
+            )
+        )
     if rights.not_agreed:
-        said.append(f"Not everyone in it has agreed to these uses: {', '.join(rights.not_agreed)}.")
-    said += [f"Keep to the consent of {scope}" for scope in rights.consent_scopes]
+        said.append(
+            Phrase(
+                "Not everyone in it has agreed to these uses: {not_agreed}.",
+                not_agreed=listed(rights.not_agreed),
+            )
+        )
+    said += [
+        Phrase("Keep to the consent of {scope}", scope=scope) for scope in rights.consent_scopes
+    ]
     if rights.consent_until:
-        said.append(f"The last day of consent is {rights.consent_until}.")
+        said.append(
+            Phrase(
+                "The last day of consent is {consent_until}.", consent_until=rights.consent_until
+            )
+        )
     return tuple(said)
 
 

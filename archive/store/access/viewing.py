@@ -6,6 +6,7 @@ from uuid import UUID
 
 from sqlalchemy import select
 
+from archive.messages import Phrase
 from archive.models.indexes import RestrictionRow
 from archive.store.access import restrictions
 from archive.store.access.release import ReasonNeededError, stated
@@ -16,7 +17,7 @@ from archive.store.db.database import Database, UnavailableError
 
 class ViewingReasonNeededError(ReasonNeededError):
     def __init__(self, sources: frozenset[UUID]) -> None:
-        super().__init__("This is restricted. Say why you watch it, which is logged.")
+        super().__init__(Phrase("This is restricted. Say why you watch it, which is logged."))
         self.sources = sources
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from datetime import UTC
 from pathlib import Path
 
+from archive.messages import Phrase
 from archive.store.audit import signatures, stamps
 from archive.store.audit.seals import AttestedSeal, Passphrase, Seal
 from archive.store.audit.stamp_requests import request_stamp
@@ -52,50 +53,73 @@ def _examine_signature(seal: AttestedSeal, path: Path | None, found: Findings) -
     key = signatures.read_public_key(path) if path else None
     if seal.signature is None:
         if seal.signer:
-            found.faults.append("The seal names a signer, but its signature was removed.")
+            found.faults.append(Phrase("The seal names a signer, but its signature was removed."))
         elif key:
-            found.faults.append(f"The seal has no signature to check against {path}.")
+            found.faults.append(
+                Phrase("The seal has no signature to check against {path}.", path=path)
+            )
         else:
-            found.notes.append("Not proved: who made the seal. It is not signed.")
+            found.notes.append(Phrase("Not proved: who made the seal. It is not signed."))
     elif key is None:
         found.notes.append(
-            "Not proved: who made the seal. To check its signature, give --public-key."
+            Phrase("Not proved: who made the seal. To check its signature, give --public-key.")
         )
     elif seal.signer != (fingerprint := signatures.fingerprint(key)):
         found.faults.append(
-            f"The seal names the key {seal.signer} as its signer, but {path} is {fingerprint}."
+            Phrase(
+                "The seal names the key {signer} as its signer, but {path} is {fingerprint}.",
+                signer=seal.signer,
+                path=path,
+                fingerprint=fingerprint,
+            )
         )
     elif signatures.is_signed_by(key, b64decode(seal.signature), seal.signed_text()):
-        found.notes.append(f"Proved: the seal was signed with the key of {path} ({fingerprint}).")
+        found.notes.append(
+            Phrase(
+                "Proved: the seal was signed with the key of {path} ({fingerprint}).",
+                path=path,
+                fingerprint=fingerprint,
+            )
+        )
     else:
-        found.faults.append("The seal's signature is wrong: one of the two was changed.")
+        found.faults.append(Phrase("The seal's signature is wrong: one of the two was changed."))
 
 
 def _examine_stamp(seal: AttestedSeal, path: Path | None, found: Findings) -> None:
     roots = stamps.read_roots(path) if path else None
     if seal.stamp is None or seal.nonce is None:
         if seal.stamp or seal.nonce:
-            found.faults.append("The seal was stamped, but its stamp or its nonce was removed.")
+            found.faults.append(
+                Phrase("The seal was stamped, but its stamp or its nonce was removed.")
+            )
         elif roots:
-            found.faults.append(f"The seal has no stamp to check against {path}.")
+            found.faults.append(Phrase("The seal has no stamp to check against {path}.", path=path))
         else:
-            found.notes.append("Not proved: when the seal was made. It is not stamped.")
+            found.notes.append(Phrase("Not proved: when the seal was made. It is not stamped."))
         return
     try:
         stamp = stamps.read_stamp(b64decode(seal.stamp), seal.stamped_text(), int(seal.nonce, 16))
         if roots:
             stamps.check_chain(stamp, roots)
     except stamps.StampError as error:
-        found.faults.append(f"The seal's stamp does not hold: {error}.")
+        found.faults.append(Phrase("The seal's stamp does not hold: {error}.", error=error))
         return
     when = f"{stamp.at.astimezone(UTC):%Y-%m-%d %H:%M:%S} UTC"
     if roots:
         found.notes.append(
-            f"Proved: the seal existed by {when}, says '{stamp.authority}', for whom {path} "
-            "vouches. Whether a certificate was revoked is not checked."
+            Phrase(
+                "Proved: the seal existed by {when}, says '{authority}', for whom {path} "
+                "vouches. Whether a certificate was revoked is not checked.",
+                when=when,
+                authority=stamp.authority,
+                path=path,
+            )
         )
     else:
         found.notes.append(
-            f"Not proved: when the seal was made. Its stamp claims {when}. To check that, give "
-            "--authority-root."
+            Phrase(
+                "Not proved: when the seal was made. Its stamp claims {when}. To check that, "
+                "give --authority-root.",
+                when=when,
+            )
         )

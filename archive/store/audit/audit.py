@@ -54,7 +54,9 @@ class Audit:
         """
         path, ids = Path(path), lineage.derivations.keys()
         if not (write := provenance.WRITERS.get(path.suffix.lower())):
-            raise ArchiveError("Use .dot or .gv for Graphviz, or .json for PROV-JSON.")
+            raise ArchiveError(
+                "unknown-suffix", "Use .dot or .gv for Graphviz, or .json for PROV-JSON."
+            )
         with self._database.read() as session:
             made, levels = get_derivations(session, [*ids]), restrictions.in_force(session, ids)
             closed = {id for id in ids if made[id].closed}
@@ -136,10 +138,16 @@ class Audit:
         path, key = Path(path), _path(key)
         check_free(path, force)
         if key and path.exists() and key.exists() and path.samefile(key):
-            raise ArchiveError(f"{path} is the key, and is never overwritten. Pick another name.")
+            raise ArchiveError(
+                "would-overwrite-key",
+                "{path} is the key, and is never overwritten. Pick another name.",
+                path=path,
+            )
         with self._database.read() as session:
             if (last := events.head(session)) is None:
-                raise ArchiveError("The log is empty, which it never should be. Run verify.")
+                raise ArchiveError(
+                    "empty-log", "The log is empty, which it never should be. Run verify."
+                )
             seal = Seal.of({"position": last.position, "digest": last.digest, "at": last.at})
         if key or authority is not None:
             from archive.store.audit.attesting import attest
@@ -172,12 +180,14 @@ class Audit:
         sealed = read_seal(Path(seal)) if seal else None
         refs: list[Ref] | None = None if ref is None else [ref]
         if resume and not replay:
-            raise InvalidError("--resume needs --replay.")
+            raise InvalidError("option-needs-another", "--resume needs --replay.")
         if trust_engine and not replay:
-            raise InvalidError("--trust-engine needs --replay.")
+            raise InvalidError("option-needs-another", "--trust-engine needs --replay.")
         trusted = _engine_digests(trust_engine)
         if sealed is None and (public_key, authority_root) != (None, None):
-            raise InvalidError("--public-key and --authority-root need --seal.")
+            raise InvalidError(
+                "option-needs-another", "--public-key and --authority-root need --seal."
+            )
         if query is not None:
             refs = [*(refs or ()), *latest_versions(self._database, query)]
         if sealed is None:
@@ -201,7 +211,11 @@ def _engine_digests(given: Collection[str]) -> tuple[str, ...]:
     digests = [given] if isinstance(given, str) else given
     for digest in digests:
         if not engines.is_digest(digest.lower()):
-            raise InvalidError(f"'{digest}' is not an engine's digest. Give all its 64 digits.")
+            raise InvalidError(
+                "not-a-digest",
+                "'{digest}' is not an engine's digest. Give all its 64 digits.",
+                digest=digest,
+            )
     return tuple(digest.lower() for digest in digests)
 
 

@@ -9,6 +9,7 @@ from uuid import UUID
 from sqlalchemy import LargeBinary, func, select
 from sqlalchemy.orm import Session
 
+from archive.messages import Phrase, Term
 from archive.models.base import Base
 from archive.models.catalogue import ClipRow, PerformerRow
 from archive.models.history import ChunkRow, EventRow, PieceRow, RecipeRow, TombstoneRow
@@ -40,21 +41,28 @@ def chain_faults(log: Mapping[str, Logged]) -> Iterator[str]:
             vouched.add(event.digest)
             pending += [log[digest] for digest in _rests_on(event) if digest in log]
     for event in log.values():
-        name = f"Event {event.position or event.digest[:12]} ({event.kind})"
+        name = Phrase(
+            "Event {position} ({kind})",
+            position=event.position or event.digest[:12],
+            kind=event.kind,
+        )
         if events.event_digest(event) != event.digest:
-            yield f"{name} was changed: it does not match its digest."
+            yield Phrase("{name} was changed: it does not match its digest.", name=name)
         if event.digest not in vouched:
-            yield f"{name} belongs to no chain that was unpacked here."
+            yield Phrase("{name} belongs to no chain that was unpacked here.", name=name)
         if event.position is not None:
             expected = (last.position + 1, last.digest) if last else (1, None)
             last = event
             if (event.position, event.previous) != expected:
-                yield f"{name} does not follow the one before it: the chain is broken there."
+                yield Phrase(
+                    "{name} does not follow the one before it: the chain is broken there.",
+                    name=name,
+                )
                 continue
         if not all(digest in log for digest in _rests_on(event)):
-            yield f"{name} follows an event that is missing."
+            yield Phrase("{name} follows an event that is missing.", name=name)
     if last is None:
-        yield "The log is empty."
+        yield Phrase("The log is empty.")
 
 
 def _rests_on(event: Logged) -> list[str]:
@@ -69,9 +77,16 @@ def tombstone_faults(tombstones: Iterable[Any], log: Mapping[str, Logged]) -> It
     for event in log.values():
         ours = event.kind == "withdraw" and event.position is not None
         if ours and events.tombstones_seal(left.pop(event.digest, [])) != event.seal:
-            yield f"The tombstones of event {event.position} are not those that it left."
+            yield Phrase(
+                "The tombstones of event {position} are not those that it left.",
+                position=event.position,
+            )
     for digests in left.values():
-        yield f"Tombstones from no withdrawal: {len(digests)}, such as {digests[0][:12]}."
+        yield Phrase(
+            "Tombstones from no withdrawal: {count}, such as {digest}.",
+            count=len(digests),
+            digest=digests[0][:12],
+        )
 
 
 def row_faults(session: Session, log: Mapping[str, Logged], closed: set[UUID]) -> Iterator[str]:
@@ -96,14 +111,20 @@ def row_faults(session: Session, log: Mapping[str, Logged], closed: set[UUID]) -
             details = events.details_of(session, [logged[id] for id, *_ in batch if id in logged])
             for id, name, seal, state in batch:
                 if (event := logged.pop(id, None)) is None:
-                    yield f"The {kind} {name} is not in the log."
+                    yield Phrase("The {kind} {name} is not in the log.", kind=Term(kind), name=name)
                     continue
                 said = details.get(event.digest, {})
                 if event.seal != seal or (said.get("new", said) != state and not is_closed(id)):
-                    yield f"The {kind} {name} is not what the log says it is."
+                    yield Phrase(
+                        "The {kind} {name} is not what the log says it is.",
+                        kind=Term(kind),
+                        name=name,
+                    )
         for id in logged:
             if not is_closed(id):
-                yield f"The {kind} {id} is in the log, but its row is gone."
+                yield Phrase(
+                    "The {kind} {id} is in the log, but its row is gone.", kind=Term(kind), id=id
+                )
 
     yield from compare("version", _versions(session))
     models = session.scalars(select(MassModelRow)).all()
@@ -122,16 +143,22 @@ def row_faults(session: Session, log: Mapping[str, Logged], closed: set[UUID]) -
         yield from _terms_faults(session, log)
     if sees_all and (count := restrictions.outdated(session)):
         yield (
-            f"The access in force is not what the catalogue says, for {count} of the entries and "
-            "versions. 'archive upgrade' works it out again."
+            Phrase(
+                "The access in force is not what the catalogue says, for {count} of the "
+                "entries and versions. 'archive upgrade' works it out again.",
+                count=count,
+            )
         )
     yield from tombstone_faults(session.scalars(select(TombstoneRow)), log)
     for held in (ChunkRow.digest, RecipeRow.digest):
         kept = select(held).where(held.in_(select(TombstoneRow.digest)))
         for digest in session.scalars(kept.distinct()):
-            yield f"Content {digest[:12]} was withdrawn, but is still there."
+            yield Phrase("Content {digest} was withdrawn, but is still there.", digest=digest[:12])
     if strays := session.scalar(select(func.count(PieceRow.id)).where(~IS_NEEDED)):
-        yield f"Pieces of motion that belong to no version: {strays}. 'archive repack' erases them."
+        yield Phrase(
+            "Pieces of motion that belong to no version: {strays}. 'archive repack' erases them.",
+            strays=strays,
+        )
 
 
 def _terms_faults(session: Session, log: Mapping[str, Logged]) -> Iterator[str]:
@@ -145,9 +172,12 @@ def _terms_faults(session: Session, log: Mapping[str, Logged]) -> Iterator[str]:
     for row in session.execute(select(*columns)):
         said = told.get(last[row.id].digest, {}).get("new") if row.id in last else AUDITED
         if row.id not in known:
-            yield f"The performer '{row.name}' is not in the log."
+            yield Phrase("The performer '{name}' is not in the log.", name=row.name)
         elif row.id not in withdrawn and said != audited_terms(row._asdict()):
-            yield f"The terms of the performer '{row.name}' are not what the log says they are."
+            yield Phrase(
+                "The terms of the performer '{name}' are not what the log says they are.",
+                name=row.name,
+            )
 
 
 def malformed_columns(session: Session) -> Iterator[str]:
@@ -164,7 +194,11 @@ def malformed_columns(session: Session) -> Iterator[str]:
             except (ValueError, TypeError, AttributeError):  # from decoding, as nothing else runs
                 sound = False
             if not sound:
-                yield f"The column {table.name}.{column.name} holds a value that it cannot."
+                yield Phrase(
+                    "The column {name}.{column_name} holds a value that it cannot.",
+                    name=table.name,
+                    column_name=column.name,
+                )
 
 
 def _versions(session: Session) -> Iterator[tuple[Any, str, str | None, Any]]:

@@ -97,7 +97,9 @@ def _changes(a: Motion, b: Motion, in_b: Frames) -> tuple[JointChange, ...]:
         shared = [role for role in b.skeleton.roles if role in a.skeleton.roles]
         named = {role: (a.skeleton[role], b.skeleton[role]) for role in shared}
     if not named:
-        raise ArchiveError("These skeletons have no joint or body role in common to compare.")
+        raise ArchiveError(
+            "nothing-to-compare", "These skeletons have no joint or body role in common to compare."
+        )
     changes = []
     for name, (i, j) in named.items():
         if j in b.skeleton.end_sites:

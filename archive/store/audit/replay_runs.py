@@ -9,6 +9,7 @@ from uuid import UUID
 from sqlalchemy.orm import Session
 
 from archive.errors import ArchiveError
+from archive.messages import Phrase
 from archive.replay import processes
 from archive.store.audit import chain
 from archive.store.audit.seals import Seal
@@ -19,8 +20,8 @@ from archive.store.db.workers import Workers, run_all
 from archive.store.graph.versions import Version
 
 NOTED_EVERY = 100  # versions; so that a long replay that is cut off can be taken up again
-MADE_WITH_WITHDRAWN = "It was made with something that has been withdrawn."
-MADE_WITH_CLOSED = "It was made with something that is closed to this login."
+MADE_WITH_WITHDRAWN = Phrase("It was made with something that has been withdrawn.")
+MADE_WITH_CLOSED = Phrase("It was made with something that is closed to this login.")
 
 
 @dataclass(frozen=True)

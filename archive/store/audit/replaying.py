@@ -10,6 +10,7 @@ from sqlalchemy.orm import Session
 from archive.crashes import Crash
 from archive.engine.stored import unpack_motion
 from archive.errors import ArchiveError
+from archive.messages import Phrase
 from archive.models.versions import MassModelRow, VersionRow
 from archive.replay import driver, engines
 from archive.replay.comparison import motion_difference, same_time_map
@@ -36,7 +37,10 @@ def replay(database: Database, id: UUID, trusted: Collection[str] = ()) -> Passe
         made = get_derivations(session, [id])[id]
         job, stored = _job(session, made), content.get(session, made.version.digest)
     if made.engine is None:
-        raise ArchiveError("The record of how it was made is damaged, so it cannot be made again.")
+        raise ArchiveError(
+            "damaged-record",
+            "The record of how it was made is damaged, so it cannot be made again.",
+        )
     engine, own = engines.live_digest(), made.engine
     failure = _failure(made, stored, driver.make(job))
     if failure and own != engine:
@@ -72,7 +76,7 @@ def _failure(made: Derivation, stored: bytes, answer: driver.Packet) -> str | Cr
         return Crash(*facts["crash"]) if "crash" in facts else str(facts["refusal"])
     difference = stored != blobs[0] and motion_difference(*map(unpack_motion, (stored, blobs[0])))
     if difference:
-        return f"It comes out {difference} when it is made again."
+        return Phrase("It comes out {difference} when it is made again.", difference=difference)
     if not same_time_map(made.time_map, facts["time_map"]):
-        return "It comes out with another time map when it is made again."
+        return Phrase("It comes out with another time map when it is made again.")
     return None

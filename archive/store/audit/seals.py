@@ -11,6 +11,7 @@ from pydantic import Field, ValidationError
 
 from archive.engine.records import Record
 from archive.errors import ArchiveError
+from archive.messages import Phrase
 from archive.store.audit.chain import Logged
 from archive.store.db.files import read_file
 
@@ -61,7 +62,7 @@ def read_named(path: Path) -> bytes:
     try:
         return read_file(path)
     except ArchiveError as error:
-        raise ArchiveError(f"{path}: {error}") from None
+        raise ArchiveError(error.message.within(path)) from None
 
 
 def read_seal(path: Path) -> Seal:
@@ -69,21 +70,32 @@ def read_seal(path: Path) -> Seal:
     for kind in (Seal, AttestedSeal):
         with suppress(ValidationError, UnicodeError):
             return kind.model_validate_json(data.decode("utf-8-sig"))
-    raise ArchiveError(f"{path} is not a seal. 'archive seal FILE' writes one.")
+    raise ArchiveError(
+        "not-a-seal", "{path} is not a seal. 'archive seal FILE' writes one.", path=path
+    )
 
 
 def seal_faults(seal: Seal, log: Mapping[str, Logged], versions: set[UUID]) -> Iterator[str]:
     if (event := log.get(seal.digest)) is None:
         last = max((event.position or 0 for event in log.values()), default=0)
-        how = "was cut short" if last < seal.position else "was rewritten"
+        how = Phrase("was cut short") if last < seal.position else Phrase("was rewritten")
         yield (
-            f"The sealed event {seal.position} of {seal.at:%Y-%m-%d} is not in this log, which has "
-            f"{last}. The history {how}, or the seal is another archive's."
+            Phrase(
+                "The sealed event {position} of {at:%Y-%m-%d} is not in this log, which has "
+                "{last}. The history {how}, or the seal is another archive's.",
+                position=seal.position,
+                at=seal.at,
+                last=last,
+                how=how,
+            )
         )
     # Rows are checked against our own events only, so check a bag's sealed versions here.
     seen = set()
     while event and event.position is None and event.digest not in seen:
         seen.add(event.digest)
         if event.kind in ("add version", "merge version") and event.subject_id not in versions:
-            yield f"The version {event.subject_id} was sealed, and is not in this archive."
+            yield Phrase(
+                "The version {subject_id} was sealed, and is not in this archive.",
+                subject_id=event.subject_id,
+            )
         event = log.get(event.previous)

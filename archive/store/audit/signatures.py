@@ -9,23 +9,27 @@ from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
 
 from archive.errors import ArchiveError
+from archive.messages import Phrase
 from archive.store.audit.seals import Passphrase, read_named
 
 
 def read_private_key(path: Path, passphrase: Passphrase) -> Ed25519PrivateKey:
     data, secret = read_named(path), None
-    refusal = (
-        f"{path} is not an Ed25519 private key in PEM. "
-        "'openssl genpkey -algorithm ed25519' makes one."
+    refusal = Phrase(
+        "{path} is not an Ed25519 private key in PEM. 'openssl genpkey -algorithm "
+        "ed25519' makes one.",
+        path=path,
     )
     if b"BEGIN ENCRYPTED PRIVATE KEY" in data:
         if not (text := passphrase() if callable(passphrase) else passphrase):
-            raise ArchiveError(f"{path} is encrypted. Give its passphrase.")
+            raise ArchiveError(
+                "passphrase-needed", "{path} is encrypted. Give its passphrase.", path=path
+            )
         secret = text.encode(errors="surrogateescape")
     try:
         key = serialization.load_pem_private_key(data, secret)
     except (ValueError, TypeError, UnsupportedAlgorithm):
-        wrong = f"The passphrase does not open {path}. Try it again."
+        wrong = Phrase("The passphrase does not open {path}. Try it again.", path=path)
         raise ArchiveError(wrong if secret else refusal) from None
     if not isinstance(key, Ed25519PrivateKey):
         raise ArchiveError(refusal)
@@ -38,7 +42,9 @@ def read_public_key(path: Path) -> Ed25519PublicKey:
         if isinstance(key, Ed25519PublicKey):
             return key
     raise ArchiveError(
-        f"{path} is not an Ed25519 public key in PEM. 'openssl pkey -in KEY -pubout' writes one."
+        "not-a-public-key",
+        "{path} is not an Ed25519 public key in PEM. 'openssl pkey -in KEY -pubout' writes one.",
+        path=path,
     )
 
 

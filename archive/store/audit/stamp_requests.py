@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 from asn1crypto import tsp
 
 from archive.errors import ArchiveError, InvalidError
+from archive.messages import Phrase
 from archive.store.audit.stamps import StampError, read_stamp
 
 TIMEOUT_S = 30
@@ -40,17 +41,22 @@ def request_stamp(url: str, message: bytes, nonce: int) -> bytes:
         read_stamp(reply, message, nonce)
     except HTTPError as error:
         error.close()
-        cause = f"it answered with HTTP status {error.code}"
+        cause = Phrase("it answered with HTTP status {code}", code=error.code)
     except (HTTPException, UnicodeError):
-        cause = "the exchange was not valid HTTP"
+        cause = Phrase("the exchange was not valid HTTP")
     except OSError as error:
-        cause = f"it could not be reached ({getattr(error, 'reason', error)})"
+        cause = Phrase(
+            "it could not be reached ({getattr})", getattr=getattr(error, "reason", error)
+        )
     except StampError as error:
         cause = str(error)
     else:
         return reply
     raise ArchiveError(
-        f"No stamp from {host}: {cause}. No seal was written. Check the address, or try later."
+        "no-stamp",
+        "No stamp from {host}: {cause}. No seal was written. Check the address, or try later.",
+        host=host,
+        cause=cause,
     )
 
 
@@ -61,4 +67,7 @@ def _host(url: str) -> str:
         plain = url.isascii() and parts.username is None and parts.port != 0
         if plain and parts.scheme in ("http", "https") and parts.hostname:
             return parts.netloc
-    raise InvalidError("Give the authority as an http:// or https:// URL, with no user name in it.")
+    raise InvalidError(
+        "bad-authority",
+        "Give the authority as an http:// or https:// URL, with no user name in it.",
+    )

@@ -20,6 +20,7 @@ from cryptography.x509.oid import ExtendedKeyUsageOID
 from cryptography.x509.verification import Criticality, ExtensionPolicy
 
 from archive.errors import ArchiveError
+from archive.messages import Phrase
 from archive.store.audit.seals import read_named
 
 HASHES = {"sha256": hashes.SHA256(), "sha384": hashes.SHA384(), "sha512": hashes.SHA512()}
@@ -56,7 +57,9 @@ def read_roots(path: Path) -> list[x509.Certificate]:
         return x509.load_pem_x509_certificates(read_named(path))
     except MALFORMED:
         raise ArchiveError(
-            f"{path} is not a certificate in PEM. Get the root certificate from the authority."
+            "not-a-certificate",
+            "{path} is not a certificate in PEM. Get the root certificate from the authority.",
+            path=path,
         ) from None
 
 
@@ -72,13 +75,17 @@ def read_stamp(reply: bytes, message: bytes, nonce: int) -> Stamp:
         imprint = info["message_imprint"]
         covered = imprint["hash_algorithm"]["algorithm"].native, imprint["hashed_message"].native
         if covered != ("sha256", hashlib.sha256(message).digest()):
-            raise StampError("it is a stamp on something else")
+            raise StampError("stamp-on-something-else", "it is a stamp on something else")
         if info["nonce"].native != nonce:
-            raise StampError("it answers another request, as its nonce differs")
+            raise StampError(
+                "stamp-nonce-differs", "it answers another request, as its nonce differs"
+            )
         if any(extension["critical"].native for extension in info["extensions"]):
-            raise StampError("it has a critical extension that is not known here")
+            raise StampError(
+                "stamp-extension-unknown", "it has a critical extension that is not known here"
+            )
         if not isinstance(at := info["gen_time"].native, datetime) or at.tzinfo is None:
-            raise StampError("its time is not in UTC")
+            raise StampError("stamp-not-utc", "its time is not in UTC")
         (signer_info,) = signed["signer_infos"]
         held = [each.chosen.dump() for each in signed["certificates"] if each.name == "certificate"]
         signer = _signer(signer_info, held)
@@ -87,7 +94,7 @@ def read_stamp(reply: bytes, message: bytes, nonce: int) -> Stamp:
         certificates = [*map(x509.load_der_x509_certificate, held)]
         return Stamp(at, signer.subject.rfc4514_string(), signer, certificates)
     except MALFORMED:
-        raise StampError("it is not a well-formed RFC 3161 reply") from None
+        raise StampError("stamp-malformed", "it is not a well-formed RFC 3161 reply") from None
 
 
 def check_chain(stamp: Stamp, roots: list[x509.Certificate]) -> None:
@@ -107,8 +114,12 @@ def check_chain(stamp: Stamp, roots: list[x509.Certificate]) -> None:
         policy.build_client_verifier().verify(stamp.signer, stamp.certificates)
     except (verification.VerificationError, *MALFORMED) as error:
         raise StampError(
-            f"no chain of certificates that was valid on {stamp.at:%Y-%m-%d} leads from "
-            f"'{stamp.authority}' to the root that you gave ({error})"
+            "stamp-chain-broken",
+            "no chain of certificates that was valid on {at:%Y-%m-%d} leads from '{authority}' to "
+            "the root that you gave ({error})",
+            at=stamp.at,
+            authority=stamp.authority,
+            error=error,
         ) from None
 
 
@@ -116,9 +127,9 @@ def _may_issue(
     policy: object, issuer: object, extension: x509.BasicConstraints | x509.KeyUsage | None
 ) -> None:
     if isinstance(extension, x509.BasicConstraints) and not extension.ca:
-        raise ValueError("an issuer is no certificate authority")
+        raise ValueError(Phrase("an issuer is no certificate authority"))
     if isinstance(extension, x509.KeyUsage) and not extension.key_cert_sign:
-        raise ValueError("an issuer may not sign certificates")
+        raise ValueError(Phrase("an issuer may not sign certificates"))
 
 
 def _token(reply: bytes) -> Any:
@@ -126,9 +137,13 @@ def _token(reply: bytes) -> Any:
     status, token = parsed["status"].native, parsed["time_stamp_token"]
     if status["status"] not in ("granted", "granted_with_mods"):
         reasons = [*(status["status_string"] or ()), *sorted(map(str, status["fail_info"] or ()))]
-        raise StampError(f"the request was refused ({', '.join(reasons)[:200] or 'no reason'})")
+        raise StampError(
+            "stamp-refused",
+            "the request was refused ({reasons})",
+            reasons=", ".join(reasons)[:200] or "no reason",
+        )
     if token["content"]["encap_content_info"]["content_type"].native != "tst_info":
-        raise StampError("it is not a time stamp")
+        raise StampError("not-a-stamp", "it is not a time stamp")
     return token["content"]
 
 
@@ -147,16 +162,20 @@ def _signer(signer_info: Any, certificates: list[bytes]) -> x509.Certificate:
     for der in certificates:
         if hashlib.new(algorithm, der).digest() == named["cert_hash"].native:
             return x509.load_der_x509_certificate(der)
-    raise StampError("it lacks its signer's certificate")
+    raise StampError("stamp-without-certificate", "it lacks its signer's certificate")
 
 
 def _check_signature(signer_info: Any, signer: x509.Certificate, content: bytes) -> None:
     if (name := signer_info["digest_algorithm"]["algorithm"].native) not in HASHES:
-        raise StampError(f"it is signed over {name}, and only SHA-256, -384 and -512 are accepted")
+        raise StampError(
+            "stamp-hash-unknown",
+            "it is signed over {name}, and only SHA-256, -384 and -512 are accepted",
+            name=name,
+        )
     attributes = _attributes(signer_info)
     said = attributes["content_type"].native, attributes["message_digest"].native
     if said != ("tst_info", hashlib.new(name, content).digest()):
-        raise StampError("it was changed after it was signed")
+        raise StampError("stamp-changed", "it was changed after it was signed")
     key, algorithm = signer.public_key(), signer_info["signature_algorithm"]
     signature, signed = signer_info["signature"].native, signer_info["signed_attrs"].untag().dump()
     try:
@@ -167,9 +186,11 @@ def _check_signature(signer_info: Any, signer: x509.Certificate, content: bytes)
             scheme = pss if algorithm.signature_algo == "rsassa_pss" else padding.PKCS1v15()
             key.verify(signature, signed, scheme, HASHES[name])
         else:
-            raise StampError("its signer's key is neither RSA nor ECDSA")
+            raise StampError("stamp-key-unknown", "its signer's key is neither RSA nor ECDSA")
     except InvalidSignature:
-        raise StampError("the authority's signature on it is wrong") from None
+        raise StampError(
+            "stamp-signature-wrong", "the authority's signature on it is wrong"
+        ) from None
 
 
 def _check_usage(signer: x509.Certificate) -> None:
@@ -180,4 +201,6 @@ def _check_usage(signer: x509.Certificate) -> None:
         if isinstance(extension.value, x509.ExtendedKeyUsage)
     ]
     if usages != [(True, [ExtendedKeyUsageOID.TIME_STAMPING])]:
-        raise StampError("its signer's certificate is not one for time stamping")
+        raise StampError(
+            "stamp-signer-unfit", "its signer's certificate is not one for time stamping"
+        )

@@ -8,6 +8,7 @@ from uuid import UUID
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from archive.messages import Phrase
 from archive.models.attachments import AttachmentRow
 from archive.models.history import ContentRow, TombstoneRow
 from archive.models.versions import DerivationRow, MassModelRow, VersionRow
@@ -103,7 +104,7 @@ def verify(
                 if content_is_closed(session, digest):
                     unread += 1
                 else:
-                    faults.append(f"{owners[digest]} is damaged or missing.")
+                    faults.append(Phrase("{owner} is damaged or missing.", owner=owners[digest]))
         done += len(batch)
         progress(done, whole)
     faults += filter(None, (file.fault() for file in outside))
@@ -114,18 +115,32 @@ def verify(
         trusted,
         lambda count: progress(done + REPLAY_WEIGHT * count, whole),
     )
-    faults += [f"{m.ref} was not replayed. {m.reason}" for m in missed if m.is_fault]
+    faults += [
+        Phrase("{ref} was not replayed. {reason}", ref=m.ref, reason=m.reason)
+        for m in missed
+        if m.is_fault
+    ]
     notes = [
-        f"{m.ref} was checked by its digests alone. {m.reason}" for m in missed if not m.is_fault
+        Phrase("{ref} was checked by its digests alone. {reason}", ref=m.ref, reason=m.reason)
+        for m in missed
+        if not m.is_fault
     ]
     if closed or unread:
         notes.append(
-            f"Closed to this login, and not read: entries and versions {len(closed)}, pieces of "
-            f"content {unread}. Their events and seals were checked."
+            Phrase(
+                "Closed to this login, and not read: entries and versions {count}, pieces of "
+                "content {unread}. Their events and seals were checked.",
+                count=len(closed),
+                unread=unread,
+            )
         )
     if replay and (skipped := len(live) - len(replays)):
         notes.append(
-            f"Versions that passed in the run that was cut off, and were not made again: {skipped}."
+            Phrase(
+                "Versions that passed in the run that was cut off, and were not made again: "
+                "{skipped}.",
+                skipped=skipped,
+            )
         )
     counts = len(log), count, len(owners) - unread, len(replays) - len(missed)
     details: dict[str, Any] = {"faults": len(faults)}
@@ -150,24 +165,35 @@ def _owners(
     wanted = {id for some in batches(starts or ()) for id in session.scalars(ancestors(some))}
     models = select(MassModelRow.record, MassModelRow.id)
     if starts is None:
-        owners |= {d: f"Content {d}" for d in session.scalars(select(ContentRow.digest))}
-        owners |= {e.details: f"Event {e.position}'s record" for e in log.values() if e.position}
+        owners |= {
+            d: Phrase("Content {value}", value=d)
+            for d in session.scalars(select(ContentRow.digest))
+        }
+        owners |= {
+            e.details: Phrase("Event {position}'s record", position=e.position)
+            for e in log.values()
+            if e.position
+        }
         stored = select(AttachmentRow.sha256, AttachmentRow.name).where(AttachmentRow.stored)
-        owners |= {d: f"The attachment '{name}'" for d, name in session.execute(stored)}
-    owners |= {digest: f"The mass model {id}" for digest, id in session.execute(models)}
+        owners |= {
+            d: Phrase("The attachment '{name}'", name=name) for d, name in session.execute(stored)
+        }
+    owners |= {
+        digest: Phrase("The mass model {id}", id=id) for digest, id in session.execute(models)
+    }
     made = select_versions().add_columns(DerivationRow.record, DerivationRow.file)
     versions = {}
     for *row, record, file in session.execute(made):
         if starts is not None and row[0] not in wanted:
             continue
         version = versions[row[0]] = version_from(row)
-        owners[version.digest] = f"The motion of {version.ref}"
-        owners[record] = f"The record of how {version.ref} was made"
-        owners |= {file: f"The original file of {version.ref}"} if file else {}
+        owners[version.digest] = Phrase("The motion of {ref}", ref=version.ref)
+        owners[record] = Phrase("The record of how {ref} was made", ref=version.ref)
+        owners |= {file: Phrase("The original file of {ref}", ref=version.ref)} if file else {}
     beside = companion_files()
     for file, id in session.execute(beside):
         if id in versions:
-            owners[file] = f"A file that belongs with the original of version {id}"
+            owners[file] = Phrase("A file that belongs with the original of version {id}", id=id)
     for digest in session.scalars(select(TombstoneRow.digest)):
         owners.pop(digest, None)
     return owners, [v for v in versions.values() if not v.withdrawn], len(versions)

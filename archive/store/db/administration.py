@@ -58,6 +58,10 @@ def needs_administrator(session: Session, problem: str, statements: Iterable[str
     database = locate(session).database
     commands = " ".join(f"{statement};" for statement in dict.fromkeys(statements))
     return ArchiveError(
-        f"{problem} Nothing was changed. Have the server's administrator run this in the database "
-        f"'{database}', and then try again: {commands}"
+        "administrator-needed",
+        "{problem} Nothing was changed. Have the server's administrator run this in the database "
+        "'{database}', and then try again: {commands}",
+        problem=problem,
+        database=database,
+        commands=commands,
     )

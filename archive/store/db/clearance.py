@@ -8,12 +8,15 @@ from sqlalchemy import ColumnElement, and_, bindparam, case, func, or_, select, 
 from sqlalchemy.orm import Session
 
 from archive.errors import ArchiveError
+from archive.messages import Phrase
 from archive.models.catalogue import WithAnswers
 from archive.models.indexes import RestrictionRow
 
 OPEN, RESTRICTED, PERSONAL = range(3)
 """Who may read a piece of content: every login, cleared ones, or archivists."""
-ASK = "An archivist can see it. A cleared login sees what is restricted, but nothing personal."
+ASK = Phrase(
+    "An archivist can see it. A cleared login sees what is restricted, but nothing personal."
+)
 
 
 class ClosedError(ArchiveError):

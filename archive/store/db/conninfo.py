@@ -9,6 +9,7 @@ from pathlib import Path
 from urllib.parse import parse_qs, quote, urlencode
 
 from archive.errors import ArchiveError
+from archive.messages import Phrase
 
 SCHEMES = ("postgresql", "postgres", "postgresql+psycopg")
 # Listed here, as asking libpq would load psycopg for a SQLite file.
@@ -20,7 +21,7 @@ KEYWORD = re.compile(
     re.IGNORECASE,
 )
 SECRET = re.compile(r"password\s*=|://[^/]*:.*@", re.IGNORECASE)
-MALFORMED = (
+MALFORMED = Phrase(
     "The database's address is malformed. Write postgresql://USER@HOST/DATABASE, or "
     "'host=HOST dbname=DATABASE user=USER'. In a URL's password or database, write @ as %40, / as "
     "%2F, & as %26 and % as %25. In the other form, put a value with spaces in single quotes. "
@@ -44,7 +45,9 @@ def parse(address: str) -> dict[str, str]:
 
     is_url = re.match(r"\s*([\w+.:-]+)://(.*)", address, re.DOTALL)
     if is_url and is_url[1].lower() not in SCHEMES:
-        raise ArchiveError("An archive is a file path, a postgresql:// URL or 'host=… dbname=…'.")
+        raise ArchiveError(
+            "bad-location", "An archive is a file path, a postgresql:// URL or 'host=… dbname=…'."
+        )
     try:
         text = _for_libpq(is_url[1], is_url[2]) if is_url else address
         found = {key: str(value) for key, value in conninfo_to_dict(text).items()}

@@ -115,7 +115,9 @@ def _is_known(session: Session, digest: str) -> bool:
     """Whether the archive has this content. It raises if the content was withdrawn."""
     is_withdrawn, is_known = session.execute(_WITHDRAWN_AND_KNOWN, {"digest": digest}).one()
     if is_withdrawn:
-        raise WithdrawnError("This content was withdrawn from the archive, and cannot come back.")
+        raise WithdrawnError(
+            "withdrawn", "This content was withdrawn from the archive, and cannot come back."
+        )
     return bool(is_known)
 
 
@@ -140,12 +142,16 @@ def get(session: Session, digest: str) -> bytes:
     if (data := get_many(session, [digest]).get(digest)) is not None:
         return data
     if session.get(TombstoneRow, digest):
-        raise WithdrawnError("This was withdrawn from the archive. Only its digest is left.")
+        raise WithdrawnError(
+            "withdrawn", "This was withdrawn from the archive. Only its digest is left."
+        )
     if content_is_closed(session, digest):
-        raise ClosedError(f"This is closed to your login. {ASK}")
+        raise ClosedError("closed", "This is closed to your login. {ask}", ask=ASK)
     raise ArchiveError(
-        f"Content {digest[:12]} is damaged or missing. Run 'archive verify', and restore the "
-        "archive from a backup."
+        "content-damaged",
+        "Content {digest} is damaged or missing. Run 'archive verify', and restore the archive "
+        "from a backup.",
+        digest=digest[:12],
     )
 
 

@@ -14,6 +14,7 @@ from sqlalchemy import Connection, Engine, NullPool, create_engine, event
 from sqlalchemy.exc import DBAPIError
 
 from archive.errors import ArchiveError
+from archive.messages import Phrase
 from archive.private_files import PRIVATE_FILE, make_private_folder
 from archive.store.db import conninfo, sqlite_files
 from archive.store.db.files import LONGEST_NAME, fitted, name_length
@@ -41,27 +42,34 @@ DURABLE = (
     "WHEN 'off' THEN set_config('synchronous_commit', 'on', true) END"
 )
 
-DISK_FULL = "The disk is full. Nothing was stored; free some space and try again."
-DISK_FAILED = "The disk failed or is full. Nothing was stored."
-DAMAGED = "The archive is damaged. Restore it from a backup."
-BUSY = f"Another program holds the archive. Try again when it is done, {WAIT_LONGER}"
-CUT_OFF = "The server cut this off. Try again, or ask its administrator about its time limits."
-UNREACHABLE = (
+DISK_FULL = Phrase("The disk is full. Nothing was stored; free some space and try again.")
+DISK_FAILED = Phrase("The disk failed or is full. Nothing was stored.")
+DAMAGED = Phrase("The archive is damaged. Restore it from a backup.")
+BUSY = Phrase(
+    "Another program holds the archive. Try again when it is done, {wait_longer}",
+    wait_longer=WAIT_LONGER,
+)
+CUT_OFF = Phrase(
+    "The server cut this off. Try again, or ask its administrator about its time limits."
+)
+UNREACHABLE = Phrase(
     "Check that the server is running, and the URL's database, user and password. A new database "
     "is made with createdb, then 'archive init'."
 )
 SQLITE_ADVICE = {
-    sqlite3.SQLITE_NOTADB: "This file is not an archive. Check --db and ARCHIVE_DB.",
+    sqlite3.SQLITE_NOTADB: Phrase("This file is not an archive. Check --db and ARCHIVE_DB."),
     sqlite3.SQLITE_CORRUPT: DAMAGED,
-    sqlite3.SQLITE_READONLY: "The archive is read-only. Check its file's and folder's permissions.",
+    sqlite3.SQLITE_READONLY: Phrase(
+        "The archive is read-only. Check its file's and folder's permissions."
+    ),
     sqlite3.SQLITE_FULL: DISK_FULL,
     sqlite3.SQLITE_IOERR: DISK_FAILED,
     sqlite3.SQLITE_BUSY: BUSY,
-    sqlite3.SQLITE_CANTOPEN: "Check the permissions of the file and its folder.",
+    sqlite3.SQLITE_CANTOPEN: Phrase("Check the permissions of the file and its folder."),
 }
 SQLSTATE_ADVICE = {  # by the whole code, or else by its class, which is the first two characters
-    "25006": "The archive is read-only here.",
-    "42501": "Your database role may not do this. Ask the archive's administrator.",
+    "25006": Phrase("The archive is read-only here."),
+    "42501": Phrase("Your database role may not do this. Ask the archive's administrator."),
     "53100": DISK_FULL,
     "55P03": BUSY,
     **dict.fromkeys(("25P03", "25P04", "57014"), CUT_OFF),
@@ -139,22 +147,28 @@ class SQLite(Backend):
         return SQLITE_ADVICE.get(getattr(error, "sqlite_errorcode", 0) & 0xFF)  # its primary code
 
     def prepare(self, create: bool) -> None:
-        with explained(f"{self.path} cannot be used"):
+        with explained(Phrase("{path} cannot be used", path=self.path)):
             self._prepare(create)
 
     def _prepare(self, create: bool) -> None:
         if self.path.is_dir():
-            raise ArchiveError(f"{self.path} is a folder. Name the archive's file.")
+            raise ArchiveError(
+                "is-a-folder", "{path} is a folder. Name the archive's file.", path=self.path
+            )
         if not self.path.exists():
             if not create:
                 raise ArchiveError(
-                    f"There is no archive at {self.path}. Make one with 'archive init', or check "
-                    "--db and ARCHIVE_DB."
+                    "no-archive",
+                    "There is no archive at {path}. Make one with 'archive init', or check --db "
+                    "and ARCHIVE_DB.",
+                    path=self.path,
                 )
             if name_length(self.path.name) > LONGEST_ARCHIVE_NAME:
                 raise ArchiveError(
-                    f"An archive's name has at most {LONGEST_ARCHIVE_NAME} bytes. "
-                    "Pick a shorter name."
+                    "name-too-long",
+                    "An archive's name has at most {longest_archive_name} bytes. Pick a shorter "
+                    "name.",
+                    longest_archive_name=LONGEST_ARCHIVE_NAME,
                 )
             make_private_folder(self.path.parent)
             self.path.touch(PRIVATE_FILE)
@@ -169,19 +183,31 @@ class SQLite(Backend):
                     sqlite_files.scrub(connection)
         except sqlite3.Error as error:
             raise ArchiveError(
-                f"It is done, but what was deleted may be left in the file ({error}). Close other "
-                "programs, free as much disk space as the archive takes, and run VACUUM in sqlite3."
+                "not-vacuumed",
+                "It is done, but what was deleted may be left in the file ({error}). Close other "
+                "programs, free as much disk space as the archive takes, and run VACUUM in "
+                "sqlite3.",
+                error=error,
             ) from None
 
     def back_up(self) -> Path:
         copy = copy_path(self.path, f"{datetime.now(UTC):%Y%m%dT%H%M%S}")
         try:
-            with explained(f"{copy} cannot be written"), closing(self._connect()) as source:
+            with (
+                explained(Phrase("{copy} cannot be written", copy=copy)),
+                closing(self._connect()) as source,
+            ):
                 sqlite_files.copy_to(source, copy)
         except sqlite3.Error as error:
             if (advice := self.advice(error)) is None:
                 raise
-            raise ArchiveError(f"{self.name} could not be copied: {error}. {advice}") from None
+            raise ArchiveError(
+                "not-copied",
+                "{name} could not be copied: {error}. {advice}",
+                name=self.name,
+                error=error,
+                advice=advice,
+            ) from None
         return copy
 
 
@@ -240,8 +266,12 @@ class PostgreSQL(Backend):
         watched: Any = connection.connection.driver_connection
         if (version := watched.info.server_version // 10_000) < OLDEST_SERVER:
             raise ArchiveError(
-                f"{self.name} is on PostgreSQL {version}, and this program needs {OLDEST_SERVER} "
-                "or later. Upgrade the server, or move the database to a newer one with pg_dump."
+                "server-too-old",
+                "{name} is on PostgreSQL {version}, and this program needs {oldest_server} or "
+                "later. Upgrade the server, or move the database to a newer one with pg_dump.",
+                name=self.name,
+                version=version,
+                oldest_server=OLDEST_SERVER,
             )
         connection.execution_options(writes=write).begin()
         connect = partial(psycopg.connect, **self._parameters)
@@ -252,7 +282,7 @@ class PostgreSQL(Backend):
             yield str(connection.exec_driver_sql(lock).scalar()) if write else None
         except DBAPIError as error:
             if watch.holder and isinstance(error.orig, psycopg.errors.LockNotAvailable):
-                error.add_detail(f"It is held by {watch.holder}")
+                error.add_detail(Phrase("It is held by {holder}", holder=watch.holder))
             raise
         finally:
             watch.ended.set()

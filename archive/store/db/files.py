@@ -10,6 +10,7 @@ from pathlib import Path
 
 from archive.engine import limits
 from archive.errors import ArchiveError
+from archive.messages import Phrase
 from archive.private_files import PRIVATE_FILE
 from archive.store.db.lookup import tidy
 from archive.system_errors import explained
@@ -61,7 +62,7 @@ def hidden_in(folder: Path) -> Path:
 
 
 def read_file(path: Path) -> bytes:
-    with explained("It cannot be read"):
+    with explained(Phrase("It cannot be read")):
         limits.check_file_size(path.stat().st_size)
         with path.open("rb") as file:  # a pipe has no size until it is read
             data = file.read(limits.FILE_BYTES + 1) if not path.is_file() else file.read()
@@ -71,25 +72,37 @@ def read_file(path: Path) -> bytes:
 
 def checksum(path: Path) -> tuple[str, int]:
     """Return the SHA-256 and the size of a file of any size."""
-    with explained(f"{path} cannot be read"), path.open("rb") as file:
+    with explained(Phrase("{path} cannot be read", path=path)), path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest(), file.tell()
 
 
 def check_free(path: Path, force: bool) -> None:
-    with explained(f"{path} cannot be written"):
+    with explained(Phrase("{path} cannot be written", path=path)):
         if path.is_dir():
-            raise ArchiveError(f"{path} is a folder. Name a file in it.")
+            raise ArchiveError("is-a-folder", "{path} is a folder. Name a file in it.", path=path)
         if not path.absolute().parent.is_dir():
-            raise ArchiveError(f"There is no folder {path.parent}. Make it first.")
+            raise ArchiveError(
+                "no-such-folder", "There is no folder {parent}. Make it first.", parent=path.parent
+            )
         if not path.exists():
             return
         if not force:
-            raise ArchiveError(f"{path} exists. Pick another name, or overwrite it with --force.")
+            raise ArchiveError(
+                "file-exists",
+                "{path} exists. Pick another name, or overwrite it with --force.",
+                path=path,
+            )
         if not path.is_file():
-            raise ArchiveError(f"{path} is no plain file. Pick another name.")
+            raise ArchiveError(
+                "not-a-plain-file", "{path} is no plain file. Pick another name.", path=path
+            )
         with path.open("rb") as file:
             if file.read(len(DATABASE_MAGIC)) == DATABASE_MAGIC:
-                raise ArchiveError(f"{path} is a database, and is never overwritten.")
+                raise ArchiveError(
+                    "would-overwrite-database",
+                    "{path} is a database, and is never overwritten.",
+                    path=path,
+                )
 
 
 def write_file(path: Path, data: bytes, force: bool = False, private: bool = False) -> None:
@@ -97,7 +110,7 @@ def write_file(path: Path, data: bytes, force: bool = False, private: bool = Fal
     check_free(path, force)
     partial = hidden_in(path.parent)
     try:
-        with explained(f"{path} cannot be written"):
+        with explained(Phrase("{path} cannot be written", path=path)):
             partial.touch(PRIVATE_FILE if private else 0o666, exist_ok=False)
             with partial.open("wb") as file:
                 file.write(data)

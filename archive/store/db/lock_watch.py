@@ -6,6 +6,7 @@ from threading import Event, Thread
 import psycopg
 from psycopg.pq import TransactionStatus
 
+from archive.messages import Phrase
 from archive.store.db.waiting import announce, notice_after
 
 # Those who are only ahead in the queue come last. Another login's times are null.
@@ -42,9 +43,9 @@ class LockWatch(Thread):
             try:
                 holder = self._find_holder()
                 self.holder = holder or self.holder  # a look just as the wait ends finds no one
-                what = holder and f"a lock held by {holder}"
+                what = holder and Phrase("a lock held by {holder}", holder=holder)
             except psycopg.Error:
-                what = "the server, which does not tell who holds it up"
+                what = Phrase("the server, which does not tell who holds it up")
             if what and not announced and not self.ended.is_set():
                 announce(what, self._limit)
             announced = bool(what)

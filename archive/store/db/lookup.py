@@ -14,6 +14,7 @@ from sqlalchemy.orm import InstrumentedAttribute, Session
 
 from archive.engine.records import LONGEST_NAME
 from archive.errors import NotFoundError
+from archive.messages import Phrase, Term
 from archive.models.catalogue import ClipRow, DanceSetRow, EntryRow, MovementRow
 from archive.models.versions import VersionRow
 from archive.store.db.clearance import ASK, ClosedError, closed_name, name_is_closed
@@ -91,7 +92,13 @@ def named(
     else:
         is_stand_in = re.fullmatch("closed-[0-9a-f]{12}", name)
         if is_stand_in or (not conditions and name_is_closed(session, table.__tablename__, name)):
-            raise ClosedError(f"The {kind} '{name}' is closed to your login. {ASK}", kind)
+            raise ClosedError(
+                "closed",
+                "The {kind} '{name}' is closed to your login. {ask}",
+                kind=Term(kind),
+                name=name,
+                ask=ASK,
+            ).on_field(kind)
         rows = select(table).where(*conditions).order_by(table.name)
         for keys in wanted_keys(name) if name else ():
             if memory and not memory.may_have(table, keys):
@@ -103,8 +110,12 @@ def named(
     if len(found) > 1:
         both = " and ".join(f"'{full_name(session, row)}'" for row in found[:5])
         raise AmbiguousError(
-            f"'{name}' fits several {kind}s: {both}. Use one of those names.", kind
-        )
+            "ambiguous-name",
+            "'{name}' fits several {kind}s: {both}. Use one of those names.",
+            name=name,
+            kind=Term(kind),
+            both=both,
+        ).on_field(kind)
     return survivor(session, found[0]) if found else None
 
 
@@ -124,8 +135,14 @@ def find_named(
     folded = {other.casefold(): other for other in known}
     close = [f"'{folded[match]}'" for match in difflib.get_close_matches(name.casefold(), folded)]
     listing = "archive list" if kind == "clip" else f"archive {kind} list"
-    hint = f"Did you mean {' or '.join(close)}?" if close else f"'{listing}' shows them all."
-    raise NotFoundError(f"There is no {kind} '{name}'. {hint}", kind)
+    hint = (
+        Phrase("Did you mean {close}?", close=" or ".join(close))
+        if close
+        else Phrase("'{listing}' shows them all.", listing=listing)
+    )
+    raise NotFoundError(
+        "not-found", "There is no {kind} '{name}'. {hint}", kind=Term(kind), name=name, hint=hint
+    ).on_field(kind)
 
 
 def free_name(
@@ -174,17 +191,29 @@ def find_version(session: Session, ref: str) -> VersionRow:
     if is_id is not None and not session.scalar(select(ClipRow.id).filter_by(name=tidy(ref))):
         rows = session.scalars(select(VersionRow).where(is_id).limit(2)).all()
         if len(rows) > 1:
-            raise NotFoundError(f"Several versions' ids start with {ref}. Give more of it.")
+            raise NotFoundError(
+                "ambiguous-id", "Several versions' ids start with {ref}. Give more of it.", ref=ref
+            )
         if rows:
             return rows[0]
     clip = find_named(session, ClipRow, "clip", name)
     latest = session.scalar(_LATEST, {"clip": clip.id})
     if latest is None:
-        raise NoMotionError(f"The clip '{clip.name}' has no motion yet. Import a file for it.")
+        raise NoMotionError(
+            "no-motion",
+            "The clip '{name}' has no motion yet. Import a file for it.",
+            name=clip.name,
+        )
     if not at:
         return latest
     if not (re.fullmatch("[0-9]{1,9}", number.strip()) and 1 <= int(number) <= latest.number):
-        raise NotFoundError(f"'{ref}' is no version: '{clip.name}' has 1 to {latest.number}.")
+        raise NotFoundError(
+            "no-such-version",
+            "'{ref}' is no version: '{name}' has 1 to {number}.",
+            ref=ref,
+            name=clip.name,
+            number=latest.number,
+        )
     return session.scalars(_NUMBERED, {"clip": clip.id, "number": int(number)}).one()
 
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from sqlalchemy import text
 from sqlalchemy.orm import Session
 
+from archive.messages import Phrase
 from archive.store.db.administration import attempt, locate, needs_administrator, quoted
 
 # From version 16, whoever makes a group is in it, but only in order to administer it.
@@ -52,7 +53,7 @@ def create_roles(session: Session, names: Collection[str], *, login: bool) -> No
     attempt(session, (f"CREATE ROLE {quoted(name)} {kind}" for name in missing))
     if set(missing) - known_roles(session):
         command = f"ALTER ROLE {_this_login(session)} CREATEROLE"
-        raise needs_administrator(session, "Your login may not make roles.", [command])
+        raise needs_administrator(session, Phrase("Your login may not make roles."), [command])
 
 
 def change_memberships(
@@ -76,7 +77,9 @@ def change_memberships(
             obstacles.append((each.login, _permission_for(session, each)))
     if obstacles:
         logins = ", ".join(sorted({login for login, _ in obstacles}))
-        problem = f"The server does not let your login change the rights of: {logins}."
+        problem = Phrase(
+            "The server does not let your login change the rights of: {logins}.", logins=logins
+        )
         raise needs_administrator(session, problem, (command for _, command in obstacles))
 
 

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from sqlalchemy import text
 from sqlalchemy.orm import Session
 
+from archive.messages import Phrase
 from archive.models.base import Base
 from archive.store.db.administration import attempt, locate, needs_administrator, quoted
 
@@ -37,7 +38,7 @@ def check_way_in(session: Session, groups: Collection[str]) -> None:
                 "WITH GRANT OPTION"
             )
     if commands:
-        problem = "Your login may not let others into this database or its schema."
+        problem = Phrase("Your login may not let others into this database or its schema.")
         raise needs_administrator(session, problem, commands)
 
 
@@ -51,7 +52,9 @@ def check_nothing_extra(session: Session, groups: Collection[str]) -> None:
         for table, grantor, grantee in session.execute(text(GRANTS_OF_OTHERS), asked)
     ]
     if commands:
-        problem = "Another login has granted rights to the archive's tables that the roles lack."
+        problem = Phrase(
+            "Another login has granted rights to the archive's tables that the roles lack."
+        )
         raise needs_administrator(session, problem, commands)
 
 
@@ -66,5 +69,5 @@ def give_functions_to_owner(session: Session, names: Collection[str]) -> None:
 
     attempt(session, transfers())
     if left := transfers():
-        problem = "Some of the archive's functions belong to another login."
+        problem = Phrase("Some of the archive's functions belong to another login.")
         raise needs_administrator(session, problem, left)

@@ -99,21 +99,35 @@ def set_up_roles(
     not_cleared: Collection[str] = (),
 ) -> dict[str, list[str]]:
     if not isinstance(database.backend, PostgreSQL):
-        raise ArchiveError("Roles need PostgreSQL. Whoever may write a SQLite file may do it all.")
+        raise ArchiveError(
+            "postgresql-needed",
+            "Roles need PostgreSQL. Whoever may write a SQLite file may do it all.",
+        )
     asked = [(login, role) for role, logins in members.items() for login in logins]
     if len(dict(asked)) < len(set(asked)):
-        raise InvalidError("Give each user one role.")
+        raise InvalidError("one-role-each", "Give each user one role.")
     if both := set(cleared) & set(not_cleared):
-        raise InvalidError(f"'{both.pop()}' cannot be both cleared and not cleared.")
+        raise InvalidError(
+            "cleared-and-not", "'{both}' cannot be both cleared and not cleared.", both=both.pop()
+        )
     roles = dict(asked)
     with database.write() as writer:
         session, location = writer.session, locate(writer.session)
         groups = _groups(location.database)
         for word in (*groups.values(), *roles, *cleared, *not_cleared):
             if not 0 < len(word.encode(errors="replace")) <= LONGEST_NAME or not word.isprintable():
-                raise InvalidError(f"'{word}' cannot name a role: use 1 to {LONGEST_NAME} bytes.")
+                raise InvalidError(
+                    "bad-role-name",
+                    "'{word}' cannot name a role: use 1 to {longest_name} bytes.",
+                    word=word,
+                    longest_name=LONGEST_NAME,
+                )
         if not has_owners_rights(session, str(writer.database_role)):
-            raise ArchiveError(f"Only the archive's owner, '{location.owner}', may give roles.")
+            raise ArchiveError(
+                "owner-only",
+                "Only the archive's owner, '{owner}', may give roles.",
+                owner=location.owner,
+            )
         prevent_shadowing(session)
         prefix = _prefix_in_use(session)
         _grant_privileges(session, groups)
@@ -208,11 +222,19 @@ def _clear(
     holders = _holders(session, groups)
     for login in (*cleared, *not_cleared):
         if not any(login in logins for logins in holders.values()):
-            raise InvalidError(f"'{login}' has no role here. Add --choreographer or --auditor.")
+            raise InvalidError(
+                "no-role",
+                "'{login}' has no role here. Add --choreographer or --auditor.",
+                login=login,
+            )
     leaving = []
     for login in not_cleared:
         if login in holders["archivist"]:
-            raise InvalidError(f"'{login}' is an archivist, and sees all. Give another role.")
+            raise InvalidError(
+                "archivist-sees-all",
+                "'{login}' is an archivist, and sees all. Give another role.",
+                login=login,
+            )
         _check_can_be_limited(session, login)
         leaving += [Membership(login, groups[CLEARED]), Membership(login, groups["archivist"])]
     change_memberships(session, [Membership(login, groups[CLEARED]) for login in cleared], leaving)
@@ -221,8 +243,10 @@ def _clear(
 def _check_can_be_limited(session: Session, login: str) -> None:
     if has_owners_rights(session, login):
         raise InvalidError(
-            f"'{login}' has the rights of the archive's owner, so no role can limit it. "
-            "Use another login."
+            "login-is-owner",
+            "'{login}' has the rights of the archive's owner, so no role can limit it. Use "
+            "another login.",
+            login=login,
         )
     bypasses = text("SELECT rolbypassrls FROM pg_roles WHERE rolname = :login")
     if session.scalar(bypasses, {"login": login}):

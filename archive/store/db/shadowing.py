@@ -7,6 +7,7 @@ over a built-in one if it fits the arguments better, and then runs as whoever ca
 from sqlalchemy import text
 from sqlalchemy.orm import Session
 
+from archive.messages import Phrase
 from archive.store.db.administration import (
     Location,
     attempt,
@@ -54,13 +55,16 @@ def prevent_shadowing(session: Session) -> None:
     if left := _revocations(session, location):
         # The owner may have had this right only as everyone did, and needs it for each upgrade.
         own = f"GRANT USAGE, CREATE ON SCHEMA {quoted(location.schema)} TO {quoted(location.owner)}"
-        problem = "Other logins can make objects in this database, and so get round its guards."
+        problem = Phrase(
+            "Other logins can make objects in this database, and so get round its guards."
+        )
         raise needs_administrator(session, problem, [own, *left])
     if strangers := session.execute(text(STRANGERS), location._asdict()).all():
         owners = ", ".join(sorted({owner for _, _, owner in strangers}))
-        problem = (
-            "The archive's schema holds functions or operators that could stand in for those "
-            f"that its guards use. They belong to: {owners}."
+        problem = Phrase(
+            "The archive's schema holds functions or operators that could stand in for "
+            "those that its guards use. They belong to: {owners}.",
+            owners=owners,
         )
         drops = (f"DROP {kind} {name}" for kind, name, _ in strangers)
         raise needs_administrator(session, problem, drops)

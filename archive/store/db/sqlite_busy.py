@@ -4,6 +4,7 @@ import sqlite3
 from collections.abc import Callable
 from typing import Any, Self, TypeVar
 
+from archive.messages import Phrase
 from archive.store.db.waiting import Wait
 
 Result = TypeVar("Result")
@@ -14,7 +15,7 @@ def _retry(step: Callable[..., Result], *arguments: Any) -> Result:
 
     Only BEGIN, a first read, COMMIT and VACUUM can be busy here, and each may be repeated.
     """
-    wait = Wait("another program that holds the archive's file")
+    wait = Wait(Phrase("another program that holds the archive's file"))
     while True:
         try:
             return step(*arguments)

@@ -12,6 +12,7 @@ from sqlalchemy import text
 from sqlalchemy.orm import Session
 
 from archive.crashes import without_passwords
+from archive.messages import Phrase
 from archive.models.base import Base
 from archive.store.db.administration import attempt, locate, quoted, run
 from archive.store.db.database import Database, UnavailableError
@@ -57,7 +58,7 @@ def rewrite_table_files(database: Database) -> tuple[bool, list[str]]:
         with database.read() as session:
             name, stale = locate(session).database, _stale_samples(session, tables)
             if not session.scalar(text(OWNS_DATABASE)):
-                raise UnavailableError("your login may not rewrite them")
+                raise UnavailableError("rewrite-not-allowed", "your login may not rewrite them")
         with database.write() as writer:
             attempt(writer.session, stale)
             not_deleted = _stale_samples(writer.session, tables)
@@ -74,14 +75,21 @@ def rewrite_table_files(database: Database) -> tuple[bool, list[str]]:
     if cause:
         command = _psql(name, ["ANALYZE", "VACUUM FULL"])
         left.append(
-            f"The server's table files still hold what was erased ({cause}). While no one else "
-            f"uses the server, have the database's owner run: {command}"
+            Phrase(
+                "The server's table files still hold what was erased ({cause}). While no one "
+                "else uses the server, have the database's owner run: {command}",
+                cause=cause,
+                command=command,
+            )
         )
     if stale:
         command = _psql(name, [*stale, "VACUUM FULL pg_statistic"])
         left.append(
-            "The server's statistics may hold samples from tables that are now empty. "
-            f"Have a superuser run: {command}"
+            Phrase(
+                "The server's statistics may hold samples from tables that are now empty. "
+                "Have a superuser run: {command}",
+                command=command,
+            )
         )
     return not cause, left
 
@@ -120,12 +128,14 @@ def _rewrite(connection: psycopg.Connection[Any], tables: Sequence[str], last: s
     for table in tables:
         _repeat_until(partial(is_rewritten, table))
         if not ask(KEPT_NO_DELETED_ROW, table):
-            raise UnavailableError("a replica or a replication slot may still need the rows")
+            raise UnavailableError(
+                "replica-needs-rows", "a replica or a replication slot may still need the rows"
+            )
 
 
 def _repeat_until(succeeds: Callable[[], bool]) -> None:
-    wait = Wait("other transactions to end, so that the server's files can be rewritten")
+    wait = Wait(Phrase("other transactions to end, so that the server's files can be rewritten"))
     while not succeeds():
         if wait.is_over():
-            raise UnavailableError("another transaction is still open")
+            raise UnavailableError("transaction-open", "another transaction is still open")
         time.sleep(POLL_S)

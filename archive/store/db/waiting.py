@@ -6,12 +6,13 @@ import os
 from time import monotonic
 
 from archive.errors import InvalidError
+from archive.messages import Phrase
 
 DEFAULT_LIMIT_S = 120
 LONGEST_LIMIT_S = 2_000_000  # PostgreSQL's lock_timeout is milliseconds in 32 bits
 NOTICE_AFTER_S = 1.5  # writers that take turns are done sooner
 POLL_S = 0.25
-WAIT_LONGER = "or set ARCHIVE_WAIT to the seconds to wait."
+WAIT_LONGER = Phrase("or set ARCHIVE_WAIT to the seconds to wait.")
 
 logger = logging.getLogger("archive")
 
@@ -23,7 +24,11 @@ def wait_limit() -> float:
     except ValueError:
         limit = math.nan
     if not 0 <= limit <= LONGEST_LIMIT_S:
-        raise InvalidError(f"Set ARCHIVE_WAIT to a number of seconds, 0 to {LONGEST_LIMIT_S}.")
+        raise InvalidError(
+            "bad-wait-setting",
+            "Set ARCHIVE_WAIT to a number of seconds, 0 to {longest_limit_s}.",
+            longest_limit_s=LONGEST_LIMIT_S,
+        )
     return limit
 
 

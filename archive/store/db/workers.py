@@ -19,6 +19,7 @@ from typing import Any, TypeVar
 
 from archive.crashes import Crash, for_the_user
 from archive.errors import ArchiveError, InvalidError
+from archive.messages import Phrase
 from archive.store.db.database import Database, UnavailableError, WaitedTooLongError
 from archive.store.db.dialects import PostgreSQL
 from archive.store.db.waiting import POLL_S, WAIT_LONGER, Wait, wait_limit
@@ -66,17 +67,24 @@ def _pool(jobs: int) -> Executor:
 def _cluster(database: Database, address: str, stack: ExitStack) -> Any:
     """Connect to a Dask scheduler, and return the client."""
     if not isinstance(database.backend, PostgreSQL):
-        raise InvalidError("--scheduler needs PostgreSQL: other computers cannot share a file.")
+        raise InvalidError(
+            "postgresql-needed",
+            "--scheduler needs PostgreSQL: other computers cannot share a file.",
+        )
     try:
         from distributed import Client
     except ImportError:
-        raise ArchiveError("--scheduler needs Dask: pip install '.[dask]'.") from None
+        raise ArchiveError(
+            "extra-needed", "--scheduler needs Dask: pip install '.[dask]'."
+        ) from None
     try:
         return stack.enter_context(
             Client(address, timeout=SCHEDULER_TIMEOUT_S, set_as_default=False)
         )
     except (OSError, ValueError) as error:
-        raise ArchiveError(f"The scheduler cannot be reached: {error}") from None
+        raise ArchiveError(
+            "scheduler-unreachable", "The scheduler cannot be reached: {error}", error=error
+        ) from None
 
 
 def _threads(client: Any) -> int:
@@ -84,7 +92,9 @@ def _threads(client: Any) -> int:
     with suppress(OSError):
         if client.status == "running":
             return sum(client.nthreads().values())
-    raise UnavailableError("The scheduler went away. Start it, and run this again.")
+    raise UnavailableError(
+        "scheduler-gone", "The scheduler went away. Start it, and run this again."
+    )
 
 
 def _wait_for_cluster(client: Any, future: Future[Any]) -> None:
@@ -93,13 +103,18 @@ def _wait_for_cluster(client: Any, future: Future[Any]) -> None:
     while not (future.done() or futures.wait([future], POLL_S).done):
         if _threads(client):
             wait = None
-        elif (wait := wait or Wait("a worker to join the Dask cluster")).is_over():
+        elif (wait := wait or Wait(Phrase("a worker to join the Dask cluster"))).is_over():
             raise WaitedTooLongError(
-                f"The Dask cluster had no worker for {wait_limit():g} s. Start one with "
-                f"'dask worker' and run this again, {WAIT_LONGER}"
+                "no-worker",
+                "The Dask cluster had no worker for {wait_limit:g} s. Start one with 'dask "
+                "worker' and run this again, {wait_longer}",
+                wait_limit=wait_limit(),
+                wait_longer=WAIT_LONGER,
             )
     if future.cancelled():
-        raise UnavailableError("The scheduler went away or dropped the work. Run this again.")
+        raise UnavailableError(
+            "scheduler-gone", "The scheduler went away or dropped the work. Run this again."
+        )
 
 
 def run_all(
@@ -144,7 +159,7 @@ def run_all(
                     future = alone.submit(_attempt, task)
             except Exception as error:
                 return Crash.of(error)
-            lost = ArchiveError("Its process died, perhaps for lack of memory.")
+            lost = ArchiveError("worker-died", "Its process died, perhaps for lack of memory.")
             return lost if future.exception() else future.result()
 
         def take() -> tuple[Key, Any]:

@@ -19,6 +19,8 @@ from archive.engine.physics.mass import MassModel
 from archive.engine.records import Record, Text
 from archive.engine.stored import packed_parts, unpack_motion
 from archive.errors import InvalidError
+from archive.messages import Phrase
+from archive.messages.storing import to_stored
 from archive.models.catalogue import ClipRow
 from archive.models.versions import CompanionRow, DerivationRow, InputRow, VersionRow
 from archive.replay import engines
@@ -136,6 +138,7 @@ class Draft:
             "note": self.note,
             "report": self.result.report,
             "warnings": self.result.warnings,
+            "messages": [to_stored(warning) for warning in self.result.warnings],
             "time_map": [asdict(stretch) for stretch in self.result.time_map],
             "file_name": self.file and self.file.name,
             "companions": [(name, blob.digest) for name, blob in files[1:]],
@@ -168,8 +171,18 @@ def draft(
     entry = operation(name)
     least, most = len(entry.sources) - entry.optional_sources, len(entry.sources)
     if len(sources) < least or (len(sources) > most and not entry.more_sources):
-        count = f"at least {least}" if entry.more_sources else " or ".join(map(str, {least, most}))
-        raise InvalidError(f"'{name}' takes {count} of the archive's clips, not {len(sources)}.")
+        count = (
+            Phrase("at least {least}", least=least)
+            if entry.more_sources
+            else " or ".join(map(str, {least, most}))
+        )
+        raise InvalidError(
+            "wrong-number-of-clips",
+            "'{name}' takes {count} of the archive's clips, not {total}.",
+            name=name,
+            count=count,
+            total=len(sources),
+        )
     note = _Note.of({"note": note}).note
     model_id, model = mass_model if mass_model and entry.takes_mass_model else (None, None)
     inputs = Inputs([source.motion for source in sources], model, edited_spans=edited_spans)
@@ -272,7 +285,9 @@ def _clip(writer: Writer, target: UUID | NewClip, fills: bool) -> ClipRow:
     session = writer.session
     if row := session.get(ClipRow, target if isinstance(target, UUID) else target.id):
         if row.withdrawn:
-            raise content.WithdrawnError("That clip was withdrawn, and takes no more versions.")
+            raise content.WithdrawnError(
+                "withdrawn", "That clip was withdrawn, and takes no more versions."
+            )
         return row
     assert isinstance(target, NewClip)
     name = tidy(target.fields["name"])

@@ -19,6 +19,7 @@ from archive.engine.physics.mass import MassModel, dimensions
 from archive.engine.physics.terms import correctable
 from archive.engine.stored import model_from_json
 from archive.errors import ArchiveError, NotFoundError
+from archive.messages import Phrase
 from archive.models.catalogue import ClipRow, PerformerRow
 from archive.models.versions import DerivationRow, MassModelRow, VersionRow
 from archive.office.mass_table import read_mass_table
@@ -98,19 +99,24 @@ class MassModels:
                 model = model.scaled_to(row.mass_kg)
             elif table is None and source.startswith("de-leva"):
                 raise ArchiveError(
-                    f"The table needs the performer's mass: archive performer edit '{row.name}' "
-                    "--mass-kg KG"
+                    "mass-needed",
+                    "The table needs the performer's mass: archive performer edit '{name}' "
+                    "--mass-kg KG",
+                    name=row.name,
                 )
             if table is not None:
                 try:
                     model, ignored = read_mass_table(read_file(Path(table)), model, encoding)
                 except ArchiveError as error:
-                    raise ArchiveError(f"{table}: {error}") from None
-                origin = f"the user's table {tidy(Path(table).name)}"
+                    raise ArchiveError(error.message.within(table)) from None
+                origin = Phrase("the user's table {tidy}", tidy=tidy(Path(table).name))
                 if row.mass_kg and abs(model.mass_kg / row.mass_kg - 1) > 0.1:
                     raise ArchiveError(
-                        f"The table adds up to {model.mass_kg:.1f} kg and the performer weighs "
-                        f"{row.mass_kg:g} kg. A row such as 'thigh' is for one limb."
+                        "masses-do-not-add-up",
+                        "The table adds up to {mass_kg:.1f} kg and the performer weighs "
+                        "{row_mass_kg:g} kg. A row such as 'thigh' is for one limb.",
+                        mass_kg=model.mass_kg,
+                        row_mass_kg=row.mass_kg,
                     )
             stored = store_model(writer, model, origin, row.id, row.height_m)
             return replace(_shown(session, stored), ignored_columns=ignored)
@@ -137,17 +143,25 @@ class MassModels:
         start, checks = self._captures(performer, prior, progress)
         fit, stored = fit_masses(start, [*checks.values()]), None
         if fit.gain is None:
-            verdict = "The data cannot tell: a fit needs a second clip to be tested on."
+            verdict = Phrase("The data cannot tell: a fit needs a second clip to be tested on.")
         else:
             change = f"{abs(fit.gain):.0%} {'lower' if fit.gain >= 0 else 'higher'}"
-            verdict = f"On clips that it was not fitted on, the misses are {change}."
+            verdict = Phrase(
+                "On clips that it was not fitted on, the misses are {change}.", change=change
+            )
             if not fit.is_informative:
-                advice = "Jumps in which the limbs move tell most."
-                verdict = f"The data cannot tell better masses. {verdict} {advice}"
+                advice = Phrase("Jumps in which the limbs move tell most.")
+                verdict = Phrase(
+                    "The data cannot tell better masses. {verdict} {advice}",
+                    verdict=verdict,
+                    advice=advice,
+                )
         if fit.is_informative:
             with self._database.write(keep=not dry_run) as writer:
                 row = Performers.find(writer.session, performer)
-                source = f"a fit to {len(checks)} captures. {verdict}"
+                source = Phrase(
+                    "a fit to {count} captures. {verdict}", count=len(checks), verdict=verdict
+                )
                 stored = _shown(
                     writer.session, store_model(writer, fit.model, source, row.id, row.height_m)
                 )
@@ -182,7 +196,9 @@ class MassModels:
             checks[ref] = check_of(motions[ref], model)
         if not checks:
             raise ArchiveError(
-                f"'{performer}' has no captured clips. Import some with --performer."
+                "no-captures",
+                "'{performer}' has no captured clips. Import some with --performer.",
+                performer=performer,
             )
         return model, checks
 
@@ -196,8 +212,10 @@ def _find(session: Session, name: str) -> UUID:
     ids = [] if is_id is None else session.scalars(select(MassModelRow.id).where(is_id)).all()
     if len(ids) != 1:
         raise NotFoundError(
-            f"'{name}' is no one mass model. Name a performer, or a name or id from 'archive "
-            "mass list'."
+            "no-such-mass-model",
+            "'{name}' is no one mass model. Name a performer, or a name or id from 'archive mass "
+            "list'.",
+            name=name,
         )
     return ids[0]
 
@@ -217,5 +235,8 @@ def _value(session: Session, id: UUID) -> StoredModel | None:
 
 def _shown(session: Session, id: UUID) -> StoredModel:
     if not (value := _value(session, id)):
-        raise ArchiveError("This mass model is withdrawn, closed or damaged. Run 'archive verify'.")
+        raise ArchiveError(
+            "mass-model-unavailable",
+            "This mass model is withdrawn, closed or damaged. Run 'archive verify'.",
+        )
     return value

@@ -55,7 +55,7 @@ def gather(
 ) -> EditInputs:
     """Load an edit's inputs. `at_hand` has motions that need not be loaded again, by version."""
     if not refs:
-        raise InvalidError("Name at least one clip to work on.")
+        raise InvalidError("clip-needed", "Name at least one clip to work on.")
     rows = [version_row(session, ref) for ref in refs]
     loaded = {row.id: load_source(session, row, (at_hand or {}).get(row.id)) for row in set(rows)}
     performer = session.get_one(ClipRow, rows[0].clip_id).performer_id
@@ -110,7 +110,11 @@ def plan(
     correct: bool = False,
 ) -> list[Draft]:
     if operation(name).takes_file:
-        raise InvalidError(f"'{name}' makes a clip from a file, not from other clips.")
+        raise InvalidError(
+            "operation-takes-file",
+            "'{name}' makes a clip from a file, not from other clips.",
+            name=name,
+        )
     model = inputs.mass_model
     drafts: list[Draft] = []
     sources = inputs.sources
@@ -148,7 +152,9 @@ def conversions(source: Source, fields: Mapping[str, Any], like: EditInputs) -> 
 
 def refuse_frame_numbers(request: Record) -> None:
     if re.search(r'"\d+f"', request.model_dump_json()):
-        raise InvalidError("These clips' frame rates differ. Give the times in seconds.")
+        raise InvalidError(
+            "frame-rates-differ", "These clips' frame rates differ. Give the times in seconds."
+        )
 
 
 def _converted(inputs: EditInputs, request: Record) -> tuple[list[Draft], list[Source]]:

@@ -11,6 +11,7 @@ from archive.engine.memo import Memo, remembered
 from archive.engine.operations.reporting.reports import finger_warnings
 from archive.engine.staging.incidents import Incident, incidents, trodden_props
 from archive.errors import ArchiveError
+from archive.messages import Phrase
 from archive.piece.cueing import Cues, cues_of
 from archive.piece.sequence import Sequence
 from archive.store.db.database import Database
@@ -89,7 +90,11 @@ class Studio:
         cautions = _merged(sequence, parts, cues) + _of_incidents(sequence, found)
         for each in trodden_props([*danced.values()]) if danced else ():
             name, at = sequence.cast[[*danced][each.dancers[0]]], each.from_s
-            text = f"Dancer {name} steps into a prop that lies on the floor, at {at:g}s."
+            text = Phrase(
+                "Dancer {name} steps into a prop that lies on the floor, at {at:g}s.",
+                name=name,
+                at=at,
+            )
             cautions.append(Caution(text, at, _section_at(sequence, at), (name,)))
         cautions.sort(key=lambda caution: (not caution.refused, caution.seconds or 0))
         return Preview(parts, tuple(found), tuple(cautions))
@@ -179,14 +184,19 @@ def _of_incidents(sequence: Sequence, found: list[Incident]) -> list[Caution]:
     for group in groups:
         names = dict.fromkeys(tuple(sequence.cast[place] for place in i.dancers) for i in group)
         who, start = ", ".join(map(" and ".join, names)), group[0].from_s
-        what = f"Dancers {who} collide"
+        what = Phrase("Dancers {who} collide", who=who)
         if len(group[0].dancers) == 1:
             what = (
-                f"Dancers {who} are off the stage"
+                Phrase("Dancers {who} are off the stage", who=who)
                 if len(names) > 1
-                else f"Dancer {who} is off the stage"
+                else Phrase("Dancer {who} is off the stage", who=who)
             )
-        text = f"{what} from {start:g}s to {max(i.to_s for i in group):g}s."
+        text = Phrase(
+            "{what} from {start:g}s to {value:g}s.",
+            what=what,
+            start=start,
+            value=max(i.to_s for i in group),
+        )
         dancers = tuple(dict.fromkeys(name for pair in names for name in pair))
         cautions.append(Caution(text, start, _section_at(sequence, start), dancers))
     return cautions

@@ -24,9 +24,11 @@ def in_sections(sequence: Sequence, preview: Preview) -> Sequence:
     a formation of the places that they reached.
     """
     if sequence.sections:
-        raise ArchiveError(f"'{sequence.name}' is in sections already.")
+        raise ArchiveError(
+            "in-sections-already", "'{name}' is in sections already.", name=sequence.name
+        )
     if not sequence.tempo:
-        raise ArchiveError("Sections are counted. Give the sequence a tempo first.")
+        raise ArchiveError("tempo-needed", "Sections are counted. Give the sequence a tempo first.")
     if refused := next((each for each in preview.cautions if each.refused), None):
         raise ArchiveError(refused.text)
     count = sequence.tempo / 60

@@ -10,6 +10,7 @@ from sqlalchemy.orm import Session
 from archive.engine.memo import Memo
 from archive.engine.operations.arrange.records import ArrangeRequest
 from archive.errors import ArchiveError
+from archive.messages import Phrase
 from archive.models.catalogue import ClipRow
 from archive.models.sequences import SequenceRow
 from archive.models.versions import DerivationRow, VersionRow
@@ -46,8 +47,12 @@ def render(
         saved, states = SequenceRepository.value(session, row), saved_states(session, row)
         clips, cast = [_live(session, dancer.clip_id) for dancer in row.dancers], cues_of(saved)
         if idle := [cues.dancer for cues in cast if not cues.refs]:
-            who = f"dancer '{idle[0]}'" if len(clips) > 1 else f"'{saved.name}'"
-            raise ArchiveError(f"There is nothing to render: {who} has no steps. Add a clip.")
+            who = Phrase("dancer '{idle}'", idle=idle[0]) if len(clips) > 1 else f"'{saved.name}'"
+            raise ArchiveError(
+                "nothing-to-render",
+                "There is nothing to render: {who} has no steps. Add a clip.",
+                who=who,
+            )
         targets = []
         for cues, clip in zip(cast, clips, strict=True):
             name = saved.name if len(clips) == 1 else f"{saved.name}-{cues.dancer}"
@@ -151,8 +156,10 @@ def rendered(session: Session, name: str) -> tuple[Sequence, list[UUID]]:
         same = made and asked == cues.request and _has_body(session, sequence, made)
         if not (latest and made and same and [*map(unconverted, made.inputs, pinned)] == pinned):
             raise ArchiveError(
-                f"'{sequence.name}' has not been rendered as it is now. Render it first: only "
-                "stored versions leave the archive."
+                "not-rendered",
+                "'{name}' has not been rendered as it is now. Render it first: only stored "
+                "versions leave the archive.",
+                name=sequence.name,
             )
         ids.append(latest)
     return sequence, ids

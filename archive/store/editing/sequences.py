@@ -43,8 +43,10 @@ def of_steps(sequence: Sequence) -> Sequence:
     """The same value, for something that only applies to a dancer's own steps."""
     if sequence.sections:
         raise ArchiveError(
-            f"'{sequence.name}' is in sections, so its dancers have no steps of their own. "
-            "Change a section or one of its parts."
+            "in-sections",
+            "'{name}' is in sections, so its dancers have no steps of their own. Change a section "
+            "or one of its parts.",
+            name=sequence.name,
         )
     return sequence
 
@@ -60,7 +62,9 @@ class Sequences(SequenceRepository):
         """Start from a set's traditional order: the reference of each movement that has one."""
         steps = [m.reference for m in Movements(self._database).list(set=set) if m.reference]
         if not steps:
-            raise ArchiveError(f"No movement of '{set}' has a capture yet.")
+            raise ArchiveError(
+                "set-without-captures", "No movement of '{set}' has a capture yet.", set=set
+            )
         return self.add(name, dancers=[{"steps": steps}], **fields)
 
     def save(self, sequence: Sequence) -> Sequence:
@@ -86,10 +90,14 @@ class Sequences(SequenceRepository):
         with self._database.read() as session:
             row = Attachments.find(session, name)
             if row.withdrawn:
-                raise content.WithdrawnError("This music was withdrawn from the archive.")
+                raise content.WithdrawnError(
+                    "withdrawn", "This music was withdrawn from the archive."
+                )
             if not row.stored:
                 raise ArchiveError(
-                    f"The music '{row.name}' was too large to store. Attach a smaller file."
+                    "not-stored",
+                    "The music '{name}' was too large to store. Attach a smaller file.",
+                    name=row.name,
                 )
             id, key, last = row.id, (row.name, row.sha256), self._decoded
         self._viewing.show([id])
@@ -106,7 +114,9 @@ class Sequences(SequenceRepository):
         if taps is not None:
             return tapped(tuple(taps))
         if not (music := self.music(sequence)):
-            raise NotFoundError("The sequence has no music to find a beat in. Attach some first.")
+            raise NotFoundError(
+                "no-music", "The sequence has no music to find a beat in. Attach some first."
+            )
         return music.beat()
 
     def write_file(
@@ -128,11 +138,15 @@ class Sequences(SequenceRepository):
         try:
             fields = sequence_toml.read_plan(read_file(path), path.stem, name).model_dump()
         except ArchiveError as error:
-            raise ArchiveError(f"{path}: {error}") from None
+            raise ArchiveError(error.message.within(path)) from None
         with self._database.write() as writer:
             row = writer.session.scalar(select(SequenceRow).filter_by(name=fields["name"]))
             if row and not replace:
-                raise ConflictError(f"There is a sequence '{row.name}'. Use --name or --replace.")
+                raise ConflictError(
+                    "name-taken",
+                    "There is a sequence '{name}'. Use --name or --replace.",
+                    name=row.name,
+                )
             if row:
                 self.edit(writer, row, fields)
             return self.value(writer.session, row or self.insert(writer, fields))
@@ -165,7 +179,10 @@ class Sequences(SequenceRepository):
     def name_state(self, sequence: str, name: str, state: int | str | None = None) -> State:
         """Today's, if none is given. A name that is in use moves to this state."""
         if (name := _StateName.of({"name": name}).name).isdigit():
-            raise InvalidError("A state's name cannot be a number, as states have those already.")
+            raise InvalidError(
+                "state-name-is-number",
+                "A state's name cannot be a number, as states have those already.",
+            )
         with self._database.write() as writer:
             session, row = writer.session, self.find(writer.session, sequence)
             wanted = len(sequence_states.saved_states(session, row)) if state is None else state

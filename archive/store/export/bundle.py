@@ -78,7 +78,9 @@ def as_sequence(session: Session, bundle: Bundle, plan: Plan, sound: bool) -> Bu
         row = Attachments.find(session, plan.music)
         if sound and not row.stored:
             raise ArchiveError(
-                f"The music '{row.name}' was too large to store. Attach a smaller file."
+                "not-stored",
+                "The music '{name}' was too large to store. Attach a smaller file.",
+                name=row.name,
             )
         music = Music(row.name, content.get(session, row.sha256) if sound else b"", plan.music_from)
     own = {"sequence": plan.description, "music": plan.music}

@@ -20,6 +20,7 @@ from archive.errors import ArchiveError
 from archive.exports.bundle import Bundle
 from archive.exports.writers.gltf.character import Character
 from archive.exports.writers.gltf.costume import Dancer, write_costumed
+from archive.messages import Phrase
 from archive.store.export.figure_file import FigureFile, about_figure
 from archive.store.graph.versions import Progress
 
@@ -34,8 +35,9 @@ def in_costume(
         how, read = _run("import", Inputs(file=character.unanimated()), asked)
         if not (skeleton := read.motion.skeleton).is_body:
             raise ArchiveError(
+                "figure-without-body",
                 "No body with two arms and two legs was found in it. Name its joints with "
-                "--figure-role ROLE=JOINT."
+                "--figure-role ROLE=JOINT.",
             )
         axes = converted(_three_axes(), how.unit_m, how.up).skeleton.offsets.T
         raised = _soles_above_skin(skeleton, character, axes)
@@ -83,8 +85,12 @@ def _doubts(read: Result, unit_m: float) -> list[str]:
     if unit_m != 1:
         height = read.motion.skeleton.height
         said.append(
-            f"By its own unit the character is {height / unit_m:.3g} m tall, so it was scaled to "
-            f"{height:.2f} m."
+            Phrase(
+                "By its own unit the character is {height:.3g} m tall, so it was scaled to "
+                "{value:.2f} m.",
+                height=height / unit_m,
+                value=height,
+            )
         )
     return said
 

@@ -8,6 +8,7 @@ from pydantic import BeforeValidator, Field
 from archive.engine.operations.options.spellings import FrameRate, Time
 from archive.engine.records import AnyCase, Record, Text
 from archive.errors import ArchiveError, InvalidError
+from archive.messages import Phrase, listed
 from archive.store.access.terms import Use
 
 _PAPER = ("sheet", "poses", "lang", "before")
@@ -82,20 +83,33 @@ class ExportOptions(Record):
         """The format, which must take all that was asked for."""
         suffix = path.suffix.lower()
         if not self.original and suffix not in SUFFIXES:
-            raise ArchiveError(f"The file's suffix picks the format. Use {', '.join(SUFFIXES)}.")
+            raise ArchiveError(
+                "unknown-suffix",
+                "The file's suffix picks the format. Use {suffixes}.",
+                suffixes=listed(SUFFIXES),
+            )
         taken = ("original",) if self.original else SUFFIXES[suffix]
         for name in self.model_dump(exclude_defaults=True, exclude={"for_", *taken}):
-            what = "an original" if self.original else suffix
+            what = Phrase("an original") if self.original else suffix
             raise InvalidError(
-                f"--{name.strip('_').replace('_', '-')} does not apply to {what}.", name
-            )
+                "option-does-not-apply",
+                "--{name} does not apply to {what}.",
+                name=name.strip("_").replace("_", "-"),
+                what=what,
+            ).on_field(name)
         for name in ("view", "overlay", "before", "follow") if self.over_video else ():
             if name in self.given:
-                raise InvalidError(f"--{name} does not apply with --over-video.", name)
+                raise InvalidError(
+                    "option-does-not-apply", "--{name} does not apply with --over-video.", name=name
+                ).on_field(name)
         if self.lang and not _is_cue_sheet(suffix, self.sheet):
-            raise InvalidError("--lang applies only to --sheet cues.", "lang")
+            raise InvalidError(
+                "option-does-not-apply", "--lang applies only to --sheet cues."
+            ).on_field("lang")
         if self.figure_role and not self.figure:
-            raise InvalidError("--figure-role applies only with --figure.", "figure_role")
+            raise InvalidError(
+                "option-needs-another", "--figure-role applies only with --figure."
+            ).on_field("figure_role")
         return suffix
 
     def is_cue_sheet(self, suffix: str) -> bool:

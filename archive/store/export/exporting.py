@@ -113,7 +113,9 @@ def pending_files(
         plan, ids = _meant(session, ref)
         if options.before:
             if len(ids) > 1:
-                raise InvalidError("--before compares two versions. Name one dancer's clip.")
+                raise InvalidError(
+                    "one-clip-only", "--before compares two versions. Name one dancer's clip."
+                )
             plan, ids = None, [version_row(session, options.before).id, *ids]
         sound = suffix in (".html", ".mp4")
         music = [Attachments.find(session, plan.music).id] if plan and plan.music and sound else []
@@ -181,7 +183,9 @@ def _over_video(
     from archive.store.export.over_video import Filmed
 
     if isinstance(ref, Plan):
-        raise InvalidError("--over-video is for one clip, and not for a sequence.", "over_video")
+        raise InvalidError(
+            "one-clip-only", "--over-video is for one clip, and not for a sequence."
+        ).on_field("over_video")
     with database.read() as session:
         row = version_row(session, ref)
         held_motion(session, row)
@@ -198,7 +202,7 @@ def _original(
     database: Database, ref: Ref | Plan, path: Path, options: ExportOptions
 ) -> PendingFile:
     if isinstance(ref, Plan):
-        raise InvalidError("A sequence has no original file. Export each step's.")
+        raise InvalidError("no-original", "A sequence has no original file. Export each step's.")
     with database.read() as session:
         row = version_row(session, ref)
         held_motion(session, row)
@@ -207,14 +211,21 @@ def _original(
         made = [own] if own.file_digest else [d for d in above.values() if d.file_digest]
         if len({d.file_digest for d in made}) > 1:
             names = ", ".join(d.version.ref for d in made)
-            raise ArchiveError(f"{own.version.ref} comes from several files. Export each: {names}.")
+            raise ArchiveError(
+                "several-originals",
+                "{ref} comes from several files. Export each: {names}.",
+                ref=own.version.ref,
+                names=names,
+            )
         data = content.get(session, str(made[0].file_digest))
         if made[0].version.operation == "estimate":
             name, sha256 = video_of(session, made[0])
             if sha256 != made[0].file_digest:
                 raise ArchiveError(
-                    f"The video '{name}' was too large to store. 'archive attachment list' says "
-                    "where it is kept."
+                    "not-stored",
+                    "The video '{name}' was too large to store. 'archive attachment list' says "
+                    "where it is kept.",
+                    name=name,
                 )
         # A file with several takes shows them all.
         leaving = Leaving.of(session, [row.id, *holders_of(session, str(made[0].file_digest))])
@@ -255,7 +266,7 @@ def plot(database: Database, refs: Sequence[Ref], path: Path, force: bool, reaso
     from archive.exports.charts.plots import write_plot
 
     if (suffix := path.suffix.lower()) not in (".png", ".svg", ".pdf"):
-        raise ArchiveError("A plot is .png, .svg or .pdf.")
+        raise ArchiveError("unknown-suffix", "A plot is .png, .svg or .pdf.")
     with database.read() as session:
         ids = [version_row(session, r).id for r in refs]
         leaving = Leaving.of(session, ids)

@@ -17,6 +17,7 @@ from archive.exports.bundle import Bundle
 from archive.exports.drawing.camera import Pinhole
 from archive.exports.film.encoding import need_ffmpeg, write_mp4
 from archive.exports.film.over_video import MARKS, Moment, frames
+from archive.messages import Phrase, listed
 from archive.store.catalog.files.kept_video import KeptVideo
 from archive.store.db import content
 from archive.store.export.export_options import ExportOptions
@@ -45,19 +46,28 @@ class Filmed:
         made, ref = [*above.values()][source[0]], above[id].version.ref
         estimates = [d.version.ref for d in above.values() if d.version.operation == "estimate"]
         if not estimates:
-            raise ArchiveError(f"{ref} was not estimated from a video, so it has none to lie over.")
+            raise ArchiveError(
+                "not-from-video",
+                "{ref} was not estimated from a video, so it has none to lie over.",
+                ref=ref,
+            )
         rows = at.round().astype(int)
         if made.version.ref not in estimates or np.ptp(source) or (np.diff(rows) < 0).any():
             raise ArchiveError(
-                f"{ref} does not follow one video from start to end. Export what it was made "
-                f"from: {', '.join(estimates)}."
+                "not-one-video",
+                "{ref} does not follow one video from start to end. Export what it was made from: "
+                "{estimates}.",
+                ref=ref,
+                estimates=listed(estimates),
             )
         since = above.keys() - ancestry(session, made.version.id).keys()
         warnings = []
         if any(above[each].version.operation in MOVES_THE_FIGURE for each in since):
             warnings.append(
-                f"An edit has moved the figure since {made.version.ref}, so it may not lie on the "
-                "dancer."
+                Phrase(
+                    "An edit has moved the figure since {ref}, so it may not lie on the dancer.",
+                    ref=made.version.ref,
+                )
             )
         landmarks, _ = unpack_landmarks(content.get(session, made.companions[0][1]))
         return cls(made, KeptVideo.behind(session, made), landmarks, rows, tuple(warnings))

@@ -13,6 +13,7 @@ from archive.errors import ArchiveError, InvalidError
 from archive.exports.bundle import Bundle
 from archive.exports.writers.bvh import write_bvh
 from archive.exports.writers.plain_bvh import plain, why_not_plain
+from archive.messages import Phrase, listed
 from archive.store.export.export_options import ExportOptions
 from archive.store.graph.versions import Progress
 
@@ -66,15 +67,23 @@ def warnings_for(bundle: Bundle, suffix: str) -> tuple[str, ...]:
     if media_type(bundle.music.data):
         return ()
     return (
-        f"Most browsers cannot play the music '{bundle.music.name}', so the page will be silent. "
-        "Attach it as MP3, AAC, FLAC or plain WAV.",
+        Phrase(
+            "Most browsers cannot play the music '{name}', so the page will be silent. Attach "
+            "it as MP3, AAC, FLAC or plain WAV.",
+            name=bundle.music.name,
+        ),
     )
 
 
 def video_times(motion: Motion, options: ExportOptions, fps: float, suffix: str) -> Array:
     span = resolve_span(motion, SpanRequest(from_=options.from_, to=options.to))
     if fps > MOST_VIDEO_FPS[suffix]:
-        raise ArchiveError(f"A {suffix} may have {MOST_VIDEO_FPS[suffix]} frames a second at most.")
+        raise ArchiveError(
+            "frame-rate-too-high",
+            "A {suffix} may have {most_video_fp} frames a second at most.",
+            suffix=suffix,
+            most_video_fp=MOST_VIDEO_FPS[suffix],
+        )
     return np.arange(span.first * motion.frame_time, span.last * motion.frame_time + 1e-9, 1 / fps)
 
 
@@ -89,7 +98,8 @@ def _video(bundle: Bundle, suffix: str, options: ExportOptions, progress: Progre
     width = options.width or (640 if is_gif else 1280)
     if is_gif and len(times) * width**2 > video.MOST_GIF_PIXELS:
         raise ArchiveError(
-            "That is too much for a .gif. Use .mp4, or --from and --to, or less --width."
+            "gif-too-large",
+            "That is too much for a .gif. Use .mp4, or --from and --to, or less --width.",
         )
 
     follow = _followed(bundle, options.follow) if options.follow else None
@@ -108,7 +118,14 @@ def _video(bundle: Bundle, suffix: str, options: ExportOptions, progress: Progre
 def _followed(bundle: Bundle, name: str) -> int:
     names = [each.name for each in bundle.performances]
     if not bundle.stage:
-        raise InvalidError("--follow names a dancer, so it needs a sequence.", "follow")
+        raise InvalidError(
+            "sequence-needed", "--follow names a dancer, so it needs a sequence."
+        ).on_field("follow")
     if name not in names:
-        raise InvalidError(f"There is no dancer '{name}'. Use {', '.join(names)}.", "follow")
+        raise InvalidError(
+            "no-such-dancer",
+            "There is no dancer '{name}'. Use {names}.",
+            name=name,
+            names=listed(names),
+        ).on_field("follow")
     return names.index(name)

@@ -47,18 +47,24 @@ def to_run(session: Session, digest: str, trusted: Collection[str]) -> bytes:
         if digest in trusted:
             return source
         raise ArchiveError(
+            "engine-not-trusted",
             "Today's engine does not reproduce it. Its own is in the archive, but was neither "
             "shipped with this software nor kept on this machine. If you trust that code, run "
-            f"this again with --trust-engine {digest}."
+            "this again with --trust-engine {digest}.",
+            digest=digest,
         )
     if session.get(ContentRow, digest):
         raise ArchiveError(
-            f"The archive's copy of its engine, {digest[:12]}, was altered, and so is not run. "
-            "Restore the archive from a backup."
+            "engine-altered",
+            "The archive's copy of its engine, {digest}, was altered, and so is not run. Restore "
+            "the archive from a backup.",
+            digest=digest[:12],
         )
     raise ArchiveError(
-        f"Its engine, {digest[:12]}, is neither here nor in the archive, and today's does not "
-        "reproduce it. Unpack a bag that has that engine, or update the software."
+        "engine-missing",
+        "Its engine, {digest}, is neither here nor in the archive, and today's does not reproduce "
+        "it. Unpack a bag that has that engine, or update the software.",
+        digest=digest[:12],
     )
 
 

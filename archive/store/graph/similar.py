@@ -53,7 +53,11 @@ def find_similar(session: Session, ref: Ref, span: SpanRequest, limit: int) -> t
     lead = 0.0
     if passage.duration > LONGEST_PASSAGE_S:
         if span.from_ and span.to:
-            raise ArchiveError(f"A passage may last {LONGEST_PASSAGE_S:g} s. Name a shorter one.")
+            raise ArchiveError(
+                "passage-too-long",
+                "A passage may last {longest_passage_s:g} s. Name a shorter one.",
+                longest_passage_s=LONGEST_PASSAGE_S,
+            )
         lead = 0 if span.from_ else (passage.duration - LONGEST_PASSAGE_S) / (1 if span.to else 2)
         passage = passage[motion.frames_in(lead) : motion.frames_in(lead + LONGEST_PASSAGE_S) + 1]
     others = select(FeatureRow.features, FeatureRow.clip_id, FeatureRow.version_id).join(ClipRow)

@@ -10,6 +10,7 @@ from uuid import UUID
 from sqlalchemy import ColumnElement, Select, exists, select
 from sqlalchemy.orm import Session, aliased
 
+from archive.messages.storing import stored_warnings
 from archive.models.catalogue import ClipRow
 from archive.models.history import EventRow, TombstoneRow
 from archive.models.indexes import RestrictionRow
@@ -113,10 +114,14 @@ def held_motion(session: Session, row: VersionRow) -> str:
     """
     if session.get(TombstoneRow, row.derivation.record):
         raise content.WithdrawnError(
-            f"{ref_of(session, row.id)} was withdrawn from the archive. Only its digest is left."
+            "withdrawn",
+            "{ref} was withdrawn from the archive. Only its digest is left.",
+            ref=ref_of(session, row.id),
         )
     if subject_is_closed(session, row.id):
-        raise ClosedError(f"{ref_of(session, row.id)} is closed to your login. {ASK}")
+        raise ClosedError(
+            "closed", "{ref} is closed to your login. {ask}", ref=ref_of(session, row.id), ask=ASK
+        )
     return row.motion
 
 
@@ -190,7 +195,7 @@ def get_derivations(session: Session, version_ids: Sequence[UUID]) -> dict[UUID,
                 parameters=record.get("parameters", {}),
                 note=record.get("note", ""),
                 report=record.get("report", {}),
-                warnings=tuple(record.get("warnings", ())),
+                warnings=stored_warnings(record),
                 time_map=tuple(record.get("time_map", ())),
                 libraries=record.get("libraries", {}),
                 engine=record.get("engine", FIRST_RELEASE) if record else None,

@@ -9,6 +9,7 @@ from typing import Any
 from archive.engine.readers.captures import SUFFIXES, Format
 from archive.engine.readers.file_kinds import ATTACH, check_kind
 from archive.errors import ArchiveError
+from archive.messages import Phrase, listed
 from archive.store.catalog.files.media import medium_of
 
 
@@ -34,10 +35,17 @@ def sort_out(paths: Iterable[Path]) -> tuple[list[Path], dict[Path, Skipped]]:
         if not (captures := [file for file in inside if file.suffix.lower() in SUFFIXES]):
             if any(is_video(file, {}) for file in inside):
                 raise ArchiveError(
-                    f"{path} holds no capture. To estimate motion from one of its videos, import "
-                    "that by its own name."
+                    "no-capture",
+                    "{path} holds no capture. To estimate motion from one of its videos, import "
+                    "that by its own name.",
+                    path=path,
                 )
-            raise ArchiveError(f"{path} holds no capture. We read {', '.join(SUFFIXES)}.")
+            raise ArchiveError(
+                "no-capture",
+                "{path} holds no capture. We read {suffixes}.",
+                path=path,
+                suffixes=listed(SUFFIXES),
+            )
         files += captures
         skipped |= {f: Skipped(why_not(f)) for f in inside if f.suffix.lower() not in SUFFIXES}
     return files, skipped
@@ -49,11 +57,11 @@ def is_video(path: Path, options: Mapping[str, Any]) -> bool:
 
 def why_not(path: Path) -> str:
     if is_video(path, {}):
-        return "It is a video. To estimate motion from it, import it by its own name."
+        return Phrase("It is a video. To estimate motion from it, import it by its own name.")
     return {
-        ".asf": "It is a skeleton, and is stored with each .amc file that uses it.",
-        ".json": "If it is an export's label, it is read with the file that it names.",
-        ".bin": "If it is a buffer, it is stored with the .gltf file that uses it.",
+        ".asf": Phrase("It is a skeleton, and is stored with each .amc file that uses it."),
+        ".json": Phrase("If it is an export's label, it is read with the file that it names."),
+        ".bin": Phrase("If it is a buffer, it is stored with the .gltf file that uses it."),
     }.get(path.suffix.lower(), ATTACH)
 
 
@@ -77,7 +85,9 @@ def beside_gltf(path: Path, data: bytes, kind: str) -> list[Path]:
 
     files = [path.parent / name for name in files_beside(data, kind) if "\0" not in name]
     if not all(file.resolve().is_relative_to(path.parent.resolve()) for file in files):
-        raise ArchiveError("It names a file outside its own folder. Export it as .glb.")
+        raise ArchiveError(
+            "file-outside-folder", "It names a file outside its own folder. Export it as .glb."
+        )
     return files
 
 
@@ -90,4 +100,7 @@ def _skeleton_of(path: Path) -> Path:
         return found
     if len(beside) == 1 and not (subject.isdecimal() and next(iter(beside)).isdecimal()):
         return next(iter(beside.values()))
-    raise ArchiveError("Its skeleton is not clear from the folder. Name the .asf with --skeleton.")
+    raise ArchiveError(
+        "skeleton-needed",
+        "Its skeleton is not clear from the folder. Name the .asf with --skeleton.",
+    )

@@ -213,7 +213,9 @@ def companion(path: Path) -> tuple[str, bytes]:
     try:
         return file_name(path), read_file(path)
     except ArchiveError as error:
-        raise ArchiveError(f"It needs {path}. {error}") from None
+        raise ArchiveError(
+            "companion-unreadable", "It needs {path}. {error}", path=path, error=error
+        ) from None
 
 
 def exported_as(session: Session, digest: str) -> list[Source]:
@@ -262,7 +264,9 @@ def reimport(
             VersionRow.clip_id == row.clip_id, DerivationRow.operation == "import"
         )
         if not (earlier := session.scalars(readings.where(VersionRow.number <= row.number)).all()):
-            raise ArchiveError("This clip was not imported. 'archive lineage' names its sources.")
+            raise ArchiveError(
+                "not-imported", "This clip was not imported. 'archive lineage' names its sources."
+            )
         held_motion(session, session.get_one(VersionRow, earlier[-1]))
         last, clip = get_derivations(session, earlier[-1:])[earlier[-1]], row.clip_id
         beside = tuple((name, content.get(session, digest)) for name, digest in last.companions)
@@ -278,7 +282,9 @@ def reimport(
         maps, came_as = body_maps(session), session.get_one(VersionRow, earlier[0]).origin
     stated, asked = last.parameters["stated"], ImportRequest.of(options)
     if came_as == "estimated" and options.get("origin") and asked.origin in ("captured", "edited"):
-        raise InvalidError("This came in as an estimate from video, and stays one.", "origin")
+        raise InvalidError(
+            "stays-an-estimate", "This came in as an estimate from video, and stays one."
+        ).on_field("origin")
     file, options = with_marker_map(file, last.parameters["format"], options)
     afresh = asked.body == "find"
     roles = [*(() if afresh else stated.get("role", ())), *asked.role]
@@ -291,8 +297,10 @@ def reimport(
     about_body = afresh or bool(asked.role)
     if is_same and not (about_body and tuple(made.result.warnings) != last.warnings):
         raise ArchiveError(
-            f"That reads the file just as {last.version.ref} did, so nothing was stored. Give the "
-            "option that was wrong, such as --unit, --up, --fps or --role."
+            "same-as-before",
+            "That reads the file just as {ref} did, so nothing was stored. Give the option that "
+            "was wrong, such as --unit, --up, --fps or --role.",
+            ref=last.version.ref,
         )
     with database.write(keep=not dry_run) as writer:
         old = writer.session.scalars(readings).all()

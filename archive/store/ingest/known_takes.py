@@ -10,6 +10,7 @@ from uuid import UUID
 
 from sqlalchemy.orm import Session
 
+from archive.messages import Phrase, listed
 from archive.models.catalogue import ClipRow
 from archive.models.versions import VersionRow
 from archive.store.access import consent
@@ -62,7 +63,10 @@ class KnownTake:
         said = [*self._add_newcomers(writer, clip)]
         edited = loosening.hold(writer, {clip.id: ("clip", self.stated)}, own_only=True)
         edited += loosening.hold(writer, {self.version: ("version", self.implied)})
-        said += [f"'{row.name}' takes the stricter terms of this import." for _, row in edited[:1]]
+        said += [
+            Phrase("'{name}' takes the stricter terms of this import.", name=row.name)
+            for _, row in edited[:1]
+        ]
         return tuple(said)
 
     def _add_newcomers(self, writer: Writer, clip: ClipRow) -> Iterator[str]:
@@ -74,7 +78,11 @@ class KnownTake:
             loosening.hold_as_not_asked(writer, {clip.id: "clip"})
         performers = [*Clips.read(session, clip)["performers"], *self.newcomers]
         Clips.edit(writer, clip, {"performers": performers})
-        yield f"'{clip.name}' now also names these performers: {', '.join(self.newcomers)}."
+        yield Phrase(
+            "'{name}' now also names these performers: {newcomers}.",
+            name=clip.name,
+            newcomers=listed(self.newcomers),
+        )
 
 
 def _clip_of(session: Session, version: UUID) -> ClipRow:

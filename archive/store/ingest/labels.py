@@ -9,6 +9,7 @@ from pydantic import ConfigDict
 
 from archive.engine.records import Name, Record, Text
 from archive.errors import ArchiveError
+from archive.messages import Phrase, Term, listed
 from archive.store.access.terms import CONSENT_FIELDS, Access, Terms, Use, tightened
 from archive.store.catalog.entry.entries import ClipFields, Date, with_answers
 from archive.store.catalog.kinds.performers import Performers
@@ -63,12 +64,24 @@ class Label(Record):
             Performers.edit(writer, row, changes)
 
     def summary(self) -> tuple[str, ...]:
-        parts = [f"access {self.terms.access}"] if self.terms.access != "open" else []
-        parts += [f"an embargo until {self.embargo_until}"] if self.embargo_until else []
-        parts += [f"consent until {self.consent_until}"] if self.consent_until else []
+        parts = (
+            [Phrase("access {access}", access=Term(self.terms.access))]
+            if self.terms.access != "open"
+            else []
+        )
+        parts += (
+            [Phrase("an embargo until {embargo_until}", embargo_until=self.embargo_until)]
+            if self.embargo_until
+            else []
+        )
+        parts += (
+            [Phrase("consent until {consent_until}", consent_until=self.consent_until)]
+            if self.consent_until
+            else []
+        )
         parts += [f"a refusal of {use}" for use in self.refuses]
-        parts += [f"the performer {name}" for name in self.performers]
-        return (f"Its label gives {', '.join(parts)}.",) if parts else ()
+        parts += [Phrase("the performer {name}", name=name) for name in self.performers]
+        return (Phrase("Its label gives {parts}.", parts=listed(parts)),) if parts else ()
 
 
 def label_with(path: Path, data: bytes, format: str) -> Label | None:
@@ -86,6 +99,9 @@ def label_with(path: Path, data: bytes, format: str) -> Label | None:
         return Label.of(said) if said and is_ours else None
     except (ArchiveError, ValueError, RecursionError) as error:
         raise ArchiveError(
-            f"Its label cannot be read, and may hold its terms: {error} Mend {beside.name}, or "
-            "get another copy."
+            "unreadable-label",
+            "Its label cannot be read, and may hold its terms: {error} Mend {name}, or get "
+            "another copy.",
+            error=error,
+            name=beside.name,
         ) from None

@@ -28,5 +28,7 @@ def with_marker_map(
     try:
         name, data = file_name(path), read_file(path)
     except ArchiveError as error:
-        raise ArchiveError(f"It needs {path}. {error}", "marker_map") from None
+        raise ArchiveError(
+            "companion-unreadable", "It needs {path}. {error}", path=path, error=error
+        ).on_field("marker_map") from None
     return replace(file, companions=((name, data),)), {**options, "marker_map": name}

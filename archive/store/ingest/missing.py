@@ -36,8 +36,10 @@ def add_missing(writer: Writer, fields: Mapping[str, Any]) -> list[Added]:
         if not repo.named(session, name):
             if was_withdrawn(session, repo.kind, name):
                 raise WithdrawnError(
-                    f"'{name}' has withdrawn from the archive. If this is another of that name, "
-                    "add them first with 'archive performer add'."
+                    "performer-withdrew",
+                    "'{name}' has withdrawn from the archive. If this is another of that name, "
+                    "add them first with 'archive performer add'.",
+                    name=name,
                 )
             row = repo.insert(writer, {"name": name})
             added.append(Added(repo.kind, row.id, row.name))

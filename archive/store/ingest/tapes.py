@@ -32,11 +32,19 @@ def video_of_clip(session: Session, clip: ClipRow, name: str | None) -> Attachme
     rows = session.scalars(select(AttachmentRow).filter_by(clip_id=clip.id, retired=False))
     videos = [row for row in rows if medium_of(row.name) == "video"]
     if not videos:
-        raise ArchiveError(f"'{clip.name}' has no video. Attach one with 'archive attachment add'.")
+        raise ArchiveError(
+            "no-video",
+            "'{name}' has no video. Attach one with 'archive attachment add'.",
+            name=clip.name,
+        )
     chosen = [v for v in videos if not name or v is Attachments.find(session, name)]
     if len(chosen) != 1:
         names = ", ".join(sorted(row.name for row in videos))
-        raise InvalidError(f"Name one of the clip's videos with --video: {names}.", "video")
+        raise InvalidError(
+            "video-choice-needed",
+            "Name one of the clip's videos with --video: {names}.",
+            names=names,
+        ).on_field("video")
     return chosen[0]
 
 

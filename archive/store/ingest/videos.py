@@ -12,6 +12,7 @@ from sqlalchemy.orm import Session
 from archive.engine import limits
 from archive.engine.operations.intake.estimate import EstimateParameters, EstimateRequest
 from archive.errors import ArchiveError, InvalidError
+from archive.messages import Phrase
 from archive.models.catalogue import ClipRow
 from archive.models.versions import DerivationRow, VersionRow
 from archive.store.audit.log import label_of
@@ -104,7 +105,10 @@ class VideoImport:
         file = self._tracked(file, path, asked)  # its refusals name the file themselves
         with about(path):
             if _state(path) != before:
-                raise ArchiveError("It changed while it was read. Import it once it is complete.")
+                raise ArchiveError(
+                    "changed-meanwhile",
+                    "It changed while it was read. Import it once it is complete.",
+                )
             made = self._draft(asked, sources, clip, file)
         with self.database.write(keep=not self.dry_run) as writer:
             imported = store(writer, made)
@@ -122,8 +126,10 @@ class VideoImport:
             row = Clips.find(session, clip)
             if not drafts.waiting_clip(session, row.name):
                 raise ArchiveError(
-                    f"'{row.name}' has motion already. To estimate it again, use 'archive "
-                    "reimport'. For a new clip, import the video."
+                    "has-motion-already",
+                    "'{name}' has motion already. To estimate it again, use 'archive reimport'. "
+                    "For a new clip, import the video.",
+                    name=row.name,
                 )
             tape = video_of_clip(session, row, video)
             target = NewClip({"name": row.name}, renamable=False)
@@ -159,8 +165,10 @@ class VideoImport:
         made = self._draft(asked, sources, clip_id, file)
         if (made.blobs.motion.digest, made.origin) == (last.version.digest, last.version.origin):
             raise ArchiveError(
-                f"That gives just what {last.version.ref} is, so nothing was stored. Give the "
-                "option that was wrong, such as --height, --field-of-view or --person."
+                "same-as-before",
+                "That gives just what {ref} is, so nothing was stored. Give the option that was "
+                "wrong, such as --height, --field-of-view or --person.",
+                ref=last.version.ref,
             )
         with self.database.write(keep=not self.dry_run) as writer:
             old = [*writer.session.scalars(_estimates_in(clip_id))]
@@ -207,7 +215,7 @@ def _estimates_in(clip: UUID, up_to: int | None = None) -> Any:
 
 
 def _state(path: Path) -> tuple[int, int]:
-    with explained("It cannot be read"):
+    with explained(Phrase("It cannot be read")):
         found = path.stat()
         return found.st_size, found.st_mtime_ns
 

@@ -11,6 +11,7 @@ from uuid import UUID
 
 from archive.crashes import Crash
 from archive.errors import ArchiveError
+from archive.messages import Phrase, Term
 from archive.models.history import ContentRow, EventRow, TombstoneRow
 from archive.models.versions import CompanionRow, DerivationRow, InputRow, MassModelRow, VersionRow
 from archive.store.access.binding import Bound
@@ -64,16 +65,29 @@ class Bag:
             fault = next(self._faults(), None)
         except (OSError, ValueError, LookupError, TypeError, AttributeError, RuntimeError) as error:
             crash = Crash.of(error)  # the JSON may have any shape, or the mistake may be ours
-            fault = f"It is not laid out as 'pack' writes it ({crash.summary}). {crash.log()}"
+            fault = Phrase(
+                "It is not laid out as 'pack' writes it ({summary}). {log}",
+                summary=crash.summary,
+                log=crash.log(),
+            )
         if fault:
-            raise ArchiveError(f"{folder} is refused, and nothing was changed. {fault}")
+            raise ArchiveError(
+                "bag-refused",
+                "{folder} is refused, and nothing was changed. {fault}",
+                folder=folder,
+                fault=fault,
+            )
 
     def _read(self, data: Path) -> None:
         said: dict[str, Any] = {}
         for name in ("catalogue", "lineage", "events", "contents"):
             said |= json.loads((data / f"{name}.json").read_bytes())
             if said["format"] not in FORMATS:
-                raise ArchiveError(f"{data.parent} is from a newer release. Update the software.")
+                raise ArchiveError(
+                    "newer-release",
+                    "{parent} is from a newer release. Update the software.",
+                    parent=data.parent,
+                )
         lines = (data / "records.jsonl").read_bytes().splitlines()
         self._records = {content.digest_of(line): line for line in lines}
         self.entries = {s: [row_from(s.table, v) for v in said[f"{s.kind}s"]] for s in REPOSITORIES}
@@ -122,10 +136,13 @@ class Bag:
         yield from chain.chain_faults(self.log)
         yield from chain.tombstone_faults(self.tombstones, self.log)
         frozen = [(v.row.id, v.ref, v.seal) for v in self.versions]
-        frozen += [(m.id, f"Mass model {m.id}", events.mass_model_seal(m)) for m in self.models]
+        frozen += [
+            (m.id, Phrase("Mass model {id}", id=m.id), events.mass_model_seal(m))
+            for m in self.models
+        ]
         for id, name, seal in frozen:
             if not any(event.seal == seal for event in self._about[id] if event.position):
-                yield f"{name} is not what the bag's log says it is."
+                yield Phrase("{name} is not what the bag's log says it is.", name=name)
         self._histories: dict[UUID, History] = {}
         for repo, rows in self.entries.items():
             if self._abridged is not None:  # its log has no details to compare the rows with
@@ -139,7 +156,11 @@ class Bag:
                     told.get(event.digest, {}).get("new") for event in about if event.position
                 )
                 if snapshot(row) not in states:
-                    yield f"The {repo.kind} '{row.name}' is not what the bag's log says it is."
+                    yield Phrase(
+                        "The {kind} '{name}' is not what the bag's log says it is.",
+                        kind=Term(repo.kind),
+                        name=row.name,
+                    )
                 self._histories[row.id] = {} if row.withdrawn else history_of(repo, about, told)
         there = self.files.keys() | self._records.keys() | {t.digest for t in self.tombstones}
         files: list[Any] = self.entries[Attachments]
@@ -151,7 +172,7 @@ class Bag:
                 withdrawn |= {link.file for link in version.companions}
         self.absent = withdrawn - there
         for digest in {row.digest for row in self.contents} - there - withdrawn:
-            yield f"Content {digest[:12]} is missing."
+            yield Phrase("Content {digest} is missing.", digest=digest[:12])
 
     def told(self, subject: UUID) -> dict[str, dict[str, Any]]:
         """Return the details of the bag's events about a subject, as `events.details_of` would."""
@@ -179,5 +200,7 @@ class Bag:
     def read(self, digest: str) -> bytes:
         data = self._records.get(digest) or self.files[digest].read_bytes()
         if content.digest_of(data) != digest:
-            raise ArchiveError("The bag changed while it was read. Nothing was unpacked.")
+            raise ArchiveError(
+                "changed-meanwhile", "The bag changed while it was read. Nothing was unpacked."
+            )
         return data

@@ -12,6 +12,7 @@ from unicodedata import normalize
 import bagit
 
 from archive.errors import ArchiveError
+from archive.messages import Phrase
 
 MANIFEST = "manifest-sha256.txt"
 BLOCK_BYTES = 2**20
@@ -60,13 +61,20 @@ class BagWriter:
             or name != normalize("NFC", name)  # the only form that the library finds on any disk
             or any(not part or part[-1] == "." or part != part.strip() for part in parts)
         ):
-            raise ArchiveError(f"A bag cannot hold a file named {name!r}. Rename it.")
+            raise ArchiveError(
+                "bad-file-name",
+                "A bag cannot hold a file named {name}. Rename it.",
+                name=repr(name),
+            )
         for path in accumulate(parts, "{}/{}".format):
             folded = normalize("NFD", normalize("NFD", path).casefold())
             if (other := self._spellings.setdefault(folded, path)) != path:
                 raise ArchiveError(
-                    f"A bag cannot hold both {other!r} and {path!r}, which some disks take for "
-                    "one name. Rename one."
+                    "file-names-clash",
+                    "A bag cannot hold both {other} and {path}, which some disks take for one "
+                    "name. Rename one.",
+                    other=repr(other),
+                    path=repr(path),
                 )
 
     def _write(self, name: str, blocks: Iterable[bytes]) -> str:
@@ -92,24 +100,48 @@ def _manifest(digests: Mapping[str, str]) -> str:
 def checked_payload(folder: Path) -> dict[str, Path]:
     """Check that a bag is whole and links to nothing outside, and return its files by SHA-256."""
     if not (folder / "bagit.txt").is_file():
-        raise ArchiveError(f"{folder} is not a bag: it has no bagit.txt. Name what 'pack' wrote.")
-    refusal = f"{folder} is refused, and nothing was changed"
+        raise ArchiveError(
+            "not-a-bag",
+            "{folder} is not a bag: it has no bagit.txt. Name what 'pack' wrote.",
+            folder=folder,
+        )
+    refusal = Phrase("{folder} is refused, and nothing was changed", folder=folder)
     for path in folder.rglob("*"):
         if path.is_symlink() or not (path.is_dir() or path.is_file()):
-            raise ArchiveError(f"{refusal}: {path.relative_to(folder)} is a link or a device.")
+            raise ArchiveError(
+                "bag-has-link",
+                "{refusal}: {path} is a link or a device.",
+                refusal=refusal,
+                path=path.relative_to(folder),
+            )
     if (folder / "fetch.txt").exists() or not (folder / MANIFEST).is_file():
-        raise ArchiveError(f"{refusal}: it must hold all its files, and list them in {MANIFEST}.")
+        raise ArchiveError(
+            "bag-incomplete",
+            "{refusal}: it must hold all its files, and list them in {manifest}.",
+            refusal=refusal,
+            manifest=MANIFEST,
+        )
     logging.getLogger("bagit").setLevel(logging.CRITICAL)  # it logs what it also raises
     try:
         bag = bagit.Bag(str(folder.resolve()))
         # The library compares paths as text, and so takes "../bag-2" for a part of "bag".
         for name in bag.entries:
             if not (folder / name).resolve().is_relative_to(folder.resolve()):
-                raise ArchiveError(f"{refusal}: the path {name} leaves the bag.")
+                raise ArchiveError(
+                    "bag-path-leaves",
+                    "{refusal}: the path {name} leaves the bag.",
+                    refusal=refusal,
+                    name=name,
+                )
         bag.validate()
         return {
             hashes["sha256"].lower(): folder / bag.normalized_filesystem_names.get(name, name)
             for name, hashes in bag.payload_entries().items()
         }
     except (bagit.BagError, OSError, ValueError, LookupError) as error:
-        raise ArchiveError(f"{refusal}: {str(error)[:400]}. Get another copy of it.") from None
+        raise ArchiveError(
+            "bag-invalid",
+            "{refusal}: {error}. Get another copy of it.",
+            refusal=refusal,
+            error=str(error)[:400],
+        ) from None

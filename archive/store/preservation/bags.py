@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from archive.messages import Phrase
 from archive.store.db.clearance import ClosedError, clearance
 from archive.store.db.database import Database
 from archive.store.graph.versions import Progress, no_progress
@@ -50,11 +51,13 @@ class Bags:
         It also refuses one in which a person has loosened the terms of what is here, unless
         `loosen` takes those changes over, or `keep_closed` leaves them out.
         """
-        with explained(f"{folder} cannot be read"):
+        with explained(Phrase("{folder} cannot be read", folder=folder)):
             bag = Bag(Path(folder))
             with self._database.write(keep=not dry_run) as writer:
                 if not clearance(writer.session).personal:
-                    raise ClosedError("Your database role may not unpack. Ask an archivist.")
+                    raise ClosedError(
+                        "archivist-only", "Your database role may not unpack. Ask an archivist."
+                    )
                 merge = Merge(writer, bag)
                 merge.rows()
                 merge.withdrawals(erase or dry_run)
@@ -65,7 +68,10 @@ class Bags:
                     self._database.backend.owe_scrub(writer.session.connection())
         if merge.erased_here and dry_run:
             files = foresee_remains(self._database)
-            merge.cases += [f"{path} may hold what was withdrawn, and goes too." for path in files]
+            merge.cases += [
+                Phrase("{path} may hold what was withdrawn, and goes too.", path=path)
+                for path in files
+            ]
         elif merge.erased_here:
             remains = clear_remains(self._database)
             merge.cases += [*remains.removed, *remains.left]

@@ -11,6 +11,7 @@ from sqlalchemy.orm import Session
 
 from archive.errors import ConflictError, InvalidError, NotFoundError
 from archive.formatting import counted, inline
+from archive.messages import Phrase, Term
 from archive.models.attachments import AttachmentRow
 from archive.models.catalogue import PerformerRow
 from archive.models.history import EventRow
@@ -88,26 +89,35 @@ class Conflicts:
     ) -> Settled:
         """Do as `settle` does, and say what opens."""
         if not 1 <= keep <= len(conflict.values):
-            raise InvalidError(f"Keep one of the values 1 to {len(conflict.values)}.", "keep")
+            raise InvalidError(
+                "no-such-value", "Keep one of the values 1 to {count}.", count=len(conflict.values)
+            ).on_field("keep")
         with self._database.write(keep=not dry_run) as writer:
             session = writer.session
             found = [
                 rest for each, *rest in open_conflicts(session, conflict.id) if each == conflict
             ]
             if not found:
-                raise ConflictError("That conflict has changed since. Look at the list again.")
+                raise ConflictError(
+                    "changed-meanwhile", "That conflict has changed since. Look at the list again."
+                )
             repo, row, field, edits = found[0]
             before = restrictions.in_force(session, [row.id])[row.id]
             old, value = snapshot(row), edits[keep - 1]["fields"][field]
             if not field_values.is_here(session, field, value):
-                raise NotFoundError("That value names something that is not in this archive.")
+                raise NotFoundError(
+                    "value-names-nothing", "That value names something that is not in this archive."
+                )
             with session.no_autoflush:
                 field_values.assign(session, row, field, value)
                 if is_taken(
                     session, repo.table, row.name, repo.table.id != row.id, *repo.scope(row)
                 ):
                     raise ConflictError(
-                        f"Another {repo.kind} is named '{row.name}'. Rename it first."
+                        "name-taken",
+                        "Another {kind} is named '{name}'. Rename it first.",
+                        kind=Term(repo.kind),
+                        name=row.name,
                     )
             row.revision += 1
             restrictions.entry_saved(session, row)
@@ -162,5 +172,5 @@ def _in_words(session: Session, field: str, value: Any) -> str:
         return inline(value)
     row: Any = session.get(tables[field], UUID(value))
     if not row:
-        return f"{value[:8]}, which is not here"
+        return Phrase("{value}, which is not here", value=value[:8])
     return ref_of(session, row.id) if isinstance(row, VersionRow) else str(row.name)

@@ -8,6 +8,7 @@ from uuid import UUID
 from sqlalchemy.orm import Session
 
 from archive.errors import ConflictError, InvalidError
+from archive.messages import listed
 from archive.store.access import consent, restrictions
 from archive.store.access.release import stated
 from archive.store.access.terms import Use, strictest
@@ -45,7 +46,11 @@ class Consent:
     def list(self, names: Iterable[str] = (), state: str | None = None) -> tuple[Standing, ...]:
         """Return the consent of these performers, or of all. With `state`, only those in it."""
         if state not in (None, *consent.STATES):
-            raise InvalidError(f"The state is one of {', '.join(consent.STATES)}.", "state")
+            raise InvalidError(
+                "unknown-consent-state",
+                "The state is one of {states}.",
+                states=listed(consent.STATES),
+            ).on_field("state")
         with self._database.read() as session:
             rows = [Performers.find(session, name) for name in names]
             rows = rows or [*session.scalars(Performers.listed(False))]
@@ -95,12 +100,17 @@ class Consent:
         """Erase a clip, a performer or an attachment for good. With `expect`, the result of a dry
         run, it refuses if anything else would go now."""
         if [clip, performer, attachment].count(None) != 2:
-            raise InvalidError("Name one: a clip, a --performer or an --attachment.")
+            raise InvalidError(
+                "one-subject-needed", "Name one: a clip, a --performer or an --attachment."
+            )
         reason = stated(reason)
 
         def sweep(session: Session) -> Sweep:
             if not clearance(session).personal:
-                raise ClosedError("Your database role may not withdraw anything. Ask an archivist.")
+                raise ClosedError(
+                    "archivist-only",
+                    "Your database role may not withdraw anything. Ask an archivist.",
+                )
             if attachment is not None:
                 return Sweep.of_file(session, Attachments.find(session, attachment))
             row = Clips.find(session, clip) if clip else Performers.find(session, performer or "")
@@ -117,8 +127,9 @@ class Consent:
             going = found.describe(mentions)
             if expect not in (None, going):
                 raise ConflictError(
+                    "changed-meanwhile",
                     "The archive has changed since that list was made. Nothing was erased: "
-                    "look at the list again."
+                    "look at the list again.",
                 )
             found.erase(writer, reason, None if keep_mentions else mentions)
             loosening.check(writer)

@@ -8,6 +8,7 @@ from uuid import UUID, uuid4
 
 from sqlalchemy import select
 
+from archive.messages import Phrase, Term
 from archive.models.catalogue import ClipRow, MovementRow, PerformerRow
 from archive.store.access.terms import Terms, changed_terms, is_stricter, stricter, tightened
 from archive.store.catalog.entry import loosening, search
@@ -143,7 +144,11 @@ class EntryMerge:
             )
             if row.position in (taken := set(session.scalars(places))):
                 row.position = max(taken) + 1
-                self.cases.append(f"The movement '{row.name}' comes last, as its place is taken.")
+                self.cases.append(
+                    Phrase(
+                        "The movement '{name}' comes last, as its place is taken.", name=row.name
+                    )
+                )
         elif getattr(row, "movement_id", None):
             row.set_id = session.get_one(MovementRow, row.movement_id).set_id
         for dancer in getattr(row, "dancers", ()):
@@ -173,7 +178,14 @@ class EntryMerge:
                 holder = select(PerformerRow.id).filter_by(name=name)
                 self._twins.append((row, self.session.scalars(holder).one()))
             row.name = free_name(self.session, repo.table, name, "", *others)
-            self.cases.append(f"The name '{name}' is taken: the bag's {repo.kind} is '{row.name}'.")
+            self.cases.append(
+                Phrase(
+                    "The name '{name}' is taken: the bag's {kind} is '{row_name}'.",
+                    name=name,
+                    kind=Term(repo.kind),
+                    row_name=row.name,
+                )
+            )
         else:
             row.name = name
 
@@ -206,7 +218,13 @@ class EntryMerge:
             if is_newer and (field in LATE) == late:
                 changes[field] = theirs[field]
         if late and (scope := theirs["consent_scope"]) != each.row.consent_scope:
-            self.cases.append(f"The bag gives '{each.row.name}' another scope of consent: {scope}")
+            self.cases.append(
+                Phrase(
+                    "The bag gives '{name}' another scope of consent: {scope}",
+                    name=each.row.name,
+                    scope=scope,
+                )
+            )
         return changes
 
     def _assign(self, each: Merged, changes: dict[str, Any]) -> None:
@@ -271,8 +289,12 @@ class EntryMerge:
             first, second = (other, row) if row.twin_of else (row, other)
             Performers.edit(self.writer, first, {"twin_of": str(second.id)})
             self.cases.append(
-                f"'{row.name}' and '{other.name}' may be one person, so what either refuses or "
-                "withdraws holds for both. Merge them, or clear 'twin of' if they are two."
+                Phrase(
+                    "'{name}' and '{other_name}' may be one person, so what either refuses or "
+                    "withdraws holds for both. Merge them, or clear 'twin of' if they are two.",
+                    name=row.name,
+                    other_name=other.name,
+                )
             )
 
     def _close_namesakes_of_the_withdrawn(self) -> None:
@@ -281,23 +303,49 @@ class EntryMerge:
             if any(was_withdrawn(self.session, "performer", name) for name in names_of(row)):
                 Performers.edit(self.writer, row, {"access": "restricted"})
                 self.cases.append(
-                    f"'{row.name}' has the name of someone who has withdrawn, and is restricted. "
-                    "If it is the same person, withdraw this entry too."
+                    Phrase(
+                        "'{name}' has the name of someone who has withdrawn, and is "
+                        "restricted. If it is the same person, withdraw this entry too.",
+                        name=row.name,
+                    )
                 )
 
     def _tell(self, each: Merged) -> None:
-        about, now = f"The {each.repo.kind} '{each.row.name}'", rivals(each.history)
+        about, now = (
+            Phrase("The {kind} '{name}'", kind=Term(each.repo.kind), name=each.row.name),
+            rivals(each.history),
+        )
         if fields := field_values.conflicting(each.history):
             self.writer.log(CONFLICT, each.row.id, {"fields": fields})
             names = ", ".join(map(field_name, fields))
             self.cases.append(
-                f"{about} was changed on both sides. Both values are kept of: {names}."
+                Phrase(
+                    "{about} was changed on both sides. Both values are kept of: {names}.",
+                    about=about,
+                    names=names,
+                )
             )
         before = fields_of(each.repo, each.before) if each.before else {}
         for term in (term for term in Terms._fields if term in before):
             value, words = getattr(each.row, term), field_name(term)
             if len(now.get(term, ())) > 1 and now[term] != rivals(each.known).get(term):
-                self.cases.append(f"{about} takes the stricter {words} of the two: {value}.")
+                self.cases.append(
+                    Phrase(
+                        "{about} takes the stricter {words} of the two: {value}.",
+                        about=about,
+                        words=words,
+                        value=value,
+                    )
+                )
             elif value != before[term]:
-                change = f"from {before[term] or 'none'} to {value or 'none'}"
-                self.cases.append(f"{about} has its {words} changed by the bag, {change}.")
+                change = Phrase(
+                    "from {before} to {value}", before=before[term] or "none", value=value or "none"
+                )
+                self.cases.append(
+                    Phrase(
+                        "{about} has its {words} changed by the bag, {change}.",
+                        about=about,
+                        words=words,
+                        change=change,
+                    )
+                )

@@ -16,6 +16,7 @@ from sqlalchemy import func, select
 from archive.engine.stored import unpack_motion
 from archive.errors import ArchiveError, ConflictError
 from archive.exports.writers.bvh import write_bvh
+from archive.messages import Phrase, listed
 from archive.models.history import EventRow, TombstoneRow
 from archive.private_files import PRIVATE_FILE, PRIVATE_FOLDER
 from archive.release import VERSION
@@ -60,9 +61,13 @@ class PackOptions:
 
 
 def pack(database: Database, folder: Path, asked: PackOptions, progress: Progress) -> Packed:
-    with explained(f"{folder} cannot be written"):
+    with explained(Phrase("{folder} cannot be written", folder=folder)):
         if (exists := folder.exists()) and not (folder.is_dir() and not any(folder.iterdir())):
-            raise ArchiveError(f"{folder} exists and is not an empty folder. Pick another name.")
+            raise ArchiveError(
+                "folder-not-empty",
+                "{folder} exists and is not an empty folder. Pick another name.",
+                folder=folder,
+            )
         with database.read() as session:
             chosen = Selection(session, asked.set, asked.share, bool(stated(asked.reason)))
         reason, folder = chosen.leaving.need_reason(asked.reason), folder.resolve()
@@ -108,28 +113,43 @@ def _set_modes(bag: Path, is_private: bool) -> None:
 
 def _cautions(chosen: Selection, asked: PackOptions) -> Iterator[str]:
     if chosen.is_shared and not asked.share:
-        yield "Your login may not read personal material, so this bag has none and is no backup."
+        yield Phrase(
+            "Your login may not read personal material, so this bag has none and is no backup."
+        )
     if chosen.left_out:
-        yield f"Entries left out because of their terms: {chosen.left_out}."
+        yield Phrase(
+            "Entries left out because of their terms: {left_out}.", left_out=chosen.left_out
+        )
     if chosen.unasked:
         yield (
-            f"These have not been asked about partners: {', '.join(chosen.unasked)}. Record a yes "
-            "with 'archive consent NAME --agrees-to partners'."
+            Phrase(
+                "These have not been asked about partners: {unasked}. Record a yes with "
+                "'archive consent NAME --agrees-to partners'.",
+                unasked=listed(chosen.unasked),
+            )
         )
     if chosen.not_saying_who:
         yield (
-            "These stay in until they say who is in them, as does any estimate from them: "
-            f"{', '.join(chosen.not_saying_who)}. Use 'archive attachment edit NAME --shows'."
+            Phrase(
+                "These stay in until they say who is in them, as does any estimate from them: "
+                "{not_saying_who}. Use 'archive attachment edit NAME --shows'.",
+                not_saying_who=listed(chosen.not_saying_who),
+            )
         )
     if chosen.naming_others:
         yield (
-            "These stay in, as their note or file name names someone who has not agreed: "
-            f"{', '.join(chosen.naming_others)}."
+            Phrase(
+                "These stay in, as their note or file name names someone who has not agreed: "
+                "{naming_others}.",
+                naming_others=listed(chosen.naming_others),
+            )
         )
     if chosen.is_shared or asked.set:
         yield from cautions(chosen.terms_of_recordings)
     if asked.set and chosen.has_personal_details:
-        yield "It holds performers' personal details and attachments. For a partner, use --share."
+        yield Phrase(
+            "It holds performers' personal details and attachments. For a partner, use --share."
+        )
 
 
 def _write_files(
@@ -183,7 +203,10 @@ def _log(writer: Writer, chosen: Selection, written: dict[UUID, str], details: J
     """Log the bag, and each BVH in it that was not logged before, so that `identify` knows it."""
     session = writer.session
     if session.scalar(select(func.count(TombstoneRow.digest))) != len(chosen.tombstones):
-        raise ConflictError("Something was withdrawn while the bag was written. Pack it again.")
+        raise ConflictError(
+            "withdrawn-meanwhile",
+            "Something was withdrawn while the bag was written. Pack it again.",
+        )
     terms = chosen.terms_of_recordings.logged() | {
         "access": chosen.access,
         "shared": chosen.is_shared,
@@ -207,18 +230,26 @@ def _write_large_files(bag: BagWriter, chosen: Selection, wanted: bool) -> Itera
         fault = file.fault(read=False)
         if not wanted:
             yield fault or (
-                f"The bag lacks '{file.name}', which is too large to store and is kept at "
-                f"{file.location}. To take it along, pack without --no-large-files."
+                Phrase(
+                    "The bag lacks '{name}', which is too large to store and is kept at "
+                    "{location}. To take it along, pack without --no-large-files.",
+                    name=file.name,
+                    location=file.location,
+                )
             )
         elif fault:
             raise ArchiveError(
-                f"No bag was written. {fault} To pack without large files, add --no-large-files."
+                "large-file-unavailable",
+                "No bag was written. {fault} To pack without large files, add --no-large-files.",
+                fault=fault,
             )
         elif file.sha256 not in copied:
             name = f"attachments/{file.sha256[:16]}/large/{safe_name(file.name)}"
             if bag.copy(name, Path(file.location)) != file.sha256:
                 raise ArchiveError(
-                    f"No bag was written. {file.fault() or 'A file changed meanwhile.'}"
+                    "bag-not-written",
+                    "No bag was written. {fault}",
+                    fault=file.fault() or "A file changed meanwhile.",
                 )
             copied.add(file.sha256)
 
@@ -229,7 +260,9 @@ def _validate(folder: Path) -> None:
     except ArchiveError as error:
         fault = str(error).partition("nothing was changed")[2].lstrip(".: ") or error
         raise ArchiveError(
-            f"No bag was written, as it would not have unpacked. {fault} Run 'archive verify'."
+            "bag-would-not-unpack",
+            "No bag was written, as it would not have unpacked. {fault} Run 'archive verify'.",
+            fault=fault,
         ) from None
 
 

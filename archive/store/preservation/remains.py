@@ -10,6 +10,7 @@ from sqlalchemy import select
 
 from archive.crashes import error_log_path
 from archive.errors import ArchiveError
+from archive.messages import Phrase
 from archive.models.history import EventRow
 from archive.store.db.database import Database
 from archive.store.db.dialects import SQLite
@@ -17,16 +18,16 @@ from archive.store.preservation.older_views import find_older_views
 from archive.store.preservation.upgrade_copies import find_copies
 from archive.user_folders import set_aside_folder, views_folder
 
-WRITE_AHEAD_LOG = (
+WRITE_AHEAD_LOG = Phrase(
     "The server's write-ahead log holds what was erased until it is overwritten, and so do its "
     "archived copies and any replica that lags. Ask the server's administrator to take a new base "
     "backup, and to delete the older ones with their logs."
 )
-ON_THE_SITE = (
+ON_THE_SITE = Phrase(
     "The public site shows what it showed before. Run 'archive publish' into its folder again, "
     "and copy that to its host."
 )
-ELSEWHERE = (
+ELSEWHERE = Phrase(
     "Backups, bags and exports that were made before still hold it, and so may the pages and "
     "error logs of other users and other computers. Replace or delete each where it is."
 )
@@ -66,12 +67,12 @@ def _clear_database(database: Database) -> Remains:
             database.backend.scrub()
         except ArchiveError as error:
             return Remains((), (str(error),))
-        return Remains(("The archive's file was rebuilt without what was erased.",), ())
+        return Remains((Phrase("The archive's file was rebuilt without what was erased."),), ())
 
     from archive.store.db.table_files import rewrite_table_files  # it loads psycopg
 
     is_done, left = rewrite_table_files(database)
-    removed = ("The server's table files were rewritten without what was erased.",)
+    removed = (Phrase("The server's table files were rewritten without what was erased."),)
     return Remains(removed if is_done else (), (*left, WRITE_AHEAD_LOG))
 
 
@@ -110,9 +111,13 @@ def _clear_files(database: Database) -> Remains:
             left.append(f"{path} could not be deleted ({error.strerror}). Run: {_removal(path)}")
         else:
             if had_files:
-                removed.append(f"{path} was deleted.")
+                removed.append(Phrase("{path} was deleted.", path=path))
     left += [
-        f"{path} was kept, as it may not be this archive's. If it is, run: {_removal(path)}"
+        Phrase(
+            "{path} was kept, as it may not be this archive's. If it is, run: {removal}",
+            path=path,
+            removal=_removal(path),
+        )
         for path in doubtful
     ]
     return Remains(tuple(removed), tuple(left))
@@ -140,4 +145,4 @@ def _clear_error_log() -> Remains:
     except OSError as error:
         failure = f"{path} could not be emptied ({error.strerror}). Run: {_removal(path)}"
         return Remains((), (failure,))
-    return Remains((f"The error log {path} was emptied.",), ())
+    return Remains((Phrase("The error log {path} was emptied.", path=path),), ())

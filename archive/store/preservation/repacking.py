@@ -37,7 +37,7 @@ def repack(database: Database, progress: Progress) -> Repacked:
     """
     with database.read() as session:
         if not clearance(session).personal:
-            raise ArchiveError("Only an archivist can repack.")
+            raise ArchiveError("archivist-only", "Only an archivist can repack.")
         whole = select(ChunkRow.digest).where(ChunkRow.digest.in_(select(VersionRow.motion)))
         digests, before = session.scalars(whole.distinct()).all(), _stored_bytes(session)
     damaged, moved = [], 0
@@ -57,8 +57,10 @@ def repack(database: Database, progress: Progress) -> Repacked:
                 pieces.put(session, digest, blob.strips)
             if dict(pieces.get(session, [digest])).get(digest) != data:
                 raise ArchiveError(
-                    f"Content {digest[:12]} did not read back as it was, so it was left as it is. "
-                    "Run 'archive verify'."
+                    "content-damaged",
+                    "Content {digest} did not read back as it was, so it was left as it is. Run "
+                    "'archive verify'.",
+                    digest=digest[:12],
                 )
             session.execute(delete(ChunkRow).where(chunks))
             writer.log("repack", None, {}, digest)

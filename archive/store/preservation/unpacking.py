@@ -11,6 +11,7 @@ from sqlalchemy import func, select
 
 from archive.engine.stored import unpack_motion
 from archive.errors import ArchiveError, ConflictError
+from archive.messages import Phrase, Term, listed
 from archive.models.attachments import AttachmentRow
 from archive.models.catalogue import ClipRow
 from archive.models.history import ContentRow, EventRow, TombstoneRow
@@ -44,7 +45,7 @@ from archive.store.preservation.mentions import Mentions
 from archive.store.preservation.sharing import as_stated
 from archive.store.preservation.withdrawal import Sweep, bury
 
-MERGED = "Withdrawn in one of two archives that were merged."
+MERGED = Phrase("Withdrawn in one of two archives that were merged.")
 MOST_NAMED = 5
 
 
@@ -134,8 +135,10 @@ class Merge:
             made = mine.derivation
             if events.version_seal(mine, made, made.inputs, made.companions) != version.seal:
                 raise ArchiveError(
-                    f"The bag's {version.ref} has the id of another version here. Nothing was "
-                    "unpacked. Run 'archive verify' on both archives."
+                    "version-id-clash",
+                    "The bag's {ref} has the id of another version here. Nothing was unpacked. "
+                    "Run 'archive verify' on both archives.",
+                    ref=version.ref,
                 )
             self._filed_elsewhere.add((theirs, mine.clip_id))
             return
@@ -146,7 +149,12 @@ class Merge:
         if last != (before.number if before else 0) and not clip.withdrawn:
             name, clip, last = clip.name, self.entries.fork(clip), 0
             self.cases.append(
-                f"'{name}' has another history here: the bag's {version.ref} starts '{clip.name}'."
+                Phrase(
+                    "'{name}' has another history here: the bag's {ref} starts '{clip_name}'.",
+                    name=name,
+                    ref=version.ref,
+                    clip_name=clip.name,
+                )
             )
         row.clip_id, row.number = clip.id, last + 1
         self.writer.add(version.derivation, *version.inputs, *version.companions, row)
@@ -164,8 +172,12 @@ class Merge:
             if terms := tightened(*(strictest(bound[id].values()) for id in (ours, theirs))):
                 Clips.edit(self.writer, clip, terms)
                 self.cases.append(
-                    f"'{clip.name}' takes the terms of '{merged.row.name}', as it holds versions "
-                    "that the bag has there."
+                    Phrase(
+                        "'{name}' takes the terms of '{row_name}', as it holds versions that "
+                        "the bag has there.",
+                        name=clip.name,
+                        row_name=merged.row.name,
+                    )
                 )
 
     def _stored(self, ids: Iterable[UUID]) -> binding.Bound:
@@ -190,7 +202,11 @@ class Merge:
             self.writer, floors, by_entry=True, local=True, held_for=why
         ):
             self.cases.append(
-                f"The {kind} '{row.name}' takes the stricter terms that it has in the bag."
+                Phrase(
+                    "The {kind} '{name}' takes the stricter terms that it has in the bag.",
+                    kind=Term(kind),
+                    name=row.name,
+                )
             )
 
     def _notices(self) -> binding.Bound:
@@ -231,12 +247,16 @@ class Merge:
             found = replace(found, held=(*found.held, *named.values()))
         if found.opened and not allowed:
             names = ", ".join(
-                f"the {each.kind} '{each.name}'" for each in found.opened[:MOST_NAMED]
+                Phrase("the {kind} '{name}'", kind=Term(each.kind), name=each.name)
+                for each in found.opened[:MOST_NAMED]
             )
             raise ConflictError(
-                f"The bag loosens the terms of {len(found.opened)} of the entries here, such as "
-                f"{names}. Nothing was changed. See them all with --dry-run, and then add --yes "
-                "to open them, or --keep-closed."
+                "bag-loosens-terms",
+                "The bag loosens the terms of {count} of the entries here, such as {names}. "
+                "Nothing was changed. See them all with --dry-run, and then add --yes to open "
+                "them, or --keep-closed.",
+                count=len(found.opened),
+                names=names,
             )
         return found
 
@@ -263,8 +283,12 @@ class Merge:
             if merged and (copy := self.bag.files.get(file.sha256)) and file.fault(read=False):
                 self.session.get_one(AttachmentRow, file.id).location = str(copy.resolve())
                 self.cases.append(
-                    f"'{file.name}' is too large to store, and is now kept in the bag, at "
-                    f"{copy.resolve()}. If you move it, use 'archive attachment edit --location'."
+                    Phrase(
+                        "'{name}' is too large to store, and is now kept in the bag, at "
+                        "{resolve}. If you move it, use 'archive attachment edit --location'.",
+                        name=file.name,
+                        resolve=copy.resolve(),
+                    )
                 )
 
     def withdrawals(self, allowed: bool) -> None:
@@ -276,18 +300,25 @@ class Merge:
         added = {id for id, merged in self.entries.entries.items() if not merged.before}
         ours = [ref_of(self.session, id) for id in sweep.versions if id not in new]
         for repo, rows in sweep.rows.items():
-            ours += [f"the {repo.kind} '{r.name}'" for r in rows if r.id not in added]
+            ours += [
+                Phrase("the {kind} '{name}'", kind=Term(repo.kind), name=r.name)
+                for r in rows
+                if r.id not in added
+            ]
         if ours and not allowed:
             raise ConflictError(
-                f"The bag says that consent was withdrawn for {', '.join(sorted(ours))}. Unpacking "
-                "erases that here too, for good. Nothing was changed: to go ahead, add --yes."
+                "bag-withdraws",
+                "The bag says that consent was withdrawn for {ours}. Unpacking erases that here "
+                "too, for good. Nothing was changed: to go ahead, add --yes.",
+                ours=listed(sorted(ours)),
             )
         self.erased_here = tuple(sorted(ours))
         self.cases += [
-            f"Withdrawn in the bag, and so erased here: {name}." for name in sorted(ours)
+            Phrase("Withdrawn in the bag, and so erased here: {name}.", name=name)
+            for name in sorted(ours)
         ]
         self.cases += [
-            f"Withdrawn here, and so not taken in: {new[id].ref}."
+            Phrase("Withdrawn here, and so not taken in: {ref}.", ref=new[id].ref)
             for id in sweep.versions
             if id in new and new[id].derivation.record not in digests
         ]
@@ -318,7 +349,11 @@ class Merge:
                 kind = content.Blob.of_motion if row.digest in motions else content.Blob.of
                 blob = kind(self.bag.read(row.digest))
                 if (blob.size, blob.chunk_count) != (row.size, row.chunks):
-                    raise ArchiveError(f"The bag misstates the size of {row.digest[:12]}.")
+                    raise ArchiveError(
+                        "bag-misstates-size",
+                        "The bag misstates the size of {digest}.",
+                        digest=row.digest[:12],
+                    )
                 content.put_bytes(self.session, blob)
         for digest in set(self.bag.engines()) - buried:  # stored, and never run unasked
             if not self.session.get(ContentRow, digest):

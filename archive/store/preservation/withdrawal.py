@@ -8,6 +8,7 @@ from uuid import UUID
 from sqlalchemy import delete, false, insert, select
 from sqlalchemy.orm import Session
 
+from archive.messages import Phrase
 from archive.models.attachments import AttachmentRow
 from archive.models.catalogue import ClipRow, MovementRow, PerformerRow
 from archive.models.history import ContentRow, EventRow, TombstoneRow
@@ -206,7 +207,7 @@ class Sweep:
             for s in (Clips, Performers, Attachments)
         ]
         holders = [
-            f"the attachment '{row.name}'"
+            Phrase("the attachment '{name}'", name=row.name)
             if (row := session.get(AttachmentRow, id))
             else ref_of(session, id)
             for id in self.holders
@@ -216,7 +217,10 @@ class Sweep:
             tuple(sorted(ref_of(session, id) for id in self.versions)),
             *(tuple(names[0]), tuple(names[1]), tuple(names[2])),
             len(self.models),
-            tuple(f"A file or motion that {holder} holds too" for holder in sorted(holders)),
+            tuple(
+                Phrase("A file or motion that {holder} holds too", holder=holder)
+                for holder in sorted(holders)
+            ),
             sequences_with(session, self.versions),
             tuple(sorted({*copies, *(row.location for row in files if not row.stored)})),
             tuple(f"{repo.kind} '{row.name}'" for repo, row, _ in mentions.entries()),

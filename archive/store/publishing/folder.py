@@ -16,6 +16,7 @@ from pydantic import BaseModel, StringConstraints, ValidationError
 
 from archive.errors import ArchiveError
 from archive.exports.site.contents import Settings
+from archive.messages import Phrase
 from archive.private_files import make_private_folder
 from archive.store.access.release import Moves
 from archive.store.db.clearance import today
@@ -47,7 +48,9 @@ class SiteFolder:
     def __init__(self, path: Path) -> None:
         self.path, self._unfinished = path, path / UNFINISHED
         if path.exists() and not path.is_dir():
-            raise ArchiveError(f"{path} is a file. Name a folder for the site.")
+            raise ArchiveError(
+                "is-a-file", "{path} is a file. Name a folder for the site.", path=path
+            )
         self.is_new = not (path / MANIFEST).exists()
         self._manifest = Manifest() if self.is_new else self._read()
         self.settings = self._manifest.settings
@@ -71,18 +74,20 @@ class SiteFolder:
 
     def _read(self) -> Manifest:
         try:
-            with explained(f"{self.path / MANIFEST} cannot be read"):
+            with explained(Phrase("{path} cannot be read", path=self.path / MANIFEST)):
                 return Manifest.model_validate_json((self.path / MANIFEST).read_bytes())
         except ValidationError:
             raise ArchiveError(
-                f"{self.path / MANIFEST} is damaged, or is from a newer release. Publish into a "
-                "new folder, and delete this one."
+                "site-manifest-damaged",
+                "{path} is damaged, or is from a newer release. Publish into a new folder, and "
+                "delete this one.",
+                path=self.path / MANIFEST,
             ) from None
 
     @contextmanager
     def preparing(self) -> Iterator[None]:
         self._survey()
-        with explained(f"{self.path} cannot be written"):
+        with explained(Phrase("{path} cannot be written", path=self.path)):
             self._unfinished.mkdir(parents=True, exist_ok=True)
         try:
             yield
@@ -126,7 +131,7 @@ class SiteFolder:
     def _keep_changed_files(self) -> None:
         """Copy those that will be replaced or deleted to where no web server looks."""
         for name in sorted(self.altered.keys() - {*self.in_the_way}):
-            with explained(f"{self.path / name} cannot be set aside"):
+            with explained(Phrase("{path} cannot be set aside", path=self.path / name)):
                 make_private_folder(set_aside_folder())
                 data = (self.path / name).read_bytes()
                 copy = set_aside_folder() / f"{digest_of(data)[:8]}-{Path(name).name}"
@@ -140,14 +145,14 @@ class SiteFolder:
             self._save(
                 Manifest(settings=self.settings, files=self.altered | self.own, arriving=arriving)
             )
-        with explained(f"{self.path} cannot be written"):
+        with explained(Phrase("{path} cannot be written", path=self.path)):
             for folder in {(self.path / name).parent for name in arriving}:
                 folder.mkdir(exist_ok=True)
         return [(ready, self.path / name) for name, ready in self._ready.items()]
 
     def finish(self, settings: Settings) -> None:
         for name in self.outdated:
-            with explained(f"{self.path / name} cannot be deleted"):
+            with explained(Phrase("{path} cannot be deleted", path=self.path / name)):
                 (self.path / name).unlink(missing_ok=True)
         left = {name: self.altered[name] for name in self.in_the_way if name in self.altered}
         self._save(Manifest(settings=settings, files=left | self.files))

@@ -15,6 +15,7 @@ from archive.engine.records import Record, Text
 from archive.errors import ArchiveError, ConflictError
 from archive.exports.site import harvest, pages_of
 from archive.exports.site.contents import Settings, Site
+from archive.messages import Phrase
 from archive.store.access.release import Leaving, release
 from archive.store.db.clearance import clearance
 from archive.store.db.database import Database, UnavailableError
@@ -28,18 +29,18 @@ from archive.store.publishing.selection import LeftOut, Selection
 from archive.store.publishing.slow_files import slow_files
 
 TITLE = "Dance archive 舞蹈档案"
-CHANGED = "What may go out has changed meanwhile, so nothing was published. Run this again."
+CHANGED = Phrase("What may go out has changed meanwhile, so nothing was published. Run this again.")
 
 
 def _url(text: str) -> str:
     if text and not re.fullmatch(r"(?i)https?://[^\s/?#]+(/[^?#]*)?", text):
-        raise ValueError("a site's address is written as https://example.org/dances")
+        raise ValueError(Phrase("a site's address is written as https://example.org/dances"))
     return quote(text.rstrip("/"), safe="%/:@[]~") + "/" if text else ""
 
 
 def _contact(text: str) -> str:
     if text and not re.fullmatch(r"[^\s@]+@([^\s@.]+\.)+[^\s@.]+", text):
-        raise ValueError("an e-mail address is written as office@example.org")
+        raise ValueError(Phrase("an e-mail address is written as office@example.org"))
     return text
 
 
@@ -71,7 +72,9 @@ class Publication:
 
 def _selection(session: Session) -> Selection:
     if not clearance(session).personal:
-        raise ArchiveError("Only an archivist can publish: other logins cannot read a consent.")
+        raise ArchiveError(
+            "archivist-only", "Only an archivist can publish: other logins cannot read a consent."
+        )
     return Selection(session)
 
 
@@ -79,9 +82,13 @@ def _cautions(chosen: Selection, site: Site) -> Iterator[str]:
     """Name the days on which a static site, which cannot close itself, must be published again."""
     for row in (*chosen.performers.values(), *chosen.clips.values(), *chosen.media.values()):
         if row.consent_until:
-            yield f"The consent of '{row.name}' ends with {row.consent_until}. Publish again then."
+            yield Phrase(
+                "The consent of '{name}' ends with {consent_until}. Publish again then.",
+                name=row.name,
+                consent_until=row.consent_until,
+            )
     if not (site.settings.url and site.settings.contact):
-        yield "Aggregators need the site's address and a contact. Give --url and --contact."
+        yield Phrase("Aggregators need the site's address and a contact. Give --url and --contact.")
 
 
 def publish(
@@ -117,14 +124,16 @@ def publish(
         _make_pages(site_of(chosen, settings, failed) if failed else site, folder)
         if folder.is_new and folder.in_the_way:
             raise ArchiveError(
-                f"{path / folder.in_the_way[0]} is there already, and is not from this archive. "
-                "Publish into another folder."
+                "foreign-file-in-site",
+                "{path} is there already, and is not from this archive. Publish into another "
+                "folder.",
+                path=path / folder.in_the_way[0],
             )
         logged = release(database, leaving, log, folder.announce())
         folder.finish(settings)
     warnings = [*plan.warnings, *failed.values(), *_about_other_files(folder)]
     if not logged:
-        warnings.append("The archive cannot be written to, so this site is not in its log.")
+        warnings.append(Phrase("The archive cannot be written to, so this site is not in its log."))
     written, removed = len(folder.written), len(folder.outdated)
     counts = {"written": written, "unchanged": len(folder.files) - written, "removed": removed}
     return replace(plan, warnings=tuple(warnings), **counts)  # type: ignore[arg-type]
@@ -154,7 +163,9 @@ def _make_slow_files(
         if isinstance(outcome, UnavailableError):
             raise outcome
         if isinstance(outcome, ArchiveError):
-            failed[file.path] = f"'{file.name}' is not shown. {outcome}"
+            failed[file.path] = Phrase(
+                "'{name}' is not shown. {outcome}", name=file.name, outcome=outcome
+            )
         else:
             folder.put(file.path, outcome, file.recipe)
         progress(done, len(needed))
@@ -176,6 +187,13 @@ def _make_pages(site: Site, folder: SiteFolder) -> None:
 
 def _about_other_files(folder: SiteFolder) -> Iterator[str]:
     for name in folder.in_the_way:
-        yield f"{name} was changed by someone else, and is left so. Delete it to have it written."
+        yield Phrase(
+            "{name} was changed by someone else, and is left so. Delete it to have it written.",
+            name=name,
+        )
     for name, copy in folder.set_aside.items():
-        yield f"{name} was out of date, and someone had changed it. Their copy is now {copy}."
+        yield Phrase(
+            "{name} was out of date, and someone had changed it. Their copy is now {copy}.",
+            name=name,
+            copy=copy,
+        )

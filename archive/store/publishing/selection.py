@@ -15,6 +15,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session, selectinload
 
 from archive.errors import ArchiveError
+from archive.messages import Phrase, Term
 from archive.models.attachments import AttachmentRow
 from archive.models.catalogue import ClipRow, DanceSetRow, MovementRow, PerformerRow
 from archive.models.sequences import DancerRow, SequenceRow
@@ -38,7 +39,7 @@ from archive.store.graph.versions import (
 )
 
 UNNAMED = "[…]"
-NOT_MEDIA = "Only video, photographs and a piece's music are published."
+NOT_MEDIA = Phrase("Only video, photographs and a piece's music are published.")
 
 
 @dataclass(frozen=True)
@@ -152,14 +153,14 @@ class Selection:
         for id, row in rows.items():
             if not is_live(row):
                 continue
-            if reason := "It is retired." if row.retired else against(row):
+            if reason := Phrase("It is retired.") if row.retired else against(row):
                 self.left_out.append(LeftOut(kind, row.name, reason))
             else:
                 kept[id] = row
         return kept
 
     def _closed(self, row: Any) -> str | None:
-        reasons = {"internal": "It is internal.", "restricted": "It is restricted."}
+        reasons = {"internal": Phrase("It is internal."), "restricted": Phrase("It is restricted.")}
         return reasons.get(self._access[row.id])
 
     def _without_a_yes(self, id: UUID, *uses: Use) -> str | None:
@@ -168,30 +169,37 @@ class Selection:
                 if (answer := terms.answer(use)) == "yes":
                     continue
                 if source not in self.all_performers:
-                    return (
-                        f"The consent to this recording does not cover the use '{use}'. "
-                        f"If it does, edit it with --agrees-to {use}."
+                    return Phrase(
+                        "The consent to this recording does not cover the use '{use}'. If "
+                        "it does, edit it with --agrees-to {use}.",
+                        use=use,
                     )
                 name = self.all_performers[source].name
                 if answer == "no":
-                    return f"'{name}' has refused the use '{use}'."
-                return f"'{name}' has not been asked about the use '{use}'."
+                    return Phrase("'{name}' has refused the use '{use}'.", name=name, use=Term(use))
+                return Phrase(
+                    "'{name}' has not been asked about the use '{use}'.", name=name, use=Term(use)
+                )
         return None
 
     def _retired_among(self, performers: Iterable[UUID]) -> str | None:
         people = (self.all_performers[id] for id in performers)
-        return _first(f"'{row.name}' is in it, and is retired." for row in people if row.retired)
+        return _first(
+            Phrase("'{name}' is in it, and is retired.", name=row.name)
+            for row in people
+            if row.retired
+        )
 
     def _against_performer(self, row: PerformerRow) -> str | None:
         return self._closed(row) or self._without_a_yes(row.id, "web")
 
     def _against_movement(self, row: MovementRow) -> str | None:
-        return self._closed(row) if row.set_id in self.sets else "Its dance is left out."
+        return self._closed(row) if row.set_id in self.sets else Phrase("Its dance is left out.")
 
     def _against_those_in(self, id: UUID, clip: ClipRow) -> str | None:
         """`id` is the clip's own if it is a tape, and otherwise that of one of its versions."""
         if id in self._nameless:
-            return f"'{clip.name}' names no performer, so no consent is recorded."
+            return Phrase("'{name}' names no performer, so no consent is recorded.", name=clip.name)
         return self._without_a_yes(id, "web") or self._retired_among(clip.performer_ids)
 
     def _barred_versions(self) -> dict[UUID, str | None]:
@@ -202,7 +210,7 @@ class Selection:
             source = self.sources[id]
             clip = self.all_clips[source.clip]
             if self._closed(clip) or source.version.withdrawn:
-                barred[id] = f"It comes from '{clip.name}', which is not open."
+                barred[id] = Phrase("It comes from '{name}', which is not open.", name=clip.name)
             else:
                 inherited = _first(barred[each] for each in source.inputs)
                 barred[id] = inherited or self._against_those_in(id, clip)
@@ -245,11 +253,13 @@ class Selection:
         if reason := self._closed(row):
             return reason
         if row.set_id and row.set_id not in self.sets:
-            return "Its dance is left out."
+            return Phrase("Its dance is left out.")
         if row.id in self.shown:
             return self._barred[self.shown[row.id]]
         if row.id in self._with_motion:
-            return "It is an edit. Choose a version to show with 'archive clip edit --published'."
+            return Phrase(
+                "It is an edit. Choose a version to show with 'archive clip edit --published'."
+            )
         return self._against_those_in(row.id, row)
 
     def _against_sequence(self, row: SequenceRow) -> str | None:
@@ -260,7 +270,7 @@ class Selection:
         except ArchiveError:
             versions = []
         if not versions:
-            return "It has not been rendered as it is now."
+            return Phrase("It has not been rendered as it is now.")
         return _first(self._barred[id] for id in versions)
 
     def _piece(self, row: SequenceRow) -> Rendered:
@@ -272,18 +282,20 @@ class Selection:
 
     def _against_file(self, row: AttachmentRow) -> str | None:
         if row.performer_id:
-            return "A performer's attachments are personal."
+            return Phrase("A performer's attachments are personal.")
         if reason := self._closed(row):
             return reason
         if row.sha256 in self._personal_files:
-            return "The same file is attached elsewhere, where it is not open."
+            return Phrase("The same file is attached elsewhere, where it is not open.")
         if not row.stored:
-            return "It is too large to be stored. Attach a smaller copy."
+            return Phrase("It is too large to be stored. Attach a smaller copy.")
         if medium_of(row.name) not in ("video", "photo") and not row.sequence_id:
             return NOT_MEDIA
         made = self._estimate_from(row)
         if row.id in self._nameless or (made and has_bystanders(made) and not row.shown_ids):
-            return "It does not say who is in it. Give that with 'archive attachment edit --shows'."
+            return Phrase(
+                "It does not say who is in it. Give that with 'archive attachment edit --shows'."
+            )
         return self._without_a_yes(row.id, "web", "likeness") or self._retired_among(row.shown_ids)
 
     def _against_medium(self, row: AttachmentRow) -> str | None:
@@ -291,7 +303,7 @@ class Selection:
         if reason := self._against_file(row):
             return reason
         if not any(owner in kept for kept in (self.clips, self.movements, self.sets, self.pieces)):
-            return "What it belongs to is left out."
+            return Phrase("What it belongs to is left out.")
         return None if medium_of(row.name) in ("video", "photo") else NOT_MEDIA
 
 

@@ -10,7 +10,7 @@ from textual.screen import ModalScreen
 from textual.widget import Widget
 from textual.widgets import Button
 
-from archive.tui.language import _
+from archive.messages.language import _
 from archive.tui.widgets.text import text
 
 Value = TypeVar("Value")

@@ -18,8 +18,8 @@ from archive.exports.drawing.braille import Row, draw
 from archive.exports.drawing.camera import Camera
 from archive.exports.drawing.scene import COLOURS, Ball, Lines, Shape
 from archive.formatting import plain
+from archive.messages.language import _
 from archive.tui.dialogs.base import Dialog
-from archive.tui.language import _
 from archive.tui.widgets.canvas import Canvas, written
 from archive.tui.widgets.text import WARNING, text
 

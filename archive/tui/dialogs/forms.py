@@ -17,9 +17,9 @@ from textual.widgets import Input, Label, Static, TextArea
 from archive import formatting
 from archive.engine.records import Record, choices
 from archive.errors import ArchiveError
+from archive.messages.labels import label
+from archive.messages.language import _, told
 from archive.tui.dialogs.base import Dialog
-from archive.tui.language import _
-from archive.tui.messages import told
 from archive.tui.pasting import Line, PathLine, paths_in
 from archive.tui.widgets.text import text
 from archive.tui.work import app_of
@@ -152,11 +152,11 @@ class Form(Dialog[dict[str, str]]):
     def body(self) -> Iterator[Widget]:
         with VerticalScroll(can_focus=False):
             for name, field in self.fields.items():
-                words, unit = formatting.label(name.strip("_"))
-                label = field.title or _(words)
-                label += (f", {unit}" if unit else "") + (" *" if field.is_required() else "")
+                words, unit = label(name.strip("_"))
+                title = field.title or _(words)
+                title += (f", {unit}" if unit else "") + (" *" if field.is_required() else "")
                 self.boxes[name] = self._box(name, field, self._typed[name])
-                yield Horizontal(Label(text(label)), self.boxes[name], classes="field")
+                yield Horizontal(Label(text(title)), self.boxes[name], classes="field")
         yield Static(id="hint")
         yield Static(text(_in_a_form(told(self._error) if self._error else "")), id="fault")
 

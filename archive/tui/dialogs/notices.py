@@ -11,9 +11,9 @@ from textual.widget import Widget
 from textual.widgets import ProgressBar, Static
 from textual.worker import get_current_worker
 
+from archive.messages.language import _
 from archive.store.graph.versions import Progress
 from archive.tui.dialogs.base import Dialog
-from archive.tui.language import _
 from archive.tui.widgets.text import grid
 from archive.tui.work import CancelledError
 

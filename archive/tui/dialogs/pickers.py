@@ -14,9 +14,8 @@ from textual.widget import Widget
 from textual.widgets import Input, OptionList
 
 from archive.errors import ArchiveError
+from archive.messages.language import _, told
 from archive.tui.dialogs.base import Dialog
-from archive.tui.language import _
-from archive.tui.messages import told
 from archive.tui.pasting import PathLine, afresh, paths_in
 from archive.tui.widgets.text import text
 from archive.tui.work import app_of
@@ -139,7 +138,12 @@ class FilePicker(Picker[tuple[Path, ...] | str]):
                 if p.is_dir() or not self._suffixes or p.suffix.lower() in self._suffixes
             ]
         except (OSError, ValueError) as error:
-            raise ArchiveError(f"{folder}: {getattr(error, 'strerror', error)}.") from None
+            raise ArchiveError(
+                "system-error",
+                "{folder}: {getattr}.",
+                folder=folder,
+                getattr=getattr(error, "strerror", error),
+            ) from None
         if start:
             return found
         whole = [((folder,), text(_("Take this whole folder"), "italic"))] if self._folders else []

@@ -9,12 +9,12 @@ from textual.binding import Binding, BindingType
 from textual.widget import Widget
 from textual.widgets import Static
 
+from archive.exports.words import count_words
 from archive.media.music.beat import tapped
+from archive.messages.language import _
 from archive.tui.accompaniment import Accompaniment
 from archive.tui.dialogs.base import Dialog
-from archive.tui.language import _
 from archive.tui.widgets.text import text
-from archive.tui.words import count_words
 from archive.tui.work import app_of
 
 LEAST_TAPS = 4

@@ -4,12 +4,12 @@ from asyncio import to_thread
 from typing import Any
 
 from archive.errors import ArchiveError
+from archive.messages.language import _
 from archive.piece.sections import Section
 from archive.piece.sequence import Dancer, Sequence, SequenceFields, Spread, Step
 from archive.store.graph.versions import Version
 from archive.tui.dialogs.forms import fields_of
 from archive.tui.dialogs.pickers import Picker, among
-from archive.tui.language import _
 from archive.tui.screens.steps import StepsScreen
 from archive.tui.tasks.sequences import USUAL_TEMPO, pick_version
 from archive.tui.widgets.text import text, version_text

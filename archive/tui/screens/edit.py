@@ -10,8 +10,8 @@ from archive.engine.kinematics.body.hands import with_fingers
 from archive.engine.operations import operation
 from archive.engine.operations.options.values import frame, seconds
 from archive.exports.drawing.scene import Ball
+from archive.messages.language import _
 from archive.store.editing.workbench import Trial
-from archive.tui.language import _
 from archive.tui.screens.trial import TrialScreen
 from archive.tui.widgets.show import Show
 

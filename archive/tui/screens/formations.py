@@ -5,12 +5,13 @@ from typing import Any
 
 from archive.engine.records import Name, Record
 from archive.errors import ArchiveError
+from archive.exports.words import facings, shapes, wheel_words
+from archive.messages.language import _
 from archive.piece.sections import Formation, Names
 from archive.piece.sequence import Dancer, Sequence
 from archive.tui import words
 from archive.tui.dialogs.forms import fields_of
 from archive.tui.dialogs.pickers import Choices, Picker, among
-from archive.tui.language import _
 from archive.tui.marks import START
 from archive.tui.screens.piece import PieceScreen
 from archive.tui.widgets.text import text
@@ -112,7 +113,7 @@ class FormationsScreen(PieceScreen):
 
     async def action_shape(self) -> None:
         known: dict[Any, str] = {
-            **words.shapes(),
+            **shapes(),
             (-1, 1): _("in the wings, on both sides"),
             (1,): _("in the wings, stage left"),
             (-1,): _("in the wings, stage right"),
@@ -129,11 +130,11 @@ class FormationsScreen(PieceScreen):
 
     async def action_facing(self) -> None:
         hint = _("Pick one, or type degrees, left positive")
-        facing = await self._pick(_("Facing"), words.facings(), hint)
+        facing = await self._pick(_("Facing"), facings(), hint)
         self.save(self.marks.facing(facing))
 
     async def action_wheel(self) -> None:
-        known = {degrees: words.wheel_words(degrees) for degrees in WHEELS} | {0: _("no wheel")}
+        known = {degrees: wheel_words(degrees) for degrees in WHEELS} | {0: _("no wheel")}
         hint = _("Pick one, or type degrees, anticlockwise positive")
         degrees = await self._pick(_("Wheel"), known, hint)
         self.save(self.marks.wheeled(degrees))

@@ -11,11 +11,11 @@ from textual.widgets import DataTable, Input
 
 from archive import describe, formatting
 from archive.errors import InvalidError
+from archive.messages.language import _
 from archive.store.catalog.kinds.clips import Listing
 from archive.store.graph.versions import Version
 from archive.tui.dialogs.forms import fields_of, fill_in
 from archive.tui.dialogs.pickers import Picker, among
-from archive.tui.language import _
 from archive.tui.screens.viewing import ViewingScreen
 from archive.tui.tasks.catalogue import edit_entry
 from archive.tui.tasks.sequences import current_sequence, section_of

@@ -13,11 +13,11 @@ from textual.widgets.tree import TreeNode
 
 from archive import describe, formatting
 from archive.errors import ArchiveError
+from archive.messages.language import _
 from archive.store.graph import captions
 from archive.store.graph.lineage import Lineage, Walk
 from archive.store.graph.versions import Version
 from archive.tui.dialogs.notices import Report
-from archive.tui.language import _
 from archive.tui.screens.log import LogScreen
 from archive.tui.screens.viewing import ViewingScreen
 from archive.tui.tasks import auditing, files

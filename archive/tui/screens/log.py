@@ -10,9 +10,9 @@ from textual.widget import Widget
 from textual.widgets import DataTable
 
 from archive import describe, formatting
+from archive.messages.language import _
 from archive.store.audit.log import Event, LogFilter
 from archive.tui.dialogs.forms import fields_of, fill_in
-from archive.tui.language import _
 from archive.tui.screen import ArchiveScreen
 from archive.tui.widgets.details import Details
 from archive.tui.widgets.text import start_table, text

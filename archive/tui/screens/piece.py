@@ -4,11 +4,12 @@ from bisect import bisect_right
 from itertools import zip_longest
 
 from archive.errors import ArchiveError
+from archive.exports.words import count_words, facing_words, place_words
+from archive.messages.language import _
 from archive.piece.sections import Part, Section
 from archive.piece.sequence import Sequence
 from archive.store.editing.rehearsal import Caution
 from archive.tui import words
-from archive.tui.language import _
 from archive.tui.marks import START, Marks
 from archive.tui.screens.sequence import SequenceScreen
 from archive.tui.widgets.details import Rows
@@ -156,15 +157,15 @@ class PieceScreen(SequenceScreen):
         if self.index == START:
             together: dict[str, list[str]] = {}
             for dancer in plan.dancers:
-                said = words.place_words(*dancer.position, plan.stage)
-                said += _(", ") + words.facing_words(dancer.facing)
+                said = place_words(*dancer.position, plan.stage)
+                said += _(", ") + facing_words(dancer.facing)
                 together.setdefault(said, []).append(dancer.name)
             return [("start", f"{words.who_words(plan, v)}: {k}") for k, v in together.items()]
         section, start = self.section, plan.starts[self.index]
         when = _(
             "{counts:g} counts from {moment}",
             counts=section.counts,
-            moment=words.count_words(start),
+            moment=count_words(start),
         )
         title = text(f"{self.index + 1}. {section.name}".rstrip(), "bold")
         rows = [("section", title + text(f"  {when}", "not bold"))]
@@ -177,7 +178,7 @@ class PieceScreen(SequenceScreen):
         rows.append(("dancing", text(told) if parts else text(told) + advice))
         if formation := section.formation:
             taking = Marks(plan, self.index, formation.who)
-            place = words.place_words(*taking.centre, plan.stage)
+            place = place_words(*taking.centre, plan.stage)
             said = words.formation_words(formation, place)
             rows.append(("formation", text(f"{words.who_words(plan, formation.who)}: {said}")))
         return rows

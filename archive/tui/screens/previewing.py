@@ -8,13 +8,12 @@ from rich.text import Text
 from textual.containers import Horizontal
 from textual.widget import Widget
 
+from archive.messages.language import _, told
 from archive.piece.sequence import Sequence
 from archive.store.access.viewing import ViewingReasonNeededError
 from archive.store.editing.rehearsal import Caution, Preview
 from archive.store.graph.versions import Version
 from archive.tui.accompaniment import Accompaniment
-from archive.tui.language import _
-from archive.tui.messages import told
 from archive.tui.screen import ArchiveScreen
 from archive.tui.widgets.details import Details, Rows
 from archive.tui.widgets.player import Player

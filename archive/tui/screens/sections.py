@@ -3,12 +3,12 @@
 from asyncio import to_thread
 from typing import Any
 
+from archive.messages.language import _
 from archive.piece.sections import Part, Section
 from archive.piece.sequence import Sequence
 from archive.store.graph.versions import Version
 from archive.tui import words
 from archive.tui.dialogs.forms import fields_of
-from archive.tui.language import _
 from archive.tui.marks import START
 from archive.tui.screens.formations import FormationsScreen
 from archive.tui.tasks.sequences import pick_movement, section_of

@@ -5,9 +5,10 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from archive.errors import ArchiveError, NotFoundError
+from archive.messages import Term
+from archive.messages.language import _
 from archive.piece.sequence import Sequence
 from archive.tui.dialogs.forms import Fields, fill_in, retitled
-from archive.tui.language import _
 from archive.tui.saving import Saver
 from archive.tui.screens.previewing import PreviewingScreen
 from archive.tui.tasks import files
@@ -90,7 +91,7 @@ class SequenceScreen(PreviewingScreen):
         try:
             await self.change_in_archive(getattr(self.archive.sequences, way))
         except NotFoundError:
-            raise ArchiveError(_(f"There is nothing to {way}.")) from None
+            raise ArchiveError(_("There is nothing to {way}.", way=Term(way))) from None
 
     async def action_export(self) -> None:
         await self.saver.flush()

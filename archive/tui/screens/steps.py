@@ -8,9 +8,9 @@ import numpy as np
 from archive import describe
 from archive.exports.drawing import overlays
 from archive.exports.drawing.scene import Shape
+from archive.messages.language import _
 from archive.piece.sequence import Dancer, Sequence
 from archive.store.editing.rehearsal import Caution
-from archive.tui.language import _
 from archive.tui.screens.sequence import SequenceScreen
 from archive.tui.widgets.details import Rows
 from archive.tui.widgets.stage import CHOSEN, OTHER, Marker, StageView

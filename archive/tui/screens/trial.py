@@ -14,11 +14,11 @@ from archive import formatting
 from archive.engine.operations import OPERATIONS, operation
 from archive.engine.records import ClipName, Record, Text
 from archive.errors import ArchiveError
+from archive.messages.language import _
 from archive.store.editing.workbench import Trial, Workbench
 from archive.store.graph.versions import Version
 from archive.tui.dialogs.forms import fields_of, fill_in
 from archive.tui.dialogs.notices import Report
-from archive.tui.language import _
 from archive.tui.screen import ArchiveScreen
 from archive.tui.tasks.sequences import pick_version
 from archive.tui.widgets.details import Details

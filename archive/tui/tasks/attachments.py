@@ -10,14 +10,13 @@ from rich.text import Text
 from archive.engine.records import Record
 from archive.engine.records import Text as Words
 from archive.errors import ArchiveError
+from archive.messages.language import _, told
 from archive.store.access.rights import cautions
 from archive.store.catalog.entry.search import entry_matches
 from archive.store.catalog.files.media import medium_of
 from archive.store.catalog.kinds.attachments import Attachment
 from archive.tui.dialogs.forms import fields_of, fill_in
 from archive.tui.dialogs.pickers import Picker, among, pick_file
-from archive.tui.language import _
-from archive.tui.messages import told
 from archive.tui.screen import ArchiveScreen
 from archive.tui.tasks import files
 from archive.tui.tasks.catalogue import MOST_SHOWN, edit_entry, pick_entry

@@ -10,6 +10,7 @@ from rich.text import Text
 from archive import describe, formatting
 from archive.engine.records import Record
 from archive.errors import ArchiveError
+from archive.messages.language import _, told
 from archive.store.archive import Archive
 from archive.store.catalog.entry.repository import Repository
 from archive.store.catalog.entry.search import entry_matches
@@ -17,8 +18,6 @@ from archive.store.db.names import names_of
 from archive.tui.dialogs.forms import fields_of, fill_in
 from archive.tui.dialogs.notices import Report
 from archive.tui.dialogs.pickers import Picker, among
-from archive.tui.language import _
-from archive.tui.messages import told
 from archive.tui.screen import ArchiveScreen
 from archive.tui.tasks.openings import ask_before_opening
 from archive.tui.widgets.text import HOLDING_STYLES, text

@@ -5,10 +5,10 @@ from asyncio import to_thread
 from rich.text import Text
 
 from archive.errors import ArchiveError
+from archive.messages.language import _
 from archive.store.catalog.entry.entries import ConsentFields
 from archive.store.preservation.consent import Standing
 from archive.tui.dialogs.pickers import Picker, among
-from archive.tui.language import _
 from archive.tui.screen import ArchiveScreen
 from archive.tui.tasks.catalogue import edit_entry
 from archive.tui.widgets.text import WARNING, consent_words, text

@@ -8,14 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from archive.engine.records import Record, Text
+from archive.messages.language import _, is_chinese, told
 from archive.piece.sequence import Sequence
 from archive.store.access.rights import cautions
 from archive.store.db.files import safe_name
 from archive.store.export.export_options import SUFFIXES, ExportOptions, in_language
 from archive.tui.dialogs.forms import fields_of, fill_in
 from archive.tui.dialogs.notices import Report
-from archive.tui.language import _, is_chinese
-from archive.tui.messages import told
 from archive.tui.screen import ArchiveScreen
 from archive.tui.work import app_of
 

@@ -15,6 +15,7 @@ from archive.engine.operations import operation
 from archive.engine.readers.captures import SUFFIXES
 from archive.engine.records import Record
 from archive.errors import ArchiveError
+from archive.messages.language import _, told
 from archive.store.catalog.entry.entries import ClipFields
 from archive.store.catalog.files.media import MEDIA
 from archive.store.graph.versions import Progress
@@ -24,8 +25,6 @@ from archive.tui.dialogs.body import SHOWN, BodyRoles
 from archive.tui.dialogs.forms import fields_of, fill_in
 from archive.tui.dialogs.notices import Report
 from archive.tui.dialogs.pickers import Picker, among, pick_files
-from archive.tui.language import _
-from archive.tui.messages import told
 from archive.tui.screen import ArchiveScreen
 from archive.tui.tasks.catalogue import known_names
 from archive.tui.widgets.text import WARNING, text, version_text

@@ -6,11 +6,11 @@ from typing import Any
 
 from archive import describe, formatting
 from archive.engine.records import Record, Text
+from archive.messages.language import _, told
 from archive.tui.dialogs.forms import fields_of, fill_in
 from archive.tui.dialogs.notices import Report
 from archive.tui.dialogs.pickers import Picker, among, pick_file
-from archive.tui.language import _
-from archive.tui.messages import rows_told, told
+from archive.tui.messages import rows_told
 from archive.tui.screen import ArchiveScreen
 from archive.tui.tasks.catalogue import known_names
 from archive.tui.tasks.files import tell_written

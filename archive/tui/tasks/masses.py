@@ -4,12 +4,11 @@ from asyncio import to_thread
 from typing import Any
 
 from archive import formatting
+from archive.messages.language import _, told
 from archive.store.catalog.entry.entries import PerformerFields
 from archive.tui.dialogs.forms import fields_of, fill_in
 from archive.tui.dialogs.notices import Report
 from archive.tui.dialogs.pickers import Picker, among, pick_file
-from archive.tui.language import _
-from archive.tui.messages import told
 from archive.tui.screen import ArchiveScreen
 from archive.tui.tasks.catalogue import pick_entry
 from archive.tui.tasks.sheets import SheetOptions

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from archive import describe
+from archive.messages.language import _
 from archive.store.catalog.entry.loosening import Opening, WithOpenings
 from archive.tui.dialogs.notices import Report
 from archive.tui.dialogs.pickers import Picker, among
-from archive.tui.language import _
 from archive.tui.screen import ArchiveScreen
 from archive.tui.widgets.text import text
 from archive.tui.work import app_of

@@ -5,12 +5,11 @@ from typing import Any
 
 from archive import describe
 from archive.engine.records import Record, Text
+from archive.messages.language import _, told
 from archive.store.db.workers import Workers
 from archive.store.publishing.publishing import SiteOptions
 from archive.tui.dialogs.forms import fields_of, fill_in
 from archive.tui.dialogs.notices import Report
-from archive.tui.language import _
-from archive.tui.messages import told
 from archive.tui.screen import ArchiveScreen
 from archive.tui.tasks.files import tell_written
 from archive.tui.work import app_of

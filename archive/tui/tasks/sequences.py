@@ -11,6 +11,7 @@ from archive.engine.operations.options.steps import Manner, Tempo
 from archive.engine.records import Record
 from archive.errors import InvalidError, NotFoundError
 from archive.exports.counts import EIGHT
+from archive.messages.language import _
 from archive.piece.sections import SPACING_M, Section
 from archive.piece.sequence import MOST_DANCERS, Sequence, Size
 from archive.store.archive import Archive
@@ -18,7 +19,6 @@ from archive.store.graph.versions import Version
 from archive.tui.dialogs.forms import fields_of, fill_in
 from archive.tui.dialogs.movements import MovementPicker
 from archive.tui.dialogs.pickers import Choices, Picker, among, pick_file
-from archive.tui.language import _
 from archive.tui.screen import ArchiveScreen
 from archive.tui.widgets.text import text, version_text
 from archive.tui.work import app_of

@@ -7,16 +7,16 @@ from typing import Any, Literal
 
 from rich.text import Text
 
-from archive import describe, formatting
+from archive import describe
 from archive.engine.records import Record
 from archive.errors import ArchiveError
+from archive.messages.labels import label
+from archive.messages.language import _, told
 from archive.store.ingest.sheets.catalog import CatalogImport
 from archive.store.ingest.sheets.columns import EXTRA, IGNORE, Column
 from archive.tui.dialogs.forms import fields_of, fill_in
 from archive.tui.dialogs.notices import Report
 from archive.tui.dialogs.pickers import Picker, among, pick_file
-from archive.tui.language import _
-from archive.tui.messages import told
 from archive.tui.screen import ArchiveScreen
 from archive.tui.tasks import files
 from archive.tui.tasks.openings import open_or_keep_closed, opening_rows
@@ -38,7 +38,7 @@ def _meaning(meaning: str) -> Text:
         return text(_("a field of your own"), "italic")
     if meaning in (IGNORE, ""):
         return text(_("left out") if meaning else "?", WARNING)
-    return text(_(formatting.label(meaning)[0]))
+    return text(_(label(meaning)[0]))
 
 
 def _column(column: Column) -> Text:

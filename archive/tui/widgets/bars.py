@@ -5,8 +5,8 @@ from collections.abc import Callable
 from rich.text import Text
 from textual.widget import Widget
 
+from archive.messages.language import _
 from archive.tui.actions import ACTIONS, Action
-from archive.tui.language import _
 from archive.tui.widgets.text import text
 from archive.tui.work import app_of
 

@@ -10,9 +10,9 @@ from textual.widgets import Tree
 from textual.widgets.tree import TreeNode
 
 from archive.errors import ArchiveError
+from archive.messages.language import _
 from archive.store.archive import Archive
 from archive.store.catalog.entry.query import quoted
-from archive.tui.language import _
 from archive.tui.widgets.text import HOLDING_STYLES, text
 from archive.tui.work import app_of
 

@@ -8,8 +8,8 @@ from textual.containers import VerticalScroll
 from textual.widgets import Static
 
 from archive.describe import in_words
-from archive.tui.language import _
-from archive.tui.messages import rows_told, told
+from archive.messages.language import _, told
+from archive.tui.messages import rows_told
 from archive.tui.widgets.text import ORIGIN_STYLES, WARNING, grid, origin_text, text
 
 Rows = Iterable[tuple[str, str | Text]]

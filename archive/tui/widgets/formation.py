@@ -10,10 +10,10 @@ from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.vectors import Array
 from archive.exports.drawing.braille import Row
 from archive.exports.drawing.scene import Shape, polyline
+from archive.exports.words import place_words
 from archive.tui.marks import Marks
 from archive.tui.widgets.stage import CHOSEN, GRID_M, OTHER, StageView
 from archive.tui.widgets.text import text
-from archive.tui.words import place_words
 
 STILL_M = 0.02
 

@@ -12,8 +12,7 @@ from archive.exports.drawing import overlays
 from archive.exports.drawing.braille import Row, draw
 from archive.exports.drawing.camera import Camera
 from archive.exports.drawing.scene import Shape
-from archive.tui.language import _
-from archive.tui.messages import told
+from archive.messages.language import _, told
 from archive.tui.widgets.canvas import Canvas, written
 from archive.tui.widgets.show import Show
 from archive.tui.widgets.text import text

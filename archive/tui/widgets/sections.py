@@ -11,8 +11,8 @@ from textual.geometry import Size
 from archive.exports.counts import EIGHT
 from archive.exports.drawing.braille import Row
 from archive.formatting import plain
+from archive.messages.language import _
 from archive.piece.sections import Section
-from archive.tui.language import _
 from archive.tui.marks import START
 from archive.tui.widgets.canvas import written
 from archive.tui.widgets.stage import CHOSEN

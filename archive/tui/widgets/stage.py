@@ -11,7 +11,7 @@ from archive.exports.drawing.braille import Row, draw
 from archive.exports.drawing.camera import Camera
 from archive.exports.drawing.scene import Lines, Shape, floor_shapes, polyline
 from archive.formatting import plain
-from archive.tui.language import _
+from archive.messages.language import _
 from archive.tui.widgets.canvas import Canvas, written
 from archive.tui.widgets.text import text
 

@@ -9,8 +9,8 @@ from rich.text import Text
 from textual.widgets import DataTable
 
 from archive.formatting import plain
+from archive.messages.language import _
 from archive.store.graph.versions import Version
-from archive.tui.language import _
 
 ORIGIN_STYLES = {
     "captured": "#6fdc8c",

@@ -8,8 +8,8 @@ from textual.geometry import Size
 
 from archive.exports.drawing.braille import Row
 from archive.formatting import plain
+from archive.messages.language import _
 from archive.piece.sequence import Step
-from archive.tui.language import _
 from archive.tui.widgets.canvas import written
 from archive.tui.widgets.tracks import BLOCKS, CURSOR, NAME_CELLS, Tracks
 

@@ -7,9 +7,9 @@ from rich.cells import set_cell_size
 
 from archive.exports.drawing.braille import Row
 from archive.media.music.recording import Recording
+from archive.messages.language import _
 from archive.piece.sequence import Sequence
 from archive.store.editing.rehearsal import Preview
-from archive.tui.language import _
 from archive.tui.widgets.canvas import Canvas, written
 from archive.tui.widgets.text import WARNING
 

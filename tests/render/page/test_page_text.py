@@ -19,7 +19,7 @@ from archive.exports.page.graph import BOX_HEIGHT, BOX_WIDTH
 from archive.exports.page.lineage import graph_of, shortened
 from archive.exports.page.sound import media_type
 from archive.exports.page.words import ORIGINS, chinese
-from archive.formatting import label
+from archive.messages.labels import label
 from archive.store.catalog.entry.entries import DanceSetFields
 from tests.conftest import need
 from tests.render.page.bundles import bundle_of, solo, tone

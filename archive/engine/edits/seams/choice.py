@@ -56,19 +56,30 @@ def find_seams(motions: Sequence[Motion], options: Sequence[SeamOptions]) -> lis
         for number, spare in ((index + 1, len(a) - 1 - free), (index + 2, last)):
             if spare < 2 * least:
                 raise ArchiveError(
-                    f"Clip {number} is too short for the seam: it has {max(spare, 0) * dt:.2f} s "
-                    f"to spare and needs {2 * least * dt:.2f} s. Use a longer clip, or slow it "
-                    "down."
+                    "too-short-for-seam",
+                    "Clip {number} is too short for the seam: it has {spare:.2f} s to spare and "
+                    "needs {least:.2f} s. Use a longer clip, or slow it down.",
+                    number=number,
+                    spare=max(spare, 0) * dt,
+                    least=2 * least * dt,
                 )
         if asked.leave is not None and asked.leave < free + least:
             raise ArchiveError(
-                f"Clip {index + 1} cannot be left at {asked.leave * dt:.2f} s: the seam needs time "
-                f"before that. Leave it at {(free + least) * dt:.2f} s or later."
+                "leave-too-early",
+                "Clip {index} cannot be left at {leave:.2f} s: the seam needs time before that. "
+                "Leave it at {free:.2f} s or later.",
+                index=index + 1,
+                leave=asked.leave * dt,
+                free=(free + least) * dt,
             )
         if asked.enter is not None and asked.enter > last - least:
             raise ArchiveError(
-                f"Clip {index + 2} cannot be entered at {asked.enter * dt:.2f} s: the seam needs "
-                f"time after that. Enter it at {(last - least) * dt:.2f} s or earlier."
+                "enter-too-late",
+                "Clip {index} cannot be entered at {enter:.2f} s: the seam needs time after that. "
+                "Enter it at {last:.2f} s or earlier.",
+                index=index + 2,
+                enter=asked.enter * dt,
+                last=(last - least) * dt,
             )
         if asked.exact or all(asked.pinned):
             pairs = iter([(len(a) - 1 if asked.leave is None else asked.leave, asked.enter or 0)])

@@ -22,8 +22,11 @@ def find_loop(motion: Motion) -> Seam:
     count, least = len(motion), max(1, motion.frames_in(SHORTEST_BLEND_S))
     if count < 6 * least:
         raise ArchiveError(
-            f"The clip is too short to loop: it lasts {motion.duration:.2f} s and needs "
-            f"{6 * least * motion.frame_time:.2f} s. Trim a whole step, with a little to spare."
+            "too-short-to-loop",
+            "The clip is too short to loop: it lasts {duration:.2f} s and needs {least:.2f} s. "
+            "Trim a whole step, with a little to spare.",
+            duration=motion.duration,
+            least=6 * least * motion.frame_time,
         )
     margin = max(least, min(motion.frames_in(BLEND_S), count // 8))
     reach = max(margin, min(motion.frames_in(SEARCH_S), int(SEARCH_SHARE * count)))

@@ -59,8 +59,9 @@ def screened(sites: Sequence[Site], points: Array, frame_time: float) -> tuple[P
     typical = np.median(np.nan_to_num(errors, nan=np.inf)[np.isfinite(points[..., 0])])
     if typical > NO_BODY_M * usual.scales[0] or (body.scales < SHORTEST * usual.scales).any():
         raise ArchiveError(
+            "markers-make-no-body",
             "The markers do not make a body. Check their labels, and correct them with "
-            "--marker-map."
+            "`marker-map`.",
         )
     for site, stray in enumerate((errors > allowed).T):
         source[debounce(stray, flicker, 1) & np.isfinite(errors[:, site]), site] = REJECTED

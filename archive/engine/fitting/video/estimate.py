@@ -55,7 +55,9 @@ class Estimate:
 def estimate(landmarks: Landmarks, height_m: float, field_of_view: float | None = None) -> Estimate:
     found = np.isfinite(landmarks.image).all((1, 2))
     if found.sum() < FEWEST_FRAMES:
-        raise ArchiveError("The dancer is seen in too few frames. Pick a longer passage.")
+        raise ArchiveError(
+            "dancer-seldom-seen", "The dancer is seen in too few frames. Pick a longer passage."
+        )
     focal = max(landmarks.size) / 2 / float(np.tan((field_of_view or FIELD_OF_VIEW) / 2))
     rays = rays_of(landmarks, focal, height_m / TEMPLATE.height)
     body, poses = _first_fit(rays, height_m)

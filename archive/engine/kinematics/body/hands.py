@@ -77,7 +77,11 @@ def with_fingers(skeleton: Skeleton) -> Skeleton:
         }
         taken = [joint for joints in chains.values() for joint in joints]
         if twice := [joint for joint in taken if taken.count(joint) > 1]:
-            raise ArchiveError(f"{skeleton.names[twice[0]]} cannot be part of two fingers.")
+            raise ArchiveError(
+                "joint-in-two-fingers",
+                "{name} cannot be part of two fingers.",
+                name=skeleton.names[twice[0]],
+            )
         others = {name: joints for name, joints in found.items() if not set(joints) & set(taken)}
         vacant = [name for name in found if name not in others and name not in chains]
         for name, joints in others.items():
@@ -128,8 +132,11 @@ def _whole_finger(
     ):
         role = f"{side}-{name}-{min(named)}"
         raise ArchiveError(
-            f"{skeleton.names[skeleton[role]]} cannot be the {role}. A finger's joints hang from "
-            "its hand, one from another, and an End Site is not one of them."
+            "not-a-finger-joint",
+            "{name} cannot be the {role}. A finger's joints hang from its hand, one from another, "
+            "and an End Site is not one of them.",
+            name=skeleton.names[skeleton[role]],
+            role=role,
         )
     return whole
 

@@ -16,7 +16,9 @@ def needed_parents(rig: JointTree, roles: Mapping[str, str]) -> dict[str, str]:
     limbs = [["pelvis", *(f"{s}-{part}" for part in parts)] for s in SIDES for parts in (LEG, ARM)]
     starts = {roles[limb[1]] for limb in limbs}
     if len(starts) < len(limbs):
-        raise ArchiveError("Two limbs start at one joint. Give --role for both of them.")
+        raise ArchiveError(
+            "limbs-share-a-joint", "Two limbs start at one joint. Give `role` for both of them."
+        )
     links = [link for limb in limbs for link in pairwise(limb)]
     upper_body = [("chest", role) for role in ("left-shoulder", "right-shoulder", "head")]
     optional = [*upper_body, ("pelvis", "chest"), *((f"{s}-foot", f"{s}-toe") for s in SIDES)]
@@ -38,8 +40,13 @@ def needed_parents(rig: JointTree, roles: Mapping[str, str]) -> dict[str, str]:
             needed[branch] = names[0]
         elif (above, below) in links:
             raise ArchiveError(
-                f"The {below}, {names[1]}, must hang from the {above}, {names[0]}, by a bone. "
-                "Give --role for the whole limb."
+                "limb-is-broken",
+                "The {below}, {name}, must hang from the {above}, {value}, by a bone. Give `role` "
+                "for the whole limb.",
+                below=below,
+                name=names[1],
+                above=above,
+                value=names[0],
             )
     return needed
 

@@ -21,6 +21,7 @@ from archive.engine.operations.base import Inputs, Operation, Result
 from archive.engine.operations.timing.splice import SeamFrames, result_of
 from archive.engine.staging.lifting import left_lying
 from archive.errors import ArchiveError
+from archive.messages import Phrase
 
 NOTICEABLE_SPEED = 1.5
 
@@ -34,9 +35,11 @@ def _clips(inputs: Inputs, request: ArrangeRequest) -> tuple[list[Motion], list[
     """Each step's own, and that of its arms."""
     steps, motions = request.steps, list(inputs.motions)
     if len(steps) + sum(step.arms for step in steps) != len(motions):
-        raise ArchiveError("Give one entry in 'steps' for each clip.")
+        raise ArchiveError("steps-and-clips-differ", "Give one entry in 'steps' for each clip.")
     if request.on_marks and not all(step.route and step.counts for step in steps):
-        raise ArchiveError("If one step has a route, each needs a route and its counts.")
+        raise ArchiveError(
+            "route-missing", "If one step has a route, each needs a route and its counts."
+        )
     return motions[: len(steps)], [None if i is None else motions[i] for i in _arms_inputs(request)]
 
 
@@ -82,11 +85,17 @@ def apply(inputs: Inputs, parameters: ArrangeParameters) -> Result:
             motion = placing.on_path(motion, asked, warnings)
             time_map = [replace(stretch, changed=True) for stretch in time_map]
         except ArchiveError as error:
-            warnings.append(f"The path is not followed. {error}")
+            warnings.append(Phrase("The path is not followed. {error}", error=error))
     steps = _steps(parameters, motion)
     for number, step in enumerate(steps, 1):
         if not 1 / NOTICEABLE_SPEED <= step["speed"] <= NOTICEABLE_SPEED:
-            warnings.append(f"Step {number} runs at {step['speed']} times its own speed.")
+            warnings.append(
+                Phrase(
+                    "Step {number} runs at {speed} times its own speed.",
+                    number=number,
+                    speed=step["speed"],
+                )
+            )
     return Result(motion, time_map, {"steps": steps, **joined.report}, warnings)
 
 

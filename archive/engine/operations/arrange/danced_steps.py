@@ -81,8 +81,11 @@ def dance_steps(
                 except travel.TooFarError as error:
                     counts = math.ceil((step.counts or 0) * error.times * 1.05)
                     raise ArchiveError(
-                        f"The way is too far for this step in {step.counts:g} counts. It needs "
-                        f"about {counts}."
+                        "way-too-far",
+                        "The way is too far for this step in {counts:g} counts. It needs about "
+                        "{value}.",
+                        counts=step.counts,
+                        value=counts,
                     ) from None
             if step.prop:
                 prop = Prop(step.prop, step.prop_mass, step.prop_size / 2)

@@ -20,6 +20,7 @@ from archive.engine.operations.placing.path import TIGHTEST_RADIUS_M, curve_thro
 from archive.engine.staging.formations import turned
 from archive.engine.staging.pacing import Pace
 from archive.errors import ArchiveError
+from archive.messages import Phrase
 
 STRIDE_CHANGE = 0.2
 SWIVEL_RAD_S = 1.2  # an unhurried turn on the spot
@@ -101,12 +102,16 @@ def on_path(motion: Motion, asked: ArrangeRequest, warnings: list[str]) -> Motio
     route = path.find_route(motion, path.usual_level(motion))
     if curve.tightest_radius() < TIGHTEST_RADIUS_M / 3:
         raise ArchiveError(
-            "It turns so tightly that the dancer would whirl round. Draw it rounder."
+            "path-too-tight",
+            "It turns so tightly that the dancer would whirl round. Draw it rounder.",
         )
     if abs(curve.length / route.curve.length - 1) > STRIDE_CHANGE:
         warnings.append(
-            f"The steps travel {route.curve.length:.1f} m, and the path is {curve.length:.1f} m "
-            "long."
+            Phrase(
+                "The steps travel {length:.1f} m, and the path is {curve_length:.1f} m long.",
+                length=route.curve.length,
+                curve_length=curve.length,
+            )
         )
         curve = curve.up_to(route.curve.length)
     return path.lay_on(motion, route, curve).motion

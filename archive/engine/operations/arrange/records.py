@@ -12,6 +12,7 @@ from archive.engine.operations.timing.splice import SeamFrames
 from archive.engine.records import Record
 from archive.engine.staging.pacing import Pace
 from archive.errors import ArchiveError
+from archive.messages import Phrase
 
 
 class ArrangedStep(StepOptions):
@@ -74,4 +75,4 @@ def about_step(index: int) -> Iterator[None]:
     try:
         yield
     except ArchiveError as error:
-        raise ArchiveError(f"Step {index + 1}: {error}") from None
+        raise ArchiveError(Phrase("Step {index}: {error}", index=index + 1, error=error)) from None

@@ -35,7 +35,7 @@ class Clock:
         if isinstance(amount, str) and amount.endswith("s"):
             return float(amount[:-1]) / self._dt
         if amount and not self._tempo:
-            raise ArchiveError("Counts need a tempo. Give the sequence one.")
+            raise ArchiveError("tempo-needed", "Counts need a tempo. Give the sequence one.")
         return float(str(amount or 0).removesuffix("c")) * (60 / (self._tempo or 1) / self._dt)
 
     def at(self, count: float | None) -> float:
@@ -84,7 +84,9 @@ def timed(
                 if frames < motion.frames_in(0.3):
                     lacking = math.ceil((motion.frames_in(1) - frames) / clock.lasts(1))
                     raise ArchiveError(
-                        f"Its counts leave no time to dance in. Give it {lacking} more."
+                        "no-time-to-dance",
+                        "Its counts leave no time to dance in. Give it {lacking} more.",
+                        lacking=lacking,
                     )
                 keep = bool(step.from_), bool(step.to)
                 metres = step.farthest if len(step.route) > 1 else None
@@ -130,7 +132,11 @@ def _seam_options(
         with about_step(index):
             span, at = shapes[index].span, frame(motions[index], time)
             if not span.first <= at <= span.last:
-                raise ArchiveError(f"{time} is outside the part of the clip that is used.")
+                raise ArchiveError(
+                    "time-outside-step",
+                    "{time} is outside the part of the clip that is used.",
+                    time=time,
+                )
         return len(shaped_steps[index]) - 1 - (span.last - at) if last_round else at - span.first
 
     steps, options = request.steps, []
@@ -169,7 +175,10 @@ def _timings(
                 if room < (whole - 0.5 if step.counts else own / IMPOSSIBLE_SPEED + sum(pauses)):
                     lasts = 1 + (now + whole + hold - clock.start) / clock.lasts(1)
                     raise ArchiveError(
-                        f"It lasts until count {lasts:.1f}, so the next cannot start on {end:g}."
+                        "step-overruns",
+                        "It lasts until count {lasts:.1f}, so the next cannot start on {end:g}.",
+                        lasts=lasts,
+                        end=end,
                     )
                 if step.counts or hold or (whole < SLOWEST * room and step.fill != "speed"):
                     whole, hold = min(whole, room), hold + max(room - whole, 0)
@@ -178,7 +187,10 @@ def _timings(
             dance = own / speed if speed else whole - sum(pauses)
             if own > IMPOSSIBLE_SPEED * dance or (dance and not own):
                 raise ArchiveError(
-                    f"Its {own * dt:.1f} s do not fit into {max(dance, 0) * dt:.1f} s."
+                    "step-does-not-fit",
+                    "Its {own:.1f} s do not fit into {dance:.1f} s.",
+                    own=own * dt,
+                    dance=max(dance, 0) * dt,
                 )
         first, last = round(now) * bool(i), round(now + whole + hold)
         wait = round(now) - first + round(clock.lasts(step.wait)) + pauses[0]

@@ -14,6 +14,7 @@ from archive.engine.kinematics.body.rig import JointTree
 from archive.engine.kinematics.body.roles import LIMB_ROLES, Body, find_body, roles_around
 from archive.engine.kinematics.skeleton import ARM, LEG, REQUIRED_ROLES, ROLES, SIDES, Skeleton
 from archive.errors import ArchiveError
+from archive.messages import Phrase, Term, listed
 
 TRUNK = ("pelvis", "spine", "chest", "neck", "head")
 MOST_NAMED = 12  # branches that are left over; a game character may have a hundred
@@ -42,9 +43,9 @@ def settle_body(
     if remembered:
         with suppress(ArchiveError):  # in this take its joints may not move as one body
             roles = _overruled(rig, remembered, _stated(rig, remembered, overruled))
-            said = (
-                "The body roles are those that were corrected for an earlier file with this "
-                "skeleton. To find them afresh, use --body find."
+            said = Phrase(
+                "The body roles are those that were corrected for an earlier file with "
+                "this skeleton. To find them afresh, use `body` find."
             )
             return _joined(rig, roles, [said] if roles == remembered or not overruled else [])
     stated = _stated(rig, found.roles, overruled)
@@ -61,7 +62,12 @@ def _stated(rig: JointTree, known: Mapping[str, str], pairs: Sequence[str]) -> d
         role, equals, joint = (part.strip() for part in pair.partition("="))
         role = role.lower()
         if role not in ROLES or not equals or (role in REQUIRED_ROLES and not joint):
-            raise ArchiveError(f"'{pair}' is not ROLE=JOINT. The roles are {', '.join(ROLES)}.")
+            raise ArchiveError(
+                "bad-role-pair",
+                "'{pair}' is not ROLE=JOINT. The roles are {roles}.",
+                pair=pair,
+                roles=listed(ROLES),
+            )
         stated[role] = joint and skeleton.names[skeleton.find(joint)]
     return stated
 
@@ -84,8 +90,11 @@ def _joined(rig: JointTree, roles: dict[str, str], said: list[str]) -> BodyMap:
     if parents := needed_parents(rig, roles):
         moves = ", ".join(f"{joint} → {parent}" for joint, parent in parents.items())
         said.append(
-            f"Some of the body's joints hang apart from it in the file, and were put under the "
-            f"joints that they move with: {moves}. Their motion is as it was."
+            Phrase(
+                "Some of the body's joints hang apart from it in the file, and were put under "
+                "the joints that they move with: {moves}. Their motion is as it was.",
+                moves=moves,
+            )
         )
     return BodyMap(roles, parents, said)
 
@@ -96,25 +105,37 @@ def _doubts(
     unstated = [role for role in LIMB_ROLES if role not in stated]
     if found.is_odd and unstated:
         yield (
-            "The body is unsure: the joints that fit best are hardly shaped like a person. Check "
-            "them, and correct them with --role."
+            Phrase(
+                "The body is unsure: the joints that fit best are hardly shaped like a "
+                "person. Check them, and correct them with `role`."
+            )
         )
     elif rivals := [f"{role}={joint}" for role, joint in found.rivals.items() if role in unstated]:
         yield (
-            f"The body is unsure: other joints fit almost as well ({', '.join(rivals)}). Check "
-            "them, and correct them with --role."
+            Phrase(
+                "The body is unsure: other joints fit almost as well ({rivals}). Check them, "
+                "and correct them with `role`.",
+                rivals=listed(rivals),
+            )
         )
     if found.sides_are_guessed and "left-hip" in unstated:
         yield (
-            "Left and right are unsure: neither the feet, the knees nor the names tell them "
-            "apart. Check them, and correct them with --role."
+            Phrase(
+                "Left and right are unsure: neither the feet, the knees nor the names tell "
+                "them apart. Check them, and correct them with `role`."
+            )
         )
     sides = {joint: name.side for joint, name in zip(rig.skeleton.names, rig.names, strict=True)}
     for role in unstated:
         if sides.get(roles[role]) == (-1 if role.startswith("left") else 1):
             yield (
-                f"Left and right contradict the names: by the body's shape, {roles[role]} is the "
-                f"{role}. The file may be mirrored. If the names are right, correct it with --role."
+                Phrase(
+                    "Left and right contradict the names: by the body's shape, {role} is the "
+                    "{value}. The file may be mirrored. If the names are right, correct it "
+                    "with `role`.",
+                    role=roles[role],
+                    value=Term(role),
+                )
             )
             break
 

@@ -12,11 +12,13 @@ from archive.engine.kinematics.timeline import stretches
 from archive.engine.operations.base import Inputs, Operation, Result
 from archive.engine.records import AnyCase, Record, Text
 from archive.errors import InvalidError
+from archive.messages import Phrase
 
 SPANS_NAMED = 4  # in a warning; the report has them all
-GUESSES = (
-    "This motion is estimated from video, and is no capture. Legs under a skirt, the fingers and "
-    "the twist of the limbs are guesses. Judge it with 'archive export --over-video'."
+GUESSES = Phrase(
+    "This motion is estimated from video, and is no capture. Legs under a skirt, the "
+    "fingers and the twist of the limbs are guesses. Judge it with 'archive export "
+    "`over-video`'."
 )
 
 
@@ -25,7 +27,9 @@ def _seconds(value: Any) -> Any:
         return value
     text = unicodedata.normalize("NFKC", value).lower().replace(" ", "")
     if not re.fullmatch(r"(\d{1,3}(:[0-5]\d){1,2}(\.\d+)?)|(\d{1,9}(\.\d*)?|\.\d+)s?", text):
-        raise ValueError("a time in a video is seconds, such as 90s, or as a player shows it: 1:30")
+        raise ValueError(
+            Phrase("a time in a video is seconds, such as 90s, or as a player shows it: 1:30")
+        )
     parts = text.removesuffix("s").split(":")
     return round(sum(float(part) * 60**place for place, part in enumerate(parts[::-1])), 6)
 
@@ -58,10 +62,10 @@ class EstimateRequest(Record):
     def need_height(self) -> float:
         if self.height is None:
             raise InvalidError(
-                "A video does not show how tall the dancer is. Give --height in metres, or a "
-                "--performer whose height is known.",
-                "height",
-            )
+                "height-needed",
+                "A video does not show how tall the dancer is. Give `height` in metres, or a "
+                "`performer` whose height is known.",
+            ).on_field("height")
         return self.height
 
 
@@ -145,17 +149,25 @@ def _warnings(report: dict[str, Any]) -> list[str]:
     warnings = []
     if cuts := _listed([f"{time:.2f}s" for time in report["cuts_s"]]):
         warnings.append(
-            f"The video cuts to another shot at {cuts}, and one fixed camera is assumed. Import "
-            "each shot alone, with --from and --to."
+            Phrase(
+                "The video cuts to another shot at {cuts}, and one fixed camera is assumed. "
+                "Import each shot alone, with `from` and `to`.",
+                cuts=cuts,
+            )
         )
     if moves:
         warnings.append(
-            f"The camera moves at {moves}, so the travel and the floor are wrong from there on."
+            Phrase(
+                "The camera moves at {moves}, so the travel and the floor are wrong from there on.",
+                moves=moves,
+            )
         )
     if lost:
-        warnings.append(f"The dancer is lost at {lost}, where the motion is only filled in.")
+        warnings.append(
+            Phrase("The dancer is lost at {lost}, where the motion is only filled in.", lost=lost)
+        )
     if doubtful:
-        warnings.append(f"The pose is doubtful at {doubtful}.")
+        warnings.append(Phrase("The pose is doubtful at {doubtful}.", doubtful=doubtful))
     return warnings
 
 

@@ -28,6 +28,7 @@ from archive.engine.readers.captures import MARKER_FORMATS, Format, read_capture
 from archive.engine.readers.take import Take
 from archive.engine.records import AnyCase, Record
 from archive.errors import ArchiveError
+from archive.messages import Phrase, listed
 
 
 def _unit(value: Any) -> Any:
@@ -35,12 +36,14 @@ def _unit(value: Any) -> Any:
         name = str(value).strip().lower()
         return UNITS.get({"inch": "in", "inches": "in"}.get(name, name)) or float(name)
     except ValueError:
-        raise ValueError(f"a unit is one of {', '.join(UNITS)}, or its length in metres") from None
+        raise ValueError(
+            Phrase("a unit is one of {units}, or its length in metres", units=listed(UNITS))
+        ) from None
 
 
 def _axis(value: Any) -> str:
     if (axis := str(value).strip().lower().removeprefix("+")) not in AXES:
-        raise ValueError(f"an axis is one of {', '.join(AXES)}")
+        raise ValueError(Phrase("an axis is one of {axes}", axes=listed(AXES)))
     return axis
 
 
@@ -138,8 +141,10 @@ def resolve(inputs: Inputs, request: ImportRequest) -> ImportParameters:
     if request.offsets is None and take.positioned and conventions.bones_collapse(take.motion):
         added = "all"
         assumed.append(
-            "Position channels were added to each OFFSET, since replacing it collapses the "
-            "bones. To overrule this, use --offsets replace."
+            Phrase(
+                "Position channels were added to each OFFSET, since replacing it collapses "
+                "the bones. To overrule this, use `offsets` replace."
+            )
         )
     motion = _posed(take, added)
     key = skeleton_key(motion.skeleton)
@@ -155,14 +160,19 @@ def resolve(inputs: Inputs, request: ImportRequest) -> ImportParameters:
         roles = dict(with_fingers(motion.skeleton).roles)
         if request.first_frame is None and (first := conventions.starts_with_calibration(motion)):
             assumed.append(
-                "The first frame looks like a calibration pose and was left out; the original "
-                "file keeps it. To keep it, use --first-frame keep."
+                Phrase(
+                    "The first frame looks like a calibration pose and was left out; the "
+                    "original file keeps it. To keep it, use `first-frame` keep."
+                )
             )
         up, clear = (request.up, True) if request.up else conventions.up_axis(motion)
         if not clear:
             assumed.append(
-                f"The dancer may be lying down or upside down, so {up} is only a guess for up. "
-                "Set --up."
+                Phrase(
+                    "The dancer may be lying down or upside down, so {up} is only a guess for "
+                    "up. Set `up`.",
+                    up=up,
+                )
             )
         unit = _body_unit(motion.skeleton.height, take.unit_m, request, assumed)
         if (
@@ -173,16 +183,23 @@ def resolve(inputs: Inputs, request: ImportRequest) -> ImportParameters:
         ):
             added = "root"
             assumed.append(
-                "The root's position was added to its OFFSET, since replacing it sinks the "
-                "figure under the floor. To overrule this, use --offsets replace."
+                Phrase(
+                    "The root's position was added to its OFFSET, since replacing it sinks "
+                    "the figure under the floor. To overrule this, use `offsets` replace."
+                )
             )
     else:
         assumed.append(
-            f"No body with two arms and two legs was found, so the unit is taken as {unit:g} m "
-            f"and up as {up}, and the clip cannot be edited. Set --unit, --up and --role."
+            Phrase(
+                "No body with two arms and two legs was found, so the unit is taken as "
+                "{unit:g} m and up as {up}, and the clip cannot be edited. Set `unit`, `up` "
+                "and `role`.",
+                unit=unit,
+                up=up,
+            )
         )
     if first and len(motion) < 2:
-        raise ArchiveError("The file has one frame only, so it cannot be dropped.")
+        raise ArchiveError("only-frame", "The file has one frame only, so it cannot be dropped.")
     return ImportParameters(
         format=request.format,
         encoding=request.encoding,
@@ -205,8 +222,9 @@ def resolve(inputs: Inputs, request: ImportRequest) -> ImportParameters:
 def _resolve_markers(inputs: Inputs, request: ImportRequest) -> ImportParameters:
     if request.role:
         raise ArchiveError(
+            "roles-of-markers",
             "A skeleton that is fitted to markers has its roles already. To say where a marker "
-            "sits, use --marker-map."
+            "sits, use `marker-map`.",
         )
     assumed: list[str] = []
 
@@ -214,8 +232,11 @@ def _resolve_markers(inputs: Inputs, request: ImportRequest) -> ImportParameters
         unit = _body_unit(height, in_file, request, assumed)
         if not (in_file or request.unit or assumed):
             assumed.append(
-                f"The file states no unit. By the body's size, one unit was taken as {unit:g} m. "
-                "To overrule this, use --unit."
+                Phrase(
+                    "The file states no unit. By the body's size, one unit was taken as "
+                    "{unit:g} m. To overrule this, use `unit`.",
+                    unit=unit,
+                )
             )
         return unit
 
@@ -248,8 +269,11 @@ def _body_unit(
     if in_file and not request.unit:
         if not 1 < height * in_file < 2.3:
             assumed.append(
-                f"By the file's own unit the body is {height * in_file:.2f} m tall, so that unit "
-                "was not believed. Set --unit."
+                Phrase(
+                    "By the file's own unit the body is {height:.2f} m tall, so that unit was "
+                    "not believed. Set `unit`.",
+                    height=height * in_file,
+                )
             )
         elif request.height is None or low <= height * in_file <= high:
             return in_file
@@ -258,17 +282,30 @@ def _body_unit(
     if low <= height * unit <= high:
         return unit
     if request.unit:
-        assumed.append(f"With this unit the body is {height * unit:.2f} m tall. Check --unit.")
+        assumed.append(
+            Phrase(
+                "With this unit the body is {height:.2f} m tall. Check `unit`.",
+                height=height * unit,
+            )
+        )
     elif not request.height and name in ("m", "cm", "mm") and 1 < height * unit < 2.3:
         assumed.append(
-            f"The unit is unclear. It was taken as {name}, which makes the body "
-            f"{height * unit:.2f} m tall. Set --unit, or the dancer's --height."
+            Phrase(
+                "The unit is unclear. It was taken as {name}, which makes the body "
+                "{height:.2f} m tall. Set `unit`, or the dancer's `height`.",
+                name=name,
+                height=height * unit,
+            )
         )
     else:
         unit = expected / height
         assumed.append(
-            f"No usual unit fits this body, so it was scaled to a height of {expected:.2f} m "
-            f"(one unit is {unit:.4g} m). Set --unit, or the dancer's --height."
+            Phrase(
+                "No usual unit fits this body, so it was scaled to a height of {expected:.2f} "
+                "m (one unit is {unit:.4g} m). Set `unit`, or the dancer's `height`.",
+                expected=expected,
+                unit=unit,
+            )
         )
     return unit
 
@@ -309,9 +346,15 @@ def apply(inputs: Inputs, parameters: ImportParameters) -> Result:
     if spikes := find_spikes(motion):
         worst, dt = max(spikes, key=lambda spike: spike.size_m), motion.frame_time
         warnings.append(
-            f"The capture has spikes ({len(spikes)}). At {worst.frames.start * dt:.2f}s, "
-            f"{motion.skeleton.names[worst.joint]} leaps at {worst.size_m / dt:.0f} m/s. They are "
-            "kept as captured: 'archive check' lists them, and 'archive correct' repairs them."
+            Phrase(
+                "The capture has spikes ({count}). At {start:.2f}s, {name} leaps at "
+                "{size_m:.0f} m/s. They are kept as captured: 'archive check' lists them, and "
+                "'archive correct' repairs them.",
+                count=len(spikes),
+                start=worst.frames.start * dt,
+                name=motion.skeleton.names[worst.joint],
+                size_m=worst.size_m / dt,
+            )
         )
     return Result(motion, time_map, report, [*warnings, *parameters.assumptions])
 

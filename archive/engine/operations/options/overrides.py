@@ -12,6 +12,7 @@ from archive.engine.kinematics.motion import Motion
 from archive.engine.operations.options.values import Frames, SpanRequest, resolve_span
 from archive.engine.records import Record
 from archive.errors import InvalidError
+from archive.messages import listed
 
 
 class ContactRequest(Record):
@@ -33,8 +34,11 @@ def resolve_overrides(motion: Motion, request: ContactRequest) -> tuple[Override
         )
         if not match or match[1] not in parts:
             raise InvalidError(
-                f"'{text}' is not PART=on or PART=off, with a span such as 2s-4.5s or none. "
-                f"The parts are {', '.join(parts)}."
+                "bad-contact-override",
+                "'{text}' is not PART=on or PART=off, with a span such as 2s-4.5s or none. The "
+                "parts are {parts}.",
+                text=text,
+                parts=listed(parts),
             )
         span = resolve_span(motion, SpanRequest.of({"from_": match[3], "to": match[4]}))
         overrides.append(Override(part=match[1], on=match[2] == "on", **dict(span)))

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field
 
 from archive.engine.records import AnyCase
+from archive.messages import Phrase
 
 
 def _time(value: Any) -> str:
@@ -14,7 +15,9 @@ def _time(value: Any) -> str:
         value = f"{value:.6f}".rstrip("0").rstrip(".") + "s"
     text = unicodedata.normalize("NFKC", str(value)).lower().replace(" ", "")
     if not re.fullmatch(r"(\d{1,9}(\.\d*)?|\.\d+)s|\d{1,9}f", text, re.ASCII):
-        raise ValueError("a time is seconds, such as 1.5s, or a frame counted from 0, such as 180f")
+        raise ValueError(
+            Phrase("a time is seconds, such as 1.5s, or a frame counted from 0, such as 180f")
+        )
     return text
 
 
@@ -23,7 +26,13 @@ def numbers(count: int, example: str) -> BeforeValidator:
         if isinstance(value, str):
             value = re.split(r"\s*,\s*|\s+", unicodedata.normalize("NFKC", value).strip(" ()[]"))
         if not hasattr(value, "__len__") or len(value) != count:
-            raise ValueError(f"it needs {count} numbers with commas between, such as {example}")
+            raise ValueError(
+                Phrase(
+                    "it needs {count} numbers with commas between, such as {example}",
+                    count=count,
+                    example=example,
+                )
+            )
         return tuple(value)
 
     return BeforeValidator(split)

@@ -7,6 +7,7 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from archive.engine.operations.options.spellings import Number, Point, Points, Time
 from archive.engine.records import AnyCase, Name, Record, number_in
+from archive.messages import Phrase
 
 Counts = Annotated[float, Field(gt=0, le=10_000)]
 Tempo = Annotated[float, Field(ge=10, le=400)]
@@ -15,7 +16,7 @@ Tempo = Annotated[float, Field(ge=10, le=400)]
 def _beats(value: Any) -> str:
     text = str(value).strip().lower().replace(" ", "").replace(",", ".")
     if not (match := re.fullmatch(r"(\d{1,4}(?:\.\d*)?|\.\d+)(s|c|counts?)", text, re.ASCII)):
-        raise ValueError("it needs seconds, such as 1.5s, or counts, such as 4c")
+        raise ValueError(Phrase("it needs seconds, such as 1.5s, or counts, such as 4c"))
     return match[1] + match[2][0]
 
 
@@ -23,7 +24,7 @@ def _facing(value: Any) -> Any:
     if (word := str(value).strip().lower().removesuffix("°")) == "captured":
         return word
     if not re.fullmatch(r"[-+]?\d{1,4}([.,]\d*)?", word, re.ASCII) and isinstance(value, str):
-        raise ValueError("it needs degrees, or the word captured")
+        raise ValueError(Phrase("it needs degrees, or the word captured"))
     return number_in(word)
 
 
@@ -59,7 +60,9 @@ class Manner(Record):
     @model_validator(mode="after")
     def _has_a_prop(self) -> Self:
         if (self.pick_up or self.put_down) and not self.prop:
-            raise ValueError("there is no prop to pick up or put down. Name one, such as lantern")
+            raise ValueError(
+                Phrase("there is no prop to pick up or put down. Name one, such as lantern")
+            )
         return self
 
 
@@ -87,7 +90,7 @@ class StepOptions(Manner):
     @model_validator(mode="after")
     def _one_ending(self) -> Self:
         if self.hold and self.leave:
-            raise ValueError("A step that holds is danced to its end. Set that with --to")
+            raise ValueError(Phrase("A step that holds is danced to its end. Set that with `to`"))
         return self
 
 

@@ -27,8 +27,12 @@ def frame_at(time: str | float, frames: int, frame_time: float) -> int:
     index = round(float(time[:-1]) / (1 if time.endswith("f") else frame_time))
     if index >= frames:
         raise ArchiveError(
-            f"{time} is outside the clip. Use a time from 0s to {(frames - 1) * frame_time:.2f}s, "
-            f"or from 0f to {frames - 1}f."
+            "time-outside-clip",
+            "{time} is outside the clip. Use a time from 0s to {frames:.2f}s, or from 0f to "
+            "{value}f.",
+            time=time,
+            frames=(frames - 1) * frame_time,
+            value=frames - 1,
         )
     return index
 
@@ -54,6 +58,9 @@ def resolve_span(motion: Motion, span: SpanRequest) -> Frames:
     last = frame(motion, span.to) if span.to else len(motion) - 1
     if first > last:
         raise ArchiveError(
-            f"The span ends at {span.to}, before its start at {span.from_}. Swap them."
+            "span-backwards",
+            "The span ends at {to}, before its start at {span_from}. Swap them.",
+            to=span.to,
+            span_from=span.from_,
         )
     return Frames(first=first, last=last)

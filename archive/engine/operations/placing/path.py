@@ -16,6 +16,7 @@ from archive.engine.operations.options.spellings import Number, Points
 from archive.engine.operations.reporting.reports import footing_report
 from archive.engine.records import AnyCase, Record
 from archive.errors import ArchiveError
+from archive.messages import Phrase
 
 TIGHTEST_RADIUS_M = 0.3
 SAME_POINT_M = 1e-3
@@ -46,13 +47,20 @@ class Path(Record):
     @model_validator(mode="after")
     def _one_shape(self) -> Self:
         if (self.arc is not None) + bool(self.through) + bool(self.shape) != 1:
-            raise ValueError("Give one of --arc, --through and --shape")
+            raise ValueError(Phrase("Give one of `arc`, `through` and `shape`"))
         if self.arc is not None and abs(self.arc) < TIGHTEST_RADIUS_M:
-            raise ValueError(f"An arc needs a radius of at least {TIGHTEST_RADIUS_M} m")
+            raise ValueError(
+                Phrase(
+                    "An arc needs a radius of at least {tightest_radius_m} m",
+                    tightest_radius_m=TIGHTEST_RADIUS_M,
+                )
+            )
         if (self.radius or self.clockwise) and not self.shape:
-            raise ValueError("--radius and --clockwise go with --shape")
+            raise ValueError(Phrase("`radius` and `clockwise` go with `shape`"))
         if (self.drawn_size or self.fill) and not (self.through or self.radius):
-            raise ValueError("--drawn-size and --fill need --through, or --shape with --radius")
+            raise ValueError(
+                Phrase("`drawn-size` and `fill` need `through`, or `shape` with `radius`")
+            )
         return self
 
 
@@ -78,7 +86,9 @@ def curve_through(drawn: Sequence[tuple[float, float]]) -> Curve:
     points = np.array([(x, 0, z) for x, z in drawn], float)
     points = points[np.append(True, length(np.diff(points, axis=0)) > SAME_POINT_M)]
     if len(points) < 2:
-        raise ArchiveError('A path needs at least two different points, such as "0,0 2,3".')
+        raise ArchiveError(
+            "path-needs-points", 'A path needs at least two different points, such as "0,0 2,3".'
+        )
     if closed := bool(length(points[-1] - points[0]) < SAME_POINT_M):
         points[-1] = points[0]
     return curves.through(points, closed)
@@ -102,14 +112,21 @@ def apply(inputs: Inputs, path: Path) -> Result:
         curve, report["stride_scaled_by"] = drawn, round(stride, 3)
     else:
         raise ArchiveError(
-            f"The path is {drawn.length:.2f} m long and the clip travels {route.curve.length:.2f} "
-            f"m, so the stride would change by {abs(stride - 1):.0%}, over the "
-            f"{path.stride_change:.0%} allowed. Use --fill, or a path nearer to that length."
+            "path-changes-stride",
+            "The path is {length:.2f} m long and the clip travels {curve_length:.2f} m, so the "
+            "stride would change by {stride:.0%}, over the {stride_change:.0%} allowed. Use "
+            "`fill`, or a path nearer to that length.",
+            length=drawn.length,
+            curve_length=route.curve.length,
+            stride=abs(stride - 1),
+            stride_change=path.stride_change,
         )
     if (radius := curve.tightest_radius()) < TIGHTEST_RADIUS_M / 3:
         raise ArchiveError(
-            f"At this size the path turns on a radius of {radius * 100:.0f} cm, so the dancer "
-            "would whirl round. Draw it rounder, or keep its size and use --fill."
+            "path-too-tight",
+            "At this size the path turns on a radius of {radius:.0f} cm, so the dancer would "
+            "whirl round. Draw it rounder, or keep its size and use `fill`.",
+            radius=radius * 100,
         )
     footing = lay_on(motion, route, curve)
     if path.through:

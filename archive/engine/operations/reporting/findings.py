@@ -11,6 +11,7 @@ from archive.engine.physics.check import Check
 from archive.engine.physics.dynamics import FRICTION
 from archive.engine.physics.faults import Fault
 from archive.engine.physics.strength import peaks
+from archive.messages import Phrase
 
 REF = "REF"
 """Stands for the version in a command, as reports hold no names."""
@@ -20,7 +21,7 @@ UNITS = {  # the rest are in centimetres
     "friction": (1, "m/s²"),
     "joint range": (180 / math.pi, "°"),
     "floor tilt": (180 / math.pi, "°"),
-    "too long in the air": (1, "s"),
+    Phrase("too long in the air"): (1, "s"),
     "foot skate": (100, "cm/s"),
 }
 MISLABELLED = 0.18  # sound captures' gravity is off by up to 15%
@@ -93,8 +94,12 @@ def _remedy(fault: Fault, check: Check, tried: bool) -> str:
     if fault.kind == "floor tilt":
         return f"archive level {REF}"
     if fault.kind == "unsupported":
-        return f"none if it stands on something, such as a box; else archive trim {REF}"
-    if fault.kind in ("too long in the air", "free fall") and (tried or fault.kind != "free fall"):
+        return Phrase(
+            "none if it stands on something, such as a box; else archive trim {ref}", ref=REF
+        )
+    if fault.kind in (Phrase("too long in the air"), "free fall") and (
+        tried or fault.kind != "free fall"
+    ):
         # As long as a thrown body would take over the same arc.
         heights = check.centre[fault.frames, 1]
         seconds = sum(
@@ -105,7 +110,10 @@ def _remedy(fault: Fault, check: Check, tried: bool) -> str:
         return f"archive {'pose' if tried else 'correct'} {REF}"
     sideways = length(check.ground.force[fault.frames] * FLAT).mean() / check.gravity
     if fault.kind == "angular momentum" or sideways < 0.1:
-        return f"archive pose {REF}, or archive correct {REF} --contact if a contact was missed"
+        return Phrase(
+            "archive pose {ref}, or archive correct {ref} `contact` if a contact was missed",
+            ref=REF,
+        )
     return retimed(max(1.25, math.sqrt(sideways / (FRICTION / 2))))
 
 
@@ -122,7 +130,14 @@ def label_warnings(check: Check) -> list[str]:
         return []
     ratio, fps = check.gravity / measured, 1 / check.motion.frame_time
     return [
-        f"The jumps fall at {measured:.1f} m/s², not {check.gravity:.1f}. If this is a capture, "
-        f"its frame rate may be about {fps * math.sqrt(ratio):.0f} and not {fps:.0f}, or its "
-        f"unit {ratio:.2g} times what it was imported with."
+        Phrase(
+            "The jumps fall at {measured:.1f} m/s², not {gravity:.1f}. If this is a capture, "
+            "its frame rate may be about {fps:.0f} and not {value:.0f}, or its unit "
+            "{ratio:.2g} times what it was imported with.",
+            measured=measured,
+            gravity=check.gravity,
+            fps=fps * math.sqrt(ratio),
+            value=fps,
+            ratio=ratio,
+        )
     ]

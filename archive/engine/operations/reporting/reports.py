@@ -13,6 +13,7 @@ from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.skeleton import ARM, LEG, SIDES, Skeleton
 from archive.engine.kinematics.vectors import dot, length, unit
 from archive.errors import ArchiveError
+from archive.messages import Phrase
 
 NOTICEABLE_MISS_M, NOTICEABLE_DEPTH_M = 0.02, 0.012
 
@@ -27,7 +28,12 @@ def footing_report(footing: Footing) -> tuple[dict[str, Any], list[str]]:
     report = {"pelvis_lowered_cm": centimetres(footing.crouch_m), "foot_missed_cm": missed}
     if footing.missed_m < NOTICEABLE_MISS_M:
         return report, []
-    return report, [f"A leg is too short by up to {missed} cm, so that foot slides. Ask for less."]
+    return report, [
+        Phrase(
+            "A leg is too short by up to {missed} cm, so that foot slides. Ask for less.",
+            missed=missed,
+        )
+    ]
 
 
 def collision_warnings(made: Motion, *sources: Motion) -> list[str]:
@@ -36,9 +42,13 @@ def collision_warnings(made: Motion, *sources: Motion) -> list[str]:
     if deepest.max() < usual + NOTICEABLE_DEPTH_M:
         return []
     return [
-        f"At {deepest.argmax() * made.frame_time:.2f} s a limb is inside the body by "
-        f"{centimetres(deepest.max())} cm, where the sources have {centimetres(usual)}. Move it "
-        "with 'pose' or 'drag'."
+        Phrase(
+            "At {argmax:.2f} s a limb is inside the body by {deepest} cm, where the sources "
+            "have {usual}. Move it with 'pose' or 'drag'.",
+            argmax=deepest.argmax() * made.frame_time,
+            deepest=centimetres(deepest.max()),
+            usual=centimetres(usual),
+        )
     ]
 
 
@@ -52,19 +62,28 @@ def finger_warnings(motion: Motion, skeleton: Skeleton) -> list[str]:
     )
     if not has:
         return [
-            "The target skeleton has no fingers, so the hand gestures are lost. To keep them, use "
-            "a skeleton with fingers."
+            Phrase(
+                "The target skeleton has no fingers, so the hand gestures are lost. To keep them, use "
+                "a skeleton with fingers."
+            )
         ]
     return [
-        f"The target skeleton has {has} fingers on a hand where the clip has {had}, so some of "
-        "the hand gestures are lost."
+        Phrase(
+            "The target skeleton has {has} fingers on a hand where the clip has {had}, so "
+            "some of the hand gestures are lost.",
+            has=has,
+            had=had,
+        )
     ]
 
 
 def refuse_a_slide(footing: Footing, advice: str) -> None:
     if footing.missed_m > 2 * NOTICEABLE_MISS_M:
         raise ArchiveError(
-            f"A planted foot would be out of reach by {centimetres(footing.missed_m)} cm. {advice}"
+            "foot-out-of-reach",
+            "A planted foot would be out of reach by {missed_m} cm. {advice}",
+            missed_m=centimetres(footing.missed_m),
+            advice=advice,
         )
 
 

@@ -18,6 +18,7 @@ from archive.engine.operations.reporting.reports import (
 )
 from archive.engine.records import AnyCase, Record
 from archive.errors import ArchiveError
+from archive.messages import Phrase, listed
 
 Plane = Annotated[Literal["front", "side", "top"], AnyCase]
 NORMALS = {"front": FORWARD, "side": LEFT, "top": UP}
@@ -57,17 +58,28 @@ def resolve(inputs: Inputs, request: DragRequest) -> DragParameters:
     known = [role for role in DRAGGABLE if role in skeleton.roles]
     if not (roles := [role for role in known if skeleton[role] == joint]):
         raise ArchiveError(
-            f"'{request.joint}' cannot be dragged. Use {', '.join(known)}, or 'pose'."
+            "joint-cannot-be-dragged",
+            "'{joint}' cannot be dragged. Use {known}, or 'pose'.",
+            joint=request.joint,
+            known=listed(known),
         )
     sigma = max(seconds(motion, request.sigma) / motion.frame_time, 0.5) if request.sigma else None
     span = int(SIGMAS_TO_ANCHOR * sigma) if sigma else len(motion)
     first = frame(motion, request.from_) if request.from_ else max(key - span, 0)
     last = frame(motion, request.to) if request.to else min(key + span, len(motion) - 1)
     if not ((first < key or key == first == 0) and (key < last or key == last == len(motion) - 1)):
-        raise ArchiveError("The anchors must be on either side of --at: --from before, --to after.")
+        raise ArchiveError(
+            "anchors-misplaced",
+            "The anchors must be on either side of `at`: `from` before, `to` after.",
+        )
     if request.plane and NORMALS[request.plane] @ request.by:
         axis = "XYZ"[NORMALS[request.plane].argmax()]
-        raise ArchiveError(f"The {request.plane} view cannot move along {axis}. Make that part 0.")
+        raise ArchiveError(
+            "drag-off-plane",
+            "The {plane} view cannot move along {axis}. Make that part 0.",
+            plane=request.plane,
+            axis=axis,
+        )
     return DragParameters(
         role=roles[0],
         first=first,
@@ -88,10 +100,14 @@ def apply(inputs: Inputs, p: DragParameters) -> Result:
     if (missed := dragged.missed[p.key]) > NOTICEABLE_MISS_M + slack:
         nearest = dragged.footing.motion.position(p.role)[p.key] - motion.position(p.role)[p.key]
         raise ArchiveError(
-            f"The {p.role} cannot get there: it stays {centimetres(missed)} cm short. The nearest "
-            f"that it comes is --by={','.join(f'{value:z.2f}' for value in nearest)}."
+            "drag-out-of-reach",
+            "The {role} cannot get there: it stays {missed} cm short. The nearest that it comes "
+            "is `by`={names}.",
+            role=p.role,
+            missed=centimetres(missed),
+            names=",".join(f"{value:z.2f}" for value in nearest),
         )
-    refuse_a_slide(dragged.footing, "Drag it less far.")
+    refuse_a_slide(dragged.footing, Phrase("Drag it less far."))
     report, warnings = footing_report(dragged.footing)
     report |= {
         "missed_at_key_cm": centimetres(missed),
@@ -99,7 +115,11 @@ def apply(inputs: Inputs, p: DragParameters) -> Result:
     }
     if dragged.missed.max() > NOTICEABLE_MISS_M:
         warnings.append(
-            f"The {p.role} stays up to {report['out_of_reach_cm']} cm from its new curve."
+            Phrase(
+                "The {role} stays up to {out_of_reach_cm} cm from its new curve.",
+                role=p.role,
+                out_of_reach_cm=report["out_of_reach_cm"],
+            )
         )
     time_map = in_place(motion, [slice(p.first, p.last + 1)])
     return Result(dragged.footing.motion, time_map, report, warnings)

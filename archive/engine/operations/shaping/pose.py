@@ -24,6 +24,7 @@ from archive.engine.operations.options.values import frame, seconds
 from archive.engine.operations.reporting.reports import footing_report, refuse_a_slide
 from archive.engine.records import Record
 from archive.errors import ArchiveError
+from archive.messages import Phrase
 
 
 class KeyRequest(Record):
@@ -51,9 +52,11 @@ class KeyRequest(Record):
         if (self.joint is None) != (self.rotate is None) and not (
             self.shift and self.joint == "pelvis"
         ):
-            raise ValueError("--joint and --rotate go together; --shift moves the pelvis alone")
+            raise ValueError(
+                Phrase("`joint` and `rotate` go together; `shift` moves the pelvis alone")
+            )
         if self.changes_something and self.at is None:
-            raise ValueError("A key needs its time, --at")
+            raise ValueError(Phrase("A key needs its time, `at`"))
         return self
 
 
@@ -90,9 +93,14 @@ def resolve(inputs: Inputs, request: PoseRequest) -> PoseParameters:
     motion, skeleton, keys = inputs.motion, with_fingers(inputs.motion.skeleton), []
     asked = [key for key in (request, *request.key) if key.changes_something]
     if not asked:
-        raise ArchiveError("Say what to change: --joint with --rotate, --shift, --take or --key.")
+        raise ArchiveError(
+            "nothing-to-pose",
+            "Say what to change: `joint` with `rotate`, `shift`, `take` or `key`.",
+        )
     if any(key.take for key in asked) != (len(inputs.motions) == 2):
-        raise ArchiveError("--take and a second clip to take the pose from go together.")
+        raise ArchiveError(
+            "take-needs-clip", "`take` and a second clip to take the pose from go together."
+        )
     for key in asked:
         at = frame(motion, str(key.at))
         fade = max(1, motion.frames_in(seconds(motion, key.fade or request.fade or "0.5s")))
@@ -107,11 +115,18 @@ def resolve(inputs: Inputs, request: PoseRequest) -> PoseParameters:
         if key.joint and key.rotate:
             if (joint := skeleton.find(key.joint)) in skeleton.end_sites:
                 parent = skeleton.names[skeleton.parents[joint]]
-                raise ArchiveError(f"'{key.joint}' is a tip, which cannot turn. Turn '{parent}'.")
+                raise ArchiveError(
+                    "tip-cannot-turn",
+                    "'{joint}' is a tip, which cannot turn. Turn '{parent}'.",
+                    joint=key.joint,
+                    parent=parent,
+                )
             if (link := find_helpers(motion).get(joint)) and link.turn is not None:
                 raise ArchiveError(
-                    f"'{key.joint}' is an IK helper, and follows '{skeleton.names[link.joint]}'. "
-                    "Turn that instead."
+                    "helper-cannot-turn",
+                    "'{joint}' is an IK helper, and follows '{name}'. Turn that instead.",
+                    joint=key.joint,
+                    name=skeleton.names[link.joint],
                 )
             changes[skeleton.names[joint]] = quat.from_euler("XYZ", np.radians(key.rotate))
         keys += [
@@ -119,7 +134,10 @@ def resolve(inputs: Inputs, request: PoseRequest) -> PoseParameters:
             for j, c in changes.items()
         ]
     if len({(key.joint, key.frame) for key in keys}) < len(keys):
-        raise ArchiveError("A joint has two keys at one time. Give it one, or move one of them.")
+        raise ArchiveError(
+            "two-keys-at-once",
+            "A joint has two keys at one time. Give it one, or move one of them.",
+        )
     return PoseParameters(keys=tuple(keys), free_feet=request.free_feet)
 
 
@@ -134,7 +152,7 @@ def apply(inputs: Inputs, parameters: PoseParameters) -> Result:
     kept = () if parameters.free_feet else SIDES
     footing = keep_feet(motion, edited, find_contacts(motion), kept, inside)
     report, warnings = footing_report(footing)
-    refuse_a_slide(footing, "Use a smaller change, or let the feet go with --free-feet.")
+    refuse_a_slide(footing, Phrase("Use a smaller change, or let the feet go with `free-feet`."))
     keyed = [(key.frame, joint) for joint, keys in turns.items() for key in keys]
     undone = [
         quat.multiply(quat.inverse(edited.rotations[at]), footing.motion.rotations[at])
@@ -145,8 +163,11 @@ def apply(inputs: Inputs, parameters: PoseParameters) -> Result:
     )
     if missed > 5:
         warnings.append(
-            f"A planted foot was kept in place, so its leg is {missed}° from the key. To move a "
-            "standing leg, use --free-feet."
+            Phrase(
+                "A planted foot was kept in place, so its leg is {missed}° from the key. To "
+                "move a standing leg, use `free-feet`.",
+                missed=missed,
+            )
         )
     taken = {
         Stretch(

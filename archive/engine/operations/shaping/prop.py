@@ -20,6 +20,7 @@ from archive.engine.operations.reporting.reports import centimetres
 from archive.engine.physics.faults import PROP_M
 from archive.engine.records import AnyCase, Name, Record
 from archive.errors import ArchiveError
+from archive.messages import Phrase
 
 Holder = Literal[
     "both-hands",
@@ -76,13 +77,16 @@ def resolve(inputs: Inputs, request: PropRequest) -> PropParameters:
     if not (mass and size) or (request.remove and not known):
         names = ", ".join(prop.name for prop in inputs.motion.props) or "none"
         raise ArchiveError(
-            f"The clip has no prop '{request.prop}' (it has {names}). Add it with --mass and "
-            "--size."
+            "no-such-prop",
+            "The clip has no prop '{prop}' (it has {names}). Add it with `mass` and `size`.",
+            prop=request.prop,
+            names=names,
         )
     if request.grip and (request.offset or request.remove or "hand" not in request.on):
         raise ArchiveError(
-            "--grip puts the prop in the hands, and finds its own offset. Use it with --on "
-            "both-hands, left-hand or right-hand, and with no --offset or --remove."
+            "grip-options",
+            "`grip` puts the prop in the hands, and finds its own offset. Use it with `on` "
+            "both-hands, left-hand or right-hand, and with no `offset` or `remove`.",
         )
     return PropParameters(
         prop=request.prop,
@@ -110,7 +114,9 @@ def _warnings(motion: Motion, prop: Prop, p: PropParameters) -> list[str]:
     inside = ball_depth(motion, centres, prop.radius_m)
     if inside.max() > PROP_M:
         advice = (
-            "Try a smaller --size, or another span." if p.grip else "Use --grip, or an --offset."
+            Phrase("Try a smaller `size`, or another span.")
+            if p.grip
+            else Phrase("Use `grip`, or an `offset`.")
         )
         warnings.append(
             f"The {prop.name} is inside the dancer in {(inside > PROP_M).mean():.0%} of the "
@@ -122,8 +128,14 @@ def _warnings(motion: Motion, prop: Prop, p: PropParameters) -> list[str]:
         gaps = length(motion.position(hand) - centres)[p.span.slice] - prop.radius_m - WRIST_M
         if gaps.max() > PROP_M:
             warnings.append(
-                f"The {hand} is up to {centimetres(gaps.max())} cm short of the {prop.name}, at "
-                f"{(p.span.first + gaps.argmax()) * dt:.2f} s. Try a smaller --size."
+                Phrase(
+                    "The {hand} is up to {gaps} cm short of the {name}, at {first:.2f} s. Try "
+                    "a smaller `size`.",
+                    hand=hand,
+                    gaps=centimetres(gaps.max()),
+                    name=prop.name,
+                    first=(p.span.first + gaps.argmax()) * dt,
+                )
             )
     return warnings
 

@@ -15,6 +15,7 @@ from archive.engine.operations.base import Inputs, Operation, Result, in_place
 from archive.engine.operations.reporting.reports import collision_warnings, footing_report
 from archive.engine.records import AnyCase, Record
 from archive.errors import ArchiveError
+from archive.messages import Phrase
 
 Part = Literal["arms", "left-arm", "right-arm", "upper-body", "head", "legs"]
 NOTICEABLE_TEMPO = 1.25
@@ -32,11 +33,20 @@ class Blend(Record):
 
 def resolve(inputs: Inputs, request: Blend) -> Blend:
     if min(map(len, inputs.motions)) < 2:
-        raise ArchiveError("A blend needs two frames or more of each clip. For a pose, use 'pose'.")
+        raise ArchiveError(
+            "blend-too-short",
+            "A blend needs two frames or more of each clip. For a pose, use 'pose'.",
+        )
     if request.part == "legs" and request.share not in (None, 1):
-        raise ArchiveError("The legs are taken whole, or the feet would slide. Leave --share out.")
+        raise ArchiveError(
+            "legs-taken-whole",
+            "The legs are taken whole, or the feet would slide. Leave `share` out.",
+        )
     if request.timing == "loop" and not request.part:
-        raise ArchiveError("Only a --part can loop. Use --timing align or stretch for whole takes.")
+        raise ArchiveError(
+            "only-a-part-loops",
+            "Only a `part` can loop. Use `timing` align or stretch for whole takes.",
+        )
     share = (1 if request.part else 0.5) if request.share is None else request.share
     timing = request.timing or ("stretch" if request.part else "align")
     return Blend(share=share, part=request.part, timing=timing)
@@ -63,8 +73,12 @@ def apply(inputs: Inputs, parameters: Blend) -> Result:
     speed = 1 if parameters.timing == "loop" else (len(b) - 1) / (len(a) - 1)
     if not 1 / NOTICEABLE_TEMPO <= speed <= NOTICEABLE_TEMPO:
         warnings.append(
-            f"The {parameters.part} run at {speed:.2f} times their own speed. To keep that "
-            "speed, use --timing loop."
+            Phrase(
+                "The {part} run at {speed:.2f} times their own speed. To keep that speed, use "
+                "`timing` loop.",
+                part=parameters.part,
+                speed=speed,
+            )
         )
     b, second = (
         _looped(b, len(a))

@@ -13,6 +13,7 @@ from archive.engine.operations.options.spellings import FrameRate, Time
 from archive.engine.operations.options.values import frame, seconds
 from archive.engine.records import Record
 from archive.errors import ArchiveError
+from archive.messages import Phrase
 
 Move = Annotated[
     tuple[Time, Time], BeforeValidator(lambda v: v.split("=") if isinstance(v, str) else v)
@@ -32,9 +33,9 @@ class RetimeRequest(Record):
     @model_validator(mode="after")
     def _one_way(self) -> Self:
         if self.speed and (self.duration or self.key):
-            raise ValueError("--speed goes with neither --duration nor --key")
+            raise ValueError(Phrase("`speed` goes with neither `duration` nor `key`"))
         if not (self.speed or self.duration or self.key or self.fps):
-            raise ValueError("Give --speed, --duration, --key or --fps")
+            raise ValueError(Phrase("Give `speed`, `duration`, `key` or `fps`"))
         return self
 
 
@@ -56,8 +57,9 @@ def resolve(inputs: Inputs, request: RetimeRequest) -> RetimeParameters:
         )
     if (np.diff(moves, axis=0) <= 0).any():
         raise ArchiveError(
+            "time-runs-backwards",
             "Time cannot stop or run backwards: 0s stays where it is, each later moment must get "
-            "a later time, and --duration must be later than them all."
+            "a later time, and `duration` must be later than them all.",
         )
     old_s, new_s = zip(*moves, strict=True)
     frame_time = 1 / request.fps if request.fps else motion.frame_time

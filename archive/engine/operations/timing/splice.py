@@ -13,16 +13,17 @@ from archive.engine.operations.options.spellings import Time, Times
 from archive.engine.operations.options.values import frame, seconds
 from archive.engine.records import Record
 from archive.errors import ArchiveError
+from archive.messages import Phrase
 
 FAR_APART_DEG = 45
 FLAWS = {  # each one's unit, and what to say of it
-    "snap": (1, "m/s²", "a joint snaps at"),
-    "drag": (100, "cm", "a foot is dragged by"),
-    "collision": (100, "cm", "a limb is inside the body by"),
-    "sinking": (100, "cm", "the body is under the floor by"),
-    "floating": (100, "cm", "the body floats by"),
-    "slowing": (1, "m/s", "the dancer slows to"),
-    "slower spin": (180 / math.pi, "°/s", "the spin slows to"),
+    "snap": (1, "m/s²", Phrase("a joint snaps at")),
+    "drag": (100, "cm", Phrase("a foot is dragged by")),
+    "collision": (100, "cm", Phrase("a limb is inside the body by")),
+    "sinking": (100, "cm", Phrase("the body is under the floor by")),
+    "floating": (100, "cm", Phrase("the body floats by")),
+    "slowing": (1, "m/s", Phrase("the dancer slows to")),
+    "slower spin": (180 / math.pi, "°/s", Phrase("the spin slows to")),
 }
 
 
@@ -52,7 +53,11 @@ class SpliceParameters(Record):
 def resolve(inputs: Inputs, request: SpliceRequest) -> SpliceParameters:
     count = len(inputs.motions) - 1
     if {len(request.leave), len(request.enter)} - {0, count}:
-        raise ArchiveError(f"Give --leave and --enter one time for each of the {count} seams.")
+        raise ArchiveError(
+            "seam-times-needed",
+            "Give `leave` and `enter` one time for each of the {count} seams.",
+            count=count,
+        )
     options = [
         SeamOptions(
             frame(inputs.motions[i], request.leave[i]) if request.leave else None,
@@ -105,8 +110,12 @@ def result_of(spliced: Spliced) -> Result:
         if seam["grade"] == "poor"
     ]
     warnings += [
-        f"The poses at the seam from {seam['from_s']} s are {seam['poses_apart_deg']}° apart, so "
-        "most of that passage is invented. Look at it, or try other times."
+        Phrase(
+            "The poses at the seam from {from_s} s are {poses_apart_deg}° apart, so most of "
+            "that passage is invented. Look at it, or try other times.",
+            from_s=seam["from_s"],
+            poses_apart_deg=seam["poses_apart_deg"],
+        )
         for seam in seams
         if seam["poses_apart_deg"] > FAR_APART_DEG
     ]

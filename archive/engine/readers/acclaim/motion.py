@@ -20,17 +20,21 @@ from archive.engine.readers.acclaim.skeleton import (
 from archive.engine.readers.take import Take, distinct
 from archive.engine.readers.text import decode
 from archive.errors import ArchiveError
+from archive.messages import Phrase
 
 FRAME_NUMBER = re.compile(r"\n[^\S\n]*\d+[^\S\n]*(#|$)", re.M)
 USUAL_FPS = 120.0
-UNSTATED_RATE = f"The file does not state its frame rate, so {USUAL_FPS:g} is assumed. Set --fps."
+UNSTATED_RATE = Phrase(
+    "The file does not state its frame rate, so {usual_fps:g} is assumed. Set `fps`.",
+    usual_fps=USUAL_FPS,
+)
 
 
 def read_amc(data: bytes, skeleton_file: bytes, encoding: str = "utf-8") -> Take:
     try:
         asf = read_asf(decode(skeleton_file, encoding))
     except ArchiveError as error:
-        raise ArchiveError(f"In its skeleton: {error}") from None
+        raise ArchiveError(Phrase("In its skeleton: {error}", error=error)) from None
     rows, fps, radians, warnings = _frames(decode(data, encoding), asf)
     frames = len(next(iter(rows.values())))
     names, parents, offsets, ends = list[str](), list[int](), list[Array](), set()
@@ -58,11 +62,17 @@ def read_amc(data: bytes, skeleton_file: bytes, encoding: str = "utf-8") -> Take
             names, parents, offsets = [*names, f"{name}.end"], [*parents, joint], [*offsets, tip]
             rotations.append(quat.identity(frames))
     if loose := sorted(set(rows) - set(names)):
-        raise ArchiveError(f"In its skeleton: '{loose[0]}' moves, but is not in the :hierarchy.")
+        raise ArchiveError(
+            "bone-not-in-hierarchy",
+            "In its skeleton: '{loose}' moves, but is not in the :hierarchy.",
+            loose=loose[0],
+        )
     if quat.angle(asf.root_orientation) > 1e-6:
         warnings.append(
-            "The skeleton's root has an orientation, which programs read differently. Here it "
-            "turns the whole motion about the root's position."
+            Phrase(
+                "The skeleton's root has an orientation, which programs read differently. Here it "
+                "turns the whole motion about the root's position."
+            )
         )
     skeleton = Skeleton(tuple(distinct(names)), tuple(parents), np.array(offsets), frozenset(ends))
     motion = Motion(skeleton, 1 / (fps or USUAL_FPS), np.stack(rotations, 1), translations)
@@ -82,31 +92,49 @@ def _frames(text: str, asf: Asf) -> tuple[dict[str, Array], float | None, float,
         elif not rest and first.isdecimal() and len(first) < 10:
             if last is not None and int(first) != last + 1:
                 raise ArchiveError(
-                    f"Line {line}: frame {first} follows frame {last}. Mend the gap."
+                    "frame-gap",
+                    "Line {line}: frame {first} follows frame {last}. Mend the gap.",
+                    line=line,
+                    first=first,
+                    last=last,
                 )
             last = int(first)
             frames.append((line, {}))
         elif not frames or first not in asf.bones or first in frames[-1][1]:
             raise ArchiveError(
-                f"Line {line}: '{first[:40]}' is neither a frame's number nor a further bone of "
-                "the skeleton. Check that --skeleton names the right ASF file."
+                "unknown-bone",
+                "Line {line}: '{first}' is neither a frame's number nor a further bone of the "
+                "skeleton. Check that `skeleton` names the right ASF file.",
+                line=line,
+                first=first[:40],
             )
         elif dofs := asf.bones[first].dofs:
             frames[-1][1][first] = numbers(rest, len(dofs), line)
         elif any(numbers(rest, len(rest), line)):
             raise ArchiveError(
-                f"Line {line}: '{first[:40]}' moves, but its skeleton gives it no DOFs. Check that "
-                "--skeleton names the right ASF file."
+                "bone-without-dofs",
+                "Line {line}: '{first}' moves, but its skeleton gives it no DOFs. Check that "
+                "`skeleton` names the right ASF file.",
+                line=line,
+                first=first[:40],
             )
     if not frames or not frames[0][1]:
-        raise ArchiveError("The file has no frames. Export the take again.")
+        raise ArchiveError("no-frames", "The file has no frames. Export the take again.")
     moving, warnings = frames[0][1].keys(), []
     if frames[-1][1].keys() < moving:
-        warnings.append(f"The file is cut off in the frame at line {frames.pop()[0]}, now dropped.")
+        warnings.append(
+            Phrase(
+                "The file is cut off in the frame at line {frame}, now dropped.",
+                frame=frames.pop()[0],
+            )
+        )
     for line, values in frames:
         if odd := sorted(moving ^ values.keys()):
             raise ArchiveError(
-                f"Line {line}: this frame and the first differ in the bone {odd[0]}."
+                "frames-differ",
+                "Line {line}: this frame and the first differ in the bone {odd}.",
+                line=line,
+                odd=odd[0],
             )
     rows = {name: np.array([values[name] for _, values in frames]) for name in moving}
     return rows, fps, radians, warnings

@@ -11,6 +11,7 @@ from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.vectors import Array, unit
 from archive.engine.readers.text import LARGEST_VALUE, number
 from archive.errors import ArchiveError
+from archive.messages import listed
 
 INCH_M = 0.0254
 DOFS = ("tx", "ty", "tz", "rx", "ry", "rz")
@@ -61,7 +62,13 @@ def numbers(words: list[str], count: int, line: int) -> list[float]:
     parted = words if len(words) == count else ",".join(words).split(",")
     values = [number(word) for word in parted]
     if len(values) != count or not all(abs(value) < LARGEST_VALUE for value in values):
-        raise ArchiveError(f"Line {line} needs {count} numbers, not '{' '.join(words)[:60]}'.")
+        raise ArchiveError(
+            "numbers-expected",
+            "Line {line} needs {count} numbers, not '{words}'.",
+            line=line,
+            count=count,
+            words=" ".join(words)[:60],
+        )
     return values
 
 
@@ -95,16 +102,21 @@ def read_asf(text: str) -> Asf:
     named = {bone.name: bone for bone in bones}
     if not links or scale < 1e-6 or len(named) < len(bones) or "" in named:
         raise ArchiveError(
+            "bad-skeleton-file",
             "An ASF file needs a :hierarchy, a length unit above zero, and a name of its own for "
-            "each bone."
+            "each bone.",
         )
     placed = {"root"}
     for line, parent, children in links:
         for child in children:
             if parent not in named or child not in named or child in placed:
                 raise ArchiveError(
-                    f"Line {line}: '{child}' cannot hang from '{parent}'. Both must be in "
-                    ":bonedata, and a bone has one parent."
+                    "bad-parent",
+                    "Line {line}: '{child}' cannot hang from '{parent}'. Both must be in "
+                    ":bonedata, and a bone has one parent.",
+                    line=line,
+                    child=child,
+                    parent=parent,
                 )
             placed.add(child)
             named[parent].children.append(child)
@@ -122,10 +134,19 @@ def _set(bone: Bone, key: str, words: list[str], line: int) -> None:
     elif key == "axis":
         bone.axis_order = "".join(words[-1:]).upper()
         if sorted(bone.axis_order) != ["X", "Y", "Z"]:
-            raise ArchiveError(f"Line {line}: an axis ends with its order, such as XYZ.")
+            raise ArchiveError(
+                "axis-without-order",
+                "Line {line}: an axis ends with its order, such as XYZ.",
+                line=line,
+            )
         if words[:-1]:
             bone.axis = np.array(numbers(words[:-1], 3, line))
     elif key in ("dof", "order"):
         bone.dofs = tuple(word.lower() for word in words)
         if not set(bone.dofs) <= set(DOFS):
-            raise ArchiveError(f"Line {line}: the DOFs we read are {', '.join(DOFS)}.")
+            raise ArchiveError(
+                "unknown-dof",
+                "Line {line}: the DOFs we read are {dofs}.",
+                line=line,
+                dofs=listed(DOFS),
+            )

@@ -11,6 +11,7 @@ from archive.engine.kinematics.vectors import Array
 from archive.engine.readers.bvh.hierarchy import Node
 from archive.engine.readers.text import LARGEST_VALUE, number
 from archive.errors import ArchiveError
+from archive.messages import Phrase
 
 HEADER = re.compile(
     r"\s*Frames[ \t]*:?[ \t]*(?P<count>\S+)\s+Frame[ \t]*Time[ \t]*:?[ \t]*(?P<time>\S+)", re.I
@@ -24,31 +25,45 @@ def read_frames(
     """The rows (frames, channels), the frame time and any warnings, from `start` on."""
     if not (header := HEADER.match(text, start)):
         raise ArchiveError(
-            f"Line {first_line + 1}: MOTION must be followed by 'Frames:' and 'Frame Time:'."
+            "no-motion-header",
+            "Line {first_line}: MOTION must be followed by 'Frames:' and 'Frame Time:'.",
+            first_line=first_line + 1,
         )
     line = first_line + text.count("\n", start, header.end())
     frame_time = number(header["time"])
     if not FRAME_TIMES_S[0] <= frame_time <= FRAME_TIMES_S[1]:
         raise ArchiveError(
-            f"Line {line}: Frame Time is {header['time'][:40]}. It must be the seconds from one "
-            "frame to the next, such as 0.0333333."
+            "bad-frame-time",
+            "Line {line}: Frame Time is {time}. It must be the seconds from one frame to the "
+            "next, such as 0.0333333.",
+            line=line,
+            time=header["time"][:40],
         )
     labels = [f"{node.name} {axis}{kind}" for node in nodes for axis, kind in node.channels]
     if not labels:
-        raise ArchiveError(f"Line {first_line}: no joint has CHANNELS, so there is no motion.")
+        raise ArchiveError(
+            "no-channels",
+            "Line {first_line}: no joint has CHANNELS, so there is no motion.",
+            first_line=first_line,
+        )
     body = text[header.end() :]
     period = _lines_a_frame(body, len(labels))
     _check_size(body, period, sum(not node.is_end for node in nodes))
     lines = (body.replace(",", ".") if "," in body else body).split("\n")
     filled = [(line + i, row) for i, row in enumerate(lines) if row and not row.isspace()]
     if not filled:
-        raise ArchiveError(f"Line {line}: the file has no frames. Export the take again.")
+        raise ArchiveError(
+            "no-frames", "Line {line}: the file has no frames. Export the take again.", line=line
+        )
 
     rows, warnings = _rows(filled, period, labels)
     if number(header["count"]) != len(rows) + len(warnings):
         warnings.append(
-            f"The header declares {header['count'][:40]} frames, but {len(rows)} were found. "
-            f"All {len(rows)} are kept."
+            Phrase(
+                "The header declares {count} frames, but {total} were found. All {total} are kept.",
+                count=header["count"][:40],
+                total=len(rows),
+            )
         )
     return rows, frame_time, warnings
 
@@ -78,8 +93,13 @@ def _rows(filled: list[tuple[int, str]], period: int, labels: list[str]) -> tupl
     if len(frames) > 1 and (found := len(frames[-1].split())) < width:
         frames.pop()
         warnings.append(
-            f"The file is cut off at line {filled[-1][0]}, which has {found} of {width} values. "
-            "That last frame is dropped."
+            Phrase(
+                "The file is cut off at line {filled}, which has {found} of {width} values. "
+                "That last frame is dropped.",
+                filled=filled[-1][0],
+                found=found,
+                width=width,
+            )
         )
     with suppress(ValueError):
         rows = np.loadtxt(frames, comments=None, ndmin=2)
@@ -89,13 +109,25 @@ def _rows(filled: list[tuple[int, str]], period: int, labels: list[str]) -> tupl
         line, words = filled[index * period][0], frame.split()
         if len(words) != width:
             raise ArchiveError(
-                f"Line {line} has {len(words)} values, but the joints' channels need {width}. "
-                "Mend that row or export the take again."
+                "wrong-row-length",
+                "Line {line} has {count} values, but the joints' channels need {width}. Mend that "
+                "row or export the take again.",
+                line=line,
+                count=len(words),
+                width=width,
             )
         for label, word in zip(labels, words, strict=True):
             if not word.isascii() or not math.fabs(number(word)) < LARGEST_VALUE:
                 raise ArchiveError(
-                    f"Line {line}: {label} is '{word[:40]}', which is not a usable number. "
-                    "Mend that row or export the take again."
+                    "not-a-number",
+                    "Line {line}: {label} is '{word}', which is not a usable number. Mend that "
+                    "row or export the take again.",
+                    line=line,
+                    label=label,
+                    word=word[:40],
                 )
-    raise ArchiveError(f"Line {filled[0][0]}: the frames from here on are not rows of numbers.")
+    raise ArchiveError(
+        "frames-are-not-numbers",
+        "Line {filled}: the frames from here on are not rows of numbers.",
+        filled=filled[0][0],
+    )

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from archive.engine import limits
 from archive.engine.readers.text import LARGEST_VALUE, number
 from archive.errors import ArchiveError
+from archive.messages import Phrase
 
 CHANNEL = re.compile(r"([xyz])(position|rotation|scale)", re.I)
 STATEMENT = re.compile(r"[{}]|(?:(?![ \t]+(?:OFFSET|CHANNELS)[ \t]+[-+.\d])[^{}\n])+|\n", re.I)
@@ -32,16 +33,32 @@ def read_hierarchy(text: str) -> list[Node]:
         word, *rest = statement.split()
         keyword = word.upper()
         if awaits_brace != (keyword == "{"):
-            problem = f"a brace must open '{nodes[-1].name}'" if awaits_brace else "a stray brace"
-            raise ArchiveError(f"Line {line}: {problem}. Mend the braces there.")
+            problem = (
+                Phrase("a brace must open '{name}'", name=nodes[-1].name)
+                if awaits_brace
+                else Phrase("a stray brace")
+            )
+            raise ArchiveError(
+                "bad-braces",
+                "Line {line}: {problem}. Mend the braces there.",
+                line=line,
+                problem=problem,
+            )
         if keyword == "{":
             inside.append(len(nodes) - 1)
             awaits_brace = False
         elif keyword == "}":
             if not inside:
-                raise ArchiveError(f"Line {line}: this brace closes nothing. Remove it.")
+                raise ArchiveError(
+                    "stray-brace", "Line {line}: this brace closes nothing. Remove it.", line=line
+                )
             if (closed := nodes[inside.pop()]).offset is None:
-                raise ArchiveError(f"Line {closed.line}: '{closed.name}' has no OFFSET.")
+                raise ArchiveError(
+                    "no-offset",
+                    "Line {line}: '{name}' has no OFFSET.",
+                    line=closed.line,
+                    name=closed.name,
+                )
         elif keyword in ("ROOT", "JOINT", "END"):
             nodes.append(_node(statement, line, nodes, inside))
             joints += keyword != "END"
@@ -53,16 +70,23 @@ def read_hierarchy(text: str) -> list[Node]:
             nodes[-1].channels = _channels(rest, line, nodes[-1])
         elif keyword != "HIERARCHY":
             raise ArchiveError(
-                f"Line {line}: '{statement[:40]}' does not belong here in a BVH file."
+                "stray-statement",
+                "Line {line}: '{statement}' does not belong here in a BVH file.",
+                line=line,
+                statement=statement[:40],
             )
     if inside or awaits_brace:
         unclosed = nodes[inside[-1] if inside else -1]
         raise ArchiveError(
-            f"Line {line + 1}: a closing brace is missing. '{unclosed.name}', opened on line "
-            f"{unclosed.line}, is still open where MOTION begins."
+            "unclosed-brace",
+            "Line {line}: a closing brace is missing. '{name}', opened on line {unclosed_line}, "
+            "is still open where MOTION begins.",
+            line=line + 1,
+            name=unclosed.name,
+            unclosed_line=unclosed.line,
         )
     if not nodes:
-        raise ArchiveError("Line 1: the file has no ROOT joint.")
+        raise ArchiveError("no-root", "Line 1: the file has no ROOT joint.")
     return nodes
 
 
@@ -80,16 +104,26 @@ def _node(statement: str, line: int, nodes: list[Node], inside: list[int]) -> No
     keyword, name = word.upper(), "".join(rest)
     if keyword == "ROOT" and inside:
         raise ArchiveError(
-            f"Line {line}: a ROOT inside '{nodes[inside[-1]].name}'. Mend the braces."
+            "root-inside-joint",
+            "Line {line}: a ROOT inside '{name}'. Mend the braces.",
+            line=line,
+            name=nodes[inside[-1]].name,
         )
     if keyword != "ROOT" and (not inside or nodes[inside[-1]].is_end):
-        raise ArchiveError(f"Line {line}: '{statement}' is inside no joint. Mend the braces above.")
+        raise ArchiveError(
+            "outside-any-joint",
+            "Line {line}: '{statement}' is inside no joint. Mend the braces above.",
+            line=line,
+            statement=statement,
+        )
     parent = inside[-1] if inside else -1
     if keyword == "END":
         own = re.sub(r"(?i)^site\s*", "", name)
         return Node(own or f"{nodes[parent].name}.end", parent, line, is_end=True)
     if not name:
-        raise ArchiveError(f"Line {line}: this {keyword} has no name.")
+        raise ArchiveError(
+            "unnamed-joint", "Line {line}: this {keyword} has no name.", line=line, keyword=keyword
+        )
     return Node(name, parent, line, is_end=False)
 
 
@@ -97,7 +131,10 @@ def _offset(words: list[str], line: int) -> tuple[float, ...]:
     offset = tuple(map(number, words))
     if len(offset) != 3 or not all(abs(value) < LARGEST_VALUE for value in offset):
         raise ArchiveError(
-            f"Line {line}: OFFSET needs three numbers, not '{' '.join(words)[:60]}'."
+            "bad-offset",
+            "Line {line}: OFFSET needs three numbers, not '{words}'.",
+            line=line,
+            words=" ".join(words)[:60],
         )
     return offset
 
@@ -107,15 +144,26 @@ def _channels(words: list[str], line: int, node: Node) -> list[tuple[str, str]]:
     for word in words[1:]:
         if not (match := CHANNEL.fullmatch(word)):
             raise ArchiveError(
-                f"Line {line}: '{node.name}' has the unknown channel '{word[:40]}'. "
-                "A channel is X, Y or Z followed by position, rotation or scale."
+                "unknown-channel",
+                "Line {line}: '{name}' has the unknown channel '{word}'. A channel is X, Y or Z "
+                "followed by position, rotation or scale.",
+                line=line,
+                name=node.name,
+                word=word[:40],
             )
         channels.append((match[1].upper(), match[2].lower()))
     if not words or number(words[0]) != len(channels):
         raise ArchiveError(
-            f"Line {line}: CHANNELS of '{node.name}' must give their number, {len(channels)}, "
-            "first."
+            "wrong-channel-count",
+            "Line {line}: CHANNELS of '{name}' must give their number, {count}, first.",
+            line=line,
+            name=node.name,
+            count=len(channels),
         )
     if node.is_end and channels:
-        raise ArchiveError(f"Line {line}: an End Site cannot have channels. Make it a JOINT.")
+        raise ArchiveError(
+            "end-site-with-channels",
+            "Line {line}: an End Site cannot have channels. Make it a JOINT.",
+            line=line,
+        )
     return channels

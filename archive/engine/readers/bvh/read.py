@@ -13,6 +13,7 @@ from archive.engine.readers.bvh.hierarchy import Node, read_hierarchy
 from archive.engine.readers.take import Take, distinct, pick
 from archive.engine.readers.text import decode
 from archive.errors import ArchiveError
+from archive.messages import Phrase
 
 MOTION = re.compile(r"^[ \t]*MOTION[ \t]*$", re.I | re.M)
 START = re.compile(r"^[ \t]*(HIERARCHY|ROOT)\b", re.I | re.M)
@@ -22,13 +23,17 @@ def read_bvh(data: bytes, encoding: str = "utf-8", root: str | None = None) -> T
     """Read a file. `root` picks one skeleton where it holds several."""
     text = decode(data, encoding)
     if not text or text.isspace():
-        raise ArchiveError("The file is empty. Copy it again from its source.")
+        raise ArchiveError("empty-file", "The file is empty. Copy it again from its source.")
     if not START.search(text, 0, 4096):
-        raise ArchiveError("Line 1: this is not a BVH file, which starts with HIERARCHY.")
+        raise ArchiveError(
+            "not-bvh", "Line 1: this is not a BVH file, which starts with HIERARCHY."
+        )
     if not (section := MOTION.search(text)):
         raise ArchiveError(
-            f"Line {text.count(chr(10)) + 1}: the file ends with no MOTION section, so it holds "
-            "at most a skeleton. Export the take again with its animation."
+            "no-motion-section",
+            "Line {count}: the file ends with no MOTION section, so it holds at most a skeleton. "
+            "Export the take again with its animation.",
+            count=text.count(chr(10)) + 1,
         )
     nodes = read_hierarchy(text[: section.start()])
     line = text.count("\n", 0, section.start()) + 1
@@ -63,8 +68,12 @@ def read_bvh(data: bytes, encoding: str = "utf-8", root: str | None = None) -> T
                 positioned.setdefault(joint, np.zeros(3))["XYZ".index(axis)] = 1
             elif not np.allclose(values, 1, atol=1e-3):
                 raise ArchiveError(
-                    f"Line {node.line}: '{node.name}' is scaled by its {axis}scale channel, and a "
-                    "body's bones keep their size. Export the take again with the scale applied."
+                    "scaled-bone",
+                    "Line {line}: '{name}' is scaled by its {axis}scale channel, and a body's "
+                    "bones keep their size. Export the take again with the scale applied.",
+                    line=node.line,
+                    name=node.name,
+                    axis=axis,
                 )
         if order:
             turns[joint] = quat.from_euler(order, np.array(angles).T * (np.pi / 180)).T
@@ -83,7 +92,12 @@ def _chosen(nodes: list[Node], root: str | None) -> tuple[int, int, str | None]:
 def _distinct_names(nodes: list[Node], warnings: list[str]) -> tuple[str, ...]:
     names = distinct([node.name for node in nodes])
     warnings += [
-        f"Two joints are named '{node.name}'. The one on line {node.line} is '{name}'."
+        Phrase(
+            "Two joints are named '{name}'. The one on line {line} is '{value}'.",
+            name=node.name,
+            line=node.line,
+            value=name,
+        )
         for node, name in zip(nodes, names, strict=True)
         if name != node.name and not node.is_end
     ]

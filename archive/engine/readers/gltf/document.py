@@ -14,6 +14,7 @@ from archive.engine import limits
 from archive.engine.kinematics.vectors import Array
 from archive.engine.readers.file_kinds import name_of
 from archive.errors import ArchiveError
+from archive.messages import Phrase
 
 SKIN_HELPER = "dance_archive_skin_helper"
 """In the extras of a node of ours that only shapes the skin, and is no joint of the motion."""
@@ -35,16 +36,22 @@ def well_formed() -> Iterator[None]:
     try:
         yield
     except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError) as error:
-        cause = f"{error} is missing" if isinstance(error, KeyError) else error
-        raise ArchiveError(f"This is not a whole glTF 2 file: {cause}. Export it again.") from None
+        cause = Phrase("{error} is missing", error=error) if isinstance(error, KeyError) else error
+        raise ArchiveError(
+            "damaged-file",
+            "This is not a whole glTF 2 file: {cause}. Export it again.",
+            cause=cause,
+        ) from None
     except (struct.error, RecursionError):
-        raise ArchiveError("This glTF file is cut off or damaged. Copy it again.") from None
+        raise ArchiveError(
+            "damaged-file", "This glTF file is cut off or damaged. Copy it again."
+        ) from None
 
 
 def split(data: bytes) -> tuple[dict[str, Any], bytes]:
     """The JSON, and a GLB's own buffer."""
     if not data:
-        raise ArchiveError("The file is empty. Copy it again from its source.")
+        raise ArchiveError("empty-file", "The file is empty. Copy it again from its source.")
     if not data.startswith(MAGIC):
         if name := name_of(data):
             raise ArchiveError(name + " A glTF file is needed here.")
@@ -69,7 +76,11 @@ def joined(tree: dict[str, Any], buffer: bytes | bytearray) -> bytes:
 def _of_version_2(tree: dict[str, Any]) -> dict[str, Any]:
     version, least = str(tree["asset"]["version"]), str(tree["asset"].get("minVersion", "2.0"))
     if version.partition(".")[0] != "2" or least != "2.0":
-        raise ArchiveError(f"This is glTF {version[:20]}, and we read 2.0. Export it as that.")
+        raise ArchiveError(
+            "unknown-gltf-version",
+            "This is glTF {version}, and we read 2.0. Export it as that.",
+            version=version[:20],
+        )
     return tree
 
 
@@ -98,7 +109,7 @@ def fetched(uri: str, beside: Iterator[bytes]) -> bytes:
 def index_in(items: Sequence[Any], index: Any) -> int:
     """Python would count a negative one from the end."""
     if not (isinstance(index, int) and 0 <= index < len(items)):
-        raise ValueError(f"index {index} points to nothing")
+        raise ValueError(Phrase("index {index} points to nothing", index=index))
     return index
 
 
@@ -108,8 +119,10 @@ class Document:
         for name in self.json.get("extensionsRequired", []):
             if not name.startswith(UNDERSTOOD):
                 raise ArchiveError(
-                    f"The file requires the extension {name[:60]}, which we do not read. Export "
-                    "it without."
+                    "unknown-gltf-extension",
+                    "The file requires the extension {name}, which we do not read. Export it "
+                    "without.",
+                    name=name[:60],
                 )
         files = iter(beside)
         self._buffers = [
@@ -124,12 +137,16 @@ class Document:
         view = self.item("bufferViews", index)
         for name in view.get("extensions", {}):
             if name.endswith("_compression"):
-                raise ArchiveError(f"The file is compressed with {name[:60]}. Export it without.")
+                raise ArchiveError(
+                    "compressed-gltf",
+                    "The file is compressed with {name}. Export it without.",
+                    name=name[:60],
+                )
         buffer = memoryview(self._buffers[index_in(self._buffers, view["buffer"])])
         start = view.get("byteOffset", 0)
         stop = start + view.get("byteLength", len(buffer) - start)
         if not 0 <= start <= stop <= len(buffer):
-            raise ValueError(f"buffer view {index} lies outside its buffer")
+            raise ValueError(Phrase("buffer view {index} lies outside its buffer", index=index))
         return buffer[start:stop]
 
     def array(self, index: int) -> Array:
@@ -147,7 +164,9 @@ class Document:
             rows = self._rows(sparse["indices"], index_kind, (sparse["count"], 1))[:, 0]
             values[rows.astype(int)] = self._rows(sparse["values"], kind, (len(rows), shape[1]))
         if not np.isfinite(values).all():
-            raise ValueError(f"accessor {index} holds values that are not numbers")
+            raise ValueError(
+                Phrase("accessor {index} holds values that are not numbers", index=index)
+            )
         if accessor.get("normalized") and kind.kind != "f":
             return np.asarray(np.maximum(values / np.iinfo(kind).max, -1))
         return values
@@ -156,6 +175,6 @@ class Document:
         view, start, row = place["bufferView"], place.get("byteOffset", 0), shape[1] * kind.itemsize
         data, stride = self.view(view), self.item("bufferViews", view).get("byteStride") or row
         if start < 0 or stride < row or start + stride * (shape[0] - 1) + row > len(data):
-            raise ValueError(f"an accessor does not fit buffer view {view}")
+            raise ValueError(Phrase("an accessor does not fit buffer view {view}", view=view))
         with np.errstate(invalid="ignore"):
             return np.ndarray(shape, kind, data, start, (stride, kind.itemsize)).astype(float)

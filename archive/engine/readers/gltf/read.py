@@ -17,6 +17,7 @@ from archive.engine.readers.nodes.motion import still_take, take_of
 from archive.engine.readers.nodes.transform import Transform
 from archive.engine.readers.take import Take, distinct, pick
 from archive.errors import ArchiveError
+from archive.messages import Phrase
 
 ON_A_KEY = 2e-3  # of a frame; times are stored in single precision
 POINTER = re.compile(r"/nodes/(\d+)/(\w+)")
@@ -30,7 +31,9 @@ def read_gltf(data: bytes, buffers: Sequence[bytes], root: str | None, take: str
         elif document.json.get("skins"):
             read = still_take(rig_of(document, (), root))
         else:
-            raise ArchiveError("The file holds no skeleton. Export it again with one.")
+            raise ArchiveError(
+                "no-skeleton", "The file holds no skeleton. Export it again with one."
+            )
         ours = document.json["asset"].get("extras")
         origin = ours.get("origin") if isinstance(ours, dict) else None
     if not origin or (read.origin and origin == "captured"):
@@ -52,13 +55,21 @@ def _animation(document: Document, root: str | None, take: str | None) -> Take:
     }
     keys = {index: document.array(index)[:, 0] for index in {s["input"] for s in curves.values()}}
     if not keys or any((np.diff(times) <= 0).any() for times in keys.values()):
-        raise ArchiveError(f"The take '{names[which]}' moves no joint, or its times go back.")
+        raise ArchiveError(
+            "take-moves-nothing",
+            "The take '{name}' moves no joint, or its times go back.",
+            name=names[which],
+        )
     rig = rig_of(document, {node for node, _ in curves}, root)
     # A camera's keys, or another dancer's, say nothing about this skeleton's rate.
     carried = {*rig.above, *rig.order}
     own = [keys[sampler["input"]] for (node, _), sampler in curves.items() if node in carried]
     if not own:
-        raise ArchiveError(f"The take '{names[which]}' moves no joint, or its times go back.")
+        raise ArchiveError(
+            "take-moves-nothing",
+            "The take '{name}' moves no joint, or its times go back.",
+            name=names[which],
+        )
     frames = frames_of(own)
 
     @cache
@@ -85,9 +96,9 @@ def _target(target: dict[str, Any]) -> tuple[Any, str]:
 def _sampled(keys: Array, values: Array, mode: str, frames: Frames) -> Array:
     """Before its first key and after its last, a curve holds still."""
     if mode not in ("LINEAR", "STEP", "CUBICSPLINE"):
-        raise ValueError(f"{str(mode)[:40]} is no interpolation")
+        raise ValueError(Phrase("{mode} is no interpolation", mode=str(mode)[:40]))
     if len(values) != len(keys) * (3 if mode == "CUBICSPLINE" else 1):
-        raise ValueError("a curve has more or fewer values than times")
+        raise ValueError(Phrase("a curve has more or fewer values than times"))
     near = max(ON_A_KEY * frames.frame_time, 2 * float(np.spacing(np.float32(abs(keys[-1])))))
     before = np.maximum(np.searchsorted(keys, frames.times + near) - 1, 0)
     after = np.minimum(before + 1, len(keys) - 1)

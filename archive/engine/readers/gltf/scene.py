@@ -10,6 +10,7 @@ from archive.engine.readers.gltf.document import SKIN_HELPER, Document, index_in
 from archive.engine.readers.nodes.rig import JointNodes, Node, Skin, find_rig
 from archive.engine.readers.nodes.transform import Transform
 from archive.errors import ArchiveError
+from archive.messages import Phrase
 
 RESTING = {"translation": [0, 0, 0], "rotation": [0, 0, 0, 1], "scale": [1, 1, 1]}
 
@@ -33,7 +34,11 @@ def rig_of(document: Document, moving: Collection[int], root: str | None) -> Joi
     for parent, node in enumerate(nodes):
         for child in node.get("children", []):
             if parents.setdefault(index_in(nodes, child), parent) != parent:
-                raise ArchiveError(f"'{names[child]}' has two parents. Export the file again.")
+                raise ArchiveError(
+                    "two-parents",
+                    "'{name}' has two parents. Export the file again.",
+                    name=names[child],
+                )
     bones = {index_in(nodes, joint) for skin in skins for joint in skin["joints"]}
     bones -= {i for i, node in enumerate(nodes) if node.get("extras") == {SKIN_HELPER: True}}
     weights = np.zeros(len(nodes))
@@ -77,7 +82,7 @@ def inverse_binds(document: Document, skin: dict[str, Any]) -> Array:
         return np.tile(np.eye(4), (len(skin["joints"]), 1, 1))
     matrices = document.array(skin["inverseBindMatrices"]).reshape(-1, 4, 4).swapaxes(1, 2)
     if len(matrices) < len(skin["joints"]):
-        raise ValueError("a skin has fewer matrices than joints")
+        raise ValueError(Phrase("a skin has fewer matrices than joints"))
     return matrices[: len(skin["joints"])]
 
 

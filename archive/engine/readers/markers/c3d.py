@@ -53,7 +53,7 @@ class _Reader(c3d.Reader):  # type: ignore[misc]
 
 def read_c3d(data: bytes) -> Markers:
     if len(data) < 2 or data[1] != 0x50:
-        raise ArchiveError("This is no C3D file: it does not start as one.")
+        raise ArchiveError("not-c3d", "This is no C3D file: it does not start as one.")
     try:
         with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
             if data[(data[0] - 1) * BLOCK + 3] not in PROCESSORS:
@@ -61,8 +61,9 @@ def read_c3d(data: bytes) -> Markers:
             return _markers(_Reader(io.BytesIO(data)), len(data))
     except (*DAMAGE, ValueError):
         raise ArchiveError(
+            "damaged-file",
             "The C3D file's header or parameters are damaged or cut off. Get another copy, or "
-            "export it again."
+            "export it again.",
         ) from None
 
 
@@ -76,8 +77,11 @@ def _markers(reader: Any, size: int) -> Markers:
     declared = _declared_frames(reader)
     if held < declared:
         raise ArchiveError(
-            f"The file is cut off: it declares {declared} frames and holds {held}. Get another "
-            "copy, or export it again."
+            "cut-off",
+            "The file is cut off: it declares {declared} frames and holds {held}. Get another "
+            "copy, or export it again.",
+            declared=declared,
+            held=held,
         )
     # Some programs let the count stop at its largest value or wrap round, and write on.
     overflows = (declared < WORD and header.last_frame == WORD - 1) or held >= declared + WORD

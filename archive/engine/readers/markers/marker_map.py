@@ -9,6 +9,7 @@ from archive.engine.fitting.markers.labels import key_of, known_site
 from archive.engine.readers.toml_text import read_toml
 from archive.engine.records import Record
 from archive.errors import ArchiveError
+from archive.messages import listed
 
 JOINTS = {key_of(name): name for name in NAMES if not name.endswith(".end")}
 CENTRE_SLACK_M = 0.01
@@ -27,10 +28,14 @@ def read_marker_map(data: bytes) -> dict[str, Site | None]:
     try:
         document = read_toml(data)
         if document.keys() != {"markers"} or not isinstance(document["markers"], dict):
-            raise ArchiveError("It needs one table, [markers], with a line for each label.")
+            raise ArchiveError(
+                "no-markers-table", "It needs one table, [markers], with a line for each label."
+            )
         return {label: _site(label, value) for label, value in document["markers"].items()}
     except ArchiveError as error:
-        raise ArchiveError(f"The marker map cannot be read. {error}", "marker_map") from None
+        raise ArchiveError(
+            "unreadable-marker-map", "The marker map cannot be read. {error}", error=error
+        ).on_field("marker_map") from None
 
 
 def _site(label: str, value: Any) -> Site | None:
@@ -42,17 +47,26 @@ def _site(label: str, value: Any) -> Site | None:
         if site := known_site(value):
             return site
         raise ArchiveError(
-            f"'{value}' is neither a joint nor a label of a known marker set, such as LKNE."
+            "unknown-marker-place",
+            "'{value}' is neither a joint nor a label of a known marker set, such as LKNE.",
+            value=value,
         )
     if not isinstance(value, dict) or "at" not in value:
         raise ArchiveError(
-            f"'{label}' needs a known label, a joint, or a table with 'at'. Put a label with a "
-            "full stop in quotes."
+            "bad-marker-entry",
+            "'{label}' needs a known label, a joint, or a table with 'at'. Put a label with a "
+            "full stop in quotes.",
+            label=label,
         )
     try:
         place = _Place.of(value)
     except ArchiveError as error:
-        raise ArchiveError(f"{label}: {error}") from None
+        raise ArchiveError(error.message.within(label)) from None
     if not (joint := JOINTS.get(key_of(place.at))):
-        raise ArchiveError(f"'{place.at}' is no joint. Use: {', '.join(JOINTS.values())}.")
+        raise ArchiveError(
+            "no-such-joint",
+            "'{at}' is no joint. Use: {joints}.",
+            at=place.at,
+            joints=listed(JOINTS.values()),
+        )
     return Site(joint, place.offset, place.slack, place.on_parent and joint != NAMES[0])

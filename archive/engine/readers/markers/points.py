@@ -42,12 +42,15 @@ def frame_time_at(rate: float) -> float | None:
 
 def check_size(frames: float, markers: int) -> None:
     if frames < 1 or markers < 1:
-        raise ArchiveError("The file holds no frame with markers.")
+        raise ArchiveError("no-marker-frames", "The file holds no frame with markers.")
     if frames * markers > limits.JOINT_FRAMES:
         raise ArchiveError(
-            f"{frames:,.0f} frames of {markers} markers is over the limit of "
-            f"{limits.JOINT_FRAMES:,} for frames times markers. Export a part of the take, or "
-            "the labelled markers alone."
+            "too-many-markers",
+            "{frames:,.0f} frames of {markers} markers is over the limit of {joint_frames:,} for "
+            "frames times markers. Export a part of the take, or the labelled markers alone.",
+            frames=frames,
+            markers=markers,
+            joint_frames=limits.JOINT_FRAMES,
         )
 
 

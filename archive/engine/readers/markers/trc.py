@@ -16,6 +16,7 @@ from archive.engine.readers.markers.points import (
 )
 from archive.engine.readers.text import decode, number
 from archive.errors import ArchiveError
+from archive.messages import Phrase
 
 HEAD_LINES = 20
 GAP = re.compile(r"(?i)[-+]?(nan(\(ind\))?|inf|1\.#(ind|qnan|inf)0*)|#?n/?a|null|none|")
@@ -35,7 +36,9 @@ def read_trc(data: bytes, encoding: str = "utf-8") -> Markers:
         None,
     )
     if at is None:
-        raise ArchiveError("This is no TRC file: no line at its top starts with Frame# and Time.")
+        raise ArchiveError(
+            "not-trc", "This is no TRC file: no line at its top starts with Frame# and Time."
+        )
     facts, labels = _facts(lines[:at]), _labels(_cells(lines[at], _separator(lines[at]))[2:])
     rows = [(n, line) for n, line in enumerate(lines[at + 1 :], at + 2) if re.search(r"\w", line)]
     if rows and re.match(r"(?i)\W*x", rows[0][1]):  # X1 Y1 Z1
@@ -44,8 +47,11 @@ def read_trc(data: bytes, encoding: str = "utf-8") -> Markers:
     separator, declared = _separator(rows[0][1]), number(facts.get("numframes", ""))
     if not text.endswith("\n") and len(rows) < declared - 1:
         raise ArchiveError(
-            f"The file is cut off: it declares {declared:.0f} frames and holds {len(rows) - 1}. "
-            "Get another copy, or export it again."
+            "cut-off",
+            "The file is cut off: it declares {declared:.0f} frames and holds {count}. Get "
+            "another copy, or export it again.",
+            declared=declared,
+            count=len(rows) - 1,
         )
     table = np.empty((len(rows), 2 + 3 * len(labels)))
     for values, (n, line) in zip(table, rows, strict=True):
@@ -57,8 +63,12 @@ def read_trc(data: bytes, encoding: str = "utf-8") -> Markers:
     points[frames] = with_gaps(table[:, 2:].reshape(len(rows), -1, 3))
     if len(points) < declared - 1:  # programs differ by one in how they count
         warnings.append(
-            f"The header declares {declared:.0f} frames, but the file holds {len(points)}. It may "
-            "have been cut short."
+            Phrase(
+                "The header declares {declared:.0f} frames, but the file holds {count}. It "
+                "may have been cut short.",
+                declared=declared,
+                count=len(points),
+            )
         )
     unit = unit_named(facts.get("units", ""))
     return Markers(labels, points, frame_time, unit, None, tuple(warnings))
@@ -100,13 +110,22 @@ def _row(line_number: int, line: str, separator: str | None, width: int) -> list
         filled = [bool(cell) for cell in cells[2:]] + [False] * (width - len(cells))
         if not separator or not filled[::3] == filled[1::3] == filled[2::3]:
             raise ArchiveError(
-                f"Line {line_number} has {len(cells)} cells where the labels need {width}, so it "
-                "is not clear which marker each belongs to."
+                "wrong-row-length",
+                "Line {line_number} has {count} cells where the labels need {width}, so it is not "
+                "clear which marker each belongs to.",
+                line_number=line_number,
+                count=len(cells),
+                width=width,
             )
     values = [number(cell) if cell else math.nan for cell in cells[:width]]
     for cell, value in zip(cells, values, strict=False):
         if math.isnan(value) and not GAP.fullmatch(cell):
-            raise ArchiveError(f"Line {line_number}: '{cell[:40]}' is not a number.")
+            raise ArchiveError(
+                "not-a-number",
+                "Line {line_number}: '{cell}' is not a number.",
+                line_number=line_number,
+                cell=cell[:40],
+            )
     return values + [math.nan] * (width - len(values))
 
 
@@ -118,7 +137,9 @@ def _clock(
         steps, times = np.diff(numbers, prepend=numbers[0] - 1), times - times[0]
         if (wrong := ~((steps >= 1) & (steps < 2**31) & (steps % 1 == 0))).any():
             raise ArchiveError(
-                f"Line {lines[wrong.argmax()]}: its frame number does not follow the one before."
+                "frame-gap",
+                "Line {line}: its frame number does not follow the one before.",
+                line=lines[wrong.argmax()],
             )
         frames = (numbers - numbers[0]).astype(int)
         frames //= max(1, np.gcd.reduce(frames))  # a thinned take may keep its old numbers
@@ -131,8 +152,10 @@ def _clock(
         return by_time, stated, []
     if abs(frames[-1] * stated - times[-1]) <= RATE_AGREES * times[-1] + TIME_ROUNDING_S:
         return frames, stated, []
-    warning = (
-        f"The header gives {rate:g} frames a second and the Time column {1 / timed:.4g}. The "
-        "column was believed. To overrule this, use --fps."
+    warning = Phrase(
+        "The header gives {rate:g} frames a second and the Time column {timed:.4g}. The "
+        "column was believed. To overrule this, use `fps`.",
+        rate=rate,
+        timed=1 / timed,
     )
     return frames, timed, [warning]

@@ -8,6 +8,7 @@ import numpy as np
 
 from archive.engine import limits
 from archive.engine.kinematics.vectors import Array
+from archive.messages import Phrase
 
 DRAWN_FPS = 30.0
 LONGEST_FRAME_S = 0.1001  # keys that are never closer than this were drawn, and not captured
@@ -52,9 +53,12 @@ def frames_of(curves: Sequence[Array], least_fps: float = 1.0) -> Frames:
         if abs((early := (usual - first) * fps) - round(early)) > MOST_OFF_FRAME:
             first = usual - round(early) / fps
     between = sum(count for times, count in keyed if _is_dense(times) and not _fits(times, fps))
-    warning = (
-        f"Some curves ({between} of {len(curves)}) have keys between the frames. They are sampled "
-        f"at {fps:.5g} frames a second."
+    warning = Phrase(
+        "Some curves ({between} of {count}) have keys between the frames. They are "
+        "sampled at {fps:.5g} frames a second.",
+        between=between,
+        count=len(curves),
+        fps=fps,
     )
     times = first + np.arange(round((last - first) * fps) + 1) / fps
     return Frames(times, 1 / fps, (warning,) if between else ())

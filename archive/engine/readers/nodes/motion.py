@@ -16,11 +16,12 @@ from archive.engine.readers.nodes.rig import JointNodes, usable
 from archive.engine.readers.nodes.transform import Transform, is_invertible, rotation_of
 from archive.engine.readers.take import Take, distinct
 from archive.errors import ArchiveError
+from archive.messages import Phrase
 
 ROUNDED_SCALE = 1e-4  # a scale that varies less than this only shows the file's rounding
 NOTICEABLE_STRETCH = 0.01
 MOST_STRETCH = 0.5  # stretchy limbs of game rigs reach a third; past this it is no body
-NO_ANIMATION = (
+NO_ANIMATION = Phrase(
     "The file holds no animation, so the clip is one frame of its rest pose, and counts as "
     "edited. It can be a retarget's target."
 )
@@ -98,8 +99,12 @@ def take_of(rig: JointNodes, animated: Callable[[int], Transform], frames: Frame
     warnings = list(frames.warnings)
     if (most := max(stretches))[0] > NOTICEABLE_STRETCH:
         warnings.append(
-            f"Bones stretch, '{most[1]}' by up to {most[0]:.0%}. Every joint is kept where the "
-            "file has it, so those bones change their length."
+            Phrase(
+                "Bones stretch, '{most}' by up to {value:.0%}. Every joint is kept where the "
+                "file has it, so those bones change their length.",
+                most=most[1],
+                value=most[0],
+            )
         )
     return Take(
         Motion(skeleton, frames.frame_time, rotations, translations),
@@ -115,8 +120,10 @@ def _stretch(scale: Array, name: str) -> float:
     stretch = float(np.abs(np.abs(scale) / even - 1).max())
     if stretch > MOST_STRETCH or (np.sign(scale) != np.sign(scale[0])).any():
         raise ArchiveError(
-            f"'{name}' changes its size or shape by more than half, and a body's bones do not. "
-            "Export the take again with the scale applied."
+            "scaled-bone",
+            "'{name}' changes its size or shape by more than half, and a body's bones do not. "
+            "Export the take again with the scale applied.",
+            name=name,
         )
     return stretch
 

@@ -130,7 +130,9 @@ def _upright(space: Array, first: Array, usual: Sequence[Array]) -> Array:
 def usable(transform: Transform, name: str) -> Transform:
     small = all((np.abs(part) < LARGEST_VALUE).all() for part in transform)
     if not (small and length(transform.rotation).min() > 0.1):
-        raise ArchiveError(f"'{name}' has values that are not usable numbers.")
+        raise ArchiveError(
+            "not-a-number", "'{name}' has values that are not usable numbers.", name=name
+        )
     return transform
 
 
@@ -160,8 +162,9 @@ def chain_to(nodes: Sequence[Node], node: int) -> list[int]:
     while (node := nodes[node].parent) >= 0:
         if node in chain:
             raise ArchiveError(
-                f"The nodes form a cycle: '{nodes[node].name}' hangs below itself. Export the "
-                "file again."
+                "nodes-form-cycle",
+                "The nodes form a cycle: '{name}' hangs below itself. Export the file again.",
+                name=nodes[node].name,
             )
         chain[node] = None
         limits.check_motion_size(0, len(chain))

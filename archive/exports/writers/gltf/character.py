@@ -14,6 +14,7 @@ from archive.engine.readers.nodes.motion import joints_of
 from archive.engine.readers.nodes.rig import JointNodes
 from archive.errors import ArchiveError
 from archive.exports.writers.gltf.builder import Builder
+from archive.messages import Phrase, listed
 
 IMAGE_TYPES = {
     b"\x89PNG": "image/png",
@@ -31,7 +32,9 @@ class Character:
             self.document, self._images = Document(data, buffers), images
             tree = self.tree = self.document.json
             if not any("skin" in node and "mesh" in node for node in tree.get("nodes", [])):
-                raise ArchiveError("It has no skinned mesh. Export the character with its skin.")
+                raise ArchiveError(
+                    "no-skinned-mesh", "It has no skinned mesh. Export the character with its skin."
+                )
             self.rig = _only_rig(self.document)
             extensions, asset = tree.get("extensions", {}), tree["asset"]
             self.dropped = sorted({*extensions} - {*SHARED_EXTENSIONS})
@@ -39,7 +42,9 @@ class Character:
 
     @property
     def warnings(self) -> list[str]:
-        said = f"The character's extension data was left out: {', '.join(self.dropped)}."
+        said = Phrase(
+            "The character's extension data was left out: {dropped}.", dropped=listed(self.dropped)
+        )
         return [said] if self.dropped else []
 
     def unanimated(self) -> bytes:
@@ -125,11 +130,15 @@ def _only_rig(document: Document) -> JointNodes:
     except ArchiveError as error:
         if error.field != "root":
             raise
-    raise ArchiveError("It has several skeletons. Export one character, with one armature.")
+    raise ArchiveError(
+        "several-skeletons", "It has several skeletons. Export one character, with one armature."
+    )
 
 
 def _image_type(data: bytes) -> str:
     for start, name in IMAGE_TYPES.items():
         if data.startswith(start):
             return name
-    raise ArchiveError("A texture is not PNG, JPEG, WebP or KTX2. Export the character as .glb.")
+    raise ArchiveError(
+        "unknown-texture", "A texture is not PNG, JPEG, WebP or KTX2. Export the character as .glb."
+    )

@@ -10,6 +10,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 from archive.engine.records import ClipName, Name, Record, Text, number_in
 from archive.entries import Choice, Fields, Stamp, our_word
 from archive.errors import InvalidError
+from archive.messages import Phrase, Term, listed
 from archive.office.dates import Edtf, exact_date, uncertain_date
 from archive.store.access.terms import CONSENT_FIELDS, USES, Access, Answer, Use
 
@@ -37,7 +38,7 @@ def _own_fields(value: Any) -> Any:
         return value
     pairs = [re.split("[=＝]", str(line), maxsplit=1) for line in lines if str(line).strip()]
     if any(len(pair) < 2 for pair in pairs):
-        raise ValueError("a field of your own is written NAME=VALUE")
+        raise ValueError(Phrase("a field of your own is written NAME=VALUE"))
     return dict(pairs)
 
 
@@ -67,7 +68,13 @@ def _uses(value: Any) -> list[str]:
     texts = [value] if isinstance(value, str) else value
     words = [word for text in texts for word in re.split(r"[,;，；、\s]+", our_word(text)) if word]
     if unknown := [word for word in words if word not in (*USES, "all")]:
-        raise ValueError(f"'{unknown[0]}' is no use. Name some of {', '.join(USES)}, or all")
+        raise ValueError(
+            Phrase(
+                "'{unknown}' is no use. Name some of {uses}, or all",
+                unknown=unknown[0],
+                uses=listed(USES),
+            )
+        )
     return [*USES] if "all" in words else words
 
 
@@ -82,10 +89,16 @@ def with_answers(values: Mapping[str, Any]) -> dict[str, Any]:
         try:
             uses = _uses(values.get(key) or ())
         except (ValueError, TypeError) as error:
-            raise InvalidError(f"{key.replace('_', '-')}: {error}.", key) from None
+            raise InvalidError(
+                "bad-field", "{key}: {error}.", key=key.replace("_", "-"), error=error
+            ).on_field(key) from None
         for use in uses:
             if answers.setdefault(f"consent_{use}", answer) != answer:
-                raise InvalidError(f"The use '{use}' is given two answers. Give it one.", key)
+                raise InvalidError(
+                    "use-answered-twice",
+                    "The use '{use}' is given two answers. Give it one.",
+                    use=Term(use),
+                ).on_field(key)
     return {key: value for key, value in values.items() if key not in ANSWER_LISTS} | answers
 
 

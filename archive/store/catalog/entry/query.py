@@ -11,6 +11,7 @@ from sqlalchemy.orm import Session
 
 from archive.engine.operations import OPERATIONS
 from archive.errors import InvalidError
+from archive.messages import listed
 from archive.models.catalogue import ClipRow
 from archive.models.indexes import RestrictionRow, SearchTermRow
 from archive.models.versions import DerivationRow, VersionRow
@@ -74,14 +75,20 @@ def refuse_idle_terms(query: str) -> None:
     for negated, name, sign, quoted, bare in _tokens(query):
         if not ((quoted or bare) if name else search.prefixes(quoted or bare)):
             term = negated + name + sign + (quoted or bare)
-            raise InvalidError(f"'{term}' narrows nothing down. For all clips, use --query \"\".")
+            raise InvalidError(
+                "empty-query-term",
+                "'{term}' narrows nothing down. For all clips, use --query \"\".",
+                term=term,
+            )
 
 
 def conditions(query: str) -> list[Condition]:
     """Turn a query into conditions on a clip."""
     tokens = [token for token in _tokens(query) if token[3] or token[4]]
     if len(tokens) > MOST_TERMS:
-        raise InvalidError(f"A query may have {MOST_TERMS} terms at most.")
+        raise InvalidError(
+            "query-too-long", "A query may have {most_terms} terms at most.", most_terms=MOST_TERMS
+        )
     found, free = [], []
     for negated, name, sign, quoted, bare in tokens:
         quoted = quoted.replace('""', '"')
@@ -109,20 +116,30 @@ def _has(typed: str, field: str = "") -> Condition:
 def _filter(name: str, sign: str, value: str) -> Condition:
     if name and name not in FILTERS:
         raise InvalidError(
-            f"There is no filter '{name}'. Use {', '.join(FILTERS)}, or put the text in quotes."
+            "no-such-filter",
+            "There is no filter '{name}'. Use {filters}, or put the text in quotes.",
+            name=name,
+            filters=listed(FILTERS),
         )
     if name in NUMBERS:
         if not re.fullmatch(
             r"\d{1,9}([.,]\d*)?" + ("s?" if name == "duration" else ""), value, re.ASCII
         ):
-            raise InvalidError(f"'{name}' needs a number, as in {name}>10.")
+            raise InvalidError(
+                "filter-needs-number", "'{name}' needs a number, as in {name}>10.", name=name
+            )
         number = float(value.removesuffix("s").replace(",", "."))
         compared: Condition = SIGNS[sign](latest(NUMBERS[name]), number)
         return func.coalesce(compared, False)  # so that a minus finds clips with no motion
     if name == "date":
         return _dated(sign, value)
     if sign not in ("", ":", "="):
-        raise InvalidError(f"'{name}' is no number. Write {name}:{value}, or -{name}:{value}.")
+        raise InvalidError(
+            "filter-is-no-number",
+            "'{name}' is no number. Write {name}:{value}, or -{name}:{value}.",
+            name=name,
+            value=value,
+        )
     if name == "tag":
         return _with_term(SearchTermRow.term == f"tag:{search.whole(value)}")
     if name not in CHOICES:
@@ -130,7 +147,13 @@ def _filter(name: str, sign: str, value: str) -> Condition:
             return clips_of(name, _named(table, value))
         return _has(value, name)
     if not (meant := [choice for choice in CHOICES[name] if choice.startswith(value.lower())]):
-        raise InvalidError(f"'{name}' is one of {', '.join(CHOICES[name])}, not '{value}'.")
+        raise InvalidError(
+            "bad-filter-value",
+            "'{name}' is one of {choice}, not '{value}'.",
+            name=name,
+            choice=listed(CHOICES[name]),
+            value=value,
+        )
     if name == "op":
         own = select(VersionRow.clip_id).join(DerivationRow)
         return ClipRow.id.in_(own.where(DerivationRow.operation.in_(meant)))

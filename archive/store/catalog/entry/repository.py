@@ -10,6 +10,7 @@ from sqlalchemy.orm import Session, selectinload
 
 from archive.entries import Fields, Stamp
 from archive.errors import ConflictError
+from archive.messages import Term
 from archive.models.catalogue import EntryRow
 from archive.office.dates import as_stored
 from archive.store.access import consent, restrictions
@@ -147,8 +148,11 @@ class Repository(Generic[Row, Entry]):
         row = session.get_one(cls.table, entry.id)
         if row.revision != entry.revision:
             raise ConflictError(
-                f"Someone else has changed the {cls.kind} '{row.name}' since you opened it. "
-                "Nothing was saved: open it again and repeat your change."
+                "changed-meanwhile",
+                "Someone else has changed the {kind} '{name}' since you opened it. Nothing was "
+                "saved: open it again and repeat your change.",
+                kind=Term(cls.kind),
+                name=row.name,
             )
         return cast(Row, row)
 
@@ -185,7 +189,11 @@ class Repository(Generic[Row, Entry]):
     def edit(cls, writer: Writer, row: Row, changes: Mapping[str, Any]) -> bool:
         """Change a row's fields and log it. Returns whether anything changed."""
         if row.withdrawn:
-            raise WithdrawnError(f"This {cls.kind} was withdrawn, and cannot be changed.")
+            raise WithdrawnError(
+                "withdrawn",
+                "This {kind} was withdrawn, and cannot be changed.",
+                kind=Term(cls.kind),
+            )
         old = snapshot(row)
         if own := changes.get("own_access"):  # all the fields of an entry that was read
             in_force = restrictions.in_force(writer.session, [row.id])[row.id]
@@ -217,7 +225,12 @@ class Repository(Generic[Row, Entry]):
     @classmethod
     def check_name(cls, session: Session, name: str, *scope: ColumnElement[bool]) -> None:
         if is_taken(session, cls.table, name, *scope):
-            raise ConflictError(f"There is already a {cls.kind} '{name}'. Pick another name.")
+            raise ConflictError(
+                "name-taken",
+                "There is already a {kind} '{name}'. Pick another name.",
+                kind=Term(cls.kind),
+                name=name,
+            )
 
     # What a kind of entry may do differently.
 

@@ -15,6 +15,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from archive.errors import ArchiveError
+from archive.messages import Phrase
 from archive.models.attachments import AttachmentRow
 from archive.models.versions import DerivationRow, VersionRow
 from archive.store.access.binding import checksum_text
@@ -84,11 +85,13 @@ class KeptVideo:
         if isinstance(self.held, bytes):
             with TemporaryDirectory() as folder:
                 path = Path(folder, safe_name(self.name))
-                with explained(f"{path} cannot be written"):
+                with explained(Phrase("{path} cannot be written", path=path)):
                     path.write_bytes(self.held)
                 yield path
             return
-        fault: str | None = f"The video '{self.name}' is no longer attached to any clip here."
+        fault: str | None = Phrase(
+            "The video '{name}' is no longer attached to any clip here.", name=self.name
+        )
         for file in self.held:
             if not (fault := file.fault()):
                 yield Path(file.location)

@@ -8,6 +8,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from archive.errors import ArchiveError
+from archive.messages import Phrase
 from archive.models.attachments import AttachmentRow
 from archive.store.db.files import checksum
 from archive.system_errors import explained
@@ -22,19 +23,29 @@ class LargeFile(NamedTuple):
 
     def fault(self, read: bool = True) -> str | None:
         """Say what is wrong with the file, if anything. Without `read`, compare only its size."""
-        path, about = Path(self.location), f"The attachment '{self.name}'"
+        path, about = Path(self.location), Phrase("The attachment '{name}'", name=self.name)
         try:
-            with explained(f"{path} cannot be read"):
+            with explained(Phrase("{path} cannot be read", path=path)):
                 if not path.is_file():
-                    return (
-                        f"{about} is not at {self.location}. Put it back, or say where it is with "
-                        "'archive attachment edit --location'."
+                    return Phrase(
+                        "{about} is not at {location}. Put it back, or say where it is "
+                        "with 'archive attachment edit --location'.",
+                        about=about,
+                        location=self.location,
                     )
                 whole = path.stat().st_size == self.size
             whole = whole and (not read or checksum(path)[0] == self.sha256)
         except ArchiveError as error:
             return f"{about}: {error}"
-        return None if whole else f"{about} at {self.location} was changed. Restore it from a copy."
+        return (
+            None
+            if whole
+            else Phrase(
+                "{about} at {location} was changed. Restore it from a copy.",
+                about=about,
+                location=self.location,
+            )
+        )
 
 
 def large_files(session: Session) -> list[LargeFile]:

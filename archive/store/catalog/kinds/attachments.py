@@ -11,6 +11,7 @@ from archive.engine import limits
 from archive.engine.records import Name, Text
 from archive.entries import Fields
 from archive.errors import ArchiveError, InvalidError
+from archive.messages import Term
 from archive.models.attachments import AttachmentRow
 from archive.models.catalogue import PerformerRow
 from archive.store.access.release import Leaving, write_logged
@@ -102,7 +103,8 @@ class Attachments(Repository[AttachmentRow, Attachment]):
             owners[Movements] = f"{owners.pop(DanceSets)}/{owners[Movements]}"
         if len(owners) != 1:
             raise InvalidError(
-                "Name one owner: a --clip, --movement, --set, --performer or --sequence."
+                "one-owner-needed",
+                "Name one owner: a --clip, --movement, --set, --performer or --sequence.",
             )
         ((repo, name),) = owners.items()
         file = Attached.read(Path(path))
@@ -118,7 +120,9 @@ class Attachments(Repository[AttachmentRow, Attachment]):
         session = writer.session
         if owner.withdrawn:
             raise content.WithdrawnError(
-                f"That {repo.kind} was withdrawn, and takes no attachments."
+                "withdrawn",
+                "That {kind} was withdrawn, and takes no attachments.",
+                kind=Term(repo.kind),
             )
         content.refuse_if_withdrawn(session, file.sha256)
         key: dict[str, Any] = {
@@ -156,11 +160,17 @@ class Attachments(Repository[AttachmentRow, Attachment]):
         with self._database.read() as session:
             row, path = self.find(session, name), Path(path)
             if row.withdrawn:
-                raise content.WithdrawnError("This attachment was withdrawn from the archive.")
+                raise content.WithdrawnError(
+                    "withdrawn", "This attachment was withdrawn from the archive."
+                )
             if not row.stored:
                 raise ArchiveError(
-                    f"'{row.name}' was too large to store. It is kept at {row.location}, and its "
-                    f"SHA-256 is {row.sha256}."
+                    "not-stored",
+                    "'{name}' was too large to store. It is kept at {location}, and its SHA-256 "
+                    "is {sha256}.",
+                    name=row.name,
+                    location=row.location,
+                    sha256=row.sha256,
                 )
             leaving = Leaving.of(session, [row.id])
             data, id = content.get(session, row.sha256), row.id

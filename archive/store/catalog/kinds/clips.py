@@ -12,6 +12,7 @@ from sqlalchemy import asc, desc, or_, select
 from sqlalchemy.orm import Session
 
 from archive.errors import InvalidError, NotFoundError
+from archive.messages import listed
 from archive.models.attachments import AttachmentRow
 from archive.models.catalogue import ClipRow, DanceSetRow, MovementRow, PerformerRow
 from archive.models.versions import DerivationRow, VersionRow
@@ -98,7 +99,11 @@ class Clips(Repository[ClipRow, Clip]):
         With `without_motion`, tapes and other clips that have no version are among them.
         """
         if (key := ORDERS.get(order.removeprefix("-"))) is None:
-            raise InvalidError(f"The order is one of {', '.join(ORDERS)}, or that after a minus.")
+            raise InvalidError(
+                "unknown-order",
+                "The order is one of {orders}, or that after a minus.",
+                orders=listed(ORDERS),
+            )
         way, by_name = desc if order[0] == "-" else asc, (ClipRow.sort_key, ClipRow.name)
         ordering = (
             map(way, by_name) if key is ClipRow.sort_key else [way(key).nulls_last(), *by_name]
@@ -161,7 +166,9 @@ class Clips(Repository[ClipRow, Clip]):
         ref = fields.pop("published")
         chosen = find_version(session, ref) if ref else None
         if chosen and chosen.id != row.published_id and chosen.clip_id != row.id:
-            raise InvalidError(f"'{ref}' is a version of another clip.", "published")
+            raise InvalidError(
+                "version-of-another-clip", "'{ref}' is a version of another clip.", ref=ref
+            ).on_field("published")
         row.published_id = chosen.id if chosen else None
         super().write(session, row, fields)
 
@@ -257,5 +264,7 @@ def latest_versions(database: Database, query: str) -> list[Version]:
     """
     refuse_idle_terms(query)
     if not (found := Clips(database).search(query)) and query.strip():
-        raise NotFoundError("No clip matches the query. Try it with 'archive list'.")
+        raise NotFoundError(
+            "no-clip-matches", "No clip matches the query. Try it with 'archive list'."
+        )
     return [listing.latest for listing in found if listing.latest]

@@ -117,9 +117,10 @@ class Performers(Repository[PerformerRow, Performer]):
         if ids != row.teacher_ids:
             if row.id in _with_teachers(session, set(ids) - set(row.teacher_ids)):
                 raise InvalidError(
-                    f"'{fields['name']}' would be their own teacher, or their pupil's pupil.",
-                    "teachers",
-                )
+                    "own-teacher",
+                    "'{name}' would be their own teacher, or their pupil's pupil.",
+                    name=fields["name"],
+                ).on_field("teachers")
             row.teacher_ids = [*dict.fromkeys(ids)]
         for name in CONSENT_FIELDS.values():  # one who was never asked has had no yes taken back
             if fields[name] == "not asked" and getattr(row, name) is None:

@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session, joinedload
 
 from archive.entries import Fields
 from archive.errors import NotFoundError
+from archive.messages import Term
 from archive.models.attachments import AttachmentRow
 from archive.models.catalogue import ClipRow
 from archive.models.history import EventRow
@@ -51,7 +52,7 @@ class SequenceRepository(Repository[SequenceRow, Sequence]):
         with self._database.write() as writer:
             session, row = writer.session, self.current(writer.session, sequence)
             if (fields := self._earlier(writer, row, way)) is None:
-                raise NotFoundError(f"There is nothing to {way}.")
+                raise NotFoundError("end-of-history", "There is nothing to {way}.", way=Term(way))
             old = snapshot(row)
             self._fill(session, row, fields)
             log_edit(writer, self.kind, row, old, history=way)

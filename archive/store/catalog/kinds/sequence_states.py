@@ -84,7 +84,14 @@ def find_state(session: Session, row: SequenceRow, state: int | str) -> tuple[in
         if wanted in (str(number), name and name.casefold()):
             return number, fields_in(session, snapshot)
     names = "".join(f", or '{name}'" for _, _, name in saved if name)
-    raise NotFoundError(f"'{row.name}' has no state '{state}'. Use 1 to {len(saved)}{names}.")
+    raise NotFoundError(
+        "no-such-state",
+        "'{name}' has no state '{state}'. Use 1 to {count}{names}.",
+        name=row.name,
+        state=state,
+        count=len(saved),
+        names=names,
+    )
 
 
 def differences(old: SequenceFields, new: SequenceFields) -> tuple[str, ...]:

@@ -13,7 +13,9 @@ from uuid import UUID
 from sqlalchemy import select
 
 from archive.errors import InvalidError
-from archive.formatting import inline, label
+from archive.formatting import inline
+from archive.messages import Phrase, Term
+from archive.messages.labels import label
 from archive.models.attachments import AttachmentRow
 from archive.models.catalogue import ClipRow, MovementRow, PerformerRow, TeacherRow
 from archive.store.access.terms import CONSENT_FIELDS, Terms, tightened
@@ -88,7 +90,7 @@ class Duplicates:
                 names = names_of(session.get_one(PerformerRow, id))
                 if any(was_withdrawn(session, kind, name) for name in names):
                     found.append(
-                        "Someone of that name has withdrawn. Be sure that this is another."
+                        Phrase("Someone of that name has withdrawn. Be sure that this is another.")
                     )
             return tuple(found)
 
@@ -106,13 +108,21 @@ class Duplicates:
             session = writer.session
             duplicate, kept = repo.find(session, name), repo.find(session, into)
             if duplicate is kept:
-                raise InvalidError(f"Those are two names of one {kind}, '{kept.name}'.")
+                raise InvalidError(
+                    "same-entry",
+                    "Those are two names of one {kind}, '{name}'.",
+                    kind=Term(kind),
+                    name=kept.name,
+                )
             if duplicate.withdrawn or kept.withdrawn:
-                raise WithdrawnError("One of them was withdrawn. Withdraw the other too.")
+                raise WithdrawnError(
+                    "one-is-withdrawn", "One of them was withdrawn. Withdraw the other too."
+                )
             if repo is Movements and duplicate.set_id != kept.set_id:
                 raise InvalidError(
+                    "different-sets",
                     "They are in two sets. Merge the sets, or move one first with "
-                    "'archive movement edit --set'."
+                    "'archive movement edit --set'.",
                 )
             names, merge = (full_name(session, duplicate), full_name(session, kept)), _Merge(writer)
             merge.run(repo, duplicate, kept)
@@ -123,7 +133,7 @@ class Duplicates:
 
 def _repository(kind: str) -> AnyRepository:
     if kind not in MERGEABLE:
-        raise InvalidError("Only performers, sets and movements are merged.")
+        raise InvalidError("cannot-be-merged", "Only performers, sets and movements are merged.")
     return MERGEABLE[kind]
 
 

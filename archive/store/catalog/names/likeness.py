@@ -10,17 +10,18 @@ from uuid import UUID
 
 from sqlalchemy.orm import Session
 
+from archive.messages import Phrase
 from archive.store.catalog.entry.repository import AnyRepository
 from archive.store.db.lookup import full_name
 from archive.store.db.names import bare_name, folded, has_han, names_of, pinyin, sound, unaccented
 
 REASONS = (
-    "the same name",
-    "the same sound",
-    "the same but for a title or remark",
-    "the same words in another order",
-    "one letter apart",
-    "the same but for the number that a taken name gets",
+    Phrase("the same name"),
+    Phrase("the same sound"),
+    Phrase("the same but for a title or remark"),
+    Phrase("the same words in another order"),
+    Phrase("one letter apart"),
+    Phrase("the same but for the number that a taken name gets"),
 )
 SHORTEST_MISSPELT = 7  # shorter names that are a letter apart are mostly two names
 MOST_ALIKE = 12  # more than this share a pattern, such as a numbered series, and not a name
@@ -90,7 +91,13 @@ def likely_duplicates(
 
 def warnings_about(session: Session, repo: AnyRepository, ids: Collection[UUID]) -> list[str]:
     return [
-        f"The {d.kind}s '{d.names[0]}' and '{d.names[1]}' may be one: {d.reason}. If so, use "
-        f"'archive {d.kind} merge'."
+        Phrase(
+            "The {kind}s '{name}' and '{d_name}' may be one: {reason}. If so, use 'archive "
+            "{kind} merge'.",
+            kind=d.kind,
+            name=d.names[0],
+            d_name=d.names[1],
+            reason=d.reason,
+        )
         for d in (likely_duplicates(session, repo, ids) if ids else ())
     ]

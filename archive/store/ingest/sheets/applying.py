@@ -8,6 +8,7 @@ from typing import Any
 from uuid import UUID
 
 from archive.errors import ArchiveError, ConflictError
+from archive.messages import Phrase, Term
 from archive.office.tables_in_sheets import as_read
 from archive.store.access import restrictions
 from archive.store.access.terms import CONSENT_FIELDS
@@ -68,7 +69,10 @@ def line_id(line: Line) -> UUID | None:
     try:
         return UUID(line.cells["id"]) if line.cells.get("id") else None
     except ValueError:
-        raise _Fault(f"{line.place('id')}: this is no id of ours. Empty the cell.") from None
+        raise _Fault(
+            "unknown-id",
+            Phrase("{place}: this is no id of ours. Empty the cell.", place=line.place("id")),
+        ) from None
 
 
 class Application:
@@ -131,8 +135,12 @@ class Application:
             ]
         if name := self._withdrawn_in(line, values):
             self.notes.append(
-                f"{line.row} is left out, as '{name}' was withdrawn. If this is another of that "
-                "name, add its entry by itself first."
+                Phrase(
+                    "{row} is left out, as '{name}' was withdrawn. If this is another of that "
+                    "name, add its entry by itself first.",
+                    row=line.row,
+                    name=name,
+                )
             )
             return
         added = add_missing(self.writer, values)
@@ -141,7 +149,15 @@ class Application:
         row, old, action = self._existing(line, values), dict[str, Any](), "add"
         if row and row.id in self._applied:
             earlier = self._applied[row.id].entry.line.row.lower()
-            raise _Fault(f"{line.place('name')}: {earlier} is about the same {repo.kind}.")
+            raise _Fault(
+                "entry-comes-twice",
+                Phrase(
+                    "{place}: {earlier} is about the same {kind}.",
+                    place=line.place("name"),
+                    earlier=earlier,
+                    kind=Term(repo.kind),
+                ),
+            )
         if row:
             old, action = cells_of(repo, self.session, row), "edit"
             self._edit(line, row, values, old)
@@ -187,7 +203,11 @@ class Application:
                 break
         self._titles.add(folded(name))
         if name != title and not row:
-            self.notes.append(f"{line.row} has another clip's name, and becomes '{name}'.")
+            self.notes.append(
+                Phrase(
+                    "{row} has another clip's name, and becomes '{name}'.", row=line.row, name=name
+                )
+            )
         return name
 
     def _existing(self, line: Line, values: dict[str, Any]) -> Any:
@@ -195,8 +215,13 @@ class Application:
         if (id := line_id(line)) and (row := session.get(repo.table, id)):
             if (kept := survivor(session, row)) is not row:
                 raise _Fault(
-                    f"{line.place('id')}: this {repo.kind} was merged into '{kept.name}'. "
-                    "Take the row out."
+                    "entry-was-merged",
+                    Phrase(
+                        "{place}: this {kind} was merged into '{name}'. Take the row out.",
+                        place=line.place("id"),
+                        kind=Term(repo.kind),
+                        name=kept.name,
+                    ),
                 )
             return row
         if not (name := values.get("name")):
@@ -212,7 +237,15 @@ class Application:
         if row and row.name != name:
             if id:  # another archive's entry, which may well be a namesake
                 return None
-            self.notes.append(f"{line.row}: '{name}' is the {repo.kind} '{row.name}'.")
+            self.notes.append(
+                Phrase(
+                    "{row}: '{name}' is the {kind} '{row_name}'.",
+                    row=line.row,
+                    name=name,
+                    kind=Term(repo.kind),
+                    row_name=row.name,
+                )
+            )
             values["name"] = row.name
         return row
 
@@ -247,8 +280,13 @@ class Application:
             loosening.intend(self.session, row.id, unanswered)
         if (repo.edit(self.writer, row, changes) or relinks) and was_edited and is_stale:
             raise _Fault(
-                f"{line.place('stamp')}: someone has changed this {repo.kind} since the sheet was "
-                "exported. Export it again, or empty this cell to overwrite their change."
+                "changed-meanwhile",
+                Phrase(
+                    "{place}: someone has changed this {kind} since the sheet was exported. "
+                    "Export it again, or empty this cell to overwrite their change.",
+                    place=line.place("stamp"),
+                    kind=Term(repo.kind),
+                ),
             )
 
     def _import(
@@ -264,7 +302,11 @@ class Application:
         self.notes += [f"{line.row}: {text}" for text in (*warnings, *done.terms)]
         clip = Clips.find(self.session, done.derivation.version.clip)
         if row not in (None, clip) or clip.id in self._applied:
-            raise ConflictError(f"This file is already in the archive, as '{clip.name}'.", "file")
+            raise ConflictError(
+                "already-imported",
+                "This file is already in the archive, as '{name}'.",
+                name=clip.name,
+            ).on_field("file")
         return clip, done.is_new
 
     def _attach(self, entry: Entry, owner: Any) -> list[Change]:
@@ -284,8 +326,11 @@ class Application:
                 teachers["teachers"] = [*map(str, row.teacher_ids), *linked]
             if not (linked or "teachers" in each.entry.values):
                 self.notes.append(
-                    f"{each.entry.line.row}: the teacher '{text}' is no performer here, and is "
-                    "kept as text."
+                    Phrase(
+                        "{row}: the teacher '{text}' is no performer here, and is kept as text.",
+                        row=each.entry.line.row,
+                        text=text,
+                    )
                 )
         Performers.edit(writer, row, teachers)
         if "teachers" in teachers:

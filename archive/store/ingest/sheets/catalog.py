@@ -7,6 +7,7 @@ from types import SimpleNamespace
 from typing import Any
 
 from archive.errors import ArchiveError
+from archive.messages import Phrase
 from archive.store.access.release import Leaving, stated, write_logged
 from archive.store.access.rights import Rights, cautions
 from archive.store.access.terms import USES
@@ -51,8 +52,14 @@ class CatalogExport:
 
 def _refuse(faults: list[str]) -> None:
     if faults := [*dict.fromkeys(faults)]:
-        more = [f"And {len(faults) - MOST_FAULTS} more."] if len(faults) > MOST_FAULTS else []
-        raise ArchiveError("\n".join(["Nothing was changed.", *faults[:MOST_FAULTS], *more]))
+        more = (
+            [Phrase("And {count} more.", count=len(faults) - MOST_FAULTS)]
+            if len(faults) > MOST_FAULTS
+            else []
+        )
+        raise ArchiveError(
+            "\n".join([Phrase("Nothing was changed."), *faults[:MOST_FAULTS], *more])
+        )
 
 
 def _read(path: Path, *how: Any) -> Reading:

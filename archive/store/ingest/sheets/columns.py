@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import PurePath
 
 from archive.errors import ArchiveError, InvalidError
+from archive.messages import Phrase, Term, listed
 from archive.office.tables_in_sheets import Table, heading_key, letter
 from archive.store.access.terms import CONSENT_FIELDS
 from archive.store.catalog.files.media import medium_of
@@ -59,7 +60,11 @@ class Column:
 
     @property
     def label(self) -> str:
-        return f"column {self.letter} ({self.heading})" if self.heading else f"column {self.letter}"
+        return (
+            Phrase("column {letter} ({heading})", letter=self.letter, heading=self.heading)
+            if self.heading
+            else f"column {self.letter}"
+        )
 
     @property
     def own_name(self) -> str:
@@ -75,10 +80,14 @@ class Mapped:
             meaning = word.lower() if word.lower() in (EXTRA, IGNORE) else meaning_of(word)
             if not meaning:
                 raise InvalidError(
-                    f"A column cannot be mapped to '{word}'. Use {EXTRA}, {IGNORE} or one of: "
-                    f"{', '.join(COLUMNS)}.",
-                    "column",
-                )
+                    "unknown-column-meaning",
+                    "A column cannot be mapped to '{word}'. Use {extra}, {ignore} or one of: "
+                    "{columns}.",
+                    word=word,
+                    extra=EXTRA,
+                    ignore=IGNORE,
+                    columns=listed(COLUMNS),
+                ).on_field("column")
             self._meanings[self._key(key)], self.unused[self._key(key)] = meaning, key
 
     @staticmethod
@@ -131,8 +140,12 @@ def assign(
         over = table.over.get(index, "")
         if index in given and meaning not in (*allowed, EXTRA, IGNORE):
             raise InvalidError(
-                f"A {kind} has no '{meaning}' for column {letter(index)} to mean.", "column"
-            )
+                "column-not-of-kind",
+                "A {kind} has no '{meaning}' for column {letter} to mean.",
+                kind=Term(kind),
+                meaning=meaning,
+                letter=letter(index),
+            ).on_field("column")
         if index not in given:
             is_free = meaning in SEVERAL or meaning not in (*taken, *given.values())
             if not (is_free and meaning in allowed):
@@ -145,9 +158,12 @@ def assign(
         )
         if meaning and meaning not in SEVERAL and meaning in taken:
             raise InvalidError(
-                f"Both {taken[meaning].label} and {column.label} are mapped to '{meaning}'.",
-                "column",
-            )
+                "column-mapped-twice",
+                "Both {label} and {column_label} are mapped to '{meaning}'.",
+                label=taken[meaning].label,
+                column_label=column.label,
+                meaning=meaning,
+            ).on_field("column")
     return kind, columns
 
 
@@ -193,8 +209,10 @@ def _kind_by_columns(
     best = [kind for kind in fits if fits[kind] == max(fits.values())]
     if len(best) > 1:
         raise ArchiveError(
-            f"The rows could be {'s or '.join(best)}s. Say which with --kind.", "kind"
-        )
+            "kind-needed",
+            "The rows could be {best}s. Say which with --kind.",
+            best="s or ".join(best),
+        ).on_field("kind")
     return best[0]
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 
+from archive.messages import Phrase
 from archive.store.access.terms import Answer, Use
 from archive.store.db.names import has_han, simplified
 
@@ -120,7 +121,7 @@ def answer_in(heading: str, cell: str, over: str = "") -> Answer:
     if re.fullmatch(UNANSWERED, word):
         return "not asked"
     if not re.fullmatch(f"{YES}|{NO}", word):
-        raise ValueError(f"'{cell[:40]}' is not yes, no or not asked")
+        raise ValueError(Phrase("'{cell}' is not yes, no or not asked", cell=cell[:40]))
     is_yes = bool(re.fullmatch(YES, word))
     if not re.search(REFUSES, _question(heading, over)):
         return "yes" if is_yes else "no"

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from sqlalchemy.orm import Session
 
+from archive.messages import Phrase
 from archive.store.catalog.kinds.clips import Clips
 from archive.store.catalog.kinds.performers import Performers
 from archive.store.db.names import HAN, bare_name, folded, has_han, names_of, split_names
@@ -45,7 +46,9 @@ def people_in(session: Session, text: str, notes: list[str]) -> list[str]:
             continue
         names.append(tidied(name))
         if len(parts) > 1 or len(pair) > 1:
-            notes.append(f"'{name}' is taken for one performer. Put ; between two.")
+            notes.append(
+                Phrase("'{name}' is taken for one performer. Put ; between two.", name=name)
+            )
     return [name for name in names if name and (is_known(name) or not is_crowd(name))]
 
 
@@ -60,6 +63,10 @@ def unlinked_performers(session: Session, lines: list[Line]) -> Iterator[str]:
             if heading not in told and people.intersection(names):
                 told.add(heading)
                 yield (
-                    f"{line.row}: '{heading}' names a performer, whose terms will not apply. "
-                    f"If they perform, use --column '{heading}=performer'."
+                    Phrase(
+                        "{row}: '{heading}' names a performer, whose terms will not apply. If "
+                        "they perform, use --column '{heading}=performer'.",
+                        row=line.row,
+                        heading=heading,
+                    )
                 )

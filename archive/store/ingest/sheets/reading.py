@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
 from archive.errors import ArchiveError, InvalidError
+from archive.messages import Phrase, listed
 from archive.office.sheets import csv_grid
 from archive.office.tables_in_sheets import Grid, NoHeaderError, find_table
 from archive.store.db.files import read_file
@@ -22,9 +23,9 @@ def read_catalog(
     path: Path, kind: str | None, encoding: str, columns: Mapping[str, str], date_order: str | None
 ) -> Reading:
     if kind and not kind_named(kind):
-        raise InvalidError(f"--kind is one of {', '.join(KINDS)}.")
+        raise InvalidError("unknown-kind", "--kind is one of {kinds}.", kinds=listed(KINDS))
     if date_order not in (None, "day-first", "month-first"):
-        raise InvalidError("--date-order is day-first or month-first.")
+        raise InvalidError("unknown-date-order", "--date-order is day-first or month-first.")
     found, mapped = Reading(), Mapped(columns)
 
     def is_known(heading: str) -> bool:
@@ -37,20 +38,29 @@ def read_catalog(
             found.columns += assigned.values()
             Rows(found, title, table, assigned, date_order).read(own)
         except NoHeaderError:
-            found.notes += [f"The sheet {title} has no header that we know."] if grid else []
+            found.notes += (
+                [Phrase("The sheet {title} has no header that we know.", title=title)]
+                if grid
+                else []
+            )
         except ArchiveError as error:
             raise type(error)(
-                f"Sheet {title}: {error}" if title else str(error), error.field
+                Phrase("Sheet {title}: {error}", title=title, error=error) if title else str(error),
+                error.field,
             ) from None
     if not found.columns:
         raise NoHeaderError(
+            "no-header",
             "No header row was found. Say what a heading means with --column HEADING=FIELD. The "
-            f"fields are: {', '.join(COLUMNS)}."
+            "fields are: {columns}.",
+            columns=listed(COLUMNS),
         )
     if mapped.unused:
         raise InvalidError(
-            f"There is no column '{next(iter(mapped.unused.values()))}' to map.", "column"
-        )
+            "no-such-column",
+            "There is no column '{unused}' to map.",
+            unused=next(iter(mapped.unused.values())),
+        ).on_field("column")
     found.lines.sort(key=lambda line: [*REPOSITORIES].index(line.repo.kind))
     return found
 
@@ -60,11 +70,14 @@ def _grids(
 ) -> Iterator[tuple[str, Grid]]:
     data = read_file(path)
     if path.suffix.lower() in (".xls", ".ods", ".numbers", ".et"):
-        raise ArchiveError("Save the sheet as .xlsx or .csv first.")
+        raise ArchiveError("unknown-suffix", "Save the sheet as .xlsx or .csv first.")
     if path.suffix.lower() not in (".xlsx", ".xlsm"):
         yield "", csv_grid(data, is_known, encoding)
         return
     from archive.office.workbooks import hidden_sheets, read_xlsx
 
     yield from read_xlsx(data).items()
-    notes += [f"The sheet {title} is hidden, and left out." for title in hidden_sheets(data)]
+    notes += [
+        Phrase("The sheet {title} is hidden, and left out.", title=title)
+        for title in hidden_sheets(data)
+    ]

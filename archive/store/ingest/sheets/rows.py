@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from archive.errors import InvalidError
+from archive.messages import Phrase, Term, listed
 from archive.office import dates
 from archive.office.tables_in_sheets import Table, stray_value
 from archive.store.access.terms import CONSENT_FIELDS, Terms, stricter
@@ -130,13 +131,16 @@ class Rows:
             place = f"{self.where} {number}"
             if stray := [index for index in row if not self.columns[index].meaning]:
                 if len(stray) < len(row):
-                    advice = (
-                        f"To go on, use --column {self.columns[stray[0]].key}=extra, or =ignore."
+                    advice = Phrase(
+                        "To go on, use --column {key}=extra, or =ignore.",
+                        key=self.columns[stray[0]].key,
                     )
                     self.found.faults.append(f"{stray_value(number, stray[0])} {advice}")
                 else:
                     cell = f"{place}, column {self.columns[stray[0]].letter}"
-                    self.found.notes.append(f"{cell} is outside the table, and left out.")
+                    self.found.notes.append(
+                        Phrase("{cell} is outside the table, and left out.", cell=cell)
+                    )
                 continue
             is_ours = any(self.columns[index].meaning == "id" for index in row)
             if not is_ours:
@@ -156,15 +160,24 @@ class Rows:
         if "stamp" not in self.labels and (
             own := [c.own_name for c in columns if c.meaning == EXTRA]
         ):
-            notes.append(f"Kept as fields of your own: {', '.join(own)}.")
+            notes.append(Phrase("Kept as fields of your own: {own}.", own=listed(own)))
         around = (self.title, *self.table.above, *(text for _, text in self.table.left_out))
         for text in around:
             if level := secrecy.level_asked_for(text):
                 self.level_asked_for = stricter("access", [level, self.level_asked_for or "open"])
-                notes.append(f"The sheet says '{text[:60]}', and so its entries are {level}.")
+                notes.append(
+                    Phrase(
+                        "The sheet says '{text}', and so its entries are {level}.",
+                        text=text[:60],
+                        level=Term(level),
+                    )
+                )
             elif secrecy.suggests_secrecy(text):
                 notes.append(
-                    f"The sheet says '{text[:60]}'. Check that its entries have the right access."
+                    Phrase(
+                        "The sheet says '{text}'. Check that its entries have the right access.",
+                        text=text[:60],
+                    )
                 )
 
     def _line(self, place: str, row: Mapping[int, str], kind: str | None, is_ours: bool) -> None:
@@ -202,7 +215,13 @@ class Rows:
             kind = kind_named(stated)
         if not kind:
             faults.append(
-                f"{place}, {self.labels['kind']}: '{stated}' is none of {', '.join(KINDS)}."
+                Phrase(
+                    "{place}, {kind}: '{stated}' is none of {kinds}.",
+                    place=place,
+                    kind=self.labels["kind"],
+                    stated=stated,
+                    kinds=listed(KINDS),
+                )
             )
             return
         if not is_ours:
@@ -211,8 +230,11 @@ class Rows:
         if has_withdrawn:
             cells["access"] = "restricted"
             self.found.notes.append(
-                f"{place} says that consent was withdrawn, and is restricted. A withdrawal may be "
-                "due: see 'archive withdraw'."
+                Phrase(
+                    "{place} says that consent was withdrawn, and is restricted. A withdrawal "
+                    "may be due: see 'archive withdraw'.",
+                    place=place,
+                )
             )
         if kind == "clip" and not (cells.get("name") or cells.get("file")):
             marks = (v for k, v in extra.items() if is_shelf_mark(k))
@@ -234,7 +256,13 @@ class Rows:
         notes = self.found.notes
         if self.is_access_inferred and self.asks_leave and not cells.get("access"):
             cells["access"] = "internal"
-            notes.append(f"{place}, {self.labels['access']} has no answer, and so is internal.")
+            notes.append(
+                Phrase(
+                    "{place}, {access} has no answer, and so is internal.",
+                    place=place,
+                    access=self.labels["access"],
+                )
+            )
         _add(cells, {"access": self.level_asked_for} if self.level_asked_for else {})
         for text in (*(cells.get(key, "") for key in PROSE), *extra.values()):
             before = cells.get("access") or "open"
@@ -242,21 +270,37 @@ class Rows:
                 "access", [level, before]
             ) != before:
                 cells["access"] = level
-                notes.append(f"{place} says '{text[:60]}', and so is {level}.")
+                notes.append(
+                    Phrase(
+                        "{place} says '{text}', and so is {level}.",
+                        place=place,
+                        text=text[:60],
+                        level=Term(level),
+                    )
+                )
             elif before == "open" and secrecy.suggests_secrecy(text):
-                notes.append(f"{place} says '{text[:60]}', and sets no access. Check it.")
+                notes.append(
+                    Phrase(
+                        "{place} says '{text}', and sets no access. Check it.",
+                        place=place,
+                        text=text[:60],
+                    )
+                )
 
     def _narrow_consent(self, place: str, row: Mapping[int, str], cells: dict[str, str]) -> None:
         """Those who are named cannot agree for the others who are in a recording."""
         if "yes" in map(cells.get, CONSENT_FIELDS.values()):
             self.found.notes.append(
-                "A yes in a list of clips grants nothing. Record it for each performer."
+                Phrase("A yes in a list of clips grants nothing. Record it for each performer.")
             )
         people = [cell for i, cell in row.items() if self.columns[i].meaning == "performer"]
         if any(map(_has_unnamed_people, people)) and cells.get("performer"):
             _add(cells, dict.fromkeys(CONSENT_FIELDS.values(), "not asked"))
             self.found.notes.append(
-                f"{place} has performers whom it does not name, so it has no one's yes yet."
+                Phrase(
+                    "{place} has performers whom it does not name, so it has no one's yes yet.",
+                    place=place,
+                )
             )
 
     def _settle_remarks(self, kind: str, cells: dict[str, str], extra: dict[str, str]) -> None:
@@ -275,14 +319,22 @@ class Rows:
             answer = consent.answer_in(column.heading, cell, column.over) if cell else ""
         except ValueError as error:
             raise ValueError(
-                f"{error}. If the column holds no answers, use --column {column.key}=extra."
+                Phrase(
+                    "{error}. If the column holds no answers, use --column {key}=extra.",
+                    error=error,
+                    key=column.key,
+                )
             ) from None
         is_clear = column.is_mapped or consent.is_plain_question(column.heading, column.over)
         if cell and not is_clear and not re.fullmatch(consent.UNANSWERED, cell):
             raise ValueError(
-                "its heading may ask about something other than consent. "
-                f"If it holds the answers, use --column {column.key}={column.meaning}. "
-                f"If the column holds no answers, use --column {column.key}=extra."
+                Phrase(
+                    "its heading may ask about something other than consent. If it holds the "
+                    "answers, use --column {key}={meaning}. If the column holds no answers, "
+                    "use --column {key}=extra.",
+                    key=column.key,
+                    meaning=column.meaning,
+                )
             )
         uses = (
             ()
@@ -307,14 +359,23 @@ class Rows:
                 return ""
             if column.is_mapped:
                 self.found.notes.append(
-                    f"{place}, {column.label}: '{cell[:40]}' is taken for restricted."
+                    Phrase(
+                        "{place}, {label}: '{cell}' is taken for restricted.",
+                        place=place,
+                        label=column.label,
+                        cell=cell[:40],
+                    )
                 )
                 extra[column.own_name] = cell
                 return "restricted"
             raise ValueError(
-                f"this column may say who can see it, and '{cell[:40]}' is not open, internal or "
-                f"restricted. To restrict such rows, use --column {column.key}=access. If it says "
-                f"no such thing, use --column {column.key}=extra."
+                Phrase(
+                    "this column may say who can see it, and '{cell}' is not open, internal "
+                    "or restricted. To restrict such rows, use --column {key}=access. If it "
+                    "says no such thing, use --column {key}=extra.",
+                    cell=cell[:40],
+                    key=column.key,
+                )
             )
         if meaning == "performer" and is_crowd(cell):
             extra[column.own_name] = cell
@@ -330,7 +391,15 @@ class Rows:
             extra[column.own_name] = cell
             return year
         if meaning in ("captured_on", "consent_date") and (whole := with_century(cell)):
-            self.found.notes.append(f"{place}, {column.label}: {cell} is read as {whole}.")
+            self.found.notes.append(
+                Phrase(
+                    "{place}, {label}: {cell} is read as {whole}.",
+                    place=place,
+                    label=column.label,
+                    cell=cell,
+                    whole=whole,
+                )
+            )
             cell = whole
         if re.fullmatch(r"\d{4}\.1", simplified(cell)):
             self.found.notes.append(
@@ -344,17 +413,32 @@ class Rows:
             read = dates.as_typed(parse(cell, order))
             return cell if re.fullmatch(dates.SEASON_CODE, cell) else read
         except dates.AmbiguousDateError as error:
-            raise ValueError(f"{error}. Or say the order with --date-order.") from None
+            raise ValueError(
+                Phrase("{error}. Or say the order with --date-order.", error=error)
+            ) from None
         except ValueError as error:
             if meaning not in UNCERTAIN_DATES:
-                raise ValueError(f"it is '{cell[:40]}', but {error}.") from None
+                raise ValueError(
+                    Phrase("it is '{cell}', but {error}.", cell=cell[:40], error=error)
+                ) from None
             if not column.is_mapped:
                 raise ValueError(
-                    f"it is '{cell[:40]}', but {error}. To keep such cells as text, use "
-                    f"--column {column.key}={meaning}."
+                    Phrase(
+                        "it is '{cell}', but {error}. To keep such cells as text, use "
+                        "--column {key}={meaning}.",
+                        cell=cell[:40],
+                        error=error,
+                        key=column.key,
+                        meaning=Term(meaning),
+                    )
                 ) from None
         self.found.notes.append(
-            f"{place}, {column.label}: '{cell[:40]}' is kept as text, with no date."
+            Phrase(
+                "{place}, {label}: '{cell}' is kept as text, with no date.",
+                place=place,
+                label=column.label,
+                cell=cell[:40],
+            )
         )
         extra[column.own_name] = cell
         return ""

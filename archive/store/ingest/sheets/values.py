@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from archive.errors import InvalidError
+from archive.messages import Phrase, Term
 from archive.store.catalog.entry.entries import OwnFields
 from archive.store.catalog.files.media import medium_of
 from archive.store.db.files import file_name
@@ -33,18 +34,26 @@ def entries_of(lines: list[Line], folder: Path, faults: list[str], notes: list[s
             if heading not in told and _names_a_file(folder, cell):
                 told.add(heading)
                 notes.append(
-                    f"{line.row}: '{heading}' names a file, which is not taken in. "
-                    f"To take it in, use --column '{heading}=file'."
+                    Phrase(
+                        "{row}: '{heading}' names a file, which is not taken in. To take it "
+                        "in, use --column '{heading}=file'.",
+                        row=line.row,
+                        heading=heading,
+                    )
                 )
         files = _files(line, folder, faults)
         captures = [path for path in files if line.repo.kind == "clip" and not medium_of(path.name)]
         values = _values(line, files, faults)
         if len(captures) > 1:
-            faults.append(f"{line.place('file')}: a clip has one capture. Give each a row.")
+            faults.append(
+                Phrase(
+                    "{place}: a clip has one capture. Give each a row.", place=line.place("file")
+                )
+            )
         if len(faults) > known:
             continue
         if first.setdefault(repr((line.repo.kind, line.cells, line.extra)), line) is not line:
-            notes.append(f"{line.row} repeats an earlier row, and is left out.")
+            notes.append(Phrase("{row} repeats an earlier row, and is left out.", row=line.row))
             continue
         media = tuple(path for path in files if path not in captures)
         entries.append(Entry(line, values, next(iter(captures), None), media))
@@ -60,7 +69,9 @@ def _values(line: Line, files: list[Path], faults: list[str]) -> dict[str, Any]:
     if not cells["name"] and kind == "clip" and files and all(medium_of(f.name) for f in files):
         cells["name"] = Path(file_name(files[0])).stem.replace("@", "-")
     if not cells["name"] and not (cells.get("file") and kind == "clip"):
-        faults.append(f"{line.place('name')}: this {kind} has no name.")
+        faults.append(
+            Phrase("{place}: this {kind} has no name.", place=line.place("name"), kind=Term(kind))
+        )
     least = {name: "any" for name, field in record.model_fields.items() if field.is_required()}
     values: dict[str, Any] = {}
     for column, cell in cells.items():
@@ -71,7 +82,13 @@ def _values(line: Line, files: list[Path], faults: list[str]) -> dict[str, Any]:
         name = "performers" if column == "performer" and kind == "clip" else column
         if not (field := record.model_fields.get(name)):
             if cell and column not in columns_of(kind):
-                faults.append(f"{line.place(column)}: a {kind} has no such field.")
+                faults.append(
+                    Phrase(
+                        "{place}: a {kind} has no such field.",
+                        place=line.place(column),
+                        kind=Term(kind),
+                    )
+                )
         elif cell:
             try:
                 values[name] = getattr(record.of({**least, name: cell}), name)
@@ -95,8 +112,13 @@ def _files(line: Line, folder: Path, faults: list[str]) -> list[Path]:
     found = {name: _on_disk(folder, name) for name in names}
     for name in (name for name, path in found.items() if not path):
         faults.append(
-            f"{line.place('file')}: {name} cannot be read, as it is not in {folder.absolute()}. If "
-            "the files are not at hand, keep their names with --column HEADING=extra."
+            Phrase(
+                "{place}: {name} cannot be read, as it is not in {absolute}. If the files are "
+                "not at hand, keep their names with --column HEADING=extra.",
+                place=line.place("file"),
+                name=name,
+                absolute=folder.absolute(),
+            )
         )
     return [path for path in found.values() if path]
 

@@ -128,7 +128,9 @@ def write_catalog(session: Session, suffix: str, has_reason: bool) -> Written:
     if suffix.lower() == ".csv":
         return Written(write_csv(table([*REPOSITORIES])), *counts)
     if suffix.lower() != ".xlsx":
-        raise ArchiveError("The file's suffix picks the format. Use .csv or .xlsx.")
+        raise ArchiveError(
+            "unknown-suffix", "The file's suffix picks the format. Use .csv or .xlsx."
+        )
     from archive.office.workbooks import write_xlsx
 
     return Written(write_xlsx({f"{kind}s": table([kind]) for kind in REPOSITORIES}), *counts)

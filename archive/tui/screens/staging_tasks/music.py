@@ -4,11 +4,11 @@ from asyncio import to_thread
 
 from archive.errors import ArchiveError
 from archive.media.music.beat import tapped
+from archive.messages.language import _
 from archive.piece.sequence import SequenceFields
 from archive.tui.dialogs.forms import fields_of
 from archive.tui.dialogs.pickers import pick_file
 from archive.tui.dialogs.tapping import Tapping
-from archive.tui.language import _
 from archive.tui.screens.sequence import SequenceScreen
 from archive.tui.work import app_of
 

@@ -4,11 +4,10 @@ from asyncio import to_thread
 from typing import Any
 
 from archive.errors import ArchiveError
+from archive.messages.language import _, told
 from archive.store.access.rights import cautions
 from archive.tui.dialogs.notices import Report
 from archive.tui.dialogs.pickers import Picker, among
-from archive.tui.language import _
-from archive.tui.messages import told
 from archive.tui.screens.sequence import SequenceScreen
 from archive.tui.tasks import files
 from archive.tui.widgets.text import WARNING, text, version_text

@@ -6,12 +6,11 @@ from typing import Any
 from rich.text import Text
 
 from archive.engine.records import Name, Record
+from archive.messages.language import _, told
 from archive.store.catalog.kinds.sequence_states import State
 from archive.tui.dialogs.forms import fields_of, fill_in
 from archive.tui.dialogs.notices import Report
 from archive.tui.dialogs.pickers import Choices, Picker, among
-from archive.tui.language import _
-from archive.tui.messages import change_told
 from archive.tui.screens.sequence import SequenceScreen
 from archive.tui.widgets.stage import CHOSEN
 from archive.tui.widgets.text import text
@@ -35,7 +34,7 @@ def _line(state: State) -> Text:
         text(f"{state.number:3}  ", "bold"),
         text(f"{state.at.astimezone():%Y-%m-%d %H:%M} {state.by}  ", "dim"),
         text(f"{state.name}  " if state.name else "", CHOSEN),
-        text("; ".join([*map(change_told, state.changes[:SHOWN_CHANGES]), *more])),
+        text("; ".join([*map(told, state.changes[:SHOWN_CHANGES]), *more])),
     )
 
 
@@ -57,7 +56,7 @@ async def _pick(screen: SequenceScreen, title: str, states: tuple[State, ...]) -
 async def _differences(screen: SequenceScreen, old: State, new: State) -> list[tuple[str, str]]:
     compare = screen.archive.sequences.compare
     changes = await to_thread(compare, screen.plan.name, old.number, new.number)
-    return [("•", change_told(change)) for change in changes] or [("", _("They are the same."))]
+    return [("•", told(change)) for change in changes] or [("", _("They are the same."))]
 
 
 async def _name(screen: SequenceScreen, state: State | None) -> None:

@@ -16,6 +16,7 @@ from archive.engine.operations.intake.markers.records import MarkerFit
 from archive.engine.operations.intake.markers.settling import some_of
 from archive.engine.operations.reporting.reports import centimetres
 from archive.engine.readers.markers.points import Markers
+from archive.messages import Phrase, listed
 
 LONG_GAP_S = 0.3  # a limb changes its way within this, so a longer bridge is a guess
 POOR_FIT_M = 0.03
@@ -66,8 +67,11 @@ def fit_markers(file: Markers, fit: MarkerFit, unit_m: float, up: str, frame_tim
     ]
     if (report["residual_cm"] or 0) > centimetres(POOR_FIT_M):
         warnings.append(
-            f"The fit is poor: the markers are {report['residual_cm']} cm from the skeleton. Check "
-            "their labels, and correct them with --marker-map."
+            Phrase(
+                "The fit is poor: the markers are {residual_cm} cm from the skeleton. Check "
+                "their labels, and correct them with `marker-map`.",
+                residual_cm=report["residual_cm"],
+            )
         )
     last = len(motion) - 1
     return Result(motion, [Stretch(0, 0, last, 0, last, changed=False)], report, warnings)
@@ -80,7 +84,9 @@ def _rms_cm(errors: Array) -> float | None:
 
 def _unseen_warnings(parts: dict[str, Mask], frame_time: float) -> Iterator[str]:
     if never := [part for part, frames in parts.items() if frames.all()]:
-        yield f"These parts have no markers, so their pose is made up: {', '.join(never)}."
+        yield Phrase(
+            "These parts have no markers, so their pose is made up: {never}.", never=listed(never)
+        )
     lost = [
         (part, span)
         for part, frames in parts.items()
@@ -91,9 +97,13 @@ def _unseen_warnings(parts: dict[str, Mask], frame_time: float) -> Iterator[str]
         longest = max((span for _, span in lost), key=lambda span: span.stop - span.start)
         names = ", ".join(dict.fromkeys(part for part, _ in lost))
         yield (
-            f"These parts lose all their markers for a while, and their motion there is a guess: "
-            f"{names}. The longest gap is from {longest.start * frame_time:.2f}s to "
-            f"{(longest.stop - 1) * frame_time:.2f}s."
+            Phrase(
+                "These parts lose all their markers for a while, and their motion there is a "
+                "guess: {names}. The longest gap is from {start:.2f}s to {stop:.2f}s.",
+                names=names,
+                start=longest.start * frame_time,
+                stop=(longest.stop - 1) * frame_time,
+            )
         )
 
 
@@ -105,11 +115,17 @@ def _label_warnings(
 
     if swapped.any():
         yield (
-            f"Some markers had each other's labels, and were given back their own: "
-            f"{named(swapped.sum(0) > 0)}. 'archive show' lists the spans."
+            Phrase(
+                "Some markers had each other's labels, and were given back their own: "
+                "{named}. 'archive show' lists the spans.",
+                named=named(swapped.sum(0) > 0),
+            )
         )
     if (often := rejected.sum(0) > OFTEN * filed.sum(0)).any():
         yield (
-            f"These markers are often far from their place on the body, and were rejected there: "
-            f"{named(often)}. If they sit elsewhere, say where with --marker-map."
+            Phrase(
+                "These markers are often far from their place on the body, and were rejected "
+                "there: {named}. If they sit elsewhere, say where with `marker-map`.",
+                named=named(often),
+            )
         )

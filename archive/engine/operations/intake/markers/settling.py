@@ -20,6 +20,7 @@ from archive.engine.readers.markers.points import Markers
 from archive.engine.readers.markers.trc import read_trc
 from archive.engine.readers.take import pick
 from archive.errors import ArchiveError
+from archive.messages import Phrase
 
 MOST_NAMED = 12
 SIZES = (0.1, 10)  # of the usual body. Beyond these the joints' priors and the thresholds are void.
@@ -48,7 +49,7 @@ class Settled(NamedTuple):
 @lru_cache(maxsize=1)
 def read_markers(format: str, data: bytes, encoding: str) -> Markers:
     if not data.strip():
-        raise ArchiveError("The file is empty.")
+        raise ArchiveError("empty-file", "The file is empty.")
     check_kind(data, format)
     if format == "trc":
         return read_trc(data, encoding)
@@ -67,7 +68,9 @@ def settle(inputs: Inputs, asked: Asked) -> Settled:
     with memory.within(limits.RESHAPING):
         limits.check_motion_size(len(file.points), TEMPLATE.joint_count)
     if not (frame_time := 1 / asked.fps if asked.fps else file.frame_time):
-        raise ArchiveError("The file states no frame rate that can be true. Give --fps.", "fps")
+        raise ArchiveError(
+            "frame-rate-needed", "The file states no frame rate that can be true. Give `fps`."
+        ).on_field("fps")
     subject, unused, assumed = _subject(file, inputs.companions, asked.subject)
     sites = [marker.site for marker in subject.markers]
     points = file.points[:, [marker.column for marker in subject.markers]]
@@ -75,19 +78,25 @@ def settle(inputs: Inputs, asked: Asked) -> Settled:
     unit = asked.unit_for(size * TEMPLATE.height, file.unit_m)
     if not SIZES[0] < size * unit < SIZES[1]:
         raise ArchiveError(
-            f"With this unit the body is {size * unit * TEMPLATE.height:.2f} m tall. Check --unit."
+            "unlikely-height",
+            "With this unit the body is {size:.2f} m tall. Check `unit`.",
+            size=size * unit * TEMPLATE.height,
         )
     if is_mirrored(sites, points):
         raise ArchiveError(
+            "mirrored-markers",
             "The markers make a mirrored body: the file's axes are left-handed, or its left and "
             "right labels are exchanged. Export it with right-handed axes, or exchange the labels "
-            "with --marker-map."
+            "with `marker-map`.",
         )
     up, is_sure = (asked.up, True) if asked.up else up_axis(sites, points * unit, file.up)
     if not is_sure:
         assumed.append(
-            f"The dancer may be lying down or upside down, so {up} is only a guess for up. "
-            "Set --up."
+            Phrase(
+                "The dancer may be lying down or upside down, so {up} is only a guess for up. "
+                "Set `up`.",
+                up=up,
+            )
         )
     body, source = screened(sites, with_y_up(points * unit, up), frame_time)
     fit = MarkerFit(
@@ -106,15 +115,16 @@ def _subject(
     mapped = read_marker_map(maps[0]) if maps else {}
     is_seen = np.asarray(np.isfinite(file.points[..., 0]).any(0))
     if not is_seen.any():
-        raise ArchiveError("The file holds no frame with markers.")
+        raise ArchiveError("no-marker-frames", "The file holds no frame with markers.")
     labels = [label if seen else "" for label, seen in zip(file.labels, is_seen, strict=True)]
     if not (subjects := subjects_in(labels, mapped)):
         named = some_of([*filter(None, labels)]) or "-"
         raise ArchiveError(
-            f"Too few of its labels are of a known marker set: {named}. "
-            "Say where each marker sits with --marker-map.",
-            "marker_map",
-        )
+            "unknown-marker-set",
+            "Too few of its labels are of a known marker set: {named}. Say where each marker sits "
+            "with `marker-map`.",
+            named=named,
+        ).on_field("marker_map")
     subject = subjects[pick([s.name for s in subjects], wanted, "subjects", "--subject")]
     subject = subject if len(subjects) > 1 else subject._replace(name="")
     used = {marker.column for own in subjects for marker in own.markers}
@@ -122,6 +132,8 @@ def _subject(
     held = {key_of(rest) for label in file.labels for _, rest in readings(label)}
     warnings = []
     if absent := [label for label in mapped if key_of(label) not in held]:
-        warnings.append(f"The marker map names labels that the file lacks: {some_of(absent)}.")
+        warnings.append(
+            Phrase("The marker map names labels that the file lacks: {some}.", some=some_of(absent))
+        )
     # A subject's prefix is often a person's name, so it is kept only where it is needed.
     return subject, tuple(label.rpartition(":")[2] for label in unused), warnings
