@@ -5,11 +5,20 @@ import unicodedata
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self, get_args, get_origin
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationError
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    PlainSerializer,
+    PlainValidator,
+    ValidationError,
+)
 
 from archive.engine.validation import explained
 from archive.errors import InvalidError
-from archive.messages import Phrase
+from archive.messages import Message, Phrase
+from archive.messages.storing import TEXT_ONLY
 
 LONGEST_NAME = 200
 
@@ -71,6 +80,12 @@ def _clip_name(value: str) -> str:
     return value
 
 
+def _message(value: object) -> Message:
+    """Keep a message whole. Parameters that are read back have only its English."""
+    return value if isinstance(value, Message) else Message(TEXT_ONLY, "{text}", text=str(value))
+
+
+KeptMessage = Annotated[Message, PlainValidator(_message), PlainSerializer(str)]
 AnyCase = BeforeValidator(lambda word: word.strip().lower() if isinstance(word, str) else word)
 Text = Annotated[str, AfterValidator(_text)]
 Name = Annotated[Text, AfterValidator(_name)]

@@ -32,7 +32,9 @@ LIBRARIES = ("numpy", "scipy", "pydantic", "c3d", "ufbx", "psutil")
 
 
 def _source_files(package: Path) -> list[Path]:
-    shared = [package / "errors.py", package / "messages" / "__init__.py"]
+    shared = [
+        package / name for name in ("errors.py", "messages/__init__.py", "messages/storing.py")
+    ]
     return [*shared, *(package / "engine").rglob("*.py")]
 
 

@@ -14,6 +14,7 @@ from archive.engine.kinematics.signals import ease, spans
 from archive.engine.kinematics.skeleton import ARM, LEG, SIDES, Pose
 from archive.engine.kinematics.vectors import FLAT, UP, Array, cross, dot, length, rejection, unit
 from archive.errors import ArchiveError
+from archive.messages import Term
 
 DRAGGABLE = (
     *(f"{s}-{part}" for s in SIDES for part in ("hand", "foot", "elbow", "knee")),
@@ -93,7 +94,7 @@ def _by_footprints(motion: Motion, role: str, contacts: Contacts, move: Array, d
                     "The {role} is planted from {start:.2f}s to {stop:.2f}s, so it would slide. "
                     "Put `from` and `to` outside that span, or also drag it up by at least "
                     "{lifted_m} m.",
-                    role=role,
+                    role=Term(role),
                     start=stance.start * dt,
                     stop=(stance.stop - 1) * dt,
                     lifted_m=LIFTED_M,

@@ -65,8 +65,8 @@ class Skeleton:
             raise ArchiveError(
                 "role-missing",
                 "This skeleton has no joint known as its {role}, and this needs a body with a "
-                "pelvis, two arms and two legs. If it has one, name it when importing: `role` "
-                "{role}=JOINT.",
+                "pelvis, two arms and two legs. If it has one, name it when importing: "
+                "`role={role}=JOINT`.",
                 role=role,
             )
         return self.roles[role]

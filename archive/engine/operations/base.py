@@ -19,6 +19,7 @@ from archive.engine.physics.margins import EditedSpan
 from archive.engine.physics.mass import MassModel
 from archive.engine.records import Record
 from archive.errors import ArchiveError
+from archive.messages import Message
 
 Request = TypeVar("Request", bound=Record)
 Parameters = TypeVar("Parameters", bound=Record)
@@ -55,7 +56,7 @@ class Result:
     motion: Motion
     time_map: Sequence[Stretch]
     report: Mapping[str, Any] = field(default_factory=dict)
-    warnings: Sequence[str] = ()
+    warnings: Sequence[Message] = ()
 
 
 @dataclass(frozen=True)

@@ -26,7 +26,7 @@ from archive.engine.physics.margins import margins_of
 from archive.engine.physics.problem import CorrectionOptions
 from archive.engine.records import Record
 from archive.errors import ArchiveError
-from archive.messages import Phrase
+from archive.messages import Message, terms
 
 MARGIN_STEP_S = 0.1
 Degrees = Annotated[float, Field(ge=0, le=180)]
@@ -145,16 +145,19 @@ def apply(inputs: Inputs, p: CorrectParameters) -> Result:
     as_captured = p.gravity == gravity_of(inputs.motion) and not p.synthetic
     warnings = findings.label_warnings(before) if as_captured else []
     if left:
-        kinds = ", ".join(dict.fromkeys(fault["kind"] for fault in left))
+        kinds = terms(dict.fromkeys(fault["kind"] for fault in left))
         warnings.append(
-            Phrase(
+            Message(
+                "not-corrected",
                 "Not corrected: {kinds}. The report gives the times, and what would help.",
                 kinds=kinds,
-            )
+            ).during(left[0]["from_s"], max(fault["to_s"] for fault in left))
         )
     if p.calm and not done.changed:
         warnings.append(
-            Phrase("Calming would have made the physics worse, so nothing was changed.")
+            Message(
+                "not-calmed", "Calming would have made the physics worse, so nothing was changed."
+            )
         )
     return Result(done.after.motion, in_place(motion, done.changed), report, warnings)
 

@@ -16,7 +16,6 @@ from archive.engine.kinematics.vectors import Array, length
 from archive.engine.physics.check import Check
 from archive.engine.physics.dynamics import slip
 from archive.engine.physics.ranges import bend, limb_bend
-from archive.messages import Phrase
 
 STEP_SIGMA_S, PHRASE_SIGMA_S = 0.2, 0.5  # errors are averaged over a step, and over a few
 
@@ -86,7 +85,7 @@ def find_faults(check: Check, limits: Mapping[int, float] | None = None) -> list
     found += _peaks(check, "collision", check.depths.max(1), COLLISION_M)
     for prop in motion.props:
         inside = ball_depth(motion, prop_positions(motion, prop), prop.radius_m)
-        found += _peaks(check, Phrase("prop in the body"), inside, PROP_M)
+        found += _peaks(check, "prop in the body", inside, PROP_M)
     faults = [fault for fault in found if fault.size > fault.tolerance]
     for lost in (fault for fault in _of_lost_margins(check) if fault.size > fault.tolerance):
         same = [f for f in faults if f.kind == "balance" and f.overlaps(lost.frames)]
@@ -136,7 +135,7 @@ def _in_the_air(check: Check) -> Iterator[Fault]:
     for flight in check.flights:
         seconds = (flight.frames.stop - flight.frames.start) * check.motion.frame_time
         if seconds > longest:
-            yield Fault(Phrase("too long in the air"), flight.frames, seconds, longest)
+            yield Fault("too long in the air", flight.frames, seconds, longest)
             continue
         sag = ARC_MISS * GRAVITY_SHARE * min(check.gravity, GRAVITY) * seconds**2
         drift = SPIN_M2_S + SPIN_SHARE * flight.momentum

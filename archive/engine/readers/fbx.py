@@ -18,6 +18,7 @@ from archive.engine.readers.nodes.transform import Transform
 from archive.engine.readers.take import Take, distinct, pick
 from archive.engine.stored import pack_motion, unpack_motion
 from archive.errors import ArchiveError
+from archive.messages.storing import from_stored, to_stored
 
 LONGEST_WAIT_S = 900
 
@@ -40,8 +41,9 @@ def read_fbx(data: bytes, root: str | None, take: str | None) -> Take:
         )
     line, _, motion = done.stdout.partition(b"\n")
     if "error" in (facts := json.loads(line)):
-        raise ArchiveError(facts["error"])
-    weights, facts["warnings"] = facts.pop("skin_weights"), tuple(facts["warnings"])
+        raise ArchiveError(from_stored(facts["error"]))
+    weights = facts.pop("skin_weights")
+    facts["warnings"] = tuple(map(from_stored, facts["warnings"]))
     return Take(unpack_motion(motion), **facts, skin_weights=weights and np.array(weights))
 
 
@@ -75,7 +77,7 @@ def _read(data: bytes, root: str | None, take: str | None, keep: list[object]) -
         still = still_take(find_rig(nodes, bones, skins, root))
         return replace(still, unit_m=scene.settings.unit_meters)
     names = distinct([stack.name for stack in stacks])
-    which = pick(names, take, "takes", "--take")
+    which = pick(names, take, "take")
     stack = stacks[which]
     animation = stack.anim
     keep.append(animation)
@@ -118,12 +120,13 @@ if __name__ == "__main__":
     try:
         wanted_root, wanted_take = json.loads(sys.argv[1])
         result = _read(sys.stdin.buffer.read(), wanted_root, wanted_take, held)
-        about = {k: getattr(result, k) for k in ("unit_m", "root", "name", "origin", "warnings")}
+        about = {k: getattr(result, k) for k in ("unit_m", "root", "name", "origin")}
+        about["warnings"] = [to_stored(warning) for warning in result.warnings]
         sums = result.skin_weights
         about["skin_weights"] = None if sums is None else sums.tolist()
         answer = json.dumps(about).encode() + b"\n" + pack_motion(result.motion)
     except ArchiveError as refusal:
-        answer = json.dumps({"error": str(refusal)}).encode()
+        answer = json.dumps({"error": to_stored(refusal.message)}).encode()
     sys.stdout.buffer.write(answer)
     sys.stdout.flush()
     os._exit(0)  # ufbx also crashes while Python shuts down

@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from archive.errors import ArchiveError
-from archive.messages import Phrase
+from archive.messages import Phrase, sentences
 
 HEAD_BYTES = 2048
 EXPORT = Phrase("Export its motion as BVH, glTF or FBX.")
@@ -109,8 +109,8 @@ def check_kind(data: bytes, format: str) -> None:
     if not (kind := kind_of(data)) or kind.format == format:
         return
     advice = (
-        Phrase("Read it with `format` {format}.", format=kind.format)
+        Phrase("Read it with `format={format}`.", format=kind.format)
         if kind.format
         else kind.advice
     )
-    raise ArchiveError("wrong-kind-of-file", "{name} {advice}", name=kind.name, advice=advice)
+    raise ArchiveError("wrong-kind-of-file", sentences(kind.name, advice))

@@ -10,7 +10,7 @@ from archive.engine.edits.keyframes import FIGURE_HEIGHT_M, RESTING, Sketch, fig
 from archive.engine.readers.toml_text import read_toml
 from archive.engine.records import Record
 from archive.errors import ArchiveError, InvalidError
-from archive.messages import Phrase, listed
+from archive.messages import Phrase, listed, plural
 
 Value = Annotated[float, Field(strict=True, ge=-1e5, le=1e5)]
 TRAVELS = ("pelvis", "left-foot", "right-foot")
@@ -107,10 +107,12 @@ def _numbers(value: object, count: int, place: str) -> list[float]:
     if len(numbers) != count:
         raise ArchiveError(
             "numbers-expected",
-            "{place} needs {count} number{value}, not {other}.",
-            place=place,
-            count=count,
-            value="s" if count > 1 else "",
-            other=repr(value)[:60],
+            plural(
+                "{place} needs {count} number, not {given}.",
+                "{place} needs {count} numbers, not {given}.",
+                count,
+                place=place,
+                given=repr(value)[:60],
+            ),
         )
     return numbers

@@ -6,14 +6,14 @@ from dataclasses import dataclass, field
 from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.vectors import Array
 from archive.errors import ArchiveError
-from archive.messages import Term, listed
+from archive.messages import Message, Phrase, listed
 
 
 @dataclass(frozen=True)
 class Take:
     motion: Motion
     """In the file's own unit and axes. Position channels replace OFFSET."""
-    warnings: tuple[str, ...] = ()
+    warnings: tuple[Message, ...] = ()
     positioned: dict[int, Array] = field(default_factory=dict)
     """For each joint with BVH position channels, 1 on the axes that have one, else 0."""
     unit_m: float | None = None
@@ -28,22 +28,29 @@ class Take:
     """(joints,): the sum of the skin's weights on each joint, where the file has a skinned mesh."""
 
 
-def pick(names: Sequence[str], wanted: str | None, what: str, option: str) -> int:
-    """Which of a file's takes or skeletons the user means, by name or by number from 1."""
+def pick(names: Sequence[str], wanted: str | None, setting: str) -> int:
+    """Find the `take`, `root` or `subject` that the user means, by name or by number from 1."""
     if wanted is None and len(names) == 1:
         return 0
     if wanted in names:
         return names.index(wanted)
     if wanted in (numbers := [str(number + 1) for number in range(len(names))]):
         return numbers.index(wanted)
-    raise ArchiveError(
-        "choice-needed",
-        "The file's {what} are {names}. Pick one with {option}, such as {option} '{name}'.",
-        what=Term(what),
-        names=listed(names),
-        option=option,
-        name=names[0],
-    ).on_field(option.removeprefix("--"))
+    values = {"names": listed(names), "name": names[0]}
+    refusal = {
+        "take": Phrase(
+            "The file's takes are {names}. Pick one with `take`, such as `take='{name}'`.", **values
+        ),
+        "root": Phrase(
+            "The file's skeletons are {names}. Pick one with `root`, such as `root='{name}'`.",
+            **values,
+        ),
+        "subject": Phrase(
+            "The file's subjects are {names}. Pick one with `subject`, such as `subject='{name}'`.",
+            **values,
+        ),
+    }[setting]
+    raise ArchiveError(Message("choice-needed", refusal)).on_field(setting)
 
 
 def distinct(names: Sequence[str]) -> list[str]:

@@ -20,7 +20,9 @@ def decode(data: bytes, encoding: str = "utf-8", plain_line_ends: bool = True) -
         ) from None
     except UnicodeError as error:
         if name := name_of(data):
-            raise ArchiveError(name + " A text file is needed here.") from None
+            raise ArchiveError(
+                "wrong-kind-of-file", "{kind} A text file is needed here.", kind=name
+            ) from None
         line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
         raise ArchiveError(
             "wrong-encoding",

@@ -8,10 +8,12 @@ from typing import Any
 
 from archive.engine.readers.text import decode
 from archive.errors import ArchiveError
-from archive.messages import Phrase
+from archive.messages import Message, Phrase
 
 DEEPEST = 32  # levels. Our files need under ten, and whatever reads them recurses.
-TOO_DEEP = Phrase("Its lists or tables are nested more than {deepest} deep.", deepest=DEEPEST)
+TOO_DEEP = Message(
+    "nested-too-deep", "Its lists or tables are nested more than {deepest} deep.", deepest=DEEPEST
+)
 # Where any character may stand: the four kinds of string, and comments.
 FREE_TEXT = re.compile(
     r'"""(?:\\.|[^\\])*?"{3,5}'
@@ -59,7 +61,8 @@ def _syntax(text: str) -> str:
     return FREE_TEXT.sub(lambda match: re.sub(".", " ", match[0]), text)
 
 
-def _explained(message: str, text: str) -> str:
+def _explained(message: str, text: str) -> Message:
+    """Say what tomllib's message means, with the character at fault if there is one."""
     lines = _syntax(text).split("\n")
     place = re.search(r"\(at line (\d+), column \d+\)$", message)
     number = int(place[1]) if place else len(lines)
@@ -69,16 +72,19 @@ def _explained(message: str, text: str) -> str:
     odd += [len(before) + 1 + i for i, c in enumerate(unclosed) if _meant(c) == quote]
     if odd:
         character = line[odd[0]]
-        return Phrase(
-            "Line {number}, column {odd} has {named}. {advice}",
+        return Message(
+            "odd-character",
+            "Line {number}, column {column} has {named}. {advice}",
             number=number,
-            odd=odd[0] + 1,
+            column=odd[0] + 1,
             named=_named(character),
             advice=_advice(character),
         )
     if message.startswith(("Unescaped '\\'", "Invalid hex value")):
-        return Phrase("{message}. Put a text with backslashes in single quotes.", message=message)
-    return f"{message}."
+        return Message(
+            "bad-toml", "{cause}. Put a text with backslashes in single quotes.", cause=message
+        )
+    return Message("bad-toml", "{cause}.", cause=message)
 
 
 def _meant(character: str) -> str:

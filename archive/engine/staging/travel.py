@@ -22,7 +22,6 @@ from archive.engine.staging.footprints import CLEAR_M, STEP_M, Footprint, footpr
 from archive.engine.staging.resting import Stance
 from archive.engine.staging.walking import walked_over
 from archive.errors import ArchiveError
-from archive.messages import Phrase
 
 FULL_STEP_S = 0.3  # a quicker one gains less ground
 OWN_PATH_HZ = 0.35  # slower movement of the pelvis is the step's travel, and faster its sway
@@ -37,10 +36,9 @@ TWIST = np.radians(12)  # feet that are turned further against each other do not
 class TooFarError(ArchiveError):
     def __init__(self, times: float) -> None:
         super().__init__(
-            Phrase(
-                "The mark is too far for this step: it needs {times:.2g} times as long.",
-                times=times,
-            )
+            "mark-too-far",
+            "The mark is too far for this step: it needs {times:.2g} times as long.",
+            times=times,
         )
         self.times = times
 

@@ -21,6 +21,7 @@ from archive.store.access.rights import cautions
 from archive.store.db.database import Database
 from archive.store.db.lookup import ref_of
 from archive.store.editing.planner import edited_spans_of, gather
+from archive.store.editing.remedies import with_remedy
 from archive.store.graph.versions import Ref
 
 
@@ -59,7 +60,7 @@ def check(
             "floor_tilt_deg": round(math.degrees(found.contacts.floor.tilt), 2),
             "weight_borne_by": [part for part in parts if found.contacts.standing_on(part).any()],
         },
-        "faults": [{**f, "remedy": f["remedy"].replace(findings.REF, name)} for f in faults],
+        "faults": [with_remedy(fault, name) for fault in faults],
         "torques": torques,
         "warnings": warnings,
         "mass_model": str(model_id),

@@ -19,7 +19,7 @@ from archive.engine.physics.mass import MassModel
 from archive.engine.records import Record, Text
 from archive.engine.stored import packed_parts, unpack_motion
 from archive.errors import InvalidError
-from archive.messages import Phrase
+from archive.messages import Phrase, one_of
 from archive.messages.storing import to_stored
 from archive.models.catalogue import ClipRow
 from archive.models.versions import CompanionRow, DerivationRow, InputRow, VersionRow
@@ -33,6 +33,7 @@ from archive.store.db import content
 from archive.store.db.content import Blob
 from archive.store.db.events import Writer, version_label, version_seal
 from archive.store.db.lookup import AmbiguousError, free_name, named, tidy
+from archive.store.editing.remedies import with_remedy
 from archive.store.graph import engine_sources, similar
 from archive.store.graph.versions import Derivation, get_derivations, held_motion
 
@@ -174,7 +175,7 @@ def draft(
         count = (
             Phrase("at least {least}", least=least)
             if entry.more_sources
-            else " or ".join(map(str, {least, most}))
+            else one_of(sorted({least, most}))
         )
         raise InvalidError(
             "wrong-number-of-clips",
@@ -196,6 +197,9 @@ def draft(
     with memory.within(entry.room):
         parameters = entry.resolve(inputs, asked)
         result = entry.run(inputs, parameters)
+    if faults := result.report.get("not_corrected"):
+        left = [with_remedy(fault) for fault in faults]
+        result = replace(result, report={**result.report, "not_corrected": left})
     return Draft(name, parameters, tuple(sources), result, clip, note, file, model_id)
 
 

@@ -6,6 +6,7 @@ from itertools import pairwise
 from archive.engine.kinematics.body.rig import STILL, JointTree
 from archive.engine.kinematics.skeleton import ARM, LEG, REQUIRED_ROLES, SIDES
 from archive.errors import ArchiveError
+from archive.messages import Term
 
 
 def needed_parents(rig: JointTree, roles: Mapping[str, str]) -> dict[str, str]:
@@ -41,12 +42,12 @@ def needed_parents(rig: JointTree, roles: Mapping[str, str]) -> dict[str, str]:
         elif (above, below) in links:
             raise ArchiveError(
                 "limb-is-broken",
-                "The {below}, {name}, must hang from the {above}, {value}, by a bone. Give `role` "
+                "The {below}, {name}, must hang from the {above}, {parent}, by a bone. Give `role` "
                 "for the whole limb.",
-                below=below,
+                below=Term(below),
                 name=names[1],
-                above=above,
-                value=names[0],
+                above=Term(above),
+                parent=names[0],
             )
     return needed
 

@@ -21,7 +21,7 @@ from archive.engine.operations.base import Inputs, Operation, Result
 from archive.engine.operations.timing.splice import SeamFrames, result_of
 from archive.engine.staging.lifting import left_lying
 from archive.errors import ArchiveError
-from archive.messages import Phrase
+from archive.messages import Message
 
 NOTICEABLE_SPEED = 1.5
 
@@ -85,12 +85,15 @@ def apply(inputs: Inputs, parameters: ArrangeParameters) -> Result:
             motion = placing.on_path(motion, asked, warnings)
             time_map = [replace(stretch, changed=True) for stretch in time_map]
         except ArchiveError as error:
-            warnings.append(Phrase("The path is not followed. {error}", error=error))
+            warnings.append(
+                Message("path-not-followed", "The path is not followed. {error}", error=error)
+            )
     steps = _steps(parameters, motion)
     for number, step in enumerate(steps, 1):
         if not 1 / NOTICEABLE_SPEED <= step["speed"] <= NOTICEABLE_SPEED:
             warnings.append(
-                Phrase(
+                Message(
+                    "speed-changed",
                     "Step {number} runs at {speed} times its own speed.",
                     number=number,
                     speed=step["speed"],

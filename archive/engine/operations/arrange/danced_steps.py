@@ -83,9 +83,9 @@ def dance_steps(
                     raise ArchiveError(
                         "way-too-far",
                         "The way is too far for this step in {counts:g} counts. It needs about "
-                        "{value}.",
+                        "{needed}.",
                         counts=step.counts,
-                        value=counts,
+                        needed=counts,
                     ) from None
             if step.prop:
                 prop = Prop(step.prop, step.prop_mass, step.prop_size / 2)

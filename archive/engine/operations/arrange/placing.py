@@ -20,7 +20,7 @@ from archive.engine.operations.placing.path import TIGHTEST_RADIUS_M, curve_thro
 from archive.engine.staging.formations import turned
 from archive.engine.staging.pacing import Pace
 from archive.errors import ArchiveError
-from archive.messages import Phrase
+from archive.messages import Message
 
 STRIDE_CHANGE = 0.2
 SWIVEL_RAD_S = 1.2  # an unhurried turn on the spot
@@ -96,7 +96,7 @@ def _turns(
     return turns
 
 
-def on_path(motion: Motion, asked: ArrangeRequest, warnings: list[str]) -> Motion:
+def on_path(motion: Motion, asked: ArrangeRequest, warnings: list[Message]) -> Motion:
     """The path keeps its drawn size. The dancer gets as far along it as the steps go."""
     curve = curve_through([asked.position, *asked.path])
     route = path.find_route(motion, path.usual_level(motion))
@@ -107,7 +107,8 @@ def on_path(motion: Motion, asked: ArrangeRequest, warnings: list[str]) -> Motio
         )
     if abs(curve.length / route.curve.length - 1) > STRIDE_CHANGE:
         warnings.append(
-            Phrase(
+            Message(
+                "path-length-differs",
                 "The steps travel {length:.1f} m, and the path is {curve_length:.1f} m long.",
                 length=route.curve.length,
                 curve_length=curve.length,

@@ -14,7 +14,7 @@ from archive.engine.kinematics.body.rig import JointTree
 from archive.engine.kinematics.body.roles import LIMB_ROLES, Body, find_body, roles_around
 from archive.engine.kinematics.skeleton import ARM, LEG, REQUIRED_ROLES, ROLES, SIDES, Skeleton
 from archive.errors import ArchiveError
-from archive.messages import Phrase, Term, listed
+from archive.messages import Message, Term, listed
 
 TRUNK = ("pelvis", "spine", "chest", "neck", "head")
 MOST_NAMED = 12  # branches that are left over; a game character may have a hundred
@@ -24,7 +24,7 @@ class BodyMap(NamedTuple):
     roles: dict[str, str]
     parents: dict[str, str]
     """The joints that must hang from others than in the file."""
-    assumptions: list[str]
+    assumptions: list[Message]
 
 
 def skeleton_key(skeleton: Skeleton) -> str:
@@ -43,9 +43,10 @@ def settle_body(
     if remembered:
         with suppress(ArchiveError):  # in this take its joints may not move as one body
             roles = _overruled(rig, remembered, _stated(rig, remembered, overruled))
-            said = Phrase(
+            said = Message(
+                "roles-remembered",
                 "The body roles are those that were corrected for an earlier file with "
-                "this skeleton. To find them afresh, use `body` find."
+                "this skeleton. To find them afresh, use `body=find`.",
             )
             return _joined(rig, roles, [said] if roles == remembered or not overruled else [])
     stated = _stated(rig, found.roles, overruled)
@@ -86,11 +87,12 @@ def _overruled(
     return {role: joint for role, joint in roles.items() if joint}
 
 
-def _joined(rig: JointTree, roles: dict[str, str], said: list[str]) -> BodyMap:
+def _joined(rig: JointTree, roles: dict[str, str], said: list[Message]) -> BodyMap:
     if parents := needed_parents(rig, roles):
         moves = ", ".join(f"{joint} → {parent}" for joint, parent in parents.items())
         said.append(
-            Phrase(
+            Message(
+                "joints-rehung",
                 "Some of the body's joints hang apart from it in the file, and were put under "
                 "the joints that they move with: {moves}. Their motion is as it was.",
                 moves=moves,
@@ -101,18 +103,20 @@ def _joined(rig: JointTree, roles: dict[str, str], said: list[str]) -> BodyMap:
 
 def _doubts(
     rig: JointTree, found: Body, roles: dict[str, str], stated: dict[str, str]
-) -> Iterator[str]:
+) -> Iterator[Message]:
     unstated = [role for role in LIMB_ROLES if role not in stated]
     if found.is_odd and unstated:
         yield (
-            Phrase(
+            Message(
+                "roles-guessed",
                 "The body is unsure: the joints that fit best are hardly shaped like a "
-                "person. Check them, and correct them with `role`."
+                "person. Check them, and correct them with `role`.",
             )
         )
     elif rivals := [f"{role}={joint}" for role, joint in found.rivals.items() if role in unstated]:
         yield (
-            Phrase(
+            Message(
+                "roles-guessed",
                 "The body is unsure: other joints fit almost as well ({rivals}). Check them, "
                 "and correct them with `role`.",
                 rivals=listed(rivals),
@@ -120,21 +124,23 @@ def _doubts(
         )
     if found.sides_are_guessed and "left-hip" in unstated:
         yield (
-            Phrase(
+            Message(
+                "roles-guessed",
                 "Left and right are unsure: neither the feet, the knees nor the names tell "
-                "them apart. Check them, and correct them with `role`."
+                "them apart. Check them, and correct them with `role`.",
             )
         )
     sides = {joint: name.side for joint, name in zip(rig.skeleton.names, rig.names, strict=True)}
     for role in unstated:
         if sides.get(roles[role]) == (-1 if role.startswith("left") else 1):
             yield (
-                Phrase(
-                    "Left and right contradict the names: by the body's shape, {role} is the "
-                    "{value}. The file may be mirrored. If the names are right, correct it "
+                Message(
+                    "roles-guessed",
+                    "Left and right contradict the names: by the body's shape, {joint} is the "
+                    "{role}. The file may be mirrored. If the names are right, correct it "
                     "with `role`.",
-                    role=roles[role],
-                    value=Term(role),
+                    joint=roles[role],
+                    role=Term(role),
                 )
             )
             break

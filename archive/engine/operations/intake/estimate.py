@@ -12,13 +12,14 @@ from archive.engine.kinematics.timeline import stretches
 from archive.engine.operations.base import Inputs, Operation, Result
 from archive.engine.records import AnyCase, Record, Text
 from archive.errors import InvalidError
-from archive.messages import Phrase
+from archive.messages import Message, Phrase
 
 SPANS_NAMED = 4  # in a warning; the report has them all
-GUESSES = Phrase(
+GUESSES = Message(
+    "estimated",
     "This motion is estimated from video, and is no capture. Legs under a skirt, the "
-    "fingers and the twist of the limbs are guesses. Judge it with 'archive export "
-    "`over-video`'."
+    "fingers and the twist of the limbs are guesses. Judge it in an export "
+    "with `over-video`.",
 )
 
 
@@ -141,7 +142,7 @@ def _listed(times: Sequence[str]) -> str:
     return ", ".join([*times[:SPANS_NAMED], "…"] if times[SPANS_NAMED:] else times)
 
 
-def _warnings(report: dict[str, Any]) -> list[str]:
+def _warnings(report: dict[str, Any]) -> list[Message]:
     moves, lost, doubtful = (
         _listed([f"{span['from_s']:.2f}s-{span['to_s']:.2f}s" for span in report[key]])
         for key in ("camera_moves", "lost", "doubtful")
@@ -149,7 +150,8 @@ def _warnings(report: dict[str, Any]) -> list[str]:
     warnings = []
     if cuts := _listed([f"{time:.2f}s" for time in report["cuts_s"]]):
         warnings.append(
-            Phrase(
+            Message(
+                "video-cuts",
                 "The video cuts to another shot at {cuts}, and one fixed camera is assumed. "
                 "Import each shot alone, with `from` and `to`.",
                 cuts=cuts,
@@ -157,17 +159,24 @@ def _warnings(report: dict[str, Any]) -> list[str]:
         )
     if moves:
         warnings.append(
-            Phrase(
+            Message(
+                "camera-moves",
                 "The camera moves at {moves}, so the travel and the floor are wrong from there on.",
                 moves=moves,
             )
         )
     if lost:
         warnings.append(
-            Phrase("The dancer is lost at {lost}, where the motion is only filled in.", lost=lost)
+            Message(
+                "dancer-lost",
+                "The dancer is lost at {lost}, where the motion is only filled in.",
+                lost=lost,
+            )
         )
     if doubtful:
-        warnings.append(Phrase("The pose is doubtful at {doubtful}.", doubtful=doubtful))
+        warnings.append(
+            Message("pose-doubtful", "The pose is doubtful at {doubtful}.", doubtful=doubtful)
+        )
     return warnings
 
 

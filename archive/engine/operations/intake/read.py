@@ -26,9 +26,9 @@ from archive.engine.operations.options.spellings import FrameRate
 from archive.engine.readers.acclaim.motion import UNSTATED_RATE
 from archive.engine.readers.captures import MARKER_FORMATS, Format, read_capture
 from archive.engine.readers.take import Take
-from archive.engine.records import AnyCase, Record
+from archive.engine.records import AnyCase, KeptMessage, Record
 from archive.errors import ArchiveError
-from archive.messages import Phrase, listed
+from archive.messages import Message, Phrase, listed
 
 
 def _unit(value: Any) -> Any:
@@ -100,7 +100,7 @@ class ImportParameters(Record):
     first_frame: int
     roles: dict[str, str]
     origin: Origin
-    assumptions: tuple[str, ...]
+    assumptions: tuple[KeptMessage, ...]
     """What had to be guessed, in words, so that it stays on record."""
     stated: dict[str, Any]
     """The options that the user gave, which a second reading starts from."""
@@ -141,9 +141,10 @@ def resolve(inputs: Inputs, request: ImportRequest) -> ImportParameters:
     if request.offsets is None and take.positioned and conventions.bones_collapse(take.motion):
         added = "all"
         assumed.append(
-            Phrase(
+            Message(
+                "offsets-added",
                 "Position channels were added to each OFFSET, since replacing it collapses "
-                "the bones. To overrule this, use `offsets` replace."
+                "the bones. To overrule this, use `offsets=replace`.",
             )
         )
     motion = _posed(take, added)
@@ -160,15 +161,17 @@ def resolve(inputs: Inputs, request: ImportRequest) -> ImportParameters:
         roles = dict(with_fingers(motion.skeleton).roles)
         if request.first_frame is None and (first := conventions.starts_with_calibration(motion)):
             assumed.append(
-                Phrase(
+                Message(
+                    "first-frame-dropped",
                     "The first frame looks like a calibration pose and was left out; the "
-                    "original file keeps it. To keep it, use `first-frame` keep."
+                    "original file keeps it. To keep it, use `first-frame=keep`.",
                 )
             )
         up, clear = (request.up, True) if request.up else conventions.up_axis(motion)
         if not clear:
             assumed.append(
-                Phrase(
+                Message(
+                    "up-guessed",
                     "The dancer may be lying down or upside down, so {up} is only a guess for "
                     "up. Set `up`.",
                     up=up,
@@ -183,14 +186,16 @@ def resolve(inputs: Inputs, request: ImportRequest) -> ImportParameters:
         ):
             added = "root"
             assumed.append(
-                Phrase(
+                Message(
+                    "offsets-added",
                     "The root's position was added to its OFFSET, since replacing it sinks "
-                    "the figure under the floor. To overrule this, use `offsets` replace."
+                    "the figure under the floor. To overrule this, use `offsets=replace`.",
                 )
             )
     else:
         assumed.append(
-            Phrase(
+            Message(
+                "no-body",
                 "No body with two arms and two legs was found, so the unit is taken as "
                 "{unit:g} m and up as {up}, and the clip cannot be edited. Set `unit`, `up` "
                 "and `role`.",
@@ -226,13 +231,14 @@ def _resolve_markers(inputs: Inputs, request: ImportRequest) -> ImportParameters
             "A skeleton that is fitted to markers has its roles already. To say where a marker "
             "sits, use `marker-map`.",
         )
-    assumed: list[str] = []
+    assumed: list[Message] = []
 
     def unit_for(height: float, in_file: float | None) -> float:
         unit = _body_unit(height, in_file, request, assumed)
         if not (in_file or request.unit or assumed):
             assumed.append(
-                Phrase(
+                Message(
+                    "unit-guessed",
                     "The file states no unit. By the body's size, one unit was taken as "
                     "{unit:g} m. To overrule this, use `unit`.",
                     unit=unit,
@@ -261,7 +267,7 @@ def _resolve_markers(inputs: Inputs, request: ImportRequest) -> ImportParameters
 
 
 def _body_unit(
-    height: float, in_file: float | None, request: ImportRequest, assumed: list[str]
+    height: float, in_file: float | None, request: ImportRequest, assumed: list[Message]
 ) -> float:
     """The unit to use, for a body of this height in the file's own unit."""
     expected = request.height or USUAL_HEIGHT_M
@@ -269,7 +275,8 @@ def _body_unit(
     if in_file and not request.unit:
         if not 1 < height * in_file < 2.3:
             assumed.append(
-                Phrase(
+                Message(
+                    "unit-not-believed",
                     "By the file's own unit the body is {height:.2f} m tall, so that unit was "
                     "not believed. Set `unit`.",
                     height=height * in_file,
@@ -283,14 +290,16 @@ def _body_unit(
         return unit
     if request.unit:
         assumed.append(
-            Phrase(
+            Message(
+                "unlikely-height",
                 "With this unit the body is {height:.2f} m tall. Check `unit`.",
                 height=height * unit,
             )
         )
     elif not request.height and name in ("m", "cm", "mm") and 1 < height * unit < 2.3:
         assumed.append(
-            Phrase(
+            Message(
+                "unit-guessed",
                 "The unit is unclear. It was taken as {name}, which makes the body "
                 "{height:.2f} m tall. Set `unit`, or the dancer's `height`.",
                 name=name,
@@ -300,7 +309,8 @@ def _body_unit(
     else:
         unit = expected / height
         assumed.append(
-            Phrase(
+            Message(
+                "unit-guessed",
                 "No usual unit fits this body, so it was scaled to a height of {expected:.2f} "
                 "m (one unit is {unit:.4g} m). Set `unit`, or the dancer's `height`.",
                 expected=expected,
@@ -346,7 +356,8 @@ def apply(inputs: Inputs, parameters: ImportParameters) -> Result:
     if spikes := find_spikes(motion):
         worst, dt = max(spikes, key=lambda spike: spike.size_m), motion.frame_time
         warnings.append(
-            Phrase(
+            Message(
+                "spikes",
                 "The capture has spikes ({count}). At {start:.2f}s, {name} leaps at "
                 "{size_m:.0f} m/s. They are kept as captured: 'archive check' lists them, and "
                 "'archive correct' repairs them.",
@@ -354,7 +365,7 @@ def apply(inputs: Inputs, parameters: ImportParameters) -> Result:
                 start=worst.frames.start * dt,
                 name=motion.skeleton.names[worst.joint],
                 size_m=worst.size_m / dt,
-            )
+            ).during(worst.frames.start * dt)
         )
     return Result(motion, time_map, report, [*warnings, *parameters.assumptions])
 

@@ -29,10 +29,10 @@ def frame_at(time: str | float, frames: int, frame_time: float) -> int:
         raise ArchiveError(
             "time-outside-clip",
             "{time} is outside the clip. Use a time from 0s to {frames:.2f}s, or from 0f to "
-            "{value}f.",
+            "{last}f.",
             time=time,
             frames=(frames - 1) * frame_time,
-            value=frames - 1,
+            last=frames - 1,
         )
     return index
 

@@ -31,7 +31,7 @@ class Path(Record):
     shape: Annotated[Literal["circle", "eight"], AnyCase] | None = None
     """A closed shape that starts where the dancer does, turning left first."""
     radius: Annotated[float, Field(ge=TIGHTEST_RADIUS_M, le=1000)] | None = None
-    """The size of the circle, or of each loop of the eight. It implies --drawn-size."""
+    """The size of the circle, or of each loop of the eight. It implies `drawn-size`."""
     clockwise: bool = False
     """Turn right first."""
     drawn_size: bool = False

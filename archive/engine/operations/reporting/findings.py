@@ -11,17 +11,14 @@ from archive.engine.physics.check import Check
 from archive.engine.physics.dynamics import FRICTION
 from archive.engine.physics.faults import Fault
 from archive.engine.physics.strength import peaks
-from archive.messages import Phrase
-
-REF = "REF"
-"""Stands for the version in a command, as reports hold no names."""
+from archive.messages import Message, Term
 
 UNITS = {  # the rest are in centimetres
     "angular momentum": (1, "m²/s"),
     "friction": (1, "m/s²"),
     "joint range": (180 / math.pi, "°"),
     "floor tilt": (180 / math.pi, "°"),
-    Phrase("too long in the air"): (1, "s"),
+    "too long in the air": (1, "s"),
     "foot skate": (100, "cm/s"),
 }
 MISLABELLED = 0.18  # sound captures' gravity is off by up to 15%
@@ -44,7 +41,7 @@ def figures(check: Check) -> dict[str, Any]:
     }
 
 
-def torques(check: Check) -> tuple[list[dict[str, Any]], list[str]]:
+def torques(check: Check) -> tuple[list[dict[str, Any]], list[Message]]:
     """Each joint's peak, and a warning for each that is beyond a very strong person."""
     found = peaks(check)
     rows: list[dict[str, Any]] = [
@@ -56,10 +53,20 @@ def torques(check: Check) -> tuple[list[dict[str, Any]], list[str]]:
         }
         for peak in found
     ]
-    warning = "The {joint} needs {peak_n_m:.0f} N·m at {at_s:g}s, which is beyond a person's "
-    warning += "strength: an athlete of this mass has {strength_n_m:.0f}."
     beyond = [row for row, peak in zip(rows, found, strict=True) if peak.is_beyond_strength]
-    return rows, [warning.format(**row) for row in beyond]
+    return rows, [_beyond_strength(row) for row in beyond]
+
+
+def _beyond_strength(row: dict[str, Any]) -> Message:
+    return Message(
+        "beyond-strength",
+        "The {joint} needs {peak_n_m:.0f} N·m at {at_s:g}s, which is beyond a person's strength: "
+        "an athlete of this mass has {strength_n_m:.0f}.",
+        joint=Term(row["joint"]),
+        peak_n_m=row["peak_n_m"],
+        at_s=row["at_s"],
+        strength_n_m=row["strength_n_m"],
+    ).during(row["at_s"])
 
 
 def fault_report(fault: Fault, check: Check, tried: bool = False) -> dict[str, Any]:
@@ -75,49 +82,45 @@ def fault_report(fault: Fault, check: Check, tried: bool = False) -> dict[str, A
         "size": float(f"{fault.size * scale:.3g}"),
         "tolerance": float(f"{fault.tolerance * scale:.3g}"),
         "unit": unit,
-        "remedy": _remedy(fault, check, tried),
+        "cure": _cure(fault, check, tried),
     }
 
 
-def _remedy(fault: Fault, check: Check, tried: bool) -> str:
+def _cure(fault: Fault, check: Check, tried: bool) -> dict[str, Any]:
+    """Return the operation that would help, with what it should be asked for."""
     dt, first, last = check.motion.frame_time, fault.frames.start, fault.frames.stop - 1
 
-    def retimed(factor: float) -> str:
-        keys = f" --key {first}f={first}f" if first else ""
-        keys += f" --key {last}f={(first + (last - first) * factor) * dt:.2f}s"
-        return f"archive retime {REF}{keys} --correct"
+    def retimed(factor: float) -> dict[str, Any]:
+        keys = [f"{first}f={first}f"] if first else []
+        keys.append(f"{last}f={(first + (last - first) * factor) * dt:.2f}s")
+        return {"operation": "retime", "key": keys, "correct": True}
 
     if fault.kind in ("foot skate", "sinking"):
-        return f"archive plant {REF}"
+        return {"operation": "plant"}
     if fault.kind == "prop in the body":
-        return f"archive prop {REF} --grip"
+        return {"operation": "prop", "grip": True}
     if fault.kind == "floor tilt":
-        return f"archive level {REF}"
+        return {"operation": "level"}
     if fault.kind == "unsupported":
-        return Phrase(
-            "none if it stands on something, such as a box; else archive trim {ref}", ref=REF
-        )
-    if fault.kind in (Phrase("too long in the air"), "free fall") and (
-        tried or fault.kind != "free fall"
-    ):
+        return {"operation": "trim", "unless": "it-stands-on-something"}
+    if fault.kind == "too long in the air" or (fault.kind == "free fall" and tried):
         # As long as a thrown body would take over the same arc.
         heights = check.centre[fault.frames, 1]
         seconds = sum(
             np.sqrt(2 * (heights.max() - end) / check.gravity) for end in heights[[0, -1]]
         )
         return retimed(max(float(seconds), 0.2) / ((last - first) * dt))
-    if not tried or fault.kind in ("joint range", "collision", "spike"):
-        return f"archive {'pose' if tried else 'correct'} {REF}"
+    if not tried:
+        return {"operation": "correct"}
+    if fault.kind in ("joint range", "collision", "spike"):
+        return {"operation": "pose"}
     sideways = length(check.ground.force[fault.frames] * FLAT).mean() / check.gravity
     if fault.kind == "angular momentum" or sideways < 0.1:
-        return Phrase(
-            "archive pose {ref}, or archive correct {ref} `contact` if a contact was missed",
-            ref=REF,
-        )
+        return {"operation": "pose", "unless": "a-contact-was-missed"}
     return retimed(max(1.25, math.sqrt(sideways / (FRICTION / 2))))
 
 
-def label_warnings(check: Check) -> list[str]:
+def label_warnings(check: Check) -> list[Message]:
     """Gravity, as the jumps show it, gives away a wrong frame rate or unit."""
     if not check.flights:
         return []
@@ -130,14 +133,15 @@ def label_warnings(check: Check) -> list[str]:
         return []
     ratio, fps = check.gravity / measured, 1 / check.motion.frame_time
     return [
-        Phrase(
+        Message(
+            "gravity-is-off",
             "The jumps fall at {measured:.1f} m/s², not {gravity:.1f}. If this is a capture, "
-            "its frame rate may be about {fps:.0f} and not {value:.0f}, or its unit "
+            "its frame rate may be about {likely_fps:.0f} and not {fps:.0f}, or its unit "
             "{ratio:.2g} times what it was imported with.",
             measured=measured,
             gravity=check.gravity,
-            fps=fps * math.sqrt(ratio),
-            value=fps,
+            likely_fps=fps * math.sqrt(ratio),
+            fps=fps,
             ratio=ratio,
         )
     ]

@@ -13,7 +13,7 @@ from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.skeleton import ARM, LEG, SIDES, Skeleton
 from archive.engine.kinematics.vectors import dot, length, unit
 from archive.errors import ArchiveError
-from archive.messages import Phrase
+from archive.messages import Message
 
 NOTICEABLE_MISS_M, NOTICEABLE_DEPTH_M = 0.02, 0.012
 
@@ -22,37 +22,40 @@ def centimetres(metres: float | np.floating[Any]) -> float:
     return round(float(metres) * 100, 1)
 
 
-def footing_report(footing: Footing) -> tuple[dict[str, Any], list[str]]:
+def footing_report(footing: Footing) -> tuple[dict[str, Any], list[Message]]:
     """How well the feet kept their places, and a warning if one could not."""
     missed = centimetres(footing.missed_m)
     report = {"pelvis_lowered_cm": centimetres(footing.crouch_m), "foot_missed_cm": missed}
     if footing.missed_m < NOTICEABLE_MISS_M:
         return report, []
     return report, [
-        Phrase(
+        Message(
+            "leg-too-short",
             "A leg is too short by up to {missed} cm, so that foot slides. Ask for less.",
             missed=missed,
         )
     ]
 
 
-def collision_warnings(made: Motion, *sources: Motion) -> list[str]:
+def collision_warnings(made: Motion, *sources: Motion) -> list[Message]:
     """For a limb that could not be brought out as far as the sources have it."""
     deepest, usual = depths(made).max(1), max(depths(source).max() for source in sources)
     if deepest.max() < usual + NOTICEABLE_DEPTH_M:
         return []
+    at_s = deepest.argmax() * made.frame_time
     return [
-        Phrase(
-            "At {argmax:.2f} s a limb is inside the body by {deepest} cm, where the sources "
+        Message(
+            "limb-inside-body",
+            "At {at_s:.2f} s a limb is inside the body by {deepest} cm, where the sources "
             "have {usual}. Move it with 'pose' or 'drag'.",
-            argmax=deepest.argmax() * made.frame_time,
+            at_s=at_s,
             deepest=centimetres(deepest.max()),
             usual=centimetres(usual),
-        )
+        ).during(at_s)
     ]
 
 
-def finger_warnings(motion: Motion, skeleton: Skeleton) -> list[str]:
+def finger_warnings(motion: Motion, skeleton: Skeleton) -> list[Message]:
     """For gestures that a skeleton has too few fingers to make."""
     if not (lost := lost_gestures(motion, skeleton)):
         return []
@@ -62,13 +65,15 @@ def finger_warnings(motion: Motion, skeleton: Skeleton) -> list[str]:
     )
     if not has:
         return [
-            Phrase(
-                "The target skeleton has no fingers, so the hand gestures are lost. To keep them, use "
-                "a skeleton with fingers."
+            Message(
+                "fingers-lost",
+                "The target skeleton has no fingers, so the hand gestures are lost. To keep them, "
+                "use a skeleton with fingers.",
             )
         ]
     return [
-        Phrase(
+        Message(
+            "fingers-lost",
             "The target skeleton has {has} fingers on a hand where the clip has {had}, so "
             "some of the hand gestures are lost.",
             has=has,
@@ -81,8 +86,8 @@ def refuse_a_slide(footing: Footing, advice: str) -> None:
     if footing.missed_m > 2 * NOTICEABLE_MISS_M:
         raise ArchiveError(
             "foot-out-of-reach",
-            "A planted foot would be out of reach by {missed_m} cm. {advice}",
-            missed_m=centimetres(footing.missed_m),
+            "A planted foot would be out of reach by {missed_cm} cm. {advice}",
+            missed_cm=centimetres(footing.missed_m),
             advice=advice,
         )
 

@@ -18,7 +18,7 @@ from archive.engine.operations.reporting.reports import (
 )
 from archive.engine.records import AnyCase, Record
 from archive.errors import ArchiveError
-from archive.messages import Phrase, listed
+from archive.messages import Message, Phrase, Term, listed
 
 Plane = Annotated[Literal["front", "side", "top"], AnyCase]
 NORMALS = {"front": FORWARD, "side": LEFT, "top": UP}
@@ -77,7 +77,7 @@ def resolve(inputs: Inputs, request: DragRequest) -> DragParameters:
         raise ArchiveError(
             "drag-off-plane",
             "The {plane} view cannot move along {axis}. Make that part 0.",
-            plane=request.plane,
+            plane=Term(request.plane),
             axis=axis,
         )
     return DragParameters(
@@ -102,10 +102,10 @@ def apply(inputs: Inputs, p: DragParameters) -> Result:
         raise ArchiveError(
             "drag-out-of-reach",
             "The {role} cannot get there: it stays {missed} cm short. The nearest that it comes "
-            "is `by`={names}.",
-            role=p.role,
+            "is `by`={nearest}.",
+            role=Term(p.role),
             missed=centimetres(missed),
-            names=",".join(f"{value:z.2f}" for value in nearest),
+            nearest=",".join(f"{value:z.2f}" for value in nearest),
         )
     refuse_a_slide(dragged.footing, Phrase("Drag it less far."))
     report, warnings = footing_report(dragged.footing)
@@ -115,9 +115,10 @@ def apply(inputs: Inputs, p: DragParameters) -> Result:
     }
     if dragged.missed.max() > NOTICEABLE_MISS_M:
         warnings.append(
-            Phrase(
+            Message(
+                "drag-falls-short",
                 "The {role} stays up to {out_of_reach_cm} cm from its new curve.",
-                role=p.role,
+                role=Term(p.role),
                 out_of_reach_cm=report["out_of_reach_cm"],
             )
         )

@@ -24,7 +24,7 @@ from archive.engine.operations.options.values import frame, seconds
 from archive.engine.operations.reporting.reports import footing_report, refuse_a_slide
 from archive.engine.records import Record
 from archive.errors import ArchiveError
-from archive.messages import Phrase
+from archive.messages import Message, Phrase
 
 
 class KeyRequest(Record):
@@ -163,7 +163,8 @@ def apply(inputs: Inputs, parameters: PoseParameters) -> Result:
     )
     if missed > 5:
         warnings.append(
-            Phrase(
+            Message(
+                "foot-kept",
                 "A planted foot was kept in place, so its leg is {missed}° from the key. To "
                 "move a standing leg, use `free-feet`.",
                 missed=missed,

@@ -20,7 +20,7 @@ from archive.engine.operations.reporting.reports import centimetres
 from archive.engine.physics.faults import PROP_M
 from archive.engine.records import AnyCase, Name, Record
 from archive.errors import ArchiveError
-from archive.messages import Phrase
+from archive.messages import Message, Phrase, Term
 
 Holder = Literal[
     "both-hands",
@@ -109,7 +109,7 @@ def apply(inputs: Inputs, p: PropParameters) -> Result:
     return Result(carrying, in_place(motion, spans(turned)), warnings=_warnings(carrying, prop, p))
 
 
-def _warnings(motion: Motion, prop: Prop, p: PropParameters) -> list[str]:
+def _warnings(motion: Motion, prop: Prop, p: PropParameters) -> list[Message]:
     centres, dt, warnings = prop_positions(motion, prop), motion.frame_time, []
     inside = ball_depth(motion, centres, prop.radius_m)
     if inside.max() > PROP_M:
@@ -118,24 +118,32 @@ def _warnings(motion: Motion, prop: Prop, p: PropParameters) -> list[str]:
             if p.grip
             else Phrase("Use `grip`, or an `offset`.")
         )
-        warnings.append(
-            f"The {prop.name} is inside the dancer in {(inside > PROP_M).mean():.0%} of the "
-            f"frames, by up to {centimetres(inside.max())} cm at {inside.argmax() * dt:.2f} s. "
-            + advice
+        at_s = inside.argmax() * dt
+        warning = Message(
+            "prop-inside-body",
+            "The {name} is inside the dancer in {share:.0%} of the frames, by up to {depth_cm} cm "
+            "at {at_s:.2f} s.",
+            name=prop.name,
+            share=(inside > PROP_M).mean(),
+            depth_cm=centimetres(inside.max()),
+            at_s=at_s,
         )
+        warnings.append(warning.followed_by(advice).during(at_s))
     hands = [f"{side}-hand" for side in SIDES if p.grip and p.on in ("both-hands", f"{side}-hand")]
     for hand in hands:
         gaps = length(motion.position(hand) - centres)[p.span.slice] - prop.radius_m - WRIST_M
         if gaps.max() > PROP_M:
+            at_s = (p.span.first + gaps.argmax()) * dt
             warnings.append(
-                Phrase(
-                    "The {hand} is up to {gaps} cm short of the {name}, at {first:.2f} s. Try "
+                Message(
+                    "hand-short-of-prop",
+                    "The {hand} is up to {gap_cm} cm short of the {name}, at {at_s:.2f} s. Try "
                     "a smaller `size`.",
-                    hand=hand,
-                    gaps=centimetres(gaps.max()),
+                    hand=Term(hand),
+                    gap_cm=centimetres(gaps.max()),
                     name=prop.name,
-                    first=(p.span.first + gaps.argmax()) * dt,
-                )
+                    at_s=at_s,
+                ).during(at_s)
             )
     return warnings
 

@@ -15,7 +15,7 @@ from archive.engine.operations.base import Inputs, Operation, Result, in_place
 from archive.engine.operations.reporting.reports import collision_warnings, footing_report
 from archive.engine.records import AnyCase, Record
 from archive.errors import ArchiveError
-from archive.messages import Phrase
+from archive.messages import Message, Term
 
 Part = Literal["arms", "left-arm", "right-arm", "upper-body", "head", "legs"]
 NOTICEABLE_TEMPO = 1.25
@@ -23,7 +23,7 @@ NOTICEABLE_TEMPO = 1.25
 
 class Blend(Record):
     share: Annotated[float, Field(ge=0, le=1)] | None = None
-    """How much of SECOND, from 0 to 1. Half, or all of a --part, if not given."""
+    """How much of SECOND, from 0 to 1. Half, or all of a `part`, if not given."""
     part: Annotated[Part, AnyCase] | None = None
     """Take only this part from SECOND. The legs bring the pelvis and the travel with them."""
     timing: Annotated[Literal["align", "stretch", "loop"], AnyCase] | None = None
@@ -45,7 +45,7 @@ def resolve(inputs: Inputs, request: Blend) -> Blend:
     if request.timing == "loop" and not request.part:
         raise ArchiveError(
             "only-a-part-loops",
-            "Only a `part` can loop. Use `timing` align or stretch for whole takes.",
+            "Only a `part` can loop. Use `timing=align` or `timing=stretch` for whole takes.",
         )
     share = (1 if request.part else 0.5) if request.share is None else request.share
     timing = request.timing or ("stretch" if request.part else "align")
@@ -61,7 +61,7 @@ def _looped(motion: Motion, frames: int) -> tuple[Motion, list[Stretch]]:
 
 
 def apply(inputs: Inputs, parameters: Blend) -> Result:
-    (a, b), share, warnings = inputs.motions, parameters.share or 0.0, list[str]()
+    (a, b), share, warnings = inputs.motions, parameters.share or 0.0, list[Message]()
     even = np.linspace(0, len(b) - 1, len(a))
     matched = align_in_time(a, b) if parameters.timing == "align" else even
     if parameters.part is None:
@@ -73,10 +73,11 @@ def apply(inputs: Inputs, parameters: Blend) -> Result:
     speed = 1 if parameters.timing == "loop" else (len(b) - 1) / (len(a) - 1)
     if not 1 / NOTICEABLE_TEMPO <= speed <= NOTICEABLE_TEMPO:
         warnings.append(
-            Phrase(
+            Message(
+                "speed-changed",
                 "The {part} run at {speed:.2f} times their own speed. To keep that speed, use "
-                "`timing` loop.",
-                part=parameters.part,
+                "`timing=loop`.",
+                part=Term(parameters.part),
                 speed=speed,
             )
         )

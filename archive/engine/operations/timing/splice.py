@@ -13,7 +13,7 @@ from archive.engine.operations.options.spellings import Time, Times
 from archive.engine.operations.options.values import frame, seconds
 from archive.engine.records import Record
 from archive.errors import ArchiveError
-from archive.messages import Phrase
+from archive.messages import Message, Phrase
 
 FAR_APART_DEG = 45
 FLAWS = {  # each one's unit, and what to say of it
@@ -88,6 +88,19 @@ def _flaw(made: SeamResult, frame_time: float) -> dict[str, Any] | None:
     }
 
 
+def _flaw_warning(flaw: dict[str, Any]) -> Message:
+    return Message(
+        "poor-seam",
+        "In the seam at {at_s} s, {flaw} {size} {unit}, where the clips have {usual}. Try other "
+        "times, or a step between the two.",
+        at_s=flaw["at_s"],
+        flaw=FLAWS[flaw["kind"]][2],
+        size=flaw["size"],
+        unit=flaw["unit"],
+        usual=flaw["usual"],
+    ).during(flaw["at_s"])
+
+
 def result_of(spliced: Spliced) -> Result:
     dt = spliced.motion.frame_time
     seams: list[dict[str, Any]] = [
@@ -103,19 +116,15 @@ def result_of(spliced: Spliced) -> Result:
         }
         for made in spliced.seams_made
     ]
-    warnings = [
-        "In the seam at {at_s} s, {} {size} {unit}, where the clips have {usual}. Try other times, "
-        "or a step between the two.".format(FLAWS[seam["flaw"]["kind"]][2], **seam["flaw"])
-        for seam in seams
-        if seam["grade"] == "poor"
-    ]
+    warnings = [_flaw_warning(seam["flaw"]) for seam in seams if seam["grade"] == "poor"]
     warnings += [
-        Phrase(
+        Message(
+            "seam-invented",
             "The poses at the seam from {from_s} s are {poses_apart_deg}° apart, so most of "
             "that passage is invented. Look at it, or try other times.",
             from_s=seam["from_s"],
             poses_apart_deg=seam["poses_apart_deg"],
-        )
+        ).during(seam["from_s"], seam["to_s"])
         for seam in seams
         if seam["poses_apart_deg"] > FAR_APART_DEG
     ]

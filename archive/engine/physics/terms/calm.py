@@ -12,7 +12,7 @@ EARLY, LATE = slice(None, -1), slice(1, None)
 ADDED_M2_S, CALMED_M2_S = 0.04, 0.004
 SPIN_RAD_S, FLIP_M2_S = np.pi, 0.3  # turning that is meant, and must not be calmed
 TAKE_OFF_S = 0.4
-DEEPEST_CUT = 0.6  # the share of the momentum that --calm 1 asks to take out
+DEEPEST_CUT = 0.6  # the share of the momentum that a `calm` of 1 asks to take out
 
 
 def pitch_roll(state: State) -> Array:

@@ -20,11 +20,12 @@ from archive.engine.readers.acclaim.skeleton import (
 from archive.engine.readers.take import Take, distinct
 from archive.engine.readers.text import decode
 from archive.errors import ArchiveError
-from archive.messages import Phrase
+from archive.messages import Message, Phrase
 
 FRAME_NUMBER = re.compile(r"\n[^\S\n]*\d+[^\S\n]*(#|$)", re.M)
 USUAL_FPS = 120.0
-UNSTATED_RATE = Phrase(
+UNSTATED_RATE = Message(
+    "frame-rate-assumed",
     "The file does not state its frame rate, so {usual_fps:g} is assumed. Set `fps`.",
     usual_fps=USUAL_FPS,
 )
@@ -34,7 +35,7 @@ def read_amc(data: bytes, skeleton_file: bytes, encoding: str = "utf-8") -> Take
     try:
         asf = read_asf(decode(skeleton_file, encoding))
     except ArchiveError as error:
-        raise ArchiveError(Phrase("In its skeleton: {error}", error=error)) from None
+        raise error.within(Phrase("In its skeleton")) from None
     rows, fps, radians, warnings = _frames(decode(data, encoding), asf)
     frames = len(next(iter(rows.values())))
     names, parents, offsets, ends = list[str](), list[int](), list[Array](), set()
@@ -69,9 +70,10 @@ def read_amc(data: bytes, skeleton_file: bytes, encoding: str = "utf-8") -> Take
         )
     if quat.angle(asf.root_orientation) > 1e-6:
         warnings.append(
-            Phrase(
+            Message(
+                "root-orientation",
                 "The skeleton's root has an orientation, which programs read differently. Here it "
-                "turns the whole motion about the root's position."
+                "turns the whole motion about the root's position.",
             )
         )
     skeleton = Skeleton(tuple(distinct(names)), tuple(parents), np.array(offsets), frozenset(ends))
@@ -79,7 +81,7 @@ def read_amc(data: bytes, skeleton_file: bytes, encoding: str = "utf-8") -> Take
     return Take(motion, (*warnings, *([] if fps else [UNSTATED_RATE])), unit_m=asf.unit_m)
 
 
-def _frames(text: str, asf: Asf) -> tuple[dict[str, Array], float | None, float, list[str]]:
+def _frames(text: str, asf: Asf) -> tuple[dict[str, Array], float | None, float, list[Message]]:
     """Each bone's values (frames, dofs), any frame rate, the angles' unit, and warnings."""
     limits.check_motion_size(sum(1 for _ in FRAME_NUMBER.finditer(f"\n{text}")), len(asf.bones))
     frames: list[tuple[int, dict[str, list[float]]]] = []
@@ -123,9 +125,10 @@ def _frames(text: str, asf: Asf) -> tuple[dict[str, Array], float | None, float,
     moving, warnings = frames[0][1].keys(), []
     if frames[-1][1].keys() < moving:
         warnings.append(
-            Phrase(
-                "The file is cut off in the frame at line {frame}, now dropped.",
-                frame=frames.pop()[0],
+            Message(
+                "last-frame-dropped",
+                "The file is cut off in the frame at line {line}, now dropped.",
+                line=frames.pop()[0],
             )
         )
     for line, values in frames:

@@ -11,7 +11,7 @@ from archive.engine.kinematics.vectors import Array
 from archive.engine.readers.bvh.hierarchy import Node
 from archive.engine.readers.text import LARGEST_VALUE, number
 from archive.errors import ArchiveError
-from archive.messages import Phrase
+from archive.messages import Message
 
 HEADER = re.compile(
     r"\s*Frames[ \t]*:?[ \t]*(?P<count>\S+)\s+Frame[ \t]*Time[ \t]*:?[ \t]*(?P<time>\S+)", re.I
@@ -21,7 +21,7 @@ FRAME_TIMES_S = (1e-5, 60.0)
 
 def read_frames(
     text: str, start: int, first_line: int, nodes: list[Node]
-) -> tuple[Array, float, list[str]]:
+) -> tuple[Array, float, list[Message]]:
     """The rows (frames, channels), the frame time and any warnings, from `start` on."""
     if not (header := HEADER.match(text, start)):
         raise ArchiveError(
@@ -59,7 +59,8 @@ def read_frames(
     rows, warnings = _rows(filled, period, labels)
     if number(header["count"]) != len(rows) + len(warnings):
         warnings.append(
-            Phrase(
+            Message(
+                "frame-count-differs",
                 "The header declares {count} frames, but {total} were found. All {total} are kept.",
                 count=header["count"][:40],
                 total=len(rows),
@@ -85,7 +86,9 @@ def _lines_a_frame(body: str, width: int) -> int:
     return 1
 
 
-def _rows(filled: list[tuple[int, str]], period: int, labels: list[str]) -> tuple[Array, list[str]]:
+def _rows(
+    filled: list[tuple[int, str]], period: int, labels: list[str]
+) -> tuple[Array, list[Message]]:
     width, warnings = len(labels), []
     frames = [row for _, row in filled]
     if period > 1:
@@ -93,10 +96,11 @@ def _rows(filled: list[tuple[int, str]], period: int, labels: list[str]) -> tupl
     if len(frames) > 1 and (found := len(frames[-1].split())) < width:
         frames.pop()
         warnings.append(
-            Phrase(
-                "The file is cut off at line {filled}, which has {found} of {width} values. "
+            Message(
+                "last-frame-dropped",
+                "The file is cut off at line {line}, which has {found} of {width} values. "
                 "That last frame is dropped.",
-                filled=filled[-1][0],
+                line=filled[-1][0],
                 found=found,
                 width=width,
             )
@@ -128,6 +132,6 @@ def _rows(filled: list[tuple[int, str]], period: int, labels: list[str]) -> tupl
                 )
     raise ArchiveError(
         "frames-are-not-numbers",
-        "Line {filled}: the frames from here on are not rows of numbers.",
-        filled=filled[0][0],
+        "Line {line}: the frames from here on are not rows of numbers.",
+        line=filled[0][0],
     )

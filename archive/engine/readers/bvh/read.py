@@ -13,7 +13,7 @@ from archive.engine.readers.bvh.hierarchy import Node, read_hierarchy
 from archive.engine.readers.take import Take, distinct, pick
 from archive.engine.readers.text import decode
 from archive.errors import ArchiveError
-from archive.messages import Phrase
+from archive.messages import Message
 
 MOTION = re.compile(r"^[ \t]*MOTION[ \t]*$", re.I | re.M)
 START = re.compile(r"^[ \t]*(HIERARCHY|ROOT)\b", re.I | re.M)
@@ -85,18 +85,19 @@ def _chosen(nodes: list[Node], root: str | None) -> tuple[int, int, str | None]:
     """Where the wanted skeleton starts and stops among the nodes, and its name among several."""
     starts = [j for j, node in enumerate(nodes) if node.parent < 0]
     names = distinct([nodes[j].name for j in starts])
-    index = pick(names, root, "skeletons", "--root")
+    index = pick(names, root, "root")
     return starts[index], [*starts, len(nodes)][index + 1], names[index] if starts[1:] else None
 
 
-def _distinct_names(nodes: list[Node], warnings: list[str]) -> tuple[str, ...]:
+def _distinct_names(nodes: list[Node], warnings: list[Message]) -> tuple[str, ...]:
     names = distinct([node.name for node in nodes])
     warnings += [
-        Phrase(
-            "Two joints are named '{name}'. The one on line {line} is '{value}'.",
+        Message(
+            "joint-renamed",
+            "Two joints are named '{name}'. The one on line {line} is '{new_name}'.",
             name=node.name,
             line=node.line,
-            value=name,
+            new_name=name,
         )
         for node, name in zip(nodes, names, strict=True)
         if name != node.name and not node.is_end

@@ -54,7 +54,9 @@ def split(data: bytes) -> tuple[dict[str, Any], bytes]:
         raise ArchiveError("empty-file", "The file is empty. Copy it again from its source.")
     if not data.startswith(MAGIC):
         if name := name_of(data):
-            raise ArchiveError(name + " A glTF file is needed here.")
+            raise ArchiveError(
+                "wrong-kind-of-file", "{kind} A glTF file is needed here.", kind=name
+            )
         return _of_version_2(json.loads(data)), b""
     version, _, size = struct.unpack_from("<III", data, 4)
     _of_version_2({"asset": {"version": version}})

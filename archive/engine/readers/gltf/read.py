@@ -44,7 +44,7 @@ def read_gltf(data: bytes, buffers: Sequence[bytes], root: str | None, take: str
 def _animation(document: Document, root: str | None, take: str | None) -> Take:
     animations = document.json["animations"]
     names = distinct([str(a.get("name") or i + 1) for i, a in enumerate(animations)])
-    which = pick(names, take, "takes", "--take")
+    which = pick(names, take, "take")
     animation = animations[which]
     samplers = animation["samplers"]
     curves = {

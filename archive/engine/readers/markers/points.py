@@ -7,6 +7,7 @@ import numpy as np
 from archive.engine import limits
 from archive.engine.kinematics.vectors import Array
 from archive.errors import ArchiveError
+from archive.messages import Message
 
 NO_VALUE = 9_999_999  # Motion Analysis writes this in a gap; no studio is as many millimetres wide
 SLOWEST_FPS, FASTEST_FPS = 1, 10_000
@@ -29,7 +30,7 @@ class Markers:
     unit_m: float | None = None
     up: str | None = None
     """The axis that the file says is up. Many programs write their default here."""
-    warnings: tuple[str, ...] = ()
+    warnings: tuple[Message, ...] = ()
 
 
 def unit_named(word: str) -> float | None:

@@ -16,7 +16,7 @@ from archive.engine.readers.markers.points import (
 )
 from archive.engine.readers.text import decode, number
 from archive.errors import ArchiveError
-from archive.messages import Phrase
+from archive.messages import Message
 
 HEAD_LINES = 20
 GAP = re.compile(r"(?i)[-+]?(nan(\(ind\))?|inf|1\.#(ind|qnan|inf)0*)|#?n/?a|null|none|")
@@ -63,7 +63,8 @@ def read_trc(data: bytes, encoding: str = "utf-8") -> Markers:
     points[frames] = with_gaps(table[:, 2:].reshape(len(rows), -1, 3))
     if len(points) < declared - 1:  # programs differ by one in how they count
         warnings.append(
-            Phrase(
+            Message(
+                "frame-count-differs",
                 "The header declares {declared:.0f} frames, but the file holds {count}. It "
                 "may have been cut short.",
                 declared=declared,
@@ -131,7 +132,7 @@ def _row(line_number: int, line: str, separator: str | None, width: int) -> list
 
 def _clock(
     numbers: Array, times: Array, rate: float, lines: list[int]
-) -> tuple[Indices, float | None, list[str]]:
+) -> tuple[Indices, float | None, list[Message]]:
     """Each row's frame from 0, the frame time, and any warning. A missing row is a gap."""
     with np.errstate(all="ignore"):
         steps, times = np.diff(numbers, prepend=numbers[0] - 1), times - times[0]
@@ -152,7 +153,8 @@ def _clock(
         return by_time, stated, []
     if abs(frames[-1] * stated - times[-1]) <= RATE_AGREES * times[-1] + TIME_ROUNDING_S:
         return frames, stated, []
-    warning = Phrase(
+    warning = Message(
+        "frame-rates-disagree",
         "The header gives {rate:g} frames a second and the Time column {timed:.4g}. The "
         "column was believed. To overrule this, use `fps`.",
         rate=rate,

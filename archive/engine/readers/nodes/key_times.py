@@ -8,7 +8,7 @@ import numpy as np
 
 from archive.engine import limits
 from archive.engine.kinematics.vectors import Array
-from archive.messages import Phrase
+from archive.messages import Message
 
 DRAWN_FPS = 30.0
 LONGEST_FRAME_S = 0.1001  # keys that are never closer than this were drawn, and not captured
@@ -22,7 +22,7 @@ ODD_SHARE = 0.1  # of the curves; so few do not set the rate
 class Frames(NamedTuple):
     times: Array
     frame_time: float
-    warnings: tuple[str, ...] = ()
+    warnings: tuple[Message, ...] = ()
 
 
 def frames_of(curves: Sequence[Array], least_fps: float = 1.0) -> Frames:
@@ -53,7 +53,8 @@ def frames_of(curves: Sequence[Array], least_fps: float = 1.0) -> Frames:
         if abs((early := (usual - first) * fps) - round(early)) > MOST_OFF_FRAME:
             first = usual - round(early) / fps
     between = sum(count for times, count in keyed if _is_dense(times) and not _fits(times, fps))
-    warning = Phrase(
+    warning = Message(
+        "keys-between-frames",
         "Some curves ({between} of {count}) have keys between the frames. They are "
         "sampled at {fps:.5g} frames a second.",
         between=between,

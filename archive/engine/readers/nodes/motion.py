@@ -16,14 +16,15 @@ from archive.engine.readers.nodes.rig import JointNodes, usable
 from archive.engine.readers.nodes.transform import Transform, is_invertible, rotation_of
 from archive.engine.readers.take import Take, distinct
 from archive.errors import ArchiveError
-from archive.messages import Phrase
+from archive.messages import Message
 
 ROUNDED_SCALE = 1e-4  # a scale that varies less than this only shows the file's rounding
 NOTICEABLE_STRETCH = 0.01
 MOST_STRETCH = 0.5  # stretchy limbs of game rigs reach a third; past this it is no body
-NO_ANIMATION = Phrase(
+NO_ANIMATION = Message(
+    "no-animation",
     "The file holds no animation, so the clip is one frame of its rest pose, and counts as "
-    "edited. It can be a retarget's target."
+    "edited. It can be a retarget's target.",
 )
 
 
@@ -99,11 +100,12 @@ def take_of(rig: JointNodes, animated: Callable[[int], Transform], frames: Frame
     warnings = list(frames.warnings)
     if (most := max(stretches))[0] > NOTICEABLE_STRETCH:
         warnings.append(
-            Phrase(
-                "Bones stretch, '{most}' by up to {value:.0%}. Every joint is kept where the "
+            Message(
+                "bones-stretch",
+                "Bones stretch, '{name}' by up to {share:.0%}. Every joint is kept where the "
                 "file has it, so those bones change their length.",
-                most=most[1],
-                value=most[0],
+                name=most[1],
+                share=most[0],
             )
         )
     return Take(

@@ -148,7 +148,7 @@ def find_rig(
     skinned = {top for bone, top in top_of.items() if nodes[bone].skin_weight and top in tops}
     if root is None and len(skinned) == 1:
         root = names[tops.index(*skinned)]
-    which = pick(names, root, "skeletons", "--root")
+    which = pick(names, root, "root")
     top = tops[which]
     below = {n: tuple(c[: i + 1]) for c in chains.values() if top in c for i, n in enumerate(c)}
     order = sorted((n for n, chain in below.items() if top in chain), key=below.__getitem__)

@@ -16,7 +16,7 @@ from archive.engine.operations.intake.markers.records import MarkerFit
 from archive.engine.operations.intake.markers.settling import some_of
 from archive.engine.operations.reporting.reports import centimetres
 from archive.engine.readers.markers.points import Markers
-from archive.messages import Phrase, listed
+from archive.messages import Message, terms
 
 LONG_GAP_S = 0.3  # a limb changes its way within this, so a longer bridge is a guess
 POOR_FIT_M = 0.03
@@ -67,7 +67,8 @@ def fit_markers(file: Markers, fit: MarkerFit, unit_m: float, up: str, frame_tim
     ]
     if (report["residual_cm"] or 0) > centimetres(POOR_FIT_M):
         warnings.append(
-            Phrase(
+            Message(
+                "poor-fit",
                 "The fit is poor: the markers are {residual_cm} cm from the skeleton. Check "
                 "their labels, and correct them with `marker-map`.",
                 residual_cm=report["residual_cm"],
@@ -82,10 +83,12 @@ def _rms_cm(errors: Array) -> float | None:
     return centimetres(np.sqrt(np.mean(known**2))) if len(known) else None
 
 
-def _unseen_warnings(parts: dict[str, Mask], frame_time: float) -> Iterator[str]:
+def _unseen_warnings(parts: dict[str, Mask], frame_time: float) -> Iterator[Message]:
     if never := [part for part, frames in parts.items() if frames.all()]:
-        yield Phrase(
-            "These parts have no markers, so their pose is made up: {never}.", never=listed(never)
+        yield Message(
+            "parts-without-markers",
+            "These parts have no markers, so their pose is made up: {never}.",
+            never=terms(never),
         )
     lost = [
         (part, span)
@@ -95,27 +98,29 @@ def _unseen_warnings(parts: dict[str, Mask], frame_time: float) -> Iterator[str]
     ]
     if lost:
         longest = max((span for _, span in lost), key=lambda span: span.stop - span.start)
-        names = ", ".join(dict.fromkeys(part for part, _ in lost))
+        names = terms(dict.fromkeys(part for part, _ in lost))
         yield (
-            Phrase(
+            Message(
+                "markers-lost",
                 "These parts lose all their markers for a while, and their motion there is a "
                 "guess: {names}. The longest gap is from {start:.2f}s to {stop:.2f}s.",
                 names=names,
                 start=longest.start * frame_time,
                 stop=(longest.stop - 1) * frame_time,
-            )
+            ).during(longest.start * frame_time, (longest.stop - 1) * frame_time)
         )
 
 
 def _label_warnings(
     labels: Sequence[str], rejected: Mask, swapped: Mask, filed: Mask
-) -> Iterator[str]:
+) -> Iterator[Message]:
     def named(which: Mask) -> str:
         return some_of([labels[own] for own in np.flatnonzero(which).tolist()])
 
     if swapped.any():
         yield (
-            Phrase(
+            Message(
+                "labels-swapped",
                 "Some markers had each other's labels, and were given back their own: "
                 "{named}. 'archive show' lists the spans.",
                 named=named(swapped.sum(0) > 0),
@@ -123,7 +128,8 @@ def _label_warnings(
         )
     if (often := rejected.sum(0) > OFTEN * filed.sum(0)).any():
         yield (
-            Phrase(
+            Message(
+                "markers-rejected",
                 "These markers are often far from their place on the body, and were rejected "
                 "there: {named}. If they sit elsewhere, say where with `marker-map`.",
                 named=named(often),

@@ -20,7 +20,7 @@ from archive.engine.readers.markers.points import Markers
 from archive.engine.readers.markers.trc import read_trc
 from archive.engine.readers.take import pick
 from archive.errors import ArchiveError
-from archive.messages import Phrase
+from archive.messages import Message
 
 MOST_NAMED = 12
 SIZES = (0.1, 10)  # of the usual body. Beyond these the joints' priors and the thresholds are void.
@@ -43,7 +43,7 @@ class Settled(NamedTuple):
     up: str
     frame_time: float
     fit: MarkerFit
-    assumptions: list[str]
+    assumptions: list[Message]
 
 
 @lru_cache(maxsize=1)
@@ -92,7 +92,8 @@ def settle(inputs: Inputs, asked: Asked) -> Settled:
     up, is_sure = (asked.up, True) if asked.up else up_axis(sites, points * unit, file.up)
     if not is_sure:
         assumed.append(
-            Phrase(
+            Message(
+                "up-guessed",
                 "The dancer may be lying down or upside down, so {up} is only a guess for up. "
                 "Set `up`.",
                 up=up,
@@ -110,7 +111,7 @@ def settle(inputs: Inputs, asked: Asked) -> Settled:
 
 def _subject(
     file: Markers, maps: Sequence[bytes], wanted: str | None
-) -> tuple[Subject, tuple[str, ...], list[str]]:
+) -> tuple[Subject, tuple[str, ...], list[Message]]:
     """The one to fit, the labels that are nobody's, and any warning. An only one has no name."""
     mapped = read_marker_map(maps[0]) if maps else {}
     is_seen = np.asarray(np.isfinite(file.points[..., 0]).any(0))
@@ -125,7 +126,7 @@ def _subject(
             "with `marker-map`.",
             named=named,
         ).on_field("marker_map")
-    subject = subjects[pick([s.name for s in subjects], wanted, "subjects", "--subject")]
+    subject = subjects[pick([s.name for s in subjects], wanted, "subject")]
     subject = subject if len(subjects) > 1 else subject._replace(name="")
     used = {marker.column for own in subjects for marker in own.markers}
     unused = (label for column, label in enumerate(labels) if label and column not in used)
@@ -133,7 +134,11 @@ def _subject(
     warnings = []
     if absent := [label for label in mapped if key_of(label) not in held]:
         warnings.append(
-            Phrase("The marker map names labels that the file lacks: {some}.", some=some_of(absent))
+            Message(
+                "labels-absent",
+                "The marker map names labels that the file lacks: {some}.",
+                some=some_of(absent),
+            )
         )
     # A subject's prefix is often a person's name, so it is kept only where it is needed.
     return subject, tuple(label.rpartition(":")[2] for label in unused), warnings
