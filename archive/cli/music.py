@@ -9,6 +9,7 @@ from archive.cli.catalogue import NAME
 from archive.cli.options import given, options_for
 from archive.engine.records import number_in
 from archive.errors import ArchiveError, InvalidError
+from archive.messages import Message, Phrase
 from archive.piece.sequence import Sequence, SequenceFields
 
 OVERRULE = options_for(
@@ -16,10 +17,18 @@ OVERRULE = options_for(
 )
 
 
-def _say_tempo(call: Call, sequence: Sequence, verb: str = "is") -> None:
-    if sequence.tempo:
-        where = f", with count 1 at {sequence.music_from:g} s" if sequence.music else ""
-        call.say(f"'{sequence.name}' {verb} counted at {sequence.tempo:g} a minute{where}.")
+def _say_tempo(call: Call, sequence: Sequence, dry_run: bool = False) -> None:
+    if not sequence.tempo:
+        return
+    rate = Phrase("{tempo:g} a minute", tempo=sequence.tempo)
+    if sequence.music:
+        rate = Phrase(
+            "{rate}, with count 1 at {seconds:g} s", rate=rate, seconds=sequence.music_from
+        )
+    if dry_run:
+        call.say(Phrase("'{name}' would be counted at {rate}.", name=sequence.name, rate=rate))
+    else:
+        call.say(Phrase("'{name}' is counted at {rate}.", name=sequence.name, rate=rate))
 
 
 @command("music", NAME, argument("file", type=Path), *OVERRULE)
@@ -34,17 +43,17 @@ def music(call: Call, name: str, file: Path, **rest: Any) -> None:
         beat = archive.sequences.beat(sequence)
     except ArchiveError as error:  # a browser may still play it in an exported page
         beat = None
-        call.warn(f"Its beat is not known. {error}")
+        call.warn(Message("beat-unknown", "Its beat is not known.").followed_by(error))
     if beat and not beat.problem and not old.tempo:
         found = {"tempo": beat.tempo, "music_from": old.music_from or beat.first_s}
         sequence = sequence.changed(**found | asked)
     sequence = archive.sequences.save(sequence)
-    call.say(f"'{sequence.name}' is danced to {sequence.music}.")
+    call.say(Phrase("'{name}' is danced to {music}.", name=sequence.name, music=sequence.music))
     if beat:
-        call.say(beat.problem or f"The music has {studio.beat(beat)}.")
+        call.say(beat.problem or Phrase("The music has {beat}.", beat=studio.beat(beat)))
     _say_tempo(call, sequence)
     if beat and not beat.problem and old.tempo and not asked:
-        call.say("That is as it was. 'sequence tempo' takes the music's.")
+        call.say(Phrase("That is as it was. 'sequence tempo' takes the music's."))
     call.answer(sequence=sequence, beat=beat and beat._asdict())
 
 
@@ -66,12 +75,12 @@ def tempo(call: Call, name: str, taps: str | None, dry_run: bool, **rest: Any) -
             raise ArchiveError(
                 "no-steady-beat", "No steady beat was found. Give --tempo, or five --taps or more."
             )
-        call.say(f"Found {studio.beat(beat)}.")
+        call.say(Phrase("Found {beat}.", beat=studio.beat(beat)))
         changes = {"tempo": beat.tempo, "music_from": max(0, beat.first_s)} | changes
     sequence = sequence.changed(**changes)
     if not dry_run:
         sequence = sequences.save(sequence)
-    _say_tempo(call, sequence, "would be" if dry_run else "is")
+    _say_tempo(call, sequence, dry_run)
     call.answer(sequence=sequence, beat=beat and beat._asdict(), dry_run=dry_run)
 
 

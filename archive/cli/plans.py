@@ -1,32 +1,65 @@
 """A sequence and its preview, as the command line prints them."""
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from archive import describe, formatting
 from archive.cli import studio
 from archive.cli.call import Call
+from archive.errors import NotFoundError
 from archive.exports.words import facing_words, place_words
+from archive.messages import Phrase, listed, sentences
+from archive.piece.layout import Layout
 from archive.piece.sequence import Sequence
+from archive.piece.steps import steps_of
 from archive.store.archive import Archive
 from archive.store.graph import captions
 from archive.tui.words import moment_words, who_words
 
 if TYPE_CHECKING:
-    from archive.store.editing.rehearsal import Caution, Preview
+    from archive.store.editing.staging.cautions import Caution
+    from archive.store.editing.staging.rehearsal import Preview, Rehearsal
+
+
+def section_index(sequence: Sequence, section: str) -> int:
+    """Find a section by its number or its name."""
+    if not sequence.sections:
+        raise NotFoundError(
+            "no-sections",
+            "'{name}' has no sections. Add one with 'sequence section'.",
+            name=sequence.name,
+        )
+    if section.isdecimal() and len(section) < 9:
+        sequence.section(int(section) - 1)
+        return int(section) - 1
+    names = [each.name.casefold() for each in sequence.sections]
+    found = [index for index, name in enumerate(names) if name == section.strip().casefold()]
+    if len(found) > 1:
+        raise NotFoundError(
+            "ambiguous-name",
+            "Several sections are called '{section}'. Use a number from 1 to {count}.",
+            section=section,
+            count=len(names),
+        )
+    if not found:
+        raise NotFoundError(
+            "no-such-section",
+            "No section is called '{section}'. Use a number from 1 to {count}.",
+            section=section,
+            count=len(names),
+        )
+    return found[0]
 
 
 def show_plan(call: Call, archive: Archive, sequence: Sequence) -> dict[str, Any]:
-    if sequence.sections:
-        _cast(call, sequence)
-    else:
+    if sequence.is_short:
         _steps(call, archive, sequence)
+    else:
+        _cast(call, sequence)
     for name, members in sequence.groups.items():
-        call.say(f"Group {name}: {', '.join(members)}")
-    for index in range(len(sequence.sections)):
-        call.say(studio.section_title(sequence, index), bold=True)
-        call.rows(studio.section_rows(sequence, index), indent=2)
-    if sequence.sections:
-        call.say(studio.length(sequence))
+        call.say(Phrase("Group {name}: {members}", name=name, members=listed(members)))
+    if not sequence.is_short:
+        _sections(call, sequence)
     return {}
 
 
@@ -37,24 +70,29 @@ def save_and_show(call: Call, archive: Archive, sequence: Sequence) -> None:
 
 
 def _cast(call: Call, sequence: Sequence) -> None:
-    call.say("At the start", bold=True)
-    call.rows(
-        (
-            (
-                d.name,
-                studio.points([d.position]),
-                place_words(*d.position, sequence.stage),
-                facing_words(d.facing),
-            )
-            for d in sequence.dancers
-        ),
-        indent=2,
-    )
+    call.say(Phrase("At the start"), bold=True)
+    rows = []
+    for dancer in sequence.dancers:
+        where = studio.points([dancer.position]), place_words(*dancer.position, sequence.stage)
+        rows.append((dancer.name, *where, facing_words(dancer.facing)))
+    call.rows(rows, indent=2)
+
+
+def _sections(call: Call, sequence: Sequence) -> None:
+    """Show the sections. After one with no counts, it takes a preview to tell their times."""
+    layout: Layout | None = Layout.planned(sequence)
+    for index, section in enumerate(sequence.sections):
+        call.say(studio.section_title(sequence, index, layout), bold=True)
+        call.rows(studio.section_rows(sequence, index), indent=2)
+        layout = layout if section.counts else None
+    if layout:
+        call.say(studio.length(sequence, layout))
 
 
 def _steps(call: Call, archive: Archive, sequence: Sequence) -> None:
     for dancer in sequence.dancers:
-        call.say(f"Dancer {dancer.name}  {describe.stated(dancer, 'name', 'steps')}", bold=True)
+        stated = describe.stated(dancer, "name", "steps")
+        call.say(Phrase("Dancer {name}  {stated}", name=dancer.name, stated=stated), bold=True)
         rows = []
         for number, step in enumerate(dancer.steps, 1):
             version = archive.versions.get(step.ref)
@@ -64,50 +102,63 @@ def _steps(call: Call, archive: Archive, sequence: Sequence) -> None:
 
 
 def show_preview(call: Call, sequence: Sequence, found: "Preview") -> None:
-    if sequence.sections:
-        _danced_sections(call, sequence, found)
+    if sequence.is_short:
+        _by_dancer(call, sequence, found)
     else:
-        _danced_steps(call, sequence, found)
+        _by_section(call, sequence, found)
     for caution in found.cautions if not call.as_json else ():
         call.warn(_at_its_moment(sequence, caution))
 
 
-def _danced_steps(call: Call, sequence: Sequence, found: "Preview") -> None:
+def _by_dancer(call: Call, sequence: Sequence, found: "Preview") -> None:
     for own, part in zip(sequence.dancers, found.parts, strict=True):
-        call.say(f"Dancer {part.dancer}", bold=True)
+        call.say(Phrase("Dancer {name}", name=part.dancer), bold=True)
         seams = ["", *map(describe.seam, part.seams)]
         times = map(formatting.inline, part.steps)
         rows = [(n + 1, own.steps[n].ref, time, seams[n]) for n, time in enumerate(times)]
-        call.rows(rows, ("", "step", "time", "seam before it") if rows else (), indent=2)
+        header = "", Phrase("step"), Phrase("time"), Phrase("seam before it")
+        call.rows(rows, header if rows else (), indent=2)
 
 
-def _danced_sections(call: Call, sequence: Sequence, found: "Preview") -> None:
-    """Dancers of whom the same would be said share a row."""
-    steps = {part.dancer: iter(part.steps) for part in found.parts}  # none for a section of rest
-    for index, section in enumerate(sequence.sections):
-        danced, alike = sequence.parts_in(section), dict[tuple[str, str], list[str]]()
-        for name in sequence.cast:
-            said = "at rest", ""
-            if part := danced.get(name):
-                said = (
-                    f"{part.ref}, mirrored" if part.mirror else part.ref,
-                    _timing(next(steps[name], None)),
-                )
-            alike.setdefault(said, []).append(name)
-        call.say(studio.section_title(sequence, index), bold=True)
-        call.rows(((who_words(sequence, names), *said) for said, names in alike.items()), indent=2)
-    call.say(studio.length(sequence))
+def _by_section(call: Call, sequence: Sequence, found: "Preview") -> None:
+    """Show how each section is danced. Dancers of whom the same would be said share their rows."""
+    said = {part.dancer: [*_as_danced(sequence, part)] for part in found.parts}
+    for index in range(len(sequence.sections)):
+        alike: dict[tuple[tuple[str, str], ...], list[str]] = {}
+        for name, steps in said.items():
+            own = tuple((step, timing) for section, step, timing in steps if section == index)
+            alike.setdefault(own or ((Phrase("at rest"), ""),), []).append(name)
+        rows = [
+            ("" if row else who_words(sequence, names), *cells)
+            for own, names in alike.items()
+            for row, cells in enumerate(own)
+        ]
+        call.say(studio.section_title(sequence, index, found.layout), bold=True)
+        call.rows(rows, indent=2)
+    call.say(studio.length(sequence, found.layout))
 
 
-def _timing(step: dict[str, Any] | None) -> str:
-    if step is None:
-        return "not danced: see the warnings"
-    rounds = f", in {step['rounds']} rounds" if step["rounds"] > 1 else ""
-    rest = f", then rests for {step['hold_s']:.1f} s" if step["hold_s"] else ""
-    return f"at {step['speed']:.0%} of its speed{rounds}{rest}"
+def _as_danced(sequence: Sequence, part: "Rehearsal") -> Iterator[tuple[int, str, str]]:
+    """Yield the section of each of a dancer's steps, its name, and how it is timed."""
+    for index, (section, _, step) in enumerate(steps_of(sequence, part.dancer)):
+        name = Phrase("{ref}, mirrored", ref=step.ref) if step.mirror else step.ref
+        if not part.steps:
+            yield section, name, Phrase("not danced: see the warnings")
+            continue
+        report = part.steps[index]
+        timing = [Phrase("at {speed:.0%} of its speed", speed=report["speed"])]
+        if sequence.parts_in(sequence.sections[section])[part.dancer].steps:
+            start, stop = report["from_s"], report["to_s"]
+            timing.insert(0, Phrase("{start:.2f} s to {stop:.2f} s", start=start, stop=stop))
+        if report["rounds"] > 1:
+            timing.append(Phrase("in {rounds} rounds", rounds=report["rounds"]))
+        if report["hold_s"]:
+            timing.append(Phrase("then rests for {seconds:.1f} s", seconds=report["hold_s"]))
+        yield section, name, listed(timing)
 
 
 def _at_its_moment(sequence: Sequence, caution: "Caution") -> str:
     if caution.seconds is None or not sequence.tempo:
         return caution.text
-    return f"{moment_words(sequence, caution.seconds).capitalize()}. {caution.text}"
+    moment = moment_words(sequence, caution.seconds).capitalize()
+    return sentences(Phrase("{moment}.", moment=moment), caution.text)

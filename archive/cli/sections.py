@@ -7,10 +7,10 @@ import click
 from archive.cli.call import DRY_RUN, Call, argument, command, flag, option
 from archive.cli.catalogue import NAME
 from archive.cli.options import given, options_for
-from archive.cli.plans import save_and_show, show_plan
+from archive.cli.plans import save_and_show, section_index, show_plan
 from archive.engine.operations.options.spellings import Point
 from archive.engine.records import Record
-from archive.errors import ArchiveError, InvalidError, NotFoundError
+from archive.errors import InvalidError
 from archive.piece.sections import Formation, Names, Part, Section
 from archive.piece.sequence import MOST_DANCERS, Sequence
 
@@ -28,50 +28,9 @@ class Shift(Who):
     """Metres as x,z. Stage left is +x, and downstage is +z."""
 
 
-def _index(sequence: Sequence, section: str) -> int:
-    """A section is given by its number or its name."""
-    if not sequence.sections:
-        _refuse_steps(sequence)
-        raise NotFoundError(
-            "no-sections",
-            "'{name}' has no sections. Add one with 'sequence section'.",
-            name=sequence.name,
-        )
-    if section.isdecimal() and len(section) < 9:
-        sequence.section(int(section) - 1)
-        return int(section) - 1
-    names = [each.name.casefold() for each in sequence.sections]
-    found = [index for index, name in enumerate(names) if name == section.strip().casefold()]
-    if len(found) != 1:
-        which = "Several sections are" if found else "No section is"
-        raise NotFoundError(
-            "no-such-section",
-            "{which} called '{section}'. Use a number from 1 to {count}.",
-            which=which,
-            section=section,
-            count=len(names),
-        )
-    return found[0]
-
-
-def _refuse_steps(sequence: Sequence) -> None:
-    if any(dancer.steps for dancer in sequence.dancers):
-        raise ArchiveError(
-            "not-in-sections",
-            "'{name}' has steps for each dancer, not sections. Turn them into sections with "
-            "'sequence in-sections'.",
-            name=sequence.name,
-        )
-
-
 def _who(sequence: Sequence, arguments: dict[str, Any]) -> tuple[str, ...]:
     who = Who.of(given(Who, arguments)).who
-    try:
-        sequence.members(who)
-    except ValueError as error:
-        raise NotFoundError(
-            "no-such-member", "In '{name}' {error}.", name=sequence.name, error=error
-        ) from None
+    sequence.chosen(who)
     return who
 
 
@@ -117,15 +76,14 @@ def section(
             "after-needs-new-section",
             "--after places a new section or a copy. To move one, use --move-to.",
         )
-    _refuse_steps(sequence)
-    index = len(sequence.sections) - 1 if section is None else _index(sequence, section)
+    index = len(sequence.sections) - 1 if section is None else section_index(sequence, section)
     if remove:
         _alone("--remove", changes, ref, copy, mirror, move_to)
         return save_and_show(call, archive, sequence.with_sections_at(slice(index, index + 1), []))
     if section is None or copy:
-        new = sequence.section(index) if copy else Section()
+        new: Section | dict[str, Any] = sequence.section(index) if copy else {}
         if after is not None:
-            index = -1 if after == "0" else _index(sequence, after)
+            index = -1 if after == "0" else section_index(sequence, after)
         index += 1
         sequence = sequence.with_sections_at(slice(index, index), [new])
     sequence = sequence.with_section(index, **changes)
@@ -144,14 +102,14 @@ def section(
     SECTION,
     *options_for(Who),
     option("--ref", help="The version that they dance."),
-    *options_for(Part, skip=("ref", "who")),
+    *options_for(Part, skip=("ref", "who", "steps")),
     flag("--rest", "They stand through the section."),
 )
 def part(call: Call, name: str, section: str, rest: bool, **others: Any) -> None:
     """Say who dances what in a section, and how. An empty value clears an option."""
     archive = call.open()
     sequence = archive.sequences.get(name)
-    index, who = _index(sequence, section), _who(sequence, others)
+    index, who = section_index(sequence, section), _who(sequence, others)
     changes = given(Part, others | {"who": None})
     if rest:
         _alone("--rest", changes)
@@ -185,7 +143,7 @@ def formation(
     """Set or change where the dancers stand when a section ends. An empty value clears one."""
     archive = call.open()
     sequence = archive.sequences.get(name)
-    index, changes = _index(sequence, section), given(Formation, rest)
+    index, changes = section_index(sequence, section), given(Formation, rest)
     if route:
         routes = (sequence.section(index).formation or Formation()).routes | dict(route)
         changes["routes"] = {dancer: points for dancer, points in routes.items() if points}
@@ -193,7 +151,7 @@ def formation(
         _alone("--remove", changes)
         sequence = sequence.with_section(index, formation=None)
     elif changes:
-        sequence = sequence.with_formation(index, **changes)
+        sequence = archive.sequences.with_counts(sequence, index).with_formation(index, **changes)
     else:
         raise InvalidError(
             "no-change-to-formation",
@@ -208,7 +166,11 @@ def marks(call: Call, name: str, section: str, **rest: Any) -> None:
     archive = call.open()
     sequence = archive.sequences.get(name)
     named = any(each.name.casefold() == START for each in sequence.sections)
-    index = -1 if section == "0" or (section == START and not named) else _index(sequence, section)
+    index = (
+        -1
+        if section == "0" or (section == START and not named)
+        else section_index(sequence, section)
+    )
     who, (x, z) = _who(sequence, rest), Shift.of(given(Shift, rest)).by
     save_and_show(call, archive, archive.sequences.with_marks_moved(sequence, index, who, x, z))
 
@@ -241,7 +203,7 @@ def cast(call: Call, name: str, size: int) -> None:
 
 @command("in-sections", NAME, DRY_RUN)
 def in_sections(call: Call, name: str, dry_run: bool) -> None:
-    """Turn the dancers' own steps into sections, as nearly as they allow."""
+    """Give each of the dancers' steps a section of its own. No time and no place changes."""
     archive = call.open()
     sequence = archive.sequences.get(name)
     sequence = archive.sequences.in_sections(sequence)

@@ -1,5 +1,6 @@
 """`sequence`."""
 
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -22,16 +23,22 @@ from archive.cli.call import (
 )
 from archive.cli.catalogue import NAME, NESTED, group_for
 from archive.cli.options import given, options_for
-from archive.cli.plans import save_and_show, show_plan, show_preview
+from archive.cli.plans import save_and_show, section_index, show_plan, show_preview
 from archive.errors import InvalidError
-from archive.formatting import counted
-from archive.piece.sequence import Dancer, SequenceFields, Spread, Step
+from archive.messages import Message, Phrase, Term, listed, plural
+from archive.piece.dancer import Dancer
+from archive.piece.sections import Step
+from archive.piece.sequence import Sequence, SequenceFields, Spread
+from archive.piece.steps import find_step, steps_of, with_step, with_step_moved, with_steps_at
 from archive.store.access.rights import cautions
-from archive.store.editing.sequences import Sequences, of_steps
+from archive.store.editing.sequences import Sequences
 
 REFS = argument("refs", nargs=-1, metavar="[REF]...")
 FILE = argument("file", type=Path)
 DANCER = option("--dancer", help="Whose steps. The first dancer's if not given.")
+IN_SECTION = option(
+    "--section", help="Number the steps within this section, and not through the whole piece."
+)
 NUMBER = click.IntRange(1)
 
 
@@ -57,8 +64,15 @@ def add(call: Call, name: str, refs: list[str], from_set: str | None, **rest: An
         sequence = sequences.add_from_set(name, from_set, **fields)
     else:
         sequence = sequences.add(name, dancers=[{"steps": refs}], **fields)
-    steps = counted(len(sequence.dancers[0].steps), "step")
-    call.say(f"Added the sequence '{sequence.name}', with {steps}.")
+    count = len(sequence.dancers[0].steps)
+    call.say(
+        plural(
+            "Added the sequence '{name}', with {count} step.",
+            "Added the sequence '{name}', with {count} steps.",
+            count,
+            name=sequence.name,
+        )
+    )
     call.answer(sequence=sequence)
 
 
@@ -67,16 +81,39 @@ def add(call: Call, name: str, refs: list[str], from_set: str | None, **rest: An
     NAME,
     REFS,
     DANCER,
+    IN_SECTION,
     option("--after", type=click.IntRange(0), help="Insert them after this step instead."),
     group=sequence_command,
 )
-def steps(call: Call, name: str, refs: list[str], dancer: str | None, after: int | None) -> None:
+def steps(
+    call: Call,
+    name: str,
+    refs: list[str],
+    dancer: str | None,
+    section: str | None,
+    after: int | None,
+) -> None:
     """Replace a dancer's steps."""
     archive = call.open()
-    sequence = of_steps(archive.sequences.get(name))
-    save_and_show(
-        call, archive, sequence.with_steps_at(sequence.place_of(dancer), slice(after, after), refs)
-    )
+    sequence = archive.sequences.get(name)
+    who, index = _whose(sequence, dancer, section)
+    at, known = slice(after, after), steps_of(sequence, who, index)
+    if after and known:
+        index, place, _ = known[min(after, len(known)) - 1]
+        at = slice(place + 1, place + 1)
+    elif after is None and index is None and len(sequence.sections) > 1:
+        raise InvalidError(
+            "section-needed",
+            "'{name}' has several sections. Say with --section in which to replace the steps.",
+            name=sequence.name,
+        )
+    save_and_show(call, archive, with_steps_at(sequence, index or 0, [who], at, refs))
+
+
+def _whose(sequence: Sequence, dancer: str | None, section: str | None) -> tuple[str, int | None]:
+    """Return the dancer that the options mean, and the section if they name one."""
+    index = None if section is None else section_index(sequence, section)
+    return sequence.cast[sequence.place_of(dancer)], index
 
 
 @command(
@@ -84,6 +121,7 @@ def steps(call: Call, name: str, refs: list[str], dancer: str | None, after: int
     NAME,
     argument("number", type=NUMBER),
     DANCER,
+    IN_SECTION,
     option("--ref", help="Dance this version instead."),
     *options_for(Step, skip=("ref",)),
     option("--move-to", type=NUMBER, help="Make it the step of this number."),
@@ -95,19 +133,28 @@ def step(
     name: str,
     number: int,
     dancer: str | None,
+    section: str | None,
     move_to: int | None,
     remove: bool,
     **rest: Any,
 ) -> None:
     """Change one step, or the seam before it. An empty value clears an option."""
     archive = call.open()
-    sequence = of_steps(archive.sequences.get(name))
-    place, index = sequence.place_of(dancer), number - 1
-    sequence = sequence.with_step(place, index, **given(Step, rest))
+    sequence = archive.sequences.get(name)
+    who, within = _whose(sequence, dancer, section)
+    index, place, _ = find_step(sequence, who, number, within)
+    sequence = with_step(sequence, index, [who], place, **given(Step, rest))
     if remove:
-        sequence = sequence.with_steps_at(place, slice(index, number), [])
+        sequence = with_steps_at(sequence, index, [who], slice(place, place + 1), [])
     elif move_to:
-        sequence = sequence.with_step_moved(place, index, move_to - 1)
+        to = find_step(sequence, who, move_to, within)
+        if to.section == index:
+            sequence = with_step_moved(sequence, index, [who], place, to.place)
+        else:
+            moved = find_step(sequence, who, number, within).step
+            at = to.place + 1 if move_to > number else to.place
+            sequence = with_steps_at(sequence, index, [who], slice(place, place + 1), [])
+            sequence = with_steps_at(sequence, to.section, [who], slice(at, at), [moved])
     save_and_show(call, archive, sequence)
 
 
@@ -145,22 +192,37 @@ def spread(call: Call, name: str, **rest: Any) -> None:
     "suggest",
     NAME,
     DANCER,
+    IN_SECTION,
     option("--after", type=NUMBER, help="After this step. The last if not given."),
     group=sequence_command,
 )
-def suggest(call: Call, name: str, dancer: str | None, after: int | None) -> None:
+def suggest(
+    call: Call, name: str, dancer: str | None, section: str | None, after: int | None
+) -> None:
     """Rank the clips that could come next, and offer a route across a bad seam."""
-    found = call.open().sequences.suggest(name, dancer=dancer, after=after)
-    rows = [(s.version.ref, s.version.origin, f"{s.apart_deg}°") for s in found.next]
-    call.rows(rows, header=("next", "origin", "apart"))
+    sequences = call.open().sequences
+    sequence = sequences.get(name)
+    who, index = _whose(sequence, dancer, section)
+    found = sequences.suggest(sequence, dancer=who, after=after, section=index)
+    rows = [(s.version.ref, Term(s.version.origin), f"{s.apart_deg}°") for s in found.next]
+    call.rows(rows, header=(Phrase("next"), Phrase("origin"), Phrase("apart")))
     if found.route:
-        through = ", ".join(version.ref for version in found.route)
+        through = listed(version.ref for version in found.route)
         call.say(
-            f"The seam is {found.direct_deg}° apart. Through {through} the worst is "
-            f"{found.route_deg}°."
+            Phrase(
+                "The seam is {direct_deg}° apart. Through {through} the worst is {route_deg}°.",
+                direct_deg=found.direct_deg,
+                through=through,
+                route_deg=found.route_deg,
+            )
         )
     elif found.direct_deg is not None:
-        call.say(f"The seam is {found.direct_deg}° apart, and no route is clearly better.")
+        call.say(
+            Phrase(
+                "The seam is {direct_deg}° apart, and no route is clearly better.",
+                direct_deg=found.direct_deg,
+            )
+        )
     call.answer(**to_json(found))
 
 
@@ -172,7 +234,10 @@ def preview(call: Call, name: str) -> None:
     found = archive.sequences.preview(sequence)
     show_preview(call, sequence, found)
     dancers = [{"name": p.dancer, "steps": p.steps, "seams": p.seams} for p in found.parts]
-    call.answer(dancers=dancers, warnings=found.warnings, cautions=found.cautions)
+    sections = [{"from_s": a, "to_s": b} for a, b in pairwise(found.layout.starts_s)]
+    call.answer(
+        dancers=dancers, sections=sections, warnings=found.warnings, cautions=found.cautions
+    )
 
 
 @command("render", NAME, CORRECT, NOTE, DRY_RUN, YES, group=sequence_command)
@@ -185,12 +250,16 @@ def render(call: Call, name: str, correct: bool, note: str, dry_run: bool, yes: 
     sequence = sequences.get(name)
     if superseded := sequences.superseded(sequence):
         call.warn(
-            "This render supersedes these later edits. They stay in their clips' history, but "
-            "will not be in the new versions:\n  " + "\n  ".join(superseded)
+            Message(
+                "edits-superseded",
+                "This render supersedes these later edits. They stay in their clips' history, but will "
+                "not be in the new versions: {edits}.",
+                edits=listed(superseded),
+            )
         )
         if call.can_ask and not (yes or dry_run):
-            call.confirm("Render all the same?")
-    with call.progress("Rendering") as progress:
+            call.confirm(Phrase("Render all the same?"))
+    with call.progress(Phrase("Rendering")) as progress:
         stored = sequences.render(
             sequence, correct=correct, note=note, dry_run=dry_run, progress=progress
         )
@@ -201,7 +270,7 @@ def render(call: Call, name: str, correct: bool, note: str, dry_run: bool, yes: 
 def write(call: Call, name: str, file: Path, force: bool, reason: str) -> None:
     """Write the sequence as TOML."""
     rights = call.open().sequences.write_file(name, file, force=force, reason=reason)
-    call.say(f"Wrote {file}.")
+    call.say(Phrase("Wrote {file}.", file=file))
     for warning in cautions(rights):
         call.warn(warning)
     call.answer(path=file)

@@ -4,8 +4,9 @@ from collections.abc import Callable
 
 from archive.cli.call import Call, argument, command, option
 from archive.cli.catalogue import NAME
+from archive.messages import Phrase
+from archive.piece.differences import differences
 from archive.piece.sequence import Sequence
-from archive.store.catalog.kinds.sequence_states import differences
 from archive.store.editing.sequences import Sequences
 
 
@@ -17,7 +18,16 @@ def history(call: Call, name: str) -> None:
         first, *others = state.changes or ("",)
         rows.append((state.number, state.name, f"{state.at:%Y-%m-%d %H:%M}", state.by, first))
         rows += [("", "", "", "", change) for change in others]
-    call.rows(rows, header=("state", "name", "saved (UTC)", "by", "changes"))
+    call.rows(
+        rows,
+        header=(
+            Phrase("state"),
+            Phrase("name"),
+            Phrase("saved (UTC)"),
+            Phrase("saved by"),
+            Phrase("changes"),
+        ),
+    )
     call.answer(states=states)
 
 
@@ -25,7 +35,8 @@ def history(call: Call, name: str) -> None:
 def compare(call: Call, name: str, old: str, new: str | None) -> None:
     """Say what changed from one state to another, or to the latest. Give numbers or names."""
     changes = call.open().sequences.compare(name, old, new)
-    call.say("\n".join(changes) or "They are the same.")
+    for line in changes or [Phrase("They are the same.")]:
+        call.say(line)
     call.answer(changes=changes)
 
 
@@ -38,7 +49,7 @@ def compare(call: Call, name: str, old: str, new: str | None) -> None:
 def name_state(call: Call, name: str, title: str, state: str | None) -> None:
     """Give a state a name. One that is in use moves to this state."""
     named = call.open().sequences.name_state(name, title, state)
-    call.say(f"State {named.number} is called '{named.name}'.")
+    call.say(Phrase("State {number} is called '{name}'.", number=named.number, name=named.name))
     call.answer(state=named)
 
 
@@ -49,7 +60,7 @@ def _go_back(
     old = sequences.get(name)
     new = change(sequences, old)
     changes = differences(old, new)
-    call.say(f"{done}:" if changes else "Nothing changed.")
+    call.say(done if changes else Phrase("Nothing changed."))
     call.rows(([each] for each in changes), indent=2)
     call.answer(sequence=new, changes=changes)
 
@@ -57,19 +68,19 @@ def _go_back(
 @command("restore", NAME, argument("state"))
 def restore(call: Call, name: str, state: str) -> None:
     """Save an earlier state again, as the latest. Those between stay in the history."""
-    _go_back(call, name, "Restored", lambda sequences, old: sequences.restore(old, state))
+    _go_back(call, name, Phrase("Restored:"), lambda sequences, old: sequences.restore(old, state))
 
 
 @command("undo", NAME)
 def undo(call: Call, name: str) -> None:
     """Take back your last change."""
-    _go_back(call, name, "Undone", Sequences.undo)
+    _go_back(call, name, Phrase("Undone:"), Sequences.undo)
 
 
 @command("redo", NAME)
 def redo(call: Call, name: str) -> None:
     """Make the change again that you took back."""
-    _go_back(call, name, "Redone", Sequences.redo)
+    _go_back(call, name, Phrase("Redone:"), Sequences.redo)
 
 
 COMMANDS = history, compare, name_state, restore, undo, redo

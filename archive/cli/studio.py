@@ -1,79 +1,130 @@
-"""A staged piece in words. They are the terminal UI's, with the figures that commands take."""
+"""A piece in words. They are the terminal UI's, with the figures that commands take."""
 
 from collections.abc import Iterable, Iterator
 
+from archive.engine.records import Record
 from archive.exports.words import count_words, facing_words, shapes, wheel_words
-from archive.formatting import counted, inline
+from archive.formatting import inline
 from archive.media.music.beat import Beat
+from archive.messages import Phrase, Term, joined, listed, plural
 from archive.messages.labels import label
-from archive.piece.sections import Formation
+from archive.piece.layout import Layout
+from archive.piece.sections import Formation, Part
 from archive.piece.sequence import Sequence
 
 
-def beat(found: Beat) -> str:
-    sure = f"confidence {found.confidence:.0%}"
-    return f"{found.tempo:g} beats a minute, the first at {found.first_s:g} s ({sure})"
-
-
-def points(places: Iterable[tuple[float, float]]) -> str:
-    """As they are typed."""
-    return " ".join(f"{x + 0.0:g},{z + 0.0:g}" for x, z in places)
-
-
-def length(sequence: Sequence) -> str:
-    counts, tempo = sequence.starts[-1], sequence.tempo
-    return counted(counts, "count") + (
-        f", {counts * 60 / tempo:.1f} s at {tempo:g} a minute." if tempo else "."
+def beat(found: Beat) -> Phrase:
+    return Phrase(
+        "{tempo:g} beats a minute, the first at {first_s:g} s (confidence {confidence:.0%})",
+        tempo=found.tempo,
+        first_s=found.first_s,
+        confidence=found.confidence,
     )
 
 
-def section_title(sequence: Sequence, index: int) -> str:
+def points(places: Iterable[tuple[float, float]]) -> str:
+    """Spell points as they are typed."""
+    return " ".join(f"{x + 0.0:g},{z + 0.0:g}" for x, z in places)
+
+
+def _counts(count: float) -> Phrase:
+    return plural("{count:g} count", "{count:g} counts", count)
+
+
+def length(sequence: Sequence, layout: Layout) -> Phrase:
+    seconds = layout.starts_s[-1]
+    if not sequence.tempo:
+        return Phrase("It lasts {seconds:.1f} s.", seconds=seconds)
+    return Phrase(
+        "{counts}, {seconds:.1f} s at {tempo:g} a minute.",
+        counts=_counts(round(layout.counts_before(-1, sequence.tempo), 2)),
+        seconds=seconds,
+        tempo=sequence.tempo,
+    )
+
+
+def section_title(sequence: Sequence, index: int, layout: Layout | None) -> Phrase:
+    """Name a section, with its length. Its start is left out if there is no layout to give it."""
     section = sequence.sections[index]
-    name = f" ({section.name})" if section.name else ""
-    start = count_words(sequence.starts[index])
-    return f"Section {index + 1}{name}: {counted(section.counts, 'count')} from {start}"
+    title = Phrase("Section {number}", number=index + 1)
+    if section.name:
+        title = Phrase("{item} ({name})", item=title, name=section.name)
+    lasts = _counts(section.counts) if section.counts else Phrase("as long as its steps")
+    if layout and sequence.tempo:
+        start = count_words(layout.counts_before(index, sequence.tempo))
+        lasts = Phrase("{length} from {moment}", length=lasts, moment=start)
+    elif layout:
+        lasts = Phrase(
+            "{length}, from {seconds:.1f} s", length=lasts, seconds=layout.starts_s[index]
+        )
+    return joined("{first}: {second}", [title, lasts])
 
 
 def section_rows(sequence: Sequence, index: int) -> Iterator[tuple[str, str]]:
-    """Who does what, and the formation that it ends in."""
+    """Say who does what in a section, and the formation that it ends in."""
     section = sequence.sections[index]
     danced = sequence.parts_in(section)
     for part in section.parts:
         named = sequence.members(part.who)
-        if own := [name for name in named if danced[name] is part]:
-            others = [name for name in named if name not in own]
-            who = ", ".join(part.who) or "everyone"
-            how = (
-                label(key.strip("_"))[0] + ("" if value is True else f" {inline(value)}")
-                for key, value in part.model_dump(
-                    exclude={"ref", "who"}, exclude_defaults=True
-                ).items()
-            )
-            yield f"{who} but {', '.join(others)}" if others else who, ", ".join([part.ref, *how])
+        if own := [name for name in named if danced.get(name) is part]:
+            who = listed(part.who) if part.who else Phrase("everyone")
+            if others := [name for name in named if name not in own]:
+                who = Phrase("{who} but {others}", who=who, others=listed(others))
+            for row, line in enumerate(_part_lines(part)):
+                yield "" if row else who, line
     if resting := [name for name in sequence.cast if name not in danced]:
-        yield ", ".join(resting) if danced else "everyone", "at rest"
+        yield listed(resting) if danced else Phrase("everyone"), Phrase("at rest")
     if section.formation:
-        yield "formation", ", ".join(_formation(section.formation))
+        yield Phrase("formation"), listed(_formation(section.formation))
+
+
+def _part_lines(part: Part) -> Iterator[str]:
+    if part.ref:
+        yield listed([part.ref, *_options(part)])
+        return
+    if options := _options(part):
+        yield listed(options)
+    for number, step in enumerate(part.steps, 1):
+        yield listed([f"{number}. {step.ref}", *_options(step)])
+
+
+def _options(record: Record) -> list[Phrase]:
+    """List the keys of a part or a step that are not as usual."""
+    stated = record.model_dump(exclude={"ref", "who", "steps"}, exclude_defaults=True)
+    options: list[Phrase] = []
+    for key, value in stated.items():
+        name = Term(label(key.strip("_"))[0])
+        options.append(
+            name if value is True else Phrase("{name} {value}", name=name, value=inline(value))
+        )
+    return options
 
 
 def _formation(formation: Formation) -> Iterator[str]:
-    who = f"{', '.join(formation.who)} in " if formation.who else ""
-    if shape := formation.shape:
-        rows = f"{formation.rows} " if shape == "rows" else ""
-        yield f"{who}{rows}{shapes()[shape]}, {formation.spacing:g} m apart"
-    elif formation.marks:
-        yield f"{who}marks {points(formation.marks)}"
-    else:
-        yield f"{who}the same figure"
+    figure = _figure(formation)
+    who = listed(formation.who)
+    yield Phrase("{who} in {figure}", who=who, figure=figure) if who else figure
     if formation.centre and any(formation.centre):
-        yield f"centred on {points([formation.centre])}"
+        yield Phrase("centred on {point}", point=points([formation.centre]))
     if formation.turn:
-        yield f"turned {formation.turn:g}°"
+        yield Phrase("turned {degrees:g}°", degrees=formation.turn)
     yield facing_words(formation.facing)
     if formation.wheel:
         yield wheel_words(formation.wheel)
     if formation.via:
-        yield f"passing {points(formation.via)}"
-    yield from (f"{name} passing {points(way)}" for name, way in formation.routes.items())
+        yield Phrase("passing {points}", points=points(formation.via))
+    for name, way in formation.routes.items():
+        yield Phrase("{name} passing {points}", name=name, points=points(way))
     if formation.travel:
-        yield f"travelling {formation.travel}"
+        yield Phrase("travelling {way}", way=Term(formation.travel))
+
+
+def _figure(formation: Formation) -> Phrase:
+    if formation.marks:
+        return Phrase("marks {points}", points=points(formation.marks))
+    if not formation.shape:
+        return Phrase("the same figure")
+    shape: str = shapes()[formation.shape]
+    if formation.shape == "rows":
+        shape = plural("{count} row", "{count} rows", formation.rows)
+    return Phrase("{shape}, {spacing:g} m apart", shape=shape, spacing=formation.spacing)

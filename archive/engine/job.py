@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
+from archive.engine.memo import Memo
 from archive.engine.operations import operation
 from archive.engine.operations.base import Inputs
 from archive.engine.stored import model_from_json, pack_motion, unpack_motion
 
 
 def run(facts: dict[str, Any], blobs: Sequence[bytes]) -> tuple[dict[str, Any], list[bytes]]:
-    """Return the time map and the motion that an operation makes.
+    """Return the time maps and the motions that an operation makes, in the order of its outputs.
 
     `facts` has the `operation`, its `parameters`, any `mass_model`, and the number of `motions`.
     `blobs` has those motions, and then any file with its companions.
@@ -20,5 +21,7 @@ def run(facts: dict[str, Any], blobs: Sequence[bytes]) -> tuple[dict[str, Any], 
     model = model_from_json(facts["mass_model"]) if facts["mass_model"] else None
     entry = operation(facts["operation"])
     inputs = Inputs(motions, model, file, tuple(companions))
-    result = entry.run(inputs, entry.parameters.of(facts["parameters"]))
-    return {"time_map": [asdict(each) for each in result.time_map]}, [pack_motion(result.motion)]
+    with Memo().run():  # dancers in unison share their work
+        results = entry.outputs(inputs, entry.parameters.of(facts["parameters"])).values()
+    time_maps = [[asdict(stretch) for stretch in result.time_map] for result in results]
+    return {"time_maps": time_maps}, [pack_motion(result.motion) for result in results]

@@ -1,4 +1,4 @@
-"""Editable arrangements: for each dancer, ordered steps that pin versions."""
+"""Pieces that can be edited: each one's sections, and its cast."""
 
 from typing import Any
 from uuid import UUID
@@ -8,15 +8,6 @@ from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from archive.models.base import Base
 from archive.models.catalogue import EntryRow
-
-
-class StepRow(Base):
-    __tablename__ = "sequence_steps"
-
-    dancer_id: Mapped[UUID] = mapped_column(ForeignKey("sequence_dancers.id"), primary_key=True)
-    position: Mapped[int] = mapped_column(primary_key=True)
-    version_id: Mapped[UUID] = mapped_column(ForeignKey("versions.id"), index=True)
-    options: Mapped[dict[str, Any]]
 
 
 class DancerRow(Base):
@@ -30,10 +21,6 @@ class DancerRow(Base):
         ForeignKey("clips.id"), comment="Where this dancer's renders go"
     )
     options: Mapped[dict[str, Any]]
-
-    steps: Mapped[list[StepRow]] = relationship(
-        order_by=StepRow.position, cascade="all, delete-orphan"
-    )
 
 
 class SequenceRow(EntryRow):

@@ -68,6 +68,7 @@ class VersionRow(Base):
     __tablename__ = "versions"
     __table_args__ = (
         UniqueConstraint("clip_id", "number"),
+        UniqueConstraint("derivation_id", "output"),
         CheckConstraint(
             "origin IN ('captured', 'edited', 'estimated', 'synthetic')", name="origin"
         ),
@@ -77,7 +78,13 @@ class VersionRow(Base):
     id: Mapped[UUID] = mapped_column(primary_key=True)
     clip_id: Mapped[UUID] = mapped_column(ForeignKey("clips.id"))
     number: Mapped[int] = mapped_column(comment="A local label: 1, 2, 3... within the clip")
-    derivation_id: Mapped[UUID] = mapped_column(ForeignKey("derivations.id"), unique=True)
+    derivation_id: Mapped[UUID] = mapped_column(ForeignKey("derivations.id"))
+    output: Mapped[int] = mapped_column(
+        default=0,
+        server_default="0",
+        info={"unstated": 0},
+        comment="Which of its derivation's versions it is, from 0",
+    )
     origin: Mapped[str]
     motion: Mapped[Digest] = mapped_column(ForeignKey("contents.digest"), index=True)
     frames: Mapped[int]

@@ -7,9 +7,11 @@ from typing import Any
 import numpy as np
 
 from archive.engine.kinematics.vectors import Array, frozen
+from archive.engine.operations.arrange.clock import Clock
 from archive.engine.staging import routes
 from archive.engine.staging.formations import assigned, bearing, marks_of, turned
-from archive.piece.sections import Formation, Section
+from archive.piece.layout import Reached
+from archive.piece.sections import Formation, Section, Step
 from archive.piece.sequence import Sequence
 
 # Dancers who pass the same points set off this many counts apart, within this share of a section.
@@ -43,32 +45,67 @@ def starting_marks(sequence: Sequence) -> Array:
     return np.array([(*d.position, np.radians(d.facing)) for d in sequence.dancers])
 
 
-def blocking_of(sequence: Sequence) -> list[Blocking]:
+def blocking_of(sequence: Sequence, reached: Reached | None = None) -> list[Blocking]:
+    """Plan each section in turn. Without `reached`, steps are taken to end where they start."""
     found, marks = [], starting_marks(sequence)
-    for section in sequence.sections:
+    for index, section in enumerate(sequence.sections):
         formation = section.formation or Formation()
         taking = sequence.members(formation.who) if section.formation else ()
         places = tuple(map(sequence.cast.index, taking))
         own = tuple(formation.routes.get(name, formation.via) for name in taking)
         counts = _counts(sequence, section)
-        key = tuple(map(tuple, marks)), tuple(map(tuple, counts / section.counts))
+        key = tuple(map(tuple, marks)), tuple(map(tuple, _shares(sequence, section, counts)))
         ways = _routes(*key, places, own, formation.model_dump_json())
         found.append(Blocking(ways, counts))
         marks = np.column_stack([ways[:, -1, :2], (ways[:, -1, 2] + np.pi) % (2 * np.pi) - np.pi])
+        if reached and len(reached.get(index, ())) == len(marks):
+            marks = np.array(reached[index])
     return found
 
 
 def _counts(sequence: Sequence, section: Section) -> Array:
-    counts = np.tile([0, section.counts], (len(sequence.dancers), 1)).astype(float)
+    whole = section.counts or 0
+    counts = np.tile([0, whole], (len(sequence.dancers), 1)).astype(float)
     danced, formation = sequence.parts_in(section), section.formation
     for part in section.parts:
         own = [name for name in sequence.members(part.who) if danced[name] is part]
         lag = part.canon
         if not lag and formation and formation.via and len(own) > 1:
-            lag = min(QUEUE * section.counts / (len(own) - 1), QUEUE_COUNTS)
+            lag = min(QUEUE * whole / (len(own) - 1), QUEUE_COUNTS)
         for rank, name in enumerate(own):
-            counts[sequence.cast.index(name)] = rank * lag, section.counts - lag * (len(own) - 1)
+            counts[sequence.cast.index(name)] = rank * lag, whole - lag * (len(own) - 1)
     return counts
+
+
+def _shares(sequence: Sequence, section: Section, counts: Array) -> Array:
+    """Return the shares of a section before each dancer sets off, and for which they travel."""
+    if not section.counts:
+        return np.tile([0.0, 1.0], (len(counts), 1))
+    travel = counts.copy()
+    for name, part in sequence.parts_in(section).items():
+        if section.formation and len(part.steps) > 1:  # it is the last step that travels
+            place = sequence.cast.index(name)
+            *_, (after, lasts) = counts_on_marks(part.steps, counts[place, 1], sequence.tempo)
+            travel[place] = counts[place, 0] + after, max(lasts, 0)
+    return np.asarray(travel / section.counts)
+
+
+def counts_on_marks(
+    steps: tuple[Step, ...], counts: float, tempo: float | None
+) -> list[tuple[float, float]]:
+    """Return after how many counts each step in a formation starts, and how many it lasts.
+
+    Steps with no counts of their own share evenly what the others leave.
+    """
+    clock = Clock(tempo, frame_time=1)
+    holds = [clock.lasts(step.hold) / clock.lasts(1) for step in steps]
+    left = counts - sum(holds) - sum(step.counts or 0 for step in steps)
+    share = left / max(sum(not step.counts for step in steps), 1)
+    found, passed = [], 0.0
+    for step, hold in zip(steps, holds, strict=True):
+        found.append((passed, step.counts or share))
+        passed += (step.counts or share) + hold
+    return found
 
 
 @lru_cache(64)
@@ -81,9 +118,9 @@ def _routes(
 ) -> Array:
     formation, starts = Formation.model_validate_json(formation_json), np.array(marks)
     ways = np.repeat(starts[:, None, :2], routes.SAMPLES, 1)
-    middle = np.mean(formation.marks or starts[[*places] or [0], :2], axis=0) * (
-        not formation.shape
-    )
+    middle = np.zeros(2)
+    if not formation.shape:
+        middle = np.mean(formation.marks or starts[[*places] or [0], :2], axis=0)
     centre, wheel = np.array(formation.centre or middle), np.radians(formation.wheel)
     ends = centre + turned(starts[[*places], :2] - centre, wheel)
     if formation.marks:
@@ -117,21 +154,25 @@ def _facing(formation: Formation, outwards: Array, before: float) -> float | Non
 
 
 def with_marks_moved(
-    sequence: Sequence, index: int, who: tuple[str, ...], x: float, z: float
+    sequence: Sequence,
+    index: int,
+    who: tuple[str, ...],
+    x: float,
+    z: float,
+    reached: Reached | None = None,
 ) -> Sequence:
-    """Those at a section's end, or with index -1 the starting ones. A whole shape stays one."""
+    """Move the marks at a section's end, or with -1 the first ones. A whole shape stays one."""
     chosen = sequence.members(who)
 
     def moved(point: Array | tuple[float, float], name: str | None = None) -> tuple[float, float]:
-        share = name is None or name in chosen
-        return round(float(point[0]) + share * x, 3) + 0.0, round(
-            float(point[1]) + share * z, 3
-        ) + 0.0
+        by = (x, z) if name is None or name in chosen else (0, 0)
+        return round(float(point[0]) + by[0], 3) + 0.0, round(float(point[1]) + by[1], 3) + 0.0
 
     if index < 0:
         dancers = [dict(d) | {"position": moved(d.position, d.name)} for d in sequence.dancers]
         return sequence.changed(dancers=dancers)
-    formation, marks = sequence.section(index).formation, blocking_of(sequence)[index].marks
+    formation = sequence.section(index).formation
+    marks = blocking_of(sequence, reached)[index].marks
     taking = sequence.members(formation.who) if formation else ()
     whole = formation and set(chosen) == set(taking)
     if formation and formation.shape and whole:

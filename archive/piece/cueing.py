@@ -1,87 +1,183 @@
-"""What each dancer of a sequence is asked to dance. Sections and steps both come to this."""
+"""Turns a piece's sections into what each of its dancers is asked to dance."""
 
 import math
-import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Any
 
-from archive.engine.operations.arrange.records import ArrangeRequest
-from archive.engine.operations.options.steps import Manner
+from archive.engine.kinematics.vectors import Array
+from archive.engine.operations.arrange.records import DancerCues
 from archive.errors import ArchiveError
-from archive.piece.blocking import blocking_of
-from archive.piece.sequence import Dancer, Sequence
+from archive.messages import Message, Phrase, Term
+from archive.piece.blocking import Blocking, blocking_of, counts_on_marks
+from archive.piece.layout import Reached
+from archive.piece.sections import Part, Section, Step
+from archive.piece.sequence import Sequence
+
+OF_A_RUN = ("on", "facing", "enter", "leave", "exact", "blend")
+"""The keys of a step that mean nothing on marks, where the formation sets time and place."""
 
 
 @dataclass(frozen=True)
 class Cues:
     dancer: str
-    request: ArrangeRequest
+    asked: DancerCues | None
+    """None for a dancer who has no steps, or whose steps are refused."""
     refs: tuple[str, ...]
     """Of each step, and then of each one's arms."""
-    sections: tuple[int, ...] = ()
-    """That of each step."""
-    stranded: int | None = None
-    """The first section in which the dancer must travel, and has no step to do it with."""
-
-    def check(self) -> None:
-        if self.stranded is not None:
-            raise ArchiveError(
-                "no-step-to-travel-with",
-                "Section {stranded}: There is no step to reach the formation with. Give the "
-                "section a part.",
-                stranded=self.stranded + 1,
-            )
-
-    def in_its_words(self, message: str) -> str:
-        """`arrange` knows only steps, where the sequence may have sections."""
-        if self.sections and (step := re.match(r"Step (\d+)", message)):
-            return f"Section {self.sections[int(step[1]) - 1] + 1}{message[step.end() :]}"
-        return message
+    refusal: Message | None = None
 
 
-def cues_of(sequence: Sequence) -> list[Cues]:
-    if not sequence.sections:
-        return [
-            _cues(sequence, d, [step.model_dump() for step in d.steps]) for d in sequence.dancers
-        ]
-    steps: list[dict[int, dict[str, Any]]] = [{} for _ in sequence.dancers]
-    stranded: dict[int, int] = {}
-    for index, (section, blocking) in enumerate(
-        zip(sequence.sections, blocking_of(sequence), strict=True)
-    ):
-        parts = sequence.parts_in(section)
-        for place, (name, travels) in enumerate(zip(sequence.cast, blocking.travels, strict=True)):
-            if name in parts:
-                wait, dances = blocking.counts[place].tolist()
-                own = parts[name].model_dump(include={"ref", "arms", *Manner.model_fields})
-                route = blocking.routes[place, : None if travels else 1].tolist()
-                alike = [n in parts and parts[n].ref == parts[name].ref for n in sequence.cast]
-                own["farthest"] = math.ceil(2 * blocking.metres[alike].max()) / 2 * bool(travels)
-                rests_next = [
-                    name not in sequence.parts_in(s) for s in sequence.sections[index + 1 :][:1]
-                ]
-                own["put_down"] |= bool(own["prop"]) and any(rests_next)
-                timing = {"on": sequence.starts[index] + 1, "counts": section.counts}
-                steps[place][index] = (
-                    own | timing | {"route": route, "wait": wait, "dances": dances}
+@dataclass
+class _Track:
+    """One dancer's steps, while they are gathered."""
+
+    steps: list[dict[str, Any]] = field(default_factory=list)
+    refusal: Message | None = None
+
+
+def is_on_marks(plan: Sequence, section: Section, dancer: str) -> bool:
+    """Whether a dancer keeps to marks in a section. Otherwise their steps go where they lead."""
+    part = plan.parts_in(section).get(dancer)
+    if part is None or (section.counts and part.ref):
+        return True
+    return section.formation is not None and dancer in plan.members(section.formation.who)
+
+
+def sections_to_measure(plan: Sequence) -> list[int]:
+    """Return the sections after which only the motion can tell where some marks will be."""
+    found, is_unknown = [], False
+    for index, (section, then) in enumerate(pairwise(plan.sections)):
+        is_unknown |= not all(is_on_marks(plan, section, name) for name in plan.cast)
+        if is_unknown and then.counts:
+            found.append(index)
+            is_unknown = False
+    return found
+
+
+def cues_of(plan: Sequence, reached: Reached | None = None) -> list[Cues]:
+    tracks = {name: _Track() for name in plan.cast}
+    counted_from, passed = 0, 0.0
+    for index, blocking in enumerate(blocking_of(plan, reached)):
+        section = plan.sections[index]
+        parts = plan.parts_in(section)
+        for place, (name, track) in enumerate(tracks.items()):
+            try:
+                if name not in parts:
+                    _check_at_rest(blocking, place)
+                    continue
+                if is_on_marks(plan, section, name):
+                    steps = _on_marks(plan, index, name, blocking, passed)
+                else:
+                    steps = _as_a_run(
+                        plan, index, parts[name], blocking.counts[place], passed, track
+                    )
+            except ArchiveError as error:
+                refusal = error.message.within(Phrase("Section {section}", section=index + 1))
+                track.refusal = track.refusal or refusal.about([name])
+                continue
+            for number, step in enumerate(steps, 1):
+                place_in_part = {"number": number} if len(steps) > 1 else {}
+                track.steps.append(
+                    {"section": index, "counted_from": counted_from} | place_in_part | step
                 )
-            elif travels:
-                stranded.setdefault(place, index)
-    return [
-        _cues(sequence, dancer, [*own.values()], tuple(own), stranded.get(place))
-        for place, (dancer, own) in enumerate(zip(sequence.dancers, steps, strict=True))
-    ]
+        if section.counts:
+            passed += section.counts
+        else:
+            counted_from, passed = index + 1, 0.0
+    return [_cues(plan, place, track) for place, track in enumerate(tracks.values())]
 
 
-def _cues(
-    sequence: Sequence,
-    dancer: Dancer,
-    steps: list[dict[str, Any]],
-    sections: tuple[int, ...] = (),
-    stranded: int | None = None,
-) -> Cues:
+def _check_at_rest(blocking: Blocking, place: int) -> None:
+    if blocking.travels[place]:
+        raise ArchiveError(
+            "no-step-to-travel-with",
+            "There is no step to reach the formation with. Give the section a part.",
+        )
+
+
+def _on_marks(
+    plan: Sequence, index: int, name: str, blocking: Blocking, passed: float
+) -> list[dict[str, Any]]:
+    """Return a part's steps with their counts. The last one has the way to the next mark."""
+    section, place = plan.sections[index], plan.cast.index(name)
+    part, travels = plan.parts_in(section)[name], blocking.travels[place]
+    wait, dances = blocking.counts[place].tolist()
+    _check_keys_on_marks(part)
+    steps = [step.model_dump() for step in part.as_steps]
+    if part.ref:
+        steps[0] |= {"on": passed + 1, "counts": section.counts, "wait": wait, "dances": dances}
+    else:
+        spans = counts_on_marks(part.steps, dances, plan.tempo)
+        _check_counts(spans, dances)
+        for step, (after, counts) in zip(steps, spans, strict=True):
+            step |= {"on": passed + wait + after + 1, "counts": counts}
+    for step in steps:
+        step["route"] = blocking.routes[place, :1].tolist()
+    if travels:
+        steps[-1]["route"] = blocking.routes[place].tolist()
+        steps[-1]["farthest"] = _farthest(plan, section, part.as_steps[-1], blocking)
+    later = plan.sections[index + 1 : index + 2]
+    if steps[-1]["prop"] and later and name not in plan.parts_in(later[0]):
+        steps[-1]["put_down"] = True
+    return steps
+
+
+def _check_keys_on_marks(part: Part) -> None:
+    stated = [key for step in part.steps for key in step.model_dump(exclude_defaults=True)]
+    stated += [key for key in ("delay", "path") if getattr(part, key)]
+    if key := next((key for key in stated if key in (*OF_A_RUN, "delay", "path")), None):
+        raise ArchiveError(
+            "key-in-formation",
+            "Its formation sets when and where the steps are danced, so '{key}' does not apply. "
+            "Clear that, or take the formation away.",
+            key=Term(key),
+        )
+
+
+def _check_counts(spans: list[tuple[float, float]], counts: float) -> None:
+    if any(own <= 0 for _, own in spans) or sum(spans[-1]) > counts + 1e-9:
+        raise ArchiveError(
+            "steps-overrun",
+            "Its steps have more counts than the {counts:g} that there are.",
+            counts=counts,
+        )
+
+
+def _farthest(plan: Sequence, section: Section, step: Step, blocking: Blocking) -> float:
+    """Return the longest way of all who travel with this step, up to the next half metre."""
+    parts = plan.parts_in(section)
+    alike = [name in parts and parts[name].as_steps[-1].ref == step.ref for name in plan.cast]
+    return math.ceil(2 * float(blocking.metres[alike].max())) / 2
+
+
+def _as_a_run(
+    plan: Sequence, index: int, part: Part, counts: Array, passed: float, track: _Track
+) -> list[dict[str, Any]]:
+    """Return a part's steps as they go on from each other, and perhaps from the section before."""
+    section, (wait, dances) = plan.sections[index], counts.tolist()
+    steps = [step.model_dump() for step in part.as_steps]
+    last = track.steps[-1] if track.steps else {}
+    follows_a_run = last.get("section") == index - 1 and not plan.sections[index - 1].counts
+    has_its_own_start = section.counts or wait or part.delay or part.path
+    if part.goes_on and follows_a_run and not has_its_own_start:
+        return [step | {"counted_from": last["counted_from"]} for step in steps]
+    steps[0]["outset"] = {"after": passed + wait, "delay": part.delay, "path": part.path}
+    if section.counts:
+        steps[-1]["until"] = passed + wait + dances
+    return steps
+
+
+def _cues(plan: Sequence, place: int, track: _Track) -> Cues:
+    dancer, steps = plan.dancers[place], track.steps
     refs = [step.pop("ref") for step in steps] + [step["arms"] for step in steps if step["arms"]]
-    asked = dancer.model_dump(exclude={"name", "steps"})
-    asked["steps"] = [step | {"arms": bool(step["arms"])} for step in steps]
-    asked |= {"tempo": sequence.tempo, "counts": sequence.starts[-1] or None}
-    return Cues(dancer.name, ArrangeRequest.of(asked), tuple(refs), sections, stranded)
+    if track.refusal or not steps:
+        return Cues(dancer.name, None, tuple(refs), track.refusal)
+    asked = {
+        "position": dancer.position,
+        "facing": dancer.facing,
+        "steps": [step | {"arms": bool(step["arms"])} for step in steps],
+        "tempo": plan.tempo,
+        "names_sections": not plan.is_one_list,
+    }
+    return Cues(dancer.name, DancerCues.of(asked), tuple(refs))

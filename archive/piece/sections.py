@@ -1,17 +1,19 @@
-"""The sections of a sequence: who dances what, and where they stand when it ends."""
+"""The sections of a piece: who dances what, and where they stand when each one ends."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
 from archive.engine.operations.options.spellings import Number, Point, Points
-from archive.engine.operations.options.steps import Counts, Manner
+from archive.engine.operations.options.steps import Beats, Counts, Manner, StepOptions
 from archive.engine.records import AnyCase, Record, Text, number_in
 from archive.messages import Phrase
 
-MOST_PARTS = 100
+MOST_PARTS, MOST_STEPS = 100, 1000
+OWN_LENGTH = "own"
+"""How a file spells the counts of a section that has none."""
 SPACING_M = 1.5
 FACINGS = {"center": "centre", "in": "centre", "inwards": "centre", "out": "outwards", "front": 0}
 
@@ -41,6 +43,10 @@ def _facing(value: Any) -> Any:
         ) from None
 
 
+def _counts(value: Any) -> Any:
+    return None if isinstance(value, str) and value.strip().lower() == OWN_LENGTH else value
+
+
 Names = Annotated[tuple[Text, ...], BeforeValidator(_names)]
 Shape = Annotated[Literal["line", "rows", "circle", "arc", "v", "diagonals"], AnyCase]
 Facing = Annotated[
@@ -48,8 +54,31 @@ Facing = Annotated[
 ]
 
 
-class Part(Manner):
+class Step(StepOptions):
     ref: Text
+    """The version. Saving pins it, so later edits of its clip do not change the sequence."""
+    arms: Text | None = None
+    """A second version, which gives the arms."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_ref(cls, value: Any) -> Any:
+        return {"ref": value} if isinstance(value, str) else value
+
+    def mirrored(self) -> Self:
+        facing = 0.0 - self.facing if isinstance(self.facing, int | float) else self.facing
+        return self.model_copy(update={"mirror": not self.mirror, "facing": facing})
+
+
+Steps = Annotated[tuple[Step, ...], Field(max_length=MOST_STEPS)]
+OF_A_MOVEMENT = ("arms", *Manner.model_fields)
+"""The keys that say how a movement is danced. A part with steps has them in each step."""
+
+
+class Part(Manner):
+    """What some dancers do in a section: one movement on their marks, or a list of steps."""
+
+    ref: Text | None = None
     """The version. Saving pins it, so later edits of its clip do not change the sequence."""
     who: Names = ()
     """Groups or dancers, with commas between. Everyone, if not given."""
@@ -57,11 +86,98 @@ class Part(Manner):
     """A second version, which gives the arms."""
     canon: Annotated[float, Field(ge=0, le=1000)] = 0
     """Counts from each dancer to the next."""
+    steps: Steps = ()
+    delay: Beats | None = None
+    """How long they wait before their first step, as 1.5s or 4c."""
+    path: Points = ()
+    """Points that their steps travel through, as "x,z x,z ..."."""
+    goes_on: bool = False
+    """Go straight on from their steps in the section before, without waiting for the others."""
 
     @model_validator(mode="before")
     @classmethod
-    def _from_ref(cls, value: Any) -> Any:
-        return {"ref": value} if isinstance(value, str) else value
+    def _spelled_out(cls, value: Any) -> Any:
+        """Take a bare name as a part's `ref`, and hand a part's keys down to its steps."""
+        if isinstance(value, str):
+            return {"ref": value}
+        if not (isinstance(value, dict) and isinstance(value.get("steps"), list | tuple)):
+            return value
+        shared = {
+            key: value[key]
+            for key in OF_A_MOVEMENT
+            if value.get(key, usual := cls.model_fields[key].default) != usual
+        }
+        if not (shared and value["steps"]):
+            return value
+        steps = [_with_defaults(step, shared) for step in value["steps"]]
+        return {key: own for key, own in value.items() if key not in shared} | {"steps": steps}
+
+    @model_validator(mode="after")
+    def _one_kind(self) -> Self:
+        if self.ref and (self.steps or self.delay or self.path):
+            raise ValueError(
+                Phrase("a part has either a ref, or steps with any delay and path, but not both")
+            )
+        if not (self.dances or self.delay or self.path):
+            raise ValueError(Phrase("a part needs a ref or steps"))
+        return self
+
+    @property
+    def dances(self) -> bool:
+        """A part may have its delay and its path before it has any steps."""
+        return bool(self.ref or self.steps)
+
+    @property
+    def as_steps(self) -> tuple[Step, ...]:
+        """Its steps, or its one movement as a step."""
+        if self.ref is None:
+            return self.steps
+        return (Step.of(self.model_dump(include={"ref", *OF_A_MOVEMENT})),)
+
+    def changed(self, **changes: Any) -> Self | None:
+        """Return it with other keys, or None if nothing is left of it.
+
+        A `ref` takes the place of several steps, and steps that of a `ref`. The other keys of a
+        movement change each step.
+        """
+        fields = dict(self)
+        if changes.get("ref") and len(self.steps) != 1:
+            fields |= {"steps": (), "delay": None, "path": ()}
+        elif self.ref and ("steps" in changes or changes.get("delay") or changes.get("path")):
+            fields = {"who": self.who, "canon": self.canon, "goes_on": self.goes_on}
+            fields["steps"] = self.as_steps
+        fields |= changes
+        if fields.get("steps"):
+            keys = [key for key in ("ref", *OF_A_MOVEMENT) if key in changes]
+            of_each = {key: fields.pop(key) for key in keys}
+            fields["steps"] = [_with_changes(step, of_each) for step in fields["steps"]]
+        is_left = any(fields.get(key) for key in ("ref", "steps", "delay", "path"))
+        return self.of(fields) if is_left else None
+
+    def mirrored(self) -> Self:
+        if self.ref:
+            return self.model_copy(update={"mirror": not self.mirror})
+        steps = tuple(step.mirrored() for step in self.steps)
+        return self.model_copy(update={"steps": steps, "path": _across(self.path)})
+
+
+def _stated(step: Any) -> Any:
+    """Return a step as the keys that were given for it. What is no step is left to be refused."""
+    if isinstance(step, Step):
+        return step.model_dump(exclude_defaults=True)
+    return {"ref": step} if isinstance(step, str) else step
+
+
+def _with_defaults(step: Any, defaults: Mapping[str, Any]) -> Any:
+    return {**defaults, **stated} if isinstance(stated := _stated(step), dict) else step
+
+
+def _with_changes(step: Any, changes: Mapping[str, Any]) -> Any:
+    return {**stated, **changes} if changes and isinstance(stated := _stated(step), dict) else step
+
+
+def _across(points: Iterable[tuple[float, float]]) -> tuple[tuple[float, float], ...]:
+    return tuple((0.0 - x, z) for x, z in points)
 
 
 class Formation(Record):
@@ -105,28 +221,36 @@ class Formation(Record):
         return self
 
     def mirrored(self) -> Self:
-        """Across the stage's centre line."""
-
-        def across(points: Iterable[tuple[float, float]]) -> tuple[tuple[float, float], ...]:
-            return tuple((0.0 - x, z) for x, z in points)
-
+        """Return it reflected across the stage's centre line."""
         facing = self.facing if isinstance(self.facing, str) else 0.0 - self.facing
         turns = {"facing": facing, "turn": 0.0 - self.turn, "wheel": 0.0 - self.wheel}
         places = {
-            "marks": across(self.marks),
-            "via": across(self.via),
-            "centre": self.centre and across([self.centre])[0],
+            "marks": _across(self.marks),
+            "via": _across(self.via),
+            "centre": self.centre and _across([self.centre])[0],
         }
-        routes = {name: across(points) for name, points in self.routes.items()}
+        routes = {name: _across(points) for name, points in self.routes.items()}
         return self.model_copy(update={**turns, **places, "routes": routes})
 
 
 class Section(Record):
     name: Annotated[Text, BeforeValidator(lambda v: str(v) if isinstance(v, int) else v)] = ""
     """What the section is called."""
-    counts: Counts = 8
-    """How many counts it lasts."""
+    counts: Annotated[Counts | None, BeforeValidator(_counts)] = 8
+    """How many counts it lasts, or "own" for as long as its parts take."""
     parts: Annotated[tuple[Part, ...], BeforeValidator(_listed)] = Field((), max_length=MOST_PARTS)
     """A later part takes its dancers from an earlier one. Who has none rests."""
     formation: Formation | None = None
     """Where the dancers stand when it ends."""
+
+    @model_validator(mode="after")
+    def _counted_if_need_be(self) -> Self:
+        """A section with steps lasts as long as they do, unless it is given counts."""
+        has_steps = any(part.ref is None for part in self.parts)
+        if has_steps and not self.formation and "counts" not in self.model_fields_set:
+            vars(self)["counts"] = None
+        if self.formation and self.counts is None:
+            raise ValueError(
+                Phrase("a formation is reached on a count, so the section needs counts")
+            )
+        return self

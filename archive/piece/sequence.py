@@ -1,20 +1,23 @@
-"""A sequence as a plain value, and the changes that a choreographer makes to one."""
+"""A piece as a plain value, and the changes that a choreographer makes to it."""
 
 import itertools
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
 from archive.engine.operations.options.spellings import numbers
-from archive.engine.operations.options.steps import Beats, DancerOptions, StepOptions, Tempo
+from archive.engine.operations.options.steps import Beats, Tempo
 from archive.engine.records import AnyCase, ClipName, Name, Record, Text
 from archive.entries import Fields, Stamp
 from archive.errors import InvalidError, NotFoundError
 from archive.messages import Phrase, listed
-from archive.piece.sections import SPACING_M, Formation, Names, Part, Section
+from archive.piece import short_form
+from archive.piece.dancer import Dancer
+from archive.piece.sections import MOST_STEPS, SPACING_M, Formation, Names, Part, Section
 
-MOST_DANCERS, MOST_STEPS, MOST_SECTIONS = 100, 1000, 200
+MOST_DANCERS, MOST_SECTIONS = 100, 200
 Side = Annotated[float, Field(ge=1, le=1000)]
 Size = Annotated[
     tuple[Side, Side],
@@ -23,24 +26,6 @@ Size = Annotated[
         lambda v: v.lower().replace("x", ",").replace("×", ",") if isinstance(v, str) else v
     ),
 ]
-
-
-class Step(StepOptions):
-    ref: Text
-    """The version. Saving pins it, so later edits of its clip do not change the sequence."""
-    arms: Text | None = None
-    """A second version, which gives the arms."""
-
-    @model_validator(mode="before")
-    @classmethod
-    def _from_ref(cls, value: Any) -> Any:
-        return {"ref": value} if isinstance(value, str) else value
-
-
-class Dancer(DancerOptions):
-    name: ClipName = "1"
-    """What this dancer is called in the sequence."""
-    steps: tuple[Step, ...] = Field((), max_length=MOST_STEPS)
 
 
 class Spread(Record):
@@ -75,6 +60,22 @@ class SequenceFields(Fields):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
+        self._check_cast()
+        sections = short_form.sections_of(self.dancers, self.groups, self.sections)
+        if not self.tempo:
+            sections = tuple(map(_uncounted_unless_stated, sections))
+        vars(self)["sections"] = sections
+        for number, section in enumerate(sections, 1):
+            try:
+                self._check(section)
+            except ValueError as error:
+                said = Phrase("Section {number}: {error}", number=number, error=error)
+                raise ValueError(said) from None
+        self._check_steps()
+        vars(self)["dancers"] = short_form.shown(self.dancers, self.groups, sections)
+        return self
+
+    def _check_cast(self) -> None:
         if len(set(self.cast)) < len(self.dancers):
             raise ValueError(Phrase("Each dancer needs a name of their own"))
         for group, members in self.groups.items():
@@ -90,25 +91,22 @@ class SequenceFields(Fields):
                         cast=listed(self.cast),
                     )
                 )
-        if self.sections and any(d.steps or d.path or d.delay for d in self.dancers):
-            raise ValueError(
-                Phrase("A sequence has either sections, or steps, paths and delays for each dancer")
-            )
-        if self.sections and not self.tempo:
-            raise ValueError(Phrase("Sections are counted, so the sequence needs a tempo"))
-        for number, section in enumerate(self.sections, 1):
-            try:
-                self._check(section)
-            except ValueError as error:
-                raise ValueError(
-                    Phrase("Section {number}: {error}", number=number, error=error)
-                ) from None
-        return self
+
+    def _check_steps(self) -> None:
+        steps = Counter[str]()
+        for section in self.sections:
+            steps.update({name: len(p.steps) or 1 for name, p in self.parts_in(section).items()})
+        if max(steps.values(), default=0) > MOST_STEPS:
+            raise ValueError(Phrase("A dancer may have {most:,} steps at most", most=MOST_STEPS))
 
     def _check(self, section: Section) -> None:
+        if section.counts and not self.tempo:
+            raise ValueError(Phrase("it has counts, so the sequence needs a tempo"))
         for part in section.parts:
             lag = part.canon * (len(self.members(part.who)) - 1)
-            if lag and lag > section.counts - 1:
+            if lag and not self.tempo:
+                raise ValueError(Phrase("a canon is counted, so the sequence needs a tempo"))
+            if lag and section.counts and lag > section.counts - 1:
                 raise ValueError(
                     Phrase("a canon of {canon:g} leaves no counts to dance in", canon=part.canon)
                 )
@@ -117,16 +115,15 @@ class SequenceFields(Fields):
             if formation.marks and len(formation.marks) != count:
                 raise ValueError(
                     Phrase(
-                        "each dancer needs one mark. Dancers: {count}, marks: {total}",
+                        "each dancer needs one mark. Dancers: {count}, marks: {marks}",
                         count=count,
-                        total=len(formation.marks),
+                        marks=len(formation.marks),
                     )
                 )
             if unknown := formation.routes.keys() - set(self.cast):
                 raise ValueError(
                     Phrase(
-                        "there is a route for '{unknown}', who is not in the cast",
-                        unknown=min(unknown),
+                        "there is a route for '{name}', who is not in the cast", name=min(unknown)
                     )
                 )
 
@@ -135,37 +132,68 @@ class SequenceFields(Fields):
         return tuple(dancer.name for dancer in self.dancers)
 
     def members(self, who: Iterable[str]) -> tuple[str, ...]:
-        """The dancers that these groups and names mean, in their order. None means everyone."""
+        """Return the dancers that these groups and names mean, in their order, or else everyone."""
         names = [name for each in who for name in self.groups.get(each, (each,))]
         if unknown := [name for name in names if name not in self.cast]:
-            known = ", ".join([*self.groups, *self.cast])
             raise ValueError(
                 Phrase(
                     "there is no group or dancer '{unknown}'. Use: {known}",
                     unknown=unknown[0],
-                    known=known,
+                    known=listed([*self.groups, *self.cast]),
                 )
             )
         return tuple(dict.fromkeys(names)) or self.cast
 
-    def parts_in(self, section: Section) -> dict[str, Part]:
-        """By dancer. Those who rest are left out."""
+    def chosen(self, who: Iterable[str]) -> tuple[str, ...]:
+        """Do as `members` does for names that a user gives, and refuse one that is unknown."""
+        who, known = tuple(who), [*self.groups, *self.cast]
+        if unknown := [name for name in who if name not in known]:
+            raise NotFoundError(
+                "no-such-member",
+                "There is no group or dancer '{name}'. Use: {known}.",
+                name=unknown[0],
+                known=listed(known),
+            )
+        return self.members(who)
+
+    def parts_of(self, section: Section) -> dict[str, Part]:
+        """Return each dancer's part, even one that has only a delay or a path so far."""
         return {name: part for part in section.parts for name in self.members(part.who)}
 
+    def parts_in(self, section: Section) -> dict[str, Part]:
+        """Return the part of each dancer who does not rest."""
+        return {name: part for name, part in self.parts_of(section).items() if part.dances}
+
     @property
-    def starts(self) -> tuple[float, ...]:
-        """How many counts have passed when each section starts, and when the last one ends."""
-        return (0.0, *itertools.accumulate(section.counts for section in self.sections))
+    def is_one_list(self) -> bool:
+        """Whether it is no more than a list of steps for each dancer."""
+        return short_form.fits(self.sections)
+
+    @property
+    def is_short(self) -> bool:
+        """Whether its dancers' own steps say all that its sections do."""
+        return short_form.says_all(self.dancers, self.sections)
+
+    def with_changes(self, changes: Mapping[str, Any]) -> dict[str, Any]:
+        """Return its fields with some changed, whether those spell its steps short or long."""
+        fields = {name: getattr(self, name) for name in SequenceFields.model_fields}
+        return short_form.reconciled(fields, changes)
+
+
+def _uncounted_unless_stated(section: Section) -> Section:
+    if "counts" in section.model_fields_set or section.formation:
+        return section
+    return section.model_copy(update={"counts": None})
 
 
 class Sequence(Stamp, SequenceFields):
-    """Each change gives a new value. `sequences.save` stores one. Places count from 0."""
+    """A piece. Each change gives a new value, for `sequences.save`. Places count from 0."""
 
     def changed(self, **changes: Any) -> Self:
-        return self.of({**dict(self), **changes})
+        return self.of({"id": self.id, "revision": self.revision, **self.with_changes(changes)})
 
     def place_of(self, dancer: str | None) -> int:
-        """The first dancer's, if none is named."""
+        """Return a dancer's place in the cast. With no name, it is the first."""
         names = [each.name for each in self.dancers]
         if dancer is not None and dancer not in names:
             raise NotFoundError(
@@ -177,21 +205,40 @@ class Sequence(Stamp, SequenceFields):
         return names.index(dancer or names[0])
 
     def with_dancer(self, place: int, /, **changes: Any) -> Self:
-        dancers = list(self.dancers)
-        dancers[place] = Dancer.of({**dict(dancers[place]), **changes})
-        return self._recast(dancers, {self.cast[place]: dancers[place].name})
+        """Change a dancer. A `delay` or a `path` is that of their part in the first section."""
+        dancer = Dancer.of({**dict(self.dancers[place]), **changes})
+        dancers = [dancer if i == place else each for i, each in enumerate(self.dancers)]
+        plan = self._recast(dancers, {self.cast[place]: dancer.name})
+        of_part = {key: getattr(dancer, key) for key in short_form.KEYS if key in changes}
+        return plan._with_first_part(dancer.name, of_part)
+
+    def _with_first_part(self, name: str, changes: Mapping[str, Any]) -> Self:
+        now = self.parts_of(self.sections[0]).get(name) if self.sections else None
+        if all((getattr(now, key, None) or None) == (v or None) for key, v in changes.items()):
+            return self
+        plan = self if self.sections else self.changed(sections=[Section(counts=None)])
+        return plan.with_part(0, [name], **changes)
 
     def with_new_dancer(self, like: int = 0, /, **changes: Any) -> Self:
-        """One more, with another's steps, at the first free spot to that one's left."""
-        model, taken = self.dancers[like], {dancer.name for dancer in self.dancers}
+        """Add a dancer with another's steps, at the first free spot to that one's left."""
+        model, taken = self.dancers[like], set(self.cast)
         name = next(str(n) for n in itertools.count(len(taken) + 1) if str(n) not in taken)
         (x, z), spots = model.position, {dancer.position for dancer in self.dancers}
-        shift = next(
-            n * SPACING_M for n in itertools.count(1) if (x + n * SPACING_M, z) not in spots
+        shifts = (n * SPACING_M for n in itertools.count(1))
+        shift = next(each for each in shifts if (x + each, z) not in spots)
+        new = Dancer.of(
+            {"name": name, "position": (x + shift, z), "facing": model.facing, **changes}
         )
-        path = [(a + shift, b) for a, b in model.path]
-        new = {**dict(model), "name": name, "position": (x + shift, z), "path": path, **changes}
-        return self._recast([*self.dancers, Dancer.of(new)], {})
+        plan = self._recast([*self.dancers, new], {})
+        sections = []
+        for section in plan.sections:
+            part = plan.parts_of(section).get(model.name)
+            if part and part.ref is None and (part.who or part.path):
+                path = tuple((a + shift, b) for a, b in part.path)
+                copy = part.model_copy(update={"who": (new.name,), "path": path, "canon": 0})
+                section = section.model_copy(update={"parts": (*section.parts, copy)})
+            sections.append(section)
+        return plan.changed(sections=sections)
 
     def without_dancer(self, place: int) -> Self:
         if len(self.dancers) == 1:
@@ -199,7 +246,7 @@ class Sequence(Stamp, SequenceFields):
         return self._recast([d for i, d in enumerate(self.dancers) if i != place], {})
 
     def _recast(self, dancers: list[Dancer], renamed: dict[str, str]) -> Self:
-        """Groups, parts and marks follow. A new dancer's marks are where they start."""
+        """Change the cast with its groups, parts and marks. A newcomer's marks are their start."""
         starts = {dancer.name: dancer.position for dancer in dancers}
 
         def kept(names: Iterable[str], groups: Iterable[str] = ()) -> tuple[str, ...]:
@@ -226,10 +273,11 @@ class Sequence(Stamp, SequenceFields):
             sections.append(
                 section.model_copy(update={"parts": tuple(parts), "formation": formation})
             )
+        dancers = [dancer.without_steps() for dancer in dancers]
         return self.changed(dancers=dancers, groups=groups, sections=sections)
 
     def with_group(self, name: str, members: Iterable[str]) -> Self:
-        """With no members, the group goes, and whatever named it names its dancers."""
+        """Add or change a group. With no members it goes, and what named it names its dancers."""
         if members := tuple(members):
             return self.changed(groups={**self.groups, name: members})
         if name not in self.groups:
@@ -252,7 +300,7 @@ class Sequence(Stamp, SequenceFields):
         return self.sections[index]
 
     def with_sections_at(self, at: slice, sections: Iterable[Section | Mapping[str, Any]]) -> Self:
-        """Replace, insert or remove some."""
+        """Replace, insert or remove some sections."""
         own: list[Section | Mapping[str, Any]] = list(self.sections)
         own[at] = sections
         return self.changed(sections=own)
@@ -267,9 +315,9 @@ class Sequence(Stamp, SequenceFields):
         return without.with_sections_at(slice(to, to), [section])
 
     def with_section_mirrored(self, index: int) -> Self:
-        """Left and right change places, in the movements and on the stage."""
+        """Swap left and right in a section, in its movements and on the stage."""
         section = self.section(index)
-        parts = [part.model_copy(update={"mirror": not part.mirror}) for part in section.parts]
+        parts = [part.mirrored() for part in section.parts]
         return self.with_section(
             index, parts=parts, formation=section.formation and section.formation.mirrored()
         )
@@ -277,78 +325,53 @@ class Sequence(Stamp, SequenceFields):
     def with_part(self, index: int, who: Iterable[str] = (), /, **changes: Any) -> Self:
         """Change what some dancers do in a section, or everyone. A shared part is split."""
         who, section = tuple(who), self.section(index)
-        try:
-            chosen = self.members(who)
-        except ValueError as error:
-            raise NotFoundError(f"{str(error)[:1].upper()}{str(error)[1:]}.") from None
-        danced, parts, added = self.parts_in(section), list[Part](), list[Part]()
+        chosen, now = self.chosen(who), self.parts_of(section)
+        kept, added = list[Part | None](), list[Part | None]()
 
         def named(names: tuple[str, ...]) -> tuple[str, ...]:
             return who if set(names) == set(chosen) else names
 
         for part in section.parts:
-            own = tuple(name for name in self.members(part.who) if danced[name] is part)
-            if inside := tuple(name for name in own if name in chosen):
-                split = {} if inside == own else {"who": named(inside)}
-                (added if split else parts).append(Part.of({**dict(part), **split, **changes}))
-            if own and inside != own:
-                parts.append(part)
-        if (resting := tuple(name for name in chosen if name not in danced)) and "ref" in changes:
+            own = tuple(name for name in self.members(part.who) if now[name] is part)
+            inside = tuple(name for name in own if name in chosen)
+            if inside and inside == own:
+                kept.append(part.changed(**changes))
+            elif inside:
+                kept.append(part)
+                added.append(part.changed(who=named(inside), **changes))
+            elif own:
+                kept.append(part)
+        resting = tuple(name for name in chosen if name not in now)
+        if resting and any(changes.get(key) for key in ("ref", *short_form.KEYS)):
             added.append(Part.of({"who": named(resting), **changes}))
-        elif resting == chosen:
+        elif resting == chosen and not changes.keys() <= set(short_form.KEYS):
             raise InvalidError(
                 "no-part-yet", "They have no part in this section yet. Give them a movement first."
             )
-        return self.with_section(index, parts=[*parts, *added])
+        if None in (*kept, *added):  # an earlier part that names them must not take them back
+            emptied = [name for name in chosen if name in now and not now[name].changed(**changes)]
+            return self.without_part(index, emptied).with_part(index, who, **changes)
+        return self.with_section(index, parts=[*kept, *added])
 
     def without_part(self, index: int, who: Iterable[str] = ()) -> Self:
-        """These dancers rest through the section."""
-        section, chosen = self.section(index), self.members(who)
-        danced, parts = self.parts_in(section), []
+        """Let these dancers rest through a section."""
+        section, chosen = self.section(index), self.chosen(who)
+        now, parts = self.parts_of(section), []
         for part in section.parts:
             named = self.members(part.who)
-            if own := tuple(n for n in named if danced[n] is part and n not in chosen):
-                parts.append(
-                    part.model_copy(update={"who": own}) if set(named) & set(chosen) else part
-                )
+            if own := tuple(name for name in named if now[name] is part and name not in chosen):
+                is_touched = any(name in chosen for name in named)
+                parts.append(part.model_copy(update={"who": own}) if is_touched else part)
         return self.with_section(index, parts=parts)
 
     def with_formation(self, index: int, /, **changes: Any) -> Self:
-        """A shape takes the place of marks, and marks that of a shape."""
+        """Set or change a section's formation. A shape and marks take each other's place."""
         old = dict(self.section(index).formation or Formation())
-        old |= (
-            {"marks": ()}
-            if changes.get("shape")
-            else {"shape": None}
-            if changes.get("marks")
-            else {}
-        )
+        if changes.get("shape"):
+            old["marks"] = ()
+        elif changes.get("marks"):
+            old["shape"] = None
         return self.with_section(index, formation=Formation.of(old | changes))
-
-    def with_steps_at(self, place: int, at: slice, steps: Iterable[Step | str]) -> Self:
-        """Replace, insert or remove some of one dancer's steps."""
-        own: list[Step | str] = list(self.dancers[place].steps)
-        own[at] = steps
-        return self.with_dancer(place, steps=own)
-
-    def step(self, place: int, index: int) -> Step:
-        if not 0 <= index < len(steps := self.dancers[place].steps):
-            raise NotFoundError(
-                "no-such-step",
-                "There is no step {index}: this dancer has {count}.",
-                index=index + 1,
-                count=len(steps),
-            )
-        return steps[index]
-
-    def with_step(self, place: int, index: int, /, **changes: Any) -> Self:
-        step = Step.of({**dict(self.step(place, index)), **changes})
-        return self.with_steps_at(place, slice(index, index + 1), [step])
-
-    def with_step_moved(self, place: int, index: int, to: int) -> Self:
-        step, _ = self.step(place, index), self.step(place, to)
-        without = self.with_steps_at(place, slice(index, index + 1), [])
-        return without.with_steps_at(place, slice(to, to), [step])
 
     def spread(self, **options: Any) -> Self:
         """Put the dancers in a formation. Their paths are dropped."""

@@ -5,8 +5,10 @@ from typing import Any
 import tomli_w
 
 from archive.engine.readers.toml_text import read_toml
+from archive.engine.records import Record
 from archive.errors import ArchiveError
 from archive.messages import listed
+from archive.piece.sections import OWN_LENGTH, Section
 from archive.piece.sequence import Sequence, SequenceFields
 
 PLURALS = ("dancer", "step", "section", "part", "group")
@@ -32,20 +34,36 @@ def _field(key: str) -> str:
 
 
 def write_plan(sequence: Sequence) -> bytes:
-    fields = sequence.model_dump(mode="json", exclude={"id", "revision"}, exclude_defaults=True)
-    fields["dancers"] = [
-        {
-            "name": dancer.name,
-            **dancer.model_dump(mode="json", exclude={"steps"}, exclude_defaults=True),
-        }
-        | {"steps": [{"ref": s.ref, **s.model_dump(exclude_defaults=True)} for s in dancer.steps]}
-        for dancer in sequence.dancers
-    ]
-    if sequence.sections:  # the cast comes first, and has no steps
-        fields["sections"] = fields.pop("sections")
-        for dancer in fields["dancers"]:
-            del dancer["steps"]
+    """Write a piece. One that is only each dancer's own steps is written the short way."""
+    unsaid = {"id", "revision", "dancers", "sections"}
+    fields = sequence.model_dump(mode="json", exclude=unsaid, exclude_defaults=True)
+    is_short = sequence.is_short
+    dancers = sequence.dancers if is_short else [d.without_steps() for d in sequence.dancers]
+    fields["dancers"] = [{"name": dancer.name, **_stated(dancer)} for dancer in dancers]
+    if not is_short:
+        fields["sections"] = [_section(section, sequence) for section in sequence.sections]
     return tomli_w.dumps(_respelled(fields, lambda key: key.strip("_").replace("_", "-"))).encode()
+
+
+def _stated(record: Record) -> dict[str, Any]:
+    """Return the keys that are not as usual, with a step's `ref` first."""
+    fields = record.model_dump(mode="json", exclude_defaults=True)
+    if "steps" in fields:
+        fields["steps"] = [{"ref": step["ref"], **step} for step in fields["steps"]]
+    return fields
+
+
+def _section(section: Section, sequence: Sequence) -> dict[str, Any]:
+    """Return a section's keys. TOML has no null, so counts of None may need a word."""
+    fields: dict[str, Any] = {"name": section.name} if section.name else {}
+    has_steps = any(part.ref is None for part in section.parts)
+    if section.counts or (sequence.tempo and not has_steps):
+        fields["counts"] = section.counts or OWN_LENGTH
+    if section.parts:
+        fields["parts"] = [_stated(part) for part in section.parts]
+    if section.formation:
+        fields["formation"] = _stated(section.formation)
+    return fields
 
 
 def read_plan(data: bytes, usual_name: str, name: str | None) -> SequenceFields:

@@ -14,7 +14,7 @@ OPERATIONS = {
     "estimate": "Give a clip that has only a video its motion, as an estimate.",
     "keyframes": "Sketch a synthetic clip from a file of key poses.",
     "splice": "Join clips end to end, with a blend at each seam.",
-    "arrange": "Render one dancer's steps of a sequence.",
+    "arrange": "Render a sequence, with a version for each dancer.",
     "blend": "Mix two takes, or take one body part from a second clip.",
     "trim": "Cut a part out of a take.",
     "repeat": "Loop a step.",

@@ -15,6 +15,7 @@ from archive.engine.kinematics.body.ik_helpers import Link, find_helpers, with_h
 from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.timeline import Stretch
 from archive.engine.kinematics.vectors import Array
+from archive.engine.memo import remembered
 from archive.engine.physics.margins import EditedSpan
 from archive.engine.physics.mass import MassModel
 from archive.engine.records import Record
@@ -28,7 +29,7 @@ Origin = Literal["captured", "edited", "estimated", "synthetic"]
 
 
 def least_original(*origins: str | None) -> Origin:
-    """A stand-in, an estimate or an edit never becomes a capture."""
+    """Return the origin that is furthest from a capture, as none may ever become one."""
     return next((o for o in get_args(Origin)[::-1] if o in origins), "captured")
 
 
@@ -45,6 +46,8 @@ class Inputs:
     """Whether a motion is. Only `resolve` is told."""
     body_maps: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     """The roles that users have corrected, by skeleton. Only `resolve` gets them."""
+    progress: Callable[[int, int], None] = lambda done, whole: None
+    """A long operation calls it with the work done and the whole. It changes no result."""
 
     @property
     def motion(self) -> Motion:
@@ -66,7 +69,9 @@ class Operation(Generic[Request, Parameters]):
     parameters: type[Parameters]
     """What is stored: complete, with no automatic choice left open."""
     resolve: Callable[[Inputs, Request], Parameters]
-    apply: Callable[[Inputs, Parameters], Result]
+    apply: Callable[[Inputs, Parameters], Result | Mapping[str, Result]]
+    """It makes one version, or several by name. For several, the parameters have a list `outputs`
+    with what is each one's own, in the same order."""
     sources: tuple[str, ...] = ("clip",)
     """The names of the motions that it takes, in order."""
     optional_sources: int = 0
@@ -86,24 +91,37 @@ class Operation(Generic[Request, Parameters]):
     """The frames times joints that it can take and make in 4 GB. None is all that may be stored."""
 
     def size(self, inputs: Inputs) -> float:
-        """To set against `room`. A source that only lends its skeleton adds no frames."""
+        """Return the work's size, to set against `room`.
+
+        A source that only lends its skeleton adds no frames.
+        """
         worked_on = inputs.motions if self.converts_sources else inputs.motions[:1]
         joints = max((motion.skeleton.joint_count for motion in inputs.motions), default=0)
         return limits.size_of(max(map(len, worked_on), default=0), joints)
 
-    def run(self, inputs: Inputs, parameters: Parameters) -> Result:
-        """`apply`, with IK helpers brought along, and the checks that every result must pass."""
+    def outputs(self, inputs: Inputs, parameters: Parameters) -> dict[str, Result]:
+        """Apply the operation, and check each result. An only result has the name ""."""
         with np.errstate(all="ignore"):
-            result = self.apply(inputs, parameters)
-            if not self.takes_file:
-                motion = _with_helpers(result.motion, inputs.motions)
-                result = replace(result, motion=_without_rounding(motion, inputs.motions))
+            made = self.apply(inputs, parameters)
+            results = {"": made} if isinstance(made, Result) else made
+            return {name: self._finished(result, inputs) for name, result in results.items()}
+
+    def run(self, inputs: Inputs, parameters: Parameters) -> Result:
+        """Return the result of an operation that makes one version."""
+        (result,) = self.outputs(inputs, parameters).values()
+        return result
+
+    def _finished(self, result: Result, inputs: Inputs) -> Result:
+        """Bring IK helpers along, and make the checks that every result must pass."""
+        if not self.takes_file:
+            motion = _with_helpers(result.motion, inputs.motions)
+            result = replace(result, motion=_without_rounding(motion, inputs.motions))
         limits.check_motion_size(len(result.motion), result.motion.skeleton.joint_count)
         if not result.motion.is_finite:
             raise ArchiveError(
                 "result-not-finite",
-                "The result would hold values that are not numbers, so nothing was stored. "
-                "Try milder parameters.",
+                "The result would hold values that are not numbers, so nothing was stored. Try "
+                "milder parameters.",
             )
         # Previewed or read back, the report is the same, with no numpy numbers and no -0.
         plain = json.dumps(result.report, default=lambda number: number.item())
@@ -111,7 +129,7 @@ class Operation(Generic[Request, Parameters]):
 
 
 def _without_rounding(made: Motion, sources: Sequence[Motion]) -> Motion:
-    """What an edit changed only by rounding keeps its source's bits, and so is stored only once."""
+    """Give what an edit changed only by rounding its source's bits, so that it is stored once."""
     if not sources or made is sources[0] or made.rotations.shape != sources[0].rotations.shape:
         return made
 
@@ -134,17 +152,20 @@ def _without_rounding(made: Motion, sources: Sequence[Motion]) -> Motion:
     return replace(made, rotations=turns, translations=moves)
 
 
+_helpers_in = remembered(find_helpers)
+
+
 def _with_helpers(made: Motion, sources: Sequence[Motion]) -> Motion:
-    """What followed a hand or foot in a source of this skeleton follows it still."""
+    """Keep the joints that follow a hand or a foot in a source following it in the result."""
     links: dict[int, Link] = {}
     for source in dict.fromkeys(sources):
         if source.skeleton.matches(made.skeleton):
-            links = find_helpers(source) | links
+            links = _helpers_in(source) | links
     return with_helpers_following(made, links)
 
 
 def in_place(motion: Motion, changed: Sequence[slice] = (slice(None),)) -> list[Stretch]:
-    """The time map of an edit that keeps every frame where it was, and changes some spans."""
+    """Return the time map of an edit that moves no frame, and changes some spans."""
     touched = np.zeros(len(motion), bool)
     for span in changed:
         touched[span] = True
@@ -160,5 +181,5 @@ class NoOptions(Record):
 
 
 def as_asked(_: Inputs, request: Request) -> Request:
-    """`resolve` for an operation that leaves nothing open."""
+    """Return the request itself. This is the `resolve` of an operation with no choice to make."""
     return request

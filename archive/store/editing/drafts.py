@@ -35,7 +35,7 @@ from archive.store.db.events import Writer, version_label, version_seal
 from archive.store.db.lookup import AmbiguousError, free_name, named, tidy
 from archive.store.editing.remedies import with_remedy
 from archive.store.graph import engine_sources, similar
-from archive.store.graph.versions import Derivation, get_derivations, held_motion
+from archive.store.graph.versions import Derivation, Progress, get_derivations, held_motion
 
 REVISION = 2
 """Tells the first release, which knows only 1, that its own engine did not make the version."""
@@ -73,7 +73,8 @@ def take_of(name: str, options: Record, file: File) -> str:
 
 class Blobs(NamedTuple):
     motion: Blob
-    record: Blob
+    record: Blob | None
+    """A derivation has one, which comes with its first version."""
     files: tuple[Blob, ...]
     """Any original, then its companions."""
     features: bytes
@@ -88,6 +89,25 @@ class NewClip:
     renamable: bool
     """Whether a taken name gets a suffix. Otherwise it is refused."""
     id: UUID = field(default_factory=uuid4)
+
+
+UNFILED = NewClip({}, renamable=True)
+
+
+@dataclass(frozen=True, eq=False)
+class Outputs:
+    """All the results of one derivation, by name. Their drafts are stored together."""
+
+    results: Mapping[str, Result]
+
+
+def _outcome(result: Result) -> dict[str, Any]:
+    return {
+        "report": result.report,
+        "warnings": result.warnings,
+        "messages": [to_stored(warning) for warning in result.warnings],
+        "time_map": [asdict(stretch) for stretch in result.time_map],
+    }
 
 
 class _Note(Record):
@@ -107,11 +127,18 @@ class Draft:
     file: File | None
     mass_model: UUID | None
     id: UUID = field(default_factory=uuid4)
+    outputs: Outputs | None = None
+    """Where its derivation names the versions that it makes."""
+    output: int = 0
 
     @property
     def origin(self) -> str:
+        """Of several outputs, each goes by the sources that its own frames come from."""
         own = getattr(self.parameters, "origin", operation(self.operation).origin)
-        return least_original(own, *(source.origin for source in self.sources))
+        sources: Sequence[Source] = self.sources
+        if self.outputs:
+            sources = [sources[place] for place in {s.input for s in self.result.time_map}]
+        return least_original(own, *(source.origin for source in sources))
 
     @property
     def take(self) -> str | None:
@@ -134,22 +161,27 @@ class Draft:
     def blobs(self) -> Blobs:
         given = [(self.file.name, self.file.data), *self.file.companions] if self.file else []
         files = [(name, Blob.of(data, medium_of(name) != "video")) for name, data in given]
-        record = {
-            "parameters": self.parameters.model_dump(mode="json"),
-            "note": self.note,
-            "report": self.result.report,
-            "warnings": self.result.warnings,
-            "messages": [to_stored(warning) for warning in self.result.warnings],
-            "time_map": [asdict(stretch) for stretch in self.result.time_map],
-            "file_name": self.file and self.file.name,
-            "companions": [(name, blob.digest) for name, blob in files[1:]],
-            "libraries": engines.libraries(),
-            "engine": engines.live_digest(),
-        }
+        record = None
+        if self.output == 0:
+            record = Blob.salted(self._record([(name, blob.digest) for name, blob in files[1:]]))
         features = similar.features_for(self.result.motion)
         motion = Blob.of_motion(*packed_parts(self.result.motion))
         originals = tuple(blob for _, blob in files)
-        return Blobs(motion, Blob.salted(record), originals, features, engine_sources.live_blob())
+        return Blobs(motion, record, originals, features, engine_sources.live_blob())
+
+    def _record(self, companions: Sequence[tuple[str, str]]) -> dict[str, Any]:
+        record = {
+            "parameters": self.parameters.model_dump(mode="json"),
+            "note": self.note,
+            "file_name": self.file and self.file.name,
+            "companions": companions,
+            "libraries": engines.libraries(),
+            "engine": engines.live_digest(),
+        }
+        if self.outputs is None:
+            return record | _outcome(self.result)
+        results = self.outputs.results.items()
+        return record | {"outputs": [{"name": name, **_outcome(each)} for name, each in results]}
 
 
 def load_source(session: Session, row: VersionRow, at_hand: Motion | None = None) -> Source:
@@ -169,6 +201,7 @@ def draft(
     edited_spans: Sequence[EditedSpan] = (),
     body_maps: Mapping[str, Mapping[str, str]] | None = None,
 ) -> Draft:
+    """Compute the version that an operation makes."""
     entry = operation(name)
     least, most = len(entry.sources) - entry.optional_sources, len(entry.sources)
     if len(sources) < least or (len(sources) > most and not entry.more_sources):
@@ -191,16 +224,54 @@ def draft(
     inputs = replace(inputs, body_maps=body_maps or {})
     if file:
         inputs = replace(inputs, file=file.data, companions=tuple(d for _, d in file.companions))
+    parameters, results = _made(name, request, inputs)
+    if len(results) > 1:
+        raise InvalidError(
+            "several-outputs",
+            "'{name}' makes several versions here. Render a sequence instead.",
+            name=name,
+        )
+    outputs = None if "" in results else Outputs(results)
+    (result,) = results.values()
+    return Draft(
+        name, parameters, tuple(sources), result, clip, note, file, model_id, outputs=outputs
+    )
+
+
+def drafts_together(
+    name: str, request: Mapping[str, Any], sources: Sequence[Source], progress: Progress
+) -> dict[str, Draft]:
+    """Compute the versions that one derivation makes, by name. They are in no clip yet."""
+    inputs = Inputs([source.motion for source in sources], progress=progress)
+    parameters, results = _made(name, request, inputs)
+    first = Draft(
+        name, parameters, tuple(sources), next(iter(results.values())), UNFILED, "", None, None
+    )
+    outputs = Outputs(results)
+    return {
+        own: replace(first, id=uuid4(), result=result, outputs=outputs, output=place)
+        for place, (own, result) in enumerate(results.items())
+    }
+
+
+def _made(
+    name: str, request: Mapping[str, Any], inputs: Inputs
+) -> tuple[Record, dict[str, Result]]:
+    entry = operation(name)
     asked = entry.request.of(request)
     if entry.room:
         memory.check_room(entry.size(inputs), entry.room)
     with memory.within(entry.room):
         parameters = entry.resolve(inputs, asked)
-        result = entry.run(inputs, parameters)
-    if faults := result.report.get("not_corrected"):
-        left = [with_remedy(fault) for fault in faults]
-        result = replace(result, report={**result.report, "not_corrected": left})
-    return Draft(name, parameters, tuple(sources), result, clip, note, file, model_id)
+        results = entry.outputs(inputs, parameters)
+    return parameters, {own: _with_remedies(result) for own, result in results.items()}
+
+
+def _with_remedies(result: Result) -> Result:
+    if not (faults := result.report.get("not_corrected")):
+        return result
+    left = [with_remedy(fault) for fault in faults]
+    return replace(result, report={**result.report, "not_corrected": left})
 
 
 def ready(drafts: Sequence[Draft]) -> Sequence[Draft]:
@@ -210,66 +281,93 @@ def ready(drafts: Sequence[Draft]) -> Sequence[Draft]:
     return drafts
 
 
+class _Rows(NamedTuple):
+    derivation: DerivationRow
+    inputs: list[InputRow]
+    companions: list[CompanionRow]
+
+
 def commit(writer: Writer, drafts: Sequence[Draft]) -> list[Derivation]:
-    """Store drafts, each after those that it is made from."""
-    session = writer.session
+    """Store drafts, each after those that it is made from, and after any earlier output."""
+    session, shared = writer.session, dict[Outputs, _Rows]()
     for made in drafts:
-        for source in made.sources:  # it may have been withdrawn while the draft was computed
-            held_motion(session, session.get_one(VersionRow, source.id))
-        if made.file:
-            readings = select(VersionRow).join(DerivationRow)
-            for row in session.scalars(readings.filter_by(file=made.file.digest, take=made.take)):
-                held_motion(session, row)
+        rows = shared[made.outputs] if made.outputs and made.output else None
+        if rows is None:
+            _check_sources(session, made)
         clip = _clip(writer, made.clip, fills=made.file is not None)
-        entry, motion = operation(made.operation), made.result.motion
-        motion_blob, record, files, features, engine = made.blobs
-        engine_sources.store(session, engine)
-        digests = [content.put(session, blob) for blob in files]
-        derivation = DerivationRow(
-            id=uuid4(),
-            operation=made.operation,
-            revision=REVISION,
-            file=digests[0] if digests else None,
-            take=made.take,
-            mass_model_id=made.mass_model,
-            record=content.put(session, record),
-            actor=writer.actor,
-            created_at=writer.now,
-        )
-        inputs = [
-            InputRow(
-                derivation_id=derivation.id,
-                position=position,
-                name=entry.sources[min(position, len(entry.sources) - 1)],
-                version_id=source.id,
-            )
-            for position, source in enumerate(made.sources)
-        ]
-        last = session.scalar(select(func.max(VersionRow.number)).filter_by(clip_id=clip.id))
-        version = VersionRow(
-            id=made.id,
-            clip_id=clip.id,
-            number=(last or 0) + 1,
-            derivation_id=derivation.id,
-            origin=made.origin,
-            motion=content.put(session, motion_blob),
-            frames=len(motion),
-            joints=motion.skeleton.joint_count,
-            frame_time=motion.frame_time,
-        )
-        companions = [
-            CompanionRow(derivation_id=derivation.id, position=i, file=d)
-            for i, d in enumerate(digests[1:])
-        ]
-        writer.add(derivation, *inputs, *companions, version)
-        restrictions.version_added(session, version, [source.id for source in made.sources])
-        seal = version_seal(version, derivation, inputs, companions)
-        writer.log("add version", version.id, version_label(version), seal)
-        similar.remember(session, clip.id, version.id, bool(files), features)
-        if files or version.number == 1:
-            Movements.pin_reference(writer, clip)
+        rows = rows or _derivation_rows(writer, made)
+        if made.outputs:
+            shared[made.outputs] = rows
+        _add_version(writer, made, clip, rows)
     stored = get_derivations(session, [made.id for made in drafts])
     return [stored[made.id] for made in drafts]
+
+
+def _check_sources(session: Session, made: Draft) -> None:
+    """Refuse a draft if what it is made from was withdrawn while it was computed."""
+    for source in made.sources:
+        held_motion(session, session.get_one(VersionRow, source.id))
+    if made.file:
+        readings = select(VersionRow).join(DerivationRow)
+        for row in session.scalars(readings.filter_by(file=made.file.digest, take=made.take)):
+            held_motion(session, row)
+
+
+def _derivation_rows(writer: Writer, made: Draft) -> _Rows:
+    """Store a derivation's content. Its rows are added with its first version."""
+    session, blobs, names = writer.session, made.blobs, operation(made.operation).sources
+    assert blobs.record is not None
+    engine_sources.store(session, blobs.engine)
+    digests = [content.put(session, blob) for blob in blobs.files]
+    derivation = DerivationRow(
+        id=uuid4(),
+        operation=made.operation,
+        revision=REVISION,
+        file=digests[0] if digests else None,
+        take=made.take,
+        mass_model_id=made.mass_model,
+        record=content.put(session, blobs.record),
+        actor=writer.actor,
+        created_at=writer.now,
+    )
+    inputs = [
+        InputRow(
+            derivation_id=derivation.id,
+            position=position,
+            name=names[min(position, len(names) - 1)],
+            version_id=source.id,
+        )
+        for position, source in enumerate(made.sources)
+    ]
+    companions = [
+        CompanionRow(derivation_id=derivation.id, position=position, file=digest)
+        for position, digest in enumerate(digests[1:])
+    ]
+    return _Rows(derivation, inputs, companions)
+
+
+def _add_version(writer: Writer, made: Draft, clip: ClipRow, rows: _Rows) -> None:
+    session, motion, has_files = writer.session, made.result.motion, bool(made.blobs.files)
+    last = session.scalar(select(func.max(VersionRow.number)).filter_by(clip_id=clip.id))
+    version = VersionRow(
+        id=made.id,
+        clip_id=clip.id,
+        number=(last or 0) + 1,
+        derivation_id=rows.derivation.id,
+        output=made.output,
+        origin=made.origin,
+        motion=content.put(session, made.blobs.motion),
+        frames=len(motion),
+        joints=motion.skeleton.joint_count,
+        frame_time=motion.frame_time,
+    )
+    new = (rows.derivation, *rows.inputs, *rows.companions) if made.output == 0 else ()
+    writer.add(*new, version)
+    restrictions.version_added(session, version, [source.id for source in made.sources])
+    writer.log("add version", version.id, version_label(version), version_seal(version, *rows))
+    similar.remember(session, clip.id, version.id, has_files, made.blobs.features)
+    if has_files or version.number == 1:
+        Movements.pin_reference(writer, clip)
 
 
 def waiting_clip(session: Session, name: str) -> ClipRow | None:

@@ -1,5 +1,6 @@
 """What a choreographer does with a sequence. The numerics load only when they are needed."""
 
+import math
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -12,8 +13,11 @@ from archive.engine.records import Name, Record
 from archive.errors import ArchiveError, ConflictError, InvalidError, NotFoundError
 from archive.media.music.beat import Beat, tapped
 from archive.models.sequences import SequenceRow
-from archive.piece import sequence_toml
-from archive.piece.sequence import Sequence, Step
+from archive.piece import sequence_toml, steps
+from archive.piece.differences import differences
+from archive.piece.layout import Layout
+from archive.piece.sections import Section, Step
+from archive.piece.sequence import Sequence
 from archive.store.access.release import Leaving, write_logged
 from archive.store.access.rights import Rights
 from archive.store.access.viewing import Viewing
@@ -30,25 +34,12 @@ from archive.store.graph.versions import Derivation, Progress, no_progress, vers
 
 if TYPE_CHECKING:
     from archive.media.music.recording import Recording
-    from archive.piece.blocking import Blocking
-    from archive.store.editing.rehearsal import Preview, Studio
-    from archive.store.editing.suggesting import Suggestions
+    from archive.store.editing.staging.rehearsal import Preview, Studio
+    from archive.store.editing.staging.suggesting import Suggestions
 
 
 class _StateName(Record):
     name: Name
-
-
-def of_steps(sequence: Sequence) -> Sequence:
-    """The same value, for something that only applies to a dancer's own steps."""
-    if sequence.sections:
-        raise ArchiveError(
-            "in-sections",
-            "'{name}' is in sections, so its dancers have no steps of their own. Change a section "
-            "or one of its parts.",
-            name=sequence.name,
-        )
-    return sequence
 
 
 class Sequences(SequenceRepository):
@@ -60,29 +51,28 @@ class Sequences(SequenceRepository):
 
     def add_from_set(self, name: str, set: str, **fields: Any) -> Sequence:
         """Start from a set's traditional order: the reference of each movement that has one."""
-        steps = [m.reference for m in Movements(self._database).list(set=set) if m.reference]
-        if not steps:
+        refs = [m.reference for m in Movements(self._database).list(set=set) if m.reference]
+        if not refs:
             raise ArchiveError(
                 "set-without-captures", "No movement of '{set}' has a capture yet.", set=set
             )
-        return self.add(name, dancers=[{"steps": steps}], **fields)
+        return self.add(name, dancers=[{"steps": refs}], **fields)
 
     def save(self, sequence: Sequence) -> Sequence:
         """Store a changed value. It refuses if someone else has changed the sequence since."""
         return self.update(sequence, **sequence.model_dump(exclude={"id", "revision"}))
 
     def append(self, name: str, step: Step | str, dancer: str | None = None) -> Sequence:
-        sequence = of_steps(self.get(name))
-        place = sequence.place_of(dancer)
-        end = len(sequence.dancers[place].steps)
-        return self.save(sequence.with_steps_at(place, slice(end, end), [step]))
+        """Add a step at the end of a dancer's steps, or of the first dancer's."""
+        plan = self.get(name)
+        return self.save(steps.with_step_appended(plan, plan.cast[plan.place_of(dancer)], step))
 
     def set_music(self, name: str, path: str | Path) -> Sequence:
         """Attach a sound file, and make it the sequence's music."""
         return self.update(name, music=Attachments(self._database).add(path, sequence=name).name)
 
     def music(self, sequence: Sequence | str) -> "Recording | None":
-        """Its music, decoded, if it has any. The last one is kept."""
+        """Return its music, decoded, if it has any. The last one is kept."""
         from archive.media.music.recording import Recording
 
         if not (name := (self.get(sequence) if isinstance(sequence, str) else sequence).music):
@@ -110,7 +100,7 @@ class Sequences(SequenceRepository):
         return recording
 
     def beat(self, sequence: Sequence | str, taps: Iterable[float] | None = None) -> Beat:
-        """That of its music, or of taps at these seconds. Nothing is saved."""
+        """Find the beat of its music, or of taps at these seconds. Nothing is saved."""
         if taps is not None:
             return tapped(tuple(taps))
         if not (music := self.music(sequence)):
@@ -152,12 +142,12 @@ class Sequences(SequenceRepository):
             return self.value(writer.session, row or self.insert(writer, fields))
 
     def states(self, name: str) -> tuple[State, ...]:
-        """Each saved state, from the first, with what changed in words."""
+        """List each saved state, from the first, with what changed in words."""
         with self._database.read() as session:
             return sequence_states.states_of(session, self.find(session, name))
 
     def compare(self, name: str, old: int | str, new: int | str | None = None) -> tuple[str, ...]:
-        """What changed from one state to another, or to today's. A state is a number or a name."""
+        """Say what changed from one state to another, or to today's. Give a number or a name."""
         with self._database.read() as session:
             row = self.find(session, name)
             a, b = (
@@ -166,7 +156,7 @@ class Sequences(SequenceRepository):
                 else sequence_states.find_state(session, row, state)[1]
                 for state in (old, new)
             )
-            return sequence_states.differences(a, b)
+            return differences(a, b)
 
     def restore(self, sequence: Sequence | str, state: int | str) -> Sequence:
         """Save an earlier state again, as the latest. The sequence keeps its name."""
@@ -177,7 +167,7 @@ class Sequences(SequenceRepository):
             return self.value(writer.session, row)
 
     def name_state(self, sequence: str, name: str, state: int | str | None = None) -> State:
-        """Today's, if none is given. A name that is in use moves to this state."""
+        """Name a state, or today's. A name that is in use moves to this state."""
         if (name := _StateName.of({"name": name}).name).isdigit():
             raise InvalidError(
                 "state-name-is-number",
@@ -190,22 +180,35 @@ class Sequences(SequenceRepository):
             writer.log(sequence_states.NAMING, row.id, {"state": number, "name": name})
             return sequence_states.states_of(session, row)[number - 1]
 
-    def blocking(self, sequence: Sequence) -> tuple["Blocking", ...]:
-        """For each section, every dancer's route and mark. It is quick, and loads no motion."""
-        from archive.piece.blocking import blocking_of
+    def layout(self, sequence: Sequence) -> Layout:
+        """Say when each section starts. A section with no counts takes a preview to tell."""
+        is_plain = all(
+            section.counts and not any(part.steps for part in section.parts)
+            for section in sequence.sections
+        )
+        return Layout.planned(sequence) if is_plain else self.preview(sequence).layout
 
-        return tuple(blocking_of(sequence))
+    def with_counts(self, sequence: Sequence, index: int) -> Sequence:
+        """Return the value with counts for a section that has none: as many as its steps need."""
+        if sequence.section(index).counts or not sequence.tempo:
+            return sequence
+        start, stop = self.layout(sequence).starts_s[index : index + 2]
+        counts = math.ceil(round((stop - start) * sequence.tempo / 60, 2))
+        return sequence.with_section(index, counts=counts or Section().counts)
 
     def with_marks_moved(
         self, sequence: Sequence, index: int, who: Iterable[str], x: float, z: float
     ) -> Sequence:
-        """The value with some dancers' marks moved: at a section's end, or with -1 at the start."""
+        """Return the value with some marks moved: at a section's end, or with -1 at the start."""
         from archive.piece.blocking import with_marks_moved
 
-        return with_marks_moved(sequence, index, tuple(who), x, z)
+        if index < 0:
+            return with_marks_moved(sequence, index, tuple(who), x, z)
+        sequence = self.with_counts(sequence, index)
+        return with_marks_moved(sequence, index, tuple(who), x, z, self.layout(sequence).reached)
 
     def with_cast_of(self, sequence: Sequence, size: int) -> Sequence:
-        """The value with so many dancers. New ones are like the first, and the last leave first."""
+        """Return it with so many dancers. New ones are like the first; the last leave first."""
         while len(sequence.dancers) < size:
             sequence = sequence.with_new_dancer()
         while len(sequence.dancers) > size:
@@ -213,14 +216,12 @@ class Sequences(SequenceRepository):
         return sequence
 
     def in_sections(self, sequence: Sequence) -> Sequence:
-        """The value with its dancers' steps turned into sections, as nearly as they allow."""
-        from archive.store.editing.sectioning import in_sections
-
-        return in_sections(sequence, self.preview(sequence))
+        """Return the value with a section for each step. No time and no place changes."""
+        return steps.with_a_section_for_each_step(sequence)
 
     def preview(self, sequence: Sequence | str) -> "Preview":
-        """What rendering would give, with its seams and warnings. The value need not be saved."""
-        from archive.store.editing.rehearsal import Studio
+        """Compute what a render would give, with its warnings. The value need not be saved."""
+        from archive.store.editing.staging.rehearsal import Studio
 
         plan = self.get(sequence) if isinstance(sequence, str) else sequence
         self._viewing.show(self._pinned(plan))
@@ -228,32 +229,39 @@ class Sequences(SequenceRepository):
         return self._studio.preview(plan)
 
     def _pinned(self, plan: Sequence) -> set[UUID]:
-        """A name that finds nothing is left for the preview to tell of."""
+        """Find the versions that it names. One that is not found is left for the preview."""
         fields, ids = plan.model_dump(), set()
-        refs = {step.ref for dancer in plan.dancers for step in dancer.steps}
         with self._database.read() as session:
-            for ref in refs | {holder[key] for holder, key in places_of_pins(fields)}:
+            for ref in {holder[key] for holder, key in places_of_pins(fields)}:
                 with suppress(ArchiveError):
                     ids.add(version_row(session, ref).id)
         return ids
 
     def suggest(
-        self, sequence: Sequence | str, *, dancer: str | None = None, after: int | None = None
+        self,
+        sequence: Sequence | str,
+        *,
+        dancer: str | None = None,
+        after: int | None = None,
+        section: int | None = None,
     ) -> "Suggestions":
-        """The clips that could follow step number `after`, or the last, and a route to the next."""
-        from archive.store.editing.suggesting import suggest
+        """Rank the clips that could follow a dancer's step, and find a route to their next.
 
-        plan = of_steps(self.get(sequence) if isinstance(sequence, str) else sequence)
-        place = plan.place_of(dancer)
-        steps = plan.dancers[place].steps
-        index = (len(steps) if after is None else after) - 1
-        plan.step(place, index)
+        `after` is the step's number, through the piece or in a `section`, and else the last.
+        """
+        from archive.store.editing.staging.suggesting import suggest
+
+        plan = self.get(sequence) if isinstance(sequence, str) else sequence
+        name = plan.cast[plan.place_of(dancer)]
+        last = max(len(steps.steps_of(plan, name, section)), 1)
+        every = steps.steps_of(plan, name)
+        index = every.index(steps.find_step(plan, name, last if after is None else after, section))
         with self._database.read() as session:
-            return suggest(session, *steps[index : index + 2])
+            return suggest(session, *(each.step for each in every[index : index + 2]))
 
     def superseded(self, sequence: Sequence | str) -> tuple[str, ...]:
-        """The edits of dancers' clips since the last render, which another would leave behind."""
-        from archive.store.editing.sequence_render import later_edits
+        """List the edits of dancers' clips since the last render, which the next will lack."""
+        from archive.store.editing.staging.rendering import later_edits
 
         with self._database.read() as session:
             return later_edits(session, self.current(session, sequence))
@@ -271,6 +279,6 @@ class Sequences(SequenceRepository):
 
         Returns each dancer's result first, then the versions that were made on the way.
         """
-        from archive.store.editing.sequence_render import render
+        from archive.store.editing.staging.rendering import render
 
         return render(self._database, sequence, correct, note, dry_run, progress)

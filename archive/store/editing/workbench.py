@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 from uuid import UUID
 
+from archive.messages import Message
 from archive.store.access.viewing import Viewing
 from archive.store.db.database import Database
 from archive.store.editing import drafts, planner
@@ -16,7 +17,7 @@ from archive.store.graph.versions import Derivation, Ref, get_version
 class Trial:
     figure: Figure
     report: Mapping[str, Any]
-    warnings: tuple[str, ...]
+    warnings: tuple[Message, ...]
     _name: str
     _drafts: tuple[drafts.Draft, ...]
     _inputs: planner.EditInputs

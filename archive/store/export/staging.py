@@ -1,6 +1,6 @@
 """What a sequence's plan tells those who rehearse it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from typing import Any
@@ -8,71 +8,67 @@ from uuid import UUID
 
 from sqlalchemy.orm import Session
 
-from archive.engine.operations.arrange.records import ArrangeRequest
-from archive.engine.operations.arrange.timing import LIFTING_S, crouches
+from archive.engine.operations.arrange.clock import LIFTING_S, crouches
+from archive.engine.operations.arrange.records import DancerCues
 from archive.exports.bundle import Cue, Performance
 from archive.exports.directions import Direction
 from archive.models.catalogue import ClipRow, MovementRow
-from archive.piece.blocking import blocking_of
-from archive.piece.sections import Part
+from archive.piece.blocking import Blocking, blocking_of
+from archive.piece.cueing import cues_of, is_on_marks
+from archive.piece.layout import Layout
 from archive.piece.sequence import Sequence as Plan
-from archive.piece.sequence import Step
+from archive.piece.steps import steps_of
 from archive.store.editing.figures import KEEPS_TIME
+from archive.store.editing.staging.renders import layout_of
 from archive.store.graph.lineage import ancestry
 from archive.store.graph.versions import Derivation, version_row
 
 KEEPS_PLAN = set(KEEPS_TIME) - {"place", "mirror"}
 
 
-def sections_of(plan: Plan) -> tuple[Cue, ...]:
-    if not plan.tempo:
-        return ()
-    spans = pairwise(passed * 60 / plan.tempo for passed in plan.starts)
-    return tuple(
-        Cue(*span, section.name or str(number))
-        for number, (section, span) in enumerate(zip(plan.sections, spans, strict=True), 1)
-    )
+def _render_of(above: Mapping[UUID, Derivation], id: UUID) -> Derivation:
+    """Go back from a dancer's version, through the edits after which its plan still holds."""
+    made = above[id]
+    while made.version.operation in KEEPS_PLAN:
+        made = above[made.inputs[0]]
+    return made
 
 
 def directed(
     session: Session, performances: Sequence[Performance], plan: Plan
-) -> tuple[Performance, ...]:
-    """Each with the dancer's name, and with directions where the plan still describes it."""
+) -> tuple[tuple[Performance, ...], tuple[Cue, ...]]:
+    """Return the performances with their dancers' names and directions, and the sections.
+
+    A dancer whose version has since been moved or retimed gets no directions.
+    """
     above = ancestry(session, *(UUID(each.id) for each in performances))
-    steps: list[Step | Part] = [step for dancer in plan.dancers for step in dancer.steps]
-    steps += [part for section in plan.sections for part in section.parts]
+    layout = layout_of(plan, above.values())
+    steps = [each.step for name in plan.cast for each in steps_of(plan, name)]
     arms = {ref: _movement_name(session, ref) for ref in {step.arms for step in steps} if ref}
-    found = []
-    for each, dancer, asked in zip(performances, plan.dancers, _by_section(plan), strict=True):
-        made = above[UUID(each.id)]
-        while made.version.operation in KEEPS_PLAN:
-            made = above[made.inputs[0]]
-        directions = []
-        if made.version.operation == "arrange":
-            danced = zip(each.cues, _reports(made), strict=True)
-            if plan.sections:
-                directions = [
-                    _as_danced(own, part, *next(danced), arms) if part else own
-                    for own, part in asked
-                ]
-            else:
-                directions = [
-                    _as_danced(Direction(cue.from_s, cue.to_s), step, cue, report, arms)
-                    for step, (cue, report) in zip(dancer.steps, danced, strict=True)
-                ]
-        found.append(replace(each, name=dancer.name, directions=tuple(directions)))
-    return tuple(found)
+    blockings, found = blocking_of(plan, layout.reached), []
+    for each, cues in zip(performances, cues_of(plan, layout.reached), strict=True):
+        made, directions = _render_of(above, UUID(each.id)), list[Direction]()
+        if made.version.operation == "arrange" and cues.asked:
+            danced = zip(each.cues, _reports(made, cues.asked), strict=True)
+            for index, blocking in enumerate(blockings):
+                asked = _in_section(plan, index, cues.dancer, layout, blocking)
+                directions += _as_danced(plan, asked, cues.dancer, danced, arms)
+        found.append(replace(each, name=cues.dancer, directions=tuple(directions)))
+    return tuple(found), _sections(plan, layout)
 
 
-def _reports(made: Derivation) -> list[dict[str, Any]]:
-    """Each step's, with how long it takes to pick up a prop."""
-    reports, steps = made.report["steps"], made.parameters["asked"]["steps"]
-    if not any(step.get("prop") for step in steps):
-        return list(reports)
-    asked = ArrangeRequest.of(made.parameters["asked"])
+def _sections(plan: Plan, layout: Layout) -> tuple[Cue, ...]:
+    """Return the sections to show. A piece that is one list of steps goes by its steps."""
+    named = zip(plan.sections, pairwise(layout.starts_s), strict=True)
+    cues = (Cue(*span, section.name or str(n)) for n, (section, span) in enumerate(named, 1))
+    return () if plan.is_one_list else tuple(cues)
+
+
+def _reports(made: Derivation, cues: DancerCues) -> list[dict[str, Any]]:
+    """Return each step's report, with how long it takes to pick up a prop."""
     return [
-        report | {"lifting_s": LIFTING_S if crouches(asked, index)[0] else 0}
-        for index, report in enumerate(reports)
+        report | {"lifting_s": LIFTING_S if crouches(cues, index)[0] else 0}
+        for index, report in enumerate(made.report["steps"])
     ]
 
 
@@ -84,45 +80,57 @@ def _movement_name(session: Session, ref: str) -> str:
     return " ".join(dict.fromkeys([movement.name_zh, movement.name])).strip()
 
 
-def _by_section(plan: Plan) -> list[list[tuple[Direction, Part | None]]]:
-    """For each dancer and section, the way and the turn to start, with the part."""
-    found: list[list[tuple[Direction, Part | None]]] = [[] for _ in plan.dancers]
-    for section, span, blocking in zip(
-        plan.sections, sections_of(plan), blocking_of(plan), strict=True
-    ):
-        parts, formation = plan.parts_in(section), section.formation
-        count_s = (span.to_s - span.from_s) / section.counts
-        waits = dict(zip(plan.cast, (blocking.counts[:, 0] * count_s).tolist(), strict=True))
-        for name, route, directions in zip(plan.cast, blocking.routes, found, strict=True):
-            own = Direction(span.from_s, span.to_s, wait_s=waits[name], route=route)
-            if part := parts.get(name):
-                order = tuple(other for other in plan.members(part.who) if parts[other] is part)
-                if waits[order[-1]]:
-                    own = replace(own, canon=order, lag_s=waits[order[1]])
-            if formation and name in plan.members(formation.who):
-                own = replace(
-                    own, shape=formation.shape, facing=formation.facing, wheel=formation.wheel
-                )
-            directions.append((own, part))
-    return found
+def _in_section(plan: Plan, index: int, name: str, layout: Layout, blocking: Blocking) -> Direction:
+    """Return what a section asks of a dancer, apart from their movement: the way, and the turn."""
+    section, place = plan.sections[index], plan.cast.index(name)
+    parts, formation = plan.parts_in(section), section.formation
+    count_s = 60 / plan.tempo if plan.tempo else 0
+    waits = dict(zip(plan.cast, (blocking.counts[:, 0] * count_s).tolist(), strict=True))
+    own = Direction(*layout.starts_s[index : index + 2], section=index, wait_s=waits[name])
+    own = replace(own, route=blocking.routes[place])
+    if part := parts.get(name):
+        order = tuple(other for other in plan.members(part.who) if parts.get(other) is part)
+        if waits[order[-1]]:
+            own = replace(own, canon=order, lag_s=waits[order[1]])
+    if formation and name in plan.members(formation.who):
+        own = replace(own, shape=formation.shape, facing=formation.facing, wheel=formation.wheel)
+    return own
 
 
 def _as_danced(
-    own: Direction, step: Step | Part, cue: Cue, report: Mapping[str, Any], arms: Mapping[str, str]
-) -> Direction:
-    """Renders of older releases report neither holds nor rounds."""
-    times = step.repeat if isinstance(step, Step) else 1
-    lifting_s = report.get("lifting_s", 0)
-    if isinstance(step, Step):  # its cue starts only after the prop is up
-        own = replace(own, from_s=max(own.from_s - lifting_s, 0))
-    return replace(
-        own,
-        movement=cue.name,
-        lifting_s=lifting_s,
-        hold_s=report.get("hold_s", 0),
-        freezes=step.fill == "freeze" or (isinstance(step, Step) and bool(step.hold)),
-        mirror=step.mirror,
-        arms=arms[step.arms] if step.arms else "",
-        times=times,
-        repeats=report.get("rounds", times) > times,
-    )
+    plan: Plan,
+    asked: Direction,
+    name: str,
+    danced: Iterator[tuple[Cue, Mapping[str, Any]]],
+    arms: Mapping[str, str],
+) -> Iterator[Direction]:
+    """Yield a dancer's directions for one section, taking its steps from `danced`.
+
+    One movement on marks has the section's times and its route. Steps have their own times.
+    """
+    section = plan.sections[asked.section]
+    part = plan.parts_in(section).get(name)
+    if part is None:
+        if section.counts:
+            yield asked
+        return
+    for place, step in enumerate(part.as_steps):
+        cue, report = next(danced)
+        own, lifting_s = asked, report["lifting_s"]
+        if not (part.ref and section.counts):
+            # The cue of a step that goes on freely starts only once its prop is up.
+            lifted_s = 0 if is_on_marks(plan, section, name) else lifting_s
+            own = Direction(max(cue.from_s - lifted_s, 0), cue.to_s, section=asked.section)
+            if place + 1 == len(part.as_steps):
+                own = replace(own, shape=asked.shape)
+        yield replace(
+            own,
+            movement=cue.name,
+            lifting_s=lifting_s,
+            hold_s=report.get("hold_s", 0),  # the first release reported no holds and no rounds
+            freezes=step.fill == "freeze" or bool(step.hold),
+            mirror=step.mirror,
+            arms=arms[step.arms] if step.arms else "",
+            times=step.repeat,
+            repeats=report.get("rounds", step.repeat) > step.repeat,
+        )

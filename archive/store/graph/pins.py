@@ -7,29 +7,26 @@ from uuid import UUID
 from sqlalchemy import select
 from sqlalchemy.orm import Session, selectinload
 
-from archive.models.sequences import DancerRow, SequenceRow
+from archive.models.sequences import SequenceRow
 
 
 def places_of_pins(fields: Mapping[str, Any]) -> Iterator[tuple[Any, str]]:
-    """Yield each dict and key under which a sequence names a version, other than a step's own.
+    """Yield each dict and key under which a sequence names a version.
 
     In a stored sequence, the values there are ids.
     """
     parts = [part for section in fields.get("sections") or () for part in section["parts"]]
-    steps = [step for dancer in fields.get("dancers", ()) for step in dancer["steps"]]
-    places = [(fields, "body"), *((p, "ref") for p in parts), *((e, "arms") for e in parts + steps)]
+    danced = [*parts, *(step for part in parts for step in part.get("steps", ()))]
+    places = [(fields, "body"), *((each, key) for each in danced for key in ("ref", "arms"))]
     return ((holder, key) for holder, key in places if holder.get(key))
 
 
 def pinned_by(row: SequenceRow) -> set[UUID]:
-    steps = [step for dancer in row.dancers for step in dancer.steps]
-    fields = row.options | {"dancers": [{"steps": [step.options for step in steps]}]}
-    pinned = {UUID(holder[key]) for holder, key in places_of_pins(fields)}
-    return pinned.union(step.version_id for step in steps)
+    return {UUID(holder[key]) for holder, key in places_of_pins(row.options)}
 
 
 def all_sequences(session: Session) -> Sequence[SequenceRow]:
-    whole = selectinload(SequenceRow.dancers).selectinload(DancerRow.steps)
+    whole = selectinload(SequenceRow.dancers)
     return session.scalars(select(SequenceRow).options(whole).order_by(SequenceRow.name)).all()
 
 

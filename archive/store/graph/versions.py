@@ -95,6 +95,10 @@ class Derivation:
     """The digest of the code that made it."""
     closed: bool = False
     """Its record is kept from this login, and so is empty here."""
+    outputs: tuple[str, ...] = ()
+    """The names of all the versions that the derivation made, if it names them."""
+    output: int = 0
+    """Which of those this is. The parameters, report, warnings and time map are its own."""
 
     def as_closed(self) -> "Derivation":
         """Return the derivation with only what its frozen rows say, as a closed one is shown."""
@@ -166,12 +170,23 @@ def get_version(session: Session, id: UUID) -> Version:
     return version_from(session.execute(select_versions().where(VersionRow.id == id)).one())
 
 
-_DERIVATIONS = select_versions().add_columns(DerivationRow).where(VersionRow.id.in_(SOME))
+_DERIVATIONS = (
+    select_versions().add_columns(VersionRow.output, DerivationRow).where(VersionRow.id.in_(SOME))
+)
 _INPUTS = (
     select(InputRow.derivation_id, InputRow.version_id)
     .where(InputRow.derivation_id.in_(SOME))
     .order_by(InputRow.position)
 )
+
+
+def _of_one_output(record: Mapping[str, Any], output: int) -> Mapping[str, Any]:
+    """Return a derivation's record as it is for one of its versions."""
+    if "outputs" not in record:
+        return record
+    shared = dict(record["parameters"])
+    own = shared.pop("outputs")[output]
+    return {**record, **record["outputs"][output], "parameters": shared | own}
 
 
 def get_derivations(session: Session, version_ids: Sequence[UUID]) -> dict[UUID, Derivation]:
@@ -183,7 +198,9 @@ def get_derivations(session: Session, version_ids: Sequence[UUID]) -> dict[UUID,
         for derivation_id, source in rows_for(session, _INPUTS, inputs):
             inputs[derivation_id].append(source)
         for row in rows:
-            made, record = row[-1], records.get(row[-1].record, {})
+            *_, output, made = row
+            whole = records.get(made.record, {})
+            record = _of_one_output(whole, output)
             found[row[0]] = Derivation(
                 version=version_from(row),
                 revision=made.revision,
@@ -200,5 +217,7 @@ def get_derivations(session: Session, version_ids: Sequence[UUID]) -> dict[UUID,
                 libraries=record.get("libraries", {}),
                 engine=record.get("engine", FIRST_RELEASE) if record else None,
                 closed=not record and subject_is_closed(session, row[0]),
+                outputs=tuple(own["name"] for own in whole.get("outputs", ())),
+                output=output,
             )
     return found

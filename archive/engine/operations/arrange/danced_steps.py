@@ -16,9 +16,9 @@ from archive.engine.kinematics.motion import Motion, Prop
 from archive.engine.kinematics.timeline import Stretch, composed, sample, stretches
 from archive.engine.kinematics.vectors import FLAT, UP, length, wrapped
 from archive.engine.memo import remembered
-from archive.engine.operations.arrange.records import ArrangeRequest, Shape, about_step
+from archive.engine.operations.arrange.clock import POISE_S, crouches
+from archive.engine.operations.arrange.records import DancerCues, Shape
 from archive.engine.operations.arrange.shapes import Shaped, with_arms
-from archive.engine.operations.arrange.timing import POISE_S, crouches
 from archive.engine.staging import resting, travel
 from archive.engine.staging.footprints import steps_of
 from archive.engine.staging.formations import turned
@@ -38,7 +38,7 @@ Route = tuple[tuple[float, float, float], ...]
 class DancedStep:
     motion: Motion
     time_map: Sequence[Stretch]
-    """As `Shaped.time_map`."""
+    """Input 0 is the step's clip, and 1 that of its arms."""
     enter: int
     leave: int
     """Its own time runs from `enter` to here. Frames beyond are for the seams."""
@@ -52,14 +52,15 @@ class DancedStep:
 def dance_steps(
     motions: Sequence[Motion],
     arms: Sequence[Motion | None],
-    request: ArrangeRequest,
+    cues: DancerCues,
     shapes: Sequence[Shape],
     timings: Sequence[Pace],
 ) -> list[DancedStep]:
-    """On marks, each starts at the origin and faces +Z, so that dancers in unison share one."""
-    steps, danced_steps = request.steps, list[DancedStep]()
+    """Make each step. One with a route starts at the origin and faces +Z, so that dancers in
+    unison share it."""
+    steps, danced_steps = cues.steps, list[DancedStep]()
     for i, step in enumerate(steps):
-        with about_step(i):
+        with cues.at_step(i):
             journey, rests = len(step.route) > 1, step.fill != "freeze"
             settles = rests and not journey, rests and not journey and not step.hold
             own = with_arms(motions[i], shapes[i], arms[i])
@@ -69,7 +70,7 @@ def dance_steps(
     # A journey starts from the stance before it, and ends in the one after it.
     standing = {i: danced for i, danced in enumerate(danced_steps) if len(steps[i].route) == 1}
     for i, step in enumerate(steps):
-        with about_step(i):
+        with cues.at_step(i):
             if len(step.route) > 1:
                 route = np.array(step.route) - step.route[0]
                 route[:, :2] = turned(route[:, :2], -step.route[0][2])
@@ -90,7 +91,7 @@ def dance_steps(
             if step.prop:
                 prop = Prop(step.prop, step.prop_mass, step.prop_size / 2)
                 danced_steps[i] = _gripping(
-                    danced_steps[i], prop, step.prop_on, timings[i], crouches(request, i)
+                    danced_steps[i], prop, step.prop_on, timings[i], crouches(cues, i)
                 )
     return danced_steps
 
@@ -145,7 +146,7 @@ def _on_its_route(danced: DancedStep, route: Route, opening: Stance, closing: St
 
 
 def _stance(danced: DancedStep, neighbour: DancedStep | None, at_its_end: bool) -> Stance:
-    """The neighbour's, if it stands with its feet under it. Else a natural one."""
+    """Return the neighbour's stance, if it has its feet under it, and else a natural one."""
     natural = resting.natural_stance(danced.motion.skeleton)
     if not neighbour:
         return natural

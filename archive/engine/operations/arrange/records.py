@@ -2,46 +2,127 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from itertools import pairwise
+from typing import Self
 
-from pydantic import model_validator
+from pydantic import Field, model_validator
 
-from archive.engine.operations.options.steps import Counts, DancerOptions, StepOptions, Tempo
+from archive.engine.operations.options.spellings import Number, Point, Points
+from archive.engine.operations.options.steps import Beats, Counts, StepOptions, Tempo
 from archive.engine.operations.options.values import Frames
 from archive.engine.operations.timing.splice import SeamFrames
 from archive.engine.records import Record
 from archive.engine.staging.pacing import Pace
 from archive.errors import ArchiveError
-from archive.messages import Phrase
+from archive.messages import Message, Phrase
+
+Mark = tuple[float, float, float]
+"""A place on the stage: x and z in metres, and a facing in radians."""
+
+
+class Outset(Record):
+    """How a run of steps starts, which then go on from each other wherever they lead."""
+
+    after: float = 0
+    """The counts that pass before it, from the start of the step's `counted_from`."""
+    delay: Beats | None = None
+    """A further wait. The counts of its steps run from the end of this."""
+    path: Points = ()
 
 
 class ArrangedStep(StepOptions):
     arms: bool = False
-    """Whether a further clip gives its arms. Those clips follow the steps' own, in order."""
-    route: tuple[tuple[float, float, float], ...] = ()
-    """On the stage: x, z and facing in radians, at even shares of its time. One is a mark to stay
-    on. With none, it goes on from where the last step ends."""
+    """Whether a further clip gives its arms."""
+    section: int = 0
+    counted_from: int = 0
+    """The section whose start is count 1. No count is known across a section that has none."""
+    route: tuple[Mark, ...] = ()
+    """Its marks, at even shares of its time. One is a mark to stay on. With none, it goes on from
+    where the last step ends."""
     farthest: float = 0
     """The longest route of all who dance it together, in metres. It sets their one pace."""
     wait: float = 0
     """Counts before it starts, within its own."""
     dances: Counts | None = None
     """For how many of its counts it is danced, if not for all."""
+    outset: Outset | None = None
+    """The first step of a run has one."""
+    until: float | None = None
+    """The counts from `counted_from` by which it must end, as the last of a counted section."""
+    number: int | None = None
+    """From 1, in its part's list of steps. Messages name it so."""
+
+    @property
+    def goes_on(self) -> bool:
+        """Whether it is spliced to the step before, and so has no mark of its own."""
+        return not (self.route or self.outset)
 
 
-class ArrangeRequest(DancerOptions):
-    steps: tuple[ArrangedStep, ...]
+class DancerCues(Record):
+    """All that one dancer is asked to dance. Dancers who have the same cues share the work."""
+
+    position: Point = (0, 0)
+    facing: Number = 0
+    steps: tuple[ArrangedStep, ...] = Field(min_length=1)
     tempo: Tempo | None = None
-    counts: float | None = None
-    """How long the whole lasts. The dancer rests after the last step."""
+    names_sections: bool = False
+    """Whether messages name a step's section, as they do unless there is only one."""
     rough: bool = False
     """For a preview: the seams are not eased to least torque."""
     state: str | None = None
     """The state of the sequence that this comes from."""
 
+    @model_validator(mode="after")
+    def _placed(self) -> Self:
+        if any(step.route and not (step.on and step.counts) for step in self.steps):
+            raise ValueError(Phrase("A step with a route needs its count and its counts"))
+        pairs = pairwise([None, *self.steps])
+        if any(step and step.goes_on and (not last or last.route) for last, step in pairs):
+            raise ValueError(Phrase("A run of steps needs an outset"))
+        return self
+
     @property
-    def on_marks(self) -> bool:
-        return any(step.route for step in self.steps)
+    def runs(self) -> list[range]:
+        """Return the places of the steps that are joined before they are placed on the stage.
+
+        A step with a route is a run by itself.
+        """
+        firsts = [index for index, step in enumerate(self.steps) if not step.goes_on]
+        return [range(*ends) for ends in pairwise([*firsts, len(self.steps)])]
+
+    def about_step(self, index: int, message: Message) -> Message:
+        """Return a message with the section and the step that it is about."""
+        step = self.steps[index]
+        section, number = step.section + 1, step.number
+        if not self.names_sections:
+            return message.within(Phrase("Step {step}", step=number or index + 1))
+        if number is None:
+            return message.within(Phrase("Section {section}", section=section))
+        return message.within(
+            Phrase("Section {section}, step {step}", section=section, step=number)
+        )
+
+    @contextmanager
+    def at_step(self, index: int) -> Iterator[None]:
+        try:
+            yield
+        except ArchiveError as error:
+            raise ArchiveError(self.about_step(index, error.message)) from None
+
+
+class CastMember(Record):
+    name: str
+    cues: DancerCues
+    inputs: tuple[int, ...]
+    """Which of the operation's motions each step dances, and then which give the arms."""
+
+
+class ArrangeRequest(Record):
+    dancers: tuple[CastMember, ...] = Field(min_length=1)
+    sections: tuple[Counts | None, ...] = (None,)
+    """How many counts each lasts. One with none lasts until its last dancer has finished."""
+    reached: dict[int, tuple[Mark, ...]] = Field(default_factory=dict)
+    """Where steps left the cast, by section. The later routes were planned from there."""
 
 
 class Shape(Record):
@@ -54,25 +135,34 @@ class Shape(Record):
     arms_loop: SeamFrames | None = None
 
 
-class ArrangeParameters(Record):
-    asked: ArrangeRequest
-    shapes: tuple[Shape, ...]
-    seams: tuple[SeamFrames, ...]
-    """Between the steps as they are timed."""
-    timings: tuple[Pace, ...]
+class Placement(Record):
+    """Where a run of steps starts."""
+
+    position: Point
     turn: float
-    """Of the first step, in radians."""
-
-    @model_validator(mode="before")
-    @classmethod
-    def _without_paces(cls, stored: dict[str, Any]) -> dict[str, Any]:
-        """Ignore `paces`, with which older renders repeat their `timings`."""
-        return {key: value for key, value in stored.items() if key != "paces"}
+    """Of its first step, in radians, from the way that it was captured."""
 
 
-@contextmanager
-def about_step(index: int) -> Iterator[None]:
-    try:
-        yield
-    except ArchiveError as error:
-        raise ArchiveError(Phrase("Step {index}: {error}", index=index + 1, error=error)) from None
+class DancerParameters(Record):
+    asked: DancerCues
+    shapes: tuple[Shape, ...]
+    timings: tuple[Pace, ...]
+    spans: tuple[tuple[int, int], ...]
+    """The frames from which and up to which each step is the one that is being danced."""
+    seams: tuple[SeamFrames, ...]
+    """After each step but the last. Those between two runs count the runs' frames."""
+    placements: tuple[Placement | None, ...]
+    """For each run. One with a route needs none."""
+
+
+class Output(DancerParameters):
+    dancer: str
+    inputs: tuple[int, ...]
+
+
+class ArrangeParameters(Record):
+    outputs: tuple[Output, ...]
+    sections: tuple[Counts | None, ...]
+    section_starts_s: tuple[float, ...]
+    """And then the end of the last section."""
+    reached: dict[int, tuple[Mark, ...]]

@@ -47,7 +47,7 @@ def filling(
     metres: float | None,
     keep: tuple[bool, bool],
 ) -> tuple[Shape, Fit]:
-    """The shape that fills so many frames. It takes the place of any repeat that was asked for."""
+    """Find the shape that fills so many frames, in place of any repeat that was asked for."""
     # The unmirrored clip decides, so that two mirrored halves keep the same time.
     found = fit(
         shaped(motion, Shape(span=shape.span, mirror=False)).motion, frames, how, metres, keep

@@ -1,11 +1,11 @@
-"""What a choreographer says about a step, and about a dancer."""
+"""What a choreographer says about a step."""
 
 import re
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from archive.engine.operations.options.spellings import Number, Point, Points, Time
+from archive.engine.operations.options.spellings import Number, Time
 from archive.engine.records import AnyCase, Name, Record, number_in
 from archive.messages import Phrase
 
@@ -32,7 +32,7 @@ Beats = Annotated[str, BeforeValidator(_beats)]
 
 
 class Manner(Record):
-    """What a step of one dancer and a part of a section have in common."""
+    """How a movement is danced, as a step or as a whole part."""
 
     from_: Time | None = None
     """Use the clip from this time on."""
@@ -92,14 +92,3 @@ class StepOptions(Manner):
         if self.hold and self.leave:
             raise ValueError(Phrase("A step that holds is danced to its end. Set that with `to`"))
         return self
-
-
-class DancerOptions(Record):
-    position: Point = (0, 0)
-    """Where the dancer starts, as x,z in metres from the stage's centre. The front is +z."""
-    facing: Number = 0
-    """Degrees from the front at the start, left positive."""
-    delay: Beats | None = None
-    """How long the dancer waits before count 1, as 1.5s or 4c."""
-    path: Points = ()
-    """Points to travel through from there, as "x,z x,z ..."."""

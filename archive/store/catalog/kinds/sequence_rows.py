@@ -1,6 +1,8 @@
 """Sequences as rows, with the history of changes that can be undone."""
 
+from collections.abc import Mapping
 from copy import deepcopy
+from functools import cache
 from typing import Any
 from uuid import UUID, uuid4
 
@@ -11,17 +13,15 @@ from archive.entries import Fields
 from archive.errors import NotFoundError
 from archive.messages import Term
 from archive.models.attachments import AttachmentRow
-from archive.models.catalogue import ClipRow
 from archive.models.history import EventRow
-from archive.models.sequences import DancerRow, SequenceRow, StepRow
-from archive.models.versions import VersionRow
-from archive.piece.sequence import Sequence, SequenceFields, Step
+from archive.models.sequences import DancerRow, SequenceRow
+from archive.piece.sections import Part
+from archive.piece.sequence import Sequence, SequenceFields
 from archive.store.catalog.entry.repository import Repository
 from archive.store.catalog.entry.snapshots import log_edit, row_from, snapshot
 from archive.store.db.clearance import closed_name, subject_is_closed
 from archive.store.db.events import Writer, details_of
 from archive.store.db.lookup import find_named, find_version, ref_of
-from archive.store.graph.links import IN_CLIP
 from archive.store.graph.pins import places_of_pins
 
 
@@ -33,11 +33,20 @@ def _music_of(session: Session, row: SequenceRow) -> str | None:
     return closed_name(UUID(id)) if subject_is_closed(session, UUID(id)) else None
 
 
+def _as_stored(part: dict[str, Any]) -> dict[str, Any]:
+    """Return a part with only the keys of its kind, and its steps with only what is not usual."""
+    if part["ref"]:
+        unsaid = (
+            ("steps", "delay", "path") if part["goes_on"] else ("steps", "delay", "path", "goes_on")
+        )
+        return {key: value for key, value in part.items() if key not in unsaid}
+    return Part.of(part).model_dump(mode="json", exclude_defaults=True)
+
+
 class SequenceRepository(Repository[SequenceRow, Sequence]):
     kind, table, fields, entry = "sequence", SequenceRow, SequenceFields, Sequence
     refers_to = (
-        select(SequenceRow).options(joinedload(SequenceRow.dancers).joinedload(DancerRow.steps)),
-        select(VersionRow, ClipRow).join(ClipRow, IN_CLIP).join(StepRow),
+        select(SequenceRow).options(joinedload(SequenceRow.dancers)),
         select(AttachmentRow).where(AttachmentRow.sequence_id.is_not(None)),
     )
 
@@ -81,44 +90,33 @@ class SequenceRepository(Repository[SequenceRow, Sequence]):
 
     @classmethod
     def read(cls, session: Session, row: SequenceRow) -> dict[str, Any]:
-        refs = {
-            id: ref_of(session, id) for id in {s.version_id for d in row.dancers for s in d.steps}
-        }
-        dancers = [
-            {
-                "name": dancer.name,
-                "steps": [{"ref": refs[step.version_id], **step.options} for step in dancer.steps],
-                **dancer.options,
-            }
-            for dancer in row.dancers
-        ]
+        dancers = [{"name": dancer.name, **dancer.options} for dancer in row.dancers]
         named = {"dancers": dancers, "music": _music_of(session, row)}
         fields = super().read(session, row) | deepcopy(row.options) | deepcopy(named)
+        ref = cache(lambda id: ref_of(session, UUID(id)))
         for holder, key in places_of_pins(fields):
-            holder[key] = ref_of(session, UUID(holder[key]))
+            holder[key] = ref(holder[key])
         return fields
 
     @classmethod
+    def merged(cls, old: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+        return SequenceFields.of(old).with_changes(changes)
+
+    @classmethod
     def write(cls, session: Session, row: SequenceRow, fields: dict[str, Any]) -> None:
+        pinned = cache(lambda ref: str(find_version(session, ref).id))
         for holder, key in places_of_pins(fields):
-            holder[key] = str(find_version(session, holder[key]).id)
+            holder[key] = pinned(holder[key])
+        for section in fields["sections"]:
+            section["parts"] = [_as_stored(part) for part in section["parts"]]
         for key in ("body", "groups", "sections"):  # unused, they leave a row as it always was
             if not fields[key]:
                 del fields[key]
         known, dancers = {dancer.name: dancer for dancer in row.dancers}, []
-        refs = {step["ref"] for dancer in fields["dancers"] for step in dancer["steps"]}
-        ids = {ref: find_version(session, ref).id for ref in refs}
-        for position, options in enumerate(fields.pop("dancers")):
-            name, steps = options.pop("name"), options.pop("steps")
-            dancer = known.get(name) or DancerRow(id=uuid4(), name=name)
-            dancer.position, dancer.options = position, options
-            del dancer.steps[len(steps) :]
-            dancer.steps += [StepRow(position=i) for i in range(len(dancer.steps), len(steps))]
-            for step_row, step in zip(dancer.steps, steps, strict=True):
-                step_row.version_id = ids[step.pop("ref")]
-                step_row.options = Step.of({"ref": "", **step}).model_dump(
-                    mode="json", exclude={"ref"}, exclude_defaults=True
-                )
+        for position, own in enumerate(fields.pop("dancers")):
+            dancer = known.get(own["name"]) or DancerRow(id=uuid4(), name=own["name"])
+            dancer.position = position
+            dancer.options = {"position": own["position"], "facing": own["facing"]}
             dancers.append(dancer)
         row.dancers = dancers
         if music := fields["music"]:

@@ -11,7 +11,7 @@ from archive.engine.operations.arrange.shapes import asked_shape, shaped
 from archive.models.catalogue import ClipRow
 from archive.models.indexes import FeatureRow
 from archive.models.sequences import DancerRow
-from archive.piece.sequence import Step
+from archive.piece.sections import Step
 from archive.store.editing.drafts import load_source
 from archive.store.graph.versions import Version, get_version, version_row
 
@@ -44,7 +44,7 @@ def _features(session: Session, step: Step) -> bytes:
 
 
 def suggest(session: Session, step: Step, then: Step | None = None) -> Suggestions:
-    """Among the latest versions of the step's set, or of the whole archive if it is in none."""
+    """Rank the latest versions of the step's set, or of the whole archive if it is in none."""
     own = [version_row(session, each.ref).clip_id for each in (step, then) if each]
     renders = select(DancerRow.clip_id).where(DancerRow.clip_id.is_not(None))
     query = select(FeatureRow.clip_id, FeatureRow.version_id, FeatureRow.features).join(ClipRow)

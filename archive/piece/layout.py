@@ -1,0 +1,56 @@
+"""What only a piece's motion can tell: how long its steps take, and where they lead."""
+
+from bisect import bisect_right
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from itertools import accumulate
+from typing import Any, Self
+
+from archive.piece.sequence import Sequence
+
+Reached = Mapping[int, tuple[tuple[float, float, float], ...]]
+"""By section: each dancer's x, z and facing in radians, after steps that go where they lead."""
+USUAL_STEP_S = 5.0  # stands in for a step's length until that is known
+
+
+@dataclass(frozen=True)
+class Layout:
+    starts_s: tuple[float, ...]
+    """When each section starts, and then when the last one ends."""
+    reached: Reached = field(default_factory=dict)
+
+    @classmethod
+    def planned(cls, sequence: Sequence, earlier: "Layout | None" = None) -> Self:
+        """Lay a piece out with no motion. That is exact if each section has counts and marks.
+
+        Otherwise it goes by the layout of an `earlier` state, or else it guesses.
+        """
+        known = earlier if earlier and len(earlier.starts_s) == len(sequence.sections) + 1 else None
+        lengths = []
+        for index, section in enumerate(sequence.sections):
+            if section.counts and sequence.tempo:
+                lengths.append(section.counts * 60 / sequence.tempo)
+            elif known:
+                lengths.append(known.starts_s[index + 1] - known.starts_s[index])
+            else:
+                lengths.append(
+                    USUAL_STEP_S * max((len(p.as_steps) for p in section.parts), default=0)
+                )
+        return cls((0.0, *accumulate(lengths)), known.reached if known else {})
+
+    @classmethod
+    def rendered(cls, sequence: Sequence, parameters: Mapping[str, Any]) -> Self:
+        """Read it from the parameters of a render. Those of earlier releases hold none."""
+        if "section_starts_s" not in parameters:
+            return cls.planned(sequence)
+        reached = parameters["reached"].items()
+        marks = {int(index): tuple(map(tuple, own)) for index, own in reached}
+        return cls(tuple(parameters["section_starts_s"]), marks)
+
+    def section_at(self, seconds: float) -> int:
+        """Return the section that is being danced. After the end, that is the last."""
+        return min(bisect_right(self.starts_s, seconds + 1e-6), len(self.starts_s) - 1) - 1
+
+    def counts_before(self, index: int, tempo: float) -> float:
+        """Return how many counts have passed when a section starts."""
+        return round(self.starts_s[index] * tempo / 60, 6)

@@ -1,0 +1,1 @@
+"""Previews and renders a piece for its whole cast."""

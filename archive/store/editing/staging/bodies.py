@@ -1,0 +1,124 @@
+"""Gives the clips of a piece their dancers' bodies and frame rates."""
+
+import math
+from functools import cache
+from typing import NamedTuple
+from uuid import UUID
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from archive.engine.memo import remembered
+from archive.engine.physics.mass import MassModel
+from archive.models.versions import DerivationRow, InputRow, VersionRow
+from archive.piece.cueing import cues_of
+from archive.piece.sequence import Sequence
+from archive.piece.steps import steps_of
+from archive.replay import engines
+from archive.store.db.database import Database
+from archive.store.editing import planner
+from archive.store.editing.drafts import Draft, Source
+from archive.store.editing.staging.refusals import Refusals
+from archive.store.graph.versions import (
+    get_derivations,
+    held_motion,
+    version_row,
+)
+
+
+class OnBody(NamedTuple):
+    """One dancer's clips, on that dancer's body and at its frame rate."""
+
+    sources: dict[str, Source]
+    """By the names that the piece has for them."""
+    conversions: tuple[Draft, ...]
+    """Those that are not stored yet."""
+    model: tuple[UUID, MassModel]
+
+
+def on_their_bodies(database: Database, plan: Sequence, refusals: Refusals) -> dict[str, OnBody]:
+    """Convert each dancer's clips.
+
+    With no body stated, the cast shares that of its longest clip if any section has counts.
+    Otherwise each dancer has that of their own longest.
+    """
+    refs = {cues.dancer: cues.refs for cues in cues_of(plan)}
+    lengths, found = dict[str, float](), {}
+
+    @cache
+    def id_of(ref: str) -> UUID:
+        with database.read() as session:
+            row = version_row(session, ref)
+            held_motion(session, row)  # what is remembered may have been withdrawn since
+            lengths[ref] = row.frames * row.frame_time
+            return row.id
+
+    ids = {}
+    for name, own in refs.items():
+        with refusals.noted(name):
+            ids[name] = {ref: id_of(ref) for ref in own}
+    is_shared = any(section.counts for section in plan.sections)
+    everyones = [*lengths]
+    for name in (name for name in ids if ids[name]):
+        with refusals.noted(name):
+            body = plan.body or max(everyones if is_shared else refs[name], key=lengths.__getitem__)
+            found[name] = _on_one_body(database, ids[name], id_of(body))
+            if _has_other_rates(database, ids[name], id_of(body)):
+                for each in steps_of(plan, name):
+                    planner.refuse_frame_numbers(each.step)
+    return {name: own for name, own in found.items() if name not in refusals.by_dancer}
+
+
+def _on_one_body(database: Database, ids: dict[str, UUID], body: UUID) -> OnBody:
+    converted = {id: _converted(database, id, body) for id in ids.values()}
+    conversions = tuple(made for _, own in converted.values() for made in own)
+    sources = {ref: converted[id][0] for ref, id in ids.items()}
+    return OnBody(sources, conversions, _loaded(database, body).mass_model)
+
+
+def _has_other_rates(database: Database, ids: dict[str, UUID], body: UUID) -> bool:
+    wanted, *rates = (
+        _loaded(database, id).sources[0].motion.frame_time for id in (body, *ids.values())
+    )
+    return not all(math.isclose(rate, wanted, rel_tol=1e-3) for rate in rates)
+
+
+@remembered
+def _loaded(database: Database, id: UUID) -> planner.EditInputs:
+    with database.read() as session:
+        return planner.gather(session, [id.hex])
+
+
+@remembered
+def _converted(database: Database, id: UUID, body: UUID) -> tuple[Source, list[Draft]]:
+    """Return a version on another body, with any new drafts that this takes.
+
+    The conversions of an earlier render are used again.
+    """
+    own, like = _loaded(database, id), _loaded(database, body)
+    with database.read() as session:
+        for operation, others in (("retarget", [body]), ("retime", [])):
+            fps = 1 / like.sources[0].motion.frame_time
+            id = _made_before(session, operation, [id, *others], fps) or id
+    source = _loaded(database, id).sources[0]
+    drafts = planner.conversions(source, own.clip_fields[0], like)
+    return drafts[-1].as_source if drafts else source, drafts
+
+
+def _made_before(session: Session, operation: str, inputs: list[UUID], fps: float) -> UUID | None:
+    """Find a conversion that today's engine has already made of these inputs.
+
+    A retime counts only if it changed the rate and nothing else.
+    """
+    children = select(VersionRow.id).join(DerivationRow).filter_by(operation=operation)
+    children = children.join(InputRow, InputRow.derivation_id == DerivationRow.id)
+    ids = session.scalars(children.where(InputRow.version_id == inputs[0])).all()
+    source = session.get_one(VersionRow, inputs[0])
+    for id, made in sorted(get_derivations(session, ids).items(), key=lambda item: item[0]):
+        own = made.version
+        same = [*made.inputs] == inputs and made.engine == engines.live_digest()
+        lasts = abs(own.duration - (source.frames - 1) * source.frame_time) < own.frame_time
+        resampled = lasts and len(made.time_map) == 1 and math.isclose(own.frame_time * fps, 1)
+        if same and not own.withdrawn and (operation == "retarget" or resampled):
+            return id
+    return None

@@ -1,0 +1,119 @@
+"""Gathers the warnings of a piece, so that one which several dancers share is given once."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from numbers import Real
+
+from archive.engine.staging.incidents import Incident
+from archive.messages import Message, all_of, listed, plural
+from archive.piece.layout import Layout
+
+AT_ONCE_S = 2.0  # like warnings this near to each other are one
+
+
+@dataclass(frozen=True)
+class Caution:
+    """One warning, for all the dancers that it is about."""
+
+    text: Message
+    seconds: float | None
+    section: int | None
+    dancers: tuple[str, ...]
+    refused: bool = False
+    """Whether it keeps them from being danced at all."""
+
+
+def _caution(message: Message, layout: Layout, refused: bool = False) -> Caution:
+    seconds = message.span[0] if message.span else None
+    section = None if seconds is None else layout.section_at(seconds)
+    if number := message.place_value("section"):
+        section = number - 1
+        seconds = layout.starts_s[section] if seconds is None else seconds
+    return Caution(message, seconds, section, message.dancers, refused)
+
+
+def merged(warnings: Iterable[tuple[str, Message, bool]], layout: Layout) -> list[Caution]:
+    """Merge warnings that differ only in their figures. The one with the largest stands for all.
+
+    Each comes with its dancer, and with whether it is a refusal.
+    """
+    alike: list[list[Caution]] = []
+    for dancer, message, refused in warnings:
+        new = _caution(message.about([dancer]), layout, refused)
+        if group := next((group for group in alike if _is_alike(group[0], new)), None):
+            group.append(new)
+        else:
+            alike.append([new])
+    return [_for_all(group) for group in alike]
+
+
+def _for_all(group: Sequence[Caution]) -> Caution:
+    worst = max(group, key=lambda each: _figures(each.text))
+    names = tuple(dict.fromkeys(name for each in group for name in each.dancers))
+    who = plural("Dancer {names}", "Dancers {names}", len(names), names=listed(names))
+    return replace(worst, text=worst.text.about(names).within(who), dancers=names)
+
+
+def _figures(message: Message) -> list[float]:
+    """Return the numbers in a message, other than its times."""
+    numbers = ((name, value) for name, value in message.values.items() if isinstance(value, Real))
+    return [float(value) for name, value in numbers if not name.endswith("_s")]
+
+
+def _is_alike(a: Caution, b: Caution) -> bool:
+    if a.seconds is None or b.seconds is None:
+        return a.text == b.text
+
+    def kind(message: Message) -> tuple[object, ...]:
+        words = [value for value in message.values.values() if not isinstance(value, Real)]
+        return message.code, message.template, words
+
+    return kind(a.text) == kind(b.text) and abs(a.seconds - b.seconds) < AT_ONCE_S
+
+
+def of_incidents(cast: Sequence[str], found: Iterable[Incident], layout: Layout) -> list[Caution]:
+    """Warn of collisions and of dancers off the stage. Those of one moment come together."""
+    groups: list[list[Incident]] = []
+    for each in found:
+        last = next((g for g in groups[::-1] if len(g[0].dancers) == len(each.dancers)), None)
+        if last and each.from_s < max(other.to_s for other in last) + AT_ONCE_S / 2:
+            last.append(each)
+        else:
+            groups.append([each])
+    return [_caution(_about(cast, group), layout) for group in groups]
+
+
+def _about(cast: Sequence[str], group: Sequence[Incident]) -> Message:
+    involved = dict.fromkeys(tuple(cast[place] for place in each.dancers) for each in group)
+    names = listed(map(all_of, involved))
+    start, stop = group[0].from_s, max(each.to_s for each in group)
+    if len(group[0].dancers) == 1:
+        words = plural(
+            "Dancer {names} is off the stage from {from_s:g}s to {to_s:g}s.",
+            "Dancers {names} are off the stage from {from_s:g}s to {to_s:g}s.",
+            len(involved),
+            names=names,
+            from_s=start,
+            to_s=stop,
+        )
+        message = Message("off-stage", words)
+    else:
+        message = Message(
+            "collision",
+            "Dancers {names} collide from {from_s:g}s to {to_s:g}s.",
+            names=names,
+            from_s=start,
+            to_s=stop,
+        )
+    dancers = dict.fromkeys(name for own in involved for name in own)
+    return message.during(start, stop).about(dancers)
+
+
+def of_trodden_prop(dancer: str, incident: Incident, layout: Layout) -> Caution:
+    message = Message(
+        "prop-trodden",
+        "Dancer {name} steps into a prop that lies on the floor, at {at_s:g}s.",
+        name=dancer,
+        at_s=incident.from_s,
+    )
+    return _caution(message.during(incident.from_s, incident.to_s).about([dancer]), layout)

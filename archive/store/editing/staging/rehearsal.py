@@ -1,0 +1,132 @@
+"""A sequence as it would be rendered, with what is wrong in it. Nothing is stored."""
+
+from dataclasses import dataclass
+from threading import Lock
+from typing import Any
+
+from archive.engine.kinematics.motion import Motion
+from archive.engine.kinematics.timeline import Stretch
+from archive.engine.memo import Memo, remembered
+from archive.engine.operations.arrange.records import ArrangeParameters
+from archive.engine.operations.reporting.reports import finger_warnings
+from archive.engine.physics.mass import MassModel
+from archive.engine.staging.incidents import Incident, incidents, trodden_props
+from archive.errors import ArchiveError
+from archive.messages import Message
+from archive.piece.layout import Layout
+from archive.piece.sequence import Sequence
+from archive.store.db.database import Database
+from archive.store.editing.figures import Figure
+from archive.store.editing.staging.casting import Casting, Danced, DancedPiece
+from archive.store.editing.staging.cautions import Caution, merged, of_incidents, of_trodden_prop
+
+
+@dataclass(frozen=True)
+class Rehearsal:
+    """One dancer's whole dance."""
+
+    dancer: str
+    figure: Figure | None
+    """None where the dancer has no steps, or the warning says why they cannot be danced."""
+    steps: tuple[dict[str, Any], ...] = ()
+    seams: tuple[dict[str, Any], ...] = ()
+    warnings: tuple[Message, ...] = ()
+    time_map: tuple[Stretch, ...] = ()
+    inputs: tuple[int, ...] = ()
+    """For each step, the input that the time map has for its clip."""
+
+    def time_in_step(self, index: int, seconds: float) -> float | None:
+        """Return the time in a step's own clip that is danced at this moment, if it is."""
+        if not self.figure:
+            return None
+        motion, step = self.figure.motion, self.steps[index]
+        start = self.seams[index - 1]["from_s"] if index else 0
+        stop = self.seams[index]["to_s"] if index < len(self.seams) else step["to_s"]
+        if not start <= seconds <= stop:
+            return None
+        at = motion.frames_in(seconds)
+        here = [
+            s for s in self.time_map if s.input == self.inputs[index] and s.first <= at <= s.last
+        ]
+        if not here:
+            return None
+        # In the seam between two steps of one clip, the later step has the later stretch.
+        is_entering = index and seconds <= self.seams[index - 1]["to_s"]
+        return here[-1 if is_entering else 0].source_of(at) * motion.frame_time
+
+
+@dataclass(frozen=True)
+class Preview:
+    parts: tuple[Rehearsal, ...]
+    incidents: tuple[Incident, ...]
+    """Their dancers are places in `parts`."""
+    cautions: tuple[Caution, ...]
+    layout: Layout
+
+    @property
+    def warnings(self) -> tuple[Message, ...]:
+        return tuple(caution.text for caution in self.cautions)
+
+
+class Studio:
+    """Keeps what did not change from one preview to the next."""
+
+    def __init__(self, database: Database) -> None:
+        self._casting, self._shown, self._busy = Casting(database), Memo(), Lock()
+
+    def preview(self, plan: Sequence) -> Preview:
+        with self._busy:
+            try:
+                piece = self._casting.preview(plan)
+            except ArchiveError as error:
+                refused = (Rehearsal(name, None, warnings=(error.message,)) for name in plan.cast)
+                caution = Caution(error.message, None, None, plan.cast, refused=True)
+                return Preview(tuple(refused), (), (caution,), Layout.planned(plan))
+            with self._shown.run():
+                parts = tuple(_rehearsal(piece, name) for name in plan.cast)
+        places = [place for place, part in enumerate(parts) if part.figure]
+        motions = [part.figure.motion for part in parts if part.figure]
+        found = [
+            each._replace(dancers=tuple(places[n] for n in each.dancers))
+            for each in (incidents(motions, *plan.stage) if motions else ())
+        ]
+        warnings = [(part.dancer, w, not part.figure) for part in parts for w in part.warnings]
+        cautions = merged(warnings, piece.layout) + of_incidents(plan.cast, found, piece.layout)
+        for each in trodden_props(motions) if motions else ():
+            name = plan.cast[places[each.dancers[0]]]
+            cautions.append(of_trodden_prop(name, each, piece.layout))
+        cautions.sort(key=lambda caution: (not caution.refused, caution.seconds or 0))
+        return Preview(parts, tuple(found), tuple(cautions), piece.layout)
+
+
+def _rehearsal(piece: DancedPiece, name: str) -> Rehearsal:
+    if refusal := piece.refusals.get(name):
+        return Rehearsal(name, None, warnings=(refusal,))
+    return _as_danced(name, piece.dancers[name]) if name in piece.dancers else Rehearsal(name, None)
+
+
+def _as_danced(name: str, danced: Danced) -> Rehearsal:
+    drafts = [danced.arranged, *danced.corrections]
+    arranged, parameters = danced.arranged.result, danced.arranged.parameters
+    assert isinstance(parameters, ArrangeParameters)
+    steps, seams = (tuple(arranged.report[key]) for key in ("steps", "seams"))
+    spans = tuple((seam["from_s"], seam["to_s"]) for seam in seams)
+    figure = _figure(drafts[-1].result.motion, danced.model, drafts[-1].origin, spans)
+    warnings = [warning for made in drafts for warning in made.result.warnings]
+    for made in danced.conversions:  # their other warnings have times that are not the sequence's
+        warnings += _finger_warnings(made.sources[0].motion, made.result.motion)
+    inputs = parameters.outputs[danced.arranged.output].inputs[: len(steps)]
+    return Rehearsal(name, figure, steps, seams, tuple(warnings), tuple(arranged.time_map), inputs)
+
+
+@remembered
+def _figure(
+    motion: Motion, model: MassModel, origin: str, seams: tuple[tuple[float, float], ...]
+) -> Figure:
+    """Make a figure, which keeps its physics once that has been measured."""
+    return Figure(motion, model, origin, seams)
+
+
+@remembered
+def _finger_warnings(source: Motion, converted: Motion) -> list[Message]:
+    return finger_warnings(source, converted.skeleton)

@@ -1,0 +1,119 @@
+"""Finds the stored versions of a piece, if they are still what its plan asks for."""
+
+import math
+from collections.abc import Iterable, Mapping
+from typing import Any
+from uuid import UUID
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from archive.engine.operations.arrange.records import DancerCues
+from archive.errors import ArchiveError
+from archive.models.sequences import DancerRow
+from archive.models.versions import DerivationRow, VersionRow
+from archive.piece.cueing import Cues, cues_of
+from archive.piece.layout import Layout
+from archive.piece.sequence import Sequence
+from archive.store.catalog.kinds.sequence_rows import SequenceRepository
+from archive.store.editing import planner
+from archive.store.graph.lineage import ancestry
+from archive.store.graph.versions import CONVERSIONS, Derivation, version_row
+
+Ancestry = Mapping[UUID, Derivation]
+
+
+def rendered(session: Session, name: str) -> tuple[Sequence, list[UUID]]:
+    """Return a sequence with the latest version of each dancer's clip, or refuse if it has changed
+    since that was rendered."""
+    row = SequenceRepository.find(session, name)
+    plan = SequenceRepository.value(session, row)
+    found = [_latest_and_arranged(session, dancer) for dancer in row.dancers]
+    latest = [id for id, _ in found if id]
+    above = ancestry(session, *latest)
+    renders = [above[id] for _, id in found if id in above]
+    if len(renders) == len(plan.cast):
+        cast = cues_of(plan, layout_of(plan, renders).reached)
+        pairs = zip(cast, renders, strict=True)
+        if all(_is_render_of(session, plan, cues, made, above) for cues, made in pairs):
+            return plan, latest
+    raise ArchiveError(
+        "not-rendered",
+        "'{name}' has not been rendered as it is now. Render it first: only stored versions leave "
+        "the archive.",
+        name=plan.name,
+    )
+
+
+def _latest_and_arranged(session: Session, dancer: DancerRow) -> tuple[UUID | None, UUID | None]:
+    """Find the latest version of a dancer's clip, and its latest render if that came from it."""
+    own = select(VersionRow.id).filter_by(clip_id=dancer.clip_id).join(DerivationRow)
+    own = own.order_by(VersionRow.number.desc()).limit(1)
+    return session.scalar(own), session.scalar(own.filter_by(operation="arrange"))
+
+
+def layout_of(plan: Sequence, derivations: Iterable[Derivation]) -> Layout:
+    """Return the layout of a piece's render: the latest `arrange` among these derivations."""
+    renders = (made for made in derivations if made.version.operation == "arrange")
+    latest = max(renders, key=lambda made: made.version.created_at)
+    return Layout.rendered(plan, latest.parameters)
+
+
+def step_inputs(made: Derivation) -> list[UUID]:
+    """Return the version that each step of a render dances, and then those that give arms."""
+    places = made.parameters.get("inputs", range(len(made.inputs)))
+    return [made.inputs[place] for place in places]
+
+
+def _is_render_of(
+    session: Session, plan: Sequence, cues: Cues, made: Derivation, above: Ancestry
+) -> bool:
+    if cues.asked is None or "asked" not in made.parameters:
+        return False
+    if not _has_sections_of(plan, made) or _gist(_cues_in(made)) != _gist(cues.asked):
+        return False
+    pinned = {ref: version_row(session, ref).id for ref in set(cues.refs)}
+    for ref, id in zip(cues.refs, step_inputs(made), strict=True):
+        while id != pinned[ref] and above[id].version.operation in CONVERSIONS:
+            id = above[id].inputs[0]
+        if id != pinned[ref]:
+            return False
+    return _has_body(session, plan, made)
+
+
+def _has_sections_of(plan: Sequence, made: Derivation) -> bool:
+    counts = [section.counts for section in plan.sections]
+    if "sections" not in made.parameters:  # an earlier release stored only their sum
+        if whole := made.parameters["asked"].get("counts"):
+            return all(counts) and math.isclose(sum(filter(None, counts)), whole)
+        return plan.is_one_list
+    waits_for_the_cast = not all(counts[:-1])
+    if waits_for_the_cast and len(made.outputs) != len(plan.cast):
+        return False
+    return list(made.parameters["sections"]) == counts
+
+
+def _cues_in(made: Derivation) -> DancerCues:
+    """Read what a render was asked for. Earlier releases kept a delay and a path by dancer."""
+    asked = dict(made.parameters["asked"])
+    if "sections" not in made.parameters:
+        first, *others = asked["steps"]
+        outset = {key: asked.pop(key) for key in ("delay", "path")}
+        asked.pop("counts", None)
+        asked["steps"] = [first if first.get("route") else first | {"outset": outset}, *others]
+    return DancerCues.of(asked)
+
+
+def _gist(cues: DancerCues) -> dict[str, Any]:
+    """Return the cues without what only labels them."""
+    labels = {"state": True, "names_sections": True, "steps": {"__all__": {"section", "number"}}}
+    return cues.model_dump(exclude=labels)  # type: ignore[arg-type]
+
+
+def _has_body(session: Session, plan: Sequence, made: Derivation) -> bool:
+    if not plan.body:
+        return True
+    sources = planner.gather(session, [plan.body, step_inputs(made)[0].hex]).sources
+    body, danced = (source.motion for source in sources)
+    has_its_rate = math.isclose(danced.frame_time, body.frame_time, rel_tol=1e-3)
+    return danced.skeleton.matches(body.skeleton) and has_its_rate
