@@ -7,14 +7,14 @@ from archive import describe, formatting
 from archive.cli import studio
 from archive.cli.call import Call
 from archive.errors import NotFoundError
-from archive.exports.words import facing_words, place_words
+from archive.exports.words import facing_words, moment_words, place_words
 from archive.messages import Phrase, listed, sentences
 from archive.piece.layout import Layout
 from archive.piece.sequence import Sequence
 from archive.piece.steps import steps_of
+from archive.piece.words import who_words
 from archive.store.archive import Archive
 from archive.store.graph import captions
-from archive.tui.words import moment_words, who_words
 
 if TYPE_CHECKING:
     from archive.store.editing.staging.cautions import Caution
@@ -160,5 +160,5 @@ def _as_danced(sequence: Sequence, part: "Rehearsal") -> Iterator[tuple[int, str
 def _at_its_moment(sequence: Sequence, caution: "Caution") -> str:
     if caution.seconds is None or not sequence.tempo:
         return caution.text
-    moment = moment_words(sequence, caution.seconds).capitalize()
+    moment = moment_words(caution.seconds, sequence.tempo).capitalize()
     return sentences(Phrase("{moment}.", moment=moment), caution.text)

@@ -37,7 +37,10 @@ class NewPiece(Record):
 
 
 async def pick_movement(screen: ArchiveScreen, title: str, none: str = "") -> Version | None:
-    """Any query will do, and NAME@ lists a clip's versions. `none` offers to take no version."""
+    """Ask for a version. Any query will do, and NAME@ lists a clip's versions.
+
+    `none` offers to take no version.
+    """
     clips = screen.archive.clips
     others: Choices[Version | str] = [(none, text(none, "italic"))] if none else []
 
@@ -63,27 +66,33 @@ async def pick_version(screen: ArchiveScreen, title: str) -> Version:
 
 
 def section_of(plan: Sequence, version: Version | None, who: tuple[str, ...] = ()) -> Section:
-    """Of as many eights as come nearest to the movement's own length."""
+    """Make a section of as many eights as come nearest to the movement's own length.
+
+    In a piece with no tempo, it lasts as long as the movement does.
+    """
+    if not plan.tempo:
+        parts = [{"steps": [version.ref], "who": who}] if version else []
+        return Section.of({"counts": None, "parts": parts})
     if version is None:
         return Section()
-    eights = max(round(version.duration * (plan.tempo or USUAL_TEMPO) / 60 / EIGHT), 1)
+    eights = max(round(version.duration * plan.tempo / 60 / EIGHT), 1)
     return Section.of({"counts": eights * EIGHT, "parts": [{"ref": version.ref, "who": who}]})
 
 
 def check_sources(archive: Archive, values: Mapping[str, Any]) -> dict[str, str]:
-    """The versions that a form names, pinned. It refuses times that lie outside the clip."""
+    """Pin the versions that a form names, and refuse times that lie outside the clip."""
     found = {k: archive.versions.get(values[k]) for k in ("ref", "arms", "body") if values.get(k)}
     if version := found.get("ref"):
         times = Manner.of({key: values.get(key) for key in ("from_", "to")})
         for key, time in (("from_", times.from_), ("to", times.to)):
             unit = version.frame_time if time and time.endswith("f") else 1
             if time and float(time[:-1]) * unit > version.duration + version.frame_time:
-                said = _(
+                raise InvalidError(
+                    "time-outside-clip",
                     "{time} is outside the clip, which lasts {seconds:.2f} s.",
                     time=time,
                     seconds=version.duration,
-                )
-                raise InvalidError(said, key)
+                ).on_field(key)
     return {key: version.ref for key, version in found.items()}
 
 
@@ -102,7 +111,7 @@ async def _start_piece(screen: ArchiveScreen, name: str) -> Sequence:
 
 
 async def current_sequence(screen: ArchiveScreen) -> Sequence:
-    """The one that is being arranged, after asking which if need be."""
+    """Return the sequence that is being arranged, after asking which if need be."""
     if name := app_of(screen).sequence_name:
         with suppress(NotFoundError):
             return await to_thread(screen.archive.sequences.get, name)

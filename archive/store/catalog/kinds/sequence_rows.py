@@ -11,7 +11,7 @@ from sqlalchemy.orm import Session, joinedload
 
 from archive.entries import Fields
 from archive.errors import NotFoundError
-from archive.messages import Term
+from archive.messages import Message
 from archive.models.attachments import AttachmentRow
 from archive.models.history import EventRow
 from archive.models.sequences import DancerRow, SequenceRow
@@ -23,6 +23,11 @@ from archive.store.db.clearance import closed_name, subject_is_closed
 from archive.store.db.events import Writer, details_of
 from archive.store.db.lookup import find_named, find_version, ref_of
 from archive.store.graph.pins import places_of_pins
+
+NOTHING_TO = {
+    "undo": Message("end-of-history", "There is nothing to undo."),
+    "redo": Message("end-of-history", "There is nothing to redo."),
+}
 
 
 def _music_of(session: Session, row: SequenceRow) -> str | None:
@@ -61,7 +66,7 @@ class SequenceRepository(Repository[SequenceRow, Sequence]):
         with self._database.write() as writer:
             session, row = writer.session, self.current(writer.session, sequence)
             if (fields := self._earlier(writer, row, way)) is None:
-                raise NotFoundError("end-of-history", "There is nothing to {way}.", way=Term(way))
+                raise NotFoundError(NOTHING_TO[way])
             old = snapshot(row)
             self._fill(session, row, fields)
             log_edit(writer, self.kind, row, old, history=way)

@@ -1,6 +1,9 @@
-"""The stage with one formation and the routes into it. Marks can be dragged."""
+"""A piece's stage: the marks of a section with the routes into them, or where its steps lead.
 
-from collections.abc import Callable, Sequence
+Marks can be dragged.
+"""
+
+from collections.abc import Callable, Mapping
 
 import numpy as np
 from rich.cells import cell_len
@@ -8,10 +11,13 @@ from textual import events
 
 from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.vectors import Array
+from archive.exports.drawing import overlays
 from archive.exports.drawing.braille import Row
 from archive.exports.drawing.scene import Shape, polyline
 from archive.exports.words import place_words
-from archive.tui.marks import Marks
+from archive.store.editing.staging.rehearsal import Preview
+from archive.tui.piece.cursor import Cursor
+from archive.tui.piece.marks import Marks
 from archive.tui.widgets.stage import CHOSEN, GRID_M, OTHER, StageView
 from archive.tui.widgets.text import text
 
@@ -22,7 +28,7 @@ def _on_floor(points: Array) -> Array:
     return np.insert(points[..., :2], 1, 0, axis=-1)
 
 
-class FormationView(StageView):
+class FloorView(StageView):
     def __init__(
         self,
         on_point: Callable[[], None],
@@ -31,6 +37,7 @@ class FormationView(StageView):
     ) -> None:
         super().__init__(on_point)
         self.marks: Marks | None = None
+        """None while it shows steps."""
         self.span: tuple[float, ...] = (0, 0)
         """The section's seconds, during which a dot shows where each dancer has got to."""
         self._on_choose, self._on_drag, self._motions = on_choose, on_drag, list[Motion]()
@@ -38,8 +45,34 @@ class FormationView(StageView):
         """Who is being dragged, and from where."""
         self._by = np.zeros(2)
 
-    def show_marks(self, marks: Marks, motions: Sequence[Motion]) -> None:
-        self.marks, self._motions, self.points = marks, [*motions], marks.points
+    def show(self, cursor: Cursor, preview: Preview | None, is_marking: bool) -> None:
+        parts = preview.parts if preview else ()
+        motions = {part.dancer: part.figure.motion for part in parts if part.figure}
+        self.stage, self.span, self._motions = cursor.plan.stage, cursor.span, [*motions.values()]
+        if cursor.is_on_steps and not (cursor.section.formation or is_marking):
+            self._show_steps(cursor, motions)
+        else:
+            self._show_marks(cursor.marks)
+
+    def _show_steps(self, cursor: Cursor, motions: Mapping[str, Motion]) -> None:
+        """Show each dancer at the playhead, or while a path is drawn, where they start."""
+        starts = dict(zip(cursor.plan.cast, cursor.marks.routes[:, :1], strict=True))
+        part = cursor.parts.get(cursor.lead)
+        x, z, _facing = starts[cursor.lead][0].tolist()
+        self.marks, self.box = None, np.zeros((2, 3))
+        self.points = [(x, z), *(part.path if part else ())]
+        self.shapes = [shape for each in motions.values() for shape in overlays.floor_path(each, 0)]
+        markers = []
+        for name in sorted(starts, key=lambda name: name == cursor.lead):
+            place, facing = Shape("", _on_floor(starts[name])), Shape("", starts[name][:, 2])
+            if (motion := motions.get(name)) and not self.drawing:
+                place = Shape("", motion.position("pelvis"), motion.frame_time)
+                facing = Shape("", motion.facing, motion.frame_time)
+            markers.append((name, place, facing, CHOSEN if name == cursor.lead else OTHER))
+        self.markers = markers
+
+    def _show_marks(self, marks: Marks) -> None:
+        self.marks, self.points = marks, marks.points
         routes = _on_floor(marks.routes)
         self.box = np.array([routes.min((0, 1)), routes.max((0, 1))])
         chosen = marks.names if marks.who else ()
@@ -48,7 +81,6 @@ class FormationView(StageView):
             for name, route in zip(marks.plan.cast, routes, strict=True)
             if np.ptp(route, axis=0).max() > STILL_M
         ]
-        self.stage = marks.plan.stage
         self._place_markers()
 
     def _place_markers(self) -> None:
@@ -62,7 +94,7 @@ class FormationView(StageView):
         self.markers = sorted(markers, key=lambda marker: marker[3] == CHOSEN)
 
     def _dancer_at(self, column: int, row: int) -> str | None:
-        """A label can be missed by a cell."""
+        """Find the dancer whose label is in this cell, or in one beside it."""
         near = []
         for name, place, _facing, _style in self.markers:
             x, y = self.cell_of(*place.at(0)[::2])
@@ -103,13 +135,15 @@ class FormationView(StageView):
             self._on_choose((name,), False)
 
     def clicked(self) -> None:
-        if self.drawing:
+        if self.drawing or not self.marks:
             super().clicked()
 
     def route_shapes(self) -> list[Shape]:
-        return []  # the routes go through the points already
+        return [] if self.marks else super().route_shapes()  # routes pass their points already
 
     def signs(self) -> list[tuple[float, float, str, str]]:
+        if not self.marks:
+            return super().signs()
         signs = [(x, z, "◆", "trail") for x, z in self.points]
         if self.span[0] < self.seconds < self.span[1]:
             for motion in self._motions:
@@ -120,7 +154,7 @@ class FormationView(StageView):
 
     def draw(self, columns: int, rows: int) -> list[Row]:
         if not (self.marks and self.stage):
-            return []
+            return super().draw(columns, rows)
         self._place_markers()
         picture = super().draw(columns, rows)
         x, z = self.cursor if self.drawing else np.round(self.marks.centre + self._by, 2) + 0.0

@@ -9,36 +9,36 @@ from archive.piece.sequence import SequenceFields
 from archive.tui.dialogs.forms import fields_of
 from archive.tui.dialogs.pickers import pick_file
 from archive.tui.dialogs.tapping import Tapping
-from archive.tui.screens.sequence import SequenceScreen
+from archive.tui.piece.screen import PieceScreen
 from archive.tui.work import app_of
 
 BEAT = ("tempo", "music_from")
 
 
-async def _offer(screen: SequenceScreen, title: str, tempo: float, first_s: float) -> None:
-    """What was found goes into a form, where it can be overruled."""
+async def _offer(screen: PieceScreen, title: str, tempo: float, first_s: float) -> None:
+    """Put what was found into a form, where it can be overruled."""
     values = {"tempo": round(tempo, 2), "music_from": round(max(first_s, 0), 3)}
     fields = fields_of(SequenceFields, only=BEAT)
     await screen.form(title, fields, values, lambda **typed: screen.plan.changed(**typed))
 
 
-async def settings_task(screen: SequenceScreen) -> None:
+async def settings(screen: PieceScreen) -> None:
     fields = fields_of(SequenceFields, only=BEAT)
     fields |= fields_of(SequenceFields, skip=("dancers", "groups", "sections"))
     values = dict(screen.plan)
     await screen.form(_("Sequence"), fields, values, lambda **typed: screen.plan.changed(**typed))
 
 
-async def music_task(screen: SequenceScreen) -> None:
+async def choose(screen: PieceScreen) -> None:
     path, sequences = await pick_file(screen, _("Choose the music")), screen.archive.sequences
     await screen.saver.after(lambda plan: sequences.set_music(plan.name, path))
-    await beat_task(screen)
+    await find_beat(screen)
 
 
-async def beat_task(screen: SequenceScreen) -> None:
+async def find_beat(screen: PieceScreen) -> None:
     plan, sequences = screen.plan, screen.archive.sequences
     if not (music := await to_thread(sequences.music, plan)):
-        raise ArchiveError(_("There is no music yet. Press M to choose it."))
+        raise ArchiveError("no-music", "There is no music yet. Press M to choose it.")
     beat = await screen.with_progress(_("Listening for the beat"), lambda progress: music.beat())
     title = _("Found in the music, with confidence {share:.0%}", share=beat.confidence)
     if beat.problem:
@@ -46,13 +46,13 @@ async def beat_task(screen: SequenceScreen) -> None:
     await _offer(screen, title, beat.tempo, beat.first_s)
 
 
-async def tap_task(screen: SequenceScreen) -> None:
+async def tap(screen: PieceScreen) -> None:
     screen.player.playing = False
     beat = tapped(await app_of(screen).ask(Tapping(screen.sound)))
     first_s = beat.first_s if screen.sound.music else screen.plan.music_from
     await _offer(screen, _("As tapped"), beat.tempo, first_s)
 
 
-async def mute_task(screen: SequenceScreen) -> None:
+async def mute(screen: PieceScreen) -> None:
     screen.sound.muted = not screen.sound.muted
     app_of(screen).tell(_("The music is off.") if screen.sound.muted else _("The music is on."))

@@ -1,6 +1,6 @@
 """What the stage's keys do to the marks of some dancers, in a section or at the start."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -9,8 +9,8 @@ import numpy as np
 from archive.engine.kinematics.vectors import Array
 from archive.engine.staging.formations import assigned, turned
 from archive.errors import ArchiveError
-from archive.messages.language import _
 from archive.piece.blocking import blocking_of, starting_marks, with_marks_moved
+from archive.piece.layout import Reached
 from archive.piece.sections import Formation, Section
 from archive.piece.sequence import Sequence
 
@@ -26,12 +26,22 @@ def _points(places: Array) -> list[tuple[float, float]]:
 
 @dataclass(frozen=True)
 class Marks:
-    """Each method gives the changed sequence."""
+    """Each method returns the changed sequence."""
 
     plan: Sequence
     index: int
     who: tuple[str, ...]
     """Everyone, if empty."""
+    reached: Reached = field(default_factory=dict)
+    counts: float = 0
+    """What the section gets with its first formation, if it has no counts."""
+
+    @property
+    def counted(self) -> Sequence:
+        """The plan, with counts for this section."""
+        if self.index == START or self.plan.sections[self.index].counts:
+            return self.plan
+        return self.plan.with_section(self.index, counts=self.counts or Section().counts)
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -46,12 +56,11 @@ class Marks:
         """(cast, samples, 3): everyone's x, z and facing on the way here."""
         if self.index == START:
             return starting_marks(self.plan)[:, None]
-        return blocking_of(self._so_far)[self.index].routes
+        return blocking_of(self._so_far(self.plan), self.reached)[self.index].routes
 
-    @property
-    def _so_far(self) -> Sequence:
-        """Without the later sections, whose routes take time to work out after each move."""
-        return self.plan.model_copy(update={"sections": self.plan.sections[: self.index + 1]})
+    def _so_far(self, plan: Sequence) -> Sequence:
+        """Leave out the later sections, whose routes take time to work out after each move."""
+        return plan.model_copy(update={"sections": plan.sections[: self.index + 1]})
 
     @property
     def own(self) -> Array:
@@ -71,11 +80,15 @@ class Marks:
         return bool(self.formation and self.formation.shape and self._taking == set(self.names))
 
     def moved(self, x: float, z: float) -> Sequence:
-        moved = with_marks_moved(self._so_far, self.index, self.who, x, z)
+        if self.index == START:
+            return with_marks_moved(self.plan, START, self.who, x, z)
+        moved = with_marks_moved(
+            self._so_far(self.counted), self.index, self.who, x, z, self.reached
+        )
         return moved.changed(sections=moved.sections + self.plan.sections[self.index + 1 :])
 
     def wheeled(self, degrees: float) -> Sequence:
-        """Unless it leads to other marks, its ends become marks, which no earlier change moves."""
+        """Add a wheel. Unless it leads to other marks, its ends become marks of their own."""
         plan, was = self.changed(wheel=degrees), self.formation
         formation = plan.sections[self.index].formation
         assert formation
@@ -91,17 +104,19 @@ class Marks:
         return plan.with_formation(self.index, marks=_points(ends(degrees)))
 
     def changed(self, **changes: Any) -> Sequence:
-        """A new formation is for the chosen dancers, round their middle, facing as they did."""
+        """Change the formation. A new one is for the chosen dancers, round their middle."""
         if self.index == START:
-            raise ArchiveError(_("These are the starting places. Go to a section first."))
+            raise ArchiveError(
+                "at-the-start", "These are the starting places. Go to a section first."
+            )
         if not self.formation:
             earlier = [s.formation for s in self.plan.sections[: self.index] if s.formation]
             facing = earlier[-1].facing if earlier else 0
             changes = {"who": self.who, "centre": self.centre, "facing": facing} | changes
-        return self.plan.with_formation(self.index, **changes)
+        return self.counted.with_formation(self.index, **changes)
 
     def placed(self, places: Array, **changes: Any) -> Sequence:
-        """The chosen dancers on these marks. The others keep theirs."""
+        """Put the chosen dancers on these marks. The others keep theirs."""
         plan, new = self.plan, dict(zip(self.names, _points(places), strict=True))
         if self.index == START:
             moved = [dict(d) | {"position": new.get(d.name, d.position)} for d in plan.dancers]
@@ -112,13 +127,14 @@ class Marks:
         return self.changed(marks=[marks[name] for name in names], who=who, **changes)
 
     def _trial(self, **formation: Any) -> "Marks":
-        """A section in which the chosen dancers go from these marks to that formation."""
+        """Try a further section, in which the chosen dancers go to that formation."""
         section = Section(formation=Formation.of({"who": self.who, **formation}))
-        plan = self.plan.with_sections_at(slice(self.index + 1, None), [section])
-        return Marks(plan, self.index + 1, self.who)
+        plan = self.plan.changed(tempo=self.plan.tempo or 60)  # any will do, as only marks count
+        plan = plan.with_sections_at(slice(self.index + 1, None), [section])
+        return replace(self, plan=plan, index=self.index + 1)
 
     def in_shape(self, shape: str) -> Sequence:
-        """In the middle of the stage, or for a few dancers where they are."""
+        """Form a shape in the middle of the stage, or for a few dancers where they are."""
         centre = self.centre if self.who else (0, 0)
         if self.index == START or self._taking - set(self.names):
             return self.placed(self._trial(shape=shape, centre=centre).own[:, -1, :2])
@@ -128,7 +144,7 @@ class Marks:
         return self.changed(shape=shape, who=self.who, centre=centre, **facing)
 
     def in_wings(self, sides: tuple[int, ...]) -> Sequence:
-        """Stage left is 1 and stage right -1. At the start they face the stage."""
+        """Go to the wings: stage left is 1 and right -1. At the start they face the stage."""
         width, depth = self.plan.stage
         spots = []
         shares = np.array_split(range(len(self.names)), len(sides))
@@ -184,6 +200,6 @@ class Marks:
         if self.formation and not self.who:
             return self.changed(via=points)
         if not self.formation or set(self.names) - self._taking:
-            raise ArchiveError(_("Give them a mark to go to first."))
+            raise ArchiveError("mark-needed", "Give them a mark to go to first.")
         routes = self.formation.routes | dict.fromkeys(self.names, points)
         return self.changed(routes={name: own for name, own in routes.items() if own})

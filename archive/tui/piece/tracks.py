@@ -1,6 +1,5 @@
-"""What both timelines have: a stretch of time that scrolls, and the music's waveform over it."""
+"""A stretch of time that scrolls, with the music's waveform, the warnings and the playhead."""
 
-from collections.abc import Callable
 from functools import lru_cache
 
 from rich.cells import set_cell_size
@@ -8,13 +7,13 @@ from rich.cells import set_cell_size
 from archive.exports.drawing.braille import Row
 from archive.media.music.recording import Recording
 from archive.messages.language import _
-from archive.piece.sequence import Sequence
-from archive.store.editing.rehearsal import Preview
+from archive.store.editing.staging.rehearsal import Preview
 from archive.tui.widgets.canvas import Canvas, written
 from archive.tui.widgets.text import WARNING
 
 BLOCKS, CURSOR = ("#dfe6f0 on #27384f", "#dfe6f0 on #31475f"), "bold #11141a on #ffa62b"
 REFUSED, WAVE = "#ff4d6a", "#4f9d94"
+GRADES = {"good": ("●", "#6fdc8c"), "fair": ("◐", "#f2c94c"), "poor": ("✖", REFUSED)}
 NAME_CELLS = 7
 BARS = " ▁▂▃▄▅▆▇█"
 
@@ -29,14 +28,12 @@ def _bars(music: Recording, from_s: float, to_s: float, columns: int, rows: int)
 
 
 class Tracks(Canvas):
-    def __init__(self, on_seek: Callable[[float], None]) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        self.plan: Sequence | None = None
         self.preview: Preview | None = None
         """None while it is being made."""
         self.music: Recording | None = None
-        self.place, self.index, self.seconds = 0, 0, 0.0
-        self._on_seek = on_seek
+        self.seconds = 0.0
         self._scale, self._left, self._top = 1.0, 0.0, 0
 
     @property
@@ -57,15 +54,15 @@ class Tracks(Canvas):
         shown = (room - 1) / self._scale
         self._left = max(min(max(self._left, stop - shown), start, whole - shown), 0)
 
-    def _lanes(self, count: int, rows: int) -> range:
-        """The dancers for whom there is room, with the chosen one among them."""
-        self._top = min(max(self._top, self.place - rows + 1), self.place, max(count - rows, 0))
+    def _lanes(self, chosen: int, count: int, rows: int) -> range:
+        """Return the dancers for whom there is room, with the chosen one among them."""
+        self._top = min(max(self._top, chosen - rows + 1), chosen, max(count - rows, 0))
         return range(self._top, min(self._top + rows, count))
 
-    def _waveform(self, room: int) -> list[Row]:
-        if not (self.music and self.plan):
+    def _waveform(self, music_from: float, room: int) -> list[Row]:
+        if not self.music:
             return []
-        from_s = self.plan.music_from + self._left
+        from_s = music_from + self._left
         lines = _bars(self.music, from_s, from_s + room / self._scale, room, self.wave_rows)
         names = [*[""] * (len(lines) - 1), _("music")]
         return [
@@ -74,7 +71,7 @@ class Tracks(Canvas):
         ]
 
     def _with_moments(self, ruler: Row, room: int) -> Row:
-        """The warnings and the playhead."""
+        """Write the warnings and the playhead on a ruler."""
         cautions = self.preview.cautions if self.preview else ()
         signs = [(c.seconds, "!", REFUSED if c.refused else WARNING) for c in cautions]
         for seconds, sign, colour in [*signs, (self.seconds, "▼", "white")]:

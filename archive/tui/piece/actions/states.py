@@ -11,7 +11,7 @@ from archive.store.catalog.kinds.sequence_states import State
 from archive.tui.dialogs.forms import fields_of, fill_in
 from archive.tui.dialogs.notices import Report
 from archive.tui.dialogs.pickers import Choices, Picker, among
-from archive.tui.screens.sequence import SequenceScreen
+from archive.tui.piece.screen import PieceScreen
 from archive.tui.widgets.stage import CHOSEN
 from archive.tui.widgets.text import text
 from archive.tui.work import app_of
@@ -38,8 +38,8 @@ def _line(state: State) -> Text:
     )
 
 
-async def _pick(screen: SequenceScreen, title: str, states: tuple[State, ...]) -> State:
-    """The latest first. A state's whole number or name puts it on top."""
+async def _pick(screen: PieceScreen, title: str, states: tuple[State, ...]) -> State:
+    """Ask for a state, the latest first. Its whole number or name puts it on top."""
     choices = [(state, _line(state)) for state in reversed(states)]
 
     def find(typed: str) -> Choices[State]:
@@ -53,13 +53,13 @@ async def _pick(screen: SequenceScreen, title: str, states: tuple[State, ...]) -
     return await app_of(screen).ask(Picker(title, find))
 
 
-async def _differences(screen: SequenceScreen, old: State, new: State) -> list[tuple[str, str]]:
+async def _differences(screen: PieceScreen, old: State, new: State) -> list[tuple[str, str]]:
     compare = screen.archive.sequences.compare
     changes = await to_thread(compare, screen.plan.name, old.number, new.number)
     return [("•", told(change)) for change in changes] or [("", _("They are the same."))]
 
 
-async def _name(screen: SequenceScreen, state: State | None) -> None:
+async def _name(screen: PieceScreen, state: State | None) -> None:
     async def submit(typed: dict[str, Any]) -> State:
         name, number = StateName.of(typed).name, state.number if state else None
         return await to_thread(screen.archive.sequences.name_state, screen.plan.name, name, number)
@@ -69,12 +69,12 @@ async def _name(screen: SequenceScreen, state: State | None) -> None:
     app_of(screen).tell(_("This is {state}.", state=_title(named)))
 
 
-async def name_state_task(screen: SequenceScreen) -> None:
+async def name_state(screen: PieceScreen) -> None:
     await screen.saver.flush()
     await _name(screen, None)
 
 
-async def states_task(screen: SequenceScreen) -> None:
+async def history(screen: PieceScreen) -> None:
     app, sequences = app_of(screen), screen.archive.sequences
     await screen.saver.flush()
     states = await to_thread(sequences.states, screen.plan.name)
@@ -97,3 +97,11 @@ async def states_task(screen: SequenceScreen) -> None:
         old, new = sorted((state, other), key=lambda each: each.number)
         title = f"{_title(old)} → {_title(new)}"
         await app.ask(Report(title, await _differences(screen, old, new)))
+
+
+async def undo(screen: PieceScreen) -> None:
+    await screen.change_in_archive(screen.archive.sequences.undo)
+
+
+async def redo(screen: PieceScreen) -> None:
+    await screen.change_in_archive(screen.archive.sequences.redo)

@@ -8,32 +8,34 @@ from archive.messages.language import _, told
 from archive.store.access.rights import cautions
 from archive.tui.dialogs.notices import Report
 from archive.tui.dialogs.pickers import Picker, among
-from archive.tui.screens.sequence import SequenceScreen
+from archive.tui.piece.facts import caution_text
+from archive.tui.piece.screen import PieceScreen
 from archive.tui.tasks import files
+from archive.tui.tasks.sequences import choose_sequence
 from archive.tui.widgets.text import WARNING, text, version_text
 from archive.tui.work import app_of
 
 
-def _need_warnings(screen: SequenceScreen) -> bool:
+def _need_warnings(screen: PieceScreen) -> bool:
     if not screen.cautions:
         said = _("There are no warnings.") if screen.preview else _("The preview is not ready yet.")
         app_of(screen).tell(said)
     return bool(screen.cautions)
 
 
-async def next_warning_task(screen: SequenceScreen) -> None:
+async def next_warning(screen: PieceScreen) -> None:
     if _need_warnings(screen):
         cautions, last = screen.cautions, screen.last_caution
         screen.action_warning((cautions.index(last) + 1) % len(cautions) if last in cautions else 0)
 
 
-async def warnings_task(screen: SequenceScreen) -> None:
+async def list_warnings(screen: PieceScreen) -> None:
     if _need_warnings(screen):
-        choices = [*enumerate(map(screen.caution_text, screen.cautions))]
+        choices = [*enumerate(caution_text(screen.plan, each) for each in screen.cautions)]
         screen.action_warning(await app_of(screen).ask(Picker(_("Warnings"), among(choices))))
 
 
-async def render_task(screen: SequenceScreen, correct: bool = False) -> None:
+async def render(screen: PieceScreen, correct: bool = False) -> None:
     app, sequences = app_of(screen), screen.archive.sequences
     await screen.saver.flush()
     plan = screen.plan
@@ -62,14 +64,17 @@ async def render_task(screen: SequenceScreen, correct: bool = False) -> None:
     await app.ask(Report(_("Rendered"), rows))
 
 
-async def render_corrected_task(screen: SequenceScreen) -> None:
-    await render_task(screen, correct=True)
-
-
-async def write_plan_task(screen: SequenceScreen) -> None:
+async def write_plan(screen: PieceScreen) -> None:
     def write(path: str, **how: Any) -> tuple[str, ...]:
         return cautions(screen.archive.sequences.write_file(screen.plan.name, path, **how))
 
     await screen.saver.flush()
     title = _("Write the sequence as TOML")
     await files.write_out(screen, title, f"{screen.plan.name}.toml", write, files.Release)
+
+
+async def open_another(screen: PieceScreen) -> None:
+    await screen.saver.flush()
+    plan = await choose_sequence(screen)
+    if screen.app.screen is screen:
+        await screen.app.switch_screen(PieceScreen(plan))

@@ -1,0 +1,89 @@
+"""What the lines under the timeline say about the cursor's section or step."""
+
+from rich.text import Text
+
+from archive import describe
+from archive.exports.words import facing_words, moment_words, place_words
+from archive.messages.language import _, told
+from archive.piece.sequence import Sequence
+from archive.piece.words import who_words
+from archive.store.editing.staging.cautions import Caution
+from archive.store.editing.staging.rehearsal import Preview
+from archive.tui.piece import words
+from archive.tui.piece.cursor import Cursor
+from archive.tui.piece.marks import START, Marks
+from archive.tui.piece.tracks import GRADES, REFUSED
+from archive.tui.widgets.details import Rows
+from archive.tui.widgets.text import WARNING, text
+
+
+def caution_text(plan: Sequence, caution: Caution) -> Text:
+    line = text(told(caution.text), REFUSED if caution.refused else WARNING)
+    if caution.seconds is None:
+        return line
+    return text(moment_words(caution.seconds, plan.tempo) + "  ", "bold") + line
+
+
+def facts_at(cursor: Cursor, preview: Preview | None) -> Rows:
+    if cursor.index == START:
+        return _starting_places(cursor.plan)
+    rows: Rows = [] if cursor.plan.is_one_list else [("section", _title(cursor))]
+    rows.append(
+        ("step", _step(cursor, preview)) if cursor.is_on_steps else ("dancing", _parts(cursor))
+    )
+    if formation := cursor.section.formation:
+        plan = cursor.plan
+        taking = Marks(plan, cursor.index, formation.who, cursor.layout.reached)
+        said = words.formation_words(formation, place_words(*taking.centre, plan.stage))
+        rows.append(("formation", text(f"{who_words(plan, formation.who)}: {said}")))
+    return rows
+
+
+def _starting_places(plan: Sequence) -> Rows:
+    together: dict[str, list[str]] = {}
+    for dancer in plan.dancers:
+        said = place_words(*dancer.position, plan.stage) + _(", ") + facing_words(dancer.facing)
+        together.setdefault(said, []).append(dancer.name)
+    return [("start", f"{who_words(plan, names)}: {said}") for said, names in together.items()]
+
+
+def _title(cursor: Cursor) -> Text:
+    section, (start, stop) = cursor.section, cursor.span
+    moment = moment_words(start, cursor.plan.tempo)
+    if section.counts:
+        when = _("{counts:g} counts from {moment}", counts=section.counts, moment=moment)
+    else:
+        when = _("{seconds:.1f} s from {moment}", seconds=stop - start, moment=moment)
+    title = text(f"{cursor.index + 1}. {section.name}".rstrip(), "bold")
+    return title + text(f"  {when}", "not bold")
+
+
+def _parts(cursor: Cursor) -> Text:
+    plan = cursor.plan
+    parts, dancing = plan.parts_in(cursor.section), dict[str, list[str]]()
+    for name in plan.cast:
+        said = words.part_words(parts[name]) if name in parts else _("at rest")
+        dancing.setdefault(said, []).append(name)
+    line = text("  ·  ".join(f"{who_words(plan, who)}: {said}" for said, who in dancing.items()))
+    return line if parts else line + text("  " + _("Press a to give them a movement."), "dim")
+
+
+def _step(cursor: Cursor, preview: Preview | None) -> Text:
+    if not cursor.steps:
+        return text(_("This dancer has no steps yet. Press a to add a clip."))
+    step, number = cursor.step, cursor.number
+    line = text(f"{cursor.place + 1}. {step.ref}  ", "bold")
+    line.append(text(told(describe.stated(step, "ref")), "not bold"))
+    danced = preview.parts[cursor.lead_place] if preview else None
+    if not (danced and danced.steps):
+        return line
+    times = danced.steps[number]
+    line.append(f"  {times['from_s']:.1f}–{times['to_s']:.1f} s", "not bold dim")
+    if number:
+        seam = danced.seams[number - 1]
+        glyph, colour = GRADES[seam["grade"]]
+        said = _(
+            "seam {grade}, {apart:g}° apart", grade=_(seam["grade"]), apart=seam["poses_apart_deg"]
+        )
+        line.append(f"  {glyph} {said}", f"not bold {colour}")
+    return line

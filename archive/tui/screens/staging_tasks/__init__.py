@@ -1,1 +1,0 @@
-"""Tasks that work on the sequence that a screen shows."""
