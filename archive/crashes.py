@@ -14,7 +14,7 @@ from platformdirs import user_log_path
 from archive.errors import ArchiveError
 from archive.messages import Phrase
 from archive.private_files import PRIVATE_FILE, make_private_folder
-from archive.system_errors import NO_ROOM, advice_for
+from archive.system_errors import NO_ROOM, advice_for, cause_of
 
 URL_PASSWORD = re.compile(r"(://[^:/\s]*:)\S*(?=@)")
 NAMED_PASSWORD = re.compile(
@@ -48,8 +48,8 @@ class Crash:
     def of(cls, error: BaseException) -> Self:
         return cls(f"{type(error).__name__}: {error}", "".join(format_exception(error)))
 
-    def log(self) -> str:
-        """Returns a sentence that says where the traceback is."""
+    def log(self) -> Phrase:
+        """Write the traceback to the error log, and return a sentence that says where it is."""
         path = error_log_path()
         entry = f"{datetime.now(UTC):%Y-%m-%d %H:%M:%S} UTC\n{self.traceback}\n"
         try:
@@ -59,9 +59,9 @@ class Crash:
                 file.write(without_passwords(entry))
         except OSError as error:
             return Phrase(
-                "Its traceback could not be written to {path}: {strerror}.",
+                "Its traceback could not be written to {path}: {cause}.",
                 path=path,
-                strerror=error.strerror,
+                cause=cause_of(error),
             )
         return Phrase("Its traceback is in {path}.", path=path)
 
@@ -76,18 +76,14 @@ class Crash:
 
 
 def for_the_user(error: Exception) -> ArchiveError:
-    """A refusal as it is, and any other error once it is logged."""
+    """Return a refusal as it is. Log any other error, and return a refusal that reports it."""
     if isinstance(error, MemoryError):
         return ArchiveError(
             "out-of-memory", "There is not enough memory for this. Use a shorter clip."
         )
     if isinstance(error, OSError) and error.errno in (*NO_ROOM, errno.ENAMETOOLONG):
-        where = f"{error.filename}: " if error.filename else ""
-        return ArchiveError(
-            "system-error",
-            "{where}{strerror}. {advice}",
-            where=where,
-            strerror=error.strerror,
-            advice=advice_for(error),
+        refusal = ArchiveError(
+            "system-error", "{cause}. {advice}", cause=cause_of(error), advice=advice_for(error)
         )
+        return refusal.within(error.filename) if error.filename else refusal
     return error if isinstance(error, ArchiveError) else Crash.of(error).reported()

@@ -7,6 +7,21 @@ from uuid import UUID
 from pydantic import BeforeValidator
 
 from archive.engine.records import Name, Record, Text
+from archive.messages import Phrase, Term
+
+KINDS_IN_PLURAL = {
+    "performer": Phrase("performers"),
+    "set": Phrase("sets"),
+    "movement": Phrase("movements"),
+    "clip": Phrase("clips"),
+    "sequence": Phrase("sequences"),
+    "attachment": Phrase("attachments"),
+}
+
+
+def kind_and_name(kind: str, name: str) -> Phrase:
+    """Name an entry in a list that has several kinds of them."""
+    return Phrase("{kind} '{name}'", kind=Term(kind), name=name)
 
 
 def our_word(value: Any) -> Any:

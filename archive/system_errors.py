@@ -5,12 +5,17 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from archive.errors import ArchiveError
-from archive.messages import Phrase
+from archive.messages import Phrase, Term
 
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT)
 
 
-def advice_for(error: OSError) -> str:
+def cause_of(error: OSError) -> Phrase:
+    """Return the system's own words for an error. The catalogue has the commonest of them."""
+    return Term(error.strerror or str(error))
+
+
+def advice_for(error: OSError) -> Phrase:
     if error.errno in NO_ROOM:
         return Phrase("The disk is full. Free some space and try again.")
     return {
@@ -23,15 +28,15 @@ def advice_for(error: OSError) -> str:
 
 
 @contextmanager
-def explained(failure: str) -> Iterator[None]:
+def explained(failure: Phrase) -> Iterator[None]:
     """Turn an OSError into a refusal that starts with these words."""
     try:
         yield
     except OSError as error:
         raise ArchiveError(
             "system-error",
-            "{failure}: {strerror}. {advice}",
+            "{failure}: {cause}. {advice}",
             failure=failure,
-            strerror=error.strerror or error,
+            cause=cause_of(error),
             advice=advice_for(error),
         ) from None

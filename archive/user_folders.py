@@ -38,7 +38,7 @@ def views_folder() -> Path:
 def new_view_folder() -> Path:
     """Make a private folder for one view, and delete those of more than a day ago."""
     views = views_folder()
-    with explained(Phrase("{views} cannot be written", views=views)):
+    with explained(Phrase("{path} cannot be written", path=views)):
         make_private_folder(views)
         for earlier in views.iterdir():
             with suppress(OSError):  # another program may be deleting it too

@@ -1,4 +1,4 @@
-"""Runs ffmpeg and ffprobe, and tells their own failures from those of their input."""
+"""Finds and runs ffmpeg's programs, and tells their own failures from those of their input."""
 
 import os
 import shutil
@@ -6,12 +6,15 @@ import signal
 import subprocess
 from collections.abc import Sequence
 from tempfile import gettempdir
+from typing import Literal
 
 import numpy as np
 
 from archive.errors import ArchiveError
+from archive.messages import Phrase
 from archive.system_errors import NO_ROOM
 
+Program = Literal["ffmpeg", "ffprobe", "ffplay"]
 # ffmpeg ends with 255 when it is asked to stop. A script around it adds 128 to a signal's number.
 STOPPED = (255, 128 + signal.SIGTERM, 128 + signal.SIGSEGV, 128 + 9)
 
@@ -21,10 +24,15 @@ def decimal(number: float) -> str:
     return np.format_float_positional(float(number), precision=9, trim="-")
 
 
-def program(name: str, missing: str) -> str:
-    """Find ffmpeg or ffprobe, or refuse with the message `missing`."""
-    if not (path := shutil.which(name)):
-        raise ArchiveError(missing)
+def find(name: Program) -> str | None:
+    """Return the path of one of ffmpeg's programs, or None if it is not installed."""
+    return shutil.which(name)
+
+
+def program(name: Program, missing: Phrase) -> str:
+    """Return the path of one of ffmpeg's programs, or refuse with the words `missing`."""
+    if not (path := find(name)):
+        raise ArchiveError("ffmpeg-needed", missing)
     return path
 
 
@@ -33,8 +41,8 @@ def check_room(said: bytes) -> None:
     if any(os.strerror(code).encode() in said for code in NO_ROOM):
         raise ArchiveError(
             "temporary-folder-full",
-            "The temporary folder {gettempdir} is full. Free some space and try again.",
-            gettempdir=gettempdir(),
+            "The temporary folder {folder} is full. Free some space and try again.",
+            folder=gettempdir(),
         )
 
 

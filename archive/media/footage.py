@@ -14,6 +14,7 @@ from archive.errors import ArchiveError
 from archive.media import ffmpeg
 from archive.media.cut_off import ENDS_EARLY, lacks_its_end
 from archive.messages import Phrase
+from archive.system_errors import cause_of
 
 CONTAINERS = "mov,avi,matroska,mpeg,mpegvideo,mpegts,dv,mxf,asf,flv,rm,ogg"  # no playlists
 NO_FFMPEG = Phrase("Reading a video needs ffmpeg, which is not installed. Install it.")
@@ -104,10 +105,10 @@ class Footage:
         if is_cut_off:
             raise ArchiveError(
                 "cut-off",
-                "'{name}' is cut off after {times:.1f} s. Copy it again from its source, or pick "
+                "'{name}' is cut off after {end:.1f} s. Copy it again from its source, or pick "
                 "a passage that ends before then.",
                 name=self.path.name,
-                times=times.max(initial=0),
+                end=times.max(initial=0),
             )
         if not len(times):
             raise ArchiveError(
@@ -133,9 +134,9 @@ def probe(path: Path) -> Footage:
     except OSError as error:
         raise ArchiveError(
             "unreadable-file",
-            "'{path}' cannot be read: {strerror}.",
+            "'{path}' cannot be read: {cause}.",
             path=path,
-            strerror=error.strerror,
+            cause=cause_of(error),
         ) from None
     done = ffmpeg.run([*words, "-show_streams", "-show_format"])
     found = {} if done.returncode else json.loads(done.stdout.decode(errors="replace"))

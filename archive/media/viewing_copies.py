@@ -26,7 +26,7 @@ from archive.media.footage import (
     source,
 )
 from archive.media.sound_files import convert_sound
-from archive.messages import Phrase
+from archive.messages import Message
 
 LONGEST_SIDE_PX = 1600
 MOST_LINES = 1080
@@ -41,7 +41,7 @@ BARE_MP4 = (
     *("-map_metadata", "-1", "-map_chapters", "-1", "-write_tmcd", "0"),
     *("-fflags", "+bitexact", "-flags", "+bitexact", "-movflags", "+faststart", "-f", "mp4"),
 )
-NOT_A_VIDEO = Phrase("It cannot be read as a video. Attach an MP4.")
+NOT_A_VIDEO = Message("not-a-video", "It cannot be read as a video. Attach an MP4.")
 
 
 def photo_copy(data: bytes) -> bytes:
@@ -104,18 +104,18 @@ def _frames_within(footage: Footage, start: float, end: float) -> tuple[float, f
     if is_cut_off:
         raise ArchiveError(
             "cut-off",
-            "The video is cut off after {times:.1f} s. Copy it again from its source, or save "
+            "The video is cut off after {end:.1f} s. Copy it again from its source, or save "
             "what is left as a new file.",
-            times=times.max(initial=0),
+            end=times.max(initial=0),
         )
     if not len(times):
         raise ArchiveError(NOT_A_VIDEO)
     if inside := [time for time in damage if start - READ_AHEAD_S <= time <= end]:
         raise ArchiveError(
             "damaged-file",
-            "The video is damaged at about {inside:.1f} s. Copy it again from its source, or save "
+            "The video is damaged at about {at_s:.1f} s. Copy it again from its source, or save "
             "what is left as a new file.",
-            inside=inside[0],
+            at_s=inside[0],
         )
     shown = np.flatnonzero((times >= start - ON_TIME_S) & (times <= end + ON_TIME_S))
     if not len(shown):

@@ -105,11 +105,11 @@ def exact_date(value: Any, order: Order | None = None) -> str:
         if not (order := order_shown_by(text) or order) and a != b and max(a, b) <= 12:
             raise AmbiguousDateError(
                 Phrase(
-                    "that date is ambiguous: write {year}-{value:02}-{other:02} or "
-                    "{year}-{other:02}-{value:02}",
+                    "that date is ambiguous: write {year}-{second:02}-{first:02} or "
+                    "{year}-{first:02}-{second:02}",
                     year=year,
-                    value=b,
-                    other=a,
+                    second=b,
+                    first=a,
                 )
             )
         parts = [parts[2], *(parts[:2] if order == "month-first" else parts[1::-1])]
@@ -119,7 +119,9 @@ def exact_date(value: Any, order: Order | None = None) -> str:
         raise ValueError(Phrase("a date needs its year in four digits, as in 2006-05-20"))
     if len(parts) == 2 and not 1 <= int(parts[1]) <= 12:
         raise ValueError(
-            Phrase("a date has no month {part}: if that is a year, write it in full", part=parts[1])
+            Phrase(
+                "a date has no month {month}: if that is a year, write it in full", month=parts[1]
+            )
         )
     try:
         return date(*[*map(int, parts), 1, 1][:3]).isoformat()[: (4, 7, 10)[len(parts) - 1]]

@@ -11,7 +11,7 @@ from archive.bundled import bundled
 from archive.engine.physics.mass import PAIRED, SEGMENTS, TRUNK, MassModel, Segment
 from archive.engine.records import number_in
 from archive.errors import ArchiveError
-from archive.messages import Phrase
+from archive.messages import listed
 from archive.office.sheets import read_csv
 
 DEFAULT_TABLE = "de-leva"
@@ -29,7 +29,7 @@ def starter_tables() -> dict[str, tuple[MassModel, str]]:
         share = (a.mass_kg / male.mass_kg + b.mass_kg / female.mass_kg) / 2
         x, y, z = np.add(a.radii, b.radii).tolist()
         average[name] = Segment(share * mass_kg, (a.centre + b.centre) / 2, (x / 2, y / 2, z / 2))
-    source = Phrase("de Leva (1996), the mean of the male and the female table")
+    source = "de Leva (1996), the mean of the male and the female table"
     return {DEFAULT_TABLE: (MassModel(average), source), **models}
 
 
@@ -92,13 +92,12 @@ def read_mass_table(
         if name in ("total", "sum", "合计", "总计"):
             continue
         if not (meant := [s for s in SEGMENTS if s in (name, f"left-{name}", f"right-{name}")]):
-            known = ", ".join(TRUNK + PAIRED)
             raise ArchiveError(
                 "no-such-segment",
                 "Row {number}: '{segment}' is no segment. Use {known}.",
                 number=row.number,
                 segment=row.cells["segment"],
-                known=known,
+                known=listed(TRUNK + PAIRED),
             )
         values = {}
         for column, cell in row.cells.items():
@@ -118,9 +117,9 @@ def read_mass_table(
             if own in segments:
                 raise ArchiveError(
                     "segment-comes-twice",
-                    "Row {number}: {own} has a row already.",
+                    "Row {number}: {segment} has a row already.",
                     number=row.number,
-                    own=own,
+                    segment=own,
                 )
             old = prior.segments[own]
             shares = zip(list(COLUMNS)[3:], (old.centre, *old.radii), strict=True)
@@ -131,9 +130,9 @@ def read_mass_table(
     if "mass_percent" in sheet.headings and abs(model.mass_kg / prior.mass_kg - 1) > 0.02:
         raise ArchiveError(
             "masses-do-not-add-up",
-            "The masses add up to {mass_kg:.1%}, not 100%. A row such as 'thigh' is for one limb, "
+            "The masses add up to {share:.1%}, not 100%. A row such as 'thigh' is for one limb, "
             "and counts twice.",
-            mass_kg=model.mass_kg / prior.mass_kg,
+            share=model.mass_kg / prior.mass_kg,
         )
     if max(segment.centre for segment in segments.values()) <= 0.01:
         raise ArchiveError(

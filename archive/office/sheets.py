@@ -38,7 +38,7 @@ class Row:
 
 @dataclass(frozen=True)
 class Sheet:
-    headings: Mapping[str, str]
+    headings: Mapping[str, Phrase]
     """For each column that was found, where it is and what the file calls it."""
     rows: tuple[Row, ...]
     ignored: tuple[str, ...]
@@ -81,20 +81,19 @@ def read_csv(data: bytes, columns: Columns, encoding: str = "utf-8") -> Sheet:
     try:
         table = find_table(csv_grid(data, meaning, encoding), meaning)
     except NoHeaderError as error:
-        raise NoHeaderError(
-            "no-header", "{error} The columns are: {columns}.", error=error, columns=listed(columns)
-        ) from None
-    places, headings = dict[str, int](), dict[str, str]()
+        known = Phrase("The columns are: {columns}.", columns=listed(columns))
+        raise error.saying(error.message.followed_by(known)) from None
+    places, headings = dict[str, int](), dict[str, Phrase]()
     for index, heading in table.headings.items():
         if name := meaning(heading):
             label = Phrase("column {letter} ({heading})", letter=letter(index), heading=heading)
             if name in places:
                 raise ArchiveError(
                     "heading-comes-twice",
-                    "Row {header_row}: {label} means the same as {heading}.",
-                    header_row=table.header_row,
-                    label=label,
-                    heading=headings[name],
+                    "Row {number}: {column} means the same as {earlier}.",
+                    number=table.header_row,
+                    column=label,
+                    earlier=headings[name],
                 )
             places[name], headings[name] = index, label
     rows = []

@@ -11,7 +11,7 @@ from archive.engine.kinematics.blocks import in_blocks
 from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.timeline import Stretch
 from archive.engine.kinematics.vectors import Array
-from archive.messages import Phrase
+from archive.messages import Phrase, Term
 
 TOLERANCE_M = 1e-4
 TOLERANCE_RAD = 1e-3  # the same 0.1 mm, at 10 cm from a joint
@@ -22,7 +22,7 @@ SAME_LINES_FRAMES, OTHER_LINES_FRAMES = 0.002, 0.502
 TimeMap = Sequence[Mapping[str, Any]]
 
 
-def motion_difference(stored: Motion, again: Motion) -> str | None:
+def motion_difference(stored: Motion, again: Motion) -> Phrase | None:
     def layout(motion: Motion) -> tuple[object, ...]:
         s = motion.skeleton
         return (
@@ -52,7 +52,7 @@ def motion_difference(stored: Motion, again: Motion) -> str | None:
     for name in sorted(stored.tracks.keys() | again.tracks.keys()):
         a, b = (motion.tracks.get(name, np.zeros(1)) for motion in (stored, again))
         if not np.abs(a - b).max() <= TRACK_TOLERANCE:
-            return Phrase("with another {partition} track", partition=name.partition("/")[0])
+            return Phrase("with another {kind} track", kind=Term(name.partition("/")[0]))
     return None
 
 

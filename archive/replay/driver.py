@@ -46,7 +46,8 @@ def make(job: Packet) -> Packet:
 
         return run(*job)
     except ArchiveError as error:
-        return {"refusal": str(error)}, []
+        # An earlier engine's errors have no message. Through the pipe, a message becomes text.
+        return {"refusal": getattr(error, "message", str(error))}, []
     except Exception as error:
         return {"crash": [f"{type(error).__name__}: {error}", format_exc()]}, []
 

@@ -18,8 +18,10 @@ from tempfile import NamedTemporaryFile
 from zipfile import ZipFile, ZipInfo
 
 from archive.errors import ArchiveError
+from archive.messages import Message
 from archive.private_files import make_private_folder
 from archive.release import VERSION
+from archive.system_errors import cause_of
 from archive.user_folders import engines_folder
 
 PACKAGE = Path(__file__).parents[1]
@@ -107,12 +109,14 @@ def keep_live() -> None:
             file.write(live_source())
         Path(file.name).replace(_kept_path(live_digest()))
     except OSError as error:  # the archive has it all the same
-        logging.getLogger("archive").warning(
-            "No copy of this engine could be kept in %s (%s). A later replay may need "
+        notice = Message(
+            "engine-not-kept",
+            "No copy of this engine could be kept in {folder} ({cause}). A later replay may need "
             "--trust-engine.",
-            folder,
-            error.strerror,
+            folder=folder,
+            cause=cause_of(error),
         )
+        logging.getLogger("archive").warning(notice)
 
 
 def is_digest(text: str) -> bool:

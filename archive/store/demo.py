@@ -5,6 +5,7 @@ from typing import Any
 
 from archive.bundled import bundled
 from archive.errors import NotFoundError
+from archive.messages import Phrase
 from archive.store.archive import Archive
 from archive.store.graph.versions import Derivation
 
@@ -48,8 +49,8 @@ PIECE = {
 }
 
 
-def run_demo(archive: Archive) -> Iterator[tuple[str, Derivation]]:
-    """Yields what each step does, with its result. A second run finds them and adds nothing."""
+def run_demo(archive: Archive) -> Iterator[tuple[Phrase, Derivation]]:
+    """Yield what each step does, with its result. A second run finds them and adds nothing."""
 
     def derive(
         ref: str, operation: str, sources: list[str], options: Mapping[str, Any] | None = None
@@ -65,20 +66,32 @@ def run_demo(archive: Archive) -> Iterator[tuple[str, Derivation]]:
         imported = archive.versions.import_file(
             path, operation="keyframes", set=SET, description=DESCRIPTION
         )
-        yield "Sketch a stand-in from key poses", imported.derivation
+        yield Phrase("Sketch a stand-in from key poses"), imported.derivation
 
     steps, run = [GREETING, TURN, "stand-in-jump@1"], "stand-in-run@1"
-    yield "Splice three of them", derive("stand-in-phrase@1", "splice", steps)
-    yield "Correct the jump in it", derive("stand-in-phrase@2", "correct", ["stand-in-phrase@1"])
+    yield Phrase("Splice three of them"), derive("stand-in-phrase@1", "splice", steps)
+    yield (
+        Phrase("Correct the jump in it"),
+        derive("stand-in-phrase@2", "correct", ["stand-in-phrase@1"]),
+    )
     lantern, held = {"mass": 50, "size": 1.0}, ["stand-in-carry@1"]
-    yield "Put a 50 kg lantern in the hands", derive("stand-in-lantern@1", "prop", held, lantern)
-    yield "Lean back against it", derive("stand-in-lantern@2", "correct", ["stand-in-lantern@1"])
-    yield "Lay the run on a 4 m arc", derive("stand-in-curve@1", "path", [run], {"arc": 4})
-    yield "Lean it into the turn", derive("stand-in-curve@2", "correct", ["stand-in-curve@1"])
+    yield (
+        Phrase("Put a 50 kg lantern in the hands"),
+        derive("stand-in-lantern@1", "prop", held, lantern),
+    )
+    yield (
+        Phrase("Lean back against it"),
+        derive("stand-in-lantern@2", "correct", ["stand-in-lantern@1"]),
+    )
+    yield Phrase("Lay the run on a 4 m arc"), derive("stand-in-curve@1", "path", [run], {"arc": 4})
+    yield (
+        Phrase("Lean it into the turn"),
+        derive("stand-in-curve@2", "correct", ["stand-in-curve@1"]),
+    )
     if GROUP not in archive.sequences.names(retired=True):
         archive.sequences.add(GROUP, **PIECE)
     try:
         first = archive.versions.derivation(f"{GROUP}-1@1")
     except NotFoundError:
         first = archive.sequences.render(GROUP)[0]
-    yield "Stage a piece for six, with lanterns and two changes of formation", first
+    yield Phrase("Stage a piece for six, with lanterns and two changes of formation"), first

@@ -10,6 +10,7 @@ from sqlalchemy.orm import Session
 
 from archive.bundled import bundled
 from archive.errors import ArchiveError
+from archive.messages import Message
 from archive.store import consent_upgrade
 from archive.store.access import restrictions
 from archive.store.catalog.entry import loosening, search
@@ -87,7 +88,8 @@ def ensure(database: Database, create: bool) -> bool:
     try:
         database.backend.scrub(only_if_owed=True)
     except ArchiveError as error:  # it can still be read
-        logging.getLogger("archive").warning("A withdrawal was cut short. %s", error)
+        notice = Message("withdrawal-cut-short", "A withdrawal was cut short. {error}", error=error)
+        logging.getLogger("archive").warning(notice)
     return False
 
 

@@ -6,7 +6,7 @@ from statistics import linear_regression, median, median_low
 from typing import NamedTuple
 
 from archive.errors import InvalidError
-from archive.messages import Phrase
+from archive.messages import Message
 
 SURE = 0.5  # below this confidence a beat is a guess, and nothing is set from it
 STRAY = 0.2  # a tap that is further from the beat than this share of one is left out
@@ -21,11 +21,11 @@ class Beat(NamedTuple):
     """From 0 to 1."""
 
     @property
-    def problem(self) -> str | None:
+    def problem(self) -> Message | None:
         """Why it should not be trusted, if so."""
         if self.confidence >= SURE:
             return None
-        return Phrase("No steady beat was found. Tap the tempo, or type it.")
+        return Message("no-steady-beat", "No steady beat was found. Tap the tempo, or type it.")
 
 
 def tapped(times: Sequence[float]) -> Beat:

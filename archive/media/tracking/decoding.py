@@ -11,7 +11,6 @@ from archive.engine.kinematics.vectors import Indices
 from archive.errors import ArchiveError
 from archive.media.ffmpeg import check_not_stopped
 from archive.media.footage import Footage, probe
-from archive.messages import Phrase
 
 Pixels = NDArray[np.uint8]
 
@@ -33,7 +32,7 @@ def decode(
     if not len(numbers):
         return
     if (np.diff(numbers, prepend=0) < 0).any():
-        raise ValueError(Phrase("Frame numbers start at 0 and must not fall."))
+        raise ValueError("Frame numbers start at 0 and must not fall.")
     height = max(1, round(width * footage.size[1] / footage.size[0]))
     first, stride = int(numbers[0]), max(1, int(np.gcd.reduce(np.diff(numbers))))
     words = footage.command(*_filters(footage, first, int(numbers[-1]), stride, (width, height)))

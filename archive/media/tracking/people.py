@@ -11,7 +11,7 @@ from archive.engine.kinematics.vectors import Array
 from archive.errors import InvalidError
 from archive.media.tracking.blazepose import CROP_IN_RADII, BlazePose, Crop, Pose
 from archive.media.tracking.clothes import TRUNK, clothes
-from archive.messages import Phrase
+from archive.messages import Phrase, joined
 
 LEAST_SCORE = 0.4  # the detector only proposes, and the second network decides
 LEAST_PRESENCE, SURE_PRESENCE = 0.5, 0.9  # to stay with a person, and to take up a new one
@@ -144,4 +144,4 @@ def pick(
                 down=down,
             )
         )
-    raise InvalidError("\n".join(lines), "person")
+    raise InvalidError("person-needed", joined("{first}\n{second}", lines)).on_field("person")

@@ -60,11 +60,11 @@ def track(
     if camera is None or sum(pose is not None for pose in run.poses) < FEWEST_FRAMES:
         raise ArchiveError(
             "nobody-found",
-            "Nobody was found in '{name}' from {time:.1f} s to {passage_time:.1f} s. Pick a "
+            "Nobody was found in '{name}' from {from_s:.1f} s to {to_s:.1f} s. Pick a "
             "passage that shows the dancer's whole body.",
             name=path.name,
-            time=passage.times[0],
-            passage_time=passage.times[-1],
+            from_s=passage.times[0],
+            to_s=passage.times[-1],
         )
     landmarks = _landmarks(passage, run.poses, camera, footage.size, footage.size[0] / width)
     return Tracked(landmarks, DIGESTS[LANDMARKS])

@@ -12,6 +12,7 @@ from platformdirs import user_cache_path
 
 from archive.errors import ArchiveError
 from archive.messages import Phrase
+from archive.system_errors import cause_of
 
 PACKAGE = "@mediapipe/pose@0.5.1675469404"
 TARBALL = "mediapipe-pose-0.5.1675469404.tgz"
@@ -40,10 +41,10 @@ def load_weights(folder: Path | None = None) -> dict[str, bytes]:
         except OSError as error:
             raise ArchiveError(
                 "pose-model-cannot-be-kept",
-                "The pose model cannot be kept in '{cache}': {strerror}. Set ARCHIVE_POSE_MODELS "
+                "The pose model cannot be kept in '{cache}': {cause}. Set ARCHIVE_POSE_MODELS "
                 "to a folder that you can write to.",
                 cache=cache,
-                strerror=error.strerror,
+                cause=cause_of(error),
             ) from None
     return _read(cache)
 
@@ -78,7 +79,7 @@ def _read(folder: Path) -> dict[str, bytes]:
 
 
 def _fetch(cache: Path) -> None:
-    cause = Phrase("npm is not installed")
+    cause: str = Phrase("npm is not installed")
     if npm := shutil.which("npm"):
         cache.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(dir=cache) as scratch:

@@ -10,7 +10,6 @@ from urllib.parse import unquote
 from xml.etree.ElementTree import Element, iterparse, parse
 
 from archive.engine import limits
-from archive.messages import Phrase
 from archive.office.workbooks.escapes import unescape
 from archive.office.workbooks.format_codes import BUILT_IN
 
@@ -51,7 +50,7 @@ class Package:
                 is_hidden = fields.get("state", "visible") != "visible"
                 self.sheets.append(Worksheet(unescape(fields["name"]), part, is_hidden))
         if local(book.tag) != "workbook":
-            raise ValueError(Phrase("another kind of Office document"))
+            raise ValueError("another kind of Office document")
 
     @cached_property
     def strings(self) -> list[str]:

@@ -76,10 +76,10 @@ def _cells(book: Package, sheet: Worksheet) -> Cells:
             except ArchiveError as error:
                 raise ArchiveError(
                     "bad-cell",
-                    "Sheet {title}, cell {column_letter}{number}: {error}. Mend it in a "
+                    "Sheet {title}, cell {letter}{number}: {error}. Mend it in a "
                     "spreadsheet program, and save the file there.",
                     title=sheet.title,
-                    column_letter=get_column_letter(column),
+                    letter=get_column_letter(column),
                     number=number,
                     error=error,
                 ) from None

@@ -38,16 +38,16 @@ def write_xlsx(tables: Mapping[str, Sequence[Iterable[object]]]) -> bytes:
     return out.getvalue()
 
 
-def _escaped(row: Iterable[object], place: str) -> list[object]:
+def _escaped(row: Iterable[object], place: Phrase) -> list[object]:
     values = [escape(value) if isinstance(value, str) else value for value in row]
     for column, value in enumerate(values, 1):
         if isinstance(value, str) and len(value.encode("utf-16-le")) > 2 * LONGEST_CELL:
             raise ArchiveError(
                 "cell-too-long",
-                "{place}, column {column_letter}: the text is over Excel's {longest_cell:,} "
+                "{place}, column {letter}: the text is over Excel's {longest_cell:,} "
                 "characters. Export as .csv.",
                 place=place,
-                column_letter=get_column_letter(column),
+                letter=get_column_letter(column),
                 longest_cell=LONGEST_CELL,
             )
     return values

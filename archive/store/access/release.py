@@ -26,7 +26,7 @@ from archive.store.db.batching import among
 from archive.store.db.content import WithdrawnError, digest_of
 from archive.store.db.database import Database, UnavailableError
 from archive.store.db.events import Writer
-from archive.store.db.files import check_free, file_name, hidden_in, write_file
+from archive.store.db.files import check_free, file_name, hidden_in, write_new_file
 from archive.system_errors import explained
 
 Moves = Sequence[tuple[Path, Path]]
@@ -121,7 +121,7 @@ def _in_place(moves: Moves) -> Iterator[None]:
     overwritten = []
     with ExitStack() as undo:
         for ready, target in moves:
-            with explained(Phrase("{target} cannot be written", target=target)):
+            with explained(Phrase("{path} cannot be written", path=target)):
                 if target.is_file():
                     aside = target.replace(hidden_in(target.parent))
                     overwritten.append(aside)
@@ -190,10 +190,8 @@ def write_logged(
     try:
         for ready, target in moves:
             check_free(target, force=True)
-            try:
-                write_file(ready, files[target], private=private or leaving.is_restricted)
-            except ArchiveError as error:
-                raise ArchiveError(str(error).replace(str(ready), str(target))) from None
+            with explained(Phrase("{path} cannot be written", path=target)):
+                write_new_file(ready, files[target], private or leaving.is_restricted)
         return release(database, leaving, log, moves)
     finally:
         for ready, _ in moves:

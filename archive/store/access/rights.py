@@ -8,7 +8,7 @@ from uuid import UUID
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from archive.messages import Phrase, listed
+from archive.messages import Message, Phrase, Term, terms
 from archive.messages.labels import label
 from archive.models.attachments import ShownRow
 from archive.models.catalogue import ClipRow, PerformerRow
@@ -76,55 +76,55 @@ class Rights:
         return {"access": self.access, **uses, **{key: day for key, day in dates.items() if day}}
 
 
-def rights_rows(rights: Rights) -> Iterator[tuple[str, str]]:
-    yield "access", rights.access
+def rights_rows(rights: Rights) -> Iterator[tuple[Phrase, str]]:
+    """Yield a label and a text for each of the rights that is stated."""
+    yield Term("access"), Term(rights.access)
     for key in ("embargo_until", "consent_until"):
         if date := getattr(rights, key):
-            yield label(key)[0], date
+            yield Term(label(key)[0]), date
     for key in ("agrees_to", "refuses", "not_agreed"):
         if uses := getattr(rights, key):
-            yield label(key)[0], ", ".join(uses)
+            yield Term(label(key)[0]), terms(uses)
     for key in ("performers", "consent_scopes", "rights_holders", "credits", "licences"):
         if names := getattr(rights, key):
-            yield label(key)[0], "; ".join(names)
+            yield Term(label(key)[0]), "; ".join(names)
 
 
-def cautions(rights: Rights) -> tuple[str, ...]:
+def cautions(rights: Rights) -> tuple[Message, ...]:
     """Return what whoever takes it out must be told."""
-    said = {
-        "internal": [Phrase("This is internal: keep it within the institution.")],
-        "restricted": [Phrase("This is restricted: use it only for the reason that you gave.")],
-    }.get(rights.access, [])
+    return tuple(_cautions(rights))
+
+
+def _cautions(rights: Rights) -> Iterator[Message]:
+    if rights.access == "internal":
+        yield Message("is-internal", "This is internal: keep it within the institution.")
+    if rights.access == "restricted":
+        yield Message(
+            "is-restricted", "This is restricted: use it only for the reason that you gave."
+        )
     if rights.refuses:
-        said.append(
-            Phrase(
-                "Someone in it has refused these uses: {refuses}.", refuses=listed(rights.refuses)
-            )
+        yield Message(
+            "use-refused",
+            "Someone in it has refused these uses: {uses}.",
+            uses=terms(rights.refuses),
         )
     if rights.not_agreed:
-        said.append(
-            Phrase(
-                "Not everyone in it has agreed to these uses: {not_agreed}.",
-                not_agreed=listed(rights.not_agreed),
-            )
+        yield Message(
+            "use-not-agreed",
+            "Not everyone in it has agreed to these uses: {uses}.",
+            uses=terms(rights.not_agreed),
         )
-    said += [
-        Phrase("Keep to the consent of {scope}", scope=scope) for scope in rights.consent_scopes
-    ]
+    for scope in rights.consent_scopes:
+        yield Message("consent-scope", "Keep to the consent of {scope}", scope=scope)
     if rights.consent_until:
-        said.append(
-            Phrase(
-                "The last day of consent is {consent_until}.", consent_until=rights.consent_until
-            )
-        )
-    return tuple(said)
+        yield Message("consent-ends", "The last day of consent is {day}.", day=rights.consent_until)
 
 
 def rights_of(session: Session, ids: Collection[UUID]) -> Rights:
     """Return the joint rights of some versions and entries of any kind."""
     subjects = {*ids, *restrictions.owners_of(session, ids).values()}
     bound = restrictions.stored(session, subjects).values()
-    terms = strictest({terms for sources in bound for terms in sources.values()})
+    joint = strictest({each for sources in bound for each in sources.values()})
     levels = restrictions.in_force(session, ids).values() if bound else ()
     clips = subjects | {clip for (clip,) in rows_for(session, _CLIPS_ABOVE, subjects)}
     rows = rows_for(session, _CREDITED, clips)
@@ -142,9 +142,9 @@ def rights_of(session: Session, ids: Collection[UUID]) -> Rights:
         distinct(row.credit for row in rows),
         distinct(row.licence for row in rows),
         distinct(f"{name}: {scope}" for name, scope in people if scope),
-        terms.access,
-        terms.embargo_until,
-        terms.consent_until,
-        () if consent.nameless(session, ids) else terms.agreed_on(today()),
-        terms.uses_with("no"),
+        joint.access,
+        joint.embargo_until,
+        joint.consent_until,
+        () if consent.nameless(session, ids) else joint.agreed_on(today()),
+        joint.uses_with("no"),
     )

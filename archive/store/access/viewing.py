@@ -17,7 +17,9 @@ from archive.store.db.database import Database, UnavailableError
 
 class ViewingReasonNeededError(ReasonNeededError):
     def __init__(self, sources: frozenset[UUID]) -> None:
-        super().__init__(Phrase("This is restricted. Say why you watch it, which is logged."))
+        super().__init__(
+            "reason-needed", Phrase("This is restricted. Say why you watch it, which is logged.")
+        )
         self.sources = sources
 
 

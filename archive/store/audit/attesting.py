@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from datetime import UTC
 from pathlib import Path
 
-from archive.messages import Phrase
+from archive.messages import Message, Phrase
 from archive.store.audit import signatures, stamps
 from archive.store.audit.seals import AttestedSeal, Passphrase, Seal
 from archive.store.audit.stamp_requests import request_stamp
@@ -34,8 +34,8 @@ def attest(
 
 @dataclass
 class Findings:
-    faults: list[str] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
+    faults: list[Message] = field(default_factory=list)
+    notes: list[Phrase] = field(default_factory=list)
     """What was proved, and what was not."""
 
 
@@ -53,10 +53,18 @@ def _examine_signature(seal: AttestedSeal, path: Path | None, found: Findings) -
     key = signatures.read_public_key(path) if path else None
     if seal.signature is None:
         if seal.signer:
-            found.faults.append(Phrase("The seal names a signer, but its signature was removed."))
+            found.faults.append(
+                Message(
+                    "signature-removed", "The seal names a signer, but its signature was removed."
+                )
+            )
         elif key:
             found.faults.append(
-                Phrase("The seal has no signature to check against {path}.", path=path)
+                Message(
+                    "seal-not-signed",
+                    "The seal has no signature to check against {path}.",
+                    path=path,
+                )
             )
         else:
             found.notes.append(Phrase("Not proved: who made the seal. It is not signed."))
@@ -66,7 +74,8 @@ def _examine_signature(seal: AttestedSeal, path: Path | None, found: Findings) -
         )
     elif seal.signer != (fingerprint := signatures.fingerprint(key)):
         found.faults.append(
-            Phrase(
+            Message(
+                "other-signer",
                 "The seal names the key {signer} as its signer, but {path} is {fingerprint}.",
                 signer=seal.signer,
                 path=path,
@@ -82,7 +91,9 @@ def _examine_signature(seal: AttestedSeal, path: Path | None, found: Findings) -
             )
         )
     else:
-        found.faults.append(Phrase("The seal's signature is wrong: one of the two was changed."))
+        found.faults.append(
+            Message("signature-wrong", "The seal's signature is wrong: one of the two was changed.")
+        )
 
 
 def _examine_stamp(seal: AttestedSeal, path: Path | None, found: Findings) -> None:
@@ -90,10 +101,16 @@ def _examine_stamp(seal: AttestedSeal, path: Path | None, found: Findings) -> No
     if seal.stamp is None or seal.nonce is None:
         if seal.stamp or seal.nonce:
             found.faults.append(
-                Phrase("The seal was stamped, but its stamp or its nonce was removed.")
+                Message(
+                    "stamp-removed", "The seal was stamped, but its stamp or its nonce was removed."
+                )
             )
         elif roots:
-            found.faults.append(Phrase("The seal has no stamp to check against {path}.", path=path))
+            found.faults.append(
+                Message(
+                    "seal-not-stamped", "The seal has no stamp to check against {path}.", path=path
+                )
+            )
         else:
             found.notes.append(Phrase("Not proved: when the seal was made. It is not stamped."))
         return
@@ -102,7 +119,9 @@ def _examine_stamp(seal: AttestedSeal, path: Path | None, found: Findings) -> No
         if roots:
             stamps.check_chain(stamp, roots)
     except stamps.StampError as error:
-        found.faults.append(Phrase("The seal's stamp does not hold: {error}.", error=error))
+        found.faults.append(
+            Message("stamp-does-not-hold", "The seal's stamp does not hold: {error}.", error=error)
+        )
         return
     when = f"{stamp.at.astimezone(UTC):%Y-%m-%d %H:%M:%S} UTC"
     if roots:

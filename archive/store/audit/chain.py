@@ -9,7 +9,7 @@ from uuid import UUID
 from sqlalchemy import LargeBinary, func, select
 from sqlalchemy.orm import Session
 
-from archive.messages import Phrase, Term
+from archive.messages import Message, Phrase, Term
 from archive.models.base import Base
 from archive.models.catalogue import ClipRow, PerformerRow
 from archive.models.history import ChunkRow, EventRow, PieceRow, RecipeRow, TombstoneRow
@@ -33,7 +33,7 @@ def whole_log(session: Session) -> dict[str, Logged]:
     return {row.digest: row for row in rows}
 
 
-def chain_faults(log: Mapping[str, Logged]) -> Iterator[str]:
+def chain_faults(log: Mapping[str, Logged]) -> Iterator[Message]:
     last, vouched = None, set()
     pending = [event for event in log.values() if event.position is not None]
     while pending:
@@ -47,29 +47,36 @@ def chain_faults(log: Mapping[str, Logged]) -> Iterator[str]:
             kind=event.kind,
         )
         if events.event_digest(event) != event.digest:
-            yield Phrase("{name} was changed: it does not match its digest.", name=name)
+            yield Message(
+                "event-changed", "{event} was changed: it does not match its digest.", event=name
+            )
         if event.digest not in vouched:
-            yield Phrase("{name} belongs to no chain that was unpacked here.", name=name)
+            yield Message(
+                "event-in-no-chain",
+                "{event} belongs to no chain that was unpacked here.",
+                event=name,
+            )
         if event.position is not None:
             expected = (last.position + 1, last.digest) if last else (1, None)
             last = event
             if (event.position, event.previous) != expected:
-                yield Phrase(
-                    "{name} does not follow the one before it: the chain is broken there.",
-                    name=name,
+                yield Message(
+                    "chain-broken",
+                    "{event} does not follow the one before it: the chain is broken there.",
+                    event=name,
                 )
                 continue
         if not all(digest in log for digest in _rests_on(event)):
-            yield Phrase("{name} follows an event that is missing.", name=name)
+            yield Message("event-missing", "{event} follows an event that is missing.", event=name)
     if last is None:
-        yield Phrase("The log is empty.")
+        yield Message("empty-log", "The log is empty.")
 
 
 def _rests_on(event: Logged) -> list[str]:
     return [digest for digest in (event.previous, event.kind == "unpack" and event.seal) if digest]
 
 
-def tombstone_faults(tombstones: Iterable[Any], log: Mapping[str, Logged]) -> Iterator[str]:
+def tombstone_faults(tombstones: Iterable[Any], log: Mapping[str, Logged]) -> Iterator[Message]:
     """Check that each withdrawal's event seals the very tombstones that it left."""
     left = defaultdict(list)
     for tombstone in tombstones:
@@ -77,19 +84,21 @@ def tombstone_faults(tombstones: Iterable[Any], log: Mapping[str, Logged]) -> It
     for event in log.values():
         ours = event.kind == "withdraw" and event.position is not None
         if ours and events.tombstones_seal(left.pop(event.digest, [])) != event.seal:
-            yield Phrase(
+            yield Message(
+                "tombstones-changed",
                 "The tombstones of event {position} are not those that it left.",
                 position=event.position,
             )
     for digests in left.values():
-        yield Phrase(
+        yield Message(
+            "stray-tombstones",
             "Tombstones from no withdrawal: {count}, such as {digest}.",
             count=len(digests),
             digest=digests[0][:12],
         )
 
 
-def row_faults(session: Session, log: Mapping[str, Logged], closed: set[UUID]) -> Iterator[str]:
+def row_faults(session: Session, log: Mapping[str, Logged], closed: set[UUID]) -> Iterator[Message]:
     """Check that each row is what its last event says, and that none came or went unlogged.
 
     What the server keeps from this login cannot be compared, and is added to `closed`.
@@ -105,25 +114,34 @@ def row_faults(session: Session, log: Mapping[str, Logged], closed: set[UUID]) -
             closed.add(id)
         return found
 
-    def compare(kind: str, found: Iterable[tuple[Any, str, str | None, Any]]) -> Iterator[str]:
+    def compare(kind: str, found: Iterable[tuple[Any, str, str | None, Any]]) -> Iterator[Message]:
         logged = latest[kind]
         for batch in batches(found):
             details = events.details_of(session, [logged[id] for id, *_ in batch if id in logged])
             for id, name, seal, state in batch:
                 if (event := logged.pop(id, None)) is None:
-                    yield Phrase("The {kind} {name} is not in the log.", kind=Term(kind), name=name)
+                    yield Message(
+                        "not-in-log",
+                        "The {kind} {name} is not in the log.",
+                        kind=Term(kind),
+                        name=name,
+                    )
                     continue
                 said = details.get(event.digest, {})
                 if event.seal != seal or (said.get("new", said) != state and not is_closed(id)):
-                    yield Phrase(
+                    yield Message(
+                        "differs-from-log",
                         "The {kind} {name} is not what the log says it is.",
                         kind=Term(kind),
                         name=name,
                     )
         for id in logged:
             if not is_closed(id):
-                yield Phrase(
-                    "The {kind} {id} is in the log, but its row is gone.", kind=Term(kind), id=id
+                yield Message(
+                    "row-gone",
+                    "The {kind} {id} is in the log, but its row is gone.",
+                    kind=Term(kind),
+                    id=id,
                 )
 
     yield from compare("version", _versions(session))
@@ -143,7 +161,8 @@ def row_faults(session: Session, log: Mapping[str, Logged], closed: set[UUID]) -
         yield from _terms_faults(session, log)
     if sees_all and (count := restrictions.outdated(session)):
         yield (
-            Phrase(
+            Message(
+                "access-outdated",
                 "The access in force is not what the catalogue says, for {count} of the "
                 "entries and versions. 'archive upgrade' works it out again.",
                 count=count,
@@ -153,15 +172,20 @@ def row_faults(session: Session, log: Mapping[str, Logged], closed: set[UUID]) -
     for held in (ChunkRow.digest, RecipeRow.digest):
         kept = select(held).where(held.in_(select(TombstoneRow.digest)))
         for digest in session.scalars(kept.distinct()):
-            yield Phrase("Content {digest} was withdrawn, but is still there.", digest=digest[:12])
+            yield Message(
+                "withdrawn-content-left",
+                "Content {digest} was withdrawn, but is still there.",
+                digest=digest[:12],
+            )
     if strays := session.scalar(select(func.count(PieceRow.id)).where(~IS_NEEDED)):
-        yield Phrase(
-            "Pieces of motion that belong to no version: {strays}. 'archive repack' erases them.",
-            strays=strays,
+        yield Message(
+            "stray-pieces",
+            "Pieces of motion that belong to no version: {count}. 'archive repack' erases them.",
+            count=strays,
         )
 
 
-def _terms_faults(session: Session, log: Mapping[str, Logged]) -> Iterator[str]:
+def _terms_faults(session: Session, log: Mapping[str, Logged]) -> Iterator[Message]:
     """Compare performers' terms with the log, for a login that may not read their other events."""
     ours = [event for event in log.values() if event.position is not None]
     last = {event.subject_id: event for event in ours if event.kind == events.TERMS}
@@ -172,15 +196,16 @@ def _terms_faults(session: Session, log: Mapping[str, Logged]) -> Iterator[str]:
     for row in session.execute(select(*columns)):
         said = told.get(last[row.id].digest, {}).get("new") if row.id in last else AUDITED
         if row.id not in known:
-            yield Phrase("The performer '{name}' is not in the log.", name=row.name)
+            yield Message("not-in-log", "The performer '{name}' is not in the log.", name=row.name)
         elif row.id not in withdrawn and said != audited_terms(row._asdict()):
-            yield Phrase(
+            yield Message(
+                "differs-from-log",
                 "The terms of the performer '{name}' are not what the log says they are.",
                 name=row.name,
             )
 
 
-def malformed_columns(session: Session) -> Iterator[str]:
+def malformed_columns(session: Session) -> Iterator[Message]:
     """Yield a fault for each column that holds a value of the wrong type.
 
     SQLite lets another program put a value of any type into any column.
@@ -194,10 +219,11 @@ def malformed_columns(session: Session) -> Iterator[str]:
             except (ValueError, TypeError, AttributeError):  # from decoding, as nothing else runs
                 sound = False
             if not sound:
-                yield Phrase(
-                    "The column {name}.{column_name} holds a value that it cannot.",
-                    name=table.name,
-                    column_name=column.name,
+                yield Message(
+                    "malformed-column",
+                    "The column {table}.{column} holds a value that it cannot.",
+                    table=table.name,
+                    column=column.name,
                 )
 
 

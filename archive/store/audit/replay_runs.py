@@ -9,7 +9,7 @@ from uuid import UUID
 from sqlalchemy.orm import Session
 
 from archive.errors import ArchiveError
-from archive.messages import Phrase
+from archive.messages import Message
 from archive.replay import processes
 from archive.store.audit import chain
 from archive.store.audit.seals import Seal
@@ -20,15 +20,19 @@ from archive.store.db.workers import Workers, run_all
 from archive.store.graph.versions import Version
 
 NOTED_EVERY = 100  # versions; so that a long replay that is cut off can be taken up again
-MADE_WITH_WITHDRAWN = Phrase("It was made with something that has been withdrawn.")
-MADE_WITH_CLOSED = Phrase("It was made with something that is closed to this login.")
+MADE_WITH_WITHDRAWN = Message(
+    "made-with-withdrawn", "It was made with something that has been withdrawn."
+)
+MADE_WITH_CLOSED = Message(
+    "made-with-closed", "It was made with something that is closed to this login."
+)
 
 
 @dataclass(frozen=True)
 class NotReplayed:
     ref: str
     id: UUID
-    reason: str
+    reason: Message
     withdrawn: bool
     """Whether something that it was made with has been withdrawn."""
     closed: bool = False
@@ -56,7 +60,7 @@ def replay_all(
             elif isinstance(outcome, ClosedError):
                 missed.append(NotReplayed(v.ref, v.id, MADE_WITH_CLOSED, False, closed=True))
             elif isinstance(outcome, ArchiveError):
-                missed.append(NotReplayed(v.ref, v.id, str(outcome), withdrawn=False))
+                missed.append(NotReplayed(v.ref, v.id, outcome.message, withdrawn=False))
             else:
                 if passes and passes["libraries"] != outcome.libraries:  # a cluster's may differ
                     log_run(database, None, passes, None)

@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 from archive.crashes import Crash
 from archive.engine.stored import unpack_motion
 from archive.errors import ArchiveError
-from archive.messages import Phrase
+from archive.messages import Message
 from archive.models.versions import MassModelRow, VersionRow
 from archive.replay import driver, engines
 from archive.replay.comparison import motion_difference, same_time_map
@@ -52,7 +52,7 @@ def replay(database: Database, id: UUID, trusted: Collection[str] = ()) -> Passe
                 failure.log()
             raise
         engine, failure = own, _failure(made, stored, make_with(own, source, job))
-    if isinstance(failure, str):
+    if isinstance(failure, Message):
         raise ArchiveError(failure)
     return failure or Passed(engine, engines.libraries())
 
@@ -70,13 +70,24 @@ def _job(session: Session, made: Derivation) -> driver.Packet:
     return facts, [content.get(session, digest) for digest in (*motions, *files)]
 
 
-def _failure(made: Derivation, stored: bytes, answer: driver.Packet) -> str | Crash | None:
+def _failure(made: Derivation, stored: bytes, answer: driver.Packet) -> Message | Crash | None:
     facts, blobs = answer
+    if "crash" in facts:
+        return Crash(*facts["crash"])
     if not blobs:
-        return Crash(*facts["crash"]) if "crash" in facts else str(facts["refusal"])
+        refusal = facts["refusal"]
+        if isinstance(refusal, Message):
+            return refusal
+        return Message("engine-refuses", "{text}", text=refusal)  # from another engine's process
     difference = stored != blobs[0] and motion_difference(*map(unpack_motion, (stored, blobs[0])))
     if difference:
-        return Phrase("It comes out {difference} when it is made again.", difference=difference)
+        return Message(
+            "comes-out-differently",
+            "It comes out {difference} when it is made again.",
+            difference=difference,
+        )
     if not same_time_map(made.time_map, facts["time_map"]):
-        return Phrase("It comes out with another time map when it is made again.")
+        return Message(
+            "comes-out-differently", "It comes out with another time map when it is made again."
+        )
     return None

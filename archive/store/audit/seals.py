@@ -11,7 +11,7 @@ from pydantic import Field, ValidationError
 
 from archive.engine.records import Record
 from archive.errors import ArchiveError
-from archive.messages import Phrase
+from archive.messages import Message, Phrase
 from archive.store.audit.chain import Logged
 from archive.store.db.files import read_file
 
@@ -62,7 +62,7 @@ def read_named(path: Path) -> bytes:
     try:
         return read_file(path)
     except ArchiveError as error:
-        raise ArchiveError(error.message.within(path)) from None
+        raise error.within(path) from None
 
 
 def read_seal(path: Path) -> Seal:
@@ -75,12 +75,13 @@ def read_seal(path: Path) -> Seal:
     )
 
 
-def seal_faults(seal: Seal, log: Mapping[str, Logged], versions: set[UUID]) -> Iterator[str]:
+def seal_faults(seal: Seal, log: Mapping[str, Logged], versions: set[UUID]) -> Iterator[Message]:
     if (event := log.get(seal.digest)) is None:
         last = max((event.position or 0 for event in log.values()), default=0)
         how = Phrase("was cut short") if last < seal.position else Phrase("was rewritten")
         yield (
-            Phrase(
+            Message(
+                "sealed-event-missing",
                 "The sealed event {position} of {at:%Y-%m-%d} is not in this log, which has "
                 "{last}. The history {how}, or the seal is another archive's.",
                 position=seal.position,
@@ -94,8 +95,9 @@ def seal_faults(seal: Seal, log: Mapping[str, Logged], versions: set[UUID]) -> I
     while event and event.position is None and event.digest not in seen:
         seen.add(event.digest)
         if event.kind in ("add version", "merge version") and event.subject_id not in versions:
-            yield Phrase(
-                "The version {subject_id} was sealed, and is not in this archive.",
-                subject_id=event.subject_id,
+            yield Message(
+                "sealed-version-missing",
+                "The version {id} was sealed, and is not in this archive.",
+                id=event.subject_id,
             )
         event = log.get(event.previous)

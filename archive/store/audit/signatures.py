@@ -9,13 +9,14 @@ from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
 
 from archive.errors import ArchiveError
-from archive.messages import Phrase
+from archive.messages import Message
 from archive.store.audit.seals import Passphrase, read_named
 
 
 def read_private_key(path: Path, passphrase: Passphrase) -> Ed25519PrivateKey:
     data, secret = read_named(path), None
-    refusal = Phrase(
+    refusal = Message(
+        "not-a-private-key",
         "{path} is not an Ed25519 private key in PEM. 'openssl genpkey -algorithm "
         "ed25519' makes one.",
         path=path,
@@ -29,7 +30,9 @@ def read_private_key(path: Path, passphrase: Passphrase) -> Ed25519PrivateKey:
     try:
         key = serialization.load_pem_private_key(data, secret)
     except (ValueError, TypeError, UnsupportedAlgorithm):
-        wrong = Phrase("The passphrase does not open {path}. Try it again.", path=path)
+        wrong = Message(
+            "wrong-passphrase", "The passphrase does not open {path}. Try it again.", path=path
+        )
         raise ArchiveError(wrong if secret else refusal) from None
     if not isinstance(key, Ed25519PrivateKey):
         raise ArchiveError(refusal)

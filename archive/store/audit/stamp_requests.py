@@ -41,15 +41,14 @@ def request_stamp(url: str, message: bytes, nonce: int) -> bytes:
         read_stamp(reply, message, nonce)
     except HTTPError as error:
         error.close()
-        cause = Phrase("it answered with HTTP status {code}", code=error.code)
+        cause = Phrase("it answered with HTTP status {status}", status=error.code)
     except (HTTPException, UnicodeError):
         cause = Phrase("the exchange was not valid HTTP")
     except OSError as error:
-        cause = Phrase(
-            "it could not be reached ({getattr})", getattr=getattr(error, "reason", error)
-        )
+        reason = getattr(error, "reason", error)  # urllib wraps the system's own error
+        cause = Phrase("it could not be reached ({reason})", reason=reason)
     except StampError as error:
-        cause = str(error)
+        cause = error.message
     else:
         return reply
     raise ArchiveError(

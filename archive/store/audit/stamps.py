@@ -127,9 +127,9 @@ def _may_issue(
     policy: object, issuer: object, extension: x509.BasicConstraints | x509.KeyUsage | None
 ) -> None:
     if isinstance(extension, x509.BasicConstraints) and not extension.ca:
-        raise ValueError(Phrase("an issuer is no certificate authority"))
+        raise ValueError("an issuer is no certificate authority")
     if isinstance(extension, x509.KeyUsage) and not extension.key_cert_sign:
-        raise ValueError(Phrase("an issuer may not sign certificates"))
+        raise ValueError("an issuer may not sign certificates")
 
 
 def _token(reply: bytes) -> Any:
@@ -140,7 +140,7 @@ def _token(reply: bytes) -> Any:
         raise StampError(
             "stamp-refused",
             "the request was refused ({reasons})",
-            reasons=", ".join(reasons)[:200] or "no reason",
+            reasons=", ".join(reasons)[:200] or Phrase("no reason"),
         )
     if token["content"]["encap_content_info"]["content_type"].native != "tst_info":
         raise StampError("not-a-stamp", "it is not a time stamp")

@@ -8,7 +8,7 @@ from uuid import UUID
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from archive.messages import Phrase
+from archive.messages import Message, Phrase
 from archive.models.attachments import AttachmentRow
 from archive.models.history import ContentRow, TombstoneRow
 from archive.models.versions import DerivationRow, MassModelRow, VersionRow
@@ -37,8 +37,8 @@ REPLAY_WEIGHT = 10  # for the progress bar: one replay takes about as long as re
 
 @dataclass(frozen=True)
 class Verification:
-    faults: tuple[str, ...]
-    notes: tuple[str, ...]
+    faults: tuple[Message, ...]
+    notes: tuple[Phrase, ...]
     """What could be checked only in part, and why."""
     events: int
     versions: int
@@ -66,7 +66,7 @@ def verify(
     seal: Seal | None,
     workers: Workers,
     progress: Progress,
-    known_faults: Sequence[str] = (),
+    known_faults: Sequence[Message] = (),
     trusted: Collection[str] = (),
 ) -> Verification:
     try:
@@ -104,7 +104,13 @@ def verify(
                 if content_is_closed(session, digest):
                     unread += 1
                 else:
-                    faults.append(Phrase("{owner} is damaged or missing.", owner=owners[digest]))
+                    faults.append(
+                        Message(
+                            "content-damaged",
+                            "{owner} is damaged or missing.",
+                            owner=owners[digest],
+                        )
+                    )
         done += len(batch)
         progress(done, whole)
     faults += filter(None, (file.fault() for file in outside))
@@ -116,7 +122,7 @@ def verify(
         lambda count: progress(done + REPLAY_WEIGHT * count, whole),
     )
     faults += [
-        Phrase("{ref} was not replayed. {reason}", ref=m.ref, reason=m.reason)
+        Message("not-replayed", "{ref} was not replayed. {reason}", ref=m.ref, reason=m.reason)
         for m in missed
         if m.is_fault
     ]
@@ -159,14 +165,14 @@ def verify(
 
 def _owners(
     session: Session, starts: list[UUID] | None, log: Mapping[str, chain.Logged]
-) -> tuple[dict[str, str], list[Version], int]:
+) -> tuple[dict[str, Phrase], list[Version], int]:
     """The content that must be whole, in words; the versions not withdrawn; and how many in all."""
-    owners: dict[str, str] = {}
+    owners: dict[str, Phrase] = {}
     wanted = {id for some in batches(starts or ()) for id in session.scalars(ancestors(some))}
     models = select(MassModelRow.record, MassModelRow.id)
     if starts is None:
         owners |= {
-            d: Phrase("Content {value}", value=d)
+            d: Phrase("Content {digest}", digest=d)
             for d in session.scalars(select(ContentRow.digest))
         }
         owners |= {

@@ -10,6 +10,7 @@ from sqlalchemy.exc import DBAPIError
 from sqlalchemy.orm import Session
 
 from archive.errors import ArchiveError
+from archive.messages import Phrase
 
 
 class Location(NamedTuple):
@@ -53,7 +54,9 @@ def attempt(session: Session, statements: Iterable[str]) -> None:
                 raise
 
 
-def needs_administrator(session: Session, problem: str, statements: Iterable[str]) -> ArchiveError:
+def needs_administrator(
+    session: Session, problem: Phrase, statements: Iterable[str]
+) -> ArchiveError:
     """Return the refusal that names what a superuser must run first."""
     database = locate(session).database
     commands = " ".join(f"{statement};" for statement in dict.fromkeys(statements))

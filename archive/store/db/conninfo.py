@@ -9,7 +9,7 @@ from pathlib import Path
 from urllib.parse import parse_qs, quote, urlencode
 
 from archive.errors import ArchiveError
-from archive.messages import Phrase
+from archive.messages import Message
 
 SCHEMES = ("postgresql", "postgres", "postgresql+psycopg")
 # Listed here, as asking libpq would load psycopg for a SQLite file.
@@ -21,11 +21,12 @@ KEYWORD = re.compile(
     re.IGNORECASE,
 )
 SECRET = re.compile(r"password\s*=|://[^/]*:.*@", re.IGNORECASE)
-MALFORMED = Phrase(
+MALFORMED = Message(
+    "bad-location",
     "The database's address is malformed. Write postgresql://USER@HOST/DATABASE, or "
     "'host=HOST dbname=DATABASE user=USER'. In a URL's password or database, write @ as %40, / as "
     "%2F, & as %26 and % as %25. In the other form, put a value with spaces in single quotes. "
-    "For a file of such a name, put ./ before it."
+    "For a file of such a name, put ./ before it.",
 )
 
 

@@ -10,6 +10,7 @@ from sqlalchemy.orm import Session
 
 from archive.crashes import Crash, without_passwords
 from archive.errors import ArchiveError
+from archive.messages import Message, Term, sentences
 from archive.store.db.dialects import BUSY, Backend, open_backend
 from archive.store.db.events import Writer
 
@@ -61,9 +62,14 @@ class Database:
             if (advice := self.backend.advice(error.orig)) is None:
                 raise Crash.of(error).reported() from error
             cause = str(error.orig).strip().partition("\n")[0].rstrip(".")
-            sentences = ". ".join([without_passwords(cause), *error.detail, advice])
-            kind = WaitedTooLongError if advice == BUSY else UnavailableError
-            raise kind(f"{self.backend.name}: {sentences}") from error
+            message = Message(
+                advice.code,
+                "{cause}. {advice}",
+                cause=Term(without_passwords(cause)),  # the catalogue has SQLite's own words
+                advice=sentences(*error.detail, advice),
+            )
+            kind = WaitedTooLongError if advice.code == BUSY.code else UnavailableError
+            raise kind(message.within(self.backend.name)) from error
 
 
 @lru_cache(4)

@@ -14,12 +14,12 @@ from sqlalchemy import Connection, Engine, NullPool, create_engine, event
 from sqlalchemy.exc import DBAPIError
 
 from archive.errors import ArchiveError
-from archive.messages import Phrase
+from archive.messages import Message, Phrase, Term
 from archive.private_files import PRIVATE_FILE, make_private_folder
 from archive.store.db import conninfo, sqlite_files
 from archive.store.db.files import LONGEST_NAME, fitted, name_length
 from archive.store.db.sqlite_busy import RetryingConnection
-from archive.store.db.waiting import POLL_S, WAIT_LONGER, wait_limit
+from archive.store.db.waiting import POLL_S, wait_limit
 from archive.system_errors import explained
 
 WRITE_LOCK = 0x64616E6365  # "dance"; any number will do that all writers share
@@ -42,34 +42,45 @@ DURABLE = (
     "WHEN 'off' THEN set_config('synchronous_commit', 'on', true) END"
 )
 
-DISK_FULL = Phrase("The disk is full. Nothing was stored; free some space and try again.")
-DISK_FAILED = Phrase("The disk failed or is full. Nothing was stored.")
-DAMAGED = Phrase("The archive is damaged. Restore it from a backup.")
-BUSY = Phrase(
-    "Another program holds the archive. Try again when it is done, {wait_longer}",
-    wait_longer=WAIT_LONGER,
+DISK_FULL = Message(
+    "disk-full", "The disk is full. Nothing was stored; free some space and try again."
 )
-CUT_OFF = Phrase(
-    "The server cut this off. Try again, or ask its administrator about its time limits."
+DISK_FAILED = Message("disk-failed", "The disk failed or is full. Nothing was stored.")
+DAMAGED = Message("archive-damaged", "The archive is damaged. Restore it from a backup.")
+BUSY = Message(
+    "archive-busy",
+    "Another program holds the archive. Try again when it is done, or set ARCHIVE_WAIT to the "
+    "seconds to wait.",
 )
-UNREACHABLE = Phrase(
+CUT_OFF = Message(
+    "server-cut-off",
+    "The server cut this off. Try again, or ask its administrator about its time limits.",
+)
+UNREACHABLE = Message(
+    "server-unreachable",
     "Check that the server is running, and the URL's database, user and password. A new database "
-    "is made with createdb, then 'archive init'."
+    "is made with createdb, then 'archive init'.",
 )
 SQLITE_ADVICE = {
-    sqlite3.SQLITE_NOTADB: Phrase("This file is not an archive. Check --db and ARCHIVE_DB."),
+    sqlite3.SQLITE_NOTADB: Message(
+        "not-an-archive", "This file is not an archive. Check --db and ARCHIVE_DB."
+    ),
     sqlite3.SQLITE_CORRUPT: DAMAGED,
-    sqlite3.SQLITE_READONLY: Phrase(
-        "The archive is read-only. Check its file's and folder's permissions."
+    sqlite3.SQLITE_READONLY: Message(
+        "read-only", "The archive is read-only. Check its file's and folder's permissions."
     ),
     sqlite3.SQLITE_FULL: DISK_FULL,
     sqlite3.SQLITE_IOERR: DISK_FAILED,
     sqlite3.SQLITE_BUSY: BUSY,
-    sqlite3.SQLITE_CANTOPEN: Phrase("Check the permissions of the file and its folder."),
+    sqlite3.SQLITE_CANTOPEN: Message(
+        "archive-not-opened", "Check the permissions of the file and its folder."
+    ),
 }
 SQLSTATE_ADVICE = {  # by the whole code, or else by its class, which is the first two characters
-    "25006": Phrase("The archive is read-only here."),
-    "42501": Phrase("Your database role may not do this. Ask the archive's administrator."),
+    "25006": Message("read-only", "The archive is read-only here."),
+    "42501": Message(
+        "role-may-not", "Your database role may not do this. Ask the archive's administrator."
+    ),
     "53100": DISK_FULL,
     "55P03": BUSY,
     **dict.fromkeys(("25P03", "25P04", "57014"), CUT_OFF),
@@ -92,7 +103,7 @@ class Backend(ABC):
         """Take the one write lock, or a steady view for reading. Gives the database role."""
 
     @abstractmethod
-    def advice(self, error: BaseException | None) -> str | None:
+    def advice(self, error: BaseException | None) -> Message | None:
         """What a user can do about an error. It goes by code, as servers translate their text."""
 
     def prepare(self, create: bool) -> None:  # noqa: B027 (a server needs nothing)
@@ -143,7 +154,7 @@ class SQLite(Backend):
         connection.execution_options(writes=write).begin()
         return nullcontext()
 
-    def advice(self, error: BaseException | None) -> str | None:
+    def advice(self, error: BaseException | None) -> Message | None:
         return SQLITE_ADVICE.get(getattr(error, "sqlite_errorcode", 0) & 0xFF)  # its primary code
 
     def prepare(self, create: bool) -> None:
@@ -166,9 +177,8 @@ class SQLite(Backend):
             if name_length(self.path.name) > LONGEST_ARCHIVE_NAME:
                 raise ArchiveError(
                     "name-too-long",
-                    "An archive's name has at most {longest_archive_name} bytes. Pick a shorter "
-                    "name.",
-                    longest_archive_name=LONGEST_ARCHIVE_NAME,
+                    "An archive's name has at most {longest} bytes. Pick a shorter name.",
+                    longest=LONGEST_ARCHIVE_NAME,
                 )
             make_private_folder(self.path.parent)
             self.path.touch(PRIVATE_FILE)
@@ -187,14 +197,14 @@ class SQLite(Backend):
                 "It is done, but what was deleted may be left in the file ({error}). Close other "
                 "programs, free as much disk space as the archive takes, and run VACUUM in "
                 "sqlite3.",
-                error=error,
+                error=Term(str(error)),
             ) from None
 
     def back_up(self) -> Path:
         copy = copy_path(self.path, f"{datetime.now(UTC):%Y%m%dT%H%M%S}")
         try:
             with (
-                explained(Phrase("{copy} cannot be written", copy=copy)),
+                explained(Phrase("{path} cannot be written", path=copy)),
                 closing(self._connect()) as source,
             ):
                 sqlite_files.copy_to(source, copy)
@@ -205,7 +215,7 @@ class SQLite(Backend):
                 "not-copied",
                 "{name} could not be copied: {error}. {advice}",
                 name=self.name,
-                error=error,
+                error=Term(str(error)),
                 advice=advice,
             ) from None
         return copy
@@ -282,12 +292,12 @@ class PostgreSQL(Backend):
             yield str(connection.exec_driver_sql(lock).scalar()) if write else None
         except DBAPIError as error:
             if watch.holder and isinstance(error.orig, psycopg.errors.LockNotAvailable):
-                error.add_detail(Phrase("It is held by {holder}", holder=watch.holder))
+                error.add_detail(Phrase("It is held by {holder}.", holder=watch.holder))
             raise
         finally:
             watch.ended.set()
 
-    def advice(self, error: BaseException | None) -> str | None:
+    def advice(self, error: BaseException | None) -> Message | None:
         from psycopg import DataError
 
         if (state := getattr(error, "sqlstate", None)) is None:  # it never reached the server

@@ -82,7 +82,7 @@ def check_free(path: Path, force: bool) -> None:
             raise ArchiveError("is-a-folder", "{path} is a folder. Name a file in it.", path=path)
         if not path.absolute().parent.is_dir():
             raise ArchiveError(
-                "no-such-folder", "There is no folder {parent}. Make it first.", parent=path.parent
+                "no-such-folder", "There is no folder {folder}. Make it first.", folder=path.parent
             )
         if not path.exists():
             return
@@ -105,17 +105,22 @@ def check_free(path: Path, force: bool) -> None:
                 )
 
 
+def write_new_file(path: Path, data: bytes, private: bool) -> None:
+    """Write a file that is not there yet, through to the disk. The caller explains an OSError."""
+    path.touch(PRIVATE_FILE if private else 0o666, exist_ok=False)
+    with path.open("wb") as file:
+        file.write(data)
+        file.flush()
+        os.fsync(file.fileno())
+
+
 def write_file(path: Path, data: bytes, force: bool = False, private: bool = False) -> None:
     """Write a file whole or not at all. A `private` one is its owner's alone from the start."""
     check_free(path, force)
     partial = hidden_in(path.parent)
     try:
         with explained(Phrase("{path} cannot be written", path=path)):
-            partial.touch(PRIVATE_FILE if private else 0o666, exist_ok=False)
-            with partial.open("wb") as file:
-                file.write(data)
-                file.flush()
-                os.fsync(file.fileno())
+            write_new_file(partial, data, private)
             partial.replace(path)
     finally:
         with suppress(OSError):

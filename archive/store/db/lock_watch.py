@@ -6,7 +6,7 @@ from threading import Event, Thread
 import psycopg
 from psycopg.pq import TransactionStatus
 
-from archive.messages import Phrase
+from archive.messages import Phrase, listed
 from archive.store.db.waiting import announce, notice_after
 
 # Those who are only ahead in the queue come last. Another login's times are null.
@@ -32,7 +32,7 @@ class LockWatch(Thread):
         super().__init__(daemon=True)
         self._watched, self._pid, self._limit, self._connect = watched, pid, limit, connect
         self.ended = Event()
-        self.holder: str | None = None
+        self.holder: Phrase | None = None
 
     def run(self) -> None:
         announced = False
@@ -43,18 +43,21 @@ class LockWatch(Thread):
             try:
                 holder = self._find_holder()
                 self.holder = holder or self.holder  # a look just as the wait ends finds no one
-                what = holder and Phrase("a lock held by {holder}", holder=holder)
+                what = Phrase("a lock held by {holder}", holder=holder) if holder else None
             except psycopg.Error:
                 what = Phrase("the server, which does not tell who holds it up")
             if what and not announced and not self.ended.is_set():
                 announce(what, self._limit)
             announced = bool(what)
 
-    def _find_holder(self) -> str | None:
+    def _find_holder(self) -> Phrase | None:
         with self._connect() as connection:
             row = connection.execute(HOLDER, [self._pid]).fetchone()
         if row is None:
             return None
         login, pid, program, since = row
-        facts = [f"server process {pid}", program, since and f"since {since}"]
-        return f"{login or 'the server'} ({', '.join(filter(None, facts))})"
+        facts = [Phrase("server process {pid}", pid=pid), program]
+        if since:
+            facts.append(Phrase("since {time}", time=since))
+        who = login or Phrase("the server")
+        return Phrase("{name} ({facts})", name=who, facts=listed(filter(None, facts)))

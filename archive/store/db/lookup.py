@@ -13,8 +13,9 @@ from sqlalchemy import ColumnElement, Select, bindparam, or_, select, true
 from sqlalchemy.orm import InstrumentedAttribute, Session
 
 from archive.engine.records import LONGEST_NAME
+from archive.entries import KINDS_IN_PLURAL
 from archive.errors import NotFoundError
-from archive.messages import Phrase, Term
+from archive.messages import Phrase, Term, all_of, one_of
 from archive.models.catalogue import ClipRow, DanceSetRow, EntryRow, MovementRow
 from archive.models.versions import VersionRow
 from archive.store.db.clearance import ASK, ClosedError, closed_name, name_is_closed
@@ -108,15 +109,18 @@ def named(
         if not found and re.fullmatch("[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", name):
             found = session.scalars(rows.where(table.id == UUID(name))).all()
     if len(found) > 1:
-        both = " and ".join(f"'{full_name(session, row)}'" for row in found[:5])
         raise AmbiguousError(
             "ambiguous-name",
-            "'{name}' fits several {kind}s: {both}. Use one of those names.",
+            "'{name}' fits several {kinds}: {names}. Use one of those names.",
             name=name,
-            kind=Term(kind),
-            both=both,
+            kinds=KINDS_IN_PLURAL[kind],
+            names=all_of(_in_quotes(full_name(session, row)) for row in found[:5]),
         ).on_field(kind)
     return survivor(session, found[0]) if found else None
+
+
+def _in_quotes(name: str) -> Phrase:
+    return Phrase("'{name}'", name=name)
 
 
 def full_name(session: Session, row: EntryRow) -> str:
@@ -133,10 +137,10 @@ def find_named(
         return row
     known = session.scalars(select(table.name).where(*conditions, not_merged(table)).limit(20_000))
     folded = {other.casefold(): other for other in known}
-    close = [f"'{folded[match]}'" for match in difflib.get_close_matches(name.casefold(), folded)]
+    close = [folded[match] for match in difflib.get_close_matches(name.casefold(), folded)]
     listing = "archive list" if kind == "clip" else f"archive {kind} list"
     hint = (
-        Phrase("Did you mean {close}?", close=" or ".join(close))
+        Phrase("Did you mean {close}?", close=one_of(map(_in_quotes, close)))
         if close
         else Phrase("'{listing}' shows them all.", listing=listing)
     )

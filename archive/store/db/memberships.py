@@ -10,7 +10,7 @@ from typing import NamedTuple
 from sqlalchemy import text
 from sqlalchemy.orm import Session
 
-from archive.messages import Phrase
+from archive.messages import Phrase, listed
 from archive.store.db.administration import attempt, locate, needs_administrator, quoted
 
 # From version 16, whoever makes a group is in it, but only in order to administer it.
@@ -76,7 +76,7 @@ def change_memberships(
         if not _is_in_force(session, each):
             obstacles.append((each.login, _permission_for(session, each)))
     if obstacles:
-        logins = ", ".join(sorted({login for login, _ in obstacles}))
+        logins = listed(sorted({login for login, _ in obstacles}))
         problem = Phrase(
             "The server does not let your login change the rights of: {logins}.", logins=logins
         )

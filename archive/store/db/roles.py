@@ -6,6 +6,7 @@ from sqlalchemy import inspect, text
 from sqlalchemy.orm import Session
 
 from archive.errors import ArchiveError, InvalidError
+from archive.messages import Phrase
 from archive.models.base import Base
 from archive.models.catalogue import PerformerRow
 from archive.store.db import policies
@@ -108,7 +109,7 @@ def set_up_roles(
         raise InvalidError("one-role-each", "Give each user one role.")
     if both := set(cleared) & set(not_cleared):
         raise InvalidError(
-            "cleared-and-not", "'{both}' cannot be both cleared and not cleared.", both=both.pop()
+            "cleared-and-not", "'{login}' cannot be both cleared and not cleared.", login=both.pop()
         )
     roles = dict(asked)
     with database.write() as writer:
@@ -250,7 +251,7 @@ def _check_can_be_limited(session: Session, login: str) -> None:
         )
     bypasses = text("SELECT rolbypassrls FROM pg_roles WHERE rolname = :login")
     if session.scalar(bypasses, {"login": login}):
-        problem = f"The server lets '{login}' past every row policy."
+        problem = Phrase("The server lets '{login}' past every row policy.", login=login)
         raise needs_administrator(session, problem, [f"ALTER ROLE {quoted(login)} NOBYPASSRLS"])
 
 

@@ -7,7 +7,7 @@ over a built-in one if it fits the arguments better, and then runs as whoever ca
 from sqlalchemy import text
 from sqlalchemy.orm import Session
 
-from archive.messages import Phrase
+from archive.messages import Phrase, listed
 from archive.store.db.administration import (
     Location,
     attempt,
@@ -60,7 +60,7 @@ def prevent_shadowing(session: Session) -> None:
         )
         raise needs_administrator(session, problem, [own, *left])
     if strangers := session.execute(text(STRANGERS), location._asdict()).all():
-        owners = ", ".join(sorted({owner for _, _, owner in strangers}))
+        owners = listed(sorted({owner for _, _, owner in strangers}))
         problem = Phrase(
             "The archive's schema holds functions or operators that could stand in for "
             "those that its guards use. They belong to: {owners}.",

@@ -50,10 +50,11 @@ KEPT_NO_DELETED_ROW = """
 """
 
 
-def rewrite_table_files(database: Database) -> tuple[bool, list[str]]:
+def rewrite_table_files(database: Database) -> tuple[bool, list[Phrase]]:
     """Return whether all were rewritten, and a sentence with its command for each thing left."""
     tables = [name for name in Base.metadata.tables if name not in FROZEN.split()]
-    name, stale, cause = database.backend.name, [], None
+    name, stale = database.backend.name, []
+    cause: str | None = None
     try:
         with database.read() as session:
             name, stale = locate(session).database, _stale_samples(session, tables)
@@ -68,7 +69,9 @@ def rewrite_table_files(database: Database) -> tuple[bool, list[str]]:
         with closing(database.backend.engine.raw_connection()) as pooled:
             connection: Any = pooled.driver_connection  # VACUUM runs outside a transaction
             _rewrite(connection, [*tables, "pg_statistic"], last)
-    except (UnavailableError, psycopg.Error) as error:
+    except UnavailableError as error:
+        cause = error.message
+    except psycopg.Error as error:
         cause = without_passwords(str(error)).partition("\n")[0].rstrip(".")
 
     left = []

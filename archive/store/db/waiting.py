@@ -6,13 +6,12 @@ import os
 from time import monotonic
 
 from archive.errors import InvalidError
-from archive.messages import Phrase
+from archive.messages import Message, Phrase
 
 DEFAULT_LIMIT_S = 120
 LONGEST_LIMIT_S = 2_000_000  # PostgreSQL's lock_timeout is milliseconds in 32 bits
 NOTICE_AFTER_S = 1.5  # writers that take turns are done sooner
 POLL_S = 0.25
-WAIT_LONGER = Phrase("or set ARCHIVE_WAIT to the seconds to wait.")
 
 logger = logging.getLogger("archive")
 
@@ -36,14 +35,16 @@ def notice_after(limit: float) -> float:
     return min(NOTICE_AFTER_S, limit / 2)
 
 
-def announce(what: str, limit: float) -> None:
-    logger.warning("Waiting up to %g s for %s.", limit, what)
+def announce(what: Phrase, limit: float) -> None:
+    logger.warning(
+        Message("waiting", "Waiting up to {limit:g} s for {what}.", limit=limit, what=what)
+    )
 
 
 class Wait:
     """One wait, from now on."""
 
-    def __init__(self, what: str) -> None:
+    def __init__(self, what: Phrase) -> None:
         self._what, self._start, self._announced = what, monotonic(), False
 
     def is_over(self) -> bool:

@@ -22,7 +22,7 @@ from archive.errors import ArchiveError, InvalidError
 from archive.messages import Phrase
 from archive.store.db.database import Database, UnavailableError, WaitedTooLongError
 from archive.store.db.dialects import PostgreSQL
-from archive.store.db.waiting import POLL_S, WAIT_LONGER, Wait, wait_limit
+from archive.store.db.waiting import POLL_S, Wait, wait_limit
 
 Key = TypeVar("Key")
 Value = TypeVar("Value")
@@ -106,10 +106,9 @@ def _wait_for_cluster(client: Any, future: Future[Any]) -> None:
         elif (wait := wait or Wait(Phrase("a worker to join the Dask cluster"))).is_over():
             raise WaitedTooLongError(
                 "no-worker",
-                "The Dask cluster had no worker for {wait_limit:g} s. Start one with 'dask "
-                "worker' and run this again, {wait_longer}",
-                wait_limit=wait_limit(),
-                wait_longer=WAIT_LONGER,
+                "The Dask cluster had no worker for {limit:g} s. Start one with 'dask "
+                "worker' and run this again, or set ARCHIVE_WAIT to the seconds to wait.",
+                limit=wait_limit(),
             )
     if future.cancelled():
         raise UnavailableError(

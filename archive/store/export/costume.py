@@ -1,6 +1,6 @@
 """Retargets each dancer of an export to a user's own character."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -20,14 +20,14 @@ from archive.errors import ArchiveError
 from archive.exports.bundle import Bundle
 from archive.exports.writers.gltf.character import Character
 from archive.exports.writers.gltf.costume import Dancer, write_costumed
-from archive.messages import Phrase
+from archive.messages import Message, Phrase, Wording
 from archive.store.export.figure_file import FigureFile, about_figure
 from archive.store.graph.versions import Progress
 
 
 def in_costume(
     bundle: Bundle, figure: FigureFile, roles: Sequence[str], progress: Progress
-) -> tuple[bytes, tuple[str, ...]]:
+) -> tuple[bytes, tuple[Message, ...]]:
     """The GLB file, and warnings."""
     with about_figure(figure.name):
         character = Character(figure.data, figure.buffers, figure.images)
@@ -54,7 +54,7 @@ def in_costume(
             floor = find_contacts(each.motion).floor.under(each.motion.position("pelvis")[0])
             motion = motion.moved(quat.IDENTITY, -UP * floor)
         dancers.append(Dancer(replace(each, motion=motion), axes * size))
-        warnings += [f"{each.name}: {text}" if bundle.stage else text for text in made.warnings]
+        warnings += [said.within(each.name) if bundle.stage else said for said in made.warnings]
     label = {**bundle.label, "figure": figure.logged | character.credits}
     if label["origin"] == "captured":  # as after any retarget
         label["origin"] = "edited"
@@ -75,24 +75,35 @@ def _three_axes() -> Motion:
     return Motion(Skeleton(("x", "y", "z"), (-1, 0, 0), np.eye(3)), 1, quat.identity(1, 3), {})
 
 
-def _doubts(read: Result, unit_m: float) -> list[str]:
-    """The import's warnings, in the terms of an export."""
-    said = [
-        text.replace("--role", "--figure-role")
-        for text in read.warnings
-        if text != NO_ANIMATION and "--unit" not in text
-    ]
+def _doubts(read: Result, unit_m: float) -> Iterator[Message]:
+    """Yield those of the import's warnings that bear on an export, which cannot set a unit."""
+    for warning in read.warnings:
+        settings = _settings_named_in(warning)
+        if "role" in settings:
+            yield warning.followed_by(Phrase("For a character, that option is --figure-role."))
+        elif "unit" not in settings and warning != NO_ANIMATION:
+            yield warning
     if unit_m != 1:
         height = read.motion.skeleton.height
-        said.append(
-            Phrase(
-                "By its own unit the character is {height:.3g} m tall, so it was scaled to "
-                "{value:.2f} m.",
-                height=height / unit_m,
-                value=height,
-            )
+        yield Message(
+            "figure-scaled",
+            "By its own unit the character is {stated:.3g} m tall, so it was scaled to "
+            "{height:.2f} m.",
+            stated=height / unit_m,
+            height=height,
         )
-    return said
+
+
+def _settings_named_in(warning: Message) -> set[str]:
+    """Return the settings that a warning advises on."""
+    names = set()
+
+    def note(name: str, given: str | None) -> str:
+        names.add(name)
+        return name
+
+    Wording(setting=note)(warning)
+    return names
 
 
 def _soles_above_skin(skeleton: Skeleton, character: Character, axes: Array) -> float:

@@ -13,6 +13,7 @@ from sqlalchemy.orm import Session
 
 from archive.engine import limits, memory
 from archive.errors import ArchiveError, InvalidError
+from archive.messages import Message, listed
 from archive.models.catalogue import ClipRow
 from archive.models.sequences import SequenceRow
 from archive.piece.sequence import Sequence as Plan
@@ -54,7 +55,7 @@ class Exported:
     """One, or one for each dancer of a sequence as BVH."""
     logged: bool
     """False where the archive is read-only."""
-    warnings: tuple[str, ...] = ()
+    warnings: tuple[Message, ...] = ()
     """The terms that whoever takes it out must keep to, and what will not work in it."""
 
 
@@ -66,7 +67,7 @@ class PendingFile:
     leaving: Leaving
     labelled: bool = False
     companions: tuple[tuple[str, bytes], ...] = ()
-    warnings: tuple[str, ...] = ()
+    warnings: tuple[Message, ...] = ()
     figure: Mapping[str, Any] = field(default_factory=dict)
     """What the log says of the user's character, in place of its path."""
 
@@ -210,12 +211,11 @@ def _original(
         own = above[row.id]
         made = [own] if own.file_digest else [d for d in above.values() if d.file_digest]
         if len({d.file_digest for d in made}) > 1:
-            names = ", ".join(d.version.ref for d in made)
             raise ArchiveError(
                 "several-originals",
                 "{ref} comes from several files. Export each: {names}.",
                 ref=own.version.ref,
-                names=names,
+                names=listed(d.version.ref for d in made),
             )
         data = content.get(session, str(made[0].file_digest))
         if made[0].version.operation == "estimate":

@@ -9,6 +9,7 @@ from typing import Any
 
 from archive.engine.readers.file_kinds import kind_of
 from archive.errors import ArchiveError
+from archive.messages import Phrase, sentences
 from archive.store.db.content import digest_of
 from archive.store.db.files import file_name, read_file
 from archive.store.ingest.capture_files import beside_gltf
@@ -34,7 +35,7 @@ def about_figure(name: str) -> Iterator[None]:
     try:
         yield
     except ArchiveError as error:
-        raise ArchiveError(f"{name}: {error}", "figure") from None
+        raise error.within(name).on_field("figure") from None
 
 
 def read_figure(location: str) -> FigureFile:
@@ -42,7 +43,8 @@ def read_figure(location: str) -> FigureFile:
     with about_figure(file_name(path)):
         data = read_file(path)
         if (kind := kind_of(data)) and kind.format != "gltf":
-            raise ArchiveError(kind.name + " Export the character as .glb, with its skin.")
+            advice = Phrase("Export the character as .glb, with its skin.")
+            raise ArchiveError("figure-not-gltf", sentences(kind.name, advice))
         buffers, images = (
             tuple(companion(file)[1] for file in beside_gltf(path, data, part))
             for part in ("buffers", "images")

@@ -17,7 +17,7 @@ from archive.exports.bundle import Bundle
 from archive.exports.drawing.camera import Pinhole
 from archive.exports.film.encoding import need_ffmpeg, write_mp4
 from archive.exports.film.over_video import MARKS, Moment, frames
-from archive.messages import Phrase, listed
+from archive.messages import Message, listed
 from archive.store.catalog.files.kept_video import KeptVideo
 from archive.store.db import content
 from archive.store.export.export_options import ExportOptions
@@ -37,7 +37,7 @@ class Filmed:
     landmarks: Landmarks
     frames: Indices
     """For each frame of the version, the estimate's."""
-    warnings: tuple[str, ...]
+    warnings: tuple[Message, ...]
 
     @classmethod
     def of(cls, session: Session, id: UUID) -> "Filmed":
@@ -64,7 +64,8 @@ class Filmed:
         warnings = []
         if any(above[each].version.operation in MOVES_THE_FIGURE for each in since):
             warnings.append(
-                Phrase(
+                Message(
+                    "figure-moved",
                     "An edit has moved the figure since {ref}, so it may not lie on the dancer.",
                     ref=made.version.ref,
                 )

@@ -13,7 +13,7 @@ from archive.errors import ArchiveError, InvalidError
 from archive.exports.bundle import Bundle
 from archive.exports.writers.bvh import write_bvh
 from archive.exports.writers.plain_bvh import plain, why_not_plain
-from archive.messages import Phrase, listed
+from archive.messages import Message, listed
 from archive.store.export.export_options import ExportOptions
 from archive.store.graph.versions import Progress
 
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 MOST_VIDEO_FPS = {".gif": 50, ".mp4": 120}
 
 
-def bvh_of(motion: Motion, options: ExportOptions) -> tuple[bytes, tuple[str, ...]]:
+def bvh_of(motion: Motion, options: ExportOptions) -> tuple[bytes, tuple[Message, ...]]:
     """The file, and warnings."""
     if options.fps:
         from archive.engine.edits.retime import retime
@@ -59,7 +59,7 @@ def written(bundle: Bundle, suffix: str, options: ExportOptions, progress: Progr
     return write_strip(bundle, suffix[1:], options.poses)
 
 
-def warnings_for(bundle: Bundle, suffix: str) -> tuple[str, ...]:
+def warnings_for(bundle: Bundle, suffix: str) -> tuple[Message, ...]:
     if suffix != ".html" or not bundle.music:
         return ()
     from archive.exports.page.sound import media_type
@@ -67,7 +67,8 @@ def warnings_for(bundle: Bundle, suffix: str) -> tuple[str, ...]:
     if media_type(bundle.music.data):
         return ()
     return (
-        Phrase(
+        Message(
+            "music-unplayable",
             "Most browsers cannot play the music '{name}', so the page will be silent. Attach "
             "it as MP3, AAC, FLAC or plain WAV.",
             name=bundle.music.name,
@@ -80,9 +81,9 @@ def video_times(motion: Motion, options: ExportOptions, fps: float, suffix: str)
     if fps > MOST_VIDEO_FPS[suffix]:
         raise ArchiveError(
             "frame-rate-too-high",
-            "A {suffix} may have {most_video_fp} frames a second at most.",
+            "A {suffix} may have {most} frames a second at most.",
             suffix=suffix,
-            most_video_fp=MOST_VIDEO_FPS[suffix],
+            most=MOST_VIDEO_FPS[suffix],
         )
     return np.arange(span.first * motion.frame_time, span.last * motion.frame_time + 1e-9, 1 / fps)
 

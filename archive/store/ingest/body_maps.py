@@ -10,12 +10,11 @@ from typing import Any
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from archive.messages import Phrase
 from archive.models.history import EventRow
 from archive.store.db.events import Writer
 from archive.store.graph.versions import Derivation, get_derivations
 
-KIND = Phrase("set body roles")
+KIND = "set body roles"
 
 
 def body_maps(session: Session) -> dict[str, dict[str, str]]:

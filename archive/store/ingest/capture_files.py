@@ -17,7 +17,7 @@ from archive.store.catalog.files.media import medium_of
 class Skipped:
     """A file in a folder that is no capture."""
 
-    reason: str
+    reason: Phrase
 
 
 def sort_out(paths: Iterable[Path]) -> tuple[list[Path], dict[Path, Skipped]]:
@@ -55,7 +55,7 @@ def is_video(path: Path, options: Mapping[str, Any]) -> bool:
     return medium_of(path.name) == "video" and not options.get("format")
 
 
-def why_not(path: Path) -> str:
+def why_not(path: Path) -> Phrase:
     if is_video(path, {}):
         return Phrase("It is a video. To estimate motion from it, import it by its own name.")
     return {
@@ -68,7 +68,7 @@ def why_not(path: Path) -> str:
 def format_of(path: Path) -> Format:
     """A suffix that we do not know, such as .txt, is tried as BVH."""
     if path.suffix.lower() == ".asf":
-        raise ArchiveError(why_not(path))
+        raise ArchiveError("not-a-capture", why_not(path))
     return SUFFIXES.get(path.suffix.lower(), "bvh")
 
 

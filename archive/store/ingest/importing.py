@@ -14,7 +14,9 @@ from sqlalchemy.orm import Session
 from archive.engine.operations import operation
 from archive.engine.operations.base import least_original
 from archive.engine.operations.intake.read import ImportRequest
+from archive.entries import kind_and_name
 from archive.errors import ArchiveError, InvalidError
+from archive.messages import Message, Phrase
 from archive.models.catalogue import ClipRow, MovementRow, PerformerRow
 from archive.models.history import EventRow
 from archive.models.versions import DerivationRow, VersionRow
@@ -66,11 +68,11 @@ class Imported:
     derivation: Derivation
     is_new: bool
     """False if the archive already held this take, which is then the version returned."""
-    added: tuple[str, ...] = ()
+    added: tuple[Phrase, ...] = ()
     """The set, movement and performer that had to be added for it."""
-    terms: tuple[str, ...] = ()
+    terms: tuple[Message, ...] = ()
     """What came in the label of another archive's export, or has made a known take stricter."""
-    near_matches: tuple[str, ...] = ()
+    near_matches: tuple[Message, ...] = ()
     """Warnings that an entry which was added may be one that was there."""
 
 
@@ -137,7 +139,7 @@ def about(path: Path) -> Iterator[None]:
     except InvalidError:
         raise
     except ArchiveError as error:
-        raise type(error)(f"{path}: {error}") from None
+        raise error.within(path) from None
 
 
 def import_all(
@@ -181,7 +183,7 @@ def store_alone(database: Database, made: Draft | KnownTake, dry_run: bool) -> I
         return store(writer, made)
 
 
-def _as_known(session: Session, version: UUID, terms: tuple[str, ...] = ()) -> Imported:
+def _as_known(session: Session, version: UUID, terms: tuple[Message, ...] = ()) -> Imported:
     return Imported(get_derivations(session, [version])[version], is_new=False, terms=terms)
 
 
@@ -205,7 +207,8 @@ def store(writer: Writer, made: Draft | KnownTake) -> Imported:
     (stored,) = commit(writer, [made.into(clip)])
     if stored.parameters.get("stated", {}).get("role"):
         remember_body(writer, stored)
-    names, terms = tuple(f"{a.kind} '{a.name}'" for a in added), label.summary() if label else ()
+    names = tuple(kind_and_name(each.kind, each.name) for each in added)
+    terms = label.summary() if label else ()
     return Imported(stored, True, names, terms, near_matches(writer.session, added))
 
 

@@ -10,7 +10,7 @@ from uuid import UUID
 
 from sqlalchemy.orm import Session
 
-from archive.messages import Phrase, listed
+from archive.messages import Message, listed
 from archive.models.catalogue import ClipRow
 from archive.models.versions import VersionRow
 from archive.store.access import consent
@@ -57,19 +57,23 @@ class KnownTake:
     def may_tighten(self) -> bool:
         return bool(self.newcomers) or strictest([self.stated, self.implied]) != Terms()
 
-    def tighten(self, writer: Writer) -> tuple[str, ...]:
+    def tighten(self, writer: Writer) -> tuple[Message, ...]:
         """Returns what the user is told."""
         clip = _clip_of(writer.session, self.version)
         said = [*self._add_newcomers(writer, clip)]
         edited = loosening.hold(writer, {clip.id: ("clip", self.stated)}, own_only=True)
         edited += loosening.hold(writer, {self.version: ("version", self.implied)})
         said += [
-            Phrase("'{name}' takes the stricter terms of this import.", name=row.name)
+            Message(
+                "terms-tightened",
+                "'{name}' takes the stricter terms of this import.",
+                name=row.name,
+            )
             for _, row in edited[:1]
         ]
         return tuple(said)
 
-    def _add_newcomers(self, writer: Writer, clip: ClipRow) -> Iterator[str]:
+    def _add_newcomers(self, writer: Writer, clip: ClipRow) -> Iterator[Message]:
         session = writer.session
         if not self.newcomers or clip.withdrawn:
             return
@@ -78,7 +82,8 @@ class KnownTake:
             loosening.hold_as_not_asked(writer, {clip.id: "clip"})
         performers = [*Clips.read(session, clip)["performers"], *self.newcomers]
         Clips.edit(writer, clip, {"performers": performers})
-        yield Phrase(
+        yield Message(
+            "performers-added",
             "'{name}' now also names these performers: {newcomers}.",
             name=clip.name,
             newcomers=listed(self.newcomers),

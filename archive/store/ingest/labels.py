@@ -9,7 +9,7 @@ from pydantic import ConfigDict
 
 from archive.engine.records import Name, Record, Text
 from archive.errors import ArchiveError
-from archive.messages import Phrase, Term, listed
+from archive.messages import Message, Phrase, Term, listed
 from archive.store.access.terms import CONSENT_FIELDS, Access, Terms, Use, tightened
 from archive.store.catalog.entry.entries import ClipFields, Date, with_answers
 from archive.store.catalog.kinds.performers import Performers
@@ -63,25 +63,20 @@ class Label(Record):
                 changes["consent_scope"] = " | ".join(filter(None, [row.consent_scope, *new]))
             Performers.edit(writer, row, changes)
 
-    def summary(self) -> tuple[str, ...]:
-        parts = (
-            [Phrase("access {access}", access=Term(self.terms.access))]
-            if self.terms.access != "open"
-            else []
-        )
-        parts += (
-            [Phrase("an embargo until {embargo_until}", embargo_until=self.embargo_until)]
-            if self.embargo_until
-            else []
-        )
-        parts += (
-            [Phrase("consent until {consent_until}", consent_until=self.consent_until)]
-            if self.consent_until
-            else []
-        )
-        parts += [f"a refusal of {use}" for use in self.refuses]
+    def summary(self) -> tuple[Message, ...]:
+        """Return a warning that lists the label's terms, if it has any."""
+        parts = []
+        if self.terms.access != "open":
+            parts.append(Phrase("access {access}", access=Term(self.terms.access)))
+        if self.embargo_until:
+            parts.append(Phrase("an embargo until {day}", day=self.embargo_until))
+        if self.consent_until:
+            parts.append(Phrase("consent until {day}", day=self.consent_until))
+        parts += [Phrase("a refusal of {use}", use=Term(use)) for use in self.refuses]
         parts += [Phrase("the performer {name}", name=name) for name in self.performers]
-        return (Phrase("Its label gives {parts}.", parts=listed(parts)),) if parts else ()
+        if not parts:
+            return ()
+        return (Message("label-gives-terms", "Its label gives {parts}.", parts=listed(parts)),)
 
 
 def label_with(path: Path, data: bytes, format: str) -> Label | None:

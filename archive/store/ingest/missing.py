@@ -6,6 +6,7 @@ from uuid import UUID
 
 from sqlalchemy.orm import Session
 
+from archive.messages import Message
 from archive.store.catalog.entry.entries import ClipFields
 from archive.store.catalog.kinds.dance_sets import DanceSets
 from archive.store.catalog.kinds.movements import Movements
@@ -52,7 +53,7 @@ def add_missing(writer: Writer, fields: Mapping[str, Any]) -> list[Added]:
     return added
 
 
-def near_matches(session: Session, added: Iterable[Added]) -> tuple[str, ...]:
+def near_matches(session: Session, added: Iterable[Added]) -> tuple[Message, ...]:
     added = [*added]
     return tuple(
         warning

@@ -8,6 +8,7 @@ from sqlalchemy.orm import Session
 
 from archive.engine.operations.intake.estimate import EstimateRequest
 from archive.errors import ArchiveError, InvalidError
+from archive.messages import listed
 from archive.models.attachments import AttachmentRow
 from archive.models.catalogue import ClipRow
 from archive.models.versions import VersionRow
@@ -39,7 +40,7 @@ def video_of_clip(session: Session, clip: ClipRow, name: str | None) -> Attachme
         )
     chosen = [v for v in videos if not name or v is Attachments.find(session, name)]
     if len(chosen) != 1:
-        names = ", ".join(sorted(row.name for row in videos))
+        names = listed(sorted(row.name for row in videos))
         raise InvalidError(
             "video-choice-needed",
             "Name one of the clip's videos with --video: {names}.",

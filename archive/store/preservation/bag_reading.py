@@ -11,7 +11,7 @@ from uuid import UUID
 
 from archive.crashes import Crash
 from archive.errors import ArchiveError
-from archive.messages import Phrase, Term
+from archive.messages import Message, Phrase, Term
 from archive.models.history import ContentRow, EventRow, TombstoneRow
 from archive.models.versions import CompanionRow, DerivationRow, InputRow, MassModelRow, VersionRow
 from archive.store.access.binding import Bound
@@ -65,7 +65,8 @@ class Bag:
             fault = next(self._faults(), None)
         except (OSError, ValueError, LookupError, TypeError, AttributeError, RuntimeError) as error:
             crash = Crash.of(error)  # the JSON may have any shape, or the mistake may be ours
-            fault = Phrase(
+            fault = Message(
+                "bag-malformed",
                 "It is not laid out as 'pack' writes it ({summary}). {log}",
                 summary=crash.summary,
                 log=crash.log(),
@@ -85,8 +86,8 @@ class Bag:
             if said["format"] not in FORMATS:
                 raise ArchiveError(
                     "newer-release",
-                    "{parent} is from a newer release. Update the software.",
-                    parent=data.parent,
+                    "{folder} is from a newer release. Update the software.",
+                    folder=data.parent,
                 )
         lines = (data / "records.jsonl").read_bytes().splitlines()
         self._records = {content.digest_of(line): line for line in lines}
@@ -132,7 +133,7 @@ class Bag:
         }
         self.versions = [versions[id] for id in TopologicalSorter(after).static_order()]
 
-    def _faults(self) -> Iterator[str]:
+    def _faults(self) -> Iterator[Message]:
         yield from chain.chain_faults(self.log)
         yield from chain.tombstone_faults(self.tombstones, self.log)
         frozen = [(v.row.id, v.ref, v.seal) for v in self.versions]
@@ -142,7 +143,9 @@ class Bag:
         ]
         for id, name, seal in frozen:
             if not any(event.seal == seal for event in self._about[id] if event.position):
-                yield Phrase("{name} is not what the bag's log says it is.", name=name)
+                yield Message(
+                    "differs-from-log", "{name} is not what the bag's log says it is.", name=name
+                )
         self._histories: dict[UUID, History] = {}
         for repo, rows in self.entries.items():
             if self._abridged is not None:  # its log has no details to compare the rows with
@@ -156,7 +159,8 @@ class Bag:
                     told.get(event.digest, {}).get("new") for event in about if event.position
                 )
                 if snapshot(row) not in states:
-                    yield Phrase(
+                    yield Message(
+                        "differs-from-log",
                         "The {kind} '{name}' is not what the bag's log says it is.",
                         kind=Term(repo.kind),
                         name=row.name,
@@ -172,7 +176,7 @@ class Bag:
                 withdrawn |= {link.file for link in version.companions}
         self.absent = withdrawn - there
         for digest in {row.digest for row in self.contents} - there - withdrawn:
-            yield Phrase("Content {digest} is missing.", digest=digest[:12])
+            yield Message("content-missing", "Content {digest} is missing.", digest=digest[:12])
 
     def told(self, subject: UUID) -> dict[str, dict[str, Any]]:
         """Return the details of the bag's events about a subject, as `events.details_of` would."""

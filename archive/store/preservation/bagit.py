@@ -12,7 +12,7 @@ from unicodedata import normalize
 import bagit
 
 from archive.errors import ArchiveError
-from archive.messages import Phrase
+from archive.messages import Message, Phrase
 
 MANIFEST = "manifest-sha256.txt"
 BLOCK_BYTES = 2**20
@@ -105,43 +105,39 @@ def checked_payload(folder: Path) -> dict[str, Path]:
             "{folder} is not a bag: it has no bagit.txt. Name what 'pack' wrote.",
             folder=folder,
         )
-    refusal = Phrase("{folder} is refused, and nothing was changed", folder=folder)
     for path in folder.rglob("*"):
         if path.is_symlink() or not (path.is_dir() or path.is_file()):
-            raise ArchiveError(
-                "bag-has-link",
-                "{refusal}: {path} is a link or a device.",
-                refusal=refusal,
-                path=path.relative_to(folder),
+            inner = path.relative_to(folder)
+            raise _refusal(
+                folder, Message("bag-has-link", "{path} is a link or a device.", path=inner)
             )
     if (folder / "fetch.txt").exists() or not (folder / MANIFEST).is_file():
-        raise ArchiveError(
+        fault = Message(
             "bag-incomplete",
-            "{refusal}: it must hold all its files, and list them in {manifest}.",
-            refusal=refusal,
+            "it must hold all its files, and list them in {manifest}.",
             manifest=MANIFEST,
         )
+        raise _refusal(folder, fault)
     logging.getLogger("bagit").setLevel(logging.CRITICAL)  # it logs what it also raises
     try:
         bag = bagit.Bag(str(folder.resolve()))
         # The library compares paths as text, and so takes "../bag-2" for a part of "bag".
         for name in bag.entries:
             if not (folder / name).resolve().is_relative_to(folder.resolve()):
-                raise ArchiveError(
-                    "bag-path-leaves",
-                    "{refusal}: the path {name} leaves the bag.",
-                    refusal=refusal,
-                    name=name,
-                )
+                fault = Message("bag-path-leaves", "the path {name} leaves the bag.", name=name)
+                raise _refusal(folder, fault)
         bag.validate()
         return {
             hashes["sha256"].lower(): folder / bag.normalized_filesystem_names.get(name, name)
             for name, hashes in bag.payload_entries().items()
         }
     except (bagit.BagError, OSError, ValueError, LookupError) as error:
-        raise ArchiveError(
-            "bag-invalid",
-            "{refusal}: {error}. Get another copy of it.",
-            refusal=refusal,
-            error=str(error)[:400],
-        ) from None
+        fault = Message("bag-invalid", "{error}. Get another copy of it.", error=str(error)[:400])
+        raise _refusal(folder, fault) from None
+
+
+def _refusal(folder: Path, fault: Message) -> ArchiveError:
+    words = Phrase(
+        "{folder} is refused, and nothing was changed: {fault}", folder=folder, fault=fault
+    )
+    return ArchiveError(Message(fault.code, words))

@@ -51,7 +51,7 @@ class Bags:
         It also refuses one in which a person has loosened the terms of what is here, unless
         `loosen` takes those changes over, or `keep_closed` leaves them out.
         """
-        with explained(Phrase("{folder} cannot be read", folder=folder)):
+        with explained(Phrase("{path} cannot be read", path=folder)):
             bag = Bag(Path(folder))
             with self._database.write(keep=not dry_run) as writer:
                 if not clearance(writer.session).personal:

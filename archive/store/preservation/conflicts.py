@@ -10,8 +10,8 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from archive.errors import ConflictError, InvalidError, NotFoundError
-from archive.formatting import counted, inline
-from archive.messages import Phrase, Term
+from archive.formatting import inline
+from archive.messages import Phrase, Term, joined, listed, plural
 from archive.models.attachments import AttachmentRow
 from archive.models.catalogue import PerformerRow
 from archive.models.history import EventRow
@@ -58,12 +58,13 @@ class Settled:
     held: tuple[Opening, ...]
 
 
-def field_name(field: str) -> str:
+def field_name(field: str) -> Phrase:
+    """Name a field of an entry's history as users know it."""
     if field.startswith(OWN):
-        return f"field {field.removeprefix(OWN)}"
+        return Phrase("field {name}", name=field.removeprefix(OWN))
     if field == "shown_ids":
-        return "shows"
-    return field.removesuffix("_id").replace("_ids", "s").replace("_", " ")
+        return Term("shows")
+    return Term(field.removesuffix("_id").replace("_ids", "s").replace("_", " "))
 
 
 class Conflicts:
@@ -154,15 +155,21 @@ def _in_words(session: Session, field: str, value: Any) -> str:
     if value in (None, "", []):
         return ""
     if field == "filing":
-        return "/".join(filter(None, (_in_words(session, *link) for link in value.items())))
+        links = (_in_words(session, *link) for link in value.items())
+        return joined("{first}/{second}", filter(None, links))
     if field in field_values.PEOPLE:
-        return "; ".join(_in_words(session, "performer", id) for id in value)
+        return joined("{first}; {second}", (_in_words(session, "performer", id) for id in value))
     if field == "arrangement":
         steps = [step["version_id"] for dancer in value["dancers"] for step in dancer["steps"]]
         steps += [part.get("ref") for each in value.get("sections", ()) for part in each["parts"]]
-        refs = ", ".join(_in_words(session, "body", id) for id in steps if id)
-        dancers, sections = len(value["dancers"]), len(value.get("sections", ()))
-        return f"{counted(dancers, 'dancer')}, {counted(sections, 'section')}: {refs}"
+        return Phrase(
+            "{dancers}, {sections}: {refs}",
+            dancers=plural("{count} dancer", "{count} dancers", len(value["dancers"])),
+            sections=plural("{count} section", "{count} sections", len(value.get("sections", ()))),
+            refs=listed(_in_words(session, "body", id) for id in steps if id),
+        )
+    if field == "sex":
+        return Term(value)
     tables = field_values.LINKS | {
         "body": VersionRow,
         "music": AttachmentRow,
@@ -172,5 +179,5 @@ def _in_words(session: Session, field: str, value: Any) -> str:
         return inline(value)
     row: Any = session.get(tables[field], UUID(value))
     if not row:
-        return Phrase("{value}, which is not here", value=value[:8])
+        return Phrase("{id}, which is not here", id=value[:8])
     return ref_of(session, row.id) if isinstance(row, VersionRow) else str(row.name)

@@ -8,7 +8,7 @@ from uuid import UUID, uuid4
 
 from sqlalchemy import select
 
-from archive.messages import Phrase, Term
+from archive.messages import Phrase, Term, listed
 from archive.models.catalogue import ClipRow, MovementRow, PerformerRow
 from archive.store.access.terms import Terms, changed_terms, is_stricter, stricter, tightened
 from archive.store.catalog.entry import loosening, search
@@ -75,7 +75,7 @@ def _with_holds(term: str, merged: Any, recorded: Any, ours: Any, theirs: dict[s
 
 
 class EntryMerge:
-    def __init__(self, writer: Writer, bag: Bag, cases: list[str]) -> None:
+    def __init__(self, writer: Writer, bag: Bag, cases: list[Phrase]) -> None:
         self.writer, self.session, self.bag, self.cases = writer, writer.session, bag, cases
         self.entries: dict[UUID, Merged] = {}
         self.added, self.known, self.updated = Counter[str](), Counter[str](), Counter[str]()
@@ -180,10 +180,10 @@ class EntryMerge:
             row.name = free_name(self.session, repo.table, name, "", *others)
             self.cases.append(
                 Phrase(
-                    "The name '{name}' is taken: the bag's {kind} is '{row_name}'.",
+                    "The name '{name}' is taken: the bag's {kind} is '{new_name}'.",
                     name=name,
                     kind=Term(repo.kind),
-                    row_name=row.name,
+                    new_name=row.name,
                 )
             )
         else:
@@ -290,10 +290,10 @@ class EntryMerge:
             Performers.edit(self.writer, first, {"twin_of": str(second.id)})
             self.cases.append(
                 Phrase(
-                    "'{name}' and '{other_name}' may be one person, so what either refuses or "
+                    "'{name}' and '{other}' may be one person, so what either refuses or "
                     "withdraws holds for both. Merge them, or clear 'twin of' if they are two.",
                     name=row.name,
-                    other_name=other.name,
+                    other=other.name,
                 )
             )
 
@@ -311,41 +311,37 @@ class EntryMerge:
                 )
 
     def _tell(self, each: Merged) -> None:
-        about, now = (
-            Phrase("The {kind} '{name}'", kind=Term(each.repo.kind), name=each.row.name),
-            rivals(each.history),
-        )
+        """Report an entry's conflicts, and each of its terms that the bag has changed."""
+        about = Phrase("The {kind} '{name}'", kind=Term(each.repo.kind), name=each.row.name)
         if fields := field_values.conflicting(each.history):
             self.writer.log(CONFLICT, each.row.id, {"fields": fields})
-            names = ", ".join(map(field_name, fields))
             self.cases.append(
                 Phrase(
-                    "{about} was changed on both sides. Both values are kept of: {names}.",
+                    "{about} was changed on both sides. Both values are kept of: {fields}.",
                     about=about,
-                    names=names,
+                    fields=listed(map(field_name, fields)),
                 )
             )
+        now = rivals(each.history)
         before = fields_of(each.repo, each.before) if each.before else {}
         for term in (term for term in Terms._fields if term in before):
-            value, words = getattr(each.row, term), field_name(term)
+            value = getattr(each.row, term)
             if len(now.get(term, ())) > 1 and now[term] != rivals(each.known).get(term):
                 self.cases.append(
                     Phrase(
-                        "{about} takes the stricter {words} of the two: {value}.",
+                        "{about} takes the stricter {term} of the two: {value}.",
                         about=about,
-                        words=words,
-                        value=value,
+                        term=field_name(term),
+                        value=Term(value or "none"),
                     )
                 )
             elif value != before[term]:
-                change = Phrase(
-                    "from {before} to {value}", before=before[term] or "none", value=value or "none"
-                )
                 self.cases.append(
                     Phrase(
-                        "{about} has its {words} changed by the bag, {change}.",
+                        "{about} has its {term} changed by the bag, from {old} to {new}.",
                         about=about,
-                        words=words,
-                        change=change,
+                        term=field_name(term),
+                        old=Term(before[term] or "none"),
+                        new=Term(value or "none"),
                     )
                 )

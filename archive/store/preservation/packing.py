@@ -16,7 +16,7 @@ from sqlalchemy import func, select
 from archive.engine.stored import unpack_motion
 from archive.errors import ArchiveError, ConflictError
 from archive.exports.writers.bvh import write_bvh
-from archive.messages import Phrase, listed
+from archive.messages import Message, Phrase, listed
 from archive.models.history import EventRow, TombstoneRow
 from archive.private_files import PRIVATE_FILE, PRIVATE_FOLDER
 from archive.release import VERSION
@@ -49,7 +49,7 @@ class Packed:
     """It has no personal material."""
     left_out: int = 0
     """How many entries it lacks because of their terms."""
-    warnings: tuple[str, ...] = ()
+    warnings: tuple[Message, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ class PackOptions:
 
 
 def pack(database: Database, folder: Path, asked: PackOptions, progress: Progress) -> Packed:
-    with explained(Phrase("{folder} cannot be written", folder=folder)):
+    with explained(Phrase("{path} cannot be written", path=folder)):
         if (exists := folder.exists()) and not (folder.is_dir() and not any(folder.iterdir())):
             raise ArchiveError(
                 "folder-not-empty",
@@ -111,44 +111,51 @@ def _set_modes(bag: Path, is_private: bool) -> None:
         path.chmod(PRIVATE_FOLDER if path.is_dir() else PRIVATE_FILE)
 
 
-def _cautions(chosen: Selection, asked: PackOptions) -> Iterator[str]:
+def _cautions(chosen: Selection, asked: PackOptions) -> Iterator[Message]:
     if chosen.is_shared and not asked.share:
-        yield Phrase(
-            "Your login may not read personal material, so this bag has none and is no backup."
+        yield Message(
+            "bag-is-no-backup",
+            "Your login may not read personal material, so this bag has none and is no backup.",
         )
     if chosen.left_out:
-        yield Phrase(
-            "Entries left out because of their terms: {left_out}.", left_out=chosen.left_out
+        yield Message(
+            "entries-left-out",
+            "Entries left out because of their terms: {count}.",
+            count=chosen.left_out,
         )
     if chosen.unasked:
         yield (
-            Phrase(
-                "These have not been asked about partners: {unasked}. Record a yes with "
+            Message(
+                "partners-not-asked",
+                "These have not been asked about partners: {names}. Record a yes with "
                 "'archive consent NAME --agrees-to partners'.",
-                unasked=listed(chosen.unasked),
+                names=listed(chosen.unasked),
             )
         )
     if chosen.not_saying_who:
         yield (
-            Phrase(
+            Message(
+                "does-not-say-who",
                 "These stay in until they say who is in them, as does any estimate from them: "
-                "{not_saying_who}. Use 'archive attachment edit NAME --shows'.",
-                not_saying_who=listed(chosen.not_saying_who),
+                "{names}. Use 'archive attachment edit NAME --shows'.",
+                names=listed(chosen.not_saying_who),
             )
         )
     if chosen.naming_others:
         yield (
-            Phrase(
+            Message(
+                "names-others",
                 "These stay in, as their note or file name names someone who has not agreed: "
-                "{naming_others}.",
-                naming_others=listed(chosen.naming_others),
+                "{names}.",
+                names=listed(chosen.naming_others),
             )
         )
     if chosen.is_shared or asked.set:
         yield from cautions(chosen.terms_of_recordings)
     if asked.set and chosen.has_personal_details:
-        yield Phrase(
-            "It holds performers' personal details and attachments. For a partner, use --share."
+        yield Message(
+            "bag-has-personal-details",
+            "It holds performers' personal details and attachments. For a partner, use --share.",
         )
 
 
@@ -223,14 +230,15 @@ def _log(writer: Writer, chosen: Selection, written: dict[UUID, str], details: J
             )
 
 
-def _write_large_files(bag: BagWriter, chosen: Selection, wanted: bool) -> Iterator[str]:
+def _write_large_files(bag: BagWriter, chosen: Selection, wanted: bool) -> Iterator[Message]:
     """Copy the large files in, if wanted. Otherwise yield a warning about each."""
     copied = set()
     for file in chosen.large_files:
         fault = file.fault(read=False)
         if not wanted:
             yield fault or (
-                Phrase(
+                Message(
+                    "large-file-left-out",
                     "The bag lacks '{name}', which is too large to store and is kept at "
                     "{location}. To take it along, pack without --no-large-files.",
                     name=file.name,
@@ -249,7 +257,7 @@ def _write_large_files(bag: BagWriter, chosen: Selection, wanted: bool) -> Itera
                 raise ArchiveError(
                     "bag-not-written",
                     "No bag was written. {fault}",
-                    fault=file.fault() or "A file changed meanwhile.",
+                    fault=file.fault() or Phrase("A file changed meanwhile."),
                 )
             copied.add(file.sha256)
 
@@ -258,7 +266,7 @@ def _validate(folder: Path) -> None:
     try:
         Bag(folder)
     except ArchiveError as error:
-        fault = str(error).partition("nothing was changed")[2].lstrip(".: ") or error
+        fault = error.message.values.get("fault", error)  # without the name of the hidden folder
         raise ArchiveError(
             "bag-would-not-unpack",
             "No bag was written, as it would not have unpacked. {fault} Run 'archive verify'.",

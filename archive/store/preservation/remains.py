@@ -16,6 +16,7 @@ from archive.store.db.database import Database
 from archive.store.db.dialects import SQLite
 from archive.store.preservation.older_views import find_older_views
 from archive.store.preservation.upgrade_copies import find_copies
+from archive.system_errors import cause_of
 from archive.user_folders import set_aside_folder, views_folder
 
 WRITE_AHEAD_LOG = Phrase(
@@ -37,8 +38,8 @@ ELSEWHERE = Phrase(
 class Remains:
     """What became of the traces of a withdrawal, in whole sentences."""
 
-    removed: tuple[str, ...]
-    left: tuple[str, ...]
+    removed: tuple[Phrase, ...]
+    left: tuple[Phrase, ...]
     """Each ends with the command that removes it, or says what to do if there is none."""
 
 
@@ -66,7 +67,7 @@ def _clear_database(database: Database) -> Remains:
         try:
             database.backend.scrub()
         except ArchiveError as error:
-            return Remains((), (str(error),))
+            return Remains((), (error.message,))
         return Remains((Phrase("The archive's file was rebuilt without what was erased."),), ())
 
     from archive.store.db.table_files import rewrite_table_files  # it loads psycopg
@@ -108,15 +109,22 @@ def _clear_files(database: Database) -> Remains:
             else:
                 path.unlink(missing_ok=True)
         except OSError as error:
-            left.append(f"{path} could not be deleted ({error.strerror}). Run: {_removal(path)}")
+            left.append(
+                Phrase(
+                    "{path} could not be deleted ({cause}). Run: {command}",
+                    path=path,
+                    cause=cause_of(error),
+                    command=_removal(path),
+                )
+            )
         else:
             if had_files:
                 removed.append(Phrase("{path} was deleted.", path=path))
     left += [
         Phrase(
-            "{path} was kept, as it may not be this archive's. If it is, run: {removal}",
+            "{path} was kept, as it may not be this archive's. If it is, run: {command}",
             path=path,
-            removal=_removal(path),
+            command=_removal(path),
         )
         for path in doubtful
     ]
@@ -143,6 +151,11 @@ def _clear_error_log() -> Remains:
     try:
         os.truncate(path, 0)
     except OSError as error:
-        failure = f"{path} could not be emptied ({error.strerror}). Run: {_removal(path)}"
+        failure = Phrase(
+            "{path} could not be emptied ({cause}). Run: {command}",
+            path=path,
+            cause=cause_of(error),
+            command=_removal(path),
+        )
         return Remains((), (failure,))
     return Remains((Phrase("The error log {path} was emptied.", path=path),), ())

@@ -45,7 +45,8 @@ from archive.store.preservation.mentions import Mentions
 from archive.store.preservation.sharing import as_stated
 from archive.store.preservation.withdrawal import Sweep, bury
 
-MERGED = Phrase("Withdrawn in one of two archives that were merged.")
+MERGED = "Withdrawn in one of two archives that were merged."
+"""The reason that the log keeps."""
 MOST_NAMED = 5
 
 
@@ -54,7 +55,7 @@ class Unpacked:
     added: dict[str, int]
     known: dict[str, int]
     """How many of each kind were here already."""
-    cases: tuple[str, ...]
+    cases: tuple[Phrase, ...]
     """Each clash and each change of terms, and what came of it."""
     updated: dict[str, int] = field(default_factory=dict)
     """How many of the known ones the bag has changed."""
@@ -71,7 +72,7 @@ class Unpacked:
 class Merge:
     def __init__(self, writer: Writer, bag: Bag) -> None:
         self.writer, self.session, self.bag = writer, writer.session, bag
-        self.cases: list[str] = []
+        self.cases: list[Phrase] = []
         self.entries = EntryMerge(writer, bag, self.cases)
         self.new_versions: list[BagVersion] = []
         self.erased = False
@@ -150,10 +151,10 @@ class Merge:
             name, clip, last = clip.name, self.entries.fork(clip), 0
             self.cases.append(
                 Phrase(
-                    "'{name}' has another history here: the bag's {ref} starts '{clip_name}'.",
+                    "'{name}' has another history here: the bag's {ref} starts '{new_name}'.",
                     name=name,
                     ref=version.ref,
-                    clip_name=clip.name,
+                    new_name=clip.name,
                 )
             )
         row.clip_id, row.number = clip.id, last + 1
@@ -173,10 +174,10 @@ class Merge:
                 Clips.edit(self.writer, clip, terms)
                 self.cases.append(
                     Phrase(
-                        "'{name}' takes the terms of '{row_name}', as it holds versions that "
+                        "'{name}' takes the terms of '{other}', as it holds versions that "
                         "the bag has there.",
                         name=clip.name,
-                        row_name=merged.row.name,
+                        other=merged.row.name,
                     )
                 )
 
@@ -246,7 +247,7 @@ class Merge:
             loosening.hold_as_not_asked(self.writer, kinds, local=True)
             found = replace(found, held=(*found.held, *named.values()))
         if found.opened and not allowed:
-            names = ", ".join(
+            names = listed(
                 Phrase("the {kind} '{name}'", kind=Term(each.kind), name=each.name)
                 for each in found.opened[:MOST_NAMED]
             )
@@ -285,9 +286,9 @@ class Merge:
                 self.cases.append(
                     Phrase(
                         "'{name}' is too large to store, and is now kept in the bag, at "
-                        "{resolve}. If you move it, use 'archive attachment edit --location'.",
+                        "{path}. If you move it, use 'archive attachment edit --location'.",
                         name=file.name,
-                        resolve=copy.resolve(),
+                        path=copy.resolve(),
                     )
                 )
 
@@ -308,9 +309,9 @@ class Merge:
         if ours and not allowed:
             raise ConflictError(
                 "bag-withdraws",
-                "The bag says that consent was withdrawn for {ours}. Unpacking erases that here "
+                "The bag says that consent was withdrawn for {names}. Unpacking erases that here "
                 "too, for good. Nothing was changed: to go ahead, add --yes.",
-                ours=listed(sorted(ours)),
+                names=listed(sorted(ours)),
             )
         self.erased_here = tuple(sorted(ours))
         self.cases += [

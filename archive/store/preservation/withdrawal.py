@@ -8,7 +8,8 @@ from uuid import UUID
 from sqlalchemy import delete, false, insert, select
 from sqlalchemy.orm import Session
 
-from archive.messages import Phrase
+from archive.entries import kind_and_name
+from archive.messages import Phrase, Term
 from archive.models.attachments import AttachmentRow
 from archive.models.catalogue import ClipRow, MovementRow, PerformerRow
 from archive.models.history import ContentRow, EventRow, TombstoneRow
@@ -48,26 +49,26 @@ class Withdrawal:
     performers: tuple[str, ...]
     attachments: tuple[str, ...]
     mass_models: int
-    kept: tuple[str, ...]
+    kept: tuple[Phrase, ...]
     """Content that stays, as a version or attachment that is not withdrawn has it too."""
     sequences: tuple[str, ...]
     """Those that are left with a step that cannot be played."""
     copies: tuple[str, ...]
     """Files outside the archive: exports, sheets, bags, and attachments too large to store."""
-    mentions: tuple[str, ...]
+    mentions: tuple[Phrase, ...]
     """Other entries whose text names the performer. The name is erased from them."""
     logged_mentions: int = 0
     """Events about other entries whose details name the performer. It is erased from these too."""
     frozen_mentions: tuple[str, ...] = ()
     """Other versions whose note or file name has the name. It goes only if they are withdrawn."""
-    duplicates: tuple[str, ...] = ()
+    duplicates: tuple[Phrase, ...] = ()
     """Performers who may be the same person. Their clips stay, unless they are merged first."""
     twins: tuple[str, ...] = ()
     """Those of `performers` who go because they had the same name when two archives merged."""
     files: tuple[str, ...] = field(default=(), compare=False)
     """Files outside the archive that are deleted or emptied, as they may hold what goes."""
-    removed: tuple[str, ...] = field(default=(), compare=False)
-    left: tuple[str, ...] = field(default=(), compare=False)
+    removed: tuple[Phrase, ...] = field(default=(), compare=False)
+    left: tuple[Phrase, ...] = field(default=(), compare=False)
     """What became of its traces outside the rows, once it is done."""
 
 
@@ -223,19 +224,21 @@ class Sweep:
             ),
             sequences_with(session, self.versions),
             tuple(sorted({*copies, *(row.location for row in files if not row.stored)})),
-            tuple(f"{repo.kind} '{row.name}'" for repo, row, _ in mentions.entries()),
+            tuple(kind_and_name(repo.kind, row.name) for repo, row, _ in mentions.entries()),
             sum(1 for _ in mentions.events()),
             tuple(sorted(mentions.frozen())),
             tuple(self._duplicates()),
             tuple(sorted(row.name for row in people if row.id in self._twins and is_live(row))),
         )
 
-    def _duplicates(self) -> Iterator[str]:
+    def _duplicates(self) -> Iterator[Phrase]:
         going = {row.name: row.id for row in self.rows[Performers]}
         for pair in likely_duplicates(self.session, Performers, {*going.values()}) if going else ():
-            yield from (f"{name} ({pair.reason})" for name in pair.names if name not in going)
+            for name in pair.names:
+                if name not in going:
+                    yield Phrase("{name} ({facts})", name=name, facts=pair.reason)
 
-    def _copies(self) -> Iterator[str]:
+    def _copies(self) -> Iterator[Phrase]:
         """Yield the files that may have left the archive with something that now goes.
 
         A sheet, a bag, a site or a lineage is logged once, and not for each entry in it.
@@ -250,8 +253,13 @@ class Sweep:
         lineages = [e for e in log.events_from(session, drawn) if e.details.get("lineage")]
         for e in (*log.events_from(session, left), *lineages):
             if not e.details.get("in_bag"):
-                name = e.details.get("file_name", "a file")
-                yield f"{name} ({e.kind} by {who(e.user, e.database_role)}, {e.at:%Y-%m-%d})"
+                yield Phrase(
+                    "{name} ({kind} by {user}, {at:%Y-%m-%d})",
+                    name=e.details.get("file_name", Phrase("a file")),
+                    kind=Term(e.kind),
+                    user=who(e.user, e.database_role),
+                    at=e.at,
+                )
 
     def erase(self, writer: Writer, reason: str, mentions: Mentions | None) -> None:
         """Erase all that was found. The caller then checks that nothing which stays has opened."""

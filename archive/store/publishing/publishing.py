@@ -15,7 +15,7 @@ from archive.engine.records import Record, Text
 from archive.errors import ArchiveError, ConflictError
 from archive.exports.site import harvest, pages_of
 from archive.exports.site.contents import Settings, Site
-from archive.messages import Phrase
+from archive.messages import Message, Phrase
 from archive.store.access.release import Leaving, release
 from archive.store.db.clearance import clearance
 from archive.store.db.database import Database, UnavailableError
@@ -29,7 +29,10 @@ from archive.store.publishing.selection import LeftOut, Selection
 from archive.store.publishing.slow_files import slow_files
 
 TITLE = "Dance archive 舞蹈档案"
-CHANGED = Phrase("What may go out has changed meanwhile, so nothing was published. Run this again.")
+CHANGED = Message(
+    "changed-meanwhile",
+    "What may go out has changed meanwhile, so nothing was published. Run this again.",
+)
 
 
 def _url(text: str) -> str:
@@ -61,7 +64,7 @@ class Publication:
     going: Mapping[str, tuple[str, ...]]
     """The names of the entries that go out, by their kind."""
     left_out: tuple[LeftOut, ...]
-    warnings: tuple[str, ...]
+    warnings: tuple[Message, ...]
     ids: frozenset[UUID] = field(repr=False)
     """Of the entries and the versions that go out."""
     written: int = 0
@@ -78,17 +81,21 @@ def _selection(session: Session) -> Selection:
     return Selection(session)
 
 
-def _cautions(chosen: Selection, site: Site) -> Iterator[str]:
+def _cautions(chosen: Selection, site: Site) -> Iterator[Message]:
     """Name the days on which a static site, which cannot close itself, must be published again."""
     for row in (*chosen.performers.values(), *chosen.clips.values(), *chosen.media.values()):
         if row.consent_until:
-            yield Phrase(
-                "The consent of '{name}' ends with {consent_until}. Publish again then.",
+            yield Message(
+                "consent-ends",
+                "The consent of '{name}' ends with {day}. Publish again then.",
                 name=row.name,
-                consent_until=row.consent_until,
+                day=row.consent_until,
             )
     if not (site.settings.url and site.settings.contact):
-        yield Phrase("Aggregators need the site's address and a contact. Give --url and --contact.")
+        yield Message(
+            "site-lacks-address",
+            "Aggregators need the site's address and a contact. Give --url and --contact.",
+        )
 
 
 def publish(
@@ -133,7 +140,11 @@ def publish(
         folder.finish(settings)
     warnings = [*plan.warnings, *failed.values(), *_about_other_files(folder)]
     if not logged:
-        warnings.append(Phrase("The archive cannot be written to, so this site is not in its log."))
+        warnings.append(
+            Message(
+                "not-logged", "The archive cannot be written to, so this site is not in its log."
+            )
+        )
     written, removed = len(folder.written), len(folder.outdated)
     counts = {"written": written, "unchanged": len(folder.files) - written, "removed": removed}
     return replace(plan, warnings=tuple(warnings), **counts)  # type: ignore[arg-type]
@@ -155,7 +166,7 @@ def _plan(path: Path, chosen: Selection, site: Site) -> Publication:
 
 def _make_slow_files(
     database: Database, chosen: Selection, folder: SiteFolder, workers: Workers, progress: Progress
-) -> dict[str, str]:
+) -> dict[str, Message]:
     """Returns why each of the others could not be made, by its path."""
     needed = [f for f in slow_files(database, chosen) if not folder.keeps(f.path, f.recipe)]
     made, failed = run_all(database, ((f, f.make) for f in needed), len(needed), workers), {}
@@ -163,8 +174,8 @@ def _make_slow_files(
         if isinstance(outcome, UnavailableError):
             raise outcome
         if isinstance(outcome, ArchiveError):
-            failed[file.path] = Phrase(
-                "'{name}' is not shown. {outcome}", name=file.name, outcome=outcome
+            failed[file.path] = Message(
+                "not-shown", "'{name}' is not shown. {error}", name=file.name, error=outcome
             )
         else:
             folder.put(file.path, outcome, file.recipe)
@@ -185,14 +196,16 @@ def _make_pages(site: Site, folder: SiteFolder) -> None:
         folder.put(name, data)
 
 
-def _about_other_files(folder: SiteFolder) -> Iterator[str]:
+def _about_other_files(folder: SiteFolder) -> Iterator[Message]:
     for name in folder.in_the_way:
-        yield Phrase(
+        yield Message(
+            "site-file-changed",
             "{name} was changed by someone else, and is left so. Delete it to have it written.",
             name=name,
         )
     for name, copy in folder.set_aside.items():
-        yield Phrase(
+        yield Message(
+            "site-file-set-aside",
             "{name} was out of date, and someone had changed it. Their copy is now {copy}.",
             name=name,
             copy=copy,

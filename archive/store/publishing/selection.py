@@ -46,7 +46,7 @@ NOT_MEDIA = Phrase("Only video, photographs and a piece's music are published.")
 class LeftOut:
     kind: str
     name: str
-    reason: str
+    reason: Phrase
 
 
 class Source(NamedTuple):
@@ -159,11 +159,11 @@ class Selection:
                 kept[id] = row
         return kept
 
-    def _closed(self, row: Any) -> str | None:
+    def _closed(self, row: Any) -> Phrase | None:
         reasons = {"internal": Phrase("It is internal."), "restricted": Phrase("It is restricted.")}
         return reasons.get(self._access[row.id])
 
-    def _without_a_yes(self, id: UUID, *uses: Use) -> str | None:
+    def _without_a_yes(self, id: UUID, *uses: Use) -> Phrase | None:
         for use in uses:
             for source, terms in self._bound[id].items():
                 if (answer := terms.answer(use)) == "yes":
@@ -171,8 +171,9 @@ class Selection:
                 if source not in self.all_performers:
                     return Phrase(
                         "The consent to this recording does not cover the use '{use}'. If "
-                        "it does, edit it with --agrees-to {use}.",
-                        use=use,
+                        "it does, edit it with --agrees-to {option}.",
+                        use=Term(use),
+                        option=use,
                     )
                 name = self.all_performers[source].name
                 if answer == "no":
@@ -182,7 +183,7 @@ class Selection:
                 )
         return None
 
-    def _retired_among(self, performers: Iterable[UUID]) -> str | None:
+    def _retired_among(self, performers: Iterable[UUID]) -> Phrase | None:
         people = (self.all_performers[id] for id in performers)
         return _first(
             Phrase("'{name}' is in it, and is retired.", name=row.name)
@@ -190,21 +191,21 @@ class Selection:
             if row.retired
         )
 
-    def _against_performer(self, row: PerformerRow) -> str | None:
+    def _against_performer(self, row: PerformerRow) -> Phrase | None:
         return self._closed(row) or self._without_a_yes(row.id, "web")
 
-    def _against_movement(self, row: MovementRow) -> str | None:
+    def _against_movement(self, row: MovementRow) -> Phrase | None:
         return self._closed(row) if row.set_id in self.sets else Phrase("Its dance is left out.")
 
-    def _against_those_in(self, id: UUID, clip: ClipRow) -> str | None:
+    def _against_those_in(self, id: UUID, clip: ClipRow) -> Phrase | None:
         """`id` is the clip's own if it is a tape, and otherwise that of one of its versions."""
         if id in self._nameless:
             return Phrase("'{name}' names no performer, so no consent is recorded.", name=clip.name)
         return self._without_a_yes(id, "web") or self._retired_among(clip.performer_ids)
 
-    def _barred_versions(self) -> dict[UUID, str | None]:
+    def _barred_versions(self) -> dict[UUID, Phrase | None]:
         """Say why each may not go out. Its page names every clip that it comes from."""
-        barred: dict[UUID, str | None] = {}
+        barred: dict[UUID, Phrase | None] = {}
         inputs = {id: source.inputs for id, source in self.sources.items()}
         for id in TopologicalSorter(inputs).static_order():
             source = self.sources[id]
@@ -249,7 +250,7 @@ class Selection:
     def _may_be_reference(self, id: UUID) -> bool:
         return not (self._barred[id] or self.all_clips[self.sources[id].clip].retired)
 
-    def _against_clip(self, row: ClipRow) -> str | None:
+    def _against_clip(self, row: ClipRow) -> Phrase | None:
         if reason := self._closed(row):
             return reason
         if row.set_id and row.set_id not in self.sets:
@@ -262,7 +263,7 @@ class Selection:
             )
         return self._against_those_in(row.id, row)
 
-    def _against_sequence(self, row: SequenceRow) -> str | None:
+    def _against_sequence(self, row: SequenceRow) -> Phrase | None:
         if reason := self._closed(row):
             return reason
         try:
@@ -280,7 +281,7 @@ class Selection:
             music = None
         return Rendered(row, plan, versions, music)
 
-    def _against_file(self, row: AttachmentRow) -> str | None:
+    def _against_file(self, row: AttachmentRow) -> Phrase | None:
         if row.performer_id:
             return Phrase("A performer's attachments are personal.")
         if reason := self._closed(row):
@@ -298,7 +299,7 @@ class Selection:
             )
         return self._without_a_yes(row.id, "web", "likeness") or self._retired_among(row.shown_ids)
 
-    def _against_medium(self, row: AttachmentRow) -> str | None:
+    def _against_medium(self, row: AttachmentRow) -> Phrase | None:
         owner = row.clip_id or row.movement_id or row.set_id or row.sequence_id
         if reason := self._against_file(row):
             return reason
@@ -307,7 +308,7 @@ class Selection:
         return None if medium_of(row.name) in ("video", "photo") else NOT_MEDIA
 
 
-def _first(reasons: Iterable[str | None]) -> str | None:
+def _first(reasons: Iterable[Phrase | None]) -> Phrase | None:
     return next(filter(None, reasons), None)
 
 

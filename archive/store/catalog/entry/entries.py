@@ -70,8 +70,8 @@ def _uses(value: Any) -> list[str]:
     if unknown := [word for word in words if word not in (*USES, "all")]:
         raise ValueError(
             Phrase(
-                "'{unknown}' is no use. Name some of {uses}, or all",
-                unknown=unknown[0],
+                "'{word}' is no use. Name some of {uses}, or all",
+                word=unknown[0],
                 uses=listed(USES),
             )
         )
@@ -90,7 +90,7 @@ def with_answers(values: Mapping[str, Any]) -> dict[str, Any]:
             uses = _uses(values.get(key) or ())
         except (ValueError, TypeError) as error:
             raise InvalidError(
-                "bad-field", "{key}: {error}.", key=key.replace("_", "-"), error=error
+                "bad-field", "{field}: {error}.", field=Term(key.replace("_", "-")), error=error
             ).on_field(key) from None
         for use in uses:
             if answers.setdefault(f"consent_{use}", answer) != answer:

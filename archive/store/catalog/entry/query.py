@@ -149,9 +149,9 @@ def _filter(name: str, sign: str, value: str) -> Condition:
     if not (meant := [choice for choice in CHOICES[name] if choice.startswith(value.lower())]):
         raise InvalidError(
             "bad-filter-value",
-            "'{name}' is one of {choice}, not '{value}'.",
+            "'{name}' is one of {choices}, not '{value}'.",
             name=name,
-            choice=listed(CHOICES[name]),
+            choices=listed(CHOICES[name]),
             value=value,
         )
     if name == "op":

@@ -15,7 +15,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from archive.errors import ArchiveError
-from archive.messages import Phrase
+from archive.messages import Message, Phrase
 from archive.models.attachments import AttachmentRow
 from archive.models.versions import DerivationRow, VersionRow
 from archive.store.access.binding import checksum_text
@@ -89,11 +89,14 @@ class KeptVideo:
                     path.write_bytes(self.held)
                 yield path
             return
-        fault: str | None = Phrase(
-            "The video '{name}' is no longer attached to any clip here.", name=self.name
+        refusal = Message(
+            "video-not-attached",
+            "The video '{name}' is no longer attached to any clip here.",
+            name=self.name,
         )
         for file in self.held:
             if not (fault := file.fault()):
                 yield Path(file.location)
                 return
-        raise ArchiveError(str(fault))
+            refusal = fault
+        raise ArchiveError(refusal)

@@ -8,7 +8,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from archive.errors import ArchiveError
-from archive.messages import Phrase
+from archive.messages import Message, Phrase
 from archive.models.attachments import AttachmentRow
 from archive.store.db.files import checksum
 from archive.system_errors import explained
@@ -21,13 +21,14 @@ class LargeFile(NamedTuple):
     sha256: str
     size: int
 
-    def fault(self, read: bool = True) -> str | None:
+    def fault(self, read: bool = True) -> Message | None:
         """Say what is wrong with the file, if anything. Without `read`, compare only its size."""
         path, about = Path(self.location), Phrase("The attachment '{name}'", name=self.name)
         try:
             with explained(Phrase("{path} cannot be read", path=path)):
                 if not path.is_file():
-                    return Phrase(
+                    return Message(
+                        "large-file-missing",
                         "{about} is not at {location}. Put it back, or say where it is "
                         "with 'archive attachment edit --location'.",
                         about=about,
@@ -36,15 +37,14 @@ class LargeFile(NamedTuple):
                 whole = path.stat().st_size == self.size
             whole = whole and (not read or checksum(path)[0] == self.sha256)
         except ArchiveError as error:
-            return f"{about}: {error}"
-        return (
-            None
-            if whole
-            else Phrase(
-                "{about} at {location} was changed. Restore it from a copy.",
-                about=about,
-                location=self.location,
-            )
+            return error.message.within(about)
+        if whole:
+            return None
+        return Message(
+            "large-file-changed",
+            "{about} at {location} was changed. Restore it from a copy.",
+            about=about,
+            location=self.location,
         )
 
 

@@ -12,9 +12,10 @@ from uuid import UUID
 
 from sqlalchemy import select
 
+from archive.entries import kind_and_name
 from archive.errors import InvalidError
 from archive.formatting import inline
-from archive.messages import Phrase, Term
+from archive.messages import Message, Phrase, Term
 from archive.messages.labels import label
 from archive.models.attachments import AttachmentRow
 from archive.models.catalogue import ClipRow, MovementRow, PerformerRow, TeacherRow
@@ -64,9 +65,9 @@ class Merged:
     kind: str
     name: str
     into: str
-    moved: tuple[str, ...]
+    moved: tuple[Phrase, ...]
     """Each entry that was linked to the duplicate, with its kind."""
-    dropped: tuple[str, ...]
+    dropped: tuple[Phrase, ...]
     """The duplicate's values that gave way to the other's. The log keeps them."""
     opened: tuple[Opening, ...] = ()
     held: tuple[Opening, ...] = ()
@@ -83,14 +84,17 @@ class Duplicates:
             repos = [_repository(kind)] if kind else MERGEABLE.values()
             return tuple(pair for repo in repos for pair in likely_duplicates(session, repo))
 
-    def warnings(self, kind: str, id: UUID) -> tuple[str, ...]:
+    def warnings(self, kind: str, id: UUID) -> tuple[Message, ...]:
         with self._database.read() as session:
             found = warnings_about(session, MERGEABLE[kind], [id]) if kind in MERGEABLE else []
             if kind == "performer":
                 names = names_of(session.get_one(PerformerRow, id))
                 if any(was_withdrawn(session, kind, name) for name in names):
                     found.append(
-                        Phrase("Someone of that name has withdrawn. Be sure that this is another.")
+                        Message(
+                            "name-was-withdrawn",
+                            "Someone of that name has withdrawn. Be sure that this is another.",
+                        )
                     )
             return tuple(found)
 
@@ -137,6 +141,13 @@ def _repository(kind: str) -> AnyRepository:
     return MERGEABLE[kind]
 
 
+def _dropped(name: str, key: str, value: Any) -> Phrase:
+    """Name a value of the duplicate that gives way to that of the entry `name`."""
+    words, unit = label(key)
+    shown = Term(value) if key == "sex" else inline(value, unit)
+    return Phrase("{name}: {field} {value}", name=name, field=Term(words), value=shown)
+
+
 def _joined(ours: str, theirs: str, between: str) -> str:
     return ours if theirs in ours else between.join(filter(None, [ours, theirs]))
 
@@ -164,8 +175,8 @@ def follow_merges(writer: Writer, changed: Collection[UUID]) -> None:
 class _Merge:
     def __init__(self, writer: Writer) -> None:
         self.writer, self.session = writer, writer.session
-        self.moved: list[str] = []
-        self.dropped: list[str] = []
+        self.moved: list[Phrase] = []
+        self.dropped: list[Phrase] = []
 
     def run(self, repo: AnyRepository, duplicate: Any, kept: Any) -> None:
         self.take_values(repo, duplicate, kept)  # first, so that no clip is ever less bound
@@ -201,7 +212,7 @@ class _Merge:
             if key in JOINED or not ours[key]:
                 changes[key] = _joined(ours[key], value, JOINED[key]) if key in JOINED else value
             elif not key.startswith("name"):
-                self.dropped.append(f"{kept.name}: {label(key)[0]} {inline(value, label(key)[1])}")
+                self.dropped.append(_dropped(kept.name, key, value))
         own = [*names_of(kept), *(v for k, v in changes.items() if k.startswith("name"))]
         new = {folded(n): n for n in names_of(duplicate) if n != f"merged-{duplicate.id.hex[:12]}"}
         more = (name for key, name in new.items() if key not in map(folded, own))
@@ -220,7 +231,7 @@ class _Merge:
 
     def take_links(self, repo: AnyRepository, duplicate: Any, kept: Any) -> None:
         for linked, row, values in self._links(repo, duplicate, kept):
-            self.moved.append(f"{linked.kind} '{row.name}'")
+            self.moved.append(kind_and_name(linked.kind, row.name))
             self.change(linked, row, **values)
 
     def _links(

@@ -10,7 +10,8 @@ from uuid import UUID
 
 from sqlalchemy.orm import Session
 
-from archive.messages import Phrase
+from archive.entries import KINDS_IN_PLURAL
+from archive.messages import Message, Phrase
 from archive.store.catalog.entry.repository import AnyRepository
 from archive.store.db.lookup import full_name
 from archive.store.db.names import bare_name, folded, has_han, names_of, pinyin, sound, unaccented
@@ -31,7 +32,7 @@ MOST_ALIKE = 12  # more than this share a pattern, such as a numbered series, an
 class Duplicate:
     kind: str
     names: tuple[str, str]
-    reason: str
+    reason: Phrase
 
 
 def _keys(name: str, of_person: bool) -> Iterator[tuple[int, str, bool]]:
@@ -89,15 +90,18 @@ def likely_duplicates(
     ]
 
 
-def warnings_about(session: Session, repo: AnyRepository, ids: Collection[UUID]) -> list[str]:
+def warnings_about(session: Session, repo: AnyRepository, ids: Collection[UUID]) -> list[Message]:
+    """Return a warning for each likely duplicate of one of these entries."""
     return [
-        Phrase(
-            "The {kind}s '{name}' and '{d_name}' may be one: {reason}. If so, use 'archive "
+        Message(
+            "likely-duplicate",
+            "The {kinds} '{first}' and '{second}' may be one: {reason}. If so, use 'archive "
             "{kind} merge'.",
-            kind=d.kind,
-            name=d.names[0],
-            d_name=d.names[1],
-            reason=d.reason,
+            kinds=KINDS_IN_PLURAL[pair.kind],
+            kind=pair.kind,
+            first=pair.names[0],
+            second=pair.names[1],
+            reason=pair.reason,
         )
-        for d in (likely_duplicates(session, repo, ids) if ids else ())
+        for pair in (likely_duplicates(session, repo, ids) if ids else ())
     ]

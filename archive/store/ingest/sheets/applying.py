@@ -8,7 +8,8 @@ from typing import Any
 from uuid import UUID
 
 from archive.errors import ArchiveError, ConflictError
-from archive.messages import Phrase, Term
+from archive.messages import Message, Phrase, Term
+from archive.messages.storing import TEXT_ONLY
 from archive.office.tables_in_sheets import as_read
 from archive.store.access import restrictions
 from archive.store.access.terms import CONSENT_FIELDS
@@ -42,17 +43,13 @@ TEACHERS = ("teacher", "teachers")
 
 @dataclass(frozen=True)
 class Change:
-    row: str
+    row: Phrase
     action: str
     """`add`, `edit`, `import` or `attach`."""
     kind: str
     name: str
     fields: Mapping[str, tuple[Any, Any]]
     """Each field's old and new value."""
-
-
-class _Fault(ArchiveError):
-    """Its message already says where it is."""
 
 
 @dataclass
@@ -69,14 +66,21 @@ def line_id(line: Line) -> UUID | None:
     try:
         return UUID(line.cells["id"]) if line.cells.get("id") else None
     except ValueError:
-        raise _Fault(
-            "unknown-id",
-            Phrase("{place}: this is no id of ours. Empty the cell.", place=line.place("id")),
-        ) from None
+        refusal = ArchiveError("unknown-id", "this is no id of ours. Empty the cell.")
+        raise refusal.on_field("id") from None
+
+
+def _about_row(line: Line, warning: str) -> Message:
+    """Put the row before a warning. A stored warning may be text alone."""
+    if not isinstance(warning, Message):
+        warning = Message(TEXT_ONLY, "{text}", text=warning)
+    return warning.within(line.row)
 
 
 class Application:
-    def __init__(self, writer: Writer, dry_run: bool, faults: list[str], notes: list[str]) -> None:
+    def __init__(
+        self, writer: Writer, dry_run: bool, faults: list[Message], notes: list[Message]
+    ) -> None:
         self.writer, self.session, self.dry_run = writer, writer.session, dry_run
         self.faults, self.notes = faults, notes
         self._applied: dict[UUID, _Applied] = {}
@@ -111,10 +115,8 @@ class Application:
         try:
             with self.session.begin_nested():
                 work(*arguments)
-        except _Fault as error:
-            self.faults.append(str(error))
         except ArchiveError as error:
-            self.faults.append(f"{line.place(error.field or 'name')}: {error}")
+            self.faults.append(error.message.within(line.place(error.field or "name")))
 
     def _changes(self, each: _Applied) -> list[Change]:
         line, old = each.entry.line, each.old
@@ -135,7 +137,8 @@ class Application:
             ]
         if name := self._withdrawn_in(line, values):
             self.notes.append(
-                Phrase(
+                Message(
+                    "row-withdrawn",
                     "{row} is left out, as '{name}' was withdrawn. If this is another of that "
                     "name, add its entry by itself first.",
                     row=line.row,
@@ -148,16 +151,12 @@ class Application:
             values["name"] = self._clip_name(line, values["name"])
         row, old, action = self._existing(line, values), dict[str, Any](), "add"
         if row and row.id in self._applied:
-            earlier = self._applied[row.id].entry.line.row.lower()
-            raise _Fault(
+            raise ArchiveError(
                 "entry-comes-twice",
-                Phrase(
-                    "{place}: {earlier} is about the same {kind}.",
-                    place=line.place("name"),
-                    earlier=earlier,
-                    kind=Term(repo.kind),
-                ),
-            )
+                "{earlier} is about the same {kind}.",
+                earlier=self._applied[row.id].entry.line.row_in_a_sentence,
+                kind=Term(repo.kind),
+            ).on_field("name")
         if row:
             old, action = cells_of(repo, self.session, row), "edit"
             self._edit(line, row, values, old)
@@ -204,8 +203,11 @@ class Application:
         self._titles.add(folded(name))
         if name != title and not row:
             self.notes.append(
-                Phrase(
-                    "{row} has another clip's name, and becomes '{name}'.", row=line.row, name=name
+                Message(
+                    "clip-renamed",
+                    "{row} has another clip's name, and becomes '{name}'.",
+                    row=line.row,
+                    name=name,
                 )
             )
         return name
@@ -214,15 +216,12 @@ class Application:
         session, repo = self.session, line.repo
         if (id := line_id(line)) and (row := session.get(repo.table, id)):
             if (kept := survivor(session, row)) is not row:
-                raise _Fault(
+                raise ArchiveError(
                     "entry-was-merged",
-                    Phrase(
-                        "{place}: this {kind} was merged into '{name}'. Take the row out.",
-                        place=line.place("id"),
-                        kind=Term(repo.kind),
-                        name=kept.name,
-                    ),
-                )
+                    "this {kind} was merged into '{name}'. Take the row out.",
+                    kind=Term(repo.kind),
+                    name=kept.name,
+                ).on_field("id")
             return row
         if not (name := values.get("name")):
             return None
@@ -238,12 +237,13 @@ class Application:
             if id:  # another archive's entry, which may well be a namesake
                 return None
             self.notes.append(
-                Phrase(
-                    "{row}: '{name}' is the {kind} '{row_name}'.",
+                Message(
+                    "row-matches-entry",
+                    "{row}: '{name}' is the {kind} '{entry}'.",
                     row=line.row,
                     name=name,
                     kind=Term(repo.kind),
-                    row_name=row.name,
+                    entry=row.name,
                 )
             )
             values["name"] = row.name
@@ -279,15 +279,12 @@ class Application:
             unanswered = (name for name in CONSENT_FIELDS.values() if getattr(row, name) is None)
             loosening.intend(self.session, row.id, unanswered)
         if (repo.edit(self.writer, row, changes) or relinks) and was_edited and is_stale:
-            raise _Fault(
+            raise ConflictError(
                 "changed-meanwhile",
-                Phrase(
-                    "{place}: someone has changed this {kind} since the sheet was exported. "
-                    "Export it again, or empty this cell to overwrite their change.",
-                    place=line.place("stamp"),
-                    kind=Term(repo.kind),
-                ),
-            )
+                "someone has changed this {kind} since the sheet was exported. Export it again, "
+                "or empty this cell to overwrite their change.",
+                kind=Term(repo.kind),
+            ).on_field("stamp")
 
     def _import(
         self, line: Line, row: Any, values: dict[str, Any], capture: Capture
@@ -299,7 +296,7 @@ class Application:
             capture = capture.into(replace(capture.clip, id=id, fields=fields))
         done = importing.store(self.writer, capture)
         warnings = done.derivation.warnings if done.is_new else ()
-        self.notes += [f"{line.row}: {text}" for text in (*warnings, *done.terms)]
+        self.notes += [_about_row(line, said) for said in (*warnings, *done.terms)]
         clip = Clips.find(self.session, done.derivation.version.clip)
         if row not in (None, clip) or clip.id in self._applied:
             raise ConflictError(
@@ -326,7 +323,8 @@ class Application:
                 teachers["teachers"] = [*map(str, row.teacher_ids), *linked]
             if not (linked or "teachers" in each.entry.values):
                 self.notes.append(
-                    Phrase(
+                    Message(
+                        "teacher-kept-as-text",
                         "{row}: the teacher '{text}' is no performer here, and is kept as text.",
                         row=each.entry.line.row,
                         text=text,

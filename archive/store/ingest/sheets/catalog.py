@@ -7,7 +7,7 @@ from types import SimpleNamespace
 from typing import Any
 
 from archive.errors import ArchiveError
-from archive.messages import Phrase
+from archive.messages import Message, Phrase, joined
 from archive.store.access.release import Leaving, stated, write_logged
 from archive.store.access.rights import Rights, cautions
 from archive.store.access.terms import USES
@@ -32,7 +32,7 @@ UNITS = {"米": "m", "分米": "dm", "厘米": "cm", "毫米": "mm", "英寸": "
 class CatalogImport:
     changes: tuple[Change, ...]
     unchanged: int
-    notes: tuple[str, ...]
+    notes: tuple[Message, ...]
     columns: tuple[Column, ...] = ()
     """What each was taken for."""
     opened: tuple[Opening, ...] = ()
@@ -47,26 +47,25 @@ class CatalogExport:
     """Restricted entries. They need a reason, and a login that may see them."""
     withheld: int
     """Performers whose personal details were left out. Those need a reason and an archivist."""
-    warnings: tuple[str, ...]
+    warnings: tuple[Message, ...]
 
 
-def _refuse(faults: list[str]) -> None:
-    if faults := [*dict.fromkeys(faults)]:
-        more = (
-            [Phrase("And {count} more.", count=len(faults) - MOST_FAULTS)]
-            if len(faults) > MOST_FAULTS
-            else []
-        )
-        raise ArchiveError(
-            "\n".join([Phrase("Nothing was changed."), *faults[:MOST_FAULTS], *more])
-        )
+def _refuse(faults: list[Message]) -> None:
+    """Raise one refusal that lists the faults, if there are any."""
+    distinct = [*dict.fromkeys(faults)]
+    if not distinct:
+        return
+    lines = [Phrase("Nothing was changed."), *distinct[:MOST_FAULTS]]
+    if len(distinct) > MOST_FAULTS:
+        lines.append(Phrase("And {count} more.", count=len(distinct) - MOST_FAULTS))
+    raise ArchiveError("sheet-has-faults", joined("{first}\n{second}", lines))
 
 
 def _read(path: Path, *how: Any) -> Reading:
     try:
         return read_catalog(path, *how)
     except ArchiveError as error:
-        raise type(error)(f"{path}: {error}", error.field) from None
+        raise error.within(path).on_field(error.field) from None
 
 
 class Catalog:
@@ -139,7 +138,7 @@ class Catalog:
         )
 
     def _captures(
-        self, entries: list[Entry], faults: list[str], progress: Progress
+        self, entries: list[Entry], faults: list[Message], progress: Progress
     ) -> dict[int, Capture]:
         """They are read before the lock is taken."""
         people = (SimpleNamespace(**e.values) for e in entries if e.values.get("height_m"))
@@ -160,5 +159,5 @@ class Catalog:
                     )
                     captures[index] = work() if callable(work) else work
                 except ArchiveError as error:
-                    faults.append(f"{line.place(error.field or 'file')}: {error}")
+                    faults.append(error.message.within(line.place(error.field or "file")))
         return captures

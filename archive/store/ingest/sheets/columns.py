@@ -5,8 +5,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import PurePath
 
+from archive.entries import KINDS_IN_PLURAL
 from archive.errors import ArchiveError, InvalidError
-from archive.messages import Phrase, Term, listed
+from archive.messages import Phrase, Term, listed, one_of
 from archive.office.tables_in_sheets import Table, heading_key, letter
 from archive.store.access.terms import CONSENT_FIELDS
 from archive.store.catalog.files.media import medium_of
@@ -59,12 +60,10 @@ class Column:
         return f"{self.sheet}!{self.letter}" if self.sheet else self.letter
 
     @property
-    def label(self) -> str:
-        return (
-            Phrase("column {letter} ({heading})", letter=self.letter, heading=self.heading)
-            if self.heading
-            else f"column {self.letter}"
-        )
+    def label(self) -> Phrase:
+        if not self.heading:
+            return Phrase("column {letter}", letter=self.letter)
+        return Phrase("column {letter} ({heading})", letter=self.letter, heading=self.heading)
 
     @property
     def own_name(self) -> str:
@@ -142,8 +141,8 @@ def assign(
             raise InvalidError(
                 "column-not-of-kind",
                 "A {kind} has no '{meaning}' for column {letter} to mean.",
-                kind=Term(kind),
-                meaning=meaning,
+                kind=Term(str(kind)),
+                meaning=Term(str(meaning)),
                 letter=letter(index),
             ).on_field("column")
         if index not in given:
@@ -159,10 +158,10 @@ def assign(
         if meaning and meaning not in SEVERAL and meaning in taken:
             raise InvalidError(
                 "column-mapped-twice",
-                "Both {label} and {column_label} are mapped to '{meaning}'.",
-                label=taken[meaning].label,
-                column_label=column.label,
-                meaning=meaning,
+                "Both {earlier} and {column} are mapped to '{meaning}'.",
+                earlier=taken[meaning].label,
+                column=column.label,
+                meaning=Term(meaning),
             ).on_field("column")
     return kind, columns
 
@@ -210,8 +209,8 @@ def _kind_by_columns(
     if len(best) > 1:
         raise ArchiveError(
             "kind-needed",
-            "The rows could be {best}s. Say which with --kind.",
-            best="s or ".join(best),
+            "The rows could be {kinds}. Say which with --kind.",
+            kinds=one_of(KINDS_IN_PLURAL[kind] for kind in best),
         ).on_field("kind")
     return best[0]
 

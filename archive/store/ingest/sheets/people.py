@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from sqlalchemy.orm import Session
 
-from archive.messages import Phrase
+from archive.messages import Message
 from archive.store.catalog.kinds.clips import Clips
 from archive.store.catalog.kinds.performers import Performers
 from archive.store.db.names import HAN, bare_name, folded, has_han, names_of, split_names
@@ -17,7 +17,7 @@ CHINESE_AND = "(?<=..)[和与與及](?=..)"
 """These also stand within names."""
 
 
-def people_in(session: Session, text: str, notes: list[str]) -> list[str]:
+def people_in(session: Session, text: str, notes: list[Message]) -> list[str]:
     """In a sheet, a comma or a space may also stand between names, where each is whole."""
 
     def is_known(name: str) -> bool:
@@ -47,12 +47,16 @@ def people_in(session: Session, text: str, notes: list[str]) -> list[str]:
         names.append(tidied(name))
         if len(parts) > 1 or len(pair) > 1:
             notes.append(
-                Phrase("'{name}' is taken for one performer. Put ; between two.", name=name)
+                Message(
+                    "taken-for-one-performer",
+                    "'{name}' is taken for one performer. Put ; between two.",
+                    name=name,
+                )
             )
     return [name for name in names if name and (is_known(name) or not is_crowd(name))]
 
 
-def unlinked_performers(session: Session, lines: list[Line]) -> Iterator[str]:
+def unlinked_performers(session: Session, lines: list[Line]) -> Iterator[Message]:
     """Under a heading that we do not know, a performer's terms would not reach the clip."""
     people = {folded(n) for row in session.scalars(Performers.listed(True)) for n in names_of(row)}
     told = set()
@@ -63,7 +67,8 @@ def unlinked_performers(session: Session, lines: list[Line]) -> Iterator[str]:
             if heading not in told and people.intersection(names):
                 told.add(heading)
                 yield (
-                    Phrase(
+                    Message(
+                        "performer-not-linked",
                         "{row}: '{heading}' names a performer, whose terms will not apply. If "
                         "they perform, use --column '{heading}=performer'.",
                         row=line.row,

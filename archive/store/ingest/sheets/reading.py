@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
 from archive.errors import ArchiveError, InvalidError
-from archive.messages import Phrase, listed
+from archive.messages import Message, Phrase, listed
 from archive.office.sheets import csv_grid
 from archive.office.tables_in_sheets import Grid, NoHeaderError, find_table
 from archive.store.db.files import read_file
@@ -38,16 +38,16 @@ def read_catalog(
             found.columns += assigned.values()
             Rows(found, title, table, assigned, date_order).read(own)
         except NoHeaderError:
-            found.notes += (
-                [Phrase("The sheet {title} has no header that we know.", title=title)]
-                if grid
-                else []
-            )
+            if grid:
+                found.notes.append(
+                    Message(
+                        "no-header", "The sheet {title} has no header that we know.", title=title
+                    )
+                )
         except ArchiveError as error:
-            raise type(error)(
-                Phrase("Sheet {title}: {error}", title=title, error=error) if title else str(error),
-                error.field,
-            ) from None
+            if not title:
+                raise
+            raise error.within(Phrase("Sheet {title}", title=title)).on_field(error.field) from None
     if not found.columns:
         raise NoHeaderError(
             "no-header",
@@ -58,15 +58,15 @@ def read_catalog(
     if mapped.unused:
         raise InvalidError(
             "no-such-column",
-            "There is no column '{unused}' to map.",
-            unused=next(iter(mapped.unused.values())),
+            "There is no column '{name}' to map.",
+            name=next(iter(mapped.unused.values())),
         ).on_field("column")
     found.lines.sort(key=lambda line: [*REPOSITORIES].index(line.repo.kind))
     return found
 
 
 def _grids(
-    path: Path, encoding: str, is_known: Callable[[str], bool], notes: list[str]
+    path: Path, encoding: str, is_known: Callable[[str], bool], notes: list[Message]
 ) -> Iterator[tuple[str, Grid]]:
     data = read_file(path)
     if path.suffix.lower() in (".xls", ".ods", ".numbers", ".et"):
@@ -78,6 +78,6 @@ def _grids(
 
     yield from read_xlsx(data).items()
     notes += [
-        Phrase("The sheet {title} is hidden, and left out.", title=title)
+        Message("sheet-hidden", "The sheet {title} is hidden, and left out.", title=title)
         for title in hidden_sheets(data)
     ]

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from archive.errors import InvalidError
-from archive.messages import Phrase, Term, listed
+from archive.messages import Message, Phrase, Term, listed
 from archive.office import dates
 from archive.office.tables_in_sheets import Table, stray_value
 from archive.store.access.terms import CONSENT_FIELDS, Terms, stricter
@@ -67,12 +67,30 @@ class Line:
     repo: AnyRepository
     cells: dict[str, str]
     extra: dict[str, str]
-    row: str
-    labels: Mapping[str, str]
+    row: Phrase
+    """Where it is, as in "Row 3"."""
+    labels: Mapping[str, Phrase]
 
-    def place(self, column: str | None = None) -> str:
+    @property
+    def row_in_a_sentence(self) -> Phrase:
+        if "title" in self.row.values:
+            return Phrase("sheet {title}, row {number}", **self.row.values)
+        return Phrase("row {number}", **self.row.values)
+
+    def place(self, column: str | None = None) -> Phrase:
+        """Say where one of its cells is, or where the row is if it has no such column."""
         label = self.labels.get("performer" if column == "performers" else column or "")
-        return f"{self.row}, {label}" if label else self.row
+        return _cell_place(self.row, label) if label else self.row
+
+
+def _row_place(title: str, number: int) -> Phrase:
+    if title:
+        return Phrase("Sheet {title}, row {number}", title=title, number=number)
+    return Phrase("Row {number}", number=number)
+
+
+def _cell_place(row: Phrase, column: Phrase) -> Phrase:
+    return Phrase("{row}, {column}", row=row, column=column)
 
 
 @dataclass
@@ -80,8 +98,8 @@ class Reading:
     lines: list[Line] = field(default_factory=list)
     """In the order that they can be added in."""
     columns: list[Column] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
-    faults: list[str] = field(default_factory=list)
+    notes: list[Message] = field(default_factory=list)
+    faults: list[Message] = field(default_factory=list)
 
 
 def _has_unnamed_people(cell: str) -> bool:
@@ -101,7 +119,6 @@ class Rows:
         self, found: Reading, title: str, table: Table, columns: dict[int, Column], order: Any
     ) -> None:
         self.found, self.table, self.columns, self.order = found, table, columns, order
-        self.where = f"Sheet {title}, row" if title else "Row"
         self.labels = {c.meaning: c.label for c in reversed(columns.values())}
         self.title = title
         self.level_asked_for = ""
@@ -128,18 +145,24 @@ class Rows:
         self._tell_of_table()
         above: dict[int, str] = {}
         for number, row in self.table.rows.items():
-            place = f"{self.where} {number}"
+            place = _row_place(self.title, number)
             if stray := [index for index in row if not self.columns[index].meaning]:
                 if len(stray) < len(row):
                     advice = Phrase(
                         "To go on, use --column {key}=extra, or =ignore.",
                         key=self.columns[stray[0]].key,
                     )
-                    self.found.faults.append(f"{stray_value(number, stray[0])} {advice}")
+                    refusal = stray_value(number, stray[0])
+                    self.found.faults.append(refusal.message.followed_by(advice))
                 else:
-                    cell = f"{place}, column {self.columns[stray[0]].letter}"
+                    column = Phrase("column {letter}", letter=self.columns[stray[0]].letter)
+                    cell = _cell_place(place, column)
                     self.found.notes.append(
-                        Phrase("{cell} is outside the table, and left out.", cell=cell)
+                        Message(
+                            "cell-outside-table",
+                            "{cell} is outside the table, and left out.",
+                            cell=cell,
+                        )
                     )
                 continue
             is_ours = any(self.columns[index].meaning == "id" for index in row)
@@ -154,19 +177,27 @@ class Rows:
     def _tell_of_table(self) -> None:
         notes, columns = self.found.notes, self.columns.values()
         notes += [
-            f"{self.where} {n} is no entry, and left out: {text[:60]}"
-            for n, text in self.table.left_out
+            Message(
+                "row-is-no-entry",
+                "{row} is no entry, and left out: {text}",
+                row=_row_place(self.title, number),
+                text=text[:60],
+            )
+            for number, text in self.table.left_out
         ]
         if "stamp" not in self.labels and (
             own := [c.own_name for c in columns if c.meaning == EXTRA]
         ):
-            notes.append(Phrase("Kept as fields of your own: {own}.", own=listed(own)))
+            notes.append(
+                Message("own-fields-kept", "Kept as fields of your own: {own}.", own=listed(own))
+            )
         around = (self.title, *self.table.above, *(text for _, text in self.table.left_out))
         for text in around:
             if level := secrecy.level_asked_for(text):
                 self.level_asked_for = stricter("access", [level, self.level_asked_for or "open"])
                 notes.append(
-                    Phrase(
+                    Message(
+                        "access-from-remark",
                         "The sheet says '{text}', and so its entries are {level}.",
                         text=text[:60],
                         level=Term(level),
@@ -174,13 +205,14 @@ class Rows:
                 )
             elif secrecy.suggests_secrecy(text):
                 notes.append(
-                    Phrase(
+                    Message(
+                        "remark-suggests-secrecy",
                         "The sheet says '{text}'. Check that its entries have the right access.",
                         text=text[:60],
                     )
                 )
 
-    def _line(self, place: str, row: Mapping[int, str], kind: str | None, is_ours: bool) -> None:
+    def _line(self, place: Phrase, row: Mapping[int, str], kind: str | None, is_ours: bool) -> None:
         cells, extra, faults = dict[str, str](), dict[str, str](), self.found.faults
         has_withdrawn = False
         for index, column in self.columns.items():
@@ -205,7 +237,8 @@ class Rows:
                     else self._cell(place, index, cell, extra)
                 )
             except ValueError as error:
-                faults.append(f"{place}, {column.label}: {error}")
+                fault = Message("bad-cell", "{text}", text=error)
+                faults.append(fault.within(_cell_place(place, column.label)))
                 continue
             if meaning == EXTRA:
                 extra[column.own_name] = "\n".join(filter(None, [extra.get(column.own_name), cell]))
@@ -215,10 +248,11 @@ class Rows:
             kind = kind_named(stated)
         if not kind:
             faults.append(
-                Phrase(
-                    "{place}, {kind}: '{stated}' is none of {kinds}.",
-                    place=place,
-                    kind=self.labels["kind"],
+                Message(
+                    "unknown-kind",
+                    "{row}, {column}: '{stated}' is none of {kinds}.",
+                    row=place,
+                    column=self.labels["kind"],
                     stated=stated,
                     kinds=listed(KINDS),
                 )
@@ -230,10 +264,11 @@ class Rows:
         if has_withdrawn:
             cells["access"] = "restricted"
             self.found.notes.append(
-                Phrase(
-                    "{place} says that consent was withdrawn, and is restricted. A withdrawal "
+                Message(
+                    "row-says-withdrawn",
+                    "{row} says that consent was withdrawn, and is restricted. A withdrawal "
                     "may be due: see 'archive withdraw'.",
-                    place=place,
+                    row=place,
                 )
             )
         if kind == "clip" and not (cells.get("name") or cells.get("file")):
@@ -251,16 +286,17 @@ class Rows:
                 self._narrow_consent(place, row, cells)
         self.found.lines.append(Line(REPOSITORIES[kind], cells, extra, place, self.labels))
 
-    def _heed_requests(self, place: str, cells: dict[str, str], extra: dict[str, str]) -> None:
+    def _heed_requests(self, place: Phrase, cells: dict[str, str], extra: dict[str, str]) -> None:
         """Close a row as far as its remarks, the sheet's title or an unanswered question ask."""
         notes = self.found.notes
         if self.is_access_inferred and self.asks_leave and not cells.get("access"):
             cells["access"] = "internal"
             notes.append(
-                Phrase(
-                    "{place}, {access} has no answer, and so is internal.",
-                    place=place,
-                    access=self.labels["access"],
+                Message(
+                    "access-unanswered",
+                    "{row}, {column} has no answer, and so is internal.",
+                    row=place,
+                    column=self.labels["access"],
                 )
             )
         _add(cells, {"access": self.level_asked_for} if self.level_asked_for else {})
@@ -271,35 +307,41 @@ class Rows:
             ) != before:
                 cells["access"] = level
                 notes.append(
-                    Phrase(
-                        "{place} says '{text}', and so is {level}.",
-                        place=place,
+                    Message(
+                        "access-from-remark",
+                        "{row} says '{text}', and so is {level}.",
+                        row=place,
                         text=text[:60],
                         level=Term(level),
                     )
                 )
             elif before == "open" and secrecy.suggests_secrecy(text):
                 notes.append(
-                    Phrase(
-                        "{place} says '{text}', and sets no access. Check it.",
-                        place=place,
+                    Message(
+                        "remark-suggests-secrecy",
+                        "{row} says '{text}', and sets no access. Check it.",
+                        row=place,
                         text=text[:60],
                     )
                 )
 
-    def _narrow_consent(self, place: str, row: Mapping[int, str], cells: dict[str, str]) -> None:
+    def _narrow_consent(self, place: Phrase, row: Mapping[int, str], cells: dict[str, str]) -> None:
         """Those who are named cannot agree for the others who are in a recording."""
         if "yes" in map(cells.get, CONSENT_FIELDS.values()):
             self.found.notes.append(
-                Phrase("A yes in a list of clips grants nothing. Record it for each performer.")
+                Message(
+                    "yes-grants-nothing",
+                    "A yes in a list of clips grants nothing. Record it for each performer.",
+                )
             )
         people = [cell for i, cell in row.items() if self.columns[i].meaning == "performer"]
         if any(map(_has_unnamed_people, people)) and cells.get("performer"):
             _add(cells, dict.fromkeys(CONSENT_FIELDS.values(), "not asked"))
             self.found.notes.append(
-                Phrase(
-                    "{place} has performers whom it does not name, so it has no one's yes yet.",
-                    place=place,
+                Message(
+                    "performers-unnamed",
+                    "{row} has performers whom it does not name, so it has no one's yes yet.",
+                    row=place,
                 )
             )
 
@@ -314,7 +356,7 @@ class Rows:
             try:
                 return with_answers({column.meaning: "" if re.fullmatch(BLANK, cell) else cell})
             except InvalidError as error:
-                raise ValueError(str(error)) from None
+                raise ValueError(error.message) from None
         try:
             answer = consent.answer_in(column.heading, cell, column.over) if cell else ""
         except ValueError as error:
@@ -344,7 +386,7 @@ class Rows:
         fields = [column.meaning, *map(CONSENT_FIELDS.__getitem__, uses)]
         return dict.fromkeys(fields, "" if answer == "not asked" and not is_ours else answer)
 
-    def _cell(self, place: str, index: int, cell: str, extra: dict[str, str]) -> str:
+    def _cell(self, place: Phrase, index: int, cell: str, extra: dict[str, str]) -> str:
         """As the field's own parser will take it. Words that it cannot hold go into `extra`."""
         column, word = self.columns[index], simplified(cell).lower()
         meaning = column.meaning
@@ -359,10 +401,11 @@ class Rows:
                 return ""
             if column.is_mapped:
                 self.found.notes.append(
-                    Phrase(
-                        "{place}, {label}: '{cell}' is taken for restricted.",
-                        place=place,
-                        label=column.label,
+                    Message(
+                        "taken-for-restricted",
+                        "{row}, {column}: '{cell}' is taken for restricted.",
+                        row=place,
+                        column=column.label,
                         cell=cell[:40],
                     )
                 )
@@ -384,7 +427,7 @@ class Rows:
             extra[column.own_name] = cell  # a link does not say who led, or that there were more
         return self._date(place, index, cell, extra) if meaning in DATES else cell
 
-    def _date(self, place: str, index: int, cell: str, extra: dict[str, str]) -> str:
+    def _date(self, place: Phrase, index: int, cell: str, extra: dict[str, str]) -> str:
         column = self.columns[index]
         meaning = column.meaning
         if meaning in UNCERTAIN_DATES and (year := year_of_occasion(cell)):
@@ -392,10 +435,11 @@ class Rows:
             return year
         if meaning in ("captured_on", "consent_date") and (whole := with_century(cell)):
             self.found.notes.append(
-                Phrase(
-                    "{place}, {label}: {cell} is read as {whole}.",
-                    place=place,
-                    label=column.label,
+                Message(
+                    "century-assumed",
+                    "{row}, {column}: {cell} is read as {whole}.",
+                    row=place,
+                    column=column.label,
                     cell=cell,
                     whole=whole,
                 )
@@ -403,7 +447,13 @@ class Rows:
             cell = whole
         if re.fullmatch(r"\d{4}\.1", simplified(cell)):
             self.found.notes.append(
-                f"{place}, {column.label}: {cell} is read as January. October is {cell}0."
+                Message(
+                    "month-is-january",
+                    "{row}, {column}: {cell} is read as January. October is {cell}0.",
+                    row=place,
+                    column=column.label,
+                    cell=cell,
+                )
             )
         shown = self.orders[index]
         order = self.order or (next(iter(shown)) if len(shown) == 1 else None)
@@ -429,14 +479,15 @@ class Rows:
                         cell=cell[:40],
                         error=error,
                         key=column.key,
-                        meaning=Term(meaning),
+                        meaning=meaning,
                     )
                 ) from None
         self.found.notes.append(
-            Phrase(
-                "{place}, {label}: '{cell}' is kept as text, with no date.",
-                place=place,
-                label=column.label,
+            Message(
+                "date-kept-as-text",
+                "{row}, {column}: '{cell}' is kept as text, with no date.",
+                row=place,
+                column=column.label,
                 cell=cell[:40],
             )
         )

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from archive.errors import InvalidError
-from archive.messages import Phrase, Term
+from archive.messages import Message, Term
 from archive.store.catalog.entry.entries import OwnFields
 from archive.store.catalog.files.media import medium_of
 from archive.store.db.files import file_name
@@ -26,7 +26,9 @@ class Entry:
     """Videos, photographs and the like, which are attached."""
 
 
-def entries_of(lines: list[Line], folder: Path, faults: list[str], notes: list[str]) -> list[Entry]:
+def entries_of(
+    lines: list[Line], folder: Path, faults: list[Message], notes: list[Message]
+) -> list[Entry]:
     entries, first, told = [], dict[str, Line](), set()
     for line in lines:
         known = len(faults)
@@ -34,7 +36,8 @@ def entries_of(lines: list[Line], folder: Path, faults: list[str], notes: list[s
             if heading not in told and _names_a_file(folder, cell):
                 told.add(heading)
                 notes.append(
-                    Phrase(
+                    Message(
+                        "file-not-taken-in",
                         "{row}: '{heading}' names a file, which is not taken in. To take it "
                         "in, use --column '{heading}=file'.",
                         row=line.row,
@@ -46,21 +49,27 @@ def entries_of(lines: list[Line], folder: Path, faults: list[str], notes: list[s
         values = _values(line, files, faults)
         if len(captures) > 1:
             faults.append(
-                Phrase(
-                    "{place}: a clip has one capture. Give each a row.", place=line.place("file")
+                Message(
+                    "several-captures",
+                    "{place}: a clip has one capture. Give each a row.",
+                    place=line.place("file"),
                 )
             )
         if len(faults) > known:
             continue
         if first.setdefault(repr((line.repo.kind, line.cells, line.extra)), line) is not line:
-            notes.append(Phrase("{row} repeats an earlier row, and is left out.", row=line.row))
+            notes.append(
+                Message(
+                    "row-repeated", "{row} repeats an earlier row, and is left out.", row=line.row
+                )
+            )
             continue
         media = tuple(path for path in files if path not in captures)
         entries.append(Entry(line, values, next(iter(captures), None), media))
     return entries
 
 
-def _values(line: Line, files: list[Path], faults: list[str]) -> dict[str, Any]:
+def _values(line: Line, files: list[Path], faults: list[Message]) -> dict[str, Any]:
     """An empty cell clears a field only in a row with an id, as exported."""
     record, cells, kind = line.repo.fields, dict(line.cells), line.repo.kind
     is_ours = bool(cells.get("id"))
@@ -70,7 +79,12 @@ def _values(line: Line, files: list[Path], faults: list[str]) -> dict[str, Any]:
         cells["name"] = Path(file_name(files[0])).stem.replace("@", "-")
     if not cells["name"] and not (cells.get("file") and kind == "clip"):
         faults.append(
-            Phrase("{place}: this {kind} has no name.", place=line.place("name"), kind=Term(kind))
+            Message(
+                "name-missing",
+                "{place}: this {kind} has no name.",
+                place=line.place("name"),
+                kind=Term(kind),
+            )
         )
     least = {name: "any" for name, field in record.model_fields.items() if field.is_required()}
     values: dict[str, Any] = {}
@@ -83,7 +97,8 @@ def _values(line: Line, files: list[Path], faults: list[str]) -> dict[str, Any]:
         if not (field := record.model_fields.get(name)):
             if cell and column not in columns_of(kind):
                 faults.append(
-                    Phrase(
+                    Message(
+                        "column-not-of-kind",
                         "{place}: a {kind} has no such field.",
                         place=line.place(column),
                         kind=Term(kind),
@@ -93,7 +108,7 @@ def _values(line: Line, files: list[Path], faults: list[str]) -> dict[str, Any]:
             try:
                 values[name] = getattr(record.of({**least, name: cell}), name)
             except InvalidError as error:
-                faults.append(f"{line.place(column)}: {error}")
+                faults.append(error.message.within(line.place(column)))
         elif is_ours and not field.is_required() and column not in ("position", "reference"):
             values[name] = field.default
     if "variants" in values and not is_ours:  # 老甲（艺名） is looked for as 老甲
@@ -103,21 +118,22 @@ def _values(line: Line, files: list[Path], faults: list[str]) -> dict[str, Any]:
         try:
             values["extra"] = OwnFields.of({"extra": extra}).extra
         except InvalidError as error:
-            faults.append(f"{line.row}: {error}")
+            faults.append(error.message.within(line.row))
     return values
 
 
-def _files(line: Line, folder: Path, faults: list[str]) -> list[Path]:
+def _files(line: Line, folder: Path, faults: list[Message]) -> list[Path]:
     names = split_names(line.cells.get("file", ""), lambda name: _on_disk(folder, name))
     found = {name: _on_disk(folder, name) for name in names}
     for name in (name for name, path in found.items() if not path):
         faults.append(
-            Phrase(
-                "{place}: {name} cannot be read, as it is not in {absolute}. If the files are "
+            Message(
+                "file-missing",
+                "{place}: {name} cannot be read, as it is not in {folder}. If the files are "
                 "not at hand, keep their names with --column HEADING=extra.",
                 place=line.place("file"),
                 name=name,
-                absolute=folder.absolute(),
+                folder=folder.absolute(),
             )
         )
     return [path for path in found.values() if path]
