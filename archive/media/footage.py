@@ -63,12 +63,15 @@ class Footage:
 
     @property
     def size(self) -> tuple[int, int]:
-        """Upright, with square pixels."""
+        """Return the width and height of the picture when it is upright, with square pixels."""
         width, height = round(self.stored_size[0] * self.pixel_aspect), self.stored_size[1]
         return (height, width) if self.transposed else (width, height)
 
     def command(self, *filters: str, decoding: tuple[str, ...] = ()) -> list[str]:
-        """ffmpeg up to its output. The filters count on through a change of the picture's size."""
+        """Return ffmpeg's command, up to its output.
+
+        The filters keep counting frames through a change of the picture's size.
+        """
         words = [ffmpeg.program("ffmpeg", NO_FFMPEG), "-nostdin", "-hide_banner", "-nostats"]
         words += ["-noautorotate", "-reinit_filter", "0", *decoding, *source(self.path)]
         return [*words, "-map", "0:V:0", "-vf", ",".join(filters)]
@@ -190,7 +193,7 @@ def _ratio(text: str | None) -> float:
 
 
 def _display_matrix(stream: dict[str, Any]) -> tuple[int, int, int, int]:
-    """A stored pixel (x, y) is shown at (a x + c y, b x + d y)."""
+    """Return (a, b, c, d), such that a stored pixel (x, y) is shown at (a x + c y, b x + d y)."""
     for side in stream.get("side_data_list", ()):
         if rows := re.findall(r": +(-?\d+) +(-?\d+)", side.get("displaymatrix", "")):
             (a, b), (c, d), _ = rows

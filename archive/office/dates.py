@@ -57,7 +57,7 @@ def as_typed(value: Any) -> Any:
 
 
 def _plain(value: Any) -> str:
-    """In figures, and without a time of day."""
+    """Spell a date in figures, and without a time of day."""
     if isinstance(value, date):
         return (value.date() if isinstance(value, datetime) else value).isoformat()
     text = unicodedata.normalize("NFKC", str(value)).strip().translate(DIGITS)
@@ -72,7 +72,7 @@ def _plain(value: Any) -> str:
 
 
 def order_shown_by(value: str) -> Order | None:
-    """21/05/2019 can only have its day first."""
+    """Return the order of day and month that a date proves: 21/05/2019 has its day first."""
     match = re.search(r"(?<![\d./-])(\d\d?) ?[-/.] ?(\d\d?) ?[-/.] ?\d{4}", _plain(value))
     if not match or (int(match[1]) > 12) == (int(match[2]) > 12):
         return None
@@ -84,7 +84,7 @@ class AmbiguousDateError(ValueError):
 
 
 def exact_date(value: Any, order: Order | None = None) -> str:
-    """To the year, month or day."""
+    """Read a date that is exact to the year, month or day, and return it in ISO 8601."""
     text = _plain(value)
     words = " ".join(re.sub(r"(?<=\d)(st|nd|rd|th)|\bof\b|[,./-]", " ", text).split())
     words = re.sub(r"(?i)\bsept\b", "Sep", words)
@@ -123,8 +123,10 @@ def exact_date(value: Any, order: Order | None = None) -> str:
                 "a date has no month {month}: if that is a year, write it in full", month=parts[1]
             )
         )
+    numbers = [int(part) for part in parts] + [1] * (3 - len(parts))
     try:
-        return date(*[*map(int, parts), 1, 1][:3]).isoformat()[: (4, 7, 10)[len(parts) - 1]]
+        iso_parts = date(*numbers).isoformat().split("-")
+        return "-".join(iso_parts[: len(parts)])
     except ValueError:
         raise ValueError(Phrase("the calendar has no such day")) from None
 
@@ -214,14 +216,13 @@ def _doubt(text: str) -> tuple[str, str]:
     is_doubted, is_about = bare != text, text.endswith("%")
     while match := re.fullmatch(ABOUT, bare):
         bare, is_about = match[1] or match[2], True
-    mark = {(True, True): "%", (True, False): "?", (False, True): "~"}.get(
-        (is_doubted, is_about), ""
-    )
-    return bare, mark
+    if is_doubted:
+        return bare, "%" if is_about else "?"
+    return bare, "~" if is_about else ""
 
 
 def _single(text: str, order: Order | None) -> str:
-    """One date, decade or season, with any doubt about it."""
+    """Read one date, decade or season, with any doubt about it."""
     bare, mark = _doubt(text)
     if decade := _decade(bare):
         return "/".join(part + mark for part in decade.split("/"))
@@ -257,7 +258,10 @@ def last_day(date: str | None) -> str | None:
 
 
 def bounds(edtf: str | None) -> tuple[str | None, str | None]:
-    """Its first and last day. Doubt does not widen them, and a season has its year's."""
+    """Return a date's first and last day.
+
+    Doubt does not widen them, and a season has its year's.
+    """
     if edtf in (None, UNKNOWN):
         return None, None
     start, end = (

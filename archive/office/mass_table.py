@@ -18,7 +18,7 @@ DEFAULT_TABLE = "de-leva"
 
 
 def starter_tables() -> dict[str, tuple[MassModel, str]]:
-    """Each starter model and its source, by name."""
+    """Return each starter model and its source, by name."""
     tables = tomllib.loads((bundled("seeds") / "mass-tables.toml").read_text("utf-8"))
     models = {name: (_model(table), table["source"]) for name, table in tables.items()}
     male, female = (models[f"de-leva-{sex}"][0] for sex in ("male", "female"))
@@ -74,9 +74,10 @@ def _segment_name(cell: str) -> str:
 def read_mass_table(
     data: bytes, prior: MassModel, encoding: str = "utf-8"
 ) -> tuple[MassModel, tuple[str, ...]]:
-    """A user's table, and the headings of the columns that were left out as unknown.
+    """Read a user's table.
 
-    What it leaves empty, masses aside, is the prior's, as is 100%.
+    Return its model, and the headings of the unknown columns. The prior gives what the table leaves
+    empty, masses aside, and the mass that 100% stands for.
     """
     sheet, segments = read_csv(data, COLUMNS, encoding), {}
     if (

@@ -46,7 +46,7 @@ class Sheet:
 
 
 def csv_grid(data: bytes, is_known: Callable[[str], object], encoding: str = "utf-8") -> Grid:
-    """The separator is the one that gives the most known headings."""
+    """Read the cells of a CSV file, with the separator that gives the most known headings."""
     text = decode(data, encoding, plain_line_ends=False)
     if "\n" not in text:  # otherwise, a bare carriage return in quotes is part of its cell
         text = text.replace("\r", "\n")
@@ -110,7 +110,10 @@ def _unguarded(cell: str) -> str:
 
 
 def write_csv(rows: Iterable[Sequence[object]]) -> bytes:
-    """With a byte-order mark, so that Excel reads Chinese, and with no cell a formula."""
+    """Write rows as CSV in which no cell is a formula.
+
+    It has a byte-order mark, so that Excel reads Chinese.
+    """
     out = io.StringIO()
     csv.writer(out).writerows(
         ["'" + c if isinstance(c, str) and re.match(r"'*[=+\-@]", c) else c for c in row]

@@ -62,7 +62,7 @@ def as_read(cell: str) -> str:
 
 
 def find_table(grid: Grid, is_known: Callable[[str], object]) -> Table:
-    """The rows under the row with the most known headings."""
+    """Find the row with the most known headings, and return the table under it."""
     cleaned = (
         (n, {i: text for i, c in row.items() if (text := as_read(c))}) for n, row in grid.items()
     )
@@ -110,7 +110,10 @@ def find_table(grid: Grid, is_known: Callable[[str], object]) -> Table:
 def _is_split_header(
     upper: Mapping[int, str], lower: Mapping[int, str], is_known: Callable[[str], object]
 ) -> bool:
-    """Saved as CSV, a merged heading stays in its first cell, and leaves the others empty."""
+    """Say whether two rows make one header.
+
+    Saved as CSV, a merged heading stays in its first cell, and leaves the others empty.
+    """
     known = [index for index, cell in upper.items() if is_known(cell)]
     return bool(
         known
@@ -122,7 +125,7 @@ def _is_split_header(
 
 
 def _units(row: Mapping[int, str], header: Mapping[int, str]) -> dict[int, str]:
-    """By column, if the row holds nothing else."""
+    """Return the unit of each column, if this row holds nothing but units."""
     cells = {i: unicodedata.normalize("NFKC", cell).strip("()[] ") for i, cell in row.items()}
     units = {i: cell for i, cell in cells.items() if not re.fullmatch(NO_UNIT, cell, re.I)}
     fits = all(i in header and re.fullmatch(UNIT, cell, re.I) for i, cell in units.items())

@@ -22,14 +22,14 @@ class Beat(NamedTuple):
 
     @property
     def problem(self) -> Message | None:
-        """Why it should not be trusted, if so."""
+        """Say why the beat should not be trusted, or return None if it can be."""
         if self.confidence >= SURE:
             return None
         return Message("no-steady-beat", "No steady beat was found. Tap the tempo, or type it.")
 
 
 def tapped(times: Sequence[float]) -> Beat:
-    """The beat of taps at these seconds. Missed, doubled and stray taps do not change it."""
+    """Return the beat of taps at these seconds. Missed, doubled and stray taps do not change it."""
     taps: list[float] = []
     for time in sorted(times):
         if not taps or time - taps[-1] >= SHORTEST_GAP_S:
@@ -51,7 +51,10 @@ def tapped(times: Sequence[float]) -> Beat:
 
 
 def _counted(taps: list[float], first: float, period: float) -> dict[int, float]:
-    """The taps that are on the beat, by their count. The line is fitted again at each one."""
+    """Return the taps that are on the beat, by their count.
+
+    The line is fitted again at each one.
+    """
     counted = {0: first}
     for time in taps:
         exact = (time - first) / period

@@ -26,7 +26,7 @@ NO_BEAT = Beat(USUAL_TEMPO, 0.0, 0.0)
 
 
 def find_beat(samples: NDArray[np.int16]) -> Beat:
-    """Of mono samples at `RATE`. The tempo is taken to be constant."""
+    """Find the beat of mono samples at `RATE`. The tempo is taken to be constant."""
     samples = samples[: LONGEST_S * RATE]
     if len(samples) < SHORTEST_S * RATE or np.ptp(samples.astype(np.int32)) < 8:
         return NO_BEAT
@@ -47,7 +47,7 @@ def find_beat(samples: NDArray[np.int16]) -> Beat:
 
 
 def _onsets(samples: NDArray[np.int16]) -> tuple[Array, Array]:
-    """For each frame, the spectral flux above its local mean, and the level."""
+    """Return each frame's spectral flux above its local mean, and its level."""
     padded = np.pad(samples, (WINDOW // 2 + RISE * HOP, WINDOW // 2))
     frames, taper = sliding_window_view(padded, WINDOW)[::HOP], np.hanning(WINDOW).astype("f4")
     edges = np.unique(np.round(BAND_EDGES_HZ * WINDOW / RATE).astype(int))
@@ -65,7 +65,7 @@ def _onsets(samples: NDArray[np.int16]) -> tuple[Array, Array]:
 
 
 def _rough_tempo(onsets: Array) -> tuple[float, float]:
-    """The likeliest, and the mean autocorrelation at one to four of its beats."""
+    """Return the likeliest tempo, and the mean autocorrelation at one to four of its beats."""
     smooth = gaussian_filter1d(onsets, 2)
     spectrum = np.abs(fft.rfft(smooth - smooth.mean(), 2 * len(smooth))) ** 2
     alike = fft.irfft(spectrum)[: len(smooth)]
@@ -79,7 +79,7 @@ def _rough_tempo(onsets: Array) -> tuple[float, float]:
 
 
 def _refined(onsets: Array, period: float) -> float:
-    """The period, in frames, whose harmonics hold most of the whole recording's onsets."""
+    """Return the period, in frames, whose harmonics hold most of the whole recording's onsets."""
     size = fft.next_fast_len(32 * len(onsets), real=True)
     power = np.abs(fft.rfft(onsets - onsets.mean(), size)) ** 2
     periods = period * np.linspace(0.985, 1.015, 6001)  # a step is 1 ms in three minutes
@@ -88,7 +88,7 @@ def _refined(onsets: Array, period: float) -> float:
 
 
 def _by_beat(onsets: Array, period: float, first: float) -> Array:
-    """(beats, PHASES): the onsets through each beat."""
+    """Return the onsets through each beat, shaped (beats, PHASES)."""
     starts = np.arange(first, len(onsets) - 1, period)
     frames = starts[:, None] + np.arange(PHASES) * period / PHASES
     return np.asarray(np.interp(frames, np.arange(len(onsets)), onsets, right=0))
@@ -100,7 +100,7 @@ def _off_beat(fold: Array) -> float:
 
 
 def _notes(onsets: Array, level: Array, period: float) -> Indices:
-    """The frames in which a note starts that stands out from a lead-in's hiss."""
+    """Return the frames in which a note starts that stands out from a lead-in's hiss."""
     peaks = [maximum_filter1d(each, round(period)) for each in (onsets, level)]
     usual_onset, usual_level = np.percentile(peaks, 75, axis=1).tolist()
     loud = maximum_filter1d(level, 2 * RISE + 1) > 0.2 * usual_level
@@ -108,7 +108,7 @@ def _notes(onsets: Array, level: Array, period: float) -> Indices:
 
 
 def _steadiness(by_beat: Array) -> float:
-    """The share of the eights whose strongest onsets are on the beat."""
+    """Return the share of the eights whose strongest onsets are on the beat."""
     eights = np.array([e.mean(0) for e in np.array_split(by_beat, max(1, len(by_beat) // 8))])
     on_beat = np.roll(eights, PHASES // 20, axis=1)[:, : PHASES // 10].max(1)
     return float(np.mean(on_beat > 0.8 * eights.max(1)))

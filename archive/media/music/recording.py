@@ -30,7 +30,10 @@ class Recording:
         return len(self.samples) / RATE
 
     def loudness(self, from_s: float, to_s: float, columns: int) -> Array:
-        """(columns,): the loudest moment of each equal span, from 0 to 1. It is 0 outside."""
+        """Return the loudest moment of each of `columns` equal spans, from 0 to 1.
+
+        It is 0 outside the recording.
+        """
         if columns < 1 or to_s <= from_s:
             return np.zeros(max(columns, 0))
         edges, count = np.linspace(from_s, to_s, columns + 1) * RATE / BLOCK, len(self._levels)
@@ -39,7 +42,10 @@ class Recording:
         return np.where((edges[1:] > 0) & (edges[:-1] < count), peaks, 0.0)
 
     def beat(self) -> Beat:
-        """Found once. Its `problem` says when there is none to trust."""
+        """Return the beat, which is found only once.
+
+        Its `problem` says when there is none to trust.
+        """
         self._beat = self._beat or find_beat(self.samples)
         return self._beat
 
@@ -56,7 +62,7 @@ def _decoded(name: str, data: bytes) -> NDArray[np.int16]:
 
 
 def _levels(samples: NDArray[np.int16]) -> Array:
-    """The root mean square of each block, against the loudest."""
+    """Return the root mean square of each block, against the loudest."""
     blocks = np.pad(samples, (0, -len(samples) % BLOCK)).reshape(-1, BLOCK)
     levels = np.sqrt(np.einsum("ij,ij->i", blocks, blocks, dtype=float))
     return np.asarray(levels / max(levels.max(), 1))

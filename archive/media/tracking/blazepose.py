@@ -48,16 +48,16 @@ class Crop:
 
     @property
     def axes(self) -> Array:
-        """(2, 2): its right and down in the picture, as rows."""
+        """Return the crop's right and down in the picture, as the rows of a (2, 2) array."""
         cos, sin = math.cos(self.turn), math.sin(self.turn)
         return np.array([[cos, sin], [-sin, cos]])
 
     def in_picture(self, shares: Array) -> Array:
-        """Pixels, from (..., 2) shares of the crop's side, taken from its top left corner."""
+        """Turn (..., 2) shares of the crop's side, taken from its top left corner, into pixels."""
         return self.centre + self.side * (shares - 0.5) @ self.axes
 
     def cut(self, picture: Image.Image, pixels: int) -> NDArray[np.float32]:
-        """(pixels, pixels, 3) from 0 to 1, and black outside the picture."""
+        """Cut out the crop as (pixels, pixels, 3) values from 0 to 1, black outside the picture."""
         shrink = max(1, int(self.side / pixels))  # or sampling would skip pixels, and flicker
         steps = np.column_stack([self.axes.T * self.side / pixels, self.in_picture(np.zeros(2))])
         square = picture.reduce(shrink).transform(
@@ -87,7 +87,7 @@ class BlazePose:
         self._detector, self._landmarks = _Network(detector), _Network(landmarks)
 
     def detect(self, picture: Image.Image, within: Crop, least_score: float) -> list[Crop]:
-        """A crop round each likely person, the likeliest first."""
+        """Return a crop round each likely person, the likeliest first."""
         found, logits = self._detector(2 * within.cut(picture, DETECTOR_PX) - 1)
         scores = expit(logits[:, 0])
         kept = np.flatnonzero(scores >= least_score)
@@ -130,7 +130,7 @@ def need_runtime() -> type:
 
 @contextmanager
 def _quiet() -> Iterator[None]:
-    """LiteRT announces its first network on the process's standard error, unasked."""
+    """Silence the process's standard error, on which LiteRT announces its first network."""
     kept = os.dup(2)
     try:
         with Path(os.devnull).open("wb") as nowhere:
@@ -156,14 +156,14 @@ class _Network:
 
 
 def _overlaps(low: Array, high: Array) -> Array:
-    """Each box's intersection with the first, over their union."""
+    """Return each box's intersection with the first, over their union."""
     shared = np.prod(np.maximum(np.minimum(high, high[0]) - np.maximum(low, low[0]), 0), axis=1)
     areas = np.prod(high - low, axis=1)
     return np.asarray(shared / np.maximum(areas + areas[0] - shared, 1e-12))
 
 
 def _refined(shares: Array, heat: Array) -> Array:
-    """Each point moves to the centre of the heat near it. Heat is (rows, columns, points)."""
+    """Move each point to the centre of the heat near it. Heat is (rows, columns, points)."""
     cells, refined = len(heat), shares.copy()
     for point in np.flatnonzero(((shares >= 0) & (shares < 1)).all(axis=1)):
         columns, rows = (

@@ -22,10 +22,8 @@ PEAK_WIDTH = 0.22  # cycles a pixel: finer detail is mostly noise
 AGREE_PX, FEWEST_TILES, LEAST_SPREAD_PX = 0.6, 3, 160
 NEW_KEY_PX = 4.0  # a key frame is kept until then, so that a still camera does not drift
 CHANGED_LEVELS = 25  # more than noise or compression changes a pixel
-JUMP_SHARE, JUMP_RATIO = (
-    0.01,
-    3.0,
-)  # a cut in one view: its changed pixels, and over its neighbours'
+# A cut within one view changes this share of the pixels, and this many times its neighbours' share.
+JUMP_SHARE, JUMP_RATIO = 0.01, 3.0
 SCENE_SHARE, SCENE_RATIO = 0.2, 1.5  # the same, where the background is another
 NEIGHBOURS = 3  # frames on each side, enough for a film whose frames are repeated
 
@@ -63,7 +61,10 @@ class Camera:
         self._steps: list[float] = []  # how far the background moved, or NaN where none matched
 
     def add(self, picture: Image.Image, people: list[Array]) -> None:
-        """`people` has each one's points in the picture, whose tiles are left out."""
+        """Take in the next frame.
+
+        `people` has each one's points in the picture, whose tiles are left out.
+        """
         view = self._view(picture, people)
         key, last = self._key or view, self._last or view
         moved = self._motion(key, view)
@@ -79,7 +80,10 @@ class Camera:
         self._changes.append(float(np.mean(np.abs(view.grey - last.grey) > CHANGED_LEVELS)))
 
     def shifts(self) -> Array:
-        """(frames, 2): of the background at the picture's centre. A cut adds nothing."""
+        """Return the (frames, 2) shifts of the background at the picture's centre.
+
+        A cut adds nothing.
+        """
         shifts = [self._shrink * shift for _, shift in self._places]
         return np.array([(shift.real, shift.imag) for shift in shifts])
 
@@ -87,7 +91,10 @@ class Camera:
         return np.array([abs(scale) for scale, _ in self._places])
 
     def cuts(self) -> tuple[int, ...]:
-        """A cut changes one frame far more than those near it. A flash changes two."""
+        """Return the frames at which a new shot starts.
+
+        A cut changes one frame far more than those near it. A flash changes two.
+        """
         changes, steps = np.array(self._changes), np.array(self._steps)
         near = sliding_window_view(np.pad(changes, NEIGHBOURS), 2 * NEIGHBOURS + 1)
         usual = np.delete(near, NEIGHBOURS, axis=1).max(axis=1)
@@ -110,7 +117,10 @@ class Camera:
         return _View(grey, spectra / np.maximum(np.abs(spectra), 1e-9), usable)
 
     def _motion(self, before: _View, after: _View) -> tuple[complex, complex] | None:
-        """A point z of `before` is at scale * z + shift in `after`."""
+        """Return the scale and the shift between two views, or None if too few tiles agree.
+
+        A point z of `before` is at scale * z + shift in `after`.
+        """
         used = before.usable & after.usable
         if used.sum() < FEWEST_TILES:
             return None
@@ -134,7 +144,7 @@ class Camera:
 
 
 def _peaks(match: Array) -> Points:
-    """Where each tile's highest value is, between pixels, by a Gaussian through three."""
+    """Find where each tile's highest value is, between pixels, by a Gaussian through three."""
     tiles = np.arange(len(match))
     row, column = np.divmod(match.reshape(len(match), -1).argmax(axis=1), TILE_PX)
 

@@ -12,7 +12,7 @@ LEVELS = np.linspace(0, 1, 6)  # of red, green and blue
 
 
 def clothes(picture: Image.Image, points: Array) -> Array:
-    """(2, colours): the roots of two histograms, which change little as a body turns or bends.
+    """Return the roots of two histograms, (2, colours), which change little as a body moves.
 
     One has the colours as they are. The other has them as under a grey light, for a stage whose
     lighting changes.
@@ -28,11 +28,11 @@ def clothes(picture: Image.Image, points: Array) -> Array:
 
 
 def difference(seen: Array, known: Array) -> float:
-    """From 0 to 1: Hellinger's distance to the nearest of (n, 2, colours) known clothes."""
+    """Return Hellinger's distance, from 0 to 1, to the nearest of (n, 2, colours) known clothes."""
     return float(np.linalg.norm(known - seen, axis=-1).min() / np.sqrt(2))
 
 
 def _histogram(colours: Array) -> Array:
-    """Each sample is shared among the levels next to it."""
+    """Return a histogram of colours, in which each sample is shared among the levels next to it."""
     shares = (1 - np.abs(colours.clip(0, 1).T[..., None] - LEVELS) / LEVELS[1]).clip(0)
     return np.asarray(np.einsum("nr,ng,nb->rgb", *shares).ravel() / len(colours))

@@ -21,7 +21,10 @@ SETTLING_FRAMES = 4  # ffmpeg judges combing by this many frames
 def pictures(
     path: Path, video_frames: Sequence[int] | Indices, width: int
 ) -> Generator[Pixels, None, None]:
-    """(height, width, 3) RGB for each number. The numbers may repeat, and must not fall."""
+    """Yield the (height, width, 3) RGB picture of each frame number.
+
+    The numbers may repeat, and must not fall.
+    """
     return decode(probe(path), video_frames, width)
 
 
@@ -60,7 +63,10 @@ def decode(
 def _filters(
     footage: Footage, first: int, last: int, stride: int, size: tuple[int, int]
 ) -> list[str]:
-    """It counts from the file's start, as a seek would lose count of the frames."""
+    """Return the filters that pick the frames and set them upright.
+
+    They count from the file's start, as a seek would lose count of the frames.
+    """
     start = max(0, first - SETTLING_FRAMES)
     filters = [f"trim=start_frame={start}:end_frame={last + 2}"]
     if footage.flagged_interlaced or footage.rate <= FASTEST_INTERLACED:

@@ -40,7 +40,10 @@ class Person:
         self._remembered_at = time
 
     def see(self, seen: Sighting, time: float, overlapped: bool) -> None:
-        """Two bodies that overlap are seen as a mixture, which must not bend either's path."""
+        """Record a sighting of this person.
+
+        Two bodies that overlap are seen as a mixture, which must not bend either's path.
+        """
         self.last, self.seen_at = seen, time
         since = abs(time - self._path[-1][0])
         if overlapped and since < COAST_S:
@@ -60,7 +63,7 @@ class Person:
         return replace(seen.pose.crop, centre=seen.hips + self._travel(time - then))
 
     def cost(self, seen: Sighting, time: float) -> float:
-        """How unlikely it is that this is the same person, as a negative logarithm."""
+        """Return how unlikely it is that this is the same person, as a negative logarithm."""
         unseen_s = abs(time - self.seen_at)
         away = math.dist(seen.hips, self.expected(time).centre) / self.last.radius
         if away > REACH_RADII + FASTEST_RADII_S * unseen_s:
@@ -154,7 +157,10 @@ class Follower:
         return apart < CLOSE_RADII or waited > (NEAR_S if apart < NEAR_RADII else FAR_S)
 
     def _assign(self, bodies: list[Sighting], time: float) -> list[Person | None]:
-        """The surest pair first. The least total would shift a whole row to fill one gap."""
+        """Give each body to a person, the surest pair first.
+
+        To minimise the total cost would shift a whole row of people to fill one gap.
+        """
         pairs = [
             (person.cost(body, time), number, person)
             for number, body in enumerate(bodies)

@@ -26,7 +26,7 @@ class Passage:
     """For each steady frame, the nearest of `frames`, as an index into them."""
 
     def steady(self, values: Array, cuts: tuple[int, ...] = ()) -> Array:
-        """A value for each steady frame, from one for each of `frames`. NaN in a long gap."""
+        """Resample values from `frames` to the steady frames. They are NaN in a long gap."""
         late = self.times[0] + self.frame_time * np.arange(len(self.nearest))
         late -= self.times[self.nearest]
         other = np.clip(self.nearest + np.sign(late).astype(int), 0, len(self.times) - 1)
@@ -42,7 +42,7 @@ class Passage:
 
 
 def check_passage(footage: Footage, from_s: float | None, to_s: float | None) -> None:
-    """What can be refused from the header alone."""
+    """Refuse a passage that the header alone shows to be impossible."""
     start, end = from_s or 0.0, math.inf if to_s is None else to_s
     if not 0 <= start < end:
         raise InvalidError(

@@ -34,11 +34,11 @@ class Sighting:
 
     @property
     def radius(self) -> float:
-        """Of the circle round the body, in pixels: a little over half its height."""
+        """Return the radius in pixels of the circle round the body: about half its height."""
         return self.pose.crop.side / CROP_IN_RADII
 
     def covers(self, points: Array) -> bool:
-        """Whether most of (n, 2) points lie on this body."""
+        """Say whether most of (n, 2) points lie on this body."""
         own = np.vstack([self.pose.image, self.pose.image[TRUNK].mean(axis=0)])
         nearest = np.linalg.norm(points[:, None] - own, axis=-1).min(axis=1)
         return bool(np.quantile(nearest, 0.8) < ON_BODY_RADII * self.radius)
@@ -50,7 +50,7 @@ class Sighting:
 
 
 def sight(model: BlazePose, picture: Image.Image, crop: Crop, runs: int = 1) -> Sighting | None:
-    """Whoever is in the crop. With more runs, a crop that fitted badly is tried again."""
+    """Find whoever is in the crop. With more runs, a crop that fitted badly is tried again."""
     for _ in range(runs):
         pose = model.pose(picture, crop)
         if pose.presence < LEAST_PRESENCE or pose.crop.side < 1:
@@ -65,7 +65,10 @@ def sight(model: BlazePose, picture: Image.Image, crop: Crop, runs: int = 1) -> 
 
 
 def is_person(model: BlazePose, picture: Image.Image, seen: Sighting) -> bool:
-    """The network's own confidence is no proof: it gives 0.999 to a folding screen."""
+    """Say whether a sighting holds still when its crop is turned and widened, as a person does.
+
+    The network's own confidence is no proof: it gives 0.999 to a folding screen.
+    """
     if seen.pose.presence < SURE_PRESENCE:
         return False
     crop = seen.pose.crop
@@ -80,7 +83,7 @@ def is_person(model: BlazePose, picture: Image.Image, seen: Sighting) -> bool:
 def search(
     model: BlazePose, picture: Image.Image, areas: Iterable[Crop], known: Iterable[Sighting] = ()
 ) -> list[Sighting]:
-    """The people in these areas who are not known. Give the largest areas first."""
+    """Find the people in these areas who are not known. Give the largest areas first."""
     everyone = list(known)
     before = len(everyone)
     for area in areas:
@@ -96,7 +99,10 @@ def search(
 
 
 def everywhere(size: tuple[int, int]) -> list[Crop]:
-    """The whole picture, then overlapping squares, as the detector misses a small figure."""
+    """Return the areas to search: the whole picture, then overlapping squares.
+
+    The detector misses a small figure in a large area.
+    """
     areas = [Crop(np.divide(size, 2), max(size))]
     for side in (max(size) / 2, max(size) / 3.5):
         across, down = (
@@ -112,7 +118,7 @@ def everywhere(size: tuple[int, int]) -> list[Crop]:
 def pick(
     people: list[Sighting], person: int | None, size: tuple[int, int], at_s: float
 ) -> Sighting:
-    """People are numbered from the picture's left."""
+    """Pick the dancer among the people in view, who are numbered from the picture's left."""
     people = sorted(people, key=lambda one: float(one.hips[0]))
     if person is None and len(people) == 1:
         return people[0]

@@ -40,7 +40,10 @@ def track(
     weights: Path | None = None,
     progress: Callable[[int, int], None] | None = None,
 ) -> Tracked:
-    """`person` counts from 1 at the picture's left. `progress` gets frames done, and in all."""
+    """Track one dancer through a passage of a video.
+
+    `person` counts from 1 at the picture's left. `progress` gets frames done, and in all.
+    """
     footage = probe(path)
     check_passage(footage, from_s, to_s)
     need_runtime()
@@ -99,7 +102,10 @@ class _Run:
         return self._recent[frame - len(self.poses)]
 
     def _survey(self, frame: int) -> None:
-        """People are counted twice, as one may be hidden or turned away at first."""
+        """Look for people, and pick the dancer at the second look.
+
+        People are counted twice, as one may be hidden or turned away at first.
+        """
         picture = self._picture(frame)
         people = search(self._model, picture, everywhere(picture.size))
         if self._first is None and frame < len(self._times) - 1:

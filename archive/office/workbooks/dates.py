@@ -15,7 +15,10 @@ NO_REAL_DAY = {0: "1900-01-00", 60: "1900-02-29"}
 
 
 def show_date(days: Decimal, section: Section, from_1904: bool) -> str:
-    """An OverflowError means that the number is no day of the years 1 to 9999."""
+    """Show a number of days as a date or a time.
+
+    An OverflowError means that the number is no day of the years 1 to 9999.
+    """
     units = _units(section)
     places = min(sum(token.kind == "digit" for token in section.tokens), 3)
     ticks = int((days * DAY_S).scaleb(places).to_integral_value(ROUND_HALF_UP))
@@ -33,7 +36,10 @@ def show_date(days: Decimal, section: Section, from_1904: bool) -> str:
 
 
 def _units(section: Section) -> list[str]:
-    """m is the minute after an hour or before a second, and otherwise the month."""
+    """Return the unit of time that each code of a section shows.
+
+    m is the minute after an hour or before a second, and otherwise the month.
+    """
     codes = [token.text.lower() for token in section.tokens if token.kind in ("date", "elapsed")]
     letters = ["", *(code.lstrip("[")[0] for code in codes), ""]
     units = []
@@ -52,7 +58,7 @@ def _day(number: int, from_1904: bool) -> str:
 
 
 def _duration(ticks: int, places: int, units: list[str], section: Section) -> str:
-    """Hours that mm:ss would hide are given too."""
+    """Show a length of time. Hours that mm:ss would hide are given too."""
     shown = [unit for unit in SECONDS_IN if unit in units]
     hides_hours = not section.has("elapsed") and ticks >= 3600 * 10**places
     return _clock(ticks, places, "hour" if hides_hours else shown[0], shown[-1])

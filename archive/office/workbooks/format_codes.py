@@ -67,7 +67,10 @@ class Section:
 
     @property
     def is_date(self) -> bool:
-        """The only digits in a date are those of a second. Elsewhere letters are a unit: 0 cm."""
+        """Say whether the section shows a date or a time.
+
+        The only digits in a date are those of a second. Elsewhere letters are a unit: 0 cm.
+        """
         kinds = [t.kind for t in self.tokens if t.kind in ("date", "elapsed", "digit", "general")]
         return bool(kinds) and kinds[0] in ("date", "elapsed") and "general" not in kinds
 
@@ -95,7 +98,10 @@ def sections_of(code: str) -> tuple[Section, ...]:
 
 
 def section_for(number: Decimal, code: str) -> tuple[Section, Decimal]:
-    """The section that shows a number, and the number without its sign if the section has one."""
+    """Return the section that shows a number, and the number.
+
+    The number loses its sign if the section supplies one.
+    """
     sections = [section for section in sections_of(code)[:3] if not section.has("@")]
     usual = (">" if len(sections) == 3 else ">=", Decimal(0)), ("<", Decimal(0))
     for index, section in enumerate(sections):

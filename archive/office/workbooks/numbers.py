@@ -12,7 +12,10 @@ FRACTION = re.compile(r"(?P<whole>[0#?,]+ +)?[0#?]+ */ *(?P<below>[1-9]\d*|[0#?]
 
 
 def stored_number(written: str) -> Decimal:
-    """Other programs write long whole numbers, such as IDs, with all their digits."""
+    """Read a cell's number, to the digits that Excel keeps.
+
+    Other programs write long whole numbers, such as IDs, with all their digits.
+    """
     if re.fullmatch(r"-?\d{1,28}", written):
         return Decimal(written)
     return EXCEL.create_decimal(repr(float(written))).normalize()
@@ -56,7 +59,10 @@ def _decimal(size: Decimal, tokens: Sequence[Token]) -> str:
 
 
 def _whole(digits: str, tokens: Sequence[Token], is_grouped: bool = False) -> str:
-    """Places fill from the right, and the first takes all the digits that are left."""
+    """Show the digits before the point.
+
+    Places fill from the right, and the first takes all the digits that are left.
+    """
     places = [index for index, token in enumerate(tokens) if token.kind == "digit"]
     texts = ["" if token.kind == "digit" else token.text for token in tokens]
     if not places:
@@ -70,7 +76,10 @@ def _whole(digits: str, tokens: Sequence[Token], is_grouped: bool = False) -> st
 
 
 def _decimals(digits: str, tokens: Sequence[Token]) -> str:
-    """Places fill from the left, and the last takes all the digits that are left."""
+    """Show the digits after the point.
+
+    Places fill from the left, and the last takes all the digits that are left.
+    """
     places = [index for index, token in enumerate(tokens) if token.kind == "digit"]
     texts = ["" if token.kind == "digit" else token.text for token in tokens]
     zeros = [n for n, index in enumerate(places, 1) if tokens[index].text == "0"]
@@ -97,7 +106,10 @@ def _scientific(size: Decimal, tokens: Sequence[Token]) -> str:
 
 
 def _fraction(size: Decimal, tokens: Sequence[Token]) -> str | None:
-    """A number that no fraction of the format equals is given in decimals."""
+    """Show a number as a fraction, or return None if the format has none.
+
+    A number that no fraction of the format equals is given in decimals.
+    """
     code = "".join(token.text for token in tokens)
     if not (match := FRACTION.search(code)):
         return None

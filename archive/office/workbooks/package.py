@@ -21,12 +21,12 @@ class Worksheet(NamedTuple):
 
 
 def local(name: str) -> str:
-    """Without the namespace, which differs between strict and transitional files."""
+    """Return a name without its namespace, which differs between strict and transitional files."""
     return name.rpartition("}")[2]
 
 
 def text_of(string: Element) -> str:
-    """Rich text's runs are joined. A phonetic guide (rPh) is no part of the text."""
+    """Return a string's text, with its runs joined and without any phonetic guide (rPh)."""
     runs = (part if local(part.tag) == "r" else [part] for part in string)
     return "".join(unescape(t.text or "") for run in runs for t in run if local(t.tag) == "t")
 
@@ -59,7 +59,7 @@ class Package:
 
     @cached_property
     def format_codes(self) -> list[str]:
-        """By a cell's style number."""
+        """Return the format code of each style, by a cell's style number."""
         if "styles" not in self._parts:
             return ["General"]
         styles = self._root(self._parts["styles"])
@@ -71,7 +71,7 @@ class Package:
         return [codes.get(id, "General") for id in ids or [0]]
 
     def stream(self, part: str, *tags: str) -> Iterator[Element]:
-        """The elements with these tags, each forgotten once it has been used."""
+        """Yield the elements with these tags, each forgotten once it has been used."""
         parents = list[Element]()
         with self._zip.open(self._members[part.lower()]) as file:
             for event, element in iterparse(file, ("start", "end")):
@@ -88,7 +88,7 @@ class Package:
             return parse(file).getroot()
 
     def _related(self, part: str) -> dict[str, tuple[str, str]]:
-        """The kind and the name of each part that this one refers to, by the reference's id."""
+        """Return the kind and name of each part that this one refers to, by the reference's id."""
         folder, name = posixpath.split(part)
         related = {}
         for link in self._root(posixpath.join(folder, "_rels", f"{name}.rels")):

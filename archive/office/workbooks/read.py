@@ -31,14 +31,16 @@ BAD_XML = ParseError, LookupError, ValueError, ArithmeticError
 
 
 def read_xlsx(data: bytes) -> dict[str, Cells]:
-    """Each visible sheet by its title. A merged cell stands in its first column, in each of its
-    rows that has other content."""
+    """Read each visible sheet by its title.
+
+    A merged cell stands in its first column, in each of its rows that has other content.
+    """
     with _opened(data) as book:
         return {sheet.title: _cells(book, sheet) for sheet in book.sheets if not sheet.is_hidden}
 
 
 def hidden_sheets(data: bytes) -> list[str]:
-    """The titles of the sheets with content that `read_xlsx` passes over."""
+    """Return the titles of the sheets with content that `read_xlsx` passes over."""
     with _opened(data) as book:
         return [
             sheet.title

@@ -17,7 +17,10 @@ LONGEST_CELL = 32_767  # UTF-16 units. openpyxl cuts a longer text without a wor
 
 
 def write_xlsx(tables: Mapping[str, Sequence[Iterable[object]]]) -> bytes:
-    """The first row of each table is its header. No cell becomes a formula."""
+    """Write a workbook with a sheet for each table.
+
+    The first row of each table is its header. No cell becomes a formula.
+    """
     # Any refusal comes before openpyxl has opened its temporary files.
     escaped = {
         title: [

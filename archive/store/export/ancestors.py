@@ -18,7 +18,7 @@ MOST_ANCESTORS = 120
 
 
 def ancestors_of(session: Session, above: Ancestry) -> tuple[Ancestor, ...]:
-    """The newest versions, with the files that they were read from."""
+    """Return the newest versions, with the files that they were read from."""
     made_at = {id: (made.version.created_at, made.version.ref) for id, made in above.items()}
     oldest_first = sorted(above, key=made_at.__getitem__)
     order = [*TopologicalSorter({id: above[id].inputs for id in oldest_first}).static_order()]

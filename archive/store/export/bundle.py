@@ -44,7 +44,7 @@ def label_of(versions: Sequence[Version], held: Rights) -> dict[str, Any]:
 def bundle_of(
     session: Session, ids: Sequence[UUID], held: Rights, room: int = limits.RESHAPING
 ) -> Bundle:
-    """One version, or a before and an after."""
+    """Gather the bundle of one version, or of a before and an after."""
     above = ancestry(session, *ids)
     sizes = [limits.size_of(above[id].version.frames, above[id].version.joints) for id in ids]
     memory.check_room((max(sizes) + sum(sizes)) / 2, room)  # one is worked on while the rest wait
@@ -72,7 +72,7 @@ def bundle_of(
 
 
 def as_sequence(session: Session, bundle: Bundle, plan: Plan, sound: bool) -> Bundle:
-    """The same versions as the dancers of a sequence."""
+    """Return the bundle with its versions as the dancers of a sequence."""
     music = None
     if plan.music:
         row = Attachments.find(session, plan.music)
@@ -98,7 +98,7 @@ def as_sequence(session: Session, bundle: Bundle, plan: Plan, sound: bool) -> Bu
 
 
 def with_faults(database: Database, bundle: Bundle) -> Bundle:
-    """Each body with the faults that a check of its version finds."""
+    """Return the bundle with the faults that a check finds in each of its bodies."""
 
     def checked(each: Performance) -> Performance:
         if not each.motion.skeleton.is_body:
@@ -133,11 +133,8 @@ def _cues(above: Ancestry, start: UUID, movements: dict[UUID, str]) -> tuple[Cue
     if made.version.operation == "arrange":
         steps = zip(made.report["steps"], made.inputs, strict=False)  # any further ones are arms
         return tuple(Cue(step["from_s"], step["to_s"], name_of(id)) for step, id in steps)
-    source, ids, dt = (
-        follow(nodes_of(above), start, movements).source,
-        [*above],
-        made.version.frame_time,
-    )
+    source = follow(nodes_of(above), start, movements).source
+    ids, dt = [*above], made.version.frame_time
     edges = [0, *(np.flatnonzero(np.diff(source)) + 1).tolist(), len(source) - 1]
     if len(edges) == 2 and ids[source[0]] not in movements:
         return (Cue(0, edges[1] * dt, above[start].version.clip),)

@@ -28,7 +28,7 @@ from archive.store.graph.versions import Progress
 def in_costume(
     bundle: Bundle, figure: FigureFile, roles: Sequence[str], progress: Progress
 ) -> tuple[bytes, tuple[Message, ...]]:
-    """The GLB file, and warnings."""
+    """Return a GLB file in which a user's character dances the bundle, and the warnings."""
     with about_figure(figure.name):
         character = Character(figure.data, figure.buffers, figure.images)
         asked = {"format": "gltf", "role": roles}
@@ -71,7 +71,10 @@ def _run(name: str, inputs: Inputs, request: dict[str, Any]) -> tuple[Any, Resul
 
 
 def _three_axes() -> Motion:
-    """Converted as the character was, its offsets tell what became of each axis."""
+    """Return a motion whose three offsets are the axes.
+
+    Converted as the character was, its offsets tell what became of each axis.
+    """
     return Motion(Skeleton(("x", "y", "z"), (-1, 0, 0), np.eye(3)), 1, quat.identity(1, 3), {})
 
 
@@ -107,7 +110,10 @@ def _settings_named_in(warning: Message) -> set[str]:
 
 
 def _soles_above_skin(skeleton: Skeleton, character: Character, axes: Array) -> float:
-    """A retarget guesses the soles from the joints. Shoes and heels put the real ones elsewhere."""
+    """Return how far the guessed soles are above the lowest skin of the feet.
+
+    A retarget guesses the soles from the joints. Shoes and heels put the real ones elsewhere.
+    """
     joints, offsets = character.vertices()
     feet = skeleton.carries[[skeleton[foot] for foot in FEET]][:, joints].any(0)
     if not feet.any():

@@ -80,7 +80,7 @@ class ExportOptions(Record):
         return self.model_dump(mode="json", exclude_defaults=True)
 
     def suffix_for(self, path: Path) -> str:
-        """The format, which must take all that was asked for."""
+        """Return the file's suffix, or refuse if its format does not take all the options."""
         suffix = path.suffix.lower()
         if not self.original and suffix not in SUFFIXES:
             raise ArchiveError(
@@ -89,7 +89,8 @@ class ExportOptions(Record):
                 suffixes=listed(SUFFIXES),
             )
         taken = ("original",) if self.original else SUFFIXES[suffix]
-        for name in self.model_dump(exclude_defaults=True, exclude={"for_", *taken}):
+        if unused := self.model_dump(exclude_defaults=True, exclude={"for_", *taken}):
+            name = next(iter(unused))
             what = Phrase("an original") if self.original else suffix
             raise InvalidError(
                 "option-does-not-apply",
@@ -97,8 +98,8 @@ class ExportOptions(Record):
                 name=name.strip("_").replace("_", "-"),
                 what=what,
             ).on_field(name)
-        for name in ("view", "overlay", "before", "follow") if self.over_video else ():
-            if name in self.given:
+        for name in ("view", "overlay", "before", "follow"):
+            if self.over_video and name in self.given:
                 raise InvalidError(
                     "option-does-not-apply", "--{name} does not apply with --over-video.", name=name
                 ).on_field(name)
@@ -117,7 +118,7 @@ class ExportOptions(Record):
 
 
 def in_language(options: dict[str, Any], path: Path | str, language: str | None) -> dict[str, Any]:
-    """A cue sheet is in the language that its user works in, unless they ask for another."""
+    """Give a cue sheet the language that its user works in, unless they ask for another."""
     sheet = str(options.get("sheet") or "").lower()
     if language and not options.get("original") and _is_cue_sheet(Path(path).suffix.lower(), sheet):
         return options | {"lang": options.get("lang") or language}

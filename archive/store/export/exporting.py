@@ -83,7 +83,10 @@ def label_for(versions: Sequence[Version], held: Rights, digest: str) -> bytes:
 
 
 def _meant(session: Session, ref: Ref | Plan) -> tuple[Plan | None, list[UUID]]:
-    """A name is a sequence's if no clip has it, or if that clip is the sequence's own render."""
+    """Return the sequence that a reference means, if any, and the versions to export.
+
+    A name is a sequence's if no clip has it, or if that clip is the sequence's own render.
+    """
     name = ref.name if isinstance(ref, Plan) else ref
     if isinstance(name, str) and session.scalar(select(SequenceRow.id).filter_by(name=tidy(name))):
         from archive.store.editing.sequence_render import rendered
@@ -104,7 +107,7 @@ def pending_files(
     reason: str,
     progress: Progress,
 ) -> list[PendingFile]:
-    """The bytes of an export. It writes nothing, so it may run anywhere."""
+    """Compute the files of an export. It writes nothing, so it may run anywhere."""
     suffix = options.suffix_for(path)
     if options.original:
         return [_original(database, ref, path, options)]
@@ -147,7 +150,7 @@ def pending_files(
         warnings = writers.warnings_for(bundle, suffix)
         return [PendingFile(path, data, tuple(versions), leaving, warnings=warnings)]
 
-    paths = _for_each(path, [d.name for d in bundle.performances]) if ids[1:] else [path]
+    paths = _for_each(path, [d.name for d in bundle.performances]) if len(ids) > 1 else [path]
     with memory.within(room):  # --fps may ask for more frames
         files = [writers.bvh_of(dancer.motion, options) for dancer in bundle.performances]
     return [
@@ -157,7 +160,10 @@ def pending_files(
 
 
 def _need_use(leaving: Leaving, options: ExportOptions, has_likeness: bool) -> None:
-    """On the web, video or sound of people needs their yes to that too."""
+    """Refuse unless everyone has agreed to the use that the export is for.
+
+    On the web, video or sound of people needs their yes to that too.
+    """
     if options.for_:
         leaving.need_uses(
             ["web", "likeness"] if options.for_ == "web" and has_likeness else [options.for_]
@@ -165,7 +171,10 @@ def _need_use(leaving: Leaving, options: ExportOptions, has_likeness: bool) -> N
 
 
 def _for_each(path: Path, dancers: Sequence[str]) -> list[Path]:
-    """Files named after the dancers, or numbered if a file system would confuse two of those."""
+    """Return a path for each dancer.
+
+    The files are named after them, or numbered if a file system would confuse two names.
+    """
     endings = [f"-{fitted(name, path.suffix, SAFE_BYTES // 2)}" for name in dancers]
     names = [safe_name(fitted(path.stem, ending, SAFE_BYTES)) for ending in endings]
     if len({name.casefold() for name in names}) < len(names):
@@ -241,7 +250,10 @@ def write_pending(
     force: bool,
     reason: str,
 ) -> Exported:
-    """Each file comes after those that belong with it, so one that is there is complete."""
+    """Write and log the files of an export.
+
+    Each file comes after those that belong with it, so one that is there is complete.
+    """
     files, logged = [], True
     for pending in made:
         pending.leaving.need_reason(reason)
@@ -251,9 +263,18 @@ def write_pending(
                 check_free(target, force)
     for pending in made:
         ids, path = [version.id for version in pending.versions], pending.path
-        how = ids, force, reason, pending.beside()
         given = {**options.given, **pending.figure}
-        logged &= write_logged(database, pending.leaving, path, pending.data, *how, options=given)
+        logged &= write_logged(
+            database,
+            pending.leaving,
+            path,
+            pending.data,
+            ids,
+            force,
+            reason,
+            pending.beside(),
+            options=given,
+        )
         label = label_beside(path) if pending.labelled else None
         files.append(ExportedFile(path, content.digest_of(pending.data), pending.versions, label))
     said = dict.fromkeys(

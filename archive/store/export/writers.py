@@ -24,7 +24,7 @@ MOST_VIDEO_FPS = {".gif": 50, ".mp4": 120}
 
 
 def bvh_of(motion: Motion, options: ExportOptions) -> tuple[bytes, tuple[Message, ...]]:
-    """The file, and warnings."""
+    """Return a motion as a BVH file, and the warnings about it."""
     if options.fps:
         from archive.engine.edits.retime import retime
 

@@ -18,7 +18,7 @@ KIND = "set body roles"
 
 
 def body_maps(session: Session) -> dict[str, dict[str, str]]:
-    """The latest roles for each skeleton, by its digest."""
+    """Return the latest roles for each skeleton, by its digest."""
     marked = select(EventRow.subject_id).filter_by(kind=KIND)
     ids = [id for id in session.scalars(marked.order_by(EventRow.at, EventRow.position)) if id]
     imports, maps = get_derivations(session, ids), {}
@@ -29,7 +29,10 @@ def body_maps(session: Session) -> dict[str, dict[str, str]]:
 
 
 def remember_body(writer: Writer, made: Derivation) -> None:
-    """From now on its skeleton gets this import's roles. If none was corrected, they are found."""
+    """Remember an import's corrected roles for its skeleton.
+
+    If none was corrected, later imports find the roles afresh.
+    """
     skeleton, roles = made.parameters["skeleton"], _corrected(made.parameters)
     if roles != body_maps(writer.session).get(skeleton, {}):
         writer.log(KIND, made.version.id, {"roles": "corrected" if roles else "found"})

@@ -21,7 +21,7 @@ class Skipped:
 
 
 def sort_out(paths: Iterable[Path]) -> tuple[list[Path], dict[Path, Skipped]]:
-    """The files that are named and the captures in the folders that are, and the other files."""
+    """Return the files to import, and the other files in the folders that are named."""
     files, skipped = [], dict[Path, Skipped]()
     for path in paths:
         if not path.is_dir():
@@ -66,7 +66,10 @@ def why_not(path: Path) -> Phrase:
 
 
 def format_of(path: Path) -> Format:
-    """A suffix that we do not know, such as .txt, is tried as BVH."""
+    """Return the format that a file's suffix names.
+
+    An unknown one, such as .txt, is tried as BVH.
+    """
     if path.suffix.lower() == ".asf":
         raise ArchiveError("not-a-capture", why_not(path))
     return SUFFIXES.get(path.suffix.lower(), "bvh")
@@ -80,7 +83,7 @@ def companions_of(path: Path, data: bytes, format: str, skeleton: Path | None) -
 
 
 def beside_gltf(path: Path, data: bytes, kind: str) -> list[Path]:
-    """A glTF file's buffers, or its images."""
+    """Return the paths of a glTF file's buffers, or of its images."""
     from archive.engine.readers.gltf.document import files_beside
 
     files = [path.parent / name for name in files_beside(data, kind) if "\0" not in name]
@@ -92,7 +95,10 @@ def beside_gltf(path: Path, data: bytes, kind: str) -> list[Path]:
 
 
 def _skeleton_of(path: Path) -> Path:
-    """The ASF file with the take's name, or its subject's as in 02_01.amc, or else the only one."""
+    """Find the ASF file of a take.
+
+    It has the take's name, or its subject's as in 02_01.amc, or else is the only one there.
+    """
     beside = {f.stem.casefold(): f for f in path.parent.iterdir() if f.suffix.lower() == ".asf"}
     stem = path.stem.casefold()
     subject = re.split(r"[_\- .]", stem)[0]

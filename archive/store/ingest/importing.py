@@ -151,7 +151,10 @@ def import_all(
     dry_run: bool,
     workers: Workers,
 ) -> Iterator[tuple[Path, Imported | ArchiveError]]:
-    """Each file with its clip's fields. A wrong option stops it all, and a bad file does not."""
+    """Import each file with its clip's fields, and yield the outcomes.
+
+    A wrong option stops it all, and a bad file does not.
+    """
 
     def attempt(work: Callable[..., Any], *arguments: Any) -> Any:
         try:
@@ -222,7 +225,7 @@ def companion(path: Path) -> tuple[str, bytes]:
 
 
 def exported_as(session: Session, digest: str) -> list[Source]:
-    """The version that we once wrote this very file from, if any."""
+    """Return the version that we once wrote this very file from, if any."""
     exported = select(VersionRow).join(EventRow, EventRow.subject_id == VersionRow.id)
     rows = session.scalars(exported.where(EventRow.kind == "export", EventRow.seal == digest)).all()
     # Exporting an original logs its digest too. Reading it again must not link it to itself.
@@ -234,7 +237,7 @@ def exported_as(session: Session, digest: str) -> list[Source]:
 
 
 def known_reading(session: Session, file: File, take: str | None) -> Imported | None:
-    """The latest reading of this take, if there is one."""
+    """Return the latest reading of this take, if there is one."""
     content.refuse_if_withdrawn(session, file.digest)
     same = select(VersionRow).join(DerivationRow)
     same = same.where(DerivationRow.file == file.digest, DerivationRow.take == take)

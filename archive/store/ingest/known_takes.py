@@ -58,7 +58,7 @@ class KnownTake:
         return bool(self.newcomers) or strictest([self.stated, self.implied]) != Terms()
 
     def tighten(self, writer: Writer) -> tuple[Message, ...]:
-        """Returns what the user is told."""
+        """Give the clip the new terms and performers, and return what the user is told."""
         clip = _clip_of(writer.session, self.version)
         said = [*self._add_newcomers(writer, clip)]
         edited = loosening.hold(writer, {clip.id: ("clip", self.stated)}, own_only=True)

@@ -39,7 +39,7 @@ class Label(Record):
         return Terms(access, self.embargo_until, self.consent_until, **refused)
 
     def over(self, given: dict[str, Any]) -> dict[str, Any]:
-        """A new clip's fields. The label adds its performers, and any stricter terms."""
+        """Return a new clip's fields, with the label's performers and any stricter terms added."""
         own = {
             "rights_holder": "; ".join(self.rights_holders),
             "credit": "; ".join(self.credits),
@@ -51,14 +51,13 @@ class Label(Record):
         return {k: v for k, v in own.items() if v} | given | people | tightened(asked, self.terms)
 
     def bind_performers(self, writer: Writer, names: list[str]) -> None:
-        """A consent's scope and end belong to the performer. Neither is ever loosened."""
+        """Give the performers the scope and the end of their consent. Neither is ever loosened."""
         for name in self.performers or names:
             row = Performers.find(writer.session, name)
             changes = tightened(row, Terms(consent_until=self.consent_until))
-            own = [s for s in self.consent_scopes if s.startswith(f"{name}: ")]
-            new = [
-                text for s in own if (text := s.removeprefix(f"{name}: ")) not in row.consent_scope
-            ]
+            prefix = f"{name}: "
+            own = [s.removeprefix(prefix) for s in self.consent_scopes if s.startswith(prefix)]
+            new = [scope for scope in own if scope not in row.consent_scope]
             if new:
                 changes["consent_scope"] = " | ".join(filter(None, [row.consent_scope, *new]))
             Performers.edit(writer, row, changes)
@@ -80,7 +79,10 @@ class Label(Record):
 
 
 def label_with(path: Path, data: bytes, format: str) -> Label | None:
-    """It counts even if the file was saved again since, as terms outlast an edit."""
+    """Read the label that came with a file, if there is one.
+
+    It counts even if the file was saved again since, as terms outlast an edit.
+    """
     beside, said = label_beside(path), None
     try:
         if beside.is_file():

@@ -14,7 +14,7 @@ from archive.store.editing.drafts import File
 def with_marker_map(
     file: File, format: str, options: Mapping[str, Any]
 ) -> tuple[File, dict[str, Any]]:
-    """The file with the map as its companion, and the options with the map's name for its path.
+    """Return the file with the map as its companion, and the options with the map's name.
 
     An empty option takes a stored map away. A folder's other captures have no use for one.
     """

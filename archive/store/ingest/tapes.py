@@ -22,7 +22,7 @@ from archive.store.ingest.missing import performers_in
 
 
 def tape_with(session: Session, sha256: str) -> str | None:
-    """The one clip that was catalogued with this video, and has no motion yet."""
+    """Return the one clip that was catalogued with this video, and has no motion yet."""
     clips = select(ClipRow.name).filter_by(retired=False).join(AttachmentRow)
     clips = clips.filter_by(sha256=sha256).where(~exists().where(VersionRow.clip_id == ClipRow.id))
     names = session.scalars(clips).all()

@@ -69,7 +69,10 @@ class VideoImport:
     def all(
         self, files: Mapping[Path, Mapping[str, Any]], options: Mapping[str, Any]
     ) -> Iterator[tuple[Path, Imported | ArchiveError]]:
-        """A wrong option stops it all, and a bad file does not."""
+        """Import each video, and yield the outcomes.
+
+        A wrong option stops it all, and a bad file does not.
+        """
         for path, fields in files.items():
             try:
                 yield path, self.file(path, fields, options)
@@ -120,7 +123,7 @@ class VideoImport:
             return imported
 
     def tape(self, clip: str, video: str | None, options: Mapping[str, Any]) -> Imported:
-        """From a video that is attached to a clip with no motion."""
+        """Estimate motion from a video that is attached to a clip with no motion."""
         asked = EstimateRequest.of({k: v for k, v in options.items() if v is not None})
         with self.database.read() as session:
             row = Clips.find(session, clip)
@@ -144,7 +147,10 @@ class VideoImport:
         return store_alone(self.database, made, self.dry_run)
 
     def again(self, last: Derivation, options: Mapping[str, Any]) -> Reimported:
-        """It tracks again only for another passage or person."""
+        """Estimate a clip again with other options.
+
+        It tracks again only for another passage or person.
+        """
         before = EstimateParameters.of(last.parameters)
         given = {"from_" if key == "from" else key: value for key, value in options.items()}
         given = {
@@ -200,7 +206,7 @@ class VideoImport:
 
 
 def last_estimate(session: Session, ref: Ref) -> Derivation | None:
-    """That of this version's clip, up to this version."""
+    """Return the last estimate in this version's clip, up to this version."""
     row = version_row(session, ref)
     if not (ids := session.scalars(_estimates_in(row.clip_id, row.number)).all()):
         return None

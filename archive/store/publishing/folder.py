@@ -65,12 +65,17 @@ class SiteFolder:
         self._ready: dict[str, Path] = {}
 
     def _survey(self) -> None:
-        """It reads every file, which a dry run need not wait for."""
+        """Sort the files into our own and the altered. It reads them all, so a dry run skips it."""
         for name, last in (self._manifest.files | self._manifest.arriving).items():
             if (self.path / name).is_file():
                 digest = checksum(self.path / name)[0]
-                known = {each.sha256: each for each in (self._manifest.files.get(name, last), last)}
-                (self.own if digest in known else self.altered)[name] = known.get(digest, last)
+                earlier = self._manifest.files.get(name, last)
+                if digest == last.sha256:
+                    self.own[name] = last
+                elif digest == earlier.sha256:  # a run was killed before it replaced this one
+                    self.own[name] = earlier
+                else:
+                    self.altered[name] = last
 
     def _read(self) -> Manifest:
         try:
@@ -98,7 +103,7 @@ class SiteFolder:
                 self._unfinished.rmdir()
 
     def keeps(self, name: str, recipe: str) -> bool:
-        """Whether the file is there as this recipe makes it. If so, it stays."""
+        """Say whether the file is there as this recipe makes it. If so, it stays."""
         if found := name in self.own and self.own[name].recipe == recipe:
             self.files[name] = self.own[name]
         return found

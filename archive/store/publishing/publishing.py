@@ -167,7 +167,7 @@ def _plan(path: Path, chosen: Selection, site: Site) -> Publication:
 def _make_slow_files(
     database: Database, chosen: Selection, folder: SiteFolder, workers: Workers, progress: Progress
 ) -> dict[str, Message]:
-    """Returns why each of the others could not be made, by its path."""
+    """Make the players and viewing copies. Return a warning for each that failed, by its path."""
     needed = [f for f in slow_files(database, chosen) if not folder.keeps(f.path, f.recipe)]
     made, failed = run_all(database, ((f, f.make) for f in needed), len(needed), workers), {}
     for done, (file, outcome) in enumerate(made, 1):
@@ -184,12 +184,10 @@ def _make_slow_files(
 
 
 def _make_pages(site: Site, folder: SiteFolder) -> None:
-    dates = {
-        record.metadata_path: folder.put(
-            record.metadata_path, harvest.dublin_core(site, record)
-        ).date
-        for record in site.records()
-    }
+    dates = {}
+    for record in site.records():
+        written = folder.put(record.metadata_path, harvest.dublin_core(site, record))
+        dates[record.metadata_path] = written.date
     if dates:  # a static repository must have a record
         folder.put(harvest.REPOSITORY, harvest.static_repository(site, dates))
     for name, data in pages_of(site):

@@ -37,7 +37,10 @@ FACTS: dict[type[Record], tuple[str, ...]] = {
 
 
 def player_path(id: UUID) -> str:
-    """Of a version, or of a sequence. No path holds a name, so that a link outlasts a new one."""
+    """Return the path of a version's or a sequence's player.
+
+    No path holds a name, so that a link outlasts a change of name.
+    """
     return f"players/{id.hex}.html"
 
 
@@ -53,7 +56,10 @@ def names_in(row: Any, mask: Mask) -> Names:
 
 
 def _search_keys(texts: Iterable[str], sounds: bool, of_person: bool = False) -> str:
-    """Folded as site.js folds a query. Pinyin's ü is typed as u or as v."""
+    """Return the keys to search by, folded as site.js folds a query.
+
+    Pinyin's ü is typed as u or as v.
+    """
     spellings = list[str]()
     for text in texts:
         spellings.append(text)
@@ -88,7 +94,7 @@ def _credits(clips: Collection[ClipRow], mask: Mask, origins: tuple[str, ...] = 
 
 
 def ancestry_of(chosen: Selection, versions: Sequence[UUID]) -> list[UUID]:
-    """The versions, and then all that they come from, the nearest first."""
+    """Return the versions, and then all that they come from, the nearest first."""
     found, seen = [*versions], {*versions}
     for id in found:  # it grows meanwhile
         new = [each for each in dict.fromkeys(chosen.sources[id].inputs) if each not in seen]
@@ -120,7 +126,10 @@ def player_of(chosen: Selection, id: UUID, versions: Sequence[UUID]) -> Player:
 
 
 def site_of(chosen: Selection, settings: Settings, failed: Collection[str] = ()) -> Site:
-    """`failed` has the paths of the players and media that could not be made."""
+    """Build the site's records from what may go out.
+
+    `failed` has the paths of the players and media that could not be made.
+    """
 
     def player(id: UUID | None, versions: Sequence[UUID] = ()) -> Player | None:
         if id is None or player_path(id) in failed:
@@ -145,10 +154,8 @@ def site_of(chosen: Selection, settings: Settings, failed: Collection[str] = ())
     recordings = {}
     for id, row in chosen.clips.items():
         recording = recordings[id] = _record(contents.Recording, row, chosen.mask)
-        recording.player, recording.own_credits = (
-            player(chosen.shown.get(id)),
-            _credits([row], chosen.mask),
-        )
+        recording.player = player(chosen.shown.get(id))
+        recording.own_credits = _credits([row], chosen.mask)
         owner = recording.belongs_to = movements.get(row.movement_id) or dances.get(row.set_id)
         for holder in (owner, *map(people.get, recording.credits.performers)):
             if holder:
@@ -164,13 +171,9 @@ def site_of(chosen: Selection, settings: Settings, failed: Collection[str] = ())
     owners: dict[UUID, Record] = {**dances, **movements, **recordings, **pieces}
     for row in chosen.media.values():
         if (path := medium_path(row)) not in failed:
-            medium = Medium(
-                path, str(medium_of(row.name)), *map(chosen.mask, (row.name, row.description))
-            )
-            owners[row.clip_id or row.movement_id or row.set_id or row.sequence_id].media.append(
-                medium
-            )
-
+            name, description = chosen.mask(row.name), chosen.mask(row.description)
+            owner_id = row.clip_id or row.movement_id or row.set_id or row.sequence_id
+            owners[owner_id].media.append(Medium(path, str(medium_of(row.name)), name, description))
     return Site(
         settings,
         [*dances.values()],

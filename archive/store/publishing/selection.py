@@ -137,7 +137,10 @@ class Selection:
         return {row.id: row for row in self._session.scalars(query)}
 
     def _made_by_rendering(self) -> set[UUID | None]:
-        """The dancers' clips, and steps that were fitted to their body. The piece shows these."""
+        """Return the dancers' clips, and those of steps that were fitted to their bodies.
+
+        The piece shows these.
+        """
         clips = set(self._session.scalars(select(DancerRow.clip_id)))
         arranged = (s for s in self.sources.values() if s.version.operation == "arrange")
         steps = (self.sources[id] for source in arranged for id in source.inputs)
@@ -146,14 +149,15 @@ class Selection:
             for source in self.sources.values()
             if source.version.number == 1 and source.version.operation not in CONVERSIONS
         }
-        return clips | {step.clip for step in steps} - by_users
+        return clips | ({step.clip for step in steps} - by_users)
 
     def _kept(self, kind: str, rows: dict[UUID, Any], against: Any) -> dict[UUID, Any]:
         kept = {}
         for id, row in rows.items():
             if not is_live(row):
                 continue
-            if reason := Phrase("It is retired.") if row.retired else against(row):
+            reason = Phrase("It is retired.") if row.retired else against(row)
+            if reason:
                 self.left_out.append(LeftOut(kind, row.name, reason))
             else:
                 kept[id] = row
@@ -198,7 +202,10 @@ class Selection:
         return self._closed(row) if row.set_id in self.sets else Phrase("Its dance is left out.")
 
     def _against_those_in(self, id: UUID, clip: ClipRow) -> Phrase | None:
-        """`id` is the clip's own if it is a tape, and otherwise that of one of its versions."""
+        """Say why the people in a clip keep it off the site, if they do.
+
+        `id` is the clip's own if it is a tape, and otherwise that of one of its versions.
+        """
         if id in self._nameless:
             return Phrase("'{name}' names no performer, so no consent is recorded.", name=clip.name)
         return self._without_a_yes(id, "web") or self._retired_among(clip.performer_ids)
@@ -313,7 +320,7 @@ def _first(reasons: Iterable[Phrase | None]) -> Phrase | None:
 
 
 def _sources(session: Session) -> dict[UUID, Source]:
-    """Every version, each clip's in the order of their numbers."""
+    """Return every version, each clip's in the order of their numbers."""
     inputs = defaultdict[UUID, list[UUID]](list)
     links = select(InputRow.derivation_id, InputRow.version_id).order_by(InputRow.position)
     for derivation, source in session.execute(links):

@@ -46,7 +46,10 @@ def _copy(database: Database, digest: str, is_video: bool, passage: tuple[Any, .
 def _player(
     database: Database, ids: Sequence[UUID], rights: Rights, plan: Plan | None, mask: Mask
 ) -> bytes:
-    """The page around it gives the facts and the lineage. A performer's own masses stay behind."""
+    """Write the player of a version or a piece.
+
+    The page around it gives the facts and the lineage. A performer's own masses stay behind.
+    """
     with database.read() as session:
         bundle = bundle_of(session, ids, rights)
         if plan:

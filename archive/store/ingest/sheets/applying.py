@@ -94,7 +94,7 @@ class Application:
         progress: Progress,
         loosen: bool,
     ) -> tuple[list[Change], int, Openings]:
-        """Returns the changes, how many rows change nothing, and what opens."""
+        """Apply the rows. Return the changes, how many rows change nothing, and what opens."""
         NameMemory.start(self.session)
         taught = sum(any(key in entry.values for key in TEACHERS) for entry in entries)
         steps = count()
@@ -180,16 +180,17 @@ class Application:
         named: list[tuple[Any, str]] = [(Performers, n) for n in performers_in(session, values)]
         if repo in (Performers, Clips) and not repo.named(session, values.get("name", "")):
             named += [(repo, name) for name in names_of(SimpleNamespace(**values))]
-        gone = (
-            n
-            for own, n in named
-            if was_withdrawn(session, own.kind, n) and not own.named(session, n)
-        )
-        return next(gone, None)
+        for own, name in named:
+            if was_withdrawn(session, own.kind, name) and not own.named(session, name):
+                return name
+        return None
 
     def _clip_name(self, line: Line, title: str) -> str:
-        """Two tapes of one dance often have one title. Their shelf marks tell them apart, or else
-        their order in the sheet."""
+        """Return the name of the clip that a row's title means.
+
+        Two tapes of one dance often have one title. Their shelf marks tell them apart, or else
+        their order in the sheet.
+        """
         marks = {key: mark for key, mark in line.extra.items() if mark and is_shelf_mark(key)}
         for name in chain([title], (f"{title}-{n}" for n in count(2))):
             if folded(name) in self._titles:
@@ -226,11 +227,8 @@ class Application:
         if not (name := values.get("name")):
             return None
         if repo is Movements:
-            row = Movements.named(
-                session,
-                name,
-                DanceSets.find(session, values["set"]).id if values.get("set") else None,
-            )
+            dance = DanceSets.find(session, values["set"]).id if values.get("set") else None
+            row = Movements.named(session, name, dance)
         else:
             row = repo.named(session, name)
         if row and row.name != name:
@@ -311,11 +309,15 @@ class Application:
         for path in entry.media:
             file = Attached.read(path, checksum_only=self.dry_run)
             row, is_new = Attachments.attach(self.writer, file, entry.line.repo, owner, {})
-            changes += [Change(entry.line.row, "attach", "file", row.name, {})] if is_new else []
+            if is_new:
+                changes.append(Change(entry.line.row, "attach", "file", row.name, {}))
         return changes
 
     def _link_teachers(self, each: _Applied, teachers: dict[str, Any]) -> None:
-        """The text is read for links only in a row that states none."""
+        """Link a performer to their teachers.
+
+        The text is read for links only in a row that states none.
+        """
         writer, row = self.writer, each.row
         if text := teachers.get("teacher"):
             linked = [str(id) for id in Performers.known_in(self.session, text) if id != row.id]

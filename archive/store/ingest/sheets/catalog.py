@@ -73,7 +73,7 @@ class Catalog:
         self._database = database
 
     def export(self, path: str | Path, *, force: bool = False, reason: str = "") -> int:
-        """As `write`, but it returns only the number of entries."""
+        """Do as `write` does, and return only the number of entries."""
         return self.write(path, force=force, reason=reason).entries
 
     def write(self, path: str | Path, *, force: bool = False, reason: str = "") -> CatalogExport:
@@ -98,7 +98,7 @@ class Catalog:
         encoding: str = "utf-8",
         columns: Mapping[str, str] | None = None,
     ) -> tuple[Column, ...]:
-        """What `import_file` would take each of a sheet's columns for."""
+        """Say what `import_file` would take each of a sheet's columns for."""
         return tuple(_read(Path(path), kind, encoding, columns or {}, None).columns)
 
     def import_file(
@@ -140,7 +140,7 @@ class Catalog:
     def _captures(
         self, entries: list[Entry], faults: list[Message], progress: Progress
     ) -> dict[int, Capture]:
-        """They are read before the lock is taken."""
+        """Read the captures that the rows name, before the lock is taken."""
         people = (SimpleNamespace(**e.values) for e in entries if e.values.get("height_m"))
         heights = {folded(name): person.height_m for person in people for name in names_of(person)}
         captures: dict[int, Capture] = {}

@@ -41,13 +41,13 @@ def is_shelf_mark(heading: str) -> bool:
 
 
 def year_of_occasion(cell: str) -> str | None:
-    """1985年春节 is in 1985."""
+    """Return the year of an occasion, such as 1985年春节, or None if the cell names none."""
     match = re.fullmatch(OCCASION, simplified(cell), re.I)
     return (match[1] or match[2]) if match else None
 
 
 def life_span(cell: str) -> tuple[str, str]:
-    """Birth and death, from 1921—1998 or 1950—. One date alone is the birth."""
+    """Read birth and death, from 1921—1998 or 1950—. One date alone is the birth."""
     text = simplified(cell).strip("() ")
     text = re.sub(r"^((\d\d)\d\d\s*[-–—~至]+\s*)(?=(1[3-9]|[2-9]\d)$)", r"\1\2", text)  # 1921-98
     for dash in re.finditer(r"\s*(?:[-–—~]+|至)\s*", text):
@@ -58,7 +58,10 @@ def life_span(cell: str) -> tuple[str, str]:
 
 
 def with_century(cell: str) -> str | None:
-    """Excel saves 14-Mar-21 so in CSV. The year is taken for the latest that is not yet to come."""
+    """Spell out the year of a date such as 14-Mar-21, which is how Excel saves one in CSV.
+
+    The year is taken for the latest that is not yet to come.
+    """
     if match := re.fullmatch(r"(\d\d?([- ])[A-Za-z]{3,9}\2|\d\d?/\d\d?/)(\d\d)", cell):
         now = date.today().year
         return f"{match[1]}{now - (now - int(match[3])) % 100}"

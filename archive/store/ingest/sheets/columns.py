@@ -56,7 +56,7 @@ class Column:
 
     @property
     def key(self) -> str:
-        """Names this column alone, in a mapping."""
+        """Return the key that names this column alone in a mapping."""
         return f"{self.sheet}!{self.letter}" if self.sheet else self.letter
 
     @property
@@ -107,7 +107,10 @@ class Mapped:
 def assign(
     sheet: str, table: Table, mapped: Mapped, kind: str | None
 ) -> tuple[str | None, dict[int, Column]]:
-    """The kind of the rows, or None if a column says it for each, and the columns by index."""
+    """Decide what each column means.
+
+    Return the kind of the rows, or None if a column says it for each, and the columns by index.
+    """
     cells: dict[int, list[str]] = {index: [] for index in table.headings}
     for row in table.rows.values():
         for index, cell in row.items():
@@ -167,7 +170,10 @@ def assign(
 
 
 def _guess(heading: str, cells: list[str], kind: str) -> str | None:
-    """Some of our headings are common words. They count only if the cells bear that out."""
+    """Guess what a column means.
+
+    Some of our headings are common words. They count only if the cells bear that out.
+    """
     meaning = meaning_of(heading, kind)
     is_literal = heading_key(heading) == meaning
 
@@ -196,13 +202,17 @@ def _kind_by_columns(
     def fit(kind: str) -> float:
         found = [meaning for meaning in guessed(kind).values() if meaning]
         is_named = "name" in found
-        own = {*columns_of(kind), *([kind] if not is_named else [])} - {*READING_OPTIONS, "file"}
-        own |= {"file"} if kind == "clip" else set()
-        names_people = found.count("name") == 1 and keys.intersection(OF_PEOPLE)
-        bonus = (
-            1.5 if kind == "performer" and names_people else 0.5 * (kind in found and not is_named)
-        )
-        return len(own.intersection(found)) + bonus
+        own = set(columns_of(kind)) - set(READING_OPTIONS)
+        if kind != "clip":
+            own.discard("file")
+        if not is_named:  # a column that is headed with the kind may hold the names
+            own.add(kind)
+        score = len(own.intersection(found))
+        if kind == "performer" and found.count("name") == 1 and keys.intersection(OF_PEOPLE):
+            return score + 1.5
+        if kind in found and not is_named:
+            return score + 0.5
+        return score
 
     fits = {kind: fit(kind) for kind in REPOSITORIES}
     best = [kind for kind in fits if fits[kind] == max(fits.values())]
@@ -221,8 +231,11 @@ def _find_name(
     meanings: dict[int, str | None],
     given: Mapping[int, str],
 ) -> None:
-    """A list of performers may head their names 'performer', and a list of tapes may have both a
-    title and a person's name."""
+    """Settle which column has the entries' names.
+
+    A list of performers may head their names 'performer', and a list of tapes may have both a title
+    and a person's name.
+    """
     names = [index for index, meaning in meanings.items() if meaning == "name"]
     if kind == "clip" and len(names) > 1 and "performer" not in meanings.values():
         people = [

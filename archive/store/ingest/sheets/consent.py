@@ -101,7 +101,7 @@ def _question(heading: str, over: str) -> str:
 
 
 def is_plain_question(heading: str, over: str = "") -> bool:
-    """Whether a yes or a no under this heading can only be the answer.
+    """Say whether a yes or a no under this heading can only be the answer.
 
     It cannot be told under 'Web consent requested', nor under 'Teaching' or 'Internet' alone.
     """
@@ -141,7 +141,10 @@ def is_about_withdrawal(heading: str) -> bool:
 
 
 def says_withdrawn(cell: str, under_that_heading: bool = False) -> bool:
-    """Under a heading about withdrawal, a date or a remark says so as well as a yes."""
+    """Say whether a cell records that consent was withdrawn.
+
+    Under a heading about withdrawal, a date or a remark says so as well as a yes.
+    """
     word = _words(cell)
     if not word or re.search(NOT_WITHDRAWN, word):
         return False

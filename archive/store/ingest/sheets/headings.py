@@ -162,7 +162,10 @@ MEANINGS = {
 
 @lru_cache(maxsize=4096)
 def meaning_of(heading: str, kind: str = "") -> str | None:
-    """It may be in either script, have a hint in brackets, or be in two languages."""
+    """Return the field that a heading means, if any.
+
+    It may be in either script, have a hint in brackets, or be in two languages.
+    """
     if len(heading) > 60 or heading.startswith(OWN_PREFIX):
         return None
     known, text = MEANINGS | WITHIN_KIND.get(kind, {}), simplified(heading)
@@ -199,7 +202,7 @@ def kind_named(word: str) -> str | None:
 
 
 def columns_of(kind: str) -> list[str]:
-    """Those that a row of this kind can have."""
+    """Return the columns that a row of this kind can have."""
     own = {*REPOSITORIES[kind].fields.model_fields, "id", "stamp", "kind", "file"}
     own.update(OF_CONSENT if "consent_until" in own else ())
     return [c for c in COLUMNS if c in own or (kind == "clip" and c in READING_OPTIONS)]

@@ -18,7 +18,10 @@ CHINESE_AND = "(?<=..)[和与與及](?=..)"
 
 
 def people_in(session: Session, text: str, notes: list[Message]) -> list[str]:
-    """In a sheet, a comma or a space may also stand between names, where each is whole."""
+    """Return the names of the performers in a cell.
+
+    In a sheet, a comma or a space may also stand between names, where each is whole.
+    """
 
     def is_known(name: str) -> bool:
         return bool(Performers.named(session, name))
@@ -57,7 +60,10 @@ def people_in(session: Session, text: str, notes: list[Message]) -> list[str]:
 
 
 def unlinked_performers(session: Session, lines: list[Line]) -> Iterator[Message]:
-    """Under a heading that we do not know, a performer's terms would not reach the clip."""
+    """Warn of each column of the office's own that names a performer.
+
+    Under a heading that we do not know, a performer's terms would not reach the clip.
+    """
     people = {folded(n) for row in session.scalars(Performers.listed(True)) for n in names_of(row)}
     told = set()
     for line in (each for each in lines if each.repo is Clips and not each.cells.get("id")):

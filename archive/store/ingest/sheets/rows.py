@@ -108,10 +108,20 @@ def _has_unnamed_people(cell: str) -> bool:
 
 
 def _add(cells: dict[str, str], more: Mapping[str, str]) -> None:
-    """Of two columns for one term the stricter holds. Other texts are joined."""
+    """Add cells to those of a row.
+
+    Of two columns for one term the stricter holds. Other texts are joined.
+    """
     for key, cell in more.items():
         both = [text for text in (cells.get(key), cell) if text]
         cells[key] = stricter(key, both) if both and key in Terms._fields else "\n".join(both)
+
+
+def _orders_shown(table: Table, index: int) -> set[dates.Order]:
+    """Return the orders of day and month that the dates in a column prove."""
+    cells = (row[index] for row in table.rows.values() if index in row)
+    orders = (dates.order_shown_by(with_century(cell) or cell) for cell in cells)
+    return {order for order in orders if order}
 
 
 class Rows:
@@ -128,15 +138,10 @@ class Rows:
             for c in columns.values()
         )
         self.is_access_inferred = any(
-            c.meaning == "access" != meaning_of(c.heading) for c in columns.values()
+            c.meaning == "access" and meaning_of(c.heading) != "access" for c in columns.values()
         )
         self.orders = {
-            index: {
-                dates.order_shown_by(with_century(row[index]) or row[index])
-                for row in table.rows.values()
-                if index in row
-            }
-            - {None}
+            index: _orders_shown(table, index)
             for index, column in columns.items()
             if column.meaning in DATES
         }
@@ -185,9 +190,8 @@ class Rows:
             )
             for number, text in self.table.left_out
         ]
-        if "stamp" not in self.labels and (
-            own := [c.own_name for c in columns if c.meaning == EXTRA]
-        ):
+        own = [column.own_name for column in columns if column.meaning == EXTRA]
+        if own and "stamp" not in self.labels:
             notes.append(
                 Message("own-fields-kept", "Kept as fields of your own: {own}.", own=listed(own))
             )
@@ -231,11 +235,8 @@ class Rows:
                     cell, died = life_span(cell)
                     if not re.fullmatch(NO_VALUE["died_on"], died):
                         cells["died_on"] = self._cell(place, index, died, extra)
-                cell = (
-                    cell
-                    if is_ours and meaning not in (*DATES, "access")
-                    else self._cell(place, index, cell, extra)
-                )
+                if not is_ours or meaning in (*DATES, "access"):
+                    cell = self._cell(place, index, cell, extra)
             except ValueError as error:
                 fault = Message("bad-cell", "{text}", text=error)
                 faults.append(fault.within(_cell_place(place, column.label)))
@@ -299,12 +300,12 @@ class Rows:
                     column=self.labels["access"],
                 )
             )
-        _add(cells, {"access": self.level_asked_for} if self.level_asked_for else {})
+        if self.level_asked_for:
+            _add(cells, {"access": self.level_asked_for})
         for text in (*(cells.get(key, "") for key in PROSE), *extra.values()):
             before = cells.get("access") or "open"
-            if (level := secrecy.level_asked_for(text)) and stricter(
-                "access", [level, before]
-            ) != before:
+            level = secrecy.level_asked_for(text)
+            if level and stricter("access", [level, before]) != before:
                 cells["access"] = level
                 notes.append(
                     Message(
@@ -326,7 +327,10 @@ class Rows:
                 )
 
     def _narrow_consent(self, place: Phrase, row: Mapping[int, str], cells: dict[str, str]) -> None:
-        """Those who are named cannot agree for the others who are in a recording."""
+        """Keep a clip from taking a yes that not everyone in it has given.
+
+        Those who are named cannot agree for the others who are in a recording.
+        """
         if "yes" in map(cells.get, CONSENT_FIELDS.values()):
             self.found.notes.append(
                 Message(
@@ -351,7 +355,10 @@ class Rows:
             extra[next(c.own_name for c in self.columns.values() if c.meaning == "notes")] = remark
 
     def _answers(self, column: Column, cell: str, is_ours: bool) -> dict[str, str]:
-        """Only our own export can take an answer back by an empty cell, or by 'not asked'."""
+        """Read a cell of consent as the answer for each use.
+
+        Only our own export can take an answer back by an empty cell, or by 'not asked'.
+        """
         if column.meaning in ("agrees_to", "refuses"):
             try:
                 return with_answers({column.meaning: "" if re.fullmatch(BLANK, cell) else cell})
@@ -378,16 +385,17 @@ class Rows:
                     meaning=column.meaning,
                 )
             )
-        uses = (
-            ()
-            if column.is_mapped
-            else consent.uses_asked(column.heading, (), column.over or "agrees")
-        )
-        fields = [column.meaning, *map(CONSENT_FIELDS.__getitem__, uses)]
+        fields = [column.meaning]
+        if not column.is_mapped:  # one heading may ask about several uses
+            uses = consent.uses_asked(column.heading, (), column.over or "agrees")
+            fields += [CONSENT_FIELDS[use] for use in uses]
         return dict.fromkeys(fields, "" if answer == "not asked" and not is_ours else answer)
 
     def _cell(self, place: Phrase, index: int, cell: str, extra: dict[str, str]) -> str:
-        """As the field's own parser will take it. Words that it cannot hold go into `extra`."""
+        """Return a cell as its field's own parser will take it.
+
+        Words that the field cannot hold go into `extra`.
+        """
         column, word = self.columns[index], simplified(cell).lower()
         meaning = column.meaning
         no_value = BLANK if meaning in DATES else f"{BLANK}|{NOT_KNOWN}"

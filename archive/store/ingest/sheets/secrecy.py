@@ -83,15 +83,18 @@ def is_about_access(heading: str) -> bool:
 
 
 def may_close(heading: str, cells: Iterable[str], over: str = "") -> bool:
-    """Whether a column that is none of our fields has to be read as access."""
+    """Say whether a column that is none of our fields has to be read as access."""
     has_word = any(len(cell) < 24 and _level(cell) in ("internal", "restricted") for cell in cells)
     is_about = is_about_access(heading) or is_about_access(over)
     return (has_word or is_about) and not heading.startswith(OWN_PREFIX)
 
 
 def access_from(heading: str, cell: str, over: str = "") -> Access | None:
-    """None if it cannot be told. Yes and no answer the heading: 'Restricted?', or 是否公开. Under a
-    question that stands `over` several columns, a tick picks its own heading as the answer."""
+    """Return the level of access that a cell states, or None if it cannot be told.
+
+    Yes and no answer the heading: 'Restricted?', or 是否公开. Under a question that stands `over`
+    several columns, a tick picks its own heading as the answer.
+    """
     if over and re.fullmatch(YES, cell, re.I) and (picked := access_from(over, heading)):
         return picked
     if level := _level(cell):

@@ -32,8 +32,9 @@ def entries_of(
     entries, first, told = [], dict[str, Line](), set()
     for line in lines:
         known = len(faults)
-        for heading, cell in line.extra.items() if not line.cells.get("id") else ():
-            if heading not in told and _names_a_file(folder, cell):
+        is_ours = bool(line.cells.get("id"))
+        for heading, cell in line.extra.items():
+            if not is_ours and heading not in told and _names_a_file(folder, cell):
                 told.add(heading)
                 notes.append(
                     Message(
@@ -70,7 +71,10 @@ def entries_of(
 
 
 def _values(line: Line, files: list[Path], faults: list[Message]) -> dict[str, Any]:
-    """An empty cell clears a field only in a row with an id, as exported."""
+    """Turn a row's cells into the fields of its entry.
+
+    An empty cell clears a field only in a row with an id, as exported.
+    """
     record, cells, kind = line.repo.fields, dict(line.cells), line.repo.kind
     is_ours = bool(cells.get("id"))
     if not cells.get("name"):
@@ -145,8 +149,11 @@ def _names_a_file(folder: Path, cell: str) -> bool:
 
 
 def _on_disk(folder: Path, name: str) -> Path | None:
-    """A disk may have a name's accents decomposed, or its letters in another case. A list may
-    leave out the suffix, as Windows does."""
+    """Find the file that a sheet names.
+
+    A disk may have a name's accents decomposed, or its letters in another case. A list may leave
+    out the suffix, as Windows does.
+    """
 
     def key(text: str) -> str:
         return unicodedata.normalize("NFC", text).casefold()

@@ -34,7 +34,7 @@ NOT_IN_SHEETS = ("reference", "published", "twin_of")
 
 
 def cells_of(repo: AnyRepository, session: Session, row: EntryRow) -> dict[str, Any]:
-    """An entry as a sheet shows it. A choice of a version or of a twin stays out."""
+    """Return an entry as a sheet shows it. A choice of a version or of a twin stays out."""
 
     def cell(name: str, value: Any) -> Any:
         if isinstance(value, list | tuple):
@@ -49,7 +49,10 @@ def cells_of(repo: AnyRepository, session: Session, row: EntryRow) -> dict[str, 
 
 
 def stamp_of(repo: AnyRepository, cells: dict[str, Any]) -> str:
-    """Tells whether an entry has changed since a sheet was written. The letter keeps it text."""
+    """Return a digest that tells whether an entry has changed since a sheet was written.
+
+    It starts with a letter, so that a spreadsheet keeps it as text.
+    """
     later = unstated(repo.table) | {"teachers": ""}
     stated = {k: cell for k, cell in cells.items() if k not in later or cell != (later[k] or "")}
     return "s" + digest_of(canonical(stated))[:10]
@@ -82,7 +85,10 @@ class Written(NamedTuple):
 
 
 def write_catalog(session: Session, suffix: str, has_reason: bool) -> Written:
-    """A workbook has a sheet for each kind of entry, and a CSV file a column that names it."""
+    """Write the catalogue in the format of a suffix.
+
+    A workbook has a sheet for each kind of entry, and a CSV file a column that names it.
+    """
     entries: dict[str, list[dict[str, Any]]] = {}
     personal, ids = has_reason and clearance(session).personal, list[UUID]()
     left_out = sum(count for kind, count in closed_entries(session).items() if kind in REPOSITORIES)
@@ -104,9 +110,9 @@ def write_catalog(session: Session, suffix: str, has_reason: bool) -> Written:
                 "id": str(row.id),
                 "stamp": f"{stamp_of(repo, cells)}r{row.revision}",
             }
-            entries[kind].append(
-                cells | own | {"access": levels[row.id]} if "access" in cells else cells | own
-            )
+            if "access" in cells:
+                own["access"] = levels[row.id]
+            entries[kind].append(cells | own)
             ids.append(row.id)
 
     def table(kinds: list[str]) -> list[list[Any]]:
