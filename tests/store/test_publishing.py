@@ -356,6 +356,7 @@ def test_a_piece_s_music_goes_out_without_its_tags(archive):
 
 
 def test_a_camcorder_s_place_date_and_make_stay_behind(archive):
+    need("ffmpeg")
     tape = AWKWARD / "camcorder.mts"
     archive.attachments.add(tape, clip="take")
     archive.publish("site")

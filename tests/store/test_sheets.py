@@ -83,7 +83,7 @@ def test_a_workbook_with_real_dates_merged_cells_and_files(archive, tmp_path):
     ("saved", "cause"),
     [
         (SHEET.replace("2007", "3/4/2007").encode(), "Row 3, column D.*ambiguous"),
-        (SHEET.encode("gbk"), "--encoding"),
+        (SHEET.encode("gbk"), "with 'encoding'"),
         (b"name,sex\nA,f\na,m\n", "Row 3, column A.*row 2"),
         (SHEET.replace("二", "").encode(), "Row 3, column A.*no name"),
         (b"name,file\nok,\nx,gone.bvh\n", "Row 3, column B.*cannot be read"),

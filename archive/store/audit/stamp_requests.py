@@ -12,6 +12,7 @@ from asn1crypto import tsp
 from archive.errors import ArchiveError, InvalidError
 from archive.messages import Phrase
 from archive.store.audit.stamps import StampError, read_stamp
+from archive.system_errors import cause_of
 
 TIMEOUT_S = 30
 LONGEST_REPLY = 2**20  # a stamp with its certificates takes a few kilobytes
@@ -45,7 +46,8 @@ def request_stamp(url: str, message: bytes, nonce: int) -> bytes:
     except (HTTPException, UnicodeError):
         cause = Phrase("the exchange was not valid HTTP")
     except OSError as error:
-        reason = getattr(error, "reason", error)  # urllib wraps the system's own error
+        inner = getattr(error, "reason", error)  # urllib wraps the system's own error
+        reason = cause_of(inner) if isinstance(inner, OSError) else inner
         cause = Phrase("it could not be reached ({reason})", reason=reason)
     except StampError as error:
         cause = error.message
