@@ -14,6 +14,7 @@ from archive.errors import ArchiveError
 from archive.media import ffmpeg
 from archive.media.cut_off import ENDS_EARLY, lacks_its_end
 from archive.messages import Phrase
+from archive.system_errors import cause_of
 
 CONTAINERS = "mov,avi,matroska,mpeg,mpegvideo,mpegts,dv,mxf,asf,flv,rm,ogg"  # no playlists
 NO_FFMPEG = Phrase("Reading a video needs ffmpeg, which is not installed. Install it.")
@@ -62,12 +63,15 @@ class Footage:
 
     @property
     def size(self) -> tuple[int, int]:
-        """Upright, with square pixels."""
+        """Return the width and height of the picture when it is upright, with square pixels."""
         width, height = round(self.stored_size[0] * self.pixel_aspect), self.stored_size[1]
         return (height, width) if self.transposed else (width, height)
 
     def command(self, *filters: str, decoding: tuple[str, ...] = ()) -> list[str]:
-        """ffmpeg up to its output. The filters count on through a change of the picture's size."""
+        """Return ffmpeg's command, up to its output.
+
+        The filters keep counting frames through a change of the picture's size.
+        """
         words = [ffmpeg.program("ffmpeg", NO_FFMPEG), "-nostdin", "-hide_banner", "-nostats"]
         words += ["-noautorotate", "-reinit_filter", "0", *decoding, *source(self.path)]
         return [*words, "-map", "0:V:0", "-vf", ",".join(filters)]
@@ -104,10 +108,10 @@ class Footage:
         if is_cut_off:
             raise ArchiveError(
                 "cut-off",
-                "'{name}' is cut off after {times:.1f} s. Copy it again from its source, or pick "
+                "'{name}' is cut off after {end:.1f} s. Copy it again from its source, or pick "
                 "a passage that ends before then.",
                 name=self.path.name,
-                times=times.max(initial=0),
+                end=times.max(initial=0),
             )
         if not len(times):
             raise ArchiveError(
@@ -133,9 +137,9 @@ def probe(path: Path) -> Footage:
     except OSError as error:
         raise ArchiveError(
             "unreadable-file",
-            "'{path}' cannot be read: {strerror}.",
+            "'{path}' cannot be read: {cause}.",
             path=path,
-            strerror=error.strerror,
+            cause=cause_of(error),
         ) from None
     done = ffmpeg.run([*words, "-show_streams", "-show_format"])
     found = {} if done.returncode else json.loads(done.stdout.decode(errors="replace"))
@@ -189,7 +193,7 @@ def _ratio(text: str | None) -> float:
 
 
 def _display_matrix(stream: dict[str, Any]) -> tuple[int, int, int, int]:
-    """A stored pixel (x, y) is shown at (a x + c y, b x + d y)."""
+    """Return (a, b, c, d), such that a stored pixel (x, y) is shown at (a x + c y, b x + d y)."""
     for side in stream.get("side_data_list", ()):
         if rows := re.findall(r": +(-?\d+) +(-?\d+)", side.get("displaymatrix", "")):
             (a, b), (c, d), _ = rows

@@ -38,7 +38,7 @@ class Row:
 
 @dataclass(frozen=True)
 class Sheet:
-    headings: Mapping[str, str]
+    headings: Mapping[str, Phrase]
     """For each column that was found, where it is and what the file calls it."""
     rows: tuple[Row, ...]
     ignored: tuple[str, ...]
@@ -46,7 +46,7 @@ class Sheet:
 
 
 def csv_grid(data: bytes, is_known: Callable[[str], object], encoding: str = "utf-8") -> Grid:
-    """The separator is the one that gives the most known headings."""
+    """Read the cells of a CSV file, with the separator that gives the most known headings."""
     text = decode(data, encoding, plain_line_ends=False)
     if "\n" not in text:  # otherwise, a bare carriage return in quotes is part of its cell
         text = text.replace("\r", "\n")
@@ -81,20 +81,19 @@ def read_csv(data: bytes, columns: Columns, encoding: str = "utf-8") -> Sheet:
     try:
         table = find_table(csv_grid(data, meaning, encoding), meaning)
     except NoHeaderError as error:
-        raise NoHeaderError(
-            "no-header", "{error} The columns are: {columns}.", error=error, columns=listed(columns)
-        ) from None
-    places, headings = dict[str, int](), dict[str, str]()
+        known = Phrase("The columns are: {columns}.", columns=listed(columns))
+        raise error.saying(error.message.followed_by(known)) from None
+    places, headings = dict[str, int](), dict[str, Phrase]()
     for index, heading in table.headings.items():
         if name := meaning(heading):
             label = Phrase("column {letter} ({heading})", letter=letter(index), heading=heading)
             if name in places:
                 raise ArchiveError(
                     "heading-comes-twice",
-                    "Row {header_row}: {label} means the same as {heading}.",
-                    header_row=table.header_row,
-                    label=label,
-                    heading=headings[name],
+                    "Row {number}: {column} means the same as {earlier}.",
+                    number=table.header_row,
+                    column=label,
+                    earlier=headings[name],
                 )
             places[name], headings[name] = index, label
     rows = []
@@ -111,7 +110,10 @@ def _unguarded(cell: str) -> str:
 
 
 def write_csv(rows: Iterable[Sequence[object]]) -> bytes:
-    """With a byte-order mark, so that Excel reads Chinese, and with no cell a formula."""
+    """Write rows as CSV in which no cell is a formula.
+
+    It has a byte-order mark, so that Excel reads Chinese.
+    """
     out = io.StringIO()
     csv.writer(out).writerows(
         ["'" + c if isinstance(c, str) and re.match(r"'*[=+\-@]", c) else c for c in row]

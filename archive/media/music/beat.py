@@ -6,7 +6,7 @@ from statistics import linear_regression, median, median_low
 from typing import NamedTuple
 
 from archive.errors import InvalidError
-from archive.messages import Phrase
+from archive.messages import Message
 
 SURE = 0.5  # below this confidence a beat is a guess, and nothing is set from it
 STRAY = 0.2  # a tap that is further from the beat than this share of one is left out
@@ -21,15 +21,15 @@ class Beat(NamedTuple):
     """From 0 to 1."""
 
     @property
-    def problem(self) -> str | None:
-        """Why it should not be trusted, if so."""
+    def problem(self) -> Message | None:
+        """Say why the beat should not be trusted, or return None if it can be."""
         if self.confidence >= SURE:
             return None
-        return Phrase("No steady beat was found. Tap the tempo, or type it.")
+        return Message("no-steady-beat", "No steady beat was found. Tap the tempo, or type it.")
 
 
 def tapped(times: Sequence[float]) -> Beat:
-    """The beat of taps at these seconds. Missed, doubled and stray taps do not change it."""
+    """Return the beat of taps at these seconds. Missed, doubled and stray taps do not change it."""
     taps: list[float] = []
     for time in sorted(times):
         if not taps or time - taps[-1] >= SHORTEST_GAP_S:
@@ -51,7 +51,10 @@ def tapped(times: Sequence[float]) -> Beat:
 
 
 def _counted(taps: list[float], first: float, period: float) -> dict[int, float]:
-    """The taps that are on the beat, by their count. The line is fitted again at each one."""
+    """Return the taps that are on the beat, by their count.
+
+    The line is fitted again at each one.
+    """
     counted = {0: first}
     for time in taps:
         exact = (time - first) / period

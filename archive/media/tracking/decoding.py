@@ -11,7 +11,6 @@ from archive.engine.kinematics.vectors import Indices
 from archive.errors import ArchiveError
 from archive.media.ffmpeg import check_not_stopped
 from archive.media.footage import Footage, probe
-from archive.messages import Phrase
 
 Pixels = NDArray[np.uint8]
 
@@ -22,7 +21,10 @@ SETTLING_FRAMES = 4  # ffmpeg judges combing by this many frames
 def pictures(
     path: Path, video_frames: Sequence[int] | Indices, width: int
 ) -> Generator[Pixels, None, None]:
-    """(height, width, 3) RGB for each number. The numbers may repeat, and must not fall."""
+    """Yield the (height, width, 3) RGB picture of each frame number.
+
+    The numbers may repeat, and must not fall.
+    """
     return decode(probe(path), video_frames, width)
 
 
@@ -33,7 +35,7 @@ def decode(
     if not len(numbers):
         return
     if (np.diff(numbers, prepend=0) < 0).any():
-        raise ValueError(Phrase("Frame numbers start at 0 and must not fall."))
+        raise ValueError("Frame numbers start at 0 and must not fall.")
     height = max(1, round(width * footage.size[1] / footage.size[0]))
     first, stride = int(numbers[0]), max(1, int(np.gcd.reduce(np.diff(numbers))))
     words = footage.command(*_filters(footage, first, int(numbers[-1]), stride, (width, height)))
@@ -61,7 +63,10 @@ def decode(
 def _filters(
     footage: Footage, first: int, last: int, stride: int, size: tuple[int, int]
 ) -> list[str]:
-    """It counts from the file's start, as a seek would lose count of the frames."""
+    """Return the filters that pick the frames and set them upright.
+
+    They count from the file's start, as a seek would lose count of the frames.
+    """
     start = max(0, first - SETTLING_FRAMES)
     filters = [f"trim=start_frame={start}:end_frame={last + 2}"]
     if footage.flagged_interlaced or footage.rate <= FASTEST_INTERLACED:

@@ -12,6 +12,7 @@ from platformdirs import user_cache_path
 
 from archive.errors import ArchiveError
 from archive.messages import Phrase
+from archive.system_errors import cause_of
 
 PACKAGE = "@mediapipe/pose@0.5.1675469404"
 TARBALL = "mediapipe-pose-0.5.1675469404.tgz"
@@ -30,7 +31,10 @@ def cache_folder() -> Path:
 
 
 def load_weights(folder: Path | None = None) -> dict[str, bytes]:
-    """Each file's bytes. A folder that is named is only read, and the cache is filled once."""
+    """Return the bytes of each file of weights.
+
+    A folder that is named is only read, and the cache is filled once.
+    """
     if folder is not None:
         return _read(folder)
     cache = cache_folder()
@@ -40,16 +44,16 @@ def load_weights(folder: Path | None = None) -> dict[str, bytes]:
         except OSError as error:
             raise ArchiveError(
                 "pose-model-cannot-be-kept",
-                "The pose model cannot be kept in '{cache}': {strerror}. Set ARCHIVE_POSE_MODELS "
+                "The pose model cannot be kept in '{cache}': {cause}. Set ARCHIVE_POSE_MODELS "
                 "to a folder that you can write to.",
                 cache=cache,
-                strerror=error.strerror,
+                cause=cause_of(error),
             ) from None
     return _read(cache)
 
 
 def _read(folder: Path) -> dict[str, bytes]:
-    """The folder holds the two files, or the package as npm saves it."""
+    """Read and check the weights in a folder, which holds the two files or npm's package."""
     try:
         if (folder / TARBALL).exists():
             with tarfile.open(folder / TARBALL) as package:
@@ -78,7 +82,7 @@ def _read(folder: Path) -> dict[str, bytes]:
 
 
 def _fetch(cache: Path) -> None:
-    cause = Phrase("npm is not installed")
+    cause: str = Phrase("npm is not installed")
     if npm := shutil.which("npm"):
         cache.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(dir=cache) as scratch:
@@ -103,7 +107,7 @@ def _fetch(cache: Path) -> None:
 
 
 def _pack(npm: str, folder: str) -> str:
-    """Why it failed, if it did."""
+    """Have npm save the package in a folder. Return why that failed, or nothing if it did not."""
     words = [npm, "pack", PACKAGE, "--ignore-scripts", "--no-update-notifier", "--loglevel=error"]
     try:
         done = subprocess.run(

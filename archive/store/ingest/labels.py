@@ -9,7 +9,7 @@ from pydantic import ConfigDict
 
 from archive.engine.records import Name, Record, Text
 from archive.errors import ArchiveError
-from archive.messages import Phrase, Term, listed
+from archive.messages import Message, Phrase, Term, listed
 from archive.store.access.terms import CONSENT_FIELDS, Access, Terms, Use, tightened
 from archive.store.catalog.entry.entries import ClipFields, Date, with_answers
 from archive.store.catalog.kinds.performers import Performers
@@ -39,7 +39,7 @@ class Label(Record):
         return Terms(access, self.embargo_until, self.consent_until, **refused)
 
     def over(self, given: dict[str, Any]) -> dict[str, Any]:
-        """A new clip's fields. The label adds its performers, and any stricter terms."""
+        """Return a new clip's fields, with the label's performers and any stricter terms added."""
         own = {
             "rights_holder": "; ".join(self.rights_holders),
             "credit": "; ".join(self.credits),
@@ -51,41 +51,38 @@ class Label(Record):
         return {k: v for k, v in own.items() if v} | given | people | tightened(asked, self.terms)
 
     def bind_performers(self, writer: Writer, names: list[str]) -> None:
-        """A consent's scope and end belong to the performer. Neither is ever loosened."""
+        """Give the performers the scope and the end of their consent. Neither is ever loosened."""
         for name in self.performers or names:
             row = Performers.find(writer.session, name)
             changes = tightened(row, Terms(consent_until=self.consent_until))
-            own = [s for s in self.consent_scopes if s.startswith(f"{name}: ")]
-            new = [
-                text for s in own if (text := s.removeprefix(f"{name}: ")) not in row.consent_scope
-            ]
+            prefix = f"{name}: "
+            own = [s.removeprefix(prefix) for s in self.consent_scopes if s.startswith(prefix)]
+            new = [scope for scope in own if scope not in row.consent_scope]
             if new:
                 changes["consent_scope"] = " | ".join(filter(None, [row.consent_scope, *new]))
             Performers.edit(writer, row, changes)
 
-    def summary(self) -> tuple[str, ...]:
-        parts = (
-            [Phrase("access {access}", access=Term(self.terms.access))]
-            if self.terms.access != "open"
-            else []
-        )
-        parts += (
-            [Phrase("an embargo until {embargo_until}", embargo_until=self.embargo_until)]
-            if self.embargo_until
-            else []
-        )
-        parts += (
-            [Phrase("consent until {consent_until}", consent_until=self.consent_until)]
-            if self.consent_until
-            else []
-        )
-        parts += [f"a refusal of {use}" for use in self.refuses]
+    def summary(self) -> tuple[Message, ...]:
+        """Return a warning that lists the label's terms, if it has any."""
+        parts = []
+        if self.terms.access != "open":
+            parts.append(Phrase("access {access}", access=Term(self.terms.access)))
+        if self.embargo_until:
+            parts.append(Phrase("an embargo until {day}", day=self.embargo_until))
+        if self.consent_until:
+            parts.append(Phrase("consent until {day}", day=self.consent_until))
+        parts += [Phrase("a refusal of {use}", use=Term(use)) for use in self.refuses]
         parts += [Phrase("the performer {name}", name=name) for name in self.performers]
-        return (Phrase("Its label gives {parts}.", parts=listed(parts)),) if parts else ()
+        if not parts:
+            return ()
+        return (Message("label-gives-terms", "Its label gives {parts}.", parts=listed(parts)),)
 
 
 def label_with(path: Path, data: bytes, format: str) -> Label | None:
-    """It counts even if the file was saved again since, as terms outlast an edit."""
+    """Read the label that came with a file, if there is one.
+
+    It counts even if the file was saved again since, as terms outlast an edit.
+    """
     beside, said = label_beside(path), None
     try:
         if beside.is_file():

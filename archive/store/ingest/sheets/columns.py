@@ -5,8 +5,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import PurePath
 
+from archive.entries import KINDS_IN_PLURAL
 from archive.errors import ArchiveError, InvalidError
-from archive.messages import Phrase, Term, listed
+from archive.messages import Phrase, Term, listed, one_of
 from archive.office.tables_in_sheets import Table, heading_key, letter
 from archive.store.access.terms import CONSENT_FIELDS
 from archive.store.catalog.files.media import medium_of
@@ -55,16 +56,14 @@ class Column:
 
     @property
     def key(self) -> str:
-        """Names this column alone, in a mapping."""
+        """Return the key that names this column alone in a mapping."""
         return f"{self.sheet}!{self.letter}" if self.sheet else self.letter
 
     @property
-    def label(self) -> str:
-        return (
-            Phrase("column {letter} ({heading})", letter=self.letter, heading=self.heading)
-            if self.heading
-            else f"column {self.letter}"
-        )
+    def label(self) -> Phrase:
+        if not self.heading:
+            return Phrase("column {letter}", letter=self.letter)
+        return Phrase("column {letter} ({heading})", letter=self.letter, heading=self.heading)
 
     @property
     def own_name(self) -> str:
@@ -108,7 +107,10 @@ class Mapped:
 def assign(
     sheet: str, table: Table, mapped: Mapped, kind: str | None
 ) -> tuple[str | None, dict[int, Column]]:
-    """The kind of the rows, or None if a column says it for each, and the columns by index."""
+    """Decide what each column means.
+
+    Return the kind of the rows, or None if a column says it for each, and the columns by index.
+    """
     cells: dict[int, list[str]] = {index: [] for index in table.headings}
     for row in table.rows.values():
         for index, cell in row.items():
@@ -142,8 +144,8 @@ def assign(
             raise InvalidError(
                 "column-not-of-kind",
                 "A {kind} has no '{meaning}' for column {letter} to mean.",
-                kind=Term(kind),
-                meaning=meaning,
+                kind=Term(str(kind)),
+                meaning=Term(str(meaning)),
                 letter=letter(index),
             ).on_field("column")
         if index not in given:
@@ -159,16 +161,19 @@ def assign(
         if meaning and meaning not in SEVERAL and meaning in taken:
             raise InvalidError(
                 "column-mapped-twice",
-                "Both {label} and {column_label} are mapped to '{meaning}'.",
-                label=taken[meaning].label,
-                column_label=column.label,
-                meaning=meaning,
+                "Both {earlier} and {column} are mapped to '{meaning}'.",
+                earlier=taken[meaning].label,
+                column=column.label,
+                meaning=Term(meaning),
             ).on_field("column")
     return kind, columns
 
 
 def _guess(heading: str, cells: list[str], kind: str) -> str | None:
-    """Some of our headings are common words. They count only if the cells bear that out."""
+    """Guess what a column means.
+
+    Some of our headings are common words. They count only if the cells bear that out.
+    """
     meaning = meaning_of(heading, kind)
     is_literal = heading_key(heading) == meaning
 
@@ -197,21 +202,25 @@ def _kind_by_columns(
     def fit(kind: str) -> float:
         found = [meaning for meaning in guessed(kind).values() if meaning]
         is_named = "name" in found
-        own = {*columns_of(kind), *([kind] if not is_named else [])} - {*READING_OPTIONS, "file"}
-        own |= {"file"} if kind == "clip" else set()
-        names_people = found.count("name") == 1 and keys.intersection(OF_PEOPLE)
-        bonus = (
-            1.5 if kind == "performer" and names_people else 0.5 * (kind in found and not is_named)
-        )
-        return len(own.intersection(found)) + bonus
+        own = set(columns_of(kind)) - set(READING_OPTIONS)
+        if kind != "clip":
+            own.discard("file")
+        if not is_named:  # a column that is headed with the kind may hold the names
+            own.add(kind)
+        score = len(own.intersection(found))
+        if kind == "performer" and found.count("name") == 1 and keys.intersection(OF_PEOPLE):
+            return score + 1.5
+        if kind in found and not is_named:
+            return score + 0.5
+        return score
 
     fits = {kind: fit(kind) for kind in REPOSITORIES}
     best = [kind for kind in fits if fits[kind] == max(fits.values())]
     if len(best) > 1:
         raise ArchiveError(
             "kind-needed",
-            "The rows could be {best}s. Say which with --kind.",
-            best="s or ".join(best),
+            "The rows could be {kinds}. Say which with --kind.",
+            kinds=one_of(KINDS_IN_PLURAL[kind] for kind in best),
         ).on_field("kind")
     return best[0]
 
@@ -222,8 +231,11 @@ def _find_name(
     meanings: dict[int, str | None],
     given: Mapping[int, str],
 ) -> None:
-    """A list of performers may head their names 'performer', and a list of tapes may have both a
-    title and a person's name."""
+    """Settle which column has the entries' names.
+
+    A list of performers may head their names 'performer', and a list of tapes may have both a title
+    and a person's name.
+    """
     names = [index for index, meaning in meanings.items() if meaning == "name"]
     if kind == "clip" and len(names) > 1 and "performer" not in meanings.values():
         people = [

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from archive.errors import InvalidError
-from archive.messages import Phrase, Term
+from archive.messages import Message, Term
 from archive.store.catalog.entry.entries import OwnFields
 from archive.store.catalog.files.media import medium_of
 from archive.store.db.files import file_name
@@ -26,15 +26,19 @@ class Entry:
     """Videos, photographs and the like, which are attached."""
 
 
-def entries_of(lines: list[Line], folder: Path, faults: list[str], notes: list[str]) -> list[Entry]:
+def entries_of(
+    lines: list[Line], folder: Path, faults: list[Message], notes: list[Message]
+) -> list[Entry]:
     entries, first, told = [], dict[str, Line](), set()
     for line in lines:
         known = len(faults)
-        for heading, cell in line.extra.items() if not line.cells.get("id") else ():
-            if heading not in told and _names_a_file(folder, cell):
+        is_ours = bool(line.cells.get("id"))
+        for heading, cell in line.extra.items():
+            if not is_ours and heading not in told and _names_a_file(folder, cell):
                 told.add(heading)
                 notes.append(
-                    Phrase(
+                    Message(
+                        "file-not-taken-in",
                         "{row}: '{heading}' names a file, which is not taken in. To take it "
                         "in, use --column '{heading}=file'.",
                         row=line.row,
@@ -46,22 +50,31 @@ def entries_of(lines: list[Line], folder: Path, faults: list[str], notes: list[s
         values = _values(line, files, faults)
         if len(captures) > 1:
             faults.append(
-                Phrase(
-                    "{place}: a clip has one capture. Give each a row.", place=line.place("file")
+                Message(
+                    "several-captures",
+                    "{place}: a clip has one capture. Give each a row.",
+                    place=line.place("file"),
                 )
             )
         if len(faults) > known:
             continue
         if first.setdefault(repr((line.repo.kind, line.cells, line.extra)), line) is not line:
-            notes.append(Phrase("{row} repeats an earlier row, and is left out.", row=line.row))
+            notes.append(
+                Message(
+                    "row-repeated", "{row} repeats an earlier row, and is left out.", row=line.row
+                )
+            )
             continue
         media = tuple(path for path in files if path not in captures)
         entries.append(Entry(line, values, next(iter(captures), None), media))
     return entries
 
 
-def _values(line: Line, files: list[Path], faults: list[str]) -> dict[str, Any]:
-    """An empty cell clears a field only in a row with an id, as exported."""
+def _values(line: Line, files: list[Path], faults: list[Message]) -> dict[str, Any]:
+    """Turn a row's cells into the fields of its entry.
+
+    An empty cell clears a field only in a row with an id, as exported.
+    """
     record, cells, kind = line.repo.fields, dict(line.cells), line.repo.kind
     is_ours = bool(cells.get("id"))
     if not cells.get("name"):
@@ -70,7 +83,12 @@ def _values(line: Line, files: list[Path], faults: list[str]) -> dict[str, Any]:
         cells["name"] = Path(file_name(files[0])).stem.replace("@", "-")
     if not cells["name"] and not (cells.get("file") and kind == "clip"):
         faults.append(
-            Phrase("{place}: this {kind} has no name.", place=line.place("name"), kind=Term(kind))
+            Message(
+                "name-missing",
+                "{place}: this {kind} has no name.",
+                place=line.place("name"),
+                kind=Term(kind),
+            )
         )
     least = {name: "any" for name, field in record.model_fields.items() if field.is_required()}
     values: dict[str, Any] = {}
@@ -83,7 +101,8 @@ def _values(line: Line, files: list[Path], faults: list[str]) -> dict[str, Any]:
         if not (field := record.model_fields.get(name)):
             if cell and column not in columns_of(kind):
                 faults.append(
-                    Phrase(
+                    Message(
+                        "column-not-of-kind",
                         "{place}: a {kind} has no such field.",
                         place=line.place(column),
                         kind=Term(kind),
@@ -93,7 +112,7 @@ def _values(line: Line, files: list[Path], faults: list[str]) -> dict[str, Any]:
             try:
                 values[name] = getattr(record.of({**least, name: cell}), name)
             except InvalidError as error:
-                faults.append(f"{line.place(column)}: {error}")
+                faults.append(error.message.within(line.place(column)))
         elif is_ours and not field.is_required() and column not in ("position", "reference"):
             values[name] = field.default
     if "variants" in values and not is_ours:  # 老甲（艺名） is looked for as 老甲
@@ -103,21 +122,22 @@ def _values(line: Line, files: list[Path], faults: list[str]) -> dict[str, Any]:
         try:
             values["extra"] = OwnFields.of({"extra": extra}).extra
         except InvalidError as error:
-            faults.append(f"{line.row}: {error}")
+            faults.append(error.message.within(line.row))
     return values
 
 
-def _files(line: Line, folder: Path, faults: list[str]) -> list[Path]:
+def _files(line: Line, folder: Path, faults: list[Message]) -> list[Path]:
     names = split_names(line.cells.get("file", ""), lambda name: _on_disk(folder, name))
     found = {name: _on_disk(folder, name) for name in names}
     for name in (name for name, path in found.items() if not path):
         faults.append(
-            Phrase(
-                "{place}: {name} cannot be read, as it is not in {absolute}. If the files are "
+            Message(
+                "file-missing",
+                "{place}: {name} cannot be read, as it is not in {folder}. If the files are "
                 "not at hand, keep their names with --column HEADING=extra.",
                 place=line.place("file"),
                 name=name,
-                absolute=folder.absolute(),
+                folder=folder.absolute(),
             )
         )
     return [path for path in found.values() if path]
@@ -129,8 +149,11 @@ def _names_a_file(folder: Path, cell: str) -> bool:
 
 
 def _on_disk(folder: Path, name: str) -> Path | None:
-    """A disk may have a name's accents decomposed, or its letters in another case. A list may
-    leave out the suffix, as Windows does."""
+    """Find the file that a sheet names.
+
+    A disk may have a name's accents decomposed, or its letters in another case. A list may leave
+    out the suffix, as Windows does.
+    """
 
     def key(text: str) -> str:
         return unicodedata.normalize("NFC", text).casefold()
