@@ -36,12 +36,22 @@ def run(name, *motions, file=b"", model=MODEL, source=None, **request):
     `source` is the motion that the first one was edited from, frame for frame.
     """
     entry, inputs = operation(name), Inputs(motions, model, file)
+    if name == "arrange":
+        request = solo(len(motions), **request)
     frames = np.arange(len(source or ()))
     edited_spans = [EditedSpan(frames, source, frames.astype(float))] if source else []
     parameters = entry.resolve(
         replace(inputs, edited_spans=edited_spans), entry.request.of(request)
     )
     return entry.run(inputs, entry.parameters.of(parameters.model_dump(mode="json")))
+
+
+def solo(clips, steps, delay=None, path=(), counts=None, **cues):
+    """A request to arrange one dancer, in one section. Steps with no route go on from the first."""
+    if steps and not steps[0].get("route"):
+        steps = [steps[0] | {"outset": {"delay": delay, "path": path}}, *steps[1:]]
+    dancer = {"name": "solo", "cues": {"steps": steps, **cues}, "inputs": range(clips)}
+    return {"dancers": [dancer], "sections": [counts]}
 
 
 def edit(name, *motions, **request):

@@ -49,6 +49,8 @@ def _outputs() -> None:
     # its indexes and triggers. The keys that name it are checked at the commit.
     definitions = "SELECT sql FROM sqlite_master WHERE tbl_name = 'versions' AND sql IS NOT NULL"
     table, *others = database.scalars(sa.text(f"{definitions} ORDER BY type <> 'table', rowid"))
+    same = "FROM versions WHERE derivation_id = NEW.derivation_id"  # in the guard against REPLACE
+    others = [sql.replace(same, f"{same} AND output = NEW.output") for sql in others]
     for statement in (
         "PRAGMA defer_foreign_keys = ON",
         "CREATE TABLE versions_before AS SELECT * FROM versions ORDER BY rowid",

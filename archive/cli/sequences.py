@@ -252,8 +252,8 @@ def render(call: Call, name: str, correct: bool, note: str, dry_run: bool, yes: 
         call.warn(
             Message(
                 "edits-superseded",
-                "This render supersedes these later edits. They stay in their clips' history, but will "
-                "not be in the new versions: {edits}.",
+                "This render supersedes these later edits. They stay in their clips' history, "
+                "but will not be in the new versions: {edits}.",
                 edits=listed(superseded),
             )
         )

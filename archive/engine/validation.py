@@ -1,11 +1,12 @@
 """Turns what pydantic finds wrong with a record into one message."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from pydantic import ValidationError
 
-from archive.messages import Message, Phrase, Term, joined, listed, plural
+from archive.messages import Message, Phrase, Term, joined, listed, one_of, plural
 
 LONGEST_QUOTE = 60
 
@@ -63,7 +64,10 @@ def _reason(fault: Mapping[str, Any]) -> object:
         case "less_than_equal":
             return Phrase("it should be less than or equal to {limit:g}", limit=facts["le"])
         case "literal_error":
-            return Phrase("it should be {choices}", choices=facts["expected"])
+            return Phrase(
+                "it should be {choices}",
+                choices=one_of(re.findall("'[^']*'", facts["expected"]) or [facts["expected"]]),
+            )
         case "finite_number":
             return Phrase("it should be a finite number")
         case "float_type" | "float_parsing":

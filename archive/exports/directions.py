@@ -7,12 +7,13 @@ from archive.engine.kinematics.vectors import Array
 
 @dataclass(frozen=True, eq=False)
 class Direction:
-    """For one section, or one of the dancer's own steps. Times are from the sequence's start."""
+    """For a movement on marks, a step or a rest. Times are from the sequence's start."""
 
     from_s: float
     to_s: float
     movement: str = ""
     """With none, the dancer rests."""
+    section: int = 0
     wait_s: float = 0
     """Before the movement starts."""
     lifting_s: float = 0
@@ -32,7 +33,7 @@ class Direction:
     lag_s: float = 0
     """From each of them to the next."""
     route: Array | None = None
-    """(samples, 3): x, z and facing in radians, from mark to mark. Only sections have marks."""
+    """(samples, 3): x, z and facing in radians, from mark to mark. A list of steps has none."""
     shape: str | None = None
     facing: str | float | None = None
     wheel: float = 0

@@ -1,6 +1,6 @@
 """Counts, places, facings and shapes in the words of the studio."""
 
-from archive.exports.counts import count_after
+from archive.exports.counts import count_after, count_at
 from archive.messages.language import _
 
 CENTRAL_M = 0.75  # within this of a centre line, a dancer is said to be on it
@@ -14,6 +14,11 @@ def count_words(passed: float) -> str:
     if eight > len(ordinals):
         return _("eight {number}, count {count}", number=eight, count=count)
     return _("{ordinal} eight, count {count}", ordinal=ordinals[eight - 1], count=count)
+
+
+def moment_words(seconds: float, tempo: float | None) -> str:
+    """Name a moment by its count, or with no tempo by its second."""
+    return count_words(count_at(seconds, tempo).number - 1) if tempo else f"{seconds:.1f} s"
 
 
 def place_words(x: float, z: float, stage: tuple[float, float]) -> str:

@@ -35,7 +35,7 @@ def receive(pipe: IO[bytes]) -> Packet | None:
 def make(job: Packet) -> Packet:
     """Run one job, whose bytes are the input motions and then any file with its companions.
 
-    The answer is a time map with a motion, or a refusal, or a crash.
+    The answer is a time map and a motion for each output, or a refusal, or a crash.
     """
     from archive.errors import ArchiveError
 
@@ -62,7 +62,7 @@ def _make_with_early_engine(facts: dict[str, Any], blobs: Sequence[bytes]) -> Pa
     entry = operations.operation(facts["operation"])
     inputs = base.Inputs(motions, model, file, tuple(companions))
     result = entry.run(inputs, entry.parameters.of(facts["parameters"]))
-    return {"time_map": [*map(asdict, result.time_map)]}, [stored.pack_motion(result.motion)]
+    return {"time_maps": [[*map(asdict, result.time_map)]]}, [stored.pack_motion(result.motion)]
 
 
 if __name__ == "__main__":

@@ -22,6 +22,7 @@ from pydantic import BaseModel
 import archive as package
 from archive import Archive, Workers
 from archive.media import tracking
+from archive.messages import Phrase
 from tests.engine.filming import filmed, on_template
 
 ROOT = Path(__file__).parents[2]
@@ -233,7 +234,8 @@ def shape(place, value):
         yield from (f"{place} is a list", *(s for v in value for s in shape(f"{place}[]", v)))
         return
     else:
-        kind = {int: "number", float: "number"}.get(type(value), type(value).__name__)
+        own = str if isinstance(value, Phrase) else type(value)
+        kind = {int: "number", float: "number"}.get(own, own.__name__)
         yield from [] if value is None else [f"{place} is {kind.replace('Posix', '')}"]
         return
     for name, part in parts.items():

@@ -105,7 +105,7 @@ class Dancer:
         directions = own.directions or [Direction(*cue) for cue in own.cues]
         for index, each in enumerate(directions):
             planned = each.route is not None
-            title = self.bundle.sections[index].name if planned else each.movement
+            title = self.bundle.sections[each.section].name if planned else each.movement
             times = [now, *(() if planned else self._breaks(now, each.to_s)), each.to_s]
             for span in itertools.pairwise(times):
                 name = title if span[0] == now else _("{title} (continued)", title=title)

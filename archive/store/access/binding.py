@@ -8,6 +8,7 @@
 - An original file is bound by the entry of every clip and attachment that holds it.
 - An attachment is bound by its file.
 - A version is bound by its clip's entry, its original file, and all that binds its inputs.
+- The versions that one derivation made share its record, so each is bound by all their clips.
 - A clip, taken as a whole, is also bound by all that binds its versions.
 - A sequence is bound by all that binds the versions that it pins.
 """
@@ -60,6 +61,9 @@ _READERS = (
     select(DerivationRow.file, VersionRow.clip_id)
     .join_from(VersionRow, DerivationRow)
     .where(DerivationRow.file.in_(SOME))
+)
+_OUTPUTS = select(VersionRow.derivation_id, VersionRow.clip_id).where(
+    VersionRow.derivation_id.in_(SOME)
 )
 _KEPT_OUTSIDE = select(AttachmentRow.sha256).where(~AttachmentRow.stored)
 
@@ -157,19 +161,23 @@ def of_versions(
     session: Session, which: ColumnElement[bool], lookup: Lookup
 ) -> tuple[Bound, Bound]:
     """Return what binds these versions, and what binds their clips' entries."""
-    links = select(VersionRow.id, VersionRow.clip_id, DerivationRow.file, InputRow.version_id)
-    links = links.join_from(VersionRow, DerivationRow).outerjoin(InputRow).where(which)
+    own = VersionRow.id, VersionRow.derivation_id, DerivationRow.file
+    links = select(*own, InputRow.version_id).join_from(VersionRow, DerivationRow)
     inputs, rows = defaultdict[UUID, list[UUID]](list), {}
-    for row in session.execute(links):
+    for row in session.execute(links.outerjoin(InputRow).where(which)):
         rows[row.id] = row
         inputs[row.id] += [row.version_id] if row.version_id else []
-    clips = of_clip_entries(session, {row.clip_id for row in rows.values()}, lookup)
+    outputs = rows_for(session, _OUTPUTS, {row.derivation_id for row in rows.values()})
+    clips = of_clip_entries(session, {output.clip_id for output in outputs}, lookup)
+    of_its_clips = defaultdict[UUID, Sources](dict)
+    for derivation, clip in outputs:
+        of_its_clips[derivation] = joined([of_its_clips[derivation], clips.get(clip, {})])
     files = Files(session, {row.file for row in rows.values() if row.file}, lookup)
     found = dict(lookup({id for own in inputs.values() for id in own} - rows.keys()))
     for id in TopologicalSorter(inputs).static_order():
         if id in rows:
-            own = clips.get(rows[id].clip_id, {}), files.sources(rows[id].file)
-            found[id] = joined([*own, *(found.get(source, {}) for source in inputs[id])])
+            direct = of_its_clips[rows[id].derivation_id], files.sources(rows[id].file)
+            found[id] = joined([*direct, *(found.get(source, {}) for source in inputs[id])])
     return {id: found[id] for id in rows}, clips
 
 

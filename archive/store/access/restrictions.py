@@ -25,7 +25,7 @@ from archive.store.access.terms import ACCESS_LEVELS, Access, Terms, tightened
 from archive.store.db.batching import SOME, batches, rows_for
 from archive.store.db.clearance import access_in_force, clearance, closes
 from archive.store.db.database import UNCHECKED
-from archive.store.graph.lineage import descendants
+from archive.store.graph.lineage import descendants, made_together
 from archive.store.graph.links import attachments_of, clips_of, same_people
 from archive.store.graph.pins import all_sequences, pinned_by
 
@@ -176,7 +176,7 @@ def _entries_changed(
     roots = {row.id for row in (*own, *rows_for(session, _READINGS_OF, held.digests))}
     for some in batches(roots):  # a version below two batches is worked out again with the second
         versions, reached = binding.of_versions(
-            session, VersionRow.id.in_(descendants(some)), lookup
+            session, VersionRow.id.in_(descendants(made_together(some))), lookup
         )
         changed |= _store(session, "version", versions)
         entries |= reached
@@ -201,12 +201,16 @@ def version_added(session: Session, version: VersionRow, inputs: Collection[UUID
     if version.derivation.file:
         _entries_changed(session, (), [version.derivation.file], version.id)
         return
-    known = stored(session, [version.clip_id, *inputs])
+    clips = {version.id: version.clip_id}
+    if version.output:  # the derivation's earlier versions are bound by this clip too
+        together = select(VersionRow.id, VersionRow.clip_id)
+        clips = dict(session.execute(together.filter_by(derivation_id=version.derivation_id)).all())
+    known = stored(session, [*clips.values(), *inputs])
     if any(known.values()):
-        entries = binding.of_clip_entries(session, [version.clip_id], partial(stored, session))
-        sources = joined([entries[version.clip_id], *(known[id] for id in inputs)])
-        _store(session, "version", {version.id: sources})
-        _store(session, "clip", {version.clip_id: joined([known[version.clip_id], sources])})
+        entries = binding.of_clip_entries(session, clips.values(), partial(stored, session))
+        sources = joined([*entries.values(), *(known[id] for id in inputs)])
+        _store(session, "version", dict.fromkeys(clips, sources))
+        _store(session, "clip", {clip: joined([known[clip], sources]) for clip in clips.values()})
 
 
 def rebuild(session: Session) -> bool:

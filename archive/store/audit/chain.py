@@ -21,6 +21,7 @@ from archive.store.catalog.kinds.registry import REPOSITORIES
 from archive.store.db import events
 from archive.store.db.batching import batches
 from archive.store.db.clearance import clearance, subject_is_closed
+from archive.store.db.older_sequences import snapshot_as_today
 from archive.store.db.pieces import IS_NEEDED
 
 Logged = Any
@@ -128,7 +129,8 @@ def row_faults(session: Session, log: Mapping[str, Logged], closed: set[UUID]) -
                     )
                     continue
                 said = details.get(event.digest, {})
-                if event.seal != seal or (said.get("new", said) != state and not is_closed(id)):
+                logged_state = snapshot_as_today(said.get("new", said))
+                if event.seal != seal or (logged_state != state and not is_closed(id)):
                     yield Message(
                         "differs-from-log",
                         "The {kind} {name} is not what the log says it is.",

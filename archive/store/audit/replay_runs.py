@@ -1,19 +1,23 @@
 """Replays many versions, and logs which passed, so that a run that is cut off can go on."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 from uuid import UUID
 
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from archive.crashes import Crash
 from archive.errors import ArchiveError
 from archive.messages import Message
+from archive.models.versions import VersionRow
 from archive.replay import processes
 from archive.store.audit import chain
 from archive.store.audit.seals import Seal
 from archive.store.db import content
+from archive.store.db.batching import SOME, rows_for
 from archive.store.db.clearance import ClosedError
 from archive.store.db.database import Database, UnavailableError
 from archive.store.db.workers import Workers, run_all
@@ -52,9 +56,8 @@ def replay_all(
 ) -> tuple[list[NotReplayed], dict[str, Any]]:
     """Replay versions. Returns those that failed, and what is left to log of those that passed."""
     missed, passes = list[NotReplayed](), dict[str, Any]()
-    tasks = ((version, partial(_replay, database, version.id, trusted)) for version in versions)
     try:
-        for done, (v, outcome) in enumerate(run_all(database, tasks, len(versions), workers), 1):
+        for done, (v, outcome) in enumerate(_outcomes(database, versions, workers, trusted), 1):
             if isinstance(outcome, content.WithdrawnError):
                 missed.append(NotReplayed(v.ref, v.id, MADE_WITH_WITHDRAWN, withdrawn=True))
             elif isinstance(outcome, ClosedError):
@@ -77,6 +80,29 @@ def replay_all(
     return missed, passes
 
 
+def _outcomes(
+    database: Database, versions: list[Version], workers: Workers, trusted: Collection[str]
+) -> Iterator[tuple[Version, Any]]:
+    """Run each derivation once, and yield what became of each of its versions."""
+    links = select(VersionRow.id, VersionRow.derivation_id).where(VersionRow.id.in_(SOME))
+    with database.read() as session:
+        made_by = dict(rows_for(session, links, [version.id for version in versions]))
+    together: dict[UUID, list[Version]] = {}
+    for version in versions:
+        together.setdefault(made_by[version.id], []).append(version)
+    tasks = (
+        (own, partial(_replay, database, [version.id for version in own], trusted))
+        for own in together.values()
+    )
+    for own, found in run_all(database, tasks, len(together), workers):
+        each_ones = found if isinstance(found, list) else [found] * len(own)
+        for version, outcome in zip(own, each_ones, strict=True):
+            if isinstance(outcome, Crash):
+                yield version, outcome.reported()
+            else:
+                yield version, ArchiveError(outcome) if isinstance(outcome, Message) else outcome
+
+
 def passed_before(session: Session, log: Mapping[str, chain.Logged]) -> set[str]:
     """Return the versions that were made again since the last run that came to its end."""
     passed = set()
@@ -88,10 +114,10 @@ def passed_before(session: Session, log: Mapping[str, chain.Logged]) -> set[str]
     return passed
 
 
-def _replay(database: Database, id: UUID, trusted: Collection[str]) -> object:
+def _replay(database: Database, ids: list[UUID], trusted: Collection[str]) -> object:
     from archive.store.audit.replaying import replay  # late, as it needs the numerics
 
-    return replay(database, id, trusted)
+    return replay(database, ids, trusted)
 
 
 def log_run(

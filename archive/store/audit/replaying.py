@@ -1,7 +1,7 @@
 """Makes a version again from its stored inputs and parameters, and compares."""
 
 import json
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from uuid import UUID
 
@@ -28,49 +28,59 @@ class Passed:
     libraries: Mapping[str, str]
 
 
-def replay(database: Database, id: UUID, trusted: Collection[str] = ()) -> Passed | Crash:
-    """Make a version again and compare it. A failure is an `ArchiveError`.
+Outcome = Passed | Message | Crash
+
+
+def replay(database: Database, ids: Sequence[UUID], trusted: Collection[str] = ()) -> list[Outcome]:
+    """Make some versions of one derivation again, and compare each. A message is a failure.
 
     Today's engine is tried first, as it needs no process.
     """
     with database.read() as session:
-        made = get_derivations(session, [id])[id]
-        job, stored = _job(session, made), content.get(session, made.version.digest)
-    if made.engine is None:
+        found = get_derivations(session, ids)
+        versions = [found[id] for id in ids]
+        job = _job(session, versions[0])
+    if (own := versions[0].engine) is None:
         raise ArchiveError(
             "damaged-record",
             "The record of how it was made is damaged, so it cannot be made again.",
         )
-    engine, own = engines.live_digest(), made.engine
-    failure = _failure(made, stored, driver.make(job))
-    if failure and own != engine:
-        try:
-            with database.read() as session:
-                source = engine_sources.to_run(session, own, trusted)
-        except ArchiveError:
-            if isinstance(failure, Crash):  # our own mistake, which must not pass for a refusal
-                failure.log()
-            raise
-        engine, failure = own, _failure(made, stored, make_with(own, source, job))
-    if isinstance(failure, Message):
-        raise ArchiveError(failure)
-    return failure or Passed(engine, engines.libraries())
+
+    def outcomes(engine: str, answer: driver.Packet) -> list[Outcome]:
+        passed = Passed(engine, engines.libraries())
+        return [_failure(database, made, answer) or passed for made in versions]
+
+    with_todays = outcomes(engines.live_digest(), driver.make(job))
+    if own == engines.live_digest() or all(isinstance(each, Passed) for each in with_todays):
+        return with_todays
+    try:
+        with database.read() as session:
+            source = engine_sources.to_run(session, own, trusted)
+    except ArchiveError:
+        if isinstance(with_todays[0], Crash):  # our own mistake, which must not pass for a refusal
+            with_todays[0].log()
+        raise
+    return outcomes(own, make_with(own, source, job))
 
 
 def _job(session: Session, made: Derivation) -> driver.Packet:
     motions = [held_motion(session, session.get_one(VersionRow, id)) for id in made.inputs]
     files = filter(None, [made.file_digest, *(digest for _, digest in made.companions)])
     model = made.mass_model and session.get_one(MassModelRow, made.mass_model).record
+    parameters = made.parameters
+    if made.outputs:  # the version shows only its own share of them
+        record = session.get_one(VersionRow, made.version.id).derivation.record
+        parameters = content.get_records(session, [record])[record]["parameters"]
     facts = {
         "operation": made.version.operation,
-        "parameters": made.parameters,
+        "parameters": parameters,
         "motions": len(motions),
         "mass_model": model and json.loads(content.get(session, model))["segments"],
     }
     return facts, [content.get(session, digest) for digest in (*motions, *files)]
 
 
-def _failure(made: Derivation, stored: bytes, answer: driver.Packet) -> Message | Crash | None:
+def _failure(database: Database, made: Derivation, answer: driver.Packet) -> Message | Crash | None:
     facts, blobs = answer
     if "crash" in facts:
         return Crash(*facts["crash"])
@@ -79,14 +89,22 @@ def _failure(made: Derivation, stored: bytes, answer: driver.Packet) -> Message 
         if isinstance(refusal, Message):
             return refusal
         return Message("engine-refuses", "{text}", text=refusal)  # from another engine's process
-    difference = stored != blobs[0] and motion_difference(*map(unpack_motion, (stored, blobs[0])))
+    if made.output >= len(blobs):
+        return Message(
+            "comes-out-differently", "It does not come out when its derivation is run again."
+        )
+    with database.read() as session:
+        stored, again = content.get(session, made.version.digest), blobs[made.output]
+    difference = stored != again and motion_difference(*map(unpack_motion, (stored, again)))
     if difference:
         return Message(
             "comes-out-differently",
             "It comes out {difference} when it is made again.",
             difference=difference,
         )
-    if not same_time_map(made.time_map, facts["time_map"]):
+    # An engine from before a derivation could make several versions gives its one time map.
+    time_map = facts["time_maps"][made.output] if "time_maps" in facts else facts["time_map"]
+    if not same_time_map(made.time_map, time_map):
         return Message(
             "comes-out-differently", "It comes out with another time map when it is made again."
         )

@@ -18,7 +18,7 @@ from archive.engine.kinematics.motion import Motion
 from archive.engine.readers.captures import MARKER_FORMATS, SUFFIXES
 from archive.errors import ArchiveError
 from archive.exports.writers.plain_bvh import plain
-from archive.messages import Phrase
+from archive.messages import Message
 from archive.models.history import EventRow
 from archive.models.indexes import FeatureRow
 from archive.models.versions import VersionRow
@@ -34,9 +34,10 @@ MOST_SUPERSEDED = 100  # those whose features are worked out, as a later edit ha
 EXTRA_FRAMES = 2  # a rest pose that was added or dropped, and a last frame
 EQUALLY_NEAR = 1.5  # times the least error, with the floor below
 EXACT = 1e-6
-RECOGNISED = Phrase(
+RECOGNISED = Message(
+    "recognised",
     "Its motion is that of one of our exports, which another program has saved again. It is "
-    "linked to that version, and has its origin and its terms."
+    "linked to that version, and has its origin and its terms.",
 )
 
 

@@ -59,7 +59,9 @@ def version_seal(
 
     Its clip and its number are left out, as they may differ between archives.
     """
+    later = {"output": version.output} if version.output else {}
     return _digest(
+        **later,
         id=version.id,
         origin=version.origin,
         motion=version.motion,

@@ -84,7 +84,6 @@ SEEN = {  # by any login. The frozen tables hold only ids, times and digests, an
     "performers": f"NOT {closed('performers.id', 'performer')}",
     "sequences": f"NOT {closed('sequences.id', 'sequence')}",
     "sequence_dancers": "EXISTS (SELECT FROM sequences WHERE id = sequence_id)",
-    "sequence_steps": "EXISTS (SELECT FROM sequence_dancers WHERE id = dancer_id)",
     "attachments": f"performer_id IS NULL AND subject_secrecy(id) = {OPEN}",
     "attachment_performers": IN_A_SEEN_ATTACHMENT,
     "content_chunks": f"content_secrecy(digest) = {OPEN}",

@@ -35,10 +35,10 @@ LOG = "events contents content_chunks"
 INDEXES = "search_terms motion_features restrictions"
 PIECES = "pieces recipes recipe_pieces"
 MAKING = f"{LOG} {PIECES} {INDEXES} clips derivations derivation_inputs versions"
-ARRANGING = "sequences sequence_dancers sequence_steps"
+ARRANGING = "sequences sequence_dancers"
 LINKS = "clip_performers teachers attachment_performers"
 EDITABLE = f"performers dance_sets movements clips attachments {LINKS}"
-REPLACEABLE = f"sequence_dancers sequence_steps {INDEXES}"
+REPLACEABLE = f"sequence_dancers {INDEXES}"
 GRANTS = {
     "archivist": {
         "INSERT": " ".join(Base.metadata.tables),

@@ -27,8 +27,9 @@ from archive.store.db.database import Database
 from archive.store.editing.checking import check
 from archive.store.editing.figures import KEEPS_TIME
 from archive.store.editing.planner import gather
+from archive.store.editing.staging.renders import step_inputs
 from archive.store.export.ancestors import ancestors_of
-from archive.store.export.staging import directed, sections_of
+from archive.store.export.staging import directed
 from archive.store.graph.lineage import ancestors, ancestry
 from archive.store.graph.links import IN_CLIP
 from archive.store.graph.time_maps import Ancestry, follow, nodes_of
@@ -83,16 +84,17 @@ def as_sequence(session: Session, bundle: Bundle, plan: Plan, sound: bool) -> Bu
                 name=row.name,
             )
         music = Music(row.name, content.get(session, row.sha256) if sound else b"", plan.music_from)
+    performances, sections = directed(session, bundle.performances, plan)
     own = {"sequence": plan.description, "music": plan.music}
     return replace(
         bundle,
         title=plan.name,
-        performances=directed(session, bundle.performances, plan),
+        performances=performances,
         compares=False,
         stage=plan.stage,
         tempo=plan.tempo,
         music=music,
-        sections=sections_of(plan),
+        sections=sections,
         facts=(*formatting.report_rows(own), *bundle.facts),
     )
 
@@ -131,7 +133,7 @@ def _cues(above: Ancestry, start: UUID, movements: dict[UUID, str]) -> tuple[Cue
     while made.version.operation in KEEPS_TIME:
         made = above[made.inputs[0]]
     if made.version.operation == "arrange":
-        steps = zip(made.report["steps"], made.inputs, strict=False)  # any further ones are arms
+        steps = zip(made.report["steps"], step_inputs(made), strict=False)  # the rest give arms
         return tuple(Cue(step["from_s"], step["to_s"], name_of(id)) for step, id in steps)
     source = follow(nodes_of(above), start, movements).source
     ids, dt = [*above], made.version.frame_time

@@ -89,7 +89,7 @@ def _meant(session: Session, ref: Ref | Plan) -> tuple[Plan | None, list[UUID]]:
     """
     name = ref.name if isinstance(ref, Plan) else ref
     if isinstance(name, str) and session.scalar(select(SequenceRow.id).filter_by(name=tidy(name))):
-        from archive.store.editing.sequence_render import rendered
+        from archive.store.editing.staging.renders import rendered
 
         if name is not ref or not session.scalar(select(ClipRow.id).filter_by(name=tidy(name))):
             return rendered(session, name)

@@ -86,7 +86,8 @@ def _in_section(plan: Plan, index: int, name: str, layout: Layout, blocking: Blo
     parts, formation = plan.parts_in(section), section.formation
     count_s = 60 / plan.tempo if plan.tempo else 0
     waits = dict(zip(plan.cast, (blocking.counts[:, 0] * count_s).tolist(), strict=True))
-    own = Direction(*layout.starts_s[index : index + 2], section=index, wait_s=waits[name])
+    start, stop = layout.starts_s[index : index + 2]
+    own = Direction(start, stop, section=index, wait_s=waits[name])
     own = replace(own, route=blocking.routes[place])
     if part := parts.get(name):
         order = tuple(other for other in plan.members(part.who) if parts.get(other) is part)

@@ -67,6 +67,13 @@ def descendants(ids: Iterable[UUID] | Select[UUID]) -> Select[UUID]:
     return select(found.union(step.join(made, InputRow.derivation_id == made.derivation_id)))
 
 
+def made_together(ids: Iterable[UUID] | Select[UUID]) -> Select[UUID]:
+    """Select these versions, and the others that their derivations made."""
+    given = aliased(VersionRow)
+    derivations = select(given.derivation_id).where(given.id.in_(ids))
+    return select(VersionRow.id).where(VersionRow.derivation_id.in_(derivations))
+
+
 def ancestry(session: Session, *ids: UUID) -> dict[UUID, Derivation]:
     return get_derivations(session, session.scalars(ancestors(ids)).all())
 

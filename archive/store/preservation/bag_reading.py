@@ -23,6 +23,7 @@ from archive.store.catalog.kinds.attachments import Attachments
 from archive.store.catalog.kinds.performers import Performers
 from archive.store.catalog.kinds.registry import REPOSITORIES
 from archive.store.db import content, events
+from archive.store.db.older_sequences import history_as_today, snapshot_as_today
 from archive.store.preservation.bagit import checked_payload
 from archive.store.preservation.field_history import History, history_of
 
@@ -149,14 +150,19 @@ class Bag:
         self._histories: dict[UUID, History] = {}
         for repo, rows in self.entries.items():
             if self._abridged is not None:  # its log has no details to compare the rows with
-                own = {UUID(id): history for id, history in self._abridged[repo.kind].items()}
+                own = {
+                    UUID(id): history_as_today(history)
+                    for id, history in self._abridged[repo.kind].items()
+                }
                 self._histories |= own
                 self.left_out[repo.kind] = sorted(own.keys() - {row.id for row in rows})
                 continue
             for row in rows if not (self.is_shared and repo is Performers) else ():
                 about, told = self._about[row.id], self.told(row.id)
                 states = (
-                    told.get(event.digest, {}).get("new") for event in about if event.position
+                    snapshot_as_today(told.get(event.digest, {}).get("new", {}))
+                    for event in about
+                    if event.position
                 )
                 if snapshot(row) not in states:
                     yield Message(

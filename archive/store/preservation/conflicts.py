@@ -26,6 +26,7 @@ from archive.store.catalog.kinds.registry import REPOSITORIES
 from archive.store.catalog.names.masking import OWN
 from archive.store.db.database import Database
 from archive.store.db.lookup import is_taken, ref_of
+from archive.store.graph.pins import places_of_pins
 from archive.store.preservation import field_values
 from archive.store.preservation.field_history import Edit, rivals
 
@@ -160,8 +161,7 @@ def _in_words(session: Session, field: str, value: Any) -> str:
     if field in field_values.PEOPLE:
         return joined("{first}; {second}", (_in_words(session, "performer", id) for id in value))
     if field == "arrangement":
-        steps = [step["version_id"] for dancer in value["dancers"] for step in dancer["steps"]]
-        steps += [part.get("ref") for each in value.get("sections", ()) for part in each["parts"]]
+        steps = [holder[key] for holder, key in places_of_pins(value) if key == "ref"]
         return Phrase(
             "{dancers}, {sections}: {refs}",
             dancers=plural("{count} dancer", "{count} dancers", len(value["dancers"])),

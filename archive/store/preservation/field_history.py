@@ -15,6 +15,7 @@ from archive.store.catalog.entry.snapshots import unstated
 from archive.store.catalog.names.masking import OWN
 from archive.store.db.content import canonical, digest_of
 from archive.store.db.events import json_value
+from archive.store.db.older_sequences import history_as_today, snapshot_as_today
 
 Json = dict[str, Any]
 BOOKKEEPING = ("id", "revision", "withdrawn")
@@ -40,7 +41,8 @@ def fields_of(repo: AnyRepository, snapshot: Mapping[str, Any]) -> Json:
 
     Parts that make sense only together, such as a clip's set and movement, are one field.
     """
-    fields = {k: v for k, v in {**unstated(repo.table), **snapshot}.items() if k not in BOOKKEEPING}
+    stated = unstated(repo.table) | snapshot_as_today(snapshot)
+    fields = {key: value for key, value in stated.items() if key not in BOOKKEEPING}
     fields |= {OWN + key: value for key, value in fields.pop("extra", {}).items()}
     if repo.kind == "clip":
         fields["filing"] = {key: fields.pop(key) for key in ("set_id", "movement_id")}
@@ -129,7 +131,7 @@ def history_of(repo: AnyRepository, events: Iterable[Any], told: Mapping[str, Js
     for event in sorted((e for e in events if e.position), key=lambda event: event.position):
         said = told[event.digest]
         if "edits" in said:
-            history = said["edits"]
+            history = history_as_today(said["edits"])
         elif said.get("held") != LOCAL_HOLD:
             is_starter = event.subject_id.version == 5 and before and before["revision"] == 1
             if event.kind.startswith("merge") and (before is None or is_starter):

@@ -60,10 +60,7 @@ def _linked(field: str, value: Any) -> Iterator[tuple[Any, UUID]]:
     elif field == "body" and value:
         yield VersionRow, UUID(value)
     elif field == "arrangement":
-        steps = [step for dancer in value["dancers"] for step in dancer["steps"]]
-        plan = value | {"dancers": [{"steps": [step["options"] for step in steps]}]}
-        ids = [holder[key] for holder, key in places_of_pins(plan)]
-        yield from ((VersionRow, UUID(id)) for id in (*ids, *(s["version_id"] for s in steps)))
+        yield from ((VersionRow, UUID(holder[key])) for holder, key in places_of_pins(value))
 
 
 def is_here(session: Session, field: str, value: Any) -> bool:

@@ -15,7 +15,7 @@ from archive.messages import Phrase, Term, listed
 from archive.models.attachments import AttachmentRow
 from archive.models.catalogue import ClipRow
 from archive.models.history import ContentRow, EventRow, TombstoneRow
-from archive.models.versions import MassModelRow, VersionRow
+from archive.models.versions import DerivationRow, MassModelRow, VersionRow
 from archive.store.access import binding, consent, restrictions
 from archive.store.access.restrictions import WITH_TERMS
 from archive.store.access.terms import CONSENT_FIELDS, Terms, strictest, tightened
@@ -130,17 +130,20 @@ class Merge:
             details = {"events": len(new), "file_name": file_name(self.bag.folder.resolve())}
             self.writer.log("unpack", None, details, self.bag.head)
 
+    def _check_seal(self, version: BagVersion, row: VersionRow, made: DerivationRow) -> None:
+        """Refuse a version of the bag that disagrees with the rows that are here already."""
+        if events.version_seal(row, made, made.inputs, made.companions) != version.seal:
+            raise ArchiveError(
+                "version-id-clash",
+                "The bag's {ref} has the id of another version here. Nothing was unpacked. "
+                "Run 'archive verify' on both archives.",
+                ref=version.ref,
+            )
+
     def _version(self, version: BagVersion) -> None:
         session, row, theirs = self.session, version.row, version.row.clip_id
         if mine := self._is_known("version", VersionRow, row.id):
-            made = mine.derivation
-            if events.version_seal(mine, made, made.inputs, made.companions) != version.seal:
-                raise ArchiveError(
-                    "version-id-clash",
-                    "The bag's {ref} has the id of another version here. Nothing was unpacked. "
-                    "Run 'archive verify' on both archives.",
-                    ref=version.ref,
-                )
+            self._check_seal(version, mine, mine.derivation)
             self._filed_elsewhere.add((theirs, mine.clip_id))
             return
         id = self.bag.before[row.id]
@@ -158,7 +161,11 @@ class Merge:
                 )
             )
         row.clip_id, row.number = clip.id, last + 1
-        self.writer.add(version.derivation, *version.inputs, *version.companions, row)
+        if made := session.get(DerivationRow, row.derivation_id):  # another of its outputs is here
+            self._check_seal(version, row, made)
+        else:
+            self.writer.add(version.derivation, *version.inputs, *version.companions)
+        self.writer.add(row)
         self.writer.log("merge version", row.id, events.version_label(row), version.seal)
         self._filed_elsewhere.add((theirs, clip.id))
         self.new_versions.append(version)

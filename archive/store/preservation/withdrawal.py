@@ -33,7 +33,7 @@ from archive.store.db.batching import among, batches
 from archive.store.db.events import Writer
 from archive.store.db.lookup import is_live, ref_of
 from archive.store.graph.captions import who
-from archive.store.graph.lineage import ancestors, descendants
+from archive.store.graph.lineage import ancestors, descendants, made_together
 from archive.store.graph.links import attachments_of, clips_of, same_people
 from archive.store.graph.pins import sequences_with
 from archive.store.graph.versions import companion_files
@@ -187,11 +187,16 @@ class Sweep:
         return holds, clip_of, readings
 
     def _with_all_that_rests_on(self, ids: set[UUID], readings: dict[UUID, _Reading]) -> set[UUID]:
-        """Add all that was made from these versions, and every other reading of the same take."""
+        """Add all that was made from these versions, and every other reading of the same take.
+
+        The versions that one derivation made go together, as they share its record.
+        """
         found = set[UUID]()
         while ids:
             found.update(
-                id for some in batches(ids) for id in self.session.scalars(descendants(some))
+                id
+                for some in batches(ids)
+                for id in self.session.scalars(descendants(made_together(some)))
             )
             takes = {key for id in found & readings.keys() for key in readings[id].keys}
             ids = {id for id, read in readings.items() if takes.intersection(read.keys)} - found

@@ -28,7 +28,7 @@ from archive.store.catalog.files.media import medium_of
 from archive.store.catalog.kinds.attachments import Attachments
 from archive.store.catalog.names.masking import Mask, names_ever
 from archive.store.db.lookup import is_live
-from archive.store.editing.sequence_render import rendered
+from archive.store.editing.staging.renders import rendered
 from archive.store.graph.versions import (
     CONVERSIONS,
     Derivation,

@@ -27,7 +27,9 @@ def caution_text(plan: Sequence, caution: Caution) -> Text:
 def facts_at(cursor: Cursor, preview: Preview | None) -> Rows:
     if cursor.index == START:
         return _starting_places(cursor.plan)
-    rows: Rows = [] if cursor.plan.is_one_list else [("section", _title(cursor))]
+    rows: list[tuple[str, str | Text]] = (
+        [] if cursor.plan.is_one_list else [("section", _title(cursor))]
+    )
     rows.append(
         ("step", _step(cursor, preview)) if cursor.is_on_steps else ("dancing", _parts(cursor))
     )

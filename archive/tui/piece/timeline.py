@@ -180,7 +180,7 @@ class Timeline(Tracks):
         return [(start, CURSOR if cursor.index == START else "stage"), (" ", ""), *row]
 
     def _lane(self, title: str, names: tuple[str, ...], room: int) -> Row:
-        """Draw what some dancers do. Where that is a list of steps, it is the lead's or the first's."""
+        """Draw what some dancers do. A list of steps is the lead's, or else the first one's."""
         cursor, plan = self.cursor, self.cursor.plan
         is_chosen = not cursor.chosen or names[0] in cursor.chosen
         shown = cursor.lead if cursor.lead in names else names[0]

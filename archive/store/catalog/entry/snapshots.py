@@ -13,6 +13,7 @@ from archive.models.catalogue import EntryRow, PerformerRow
 from archive.store.access import restrictions
 from archive.store.access.terms import Terms
 from archive.store.db.events import TERMS, Writer, json_value
+from archive.store.db.older_sequences import snapshot_as_today
 
 AnyRow = TypeVar("AnyRow", bound=Base)
 AUDITED = Terms()._asdict() | {"consent_scope": "", "merged_into": None, "twin_of": None}
@@ -50,7 +51,7 @@ def unstated(table: type[Base]) -> dict[str, Any]:
 
 def row_from(table: type[AnyRow], values: dict[str, Any]) -> AnyRow:
     """Make a row from a snapshot, ignoring what is there only for a human reader."""
-    mapper, row, values = inspect(table), table(), unstated(table) | values
+    mapper, row, values = inspect(table), table(), unstated(table) | snapshot_as_today(values)
     for key, column in _stated_columns(table).items():
         value = values[key]
         if value is not None and isinstance(column.type, Uuid):

@@ -17,6 +17,7 @@ from archive.piece.sequence import SequenceFields
 from archive.store.catalog.entry.snapshots import row_from
 from archive.store.catalog.kinds.sequence_rows import SequenceRepository
 from archive.store.db.events import details_of
+from archive.store.db.older_sequences import snapshot_as_today
 from archive.store.graph.captions import who
 
 NAMING = "name state"
@@ -57,6 +58,7 @@ def saved_states(
 
 
 def _planned(snapshot: Mapping[str, Any]) -> dict[str, Any]:
+    snapshot = snapshot_as_today(snapshot)
     dancers = [dancer | {"clip_id": None} for dancer in snapshot["dancers"]]
     return {**snapshot, "revision": None, "dancers": dancers}
 

@@ -35,7 +35,7 @@ class Danced:
     arranged: Draft
     corrections: tuple[Draft, ...]
     """Neither these nor `arranged` are in a clip yet."""
-    model: MassModel
+    model: tuple[UUID, MassModel]
 
 
 @dataclass(frozen=True)
@@ -84,9 +84,7 @@ class Casting:
                         corrections = corrections_of(
                             self._database, made, cues.asked, own.model, conversions, correct
                         )
-                        danced = Danced(
-                            cues.asked, own.conversions, made, corrections, own.model[1]
-                        )
+                        danced = Danced(cues.asked, own.conversions, made, corrections, own.model)
                         dancers[cues.dancer] = danced
         layout = Layout(Layout.planned(plan).starts_s, reached)
         if arranged:

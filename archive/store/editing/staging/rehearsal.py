@@ -9,7 +9,6 @@ from archive.engine.kinematics.timeline import Stretch
 from archive.engine.memo import Memo, remembered
 from archive.engine.operations.arrange.records import ArrangeParameters
 from archive.engine.operations.reporting.reports import finger_warnings
-from archive.engine.physics.mass import MassModel
 from archive.engine.staging.incidents import Incident, incidents, trodden_props
 from archive.errors import ArchiveError
 from archive.messages import Message
@@ -83,7 +82,7 @@ class Studio:
                 caution = Caution(error.message, None, None, plan.cast, refused=True)
                 return Preview(tuple(refused), (), (caution,), Layout.planned(plan))
             with self._shown.run():
-                parts = tuple(_rehearsal(piece, name) for name in plan.cast)
+                parts = tuple(_rehearsal(piece, name, self._shown) for name in plan.cast)
         places = [place for place, part in enumerate(parts) if part.figure]
         motions = [part.figure.motion for part in parts if part.figure]
         found = [
@@ -99,32 +98,30 @@ class Studio:
         return Preview(parts, tuple(found), tuple(cautions), piece.layout)
 
 
-def _rehearsal(piece: DancedPiece, name: str) -> Rehearsal:
+def _rehearsal(piece: DancedPiece, name: str, shown: Memo) -> Rehearsal:
     if refusal := piece.refusals.get(name):
         return Rehearsal(name, None, warnings=(refusal,))
-    return _as_danced(name, piece.dancers[name]) if name in piece.dancers else Rehearsal(name, None)
+    return (
+        _as_danced(name, piece.dancers[name], shown)
+        if name in piece.dancers
+        else Rehearsal(name, None)
+    )
 
 
-def _as_danced(name: str, danced: Danced) -> Rehearsal:
+def _as_danced(name: str, danced: Danced, shown: Memo) -> Rehearsal:
     drafts = [danced.arranged, *danced.corrections]
     arranged, parameters = danced.arranged.result, danced.arranged.parameters
     assert isinstance(parameters, ArrangeParameters)
     steps, seams = (tuple(arranged.report[key]) for key in ("steps", "seams"))
     spans = tuple((seam["from_s"], seam["to_s"]) for seam in seams)
-    figure = _figure(drafts[-1].result.motion, danced.model, drafts[-1].origin, spans)
+    motion, origin, (model_id, model) = drafts[-1].result.motion, drafts[-1].origin, danced.model
+    # A figure keeps its physics once that has been measured, so an unchanged dancer keeps theirs.
+    figure = shown.get((motion, origin, model_id), lambda: Figure(motion, model, origin, spans))
     warnings = [warning for made in drafts for warning in made.result.warnings]
     for made in danced.conversions:  # their other warnings have times that are not the sequence's
         warnings += _finger_warnings(made.sources[0].motion, made.result.motion)
     inputs = parameters.outputs[danced.arranged.output].inputs[: len(steps)]
     return Rehearsal(name, figure, steps, seams, tuple(warnings), tuple(arranged.time_map), inputs)
-
-
-@remembered
-def _figure(
-    motion: Motion, model: MassModel, origin: str, seams: tuple[tuple[float, float], ...]
-) -> Figure:
-    """Make a figure, which keeps its physics once that has been measured."""
-    return Figure(motion, model, origin, seams)
 
 
 @remembered

@@ -60,7 +60,8 @@ def render(
     dancers = [piece.dancers[name] for name in saved.cast]
     conversions = [*{made.id: made for own in dancers for made in own.conversions}.values()]
     plans = [_filed(own, target, note) for own, target in zip(dancers, targets, strict=True)]
-    in_order = [*conversions, *(made for plan in plans for made in plan)]
+    corrections = [made for plan in plans for made in plan[1:]]
+    in_order = [*conversions, *(plan[0] for plan in plans), *corrections]
     drafts.ready(in_order)
     progress(1, 1)
     with database.write(keep=not dry_run) as writer:

@@ -129,7 +129,7 @@ def toggle_part(screen: PieceScreen, option: str) -> None:
 async def _part_form(
     screen: PieceScreen, title: str, names: tuple[str, ...], **offered: Any
 ) -> None:
-    """Ask for some keys. Only what is changed goes to the chosen dancers, whose parts may differ."""
+    """Ask for some keys. Only what is changed goes to the dancers, whose parts may differ."""
     now = dict(screen.cursor.part)
 
     def change(**typed: Any) -> Sequence:
