@@ -61,9 +61,22 @@ class Problem:
     pins: tuple[bool, bool]
     """Whether the start and the end must join the motion outside the span."""
     options: CorrectionOptions = field(default_factory=CorrectionOptions)
+    shared_stride: int | None = None
+    """The stride of the bodies that it is solved with. It replaces the body's own."""
+
+    def window(self, frames: slice) -> "Problem":
+        """Return the problem for some of its frames. An end that is cut is not pinned."""
+        pin_start = self.pins[0] and frames.start == 0
+        pin_end = self.pins[1] and frames.stop == len(self.check.motion)
+        return replace(
+            self, check=self.check[frames], goals=self.goals[frames], pins=(pin_start, pin_end)
+        )
 
     @cached_property
     def stride(self) -> int:
+        """The number of frames from one sample to the next."""
+        if self.shared_stride is not None:
+            return self.shared_stride
         seconds = SAMPLE_S if self.goals.dynamics and not self.leaping.any() else FINE_SAMPLE_S
         return max(1, int(seconds / self.check.motion.frame_time + 0.1))
 

@@ -1,19 +1,23 @@
-"""Damped Gauss-Newton for one smooth displacement map. It knows no term by name.
+"""Damped Gauss-Newton for smooth displacement maps, one for each body. It knows no term by name.
 
-The map is a cubic B-spline for each DOF. A residual ties at most three neighbouring samples,
-so the normal equations are banded and the cost is linear in the span's length.
+A map is a cubic B-spline for each DOF. The unknowns are ordered by knot, and within a knot each
+body has its own block of DOFs. A residual ties at most three neighbouring samples, of one body or
+of two, so the normal equations are banded and the cost is linear in the span's length.
 """
 
-from collections.abc import Mapping
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from functools import cached_property
+from itertools import accumulate, pairwise, product
 
 import numpy as np
 from scipy import linalg, sparse
 from scipy.interpolate import BSpline
 
 from archive.engine.kinematics.vectors import Array
-from archive.engine.physics.state import Model, State
-from archive.engine.physics.terms.base import Term
+from archive.engine.physics.state import BodyState, Model
+from archive.engine.physics.terms.base import BodyTerm, PairTerm
 
 SAMPLES_A_KNOT = 2
 WIDEST_TERM = 3  # samples
@@ -28,7 +32,7 @@ class Spline:
     """Uniform cubic B-splines over the samples. A pinned end joins zero with no jolt."""
 
     def __init__(self, samples: int, pin_start: bool, pin_end: bool) -> None:
-        intervals = -(-(samples - 1) // SAMPLES_A_KNOT)
+        intervals = math.ceil((samples - 1) / SAMPLES_A_KNOT)
         self._knots = np.arange(-3.0, intervals + 4) * SAMPLES_A_KNOT
         self._free = slice(3 if pin_start else 0, intervals + (-1 if pin_end else 3))
         self._last = samples - 1.0
@@ -36,7 +40,7 @@ class Spline:
         self.size: int = self.basis.shape[1]
 
     def at(self, samples: Array) -> sparse.csr_array:
-        """(len(samples), coefficients): the basis at fractional samples.
+        """Return the basis at fractional samples, (len(samples), coefficients).
 
         After the last one it goes straight on, as no residual there holds the cubic in check.
         """
@@ -50,7 +54,7 @@ class Spline:
 
     @cached_property
     def band_map(self) -> sparse.csr_array:
-        """Takes blocks H[i, i + k] between samples, k from -2 to 2, to blocks H[a, a + m]."""
+        """The matrix that takes H[i, i + k] between samples, |k| ≤ 2, to H[a, a + m] of knots."""
         entries, samples = self.basis.tocoo(), self.basis.shape[0]
         width = 2 * WIDEST_TERM - 1
         rows, columns, values = [], [], []
@@ -69,22 +73,99 @@ class Spline:
         )
 
 
-def solve(model: Model, spline: Spline, terms: Mapping[Term, float], start: Array) -> Array:
-    """The coefficients (spline.size, dofs) that best meet the terms, each with its weight."""
-    band_map, damping = spline.band_map, 1e-7
+@dataclass(frozen=True)
+class Block:
+    """One body's part of the system."""
 
-    def evaluate(coefficients: Array) -> tuple[State, list[Array], float]:
-        state = State(model, spline.basis @ coefficients)
-        residuals = [weight * term.residuals(state) for term, weight in terms.items()]
-        return state, residuals, float(sum(np.square(rows).sum() for rows in residuals))
+    model: Model
+    terms: Mapping[BodyTerm, float]
+    """Its own terms, each with its weight."""
+    start: Array
+    """(knots, dofs): the coefficients to start from."""
 
-    best = start
-    state, residuals, cost = evaluate(best)
+
+Weighted = Sequence[tuple[BodyTerm | PairTerm, float]]
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """The system at one value of its coefficients."""
+
+    states: Mapping[int, BodyState]
+    residuals: Mapping[tuple[int, ...], list[Array]]
+    """Weighted, and arranged as the system's terms are."""
+    cost: float
+
+
+class System:
+    """The least-squares system of some bodies, which share one spline."""
+
+    def __init__(
+        self, spline: Spline, blocks: Mapping[int, Block], pair_terms: Mapping[PairTerm, float]
+    ) -> None:
+        self.spline = spline
+        self.models = {body: block.model for body, block in blocks.items()}
+        widths = [len(model.dofs) for model in self.models.values()]
+        self.dofs = sum(widths)
+        self.columns = dict(zip(blocks, _side_by_side(widths), strict=True))
+        """Where each body's DOFs are among those of a knot."""
+        self.terms: dict[tuple[int, ...], Weighted] = {
+            (body,): list(block.terms.items()) for body, block in blocks.items()
+        }
+        """By the bodies that they depend on."""
+        for term, weight in pair_terms.items():
+            self.terms[term.bodies] = [*self.terms.get(term.bodies, ()), (term, weight)]
+
+    def evaluate(self, coefficients: Array) -> Evaluation:
+        """Return the states, residuals and cost for the coefficients (knots, all DOFs)."""
+        states = {
+            body: BodyState(model, self.spline.basis @ coefficients[:, self.columns[body]])
+            for body, model in self.models.items()
+        }
+        residuals = {}
+        for bodies, terms in self.terms.items():
+            own = [states[body] for body in bodies]
+            residuals[bodies] = [weight * term.residuals(*own) for term, weight in terms]
+        cost = sum(np.square(rows).sum() for each in residuals.values() for rows in each)
+        return Evaluation(states, residuals, float(cost))
+
+    def normal_equations(self, at: Evaluation) -> tuple[Array, Array]:
+        """Return JᵀJ in LAPACK's lower band storage, and Jᵀr, by the flattened coefficients."""
+        spline = self.spline
+        matrix = np.zeros((spline.size, self.dofs, BAND, self.dofs))
+        gradient = np.zeros((spline.size, self.dofs))
+        for bodies, terms in self.terms.items():
+            states = [at.states[body] for body in bodies]
+            by_sample, own_gradient = _sample_equations(states, terms, at.residuals[bodies])
+            dofs = by_sample.shape[-1]
+            by_knot = spline.band_map @ by_sample.reshape(-1, dofs * dofs)
+            own_matrix = by_knot.reshape(-1, BAND, dofs, dofs).swapaxes(1, 2)
+            own_gradient = spline.basis.T @ own_gradient
+            # Each body's columns among those of these terms, and among those of the system.
+            own_columns = _side_by_side([len(state.model.dofs) for state in states])
+            places = list(zip(own_columns, [self.columns[body] for body in bodies], strict=True))
+            for own, columns in places:
+                gradient[:, columns] += own_gradient[:, own]
+            for (own_rows, rows), (own, columns) in product(places, repeat=2):
+                matrix[:, rows, :, columns] += own_matrix[:, own_rows, :, own]
+        return _lower_band(matrix), gradient.ravel()
+
+
+def solve(
+    spline: Spline, blocks: Mapping[int, Block], pair_terms: Mapping[PairTerm, float]
+) -> dict[int, Array]:
+    """Return each body's coefficients (knots, dofs) that best meet all the weighted terms.
+
+    The blocks, and the result, go by the numbers that the pair terms know the bodies by.
+    """
+    system = System(spline, blocks, pair_terms)
+    best = np.hstack([block.start for block in blocks.values()])
+    now = system.evaluate(best)
+    damping = 1e-7
     for _ in range(MOST_STEPS):
-        blocks, gradient = _normal_equations(state, terms, residuals)
-        band = _lower_band(band_map @ blocks.reshape(band_map.shape[1], -1), len(model.dofs))
+        band, gradient = system.normal_equations(now)
         band[0] *= 1 + damping
-        downhill = -(spline.basis.T @ gradient).ravel()
+        downhill = -gradient
         step = linalg.solveh_banded(
             band, downhill, lower=True, overwrite_ab=True, check_finite=False
         )
@@ -92,32 +173,43 @@ def solve(model: Model, spline: Spline, terms: Mapping[Term, float], start: Arra
         predicted = float(downhill @ step)
         for share in 0.5 ** np.arange(7):
             trial = best + share * step.reshape(best.shape)
-            new_state, new_residuals, new_cost = evaluate(trial)
-            if cost - new_cost > LEAST_GAIN_RATIO * share * (2 - share) * predicted:
+            then = system.evaluate(trial)
+            if now.cost - then.cost > LEAST_GAIN_RATIO * share * (2 - share) * predicted:
                 break
-        if new_cost >= cost:
+        if then.cost >= now.cost:
             break
-        gain = 1 - new_cost / cost
-        best, state, residuals, cost = trial, new_state, new_residuals, new_cost
+        gain = 1 - then.cost / now.cost
+        best, now = trial, then
         damping = max(damping / 4, 1e-9) if share == 1 else damping * 4
         if gain < SETTLED * share:
             break
-    return best
+    return {body: best[:, columns] for body, columns in system.columns.items()}
 
 
-def _normal_equations(
-    state: State, terms: Mapping[Term, float], residuals: list[Array]
+def _side_by_side(widths: Sequence[int]) -> list[slice]:
+    """Return consecutive slices of these widths, from 0 on."""
+    return [slice(start, stop) for start, stop in pairwise(accumulate(widths, initial=0))]
+
+
+def _sample_equations(
+    states: Sequence[BodyState], terms: Weighted, residuals: list[Array]
 ) -> tuple[Array, Array]:
-    """JᵀJ as blocks (samples, 5, dofs, dofs) around its diagonal, and Jᵀr."""
-    (samples, dofs), middle = state.change.shape, WIDEST_TERM - 1
-    gradient, diagonals = np.zeros((samples, dofs)), np.zeros((samples, WIDEST_TERM, dofs))
-    # For each offset k, the products that add up to the blocks H[i, i + k].
+    """Return JᵀJ as (samples, 5, dofs, dofs) around its diagonal, and Jᵀr as (samples, dofs).
+
+    The terms all depend on the same bodies, and the DOFs are those of each body in turn.
+    """
+    samples = len(states[0].change)
+    dofs = sum(len(state.model.dofs) for state in states)
+    middle = WIDEST_TERM - 1
+    gradient = np.zeros((samples, dofs))
+    diagonals = np.zeros((samples, WIDEST_TERM, dofs))
+    # For each offset k, the products that add up to H[i, i + k].
     products: list[list[tuple[int, Array, Array]]] = [[] for _ in range(WIDEST_TERM)]
-    for (term, weight), rows in zip(terms.items(), residuals, strict=True):
+    for (term, weight), rows in zip(terms, residuals, strict=True):
         live = rows.any(0) if term.one_sided else slice(None)
         if not rows[:, live].size:
             continue
-        rows, jacobian = rows[:, live], term.jacobian(state)[:, live]
+        rows, jacobian = rows[:, live], term.jacobian(*states)[:, live]
         jacobian = jacobian if weight == 1 else weight * jacobian
         width = jacobian.shape[2]
         for a in range(width):
@@ -128,35 +220,35 @@ def _normal_equations(
                     diagonals[at, k] += own[:, 0] * jacobian[:, 0, a + k]
                 else:
                     products[k].append((a, own, jacobian[:, :, a + k]))
-    blocks = np.empty((samples, 2 * WIDEST_TERM - 1, dofs, dofs))
+    matrix = np.empty((samples, 2 * WIDEST_TERM - 1, dofs, dofs))
     for k, own_products in enumerate(products):
         for first in range(0, samples, AT_A_TIME):
-            some = blocks[first : first + AT_A_TIME, middle + k]
+            some = matrix[first : first + AT_A_TIME, middle + k]
             left, right = _stacked(own_products, first, len(some), dofs)
             np.matmul(left.swapaxes(1, 2), right, out=some)
-        blocks[:, middle + k, range(dofs), range(dofs)] += diagonals[:, k]
+        matrix[:, middle + k, range(dofs), range(dofs)] += diagonals[:, k]
         if k:
-            blocks[:k, middle - k] = 0
-            blocks[k:, middle - k] = blocks[:-k, middle + k].swapaxes(1, 2)
-    return blocks, gradient
+            matrix[:k, middle - k] = 0
+            matrix[k:, middle - k] = matrix[:-k, middle + k].swapaxes(1, 2)
+    return matrix, gradient
 
 
 def _stacked(products: list[tuple[int, Array, Array]], first: int, count: int, dofs: int) -> Array:
-    """(2, count, rows, dofs): both factors of each product, for `count` samples from `first`."""
-    both, row = np.zeros((2, count, sum(product[1].shape[1] for product in products), dofs)), 0
-    for shift, *factors in products:
-        skipped, rows = max(shift - first, 0), slice(row, row + factors[0].shape[1])
-        row = rows.stop
+    """Stack both factors of each product as (2, count, rows, dofs), for samples from `first`."""
+    heights = [left.shape[1] for _, left, _ in products]
+    both = np.zeros((2, count, sum(heights), dofs))
+    for (shift, *factors), rows in zip(products, _side_by_side(heights), strict=True):
+        skipped = max(shift - first, 0)
         for side, factor in zip(both, factors, strict=True):
             part = factor[first - shift + skipped : max(first - shift + count, 0)]
             side[skipped : skipped + len(part), rows] = part
     return both
 
 
-def _lower_band(blocks: Array, dofs: int) -> Array:
-    """LAPACK's lower band storage, from the blocks H[a, a + m] in rows."""
-    by_row = blocks.reshape(-1, BAND, dofs, dofs).swapaxes(1, 2)
-    rows = by_row.reshape(-1, dofs, BAND * dofs)
+def _lower_band(matrix: Array) -> Array:
+    """Return LAPACK's lower band storage of H[a, a + m], given as (knots, dofs, BAND, dofs)."""
+    dofs = matrix.shape[1]
+    rows = matrix.reshape(-1, dofs, BAND * dofs)
     band = np.zeros_like(rows)
     for row in range(dofs):
         band[:, row, : BAND * dofs - row] = rows[:, row, row:]

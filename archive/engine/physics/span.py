@@ -1,5 +1,6 @@
-"""Builds the terms for one span of a motion, and runs the solver on them."""
+"""Builds the terms for one span of one or more bodies, and runs the solver on them."""
 
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from itertools import pairwise
@@ -9,81 +10,176 @@ import numpy as np
 
 from archive.engine.kinematics.signals import ease
 from archive.engine.kinematics.vectors import Array, cross
-from archive.engine.physics.check import Check
 from archive.engine.physics.problem import Problem
-from archive.engine.physics.solver import SAMPLES_A_KNOT, Spline, solve
-from archive.engine.physics.state import NOW, Model, State
+from archive.engine.physics.solver import SAMPLES_A_KNOT, Block, Spline, solve
+from archive.engine.physics.state import NOW, BodyState, Model
 from archive.engine.physics.terms import term_types
+from archive.engine.physics.terms.base import BodyTerm, PairTerm, SolverTerm
 
 FEWEST_SAMPLES = 8
 WINDOW_S, OVERLAP_S = 31.0, 2.0
-MOST_THREADS = 8  # each takes about 100 MB
+MOST_THREADS = 8  # each takes about 100 MB for one body
 STIFF_WEIGHTS = (0.12, 1.0)
 """For each pass. The second also absorbs what the coarse samples got wrong about the filter."""
 
+Problems = Mapping[int, Problem]
+"""By the number that pair terms know each body by."""
+Changes = dict[int, Array]
+"""Each body's displacement (frames, dofs), by the same number."""
+
 
 def solve_span(problem: Problem) -> Array:
-    """The displacement (frames, dofs).
+    """Return the displacement (frames, dofs) that solves one body's problem."""
+    return solve_bodies([problem])[0]
 
-    A long span is solved in overlapping windows, side by side, which also bounds the memory. A
-    correction reaches only a second or two, so neighbours agree where one fades into the other.
+
+def solve_bodies(problems: Sequence[Problem], pair_terms: Sequence[PairTerm] = ()) -> list[Array]:
+    """Return each body's displacement (frames, dofs), in the order of the problems.
+
+    Bodies that pair terms join, directly or through others, are solved as one system, and must
+    have the same frames. Any other body gets exactly what it would get alone.
     """
-    check, pins = problem.check, problem.pins
-    count, overlap = len(check.motion), check.motion.frames_in(OVERLAP_S)
-    cuts = np.linspace(0, count, 2 + int(check.motion.duration / WINDOW_S)).astype(int).tolist()
+    changes = _solve_groups(_solve_in_windows, dict(enumerate(problems)), pair_terms)
+    return [changes[body] for body in range(len(problems))]
+
+
+def _solve_groups(
+    solve_group: Callable[[Problems, Sequence[PairTerm]], Changes],
+    problems: Problems,
+    pair_terms: Sequence[PairTerm],
+) -> Changes:
+    """Split the bodies into the groups that active terms join, and solve each group apart."""
+    active = [term for term in pair_terms if term.is_active]
+    group_of = {body: frozenset([body]) for body in problems}
+    for term in active:
+        first, second = term.bodies
+        _require_one_clock(problems[first], problems[second])
+        merged = group_of[first] | group_of[second]
+        group_of.update(dict.fromkeys(merged, merged))
+    changes: Changes = {}
+    for group in dict.fromkeys(group_of.values()):
+        members = {body: problems[body] for body in sorted(group)}
+        changes |= solve_group(members, [term for term in active if term.bodies[0] in group])
+    return changes
+
+
+def _require_one_clock(first: Problem, second: Problem) -> None:
+    one, other = first.check.motion, second.check.motion
+    if len(one) != len(other) or not np.isclose(one.frame_time, other.frame_time):
+        raise ValueError("Bodies that a term joins must have the same frames.")
+
+
+def _solve_in_windows(problems: Problems, pair_terms: Sequence[PairTerm]) -> Changes:
+    """Solve a long span in overlapping windows, side by side, which also bounds the memory.
+
+    A correction reaches only a second or two, so neighbours agree where one fades into the other.
+    """
+    clock = next(iter(problems.values())).check.motion
+    count, overlap = len(clock), clock.frames_in(OVERLAP_S)
+    cuts = np.linspace(0, count, 2 + int(clock.duration / WINDOW_S)).astype(int).tolist()
     if len(cuts) == 2:
-        return _solve_window(problem)
-    knot = problem.stride * SAMPLES_A_KNOT  # all windows share one grid
+        return _solve_window(problems, pair_terms)
+    knot = _finest_stride(problems) * SAMPLES_A_KNOT  # all windows share one grid
     windows = [
         slice(max(a - overlap, 0) // knot * knot, min(b + overlap, count))
         for a, b in pairwise(cuts)
     ]
 
-    def solved(frames: slice) -> Array:
-        ends = pins[0] and not frames.start, pins[1] and frames.stop == count
+    def solved(frames: slice) -> Changes:
+        parts = {body: problem.window(frames) for body, problem in problems.items()}
         with np.errstate(all="ignore"):  # a thread does not take over its caller's setting
-            return _solve_window(
-                replace(problem, check=check[frames], goals=problem.goals[frames], pins=ends)
-            )
+            # Bodies that are joined elsewhere in the span may be apart in this window.
+            return _solve_groups(_solve_window, parts, [term[frames] for term in pair_terms])
 
-    change = np.zeros((count, len(problem.dofs)))
-    with ThreadPoolExecutor(min(cpu_count(), MOST_THREADS)) as threads:
-        for cut, frames, own in zip(cuts, windows, threads.map(solved, windows), strict=False):
-            share = ease(
-                0.5 + 2 * (np.arange(frames.start, frames.stop) - cut) / overlap + (cut == 0)
-            )
-            change[frames] += share[:, None] * (own - change[frames])
-    return change
+    changes: Changes = {
+        body: np.zeros((count, len(problem.dofs))) for body, problem in problems.items()
+    }
+    # A window's memory grows with the square of the number of bodies.
+    most_threads = max(MOST_THREADS // len(problems) ** 2, 1)
+    with ThreadPoolExecutor(min(cpu_count(), most_threads)) as threads:
+        for cut, frames, found in zip(cuts, windows, threads.map(solved, windows), strict=False):
+            share = _fade_in(frames, cut, overlap)[:, None]
+            for body, change in changes.items():
+                change[frames] += share * (found[body] - change[frames])
+    return changes
 
 
-def _solve_window(problem: Problem) -> Array:
-    check, dofs, model = problem.check, problem.dofs, problem.model
-    if len(check.motion) < FEWEST_SAMPLES * problem.stride:
-        return np.zeros((len(check.motion), len(dofs)))
-    spline = Spline(len(model.motion), *problem.pins)
-    at_frames = spline.at(np.arange(len(check.motion)) / problem.stride)
-    terms = [
+def _fade_in(window: slice, cut: int, overlap: int) -> Array:
+    """Return a window's share of each of its frames, as it takes over from the one before."""
+    frames = np.arange(window.start, window.stop)
+    if cut == 0:
+        return np.ones(len(frames))
+    return ease(0.5 + 2 * (frames - cut) / overlap)
+
+
+def _finest_stride(problems: Problems) -> int:
+    return min(problem.stride for problem in problems.values())
+
+
+def _on_one_spline(problems: Problems) -> Problems:
+    """Give all the bodies the finest samples that any needs, and pin an end that any has pinned."""
+    stride = _finest_stride(problems)
+    pin_start = any(problem.pins[0] for problem in problems.values())
+    pin_end = any(problem.pins[1] for problem in problems.values())
+    return {
+        body: replace(problem, pins=(pin_start, pin_end), shared_stride=stride)
+        for body, problem in problems.items()
+    }
+
+
+def _solve_window(problems: Problems, pair_terms: Sequence[PairTerm]) -> Changes:
+    """Solve one group of bodies as one system, with a pass for each weight of the stiff terms."""
+    problems = _on_one_spline(problems)
+    grid = next(iter(problems.values()))
+    count = len(grid.check.motion)
+    if count < FEWEST_SAMPLES * grid.stride:
+        return {body: np.zeros((count, len(problem.dofs))) for body, problem in problems.items()}
+    spline = Spline(len(grid.model.motion), *grid.pins)
+    at_frames = spline.at(np.arange(count) / grid.stride)
+    sampled = [term[grid.samples] for term in pair_terms]
+    terms = {body: _terms_for(problem) for body, problem in problems.items()}
+    models = {body: problem.model for body, problem in problems.items()}
+    coefficients: dict[int, Array] = {
+        body: np.zeros((spline.size, len(problem.dofs))) for body, problem in problems.items()
+    }
+    for index, stiff_weight in enumerate(STIFF_WEIGHTS):
+        blocks = {}
+        for body, problem in problems.items():
+            if problem.goals.dynamics:
+                state = BodyState(models[body], spline.basis @ coefficients[body])
+                change = at_frames @ coefficients[body] if index > 0 else None
+                models[body] = _calibrate(problem, terms[body], state, change)
+            weights = {term: _weight(term, stiff_weight) for term in terms[body]}
+            blocks[body] = Block(models[body], weights, coefficients[body])
+        coefficients = solve(spline, blocks, {t: _weight(t, stiff_weight) for t in sampled})
+    return {body: np.asarray(at_frames @ found) for body, found in coefficients.items()}
+
+
+def _terms_for(problem: Problem) -> list[BodyTerm]:
+    return [
         term(problem)
         for term in term_types()
         if (problem.goals.dynamics or not term.dynamic) and term.applies(problem)
     ]
-    coefficients: Array = np.zeros((spline.size, len(dofs)))
-    for index, stiff_weight in enumerate(STIFF_WEIGHTS):
-        if problem.goals.dynamics:
-            state = State(model, spline.basis @ coefficients)
-            if index:
-                motion = dofs.displaced(problem.check.motion, at_frames @ coefficients)
-                check = replace(check, motion=motion)
-                for term in terms:
-                    term.calibrate(state, motion)
-            model = _calibrated(state, check, problem.samples)
-        weighted = {term: stiff_weight if term.stiff else 1.0 for term in terms}
-        coefficients = solve(model, spline, weighted, coefficients)
-    return np.asarray(at_frames @ coefficients)
 
 
-def _calibrated(state: State, check: Check, samples: slice) -> Model:
-    """The model with the offsets that make its ground force that of the check, in this state."""
+def _weight(term: SolverTerm, stiff_weight: float) -> float:
+    return stiff_weight if term.stiff else 1.0
+
+
+def _calibrate(
+    problem: Problem, terms: Sequence[BodyTerm], state: BodyState, change: Array | None
+) -> Model:
+    """Return the model with the offsets that make its ground force a check's, in this state.
+
+    `change` is the state's displacement at every frame, to which the terms are calibrated too.
+    It is None before the first pass.
+    """
+    check, samples = problem.check, problem.samples
+    if change is not None:
+        check = replace(check, motion=problem.dofs.displaced(check.motion, change))
+        for term in terms:
+            term.calibrate(state, check.motion)
     raw, ground = state.ground, check.ground
     force, origin = ground.force[samples][NOW], ground.origin[samples][NOW]
     moment = ground.moment[samples][NOW] + cross(origin - raw.origin, force)

@@ -47,12 +47,12 @@ class Model:
     """They turn the solver's coarse, unfiltered force and moment into those that a check finds."""
 
     @cached_property
-    def at_rest(self) -> "State":
-        return State(self, np.zeros((len(self.motion), len(self.dofs))))
+    def at_rest(self) -> "BodyState":
+        return BodyState(self, np.zeros((len(self.motion), len(self.dofs))))
 
 
 @dataclass(frozen=True)
-class State:
+class BodyState:
     """A name that starts with `d_` is a derivative. Its last axis runs over the DOFs."""
 
     model: Model

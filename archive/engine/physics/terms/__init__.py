@@ -3,7 +3,7 @@
 from functools import cache
 from pkgutil import resolve_name
 
-from archive.engine.physics.terms.base import Term
+from archive.engine.physics.terms.base import BodyTerm
 
 TERMS = (
     "fidelity:StayClose",
@@ -32,7 +32,7 @@ TERMS = (
 
 
 @cache
-def term_types() -> tuple[type[Term], ...]:
+def term_types() -> tuple[type[BodyTerm], ...]:
     return tuple(resolve_name(f"{__name__}.{name}") for name in TERMS)
 
 

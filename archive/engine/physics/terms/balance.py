@@ -7,9 +7,9 @@ from archive.engine.kinematics.vectors import UNDECIDED, UP, Array, Mask, cross,
 from archive.engine.physics.check import Check
 from archive.engine.physics.dynamics import LEAST_LOAD, Wrench
 from archive.engine.physics.problem import WALKING_M_S, Problem
-from archive.engine.physics.state import NOW, State, along
+from archive.engine.physics.state import NOW, BodyState, along
 from archive.engine.physics.support import Gap, gap_to_support
-from archive.engine.physics.terms.base import Term
+from archive.engine.physics.terms.base import BodyTerm
 
 # Each pair is for a capture, which is changed as little as will do, and for an edit.
 OUTSIDE_M = 0.012, 0.008
@@ -19,7 +19,7 @@ LIGHT_LOAD = 0.1  # body weights; less than a check counts, as a correction shif
 SLACK_M = 0.002  # the mean miss may grow by this much, which is its own noise
 
 
-class Balance(Term):
+class Balance(BodyTerm):
     """Multiplied through by the vertical force, which keeps it finite at take-off.
 
     Every array covers the inner samples.
@@ -45,25 +45,25 @@ class Balance(Term):
         self.in_contact: Mask = (down & (judged & (check.load > LIGHT_LOAD))[samples, None])[NOW]
         self.floor_height = check.floor_height[samples][NOW]
 
-    def _measure(self, state: State) -> tuple[Wrench, Gap, Array]:
+    def _measure(self, state: BodyState) -> tuple[Wrench, Gap, Array]:
         ground = state.filtered_ground
         zmp = ground.zero_moment_point(self.floor_height)
         gap = gap_to_support(zmp, state.points[NOW], self.in_contact)
         weight = (gap.distance > self.allowed + UNDECIDED) / self.scale
         return ground, gap, weight
 
-    def residuals(self, state: State) -> Array:
+    def residuals(self, state: BodyState) -> Array:
         ground, gap, weight = self._measure(state)
         load = np.maximum(ground.force[:, 1], LEAST_LOAD)
         return np.asarray(weight * load * (gap.distance - self.allowed))[:, None]
 
-    def jacobian(self, state: State) -> Array:
+    def jacobian(self, state: BodyState) -> Array:
         ground, gap, weight = self._measure(state)
         rows = self._rates(state, ground, gap.direction, gap.nearest, gap.distance - self.allowed)
         return np.asarray(rows * weight[:, None, None])[:, None]
 
     def _rates(
-        self, state: State, ground: Wrench, way: Array, among: Array, beyond: Array | float = 0
+        self, state: BodyState, ground: Wrench, way: Array, among: Array, beyond: Array | float = 0
     ) -> Array:
         """The change of the load times the distance, along the level directions `way`, from the
         mean of the points with the weights `among`. `beyond` is that distance now."""
@@ -88,10 +88,10 @@ class ZmpDamping(Balance):
     `Balance` has no gradient inside the polygon, so a full step could overshoot to the far side.
     """
 
-    def residuals(self, state: State) -> Array:
+    def residuals(self, state: BodyState) -> Array:
         return np.zeros((len(self.in_contact), 2))
 
-    def jacobian(self, state: State) -> Array:
+    def jacobian(self, state: BodyState) -> Array:
         ground = state.filtered_ground
         among = self.in_contact / np.maximum(self.in_contact.sum(1, keepdims=True), 1)
         ways = (np.broadcast_to(axis, ground.force.shape) for axis in np.eye(3)[::2])

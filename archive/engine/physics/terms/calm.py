@@ -5,8 +5,8 @@ import numpy as np
 from archive.engine.kinematics.signals import blur, envelope, rate, widen
 from archive.engine.kinematics.vectors import FLAT, TINY, UNDECIDED, Array, length
 from archive.engine.physics.problem import Problem
-from archive.engine.physics.state import State
-from archive.engine.physics.terms.base import Term
+from archive.engine.physics.state import BodyState
+from archive.engine.physics.terms.base import BodyTerm
 
 EARLY, LATE = slice(None, -1), slice(1, None)
 ADDED_M2_S, CALMED_M2_S = 0.04, 0.004
@@ -15,18 +15,18 @@ TAKE_OFF_S = 0.4
 DEEPEST_CUT = 0.6  # the share of the momentum that a `calm` of 1 asks to take out
 
 
-def pitch_roll(state: State) -> Array:
+def pitch_roll(state: BodyState) -> Array:
     """(samples - 1, 2): the momentum about X and Z between samples, about the centre of mass."""
     return state.links.swept[:, ::2] * _steady(state) / state.step
 
 
-def _steady(state: State) -> Array:
+def _steady(state: BodyState) -> Array:
     """(samples - 1, 1): 0 during a prop's handover, when the links' masses change, and else 1."""
     shares = state.links.shares
     return np.asarray(np.isclose(shares[EARLY], shares[LATE]).all(1, keepdims=True), float)
 
 
-def _d_pitch_roll(state: State) -> Array:
+def _d_pitch_roll(state: BodyState) -> Array:
     links, shares = state.links, state.links.shares[EARLY] * _steady(state) / state.step
     arms = links.centres - links.centre[:, None]
     early = -state.d_swept(shares, arms[LATE], links.spokes[LATE], EARLY)
@@ -44,7 +44,7 @@ def _calmable(problem: Problem) -> Array:
     return free[problem.samples][1:]
 
 
-class PitchRollBound(Term):
+class PitchRollBound(BodyTerm):
     """A correction adds no pitch or roll momentum."""
 
     one_sided, dynamic = True, True
@@ -56,13 +56,13 @@ class PitchRollBound(Term):
     def applies(problem: Problem) -> bool:
         return not problem.options.calm
 
-    def _excess(self, state: State) -> Array:
+    def _excess(self, state: BodyState) -> Array:
         return np.maximum(length(pitch_roll(state)) - length(pitch_roll(state.model.at_rest)), 0)
 
-    def residuals(self, state: State) -> Array:
+    def residuals(self, state: BodyState) -> Array:
         return (self._excess(state) * self.weights / ADDED_M2_S)[:, None]
 
-    def jacobian(self, state: State) -> Array:
+    def jacobian(self, state: BodyState) -> Array:
         now = pitch_roll(state)
         weight = (
             (self._excess(state) > UNDECIDED) * self.weights / ADDED_M2_S / (length(now) + TINY)
@@ -72,7 +72,7 @@ class PitchRollBound(Term):
         ]
 
 
-class Calm(Term):
+class Calm(BodyTerm):
     dynamic = True
 
     def __init__(self, problem: Problem) -> None:
@@ -82,9 +82,9 @@ class Calm(Term):
     def applies(problem: Problem) -> bool:
         return problem.options.calm > 0
 
-    def residuals(self, state: State) -> Array:
+    def residuals(self, state: BodyState) -> Array:
         wanted = pitch_roll(state.model.at_rest) * (1 - DEEPEST_CUT * self.calm)
         return (pitch_roll(state) - wanted) * self.weights[:, None] / CALMED_M2_S
 
-    def jacobian(self, state: State) -> Array:
+    def jacobian(self, state: BodyState) -> Array:
         return _d_pitch_roll(state) * self.weights[:, None, None, None] / CALMED_M2_S

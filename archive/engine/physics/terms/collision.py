@@ -10,8 +10,8 @@ from archive.engine.kinematics.vectors import UNDECIDED, Array, cross, least, le
 from archive.engine.physics.check import Check
 from archive.engine.physics.detours import detours
 from archive.engine.physics.problem import Problem
-from archive.engine.physics.state import State, along
-from archive.engine.physics.terms.base import Term
+from archive.engine.physics.state import BodyState, along
+from archive.engine.physics.terms.base import BodyTerm
 
 DEEPER_M = 0.002
 SLACK_M, BRUSH_M = 0.01, 0.02  # what a quick limb may gain unseen, and what is only a touch
@@ -26,7 +26,7 @@ def hands_meet(gaps: Array) -> Array:
     return ease((PARTED_M - length(gaps)) / (PARTED_M - MEETING_M))
 
 
-class NoCollision(Term):
+class NoCollision(BodyTerm):
     """Legs pass each other between two samples, so each pair is judged at its worst frame there."""
 
     corrects, one_sided = ("collision",), True
@@ -45,7 +45,7 @@ class NoCollision(Term):
         ways = detours(model.motion, near, allowed[problem.samples])
         self.ways = ways[starts + (self.shares > 0.5)]
 
-    def _overlaps(self, state: State) -> tuple[Overlaps, Array]:
+    def _overlaps(self, state: BodyState) -> tuple[Overlaps, Array]:
         """At each frame between the samples, with how far that is beyond what is allowed."""
         moves = (self.capsules.axes(state.motion.world) - self.at_rest)[:, None]
         axes = self.axes + moves[:-1] + self.shares[:, None, None, None] * np.diff(moves, axis=0)
@@ -53,11 +53,11 @@ class NoCollision(Term):
         found = overlaps_along(axes[:, :, self.pairs], radii, self.ways)
         return found, found.depth - self.allowed
 
-    def residuals(self, state: State) -> Array:
+    def residuals(self, state: BodyState) -> Array:
         beyond = self._overlaps(state)[1].max(1)
         return np.where(beyond > UNDECIDED, beyond / DEEPER_M, 0)
 
-    def jacobian(self, state: State) -> Array:
+    def jacobian(self, state: BodyState) -> Array:
         capsules, ((_, normal, (s, t)), beyond) = self.capsules, self._overlaps(state)
         at, pair = np.nonzero(beyond.max(1) > UNDECIDED)
         between = least(-beyond[at, :, pair])
@@ -90,7 +90,7 @@ def between_hands(motion: Motion) -> Array:
     return motion.position("left-hand") - motion.position("right-hand")
 
 
-class HandsTogether(Term):
+class HandsTogether(BodyTerm):
     def __init__(self, problem: Problem) -> None:
         self.gaps = length(between_hands(problem.model.motion))
         self.weights = hands_meet(between_hands(problem.model.motion)) / HANDS_M
@@ -101,10 +101,10 @@ class HandsTogether(Term):
             hands_meet(between_hands(problem.model.motion)).any()
         )
 
-    def residuals(self, state: State) -> Array:
+    def residuals(self, state: BodyState) -> Array:
         return ((length(between_hands(state.motion)) - self.gaps) * self.weights)[:, None]
 
-    def jacobian(self, state: State) -> Array:
+    def jacobian(self, state: BodyState) -> Array:
         wrists = np.array([state.motion.skeleton[f"{side}-hand"] for side in SIDES])
         rates = state.d_positions(state.motion.world.positions[:, wrists], wrists)
         way = unit(between_hands(state.motion)) * self.weights[:, None]

@@ -23,9 +23,9 @@ from archive.engine.kinematics.vectors import (
 )
 from archive.engine.physics.check import STRIDE_SIGMA_S, Check
 from archive.engine.physics.problem import Problem
-from archive.engine.physics.state import Model, State
+from archive.engine.physics.state import BodyState, Model
 from archive.engine.physics.support import SOLE_RADIUS_M
-from archive.engine.physics.terms.base import Term
+from archive.engine.physics.terms.base import BodyTerm
 
 SLIP_M_S = 0.005
 # The solver holds a contact to the track that it had, less this share of its skid. It is tuned,
@@ -42,7 +42,7 @@ FULL_LOAD = 0.8  # body weights
 SKATE_SLACK_M_S, SINK_SLACK_M = 0.01, 0.01  # each may grow by this much, which is its own noise
 
 
-def _moved(state: State) -> Array:
+def _moved(state: BodyState) -> Array:
     return state.points - state.model.at_rest.points
 
 
@@ -83,7 +83,7 @@ def _aside(check: Check) -> Array:
     return check.leftwards * (check.sway * load * needed * LEAN_SHARE)[:, None]
 
 
-class NoSlip(Term):
+class NoSlip(BodyTerm):
     stiff = True
 
     def __init__(self, problem: Problem) -> None:
@@ -93,12 +93,12 @@ class NoSlip(Term):
             SLIP_M_S * model.motion.frame_time
         )
 
-    def residuals(self, state: State) -> Array:
+    def residuals(self, state: BodyState) -> Array:
         slips = np.diff(_moved(state), axis=0) + GRIP * self.skid
         slips = slips[..., ::2] * self.weights
         return slips.reshape(len(slips), -1)
 
-    def jacobian(self, state: State) -> Array:
+    def jacobian(self, state: BodyState) -> Array:
         level = state.d_points[:, :, ::2]
         rows = np.stack([-level[:-1], level[1:]], 3) * self.weights[..., None, None]
         return rows.reshape(len(rows), -1, *rows.shape[3:])
@@ -113,7 +113,7 @@ class NoSlip(Term):
         return bool(gained.sum() > SKATE_SLACK_M_S * len(gained))
 
 
-class KeepFootprints(Term):
+class KeepFootprints(BodyTerm):
     def __init__(self, problem: Problem) -> None:
         travelling = problem.travelling
         self.wanted = _dropped(problem)
@@ -123,15 +123,15 @@ class KeepFootprints(Term):
         axes = np.stack([level, np.full_like(level, 1 / HEIGHT_M), level], -1)
         self.weights: Array = problem.in_contact[..., None] * axes[:, None]
 
-    def residuals(self, state: State) -> Array:
+    def residuals(self, state: BodyState) -> Array:
         return ((_moved(state) - self.wanted) * self.weights).reshape(len(self.wanted), -1)
 
-    def jacobian(self, state: State) -> Array:
+    def jacobian(self, state: BodyState) -> Array:
         rows = state.d_points * self.weights[..., None]
         return rows.reshape(len(rows), -1, 1, rows.shape[-1])
 
 
-class KeepSteps(Term):
+class KeepSteps(BodyTerm):
     """Where the footsteps are planned already, a foot in the air keeps near its planned track."""
 
     def __init__(self, problem: Problem) -> None:
@@ -141,17 +141,17 @@ class KeepSteps(Term):
     def applies(problem: Problem) -> bool:
         return problem.goals.invented or not problem.goals.dynamics
 
-    def residuals(self, state: State) -> Array:
+    def residuals(self, state: BodyState) -> Array:
         return np.asarray((_moved(state) - self.wanted)[:, self.feet] / STEP_M).reshape(
             len(state.change), -1
         )
 
-    def jacobian(self, state: State) -> Array:
+    def jacobian(self, state: BodyState) -> Array:
         rows: Array = state.d_points[:, self.feet] / STEP_M[:, None]
         return rows.reshape(len(rows), -1, 1, rows.shape[-1])
 
 
-class AboveFloor(Term):
+class AboveFloor(BodyTerm):
     """Judged at every frame between two samples, as a touch-down is quicker than they are."""
 
     one_sided = True
@@ -176,19 +176,19 @@ class AboveFloor(Term):
             contacts.points[..., 1][:, problem.near][self.frames].swapaxes(1, 2) - self.room
         )
 
-    def _heights(self, state: State) -> Array:
+    def _heights(self, state: BodyState) -> Array:
         rise = _moved(state)[..., 1:2]
         return np.asarray(self.room + rise[:-1] + (rise[1:] - rise[:-1]) * self.shares)
 
-    def calibrate(self, state: State, motion: Motion) -> None:
+    def calibrate(self, state: BodyState, motion: Motion) -> None:
         rise = _moved(state)[..., 1:2]
         reached = state.model.surface.positions(motion.world)[self.frames, :, 1].swapaxes(1, 2)
         self.room = reached - self.lowest - rise[:-1] - (rise[1:] - rise[:-1]) * self.shares
 
-    def residuals(self, state: State) -> Array:
+    def residuals(self, state: BodyState) -> Array:
         return np.asarray(np.minimum(self._heights(state).min(2), 0) / HEIGHT_M)
 
-    def jacobian(self, state: State) -> Array:
+    def jacobian(self, state: BodyState) -> Array:
         share, rise = self.shares[least(self._heights(state))][..., None], state.d_points[:, :, 1]
         weight = (self.residuals(state) < -UNDECIDED)[..., None] / HEIGHT_M
         return np.stack([rise[:-1] * (weight * (1 - share)), rise[1:] * (weight * share)], 2)
@@ -200,21 +200,21 @@ class AboveFloor(Term):
         return bool(now < min(before.contacts.heights[span].min(), 0) - SINK_SLACK_M)
 
 
-class FlatSoles(Term):
+class FlatSoles(BodyTerm):
     """A foot's points lie in one line, so they alone would let it roll onto its edge."""
 
     def __init__(self, problem: Problem) -> None:
         feet = map(problem.model.surface.of, FEET)
         self.standing = np.stack([problem.in_contact[:, foot].any(1) for foot in feet], 1)
 
-    def _across(self, state: State) -> Array:
+    def _across(self, state: BodyState) -> Array:
         return np.stack([quat.rotate(state.motion.attitude(foot), LEFT) for foot in FEET], 1)
 
-    def residuals(self, state: State) -> Array:
+    def residuals(self, state: BodyState) -> Array:
         rise = self._across(state) - self._across(state.model.at_rest)
         return np.asarray(rise[..., 1] * self.standing / ROLL_RAD)
 
-    def jacobian(self, state: State) -> Array:
+    def jacobian(self, state: BodyState) -> Array:
         dofs = state.model.dofs
         moves = dofs.moves(np.array([dofs.skeleton[foot] for foot in FEET]))
         rise = cross(self._across(state), UP) @ state.twists[0] * moves

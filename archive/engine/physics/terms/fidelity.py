@@ -4,8 +4,8 @@ import numpy as np
 
 from archive.engine.kinematics.vectors import Array
 from archive.engine.physics.problem import Problem
-from archive.engine.physics.state import State, second_difference
-from archive.engine.physics.terms.base import Term
+from archive.engine.physics.state import BodyState, second_difference
+from archive.engine.physics.terms.base import BodyTerm
 
 # Metres for `shift`, else radians. Larger scales cost less, so the body leans before it bends.
 CHANGE = {
@@ -26,7 +26,7 @@ INVENTED = 2.0  # a transition's first guess is no record, and may change this m
 IN_THE_AIR = 0.1  # of those scales, or limbs would swing round to cancel angular momentum
 
 
-class StayClose(Term):
+class StayClose(BodyTerm):
     diagonal = True
 
     def __init__(self, problem: Problem) -> None:
@@ -36,14 +36,14 @@ class StayClose(Term):
         scale = scale * (INVENTED if problem.goals.invented else 1)
         self.weights: Array = 1 / (scale * [CHANGE[part] for part in parts])
 
-    def residuals(self, state: State) -> Array:
+    def residuals(self, state: BodyState) -> Array:
         return state.change * self.weights
 
-    def jacobian(self, state: State) -> Array:
+    def jacobian(self, state: BodyState) -> Array:
         return self.weights[:, None, None]
 
 
-class StaySmooth(Term):
+class StaySmooth(BodyTerm):
     diagonal = True
 
     def __init__(self, problem: Problem) -> None:
@@ -51,15 +51,15 @@ class StaySmooth(Term):
             np.array(problem.dofs.parts) == "shift", SHIFT_M_S2, TURN_RAD_S2
         )
 
-    def residuals(self, state: State) -> Array:
+    def residuals(self, state: BodyState) -> Array:
         return second_difference(state.change, state.step) * self.weights
 
-    def jacobian(self, state: State) -> Array:
+    def jacobian(self, state: BodyState) -> Array:
         rows = np.outer([1, -2, 1], self.weights) / state.step**2
         return np.broadcast_to(rows, (len(state.change) - 2, 1, *rows.shape))
 
 
-class SteadyEnds(Term):
+class SteadyEnds(BodyTerm):
     """Left free, the solver topples the body just as the clip ends, where no fall is ever seen."""
 
     dynamic = True
@@ -73,10 +73,10 @@ class SteadyEnds(Term):
     def applies(problem: Problem) -> bool:
         return not all(problem.pins)
 
-    def residuals(self, state: State) -> Array:
+    def residuals(self, state: BodyState) -> Array:
         drift = np.diff(state.links.centre - state.model.at_rest.links.centre, axis=0)
         return np.asarray(drift * self.weights[:, None] / (END_M_S * state.step))
 
-    def jacobian(self, state: State) -> Array:
+    def jacobian(self, state: BodyState) -> Array:
         rows = np.stack([-state.d_centre[:-1], state.d_centre[1:]], 2)
         return rows * self.weights[:, None, None, None] / (END_M_S * state.step)

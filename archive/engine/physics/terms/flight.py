@@ -5,8 +5,8 @@ import numpy as np
 from archive.engine.kinematics.signals import widen
 from archive.engine.kinematics.vectors import Array, Mask, cross, skew
 from archive.engine.physics.problem import Problem
-from archive.engine.physics.state import AFTER, BEFORE, NOW, State
-from archive.engine.physics.terms.base import Term
+from archive.engine.physics.state import AFTER, BEFORE, NOW, BodyState
+from archive.engine.physics.terms.base import BodyTerm
 
 FORCE_M_S2 = 0.07
 MOMENT_M2_S2 = 0.015
@@ -18,7 +18,7 @@ def _airborne(problem: Problem) -> Mask:
     return problem.flight[NOW] & nearly[BEFORE] & nearly[AFTER]
 
 
-class FreeFall(Term):
+class FreeFall(BodyTerm):
     corrects, stiff, dynamic = ("free fall",), True, True
 
     def __init__(self, problem: Problem) -> None:
@@ -28,14 +28,14 @@ class FreeFall(Term):
     def applies(problem: Problem) -> bool:
         return bool(_airborne(problem).any())
 
-    def residuals(self, state: State) -> Array:
+    def residuals(self, state: BodyState) -> Array:
         return state.ground.force * self.airborne[:, None] / FORCE_M_S2
 
-    def jacobian(self, state: State) -> Array:
+    def jacobian(self, state: BodyState) -> Array:
         return state.d_force * self.airborne[:, None, None, None] / FORCE_M_S2
 
 
-class ConstantMomentum(Term):
+class ConstantMomentum(BodyTerm):
     corrects, stiff, dynamic = ("angular momentum",), True, True
 
     def __init__(self, problem: Problem) -> None:
@@ -45,12 +45,12 @@ class ConstantMomentum(Term):
     def applies(problem: Problem) -> bool:
         return bool(_airborne(problem).any())
 
-    def residuals(self, state: State) -> Array:
+    def residuals(self, state: BodyState) -> Array:
         ground = state.ground
         moment = ground.moment + cross(ground.origin - state.links.centre[NOW], ground.force)
         return moment * self.airborne[:, None] / MOMENT_M2_S2
 
-    def jacobian(self, state: State) -> Array:
+    def jacobian(self, state: BodyState) -> Array:
         ground = state.ground
         lever = skew(ground.origin - state.links.centre[NOW])
         rows = state.d_moment + np.einsum("sab,sbwd->sawd", lever, state.d_force)

@@ -6,8 +6,8 @@ from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.vectors import UNDECIDED, Array, length, unit
 from archive.engine.physics.problem import Problem
 from archive.engine.physics.ranges import bend, turn_from_t_pose
-from archive.engine.physics.state import State
-from archive.engine.physics.terms.base import Term
+from archive.engine.physics.state import BodyState
+from archive.engine.physics.terms.base import BodyTerm
 
 BEYOND_RAD = 0.004
 USUAL_RANGES_DEG = {"knee": 155, "elbow": 150, "hip": 130, "foot": 65, "spine": 50, "chest": 50}
@@ -29,7 +29,7 @@ def _bends(problem: Problem, joints: list[tuple[int, str]]) -> tuple[Array, Arra
     return now, np.minimum(np.maximum(now, usual), limits)
 
 
-class HingeRange(Term):
+class HingeRange(BodyTerm):
     """A knee or an elbow has one DOF, so its range is a pair of bounds on that."""
 
     corrects, one_sided = ("joint range",), True
@@ -44,16 +44,16 @@ class HingeRange(Term):
     def applies(problem: Problem) -> bool:
         return bool(_limited(problem, hinges=True))
 
-    def residuals(self, state: State) -> Array:
+    def residuals(self, state: BodyState) -> Array:
         change = state.change[:, self.columns]
         return np.asarray((change - np.clip(change, self.least, self.most)) / BEYOND_RAD)
 
-    def jacobian(self, state: State) -> Array:
+    def jacobian(self, state: BodyState) -> Array:
         rows = np.eye(state.change.shape[1])[self.columns] / BEYOND_RAD
         return np.asarray((np.abs(self.residuals(state)) > UNDECIDED)[..., None] * rows)[:, :, None]
 
 
-class BallRange(Term):
+class BallRange(BodyTerm):
     corrects, one_sided = ("joint range",), True
 
     def __init__(self, problem: Problem) -> None:
@@ -65,13 +65,13 @@ class BallRange(Term):
     def applies(problem: Problem) -> bool:
         return bool(_limited(problem, hinges=False))
 
-    def _turns(self, state: State) -> Array:
+    def _turns(self, state: BodyState) -> Array:
         return quat.to_vector(turn_from_t_pose(state.motion, self.joints))
 
-    def residuals(self, state: State) -> Array:
+    def residuals(self, state: BodyState) -> Array:
         return np.maximum(length(self._turns(state)) - self.most, 0) / BEYOND_RAD
 
-    def jacobian(self, state: State) -> Array:
+    def jacobian(self, state: BodyState) -> Array:
         turns = self._turns(state)
         axes = unit(turns) * (length(turns) > self.most + UNDECIDED)[..., None] / BEYOND_RAD
         own = self.joints[:, None] == state.model.dofs.joints

@@ -5,15 +5,15 @@ import numpy as np
 from archive.engine.kinematics.vectors import UP, Array, skew
 from archive.engine.physics.mass import Links
 from archive.engine.physics.problem import Problem
-from archive.engine.physics.state import NOW, State, second_difference
+from archive.engine.physics.state import NOW, BodyState, second_difference
 from archive.engine.physics.strength import strength
-from archive.engine.physics.terms.base import Term
+from archive.engine.physics.terms.base import BodyTerm
 from archive.engine.physics.torques import loads_of
 
 EFFORT = 0.04  # the share of a joint's strength that just matters
 
 
-class LeastTorque(Term):
+class LeastTorque(BodyTerm):
     """The contacts are held, so their shares of the load are taken to stay as they are."""
 
     dynamic = True
@@ -26,17 +26,17 @@ class LeastTorque(Term):
     def applies(problem: Problem) -> bool:
         return problem.goals.invented
 
-    def _felt(self, state: State) -> Array:
+    def _felt(self, state: BodyState) -> Array:
         return second_difference(state.links.centres, state.step) + state.model.gravity * UP
 
-    def residuals(self, state: State) -> Array:
+    def residuals(self, state: BodyState) -> Array:
         links, places = state.links, state.motion.world.positions[NOW, self.loads.joints]
         inner = Links(links.shares[NOW], links.centres[NOW], links.spokes[NOW])
         turning = second_difference(links.spokes, state.step)
         torques = self.loads.torques(inner, self._felt(state), turning, places)
         return np.asarray(torques * self.weights[:, None]).reshape(len(places), -1)
 
-    def jacobian(self, state: State) -> Array:
+    def jacobian(self, state: BodyState) -> Array:
         loads, places = self.loads, state.motion.world.positions[:, self.loads.joints]
         shares = loads.weights * state.links.shares[NOW, None]
         rows = np.stack(
