@@ -24,7 +24,10 @@ WARP_HZ = 1.0
 
 
 def part_joints(skeleton: Skeleton, part: str) -> Mask:
-    """(joints,): those of `arms`, `left-arm`, `legs`, `right-leg`, `upper-body` or `head`."""
+    """Mark the joints of a body part, (joints,).
+
+    It is `arms`, `left-arm`, `legs`, `right-leg`, `upper-body`, `head` or the like.
+    """
     side, _, limb = part.rpartition("-")
     if part == "head":
         starts = [skeleton.roles.get("neck", skeleton["head"])]
@@ -47,7 +50,7 @@ def part_joints(skeleton: Skeleton, part: str) -> Mask:
 
 
 def align_in_time(a: Motion, b: Motion) -> Array:
-    """(frames of a,): the frame of `b` that matches each, by dynamic time warping."""
+    """Return the frame of `b` that matches each frame of `a`, by dynamic time warping."""
     count = int(np.clip(max(a.duration, b.duration) / SAMPLE_S, 2, MOST_SAMPLES))
     grids = [np.linspace(0, len(motion) - 1, count) for motion in (a, b)]
     cost = pose_distances(sample(a, grids[0]), sample(b, grids[1]))
@@ -71,7 +74,10 @@ def align_in_time(a: Motion, b: Motion) -> Array:
 
 
 def blend_takes(a: Motion, b: Motion, matched: Array, share: float) -> tuple[Footing, Array, Array]:
-    """The mix, with its frames in each take. Its timing is mixed in the same share."""
+    """Return the mix of two takes, and its frames in each.
+
+    The timing is mixed in the same share.
+    """
     own = np.arange(float(len(a)))
     clock = own + share * (matched - own)
     in_a = np.interp(np.linspace(0, clock[-1], round(clock[-1]) + 1), clock, own)
@@ -83,7 +89,7 @@ def blend_takes(a: Motion, b: Motion, matched: Array, share: float) -> tuple[Foo
     contacts = find_contacts(leader)
 
     def footprint(led: Pose, free: Pose, stance: slice, frames: slice) -> Pose:
-        """The leading take's stance, set down where the mix has the foot in its middle."""
+        """Return the leading take's stance, set down where the mix has the foot at mid-stance."""
         middle = (stance.start + stance.stop - 1) // 2
         turn = quat.yaw(
             quat.yaw_of(quat.multiply(free.rotations[middle], quat.inverse(led.rotations[middle])))
@@ -105,7 +111,10 @@ def blend_takes(a: Motion, b: Motion, matched: Array, share: float) -> tuple[Foo
 
 
 def with_part(a: Motion, b: Motion, part: str, share: float) -> Motion:
-    """`a` with a body part of `b`, which has as many frames. It brings the props that it holds."""
+    """Return `a` with a body part of `b`, which has as many frames.
+
+    The part brings the props that it holds.
+    """
     taken, allowed = part_joints(a.skeleton, part), np.maximum(depths(a), depths(b))
     if part == "legs":
         a, b, taken = _set_on(b, a), a, part_joints(a.skeleton, "upper-body")
@@ -131,7 +140,7 @@ def with_part(a: Motion, b: Motion, part: str, share: float) -> Motion:
 
 
 def _set_on(moving: Motion, fixed: Motion) -> Motion:
-    """Turned and moved so that it starts where the other does, and faces the same way overall."""
+    """Move a motion so that it starts where `fixed` does, and faces the same way overall."""
     turn = quat.yaw(float(np.angle(np.exp(1j * (fixed.facing - moving.facing)).sum())))
     here, there = fixed.position("pelvis")[0], moving.position("pelvis")[0]
     rise = find_contacts(fixed).floor.under(here) - find_contacts(moving).floor.under(there)

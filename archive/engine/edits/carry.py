@@ -31,7 +31,9 @@ def without(motion: Motion, prop: Prop) -> Motion:
 def carry(
     motion: Motion, prop: Prop, holder: str, span: slice, offset: Array | None, grip: bool = False
 ) -> Motion:
-    """`holder` is a role, `both-hands` or `floor`. A new prop rests on the floor outside the span.
+    """Let a holder carry a prop over a span. `holder` is a role, `both-hands` or `floor`.
+
+    A new prop rests on the floor outside the span.
 
     `offset` is from the holder to the prop's centre, in the holder's T-pose axes: the chest's for
     both hands, and the stage's for the floor. With `grip`, the arms are moved to hold it.
@@ -87,7 +89,7 @@ def _on_floor(motion: Motion, prop: Prop, points: Array) -> Array:
 def _centre(
     motion: Motion, prop: Prop, holder: str, span: slice, offset: Array | None, known: Prop | None
 ) -> Array:
-    """(frames, 3). With no offset, the prop just touches what holds it."""
+    """Return the prop's centre, (frames, 3). With no offset, it just touches what holds it."""
     if holder == "floor":
         place = prop_positions(motion, known)[span.start] if known else np.full(3, np.nan)
         if np.isnan(place).any():

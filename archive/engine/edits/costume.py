@@ -10,7 +10,7 @@ from archive.engine.kinematics.vectors import Array
 
 
 def shared_joints(source: Skeleton, skeleton: Skeleton) -> dict[int, int]:
-    """For joints with no role, the source's one of the same name on the same body part."""
+    """Map each joint with no role to the source's joint of the same name on the same body part."""
     theirs = {label: joint for joint, label in _labels(source).items()}
     return {joint: theirs[label] for joint, label in _labels(skeleton).items() if label in theirs}
 
@@ -28,7 +28,10 @@ def _labels(skeleton: Skeleton) -> dict[int, tuple[str, str]]:
 def shifts_of(
     motion: Motion, skeleton: Skeleton, pairs: dict[int, int], scale: float
 ) -> dict[int, Array]:
-    """The translations of those that slide, such as a sword that is drawn. Bones do not."""
+    """Return the translations of the paired joints that slide, such as a sword that is drawn.
+
+    Bones of the trunk and limbs are left out.
+    """
     source, shifts = motion.skeleton, {}
     for joint, theirs in pairs.items():
         if theirs in motion.translations and not skeleton.trunk_and_limbs[joint]:

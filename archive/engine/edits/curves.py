@@ -14,7 +14,7 @@ MOST_POINTS = 200_000
 
 
 def along(headings: Array) -> Array:
-    """The level unit vectors with these headings."""
+    """Return the level unit vectors with these headings."""
     return np.stack([np.sin(headings), np.zeros_like(headings), np.cos(headings)], -1)
 
 
@@ -27,7 +27,7 @@ class Curve:
     length: float
 
     def at(self, distances: Array) -> tuple[Array, Array]:
-        """Points and headings at distances from the start."""
+        """Return the points and headings at these distances from the start."""
         inside = np.clip(distances, 0, self.length)
         index = inside / self.length * (len(self.points) - 1)
         headings = interpolate(self.headings, index)
@@ -35,7 +35,7 @@ class Curve:
         return interpolate(self.points, index) + beyond, headings
 
     def distances(self, points: Array, near: Array) -> Array:
-        """How far along the curve each point is, searching from a first guess."""
+        """Return how far along the curve each point is, searching from a first guess."""
         for _ in range(4):
             foot, headings = self.at(near)
             near = near + dot(points - foot, along(headings))
@@ -49,7 +49,7 @@ class Curve:
         return Curve(*self.at(np.linspace(0, metres, _count(metres))), metres)
 
     def scaled(self, factor: float) -> "Curve":
-        """The same shape from the same start."""
+        """Return the curve scaled about its start."""
         start = self.points[0]
         return Curve(start + (self.points - start) * factor, self.headings, self.length * factor)
 
@@ -59,7 +59,7 @@ def _count(metres: float) -> int:
 
 
 def through(points: Array, closed: bool = False) -> Curve:
-    """The smooth curve through points (count, 3), no two neighbours alike."""
+    """Return the smooth curve through points (count, 3). No two neighbours may be the same."""
     knots = np.append(0, np.cumsum(length(np.diff(points, axis=0))))
     spline = CubicSpline(knots, points, bc_type="periodic" if closed else "natural")
     fine = np.linspace(0, knots[-1], _count(knots[-1]))
@@ -69,7 +69,7 @@ def through(points: Array, closed: bool = False) -> Curve:
 
 
 def arc(start: Array, direction: float, radius: float, metres: float) -> Curve:
-    """A positive radius turns left."""
+    """Return an arc of this length from a start and a heading. A positive radius turns left."""
     headings = direction + np.linspace(0, metres / radius, _count(metres))
     inward = along(headings + np.pi / 2)
     return Curve(start + radius * (inward[0] - inward), headings, metres)
@@ -80,7 +80,10 @@ def circle(start: Array, direction: float, radius: float) -> Curve:
 
 
 def eight(start: Array, direction: float, radius: float) -> Curve:
-    """Two loops of about this radius. It crosses itself at the start, where it runs straight."""
+    """Return a figure of eight, with two loops of about this radius.
+
+    It crosses itself at the start, where it runs straight.
+    """
     count = _count(4 * np.pi * abs(radius))
     # A heading that swings by the first zero of the Bessel function J0 closes the curve.
     swing = np.sign(radius) * special.jn_zeros(0, 1)[0]

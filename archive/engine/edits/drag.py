@@ -66,7 +66,7 @@ def _aim(motion: Motion, joint: int, role: str, target: Array, share: float) -> 
 
 
 def _swivel(motion: Motion, side: str, target: Array) -> Motion:
-    """Over a fixed foot, a knee can only go round the line from hip to ankle."""
+    """Swing a knee towards a target, round the line from hip to ankle, so that the foot stays."""
     hip, foot = motion.position(f"{side}-hip"), track(motion, f"{side}-foot")
     axis = unit(foot.positions - hip)
     now, then = (rejection(p - hip, axis) for p in (motion.position(f"{side}-knee"), target))
@@ -76,7 +76,10 @@ def _swivel(motion: Motion, side: str, target: Array) -> Motion:
 
 
 def _by_footprints(motion: Motion, role: str, contacts: Contacts, move: Array, drag: Drag) -> Array:
-    """A planted foot does not slide: its footprint moves as a whole, or the foot lifts."""
+    """Return a foot's move (frames, 3), changed so that the foot does not slide while planted.
+
+    Its footprint moves as a whole, or the foot lifts.
+    """
     foot, planted = track(motion, role), contacts.standing_on(role).copy()
 
     def is_inside(stance: slice) -> bool:

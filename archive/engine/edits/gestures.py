@@ -15,7 +15,7 @@ LAST_BONE = 0.8  # of the one before it, where the file does not say
 
 
 def gestures_in(motion: Motion, side: str) -> list[str]:
-    """The fingers of one hand that ever leave the file's rest pose."""
+    """Return the fingers of one hand that ever leave the file's rest pose."""
     return [
         name
         for name, finger in hand_of(motion.skeleton, side).fingers.items()
@@ -24,7 +24,7 @@ def gestures_in(motion: Motion, side: str) -> list[str]:
 
 
 def lost_gestures(motion: Motion, skeleton: Skeleton) -> dict[str, list[str]]:
-    """For each side that has any, the fingers that move and have no counterpart on a skeleton."""
+    """Return, by side, the fingers that move and have no counterpart on the skeleton."""
     lost = {}
     for side in SIDES:
         theirs, ours = (hand_of(body, side) for body in (motion.skeleton, skeleton))
@@ -36,7 +36,9 @@ def lost_gestures(motion: Motion, skeleton: Skeleton) -> dict[str, list[str]]:
 def hand_attitudes(
     motion: Motion, attitudes: Array, source: Skeleton, skeleton: Skeleton, side: str
 ) -> dict[int, Array]:
-    """(frames, 4) for the palm and the fingers. Both skeletons have their palms down.
+    """Return the attitudes (frames, 4) of the palm's and the fingers' joints on `skeleton`.
+
+    Both skeletons have their palms down.
 
     `attitudes` (frames, joints, 4) say how the motion's joints are turned from `source`'s T-pose.
     """
@@ -65,20 +67,20 @@ def hand_attitudes(
 
 
 def _lone(hand: Hand) -> str | None:
-    """The finger of a mitten, which stands for all four."""
+    """Return the name of a mitten's one finger, which stands for all four, or None."""
     names = [name for name in hand.fingers if name != "thumb"]
     return names[0] if len(names) == 1 else None
 
 
 def _leader(name: str, ours: Hand, theirs: Hand) -> str | None:
-    """The source's finger that one of ours takes after: the same one, or else the nearest."""
+    """Return the source's finger that one of ours follows: the same one, or else the nearest."""
     place = FINGERS.index("middle" if name == _lone(ours) else name)
     alike = [each for each in theirs.fingers if (each == "thumb") == (name == "thumb")]
     return min(alike, key=lambda each: abs(FINGERS.index(each) - place), default=None)
 
 
 def _bones(skeleton: Skeleton, hand: Hand, finger: Finger) -> Array:
-    """(joints, 3): the bone that each joint turns, in the T-pose."""
+    """Return the bone that each of a finger's joints turns, in the T-pose, (joints, 3)."""
     at = skeleton.standing
     bones = np.diff(at[[hand.palm, *finger.joints, finger.end]], axis=0)
     before, last = bones[-2:]

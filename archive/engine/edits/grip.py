@@ -45,7 +45,7 @@ class Gripped:
 
 
 def gripped(motion: Motion, radius: float, sides: tuple[str, ...]) -> Gripped:
-    """Two hands hold it between their palms. One carries it on its palm."""
+    """Move the arms to hold a ball: between the palms of two hands, or on the palm of one."""
     chest = motion.attitude("chest" if "chest" in motion.skeleton.roles else "pelvis")
     centres = _centres(motion, radius, sides, chest)
     for side in sides:
@@ -68,7 +68,7 @@ def _arm_length(motion: Motion, side: str) -> float:
 
 
 def _centres(motion: Motion, radius: float, sides: tuple[str, ...], chest: Array) -> Array:
-    """The ball lies on a ray from the shoulders towards the dance's hands.
+    """Return the ball's centres (frames, 3), on a ray from the shoulders to the dance's hands.
 
     It goes out along that ray until it is clear. Where the arms are too short for that, or the
     floor is in the way, the ray swings towards straight ahead.
@@ -112,7 +112,10 @@ def _centres(motion: Motion, radius: float, sides: tuple[str, ...], chest: Array
 def _holding(
     motion: Motion, side: str, centres: Array, radius: float, ideal: Array, outwards: Array
 ) -> Motion:
-    """`ideal` is from the centre to where the palm would be, if the arm were long enough."""
+    """Put one hand's palm on the ball.
+
+    `ideal` points from the centre to where the palm would be, if the arm were long enough.
+    """
     shoulder, elbow, wrist = (f"{side}-{part}" for part in ARM)
     gap, hold = motion.position(shoulder) - centres, radius + WRIST_M
     away, back, arm = length(gap), unit(gap), EASY_REACH * _arm_length(motion, side)
@@ -145,7 +148,7 @@ def _holding(
 
 
 def _bent(motion: Motion, side: str) -> Motion:
-    """The arm in one easy pose throughout, so that no twist of the dance's own is left in it."""
+    """Put an arm in one easy pose throughout, so that none of the dance's twist is left in it."""
     skeleton, rotations = motion.skeleton, motion.rotations.copy()
     upper, middle, end = skeleton.limb(side, ARM)
     chain = [joint for joint in skeleton.chain(end) if joint >= upper]

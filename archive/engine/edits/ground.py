@@ -21,7 +21,10 @@ ROUNDS = 3  # the fit leans towards a level floor, so each round finds most of w
 
 
 def level(motion: Motion) -> tuple[Motion, Floor]:
-    """Turned about its own middle so that its floor is level, at height zero."""
+    """Turn a motion about its middle so that its floor is level, at height zero.
+
+    The floor that it had is returned too.
+    """
     first = floor = find_contacts(motion).floor
     for _ in range(ROUNDS):
         middle = motion.position("pelvis").mean(0) * FLAT
@@ -32,7 +35,7 @@ def level(motion: Motion) -> tuple[Motion, Floor]:
 
 
 def plant(motion: Motion) -> Footing:
-    """The stillest point of a planted foot stops moving, and its lowest is on the floor."""
+    """Hold the stillest point of each planted foot still, and put its lowest on the floor."""
     contacts, dt, feet = find_contacts(motion), motion.frame_time, {}
     for side in SIDES:
         foot = f"{side}-foot"
@@ -53,7 +56,7 @@ def plant(motion: Motion) -> Footing:
 
 
 def _brought_down(motion: Motion) -> Motion:
-    """A knee, hand or foot that bears weight while it hovers comes down to the floor."""
+    """Bring down to the floor any knee, hand or foot that bears weight while it hovers."""
     contacts = find_contacts(motion)
     drops = np.zeros_like(contacts.heights)
     for part in dict.fromkeys(contacts.surface.parts):

@@ -66,7 +66,7 @@ class Sketch:
 
 
 def figure(height: float = FIGURE_HEIGHT_M) -> Skeleton:
-    """A plain body whose rest pose is the T-pose."""
+    """Build a plain body whose rest pose is the T-pose."""
     rows: list[tuple[str, str | None, str | None, Array]] = [
         (name, parent, role, np.array(offset, float)) for name, parent, role, offset in TRUNK
     ]
@@ -98,7 +98,10 @@ def animate(sketch: Sketch) -> Footing:
     times = np.arange(round(sketch.duration / sketch.frame_time) + 1) * sketch.frame_time
 
     def keyed(name: str) -> Array:
-        """Monotone curves never overshoot, so a value that is keyed twice holds exactly."""
+        """Return a channel's value in every frame.
+
+        Monotone curves never overshoot, so a value that is keyed twice holds exactly.
+        """
         at, values = sketch.channels.get(name, (np.zeros(1), np.array([RESTING[name]], float)))
         if len(at) == 1:
             return np.repeat(values, len(times), axis=0)
@@ -108,7 +111,7 @@ def animate(sketch: Sketch) -> Footing:
         return np.radians(lowpass(keyed(name), sketch.frame_time, SOFTEN_HZ))
 
     def bend(name: str) -> Array:
-        """From forwards, to the left, and turned left."""
+        """Return a channel's rotations. Its angles are forwards, leftwards and turned left."""
         return quat.from_euler("YXZ", angles(name)[:, [2, 0, 1]] * [1, 1, -1])
 
     rotations = quat.identity(len(times), len(skeleton))

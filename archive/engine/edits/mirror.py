@@ -20,7 +20,10 @@ NO_PAIR_M = 100.0  # further than any two joints
 
 
 def twins(skeleton: Skeleton) -> dict[int, int]:
-    """Each joint's opposite number. One on the middle line is its own; a stray one has none."""
+    """Map each joint to its twin on the other side.
+
+    A joint on the middle line is its own twin, and a stray one has none.
+    """
     roles, carried = skeleton.roles, skeleton.carries / skeleton.carries.sum(1, keepdims=True)
     at, middles = skeleton.standing, carried @ skeleton.standing
     children = [np.flatnonzero(np.equal(skeleton.parents, j)) for j in range(len(skeleton))]
@@ -50,7 +53,7 @@ def twins(skeleton: Skeleton) -> dict[int, int]:
 
 
 def _evening(skeleton: Skeleton, pairs: dict[int, int]) -> Array:
-    """(joints, 4): what lays a bone of a foot or finger along its twin's reflection in the T-pose.
+    """Return turns (joints, 4) that lay each foot or finger bone along its twin's reflection.
 
     The T-pose straightens arms and legs, but leaves these as the file has them.
     """
@@ -72,7 +75,7 @@ def _twin_track(name: str) -> str:
 
 
 def mirror(motion: Motion) -> Footing:
-    """About the upright plane through the dancer's first position and facing."""
+    """Mirror a motion in the upright plane through the dancer's first position and facing."""
     start, turn = motion.position("pelvis")[0] * FLAT, quat.yaw(motion.facing[0])
     centred = motion.moved(quat.inverse(turn), -quat.rotate(quat.inverse(turn), start))
     skeleton = with_fingers(motion.skeleton)

@@ -39,7 +39,7 @@ class Route:
 
 
 def usual_level(motion: Motion) -> int:
-    """The level that leaves the sway of a step as detail. Slow steps sway slowly."""
+    """Return the filter level that leaves a step's sway as detail. Slow steps sway slowly."""
     steps = np.diff(lowpass(motion.position("pelvis") * FLAT, motion.frame_time, 1.0), axis=0)
     return 3 if length(steps).sum() > BRISK_M_S * motion.duration else 4
 
@@ -84,7 +84,7 @@ def find_route(motion: Motion, level: int) -> Route:
 
 
 def arc_from(route: Route, radius: float) -> Curve:
-    """An arc as long as the route, which passes the dancer's start in the old direction."""
+    """Return an arc as long as the route, which passes the dancer's start in the old direction."""
     start, direction = route.curve.at(route.progress[:1])
     before = float(route.progress[0])
     centre = start[0] + radius * curves.along(direction[0] + np.pi / 2)
@@ -94,7 +94,10 @@ def arc_from(route: Route, radius: float) -> Curve:
 
 
 def lay_on(motion: Motion, route: Route, curve: Curve) -> Footing:
-    """Each frame goes to the same share of the new curve. Strides stretch as the curve does."""
+    """Move each frame to the same share of the way along a new curve.
+
+    Strides stretch as the curve does.
+    """
     old_points, old_headings = route.curve.at(route.progress)
     new_points, new_headings = curve.at(route.progress * curve.length / route.curve.length)
     turns = quat.yaw(new_headings - old_headings)
@@ -119,7 +122,10 @@ def lay_on(motion: Motion, route: Route, curve: Curve) -> Footing:
 
 
 def filled(motion: Motion, level: int, metres: float) -> tuple[Motion, Route, list[Stretch]]:
-    """The step, looped and cut off so that it travels this far."""
+    """Loop a step and cut it off so that it travels this far.
+
+    Its route and its time map are returned too.
+    """
     route, time_map = find_route(motion, level), stretches(0, 0, np.arange(float(len(motion))))
     if route.out_and_back:
         raise ArchiveError(

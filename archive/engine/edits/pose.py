@@ -21,7 +21,7 @@ class Key:
 
 
 def _curve(keys: list[Key], none: Array, count: int) -> tuple[Array, Array, Array]:
-    """For each frame, the changes of the keys before and after it, and its eased share between."""
+    """Return each frame's changes at the keys before and after it, and its eased share between."""
     keys = sorted(keys, key=lambda key: key.frame)
     frames = [
         keys[0].frame - keys[0].fade,
@@ -37,7 +37,10 @@ def _curve(keys: list[Key], none: Array, count: int) -> tuple[Array, Array, Arra
 def displace(
     motion: Motion, turns: Mapping[int, list[Key]], shifts: list[Key]
 ) -> tuple[Motion, Array]:
-    """The edited motion, and for each frame how far inside the edit's span it is, from 0 to 1."""
+    """Lay the keys' changes over a motion.
+
+    Also return how far inside the edit's span each frame is, from 0 to 1.
+    """
     rotations = motion.rotations.copy()
     for joint, keys in turns.items():
         change = quat.slerp(*_curve(keys, quat.IDENTITY, len(motion)))

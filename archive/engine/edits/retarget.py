@@ -88,18 +88,23 @@ def retarget(motion: Motion, skeleton: Skeleton) -> Footing:
 
 
 def _is_same_rig(source: Skeleton, skeleton: Skeleton, scale: float) -> bool:
-    """But for its size."""
+    """Tell whether two skeletons are the same but for their size."""
     return replace(source, offsets=source.offsets * scale).matches(skeleton)
 
 
 def _copied(motion: Motion, skeleton: Skeleton, scale: float) -> Motion:
-    """Every joint as it is. A T-pose that was read from another take would only add error."""
+    """Copy every joint's motion as it is, to a skeleton of the same rig.
+
+    A T-pose that was read from another take would only add error.
+    """
     translations = {joint: rows * scale for joint, rows in motion.translations.items()}
     return Motion(skeleton, motion.frame_time, motion.rotations, translations)
 
 
 def _standing_heights(motion: Motion, skeleton: Skeleton, scale: float) -> Array:
-    """(points,): how far above the guess each point of a sole stands, on a foot like the source's.
+    """Return how far above the guess each point of a sole stands, (points,).
+
+    This is known for a foot that is shaped like the source's.
 
     Only a take shows that, and it says nothing of a foot of another shape.
     """
@@ -116,14 +121,17 @@ def _standing_heights(motion: Motion, skeleton: Skeleton, scale: float) -> Array
 
 
 def _foot_shape(skeleton: Skeleton, foot: str) -> Array:
-    """(3, 3): its points from the ankle, in the T-pose."""
+    """Return a foot's points (3, 3) from its ankle, in the T-pose."""
     surface = body_surface(skeleton)
     points = surface.positions(Pose(skeleton.standing[None], skeleton.t_pose[None]))
     return np.asarray(points[0, surface.of(foot)] - skeleton.standing[skeleton[foot]])
 
 
 def _hands_as_near(posed: Motion, source: Motion) -> Motion:
-    """Other shoulders and arms would part hands that meet, or cross them."""
+    """Keep hands that meet in the source as near as they are there.
+
+    Other shoulders and arms would part them, or cross them.
+    """
     gaps, dt = between_hands(source), source.frame_time
     if not (meet := hands_meet(gaps)).any():
         return posed
@@ -134,7 +142,7 @@ def _hands_as_near(posed: Motion, source: Motion) -> Motion:
 
 
 def _footfalls(posed: Motion, side: str, points: Array, contacts: Contacts, scale: float) -> Pose:
-    """Whichever point of the source's foot is stillest, the same point here moves no more."""
+    """Return a foot's track, in which the source's stillest point moves no more than it did."""
     own = contacts.surface.of(f"{side}-foot")
     steps, in_contact = np.diff(contacts.points[:, own], axis=0), contacts.in_contact[:, own]
     speeds = length(steps * FLAT) / posed.frame_time
@@ -186,7 +194,7 @@ def _posed(motion: Motion, target: Skeleton, scale: float) -> Motion:
 
 
 def _between(skeleton: Skeleton, low: str, high: str) -> tuple[list[int], Array]:
-    """The joints from one role up to another, and the share of the way that each stands at."""
+    """Return the joints from one role up to another, and the share of the way that each is at."""
     joints = [joint for joint in skeleton.chain(skeleton[high]) if joint >= skeleton[low]]
     joints = joints or [skeleton[high]]
     way = np.append(0, np.cumsum(length(np.diff(skeleton.standing[joints], axis=0)) + 1e-3))
@@ -194,7 +202,10 @@ def _between(skeleton: Skeleton, low: str, high: str) -> tuple[list[int], Array]
 
 
 def _point_limbs(posed: Motion, source: Motion) -> Motion:
-    """Twist joints and stretching bones make a bone stray from its joint's attitude."""
+    """Point each bone of the limbs as the source's points.
+
+    Twist joints and stretching bones make a bone stray from its joint's attitude.
+    """
     for side in SIDES:
         for parts in (LEG, ARM):
             for near, far in pairwise(f"{side}-{part}" for part in parts):

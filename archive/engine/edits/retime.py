@@ -14,7 +14,9 @@ from archive.engine.kinematics.vectors import Array, unit
 
 
 def retime(motion: Motion, old: Array, new: Array, frame_time: float) -> tuple[Motion, Array]:
-    """Rising times `old` come at times `new`, both from zero. Also returns each source frame.
+    """Move the times `old` to the times `new`, which both rise from zero.
+
+    Also return the source's frame for each new frame.
 
     The warp is a monotone cubic, so speed changes smoothly and time never runs backwards.
     """

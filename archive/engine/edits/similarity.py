@@ -29,7 +29,7 @@ class Drag:
 
 
 def displacement(curve: Array, drag: Drag) -> Array:
-    """(frames, 3): how far each point of a curve (frames, 3) moves."""
+    """Return how far a drag moves each point of a curve, (frames, 3)."""
     if drag.normal is not None:
         curve = curve - np.outer(curve @ drag.normal, drag.normal)
     frames = np.arange(float(len(curve)))
@@ -49,7 +49,7 @@ def displacement(curve: Array, drag: Drag) -> Array:
 
 
 def _towards(curve: Array, anchor: int, drag: Drag, plain: Array) -> Array:
-    """Every point's move if its triangle with this anchor and the key is to stay similar."""
+    """Return each point's move if its triangle with this anchor and the key is to stay similar."""
     arms, old = curve - curve[anchor], curve[drag.key] - curve[anchor]
     new, reach = old + drag.by, max(float(length(old)), TINY)
     turn = quat.between(old, new)

@@ -121,7 +121,7 @@ class Site(NamedTuple):
     """It turns with the bone that ends at that joint, as a knee's marker does with the thigh."""
 
     def mirrored(self) -> "Site":
-        """A left one's twin."""
+        """Return the right side's twin of a site on the left."""
         x, y, z = self.offset
         return self._replace(at=self.at.replace("Left", "Right"), offset=(-x, y, z))
 
@@ -185,6 +185,6 @@ class Physique:
         return self.skeleton.pose(poses.rotations, {0: poses.place})
 
     def site_positions(self, world: Pose) -> Array:
-        """(frames, sites, 3)"""
+        """Return where the sites are in the world, (frames, sites, 3)."""
         turned = quat.rotate(world.rotations[:, self.carriers], self.offsets)
         return world.positions[:, self.anchors] + turned

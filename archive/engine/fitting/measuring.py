@@ -24,7 +24,10 @@ DAMPING = 3.0
 
 
 def _shape_jacobian(body: Physique, linear: Linearised) -> Array:
-    """(frames, 3 sites, measures + 3 sites): by the bones' scales and the sites' offsets."""
+    """Return the residuals' derivatives by the bones' scales and the sites' offsets.
+
+    The shape is (frames, 3 sites, measures + 3 sites).
+    """
     turns, count = linear.world.rotations, len(body.sites)
     bones = quat.rotate(turns[:, list(TEMPLATE.parents)], TEMPLATE.offsets)
     counted = TEMPLATE.carries[:, body.anchors, None] * np.eye(len(MEASURES))[MEASURE_OF, None]
@@ -37,7 +40,10 @@ def _shape_jacobian(body: Physique, linear: Linearised) -> Array:
 def measured(
     usual: Physique, poses: Poses, seen: Sightings, proportion: float = PROPORTION
 ) -> Physique:
-    """Solves for some frames' poses and the shape together, by the Schur complement."""
+    """Measure the body, by solving for its shape and some frames' poses together.
+
+    The poses are eliminated by the Schur complement.
+    """
     present = np.isfinite(seen.points[..., 0]).sum(1)
     whole = np.flatnonzero(present >= 0.9 * np.percentile(present[present > 0], 75))
     frames = whole[np.unique(np.linspace(0, len(whole) - 1, SAMPLES).astype(int))]

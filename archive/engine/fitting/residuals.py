@@ -35,7 +35,10 @@ class Sightings(NamedTuple):
 
     @classmethod
     def within(cls, points: Array, sigma_m: Array | float, frame_time: float) -> "Sightings":
-        """Equally sure in every direction. `sigma_m` may be given by site, or by frame and site."""
+        """Make sightings that are equally sure in every direction.
+
+        `sigma_m` may be given by site, or by frame and site.
+        """
         precision = np.eye(3) / np.asarray(sigma_m)[..., None, None]
         return cls(points, np.broadcast_to(precision, (*points.shape, 3)), frame_time)
 
@@ -55,7 +58,7 @@ class Linearised(NamedTuple):
 
 
 def _axes(poses: Poses, world: Pose) -> Array:
-    """(frames, dofs, 3): the world axis of each angle, by the left Jacobian of its rotation."""
+    """Return each angle's world axis (frames, dofs, 3), by the left Jacobian of its rotation."""
     vectors, own = poses.vectors[:, DOF_JOINT], np.eye(3)[DOF_AXIS]
     angle = np.maximum(length(vectors), 1e-4)[..., None]
     once = cross(vectors, own)
@@ -65,7 +68,10 @@ def _axes(poses: Poses, world: Pose) -> Array:
 
 
 def linearised(body: Physique, poses: Poses, seen: Sightings, leniency: float = 1.0) -> Linearised:
-    """With more `leniency`, a point must be farther off to count as an outlier."""
+    """Return the residuals and their Jacobian at these poses.
+
+    With more `leniency`, a point must be farther off to count as an outlier.
+    """
     world, frames = body.world(poses), len(poses.place)
     at = body.site_positions(world)
     errors = np.einsum("fsab,fsb->fsa", seen.precision, at - seen.points)
@@ -85,7 +91,7 @@ def linearised(body: Physique, poses: Poses, seen: Sightings, leniency: float = 
 
 
 def normal_equations(linear: Linearised, poses: Poses) -> tuple[Array, Array]:
-    """Each frame's Hessian and gradient, with the joints' usual angles and their ranges."""
+    """Return each frame's Hessian and gradient, with the joints' usual angles and their ranges."""
     transposed = linear.jacobian.transpose(0, 2, 1)
     hessian, gradient = (
         transposed @ linear.jacobian,

@@ -29,7 +29,7 @@ class Agility(NamedTuple):
 
 
 def _smoothness(poses: Poses, frame_time: float, agility: Agility) -> tuple[Array, Array]:
-    """Its Hessian's three diagonals in time (3, frames, dofs), and its gradient."""
+    """Return the smoothness cost's Hessian, as diagonals (3, frames, dofs), and its gradient."""
     turns = quat.to_vector(quat.multiply(poses.turn[1:], quat.inverse(poses.turn[:-1])))
     path = np.hstack([poses.place, np.vstack([np.zeros(3), turns.cumsum(0)]), poses.angles])
     diagonals, gradient = np.zeros((3, *path.shape)), np.zeros_like(path)
@@ -68,8 +68,11 @@ def refined(
     leniency: float = 1.0,
     settled: float = SETTLED,
 ) -> Poses:
-    """`leniency` towards outliers starts as given, and falls to 1. With `settled` at zero, no
-    window stops before its last round."""
+    """Improve the poses by some rounds of Gauss-Newton, window by window.
+
+    `leniency` towards outliers starts as given, and falls to 1. With `settled` at zero, no window
+    stops before its last round.
+    """
     result = Poses(*map(np.array, poses))
     for start in range(0, len(poses.place), WINDOW):
         pinned = min(start, 2)  # the last window's end, so that the two join smoothly
@@ -98,7 +101,10 @@ def solved(
     rounds: tuple[int, int] = (10, 3),
     settled: float = SETTLED,
 ) -> Poses:
-    """From a rough start. `rounds` are those on a few frames a second, and those on all."""
+    """Fit the poses from a rough start.
+
+    `rounds` are the rounds on a few frames a second, and then those on all.
+    """
     stride = max(1, round(1 / (COARSE_FPS * seen.frame_time)))
     some = slice(None, None, stride)
     coarse = refined(body, start.cut(some), seen.cut(some), agility, rounds[0], 8, settled)

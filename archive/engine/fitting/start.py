@@ -27,7 +27,7 @@ BRIDGED = 1e-5  # the weight of a point in a gap, whose straight line may be met
 
 
 def bridged(points: Array) -> Array:
-    """(frames, n, 3) with straight lines across gaps. What is never seen stays NaN."""
+    """Fill the gaps in points (frames, n, 3) with straight lines. What is never seen stays NaN."""
     filled, frames = np.array(points, order="C"), np.arange(len(points))
     for column in filled.reshape(len(points), -1).T:
         if (known := np.isfinite(column)).any():
@@ -36,7 +36,7 @@ def bridged(points: Array) -> Array:
 
 
 def _mean(points: Array) -> Array:
-    """Over the sites, of those that are seen."""
+    """Return each frame's mean of the sites that are seen."""
     count = np.isfinite(points).sum(1)
     return np.asarray(np.nansum(points, 1) / np.where(count, count, np.nan))
 
@@ -47,7 +47,7 @@ def _near(body: Physique, joint: int) -> list[int]:
 
 
 def size_of(sites: Sequence[Site], points: Array) -> float:
-    """The scale of the template that has these limbs. It is also a check on the points' unit."""
+    """Return the scale of the template that has these limbs. It also checks the points' unit."""
     body, ratios = Physique.usual(sites), []
     resting = (TEMPLATE.standing[body.anchors] + body.offsets)[None]
     for side in SIDES:
@@ -65,7 +65,7 @@ def size_of(sites: Sequence[Site], points: Array) -> float:
 
 
 def _rigid(resting: Array, points: Array, weights: Array) -> tuple[Array, Array]:
-    """The turn and shift that take `resting` nearest to each frame's points (Kabsch)."""
+    """Return the turn and shift that take `resting` nearest to each frame's points (Kabsch)."""
     shares = weights / weights.sum(1, keepdims=True)
     a, b = shares @ resting, np.einsum("fs,fsa->fa", shares, points)
     spread = np.einsum("fs,fsa,fsb->fab", shares, points - b[:, None], resting - a[:, None])
@@ -76,7 +76,7 @@ def _rigid(resting: Array, points: Array, weights: Array) -> tuple[Array, Array]
 
 
 def first_poses(body: Physique, points: Array) -> Poses:
-    """The pelvis and the chest as rigid bodies, and each limb aimed at its points."""
+    """Guess each pose, with the pelvis and the chest rigid, and each limb aimed at its points."""
     skeleton, filled = body.skeleton, bridged(points)
     resting, carriers = skeleton.standing[body.anchors] + body.offsets, np.array(body.carriers)
     hips, shoulders = ([skeleton[f"{s}-{part}"] for s in SIDES] for part in ("hip", "shoulder"))
@@ -111,7 +111,7 @@ def first_poses(body: Physique, points: Array) -> Poses:
 
 
 def _aimed(resting: Array, hinge: Array, first: Array, second: Array) -> tuple[Array, Array]:
-    """The rotation vectors of a limb's upper and middle joints."""
+    """Return the rotation vectors that aim a limb's two bones along `first` and `second`."""
     swing = quat.between(resting, first)
     swung = quat.rotate(swing, hinge)
     wanted = rejection(cross(first, second) + STRAIGHT * swung, first)

@@ -10,7 +10,10 @@ BLOCK_FRAMES = 4096  # temporaries of a few megabytes, and still little time in 
 
 
 def in_blocks(count: int, rows_of: Callable[[slice], Array], margin: int = 0) -> Array:
-    """The same as `rows_of(slice(0, count))`, if no row depends on one over `margin` away."""
+    """Return `rows_of(slice(0, count))`, worked out block by block.
+
+    No row may depend on a frame that is over `margin` away.
+    """
     if count <= BLOCK_FRAMES + margin:
         return rows_of(slice(0, count))
     for first in range(0, count, BLOCK_FRAMES):

@@ -23,7 +23,7 @@ PARALLEL = 1e-6  # of parallel axes, take the middles: any pair of points would 
 
 
 class Overlaps(NamedTuple):
-    """For each frame and pair of capsules."""
+    """How each pair of capsules overlaps in each frame."""
 
     depth: Array
     """Negative where they are apart."""
@@ -34,7 +34,10 @@ class Overlaps(NamedTuple):
 
 
 def overlaps_of(axes: Array, radii: Array) -> Overlaps:
-    """`axes` is (..., pairs, 2 capsules, 2 ends, 3), and `radii` each pair's sum."""
+    """Measure how pairs of capsules overlap.
+
+    `axes` is (..., pairs, 2 capsules, 2 ends, 3), and `radii` is each pair's sum.
+    """
     first, second = axes[..., 0, :, :], axes[..., 1, :, :]
     u, v = first[..., 1, :] - first[..., 0, :], second[..., 1, :] - second[..., 0, :]
     w = first[..., 0, :] - second[..., 0, :]
@@ -48,7 +51,7 @@ def overlaps_of(axes: Array, radii: Array) -> Overlaps:
 
 
 def overlaps_along(axes: Array, radii: Array, ways: Array) -> Overlaps:
-    """Where `ways` (..., pairs, 3) is not zero: how far the pair must part in that way."""
+    """Measure overlaps along `ways` (..., pairs, 3), or the shortest way where that is zero."""
     found, guided = overlaps_of(axes, radii), np.asarray(ways.any(-1))
     if not guided.any():
         return found
@@ -79,7 +82,7 @@ class Capsules:
         return places
 
     def axes(self, pose: Pose) -> Array:
-        """(frames, capsules, 2, 3)."""
+        """Return the two ends of each capsule's axis, (frames, capsules, 2, 3)."""
         ends = self.weights.reshape(-1, len(self.joints)) @ self.anchors(pose)
         return ends.reshape(len(ends), -1, 2, 3)
 
@@ -88,7 +91,10 @@ class Capsules:
         return overlaps_of(self.axes(pose)[:, pairs], self.radii[pairs].sum(1))
 
     def spheres(self, pose: Pose) -> tuple[Array, Array]:
-        """All but the forearms as rows of balls: centres (frames, balls, 3) and radii (balls,)."""
+        """Return all capsules but the forearms as rows of balls.
+
+        They are given by their centres (frames, balls, 3) and radii (balls,).
+        """
         solid, shares = np.array(["forearm" not in n for n in self.names]), np.linspace(0, 1, 5)
         axes = self.axes(pose)[:, solid, None]
         centres = lerp(axes[..., 0, :], axes[..., 1, :], shares).reshape(len(axes), -1, 3)
@@ -126,7 +132,7 @@ def capsules_of(skeleton: Skeleton) -> Capsules:
 
 
 def depths(motion: Motion) -> Array:
-    """(frames, pairs): how far the two capsules of each pair overlap, or 0."""
+    """Return how far the two capsules of each pair overlap, or 0, as (frames, pairs)."""
     capsules, size = capsules_of(motion.skeleton), 500  # frames that fit the processor's cache
     poses = (
         Pose(*(part[f : f + size] for part in motion.world)) for f in range(0, len(motion), size)
@@ -135,6 +141,9 @@ def depths(motion: Motion) -> Array:
 
 
 def ball_depth(motion: Motion, centres: Array, radius: float) -> Array:
-    """(frames,): how far a ball reaches into the trunk, head or legs. 0 where its centre is NaN."""
+    """Return how far a ball reaches into the trunk, head or legs, (frames,).
+
+    It is 0 where the ball's centre is NaN.
+    """
     balls, radii = capsules_of(motion.skeleton).spheres(motion.world)
     return np.asarray(np.fmax((radii + radius - length(balls - centres[:, None])).max(1), 0))

@@ -14,7 +14,7 @@ AXIS_SIGMA_S = 0.12
 
 
 def facing_of(attitudes: Array, frame_time: float) -> Array:
-    """(frames,), without jumps, from the pelvis's attitudes (frames, 4).
+    """Return the facing (frames,), without jumps, from the pelvis's attitudes (frames, 4).
 
     It is the heading that the body would have if it were swung upright. Upside down, that depends
     on the axis of the swing: a cartwheel faces where the belly points, and a somersault away from

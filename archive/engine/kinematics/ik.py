@@ -24,7 +24,10 @@ def turn_joint(motion: Motion, joint: int, turn: Array) -> Motion:
 
 
 def longest_reach(motion: Motion, side: str, parts: tuple[str, str, str]) -> Array:
-    """(frames,): how far the limb reaches with no strain. Never less than it does now."""
+    """Return how far a limb reaches with no strain, (frames,).
+
+    That is never less than it reaches now.
+    """
     a, b, c = (motion.world.positions[:, j] for j in motion.skeleton.limb(side, parts))
     return np.maximum((length(b - a) + length(c - b)) * (1 - SOFT_REACH), length(c - a))
 
@@ -79,7 +82,7 @@ def reach(
 
 
 def _added_bend(first: Array, second: Array, hinge: Array, distance: Array) -> Array:
-    """The turn of the second bone about the hinge that puts the limb's ends `distance` apart."""
+    """Return the second bone's turn about the hinge that puts the ends `distance` apart."""
     a, b = rejection(first, hinge), rejection(second, hinge)
     now = np.arctan2(dot(cross(a, b), hinge), dot(a, b))
     along = dot(first + second, hinge)

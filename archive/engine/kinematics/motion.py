@@ -75,7 +75,7 @@ class Motion:
         return np.arange(len(self), dtype=float) * self.frame_time
 
     def frames_in(self, seconds: float) -> int:
-        """How many intervals last that long."""
+        """Return how many intervals between frames last this long."""
         return round(seconds / self.frame_time)
 
     @cached_property
@@ -83,7 +83,10 @@ class Motion:
         return self.skeleton.pose(self.rotations, self.translations)
 
     def per_frame(self, measure: Callable[["Motion"], Array], margin: int = 0) -> Array:
-        """`measure(self)`, by `in_blocks`. A long take's `world` is never whole in memory."""
+        """Return `measure(self)`, worked out block by block.
+
+        So a long take's `world` is never whole in memory.
+        """
 
         def of(frames: slice) -> Array:
             return measure(self if frames == slice(0, len(self)) else self[frames])
@@ -96,18 +99,21 @@ class Motion:
         return all(np.isfinite(array).all() for array in [*arrays, self.skeleton.offsets])
 
     def translation(self, joint: int) -> Array:
-        """(frames, 3): where a joint is in its parent's frame, whether it moves there or not."""
+        """Return where a joint is in its parent's frame, (frames, 3), even if it stays put."""
         resting = np.broadcast_to(self.skeleton.offsets[joint], (len(self), 3))
         return self.translations.get(joint, resting)
 
     def _pose_of(self, joint: int) -> Pose:
-        """(frames, ...). The pelvis, and what carries it, need no pass over the whole skeleton."""
+        """Return one joint's pose in the world.
+
+        The pelvis, and what carries it, need no pass over the whole skeleton.
+        """
         if joint > self.skeleton.roles.get("pelvis", 0) or "world" in vars(self):
             return Pose(self.world.positions[:, joint], self.world.rotations[:, joint])
         return self.along_chain(joint)
 
     def along_chain(self, joint: int) -> Pose:
-        """(frames, ...): one joint in the world, from the joints that carry it and no others."""
+        """Return one joint's pose in the world, from the joints that carry it and no others."""
         place, turn = self.translation(joint), self.rotations[:, joint]
         if (parent := self.skeleton.parents[joint]) < 0:
             return Pose(place, turn)
@@ -115,11 +121,11 @@ class Motion:
         return Pose(at + quat.rotate(above, place), quat.multiply(above, turn))
 
     def position(self, role: str) -> Array:
-        """(frames, 3): where a body part is."""
+        """Return where a body part is in the world, (frames, 3)."""
         return self._pose_of(self.skeleton[role]).positions
 
     def attitude(self, role: str) -> Array:
-        """(frames, 4): how a body part is turned from the T-pose, alike on every skeleton."""
+        """Return a body part's turn from the T-pose, (frames, 4), alike on every skeleton."""
         joint = self.skeleton[role]
         return quat.multiply(
             self._pose_of(joint).rotations, quat.inverse(self.skeleton.t_pose[joint])
@@ -127,11 +133,11 @@ class Motion:
 
     @cached_property
     def facing(self) -> Array:
-        """(frames,): the pelvis's heading, without jumps. Zero faces +Z, and left is positive."""
+        """The pelvis's heading (frames,), without jumps. Zero faces +Z, and left is positive."""
         return frozen(facing_of(self.attitude("pelvis"), self.frame_time))
 
     def with_pelvis(self, position: Array, rotation: Array | None = None) -> "Motion":
-        """The body carried to a new world position, and rotation, of its pelvis."""
+        """Move the whole body so that its pelvis has this world position, and rotation."""
         pelvis = self.skeleton["pelvis"]
         if rotation is None:
             rotation = self._pose_of(pelvis).rotations
@@ -146,7 +152,7 @@ class Motion:
         )
 
     def moved(self, turn: Array, shift: Array) -> "Motion":
-        """Turned about the origin, then shifted, with all that is fixed to the stage.
+        """Turn the motion about the origin and then shift it, with all that is fixed to the stage.
 
         `turn` is (4,) or (frames, 4), and `shift` is (3,) or (frames, 3).
         """

@@ -23,7 +23,10 @@ def track_name(prop: Prop, holder: str) -> str:
 
 
 def holders(motion: Motion, prop: Prop) -> dict[str, tuple[Array, Array]]:
-    """For each role that ever holds it, and `stage`: weights (frames,) and offsets (frames, 3)."""
+    """Return the weights (frames,) and offsets (frames, 3) of each holder of a prop.
+
+    A holder is a role, or `stage`.
+    """
     found, prefix = {}, track_name(prop, "")
     for name, rows in motion.tracks.items():
         if name.startswith(prefix) and len(held := np.flatnonzero(rows[:, 0] > UNHELD)):
@@ -34,14 +37,14 @@ def holders(motion: Motion, prop: Prop) -> dict[str, tuple[Array, Array]]:
 
 
 def held_at(motion: Motion, holder: str, offsets: Array) -> Array:
-    """(frames, 3): where one holder has the prop's centre."""
+    """Return where one holder has the prop's centre, (frames, 3)."""
     if holder == ON_STAGE:
         return offsets
     return motion.position(holder) + quat.rotate(motion.attitude(holder), offsets)
 
 
 def prop_positions(motion: Motion, prop: Prop) -> Array:
-    """(frames, 3), NaN where the prop is absent."""
+    """Return the prop's centre (frames, 3), with NaN where the prop is absent."""
     total, weight = np.zeros((len(motion), 3)), np.zeros(len(motion))
     for holder, (weights, offsets) in holders(motion, prop).items():
         total += weights[:, None] * held_at(motion, holder, offsets)
@@ -50,7 +53,10 @@ def prop_positions(motion: Motion, prop: Prop) -> Array:
 
 
 def prop_rotations(motion: Motion, prop: Prop) -> Array:
-    """(frames, 4): it turns with what holds it, and rolls without slipping on the floor."""
+    """Return the prop's rotations (frames, 4).
+
+    It turns with what holds it, and rolls without slipping on the floor.
+    """
     steps = np.zeros((len(motion), 3))
     for holder, (weights, offsets) in holders(motion, prop).items():
         if holder == ON_STAGE:
@@ -67,7 +73,7 @@ def is_in_hand(motion: Motion) -> bool:
 
 
 def kept_at_rest(original: Motion, moved: Motion) -> Motion:
-    """After each frame was moved differently, what lay still stays where it was put down."""
+    """Keep a resting prop where it was put down, after each frame was moved differently."""
     tracks = dict(moved.tracks)
     for prop in original.props:
         if resting := holders(original, prop).get(ON_STAGE):

@@ -15,7 +15,7 @@ def identity(*shape: int) -> Array:
 
 
 def multiply(a: Array, b: Array, *more: Array) -> Array:
-    """The rotation `b` followed by `a`."""
+    """Return the rotation `b` followed by `a`."""
     ax, ay, az, aw = a[..., 0], a[..., 1], a[..., 2], a[..., 3]
     bx, by, bz, bw = b[..., 0], b[..., 1], b[..., 2], b[..., 3]
     product = np.stack(
@@ -40,13 +40,13 @@ def rotate(q: Array, v: Array) -> Array:
 
 
 def from_vector(v: Array) -> Array:
-    """The turn about each vector by its length."""
+    """Return the turn about each vector by its length."""
     half = length(v)[..., None] / 2
     return np.concatenate([v * np.sinc(half / np.pi) / 2, np.cos(half)], -1)
 
 
 def to_vector(q: Array) -> Array:
-    """Axis times angle, the short way round."""
+    """Return each rotation's axis times its angle, the short way round."""
     sign = np.where(q[..., 3:] < 0, -1.0, 1.0)
     return unit(q[..., :3]) * sign * angle(q)[..., None]
 
@@ -62,17 +62,17 @@ def about(axis: Array, turn: Array | float) -> Array:
 
 
 def yaw(turn: Array | float) -> Array:
-    """A turn about the vertical. Left is positive."""
+    """Return a turn about the vertical. Left is positive."""
     return about(UP, turn)
 
 
 def yaw_of(q: Array) -> Array:
-    """The part of each rotation that turns about the vertical, from -π to π."""
+    """Return the angle by which each rotation turns about the vertical, from -π to π."""
     return np.arctan2(2 * q[..., 1] * q[..., 3], q[..., 3] ** 2 - q[..., 1] ** 2)
 
 
 def between(a: Array, b: Array) -> Array:
-    """The smallest rotation from direction `a` to direction `b`; none if either is zero."""
+    """Return the smallest rotation from direction `a` to `b`, or no turn if either is zero."""
     a, b = np.broadcast_arrays(unit(a), unit(b))
     scalar = 1 + dot(a, b)[..., None]
     # Opposite directions leave the axis open: take any at right angles.
@@ -81,7 +81,7 @@ def between(a: Array, b: Array) -> Array:
 
 
 def scaled(q: Array, share: Array | float) -> Array:
-    """The same axis, and a share of the angle."""
+    """Return the rotation about the same axis by a share of the angle."""
     return from_vector(to_vector(q) * np.asarray(share)[..., None])
 
 
@@ -90,18 +90,18 @@ def slerp(a: Array, b: Array, share: Array | float) -> Array:
 
 
 def continuous(q: Array) -> Array:
-    """The same rotations, with signs chosen so that they do not jump along the first axis."""
+    """Choose the quaternions' signs so that they do not jump along the first axis."""
     flips = np.cumprod(np.where(dot(q[1:], q[:-1]) < 0, -1.0, 1.0), axis=0)
     return np.concatenate([q[:1], q[1:] * flips[..., None]])
 
 
 def mean(q: Array) -> Array:
-    """The average along the first axis, whatever the signs (Markley's eigenvector)."""
+    """Return the average along the first axis, whatever the signs (Markley's eigenvector)."""
     return np.asarray(np.linalg.eigh(np.einsum("f...a,f...b->...ab", q, q))[1][..., -1])
 
 
 def accumulated(steps: Array) -> Array:
-    """(frames, 4): each world rotation in `steps`, after all those before it."""
+    """Return the running product of world rotations (frames, 4), each after those before it."""
     total, reach = np.array(steps), 1
     while reach < len(total):
         total[reach:], reach = multiply(total[reach:], total[:-reach]), 2 * reach
@@ -109,7 +109,10 @@ def accumulated(steps: Array) -> Array:
 
 
 def from_euler(order: str, angles: Array) -> Array:
-    """Turns about the moving axes in `order`, such as "ZXY". `angles` is (..., len(order))."""
+    """Compose turns about the moving axes in `order`, such as "ZXY".
+
+    `angles` is (..., len(order)).
+    """
     # Each turn is (tan(angle / 2) · axis, 1) but for its length, which is put right at the end.
     tangents = np.tan(np.moveaxis(angles, -1, 0) / 2)
     q: list[Any] = [0.0, 0.0, 0.0, 1.0]
@@ -149,7 +152,7 @@ def to_matrix(q: Array) -> Array:
 
 
 def from_axes(left: Array, up: Array) -> Array:
-    """The rotation that takes +Y to `up` exactly, and +X as near to `left` as it can."""
+    """Return the rotation that takes +Y to `up` exactly, and +X as near to `left` as it can."""
     forward = unit(cross(left, up))
     matrix = np.stack([cross(unit(up), forward), unit(up), forward], -1)
     turns = scipy.spatial.transform.Rotation.from_matrix(matrix.reshape(-1, 3, 3))

@@ -12,19 +12,19 @@ MEMORY_CYCLES = 3  # of the cutoff, for each order: the response has then fallen
 
 
 def ease(share: Array | float) -> Array:
-    """From 0 to 1 with no speed at either end, and flat beyond them."""
+    """Ease a share from 0 to 1, with no speed at either end. It is flat beyond them."""
     share = np.clip(share, 0.0, 1.0)
     return np.asarray(share * share * (3 - 2 * share))
 
 
 def ease_softly(share: Array | float) -> Array:
-    """Like `ease`, with no acceleration at either end either."""
+    """Ease a share from 0 to 1, with neither speed nor acceleration at either end."""
     share = np.clip(share, 0.0, 1.0)
     return np.asarray(share**3 * (10 - 15 * share + 6 * share * share))
 
 
 def lowpass(values: Array, frame_time: float, cutoff_hz: float, order: int = 2) -> Array:
-    """A Butterworth filter run both ways, so with no delay.
+    """Filter the values by a Butterworth filter that runs both ways, and so has no delay.
 
     The signal is continued by point reflection: both ends stay where they are, and steady
     travel passes unchanged.
@@ -48,7 +48,7 @@ def lowpass(values: Array, frame_time: float, cutoff_hz: float, order: int = 2) 
 
 
 def blur(values: NDArray[Any], frame_time: float, sigma_s: float) -> Array:
-    """A Gaussian average, which never overshoots."""
+    """Smooth the values by a Gaussian average, which never overshoots."""
     spread = max(sigma_s / frame_time, 0.01)
     return scipy.ndimage.gaussian_filter1d(
         np.asarray(values, float), spread, axis=0, mode="nearest"
@@ -56,26 +56,29 @@ def blur(values: NDArray[Any], frame_time: float, sigma_s: float) -> Array:
 
 
 def blur_reach(frame_time: float, sigma_s: float) -> int:
-    """How many frames to each side `blur` looks at: scipy cuts it off at four sigmas."""
+    """Return how many frames to each side `blur` looks at. Scipy cuts it off at four sigmas."""
     return int(4 * sigma_s / frame_time) + 1
 
 
 def envelope(values: Array, frame_time: float, reach_s: float) -> Array:
-    """A smooth curve that is nowhere below the values, and zero far from any that is not."""
+    """Return a smooth curve that is nowhere below the values.
+
+    It is zero far from any value that is not zero.
+    """
     reach = max(1, round(reach_s / frame_time))
     peaks = scipy.ndimage.maximum_filter1d(values, 2 * reach + 1, axis=0, mode="nearest")
     return scipy.ndimage.gaussian_filter1d(peaks, reach / 2.5, axis=0, mode="nearest", radius=reach)
 
 
 def rate(values: Array, frame_time: float) -> Array:
-    """The derivative in time. One frame alone stands still."""
+    """Return the derivative in time. That of a single frame is zero."""
     if len(values) < 2:
         return np.zeros_like(values)
     return np.asarray(np.gradient(values, frame_time, axis=0))
 
 
 def interpolate(values: Array, frames: Array) -> Array:
-    """The values at fractional frames, along straight lines between neighbours."""
+    """Return the values at fractional frames, along straight lines between neighbours."""
     frames = np.clip(frames, 0, len(values) - 1)
     below = frames.astype(int)
     share = (frames - below).reshape((-1,) + (1,) * (values.ndim - 1))
@@ -84,14 +87,14 @@ def interpolate(values: Array, frames: Array) -> Array:
 
 
 def spans(mask: Mask) -> list[slice]:
-    """The unbroken runs of True."""
+    """Return the unbroken runs of True."""
     padded = np.concatenate([[False], mask, [False]])
     edges = (padded[1:] != padded[:-1]).nonzero()[0].tolist()
     return [*map(slice, edges[::2], edges[1::2])]
 
 
 def widen(mask: Mask, frames: int) -> Mask:
-    """Each run of True, longer by some frames on both sides."""
+    """Lengthen each run of True by some frames on both sides."""
     return np.asarray(scipy.ndimage.maximum_filter1d(mask, 2 * frames + 1, axis=0, mode="nearest"))
 
 

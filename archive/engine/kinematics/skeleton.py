@@ -60,7 +60,7 @@ class Skeleton:
         return len(self.names)
 
     def __getitem__(self, role: str) -> int:
-        """The joint that plays a role."""
+        """Return the joint that plays a role."""
         if role not in self.roles:
             raise ArchiveError(
                 "role-missing",
@@ -77,12 +77,12 @@ class Skeleton:
 
     @property
     def body_roles(self) -> dict[str, int]:
-        """Without the fingers, which a version may have been stored with or not."""
+        """The roles without those of the fingers, which some stored versions lack."""
         return {role: joint for role, joint in self.roles.items() if role not in FINGER_ROLES}
 
     @cached_property
     def trunk_and_limbs(self) -> Mask:
-        """(joints,): those that play a body role or carry one."""
+        """Which joints play a body role or carry one, (joints,)."""
         return np.asarray(self.carries[:, list(self.body_roles.values())].any(1))
 
     def need_body(self) -> None:
@@ -95,7 +95,7 @@ class Skeleton:
         return len(self) - len(self.end_sites)
 
     def find(self, name: str) -> int:
-        """The joint that a user means by a role or by the file's own name for it."""
+        """Return the joint that a user means by a role or by the file's own name for it."""
         if name in self.names:
             return self.names.index(name)
         role = name.strip().lower().replace("_", "-").replace(" ", "-")
@@ -118,12 +118,12 @@ class Skeleton:
         return upper, middle, end
 
     def chain(self, joint: int) -> list[int]:
-        """The joints from the root down to this one."""
+        """Return the joints from the root down to this one."""
         return [int(j) for j in np.flatnonzero(self.carries[:, joint])]
 
     @cached_property
     def carries(self) -> Mask:
-        """(joints, joints): whether the first is the second or an ancestor of it."""
+        """Whether the first joint is the second or an ancestor of it, (joints, joints)."""
         table = np.eye(len(self), dtype=bool)
         for joint, parent in enumerate(self.parents):
             if parent >= 0:
@@ -132,7 +132,7 @@ class Skeleton:
 
     @cached_property
     def standing(self) -> Array:
-        """(joints, 3): positions in the T-pose, from the pelvis."""
+        """The joints' positions in the T-pose, from the pelvis, (joints, 3)."""
         positions = np.zeros((len(self), 3))
         bones = quat.rotate(self.t_pose[list(self.parents)], self.offsets)
         for joint, parent in enumerate(self.parents[1:], 1):
@@ -140,7 +140,7 @@ class Skeleton:
         return frozen(positions - positions[self["pelvis"]])
 
     def midpoint(self, part: str) -> Array:
-        """(3,): half way between the left and right of a part, in the T-pose."""
+        """Return the point (3,) half way between the left and right of a part, in the T-pose."""
         return np.asarray(self.standing[[self[f"{side}-{part}"] for side in SIDES]].mean(0))
 
     @cached_property
@@ -155,7 +155,7 @@ class Skeleton:
         return (self.leg_length + trunk) / LEGS_AND_TRUNK_SHARE
 
     def matches(self, other: "Skeleton") -> bool:
-        """Whether the same rotations give both the same pose, to half a millimetre a bone."""
+        """Tell whether the same rotations pose both skeletons alike, to 0.5 mm a bone."""
         pelvis = self.roles.get("pelvis", 0)
         # What hangs beside the pelvis, such as an IK helper, rests elsewhere in each take.
         bones = np.flatnonzero(self.carries[pelvis])[1:]
@@ -166,7 +166,7 @@ class Skeleton:
         )
 
     def pose(self, rotations: Array, translations: Mapping[int, Array]) -> Pose:
-        """Forward kinematics from local rotations (frames, joints, 4)."""
+        """Return the world pose for local rotations (frames, joints, 4), by forward kinematics."""
         # Joint, then component, then frame: every product below runs over contiguous memory.
         turns = np.array(rotations.transpose(1, 2, 0), order="C")
         places = np.empty((len(self), 3, len(rotations)))
@@ -197,7 +197,7 @@ class Skeleton:
         return Pose(frozen(places.transpose(2, 0, 1)), frozen(turns.transpose(2, 0, 1)))
 
     def local(self, world: Array) -> Array:
-        """Local rotations from world rotations, both (..., joints, 4)."""
+        """Convert world rotations to local ones, both (..., joints, 4)."""
         above = world[..., list(self.parents), :]
         above[..., 0, :] = quat.IDENTITY
         rotations = quat.multiply(quat.inverse(above), world)
@@ -206,6 +206,6 @@ class Skeleton:
 
 
 def other_side(name: str) -> str:
-    """`left-hand` for `right-hand`, and the other way round. Other names stay."""
+    """Return `left-hand` for `right-hand`, and the other way round. Other names stay."""
     side, dash, part = name.partition("-")
     return {"left": "right", "right": "left"}.get(side, side) + dash + part

@@ -32,7 +32,10 @@ class Spike:
 
 
 def _neighbours(steps: Indices, count: int) -> Indices:
-    """(steps, 2 * AROUND + 1): the steps around each, shifted inwards at a clip's ends."""
+    """Return the steps around each step, shifted inwards at a clip's ends.
+
+    The shape is (steps, 2 * AROUND + 1).
+    """
     width = min(2 * AROUND + 1, count)
     return np.clip(steps - AROUND, 0, count - width)[:, None] + np.arange(width)
 
@@ -66,7 +69,7 @@ def find_spikes(motion: Motion) -> list[Spike]:
 
 
 def repaired(motion: Motion, spikes: list[Spike], keep: frozenset[int] = frozenset()) -> Motion:
-    """Only the joints that leapt are changed."""
+    """Repair the spikes. Only the joints that leapt are changed, and none of those in `keep`."""
     if not spikes:
         return motion
     rotations = np.array(motion.rotations)
@@ -86,7 +89,7 @@ def repaired(motion: Motion, spikes: list[Spike], keep: frozenset[int] = frozens
 
 
 def _bridged(motion: Motion, spike: Spike) -> tuple[Array, dict[int, Array]]:
-    """The lost frames' rotations and translations, from the sound frames on either side."""
+    """Return rotations and translations for the lost frames, from the sound ones beside them."""
     a, b = spike.frames.start - 1, spike.frames.stop
     a, b = (b, b + 1) if a < 0 else (a - 1, a) if b == len(motion) else (a, b)
     share = (np.arange(spike.frames.start, spike.frames.stop) - a) / (b - a)
@@ -95,7 +98,10 @@ def _bridged(motion: Motion, spike: Spike) -> tuple[Array, dict[int, Array]]:
 
 
 def _eased(motion: Motion, spike: Spike) -> tuple[Array, dict[int, Array]]:
-    """The leap is spread over the frames around it, which keep their own movement."""
+    """Return rotations and translations that spread a leap over the frames around it.
+
+    Those frames keep their own movement.
+    """
     assert spike.lands is not None
     frames, last = np.arange(spike.frames.start, spike.frames.stop), spike.lands - 1
     share = ease((frames - frames[0] + 1) / (len(frames) + 1)) - (frames > last)

@@ -33,7 +33,7 @@ class Stretch:
 
 
 def stretches(input: int, first: int, frames: Array, changed: bool = True) -> list[Stretch]:
-    """The time map of result frames from `first` on, sampled at `frames` of an input."""
+    """Return the time map of a result's frames from `first` on, taken at `frames` of an input."""
     found, pending = [], [(0, len(frames) - 1)]
     while pending:
         a, b = pending.pop()
@@ -48,7 +48,7 @@ def stretches(input: int, first: int, frames: Array, changed: bool = True) -> li
 
 
 def up_to(time_map: Sequence[Stretch], last: int) -> list[Stretch]:
-    """The time map of a result that is cut off after this frame."""
+    """Cut a time map off after this frame of the result."""
     return [
         replace(s, last=last, source_last=s.source_of(last)) if s.last > last else s
         for s in time_map
@@ -57,7 +57,7 @@ def up_to(time_map: Sequence[Stretch], last: int) -> list[Stretch]:
 
 
 def sample(motion: Motion, frames: Array) -> Motion:
-    """The motion at fractional frames, along cubic curves so that speed does not jump."""
+    """Sample a motion at fractional frames, along cubic curves so that speed does not jump."""
     frames = np.clip(frames, 0, len(motion) - 1)
     turns, moves = _padded(quat.continuous(motion.rotations)), motion.translations
     return replace(
@@ -73,7 +73,7 @@ def _padded(values: Array) -> Array:
 
 
 def _cubic(padded: Array, frames: Array) -> Array:
-    """Catmull-Rom interpolation."""
+    """Interpolate padded values at fractional frames, by Catmull-Rom splines."""
     below = frames.astype(int)
     t = (frames - below).reshape((-1,) + (1,) * (padded.ndim - 1))
     a, b, c, d = (padded[below + step] for step in range(4))
@@ -83,7 +83,7 @@ def _cubic(padded: Array, frames: Array) -> Array:
 
 
 def mix(a: Motion, b: Motion, share: Array) -> Motion:
-    """From `a` at share 0 to `b` at share 1, frame by frame. `share` is (frames,)."""
+    """Mix two motions frame by frame, from `a` at share 0 to `b` at 1. `share` is (frames,)."""
     # Keep one way round for each joint throughout, or a half turn apart would flip sides.
     change = quat.continuous(quat.multiply(quat.inverse(a.rotations), b.rotations))
     weight = share * (1 - share) + 1e-9
@@ -95,12 +95,12 @@ def mix(a: Motion, b: Motion, share: Array) -> Motion:
 
 
 def join(parts: Sequence[Motion]) -> Motion:
-    """One after another, on the first one's skeleton."""
+    """Join motions one after another, on the first one's skeleton."""
     return _combined(parts, np.concatenate([part.rotations for part in parts]), np.concatenate)
 
 
 def join_moved(parts: Sequence[Motion], moves: Sequence[tuple[Array, Array] | None]) -> Motion:
-    """`join`, with each part `moved` by any turn and shift. Only one part is copied at a time."""
+    """Join motions, each first moved by any turn and shift. Only one is copied at a time."""
     rotations, placed, done = np.concatenate([part.rotations for part in parts]), [], 0
     for part, move in zip(parts, moves, strict=True):
         own = rotations[done : done + len(part)]
@@ -130,7 +130,7 @@ def _combined(
 
 
 def composed(outer: Sequence[Stretch], inner: Sequence[Sequence[Stretch]]) -> list[Stretch]:
-    """The time map of two edits in a row. `inner` has one for each input of `outer`."""
+    """Return the time map of two edits in a row. `inner` has one for each input of `outer`."""
     found = []
     for later in outer:
         at = np.linspace(later.source_first, later.source_last, later.last - later.first + 1)

@@ -14,7 +14,7 @@ UNDECIDED = 1e-9  # a margin for comparisons, so that rounding cannot change the
 
 
 def frozen(values: ArrayLike) -> Array:
-    """A read-only float64 view of the values."""
+    """Return a read-only float64 view of the values."""
     view = np.asarray(values, np.float64).view()
     view.flags.writeable = False
     return view
@@ -34,7 +34,7 @@ def length(v: Array) -> Array:
 
 
 def unit(v: Array) -> Array:
-    """The direction of each vector. A zero vector stays zero."""
+    """Return the direction of each vector. A zero vector stays zero."""
     return v / np.maximum(length(v), TINY)[..., None]
 
 
@@ -50,36 +50,39 @@ def cross(a: Array, b: Array) -> Array:
 
 
 def summed_cross(a: Array, b: Array) -> Array:
-    """Σ a × b over the last axis but one. One matrix product does it, which is much quicker."""
+    """Sum a × b over the last axis but one. One matrix product does it, which is much quicker."""
     m = a.swapaxes(-1, -2) @ b
     return m[..., [1, 2, 0], [2, 0, 1]] - m[..., [2, 0, 1], [1, 2, 0]]
 
 
 def rejection(v: Array, axis: Array) -> Array:
-    """The part of each vector at right angles to a unit axis."""
+    """Return the part of each vector at right angles to a unit axis."""
     return v - dot(v, axis)[..., None] * axis
 
 
 def skew(v: Array) -> Array:
-    """The matrices (..., 3, 3) for which `skew(a) @ b` is `a × b`."""
+    """Return the matrices (..., 3, 3) for which `skew(a) @ b` is `a × b`."""
     return cross(np.eye(3), v[..., None, :])
 
 
 def heading(v: Array) -> Array:
-    """The turn about the vertical that takes +Z to each vector. Left is positive."""
+    """Return the turn about the vertical that takes +Z to each vector. Left is positive."""
     return np.asarray(np.arctan2(v[..., 0], v[..., 2]))
 
 
 def lerp(a: Array, b: Array, share: Array | float) -> Array:
-    """From `a` at share 0 to `b` at share 1. `share` lacks the last axis."""
+    """Interpolate from `a` at share 0 to `b` at share 1. `share` lacks the last axis."""
     return np.asarray(a + (b - a) * np.asarray(share)[..., None])
 
 
 def wrapped(angle: Array | float) -> float:
-    """The same turn, the short way round."""
+    """Return the same turn the short way round, from -π to π."""
     return float((angle + np.pi) % (2 * np.pi) - np.pi)
 
 
 def least(values: Array) -> Indices:
-    """The index of the least along the last axis. Of those that tie but for rounding, the first."""
+    """Return the index of the least value along the last axis.
+
+    Of values that tie but for rounding, the first is taken.
+    """
     return np.asarray((values <= values.min(-1, keepdims=True) + UNDECIDED).argmax(-1))

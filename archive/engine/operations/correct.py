@@ -69,7 +69,7 @@ class CorrectParameters(Record):
 
 
 def under(motion: Motion, gravity: float, contacts: tuple[Override, ...]) -> Motion:
-    """The motion with the conditions written into it, so that later edits and checks know them."""
+    """Write gravity and contacts into a motion, so that later edits and checks know them."""
     tracks = dict(overruled(motion, contacts).tracks)
     tracks[GRAVITY_TRACK] = np.full((len(motion), 1), gravity - GRAVITY)
     return replace(motion, tracks={name: rows for name, rows in tracks.items() if rows.any()})

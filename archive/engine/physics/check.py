@@ -36,7 +36,7 @@ class Flight:
 
 
 class Margins(NamedTuple):
-    """(frames,) each: the balance that the source of each frame had, before it was edited."""
+    """The balance that each frame's source had before it was edited. Each array is (frames,)."""
 
     edited: Mask
     imbalance: Array
@@ -78,7 +78,7 @@ class Check:
 
     @cached_property
     def _sums(self) -> _Sums:
-        """What the masses add up to. They are many, so a long motion is taken in parts."""
+        """The sums over the links. The links are many, so a long motion is taken in parts."""
         motion, dt, parts = self.motion, self.motion.frame_time, []
         size, margin = (max(motion.frames_in(s), 3) for s in (PART_S, MARGIN_S))
         for first in range(0, len(motion), size):
@@ -92,7 +92,7 @@ class Check:
 
     @property
     def centre(self) -> Array:
-        """(frames, 3): the centre of mass."""
+        """The centre of mass, (frames, 3)."""
         return self._sums.centre
 
     @property
@@ -118,7 +118,7 @@ class Check:
 
     @cached_property
     def load(self) -> Array:
-        """(frames,): the vertical force, as a share of the weight of dancer and props."""
+        """The vertical force (frames,), as a share of the weight of dancer and props."""
         return np.asarray(self.ground.force[:, 1] / (self.gravity * self._sums.shares))
 
     @cached_property
@@ -127,7 +127,7 @@ class Check:
 
     @cached_property
     def outside(self) -> Array:
-        """(frames, 3): from the support polygon to the zero moment point, while loaded."""
+        """The vector (frames, 3) from the support polygon to the ZMP, or zero if not loaded."""
         points, down = self.contacts.points, self.contacts.in_contact
 
         def of(frames: slice) -> Array:
@@ -138,19 +138,22 @@ class Check:
         return in_blocks(len(points), of)
 
     def imbalance(self, sigma_s: float) -> Array:
-        """(frames,): `outside` averaged over time. Noise cancels; a real fall does not."""
+        """Return the size of `outside` averaged over time, (frames,).
+
+        Noise cancels in the average, and a real fall does not.
+        """
         dt, weight = self.motion.frame_time, self.load * self.loaded
         total = blur(self.outside * weight[:, None], dt, sigma_s)
         return length(total) / np.maximum(blur(weight, dt, sigma_s), LOADED)
 
     @cached_property
     def leftwards(self) -> Array:
-        """(frames, 3): to the left of the way that the body travels."""
+        """The direction (frames, 3) to the left of the way that the body travels."""
         dt = self.motion.frame_time
         return cross(UP, unit(blur(rate(self.ground.origin, dt), dt, HEADING_SIGMA_S) * FLAT))
 
     def over_a_stride(self, vectors: Array) -> Array:
-        """A mean around each frame, weighted by the load."""
+        """Average vectors over a stride around each frame, weighted by the load."""
         dt, load = self.motion.frame_time, np.maximum(self.ground.force[:, 1:2], LEAST_LOAD)
         load = load * self.judged[:, None]
         return blur(vectors * load, dt, STRIDE_SIGMA_S) / np.maximum(
@@ -159,7 +162,7 @@ class Check:
 
     @cached_property
     def sway(self) -> Array:
-        """(frames,): how far left of the feet the zero moment point is, over a stride.
+        """How far left of the feet the zero moment point is, over a stride, (frames,).
 
         Flight counts too: the sideways pull that it cannot give has to come from the next stance.
         """
@@ -207,7 +210,7 @@ class Check:
 
     @cached_property
     def skate(self) -> Array:
-        """(frames,): the speed over the floor of the stillest contact point, while loaded."""
+        """The speed over the floor of the stillest contact point (frames,), while loaded."""
         points, dt = self.contacts.points, self.motion.frame_time
         speeds = in_blocks(len(points), lambda f: length(rate(points[f], dt) * FLAT), margin=1)
         return np.where(self.loaded, np.where(self.contacts.in_contact, speeds, np.inf).min(1), 0)

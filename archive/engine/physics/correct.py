@@ -32,7 +32,10 @@ class Correction:
 
 
 def correct(before: Check, options: CorrectionOptions) -> Correction:
-    """Repeats until a round changes nothing, so that correcting the result again leaves it."""
+    """Repair a motion's spikes, and then correct its faults in rounds.
+
+    It stops when a round changes nothing, so that correcting the result again leaves it as it is.
+    """
     check, changed = before, np.zeros(len(before.motion), bool)
     first, stop, _ = options.span.indices(len(changed))
     for _ in range(MOST_ROUNDS):  # one glitch can hide another
@@ -91,7 +94,10 @@ def _round(check: Check, faults: list[Fault], options: CorrectionOptions) -> Cor
 
 
 def _allowed_depths(check: Check) -> Array:
-    """As they are, but a pair of capsules that is at fault comes out to half the tolerance."""
+    """Return how far each pair of capsules may overlap.
+
+    That is as far as it does now, or half the tolerance where the pair is at fault.
+    """
     depths = check.depths.copy()
     for pair in depths.T:
         for deep in spans(pair > COLLISION_M / 2):
@@ -101,12 +107,15 @@ def _allowed_depths(check: Check) -> Array:
 
 
 def _checked(like: Check, motion: Motion) -> Check:
-    """Just what a later check of the stored result will find."""
+    """Check a changed motion afresh, just as a later check of the stored result will."""
     return replace(like, motion=motion, contacts=find_contacts(motion))
 
 
 def _from_pelvis(motion: Motion) -> Array:
-    """(frames, joints + 1, 3): the pelvis, then the pose in its frame, which no lean changes."""
+    """Return the pelvis's position, and then the joints' in its frame, which no lean changes.
+
+    The shape is (frames, joints + 1, 3).
+    """
     pelvis, undo = motion.position("pelvis")[:, None], quat.inverse(motion.attitude("pelvis"))
     body = motion.world.positions[:, motion.skeleton.carries[motion.skeleton["pelvis"]]]
     return np.concatenate([pelvis, quat.rotate(undo[:, None], body - pelvis)], 1)

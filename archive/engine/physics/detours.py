@@ -20,7 +20,10 @@ SIDES = unit(np.array([way for way in product(range(-2, 3), repeat=3) if 2 in np
 
 
 def detours(motion: Motion, pairs: Indices, allowed: Array) -> Array:
-    """(frames, pairs, 3): the way in which each pair is to part. Zero where the nearest will do."""
+    """Return the direction in which each pair of capsules is to part, (frames, pairs, 3).
+
+    It is zero where the nearest way out will do.
+    """
     capsules, turn = capsules_of(motion.skeleton), max(motion.frames_in(TURN_S), 1)
     depth, normal, _ = capsules.overlaps(motion.world, pairs)
     radii, ways = capsules.radii[capsules.pairs[pairs]].sum(1), np.zeros_like(normal)

@@ -34,7 +34,7 @@ class Dofs:
         return len(self.joints)
 
     def moves(self, joints: Indices) -> Array:
-        """(joints, dofs): 1 where the DOF moves the joint, else 0."""
+        """Return a table (joints, dofs) that is 1 where the DOF moves the joint, and else 0."""
         return np.asarray(self.skeleton.carries[np.ix_(self.joints, joints)].T, float)
 
     @cached_property
@@ -50,7 +50,7 @@ class Dofs:
         return (change @ self._turning[2]).reshape(len(change), -1, 3)
 
     def displaced(self, motion: Motion, change: Array) -> Motion:
-        """The motion with a displacement (frames, dofs) laid over it."""
+        """Lay a displacement (frames, dofs) over a motion."""
         joints, turns = self._turning[0], quat.from_vector(self._vectors(change))
         tilted = quat.multiply(turns[:, 0], motion.world.rotations[:, joints[0]])
         motion = motion.with_pelvis(
@@ -61,7 +61,10 @@ class Dofs:
         return replace(motion, rotations=rotations)
 
     def twists(self, displaced: Motion, change: Array) -> tuple[Array, Array]:
-        """`spin` and `drift` (frames, 3, dofs): a DOF moves a point p by `spin × p + drift`."""
+        """Return `spin` and `drift` (frames, 3, dofs).
+
+        A DOF moves a point p by `spin × p + drift`.
+        """
         (at, turns), vectors = displaced.world, self._vectors(change)[:, self._turning[1]]
         # The left Jacobian of each rotation vector, applied to the DOF's axis.
         angle, once = np.maximum(length(vectors), 1e-4)[..., None], cross(vectors, self.axes)
@@ -77,7 +80,10 @@ class Dofs:
 def choose_dofs(
     motion: Motion, keep: Collection[int] = (), limited: Iterable[int] = (), may_shift: bool = True
 ) -> Dofs:
-    """Pelvis, back, legs, shoulders, elbows and any limited joint. Knees and elbows only bend."""
+    """Choose the DOFs of the pelvis, back, legs, shoulders, elbows and any limited joint.
+
+    Knees and elbows only bend, and the joints in `keep` have none.
+    """
     skeleton, ball = motion.skeleton, np.eye(3)
     free: list[tuple[str, int | None, Array]] = [
         (role, skeleton.roles.get(role), ball) for role in ("spine", "chest")

@@ -22,7 +22,7 @@ class Wrench:
     moment: Array
 
     def zero_moment_point(self, floor_height: Array) -> Array:
-        """(frames, 3): where on the floor the force must act."""
+        """Return where on the floor the force must act, (frames, 3)."""
         above = self.origin[:, 1] - floor_height
         lever = above[:, None] * self.force - cross(UP, self.moment)
         point = self.origin - lever / np.maximum(self.force[:, 1:2], LEAST_LOAD)
@@ -33,7 +33,7 @@ class Wrench:
 def wrench(
     links: Links, accelerations: Array, turning: Array, origin: Array, gravity: float
 ) -> Wrench:
-    """Newton and Euler, summed over the links, given how centres and spokes accelerate."""
+    """Sum Newton's and Euler's laws over the links, given how centres and spokes accelerate."""
     shares, flat = links.shares[..., None], (len(origin), -1, 3)
     forces = shares * (accelerations + gravity * UP)
     spin = summed_cross((shares[..., None] * links.spokes).reshape(flat), turning.reshape(flat))
@@ -43,14 +43,14 @@ def wrench(
 
 
 def smoothed(links: Links, frame_time: float) -> tuple[Links, Array, Array]:
-    """The filtered links, with the accelerations of their centres and of their spokes."""
+    """Return the filtered links, with the accelerations of their centres and of their spokes."""
     centres, spokes = (lowpass(x, frame_time, CUTOFF_HZ) for x in (links.centres, links.spokes))
     accelerations, turning = (rate(rate(x, frame_time), frame_time) for x in (centres, spokes))
     return Links(links.shares, centres, spokes), accelerations, turning
 
 
 def ground_reaction(links: Links, frame_time: float, gravity: float) -> Wrench:
-    """The filtered force from the floor, with its moment about the centre of mass.
+    """Return the filtered force from the floor, with its moment about the centre of mass.
 
     Links whose mass never changes are summed before the filter, which is several times quicker.
     """
@@ -76,12 +76,15 @@ def ground_reaction(links: Links, frame_time: float, gravity: float) -> Wrench:
 
 
 def slip(force: Array) -> Array:
-    """How far each force (frames, 3) is outside the cone that friction allows."""
+    """Return how far each force (frames, 3) is outside the cone that friction allows."""
     return length(force * FLAT) - FRICTION * force[:, 1]
 
 
 def angular_momentum(links: Links, frame_time: float) -> Array:
-    """(frames, 3) about the centre of mass, in m²/s: the links' travel plus their own turning."""
+    """Return the angular momentum (frames, 3) about the centre of mass, in m²/s.
+
+    It is that of the links' travel plus that of their own turning.
+    """
     if len(links.shares) < 2:
         return np.zeros((1, 3))
     between = np.pad(links.swept, [(1, 1), (0, 0)], "edge")

@@ -74,7 +74,7 @@ class Fault:
 
 
 def find_faults(check: Check, limits: Mapping[int, float] | None = None) -> list[Fault]:
-    """In order of time. `limits` are the most that some joints may bend."""
+    """List a motion's faults in order of time. `limits` are the most that some joints may bend."""
     found = [*_on_the_ground(check), *_in_the_air(check), *_of_contact(check)]
     motion = check.motion
     for side in SIDES:
@@ -120,7 +120,10 @@ def _on_the_ground(check: Check) -> Iterator[Fault]:
 
 
 def _of_lost_margins(check: Check) -> Iterator[Fault]:
-    """The tolerances protect a captured record. An edited frame is held to its source's balance."""
+    """Yield the spans in which edited frames have lost the balance that their source had.
+
+    The wider tolerances are there to protect a captured record, which these frames are not.
+    """
     if margins := check.margins:
         runs = margins.edited & (check.contacts.travel_speed > RUNNING_M_S)
         yield from _peaks(

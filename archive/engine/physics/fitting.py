@@ -100,7 +100,10 @@ class Fit:
 
 
 def fit_masses(prior: MassModel, checks: Sequence[Check]) -> Fit:
-    """`checks` are of the clips under the prior. The masses stay positive and keep their sum."""
+    """Fit the segment masses to some clips, whose `checks` were made under the prior.
+
+    The masses stay positive and keep their sum.
+    """
     clips = [Evidence(check) for check in checks]
     even = MEMBERS @ (prior.masses @ MEMBERS / MEMBERS.sum(0))
 

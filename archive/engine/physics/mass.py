@@ -103,13 +103,13 @@ class Links:
 
     @cached_property
     def centre(self) -> Array:
-        """(frames, 3): the centre of mass."""
+        """The centre of mass, (frames, 3)."""
         weights = self.shares / self.shares.sum(1, keepdims=True)
         return np.asarray(weights[:, None] @ self.centres)[:, 0]
 
     @cached_property
     def swept(self) -> Array:
-        """(frames - 1, 3): the angular momentum about the centre of mass, times the time step."""
+        """The angular momentum about the centre of mass times the time step, (frames - 1, 3)."""
         arms, shares = self.centres - self.centre[:, None], self.shares[:-1, :, None]
         spokes, flat = shares[..., None] * self.spokes[:-1], (len(shares), 3 * shares.shape[1], 3)
         turning = summed_cross(spokes.reshape(flat), self.spokes[1:].reshape(flat))
@@ -130,7 +130,7 @@ class LinkedBody:
     spokes: Array
 
     def links(self, motion: Motion) -> Links:
-        """The segments, then each prop once for each body part that ever carries it."""
+        """Return the links in motion: the segments, and then each prop once for each carrier."""
         at, turns = (part[:, self.segment_joints] for part in motion.world)
         # For each joint, one product over all frames: its rows are the centre and three spokes.
         own = np.concatenate([self.centres[:, None], self.spokes], 1)
@@ -149,7 +149,7 @@ class LinkedBody:
         )
 
     def joints(self, motion: Motion) -> Indices:
-        """The joint that each link is fixed to."""
+        """Return the joint that each link is fixed to."""
         carriers = [motion.skeleton[role] for _, role, _, _ in _carried(motion)]
         return np.array([*self.segment_joints, *carriers])
 
@@ -162,7 +162,7 @@ def _carried(motion: Motion) -> Iterator[tuple[Prop, str, Array, Array]]:
 
 
 def dimensions(model: MassModel, height_m: float) -> dict[str, dict[str, Any]]:
-    """Each segment's length and inertias on a body of this height and of de Leva's proportions."""
+    """Return each segment's length and inertias, for this height and de Leva's proportions."""
     sizes = {}
     for name, segment in model.segments.items():
         metres = LENGTHS[name.removeprefix("left-").removeprefix("right-")] * height_m
@@ -196,7 +196,7 @@ def fit_body(skeleton: Skeleton, model: MassModel) -> LinkedBody:
 
 
 def _layout(skeleton: Skeleton) -> dict[str, tuple[int | None, Array, Array, Array]]:
-    """Each segment's joint, its two ends in the T-pose, and its transverse axis."""
+    """Return each segment's joint, its two ends in the T-pose, and its transverse axis."""
     at, height = skeleton.standing, skeleton.height
     hips, shoulders = skeleton.midpoint("hip"), skeleton.midpoint("shoulder")
     navel, xiphoid, neck = (lerp(hips, shoulders, share) for share in (NAVEL, XIPHOID, C7))
@@ -229,7 +229,7 @@ def _layout(skeleton: Skeleton) -> dict[str, tuple[int | None, Array, Array, Arr
 
 
 def _back_joint_under(skeleton: Skeleton, point: Array) -> int:
-    """The highest joint of the back that is still below a point of the T-pose."""
+    """Return the highest joint of the back that is still below a point of the T-pose."""
     pelvis = skeleton["pelvis"]
     back = [j for j in skeleton.chain(skeleton.roles.get("chest", pelvis)) if j > pelvis]
     return max([pelvis, *(j for j in back if skeleton.standing[j, 1] <= point[1])])

@@ -53,7 +53,10 @@ class Goals:
 
 @dataclass(frozen=True)
 class Problem:
-    """`check` and `goals` have a row for each frame, and the rest one for each solver sample."""
+    """One body's span to be solved.
+
+    `check` and `goals` have a row for each frame, and the rest one for each solver sample.
+    """
 
     check: Check
     dofs: Dofs
@@ -82,7 +85,7 @@ class Problem:
 
     @cached_property
     def leaping(self) -> Mask:
-        """(frames,)."""
+        """Which frames are in a flight that is longer than a running step."""
         return debounce(self.check.contacts.flight, 0, self.check.motion.frames_in(LEAP_S))
 
     @property
@@ -91,7 +94,7 @@ class Problem:
 
     @cached_property
     def near(self) -> Mask:
-        """(points,): those of the body's surface that the solver looks at."""
+        """Which points of the body's surface the solver looks at, (points,)."""
         contacts = self.check.contacts
         low = (contacts.heights.min(0) < NEAR_FLOOR_M) | contacts.in_contact.any(0)
         return np.asarray(low | contacts.surface.of(*FEET))
@@ -105,7 +108,7 @@ class Problem:
 
     @cached_property
     def in_contact(self) -> Mask:
-        """(samples, near points)."""
+        """Which of the near points touch the floor, (samples, near points)."""
         return self.check.contacts.in_contact[self.samples][:, self.near]
 
     @property
@@ -114,11 +117,14 @@ class Problem:
 
     @cached_property
     def travelling(self) -> Array:
-        """0 on the spot, where the feet mark the place, and 1 on the move, where the path does."""
+        """How much the body travels at each sample.
+
+        It is 0 on the spot, where the feet mark the place, and 1 on the move, where the path does.
+        """
         speed = blur(self.check.contacts.travel_speed, self.check.motion.frame_time, 0.3)
         return ease(speed[self.samples] / WALKING_M_S)
 
     @cached_property
     def at_fault(self) -> Mask:
-        """Where physics must come right. In the run-up it only has to get no worse."""
+        """The samples where physics must come right. In the run-up it only has to get no worse."""
         return widen(self.goals.faulty, self.check.motion.frames_in(RUN_UP_S / 3))[self.samples]

@@ -14,7 +14,7 @@ Limb = tuple[str, str, str]
 
 
 def hinge_of(motion: Motion, side: str, parts: Limb) -> Array:
-    """(frames, 3): the world axis about which a knee or an elbow bends the natural way."""
+    """Return the world axis (frames, 3) about which a knee or an elbow bends the natural way."""
     upper = motion.skeleton[f"{side}-{parts[0]}"]
     resting = quat.rotate(quat.inverse(motion.skeleton.t_pose[upper]), hinge_in_t_pose(side, parts))
     seen = bend_axis(motion, side, parts)
@@ -24,14 +24,14 @@ def hinge_of(motion: Motion, side: str, parts: Limb) -> Array:
 
 
 def limb_bend(motion: Motion, side: str, parts: Limb) -> Array:
-    """(frames,): negative where the knee or the elbow is bent backwards."""
+    """Return a knee's or an elbow's bend (frames,), which is negative where it is backwards."""
     a, b, c = (motion.position(f"{side}-{part}") for part in parts)
     angle = np.arctan2(dot(cross(b - a, c - b), hinge_of(motion, side, parts)), dot(b - a, c - b))
     return np.asarray((angle + np.pi / 2) % (2 * np.pi) - np.pi / 2)
 
 
 def turn_from_t_pose(motion: Motion, joints: int | Indices) -> Array:
-    """(frames, ..., 4): the world rotation that takes each joint from its T-pose to where it is."""
+    """Return the world rotation (frames, ..., 4) by which each joint is bent from its T-pose."""
     skeleton = motion.skeleton
     own, above = (
         quat.multiply(motion.world.rotations[:, j], quat.inverse(skeleton.t_pose[j]))
@@ -41,7 +41,7 @@ def turn_from_t_pose(motion: Motion, joints: int | Indices) -> Array:
 
 
 def bend(motion: Motion, joint: int) -> Array:
-    """(frames,): a knee's or an elbow's bend, or any other joint's whole turn from the T-pose."""
+    """Return a knee's or an elbow's bend, or any other joint's whole turn from the T-pose."""
     for side, parts in product(SIDES, (LEG, ARM)):
         if joint == motion.skeleton[f"{side}-{parts[1]}"]:
             return limb_bend(motion, side, parts)

@@ -20,7 +20,7 @@ GIVE_WAY_S = 0.6  # a limb starts to make way this long before it would touch
 
 
 def cleared(motion: Motion, allowed: Array, keep: Collection[int] = ()) -> Motion:
-    """No pair of capsules overlaps by more than `allowed` (frames, pairs). The rest stays."""
+    """Move the limbs so that no capsules overlap by more than `allowed` (frames, pairs)."""
     return reshaped(motion, find_contacts(motion), allowed, keep=keep)
 
 
@@ -32,7 +32,7 @@ def reshaped(
     keep: Collection[int] = (),
     pinned: bool = False,
 ) -> Motion:
-    """As `cleared`, and the contact points come down by `drops` (frames, points).
+    """Clear overlaps as `cleared` does, and lower the contacts by `drops` (frames, points).
 
     The ends of a `pinned` motion stay as they are. The pelvis shifts unless kept, but never tilts.
     """
@@ -53,7 +53,7 @@ def reshaped(
 
 
 def with_least_torque(motion: Motion, contacts: Contacts) -> Motion:
-    """A transition with the same ends and footsteps, in balance and with least torque."""
+    """Remake a transition in balance and with least torque, with the same ends and footsteps."""
     check = Check(motion, typical_body(motion.skeleton), contacts)
     goals, dofs = (
         Goals(np.ones(len(motion), bool), check.depths, invented=True),

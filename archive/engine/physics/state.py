@@ -16,18 +16,18 @@ BEFORE, NOW, AFTER = slice(None, -2), slice(1, -1), slice(2, None)
 
 
 def second_difference(values: Array, step: float) -> Array:
-    """(samples - 2, ...): the acceleration at every sample but the first and the last."""
+    """Return the acceleration at every sample but the first and the last."""
     return (values[BEFORE] - 2 * values[NOW] + values[AFTER]) / step**2
 
 
 def along(weights: Array, derivatives: Array) -> Array:
-    """Σ weight · derivative over the second axis of both, sample by sample."""
+    """Sum weight · derivative over the second axis of both, sample by sample."""
     flat = derivatives.reshape(*weights.shape, -1)
     return (weights[:, None] @ flat).reshape(len(weights), *derivatives.shape[2:])
 
 
 def _cross(a: Array, b: Array) -> Array:
-    """Of vectors along the second axis."""
+    """Return the cross product of vectors whose components are along the second axis."""
     after, before = [1, 2, 0], [2, 0, 1]
     return a[:, after] * b[:, before] - a[:, before] * b[:, after]
 
@@ -53,7 +53,10 @@ class Model:
 
 @dataclass(frozen=True)
 class BodyState:
-    """A name that starts with `d_` is a derivative. Its last axis runs over the DOFs."""
+    """One body under a displacement.
+
+    A name that starts with `d_` is a derivative, whose last axis runs over the DOFs.
+    """
 
     model: Model
     change: Array
@@ -73,7 +76,10 @@ class BodyState:
         return self.model.dofs.twists(self.motion, self.change)
 
     def d_positions(self, positions: Array, joints: Indices) -> Array:
-        """(samples, points, 3, dofs), for points (samples, points, 3) fixed to the joints."""
+        """Return the derivatives of points (samples, points, 3) that are fixed to the joints.
+
+        The shape is (samples, points, 3, dofs).
+        """
         spin, drift = self.twists
         speeds = (-skew(positions).reshape(len(spin), -1, 3) @ spin).reshape(*positions.shape, -1)
         speeds += drift[:, None]
@@ -82,7 +88,7 @@ class BodyState:
 
     @cached_property
     def points(self) -> Array:
-        """(samples, points, 3): where the body can touch the floor."""
+        """The points at which the body can touch the floor, (samples, points, 3)."""
         return self.model.surface.positions(self.motion.world)
 
     @cached_property
@@ -95,13 +101,16 @@ class BodyState:
 
     @cached_property
     def d_centre(self) -> Array:
-        """(samples, 3, dofs)."""
+        """The derivative of the centre of mass, (samples, 3, dofs)."""
         shares = self.links.shares
         return self.d_weighted(shares / shares.sum(1, keepdims=True), slice(None))
 
     @cached_property
     def ground(self) -> Wrench:
-        """At the inner samples, unfiltered, about where the centre of mass was at rest."""
+        """The floor's unfiltered force and moment at the inner samples.
+
+        The moment is about where the centre of mass was before the displacement.
+        """
         links, origin = self.links, self.model.at_rest.links.centre[NOW]
         inner = Links(links.shares[NOW], links.centres[NOW], links.spokes[NOW])
         accelerations, turning = (
@@ -116,7 +125,10 @@ class BodyState:
 
     @cached_property
     def d_force(self) -> Array:
-        """(samples - 2, 3, 3, dofs). The third axis is the sample before, now and after."""
+        """The derivative of the floor's force, (samples - 2, 3, 3, dofs).
+
+        The third axis is the sample before, now and after.
+        """
         shares = self.links.shares[NOW] / self.step**2
         if (self.links.shares == self.links.shares[0]).all():  # no prop is handed over
             each = self.d_centre * shares[0].sum()
@@ -126,11 +138,14 @@ class BodyState:
 
     @cached_property
     def d_moment(self) -> Array:
-        """Shaped like `d_force`."""
+        """The derivative of the floor's moment, shaped like `d_force`."""
         return self.d_moment_of(self.links.shares[NOW], self.ground.origin)
 
     def d_moment_of(self, shares: Array, origin: Array) -> Array:
-        """That of the moment which these shares of the links need, about points that stay put."""
+        """Return the derivative of the moment that these shares of the links need.
+
+        The moment is about the points `origin`, which stay put.
+        """
         links, shares = self.links, shares / self.step**2
         arms, spokes = links.centres[NOW] - origin[:, None], links.spokes[NOW]
         ends = links.centres[BEFORE] + links.centres[AFTER] - 2 * origin[:, None]
@@ -144,17 +159,19 @@ class BodyState:
         return self.model.dofs.moves(self.model.body.joints(self.motion))
 
     def d_weighted(self, shares: Array, at: slice) -> Array:
-        """(samples, 3, dofs): the derivative of Σ share · centre, at some samples."""
+        """Return the derivative of Σ share · centre at some samples, (samples, 3, dofs)."""
         spin, drift = (twist[at] for twist in self.twists)
         moment = self._carried((shares[..., None] * self.links.centres[at]).swapaxes(1, 2))
         return _cross(spin, moment) + (shares @ self._moves)[:, None] * drift
 
     def _carried(self, values: Array) -> Array:
-        """Values (samples, columns, links), summed over the links that each DOF moves."""
+        """Sum values (samples, columns, links) over the links that each DOF moves."""
         return (values.reshape(-1, values.shape[2]) @ self._moves).reshape(*values.shape[:2], -1)
 
     def d_swept(self, shares: Array, arms: Array, spokes: Array, at: slice) -> Array:
-        """The derivative of Σ share · (arm × centre + Σ spoke × own spoke), by the masses' own.
+        """Return the derivative of Σ share · (arm × centre + Σ spoke × own spoke).
+
+        Only the links' own centres and spokes vary in it.
 
         As u × (w × x) = (u·x) w - x (u·w), each DOF needs only one summed 3 x 3 matrix.
         """

@@ -29,7 +29,7 @@ DOUBT = 1.1  # real runners' ankles come out at up to this share of the limit
 
 
 def strength(role: str) -> float:
-    """In N·m for each kilogram of body mass."""
+    """Return the most torque that a joint can hold, in N·m for each kilogram of body mass."""
     return HELD_N_M[role.rpartition("-")[2]] / ATHLETE_KG
 
 
@@ -48,7 +48,10 @@ class Peak:
 
 
 def peaks(check: Check) -> list[Peak]:
-    """Each joint's greatest torque. Spikes, and standing on something unknown, are left out."""
+    """Find each joint's greatest torque.
+
+    Frames near a spike, or in which the body stands on something unknown, are left out.
+    """
     known, found = check.judged & ~check.contacts.raised, []
     for spike in check.spikes:
         reach = check.motion.frames_in(RINGING_S)

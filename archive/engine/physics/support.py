@@ -11,7 +11,7 @@ SOLE_RADIUS_M = 0.05  # joints are lines; a real sole reaches about this far aro
 
 @dataclass(frozen=True)
 class Gap:
-    """From the hull of the contact points to a point outside it, frame by frame."""
+    """The way from the hull of the contact points to a point outside it, frame by frame."""
 
     distance: Array
     """(frames,). Zero inside the hull, and where nothing bears weight."""
@@ -22,7 +22,10 @@ class Gap:
 
 
 def gap_to_support(point: Array, points: Array, in_contact: Mask) -> Gap:
-    """`point` is (frames, 3), `points` (frames, points, 3) and `in_contact` (frames, points)."""
+    """Measure how far a point (frames, 3) is outside the hull of the contact points.
+
+    `points` is (frames, points, 3), and `in_contact` is (frames, points).
+    """
     frames, nearest = np.arange(len(point)), np.zeros(in_contact.shape)
     # Contact points first, so that the pairs below are few.
     order = np.argsort(~in_contact, axis=1, kind="stable")[:, : max(1, in_contact.sum(1).max())]

@@ -29,7 +29,7 @@ SOLE_M = 0.03  # shares may miss the zero moment point by about this, which a so
 
 
 def load_shares(check: Check) -> Array:
-    """(frames, points): each contact's share of the ground force. All are 0 in flight.
+    """Return each contact's share of the ground force, (frames, points). All are 0 in flight.
 
     Motion cannot tell how two feet share a load. These are the most even shares (those of greatest
     entropy) whose centre of pressure is at the zero moment point, or as near as they allow.
@@ -52,7 +52,7 @@ def load_shares(check: Check) -> Array:
 
 @dataclass(frozen=True)
 class Loads:
-    """What each joint answers for, over some frames.
+    """The load that each joint bears, over some frames.
 
     A joint moves the links beyond it, less what the floor does for them. The floor's force and
     moment are those that all links need, and each contact takes its share of both.
@@ -73,7 +73,7 @@ class Loads:
         return replace(self, **{f.name: getattr(self, f.name)[frames] for f in fields(self)[2:]})
 
     def torques(self, links: Links, felt: Array, turning: Array, places: Array) -> Array:
-        """(frames, joints, 3) per kilogram of dancer, about the joints' `places`.
+        """Return the torques (frames, joints, 3) per kilogram of dancer, about `places`.
 
         `felt` is each centre's acceleration with gravity, and `turning` that of its spokes.
         """
@@ -86,7 +86,7 @@ class Loads:
 
 
 def _roles(skeleton: Skeleton) -> tuple[str, ...]:
-    """One for each joint between two segments: a neck stands for the head's own joint."""
+    """Return a role for each joint between two segments. A neck stands for the head's joint."""
     roles = [role for role in JOINTS if role in skeleton.roles]
     return tuple(role for role in roles if not (role == "head" and "neck" in roles))
 
@@ -109,7 +109,7 @@ def loads_of(check: Check) -> Loads:
 
 
 def _residual(ground: Wrench) -> Array:
-    """(frames, 3): the part of a moment about the centre of pressure that no sole could give.
+    """Return the part of a moment about the centre of pressure that no sole could give.
 
     It is the capture's error, or a fault of balance, and no ankle or wrist is charged with it.
     """
@@ -118,7 +118,10 @@ def _residual(ground: Wrench) -> Array:
 
 
 def _through_the_holders(links: Links, motion: Motion, carriers: Indices) -> Links:
-    """Two hands press a prop between them, so each feels its weight where the hand is."""
+    """Move a held prop's mass to its holders.
+
+    Two hands press a prop between them, so each feels its weight where the hand is.
+    """
     held, at = slice(len(SEGMENTS), None), motion.world.positions[:, carriers[len(SEGMENTS) :]]
     same = (
         np.linalg.norm(links.centres[:, held, None] - links.centres[:, None, held], axis=-1) < 0.01
@@ -131,7 +134,7 @@ def _through_the_holders(links: Links, motion: Motion, carriers: Indices) -> Lin
 
 
 def joint_torques(check: Check) -> dict[str, Array]:
-    """(frames, 3) for each role, in N·m: what the joint must exert on the part beyond it."""
+    """Return the torque (frames, 3) in N·m that each role's joint exerts on the part beyond it."""
     motion, parts = check.motion, []
     size, margin = (max(motion.frames_in(s), 3) for s in (PART_S, MARGIN_S))
     for first in range(0, len(motion), size):

@@ -30,7 +30,10 @@ def read_capture(
     root: str | None,
     take: str | None,
 ) -> "Take":
-    """`companions` are the files that belong with it: an AMC's skeleton, or a glTF's buffers."""
+    """Read a capture in any format that has a skeleton.
+
+    `companions` are the files that belong with it: an AMC's skeleton, or a glTF's buffers.
+    """
     check_kind(data, format)
     if format == "amc":
         from archive.engine.readers.acclaim.motion import read_amc

@@ -48,7 +48,10 @@ def read_fbx(data: bytes, root: str | None, take: str | None) -> Take:
 
 
 def _read(data: bytes, root: str | None, take: str | None, keep: list[object]) -> Take:
-    """All that ufbx hands out goes into `keep`: it crashes once an element is let go of."""
+    """Read an FBX file in this process.
+
+    All that ufbx hands out goes into `keep`, as it crashes once an element is let go of.
+    """
     import ufbx
 
     try:
@@ -94,7 +97,7 @@ def _read(data: bytes, root: str | None, take: str | None, keep: list[object]) -
 
 
 def _skins(scene: Any, count: int, keep: list[object]) -> tuple[list[Skin], Array]:
-    """The bind poses, and the skin weight on each node.
+    """Return the bind poses, and the skin weight on each node.
 
     A cluster's matrix is what its skin really uses. A pose also has the joints with no weight.
     """

@@ -91,21 +91,21 @@ def kind_of(data: bytes) -> Kind | None:
 
 
 def name_of(data: bytes) -> str | None:
-    """For a file that cannot be decoded: what it is, unless it is text in another encoding."""
+    """Say what a file that cannot be decoded is, or return None for text in another encoding."""
     if not _is_binary(data[:HEAD_BYTES]) and not data.startswith(b"%PDF-"):
         return None
     return (kind_of(data) or UNKNOWN).name
 
 
 def _is_binary(head: bytes) -> bool:
-    """Text has no control characters, unless its byte-order mark says that it is UTF-16 or 32."""
+    """Tell whether a file starts with control characters, and no mark of UTF-16 or UTF-32."""
     if head.startswith((b"\xff\xfe", b"\xfe\xff", b"\0\0\xfe\xff")):
         return False
     return bool(re.search(rb"[\x01-\x08\x0e-\x19]|\0\0", head))
 
 
 def check_kind(data: bytes, format: str) -> None:
-    """Refuses a file that is plainly not in that capture format."""
+    """Refuse a file that is plainly not in this capture format."""
     if not (kind := kind_of(data)) or kind.format == format:
         return
     advice = (

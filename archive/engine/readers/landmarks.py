@@ -40,7 +40,7 @@ def pack_landmarks(landmarks: Landmarks, model_digest: str) -> bytes:
 
 
 def unpack_landmarks(data: bytes) -> tuple[Landmarks, str]:
-    """The landmarks, and the digest of the model that saw them."""
+    """Return the landmarks, and the digest of the model that saw them."""
     if data.startswith(KIND) and not data.startswith(MAGIC):
         raise ArchiveError(
             "newer-release",

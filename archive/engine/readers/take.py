@@ -54,7 +54,7 @@ def pick(names: Sequence[str], wanted: str | None, setting: str) -> int:
 
 
 def distinct(names: Sequence[str]) -> list[str]:
-    """Of two alike, the second gets a suffix."""
+    """Make names distinct. Of two alike, the second gets a suffix."""
     taken, seen, found = set(names), dict[str, int](), []
     for name in names:
         own = name

@@ -9,7 +9,7 @@ LARGEST_VALUE = 1e12  # beyond this a value is damage, and its square would lose
 
 
 def decode(data: bytes, encoding: str = "utf-8", plain_line_ends: bool = True) -> str:
-    """The file's text, with no byte-order mark."""
+    """Return a file's text, with no byte-order mark."""
     try:
         text = data.decode(encoding)
     except LookupError:
@@ -38,7 +38,7 @@ def decode(data: bytes, encoding: str = "utf-8", plain_line_ends: bool = True) -
 
 
 def number(word: str) -> float:
-    """A number with a decimal point or comma. NaN if the word is none."""
+    """Read a number with a decimal point or comma. Return NaN if the word is no number."""
     try:
         return math.nan if "_" in word else float(word.replace(",", "."))
     except ValueError:

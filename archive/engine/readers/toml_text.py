@@ -57,7 +57,7 @@ def read_toml(data: bytes, encoding: str = "utf-8") -> dict[str, Any]:
 
 
 def _syntax(text: str) -> str:
-    """With strings and comments blanked out, and everything else in its place."""
+    """Blank out strings and comments, and leave everything else in its place."""
     return FREE_TEXT.sub(lambda match: re.sub(".", " ", match[0]), text)
 
 

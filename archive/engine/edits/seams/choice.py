@@ -44,7 +44,10 @@ class SeamOptions:
 
 
 def find_seams(motions: Sequence[Motion], options: Sequence[SeamOptions]) -> list[Seam]:
-    """Search forwards from each time to leave, and backwards from each time to enter."""
+    """Choose the seam between each motion and the next.
+
+    The search runs forwards from each time to leave, and backwards from each time to enter.
+    """
     dt = motions[0].frame_time
     seams: list[Seam] = []
     for index, ((a, b), asked) in enumerate(zip(pairwise(motions), options, strict=True)):
@@ -103,7 +106,7 @@ def _room(free: int, last: int, leave: int, enter: int) -> int:
 
 
 def best_seam(a: Motion, b: Motion, seams: Iterable[Seam]) -> Seam:
-    """The first that comes out good, or else the one with the least flaw."""
+    """Make each seam in turn, and return the first good one, or else the least flawed."""
     tried: dict[Seam, float] = {}
     for seam in seams:
         if seam not in tried:
@@ -123,7 +126,10 @@ def candidates(
     room: Callable[[int, int], int],
     seconds: float | None = None,
 ) -> Iterator[Seam]:
-    """In order of preference. `room` is the longest reach that a pair of frames allows."""
+    """Yield the seams to try, in order of preference.
+
+    `room` gives the longest reach that a pair of frames allows.
+    """
 
     def seam(leave: int, enter: int, seconds: float) -> Seam:
         return Seam(leave, enter, max(min(a.frames_in(seconds), room(leave, enter)), 1))
@@ -144,13 +150,13 @@ def candidates(
 
 
 def _is_lively(motion: Motion, frame: int) -> bool:
-    """Whether it travels or spins there, so that slowing down would show."""
+    """Tell whether the dancer travels or spins at a frame, so that slowing down would show."""
     spin = rate(motion.facing, motion.frame_time)[frame]
     return bool(find_contacts(motion).travel_speed[frame] > LIVELY_M_S or abs(spin) > LIVELY_RAD_S)
 
 
 def blend_time(a: Motion, b: Motion, seam: Seam) -> float:
-    """Long enough for the poses' difference, and for any step."""
+    """Return the seconds on each side that a blend needs, for the change of pose and any step."""
     (turn, shift), leave, enter = alignment(a, b, seam), seam.leave, seam.enter
     first, second = find_contacts(a), find_contacts(b)
     gaps = first.points[leave] - quat.rotate(turn, second.points[enter]) - shift

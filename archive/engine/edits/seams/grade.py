@@ -34,7 +34,10 @@ class Flaw(NamedTuple):
 
 
 def rest_of(contacts: Contacts) -> float:
-    """A capture can rest well under its own floor, as inertial suits do in a kneel."""
+    """Return the height, zero or less, at which the body rests over its floor.
+
+    A capture can rest well under its own floor, as inertial suits do in a kneel.
+    """
     return min(float(np.percentile(contacts.heights.min(1), 10)), 0)
 
 
@@ -51,7 +54,7 @@ class Excerpt:
         return Excerpt(self.motion[frames], self.contacts[frames], self.rest[frames])
 
     def measures(self) -> dict[str, Array]:
-        """(frames,) for each kind of flaw. More is worse."""
+        """Measure each kind of flaw in every frame. More is worse."""
         motion, contacts, dt = self.motion, self.contacts, self.motion.frame_time
         gap, at = max(1, motion.frames_in(SEEN_S)), motion.world.positions
         snap = np.zeros(len(motion))
@@ -79,7 +82,7 @@ class Excerpt:
 
 
 def find_flaws(made: Excerpt, sources: Sequence[Excerpt]) -> list[Flaw]:
-    """One of each kind, however slight."""
+    """Return the worst flaw of each kind in a transition, however slight it is."""
     real, flaws = [source.measures() for source in sources], []
     for kind, values in made.measures().items():
         size, usual = float(values.max()), max(float(each[kind].max()) for each in real)

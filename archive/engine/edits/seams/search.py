@@ -43,7 +43,7 @@ class Seam:
 
 
 def pose_features(motion: Motion) -> tuple[Array, Array]:
-    """The rotations (frames, joints, 4) that decide whether poses are alike, and their weights."""
+    """Return the rotations (frames, joints, 4) by which poses are compared, and their weights."""
     roles = motion.skeleton.roles
     weights = {f"{side}-{part}": w for side in SIDES for part, w in LIMB_WEIGHTS.items()}
     weights |= {role: w for role, w in TRUNK_WEIGHTS.items() if role in roles}
@@ -54,7 +54,10 @@ def pose_features(motion: Motion) -> tuple[Array, Array]:
 
 
 def pose_distances(a: Motion, b: Motion) -> Array:
-    """(frames of a, frames of b): the weighted mean of arccos |w| over the joints."""
+    """Return the distance from each pose of `a` to each of `b`, (frames of a, frames of b).
+
+    It is the weighted mean of arccos |w| over the joints.
+    """
     (first, weights), (second, _) = pose_features(a), pose_features(b)
     total = np.zeros((len(a), len(b)))
     for joint, weight in enumerate(weights):
@@ -63,7 +66,7 @@ def pose_distances(a: Motion, b: Motion) -> Array:
 
 
 def best_pairs(a: Motion, b: Motion, leave: range, enter: range) -> Iterator[tuple[int, int]]:
-    """Alike frames of `a` in `leave` and of `b` in `enter`: the most alike, and then others."""
+    """Yield pairs of alike frames, of `a` in `leave` and of `b` in `enter`, the best first."""
     contacts = find_contacts(a), find_contacts(b)
     window = max(1, a.frames_in(WINDOW_S))
     rows = slice(max(leave.start - window, 0), min(leave.stop + window, len(a)))
@@ -89,7 +92,7 @@ def best_pairs(a: Motion, b: Motion, leave: range, enter: range) -> Iterator[tup
 
 
 def fade_time(a: Motion, b: Motion, leave: int, enter: int) -> float:
-    """Seconds on each side, longer when the poses are far apart."""
+    """Return the seconds that a fade takes on each side, which grow with the gap between poses."""
     gap = length(_own_positions(a[leave : leave + 1]) - _own_positions(b[enter : enter + 1])).max()
     # An eased move of d over 2t peaks at an acceleration of 1.5 d / t².
     return float(np.clip(np.sqrt(1.5 * gap / BLEND_M_S2), BLEND_S, LONGEST_BLEND_S))

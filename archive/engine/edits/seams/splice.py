@@ -37,7 +37,10 @@ class Spliced:
 
 
 def splice(motions: Sequence[Motion], seams: Sequence[Seam], rough: bool = False) -> Spliced:
-    """`rough` leaves out the easing to least torque, which takes longest and adds no flaw."""
+    """Join motions at these seams.
+
+    `rough` leaves out the easing to least torque, which takes longest and adds no flaw.
+    """
     parts: list[Motion] = []
     moves: list[tuple[Array, Array] | None] = []
     time_map: list[Stretch] = []
@@ -73,7 +76,7 @@ def splice(motions: Sequence[Motion], seams: Sequence[Seam], rough: bool = False
 
 
 def _transitions(motions: Sequence[Motion], seams: Sequence[Seam]) -> list[Transition]:
-    """A seam that comes again, as in a loop, is made only once."""
+    """Return each seam's transition. A seam that comes again, as in a loop, is made only once."""
     joins = [*zip(motions, motions[1:], seams, strict=False)]
     made = {each: transition(*each) for each in dict.fromkeys(joins)}
     if len(seams) > 1 and not any(seam.shift for seam in seams):

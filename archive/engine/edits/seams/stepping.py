@@ -43,7 +43,7 @@ class Foot:
         return a + share * (b - a)
 
     def scrape(self, share: Array) -> float:
-        """How far changing over at this pace would drag the foot along the floor."""
+        """Return how far changing over at this pace would drag the foot along the floor."""
         grounded = 1 - ease(self.clearance(share) / IN_THE_AIR_M)
         return float((np.gradient(share) * self.gap * grounded).sum())
 
@@ -58,7 +58,7 @@ class Change:
 
 
 def change_feet(feet: list[Foot], frame_time: float) -> tuple[list[Pose], list[Array], int]:
-    """Each foot's track and height over the floor, and the number of steps that were added."""
+    """Return each foot's track and height over the floor, and the number of steps added."""
 
     def cost(pair: tuple[Change, ...]) -> float:
         up = [foot.clearance(c.share) + c.lift for foot, c in zip(feet, pair, strict=True)]
@@ -77,7 +77,7 @@ def change_feet(feet: list[Foot], frame_time: float) -> tuple[list[Pose], list[A
 
 
 def _choices(foot: Foot, frame_time: float) -> list[Change]:
-    """Fading over the whole seam, and stepping at each of several moments."""
+    """List a foot's ways to change over: a fade over the seam, or a step at one of many times."""
     count = len(foot.gap)
     frames, none = np.arange(float(count)), np.zeros(count)
     whole = ease_softly(frames / (count - 1))

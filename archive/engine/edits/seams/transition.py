@@ -29,7 +29,7 @@ FADED = 0.1  # over this share of a seam, at its far end, a motion has under 1% 
 
 
 def natural_turn(a: Motion, b: Motion, seam: Seam) -> float:
-    """The turn that makes `b` face as `a` does at the seam."""
+    """Return the turn that makes `b` face as `a` does at the seam."""
     near = np.arange(-2.0, 3) * a.frames_in(WINDOW_S) / 2
     near = np.clip(
         near, -min(seam.leave, seam.enter), min(len(a) - seam.leave, len(b) - seam.enter) - 1
@@ -39,7 +39,7 @@ def natural_turn(a: Motion, b: Motion, seam: Seam) -> float:
 
 
 def alignment(a: Motion, b: Motion, seam: Seam) -> tuple[Array, Array]:
-    """The turn and shift that set `b` on the foot that carries `a`, facing the same way."""
+    """Return the turn and shift that set `b` on the foot that carries `a`, facing the same way."""
     turn = quat.yaw(natural_turn(a, b, seam) if seam.turn is None else seam.turn)
     if seam.shift:
         return turn, np.array(seam.shift)
@@ -78,7 +78,7 @@ class Made:
 
 @dataclass(frozen=True, eq=False)
 class Transition:
-    """All is where `a` is. `turn` and `shift` bring `b` there."""
+    """The passage from `a` to `b`, placed where `a` is. `turn` and `shift` bring `b` there."""
 
     a: Motion
     b: Motion
@@ -121,17 +121,17 @@ class Transition:
 
     @cached_property
     def _own_levels(self) -> list[Array]:
-        """As `Contacts.levels`, for each of the two motions."""
+        """The floor's levels under each of the two motions, as in `Contacts.levels`."""
         surface, sides = find_contacts(self.a).surface, zip(self._sides, self._heights, strict=True)
         return [surface.positions(side.world)[..., 1] - heights for side, heights in sides]
 
     @cached_property
     def _levels(self) -> Array:
-        """The one floor passes into the other."""
+        """The floor's levels through the seam, as the one floor passes into the other."""
         return lerp(self._own_levels[0], self._own_levels[1], self._share)
 
     def contacts(self, motion: Motion) -> Contacts:
-        """Of a motion that fills the seam."""
+        """Return the contacts of a motion that fills the seam."""
         return contacts_on(motion, find_contacts(self.a).floor, self._levels)
 
     @cached_property
@@ -175,7 +175,10 @@ class Transition:
 
     @cached_property
     def made(self) -> Made:
-        """Between poses that are far apart it takes the least torque, unless that adds a flaw."""
+        """The finished transition.
+
+        Between poses that are far apart it is eased to the least torque, unless that adds a flaw.
+        """
         stepped = self.stepped
         if self.pose_distance < FAR_APART and not stepped.steps:
             return stepped
@@ -184,7 +187,10 @@ class Transition:
         return eased if eased.flaw.severity <= max(stepped.flaw.severity, GOOD) else stepped
 
     def _flaws(self, motion: Motion) -> list[Flaw]:
-        """With its context and without, or an accent beside the seam would excuse one in it."""
+        """Find the flaws of a motion that fills the seam, both with its context and without.
+
+        With the context alone, an accent beside the seam would excuse one in it.
+        """
         seam, pad = self.seam, self.a.frames_in(CONTEXT_S)
         start, stop, width = seam.leave - seam.reach, seam.enter + seam.reach, len(motion)
         a, b = (

@@ -16,27 +16,27 @@ MIRRORED = -0.3  # the volume between left, up and forwards, which is 1 at best
 
 
 def with_y_up(points: Array, up: str) -> Array:
-    """By the same turn as a skeleton's file gets."""
+    """Turn points so that the axis `up` is Y, by the same turn as a skeleton's file gets."""
     turn = quat.about(AXES["x"], np.pi) if up == "-y" else quat.between(AXES[up], UP)
     return np.asarray(points @ quat.to_matrix(turn).round().T)
 
 
 def _along(resting: Array, points: Array) -> Array:
-    """(frames, 3): the way in which the points lie as one coordinate of their sites grows."""
+    """Return the direction (frames, 3) in which one resting coordinate of the points grows."""
     seen = np.isfinite(points[..., 0])
     centred = (resting - (seen @ resting / np.maximum(seen.sum(1), 1))[:, None]) * seen
     return np.asarray(np.einsum("fs,fsa->fa", centred, np.nan_to_num(points)))
 
 
 def _resting(sites: Sequence[Site]) -> tuple[Physique, Array, Mask]:
-    """The usual body, its sites in the T-pose, and which of them are on an arm."""
+    """Return the usual body, its sites in the T-pose, and which of them are on an arm."""
     body = Physique.usual(sites)
     arms = TEMPLATE.carries[[TEMPLATE["left-shoulder"], TEMPLATE["right-shoulder"]]].any(0)
     return body, TEMPLATE.standing[body.anchors] + body.offsets, np.asarray(arms)[body.carriers]
 
 
 def up_axis(sites: Sequence[Site], points: Array, stated: str | None) -> tuple[str, bool]:
-    """The axis that is up, and whether that is sure. `points` are in metres.
+    """Return the axis that is up, and whether that is sure. `points` are in metres.
 
     It is the one from the feet to the head, unless the dancer is mostly on the floor or upside
     down. Then it is the one that has the floor at zero.
@@ -67,7 +67,7 @@ def up_axis(sites: Sequence[Site], points: Array, stated: str | None) -> tuple[s
 
 
 def is_mirrored(sites: Sequence[Site], points: Array) -> bool:
-    """Whether the body's left is on its right, going by where its pelvis, head and feet point."""
+    """Tell whether the body's left is on its right, by where its pelvis, head and feet point."""
     body, resting, on_arm = _resting(sites)
     carriers = np.array(body.carriers)
     trunk = np.isin(carriers, [TEMPLATE["pelvis"], TEMPLATE["chest"]])

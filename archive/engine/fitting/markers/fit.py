@@ -35,13 +35,16 @@ def relabelled(points: Array, source: Indices) -> Array:
 
 
 def sightings(sites: Sequence[Site], points: Array, frame_time: float) -> Sightings:
-    """A site whose place is vague is on soft flesh too."""
+    """Return the points with their precision.
+
+    A site whose place is vague is on soft flesh too, and so is trusted less.
+    """
     sigma = np.clip([site.slack_m / 3 for site in sites], *SIGMA_M)
     return Sightings.within(points, sigma, frame_time)
 
 
 def unseen(body: Physique, points: Array) -> dict[str, Mask]:
-    """For each part of the body, the frames in which it has no marker."""
+    """Return, for each part of the body, the frames in which it has no marker."""
     carried = TEMPLATE.carries[:, body.carriers]
     seen = np.isfinite(points[..., 0])
     return {part: ~(seen @ carried[TEMPLATE[role]]) for part, role in PARTS.items()}

@@ -26,7 +26,7 @@ class Subject(NamedTuple):
 
 
 def key_of(label: str) -> str:
-    """Case and punctuation do not count: LAnkle is l_ankle."""
+    """Return a label without its case and punctuation, so that LAnkle matches l_ankle."""
     return re.sub(r"[\W_]", "", label).casefold()
 
 
@@ -38,13 +38,16 @@ def known_site(label: str) -> Site | None:
 
 
 def readings(label: str) -> list[tuple[str, str]]:
-    """Each way to part a label into a subject and the rest, as in Anna:LKNE or Anna_LKNE."""
+    """List each way to part a label into a subject and the rest, as in Anna:LKNE or Anna_LKNE."""
     cuts = [(label[: mark.start()], label[mark.end() :]) for mark in re.finditer("[:_ ]", label)]
     return [("", label), *cuts]
 
 
 def subjects_in(labels: Sequence[str], mapped: Mapping[str, Site | None]) -> list[Subject]:
-    """In the file's order. `mapped` adds to each set, and overrules it. A blank label is unused."""
+    """Return the subjects that the labels show, in the file's order.
+
+    `mapped` adds to each marker set, and overrules it. A blank label is unused.
+    """
     own = {key_of(label): site for label, site in mapped.items()}
     best: dict[str, Subject] = {}
     for name, known in {OWN_MAP: {}, **_KEYED}.items():
@@ -55,7 +58,10 @@ def subjects_in(labels: Sequence[str], mapped: Mapping[str, Site | None]) -> lis
 
 
 def _grouped(labels: Sequence[str], sites: Mapping[str, Site | None]) -> dict[str, list[Marker]]:
-    """Where labels come twice with no prefix to tell them apart, the second are another subject."""
+    """Group the known markers by subject.
+
+    Where labels come twice with no prefix to tell them apart, the second are another subject.
+    """
     groups: dict[str, list[Marker]] = {}
     times = Counter[tuple[str, str]]()
     for column, label in enumerate(labels):

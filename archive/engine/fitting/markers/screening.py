@@ -33,7 +33,10 @@ FLICKER_S = 0.05  # a marker that seems right for less than this, between wrong 
 
 
 def screened(sites: Sequence[Site], points: Array, frame_time: float) -> tuple[Physique, Indices]:
-    """The body, and the column (frames, sites) that each site takes, or REJECTED."""
+    """Return the measured body, and the column (frames, sites) that each site takes.
+
+    A site with no sound marker has REJECTED.
+    """
     usual = Physique.usual(sites, size_of(sites, points))
     stride = max(1, round(1 / (COARSE_FPS * frame_time)))
     some = np.minimum(np.arange(0, len(points) + stride - 1, stride), len(points) - 1)
@@ -71,7 +74,10 @@ def screened(sites: Sequence[Site], points: Array, frame_time: float) -> tuple[P
 def _expected(
     body: Physique, poses: Poses, points: Array, source: Indices, some: Indices
 ) -> tuple[Array, Array]:
-    """Where each site is in every frame, from the poses of `some`, and how far off it may be."""
+    """Return where each site is in every frame, and how far off its marker may be.
+
+    `poses` are those of the frames `some`.
+    """
     at = body.site_positions(body.world(poses))
     frames = np.interp(np.arange(len(points)), some, np.arange(len(some)))
     errors = length(relabelled(points, source)[some] - at)
@@ -87,7 +93,7 @@ def _expected(
 def _given_back(
     points: Array, source: Indices, expected: Array, allowed: Array, flicker: int
 ) -> Indices:
-    """Each marker that is far from its own site goes to a vacant one that it is clearly at.
+    """Give each marker that is far from its own site to a vacant site that it is clearly at.
 
     For under `flicker` frames that may be chance, unless the two have changed places.
     """

@@ -40,7 +40,10 @@ SHANK = Site("LeftLeg", (0.04, -0.2, 0.02), 0.07)
 
 
 def _set(middle: dict[str, Site], left: dict[str, Site]) -> dict[str, Site]:
-    """A key is a label and its other spellings. * stands for L or R, and for left or right."""
+    """Build a marker set from its sites in the middle and on the left.
+
+    A key is a label and its other spellings. * stands for L or R, and for left or right.
+    """
     sites = {label: site for labels, site in middle.items() for label in labels.split()}
     for labels, site in left.items():
         for side, own in (

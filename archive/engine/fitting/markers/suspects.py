@@ -19,14 +19,20 @@ MOST_AT_ONCE, SAMPLES = 12, 100
 
 
 def median_seen(values: Array) -> Array:
-    """Over the frames that have a value. It is NaN where none has, with no warning."""
+    """Return the median over the frames that have a value.
+
+    It is NaN where none has, with no warning.
+    """
     is_seen = np.isfinite(values).any(0)
     return np.where(is_seen, np.nanmedian(np.where(is_seen, values, 0), 0), np.nan)
 
 
 def unswapped(points: Array) -> Indices:
-    """(frames, sites): the column that each site should take, where two markers leap onto each
-    other's tracks and later leap back. That also shows when a tracker mistakes a whole limb."""
+    """Return the column (frames, sites) that each site should take, to undo passing swaps.
+
+    In a swap, two markers leap onto each other's tracks and later leap back. That also shows when a
+    tracker mistakes a whole limb.
+    """
     source = np.tile(np.arange(points.shape[1]), (len(points), 1))
     ahead = 2 * points[1:-2] - points[:-3]  # frame n + 2, from the two before it
     behind = 2 * points[2:-1] - points[3:]  # frame n + 1, from the two after it
@@ -49,7 +55,10 @@ def unswapped(points: Array) -> Indices:
 
 
 def _links(body: Physique) -> Indices:
-    """(links, 2): the sites that share a bone. One at a joint is on both its bones."""
+    """Return the pairs of sites that share a bone, (links, 2).
+
+    A site at a joint is on both its bones.
+    """
     bones = [{carrier, at} for carrier, at in zip(body.carriers, body.anchors, strict=True)]
     for own in bones:  # a collar bone moves little against the chest
         if any(TEMPLATE.parents[joint] == TEMPLATE["chest"] for joint in own):
@@ -60,8 +69,11 @@ def _links(body: Physique) -> Indices:
 
 
 def mislabelled(body: Physique, points: Array) -> Indices:
-    """(sites,): the column that each site should take, where two markers have each other's labels
-    for most of the take. Exchanging them must bring their distances far nearer to the usual."""
+    """Return the column (sites,) that each site should take, to undo lasting swaps.
+
+    In such a swap, two markers have each other's labels for most of the take. Exchanging them must
+    bring their distances far nearer to the usual.
+    """
     (a, b), resting = _links(body).T, body.skeleton.standing[body.anchors] + body.offsets
     usual, slack = length(resting[a] - resting[b]), np.array([s.slack_m for s in body.sites])
     reach = STEADY_M + np.hypot(slack[a], slack[b])
@@ -71,7 +83,7 @@ def mislabelled(body: Physique, points: Array) -> Indices:
     spread = np.nansum(np.abs(apart - middle), 0) / np.where(count, count, np.nan)
 
     def misfits(orders: Indices) -> Array:
-        """(..., links): how unusual each distance is, and how unsteady."""
+        """Score how unusual and how unsteady each distance is, (..., links)."""
         ends = orders[..., a], orders[..., b]
         unusual = np.log1p(((middle[ends] - usual) / reach) ** 2)
         return np.asarray(unusual + np.log1p((spread[ends] / STEADY_M) ** 2))
@@ -92,7 +104,7 @@ def mislabelled(body: Physique, points: Array) -> Indices:
 
 
 def out_of_place(body: Physique, points: Array) -> Mask:
-    """(frames, sites): the fewest markers that account for the distances that are wrong."""
+    """Mark the fewest markers (frames, sites) that account for the distances that are wrong."""
     links, resting = _links(body), body.skeleton.standing[body.anchors] + body.offsets
     wrong, known = np.zeros((2, len(points), len(links)), bool)
     for link, (a, b) in enumerate(links):

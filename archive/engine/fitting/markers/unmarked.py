@@ -18,7 +18,10 @@ def _dof(role: str, axis: int) -> int:
 
 
 def with_unmarked_posed(body: Physique, poses: Poses, frame_time: float) -> Poses:
-    """An arm hangs. Toes bend where they would go through the floor, as when the heel lifts."""
+    """Pose the arms and toes that have no marker. An arm hangs.
+
+    Toes bend where they would go through the floor, as when the heel lifts.
+    """
     angles, world = poses.angles.copy(), body.world(poses)
     is_marked = TEMPLATE.carries[:, body.carriers].sum(1) > 0
     balls = world.positions[:, [TEMPLATE[f"{side}-toe"] for side in SIDES], 1]

@@ -79,8 +79,10 @@ def estimate(landmarks: Landmarks, height_m: float, field_of_view: float | None 
 
 
 def _first_fit(rays: Rays, height_m: float) -> tuple[Physique, Poses]:
-    """In the camera's axes, at the distance that the body's size suggests. The body's last sites
-    are its soles."""
+    """Fit a body and its poses in the camera's axes, at the distance that its size suggests.
+
+    The body's last sites are its soles.
+    """
     seen, scale = rays.sightings(rays.distance_by_size()), height_m / TEMPLATE.height
     body = Physique.usual(SITES, scale)
     start = first_poses(body, seen.points)
@@ -93,7 +95,7 @@ def _first_fit(rays: Rays, height_m: float) -> tuple[Physique, Poses]:
 
 
 def _settled(body: Physique, poses: Poses, rays: Rays) -> tuple[Poses, Floor]:
-    """Takes turns at finding the floor, the dancer's distance, and the poses that stand on it."""
+    """Find in turns the floor, the dancer's distance, and the poses that stand on that floor."""
     dt, by_size = rays.frame_time, rays.distance_by_size()
     still, up = ground.still_soles(rays, by_size), UP
     for done in range(SETTLING_ROUNDS):
@@ -124,8 +126,10 @@ def _settled(body: Physique, poses: Poses, rays: Rays) -> tuple[Poses, Floor]:
 def _footprints(
     soles: Array, planted: Mask, flying: Mask, floor: Floor, frame_time: float
 ) -> tuple[Array, Array]:
-    """Where each sole belongs, and with what precision. None is under the floor, and but for a
-    flight the lowest is on it."""
+    """Return where each sole belongs, and with what precision.
+
+    None is under the floor, and except in flight the lowest is on it.
+    """
     targets, heights = soles.copy(), floor.heights(soles)
     for number, down in enumerate(planted.T):
         for span in spans(down):

@@ -38,7 +38,10 @@ class Floor(NamedTuple):
 
 
 def still_soles(rays: Rays, distance: Array) -> Mask:
-    """(frames, soles). The threshold grows with the feet's own speed, as a tracker's noise does."""
+    """Mark the soles that are still, (frames, soles).
+
+    The threshold grows with the feet's own speed, as a tracker's noise does.
+    """
     dt, own = rays.frame_time, HEELS + TOES
     speeds = length(rate(blur(rays.directions[:, own], dt, 0.04), dt)) * distance[:, None]
     still = speeds < STILL_M_S + STILL_SHARE * blur(speeds.mean(1, keepdims=True), dt, 0.3)
@@ -55,7 +58,7 @@ def planted_soles(still: Mask, soles: Array, up: Array, frame_time: float) -> Ma
 
 
 def floor_under(soles: Array, planted: Mask, centre: Array, frame_time: float) -> Floor:
-    """By least squares in the slopes of `up`, which is (a, 1, b) but for its length."""
+    """Fit the floor by least squares in the slopes a and b, where `up` is along (a, 1, b)."""
     if not planted.any():  # the feet never rest, so the lowest stands in
         planted = soles[..., 1] == soles[..., 1].min(1, keepdims=True)
     down, points = planted.any(1), soles[planted]
@@ -77,7 +80,7 @@ def floor_under(soles: Array, planted: Mask, centre: Array, frame_time: float) -
 
 
 def flights(planted: Mask, centre: Array, floor: Floor, frame_time: float) -> Mask:
-    """(frames,): no foot is planted, and the body falls about as fast as gravity has it."""
+    """Mark the frames in which no foot is planted, and the body falls about as gravity has it."""
     flying = np.zeros(len(planted), bool)
     for span in spans(np.asarray(~planted.any(1))):
         heights = floor.heights(centre[span])
@@ -97,7 +100,7 @@ def further_by(
     floor: Floor,
     frame_time: float,
 ) -> Array:
-    """(frames,): how far to move the body along the ray to its hips, by linear least squares."""
+    """Return how far to move the body along the ray to its hips, (frames,), by least squares."""
     count, dt, ray, now = len(hips), frame_time, unit(hips), length(hips)
     same: Any = scipy.sparse.eye_array(count, format="csr")
     first = (same[1:] - same[:-1]) / dt

@@ -52,14 +52,14 @@ class Rays(NamedTuple):
     frame_time: float
 
     def distance_by_size(self) -> Array:
-        """(frames,): how far away the hips must be for the body to look as large as it does."""
+        """Return how far away the hips must be for the body to look as large as it does."""
         across = np.eye(3) - self.directions[..., None] * self.directions[..., None, :]
         across *= ((self.weights + 0.01) / ACROSS_M)[..., None, None] ** 2
         hips = np.linalg.solve(across.sum(1), -(across @ self.relative[..., None]).sum(1))
         return blur(length(hips[..., 0]), self.frame_time, DEPTH_BLUR_S)
 
     def sightings(self, distance: Array) -> Sightings:
-        """With the hips at this distance in each frame."""
+        """Return the landmarks as points in space, with the hips at this distance in each frame."""
         hips = unit(self.directions[:, HIPS].mean(1)) * distance[:, None]
         points = self.directions * dot(hips[:, None] + self.relative, self.directions)[..., None]
         along = self.directions[..., None] * self.directions[..., None, :]
@@ -69,7 +69,7 @@ class Rays(NamedTuple):
 
 
 def _legs_exchanged(points: Array) -> Mask:
-    """The frames in which the tracker took one leg for the other, by the smoothest path (Viterbi).
+    """Mark the frames in which the tracker mixed up the legs, by the smoothest path (Viterbi).
 
     It is right far more often than not, so each exchanged frame costs a little.
     """
@@ -90,7 +90,7 @@ def _legs_exchanged(points: Array) -> Mask:
 
 
 def rays_of(landmarks: Landmarks, focal_px: float, scale: float) -> Rays:
-    """`scale` is the body's, of the template."""
+    """Turn landmarks into rays. `scale` is the body's size over the template's."""
     image, size = landmarks.image[:, NUMBERS], np.array(landmarks.size)
     inside = ((image >= 0) & (image <= size)).all(-1)
     weights = HIDDEN + (1 - HIDDEN) * np.nan_to_num(landmarks.visibility[:, NUMBERS]) ** 2 * inside

@@ -27,12 +27,12 @@ STILL_BONE_M = 1e-5  # a bone that changes less than this only shows the file's 
 
 
 def nearest_unit(height: float, expected_m: float = USUAL_HEIGHT_M) -> str:
-    """The known unit that brings a body of this height in file units nearest to the expected."""
+    """Return the known unit that brings a height in file units nearest to the expected one."""
     return min(UNITS, key=lambda name: abs(np.log(height * UNITS[name] / expected_m)))
 
 
 def up_axis(motion: Motion) -> tuple[str, bool]:
-    """The axis that is up, and whether that is sure.
+    """Return the axis that is up, and whether that is sure.
 
     It is the one from the feet to the shoulders, unless the dancer lies or stands on their hands
     throughout. That shows in where the floor is: files mostly have it at zero.
@@ -70,7 +70,7 @@ def up_axis(motion: Motion) -> tuple[str, bool]:
 
 
 def with_offsets_added(motion: Motion, positioned: Mapping[int, Array]) -> Motion:
-    """The reading of a file whose position channels are measured from each joint's OFFSET."""
+    """Add each joint's OFFSET to its position channels, for a file that measures them from it."""
     added = {
         joint: motion.translations[joint] + axes * motion.skeleton.offsets[joint]
         for joint, axes in positioned.items()
@@ -79,7 +79,7 @@ def with_offsets_added(motion: Motion, positioned: Mapping[int, Array]) -> Motio
 
 
 def bones_collapse(motion: Motion) -> bool:
-    """Whether position channels leave most bones far shorter than their OFFSETs say."""
+    """Tell whether position channels leave most bones far shorter than their OFFSETs say."""
     joints = [joint for joint in motion.translations if joint]
     resting = length(motion.skeleton.offsets[joints]).sum()
     posed = sum(np.median(length(motion.translations[joint])) for joint in joints)
@@ -87,7 +87,7 @@ def bones_collapse(motion: Motion) -> bool:
 
 
 def sinks_without_offset(motion: Motion, offset: Array, up: str) -> bool:
-    """Whether the feet are deep under the floor, and adding the root's OFFSET puts them on it."""
+    """Tell whether the feet are deep under the floor, and the root's OFFSET lifts them to it."""
     feet = np.minimum(*(motion.position(f"{side}-foot") @ AXES[up] for side in SIDES))
     level, leg = np.percentile(feet, 10), motion.skeleton.leg_length
     raised = level + offset @ AXES[up]
@@ -95,7 +95,7 @@ def sinks_without_offset(motion: Motion, offset: Array, up: str) -> bool:
 
 
 def starts_with_calibration(motion: Motion) -> bool:
-    """Whether the body leaps from its first frame in a way that the next frames do not continue."""
+    """Tell whether the body leaps from its first frame in a way that the next do not continue."""
     if len(motion) < 4:
         return False
     steps = length(np.diff(motion[:8].world.positions, axis=0)).mean(1)
@@ -103,7 +103,7 @@ def starts_with_calibration(motion: Motion) -> bool:
 
 
 def converted(motion: Motion, unit_m: float, up: str) -> Motion:
-    """In metres with Y up, and otherwise where it was."""
+    """Convert a motion to metres with Y up, and leave it otherwise where it was."""
     turn = quat.about(AXES["x"], np.pi) if up == "-y" else quat.between(AXES[up], UP)
     matrix = quat.to_matrix(turn).round().T
     rotations = motion.rotations.copy()
@@ -127,12 +127,12 @@ def with_bones_settled(motion: Motion, still: float = STILL_BONE_M) -> Motion:
 
 
 def z_up(motion: Motion) -> Motion:
-    """The same motion in axes whose Z is up."""
+    """Return the same motion in axes whose Z is up."""
     return converted(motion, 1, "-z")  # the turn that takes -Z to Y takes Y to Z
 
 
 def with_t_pose_first(motion: Motion) -> Motion:
-    """One more frame at the start: the T-pose, facing +Z, on a floor at zero under the dancer."""
+    """Add a first frame with the T-pose, facing +Z, on a floor at zero under the dancer."""
     skeleton, pelvis = motion.skeleton, motion.position("pelvis")[:1].copy()
     pelvis[0, 1] = -skeleton.standing[skeleton.carries[skeleton["pelvis"]], 1].min()
     resting = {joint: skeleton.offsets[joint, None] for joint in motion.translations}

@@ -20,7 +20,7 @@ HEADLESS = -3.0  # the score of a body with no head. Hair that passes for arms h
 
 
 def find_head(rig: JointTree, limbs: Indices) -> tuple[int | None, float]:
-    """The joint over the middle of the shoulders, a neck's length up, and its score."""
+    """Return the joint over the middle of the shoulders, a neck's length up, and its score."""
     starts, carries = limbs[:, 0], rig.carries
     on_limb = carries[:, starts].sum(1) == 1
     free = ~carries[on_limb].any(0) & ~carries[:, starts].any(1) & ~rig.is_end
@@ -61,7 +61,7 @@ def head_roles(rig: JointTree, limbs: Indices) -> dict[str, int]:
 
 
 def digits(rig: JointTree, limb: Indices) -> list[list[int]]:
-    """The chains from a wrist or ankle that may be fingers or toes, longest first."""
+    """Return the chains from a wrist or ankle that may be fingers or toes, longest first."""
     end, long = limb[2], float(rig.apart(limb[:2], limb[1:]).sum())
     found = []
     for leaf in np.flatnonzero(rig.carries[end] & (rig.children == 0)):
@@ -82,7 +82,10 @@ def digits(rig: JointTree, limb: Indices) -> list[list[int]]:
 
 
 def _places(rig: JointTree, chain: list[int], near: float) -> list[int]:
-    """Of joints in one place, the last turns the next bone; but an End Site turns nothing."""
+    """Return a chain with one joint for each place.
+
+    Of joints in one place, the last turns the next bone; but an End Site turns nothing.
+    """
     places: list[int] = []
     for joint in chain:
         if rig.bones[joint] > near:
@@ -93,7 +96,10 @@ def _places(rig: JointTree, chain: list[int], near: float) -> list[int]:
 
 
 def foot_roles(rig: JointTree, leg: Indices, forward: Array) -> dict[str, int]:
-    """`forward` is the way that the hips face in each pose. A heel or a spur points back."""
+    """Find a leg's toe and toe tip. `forward` is the way that the hips face in each pose.
+
+    A heel or a spur points back.
+    """
 
     def points_back(chain: list[int]) -> bool:
         return bool(dot(rig.at[:, chain[-1]] - rig.at[:, leg[2]], forward).mean() < 0)

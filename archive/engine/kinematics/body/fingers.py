@@ -40,7 +40,7 @@ class Finger:
 
 
 def find_fingers(skeleton: Skeleton, side: str) -> tuple[int, dict[str, Finger]]:
-    """The joint that turns the palm, and the fingers in the order of `FINGERS`."""
+    """Return the joint that turns the palm, and the fingers in the order of `FINGERS`."""
     wrist, outward = skeleton[f"{side}-hand"], LEFT if side == "left" else -LEFT
     chains = _chains(skeleton, wrist)
     palm = wrist
@@ -64,7 +64,10 @@ def _together(skeleton: Skeleton, a: int, b: int) -> bool:
 
 
 def _chains(skeleton: Skeleton, wrist: int) -> list[list[int]]:
-    """From the wrist to each leaf, without helpers and the twigs that some rigs put on fingers."""
+    """List the chains from the wrist to each leaf that may be fingers.
+
+    Helpers are left out, as are the twigs that some rigs put on fingers.
+    """
     leaves = set(np.flatnonzero(skeleton.carries[wrist]).tolist()) - set(skeleton.parents)
     chains = [[j for j in skeleton.chain(leaf) if j > wrist] for leaf in sorted(leaves)]
     reach = length(skeleton.standing - skeleton.standing[wrist]) / skeleton.height
@@ -113,7 +116,7 @@ def _thumb(
 
 
 def _finger(skeleton: Skeleton, chain: list[int], palm: int | None) -> Finger:
-    """Given the palm, joints that lie within it are metacarpals."""
+    """Make a finger of a chain. If the palm is given, joints that lie within it are metacarpals."""
     at, metacarpal = skeleton.standing, None
     # Of joints in one place, the last turns the next bone; but an End Site turns nothing.
     if chain[-1] in skeleton.end_sites and _together(skeleton, *chain[-2:]):
@@ -129,7 +132,7 @@ def _finger(skeleton: Skeleton, chain: list[int], palm: int | None) -> Finger:
 
 
 def _in_order(skeleton: Skeleton, found: list[Finger], thumb: Finger | None) -> dict[str, Finger]:
-    """By their names if those tell them all apart, and else from the thumb's side."""
+    """Name the fingers: by their joints' names if those tell all apart, or else from the thumb."""
     named = {_name(skeleton, [*finger.joints]): finger for finger in found}
     if len(named) == len(found) and set(named) <= set(FINGERS[1:]):
         return {name: named[name] for name in FINGERS if name in named}

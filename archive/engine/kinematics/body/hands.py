@@ -37,7 +37,10 @@ class Hand:
 
 
 def hand_of(skeleton: Skeleton, side: str) -> Hand:
-    """By its finger roles. A version that was stored with none has its fingers found anew."""
+    """Describe a hand by its finger roles.
+
+    A version that was stored with none has its fingers found anew.
+    """
     at, outward = skeleton.standing, LEFT if side == "left" else -LEFT
     palm, fingers = find_fingers(skeleton, side)
     if named := _named(skeleton, side):
@@ -65,7 +68,10 @@ def hand_of(skeleton: Skeleton, side: str) -> Hand:
 
 
 def with_fingers(skeleton: Skeleton) -> Skeleton:
-    """With a role for each finger joint. Those that it has stand, and each names a whole finger."""
+    """Return the skeleton with a role for each finger joint.
+
+    The finger roles that it already has are kept, and each of them names a whole finger.
+    """
     if not skeleton.is_body:
         return skeleton
     roles = skeleton.body_roles
@@ -95,7 +101,7 @@ def with_fingers(skeleton: Skeleton) -> Skeleton:
 
 
 def _named(skeleton: Skeleton, side: str) -> dict[str, dict[int, int]]:
-    """For each finger that has roles, its joints by their numbers."""
+    """Return, for each finger that has roles, its joints by their numbers."""
     roles = skeleton.roles
     named = {
         name: {k: roles[role] for k in (1, 2, 3) if (role := f"{side}-{name}-{k}") in roles}
@@ -105,7 +111,7 @@ def _named(skeleton: Skeleton, side: str) -> dict[str, dict[int, int]]:
 
 
 def _next_joint(skeleton: Skeleton, joint: int) -> int | None:
-    """The child that carries most."""
+    """Return the child that carries the most joints, or None."""
     children = [child for child, parent in enumerate(skeleton.parents) if parent == joint]
     return max(children, key=lambda child: skeleton.carries[child].sum(), default=None)
 
@@ -113,7 +119,10 @@ def _next_joint(skeleton: Skeleton, joint: int) -> int | None:
 def _whole_finger(
     skeleton: Skeleton, side: str, name: str, named: dict[int, int], found: list[tuple[int, ...]]
 ) -> tuple[int, ...]:
-    """One that was found, if it has these joints in these places. Else their own chain."""
+    """Return all the joints of a finger of which some are named.
+
+    It is a finger that was found, if one has these joints in these places, or else their own chain.
+    """
     for whole in found:
         if named.items() <= dict(enumerate(whole, 1)).items():
             return whole
@@ -142,7 +151,7 @@ def _whole_finger(
 
 
 def with_palms_down(skeleton: Skeleton) -> Skeleton:
-    """With a T-pose in which each hand lies flat, in line with its forearm."""
+    """Return the skeleton with a T-pose in which each hand lies flat, in line with its forearm."""
     for side, outward in zip(SIDES, (LEFT, -LEFT), strict=True):
         wrist, palm = skeleton[f"{side}-hand"], hand_of(skeleton, side).palm
         if length(reach := skeleton.standing[palm] - skeleton.standing[wrist]) > 0.01:

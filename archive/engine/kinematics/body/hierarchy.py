@@ -16,17 +16,20 @@ STILLER = 0.2  # a joint moves with another if it strays from it this much less 
 
 
 def radius(at: Array) -> float:
-    """How far a rig's joints (frames, joints, 3) reach from its middle, but for the farthest."""
+    """Return how far a rig's joints (frames, joints, 3) reach from its middle.
+
+    The farthest fifth are left out.
+    """
     return float(np.percentile(length(at - np.median(at, axis=1, keepdims=True)), 80))
 
 
 def straying(points: Array) -> Array:
-    """How far points (frames, ..., 3) are from their mean place, on average."""
+    """Return how far points (frames, ..., 3) are from their mean place, on average."""
     return np.asarray(length(points - points.mean(0)).mean(0))
 
 
 def true_parents(motion: Motion) -> dict[str, str]:
-    """By name, the joint that each loose joint really moves with."""
+    """Map each loose joint to the joint that it really moves with, both by name."""
     skeleton, (at, turns) = motion.skeleton, motion.world
     reach, hosts = LOOSE * radius(at), {}
     for joint, rows in motion.translations.items():
@@ -58,7 +61,10 @@ def true_parents(motion: Motion) -> dict[str, str]:
 
 
 def _named_apart(skeleton: Skeleton) -> dict[int, int]:
-    """A foot or hand that is not under its knee or elbow. Names tell it where nothing moves."""
+    """Map each foot or hand that is not under its knee or elbow to that joint.
+
+    It goes by names, which tell it even where nothing moves.
+    """
     names, found = read_names(skeleton.names), {}
     for side in (1, -1):
         for pair in (("knee", "foot"), ("elbow", "hand")):
@@ -73,7 +79,10 @@ def _named_apart(skeleton: Skeleton) -> dict[int, int]:
 
 
 def reparented(motion: Motion, parents: Mapping[str, str]) -> Motion:
-    """The same world motion with some joints under others. The joints' order changes."""
+    """Hang some joints under others, and keep the motion in the world.
+
+    The joints' order changes.
+    """
     if not parents:
         return motion
     skeleton, (at, turns) = motion.skeleton, motion.world

@@ -43,13 +43,13 @@ class Link:
 
 
 def _words(name: str) -> str:
-    """`ik foot l` for `rig:ik_foot_l` and for `IKFootL`."""
+    """Split a name into words: `ik foot l` for `rig:ik_foot_l` and for `IKFootL`."""
     name = unicodedata.normalize("NFKC", name).rpartition(":")[2]
     return re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", " ", name).lower()
 
 
 def _named_role(name: str) -> str | None:
-    """The hand, foot or toe that a helper's name says it marks."""
+    """Return the hand, foot or toe that a helper's name says it marks, or None."""
     words = _words(name)
     sides = [side for side, pattern in SIDE_NAMES.items() if re.search(pattern, words)]
     parts = [part for part, pattern in PART_NAMES.items() if re.search(pattern, words)]
@@ -59,7 +59,7 @@ def _named_role(name: str) -> str | None:
 
 
 def _markable(skeleton: Skeleton, helper: int) -> list[int]:
-    """The ends of every limb but its own, which carries it anyway."""
+    """List the joints that a helper may mark: those of any limb that does not carry it anyway."""
     return [
         skeleton[f"{side}-{part}"]
         for part, top in MARKED.items()
@@ -70,7 +70,7 @@ def _markable(skeleton: Skeleton, helper: int) -> list[int]:
 
 
 def _candidates(motion: Motion) -> list[int]:
-    """Joints that are no part of the body, and are free to go their own way."""
+    """List the joints that are no part of the body, and are free to go their own way."""
     skeleton = motion.skeleton
     if not skeleton.is_body:
         return []
@@ -89,7 +89,7 @@ def _candidates(motion: Motion) -> list[int]:
 
 
 def _seen_from(motion: Motion, joints: list[int], helper: int) -> Array:
-    """(frames, joints, 3): the helper's place in the frame of each."""
+    """Return the helper's place in the frame of each of the joints, (frames, joints, 3)."""
     at, turns = motion.world
     return quat.rotate(quat.inverse(turns[:, joints]), at[:, [helper]] - at[:, joints])
 
@@ -100,7 +100,7 @@ def _turn_from(motion: Motion, joint: int, helper: int) -> Array:
 
 
 def find_helpers(motion: Motion) -> dict[int, Link]:
-    """The joints that keep step with a limb which does not carry them, whatever their names."""
+    """Find the joints, whatever their names, that keep step with a limb not their own."""
     skeleton, links = motion.skeleton, {}
     glimpse = motion[:: max(1, len(motion) // FRAMES_LOOKED_AT)]
     for helper in _candidates(motion):
@@ -128,7 +128,10 @@ def find_helpers(motion: Motion) -> dict[int, Link]:
 
 
 def resting_helpers(skeleton: Skeleton) -> dict[int, Link]:
-    """With no motion to tell by: those that rest on a hand or foot, or are named for one."""
+    """Find the helpers of a skeleton that has no motion to tell them by.
+
+    They are the joints that rest on a hand or foot, or are named for one.
+    """
     resting = Motion(skeleton, 1.0, quat.identity(1, len(skeleton)), {})
     # An imported helper rests where it usually is, which says nothing of its offset.
     links = {
@@ -145,7 +148,7 @@ def resting_helpers(skeleton: Skeleton) -> dict[int, Link]:
 
 
 def with_helpers_following(motion: Motion, links: Mapping[int, Link]) -> Motion:
-    """Each helper is put back on what it marks. If all are there, it is the same motion."""
+    """Put each helper back on what it marks. If all are there, the same motion is returned."""
     for helper, link in sorted(links.items()):  # one helper may carry the next
         (at, turns), parent = motion.world, motion.skeleton.parents[helper]
         undo = quat.inverse(turns[:, parent])

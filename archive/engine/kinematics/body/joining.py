@@ -10,7 +10,7 @@ from archive.messages import Term
 
 
 def needed_parents(rig: JointTree, roles: Mapping[str, str]) -> dict[str, str]:
-    """The joints that must hang from others than in the file, for these roles to be one body."""
+    """Return the new parent of each joint that needs one, for these roles to be one body."""
     if not all(role in roles for role in REQUIRED_ROLES):
         return {}
     filed, true = rig.as_filed.skeleton, rig.skeleton
@@ -53,7 +53,7 @@ def needed_parents(rig: JointTree, roles: Mapping[str, str]) -> dict[str, str]:
 
 
 def _fixed_branch(rig: JointTree, pelvis_name: str, name: str) -> str | None:
-    """The start of a joint's branch, if that is beside the pelvis and fixed to it."""
+    """Return the start of a joint's branch, if that is beside the pelvis and fixed to it."""
     names = rig.skeleton.names
     if pelvis_name not in names or name not in names:
         return None

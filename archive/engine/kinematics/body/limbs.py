@@ -34,7 +34,7 @@ class Candidates:
 
 
 def find_bodies(rig: JointTree, count: int) -> Candidates:
-    """The likeliest choices of two legs and two arms, best first."""
+    """Return the likeliest choices of two legs and two arms, best first."""
     chains = _chains(rig)
     if not len(chains.scores):
         return Candidates(np.zeros((0, 4, 3), int), np.zeros(0))
@@ -46,7 +46,7 @@ def find_bodies(rig: JointTree, count: int) -> Candidates:
 
 
 def _chains(rig: JointTree) -> Candidates:
-    """Two stiff, straight bones of about one length, with a hinge between them."""
+    """Score each chain as two stiff, straight bones of about one length, with a hinge between."""
     steps = rig.depth - rig.depth[:, None]
     top, bottom = np.nonzero(rig.carries & (steps > 0) & (steps <= MOST_STEPS))
     long = rig.apart(top, bottom)
@@ -79,7 +79,7 @@ def _chains(rig: JointTree) -> Candidates:
 
 
 def _looseness(rig: JointTree) -> Array:
-    """(joints,): the cost of hanging apart in the file, most for an IK double of a hand."""
+    """Return each joint's cost for hanging apart in the file, most for an IK double of a hand."""
     is_loose, parents = np.isin(rig.skeleton.names, list(rig.moved)), np.array(rig.skeleton.parents)
     is_real = ~is_loose & ((rig.carries @ rig.bones > rig.bones + STILL * rig.radius) | rig.turning)
     costs = is_loose.astype(float)
@@ -90,7 +90,7 @@ def _looseness(rig: JointTree) -> Array:
 
 
 def _likeness_to_a_strand(rig: JointTree, joints: Indices, upper: Array, lower: Array) -> Array:
-    """The cost of being a strand of hair or cloth, whose links are all of one length."""
+    """Return each chain's cost for looking like hair or cloth, whose links are of one length."""
     parents = np.maximum(rig.skeleton.parents, 0)
     even = np.abs(rig.bones - rig.bones[parents]) < 0.15 * rig.bones
     links = even.astype(float) @ rig.carries
@@ -102,7 +102,10 @@ def _likeness_to_a_strand(rig: JointTree, joints: Indices, upper: Array, lower: 
 
 
 def _limbs(rig: JointTree, chains: Candidates, parts: tuple[str, str, str]) -> Candidates:
-    """A limb ends in a hand or foot, which turns, and which is much shorter than the limb."""
+    """Score the chains as legs or as arms.
+
+    A limb ends in a hand or foot, which turns, and which is much shorter than the limb.
+    """
     upper, middle, end = chains.joints.T
     long = rig.apart(upper, middle) + rig.apart(middle, end)
     named = np.sum([rig.fits(part)[chains.joints[:, i]] for i, part in enumerate(parts)], axis=0)
@@ -129,7 +132,7 @@ def _limbs(rig: JointTree, chains: Candidates, parts: tuple[str, str, str]) -> C
 
 
 def _pairs(rig: JointTree, limbs: Candidates, parts: tuple[str, str, str]) -> Candidates:
-    """Two limbs alike, on two branches, that start side by side and stay so."""
+    """Score pairs of limbs, which should be alike, on two branches, and stay side by side."""
     upper, middle, end = limbs.joints.T
     bones = np.stack([rig.apart(upper, middle), rig.apart(middle, end)], 1)
     unlike = np.abs(np.log(bones / bones[:, None])).max(2)
@@ -153,7 +156,7 @@ def _pairs(rig: JointTree, limbs: Candidates, parts: tuple[str, str, str]) -> Ca
 
 
 def _as_one_body(rig: JointTree, legs: Indices, arms: Indices) -> Array:
-    """(pairs of legs, pairs of arms): how well the trunk between them fits both."""
+    """Score how well a trunk fits between legs and arms, (pairs of legs, pairs of arms)."""
     leg, arm = (rig.apart(p[..., :2], p[..., 1:]).sum(2).mean(1) for p in (legs, arms))
     hips, shoulders = (rig.apart(p[:, 0, 0], p[:, 1, 0]) for p in (legs, arms))
     trunk, moving = _carriage(rig.at, legs, arms)
@@ -171,7 +174,7 @@ def _as_one_body(rig: JointTree, legs: Indices, arms: Indices) -> Array:
 
 
 def _carriage(at: Array, legs: Indices, arms: Indices) -> tuple[Array, Array]:
-    """The trunk's length, and the cost of how the limbs are set on it, over these poses.
+    """Return the trunk's length, and the cost of how the limbs are set on it, over these poses.
 
     Each vector holds all the poses, so that a matrix product compares every pair with every pair.
     """

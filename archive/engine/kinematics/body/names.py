@@ -43,7 +43,10 @@ COMMON = 0.75  # a word in this share of the names is the character's, and says 
 
 
 def _whole(words: str) -> re.Pattern[str]:
-    """Latin words match whole. Chinese and Japanese have no spaces to go by."""
+    """Compile a pattern in which Latin words match only whole.
+
+    Chinese and Japanese have no spaces to go by.
+    """
     return re.compile(rf"(?<![a-z])({words})(?![a-z])")
 
 
@@ -63,7 +66,7 @@ class Name:
     is_thumb: bool
 
     def fit(self, part: str) -> float:
-        """From 1, if it names this part, to -1, if it names what is not the body."""
+        """Score the name from 1, if it names this part, to -1, if it names what is not the body."""
         if self.is_extra:
             return -1.0
         if part in self.parts:
@@ -78,7 +81,7 @@ def read_names(names: Sequence[str]) -> list[Name]:
 
 
 def _words(name: str) -> list[str]:
-    """`mixamorig:LeftForeArm` is left, fore, arm. `lfemur` is l, femur."""
+    """Split a name into words: `mixamorig:LeftForeArm` is left, fore, arm; `lfemur` is l, femur."""
     own = re.split(r"[:|]", unicodedata.normalize("NFKC", name))[-1]
     words: list[str] = []
     for word in map(str.lower, WORD.findall(own)):

@@ -19,18 +19,21 @@ WORST_MISFIT = 6.0  # so that no one measure rules out a body that all the other
 
 
 def misfit(value: ArrayLike, usual: float, spread: float) -> Array:
-    """The cost of a measure: about minus the log of how likely it is, with long tails."""
+    """Return the cost of a measure: about minus the log of how likely it is, with long tails."""
     away = (np.asarray(value) - usual) / spread
     return np.asarray(np.minimum(2 * np.log1p(away**2 / 4), WORST_MISFIT))
 
 
 def ratio_misfit(a: ArrayLike, b: ArrayLike, usual: float, spread: float) -> Array:
-    """The same for a proportion. `spread` is of its logarithm."""
+    """Return the `misfit` of the proportion a / b. `spread` is that of its logarithm."""
     return misfit(np.log(np.maximum(a, TINY) / np.maximum(b, TINY)), np.log(usual), spread)
 
 
 class JointTree:
-    """Loose joints hang from what they move with here, so the order is not the file's."""
+    """A rig in a few poses.
+
+    Loose joints hang here from what they move with, so the joints' order is not the file's.
+    """
 
     def __init__(self, motion: Motion, skin_weights: Array | None = None) -> None:
         first = int(len(motion) > 3)  # frame 0 may be a calibration pose
@@ -61,27 +64,27 @@ class JointTree:
             self.skinned = np.array([weights[name] > 0 for name in skeleton.names])
 
     def apart(self, a: ArrayLike, b: ArrayLike) -> Array:
-        """The usual distance between joints."""
+        """Return the median distance between joints, over the poses."""
         between = self.at[:, np.asarray(a)] - self.at[:, np.asarray(b)]
         return np.asarray(np.median(length(between), axis=0))
 
     def seen_from(self, joints: Indices, vectors: Array) -> Array:
-        """World vectors (frames, n, 3), each in its joint's own frame."""
+        """Turn world vectors (frames, n, 3) each into its joint's own frame."""
         return quat.rotate(quat.inverse(self.turns[:, joints]), vectors)
 
     def strays(self, joint: int, holder: int) -> float:
-        """How far a joint moves in another's frame."""
+        """Return how far a joint moves in another's frame."""
         between = self.at[:, [joint]] - self.at[:, [holder]]
         return float(straying(self.seen_from(np.array([holder]), between))[0])
 
     def branch(self, joint: int, other: int) -> int:
-        """The highest joint that carries one and not the other."""
+        """Return the highest joint that carries one joint and not the other."""
         return int(np.argmax(self.carries[:, joint] & ~self.carries[:, other]))
 
     def fork(self, joints: Sequence[int]) -> int:
-        """The lowest joint that carries all of them."""
+        """Return the lowest joint that carries all these joints."""
         return int(np.flatnonzero(self.carries[:, joints].all(1))[-1])
 
     def fits(self, part: str) -> Array:
-        """(joints,): how well each name fits a part, from -1 to 1."""
+        """Score how well each joint's name fits a part, from -1 to 1."""
         return np.array([name.fit(part) for name in self.names])

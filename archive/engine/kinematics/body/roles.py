@@ -23,7 +23,7 @@ NEAR_HIPS, FAR_FROM_HIPS, FIXED = 0.3, 0.7, 0.05  # of the leg's length
 
 @dataclass(frozen=True)
 class Body:
-    """Joints are given by name."""
+    """The body that was found in a rig. Its joints are given by name."""
 
     roles: dict[str, str] = field(default_factory=dict)
     """Empty if the rig has no two arms and two legs."""
@@ -57,7 +57,7 @@ def find_body(rig: JointTree) -> Body:
 
 
 def roles_around(rig: JointTree, limb_joints: Sequence[str]) -> dict[str, str]:
-    """Every role, given the joints of `LIMB_ROLES`."""
+    """Return the joint of every role, given those of `LIMB_ROLES`."""
     names = rig.skeleton.names
     limbs = np.reshape([names.index(name) for name in limb_joints], (4, 3))
     leg = float(rig.apart(limbs[0, :2], limbs[0, 1:]).sum())
@@ -74,13 +74,15 @@ def roles_around(rig: JointTree, limb_joints: Sequence[str]) -> dict[str, str]:
 
 
 def _axes(at: Array, limbs: Indices) -> tuple[Array, Array]:
-    """In each pose: from the second hip to the first, and from the hips to the shoulders."""
+    """Return two directions for each pose: second hip to first, and hips to shoulders."""
     hips, shoulders = at[:, limbs[:2, 0]], at[:, limbs[2:, 0]]
     return unit(hips[:, 0] - hips[:, 1]), unit(shoulders.mean(1) - hips.mean(1))
 
 
 def _left_first(rig: JointTree, limbs: Indices) -> tuple[Indices, bool]:
-    """Toes point forwards and knees bend forwards. Names decide where that hardly shows.
+    """Put the left limbs first.
+
+    Toes point forwards and knees bend forwards, and names decide where that hardly shows.
 
     It also returns whether nothing told the sides apart.
     """
@@ -108,7 +110,10 @@ def _left_first(rig: JointTree, limbs: Indices) -> tuple[Indices, bool]:
 
 
 def _trunk(rig: JointTree, limbs: Indices, leg: float) -> dict[str, int]:
-    """The pelvis carries the whole body: the highest joint that is fixed to the limbs' fork."""
+    """Find the pelvis, the spine and the chest.
+
+    The pelvis carries the whole body: it is the highest joint that is fixed to the limbs' fork.
+    """
     skeleton, starts = rig.skeleton, list(limbs[:, 0])
     pelvis, seat, chest = rig.fork(starts), rig.fork(starts[:2]), rig.fork(starts[2:])
     # MMD hangs the lower and the upper body side by side, from a joint that is neither.

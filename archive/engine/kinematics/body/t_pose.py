@@ -26,14 +26,14 @@ FOOT = ("foot", "toe", "toe-tip")
 
 
 def hinge_in_t_pose(side: str, parts: tuple[str, str, str]) -> Array:
-    """The axis about which a knee or an elbow bends."""
+    """Return the axis about which a knee or an elbow bends."""
     if parts == LEG:
         return LEFT
     return -UP if side == "left" else UP
 
 
 def find_t_pose(motion: Motion) -> Array:
-    """(joints, 4): world rotations that stand the body upright, facing +Z, arms out.
+    """Return the world rotations (joints, 4) that stand the body upright, facing +Z, arms out.
 
     It starts from the rest pose if that is a human one. Some exporters lay every bone along
     one axis; then it starts from the motion's average pose, and reads the rest from how the
@@ -111,7 +111,10 @@ def _pitch(bone: Array) -> float:
 
 
 def bend_axis(motion: Motion, side: str, parts: tuple[str, str, str]) -> Array:
-    """(3,): a limb's mean axis of bend in its upper joint's frame, as long as the bend's sine."""
+    """Return a limb's mean axis of bend (3,), in its upper joint's frame.
+
+    Its length is the sine of the bend.
+    """
     upper, middle, end = motion.skeleton.limb(side, parts)
     at = motion.world.positions
     bend = cross(unit(at[:, middle] - at[:, upper]), unit(at[:, end] - at[:, middle]))
@@ -119,7 +122,7 @@ def bend_axis(motion: Motion, side: str, parts: tuple[str, str, str]) -> Array:
 
 
 def _seen_from(pose: Pose, joint: int, vectors: Array) -> Array:
-    """The mean of world vectors (frames, 3), in a joint's own frame."""
+    """Return the mean of world vectors (frames, 3), in a joint's own frame."""
     return np.asarray(quat.rotate(quat.inverse(pose.rotations[:, joint]), vectors).mean(0))
 
 
@@ -130,7 +133,7 @@ def _trunk_axes(skeleton: Skeleton, at: Array) -> tuple[Array, Array]:
 
 
 def _is_human(skeleton: Skeleton, at: Array) -> bool:
-    """Whether legs hang below the trunk, shoulders lie along the hips and toes point ahead."""
+    """Tell whether legs hang below the trunk, shoulders lie along the hips and toes point ahead."""
     across, up = _trunk_axes(skeleton, at)
     tests = [(at[skeleton["left-shoulder"]] - at[skeleton["right-shoulder"]], across, 0.8)]
     for side in SIDES:
@@ -146,7 +149,7 @@ def _front_of_foot(skeleton: Skeleton, side: str) -> int | None:
 
 
 def _flatten_foot(motion: Motion, side: str, rotation: Array) -> Array:
-    """The turn that sets a foot as it is when its ankle is lowest, pointing ahead."""
+    """Return the turn that sets a foot as it is when its ankle is lowest, pointing ahead."""
     foot, toe = motion.skeleton[f"{side}-foot"], _front_of_foot(motion.skeleton, side)
     if toe is None:
         return quat.IDENTITY

@@ -30,7 +30,7 @@ def features_of(motion: Motion, late_s: float = 0.0) -> Features:
 
 
 def feature_rows(motion: Motion) -> Array:
-    """(frames, WIDTH)."""
+    """Return the features of every frame, (frames, WIDTH), before they are scaled and rounded."""
     dt = motion.frame_time
     hips, shoulders = (
         [motion.position(f"{side}-{part}") for side in SIDES] for part in ("hip", "shoulder")
@@ -50,7 +50,7 @@ def feature_rows(motion: Motion) -> Array:
 
 
 def nearest(passage: Motion, clips: Sequence[bytes]) -> list[tuple[float, float]]:
-    """For each clip's features: the distance to its most alike passage, and when that starts.
+    """Return, for each clip, the distance to its most alike passage and when that starts.
 
     The distance is about the mean angle between bones. It is infinite for a clip too short.
     """
@@ -82,7 +82,10 @@ def nearest(passage: Motion, clips: Sequence[bytes]) -> list[tuple[float, float]
 
 
 def seam_distances(firsts: Sequence[bytes], seconds: Sequence[bytes]) -> Array:
-    """(firsts, seconds) in degrees: how alike each one's end comes to each other's start."""
+    """Return how near each first clip's end comes to each second clip's start, in degrees.
+
+    The shape is (firsts, seconds).
+    """
     count = round(SEAM_WITHIN_S / STEP_S)
 
     def ends(clips: Sequence[bytes], last: bool) -> NDArray[np.float32]:

@@ -54,7 +54,7 @@ class Contacts:
 
     @property
     def levels(self) -> Array:
-        """(frames, points): how high each point would be if it stood on the floor."""
+        """How high each point would be if it stood on the floor, (frames, points)."""
         return self.points[..., 1] - self.heights
 
     def __getitem__(self, frames: slice) -> "Contacts":
@@ -62,11 +62,11 @@ class Contacts:
         return replace(self, **{name: getattr(self, name)[frames] for name in timed})
 
     def standing_on(self, part: str) -> Mask:
-        """(frames,): some point of the part is planted."""
+        """Mark the frames in which some point of the part is planted."""
         return np.asarray(self.planted[:, self.surface.of(part)].any(1))
 
     def clearance(self, part: str) -> Array:
-        """(frames,): the height of the part's lowest point."""
+        """Return the height of the part's lowest point in each frame."""
         return np.asarray(self.heights[:, self.surface.of(part)].min(1))
 
 
@@ -75,7 +75,10 @@ def gravity_of(motion: Motion) -> float:
 
 
 def override_track(part: str) -> str:
-    """It is 1 where the user says that the part bears weight, -1 where it does not, else 0."""
+    """Return the name of the track that overrules a part's contacts.
+
+    The track is 1 where the user says that the part bears weight, -1 where it does not, else 0.
+    """
     return f"contact/{part}"
 
 
@@ -83,14 +86,14 @@ _known: WeakKeyDictionary[Motion, Contacts] = WeakKeyDictionary()
 
 
 def find_contacts(motion: Motion) -> Contacts:
-    """A motion never changes, so it is analysed once."""
+    """Return a motion's contacts. A motion never changes, so they are detected only once."""
     if (found := _known.get(motion)) is None:
         found = _known[motion] = _detected(motion)
     return found
 
 
 def contacts_on(motion: Motion, floor: Floor, levels: Array) -> Contacts:
-    """On a floor that is known. `levels` is as `Contacts.levels`."""
+    """Detect a motion's contacts on a floor that is known. `levels` is as `Contacts.levels`."""
     return _detected(motion, (floor, levels))
 
 
@@ -144,13 +147,13 @@ def _detected(motion: Motion, known: tuple[Floor, Array] | None = None) -> Conta
 
 
 def _trunk(surface: Surface, points: Array) -> Array:
-    """(frames, 3): near the centre of mass, from the hips (seat) and the shoulders (back)."""
+    """Return a point near the centre of mass, (frames, 3), from the seat and the back."""
     hips, shoulders = (points[:, surface.of(part)] for part in ("seat", "back"))
     return np.asarray((hips * 0.35 + shoulders * 0.15).sum(1))
 
 
 def _floor(surface: Surface, points: Array, still: Mask) -> tuple[Floor, Array]:
-    """The floor, and each point's height over where it stands on it."""
+    """Return the floor, and each point's height over where it stands on it."""
     soles = points - surface.radii[:, None] * UP
     trusted = _flat_feet(surface, soles, still)
     floor = fit_floor(soles, trusted)
@@ -170,7 +173,7 @@ def _floor(surface: Surface, points: Array, still: Mask) -> tuple[Floor, Array]:
 
 
 def _flat_feet(surface: Surface, soles: Array, still: Mask) -> Mask:
-    """The still points that show the floor best. Toes alone often dip far under it."""
+    """Mark the still points that show the floor best. Toes alone often dip far under it."""
     flat = np.zeros_like(still)
     for foot in map(surface.of, FEET):
         level = np.ptp(soles[:, foot, 1], axis=1) < FOOT_BAND_M
@@ -181,7 +184,10 @@ def _flat_feet(surface: Surface, soles: Array, still: Mask) -> Mask:
 
 
 def _stands_on_something(points: Array, speeds: Array, falls: Array, motion: Motion) -> Mask:
-    """The frames in which a point hangs still while the body does not fall, until it leaves."""
+    """Mark the frames in which a point hangs still while the body does not fall.
+
+    They last until the point leaves that place.
+    """
     raised = np.zeros(len(points), bool)
     for point in range(points.shape[1] if len(points) >= motion.frames_in(HANGING_S) else 0):
         for hold in spans(speeds[:, point] < PLANTED_M_S):

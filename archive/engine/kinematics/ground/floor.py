@@ -19,7 +19,7 @@ class Floor:
     slope: Array
 
     def under(self, points: Array) -> Array:
-        """The floor's height under each point (..., 3)."""
+        """Return the floor's height under each point (..., 3)."""
         return self.height + dot(points, self.slope)
 
     @property
@@ -28,7 +28,7 @@ class Floor:
 
 
 def fit_floor(soles: Array, resting: Mask) -> Floor:
-    """The plane through each frame's lowest resting point. `soles` is (frames, points, 3)."""
+    """Fit a plane through each frame's lowest resting point. `soles` is (frames, points, 3)."""
     heights = soles[..., 1]
     frames = np.flatnonzero(resting.any(1)) if resting.any() else np.arange(len(soles))
     lowest = soles[frames, least(np.where(resting, heights, heights + 1)[frames])]

@@ -23,13 +23,13 @@ FOLLOW_S, LEASH_M = 1.0, 0.04  # over this time, a held foot strays no further t
 
 
 def track(motion: Motion, role: str) -> Pose:
-    """One joint's positions (frames, 3) and rotations (frames, 4) in the world."""
+    """Return one joint's positions (frames, 3) and rotations (frames, 4) in the world."""
     joint = motion.skeleton[role]
     return Pose(motion.world.positions[:, joint], motion.world.rotations[:, joint])
 
 
 def carried(pose: Pose, turn: Array, shift: Array) -> Pose:
-    """A track turned about the origin, then shifted."""
+    """Turn a track about the origin, and then shift it."""
     return Pose(quat.rotate(turn, pose.positions) + shift, quat.multiply(turn, pose.rotations))
 
 
@@ -40,7 +40,7 @@ def cut(pose: Pose, frames: slice) -> Pose:
 def held(
     free: Pose, planted: Mask, frame_time: float, stance_track: Callable[[slice, slice], Pose]
 ) -> Pose:
-    """A track that follows `stance_track` while planted, and eases back to `free` in between.
+    """Return a track that follows `stance_track` while planted, and eases to `free` between.
 
     `stance_track(stance, frames)` gives the foot over some frames around one stance.
     """
@@ -102,7 +102,7 @@ def stand(motion: Motion, feet: Mapping[str, Pose], may_crouch: Array | float = 
 
 
 def without_knee_pops(stood: Motion, before: Motion, share: Array) -> Motion:
-    """Smooths what `stand` did to the legs, by a share for each frame.
+    """Smooth what `stand` did to the legs, by a share for each frame.
 
     A nearly straight knee swings far for a small move of the foot, so the foot hardly notices.
     """
@@ -139,7 +139,7 @@ def keep_feet(
 def gripping(
     motion: Motion, side: str, points: Array, down: Mask, weights: Array, steps: Array
 ) -> Pose:
-    """A foot's track on which the points that touch the floor move as they should.
+    """Return a foot's track on which the points that touch the floor move as they should.
 
     `points` (frames, 3, 3) are where the foot's three points are now. While the foot is `down`,
     those with `weights` (frames - 1, 3) take `steps` (frames - 1, 3, 3) over the floor.

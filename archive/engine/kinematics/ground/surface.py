@@ -34,7 +34,7 @@ class Surface:
         return np.array([part in parts for part in self.parts], bool)
 
     def positions(self, pose: Pose) -> Array:
-        """(frames, points, 3)."""
+        """Return where the points are in the world, (frames, points, 3)."""
         turned = quat.rotate(pose.rotations[:, self.joints], self.offsets)
         return pose.positions[:, self.joints] + turned
 
@@ -73,7 +73,7 @@ def body_surface(skeleton: Skeleton) -> Surface:
 
 
 def head_centre(skeleton: Skeleton) -> tuple[int, Array]:
-    """The joint that carries the head, and the head's centre in the T-pose."""
+    """Return the joint that carries the head, and the head's centre in the T-pose."""
     joint = skeleton.roles.get("head", skeleton.roles.get("chest", skeleton["pelvis"]))
     shoulders = skeleton.midpoint("shoulder")
     base = skeleton.standing[joint] if "head" in skeleton.roles else shoulders

@@ -28,7 +28,7 @@ class BodyMap(NamedTuple):
 
 
 def skeleton_key(skeleton: Skeleton) -> str:
-    """The same for every file with these joints in this tree, whatever the dancer's size."""
+    """Return a digest of the joints' names and tree, which is the same for any dancer's size."""
     tree = [
         [n, skeleton.names[max(p, 0)]]
         for n, p in zip(skeleton.names, skeleton.parents, strict=True)
@@ -56,7 +56,7 @@ def settle_body(
 
 
 def _stated(rig: JointTree, known: Mapping[str, str], pairs: Sequence[str]) -> dict[str, str]:
-    """The joint that the user gives each role. It is empty for a role that they take away."""
+    """Return the joint that the user gives each role, or "" for a role that they take away."""
     filed, stated = rig.as_filed.skeleton, {}
     skeleton = replace(filed, roles={role: filed.names.index(name) for role, name in known.items()})
     for pair in pairs:
@@ -76,7 +76,11 @@ def _stated(rig: JointTree, known: Mapping[str, str], pairs: Sequence[str]) -> d
 def _overruled(
     rig: JointTree, known: Mapping[str, str], stated: Mapping[str, str]
 ) -> dict[str, str]:
-    """Other limbs have other toes and fingertips, and may have another trunk between them."""
+    """Return the known roles with the stated ones laid over them.
+
+    If the limbs change, the other roles are found again: other limbs have other toes and
+    fingertips, and may have another trunk between them.
+    """
     fingers = {role[:-1] for role in stated if role[-1].isdigit()}  # one joint renumbers the rest
     roles = {role: joint for role, joint in known.items() if role[:-1] not in fingers} | dict(
         stated
@@ -147,7 +151,7 @@ def _doubts(
 
 
 def body_report(skeleton: Skeleton) -> dict[str, list[str]]:
-    """The joints that were taken for each part, and the branches that have no role."""
+    """List the joints that were taken for each part, and the branches that have no role."""
     parts: dict[str, Sequence[str]] = {"trunk": TRUNK}
     for limb, own in (("leg", (*LEG, "toe")), ("arm", ARM)):
         parts |= {f"{side}_{limb}": [f"{side}-{part}" for part in own] for side in SIDES}

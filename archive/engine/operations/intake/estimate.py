@@ -57,7 +57,7 @@ class EstimateRequest(Record):
 
     @property
     def passage(self) -> tuple[float, float | None, int | None]:
-        """What is tracked, which tells the takes of one video apart."""
+        """The start, the end and the person that are tracked, which tell a video's takes apart."""
         return self.from_ or 0.0, self.to, self.person
 
     def need_height(self) -> float:

@@ -269,7 +269,10 @@ def _resolve_markers(inputs: Inputs, request: ImportRequest) -> ImportParameters
 def _body_unit(
     height: float, in_file: float | None, request: ImportRequest, assumed: list[Message]
 ) -> float:
-    """The unit to use, for a body of this height in the file's own unit."""
+    """Choose the unit for a body of this height in the file's own unit.
+
+    Any doubt about it is added to `assumed`.
+    """
     expected = request.height or USUAL_HEIGHT_M
     low, high = (0.88 * expected, 1.12 * expected) if request.height else ADULT_HEIGHTS_M
     if in_file and not request.unit:

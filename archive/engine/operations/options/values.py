@@ -9,7 +9,7 @@ from archive.errors import ArchiveError
 
 
 def seconds(motion: Motion, time: str) -> float:
-    """A length of time."""
+    """Convert a length of time, such as 1.5s or 90f, to seconds."""
     return float(time[:-1]) * (motion.frame_time if time.endswith("f") else 1)
 
 
@@ -22,7 +22,7 @@ class _Moment(Record):
 
 
 def frame_at(time: str | float, frames: int, frame_time: float) -> int:
-    """The frame at a time, which must be inside the clip."""
+    """Return the frame at a time, which must be inside the clip."""
     time = _Moment.of({"at": time}).at
     index = round(float(time[:-1]) / (1 if time.endswith("f") else frame_time))
     if index >= frames:

@@ -25,7 +25,7 @@ MISLABELLED = 0.18  # sound captures' gravity is off by up to 15%
 
 
 def figures(check: Check) -> dict[str, Any]:
-    """A motion's physics. A figure is None where no frame calls for it."""
+    """Sum up a motion's physics in figures. A figure is None where no frame calls for it."""
 
     def mean(values: Array | list[float], scale: float, digits: int) -> float | None:
         return round(float(np.mean(values)) * scale, digits) if len(values) else None
@@ -42,7 +42,7 @@ def figures(check: Check) -> dict[str, Any]:
 
 
 def torques(check: Check) -> tuple[list[dict[str, Any]], list[Message]]:
-    """Each joint's peak, and a warning for each that is beyond a very strong person."""
+    """Return each joint's peak torque, and a warning for each beyond a very strong person."""
     found = peaks(check)
     rows: list[dict[str, Any]] = [
         {
@@ -70,7 +70,7 @@ def _beyond_strength(row: dict[str, Any]) -> Message:
 
 
 def fault_report(fault: Fault, check: Check, tried: bool = False) -> dict[str, Any]:
-    """`tried` says that a correction has already had its go."""
+    """Describe a fault and its cure. `tried` says that a correction has failed to remove it."""
     scale, unit = UNITS.get(fault.kind, (100, "cm"))
     start, stop = (
         round(f * check.motion.frame_time, 2) for f in (fault.frames.start, fault.frames.stop - 1)
@@ -121,7 +121,7 @@ def _cure(fault: Fault, check: Check, tried: bool) -> dict[str, Any]:
 
 
 def label_warnings(check: Check) -> list[Message]:
-    """Gravity, as the jumps show it, gives away a wrong frame rate or unit."""
+    """Warn of a wrong frame rate or unit, if the jumps do not fall as gravity has it."""
     if not check.flights:
         return []
     # A long arc tells gravity far better than a short one.

@@ -23,7 +23,7 @@ def centimetres(metres: float | np.floating[Any]) -> float:
 
 
 def footing_report(footing: Footing) -> tuple[dict[str, Any], list[Message]]:
-    """How well the feet kept their places, and a warning if one could not."""
+    """Report how well the feet kept their places, with a warning if one could not."""
     missed = centimetres(footing.missed_m)
     report = {"pelvis_lowered_cm": centimetres(footing.crouch_m), "foot_missed_cm": missed}
     if footing.missed_m < NOTICEABLE_MISS_M:
@@ -38,7 +38,7 @@ def footing_report(footing: Footing) -> tuple[dict[str, Any], list[Message]]:
 
 
 def collision_warnings(made: Motion, *sources: Motion) -> list[Message]:
-    """For a limb that could not be brought out as far as the sources have it."""
+    """Warn of a limb that is deeper in the body than the sources have any."""
     deepest, usual = depths(made).max(1), max(depths(source).max() for source in sources)
     if deepest.max() < usual + NOTICEABLE_DEPTH_M:
         return []
@@ -56,7 +56,7 @@ def collision_warnings(made: Motion, *sources: Motion) -> list[Message]:
 
 
 def finger_warnings(motion: Motion, skeleton: Skeleton) -> list[Message]:
-    """For gestures that a skeleton has too few fingers to make."""
+    """Warn of gestures that a skeleton has too few fingers to make."""
     if not (lost := lost_gestures(motion, skeleton)):
         return []
     has, had = (
@@ -93,7 +93,7 @@ def refuse_a_slide(footing: Footing, advice: str) -> None:
 
 
 def limb_error_deg(a: Motion, b: Motion) -> float:
-    """The mean angle between the two bodies' upper arms, forearms, thighs and shanks."""
+    """Return the mean angle between two bodies' upper arms, forearms, thighs and shanks."""
     bones = [
         (f"{s}-{x}", f"{s}-{y}") for s in SIDES for limb in (LEG, ARM) for x, y in pairwise(limb)
     ]

@@ -37,5 +37,5 @@ def term_types() -> tuple[type[BodyTerm], ...]:
 
 
 def correctable() -> set[str]:
-    """The kinds of fault that some term corrects."""
+    """Return the kinds of fault that some term corrects."""
     return {kind for term in term_types() for kind in term.corrects}

@@ -20,7 +20,9 @@ SLACK_M = 0.002  # the mean miss may grow by this much, which is its own noise
 
 
 class Balance(BodyTerm):
-    """Multiplied through by the vertical force, which keeps it finite at take-off.
+    """Keeps the zero moment point in the support polygon.
+
+    Its miss is multiplied by the vertical force, which keeps it finite at take-off.
 
     Every array covers the inner samples.
     """
@@ -65,8 +67,11 @@ class Balance(BodyTerm):
     def _rates(
         self, state: BodyState, ground: Wrench, way: Array, among: Array, beyond: Array | float = 0
     ) -> Array:
-        """The change of the load times the distance, along the level directions `way`, from the
-        mean of the points with the weights `among`. `beyond` is that distance now."""
+        """Return the derivative of the load times the zero moment point's distance.
+
+        The distance is along the level directions `way`, from the mean of the points with the
+        weights `among`. `beyond` is that distance now.
+        """
         above = ground.origin[:, 1] - self.floor_height
         lever = dot(way, ground.origin - ground.zero_moment_point(self.floor_height)) + beyond
         by_force = -above[:, None] * way + np.outer(lever * (ground.force[:, 1] > LEAST_LOAD), UP)

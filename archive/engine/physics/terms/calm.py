@@ -16,12 +16,18 @@ DEEPEST_CUT = 0.6  # the share of the momentum that a `calm` of 1 asks to take o
 
 
 def pitch_roll(state: BodyState) -> Array:
-    """(samples - 1, 2): the momentum about X and Z between samples, about the centre of mass."""
+    """Return the pitch and roll momentum between samples, (samples - 1, 2).
+
+    It is the angular momentum along X and Z, about the centre of mass.
+    """
     return state.links.swept[:, ::2] * _steady(state) / state.step
 
 
 def _steady(state: BodyState) -> Array:
-    """(samples - 1, 1): 0 during a prop's handover, when the links' masses change, and else 1."""
+    """Return 0 during a prop's handover, when the links' masses change, and else 1.
+
+    The shape is (samples - 1, 1).
+    """
     shares = state.links.shares
     return np.asarray(np.isclose(shares[EARLY], shares[LATE]).all(1, keepdims=True), float)
 
@@ -35,7 +41,7 @@ def _d_pitch_roll(state: BodyState) -> Array:
 
 
 def _calmable(problem: Problem) -> Array:
-    """(samples - 1,): 1 on the ground, and 0 for flight, spins, flips and their take-offs."""
+    """Return weights (samples - 1,): 1 on the ground, 0 in flight, spins, flips and take-offs."""
     check, motion, dt = problem.check, problem.check.motion, problem.check.motion.frame_time
     spinning = np.abs(blur(rate(motion.facing, dt), dt, 0.1)) > SPIN_RAD_S
     flipping = length(check.momentum * FLAT) > FLIP_M2_S
@@ -45,7 +51,7 @@ def _calmable(problem: Problem) -> Array:
 
 
 class PitchRollBound(BodyTerm):
-    """A correction adds no pitch or roll momentum."""
+    """Keeps a correction from adding pitch or roll momentum."""
 
     one_sided, dynamic = True, True
 

@@ -22,12 +22,15 @@ MEETING_M, PARTED_M = 0.17, 0.3  # between the wrists
 
 
 def hands_meet(gaps: Array) -> Array:
-    """From the vectors between the wrists: 1 where the hands meet, fading to 0 as they part."""
+    """Turn the vectors between the wrists into 1 where the hands meet, and 0 once they part."""
     return ease((PARTED_M - length(gaps)) / (PARTED_M - MEETING_M))
 
 
 class NoCollision(BodyTerm):
-    """Legs pass each other between two samples, so each pair is judged at its worst frame there."""
+    """Keeps the body's capsules out of each other.
+
+    Legs pass each other between two samples, so each pair is judged at its worst frame there.
+    """
 
     corrects, one_sided = ("collision",), True
 
@@ -46,7 +49,7 @@ class NoCollision(BodyTerm):
         self.ways = ways[starts + (self.shares > 0.5)]
 
     def _overlaps(self, state: BodyState) -> tuple[Overlaps, Array]:
-        """At each frame between the samples, with how far that is beyond what is allowed."""
+        """Return the overlaps at each frame between samples, and how much too deep each is."""
         moves = (self.capsules.axes(state.motion.world) - self.at_rest)[:, None]
         axes = self.axes + moves[:-1] + self.shares[:, None, None, None] * np.diff(moves, axis=0)
         radii = self.capsules.radii[self.pairs].sum(1)

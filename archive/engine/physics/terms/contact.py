@@ -47,7 +47,7 @@ def _moved(state: BodyState) -> Array:
 
 
 def _dropped(problem: Problem) -> Array:
-    """(samples, points, 3): the moves that the goals ask for."""
+    """Return the moves of the points that the goals ask for, (samples, points, 3)."""
     moves = np.zeros((*problem.in_contact.shape, 3))
     if problem.goals.drops is not None:
         moves[..., 1] -= problem.goals.drops[problem.samples][:, problem.near]
@@ -55,7 +55,10 @@ def _dropped(problem: Problem) -> Array:
 
 
 def _skid(model: Model, in_contact: Mask) -> Array:
-    """(samples - 1, points, 3): how far each foot skids, which is as far as its stillest point."""
+    """Return how far each foot skids, which is as far as its stillest point.
+
+    The shape is (samples - 1, points, 3).
+    """
     steps = np.diff(model.at_rest.points, axis=0) * FLAT
     skid = np.zeros_like(steps)
     for foot in map(model.surface.of, FEET):
@@ -68,7 +71,7 @@ def _skid(model: Model, in_contact: Mask) -> Array:
 
 
 def _aside(check: Check) -> Array:
-    """(frames, 3): how far the footprints must move, to be under the zero moment point again.
+    """Return the move (frames, 3) that puts the footprints under the zero moment point again.
 
     That is all the lean there is to add. A capture gets it only if the point is outside its feet.
     """
@@ -105,7 +108,10 @@ class NoSlip(BodyTerm):
 
     @staticmethod
     def is_worse(before: Check, after: Check, span: slice) -> bool:
-        """A touch-down that comes a frame sooner would swamp a mean, so only full load counts."""
+        """Tell whether the feet skate more.
+
+        A touch-down that comes a frame sooner would swamp a mean, so only full load counts.
+        """
         borne = (before.loaded & after.loaded & (np.minimum(before.load, after.load) > FULL_LOAD))[
             span
         ]
@@ -152,7 +158,10 @@ class KeepSteps(BodyTerm):
 
 
 class AboveFloor(BodyTerm):
-    """Judged at every frame between two samples, as a touch-down is quicker than they are."""
+    """Keeps every point above the floor.
+
+    It is judged at every frame between two samples, as a touch-down is quicker than they are.
+    """
 
     one_sided = True
 
@@ -195,13 +204,16 @@ class AboveFloor(BodyTerm):
 
     @staticmethod
     def is_worse(before: Check, after: Check, span: slice) -> bool:
-        """On the first floor. Sinking that a fresh check calls a fault is refused in any case."""
+        """Tell whether the body sinks deeper into the floor that it had before.
+
+        Sinking that a fresh check calls a fault is refused in any case.
+        """
         now = (after.contacts.points[..., 1] - before.contacts.levels)[span].min()
         return bool(now < min(before.contacts.heights[span].min(), 0) - SINK_SLACK_M)
 
 
 class FlatSoles(BodyTerm):
-    """A foot's points lie in one line, so they alone would let it roll onto its edge."""
+    """Keeps a standing foot from rolling onto its edge, as its points, in one line, would allow."""
 
     def __init__(self, problem: Problem) -> None:
         feet = map(problem.model.surface.of, FEET)

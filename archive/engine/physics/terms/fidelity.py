@@ -60,7 +60,10 @@ class StaySmooth(BodyTerm):
 
 
 class SteadyEnds(BodyTerm):
-    """Left free, the solver topples the body just as the clip ends, where no fall is ever seen."""
+    """Holds the centre of mass steady at an end that is not pinned.
+
+    Left free, the solver topples the body just as the clip ends, where no fall is ever seen.
+    """
 
     dynamic = True
 

@@ -13,7 +13,7 @@ MOMENT_M2_S2 = 0.015
 
 
 def _airborne(problem: Problem) -> Mask:
-    """(samples - 2,): in the air, with both neighbours in the air or just about."""
+    """Mark the inner samples that are in the air, with both neighbours in it or nearly so."""
     nearly = widen(problem.check.contacts.flight, problem.stride // 2)[problem.samples]
     return problem.flight[NOW] & nearly[BEFORE] & nearly[AFTER]
 

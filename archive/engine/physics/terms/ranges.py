@@ -15,14 +15,17 @@ OVERSTRETCHED = np.radians(5)  # how far back a knee may stay, where it was capt
 
 
 def _limited(problem: Problem, hinges: bool) -> list[tuple[int, str]]:
-    """The knees and elbows, or the other joints that have a range, each with its part."""
+    """List the knees and elbows, or else the other joints with a range, each with its part."""
     joints = dict(zip(problem.dofs.joints.tolist(), problem.dofs.parts, strict=True)).items()
     ranged = [(j, p) for j, p in joints if p in USUAL_RANGES_DEG or j in problem.options.limits]
     return [(joint, part) for joint, part in ranged if (part in ("knee", "elbow")) == hinges]
 
 
 def _bends(problem: Problem, joints: list[tuple[int, str]]) -> tuple[Array, Array]:
-    """(samples, joints): now, and at most. A joint may stay past its usual range, not its limit."""
+    """Return the joints' bends now and at most, each (samples, joints).
+
+    A joint may stay past its usual range, but not past its limit.
+    """
     now = np.stack([bend(problem.model.motion, joint) for joint, _ in joints], 1)
     usual = np.radians([USUAL_RANGES_DEG.get(part, 180) for _, part in joints])
     limits = [problem.options.limits.get(joint, np.inf) for joint, _ in joints]
@@ -30,7 +33,7 @@ def _bends(problem: Problem, joints: list[tuple[int, str]]) -> tuple[Array, Arra
 
 
 class HingeRange(BodyTerm):
-    """A knee or an elbow has one DOF, so its range is a pair of bounds on that."""
+    """Keeps knees and elbows in range. Each has one DOF, so its range is a pair of bounds."""
 
     corrects, one_sided = ("joint range",), True
 

@@ -14,7 +14,10 @@ EFFORT = 0.04  # the share of a joint's strength that just matters
 
 
 class LeastTorque(BodyTerm):
-    """The contacts are held, so their shares of the load are taken to stay as they are."""
+    """Keeps the joints' torques small.
+
+    The contacts are held, so their shares of the load are taken to stay as they are.
+    """
 
     dynamic = True
 

@@ -82,7 +82,7 @@ def read_amc(data: bytes, skeleton_file: bytes, encoding: str = "utf-8") -> Take
 
 
 def _frames(text: str, asf: Asf) -> tuple[dict[str, Array], float | None, float, list[Message]]:
-    """Each bone's values (frames, dofs), any frame rate, the angles' unit, and warnings."""
+    """Return each bone's values (frames, dofs), any frame rate, the angles' unit, and warnings."""
     limits.check_motion_size(sum(1 for _ in FRAME_NUMBER.finditer(f"\n{text}")), len(asf.bones))
     frames: list[tuple[int, dict[str, list[float]]]] = []
     fps, radians, last = None, asf.radians_a_unit, None

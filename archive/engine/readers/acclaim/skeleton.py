@@ -42,12 +42,15 @@ class Asf:
 
 
 def about_fixed_axes(order: str, angles: Array) -> Array:
-    """Acclaim turns about the fixed axes in order, which is the moving axes in reverse."""
+    """Compose turns about the fixed axes, as Acclaim does.
+
+    That is the same as about the moving axes in reverse order.
+    """
     return quat.from_euler(order[::-1], angles[..., ::-1])
 
 
 def in_order(order: str, xyz: Array) -> Array:
-    """The rotation of angles that are written as X, Y and Z, whatever order they turn in."""
+    """Return the rotation of angles that are written as X, Y and Z, and turn in `order`."""
     return about_fixed_axes(order, xyz[["XYZ".index(axis) for axis in order]])
 
 
@@ -58,7 +61,10 @@ def statements(text: str) -> Iterator[tuple[int, list[str]]]:
 
 
 def numbers(words: list[str], count: int, line: int) -> list[float]:
-    """A comma between digits parts two numbers, unless the count shows it to be a decimal one."""
+    """Read `count` numbers from a line's words, or refuse the line.
+
+    A comma between digits parts two numbers, unless the count shows it to be a decimal one.
+    """
     parted = words if len(words) == count else ",".join(words).split(",")
     values = [number(word) for word in parted]
     if len(values) != count or not all(abs(value) < LARGEST_VALUE for value in values):

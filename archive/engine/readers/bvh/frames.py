@@ -22,7 +22,7 @@ FRAME_TIMES_S = (1e-5, 60.0)
 def read_frames(
     text: str, start: int, first_line: int, nodes: list[Node]
 ) -> tuple[Array, float, list[Message]]:
-    """The rows (frames, channels), the frame time and any warnings, from `start` on."""
+    """Read the rows (frames, channels), the frame time and any warnings, from `start` on."""
     if not (header := HEADER.match(text, start)):
         raise ArchiveError(
             "no-motion-header",
@@ -70,14 +70,17 @@ def read_frames(
 
 
 def _check_size(body: str, period: int, joints: int) -> None:
-    """Before the text is cut into rows, which takes many times its memory."""
+    """Refuse too long a take before its text is cut into rows, which takes much more memory."""
     if (lines := body.count("\n")) * joints > limits.JOINT_FRAMES:
         lines -= sum(1 for _ in re.finditer(r"\n[^\S\n]*$", body, re.M))
     limits.check_motion_size(lines // period, joints)
 
 
 def _lines_a_frame(body: str, width: int) -> int:
-    """Some exporters wrap each frame over several lines, always in the same way."""
+    """Count the lines that a frame takes.
+
+    Some exporters wrap each frame over several lines, always in the same way.
+    """
     total = 0
     for count, row in enumerate(re.finditer(r"\S.*", body), 1):
         total += len(row[0].split(maxsplit=width))

@@ -25,7 +25,7 @@ class Node:
 
 
 def read_hierarchy(text: str) -> list[Node]:
-    """The joints and End Sites of the text before MOTION, in the file's order."""
+    """Read the joints and End Sites of the text before MOTION, in the file's order."""
     nodes: list[Node] = []
     inside: list[int] = []
     awaits_brace, joints, line = False, 0, 1

@@ -82,7 +82,10 @@ def read_bvh(data: bytes, encoding: str = "utf-8", root: str | None = None) -> T
 
 
 def _chosen(nodes: list[Node], root: str | None) -> tuple[int, int, str | None]:
-    """Where the wanted skeleton starts and stops among the nodes, and its name among several."""
+    """Return where the wanted skeleton starts and stops among the nodes, and its name.
+
+    The name is None if the file has only one.
+    """
     starts = [j for j, node in enumerate(nodes) if node.parent < 0]
     names = distinct([nodes[j].name for j in starts])
     index = pick(names, root, "root")

@@ -32,7 +32,10 @@ UNDERSTOOD = (
 
 @contextmanager
 def well_formed() -> Iterator[None]:
-    """The JSON may lack any key, and hold any type under it."""
+    """Turn the errors of reading malformed glTF into a refusal.
+
+    The JSON may lack any key, and hold any type under it.
+    """
     try:
         yield
     except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError) as error:
@@ -49,7 +52,7 @@ def well_formed() -> Iterator[None]:
 
 
 def split(data: bytes) -> tuple[dict[str, Any], bytes]:
-    """The JSON, and a GLB's own buffer."""
+    """Split a file into its JSON and, for a GLB, its own buffer."""
     if not data:
         raise ArchiveError("empty-file", "The file is empty. Copy it again from its source.")
     if not data.startswith(MAGIC):
@@ -68,7 +71,7 @@ def split(data: bytes) -> tuple[dict[str, Any], bytes]:
 
 
 def joined(tree: dict[str, Any], buffer: bytes | bytearray) -> bytes:
-    """A GLB file. The buffer's length is a multiple of four."""
+    """Pack JSON and a buffer as a GLB file. The buffer's length must be a multiple of four."""
     text = json.dumps(tree | {"buffers": [{"byteLength": len(buffer)}]}, separators=(",", ":"))
     text += " " * (-len(text) % 4)
     head = struct.pack("<4sIII4s", MAGIC, 2, 28 + len(text) + len(buffer), len(text), b"JSON")
@@ -87,20 +90,20 @@ def _of_version_2(tree: dict[str, Any]) -> dict[str, Any]:
 
 
 def about(data: bytes) -> Any:
-    """What the file's maker added to its description. Our exports keep their label there."""
+    """Return what the file's maker added to its description. Our exports keep their label there."""
     with well_formed():
         return split(data)[0]["asset"].get("extras")
 
 
 def files_beside(data: bytes, kind: str = "buffers") -> list[str]:
-    """The paths of the buffers, or the images, that lie beside the file, in order."""
+    """List the paths of the buffers, or the images, that lie beside the file, in order."""
     with well_formed():
         uris = (item.get("uri", "data:") for item in split(data)[0].get(kind, []))
         return [unquote(uri) for uri in uris if not uri.startswith("data:")]
 
 
 def fetched(uri: str, beside: Iterator[bytes]) -> bytes:
-    """What a URI holds in itself, or else the next of the files beside."""
+    """Return the data that a URI holds in itself, or else the next of the files beside."""
     if uri.startswith("data:"):
         return base64.b64decode(uri.partition(",")[2])
     if (data := next(beside, None)) is None:
@@ -109,7 +112,7 @@ def fetched(uri: str, beside: Iterator[bytes]) -> bytes:
 
 
 def index_in(items: Sequence[Any], index: Any) -> int:
-    """Python would count a negative one from the end."""
+    """Return an index if it points to an item. Python would count a negative one from the end."""
     if not (isinstance(index, int) and 0 <= index < len(items)):
         raise ValueError(Phrase("index {index} points to nothing", index=index))
     return index
@@ -152,7 +155,7 @@ class Document:
         return buffer[start:stop]
 
     def array(self, index: int) -> Array:
-        """(count, width)."""
+        """Read an accessor's values as (count, width)."""
         accessor = self.item("accessors", index)
         kind = np.dtype(COMPONENTS[accessor["componentType"]])
         shape = (accessor["count"], WIDTHS[accessor["type"]])

@@ -86,7 +86,7 @@ def _animation(document: Document, root: str | None, take: str | None) -> Take:
 
 
 def _target(target: dict[str, Any]) -> tuple[Any, str]:
-    """The node that a channel moves, if any, and which part of it."""
+    """Return the node that a channel moves, if any, and which part of it."""
     pointer = target.get("extensions", {}).get("KHR_animation_pointer", {}).get("pointer", "")
     if match := POINTER.fullmatch(pointer):
         return int(match[1]), match[2]
@@ -94,7 +94,7 @@ def _target(target: dict[str, Any]) -> tuple[Any, str]:
 
 
 def _sampled(keys: Array, values: Array, mode: str, frames: Frames) -> Array:
-    """Before its first key and after its last, a curve holds still."""
+    """Sample a curve at the frames. Before its first key and after its last, it holds still."""
     if mode not in ("LINEAR", "STEP", "CUBICSPLINE"):
         raise ValueError(Phrase("{mode} is no interpolation", mode=str(mode)[:40]))
     if len(values) != len(keys) * (3 if mode == "CUBICSPLINE" else 1):

@@ -27,7 +27,7 @@ class Influences(NamedTuple):
 
 
 def rig_of(document: Document, moving: Collection[int], root: str | None) -> JointNodes:
-    """The skeleton is the skins' joints, or in a file with no skin the nodes that move."""
+    """Find the skeleton among the skins' joints, or in a file with no skin the nodes that move."""
     nodes, skins = document.json["nodes"], document.json.get("skins", [])
     names = [str(node.get("name", f"node{i}")) for i, node in enumerate(nodes)]
     parents: dict[int, int] = {}
@@ -57,7 +57,10 @@ def rig_of(document: Document, moving: Collection[int], root: str | None) -> Joi
 
 
 def influences(document: Document) -> Iterator[Influences]:
-    """A mesh that is compressed or damaged is left out, as the motion does not need it."""
+    """Yield the skin weights of each primitive.
+
+    A mesh that is compressed or damaged is left out, as the motion does not need it.
+    """
     nodes = document.json["nodes"]
     for skin, mesh in sorted({(n["skin"], n["mesh"]) for n in nodes if {"skin", "mesh"} <= {*n}}):
         count = len(document.item("skins", skin)["joints"])
@@ -77,7 +80,7 @@ def influences(document: Document) -> Iterator[Influences]:
 
 
 def inverse_binds(document: Document, skin: dict[str, Any]) -> Array:
-    """(joints, 4, 4)."""
+    """Return a skin's inverse bind matrices, (joints, 4, 4)."""
     if "inverseBindMatrices" not in skin:
         return np.tile(np.eye(4), (len(skin["joints"]), 1, 1))
     matrices = document.array(skin["inverseBindMatrices"]).reshape(-1, 4, 4).swapaxes(1, 2)

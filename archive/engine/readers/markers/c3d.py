@@ -27,12 +27,12 @@ DAMAGE = (struct.error, AssertionError, ArithmeticError, AttributeError, LookupE
 
 
 class _Reader(c3d.Reader):  # type: ignore[misc]
-    """The library's, for points alone. It reads as many frames as `last_frame` is set to."""
+    """The library's reader, for points alone. It reads as many frames as `last_frame` says."""
 
     first_frame, last_frame = 1, 0
 
     def _check_metadata(self) -> None:
-        """The library refuses sound files over their analog rates, which we do not need."""
+        """Check nothing: the library refuses good files over analog rates, which we do not need."""
 
     def get_analog_transform(self) -> tuple[float, float]:
         return 1.0, 0.0
@@ -105,7 +105,10 @@ def _markers(reader: Any, size: int) -> Markers:
 
 
 def _declared_frames(reader: Any) -> int:
-    """The header's count. There are three customs for one that does not fit into it."""
+    """Return the number of frames that the file declares.
+
+    That is the header's count, and there are three customs for a count that does not fit there.
+    """
     header = reader.header
     counts = []
     ends = [reader.get(f"TRIAL:ACTUAL_{end}_FIELD") for end in ("START", "END")]
@@ -119,14 +122,17 @@ def _declared_frames(reader: Any) -> int:
 
 
 def _labels(reader: Any) -> list[str]:
-    """A parameter holds 255 at most. The rest are in LABELS2, LABELS3 and so on."""
+    """Read the points' labels.
+
+    A parameter holds 255 at most, and the rest are in LABELS2, LABELS3 and so on.
+    """
     names = itertools.chain(["POINT:LABELS"], (f"POINT:LABELS{n}" for n in itertools.count(2)))
     parts = itertools.takewhile(bool, map(reader.get, names))
     return [str(label).strip(" \0") for part in parts for label in np.ravel(part.string_array)]
 
 
 def _word(reader: Any, name: str) -> str:
-    """Some programs write it once for each point."""
+    """Read a parameter's first word. Some programs write it once for each point."""
     own = reader.get(name)
     words = own.string_value.replace("\0", " ").split() if own else []
     return str(words[0][: own.dimensions[0] if own.dimensions else None]) if words else ""

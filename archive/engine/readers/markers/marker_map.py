@@ -24,7 +24,7 @@ class _Place(Record):
 
 
 def read_marker_map(data: bytes) -> dict[str, Site | None]:
-    """By label. None stands for a marker that is to be left out."""
+    """Read the site of each label. None stands for a marker that is to be left out."""
     try:
         document = read_toml(data)
         if document.keys() != {"markers"} or not isinstance(document["markers"], dict):

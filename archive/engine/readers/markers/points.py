@@ -56,6 +56,9 @@ def check_size(frames: float, markers: int) -> None:
 
 
 def with_gaps(points: Array) -> Array:
-    """Programs write a marker that was not seen as NaN, as a huge number or as three zeros."""
+    """Put NaN in every gap.
+
+    Programs write a marker that was not seen as NaN, as a huge number or as three zeros.
+    """
     is_seen = (np.abs(points) < NO_VALUE).all(-1) & (points != 0).any(-1)
     return np.where(is_seen[..., None], points, np.nan)

@@ -76,7 +76,10 @@ def read_trc(data: bytes, encoding: str = "utf-8") -> Markers:
 
 
 def _separator(line: str) -> str | None:
-    """None stands for any white space, among which a comma is a decimal one."""
+    """Return what parts a line's cells.
+
+    None stands for any white space, among which a comma is a decimal one.
+    """
     if found := next((mark for mark in "\t;" if mark in line.strip(" ")), None):
         return found
     return "," if re.match(r"\s*[^\s,]+(?: #)?,", line) else None
@@ -87,7 +90,7 @@ def _cells(line: str, separator: str | None) -> list[str]:
 
 
 def _facts(head: list[str]) -> dict[str, str]:
-    """A line of names, such as DataRate, and a line of their values."""
+    """Read the header's line of names, such as DataRate, and the line of their values."""
     lines = [line for line in head if re.search(r"\w", line)]
     for names, values in pairwise(lines):
         if "datarate" in names.lower():
@@ -97,7 +100,10 @@ def _facts(head: list[str]) -> dict[str, str]:
 
 
 def _labels(cells: list[str]) -> tuple[str, ...]:
-    """Each stands over its X column, and may be blank. Some programs leave no cells between."""
+    """Read the labels from the cells of their line.
+
+    Each stands over its X column, and may be blank. Some programs leave no cells between.
+    """
     while cells and not cells[-1]:
         cells = cells[:-1]
     is_spaced = not any(cells[1::3]) and not any(cells[2::3])
@@ -105,7 +111,10 @@ def _labels(cells: list[str]) -> tuple[str, ...]:
 
 
 def _row(line_number: int, line: str, separator: str | None, width: int) -> list[float]:
-    """Blank cells at its end may be left out. Columns past the labels are unlabelled markers."""
+    """Read one row's numbers. Blank cells at its end may be left out.
+
+    Columns past the labels are unlabelled markers.
+    """
     cells = _cells(line, separator)
     if len(cells) < width:
         filled = [bool(cell) for cell in cells[2:]] + [False] * (width - len(cells))
@@ -133,7 +142,7 @@ def _row(line_number: int, line: str, separator: str | None, width: int) -> list
 def _clock(
     numbers: Array, times: Array, rate: float, lines: list[int]
 ) -> tuple[Indices, float | None, list[Message]]:
-    """Each row's frame from 0, the frame time, and any warning. A missing row is a gap."""
+    """Return each row's frame from 0, the frame time, and any warning. A missing row is a gap."""
     with np.errstate(all="ignore"):
         steps, times = np.diff(numbers, prepend=numbers[0] - 1), times - times[0]
         if (wrong := ~((steps >= 1) & (steps < 2**31) & (steps % 1 == 0))).any():

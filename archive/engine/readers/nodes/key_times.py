@@ -26,7 +26,7 @@ class Frames(NamedTuple):
 
 
 def frames_of(curves: Sequence[Array], least_fps: float = 1.0) -> Frames:
-    """Even times over all the keys, at the lowest rate whose frames nearly all curves' keys are on.
+    """Choose even times over all the keys, at the lowest rate that nearly all curves fit.
 
     Exporters drop the keys that a straight line can stand in for, so keys need not be even.
     """
@@ -66,7 +66,10 @@ def frames_of(curves: Sequence[Array], least_fps: float = 1.0) -> Frames:
 
 
 def _uncut(times: Array) -> Array:
-    """A take that was cut between two frames has a key there, closer than any others are."""
+    """Drop an end key that is closer to its neighbour than any others are.
+
+    A take that was cut between two frames has such a key.
+    """
     if len(gaps := np.diff(times)) < 4:
         return times
     first, last = gaps[[0, -1]] < gaps[1:-1].min() - ROUNDED_TIME_S
@@ -78,7 +81,7 @@ def _is_dense(times: Array) -> bool:
 
 
 def _misses(times: Array, fps: float) -> Array:
-    """How far each key is from a frame, in frames."""
+    """Return how far each key is from a frame, in frames."""
     frames = (times - times[0]) * fps
     return np.asarray(np.abs(frames - frames.round()))
 
@@ -88,7 +91,7 @@ def _fits(times: Array, fps: float) -> bool:
 
 
 def _rate_of(times: Array) -> float | None:
-    """The lowest rate that has a frame at every key, if there is one."""
+    """Return the lowest rate that has a frame at every key, or None."""
     gaps = np.diff(times)
     if not SHORTEST_FRAME_S < gaps.min() < LONGEST_FRAME_S:
         return None
@@ -106,7 +109,7 @@ def _rate_of(times: Array) -> float | None:
 
 
 def _usual_rate(keyed: Sequence[tuple[Array, int]]) -> float:
-    """For keys on no frames: those of a clock that jitters, or drawn ones."""
+    """Choose a rate for keys that are on no frames: a jittering clock's, or drawn ones."""
     dense = [(np.diff(times), count) for times, count in keyed if _is_dense(times)]
     if 2 * sum(count for _, count in dense) <= sum(count for _, count in keyed):
         return DRAWN_FPS

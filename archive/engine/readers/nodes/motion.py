@@ -41,14 +41,14 @@ _TOP = _Placed(np.zeros((1, 3)), quat.IDENTITY[None], np.eye(3)[None])
 
 
 def joints_of(rig: JointNodes) -> dict[int, int]:
-    """Each node's joint. A node that carries no other is followed by an End Site."""
+    """Map each node to its joint. A node that carries no other is followed by an End Site."""
     carriers = {rig.nodes[node].parent for node in rig.order}
     counts = np.cumsum([0, *(1 if node in carriers else 2 for node in rig.order)])
     return dict(zip(rig.order, counts.tolist(), strict=False))
 
 
 def still_take(rig: JointNodes) -> Take:
-    """One frame of the bind pose."""
+    """Make a take of one frame, which is the bind pose."""
 
     def resting(node: int) -> Transform:
         if not is_invertible(outer := rig.rest[rig.nodes[node].parent]):
@@ -60,7 +60,10 @@ def still_take(rig: JointNodes) -> Take:
 
 
 def take_of(rig: JointNodes, animated: Callable[[int], Transform], frames: Frames) -> Take:
-    """What carries the skeleton is folded into its root, and scale into where the joints are."""
+    """Make a take of a rig's animated nodes.
+
+    What carries the skeleton is folded into its root, and scale into where the joints are.
+    """
     nodes, count, joint_of = rig.nodes, len(frames.times), joints_of(rig)
     limits.check_motion_size(count, len(rig.order))
     carriers = {nodes[node].parent for node in rig.order} | set(rig.above)
@@ -117,7 +120,7 @@ def take_of(rig: JointNodes, animated: Callable[[int], Transform], frames: Frame
 
 
 def _stretch(scale: Array, name: str) -> float:
-    """How far a scale (frames, 3) strays from an even and steady one, as a share."""
+    """Return how far a scale (frames, 3) strays from an even and steady one, as a share."""
     even = max(float(np.median(np.abs(scale))), 1e-30)
     stretch = float(np.abs(np.abs(scale) / even - 1).max())
     if stretch > MOST_STRETCH or (np.sign(scale) != np.sign(scale[0])).any():
@@ -131,7 +134,7 @@ def _stretch(scale: Array, name: str) -> float:
 
 
 def _placed(transform: Transform, strain: Array) -> _Placed:
-    """Below a parent with that strain."""
+    """Place a node below a parent that has this strain."""
     translation, turn, scale = transform.translation, unit(transform.rotation), transform.scale
     place = (strain @ translation[..., None])[..., 0]
     if np.ptp(np.abs(scale)) < ROUNDED_SCALE * np.abs(scale).max():

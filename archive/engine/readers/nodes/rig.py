@@ -50,7 +50,7 @@ class JointNodes:
         return chain_to(self.nodes, self.order[0])[:-1]
 
     def saved(self, node: int) -> Array:
-        """(4, 4): a node's place in the scene as the file was saved."""
+        """Return a node's place in the scene (4, 4), as the file was saved."""
         for step in [] if node in self._saved else chain_to(self.nodes, node):
             if step not in self._saved:
                 own = self.nodes[step]
@@ -59,7 +59,7 @@ class JointNodes:
 
     @cached_property
     def rest(self) -> dict[int, Array]:
-        """(4, 4) for the skeleton's nodes and what carries them: their places in the bind pose.
+        """The places (4, 4) in the bind pose of the skeleton's nodes, and of what carries them.
 
         A node that no skin binds follows its parent as it was saved.
         """
@@ -89,7 +89,10 @@ class JointNodes:
         return world
 
     def _meant(self, skin: Skin) -> dict[int, Array]:
-        """Exporters write the identity for a joint whose bind pose they do not know."""
+        """Return the bind matrices that a skin really states.
+
+        Exporters write the identity for a joint whose bind pose they do not know.
+        """
         own = {n: skin.bound[n] for n in self.order if n in skin.bound}
         blank = {node for node, matrix in own.items() if (matrix == np.eye(4)).all()}
         if len(blank) == len(own):
@@ -110,7 +113,7 @@ def _alike(a: Array, b: Array) -> bool:
 
 
 def _upright(space: Array, first: Array, usual: Sequence[Array]) -> Array:
-    """Where a skin's space lies in the scene, less the lean that its first joint was saved with.
+    """Return where a skin's space lies in the scene, less its first joint's lean as saved.
 
     No format says. It is the scene's own space or the mesh's, in some unit, as exporters differ.
     """
@@ -139,7 +142,7 @@ def usable(transform: Transform, name: str) -> Transform:
 def find_rig(
     nodes: Sequence[Node], bones: Collection[int], skins: Sequence[Skin], root: str | None
 ) -> JointNodes:
-    """The skeleton that the user names, or the only one, or the only one that wears a skin."""
+    """Find the skeleton that the user names, or the only one, or the only one that wears a skin."""
     chains = {bone: chain_to(nodes, bone) for bone in sorted(bones)}
     top_of = {bone: next(n for n in chain if n in bones) for bone, chain in chains.items()}
     # Rigs keep lone helper bones beside the skeleton.
@@ -157,7 +160,7 @@ def find_rig(
 
 
 def chain_to(nodes: Sequence[Node], node: int) -> list[int]:
-    """From the top of the scene down to a node."""
+    """List the nodes from the top of the scene down to this one."""
     chain = {node: None}
     while (node := nodes[node].parent) >= 0:
         if node in chain:

@@ -10,7 +10,7 @@ from archive.engine.kinematics.vectors import Array, length, unit
 
 
 class Transform(NamedTuple):
-    """Shaped (frames, ...), with one frame where it never changes."""
+    """A node's place in its parent. Each part is (frames, ...), with one frame if it is steady."""
 
     translation: Array
     rotation: Array
@@ -18,13 +18,13 @@ class Transform(NamedTuple):
 
     @classmethod
     def of(cls, matrix: Array) -> "Transform":
-        """Any shear is lost. A mirror makes the whole scale negative."""
+        """Split a matrix into parts. Any shear is lost, and a mirror makes the scale negative."""
         scale = length(matrix[:3, :3].T) * np.sign(np.linalg.det(matrix[:3, :3]))
         return cls(matrix[None, :3, 3], rotation_of(matrix)[None], scale[None])
 
     @property
     def matrix(self) -> Array:
-        """(4, 4), of the first frame."""
+        """The first frame as a matrix, (4, 4)."""
         matrix = np.eye(4)
         matrix[:3, :3] = quat.to_matrix(unit(self.rotation[0])) * self.scale[0]
         matrix[:3, 3] = self.translation[0]
@@ -32,7 +32,7 @@ class Transform(NamedTuple):
 
 
 def rotation_of(matrix: Array) -> Array:
-    """(4,): the rotation nearest to a matrix, or to its negative if it mirrors."""
+    """Return the rotation (4,) nearest to a matrix, or to its negative if it mirrors."""
     left, _, right = np.linalg.svd(matrix[:3, :3])
     turn = left @ right
     return np.asarray(Rotation.from_matrix(turn * np.sign(np.linalg.det(turn))).as_quat())

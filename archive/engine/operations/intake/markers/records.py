@@ -42,7 +42,7 @@ class MarkerFit(Record):
         return Physique(sites, scales, np.array([site.offset for site in sites]))
 
     def source(self, frames: int) -> Indices:
-        """(frames, placed): which marker each site takes."""
+        """Return the marker that each site takes, (frames, placed)."""
         source = np.tile(np.arange(len(self.placed)), (frames, 1))
         for site, marker in enumerate(self.placed):
             for first, last, taken in marker.mended:

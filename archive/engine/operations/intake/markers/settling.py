@@ -112,7 +112,10 @@ def settle(inputs: Inputs, asked: Asked) -> Settled:
 def _subject(
     file: Markers, maps: Sequence[bytes], wanted: str | None
 ) -> tuple[Subject, tuple[str, ...], list[Message]]:
-    """The one to fit, the labels that are nobody's, and any warning. An only one has no name."""
+    """Return the subject to fit, the labels that are nobody's, and any warning.
+
+    A file's only subject is given no name.
+    """
     mapped = read_marker_map(maps[0]) if maps else {}
     is_seen = np.asarray(np.isfinite(file.points[..., 0]).any(0))
     if not is_seen.any():
