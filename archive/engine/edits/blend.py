@@ -85,7 +85,7 @@ def blend_takes(a: Motion, b: Motion, matched: Array, share: float) -> tuple[Foo
     takes = [sample(a, in_a), sample(b, in_b)]
     takes[1] = _set_on(takes[1], takes[0])
     mixed = mix(takes[0], takes[1], np.full(len(in_a), share))
-    leader = takes[share > 0.5]
+    leader = takes[1] if share > 0.5 else takes[0]
     contacts = find_contacts(leader)
 
     def footprint(led: Pose, free: Pose, stance: slice, frames: slice) -> Pose:
@@ -103,11 +103,8 @@ def blend_takes(a: Motion, b: Motion, matched: Array, share: float) -> tuple[Foo
         stays = partial(footprint, track(leader, role), track(mixed, role))
         feet[side] = held(track(mixed, role), contacts.standing_on(role), a.frame_time, stays)
     footing = stand(mixed, feet)
-    return (
-        replace(footing, motion=cleared(footing.motion, np.maximum(*map(depths, takes)))),
-        in_a,
-        in_b,
-    )
+    allowed = np.maximum(*map(depths, takes))
+    return replace(footing, motion=cleared(footing.motion, allowed)), in_a, in_b
 
 
 def with_part(a: Motion, b: Motion, part: str, share: float) -> Motion:

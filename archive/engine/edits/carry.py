@@ -39,9 +39,12 @@ def carry(
     both hands, and the stage's for the floor. With `grip`, the arms are moved to hold it.
     """
     known = next((other for other in motion.props if other.name == prop.name), None)
-    roles = {"both-hands": [f"{side}-hand" for side in SIDES], "floor": [ON_STAGE]}.get(
-        holder, [holder]
-    )
+    if holder == "both-hands":
+        roles = [f"{side}-hand" for side in SIDES]
+    elif holder == "floor":
+        roles = [ON_STAGE]
+    else:
+        roles = [holder]
     frames = np.arange(len(motion))
 
     def held(before_s: float = HANDOVER_S, after_s: float = HANDOVER_S) -> Array:

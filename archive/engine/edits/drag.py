@@ -94,12 +94,12 @@ def _by_footprints(motion: Motion, role: str, contacts: Contacts, move: Array, d
                 dt = motion.frame_time
                 raise ArchiveError(
                     "drag-planted",
-                    "The {role} is planted from {start:.2f}s to {stop:.2f}s, so it would slide. "
+                    "The {role} is planted from {from_s:.2f}s to {to_s:.2f}s, so it would slide. "
                     "Put `from` and `to` outside that span, or also drag it up by at least "
                     "{lifted_m} m.",
                     role=Term(role),
-                    start=stance.start * dt,
-                    stop=(stance.stop - 1) * dt,
+                    from_s=stance.start * dt,
+                    to_s=(stance.stop - 1) * dt,
                     lifted_m=LIFTED_M,
                 )
 
@@ -110,12 +110,17 @@ def _by_footprints(motion: Motion, role: str, contacts: Contacts, move: Array, d
             else (stance.start + stance.stop) // 2
         )
         positions, rotations = cut(foot, frames)
-        return Pose(positions + move[at] * FLAT * is_inside(stance), rotations)
+        if is_inside(stance):
+            positions = positions + move[at] * FLAT
+        return Pose(positions, rotations)
 
     free = Pose(foot.positions + move, foot.rotations)
     move = held(free, planted, motion.frame_time, footprint).positions - foot.positions
     under_floor = np.minimum(move[:, 1] + np.maximum(contacts.clearance(role), 0), 0)
     frames = np.arange(len(motion))
-    span = ease((frames - drag.first) / 3 + (drag.first == 0))
-    span = span * ease((drag.last - frames) / 3 + (drag.last == len(motion) - 1))
+    span: Array = np.ones(len(motion))
+    if drag.first > 0:
+        span = span * ease((frames - drag.first) / 3)
+    if drag.last < len(motion) - 1:
+        span = span * ease((drag.last - frames) / 3)
     return np.asarray((move - np.outer(under_floor, UP)) * span[:, None])

@@ -44,7 +44,9 @@ def hand_attitudes(
     """
     theirs, ours = hand_of(source, side), hand_of(skeleton, side)
     given = {ours.palm: attitudes[:, theirs.palm]}
-    for name, finger in ours.fingers.items() if gestures_in(motion, side) else ():
+    if not gestures_in(motion, side):
+        return given
+    for name, finger in ours.fingers.items():
         if (led_by := _leader(name, ours, theirs)) is None:
             continue
         leader = theirs.fingers[led_by]

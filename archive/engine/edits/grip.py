@@ -75,7 +75,9 @@ def _centres(motion: Motion, radius: float, sides: tuple[str, ...], chest: Array
     """
     dt, origin, hold = motion.frame_time, _middle(motion, sides, "shoulder"), radius + WRIST_M
     arm, hands = _arm_length(motion, sides[0]), _middle(motion, sides, "hand")
-    own = quat.rotate(quat.inverse(chest), hands + UP * hold * (len(sides) == 1) - origin)
+    if len(sides) == 1:  # the ball rests on top of the one hand
+        hands = hands + UP * hold
+    own = quat.rotate(quat.inverse(chest), hands - origin)
     x, y, z = blur(own, dt, HEAVY_S).T
     z = np.hypot(np.maximum(z, 0), hold)  # hands at the sides or behind still carry it in front
     widest = WIDEST_TWO if len(sides) == 2 else WIDEST_ONE

@@ -51,7 +51,11 @@ def find_route(motion: Motion, level: int) -> Route:
     # Some waypoints to each of the shortest waves that the filter lets through.
     wave = length(np.diff(smooth, axis=0)).sum() / max(motion.duration * cutoff, 1e-9)
     spacing, marks = np.clip(wave / 5, WAYPOINT_M / 4, WAYPOINT_M), [0]
-    while (far := length(smooth[marks[-1] : marks[-1] + 5000] - smooth[marks[-1]]) > spacing).any():
+    while True:
+        ahead = smooth[marks[-1] : marks[-1] + 5000]
+        far = length(ahead - ahead[0]) > spacing
+        if not far.any():
+            break
         marks.append(marks[-1] + int(far.argmax()))
     legs = unit(np.diff(smooth[marks], axis=0))
     reverses = bool((dot(legs[1:], legs[:-1]) < np.cos(SHARPEST_TURN)).any())
@@ -73,9 +77,9 @@ def find_route(motion: Motion, level: int) -> Route:
     if np.ptp(progress) < LEAST_TRAVEL_M:
         raise ArchiveError(
             "path-without-travel",
-            "This clip stays on the spot: it travels {progress:.2f} m, and a path needs at least "
+            "This clip stays on the spot: it travels {travel_m:.2f} m, and a path needs at least "
             "{least_travel_m} m. Use a travelling step, or 'place' to move and turn it.",
-            progress=np.ptp(progress),
+            travel_m=np.ptp(progress),
             least_travel_m=LEAST_TRAVEL_M,
         )
     ends = smooth[0] + np.outer([progress.min(), progress.max()], axis)
@@ -105,7 +109,8 @@ def lay_on(motion: Motion, route: Route, curve: Curve) -> Footing:
     shifts = new_points - quat.rotate(turns, old_points)
     # A tilted floor laid along a curve would be no plane, so it is made level on the way. A rise
     # that is within the scatter of the soles is no evidence of a tilt, and is left as captured.
-    if np.ptp(ground := contacts.floor.under(old_points)) > ON_FLOOR_M:
+    ground = contacts.floor.under(old_points)
+    if np.ptp(ground) > ON_FLOOR_M:
         shifts += np.outer(ground[0] - ground, UP)
     bent = kept_at_rest(motion, motion.moved(turns, shifts))
 

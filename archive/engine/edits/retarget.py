@@ -133,7 +133,8 @@ def _hands_as_near(posed: Motion, source: Motion) -> Motion:
     Other shoulders and arms would part them, or cross them.
     """
     gaps, dt = between_hands(source), source.frame_time
-    if not (meet := hands_meet(gaps)).any():
+    meet = hands_meet(gaps)
+    if not meet.any():
         return posed
     half = (gaps - between_hands(posed)) * envelope(meet, dt, MEETING_S)[:, None] / 2
     for side, way in zip(SIDES, (1, -1), strict=True):
@@ -165,12 +166,10 @@ def _posed(motion: Motion, target: Skeleton, scale: float) -> Motion:
     # Backs and necks have any number of joints. Each takes the source's bend at its own height.
     for low, high in (("pelvis", "chest"), ("chest", "head")):
         if all(role in body.roles for role in (low, high) for body in (source, skeleton)):
-            (theirs, marks), (ours, wanted) = (
-                _between(body, low, high) for body in (source, skeleton)
-            )
-            for joint, place in zip(
-                ours, np.interp(wanted, marks, np.arange(len(marks))), strict=True
-            ):
+            theirs, marks = _between(source, low, high)
+            ours, wanted = _between(skeleton, low, high)
+            places = np.interp(wanted, marks, np.arange(len(marks)))
+            for joint, place in zip(ours, places, strict=True):
                 a, b = theirs[int(place)], theirs[min(int(place) + 1, len(theirs) - 1)]
                 given.setdefault(joint, quat.slerp(attitudes[:, a], attitudes[:, b], place % 1))
     for side in SIDES:

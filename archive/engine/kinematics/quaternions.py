@@ -104,7 +104,8 @@ def accumulated(steps: Array) -> Array:
     """Return the running product of world rotations (frames, 4), each after those before it."""
     total, reach = np.array(steps), 1
     while reach < len(total):
-        total[reach:], reach = multiply(total[reach:], total[:-reach]), 2 * reach
+        total[reach:] = multiply(total[reach:], total[:-reach])
+        reach *= 2
     return unit(total)
 
 
@@ -126,17 +127,9 @@ def from_euler(order: str, angles: Array) -> Array:
 
 def to_matrix(q: Array) -> Array:
     x, y, z, w = np.moveaxis(q, -1, 0) * np.sqrt(2)
-    xx, yy, zz, xy, xz, yz, wx, wy, wz = (
-        x * x,
-        y * y,
-        z * z,
-        x * y,
-        x * z,
-        y * z,
-        w * x,
-        w * y,
-        w * z,
-    )
+    xx, yy, zz = x * x, y * y, z * z
+    xy, xz, yz = x * y, x * z, y * z
+    wx, wy, wz = w * x, w * y, w * z
     rows = [
         1 - yy - zz,
         xy - wz,

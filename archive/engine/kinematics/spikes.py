@@ -76,7 +76,8 @@ def repaired(motion: Motion, spikes: list[Spike], keep: frozenset[int] = frozens
     translations = {joint: np.array(rows) for joint, rows in motion.translations.items()}
     for spike in spikes:
         frames = spike.frames
-        turned, shifted = (_bridged if spike.lands is None else _eased)(motion, spike)
+        repair = _bridged if spike.lands is None else _eased
+        turned, shifted = repair(motion, spike)
         leapt = (
             quat.angle(quat.multiply(quat.inverse(turned), rotations[frames])).max(0) > TURNED_RAD
         )
@@ -91,7 +92,10 @@ def repaired(motion: Motion, spikes: list[Spike], keep: frozenset[int] = frozens
 def _bridged(motion: Motion, spike: Spike) -> tuple[Array, dict[int, Array]]:
     """Return rotations and translations for the lost frames, from the sound ones beside them."""
     a, b = spike.frames.start - 1, spike.frames.stop
-    a, b = (b, b + 1) if a < 0 else (a - 1, a) if b == len(motion) else (a, b)
+    if a < 0:  # at a clip's end, both sound frames are on one side
+        a, b = b, b + 1
+    elif b == len(motion):
+        a, b = a - 1, a
     share = (np.arange(spike.frames.start, spike.frames.stop) - a) / (b - a)
     lines = {joint: lerp(rows[a], rows[b], share) for joint, rows in motion.translations.items()}
     return quat.slerp(motion.rotations[a], motion.rotations[b], share[:, None]), lines

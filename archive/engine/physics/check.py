@@ -171,11 +171,11 @@ class Check:
             self.ground.origin,
             np.arange(len(self.zmp)),
         )
-        if not (standing := down.any(1)).any():
+        standing = down.any(1)
+        if not standing.any():
             return np.zeros(len(frames))
-        middle = (self.contacts.points * down[..., None])[standing].sum(1) / down[standing].sum(1)[
-            :, None
-        ]
+        total = (self.contacts.points * down[..., None])[standing].sum(1)
+        middle = total / down[standing].sum(1, keepdims=True)
         feet = np.interp(
             frames, frames[standing], dot(middle - origin[standing], self.leftwards[standing])
         )

@@ -37,10 +37,13 @@ def detours(motion: Motion, pairs: Indices, allowed: Array) -> Array:
             # Sides and ends are fixed to the pelvis, so that they turn with the dancer.
             pelvis, ramp = part.attitude("pelvis"), min(turn, len(at) / 2)
             ends = quat.rotate(quat.inverse(pelvis[[0, -1]]), normal[[first, stop - 1], pair])
-            aside = np.minimum(
-                ease(at / ramp + (first == 0)), ease(at[::-1] / ramp + (stop == len(motion)))
-            )
-            own = lerp(ends[(at > len(at) / 2) * 1], SIDES[:, None], aside)
+            aside: Array = np.ones(len(at))
+            if first > 0:
+                aside = np.minimum(aside, ease(at / ramp))
+            if stop < len(motion):
+                aside = np.minimum(aside, ease(at[::-1] / ramp))
+            nearer_end = np.where(at > len(at) / 2, 1, 0)
+            own = lerp(ends[nearer_end], SIDES[:, None], aside)
             tried = quat.rotate(pelvis, unit(own))
             a, b = (capsules.axes(part.world)[:, each] for each in capsules.pairs[pairs[pair]])
             gap = dot(a, tried[:, :, None]).min(-1) - dot(b, tried[:, :, None]).max(-1)

@@ -71,7 +71,8 @@ class Dofs:
         spin = self.axes + (1 - np.cos(angle)) / angle**2 * once
         spin += (angle - np.sin(angle)) / angle**3 * cross(vectors, once)
         parents = np.take(self.skeleton.parents, self.joints[6:])
-        spin[:, SHIFT], spin[:, 6:] = 0, quat.rotate(turns[:, parents], spin[:, 6:])
+        spin[:, SHIFT] = 0
+        spin[:, 6:] = quat.rotate(turns[:, parents], spin[:, 6:])
         drift = cross(at[:, self.joints], spin)
         drift[:, SHIFT] = self.axes[SHIFT]
         return np.ascontiguousarray(spin.swapaxes(1, 2)), np.ascontiguousarray(drift.swapaxes(1, 2))
@@ -95,15 +96,16 @@ def choose_dofs(
             above = motion.world.rotations[:, skeleton.parents[middle]]
             own = quat.rotate(quat.inverse(above), hinge_of(motion, side, parts))
             free += [(parts[0], upper, ball), (parts[1], middle, unit(own.mean(0))[None])]
-            free += [("foot", end, ball)] if parts == LEG else []
+            if parts == LEG:
+                free.append(("foot", end, ball))
     free += [("other", joint, ball) for joint in limited]
     names, joints = ["shift"] * 3 + ["pelvis"] * 3, [skeleton["pelvis"]] * 6
-    axes: list[Array] = [ball * may_shift, ball * (skeleton["pelvis"] not in keep)]
+    locked = np.zeros((3, 3))
+    may_turn = skeleton["pelvis"] not in keep
+    axes: list[Array] = [ball if may_shift else locked, ball if may_turn else locked]
     for part, joint, own in free:
         if joint is not None and joint not in (*joints, *keep, *skeleton.end_sites):
-            names, joints, axes = (
-                names + [part] * len(own),
-                joints + [joint] * len(own),
-                [*axes, own],
-            )
+            names += [part] * len(own)
+            joints += [joint] * len(own)
+            axes.append(own)
     return Dofs(skeleton, tuple(names), np.array(joints), np.vstack(axes))

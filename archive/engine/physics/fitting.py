@@ -54,9 +54,8 @@ class Evidence:
             self._in_air.append(rows.reshape(-1, arms.shape[1]))
             self._air_props.append(np.repeat(self._props[air], 6, axis=0))
 
-        self._read = read = np.flatnonzero(check.loaded)[
-            :: max(1, check.motion.frames_in(GROUND_READING_S))
-        ]
+        stride = max(1, check.motion.frames_in(GROUND_READING_S))
+        self._read = read = np.flatnonzero(check.loaded)[::stride]
         self._origin, self._floor = check.ground.origin[read], check.floor_height[read]
         self._support = check.contacts.points[read], check.contacts.in_contact[read]
         forces, moments = [], []
@@ -137,9 +136,10 @@ def fit_masses(prior: MassModel, checks: Sequence[Check]) -> Fit:
         fitted, _ = solve([clip for clip in clips if clip not in left_out])
         before += float(np.square(misses(none, left_out)).sum())
         after += float(np.square(misses(fitted, left_out)).sum())
+    gain = 1 - after / before if before else 0.0
     masses = zip(SEGMENTS, (shares(logs) * prior.mass_kg).tolist(), strict=True)
     return Fit(
         MassModel({name: replace(prior.segments[name], mass_kg=mass) for name, mass in masses}),
-        gain=(1 - after / before if before else 0.0) if folds else None,
+        gain=gain if folds else None,
         told=tuple(group for group, share in zip(GROUPS, narrowed, strict=True) if share < TOLD),
     )

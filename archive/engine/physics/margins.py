@@ -29,9 +29,8 @@ def margins_of(frames: int, model: MassModel, edited_spans: Iterable[EditedSpan]
     for edited_span in (p for p in edited_spans if p.source.skeleton.is_body):
         context = edited_span.source.frames_in(CONTEXT_S)
         first = max(int(edited_span.source_frames.min()) - context, 0)
-        source = check_of(edited_span.source, model)[
-            first : int(edited_span.source_frames.max()) + context
-        ]
+        stop = int(edited_span.source_frames.max()) + context
+        source = check_of(edited_span.source, model)[first:stop]
         at = edited_span.source_frames - first
         margins.edited[edited_span.frames] = True
         margins.imbalance[edited_span.frames] = interpolate(source.imbalance(PHRASE_SIGMA_S), at)

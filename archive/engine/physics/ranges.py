@@ -19,7 +19,9 @@ def hinge_of(motion: Motion, side: str, parts: Limb) -> Array:
     resting = quat.rotate(quat.inverse(motion.skeleton.t_pose[upper]), hinge_in_t_pose(side, parts))
     seen = bend_axis(motion, side, parts)
     # The motion knows the axis best, unless it has a knee backwards. Arms twist too much to tell.
-    own = unit(seen * (parts == ARM or dot(seen, resting) > 0) + 0.05 * resting)
+    if parts != ARM and dot(seen, resting) <= 0:
+        seen = np.zeros(3)
+    own = unit(seen + 0.05 * resting)
     return quat.rotate(motion.world.rotations[:, upper], own)
 
 

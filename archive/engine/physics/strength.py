@@ -56,7 +56,9 @@ def peaks(check: Check) -> list[Peak]:
     for spike in check.spikes:
         reach = check.motion.frames_in(RINGING_S)
         known[max(spike.frames.start - reach, 0) : spike.frames.stop + reach] = False
-    for role, torques in joint_torques(check).items() if known.any() else ():
+    if not known.any():
+        return []
+    for role, torques in joint_torques(check).items():
         sizes, limit = length(torques) * known, strength(role) * check.body.mass_kg
         held = ndimage.minimum_filter1d(sizes, check.motion.frames_in(HELD_S) + 1).max()
         frame = int(np.argmax(sizes))

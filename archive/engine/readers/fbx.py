@@ -85,7 +85,8 @@ def _read(data: bytes, root: str | None, take: str | None, keep: list[object]) -
     animation = stack.anim
     keep.append(animation)
     span = np.unique([stack.time_begin, stack.time_end])
-    inside = [k for times in keys if len(k := times[(times >= span[0]) & (times <= span[-1])])]
+    clipped = (times[(times >= span[0]) & (times <= span[-1])] for times in keys)
+    inside = [times for times in clipped if len(times)]
     frames = frames_of([*inside, span], scene.settings.frames_per_second)
 
     def animated(node: int) -> Transform:

@@ -48,9 +48,9 @@ def read_key_poses(data: bytes, encoding: str = "utf-8") -> Sketch:
         if len(key) < len(written):
             raise ArchiveError(
                 "name-comes-twice",
-                "Key {number}: a name comes twice among {written}.",
+                "Key {number}: a name comes twice among {names}.",
                 number=number,
-                written=listed(written),
+                names=listed(written),
             )
         (at,) = _numbers(key.pop("at", None), 1, Phrase("Key {number}: 'at'", number=number))
         if at < 0 or (file.cycle and at >= file.cycle.seconds):
@@ -64,18 +64,18 @@ def read_key_poses(data: bytes, encoding: str = "utf-8") -> Sketch:
             if name not in RESTING:
                 raise ArchiveError(
                     "unknown-name",
-                    "Key {number}: {name} is unknown. Use: {resting}.",
+                    "Key {number}: {name} is unknown. Use: {known}.",
                     number=number,
                     name=repr(name),
-                    resting=listed(RESTING),
+                    known=listed(RESTING),
                 )
             if at in keyed.setdefault(name, {}):
                 raise ArchiveError(
                     "key-set-twice",
-                    "Key {number}: '{name}' is set twice at {at:g} s.",
+                    "Key {number}: '{name}' is set twice at {at_s:g} s.",
                     number=number,
                     name=name,
-                    at=at,
+                    at_s=at,
                 )
             keyed[name][at] = _numbers(
                 value,

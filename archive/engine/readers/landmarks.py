@@ -22,11 +22,12 @@ TYPES = {
 
 
 def pack_landmarks(landmarks: Landmarks, model_digest: str) -> bytes:
-    arrays = {
-        name: np.where(np.isnan(values), np.nan, values).astype(kind)  # one NaN of the many
-        for name, kind in TYPES.items()
-        if (values := getattr(landmarks, name)) is not None
-    }
+    arrays = {}
+    for name, kind in TYPES.items():
+        values = getattr(landmarks, name)
+        if values is not None:
+            # NaN has many bit patterns, of which only one is stored.
+            arrays[name] = np.where(np.isnan(values), np.nan, values).astype(kind)
     header = {
         "model_digest": model_digest,
         "frame_time": float(landmarks.frame_time),

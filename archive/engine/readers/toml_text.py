@@ -74,10 +74,10 @@ def _explained(message: str, text: str) -> Message:
         character = line[odd[0]]
         return Message(
             "odd-character",
-            "Line {number}, column {column} has {named}. {advice}",
-            number=number,
+            "Line {line}, column {column} has {character}. {advice}",
+            line=number,
             column=odd[0] + 1,
-            named=_named(character),
+            character=_named(character),
             advice=_advice(character),
         )
     if message.startswith(("Unescaped '\\'", "Invalid hex value")):

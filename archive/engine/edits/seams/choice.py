@@ -60,29 +60,29 @@ def find_seams(motions: Sequence[Motion], options: Sequence[SeamOptions]) -> lis
             if spare < 2 * least:
                 raise ArchiveError(
                     "too-short-for-seam",
-                    "Clip {number} is too short for the seam: it has {spare:.2f} s to spare and "
-                    "needs {least:.2f} s. Use a longer clip, or slow it down.",
+                    "Clip {number} is too short for the seam: it has {spare_s:.2f} s to spare and "
+                    "needs {needed_s:.2f} s. Use a longer clip, or slow it down.",
                     number=number,
-                    spare=max(spare, 0) * dt,
-                    least=2 * least * dt,
+                    spare_s=max(spare, 0) * dt,
+                    needed_s=2 * least * dt,
                 )
         if asked.leave is not None and asked.leave < free + least:
             raise ArchiveError(
                 "leave-too-early",
-                "Clip {index} cannot be left at {leave:.2f} s: the seam needs time before that. "
-                "Leave it at {free:.2f} s or later.",
-                index=index + 1,
-                leave=asked.leave * dt,
-                free=(free + least) * dt,
+                "Clip {number} cannot be left at {leave_s:.2f} s: the seam needs time before "
+                "that. Leave it at {earliest_s:.2f} s or later.",
+                number=index + 1,
+                leave_s=asked.leave * dt,
+                earliest_s=(free + least) * dt,
             )
         if asked.enter is not None and asked.enter > last - least:
             raise ArchiveError(
                 "enter-too-late",
-                "Clip {index} cannot be entered at {enter:.2f} s: the seam needs time after that. "
-                "Enter it at {last:.2f} s or earlier.",
-                index=index + 2,
-                enter=asked.enter * dt,
-                last=(last - least) * dt,
+                "Clip {number} cannot be entered at {enter_s:.2f} s: the seam needs time after "
+                "that. Enter it at {latest_s:.2f} s or earlier.",
+                number=index + 2,
+                enter_s=asked.enter * dt,
+                latest_s=(last - least) * dt,
             )
         if asked.exact or all(asked.pinned):
             pairs = iter([(len(a) - 1 if asked.leave is None else asked.leave, asked.enter or 0)])
@@ -162,4 +162,5 @@ def blend_time(a: Motion, b: Motion, seam: Seam) -> float:
     gaps = first.points[leave] - quat.rotate(turn, second.points[enter]) - shift
     standing = first.travel_speed[leave] + second.travel_speed[enter] < 2 * LIVELY_M_S
     steps = standing and length(gaps * FLAT)[first.surface.of(*FEET)].max() > CREEP_M
-    return min(max(fade_time(a, b, leave, enter), 1.2 * STEP_S * steps), LONGEST_BLEND_S)
+    step_s = 1.2 * STEP_S if steps else 0.0
+    return min(max(fade_time(a, b, leave, enter), step_s), LONGEST_BLEND_S)

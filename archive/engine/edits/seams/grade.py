@@ -87,13 +87,14 @@ def find_flaws(made: Excerpt, sources: Sequence[Excerpt]) -> list[Flaw]:
     for kind, values in made.measures().items():
         size, usual = float(values.max()), max(float(each[kind].max()) for each in real)
         usual = max(usual, EASY_M_S2) if kind == "snap" else usual
-        severity = (size - usual) / {
+        allowances = {
             "snap": SNAP_SHARE * usual,
             "drag": DRAG_M,
             "collision": DEPTH_M,
             "slowing": SLOWER_M_S - SLOWER_SHARE * usual,
             "slower spin": SLOWER_RAD_S - SLOWER_SHARE * usual,
-        }.get(kind, HEIGHT_M)
+        }
+        severity = (size - usual) / allowances.get(kind, HEIGHT_M)
         worst = np.gradient(values) if kind == "drag" else values
         flaws.append(Flaw(kind, int(worst.argmax()), abs(size), abs(usual), severity))
     return flaws

@@ -23,10 +23,10 @@ def find_loop(motion: Motion) -> Seam:
     if count < 6 * least:
         raise ArchiveError(
             "too-short-to-loop",
-            "The clip is too short to loop: it lasts {duration:.2f} s and needs {least:.2f} s. "
-            "Trim a whole step, with a little to spare.",
-            duration=motion.duration,
-            least=6 * least * motion.frame_time,
+            "The clip is too short to loop: it lasts {duration_s:.2f} s and needs {needed_s:.2f} "
+            "s. Trim a whole step, with a little to spare.",
+            duration_s=motion.duration,
+            needed_s=6 * least * motion.frame_time,
         )
     margin = max(least, min(motion.frames_in(BLEND_S), count // 8))
     reach = max(margin, min(motion.frames_in(SEARCH_S), int(SEARCH_SHARE * count)))

@@ -54,9 +54,8 @@ def splice(motions: Sequence[Motion], seams: Sequence[Seam], rough: bool = False
         if start > resume:
             time_map += stretches(index, size, np.arange(float(resume), start), changed=False)
         size += start - resume
-        time_map += stretches(index, size, each.frames[0]) + stretches(
-            index + 1, size, each.frames[1]
-        )
+        time_map += stretches(index, size, each.frames[0])
+        time_map += stretches(index + 1, size, each.frames[1])
         turned = float(quat.yaw_of(each.turn))
         swivel = wrapped(turned - natural_turn(each.a, each.b, seam))
         frames = slice(size, size + len(made.motion))
@@ -84,6 +83,8 @@ def _transitions(motions: Sequence[Motion], seams: Sequence[Seam]) -> list[Trans
         # up, each clip keeps the first one's mean floor height, and the seams take the difference.
         floor = {m: find_contacts(m).floor.under(m.position("pelvis")).mean() for m in set(motions)}
         ramp = np.cumsum([made[a, b, seam].shift[1] + floor[b] - floor[a] for a, b, seam in joins])
-        for (a, b, seam), each in made.items() if np.abs(ramp).max() > ON_FLOOR_M else ():
-            made[a, b, seam] = replace(each, shift=each.shift * FLAT + (floor[a] - floor[b]) * UP)
+        if np.abs(ramp).max() > ON_FLOOR_M:
+            for (a, b, seam), each in made.items():
+                shift = each.shift * FLAT + (floor[a] - floor[b]) * UP
+                made[a, b, seam] = replace(each, shift=shift)
     return [made[each] for each in joins]

@@ -52,7 +52,8 @@ def up_axis(sites: Sequence[Site], points: Array, stated: str | None) -> tuple[s
         if np.abs(np.percentile(np.nanmin(heights, 1), [10, 70])).max() < ON_FLOOR_M:
             floors.append(axis)
             low, high = np.nanpercentile(heights, [2, 85])
-            lying += [axis] if low > 0 and high < LYING_M else []
+            if low > 0 and high < LYING_M:
+                lying.append(axis)
     if AXES[standing] @ upright > UPRIGHT:
         if lying and standing != stated and (standing not in floors or standing not in usual):
             return lying[0], False

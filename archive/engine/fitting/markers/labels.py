@@ -52,7 +52,8 @@ def subjects_in(labels: Sequence[str], mapped: Mapping[str, Site | None]) -> lis
     best: dict[str, Subject] = {}
     for name, known in {OWN_MAP: {}, **_KEYED}.items():
         for subject, markers in _grouped(labels, {**known, **own}).items():
-            if len(markers) >= (len(best[subject].markers) + 1 if subject in best else FEWEST):
+            needed = len(best[subject].markers) + 1 if subject in best else FEWEST
+            if len(markers) >= needed:
                 best[subject] = Subject(subject, name, markers)
     return sorted(best.values(), key=lambda subject: subject.markers[0].column)
 

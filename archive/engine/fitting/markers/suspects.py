@@ -110,7 +110,8 @@ def out_of_place(body: Physique, points: Array) -> Mask:
     for link, (a, b) in enumerate(links):
         apart, usual = length(points[:, a] - points[:, b]), length(resting[a] - resting[b])
         reach = SKIN_M + BUILD * usual + 2 * (body.sites[a].slack_m + body.sites[b].slack_m)
-        if len(likely := apart[np.abs(apart - usual) < reach]):
+        likely = apart[np.abs(apart - usual) < reach]
+        if len(likely):
             usual = np.median(likely)
             reach = SKIN_M + SPREADS * np.median(np.abs(likely - usual))
         wrong[:, link], known[:, link] = np.abs(apart - usual) > reach, np.isfinite(apart)

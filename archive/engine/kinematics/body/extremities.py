@@ -29,7 +29,8 @@ def find_head(rig: JointTree, limbs: Indices) -> tuple[int | None, float]:
     trunk = max(float(length(shoulders - hips).mean()), TINY)
     up, away = unit(shoulders - hips)[:, None], (rig.at - shoulders[:, None]) / trunk
     above, named = dot(away, up).mean(0), rig.fits("head")
-    if not (free := free & ((above > 0) | (named > 0))).any():
+    free &= (above > 0) | (named > 0)
+    if not free.any():
         return None, HEADLESS
     across = unit(rig.at[:, starts[2]] - rig.at[:, starts[3]])[:, None]
     scores = (

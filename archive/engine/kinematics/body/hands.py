@@ -103,11 +103,13 @@ def with_fingers(skeleton: Skeleton) -> Skeleton:
 def _named(skeleton: Skeleton, side: str) -> dict[str, dict[int, int]]:
     """Return, for each finger that has roles, its joints by their numbers."""
     roles = skeleton.roles
-    named = {
-        name: {k: roles[role] for k in (1, 2, 3) if (role := f"{side}-{name}-{k}") in roles}
-        for name in FINGERS
-    }
-    return {name: joints for name, joints in named.items() if joints}
+    named: dict[str, dict[int, int]] = {}
+    for name in FINGERS:
+        for number in (1, 2, 3):
+            role = f"{side}-{name}-{number}"
+            if role in roles:
+                named.setdefault(name, {})[number] = roles[role]
+    return named
 
 
 def _next_joint(skeleton: Skeleton, joint: int) -> int | None:

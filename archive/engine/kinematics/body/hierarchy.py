@@ -55,7 +55,8 @@ def true_parents(motion: Motion) -> dict[str, str]:
             hang(joint, host)
             hosts.pop(joint, None)
     for joint in sorted(hosts, key=lambda j: (guests[j], -j)):  # the trunk comes last, and stays
-        if np.isfinite(apart := np.where(carries[joint], np.inf, hosts[joint])).any():
+        apart = np.where(carries[joint], np.inf, hosts[joint])
+        if np.isfinite(apart).any():
             hang(joint, int(least(apart / reach)))
     return found
 

@@ -153,7 +153,8 @@ def with_helpers_following(motion: Motion, links: Mapping[int, Link]) -> Motion:
         (at, turns), parent = motion.world, motion.skeleton.parents[helper]
         undo = quat.inverse(turns[:, parent])
         miss = _seen_from(motion, [link.joint], helper)[:, 0] - link.offset
-        if (excess := np.maximum(length(miss) - link.slack_m, 0)).max() > UNDECIDED:
+        excess = np.maximum(length(miss) - link.slack_m, 0)
+        if excess.max() > UNDECIDED:
             back = quat.rotate(turns[:, link.joint], unit(miss) * excess[:, None])
             moved = {helper: quat.rotate(undo, at[:, helper] - back - at[:, parent])}
             motion = replace(motion, translations={**motion.translations, **moved})

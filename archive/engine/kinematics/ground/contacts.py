@@ -109,9 +109,11 @@ def _detected(motion: Motion, known: tuple[Floor, Array] | None = None) -> Conta
     )
     still = speeds < (PLANTED_M_S + PLANTED_SHARE * travel_speed)[:, None]
 
-    floor, heights = (
-        (known[0], points[..., 1] - known[1]) if known else _floor(surface, points, still)
-    )
+    if known:
+        floor, levels = known
+        heights = points[..., 1] - levels
+    else:
+        floor, heights = _floor(surface, points, still)
     is_foot = surface.of(*FEET)
     low = heights < np.where(is_foot, FOOT_BAND_M, BODY_BAND_M)
     in_contact = low & (speeds < (CONTACT_M_S + CONTACT_SHARE * travel_speed)[:, None])
@@ -189,7 +191,9 @@ def _stands_on_something(points: Array, speeds: Array, falls: Array, motion: Mot
     They last until the point leaves that place.
     """
     raised = np.zeros(len(points), bool)
-    for point in range(points.shape[1] if len(points) >= motion.frames_in(HANGING_S) else 0):
+    if len(points) < motion.frames_in(HANGING_S):
+        return raised
+    for point in range(points.shape[1]):
         for hold in spans(speeds[:, point] < PLANTED_M_S):
             lasts = hold.stop - hold.start >= motion.frames_in(HANGING_S)
             if lasts and falls[hold].mean() < HANGING:

@@ -82,9 +82,8 @@ def _overruled(
     fingertips, and may have another trunk between them.
     """
     fingers = {role[:-1] for role in stated if role[-1].isdigit()}  # one joint renumbers the rest
-    roles = {role: joint for role, joint in known.items() if role[:-1] not in fingers} | dict(
-        stated
-    )
+    roles = {role: joint for role, joint in known.items() if role[:-1] not in fingers}
+    roles.update(stated)
     limbs = [roles.get(role, "") for role in LIMB_ROLES]
     if limbs != [known.get(role) for role in LIMB_ROLES] and {*limbs} <= {*rig.skeleton.names}:
         roles = roles_around(rig, limbs) | dict(stated)

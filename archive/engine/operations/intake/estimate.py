@@ -152,30 +152,30 @@ def _warnings(report: dict[str, Any]) -> list[Message]:
         warnings.append(
             Message(
                 "video-cuts",
-                "The video cuts to another shot at {cuts}, and one fixed camera is assumed. "
+                "The video cuts to another shot at {times}, and one fixed camera is assumed. "
                 "Import each shot alone, with `from` and `to`.",
-                cuts=cuts,
+                times=cuts,
             )
         )
     if moves:
         warnings.append(
             Message(
                 "camera-moves",
-                "The camera moves at {moves}, so the travel and the floor are wrong from there on.",
-                moves=moves,
+                "The camera moves at {spans}, so the travel and the floor are wrong from there on.",
+                spans=moves,
             )
         )
     if lost:
         warnings.append(
             Message(
                 "dancer-lost",
-                "The dancer is lost at {lost}, where the motion is only filled in.",
-                lost=lost,
+                "The dancer is lost at {spans}, where the motion is only filled in.",
+                spans=lost,
             )
         )
     if doubtful:
         warnings.append(
-            Message("pose-doubtful", "The pose is doubtful at {doubtful}.", doubtful=doubtful)
+            Message("pose-doubtful", "The pose is doubtful at {spans}.", spans=doubtful)
         )
     return warnings
 

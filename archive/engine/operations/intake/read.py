@@ -196,10 +196,9 @@ def resolve(inputs: Inputs, request: ImportRequest) -> ImportParameters:
         assumed.append(
             Message(
                 "no-body",
-                "No body with two arms and two legs was found, so the unit is taken as "
-                "{unit:g} m and up as {up}, and the clip cannot be edited. Set `unit`, `up` "
-                "and `role`.",
-                unit=unit,
+                "No body with two arms and two legs was found, so the unit is taken as {unit_m:g} "
+                "m and up as {up}, and the clip cannot be edited. Set `unit`, `up` and `role`.",
+                unit_m=unit,
                 up=up,
             )
         )
@@ -240,8 +239,8 @@ def _resolve_markers(inputs: Inputs, request: ImportRequest) -> ImportParameters
                 Message(
                     "unit-guessed",
                     "The file states no unit. By the body's size, one unit was taken as "
-                    "{unit:g} m. To overrule this, use `unit`.",
-                    unit=unit,
+                    "{unit_m:g} m. To overrule this, use `unit`.",
+                    unit_m=unit,
                 )
             )
         return unit
@@ -280,9 +279,9 @@ def _body_unit(
             assumed.append(
                 Message(
                     "unit-not-believed",
-                    "By the file's own unit the body is {height:.2f} m tall, so that unit was "
+                    "By the file's own unit the body is {height_m:.2f} m tall, so that unit was "
                     "not believed. Set `unit`.",
-                    height=height * in_file,
+                    height_m=height * in_file,
                 )
             )
         elif request.height is None or low <= height * in_file <= high:
@@ -295,18 +294,18 @@ def _body_unit(
         assumed.append(
             Message(
                 "unlikely-height",
-                "With this unit the body is {height:.2f} m tall. Check `unit`.",
-                height=height * unit,
+                "With this unit the body is {height_m:.2f} m tall. Check `unit`.",
+                height_m=height * unit,
             )
         )
     elif not request.height and name in ("m", "cm", "mm") and 1 < height * unit < 2.3:
         assumed.append(
             Message(
                 "unit-guessed",
-                "The unit is unclear. It was taken as {name}, which makes the body "
-                "{height:.2f} m tall. Set `unit`, or the dancer's `height`.",
-                name=name,
-                height=height * unit,
+                "The unit is unclear. It was taken as {unit}, which makes the body {height_m:.2f} "
+                "m tall. Set `unit`, or the dancer's `height`.",
+                unit=name,
+                height_m=height * unit,
             )
         )
     else:
@@ -314,10 +313,10 @@ def _body_unit(
         assumed.append(
             Message(
                 "unit-guessed",
-                "No usual unit fits this body, so it was scaled to a height of {expected:.2f} "
-                "m (one unit is {unit:.4g} m). Set `unit`, or the dancer's `height`.",
-                expected=expected,
-                unit=unit,
+                "No usual unit fits this body, so it was scaled to a height of {height_m:.2f} m "
+                "(one unit is {unit_m:.4g} m). Set `unit`, or the dancer's `height`.",
+                height_m=expected,
+                unit_m=unit,
             )
         )
     return unit
@@ -361,13 +360,13 @@ def apply(inputs: Inputs, parameters: ImportParameters) -> Result:
         warnings.append(
             Message(
                 "spikes",
-                "The capture has spikes ({count}). At {start:.2f}s, {name} leaps at "
-                "{size_m:.0f} m/s. They are kept as captured: 'archive check' lists them, and "
+                "The capture has spikes ({count}). At {at_s:.2f}s, {joint} leaps at "
+                "{speed_m_s:.0f} m/s. They are kept as captured: 'archive check' lists them, and "
                 "'archive correct' repairs them.",
                 count=len(spikes),
-                start=worst.frames.start * dt,
-                name=motion.skeleton.names[worst.joint],
-                size_m=worst.size_m / dt,
+                at_s=worst.frames.start * dt,
+                joint=motion.skeleton.names[worst.joint],
+                speed_m_s=worst.size_m / dt,
             ).during(worst.frames.start * dt)
         )
     return Result(motion, time_map, report, [*warnings, *parameters.assumptions])

@@ -28,11 +28,11 @@ def frame_at(time: str | float, frames: int, frame_time: float) -> int:
     if index >= frames:
         raise ArchiveError(
             "time-outside-clip",
-            "{time} is outside the clip. Use a time from 0s to {frames:.2f}s, or from 0f to "
-            "{last}f.",
+            "{time} is outside the clip. Use a time from 0s to {duration_s:.2f}s, or from 0f to "
+            "{last_frame}f.",
             time=time,
-            frames=(frames - 1) * frame_time,
-            last=frames - 1,
+            duration_s=(frames - 1) * frame_time,
+            last_frame=frames - 1,
         )
     return index
 
@@ -59,8 +59,8 @@ def resolve_span(motion: Motion, span: SpanRequest) -> Frames:
     if first > last:
         raise ArchiveError(
             "span-backwards",
-            "The span ends at {to}, before its start at {span_from}. Swap them.",
-            to=span.to,
-            span_from=span.from_,
+            "The span ends at {end}, before its start at {start}. Swap them.",
+            end=span.to,
+            start=span.from_,
         )
     return Frames(first=first, last=last)

@@ -46,7 +46,8 @@ class Path(Record):
 
     @model_validator(mode="after")
     def _one_shape(self) -> Self:
-        if (self.arc is not None) + bool(self.through) + bool(self.shape) != 1:
+        given = [self.arc is not None, bool(self.through), bool(self.shape)]
+        if given.count(True) != 1:
             raise ValueError(Phrase("Give one of `arc`, `through` and `shape`"))
         if self.arc is not None and abs(self.arc) < TIGHTEST_RADIUS_M:
             raise ValueError(
@@ -76,9 +77,8 @@ def _drawn(route: Route, path: Path) -> Curve:
     if path.shape:
         start, direction = route.curve.points[0], float(route.curve.headings[0])
         radius = (path.radius or 1) * (-1 if path.clockwise else 1)
-        return {"circle": curves.circle, "eight": curves.eight}[path.shape](
-            start, direction, radius
-        )
+        draw = curves.circle if path.shape == "circle" else curves.eight
+        return draw(start, direction, radius)
     return curve_through(path.through)
 
 
@@ -107,26 +107,28 @@ def apply(inputs: Inputs, path: Path) -> Result:
     }
     stride = drawn.length / route.curve.length
     if not path.drawn_size:
-        curve, report["path_scaled_by"] = drawn.scaled(1 / stride), round(1 / stride, 3)
+        curve = drawn.scaled(1 / stride)
+        report["path_scaled_by"] = round(1 / stride, 3)
     elif path.fill or abs(stride - 1) <= path.stride_change:
-        curve, report["stride_scaled_by"] = drawn, round(stride, 3)
+        curve = drawn
+        report["stride_scaled_by"] = round(stride, 3)
     else:
         raise ArchiveError(
             "path-changes-stride",
-            "The path is {length:.2f} m long and the clip travels {curve_length:.2f} m, so the "
-            "stride would change by {stride:.0%}, over the {stride_change:.0%} allowed. Use "
-            "`fill`, or a path nearer to that length.",
-            length=drawn.length,
-            curve_length=route.curve.length,
-            stride=abs(stride - 1),
-            stride_change=path.stride_change,
+            "The path is {path_m:.2f} m long and the clip travels {travel_m:.2f} m, so the stride "
+            "would change by {change:.0%}, over the {allowed:.0%} allowed. Use `fill`, or a path "
+            "nearer to that length.",
+            path_m=drawn.length,
+            travel_m=route.curve.length,
+            change=abs(stride - 1),
+            allowed=path.stride_change,
         )
     if (radius := curve.tightest_radius()) < TIGHTEST_RADIUS_M / 3:
         raise ArchiveError(
             "path-too-tight",
-            "At this size the path turns on a radius of {radius:.0f} cm, so the dancer would "
+            "At this size the path turns on a radius of {radius_cm:.0f} cm, so the dancer would "
             "whirl round. Draw it rounder, or keep its size and use `fill`.",
-            radius=radius * 100,
+            radius_cm=radius * 100,
         )
     footing = lay_on(motion, route, curve)
     if path.through:

@@ -31,8 +31,8 @@ def footing_report(footing: Footing) -> tuple[dict[str, Any], list[Message]]:
     return report, [
         Message(
             "leg-too-short",
-            "A leg is too short by up to {missed} cm, so that foot slides. Ask for less.",
-            missed=missed,
+            "A leg is too short by up to {missed_cm} cm, so that foot slides. Ask for less.",
+            missed_cm=missed,
         )
     ]
 
@@ -46,11 +46,11 @@ def collision_warnings(made: Motion, *sources: Motion) -> list[Message]:
     return [
         Message(
             "limb-inside-body",
-            "At {at_s:.2f} s a limb is inside the body by {deepest} cm, where the sources "
-            "have {usual}. Move it with 'pose' or 'drag'.",
+            "At {at_s:.2f} s a limb is inside the body by {depth_cm} cm, where the sources have "
+            "{source_depth_cm}. Move it with 'pose' or 'drag'.",
             at_s=at_s,
-            deepest=centimetres(deepest.max()),
-            usual=centimetres(usual),
+            depth_cm=centimetres(deepest.max()),
+            source_depth_cm=centimetres(usual),
         ).during(at_s)
     ]
 
@@ -74,10 +74,10 @@ def finger_warnings(motion: Motion, skeleton: Skeleton) -> list[Message]:
     return [
         Message(
             "fingers-lost",
-            "The target skeleton has {has} fingers on a hand where the clip has {had}, so "
-            "some of the hand gestures are lost.",
-            has=has,
-            had=had,
+            "The target skeleton has {target_fingers} fingers on a hand where the clip has "
+            "{clip_fingers}, so some of the hand gestures are lost.",
+            target_fingers=has,
+            clip_fingers=had,
         )
     ]
 

@@ -59,15 +59,17 @@ def resolve(inputs: Inputs, request: DragRequest) -> DragParameters:
     if not (roles := [role for role in known if skeleton[role] == joint]):
         raise ArchiveError(
             "joint-cannot-be-dragged",
-            "'{joint}' cannot be dragged. Use {known}, or 'pose'.",
+            "'{joint}' cannot be dragged. Use {roles}, or 'pose'.",
             joint=request.joint,
-            known=listed(known),
+            roles=listed(known),
         )
     sigma = max(seconds(motion, request.sigma) / motion.frame_time, 0.5) if request.sigma else None
     span = int(SIGMAS_TO_ANCHOR * sigma) if sigma else len(motion)
     first = frame(motion, request.from_) if request.from_ else max(key - span, 0)
     last = frame(motion, request.to) if request.to else min(key + span, len(motion) - 1)
-    if not ((first < key or key == first == 0) and (key < last or key == last == len(motion) - 1)):
+    starts_before = first < key or key == first == 0
+    ends_after = key < last or key == last == len(motion) - 1
+    if not (starts_before and ends_after):
         raise ArchiveError(
             "anchors-misplaced",
             "The anchors must be on either side of `at`: `from` before, `to` after.",
@@ -101,10 +103,10 @@ def apply(inputs: Inputs, p: DragParameters) -> Result:
         nearest = dragged.footing.motion.position(p.role)[p.key] - motion.position(p.role)[p.key]
         raise ArchiveError(
             "drag-out-of-reach",
-            "The {role} cannot get there: it stays {missed} cm short. The nearest that it comes "
-            "is `by`={nearest}.",
+            "The {role} cannot get there: it stays {missed_cm} cm short. The nearest that it "
+            "comes is `by`={nearest}.",
             role=Term(p.role),
-            missed=centimetres(missed),
+            missed_cm=centimetres(missed),
             nearest=",".join(f"{value:z.2f}" for value in nearest),
         )
     refuse_a_slide(dragged.footing, Phrase("Drag it less far."))

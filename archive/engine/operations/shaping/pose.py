@@ -124,9 +124,9 @@ def resolve(inputs: Inputs, request: PoseRequest) -> PoseParameters:
             if (link := find_helpers(motion).get(joint)) and link.turn is not None:
                 raise ArchiveError(
                     "helper-cannot-turn",
-                    "'{joint}' is an IK helper, and follows '{name}'. Turn that instead.",
+                    "'{joint}' is an IK helper, and follows '{followed}'. Turn that instead.",
                     joint=key.joint,
-                    name=skeleton.names[link.joint],
+                    followed=skeleton.names[link.joint],
                 )
             changes[skeleton.names[joint]] = quat.from_euler("XYZ", np.radians(key.rotate))
         keys += [
@@ -158,26 +158,30 @@ def apply(inputs: Inputs, parameters: PoseParameters) -> Result:
         quat.multiply(quat.inverse(edited.rotations[at]), footing.motion.rotations[at])
         for at in keyed
     ]
-    missed = report["key_missed_deg"] = round(
-        math.degrees(max(map(quat.angle, undone), default=0)), 1
-    )
+    missed = round(math.degrees(max(map(quat.angle, undone), default=0)), 1)
+    report["key_missed_deg"] = missed
     if missed > 5:
         warnings.append(
             Message(
                 "foot-kept",
-                "A planted foot was kept in place, so its leg is {missed}° from the key. To "
+                "A planted foot was kept in place, so its leg is {missed_deg}° from the key. To "
                 "move a standing leg, use `free-feet`.",
-                missed=missed,
+                missed_deg=missed,
             )
         )
-    taken = {
-        Stretch(
-            1, max(k.frame - k.fade, 0), min(k.frame + k.fade, len(motion) - 1), at, at, True
-        ): 0
-        for k in parameters.keys
-        if (at := k.taken_from) is not None
-    }
-    return Result(footing.motion, [*in_place(motion, spans(inside > 0)), *taken], report, warnings)
+    time_map = [*in_place(motion, spans(inside > 0)), *_taken(parameters.keys, len(motion))]
+    return Result(footing.motion, time_map, report, warnings)
+
+
+def _taken(keys: tuple[PoseKey, ...], frames: int) -> list[Stretch]:
+    """Return the time map of the poses that are taken from the second clip, each once."""
+    found = []
+    for key in keys:
+        if key.taken_from is not None:
+            first = max(key.frame - key.fade, 0)
+            last = min(key.frame + key.fade, frames - 1)
+            found.append(Stretch(1, first, last, key.taken_from, key.taken_from, changed=True))
+    return list(dict.fromkeys(found))
 
 
 OPERATION = Operation(

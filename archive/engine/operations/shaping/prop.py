@@ -20,7 +20,7 @@ from archive.engine.operations.reporting.reports import centimetres
 from archive.engine.physics.faults import PROP_M
 from archive.engine.records import AnyCase, Name, Record
 from archive.errors import ArchiveError
-from archive.messages import Message, Phrase, Term
+from archive.messages import Message, Phrase, Term, listed
 
 Holder = Literal[
     "both-hands",
@@ -75,12 +75,12 @@ def resolve(inputs: Inputs, request: PropRequest) -> PropParameters:
     mass = request.mass or (known and known.mass_kg)
     size = request.size or (known and 2 * known.radius_m)
     if not (mass and size) or (request.remove and not known):
-        names = ", ".join(prop.name for prop in inputs.motion.props) or "none"
+        names = [prop.name for prop in inputs.motion.props]
         raise ArchiveError(
             "no-such-prop",
             "The clip has no prop '{prop}' (it has {names}). Add it with `mass` and `size`.",
             prop=request.prop,
-            names=names,
+            names=listed(names) if names else Phrase("none"),
         )
     if request.grip and (request.offset or request.remove or "hand" not in request.on):
         raise ArchiveError(

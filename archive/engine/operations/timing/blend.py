@@ -47,7 +47,8 @@ def resolve(inputs: Inputs, request: Blend) -> Blend:
             "only-a-part-loops",
             "Only a `part` can loop. Use `timing=align` or `timing=stretch` for whole takes.",
         )
-    share = (1 if request.part else 0.5) if request.share is None else request.share
+    usual_share = 1 if request.part else 0.5
+    share = usual_share if request.share is None else request.share
     timing = request.timing or ("stretch" if request.part else "align")
     return Blend(share=share, part=request.part, timing=timing)
 
@@ -81,11 +82,11 @@ def apply(inputs: Inputs, parameters: Blend) -> Result:
                 speed=speed,
             )
         )
-    b, second = (
-        _looped(b, len(a))
-        if parameters.timing == "loop"
-        else (sample(b, matched), stretches(0, 0, matched))
-    )
+    if parameters.timing == "loop":
+        b, second = _looped(b, len(a))
+    else:
+        b = sample(b, matched)
+        second = stretches(0, 0, matched)
     time_map = [*in_place(a), *(replace(stretch, input=1, changed=True) for stretch in second)]
     motion = with_part(a, b, parameters.part, share)
     warnings += collision_warnings(motion, a, b)

@@ -12,8 +12,9 @@ from archive.engine.physics.support import Gap, gap_to_support
 from archive.engine.physics.terms.base import BodyTerm
 
 # Each pair is for a capture, which is changed as little as will do, and for an edit.
-OUTSIDE_M = 0.012, 0.008
-WELL_INSIDE_M = 0.02, 0.005  # under half the sole's radius, so no span is left on the brink
+OUTSIDE_M, EDITED_OUTSIDE_M = 0.012, 0.008
+# Under half the sole's radius, so that no span is left on the brink.
+WELL_INSIDE_M, EDITED_WELL_INSIDE_M = 0.02, 0.005
 DAMPING = 0.5  # of the weight that a miss has
 LIGHT_LOAD = 0.1  # body weights; less than a check counts, as a correction shifts load about
 SLACK_M = 0.002  # the mean miss may grow by this much, which is its own noise
@@ -34,9 +35,9 @@ class Balance(BodyTerm):
         was_off = gap_to_support(
             check.zmp[samples], contacts.points[samples], contacts.in_contact[samples]
         ).distance
-        edited = check.margins.edited[samples] * 1 if check.margins else np.zeros(len(was_off), int)
-        self.scale: Array = np.take(OUTSIDE_M, edited)[NOW] * check.gravity
-        inside = np.take(WELL_INSIDE_M, edited)
+        edited = check.margins.edited[samples] if check.margins else np.zeros(len(was_off), bool)
+        self.scale: Array = np.where(edited, EDITED_OUTSIDE_M, OUTSIDE_M)[NOW] * check.gravity
+        inside = np.where(edited, EDITED_WELL_INSIDE_M, WELL_INSIDE_M)
         self.allowed: Array = np.maximum(np.where(problem.at_fault, 0, was_off), inside)[NOW]
         """How far from the hull of the contact points the zero moment point may be."""
         # A clip's ends are not judged, but a dancer who stands there would sag without this term.

@@ -73,9 +73,8 @@ class PitchRollBound(BodyTerm):
         weight = (
             (self._excess(state) > UNDECIDED) * self.weights / ADDED_M2_S / (length(now) + TINY)
         )
-        return np.asarray(np.einsum("sa,sawd->swd", now * weight[:, None], _d_pitch_roll(state)))[
-            :, None
-        ]
+        rows = np.einsum("sa,sawd->swd", now * weight[:, None], _d_pitch_roll(state))
+        return np.asarray(rows)[:, None]
 
 
 class Calm(BodyTerm):

@@ -61,7 +61,9 @@ class NoCollision(BodyTerm):
         return np.where(beyond > UNDECIDED, beyond / DEEPER_M, 0)
 
     def jacobian(self, state: BodyState) -> Array:
-        capsules, ((_, normal, (s, t)), beyond) = self.capsules, self._overlaps(state)
+        capsules = self.capsules
+        overlaps, beyond = self._overlaps(state)
+        s, t = overlaps.along
         at, pair = np.nonzero(beyond.max(1) > UNDECIDED)
         between = least(-beyond[at, :, pair])
         worst = at, between, pair
@@ -70,7 +72,7 @@ class NoCollision(BodyTerm):
             second[:, 0], second[:, 1], t[worst]
         )
         # Each anchor's share of the gap, as a force along the normal and its moment.
-        forces = shares[..., None] * normal[worst][:, None]
+        forces = shares[..., None] * overlaps.normal[worst][:, None]
         anchors, moves = (
             capsules.anchors(state.motion.world),
             state.model.dofs.moves(capsules.joints),

@@ -112,10 +112,8 @@ class NoSlip(BodyTerm):
 
         A touch-down that comes a frame sooner would swamp a mean, so only full load counts.
         """
-        borne = (before.loaded & after.loaded & (np.minimum(before.load, after.load) > FULL_LOAD))[
-            span
-        ]
-        gained = (after.skate - before.skate)[span][borne]
+        borne = before.loaded & after.loaded & (np.minimum(before.load, after.load) > FULL_LOAD)
+        gained = (after.skate - before.skate)[span][borne[span]]
         return bool(gained.sum() > SKATE_SLACK_M_S * len(gained))
 
 

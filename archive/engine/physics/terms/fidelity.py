@@ -69,7 +69,9 @@ class SteadyEnds(BodyTerm):
 
     def __init__(self, problem: Problem) -> None:
         ends = np.zeros(len(problem.flight) - 1)
-        ends[:3], ends[-3:] = not problem.pins[0], not problem.pins[1]
+        pin_start, pin_end = problem.pins
+        ends[:3] = 0 if pin_start else 1
+        ends[-3:] = 0 if pin_end else 1
         self.weights: Array = ends * ((1 - problem.travelling) * ~problem.flight)[1:]
 
     @staticmethod

@@ -54,19 +54,23 @@ def read_amc(data: bytes, skeleton_file: bytes, encoding: str = "utf-8") -> Take
         if len(order) < len(channels):
             shift = np.stack([channels.get(f"t{a}", np.zeros(frames)) for a in "xyz"], -1)
             translations[joint] = offset + quat.rotate(outer, shift)
-        names, parents, offsets = [*names, name], [*parents, parent], [*offsets, offset]
+        names.append(name)
+        parents.append(parent)
+        offsets.append(offset)
         rotations.append(quat.multiply(outer, turn, quat.inverse(frame)))
         tip = bone.direction * bone.length
         pending += [(child, joint, tip) for child in reversed(bone.children)]
         if not bone.children:
             ends.add(joint + 1)
-            names, parents, offsets = [*names, f"{name}.end"], [*parents, joint], [*offsets, tip]
+            names.append(f"{name}.end")
+            parents.append(joint)
+            offsets.append(tip)
             rotations.append(quat.identity(frames))
     if loose := sorted(set(rows) - set(names)):
         raise ArchiveError(
             "bone-not-in-hierarchy",
-            "In its skeleton: '{loose}' moves, but is not in the :hierarchy.",
-            loose=loose[0],
+            "In its skeleton: '{bone}' moves, but is not in the :hierarchy.",
+            bone=loose[0],
         )
     if quat.angle(asf.root_orientation) > 1e-6:
         warnings.append(
@@ -78,7 +82,9 @@ def read_amc(data: bytes, skeleton_file: bytes, encoding: str = "utf-8") -> Take
         )
     skeleton = Skeleton(tuple(distinct(names)), tuple(parents), np.array(offsets), frozenset(ends))
     motion = Motion(skeleton, 1 / (fps or USUAL_FPS), np.stack(rotations, 1), translations)
-    return Take(motion, (*warnings, *([] if fps else [UNSTATED_RATE])), unit_m=asf.unit_m)
+    if not fps:
+        warnings.append(UNSTATED_RATE)
+    return Take(motion, tuple(warnings), unit_m=asf.unit_m)
 
 
 def _frames(text: str, asf: Asf) -> tuple[dict[str, Array], float | None, float, list[Message]]:
@@ -95,30 +101,30 @@ def _frames(text: str, asf: Asf) -> tuple[dict[str, Array], float | None, float,
             if last is not None and int(first) != last + 1:
                 raise ArchiveError(
                     "frame-gap",
-                    "Line {line}: frame {first} follows frame {last}. Mend the gap.",
+                    "Line {line}: frame {frame} follows frame {previous}. Mend the gap.",
                     line=line,
-                    first=first,
-                    last=last,
+                    frame=first,
+                    previous=last,
                 )
             last = int(first)
             frames.append((line, {}))
         elif not frames or first not in asf.bones or first in frames[-1][1]:
             raise ArchiveError(
                 "unknown-bone",
-                "Line {line}: '{first}' is neither a frame's number nor a further bone of the "
+                "Line {line}: '{word}' is neither a frame's number nor a further bone of the "
                 "skeleton. Check that `skeleton` names the right ASF file.",
                 line=line,
-                first=first[:40],
+                word=first[:40],
             )
         elif dofs := asf.bones[first].dofs:
             frames[-1][1][first] = numbers(rest, len(dofs), line)
         elif any(numbers(rest, len(rest), line)):
             raise ArchiveError(
                 "bone-without-dofs",
-                "Line {line}: '{first}' moves, but its skeleton gives it no DOFs. Check that "
+                "Line {line}: '{bone}' moves, but its skeleton gives it no DOFs. Check that "
                 "`skeleton` names the right ASF file.",
                 line=line,
-                first=first[:40],
+                bone=first[:40],
             )
     if not frames or not frames[0][1]:
         raise ArchiveError("no-frames", "The file has no frames. Export the take again.")
@@ -135,9 +141,9 @@ def _frames(text: str, asf: Asf) -> tuple[dict[str, Array], float | None, float,
         if odd := sorted(moving ^ values.keys()):
             raise ArchiveError(
                 "frames-differ",
-                "Line {line}: this frame and the first differ in the bone {odd}.",
+                "Line {line}: this frame and the first differ in the bone {bone}.",
                 line=line,
-                odd=odd[0],
+                bone=odd[0],
             )
     rows = {name: np.array([values[name] for _, values in frames]) for name in moving}
     return rows, fps, radians, warnings

@@ -26,8 +26,8 @@ def read_frames(
     if not (header := HEADER.match(text, start)):
         raise ArchiveError(
             "no-motion-header",
-            "Line {first_line}: MOTION must be followed by 'Frames:' and 'Frame Time:'.",
-            first_line=first_line + 1,
+            "Line {line}: MOTION must be followed by 'Frames:' and 'Frame Time:'.",
+            line=first_line + 1,
         )
     line = first_line + text.count("\n", start, header.end())
     frame_time = number(header["time"])
@@ -43,8 +43,8 @@ def read_frames(
     if not labels:
         raise ArchiveError(
             "no-channels",
-            "Line {first_line}: no joint has CHANNELS, so there is no motion.",
-            first_line=first_line,
+            "Line {line}: no joint has CHANNELS, so there is no motion.",
+            line=first_line,
         )
     body = text[header.end() :]
     period = _lines_a_frame(body, len(labels))
@@ -61,9 +61,10 @@ def read_frames(
         warnings.append(
             Message(
                 "frame-count-differs",
-                "The header declares {count} frames, but {total} were found. All {total} are kept.",
-                count=header["count"][:40],
-                total=len(rows),
+                "The header declares {declared} frames, but {found} were found. All {found} are "
+                "kept.",
+                declared=header["count"][:40],
+                found=len(rows),
             )
         )
     return rows, frame_time, warnings

@@ -61,7 +61,8 @@ def read_hierarchy(text: str) -> list[Node]:
                 )
         elif keyword in ("ROOT", "JOINT", "END"):
             nodes.append(_node(statement, line, nodes, inside))
-            joints += keyword != "END"
+            if keyword != "END":
+                joints += 1
             limits.check_motion_size(0, max(joints, len(nodes) - joints))
             awaits_brace = True
         elif keyword == "OFFSET" and inside:

@@ -31,9 +31,9 @@ def read_bvh(data: bytes, encoding: str = "utf-8", root: str | None = None) -> T
     if not (section := MOTION.search(text)):
         raise ArchiveError(
             "no-motion-section",
-            "Line {count}: the file ends with no MOTION section, so it holds at most a skeleton. "
+            "Line {line}: the file ends with no MOTION section, so it holds at most a skeleton. "
             "Export the take again with its animation.",
-            count=text.count(chr(10)) + 1,
+            line=text.count("\n") + 1,
         )
     nodes = read_hierarchy(text[: section.start()])
     line = text.count("\n", 0, section.start()) + 1

@@ -114,7 +114,8 @@ def _declared_frames(reader: Any) -> int:
     ends = [reader.get(f"TRIAL:ACTUAL_{end}_FIELD") for end in ("START", "END")]
     if all(end and end.bytes_per_element == 2 and end.num_elements == 2 for end in ends):
         first, last = (int(end.uint16_array.ravel().astype(int) @ [1, WORD]) for end in ends)
-        counts += [last - first + 1] if last >= WORD else []
+        if last >= WORD:
+            counts.append(last - first + 1)
     for name in ("POINT:LONG_FRAMES", "POINT:FRAMES"):
         if (own := reader.get(name)) and own.bytes_per_element == 4 and own.float_value >= WORD:
             counts.append(int(own.float_value))
@@ -135,4 +136,7 @@ def _word(reader: Any, name: str) -> str:
     """Read a parameter's first word. Some programs write it once for each point."""
     own = reader.get(name)
     words = own.string_value.replace("\0", " ").split() if own else []
-    return str(words[0][: own.dimensions[0] if own.dimensions else None]) if words else ""
+    if not words:
+        return ""
+    width = own.dimensions[0] if own.dimensions else None
+    return str(words[0][:width])

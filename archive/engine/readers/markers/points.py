@@ -47,11 +47,11 @@ def check_size(frames: float, markers: int) -> None:
     if frames * markers > limits.JOINT_FRAMES:
         raise ArchiveError(
             "too-many-markers",
-            "{frames:,.0f} frames of {markers} markers is over the limit of {joint_frames:,} for "
-            "frames times markers. Export a part of the take, or the labelled markers alone.",
+            "{frames:,.0f} frames of {markers} markers is over the limit of {limit:,} for frames "
+            "times markers. Export a part of the take, or the labelled markers alone.",
             frames=frames,
             markers=markers,
-            joint_frames=limits.JOINT_FRAMES,
+            limit=limits.JOINT_FRAMES,
         )
 
 

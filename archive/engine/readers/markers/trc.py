@@ -121,9 +121,9 @@ def _row(line_number: int, line: str, separator: str | None, width: int) -> list
         if not separator or not filled[::3] == filled[1::3] == filled[2::3]:
             raise ArchiveError(
                 "wrong-row-length",
-                "Line {line_number} has {count} cells where the labels need {width}, so it is not "
-                "clear which marker each belongs to.",
-                line_number=line_number,
+                "Line {line} has {count} cells where the labels need {width}, so it is not clear "
+                "which marker each belongs to.",
+                line=line_number,
                 count=len(cells),
                 width=width,
             )
@@ -132,8 +132,8 @@ def _row(line_number: int, line: str, separator: str | None, width: int) -> list
         if math.isnan(value) and not GAP.fullmatch(cell):
             raise ArchiveError(
                 "not-a-number",
-                "Line {line_number}: '{cell}' is not a number.",
-                line_number=line_number,
+                "Line {line}: '{cell}' is not a number.",
+                line=line_number,
                 cell=cell[:40],
             )
     return values + [math.nan] * (width - len(values))
@@ -164,9 +164,9 @@ def _clock(
         return frames, stated, []
     warning = Message(
         "frame-rates-disagree",
-        "The header gives {rate:g} frames a second and the Time column {timed:.4g}. The "
+        "The header gives {stated_fps:g} frames a second and the Time column {timed_fps:.4g}. The "
         "column was believed. To overrule this, use `fps`.",
-        rate=rate,
-        timed=1 / timed,
+        stated_fps=rate,
+        timed_fps=1 / timed,
     )
     return frames, timed, [warning]

@@ -35,14 +35,16 @@ def frames_of(curves: Sequence[Array], least_fps: float = 1.0) -> Frames:
     counts = Counter(times.tobytes() for times in curves if len(times) > 2)
     counts = counts or Counter(times.tobytes() for times in curves if len(times) > 1)
     keyed = [(_uncut(np.frombuffer(times)), count) for times, count in counts.items()]
-    gridded = [(times, count, rate) for times, count in keyed if (rate := _rate_of(times))]
+    rated = [(times, count, _rate_of(times)) for times, count in keyed]
+    gridded = [(times, count, rate) for times, count, rate in rated if rate]
 
     def off_frame(fps: float) -> int:
         return sum(count for times, count, _ in gridded if not _fits(times, fps))
 
     fps, on_grid = _usual_rate(keyed), sum(count for _, count, _ in gridded)
     total = max(on_grid, sum(count for times, count in keyed if _is_dense(times)))
-    if on_grid > (odd := max(ODD_SHARE * total, 1) if total > 2 else 0):
+    odd = max(ODD_SHARE * total, 1) if total > 2 else 0
+    if on_grid > odd:
         # The longest curve at each rate knows that rate best.
         rates = {round(r, 1): r for _, _, r in sorted(gridded, key=lambda curve: len(curve[0]))}
         fps = min(rates.values(), key=lambda r: (max(off_frame(r), min(odd, on_grid / 3)), r))
@@ -50,7 +52,8 @@ def frames_of(curves: Sequence[Array], least_fps: float = 1.0) -> Frames:
     limits.check_motion_size((last - first) * fps, 1)
     if starts := [t[0] for t, count, _ in gridded if _fits(t, fps) for _ in range(count)]:
         usual = sorted(starts)[len(starts) // 2]  # nor does an odd curve say when frames fall
-        if abs((early := (usual - first) * fps) - round(early)) > MOST_OFF_FRAME:
+        early = (usual - first) * fps
+        if abs(early - round(early)) > MOST_OFF_FRAME:
             first = usual - round(early) / fps
     between = sum(count for times, count in keyed if _is_dense(times) and not _fits(times, fps))
     warning = Message(
@@ -70,7 +73,8 @@ def _uncut(times: Array) -> Array:
 
     A take that was cut between two frames has such a key.
     """
-    if len(gaps := np.diff(times)) < 4:
+    gaps = np.diff(times)
+    if len(gaps) < 4:
         return times
     first, last = gaps[[0, -1]] < gaps[1:-1].min() - ROUNDED_TIME_S
     return times[int(first) : len(times) - int(last)]

@@ -101,14 +101,15 @@ def take_of(rig: JointNodes, animated: Callable[[int], Transform], frames: Frame
     weights = np.zeros(len(skeleton))
     weights[[*joint_of.values()]] = [nodes[node].skin_weight for node in joint_of]
     warnings = list(frames.warnings)
-    if (most := max(stretches))[0] > NOTICEABLE_STRETCH:
+    most_stretch, most_stretched = max(stretches)
+    if most_stretch > NOTICEABLE_STRETCH:
         warnings.append(
             Message(
                 "bones-stretch",
                 "Bones stretch, '{name}' by up to {share:.0%}. Every joint is kept where the "
                 "file has it, so those bones change their length.",
-                name=most[1],
-                share=most[0],
+                name=most_stretched,
+                share=most_stretch,
             )
         )
     return Take(
@@ -141,7 +142,8 @@ def _placed(transform: Transform, strain: Array) -> _Placed:
         scale = np.copysign(np.median(np.abs(scale)), scale[:1])
     # Two negative axes are a half turn about the third. One is that, with all three negative.
     signs = np.where(scale[0] < 0, -1.0, 1.0)
-    if (signs := signs * signs.prod()).min() < 0:
+    signs = signs * signs.prod()
+    if signs.min() < 0:
         turn, scale = quat.multiply(turn, np.append(signs > 0, 0.0)), scale * signs
     if (strain != strain[:, :1, :1] * np.eye(3)).any():
         axes = quat.to_matrix(turn)

@@ -51,7 +51,9 @@ class JointNodes:
 
     def saved(self, node: int) -> Array:
         """Return a node's place in the scene (4, 4), as the file was saved."""
-        for step in [] if node in self._saved else chain_to(self.nodes, node):
+        if node in self._saved:
+            return self._saved[node]
+        for step in chain_to(self.nodes, node):
             if step not in self._saved:
                 own = self.nodes[step]
                 self._saved[step] = self._saved[own.parent] @ usable(own.saved, own.name).matrix

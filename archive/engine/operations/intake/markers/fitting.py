@@ -87,8 +87,8 @@ def _unseen_warnings(parts: dict[str, Mask], frame_time: float) -> Iterator[Mess
     if never := [part for part, frames in parts.items() if frames.all()]:
         yield Message(
             "parts-without-markers",
-            "These parts have no markers, so their pose is made up: {never}.",
-            never=terms(never),
+            "These parts have no markers, so their pose is made up: {parts}.",
+            parts=terms(never),
         )
     lost = [
         (part, span)
@@ -103,10 +103,10 @@ def _unseen_warnings(parts: dict[str, Mask], frame_time: float) -> Iterator[Mess
             Message(
                 "markers-lost",
                 "These parts lose all their markers for a while, and their motion there is a "
-                "guess: {names}. The longest gap is from {start:.2f}s to {stop:.2f}s.",
-                names=names,
-                start=longest.start * frame_time,
-                stop=(longest.stop - 1) * frame_time,
+                "guess: {parts}. The longest gap is from {from_s:.2f}s to {to_s:.2f}s.",
+                parts=names,
+                from_s=longest.start * frame_time,
+                to_s=(longest.stop - 1) * frame_time,
             ).during(longest.start * frame_time, (longest.stop - 1) * frame_time)
         )
 
@@ -121,17 +121,18 @@ def _label_warnings(
         yield (
             Message(
                 "labels-swapped",
-                "Some markers had each other's labels, and were given back their own: "
-                "{named}. 'archive show' lists the spans.",
-                named=named(swapped.sum(0) > 0),
+                "Some markers had each other's labels, and were given back their own: {labels}. "
+                "'archive show' lists the spans.",
+                labels=named(swapped.sum(0) > 0),
             )
         )
-    if (often := rejected.sum(0) > OFTEN * filed.sum(0)).any():
+    often = rejected.sum(0) > OFTEN * filed.sum(0)
+    if often.any():
         yield (
             Message(
                 "markers-rejected",
                 "These markers are often far from their place on the body, and were rejected "
-                "there: {named}. If they sit elsewhere, say where with `marker-map`.",
-                named=named(often),
+                "there: {labels}. If they sit elsewhere, say where with `marker-map`.",
+                labels=named(often),
             )
         )

@@ -79,8 +79,8 @@ def settle(inputs: Inputs, asked: Asked) -> Settled:
     if not SIZES[0] < size * unit < SIZES[1]:
         raise ArchiveError(
             "unlikely-height",
-            "With this unit the body is {size:.2f} m tall. Check `unit`.",
-            size=size * unit * TEMPLATE.height,
+            "With this unit the body is {height_m:.2f} m tall. Check `unit`.",
+            height_m=size * unit * TEMPLATE.height,
         )
     if is_mirrored(sites, points):
         raise ArchiveError(
@@ -125,9 +125,9 @@ def _subject(
         named = some_of([*filter(None, labels)]) or "-"
         raise ArchiveError(
             "unknown-marker-set",
-            "Too few of its labels are of a known marker set: {named}. Say where each marker sits "
-            "with `marker-map`.",
-            named=named,
+            "Too few of its labels are of a known marker set: {labels}. Say where each marker "
+            "sits with `marker-map`.",
+            labels=named,
         ).on_field("marker_map")
     subject = subjects[pick([s.name for s in subjects], wanted, "subject")]
     subject = subject if len(subjects) > 1 else subject._replace(name="")
@@ -139,8 +139,8 @@ def _subject(
         warnings.append(
             Message(
                 "labels-absent",
-                "The marker map names labels that the file lacks: {some}.",
-                some=some_of(absent),
+                "The marker map names labels that the file lacks: {labels}.",
+                labels=some_of(absent),
             )
         )
     # A subject's prefix is often a person's name, so it is kept only where it is needed.
