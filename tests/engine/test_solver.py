@@ -14,7 +14,7 @@ from archive.engine.physics.correct import correct
 from archive.engine.physics.dofs import choose_dofs
 from archive.engine.physics.problem import CorrectionOptions
 from archive.engine.physics.shaping import cleared, with_least_torque
-from archive.engine.physics.solver import Block, Spline, System
+from archive.engine.physics.solver import BodyBlock, Spline, System
 from archive.engine.physics.state import BodyState
 from archive.engine.physics.terms.balance import ZmpDamping
 from archive.engine.physics.terms.base import BodyTerm, PairTerm, SolverTerm
@@ -129,7 +129,7 @@ def test_the_band_is_the_dense_normal_matrix(monkeypatch, pins, pairs):
     spline = Spline(len(model.motion), *pins)
     models = [model, partner_for(model), model][: len({0}.union(*pairs))]
     blocks = {
-        body: Block(own, dict.fromkeys(terms if own is model else [], 1), start=None)
+        body: BodyBlock(own, dict.fromkeys(terms if own is model else [], 1), start=None)
         for body, own in enumerate(models)
     }
     system = System(spline, blocks, {hand_to_hand(models, *pair): 0.5 for pair in pairs})

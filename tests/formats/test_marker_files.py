@@ -7,7 +7,7 @@ import pytest
 
 from archive import ArchiveError
 from archive.engine import limits
-from archive.engine.fitting.body import Site
+from archive.engine.fitting.body import BodySite
 from archive.engine.fitting.markers.sets import OUTER_KNEE
 from archive.engine.readers.markers.c3d import read_c3d
 from archive.engine.readers.markers.marker_map import read_marker_map
@@ -143,8 +143,8 @@ def test_a_map_names_a_known_label_a_joint_a_place_or_nothing():
     )
     assert read_marker_map(text.encode()) == {
         "a": OUTER_KNEE,
-        "b": Site("LeftHand", slack_m=0.01),
-        "c": Site("Hips", (0, 0, 0.1), 0.03),
+        "b": BodySite("LeftHand", slack_m=0.01),
+        "c": BodySite("Hips", (0, 0, 0.1), 0.03),
         "d": None,
     }
 

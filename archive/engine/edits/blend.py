@@ -56,7 +56,8 @@ def align_in_time(a: Motion, b: Motion) -> Array:
     cost = pose_distances(sample(a, grids[0]), sample(b, grids[1]))
     # Steps of (1, 1), (1, 2) and (2, 1) keep the two speeds within a factor of two.
     steps = ((1, 1), (1, 2), (2, 1))
-    total, came_by = np.full((count + 2, count + 2), np.inf), np.zeros((count, count), np.int8)
+    total = np.full((count + 2, count + 2), np.inf)
+    came_by = np.zeros((count, count), np.int8)
     total[2, 2] = 0
     for row in range(1, count):
         ways = [
@@ -112,7 +113,8 @@ def with_part(a: Motion, b: Motion, part: str, share: float) -> Motion:
 
     The part brings the props that it holds.
     """
-    taken, allowed = part_joints(a.skeleton, part), np.maximum(depths(a), depths(b))
+    taken = part_joints(a.skeleton, part)
+    allowed = np.maximum(depths(a), depths(b))
     if part == "legs":
         a, b, taken = _set_on(b, a), a, part_joints(a.skeleton, "upper-body")
     mixed = mix(a, b, np.full(len(a), share))

@@ -54,7 +54,8 @@ def carry(
     inside = held()
     if grip:
         holding = gripped(motion, prop.radius_m, tuple(role.partition("-")[0] for role in roles))
-        motion, centre = mix(motion, holding.motion, inside), holding.centres
+        motion = mix(motion, holding.motion, inside)
+        centre = holding.centres
     else:
         centre = _centre(motion, prop, holder, span, offset, known)
     if holder == "floor" and known:  # it takes as long to get there as a ball does to roll

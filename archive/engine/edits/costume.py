@@ -17,7 +17,8 @@ def shared_joints(source: Skeleton, skeleton: Skeleton) -> dict[int, int]:
 
 def _labels(skeleton: Skeleton) -> dict[int, tuple[str, str]]:
     roles = {joint: role for role, joint in sorted(with_fingers(skeleton).roles.items())}
-    part, labels = dict[int, str](), {}
+    part = dict[int, str]()
+    labels = {}
     for joint in np.flatnonzero(skeleton.carries[skeleton["pelvis"]]).tolist():
         part[joint] = roles[joint] if joint in roles else part[skeleton.parents[joint]]
         if joint not in roles and joint not in skeleton.end_sites:
@@ -32,7 +33,8 @@ def shifts_of(
 
     Bones of the trunk and limbs are left out.
     """
-    source, shifts = motion.skeleton, {}
+    source = motion.skeleton
+    shifts = {}
     for joint, theirs in pairs.items():
         if theirs in motion.translations and not skeleton.trunk_and_limbs[joint]:
             axes = quat.multiply(

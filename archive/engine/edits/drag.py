@@ -33,11 +33,13 @@ class Dragged:
 
 
 def drag_part(motion: Motion, role: str, drag: Drag) -> Dragged:
-    contacts, (side, _, part) = find_contacts(motion), role.rpartition("-")
+    contacts = find_contacts(motion)
+    side, _, part = role.rpartition("-")
     move = displacement(motion.position(role), drag)
     if part == "foot":
         move = _by_footprints(motion, role, contacts, move, drag)
-    target, skeleton = motion.position(role) + move, motion.skeleton
+    target = motion.position(role) + move
+    skeleton = motion.skeleton
     if part in ("hand", "foot"):
         edited = reach(motion, side, ARM if part == "hand" else LEG, target)
     elif part in ("elbow", "knee"):
@@ -67,7 +69,8 @@ def _aim(motion: Motion, joint: int, role: str, target: Array, share: float) -> 
 
 def _swivel(motion: Motion, side: str, target: Array) -> Motion:
     """Swing a knee towards a target, round the line from hip to ankle, so that the foot stays."""
-    hip, foot = motion.position(f"{side}-hip"), track(motion, f"{side}-foot")
+    hip = motion.position(f"{side}-hip")
+    foot = track(motion, f"{side}-foot")
     axis = unit(foot.positions - hip)
     now, then = (rejection(p - hip, axis) for p in (motion.position(f"{side}-knee"), target))
     angle = np.arctan2(dot(cross(now, then), axis), dot(now, then) + STRAIGHT_KNEE_M**2)
@@ -80,7 +83,8 @@ def _by_footprints(motion: Motion, role: str, contacts: Contacts, move: Array, d
 
     Its footprint moves as a whole, or the foot lifts.
     """
-    foot, planted = track(motion, role), contacts.standing_on(role).copy()
+    foot = track(motion, role)
+    planted = contacts.standing_on(role).copy()
 
     def is_inside(stance: slice) -> bool:
         after_first = stance.start > drag.first or drag.first == 0

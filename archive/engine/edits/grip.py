@@ -73,8 +73,11 @@ def _centres(motion: Motion, radius: float, sides: tuple[str, ...], chest: Array
     It goes out along that ray until it is clear. Where the arms are too short for that, or the
     floor is in the way, the ray swings towards straight ahead.
     """
-    dt, origin, hold = motion.frame_time, _middle(motion, sides, "shoulder"), radius + WRIST_M
-    arm, hands = _arm_length(motion, sides[0]), _middle(motion, sides, "hand")
+    dt = motion.frame_time
+    origin = _middle(motion, sides, "shoulder")
+    hold = radius + WRIST_M
+    arm = _arm_length(motion, sides[0])
+    hands = _middle(motion, sides, "hand")
     if len(sides) == 1:  # the ball rests on top of the one hand
         hands = hands + UP * hold
     own = quat.rotate(quat.inverse(chest), hands - origin)
@@ -92,7 +95,8 @@ def _centres(motion: Motion, radius: float, sides: tuple[str, ...], chest: Array
         max((EASY_REACH * arm) ** 2 - (hold * np.cos(SLIP)) ** 2 / 2, 0)
     )
     balls, radii = capsules_of(motion.skeleton).spheres(motion.world)
-    balls, floor = balls - origin[:, None], find_contacts(motion).floor.under(origin)
+    balls = balls - origin[:, None]
+    floor = find_contacts(motion).floor.under(origin)
 
     def needed(way: Array) -> Array:
         along = dot(balls, way[:, None])
@@ -120,8 +124,11 @@ def _holding(
     """
     shoulder, elbow, wrist = (f"{side}-{part}" for part in ARM)
     gap, hold = motion.position(shoulder) - centres, radius + WRIST_M
-    away, back, arm = length(gap), unit(gap), EASY_REACH * _arm_length(motion, side)
-    onwards, behind = unit(rejection(ideal, back)), np.arctan(PALM_M / hold)
+    away = length(gap)
+    back = unit(gap)
+    arm = EASY_REACH * _arm_length(motion, side)
+    onwards = unit(rejection(ideal, back))
+    behind = np.arctan(PALM_M / hold)
     wanted = np.arccos(np.clip(dot(ideal, back), -1, 1)) - behind
     most = np.arccos(np.clip((away**2 + hold**2 - arm**2) / (2 * away * hold), -1, 1))
     angle = wanted - envelope(np.maximum(wanted - most, 0), motion.frame_time, HEAVY_S)
@@ -151,7 +158,8 @@ def _holding(
 
 def _bent(motion: Motion, side: str) -> Motion:
     """Put an arm in one easy pose throughout, so that none of the dance's twist is left in it."""
-    skeleton, rotations = motion.skeleton, motion.rotations.copy()
+    skeleton = motion.skeleton
+    rotations = motion.rotations.copy()
     upper, middle, end = skeleton.limb(side, ARM)
     chain = [joint for joint in skeleton.chain(end) if joint >= upper]
     rotations[:, chain] = skeleton.local(skeleton.t_pose[None])[0, chain]

@@ -36,10 +36,13 @@ def level(motion: Motion) -> tuple[Motion, Floor]:
 
 def plant(motion: Motion) -> Footing:
     """Hold the stillest point of each planted foot still, and put its lowest on the floor."""
-    contacts, dt, feet = find_contacts(motion), motion.frame_time, {}
+    contacts = find_contacts(motion)
+    dt = motion.frame_time
+    feet = {}
     for side in SIDES:
         foot = f"{side}-foot"
-        own, clearance = contacts.surface.of(foot), contacts.clearance(foot)
+        own = contacts.surface.of(foot)
+        clearance = contacts.clearance(foot)
         points, planted = contacts.points[:, own], contacts.planted[:, own]
         speeds = length(np.diff(points, axis=0) * FLAT) / dt
         weights = (planted[1:] & planted[:-1]) / (speeds + 0.02) ** 3

@@ -94,7 +94,8 @@ def figure(height: float = FIGURE_HEIGHT_M) -> Skeleton:
 
 
 def animate(sketch: Sketch) -> Footing:
-    skeleton, scale = figure(sketch.height), sketch.height / FIGURE_HEIGHT_M
+    skeleton = figure(sketch.height)
+    scale = sketch.height / FIGURE_HEIGHT_M
     times = np.arange(round(sketch.duration / sketch.frame_time) + 1) * sketch.frame_time
 
     def keyed(name: str) -> Array:

@@ -24,12 +24,15 @@ def twins(skeleton: Skeleton) -> dict[int, int]:
 
     A joint on the middle line is its own twin, and a stray one has none.
     """
-    roles, carried = skeleton.roles, skeleton.carries / skeleton.carries.sum(1, keepdims=True)
-    at, middles = skeleton.standing, carried @ skeleton.standing
+    roles = skeleton.roles
+    carried = skeleton.carries / skeleton.carries.sum(1, keepdims=True)
+    at = skeleton.standing
+    middles = carried @ skeleton.standing
     children = [np.flatnonzero(np.equal(skeleton.parents, j)) for j in range(len(skeleton))]
     found = {skeleton["pelvis"]: skeleton["pelvis"]}
     by_role = {j: roles[other_side(role)] for role, j in roles.items() if other_side(role) in roles}
-    is_body, sizes = np.asarray(skeleton.carries[:, [*by_role]].any(1)), skeleton.carries.sum(1)
+    is_body = np.asarray(skeleton.carries[:, [*by_role]].any(1))
+    sizes = skeleton.carries.sum(1)
     for joint in range(len(skeleton)):
         if joint in by_role:
             found[joint] = by_role[joint]
@@ -57,7 +60,8 @@ def _evening(skeleton: Skeleton, pairs: dict[int, int]) -> Array:
 
     The T-pose straightens arms and legs, but leaves these as the file has them.
     """
-    at, turns = skeleton.standing, quat.identity(len(skeleton))
+    at = skeleton.standing
+    turns = quat.identity(len(skeleton))
     for side in SIDES:
         roles = (f"{side}-{part}" for part in ("foot", "toe", "toe-tip"))
         chains = [[skeleton[role] for role in roles if role in skeleton.roles]]
@@ -76,11 +80,14 @@ def _twin_track(name: str) -> str:
 
 def mirror(motion: Motion) -> Footing:
     """Mirror a motion in the upright plane through the dancer's first position and facing."""
-    start, turn = motion.position("pelvis")[0] * FLAT, quat.yaw(motion.facing[0])
+    start = motion.position("pelvis")[0] * FLAT
+    turn = quat.yaw(motion.facing[0])
     centred = motion.moved(quat.inverse(turn), -quat.rotate(quat.inverse(turn), start))
     skeleton = with_fingers(motion.skeleton)
-    pairs, pelvis = twins(skeleton), skeleton["pelvis"]
-    t_pose, (at, turns) = with_palms_down(skeleton).t_pose, centred.world
+    pairs = twins(skeleton)
+    pelvis = skeleton["pelvis"]
+    t_pose = with_palms_down(skeleton).t_pose
+    at, turns = centred.world
     evening = _evening(replace(skeleton, t_pose=t_pose), pairs)
 
     def reflected(joint: int, twin: int) -> Array:
@@ -90,7 +97,8 @@ def mirror(motion: Motion) -> Footing:
     world = turns.copy()
     translations = {j: t for j, t in centred.translations.items() if j not in pairs}
     for joint in np.flatnonzero(skeleton.carries[pelvis]).tolist():
-        parent, twin = skeleton.parents[joint], pairs.get(joint)
+        parent = skeleton.parents[joint]
+        twin = pairs.get(joint)
         if twin is None:
             world[:, joint] = quat.multiply(world[:, parent], centred.rotations[:, joint])
             continue

@@ -29,7 +29,7 @@ SHARPEST_TURN = np.radians(70)  # between waypoints; a sharper one is a reversal
 
 
 @dataclass(frozen=True)
-class Route:
+class OwnPath:
     """The path that a motion already has."""
 
     curve: Curve
@@ -44,13 +44,14 @@ def usual_level(motion: Motion) -> int:
     return 3 if length(steps).sum() > BRISK_M_S * motion.duration else 4
 
 
-def find_route(motion: Motion, level: int) -> Route:
+def find_route(motion: Motion, level: int) -> OwnPath:
     floor_track = motion.position("pelvis") * FLAT
     cutoff = LEVEL_ZERO_HZ / 2**level
     smooth = lowpass(floor_track, motion.frame_time, cutoff)
     # Some waypoints to each of the shortest waves that the filter lets through.
     wave = length(np.diff(smooth, axis=0)).sum() / max(motion.duration * cutoff, 1e-9)
-    spacing, marks = np.clip(wave / 5, WAYPOINT_M / 4, WAYPOINT_M), [0]
+    spacing = np.clip(wave / 5, WAYPOINT_M / 4, WAYPOINT_M)
+    marks = [0]
     while True:
         ahead = smooth[marks[-1] : marks[-1] + 5000]
         far = length(ahead - ahead[0]) > spacing
@@ -66,7 +67,7 @@ def find_route(motion: Motion, level: int) -> Route:
         guess = np.interp(np.arange(len(motion)), marks, travelled / travelled[-1] * curve.length)
         progress = curve.distances(smooth, guess)
         if (np.maximum.accumulate(progress) - progress).max() < WAYPOINT_M:
-            return Route(curve, progress, out_and_back=False)
+            return OwnPath(curve, progress, out_and_back=False)
 
     # The tangent flips at a reversal, and the dancer must not spin with it: use the main axis.
     centre = smooth.mean(0)
@@ -84,10 +85,10 @@ def find_route(motion: Motion, level: int) -> Route:
         )
     ends = smooth[0] + np.outer([progress.min(), progress.max()], axis)
     returns = (np.maximum.accumulate(progress) - progress).max() > LEAST_TRAVEL_M
-    return Route(curves.through(ends), progress - progress.min(), bool(returns))
+    return OwnPath(curves.through(ends), progress - progress.min(), bool(returns))
 
 
-def arc_from(route: Route, radius: float) -> Curve:
+def arc_from(route: OwnPath, radius: float) -> Curve:
     """Return an arc as long as the route, which passes the dancer's start in the old direction."""
     start, direction = route.curve.at(route.progress[:1])
     before = float(route.progress[0])
@@ -97,7 +98,7 @@ def arc_from(route: Route, radius: float) -> Curve:
     return curves.arc(begin, first, radius, route.curve.length)
 
 
-def lay_on(motion: Motion, route: Route, curve: Curve) -> Footing:
+def lay_on(motion: Motion, route: OwnPath, curve: Curve) -> Footing:
     """Move each frame to the same share of the way along a new curve.
 
     Strides stretch as the curve does.
@@ -126,12 +127,13 @@ def lay_on(motion: Motion, route: Route, curve: Curve) -> Footing:
     return stand(bent, feet)
 
 
-def filled(motion: Motion, level: int, metres: float) -> tuple[Motion, Route, list[Stretch]]:
+def filled(motion: Motion, level: int, metres: float) -> tuple[Motion, OwnPath, list[Stretch]]:
     """Loop a step and cut it off so that it travels this far.
 
     Its route and its time map are returned too.
     """
-    route, time_map = find_route(motion, level), stretches(0, 0, np.arange(float(len(motion))))
+    route = find_route(motion, level)
+    time_map = stretches(0, 0, np.arange(float(len(motion))))
     if route.out_and_back:
         raise ArchiveError(
             "step-comes-back",
@@ -150,7 +152,7 @@ def filled(motion: Motion, level: int, metres: float) -> tuple[Motion, Route, li
         motion, time_map = loop.motion, loop.time_map
         route = find_route(motion, level)
     last = max(1, int(np.abs(route.progress - metres).argmin()))
-    cut_short = Route(
+    cut_short = OwnPath(
         route.curve.up_to(float(route.progress[last])), route.progress[: last + 1], False
     )
     return motion[: last + 1], cut_short, up_to(time_map, last)

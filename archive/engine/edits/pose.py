@@ -12,7 +12,7 @@ from archive.engine.kinematics.vectors import Array, Indices, lerp
 
 
 @dataclass(frozen=True)
-class Key:
+class ChangeKey:
     frame: int
     fade: int
     """Frames over which the change fades, if this is the first key or the last."""
@@ -20,7 +20,7 @@ class Key:
     """A rotation (4,) in the joint's own frame, or a shift (3,) of the pelvis on the stage."""
 
 
-def _curve(keys: list[Key], none: Array, count: int) -> tuple[Array, Array, Array]:
+def _curve(keys: list[ChangeKey], none: Array, count: int) -> tuple[Array, Array, Array]:
     """Return each frame's changes at the keys before and after it, and its eased share between."""
     keys = sorted(keys, key=lambda key: key.frame)
     frames = [
@@ -35,7 +35,7 @@ def _curve(keys: list[Key], none: Array, count: int) -> tuple[Array, Array, Arra
 
 
 def displace(
-    motion: Motion, turns: Mapping[int, list[Key]], shifts: list[Key]
+    motion: Motion, turns: Mapping[int, list[ChangeKey]], shifts: list[ChangeKey]
 ) -> tuple[Motion, Array]:
     """Lay the keys' changes over a motion.
 

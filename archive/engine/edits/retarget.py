@@ -45,7 +45,8 @@ def retarget(motion: Motion, skeleton: Skeleton) -> Footing:
         if holder in ("head", "chest") and holder not in skeleton.roles:
             # The pelvis stands in, with the prop as high above it as it was.
             above = motion.skeleton.standing[motion.skeleton[holder]]
-            name, rows = f"{kind}/pelvis", rows + rows[:, :1] * np.insert(above, 0, 0)
+            name = f"{kind}/pelvis"
+            rows = rows + rows[:, :1] * np.insert(above, 0, 0)
         if kind.startswith("prop/") and holder in skeleton.roles:  # a wrist may lie otherwise
             turn = quat.multiply(quat.inverse(posed.attitude(holder)), motion.attitude(holder))
             rows = np.hstack([rows[:, :1], quat.rotate(turn, rows[:, 1:])])
@@ -108,11 +109,13 @@ def _standing_heights(motion: Motion, skeleton: Skeleton, scale: float) -> Array
 
     Only a take shows that, and it says nothing of a foot of another shape.
     """
-    contacts, surface = find_contacts(motion), body_surface(skeleton)
+    contacts = find_contacts(motion)
+    surface = body_surface(skeleton)
     guess = contacts.surface.radii + contacts.floor.under(contacts.points[0])
     heights = np.zeros(len(surface.parts))
     for foot in FEET:
-        ours, theirs = _foot_shape(skeleton, foot), scale * _foot_shape(motion.skeleton, foot)
+        ours = _foot_shape(skeleton, foot)
+        theirs = scale * _foot_shape(motion.skeleton, foot)
         likeness = ease(2 - length(ours - theirs).max() / LIKE_FEET_M)
         heights[surface.of(foot)] = (
             likeness * (contacts.levels[0] - guess)[contacts.surface.of(foot)]
@@ -132,7 +135,8 @@ def _hands_as_near(posed: Motion, source: Motion) -> Motion:
 
     Other shoulders and arms would part them, or cross them.
     """
-    gaps, dt = between_hands(source), source.frame_time
+    gaps = between_hands(source)
+    dt = source.frame_time
     meet = hands_meet(gaps)
     if not meet.any():
         return posed
@@ -145,7 +149,8 @@ def _hands_as_near(posed: Motion, source: Motion) -> Motion:
 def _footfalls(posed: Motion, side: str, points: Array, contacts: Contacts, scale: float) -> Pose:
     """Return a foot's track, in which the source's stillest point moves no more than it did."""
     own = contacts.surface.of(f"{side}-foot")
-    steps, in_contact = np.diff(contacts.points[:, own], axis=0), contacts.in_contact[:, own]
+    steps = np.diff(contacts.points[:, own], axis=0)
+    in_contact = contacts.in_contact[:, own]
     speeds = length(steps * FLAT) / posed.frame_time
     weights = (in_contact[1:] | in_contact[:-1]) / (speeds + 0.02) ** 3
     growth = min(scale, 1) + max(scale - 1, 0) * ease(speeds / SHUFFLE_M_S - 1)

@@ -51,7 +51,8 @@ def displacement(curve: Array, drag: Drag) -> Array:
 def _towards(curve: Array, anchor: int, drag: Drag, plain: Array) -> Array:
     """Return each point's move if its triangle with this anchor and the key is to stay similar."""
     arms, old = curve - curve[anchor], curve[drag.key] - curve[anchor]
-    new, reach = old + drag.by, max(float(length(old)), TINY)
+    new = old + drag.by
+    reach = max(float(length(old)), TINY)
     turn = quat.between(old, new)
     if drag.normal is not None:  # so that a half turn, too, stays in the plane
         turn = quat.about(drag.normal, np.arctan2(dot(cross(old, new), drag.normal), dot(old, new)))

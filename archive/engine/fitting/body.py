@@ -11,11 +11,11 @@ from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.skeleton import Pose, Skeleton
 from archive.engine.kinematics.vectors import Array, Indices, frozen
 
-Point = tuple[float, float, float]
+Offset = tuple[float, float, float]
 FREE = 1700.0  # degrees; so loose that a limb in a gap is bridged, and not drawn to the T-pose
 
 
-class Axis(NamedTuple):
+class JointAxis(NamedTuple):
     """One component of a joint's rotation vector, in degrees, for the left side."""
 
     axis: int
@@ -28,23 +28,23 @@ class Axis(NamedTuple):
 class Joint(NamedTuple):
     name: str
     parent: str
-    offset: Point
+    offset: Offset
     """In a T-pose that faces +Z, for a body of 1.70 m."""
     measure: str
     """Bones of one measure are scaled together, as are left and right."""
     role: str = ""
-    axes: tuple[Axis, ...] = ()
+    axes: tuple[JointAxis, ...] = ()
 
 
-def _ball(*ranges: tuple[float, float, float]) -> tuple[Axis, ...]:
-    return tuple(Axis(axis, *own) for axis, own in enumerate(ranges))
+def _ball(*ranges: tuple[float, float, float]) -> tuple[JointAxis, ...]:
+    return tuple(JointAxis(axis, *own) for axis, own in enumerate(ranges))
 
 
 # The ranges are wider than a clinician's, as dancers are supple and markers ride on skin.
 _BACK, _NECK = _ball((-50, 60, 15), (-45, 45, 10), (-40, 40, 10)), _ball(*[(-60, 60, 15)] * 3)
 _HIP = _ball((-160, 70, FREE), (-80, 90, 35), (-50, 120, FREE))
 _ANKLE = _ball((-50, 85, 30), (-50, 50, 15), (-45, 45, 8))
-_COLLAR = Axis(1, -35, 35, 7), Axis(2, -20, 45, 7)
+_COLLAR = JointAxis(1, -35, 35, 7), JointAxis(2, -20, 45, 7)
 _SHOULDER = _ball((-140, 110, 90), (-160, 90, FREE), (-130, 130, FREE))
 _WRIST = _ball((-150, 130, 60), (-55, 55, 20), (-95, 95, 30))
 _TRUNK = (
@@ -58,21 +58,21 @@ _TRUNK = (
 _ARM = (
     Joint("Shoulder", "Spine1", (0.03, 0.19, 0.01), "back", "", _COLLAR),
     Joint("Arm", "Shoulder", (0.14, 0, 0), "collar", "shoulder", _SHOULDER),
-    Joint("ForeArm", "Arm", (0.28, 0, 0), "upper arm", "elbow", (Axis(1, -160, 5, FREE),)),
+    Joint("ForeArm", "Arm", (0.28, 0, 0), "upper arm", "elbow", (JointAxis(1, -160, 5, FREE),)),
     Joint("Hand", "ForeArm", (0.25, 0, 0), "forearm", "hand", _WRIST),
     Joint("Hand.end", "Hand", (0.17, 0, 0), "hand", "fingertip"),
 )
 _LEG = (
     Joint("UpLeg", "Hips", (0.088, -0.06, 0), "pelvis", "hip", _HIP),
-    Joint("Leg", "UpLeg", (0, -0.42, 0), "thigh", "knee", (Axis(0, -5, 165, FREE),)),
+    Joint("Leg", "UpLeg", (0, -0.42, 0), "thigh", "knee", (JointAxis(0, -5, 165, FREE),)),
     Joint("Foot", "Leg", (0, -0.41, 0), "shank", "foot", _ANKLE),
-    Joint("ToeBase", "Foot", (0, -0.05, 0.135), "foot", "toe", (Axis(0, -70, 30, 15),)),
+    Joint("ToeBase", "Foot", (0, -0.05, 0.135), "foot", "toe", (JointAxis(0, -70, 30, 15),)),
     Joint("ToeBase.end", "ToeBase", (0, 0, 0.06), "foot", "toe-tip"),
 )
 
 
 def _sided(limb: Sequence[Joint], side: str) -> list[Joint]:
-    def axis(own: Axis) -> Axis:
+    def axis(own: JointAxis) -> JointAxis:
         is_mirrored = side == "Right" and own.axis > 0
         return own._replace(low=-own.high, high=-own.low) if is_mirrored else own
 
@@ -108,19 +108,19 @@ DOF_JOINT, DOF_AXIS = (np.array([row[column] for row in _AXES]) for column in (0
 LOW, HIGH, USUAL = (frozen(np.radians([row[column] for row in _AXES])) for column in (2, 3, 4))
 
 
-class Site(NamedTuple):
+class BodySite(NamedTuple):
     """Where a marker or a landmark sits on a body of 1.70 m."""
 
     at: str
     """The joint from whose centre it is measured."""
-    offset: Point = (0, 0, 0)
+    offset: Offset = (0, 0, 0)
     """In the T-pose, palms down."""
     slack_m: float = 0.015
     """How far from there it may really be. It is measured from the take."""
     on_parent: bool = False
     """It turns with the bone that ends at that joint, as a knee's marker does with the thigh."""
 
-    def mirrored(self) -> "Site":
+    def mirrored(self) -> "BodySite":
         """Return the right side's twin of a site on the left."""
         x, y, z = self.offset
         return self._replace(at=self.at.replace("Left", "Right"), offset=(-x, y, z))
@@ -155,14 +155,14 @@ class Poses(NamedTuple):
 class Physique:
     """One dancer's bones, with the sites on them."""
 
-    sites: tuple[Site, ...]
+    sites: tuple[BodySite, ...]
     scales: Array
     """(measures,): of the template's bones."""
     offsets: Array
     """(sites, 3)"""
 
     @classmethod
-    def usual(cls, sites: Sequence[Site], scale: float = 1.0) -> "Physique":
+    def usual(cls, sites: Sequence[BodySite], scale: float = 1.0) -> "Physique":
         offsets = np.array([site.offset for site in sites], float)
         return cls(tuple(sites), np.full(len(MEASURES), scale), scale * offsets)
 

@@ -28,7 +28,8 @@ def _shape_jacobian(body: Physique, linear: Linearised) -> Array:
 
     The shape is (frames, 3 sites, measures + 3 sites).
     """
-    turns, count = linear.world.rotations, len(body.sites)
+    turns = linear.world.rotations
+    count = len(body.sites)
     bones = quat.rotate(turns[:, list(TEMPLATE.parents)], TEMPLATE.offsets)
     counted = TEMPLATE.carries[:, body.anchors, None] * np.eye(len(MEASURES))[MEASURE_OF, None]
     by_scale = linear.precision @ np.einsum("fja,jsm->fsam", bones, counted, optimize=True)
@@ -47,7 +48,9 @@ def measured(
     present = np.isfinite(seen.points[..., 0]).sum(1)
     whole = np.flatnonzero(present >= 0.9 * np.percentile(present[present > 0], 75))
     frames = whole[np.unique(np.linspace(0, len(whole) - 1, SAMPLES).astype(int))]
-    body, poses, seen = usual, poses.cut(frames), seen.cut(frames)
+    body = usual
+    poses = poses.cut(frames)
+    seen = seen.cut(frames)
     slack = np.repeat([site.slack_m for site in usual.sites], 3)
     prior = np.r_[proportion * usual.scales, slack] ** -2 * max(1, len(frames) / WORTH_FRAMES)
     for done in range(ROUNDS):

@@ -72,14 +72,16 @@ def linearised(body: Physique, poses: Poses, seen: Sightings, leniency: float = 
 
     With more `leniency`, a point must be farther off to count as an outlier.
     """
-    world, frames = body.world(poses), len(poses.place)
+    world = body.world(poses)
+    frames = len(poses.place)
     at = body.site_positions(world)
     errors = np.einsum("fsab,fsb->fsa", seen.precision, at - seen.points)
     weights = np.nan_to_num((1 + dot(errors, errors) / (leniency * OUTLIER_SIGMAS) ** 2) ** -0.5)
     precision = seen.precision * weights[..., None, None]
 
     # Each dof moves a point p that it carries by v + ω × p.
-    twists, axes = np.zeros((frames, DOFS, 6)), _axes(poses, world)
+    twists = np.zeros((frames, DOFS, 6))
+    axes = _axes(poses, world)
     twists[:, :ROOT_DOFS] = np.eye(6)
     twists[:, ROOT_DOFS:, :3] = cross(world.positions[:, DOF_JOINT] - poses.place[:, None], axes)
     twists[:, ROOT_DOFS:, 3:] = axes
@@ -93,11 +95,10 @@ def linearised(body: Physique, poses: Poses, seen: Sightings, leniency: float = 
 def normal_equations(linear: Linearised, poses: Poses) -> tuple[Array, Array]:
     """Return each frame's Hessian and gradient, with the joints' usual angles and their ranges."""
     transposed = linear.jacobian.transpose(0, 2, 1)
-    hessian, gradient = (
-        transposed @ linear.jacobian,
-        (transposed @ linear.residuals[..., None])[..., 0],
-    )
-    beyond, own = poses.angles - np.clip(poses.angles, LOW, HIGH), np.arange(ROOT_DOFS, DOFS)
+    hessian = transposed @ linear.jacobian
+    gradient = (transposed @ linear.residuals[..., None])[..., 0]
+    beyond = poses.angles - np.clip(poses.angles, LOW, HIGH)
+    own = np.arange(ROOT_DOFS, DOFS)
     hessian[:, own, own] += USUAL**-2 + (beyond != 0) / RANGE_GIVE**2
     gradient[:, own] += poses.angles / USUAL**2 + beyond / RANGE_GIVE**2
     return hessian, gradient

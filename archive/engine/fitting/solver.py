@@ -32,7 +32,8 @@ def _smoothness(poses: Poses, frame_time: float, agility: Agility) -> tuple[Arra
     """Return the smoothness cost's Hessian, as diagonals (3, frames, dofs), and its gradient."""
     turns = quat.to_vector(quat.multiply(poses.turn[1:], quat.inverse(poses.turn[:-1])))
     path = np.hstack([poses.place, np.vstack([np.zeros(3), turns.cumsum(0)]), poses.angles])
-    diagonals, gradient = np.zeros((3, *path.shape)), np.zeros_like(path)
+    diagonals = np.zeros((3, *path.shape))
+    gradient = np.zeros_like(path)
     for stencil, travel, joint in (
         ((-1, 1), agility.travel_speed, agility.joint_speed),
         ((1, -2, 1), agility.travel_acceleration, agility.joint_acceleration),

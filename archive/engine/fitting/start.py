@@ -11,9 +11,9 @@ from archive.engine.fitting.body import (
     HIGH,
     LOW,
     TEMPLATE,
+    BodySite,
     Physique,
     Poses,
-    Site,
 )
 from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.body.t_pose import hinge_in_t_pose
@@ -28,7 +28,8 @@ BRIDGED = 1e-5  # the weight of a point in a gap, whose straight line may be met
 
 def bridged(points: Array) -> Array:
     """Fill the gaps in points (frames, n, 3) with straight lines. What is never seen stays NaN."""
-    filled, frames = np.array(points, order="C"), np.arange(len(points))
+    filled = np.array(points, order="C")
+    frames = np.arange(len(points))
     for column in filled.reshape(len(points), -1).T:
         if (known := np.isfinite(column)).any():
             column[:] = np.interp(frames, frames[known], column[known])
@@ -46,9 +47,10 @@ def _near(body: Physique, joint: int) -> list[int]:
     return [n for n, (site, at) in pairs if at == joint and np.linalg.norm(site.offset) < NEAR_M]
 
 
-def size_of(sites: Sequence[Site], points: Array) -> float:
+def size_of(sites: Sequence[BodySite], points: Array) -> float:
     """Return the scale of the template that has these limbs. It also checks the points' unit."""
-    body, ratios = Physique.usual(sites), []
+    body = Physique.usual(sites)
+    ratios = []
     resting = (TEMPLATE.standing[body.anchors] + body.offsets)[None]
     for side in SIDES:
         for limb in (TEMPLATE.limb(side, LEG), TEMPLATE.limb(side, ARM)):
@@ -67,7 +69,8 @@ def size_of(sites: Sequence[Site], points: Array) -> float:
 def _rigid(resting: Array, points: Array, weights: Array) -> tuple[Array, Array]:
     """Return the turn and shift that take `resting` nearest to each frame's points (Kabsch)."""
     shares = weights / weights.sum(1, keepdims=True)
-    a, b = shares @ resting, np.einsum("fs,fsa->fa", shares, points)
+    a = shares @ resting
+    b = np.einsum("fs,fsa->fa", shares, points)
     spread = np.einsum("fs,fsa,fsb->fab", shares, points - b[:, None], resting - a[:, None])
     u, _, vt = np.linalg.svd(spread)
     u[..., 2] *= np.linalg.det(u @ vt)[:, None]
@@ -77,8 +80,10 @@ def _rigid(resting: Array, points: Array, weights: Array) -> tuple[Array, Array]
 
 def first_poses(body: Physique, points: Array) -> Poses:
     """Guess each pose, with the pelvis and the chest rigid, and each limb aimed at its points."""
-    skeleton, filled = body.skeleton, bridged(points)
-    resting, carriers = skeleton.standing[body.anchors] + body.offsets, np.array(body.carriers)
+    skeleton = body.skeleton
+    filled = bridged(points)
+    resting = skeleton.standing[body.anchors] + body.offsets
+    carriers = np.array(body.carriers)
     hips, shoulders = ([skeleton[f"{s}-{part}"] for s in SIDES] for part in ("hip", "shoulder"))
     on_pelvis, on_chest = carriers == 0, carriers == skeleton["chest"]
     on_pelvis[[n for joint in hips for n in _near(body, joint)]] = True

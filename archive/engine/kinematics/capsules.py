@@ -41,7 +41,11 @@ def overlaps_of(axes: Array, radii: Array) -> Overlaps:
     first, second = axes[..., 0, :, :], axes[..., 1, :, :]
     u, v = first[..., 1, :] - first[..., 0, :], second[..., 1, :] - second[..., 0, :]
     w = first[..., 0, :] - second[..., 0, :]
-    uu, vv, uv, uw, vw = dot(u, u) + TINY, dot(v, v) + TINY, dot(u, v), dot(u, w), dot(v, w)
+    uu = dot(u, u) + TINY
+    vv = dot(v, v) + TINY
+    uv = dot(u, v)
+    uw = dot(u, w)
+    vw = dot(v, w)
     s = (uv * vw - vv * uw + PARALLEL / 2 * uu * vv) / ((1 + PARALLEL) * uu * vv - uv**2)
     t = np.clip((uv * np.clip(s, 0, 1) + vw) / vv, 0, 1)
     s = np.clip((uv * t - uw) / uu, 0, 1)
@@ -52,11 +56,13 @@ def overlaps_of(axes: Array, radii: Array) -> Overlaps:
 
 def overlaps_along(axes: Array, radii: Array, ways: Array) -> Overlaps:
     """Measure overlaps along `ways` (..., pairs, 3), or the shortest way where that is zero."""
-    found, guided = overlaps_of(axes, radii), np.asarray(ways.any(-1))
+    found = overlaps_of(axes, radii)
+    guided = np.asarray(ways.any(-1))
     if not guided.any():
         return found
     first, second = (dot(axes[..., own, :, :], ways[..., None, :]) for own in range(2))
-    s, t = first.argmin(-1), second.argmax(-1)
+    s = first.argmin(-1)
+    t = second.argmax(-1)
     return Overlaps(
         np.where(guided, radii - first.min(-1) + second.max(-1), found.depth),
         np.where(guided[..., None], ways, found.normal),
@@ -95,7 +101,8 @@ class Capsules:
 
         They are given by their centres (frames, balls, 3) and radii (balls,).
         """
-        solid, shares = np.array(["forearm" not in n for n in self.names]), np.linspace(0, 1, 5)
+        solid = np.array(["forearm" not in n for n in self.names])
+        shares = np.linspace(0, 1, 5)
         axes = self.axes(pose)[:, solid, None]
         centres = lerp(axes[..., 0, :], axes[..., 1, :], shares).reshape(len(axes), -1, 3)
         return centres, np.repeat(self.radii[solid], len(shares))
@@ -116,7 +123,8 @@ def capsules_of(skeleton: Skeleton) -> Capsules:
         axes[f"{side} thigh"] = hip + GROIN * (knee - hip), knee
         axes[f"{side} shank"] = knee, ankle
     left, right = ([f"{side} thigh", f"{side} shank"] for side in SIDES)
-    arms, names = [f"{side} forearm" for side in SIDES], tuple(axes)
+    arms = [f"{side} forearm" for side in SIDES]
+    names = tuple(axes)
     pairs = [arms, *product(arms, ["trunk", "head", *left, *right]), *product(left, right)]
     head, centre = head_centre(skeleton)
     offset = quat.rotate(quat.inverse(skeleton.t_pose[head]), centre - skeleton.standing[head])

@@ -114,7 +114,8 @@ class Motion:
 
     def along_chain(self, joint: int) -> Pose:
         """Return one joint's pose in the world, from the joints that carry it and no others."""
-        place, turn = self.translation(joint), self.rotations[:, joint]
+        place = self.translation(joint)
+        turn = self.rotations[:, joint]
         if (parent := self.skeleton.parents[joint]) < 0:
             return Pose(place, turn)
         at, above = self.along_chain(parent)

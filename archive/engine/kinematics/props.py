@@ -27,7 +27,8 @@ def holders(motion: Motion, prop: Prop) -> dict[str, tuple[Array, Array]]:
 
     A holder is a role, or `stage`.
     """
-    found, prefix = {}, track_name(prop, "")
+    found = {}
+    prefix = track_name(prop, "")
     for name, rows in motion.tracks.items():
         if name.startswith(prefix) and len(held := np.flatnonzero(rows[:, 0] > UNHELD)):
             offsets = rows[held, 1:] / rows[held, :1]
@@ -77,7 +78,8 @@ def kept_at_rest(original: Motion, moved: Motion) -> Motion:
     tracks = dict(moved.tracks)
     for prop in original.props:
         if resting := holders(original, prop).get(ON_STAGE):
-            (weights, points), places = resting, holders(moved, prop)[ON_STAGE][1].copy()
+            weights, points = resting
+            places = holders(moved, prop)[ON_STAGE][1].copy()
             still = np.append(True, length(np.diff(points, axis=0)) < UNHELD)
             for rest in spans((weights > UNHELD) & still):
                 picked_up = rest.start == 0 and rest.stop < len(original)

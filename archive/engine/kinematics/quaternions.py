@@ -102,7 +102,8 @@ def mean(q: Array) -> Array:
 
 def accumulated(steps: Array) -> Array:
     """Return the running product of world rotations (frames, 4), each after those before it."""
-    total, reach = np.array(steps), 1
+    total = np.array(steps)
+    reach = 1
     while reach < len(total):
         total[reach:] = multiply(total[reach:], total[:-reach])
         reach *= 2

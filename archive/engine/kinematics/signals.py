@@ -39,7 +39,8 @@ def lowpass(values: Array, frame_time: float, cutoff_hz: float, order: int = 2) 
     margin = round(MEMORY_CYCLES * order / (cutoff_hz * frame_time))
     size = scipy.fft.next_fast_len(count + 2 * margin, real=True)
     if size > 2 * (count - 1):
-        margin, size = 0, 2 * (count - 1)
+        margin = 0
+        size = 2 * (count - 1)
     pads = [(margin, size - count - margin)] + [(0, 0)] * (values.ndim - 1)
     spectrum = scipy.fft.rfft(np.pad(values - line, pads, "reflect", reflect_type="odd"), axis=0)
     spectrum /= 1 + (scipy.fft.rfftfreq(size, frame_time).reshape(shape) / cutoff_hz) ** (2 * order)

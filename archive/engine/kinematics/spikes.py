@@ -43,7 +43,8 @@ def _neighbours(steps: Indices, count: int) -> Indices:
 def find_spikes(motion: Motion) -> list[Spike]:
     if len(motion) < AROUND + 2:
         return []
-    limit, count = max(LEAP_M, LEAP_M_S2 * motion.frame_time**2), len(motion)
+    limit = max(LEAP_M, LEAP_M_S2 * motion.frame_time**2)
+    count = len(motion)
     before, after = motion.world.positions[:-1], motion.world.positions[1:]
     sizes = in_blocks(count - 1, lambda frames: length(after[frames] - before[frames]))
     at, joints = np.nonzero(sizes > limit / 2)
@@ -53,16 +54,21 @@ def find_spikes(motion: Motion) -> list[Spike]:
     off = length(after[at, joints] - before[at, joints] - usual)
     leaps = (off > limit) & (off > SCATTER * np.median(length(around - usual[:, None]), axis=1))
     at, joints, off = at[leaps], joints[leaps], off[leaps]
-    found, returns = [], max(motion.frames_in(RETURNS_S), 1)
+    found = []
+    returns = max(motion.frames_in(RETURNS_S), 1)
     for run in spans(debounce(np.isin(np.arange(count - 1), at), returns, 0)):
-        first, stop, lands = run.start + 1, run.stop, None
+        first = run.start + 1
+        stop = run.stop
+        lands = None
         if first <= returns:  # the frames before it are the odd ones
             first = 0
         elif stop >= count - returns:
             stop = count
         elif first == stop:
-            reach, lands = max(motion.frames_in(EASED_S), 1), first
-            first, stop = max(first - reach, 1), min(stop + reach, count - 1)
+            reach = max(motion.frames_in(EASED_S), 1)
+            lands = first
+            first = max(first - reach, 1)
+            stop = min(stop + reach, count - 1)
         worst = np.where((at >= run.start) & (at < run.stop), off, 0).argmax()
         found.append(Spike(slice(first, stop), int(joints[worst]), float(off[worst]), limit, lands))
     return [spike for spike in found if spike.frames.stop - spike.frames.start < count - 1]
@@ -91,9 +97,11 @@ def repaired(motion: Motion, spikes: list[Spike], keep: frozenset[int] = frozens
 
 def _bridged(motion: Motion, spike: Spike) -> tuple[Array, dict[int, Array]]:
     """Return rotations and translations for the lost frames, from the sound ones beside them."""
-    a, b = spike.frames.start - 1, spike.frames.stop
+    a = spike.frames.start - 1
+    b = spike.frames.stop
     if a < 0:  # at a clip's end, both sound frames are on one side
-        a, b = b, b + 1
+        a = b
+        b = b + 1
     elif b == len(motion):
         a, b = a - 1, a
     share = (np.arange(spike.frames.start, spike.frames.stop) - a) / (b - a)
@@ -107,9 +115,11 @@ def _eased(motion: Motion, spike: Spike) -> tuple[Array, dict[int, Array]]:
     Those frames keep their own movement.
     """
     assert spike.lands is not None
-    frames, last = np.arange(spike.frames.start, spike.frames.stop), spike.lands - 1
+    frames = np.arange(spike.frames.start, spike.frames.stop)
+    last = spike.lands - 1
     share = ease((frames - frames[0] + 1) / (len(frames) + 1)) - (frames > last)
-    around, turns = _neighbours(np.array([last]), len(motion) - 1)[0], motion.rotations
+    around = _neighbours(np.array([last]), len(motion) - 1)[0]
+    turns = motion.rotations
     usual = np.median(
         quat.to_vector(quat.multiply(turns[around + 1], quat.inverse(turns[around]))), 0
     )

@@ -59,7 +59,8 @@ def up_to(time_map: Sequence[Stretch], last: int) -> list[Stretch]:
 def sample(motion: Motion, frames: Array) -> Motion:
     """Sample a motion at fractional frames, along cubic curves so that speed does not jump."""
     frames = np.clip(frames, 0, len(motion) - 1)
-    turns, moves = _padded(quat.continuous(motion.rotations)), motion.translations
+    turns = _padded(quat.continuous(motion.rotations))
+    moves = motion.translations
     return replace(
         motion,
         rotations=in_blocks(len(frames), lambda some: unit(_cubic(turns, frames[some]))),
@@ -101,7 +102,9 @@ def join(parts: Sequence[Motion]) -> Motion:
 
 def join_moved(parts: Sequence[Motion], moves: Sequence[tuple[Array, Array] | None]) -> Motion:
     """Join motions, each first moved by any turn and shift. Only one is copied at a time."""
-    rotations, placed, done = np.concatenate([part.rotations for part in parts]), [], 0
+    rotations = np.concatenate([part.rotations for part in parts])
+    placed = []
+    done = 0
     for part, move in zip(parts, moves, strict=True):
         own = rotations[done : done + len(part)]
         done += len(part)
@@ -139,6 +142,7 @@ def composed(outer: Sequence[Stretch], inner: Sequence[Sequence[Stretch]]) -> li
             if len(inside):
                 first, last = int(inside[0]), int(inside[-1])
                 a, b = (round(earlier.source_of(float(at[i])), 3) for i in (first, last))
-                frames, changed = (later.first + first, later.first + last), later.changed
+                frames = (later.first + first, later.first + last)
+                changed = later.changed
                 found.append(Stretch(earlier.input, *frames, a, b, changed or earlier.changed))
     return found

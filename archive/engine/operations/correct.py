@@ -102,7 +102,8 @@ def resolve(inputs: Inputs, request: CorrectRequest) -> CorrectParameters:
 def stored_margins(inputs: Inputs) -> tuple[Margin, ...]:
     if not inputs.edited_spans or inputs.mass_model is None:
         return ()
-    found, stored = margins_of(len(inputs.motion), inputs.mass_model, inputs.edited_spans), []
+    found = margins_of(len(inputs.motion), inputs.mass_model, inputs.edited_spans)
+    stored = []
     for span in spans(found.edited):
         count = 2 + int((span.stop - span.start) * inputs.motion.frame_time / MARGIN_STEP_S)
         at = np.linspace(span.start, span.stop - 1, count)
@@ -127,7 +128,8 @@ def margins_from(stored: tuple[Margin, ...], frames: int) -> Margins | None:
 
 def apply(inputs: Inputs, p: CorrectParameters) -> Result:
     assert inputs.mass_model is not None
-    motion, index = under(inputs.motion, p.gravity, p.contacts), inputs.motion.skeleton.names.index
+    motion = under(inputs.motion, p.gravity, p.contacts)
+    index = inputs.motion.skeleton.names.index
     limits = {index(name): math.radians(degrees) for name, degrees in p.limits_deg.items()}
     before = check_of(motion, inputs.mass_model, margins_from(p.margins, len(motion)))
     done = correct(

@@ -79,7 +79,9 @@ class Check:
     @cached_property
     def _sums(self) -> _Sums:
         """The sums over the links. The links are many, so a long motion is taken in parts."""
-        motion, dt, parts = self.motion, self.motion.frame_time, []
+        motion = self.motion
+        dt = self.motion.frame_time
+        parts = []
         size, margin = (max(motion.frames_in(s), 3) for s in (PART_S, MARGIN_S))
         for first in range(0, len(motion), size):
             start = max(first - margin, 0)
@@ -113,7 +115,8 @@ class Check:
 
     @cached_property
     def judged(self) -> Mask:
-        edge, frames = max(1, self.motion.frames_in(EDGE_S)), np.arange(len(self.motion))
+        edge = max(1, self.motion.frames_in(EDGE_S))
+        frames = np.arange(len(self.motion))
         return (frames >= edge) & (frames < len(frames) - edge)
 
     @cached_property
@@ -142,7 +145,8 @@ class Check:
 
         Noise cancels in the average, and a real fall does not.
         """
-        dt, weight = self.motion.frame_time, self.load * self.loaded
+        dt = self.motion.frame_time
+        weight = self.load * self.loaded
         total = blur(self.outside * weight[:, None], dt, sigma_s)
         return length(total) / np.maximum(blur(weight, dt, sigma_s), LOADED)
 
@@ -154,7 +158,8 @@ class Check:
 
     def over_a_stride(self, vectors: Array) -> Array:
         """Average vectors over a stride around each frame, weighted by the load."""
-        dt, load = self.motion.frame_time, np.maximum(self.ground.force[:, 1:2], LEAST_LOAD)
+        dt = self.motion.frame_time
+        load = np.maximum(self.ground.force[:, 1:2], LEAST_LOAD)
         load = load * self.judged[:, None]
         return blur(vectors * load, dt, STRIDE_SIGMA_S) / np.maximum(
             blur(load, dt, STRIDE_SIGMA_S), 1e-3
@@ -166,11 +171,9 @@ class Check:
 
         Flight counts too: the sideways pull that it cannot give has to come from the next stance.
         """
-        down, origin, frames = (
-            self.contacts.in_contact,
-            self.ground.origin,
-            np.arange(len(self.zmp)),
-        )
+        down = self.contacts.in_contact
+        origin = self.ground.origin
+        frames = np.arange(len(self.zmp))
         standing = down.any(1)
         if not standing.any():
             return np.zeros(len(frames))
@@ -195,7 +198,9 @@ class Check:
 
     @cached_property
     def flights(self) -> list[Flight]:
-        found, dt, centre = [], self.motion.frame_time, self.centre
+        found = []
+        dt = self.motion.frame_time
+        centre = self.centre
         for air in spans(self.contacts.flight):
             times = np.arange(air.stop - air.start) * dt
             if times[-1] < SHORTEST_FLIGHT_S or len(times) < 4:

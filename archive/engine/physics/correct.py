@@ -36,7 +36,8 @@ def correct(before: Check, options: CorrectionOptions) -> Correction:
 
     It stops when a round changes nothing, so that correcting the result again leaves it as it is.
     """
-    check, changed = before, np.zeros(len(before.motion), bool)
+    check = before
+    changed = np.zeros(len(before.motion), bool)
     first, stop, _ = options.span.indices(len(changed))
     for _ in range(MOST_ROUNDS):  # one glitch can hide another
         if spikes := [s for s in check.spikes if first <= s.frames.start and s.frames.stop <= stop]:
@@ -116,7 +117,8 @@ def _from_pelvis(motion: Motion) -> Array:
 
     The shape is (frames, joints + 1, 3).
     """
-    pelvis, undo = motion.position("pelvis")[:, None], quat.inverse(motion.attitude("pelvis"))
+    pelvis = motion.position("pelvis")[:, None]
+    undo = quat.inverse(motion.attitude("pelvis"))
     body = motion.world.positions[:, motion.skeleton.carries[motion.skeleton["pelvis"]]]
     return np.concatenate([pelvis, quat.rotate(undo[:, None], body - pelvis)], 1)
 

@@ -24,18 +24,23 @@ def detours(motion: Motion, pairs: Indices, allowed: Array) -> Array:
 
     It is zero where the nearest way out will do.
     """
-    capsules, turn = capsules_of(motion.skeleton), max(motion.frames_in(TURN_S), 1)
+    capsules = capsules_of(motion.skeleton)
+    turn = max(motion.frames_in(TURN_S), 1)
     depth, normal, _ = capsules.overlaps(motion.world, pairs)
-    radii, ways = capsules.radii[capsules.pairs[pairs]].sum(1), np.zeros_like(normal)
+    radii = capsules.radii[capsules.pairs[pairs]].sum(1)
+    ways = np.zeros_like(normal)
     through = (depth > THROUGH * radii) & (depth > allowed + DEEPER_M)
     for pair in np.flatnonzero(through.any(0)):
         for deep in spans(debounce(depth[:, pair] > allowed[:, pair], 2 * turn, 0)):
             if not through[deep, pair].any():
                 continue
-            first, stop = max(deep.start - turn // 2, 0), min(deep.stop + turn // 2, len(motion))
-            part, at = motion[first:stop], np.arange(stop - first, dtype=float)
+            first = max(deep.start - turn // 2, 0)
+            stop = min(deep.stop + turn // 2, len(motion))
+            part = motion[first:stop]
+            at = np.arange(stop - first, dtype=float)
             # Sides and ends are fixed to the pelvis, so that they turn with the dancer.
-            pelvis, ramp = part.attitude("pelvis"), min(turn, len(at) / 2)
+            pelvis = part.attitude("pelvis")
+            ramp = min(turn, len(at) / 2)
             ends = quat.rotate(quat.inverse(pelvis[[0, -1]]), normal[[first, stop - 1], pair])
             aside: Array = np.ones(len(at))
             if first > 0:

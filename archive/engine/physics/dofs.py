@@ -51,7 +51,8 @@ class Dofs:
 
     def displaced(self, motion: Motion, change: Array) -> Motion:
         """Lay a displacement (frames, dofs) over a motion."""
-        joints, turns = self._turning[0], quat.from_vector(self._vectors(change))
+        joints = self._turning[0]
+        turns = quat.from_vector(self._vectors(change))
         tilted = quat.multiply(turns[:, 0], motion.world.rotations[:, joints[0]])
         motion = motion.with_pelvis(
             motion.position("pelvis") + change[:, SHIFT] @ self.axes[SHIFT], tilted
@@ -65,9 +66,11 @@ class Dofs:
 
         A DOF moves a point p by `spin × p + drift`.
         """
-        (at, turns), vectors = displaced.world, self._vectors(change)[:, self._turning[1]]
+        at, turns = displaced.world
+        vectors = self._vectors(change)[:, self._turning[1]]
         # The left Jacobian of each rotation vector, applied to the DOF's axis.
-        angle, once = np.maximum(length(vectors), 1e-4)[..., None], cross(vectors, self.axes)
+        angle = np.maximum(length(vectors), 1e-4)[..., None]
+        once = cross(vectors, self.axes)
         spin = self.axes + (1 - np.cos(angle)) / angle**2 * once
         spin += (angle - np.sin(angle)) / angle**3 * cross(vectors, once)
         parents = np.take(self.skeleton.parents, self.joints[6:])
@@ -85,7 +88,8 @@ def choose_dofs(
 
     Knees and elbows only bend, and the joints in `keep` have none.
     """
-    skeleton, ball = motion.skeleton, np.eye(3)
+    skeleton = motion.skeleton
+    ball = np.eye(3)
     free: list[tuple[str, int | None, Array]] = [
         (role, skeleton.roles.get(role), ball) for role in ("spine", "chest")
     ]

@@ -34,7 +34,8 @@ def wrench(
     links: Links, accelerations: Array, turning: Array, origin: Array, gravity: float
 ) -> Wrench:
     """Sum Newton's and Euler's laws over the links, given how centres and spokes accelerate."""
-    shares, flat = links.shares[..., None], (len(origin), -1, 3)
+    shares = links.shares[..., None]
+    flat = (len(origin), -1, 3)
     forces = shares * (accelerations + gravity * UP)
     spin = summed_cross((shares[..., None] * links.spokes).reshape(flat), turning.reshape(flat))
     return Wrench(
@@ -67,7 +68,8 @@ def ground_reaction(links: Links, frame_time: float, gravity: float) -> Wrench:
         shares.append(mass)
         centres.append(lowpass(group.centre, frame_time, CUTOFF_HZ))
         torques.append(rate(spin, frame_time) * (mass / group.shares.sum(1))[:, None])
-    masses, places = np.stack(shares, 1)[..., None], np.stack(centres, 1)
+    masses = np.stack(shares, 1)[..., None]
+    places = np.stack(centres, 1)
     origin = (masses * places).sum(1) / masses.sum(1)
     forces = masses * (rate(rate(places, frame_time), frame_time) + gravity * UP)
     return Wrench(

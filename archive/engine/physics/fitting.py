@@ -86,7 +86,7 @@ class Evidence:
 
 
 @dataclass(frozen=True)
-class Fit:
+class MassFit:
     model: MassModel
     gain: float | None
     """The share by which the misses fall on clips that were left out. None with a single clip."""
@@ -98,7 +98,7 @@ class Fit:
         return bool(self.told) and self.gain is not None and self.gain >= LEAST_GAIN
 
 
-def fit_masses(prior: MassModel, checks: Sequence[Check]) -> Fit:
+def fit_masses(prior: MassModel, checks: Sequence[Check]) -> MassFit:
     """Fit the segment masses to some clips, whose `checks` were made under the prior.
 
     The masses stay positive and keep their sum.
@@ -138,7 +138,7 @@ def fit_masses(prior: MassModel, checks: Sequence[Check]) -> Fit:
         after += float(np.square(misses(fitted, left_out)).sum())
     gain = 1 - after / before if before else 0.0
     masses = zip(SEGMENTS, (shares(logs) * prior.mass_kg).tolist(), strict=True)
-    return Fit(
+    return MassFit(
         MassModel({name: replace(prior.segments[name], mass_kg=mass) for name, mass in masses}),
         gain=gain if folds else None,
         told=tuple(group for group, share in zip(GROUPS, narrowed, strict=True) if share < TOLD),

@@ -110,8 +110,10 @@ class Links:
     @cached_property
     def swept(self) -> Array:
         """The angular momentum about the centre of mass times the time step, (frames - 1, 3)."""
-        arms, shares = self.centres - self.centre[:, None], self.shares[:-1, :, None]
-        spokes, flat = shares[..., None] * self.spokes[:-1], (len(shares), 3 * shares.shape[1], 3)
+        arms = self.centres - self.centre[:, None]
+        shares = self.shares[:-1, :, None]
+        spokes = shares[..., None] * self.spokes[:-1]
+        flat = (len(shares), 3 * shares.shape[1], 3)
         turning = summed_cross(spokes.reshape(flat), self.spokes[1:].reshape(flat))
         return summed_cross(shares * arms[:-1], arms[1:]) + turning
 

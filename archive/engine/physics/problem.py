@@ -101,7 +101,9 @@ class Problem:
 
     @cached_property
     def model(self) -> Model:
-        check, near, whole = self.check, self.near, self.check.contacts.surface
+        check = self.check
+        near = self.near
+        whole = self.check.contacts.surface
         parts = tuple(np.array(whole.parts)[near])
         surface = Surface(parts, whole.joints[near], whole.offsets[near], whole.radii[near])
         return Model(check.motion[self.samples], self.dofs, check.body, surface, check.gravity)

@@ -55,8 +55,6 @@ def reshaped(
 def with_least_torque(motion: Motion, contacts: Contacts) -> Motion:
     """Remake a transition in balance and with least torque, with the same ends and footsteps."""
     check = Check(motion, typical_body(motion.skeleton), contacts)
-    goals, dofs = (
-        Goals(np.ones(len(motion), bool), check.depths, invented=True),
-        choose_dofs(motion),
-    )
+    goals = Goals(np.ones(len(motion), bool), check.depths, invented=True)
+    dofs = choose_dofs(motion)
     return dofs.displaced(motion, solve_span(Problem(check, dofs, goals, (True, True))))

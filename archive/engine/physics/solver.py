@@ -55,7 +55,8 @@ class Spline:
     @cached_property
     def band_map(self) -> sparse.csr_array:
         """The matrix that takes H[i, i + k] between samples, |k| ≤ 2, to H[a, a + m] of knots."""
-        entries, samples = self.basis.tocoo(), self.basis.shape[0]
+        entries = self.basis.tocoo()
+        samples = self.basis.shape[0]
         width = 2 * WIDEST_TERM - 1
         rows, columns, values = [], [], []
         for k in range(1 - WIDEST_TERM, WIDEST_TERM):
@@ -74,7 +75,7 @@ class Spline:
 
 
 @dataclass(frozen=True)
-class Block:
+class BodyBlock:
     """One body's part of the system."""
 
     model: Model
@@ -101,7 +102,7 @@ class System:
     """The least-squares system of some bodies, which share one spline."""
 
     def __init__(
-        self, spline: Spline, blocks: Mapping[int, Block], pair_terms: Mapping[PairTerm, float]
+        self, spline: Spline, blocks: Mapping[int, BodyBlock], pair_terms: Mapping[PairTerm, float]
     ) -> None:
         self.spline = spline
         self.models = {body: block.model for body, block in blocks.items()}
@@ -152,7 +153,7 @@ class System:
 
 
 def solve(
-    spline: Spline, blocks: Mapping[int, Block], pair_terms: Mapping[PairTerm, float]
+    spline: Spline, blocks: Mapping[int, BodyBlock], pair_terms: Mapping[PairTerm, float]
 ) -> dict[int, Array]:
     """Return each body's coefficients (knots, dofs) that best meet all the weighted terms.
 
@@ -213,7 +214,8 @@ def _sample_equations(
         jacobian = jacobian if weight == 1 else weight * jacobian
         width = jacobian.shape[2]
         for a in range(width):
-            at, own = slice(a, a + len(rows)), jacobian[:, :, a]
+            at = slice(a, a + len(rows))
+            own = jacobian[:, :, a]
             gradient[at] += own[:, 0] * rows if term.diagonal else (rows[:, None] @ own)[:, 0]
             for k in range(width - a):
                 if term.diagonal:

@@ -11,7 +11,7 @@ import numpy as np
 from archive.engine.kinematics.signals import ease
 from archive.engine.kinematics.vectors import Array, cross
 from archive.engine.physics.problem import Problem
-from archive.engine.physics.solver import SAMPLES_A_KNOT, Block, Spline, solve
+from archive.engine.physics.solver import SAMPLES_A_KNOT, BodyBlock, Spline, solve
 from archive.engine.physics.state import NOW, BodyState, Model
 from archive.engine.physics.terms import term_types
 from archive.engine.physics.terms.base import BodyTerm, PairTerm, SolverTerm
@@ -24,7 +24,7 @@ STIFF_WEIGHTS = (0.12, 1.0)
 
 Problems = Mapping[int, Problem]
 """By the number that pair terms know each body by."""
-Changes = dict[int, Array]
+Displacements = dict[int, Array]
 """Each body's displacement (frames, dofs), by the same number."""
 
 
@@ -44,10 +44,10 @@ def solve_bodies(problems: Sequence[Problem], pair_terms: Sequence[PairTerm] = (
 
 
 def _solve_groups(
-    solve_group: Callable[[Problems, Sequence[PairTerm]], Changes],
+    solve_group: Callable[[Problems, Sequence[PairTerm]], Displacements],
     problems: Problems,
     pair_terms: Sequence[PairTerm],
-) -> Changes:
+) -> Displacements:
     """Split the bodies into the groups that active terms join, and solve each group apart."""
     active = [term for term in pair_terms if term.is_active]
     group_of = {body: frozenset([body]) for body in problems}
@@ -56,7 +56,7 @@ def _solve_groups(
         _require_one_clock(problems[first], problems[second])
         merged = group_of[first] | group_of[second]
         group_of.update(dict.fromkeys(merged, merged))
-    changes: Changes = {}
+    changes: Displacements = {}
     for group in dict.fromkeys(group_of.values()):
         members = {body: problems[body] for body in sorted(group)}
         changes |= solve_group(members, [term for term in active if term.bodies[0] in group])
@@ -69,13 +69,14 @@ def _require_one_clock(first: Problem, second: Problem) -> None:
         raise ValueError("Bodies that a term joins must have the same frames.")
 
 
-def _solve_in_windows(problems: Problems, pair_terms: Sequence[PairTerm]) -> Changes:
+def _solve_in_windows(problems: Problems, pair_terms: Sequence[PairTerm]) -> Displacements:
     """Solve a long span in overlapping windows, side by side, which also bounds the memory.
 
     A correction reaches only a second or two, so neighbours agree where one fades into the other.
     """
     clock = next(iter(problems.values())).check.motion
-    count, overlap = len(clock), clock.frames_in(OVERLAP_S)
+    count = len(clock)
+    overlap = clock.frames_in(OVERLAP_S)
     cuts = np.linspace(0, count, 2 + int(clock.duration / WINDOW_S)).astype(int).tolist()
     if len(cuts) == 2:
         return _solve_window(problems, pair_terms)
@@ -85,13 +86,13 @@ def _solve_in_windows(problems: Problems, pair_terms: Sequence[PairTerm]) -> Cha
         for a, b in pairwise(cuts)
     ]
 
-    def solved(frames: slice) -> Changes:
+    def solved(frames: slice) -> Displacements:
         parts = {body: problem.window(frames) for body, problem in problems.items()}
         with np.errstate(all="ignore"):  # a thread does not take over its caller's setting
             # Bodies that are joined elsewhere in the span may be apart in this window.
             return _solve_groups(_solve_window, parts, [term[frames] for term in pair_terms])
 
-    changes: Changes = {
+    changes: Displacements = {
         body: np.zeros((count, len(problem.dofs))) for body, problem in problems.items()
     }
     # A window's memory grows with the square of the number of bodies.
@@ -127,7 +128,7 @@ def _on_one_spline(problems: Problems) -> Problems:
     }
 
 
-def _solve_window(problems: Problems, pair_terms: Sequence[PairTerm]) -> Changes:
+def _solve_window(problems: Problems, pair_terms: Sequence[PairTerm]) -> Displacements:
     """Solve one group of bodies as one system, with a pass for each weight of the stiff terms."""
     problems = _on_one_spline(problems)
     grid = next(iter(problems.values()))
@@ -150,7 +151,7 @@ def _solve_window(problems: Problems, pair_terms: Sequence[PairTerm]) -> Changes
                 change = at_frames @ coefficients[body] if index > 0 else None
                 models[body] = _calibrate(problem, terms[body], state, change)
             weights = {term: _weight(term, stiff_weight) for term in terms[body]}
-            blocks[body] = Block(models[body], weights, coefficients[body])
+            blocks[body] = BodyBlock(models[body], weights, coefficients[body])
         coefficients = solve(spline, blocks, {t: _weight(t, stiff_weight) for t in sampled})
     return {body: np.asarray(at_frames @ found) for body, found in coefficients.items()}
 

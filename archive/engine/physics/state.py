@@ -111,7 +111,8 @@ class BodyState:
 
         The moment is about where the centre of mass was before the displacement.
         """
-        links, origin = self.links, self.model.at_rest.links.centre[NOW]
+        links = self.links
+        origin = self.model.at_rest.links.centre[NOW]
         inner = Links(links.shares[NOW], links.centres[NOW], links.spokes[NOW])
         accelerations, turning = (
             second_difference(x, self.step) for x in (links.centres, links.spokes)
@@ -146,8 +147,10 @@ class BodyState:
 
         The moment is about the points `origin`, which stay put.
         """
-        links, shares = self.links, shares / self.step**2
-        arms, spokes = links.centres[NOW] - origin[:, None], links.spokes[NOW]
+        links = self.links
+        shares = shares / self.step**2
+        arms = links.centres[NOW] - origin[:, None]
+        spokes = links.spokes[NOW]
         ends = links.centres[BEFORE] + links.centres[AFTER] - 2 * origin[:, None]
         ends = ends + UP * self.model.gravity * self.step**2
         middle = -self.d_swept(shares, ends, links.spokes[BEFORE] + links.spokes[AFTER], NOW)

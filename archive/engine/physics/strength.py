@@ -52,7 +52,8 @@ def peaks(check: Check) -> list[Peak]:
 
     Frames near a spike, or in which the body stands on something unknown, are left out.
     """
-    known, found = check.judged & ~check.contacts.raised, []
+    known = check.judged & ~check.contacts.raised
+    found = []
     for spike in check.spikes:
         reach = check.motion.frames_in(RINGING_S)
         known[max(spike.frames.start - reach, 0) : spike.frames.stop + reach] = False

@@ -26,7 +26,8 @@ def gap_to_support(point: Array, points: Array, in_contact: Mask) -> Gap:
 
     `points` is (frames, points, 3), and `in_contact` is (frames, points).
     """
-    frames, nearest = np.arange(len(point)), np.zeros(in_contact.shape)
+    frames = np.arange(len(point))
+    nearest = np.zeros(in_contact.shape)
     # Contact points first, so that the pairs below are few.
     order = np.argsort(~in_contact, axis=1, kind="stable")[:, : max(1, in_contact.sum(1).max())]
     around = (points[frames[:, None], order] - point[:, None]) * FLAT

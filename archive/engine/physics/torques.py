@@ -92,10 +92,13 @@ def _roles(skeleton: Skeleton) -> tuple[str, ...]:
 
 
 def loads_of(check: Check) -> Loads:
-    skeleton, contacts, shares = check.motion.skeleton, check.contacts, load_shares(check)
+    skeleton = check.motion.skeleton
+    contacts = check.contacts
+    shares = load_shares(check)
     joints = np.array([skeleton[role] for role in _roles(skeleton)])
     beyond = shares[:, None] * skeleton.carries[np.ix_(joints, contacts.surface.joints)]
-    borne, pressure = beyond.sum(2), shares[:, None] @ contacts.points
+    borne = beyond.sum(2)
+    pressure = shares[:, None] @ contacts.points
     weights = skeleton.carries[np.ix_(joints, check.body.joints(check.motion))] - borne[..., None]
     levers = beyond @ (contacts.points - pressure)
     return Loads(
@@ -122,7 +125,8 @@ def _through_the_holders(links: Links, motion: Motion, carriers: Indices) -> Lin
 
     Two hands press a prop between them, so each feels its weight where the hand is.
     """
-    held, at = slice(len(SEGMENTS), None), motion.world.positions[:, carriers[len(SEGMENTS) :]]
+    held = slice(len(SEGMENTS), None)
+    at = motion.world.positions[:, carriers[len(SEGMENTS) :]]
     same = (
         np.linalg.norm(links.centres[:, held, None] - links.centres[:, None, held], axis=-1) < 0.01
     )
@@ -135,14 +139,16 @@ def _through_the_holders(links: Links, motion: Motion, carriers: Indices) -> Lin
 
 def joint_torques(check: Check) -> dict[str, Array]:
     """Return the torque (frames, 3) in N·m that each role's joint exerts on the part beyond it."""
-    motion, parts = check.motion, []
+    motion = check.motion
+    parts = []
     size, margin = (max(motion.frames_in(s), 3) for s in (PART_S, MARGIN_S))
     for first in range(0, len(motion), size):
         start = max(first - margin, 0)
         part = check[start : first + size + margin]
         links = _through_the_holders(part.links, part.motion, check.body.joints(part.motion))
         links, accelerations, turning = smoothed(links, motion.frame_time)
-        loads, felt = loads_of(part), accelerations + check.gravity * UP
+        loads = loads_of(part)
+        felt = accelerations + check.gravity * UP
         places = lowpass(part.motion.world.positions[:, loads.joints], motion.frame_time, CUTOFF_HZ)
         residual = _residual(wrench(links, accelerations, turning, loads.pressure, check.gravity))
         own = (

@@ -13,7 +13,7 @@ import numpy as np
 from archive.engine.kinematics.vectors import Array
 from archive.engine.readers.nodes.key_times import frames_of
 from archive.engine.readers.nodes.motion import still_take, take_of
-from archive.engine.readers.nodes.rig import Node, Skin, find_rig
+from archive.engine.readers.nodes.rig import SceneNode, Skin, find_rig
 from archive.engine.readers.nodes.transform import Transform
 from archive.engine.readers.take import Take, distinct, pick
 from archive.engine.stored import pack_motion, unpack_motion
@@ -72,7 +72,9 @@ def _read(data: bytes, root: str | None, take: str | None, keep: list[object]) -
         return Transform(*map(np.array, parts))
 
     nodes = [
-        Node(n.name, n.parent.typed_id if n.parent else -1, transform([n.local_transform]), weight)
+        SceneNode(
+            n.name, n.parent.typed_id if n.parent else -1, transform([n.local_transform]), weight
+        )
         for n, weight in zip(found, weights, strict=True)
     ]
     keys = [np.unique([key.time for key in curve.keyframes]) for curve in curves]
@@ -108,7 +110,8 @@ def _skins(scene: Any, count: int, keep: list[object]) -> tuple[list[Skin], Arra
 
     clusters, poses = list(scene.skin_clusters), list(scene.poses)
     keep += [clusters, poses]
-    bound, weights = dict[int, Array](), np.zeros(count)
+    bound = dict[int, Array]()
+    weights = np.zeros(count)
     for pose in (pose for pose in poses if pose.is_bind_pose):
         bones = list(pose.bone_poses)
         keep.append(bones)

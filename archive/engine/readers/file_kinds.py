@@ -12,7 +12,7 @@ UNPACK = Phrase("Unpack it, and import what is in it.")
 ATTACH = Phrase("It is no capture. To keep it, use 'archive attachment add'.")
 
 
-class Kind(NamedTuple):
+class FileKind(NamedTuple):
     start: bytes
     """A regular expression."""
     name: str
@@ -23,69 +23,75 @@ class Kind(NamedTuple):
 
 _TEXT = rb"(\xef\xbb\xbf)?\s*"
 KINDS = (
-    Kind(_TEXT + rb"HIERARCHY\s", Phrase("This is a BVH file."), format="bvh"),
-    Kind(rb"glTF", Phrase("This is a GLB file."), format="gltf"),
-    Kind(_TEXT + rb'\{.*"(asset|accessors)"\s*:', Phrase("This is a glTF file."), format="gltf"),
-    Kind(
+    FileKind(_TEXT + rb"HIERARCHY\s", Phrase("This is a BVH file."), format="bvh"),
+    FileKind(rb"glTF", Phrase("This is a GLB file."), format="gltf"),
+    FileKind(
+        _TEXT + rb'\{.*"(asset|accessors)"\s*:', Phrase("This is a glTF file."), format="gltf"
+    ),
+    FileKind(
         rb"Kaydara FBX Binary|" + _TEXT + rb"; FBX \d", Phrase("This is an FBX file."), format="fbx"
     ),
-    Kind(_TEXT + rb"(#[^\n]*\n\s*)*:FULLY-SPECIFIED", Phrase("This is an AMC file."), format="amc"),
-    Kind(
+    FileKind(
+        _TEXT + rb"(#[^\n]*\n\s*)*:FULLY-SPECIFIED", Phrase("This is an AMC file."), format="amc"
+    ),
+    FileKind(
         rb"version https://git-lfs",
         Phrase("Line 1: this is a Git LFS pointer, not the capture."),
         Phrase("Run 'git lfs pull' to fetch it."),
     ),
-    Kind(rb"[\x01-\x08]\x50", Phrase("This is a C3D file."), format="c3d"),
-    Kind(_TEXT + rb"PathFileType\s", Phrase("This is a TRC file."), format="trc"),
-    Kind(rb"BLENDER", Phrase("This is a Blender file."), EXPORT),
-    Kind(rb"PXR-USDC|#usda |PK\x03\x04.{26}[^\0]*\.usd", Phrase("This is a USD file."), EXPORT),
-    Kind(_TEXT + rb"(<.*)?<COLLADA", Phrase("This is a COLLADA file."), EXPORT),
-    Kind(_TEXT + rb"(<.*)?<mvnx", Phrase("This is an Xsens MVNX file."), EXPORT),
-    Kind(rb"//Maya ASCII|FOR[48].{4,12}Maya", Phrase("This is a Maya scene."), EXPORT),
-    Kind(rb"Ogawa", Phrase("This is an Alembic file."), EXPORT),
-    Kind(rb"Vocaloid Motion Data|PMX ", Phrase("This is a MikuMikuDance file."), EXPORT),
-    Kind(rb"\x93NUMPY|PK\x03\x04.{26}[^\0]*\.npy", Phrase("This is a NumPy file."), EXPORT),
-    Kind(
+    FileKind(rb"[\x01-\x08]\x50", Phrase("This is a C3D file."), format="c3d"),
+    FileKind(_TEXT + rb"PathFileType\s", Phrase("This is a TRC file."), format="trc"),
+    FileKind(rb"BLENDER", Phrase("This is a Blender file."), EXPORT),
+    FileKind(rb"PXR-USDC|#usda |PK\x03\x04.{26}[^\0]*\.usd", Phrase("This is a USD file."), EXPORT),
+    FileKind(_TEXT + rb"(<.*)?<COLLADA", Phrase("This is a COLLADA file."), EXPORT),
+    FileKind(_TEXT + rb"(<.*)?<mvnx", Phrase("This is an Xsens MVNX file."), EXPORT),
+    FileKind(rb"//Maya ASCII|FOR[48].{4,12}Maya", Phrase("This is a Maya scene."), EXPORT),
+    FileKind(rb"Ogawa", Phrase("This is an Alembic file."), EXPORT),
+    FileKind(rb"Vocaloid Motion Data|PMX ", Phrase("This is a MikuMikuDance file."), EXPORT),
+    FileKind(rb"\x93NUMPY|PK\x03\x04.{26}[^\0]*\.npy", Phrase("This is a NumPy file."), EXPORT),
+    FileKind(
         rb"PK\x03\x04.{26}(\[Content_Types|_rels/|docProps/|xl/|word/|mimetype)",
         Phrase("This is an office document."),
     ),
-    Kind(rb"\xd0\xcf\x11\xe0", Phrase("This is an old office document, or a 3ds Max scene.")),
-    Kind(rb"PK(\x03\x04|\x05\x06)", Phrase("This is a zip file."), UNPACK),
-    Kind(
+    FileKind(rb"\xd0\xcf\x11\xe0", Phrase("This is an old office document, or a 3ds Max scene.")),
+    FileKind(rb"PK(\x03\x04|\x05\x06)", Phrase("This is a zip file."), UNPACK),
+    FileKind(
         rb"\x1f\x8b|\x28\xb5\x2f\xfd",
         Phrase("This is a compressed file, or a Blender file that was saved as one."),
         Phrase("Unpack it, or export its motion as BVH, glTF or FBX."),
     ),
-    Kind(
+    FileKind(
         rb"Rar!\x1a|7z\xbc\xaf|\xfd7zXZ|BZh\d1AY|.{257}ustar[\0 ][0 ]",
         Phrase("This is a packed file."),
         UNPACK,
     ),
-    Kind(rb"%PDF-", Phrase("This is a PDF.")),
-    Kind(
+    FileKind(rb"%PDF-", Phrase("This is a PDF.")),
+    FileKind(
         rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\0|MM\0\*|BM.{4}\0{4}|RIFF.{4}WEBP"
         rb"|.{4}ftyp(hei[cx]|avif|mif1)",
         Phrase("This is an image."),
     ),
-    Kind(
+    FileKind(
         rb"ID3[\x02-\x04]|fLaC|OggS|RIFF.{4}WAVE|.{4}ftypM4A", Phrase("This is a sound recording.")
     ),
-    Kind(
+    FileKind(
         rb"\0.{3}(ftyp|moov|mdat)|\x1a\x45\xdf\xa3|RIFF.{4}AVI |FLV\x01", Phrase("This is a video.")
     ),
-    Kind(rb"SQLite format 3\0", Phrase("This is a database.")),
-    Kind(rb"\0\x05\x16\x07", Phrase("This is the hidden file that macOS keeps beside another.")),
-    Kind(
+    FileKind(rb"SQLite format 3\0", Phrase("This is a database.")),
+    FileKind(
+        rb"\0\x05\x16\x07", Phrase("This is the hidden file that macOS keeps beside another.")
+    ),
+    FileKind(
         _TEXT + rb"(?i:<!doctype html|<html)",
         Phrase("This is a web page."),
         Phrase("If it was meant to be a capture, download that again."),
     ),
 )
 """The first that matches counts."""
-UNKNOWN = Kind(b"", Phrase("This is a binary file of a kind that we do not know."), EXPORT)
+UNKNOWN = FileKind(b"", Phrase("This is a binary file of a kind that we do not know."), EXPORT)
 
 
-def kind_of(data: bytes) -> Kind | None:
+def kind_of(data: bytes) -> FileKind | None:
     head = data[:HEAD_BYTES]
     return next((kind for kind in KINDS if re.match(kind.start, head, re.S)), None)
 

@@ -12,14 +12,14 @@ from archive.engine.records import Record
 from archive.errors import ArchiveError, InvalidError
 from archive.messages import Phrase, listed, plural
 
-Value = Annotated[float, Field(strict=True, ge=-1e5, le=1e5)]
+KeyedNumber = Annotated[float, Field(strict=True, ge=-1e5, le=1e5)]
 TRAVELS = ("pelvis", "left-foot", "right-foot")
 
 
 class _Cycle(Record):
     seconds: float = Field(gt=0)
     times: int = Field(ge=1, le=10_000)
-    advance: tuple[Value, Value, Value] = (0, 0, 0)
+    advance: tuple[KeyedNumber, KeyedNumber, KeyedNumber] = (0, 0, 0)
 
 
 class _File(Record):
@@ -31,7 +31,7 @@ class _File(Record):
 
 
 class _Numbers(Record):
-    numbers: list[Value]
+    numbers: list[KeyedNumber]
 
 
 def read_key_poses(data: bytes, encoding: str = "utf-8") -> Sketch:

@@ -55,7 +55,9 @@ def pick(names: Sequence[str], wanted: str | None, setting: str) -> int:
 
 def distinct(names: Sequence[str]) -> list[str]:
     """Make names distinct. Of two alike, the second gets a suffix."""
-    taken, seen, found = set(names), dict[str, int](), []
+    taken = set(names)
+    seen = dict[str, int]()
+    found = []
     for name in names:
         own = name
         seen[name] = seen.get(name, 0) + 1

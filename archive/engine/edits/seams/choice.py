@@ -157,7 +157,9 @@ def _is_lively(motion: Motion, frame: int) -> bool:
 
 def blend_time(a: Motion, b: Motion, seam: Seam) -> float:
     """Return the seconds on each side that a blend needs, for the change of pose and any step."""
-    (turn, shift), leave, enter = alignment(a, b, seam), seam.leave, seam.enter
+    turn, shift = alignment(a, b, seam)
+    leave = seam.leave
+    enter = seam.enter
     first, second = find_contacts(a), find_contacts(b)
     gaps = first.points[leave] - quat.rotate(turn, second.points[enter]) - shift
     standing = first.travel_speed[leave] + second.travel_speed[enter] < 2 * LIVELY_M_S

@@ -55,8 +55,11 @@ class Excerpt:
 
     def measures(self) -> dict[str, Array]:
         """Measure each kind of flaw in every frame. More is worse."""
-        motion, contacts, dt = self.motion, self.contacts, self.motion.frame_time
-        gap, at = max(1, motion.frames_in(SEEN_S)), motion.world.positions
+        motion = self.motion
+        contacts = self.contacts
+        dt = self.motion.frame_time
+        gap = max(1, motion.frames_in(SEEN_S))
+        at = motion.world.positions
         snap = np.zeros(len(motion))
         if len(motion) > 2 * gap:
             second = at[2 * gap :] - 2 * at[gap:-gap] + at[: -2 * gap]
@@ -83,9 +86,11 @@ class Excerpt:
 
 def find_flaws(made: Excerpt, sources: Sequence[Excerpt]) -> list[Flaw]:
     """Return the worst flaw of each kind in a transition, however slight it is."""
-    real, flaws = [source.measures() for source in sources], []
+    real = [source.measures() for source in sources]
+    flaws = []
     for kind, values in made.measures().items():
-        size, usual = float(values.max()), max(float(each[kind].max()) for each in real)
+        size = float(values.max())
+        usual = max(float(each[kind].max()) for each in real)
         usual = max(usual, EASY_M_S2) if kind == "snap" else usual
         allowances = {
             "snap": SNAP_SHARE * usual,

@@ -19,7 +19,8 @@ DRIFT = np.radians(15)  # a smaller turn in each round is drift, which must not 
 
 @remembered
 def find_loop(motion: Motion) -> Seam:
-    count, least = len(motion), max(1, motion.frames_in(SHORTEST_BLEND_S))
+    count = len(motion)
+    least = max(1, motion.frames_in(SHORTEST_BLEND_S))
     if count < 6 * least:
         raise ArchiveError(
             "too-short-to-loop",

@@ -77,7 +77,8 @@ def best_pairs(a: Motion, b: Motion, leave: range, enter: range) -> Iterator[tup
         cost += FOOT_MISMATCH * (down[0][:, None] != down[1])
     cost += SPEED_MISMATCH * length(_own_velocity(a[rows])[:, None] - _own_velocity(b[columns]))
     taper = np.hanning(2 * window + 3)[1:-1]
-    padded, (high, wide) = np.pad(cost, window, "edge"), cost.shape
+    padded = np.pad(cost, window, "edge")
+    high, wide = cost.shape
     along = (w * padded[k : k + high, k : k + wide] for k, w in enumerate(taper / taper.sum()))
     cost = np.asarray(sum(along))
     cost = cost[np.ix_(np.array(leave) - rows.start, np.array(enter) - columns.start)]

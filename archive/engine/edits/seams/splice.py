@@ -45,9 +45,13 @@ def splice(motions: Sequence[Motion], seams: Sequence[Seam], rough: bool = False
     moves: list[tuple[Array, Array] | None] = []
     time_map: list[Stretch] = []
     seams_made: list[SeamResult] = []
-    size, resume, turn, shift = 0, 0, quat.IDENTITY, np.zeros(3)
+    size = 0
+    resume = 0
+    turn = quat.IDENTITY
+    shift = np.zeros(3)
     for index, each in enumerate(_transitions(motions, seams)):
-        seam, made = each.seam, each.stepped if rough else each.made
+        seam = each.seam
+        made = each.stepped if rough else each.made
         start = seam.leave - seam.reach
         parts += [each.a[resume:start], made.motion]
         moves += [(turn, shift) if index else None] * 2

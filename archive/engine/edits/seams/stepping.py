@@ -49,7 +49,7 @@ class Foot:
 
 
 @dataclass(frozen=True)
-class Change:
+class Changeover:
     """How one foot changes over: its share of the second motion, and any lift added."""
 
     share: Array
@@ -60,13 +60,14 @@ class Change:
 def change_feet(feet: list[Foot], frame_time: float) -> tuple[list[Pose], list[Array], int]:
     """Return each foot's track and height over the floor, and the number of steps added."""
 
-    def cost(pair: tuple[Change, ...]) -> float:
+    def cost(pair: tuple[Changeover, ...]) -> float:
         up = [foot.clearance(c.share) + c.lift for foot, c in zip(feet, pair, strict=True)]
         hop = sum((pair[i].lift * ease(up[1 - i] / IN_THE_AIR_M)).sum() for i in range(2))
         return pair[0].cost + pair[1].cost + 40 * float(hop) * frame_time
 
     best = min(product(*(_choices(foot, frame_time) for foot in feet)), key=cost)
-    tracks, clearances = [], list[Array]()
+    tracks = []
+    clearances = list[Array]()
     for foot, change in zip(feet, best, strict=True):
         a, b = foot.tracks
         ball = lerp(foot.balls[0], foot.balls[1], change.share) + change.lift[:, None] * UP
@@ -76,14 +77,15 @@ def change_feet(feet: list[Foot], frame_time: float) -> tuple[list[Pose], list[A
     return tracks, clearances, sum(bool(change.lift.max() > LIFT_M / 2) for change in best)
 
 
-def _choices(foot: Foot, frame_time: float) -> list[Change]:
+def _choices(foot: Foot, frame_time: float) -> list[Changeover]:
     """List a foot's ways to change over: a fade over the seam, or a step at one of many times."""
     count = len(foot.gap)
-    frames, none = np.arange(float(count)), np.zeros(count)
+    frames = np.arange(float(count))
+    none = np.zeros(count)
     whole = ease_softly(frames / (count - 1))
     if foot.scrape(whole) < CREEP_M:
-        return [Change(whole, none, 0.0)]
-    choices = [Change(whole, none, 5 * foot.scrape(whole))]
+        return [Changeover(whole, none, 0.0)]
+    choices = [Changeover(whole, none, 5 * foot.scrape(whole))]
     for seconds in STEP_S * np.array([0.8, 1, 1.3]):
         width = min(max(seconds / frame_time, 2), count - 1)
         for start in np.linspace(0, count - 1 - width, 7):
@@ -96,5 +98,5 @@ def _choices(foot: Foot, frame_time: float) -> list[Change]:
             travel = float((np.gradient(share) * foot.gap).sum())
             haste = 0.02 * (travel + lift.max()) / (width * frame_time) ** 2
             off_centre = abs(start + width / 2 - (count - 1) / 2) * frame_time
-            choices.append(Change(share, lift, haste + float(lift.max()) + 0.03 * off_centre))
+            choices.append(Changeover(share, lift, haste + float(lift.max()) + 0.03 * off_centre))
     return choices

@@ -88,7 +88,9 @@ class Transition:
 
     @cached_property
     def pose_distance(self) -> float:
-        a, b, seam = self.a, self.b, self.seam
+        a = self.a
+        b = self.b
+        seam = self.seam
         return float(2 * pose_distances(a[seam.leave :][:1], b[seam.enter :][:1])[0, 0])
 
     @cached_property
@@ -122,7 +124,8 @@ class Transition:
     @cached_property
     def _own_levels(self) -> list[Array]:
         """The floor's levels under each of the two motions, as in `Contacts.levels`."""
-        surface, sides = find_contacts(self.a).surface, zip(self._sides, self._heights, strict=True)
+        surface = find_contacts(self.a).surface
+        sides = zip(self._sides, self._heights, strict=True)
         return [surface.positions(side.world)[..., 1] - heights for side, heights in sides]
 
     @cached_property
@@ -140,8 +143,10 @@ class Transition:
         return mix(self._sides[0], self._sides[1], self._share)
 
     def _foot(self, side: str) -> Foot:
-        role, skeleton = f"{side}-foot", self.a.skeleton
-        own, toe = find_contacts(self.a).surface.of(role), skeleton.roles.get(f"{side}-toe")
+        role = f"{side}-foot"
+        skeleton = self.a.skeleton
+        own = find_contacts(self.a).surface.of(role)
+        toe = skeleton.roles.get(f"{side}-toe")
         low_a, low_b = (heights[:, own].min(1) for heights in self._heights)
         tracks = track(self._sides[0], role), track(self._sides[1], role)
         return Foot(tracks, (low_a, low_b), np.zeros(3) if toe is None else skeleton.offsets[toe])
@@ -149,13 +154,15 @@ class Transition:
     @cached_property
     def stepped(self) -> Made:
         """The blend with feet that step, and with no limb deeper in the body or the floor."""
-        surface, dt = find_contacts(self.a).surface, self.a.frame_time
+        surface = find_contacts(self.a).surface
+        dt = self.a.frame_time
         tracks_made, clearances, steps = change_feet([self._foot(side) for side in SIDES], dt)
         phase = np.linspace(0, 1, len(self.faded))
         inside = ease(5 * phase) * ease(5 * (1 - phase))
         # A foot that turns between two tilts dips or rises on its way.
         unhurried = stand(self.faded, dict(zip(SIDES, tracks_made, strict=True))).motion
-        heights, placed = surface.positions(unhurried.world)[..., 1] - self._levels, {}
+        heights = surface.positions(unhurried.world)[..., 1] - self._levels
+        placed = {}
         for side, foot, pose, wanted in zip(SIDES, FEET, tracks_made, clearances, strict=True):
             low = (
                 heights[:, surface.of(foot)].min(1)
@@ -191,14 +198,18 @@ class Transition:
 
         With the context alone, an accent beside the seam would excuse one in it.
         """
-        seam, pad = self.seam, self.a.frames_in(CONTEXT_S)
-        start, stop, width = seam.leave - seam.reach, seam.enter + seam.reach, len(motion)
+        seam = self.seam
+        pad = self.a.frames_in(CONTEXT_S)
+        start = seam.leave - seam.reach
+        stop = seam.enter + seam.reach
+        width = len(motion)
         a, b = (
             Excerpt(each, find_contacts(each), np.full(len(each), rest_of(find_contacts(each))))
             for each in (self.a, self.b)
         )
         before, after = a[max(start - pad, 0) : start], b[stop : stop + pad]
-        lead, heard = len(before.motion), round((1 - FADED) * width)
+        lead = len(before.motion)
+        heard = round((1 - FADED) * width)
         whole = join([before.motion, motion, after.motion.moved(self.turn, self.shift)])
         levels = [before.contacts.levels, self._levels, after.contacts.levels + self.shift[1]]
         rests = (own + each.rest[0] for own, each in zip(self._own_levels, (a, b), strict=True))
@@ -206,7 +217,8 @@ class Transition:
             (np.minimum(*rests) - self._levels).mean(1), (lead, len(after.motion)), "edge"
         )
         made = Excerpt(whole, contacts_on(whole, a.contacts.floor, np.concatenate(levels)), rest)
-        size, end = len(whole), stop + len(after.motion)
+        size = len(whole)
+        end = stop + len(after.motion)
         wide = find_flaws(made, [a[start - lead :][:size], b[max(end - size, 0) : end]])
         close = find_flaws(
             made[lead : lead + width], [a[start : start + heard], b[max(stop - heard, 0) : stop]]

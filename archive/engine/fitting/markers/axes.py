@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from archive.engine.fitting.body import TEMPLATE, Physique, Site
+from archive.engine.fitting.body import TEMPLATE, BodySite, Physique
 from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.body.conventions import AXES, USUAL_UP
 from archive.engine.kinematics.vectors import UP, Array, Mask, cross, dot, unit
@@ -28,14 +28,14 @@ def _along(resting: Array, points: Array) -> Array:
     return np.asarray(np.einsum("fs,fsa->fa", centred, np.nan_to_num(points)))
 
 
-def _resting(sites: Sequence[Site]) -> tuple[Physique, Array, Mask]:
+def _resting(sites: Sequence[BodySite]) -> tuple[Physique, Array, Mask]:
     """Return the usual body, its sites in the T-pose, and which of them are on an arm."""
     body = Physique.usual(sites)
     arms = TEMPLATE.carries[[TEMPLATE["left-shoulder"], TEMPLATE["right-shoulder"]]].any(0)
     return body, TEMPLATE.standing[body.anchors] + body.offsets, np.asarray(arms)[body.carriers]
 
 
-def up_axis(sites: Sequence[Site], points: Array, stated: str | None) -> tuple[str, bool]:
+def up_axis(sites: Sequence[BodySite], points: Array, stated: str | None) -> tuple[str, bool]:
     """Return the axis that is up, and whether that is sure. `points` are in metres.
 
     It is the one from the feet to the head, unless the dancer is mostly on the floor or upside
@@ -67,7 +67,7 @@ def up_axis(sites: Sequence[Site], points: Array, stated: str | None) -> tuple[s
     return stated or standing, False
 
 
-def is_mirrored(sites: Sequence[Site], points: Array) -> bool:
+def is_mirrored(sites: Sequence[BodySite], points: Array) -> bool:
     """Tell whether the body's left is on its right, by where its pelvis, head and feet point."""
     body, resting, on_arm = _resting(sites)
     carriers = np.array(body.carriers)

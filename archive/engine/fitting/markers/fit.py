@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import scipy
 
-from archive.engine.fitting.body import TEMPLATE, Physique, Poses, Site
+from archive.engine.fitting.body import TEMPLATE, BodySite, Physique, Poses
 from archive.engine.fitting.markers.unmarked import with_unmarked_posed
 from archive.engine.fitting.residuals import Sightings
 from archive.engine.fitting.solver import Agility, solved
@@ -34,7 +34,7 @@ def relabelled(points: Array, source: Indices) -> Array:
     return np.where(source[..., None] == REJECTED, np.nan, own)
 
 
-def sightings(sites: Sequence[Site], points: Array, frame_time: float) -> Sightings:
+def sightings(sites: Sequence[BodySite], points: Array, frame_time: float) -> Sightings:
     """Return the points with their precision.
 
     A site whose place is vague is on soft flesh too, and so is trusted less.

@@ -5,24 +5,24 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from archive.engine.fitting.body import Site
+from archive.engine.fitting.body import BodySite
 from archive.engine.fitting.markers.sets import SETS
 
 FEWEST = 7  # a pelvis of three, two knees and two ankles. With fewer it is a prop, or chance.
 OWN_MAP = "mapped"
 
 
-class Marker(NamedTuple):
+class LabelledMarker(NamedTuple):
     column: int
     label: str
     """Without its subject's prefix."""
-    site: Site
+    site: BodySite
 
 
 class Subject(NamedTuple):
     name: str
     marker_set: str
-    markers: list[Marker]
+    markers: list[LabelledMarker]
 
 
 def key_of(label: str) -> str:
@@ -33,7 +33,7 @@ def key_of(label: str) -> str:
 _KEYED = {name: {key_of(label): site for label, site in own.items()} for name, own in SETS.items()}
 
 
-def known_site(label: str) -> Site | None:
+def known_site(label: str) -> BodySite | None:
     return next((own[key_of(label)] for own in _KEYED.values() if key_of(label) in own), None)
 
 
@@ -43,7 +43,7 @@ def readings(label: str) -> list[tuple[str, str]]:
     return [("", label), *cuts]
 
 
-def subjects_in(labels: Sequence[str], mapped: Mapping[str, Site | None]) -> list[Subject]:
+def subjects_in(labels: Sequence[str], mapped: Mapping[str, BodySite | None]) -> list[Subject]:
     """Return the subjects that the labels show, in the file's order.
 
     `mapped` adds to each marker set, and overrules it. A blank label is unused.
@@ -58,19 +58,22 @@ def subjects_in(labels: Sequence[str], mapped: Mapping[str, Site | None]) -> lis
     return sorted(best.values(), key=lambda subject: subject.markers[0].column)
 
 
-def _grouped(labels: Sequence[str], sites: Mapping[str, Site | None]) -> dict[str, list[Marker]]:
+def _grouped(
+    labels: Sequence[str], sites: Mapping[str, BodySite | None]
+) -> dict[str, list[LabelledMarker]]:
     """Group the known markers by subject.
 
     Where labels come twice with no prefix to tell them apart, the second are another subject.
     """
-    groups: dict[str, list[Marker]] = {}
+    groups: dict[str, list[LabelledMarker]] = {}
     times = Counter[tuple[str, str]]()
     for column, label in enumerate(labels):
         known = (pair for pair in readings(label) if key_of(pair[1]) in sites)
         prefix, rest = next(known, ("", ""))
         if rest and (site := sites[key_of(rest)]):
             times[prefix, key_of(rest)] += 1
-            name, count = prefix or "unnamed", times[prefix, key_of(rest)]
+            name = prefix or "unnamed"
+            count = times[prefix, key_of(rest)]
             name = f"{name} ({count})" if count > 1 else name
-            groups.setdefault(name, []).append(Marker(column, rest, site))
+            groups.setdefault(name, []).append(LabelledMarker(column, rest, site))
     return groups

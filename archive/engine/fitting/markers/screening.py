@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 import scipy
 
-from archive.engine.fitting.body import Physique, Poses, Site
+from archive.engine.fitting.body import BodySite, Physique, Poses
 from archive.engine.fitting.markers.fit import AGILITY, REJECTED, relabelled, sightings
 from archive.engine.fitting.markers.suspects import (
     median_seen,
@@ -32,7 +32,9 @@ SHORTEST = 0.4  # of a bone's usual share of the body
 FLICKER_S = 0.05  # a marker that seems right for less than this, between wrong spans, is not
 
 
-def screened(sites: Sequence[Site], points: Array, frame_time: float) -> tuple[Physique, Indices]:
+def screened(
+    sites: Sequence[BodySite], points: Array, frame_time: float
+) -> tuple[Physique, Indices]:
     """Return the measured body, and the column (frames, sites) that each site takes.
 
     A site with no sound marker has REJECTED.
@@ -40,11 +42,13 @@ def screened(sites: Sequence[Site], points: Array, frame_time: float) -> tuple[P
     usual = Physique.usual(sites, size_of(sites, points))
     stride = max(1, round(1 / (COARSE_FPS * frame_time)))
     some = np.minimum(np.arange(0, len(points) + stride - 1, stride), len(points) - 1)
-    source, flicker = unswapped(points), round(FLICKER_S / frame_time)
+    source = unswapped(points)
+    flicker = round(FLICKER_S / frame_time)
     source = source[:, mislabelled(usual, relabelled(points, source))]
     own = relabelled(points, source)[some]
     trusted = np.where(out_of_place(usual, own)[..., None], np.nan, own)
-    seen, poses = sightings(sites, trusted, stride * frame_time), first_poses(usual, trusted)
+    seen = sightings(sites, trusted, stride * frame_time)
+    poses = first_poses(usual, trusted)
     body = measured(usual, poses, seen)
     poses = refined(body, poses, seen, AGILITY, rounds=6, leniency=8)
     expected, allowed = _expected(body, poses, points, source, some)
@@ -98,7 +102,8 @@ def _given_back(
     For under `flicker` frames that may be chance, unless the two have changed places.
     """
     given, mutual = np.zeros((2, *source.shape), bool)
-    own, source = relabelled(points, source), source.copy()
+    own = relabelled(points, source)
+    source = source.copy()
     errors = length(own - expected)
     vacant = ~(errors <= AT_HOME * allowed)
     for frame in np.flatnonzero((errors > allowed).any(1)):

@@ -5,41 +5,41 @@ up and Z forwards. The palms are down, so the thumb and the elbow's crease face 
 outer side of the elbow faces up. The fit measures the true places, within each one's slack.
 """
 
-from archive.engine.fitting.body import Site
+from archive.engine.fitting.body import BodySite
 
 # Bony landmarks, on the left side where there are two.
-FOREHEAD = Site("Head", (0.06, 0.10, 0.08), 0.02)
-BACK_OF_HEAD = Site("Head", (0.06, 0.09, -0.08), 0.02)
-CROWN = Site("Head", (0, 0.19, 0), 0.03)
-C7 = Site("Neck", (0, 0.03, -0.07), 0.02, True)
-NOTCH = Site("Neck", (0, -0.04, 0.07), 0.02, True)
-XIPHOID = Site("Spine1", (0, 0.03, 0.12), 0.04)
-SCAPULA = Site("Spine1", (0.08, 0.11, -0.11), 0.05)
-ACROMION = Site("LeftArm", (0, 0.055, 0), 0.015, True)
-OUTER_ELBOW = Site("LeftForeArm", (0, 0.04, -0.005), 0.012, True)
-INNER_ELBOW = Site("LeftForeArm", (0, -0.04, 0), 0.012, True)
-RADIUS = Site("LeftHand", (0, 0.005, 0.038), 0.012)
-ULNA = Site("LeftHand", (0, 0.005, -0.038), 0.012)
-INDEX_KNUCKLE = Site("LeftHand", (0.08, 0.02, 0.025), 0.015)
-LITTLE_KNUCKLE = Site("LeftHand", (0.07, 0.02, -0.03), 0.015)
-ASIS = Site("Hips", (0.12, 0.025, 0.065), 0.015)
-PSIS = Site("Hips", (0.045, 0.055, -0.11), 0.015)
-OUTER_KNEE = Site("LeftLeg", (0.06, 0, 0), 0.012, True)
-INNER_KNEE = Site("LeftLeg", (-0.055, 0, 0), 0.012, True)
-OUTER_ANKLE = Site("LeftFoot", (0.045, 0, 0), 0.01, True)
-INNER_ANKLE = Site("LeftFoot", (-0.04, 0.01, 0.005), 0.01, True)
-HEEL = Site("LeftFoot", (0, -0.03, -0.07), 0.012)
-METATARSAL_1 = Site("LeftToeBase", (-0.04, 0.015, 0), 0.012, True)
-METATARSAL_2 = Site("LeftToeBase", (0, 0.02, 0.01), 0.012, True)
-METATARSAL_5 = Site("LeftToeBase", (0.05, 0.005, -0.02), 0.012, True)
+FOREHEAD = BodySite("Head", (0.06, 0.10, 0.08), 0.02)
+BACK_OF_HEAD = BodySite("Head", (0.06, 0.09, -0.08), 0.02)
+CROWN = BodySite("Head", (0, 0.19, 0), 0.03)
+C7 = BodySite("Neck", (0, 0.03, -0.07), 0.02, True)
+NOTCH = BodySite("Neck", (0, -0.04, 0.07), 0.02, True)
+XIPHOID = BodySite("Spine1", (0, 0.03, 0.12), 0.04)
+SCAPULA = BodySite("Spine1", (0.08, 0.11, -0.11), 0.05)
+ACROMION = BodySite("LeftArm", (0, 0.055, 0), 0.015, True)
+OUTER_ELBOW = BodySite("LeftForeArm", (0, 0.04, -0.005), 0.012, True)
+INNER_ELBOW = BodySite("LeftForeArm", (0, -0.04, 0), 0.012, True)
+RADIUS = BodySite("LeftHand", (0, 0.005, 0.038), 0.012)
+ULNA = BodySite("LeftHand", (0, 0.005, -0.038), 0.012)
+INDEX_KNUCKLE = BodySite("LeftHand", (0.08, 0.02, 0.025), 0.015)
+LITTLE_KNUCKLE = BodySite("LeftHand", (0.07, 0.02, -0.03), 0.015)
+ASIS = BodySite("Hips", (0.12, 0.025, 0.065), 0.015)
+PSIS = BodySite("Hips", (0.045, 0.055, -0.11), 0.015)
+OUTER_KNEE = BodySite("LeftLeg", (0.06, 0, 0), 0.012, True)
+INNER_KNEE = BodySite("LeftLeg", (-0.055, 0, 0), 0.012, True)
+OUTER_ANKLE = BodySite("LeftFoot", (0.045, 0, 0), 0.01, True)
+INNER_ANKLE = BodySite("LeftFoot", (-0.04, 0.01, 0.005), 0.01, True)
+HEEL = BodySite("LeftFoot", (0, -0.03, -0.07), 0.012)
+METATARSAL_1 = BodySite("LeftToeBase", (-0.04, 0.015, 0), 0.012, True)
+METATARSAL_2 = BodySite("LeftToeBase", (0, 0.02, 0.01), 0.012, True)
+METATARSAL_5 = BodySite("LeftToeBase", (0.05, 0.005, -0.02), 0.012, True)
 # These may be anywhere along their bone.
-UPPER_ARM = Site("LeftArm", (0.15, 0.04, -0.01), 0.06)
-FOREARM = Site("LeftForeArm", (0.12, 0.03, 0), 0.05)
-THIGH = Site("LeftUpLeg", (0.07, -0.23, 0.03), 0.07)
-SHANK = Site("LeftLeg", (0.04, -0.2, 0.02), 0.07)
+UPPER_ARM = BodySite("LeftArm", (0.15, 0.04, -0.01), 0.06)
+FOREARM = BodySite("LeftForeArm", (0.12, 0.03, 0), 0.05)
+THIGH = BodySite("LeftUpLeg", (0.07, -0.23, 0.03), 0.07)
+SHANK = BodySite("LeftLeg", (0.04, -0.2, 0.02), 0.07)
 
 
-def _set(middle: dict[str, Site], left: dict[str, Site]) -> dict[str, Site]:
+def _set(middle: dict[str, BodySite], left: dict[str, BodySite]) -> dict[str, BodySite]:
     """Build a marker set from its sites in the middle and on the left.
 
     A key is a label and its other spellings. * stands for L or R, and for left or right.
@@ -57,7 +57,7 @@ def _set(middle: dict[str, Site], left: dict[str, Site]) -> dict[str, Site]:
 
 
 _VICON = _set(
-    {"C7": C7, "CLAV": NOTCH, "STRN": XIPHOID, "T10": Site("Spine1", (0, 0.03, -0.12), 0.04)},
+    {"C7": C7, "CLAV": NOTCH, "STRN": XIPHOID, "T10": BodySite("Spine1", (0, 0.03, -0.12), 0.04)},
     {
         "*FHD": FOREHEAD,
         "*BHD": BACK_OF_HEAD,
@@ -67,11 +67,13 @@ _VICON = _set(
         "*ELB": OUTER_ELBOW,
         "*MEP *ELBM": INNER_ELBOW,
         "*FRM *FRA": FOREARM,
-        "*WRA": Site("LeftHand", (0, 0.005, 0.055), 0.025),  # on the bone, or on a bar up to 20 cm
-        "*WRB": Site("LeftHand", (0, 0.005, -0.055), 0.025),
+        "*WRA": BodySite(
+            "LeftHand", (0, 0.005, 0.055), 0.025
+        ),  # on the bone, or on a bar up to 20 cm
+        "*WRB": BodySite("LeftHand", (0, 0.005, -0.055), 0.025),
         "*IWR": RADIUS,
         "*OWR": ULNA,
-        "*FIN": Site("LeftHand", (0.075, 0.02, 0.005), 0.012),
+        "*FIN": BodySite("LeftHand", (0.075, 0.02, 0.005), 0.012),
         "*IHAND": INDEX_KNUCKLE,
         "*OHAND": LITTLE_KNUCKLE,
         "*THI": THIGH,
@@ -87,30 +89,30 @@ _VICON = _set(
     },
 )
 PLUG_IN_GAIT = _VICON | _set(
-    {"SACR": Site("Hips", (0, 0.055, -0.115), 0.015)}, {"*ASI *ASIS": ASIS, "*PSI *PSIS": PSIS}
+    {"SACR": BodySite("Hips", (0, 0.055, -0.115), 0.015)}, {"*ASI *ASIS": ASIS, "*PSI *PSIS": PSIS}
 )
 CMU = _VICON | _set(
     {},
     {
-        "*FWT": Site("Hips", (0.12, 0.04, 0.09), 0.025),
-        "*BWT": Site("Hips", (0.07, 0.06, -0.11), 0.03),
-        "*TOE": Site("LeftToeBase", (0, 0.025, 0.02), 0.02, True),
+        "*FWT": BodySite("Hips", (0.12, 0.04, 0.09), 0.025),
+        "*BWT": BodySite("Hips", (0.07, 0.06, -0.11), 0.03),
+        "*TOE": BodySite("LeftToeBase", (0, 0.025, 0.02), 0.02, True),
     },
 )
 BASELINE = _set(
     {
         "HeadTop": CROWN,
-        "HeadFront": Site("Head", (0, 0.11, 0.10), 0.02),
-        "HeadSide": Site("Head", (0, 0.10, 0), 0.08),  # above either ear
-        "BackTop": Site("Neck", (0, 0, -0.08), 0.03, True),
-        "Chest": Site("Spine1", (0, 0.12, 0.10), 0.04),
+        "HeadFront": BodySite("Head", (0, 0.11, 0.10), 0.02),
+        "HeadSide": BodySite("Head", (0, 0.10, 0), 0.08),  # above either ear
+        "BackTop": BodySite("Neck", (0, 0, -0.08), 0.03, True),
+        "Chest": BodySite("Spine1", (0, 0.12, 0.10), 0.04),
     },
     {
         "Waist*Front": ASIS._replace(slack_m=0.025),
-        "Waist*Back": Site("Hips", (0.06, 0.055, -0.11), 0.025),
-        "Back*": Site("Spine1", (0.09, 0.04, -0.11), 0.04),
+        "Waist*Back": BodySite("Hips", (0.06, 0.055, -0.11), 0.025),
+        "Back*": BodySite("Spine1", (0.09, 0.04, -0.11), 0.04),
         "*ShoulderTop": ACROMION,
-        "*ShoulderBack": Site("LeftArm", (-0.03, 0, -0.08), 0.03, True),
+        "*ShoulderBack": BodySite("LeftArm", (-0.03, 0, -0.08), 0.03, True),
         "*UArmHigh": UPPER_ARM,
         "*ElbowOut": OUTER_ELBOW,
         "*FArm": FOREARM,
@@ -125,33 +127,33 @@ BASELINE = _set(
         "*Heel": HEEL,
         "*ToeIn": METATARSAL_1,
         "*ToeOut": METATARSAL_5,
-        "*ToeTip": Site("LeftToeBase", (-0.005, 0.01, 0.06), 0.012),
+        "*ToeTip": BodySite("LeftToeBase", (-0.005, 0.01, 0.06), 0.012),
     },
 )
 JOINT_CENTRES = _set(
     {
-        "Hip MidHip CHip Pelvis": Site("Hips", (0, -0.06, 0), 0.03),
-        "Neck": Site("Neck", (0, 0, 0), 0.04, True),
-        "Head HeadTop": Site("Head", (0, 0.16, 0.01), 0.03),
-        "Nose": Site("Head", (0, 0.04, 0.10), 0.015),
+        "Hip MidHip CHip Pelvis": BodySite("Hips", (0, -0.06, 0), 0.03),
+        "Neck": BodySite("Neck", (0, 0, 0), 0.04, True),
+        "Head HeadTop": BodySite("Head", (0, 0.16, 0.01), 0.03),
+        "Nose": BodySite("Head", (0, 0.04, 0.10), 0.015),
     },
     {
-        "*Eye": Site("Head", (0.032, 0.075, 0.08), 0.012),
-        "*Ear": Site("Head", (0.075, 0.055, -0.005), 0.015),
-        "Mouth*": Site("Head", (0.025, 0.005, 0.085), 0.015),
-        "*Shoulder": Site("LeftArm", slack_m=0.005, on_parent=True),
-        "*Elbow": Site("LeftForeArm", slack_m=0.003, on_parent=True),
-        "*Wrist": Site("LeftHand", slack_m=0.003, on_parent=True),
-        "*Thumb": Site("LeftHand", (0.06, -0.015, 0.04), 0.025),
-        "*Index": Site("LeftHand", (0.09, 0, 0.025), 0.02),
-        "*Pinky": Site("LeftHand", (0.08, 0, -0.03), 0.02),
-        "*Hip": Site("LeftUpLeg", slack_m=0.003, on_parent=True),
-        "*Knee": Site("LeftLeg", slack_m=0.003, on_parent=True),
-        "*Ankle": Site("LeftFoot", slack_m=0.003, on_parent=True),
-        "*Heel": Site("LeftFoot", (0, -0.055, -0.045), 0.012),
-        "*BigToe": Site("LeftToeBase", (-0.02, -0.005, 0.035), 0.012, True),
-        "*SmallToe": Site("LeftToeBase", (0.04, -0.005, 0.005), 0.012, True),
-        "*FootIndex": Site("LeftToeBase", (0, -0.005, 0.035), 0.012, True),
+        "*Eye": BodySite("Head", (0.032, 0.075, 0.08), 0.012),
+        "*Ear": BodySite("Head", (0.075, 0.055, -0.005), 0.015),
+        "Mouth*": BodySite("Head", (0.025, 0.005, 0.085), 0.015),
+        "*Shoulder": BodySite("LeftArm", slack_m=0.005, on_parent=True),
+        "*Elbow": BodySite("LeftForeArm", slack_m=0.003, on_parent=True),
+        "*Wrist": BodySite("LeftHand", slack_m=0.003, on_parent=True),
+        "*Thumb": BodySite("LeftHand", (0.06, -0.015, 0.04), 0.025),
+        "*Index": BodySite("LeftHand", (0.09, 0, 0.025), 0.02),
+        "*Pinky": BodySite("LeftHand", (0.08, 0, -0.03), 0.02),
+        "*Hip": BodySite("LeftUpLeg", slack_m=0.003, on_parent=True),
+        "*Knee": BodySite("LeftLeg", slack_m=0.003, on_parent=True),
+        "*Ankle": BodySite("LeftFoot", slack_m=0.003, on_parent=True),
+        "*Heel": BodySite("LeftFoot", (0, -0.055, -0.045), 0.012),
+        "*BigToe": BodySite("LeftToeBase", (-0.02, -0.005, 0.035), 0.012, True),
+        "*SmallToe": BodySite("LeftToeBase", (0.04, -0.005, 0.005), 0.012, True),
+        "*FootIndex": BodySite("LeftToeBase", (0, -0.005, 0.035), 0.012, True),
     },
 )
 OPENCAP = JOINT_CENTRES | _set(
@@ -164,7 +166,7 @@ OPENCAP = JOINT_CENTRES | _set(
         "*_mwrist_study": ULNA,
         "*.ASIS_study": ASIS,
         "*.PSIS_study": PSIS,
-        "*HJC_study": Site("LeftUpLeg", slack_m=0.003, on_parent=True),
+        "*HJC_study": BodySite("LeftUpLeg", slack_m=0.003, on_parent=True),
         "*_thigh1_study *_thigh2_study *_thigh3_study": THIGH,
         "*_knee_study": OUTER_KNEE,
         "*_mknee_study": INNER_KNEE,

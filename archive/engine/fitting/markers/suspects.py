@@ -74,12 +74,15 @@ def mislabelled(body: Physique, points: Array) -> Indices:
     In such a swap, two markers have each other's labels for most of the take. Exchanging them must
     bring their distances far nearer to the usual.
     """
-    (a, b), resting = _links(body).T, body.skeleton.standing[body.anchors] + body.offsets
-    usual, slack = length(resting[a] - resting[b]), np.array([s.slack_m for s in body.sites])
+    a, b = _links(body).T
+    resting = body.skeleton.standing[body.anchors] + body.offsets
+    usual = length(resting[a] - resting[b])
+    slack = np.array([s.slack_m for s in body.sites])
     reach = STEADY_M + np.hypot(slack[a], slack[b])
     some = points[np.linspace(0, len(points) - 1, SAMPLES).astype(int)]
     apart = length(some[:, :, None] - some[:, None])
-    middle, count = median_seen(apart), np.isfinite(apart).sum(0)
+    middle = median_seen(apart)
+    count = np.isfinite(apart).sum(0)
     spread = np.nansum(np.abs(apart - middle), 0) / np.where(count, count, np.nan)
 
     def misfits(orders: Indices) -> Array:
@@ -105,7 +108,8 @@ def mislabelled(body: Physique, points: Array) -> Indices:
 
 def out_of_place(body: Physique, points: Array) -> Mask:
     """Mark the fewest markers (frames, sites) that account for the distances that are wrong."""
-    links, resting = _links(body), body.skeleton.standing[body.anchors] + body.offsets
+    links = _links(body)
+    resting = body.skeleton.standing[body.anchors] + body.offsets
     wrong, known = np.zeros((2, len(points), len(links)), bool)
     for link, (a, b) in enumerate(links):
         apart, usual = length(points[:, a] - points[:, b]), length(resting[a] - resting[b])
@@ -116,7 +120,8 @@ def out_of_place(body: Physique, points: Array) -> Mask:
             reach = SKIN_M + SPREADS * np.median(np.abs(likely - usual))
         wrong[:, link], known[:, link] = np.abs(apart - usual) > reach, np.isfinite(apart)
     ends = np.eye(len(body.sites))[links].sum(1)
-    suspects, frames = np.zeros(points.shape[:2], bool), np.arange(len(points))
+    suspects = np.zeros(points.shape[:2], bool)
+    frames = np.arange(len(points))
     for _ in range(MOST_AT_ONCE):
         frames = frames[wrong[frames].any(1)]
         worst = ((wrong[frames] @ ends) / (known[frames] @ ends + 1)).argmax(1)

@@ -22,7 +22,8 @@ def with_unmarked_posed(body: Physique, poses: Poses, frame_time: float) -> Pose
 
     Toes bend where they would go through the floor, as when the heel lifts.
     """
-    angles, world = poses.angles.copy(), body.world(poses)
+    angles = poses.angles.copy()
+    world = body.world(poses)
     is_marked = TEMPLATE.carries[:, body.carriers].sum(1) > 0
     balls = world.positions[:, [TEMPLATE[f"{side}-toe"] for side in SIDES], 1]
     above = balls - np.percentile(balls.min(1), STANDING_PERCENTILE)
@@ -30,7 +31,8 @@ def with_unmarked_posed(body: Physique, poses: Poses, frame_time: float) -> Pose
         if not is_marked[TEMPLATE[f"{side}-shoulder"]]:
             angles[:, _dof(f"{side}-shoulder", 2)] = down
         if not is_marked[TEMPLATE[f"{side}-toe"]]:
-            foot, dof = world.rotations[:, TEMPLATE[f"{side}-foot"]], _dof(f"{side}-toe", 0)
+            foot = world.rotations[:, TEMPLATE[f"{side}-foot"]]
+            dof = _dof(f"{side}-toe", 0)
             ahead, instep = (quat.rotate(foot, axis)[:, 1] for axis in (FORWARD, UP))
             toes = length(body.skeleton.offsets[TEMPLATE[f"{side}-toe-tip"]])
             room = np.arcsin(np.clip(height / toes, 0, 1))

@@ -24,7 +24,8 @@ def moving_camera(landmarks: Landmarks) -> Mask:
 
 def doubtful_frames(landmarks: Landmarks, rays: Rays, fitted: Array) -> Mask:
     """Mark the frames where much is hidden, no pose fits, or a cut or a loss is near."""
-    dt, weights = rays.frame_time, rays.weights[:, MAIN]
+    dt = rays.frame_time
+    weights = rays.weights[:, MAIN]
     misfit = length(rejection(fitted, rays.directions))[:, MAIN] * (weights > GUESSED)
     unsure = ((weights < GUESSED).mean(1) > MOST_GUESSED) | (misfit.max(1) > MISFIT_M)
     breaks = np.asarray(weights.max(1) == 0)

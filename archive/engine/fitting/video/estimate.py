@@ -12,7 +12,7 @@ from archive.engine.fitting.residuals import Sightings
 from archive.engine.fitting.start import first_poses
 from archive.engine.fitting.video import ground
 from archive.engine.fitting.video.doubts import doubtful_frames, moving_camera
-from archive.engine.fitting.video.ground import SOLES, Floor
+from archive.engine.fitting.video.ground import SOLES, SeenFloor
 from archive.engine.fitting.video.landmarks import Landmarks
 from archive.engine.fitting.video.rays import HIPS, NUMBERS, SITES, Rays, rays_of
 from archive.engine.kinematics import quaternions as quat
@@ -34,7 +34,7 @@ WEIGHTS |= {
 """The body's mass lumped at some joints, which is as much as a video can tell apart."""
 
 
-class Camera(NamedTuple):
+class EstimatedCamera(NamedTuple):
     position: Array
     rotation: Array
     """From its own axes, x right, y up and looking along -z, to the world's."""
@@ -44,7 +44,7 @@ class Camera(NamedTuple):
 @dataclass(frozen=True)
 class Estimate:
     motion: Motion
-    camera: Camera
+    camera: EstimatedCamera
     doubtful: list[slice]
     lost: list[slice]
     camera_moves: list[slice]
@@ -72,7 +72,7 @@ def estimate(landmarks: Landmarks, height_m: float, field_of_view: float | None 
     turn = quat.inverse(quat.from_axes(LEFT, floor.up))
     shift = -quat.rotate(turn, poses.place[0]) * FLAT - floor.level * UP
     motion = solver.motion_of(body, poses, landmarks.frame_time).moved(turn, shift)
-    camera = Camera(shift, turn, focal)
+    camera = EstimatedCamera(shift, turn, focal)
     return Estimate(
         motion, camera, spans(doubtful), spans(np.asarray(~found)), spans(moves), float(error_px)
     )
@@ -83,7 +83,8 @@ def _first_fit(rays: Rays, height_m: float) -> tuple[Physique, Poses]:
 
     The body's last sites are its soles.
     """
-    seen, scale = rays.sightings(rays.distance_by_size()), height_m / TEMPLATE.height
+    seen = rays.sightings(rays.distance_by_size())
+    scale = height_m / TEMPLATE.height
     body = Physique.usual(SITES, scale)
     start = first_poses(body, seen.points)
     body = measured(body, start, seen, PROPORTION)
@@ -94,14 +95,17 @@ def _first_fit(rays: Rays, height_m: float) -> tuple[Physique, Poses]:
     return Physique((*SITES, *SOLES), body.scales, offsets), poses
 
 
-def _settled(body: Physique, poses: Poses, rays: Rays) -> tuple[Poses, Floor]:
+def _settled(body: Physique, poses: Poses, rays: Rays) -> tuple[Poses, SeenFloor]:
     """Find in turns the floor, the dancer's distance, and the poses that stand on that floor."""
-    dt, by_size = rays.frame_time, rays.distance_by_size()
-    still, up = ground.still_soles(rays, by_size), UP
+    dt = rays.frame_time
+    by_size = rays.distance_by_size()
+    still = ground.still_soles(rays, by_size)
+    up = UP
     for done in range(SETTLING_ROUNDS):
         world = body.world(poses)
         points = body.site_positions(world)
-        hips, soles = points[:, HIPS].mean(1), points[:, len(SITES) :]
+        hips = points[:, HIPS].mean(1)
+        soles = points[:, len(SITES) :]
         centre = np.asarray(
             sum(w * world.positions[:, TEMPLATE[role]] for role, w in WEIGHTS.items())
         )
@@ -124,13 +128,14 @@ def _settled(body: Physique, poses: Poses, rays: Rays) -> tuple[Poses, Floor]:
 
 
 def _footprints(
-    soles: Array, planted: Mask, flying: Mask, floor: Floor, frame_time: float
+    soles: Array, planted: Mask, flying: Mask, floor: SeenFloor, frame_time: float
 ) -> tuple[Array, Array]:
     """Return where each sole belongs, and with what precision.
 
     None is under the floor, and except in flight the lowest is on it.
     """
-    targets, heights = soles.copy(), floor.heights(soles)
+    targets = soles.copy()
+    heights = floor.heights(soles)
     for number, down in enumerate(planted.T):
         for span in spans(down):
             pad = round(3 * CREEP_S / frame_time)

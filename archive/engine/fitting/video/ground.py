@@ -9,13 +9,16 @@ from typing import Any, NamedTuple
 import numpy as np
 import scipy
 
-from archive.engine.fitting.body import Site
+from archive.engine.fitting.body import BodySite
 from archive.engine.fitting.video.rays import HEELS, TOES, Rays
 from archive.engine.kinematics.ground.contacts import GRAVITY
 from archive.engine.kinematics.signals import blur, debounce, rate, spans
 from archive.engine.kinematics.vectors import UP, Array, Mask, dot, length, unit
 
-_SOLE = Site("LeftFoot", (0, -0.07, -0.04)), Site("LeftToeBase", (0, -0.02, 0.02), on_parent=True)
+_SOLE = (
+    BodySite("LeftFoot", (0, -0.07, -0.04)),
+    BodySite("LeftToeBase", (0, -0.02, 0.02), on_parent=True),
+)
 SOLES = tuple(site for left in _SOLE for site in (left, left.mirrored()))
 """The two heels, and then the two balls of the feet."""
 STILL_M_S, STILL_SHARE, FLICKER_S = 0.3, 0.25, 0.08
@@ -27,7 +30,7 @@ SIZE_SHARE, SLIP_M_S, LEVEL_M, ACCELERATION = 0.05, 0.3, 0.04, 4.0
 FALLING, LONGEST_FLIGHT_S = (0.5, 1.6), 1.0
 
 
-class Floor(NamedTuple):
+class SeenFloor(NamedTuple):
     """The plane `up` · p = `level`, in the camera's axes."""
 
     up: Array
@@ -42,7 +45,8 @@ def still_soles(rays: Rays, distance: Array) -> Mask:
 
     The threshold grows with the feet's own speed, as a tracker's noise does.
     """
-    dt, own = rays.frame_time, HEELS + TOES
+    dt = rays.frame_time
+    own = HEELS + TOES
     speeds = length(rate(blur(rays.directions[:, own], dt, 0.04), dt)) * distance[:, None]
     still = speeds < STILL_M_S + STILL_SHARE * blur(speeds.mean(1, keepdims=True), dt, 0.3)
     flicker = round(FLICKER_S / dt)
@@ -57,11 +61,12 @@ def planted_soles(still: Mask, soles: Array, up: Array, frame_time: float) -> Ma
     return np.stack([debounce(each, flicker, flicker) for each in planted.T], 1)
 
 
-def floor_under(soles: Array, planted: Mask, centre: Array, frame_time: float) -> Floor:
+def floor_under(soles: Array, planted: Mask, centre: Array, frame_time: float) -> SeenFloor:
     """Fit the floor by least squares in the slopes a and b, where `up` is along (a, 1, b)."""
     if not planted.any():  # the feet never rest, so the lowest stands in
         planted = soles[..., 1] == soles[..., 1].min(1, keepdims=True)
-    down, points = planted.any(1), soles[planted]
+    down = planted.any(1)
+    points = soles[planted]
     support = (soles * planted[..., None]).sum(1)[down] / planted.sum(1)[down, None]
     above = (centre[down] - support).mean(0)
     spread = points - points.mean(0)
@@ -73,13 +78,14 @@ def floor_under(soles: Array, planted: Mask, centre: Array, frame_time: float) -
     wanted = np.r_[-spread[:, 1] * worth, sure * above[[0, 2]] / max(above[1], 0.3), 0, 0]
     x, y, z = points.mean(0)
     give = TRIPOD_M[1] + 0.05 * abs(z)  # a far camera may be on a balcony
-    rows, wanted = np.vstack([rows, [x / give, z / give]]), np.r_[wanted, -(TRIPOD_M[0] + y) / give]
+    rows = np.vstack([rows, [x / give, z / give]])
+    wanted = np.r_[wanted, -(TRIPOD_M[0] + y) / give]
     a, b = np.linalg.lstsq(rows, wanted)[0]
     up = unit(UP + np.array([a, 0, b]))
-    return Floor(up, float(np.median(points @ up)))
+    return SeenFloor(up, float(np.median(points @ up)))
 
 
-def flights(planted: Mask, centre: Array, floor: Floor, frame_time: float) -> Mask:
+def flights(planted: Mask, centre: Array, floor: SeenFloor, frame_time: float) -> Mask:
     """Mark the frames in which no foot is planted, and the body falls about as gravity has it."""
     flying = np.zeros(len(planted), bool)
     for span in spans(np.asarray(~planted.any(1))):
@@ -97,11 +103,14 @@ def further_by(
     soles: Array,
     centre: Array,
     planted: Mask,
-    floor: Floor,
+    floor: SeenFloor,
     frame_time: float,
 ) -> Array:
     """Return how far to move the body along the ray to its hips, (frames,), by least squares."""
-    count, dt, ray, now = len(hips), frame_time, unit(hips), length(hips)
+    count = len(hips)
+    dt = frame_time
+    ray = unit(hips)
+    now = length(hips)
     same: Any = scipy.sparse.eye_array(count, format="csr")
     first = (same[1:] - same[:-1]) / dt
     second = (first[1:] - first[:-1]) / dt

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from archive.engine.fitting.body import Site
+from archive.engine.fitting.body import BodySite
 from archive.engine.fitting.residuals import Sightings
 from archive.engine.fitting.start import bridged, size_of
 from archive.engine.fitting.video.landmarks import Landmarks
@@ -16,20 +16,20 @@ from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.signals import blur
 from archive.engine.kinematics.vectors import FORWARD, Array, Mask, dot, length, unit
 
-NOSE = Site("Head", (0, 0.03, 0.10), 0.02)
+NOSE = BodySite("Head", (0, 0.03, 0.10), 0.02)
 _LEFT = {  # by BlazePose's number, each with its twin's and its usual error across the ray
-    2: (5, 0.02, Site("Head", (0.032, 0.07, 0.085), 0.02)),
-    7: (8, 0.02, Site("Head", (0.075, 0.05, 0), 0.02)),
-    11: (12, 0.02, Site("LeftArm", slack_m=0.01, on_parent=True)),
-    13: (14, 0.02, Site("LeftForeArm", slack_m=0.004)),
-    15: (16, 0.02, Site("LeftHand", slack_m=0.004, on_parent=True)),
-    17: (18, 0.03, Site("LeftHand", (0.075, 0, -0.025), 0.01)),
-    19: (20, 0.03, Site("LeftHand", (0.085, 0, 0.02), 0.01)),
-    23: (24, 0.03, Site("LeftUpLeg", slack_m=0.01, on_parent=True)),
-    25: (26, 0.02, Site("LeftLeg", slack_m=0.004)),
-    27: (28, 0.02, Site("LeftFoot", slack_m=0.004, on_parent=True)),
-    29: (30, 0.025, Site("LeftFoot", (0, -0.04, -0.04), 0.005)),
-    31: (32, 0.025, Site("LeftToeBase", (0, 0, 0.03), 0.005, on_parent=True)),
+    2: (5, 0.02, BodySite("Head", (0.032, 0.07, 0.085), 0.02)),
+    7: (8, 0.02, BodySite("Head", (0.075, 0.05, 0), 0.02)),
+    11: (12, 0.02, BodySite("LeftArm", slack_m=0.01, on_parent=True)),
+    13: (14, 0.02, BodySite("LeftForeArm", slack_m=0.004)),
+    15: (16, 0.02, BodySite("LeftHand", slack_m=0.004, on_parent=True)),
+    17: (18, 0.03, BodySite("LeftHand", (0.075, 0, -0.025), 0.01)),
+    19: (20, 0.03, BodySite("LeftHand", (0.085, 0, 0.02), 0.01)),
+    23: (24, 0.03, BodySite("LeftUpLeg", slack_m=0.01, on_parent=True)),
+    25: (26, 0.02, BodySite("LeftLeg", slack_m=0.004)),
+    27: (28, 0.02, BodySite("LeftFoot", slack_m=0.004, on_parent=True)),
+    29: (30, 0.025, BodySite("LeftFoot", (0, -0.04, -0.04), 0.005)),
+    31: (32, 0.025, BodySite("LeftToeBase", (0, 0, 0.03), 0.005, on_parent=True)),
 }
 NUMBERS = [0, *_LEFT, *(twin for twin, _, _ in _LEFT.values())]
 SITES = (NOSE, *(s for *_, s in _LEFT.values()), *(s.mirrored() for *_, s in _LEFT.values()))
@@ -78,7 +78,8 @@ def _legs_exchanged(points: Array) -> Mask:
         (length(left[1:] - a[:-1]) + length(right[1:] - b[:-1])).mean(1)
         for a, b in ((left, right), (right, left))
     )
-    costs, came_from = np.array([0, SWAP_COST_M]), []
+    costs = np.array([0, SWAP_COST_M])
+    came_from = []
     for stay, change in zip(same, crossed + SWAP_COST_M / 2, strict=True):
         ways = costs + np.array([[stay, change], [change, stay]])
         came_from.append(ways.argmin(1))
@@ -91,7 +92,8 @@ def _legs_exchanged(points: Array) -> Mask:
 
 def rays_of(landmarks: Landmarks, focal_px: float, scale: float) -> Rays:
     """Turn landmarks into rays. `scale` is the body's size over the template's."""
-    image, size = landmarks.image[:, NUMBERS], np.array(landmarks.size)
+    image = landmarks.image[:, NUMBERS]
+    size = np.array(landmarks.size)
     inside = ((image >= 0) & (image <= size)).all(-1)
     weights = HIDDEN + (1 - HIDDEN) * np.nan_to_num(landmarks.visibility[:, NUMBERS]) ** 2 * inside
     weights *= np.isfinite(image[..., 0])

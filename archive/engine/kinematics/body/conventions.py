@@ -38,7 +38,8 @@ def up_axis(motion: Motion) -> tuple[str, bool]:
     throughout. That shows in where the floor is: files mostly have it at zero.
     """
     skeleton, at = motion.skeleton, motion.world.positions
-    body, leg = at[:, list(skeleton.roles.values())], skeleton.leg_length
+    body = at[:, list(skeleton.roles.values())]
+    leg = skeleton.leg_length
     trunk = at[:, [skeleton[f"{side}-{part}"] for side in SIDES for part in ("hip", "shoulder")]]
 
     def along(poses: Array) -> tuple[str, bool]:
@@ -89,7 +90,8 @@ def bones_collapse(motion: Motion) -> bool:
 def sinks_without_offset(motion: Motion, offset: Array, up: str) -> bool:
     """Tell whether the feet are deep under the floor, and the root's OFFSET lifts them to it."""
     feet = np.minimum(*(motion.position(f"{side}-foot") @ AXES[up] for side in SIDES))
-    level, leg = np.percentile(feet, 10), motion.skeleton.leg_length
+    level = np.percentile(feet, 10)
+    leg = motion.skeleton.leg_length
     raised = level + offset @ AXES[up]
     return bool(level < -0.5 * leg and abs(raised) < 0.25 * leg)
 
@@ -115,7 +117,8 @@ def converted(motion: Motion, unit_m: float, up: str) -> Motion:
 
 def with_bones_settled(motion: Motion, still: float = STILL_BONE_M) -> Motion:
     """Give each bone its usual posed offset, and drop the translations that never change."""
-    offsets, moving = motion.skeleton.offsets.copy(), {0: motion.translation(0)}
+    offsets = motion.skeleton.offsets.copy()
+    moving = {0: motion.translation(0)}
     pelvis = motion.skeleton.roles.get("pelvis", 0)
     for joint, rows in motion.translations.items():
         if joint > pelvis:
@@ -133,7 +136,8 @@ def z_up(motion: Motion) -> Motion:
 
 def with_t_pose_first(motion: Motion) -> Motion:
     """Add a first frame with the T-pose, facing +Z, on a floor at zero under the dancer."""
-    skeleton, pelvis = motion.skeleton, motion.position("pelvis")[:1].copy()
+    skeleton = motion.skeleton
+    pelvis = motion.position("pelvis")[:1].copy()
     pelvis[0, 1] = -skeleton.standing[skeleton.carries[skeleton["pelvis"]], 1].min()
     resting = {joint: skeleton.offsets[joint, None] for joint in motion.translations}
     posed = Motion(

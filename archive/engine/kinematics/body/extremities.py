@@ -21,14 +21,17 @@ HEADLESS = -3.0  # the score of a body with no head. Hair that passes for arms h
 
 def find_head(rig: JointTree, limbs: Indices) -> tuple[int | None, float]:
     """Return the joint over the middle of the shoulders, a neck's length up, and its score."""
-    starts, carries = limbs[:, 0], rig.carries
+    starts = limbs[:, 0]
+    carries = rig.carries
     on_limb = carries[:, starts].sum(1) == 1
     free = ~carries[on_limb].any(0) & ~carries[:, starts].any(1) & ~rig.is_end
     free &= carries[rig.fork(list(starts))]
     hips, shoulders = rig.at[:, starts[:2]].mean(1), rig.at[:, starts[2:]].mean(1)
     trunk = max(float(length(shoulders - hips).mean()), TINY)
-    up, away = unit(shoulders - hips)[:, None], (rig.at - shoulders[:, None]) / trunk
-    above, named = dot(away, up).mean(0), rig.fits("head")
+    up = unit(shoulders - hips)[:, None]
+    away = (rig.at - shoulders[:, None]) / trunk
+    above = dot(away, up).mean(0)
+    named = rig.fits("head")
     free &= (above > 0) | (named > 0)
     if not free.any():
         return None, HEADLESS
@@ -50,7 +53,8 @@ def head_roles(rig: JointTree, limbs: Indices) -> dict[str, int]:
     head, _ = find_head(rig, limbs)
     if head is None:
         return {}
-    roles, starts = {"head": head}, limbs[:, 0]
+    roles = {"head": head}
+    starts = limbs[:, 0]
     neck = [j for j in rig.skeleton.chain(head) if not rig.carries[j, starts].any()]
     if neck[0] != head:
         roles["neck"] = neck[0]
@@ -63,7 +67,8 @@ def head_roles(rig: JointTree, limbs: Indices) -> dict[str, int]:
 
 def digits(rig: JointTree, limb: Indices) -> list[list[int]]:
     """Return the chains from a wrist or ankle that may be fingers or toes, longest first."""
-    end, long = limb[2], float(rig.apart(limb[:2], limb[1:]).sum())
+    end = limb[2]
+    long = float(rig.apart(limb[:2], limb[1:]).sum())
     found = []
     for leaf in np.flatnonzero(rig.carries[end] & (rig.children == 0)):
         chain = [j for j in rig.skeleton.chain(int(leaf)) if j > end]
@@ -105,7 +110,8 @@ def foot_roles(rig: JointTree, leg: Indices, forward: Array) -> dict[str, int]:
     def points_back(chain: list[int]) -> bool:
         return bool(dot(rig.at[:, chain[-1]] - rig.at[:, leg[2]], forward).mean() < 0)
 
-    roles, chain = {}, min(digits(rig, leg), key=points_back, default=[])
+    roles = {}
+    chain = min(digits(rig, leg), key=points_back, default=[])
     if toes := [joint for joint in chain if not rig.is_end[joint]]:
         roles["toe"] = next((j for j in toes if rig.names[j].fit("toe") > 0), toes[0])
     if chain and chain[-1] != roles.get("toe"):

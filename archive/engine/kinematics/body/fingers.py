@@ -41,7 +41,8 @@ class Finger:
 
 def find_fingers(skeleton: Skeleton, side: str) -> tuple[int, dict[str, Finger]]:
     """Return the joint that turns the palm, and the fingers in the order of `FINGERS`."""
-    wrist, outward = skeleton[f"{side}-hand"], LEFT if side == "left" else -LEFT
+    wrist = skeleton[f"{side}-hand"]
+    outward = LEFT if side == "left" else -LEFT
     chains = _chains(skeleton, wrist)
     palm = wrist
     if len(chains) > 1:
@@ -52,7 +53,8 @@ def find_fingers(skeleton: Skeleton, side: str) -> tuple[int, dict[str, Finger]]
     if thumb and len(others) == 1 and _together(skeleton, thumb[0], others[0][0]):
         first, *beyond = others[0]  # Acclaim's rig: the palm is a bone beside the thumb
         if set(beyond) - skeleton.end_sites:
-            palm, others = first, [beyond]
+            palm = first
+            others = [beyond]
     fingers = {"thumb": _finger(skeleton, thumb, None)} if thumb else {}
     found = [_finger(skeleton, chain, palm) for chain in others]
     fingers |= _in_order(skeleton, found, fingers.get("thumb"))

@@ -41,7 +41,8 @@ def hand_of(skeleton: Skeleton, side: str) -> Hand:
 
     A version that was stored with none has its fingers found anew.
     """
-    at, outward = skeleton.standing, LEFT if side == "left" else -LEFT
+    at = skeleton.standing
+    outward = LEFT if side == "left" else -LEFT
     palm, fingers = find_fingers(skeleton, side)
     if named := _named(skeleton, side):
         found = {finger.joints: finger for finger in fingers.values()}
@@ -57,7 +58,8 @@ def hand_of(skeleton: Skeleton, side: str) -> Hand:
     along = outward
     if len(knuckles) and length(reach := knuckles.mean(0) - at[palm]) > 0.01 * skeleton.height:
         along = unit(reach)
-    thumb, thumbward = fingers.get("thumb"), quat.rotate(quat.between(outward, along), FORWARD)
+    thumb = fingers.get("thumb")
+    thumbward = quat.rotate(quat.between(outward, along), FORWARD)
     if len(knuckles) > 1 and length(span := rejection(knuckles[0] - knuckles[-1], along)) > 1e-3:
         thumbward = unit(span)
     elif thumb and length(aside := rejection(at[thumb.end] - at[palm], along)) > 1e-3:
@@ -155,7 +157,8 @@ def _whole_finger(
 def with_palms_down(skeleton: Skeleton) -> Skeleton:
     """Return the skeleton with a T-pose in which each hand lies flat, in line with its forearm."""
     for side, outward in zip(SIDES, (LEFT, -LEFT), strict=True):
-        wrist, palm = skeleton[f"{side}-hand"], hand_of(skeleton, side).palm
+        wrist = skeleton[f"{side}-hand"]
+        palm = hand_of(skeleton, side).palm
         if length(reach := skeleton.standing[palm] - skeleton.standing[wrist]) > 0.01:
             skeleton = _turned(skeleton, wrist, quat.between(reach, outward))
         found = hand_of(skeleton, side)

@@ -31,11 +31,13 @@ def straying(points: Array) -> Array:
 def true_parents(motion: Motion) -> dict[str, str]:
     """Map each loose joint to the joint that it really moves with, both by name."""
     skeleton, (at, turns) = motion.skeleton, motion.world
-    reach, hosts = LOOSE * radius(at), {}
+    reach = LOOSE * radius(at)
+    hosts = {}
     for joint, rows in motion.translations.items():
         if joint and joint not in skeleton.end_sites and (own := straying(rows)) > reach:
             seen = quat.rotate(quat.inverse(turns), at[:, joint, None] - at)
-            apart, strays = length(seen).mean(0), straying(seen)
+            apart = length(seen).mean(0)
+            strays = straying(seen)
             still = (strays < np.minimum(STILLER * own, reach)) & ~skeleton.carries[joint]
             still[list(skeleton.end_sites)] = False
             # The nearest is its parent. One in the same place is more likely its double.
@@ -43,7 +45,8 @@ def true_parents(motion: Motion) -> dict[str, str]:
 
     held = np.isfinite(np.reshape([*hosts.values()], (-1, len(skeleton))))
     guests = (skeleton.carries.astype(float) @ held.T > 0).sum(1)
-    carries, found = skeleton.carries.copy(), {}
+    carries = skeleton.carries.copy()
+    found = {}
 
     def hang(joint: int, host: int) -> None:
         below = carries[joint].copy()
@@ -66,7 +69,8 @@ def _named_apart(skeleton: Skeleton) -> dict[int, int]:
 
     It goes by names, which tell it even where nothing moves.
     """
-    names, found = read_names(skeleton.names), {}
+    names = read_names(skeleton.names)
+    found = {}
     for side in (1, -1):
         for pair in (("knee", "foot"), ("elbow", "hand")):
             middles, ends = (
@@ -88,8 +92,10 @@ def reparented(motion: Motion, parents: Mapping[str, str]) -> Motion:
         return motion
     skeleton, (at, turns) = motion.skeleton, motion.world
     rest = skeleton.pose(quat.identity(1, len(skeleton)), {}).positions[0]
-    above, offsets = list(skeleton.parents), skeleton.offsets.copy()
-    rotations, translations = motion.rotations.copy(), dict(motion.translations)
+    above = list(skeleton.parents)
+    offsets = skeleton.offsets.copy()
+    rotations = motion.rotations.copy()
+    translations = dict(motion.translations)
     for name, parent_name in parents.items():
         joint, parent = skeleton.names.index(name), skeleton.names.index(parent_name)
         undo = quat.inverse(turns[:, parent])

@@ -101,7 +101,8 @@ def _turn_from(motion: Motion, joint: int, helper: int) -> Array:
 
 def find_helpers(motion: Motion) -> dict[int, Link]:
     """Find the joints, whatever their names, that keep step with a limb not their own."""
-    skeleton, links = motion.skeleton, {}
+    skeleton = motion.skeleton
+    links = {}
     glimpse = motion[:: max(1, len(motion) // FRAMES_LOOKED_AT)]
     for helper in _candidates(motion):
         joints = _markable(skeleton, helper)
@@ -116,10 +117,8 @@ def find_helpers(motion: Motion) -> dict[int, Link]:
             continue
         joint = joints[int(least(np.where(fits, distances, np.inf)))]
         joint = named if named in joints and fits[joints.index(named)] else joint
-        offsets, turns = (
-            _seen_from(motion, [joint], helper)[:, 0],
-            _turn_from(motion, joint, helper),
-        )
+        offsets = _seen_from(motion, [joint], helper)[:, 0]
+        turns = _turn_from(motion, joint, helper)
         offset, turn = offsets.mean(0), quat.mean(turns)
         strays = float(quat.angle(quat.multiply(quat.inverse(turn), turns)).max())
         slack = float(length(offsets - offset).max())
@@ -150,7 +149,8 @@ def resting_helpers(skeleton: Skeleton) -> dict[int, Link]:
 def with_helpers_following(motion: Motion, links: Mapping[int, Link]) -> Motion:
     """Put each helper back on what it marks. If all are there, the same motion is returned."""
     for helper, link in sorted(links.items()):  # one helper may carry the next
-        (at, turns), parent = motion.world, motion.skeleton.parents[helper]
+        at, turns = motion.world
+        parent = motion.skeleton.parents[helper]
         undo = quat.inverse(turns[:, parent])
         miss = _seen_from(motion, [link.joint], helper)[:, 0] - link.offset
         excess = np.maximum(length(miss) - link.slack_m, 0)

@@ -23,7 +23,8 @@ def needed_parents(rig: JointTree, roles: Mapping[str, str]) -> dict[str, str]:
     links = [link for limb in limbs for link in pairwise(limb)]
     upper_body = [("chest", role) for role in ("left-shoulder", "right-shoulder", "head")]
     optional = [*upper_body, ("pelvis", "chest"), *((f"{s}-foot", f"{s}-toe") for s in SIDES)]
-    needed, at = dict[str, str](), rig.as_filed.world.positions[0]
+    needed = dict[str, str]()
+    at = rig.as_filed.world.positions[0]
     for above, below in [*links, *(link for link in optional if {*link} <= roles.keys())]:
         names = roles[above], roles[below]
         top, bottom = map(filed.names.index, names)

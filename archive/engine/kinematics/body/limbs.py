@@ -80,7 +80,8 @@ def _chains(rig: JointTree) -> Candidates:
 
 def _looseness(rig: JointTree) -> Array:
     """Return each joint's cost for hanging apart in the file, most for an IK double of a hand."""
-    is_loose, parents = np.isin(rig.skeleton.names, list(rig.moved)), np.array(rig.skeleton.parents)
+    is_loose = np.isin(rig.skeleton.names, list(rig.moved))
+    parents = np.array(rig.skeleton.parents)
     is_real = ~is_loose & ((rig.carries @ rig.bones > rig.bones + STILL * rig.radius) | rig.turning)
     costs = is_loose.astype(float)
     for joint in np.flatnonzero(is_loose):
@@ -146,7 +147,8 @@ def _pairs(rig: JointTree, limbs: Candidates, parts: tuple[str, str, str]) -> Ca
     a, b = rough.joints.T
 
     widths = length(rig.at[:, upper[a]] - rig.at[:, upper[b]])
-    width, long = widths.mean(0), bones[a].sum(1)
+    width = widths.mean(0)
+    long = bones[a].sum(1)
     usual, spread = (0.23, 0.4) if parts == LEG else (0.65, 0.4)
     scores = rough.scores - ratio_misfit(width, long, usual, spread)
     scores -= misfit(widths.std(0) / np.maximum(width, TINY), 0, 0.02 if parts == LEG else 0.06)

@@ -56,7 +56,7 @@ _SIDED = re.compile(rf"(left|right|l|r)({'|'.join(PARTS.values())}|{OTHER_PARTS}
 
 
 @dataclass(frozen=True)
-class Name:
+class NameReading:
     side: int
     """1 for left, -1 for right, and otherwise 0."""
     parts: tuple[str, ...]
@@ -74,7 +74,7 @@ class Name:
         return -0.5 if self.parts else 0.0
 
 
-def read_names(names: Sequence[str]) -> list[Name]:
+def read_names(names: Sequence[str]) -> list[NameReading]:
     spelt = [_words(name) for name in names]
     counts = Counter(word for words in spelt for word in set(words))
     return [_read([w for w in words if counts[w] <= COMMON * len(names)]) for words in spelt]
@@ -90,7 +90,7 @@ def _words(name: str) -> list[str]:
     return words
 
 
-def _read(words: list[str]) -> Name:
+def _read(words: list[str]) -> NameReading:
     text = " ".join(words)
     sides = {SIDE_WORDS[word] for word in words if word in SIDE_WORDS}
     sides |= {side for sign, side in (("左", 1), ("右", -1)) if sign in text}
@@ -99,4 +99,4 @@ def _read(words: list[str]) -> Name:
     if parts != ("toe",) and (_OTHER.search(text) or _TIP.search(text)):
         parts = ("other",)  # such as LeftHandIndex1 or HeadTop_End
     is_extra = bool(_COSTUME.search(text) or _HELPER.search(text))
-    return Name(sum(sides), parts, is_extra, bool(re.search("thumb|親指|拇", text)))
+    return NameReading(sum(sides), parts, is_extra, bool(re.search("thumb|親指|拇", text)))

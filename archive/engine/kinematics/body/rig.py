@@ -44,7 +44,8 @@ class JointTree:
         self.moved = true_parents(few)
         self.motion = reparented(few, self.moved)
         self.skeleton = skeleton = self.motion.skeleton
-        self.carries, self.names = skeleton.carries, read_names(skeleton.names)
+        self.carries = skeleton.carries
+        self.names = read_names(skeleton.names)
         at, self.turns = self.motion.world
         self.at = at - np.median(at, axis=1, keepdims=True)
         self.rest = skeleton.pose(quat.identity(1, len(skeleton)), {}).positions

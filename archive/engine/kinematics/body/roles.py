@@ -42,7 +42,8 @@ def find_body(rig: JointTree) -> Body:
     best = int(least(-scores))
     limbs, sides_are_guessed = _left_first(rig, found.joints[best])
     leg = float(rig.apart(limbs[0, :2], limbs[0, 1:]).sum())
-    names, rivals = rig.skeleton.names, dict[str, str]()
+    names = rig.skeleton.names
+    rivals = dict[str, str]()
     for other in np.argsort(-scores.round(6), kind="stable"):
         if other != best and not rivals and scores[other] > scores[best] - CLEAR_LEAD:
             joints = _left_first(rig, found.joints[other])[0].ravel()
@@ -86,7 +87,9 @@ def _left_first(rig: JointTree, limbs: Indices) -> tuple[Indices, bool]:
 
     It also returns whether nothing told the sides apart.
     """
-    legs, arms, at = limbs[:2], limbs[2:], rig.at
+    legs = limbs[:2]
+    arms = limbs[2:]
+    at = rig.at
 
     rising = unit(rig.rest[0, legs[:, 0]] - rig.rest[0, legs[:, 2]])
     if dot(rising, _axes(rig.rest, limbs)[1]).min() > 0.9:  # an upright rest pose counts for half
@@ -114,7 +117,8 @@ def _trunk(rig: JointTree, limbs: Indices, leg: float) -> dict[str, int]:
 
     The pelvis carries the whole body: it is the highest joint that is fixed to the limbs' fork.
     """
-    skeleton, starts = rig.skeleton, list(limbs[:, 0])
+    skeleton = rig.skeleton
+    starts = list(limbs[:, 0])
     pelvis, seat, chest = rig.fork(starts), rig.fork(starts[:2]), rig.fork(starts[2:])
     # MMD hangs the lower and the upper body side by side, from a joint that is neither.
     is_aloof = (

@@ -43,7 +43,8 @@ def find_t_pose(motion: Motion) -> Array:
     resting = skeleton.pose(quat.identity(1, len(skeleton)), {})
     is_human = _is_human(skeleton, resting.positions[0])
     start = resting if is_human else skeleton.pose(quat.mean(motion.rotations)[None], {})
-    at, turns = start.positions[0], start.rotations[0].copy()
+    at = start.positions[0]
+    turns = start.rotations[0].copy()
     across, up = _trunk_axes(skeleton, at)
     # A rest pose stands along one of the file's axes, even if its back leans a little.
     nearest = np.eye(3)[np.abs(up).argmax()] * np.sign(up[np.abs(up).argmax()])
@@ -150,7 +151,8 @@ def _front_of_foot(skeleton: Skeleton, side: str) -> int | None:
 
 def _flatten_foot(motion: Motion, side: str, rotation: Array) -> Array:
     """Return the turn that sets a foot as it is when its ankle is lowest, pointing ahead."""
-    foot, toe = motion.skeleton[f"{side}-foot"], _front_of_foot(motion.skeleton, side)
+    foot = motion.skeleton[f"{side}-foot"]
+    toe = _front_of_foot(motion.skeleton, side)
     if toe is None:
         return quat.IDENTITY
     at = motion.world.positions

@@ -69,7 +69,9 @@ def nearest(passage: Motion, clips: Sequence[bytes]) -> list[tuple[float, float]
         shared = sum(products[:, step, step : step + count] for step in range(size))
         window = squares[size : size + count] - squares[:count]
         costs[:, start : start + count] = own + window - 2 * shared
-    found, start, least = [], 0, costs.min(0)
+    found = []
+    start = 0
+    least = costs.min(0)
     for clip in clips:
         if (places := len(clip) // WIDTH - size + 1) > 0:
             at = int(least[start : start + places].argmin())

@@ -87,7 +87,8 @@ def _fits(ours: Array, theirs: Array, copy: Motion, source: Motion) -> Iterator[
             continue
         if (error := _error(own_shapes[inner], interpolate(shapes, frames))) is None:
             continue
-        first, last = max(frames[0] - skipped * step, 0), min(frames[-1] + step, len(source) - 1)
+        first = max(frames[0] - skipped * step, 0)
+        last = min(frames[-1] + step, len(source) - 1)
         is_whole = last - first >= len(source) - 2 - max(step, 1)
         in_place = _is_in_place(ours[inner], interpolate(theirs, frames))
         yield Copied(float(first), float(last), bool(is_whole), in_place, error)

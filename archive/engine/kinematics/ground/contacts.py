@@ -98,7 +98,8 @@ def contacts_on(motion: Motion, floor: Floor, levels: Array) -> Contacts:
 
 
 def _detected(motion: Motion, known: tuple[Floor, Array] | None = None) -> Contacts:
-    surface, dt = body_surface(motion.skeleton), motion.frame_time
+    surface = body_surface(motion.skeleton)
+    dt = motion.frame_time
     points = motion.per_frame(lambda part: surface.positions(part.world))
     velocity = blur(rate(_trunk(surface, points), dt), dt, 0.03)
     travel_speed = length(blur(velocity * FLAT, dt, 0.25))
@@ -111,7 +112,7 @@ def _detected(motion: Motion, known: tuple[Floor, Array] | None = None) -> Conta
 
     if known:
         floor, levels = known
-        heights = points[..., 1] - levels
+        heights: Array = points[..., 1] - levels
     else:
         floor, heights = _floor(surface, points, still)
     is_foot = surface.of(*FEET)

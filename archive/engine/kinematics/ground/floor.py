@@ -33,7 +33,8 @@ def fit_floor(soles: Array, resting: Mask) -> Floor:
     frames = np.flatnonzero(resting.any(1)) if resting.any() else np.arange(len(soles))
     lowest = soles[frames, least(np.where(resting, heights, heights + 1)[frames])]
     # A low start keeps a box or a stair from passing for the floor.
-    height, slope = float(np.percentile(lowest[:, 1], 15)), np.zeros(3)
+    height = float(np.percentile(lowest[:, 1], 15))
+    slope = np.zeros(3)
     for reach in np.array([3, 2, 1.5, 1, 1]) * ON_FLOOR_M:
         miss = (lowest[:, 1] - Floor(height, slope).under(lowest)) / reach
         weights = np.clip(1 - miss**2, 0, 1) ** 2 + 1e-9

@@ -44,7 +44,8 @@ def held(
 
     `stance_track(stance, frames)` gives the foot over some frames around one stance.
     """
-    count, release = len(planted), max(2, round(RELEASE_S / frame_time))
+    count = len(planted)
+    release = max(2, round(RELEASE_S / frame_time))
     shift, turn = np.zeros((count, 3)), np.zeros((count, 3))
     stances = spans(planted)
     for index, stance in enumerate(stances):
@@ -56,7 +57,8 @@ def held(
         weight = ease(1 - (stance.start - at) / landing) * ease(
             1 - (at - stance.stop + 1) / leaving
         )
-        wanted, now = stance_track(stance, frames), cut(free, frames)
+        wanted = stance_track(stance, frames)
+        now = cut(free, frames)
         change = quat.to_vector(quat.multiply(wanted.rotations, quat.inverse(now.rotations)))
         shift[frames] += weight[:, None] * (wanted.positions - now.positions)
         turn[frames] += weight[:, None] * change
@@ -107,7 +109,8 @@ def without_knee_pops(stood: Motion, before: Motion, share: Array) -> Motion:
     A nearly straight knee swings far for a small move of the foot, so the foot hardly notices.
     """
     legs = [joint for side in SIDES for joint in stood.skeleton.limb(side, LEG)]
-    own, rotations = before.rotations[:, legs], np.array(stood.rotations)
+    own = before.rotations[:, legs]
+    rotations = np.array(stood.rotations)
     change = quat.to_vector(quat.multiply(quat.inverse(own), rotations[:, legs]))
     change += share[:, None, None] * (blur(change, stood.frame_time, POP_S) - change)
     rotations[:, legs] = quat.multiply(own, quat.from_vector(change))
@@ -144,7 +147,8 @@ def gripping(
     `points` (frames, 3, 3) are where the foot's three points are now. While the foot is `down`,
     those with `weights` (frames - 1, 3) take `steps` (frames - 1, 3, 3) over the floor.
     """
-    foot, dt = track(motion, f"{side}-foot"), motion.frame_time
+    foot = track(motion, f"{side}-foot")
+    dt = motion.frame_time
     shares = weights / np.maximum(weights.sum(1, keepdims=True), TINY)
     slips = np.einsum("fp,fpa->fa", shares, (steps - np.diff(points, axis=0)) * FLAT)
 

@@ -40,7 +40,8 @@ class Surface:
 
 
 def body_surface(skeleton: Skeleton) -> Surface:
-    at, scale = skeleton.standing, skeleton.height / REFERENCE_HEIGHT_M
+    at = skeleton.standing
+    scale = skeleton.height / REFERENCE_HEIGHT_M
     points: list[tuple[str, int, Array, float]] = []
     for side in SIDES:
         ankle = skeleton[f"{side}-foot"]

@@ -57,7 +57,8 @@ def settle_body(
 
 def _stated(rig: JointTree, known: Mapping[str, str], pairs: Sequence[str]) -> dict[str, str]:
     """Return the joint that the user gives each role, or "" for a role that they take away."""
-    filed, stated = rig.as_filed.skeleton, {}
+    filed = rig.as_filed.skeleton
+    stated = {}
     skeleton = replace(filed, roles={role: filed.names.index(name) for role, name in known.items()})
     for pair in pairs:
         role, equals, joint = (part.strip() for part in pair.partition("="))
@@ -109,42 +110,34 @@ def _doubts(
 ) -> Iterator[Message]:
     unstated = [role for role in LIMB_ROLES if role not in stated]
     if found.is_odd and unstated:
-        yield (
-            Message(
-                "roles-guessed",
-                "The body is unsure: the joints that fit best are hardly shaped like a "
-                "person. Check them, and correct them with `role`.",
-            )
+        yield Message(
+            "roles-guessed",
+            "The body is unsure: the joints that fit best are hardly shaped like a "
+            "person. Check them, and correct them with `role`.",
         )
     elif rivals := [f"{role}={joint}" for role, joint in found.rivals.items() if role in unstated]:
-        yield (
-            Message(
-                "roles-guessed",
-                "The body is unsure: other joints fit almost as well ({rivals}). Check them, "
-                "and correct them with `role`.",
-                rivals=listed(rivals),
-            )
+        yield Message(
+            "roles-guessed",
+            "The body is unsure: other joints fit almost as well ({rivals}). Check them, "
+            "and correct them with `role`.",
+            rivals=listed(rivals),
         )
     if found.sides_are_guessed and "left-hip" in unstated:
-        yield (
-            Message(
-                "roles-guessed",
-                "Left and right are unsure: neither the feet, the knees nor the names tell "
-                "them apart. Check them, and correct them with `role`.",
-            )
+        yield Message(
+            "roles-guessed",
+            "Left and right are unsure: neither the feet, the knees nor the names tell "
+            "them apart. Check them, and correct them with `role`.",
         )
     sides = {joint: name.side for joint, name in zip(rig.skeleton.names, rig.names, strict=True)}
     for role in unstated:
         if sides.get(roles[role]) == (-1 if role.startswith("left") else 1):
-            yield (
-                Message(
-                    "roles-guessed",
-                    "Left and right contradict the names: by the body's shape, {joint} is the "
-                    "{role}. The file may be mirrored. If the names are right, correct it "
-                    "with `role`.",
-                    joint=roles[role],
-                    role=Term(role),
-                )
+            yield Message(
+                "roles-guessed",
+                "Left and right contradict the names: by the body's shape, {joint} is the "
+                "{role}. The file may be mirrored. If the names are right, correct it "
+                "with `role`.",
+                joint=roles[role],
+                role=Term(role),
             )
             break
 

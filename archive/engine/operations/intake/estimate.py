@@ -109,10 +109,8 @@ def apply(inputs: Inputs, p: EstimateParameters) -> Result:
     from archive.engine.readers.landmarks import unpack_landmarks
 
     landmarks, _ = unpack_landmarks(inputs.companions[0])
-    found, dt = (
-        estimate(landmarks, p.height_m, math.radians(p.field_of_view_deg)),
-        landmarks.frame_time,
-    )
+    found = estimate(landmarks, p.height_m, math.radians(p.field_of_view_deg))
+    dt = landmarks.frame_time
 
     def timed(spans: Sequence[slice]) -> list[dict[str, float]]:
         return [

@@ -136,7 +136,8 @@ def _as_body(motion: Motion, roles: dict[str, int], still: float) -> Motion:
 def resolve(inputs: Inputs, request: ImportRequest) -> ImportParameters:
     if request.format in MARKER_FORMATS:
         return _resolve_markers(inputs, request)
-    take, assumed = _take(inputs, request), []
+    take = _take(inputs, request)
+    assumed = []
     added: Literal["none", "root", "all"] = "all" if request.offsets == "add" else "none"
     if request.offsets is None and take.positioned and conventions.bones_collapse(take.motion):
         added = "all"
@@ -156,7 +157,8 @@ def resolve(inputs: Inputs, request: ImportRequest) -> ImportParameters:
     roles = {role: motion.skeleton.names.index(name) for role, name in body.roles.items()}
     motion = _as_body(motion, roles, 0.0)
     unit = request.unit or take.unit_m or UNITS["cm"]
-    up, first = request.up or "y", request.first_frame == "drop"
+    up = request.up or "y"
+    first = request.first_frame == "drop"
     if motion.skeleton.is_body:
         roles = dict(with_fingers(motion.skeleton).roles)
         if request.first_frame is None and (first := conventions.starts_with_calibration(motion)):
@@ -352,11 +354,13 @@ def apply(inputs: Inputs, parameters: ImportParameters) -> Result:
         report["dummy_root"] = f"{motion.skeleton.names[0]}, above {parameters.roles['pelvis']}"
     if motion.skeleton.is_body:
         report["body"] = body_report(motion.skeleton)
-    first, last = parameters.first_frame, len(motion) - 1
+    first = parameters.first_frame
+    last = len(motion) - 1
     time_map = [Stretch(0, 0, last, first, first + last, changed=False)]
     warnings = [w for w in take.warnings if w != UNSTATED_RATE or "fps" not in parameters.stated]
     if spikes := find_spikes(motion):
-        worst, dt = max(spikes, key=lambda spike: spike.size_m), motion.frame_time
+        worst = max(spikes, key=lambda spike: spike.size_m)
+        dt = motion.frame_time
         warnings.append(
             Message(
                 "spikes",

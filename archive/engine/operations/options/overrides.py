@@ -27,7 +27,8 @@ class Override(Frames):
 
 
 def resolve_overrides(motion: Motion, request: ContactRequest) -> tuple[Override, ...]:
-    parts, overrides = sorted(set(body_surface(motion.skeleton).parts)), []
+    parts = sorted(set(body_surface(motion.skeleton).parts))
+    overrides = []
     for text in request.contact:
         match = re.fullmatch(
             r"([a-z-]+)\s*=\s*(on|off)(?:[\s:,]+(\S+?)\s*-\s*(\S+))?", text.strip().lower()

@@ -9,7 +9,7 @@ from pydantic import Field, model_validator
 
 from archive.engine.edits import curves
 from archive.engine.edits.curves import Curve
-from archive.engine.edits.path import Route, arc_from, filled, find_route, lay_on, usual_level
+from archive.engine.edits.path import OwnPath, arc_from, filled, find_route, lay_on, usual_level
 from archive.engine.kinematics.vectors import FLAT, length
 from archive.engine.operations.base import Inputs, Operation, Result, in_place
 from archive.engine.operations.options.spellings import Number, Points
@@ -71,11 +71,12 @@ def resolve(inputs: Inputs, request: Path) -> Path:
     return request.model_copy(update={"level": level, "drawn_size": drawn_size})
 
 
-def _drawn(route: Route, path: Path) -> Curve:
+def _drawn(route: OwnPath, path: Path) -> Curve:
     if path.arc is not None:
         return arc_from(route, path.arc)
     if path.shape:
-        start, direction = route.curve.points[0], float(route.curve.headings[0])
+        start = route.curve.points[0]
+        direction = float(route.curve.headings[0])
         radius = (path.radius or 1) * (-1 if path.clockwise else 1)
         draw = curves.circle if path.shape == "circle" else curves.eight
         return draw(start, direction, radius)
@@ -95,7 +96,9 @@ def curve_through(drawn: Sequence[tuple[float, float]]) -> Curve:
 
 
 def apply(inputs: Inputs, path: Path) -> Result:
-    motion, level, time_map = inputs.motion, path.level or 0, in_place(inputs.motion)
+    motion = inputs.motion
+    level = path.level or 0
+    time_map = in_place(inputs.motion)
     route = find_route(motion, level)
     drawn = _drawn(route, path)
     if path.fill:

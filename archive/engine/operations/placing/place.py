@@ -29,7 +29,8 @@ class PlaceParameters(Record):
 
 
 def resolve(inputs: Inputs, request: PlaceRequest) -> PlaceParameters:
-    motion, at = inputs.motion, frame(inputs.motion, request.at)
+    motion = inputs.motion
+    at = frame(inputs.motion, request.at)
     x, _, z = motion.position("pelvis")[at]
     facing = math.degrees(motion.facing[at]) if request.facing is None else request.facing
     return PlaceParameters(position=request.position or (x, z), facing_deg=facing, frame=at)

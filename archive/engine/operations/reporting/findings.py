@@ -88,7 +88,9 @@ def fault_report(fault: Fault, check: Check, tried: bool = False) -> dict[str, A
 
 def _cure(fault: Fault, check: Check, tried: bool) -> dict[str, Any]:
     """Return the operation that would help, with what it should be asked for."""
-    dt, first, last = check.motion.frame_time, fault.frames.start, fault.frames.stop - 1
+    dt = check.motion.frame_time
+    first = fault.frames.start
+    last = fault.frames.stop - 1
 
     def retimed(factor: float) -> dict[str, Any]:
         keys = [f"{first}f={first}f"] if first else []

@@ -54,7 +54,8 @@ class DragParameters(Record):
 
 def resolve(inputs: Inputs, request: DragRequest) -> DragParameters:
     motion, skeleton = inputs.motion, inputs.motion.skeleton
-    joint, key = skeleton.find(request.joint), frame(motion, request.at)
+    joint = skeleton.find(request.joint)
+    key = frame(motion, request.at)
     known = [role for role in DRAGGABLE if role in skeleton.roles]
     if not (roles := [role for role in known if skeleton[role] == joint]):
         raise ArchiveError(
@@ -94,7 +95,8 @@ def resolve(inputs: Inputs, request: DragRequest) -> DragParameters:
 
 
 def apply(inputs: Inputs, p: DragParameters) -> Result:
-    motion, by = inputs.motion, np.array(p.by)
+    motion = inputs.motion
+    by = np.array(p.by)
     drag = Drag(p.first, p.key, p.last, by, p.sigma_frames, NORMALS.get(p.plane or ""))
     dragged = drag_part(motion, p.role, drag)
     # An elbow or a knee moves on a sphere, so it nearly always misses by a little.

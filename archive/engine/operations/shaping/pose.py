@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import BeforeValidator, Field, model_validator
 
 from archive.engine.edits.blend import part_joints
-from archive.engine.edits.pose import Key, displace
+from archive.engine.edits.pose import ChangeKey, displace
 from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.body.hands import with_fingers
 from archive.engine.kinematics.body.ik_helpers import find_helpers
@@ -90,7 +90,9 @@ class PoseParameters(Record):
 
 
 def resolve(inputs: Inputs, request: PoseRequest) -> PoseParameters:
-    motion, skeleton, keys = inputs.motion, with_fingers(inputs.motion.skeleton), []
+    motion = inputs.motion
+    skeleton = with_fingers(inputs.motion.skeleton)
+    keys = []
     asked = [key for key in (request, *request.key) if key.changes_something]
     if not asked:
         raise ArchiveError(
@@ -143,11 +145,11 @@ def resolve(inputs: Inputs, request: PoseRequest) -> PoseParameters:
 
 def apply(inputs: Inputs, parameters: PoseParameters) -> Result:
     motion = inputs.motion
-    turns: dict[int, list[Key]] = defaultdict(list)
-    shifts: list[Key] = []
+    turns: dict[int, list[ChangeKey]] = defaultdict(list)
+    shifts: list[ChangeKey] = []
     for key in parameters.keys:
         keys = shifts if key.joint is None else turns[motion.skeleton.names.index(key.joint)]
-        keys.append(Key(key.frame, key.fade, np.array(key.change)))
+        keys.append(ChangeKey(key.frame, key.fade, np.array(key.change)))
     edited, inside = displace(motion, turns, shifts)
     kept = () if parameters.free_feet else SIDES
     footing = keep_feet(motion, edited, find_contacts(motion), kept, inside)

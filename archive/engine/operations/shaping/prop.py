@@ -100,7 +100,8 @@ def resolve(inputs: Inputs, request: PropRequest) -> PropParameters:
 
 
 def apply(inputs: Inputs, p: PropParameters) -> Result:
-    motion, prop = inputs.motion, Prop(p.prop, p.mass_kg, p.size_m / 2)
+    motion = inputs.motion
+    prop = Prop(p.prop, p.mass_kg, p.size_m / 2)
     if p.on is None:
         return Result(without(motion, prop), in_place(motion, []))
     offset = None if p.offset is None else np.array(p.offset)
@@ -110,7 +111,9 @@ def apply(inputs: Inputs, p: PropParameters) -> Result:
 
 
 def _warnings(motion: Motion, prop: Prop, p: PropParameters) -> list[Message]:
-    centres, dt, warnings = prop_positions(motion, prop), motion.frame_time, []
+    centres = prop_positions(motion, prop)
+    dt = motion.frame_time
+    warnings = []
     inside = ball_depth(motion, centres, prop.radius_m)
     if inside.max() > PROP_M:
         advice = (

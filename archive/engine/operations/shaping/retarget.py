@@ -11,7 +11,8 @@ from archive.engine.operations.reporting.reports import (
 
 
 def apply(inputs: Inputs, _: NoOptions) -> Result:
-    motion, skeleton = inputs.motion, inputs.motions[1].skeleton
+    motion = inputs.motion
+    skeleton = inputs.motions[1].skeleton
     footing = retarget(motion, skeleton)
     report, warnings = footing_report(footing)
     warnings += collision_warnings(footing.motion, motion) + finger_warnings(motion, skeleton)

@@ -17,14 +17,14 @@ from archive.engine.records import AnyCase, Record
 from archive.errors import ArchiveError
 from archive.messages import Message, Term
 
-Part = Literal["arms", "left-arm", "right-arm", "upper-body", "head", "legs"]
+BlendedPart = Literal["arms", "left-arm", "right-arm", "upper-body", "head", "legs"]
 NOTICEABLE_TEMPO = 1.25
 
 
 class Blend(Record):
     share: Annotated[float, Field(ge=0, le=1)] | None = None
     """How much of SECOND, from 0 to 1. Half, or all of a `part`, if not given."""
-    part: Annotated[Part, AnyCase] | None = None
+    part: Annotated[BlendedPart, AnyCase] | None = None
     """Take only this part from SECOND. The legs bring the pelvis and the travel with them."""
     timing: Annotated[Literal["align", "stretch", "loop"], AnyCase] | None = None
     """Match like poses (the default for takes), stretch SECOND evenly to FIRST's length (the
@@ -62,7 +62,9 @@ def _looped(motion: Motion, frames: int) -> tuple[Motion, list[Stretch]]:
 
 
 def apply(inputs: Inputs, parameters: Blend) -> Result:
-    (a, b), share, warnings = inputs.motions, parameters.share or 0.0, list[Message]()
+    a, b = inputs.motions
+    share = parameters.share or 0.0
+    warnings = list[Message]()
     even = np.linspace(0, len(b) - 1, len(a))
     matched = align_in_time(a, b) if parameters.timing == "align" else even
     if parameters.part is None:

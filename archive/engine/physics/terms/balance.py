@@ -28,10 +28,13 @@ class Balance(BodyTerm):
     Every array covers the inner samples.
     """
 
-    corrects, dynamic = ("balance",), True
+    corrects = ("balance",)
+    dynamic = True
 
     def __init__(self, problem: Problem) -> None:
-        check, contacts, samples = problem.check, problem.check.contacts, problem.samples
+        check = problem.check
+        contacts = problem.check.contacts
+        samples = problem.samples
         was_off = gap_to_support(
             check.zmp[samples], contacts.points[samples], contacts.in_contact[samples]
         ).distance

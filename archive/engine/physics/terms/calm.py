@@ -33,7 +33,8 @@ def _steady(state: BodyState) -> Array:
 
 
 def _d_pitch_roll(state: BodyState) -> Array:
-    links, shares = state.links, state.links.shares[EARLY] * _steady(state) / state.step
+    links = state.links
+    shares = state.links.shares[EARLY] * _steady(state) / state.step
     arms = links.centres - links.centre[:, None]
     early = -state.d_swept(shares, arms[LATE], links.spokes[LATE], EARLY)
     late = state.d_swept(shares, arms[EARLY], links.spokes[EARLY], LATE)
@@ -42,7 +43,9 @@ def _d_pitch_roll(state: BodyState) -> Array:
 
 def _calmable(problem: Problem) -> Array:
     """Return weights (samples - 1,): 1 on the ground, 0 in flight, spins, flips and take-offs."""
-    check, motion, dt = problem.check, problem.check.motion, problem.check.motion.frame_time
+    check = problem.check
+    motion = problem.check.motion
+    dt = problem.check.motion.frame_time
     spinning = np.abs(blur(rate(motion.facing, dt), dt, 0.1)) > SPIN_RAD_S
     flipping = length(check.momentum * FLAT) > FLIP_M2_S
     spared = widen(spinning | flipping, motion.frames_in(TAKE_OFF_S))
@@ -81,7 +84,8 @@ class Calm(BodyTerm):
     dynamic = True
 
     def __init__(self, problem: Problem) -> None:
-        self.weights, self.calm = _calmable(problem), problem.options.calm
+        self.weights = _calmable(problem)
+        self.calm = problem.options.calm
 
     @staticmethod
     def applies(problem: Problem) -> bool:

@@ -32,10 +32,13 @@ class NoCollision(BodyTerm):
     Legs pass each other between two samples, so each pair is judged at its worst frame there.
     """
 
-    corrects, one_sided = ("collision",), True
+    corrects = ("collision",)
+    one_sided = True
 
     def __init__(self, problem: Problem) -> None:
-        check, model, stride = problem.check, problem.model, problem.stride
+        check = problem.check
+        model = problem.model
+        stride = problem.stride
         self.capsules = capsules = capsules_of(problem.dofs.skeleton)
         self.at_rest = capsules.axes(model.motion.world)
         near = np.flatnonzero(capsules.overlaps(model.motion.world).depth.max(0) > -WITHIN_REACH_M)
@@ -73,10 +76,8 @@ class NoCollision(BodyTerm):
         )
         # Each anchor's share of the gap, as a force along the normal and its moment.
         forces = shares[..., None] * overlaps.normal[worst][:, None]
-        anchors, moves = (
-            capsules.anchors(state.motion.world),
-            state.model.dofs.moves(capsules.joints),
-        )
+        anchors = capsules.anchors(state.motion.world)
+        moves = state.model.dofs.moves(capsules.joints)
         rows = np.zeros((len(beyond), len(self.pairs), 2, state.change.shape[1]))
         for later, weight in enumerate((1 - self.shares[between], self.shares[between])):
             spin, drift = (twist[at + later] for twist in state.twists)

@@ -75,7 +75,8 @@ def _aside(check: Check) -> Array:
 
     That is all the lean there is to add. A capture gets it only if the point is outside its feet.
     """
-    dt, needed = check.motion.frame_time, length(check.over_a_stride(check.outside))
+    dt = check.motion.frame_time
+    needed = length(check.over_a_stride(check.outside))
     needed = ease(needed / SOLE_RADIUS_M)
     if margins := check.margins:
         needed = np.maximum(needed, blur(margins.edited, dt, STRIDE_SIGMA_S))
@@ -139,7 +140,8 @@ class KeepSteps(BodyTerm):
     """Where the footsteps are planned already, a foot in the air keeps near its planned track."""
 
     def __init__(self, problem: Problem) -> None:
-        self.feet, self.wanted = problem.model.surface.of(*FEET), _dropped(problem)
+        self.feet = problem.model.surface.of(*FEET)
+        self.wanted = _dropped(problem)
 
     @staticmethod
     def applies(problem: Problem) -> bool:
@@ -164,16 +166,15 @@ class AboveFloor(BodyTerm):
     one_sided = True
 
     def __init__(self, problem: Problem) -> None:
-        contacts, count = problem.check.contacts, len(problem.flight) - 1
+        contacts = problem.check.contacts
+        count = len(problem.flight) - 1
         # A foot that swings stays clear, or it would skim the floor once the body leans.
         swinging = ~contacts.in_contact & contacts.surface.of(*FEET) & problem.goals.dynamics
         heights = (contacts.heights - CLEAR_M * swinging)[:, problem.near]
         # The last two samples also answer for the frames after them.
         between = np.arange(max(len(heights) - (count - 1) * problem.stride, problem.stride + 1))
-        frames, self.shares = (
-            np.arange(count)[:, None] * problem.stride + between,
-            between / problem.stride,
-        )
+        frames = np.arange(count)[:, None] * problem.stride + between
+        self.shares = between / problem.stride
         self.frames = np.minimum(frames, len(heights) - 1)
         room = np.maximum(heights[self.frames], 0)
         room[:-1, problem.stride + 1 :] = np.inf

@@ -31,7 +31,8 @@ class StayClose(BodyTerm):
 
     def __init__(self, problem: Problem) -> None:
         # In a running step the legs must be free to move aside.
-        leaping, parts = problem.leaping[problem.samples], problem.dofs.parts
+        leaping = problem.leaping[problem.samples]
+        parts = problem.dofs.parts
         scale = np.where(np.outer(leaping, ~np.isin(parts, ("shift", "pelvis"))), IN_THE_AIR, 1)
         scale = scale * (INVENTED if problem.goals.invented else 1)
         self.weights: Array = 1 / (scale * [CHANGE[part] for part in parts])

@@ -19,7 +19,9 @@ def _airborne(problem: Problem) -> Mask:
 
 
 class FreeFall(BodyTerm):
-    corrects, stiff, dynamic = ("free fall",), True, True
+    corrects = ("free fall",)
+    stiff = True
+    dynamic = True
 
     def __init__(self, problem: Problem) -> None:
         self.airborne = _airborne(problem)
@@ -36,7 +38,9 @@ class FreeFall(BodyTerm):
 
 
 class ConstantMomentum(BodyTerm):
-    corrects, stiff, dynamic = ("angular momentum",), True, True
+    corrects = ("angular momentum",)
+    stiff = True
+    dynamic = True
 
     def __init__(self, problem: Problem) -> None:
         self.airborne = _airborne(problem)

@@ -13,7 +13,9 @@ FORCE_NOISE_M_S2 = 0.8  # what filtering alone leaves outside the friction cone 
 
 
 class Friction(BodyTerm):
-    corrects, one_sided, dynamic = ("friction",), True, True
+    corrects = ("friction",)
+    one_sided = True
+    dynamic = True
 
     def __init__(self, problem: Problem) -> None:
         check, samples = problem.check, problem.samples

@@ -35,7 +35,8 @@ def _bends(problem: Problem, joints: list[tuple[int, str]]) -> tuple[Array, Arra
 class HingeRange(BodyTerm):
     """Keeps knees and elbows in range. Each has one DOF, so its range is a pair of bounds."""
 
-    corrects, one_sided = ("joint range",), True
+    corrects = ("joint range",)
+    one_sided = True
 
     def __init__(self, problem: Problem) -> None:
         hinges = _limited(problem, hinges=True)
@@ -57,7 +58,8 @@ class HingeRange(BodyTerm):
 
 
 class BallRange(BodyTerm):
-    corrects, one_sided = ("joint range",), True
+    corrects = ("joint range",)
+    one_sided = True
 
     def __init__(self, problem: Problem) -> None:
         balls = _limited(problem, hinges=False)

@@ -33,14 +33,16 @@ class LeastTorque(BodyTerm):
         return second_difference(state.links.centres, state.step) + state.model.gravity * UP
 
     def residuals(self, state: BodyState) -> Array:
-        links, places = state.links, state.motion.world.positions[NOW, self.loads.joints]
+        links = state.links
+        places = state.motion.world.positions[NOW, self.loads.joints]
         inner = Links(links.shares[NOW], links.centres[NOW], links.spokes[NOW])
         turning = second_difference(links.spokes, state.step)
         torques = self.loads.torques(inner, self._felt(state), turning, places)
         return np.asarray(torques * self.weights[:, None]).reshape(len(places), -1)
 
     def jacobian(self, state: BodyState) -> Array:
-        loads, places = self.loads, state.motion.world.positions[:, self.loads.joints]
+        loads = self.loads
+        places = state.motion.world.positions[:, self.loads.joints]
         shares = loads.weights * state.links.shares[NOW, None]
         rows = np.stack(
             [state.d_moment_of(shares[:, j], places[NOW, j]) for j in range(len(loads.joints))], 1

@@ -38,12 +38,17 @@ def read_amc(data: bytes, skeleton_file: bytes, encoding: str = "utf-8") -> Take
         raise error.within(Phrase("In its skeleton")) from None
     rows, fps, radians, warnings = _frames(decode(data, encoding), asf)
     frames = len(next(iter(rows.values())))
-    names, parents, offsets, ends = list[str](), list[int](), list[Array](), set()
-    rotations, translations = [], dict[int, Array]()
+    names = list[str]()
+    parents = list[int]()
+    offsets = list[Array]()
+    ends = set()
+    rotations = []
+    translations = dict[int, Array]()
     pending = [("root", -1, asf.root_position)]
     while pending:
         name, parent, offset = pending.pop()
-        bone, joint = asf.bones[name], len(names)
+        bone = asf.bones[name]
+        joint = len(names)
         channels = dict(zip(bone.dofs, rows[name].T, strict=True)) if name in rows else {}
         frame = in_order(bone.axis_order, bone.axis * asf.radians_a_unit)
         outer = frame if joint else asf.root_orientation
@@ -91,7 +96,9 @@ def _frames(text: str, asf: Asf) -> tuple[dict[str, Array], float | None, float,
     """Return each bone's values (frames, dofs), any frame rate, the angles' unit, and warnings."""
     limits.check_motion_size(sum(1 for _ in FRAME_NUMBER.finditer(f"\n{text}")), len(asf.bones))
     frames: list[tuple[int, dict[str, list[float]]]] = []
-    fps, radians, last = None, asf.radians_a_unit, None
+    fps = None
+    radians = asf.radians_a_unit
+    last = None
     for line, (first, *rest) in statements(text):
         if first.startswith(":"):
             radians = {":degrees": np.pi / 180, ":radians": 1.0}.get(first.lower(), radians)
@@ -128,7 +135,8 @@ def _frames(text: str, asf: Asf) -> tuple[dict[str, Array], float | None, float,
             )
     if not frames or not frames[0][1]:
         raise ArchiveError("no-frames", "The file has no frames. Export the take again.")
-    moving, warnings = frames[0][1].keys(), []
+    moving = frames[0][1].keys()
+    warnings = []
     if frames[-1][1].keys() < moving:
         warnings.append(
             Message(

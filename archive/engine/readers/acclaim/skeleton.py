@@ -20,7 +20,7 @@ SPACE = re.compile(r"[()]|(?<!\d),|,(?!\d)")
 
 
 @dataclass
-class Bone:
+class AsfBone:
     name: str = ""
     direction: Array = field(default_factory=lambda: np.zeros(3))
     length: float = 0.0
@@ -33,7 +33,7 @@ class Bone:
 
 @dataclass(frozen=True)
 class Asf:
-    bones: dict[str, Bone]
+    bones: dict[str, AsfBone]
     root_position: Array
     root_orientation: Array
     """(4,): with the position, an offset to the whole motion."""
@@ -79,9 +79,11 @@ def numbers(words: list[str], count: int, line: int) -> list[float]:
 
 
 def read_asf(text: str) -> Asf:
-    root = bone = Bone("root")
+    root = bone = AsfBone("root")
     bones, links = [root], []
-    section, scale, radians = "", 1.0, np.pi / 180
+    section = ""
+    scale = 1.0
+    radians = np.pi / 180
     position, orientation = np.zeros(3), np.zeros(3)
     for line, (first, *rest) in statements(text):
         key = first.lower()
@@ -101,7 +103,7 @@ def read_asf(text: str) -> Asf:
             _set(root, key, rest, line)
         elif section == ":bonedata" and key == "begin":
             limits.check_motion_size(0, len(bones) + 1)
-            bone = Bone()
+            bone = AsfBone()
             bones.append(bone)
         elif section == ":bonedata" and bone is not root:
             _set(bone, key, rest, line)
@@ -130,7 +132,7 @@ def read_asf(text: str) -> Asf:
     return Asf(named, position, turn, INCH_M / scale, radians)
 
 
-def _set(bone: Bone, key: str, words: list[str], line: int) -> None:
+def _set(bone: AsfBone, key: str, words: list[str], line: int) -> None:
     if key == "name":
         bone.name = " ".join(words)
     elif key == "direction":

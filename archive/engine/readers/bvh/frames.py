@@ -8,7 +8,7 @@ import numpy as np
 
 from archive.engine import limits
 from archive.engine.kinematics.vectors import Array
-from archive.engine.readers.bvh.hierarchy import Node
+from archive.engine.readers.bvh.hierarchy import BvhNode
 from archive.engine.readers.text import LARGEST_VALUE, number
 from archive.errors import ArchiveError
 from archive.messages import Message
@@ -20,7 +20,7 @@ FRAME_TIMES_S = (1e-5, 60.0)
 
 
 def read_frames(
-    text: str, start: int, first_line: int, nodes: list[Node]
+    text: str, start: int, first_line: int, nodes: list[BvhNode]
 ) -> tuple[Array, float, list[Message]]:
     """Read the rows (frames, channels), the frame time and any warnings, from `start` on."""
     if not (header := HEADER.match(text, start)):
@@ -93,7 +93,8 @@ def _lines_a_frame(body: str, width: int) -> int:
 def _rows(
     filled: list[tuple[int, str]], period: int, labels: list[str]
 ) -> tuple[Array, list[Message]]:
-    width, warnings = len(labels), []
+    width = len(labels)
+    warnings = []
     frames = [row for _, row in filled]
     if period > 1:
         frames = [" ".join(frames[i : i + period]) for i in range(0, len(frames), period)]
@@ -114,7 +115,8 @@ def _rows(
         if rows.shape[1] == width and -LARGEST_VALUE < rows.min() <= rows.max() < LARGEST_VALUE:
             return rows, warnings
     for index, frame in enumerate(frames):
-        line, words = filled[index * period][0], frame.split()
+        line = filled[index * period][0]
+        words = frame.split()
         if len(words) != width:
             raise ArchiveError(
                 "wrong-row-length",

@@ -14,7 +14,7 @@ STATEMENT = re.compile(r"[{}]|(?:(?![ \t]+(?:OFFSET|CHANNELS)[ \t]+[-+.\d])[^{}\
 
 
 @dataclass
-class Node:
+class BvhNode:
     name: str
     parent: int
     line: int
@@ -24,9 +24,9 @@ class Node:
     """Axis and kind, such as ("X", "rotation"), in the file's order."""
 
 
-def read_hierarchy(text: str) -> list[Node]:
+def read_hierarchy(text: str) -> list[BvhNode]:
     """Read the joints and End Sites of the text before MOTION, in the file's order."""
-    nodes: list[Node] = []
+    nodes: list[BvhNode] = []
     inside: list[int] = []
     awaits_brace, joints, line = False, 0, 1
     for line, statement in _statements(text):
@@ -100,9 +100,10 @@ def _statements(text: str) -> Iterator[tuple[int, str]]:
             yield line, statement
 
 
-def _node(statement: str, line: int, nodes: list[Node], inside: list[int]) -> Node:
+def _node(statement: str, line: int, nodes: list[BvhNode], inside: list[int]) -> BvhNode:
     word, *rest = statement.split(None, 1)
-    keyword, name = word.upper(), "".join(rest)
+    keyword = word.upper()
+    name = "".join(rest)
     if keyword == "ROOT" and inside:
         raise ArchiveError(
             "root-inside-joint",
@@ -120,12 +121,12 @@ def _node(statement: str, line: int, nodes: list[Node], inside: list[int]) -> No
     parent = inside[-1] if inside else -1
     if keyword == "END":
         own = re.sub(r"(?i)^site\s*", "", name)
-        return Node(own or f"{nodes[parent].name}.end", parent, line, is_end=True)
+        return BvhNode(own or f"{nodes[parent].name}.end", parent, line, is_end=True)
     if not name:
         raise ArchiveError(
             "unnamed-joint", "Line {line}: this {keyword} has no name.", line=line, keyword=keyword
         )
-    return Node(name, parent, line, is_end=False)
+    return BvhNode(name, parent, line, is_end=False)
 
 
 def _offset(words: list[str], line: int) -> tuple[float, ...]:
@@ -140,7 +141,7 @@ def _offset(words: list[str], line: int) -> tuple[float, ...]:
     return offset
 
 
-def _channels(words: list[str], line: int, node: Node) -> list[tuple[str, str]]:
+def _channels(words: list[str], line: int, node: BvhNode) -> list[tuple[str, str]]:
     channels = []
     for word in words[1:]:
         if not (match := CHANNEL.fullmatch(word)):

@@ -9,7 +9,7 @@ from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.skeleton import Skeleton
 from archive.engine.kinematics.vectors import Array
 from archive.engine.readers.bvh.frames import read_frames
-from archive.engine.readers.bvh.hierarchy import Node, read_hierarchy
+from archive.engine.readers.bvh.hierarchy import BvhNode, read_hierarchy
 from archive.engine.readers.take import Take, distinct, pick
 from archive.engine.readers.text import decode
 from archive.errors import ArchiveError
@@ -49,14 +49,17 @@ def read_bvh(data: bytes, encoding: str = "utf-8", root: str | None = None) -> T
         end_sites=frozenset(j for j, node in enumerate(nodes) if node.is_end),
     )
     # Joint, then component, then frame, so that each column is copied only once.
-    turns, columns = np.zeros((len(nodes), 4, len(rows))), rows.T
+    turns = np.zeros((len(nodes), 4, len(rows)))
+    columns = rows.T
     turns[:, 3] = 1
     translations: dict[int, Array] = {}
     positioned: dict[int, Array] = {}
     for joint, node in enumerate(nodes):
-        order, angles = "", []
+        order = ""
+        angles = []
         for axis, kind in node.channels:
-            values, column = columns[column], column + 1
+            values = columns[column]
+            column = column + 1
             if kind == "rotation":
                 order += axis
                 angles.append(values)
@@ -81,7 +84,7 @@ def read_bvh(data: bytes, encoding: str = "utf-8", root: str | None = None) -> T
     return Take(motion, tuple(warnings), positioned, root=root)
 
 
-def _chosen(nodes: list[Node], root: str | None) -> tuple[int, int, str | None]:
+def _chosen(nodes: list[BvhNode], root: str | None) -> tuple[int, int, str | None]:
     """Return where the wanted skeleton starts and stops among the nodes, and its name.
 
     The name is None if the file has only one.
@@ -92,7 +95,7 @@ def _chosen(nodes: list[Node], root: str | None) -> tuple[int, int, str | None]:
     return starts[index], [*starts, len(nodes)][index + 1], names[index] if starts[1:] else None
 
 
-def _distinct_names(nodes: list[Node], warnings: list[Message]) -> tuple[str, ...]:
+def _distinct_names(nodes: list[BvhNode], warnings: list[Message]) -> tuple[str, ...]:
     names = distinct([node.name for node in nodes])
     warnings += [
         Message(

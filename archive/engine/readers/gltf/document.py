@@ -63,7 +63,8 @@ def split(data: bytes) -> tuple[dict[str, Any], bytes]:
         return _of_version_2(json.loads(data)), b""
     version, _, size = struct.unpack_from("<III", data, 4)
     _of_version_2({"asset": {"version": version}})
-    (text,), own = struct.unpack_from(f"{size}s", data, 20), b""
+    (text,) = struct.unpack_from(f"{size}s", data, 20)
+    own = b""
     if data[24 + size : 28 + size].startswith(b"BIN"):
         (own_size,) = struct.unpack_from("<I", data, 20 + size)
         (own,) = struct.unpack_from(f"{own_size}s", data, 28 + size)
@@ -177,8 +178,11 @@ class Document:
         return values
 
     def _rows(self, place: dict[str, Any], kind: np.dtype[Any], shape: tuple[int, int]) -> Array:
-        view, start, row = place["bufferView"], place.get("byteOffset", 0), shape[1] * kind.itemsize
-        data, stride = self.view(view), self.item("bufferViews", view).get("byteStride") or row
+        view = place["bufferView"]
+        start = place.get("byteOffset", 0)
+        row = shape[1] * kind.itemsize
+        data = self.view(view)
+        stride = self.item("bufferViews", view).get("byteStride") or row
         if start < 0 or stride < row or start + stride * (shape[0] - 1) + row > len(data):
             raise ValueError(Phrase("an accessor does not fit buffer view {view}", view=view))
         with np.errstate(invalid="ignore"):

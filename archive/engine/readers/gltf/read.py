@@ -12,7 +12,7 @@ from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.vectors import Array, lerp, unit
 from archive.engine.readers.gltf.document import Document, index_in, well_formed
 from archive.engine.readers.gltf.scene import RESTING, rig_of
-from archive.engine.readers.nodes.key_times import Frames, frames_of
+from archive.engine.readers.nodes.key_times import FrameTimes, frames_of
 from archive.engine.readers.nodes.motion import still_take, take_of
 from archive.engine.readers.nodes.transform import Transform
 from archive.engine.readers.take import Take, distinct, pick
@@ -93,7 +93,7 @@ def _target(target: dict[str, Any]) -> tuple[Any, str]:
     return target.get("node"), target["path"]
 
 
-def _sampled(keys: Array, values: Array, mode: str, frames: Frames) -> Array:
+def _sampled(keys: Array, values: Array, mode: str, frames: FrameTimes) -> Array:
     """Sample a curve at the frames. Before its first key and after its last, it holds still."""
     if mode not in ("LINEAR", "STEP", "CUBICSPLINE"):
         raise ValueError(Phrase("{mode} is no interpolation", mode=str(mode)[:40]))

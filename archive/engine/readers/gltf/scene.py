@@ -7,7 +7,7 @@ import numpy as np
 
 from archive.engine.kinematics.vectors import Array, Indices
 from archive.engine.readers.gltf.document import SKIN_HELPER, Document, index_in
-from archive.engine.readers.nodes.rig import JointNodes, Node, Skin, find_rig
+from archive.engine.readers.nodes.rig import JointNodes, SceneNode, Skin, find_rig
 from archive.engine.readers.nodes.transform import Transform
 from archive.errors import ArchiveError
 from archive.messages import Phrase
@@ -28,7 +28,8 @@ class Influences(NamedTuple):
 
 def rig_of(document: Document, moving: Collection[int], root: str | None) -> JointNodes:
     """Find the skeleton among the skins' joints, or in a file with no skin the nodes that move."""
-    nodes, skins = document.json["nodes"], document.json.get("skins", [])
+    nodes = document.json["nodes"]
+    skins = document.json.get("skins", [])
     names = [str(node.get("name", f"node{i}")) for i, node in enumerate(nodes)]
     parents: dict[int, int] = {}
     for parent, node in enumerate(nodes):
@@ -45,7 +46,8 @@ def rig_of(document: Document, moving: Collection[int], root: str | None) -> Joi
     for each in influences(document):
         np.add.at(weights, np.array(skins[each.skin]["joints"])[each.joints], each.weights)
     scene = [
-        Node(names[i], parents.get(i, -1), _saved(node), weights[i]) for i, node in enumerate(nodes)
+        SceneNode(names[i], parents.get(i, -1), _saved(node), weights[i])
+        for i, node in enumerate(nodes)
     ]
     wearers = {node["skin"]: i for i, node in enumerate(nodes) if "skin" in node}
     bound = [

@@ -68,7 +68,9 @@ def read_c3d(data: bytes) -> Markers:
 
 
 def _markers(reader: Any, size: int) -> Markers:
-    header, count, scale = reader.header, reader.point_used, float(reader.point_scale)
+    header = reader.header
+    count = reader.point_used
+    scale = float(reader.point_scale)
     check_size(1, count)
     if count != header.point_count or not scale * header.scale_factor > 0:
         raise ValueError  # the two disagree about how a frame is laid out

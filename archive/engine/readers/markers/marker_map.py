@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from archive.engine.fitting.body import NAMES, Site
+from archive.engine.fitting.body import NAMES, BodySite
 from archive.engine.fitting.markers.labels import key_of, known_site
 from archive.engine.readers.toml_text import read_toml
 from archive.engine.records import Record
@@ -23,7 +23,7 @@ class _Place(Record):
     on_parent: bool = False
 
 
-def read_marker_map(data: bytes) -> dict[str, Site | None]:
+def read_marker_map(data: bytes) -> dict[str, BodySite | None]:
     """Read the site of each label. None stands for a marker that is to be left out."""
     try:
         document = read_toml(data)
@@ -38,12 +38,12 @@ def read_marker_map(data: bytes) -> dict[str, Site | None]:
         ).on_field("marker_map") from None
 
 
-def _site(label: str, value: Any) -> Site | None:
+def _site(label: str, value: Any) -> BodySite | None:
     if value == "":
         return None
     if isinstance(value, str):
         if key_of(value) in JOINTS:
-            return Site(JOINTS[key_of(value)], slack_m=CENTRE_SLACK_M)
+            return BodySite(JOINTS[key_of(value)], slack_m=CENTRE_SLACK_M)
         if site := known_site(value):
             return site
         raise ArchiveError(
@@ -69,4 +69,4 @@ def _site(label: str, value: Any) -> Site | None:
             at=place.at,
             joints=listed(JOINTS.values()),
         )
-    return Site(joint, place.offset, place.slack, place.on_parent and joint != NAMES[0])
+    return BodySite(joint, place.offset, place.slack, place.on_parent and joint != NAMES[0])

@@ -39,12 +39,14 @@ def read_trc(data: bytes, encoding: str = "utf-8") -> Markers:
         raise ArchiveError(
             "not-trc", "This is no TRC file: no line at its top starts with Frame# and Time."
         )
-    facts, labels = _facts(lines[:at]), _labels(_cells(lines[at], _separator(lines[at]))[2:])
+    facts = _facts(lines[:at])
+    labels = _labels(_cells(lines[at], _separator(lines[at]))[2:])
     rows = [(n, line) for n, line in enumerate(lines[at + 1 :], at + 2) if re.search(r"\w", line)]
     if rows and re.match(r"(?i)\W*x", rows[0][1]):  # X1 Y1 Z1
         rows = rows[1:]
     check_size(len(rows), len(labels))
-    separator, declared = _separator(rows[0][1]), number(facts.get("numframes", ""))
+    separator = _separator(rows[0][1])
+    declared = number(facts.get("numframes", ""))
     if not text.endswith("\n") and len(rows) < declared - 1:
         raise ArchiveError(
             "cut-off",
@@ -144,7 +146,8 @@ def _clock(
 ) -> tuple[Indices, float | None, list[Message]]:
     """Return each row's frame from 0, the frame time, and any warning. A missing row is a gap."""
     with np.errstate(all="ignore"):
-        steps, times = np.diff(numbers, prepend=numbers[0] - 1), times - times[0]
+        steps = np.diff(numbers, prepend=numbers[0] - 1)
+        times = times - times[0]
         if (wrong := ~((steps >= 1) & (steps < 2**31) & (steps % 1 == 0))).any():
             raise ArchiveError(
                 "frame-gap",

@@ -19,18 +19,19 @@ MOST_FRAMES_APART = 3  # how far apart the two closest keys of a thinned curve m
 ODD_SHARE = 0.1  # of the curves; so few do not set the rate
 
 
-class Frames(NamedTuple):
+class FrameTimes(NamedTuple):
     times: Array
     frame_time: float
     warnings: tuple[Message, ...] = ()
 
 
-def frames_of(curves: Sequence[Array], least_fps: float = 1.0) -> Frames:
+def frames_of(curves: Sequence[Array], least_fps: float = 1.0) -> FrameTimes:
     """Choose even times over all the keys, at the lowest rate that nearly all curves fit.
 
     Exporters drop the keys that a straight line can stand in for, so keys need not be even.
     """
-    first, last = min(times[0] for times in curves), max(times[-1] for times in curves)
+    first = min(times[0] for times in curves)
+    last = max(times[-1] for times in curves)
     limits.check_motion_size(last - first, 1)
     counts = Counter(times.tobytes() for times in curves if len(times) > 2)
     counts = counts or Counter(times.tobytes() for times in curves if len(times) > 1)
@@ -41,7 +42,8 @@ def frames_of(curves: Sequence[Array], least_fps: float = 1.0) -> Frames:
     def off_frame(fps: float) -> int:
         return sum(count for times, count, _ in gridded if not _fits(times, fps))
 
-    fps, on_grid = _usual_rate(keyed), sum(count for _, count, _ in gridded)
+    fps = _usual_rate(keyed)
+    on_grid = sum(count for _, count, _ in gridded)
     total = max(on_grid, sum(count for times, count in keyed if _is_dense(times)))
     odd = max(ODD_SHARE * total, 1) if total > 2 else 0
     if on_grid > odd:
@@ -65,7 +67,7 @@ def frames_of(curves: Sequence[Array], least_fps: float = 1.0) -> Frames:
         fps=fps,
     )
     times = first + np.arange(round((last - first) * fps) + 1) / fps
-    return Frames(times, 1 / fps, (warning,) if between else ())
+    return FrameTimes(times, 1 / fps, (warning,) if between else ())
 
 
 def _uncut(times: Array) -> Array:

@@ -11,7 +11,7 @@ from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.skeleton import Skeleton
 from archive.engine.kinematics.vectors import Array, unit
-from archive.engine.readers.nodes.key_times import Frames
+from archive.engine.readers.nodes.key_times import FrameTimes
 from archive.engine.readers.nodes.rig import JointNodes, usable
 from archive.engine.readers.nodes.transform import Transform, is_invertible, rotation_of
 from archive.engine.readers.take import Take, distinct
@@ -55,16 +55,18 @@ def still_take(rig: JointNodes) -> Take:
             return rig.nodes[node].saved
         return Transform.of(np.linalg.inv(outer) @ rig.rest[node])
 
-    take = take_of(rig, resting, Frames(np.zeros(1), 1 / 30, (NO_ANIMATION,)))
+    take = take_of(rig, resting, FrameTimes(np.zeros(1), 1 / 30, (NO_ANIMATION,)))
     return replace(take, origin="edited")
 
 
-def take_of(rig: JointNodes, animated: Callable[[int], Transform], frames: Frames) -> Take:
+def take_of(rig: JointNodes, animated: Callable[[int], Transform], frames: FrameTimes) -> Take:
     """Make a take of a rig's animated nodes.
 
     What carries the skeleton is folded into its root, and scale into where the joints are.
     """
-    nodes, count, joint_of = rig.nodes, len(frames.times), joints_of(rig)
+    nodes = rig.nodes
+    count = len(frames.times)
+    joint_of = joints_of(rig)
     limits.check_motion_size(count, len(rig.order))
     carriers = {nodes[node].parent for node in rig.order} | set(rig.above)
     stretches = [(0.0, "")]
@@ -81,7 +83,8 @@ def take_of(rig: JointNodes, animated: Callable[[int], Transform], frames: Frame
         outer = _within(outer, placed(node, outer.strain))
     joints: list[tuple[str, int, Array, Array]] = []
     strains, resting = dict[int, Array](), dict[int, Array]()
-    ends, translations = set(), {}
+    ends = set()
+    translations = {}
     for node, joint in joint_of.items():
         parent = nodes[node].parent
         own = placed(node, strains[parent]) if joint else _within(outer, placed(node, outer.strain))
@@ -136,7 +139,9 @@ def _stretch(scale: Array, name: str) -> float:
 
 def _placed(transform: Transform, strain: Array) -> _Placed:
     """Place a node below a parent that has this strain."""
-    translation, turn, scale = transform.translation, unit(transform.rotation), transform.scale
+    translation = transform.translation
+    turn = unit(transform.rotation)
+    scale = transform.scale
     place = (strain @ translation[..., None])[..., 0]
     if np.ptp(np.abs(scale)) < ROUNDED_SCALE * np.abs(scale).max():
         scale = np.copysign(np.median(np.abs(scale)), scale[:1])
@@ -144,7 +149,8 @@ def _placed(transform: Transform, strain: Array) -> _Placed:
     signs = np.where(scale[0] < 0, -1.0, 1.0)
     signs = signs * signs.prod()
     if signs.min() < 0:
-        turn, scale = quat.multiply(turn, np.append(signs > 0, 0.0)), scale * signs
+        turn = quat.multiply(turn, np.append(signs > 0, 0.0))
+        scale = scale * signs
     if (strain != strain[:, :1, :1] * np.eye(3)).any():
         axes = quat.to_matrix(turn)
         strain = axes.swapaxes(1, 2) @ strain @ axes

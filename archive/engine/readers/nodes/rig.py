@@ -18,7 +18,7 @@ SAME_MATRIX = 1e-3  # well above the rounding of a chain of single-precision tra
 
 
 @dataclass(frozen=True)
-class Node:
+class SceneNode:
     name: str
     parent: int
     saved: Transform
@@ -36,7 +36,7 @@ class Skin:
 
 @dataclass(frozen=True)
 class JointNodes:
-    nodes: Sequence[Node]
+    nodes: Sequence[SceneNode]
     order: Sequence[int]
     """The skeleton's nodes, depth first."""
     skins: Sequence[Skin] = ()
@@ -142,7 +142,7 @@ def usable(transform: Transform, name: str) -> Transform:
 
 
 def find_rig(
-    nodes: Sequence[Node], bones: Collection[int], skins: Sequence[Skin], root: str | None
+    nodes: Sequence[SceneNode], bones: Collection[int], skins: Sequence[Skin], root: str | None
 ) -> JointNodes:
     """Find the skeleton that the user names, or the only one, or the only one that wears a skin."""
     chains = {bone: chain_to(nodes, bone) for bone in sorted(bones)}
@@ -161,7 +161,7 @@ def find_rig(
     return JointNodes(nodes, order, skins, names[which] if len(names) > 1 else None)
 
 
-def chain_to(nodes: Sequence[Node], node: int) -> list[int]:
+def chain_to(nodes: Sequence[SceneNode], node: int) -> list[int]:
     """List the nodes from the top of the scene down to this one."""
     chain = {node: None}
     while (node := nodes[node].parent) >= 0:

@@ -24,12 +24,14 @@ OFTEN = 0.2  # the share of its frames beyond which a marker's label is in doubt
 
 
 def fit_markers(file: Markers, fit: MarkerFit, unit_m: float, up: str, frame_time: float) -> Result:
-    body, source = fit.body, fit.source(len(file.points))
+    body = fit.body
+    source = fit.source(len(file.points))
     filed = with_y_up(file.points[:, [marker.column for marker in fit.placed]] * unit_m, up)
     points = relabelled(filed, source)
     motion = motion_of(body, fitted(body, points, frame_time), frame_time)
     errors = length(body.site_positions(motion.world) - points)
-    labels, gaps = [marker.label for marker in fit.placed], np.isnan(errors)
+    labels = [marker.label for marker in fit.placed]
+    gaps = np.isnan(errors)
     rejected = source == REJECTED
     swapped = ~rejected & (source != np.arange(len(labels)))
 
@@ -99,16 +101,14 @@ def _unseen_warnings(parts: dict[str, Mask], frame_time: float) -> Iterator[Mess
     if lost:
         longest = max((span for _, span in lost), key=lambda span: span.stop - span.start)
         names = terms(dict.fromkeys(part for part, _ in lost))
-        yield (
-            Message(
-                "markers-lost",
-                "These parts lose all their markers for a while, and their motion there is a "
-                "guess: {parts}. The longest gap is from {from_s:.2f}s to {to_s:.2f}s.",
-                parts=names,
-                from_s=longest.start * frame_time,
-                to_s=(longest.stop - 1) * frame_time,
-            ).during(longest.start * frame_time, (longest.stop - 1) * frame_time)
-        )
+        yield Message(
+            "markers-lost",
+            "These parts lose all their markers for a while, and their motion there is a "
+            "guess: {parts}. The longest gap is from {from_s:.2f}s to {to_s:.2f}s.",
+            parts=names,
+            from_s=longest.start * frame_time,
+            to_s=(longest.stop - 1) * frame_time,
+        ).during(longest.start * frame_time, (longest.stop - 1) * frame_time)
 
 
 def _label_warnings(
@@ -118,21 +118,17 @@ def _label_warnings(
         return some_of([labels[own] for own in np.flatnonzero(which).tolist()])
 
     if swapped.any():
-        yield (
-            Message(
-                "labels-swapped",
-                "Some markers had each other's labels, and were given back their own: {labels}. "
-                "'archive show' lists the spans.",
-                labels=named(swapped.sum(0) > 0),
-            )
+        yield Message(
+            "labels-swapped",
+            "Some markers had each other's labels, and were given back their own: {labels}. "
+            "'archive show' lists the spans.",
+            labels=named(swapped.sum(0) > 0),
         )
     often = rejected.sum(0) > OFTEN * filed.sum(0)
     if often.any():
-        yield (
-            Message(
-                "markers-rejected",
-                "These markers are often far from their place on the body, and were rejected "
-                "there: {labels}. If they sit elsewhere, say where with `marker-map`.",
-                labels=named(often),
-            )
+        yield Message(
+            "markers-rejected",
+            "These markers are often far from their place on the body, and were rejected "
+            "there: {labels}. If they sit elsewhere, say where with `marker-map`.",
+            labels=named(often),
         )

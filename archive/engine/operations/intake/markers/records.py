@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from archive.engine.fitting.body import MEASURES, Physique, Point, Site
+from archive.engine.fitting.body import MEASURES, BodySite, Offset, Physique
 from archive.engine.fitting.markers.fit import REJECTED
-from archive.engine.fitting.markers.labels import Marker
+from archive.engine.fitting.markers.labels import LabelledMarker
 from archive.engine.kinematics.signals import spans
 from archive.engine.kinematics.vectors import Indices
 from archive.engine.records import Record
@@ -19,7 +19,7 @@ class PlacedMarker(Record):
     """Among the file's markers, from 0."""
     label: str
     at: str
-    offset: Point
+    offset: Offset
     """As measured on this dancer, in metres."""
     slack_m: float
     on_parent: bool
@@ -37,7 +37,7 @@ class MarkerFit(Record):
 
     @property
     def body(self) -> Physique:
-        sites = tuple(Site(m.at, m.offset, m.slack_m, m.on_parent) for m in self.placed)
+        sites = tuple(BodySite(m.at, m.offset, m.slack_m, m.on_parent) for m in self.placed)
         scales = np.array([self.scales[measure] for measure in MEASURES])
         return Physique(sites, scales, np.array([site.offset for site in sites]))
 
@@ -51,7 +51,7 @@ class MarkerFit(Record):
 
 
 def placed_markers(
-    markers: Sequence[Marker], body: Physique, source: Indices
+    markers: Sequence[LabelledMarker], body: Physique, source: Indices
 ) -> tuple[PlacedMarker, ...]:
     return tuple(
         PlacedMarker(

@@ -36,7 +36,7 @@ class Asked(NamedTuple):
     """The unit, from the body's height in the file's own unit and the one that the file states."""
 
 
-class Settled(NamedTuple):
+class SettledMarkers(NamedTuple):
     subject: str | None
     """Where the file holds several."""
     unit_m: float
@@ -63,7 +63,7 @@ def some_of(labels: Sequence[str]) -> str:
     return ", ".join([*labels[:MOST_NAMED], *more])
 
 
-def settle(inputs: Inputs, asked: Asked) -> Settled:
+def settle(inputs: Inputs, asked: Asked) -> SettledMarkers:
     file = read_markers(asked.format, inputs.file, asked.encoding)
     with memory.within(limits.RESHAPING):
         limits.check_motion_size(len(file.points), TEMPLATE.joint_count)
@@ -106,7 +106,7 @@ def settle(inputs: Inputs, asked: Asked) -> Settled:
         placed=placed_markers(subject.markers, body, source),
         unused=unused,
     )
-    return Settled(subject.name or None, unit, up, frame_time, fit, assumed)
+    return SettledMarkers(subject.name or None, unit, up, frame_time, fit, assumed)
 
 
 def _subject(
