@@ -8,6 +8,7 @@ import pytest
 from archive import ArchiveError
 from archive.engine import limits
 from archive.exports.writers.bvh import write_bvh
+from archive.messages import Wording
 from tests.motions import CLEAN, DIALECTS, apart, edit, placed, read, run, stand_in
 
 EXPECTED = list(
@@ -16,6 +17,14 @@ EXPECTED = list(
 RIGHT = np.loadtxt(
     DIALECTS / "clean.positions.csv", delimiter=",", skiprows=1, usecols=(2, 3, 4)
 ).reshape(12, -1, 3)
+
+
+def as_option(name, given):
+    return f"--{name}" if given is None else f"--{name} {given}"
+
+
+with_options = Wording(setting=as_option)
+"""The table of dialects names settings as the command line does."""
 
 
 def joints(motion):
@@ -32,15 +41,16 @@ def assert_pybvh_agrees(path, motion):
 def test_every_dialect(row):
     data = (DIALECTS / row["file"]).read_bytes()
     if row["outcome"] == "refuse":
-        with pytest.raises(ArchiveError, match=re.compile(re.escape(row["message_has"]), re.I)):
+        with pytest.raises(ArchiveError) as refusal:
             run("import", file=data)
+        assert row["message_has"].lower() in with_options(refusal.value).lower()
         return
     result = run("import", file=data)
     frames = int(row["frames"])
     assert np.abs(joints(result.motion)[:, -21:] - RIGHT[:frames]).max() < 1e-4
     assert len(result.motion) == frames and result.motion.skeleton.is_body
     if row["outcome"] == "warn":
-        assert row["message_has"].lower() in " ".join(result.warnings).lower()
+        assert row["message_has"].lower() in " ".join(map(with_options, result.warnings)).lower()
     else:
         assert result.warnings == []
 

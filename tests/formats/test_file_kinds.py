@@ -58,8 +58,8 @@ def test_a_capture_with_the_wrong_suffix(shell, tmp_path):
     [
         (picture("pdf"), "a PDF"),
         (bytes(range(256)), "binary file"),
-        ("名称,舞者\n".encode("gbk"), "--encoding"),
-        ("name,一\n".encode("utf-16"), "--encoding"),
+        ("名称,舞者\n".encode("gbk"), "with 'encoding'"),
+        ("name,一\n".encode("utf-16"), "with 'encoding'"),
     ],
     ids=["pdf", "unknown", "gbk", "utf-16"],
 )

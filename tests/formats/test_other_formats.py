@@ -41,7 +41,7 @@ def test_the_roots_orientation_turns_the_whole_motion():
     ("amc", "cause"),
     [
         (AMC.replace(b"thigh 0 0", b"thigh 0"), "Line 4 needs 2"),
-        (AMC.replace(b"thigh 0 0", b"shin 0 0"), "--skeleton"),
+        (AMC.replace(b"thigh 0 0", b"shin 0 0"), "Check that 'skeleton' names"),
         (AMC.replace(b"\n2\n", b"\n5\n"), "frame 5 follows frame 1"),
         (b"", "no frames"),
     ],

@@ -101,9 +101,9 @@ def test_windows_that_are_solved_in_threads_give_the_same_motion(monkeypatch):
     monkeypatch.setattr(span, "WINDOW_S", bent.duration / 2.5)
     threads, solve_window = set(), span._solve_window
 
-    def noted(problem):
+    def noted(problems, pair_terms):
         threads.add(threading.get_ident())
-        return solve_window(problem)
+        return solve_window(problems, pair_terms)
 
     alone = edit("correct", bent)
     monkeypatch.setattr(span, "cpu_count", lambda: 3)

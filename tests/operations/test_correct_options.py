@@ -57,14 +57,15 @@ def test_an_impossible_jump_is_left_and_its_remedy_works():
     (fault,) = result.report["not_corrected"]
     assert fault["kind"] == "too long in the air" and apart(result.motion, slow).max() == 0
     assert any("frame rate" in warning for warning in result.warnings)
-    keys = [word for word in fault["remedy"].split() if "=" in word]
+    assert fault["cure"]["operation"] == "retime"
+    keys = fault["cure"]["key"]
     assert faults(edit("correct", edit("retime", slow, key=keys))) == []
 
 
 def test_a_turn_too_tight_for_friction_is_reported():
     result = run("correct", edit("path", edit("retime", stand_in("run"), speed=1.3), arc=0.8))
-    left = {fault["kind"]: fault["remedy"] for fault in result.report["not_corrected"]}
-    assert "retime" in left["friction"]
+    left = {fault["kind"]: fault["cure"] for fault in result.report["not_corrected"]}
+    assert left["friction"]["operation"] == "retime"
 
 
 @pytest.mark.parametrize("name", ["jump", "run"])

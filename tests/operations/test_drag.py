@@ -1,5 +1,3 @@
-import re
-
 import numpy as np
 import pytest
 
@@ -81,7 +79,8 @@ def test_an_unreachable_target_names_one_that_works():
     request = {"joint": "left-hand", "at": "2.4s", "sigma": "0.3s"}
     with pytest.raises(ArchiveError, match="cm short") as refusal:
         run("drag", stand_in("greeting"), by="2,0,0", **request)
-    nearest = re.search(r"--by=(\S+)\.", str(refusal.value))[1]
+    nearest = refusal.value.message.values["nearest"]
+    assert f"'by'={nearest}." in str(refusal.value)
     assert run("drag", stand_in("greeting"), by=nearest, **request).report["missed_at_key_cm"] < 1
 
 

@@ -160,7 +160,7 @@ def test_several_subjects_are_listed_and_one_is_picked():
     points, truth = take(frames=10)
     names = [f"{who}:{label}" for who in "AB" for label in GAIT] + ["Fan:Tip"]
     both = np.hstack([points, points + np.array([2, 0, 0]), points[:, :1]])
-    with pytest.raises(ArchiveError, match=r"subjects are A, B\. Pick one with --subject"):
+    with pytest.raises(ArchiveError, match=r"subjects are A, B\. Pick one with 'subject'"):
         fit(both, names)
     made = fit(both, names, subject="B")
     assert off_cm(made, truth + np.array([2, 0, 0])).max() < 3
@@ -172,11 +172,11 @@ def test_what_makes_no_body_is_refused_with_its_cause():
     points = take(frames=10)[0]
     with pytest.raises(ArchiveError, match="mirrored"):
         fit(points * [1, 1, -1])
-    with pytest.raises(ArchiveError, match=r"known marker set: M0, M1.*--marker-map"):
+    with pytest.raises(ArchiveError, match=r"known marker set: M0, M1.*'marker-map'"):
         fit(points, [f"M{n}" for n in range(len(GAIT))])
     with pytest.raises(ArchiveError, match="no frame with markers"):
         fit(points * np.nan)
-    with pytest.raises(ArchiveError, match="Check --unit"):
+    with pytest.raises(ArchiveError, match="Check 'unit'"):
         fit(points, unit="m")
     with pytest.raises(ArchiveError, match="do not make a body"):
         fit(np.random.default_rng(0).uniform(0, 1, points.shape))

@@ -54,7 +54,8 @@ def test_a_limb_takes_its_pose_from_another_clip():
 def test_a_standing_leg_stays_unless_it_is_let_go():
     request = {"joint": "left-hip", "at": "2s", "rotate": "-60,0,0"}
     held = run("pose", CLIP, **request)
-    assert feet_moved(held.motion) < 0.002 and "--free-feet" in held.warnings[0]
+    assert feet_moved(held.motion) < 0.002 and held.warnings[0].code == "foot-kept"
+    assert "'free-feet'" in held.warnings[0]
     assert feet_moved(edit("pose", CLIP, **request, free_feet=True)) > 0.5
 
 

@@ -63,7 +63,7 @@ def test_it_survives_every_edit(name, others, asked):
 
 def test_it_can_be_removed_and_a_new_one_needs_its_mass():
     assert not edit("prop", lantern(), remove=True).tracks
-    with pytest.raises(ArchiveError, match="--mass"):
+    with pytest.raises(ArchiveError, match="Add it with 'mass'"):
         run("prop", lantern(), prop="fan")
 
 
@@ -89,7 +89,7 @@ def test_a_gripped_lantern_is_in_the_palms_and_clear_of_the_body(on, size):
 def test_a_lantern_inside_the_dancer_is_warned_of_and_is_a_fault():
     result = run("prop", stand_in("sway-step"), mass=2, size=0.7, on="pelvis", offset="0,0.1,0.1")
     assert "inside the dancer" in result.warnings[0] and "prop in the body" in faults(result.motion)
-    with pytest.raises(ArchiveError, match="--grip puts"):
+    with pytest.raises(ArchiveError, match="'grip' puts"):
         run("prop", stand_in("sway-step"), mass=2, size=0.4, on="head", grip=True)
 
 

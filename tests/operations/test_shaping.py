@@ -149,7 +149,7 @@ def test_a_path_at_its_drawn_size_changes_the_stride_within_a_bound():
     result = run("path", STEP, through="0,0 0,2.7", drawn_size=True)
     assert result.report["ends_from_last_point_m"] < 0.05
     assert dragged(result.motion) < dragged(STEP) + 0.02
-    with pytest.raises(ArchiveError, match="--fill"):
+    with pytest.raises(ArchiveError, match="Use 'fill'"):
         run("path", STEP, through="0,0 0,4", drawn_size=True)
 
 
