@@ -31,15 +31,20 @@ def without(motion: Motion, prop: Prop) -> Motion:
 def carry(
     motion: Motion, prop: Prop, holder: str, span: slice, offset: Array | None, grip: bool = False
 ) -> Motion:
-    """`holder` is a role, `both-hands` or `floor`. A new prop rests on the floor outside the span.
+    """Let a holder carry a prop over a span. `holder` is a role, `both-hands` or `floor`.
+
+    A new prop rests on the floor outside the span.
 
     `offset` is from the holder to the prop's centre, in the holder's T-pose axes: the chest's for
     both hands, and the stage's for the floor. With `grip`, the arms are moved to hold it.
     """
     known = next((other for other in motion.props if other.name == prop.name), None)
-    roles = {"both-hands": [f"{side}-hand" for side in SIDES], "floor": [ON_STAGE]}.get(
-        holder, [holder]
-    )
+    if holder == "both-hands":
+        roles = [f"{side}-hand" for side in SIDES]
+    elif holder == "floor":
+        roles = [ON_STAGE]
+    else:
+        roles = [holder]
     frames = np.arange(len(motion))
 
     def held(before_s: float = HANDOVER_S, after_s: float = HANDOVER_S) -> Array:
@@ -49,7 +54,8 @@ def carry(
     inside = held()
     if grip:
         holding = gripped(motion, prop.radius_m, tuple(role.partition("-")[0] for role in roles))
-        motion, centre = mix(motion, holding.motion, inside), holding.centres
+        motion = mix(motion, holding.motion, inside)
+        centre = holding.centres
     else:
         centre = _centre(motion, prop, holder, span, offset, known)
     if holder == "floor" and known:  # it takes as long to get there as a ball does to roll
@@ -87,7 +93,7 @@ def _on_floor(motion: Motion, prop: Prop, points: Array) -> Array:
 def _centre(
     motion: Motion, prop: Prop, holder: str, span: slice, offset: Array | None, known: Prop | None
 ) -> Array:
-    """(frames, 3). With no offset, the prop just touches what holds it."""
+    """Return the prop's centre, (frames, 3). With no offset, it just touches what holds it."""
     if holder == "floor":
         place = prop_positions(motion, known)[span.start] if known else np.full(3, np.nan)
         if np.isnan(place).any():

@@ -10,14 +10,15 @@ from archive.engine.kinematics.vectors import Array
 
 
 def shared_joints(source: Skeleton, skeleton: Skeleton) -> dict[int, int]:
-    """For joints with no role, the source's one of the same name on the same body part."""
+    """Map each joint with no role to the source's joint of the same name on the same body part."""
     theirs = {label: joint for joint, label in _labels(source).items()}
     return {joint: theirs[label] for joint, label in _labels(skeleton).items() if label in theirs}
 
 
 def _labels(skeleton: Skeleton) -> dict[int, tuple[str, str]]:
     roles = {joint: role for role, joint in sorted(with_fingers(skeleton).roles.items())}
-    part, labels = dict[int, str](), {}
+    part = dict[int, str]()
+    labels = {}
     for joint in np.flatnonzero(skeleton.carries[skeleton["pelvis"]]).tolist():
         part[joint] = roles[joint] if joint in roles else part[skeleton.parents[joint]]
         if joint not in roles and joint not in skeleton.end_sites:
@@ -28,8 +29,12 @@ def _labels(skeleton: Skeleton) -> dict[int, tuple[str, str]]:
 def shifts_of(
     motion: Motion, skeleton: Skeleton, pairs: dict[int, int], scale: float
 ) -> dict[int, Array]:
-    """The translations of those that slide, such as a sword that is drawn. Bones do not."""
-    source, shifts = motion.skeleton, {}
+    """Return the translations of the paired joints that slide, such as a sword that is drawn.
+
+    Bones of the trunk and limbs are left out.
+    """
+    source = motion.skeleton
+    shifts = {}
     for joint, theirs in pairs.items():
         if theirs in motion.translations and not skeleton.trunk_and_limbs[joint]:
             axes = quat.multiply(

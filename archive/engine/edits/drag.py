@@ -33,11 +33,13 @@ class Dragged:
 
 
 def drag_part(motion: Motion, role: str, drag: Drag) -> Dragged:
-    contacts, (side, _, part) = find_contacts(motion), role.rpartition("-")
+    contacts = find_contacts(motion)
+    side, _, part = role.rpartition("-")
     move = displacement(motion.position(role), drag)
     if part == "foot":
         move = _by_footprints(motion, role, contacts, move, drag)
-    target, skeleton = motion.position(role) + move, motion.skeleton
+    target = motion.position(role) + move
+    skeleton = motion.skeleton
     if part in ("hand", "foot"):
         edited = reach(motion, side, ARM if part == "hand" else LEG, target)
     elif part in ("elbow", "knee"):
@@ -66,8 +68,9 @@ def _aim(motion: Motion, joint: int, role: str, target: Array, share: float) -> 
 
 
 def _swivel(motion: Motion, side: str, target: Array) -> Motion:
-    """Over a fixed foot, a knee can only go round the line from hip to ankle."""
-    hip, foot = motion.position(f"{side}-hip"), track(motion, f"{side}-foot")
+    """Swing a knee towards a target, round the line from hip to ankle, so that the foot stays."""
+    hip = motion.position(f"{side}-hip")
+    foot = track(motion, f"{side}-foot")
     axis = unit(foot.positions - hip)
     now, then = (rejection(p - hip, axis) for p in (motion.position(f"{side}-knee"), target))
     angle = np.arctan2(dot(cross(now, then), axis), dot(now, then) + STRAIGHT_KNEE_M**2)
@@ -76,8 +79,12 @@ def _swivel(motion: Motion, side: str, target: Array) -> Motion:
 
 
 def _by_footprints(motion: Motion, role: str, contacts: Contacts, move: Array, drag: Drag) -> Array:
-    """A planted foot does not slide: its footprint moves as a whole, or the foot lifts."""
-    foot, planted = track(motion, role), contacts.standing_on(role).copy()
+    """Return a foot's move (frames, 3), changed so that the foot does not slide while planted.
+
+    Its footprint moves as a whole, or the foot lifts.
+    """
+    foot = track(motion, role)
+    planted = contacts.standing_on(role).copy()
 
     def is_inside(stance: slice) -> bool:
         after_first = stance.start > drag.first or drag.first == 0
@@ -91,12 +98,12 @@ def _by_footprints(motion: Motion, role: str, contacts: Contacts, move: Array, d
                 dt = motion.frame_time
                 raise ArchiveError(
                     "drag-planted",
-                    "The {role} is planted from {start:.2f}s to {stop:.2f}s, so it would slide. "
+                    "The {role} is planted from {from_s:.2f}s to {to_s:.2f}s, so it would slide. "
                     "Put `from` and `to` outside that span, or also drag it up by at least "
                     "{lifted_m} m.",
                     role=Term(role),
-                    start=stance.start * dt,
-                    stop=(stance.stop - 1) * dt,
+                    from_s=stance.start * dt,
+                    to_s=(stance.stop - 1) * dt,
                     lifted_m=LIFTED_M,
                 )
 
@@ -107,12 +114,17 @@ def _by_footprints(motion: Motion, role: str, contacts: Contacts, move: Array, d
             else (stance.start + stance.stop) // 2
         )
         positions, rotations = cut(foot, frames)
-        return Pose(positions + move[at] * FLAT * is_inside(stance), rotations)
+        if is_inside(stance):
+            positions = positions + move[at] * FLAT
+        return Pose(positions, rotations)
 
     free = Pose(foot.positions + move, foot.rotations)
     move = held(free, planted, motion.frame_time, footprint).positions - foot.positions
     under_floor = np.minimum(move[:, 1] + np.maximum(contacts.clearance(role), 0), 0)
     frames = np.arange(len(motion))
-    span = ease((frames - drag.first) / 3 + (drag.first == 0))
-    span = span * ease((drag.last - frames) / 3 + (drag.last == len(motion) - 1))
+    span: Array = np.ones(len(motion))
+    if drag.first > 0:
+        span = span * ease((frames - drag.first) / 3)
+    if drag.last < len(motion) - 1:
+        span = span * ease((drag.last - frames) / 3)
     return np.asarray((move - np.outer(under_floor, UP)) * span[:, None])

@@ -45,7 +45,7 @@ class Gripped:
 
 
 def gripped(motion: Motion, radius: float, sides: tuple[str, ...]) -> Gripped:
-    """Two hands hold it between their palms. One carries it on its palm."""
+    """Move the arms to hold a ball: between the palms of two hands, or on the palm of one."""
     chest = motion.attitude("chest" if "chest" in motion.skeleton.roles else "pelvis")
     centres = _centres(motion, radius, sides, chest)
     for side in sides:
@@ -68,14 +68,19 @@ def _arm_length(motion: Motion, side: str) -> float:
 
 
 def _centres(motion: Motion, radius: float, sides: tuple[str, ...], chest: Array) -> Array:
-    """The ball lies on a ray from the shoulders towards the dance's hands.
+    """Return the ball's centres (frames, 3), on a ray from the shoulders to the dance's hands.
 
     It goes out along that ray until it is clear. Where the arms are too short for that, or the
     floor is in the way, the ray swings towards straight ahead.
     """
-    dt, origin, hold = motion.frame_time, _middle(motion, sides, "shoulder"), radius + WRIST_M
-    arm, hands = _arm_length(motion, sides[0]), _middle(motion, sides, "hand")
-    own = quat.rotate(quat.inverse(chest), hands + UP * hold * (len(sides) == 1) - origin)
+    dt = motion.frame_time
+    origin = _middle(motion, sides, "shoulder")
+    hold = radius + WRIST_M
+    arm = _arm_length(motion, sides[0])
+    hands = _middle(motion, sides, "hand")
+    if len(sides) == 1:  # the ball rests on top of the one hand
+        hands = hands + UP * hold
+    own = quat.rotate(quat.inverse(chest), hands - origin)
     x, y, z = blur(own, dt, HEAVY_S).T
     z = np.hypot(np.maximum(z, 0), hold)  # hands at the sides or behind still carry it in front
     widest = WIDEST_TWO if len(sides) == 2 else WIDEST_ONE
@@ -90,7 +95,8 @@ def _centres(motion: Motion, radius: float, sides: tuple[str, ...], chest: Array
         max((EASY_REACH * arm) ** 2 - (hold * np.cos(SLIP)) ** 2 / 2, 0)
     )
     balls, radii = capsules_of(motion.skeleton).spheres(motion.world)
-    balls, floor = balls - origin[:, None], find_contacts(motion).floor.under(origin)
+    balls = balls - origin[:, None]
+    floor = find_contacts(motion).floor.under(origin)
 
     def needed(way: Array) -> Array:
         along = dot(balls, way[:, None])
@@ -112,11 +118,17 @@ def _centres(motion: Motion, radius: float, sides: tuple[str, ...], chest: Array
 def _holding(
     motion: Motion, side: str, centres: Array, radius: float, ideal: Array, outwards: Array
 ) -> Motion:
-    """`ideal` is from the centre to where the palm would be, if the arm were long enough."""
+    """Put one hand's palm on the ball.
+
+    `ideal` points from the centre to where the palm would be, if the arm were long enough.
+    """
     shoulder, elbow, wrist = (f"{side}-{part}" for part in ARM)
     gap, hold = motion.position(shoulder) - centres, radius + WRIST_M
-    away, back, arm = length(gap), unit(gap), EASY_REACH * _arm_length(motion, side)
-    onwards, behind = unit(rejection(ideal, back)), np.arctan(PALM_M / hold)
+    away = length(gap)
+    back = unit(gap)
+    arm = EASY_REACH * _arm_length(motion, side)
+    onwards = unit(rejection(ideal, back))
+    behind = np.arctan(PALM_M / hold)
     wanted = np.arccos(np.clip(dot(ideal, back), -1, 1)) - behind
     most = np.arccos(np.clip((away**2 + hold**2 - arm**2) / (2 * away * hold), -1, 1))
     angle = wanted - envelope(np.maximum(wanted - most, 0), motion.frame_time, HEAVY_S)
@@ -145,8 +157,9 @@ def _holding(
 
 
 def _bent(motion: Motion, side: str) -> Motion:
-    """The arm in one easy pose throughout, so that no twist of the dance's own is left in it."""
-    skeleton, rotations = motion.skeleton, motion.rotations.copy()
+    """Put an arm in one easy pose throughout, so that none of the dance's twist is left in it."""
+    skeleton = motion.skeleton
+    rotations = motion.rotations.copy()
     upper, middle, end = skeleton.limb(side, ARM)
     chain = [joint for joint in skeleton.chain(end) if joint >= upper]
     rotations[:, chain] = skeleton.local(skeleton.t_pose[None])[0, chain]

@@ -29,7 +29,7 @@ SHARPEST_TURN = np.radians(70)  # between waypoints; a sharper one is a reversal
 
 
 @dataclass(frozen=True)
-class Route:
+class OwnPath:
     """The path that a motion already has."""
 
     curve: Curve
@@ -39,19 +39,24 @@ class Route:
 
 
 def usual_level(motion: Motion) -> int:
-    """The level that leaves the sway of a step as detail. Slow steps sway slowly."""
+    """Return the filter level that leaves a step's sway as detail. Slow steps sway slowly."""
     steps = np.diff(lowpass(motion.position("pelvis") * FLAT, motion.frame_time, 1.0), axis=0)
     return 3 if length(steps).sum() > BRISK_M_S * motion.duration else 4
 
 
-def find_route(motion: Motion, level: int) -> Route:
+def find_route(motion: Motion, level: int) -> OwnPath:
     floor_track = motion.position("pelvis") * FLAT
     cutoff = LEVEL_ZERO_HZ / 2**level
     smooth = lowpass(floor_track, motion.frame_time, cutoff)
     # Some waypoints to each of the shortest waves that the filter lets through.
     wave = length(np.diff(smooth, axis=0)).sum() / max(motion.duration * cutoff, 1e-9)
-    spacing, marks = np.clip(wave / 5, WAYPOINT_M / 4, WAYPOINT_M), [0]
-    while (far := length(smooth[marks[-1] : marks[-1] + 5000] - smooth[marks[-1]]) > spacing).any():
+    spacing = np.clip(wave / 5, WAYPOINT_M / 4, WAYPOINT_M)
+    marks = [0]
+    while True:
+        ahead = smooth[marks[-1] : marks[-1] + 5000]
+        far = length(ahead - ahead[0]) > spacing
+        if not far.any():
+            break
         marks.append(marks[-1] + int(far.argmax()))
     legs = unit(np.diff(smooth[marks], axis=0))
     reverses = bool((dot(legs[1:], legs[:-1]) < np.cos(SHARPEST_TURN)).any())
@@ -62,7 +67,7 @@ def find_route(motion: Motion, level: int) -> Route:
         guess = np.interp(np.arange(len(motion)), marks, travelled / travelled[-1] * curve.length)
         progress = curve.distances(smooth, guess)
         if (np.maximum.accumulate(progress) - progress).max() < WAYPOINT_M:
-            return Route(curve, progress, out_and_back=False)
+            return OwnPath(curve, progress, out_and_back=False)
 
     # The tangent flips at a reversal, and the dancer must not spin with it: use the main axis.
     centre = smooth.mean(0)
@@ -73,18 +78,18 @@ def find_route(motion: Motion, level: int) -> Route:
     if np.ptp(progress) < LEAST_TRAVEL_M:
         raise ArchiveError(
             "path-without-travel",
-            "This clip stays on the spot: it travels {progress:.2f} m, and a path needs at least "
+            "This clip stays on the spot: it travels {travel_m:.2f} m, and a path needs at least "
             "{least_travel_m} m. Use a travelling step, or 'place' to move and turn it.",
-            progress=np.ptp(progress),
+            travel_m=np.ptp(progress),
             least_travel_m=LEAST_TRAVEL_M,
         )
     ends = smooth[0] + np.outer([progress.min(), progress.max()], axis)
     returns = (np.maximum.accumulate(progress) - progress).max() > LEAST_TRAVEL_M
-    return Route(curves.through(ends), progress - progress.min(), bool(returns))
+    return OwnPath(curves.through(ends), progress - progress.min(), bool(returns))
 
 
-def arc_from(route: Route, radius: float) -> Curve:
-    """An arc as long as the route, which passes the dancer's start in the old direction."""
+def arc_from(route: OwnPath, radius: float) -> Curve:
+    """Return an arc as long as the route, which passes the dancer's start in the old direction."""
     start, direction = route.curve.at(route.progress[:1])
     before = float(route.progress[0])
     centre = start[0] + radius * curves.along(direction[0] + np.pi / 2)
@@ -93,8 +98,11 @@ def arc_from(route: Route, radius: float) -> Curve:
     return curves.arc(begin, first, radius, route.curve.length)
 
 
-def lay_on(motion: Motion, route: Route, curve: Curve) -> Footing:
-    """Each frame goes to the same share of the new curve. Strides stretch as the curve does."""
+def lay_on(motion: Motion, route: OwnPath, curve: Curve) -> Footing:
+    """Move each frame to the same share of the way along a new curve.
+
+    Strides stretch as the curve does.
+    """
     old_points, old_headings = route.curve.at(route.progress)
     new_points, new_headings = curve.at(route.progress * curve.length / route.curve.length)
     turns = quat.yaw(new_headings - old_headings)
@@ -102,7 +110,8 @@ def lay_on(motion: Motion, route: Route, curve: Curve) -> Footing:
     shifts = new_points - quat.rotate(turns, old_points)
     # A tilted floor laid along a curve would be no plane, so it is made level on the way. A rise
     # that is within the scatter of the soles is no evidence of a tilt, and is left as captured.
-    if np.ptp(ground := contacts.floor.under(old_points)) > ON_FLOOR_M:
+    ground = contacts.floor.under(old_points)
+    if np.ptp(ground) > ON_FLOOR_M:
         shifts += np.outer(ground[0] - ground, UP)
     bent = kept_at_rest(motion, motion.moved(turns, shifts))
 
@@ -118,9 +127,13 @@ def lay_on(motion: Motion, route: Route, curve: Curve) -> Footing:
     return stand(bent, feet)
 
 
-def filled(motion: Motion, level: int, metres: float) -> tuple[Motion, Route, list[Stretch]]:
-    """The step, looped and cut off so that it travels this far."""
-    route, time_map = find_route(motion, level), stretches(0, 0, np.arange(float(len(motion))))
+def filled(motion: Motion, level: int, metres: float) -> tuple[Motion, OwnPath, list[Stretch]]:
+    """Loop a step and cut it off so that it travels this far.
+
+    Its route and its time map are returned too.
+    """
+    route = find_route(motion, level)
+    time_map = stretches(0, 0, np.arange(float(len(motion))))
     if route.out_and_back:
         raise ArchiveError(
             "step-comes-back",
@@ -139,7 +152,7 @@ def filled(motion: Motion, level: int, metres: float) -> tuple[Motion, Route, li
         motion, time_map = loop.motion, loop.time_map
         route = find_route(motion, level)
     last = max(1, int(np.abs(route.progress - metres).argmin()))
-    cut_short = Route(
+    cut_short = OwnPath(
         route.curve.up_to(float(route.progress[last])), route.progress[: last + 1], False
     )
     return motion[: last + 1], cut_short, up_to(time_map, last)

@@ -12,7 +12,7 @@ from archive.engine.kinematics.vectors import Array, Indices, lerp
 
 
 @dataclass(frozen=True)
-class Key:
+class ChangeKey:
     frame: int
     fade: int
     """Frames over which the change fades, if this is the first key or the last."""
@@ -20,8 +20,8 @@ class Key:
     """A rotation (4,) in the joint's own frame, or a shift (3,) of the pelvis on the stage."""
 
 
-def _curve(keys: list[Key], none: Array, count: int) -> tuple[Array, Array, Array]:
-    """For each frame, the changes of the keys before and after it, and its eased share between."""
+def _curve(keys: list[ChangeKey], none: Array, count: int) -> tuple[Array, Array, Array]:
+    """Return each frame's changes at the keys before and after it, and its eased share between."""
     keys = sorted(keys, key=lambda key: key.frame)
     frames = [
         keys[0].frame - keys[0].fade,
@@ -35,9 +35,12 @@ def _curve(keys: list[Key], none: Array, count: int) -> tuple[Array, Array, Arra
 
 
 def displace(
-    motion: Motion, turns: Mapping[int, list[Key]], shifts: list[Key]
+    motion: Motion, turns: Mapping[int, list[ChangeKey]], shifts: list[ChangeKey]
 ) -> tuple[Motion, Array]:
-    """The edited motion, and for each frame how far inside the edit's span it is, from 0 to 1."""
+    """Lay the keys' changes over a motion.
+
+    Also return how far inside the edit's span each frame is, from 0 to 1.
+    """
     rotations = motion.rotations.copy()
     for joint, keys in turns.items():
         change = quat.slerp(*_curve(keys, quat.IDENTITY, len(motion)))

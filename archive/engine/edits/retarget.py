@@ -45,7 +45,8 @@ def retarget(motion: Motion, skeleton: Skeleton) -> Footing:
         if holder in ("head", "chest") and holder not in skeleton.roles:
             # The pelvis stands in, with the prop as high above it as it was.
             above = motion.skeleton.standing[motion.skeleton[holder]]
-            name, rows = f"{kind}/pelvis", rows + rows[:, :1] * np.insert(above, 0, 0)
+            name = f"{kind}/pelvis"
+            rows = rows + rows[:, :1] * np.insert(above, 0, 0)
         if kind.startswith("prop/") and holder in skeleton.roles:  # a wrist may lie otherwise
             turn = quat.multiply(quat.inverse(posed.attitude(holder)), motion.attitude(holder))
             rows = np.hstack([rows[:, :1], quat.rotate(turn, rows[:, 1:])])
@@ -88,26 +89,33 @@ def retarget(motion: Motion, skeleton: Skeleton) -> Footing:
 
 
 def _is_same_rig(source: Skeleton, skeleton: Skeleton, scale: float) -> bool:
-    """But for its size."""
+    """Tell whether two skeletons are the same but for their size."""
     return replace(source, offsets=source.offsets * scale).matches(skeleton)
 
 
 def _copied(motion: Motion, skeleton: Skeleton, scale: float) -> Motion:
-    """Every joint as it is. A T-pose that was read from another take would only add error."""
+    """Copy every joint's motion as it is, to a skeleton of the same rig.
+
+    A T-pose that was read from another take would only add error.
+    """
     translations = {joint: rows * scale for joint, rows in motion.translations.items()}
     return Motion(skeleton, motion.frame_time, motion.rotations, translations)
 
 
 def _standing_heights(motion: Motion, skeleton: Skeleton, scale: float) -> Array:
-    """(points,): how far above the guess each point of a sole stands, on a foot like the source's.
+    """Return how far above the guess each point of a sole stands, (points,).
+
+    This is known for a foot that is shaped like the source's.
 
     Only a take shows that, and it says nothing of a foot of another shape.
     """
-    contacts, surface = find_contacts(motion), body_surface(skeleton)
+    contacts = find_contacts(motion)
+    surface = body_surface(skeleton)
     guess = contacts.surface.radii + contacts.floor.under(contacts.points[0])
     heights = np.zeros(len(surface.parts))
     for foot in FEET:
-        ours, theirs = _foot_shape(skeleton, foot), scale * _foot_shape(motion.skeleton, foot)
+        ours = _foot_shape(skeleton, foot)
+        theirs = scale * _foot_shape(motion.skeleton, foot)
         likeness = ease(2 - length(ours - theirs).max() / LIKE_FEET_M)
         heights[surface.of(foot)] = (
             likeness * (contacts.levels[0] - guess)[contacts.surface.of(foot)]
@@ -116,16 +124,21 @@ def _standing_heights(motion: Motion, skeleton: Skeleton, scale: float) -> Array
 
 
 def _foot_shape(skeleton: Skeleton, foot: str) -> Array:
-    """(3, 3): its points from the ankle, in the T-pose."""
+    """Return a foot's points (3, 3) from its ankle, in the T-pose."""
     surface = body_surface(skeleton)
     points = surface.positions(Pose(skeleton.standing[None], skeleton.t_pose[None]))
     return np.asarray(points[0, surface.of(foot)] - skeleton.standing[skeleton[foot]])
 
 
 def _hands_as_near(posed: Motion, source: Motion) -> Motion:
-    """Other shoulders and arms would part hands that meet, or cross them."""
-    gaps, dt = between_hands(source), source.frame_time
-    if not (meet := hands_meet(gaps)).any():
+    """Keep hands that meet in the source as near as they are there.
+
+    Other shoulders and arms would part them, or cross them.
+    """
+    gaps = between_hands(source)
+    dt = source.frame_time
+    meet = hands_meet(gaps)
+    if not meet.any():
         return posed
     half = (gaps - between_hands(posed)) * envelope(meet, dt, MEETING_S)[:, None] / 2
     for side, way in zip(SIDES, (1, -1), strict=True):
@@ -134,9 +147,10 @@ def _hands_as_near(posed: Motion, source: Motion) -> Motion:
 
 
 def _footfalls(posed: Motion, side: str, points: Array, contacts: Contacts, scale: float) -> Pose:
-    """Whichever point of the source's foot is stillest, the same point here moves no more."""
+    """Return a foot's track, in which the source's stillest point moves no more than it did."""
     own = contacts.surface.of(f"{side}-foot")
-    steps, in_contact = np.diff(contacts.points[:, own], axis=0), contacts.in_contact[:, own]
+    steps = np.diff(contacts.points[:, own], axis=0)
+    in_contact = contacts.in_contact[:, own]
     speeds = length(steps * FLAT) / posed.frame_time
     weights = (in_contact[1:] | in_contact[:-1]) / (speeds + 0.02) ** 3
     growth = min(scale, 1) + max(scale - 1, 0) * ease(speeds / SHUFFLE_M_S - 1)
@@ -157,12 +171,10 @@ def _posed(motion: Motion, target: Skeleton, scale: float) -> Motion:
     # Backs and necks have any number of joints. Each takes the source's bend at its own height.
     for low, high in (("pelvis", "chest"), ("chest", "head")):
         if all(role in body.roles for role in (low, high) for body in (source, skeleton)):
-            (theirs, marks), (ours, wanted) = (
-                _between(body, low, high) for body in (source, skeleton)
-            )
-            for joint, place in zip(
-                ours, np.interp(wanted, marks, np.arange(len(marks))), strict=True
-            ):
+            theirs, marks = _between(source, low, high)
+            ours, wanted = _between(skeleton, low, high)
+            places = np.interp(wanted, marks, np.arange(len(marks)))
+            for joint, place in zip(ours, places, strict=True):
                 a, b = theirs[int(place)], theirs[min(int(place) + 1, len(theirs) - 1)]
                 given.setdefault(joint, quat.slerp(attitudes[:, a], attitudes[:, b], place % 1))
     for side in SIDES:
@@ -186,7 +198,7 @@ def _posed(motion: Motion, target: Skeleton, scale: float) -> Motion:
 
 
 def _between(skeleton: Skeleton, low: str, high: str) -> tuple[list[int], Array]:
-    """The joints from one role up to another, and the share of the way that each stands at."""
+    """Return the joints from one role up to another, and the share of the way that each is at."""
     joints = [joint for joint in skeleton.chain(skeleton[high]) if joint >= skeleton[low]]
     joints = joints or [skeleton[high]]
     way = np.append(0, np.cumsum(length(np.diff(skeleton.standing[joints], axis=0)) + 1e-3))
@@ -194,7 +206,10 @@ def _between(skeleton: Skeleton, low: str, high: str) -> tuple[list[int], Array]
 
 
 def _point_limbs(posed: Motion, source: Motion) -> Motion:
-    """Twist joints and stretching bones make a bone stray from its joint's attitude."""
+    """Point each bone of the limbs as the source's points.
+
+    Twist joints and stretching bones make a bone stray from its joint's attitude.
+    """
     for side in SIDES:
         for parts in (LEG, ARM):
             for near, far in pairwise(f"{side}-{part}" for part in parts):

@@ -35,7 +35,10 @@ class Sightings(NamedTuple):
 
     @classmethod
     def within(cls, points: Array, sigma_m: Array | float, frame_time: float) -> "Sightings":
-        """Equally sure in every direction. `sigma_m` may be given by site, or by frame and site."""
+        """Make sightings that are equally sure in every direction.
+
+        `sigma_m` may be given by site, or by frame and site.
+        """
         precision = np.eye(3) / np.asarray(sigma_m)[..., None, None]
         return cls(points, np.broadcast_to(precision, (*points.shape, 3)), frame_time)
 
@@ -55,7 +58,7 @@ class Linearised(NamedTuple):
 
 
 def _axes(poses: Poses, world: Pose) -> Array:
-    """(frames, dofs, 3): the world axis of each angle, by the left Jacobian of its rotation."""
+    """Return each angle's world axis (frames, dofs, 3), by the left Jacobian of its rotation."""
     vectors, own = poses.vectors[:, DOF_JOINT], np.eye(3)[DOF_AXIS]
     angle = np.maximum(length(vectors), 1e-4)[..., None]
     once = cross(vectors, own)
@@ -65,15 +68,20 @@ def _axes(poses: Poses, world: Pose) -> Array:
 
 
 def linearised(body: Physique, poses: Poses, seen: Sightings, leniency: float = 1.0) -> Linearised:
-    """With more `leniency`, a point must be farther off to count as an outlier."""
-    world, frames = body.world(poses), len(poses.place)
+    """Return the residuals and their Jacobian at these poses.
+
+    With more `leniency`, a point must be farther off to count as an outlier.
+    """
+    world = body.world(poses)
+    frames = len(poses.place)
     at = body.site_positions(world)
     errors = np.einsum("fsab,fsb->fsa", seen.precision, at - seen.points)
     weights = np.nan_to_num((1 + dot(errors, errors) / (leniency * OUTLIER_SIGMAS) ** 2) ** -0.5)
     precision = seen.precision * weights[..., None, None]
 
     # Each dof moves a point p that it carries by v + ω × p.
-    twists, axes = np.zeros((frames, DOFS, 6)), _axes(poses, world)
+    twists = np.zeros((frames, DOFS, 6))
+    axes = _axes(poses, world)
     twists[:, :ROOT_DOFS] = np.eye(6)
     twists[:, ROOT_DOFS:, :3] = cross(world.positions[:, DOF_JOINT] - poses.place[:, None], axes)
     twists[:, ROOT_DOFS:, 3:] = axes
@@ -85,13 +93,12 @@ def linearised(body: Physique, poses: Poses, seen: Sightings, leniency: float = 
 
 
 def normal_equations(linear: Linearised, poses: Poses) -> tuple[Array, Array]:
-    """Each frame's Hessian and gradient, with the joints' usual angles and their ranges."""
+    """Return each frame's Hessian and gradient, with the joints' usual angles and their ranges."""
     transposed = linear.jacobian.transpose(0, 2, 1)
-    hessian, gradient = (
-        transposed @ linear.jacobian,
-        (transposed @ linear.residuals[..., None])[..., 0],
-    )
-    beyond, own = poses.angles - np.clip(poses.angles, LOW, HIGH), np.arange(ROOT_DOFS, DOFS)
+    hessian = transposed @ linear.jacobian
+    gradient = (transposed @ linear.residuals[..., None])[..., 0]
+    beyond = poses.angles - np.clip(poses.angles, LOW, HIGH)
+    own = np.arange(ROOT_DOFS, DOFS)
     hessian[:, own, own] += USUAL**-2 + (beyond != 0) / RANGE_GIVE**2
     gradient[:, own] += poses.angles / USUAL**2 + beyond / RANGE_GIVE**2
     return hessian, gradient

@@ -23,7 +23,7 @@ PARALLEL = 1e-6  # of parallel axes, take the middles: any pair of points would 
 
 
 class Overlaps(NamedTuple):
-    """For each frame and pair of capsules."""
+    """How each pair of capsules overlaps in each frame."""
 
     depth: Array
     """Negative where they are apart."""
@@ -34,11 +34,18 @@ class Overlaps(NamedTuple):
 
 
 def overlaps_of(axes: Array, radii: Array) -> Overlaps:
-    """`axes` is (..., pairs, 2 capsules, 2 ends, 3), and `radii` each pair's sum."""
+    """Measure how pairs of capsules overlap.
+
+    `axes` is (..., pairs, 2 capsules, 2 ends, 3), and `radii` is each pair's sum.
+    """
     first, second = axes[..., 0, :, :], axes[..., 1, :, :]
     u, v = first[..., 1, :] - first[..., 0, :], second[..., 1, :] - second[..., 0, :]
     w = first[..., 0, :] - second[..., 0, :]
-    uu, vv, uv, uw, vw = dot(u, u) + TINY, dot(v, v) + TINY, dot(u, v), dot(u, w), dot(v, w)
+    uu = dot(u, u) + TINY
+    vv = dot(v, v) + TINY
+    uv = dot(u, v)
+    uw = dot(u, w)
+    vw = dot(v, w)
     s = (uv * vw - vv * uw + PARALLEL / 2 * uu * vv) / ((1 + PARALLEL) * uu * vv - uv**2)
     t = np.clip((uv * np.clip(s, 0, 1) + vw) / vv, 0, 1)
     s = np.clip((uv * t - uw) / uu, 0, 1)
@@ -48,12 +55,14 @@ def overlaps_of(axes: Array, radii: Array) -> Overlaps:
 
 
 def overlaps_along(axes: Array, radii: Array, ways: Array) -> Overlaps:
-    """Where `ways` (..., pairs, 3) is not zero: how far the pair must part in that way."""
-    found, guided = overlaps_of(axes, radii), np.asarray(ways.any(-1))
+    """Measure overlaps along `ways` (..., pairs, 3), or the shortest way where that is zero."""
+    found = overlaps_of(axes, radii)
+    guided = np.asarray(ways.any(-1))
     if not guided.any():
         return found
     first, second = (dot(axes[..., own, :, :], ways[..., None, :]) for own in range(2))
-    s, t = first.argmin(-1), second.argmax(-1)
+    s = first.argmin(-1)
+    t = second.argmax(-1)
     return Overlaps(
         np.where(guided, radii - first.min(-1) + second.max(-1), found.depth),
         np.where(guided[..., None], ways, found.normal),
@@ -79,7 +88,7 @@ class Capsules:
         return places
 
     def axes(self, pose: Pose) -> Array:
-        """(frames, capsules, 2, 3)."""
+        """Return the two ends of each capsule's axis, (frames, capsules, 2, 3)."""
         ends = self.weights.reshape(-1, len(self.joints)) @ self.anchors(pose)
         return ends.reshape(len(ends), -1, 2, 3)
 
@@ -88,8 +97,12 @@ class Capsules:
         return overlaps_of(self.axes(pose)[:, pairs], self.radii[pairs].sum(1))
 
     def spheres(self, pose: Pose) -> tuple[Array, Array]:
-        """All but the forearms as rows of balls: centres (frames, balls, 3) and radii (balls,)."""
-        solid, shares = np.array(["forearm" not in n for n in self.names]), np.linspace(0, 1, 5)
+        """Return all capsules but the forearms as rows of balls.
+
+        They are given by their centres (frames, balls, 3) and radii (balls,).
+        """
+        solid = np.array(["forearm" not in n for n in self.names])
+        shares = np.linspace(0, 1, 5)
         axes = self.axes(pose)[:, solid, None]
         centres = lerp(axes[..., 0, :], axes[..., 1, :], shares).reshape(len(axes), -1, 3)
         return centres, np.repeat(self.radii[solid], len(shares))
@@ -110,7 +123,8 @@ def capsules_of(skeleton: Skeleton) -> Capsules:
         axes[f"{side} thigh"] = hip + GROIN * (knee - hip), knee
         axes[f"{side} shank"] = knee, ankle
     left, right = ([f"{side} thigh", f"{side} shank"] for side in SIDES)
-    arms, names = [f"{side} forearm" for side in SIDES], tuple(axes)
+    arms = [f"{side} forearm" for side in SIDES]
+    names = tuple(axes)
     pairs = [arms, *product(arms, ["trunk", "head", *left, *right]), *product(left, right)]
     head, centre = head_centre(skeleton)
     offset = quat.rotate(quat.inverse(skeleton.t_pose[head]), centre - skeleton.standing[head])
@@ -126,7 +140,7 @@ def capsules_of(skeleton: Skeleton) -> Capsules:
 
 
 def depths(motion: Motion) -> Array:
-    """(frames, pairs): how far the two capsules of each pair overlap, or 0."""
+    """Return how far the two capsules of each pair overlap, or 0, as (frames, pairs)."""
     capsules, size = capsules_of(motion.skeleton), 500  # frames that fit the processor's cache
     poses = (
         Pose(*(part[f : f + size] for part in motion.world)) for f in range(0, len(motion), size)
@@ -135,6 +149,9 @@ def depths(motion: Motion) -> Array:
 
 
 def ball_depth(motion: Motion, centres: Array, radius: float) -> Array:
-    """(frames,): how far a ball reaches into the trunk, head or legs. 0 where its centre is NaN."""
+    """Return how far a ball reaches into the trunk, head or legs, (frames,).
+
+    It is 0 where the ball's centre is NaN.
+    """
     balls, radii = capsules_of(motion.skeleton).spheres(motion.world)
     return np.asarray(np.fmax((radii + radius - length(balls - centres[:, None])).max(1), 0))

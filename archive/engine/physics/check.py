@@ -36,7 +36,7 @@ class Flight:
 
 
 class Margins(NamedTuple):
-    """(frames,) each: the balance that the source of each frame had, before it was edited."""
+    """The balance that each frame's source had before it was edited. Each array is (frames,)."""
 
     edited: Mask
     imbalance: Array
@@ -78,8 +78,10 @@ class Check:
 
     @cached_property
     def _sums(self) -> _Sums:
-        """What the masses add up to. They are many, so a long motion is taken in parts."""
-        motion, dt, parts = self.motion, self.motion.frame_time, []
+        """The sums over the links. The links are many, so a long motion is taken in parts."""
+        motion = self.motion
+        dt = self.motion.frame_time
+        parts = []
         size, margin = (max(motion.frames_in(s), 3) for s in (PART_S, MARGIN_S))
         for first in range(0, len(motion), size):
             start = max(first - margin, 0)
@@ -92,7 +94,7 @@ class Check:
 
     @property
     def centre(self) -> Array:
-        """(frames, 3): the centre of mass."""
+        """The centre of mass, (frames, 3)."""
         return self._sums.centre
 
     @property
@@ -113,12 +115,13 @@ class Check:
 
     @cached_property
     def judged(self) -> Mask:
-        edge, frames = max(1, self.motion.frames_in(EDGE_S)), np.arange(len(self.motion))
+        edge = max(1, self.motion.frames_in(EDGE_S))
+        frames = np.arange(len(self.motion))
         return (frames >= edge) & (frames < len(frames) - edge)
 
     @cached_property
     def load(self) -> Array:
-        """(frames,): the vertical force, as a share of the weight of dancer and props."""
+        """The vertical force (frames,), as a share of the weight of dancer and props."""
         return np.asarray(self.ground.force[:, 1] / (self.gravity * self._sums.shares))
 
     @cached_property
@@ -127,7 +130,7 @@ class Check:
 
     @cached_property
     def outside(self) -> Array:
-        """(frames, 3): from the support polygon to the zero moment point, while loaded."""
+        """The vector (frames, 3) from the support polygon to the ZMP, or zero if not loaded."""
         points, down = self.contacts.points, self.contacts.in_contact
 
         def of(frames: slice) -> Array:
@@ -138,20 +141,25 @@ class Check:
         return in_blocks(len(points), of)
 
     def imbalance(self, sigma_s: float) -> Array:
-        """(frames,): `outside` averaged over time. Noise cancels; a real fall does not."""
-        dt, weight = self.motion.frame_time, self.load * self.loaded
+        """Return the size of `outside` averaged over time, (frames,).
+
+        Noise cancels in the average, and a real fall does not.
+        """
+        dt = self.motion.frame_time
+        weight = self.load * self.loaded
         total = blur(self.outside * weight[:, None], dt, sigma_s)
         return length(total) / np.maximum(blur(weight, dt, sigma_s), LOADED)
 
     @cached_property
     def leftwards(self) -> Array:
-        """(frames, 3): to the left of the way that the body travels."""
+        """The direction (frames, 3) to the left of the way that the body travels."""
         dt = self.motion.frame_time
         return cross(UP, unit(blur(rate(self.ground.origin, dt), dt, HEADING_SIGMA_S) * FLAT))
 
     def over_a_stride(self, vectors: Array) -> Array:
-        """A mean around each frame, weighted by the load."""
-        dt, load = self.motion.frame_time, np.maximum(self.ground.force[:, 1:2], LEAST_LOAD)
+        """Average vectors over a stride around each frame, weighted by the load."""
+        dt = self.motion.frame_time
+        load = np.maximum(self.ground.force[:, 1:2], LEAST_LOAD)
         load = load * self.judged[:, None]
         return blur(vectors * load, dt, STRIDE_SIGMA_S) / np.maximum(
             blur(load, dt, STRIDE_SIGMA_S), 1e-3
@@ -159,20 +167,18 @@ class Check:
 
     @cached_property
     def sway(self) -> Array:
-        """(frames,): how far left of the feet the zero moment point is, over a stride.
+        """How far left of the feet the zero moment point is, over a stride, (frames,).
 
         Flight counts too: the sideways pull that it cannot give has to come from the next stance.
         """
-        down, origin, frames = (
-            self.contacts.in_contact,
-            self.ground.origin,
-            np.arange(len(self.zmp)),
-        )
-        if not (standing := down.any(1)).any():
+        down = self.contacts.in_contact
+        origin = self.ground.origin
+        frames = np.arange(len(self.zmp))
+        standing = down.any(1)
+        if not standing.any():
             return np.zeros(len(frames))
-        middle = (self.contacts.points * down[..., None])[standing].sum(1) / down[standing].sum(1)[
-            :, None
-        ]
+        total = (self.contacts.points * down[..., None])[standing].sum(1)
+        middle = total / down[standing].sum(1, keepdims=True)
         feet = np.interp(
             frames, frames[standing], dot(middle - origin[standing], self.leftwards[standing])
         )
@@ -192,7 +198,9 @@ class Check:
 
     @cached_property
     def flights(self) -> list[Flight]:
-        found, dt, centre = [], self.motion.frame_time, self.centre
+        found = []
+        dt = self.motion.frame_time
+        centre = self.centre
         for air in spans(self.contacts.flight):
             times = np.arange(air.stop - air.start) * dt
             if times[-1] < SHORTEST_FLIGHT_S or len(times) < 4:
@@ -207,7 +215,7 @@ class Check:
 
     @cached_property
     def skate(self) -> Array:
-        """(frames,): the speed over the floor of the stillest contact point, while loaded."""
+        """The speed over the floor of the stillest contact point (frames,), while loaded."""
         points, dt = self.contacts.points, self.motion.frame_time
         speeds = in_blocks(len(points), lambda f: length(rate(points[f], dt) * FLAT), margin=1)
         return np.where(self.loaded, np.where(self.contacts.in_contact, speeds, np.inf).min(1), 0)

@@ -20,24 +20,35 @@ SIDES = unit(np.array([way for way in product(range(-2, 3), repeat=3) if 2 in np
 
 
 def detours(motion: Motion, pairs: Indices, allowed: Array) -> Array:
-    """(frames, pairs, 3): the way in which each pair is to part. Zero where the nearest will do."""
-    capsules, turn = capsules_of(motion.skeleton), max(motion.frames_in(TURN_S), 1)
+    """Return the direction in which each pair of capsules is to part, (frames, pairs, 3).
+
+    It is zero where the nearest way out will do.
+    """
+    capsules = capsules_of(motion.skeleton)
+    turn = max(motion.frames_in(TURN_S), 1)
     depth, normal, _ = capsules.overlaps(motion.world, pairs)
-    radii, ways = capsules.radii[capsules.pairs[pairs]].sum(1), np.zeros_like(normal)
+    radii = capsules.radii[capsules.pairs[pairs]].sum(1)
+    ways = np.zeros_like(normal)
     through = (depth > THROUGH * radii) & (depth > allowed + DEEPER_M)
     for pair in np.flatnonzero(through.any(0)):
         for deep in spans(debounce(depth[:, pair] > allowed[:, pair], 2 * turn, 0)):
             if not through[deep, pair].any():
                 continue
-            first, stop = max(deep.start - turn // 2, 0), min(deep.stop + turn // 2, len(motion))
-            part, at = motion[first:stop], np.arange(stop - first, dtype=float)
+            first = max(deep.start - turn // 2, 0)
+            stop = min(deep.stop + turn // 2, len(motion))
+            part = motion[first:stop]
+            at = np.arange(stop - first, dtype=float)
             # Sides and ends are fixed to the pelvis, so that they turn with the dancer.
-            pelvis, ramp = part.attitude("pelvis"), min(turn, len(at) / 2)
+            pelvis = part.attitude("pelvis")
+            ramp = min(turn, len(at) / 2)
             ends = quat.rotate(quat.inverse(pelvis[[0, -1]]), normal[[first, stop - 1], pair])
-            aside = np.minimum(
-                ease(at / ramp + (first == 0)), ease(at[::-1] / ramp + (stop == len(motion)))
-            )
-            own = lerp(ends[(at > len(at) / 2) * 1], SIDES[:, None], aside)
+            aside: Array = np.ones(len(at))
+            if first > 0:
+                aside = np.minimum(aside, ease(at / ramp))
+            if stop < len(motion):
+                aside = np.minimum(aside, ease(at[::-1] / ramp))
+            nearer_end = np.where(at > len(at) / 2, 1, 0)
+            own = lerp(ends[nearer_end], SIDES[:, None], aside)
             tried = quat.rotate(pelvis, unit(own))
             a, b = (capsules.axes(part.world)[:, each] for each in capsules.pairs[pairs[pair]])
             gap = dot(a, tried[:, :, None]).min(-1) - dot(b, tried[:, :, None]).max(-1)

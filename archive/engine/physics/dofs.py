@@ -34,7 +34,7 @@ class Dofs:
         return len(self.joints)
 
     def moves(self, joints: Indices) -> Array:
-        """(joints, dofs): 1 where the DOF moves the joint, else 0."""
+        """Return a table (joints, dofs) that is 1 where the DOF moves the joint, and else 0."""
         return np.asarray(self.skeleton.carries[np.ix_(self.joints, joints)].T, float)
 
     @cached_property
@@ -50,8 +50,9 @@ class Dofs:
         return (change @ self._turning[2]).reshape(len(change), -1, 3)
 
     def displaced(self, motion: Motion, change: Array) -> Motion:
-        """The motion with a displacement (frames, dofs) laid over it."""
-        joints, turns = self._turning[0], quat.from_vector(self._vectors(change))
+        """Lay a displacement (frames, dofs) over a motion."""
+        joints = self._turning[0]
+        turns = quat.from_vector(self._vectors(change))
         tilted = quat.multiply(turns[:, 0], motion.world.rotations[:, joints[0]])
         motion = motion.with_pelvis(
             motion.position("pelvis") + change[:, SHIFT] @ self.axes[SHIFT], tilted
@@ -61,14 +62,20 @@ class Dofs:
         return replace(motion, rotations=rotations)
 
     def twists(self, displaced: Motion, change: Array) -> tuple[Array, Array]:
-        """`spin` and `drift` (frames, 3, dofs): a DOF moves a point p by `spin × p + drift`."""
-        (at, turns), vectors = displaced.world, self._vectors(change)[:, self._turning[1]]
+        """Return `spin` and `drift` (frames, 3, dofs).
+
+        A DOF moves a point p by `spin × p + drift`.
+        """
+        at, turns = displaced.world
+        vectors = self._vectors(change)[:, self._turning[1]]
         # The left Jacobian of each rotation vector, applied to the DOF's axis.
-        angle, once = np.maximum(length(vectors), 1e-4)[..., None], cross(vectors, self.axes)
+        angle = np.maximum(length(vectors), 1e-4)[..., None]
+        once = cross(vectors, self.axes)
         spin = self.axes + (1 - np.cos(angle)) / angle**2 * once
         spin += (angle - np.sin(angle)) / angle**3 * cross(vectors, once)
         parents = np.take(self.skeleton.parents, self.joints[6:])
-        spin[:, SHIFT], spin[:, 6:] = 0, quat.rotate(turns[:, parents], spin[:, 6:])
+        spin[:, SHIFT] = 0
+        spin[:, 6:] = quat.rotate(turns[:, parents], spin[:, 6:])
         drift = cross(at[:, self.joints], spin)
         drift[:, SHIFT] = self.axes[SHIFT]
         return np.ascontiguousarray(spin.swapaxes(1, 2)), np.ascontiguousarray(drift.swapaxes(1, 2))
@@ -77,8 +84,12 @@ class Dofs:
 def choose_dofs(
     motion: Motion, keep: Collection[int] = (), limited: Iterable[int] = (), may_shift: bool = True
 ) -> Dofs:
-    """Pelvis, back, legs, shoulders, elbows and any limited joint. Knees and elbows only bend."""
-    skeleton, ball = motion.skeleton, np.eye(3)
+    """Choose the DOFs of the pelvis, back, legs, shoulders, elbows and any limited joint.
+
+    Knees and elbows only bend, and the joints in `keep` have none.
+    """
+    skeleton = motion.skeleton
+    ball = np.eye(3)
     free: list[tuple[str, int | None, Array]] = [
         (role, skeleton.roles.get(role), ball) for role in ("spine", "chest")
     ]
@@ -89,15 +100,16 @@ def choose_dofs(
             above = motion.world.rotations[:, skeleton.parents[middle]]
             own = quat.rotate(quat.inverse(above), hinge_of(motion, side, parts))
             free += [(parts[0], upper, ball), (parts[1], middle, unit(own.mean(0))[None])]
-            free += [("foot", end, ball)] if parts == LEG else []
+            if parts == LEG:
+                free.append(("foot", end, ball))
     free += [("other", joint, ball) for joint in limited]
     names, joints = ["shift"] * 3 + ["pelvis"] * 3, [skeleton["pelvis"]] * 6
-    axes: list[Array] = [ball * may_shift, ball * (skeleton["pelvis"] not in keep)]
+    locked = np.zeros((3, 3))
+    may_turn = skeleton["pelvis"] not in keep
+    axes: list[Array] = [ball if may_shift else locked, ball if may_turn else locked]
     for part, joint, own in free:
         if joint is not None and joint not in (*joints, *keep, *skeleton.end_sites):
-            names, joints, axes = (
-                names + [part] * len(own),
-                joints + [joint] * len(own),
-                [*axes, own],
-            )
+            names += [part] * len(own)
+            joints += [joint] * len(own)
+            axes.append(own)
     return Dofs(skeleton, tuple(names), np.array(joints), np.vstack(axes))

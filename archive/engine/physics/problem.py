@@ -53,7 +53,10 @@ class Goals:
 
 @dataclass(frozen=True)
 class Problem:
-    """`check` and `goals` have a row for each frame, and the rest one for each solver sample."""
+    """One body's span to be solved.
+
+    `check` and `goals` have a row for each frame, and the rest one for each solver sample.
+    """
 
     check: Check
     dofs: Dofs
@@ -61,15 +64,28 @@ class Problem:
     pins: tuple[bool, bool]
     """Whether the start and the end must join the motion outside the span."""
     options: CorrectionOptions = field(default_factory=CorrectionOptions)
+    shared_stride: int | None = None
+    """The stride of the bodies that it is solved with. It replaces the body's own."""
+
+    def window(self, frames: slice) -> "Problem":
+        """Return the problem for some of its frames. An end that is cut is not pinned."""
+        pin_start = self.pins[0] and frames.start == 0
+        pin_end = self.pins[1] and frames.stop == len(self.check.motion)
+        return replace(
+            self, check=self.check[frames], goals=self.goals[frames], pins=(pin_start, pin_end)
+        )
 
     @cached_property
     def stride(self) -> int:
+        """The number of frames from one sample to the next."""
+        if self.shared_stride is not None:
+            return self.shared_stride
         seconds = SAMPLE_S if self.goals.dynamics and not self.leaping.any() else FINE_SAMPLE_S
         return max(1, int(seconds / self.check.motion.frame_time + 0.1))
 
     @cached_property
     def leaping(self) -> Mask:
-        """(frames,)."""
+        """Which frames are in a flight that is longer than a running step."""
         return debounce(self.check.contacts.flight, 0, self.check.motion.frames_in(LEAP_S))
 
     @property
@@ -78,21 +94,23 @@ class Problem:
 
     @cached_property
     def near(self) -> Mask:
-        """(points,): those of the body's surface that the solver looks at."""
+        """Which points of the body's surface the solver looks at, (points,)."""
         contacts = self.check.contacts
         low = (contacts.heights.min(0) < NEAR_FLOOR_M) | contacts.in_contact.any(0)
         return np.asarray(low | contacts.surface.of(*FEET))
 
     @cached_property
     def model(self) -> Model:
-        check, near, whole = self.check, self.near, self.check.contacts.surface
+        check = self.check
+        near = self.near
+        whole = self.check.contacts.surface
         parts = tuple(np.array(whole.parts)[near])
         surface = Surface(parts, whole.joints[near], whole.offsets[near], whole.radii[near])
         return Model(check.motion[self.samples], self.dofs, check.body, surface, check.gravity)
 
     @cached_property
     def in_contact(self) -> Mask:
-        """(samples, near points)."""
+        """Which of the near points touch the floor, (samples, near points)."""
         return self.check.contacts.in_contact[self.samples][:, self.near]
 
     @property
@@ -101,11 +119,14 @@ class Problem:
 
     @cached_property
     def travelling(self) -> Array:
-        """0 on the spot, where the feet mark the place, and 1 on the move, where the path does."""
+        """How much the body travels at each sample.
+
+        It is 0 on the spot, where the feet mark the place, and 1 on the move, where the path does.
+        """
         speed = blur(self.check.contacts.travel_speed, self.check.motion.frame_time, 0.3)
         return ease(speed[self.samples] / WALKING_M_S)
 
     @cached_property
     def at_fault(self) -> Mask:
-        """Where physics must come right. In the run-up it only has to get no worse."""
+        """The samples where physics must come right. In the run-up it only has to get no worse."""
         return widen(self.goals.faulty, self.check.motion.frames_in(RUN_UP_S / 3))[self.samples]

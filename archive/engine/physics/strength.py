@@ -29,7 +29,7 @@ DOUBT = 1.1  # real runners' ankles come out at up to this share of the limit
 
 
 def strength(role: str) -> float:
-    """In N·m for each kilogram of body mass."""
+    """Return the most torque that a joint can hold, in N·m for each kilogram of body mass."""
     return HELD_N_M[role.rpartition("-")[2]] / ATHLETE_KG
 
 
@@ -48,12 +48,18 @@ class Peak:
 
 
 def peaks(check: Check) -> list[Peak]:
-    """Each joint's greatest torque. Spikes, and standing on something unknown, are left out."""
-    known, found = check.judged & ~check.contacts.raised, []
+    """Find each joint's greatest torque.
+
+    Frames near a spike, or in which the body stands on something unknown, are left out.
+    """
+    known = check.judged & ~check.contacts.raised
+    found = []
     for spike in check.spikes:
         reach = check.motion.frames_in(RINGING_S)
         known[max(spike.frames.start - reach, 0) : spike.frames.stop + reach] = False
-    for role, torques in joint_torques(check).items() if known.any() else ():
+    if not known.any():
+        return []
+    for role, torques in joint_torques(check).items():
         sizes, limit = length(torques) * known, strength(role) * check.body.mass_kg
         held = ndimage.minimum_filter1d(sizes, check.motion.frames_in(HELD_S) + 1).max()
         frame = int(np.argmax(sizes))

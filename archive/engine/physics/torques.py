@@ -29,7 +29,7 @@ SOLE_M = 0.03  # shares may miss the zero moment point by about this, which a so
 
 
 def load_shares(check: Check) -> Array:
-    """(frames, points): each contact's share of the ground force. All are 0 in flight.
+    """Return each contact's share of the ground force, (frames, points). All are 0 in flight.
 
     Motion cannot tell how two feet share a load. These are the most even shares (those of greatest
     entropy) whose centre of pressure is at the zero moment point, or as near as they allow.
@@ -52,7 +52,7 @@ def load_shares(check: Check) -> Array:
 
 @dataclass(frozen=True)
 class Loads:
-    """What each joint answers for, over some frames.
+    """The load that each joint bears, over some frames.
 
     A joint moves the links beyond it, less what the floor does for them. The floor's force and
     moment are those that all links need, and each contact takes its share of both.
@@ -73,7 +73,7 @@ class Loads:
         return replace(self, **{f.name: getattr(self, f.name)[frames] for f in fields(self)[2:]})
 
     def torques(self, links: Links, felt: Array, turning: Array, places: Array) -> Array:
-        """(frames, joints, 3) per kilogram of dancer, about the joints' `places`.
+        """Return the torques (frames, joints, 3) per kilogram of dancer, about `places`.
 
         `felt` is each centre's acceleration with gravity, and `turning` that of its spokes.
         """
@@ -86,16 +86,19 @@ class Loads:
 
 
 def _roles(skeleton: Skeleton) -> tuple[str, ...]:
-    """One for each joint between two segments: a neck stands for the head's own joint."""
+    """Return a role for each joint between two segments. A neck stands for the head's joint."""
     roles = [role for role in JOINTS if role in skeleton.roles]
     return tuple(role for role in roles if not (role == "head" and "neck" in roles))
 
 
 def loads_of(check: Check) -> Loads:
-    skeleton, contacts, shares = check.motion.skeleton, check.contacts, load_shares(check)
+    skeleton = check.motion.skeleton
+    contacts = check.contacts
+    shares = load_shares(check)
     joints = np.array([skeleton[role] for role in _roles(skeleton)])
     beyond = shares[:, None] * skeleton.carries[np.ix_(joints, contacts.surface.joints)]
-    borne, pressure = beyond.sum(2), shares[:, None] @ contacts.points
+    borne = beyond.sum(2)
+    pressure = shares[:, None] @ contacts.points
     weights = skeleton.carries[np.ix_(joints, check.body.joints(check.motion))] - borne[..., None]
     levers = beyond @ (contacts.points - pressure)
     return Loads(
@@ -109,7 +112,7 @@ def loads_of(check: Check) -> Loads:
 
 
 def _residual(ground: Wrench) -> Array:
-    """(frames, 3): the part of a moment about the centre of pressure that no sole could give.
+    """Return the part of a moment about the centre of pressure that no sole could give.
 
     It is the capture's error, or a fault of balance, and no ankle or wrist is charged with it.
     """
@@ -118,8 +121,12 @@ def _residual(ground: Wrench) -> Array:
 
 
 def _through_the_holders(links: Links, motion: Motion, carriers: Indices) -> Links:
-    """Two hands press a prop between them, so each feels its weight where the hand is."""
-    held, at = slice(len(SEGMENTS), None), motion.world.positions[:, carriers[len(SEGMENTS) :]]
+    """Move a held prop's mass to its holders.
+
+    Two hands press a prop between them, so each feels its weight where the hand is.
+    """
+    held = slice(len(SEGMENTS), None)
+    at = motion.world.positions[:, carriers[len(SEGMENTS) :]]
     same = (
         np.linalg.norm(links.centres[:, held, None] - links.centres[:, None, held], axis=-1) < 0.01
     )
@@ -131,15 +138,17 @@ def _through_the_holders(links: Links, motion: Motion, carriers: Indices) -> Lin
 
 
 def joint_torques(check: Check) -> dict[str, Array]:
-    """(frames, 3) for each role, in N·m: what the joint must exert on the part beyond it."""
-    motion, parts = check.motion, []
+    """Return the torque (frames, 3) in N·m that each role's joint exerts on the part beyond it."""
+    motion = check.motion
+    parts = []
     size, margin = (max(motion.frames_in(s), 3) for s in (PART_S, MARGIN_S))
     for first in range(0, len(motion), size):
         start = max(first - margin, 0)
         part = check[start : first + size + margin]
         links = _through_the_holders(part.links, part.motion, check.body.joints(part.motion))
         links, accelerations, turning = smoothed(links, motion.frame_time)
-        loads, felt = loads_of(part), accelerations + check.gravity * UP
+        loads = loads_of(part)
+        felt = accelerations + check.gravity * UP
         places = lowpass(part.motion.world.positions[:, loads.joints], motion.frame_time, CUTOFF_HZ)
         residual = _residual(wrench(links, accelerations, turning, loads.pressure, check.gravity))
         own = (

@@ -13,7 +13,7 @@ import numpy as np
 from archive.engine.kinematics.vectors import Array
 from archive.engine.readers.nodes.key_times import frames_of
 from archive.engine.readers.nodes.motion import still_take, take_of
-from archive.engine.readers.nodes.rig import Node, Skin, find_rig
+from archive.engine.readers.nodes.rig import SceneNode, Skin, find_rig
 from archive.engine.readers.nodes.transform import Transform
 from archive.engine.readers.take import Take, distinct, pick
 from archive.engine.stored import pack_motion, unpack_motion
@@ -48,7 +48,10 @@ def read_fbx(data: bytes, root: str | None, take: str | None) -> Take:
 
 
 def _read(data: bytes, root: str | None, take: str | None, keep: list[object]) -> Take:
-    """All that ufbx hands out goes into `keep`: it crashes once an element is let go of."""
+    """Read an FBX file in this process.
+
+    All that ufbx hands out goes into `keep`, as it crashes once an element is let go of.
+    """
     import ufbx
 
     try:
@@ -69,7 +72,9 @@ def _read(data: bytes, root: str | None, take: str | None, keep: list[object]) -
         return Transform(*map(np.array, parts))
 
     nodes = [
-        Node(n.name, n.parent.typed_id if n.parent else -1, transform([n.local_transform]), weight)
+        SceneNode(
+            n.name, n.parent.typed_id if n.parent else -1, transform([n.local_transform]), weight
+        )
         for n, weight in zip(found, weights, strict=True)
     ]
     keys = [np.unique([key.time for key in curve.keyframes]) for curve in curves]
@@ -82,7 +87,8 @@ def _read(data: bytes, root: str | None, take: str | None, keep: list[object]) -
     animation = stack.anim
     keep.append(animation)
     span = np.unique([stack.time_begin, stack.time_end])
-    inside = [k for times in keys if len(k := times[(times >= span[0]) & (times <= span[-1])])]
+    clipped = (times[(times >= span[0]) & (times <= span[-1])] for times in keys)
+    inside = [times for times in clipped if len(times)]
     frames = frames_of([*inside, span], scene.settings.frames_per_second)
 
     def animated(node: int) -> Transform:
@@ -94,7 +100,7 @@ def _read(data: bytes, root: str | None, take: str | None, keep: list[object]) -
 
 
 def _skins(scene: Any, count: int, keep: list[object]) -> tuple[list[Skin], Array]:
-    """The bind poses, and the skin weight on each node.
+    """Return the bind poses, and the skin weight on each node.
 
     A cluster's matrix is what its skin really uses. A pose also has the joints with no weight.
     """
@@ -104,7 +110,8 @@ def _skins(scene: Any, count: int, keep: list[object]) -> tuple[list[Skin], Arra
 
     clusters, poses = list(scene.skin_clusters), list(scene.poses)
     keep += [clusters, poses]
-    bound, weights = dict[int, Array](), np.zeros(count)
+    bound = dict[int, Array]()
+    weights = np.zeros(count)
     for pose in (pose for pose in poses if pose.is_bind_pose):
         bones = list(pose.bone_poses)
         keep.append(bones)

@@ -54,8 +54,10 @@ def pick(names: Sequence[str], wanted: str | None, setting: str) -> int:
 
 
 def distinct(names: Sequence[str]) -> list[str]:
-    """Of two alike, the second gets a suffix."""
-    taken, seen, found = set(names), dict[str, int](), []
+    """Make names distinct. Of two alike, the second gets a suffix."""
+    taken = set(names)
+    seen = dict[str, int]()
+    found = []
     for name in names:
         own = name
         seen[name] = seen.get(name, 0) + 1

@@ -57,7 +57,7 @@ def read_toml(data: bytes, encoding: str = "utf-8") -> dict[str, Any]:
 
 
 def _syntax(text: str) -> str:
-    """With strings and comments blanked out, and everything else in its place."""
+    """Blank out strings and comments, and leave everything else in its place."""
     return FREE_TEXT.sub(lambda match: re.sub(".", " ", match[0]), text)
 
 
@@ -74,10 +74,10 @@ def _explained(message: str, text: str) -> Message:
         character = line[odd[0]]
         return Message(
             "odd-character",
-            "Line {number}, column {column} has {named}. {advice}",
-            number=number,
+            "Line {line}, column {column} has {character}. {advice}",
+            line=number,
             column=odd[0] + 1,
-            named=_named(character),
+            character=_named(character),
             advice=_advice(character),
         )
     if message.startswith(("Unescaped '\\'", "Invalid hex value")):

@@ -44,7 +44,10 @@ class SeamOptions:
 
 
 def find_seams(motions: Sequence[Motion], options: Sequence[SeamOptions]) -> list[Seam]:
-    """Search forwards from each time to leave, and backwards from each time to enter."""
+    """Choose the seam between each motion and the next.
+
+    The search runs forwards from each time to leave, and backwards from each time to enter.
+    """
     dt = motions[0].frame_time
     seams: list[Seam] = []
     for index, ((a, b), asked) in enumerate(zip(pairwise(motions), options, strict=True)):
@@ -57,29 +60,29 @@ def find_seams(motions: Sequence[Motion], options: Sequence[SeamOptions]) -> lis
             if spare < 2 * least:
                 raise ArchiveError(
                     "too-short-for-seam",
-                    "Clip {number} is too short for the seam: it has {spare:.2f} s to spare and "
-                    "needs {least:.2f} s. Use a longer clip, or slow it down.",
+                    "Clip {number} is too short for the seam: it has {spare_s:.2f} s to spare and "
+                    "needs {needed_s:.2f} s. Use a longer clip, or slow it down.",
                     number=number,
-                    spare=max(spare, 0) * dt,
-                    least=2 * least * dt,
+                    spare_s=max(spare, 0) * dt,
+                    needed_s=2 * least * dt,
                 )
         if asked.leave is not None and asked.leave < free + least:
             raise ArchiveError(
                 "leave-too-early",
-                "Clip {index} cannot be left at {leave:.2f} s: the seam needs time before that. "
-                "Leave it at {free:.2f} s or later.",
-                index=index + 1,
-                leave=asked.leave * dt,
-                free=(free + least) * dt,
+                "Clip {number} cannot be left at {leave_s:.2f} s: the seam needs time before "
+                "that. Leave it at {earliest_s:.2f} s or later.",
+                number=index + 1,
+                leave_s=asked.leave * dt,
+                earliest_s=(free + least) * dt,
             )
         if asked.enter is not None and asked.enter > last - least:
             raise ArchiveError(
                 "enter-too-late",
-                "Clip {index} cannot be entered at {enter:.2f} s: the seam needs time after that. "
-                "Enter it at {last:.2f} s or earlier.",
-                index=index + 2,
-                enter=asked.enter * dt,
-                last=(last - least) * dt,
+                "Clip {number} cannot be entered at {enter_s:.2f} s: the seam needs time after "
+                "that. Enter it at {latest_s:.2f} s or earlier.",
+                number=index + 2,
+                enter_s=asked.enter * dt,
+                latest_s=(last - least) * dt,
             )
         if asked.exact or all(asked.pinned):
             pairs = iter([(len(a) - 1 if asked.leave is None else asked.leave, asked.enter or 0)])
@@ -103,7 +106,7 @@ def _room(free: int, last: int, leave: int, enter: int) -> int:
 
 
 def best_seam(a: Motion, b: Motion, seams: Iterable[Seam]) -> Seam:
-    """The first that comes out good, or else the one with the least flaw."""
+    """Make each seam in turn, and return the first good one, or else the least flawed."""
     tried: dict[Seam, float] = {}
     for seam in seams:
         if seam not in tried:
@@ -123,7 +126,10 @@ def candidates(
     room: Callable[[int, int], int],
     seconds: float | None = None,
 ) -> Iterator[Seam]:
-    """In order of preference. `room` is the longest reach that a pair of frames allows."""
+    """Yield the seams to try, in order of preference.
+
+    `room` gives the longest reach that a pair of frames allows.
+    """
 
     def seam(leave: int, enter: int, seconds: float) -> Seam:
         return Seam(leave, enter, max(min(a.frames_in(seconds), room(leave, enter)), 1))
@@ -144,16 +150,19 @@ def candidates(
 
 
 def _is_lively(motion: Motion, frame: int) -> bool:
-    """Whether it travels or spins there, so that slowing down would show."""
+    """Tell whether the dancer travels or spins at a frame, so that slowing down would show."""
     spin = rate(motion.facing, motion.frame_time)[frame]
     return bool(find_contacts(motion).travel_speed[frame] > LIVELY_M_S or abs(spin) > LIVELY_RAD_S)
 
 
 def blend_time(a: Motion, b: Motion, seam: Seam) -> float:
-    """Long enough for the poses' difference, and for any step."""
-    (turn, shift), leave, enter = alignment(a, b, seam), seam.leave, seam.enter
+    """Return the seconds on each side that a blend needs, for the change of pose and any step."""
+    turn, shift = alignment(a, b, seam)
+    leave = seam.leave
+    enter = seam.enter
     first, second = find_contacts(a), find_contacts(b)
     gaps = first.points[leave] - quat.rotate(turn, second.points[enter]) - shift
     standing = first.travel_speed[leave] + second.travel_speed[enter] < 2 * LIVELY_M_S
     steps = standing and length(gaps * FLAT)[first.surface.of(*FEET)].max() > CREEP_M
-    return min(max(fade_time(a, b, leave, enter), 1.2 * STEP_S * steps), LONGEST_BLEND_S)
+    step_s = 1.2 * STEP_S if steps else 0.0
+    return min(max(fade_time(a, b, leave, enter), step_s), LONGEST_BLEND_S)

@@ -34,7 +34,10 @@ class Flaw(NamedTuple):
 
 
 def rest_of(contacts: Contacts) -> float:
-    """A capture can rest well under its own floor, as inertial suits do in a kneel."""
+    """Return the height, zero or less, at which the body rests over its floor.
+
+    A capture can rest well under its own floor, as inertial suits do in a kneel.
+    """
     return min(float(np.percentile(contacts.heights.min(1), 10)), 0)
 
 
@@ -51,9 +54,12 @@ class Excerpt:
         return Excerpt(self.motion[frames], self.contacts[frames], self.rest[frames])
 
     def measures(self) -> dict[str, Array]:
-        """(frames,) for each kind of flaw. More is worse."""
-        motion, contacts, dt = self.motion, self.contacts, self.motion.frame_time
-        gap, at = max(1, motion.frames_in(SEEN_S)), motion.world.positions
+        """Measure each kind of flaw in every frame. More is worse."""
+        motion = self.motion
+        contacts = self.contacts
+        dt = self.motion.frame_time
+        gap = max(1, motion.frames_in(SEEN_S))
+        at = motion.world.positions
         snap = np.zeros(len(motion))
         if len(motion) > 2 * gap:
             second = at[2 * gap :] - 2 * at[gap:-gap] + at[: -2 * gap]
@@ -79,18 +85,21 @@ class Excerpt:
 
 
 def find_flaws(made: Excerpt, sources: Sequence[Excerpt]) -> list[Flaw]:
-    """One of each kind, however slight."""
-    real, flaws = [source.measures() for source in sources], []
+    """Return the worst flaw of each kind in a transition, however slight it is."""
+    real = [source.measures() for source in sources]
+    flaws = []
     for kind, values in made.measures().items():
-        size, usual = float(values.max()), max(float(each[kind].max()) for each in real)
+        size = float(values.max())
+        usual = max(float(each[kind].max()) for each in real)
         usual = max(usual, EASY_M_S2) if kind == "snap" else usual
-        severity = (size - usual) / {
+        allowances = {
             "snap": SNAP_SHARE * usual,
             "drag": DRAG_M,
             "collision": DEPTH_M,
             "slowing": SLOWER_M_S - SLOWER_SHARE * usual,
             "slower spin": SLOWER_RAD_S - SLOWER_SHARE * usual,
-        }.get(kind, HEIGHT_M)
+        }
+        severity = (size - usual) / allowances.get(kind, HEIGHT_M)
         worst = np.gradient(values) if kind == "drag" else values
         flaws.append(Flaw(kind, int(worst.argmax()), abs(size), abs(usual), severity))
     return flaws

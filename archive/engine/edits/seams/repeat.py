@@ -19,14 +19,15 @@ DRIFT = np.radians(15)  # a smaller turn in each round is drift, which must not 
 
 @remembered
 def find_loop(motion: Motion) -> Seam:
-    count, least = len(motion), max(1, motion.frames_in(SHORTEST_BLEND_S))
+    count = len(motion)
+    least = max(1, motion.frames_in(SHORTEST_BLEND_S))
     if count < 6 * least:
         raise ArchiveError(
             "too-short-to-loop",
-            "The clip is too short to loop: it lasts {duration:.2f} s and needs {least:.2f} s. "
-            "Trim a whole step, with a little to spare.",
-            duration=motion.duration,
-            least=6 * least * motion.frame_time,
+            "The clip is too short to loop: it lasts {duration_s:.2f} s and needs {needed_s:.2f} "
+            "s. Trim a whole step, with a little to spare.",
+            duration_s=motion.duration,
+            needed_s=6 * least * motion.frame_time,
         )
     margin = max(least, min(motion.frames_in(BLEND_S), count // 8))
     reach = max(margin, min(motion.frames_in(SEARCH_S), int(SEARCH_SHARE * count)))

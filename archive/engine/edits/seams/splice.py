@@ -37,23 +37,29 @@ class Spliced:
 
 
 def splice(motions: Sequence[Motion], seams: Sequence[Seam], rough: bool = False) -> Spliced:
-    """`rough` leaves out the easing to least torque, which takes longest and adds no flaw."""
+    """Join motions at these seams.
+
+    `rough` leaves out the easing to least torque, which takes longest and adds no flaw.
+    """
     parts: list[Motion] = []
     moves: list[tuple[Array, Array] | None] = []
     time_map: list[Stretch] = []
     seams_made: list[SeamResult] = []
-    size, resume, turn, shift = 0, 0, quat.IDENTITY, np.zeros(3)
+    size = 0
+    resume = 0
+    turn = quat.IDENTITY
+    shift = np.zeros(3)
     for index, each in enumerate(_transitions(motions, seams)):
-        seam, made = each.seam, each.stepped if rough else each.made
+        seam = each.seam
+        made = each.stepped if rough else each.made
         start = seam.leave - seam.reach
         parts += [each.a[resume:start], made.motion]
         moves += [(turn, shift) if index else None] * 2
         if start > resume:
             time_map += stretches(index, size, np.arange(float(resume), start), changed=False)
         size += start - resume
-        time_map += stretches(index, size, each.frames[0]) + stretches(
-            index + 1, size, each.frames[1]
-        )
+        time_map += stretches(index, size, each.frames[0])
+        time_map += stretches(index + 1, size, each.frames[1])
         turned = float(quat.yaw_of(each.turn))
         swivel = wrapped(turned - natural_turn(each.a, each.b, seam))
         frames = slice(size, size + len(made.motion))
@@ -73,7 +79,7 @@ def splice(motions: Sequence[Motion], seams: Sequence[Seam], rough: bool = False
 
 
 def _transitions(motions: Sequence[Motion], seams: Sequence[Seam]) -> list[Transition]:
-    """A seam that comes again, as in a loop, is made only once."""
+    """Return each seam's transition. A seam that comes again, as in a loop, is made only once."""
     joins = [*zip(motions, motions[1:], seams, strict=False)]
     made = {each: transition(*each) for each in dict.fromkeys(joins)}
     if len(seams) > 1 and not any(seam.shift for seam in seams):
@@ -81,6 +87,8 @@ def _transitions(motions: Sequence[Motion], seams: Sequence[Seam]) -> list[Trans
         # up, each clip keeps the first one's mean floor height, and the seams take the difference.
         floor = {m: find_contacts(m).floor.under(m.position("pelvis")).mean() for m in set(motions)}
         ramp = np.cumsum([made[a, b, seam].shift[1] + floor[b] - floor[a] for a, b, seam in joins])
-        for (a, b, seam), each in made.items() if np.abs(ramp).max() > ON_FLOOR_M else ():
-            made[a, b, seam] = replace(each, shift=each.shift * FLAT + (floor[a] - floor[b]) * UP)
+        if np.abs(ramp).max() > ON_FLOOR_M:
+            for (a, b, seam), each in made.items():
+                shift = each.shift * FLAT + (floor[a] - floor[b]) * UP
+                made[a, b, seam] = replace(each, shift=shift)
     return [made[each] for each in joins]

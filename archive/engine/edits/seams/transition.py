@@ -29,7 +29,7 @@ FADED = 0.1  # over this share of a seam, at its far end, a motion has under 1% 
 
 
 def natural_turn(a: Motion, b: Motion, seam: Seam) -> float:
-    """The turn that makes `b` face as `a` does at the seam."""
+    """Return the turn that makes `b` face as `a` does at the seam."""
     near = np.arange(-2.0, 3) * a.frames_in(WINDOW_S) / 2
     near = np.clip(
         near, -min(seam.leave, seam.enter), min(len(a) - seam.leave, len(b) - seam.enter) - 1
@@ -39,7 +39,7 @@ def natural_turn(a: Motion, b: Motion, seam: Seam) -> float:
 
 
 def alignment(a: Motion, b: Motion, seam: Seam) -> tuple[Array, Array]:
-    """The turn and shift that set `b` on the foot that carries `a`, facing the same way."""
+    """Return the turn and shift that set `b` on the foot that carries `a`, facing the same way."""
     turn = quat.yaw(natural_turn(a, b, seam) if seam.turn is None else seam.turn)
     if seam.shift:
         return turn, np.array(seam.shift)
@@ -78,7 +78,7 @@ class Made:
 
 @dataclass(frozen=True, eq=False)
 class Transition:
-    """All is where `a` is. `turn` and `shift` bring `b` there."""
+    """The passage from `a` to `b`, placed where `a` is. `turn` and `shift` bring `b` there."""
 
     a: Motion
     b: Motion
@@ -88,7 +88,9 @@ class Transition:
 
     @cached_property
     def pose_distance(self) -> float:
-        a, b, seam = self.a, self.b, self.seam
+        a = self.a
+        b = self.b
+        seam = self.seam
         return float(2 * pose_distances(a[seam.leave :][:1], b[seam.enter :][:1])[0, 0])
 
     @cached_property
@@ -121,17 +123,18 @@ class Transition:
 
     @cached_property
     def _own_levels(self) -> list[Array]:
-        """As `Contacts.levels`, for each of the two motions."""
-        surface, sides = find_contacts(self.a).surface, zip(self._sides, self._heights, strict=True)
+        """The floor's levels under each of the two motions, as in `Contacts.levels`."""
+        surface = find_contacts(self.a).surface
+        sides = zip(self._sides, self._heights, strict=True)
         return [surface.positions(side.world)[..., 1] - heights for side, heights in sides]
 
     @cached_property
     def _levels(self) -> Array:
-        """The one floor passes into the other."""
+        """The floor's levels through the seam, as the one floor passes into the other."""
         return lerp(self._own_levels[0], self._own_levels[1], self._share)
 
     def contacts(self, motion: Motion) -> Contacts:
-        """Of a motion that fills the seam."""
+        """Return the contacts of a motion that fills the seam."""
         return contacts_on(motion, find_contacts(self.a).floor, self._levels)
 
     @cached_property
@@ -140,8 +143,10 @@ class Transition:
         return mix(self._sides[0], self._sides[1], self._share)
 
     def _foot(self, side: str) -> Foot:
-        role, skeleton = f"{side}-foot", self.a.skeleton
-        own, toe = find_contacts(self.a).surface.of(role), skeleton.roles.get(f"{side}-toe")
+        role = f"{side}-foot"
+        skeleton = self.a.skeleton
+        own = find_contacts(self.a).surface.of(role)
+        toe = skeleton.roles.get(f"{side}-toe")
         low_a, low_b = (heights[:, own].min(1) for heights in self._heights)
         tracks = track(self._sides[0], role), track(self._sides[1], role)
         return Foot(tracks, (low_a, low_b), np.zeros(3) if toe is None else skeleton.offsets[toe])
@@ -149,13 +154,15 @@ class Transition:
     @cached_property
     def stepped(self) -> Made:
         """The blend with feet that step, and with no limb deeper in the body or the floor."""
-        surface, dt = find_contacts(self.a).surface, self.a.frame_time
+        surface = find_contacts(self.a).surface
+        dt = self.a.frame_time
         tracks_made, clearances, steps = change_feet([self._foot(side) for side in SIDES], dt)
         phase = np.linspace(0, 1, len(self.faded))
         inside = ease(5 * phase) * ease(5 * (1 - phase))
         # A foot that turns between two tilts dips or rises on its way.
         unhurried = stand(self.faded, dict(zip(SIDES, tracks_made, strict=True))).motion
-        heights, placed = surface.positions(unhurried.world)[..., 1] - self._levels, {}
+        heights = surface.positions(unhurried.world)[..., 1] - self._levels
+        placed = {}
         for side, foot, pose, wanted in zip(SIDES, FEET, tracks_made, clearances, strict=True):
             low = (
                 heights[:, surface.of(foot)].min(1)
@@ -175,7 +182,10 @@ class Transition:
 
     @cached_property
     def made(self) -> Made:
-        """Between poses that are far apart it takes the least torque, unless that adds a flaw."""
+        """The finished transition.
+
+        Between poses that are far apart it is eased to the least torque, unless that adds a flaw.
+        """
         stepped = self.stepped
         if self.pose_distance < FAR_APART and not stepped.steps:
             return stepped
@@ -184,15 +194,22 @@ class Transition:
         return eased if eased.flaw.severity <= max(stepped.flaw.severity, GOOD) else stepped
 
     def _flaws(self, motion: Motion) -> list[Flaw]:
-        """With its context and without, or an accent beside the seam would excuse one in it."""
-        seam, pad = self.seam, self.a.frames_in(CONTEXT_S)
-        start, stop, width = seam.leave - seam.reach, seam.enter + seam.reach, len(motion)
+        """Find the flaws of a motion that fills the seam, both with its context and without.
+
+        With the context alone, an accent beside the seam would excuse one in it.
+        """
+        seam = self.seam
+        pad = self.a.frames_in(CONTEXT_S)
+        start = seam.leave - seam.reach
+        stop = seam.enter + seam.reach
+        width = len(motion)
         a, b = (
             Excerpt(each, find_contacts(each), np.full(len(each), rest_of(find_contacts(each))))
             for each in (self.a, self.b)
         )
         before, after = a[max(start - pad, 0) : start], b[stop : stop + pad]
-        lead, heard = len(before.motion), round((1 - FADED) * width)
+        lead = len(before.motion)
+        heard = round((1 - FADED) * width)
         whole = join([before.motion, motion, after.motion.moved(self.turn, self.shift)])
         levels = [before.contacts.levels, self._levels, after.contacts.levels + self.shift[1]]
         rests = (own + each.rest[0] for own, each in zip(self._own_levels, (a, b), strict=True))
@@ -200,7 +217,8 @@ class Transition:
             (np.minimum(*rests) - self._levels).mean(1), (lead, len(after.motion)), "edge"
         )
         made = Excerpt(whole, contacts_on(whole, a.contacts.floor, np.concatenate(levels)), rest)
-        size, end = len(whole), stop + len(after.motion)
+        size = len(whole)
+        end = stop + len(after.motion)
         wide = find_flaws(made, [a[start - lead :][:size], b[max(end - size, 0) : end]])
         close = find_flaws(
             made[lead : lead + width], [a[start : start + heard], b[max(stop - heard, 0) : stop]]

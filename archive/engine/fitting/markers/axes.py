@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from archive.engine.fitting.body import TEMPLATE, Physique, Site
+from archive.engine.fitting.body import TEMPLATE, BodySite, Physique
 from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.body.conventions import AXES, USUAL_UP
 from archive.engine.kinematics.vectors import UP, Array, Mask, cross, dot, unit
@@ -16,27 +16,27 @@ MIRRORED = -0.3  # the volume between left, up and forwards, which is 1 at best
 
 
 def with_y_up(points: Array, up: str) -> Array:
-    """By the same turn as a skeleton's file gets."""
+    """Turn points so that the axis `up` is Y, by the same turn as a skeleton's file gets."""
     turn = quat.about(AXES["x"], np.pi) if up == "-y" else quat.between(AXES[up], UP)
     return np.asarray(points @ quat.to_matrix(turn).round().T)
 
 
 def _along(resting: Array, points: Array) -> Array:
-    """(frames, 3): the way in which the points lie as one coordinate of their sites grows."""
+    """Return the direction (frames, 3) in which one resting coordinate of the points grows."""
     seen = np.isfinite(points[..., 0])
     centred = (resting - (seen @ resting / np.maximum(seen.sum(1), 1))[:, None]) * seen
     return np.asarray(np.einsum("fs,fsa->fa", centred, np.nan_to_num(points)))
 
 
-def _resting(sites: Sequence[Site]) -> tuple[Physique, Array, Mask]:
-    """The usual body, its sites in the T-pose, and which of them are on an arm."""
+def _resting(sites: Sequence[BodySite]) -> tuple[Physique, Array, Mask]:
+    """Return the usual body, its sites in the T-pose, and which of them are on an arm."""
     body = Physique.usual(sites)
     arms = TEMPLATE.carries[[TEMPLATE["left-shoulder"], TEMPLATE["right-shoulder"]]].any(0)
     return body, TEMPLATE.standing[body.anchors] + body.offsets, np.asarray(arms)[body.carriers]
 
 
-def up_axis(sites: Sequence[Site], points: Array, stated: str | None) -> tuple[str, bool]:
-    """The axis that is up, and whether that is sure. `points` are in metres.
+def up_axis(sites: Sequence[BodySite], points: Array, stated: str | None) -> tuple[str, bool]:
+    """Return the axis that is up, and whether that is sure. `points` are in metres.
 
     It is the one from the feet to the head, unless the dancer is mostly on the floor or upside
     down. Then it is the one that has the floor at zero.
@@ -52,7 +52,8 @@ def up_axis(sites: Sequence[Site], points: Array, stated: str | None) -> tuple[s
         if np.abs(np.percentile(np.nanmin(heights, 1), [10, 70])).max() < ON_FLOOR_M:
             floors.append(axis)
             low, high = np.nanpercentile(heights, [2, 85])
-            lying += [axis] if low > 0 and high < LYING_M else []
+            if low > 0 and high < LYING_M:
+                lying.append(axis)
     if AXES[standing] @ upright > UPRIGHT:
         if lying and standing != stated and (standing not in floors or standing not in usual):
             return lying[0], False
@@ -66,8 +67,8 @@ def up_axis(sites: Sequence[Site], points: Array, stated: str | None) -> tuple[s
     return stated or standing, False
 
 
-def is_mirrored(sites: Sequence[Site], points: Array) -> bool:
-    """Whether the body's left is on its right, going by where its pelvis, head and feet point."""
+def is_mirrored(sites: Sequence[BodySite], points: Array) -> bool:
+    """Tell whether the body's left is on its right, by where its pelvis, head and feet point."""
     body, resting, on_arm = _resting(sites)
     carriers = np.array(body.carriers)
     trunk = np.isin(carriers, [TEMPLATE["pelvis"], TEMPLATE["chest"]])

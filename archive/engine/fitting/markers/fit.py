@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import scipy
 
-from archive.engine.fitting.body import TEMPLATE, Physique, Poses, Site
+from archive.engine.fitting.body import TEMPLATE, BodySite, Physique, Poses
 from archive.engine.fitting.markers.unmarked import with_unmarked_posed
 from archive.engine.fitting.residuals import Sightings
 from archive.engine.fitting.solver import Agility, solved
@@ -34,14 +34,17 @@ def relabelled(points: Array, source: Indices) -> Array:
     return np.where(source[..., None] == REJECTED, np.nan, own)
 
 
-def sightings(sites: Sequence[Site], points: Array, frame_time: float) -> Sightings:
-    """A site whose place is vague is on soft flesh too."""
+def sightings(sites: Sequence[BodySite], points: Array, frame_time: float) -> Sightings:
+    """Return the points with their precision.
+
+    A site whose place is vague is on soft flesh too, and so is trusted less.
+    """
     sigma = np.clip([site.slack_m / 3 for site in sites], *SIGMA_M)
     return Sightings.within(points, sigma, frame_time)
 
 
 def unseen(body: Physique, points: Array) -> dict[str, Mask]:
-    """For each part of the body, the frames in which it has no marker."""
+    """Return, for each part of the body, the frames in which it has no marker."""
     carried = TEMPLATE.carries[:, body.carriers]
     seen = np.isfinite(points[..., 0])
     return {part: ~(seen @ carried[TEMPLATE[role]]) for part, role in PARTS.items()}

@@ -19,14 +19,20 @@ MOST_AT_ONCE, SAMPLES = 12, 100
 
 
 def median_seen(values: Array) -> Array:
-    """Over the frames that have a value. It is NaN where none has, with no warning."""
+    """Return the median over the frames that have a value.
+
+    It is NaN where none has, with no warning.
+    """
     is_seen = np.isfinite(values).any(0)
     return np.where(is_seen, np.nanmedian(np.where(is_seen, values, 0), 0), np.nan)
 
 
 def unswapped(points: Array) -> Indices:
-    """(frames, sites): the column that each site should take, where two markers leap onto each
-    other's tracks and later leap back. That also shows when a tracker mistakes a whole limb."""
+    """Return the column (frames, sites) that each site should take, to undo passing swaps.
+
+    In a swap, two markers leap onto each other's tracks and later leap back. That also shows when a
+    tracker mistakes a whole limb.
+    """
     source = np.tile(np.arange(points.shape[1]), (len(points), 1))
     ahead = 2 * points[1:-2] - points[:-3]  # frame n + 2, from the two before it
     behind = 2 * points[2:-1] - points[3:]  # frame n + 1, from the two after it
@@ -49,7 +55,10 @@ def unswapped(points: Array) -> Indices:
 
 
 def _links(body: Physique) -> Indices:
-    """(links, 2): the sites that share a bone. One at a joint is on both its bones."""
+    """Return the pairs of sites that share a bone, (links, 2).
+
+    A site at a joint is on both its bones.
+    """
     bones = [{carrier, at} for carrier, at in zip(body.carriers, body.anchors, strict=True)]
     for own in bones:  # a collar bone moves little against the chest
         if any(TEMPLATE.parents[joint] == TEMPLATE["chest"] for joint in own):
@@ -60,18 +69,24 @@ def _links(body: Physique) -> Indices:
 
 
 def mislabelled(body: Physique, points: Array) -> Indices:
-    """(sites,): the column that each site should take, where two markers have each other's labels
-    for most of the take. Exchanging them must bring their distances far nearer to the usual."""
-    (a, b), resting = _links(body).T, body.skeleton.standing[body.anchors] + body.offsets
-    usual, slack = length(resting[a] - resting[b]), np.array([s.slack_m for s in body.sites])
+    """Return the column (sites,) that each site should take, to undo lasting swaps.
+
+    In such a swap, two markers have each other's labels for most of the take. Exchanging them must
+    bring their distances far nearer to the usual.
+    """
+    a, b = _links(body).T
+    resting = body.skeleton.standing[body.anchors] + body.offsets
+    usual = length(resting[a] - resting[b])
+    slack = np.array([s.slack_m for s in body.sites])
     reach = STEADY_M + np.hypot(slack[a], slack[b])
     some = points[np.linspace(0, len(points) - 1, SAMPLES).astype(int)]
     apart = length(some[:, :, None] - some[:, None])
-    middle, count = median_seen(apart), np.isfinite(apart).sum(0)
+    middle = median_seen(apart)
+    count = np.isfinite(apart).sum(0)
     spread = np.nansum(np.abs(apart - middle), 0) / np.where(count, count, np.nan)
 
     def misfits(orders: Indices) -> Array:
-        """(..., links): how unusual each distance is, and how unsteady."""
+        """Score how unusual and how unsteady each distance is, (..., links)."""
         ends = orders[..., a], orders[..., b]
         unusual = np.log1p(((middle[ends] - usual) / reach) ** 2)
         return np.asarray(unusual + np.log1p((spread[ends] / STEADY_M) ** 2))
@@ -92,18 +107,21 @@ def mislabelled(body: Physique, points: Array) -> Indices:
 
 
 def out_of_place(body: Physique, points: Array) -> Mask:
-    """(frames, sites): the fewest markers that account for the distances that are wrong."""
-    links, resting = _links(body), body.skeleton.standing[body.anchors] + body.offsets
+    """Mark the fewest markers (frames, sites) that account for the distances that are wrong."""
+    links = _links(body)
+    resting = body.skeleton.standing[body.anchors] + body.offsets
     wrong, known = np.zeros((2, len(points), len(links)), bool)
     for link, (a, b) in enumerate(links):
         apart, usual = length(points[:, a] - points[:, b]), length(resting[a] - resting[b])
         reach = SKIN_M + BUILD * usual + 2 * (body.sites[a].slack_m + body.sites[b].slack_m)
-        if len(likely := apart[np.abs(apart - usual) < reach]):
+        likely = apart[np.abs(apart - usual) < reach]
+        if len(likely):
             usual = np.median(likely)
             reach = SKIN_M + SPREADS * np.median(np.abs(likely - usual))
         wrong[:, link], known[:, link] = np.abs(apart - usual) > reach, np.isfinite(apart)
     ends = np.eye(len(body.sites))[links].sum(1)
-    suspects, frames = np.zeros(points.shape[:2], bool), np.arange(len(points))
+    suspects = np.zeros(points.shape[:2], bool)
+    frames = np.arange(len(points))
     for _ in range(MOST_AT_ONCE):
         frames = frames[wrong[frames].any(1)]
         worst = ((wrong[frames] @ ends) / (known[frames] @ ends + 1)).argmax(1)

@@ -40,8 +40,9 @@ class Finger:
 
 
 def find_fingers(skeleton: Skeleton, side: str) -> tuple[int, dict[str, Finger]]:
-    """The joint that turns the palm, and the fingers in the order of `FINGERS`."""
-    wrist, outward = skeleton[f"{side}-hand"], LEFT if side == "left" else -LEFT
+    """Return the joint that turns the palm, and the fingers in the order of `FINGERS`."""
+    wrist = skeleton[f"{side}-hand"]
+    outward = LEFT if side == "left" else -LEFT
     chains = _chains(skeleton, wrist)
     palm = wrist
     if len(chains) > 1:
@@ -52,7 +53,8 @@ def find_fingers(skeleton: Skeleton, side: str) -> tuple[int, dict[str, Finger]]
     if thumb and len(others) == 1 and _together(skeleton, thumb[0], others[0][0]):
         first, *beyond = others[0]  # Acclaim's rig: the palm is a bone beside the thumb
         if set(beyond) - skeleton.end_sites:
-            palm, others = first, [beyond]
+            palm = first
+            others = [beyond]
     fingers = {"thumb": _finger(skeleton, thumb, None)} if thumb else {}
     found = [_finger(skeleton, chain, palm) for chain in others]
     fingers |= _in_order(skeleton, found, fingers.get("thumb"))
@@ -64,7 +66,10 @@ def _together(skeleton: Skeleton, a: int, b: int) -> bool:
 
 
 def _chains(skeleton: Skeleton, wrist: int) -> list[list[int]]:
-    """From the wrist to each leaf, without helpers and the twigs that some rigs put on fingers."""
+    """List the chains from the wrist to each leaf that may be fingers.
+
+    Helpers are left out, as are the twigs that some rigs put on fingers.
+    """
     leaves = set(np.flatnonzero(skeleton.carries[wrist]).tolist()) - set(skeleton.parents)
     chains = [[j for j in skeleton.chain(leaf) if j > wrist] for leaf in sorted(leaves)]
     reach = length(skeleton.standing - skeleton.standing[wrist]) / skeleton.height
@@ -113,7 +118,7 @@ def _thumb(
 
 
 def _finger(skeleton: Skeleton, chain: list[int], palm: int | None) -> Finger:
-    """Given the palm, joints that lie within it are metacarpals."""
+    """Make a finger of a chain. If the palm is given, joints that lie within it are metacarpals."""
     at, metacarpal = skeleton.standing, None
     # Of joints in one place, the last turns the next bone; but an End Site turns nothing.
     if chain[-1] in skeleton.end_sites and _together(skeleton, *chain[-2:]):
@@ -129,7 +134,7 @@ def _finger(skeleton: Skeleton, chain: list[int], palm: int | None) -> Finger:
 
 
 def _in_order(skeleton: Skeleton, found: list[Finger], thumb: Finger | None) -> dict[str, Finger]:
-    """By their names if those tell them all apart, and else from the thumb's side."""
+    """Name the fingers: by their joints' names if those tell all apart, or else from the thumb."""
     named = {_name(skeleton, [*finger.joints]): finger for finger in found}
     if len(named) == len(found) and set(named) <= set(FINGERS[1:]):
         return {name: named[name] for name in FINGERS if name in named}

@@ -16,23 +16,28 @@ STILLER = 0.2  # a joint moves with another if it strays from it this much less 
 
 
 def radius(at: Array) -> float:
-    """How far a rig's joints (frames, joints, 3) reach from its middle, but for the farthest."""
+    """Return how far a rig's joints (frames, joints, 3) reach from its middle.
+
+    The farthest fifth are left out.
+    """
     return float(np.percentile(length(at - np.median(at, axis=1, keepdims=True)), 80))
 
 
 def straying(points: Array) -> Array:
-    """How far points (frames, ..., 3) are from their mean place, on average."""
+    """Return how far points (frames, ..., 3) are from their mean place, on average."""
     return np.asarray(length(points - points.mean(0)).mean(0))
 
 
 def true_parents(motion: Motion) -> dict[str, str]:
-    """By name, the joint that each loose joint really moves with."""
+    """Map each loose joint to the joint that it really moves with, both by name."""
     skeleton, (at, turns) = motion.skeleton, motion.world
-    reach, hosts = LOOSE * radius(at), {}
+    reach = LOOSE * radius(at)
+    hosts = {}
     for joint, rows in motion.translations.items():
         if joint and joint not in skeleton.end_sites and (own := straying(rows)) > reach:
             seen = quat.rotate(quat.inverse(turns), at[:, joint, None] - at)
-            apart, strays = length(seen).mean(0), straying(seen)
+            apart = length(seen).mean(0)
+            strays = straying(seen)
             still = (strays < np.minimum(STILLER * own, reach)) & ~skeleton.carries[joint]
             still[list(skeleton.end_sites)] = False
             # The nearest is its parent. One in the same place is more likely its double.
@@ -40,7 +45,8 @@ def true_parents(motion: Motion) -> dict[str, str]:
 
     held = np.isfinite(np.reshape([*hosts.values()], (-1, len(skeleton))))
     guests = (skeleton.carries.astype(float) @ held.T > 0).sum(1)
-    carries, found = skeleton.carries.copy(), {}
+    carries = skeleton.carries.copy()
+    found = {}
 
     def hang(joint: int, host: int) -> None:
         below = carries[joint].copy()
@@ -52,14 +58,19 @@ def true_parents(motion: Motion) -> dict[str, str]:
             hang(joint, host)
             hosts.pop(joint, None)
     for joint in sorted(hosts, key=lambda j: (guests[j], -j)):  # the trunk comes last, and stays
-        if np.isfinite(apart := np.where(carries[joint], np.inf, hosts[joint])).any():
+        apart = np.where(carries[joint], np.inf, hosts[joint])
+        if np.isfinite(apart).any():
             hang(joint, int(least(apart / reach)))
     return found
 
 
 def _named_apart(skeleton: Skeleton) -> dict[int, int]:
-    """A foot or hand that is not under its knee or elbow. Names tell it where nothing moves."""
-    names, found = read_names(skeleton.names), {}
+    """Map each foot or hand that is not under its knee or elbow to that joint.
+
+    It goes by names, which tell it even where nothing moves.
+    """
+    names = read_names(skeleton.names)
+    found = {}
     for side in (1, -1):
         for pair in (("knee", "foot"), ("elbow", "hand")):
             middles, ends = (
@@ -73,13 +84,18 @@ def _named_apart(skeleton: Skeleton) -> dict[int, int]:
 
 
 def reparented(motion: Motion, parents: Mapping[str, str]) -> Motion:
-    """The same world motion with some joints under others. The joints' order changes."""
+    """Hang some joints under others, and keep the motion in the world.
+
+    The joints' order changes.
+    """
     if not parents:
         return motion
     skeleton, (at, turns) = motion.skeleton, motion.world
     rest = skeleton.pose(quat.identity(1, len(skeleton)), {}).positions[0]
-    above, offsets = list(skeleton.parents), skeleton.offsets.copy()
-    rotations, translations = motion.rotations.copy(), dict(motion.translations)
+    above = list(skeleton.parents)
+    offsets = skeleton.offsets.copy()
+    rotations = motion.rotations.copy()
+    translations = dict(motion.translations)
     for name, parent_name in parents.items():
         joint, parent = skeleton.names.index(name), skeleton.names.index(parent_name)
         undo = quat.inverse(turns[:, parent])

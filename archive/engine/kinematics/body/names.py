@@ -43,7 +43,10 @@ COMMON = 0.75  # a word in this share of the names is the character's, and says 
 
 
 def _whole(words: str) -> re.Pattern[str]:
-    """Latin words match whole. Chinese and Japanese have no spaces to go by."""
+    """Compile a pattern in which Latin words match only whole.
+
+    Chinese and Japanese have no spaces to go by.
+    """
     return re.compile(rf"(?<![a-z])({words})(?![a-z])")
 
 
@@ -53,7 +56,7 @@ _SIDED = re.compile(rf"(left|right|l|r)({'|'.join(PARTS.values())}|{OTHER_PARTS}
 
 
 @dataclass(frozen=True)
-class Name:
+class NameReading:
     side: int
     """1 for left, -1 for right, and otherwise 0."""
     parts: tuple[str, ...]
@@ -63,7 +66,7 @@ class Name:
     is_thumb: bool
 
     def fit(self, part: str) -> float:
-        """From 1, if it names this part, to -1, if it names what is not the body."""
+        """Score the name from 1, if it names this part, to -1, if it names what is not the body."""
         if self.is_extra:
             return -1.0
         if part in self.parts:
@@ -71,14 +74,14 @@ class Name:
         return -0.5 if self.parts else 0.0
 
 
-def read_names(names: Sequence[str]) -> list[Name]:
+def read_names(names: Sequence[str]) -> list[NameReading]:
     spelt = [_words(name) for name in names]
     counts = Counter(word for words in spelt for word in set(words))
     return [_read([w for w in words if counts[w] <= COMMON * len(names)]) for words in spelt]
 
 
 def _words(name: str) -> list[str]:
-    """`mixamorig:LeftForeArm` is left, fore, arm. `lfemur` is l, femur."""
+    """Split a name into words: `mixamorig:LeftForeArm` is left, fore, arm; `lfemur` is l, femur."""
     own = re.split(r"[:|]", unicodedata.normalize("NFKC", name))[-1]
     words: list[str] = []
     for word in map(str.lower, WORD.findall(own)):
@@ -87,7 +90,7 @@ def _words(name: str) -> list[str]:
     return words
 
 
-def _read(words: list[str]) -> Name:
+def _read(words: list[str]) -> NameReading:
     text = " ".join(words)
     sides = {SIDE_WORDS[word] for word in words if word in SIDE_WORDS}
     sides |= {side for sign, side in (("左", 1), ("右", -1)) if sign in text}
@@ -96,4 +99,4 @@ def _read(words: list[str]) -> Name:
     if parts != ("toe",) and (_OTHER.search(text) or _TIP.search(text)):
         parts = ("other",)  # such as LeftHandIndex1 or HeadTop_End
     is_extra = bool(_COSTUME.search(text) or _HELPER.search(text))
-    return Name(sum(sides), parts, is_extra, bool(re.search("thumb|親指|拇", text)))
+    return NameReading(sum(sides), parts, is_extra, bool(re.search("thumb|親指|拇", text)))

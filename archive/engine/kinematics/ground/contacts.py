@@ -54,7 +54,7 @@ class Contacts:
 
     @property
     def levels(self) -> Array:
-        """(frames, points): how high each point would be if it stood on the floor."""
+        """How high each point would be if it stood on the floor, (frames, points)."""
         return self.points[..., 1] - self.heights
 
     def __getitem__(self, frames: slice) -> "Contacts":
@@ -62,11 +62,11 @@ class Contacts:
         return replace(self, **{name: getattr(self, name)[frames] for name in timed})
 
     def standing_on(self, part: str) -> Mask:
-        """(frames,): some point of the part is planted."""
+        """Mark the frames in which some point of the part is planted."""
         return np.asarray(self.planted[:, self.surface.of(part)].any(1))
 
     def clearance(self, part: str) -> Array:
-        """(frames,): the height of the part's lowest point."""
+        """Return the height of the part's lowest point in each frame."""
         return np.asarray(self.heights[:, self.surface.of(part)].min(1))
 
 
@@ -75,7 +75,10 @@ def gravity_of(motion: Motion) -> float:
 
 
 def override_track(part: str) -> str:
-    """It is 1 where the user says that the part bears weight, -1 where it does not, else 0."""
+    """Return the name of the track that overrules a part's contacts.
+
+    The track is 1 where the user says that the part bears weight, -1 where it does not, else 0.
+    """
     return f"contact/{part}"
 
 
@@ -83,19 +86,20 @@ _known: WeakKeyDictionary[Motion, Contacts] = WeakKeyDictionary()
 
 
 def find_contacts(motion: Motion) -> Contacts:
-    """A motion never changes, so it is analysed once."""
+    """Return a motion's contacts. A motion never changes, so they are detected only once."""
     if (found := _known.get(motion)) is None:
         found = _known[motion] = _detected(motion)
     return found
 
 
 def contacts_on(motion: Motion, floor: Floor, levels: Array) -> Contacts:
-    """On a floor that is known. `levels` is as `Contacts.levels`."""
+    """Detect a motion's contacts on a floor that is known. `levels` is as `Contacts.levels`."""
     return _detected(motion, (floor, levels))
 
 
 def _detected(motion: Motion, known: tuple[Floor, Array] | None = None) -> Contacts:
-    surface, dt = body_surface(motion.skeleton), motion.frame_time
+    surface = body_surface(motion.skeleton)
+    dt = motion.frame_time
     points = motion.per_frame(lambda part: surface.positions(part.world))
     velocity = blur(rate(_trunk(surface, points), dt), dt, 0.03)
     travel_speed = length(blur(velocity * FLAT, dt, 0.25))
@@ -106,9 +110,11 @@ def _detected(motion: Motion, known: tuple[Floor, Array] | None = None) -> Conta
     )
     still = speeds < (PLANTED_M_S + PLANTED_SHARE * travel_speed)[:, None]
 
-    floor, heights = (
-        (known[0], points[..., 1] - known[1]) if known else _floor(surface, points, still)
-    )
+    if known:
+        floor, levels = known
+        heights: Array = points[..., 1] - levels
+    else:
+        floor, heights = _floor(surface, points, still)
     is_foot = surface.of(*FEET)
     low = heights < np.where(is_foot, FOOT_BAND_M, BODY_BAND_M)
     in_contact = low & (speeds < (CONTACT_M_S + CONTACT_SHARE * travel_speed)[:, None])
@@ -144,13 +150,13 @@ def _detected(motion: Motion, known: tuple[Floor, Array] | None = None) -> Conta
 
 
 def _trunk(surface: Surface, points: Array) -> Array:
-    """(frames, 3): near the centre of mass, from the hips (seat) and the shoulders (back)."""
+    """Return a point near the centre of mass, (frames, 3), from the seat and the back."""
     hips, shoulders = (points[:, surface.of(part)] for part in ("seat", "back"))
     return np.asarray((hips * 0.35 + shoulders * 0.15).sum(1))
 
 
 def _floor(surface: Surface, points: Array, still: Mask) -> tuple[Floor, Array]:
-    """The floor, and each point's height over where it stands on it."""
+    """Return the floor, and each point's height over where it stands on it."""
     soles = points - surface.radii[:, None] * UP
     trusted = _flat_feet(surface, soles, still)
     floor = fit_floor(soles, trusted)
@@ -170,7 +176,7 @@ def _floor(surface: Surface, points: Array, still: Mask) -> tuple[Floor, Array]:
 
 
 def _flat_feet(surface: Surface, soles: Array, still: Mask) -> Mask:
-    """The still points that show the floor best. Toes alone often dip far under it."""
+    """Mark the still points that show the floor best. Toes alone often dip far under it."""
     flat = np.zeros_like(still)
     for foot in map(surface.of, FEET):
         level = np.ptp(soles[:, foot, 1], axis=1) < FOOT_BAND_M
@@ -181,9 +187,14 @@ def _flat_feet(surface: Surface, soles: Array, still: Mask) -> Mask:
 
 
 def _stands_on_something(points: Array, speeds: Array, falls: Array, motion: Motion) -> Mask:
-    """The frames in which a point hangs still while the body does not fall, until it leaves."""
+    """Mark the frames in which a point hangs still while the body does not fall.
+
+    They last until the point leaves that place.
+    """
     raised = np.zeros(len(points), bool)
-    for point in range(points.shape[1] if len(points) >= motion.frames_in(HANGING_S) else 0):
+    if len(points) < motion.frames_in(HANGING_S):
+        return raised
+    for point in range(points.shape[1]):
         for hold in spans(speeds[:, point] < PLANTED_M_S):
             lasts = hold.stop - hold.start >= motion.frames_in(HANGING_S)
             if lasts and falls[hold].mean() < HANGING:

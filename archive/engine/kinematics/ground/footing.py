@@ -23,13 +23,13 @@ FOLLOW_S, LEASH_M = 1.0, 0.04  # over this time, a held foot strays no further t
 
 
 def track(motion: Motion, role: str) -> Pose:
-    """One joint's positions (frames, 3) and rotations (frames, 4) in the world."""
+    """Return one joint's positions (frames, 3) and rotations (frames, 4) in the world."""
     joint = motion.skeleton[role]
     return Pose(motion.world.positions[:, joint], motion.world.rotations[:, joint])
 
 
 def carried(pose: Pose, turn: Array, shift: Array) -> Pose:
-    """A track turned about the origin, then shifted."""
+    """Turn a track about the origin, and then shift it."""
     return Pose(quat.rotate(turn, pose.positions) + shift, quat.multiply(turn, pose.rotations))
 
 
@@ -40,11 +40,12 @@ def cut(pose: Pose, frames: slice) -> Pose:
 def held(
     free: Pose, planted: Mask, frame_time: float, stance_track: Callable[[slice, slice], Pose]
 ) -> Pose:
-    """A track that follows `stance_track` while planted, and eases back to `free` in between.
+    """Return a track that follows `stance_track` while planted, and eases to `free` between.
 
     `stance_track(stance, frames)` gives the foot over some frames around one stance.
     """
-    count, release = len(planted), max(2, round(RELEASE_S / frame_time))
+    count = len(planted)
+    release = max(2, round(RELEASE_S / frame_time))
     shift, turn = np.zeros((count, 3)), np.zeros((count, 3))
     stances = spans(planted)
     for index, stance in enumerate(stances):
@@ -56,7 +57,8 @@ def held(
         weight = ease(1 - (stance.start - at) / landing) * ease(
             1 - (at - stance.stop + 1) / leaving
         )
-        wanted, now = stance_track(stance, frames), cut(free, frames)
+        wanted = stance_track(stance, frames)
+        now = cut(free, frames)
         change = quat.to_vector(quat.multiply(wanted.rotations, quat.inverse(now.rotations)))
         shift[frames] += weight[:, None] * (wanted.positions - now.positions)
         turn[frames] += weight[:, None] * change
@@ -102,12 +104,13 @@ def stand(motion: Motion, feet: Mapping[str, Pose], may_crouch: Array | float = 
 
 
 def without_knee_pops(stood: Motion, before: Motion, share: Array) -> Motion:
-    """Smooths what `stand` did to the legs, by a share for each frame.
+    """Smooth what `stand` did to the legs, by a share for each frame.
 
     A nearly straight knee swings far for a small move of the foot, so the foot hardly notices.
     """
     legs = [joint for side in SIDES for joint in stood.skeleton.limb(side, LEG)]
-    own, rotations = before.rotations[:, legs], np.array(stood.rotations)
+    own = before.rotations[:, legs]
+    rotations = np.array(stood.rotations)
     change = quat.to_vector(quat.multiply(quat.inverse(own), rotations[:, legs]))
     change += share[:, None, None] * (blur(change, stood.frame_time, POP_S) - change)
     rotations[:, legs] = quat.multiply(own, quat.from_vector(change))
@@ -139,12 +142,13 @@ def keep_feet(
 def gripping(
     motion: Motion, side: str, points: Array, down: Mask, weights: Array, steps: Array
 ) -> Pose:
-    """A foot's track on which the points that touch the floor move as they should.
+    """Return a foot's track on which the points that touch the floor move as they should.
 
     `points` (frames, 3, 3) are where the foot's three points are now. While the foot is `down`,
     those with `weights` (frames - 1, 3) take `steps` (frames - 1, 3, 3) over the floor.
     """
-    foot, dt = track(motion, f"{side}-foot"), motion.frame_time
+    foot = track(motion, f"{side}-foot")
+    dt = motion.frame_time
     shares = weights / np.maximum(weights.sum(1, keepdims=True), TINY)
     slips = np.einsum("fp,fpa->fa", shares, (steps - np.diff(points, axis=0)) * FLAT)
 

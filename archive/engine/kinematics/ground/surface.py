@@ -34,13 +34,14 @@ class Surface:
         return np.array([part in parts for part in self.parts], bool)
 
     def positions(self, pose: Pose) -> Array:
-        """(frames, points, 3)."""
+        """Return where the points are in the world, (frames, points, 3)."""
         turned = quat.rotate(pose.rotations[:, self.joints], self.offsets)
         return pose.positions[:, self.joints] + turned
 
 
 def body_surface(skeleton: Skeleton) -> Surface:
-    at, scale = skeleton.standing, skeleton.height / REFERENCE_HEIGHT_M
+    at = skeleton.standing
+    scale = skeleton.height / REFERENCE_HEIGHT_M
     points: list[tuple[str, int, Array, float]] = []
     for side in SIDES:
         ankle = skeleton[f"{side}-foot"]
@@ -73,7 +74,7 @@ def body_surface(skeleton: Skeleton) -> Surface:
 
 
 def head_centre(skeleton: Skeleton) -> tuple[int, Array]:
-    """The joint that carries the head, and the head's centre in the T-pose."""
+    """Return the joint that carries the head, and the head's centre in the T-pose."""
     joint = skeleton.roles.get("head", skeleton.roles.get("chest", skeleton["pelvis"]))
     shoulders = skeleton.midpoint("shoulder")
     base = skeleton.standing[joint] if "head" in skeleton.roles else shoulders

@@ -28,7 +28,7 @@ class BodyMap(NamedTuple):
 
 
 def skeleton_key(skeleton: Skeleton) -> str:
-    """The same for every file with these joints in this tree, whatever the dancer's size."""
+    """Return a digest of the joints' names and tree, which is the same for any dancer's size."""
     tree = [
         [n, skeleton.names[max(p, 0)]]
         for n, p in zip(skeleton.names, skeleton.parents, strict=True)
@@ -56,8 +56,9 @@ def settle_body(
 
 
 def _stated(rig: JointTree, known: Mapping[str, str], pairs: Sequence[str]) -> dict[str, str]:
-    """The joint that the user gives each role. It is empty for a role that they take away."""
-    filed, stated = rig.as_filed.skeleton, {}
+    """Return the joint that the user gives each role, or "" for a role that they take away."""
+    filed = rig.as_filed.skeleton
+    stated = {}
     skeleton = replace(filed, roles={role: filed.names.index(name) for role, name in known.items()})
     for pair in pairs:
         role, equals, joint = (part.strip() for part in pair.partition("="))
@@ -76,11 +77,14 @@ def _stated(rig: JointTree, known: Mapping[str, str], pairs: Sequence[str]) -> d
 def _overruled(
     rig: JointTree, known: Mapping[str, str], stated: Mapping[str, str]
 ) -> dict[str, str]:
-    """Other limbs have other toes and fingertips, and may have another trunk between them."""
+    """Return the known roles with the stated ones laid over them.
+
+    If the limbs change, the other roles are found again: other limbs have other toes and
+    fingertips, and may have another trunk between them.
+    """
     fingers = {role[:-1] for role in stated if role[-1].isdigit()}  # one joint renumbers the rest
-    roles = {role: joint for role, joint in known.items() if role[:-1] not in fingers} | dict(
-        stated
-    )
+    roles = {role: joint for role, joint in known.items() if role[:-1] not in fingers}
+    roles.update(stated)
     limbs = [roles.get(role, "") for role in LIMB_ROLES]
     if limbs != [known.get(role) for role in LIMB_ROLES] and {*limbs} <= {*rig.skeleton.names}:
         roles = roles_around(rig, limbs) | dict(stated)
@@ -106,48 +110,40 @@ def _doubts(
 ) -> Iterator[Message]:
     unstated = [role for role in LIMB_ROLES if role not in stated]
     if found.is_odd and unstated:
-        yield (
-            Message(
-                "roles-guessed",
-                "The body is unsure: the joints that fit best are hardly shaped like a "
-                "person. Check them, and correct them with `role`.",
-            )
+        yield Message(
+            "roles-guessed",
+            "The body is unsure: the joints that fit best are hardly shaped like a "
+            "person. Check them, and correct them with `role`.",
         )
     elif rivals := [f"{role}={joint}" for role, joint in found.rivals.items() if role in unstated]:
-        yield (
-            Message(
-                "roles-guessed",
-                "The body is unsure: other joints fit almost as well ({rivals}). Check them, "
-                "and correct them with `role`.",
-                rivals=listed(rivals),
-            )
+        yield Message(
+            "roles-guessed",
+            "The body is unsure: other joints fit almost as well ({rivals}). Check them, "
+            "and correct them with `role`.",
+            rivals=listed(rivals),
         )
     if found.sides_are_guessed and "left-hip" in unstated:
-        yield (
-            Message(
-                "roles-guessed",
-                "Left and right are unsure: neither the feet, the knees nor the names tell "
-                "them apart. Check them, and correct them with `role`.",
-            )
+        yield Message(
+            "roles-guessed",
+            "Left and right are unsure: neither the feet, the knees nor the names tell "
+            "them apart. Check them, and correct them with `role`.",
         )
     sides = {joint: name.side for joint, name in zip(rig.skeleton.names, rig.names, strict=True)}
     for role in unstated:
         if sides.get(roles[role]) == (-1 if role.startswith("left") else 1):
-            yield (
-                Message(
-                    "roles-guessed",
-                    "Left and right contradict the names: by the body's shape, {joint} is the "
-                    "{role}. The file may be mirrored. If the names are right, correct it "
-                    "with `role`.",
-                    joint=roles[role],
-                    role=Term(role),
-                )
+            yield Message(
+                "roles-guessed",
+                "Left and right contradict the names: by the body's shape, {joint} is the "
+                "{role}. The file may be mirrored. If the names are right, correct it "
+                "with `role`.",
+                joint=roles[role],
+                role=Term(role),
             )
             break
 
 
 def body_report(skeleton: Skeleton) -> dict[str, list[str]]:
-    """The joints that were taken for each part, and the branches that have no role."""
+    """List the joints that were taken for each part, and the branches that have no role."""
     parts: dict[str, Sequence[str]] = {"trunk": TRUNK}
     for limb, own in (("leg", (*LEG, "toe")), ("arm", ARM)):
         parts |= {f"{side}_{limb}": [f"{side}-{part}" for part in own] for side in SIDES}

@@ -57,7 +57,7 @@ class EstimateRequest(Record):
 
     @property
     def passage(self) -> tuple[float, float | None, int | None]:
-        """What is tracked, which tells the takes of one video apart."""
+        """The start, the end and the person that are tracked, which tell a video's takes apart."""
         return self.from_ or 0.0, self.to, self.person
 
     def need_height(self) -> float:
@@ -109,10 +109,8 @@ def apply(inputs: Inputs, p: EstimateParameters) -> Result:
     from archive.engine.readers.landmarks import unpack_landmarks
 
     landmarks, _ = unpack_landmarks(inputs.companions[0])
-    found, dt = (
-        estimate(landmarks, p.height_m, math.radians(p.field_of_view_deg)),
-        landmarks.frame_time,
-    )
+    found = estimate(landmarks, p.height_m, math.radians(p.field_of_view_deg))
+    dt = landmarks.frame_time
 
     def timed(spans: Sequence[slice]) -> list[dict[str, float]]:
         return [
@@ -152,30 +150,30 @@ def _warnings(report: dict[str, Any]) -> list[Message]:
         warnings.append(
             Message(
                 "video-cuts",
-                "The video cuts to another shot at {cuts}, and one fixed camera is assumed. "
+                "The video cuts to another shot at {times}, and one fixed camera is assumed. "
                 "Import each shot alone, with `from` and `to`.",
-                cuts=cuts,
+                times=cuts,
             )
         )
     if moves:
         warnings.append(
             Message(
                 "camera-moves",
-                "The camera moves at {moves}, so the travel and the floor are wrong from there on.",
-                moves=moves,
+                "The camera moves at {spans}, so the travel and the floor are wrong from there on.",
+                spans=moves,
             )
         )
     if lost:
         warnings.append(
             Message(
                 "dancer-lost",
-                "The dancer is lost at {lost}, where the motion is only filled in.",
-                lost=lost,
+                "The dancer is lost at {spans}, where the motion is only filled in.",
+                spans=lost,
             )
         )
     if doubtful:
         warnings.append(
-            Message("pose-doubtful", "The pose is doubtful at {doubtful}.", doubtful=doubtful)
+            Message("pose-doubtful", "The pose is doubtful at {spans}.", spans=doubtful)
         )
     return warnings
 

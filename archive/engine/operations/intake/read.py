@@ -136,7 +136,8 @@ def _as_body(motion: Motion, roles: dict[str, int], still: float) -> Motion:
 def resolve(inputs: Inputs, request: ImportRequest) -> ImportParameters:
     if request.format in MARKER_FORMATS:
         return _resolve_markers(inputs, request)
-    take, assumed = _take(inputs, request), []
+    take = _take(inputs, request)
+    assumed = []
     added: Literal["none", "root", "all"] = "all" if request.offsets == "add" else "none"
     if request.offsets is None and take.positioned and conventions.bones_collapse(take.motion):
         added = "all"
@@ -156,7 +157,8 @@ def resolve(inputs: Inputs, request: ImportRequest) -> ImportParameters:
     roles = {role: motion.skeleton.names.index(name) for role, name in body.roles.items()}
     motion = _as_body(motion, roles, 0.0)
     unit = request.unit or take.unit_m or UNITS["cm"]
-    up, first = request.up or "y", request.first_frame == "drop"
+    up = request.up or "y"
+    first = request.first_frame == "drop"
     if motion.skeleton.is_body:
         roles = dict(with_fingers(motion.skeleton).roles)
         if request.first_frame is None and (first := conventions.starts_with_calibration(motion)):
@@ -196,10 +198,9 @@ def resolve(inputs: Inputs, request: ImportRequest) -> ImportParameters:
         assumed.append(
             Message(
                 "no-body",
-                "No body with two arms and two legs was found, so the unit is taken as "
-                "{unit:g} m and up as {up}, and the clip cannot be edited. Set `unit`, `up` "
-                "and `role`.",
-                unit=unit,
+                "No body with two arms and two legs was found, so the unit is taken as {unit_m:g} "
+                "m and up as {up}, and the clip cannot be edited. Set `unit`, `up` and `role`.",
+                unit_m=unit,
                 up=up,
             )
         )
@@ -240,8 +241,8 @@ def _resolve_markers(inputs: Inputs, request: ImportRequest) -> ImportParameters
                 Message(
                     "unit-guessed",
                     "The file states no unit. By the body's size, one unit was taken as "
-                    "{unit:g} m. To overrule this, use `unit`.",
-                    unit=unit,
+                    "{unit_m:g} m. To overrule this, use `unit`.",
+                    unit_m=unit,
                 )
             )
         return unit
@@ -269,7 +270,10 @@ def _resolve_markers(inputs: Inputs, request: ImportRequest) -> ImportParameters
 def _body_unit(
     height: float, in_file: float | None, request: ImportRequest, assumed: list[Message]
 ) -> float:
-    """The unit to use, for a body of this height in the file's own unit."""
+    """Choose the unit for a body of this height in the file's own unit.
+
+    Any doubt about it is added to `assumed`.
+    """
     expected = request.height or USUAL_HEIGHT_M
     low, high = (0.88 * expected, 1.12 * expected) if request.height else ADULT_HEIGHTS_M
     if in_file and not request.unit:
@@ -277,9 +281,9 @@ def _body_unit(
             assumed.append(
                 Message(
                     "unit-not-believed",
-                    "By the file's own unit the body is {height:.2f} m tall, so that unit was "
+                    "By the file's own unit the body is {height_m:.2f} m tall, so that unit was "
                     "not believed. Set `unit`.",
-                    height=height * in_file,
+                    height_m=height * in_file,
                 )
             )
         elif request.height is None or low <= height * in_file <= high:
@@ -292,18 +296,18 @@ def _body_unit(
         assumed.append(
             Message(
                 "unlikely-height",
-                "With this unit the body is {height:.2f} m tall. Check `unit`.",
-                height=height * unit,
+                "With this unit the body is {height_m:.2f} m tall. Check `unit`.",
+                height_m=height * unit,
             )
         )
     elif not request.height and name in ("m", "cm", "mm") and 1 < height * unit < 2.3:
         assumed.append(
             Message(
                 "unit-guessed",
-                "The unit is unclear. It was taken as {name}, which makes the body "
-                "{height:.2f} m tall. Set `unit`, or the dancer's `height`.",
-                name=name,
-                height=height * unit,
+                "The unit is unclear. It was taken as {unit}, which makes the body {height_m:.2f} "
+                "m tall. Set `unit`, or the dancer's `height`.",
+                unit=name,
+                height_m=height * unit,
             )
         )
     else:
@@ -311,10 +315,10 @@ def _body_unit(
         assumed.append(
             Message(
                 "unit-guessed",
-                "No usual unit fits this body, so it was scaled to a height of {expected:.2f} "
-                "m (one unit is {unit:.4g} m). Set `unit`, or the dancer's `height`.",
-                expected=expected,
-                unit=unit,
+                "No usual unit fits this body, so it was scaled to a height of {height_m:.2f} m "
+                "(one unit is {unit_m:.4g} m). Set `unit`, or the dancer's `height`.",
+                height_m=expected,
+                unit_m=unit,
             )
         )
     return unit
@@ -350,21 +354,23 @@ def apply(inputs: Inputs, parameters: ImportParameters) -> Result:
         report["dummy_root"] = f"{motion.skeleton.names[0]}, above {parameters.roles['pelvis']}"
     if motion.skeleton.is_body:
         report["body"] = body_report(motion.skeleton)
-    first, last = parameters.first_frame, len(motion) - 1
+    first = parameters.first_frame
+    last = len(motion) - 1
     time_map = [Stretch(0, 0, last, first, first + last, changed=False)]
     warnings = [w for w in take.warnings if w != UNSTATED_RATE or "fps" not in parameters.stated]
     if spikes := find_spikes(motion):
-        worst, dt = max(spikes, key=lambda spike: spike.size_m), motion.frame_time
+        worst = max(spikes, key=lambda spike: spike.size_m)
+        dt = motion.frame_time
         warnings.append(
             Message(
                 "spikes",
-                "The capture has spikes ({count}). At {start:.2f}s, {name} leaps at "
-                "{size_m:.0f} m/s. They are kept as captured: 'archive check' lists them, and "
+                "The capture has spikes ({count}). At {at_s:.2f}s, {joint} leaps at "
+                "{speed_m_s:.0f} m/s. They are kept as captured: 'archive check' lists them, and "
                 "'archive correct' repairs them.",
                 count=len(spikes),
-                start=worst.frames.start * dt,
-                name=motion.skeleton.names[worst.joint],
-                size_m=worst.size_m / dt,
+                at_s=worst.frames.start * dt,
+                joint=motion.skeleton.names[worst.joint],
+                speed_m_s=worst.size_m / dt,
             ).during(worst.frames.start * dt)
         )
     return Result(motion, time_map, report, [*warnings, *parameters.assumptions])

@@ -9,7 +9,7 @@ from pydantic import Field, model_validator
 
 from archive.engine.edits import curves
 from archive.engine.edits.curves import Curve
-from archive.engine.edits.path import Route, arc_from, filled, find_route, lay_on, usual_level
+from archive.engine.edits.path import OwnPath, arc_from, filled, find_route, lay_on, usual_level
 from archive.engine.kinematics.vectors import FLAT, length
 from archive.engine.operations.base import Inputs, Operation, Result, in_place
 from archive.engine.operations.options.spellings import Number, Points
@@ -46,7 +46,8 @@ class Path(Record):
 
     @model_validator(mode="after")
     def _one_shape(self) -> Self:
-        if (self.arc is not None) + bool(self.through) + bool(self.shape) != 1:
+        given = [self.arc is not None, bool(self.through), bool(self.shape)]
+        if given.count(True) != 1:
             raise ValueError(Phrase("Give one of `arc`, `through` and `shape`"))
         if self.arc is not None and abs(self.arc) < TIGHTEST_RADIUS_M:
             raise ValueError(
@@ -70,15 +71,15 @@ def resolve(inputs: Inputs, request: Path) -> Path:
     return request.model_copy(update={"level": level, "drawn_size": drawn_size})
 
 
-def _drawn(route: Route, path: Path) -> Curve:
+def _drawn(route: OwnPath, path: Path) -> Curve:
     if path.arc is not None:
         return arc_from(route, path.arc)
     if path.shape:
-        start, direction = route.curve.points[0], float(route.curve.headings[0])
+        start = route.curve.points[0]
+        direction = float(route.curve.headings[0])
         radius = (path.radius or 1) * (-1 if path.clockwise else 1)
-        return {"circle": curves.circle, "eight": curves.eight}[path.shape](
-            start, direction, radius
-        )
+        draw = curves.circle if path.shape == "circle" else curves.eight
+        return draw(start, direction, radius)
     return curve_through(path.through)
 
 
@@ -95,7 +96,9 @@ def curve_through(drawn: Sequence[tuple[float, float]]) -> Curve:
 
 
 def apply(inputs: Inputs, path: Path) -> Result:
-    motion, level, time_map = inputs.motion, path.level or 0, in_place(inputs.motion)
+    motion = inputs.motion
+    level = path.level or 0
+    time_map = in_place(inputs.motion)
     route = find_route(motion, level)
     drawn = _drawn(route, path)
     if path.fill:
@@ -107,26 +110,28 @@ def apply(inputs: Inputs, path: Path) -> Result:
     }
     stride = drawn.length / route.curve.length
     if not path.drawn_size:
-        curve, report["path_scaled_by"] = drawn.scaled(1 / stride), round(1 / stride, 3)
+        curve = drawn.scaled(1 / stride)
+        report["path_scaled_by"] = round(1 / stride, 3)
     elif path.fill or abs(stride - 1) <= path.stride_change:
-        curve, report["stride_scaled_by"] = drawn, round(stride, 3)
+        curve = drawn
+        report["stride_scaled_by"] = round(stride, 3)
     else:
         raise ArchiveError(
             "path-changes-stride",
-            "The path is {length:.2f} m long and the clip travels {curve_length:.2f} m, so the "
-            "stride would change by {stride:.0%}, over the {stride_change:.0%} allowed. Use "
-            "`fill`, or a path nearer to that length.",
-            length=drawn.length,
-            curve_length=route.curve.length,
-            stride=abs(stride - 1),
-            stride_change=path.stride_change,
+            "The path is {path_m:.2f} m long and the clip travels {travel_m:.2f} m, so the stride "
+            "would change by {change:.0%}, over the {allowed:.0%} allowed. Use `fill`, or a path "
+            "nearer to that length.",
+            path_m=drawn.length,
+            travel_m=route.curve.length,
+            change=abs(stride - 1),
+            allowed=path.stride_change,
         )
     if (radius := curve.tightest_radius()) < TIGHTEST_RADIUS_M / 3:
         raise ArchiveError(
             "path-too-tight",
-            "At this size the path turns on a radius of {radius:.0f} cm, so the dancer would "
+            "At this size the path turns on a radius of {radius_cm:.0f} cm, so the dancer would "
             "whirl round. Draw it rounder, or keep its size and use `fill`.",
-            radius=radius * 100,
+            radius_cm=radius * 100,
         )
     footing = lay_on(motion, route, curve)
     if path.through:

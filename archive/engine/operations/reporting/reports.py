@@ -23,7 +23,7 @@ def centimetres(metres: float | np.floating[Any]) -> float:
 
 
 def footing_report(footing: Footing) -> tuple[dict[str, Any], list[Message]]:
-    """How well the feet kept their places, and a warning if one could not."""
+    """Report how well the feet kept their places, with a warning if one could not."""
     missed = centimetres(footing.missed_m)
     report = {"pelvis_lowered_cm": centimetres(footing.crouch_m), "foot_missed_cm": missed}
     if footing.missed_m < NOTICEABLE_MISS_M:
@@ -31,14 +31,14 @@ def footing_report(footing: Footing) -> tuple[dict[str, Any], list[Message]]:
     return report, [
         Message(
             "leg-too-short",
-            "A leg is too short by up to {missed} cm, so that foot slides. Ask for less.",
-            missed=missed,
+            "A leg is too short by up to {missed_cm} cm, so that foot slides. Ask for less.",
+            missed_cm=missed,
         )
     ]
 
 
 def collision_warnings(made: Motion, *sources: Motion) -> list[Message]:
-    """For a limb that could not be brought out as far as the sources have it."""
+    """Warn of a limb that is deeper in the body than the sources have any."""
     deepest, usual = depths(made).max(1), max(depths(source).max() for source in sources)
     if deepest.max() < usual + NOTICEABLE_DEPTH_M:
         return []
@@ -46,17 +46,17 @@ def collision_warnings(made: Motion, *sources: Motion) -> list[Message]:
     return [
         Message(
             "limb-inside-body",
-            "At {at_s:.2f} s a limb is inside the body by {deepest} cm, where the sources "
-            "have {usual}. Move it with 'pose' or 'drag'.",
+            "At {at_s:.2f} s a limb is inside the body by {depth_cm} cm, where the sources have "
+            "{source_depth_cm}. Move it with 'pose' or 'drag'.",
             at_s=at_s,
-            deepest=centimetres(deepest.max()),
-            usual=centimetres(usual),
+            depth_cm=centimetres(deepest.max()),
+            source_depth_cm=centimetres(usual),
         ).during(at_s)
     ]
 
 
 def finger_warnings(motion: Motion, skeleton: Skeleton) -> list[Message]:
-    """For gestures that a skeleton has too few fingers to make."""
+    """Warn of gestures that a skeleton has too few fingers to make."""
     if not (lost := lost_gestures(motion, skeleton)):
         return []
     has, had = (
@@ -74,10 +74,10 @@ def finger_warnings(motion: Motion, skeleton: Skeleton) -> list[Message]:
     return [
         Message(
             "fingers-lost",
-            "The target skeleton has {has} fingers on a hand where the clip has {had}, so "
-            "some of the hand gestures are lost.",
-            has=has,
-            had=had,
+            "The target skeleton has {target_fingers} fingers on a hand where the clip has "
+            "{clip_fingers}, so some of the hand gestures are lost.",
+            target_fingers=has,
+            clip_fingers=had,
         )
     ]
 
@@ -93,7 +93,7 @@ def refuse_a_slide(footing: Footing, advice: str) -> None:
 
 
 def limb_error_deg(a: Motion, b: Motion) -> float:
-    """The mean angle between the two bodies' upper arms, forearms, thighs and shanks."""
+    """Return the mean angle between two bodies' upper arms, forearms, thighs and shanks."""
     bones = [
         (f"{s}-{x}", f"{s}-{y}") for s in SIDES for limb in (LEG, ARM) for x, y in pairwise(limb)
     ]

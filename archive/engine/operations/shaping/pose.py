@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import BeforeValidator, Field, model_validator
 
 from archive.engine.edits.blend import part_joints
-from archive.engine.edits.pose import Key, displace
+from archive.engine.edits.pose import ChangeKey, displace
 from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.body.hands import with_fingers
 from archive.engine.kinematics.body.ik_helpers import find_helpers
@@ -90,7 +90,9 @@ class PoseParameters(Record):
 
 
 def resolve(inputs: Inputs, request: PoseRequest) -> PoseParameters:
-    motion, skeleton, keys = inputs.motion, with_fingers(inputs.motion.skeleton), []
+    motion = inputs.motion
+    skeleton = with_fingers(inputs.motion.skeleton)
+    keys = []
     asked = [key for key in (request, *request.key) if key.changes_something]
     if not asked:
         raise ArchiveError(
@@ -124,9 +126,9 @@ def resolve(inputs: Inputs, request: PoseRequest) -> PoseParameters:
             if (link := find_helpers(motion).get(joint)) and link.turn is not None:
                 raise ArchiveError(
                     "helper-cannot-turn",
-                    "'{joint}' is an IK helper, and follows '{name}'. Turn that instead.",
+                    "'{joint}' is an IK helper, and follows '{followed}'. Turn that instead.",
                     joint=key.joint,
-                    name=skeleton.names[link.joint],
+                    followed=skeleton.names[link.joint],
                 )
             changes[skeleton.names[joint]] = quat.from_euler("XYZ", np.radians(key.rotate))
         keys += [
@@ -143,11 +145,11 @@ def resolve(inputs: Inputs, request: PoseRequest) -> PoseParameters:
 
 def apply(inputs: Inputs, parameters: PoseParameters) -> Result:
     motion = inputs.motion
-    turns: dict[int, list[Key]] = defaultdict(list)
-    shifts: list[Key] = []
+    turns: dict[int, list[ChangeKey]] = defaultdict(list)
+    shifts: list[ChangeKey] = []
     for key in parameters.keys:
         keys = shifts if key.joint is None else turns[motion.skeleton.names.index(key.joint)]
-        keys.append(Key(key.frame, key.fade, np.array(key.change)))
+        keys.append(ChangeKey(key.frame, key.fade, np.array(key.change)))
     edited, inside = displace(motion, turns, shifts)
     kept = () if parameters.free_feet else SIDES
     footing = keep_feet(motion, edited, find_contacts(motion), kept, inside)
@@ -158,26 +160,30 @@ def apply(inputs: Inputs, parameters: PoseParameters) -> Result:
         quat.multiply(quat.inverse(edited.rotations[at]), footing.motion.rotations[at])
         for at in keyed
     ]
-    missed = report["key_missed_deg"] = round(
-        math.degrees(max(map(quat.angle, undone), default=0)), 1
-    )
+    missed = round(math.degrees(max(map(quat.angle, undone), default=0)), 1)
+    report["key_missed_deg"] = missed
     if missed > 5:
         warnings.append(
             Message(
                 "foot-kept",
-                "A planted foot was kept in place, so its leg is {missed}° from the key. To "
+                "A planted foot was kept in place, so its leg is {missed_deg}° from the key. To "
                 "move a standing leg, use `free-feet`.",
-                missed=missed,
+                missed_deg=missed,
             )
         )
-    taken = {
-        Stretch(
-            1, max(k.frame - k.fade, 0), min(k.frame + k.fade, len(motion) - 1), at, at, True
-        ): 0
-        for k in parameters.keys
-        if (at := k.taken_from) is not None
-    }
-    return Result(footing.motion, [*in_place(motion, spans(inside > 0)), *taken], report, warnings)
+    time_map = [*in_place(motion, spans(inside > 0)), *_taken(parameters.keys, len(motion))]
+    return Result(footing.motion, time_map, report, warnings)
+
+
+def _taken(keys: tuple[PoseKey, ...], frames: int) -> list[Stretch]:
+    """Return the time map of the poses that are taken from the second clip, each once."""
+    found = []
+    for key in keys:
+        if key.taken_from is not None:
+            first = max(key.frame - key.fade, 0)
+            last = min(key.frame + key.fade, frames - 1)
+            found.append(Stretch(1, first, last, key.taken_from, key.taken_from, changed=True))
+    return list(dict.fromkeys(found))
 
 
 OPERATION = Operation(

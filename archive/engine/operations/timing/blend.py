@@ -17,14 +17,14 @@ from archive.engine.records import AnyCase, Record
 from archive.errors import ArchiveError
 from archive.messages import Message, Term
 
-Part = Literal["arms", "left-arm", "right-arm", "upper-body", "head", "legs"]
+BlendedPart = Literal["arms", "left-arm", "right-arm", "upper-body", "head", "legs"]
 NOTICEABLE_TEMPO = 1.25
 
 
 class Blend(Record):
     share: Annotated[float, Field(ge=0, le=1)] | None = None
     """How much of SECOND, from 0 to 1. Half, or all of a `part`, if not given."""
-    part: Annotated[Part, AnyCase] | None = None
+    part: Annotated[BlendedPart, AnyCase] | None = None
     """Take only this part from SECOND. The legs bring the pelvis and the travel with them."""
     timing: Annotated[Literal["align", "stretch", "loop"], AnyCase] | None = None
     """Match like poses (the default for takes), stretch SECOND evenly to FIRST's length (the
@@ -47,7 +47,8 @@ def resolve(inputs: Inputs, request: Blend) -> Blend:
             "only-a-part-loops",
             "Only a `part` can loop. Use `timing=align` or `timing=stretch` for whole takes.",
         )
-    share = (1 if request.part else 0.5) if request.share is None else request.share
+    usual_share = 1 if request.part else 0.5
+    share = usual_share if request.share is None else request.share
     timing = request.timing or ("stretch" if request.part else "align")
     return Blend(share=share, part=request.part, timing=timing)
 
@@ -61,7 +62,9 @@ def _looped(motion: Motion, frames: int) -> tuple[Motion, list[Stretch]]:
 
 
 def apply(inputs: Inputs, parameters: Blend) -> Result:
-    (a, b), share, warnings = inputs.motions, parameters.share or 0.0, list[Message]()
+    a, b = inputs.motions
+    share = parameters.share or 0.0
+    warnings = list[Message]()
     even = np.linspace(0, len(b) - 1, len(a))
     matched = align_in_time(a, b) if parameters.timing == "align" else even
     if parameters.part is None:
@@ -81,11 +84,11 @@ def apply(inputs: Inputs, parameters: Blend) -> Result:
                 speed=speed,
             )
         )
-    b, second = (
-        _looped(b, len(a))
-        if parameters.timing == "loop"
-        else (sample(b, matched), stretches(0, 0, matched))
-    )
+    if parameters.timing == "loop":
+        b, second = _looped(b, len(a))
+    else:
+        b = sample(b, matched)
+        second = stretches(0, 0, matched)
     time_map = [*in_place(a), *(replace(stretch, input=1, changed=True) for stretch in second)]
     motion = with_part(a, b, parameters.part, share)
     warnings += collision_warnings(motion, a, b)

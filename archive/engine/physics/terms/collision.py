@@ -10,8 +10,8 @@ from archive.engine.kinematics.vectors import UNDECIDED, Array, cross, least, le
 from archive.engine.physics.check import Check
 from archive.engine.physics.detours import detours
 from archive.engine.physics.problem import Problem
-from archive.engine.physics.state import State, along
-from archive.engine.physics.terms.base import Term
+from archive.engine.physics.state import BodyState, along
+from archive.engine.physics.terms.base import BodyTerm
 
 DEEPER_M = 0.002
 SLACK_M, BRUSH_M = 0.01, 0.02  # what a quick limb may gain unseen, and what is only a touch
@@ -22,17 +22,23 @@ MEETING_M, PARTED_M = 0.17, 0.3  # between the wrists
 
 
 def hands_meet(gaps: Array) -> Array:
-    """From the vectors between the wrists: 1 where the hands meet, fading to 0 as they part."""
+    """Turn the vectors between the wrists into 1 where the hands meet, and 0 once they part."""
     return ease((PARTED_M - length(gaps)) / (PARTED_M - MEETING_M))
 
 
-class NoCollision(Term):
-    """Legs pass each other between two samples, so each pair is judged at its worst frame there."""
+class NoCollision(BodyTerm):
+    """Keeps the body's capsules out of each other.
 
-    corrects, one_sided = ("collision",), True
+    Legs pass each other between two samples, so each pair is judged at its worst frame there.
+    """
+
+    corrects = ("collision",)
+    one_sided = True
 
     def __init__(self, problem: Problem) -> None:
-        check, model, stride = problem.check, problem.model, problem.stride
+        check = problem.check
+        model = problem.model
+        stride = problem.stride
         self.capsules = capsules = capsules_of(problem.dofs.skeleton)
         self.at_rest = capsules.axes(model.motion.world)
         near = np.flatnonzero(capsules.overlaps(model.motion.world).depth.max(0) > -WITHIN_REACH_M)
@@ -45,20 +51,22 @@ class NoCollision(Term):
         ways = detours(model.motion, near, allowed[problem.samples])
         self.ways = ways[starts + (self.shares > 0.5)]
 
-    def _overlaps(self, state: State) -> tuple[Overlaps, Array]:
-        """At each frame between the samples, with how far that is beyond what is allowed."""
+    def _overlaps(self, state: BodyState) -> tuple[Overlaps, Array]:
+        """Return the overlaps at each frame between samples, and how much too deep each is."""
         moves = (self.capsules.axes(state.motion.world) - self.at_rest)[:, None]
         axes = self.axes + moves[:-1] + self.shares[:, None, None, None] * np.diff(moves, axis=0)
         radii = self.capsules.radii[self.pairs].sum(1)
         found = overlaps_along(axes[:, :, self.pairs], radii, self.ways)
         return found, found.depth - self.allowed
 
-    def residuals(self, state: State) -> Array:
+    def residuals(self, state: BodyState) -> Array:
         beyond = self._overlaps(state)[1].max(1)
         return np.where(beyond > UNDECIDED, beyond / DEEPER_M, 0)
 
-    def jacobian(self, state: State) -> Array:
-        capsules, ((_, normal, (s, t)), beyond) = self.capsules, self._overlaps(state)
+    def jacobian(self, state: BodyState) -> Array:
+        capsules = self.capsules
+        overlaps, beyond = self._overlaps(state)
+        s, t = overlaps.along
         at, pair = np.nonzero(beyond.max(1) > UNDECIDED)
         between = least(-beyond[at, :, pair])
         worst = at, between, pair
@@ -67,11 +75,9 @@ class NoCollision(Term):
             second[:, 0], second[:, 1], t[worst]
         )
         # Each anchor's share of the gap, as a force along the normal and its moment.
-        forces = shares[..., None] * normal[worst][:, None]
-        anchors, moves = (
-            capsules.anchors(state.motion.world),
-            state.model.dofs.moves(capsules.joints),
-        )
+        forces = shares[..., None] * overlaps.normal[worst][:, None]
+        anchors = capsules.anchors(state.motion.world)
+        moves = state.model.dofs.moves(capsules.joints)
         rows = np.zeros((len(beyond), len(self.pairs), 2, state.change.shape[1]))
         for later, weight in enumerate((1 - self.shares[between], self.shares[between])):
             spin, drift = (twist[at + later] for twist in state.twists)
@@ -90,7 +96,7 @@ def between_hands(motion: Motion) -> Array:
     return motion.position("left-hand") - motion.position("right-hand")
 
 
-class HandsTogether(Term):
+class HandsTogether(BodyTerm):
     def __init__(self, problem: Problem) -> None:
         self.gaps = length(between_hands(problem.model.motion))
         self.weights = hands_meet(between_hands(problem.model.motion)) / HANDS_M
@@ -101,10 +107,10 @@ class HandsTogether(Term):
             hands_meet(between_hands(problem.model.motion)).any()
         )
 
-    def residuals(self, state: State) -> Array:
+    def residuals(self, state: BodyState) -> Array:
         return ((length(between_hands(state.motion)) - self.gaps) * self.weights)[:, None]
 
-    def jacobian(self, state: State) -> Array:
+    def jacobian(self, state: BodyState) -> Array:
         wrists = np.array([state.motion.skeleton[f"{side}-hand"] for side in SIDES])
         rates = state.d_positions(state.motion.world.positions[:, wrists], wrists)
         way = unit(between_hands(state.motion)) * self.weights[:, None]

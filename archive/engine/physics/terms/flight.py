@@ -5,21 +5,23 @@ import numpy as np
 from archive.engine.kinematics.signals import widen
 from archive.engine.kinematics.vectors import Array, Mask, cross, skew
 from archive.engine.physics.problem import Problem
-from archive.engine.physics.state import AFTER, BEFORE, NOW, State
-from archive.engine.physics.terms.base import Term
+from archive.engine.physics.state import AFTER, BEFORE, NOW, BodyState
+from archive.engine.physics.terms.base import BodyTerm
 
 FORCE_M_S2 = 0.07
 MOMENT_M2_S2 = 0.015
 
 
 def _airborne(problem: Problem) -> Mask:
-    """(samples - 2,): in the air, with both neighbours in the air or just about."""
+    """Mark the inner samples that are in the air, with both neighbours in it or nearly so."""
     nearly = widen(problem.check.contacts.flight, problem.stride // 2)[problem.samples]
     return problem.flight[NOW] & nearly[BEFORE] & nearly[AFTER]
 
 
-class FreeFall(Term):
-    corrects, stiff, dynamic = ("free fall",), True, True
+class FreeFall(BodyTerm):
+    corrects = ("free fall",)
+    stiff = True
+    dynamic = True
 
     def __init__(self, problem: Problem) -> None:
         self.airborne = _airborne(problem)
@@ -28,15 +30,17 @@ class FreeFall(Term):
     def applies(problem: Problem) -> bool:
         return bool(_airborne(problem).any())
 
-    def residuals(self, state: State) -> Array:
+    def residuals(self, state: BodyState) -> Array:
         return state.ground.force * self.airborne[:, None] / FORCE_M_S2
 
-    def jacobian(self, state: State) -> Array:
+    def jacobian(self, state: BodyState) -> Array:
         return state.d_force * self.airborne[:, None, None, None] / FORCE_M_S2
 
 
-class ConstantMomentum(Term):
-    corrects, stiff, dynamic = ("angular momentum",), True, True
+class ConstantMomentum(BodyTerm):
+    corrects = ("angular momentum",)
+    stiff = True
+    dynamic = True
 
     def __init__(self, problem: Problem) -> None:
         self.airborne = _airborne(problem)
@@ -45,12 +49,12 @@ class ConstantMomentum(Term):
     def applies(problem: Problem) -> bool:
         return bool(_airborne(problem).any())
 
-    def residuals(self, state: State) -> Array:
+    def residuals(self, state: BodyState) -> Array:
         ground = state.ground
         moment = ground.moment + cross(ground.origin - state.links.centre[NOW], ground.force)
         return moment * self.airborne[:, None] / MOMENT_M2_S2
 
-    def jacobian(self, state: State) -> Array:
+    def jacobian(self, state: BodyState) -> Array:
         ground = state.ground
         lever = skew(ground.origin - state.links.centre[NOW])
         rows = state.d_moment + np.einsum("sab,sbwd->sawd", lever, state.d_force)

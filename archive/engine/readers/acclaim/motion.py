@@ -38,12 +38,17 @@ def read_amc(data: bytes, skeleton_file: bytes, encoding: str = "utf-8") -> Take
         raise error.within(Phrase("In its skeleton")) from None
     rows, fps, radians, warnings = _frames(decode(data, encoding), asf)
     frames = len(next(iter(rows.values())))
-    names, parents, offsets, ends = list[str](), list[int](), list[Array](), set()
-    rotations, translations = [], dict[int, Array]()
+    names = list[str]()
+    parents = list[int]()
+    offsets = list[Array]()
+    ends = set()
+    rotations = []
+    translations = dict[int, Array]()
     pending = [("root", -1, asf.root_position)]
     while pending:
         name, parent, offset = pending.pop()
-        bone, joint = asf.bones[name], len(names)
+        bone = asf.bones[name]
+        joint = len(names)
         channels = dict(zip(bone.dofs, rows[name].T, strict=True)) if name in rows else {}
         frame = in_order(bone.axis_order, bone.axis * asf.radians_a_unit)
         outer = frame if joint else asf.root_orientation
@@ -54,19 +59,23 @@ def read_amc(data: bytes, skeleton_file: bytes, encoding: str = "utf-8") -> Take
         if len(order) < len(channels):
             shift = np.stack([channels.get(f"t{a}", np.zeros(frames)) for a in "xyz"], -1)
             translations[joint] = offset + quat.rotate(outer, shift)
-        names, parents, offsets = [*names, name], [*parents, parent], [*offsets, offset]
+        names.append(name)
+        parents.append(parent)
+        offsets.append(offset)
         rotations.append(quat.multiply(outer, turn, quat.inverse(frame)))
         tip = bone.direction * bone.length
         pending += [(child, joint, tip) for child in reversed(bone.children)]
         if not bone.children:
             ends.add(joint + 1)
-            names, parents, offsets = [*names, f"{name}.end"], [*parents, joint], [*offsets, tip]
+            names.append(f"{name}.end")
+            parents.append(joint)
+            offsets.append(tip)
             rotations.append(quat.identity(frames))
     if loose := sorted(set(rows) - set(names)):
         raise ArchiveError(
             "bone-not-in-hierarchy",
-            "In its skeleton: '{loose}' moves, but is not in the :hierarchy.",
-            loose=loose[0],
+            "In its skeleton: '{bone}' moves, but is not in the :hierarchy.",
+            bone=loose[0],
         )
     if quat.angle(asf.root_orientation) > 1e-6:
         warnings.append(
@@ -78,14 +87,18 @@ def read_amc(data: bytes, skeleton_file: bytes, encoding: str = "utf-8") -> Take
         )
     skeleton = Skeleton(tuple(distinct(names)), tuple(parents), np.array(offsets), frozenset(ends))
     motion = Motion(skeleton, 1 / (fps or USUAL_FPS), np.stack(rotations, 1), translations)
-    return Take(motion, (*warnings, *([] if fps else [UNSTATED_RATE])), unit_m=asf.unit_m)
+    if not fps:
+        warnings.append(UNSTATED_RATE)
+    return Take(motion, tuple(warnings), unit_m=asf.unit_m)
 
 
 def _frames(text: str, asf: Asf) -> tuple[dict[str, Array], float | None, float, list[Message]]:
-    """Each bone's values (frames, dofs), any frame rate, the angles' unit, and warnings."""
+    """Return each bone's values (frames, dofs), any frame rate, the angles' unit, and warnings."""
     limits.check_motion_size(sum(1 for _ in FRAME_NUMBER.finditer(f"\n{text}")), len(asf.bones))
     frames: list[tuple[int, dict[str, list[float]]]] = []
-    fps, radians, last = None, asf.radians_a_unit, None
+    fps = None
+    radians = asf.radians_a_unit
+    last = None
     for line, (first, *rest) in statements(text):
         if first.startswith(":"):
             radians = {":degrees": np.pi / 180, ":radians": 1.0}.get(first.lower(), radians)
@@ -95,34 +108,35 @@ def _frames(text: str, asf: Asf) -> tuple[dict[str, Array], float | None, float,
             if last is not None and int(first) != last + 1:
                 raise ArchiveError(
                     "frame-gap",
-                    "Line {line}: frame {first} follows frame {last}. Mend the gap.",
+                    "Line {line}: frame {frame} follows frame {previous}. Mend the gap.",
                     line=line,
-                    first=first,
-                    last=last,
+                    frame=first,
+                    previous=last,
                 )
             last = int(first)
             frames.append((line, {}))
         elif not frames or first not in asf.bones or first in frames[-1][1]:
             raise ArchiveError(
                 "unknown-bone",
-                "Line {line}: '{first}' is neither a frame's number nor a further bone of the "
+                "Line {line}: '{word}' is neither a frame's number nor a further bone of the "
                 "skeleton. Check that `skeleton` names the right ASF file.",
                 line=line,
-                first=first[:40],
+                word=first[:40],
             )
         elif dofs := asf.bones[first].dofs:
             frames[-1][1][first] = numbers(rest, len(dofs), line)
         elif any(numbers(rest, len(rest), line)):
             raise ArchiveError(
                 "bone-without-dofs",
-                "Line {line}: '{first}' moves, but its skeleton gives it no DOFs. Check that "
+                "Line {line}: '{bone}' moves, but its skeleton gives it no DOFs. Check that "
                 "`skeleton` names the right ASF file.",
                 line=line,
-                first=first[:40],
+                bone=first[:40],
             )
     if not frames or not frames[0][1]:
         raise ArchiveError("no-frames", "The file has no frames. Export the take again.")
-    moving, warnings = frames[0][1].keys(), []
+    moving = frames[0][1].keys()
+    warnings = []
     if frames[-1][1].keys() < moving:
         warnings.append(
             Message(
@@ -135,9 +149,9 @@ def _frames(text: str, asf: Asf) -> tuple[dict[str, Array], float | None, float,
         if odd := sorted(moving ^ values.keys()):
             raise ArchiveError(
                 "frames-differ",
-                "Line {line}: this frame and the first differ in the bone {odd}.",
+                "Line {line}: this frame and the first differ in the bone {bone}.",
                 line=line,
-                odd=odd[0],
+                bone=odd[0],
             )
     rows = {name: np.array([values[name] for _, values in frames]) for name in moving}
     return rows, fps, radians, warnings

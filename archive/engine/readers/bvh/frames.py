@@ -8,7 +8,7 @@ import numpy as np
 
 from archive.engine import limits
 from archive.engine.kinematics.vectors import Array
-from archive.engine.readers.bvh.hierarchy import Node
+from archive.engine.readers.bvh.hierarchy import BvhNode
 from archive.engine.readers.text import LARGEST_VALUE, number
 from archive.errors import ArchiveError
 from archive.messages import Message
@@ -20,14 +20,14 @@ FRAME_TIMES_S = (1e-5, 60.0)
 
 
 def read_frames(
-    text: str, start: int, first_line: int, nodes: list[Node]
+    text: str, start: int, first_line: int, nodes: list[BvhNode]
 ) -> tuple[Array, float, list[Message]]:
-    """The rows (frames, channels), the frame time and any warnings, from `start` on."""
+    """Read the rows (frames, channels), the frame time and any warnings, from `start` on."""
     if not (header := HEADER.match(text, start)):
         raise ArchiveError(
             "no-motion-header",
-            "Line {first_line}: MOTION must be followed by 'Frames:' and 'Frame Time:'.",
-            first_line=first_line + 1,
+            "Line {line}: MOTION must be followed by 'Frames:' and 'Frame Time:'.",
+            line=first_line + 1,
         )
     line = first_line + text.count("\n", start, header.end())
     frame_time = number(header["time"])
@@ -43,8 +43,8 @@ def read_frames(
     if not labels:
         raise ArchiveError(
             "no-channels",
-            "Line {first_line}: no joint has CHANNELS, so there is no motion.",
-            first_line=first_line,
+            "Line {line}: no joint has CHANNELS, so there is no motion.",
+            line=first_line,
         )
     body = text[header.end() :]
     period = _lines_a_frame(body, len(labels))
@@ -61,23 +61,27 @@ def read_frames(
         warnings.append(
             Message(
                 "frame-count-differs",
-                "The header declares {count} frames, but {total} were found. All {total} are kept.",
-                count=header["count"][:40],
-                total=len(rows),
+                "The header declares {declared} frames, but {found} were found. All {found} are "
+                "kept.",
+                declared=header["count"][:40],
+                found=len(rows),
             )
         )
     return rows, frame_time, warnings
 
 
 def _check_size(body: str, period: int, joints: int) -> None:
-    """Before the text is cut into rows, which takes many times its memory."""
+    """Refuse too long a take before its text is cut into rows, which takes much more memory."""
     if (lines := body.count("\n")) * joints > limits.JOINT_FRAMES:
         lines -= sum(1 for _ in re.finditer(r"\n[^\S\n]*$", body, re.M))
     limits.check_motion_size(lines // period, joints)
 
 
 def _lines_a_frame(body: str, width: int) -> int:
-    """Some exporters wrap each frame over several lines, always in the same way."""
+    """Count the lines that a frame takes.
+
+    Some exporters wrap each frame over several lines, always in the same way.
+    """
     total = 0
     for count, row in enumerate(re.finditer(r"\S.*", body), 1):
         total += len(row[0].split(maxsplit=width))
@@ -89,7 +93,8 @@ def _lines_a_frame(body: str, width: int) -> int:
 def _rows(
     filled: list[tuple[int, str]], period: int, labels: list[str]
 ) -> tuple[Array, list[Message]]:
-    width, warnings = len(labels), []
+    width = len(labels)
+    warnings = []
     frames = [row for _, row in filled]
     if period > 1:
         frames = [" ".join(frames[i : i + period]) for i in range(0, len(frames), period)]
@@ -110,7 +115,8 @@ def _rows(
         if rows.shape[1] == width and -LARGEST_VALUE < rows.min() <= rows.max() < LARGEST_VALUE:
             return rows, warnings
     for index, frame in enumerate(frames):
-        line, words = filled[index * period][0], frame.split()
+        line = filled[index * period][0]
+        words = frame.split()
         if len(words) != width:
             raise ArchiveError(
                 "wrong-row-length",

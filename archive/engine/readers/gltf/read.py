@@ -12,7 +12,7 @@ from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.vectors import Array, lerp, unit
 from archive.engine.readers.gltf.document import Document, index_in, well_formed
 from archive.engine.readers.gltf.scene import RESTING, rig_of
-from archive.engine.readers.nodes.key_times import Frames, frames_of
+from archive.engine.readers.nodes.key_times import FrameTimes, frames_of
 from archive.engine.readers.nodes.motion import still_take, take_of
 from archive.engine.readers.nodes.transform import Transform
 from archive.engine.readers.take import Take, distinct, pick
@@ -86,15 +86,15 @@ def _animation(document: Document, root: str | None, take: str | None) -> Take:
 
 
 def _target(target: dict[str, Any]) -> tuple[Any, str]:
-    """The node that a channel moves, if any, and which part of it."""
+    """Return the node that a channel moves, if any, and which part of it."""
     pointer = target.get("extensions", {}).get("KHR_animation_pointer", {}).get("pointer", "")
     if match := POINTER.fullmatch(pointer):
         return int(match[1]), match[2]
     return target.get("node"), target["path"]
 
 
-def _sampled(keys: Array, values: Array, mode: str, frames: Frames) -> Array:
-    """Before its first key and after its last, a curve holds still."""
+def _sampled(keys: Array, values: Array, mode: str, frames: FrameTimes) -> Array:
+    """Sample a curve at the frames. Before its first key and after its last, it holds still."""
     if mode not in ("LINEAR", "STEP", "CUBICSPLINE"):
         raise ValueError(Phrase("{mode} is no interpolation", mode=str(mode)[:40]))
     if len(values) != len(keys) * (3 if mode == "CUBICSPLINE" else 1):

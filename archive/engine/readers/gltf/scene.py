@@ -7,7 +7,7 @@ import numpy as np
 
 from archive.engine.kinematics.vectors import Array, Indices
 from archive.engine.readers.gltf.document import SKIN_HELPER, Document, index_in
-from archive.engine.readers.nodes.rig import JointNodes, Node, Skin, find_rig
+from archive.engine.readers.nodes.rig import JointNodes, SceneNode, Skin, find_rig
 from archive.engine.readers.nodes.transform import Transform
 from archive.errors import ArchiveError
 from archive.messages import Phrase
@@ -27,8 +27,9 @@ class Influences(NamedTuple):
 
 
 def rig_of(document: Document, moving: Collection[int], root: str | None) -> JointNodes:
-    """The skeleton is the skins' joints, or in a file with no skin the nodes that move."""
-    nodes, skins = document.json["nodes"], document.json.get("skins", [])
+    """Find the skeleton among the skins' joints, or in a file with no skin the nodes that move."""
+    nodes = document.json["nodes"]
+    skins = document.json.get("skins", [])
     names = [str(node.get("name", f"node{i}")) for i, node in enumerate(nodes)]
     parents: dict[int, int] = {}
     for parent, node in enumerate(nodes):
@@ -45,7 +46,8 @@ def rig_of(document: Document, moving: Collection[int], root: str | None) -> Joi
     for each in influences(document):
         np.add.at(weights, np.array(skins[each.skin]["joints"])[each.joints], each.weights)
     scene = [
-        Node(names[i], parents.get(i, -1), _saved(node), weights[i]) for i, node in enumerate(nodes)
+        SceneNode(names[i], parents.get(i, -1), _saved(node), weights[i])
+        for i, node in enumerate(nodes)
     ]
     wearers = {node["skin"]: i for i, node in enumerate(nodes) if "skin" in node}
     bound = [
@@ -57,7 +59,10 @@ def rig_of(document: Document, moving: Collection[int], root: str | None) -> Joi
 
 
 def influences(document: Document) -> Iterator[Influences]:
-    """A mesh that is compressed or damaged is left out, as the motion does not need it."""
+    """Yield the skin weights of each primitive.
+
+    A mesh that is compressed or damaged is left out, as the motion does not need it.
+    """
     nodes = document.json["nodes"]
     for skin, mesh in sorted({(n["skin"], n["mesh"]) for n in nodes if {"skin", "mesh"} <= {*n}}):
         count = len(document.item("skins", skin)["joints"])
@@ -77,7 +82,7 @@ def influences(document: Document) -> Iterator[Influences]:
 
 
 def inverse_binds(document: Document, skin: dict[str, Any]) -> Array:
-    """(joints, 4, 4)."""
+    """Return a skin's inverse bind matrices, (joints, 4, 4)."""
     if "inverseBindMatrices" not in skin:
         return np.tile(np.eye(4), (len(skin["joints"]), 1, 1))
     matrices = document.array(skin["inverseBindMatrices"]).reshape(-1, 4, 4).swapaxes(1, 2)

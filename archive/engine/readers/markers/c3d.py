@@ -27,12 +27,12 @@ DAMAGE = (struct.error, AssertionError, ArithmeticError, AttributeError, LookupE
 
 
 class _Reader(c3d.Reader):  # type: ignore[misc]
-    """The library's, for points alone. It reads as many frames as `last_frame` is set to."""
+    """The library's reader, for points alone. It reads as many frames as `last_frame` says."""
 
     first_frame, last_frame = 1, 0
 
     def _check_metadata(self) -> None:
-        """The library refuses sound files over their analog rates, which we do not need."""
+        """Check nothing: the library refuses good files over analog rates, which we do not need."""
 
     def get_analog_transform(self) -> tuple[float, float]:
         return 1.0, 0.0
@@ -68,7 +68,9 @@ def read_c3d(data: bytes) -> Markers:
 
 
 def _markers(reader: Any, size: int) -> Markers:
-    header, count, scale = reader.header, reader.point_used, float(reader.point_scale)
+    header = reader.header
+    count = reader.point_used
+    scale = float(reader.point_scale)
     check_size(1, count)
     if count != header.point_count or not scale * header.scale_factor > 0:
         raise ValueError  # the two disagree about how a frame is laid out
@@ -105,13 +107,17 @@ def _markers(reader: Any, size: int) -> Markers:
 
 
 def _declared_frames(reader: Any) -> int:
-    """The header's count. There are three customs for one that does not fit into it."""
+    """Return the number of frames that the file declares.
+
+    That is the header's count, and there are three customs for a count that does not fit there.
+    """
     header = reader.header
     counts = []
     ends = [reader.get(f"TRIAL:ACTUAL_{end}_FIELD") for end in ("START", "END")]
     if all(end and end.bytes_per_element == 2 and end.num_elements == 2 for end in ends):
         first, last = (int(end.uint16_array.ravel().astype(int) @ [1, WORD]) for end in ends)
-        counts += [last - first + 1] if last >= WORD else []
+        if last >= WORD:
+            counts.append(last - first + 1)
     for name in ("POINT:LONG_FRAMES", "POINT:FRAMES"):
         if (own := reader.get(name)) and own.bytes_per_element == 4 and own.float_value >= WORD:
             counts.append(int(own.float_value))
@@ -119,14 +125,20 @@ def _declared_frames(reader: Any) -> int:
 
 
 def _labels(reader: Any) -> list[str]:
-    """A parameter holds 255 at most. The rest are in LABELS2, LABELS3 and so on."""
+    """Read the points' labels.
+
+    A parameter holds 255 at most, and the rest are in LABELS2, LABELS3 and so on.
+    """
     names = itertools.chain(["POINT:LABELS"], (f"POINT:LABELS{n}" for n in itertools.count(2)))
     parts = itertools.takewhile(bool, map(reader.get, names))
     return [str(label).strip(" \0") for part in parts for label in np.ravel(part.string_array)]
 
 
 def _word(reader: Any, name: str) -> str:
-    """Some programs write it once for each point."""
+    """Read a parameter's first word. Some programs write it once for each point."""
     own = reader.get(name)
     words = own.string_value.replace("\0", " ").split() if own else []
-    return str(words[0][: own.dimensions[0] if own.dimensions else None]) if words else ""
+    if not words:
+        return ""
+    width = own.dimensions[0] if own.dimensions else None
+    return str(words[0][:width])

@@ -47,15 +47,18 @@ def check_size(frames: float, markers: int) -> None:
     if frames * markers > limits.JOINT_FRAMES:
         raise ArchiveError(
             "too-many-markers",
-            "{frames:,.0f} frames of {markers} markers is over the limit of {joint_frames:,} for "
-            "frames times markers. Export a part of the take, or the labelled markers alone.",
+            "{frames:,.0f} frames of {markers} markers is over the limit of {limit:,} for frames "
+            "times markers. Export a part of the take, or the labelled markers alone.",
             frames=frames,
             markers=markers,
-            joint_frames=limits.JOINT_FRAMES,
+            limit=limits.JOINT_FRAMES,
         )
 
 
 def with_gaps(points: Array) -> Array:
-    """Programs write a marker that was not seen as NaN, as a huge number or as three zeros."""
+    """Put NaN in every gap.
+
+    Programs write a marker that was not seen as NaN, as a huge number or as three zeros.
+    """
     is_seen = (np.abs(points) < NO_VALUE).all(-1) & (points != 0).any(-1)
     return np.where(is_seen[..., None], points, np.nan)

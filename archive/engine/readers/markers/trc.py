@@ -39,12 +39,14 @@ def read_trc(data: bytes, encoding: str = "utf-8") -> Markers:
         raise ArchiveError(
             "not-trc", "This is no TRC file: no line at its top starts with Frame# and Time."
         )
-    facts, labels = _facts(lines[:at]), _labels(_cells(lines[at], _separator(lines[at]))[2:])
+    facts = _facts(lines[:at])
+    labels = _labels(_cells(lines[at], _separator(lines[at]))[2:])
     rows = [(n, line) for n, line in enumerate(lines[at + 1 :], at + 2) if re.search(r"\w", line)]
     if rows and re.match(r"(?i)\W*x", rows[0][1]):  # X1 Y1 Z1
         rows = rows[1:]
     check_size(len(rows), len(labels))
-    separator, declared = _separator(rows[0][1]), number(facts.get("numframes", ""))
+    separator = _separator(rows[0][1])
+    declared = number(facts.get("numframes", ""))
     if not text.endswith("\n") and len(rows) < declared - 1:
         raise ArchiveError(
             "cut-off",
@@ -76,7 +78,10 @@ def read_trc(data: bytes, encoding: str = "utf-8") -> Markers:
 
 
 def _separator(line: str) -> str | None:
-    """None stands for any white space, among which a comma is a decimal one."""
+    """Return what parts a line's cells.
+
+    None stands for any white space, among which a comma is a decimal one.
+    """
     if found := next((mark for mark in "\t;" if mark in line.strip(" ")), None):
         return found
     return "," if re.match(r"\s*[^\s,]+(?: #)?,", line) else None
@@ -87,7 +92,7 @@ def _cells(line: str, separator: str | None) -> list[str]:
 
 
 def _facts(head: list[str]) -> dict[str, str]:
-    """A line of names, such as DataRate, and a line of their values."""
+    """Read the header's line of names, such as DataRate, and the line of their values."""
     lines = [line for line in head if re.search(r"\w", line)]
     for names, values in pairwise(lines):
         if "datarate" in names.lower():
@@ -97,7 +102,10 @@ def _facts(head: list[str]) -> dict[str, str]:
 
 
 def _labels(cells: list[str]) -> tuple[str, ...]:
-    """Each stands over its X column, and may be blank. Some programs leave no cells between."""
+    """Read the labels from the cells of their line.
+
+    Each stands over its X column, and may be blank. Some programs leave no cells between.
+    """
     while cells and not cells[-1]:
         cells = cells[:-1]
     is_spaced = not any(cells[1::3]) and not any(cells[2::3])
@@ -105,16 +113,19 @@ def _labels(cells: list[str]) -> tuple[str, ...]:
 
 
 def _row(line_number: int, line: str, separator: str | None, width: int) -> list[float]:
-    """Blank cells at its end may be left out. Columns past the labels are unlabelled markers."""
+    """Read one row's numbers. Blank cells at its end may be left out.
+
+    Columns past the labels are unlabelled markers.
+    """
     cells = _cells(line, separator)
     if len(cells) < width:
         filled = [bool(cell) for cell in cells[2:]] + [False] * (width - len(cells))
         if not separator or not filled[::3] == filled[1::3] == filled[2::3]:
             raise ArchiveError(
                 "wrong-row-length",
-                "Line {line_number} has {count} cells where the labels need {width}, so it is not "
-                "clear which marker each belongs to.",
-                line_number=line_number,
+                "Line {line} has {count} cells where the labels need {width}, so it is not clear "
+                "which marker each belongs to.",
+                line=line_number,
                 count=len(cells),
                 width=width,
             )
@@ -123,8 +134,8 @@ def _row(line_number: int, line: str, separator: str | None, width: int) -> list
         if math.isnan(value) and not GAP.fullmatch(cell):
             raise ArchiveError(
                 "not-a-number",
-                "Line {line_number}: '{cell}' is not a number.",
-                line_number=line_number,
+                "Line {line}: '{cell}' is not a number.",
+                line=line_number,
                 cell=cell[:40],
             )
     return values + [math.nan] * (width - len(values))
@@ -133,9 +144,10 @@ def _row(line_number: int, line: str, separator: str | None, width: int) -> list
 def _clock(
     numbers: Array, times: Array, rate: float, lines: list[int]
 ) -> tuple[Indices, float | None, list[Message]]:
-    """Each row's frame from 0, the frame time, and any warning. A missing row is a gap."""
+    """Return each row's frame from 0, the frame time, and any warning. A missing row is a gap."""
     with np.errstate(all="ignore"):
-        steps, times = np.diff(numbers, prepend=numbers[0] - 1), times - times[0]
+        steps = np.diff(numbers, prepend=numbers[0] - 1)
+        times = times - times[0]
         if (wrong := ~((steps >= 1) & (steps < 2**31) & (steps % 1 == 0))).any():
             raise ArchiveError(
                 "frame-gap",
@@ -155,9 +167,9 @@ def _clock(
         return frames, stated, []
     warning = Message(
         "frame-rates-disagree",
-        "The header gives {rate:g} frames a second and the Time column {timed:.4g}. The "
+        "The header gives {stated_fps:g} frames a second and the Time column {timed_fps:.4g}. The "
         "column was believed. To overrule this, use `fps`.",
-        rate=rate,
-        timed=1 / timed,
+        stated_fps=rate,
+        timed_fps=1 / timed,
     )
     return frames, timed, [warning]

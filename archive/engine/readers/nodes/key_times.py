@@ -19,30 +19,34 @@ MOST_FRAMES_APART = 3  # how far apart the two closest keys of a thinned curve m
 ODD_SHARE = 0.1  # of the curves; so few do not set the rate
 
 
-class Frames(NamedTuple):
+class FrameTimes(NamedTuple):
     times: Array
     frame_time: float
     warnings: tuple[Message, ...] = ()
 
 
-def frames_of(curves: Sequence[Array], least_fps: float = 1.0) -> Frames:
-    """Even times over all the keys, at the lowest rate whose frames nearly all curves' keys are on.
+def frames_of(curves: Sequence[Array], least_fps: float = 1.0) -> FrameTimes:
+    """Choose even times over all the keys, at the lowest rate that nearly all curves fit.
 
     Exporters drop the keys that a straight line can stand in for, so keys need not be even.
     """
-    first, last = min(times[0] for times in curves), max(times[-1] for times in curves)
+    first = min(times[0] for times in curves)
+    last = max(times[-1] for times in curves)
     limits.check_motion_size(last - first, 1)
     counts = Counter(times.tobytes() for times in curves if len(times) > 2)
     counts = counts or Counter(times.tobytes() for times in curves if len(times) > 1)
     keyed = [(_uncut(np.frombuffer(times)), count) for times, count in counts.items()]
-    gridded = [(times, count, rate) for times, count in keyed if (rate := _rate_of(times))]
+    rated = [(times, count, _rate_of(times)) for times, count in keyed]
+    gridded = [(times, count, rate) for times, count, rate in rated if rate]
 
     def off_frame(fps: float) -> int:
         return sum(count for times, count, _ in gridded if not _fits(times, fps))
 
-    fps, on_grid = _usual_rate(keyed), sum(count for _, count, _ in gridded)
+    fps = _usual_rate(keyed)
+    on_grid = sum(count for _, count, _ in gridded)
     total = max(on_grid, sum(count for times, count in keyed if _is_dense(times)))
-    if on_grid > (odd := max(ODD_SHARE * total, 1) if total > 2 else 0):
+    odd = max(ODD_SHARE * total, 1) if total > 2 else 0
+    if on_grid > odd:
         # The longest curve at each rate knows that rate best.
         rates = {round(r, 1): r for _, _, r in sorted(gridded, key=lambda curve: len(curve[0]))}
         fps = min(rates.values(), key=lambda r: (max(off_frame(r), min(odd, on_grid / 3)), r))
@@ -50,7 +54,8 @@ def frames_of(curves: Sequence[Array], least_fps: float = 1.0) -> Frames:
     limits.check_motion_size((last - first) * fps, 1)
     if starts := [t[0] for t, count, _ in gridded if _fits(t, fps) for _ in range(count)]:
         usual = sorted(starts)[len(starts) // 2]  # nor does an odd curve say when frames fall
-        if abs((early := (usual - first) * fps) - round(early)) > MOST_OFF_FRAME:
+        early = (usual - first) * fps
+        if abs(early - round(early)) > MOST_OFF_FRAME:
             first = usual - round(early) / fps
     between = sum(count for times, count in keyed if _is_dense(times) and not _fits(times, fps))
     warning = Message(
@@ -62,12 +67,16 @@ def frames_of(curves: Sequence[Array], least_fps: float = 1.0) -> Frames:
         fps=fps,
     )
     times = first + np.arange(round((last - first) * fps) + 1) / fps
-    return Frames(times, 1 / fps, (warning,) if between else ())
+    return FrameTimes(times, 1 / fps, (warning,) if between else ())
 
 
 def _uncut(times: Array) -> Array:
-    """A take that was cut between two frames has a key there, closer than any others are."""
-    if len(gaps := np.diff(times)) < 4:
+    """Drop an end key that is closer to its neighbour than any others are.
+
+    A take that was cut between two frames has such a key.
+    """
+    gaps = np.diff(times)
+    if len(gaps) < 4:
         return times
     first, last = gaps[[0, -1]] < gaps[1:-1].min() - ROUNDED_TIME_S
     return times[int(first) : len(times) - int(last)]
@@ -78,7 +87,7 @@ def _is_dense(times: Array) -> bool:
 
 
 def _misses(times: Array, fps: float) -> Array:
-    """How far each key is from a frame, in frames."""
+    """Return how far each key is from a frame, in frames."""
     frames = (times - times[0]) * fps
     return np.asarray(np.abs(frames - frames.round()))
 
@@ -88,7 +97,7 @@ def _fits(times: Array, fps: float) -> bool:
 
 
 def _rate_of(times: Array) -> float | None:
-    """The lowest rate that has a frame at every key, if there is one."""
+    """Return the lowest rate that has a frame at every key, or None."""
     gaps = np.diff(times)
     if not SHORTEST_FRAME_S < gaps.min() < LONGEST_FRAME_S:
         return None
@@ -106,7 +115,7 @@ def _rate_of(times: Array) -> float | None:
 
 
 def _usual_rate(keyed: Sequence[tuple[Array, int]]) -> float:
-    """For keys on no frames: those of a clock that jitters, or drawn ones."""
+    """Choose a rate for keys that are on no frames: a jittering clock's, or drawn ones."""
     dense = [(np.diff(times), count) for times, count in keyed if _is_dense(times)]
     if 2 * sum(count for _, count in dense) <= sum(count for _, count in keyed):
         return DRAWN_FPS

@@ -11,7 +11,7 @@ from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.skeleton import Skeleton
 from archive.engine.kinematics.vectors import Array, unit
-from archive.engine.readers.nodes.key_times import Frames
+from archive.engine.readers.nodes.key_times import FrameTimes
 from archive.engine.readers.nodes.rig import JointNodes, usable
 from archive.engine.readers.nodes.transform import Transform, is_invertible, rotation_of
 from archive.engine.readers.take import Take, distinct
@@ -41,27 +41,32 @@ _TOP = _Placed(np.zeros((1, 3)), quat.IDENTITY[None], np.eye(3)[None])
 
 
 def joints_of(rig: JointNodes) -> dict[int, int]:
-    """Each node's joint. A node that carries no other is followed by an End Site."""
+    """Map each node to its joint. A node that carries no other is followed by an End Site."""
     carriers = {rig.nodes[node].parent for node in rig.order}
     counts = np.cumsum([0, *(1 if node in carriers else 2 for node in rig.order)])
     return dict(zip(rig.order, counts.tolist(), strict=False))
 
 
 def still_take(rig: JointNodes) -> Take:
-    """One frame of the bind pose."""
+    """Make a take of one frame, which is the bind pose."""
 
     def resting(node: int) -> Transform:
         if not is_invertible(outer := rig.rest[rig.nodes[node].parent]):
             return rig.nodes[node].saved
         return Transform.of(np.linalg.inv(outer) @ rig.rest[node])
 
-    take = take_of(rig, resting, Frames(np.zeros(1), 1 / 30, (NO_ANIMATION,)))
+    take = take_of(rig, resting, FrameTimes(np.zeros(1), 1 / 30, (NO_ANIMATION,)))
     return replace(take, origin="edited")
 
 
-def take_of(rig: JointNodes, animated: Callable[[int], Transform], frames: Frames) -> Take:
-    """What carries the skeleton is folded into its root, and scale into where the joints are."""
-    nodes, count, joint_of = rig.nodes, len(frames.times), joints_of(rig)
+def take_of(rig: JointNodes, animated: Callable[[int], Transform], frames: FrameTimes) -> Take:
+    """Make a take of a rig's animated nodes.
+
+    What carries the skeleton is folded into its root, and scale into where the joints are.
+    """
+    nodes = rig.nodes
+    count = len(frames.times)
+    joint_of = joints_of(rig)
     limits.check_motion_size(count, len(rig.order))
     carriers = {nodes[node].parent for node in rig.order} | set(rig.above)
     stretches = [(0.0, "")]
@@ -78,7 +83,8 @@ def take_of(rig: JointNodes, animated: Callable[[int], Transform], frames: Frame
         outer = _within(outer, placed(node, outer.strain))
     joints: list[tuple[str, int, Array, Array]] = []
     strains, resting = dict[int, Array](), dict[int, Array]()
-    ends, translations = set(), {}
+    ends = set()
+    translations = {}
     for node, joint in joint_of.items():
         parent = nodes[node].parent
         own = placed(node, strains[parent]) if joint else _within(outer, placed(node, outer.strain))
@@ -98,14 +104,15 @@ def take_of(rig: JointNodes, animated: Callable[[int], Transform], frames: Frame
     weights = np.zeros(len(skeleton))
     weights[[*joint_of.values()]] = [nodes[node].skin_weight for node in joint_of]
     warnings = list(frames.warnings)
-    if (most := max(stretches))[0] > NOTICEABLE_STRETCH:
+    most_stretch, most_stretched = max(stretches)
+    if most_stretch > NOTICEABLE_STRETCH:
         warnings.append(
             Message(
                 "bones-stretch",
                 "Bones stretch, '{name}' by up to {share:.0%}. Every joint is kept where the "
                 "file has it, so those bones change their length.",
-                name=most[1],
-                share=most[0],
+                name=most_stretched,
+                share=most_stretch,
             )
         )
     return Take(
@@ -117,7 +124,7 @@ def take_of(rig: JointNodes, animated: Callable[[int], Transform], frames: Frame
 
 
 def _stretch(scale: Array, name: str) -> float:
-    """How far a scale (frames, 3) strays from an even and steady one, as a share."""
+    """Return how far a scale (frames, 3) strays from an even and steady one, as a share."""
     even = max(float(np.median(np.abs(scale))), 1e-30)
     stretch = float(np.abs(np.abs(scale) / even - 1).max())
     if stretch > MOST_STRETCH or (np.sign(scale) != np.sign(scale[0])).any():
@@ -131,15 +138,19 @@ def _stretch(scale: Array, name: str) -> float:
 
 
 def _placed(transform: Transform, strain: Array) -> _Placed:
-    """Below a parent with that strain."""
-    translation, turn, scale = transform.translation, unit(transform.rotation), transform.scale
+    """Place a node below a parent that has this strain."""
+    translation = transform.translation
+    turn = unit(transform.rotation)
+    scale = transform.scale
     place = (strain @ translation[..., None])[..., 0]
     if np.ptp(np.abs(scale)) < ROUNDED_SCALE * np.abs(scale).max():
         scale = np.copysign(np.median(np.abs(scale)), scale[:1])
     # Two negative axes are a half turn about the third. One is that, with all three negative.
     signs = np.where(scale[0] < 0, -1.0, 1.0)
-    if (signs := signs * signs.prod()).min() < 0:
-        turn, scale = quat.multiply(turn, np.append(signs > 0, 0.0)), scale * signs
+    signs = signs * signs.prod()
+    if signs.min() < 0:
+        turn = quat.multiply(turn, np.append(signs > 0, 0.0))
+        scale = scale * signs
     if (strain != strain[:, :1, :1] * np.eye(3)).any():
         axes = quat.to_matrix(turn)
         strain = axes.swapaxes(1, 2) @ strain @ axes

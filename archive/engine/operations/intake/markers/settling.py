@@ -36,7 +36,7 @@ class Asked(NamedTuple):
     """The unit, from the body's height in the file's own unit and the one that the file states."""
 
 
-class Settled(NamedTuple):
+class SettledMarkers(NamedTuple):
     subject: str | None
     """Where the file holds several."""
     unit_m: float
@@ -63,7 +63,7 @@ def some_of(labels: Sequence[str]) -> str:
     return ", ".join([*labels[:MOST_NAMED], *more])
 
 
-def settle(inputs: Inputs, asked: Asked) -> Settled:
+def settle(inputs: Inputs, asked: Asked) -> SettledMarkers:
     file = read_markers(asked.format, inputs.file, asked.encoding)
     with memory.within(limits.RESHAPING):
         limits.check_motion_size(len(file.points), TEMPLATE.joint_count)
@@ -79,8 +79,8 @@ def settle(inputs: Inputs, asked: Asked) -> Settled:
     if not SIZES[0] < size * unit < SIZES[1]:
         raise ArchiveError(
             "unlikely-height",
-            "With this unit the body is {size:.2f} m tall. Check `unit`.",
-            size=size * unit * TEMPLATE.height,
+            "With this unit the body is {height_m:.2f} m tall. Check `unit`.",
+            height_m=size * unit * TEMPLATE.height,
         )
     if is_mirrored(sites, points):
         raise ArchiveError(
@@ -106,13 +106,16 @@ def settle(inputs: Inputs, asked: Asked) -> Settled:
         placed=placed_markers(subject.markers, body, source),
         unused=unused,
     )
-    return Settled(subject.name or None, unit, up, frame_time, fit, assumed)
+    return SettledMarkers(subject.name or None, unit, up, frame_time, fit, assumed)
 
 
 def _subject(
     file: Markers, maps: Sequence[bytes], wanted: str | None
 ) -> tuple[Subject, tuple[str, ...], list[Message]]:
-    """The one to fit, the labels that are nobody's, and any warning. An only one has no name."""
+    """Return the subject to fit, the labels that are nobody's, and any warning.
+
+    A file's only subject is given no name.
+    """
     mapped = read_marker_map(maps[0]) if maps else {}
     is_seen = np.asarray(np.isfinite(file.points[..., 0]).any(0))
     if not is_seen.any():
@@ -122,9 +125,9 @@ def _subject(
         named = some_of([*filter(None, labels)]) or "-"
         raise ArchiveError(
             "unknown-marker-set",
-            "Too few of its labels are of a known marker set: {named}. Say where each marker sits "
-            "with `marker-map`.",
-            named=named,
+            "Too few of its labels are of a known marker set: {labels}. Say where each marker "
+            "sits with `marker-map`.",
+            labels=named,
         ).on_field("marker_map")
     subject = subjects[pick([s.name for s in subjects], wanted, "subject")]
     subject = subject if len(subjects) > 1 else subject._replace(name="")
@@ -136,8 +139,8 @@ def _subject(
         warnings.append(
             Message(
                 "labels-absent",
-                "The marker map names labels that the file lacks: {some}.",
-                some=some_of(absent),
+                "The marker map names labels that the file lacks: {labels}.",
+                labels=some_of(absent),
             )
         )
     # A subject's prefix is often a person's name, so it is kept only where it is needed.
