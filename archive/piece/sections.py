@@ -114,10 +114,8 @@ class Part(Manner):
 
     @model_validator(mode="after")
     def _one_kind(self) -> Self:
-        if self.ref and (self.steps or self.delay or self.path):
-            raise ValueError(
-                Phrase("a part has either a ref, or steps with any delay and path, but not both")
-            )
+        if self.ref and self.steps:
+            raise ValueError(Phrase("a part has either a ref or steps, but not both"))
         if not (self.dances or self.delay or self.path):
             raise ValueError(Phrase("a part needs a ref or steps"))
         return self
@@ -143,9 +141,8 @@ class Part(Manner):
         fields = dict(self)
         if changes.get("ref") and len(self.steps) != 1:
             fields |= {"steps": (), "delay": None, "path": ()}
-        elif self.ref and ("steps" in changes or changes.get("delay") or changes.get("path")):
-            fields = {"who": self.who, "canon": self.canon, "goes_on": self.goes_on}
-            fields["steps"] = self.as_steps
+        elif self.ref and "steps" in changes:
+            fields = {key: fields[key] for key in fields.keys() - {"ref", *OF_A_MOVEMENT}}
         fields |= changes
         if fields.get("steps"):
             keys = [key for key in ("ref", *OF_A_MOVEMENT) if key in changes]
@@ -155,10 +152,11 @@ class Part(Manner):
         return self.of(fields) if is_left else None
 
     def mirrored(self) -> Self:
-        if self.ref:
-            return self.model_copy(update={"mirror": not self.mirror})
         steps = tuple(step.mirrored() for step in self.steps)
-        return self.model_copy(update={"steps": steps, "path": _across(self.path)})
+        mirror = not self.mirror if self.ref else False
+        return self.model_copy(
+            update={"mirror": mirror, "steps": steps, "path": _across(self.path)}
+        )
 
 
 def _stated(step: Any) -> Any:

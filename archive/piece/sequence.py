@@ -103,6 +103,14 @@ class SequenceFields(Fields):
         if section.counts and not self.tempo:
             raise ValueError(Phrase("it has counts, so the sequence needs a tempo"))
         for part in section.parts:
+            if section.counts and part.ref and (part.delay or part.path):
+                raise ValueError(
+                    Phrase(
+                        "a movement fills its counts on marks, and so takes no delay or path. Use "
+                        "a canon "
+                        "or a formation"
+                    )
+                )
             lag = part.canon * (len(self.members(part.who)) - 1)
             if lag and not self.tempo:
                 raise ValueError(Phrase("a canon is counted, so the sequence needs a tempo"))

@@ -118,19 +118,24 @@ def _split(plan: Sequence, section: Section) -> list[Section]:
     most = max((len(part.steps) for part in now.values()), default=0)
     if section.counts or most < 2:
         return [section]
-    firsts = [
-        part.model_copy(update={"steps": part.steps[:1]}) if part.steps else part
-        for part in section.parts
-    ]
+    firsts = [_with_only(part, part.steps[0]) if part.steps else part for part in section.parts]
     sections = [section.model_copy(update={"parts": tuple(firsts)})]
     for place in range(1, most):
         together: dict[Step, list[str]] = {}
         for name in plan.cast:
             if name in now and place < len(now[name].steps):
                 together.setdefault(now[name].steps[place], []).append(name)
-        parts = [
-            Part(who=() if tuple(who) == plan.cast else tuple(who), steps=(step,), goes_on=True)
-            for step, who in together.items()
-        ]
+        parts = []
+        for step, names in together.items():
+            who = () if tuple(names) == plan.cast else tuple(names)
+            parts.append(_with_only(Part(who=who, steps=(step,), goes_on=True), step))
         sections.append(Section(counts=None, parts=tuple(parts)))
     return sections
+
+
+def _with_only(part: Part, step: Step) -> Part:
+    """Return a part with one step: as its movement, unless that has keys which only a step has."""
+    stated = step.model_dump(exclude_defaults=True)
+    if stated.keys() <= {"ref", *OF_A_MOVEMENT}:
+        return Part.of({**dict(part), "steps": (), **stated})
+    return part.model_copy(update={"steps": (step,)})

@@ -73,7 +73,10 @@ def main():
             sequences.preview(plan)
             took = seconds(lambda changed=changed: sequences.preview(changed))
             row(f"Preview after {name}", shown(took), f"the first {shown(first)}")
-        took, plays = seconds(lambda: sequences.render("piece")), plan.starts[-1] * 60 / plan.tempo
+        took, plays = (
+            seconds(lambda: sequences.render("piece")),
+            sequences.layout(plan).starts_s[-1],
+        )
         row(
             "Render",
             f"{shown(took)}, {took / plays:.2f} of its time",

@@ -92,14 +92,13 @@ def test_formations_and_marks(piece, shell):
 @pytest.mark.parametrize(
     ("words", "status", "reason"),
     [
-        ("steps piece turn", 1, "is in sections"),
-        ("step piece 1 --mirror", 1, "is in sections"),
-        ("suggest piece", 1, "is in sections"),
+        ("step piece 9 --mirror", 1, "no step 9"),
+        ("suggest piece --section 7", 1, "no section 7"),
         ("in-sections piece", 1, "in sections already"),
-        ("dancer piece a --path 1,1", 2, "either sections, or steps"),
-        ("spread piece --delay 1c", 2, "either sections, or steps"),
-        ("section solo --ref turn", 1, "in-sections"),
-        ("part solo 1 --ref turn", 1, "in-sections"),
+        ("dancer piece a --path 1,1", 2, "takes no delay or path"),
+        ("spread piece --delay 1c", 2, "takes no delay or path"),
+        ("section solo --counts 8", 2, "needs a tempo"),
+        ("formation solo 1 --shape line", 2, "needs counts"),
         ("section piece 3 --counts 4", 1, "no section 3"),
         ("section piece 1 --move-to 3", 1, "no section 3"),
         ("section piece finale --remove", 1, "No section is called 'finale'"),
@@ -167,9 +166,8 @@ def test_music_with_no_beat_or_no_sound_is_attached_and_sets_nothing(shell):
 
 
 def test_steps_become_sections(shell):
-    shell("sequence", "edit", "solo", "--tempo", 90)
     tried = shell.json("sequence", "in-sections", "solo", "--dry-run")["sequence"]
-    assert shell.json("sequence", "show", "solo")["sequence"]["sections"] == []
+    assert len(shell.json("sequence", "show", "solo")["sequence"]["sections"]) == 1
     saved = shell.json("sequence", "in-sections", "solo")["sequence"]["sections"]
     assert saved == tried["sections"]
     assert [s["parts"][0]["ref"] for s in saved] == ["greeting@1", "turn@1"]
@@ -213,5 +211,5 @@ def test_the_manual_names_each_command_and_its_examples_run(shell, monkeypatch):
     monkeypatch.setenv("ARCHIVE_DB", shell.location)
     run_script(blocks("commands.md", "sh")[1] + "archive sequence edit ring --name first\n")
     with Archive(shell.location) as archive:
-        assert archive.sequences.get("first").starts == (0, 24, 40)
+        assert [each.counts for each in archive.sequences.get("first").sections] == [24, 16]
         exec(blocks("api.md", "python")[1], {"archive": archive})

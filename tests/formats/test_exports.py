@@ -54,7 +54,7 @@ def test_one_frame_and_no_body(sqlite_places, suffix):
 def test_a_sequence_must_be_rendered_as_it_is(troupe):
     troupe.versions.derive("plant", "pair-1")
     assert troupe.versions.export("pair", "a.npz").files[0].versions[0].ref == "pair-1@2"
-    troupe.sequences.save(troupe.sequences.get("pair").with_step(0, 0, mirror=True))
+    troupe.sequences.save(troupe.sequences.get("pair").with_part(0, ["1"], mirror=True))
     with pytest.raises(ArchiveError, match="Render it first"):
         troupe.versions.export("pair", "b.npz")
     with pytest.raises(InvalidError, match=r"--t-pose does not apply to \.glb"):

@@ -81,11 +81,11 @@ def test_a_part_fills_any_counts_on_its_mark_at_a_modest_speed(counts):
 
 @pytest.mark.parametrize("way", [{}, {"route": [(0, 0, 0)]}], ids=["steps", "marks"])
 def test_unison_does_not_depend_on_what_comes_next_or_on_a_delay(way):
-    def danced(then, **more):
-        steps = [{"counts": 11, **way}, {"counts": 8, **way}]
-        return edit("arrange", SWAY, then, steps=steps, tempo=120, **more)
+    def danced(then, late=0):
+        steps = [{"on": 1 + late, "counts": 11, **way}, {"on": 12 + late, "counts": 8, **way}]
+        return edit("arrange", SWAY, then, steps=steps, tempo=120)
 
-    first, second, late = danced(GREETING), danced(LUNGE), danced(TURN, delay="3c")
+    first, second, late = danced(GREETING), danced(LUNGE), danced(TURN, late=3)
     middle, lag = slice(first.frames_in(0.65), first.frames_in(4)), first.frames_in(1.5)
     assert np.array_equal(first.rotations[middle], second.rotations[middle])
     assert np.allclose(first.rotations[middle, 1:], late.rotations[lag:][middle, 1:], atol=1e-9)
@@ -101,7 +101,7 @@ def test_nobody_waits_in_mid_stride_unless_asked_to(fill, rests):
 
 
 def test_arms_come_from_a_second_clip_and_are_traced_to_it():
-    steps = [{"counts": 16, "route": route((0, 0), (2, 0)), "arms": True}]
+    steps = [{"on": 1, "counts": 16, "route": route((0, 0), (2, 0)), "arms": True}]
     result = run("arrange", SWAY, GREETING, steps=steps, tempo=120)
     plain = edit("arrange", SWAY, steps=[steps[0] | {"arms": False}], tempo=120)
     hand, foot = (plain.skeleton[role] for role in ("left-hand", "left-foot"))

@@ -119,16 +119,18 @@ def test_a_sequence_that_a_release_stored_opens_exports_and_renders_again(digest
     unpacked(digest)
     with Archive("kept/archive.db") as archive:
         plan = archive.sequences.get("suite")
-        assert (
-            plan.dancers[0].steps
-            and not plan.sections
-            and len(archive.sequences.states("suite")) == 1
-        )
+        assert plan.sections[0].parts[0].steps == plan.dancers[0].steps != ()
+        assert len(archive.sequences.states("suite")) == 1
+        stored = archive.versions.derivation("suite@1")
         archive.versions.export(plan, "as-rendered.bvh")
         assert archive.sequences.save(plan).revision == plan.revision
-        assert archive.sequences.render("suite")[0].version.number == 2
+        again = archive.sequences.render("suite")[0]
+        assert (again.version.number, again.version.frames) == (2, stored.version.frames)
+        for before, after in zip(stored.report["steps"], again.report["steps"], strict=True):
+            assert (after["from_s"], after["to_s"]) == (before["from_s"], before["to_s"])
         archive.sequences.save(archive.sequences.in_sections(archive.sequences.get("suite")))
-        assert archive.sequences.render("suite")[0].version.number == 3
+        in_sections = archive.sequences.render("suite")[0].version
+        assert (in_sections.number, in_sections.digest) == (3, again.version.digest)
         assert archive.audit.verify().ok
 
 

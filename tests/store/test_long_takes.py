@@ -14,13 +14,12 @@ from archive import Archive, ArchiveError
 from archive.engine import limits, memory
 from archive.engine.kinematics import blocks
 from archive.engine.kinematics.comparing.likeness import features_of
-from archive.engine.operations import MODULES, OPERATIONS, operation
+from archive.engine.operations import MODULES, OPERATIONS, arrange, operation
 from archive.engine.operations.base import NoOptions
 from archive.engine.stored import pack_motion, packed_parts, unpack_motion
 from archive.exports.drawing.overlays import balance
 from archive.exports.writers import bvh as write
 from archive.store.db.content import Blob
-from archive.store.editing import casting
 from archive.tui.widgets import show
 from tests.conftest import stock
 from tests.motions import CLEAN, check, edit, sketch_file, stand_in
@@ -103,7 +102,7 @@ def test_a_sequence_is_refused_just_over_the_limit_before_anyone_dances(archive,
     assert all(part.figure for part in archive.sequences.preview(plan).parts)
 
     monkeypatch.setattr(limits, "SEQUENCE_JOINT_FRAMES", int(0.98 * size))
-    monkeypatch.delattr(casting.Casting, "danced")
+    monkeypatch.delattr(arrange.one_dancer, "schedule_of")
     (caution,) = archive.sequences.preview(plan).cautions
     assert caution.refused and "over the limit" in caution.text
     with pytest.raises(ArchiveError, match="over the limit"):
@@ -116,7 +115,7 @@ def test_a_large_cast_dances_the_same_and_converts_a_clip_once(archive, monkeypa
     each = [{"name": f"d{n}", "steps": [ref]} for n, ref in enumerate(refs)]
     plan = archive.sequences.add("cast", dancers=each, body="run")
     usual = archive.sequences.render(plan, dry_run=True)
-    monkeypatch.setattr(casting, "REMEMBERED_JOINT_FRAMES", 0)
+    monkeypatch.setattr(arrange, "REMEMBERED_JOINT_FRAMES", 0)
     large = archive.sequences.render(plan, dry_run=True)
     assert [made.version.operation for made in large].count("retime") == 1
     assert [made.version.digest for made in large] == [made.version.digest for made in usual]

@@ -6,6 +6,7 @@ import pytest
 from archive import ArchiveError
 from archive.engine.kinematics.props import prop_positions
 from archive.engine.operations.arrange import danced_steps
+from archive.piece.blocking import blocking_of
 from tests.motions import CLEAN, sketch_file
 
 SECTIONS = [
@@ -89,21 +90,6 @@ def test_the_body_is_the_one_asked_for_and_else_the_longest_clip_s(stocked):
     assert [round(1 / p.parts[0].figure.motion.frame_time) for p in previews] == [60, 30]
 
 
-def test_steps_turn_into_sections(stocked, piece):
-    steps = [{"ref": "greeting", "counts": 8}, "sway-step"]
-    plan = stocked.sequences.add("old", tempo=100, dancers=[{"steps": steps}]).spread(
-        dancers=3, delay="1c"
-    )
-    before, turned = stocked.sequences.preview(plan), stocked.sequences.in_sections(plan)
-    assert (turned.sections[0].counts, turned.sections[0].parts[0].canon) == (10, 1)
-    after = stocked.sequences.preview(turned)
-    ends = [
-        [p.figure.motion.position("pelvis")[-1, ::2] for p in each.parts]
-        for each in (before, after)
-    ]
-    assert np.abs(np.subtract(*ends)).max() < 0.1
-
-
 def test_what_a_section_pins_is_found_by_a_withdrawal(stocked, piece):
     assert stocked.consent.withdraw(clip="turn", reason="asked", dry_run=True).sequences == (
         "piece",
@@ -119,9 +105,9 @@ def test_a_prop_is_put_down_before_a_rest_and_times_are_the_section_s(stocked, p
 
 def test_moved_marks_keep_each_facing_and_a_wheel_keeps_its_ring(stocked, piece):
     ring = piece.with_formation(0, shape="circle", centre=(2, 1), facing="centre")
-    moved = stocked.sequences.blocking(stocked.sequences.with_marks_moved(ring, 1, [], 0, 1))
+    moved = blocking_of(stocked.sequences.with_marks_moved(ring, 1, [], 0, 1))
     assert np.allclose(np.cos(moved[1].marks[:, 2] - moved[0].marks[:, 2]), 1)
-    wheeled = stocked.sequences.blocking(ring.with_formation(1, wheel=90))
+    wheeled = blocking_of(ring.with_formation(1, wheel=90))
     assert wheeled[1].marks[:, :2].mean(0) == pytest.approx((2, 1), abs=1e-3)
 
 

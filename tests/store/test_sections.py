@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from archive import Archive, ArchiveError, InvalidError, NotFoundError
+from archive.piece.blocking import blocking_of
 from tests.conftest import stock
 
 PIECE = """
@@ -54,15 +55,19 @@ def dancing(plan, index):
     return {name: (part.ref, part.mirror) for name, part in parts.items()}
 
 
-def marks(sequences, plan):
-    return np.array([blocking.marks for blocking in sequences.blocking(plan)])
+def counts(plan):
+    return [section.counts for section in plan.sections]
+
+
+def marks(plan):
+    return np.array([blocking.marks for blocking in blocking_of(plan)])
 
 
 def test_a_piece_goes_through_toml_with_its_versions_pinned(stocked):
     Path("piece.toml").write_text(PIECE)
     plan = stocked.sequences.read_file("piece.toml")
     assert (plan.body, plan.sections[0].parts[0].arms) == ("turn@1", "greeting@1")
-    assert (plan.starts, [*plan.groups]) == ((0, 12, 28, 52), ["Stage_Right", "part"])
+    assert (counts(plan), [*plan.groups]) == ([12, 16, 24], ["Stage_Right", "part"])
     stocked.versions.derive("mirror", "turn", {})
     stocked.sequences.write_file("piece", "out.toml")
     copy, own = stocked.sequences.read_file("out.toml", name="copy"), {"id", "name"}
@@ -91,7 +96,7 @@ def test_mirroring_or_moving_a_section_twice_gives_the_original(plan):
         mirrored = plan.with_section_mirrored(index)
         assert mirrored != plan and mirrored.with_section_mirrored(index) == plan
     assert plan.with_section_mirrored(0).sections[0].formation.marks[0] == (2, 0)
-    assert plan.with_section_moved(0, 2).starts == (0, 16, 40, 52)
+    assert counts(plan.with_section_moved(0, 2)) == [16, 24, 12]
     assert plan.with_section_moved(0, 2).with_section_moved(2, 0) == plan
 
 
@@ -123,21 +128,21 @@ def test_groups_parts_and_marks_follow_the_cast(sequences, plan):
 
 def test_no_change_of_time_or_movement_moves_a_mark(sequences, plan):
     changed = plan.with_section(0, counts=20).with_part(0, ref="turn").changed(tempo=60)
-    assert marks(sequences, changed) == pytest.approx(marks(sequences, plan))
+    assert marks(changed) == pytest.approx(marks(plan))
 
 
 def test_marks_move_singly_or_as_a_shape(sequences, plan):
-    before = marks(sequences, plan)[..., :2]
-    one = marks(sequences, sequences.with_marks_moved(plan, 2, ["2"], 0.5, 0))[..., :2] - before
+    before = marks(plan)[..., :2]
+    one = marks(sequences.with_marks_moved(plan, 2, ["2"], 0.5, 0))[..., :2] - before
     assert one[2, 1] == pytest.approx([0.5, 0], abs=1e-3) and np.abs(one).sum() < 0.51
     whole = sequences.with_marks_moved(plan, 2, [], 0, 1)
     assert whole.sections[2].formation.shape == "circle"
-    assert marks(sequences, whole)[2, :, :2].mean(0) == pytest.approx([1, 1], abs=1e-3)
+    assert marks(whole)[2, :, :2].mean(0) == pytest.approx([1, 1], abs=1e-3)
     assert plan.with_formation(0, shape="v").sections[0].formation.marks == ()
 
 
-def test_what_is_for_a_dancers_own_steps_refuses_sections(sequences, plan):
-    with pytest.raises(ArchiveError, match="is in sections"):
-        sequences.append("piece", "turn")
-    with pytest.raises(ArchiveError, match="is in sections"):
-        sequences.suggest(plan)
+def test_a_step_that_is_appended_starts_a_section_with_no_counts(sequences, plan):
+    sequences.append("piece", "turn")
+    longer = sequences.append("piece", "greeting")
+    assert counts(longer) == [*counts(plan), None]
+    assert [step.ref for step in longer.sections[-1].parts[0].steps] == ["turn@1", "greeting@1"]

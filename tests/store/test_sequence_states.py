@@ -58,7 +58,7 @@ def test_a_name_moves_to_the_state_that_was_last_given_it(stocked, plan):
     assert sequences.name_state("piece", "best", 1).number == 1
     assert sequences.name_state("piece", "best").number == 2
     assert [state.name for state in sequences.states("piece")] == [None, "best"]
-    with pytest.raises(NotFoundError, match="Use 1 to 2, or 'best'"):
+    with pytest.raises(NotFoundError, match="Use 1 to 2 or 'best'"):
         sequences.compare("piece", "worst")
     for name in ("12", " "):
         with pytest.raises(InvalidError):

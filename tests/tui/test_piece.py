@@ -5,11 +5,12 @@ import threading
 
 import numpy as np
 import pytest
-
-from archive.store.editing.sequences import Sequences
-from archive.tui.dialogs.forms import Form
 from archive.tui.screens.arrange import ArrangeScreen
 from archive.tui.screens.sections import SectionsScreen
+
+from archive.piece.blocking import blocking_of
+from archive.store.editing.sequences import Sequences
+from archive.tui.dialogs.forms import Form
 from archive.tui.widgets.player import Player
 from tests.tui.pilots import drive
 from tests.tui.test_app import every_key
@@ -29,7 +30,7 @@ def add_piece(archive, *sections):
 
 def marks_in(archive, index):
     sequences = archive.sequences
-    return sequences.blocking(sequences.get("piece"))[index].marks[:, :2].round(2).tolist()
+    return blocking_of(sequences.get("piece"))[index].marks[:, :2].round(2).tolist()
 
 
 def test_a_piece_is_started_and_its_parts_are_shaped(stocked):

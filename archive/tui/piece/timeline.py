@@ -187,7 +187,7 @@ class Timeline(Tracks):
         row = [(" " * room, "")]
         for index, span in enumerate(pairwise(cursor.layout.starts_s)):
             parts = plan.parts_in(plan.sections[index])
-            if shown in parts and parts[shown].steps:
+            if self._goes_freely(shown, index):
                 continue
             label = "/".join(dict.fromkeys(part_label(parts[n]) for n in names if n in parts))
             style = BLOCKS[index % 2] if label else "floor"
@@ -199,6 +199,12 @@ class Timeline(Tracks):
         is_lit = is_chosen and bool(cursor.chosen)
         return [(name, CHOSEN if is_lit else "trunk"), self._trouble(names), *row]
 
+    def _goes_freely(self, name: str, index: int) -> bool:
+        """Whether a dancer's steps in a section have times of their own, and are drawn at those."""
+        section = self.cursor.plan.sections[index]
+        part = self.cursor.plan.parts_in(section).get(name)
+        return part is not None and not (part.ref and section.counts)
+
     def _trouble(self, names: tuple[str, ...]) -> tuple[str, str]:
         cautions = self.preview.cautions if self.preview else ()
         is_warned = any(name in caution.dancers for caution in cautions for name in names)
@@ -208,14 +214,14 @@ class Timeline(Tracks):
         """Write a dancer's lists of steps, with their holds and the grades of their seams."""
         cursor, plan = self.cursor, self.cursor.plan
         danced = self.preview.parts[plan.place_of(name)] if self.preview else None
-        is_listed = [name in (p := plan.parts_in(s)) and not p[name].ref for s in plan.sections]
+        is_free = [self._goes_freely(name, index) for index in range(len(plan.sections))]
         steps = zip(steps_of(plan, name), self.spans(name), strict=True)
         for number, ((section, place, step), span) in enumerate(steps):
             first, last = self._column(span[0]), min(self._column(span[1]), room)
-            if not is_listed[section] or last <= max(first, 0):
+            if not is_free[section] or last <= max(first, 0):
                 continue
             is_here = (section, place) == (cursor.index, cursor.place)
-            is_chosen = is_here and cursor.is_on_steps and name in plan.members(cursor.who)
+            is_chosen = is_here and name in plan.members(cursor.who)
             hold_s = danced.steps[number]["hold_s"] if danced and danced.steps else 0
             held = "┄" * min(round(hold_s * self._scale), last - max(first, 0) - 1)
             label = ("  " if number else " ") + step_label(step)

@@ -41,10 +41,8 @@ def _music_of(session: Session, row: SequenceRow) -> str | None:
 def _as_stored(part: dict[str, Any]) -> dict[str, Any]:
     """Return a part with only the keys of its kind, and its steps with only what is not usual."""
     if part["ref"]:
-        unsaid = (
-            ("steps", "delay", "path") if part["goes_on"] else ("steps", "delay", "path", "goes_on")
-        )
-        return {key: value for key, value in part.items() if key not in unsaid}
+        later = ("steps", "delay", "path", "goes_on")  # unused, they leave it as it always was
+        return {key: value for key, value in part.items() if value or key not in later}
     return Part.of(part).model_dump(mode="json", exclude_defaults=True)
 
 
