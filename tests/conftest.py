@@ -8,6 +8,7 @@ from pathlib import Path
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the tests already run side by side
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or each new process compiles the package again
+os.environ["LANGUAGE"] = "en"  # it comes before the rest of the developer's locale
 
 import pytest
 from click.testing import CliRunner
@@ -72,7 +73,8 @@ def private_environment(monkeypatch, tmp_path):
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "home/state"))
     monkeypatch.setattr(older_views, "gettempdir", lambda: str(tmp_path / "temporary"))
     monkeypatch.chdir(tmp_path)
-    use_language("en")  # whatever an earlier test's terminal UI spoke
+    yield
+    use_language("en")  # whatever this test's commands or terminal UI spoke
 
 
 @pytest.fixture(scope="session")

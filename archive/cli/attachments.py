@@ -3,9 +3,11 @@
 from pathlib import Path
 from typing import Any
 
+from archive import describe
 from archive.cli.call import FORCE, REASON, Call, argument, command, option
 from archive.cli.catalogue import NAME, RETIRED, WORDS, group_for, say_closed
 from archive.cli.options import given, options_for
+from archive.messages import Phrase, Term, terms
 from archive.store.access.rights import cautions
 from archive.store.catalog.entry.search import entry_matches
 from archive.store.catalog.kinds.attachments import (
@@ -15,7 +17,10 @@ from archive.store.catalog.kinds.attachments import (
     Attachments,
 )
 
-OWNER = [option(f"--{repo.kind}", help=f"The {repo.kind} that it is of.") for repo in OWNERS]
+OWNER = [
+    option(f"--{repo.kind}", help=Phrase("The {kind} that it is of.", kind=Term(repo.kind)))
+    for repo in OWNERS
+]
 attachment_command = group_for(Attachments, lambda a: a.attachments, ())
 
 
@@ -33,14 +38,25 @@ def add(call: Call, files: list[Path], **values: Any) -> None:
     A file goes to the public site or a partner only if it says who is in it, with --shows."""
     fields = {repo.kind: values[repo.kind] for repo in OWNERS} | given(AttachmentFields, values)
     archive, added = call.open(), list[Attachment]()
-    with call.progress("Attaching") as progress:
+    with call.progress(Phrase("Attaching")) as progress:
         for file in files:
             progress(len(added), len(files))
             done = archive.attachments.add(file, **fields)
             added.append(done)
-            call.say(f"'{done.name}' is attached to the {done.owner} (sha256 {done.sha256[:12]}).")
+            call.say(
+                Phrase(
+                    "'{name}' is attached to the {owner} (sha256 {digest}).",
+                    name=done.name,
+                    owner=describe.owner(done),
+                    digest=done.sha256[:12],
+                )
+            )
             if not done.stored:
-                call.warn(f"It is too large to store. Keep it at {done.location}.")
+                call.warn(
+                    Phrase(
+                        "It is too large to store. Keep it at {location}.", location=done.location
+                    )
+                )
     call.answer(attachments=added)
 
 
@@ -54,11 +70,11 @@ def list_all(call: Call, words: list[str], retired: bool, **owner: str | None) -
     rows = [
         (
             a.name,
-            a.owner,
-            a.access,
-            ", ".join(states[a.id]),
+            describe.owner(a),
+            Term(a.access),
+            terms(states[a.id]),
             f"{a.size:,}",
-            a.location or "here",
+            a.location or Phrase("here"),
             a.description,
         )
         for a in found
@@ -74,7 +90,7 @@ def get(call: Call, name: str, path: Path, force: bool, reason: str) -> None:
     """Write one out, byte for byte, to a file or into a folder."""
     attachments = call.open().attachments
     path = attachments.save(name, path, force=force, reason=reason)
-    call.say(f"Wrote {path}.")
+    call.say(Phrase("Wrote {path}.", path=path))
     warnings = cautions(attachments.rights(name))
     for warning in warnings:
         call.warn(warning)

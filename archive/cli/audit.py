@@ -8,10 +8,12 @@ from typing import Any
 import click
 
 from archive import describe
+from archive.cli.answers import to_json
 from archive.cli.batches import QUERY, workers_from
-from archive.cli.call import FORCE, Call, argument, command, flag, option, to_json
+from archive.cli.call import FORCE, Call, argument, command, flag, option, shown
 from archive.cli.options import given, options_for
 from archive.errors import ArchiveError
+from archive.messages import Phrase, sentences
 from archive.store.audit.log import LogFilter
 
 FILE = argument("file", type=Path)
@@ -27,12 +29,14 @@ def log_command(call: Call, limit: int, **filters: Any) -> None:
     """Events with no number came from another archive, in a bag."""
     events = call.open().audit.log(limit=limit + 1, **given(LogFilter, filters))
     if more := len(events) > limit:
-        call.say("There are earlier events. Raise --limit to see them.")
+        call.say(Phrase("There are earlier events. Raise --limit to see them."))
     events = events[more:]
     if events:
-        call.rows(map(describe.event_row, events), ("no.", "UTC", "user", "event", "of", "details"))
+        call.rows(
+            map(describe.event_row, events), header=("no.", "UTC", "user", "event", "of", "details")
+        )
     else:
-        call.say("No event matches.")
+        call.say(Phrase("No event matches."))
     call.answer(events=events, more=more)
 
 
@@ -72,7 +76,7 @@ def verify_command(
     call: Call, ref: str | None, seal: Path | None, replay: bool, resume: bool, **rest: Any
 ) -> None:
     """With REF, only the content of that version's lineage is read. Exits 1 on any fault."""
-    with call.progress("Verifying") as progress:
+    with call.progress(Phrase("Verifying")) as progress:
         found = call.open().audit.verify(
             ref,
             query=rest["query"],
@@ -89,8 +93,8 @@ def verify_command(
         call.say(note)
     for fault in found.faults:
         call.say(fault, fg="red")
-    verdict = describe.verdict(found)
-    call.say(f"{verdict} The seal holds." if seal and found.ok else verdict, bold=True)
+    of_the_seal = Phrase("The seal holds.") if seal and found.ok else None
+    call.say(sentences(describe.verdict(found), of_the_seal), bold=True)
     call.answer(ok=found.ok, **to_json(found))
     if not found.ok:
         sys.exit(1)
@@ -114,19 +118,26 @@ def seal_command(
         if not call.can_ask:
             raise ArchiveError(
                 "passphrase-needed",
-                "{key} is encrypted. Use a terminal, or set {passphrase}.",
+                "{key} is encrypted. Use a terminal, or set {variable}.",
                 key=key,
-                passphrase=PASSPHRASE,
+                variable=PASSPHRASE,
             )
-        return str(click.prompt(f"Passphrase of {key}", hide_input=True, err=True))
+        question = shown(Phrase("Passphrase of {key}", key=key))
+        return str(click.prompt(question, hide_input=True, err=True))
 
     seal = call.open().audit.seal(
         file, force=force, key=key, passphrase=passphrase, authority=authority
     )
-    call.say(f"Sealed the log up to event {seal.position}: {seal.digest}")
+    call.say(
+        Phrase(
+            "Sealed the log up to event {position}: {digest}",
+            position=seal.position,
+            digest=seal.digest,
+        )
+    )
     if key:
-        call.say(f"Signed with {key}. A checker needs its public key.")
+        call.say(Phrase("Signed with {key}. A checker needs its public key.", key=key))
     if authority:
-        call.say("Stamped. A checker needs the authority's root certificate.")
-    call.say(f"Keep {file} where the archive's staff cannot change it.")
+        call.say(Phrase("Stamped. A checker needs the authority's root certificate."))
+    call.say(Phrase("Keep {file} where the archive's staff cannot change it.", file=file))
     call.answer(seal=seal, path=file)

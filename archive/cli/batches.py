@@ -8,6 +8,7 @@ import click
 
 from archive.cli.call import Call, option
 from archive.errors import ArchiveError, InvalidError
+from archive.messages import Message, Phrase, listed, sentences
 from archive.store.db.database import UnavailableError, WaitedTooLongError
 from archive.store.db.workers import Workers
 from archive.store.graph.versions import Version
@@ -24,20 +25,16 @@ def workers_from(arguments: dict[str, Any]) -> Workers:
 
 
 def is_batch(ref: object, arguments: dict[str, Any], *not_with: str) -> bool:
-    if bool(ref) == (arguments["query"] is not None):
-        raise InvalidError(
-            "ref-or-query",
-            "Name a REF, or give --query{value}.",
-            value=", but not both" if ref else "",
-        )
+    has_query = arguments["query"] is not None
+    if ref and has_query:
+        raise InvalidError("ref-or-query", "Name a REF, or give --query, but not both.")
+    if not (ref or has_query):
+        raise InvalidError("ref-or-query", "Name a REF, or give --query.")
     for name in ("jobs", "scheduler") if ref else not_with:
+        if arguments[name] and ref:
+            raise InvalidError("query-needed", "--{name} needs --query.", name=name)
         if arguments[name]:
-            raise InvalidError(
-                "query-option",
-                "--{name} {value} --query.",
-                name=name,
-                value="needs" if ref else "does not go with",
-            )
+            raise InvalidError("not-with-query", "--{name} does not go with --query.", name=name)
     return not ref
 
 
@@ -46,32 +43,36 @@ def tell(
     outcomes: Iterable[tuple[Version, Any]],
     key: str,
     say: Callable[[Version, Any], Iterable[Any]],
-    left: str = "",
+    left: Callable[[int], Phrase] | None = None,
 ) -> None:
-    """`say` tells of one result, and gives its part of the answer. Exits 1 if any clip failed."""
-    results, skipped, failures, done = list[Any](), [], [], 0
+    """`say` tells of one result, and gives its part of the answer. Exits 1 if any clip failed.
+
+    `left` tells of the number of clips that were left out.
+    """
+    results, skipped, failures, done = list[Any](), [], list[dict[str, Any]](), 0
     stopped = {}
     try:
         for version, outcome in outcomes:
             if isinstance(outcome, WaitedTooLongError):  # each of the rest would wait as long
                 raise outcome
             if isinstance(outcome, ArchiveError):
-                failures.append({"ref": version.ref, "error": str(outcome)})
+                failures.append({"ref": version.ref, "error": outcome})
             elif outcome is None:
                 skipped.append(version.ref)
             else:
                 results += say(version, outcome)
                 done += 1
     except UnavailableError as error:
-        stopped = {"error": f"Stopped before the end. {error}"}
+        words = sentences(Phrase("Stopped before the end."), error)
+        stopped = {"error": error.saying(Message(error.code, words))}
+    counts = [Phrase("{count} done", count=done)]
+    if left:
+        counts.append(left(len(skipped)))
     call.say(
-        f"{done} done, "
-        + (f"{len(skipped)} {left}, " if left else "")
-        + f"{len(failures)} failed.",
-        bold=True,
+        Phrase("{counts}, {failed} failed.", counts=listed(counts), failed=len(failures)), bold=True
     )
     for failure in failures:
-        call.complain(f"{failure['ref']}: {failure['error']}")
+        call.complain(failure["error"].within(failure["ref"]))
     if stopped:
         call.complain(stopped["error"])
     call.answer(**{key: results}, skipped=skipped, failures=failures, **stopped)

@@ -3,8 +3,11 @@
 import click
 
 from archive import describe
-from archive.cli.call import REF, Call, argument, command, joined, option, to_json
+from archive.cli.answers import to_json
+from archive.cli.call import REF, Call, argument, command, option, query_from
 from archive.cli.catalogue import attachments_of_clip, say_closed, shown_fields
+from archive.formatting import time_span
+from archive.messages import Phrase, Term, terms
 from archive.store.access.rights import rights_rows
 from archive.store.catalog.kinds.clips import ORDERS, Listing
 from archive.store.db.lookup import NoMotionError
@@ -26,7 +29,7 @@ def list_command(call: Call, query: list[str], limit: int, offset: int, order: s
     consent:missing, refused, ending or ended, agrees:USE refuses:USE unasked:USE, and
     duration, frames, fps, versions and date with > < or =. A minus excludes; put -- before the
     first one."""
-    archive, asked = call.open(), joined(query)
+    archive, asked = call.open(), query_from(query)
     others = () if offset else archive.clips.others_named(asked)
     if call.as_json:  # programs that page through `clips` expect a version in each
         moving = archive.clips.search(asked, limit + 1, offset, order)
@@ -47,25 +50,40 @@ def list_command(call: Call, query: list[str], limit: int, offset: int, order: s
         return
     found = archive.clips.search(asked, limit + 1, offset, order, without_motion=True)
     if found:
-        header = "latest", "origin", "length", "set", "movement", "performer", "date", "consent"
-        call.rows(map(_row, found[:limit]), header=header)
+        call.rows(
+            map(_row, found[:limit]),
+            header=(
+                "latest",
+                "origin",
+                "length",
+                "set",
+                "movement",
+                "performer",
+                "date",
+                "consent",
+            ),
+        )
     elif offset:
-        call.say("There are no more.")
+        call.say(Phrase("There are no more."))
     else:
-        call.say("No clip matches." if query else "There are no clips yet. Try 'archive import'.")
+        call.say(
+            Phrase("No clip matches.")
+            if query
+            else Phrase("There are no clips yet. Try 'archive import'.")
+        )
     if len(found) > limit:
-        call.say(f"There are more. Go on with --offset {offset + limit}.")
+        call.say(Phrase("There are more. Go on with --offset {offset}.", offset=offset + limit))
     if others:
-        call.say("Other entries of that name", bold=True)
-        call.rows(others, indent=2)
+        call.say(Phrase("Other entries of that name"), bold=True)
+        call.rows([(Term(kind), name) for kind, name in others], indent=2)
     say_closed(call, archive, "clip")
 
 
 def _row(c: Listing) -> tuple[str | None, ...]:
-    filing = c.set, c.movement, "; ".join(c.performers), c.captured_on, ", ".join(c.consent)
+    filing = c.set, c.movement, "; ".join(c.performers), c.captured_on, terms(c.consent)
     if c.latest is None:
         state = [*(c.media or ["no motion"]), *([] if c.access == "open" else [c.access])]
-        return c.name, ", ".join(state), "", *filing
+        return c.name, terms(state), "", *filing
     return c.latest.ref, captions.origin(c.latest), f"{c.latest.duration:.1f} s", *filing
 
 
@@ -76,7 +94,7 @@ def show_command(call: Call, ref: str) -> None:
         made = archive.versions.derivation(ref)
     except NoMotionError:
         clip = archive.clips.get(ref.partition("@")[0])
-        call.say(f"{clip.name} (no motion)", bold=True)
+        call.say(Phrase("{name} (no motion)", name=clip.name), bold=True)
         call.details(shown_fields(clip, "id"))
         call.answer(
             version=None, clip=clip, versions=[], **attachments_of_clip(call, archive, clip)
@@ -90,13 +108,13 @@ def show_command(call: Call, ref: str) -> None:
         if made.version.withdrawn or made.closed
         else archive.audit.sources(made.version).untouched_share
     )
-    untouched = [] if share is None else [("untouched capture", describe.share(share))]
+    untouched = [] if share is None else [(Term("untouched capture"), describe.share(share))]
     rows = [*describe.derivation_rows(made), *untouched, *rights_rows(rights)]
     call.rows(rows, indent=2)
-    call.say(f"Clip {clip.name}", bold=True)
+    call.say(Phrase("Clip {name}", name=clip.name), bold=True)
     call.details(shown_fields(clip, "id"))
     files = attachments_of_clip(call, archive, clip)
-    call.say("Versions", bold=True)
+    call.say(Phrase("Versions"), bold=True)
     call.rows([(v.ref, captions.origin(v), captions.made_by(v)) for v in versions], indent=2)
     call.answer(
         version=made, clip=clip, versions=versions, rights=rights, untouched_share=share, **files
@@ -114,11 +132,11 @@ def similar_command(call: Call, ref: str, from_: str | None, to: str | None, lim
     """Skeleton, place and facing do not matter. Tempo does."""
     found = call.open().versions.similar(ref, from_=from_, to=to, limit=limit)
     rows = [
-        (m.version.ref, m.version.origin, f"{m.from_s:g}s to {m.to_s:g}s", f"{m.distance_deg}°")
+        (m.version.ref, Term(m.version.origin), time_span(m.from_s, m.to_s), f"{m.distance_deg}°")
         for m in found
     ]
     if rows:
         call.rows(rows, header=("version", "origin", "passage", "apart"))
     else:
-        call.say("No other clip is as long as this passage. Name one with --from and --to.")
+        call.say(Phrase("No other clip is as long as this passage. Name one with --from and --to."))
     call.answer(matches=found)

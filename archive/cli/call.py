@@ -1,74 +1,88 @@
 """What every command shares: its common options, its errors and its output."""
 
-import dataclasses
 import json
 import logging
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from datetime import datetime
 from functools import wraps
 from inspect import getdoc
 from types import TracebackType
 from typing import Any, Self
 
 import click
-from pydantic import BaseModel
 from rich.cells import cell_len, set_cell_size
 
 from archive import describe, formatting
+from archive.cli.answers import as_answer
+from archive.cli.answers import to_json as to_json
+from archive.cli.help import Context, Option
+from archive.cli.usage import UsageError
 from archive.cli.windows_paths import expand_paths
+from archive.cli.wording import for_people
 from archive.crashes import for_the_user, without_passwords
 from archive.errors import ArchiveError, InvalidError
 from archive.formatting import plain
+from archive.messages import Phrase, Term
+from archive.messages.language import is_chinese, use_language
 from archive.store.archive import Archive
+from archive.store.graph.captions import with_origin
 from archive.store.graph.versions import Derivation, Version
 
 WIDEST_COLUMN = 48
 LEFT_TO_CLICK = click.ClickException, click.Abort, click.exceptions.Exit, BrokenPipeError
 
 
-def to_json(value: object) -> Any:
-    if isinstance(value, BaseModel):
-        return value.model_dump(mode="json")
-    if dataclasses.is_dataclass(value):
-        fields = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
-        if isinstance(value, Version):
-            return {"ref": value.ref, **fields, "duration": value.duration}
-        return {**to_json(fields.pop("version")), **fields} if "version" in fields else fields
-    return value.isoformat() if isinstance(value, datetime) else str(value)
+def shown(text: object) -> str:
+    """Return a phrase in the user's language, or other text as it is, made safe for a terminal."""
+    return plain(for_people(text))
 
 
 class Notices(logging.Handler):
     """Shows what the archive logs, such as what it waits for."""
 
     def emit(self, record: logging.LogRecord) -> None:
-        click.secho(plain(record.getMessage()), file=sys.stderr, fg="yellow")
+        notice = record.msg if isinstance(record.msg, Phrase) else record.getMessage()
+        click.secho(shown(notice), file=sys.stderr, fg="yellow")
 
 
 class Command(click.Command):
+    context_class = Context
+
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        ctx.allow_extra_args = is_chinese()  # click's complaint has no class to know it by
         try:
             rest = super().parse_args(ctx, args)
         except click.UsageError as error:  # it quotes the rest of a --db that had no quotes
+            if is_chinese():  # it is reworded, and masked, on its way out
+                error.ctx = ctx
+                raise
             said = error.format_message()
             if (masked := without_passwords(said)) == said:
                 raise
             raise click.UsageError(masked, ctx) from None
+        if rest and not ctx.resilient_parsing:
+            extra = Phrase("Got unexpected extra arguments ({words})", words=" ".join(rest))
+            raise UsageError(extra, ctx)
         for context in {ctx, ctx.find_root()}:
             expand_paths(context)
         return rest
 
 
 class Call(ExitStack):
-    """One run of a command. With --json, only `answer` writes to stdout."""
+    """One run of a command. With --json, only `answer` writes to stdout, and all is in English.
+
+    Give its methods phrases, which they translate. Other text is shown as it is.
+    """
 
     def __init__(self, db: str | None, user: str | None, as_json: bool) -> None:
         super().__init__()
         self.db, self.user, self.as_json = db, user, as_json
 
     def __enter__(self) -> Self:
+        if self.as_json:
+            use_language("en")
         logger, notices = logging.getLogger("archive"), Notices(logging.WARNING)
         logger.addHandler(notices)
         self.callback(logger.removeHandler, notices)
@@ -83,7 +97,7 @@ class Call(ExitStack):
         super().__exit__(kind, error, traceback)
         if isinstance(error, Exception) and not isinstance(error, LEFT_TO_CLICK):
             error = for_the_user(error)
-            self.answer(error=without_passwords(str(error)))
+            self.answer(error=error)
             self.complain(error)
             sys.exit(2 if isinstance(error, InvalidError) else 1)
 
@@ -92,17 +106,18 @@ class Call(ExitStack):
 
     def answer(self, **fields: Any) -> None:
         if self.as_json:
-            click.echo(json.dumps(fields, default=to_json))
+            click.echo(json.dumps(as_answer(fields)))
 
     def say(self, text: str = "", **style: Any) -> None:
         if not self.as_json:
-            click.secho(plain(text), **style)
+            click.secho(shown(text), **style)
 
     def complain(self, error: object) -> None:
-        click.secho(f"Error: {without_passwords(plain(error))}", err=True, fg="red")
+        complaint = shown(Phrase("Error: {error}", error=error))
+        click.secho(without_passwords(complaint), err=True, fg="red")
 
     def warn(self, text: str) -> None:
-        click.secho(f"Warning: {plain(text)}", err=True, fg="yellow")
+        click.secho(shown(Phrase("Warning: {text}", text=text)), err=True, fg="yellow")
 
     @property
     def can_ask(self) -> bool:
@@ -113,17 +128,19 @@ class Call(ExitStack):
             raise ArchiveError(
                 "confirmation-needed", "Nothing was changed. To go ahead, add --yes."
             )
-        if not click.confirm(question):
+        if not click.confirm(shown(question)):
             raise ArchiveError("not-confirmed", "Nothing was changed.")
 
     def rows(
         self, rows: Iterable[Sequence[object]], header: Sequence[str] = (), indent: int = 0
     ) -> None:
-        """Columns that line up, wide characters included. Nothing is ever cut."""
-        cells = [
-            [plain(c if c is not None else "").replace("\n", " ") for c in row] for row in rows
-        ]
-        cells = [list(header), *cells] if header else cells
+        """Print columns that line up, wide characters included. Nothing is ever cut.
+
+        The header's words are ours, so they are translated even if they are not phrases.
+        """
+        if header:
+            rows = [[word if isinstance(word, Phrase) else Term(word) for word in header], *rows]
+        cells = [[shown("" if c is None else c).replace("\n", " ") for c in row] for row in rows]
         widths = [
             min(max(map(cell_len, column)), WIDEST_COLUMN) for column in zip(*cells, strict=True)
         ]
@@ -138,16 +155,22 @@ class Call(ExitStack):
             formatting.report_rows({k: v for k, v in fields.items() if v is not False}), indent=2
         )
 
-    def version(self, made: Derivation, verb: str) -> None:
-        version = made.version
-        self.say(f"{verb} {version.ref} ({version.origin}): {describe.size(version)}", bold=True)
+    def say_stored(self, version: Version, facts: str, dry_run: bool, **style: Any) -> None:
+        name = with_origin(version)
+        if dry_run:
+            self.say(Phrase("Would store {version}: {facts}", version=name, facts=facts), **style)
+        else:
+            self.say(Phrase("Stored {version}: {facts}", version=name, facts=facts), **style)
+
+    def version(self, made: Derivation, dry_run: bool) -> None:
+        self.say_stored(made.version, describe.size(made.version), dry_run, bold=True)
         self.rows(formatting.report_rows(made.report), indent=2)
         for warning in made.warnings if not self.as_json else ():
             self.warn(warning)
 
     def stored(self, versions: Sequence[Derivation], dry_run: bool, **more: Any) -> None:
         for made in reversed(versions):
-            self.version(made, "Would store" if dry_run else "Stored")
+            self.version(made, dry_run)
         self.answer(versions=versions, dry_run=dry_run, **more)
 
     @contextmanager
@@ -162,7 +185,7 @@ class Call(ExitStack):
         with Progress(
             console=Console(stderr=True), transient=True, redirect_stdout=sys.stdout.isatty()
         ) as bar:
-            task = bar.add_task(what, total=None)
+            task = bar.add_task(shown(what), total=None)
             yield lambda done, whole: bar.update(task, completed=done, total=whole)
 
 
@@ -192,7 +215,7 @@ def command(
 
 
 def option(*names: str, **settings: Any) -> click.Option:
-    return click.Option(names, **settings)
+    return Option(names, **settings)
 
 
 def flag(name: str, help: str) -> click.Option:
@@ -227,7 +250,7 @@ def open_tui(archive: Archive, sequence: str | None = None) -> None:
     app.run_or_raise()
 
 
-def joined(words: Iterable[str]) -> str:
-    """A query from its arguments. The shell has taken the quotes off set:"My dance"."""
+def query_from(words: Iterable[str]) -> str:
+    """Join arguments into a query. The shell has taken the quotes off set:"My dance"."""
     pattern = r'^(-?(?:set|movement|performer|tag)[:=])([^":=<>]* [^":=<>]*)$'
     return " ".join(re.sub(pattern, r'\1"\2"', word) for word in words)

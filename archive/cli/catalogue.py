@@ -7,10 +7,12 @@ from typing import Any
 import click
 
 from archive import describe, formatting
-from archive.cli.call import DRY_RUN, YES, Call, argument, command, flag, option, to_json
+from archive.cli.answers import to_json
+from archive.cli.call import DRY_RUN, YES, Call, argument, command, flag, option
 from archive.cli.consent import LOOSEN, ask_to_loosen, say_openings, with_openings_shown
+from archive.cli.help import Group
 from archive.cli.options import given, options_for
-from archive.formatting import counted
+from archive.messages import Phrase, Term, plural
 from archive.store.access.terms import CONSENT_FIELDS
 from archive.store.archive import Archive
 from archive.store.catalog.entry.entries import Movement
@@ -29,13 +31,25 @@ NESTED = "dancers", "groups", "sections"  # a sequence's fields that have comman
 UNTOLD = {"performer", *CONSENT_FIELDS.values()}  # a change of these is told in other words
 WORDS = argument("words", nargs=-1)
 RETIRED = flag("--retired", "List the retired ones too.")
+LIST_KEYS = {
+    "attachment": "attachments",
+    "clip": "clips",
+    "movement": "movements",
+    "performer": "performers",
+    "sequence": "sequences",
+    "set": "sets",
+}
+"""What a list of each kind of entry is called, in JSON and in words."""
 
 
 def say_closed(call: Call, archive: Archive, kind: str) -> int:
     if count := archive.consent.closed().get(kind, 0):
-        call.say(
-            f"Closed to your login, and not listed: {count} of the archive's {kind}s.", dim=True
+        closed = Phrase(
+            "Closed to your login, and not listed: {count} of the archive's {entries}.",
+            count=count,
+            entries=Term(LIST_KEYS[kind]),
         )
+        call.say(closed, dim=True)
     return count
 
 
@@ -54,7 +68,7 @@ def group_for(
     columns: Sequence[str],
     more: Callable[[Call, Archive, Any], dict[str, Any]] = lambda call, archive, entry: {},
 ) -> click.Group:
-    group, word = click.Group(kind.kind), kind.kind
+    group, word = Group(kind.kind), kind.kind
     fields = options_for(kind.fields, skip=("name", *NESTED))
 
     @command("add", NAME, *(o for o in fields if o.name != "retired"), group=group)
@@ -62,7 +76,7 @@ def group_for(
         """Add one."""
         archive = call.open()
         entry = repo(archive).add(**given(kind.fields, values))
-        call.say(f"Added the {word} '{entry.name}'.")
+        call.say(Phrase("Added the {kind} '{name}'.", kind=Term(word), name=entry.name))
         warnings = archive.duplicates.warnings(word, entry.id)
         for warning in warnings:
             call.warn(warning)
@@ -75,9 +89,15 @@ def group_for(
         entries = repo(archive).matching(" ".join(words), retired)
         states = archive.consent.states([e.id for e in entries]) if "consent" in columns else {}
         cells = ({**dict(entry), "consent": states.get(entry.id)} for entry in entries)
-        rows = [[formatting.inline(own[column] or "") for column in columns] for own in cells]
+        rows = [
+            [
+                formatting.field_value(column, own[column]) if own[column] else ""
+                for column in columns
+            ]
+            for own in cells
+        ]
         call.rows(rows, header=[column.replace("_", " ") for column in columns])
-        call.answer(**{f"{word}s": entries}, closed=say_closed(call, archive, word))
+        call.answer(**{LIST_KEYS[word]: entries}, closed=say_closed(call, archive, word))
 
     @command("show", NAME, group=group)
     def show(call: Call, name: str) -> None:
@@ -87,7 +107,7 @@ def group_for(
         call.say(entry.name, bold=True)
         call.details(shown_fields(entry))
         if kind is Performers and not archive.consent.sees_personal_details():
-            call.say("Personal details are for archivists alone.", dim=True)
+            call.say(Phrase("Personal details are for archivists alone."), dim=True)
         call.answer(**{word: entry}, **more(call, archive, entry))
 
     rename = option("--name", help="A new name. No lineage or sequence breaks.")
@@ -110,21 +130,38 @@ def group_for(
             yes,
         )
         entry = done.entry
-        call.say(f"Saved the {word} '{entry.name}'.")
+        call.say(Phrase("Saved the {kind} '{name}'.", kind=Term(word), name=entry.name))
         for field in sorted(kind.fields.model_fields.keys() - changes.keys() - UNTOLD):
-            was, now = (formatting.inline(getattr(each, field) or "none") for each in (old, entry))
+            was, now = (_value_of(each, field) for each in (old, entry))
             if now != was:
-                call.say(f"With that, its {field} went from {was} to {now}.")
+                call.say(
+                    Phrase(
+                        "With that, its {field} went from {was} to {now}.",
+                        field=Term(field),
+                        was=was,
+                        now=now,
+                    )
+                )
         if changes.keys() & set(NAMES):
             for warning in archive.duplicates.warnings(word, entry.id):
                 call.warn(warning)
         if "access" in changes and entry.access != entry.own_access:
-            call.say(f"It is {entry.access} all the same, by a date or by another entry's terms.")
+            call.say(
+                Phrase(
+                    "It is {access} all the same, by a date or by another entry's terms.",
+                    access=Term(entry.access),
+                )
+            )
         call.answer(**{word: entry}, opened=done.opened, held=done.held)
 
     if word in MERGEABLE:
         _add_merging(group, word)
     return group
+
+
+def _value_of(entry: Any, field: str) -> str:
+    value = getattr(entry, field)
+    return formatting.field_value(field, value) if value else Term("none")
 
 
 def _add_merging(group: click.Group, word: str) -> None:
@@ -134,7 +171,9 @@ def _add_merging(group: click.Group, word: str) -> None:
         found = call.open().duplicates.list(word)
         call.rows((*pair.names, pair.reason) for pair in found)
         call.say(
-            f"Make one of two with: archive {word} merge NAME INTO" if found else "There are none."
+            Phrase("Make one of two with: archive {kind} merge NAME INTO", kind=word)
+            if found
+            else Phrase("There are none.")
         )
         call.answer(duplicates=found)
 
@@ -148,15 +187,22 @@ def _add_merging(group: click.Group, word: str) -> None:
         call.rows(describe.merge_rows(done), indent=2)
         say_openings(call, done, advise=yes or not call.can_ask)
         if not (yes or dry_run):
-            call.confirm("Merge them? It cannot be undone.")
+            call.confirm(Phrase("Merge them? It cannot be undone."))
             done = duplicates.merge(word, name, into, loosen=loosen or ask_to_loosen(call, done))
-        call.say("Nothing was stored." if dry_run else "Merged.")
+        call.say(Phrase("Nothing was stored.") if dry_run else Phrase("Merged."))
         call.answer(**to_json(done), dry_run=dry_run)
 
 
 def _say_movements(call: Call, movements: Sequence[Movement]) -> None:
     rows = [
-        (m.set, m.position, m.group, m.name, m.access, m.reference or "no capture yet")
+        (
+            m.set,
+            m.position,
+            m.group,
+            m.name,
+            Term(m.access),
+            m.reference or Phrase("no capture yet"),
+        )
         for m in movements
     ]
     call.rows(rows, header=("set", "no.", "group", "movement", "access", "reference"))
@@ -165,15 +211,19 @@ def _say_movements(call: Call, movements: Sequence[Movement]) -> None:
 def _movements_of(call: Call, archive: Archive, dance: Any) -> dict[str, Any]:
     held = archive.movements.holdings(dance.name)
     states = Counter(holding.state for _, holding in held)
-    call.say(
-        f"Of its {counted(len(held), 'listed movement')}: {states['captured']} captured, "
-        f"{states['filmed']} only filmed, {states['described']} with only an entry or a picture, "
-        f"{states['missing']} missing.",
-        bold=True,
+    summary = Phrase(
+        "Of its {movements}: {captured} captured, {filmed} only filmed, {described} with only an "
+        "entry or a picture, {missing} missing.",
+        movements=plural("{count} listed movement", "{count} listed movements", len(held)),
+        captured=states["captured"],
+        filmed=states["filmed"],
+        described=states["described"],
+        missing=states["missing"],
     )
+    call.say(summary, bold=True)
     if held:
         rows = [
-            (m.position, m.group, m.name, h.state, m.reference or describe.holding_words(h))
+            (m.position, m.group, m.name, Term(h.state), m.reference or describe.holding_words(h))
             for m, h in held
         ]
         call.rows(rows, header=("no.", "group", "movement", "state", "record"))
@@ -186,8 +236,8 @@ def _movements_of(call: Call, archive: Archive, dance: Any) -> dict[str, Any]:
 
 def _say_attachments(call: Call, files: Sequence[Any]) -> dict[str, Any]:
     if files:
-        call.say("Attachments", bold=True)
-        call.rows([(file.name, file.medium, file.description) for file in files], indent=2)
+        call.say(Phrase("Attachments"), bold=True)
+        call.rows([(file.name, Term(file.medium), file.description) for file in files], indent=2)
     return {"attachments": files}
 
 
@@ -262,5 +312,7 @@ def tree(call: Call, name: str | None) -> None:
     for row in describe.line_rows(lines):
         call.say(row)
     if not lines:
-        call.say("No teacher is linked yet. Try: archive performer edit NAME --teacher NAME")
+        call.say(
+            Phrase("No teacher is linked yet. Try: archive performer edit NAME --teacher NAME")
+        )
     call.answer(lines=lines)

@@ -6,9 +6,11 @@ from typing import Any, TypeVar
 import click
 
 from archive import describe
-from archive.cli.call import DRY_RUN, YES, Call, argument, command, flag, option, to_json
+from archive.cli.answers import to_json
+from archive.cli.call import DRY_RUN, YES, Call, argument, command, flag, option, shown
 from archive.cli.options import ANSWER_OPTIONS
 from archive.errors import InvalidError
+from archive.messages import Phrase
 from archive.store.access.consent import STATES
 from archive.store.catalog.entry.loosening import Opening, WithOpenings
 
@@ -21,14 +23,14 @@ Outcome = TypeVar("Outcome", bound=WithOpenings)
 def say_openings(call: Call, found: WithOpenings, advise: bool = True) -> None:
     call.rows(describe.opening_rows(found.opened, found.held))
     if found.held and advise:
-        call.say("To open what stays closed, edit its terms, or use --loosen.")
+        call.say(Phrase("To open what stays closed, edit its terms, or use --loosen."))
 
 
 def ask_to_loosen(call: Call, found: WithOpenings) -> bool:
     return (
         bool(found.held)
         and call.can_ask
-        and click.confirm("Open those that would stay closed too?")
+        and click.confirm(shown(Phrase("Open those that would stay closed too?")))
     )
 
 
@@ -42,7 +44,7 @@ def with_openings_shown(
         if found.held or found.opened[1:]:
             say_openings(call, found, advise=False)
             if found.opened:
-                call.confirm("Go ahead?")
+                call.confirm(Phrase("Go ahead?"))
             return change(loosen or ask_to_loosen(call, found), False)
     done = change(loosen, False)
     say_openings(call, done)
@@ -89,11 +91,16 @@ def consent_command(
         ).opened
     found = consent.list(names, state)
     if found:
-        call.rows(map(describe.standing_row, found), header=describe.STANDING)
+        call.rows(
+            map(describe.standing_row, found),
+            header=("performer", "agrees to", "refuses", "not asked", "until", "consent", "words"),
+        )
     else:
-        call.say("There are none.")
+        call.say(Phrase("There are none."))
     if changes and dry_run:
-        call.say("Nothing was stored.")
+        call.say(Phrase("Nothing was stored."))
     elif any(answers[key] for key in ("refuses", "not_asked")) or until:
-        call.say("Publish again, and send partners a new bag, for this to reach their copies.")
+        call.say(
+            Phrase("Publish again, and send partners a new bag, for this to reach their copies.")
+        )
     call.answer(performers=[to_json(each) for each in found], opened=opened, dry_run=dry_run)

@@ -4,7 +4,8 @@ import sys
 from itertools import groupby
 from operator import itemgetter
 
-from archive.cli.call import Call, command, flag, open_tui
+from archive.cli.call import Call, command, flag, open_tui, shown
+from archive.messages import Phrase, Term
 from archive.messages.labels import label
 from archive.store.demo import GROUP, run_demo
 from archive.store.graph.versions import Derivation
@@ -17,19 +18,25 @@ def demo_command(call: Call, no_tui: bool) -> None:
     another archive, and makes it if need be."""
     call.db = call.db or str(data_folder() / "demo.db")
     archive, versions = call.open(create=True), list[Derivation]()
-    call.say("All motion in this demo is synthetic. It shows no real dance.", fg="yellow")
+    call.say(Phrase("All motion in this demo is synthetic. It shows no real dance."), fg="yellow")
     for step, own in groupby(run_demo(archive), key=itemgetter(0)):
         call.say(step, fg="cyan", bold=True)
         made = [derivation for _, derivation in own]
         versions += made
-        call.say(f"  → {_told(made)}")
-    call.say(f"\nThe demo's archive is {archive.location}. Name it with --db to go on from here.")
+        call.say(f"  → {shown(_outcome(made))}")
+    call.say()
+    call.say(
+        Phrase(
+            "The demo's archive is {location}. Name it with --db to go on from here.",
+            location=archive.location,
+        )
+    )
     call.answer(location=archive.location, versions=versions)
     if not (no_tui or call.as_json) and sys.stdin.isatty() and sys.stdout.isatty():
         open_tui(archive, GROUP)
 
 
-def _told(made: list[Derivation]) -> str:
+def _outcome(made: list[Derivation]) -> str:
     """In one line: what was made, and what a correction gained."""
     if len(made) > 1:
         return ", ".join(each.version.clip.removeprefix("stand-in-") for each in made)
@@ -38,4 +45,11 @@ def _told(made: list[Derivation]) -> str:
         return ref
     key = max(("off_parabola_cm", "zmp_outside_cm"), key=lambda key: report["before"][key] or 0)
     words, unit = label(key)
-    return f"{ref}: {words} {report['before'][key]:g} to {report['after'][key]:g} {unit}"
+    return Phrase(
+        "{ref}: {figure} {before:g} to {after:g} {unit}",
+        ref=ref,
+        figure=Term(words),
+        before=report["before"][key],
+        after=report["after"][key],
+        unit=unit,
+    )

@@ -10,9 +10,15 @@ from archive.cli.call import CORRECT, DRY_RUN, NOTE, Call, argument, command, op
 from archive.cli.importing import say_imported
 from archive.cli.options import given, options_for
 from archive.engine.operations import operation
+from archive.formatting import OperationName
+from archive.messages import Phrase
 from archive.store.graph.versions import Derivation, Version
 
 NAME = option("--name", help="Start a new clip of this name.")
+
+
+def _with_nothing_to_change(count: int) -> Phrase:
+    return Phrase("{count} with nothing to change", count=count)
 
 
 def command_for(name: str) -> click.Command:
@@ -31,7 +37,7 @@ def command_for(name: str) -> click.Command:
         call.answer(versions=[say_imported(call, Path(file), imported, dry_run)], dry_run=dry_run)
 
     def from_clips(call: Call, refs: list[str], note: str, dry_run: bool, **rest: Any) -> None:
-        with call.progress(f"Working on {name}"):
+        with call.progress(Phrase("Working on {operation}", operation=OperationName(name))):
             stored = call.open().versions.derive(
                 name,
                 refs,
@@ -58,17 +64,17 @@ def command_for(name: str) -> click.Command:
 
     def one_or_many(call: Call, ref: str | None, note: str, dry_run: bool, **rest: Any) -> None:
         def say(_: Version, made: Derivation) -> list[Derivation]:
-            call.version(made, "Would store" if dry_run else "Stored")
+            call.version(made, dry_run)
             return [made]
 
         if not is_batch(ref, rest, "name"):
             from_clips(call, [str(ref)], note, dry_run, **rest)
             return
-        with call.progress("Correcting") as progress:
+        with call.progress(Phrase("Correcting")) as progress:
             how: dict[str, Any] = {"note": note, "dry_run": dry_run, "workers": workers_from(rest)}
             found = call.open().batch.correct(
                 rest["query"], given(entry.request, rest), **how, progress=progress
             )
-            tell(call, found, "versions", say, "with nothing to change")
+            tell(call, found, "versions", say, _with_nothing_to_change)
 
     return command(name, argument("ref", required=False), *own, *QUERY)(one_or_many)

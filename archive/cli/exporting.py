@@ -10,8 +10,10 @@ from archive.cli.batches import QUERY, is_batch, tell, workers_from
 from archive.cli.call import FORCE, REASON, REF, Call, argument, command
 from archive.cli.options import given, options_for
 from archive.errors import InvalidError
+from archive.messages import Phrase, listed
 from archive.private_files import private_by_default
 from archive.store.export.export_options import ExportOptions, in_language
+from archive.store.graph.captions import with_origin
 from archive.user_folders import new_view_folder
 
 if TYPE_CHECKING:
@@ -21,22 +23,31 @@ if TYPE_CHECKING:
 def _export(
     call: Call, ref: str, file: Path, options: dict[str, Any], force: bool, reason: str
 ) -> None:
-    with call.progress("Exporting") as progress:
+    with call.progress(Phrase("Exporting")) as progress:
         done = call.open().versions.export(
             ref, file, options, force=force, reason=reason, progress=progress
         )
-    files = _told(call, done, bool(options.get("original")))
+    files = _say_written(call, done, bool(options.get("original")))
     call.answer(files=files, logged=done.logged, warnings=done.warnings)
 
 
-def _told(call: Call, done: "Exported", original: bool) -> "tuple[ExportedFile, ...]":
+def _say_written(call: Call, done: "Exported", original: bool) -> "tuple[ExportedFile, ...]":
     for written in done.files:
-        what = ", ".join(f"{version.ref} ({version.origin})" for version in written.versions)
-        call.say(f"Wrote {'the original file of ' if original else ''}{what} to {written.path}.")
+        what = listed(map(with_origin, written.versions))
+        if original:
+            call.say(
+                Phrase(
+                    "Wrote the original file of {versions} to {path}.",
+                    versions=what,
+                    path=written.path,
+                )
+            )
+        else:
+            call.say(Phrase("Wrote {versions} to {path}.", versions=what, path=written.path))
     for warning in done.warnings:
         call.warn(warning)
     if not done.logged:
-        call.warn("The archive cannot be written to, so this export is not in its log.")
+        call.warn(Phrase("The archive cannot be written to, so this export is not in its log."))
     return done.files
 
 
@@ -61,15 +72,15 @@ def export_command(
     if not is_batch(ref, rest):
         _export(call, ref[0], file, options, force, reason)
         return
-    with call.progress("Exporting") as progress:
+    with call.progress(Phrase("Exporting")) as progress:
         how: dict[str, Any] = {"force": force, "reason": reason, "workers": workers_from(rest)}
         found = call.open().batch.export(rest["query"], file, options, **how, progress=progress)
         tell(
             call,
             found,
             "files",
-            lambda _, done: _told(call, done, bool(rest["original"])),
-            "already there",
+            lambda _, done: _say_written(call, done, bool(rest["original"])),
+            lambda count: Phrase("{count} already there", count=count),
         )
 
 
@@ -80,4 +91,4 @@ def view_command(call: Call, ref: str, after: str | None, reason: str) -> None:
     with private_by_default():
         _export(call, after or ref, page, {"before": ref if after else None}, False, reason)
     if not webbrowser.open(page.as_uri()):
-        call.warn("No browser was found. Open that file yourself.")
+        call.warn(Phrase("No browser was found. Open that file yourself."))

@@ -6,19 +6,23 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import click
+from rich.cells import cell_len
 
 from archive import describe, formatting
+from archive.cli.answers import to_json
 from archive.cli.batches import WORKERS, workers_from
-from archive.cli.call import DRY_RUN, NOTE, REF, Call, argument, command, flag, option, to_json
+from archive.cli.call import DRY_RUN, NOTE, REF, Call, argument, command, flag, option, shown
 from archive.cli.options import given, options_for
 from archive.engine.operations.intake.estimate import EstimateRequest
 from archive.engine.operations.intake.read import ImportRequest
 from archive.errors import ArchiveError, InvalidError
+from archive.messages import Phrase, Term, listed, sentences
 from archive.store.catalog.entry.entries import ClipFields
 from archive.store.ingest.capture_files import Skipped
 from archive.store.ingest.importing import Imported
 
 Value = TypeVar("Value")
+PART_CELLS = 10  # the width of the column that names the parts of the body
 CLIP_OPTIONS = [
     option("--name", metavar="NAME", help="The clip's name. The file's if not given."),
     *options_for(ClipFields, skip=("name", "retired", "notes")),
@@ -43,8 +47,18 @@ def _asking_for_height(call: Call, options: dict[str, Any], work: Callable[[], V
     except InvalidError as error:
         if error.field != "height" or "height" in options or call.as_json or not sys.stdin.isatty():
             raise
-    options["height"] = click.prompt("The dancer's height in metres", err=True)
+    options["height"] = click.prompt(shown(Phrase("The dancer's height in metres")), err=True)
     return work()
+
+
+def _already_here(file: str, ref: str, is_changed: bool) -> Phrase:
+    if is_changed:
+        known = Phrase("{file} is already in the archive as {ref}.", file=file, ref=ref)
+    else:
+        known = Phrase(
+            "{file} is already in the archive as {ref}, which is left as it is.", file=file, ref=ref
+        )
+    return sentences(known, Phrase("To read it another way, use 'archive reimport'."))
 
 
 def say_imported(
@@ -52,26 +66,29 @@ def say_imported(
 ) -> dict[str, Any]:
     """Tell of one file, and return its part of the JSON answer."""
     made = imported.derivation
-    verb = "Would store" if dry_run else "Stored"
     for entry in imported.added:
-        call.say(f"{'Would add' if dry_run else 'Added'} the {entry}.")
+        if dry_run:
+            call.say(Phrase("Would add the {entry}.", entry=entry))
+        else:
+            call.say(Phrase("Added the {entry}.", entry=entry))
     if imported.is_new:
-        facts = f"{made.version.duration:.2f} s, {describe.read_as(made)}"
-        call.say(f"{verb} {made.version.ref} ({made.version.origin}): {facts}")
-        for part, joints in formatting.report_rows(made.report.get("body", {})) if body else ():
-            call.say(f"  {part:<10} {joints}", dim=True)
-    else:
-        unchanged = "" if imported.terms else ", which is left as it is"
-        call.say(
-            f"{path.name} is already in the archive as {made.version.ref}{unchanged}. "
-            "To read it another way, use 'archive reimport'."
+        facts = Phrase(
+            "{duration:.2f} s, {reading}",
+            duration=made.version.duration,
+            reading=describe.read_as(made),
         )
+        call.say_stored(made.version, facts, dry_run)
+        for part, joints in formatting.report_rows(made.report.get("body", {})) if body else ():
+            name = shown(part)
+            call.say(f"  {name}{' ' * (PART_CELLS - cell_len(name))} {joints}", dim=True)
+    else:
+        call.say(_already_here(path.name, made.version.ref, is_changed=bool(imported.terms)))
     for warning in made.warnings if imported.is_new and not call.as_json else ():
-        call.warn(f"{made.file_name}: {warning}")
+        call.warn(formatting.captioned(made.file_name, warning))
     for warning in imported.near_matches:
         call.warn(warning)
     for text in imported.terms:
-        call.say(f"{path.name}: {text}")
+        call.say(formatting.captioned(path.name, text))
     return {
         **to_json(made),
         "new": imported.is_new,
@@ -107,12 +124,12 @@ def _import(
 ) -> None:
     archive, versions, failures, skipped = call.open(), [], [], []
     last_body = None
-    with call.progress("Importing") as progress:
+    with call.progress(Phrase("Importing")) as progress:
         for path, outcome in archive.versions.import_files(
             paths, options, dry_run=dry_run, progress=progress, **how
         ):
             if isinstance(outcome, ArchiveError):
-                failures.append({"path": path, "error": str(outcome)})
+                failures.append({"path": path, "error": outcome})
             elif isinstance(outcome, Skipped):
                 skipped.append({"path": path, "reason": outcome.reason})
             else:
@@ -121,12 +138,19 @@ def _import(
                 last_body = body if outcome.is_new else last_body
     call.answer(versions=versions, failures=failures, skipped=skipped, dry_run=dry_run)
     for left in skipped:
-        call.say(f"Left {left['path']}: {left['reason']}", dim=True)
+        call.say(
+            Phrase("Left {path}: {reason}", path=left["path"], reason=left["reason"]), dim=True
+        )
     if len(versions) + len(failures) > 1:
         new = sum(version["new"] for version in versions)
         call.say(
-            f"{new} new, {len(versions) - new} already there, {len(skipped)} no captures, "
-            f"{len(failures)} failed.",
+            Phrase(
+                "{new} new, {known} already there, {skipped} no captures, {failed} failed.",
+                new=new,
+                known=len(versions) - new,
+                skipped=len(skipped),
+                failed=len(failures),
+            ),
             bold=True,
         )
     for failure in failures:
@@ -150,7 +174,7 @@ def estimate_command(
     options = given(EstimateRequest, rest)
 
     def work() -> Imported:
-        with call.progress("Importing") as progress:
+        with call.progress(Phrase("Importing")) as progress:
             return call.open().versions.estimate(
                 clip, options, video=video, note=note, dry_run=dry_run, progress=progress
             )
@@ -163,17 +187,25 @@ def estimate_command(
 @command("reimport", REF, *READING, NOTE, DRY_RUN)
 def reimport_command(call: Call, ref: str, note: str, dry_run: bool, **rest: Any) -> None:
     """Options that were given before still hold. An empty value takes one back."""
-    with call.progress("Importing") as progress:
+    with call.progress(Phrase("Importing")) as progress:
         done = call.open().versions.reimport(
             ref, _reading(rest), note=note, dry_run=dry_run, progress=progress
         )
-    call.version(done.derivation, "Would store" if dry_run else "Stored")
+    call.version(done.derivation, dry_run)
     resting = {"versions": done.versions, "sequences": done.sequences}
     for movement in done.movements:
-        call.say(f"The reference of the movement '{movement}' moves with it.")
+        call.say(
+            Phrase("The reference of the movement '{movement}' moves with it.", movement=movement)
+        )
     for kind, names in resting.items():
         if names:
-            call.say(f"These {kind} still rest on the old reading: {', '.join(names)}.")
+            call.say(
+                Phrase(
+                    "These {entries} still rest on the old reading: {names}.",
+                    entries=Term(kind),
+                    names=listed(names),
+                )
+            )
     call.answer(
         versions=[done.derivation], resting=resting, movements=done.movements, dry_run=dry_run
     )

@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from archive import describe
-from archive.cli.call import DRY_RUN, REASON, YES, Call, argument, command, flag, option, to_json
+from archive.cli.answers import to_json
+from archive.cli.call import DRY_RUN, REASON, YES, Call, argument, command, flag, option, shown
 from archive.cli.consent import LOOSEN, with_openings_shown
 from archive.errors import NotFoundError
-from archive.formatting import counted
-from archive.messages import listed
+from archive.messages import Phrase, Term, listed, plural
 
 FOLDER = argument("folder", type=Path)
 
@@ -27,16 +27,29 @@ FOLDER = argument("folder", type=Path)
     REASON,
 )
 def pack_command(call: Call, folder: Path, **asked: Any) -> None:
-    with call.progress("Packing") as progress:
+    with call.progress(Phrase("Packing")) as progress:
         done = call.open().bags.pack(folder, progress=progress, **asked)
-    versions, clips = counted(done.versions, "version"), counted(done.clips, "clip")
-    call.say(f"Packed {versions} of {clips} into {done.path}")
+    versions = describe.versions(done.versions)
+    clips = plural("{count} clip", "{count} clips", done.clips)
+    call.say(
+        Phrase(
+            "Packed {versions} of {clips} into {path}",
+            versions=versions,
+            clips=clips,
+            path=done.path,
+        )
+    )
     for warning in done.warnings:
         call.warn(warning)
     if not done.logged:
-        call.warn("The archive cannot be written to, so this bag is not in its log.")
+        call.warn(Phrase("The archive cannot be written to, so this bag is not in its log."))
     for digest in done.engines_lacking:
-        call.warn(f"The bag lacks the source of engine {digest[:12]}, as the archive does.")
+        call.warn(
+            Phrase(
+                "The bag lacks the source of engine {digest}, as the archive does.",
+                digest=digest[:12],
+            )
+        )
     call.answer(**to_json(done))
 
 
@@ -50,7 +63,7 @@ def pack_command(call: Call, folder: Path, **asked: Any) -> None:
 def unpack_command(call: Call, folder: Path, yes: bool, keep_closed: bool, dry_run: bool) -> None:
     """A one-sided edit arrives, and of two terms the stricter wins. All goes in, or nothing."""
     bags = call.open().bags
-    with call.progress("Unpacking") as progress:
+    with call.progress(Phrase("Unpacking")) as progress:
         done = bags.unpack(
             folder,
             erase=yes,
@@ -63,12 +76,19 @@ def unpack_command(call: Call, folder: Path, yes: bool, keep_closed: bool, dry_r
     for case in done.cases:
         call.say(case)
     counts = done.added, done.known, done.updated
-    rows = [(kind, *(count.get(kind, 0) for count in counts)) for kind in done.added | done.known]
+    rows = [
+        (Term(kind), *(count.get(kind, 0) for count in counts)) for kind in done.added | done.known
+    ]
     call.rows(
         rows, header=("", "would be added" if dry_run else "added", "known", "of those, changed")
     )
     if done.conflicts:
-        call.say(f"Fields with two values: {done.conflicts}. See them with 'archive conflicts'.")
+        call.say(
+            Phrase(
+                "Fields with two values: {conflicts}. See them with 'archive conflicts'.",
+                conflicts=done.conflicts,
+            )
+        )
     call.answer(**to_json(done), dry_run=dry_run)
 
 
@@ -76,12 +96,20 @@ def unpack_command(call: Call, folder: Path, yes: bool, keep_closed: bool, dry_r
 def conflicts_command(call: Call) -> None:
     found = call.open().conflicts.list()
     for conflict in found:
-        call.say(f"{conflict.kind} '{conflict.name}', {conflict.field}", bold=True)
+        call.say(
+            Phrase(
+                "{kind} '{name}', {field}",
+                kind=Term(conflict.kind),
+                name=conflict.name,
+                field=Term(conflict.field),
+            ),
+            bold=True,
+        )
         call.rows(describe.rival_rows(conflict), indent=2)
     call.say(
-        "Keep one with: archive settle KIND NAME FIELD --keep NUMBER"
+        Phrase("Keep one with: archive settle KIND NAME FIELD --keep NUMBER")
         if found
-        else "There are none."
+        else Phrase("There are none.")
     )
     call.answer(conflicts=found)
 
@@ -124,9 +152,22 @@ def settle_command(
     )
     before, after = done.access
     kept = found[0].values[keep - 1]
-    call.say(f"The {found[0].field} of '{found[0].name}' is now: {kept.text or '(empty)'}")
+    call.say(
+        Phrase(
+            "The {field} of '{name}' is now: {value}",
+            field=Term(found[0].field),
+            name=found[0].name,
+            value=kept.text or describe.EMPTY,
+        )
+    )
     if before != after:
-        call.warn(f"With that, its access went from {before} to {after}.")
+        call.warn(
+            Phrase(
+                "With that, its access went from {before} to {after}.",
+                before=Term(before),
+                after=Term(after),
+            )
+        )
     call.answer(conflict=found[0], kept=kept, access=after, opened=done.opened, held=done.held)
 
 
@@ -149,11 +190,13 @@ def withdraw_command(
     call.rows(describe.withdrawal_rows(going, keep_mentions))
     if not dry_run:
         if not yes:
-            call.confirm("Erase all this for good?")
+            call.confirm(Phrase("Erase all this for good?"))
         going = consent.withdraw(**what, reason=reason, keep_mentions=keep_mentions, expect=going)
-        call.say("Erased from the archive.", bold=True)
+        call.say(Phrase("Erased from the archive."), bold=True)
         for title, sentence in describe.remains_rows(going):
-            call.say(f"{title}:\n  {sentence}" if title else f"  {sentence}")
+            if title:
+                call.say(Phrase("{heading}:", heading=title))
+            call.say(f"  {shown(sentence)}")
     call.answer(**to_json(going), dry_run=dry_run)
 
 
@@ -169,5 +212,5 @@ def roles_command(call: Call, **members: tuple[str, ...]) -> None:
     """Run it as the database's owner. A login that is not there yet is made, with no password:
     set one with psql's \\password."""
     found = call.open().set_up_roles(**members)
-    call.rows((role, ", ".join(logins) or "-") for role, logins in found.items())
+    call.rows((Term(role), ", ".join(logins) or "-") for role, logins in found.items())
     call.answer(roles=found)

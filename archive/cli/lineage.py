@@ -1,12 +1,16 @@
 """`lineage`, `trace` and `diff`."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 from archive import describe
-from archive.cli.call import FORCE, REASON, REF, Call, argument, command, flag, option, to_json
-from archive.formatting import counted
+from archive.cli.answers import to_json
+from archive.cli.call import FORCE, REASON, REF, Call, argument, command, flag, option, shown
+from archive.cli.wording import for_people
+from archive.messages import Phrase, Term, plural
 from archive.store.graph import captions
 from archive.store.graph.lineage import Walk
+from archive.store.graph.versions import Derivation
 
 DEEPEST_INDENT = 12  # a long chain stays readable, and its output linear in size
 
@@ -25,18 +29,23 @@ def say_tree(call: Call, walk: Walk) -> None:
         twig = "".join(stem[:-2]) + {"│  ": "├─ ", "   ": "└─ "}[stem[-2]] if depth else ""
         version = made.version
         if again:
-            call.say(f"{twig}{version.ref} (shown above)")
+            call.say(twig + shown(Phrase("{ref} (shown above)", ref=version.ref)))
             continue
-        call.say(f"{twig}{version.ref} ({captions.origin(version)}) {captions.made_by(version)}")
-        facts = {
-            "from the file": captions.original(made),
-            "with": captions.asked(made),
-            "mass model": made.mass_model and str(made.mass_model)[:8],
-            "note:": made.note,
-        }
-        for name, fact in facts.items():
-            if fact:
-                call.say(f"{''.join(stem)}{name} {' '.join(fact.split())}", dim=True)
+        name = Phrase("{ref} ({origin})", ref=version.ref, origin=captions.origin(version))
+        call.say(f"{twig}{shown(name)} {shown(captions.made_by(version))}")
+        for fact in _facts(made):
+            call.say("".join(stem) + " ".join(for_people(fact).split()), dim=True)
+
+
+def _facts(made: Derivation) -> Iterator[Phrase]:
+    if file := captions.original(made):
+        yield Phrase("from the file {file}", file=file)
+    if parameters := captions.asked(made):
+        yield Phrase("with {parameters}", parameters=parameters)
+    if made.mass_model:
+        yield Phrase("mass model {id}", id=str(made.mass_model)[:8])
+    if made.note:
+        yield Phrase("note: {note}", note=made.note)
 
 
 @command(
@@ -60,16 +69,26 @@ def lineage_command(
     if export:
         closed = audit.export_lineage(lineage, export, force=force, reason=reason)
         call.say(
-            f"Wrote the lineage of {counted(len(lineage.derivations), 'version')} to {export}."
+            Phrase(
+                "Wrote the lineage of {versions} to {path}.",
+                versions=describe.versions(len(lineage.derivations)),
+                path=export,
+            )
         )
         if closed:
             call.say(
-                f"{closed} are restricted, and have no name or details there without --reason."
+                plural(
+                    "{count} is restricted, and has no name or details there without --reason.",
+                    "{count} are restricted, and have no name or details there without --reason.",
+                    closed,
+                )
             )
     elif up:
         say_tree(call, lineage.walk())
     if down and not export:
-        call.say("Made from it" if below[1:] else "Nothing was made from it.", bold=True)
+        call.say(
+            Phrase("Made from it") if below[1:] else Phrase("Nothing was made from it."), bold=True
+        )
         say_tree(call, lineage.walk_down() if below[1:] else iter(()))
     call.answer(start=lineage.start, versions=above, derived=below[1:])
 
@@ -78,9 +97,12 @@ def lineage_command(
 def trace_command(call: Call, ref: str, at: str) -> None:
     """Frames are counted from 0. A fraction lies between two frames."""
     found = call.open().audit.trace(ref, at)
-    call.say(f"Frame {found.frame} of {found.version.ref} comes from", bold=True)
+    call.say(
+        Phrase("Frame {frame} of {ref} comes from", frame=found.frame, ref=found.version.ref),
+        bold=True,
+    )
     call.rows(map(describe.source_row, found.sources), indent=2)
-    call.say("through" if found.edits else "with no edit on the way.", bold=True)
+    call.say(Phrase("through") if found.edits else Phrase("with no edit on the way."), bold=True)
     call.rows(map(describe.touch_row, found.edits), indent=2)
     call.answer(version=found.version, frame=found.frame, sources=found.sources, edits=found.edits)
 
@@ -90,14 +112,31 @@ def diff_command(call: Call, first: str, second: str) -> None:
     """Times are those of the second. Turns under 0.1° and shifts under 1 mm do not count."""
     found = call.open().audit.diff(first, second)
     both = found.first, found.second
-    call.rows((version.ref, version.origin, describe.size(version)) for version in both)
-    how = f"through {found.matched_through.ref}" if found.matched_through else "by the clock"
-    call.say(f"{counted(found.frames_compared, 'frame was', 'frames were')} matched {how}.")
-    if found.joints:
-        call.rows(
-            map(describe.joint_row, found.joints), ("joint", "turned", "moved", "most at", "when")
+    call.rows((version.ref, Term(version.origin), describe.size(version)) for version in both)
+    frames = found.frames_compared
+    if through := found.matched_through:
+        call.say(
+            plural(
+                "{count} frame was matched through {ref}.",
+                "{count} frames were matched through {ref}.",
+                frames,
+                ref=through.ref,
+            )
         )
     else:
-        call.say("No joint differs in them.")
+        call.say(
+            plural(
+                "{count} frame was matched by the clock.",
+                "{count} frames were matched by the clock.",
+                frames,
+            )
+        )
+    if found.joints:
+        call.rows(
+            map(describe.joint_row, found.joints),
+            header=("joint", "turned", "moved", "most at", "when"),
+        )
+    else:
+        call.say(Phrase("No joint differs in them."))
     call.details(found.physics)
     call.answer(**to_json(found))

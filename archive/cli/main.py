@@ -4,10 +4,14 @@ import gc
 import io
 import sys
 from importlib import import_module
+from typing import Any
 
 import click
 
+from archive.cli.help import Group
+from archive.cli.usage import usage_in_the_users_language
 from archive.engine.operations import OPERATIONS
+from archive.messages.language import use_language
 from archive.release import VERSION
 
 EDITS = {
@@ -73,7 +77,21 @@ GC_THRESHOLDS = 5_000, 4, 100
 COMMANDS = {name: entry for section in SECTIONS.values() for name, entry in section.items()}
 
 
-class LazyGroup(click.Group):
+class LazyGroup(Group):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """Look for --lang first, so that help and complaints are in that language too."""
+        first_look = click.Context(
+            self, resilient_parsing=True, ignore_unknown_options=True, **self.context_settings
+        )
+        super().parse_args(first_look, list(args))
+        use_language(first_look.params.get("lang"))
+        with usage_in_the_users_language(ctx):
+            return super().parse_args(ctx, args)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        with usage_in_the_users_language(ctx):
+            return super().invoke(ctx)
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 
@@ -87,7 +105,8 @@ class LazyGroup(click.Group):
             if module_name == "edits"
             else getattr(module, f"{cmd_name}_command")
         )
-        command.help = "\n\n".join(filter(None, [summary, command.help]))
+        if not (command.help or "").startswith(summary):  # it may have been asked for before
+            command.help = "\n\n".join(filter(None, [summary, command.help]))
         return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
@@ -106,7 +125,7 @@ class LazyGroup(click.Group):
 @click.option(
     "--lang",
     type=click.Choice(["en", "zh"], False),
-    help="The language of the terminal UI and of cue sheets.",
+    help="The language of output, help and cue sheets. JSON is always English.",
 )
 @click.version_option(VERSION)
 @click.pass_context

@@ -7,6 +7,7 @@ import click
 
 from archive.cli.call import option
 from archive.engine.records import Record, choices
+from archive.messages import Phrase, listed
 from archive.store.access.terms import CONSENT_FIELDS, USES
 from archive.store.catalog.entry.entries import with_answers
 
@@ -17,7 +18,9 @@ METAVARS |= {"published": "REF", "twin_of": "NAME"}
 ANSWER_OPTIONS = [
     option(name, multiple=True, metavar="USES", help=help)
     for name, help in {
-        "--agrees-to": f"Record a yes to some of {', '.join(USES)}, with commas between.",
+        "--agrees-to": Phrase(
+            "Record a yes to some of {uses}, with commas between.", uses=listed(USES)
+        ),
         "--refuses": "Record a no to these uses, or to all.",
         "--not-asked": "Take back the answers about these uses.",
     }.items()
@@ -25,7 +28,9 @@ ANSWER_OPTIONS = [
 NARROWER_OPTIONS = [
     option(name, multiple=True, metavar="USES", help=help)
     for name, help in {
-        "--refuses": f"Keep this one from some of {', '.join(USES)}, whatever its performers say.",
+        "--refuses": Phrase(
+            "Keep this one from some of {uses}, whatever its performers say.", uses=listed(USES)
+        ),
         "--not-asked": "Keep this one from these uses until its performers are asked about it.",
         "--agrees-to": "Let its performers' own answers decide these uses again.",
     }.items()
@@ -52,9 +57,9 @@ def options_for(record: type[Record], skip: Collection[str] = ()) -> list[click.
             )
             settings["multiple"] = get_origin(field.annotation) is list or name in REPEATED
             if field.is_required():
-                settings["help"] += "  [required]"
+                settings["remark"] = Phrase("required")
             elif field.default and isinstance(field.default, str | int | float):
-                settings["help"] += f"  [default: {field.default}]"
+                settings["remark"] = Phrase("default: {default}", default=field.default)
         options.append(option(spelled, name, **settings))
     return options
 

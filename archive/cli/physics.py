@@ -4,18 +4,19 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-import click
-
 from archive import formatting
+from archive.cli.answers import to_json
 from archive.cli.batches import QUERY, is_batch, tell, workers_from
-from archive.cli.call import DRY_RUN, REASON, Call, argument, command, flag, option, to_json
+from archive.cli.call import DRY_RUN, REASON, Call, argument, command, flag, option
+from archive.cli.help import Group
 from archive.cli.options import given, options_for
 from archive.engine.operations.correct import CheckRequest
 from archive.errors import InvalidError
-from archive.formatting import counted
+from archive.messages import Phrase, Term, plural, sentences
 from archive.messages.labels import label
 from archive.store.access.rights import cautions
 from archive.store.editing.masses import StoredModel
+from archive.store.graph.captions import with_origin
 from archive.store.graph.versions import Version
 
 PERFORMER = argument("performer")
@@ -65,20 +66,19 @@ def check_command(
     found = archive.versions.check(
         version, given(CheckRequest, rest), forces=forces, force=force, reason=reason
     )
-    call.say(f"{version.ref} ({version.origin})", bold=True)
+    call.say(with_origin(version), bold=True)
     call.details({**found["figures"], **found["floor"]})
     peaks = [
         (
-            t["joint"],
+            Term(t["joint"]),
             f"{t['peak_n_m']:.0f}",
             f"{t['at_s']:g}s",
             f"{t['peak_n_m'] / t['strength_n_m']:.0%}",
         )
         for t in found["torques"]
     ]
-    call.rows(
-        peaks, ("joint", "peak torque, N·m", "at", "of an athlete's") if peaks else (), indent=2
-    )
+    if peaks:
+        call.rows(peaks, header=("joint", "peak torque, N·m", "at", "of an athlete's"), indent=2)
     rows = [formatting.fault_row(fault) for fault in found["faults"]]
     if rows:
         call.rows(rows, header=("fault", "when", "size", "remedy"))
@@ -90,29 +90,35 @@ def check_command(
 def _check_all(call: Call, rest: dict[str, Any]) -> None:
     def say(version: Version, found: dict[str, Any]) -> list[dict[str, Any]]:
         kinds = Counter(fault["kind"] for fault in found["faults"])
-        call.say(f"{version.ref} ({version.origin}): {formatting.inline(kinds) or 'no fault'}")
+        faults = formatting.inline(kinds) or Phrase("no fault")
+        call.say(formatting.captioned(with_origin(version), faults))
         return [{"version": version, **found}]
 
-    with call.progress("Checking") as progress:
+    with call.progress(Phrase("Checking")) as progress:
         options, workers = given(CheckRequest, rest), workers_from(rest)
         found = call.open().batch.check(rest["query"], options, workers=workers, progress=progress)
         tell(call, found, "checks", say)
 
 
-mass_command = click.Group(
+mass_command = Group(
     "mass", help="MODEL is a performer (the model in use), a starter table's name, or an id."
 )
 
 
 def _say_model(call: Call, model: StoredModel) -> None:
-    call.say(f"{model.name or model.performer} ({str(model.id)[:8]}): {model.source}", bold=True)
+    title = f"{model.name or model.performer} ({str(model.id)[:8]})"
+    call.say(formatting.captioned(title, formatting.our_word(model.source)), bold=True)
     call.say(
-        f"{model.mass_kg:.1f} kg. Lengths and inertias are for a height of {model.height_m:g} m."
+        Phrase(
+            "{mass_kg:.1f} kg. Lengths and inertias are for a height of {height_m:g} m.",
+            mass_kg=model.mass_kg,
+            height_m=model.height_m,
+        )
     )
     rows = []
     for name, s in model.segments.items():
         sizes = f"{s['mass_kg']:.2f}", f"{s['length_m']:.3f}", f"{s['centre']:.1%}"
-        rows.append((name, *sizes, " ".join(f"{i:.4f}" for i in s["inertia_kg_m2"])))
+        rows.append((Term(name), *sizes, " ".join(f"{i:.4f}" for i in s["inertia_kg_m2"])))
     call.rows(rows, header=("segment", "kg", "m", "centre", "inertia, kg m²"))
 
 
@@ -120,7 +126,10 @@ def _say_model(call: Call, model: StoredModel) -> None:
 def list_models(call: Call) -> None:
     """List them all. A performer's last one is in use."""
     models = call.open().masses.list()
-    rows = [(str(m.id)[:8], m.name or m.performer, f"{m.mass_kg:.1f}", m.source) for m in models]
+    rows = [
+        (str(m.id)[:8], m.name or m.performer, f"{m.mass_kg:.1f}", formatting.our_word(m.source))
+        for m in models
+    ]
     call.rows(rows, header=("id", "of", "kg", "source"))
     call.answer(models=models)
 
@@ -148,14 +157,14 @@ def add(call: Call, performer: str, source: str, table: Path | None, encoding: s
     model = call.open().masses.add(performer, source, table=table, encoding=encoding)
     _say_model(call, model)
     for heading in model.ignored_columns:
-        call.warn(f"The column '{heading}' is unknown, and left out.")
+        call.warn(Phrase("The column '{heading}' is unknown, and left out.", heading=heading))
     call.answer(model=model)
 
 
 @command("check", PERFORMER, option("--model", help="Theirs, if not given."), group=mass_command)
 def check(call: Call, performer: str, model: str | None) -> None:
     """Test a model against the performer's captures."""
-    with call.progress("Checking") as progress:
+    with call.progress(Phrase("Checking")) as progress:
         found = call.open().masses.check(performer, model, progress)
     shown = ("zmp_outside_cm", "off_parabola_cm", "momentum_drift_m2_s", "faults")
     rows = [
@@ -164,8 +173,13 @@ def check(call: Call, performer: str, model: str | None) -> None:
     ]
     call.rows(rows, header=("capture", *(label(key)[0] for key in shown)))
     sound = sum(not figures["faults"] for figures in found.values())
-    obey = counted(len(found), "capture obeys", "captures obey")
-    call.say(f"{sound} of {obey} physics under this model.", bold=True)
+    verdict = plural(
+        "{sound} of {count} capture obeys physics under this model.",
+        "{sound} of {count} captures obey physics under this model.",
+        len(found),
+        sound=sound,
+    )
+    call.say(verdict, bold=True)
     call.answer(captures=found, sound=sound)
 
 
@@ -178,18 +192,18 @@ def check(call: Call, performer: str, model: str | None) -> None:
 )
 def fit(call: Call, performer: str, prior: str | None, dry_run: bool) -> None:
     """Fit the masses to the performer's captures, and store them if the data support it."""
-    with call.progress("Fitting") as progress:
+    with call.progress(Phrase("Fitting")) as progress:
         found = call.open().masses.fit(performer, prior, dry_run=dry_run, progress=progress)
     rows = [
-        (name, f"{before:.2f}", f"{after:.2f}", formatting.inline(name in found.told))
+        (Term(name), f"{before:.2f}", f"{after:.2f}", formatting.inline(name in found.told))
         for segment, (before, after) in found.masses_kg.items()
         if not (name := segment.removeprefix("left-")).startswith("right-")
     ]
     call.rows(rows, header=("segment", "prior, kg", "fit, kg", "told by the data"))
     kept = (
-        f"Stored as {str(found.stored.id)[:8]}."
+        Phrase("Stored as {id}.", id=str(found.stored.id)[:8])
         if found.stored and not dry_run
-        else "Nothing was stored."
+        else Phrase("Nothing was stored.")
     )
-    call.say(f"{found.verdict} {kept}", bold=True)
+    call.say(sentences(found.verdict, kept), bold=True)
     call.answer(**to_json(found), dry_run=dry_run)

@@ -4,8 +4,10 @@ from pathlib import Path
 from typing import Any
 
 from archive import describe
+from archive.cli.answers import to_json
 from archive.cli.batches import WORKERS
-from archive.cli.call import YES, Call, argument, command, flag, option, to_json
+from archive.cli.call import YES, Call, argument, command, flag, option, shown
+from archive.messages import Phrase
 from archive.store.db.workers import Workers
 
 
@@ -35,24 +37,29 @@ def publish_command(
     archive = call.open()
     done = plan = archive.publish(folder, dry_run=True, **options)
     going, left_out = describe.publication_rows(plan)
-    for title, rows in (("Goes out", going), ("Left out", left_out)):
-        call.say(title if rows else f"{title}: nothing", bold=True)
+    for title, rows in ((Phrase("Goes out"), going), (Phrase("Left out"), left_out)):
+        call.say(title if rows else Phrase("{title}: nothing", title=title), bold=True)
         for heading, names in rows:
-            call.say(f"  {heading}\n    {names}")
+            call.say(f"  {shown(heading)}\n    {names}")
     for warning in plan.warnings:
         call.warn(warning)
     if not dry_run:
         if not yes:
-            call.confirm("Publish this?")
-        with call.progress("Publishing") as progress:
+            call.confirm(Phrase("Publish this?"))
+        with call.progress(Phrase("Publishing")) as progress:
             workers = Workers(jobs, scheduler)
             done = archive.publish(
                 folder, expect=plan, workers=workers, progress=progress, **options
             )
         for warning in done.warnings[len(plan.warnings) :]:
             call.warn(warning)
-        call.say(f"Published {folder / 'index.html'}", bold=True)
+        call.say(Phrase("Published {path}", path=folder / "index.html"), bold=True)
         call.say(
-            f"Files: {done.written} written, {done.unchanged} unchanged, {done.removed} removed."
+            Phrase(
+                "Files: {written} written, {unchanged} unchanged, {removed} removed.",
+                written=done.written,
+                unchanged=done.unchanged,
+                removed=done.removed,
+            )
         )
     call.answer(**to_json(done) | {"ids": sorted(done.ids)}, dry_run=dry_run)

@@ -3,16 +3,17 @@
 from pathlib import Path
 from typing import Any
 
-import click
-
 from archive import describe
-from archive.cli.call import DRY_RUN, FORCE, REASON, YES, Call, argument, command, option, to_json
+from archive.cli.answers import to_json
+from archive.cli.call import DRY_RUN, FORCE, REASON, YES, Call, argument, command, option
 from archive.cli.consent import LOOSEN, ask_to_loosen, say_openings
+from archive.cli.help import Group
 from archive.errors import InvalidError
-from archive.formatting import counted
+from archive.formatting import captioned, with_semicolons
+from archive.messages import Phrase, plural
 
 FILE = argument("file", type=Path)
-catalog_command = click.Group("catalog")
+catalog_command = Group("catalog")
 
 
 @command("export", FILE, FORCE, REASON, group=catalog_command)
@@ -21,14 +22,22 @@ def export(call: Call, file: Path, force: bool, reason: str) -> None:
 
     Without --reason, restricted entries and performers' personal details are left out."""
     done = call.open().catalog.write(file, force=force, reason=reason)
-    call.say(f"Wrote {counted(done.entries, 'entry', 'entries')} to {file}.")
-    if done.left_out or done.withheld:
-        entries = counted(done.left_out, "restricted entry", "restricted entries")
-        call.say(
-            f"Left out: {entries}, and the personal details of "
-            f"{counted(done.withheld, 'performer')}. They need --reason, and a login that may "
-            "see them."
+    call.say(
+        plural(
+            "Wrote {count} entry to {path}.",
+            "Wrote {count} entries to {path}.",
+            done.entries,
+            path=file,
         )
+    )
+    if done.left_out or done.withheld:
+        left_out = Phrase(
+            "Left out: {entries}, and the personal details of {performers}. They need --reason, "
+            "and a login that may see them.",
+            entries=plural("{count} restricted entry", "{count} restricted entries", done.left_out),
+            performers=plural("{count} performer", "{count} performers", done.withheld),
+        )
+        call.say(left_out)
     for warning in done.warnings:
         call.warn(warning)
     call.answer(path=file, **to_json(done))
@@ -69,22 +78,23 @@ def import_sheet(
         )
     how["columns"] = dict(pair.rsplit("=", 1) for pair in column)
     catalog = call.open().catalog
-    with call.progress("Reading") as progress:
+    with call.progress(Phrase("Reading")) as progress:
         done = catalog.import_file(file, **how, dry_run=dry_run or not yes, progress=progress)
     for sheet, meanings in describe.column_lines(done.columns):
-        call.say(f"{sheet}: {meanings}", dim=True)
+        call.say(captioned(sheet, meanings), dim=True)
     call.rows(map(describe.change_row, done.changes))
     say_openings(call, done, advise=yes or not call.can_ask)
     for note in done.notes if not call.as_json else ():
         call.warn(note)
-    rows = counted(done.unchanged, "row changes", "rows change")
-    call.say(f"{counted(len(done.changes), 'change')}; {rows} nothing.", bold=True)
+    changes = plural("{count} change", "{count} changes", len(done.changes))
+    others = plural("{count} row changes nothing.", "{count} rows change nothing.", done.unchanged)
+    call.say(with_semicolons([changes, others]), bold=True)
     if not (dry_run or yes) and ask_to_loosen(call, done):
         how["loosen"] = True
     if (done.changes or (done.held and how["loosen"])) and not (dry_run or yes):
-        call.confirm("Apply them?")
-        with call.progress("Importing") as progress:
+        call.confirm(Phrase("Apply them?"))
+        with call.progress(Phrase("Importing")) as progress:
             done = catalog.import_file(file, **how, progress=progress)
     if done.changes:
-        call.say("Nothing was stored." if dry_run else "Applied.")
+        call.say(Phrase("Nothing was stored.") if dry_run else Phrase("Applied."))
     call.answer(**to_json(done), dry_run=dry_run)

@@ -8,6 +8,7 @@ from typing import Any
 
 import click
 
+from archive.messages import Phrase
 from archive.store.db.conninfo import is_conninfo
 
 SHELL_EXPANDS = os.name != "nt"
@@ -43,5 +44,6 @@ def _value(context: click.Context, parameter: click.Parameter, value: Any) -> An
         return value
     first, *others = expanded(str(value))
     if others:
-        raise click.BadParameter(f"{len(others) + 1} files match. Name one.", context, parameter)
+        several = Phrase("{count} files match. Name one.", count=len(others) + 1)
+        raise click.BadParameter(several, context, parameter)
     return type(value)(first)

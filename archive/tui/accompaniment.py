@@ -3,7 +3,6 @@
 import time
 
 from archive.media.music.recording import Recording
-from archive.messages.language import _
 from archive.tui.sound import Speaker
 from archive.tui.work import WorkingApp
 
@@ -25,7 +24,7 @@ class Accompaniment:
             return
         if not self.speaker.available:  # a missing device shows only after a while
             if not self._told:
-                self._app.tell(_(self.speaker.problem or ""))
+                self._app.tell(self.speaker.problem or "")
             self._told = True
             return
         now = time.monotonic()

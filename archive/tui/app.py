@@ -11,7 +11,8 @@ from textual.screen import Screen
 from archive.crashes import Crash
 from archive.engine.records import Record, Text
 from archive.errors import ArchiveError
-from archive.messages.language import _, told, use_language
+from archive.messages import Phrase
+from archive.messages.language import _, use_language
 from archive.piece.sequence import Sequence
 from archive.store.access.viewing import ViewingReasonNeededError
 from archive.store.archive import Archive
@@ -38,7 +39,8 @@ class _Notices(logging.Handler):
         self._app = app
 
     def emit(self, record: logging.LogRecord) -> None:
-        self._app.call_later(self._app.tell, told(record.getMessage()))
+        notice = record.msg if isinstance(record.msg, Phrase) else record.getMessage()
+        self._app.call_later(self._app.tell, notice)
 
 
 class ArchiveApp(WorkingApp):
@@ -117,7 +119,7 @@ class ArchiveApp(WorkingApp):
 
     async def action_reason(self) -> None:
         if not (refusal := self.refusal):
-            raise ArchiveError(_("Nothing restricted is waiting for a reason."))
+            raise ArchiveError("no-reason-needed", "Nothing restricted is waiting for a reason.")
 
         async def submit(typed: dict[str, Any]) -> None:
             self.archive.viewing.allow(refusal, Watching.of(typed).reason)

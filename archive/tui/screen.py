@@ -60,7 +60,7 @@ class ArchiveScreen(Screen[None]):
     async def chosen_entry(self) -> tuple[str, str]:
         """Its kind and name."""
         if self.clip is None:
-            raise ArchiveError(_("Choose a clip first."))
+            raise ArchiveError("no-clip-chosen", "Choose a clip first.")
         return "clip", self.clip
 
     def compose(self) -> ComposeResult:
@@ -81,7 +81,7 @@ class ArchiveScreen(Screen[None]):
         if self.version is None:
             _kind, name = await self.chosen_entry()
             raise ArchiveError(
-                _("This needs a clip with motion, and '{name}' has none.", name=name)
+                "no-motion", "This needs a clip with motion, and '{name}' has none.", name=name
             )
         return self.version
 
@@ -127,7 +127,7 @@ class ArchiveScreen(Screen[None]):
 
     async def pick_joint(self, title: str, only: tuple[str, ...] = ()) -> str:
         if not self.player.show:
-            raise ArchiveError(_("Choose a clip first."))
+            raise ArchiveError("no-clip-chosen", "Choose a clip first.")
         skeleton = with_fingers(self.player.show.motion.skeleton)
         roles = [r for r, j in skeleton.roles.items() if j not in skeleton.end_sites]
         named = {skeleton[role] for role in roles} | skeleton.end_sites

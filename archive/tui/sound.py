@@ -8,11 +8,13 @@ from contextlib import suppress
 from threading import Event, Lock, Thread
 from typing import IO, TYPE_CHECKING
 
+from archive.messages import Phrase, Term
+
 if TYPE_CHECKING:
     from archive.media.music.recording import Recording
 
-NO_PLAYER = "ffplay is not installed. It comes with ffmpeg."
-NO_DEVICE = "ffplay could not open a sound device."
+NO_PLAYER = Phrase("ffplay is not installed. It comes with ffmpeg.")
+NO_DEVICE = Phrase("ffplay could not open a sound device.")
 OPENING_S = 3  # how long ffplay gets to say that it is ready, before it is fed all the same
 PRIMER = bytes(32)  # silence: ffplay looks for a tag in the first bytes before it is ready
 CHUNK = 4096  # samples in one write
@@ -65,7 +67,7 @@ class Speaker:
         try:
             player = subprocess.Popen(words, stdin=pipe, stdout=subprocess.DEVNULL, stderr=pipe)
         except OSError as error:
-            self.problem = f"ffplay did not start: {error.strerror}."
+            self.problem = Phrase("ffplay did not start: {cause}.", cause=Term(str(error.strerror)))
             return
         with self._lock:
             if end.is_set():

@@ -105,7 +105,7 @@ class WorkingApp(App[None]):
         self.clear_notifications()  # one at a time, as a small screen has no room for more
         lasts = 12 if failed else 4
         self.notify(
-            plain(message),
+            plain(told(message)),
             severity="error" if failed else "information",
             timeout=lasts,
             markup=False,

@@ -2,28 +2,43 @@
 
 from typing import Any
 
-from archive.formatting import inline
+from archive.formatting import OperationName, inline
+from archive.messages import Phrase, Term, terms
 from archive.store.graph.versions import Derivation, Version
 
 
-def origin(version: Version) -> str:
+def origin(version: Version) -> Phrase:
     state = "withdrawn" if version.withdrawn else version.access
-    return version.origin if state == "open" else f"{version.origin}, {state}"
+    return Term(version.origin) if state == "open" else terms([version.origin, state])
+
+
+def with_origin(version: Version) -> Phrase:
+    return Phrase("{ref} ({origin})", ref=version.ref, origin=Term(version.origin))
 
 
 def who(user: str, login: str | None) -> str:
     """Name a user, with the login if it differs, since anyone can state any user name."""
-    return user if login in (None, user) else f"{user} (login {login})"
+    if login in (None, user):
+        return user
+    return Phrase("{user} (login {login})", user=user, login=login)
 
 
-def made_by(version: Version) -> str:
-    user = who(version.user, version.login)
-    return f"{version.operation} by {user}, {version.created_at:%Y-%m-%d %H:%M} UTC"
+def made_by(version: Version) -> Phrase:
+    return Phrase(
+        "{operation} by {user}, {at:%Y-%m-%d %H:%M} UTC",
+        operation=OperationName(version.operation),
+        user=who(version.user, version.login),
+        at=version.created_at,
+    )
 
 
-def original(made: Derivation) -> str | None:
-    name = made.file_name or ("closed" if made.closed else "withdrawn")
-    return made.file_digest and f"{name} (sha256 {made.file_digest[:12]})"
+def with_digest(name: str | None, digest: str | None) -> Phrase:
+    return Phrase("{name} (sha256 {digest})", name=name, digest=str(digest)[:12])
+
+
+def original(made: Derivation) -> Phrase | None:
+    name = made.file_name or (Term("closed") if made.closed else Term("withdrawn"))
+    return with_digest(name, made.file_digest) if made.file_digest else None
 
 
 def readable_parameters(made: Derivation) -> dict[str, Any]:

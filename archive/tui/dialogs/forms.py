@@ -1,6 +1,5 @@
 """Forms, made from a record's fields. The record itself parses what is typed."""
 
-import re
 from collections.abc import Awaitable, Callable, Collection, Iterator, Mapping, Sequence
 from copy import copy
 from typing import Any, ClassVar, TypeVar, get_args, get_origin
@@ -17,8 +16,9 @@ from textual.widgets import Input, Label, Static, TextArea
 from archive import formatting
 from archive.engine.records import Record, choices
 from archive.errors import ArchiveError
+from archive.messages import Phrase, sentences
 from archive.messages.labels import label
-from archive.messages.language import _, told
+from archive.messages.language import _
 from archive.tui.dialogs.base import Dialog
 from archive.tui.pasting import Line, PathLine, paths_in
 from archive.tui.widgets.text import text
@@ -49,11 +49,6 @@ def help_of(field: FieldInfo) -> str:
     return " ".join((field.description or "").split())
 
 
-def _in_a_form(words: str) -> str:
-    """Messages name options as the command line spells them."""
-    return re.sub(r"(?<![!-~])--([a-z][a-z-]*)", lambda m: f"'{_(m[1].replace('-', ' '))}'", words)
-
-
 def _usual(field: FieldInfo) -> Any:
     return None if field.is_required() else field.get_default(call_default_factory=True)
 
@@ -80,7 +75,9 @@ def _meant(name: str, field: FieldInfo, typed: str) -> Any:
         return _usual(field)
     if name in PATH_FIELDS:
         if len(paths := paths_in(typed)) > 1:
-            raise ArchiveError(_("Give one path here, not {count}.", count=len(paths)), name)
+            raise ArchiveError(
+                "one-path-only", "Give one path here, not {count}.", count=len(paths)
+            ).on_field(name)
         return "".join(paths)
     if get_origin(field.annotation) is list:
         return [item.strip() for item in typed.split(";") if item.strip()]
@@ -158,7 +155,7 @@ class Form(Dialog[dict[str, str]]):
                 self.boxes[name] = self._box(name, field, self._typed[name])
                 yield Horizontal(Label(text(title)), self.boxes[name], classes="field")
         yield Static(id="hint")
-        yield Static(text(_in_a_form(told(self._error) if self._error else "")), id="fault")
+        yield Static(text(self._error), id="fault")
 
     def _box(self, name: str, field: FieldInfo, typed: str) -> Input | TextArea | Choice:
         if words := ("no", "yes") if field.annotation is bool else choices(field.annotation):
@@ -178,8 +175,10 @@ class Form(Dialog[dict[str, str]]):
     def on_descendant_focus(self, event: events.DescendantFocus) -> None:
         if field := self.fields.get(event.widget.name or ""):
             self.at = event.widget.name or self.at
-            several = _(" Put ; between several.") if get_origin(field.annotation) is list else ""
-            self.query_one("#hint", Static).update(text(_in_a_form(_(help_of(field))) + several))
+            is_list = get_origin(field.annotation) is list
+            several = Phrase("Put ; between several.") if is_list else None
+            hint = sentences(formatting.help_phrase(help_of(field)), several)
+            self.query_one("#hint", Static).update(text(hint))
 
     @on(Input.Submitted)
     def action_confirm(self) -> None:

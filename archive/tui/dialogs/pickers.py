@@ -14,6 +14,7 @@ from textual.widget import Widget
 from textual.widgets import Input, OptionList
 
 from archive.errors import ArchiveError
+from archive.messages import Term
 from archive.messages.language import _, told
 from archive.tui.dialogs.base import Dialog
 from archive.tui.pasting import PathLine, afresh, paths_in
@@ -121,7 +122,9 @@ class FilePicker(Picker[tuple[Path, ...] | str]):
             return self._matching("".join(named))
         paths = tuple(dict.fromkeys(Path(name).absolute() for name in named))
         if not self._several:
-            raise ArchiveError(_("Give one path here, not {count}.", count=len(named)))
+            raise ArchiveError(
+                "one-path-only", "Give one path here, not {count}.", count=len(named)
+            )
         each = [((path,), text(path)) for path in paths]
         return [(paths, text(_("Take all {count}", count=len(paths)), "italic")), *each]
 
@@ -140,9 +143,9 @@ class FilePicker(Picker[tuple[Path, ...] | str]):
         except (OSError, ValueError) as error:
             raise ArchiveError(
                 "system-error",
-                "{folder}: {getattr}.",
+                "{folder}: {cause}.",
                 folder=folder,
-                getattr=getattr(error, "strerror", error),
+                cause=Term(getattr(error, "strerror", None) or str(error)),
             ) from None
         if start:
             return found

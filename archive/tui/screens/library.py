@@ -138,7 +138,7 @@ class LibraryScreen(ViewingScreen):
                 search = self.archive.clips.search
                 page = await to_thread(search, query, count + 1, offset, order, without_motion=True)
             except InvalidError as error:  # it may be only half typed
-                self._fill(0, (), (None, None), str(error))
+                self._fill(0, (), (None, None), error.message)
                 return
             self._more = len(page) > count
             if not (query or offset):

@@ -13,7 +13,7 @@ from textual.widgets.tree import TreeNode
 
 from archive import describe, formatting
 from archive.errors import ArchiveError
-from archive.messages.language import _
+from archive.messages.language import _, told
 from archive.store.graph import captions
 from archive.store.graph.lineage import Lineage, Walk
 from archive.store.graph.versions import Version
@@ -112,8 +112,14 @@ class LineageScreen(ViewingScreen):
         version = self.version
         at = f"{self.player.frame if self.shown == version else 0}f"
         found = await to_thread(self.archive.audit.trace, version, at)
-        rows = [(_("from"), "  ".join(describe.source_row(source))) for source in found.sources]
-        rows += [(_("edited by"), "  ".join(describe.touch_row(touch))) for touch in found.edits]
+        rows = [
+            (_("from"), "  ".join(map(told, describe.source_row(source))))
+            for source in found.sources
+        ]
+        rows += [
+            (_("edited by"), "  ".join(map(told, describe.touch_row(touch))))
+            for touch in found.edits
+        ]
         await app_of(self).ask(
             Report(_("Frame {frame} of {ref}", frame=found.frame, ref=version.ref), rows)
         )
@@ -123,16 +129,14 @@ class LineageScreen(ViewingScreen):
         inputs = self.lineage.derivations[version.id].inputs if self.lineage else ()
         other = self.marked if self.marked not in (None, version) else inputs and inputs[0].hex
         if not other:
-            raise ArchiveError(_("Press m on one version, then d on another."))
+            raise ArchiveError("two-versions-needed", "Press m on one version, then d on another.")
         found = await self.with_progress(
             _("Comparing"), lambda progress: self.archive.audit.diff(other, version)
         )
         headings = tuple(map(_, ("joint", "turned", "moved", "most at", "when")))
         rows: list[tuple[str, ...]] = [headings, *map(describe.joint_row, found.joints)]
         rows = rows if found.joints else [("", "", "", "", _("No joint differs."))]
-        rows += [
-            (_(name), "", "", "", value) for name, value in formatting.report_rows(found.physics)
-        ]
+        rows += [(name, "", "", "", value) for name, value in formatting.report_rows(found.physics)]
         await app_of(self).ask(Report(f"{found.first.ref} → {found.second.ref}", rows))
 
     async def action_verify(self) -> None:

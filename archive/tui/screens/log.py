@@ -10,7 +10,7 @@ from textual.widget import Widget
 from textual.widgets import DataTable
 
 from archive import describe, formatting
-from archive.messages.language import _
+from archive.messages.language import _, told
 from archive.store.audit.log import Event, LogFilter
 from archive.tui.dialogs.forms import fields_of, fill_in
 from archive.tui.screen import ArchiveScreen
@@ -54,11 +54,11 @@ class LogScreen(ArchiveScreen):
         table = self.table
         row = self.table.cursor_row
         cells = (describe.event_row(event) for event in self.events)
-        rows = [[text(" ".join(cell.split())[:120]) for cell in own] for own in cells]
+        rows = [[text(" ".join(told(cell).split())[:120]) for cell in own] for own in cells]
         start_table(table, [*map(_, COLUMNS)], rows)
         table.add_rows(rows)
         table.move_cursor(row=row)
-        table.border_title = text(f"{_('Log')}  {formatting.inline(filters)}".strip())
+        table.border_title = text(f"{_('Log')}  {told(formatting.inline(filters))}".strip())
         table.border_subtitle = f"{len(events)}{'+' if len(events) == self.limit else ''}"
         self.on_data_table_row_highlighted()
 

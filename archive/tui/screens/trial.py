@@ -14,7 +14,7 @@ from archive import formatting
 from archive.engine.operations import OPERATIONS, operation
 from archive.engine.records import ClipName, Record, Text
 from archive.errors import ArchiveError
-from archive.messages.language import _
+from archive.messages.language import _, told
 from archive.store.editing.workbench import Trial, Workbench
 from archive.store.graph.versions import Version
 from archive.tui.dialogs.forms import fields_of, fill_in
@@ -168,7 +168,7 @@ class TrialScreen(ArchiveScreen):
                 if self.is_complete:
                     made = await to_thread(self.attempt, self.operation, self.request, self.others)
             except ArchiveError as error:
-                self.refusal = str(error)
+                self.refusal = error.message
             if not self.is_attached:
                 return
             if asked == (self.operation, self.request, self.correcting):
@@ -205,7 +205,7 @@ class TrialScreen(ArchiveScreen):
         details.border_title = _("Not stored yet: a accepts") if trial else ""
         asked = f"{_(self.operation.capitalize())}{' + ' + _('Correct') if self.correcting else ''}"
         rows = (
-            [("operation", f"{asked}  {formatting.inline(self.request)}")]
+            [("operation", f"{asked}  {told(formatting.inline(self.request))}")]
             if self.operation or self.correcting
             else []
         )
@@ -226,7 +226,9 @@ class TrialScreen(ArchiveScreen):
         while (self, "attempt") in app_of(self).background:
             await asyncio.sleep(0.01)
         if not (trial := self.trial):
-            raise ArchiveError(_("There is nothing to accept. Choose an operation first."))
+            raise ArchiveError(
+                "nothing-to-accept", "There is nothing to accept. Choose an operation first."
+            )
 
         def store(typed: dict[str, Any]) -> Any:
             return to_thread(self.bench.accept, trial, **dict(Keeping.of(typed)))

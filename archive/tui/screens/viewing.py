@@ -8,6 +8,7 @@ from textual.widget import Widget
 
 from archive import describe, formatting
 from archive.errors import ArchiveError
+from archive.messages.language import told
 from archive.store.access.rights import rights_rows
 from archive.store.graph.versions import Version
 from archive.tui.screen import ArchiveScreen
@@ -41,8 +42,10 @@ class ViewingScreen(ArchiveScreen):
         if not version.withdrawn:
             share = archive.audit.sources(version).untouched_share
             rows.append(("untouched capture", describe.share(share)))
-        listed = ", ".join(f"@{v.number} {v.operation}" for v in versions[-12:])
-        return [*rows, ("versions", "… " * (len(versions) > 12) + listed), id]
+        latest = ", ".join(
+            f"@{v.number} {told(formatting.OperationName(v.operation))}" for v in versions[-12:]
+        )
+        return [*rows, ("versions", "… " * (len(versions) > 12) + latest), id]
 
     def facts_without_motion(self) -> list[tuple[str, str]]:
         """Of the chosen entry, when there is no version to play. Off the UI thread."""

@@ -7,6 +7,7 @@ from typing import Any
 import click
 from rich.text import Text
 
+from archive import describe
 from archive.engine.records import Record
 from archive.engine.records import Text as Words
 from archive.errors import ArchiveError
@@ -30,8 +31,8 @@ class Opening(Record):
 
 
 def _shown(file: Attachment) -> Text:
-    kind, _space, owner = file.owner.partition(" ")
-    return text(f"{file.name}  ").append(text(f"{_(kind)} {owner}  {file.description}", "dim"))
+    about = f"{told(describe.owner(file))}  {file.description}"
+    return text(f"{file.name}  ").append(text(about, "dim"))
 
 
 async def open_attachment(screen: ArchiveScreen, file: Attachment) -> None:
@@ -39,7 +40,7 @@ async def open_attachment(screen: ArchiveScreen, file: Attachment) -> None:
     app, archive, reason = app_of(screen), screen.archive, ""
     if not medium_of(file.name if file.stored else file.location):  # it might be a program
         raise ArchiveError(
-            _("Only video, pictures, sound and documents are opened. Save it instead.")
+            "not-openable", "Only video, pictures, sound and documents are opened. Save it instead."
         )
     if file.access == "restricted":
         asked = await fill_in(
@@ -56,9 +57,13 @@ async def open_attachment(screen: ArchiveScreen, file: Attachment) -> None:
     elif (path := Path(file.location).absolute()).is_file():
         await to_thread(archive.viewing.show, [file.id], reason)
     else:
-        raise ArchiveError(_("It is too large to store, and is not at {path}.", path=path))
+        raise ArchiveError(
+            "attachment-not-found", "It is too large to store, and is not at {path}.", path=path
+        )
     if await to_thread(click.launch, path.as_uri()):
-        raise ArchiveError(_("No program opened it. Until you quit, it is at {path}.", path=path))
+        raise ArchiveError(
+            "no-program", "No program opened it. Until you quit, it is at {path}.", path=path
+        )
     terms = map(told, cautions(await to_thread(archive.attachments.rights, file.name)))
     app.tell(" ".join([_("Opened {name}.", name=file.name), *terms]))
 
@@ -69,7 +74,9 @@ async def open_task(screen: ArchiveScreen) -> None:
     found = await to_thread(screen.archive.attachments.list, False, **{kind: name})
     if not found:
         raise ArchiveError(
-            _("Nothing is attached to '{name}'. Press A to attach a file.", name=name)
+            "nothing-attached",
+            "Nothing is attached to '{name}'. Press A to attach a file.",
+            name=name,
         )
     picker = Picker(_("Attachments"), among([(file, _shown(file)) for file in found]))
     await open_attachment(screen, await app_of(screen).ask(picker) if found[1:] else found[0])

@@ -144,7 +144,7 @@ async def merge_task(screen: ArchiveScreen) -> None:
     )
     name = pair[1 - pair.index(into)]
     found = await to_thread(duplicates.merge, kind, name, into, dry_run=True)
-    rows = [(_(title), told(words)) for title, words in describe.merge_rows(found)]
+    rows = describe.merge_rows(found)
     await app.ask(Report(_("Merge '{name}' for good?", name=name), rows, _("Merge")))
     loosen = await ask_before_opening(screen, found)
     await to_thread(duplicates.merge, kind, name, into, loosen=loosen)
@@ -153,7 +153,9 @@ async def merge_task(screen: ArchiveScreen) -> None:
 
 async def lines_task(screen: ArchiveScreen) -> None:
     if not (lines := await to_thread(screen.archive.performers.lines)):
-        raise ArchiveError(_("No teacher is linked yet. Describe a performer, and name theirs."))
+        raise ArchiveError(
+            "no-teachers", "No teacher is linked yet. Describe a performer, and name theirs."
+        )
     await app_of(screen).ask(
         Report(_("Lines of transmission"), [(row,) for row in describe.line_rows(lines)])
     )
@@ -165,9 +167,7 @@ def _page(archive: Archive, kind: str, name: str) -> list[tuple[str | Text, ...]
         exclude={"id", "name", "revision", "own_access", "performer"}, exclude_defaults=True
     )
     own = [*said.pop("extra", {}).items()]
-    rows: list[tuple[str | Text, ...]] = [
-        (_(k), describe.in_words(k, v, _)) for k, v in formatting.report_rows(said)
-    ]
+    rows: list[tuple[str | Text, ...]] = [*formatting.report_rows(said)]
     rows += own
     if kind == "performer":
         tree = [*describe.line_rows(archive.performers.lines(name))]

@@ -28,7 +28,7 @@ async def consent_task(screen: ArchiveScreen) -> None:
     while True:
         found = await to_thread(screen.archive.consent.list)
         if not found:
-            raise ArchiveError(_("There is no performer yet."))
+            raise ArchiveError("no-performers", "There is no performer yet.")
         choices = [(each.name, _line(each)) for each in sorted(found, key=lambda s: not s.states)]
         name = await app_of(screen).ask(
             Picker(_("Consent: who has agreed to what"), among(choices))

@@ -15,6 +15,7 @@ from archive.engine.operations import operation
 from archive.engine.readers.captures import SUFFIXES
 from archive.engine.records import Record
 from archive.errors import ArchiveError
+from archive.messages import Message
 from archive.messages.language import _, told
 from archive.store.catalog.entry.entries import ClipFields
 from archive.store.catalog.files.media import MEDIA
@@ -104,7 +105,7 @@ async def import_task(screen: ArchiveScreen) -> None:
                 "describe it."
             )
             troubles.append((_("warning"), text(left, WARNING)))
-        parts = [(_(k), text(v, "dim")) for body in bodies for k, v in formatting.report_rows(body)]
+        parts = [(k, text(v, "dim")) for body in bodies for k, v in formatting.report_rows(body)]
         return troubles, done, parts
 
     def submit(typed: dict[str, Any]) -> Any:
@@ -143,7 +144,9 @@ async def estimate_task(screen: ArchiveScreen) -> None:
     archive = screen.archive
     found = await to_thread(archive.clips.search, "has:video", without_motion=True)
     if not (tapes := [(clip.name, text(clip.name)) for clip in found if not clip.latest]):
-        raise ArchiveError(_("No clip has only a video. To estimate from a file, import it."))
+        raise ArchiveError(
+            "no-video-clips", "No clip has only a video. To estimate from a file, import it."
+        )
     clip = await app_of(screen).ask(Picker(_("Estimate from a video"), among(tapes)))
 
     def submit(typed: dict[str, Any]) -> Any:
@@ -161,6 +164,11 @@ async def estimate_task(screen: ArchiveScreen) -> None:
     await app_of(screen).ask(Report(clip, rows))
 
 
+def _is_about_the_body(warning: str) -> bool:
+    """One that an earlier release stored is text alone, and has no code."""
+    return isinstance(warning, Message) and warning.code in ("no-body", "roles-guessed")
+
+
 async def body_task(screen: ArchiveScreen) -> None:
     """The roles are the import's, so to change them is to read the original again."""
     app, versions = app_of(screen), screen.archive.versions
@@ -169,7 +177,7 @@ async def body_task(screen: ArchiveScreen) -> None:
     made = await to_thread(versions.derivation, version)
     names, before = motion.skeleton.names, motion.skeleton.roles
     roles, role = dict(before), SHOWN[0]
-    notice = "\n".join(told(warning) for warning in made.warnings if "--role" in warning)
+    notice = "\n".join(told(warning) for warning in made.warnings if _is_about_the_body(warning))
     joints = [(joint, text(name)) for joint, name in enumerate(names)]
 
     def read_again(pairs: list[str], _progress: Progress) -> Reimported:

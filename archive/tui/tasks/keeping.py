@@ -10,15 +10,12 @@ from archive.messages.language import _, told
 from archive.tui.dialogs.forms import fields_of, fill_in
 from archive.tui.dialogs.notices import Report
 from archive.tui.dialogs.pickers import Picker, among, pick_file
-from archive.tui.messages import rows_told
 from archive.tui.screen import ArchiveScreen
 from archive.tui.tasks.catalogue import known_names
 from archive.tui.tasks.files import tell_written
 from archive.tui.tasks.openings import ask_before_opening, open_or_keep_closed, opening_rows
 from archive.tui.widgets.text import text
 from archive.tui.work import app_of
-
-IN_WORDS = ("Erases their name from", "Keeps", "Still named in")  # the other lists are of names
 
 
 class Packing(Record):
@@ -90,7 +87,7 @@ async def conflicts_task(screen: ArchiveScreen) -> None:
         fields = [(c, text(f"{_(c.kind)} {c.name}: {_(c.field)}")) for c in found]
         conflict = await app.ask(Picker(_("Changed on both sides"), among(fields)))
         values = [
-            (int(number), text(f"{value}  ").append(text(by, "dim")))
+            (int(number), text(f"{told(value)}  ").append(text(by, "dim")))
             for number, by, value in describe.rival_rows(conflict)
         ]
         title = _("Which {field} stays?", field=_(conflict.field))
@@ -108,14 +105,12 @@ async def withdraw_task(screen: ArchiveScreen) -> None:
 
     async def submit(typed: dict[str, Any]) -> None:
         going = await to_thread(withdraw, **typed, dry_run=True)
-        listed = describe.withdrawal_rows(going, Withdrawing.of(typed).keep_mentions)
-        rows = [(_(title), name) for title, name in rows_told(listed, IN_WORDS)]
+        rows = describe.withdrawal_rows(going, Withdrawing.of(typed).keep_mentions)
         await app.ask(Report(_("Erase all this for good?"), rows, _("Erase")))
         done = await screen.with_progress(
             _("Erase"), lambda progress: withdraw(**typed, expect=going)
         )
-        rows = [(_(title), told(sentence)) for title, sentence in describe.remains_rows(done)]
-        await app.ask(Report(_("Erased from the archive."), rows))
+        await app.ask(Report(_("Erased from the archive."), describe.remains_rows(done)))
 
     title, known = _("Withdraw a clip, a performer or an attachment"), await known_names(screen)
     known["attachment"] = [*await to_thread(screen.archive.attachments.names)]

@@ -4,6 +4,7 @@ from asyncio import to_thread
 from typing import Any
 
 from archive import formatting
+from archive.messages import Term
 from archive.messages.language import _, told
 from archive.store.catalog.entry.entries import PerformerFields
 from archive.tui.dialogs.forms import fields_of, fill_in
@@ -38,7 +39,7 @@ async def masses_task(screen: ArchiveScreen) -> None:
             ways[way], lambda progress: masses.fit(who, progress=progress)
         )
         rows = [(_("stored") if fit.stored else _("not stored"), told(fit.verdict))]
-        rows += [(name, f"{a:.2f} → {b:.2f} kg") for name, (a, b) in fit.masses_kg.items()]
+        rows += [(Term(name), f"{a:.2f} → {b:.2f} kg") for name, (a, b) in fit.masses_kg.items()]
     else:
         rows = []
         if way == "table":
@@ -66,8 +67,9 @@ async def masses_task(screen: ArchiveScreen) -> None:
                 await fill_in(screen, who, body, lambda typed: to_thread(update, who, **typed), now)
             await to_thread(masses.add, who, way)
         model = await to_thread(masses.get, who)
-        rows += [(f"{model.mass_kg:.1f} kg", told(model.source))]
+        rows += [(f"{model.mass_kg:.1f} kg", formatting.our_word(model.source))]
         rows += [
-            (n, f"{s['mass_kg']:5.2f} kg  {s['length_m']:.3f} m") for n, s in model.segments.items()
+            (Term(n), f"{s['mass_kg']:5.2f} kg  {s['length_m']:.3f} m")
+            for n, s in model.segments.items()
         ]
     await app.ask(Report(who, rows))

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from archive import describe
-from archive.messages.language import _
+from archive.messages.language import _, told
 from archive.store.catalog.entry.loosening import Opening, WithOpenings
 from archive.tui.dialogs.notices import Report
 from archive.tui.dialogs.pickers import Picker, among
@@ -13,8 +13,8 @@ from archive.tui.work import app_of
 
 
 def opening_rows(opened: Sequence[Opening], held: Sequence[Opening]) -> list[tuple[str, str]]:
-    rows = describe.opening_rows(opened, held, _)
-    return [(title, f"{entry}  {terms}") for title, entry, terms in rows]
+    rows = describe.opening_rows(opened, held)
+    return [(title, f"{told(entry)}  {told(terms)}") for title, entry, terms in rows]
 
 
 async def open_or_keep_closed(screen: ArchiveScreen, openings: Sequence[Opening]) -> bool:

@@ -30,9 +30,9 @@ async def publish_task(screen: ArchiveScreen) -> None:
         plan = await screen.with_progress(
             title, lambda progress: publish(folder, dry_run=True, **asked)
         )
-        going, left_out = describe.publication_rows(plan, told, _)
-        rows = [(_("Goes out"), f"{heading}: {names}") for heading, names in going]
-        rows += [(_("Left out"), f"{heading} {names}") for heading, names in left_out]
+        going, left_out = describe.publication_rows(plan)
+        rows = [(_("Goes out"), f"{told(heading)}: {names}") for heading, names in going]
+        rows += [(_("Left out"), f"{told(heading)} {names}") for heading, names in left_out]
         rows += [(_("warning"), told(warning)) for warning in plan.warnings]
         await app_of(screen).ask(Report(_("Publish this?"), rows, _("Publish")))
         done = await screen.with_progress(

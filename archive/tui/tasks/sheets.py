@@ -48,9 +48,9 @@ def _column(column: Column) -> Text:
 def _preview(found: CatalogImport) -> Report:
     rows: list[tuple[str, Text]] = [(_("warning"), text(told(n), WARNING)) for n in found.notes]
     for change in found.changes:
-        row, _what, name, fields = describe.change_row(change, _)
-        what = text(f"{_(change.action)} {_(change.kind)} ", "dim")
-        rows.append((told(row), what + text(name, "bold") + text(f"  {fields}")))
+        row, what, name, fields = describe.change_row(change)
+        line = text(f"{told(what)} ", "dim") + text(name, "bold") + text(f"  {told(fields)}")
+        rows.append((row, line))
     rows += [(title, text(terms)) for title, terms in opening_rows(found.opened, found.held)]
     title = _("Changes: {count}", count=len(found.changes))
     return Report(title, rows, _("Apply") if found.changes else "")
@@ -97,9 +97,7 @@ async def sheet_in_task(screen: ArchiveScreen) -> None:
                     await apply(loosen)
                 return
             except ArchiveError as error:
-                await app.ask(
-                    Report(path.name, [(told(line),) for line in str(error).splitlines()])
-                )
+                await app.ask(Report(path.name, [(error.message,)]))
 
 
 async def sheet_out_task(screen: ArchiveScreen) -> None:

@@ -7,13 +7,10 @@ from textual.app import ComposeResult
 from textual.containers import VerticalScroll
 from textual.widgets import Static
 
-from archive.describe import in_words
-from archive.messages.language import _, told
-from archive.tui.messages import rows_told
+from archive.messages.language import _
 from archive.tui.widgets.text import ORIGIN_STYLES, WARNING, grid, origin_text, text
 
 Rows = Iterable[tuple[str, str | Text]]
-MESSAGES = ("warning", "faults", "not corrected")
 
 
 class Details(VerticalScroll):
@@ -25,20 +22,19 @@ class Details(VerticalScroll):
         yield facts
 
     def show(self, rows: Rows) -> None:
-        """Labels and messages are translated here."""
+        """Translate the labels, and the values that are phrases."""
 
         def styled(name: str, value: str | Text) -> str | Text:
             if name == "origin" and isinstance(value, str) and value in ORIGIN_STYLES:
                 return origin_text(value)
             if not isinstance(value, str):
                 return value
-            return text(value, WARNING) if name == "warning" else in_words(name, value, _)
+            return text(value, WARNING) if name == "warning" else value
 
-        rows = rows_told(rows, MESSAGES)
         self._fill([(_(name), styled(name, value)) for name, value in rows])
 
     def advise(self, advice: str) -> None:
-        self._fill([(told(advice),)])
+        self._fill([(advice,)])
 
     def _fill(self, rows: list[tuple[str | Text, ...]]) -> None:
         for static in self.query(Static):

@@ -12,7 +12,8 @@ from archive.exports.drawing import overlays
 from archive.exports.drawing.braille import Row, draw
 from archive.exports.drawing.camera import Camera
 from archive.exports.drawing.scene import Shape
-from archive.messages.language import _, told
+from archive.messages import listed
+from archive.messages.language import _
 from archive.tui.widgets.canvas import Canvas, written
 from archive.tui.widgets.show import Show
 from archive.tui.widgets.text import text
@@ -110,7 +111,7 @@ class Player(Canvas):
             return
         fault = next((f for f in faults if f["from_s"] > self.seconds + 0.01), faults[0])
         kind, when, size, _remedy = formatting.fault_row(fault)
-        app_of(self).tell(f"{_(kind)}: {size}, {told(when)}")
+        app_of(self).tell(formatting.captioned(kind, listed([size, when])))
         self.playing, self.seconds = False, fault["from_s"]
 
     def _tick(self) -> None:

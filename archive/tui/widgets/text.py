@@ -9,7 +9,7 @@ from rich.text import Text
 from textual.widgets import DataTable
 
 from archive.formatting import plain
-from archive.messages.language import _
+from archive.messages.language import _, told
 from archive.store.graph.versions import Version
 
 ORIGIN_STYLES = {
@@ -23,8 +23,8 @@ WARNING = "#ffb454"
 
 
 def text(value: object, style: str = "") -> Text:
-    """Never markup, and never an escape code."""
-    return Text(plain("" if value is None else value), style)
+    """Translate a phrase, and keep other text. It is never markup, and never an escape code."""
+    return Text(plain("" if value is None else told(value)), style)
 
 
 def origin_text(origin: str, withdrawn: bool = False) -> Text:
