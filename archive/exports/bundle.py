@@ -13,10 +13,16 @@ from archive.engine.physics.mass import MassModel
 from archive.exports.directions import Direction
 from archive.exports.drawing import overlays
 from archive.exports.drawing.scene import Scene, Stage, scene_of
-from archive.messages.language import _
+from archive.messages import Phrase, Term, sentences
 
-SYNTHETIC = "Synthetic motion. It shows no real dance."
-ESTIMATED = "Estimated from video. It is less exact than a capture."
+SYNTHETIC = Phrase("Synthetic motion. It shows no real dance.")
+ESTIMATED = Phrase("Estimated from video. It is less exact than a capture.")
+TERM_TITLES = {
+    "performers": Phrase("Performers"),
+    "credits": Phrase("Credit"),
+    "licences": Phrase("Licence"),
+    "consent_scopes": Phrase("Consent"),
+}
 
 
 class Cue(NamedTuple):
@@ -106,16 +112,18 @@ class Bundle:
         return max(each.motion.duration for each in self.performances)
 
     @property
-    def terms(self) -> str:
-        """The origin, credits and licences in one line."""
+    def terms(self) -> Phrase:
+        """The origin, credits and licences in one line. Only a cue sheet translates it."""
         label = self.label
-        origin = _("Origin: {origin}.", origin=_(label["origin"]))
-        origin = {"synthetic": _(SYNTHETIC), "estimated": _(ESTIMATED)}.get(label["origin"], origin)
-        named = {"Performers": "performers", "Credit": "credits", "Licence": "licences"}
-        named["Consent"] = "consent_scopes"
-        parts = [f"{_(t)}: {'; '.join(label[key])}." for t, key in named.items() if label.get(key)]
-        access = [] if label["access"] == "open" else [f"{_('Access')}: {_(label['access'])}."]
-        return " ".join(" ".join([origin, *parts, *access]).split())
+        origin = Phrase("Origin: {origin}.", origin=Term(label["origin"]))
+        said = [{"synthetic": SYNTHETIC, "estimated": ESTIMATED}.get(label["origin"], origin)]
+        for key, title in TERM_TITLES.items():
+            if label.get(key):
+                names = " ".join("; ".join(label[key]).split())
+                said.append(Phrase("{title}: {names}.", title=title, names=names))
+        if label["access"] != "open":
+            said.append(Phrase("Access: {access}.", access=Term(label["access"])))
+        return sentences(*said)
 
     @property
     def ids(self) -> str:

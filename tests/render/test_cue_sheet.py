@@ -1,17 +1,13 @@
 """The cue sheet's words, read back from the PDF and set against the motion."""
 
-import ast
 import re
 import subprocess
 from importlib import import_module
-from pathlib import Path
 
 import numpy as np
-import polib
 import pytest
 
 from archive import Archive, InvalidError
-from archive import exports as render
 from archive.engine.kinematics.props import prop_positions
 from archive.exports.cue_sheet import phrases, sheet
 from archive.messages.language import written_in
@@ -176,21 +172,6 @@ def test_only_a_cue_sheet_has_a_language(staged):
     assert in_language({}, "a.png", "zh") == in_language({}, "a.pdf", None) == {}
     with pytest.raises(InvalidError, match="only to --sheet cues"):
         staged.versions.export("greeting", "a.png", {"lang": "zh"})
-
-
-def test_every_phrase_is_translated_with_its_placeholders():
-    folder = Path(render.__file__).parent
-    known = {entry.msgid: entry.msgstr for entry in polib.pofile(folder / "zh.po")}
-    asked = {
-        node.args[0].value
-        for path in [*folder.glob("*.py"), *folder.glob("cue_sheet/*.py")]
-        for node in ast.walk(ast.parse(path.read_text("utf-8")))
-        if isinstance(node, ast.Call) and getattr(node.func, "id", "") == "_"
-        if isinstance(node.args[0], ast.Constant)
-    }
-    assert asked and asked - set(known) == set()
-    for english, chinese in known.items():
-        assert sorted(re.findall("{.*?}", english)) == sorted(re.findall("{.*?}", chinese))
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from archive import Archive
 from archive.exports import site
-from archive.exports.page.words import chinese
+from archive.exports.page.words import chinese_for
 from archive.exports.site.words import LABELS
 from tests.store.test_publishing import fill
 
@@ -36,4 +36,5 @@ def test_a_movement_is_found_in_any_script_and_plays(sqlite_places, visit):
 def test_every_word_has_its_chinese():
     templates = "".join(p.read_text() for p in Path(site.__file__).parent.glob("templates/*"))
     said = re.findall(r'(?:say\(|else )"([A-Z][^"]+)"', templates)
-    assert len(said) > 30 and {*said, *LABELS.values()} - chinese().keys() == set()
+    needed = {*said, *LABELS.values()}
+    assert len(said) > 30 and needed - chinese_for(needed).keys() == set()

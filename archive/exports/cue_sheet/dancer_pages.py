@@ -27,7 +27,7 @@ from archive.exports.cue_sheet.sheet import (
     paged,
     wrapped,
 )
-from archive.messages.language import _
+from archive.messages.language import _, told
 
 PLAN_IN = (2.2, 1.5)
 WHEN_X, WHAT_X = LEFT + 2.35, LEFT + 3.95
@@ -58,7 +58,7 @@ def dancer_pages(bundle: Bundle, cast: Sequence[Dancer], dancer: Dancer) -> list
     facts.append(_("lasts {time}", time=phrases.clock(own.motion.duration)))
     if dancer.tag not in ("", own.name):
         facts.insert(0, _("{tag} on the plans", tag=dancer.tag))
-    small_print = f"{own.ref}, {own.id}. {bundle.terms}"
+    small_print = f"{own.ref}, {own.id}. {told(bundle.terms)}"
     heading = Heading(title, "  ·  ".join(facts), small_print, dancer.colour)
     together = cast if bundle.stage else [dancer]
     floor = floor_for((p.route for each in together for p in each.episodes), bundle.stage)

@@ -32,7 +32,7 @@ from archive.exports.cue_sheet.sheet import (
     wrapped,
 )
 from archive.exports.directions import Direction
-from archive.messages.language import _
+from archive.messages.language import _, told
 
 PLAN_IN = (WIDTH - 0.3, 5.2)
 BADGE_IN, NAME_IN, MARK_IN, FACING_IN = 0.27, (0.4, 1.5), 1.85, 1.45
@@ -101,7 +101,7 @@ def formation_pages(bundle: Bundle, cast: Sequence[Dancer]) -> Iterator[Page]:
     columns = Block(0.22, partial(_draw_columns, edges))
     for number, each in enumerate(formations, 1):
         facts = [_("Formation {n} of {all}", n=number, all=len(formations)), *phrases.facts(bundle)]
-        heading = Heading(each.title, "  ·  ".join(facts), bundle.terms)
+        heading = Heading(each.title, "  ·  ".join(facts), told(bundle.terms))
         blocks = [
             Block(height, partial(_draw_plan, cast, each, floor)),
             Block(

@@ -64,13 +64,15 @@ def _is_carried(grip: Grip) -> bool:
 
 
 def _held(grip: Grip) -> str:
-    hands = {
+    usual = {
         Grip(["left-hand", "right-hand"]): _("in both hands"),
         Grip(["left-hand"]): _("in your left hand"),
         Grip(["right-hand"]): _("in your right hand"),
+        Grip(["head"]): _("on your head"),
+        Grip(["chest"]): _("on your chest"),
     }
     parts = _(", ").join(_(role.replace("-", " ")) for role in sorted(grip))
-    return hands.get(grip) or _("on your {part}", part=parts)
+    return usual.get(grip) or _("on your {part}", part=parts)
 
 
 def _change(name: str, before: Grip, now: Grip) -> str:

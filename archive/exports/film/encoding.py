@@ -16,7 +16,7 @@ from archive.errors import ArchiveError
 from archive.exports.bundle import Bundle
 from archive.media.ffmpeg import check_not_stopped, check_room, decimal, program
 from archive.media.sound_files import SOUND_FORMATS, check_sound
-from archive.messages import Phrase
+from archive.messages import Message, Phrase
 
 MOST_GIF_PIXELS = 120 * 20 * 640**2  # frames times width squared: two minutes, as it usually is
 
@@ -74,8 +74,8 @@ def write_mp4(frames: Iterator[Image.Image], fps: float, start_s: float, bundle:
         check_not_stopped(ffmpeg.wait())
         if ffmpeg.returncode:
             cause = said.result().decode(errors="replace").strip().replace(f"{folder}/", "")
-            hint = f" Is {music.name} a sound file?" if music else ""
-            raise ArchiveError(
-                "ffmpeg-failed", "ffmpeg failed: {cause}{hint}", cause=cause[-300:], hint=hint
-            )
+            failure = Message("ffmpeg-failed", "ffmpeg failed: {cause}", cause=cause[-300:])
+            if music:
+                failure = failure.followed_by(Phrase("Is {name} a sound file?", name=music.name))
+            raise ArchiveError(failure)
         return (folder / "out.mp4").read_bytes()

@@ -14,7 +14,7 @@ from archive.exports.counts import EARLY_S
 from archive.exports.page.lineage import lineage_of
 from archive.exports.page.sound import media_type
 from archive.exports.page.stage import stage_of
-from archive.exports.page.words import ORIGINS, chinese_for, definitions, origin_tag, word
+from archive.exports.page.words import ORIGINS, chinese_for, definitions, origin_tag, word, words_in
 
 SCRIPTS = ("unpack", "state", "camera", "skins", "drawing", "clock", "gestures", "link", "controls")
 TERMS = {
@@ -63,7 +63,7 @@ def _faults(side: str, each: Performance) -> str:
     buttons = [
         f'<button data-from="{fault.from_s}" data-to="{fault.to_s}">{word(fault.kind)} '
         f"{fault.from_s:g}–{fault.to_s:g} {word('s')} · {fault.size:g} {escape(fault.unit)} "
-        f"({word('limit')} {fault.tolerance:g})</button>"
+        f"({word('tolerance')} {fault.tolerance:g})</button>"
         for fault in each.faults
     ]
     found = "".join(buttons) or word("No faults found.")
@@ -96,7 +96,7 @@ def write_page(bundle: Bundle) -> bytes:
         "tempo": bundle.tempo,
         "early": EARLY_S,
         "sections": bundle.sections,
-        "chinese": chinese_for("".join([_own("page.html"), script, *parts.values()])),
+        "chinese": chinese_for(words_in("".join([_own("page.html"), *parts.values()]), script)),
         "music": music
         and {
             "type": media_type(music.data) or "",

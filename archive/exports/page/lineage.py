@@ -8,9 +8,12 @@ from rich.cells import cell_len, set_cell_size
 from archive.exports.bundle import Ancestor
 from archive.exports.page.graph import BOX_HEIGHT, BOX_WIDTH, Line, layout
 from archive.exports.page.words import definitions, origin_tag, word
+from archive.messages import Term
 
 CELLS = 25  # of the graph's fixed-width type, in a box
 TAIL = 5  # the end of a name holds its version or its suffix
+EXACT_LABELS: dict[str, str] = {"by": Term("moved by"), "on": Term("held on")}
+"""For the parameters whose bare names mean something else in a form."""
 ARROW = (
     '<marker id="arrow" viewBox="0 0 8 8" refX="8" refY="4" markerWidth="6" markerHeight="6" '
     'orient="90"><polygon points="0,0 8,4 0,8"/></marker>'
@@ -69,7 +72,9 @@ def _entry(number: int, node: Ancestor, lineage: Sequence[Ancestor]) -> str:
         "note": escape(node.note),
         "details": escape(node.detail),
     }
-    parameters = definitions((name, escape(value)) for name, value in node.parameters)
+    parameters = definitions(
+        (EXACT_LABELS.get(name, name), escape(value)) for name, value in node.parameters
+    )
     return (
         f'<li id="made-{number}"><h3>{escape(node.title)} {origin_tag(node.origin)}</h3>'
         + definitions(row for row in rows.items() if row[1])

@@ -1,33 +1,39 @@
 """The page's own words. They are written in English and marked, and the script swaps them."""
 
-import json
+import re
 from collections.abc import Iterable
-from functools import cache
-from html import escape
-from importlib.resources import files
+from html import escape, unescape
 
 from archive.exports.bundle import ESTIMATED, SYNTHETIC
+from archive.messages import Phrase
+from archive.messages.language import chinese
 
 ORIGINS = {
-    "captured": "Captured from a dancer.",
-    "edited": "Edited after capture. It is not just as it was danced.",
+    "captured": Phrase("Captured from a dancer."),
+    "edited": Phrase("Edited after capture. It is not just as it was danced."),
     "estimated": ESTIMATED,
     "synthetic": SYNTHETIC,
 }
+MARKED = re.compile(r'data-word\b[^>]*>([^<]+)<|aria-label="([^"]+)"')
+SAYS_WORDS = re.compile(r"\b(?:word|say|notify)\(.*")
 
 
-@cache
-def chinese() -> dict[str, str]:
-    return dict(json.loads((files(__package__) / "zh.json").read_text("utf-8")))
+def words_in(markup: str, script: str) -> list[str]:
+    """Return the words that are marked in some markup, and those that a script says.
+
+    Of a script's strings, those count that start with a capital or take a value.
+    """
+    words = [unescape(text or label) for text, label in MARKED.findall(markup)]
+    for call in SAYS_WORDS.findall(script):
+        strings = re.findall('"([^"]+)"', call)
+        words += [text for text in strings if text[0].isupper() or "{0}" in text]
+    return words
 
 
-def chinese_for(source: str) -> dict[str, str]:
-    """For the words that stand in some markup or script as a whole element or string."""
-    return {
-        english: translation
-        for english, translation in chinese().items()
-        if f">{escape(english)}<" in source or f'"{english}"' in source
-    }
+def chinese_for(words: Iterable[str]) -> dict[str, str]:
+    """Return the translation of each word that has one."""
+    translations = {english: chinese().gettext(english) for english in sorted(set(words))}
+    return {english: own for english, own in translations.items() if own != english}
 
 
 def word(english: str, tag: str = "span", attributes: str = "") -> str:

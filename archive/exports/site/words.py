@@ -1,7 +1,7 @@
-"""The site's own words. Their Chinese is in the table that the player's page uses."""
+"""The site's own words. Each page holds them in both languages."""
 
 from archive.exports.bundle import SYNTHETIC
-from archive.exports.page.words import chinese
+from archive.messages.language import chinese
 
 LABELS = {
     "place": "Recorded at",
@@ -11,12 +11,12 @@ LABELS = {
     "heritage_code": "Heritage code",
     "heritage_year": "Listed in",
     "sources": "Sources",
-    "group": "Group",
+    "group": "Group of movements",
     "troupe": "Troupe",
     "captured_on": "Recorded",
     "capture_system": "Recorded with",
     "tags": "Tags",
-    "dancers": "Dancers",
+    "dancers": "Number of dancers",
     "tempo": "Counts a minute",
     "captured": "Captured",
     "edited": "Edited",
@@ -28,4 +28,4 @@ LABELS = {
 
 def in_both(key: str) -> tuple[str, str]:
     english = LABELS.get(key, key)
-    return english, chinese().get(english, english)
+    return english, chinese().gettext(english) if english else ""

@@ -15,13 +15,13 @@ from archive.engine.kinematics.ik import reach
 from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.skeleton import ARM, LEG, SIDES, Skeleton
 from archive.engine.kinematics.vectors import length
-from archive.messages import Phrase
+from archive.messages import Message, Phrase, listed, sentences
 
 SIMPLE_NAME = re.compile(r"[A-Za-z0-9_.-]+")
 NOTICED_M = 0.01
 
 
-def plain(motion: Motion) -> tuple[Motion, list[str]]:
+def plain(motion: Motion) -> tuple[Motion, list[Message]]:
     """The root is the pelvis, bones are fixed, and with no rotation the body stands in a T-pose.
 
     Also says what was lost.
@@ -51,7 +51,8 @@ def plain(motion: Motion) -> tuple[Motion, list[str]]:
     lost, moved = [], length(made.world.positions - at[:, kept]).max(0)
     if moved.max() > NOTICED_M:
         lost.append(
-            Phrase(
+            Message(
+                "bones-cannot-stretch",
                 "A plain file's bones cannot stretch, so {name} is up to {moved:.0f} cm from "
                 "its place.",
                 name=skeleton.names[kept[moved.argmax()]],
@@ -60,16 +61,18 @@ def plain(motion: Motion) -> tuple[Motion, list[str]]:
         )
     own = set(range(len(skeleton))) - skeleton.end_sites - {*kept, *skeleton.chain(root)}
     if own:
-        names = ", ".join(skeleton.names[joint] for joint in sorted(own))
+        names = listed(skeleton.names[joint] for joint in sorted(own))
         lost.append(
-            Phrase(
-                "These joints do not hang from the pelvis, and were left out: {names}.", names=names
+            Message(
+                "joints-left-out",
+                "These joints do not hang from the pelvis, and were left out: {names}.",
+                names=names,
             )
         )
     return made, lost
 
 
-def why_not_plain(motion: Motion) -> list[str]:
+def why_not_plain(motion: Motion) -> list[Message]:
     """What some players would get wrong in this motion's ordinary file."""
     skeleton, causes = motion.skeleton, []
     names = (name for joint, name in enumerate(skeleton.names) if joint not in skeleton.end_sites)
@@ -81,11 +84,10 @@ def why_not_plain(motion: Motion) -> list[str]:
         causes.append(
             Phrase("Some players misplace joints below the root that have position channels.")
         )
-    return (
-        [" ".join([*causes, Phrase("If it plays wrongly, export it with --plain.")])]
-        if causes
-        else []
-    )
+    if not causes:
+        return []
+    advice = Phrase("If it plays wrongly, export it with `plain`.")
+    return [Message("not-plain", sentences(*causes, advice))]
 
 
 def _simple_names(skeleton: Skeleton, joints: list[int]) -> tuple[str, ...]:

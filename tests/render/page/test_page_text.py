@@ -18,7 +18,7 @@ from archive.exports.page import write_page
 from archive.exports.page.graph import BOX_HEIGHT, BOX_WIDTH
 from archive.exports.page.lineage import graph_of, shortened
 from archive.exports.page.sound import media_type
-from archive.exports.page.words import ORIGINS, chinese
+from archive.exports.page.words import ORIGINS, chinese_for
 from archive.messages.labels import label
 from archive.store.catalog.entry.entries import DanceSetFields
 from tests.conftest import need
@@ -88,7 +88,7 @@ def test_every_word_that_a_page_may_show_has_its_chinese():
     needed |= {label(key)[0] for record in records for key in record.model_fields}
     unshown = {"assumptions", "extra", "margins", "name", "retired", "roles", "stated"}
     unshown |= {"parents", "skeleton"}
-    assert needed - unshown - chinese().keys() == set()
+    assert needed - unshown - chinese_for(needed).keys() == set()
     assert {*get_args(Origin)} <= ORIGINS.keys()
 
 

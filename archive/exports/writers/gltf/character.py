@@ -14,7 +14,7 @@ from archive.engine.readers.nodes.motion import joints_of
 from archive.engine.readers.nodes.rig import JointNodes
 from archive.errors import ArchiveError
 from archive.exports.writers.gltf.builder import Builder
-from archive.messages import Phrase, listed
+from archive.messages import Message, listed
 
 IMAGE_TYPES = {
     b"\x89PNG": "image/png",
@@ -41,9 +41,11 @@ class Character:
             self.credits = {key: asset[key] for key in ("copyright", "extras") if key in asset}
 
     @property
-    def warnings(self) -> list[str]:
-        said = Phrase(
-            "The character's extension data was left out: {dropped}.", dropped=listed(self.dropped)
+    def warnings(self) -> list[Message]:
+        said = Message(
+            "extensions-left-out",
+            "The character's extension data was left out: {dropped}.",
+            dropped=listed(self.dropped),
         )
         return [said] if self.dropped else []
 
