@@ -63,22 +63,26 @@ def _dancing(dancer: Dancer, episode: Episode) -> Iterator[Call]:
         yield Call(start, _("Dance {what}.", what=phrases.listed(movement_words(own), _often(own))))
     if own.canon:
         rank, lag = own.canon.index(dancer.performance.name), phrases.length(own.lag_s, tempo)
+        name = own.canon[rank - 1 if rank else 1]
         if rank:
-            text = _("In canon: start {lag} after dancer {name}.")
+            text = _("In canon: start {lag} after dancer {name}.", lag=lag, name=name)
         else:
-            text = _("In canon: you lead, and dancer {name} starts {lag} later.")
-        yield Call(ready, text.format(lag=lag, name=own.canon[rank - 1 if rank else 1]))
+            text = _(
+                "In canon: you lead, and dancer {name} starts {lag} later.", lag=lag, name=name
+            )
+        yield Call(ready, text)
     if way := phrases.travel(episode.route, own):
         yield Call(start, _("Travel {way}.", way=phrases.listed(way, _heading(dancer, episode))))
     elif turn := phrases.turn(episode.route):
         yield Call(start, _("Make {turn}, on the spot.", turn=turn))
     shortest = 0 if own.freezes else SHORTEST_REST_S
     if own.hold_s > shortest and episode.from_s <= stop < episode.to_s:
+        length = phrases.length(own.hold_s, tempo)
         if own.freezes:
-            text = _("Hold the last pose for {length}.")
+            text = _("Hold the last pose for {length}.", length=length)
         else:
-            text = _("Come to rest, and stay for {length}.")
-        yield Call(stop, text.format(length=phrases.length(own.hold_s, tempo)))
+            text = _("Come to rest, and stay for {length}.", length=length)
+        yield Call(stop, text)
 
 
 def _often(direction: Direction) -> str:

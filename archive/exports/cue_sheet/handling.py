@@ -79,13 +79,14 @@ def _change(name: str, before: Grip, now: Grip) -> str:
     if not _is_carried(now):
         if not _is_carried(before):
             return ""
-        text = _("Put the {prop} down.") if now else _("Go on without the {prop}.")
-        return text.format(prop=name)
+        if now:
+            return _("Put the {prop} down.", prop=name)
+        return _("Go on without the {prop}.", prop=name)
     if _is_carried(before):
-        text = _("Pass the {prop}, so that it is {held}.")
-    else:
-        text = _("Pick up the {prop} {held}.") if before else _("Take the {prop} {held}.")
-    return text.format(prop=name, held=_held(now))
+        return _("Pass the {prop}, so that it is {held}.", prop=name, held=_held(now))
+    if before:
+        return _("Pick up the {prop} {held}.", prop=name, held=_held(now))
+    return _("Take the {prop} {held}.", prop=name, held=_held(now))
 
 
 def _grips(motion: Motion, prop: Prop) -> list[tuple[float, Grip]]:

@@ -83,13 +83,13 @@ def facts(bundle: Bundle) -> list[str]:
 
 def distances(mark: Array, stage: Stage | None) -> str:
     """From the stage's centre, or with no stage from the start."""
-    across = _("{m:g} m left"), _("{m:g} m right")
+    x, z = mark[:2].round(1).tolist()
+    across = _("{m:g} m right", m=-x) if x < 0 else _("{m:g} m left", m=x)
     if stage:
-        along = _("{m:g} m downstage"), _("{m:g} m upstage")
+        along = _("{m:g} m upstage", m=-z) if z < 0 else _("{m:g} m downstage", m=z)
     else:
-        along = _("{m:g} m forward"), _("{m:g} m back")
-    pairs = zip(mark[:2].round(1).tolist(), (across, along), strict=True)
-    return listed(*(ways[m < 0].format(m=abs(m)) for m, ways in pairs if m))
+        along = _("{m:g} m back", m=-z) if z < 0 else _("{m:g} m forward", m=z)
+    return listed(across if x else "", along if z else "")
 
 
 def place(mark: Array, stage: Stage | None) -> str:
@@ -148,16 +148,16 @@ def travel(route: Array, direction: Direction | None = None) -> str:
     """How far and in what manner, as "3.2 m forwards, on a curve"."""
     if not (metres := metres_of(route)):
         return ""
-    steps, said, sideways = np.diff(route[:, :2], axis=0), _("{m:.1f} m"), True
+    steps, said, sideways = np.diff(route[:, :2], axis=0), _("{m:.1f} m", m=metres), True
     if np.isfinite(route[:, 2]).all():
         ways = np.round((bearing(steps) - route[1:, 2]) / (np.pi / 2)).astype(int) % 4
         shares = np.bincount(ways, np.linalg.norm(steps, axis=1)) / metres
         if shares.max() > MOSTLY:
             manners = (
-                _("{m:.1f} m forwards"),
-                _("{m:.1f} m sideways to your left"),
-                _("{m:.1f} m backwards"),
-                _("{m:.1f} m sideways to your right"),
+                _("{m:.1f} m forwards", m=metres),
+                _("{m:.1f} m sideways to your left", m=metres),
+                _("{m:.1f} m backwards", m=metres),
+                _("{m:.1f} m sideways to your right", m=metres),
             )
             said, sideways = manners[shares.argmax()], bool(shares.argmax() % 2)
     turning = turn(route) if sideways else ""  # else it follows from the route
@@ -165,7 +165,7 @@ def travel(route: Array, direction: Direction | None = None) -> str:
         line = words.wheel_words(direction.wheel)
     else:
         line = _("on a curve") if is_curved(route) else ""
-    return listed(said.format(m=metres), turning and _("with {turn}", turn=turning), line)
+    return listed(said, turning and _("with {turn}", turn=turning), line)
 
 
 def is_curved(route: Array) -> bool:

@@ -12,8 +12,8 @@ from archive.exports.drawing import overlays
 from archive.exports.drawing.braille import Row, draw
 from archive.exports.drawing.camera import Camera
 from archive.exports.drawing.scene import Shape
-from archive.messages import listed
-from archive.messages.language import _
+from archive.messages import Phrase, listed
+from archive.messages.language import _, told
 from archive.tui.widgets.canvas import Canvas, written
 from archive.tui.widgets.show import Show
 from archive.tui.widgets.text import text
@@ -21,6 +21,12 @@ from archive.tui.work import app_of
 
 FRAMES_A_SECOND = 30
 VIEWS = {"orbit": (30, 12), "front": (0, 4), "side": (90, 4), "top": (0, 90)}
+VIEW_NAMES = {
+    "orbit": Phrase("orbit view"),
+    "front": Phrase("front view"),
+    "side": Phrase("side view"),
+    "top": Phrase("top view"),
+}
 SPEEDS = (1, 0.5, 0.25, 0.1)
 ORBIT_DEG, SCRUB_S, GROUP_TILT_DEG = 15, 0.5, 10
 
@@ -170,5 +176,5 @@ class Player(Canvas):
                 picture[-1 - line] = written(picture[-1 - line], 0, label, now[-1][2])
         state = f"{'▶' if self.playing else '‖'} {self.seconds:.2f} / {scene.duration:.2f} s"
         extra = f" ×{self.speed:g}" * (self.speed != 1) + " ↻" * self.loops
-        self.border_subtitle = text(f"{_(self.view + ' view')} · {state}{extra}")
+        self.border_subtitle = text(f"{told(VIEW_NAMES[self.view])} · {state}{extra}")
         return picture + strip
