@@ -53,7 +53,7 @@ def test_a_days_work_has_no_english_left(shell):
     ):
         said = shell("--lang", "zh", *words).output.replace(str(Path.cwd()), "")
         joints = re.findall(r"\b(?:Left|Right|Hips|Spine|Chest|Neck|Head)\w*", said)
-        assert said and english_in(said, "bvh", "toml", *joints) == set(), said
+        assert said and english_in(said, "bvh", "stand", "toml", *joints) == set(), said
 
 
 def test_a_chinese_locale_is_enough_and_lang_overrules_it(shell, monkeypatch):
