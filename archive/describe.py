@@ -11,13 +11,14 @@ from typing import TYPE_CHECKING, Any
 from archive.engine.records import Record
 from archive.formatting import (
     HOLD_OUR_WORDS,
-    OperationName,
+    Homonym,
     before_and_after,
     captioned,
     field_name,
     field_value,
     inline,
     named,
+    operation_name,
     report_rows,
     time_span,
     titled,
@@ -55,6 +56,8 @@ if TYPE_CHECKING:
 
 
 EMPTY = Phrase("(empty)")
+EVENT_NAMES = {"view": Homonym("view", Term("watched")), "name state": Term("name state")}
+"""For the kinds of event that cannot be translated word by word."""
 MOST_SPANS = 3
 NOTICED_SWIVEL_DEG = 5
 
@@ -222,6 +225,7 @@ def event_row(event: "Event") -> tuple[str, str, str, str, str, str]:
         user = Phrase("{user} (as {role})", user=user, role=event.database_role)
     action, _space, subject_kind = event.kind.partition(" ")
     kind = _action_on(action, subject_kind) if subject_kind else Term(action)
+    kind = EVENT_NAMES.get(event.kind, kind)
     when = f"{event.at:%Y-%m-%d %H:%M:%S}"
     return str(event.position or ""), when, user, kind, event.subject, _event_details(event)
 
@@ -234,7 +238,7 @@ def _event_details(event: "Event") -> str:
     if event.kind == "redact":
         return Phrase("an earlier event's details, without a withdrawn name")
     if event.kind.endswith(" version"):
-        return OperationName(event.operation or "")
+        return operation_name(event.operation or "")
     if old:
         if "options" in new:  # most of its fields are in one column
             old, new = ({**row, **row["options"], "options": None} for row in (old, new))

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any
+from typing import Any, Self
 
 from archive.messages import Phrase, Term, Wording, joined, listed
 from archive.messages.labels import label
@@ -29,13 +29,22 @@ def counted(count: float, one: str, many: str = "") -> str:
     return f"{inline(count)} {one if count == 1 else many or one + 's'}"
 
 
-class OperationName(Term):
-    """Is translated as its title is, since `place` and `level` are the names of fields too."""
+class Homonym(Term):
+    """A word that has several senses. It is translated as the term for the one that is meant."""
+
+    sense: Term
+
+    def __new__(cls, word: str, sense: Term) -> Self:
+        return cls.with_parts(template=word, values={}, sense=sense)
 
     def worded(self, wording: Wording) -> str:
-        title = self.template.capitalize()
-        translation = wording(Term(title))
-        return self.template if translation == title else translation
+        translation = wording(self.sense)
+        return self.template if translation == self.sense else translation
+
+
+def operation_name(name: str) -> Term:
+    """Return it to be translated as its title, since `place` and `level` name fields too."""
+    return Homonym(name, Term(name.capitalize()))
 
 
 class _Help(Phrase):

@@ -10,7 +10,7 @@ from archive.cli.call import CORRECT, DRY_RUN, NOTE, Call, argument, command, op
 from archive.cli.importing import say_imported
 from archive.cli.options import given, options_for
 from archive.engine.operations import operation
-from archive.formatting import OperationName
+from archive.formatting import operation_name
 from archive.messages import Phrase
 from archive.store.graph.versions import Derivation, Version
 
@@ -37,7 +37,7 @@ def command_for(name: str) -> click.Command:
         call.answer(versions=[say_imported(call, Path(file), imported, dry_run)], dry_run=dry_run)
 
     def from_clips(call: Call, refs: list[str], note: str, dry_run: bool, **rest: Any) -> None:
-        with call.progress(Phrase("Working on {operation}", operation=OperationName(name))):
+        with call.progress(Phrase("Working on {operation}", operation=operation_name(name))):
             stored = call.open().versions.derive(
                 name,
                 refs,

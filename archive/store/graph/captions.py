@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from archive.formatting import OperationName, inline
+from archive.formatting import inline, operation_name
 from archive.messages import Phrase, Term, terms
 from archive.store.graph.versions import Derivation, Version
 
@@ -26,7 +26,7 @@ def who(user: str, login: str | None) -> str:
 def made_by(version: Version) -> Phrase:
     return Phrase(
         "{operation} by {user}, {at:%Y-%m-%d %H:%M} UTC",
-        operation=OperationName(version.operation),
+        operation=operation_name(version.operation),
         user=who(version.user, version.login),
         at=version.created_at,
     )

@@ -43,7 +43,7 @@ class ViewingScreen(ArchiveScreen):
             share = archive.audit.sources(version).untouched_share
             rows.append(("untouched capture", describe.share(share)))
         latest = ", ".join(
-            f"@{v.number} {told(formatting.OperationName(v.operation))}" for v in versions[-12:]
+            f"@{v.number} {told(formatting.operation_name(v.operation))}" for v in versions[-12:]
         )
         return [*rows, ("versions", "… " * (len(versions) > 12) + latest), id]
 
