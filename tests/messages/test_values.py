@@ -12,6 +12,7 @@ from archive.formatting import help_phrase, inline, report_rows
 from archive.messages import Message, Phrase, Term, all_of, listed, one_of, plural, sentences
 from archive.messages.language import _, told, use_language, written_in
 from archive.messages.storing import described, from_stored, stored_warnings, to_stored
+from archive.tui.dialogs.forms import in_a_form
 
 USERS_TEXT = [
     "turn",
@@ -113,6 +114,11 @@ def test_each_interface_spells_a_setting_in_its_own_way():
     use_language("zh")
     assert told(message) == "“覆盖” “向上的轴”设为 z"
     assert for_people(message) == for_programs(message) == "--force --up z"
+
+
+def test_a_form_labels_an_option_but_not_one_in_a_command_or_in_a_users_text():
+    advice = Phrase("{name}: use --force, or 'archive pack --share'.", name="--up")
+    assert in_a_form(advice) == "--up: use 'force', or 'archive pack --share'."
 
 
 def test_help_may_name_a_setting_and_hold_braces():
