@@ -64,26 +64,29 @@ def _is_carried(grip: Grip) -> bool:
 
 
 def _held(grip: Grip) -> str:
-    hands = {
+    usual = {
         Grip(["left-hand", "right-hand"]): _("in both hands"),
         Grip(["left-hand"]): _("in your left hand"),
         Grip(["right-hand"]): _("in your right hand"),
+        Grip(["head"]): _("on your head"),
+        Grip(["chest"]): _("on your chest"),
     }
     parts = _(", ").join(_(role.replace("-", " ")) for role in sorted(grip))
-    return hands.get(grip) or _("on your {part}", part=parts)
+    return usual.get(grip) or _("on your {part}", part=parts)
 
 
 def _change(name: str, before: Grip, now: Grip) -> str:
     if not _is_carried(now):
         if not _is_carried(before):
             return ""
-        text = _("Put the {prop} down.") if now else _("Go on without the {prop}.")
-        return text.format(prop=name)
+        if now:
+            return _("Put the {prop} down.", prop=name)
+        return _("Go on without the {prop}.", prop=name)
     if _is_carried(before):
-        text = _("Pass the {prop}, so that it is {held}.")
-    else:
-        text = _("Pick up the {prop} {held}.") if before else _("Take the {prop} {held}.")
-    return text.format(prop=name, held=_held(now))
+        return _("Pass the {prop}, so that it is {held}.", prop=name, held=_held(now))
+    if before:
+        return _("Pick up the {prop} {held}.", prop=name, held=_held(now))
+    return _("Take the {prop} {held}.", prop=name, held=_held(now))
 
 
 def _grips(motion: Motion, prop: Prop) -> list[tuple[float, Grip]]:

@@ -14,7 +14,7 @@ from archive.messages.labels import label
 from archive.messages.language import _, told
 from archive.store.ingest.sheets.catalog import CatalogImport
 from archive.store.ingest.sheets.columns import EXTRA, IGNORE, Column
-from archive.tui.dialogs.forms import fields_of, fill_in
+from archive.tui.dialogs.forms import fields_of, fill_in, in_a_form
 from archive.tui.dialogs.notices import Report
 from archive.tui.dialogs.pickers import Picker, among, pick_file
 from archive.tui.screen import ArchiveScreen
@@ -48,9 +48,9 @@ def _column(column: Column) -> Text:
 def _preview(found: CatalogImport) -> Report:
     rows: list[tuple[str, Text]] = [(_("warning"), text(told(n), WARNING)) for n in found.notes]
     for change in found.changes:
-        row, _what, name, fields = describe.change_row(change, _)
-        what = text(f"{_(change.action)} {_(change.kind)} ", "dim")
-        rows.append((told(row), what + text(name, "bold") + text(f"  {fields}")))
+        row, what, name, fields = describe.change_row(change)
+        line = text(f"{told(what)} ", "dim") + text(name, "bold") + text(f"  {told(fields)}")
+        rows.append((row, line))
     rows += [(title, text(terms)) for title, terms in opening_rows(found.opened, found.held)]
     title = _("Changes: {count}", count=len(found.changes))
     return Report(title, rows, _("Apply") if found.changes else "")
@@ -97,9 +97,7 @@ async def sheet_in_task(screen: ArchiveScreen) -> None:
                     await apply(loosen)
                 return
             except ArchiveError as error:
-                await app.ask(
-                    Report(path.name, [(told(line),) for line in str(error).splitlines()])
-                )
+                await app.ask(Report(path.name, [(in_a_form(error),)]))
 
 
 async def sheet_out_task(screen: ArchiveScreen) -> None:
