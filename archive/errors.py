@@ -1,19 +1,24 @@
 """The errors that the archive raises on purpose."""
 
 import copy
-from typing import Any, Self
+from typing import Any, Self, overload
 
-from archive.messages import Message, Phrase, listed
+from archive.messages import Message
 
 
 class ArchiveError(Exception):
     """A refusal. Its message names the cause and the next step, and is fit to show as it is."""
 
-    def __init__(self, code: str | Message, template: str = "", /, **values: object) -> None:
-        """Give it what `Message` takes, or a finished message."""
-        if not isinstance(code, Message) and not template:  # WIP: a call with no code yet
-            code = Message("WIP", code if isinstance(code, Phrase) else listed([code]))
-        super().__init__(code if isinstance(code, Message) else Message(code, template, **values))
+    @overload
+    def __init__(self, message: Message, /) -> None: ...
+
+    @overload
+    def __init__(self, code: str, template: str, /, **values: object) -> None: ...
+
+    def __init__(self, /, *words: Any, **values: object) -> None:
+        """Give it a finished message, or what `Message` takes."""
+        is_finished = len(words) == 1 and isinstance(words[0], Message)
+        super().__init__(words[0] if is_finished else Message(*words, **values))
 
     @property
     def message(self) -> Message:

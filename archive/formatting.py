@@ -24,11 +24,6 @@ def plain(text: object) -> str:
     return CONTROLS.sub(lambda match: ascii(match[0])[1:-1], str(text))
 
 
-def counted(count: float, one: str, many: str = "") -> str:
-    """1 fault, 2 faults. Give `many` where an s does not make the plural."""
-    return f"{inline(count)} {one if count == 1 else many or one + 's'}"
-
-
 class Homonym(Term):
     """A word that has several senses. It is translated as the term for the one that is meant."""
 
@@ -134,7 +129,7 @@ def report_rows(report: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
             yield from ((listed([name]), text) for name, text in value.items())
         elif key == "body" and isinstance(value, Mapping):
             yield from report_rows(value)
-        elif isinstance(value, list) and value and isinstance(value[0], Mapping):
+        elif isinstance(value, list) and value and all(isinstance(v, Mapping) for v in value):
             lines = (listed(fault_row(v)) if "remedy" in v else inline(v) for v in value)
             yield from titled(field_name(key), lines)
         elif key not in ("before", "after") and value not in EMPTY:

@@ -16,7 +16,6 @@ from rich.cells import cell_len, set_cell_size
 
 from archive import describe, formatting
 from archive.cli.answers import as_answer
-from archive.cli.answers import to_json as to_json
 from archive.cli.help import Context, Option
 from archive.cli.usage import UsageError
 from archive.cli.windows_paths import expand_paths

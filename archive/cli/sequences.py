@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from archive.cli import music, sections, states
+from archive.cli.answers import to_json
 from archive.cli.call import (
     CORRECT,
     DRY_RUN,
@@ -19,7 +20,6 @@ from archive.cli.call import (
     command,
     flag,
     option,
-    to_json,
 )
 from archive.cli.catalogue import NAME, NESTED, group_for
 from archive.cli.options import given, options_for

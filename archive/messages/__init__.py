@@ -152,6 +152,11 @@ def sentences(*texts: object) -> Phrase:
     return joined("{first} {second}", filter(None, texts))
 
 
+def setting(name: str) -> Phrase:
+    """Name a setting that a variable holds, as backticks would in a template."""
+    return Phrase.with_parts(template=f"`{name.strip('_').replace('_', '-')}`", values={})
+
+
 def plural(one: str, many: str, count: float, /, **values: object) -> Phrase:
     """Choose between two templates by a number, which they may show as `{count}`."""
     return Phrase.with_parts(template=one, plural=many, values={"count": count, **_kept(values)})

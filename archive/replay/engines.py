@@ -114,7 +114,7 @@ def keep_live() -> None:
         notice = Message(
             "engine-not-kept",
             "No copy of this engine could be kept in {folder} ({cause}). A later replay may need "
-            "--trust-engine.",
+            "`trust-engine`.",
             folder=folder,
             cause=cause_of(error),
         )

@@ -143,7 +143,7 @@ class Batch:
         if "{name}" not in pattern.name:
             raise InvalidError(
                 "name-placeholder-needed",
-                "With --query, put {{name}} in the file's name, as in out/{{name}}.glb.",
+                "With `query`, put {{name}} in the file's name, as in out/{{name}}.glb.",
             )
         asked.suffix_for(pattern)
         check_free(pattern, force=True)

@@ -37,7 +37,7 @@ def _revision(database: Database, session: Session) -> str | None:
     if not {"alembic_version", "events", "derivations"} <= set(tables):
         raise ArchiveError(
             "not-an-archive",
-            "{name} holds other tables and is not an archive. Check --db and ARCHIVE_DB.",
+            "{name} holds other tables and is not an archive. Check `db` and ARCHIVE_DB.",
             name=database.backend.name,
         )
     revision = str(session.scalar(text("SELECT version_num FROM alembic_version")))

@@ -129,16 +129,16 @@ class Versions:
         if len(files) > 1 and fields.get("name"):
             raise InvalidError(
                 "name-is-for-one-file",
-                "--name is for one file. Leave it out, and each takes its file's.",
+                "`name` is for one file. Leave it out, and each takes its file's.",
             )
         if movement_from_name and not fields.get("set"):
             raise InvalidError(
                 "option-needs-another",
-                "--movement-from-name needs --set, for the movements to go into.",
+                "`movement-from-name` needs `set`, for the movements to go into.",
             )
         if movement_from_name and fields.get("movement"):
             raise InvalidError(
-                "options-clash", "Give --movement or --movement-from-name, not both."
+                "options-clash", "Give `movement` or `movement-from-name`, not both."
             )
         yield from skipped.items()
 

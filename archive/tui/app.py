@@ -13,7 +13,6 @@ from archive.engine.records import Record, Text
 from archive.errors import ArchiveError
 from archive.messages import Phrase
 from archive.messages.language import _, use_language
-from archive.piece.sequence import Sequence
 from archive.store.access.viewing import ViewingReasonNeededError
 from archive.store.archive import Archive
 from archive.tui import tasks
@@ -72,13 +71,6 @@ class ArchiveApp(WorkingApp):
     def get_default_screen(self) -> Screen[None]:
         return LibraryScreen()
 
-    def screen_for(self, plan: Sequence) -> Screen[None]:
-        """These load the editing code, so they are late."""
-        from archive.tui.screens.arrange import ArrangeScreen
-        from archive.tui.screens.sections import SectionsScreen
-
-        return SectionsScreen(plan) if plan.sections else ArrangeScreen(plan)
-
     @property
     def _stack(self) -> list[ArchiveScreen]:
         return [screen for screen in self.screen_stack if isinstance(screen, ArchiveScreen)]
@@ -101,7 +93,9 @@ class ArchiveApp(WorkingApp):
         elif name == "Log":
             await self.push_screen(LogScreen())
         elif name == "Arrange":
-            await self.push_screen(self.screen_for(await current_sequence(here)))
+            from archive.tui.piece.screen import PieceScreen  # late, as it loads the editing code
+
+            await self.push_screen(PieceScreen(await current_sequence(here)))
         elif name == "Edit":
             from archive.tui.screens.edit import EditScreen
 

@@ -22,7 +22,6 @@ from textual.worker import Worker, get_current_worker
 from archive.crashes import for_the_user
 from archive.formatting import plain
 from archive.messages.language import _, told
-from archive.piece.sequence import Sequence
 from archive.private_files import make_private_folder
 from archive.store.access.viewing import ViewingReasonNeededError
 from archive.store.archive import Archive
@@ -85,10 +84,6 @@ class WorkingApp(App[None]):
         """Whether keys must wait for a worker. One that waits for the user holds none."""
         asking = {w for w, d in self._asking.items() if d.is_mounted and d in self.screen_stack}
         return any(w.group == HOLDS_KEYS and w not in asking for w in self.workers)
-
-    def screen_for(self, plan: Sequence) -> Screen[None]:
-        """The one on which this kind of sequence is arranged."""
-        raise NotImplementedError
 
     async def ask(self, dialog: Screen[Value | None]) -> Value:
         """Within a worker. Closing the dialog with no answer ends that worker."""

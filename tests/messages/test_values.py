@@ -9,10 +9,19 @@ import pytest
 from archive.cli.wording import for_people, for_programs
 from archive.errors import ArchiveError, NotFoundError
 from archive.formatting import help_phrase, inline, report_rows
-from archive.messages import Message, Phrase, Term, all_of, listed, one_of, plural, sentences
+from archive.messages import (
+    Message,
+    Phrase,
+    Term,
+    all_of,
+    listed,
+    one_of,
+    plural,
+    sentences,
+    setting,
+)
 from archive.messages.language import _, told, use_language, written_in
 from archive.messages.storing import described, from_stored, stored_warnings, to_stored
-from archive.tui.dialogs.forms import in_a_form
 
 USERS_TEXT = [
     "turn",
@@ -116,9 +125,10 @@ def test_each_interface_spells_a_setting_in_its_own_way():
     assert for_people(message) == for_programs(message) == "--force --up z"
 
 
-def test_a_form_labels_an_option_but_not_one_in_a_command_or_in_a_users_text():
-    advice = Phrase("{name}: use --force, or 'archive pack --share'.", name="--up")
-    assert in_a_form(advice) == "--up: use 'force', or 'archive pack --share'."
+def test_a_setting_is_spelled_in_our_words_and_never_in_a_users():
+    advice = Phrase("{name}: use `force`, or {other}.", name="`up`", other=setting("dry_run"))
+    assert told(advice) == "`up`: use 'force', or 'dry-run'."
+    assert for_people(advice) == "`up`: use --force, or --dry-run."
 
 
 def test_help_may_name_a_setting_and_hold_braces():

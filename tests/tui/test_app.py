@@ -125,7 +125,7 @@ def test_the_mouse_sorts_switches_screens_and_draws_a_path(stocked):
         await user.press("w")
         await user.pilot.click(stage, offset=(stage.size.width - 4, stage.size.height // 2 + 1))
         await user.settle()
-        assert user.screen.index == 1 and "steps travel" in user.sees
+        assert user.screen.cursor.place == 1 and "steps travel" in user.sees
 
     drive(stocked, script)
     ((x, z),) = stocked.sequences.get("suite").dancers[0].path
@@ -169,7 +169,7 @@ def test_a_rival_change_and_a_lost_database_are_notices(stocked, location):
         await user.press("s", "enter")
         stocked.sequences.append("suite", "run")
         await user.press("x")
-        assert "Someone else" in user.notices and len(user.screen.dancer.steps) == 2
+        assert "Someone else" in user.notices and len(user.screen.cursor.steps) == 2
         Path(location).rename("away")
         await user.press("m", "b", "down", "l")
         assert "unable to open" in user.notices

@@ -5,8 +5,6 @@ import threading
 
 import numpy as np
 import pytest
-from archive.tui.screens.arrange import ArrangeScreen
-from archive.tui.screens.sections import SectionsScreen
 
 from archive.piece.blocking import blocking_of
 from archive.store.editing.sequences import Sequences
@@ -124,7 +122,7 @@ def test_a_drag_moves_the_chosen_dancer_in_one_change(stocked):
         stage, pilot = user.screen.stage, user.pilot
         grip, end = (tuple(n + 1 for n in stage.cell_of(*at)) for at in ((2, 0), (3, -2)))
         await pilot.click(stage, offset=grip)
-        assert user.screen.chosen == ("3",)
+        assert user.screen.cursor.chosen == ("3",)
         await pilot.mouse_down(stage, offset=grip)
         await pilot.hover(stage, offset=end)
         await pilot.mouse_up(stage, offset=end)
@@ -182,13 +180,13 @@ def test_a_refusal_is_one_warning_that_jumps_to_its_section(stocked):
         (caution,) = user.screen.cautions
         await user.press("n")
         assert caution.refused and caution.dancers == ("1", "2", "3")
-        assert (user.screen.index, user.screen.player.seconds) == (1, 4)
+        assert (user.screen.cursor.index, user.screen.player.seconds) == (1, 4)
         assert user.notices.startswith("second eight, count 1")
         assert user.screen.player.show.scene.duration == pytest.approx(4, abs=0.1)
         await user.press("home")
         await user.pilot.click("Details Static", offset=(20, 3))
         await user.settle()
-        assert user.screen.index == 1
+        assert user.screen.cursor.index == 1
 
     drive(stocked, script)
 

@@ -87,7 +87,7 @@ def _check_length(footage: Footage, start: float, end: float, duration: float) -
     if end - start > LONGEST_S:
         raise ArchiveError(
             "passage-too-long",
-            "The passage is over the limit of {minutes} minutes of video. Pick a shorter one "
-            "with --from and --to.",
+            "The passage is over the limit of {minutes} minutes of video. Pick a shorter one with "
+            "`from` and `to`.",
             minutes=LONGEST_S // 60,
         )

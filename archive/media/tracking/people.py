@@ -127,7 +127,7 @@ def pick(
     if person is None:
         lines = [
             Phrase(
-                "{count} people are in view at {at_s:.1f} s. Pick one with --person.",
+                "{count} people are in view at {at_s:.1f} s. Pick one with `person`.",
                 count=len(people),
                 at_s=at_s,
             )
@@ -135,7 +135,7 @@ def pick(
     else:
         lines = [
             Phrase(
-                "There is no person {person} in view at {at_s:.1f} s. Pick one with --person.",
+                "There is no person {person} in view at {at_s:.1f} s. Pick one with `person`.",
                 person=person,
                 at_s=at_s,
             )

@@ -70,7 +70,7 @@ def _examine_signature(seal: AttestedSeal, path: Path | None, found: Findings) -
             found.notes.append(Phrase("Not proved: who made the seal. It is not signed."))
     elif key is None:
         found.notes.append(
-            Phrase("Not proved: who made the seal. To check its signature, give --public-key.")
+            Phrase("Not proved: who made the seal. To check its signature, give `public-key`.")
         )
     elif seal.signer != (fingerprint := signatures.fingerprint(key)):
         found.faults.append(
@@ -137,8 +137,8 @@ def _examine_stamp(seal: AttestedSeal, path: Path | None, found: Findings) -> No
     else:
         found.notes.append(
             Phrase(
-                "Not proved: when the seal was made. Its stamp claims {when}. To check that, "
-                "give --authority-root.",
+                "Not proved: when the seal was made. Its stamp claims {when}. To check that, give "
+                "`authority-root`.",
                 when=when,
             )
         )

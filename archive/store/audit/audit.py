@@ -180,13 +180,13 @@ class Audit:
         sealed = read_seal(Path(seal)) if seal else None
         refs: list[Ref] | None = None if ref is None else [ref]
         if resume and not replay:
-            raise InvalidError("option-needs-another", "--resume needs --replay.")
+            raise InvalidError("option-needs-another", "`resume` needs `replay`.")
         if trust_engine and not replay:
-            raise InvalidError("option-needs-another", "--trust-engine needs --replay.")
+            raise InvalidError("option-needs-another", "`trust-engine` needs `replay`.")
         trusted = _engine_digests(trust_engine)
         if sealed is None and (public_key, authority_root) != (None, None):
             raise InvalidError(
-                "option-needs-another", "--public-key and --authority-root need --seal."
+                "option-needs-another", "`public-key` and `authority-root` need `seal`."
             )
         if query is not None:
             refs = [*(refs or ()), *latest_versions(self._database, query)]

@@ -46,9 +46,12 @@ def prov_json(lineage: Lineage) -> bytes:
     def relate(kind: str, **ends: object) -> None:
         document[kind][f"_:{kind}{len(document[kind])}"] = {f"prov:{k}": v for k, v in ends.items()}
 
+    makers: dict[object, str] = {}  # the versions of one derivation have one activity
     for id, made in lineage.derivations.items():
         version, at = made.version, made.version.created_at.isoformat()
-        entity, activity = f"uuid:{id}", f"archive:making-{id}"
+        entity, making = f"uuid:{id}", (at, made.inputs, made.outputs) if made.outputs else id
+        is_first = making not in makers
+        activity = makers.setdefault(making, f"archive:making-{id}")
         user = captions.who(version.user, version.login)
         agent, gone = (
             f"archive:user-{quote(user, safe='')}",
@@ -65,12 +68,16 @@ def prov_json(lineage: Lineage) -> bytes:
             "prov:endTime": at,
             "archive:revision": made.revision,
             "archive:engine": made.engine or gone,
-            "archive:parameters": json.dumps(made.parameters, ensure_ascii=False),
             "archive:note": made.note,
         }
+        has_parameters = (
+            document["entity"][entity] if made.outputs else document["activity"][activity]
+        )
+        has_parameters["archive:parameters"] = json.dumps(made.parameters, ensure_ascii=False)
         document["agent"][agent] = {"prov:label": user}
         relate("wasGeneratedBy", entity=entity, activity=activity, time=at)
-        relate("wasAssociatedWith", activity=activity, agent=agent)
+        if is_first:
+            relate("wasAssociatedWith", activity=activity, agent=agent)
         used = [(f"uuid:{source}", f"input {n}") for n, source in enumerate(made.inputs, 1)]
         files = [(made.file_name, made.file_digest), *made.companions] if made.file_digest else []
         for name, digest in files:
@@ -78,7 +85,8 @@ def prov_json(lineage: Lineage) -> bytes:
             used.append((f"sha256:{digest}", "file"))
         for source, role in used:
             document["entity"].setdefault(source, {})
-            relate("used", activity=activity, entity=source, role=role)
+            if is_first:
+                relate("used", activity=activity, entity=source, role=role)
             relate("wasDerivedFrom", generatedEntity=entity, usedEntity=source, activity=activity)
         if made.mass_model:
             model = f"uuid:{made.mass_model}"

@@ -63,7 +63,7 @@ UNREACHABLE = Message(
 )
 SQLITE_ADVICE = {
     sqlite3.SQLITE_NOTADB: Message(
-        "not-an-archive", "This file is not an archive. Check --db and ARCHIVE_DB."
+        "not-an-archive", "This file is not an archive. Check `db` and ARCHIVE_DB."
     ),
     sqlite3.SQLITE_CORRUPT: DAMAGED,
     sqlite3.SQLITE_READONLY: Message(
@@ -170,7 +170,7 @@ class SQLite(Backend):
             if not create:
                 raise ArchiveError(
                     "no-archive",
-                    "There is no archive at {path}. Make one with 'archive init', or check --db "
+                    "There is no archive at {path}. Make one with 'archive init', or check `db` "
                     "and ARCHIVE_DB.",
                     path=self.path,
                 )

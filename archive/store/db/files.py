@@ -89,7 +89,7 @@ def check_free(path: Path, force: bool) -> None:
         if not force:
             raise ArchiveError(
                 "file-exists",
-                "{path} exists. Pick another name, or overwrite it with --force.",
+                "{path} exists. Pick another name, or overwrite it with `force`.",
                 path=path,
             )
         if not path.is_file():

@@ -225,7 +225,7 @@ def _clear(
         if not any(login in logins for logins in holders.values()):
             raise InvalidError(
                 "no-role",
-                "'{login}' has no role here. Add --choreographer or --auditor.",
+                "'{login}' has no role here. Add `choreographer` or `auditor`.",
                 login=login,
             )
     leaving = []

@@ -69,13 +69,13 @@ def _cluster(database: Database, address: str, stack: ExitStack) -> Any:
     if not isinstance(database.backend, PostgreSQL):
         raise InvalidError(
             "postgresql-needed",
-            "--scheduler needs PostgreSQL: other computers cannot share a file.",
+            "`scheduler` needs PostgreSQL: other computers cannot share a file.",
         )
     try:
         from distributed import Client
     except ImportError:
         raise ArchiveError(
-            "extra-needed", "--scheduler needs Dask: pip install '.[dask]'."
+            "extra-needed", "`scheduler` needs Dask: pip install '.[dask]'."
         ) from None
     try:
         return stack.enter_context(

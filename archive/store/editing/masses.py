@@ -197,7 +197,7 @@ class MassModels:
         if not checks:
             raise ArchiveError(
                 "no-captures",
-                "'{performer}' has no captured clips. Import some with --performer.",
+                "'{performer}' has no captured clips. Import some with `performer`.",
                 performer=performer,
             )
         return model, checks

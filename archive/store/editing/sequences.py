@@ -134,7 +134,7 @@ class Sequences(SequenceRepository):
             if row and not replace:
                 raise ConflictError(
                     "name-taken",
-                    "There is a sequence '{name}'. Use --name or --replace.",
+                    "There is a sequence '{name}'. Use `name` or `replace`.",
                     name=row.name,
                 )
             if row:

@@ -15,14 +15,15 @@ from archive.engine.kinematics.skeleton import Skeleton
 from archive.engine.kinematics.vectors import UP, Array
 from archive.engine.operations import operation
 from archive.engine.operations.base import Inputs, Result
-from archive.engine.readers.nodes.motion import NO_ANIMATION
 from archive.errors import ArchiveError
 from archive.exports.bundle import Bundle
 from archive.exports.writers.gltf.character import Character
 from archive.exports.writers.gltf.costume import Dancer, write_costumed
-from archive.messages import Message, Phrase, Wording
+from archive.messages import Message, Phrase
 from archive.store.export.figure_file import FigureFile, about_figure
 from archive.store.graph.versions import Progress
+
+OF_AN_IMPORT_ONLY = ("no-animation", "unit-guessed", "unit-not-believed", "unlikely-height")
 
 
 def in_costume(
@@ -37,7 +38,7 @@ def in_costume(
             raise ArchiveError(
                 "figure-without-body",
                 "No body with two arms and two legs was found in it. Name its joints with "
-                "--figure-role ROLE=JOINT.",
+                "`figure-role` ROLE=JOINT.",
             )
         axes = converted(_three_axes(), how.unit_m, how.up).skeleton.offsets.T
         raised = _soles_above_skin(skeleton, character, axes)
@@ -81,10 +82,9 @@ def _three_axes() -> Motion:
 def _doubts(read: Result, unit_m: float) -> Iterator[Message]:
     """Yield those of the import's warnings that bear on an export, which cannot set a unit."""
     for warning in read.warnings:
-        settings = _settings_named_in(warning)
-        if "role" in settings:
-            yield warning.followed_by(Phrase("For a character, that option is --figure-role."))
-        elif "unit" not in settings and warning != NO_ANIMATION:
+        if warning.code == "roles-guessed":
+            yield warning.followed_by(Phrase("For a character, that option is `figure-role`."))
+        elif warning.code not in OF_AN_IMPORT_ONLY:
             yield warning
     if unit_m != 1:
         height = read.motion.skeleton.height
@@ -95,18 +95,6 @@ def _doubts(read: Result, unit_m: float) -> Iterator[Message]:
             stated=height / unit_m,
             height=height,
         )
-
-
-def _settings_named_in(warning: Message) -> set[str]:
-    """Return the settings that a warning advises on."""
-    names = set()
-
-    def note(name: str, given: str | None) -> str:
-        names.add(name)
-        return name
-
-    Wording(setting=note)(warning)
-    return names
 
 
 def _soles_above_skin(skeleton: Skeleton, character: Character, axes: Array) -> float:

@@ -8,7 +8,7 @@ from pydantic import BeforeValidator, Field
 from archive.engine.operations.options.spellings import FrameRate, Time
 from archive.engine.records import AnyCase, Record, Text
 from archive.errors import ArchiveError, InvalidError
-from archive.messages import Phrase, listed
+from archive.messages import Phrase, listed, setting
 from archive.store.access.terms import Use
 
 _PAPER = ("sheet", "poses", "lang", "before")
@@ -94,22 +94,24 @@ class ExportOptions(Record):
             what = Phrase("an original") if self.original else suffix
             raise InvalidError(
                 "option-does-not-apply",
-                "--{name} does not apply to {what}.",
-                name=name.strip("_").replace("_", "-"),
+                "{name} does not apply to {what}.",
+                name=setting(name),
                 what=what,
             ).on_field(name)
         for name in ("view", "overlay", "before", "follow"):
             if self.over_video and name in self.given:
                 raise InvalidError(
-                    "option-does-not-apply", "--{name} does not apply with --over-video.", name=name
+                    "option-does-not-apply",
+                    "{name} does not apply with `over-video`.",
+                    name=setting(name),
                 ).on_field(name)
         if self.lang and not _is_cue_sheet(suffix, self.sheet):
             raise InvalidError(
-                "option-does-not-apply", "--lang applies only to --sheet cues."
+                "option-does-not-apply", "`lang` applies only to `sheet` cues."
             ).on_field("lang")
         if self.figure_role and not self.figure:
             raise InvalidError(
-                "option-needs-another", "--figure-role applies only with --figure."
+                "option-needs-another", "`figure-role` applies only with `figure`."
             ).on_field("figure_role")
         return suffix
 

@@ -118,7 +118,7 @@ def pending_files(
         if options.before:
             if len(ids) > 1:
                 raise InvalidError(
-                    "one-clip-only", "--before compares two versions. Name one dancer's clip."
+                    "one-clip-only", "`before` compares two versions. Name one dancer's clip."
                 )
             plan, ids = None, [version_row(session, options.before).id, *ids]
         sound = suffix in (".html", ".mp4")
@@ -194,7 +194,7 @@ def _over_video(
 
     if isinstance(ref, Plan):
         raise InvalidError(
-            "one-clip-only", "--over-video is for one clip, and not for a sequence."
+            "one-clip-only", "`over-video` is for one clip, and not for a sequence."
         ).on_field("over_video")
     with database.read() as session:
         row = version_row(session, ref)

@@ -100,7 +100,7 @@ def _video(bundle: Bundle, suffix: str, options: ExportOptions, progress: Progre
     if is_gif and len(times) * width**2 > video.MOST_GIF_PIXELS:
         raise ArchiveError(
             "gif-too-large",
-            "That is too much for a .gif. Use .mp4, or --from and --to, or less --width.",
+            "That is too much for a .gif. Use .mp4, or `from` and `to`, or less `width`.",
         )
 
     follow = _followed(bundle, options.follow) if options.follow else None
@@ -120,7 +120,7 @@ def _followed(bundle: Bundle, name: str) -> int:
     names = [each.name for each in bundle.performances]
     if not bundle.stage:
         raise InvalidError(
-            "sequence-needed", "--follow names a dancer, so it needs a sequence."
+            "sequence-needed", "`follow` names a dancer, so it needs a sequence."
         ).on_field("follow")
     if name not in names:
         raise InvalidError(

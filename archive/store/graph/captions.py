@@ -43,7 +43,16 @@ def original(made: Derivation) -> Phrase | None:
 
 def readable_parameters(made: Derivation) -> dict[str, Any]:
     """Return the parameters, without those that are too long to read in a line."""
-    long = ("roles", "assumptions", "stated", "margins", "skeleton", "parents", "markers")
+    long: tuple[str, ...] = (
+        "roles",
+        "assumptions",
+        "stated",
+        "margins",
+        "skeleton",
+        "parents",
+        "markers",
+    )
+    long += ("inputs", "placements", "spans", "reached")
     return {key: value for key, value in made.parameters.items() if key not in long}
 
 

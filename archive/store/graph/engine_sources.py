@@ -50,7 +50,7 @@ def to_run(session: Session, digest: str, trusted: Collection[str]) -> bytes:
             "engine-not-trusted",
             "Today's engine does not reproduce it. Its own is in the archive, but was neither "
             "shipped with this software nor kept on this machine. If you trust that code, run "
-            "this again with --trust-engine {digest}.",
+            "this again with `trust-engine` {digest}.",
             digest=digest,
         )
     if session.get(ContentRow, digest):

@@ -108,5 +108,5 @@ def _skeleton_of(path: Path) -> Path:
         return next(iter(beside.values()))
     raise ArchiveError(
         "skeleton-needed",
-        "Its skeleton is not clear from the folder. Name the .asf with --skeleton.",
+        "Its skeleton is not clear from the folder. Name the .asf with `skeleton`.",
     )

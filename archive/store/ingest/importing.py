@@ -305,7 +305,7 @@ def reimport(
         raise ArchiveError(
             "same-as-before",
             "That reads the file just as {ref} did, so nothing was stored. Give the option that "
-            "was wrong, such as --unit, --up, --fps or --role.",
+            "was wrong, such as `unit`, `up`, `fps` or `role`.",
             ref=last.version.ref,
         )
     with database.write(keep=not dry_run) as writer:

@@ -43,7 +43,7 @@ def video_of_clip(session: Session, clip: ClipRow, name: str | None) -> Attachme
         names = listed(sorted(row.name for row in videos))
         raise InvalidError(
             "video-choice-needed",
-            "Name one of the clip's videos with --video: {names}.",
+            "Name one of the clip's videos with `video`: {names}.",
             names=names,
         ).on_field("video")
     return chosen[0]

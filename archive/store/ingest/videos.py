@@ -173,7 +173,7 @@ class VideoImport:
             raise ArchiveError(
                 "same-as-before",
                 "That gives just what {ref} is, so nothing was stored. Give the option that was "
-                "wrong, such as --height, --field-of-view or --person.",
+                "wrong, such as `height`, `field-of-view` or `person`.",
                 ref=last.version.ref,
             )
         with self.database.write(keep=not self.dry_run) as writer:

@@ -101,7 +101,7 @@ class Consent:
         run, it refuses if anything else would go now."""
         if [clip, performer, attachment].count(None) != 2:
             raise InvalidError(
-                "one-subject-needed", "Name one: a clip, a --performer or an --attachment."
+                "one-subject-needed", "Name one: a clip, a `performer` or an `attachment`."
             )
         reason = stated(reason)
 

@@ -155,7 +155,7 @@ def _cautions(chosen: Selection, asked: PackOptions) -> Iterator[Message]:
     if asked.set and chosen.has_personal_details:
         yield Message(
             "bag-has-personal-details",
-            "It holds performers' personal details and attachments. For a partner, use --share.",
+            "It holds performers' personal details and attachments. For a partner, use `share`.",
         )
 
 
@@ -240,7 +240,7 @@ def _write_large_files(bag: BagWriter, chosen: Selection, wanted: bool) -> Itera
                 Message(
                     "large-file-left-out",
                     "The bag lacks '{name}', which is too large to store and is kept at "
-                    "{location}. To take it along, pack without --no-large-files.",
+                    "{location}. To take it along, pack without `no-large-files`.",
                     name=file.name,
                     location=file.location,
                 )
@@ -248,7 +248,7 @@ def _write_large_files(bag: BagWriter, chosen: Selection, wanted: bool) -> Itera
         elif fault:
             raise ArchiveError(
                 "large-file-unavailable",
-                "No bag was written. {fault} To pack without large files, add --no-large-files.",
+                "No bag was written. {fault} To pack without large files, add `no-large-files`.",
                 fault=fault,
             )
         elif file.sha256 not in copied:

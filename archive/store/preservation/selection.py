@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from functools import cache
 from graphlib import TopologicalSorter
 from typing import Any
 from uuid import UUID
@@ -41,6 +42,15 @@ OWNERS = ("clip_id", "set_id", "performer_id", "sequence_id")
 
 def _shown_in(attachments: list[Json]) -> set[str]:
     return {id for row in attachments for id in row.get("shown_ids", ())}
+
+
+def _with_one_output(record: Json | None, output: int) -> Json | None:
+    """Return a derivation's record without what is only about its other versions."""
+    if not (record and "outputs" in record):
+        return record
+    own = slice(output, output + 1)
+    parameters = record["parameters"] | {"outputs": record["parameters"]["outputs"][own]}
+    return record | {"outputs": record["outputs"][own], "parameters": parameters}
 
 
 class Selection:
@@ -323,11 +333,13 @@ class Selection:
         return self.abridgement.mask(text) if self.abridgement else text
 
     def documents(self) -> dict[str, Json]:
+        @cache
         def readable(digest: str) -> Any:
             return json.loads(self.records[digest]) if digest in self.records else None
 
         for id, row in self.versions.items():
-            row |= {"ref": self.version(id).ref, "made": readable(row["derivation"]["record"])}
+            made = _with_one_output(readable(row["derivation"]["record"]), row.get("output", 0))
+            row |= {"ref": self.version(id).ref, "made": made}
             row["engine"] = self.made[id].engine
         for row in self.rows["mass_model"]:
             row["model"] = readable(row["record"])

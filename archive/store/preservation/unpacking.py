@@ -261,8 +261,8 @@ class Merge:
             raise ConflictError(
                 "bag-loosens-terms",
                 "The bag loosens the terms of {count} of the entries here, such as {names}. "
-                "Nothing was changed. See them all with --dry-run, and then add --yes to open "
-                "them, or --keep-closed.",
+                "Nothing was changed. See them all with `dry-run`, and then add `yes` to open "
+                "them, or `keep-closed`.",
                 count=len(found.opened),
                 names=names,
             )
@@ -317,7 +317,7 @@ class Merge:
             raise ConflictError(
                 "bag-withdraws",
                 "The bag says that consent was withdrawn for {names}. Unpacking erases that here "
-                "too, for good. Nothing was changed: to go ahead, add --yes.",
+                "too, for good. Nothing was changed: to go ahead, add `yes`.",
                 names=listed(sorted(ours)),
             )
         self.erased_here = tuple(sorted(ours))

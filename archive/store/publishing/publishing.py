@@ -94,7 +94,7 @@ def _cautions(chosen: Selection, site: Site) -> Iterator[Message]:
     if not (site.settings.url and site.settings.contact):
         yield Message(
             "site-lacks-address",
-            "Aggregators need the site's address and a contact. Give --url and --contact.",
+            "Aggregators need the site's address and a contact. Give `url` and `contact`.",
         )
 
 

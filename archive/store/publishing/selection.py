@@ -174,8 +174,8 @@ class Selection:
                     continue
                 if source not in self.all_performers:
                     return Phrase(
-                        "The consent to this recording does not cover the use '{use}'. If "
-                        "it does, edit it with --agrees-to {option}.",
+                        "The consent to this recording does not cover the use '{use}'. If it "
+                        "does, edit it with `agrees-to` {option}.",
                         use=Term(use),
                         option=use,
                     )

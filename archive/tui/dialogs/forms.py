@@ -1,6 +1,5 @@
 """Forms, made from a record's fields. The record itself parses what is typed."""
 
-import re
 from collections.abc import Awaitable, Callable, Collection, Iterator, Mapping, Sequence
 from copy import copy
 from typing import Any, ClassVar, TypeVar, get_args, get_origin
@@ -17,9 +16,9 @@ from textual.widgets import Input, Label, Static, TextArea
 from archive import formatting
 from archive.engine.records import Record, choices
 from archive.errors import ArchiveError
-from archive.messages import Phrase, Wording, sentences
+from archive.messages import Phrase, sentences
 from archive.messages.labels import label
-from archive.messages.language import _, told, translated_template
+from archive.messages.language import _, told
 from archive.tui.dialogs.base import Dialog
 from archive.tui.pasting import Line, PathLine, paths_in
 from archive.tui.widgets.text import text
@@ -28,7 +27,6 @@ from archive.tui.work import app_of
 Value = TypeVar("Value")
 Fields = Mapping[str, FieldInfo]
 PATH_FIELDS = ("file", "folder", "location", "seal", "figure", "weights", "marker_map")
-COMMAND_OR_OPTION = re.compile(r"['“]archive [^'”]*|(?<![!-~])--(?P<option>[a-z][a-z-]*)")
 
 
 def fields_of(
@@ -49,17 +47,6 @@ def retitled(fields: Fields, **titles: str) -> Fields:
 
 def help_of(field: FieldInfo) -> str:
     return " ".join((field.description or "").split())
-
-
-def _with_options_as_settings(phrase: Phrase) -> str:
-    def as_a_setting(found: re.Match[str]) -> str:
-        return f"`{found['option']}`" if found["option"] else found[0]
-
-    return COMMAND_OR_OPTION.sub(as_a_setting, translated_template(phrase))
-
-
-in_a_form = Wording(_with_options_as_settings, told.setting)
-"""Some of the store's templates name an option. A form has a label for it, as for a setting."""
 
 
 def _usual(field: FieldInfo) -> Any:
@@ -168,7 +155,7 @@ class Form(Dialog[dict[str, str]]):
                 self.boxes[name] = self._box(name, field, self._typed[name])
                 yield Horizontal(Label(text(title)), self.boxes[name], classes="field")
         yield Static(id="hint")
-        yield Static(text(in_a_form(self._error or "")), id="fault")
+        yield Static(text(told(self._error or "")), id="fault")
 
     def _box(self, name: str, field: FieldInfo, typed: str) -> Input | TextArea | Choice:
         if words := ("no", "yes") if field.annotation is bool else choices(field.annotation):
@@ -191,7 +178,7 @@ class Form(Dialog[dict[str, str]]):
             is_list = get_origin(field.annotation) is list
             several = Phrase("Put ; between several.") if is_list else None
             hint = sentences(formatting.help_phrase(help_of(field)), several)
-            self.query_one("#hint", Static).update(text(in_a_form(hint)))
+            self.query_one("#hint", Static).update(text(told(hint)))
 
     @on(Input.Submitted)
     def action_confirm(self) -> None:

@@ -12,6 +12,7 @@ from textual.widgets import DataTable, Input
 from archive import describe, formatting
 from archive.errors import InvalidError
 from archive.messages.language import _
+from archive.piece.steps import steps_of
 from archive.store.catalog.kinds.clips import Listing
 from archive.store.graph.versions import Version
 from archive.tui.dialogs.forms import fields_of, fill_in
@@ -250,9 +251,8 @@ class LibraryScreen(ViewingScreen):
         self.play(match.version, at=match.from_s)
 
     async def action_add_step(self) -> None:
-
         version, plan = await self.chosen_version(), await current_sequence(self)
-        if plan.sections:
+        if plan.sections and plan.sections[-1].counts:
             sections = [*plan.sections, section_of(plan, version)]
             await to_thread(self.archive.sequences.save, plan.changed(sections=sections))
             said = _(
@@ -264,7 +264,7 @@ class LibraryScreen(ViewingScreen):
             app_of(self).tell(said)
             return
         saved = await to_thread(self.archive.sequences.append, plan.name, version.id.hex)
-        number = len(saved.dancers[0].steps)
+        number = len(steps_of(saved, saved.cast[0]))
         app_of(self).tell(
             _("{ref} is step {number} of '{name}'.", ref=version.ref, number=number, name=plan.name)
         )

@@ -4,7 +4,6 @@ from collections.abc import Awaitable, Callable
 from importlib import import_module
 from typing import Any
 
-STAGING = ".screens.staging_tasks"
 TASKS = {
     **dict.fromkeys(("import", "reimport", "estimate", "body"), "intake"),
     **dict.fromkeys(("sheet_in", "sheet_out"), "sheets"),
@@ -16,10 +15,6 @@ TASKS = {
     "masses": "masses",
     "publish": "publishing",
     **dict.fromkeys(("export", "plot"), "files"),
-    **dict.fromkeys(("settings", "music", "beat", "tap", "mute"), f"{STAGING}.music"),
-    **dict.fromkeys(("states", "name_state"), f"{STAGING}.states"),
-    **dict.fromkeys(("render", "render_corrected", "write_plan"), f"{STAGING}.rendering"),
-    **dict.fromkeys(("warnings", "next_warning"), f"{STAGING}.rendering"),
 }
 """Each with its module, which has the function NAME_task."""
 

@@ -14,7 +14,7 @@ from archive.messages.labels import label
 from archive.messages.language import _, told
 from archive.store.ingest.sheets.catalog import CatalogImport
 from archive.store.ingest.sheets.columns import EXTRA, IGNORE, Column
-from archive.tui.dialogs.forms import fields_of, fill_in, in_a_form
+from archive.tui.dialogs.forms import fields_of, fill_in
 from archive.tui.dialogs.notices import Report
 from archive.tui.dialogs.pickers import Picker, among, pick_file
 from archive.tui.screen import ArchiveScreen
@@ -97,7 +97,7 @@ async def sheet_in_task(screen: ArchiveScreen) -> None:
                     await apply(loosen)
                 return
             except ArchiveError as error:
-                await app.ask(Report(path.name, [(in_a_form(error),)]))
+                await app.ask(Report(path.name, [(told(error),)]))
 
 
 async def sheet_out_task(screen: ArchiveScreen) -> None:

@@ -77,7 +77,7 @@ def refuse_idle_terms(query: str) -> None:
             term = negated + name + sign + (quoted or bare)
             raise InvalidError(
                 "empty-query-term",
-                "'{term}' narrows nothing down. For all clips, use --query \"\".",
+                "'{term}' narrows nothing down. For all clips, use `query` \"\".",
                 term=term,
             )
 

@@ -104,7 +104,7 @@ class Attachments(Repository[AttachmentRow, Attachment]):
         if len(owners) != 1:
             raise InvalidError(
                 "one-owner-needed",
-                "Name one owner: a --clip, --movement, --set, --performer or --sequence.",
+                "Name one owner: a `clip`, `movement`, `set`, `performer` or `sequence`.",
             )
         ((repo, name),) = owners.items()
         file = Attached.read(Path(path))

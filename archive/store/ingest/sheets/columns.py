@@ -219,7 +219,7 @@ def _kind_by_columns(
     if len(best) > 1:
         raise ArchiveError(
             "kind-needed",
-            "The rows could be {kinds}. Say which with --kind.",
+            "The rows could be {kinds}. Say which with `kind`.",
             kinds=one_of(KINDS_IN_PLURAL[kind] for kind in best),
         ).on_field("kind")
     return best[0]

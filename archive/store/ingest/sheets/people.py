@@ -76,7 +76,7 @@ def unlinked_performers(session: Session, lines: list[Line]) -> Iterator[Message
                     Message(
                         "performer-not-linked",
                         "{row}: '{heading}' names a performer, whose terms will not apply. If "
-                        "they perform, use --column '{heading}=performer'.",
+                        "they perform, use `column` '{heading}=performer'.",
                         row=line.row,
                         heading=heading,
                     )

@@ -23,9 +23,9 @@ def read_catalog(
     path: Path, kind: str | None, encoding: str, columns: Mapping[str, str], date_order: str | None
 ) -> Reading:
     if kind and not kind_named(kind):
-        raise InvalidError("unknown-kind", "--kind is one of {kinds}.", kinds=listed(KINDS))
+        raise InvalidError("unknown-kind", "`kind` is one of {kinds}.", kinds=listed(KINDS))
     if date_order not in (None, "day-first", "month-first"):
-        raise InvalidError("unknown-date-order", "--date-order is day-first or month-first.")
+        raise InvalidError("unknown-date-order", "`date-order` is day-first or month-first.")
     found, mapped = Reading(), Mapped(columns)
 
     def is_known(heading: str) -> bool:

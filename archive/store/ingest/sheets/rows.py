@@ -154,7 +154,7 @@ class Rows:
             if stray := [index for index in row if not self.columns[index].meaning]:
                 if len(stray) < len(row):
                     advice = Phrase(
-                        "To go on, use --column {key}=extra, or =ignore.",
+                        "To go on, use `column` {key}=extra, or =ignore.",
                         key=self.columns[stray[0]].key,
                     )
                     refusal = stray_value(number, stray[0])
@@ -369,7 +369,7 @@ class Rows:
         except ValueError as error:
             raise ValueError(
                 Phrase(
-                    "{error}. If the column holds no answers, use --column {key}=extra.",
+                    "{error}. If the column holds no answers, use `column` {key}=extra.",
                     error=error,
                     key=column.key,
                 )
@@ -379,8 +379,8 @@ class Rows:
             raise ValueError(
                 Phrase(
                     "its heading may ask about something other than consent. If it holds the "
-                    "answers, use --column {key}={meaning}. If the column holds no answers, "
-                    "use --column {key}=extra.",
+                    "answers, use `column` {key}={meaning}. If the column holds no answers, use "
+                    "`column` {key}=extra.",
                     key=column.key,
                     meaning=column.meaning,
                 )
@@ -421,9 +421,9 @@ class Rows:
                 return "restricted"
             raise ValueError(
                 Phrase(
-                    "this column may say who can see it, and '{cell}' is not open, internal "
-                    "or restricted. To restrict such rows, use --column {key}=access. If it "
-                    "says no such thing, use --column {key}=extra.",
+                    "this column may say who can see it, and '{cell}' is not open, internal or "
+                    "restricted. To restrict such rows, use `column` {key}=access. If it says no "
+                    "such thing, use `column` {key}=extra.",
                     cell=cell[:40],
                     key=column.key,
                 )
@@ -472,7 +472,7 @@ class Rows:
             return cell if re.fullmatch(dates.SEASON_CODE, cell) else read
         except dates.AmbiguousDateError as error:
             raise ValueError(
-                Phrase("{error}. Or say the order with --date-order.", error=error)
+                Phrase("{error}. Or say the order with `date-order`.", error=error)
             ) from None
         except ValueError as error:
             if meaning not in UNCERTAIN_DATES:
@@ -482,8 +482,8 @@ class Rows:
             if not column.is_mapped:
                 raise ValueError(
                     Phrase(
-                        "it is '{cell}', but {error}. To keep such cells as text, use "
-                        "--column {key}={meaning}.",
+                        "it is '{cell}', but {error}. To keep such cells as text, use `column` "
+                        "{key}={meaning}.",
                         cell=cell[:40],
                         error=error,
                         key=column.key,

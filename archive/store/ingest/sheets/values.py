@@ -39,8 +39,8 @@ def entries_of(
                 notes.append(
                     Message(
                         "file-not-taken-in",
-                        "{row}: '{heading}' names a file, which is not taken in. To take it "
-                        "in, use --column '{heading}=file'.",
+                        "{row}: '{heading}' names a file, which is not taken in. To take it in, "
+                        "use `column` '{heading}=file'.",
                         row=line.row,
                         heading=heading,
                     )
@@ -133,8 +133,8 @@ def _files(line: Line, folder: Path, faults: list[Message]) -> list[Path]:
         faults.append(
             Message(
                 "file-missing",
-                "{place}: {name} cannot be read, as it is not in {folder}. If the files are "
-                "not at hand, keep their names with --column HEADING=extra.",
+                "{place}: {name} cannot be read, as it is not in {folder}. If the files are not "
+                "at hand, keep their names with `column` HEADING=extra.",
                 place=line.place("file"),
                 name=name,
                 folder=folder.absolute(),
