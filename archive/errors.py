@@ -3,22 +3,21 @@
 import copy
 from typing import Any, Self, overload
 
-from archive.messages import Message
+from archive.messages import Message, as_message
 
 
 class ArchiveError(Exception):
     """A refusal. Its message names the cause and the next step, and is fit to show as it is."""
 
     @overload
-    def __init__(self, message: Message, /) -> None: ...
+    def __init__(self, message: str, /) -> None: ...
 
     @overload
     def __init__(self, code: str, template: str, /, **values: object) -> None: ...
 
     def __init__(self, /, *words: Any, **values: object) -> None:
-        """Give it a finished message, or what `Message` takes."""
-        is_finished = len(words) == 1 and isinstance(words[0], Message)
-        super().__init__(words[0] if is_finished else Message(*words, **values))
+        """Give it what `Message` takes, or a finished message. A program's own may be text."""
+        super().__init__(as_message(words[0]) if len(words) == 1 else Message(*words, **values))
 
     @property
     def message(self) -> Message:

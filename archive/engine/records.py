@@ -17,8 +17,7 @@ from pydantic import (
 
 from archive.engine.validation import explained
 from archive.errors import InvalidError
-from archive.messages import Message, Phrase
-from archive.messages.storing import TEXT_ONLY
+from archive.messages import Message, Phrase, as_message
 
 LONGEST_NAME = 200
 
@@ -80,12 +79,8 @@ def _clip_name(value: str) -> str:
     return value
 
 
-def _message(value: object) -> Message:
-    """Keep a message whole. Parameters that are read back have only its English."""
-    return value if isinstance(value, Message) else Message(TEXT_ONLY, "{text}", text=str(value))
-
-
-KeptMessage = Annotated[Message, PlainValidator(_message), PlainSerializer(str)]
+KeptMessage = Annotated[Message, PlainValidator(as_message), PlainSerializer(str)]
+"""A message in a record. Parameters that are read back have only its English."""
 AnyCase = BeforeValidator(lambda word: word.strip().lower() if isinstance(word, str) else word)
 Text = Annotated[str, AfterValidator(_text)]
 Name = Annotated[Text, AfterValidator(_name)]

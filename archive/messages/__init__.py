@@ -217,3 +217,8 @@ class Message(Phrase):
     def place_value(self, name: str) -> Any:
         """Return a value of one of its places, such as the number of its section, or None."""
         return next((place.values[name] for place in self.places if name in place.values), None)
+
+
+def as_message(text: object) -> Message:
+    """Return a message as it is, and give the code `text` to what is only words."""
+    return text if isinstance(text, Message) else Message("text", "{text}", text=text)

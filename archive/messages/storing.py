@@ -4,10 +4,8 @@ from collections.abc import Mapping, Sequence
 from numbers import Integral, Real
 from typing import Any
 
-from archive.messages import Joined, Message, Phrase, Term
+from archive.messages import Joined, Message, Phrase, Term, as_message
 
-TEXT_ONLY = "text"
-"""The code of a warning that an earlier release stored as its English alone."""
 KINDS: dict[str, type[Phrase]] = {
     "phrase": Phrase,
     "term": Term,
@@ -18,8 +16,7 @@ KINDS: dict[str, type[Phrase]] = {
 
 def described(message: str) -> dict[str, Any]:
     """Return a warning or a refusal as programs get it. Its values are numbers or English."""
-    if not isinstance(message, Message):
-        message = Message(TEXT_ONLY, "{text}", text=message)
+    message = as_message(message)
     values = {name: _plain(value) for name, value in message.values.items()}
     for place in message.places:
         values = {name: _plain(value) for name, value in place.values.items()} | values

@@ -59,11 +59,16 @@ def _change(key: str, old: Any, new: Any) -> Phrase:
         return Phrase("{moved} of {total} marks moved", moved=moved, total=len(old))
     if key == "ref" and old and new:
         return Phrase("{old} to {new}", old=old, new=new)
+    name = Term(key.strip("_").replace("_", " "))
+    if isinstance(new, bool):
+        return (
+            Phrase("{name} no to yes", name=name) if new else Phrase("{name} yes to no", name=name)
+        )
     before, after = (
         Term(value) if key in OUR_WORDS and isinstance(value, str) else _shown(value)
         for value in (old, new)
     )
-    return _from_to(Term(key.strip("_").replace("_", " ")), before, after)
+    return _from_to(name, before, after)
 
 
 def _from_to(name: str, old: str, new: str) -> Phrase:
@@ -78,7 +83,11 @@ def _shown(value: Any) -> str:
 
 def _in_list(where: Phrase | None, kind: str, old: list[Any], new: list[Any]) -> Iterator[Phrase]:
     def numbered(index: int) -> Phrase:
-        return Phrase("{kind} {number}", kind=Term(kind), number=index + 1)
+        if kind == "section":
+            return Phrase("section {number}", number=index + 1)
+        if kind == "part":
+            return Phrase("part {number}", number=index + 1)
+        return Phrase("step {number}", number=index + 1)
 
     def title(items: list[Any], index: int) -> Phrase:
         name = items[index].get("name") or items[index].get("ref")

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from archive.errors import InvalidError, NotFoundError
+from archive.errors import ArchiveError, NotFoundError
 from archive.piece.sections import OF_A_MOVEMENT, Part, Section, Step
 from archive.piece.sequence import Sequence
 
@@ -107,7 +107,7 @@ def with_a_section_for_each_step(plan: Sequence) -> Sequence:
     """
     sections = [each for section in plan.sections for each in _split(plan, section)]
     if len(sections) == len(plan.sections):
-        raise InvalidError(
+        raise ArchiveError(
             "in-sections-already", "'{name}' is in sections already.", name=plan.name
         )
     return plan.changed(sections=sections)

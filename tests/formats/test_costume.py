@@ -117,7 +117,7 @@ def test_refusals(troupe):
         dressed(troupe, "turn", scene)
     with pytest.raises(ArchiveError, match="no joint 'tail'"):
         dressed(troupe, "turn", character(), figure_role=["head=tail"])
-    with pytest.raises(InvalidError, match="--figure does not apply"):
+    with pytest.raises(InvalidError, match="'figure' does not apply"):
         troupe.versions.export("turn", "out.bvh", {"figure": "figure.gltf"})
     assert not Path("out.glb").exists()
 

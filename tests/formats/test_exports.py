@@ -34,7 +34,7 @@ def test_each_format_carries_its_label_and_is_logged(troupe, suffix):
         for word in (*(str(v.id) for v in file.versions), "ynthetic", "A credit", "CC0"):
             assert word in text_of(file.path)
         assert set(troupe.audit.identify(file.path).versions) == set(file.versions)
-    with pytest.raises(ArchiveError, match="--force"):
+    with pytest.raises(ArchiveError, match="'force'"):
         troupe.versions.export("pair", f"out{suffix}", brief)
 
 
@@ -57,7 +57,7 @@ def test_a_sequence_must_be_rendered_as_it_is(troupe):
     troupe.sequences.save(troupe.sequences.get("pair").with_part(0, ["1"], mirror=True))
     with pytest.raises(ArchiveError, match="Render it first"):
         troupe.versions.export("pair", "b.npz")
-    with pytest.raises(InvalidError, match=r"--t-pose does not apply to \.glb"):
+    with pytest.raises(InvalidError, match=r"'t-pose' does not apply to \.glb"):
         troupe.versions.export("turn", "b.glb", {"t_pose": True})
 
 

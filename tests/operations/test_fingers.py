@@ -12,7 +12,7 @@ from archive.engine.kinematics.skeleton import FINGER_ROLES, SIDES
 from archive.engine.kinematics.vectors import LEFT, dot, unit
 from archive.exports.writers.bvh import write_bvh
 from tests.extra_joints import curls, fingered, hung
-from tests.motions import apart, edit, read, run, stand_in
+from tests.motions import apart, edit, read, run, solo, stand_in
 
 GESTURE = {"left-index": 80, "right-little": 80}  # the middle one of bones at 40°, 80° and 120°
 NUMBERED = "{side}_digit{number}_"
@@ -126,7 +126,7 @@ def test_splices_blends_and_sequences_carry_a_gesture_to_the_first_rig(archive, 
         archive.versions.import_file(tmp_path / f"{name}.bvh", {"origin": "synthetic"})
     for name, request, share in [
         ("splice", {}, 1),
-        ("arrange", {"steps": [{}, {}]}, 1),
+        ("arrange", solo(2, [{}, {}]), 1),
         ("blend", {"part": "arms"}, 1),
         ("blend", {}, 0.5),
     ]:

@@ -39,6 +39,8 @@ def fill(archive):
     dancers = [{"steps": ["step@1"]}, {"name": "2", "steps": ["step@1"], "position": "2,0"}]
     archive.sequences.add("pair", tempo=96, dancers=dancers)
     archive.sequences.render("pair")
+    sections = [{"parts": [{"steps": ["step@1"], "delay": "0.5s"}]}, {"counts": 2}]
+    archive.sequences.add("sections", tempo=96, sections=sections)
     archive.clips.update("step", access="internal")
     archive.performers.add(
         "performer-b", teacher="performer-a", born_on="c. 1990", extra={"card": "7"}

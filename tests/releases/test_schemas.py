@@ -48,7 +48,11 @@ def test_an_archive_of_each_schema_comes_through_whole(places, revision, way):
         assert all(sql(location, f"SELECT 1 FROM {table}") for table in Base.metadata.tables)
     with Archive(location) as archive:
         assert bool(archive.repack().motions) == (way == "upgrade" and revision < "0003")
-        assert archive.audit.verify(replay=True, seal=kept / "seal.json").faults == ()
+        # A schema between two releases has an engine that was never frozen. Its bag carries that.
+        trusted = [path.stem for path in (kept / "bag" / "data" / "engines").glob("*.zip")]
+        trusted = [] if revision <= "0003" else trusted
+        verified = archive.audit.verify(replay=True, trust_engine=trusted, seal=kept / "seal.json")
+        assert verified.faults == ()
         assert archive.versions.get("step").number == 3
         assert archive.versions.derive("mirror", "step")[0].version.number == 4
 

@@ -5,7 +5,9 @@ import os
 import shutil
 import subprocess
 import sys
+from io import BytesIO
 from pathlib import Path
+from zipfile import ZipFile
 
 import pytest
 
@@ -126,11 +128,11 @@ def imported_by(path):
 
 
 def test_the_engine_imports_only_itself_and_the_libraries_that_it_records():
-    files = [PACKAGE / "errors.py", *(PACKAGE / "engine").rglob("*.py")]
+    files = [PACKAGE.parent / name for name in ZipFile(BytesIO(engines.live_source())).namelist()][
+        1:
+    ]
     imported = {name for path in files for name in imported_by(path)}
-    outside = {
-        name.partition(".")[0]
-        for name in imported
-        if not name.startswith(("archive.engine.", "archive.errors."))
-    }
+    own = {".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts) for path in files}
+    own = {name.removesuffix(".__init__") for name in own}
+    outside = {name.partition(".")[0] for name in imported if name.rpartition(".")[0] not in own}
     assert outside - sys.stdlib_module_names - {"pydantic_core"} == set(engines.LIBRARIES)

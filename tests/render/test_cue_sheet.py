@@ -170,7 +170,7 @@ def test_only_a_cue_sheet_has_a_language(staged):
     assert in_language({}, "a.PDF", "zh") == {"lang": "zh"}
     assert in_language({"lang": "en"}, "a.pdf", "zh") == {"lang": "en"}
     assert in_language({}, "a.png", "zh") == in_language({}, "a.pdf", None) == {}
-    with pytest.raises(InvalidError, match="only to --sheet cues"):
+    with pytest.raises(InvalidError, match="only to 'sheet' cues"):
         staged.versions.export("greeting", "a.png", {"lang": "zh"})
 
 

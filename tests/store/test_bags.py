@@ -109,7 +109,7 @@ def test_nothing_withdrawn_comes_back_and_a_withdrawal_travels(full, other, plac
     assert "not taken in" in " ".join(full.bags.unpack("laptop").cases)
     full.bags.pack("after")
     assert b"performer-a" not in b"".join(p.read_bytes() for p in Path("after").rglob("*.*"))
-    with pytest.raises(ConflictError, match=r"made-on-the-laptop@1.*--yes"):
+    with pytest.raises(ConflictError, match=r"made-on-the-laptop@1.*'yes'"):
         other.bags.unpack("after")
     other.bags.unpack("after", erase=True)
     with Archive(places.new()) as third:

@@ -121,7 +121,7 @@ def test_a_column_about_secrecy_is_read_with_its_heading(heading, cell, level):
     "column", ["Access conditions\nx,A,ask the elders", "状态\nx,A,保密\ny,A,已归档"]
 )
 def test_a_column_that_may_mean_secrecy_stops_the_import_until_it_is_mapped(office, column):
-    with pytest.raises(ArchiveError, match=r"column C.*--column C=extra"):
+    with pytest.raises(ArchiveError, match=r"column C.*'column' C=extra"):
         read(office, f"name,performer,{column}")
     read(office, f"name,performer,{column}", columns={"C": "extra"})
     assert [*office.clips.get("x").extra] == [column.partition("\n")[0]]

@@ -88,7 +88,7 @@ def test_a_workbook_with_real_dates_merged_cells_and_files(archive, tmp_path):
         (SHEET.replace("二", "").encode(), "Row 3, column A.*no name"),
         (b"name,file\nok,\nx,gone.bvh\n", "Row 3, column B.*cannot be read"),
         (b"name,movement\nok,\nx,other\n", "Row 3, column B.*no movement"),
-        (b"name,description\nx,y\n", "--kind"),
+        (b"name,description\nx,y\n", "'kind'"),
     ],
 )
 def test_a_fault_is_named_and_changes_nothing(archive, location, tmp_path, saved, cause):

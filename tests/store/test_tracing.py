@@ -133,9 +133,9 @@ def test_rights_are_inherited_and_a_restricted_export_needs_a_reason(taken):
     taken.clips.update("run", set="A dance", **terms)
     taken.clips.update("turn", credit="B", licence="CC0")
     taken.versions.derive("splice", ["run", "turn"], name="both")
-    with pytest.raises(ArchiveError, match="--reason"):
+    with pytest.raises(ArchiveError, match="'reason'"):
         taken.versions.export("both", "both.bvh")
-    with pytest.raises(ArchiveError, match="--reason"):
+    with pytest.raises(ArchiveError, match="'reason'"):
         taken.bags.pack("bag", set="A dance")
     assert not Path("both.bvh").exists() and not Path("bag").exists()
     label = json.loads(

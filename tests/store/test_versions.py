@@ -102,7 +102,7 @@ def test_lineage_goes_back_to_the_files_and_shows_a_shared_ancestor_once(stocked
 def test_an_export_is_labelled_and_never_overwrites(stocked, tmp_path):
     (done,) = stocked.versions.export("run", tmp_path / "run.bvh").files
     assert json.loads((tmp_path / "run.bvh.json").read_text())["origin"] == "synthetic"
-    with pytest.raises(ArchiveError, match="--force"):
+    with pytest.raises(ArchiveError, match="'force'"):
         stocked.versions.export("turn", tmp_path / "run.bvh")
     assert content.digest_of(done.path.read_bytes()) == done.sha256
     with pytest.raises(ArchiveError, match="no folder"):

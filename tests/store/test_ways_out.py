@@ -110,7 +110,7 @@ def test_the_access_in_force_is_what_is_shown_and_found(planted, monkeypatch):
     }.items():
         monkeypatch.setattr(clearance, "today", lambda day=day: day)
         assert (found("open"), found("internal")) == ([], internal)
-    with pytest.raises(ArchiveError, match="--reason"):
+    with pytest.raises(ArchiveError, match="'reason'"):
         planted.versions.export("run", "run.bvh")
 
 

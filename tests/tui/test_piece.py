@@ -229,11 +229,11 @@ def test_steps_turn_into_sections_and_undo_turns_them_back(stocked):
     stocked.sequences.add("piece", dancers=[{"steps": ["greeting", "turn"]}])
 
     async def script(user):
-        await user.press("s", "enter", "S", "enter")
-        assert isinstance(user.screen, SectionsScreen)
+        await user.press("s", "enter", "S")
+        assert "Sections" in user.screen.groups
         assert [s.parts[0].ref for s in user.screen.plan.sections] == ["greeting@1", "turn@1"]
         await user.press("u")
-        assert isinstance(user.screen, ArrangeScreen) and len(user.screen.dancer.steps) == 2
+        assert "Steps" in user.screen.groups and len(user.screen.cursor.steps) == 2
 
     drive(stocked, script)
 

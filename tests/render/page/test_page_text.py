@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 
 from archive.engine.operations import OPERATIONS, operation
+from archive.engine.operations.arrange.records import Output
 from archive.engine.operations.base import Origin
 from archive.engine.physics.faults import Kind
 from archive.exports.bundle import Ancestor
@@ -84,10 +85,10 @@ def test_every_word_that_a_page_may_show_has_its_chinese():
     }
     needed |= {*get_args(Kind), *get_args(Origin), *ORIGINS, *ORIGINS.values()}
     needed |= {name.capitalize() for name in OPERATIONS}
-    records = [DanceSetFields, *(operation(name).parameters for name in OPERATIONS)]
+    records = [DanceSetFields, Output, *(operation(name).parameters for name in OPERATIONS)]
     needed |= {label(key)[0] for record in records for key in record.model_fields}
     unshown = {"assumptions", "extra", "margins", "name", "retired", "roles", "stated"}
-    unshown |= {"parents", "skeleton"}
+    unshown |= {"parents", "skeleton", "outputs", "reached", "inputs", "placements", "spans"}
     assert needed - unshown - chinese_for(needed).keys() == set()
     assert {*get_args(Origin)} <= ORIGINS.keys()
 

@@ -1,29 +1,37 @@
 """Sequences as rows, with the history of changes that can be undone."""
 
 from collections.abc import Mapping
+from collections.abc import Sequence as Many
 from copy import deepcopy
 from functools import cache
 from typing import Any
 from uuid import UUID, uuid4
 
-from sqlalchemy import select
+from sqlalchemy import Select, select
 from sqlalchemy.orm import Session, joinedload
 
 from archive.entries import Fields
 from archive.errors import NotFoundError
 from archive.messages import Message
 from archive.models.attachments import AttachmentRow
+from archive.models.catalogue import ClipRow
 from archive.models.history import EventRow
 from archive.models.sequences import DancerRow, SequenceRow
+from archive.models.versions import VersionRow
 from archive.piece.sections import Part
 from archive.piece.sequence import Sequence, SequenceFields
 from archive.store.catalog.entry.repository import Repository
 from archive.store.catalog.entry.snapshots import log_edit, row_from, snapshot
+from archive.store.db.batching import SOME, rows_for
 from archive.store.db.clearance import closed_name, subject_is_closed
 from archive.store.db.events import Writer, details_of
 from archive.store.db.lookup import find_named, find_version, ref_of
-from archive.store.graph.pins import places_of_pins
+from archive.store.graph.links import IN_CLIP
+from archive.store.graph.pins import pinned_by, places_of_pins
 
+_WITH_THEIR_CLIPS = (
+    select(VersionRow, ClipRow).join(ClipRow, IN_CLIP).where(VersionRow.id.in_(SOME))
+)
 NOTHING_TO = {
     "undo": Message("end-of-history", "There is nothing to undo."),
     "redo": Message("end-of-history", "There is nothing to redo."),
@@ -52,6 +60,14 @@ class SequenceRepository(Repository[SequenceRow, Sequence]):
         select(SequenceRow).options(joinedload(SequenceRow.dancers)),
         select(AttachmentRow).where(AttachmentRow.sequence_id.is_not(None)),
     )
+
+    @classmethod
+    def rows(cls, session: Session, query: Select[Any]) -> Many[SequenceRow]:
+        """Load many sequences, with the versions that they pin."""
+        rows = super().rows(session, query)
+        pinned = {id for row in rows for id in pinned_by(row)}
+        session.info["pinned"] = rows_for(session, _WITH_THEIR_CLIPS, pinned)  # they must be held
+        return rows
 
     def undo(self, sequence: Sequence | str) -> Sequence:
         """Take back this user's last change. The history is the log, so it outlasts the program."""

@@ -8,8 +8,7 @@ from typing import Any
 from uuid import UUID
 
 from archive.errors import ArchiveError, ConflictError
-from archive.messages import Message, Phrase, Term
-from archive.messages.storing import TEXT_ONLY
+from archive.messages import Message, Phrase, Term, as_message
 from archive.office.tables_in_sheets import as_read
 from archive.store.access import restrictions
 from archive.store.access.terms import CONSENT_FIELDS
@@ -72,8 +71,7 @@ def line_id(line: Line) -> UUID | None:
 
 def _about_row(line: Line, warning: str) -> Message:
     """Put the row before a warning. A stored warning may be text alone."""
-    if not isinstance(warning, Message):
-        warning = Message(TEXT_ONLY, "{text}", text=warning)
+    warning = as_message(warning)  # an earlier release stored only its English
     return warning.within(line.row)
 
 
