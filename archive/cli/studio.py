@@ -8,6 +8,7 @@ from archive.formatting import inline
 from archive.media.music.beat import Beat
 from archive.messages import Phrase, Term, joined, listed, plural
 from archive.messages.labels import label
+from archive.piece.differences import OUR_WORDS
 from archive.piece.layout import Layout
 from archive.piece.sections import Formation, Part
 from archive.piece.sequence import Sequence
@@ -94,9 +95,13 @@ def _options(record: Record) -> list[Phrase]:
     options: list[Phrase] = []
     for key, value in stated.items():
         name = Term(label(key.strip("_"))[0])
-        options.append(
-            name if value is True else Phrase("{name} {value}", name=name, value=inline(value))
-        )
+        if value is True:
+            options.append(name)
+        elif key == "fill":  # a path's `fill` is another word in Chinese
+            options.append(Phrase("fill {way}", way=Term(value)))
+        else:
+            shown = Term(value) if key in OUR_WORDS and isinstance(value, str) else inline(value)
+            options.append(Phrase("{name} {value}", name=name, value=shown))
     return options
 
 

@@ -68,6 +68,8 @@ def _change(key: str, old: Any, new: Any) -> Phrase:
         Term(value) if key in OUR_WORDS and isinstance(value, str) else _shown(value)
         for value in (old, new)
     )
+    if key == "fill":  # a path's `fill` is another word in Chinese
+        return Phrase("fill {old} to {new}", old=before, new=after)
     return _from_to(name, before, after)
 
 

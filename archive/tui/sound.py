@@ -1,6 +1,5 @@
 """Playing a sequence's music through ffplay."""
 
-import shutil
 import subprocess
 import time
 from collections.abc import Iterator
@@ -8,6 +7,7 @@ from contextlib import suppress
 from threading import Event, Lock, Thread
 from typing import IO, TYPE_CHECKING
 
+from archive.media import ffmpeg
 from archive.messages import Phrase, Term
 
 if TYPE_CHECKING:
@@ -25,7 +25,7 @@ class Speaker:
     """The samples go through a pipe, so there is no file, and ffplay ends if this program dies."""
 
     def __init__(self) -> None:
-        self._program = shutil.which("ffplay")
+        self._program = ffmpeg.find("ffplay")
         self.problem: str | None = None if self._program else NO_PLAYER
         """Why it is silent. A missing sound device shows only a moment after `play`."""
         self._lock = Lock()

@@ -21,7 +21,7 @@ def caution_text(plan: Sequence, caution: Caution) -> Text:
     line = text(told(caution.text), REFUSED if caution.refused else WARNING)
     if caution.seconds is None:
         return line
-    return text(moment_words(caution.seconds, plan.tempo) + "  ", "bold") + line
+    return Text.assemble(text(moment_words(caution.seconds, plan.tempo) + "  ", "bold"), line)
 
 
 def facts_at(cursor: Cursor, preview: Preview | None) -> Rows:

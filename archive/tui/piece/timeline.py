@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from itertools import pairwise
 
-from rich.cells import set_cell_size
+from rich.cells import cell_len, set_cell_size
 from textual import events
 from textual.geometry import Size
 
@@ -207,7 +207,8 @@ class Timeline(Tracks):
 
     def _trouble(self, names: tuple[str, ...]) -> tuple[str, str]:
         cautions = self.preview.cautions if self.preview else ()
-        is_warned = any(name in caution.dancers for caution in cautions for name in names)
+        placed = [each for each in cautions if each.refused or each.seconds is not None]
+        is_warned = any(name in each.dancers for each in placed for name in names)
         return ("!", GRADES["poor"][1]) if is_warned else (" ", "")
 
     def _with_steps(self, row: Row, name: str, room: int) -> Row:
@@ -223,8 +224,9 @@ class Timeline(Tracks):
             is_here = (section, place) == (cursor.index, cursor.place)
             is_chosen = is_here and name in plan.members(cursor.who)
             hold_s = danced.steps[number]["hold_s"] if danced and danced.steps else 0
-            held = "┄" * min(round(hold_s * self._scale), last - max(first, 0) - 1)
             label = ("  " if number else " ") + step_label(step)
+            beside_label = last - max(first, 0) - cell_len(label) - 1
+            held = "┄" * min(round(hold_s * self._scale), beside_label)
             row = self._with_block(
                 row, span, label, held, CURSOR if is_chosen else BLOCKS[number % 2], room
             )
