@@ -34,13 +34,16 @@ def _counts(count: float) -> Phrase:
 
 def length(sequence: Sequence, layout: Layout) -> Phrase:
     seconds = layout.starts_s[-1]
-    if not sequence.tempo:
+    if not (pulse := layout.pulse(sequence)):
         return Phrase("It lasts {seconds:.1f} s.", seconds=seconds)
+    counts = _counts(round(pulse.counts_at(seconds), 2))
+    if not pulse.is_steady:
+        return Phrase("{counts}, {seconds:.1f} s.", counts=counts, seconds=seconds)
     return Phrase(
         "{counts}, {seconds:.1f} s at {tempo:g} a minute.",
-        counts=_counts(round(layout.counts_before(-1, sequence.tempo), 2)),
+        counts=counts,
         seconds=seconds,
-        tempo=sequence.tempo,
+        tempo=pulse.tempo,
     )
 
 
@@ -51,8 +54,10 @@ def section_title(sequence: Sequence, index: int, layout: Layout | None) -> Phra
     if section.name:
         title = Phrase("{item} ({name})", item=title, name=section.name)
     lasts = _counts(section.counts) if section.counts else Phrase("as long as its steps")
-    if layout and sequence.tempo:
-        start = count_words(layout.counts_before(index, sequence.tempo))
+    if section.tempo:
+        lasts = Phrase("{length} at {tempo:g} a minute", length=lasts, tempo=section.tempo)
+    if layout and (pulse := layout.pulse(sequence)):
+        start = count_words(pulse.counts_at(layout.starts_s[index]))
         lasts = Phrase("{length} from {moment}", length=lasts, moment=start)
     elif layout:
         lasts = Phrase(

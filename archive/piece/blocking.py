@@ -11,6 +11,7 @@ from archive.engine.operations.arrange.clock import Clock
 from archive.engine.staging import routes
 from archive.engine.staging.formations import assigned, bearing, marks_of, turned
 from archive.piece.layout import Reached
+from archive.piece.pulse import tempos_of
 from archive.piece.sections import Formation, Section, Step
 from archive.piece.sequence import Sequence
 
@@ -47,14 +48,17 @@ def starting_marks(sequence: Sequence) -> Array:
 
 def blocking_of(sequence: Sequence, reached: Reached | None = None) -> list[Blocking]:
     """Plan each section in turn. Without `reached`, steps are taken to end where they start."""
-    found, marks = [], starting_marks(sequence)
+    found, marks, tempos = [], starting_marks(sequence), tempos_of(sequence)
     for index, section in enumerate(sequence.sections):
         formation = section.formation or Formation()
         taking = sequence.members(formation.who) if section.formation else ()
         places = tuple(map(sequence.cast.index, taking))
         own = tuple(formation.routes.get(name, formation.via) for name in taking)
         counts = _counts(sequence, section)
-        key = tuple(map(tuple, marks)), tuple(map(tuple, _shares(sequence, section, counts)))
+        key = (
+            tuple(map(tuple, marks)),
+            tuple(map(tuple, _shares(sequence, section, tempos[index], counts))),
+        )
         ways = _routes(*key, places, own, formation.model_dump_json())
         found.append(Blocking(ways, counts))
         marks = np.column_stack([ways[:, -1, :2], (ways[:, -1, 2] + np.pi) % (2 * np.pi) - np.pi])
@@ -77,7 +81,7 @@ def _counts(sequence: Sequence, section: Section) -> Array:
     return counts
 
 
-def _shares(sequence: Sequence, section: Section, counts: Array) -> Array:
+def _shares(sequence: Sequence, section: Section, tempo: float | None, counts: Array) -> Array:
     """Return the shares of a section before each dancer sets off, and for which they travel."""
     if not section.counts:
         return np.tile([0.0, 1.0], (len(counts), 1))
@@ -85,7 +89,7 @@ def _shares(sequence: Sequence, section: Section, counts: Array) -> Array:
     for name, part in sequence.parts_in(section).items():
         if section.formation and len(part.steps) > 1:  # it is the last step that travels
             place = sequence.cast.index(name)
-            *_, (after, lasts) = counts_on_marks(part.steps, counts[place, 1], sequence.tempo)
+            *_, (after, lasts) = counts_on_marks(part.steps, counts[place, 1], tempo)
             travel[place] = counts[place, 0] + after, max(lasts, 0)
     return np.asarray(travel / section.counts)
 

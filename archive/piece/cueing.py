@@ -7,10 +7,12 @@ from typing import Any
 
 from archive.engine.kinematics.vectors import Array
 from archive.engine.operations.arrange.records import DancerCues
+from archive.engine.staging.travel import effort_m
 from archive.errors import ArchiveError
 from archive.messages import Message, Phrase, Term
 from archive.piece.blocking import Blocking, blocking_of, counts_on_marks
 from archive.piece.layout import Reached
+from archive.piece.pulse import beats_in, tempos_of
 from archive.piece.sections import Part, Section, Step
 from archive.piece.sequence import Sequence
 
@@ -41,7 +43,7 @@ def is_on_marks(plan: Sequence, section: Section, dancer: str) -> bool:
     part = plan.parts_in(section).get(dancer)
     if part is None or (section.counts and part.ref):
         return True
-    return section.formation is not None and dancer in plan.members(section.formation.who)
+    return plan.formation_of(section, dancer) is not None
 
 
 def sections_to_measure(plan: Sequence) -> list[int]:
@@ -57,10 +59,18 @@ def sections_to_measure(plan: Sequence) -> list[int]:
 
 def cues_of(plan: Sequence, reached: Reached | None = None) -> list[Cues]:
     tracks = {name: _Track() for name in plan.cast}
-    counted_from, passed = 0, 0.0
+    tempos, counted_from, passed = tempos_of(plan), 0, 0.0
     for index, blocking in enumerate(blocking_of(plan, reached)):
         section = plan.sections[index]
         parts = plan.parts_in(section)
+        if index and (tempos[index] != tempos[index - 1] or plan.beats):
+            counted_from, passed = index, 0.0
+        own: dict[str, Any] = {
+            "section": index,
+            "counted_from": counted_from,
+            "beats_s": beats_in(plan, index),
+        }
+        own["tempo"] = None if tempos[index] == plan.tempo else tempos[index]
         for place, (name, track) in enumerate(tracks.items()):
             try:
                 if name not in parts:
@@ -78,9 +88,7 @@ def cues_of(plan: Sequence, reached: Reached | None = None) -> list[Cues]:
                 continue
             for number, step in enumerate(steps, 1):
                 place_in_part = {"number": number} if len(steps) > 1 else {}
-                track.steps.append(
-                    {"section": index, "counted_from": counted_from} | place_in_part | step
-                )
+                track.steps.append(own | place_in_part | step)
         if section.counts:
             passed += section.counts
         else:
@@ -108,7 +116,7 @@ def _on_marks(
     if part.ref:
         steps[0] |= {"on": passed + 1, "counts": section.counts, "wait": wait, "dances": dances}
     else:
-        spans = counts_on_marks(part.steps, dances, plan.tempo)
+        spans = counts_on_marks(part.steps, dances, tempos_of(plan)[index])
         _check_counts(spans, dances)
         for step, (after, counts) in zip(steps, spans, strict=True):
             step |= {"on": passed + wait + after + 1, "counts": counts}
@@ -145,10 +153,10 @@ def _check_counts(spans: list[tuple[float, float]], counts: float) -> None:
 
 
 def _farthest(plan: Sequence, section: Section, step: Step, blocking: Blocking) -> float:
-    """Return the longest way of all who travel with this step, up to the next half metre."""
+    """Return the hardest way of all who travel with this step, up to the next half metre."""
     parts = plan.parts_in(section)
     alike = [name in parts and parts[name].as_steps[-1].ref == step.ref for name in plan.cast]
-    return math.ceil(2 * float(blocking.metres[alike].max())) / 2
+    return math.ceil(2 * max(map(effort_m, blocking.routes[alike]))) / 2
 
 
 def _as_a_run(
@@ -159,7 +167,7 @@ def _as_a_run(
     steps = [step.model_dump() for step in part.as_steps]
     last = track.steps[-1] if track.steps else {}
     follows_a_run = last.get("section") == index - 1 and not plan.sections[index - 1].counts
-    has_its_own_start = section.counts or wait or part.delay or part.path
+    has_its_own_start = section.counts or section.tempo or wait or part.delay or part.path
     if part.goes_on and follows_a_run and not has_its_own_start:
         return [step | {"counted_from": last["counted_from"]} for step in steps]
     steps[0]["outset"] = {"after": passed + wait, "delay": part.delay, "path": part.path}

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from itertools import accumulate
 from typing import Any, Self
 
+from archive.piece.pulse import Pulse, followed, tempos_of
 from archive.piece.sequence import Sequence
 
 Reached = Mapping[int, tuple[tuple[float, float, float], ...]]
@@ -27,9 +28,11 @@ class Layout:
         """
         known = earlier if earlier and len(earlier.starts_s) == len(sequence.sections) + 1 else None
         lengths = []
-        for index, section in enumerate(sequence.sections):
-            if section.counts and sequence.tempo:
-                lengths.append(section.counts * 60 / sequence.tempo)
+        for index, (section, tempo) in enumerate(
+            zip(sequence.sections, tempos_of(sequence), strict=True)
+        ):
+            if section.counts and tempo:
+                lengths.append(section.counts * 60 / tempo)
             elif known:
                 lengths.append(known.starts_s[index + 1] - known.starts_s[index])
             else:
@@ -51,6 +54,16 @@ class Layout:
         """Return the section that is being danced. After the end, that is the last."""
         return min(bisect_right(self.starts_s, seconds + 1e-6), len(self.starts_s) - 1) - 1
 
-    def counts_before(self, index: int, tempo: float) -> float:
-        """Return how many counts have passed when a section starts."""
-        return round(self.starts_s[index] * tempo / 60, 6)
+    def pulse(self, sequence: Sequence) -> Pulse | None:
+        """Return when the counts fall, if the piece has a tempo."""
+        if not sequence.tempo:
+            return None
+        if sequence.beats:
+            return followed(sequence)
+        seconds, counts, tempo = [0.0], [0.0], sequence.tempo
+        for start, own in zip(self.starts_s, tempos_of(sequence), strict=False):
+            if own and own != tempo and start > seconds[-1]:
+                counts.append(round(counts[-1] + (start - seconds[-1]) * tempo / 60, 6))
+                seconds.append(start)
+            tempo = own or tempo
+        return Pulse(tuple(seconds), tuple(counts), tempo)

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from archive.engine.operations.options.spellings import Number, Point, Points
-from archive.engine.operations.options.steps import Beats, Counts, Manner, StepOptions
+from archive.engine.operations.options.steps import Beats, Counts, Manner, StepOptions, Tempo
 from archive.engine.records import AnyCase, Record, Text, number_in
 from archive.messages import Phrase
 
@@ -86,6 +86,8 @@ class Part(Manner):
     """A second version, which gives the arms."""
     canon: Annotated[float, Field(ge=0, le=1000)] = 0
     """Counts from each dancer to the next."""
+    note: Text = ""
+    """In your own words, for the cue sheets."""
     steps: Steps = ()
     delay: Beats | None = None
     """How long they wait before their first step, as 1.5s or 4c."""
@@ -236,6 +238,10 @@ class Section(Record):
     """What the section is called."""
     counts: Annotated[Counts | None, BeforeValidator(_counts)] = 8
     """How many counts it lasts, or "own" for as long as its parts take."""
+    tempo: Tempo | None = None
+    """Counts a minute from here on, if that changes."""
+    note: Text = ""
+    """In your own words, for the cue sheets."""
     parts: Annotated[tuple[Part, ...], BeforeValidator(_listed)] = Field((), max_length=MOST_PARTS)
     """A later part takes its dancers from an earlier one. Who has none rests."""
     formation: Formation | None = None

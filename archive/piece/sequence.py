@@ -17,7 +17,7 @@ from archive.piece import short_form
 from archive.piece.dancer import Dancer
 from archive.piece.sections import MOST_STEPS, SPACING_M, Formation, Names, Part, Section
 
-MOST_DANCERS, MOST_SECTIONS = 100, 200
+MOST_DANCERS, MOST_SECTIONS, MOST_BEATS = 100, 200, 30_000
 Side = Annotated[float, Field(ge=1, le=1000)]
 Size = Annotated[
     tuple[Side, Side],
@@ -50,6 +50,10 @@ class SequenceFields(Fields):
     """The attachment that it is danced to."""
     music_from: Annotated[float, Field(ge=0, le=100_000)] = 0
     """The second of the music on which count 1 falls."""
+    music_tempo: Tempo | None = None
+    """The music's own counts a minute. At any other tempo it is stretched to fit, at its pitch."""
+    beats: Annotated[tuple[float, ...], Field(max_length=MOST_BEATS)] = ()
+    """To follow music that changes its pace: the seconds of each count, from count 1 at 0."""
     stage: Size = (10, 8)
     """The stage's width and depth in metres, as 10,8."""
     body: Text | None = None
@@ -72,6 +76,7 @@ class SequenceFields(Fields):
                 said = Phrase("Section {number}: {error}", number=number, error=error)
                 raise ValueError(said) from None
         self._check_steps()
+        self._check_beats()
         vars(self)["dancers"] = short_form.shown(self.dancers, self.groups, sections)
         return self
 
@@ -99,7 +104,23 @@ class SequenceFields(Fields):
         if max(steps.values(), default=0) > MOST_STEPS:
             raise ValueError(Phrase("A dancer may have {most:,} steps at most", most=MOST_STEPS))
 
+    def _check_beats(self) -> None:
+        if not self.beats:
+            return
+        gaps = [later - earlier for earlier, later in itertools.pairwise(self.beats)]
+        if self.beats[0] or not gaps or not all(0.15 <= gap <= 6 for gap in gaps):
+            raise ValueError(Phrase("The beats start at 0, and each is 0.15 to 6 s after the last"))
+        if not self.tempo or any(s.tempo or not s.counts for s in self.sections):
+            raise ValueError(
+                Phrase(
+                    "To follow the music's beats, the sequence needs a tempo, and each section "
+                    "needs counts and no tempo of its own"
+                )
+            )
+
     def _check(self, section: Section) -> None:
+        if section.tempo and not self.tempo:
+            raise ValueError(Phrase("it changes the tempo, so the sequence needs one"))
         if section.counts and not self.tempo:
             raise ValueError(Phrase("it has counts, so the sequence needs a tempo"))
         for part in section.parts:
@@ -171,6 +192,11 @@ class SequenceFields(Fields):
     def parts_in(self, section: Section) -> dict[str, Part]:
         """Return the part of each dancer who does not rest."""
         return {name: part for name, part in self.parts_of(section).items() if part.dances}
+
+    def formation_of(self, section: Section, dancer: str) -> Formation | None:
+        """Return the formation that a dancer takes in a section, if any."""
+        formation = section.formation
+        return formation if formation and dancer in self.members(formation.who) else None
 
     @property
     def is_one_list(self) -> bool:

@@ -55,7 +55,9 @@ def _stated(record: Record) -> dict[str, Any]:
 
 def _section(section: Section, sequence: Sequence) -> dict[str, Any]:
     """Return a section's keys. TOML has no null, so counts of None may need a word."""
-    fields: dict[str, Any] = {"name": section.name} if section.name else {}
+    fields: dict[str, Any] = section.model_dump(
+        include={"name", "tempo", "note"}, exclude_defaults=True
+    )
     has_steps = any(part.ref is None for part in section.parts)
     if section.counts or (sequence.tempo and not has_steps):
         fields["counts"] = section.counts or OWN_LENGTH

@@ -76,7 +76,7 @@ def says_all(dancers: Sequence[Dancer], sections: Sequence[Section]) -> bool:
     """Whether the sections are just what the dancers' own steps stand for, in any order."""
     if not sections:
         return True
-    if not fits(sections) or sections[0].name:
+    if not fits(sections) or sections[0].name or sections[0].note or sections[0].tempo:
         return False
     own = {part for section in _section_for(dancers) for part in section.parts}
     return set(sections[0].parts) == own
@@ -117,5 +117,5 @@ def _with_own_parts(
         elif part:
             kept[part].append(dancer.name)
     parts = [part.model_copy(update={"who": tuple(who)}) for part, who in kept.items() if who]
-    name = sections[0].name if sections else ""
-    return (Section(name=name, counts=None, parts=(*parts, *added)),) if parts or added else ()
+    section = sections[0] if sections else Section(counts=None)
+    return (section.model_copy(update={"parts": (*parts, *added)}),) if parts or added else ()

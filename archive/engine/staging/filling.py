@@ -1,7 +1,8 @@
 """Chooses how a movement fills its counts, from the movement alone, and so alike for everyone."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -11,15 +12,19 @@ from archive.engine.edits.seams.transition import transition
 from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.vectors import Array
 from archive.engine.memo import remembered
-from archive.engine.staging.footprints import steps_of
+from archive.engine.staging.beat import BRISKEST, Grid, Stepping, accent_keys, rhythms_for, stepping
+from archive.engine.staging.gait import Gait, gait_of
 from archive.engine.staging.resting import STILL_M_S, liveliness, unrest
-from archive.engine.staging.travel import steps_for
+from archive.engine.staging.travel import TooFarError, steps_for
 from archive.errors import ArchiveError
 
 SLOWEST, FASTEST = 0.8, 1.25  # a modest change of speed
 LEAD_S = 0.3  # of a capture's standing about, this much is kept at each end
 LOOPS = np.radians(25)  # poses further apart make no loop
 SHORT_REST_S = 1.5
+MOSTLY = 0.75  # of a movement's length; if its steps take that much, it is all steps
+EASY_STRIDE, LONG_STRIDE = 0.6, 0.8  # of the leg's length, on average
+UNHURRIED = 1.4  # times a step's own speed
 OFF_SPEED = 4.0  # against the unrest of a frame to stop at, for each factor of e
 
 
@@ -34,21 +39,127 @@ class Fit:
     enter: int
     leave: int
     speed: float
+    keys: tuple[tuple[float, float], ...] = ()
+    """As `Pace.keys`, and so are the swings."""
+    swings: tuple[tuple[int, int, int], ...] = ()
+    late: int = 0
+    """The frames of its time that pass before it starts."""
+    step_counts: float | None = None
 
 
-def fit(
-    motion: Motion, frames: int, how: str | None, metres: float | None, keep: tuple[bool, bool]
-) -> Fit:
-    """`metres` is the longest way that it must travel, if it must. `keep` says whether the user
-    chose its start, and its end."""
-    first, last = _danced(motion, metres is not None, keep)
+@dataclass(frozen=True)
+class Asked:
+    """What a part asks of its movement."""
+
+    grid: Grid
+    how: str | None
+    """Its `fill`."""
+    keeps: tuple[bool, bool]
+    """Whether the user chose its start, and its end."""
+    step_counts: float | None = None
+    first_side: int | None = None
+    metres: float | None = None
+    """The longest way that it must travel, if it must, as `travel.effort_m` measures that."""
+
+
+def fit(motion: Motion, asked: Asked) -> Fit:
+    """Step on the counts if it travels or steps steadily, and else draw its accents to them."""
+    if asked.metres is not None:
+        return _stepping(motion, journey(motion, asked))
+    gait, is_asked = gait_of(motion), asked.step_counts or asked.first_side is not None
+    if is_asked and not gait:
+        raise ArchiveError(
+            "movement-has-no-steps",
+            "This movement does not step with both feet, so it has no footfalls to count.",
+        )
+    if gait and (is_asked or _is_all_steps(gait, motion, asked)):
+        counts = asked.step_counts or rhythms_for(gait, motion, asked.grid)[0]
+        if found := _at(gait, motion, asked, counts):
+            return _stepping(motion, found)
+    even = _evenly(motion, asked.grid.frames, asked.how, asked.keeps)
+    if asked.how == "speed" or even.leave == even.enter:
+        return even
+    own = _cut(motion, even.first, even.last)
+    own = repeated(own, even.loop, even.times).motion if even.loop else own
+    ticks = round((even.leave - even.enter) / even.speed)
+    return replace(even, keys=accent_keys(own, even.enter, even.leave, asked.grid, ticks))
+
+
+def _is_all_steps(gait: Gait, motion: Motion, asked: Asked) -> bool:
+    """Whether a movement is a steady step and little else, which may be cut or looped anywhere."""
+    first, last = _danced(motion, asked.keeps)
+    stepping_for = gait.footfalls[-1].stop - gait.footfalls[0].lift + gait.gap
+    is_free = asked.how in (None, "repeat") and not all(asked.keeps)
+    return is_free and gait.is_steady and stepping_for > MOSTLY * (last - first)
+
+
+def _at(gait: Gait, motion: Motion, asked: Asked, counts: float) -> Stepping | None:
+    return stepping(gait, motion, asked.grid, counts, bool(asked.step_counts), asked.first_side)
+
+
+def journey(motion: Motion, asked: Asked) -> Stepping:
+    """Choose a journey's rhythm: the movement's own, or a brisker one if the way is long."""
+    if not (gait := gait_of(motion)):
+        raise ArchiveError(
+            "movement-cannot-travel",
+            "This movement does not step with both feet, so it cannot travel. Give it as the "
+            "arms of one that does.",
+        )
+    if asked.step_counts:
+        tries = [_at(gait, motion, asked, asked.step_counts)]
+    else:
+        rhythms = rhythms_for(gait, motion, asked.grid)
+        # An uneven step keeps its rhythm, unless only even footfalls are enough for the way.
+        tries = [
+            stepping(gait, motion, asked.grid, counts, is_even, asked.first_side)
+            for counts in rhythms
+            for is_even in (False, True)
+        ]
+    if not (possible := [each for each in tries if each]):
+        raise TooFarError()
+    possible = [possible[0], *(each for each in possible if each.briskness <= BRISKEST)]
+    # Easy strides are best, but long ones are better than a step that is hurried.
+    for stride, briskest in ((EASY_STRIDE, UNHURRIED), (LONG_STRIDE, BRISKEST)):
+        wanted = steps_for(asked.metres or 0, motion, stride)
+        for each in possible:
+            if _strides(each) >= wanted and (each is possible[0] or each.briskness <= briskest):
+                return each
+    return max(possible, key=_strides)
+
+
+def _strides(found: Stepping) -> int:
+    """Count the footfalls that gain ground. A second one of the same foot does not."""
+    return 1 + sum(a[0] != b[0] for a, b in pairwise(found.swings))
+
+
+def _stepping(motion: Motion, found: Stepping) -> Fit:
+    gait = gait_of(motion)
+    loop, times = gait.loop if gait and found.loops else None, 1
+    if loop:  # the frames after the last seam are not those of the loop, and must not be danced
+        times += max(math.ceil((found.leave - loop.leave) / (loop.leave - loop.enter)), 1)
+    speed = (found.leave - found.enter) / found.ticks
+    window = found.enter, found.leave, speed
+    return Fit(
+        0,
+        len(motion) - 1,
+        times,
+        loop,
+        *window,
+        found.keys,
+        found.swings,
+        found.late,
+        found.step_counts,
+    )
+
+
+def _evenly(motion: Motion, frames: int, how: str | None, keep: tuple[bool, bool]) -> Fit:
+    """Fill some frames at one speed: by a modest change of it, by a cut, by a rest or by a loop."""
+    first, last = _danced(motion, keep)
     own, size = _cut(motion, first, last), last - first
-    if metres is not None:
-        return _journey(own, frames, metres, first)
     if how == "speed" or SLOWEST <= size / frames <= FASTEST or (size > frames and all(keep)):
         return Fit(first, last, 1, None, 0, size, size / frames)
     if size > frames:
-        kept = _stop(unrest(own)[:: -1 if keep[1] else 1], 0, frames, SLOWEST)
+        kept = _stop(unrest(own)[:: -1 if keep[1] else 1], frames)
         return Fit(
             first, last, 1, None, (size - kept) * keep[1], size if keep[1] else kept, kept / frames
         )
@@ -61,51 +172,21 @@ def fit(
     if SLOWEST <= (whole := size + (times - 1) * cycle) / frames <= FASTEST:
         return Fit(first, last, times, loop, 0, whole, whole / frames)
     times = 1 + math.ceil((frames - size) / cycle)
-    leave = _stop(unrest(repeated(own, loop, times).motion), 0, frames, SLOWEST)
+    leave = _stop(unrest(repeated(own, loop, times).motion), frames)
     return Fit(first, last, times, loop, 0, leave, leave / frames)
-
-
-def _journey(own: Motion, frames: int, metres: float, first: int) -> Fit:
-    """It steps throughout, from both feet to both feet, and more briskly for a long way."""
-    size, steps = len(own) - 1, [step for foot in steps_of(own) for step in foot]
-    starts = np.sort([step.start for step in steps])
-    # A long capture is entered where its steps come thickest.
-    within = [
-        ((starts >= at) & (starts < at + frames)).sum() * (at + frames < size) for at in starts
-    ]
-    near = max(int(starts[np.argmax(within)]) - own.frames_in(LEAD_S), 0)
-    enter = near + int(unrest(own)[near : near + own.frames_in(0.7) + 1].round(2).argmin())
-    footfalls = max(within) or len(steps) * frames / size
-    slowest = float(np.clip(steps_for(metres, own) / max(footfalls, 1), SLOWEST, FASTEST))
-    fastest, times, loop = max(FASTEST, slowest + own.frames_in(0.7) / frames), 1, None
-    if size - enter < frames * max(slowest, 1) and (loop := _loop(own, "repeat")):
-        times = 1 + math.ceil((frames * fastest + enter - size) / (loop.leave - loop.enter))
-        own = repeated(own, loop, times).motion
-    leave = _stop(unrest(own), enter, frames, slowest, fastest)
-    return Fit(first, first + size, times, loop, enter, leave, (leave - enter) / frames)
 
 
 @remembered
 def _cut(motion: Motion, first: int, last: int) -> Motion:
-    """The same one each time, so that its loop is remembered too."""
+    """Cut a motion, and give the same one each time, so that its loop is remembered too."""
     return motion[first : last + 1]
 
 
-def _danced(motion: Motion, travels: bool, keep: tuple[bool, bool]) -> tuple[int, int]:
-    """Without the standing about at a capture's ends. To travel, only its steps count."""
-    if travels:
-        steps = [step for foot in steps_of(motion) for step in foot]
-        if not all(steps_of(motion)):
-            raise ArchiveError(
-                "movement-cannot-travel",
-                "This movement does not step with both feet, so it cannot travel. Give it as the "
-                "arms of one that does.",
-            )
-        ends = min(step.start for step in steps), max(step.stop for step in steps)
-    else:
-        speed = liveliness(motion)
-        lively = np.flatnonzero(speed >= min(STILL_M_S, float(np.percentile(speed, 90)) / 3))
-        ends = int(lively[0]), int(lively[-1])
+def _danced(motion: Motion, keep: tuple[bool, bool]) -> tuple[int, int]:
+    """Return the first and last frame, without the standing about at a capture's ends."""
+    speed = liveliness(motion)
+    lively = np.flatnonzero(speed >= min(STILL_M_S, float(np.percentile(speed, 90)) / 3))
+    ends = int(lively[0]), int(lively[-1])
     lead = motion.frames_in(LEAD_S)
     first, last = max(ends[0] - lead, 0), min(ends[1] + lead, len(motion) - 1)
     return 0 if keep[0] else first, len(motion) - 1 if keep[1] else last
@@ -123,11 +204,11 @@ def _loop(motion: Motion, how: str | None) -> Seam | None:
     )
 
 
-def _stop(unrests: Array, enter: int, frames: int, slowest: float, fastest: float = FASTEST) -> int:
-    """The most restful frame that a modest change of speed reaches in so many frames."""
-    ends = np.arange(enter + math.ceil(slowest * frames), enter + int(fastest * frames) + 1)
+def _stop(unrests: Array, frames: int) -> int:
+    """Find the most restful frame that a modest change of speed reaches in so many frames."""
+    ends = np.arange(math.ceil(SLOWEST * frames), int(FASTEST * frames) + 1)
     ends = ends[ends < len(unrests)]
     if not len(ends):
         return len(unrests) - 1
-    cost = unrests[ends] + OFF_SPEED * np.abs(np.log((ends - enter) / frames))
+    cost = unrests[ends] + OFF_SPEED * np.abs(np.log(ends / frames))
     return int(ends[cost.round(3).argmin()])

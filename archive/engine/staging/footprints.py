@@ -1,5 +1,6 @@
 """Where a step puts its feet down, and when."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from archive.engine.kinematics.ground.contacts import find_contacts
 from archive.engine.kinematics.ground.surface import FEET
 from archive.engine.kinematics.motion import Motion
-from archive.engine.kinematics.signals import debounce, rate, spans
+from archive.engine.kinematics.signals import blur, debounce, rate, spans
 from archive.engine.kinematics.vectors import (
     FLAT,
     TINY,
@@ -16,8 +17,12 @@ from archive.engine.kinematics.vectors import (
 )
 
 SHORTEST_STEP_S = 0.15
+GLIDING_M_S = 0.2  # a foot whose every point goes faster takes a step, though it never lifts
 STEP_M, LIFTED_M = 0.05, 0.025  # a foot that moves or lifts by less has only shifted
 CLEAR_M = 0.11  # between the ankles, for the legs to pass each other
+
+Swings = Sequence[Sequence[slice]]
+"""For each foot, the frames in which it is on its way."""
 
 
 @dataclass
@@ -33,11 +38,13 @@ class Footprint:
 
 
 def steps_of(motion: Motion) -> list[list[slice]]:
-    """For each foot, the frames in which it is on its way."""
-    contacts, found = find_contacts(motion), []
+    """Find, for each foot, the frames in which it is on its way."""
+    contacts, dt, found = find_contacts(motion), motion.frame_time, []
     moving = length(rate(motion.position("pelvis"), 1)) > TINY
     for foot in FEET:
-        away = ~contacts.standing_on(foot) & moving
+        points = contacts.points[:, contacts.surface.of(foot)] * FLAT
+        glides = blur(length(rate(points, dt)).min(1), dt, 0.02) > GLIDING_M_S
+        away = (~contacts.standing_on(foot) | glides) & moving
         away[:2] = away[-2:] = False
         at, lift = motion.position(foot) * FLAT, contacts.clearance(foot)
         found.append(
@@ -50,9 +57,10 @@ def steps_of(motion: Motion) -> list[list[slice]]:
     return found
 
 
-def footprints_of(motion: Motion) -> list[list[Footprint]]:
+def footprints_of(motion: Motion, swings: Swings | None = None) -> list[list[Footprint]]:
+    """Return each foot's stances: between its steps, or between `swings` that are known."""
     found = []
-    for foot, steps in zip(FEET, steps_of(motion), strict=True):
+    for foot, steps in zip(FEET, swings or steps_of(motion), strict=True):
         edges = [0, *(edge for step in steps for edge in (step.start, step.stop)), len(motion)]
         stances = [slice(*pair) for pair in zip(edges[::2], edges[1::2], strict=True)]
         seen = [0, *((s.start + s.stop) // 2 for s in stances[1:-1]), len(motion) - 1]

@@ -1,5 +1,6 @@
 """Takes a step along a route. Its rhythm and carriage stay, and its footprints are laid anew."""
 
+from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -18,7 +19,7 @@ from archive.engine.kinematics.vectors import (
     unit,
     wrapped,
 )
-from archive.engine.staging.footprints import CLEAR_M, STEP_M, Footprint, footprints_of
+from archive.engine.staging.footprints import CLEAR_M, STEP_M, Footprint, Swings, footprints_of
 from archive.engine.staging.resting import Stance
 from archive.engine.staging.walking import walked_over
 from archive.errors import ArchiveError
@@ -27,29 +28,55 @@ FULL_STEP_S = 0.3  # a quicker one gains less ground
 OWN_PATH_HZ = 0.35  # slower movement of the pelvis is the step's travel, and faster its sway
 OWN_PATH_SHARE = 0.33  # of the rate of footfalls; a quick step sways at half that rate
 LONGEST_STRIDE, WIDEST_STRIDE = 0.9, 0.7  # of the leg's length
-EASY_STRIDE = 0.6  # on average, as a journey starts and ends with short ones
+USUAL_LEG_M = 0.8
 WIDEST_TURN = np.radians(80)  # from one footprint to the next
 PASSES_M, PASSES_ASIDE_M = 0.12, 0.03  # how far a foot may cross the other's line
 TWIST = np.radians(12)  # feet that are turned further against each other do not cross
 
 
 class TooFarError(ArchiveError):
-    def __init__(self, times: float) -> None:
-        super().__init__(
-            "mark-too-far",
-            "The mark is too far for this step: it needs {times:.2g} times as long.",
-            times=times,
-        )
-        self.times = times
+    def __init__(self) -> None:
+        super().__init__("way-too-far", "The way is too far for this step.")
 
 
-def steps_for(metres: float, motion: Motion) -> float:
-    """About how many footfalls a journey needs, if its strides are to be easy ones."""
-    return 2 + metres / (EASY_STRIDE * motion.skeleton.leg_length) if metres else 0
+def steps_for(metres: float, motion: Motion, stride: float) -> float:
+    """Return about how many footfalls a journey needs, with strides of this share of a leg.
+
+    It starts with a short one, and the last only closes the feet.
+    """
+    return 1.5 + metres / (stride * motion.skeleton.leg_length) if metres else 0
+
+
+def effort_m(route: Array) -> float:
+    """Return the length of a straight walk that takes as many strides as this route does."""
+    way = np.insert(route, 1, 0, axis=1)
+    limits = np.array([WIDEST_STRIDE, LONGEST_STRIDE]) * USUAL_LEG_M
+    return float(_strain(way[:-1], way[1:], limits, aside=2).sum() * limits[1])
+
+
+def stride_limits(motion: Motion) -> Array:
+    """Return the widest and the longest stride that may be asked of a movement, in metres."""
+    leg, prints = motion.skeleton.leg_length, footprints_of(motion)
+    # A run's own stride is longer than any that is asked of another step.
+    own = max(float(length(np.diff([p.own for p in f], axis=0)).max(initial=0)) / 2 for f in prints)
+    return np.array([WIDEST_STRIDE * leg, max(LONGEST_STRIDE * leg, own)])
+
+
+def arrives(route: Array, steps: Sequence[tuple[int, float]], limits: Array) -> bool:
+    """Whether some steps can cover a route. Each is its foot, and its seconds in the air."""
+    try:
+        _places(_way(route), [side for side, _ in steps], _shares(steps), limits)
+    except TooFarError:
+        return False
+    return True
+
+
+def _way(route: Array) -> CubicSpline:
+    return CubicSpline(np.linspace(0, 1, len(route)), np.insert(route, 1, 0, axis=1))
 
 
 def on_the_spot(motion: Motion, enter: int, leave: int) -> Motion:
-    """The step comes back to the place and the facing that it starts from."""
+    """Bring a step back to the place and the facing that it starts from."""
     prints, at = footprints_of(motion), motion.position("pelvis") * FLAT
     drift, turn = at[leave] - at[enter], wrapped(motion.facing[leave] - motion.facing[enter])
     for foot in prints:
@@ -61,21 +88,30 @@ def on_the_spot(motion: Motion, enter: int, leave: int) -> Motion:
     return walked_over(motion, prints, None)
 
 
-def along(motion: Motion, route: Array, opening: Stance, closing: Stance) -> Motion:
-    """`route` is (samples, 3): x, z and facing. The step starts and ends on both feet."""
-    prints, dt, leg = footprints_of(motion), motion.frame_time, motion.skeleton.leg_length
-    way = CubicSpline(np.linspace(0, 1, len(route)), np.insert(route, 1, 0, axis=1))
+def along(
+    motion: Motion,
+    own_frames: Array,
+    swings: Swings,
+    limits: Array,
+    route: Array,
+    opening: Stance,
+    closing: Stance,
+) -> Motion:
+    """Take a step along a route (samples, 3) of x, z and facing, from both feet to both feet.
+
+    `own_frames` has, for each frame, that of the step before it was timed.
+    """
+    prints, dt, way = footprints_of(motion, swings), motion.frame_time, _way(route)
     step_s = (
         float(np.median(np.diff(np.sort([each.frames.start for f in prints for each in f])))) * dt
     )
     own_path_hz = max(OWN_PATH_HZ, OWN_PATH_SHARE / max(step_s, FULL_STEP_S))
     path = lowpass(motion.position("pelvis") * FLAT, dt, own_path_hz)
     facing = lowpass(motion.facing, dt, own_path_hz)
-    # A run's own stride is longer than any that is asked of another step.
-    own_stride = max(float(length(np.diff([p.own for p in f], axis=0)).max()) / 2 for f in prints)
-    limits = np.array([WIDEST_STRIDE * leg, max(LONGEST_STRIDE * leg, own_stride)])
-    falls = _phases(prints, dt)
-    for (_, each, _), here in zip(falls, _places(way, falls, limits), strict=True):
+    falls = _in_turn(prints, dt)
+    steps = [(side, seconds) for side, _, seconds in falls]
+    places = _places(way, [side for side, _ in steps], _shares(steps), limits)
+    for (_, each, _), here in zip(falls, places, strict=True):
         each.turn = float(here[3] - facing[each.seen])
         each.at = here[:3] + quat.rotate(quat.yaw(each.turn), each.own - path[each.seen])
     for end, stance in ((0, opening), (-1, closing)):
@@ -88,29 +124,26 @@ def along(motion: Motion, route: Array, opening: Stance, closing: Stance) -> Mot
                 here[3] + heading - quat.yaw_of(motion.attitude(foot)[end]) - each.turn
             )
     _uncross(prints, falls, motion.facing)
-    return walked_over(motion, prints, way([0, 1]))
+    return walked_over(motion, prints, way([0, 1]), own_frames)
 
 
-def _places(way: CubicSpline, falls: list[tuple[int, Footprint, float]], limits: Array) -> Array:
-    """(footfalls, 4) on the route. They keep to its timing as far as the strides allow."""
+def _strain(behind: Array, ahead: Array, limits: Array, aside: float = 1) -> Array:
+    """Return each stride as a share of what is possible, by its length or else by its turn."""
+    shares = _stride(behind, ahead)[..., ::2] / limits * [aside, 1]
+    turn = np.abs(ahead[..., 3] - behind[..., 3]) / WIDEST_TURN
+    return np.asarray(np.maximum(np.linalg.norm(shares, axis=-1), turn))
+
+
+def _places(way: CubicSpline, sides: Sequence[int], timely: Array, limits: Array) -> Array:
+    """Place the footfalls (count, 4) on the route, as near to their `timely` shares as can be."""
     fine = np.linspace(0, 1, 101)
-    on_route, sides, timely = (
-        way(fine),
-        [fall[0] for fall in falls],
-        np.array([f[2] for f in falls]),
-    )
-
-    def strain(behind: Array, ahead: Array, aside: float = 1) -> Array:
-        shares = _stride(behind, ahead)[..., ::2] / limits * [aside, 1]
-        turn = np.abs(ahead[..., 3] - behind[..., 3]) / WIDEST_TURN
-        return np.asarray(np.maximum(np.linalg.norm(shares, axis=-1), turn))
-
+    on_route = way(fine)
     # Only the leading foot gains ground sideways, so that way costs twice.
-    effort = np.append(0, np.cumsum(strain(on_route[:-1], on_route[1:], 2) + 1e-6))
-    due, least = np.interp(np.append(0, timely), fine, effort), np.inf
+    effort = np.append(0, np.cumsum(_strain(on_route[:-1], on_route[1:], limits, 2) + 1e-6))
+    due = np.interp(np.append(0, timely), fine, effort)
     for most in (np.inf, 0.95, 0.85, 0.7, 0.0):
         phases = np.interp(
-            _no_faster(due, max(most, effort[-1] / (len(falls) - 1)))[1:], effort, fine
+            _no_faster(due, max(most, effort[-1] / (len(sides) - 1)))[1:], effort, fine
         )
         last, places, worst = [way(0), way(0)], [], 0.0
         for rank, (side, phase) in enumerate(zip(sides, phases, strict=True)):
@@ -122,15 +155,14 @@ def _places(way: CubicSpline, falls: list[tuple[int, Footprint, float]], limits:
                 here[:3] -= left * (2 * side - 1) * max(over, 0)
             last[side] = here
             places.append(here)
-            worst = max(worst, float(strain(behind, here)))
+            worst = max(worst, float(_strain(behind, here, limits)))
         if worst <= 1:
             return np.array(places)
-        least = min(least, worst)
-    raise TooFarError(least)
+    raise TooFarError()
 
 
 def _no_faster(due: Array, most: float) -> Array:
-    """As near to `due` as steps of at most this size come. The last step only closes the feet."""
+    """Come as near to `due` as steps of this size can. The last step only closes the feet."""
     if np.diff(due).max() <= most:
         return due
     ramp = most * np.minimum(np.arange(len(due)), len(due) - 2)
@@ -140,14 +172,14 @@ def _no_faster(due: Array, most: float) -> Array:
 
 
 def _stride(behind: Array, ahead: Array) -> Array:
-    """From one place on a route to others, as the dancer between them sees it."""
+    """Return the way from places on a route to others, as the dancer between them sees it."""
     return quat.rotate(quat.yaw(-(behind[..., 3] + ahead[..., 3]) / 2), (ahead - behind)[..., :3])
 
 
 def _uncross(
     prints: list[list[Footprint]], falls: list[tuple[int, Footprint, float]], facing: Array
 ) -> None:
-    """A step that crosses the feet keeps doing so only where they stay one before the other."""
+    """Keep the feet from crossing, unless the step does so and they stay one before the other."""
     standing = [foot[0] for foot in prints]
     for rank, (side, each, _) in enumerate(falls):
         other, way, standing[side] = standing[1 - side], 1 - 2 * side, each
@@ -173,17 +205,22 @@ def _uncross(
         )
 
 
-def _phases(prints: list[list[Footprint]], dt: float) -> list[tuple[int, Footprint, float]]:
-    """Each footfall in turn, with its share of the route: one stride past the other foot."""
+def _in_turn(prints: list[list[Footprint]], dt: float) -> list[tuple[int, Footprint, float]]:
+    """Return each footfall in turn, with its foot and its seconds in the air."""
     falls = [
-        (each.frames.start, side, each, (each.frames.start - before.frames.stop) * dt)
+        (side, each, (each.frames.start - before.frames.stop) * dt)
         for side, foot in enumerate(prints)
         for before, each in pairwise(foot)
     ]
+    return sorted(falls, key=lambda fall: (fall[1].frames.start, fall[0]))
+
+
+def _shares(steps: Sequence[tuple[int, float]]) -> Array:
+    """Return each footfall's share of the route: one stride past the other foot."""
     strides, found = [0.0, 0.0], []
-    for _, side, each, seconds in sorted(falls, key=lambda fall: fall[:2]):
+    for side, seconds in steps:
         strides[side] = max(strides[side], strides[1 - side] + min(seconds / FULL_STEP_S, 1))
-        found.append((side, each, strides[side]))
+        found.append(strides[side])
     if not min(strides):
-        raise TooFarError(2)
-    return [(side, each, min(far / min(strides), 1)) for side, each, far in found]
+        raise TooFarError()
+    return np.asarray(np.minimum(np.array(found) / min(strides), 1))

@@ -40,8 +40,16 @@ ARRIVAL_S = 1.0
 BRUSH_M = 0.035  # legs that overlap by less only brush
 
 
-def walked_over(motion: Motion, prints: list[list[Footprint]], ends: Array | None) -> Motion:
-    """The body carried over the footprints. `ends` are where the pelvis starts and stops."""
+def walked_over(
+    motion: Motion,
+    prints: list[list[Footprint]],
+    ends: Array | None,
+    own_frames: Array | None = None,
+) -> Motion:
+    """Carry the body over the footprints. `ends` are where the pelvis starts and stops.
+
+    If the step was timed anew, `own_frames` has its frame before that for each frame now.
+    """
     contacts, dt, frames = find_contacts(motion), motion.frame_time, np.arange(len(motion))
     feet, turns, places, kept = dict[str, Pose](), [], [], dict[str, Array]()
     for side, foot, own in zip(SIDES, FEET, prints, strict=True):
@@ -61,6 +69,8 @@ def walked_over(motion: Motion, prints: list[list[Footprint]], ends: Array | Non
     constant = np.sqrt(motion.skeleton.leg_length / GRAVITY) / dt
     kernel = np.exp(-np.abs(np.arange(-int(5 * constant), int(5 * constant) + 1)) / constant)
     was, now = ndimage.convolve1d(support, kernel / kernel.sum(), axis=1, mode="nearest")
+    if own_frames is not None:  # its own sway is that of the speed at which it was danced
+        was = _filtered_in_own_time(support[0], own_frames, kernel / kernel.sum())
     turn, pelvis = blur(np.mean(turns, axis=0), dt, 0.15), motion.position("pelvis")
     at = now + quat.rotate(quat.yaw(turn), pelvis - was) - np.outer(contacts.floor.under(was), UP)
     if ends is not None:
@@ -83,6 +93,17 @@ def walked_over(motion: Motion, prints: list[list[Footprint]], ends: Array | Non
     )
     usual = depths(motion)
     return cleared(walked, np.full_like(usual, max(BRUSH_M, float(usual.max()))))
+
+
+def _filtered_in_own_time(places: Array, own_frames: Array, kernel: Array) -> Array:
+    """Filter places (frames, 3) as if each frame came at its own frame's time."""
+    # A standstill has no time of its own, and takes its time now.
+    steps = np.diff(own_frames)
+    times = np.append(0, np.cumsum(np.where(steps < TINY, 1, np.maximum(steps, 0.5))))
+    even = np.arange(times[-1] + 1)
+    spread = np.stack([np.interp(even, times, column) for column in places.T])
+    filtered = ndimage.convolve1d(spread, kernel, axis=1, mode="nearest")
+    return np.stack([np.interp(times, even, column) for column in filtered], 1)
 
 
 def _as_tall(

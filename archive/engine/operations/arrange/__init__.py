@@ -46,7 +46,7 @@ def resolve(inputs: Inputs, request: ArrangeRequest) -> ArrangeParameters:
     for dancer in cast:
         with _for_dancer(dancer.name):
             schedules.append(one_dancer.schedule_of(_motions(inputs, dancer.inputs), dancer.cues))
-    starts = section_starts(request.sections, schedules)
+    starts = section_starts(request.sections, request.tempos, schedules)
     until_s = last_counted_end(request.sections, starts)
     for dancer in cast:
         inputs.progress(len(outputs), 2 * len(cast))

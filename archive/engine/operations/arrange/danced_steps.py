@@ -14,18 +14,17 @@ from archive.engine.kinematics.ground.contacts import find_contacts
 from archive.engine.kinematics.ground.surface import FEET
 from archive.engine.kinematics.motion import Motion, Prop
 from archive.engine.kinematics.timeline import Stretch, composed, sample, stretches
-from archive.engine.kinematics.vectors import FLAT, UP, length, wrapped
+from archive.engine.kinematics.vectors import FLAT, UP, Array, length, wrapped
 from archive.engine.memo import remembered
 from archive.engine.operations.arrange.clock import POISE_S, crouches
 from archive.engine.operations.arrange.records import DancerCues, Shape
-from archive.engine.operations.arrange.shapes import Shaped, with_arms
+from archive.engine.operations.arrange.shapes import Shaped, unmirrored, with_arms
 from archive.engine.staging import resting, travel
 from archive.engine.staging.footprints import steps_of
 from archive.engine.staging.formations import turned
 from archive.engine.staging.lifting import CROUCH_S, crouched
-from archive.engine.staging.pacing import Pace, paced
+from archive.engine.staging.pacing import Pace, paced, without_hurried_jitter
 from archive.engine.staging.resting import Stance
-from archive.errors import ArchiveError
 
 DRIFT_M, DRIFT = 0.15, math.radians(20)  # a seam makes up for less than this
 UPRIGHT = 0.8  # of the leg's length; who kneels or sits has no steps to come back with
@@ -42,6 +41,8 @@ class DancedStep:
     enter: int
     leave: int
     """Its own time runs from `enter` to here. Frames beyond are for the seams."""
+    frames: Array | None = None
+    """For each of its frames, that of the step before it was timed."""
 
     def changed_to(self, motion: Motion) -> "DancedStep":
         return replace(
@@ -77,17 +78,10 @@ def dance_steps(
                 way = tuple(map(tuple, route.round(4).tolist()))
                 opening = _stance(danced_steps[i], standing.get(i - 1), at_its_end=True)
                 closing = _stance(danced_steps[i], standing.get(i + 1), at_its_end=False)
-                try:
-                    danced_steps[i] = _on_its_route(danced_steps[i], way, opening, closing)
-                except travel.TooFarError as error:
-                    counts = math.ceil((step.counts or 0) * error.times * 1.05)
-                    raise ArchiveError(
-                        "way-too-far",
-                        "The way is too far for this step in {counts:g} counts. It needs about "
-                        "{needed}.",
-                        counts=step.counts,
-                        needed=counts,
-                    ) from None
+                limits = _stride_limits(unmirrored(motions[i], shapes[i]))
+                danced_steps[i] = _on_its_route(
+                    danced_steps[i], timings[i], limits, way, opening, closing
+                )
             if step.prop:
                 prop = Prop(step.prop, step.prop_mass, step.prop_size / 2)
                 danced_steps[i] = _gripping(
@@ -101,11 +95,13 @@ def _timed(shaped: Shaped, timing: Pace, settles: tuple[bool, bool]) -> DancedSt
     own, time_map = shaped.motion, shaped.time_map
     frames, enter = paced(len(own), timing, own.frame_time)
     start, stop = enter + timing.wait, enter + timing.wait + timing.dance
-    danced = DancedStep(own, time_map, enter, stop + timing.hold)
+    danced = DancedStep(own, time_map, enter, stop + timing.hold, frames)
     if np.array_equal(frames, np.arange(len(own))):
         return danced
     danced = replace(
-        danced, motion=sample(own, frames), time_map=composed(stretches(0, 0, frames), [time_map])
+        danced,
+        motion=without_hurried_jitter(sample(own, frames), frames),
+        time_map=composed(stretches(0, 0, frames), [time_map]),
     )
     moment, unrest = own.frames_in(A_MOMENT_S), resting.unrest(own)
     if settles[0] and timing.wait > moment and unrest[timing.enter] > 1:
@@ -141,8 +137,31 @@ def _on_its_mark(shaped: Shaped, enter: int, leave: int) -> Shaped:
 
 
 @remembered
-def _on_its_route(danced: DancedStep, route: Route, opening: Stance, closing: Stance) -> DancedStep:
-    return danced.changed_to(travel.along(danced.motion, np.array(route), opening, closing))
+def _stride_limits(motion: Motion) -> tuple[float, ...]:
+    return tuple(travel.stride_limits(motion).tolist())
+
+
+@remembered
+def _on_its_route(
+    danced: DancedStep,
+    timing: Pace,
+    limits: tuple[float, ...],
+    route: Route,
+    opening: Stance,
+    closing: Stance,
+) -> DancedStep:
+    assert danced.frames is not None
+    first = danced.enter + timing.wait
+    frames = danced.frames[first : first + timing.dance + 1]
+    swings: list[list[slice]] = [[], []]
+    for side, lift, stop in timing.swings:
+        start, end = (first + int(tick) for tick in np.searchsorted(frames, [lift, stop - 1e-6]))
+        start = max(start, swings[side][-1].stop + 1 if swings[side] else 1)
+        swings[side].append(slice(start, min(max(end, start + 1), len(danced.motion) - 2)))
+    laid = travel.along(
+        danced.motion, danced.frames, swings, np.array(limits), np.array(route), opening, closing
+    )
+    return danced.changed_to(laid)
 
 
 def _stance(danced: DancedStep, neighbour: DancedStep | None, at_its_end: bool) -> Stance:

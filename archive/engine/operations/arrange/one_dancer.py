@@ -161,8 +161,9 @@ def _step_reports(parameters: DancerParameters, motion: Motion) -> list[dict[str
         held = stop - done if stop > done + ROUNDING else 0
         frames = {"from_s": start, "to_s": stop, "hold_s": held}
         times = {key: round(count * motion.frame_time, 3) for key, count in frames.items()}
-        rounds = parameters.shapes[index].times
-        reports.append(times | {"speed": round(pace.speed, 2), "rounds": rounds})
+        shape = parameters.shapes[index]
+        rhythm = {"step_counts": shape.step_counts} if shape.step_counts else {}
+        reports.append(times | {"speed": round(pace.speed, 2), "rounds": shape.times} | rhythm)
         first += pace.wait + pace.dance + pace.hold
     return reports
 

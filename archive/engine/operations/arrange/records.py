@@ -40,7 +40,7 @@ class ArrangedStep(StepOptions):
     """Its marks, at even shares of its time. One is a mark to stay on. With none, it goes on from
     where the last step ends."""
     farthest: float = 0
-    """The longest route of all who dance it together, in metres. It sets their one pace."""
+    """The hardest route of all who dance it together, as metres of a walk. It sets the rhythm."""
     wait: float = 0
     """Counts before it starts, within its own."""
     dances: Counts | None = None
@@ -49,6 +49,10 @@ class ArrangedStep(StepOptions):
     """The first step of a run has one."""
     until: float | None = None
     """The counts from `counted_from` by which it must end, as the last of a counted section."""
+    tempo: Tempo | None = None
+    """Where it is not the dancer's first one. It holds from `counted_from` on."""
+    beats_s: tuple[float, ...] = ()
+    """Where the music is followed: when each count falls, from the start of the step's section."""
     number: int | None = None
     """From 1, in its part's list of steps. Messages name it so."""
 
@@ -90,6 +94,9 @@ class DancerCues(Record):
         firsts = [index for index, step in enumerate(self.steps) if not step.goes_on]
         return [range(*ends) for ends in pairwise([*firsts, len(self.steps)])]
 
+    def tempo_of(self, index: int) -> float | None:
+        return self.steps[index].tempo or self.tempo
+
     def about_step(self, index: int, message: Message) -> Message:
         """Return a message with the section and the step that it is about."""
         step = self.steps[index]
@@ -121,6 +128,8 @@ class ArrangeRequest(Record):
     dancers: tuple[CastMember, ...] = Field(min_length=1)
     sections: tuple[Counts | None, ...] = (None,)
     """How many counts each lasts. One with none lasts until its last dancer has finished."""
+    tempos: tuple[Tempo | None, ...] = ()
+    """Each section's, unless all have the dancers' own."""
     reached: dict[int, tuple[Mark, ...]] = Field(default_factory=dict)
     """Where steps left the cast, by section. The later routes were planned from there."""
 
@@ -133,6 +142,8 @@ class Shape(Record):
     times: int = 1
     loop: SeamFrames | None = None
     arms_loop: SeamFrames | None = None
+    step_counts: float | None = None
+    """From one footfall to the next, if it steps on the counts."""
 
 
 class Placement(Record):

@@ -13,7 +13,7 @@ from archive.engine.operations.arrange.records import Shape
 from archive.engine.operations.options.steps import StepOptions
 from archive.engine.operations.options.values import Frames, SpanRequest, resolve_span
 from archive.engine.operations.timing.splice import SeamFrames
-from archive.engine.staging.filling import Fit, fit
+from archive.engine.staging.filling import Asked, Fit, fit
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,22 +39,22 @@ def asked_frames(motion: Motion, step: StepOptions) -> int:
 
 
 @remembered
-def filling(
-    motion: Motion,
-    shape: Shape,
-    frames: int,
-    how: str | None,
-    metres: float | None,
-    keep: tuple[bool, bool],
-) -> tuple[Shape, Fit]:
-    """Find the shape that fills so many frames, in place of any repeat that was asked for."""
-    # The unmirrored clip decides, so that two mirrored halves keep the same time.
-    found = fit(
-        shaped(motion, Shape(span=shape.span, mirror=False)).motion, frames, how, metres, keep
-    )
+def filling(motion: Motion, shape: Shape, asked: Asked) -> tuple[Shape, Fit]:
+    """Find the shape that fills a step's counts, in place of any repeat that was asked for."""
+    found = fit(unmirrored(motion, shape), asked)
     span = Frames(first=shape.span.first + found.first, last=shape.span.first + found.last)
     loop = found.loop and SeamFrames(**asdict(found.loop))
-    return Shape(span=span, mirror=shape.mirror, times=found.times, loop=loop), found
+    if shape.mirror:
+        swings = tuple((1 - side, lift, stop) for side, lift, stop in found.swings)
+        found = replace(found, swings=swings)
+    return Shape(
+        span=span, mirror=shape.mirror, times=found.times, loop=loop, step_counts=found.step_counts
+    ), found
+
+
+def unmirrored(motion: Motion, shape: Shape) -> Motion:
+    """Return the clip that decides a step's timing, so that two mirrored halves keep one time."""
+    return shaped(motion, Shape(span=shape.span, mirror=False)).motion
 
 
 @remembered

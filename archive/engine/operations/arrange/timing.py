@@ -55,8 +55,9 @@ def _count_one(step: ArrangedStep, clock: Clock) -> float:
 
 @remembered
 def scheduled(cut: CutSteps, cues: DancerCues) -> Schedule:
-    clock, slots = Clock(cues.tempo, cut.motions[0].frame_time), []
+    frame_time, slots = cut.motions[0].frame_time, []
     for run in cues.runs:
+        clock = Clock(cues.tempo_of(run.start), frame_time)
         count_one = _count_one(cues.steps[run.start], clock)
         now = count_one + clock.up_to(cues.steps[run.start].on)
         for index in run:
@@ -65,7 +66,7 @@ def scheduled(cut: CutSteps, cues: DancerCues) -> Schedule:
                 slot = _slot(cut, cues, index, clock, now, count_one, next_count)
             slots.append(slot)
             now += slot.whole + slot.hold
-    return Schedule(cues, clock.frame_time, tuple(slots))
+    return Schedule(cues, frame_time, tuple(slots))
 
 
 def _slot(
@@ -114,15 +115,20 @@ def _slot(
     return Slot(now, whole, hold, dance)
 
 
-def section_starts(sections: Sequence[float | None], cast: Sequence[Schedule]) -> tuple[float, ...]:
+def section_starts(
+    sections: Sequence[float | None], tempos: Sequence[float | None], cast: Sequence[Schedule]
+) -> tuple[float, ...]:
     """Return the second at which each section starts, and then that at which the last one ends."""
-    tempo, starts = cast[0].cues.tempo, [0.0]
+    starts, on_a_count_s = [0.0], 0.0
     timed = [
         (step, slot, own.frame_time)
         for own in cast
         for step, slot in zip(own.cues.steps, own.slots, strict=True)
     ]
     for index, counts in enumerate(sections):
+        tempo = tempos[index] if tempos else cast[0].cues.tempo
+        if tempos and index and tempo != tempos[index - 1]:
+            on_a_count_s = starts[-1]
         if counts:
             starts.append(starts[-1] + Clock(tempo, 1).lasts(counts))
             continue
@@ -135,7 +141,8 @@ def section_starts(sections: Sequence[float | None], cast: Sequence[Schedule]) -
         stops = [starts[step.counted_from] + slot.stop * dt for step, slot, dt in so_far]
         end = max([starts[-1], *stops])
         if tempo and index + 1 < len(sections):
-            end = max(math.ceil(end * tempo / 60 - LATE_COUNTS) * 60 / tempo, starts[-1])
+            passed = math.ceil((end - on_a_count_s) * tempo / 60 - LATE_COUNTS)
+            end = max(on_a_count_s + passed * 60 / tempo, starts[-1])
         starts.append(end)
     return tuple(starts)
 
@@ -148,7 +155,7 @@ def paces_of(
     The dancer holds each step until the next one starts, and the last one at least until `until_s`.
     """
     cues, dt = schedule.cues, schedule.frame_time
-    clock, spare = Clock(cues.tempo, dt), cut.motions[0].frames_in(SEAM_S)
+    spare = cut.motions[0].frames_in(SEAM_S)
     slots = [
         slot._replace(start=starts[step.counted_from] / dt + slot.start)
         for step, slot in zip(cues.steps, schedule.slots, strict=True)
@@ -161,7 +168,8 @@ def paces_of(
         first, last = edges[index : index + 2]
         is_first, is_last = index == 0, index + 1 == len(slots)
         pause = pauses_of(cues, index, cut.motions[index])[0]
-        wait = round(slot.start) - first + round(clock.lasts(step.wait)) + pause
+        wait = round(slot.start) - first + round(Clock(cues.tempo_of(index), dt).lasts(step.wait))
+        wait += pause + (window.fit.late if window.fit else 0)
         danced = min(round(slot.dance), last - first - wait)
         held = last - first - wait - danced
         starts_still = wait or (window.enter and is_first)
@@ -176,6 +184,8 @@ def paces_of(
             hold=held,
             before=(0 if is_first else spare) if starts_still else None,
             after=(0 if is_last else spare) if ends_still else None,
+            keys=tuple(key for key in window.fit.keys if key[0] < danced) if window.fit else (),
+            swings=window.fit.swings if window.fit and len(step.route) > 1 else (),
         )
         paces.append(pace)
         if step.route:
@@ -188,11 +198,13 @@ def paces_of(
     return tuple(paces), tuple(spans)
 
 
-def planned_seconds(sections: Sequence[float | None], schedules: Sequence[Schedule]) -> list[float]:
+def planned_seconds(
+    sections: Sequence[float | None], tempos: Sequence[float | None], schedules: Sequence[Schedule]
+) -> list[float]:
     """Return how long each dancer will dance."""
     if not schedules:
         return []
-    starts = section_starts(sections, schedules)
+    starts = section_starts(sections, tempos, schedules)
     stops = (
         starts[own.cues.steps[-1].counted_from] + own.slots[-1].stop * own.frame_time
         for own in schedules
@@ -207,8 +219,9 @@ def last_counted_end(sections: Sequence[float | None], starts: Sequence[float]) 
 
 def at_whole_length(clips: Sequence[Motion], cues: DancerCues) -> Schedule:
     """Time the steps with none of them made. Seams may yet cut short those with no counts."""
-    clock, slots = Clock(cues.tempo, clips[0].frame_time), list[Slot]()
+    frame_time, slots = clips[0].frame_time, list[Slot]()
     for run in cues.runs:
+        clock = Clock(cues.tempo_of(run.start), frame_time)
         count_one = now = _count_one(cues.steps[run.start], clock)
         for index in run:
             step = cues.steps[index]
@@ -218,4 +231,4 @@ def at_whole_length(clips: Sequence[Motion], cues: DancerCues) -> Schedule:
                 whole = clock.lasts(step.until) - start
             slots.append(Slot(start, whole, clock.lasts(step.hold), whole))
             now = slots[-1].stop
-    return Schedule(cues, clock.frame_time, tuple(slots))
+    return Schedule(cues, frame_time, tuple(slots))

@@ -1,23 +1,21 @@
 """Which frames of each step are danced, and the seams between the steps of a run."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
-from archive.engine import limits
 from archive.engine.edits.seams.choice import SeamOptions, find_seams
 from archive.engine.edits.seams.search import Seam
 from archive.engine.kinematics.motion import Motion
 from archive.engine.memo import remembered
-from archive.engine.operations.arrange.clock import Clock, crouches, pauses_of
+from archive.engine.operations.arrange.clock import crouches
+from archive.engine.operations.arrange.on_counts import asked_of, too_far, would_arrive
 from archive.engine.operations.arrange.records import DancerCues, Shape
 from archive.engine.operations.arrange.shapes import asked_shape, filling, shaped
 from archive.engine.operations.options.values import frame, seconds
+from archive.engine.staging.filling import Fit
 from archive.errors import ArchiveError
-
-SHORTEST_DANCE_S = 0.3
 
 
 class Window(NamedTuple):
@@ -27,6 +25,7 @@ class Window(NamedTuple):
     leave: int
     speed: float = 0
     """If it was chosen to fill the step's counts. Otherwise the timing sets it."""
+    fit: Fit | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +45,13 @@ def cut_steps(clips: tuple[Motion, ...], cues: DancerCues) -> CutSteps:
     for index, (clip, step) in enumerate(zip(clips, cues.steps, strict=True)):
         with cues.at_step(index):
             shape = asked_shape(clip, step)
-            if step.counts and (step.route or step.fill not in (None, "speed")):
+            on_counts = step.step_counts or step.first_foot
+            if on_counts and not step.counts:
+                raise ArchiveError(
+                    "counts-needed",
+                    "Its footfalls can be put on the counts only if it has `counts`.",
+                )
+            if step.counts and (step.route or on_counts or step.fill not in (None, "speed")):
                 shape, filled[index] = _filling_its_counts(clip, shape, cues, index)
             shapes.append(shape)
     motions = [shaped(clip, shape).motion for clip, shape in zip(clips, shapes, strict=True)]
@@ -86,19 +91,11 @@ def cut_steps(clips: tuple[Motion, ...], cues: DancerCues) -> CutSteps:
 def _filling_its_counts(
     clip: Motion, shape: Shape, cues: DancerCues, index: int
 ) -> tuple[Shape, Window]:
-    step, clock = cues.steps[index], Clock(cues.tempo, clip.frame_time)
-    frames = round(clock.lasts(step.dances or step.counts)) - sum(pauses_of(cues, index, clip))
-    limits.check_motion_size(frames, clip.skeleton.joint_count)
-    if frames < clip.frames_in(SHORTEST_DANCE_S):
-        raise ArchiveError(
-            "no-time-to-dance",
-            "Its counts leave no time to dance in. Give it {lacking} more.",
-            lacking=math.ceil((clip.frames_in(1) - frames) / clock.lasts(1)),
-        )
-    keep = bool(step.from_), bool(step.to)
-    metres = step.farthest if len(step.route) > 1 else None
-    shape, fit = filling(clip, shape, frames, step.fill, metres, keep)
-    return shape, Window(fit.enter, fit.leave, fit.speed)
+    step, asked = cues.steps[index], asked_of(clip, cues, index)
+    if len(step.route) > 1 and not would_arrive(clip, cues, index):
+        raise too_far(clip, cues, index)
+    shape, fit = filling(clip, shape, asked)
+    return shape, Window(fit.enter, fit.leave, fit.speed, fit)
 
 
 def _is_counted(cues: DancerCues, index: int) -> bool:

@@ -42,6 +42,10 @@ class Manner(Record):
     """Swap left and right."""
     fill: Annotated[Literal["speed", "repeat", "rest", "freeze"], AnyCase] | None = None
     """How it fills its counts: by its speed, by repeating, by coming to rest, or by freezing."""
+    step_counts: Annotated[float, Field(ge=0.25, le=16)] | None = None
+    """Counts from one footfall to the next. If not given, the nearest to the step's own rhythm."""
+    first_foot: Annotated[Literal["left", "right"], AnyCase] | None = None
+    """The foot that steps first."""
     prop: Annotated[Name, Field(pattern="^[^/]*$")] | None = None
     """A prop to grip, such as lantern. It is picked up where its use starts, and put down after."""
     prop_mass: Annotated[float, Field(gt=0, le=500)] = 1.5

@@ -16,6 +16,7 @@ from archive.messages import Message
 from archive.piece.blocking import blocking_of
 from archive.piece.cueing import Cues, cues_of, sections_to_measure
 from archive.piece.layout import Layout, Reached
+from archive.piece.pulse import tempos_of
 from archive.piece.sequence import Sequence
 from archive.store.db.database import Database
 from archive.store.editing.drafts import Draft, Source, drafts_together
@@ -106,7 +107,7 @@ def _check_size(plan: Sequence, on_bodies: dict[str, OnBody]) -> None:
                 schedules.append(at_whole_length(clips, cues.asked))
                 joint_rates.append(clips[0].skeleton.joint_count / clips[0].frame_time)
     for seconds, joints_a_second in zip(
-        planned_seconds(sections, schedules), joint_rates, strict=True
+        planned_seconds(sections, tempos_of(plan), schedules), joint_rates, strict=True
     ):
         size += seconds * joints_a_second
         limits.check_sequence_size(round(size))
@@ -136,7 +137,12 @@ def _arranged(
         if not dancers:
             return {}
         sections = [section.counts for section in plan.sections]
-        request = {"dancers": dancers, "sections": sections, "reached": reached}
+        request = {
+            "dancers": dancers,
+            "sections": sections,
+            "tempos": tempos_of(plan),
+            "reached": reached,
+        }
         try:
             return drafts_together("arrange", request, [*sources.values()], progress)
         except ArchiveError as error:
