@@ -88,7 +88,10 @@ def owner(file: "Attachment") -> Phrase:
 
 
 def read_as(made: Derivation) -> str:
-    """An import's report in a line, less its body and the spans that its warnings name."""
+    """Return an import's report as one line, without its lists and tables.
+
+    Those hold the body and the spans that the warnings name.
+    """
     return inline({k: v for k, v in made.report.items() if not isinstance(v, dict | list)})
 
 
@@ -136,7 +139,7 @@ def change_row(change: "Change") -> tuple[str, str, str, str]:
 
 
 def column_lines(columns: Iterable["Column"]) -> Iterator[tuple[str, str]]:
-    """For each sheet, the headings that were read as something other than they say."""
+    """Yield, for each sheet, the headings that were read as a field of another name."""
     read = (c for c in columns if c.meaning not in ("", "extra", c.heading))
     for sheet, own in groupby(read, key=lambda column: column.sheet):
         meanings = (before_and_after(c.heading or c.letter, Term(c.meaning)) for c in own)
@@ -144,7 +147,7 @@ def column_lines(columns: Iterable["Column"]) -> Iterator[tuple[str, str]]:
 
 
 def line_rows(lines: Iterable["Line"], indent: str | None = None) -> Iterator[str]:
-    """Lines of transmission, drawn as trees."""
+    """Yield the rows of text that draw lines of transmission as trees."""
     lines = [*lines]
     for line in lines:
         branch, below = ("└─ ", "   ") if line is lines[-1] else ("├─ ", "│  ")
@@ -179,7 +182,7 @@ def standing_row(each: "Standing") -> tuple[str, ...]:
 def opening_rows(
     opened: Iterable["Opening"], held: Iterable["Opening"]
 ) -> Iterator[tuple[str, str, str]]:
-    """List what opens, and what would have."""
+    """Yield a row for each entry that opens, and for each that is held closed."""
     lists = (Phrase("Opens"), opened, False), (Phrase("Stays closed"), held, True)
     for title, openings, is_held in lists:
         for index, each in enumerate(openings):
@@ -384,12 +387,12 @@ def rival_rows(conflict: "Conflict") -> Iterator[tuple[str, str, str]]:
 
 
 def share(part: float) -> str:
-    """Never rounded to all or nothing."""
+    """Format a fraction as a percentage, never rounding it to 0% or 100%."""
     return f"{part if part in (0, 1) else min(max(part, 0.01), 0.99):.0%}"
 
 
 def stated(record: Record, *but: str) -> str:
-    """The fields that are not as usual."""
+    """Return the record's fields that differ from their defaults, as one line."""
     return inline(record.model_dump(exclude=set(but), exclude_defaults=True))
 
 

@@ -20,7 +20,7 @@ HOLD_OUR_WORDS = {
 
 
 def plain(text: object) -> str:
-    """Users' text with control characters spelled out, so that it cannot steer a terminal."""
+    """Spell out the control characters in users' text, so that it cannot steer a terminal."""
     return CONTROLS.sub(lambda match: ascii(match[0])[1:-1], str(text))
 
 

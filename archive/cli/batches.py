@@ -45,9 +45,10 @@ def tell(
     say: Callable[[Version, Any], Iterable[Any]],
     left: Callable[[int], Phrase] | None = None,
 ) -> None:
-    """`say` tells of one result, and gives its part of the answer. Exits 1 if any clip failed.
+    """Report the outcome for each clip of a batch, and exit with 1 if any clip failed.
 
-    `left` tells of the number of clips that were left out.
+    `say` prints one result and returns its part of the JSON answer. `left` words the number of
+    clips that were left out.
     """
     results, skipped, failures, done = list[Any](), [], list[dict[str, Any]](), 0
     stopped = {}

@@ -174,7 +174,10 @@ class Call(ExitStack):
 
     @contextmanager
     def progress(self, what: str) -> Iterator[Callable[[int, int], None]]:
-        """Shows a bar on a terminal. Call what it yields with the work done and the whole."""
+        """Show a progress bar if standard error is a terminal.
+
+        The function that is yielded takes the work done and the total.
+        """
         if not sys.stderr.isatty():
             yield lambda done, whole: None
             return
@@ -235,7 +238,7 @@ CORRECT = flag("--correct", "Follow with a physics correction, as a version of i
 
 
 def open_tui(archive: Archive, sequence: str | None = None) -> None:
-    """On the library, or with a sequence on its stage."""
+    """Open the terminal UI on the library, or on the stage of `sequence` if one is given."""
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise InvalidError(
             "no-terminal", "The terminal UI needs a terminal. 'archive --help' lists the commands."

@@ -37,7 +37,7 @@ def demo_command(call: Call, no_tui: bool) -> None:
 
 
 def _outcome(made: list[Derivation]) -> str:
-    """In one line: what was made, and what a correction gained."""
+    """Say in one line what was made, and what a correction gained."""
     if len(made) > 1:
         return ", ".join(each.version.clip.removeprefix("stand-in-") for each in made)
     ref, report = made[0].version.ref, made[0].report

@@ -82,7 +82,7 @@ class Context(click.Context):
 
 class Option(click.Option):
     def __init__(self, names: Sequence[str], remark: Phrase | None = None, **settings: Any) -> None:
-        """A `remark` follows the help in brackets, as click's own about a default do."""
+        """Keep the option's help, and a `remark` that follows it in brackets as a default does."""
         super().__init__(names, **settings)
         self.words: str = settings.get("help") or ""
         """Its help as it was given, which may be a phrase."""

@@ -41,7 +41,11 @@ def _reading(arguments: dict[str, Any]) -> dict[str, Any]:
 
 
 def _asking_for_height(call: Call, options: dict[str, Any], work: Callable[[], Value]) -> Value:
-    """At a terminal, a height that a video needs is asked for and put among the options."""
+    """Run `work`.
+
+    If a video needs a height, ask for it at the terminal and run `work` again. The height is added
+    to `options`.
+    """
     try:
         return work()
     except InvalidError as error:
@@ -64,7 +68,7 @@ def _already_here(file: str, ref: str, is_changed: bool) -> Phrase:
 def say_imported(
     call: Call, path: Path, imported: Imported, dry_run: bool, body: bool = True
 ) -> dict[str, Any]:
-    """Tell of one file, and return its part of the JSON answer."""
+    """Print what was imported from one file, and return its part of the JSON answer."""
     made = imported.derivation
     for entry in imported.added:
         if dry_run:

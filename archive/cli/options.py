@@ -38,7 +38,10 @@ NARROWER_OPTIONS = [
 
 
 def options_for(record: type[Record], skip: Collection[str] = ()) -> list[click.Option]:
-    """A `list` field may be given several times, and a `bool` field is a switch."""
+    """Make a command-line option for each field of a record.
+
+    A `list` field may be given several times, and a `bool` field is a switch.
+    """
     options = []
     for name, field in record.model_fields.items():
         if name in skip or (name == "performer" and "performers" in record.model_fields):
@@ -65,7 +68,7 @@ def options_for(record: type[Record], skip: Collection[str] = ()) -> list[click.
 
 
 def given(record: type[Record], arguments: Mapping[str, Any]) -> dict[str, Any]:
-    """The record's fields that were on the command line. An empty value clears one."""
+    """Return the record's fields that were on the command line. An empty value clears one."""
     arguments = with_answers(arguments)
     return {
         name: field.default

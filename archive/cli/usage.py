@@ -23,7 +23,7 @@ class UsageError(click.UsageError):
 
 @contextmanager
 def usage_in_the_users_language(root: click.Context) -> Iterator[None]:
-    """In English, click speaks for itself."""
+    """Print click's usage errors in Chinese if that is the language. In English, click does."""
     try:
         yield
     except (click.Abort, KeyboardInterrupt):

@@ -17,7 +17,10 @@ PATHS_AS_TEXT = ("db", "figure", "location", "marker_map", "weights")
 
 
 def expanded(typed: str) -> list[str]:
-    """Only * and ? are wildcards: no Windows name has them, while many have brackets."""
+    """Expand variables, ~ and wildcards in a path, which Windows shells leave to the program.
+
+    Only * and ? are wildcards: no Windows name has them, while many have brackets.
+    """
     if os.path.lexists(typed):
         return [typed]
     text = os.path.expandvars(typed)

@@ -32,7 +32,10 @@ def _letters(path: str) -> frozenset[int]:
 
 @cache
 def _installed() -> list[str]:
-    """Looked up afresh, as matplotlib's own list misses fonts that were installed after it."""
+    """List the system's font files, the likeliest first.
+
+    They are looked up afresh, as matplotlib's own list misses fonts that were installed after it.
+    """
     return sorted(
         font_manager.findSystemFonts(), key=lambda path: (not re.search(LIKELY, path), path)
     )
@@ -63,7 +66,7 @@ def families_for(text: str) -> list[str]:
 
 
 def write(on: FigureBase | Axes, x: float, y: float, text: str, size: float, **style: Any) -> None:
-    """Users' text, never read as a formula."""
+    """Write text in fonts that have its letters, and never read it as a formula."""
     text = re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", " ", text)
     style = {"color": PAINT["ink"], "va": "center", **style}
     on.text(x, y, text, size=size, family=families_for(text), parse_math=False, **style)
@@ -74,7 +77,10 @@ def lines_of(text: str, cells: int) -> list[str]:
 
 
 def saved(pages: Sequence[Figure], kind: str, bundle: Bundle) -> bytes:
-    """Only a PDF has several pages."""
+    """Return the figures as the bytes of a file, with the terms in its properties.
+
+    Only a PDF has several pages.
+    """
     out, about = io.BytesIO(), re.sub(r"[\x00-\x1f]", " ", f"{bundle.ids}. {bundle.terms}")
     if kind == "pdf":
         with PdfPages(out, metadata={"Title": bundle.title, "Subject": about}) as document:

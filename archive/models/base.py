@@ -14,7 +14,10 @@ SortedText = Text().with_variant(Text(collation="C"), "postgresql")
 
 
 class UtcTime(TypeDecorator[datetime]):
-    """SQLite keeps no time zone, and PostgreSQL answers in the session's."""
+    """A column of times in UTC.
+
+    SQLite keeps no time zone, and PostgreSQL answers in the session's.
+    """
 
     impl = DateTime(timezone=True)
     cache_ok = True

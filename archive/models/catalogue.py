@@ -11,7 +11,10 @@ from archive.models.base import Base, SortedText
 
 
 def added_later(default: object = None) -> dict[str, Any]:
-    """For a column that older events lack. No event states it while it has its default."""
+    """Return the settings for a column that older events lack.
+
+    No event states the column while it has its default.
+    """
     return {"default": default, "info": {"unstated": default}}
 
 
@@ -24,12 +27,15 @@ DERIVED: dict[str, Any] = {"info": {"derived": True}}
 
 
 def id_list(name: str, order: str, **more: Any) -> Any:
-    """Rows that link to other entries. Events and bags have only their ids, under `name`."""
+    """Declare a relationship to rows that link to other entries.
+
+    Events and bags have only the ids of those entries, under `name`.
+    """
     return relationship(order_by=order, cascade="all, delete-orphan", info={"ids": name}, **more)
 
 
 def linked(links: list[Any], table: Any, key: str, ids: Iterable[UUID]) -> list[Any]:
-    """Link rows for these ids, with those that are there already kept."""
+    """Return the link rows for these ids in order, reusing those that exist already."""
     known = {getattr(link, key): link for link in links}
     rows = [known.get(id) or table(**{key: id}) for id in ids]
     for position, row in enumerate(rows):
@@ -83,7 +89,10 @@ class WithTerms:
 
 
 class WithAnswers:
-    """For each use, null until an answer is recorded. Only a performer can have a yes."""
+    """A consent column for each use, which is null until an answer is recorded.
+
+    Only a performer can have a yes.
+    """
 
     consent_web: Mapped[str | None] = mapped_column(**added_later())
     consent_likeness: Mapped[str | None] = mapped_column(**added_later())

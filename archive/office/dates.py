@@ -211,7 +211,7 @@ def _span(text: str, order: Order | None) -> str | None:
 
 
 def _doubt(text: str) -> tuple[str, str]:
-    """Part a date from its words of doubt, and give EDTF's mark for those."""
+    """Split a date from its words of doubt. Return the date and EDTF's mark for the doubt."""
     bare = re.sub(r"\s*(\(\?\)|[?%])$", "", text)
     is_doubted, is_about = bare != text, text.endswith("%")
     while match := re.fullmatch(ABOUT, bare):

@@ -61,8 +61,10 @@ class ArchiveApp(WorkingApp):
         logging.getLogger("archive").removeHandler(self._waits)
 
     def run_or_raise(self, **options: Any) -> None:
-        """Textual prints an error from a handler, with all local variables, and exits. They may
-        hold closed material, so this raises it as a logged error with a plain traceback."""
+        """Run the app, and raise any error from a handler as a logged error with a plain traceback.
+
+        Textual would print it with all local variables, which may hold closed material.
+        """
         self.error_console = Console(quiet=True)
         self.run(**options)
         if self._exception:
@@ -136,7 +138,7 @@ class ArchiveApp(WorkingApp):
         target.reload()
 
     async def action_quit(self) -> None:
-        """Textual's own ctrl+q, which asks nothing."""
+        """Finish saving and quit, with no question asked. This is Textual's own ctrl+q."""
         with self.errors_as_notices():
             for screen in self._stack:
                 await screen.finish_saving()

@@ -58,14 +58,20 @@ def one_line(text: str, between: str = " ") -> str:
 
 
 def paths_in(text: str) -> list[str]:
-    """One path a line or several, each bare, quoted, escaped with backslashes or a file URL."""
+    """Return the paths in pasted text.
+
+    A line has one or several, each bare, quoted, escaped with backslashes or a file URL.
+    """
     # Windows puts marks of writing direction around a path that is copied from Properties.
     lines = (line.strip().strip("\u202a\u202c") for line in text.splitlines())
     return [_local(word) for line in lines if line for word in _words(line)]
 
 
 def _quoted(path: str) -> str:
-    """Always in quotes, or names with no folder would read as one name with spaces."""
+    """Put a path in quotes, whether or not it has spaces.
+
+    Otherwise several names with no folder would read as one name with spaces.
+    """
     return "'" + path.replace("'", "'\\''") + "'"
 
 
@@ -103,7 +109,7 @@ def _local(path: str) -> str:
 
 
 def afresh(typed: str) -> str:
-    """As in an editor, a whole path after a folder starts the path afresh.
+    """Drop the folder in front of a whole path that was typed after it, as an editor does.
 
     Some terminals type a dropped path key by key, so it lands after the folder that was there.
     """

@@ -54,11 +54,11 @@ class ArchiveScreen(Screen[None]):
 
     @property
     def clip(self) -> str | None:
-        """It may have no version."""
+        """The name of the chosen clip, which may have no version."""
         return self.version.clip if self.version else None
 
     async def chosen_entry(self) -> tuple[str, str]:
-        """Its kind and name."""
+        """Return the kind and name of the chosen entry."""
         if self.clip is None:
             raise ArchiveError("no-clip-chosen", "Choose a clip first.")
         return "clip", self.clip
@@ -100,7 +100,10 @@ class ArchiveScreen(Screen[None]):
         self.query(KeyBar).refresh()
 
     async def with_progress(self, title: str, work: Callable[[Progress], Value]) -> Value:
-        """Long work, under a progress bar. Cancelling stops it at its next report of progress."""
+        """Run long work under a progress bar.
+
+        Cancelling stops it at its next report of progress.
+        """
         app, dialog = app_of(self), Working(title, work)
         if not (await asyncio.wait([dialog.running], timeout=0.15))[0]:
             try:
@@ -153,7 +156,7 @@ class ArchiveScreen(Screen[None]):
         """Return when the archive has all that the screen shows as done."""
 
     async def may_leave(self) -> None:
-        """Ask, if leaving would lose something."""
+        """Ask the user to confirm, if leaving the screen would lose something."""
 
     async def action_back(self) -> None:
         if self.has_class("enlarged"):
@@ -194,5 +197,5 @@ class ArchiveScreen(Screen[None]):
 
 
 def _hands_first(role: str) -> tuple[bool, int]:
-    """Then the rest of the body, and the fingers last."""
+    """Return a sort key that puts the hands first, then the rest of the body, then the fingers."""
     return not role.endswith("hand"), FINGER_ROLES.index(role) if role in FINGER_ROLES else -1

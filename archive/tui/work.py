@@ -38,7 +38,7 @@ class CancelledError(Exception):
 
 
 async def to_daemon_thread(work: Callable[[], Value]) -> Value:
-    """For long work that stores nothing. Unlike with `to_thread`, quitting does not wait for it."""
+    """Run long work that stores nothing in a thread that quitting does not wait for."""
     future = Future[Value]()
 
     def run() -> None:
@@ -86,7 +86,10 @@ class WorkingApp(App[None]):
         return any(w.group == HOLDS_KEYS and w not in asking for w in self.workers)
 
     async def ask(self, dialog: Screen[Value | None]) -> Value:
-        """Within a worker. Closing the dialog with no answer ends that worker."""
+        """Show a dialog from within a worker, and return its answer.
+
+        Closing the dialog with no answer ends that worker.
+        """
         self.clear_notifications()  # they would cover it
         worker = get_current_worker()
         self._asking[worker] = dialog
@@ -131,7 +134,7 @@ class WorkingApp(App[None]):
     def latest(
         self, name: object, task: Callable[[], Awaitable[object]], holds_keys: bool = False
     ) -> None:
-        """Of the tasks of one name, one runs at a time, and only the newest waits for its turn.
+        """Run a task once the running one of that name ends, in place of any that is waiting.
 
         An exclusive worker would not do: cancelling it leaves its thread running, so a held key
         would pile up work.

@@ -21,7 +21,10 @@ CELL_IN, MARGIN_IN = 1.5, 0.3
 
 
 def key_frames(motion: Motion, count: int) -> list[int]:
-    """One from each equal part of the time: the pose that is least like those chosen so far."""
+    """Choose a frame from each of `count` equal parts of the motion.
+
+    Each is the one whose pose is least like those chosen so far.
+    """
     at = motion.world.positions
     poses = (at - at[:, [motion.skeleton.roles.get("pelvis", 0)]] * [1, 0, 1]).reshape(len(at), -1)
     unlike, chosen = np.linalg.norm(poses - poses.mean(0), axis=1), []
@@ -40,7 +43,10 @@ def draw_strip(
     front: float | None,
     dancer_index: int = 0,
 ) -> None:
-    """`box` is left, bottom, width and height, as shares of the sheet."""
+    """Draw a dancer's key poses in a row, each with its time and movement.
+
+    `box` is left, bottom, width and height, as shares of the sheet.
+    """
     scene, (left, bottom, width, height) = scene_of([dancer.motion]), box
     actor = Actor(dancer.motion, dancer_index)
     times = np.array(key_frames(dancer.motion, count)) * scene.frame_time

@@ -23,7 +23,7 @@ def write_cue_sheet(bundle: Bundle, kind: str, language: str = "en") -> bytes:
 
 
 def _drawn(bundle: Bundle, kind: str) -> list[Figure]:
-    """A picture has the pages side by side."""
+    """Draw the cue sheet: a figure for each page of a PDF, or else one with the pages tiled."""
     cast = cast_of(bundle)
     pages = [*formation_pages(bundle, cast)]
     pages += [page for dancer in cast for page in dancer_pages(bundle, cast, dancer)]

@@ -17,7 +17,10 @@ SHORTEST_REST_S = 0.5  # a shorter one is lost in the seam, unless it was asked 
 
 
 def calls_in(dancer: Dancer, episode: Episode) -> list[tuple[str, str]]:
-    """When and what, in order. A moment is named once, for all that happens on it."""
+    """Return a dancer's calls in an episode, as pairs of when and what, in order.
+
+    A moment is named once, for all that happens on it.
+    """
     tempo, rows = dancer.bundle.tempo, []
     if episode is dancer.episodes[0]:
         opening = [*held_at_the_start(dancer)]

@@ -38,7 +38,7 @@ WHEN_SIZE = 8
 
 
 class Row(NamedTuple):
-    """Both are in lines."""
+    """A call's moment and its words, each wrapped into lines."""
 
     when: list[str]
     what: list[str]

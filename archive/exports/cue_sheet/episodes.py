@@ -47,7 +47,7 @@ class Episode:
 
 
 def metres_of(route: Array) -> float:
-    """Nothing, on the spot."""
+    """Return the length of a route in metres, or 0 if it is danced on the spot."""
     metres = float(np.linalg.norm(np.diff(route[:, :2], axis=0), axis=1).sum())
     return metres if metres > ON_THE_SPOT_M else 0
 
@@ -67,7 +67,10 @@ class Dancer:
 
     @cached_property
     def _track(self) -> Array:
-        """(frames, 3). With no stage, it starts at the origin and faces the front."""
+        """The smoothed x, z and facing, (frames, 3).
+
+        With no stage, it starts at the origin and faces the front.
+        """
         motion = self.performance.motion
         pelvis = motion.world.positions[:, motion.skeleton.roles.get("pelvis", 0), ::2]
         facing = motion.facing if motion.skeleton.is_body else np.full(len(motion), np.nan)
@@ -89,7 +92,10 @@ class Dancer:
         return self._track[first : last + 1]
 
     def route(self, from_s: float, to_s: float) -> Array:
-        """From mark to mark if that is a section of the plan, and else as it is danced."""
+        """Return the route between two times, as rows of x, z and facing.
+
+        It goes from mark to mark if the span is a section of the plan, and else as it is danced.
+        """
         for each in self.performance.directions:
             if each.route is not None and (each.from_s, each.to_s) == (from_s, to_s):
                 return each.route
@@ -114,7 +120,7 @@ class Dancer:
         return tuple(found)
 
     def _breaks(self, from_s: float, to_s: float) -> Iterator[float]:
-        """Where a route has grown too long, or has bent too much, to be drawn any further."""
+        """Yield the times at which a route has grown too long or too bent for one drawing."""
         points, tempo = self._danced(from_s, to_s)[:, :2], self.bundle.tempo
         last, heading, metres, bending = points[0], None, 0.0, 0.0
         for frame, point in enumerate(points):
@@ -131,7 +137,10 @@ class Dancer:
                     metres, bending = 0, 0
 
     def place_at(self, seconds: float) -> Array:
-        """x, z and facing: the mark if a section starts or ends then, and else as it is danced."""
+        """Return the dancer's x, z and facing at a time.
+
+        That is the mark if a section starts or ends then, and else the place as it is danced.
+        """
         for each in self.performance.directions:
             for end, at in ((0, each.from_s), (-1, each.to_s)):
                 if each.route is not None and abs(at - seconds) < EARLY_S:
@@ -140,7 +149,10 @@ class Dancer:
 
 
 def cast_of(bundle: Bundle) -> tuple[Dancer, ...]:
-    """A long name's tag is the dancer's place in the cast, or the next number that is free."""
+    """Return the bundle's dancers, each with a tag that is short enough to stand in a mark.
+
+    A long name's tag is the dancer's place in the cast, or the next number that is free.
+    """
     taken, cast = {each.name for each in bundle.performances}, []
     for index, each in enumerate(bundle.performances):
         free = (str(n) for n in itertools.count(index + 1) if str(n) not in taken)

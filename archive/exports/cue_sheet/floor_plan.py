@@ -44,7 +44,7 @@ class FloorPlan:
     def __init__(
         self, sheet: PrintedPage, floor: Floor, box: tuple[float, float, float, float]
     ) -> None:
-        """`box` is left, top, width and height. The plan is at its top, in the middle."""
+        """Fit the plan into `box` (left, top, width and height), centred at its top."""
         self.sheet, self.floor, size = sheet, floor, floor.high - floor.low
         self.scale = float(min(box[2:] / size))
         self._corner = np.array([box[0] + (box[2] - size[0] * self.scale) / 2, box[1]])
@@ -63,7 +63,7 @@ class FloorPlan:
         )
 
     def draw_floor(self, size: float) -> None:
-        """`size` is that of its words."""
+        """Draw the grid and the floor's edges, and label the front in letters of `size` points."""
         (low, high), stage = self._edges, self.floor.stage
         lines = [[(x, low[1]), (x, high[1])] for x in self._ticks(0)]
         lines += [[(low[0], z), (high[0], z)] for z in self._ticks(1)]
@@ -81,7 +81,7 @@ class FloorPlan:
             )
 
     def draw_measures(self) -> None:
-        """Metres from the centre lines, and the names of the sides."""
+        """Label the grid in metres from the centre lines, and name the sides of the stage."""
         (right, bottom), (left, _top) = map(self.at, self._edges)
         style: dict[str, Any] = {"color": GREY, "ha": "center"}
         every = self.square_m * math.ceil(0.25 / (self.square_m * self.scale))
@@ -103,7 +103,7 @@ class FloorPlan:
     def draw_route(
         self, dancer: Dancer, route: Array, radius: float, from_tag: bool = False
     ) -> None:
-        """From a ring to an arrowhead, which stops short of a mark of this radius."""
+        """Draw a route from a ring to an arrowhead, which stops short of a mark of this radius."""
         if not metres_of(route):
             return
         colour, points = _printable(dancer.colour), self.at(route)
@@ -125,7 +125,7 @@ class FloorPlan:
             self.sheet.write(x, y, dancer.tag, size, ha="center", color=GREY, zorder=4.5)
 
     def draw_mark(self, dancer: Dancer, mark: Array, radius: float) -> None:
-        """A disc with a nose that shows the facing."""
+        """Draw a dancer's mark as a disc with a nose that shows the facing."""
         centre = self.at(mark)
         if np.isfinite(mark[2]):
             angles = mark[2] + np.array([0, 0.75, -0.75])
@@ -138,7 +138,7 @@ class FloorPlan:
 
 
 def _printable(colour: str) -> str:
-    """Dark enough to show as a line in grey, and to carry white letters."""
+    """Darken a colour until it shows as a line in greyscale, and can carry white letters."""
     rgb = np.array(to_rgb(colour))
     return to_hex(tuple(rgb * min(1, 0.42 / max(rgb @ LUMA, 0.01))))
 

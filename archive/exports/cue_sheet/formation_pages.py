@@ -50,7 +50,7 @@ class Formation(NamedTuple):
 
 
 def formations_of(bundle: Bundle, cast: Sequence[Dancer]) -> Iterator[Formation]:
-    """The opening, and then wherever a section or a step has taken anyone to another mark."""
+    """Yield the opening formation, then one whenever a section or step moves anyone's mark."""
     tempo, unsaid = bundle.tempo, [None] * len(cast)
     marks = [each.place_at(0)[None] for each in cast]
     yield Formation(_("Opening"), _("Before the start"), marks, unsaid)
@@ -88,7 +88,10 @@ def formations_of(bundle: Bundle, cast: Sequence[Dancer]) -> Iterator[Formation]
 
 
 def formation_pages(bundle: Bundle, cast: Sequence[Dancer]) -> Iterator[Page]:
-    """One who dances alone has none, as their own pages say it all."""
+    """Yield the pages that show each formation as a floor plan and a table.
+
+    A solo has none, as the dancer's own pages say it all.
+    """
     if not bundle.stage or len(cast) == 1:
         return
     formations = [*formations_of(bundle, cast)]
@@ -133,7 +136,10 @@ def _draw_plan(
 def _draw_names(
     sheet: PrintedPage, cast: Sequence[Dancer], formation: Formation, marks: Array, radius: float
 ) -> None:
-    """Behind each mark. If any has too little room, the table alone has the names."""
+    """Write each dancer's name behind their mark.
+
+    If any name has too little room, none is written, and only the table has them.
+    """
     found = []
     for dancer, route, (x, y) in zip(cast, formation.routes, marks, strict=True):
         if dancer.tag == (name := dancer.performance.name):

@@ -35,7 +35,10 @@ def held_at_the_start(dancer: Dancer) -> Iterator[str]:
 
 
 def prop_calls(dancer: Dancer, episode: Episode) -> Iterator[Call]:
-    """A change is called on the count within which it begins."""
+    """Yield the calls that say what a dancer does with each prop during an episode.
+
+    A change is called on the count within which it begins.
+    """
     motion, tempo = dancer.performance.motion, dancer.bundle.tempo
     start = episode.from_s - EARLY_S
     stop = math.inf if episode is dancer.episodes[-1] else episode.to_s - EARLY_S
@@ -90,7 +93,7 @@ def _change(name: str, before: Grip, now: Grip) -> str:
 
 
 def _grips(motion: Motion, prop: Prop) -> list[tuple[float, Grip]]:
-    """Each with the time from which it lasts."""
+    """Return the successive grips on a prop, each with the time in seconds at which it starts."""
     found: list[tuple[float, Grip]] = []
     if not (held := holders(motion, prop)):
         return found

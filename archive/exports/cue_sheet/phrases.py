@@ -29,7 +29,7 @@ def clock(seconds: float) -> str:
 
 
 def moment(seconds: float, tempo: float | None) -> str:
-    """To the nearest half count, which is called "and"."""
+    """Name a moment by the nearest half count, which is called "and", or else by the clock."""
     if not tempo:
         return clock(seconds)
     passed, half = divmod(round(seconds * tempo / 30), 2)
@@ -38,7 +38,7 @@ def moment(seconds: float, tempo: float | None) -> str:
 
 
 def deadline(to_s: float, tempo: float | None) -> str:
-    """It names the last count that is danced before then."""
+    """Say by when something is done, naming the last count that is danced before `to_s`."""
     if not tempo:
         return _("by {time}", time=clock(to_s))
     last = words.count_words(max(to_s - 2 * EARLY_S, 0) * tempo / 60)
@@ -50,7 +50,7 @@ def _quarters(count: int) -> str:
 
 
 def length(seconds: float, tempo: float | None) -> str:
-    """In halves of a count, or in quarters if it is short."""
+    """Word a duration in half counts, in quarters if it is short, or in seconds with no tempo."""
     if not tempo:
         return _("{seconds:.1f} s", seconds=seconds)
     counts = seconds * tempo / 60
@@ -67,7 +67,7 @@ def span(from_s: float, to_s: float, tempo: float | None) -> str:
 
 
 def numbered(number: int, name: str) -> str:
-    """A section with no name has its number for one."""
+    """Return a section's title with its number. A section with no name has only its number."""
     return _("Section {number}", number=number) if name == str(number) else f"{number}. {name}"
 
 
@@ -82,7 +82,7 @@ def facts(bundle: Bundle) -> list[str]:
 
 
 def distances(mark: Array, stage: Stage | None) -> str:
-    """From the stage's centre, or with no stage from the start."""
+    """Say how far a mark is from the stage's centre, or with no stage from the start."""
     x, z = mark[:2].round(1).tolist()
     across = _("{m:g} m right", m=-x) if x < 0 else _("{m:g} m left", m=x)
     if stage:
@@ -101,7 +101,10 @@ def place(mark: Array, stage: Stage | None) -> str:
 
 
 def compass(angle: float, stage: Stage | None, briefly: bool = False) -> str:
-    """The nearest of eight ways. Chinese studios number them clockwise, with 1 at the front."""
+    """Name the nearest of eight directions.
+
+    Chinese studios number them clockwise, with 1 at the front.
+    """
     if stage:
         ways = [_("the audience"), _("downstage right"), _("stage right"), _("upstage right")]
         ways += [_("upstage"), _("upstage left"), _("stage left"), _("downstage left")]
@@ -116,7 +119,10 @@ def compass(angle: float, stage: Stage | None, briefly: bool = False) -> str:
 
 
 def faced(angle: float, stage: Stage | None, direction: Direction | None = None) -> str:
-    """The formation's own word comes first. What is no body faces nowhere."""
+    """Say which way a dancer faces, with the formation's own word first.
+
+    The angle is NaN for a skeleton that is no body, and then the text is empty.
+    """
     if math.isnan(angle):
         return ""
     asked = direction and direction.facing
@@ -132,7 +138,7 @@ def facing(angle: float, stage: Stage | None, direction: Direction | None = None
 
 
 def turn(route: Array) -> str:
-    """Nothing, for less than an eighth of a turn."""
+    """Word the turn along a route in quarters. The text is empty for less than an eighth."""
     quarters = round(float(np.nan_to_num(route[-1, 2] - route[0, 2])) / (np.pi / 2))
     if not quarters:
         return ""
@@ -145,7 +151,7 @@ def turn(route: Array) -> str:
 
 
 def travel(route: Array, direction: Direction | None = None) -> str:
-    """How far and in what manner, as "3.2 m forwards, on a curve"."""
+    """Say how far a route goes and in what manner, as in "3.2 m forwards, on a curve"."""
     if not (metres := metres_of(route)):
         return ""
     steps, said, sideways = np.diff(route[:, :2], axis=0), _("{m:.1f} m", m=metres), True

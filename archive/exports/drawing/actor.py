@@ -23,12 +23,12 @@ class Actor:
         ]
 
     def frames_at(self, seconds: Array | float) -> Indices:
-        """The nearest. After the last, it stays."""
+        """Return the frame nearest to each time, or the last frame for a time after the end."""
         frames = np.round(np.asarray(seconds) / self.motion.frame_time)
         return np.asarray(np.minimum(frames, len(self.motion) - 1), int)
 
     def solids(self, seconds: float) -> list[Solid]:
-        """The body, then each prop that is there."""
+        """Return the posed body at a time, followed by each prop that is present."""
         frame = self.frames_at(seconds)
         meshes = [self.figure.posed(self.pose.positions[frame], self.pose.rotations[frame])]
         for radius, places, turns in self.props:
@@ -39,7 +39,10 @@ class Actor:
         return [Solid(mesh, self.palette) for mesh in meshes]
 
     def bounds(self, times: Array) -> tuple[Array, Array]:
-        """Balls that hold it all: centres (times, balls, 3), NaN if absent, and their radii."""
+        """Return spheres that together enclose the body and its props at each time.
+
+        They are given as centres (times, spheres, 3), NaN for an absent prop, and radii.
+        """
         figure, frames = self.figure, self.frames_at(times)
         bones = np.unique(figure.bones[:, 0])
         skins = [figure.mesh.vertices[figure.bones[:, 0] == bone] for bone in bones]

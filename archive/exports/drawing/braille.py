@@ -47,7 +47,7 @@ def draw(
 
 
 def _outline(shape: Shape, seconds: float, camera: Camera, width: int, height: int) -> Array:
-    """(lines, 2, 2) in dots."""
+    """Project a shape to line segments (lines, 2, 2), measured in braille dots."""
     flat = camera.project(shape.at(seconds), width, height)
     if not isinstance(shape, Ball):
         return flat
@@ -56,7 +56,10 @@ def _outline(shape: Shape, seconds: float, camera: Camera, width: int, height: i
 
 
 def _dots(lines: Array, size: Array, gap: float) -> tuple[Indices, Indices]:
-    """The dots along lines, which are first cut to the picture: they may be far longer."""
+    """Return the x and y of the dots along line segments.
+
+    The segments are first clipped to the picture, as they may be far longer than it.
+    """
     lines = lines[np.isfinite(lines).all((1, 2))]
     start, along = lines[:, 0], lines[:, 1] - lines[:, 0]
     steps = np.maximum(length(along) / gap, 1)

@@ -27,25 +27,25 @@ class Camera:
         return np.array([right, [-sin[0] * sin[1], cos[1], -cos[0] * sin[1]], toward])
 
     def matrix(self, width: int, height: int) -> Array:
-        """(4, 4): from (x, y, z, 1) to (pixels right, pixels down, nearness, 1)."""
+        """Return a (4, 4) matrix from (x, y, z, 1) to (pixels right, pixels down, nearness, 1)."""
         rows = self.axes * [[1], [-1], [1]] * (height / self.metres_high)
         shift = [width / 2, height / 2, 0] - rows @ self.target
         return np.vstack([np.column_stack([rows, shift]), [0, 0, 0, 1]])
 
     def project(self, points: Array, width: int, height: int) -> Array:
-        """(..., 2): pixels from the top left of a picture of this size."""
+        """Project points to pixels (..., 2) from the top left of a picture of this size."""
         flat = (points - self.target) @ (self.axes[:2] * [[1], [-1]]).T
         return np.asarray(flat * (height / self.metres_high) + [width / 2, height / 2])
 
     @classmethod
     def fitting(cls, box: Array, azimuth: float, elevation: float, aspect: float) -> "Camera":
-        """One that holds a box, (2, 3), in a picture `aspect` times as wide as it is high."""
+        """Return a camera that takes in a box (2, 3). `aspect` is the picture's width to height."""
         corners = np.array([*itertools.product(*box.T)])
         wide, high = np.ptp(cls(azimuth, elevation, box.mean(0), 1).project(corners, 1, 1), axis=0)
         return cls(azimuth, elevation, box.mean(0), MARGIN * max(high, wide / aspect))
 
     def on_floor(self, x: float, y: float, width: int, height: int) -> tuple[float, float]:
-        """The stage's x and z under a pixel of a view from above."""
+        """Return the stage's x and z under a pixel of a view from above."""
         origin, along_x, along_z = self.project(
             np.array([[0, 0, 0], [1, 0, 0], [0, 0, 1.0]]), width, height
         )
@@ -64,7 +64,10 @@ class Camera:
         aspect: float,
         room: float = 1,
     ) -> "Camera":
-        """It follows one figure, and takes in a group or a view from above whole."""
+        """Aim a camera at a scene.
+
+        It follows a single figure, but takes in the whole scene for a group or a view from above.
+        """
         from_above = elevation > np.radians(89)
         azimuth += 0 if from_above else scene.facing
         if from_above or not scene.follows:
@@ -87,20 +90,26 @@ class Pinhole:
 
     @classmethod
     def looking(cls, position: Array, target: Array, field_of_view: float) -> "Pinhole":
-        """Held level. The field of view is from top to bottom, in radians."""
+        """Return a camera at `position` that looks at `target`, with its horizon level.
+
+        The field of view is from top to bottom, in radians.
+        """
         back = unit(position - target)
         level = Camera(float(heading(back)), float(np.arcsin(back[1])), target, 1)
         return cls(position, level.axes, float(0.5 / np.tan(field_of_view / 2)))
 
     def matrix(self, width: int, height: int) -> Array:
-        """(4, 4): from (x, y, z, 1) to depth times (pixels right, pixels down, 1 / depth, 1)."""
+        """Return the (4, 4) projection matrix for a picture of this size.
+
+        It takes (x, y, z, 1) to depth times (pixels right, pixels down, 1 / depth, 1).
+        """
         f, (x, y) = self.focal * height, np.multiply(self.principal_point, (width, height))
         lens = [[f, 0, -x, 0], [0, -f, -y, 0], [0, 0, 0, 1], [0, 0, -1, 0]]
         view = np.column_stack([self.axes, -self.axes @ self.position])
         return np.asarray(lens @ np.vstack([view, [0, 0, 0, 1]]))
 
     def project(self, points: Array, width: int, height: int) -> Array:
-        """(..., 2): pixels from the top left. NaN for what is behind the camera."""
+        """Project points to pixels (..., 2) from the top left, or NaN if behind the camera."""
         matrix = self.matrix(width, height)
         rows = points @ matrix[:, :3].T + matrix[:, 3]
         return np.asarray(rows[..., :2] / np.where(rows[..., 3:] > 0, rows[..., 3:], np.nan))

@@ -42,7 +42,10 @@ def balance(check: Check) -> list[Shape]:
 
 
 def hull_edges(points: Array, chosen: Mask, most: int = 2) -> Array:
-    """(frames, edges, 2, 3): the convex hull from above of the chosen points, padded with NaN."""
+    """Return the edges of the chosen points' convex hull, as seen from above.
+
+    The shape is (frames, edges, 2, 3), padded with NaN.
+    """
     most = max(most, int(chosen.sum(1).max()))
     order = np.argsort(~chosen, axis=1, kind="stable")[:, :most]
     points = np.take_along_axis(np.where(chosen[..., None], points, np.nan), order[..., None], 1)
@@ -61,7 +64,7 @@ def hull_edges(points: Array, chosen: Mask, most: int = 2) -> Array:
 
 
 def trail(motion: Motion, joint: int, ahead: bool = False) -> list[Shape]:
-    """Where a joint has just been, and with `ahead` where it goes next."""
+    """Return lines that show where a joint has just been, and with `ahead` where it goes next."""
     steps = np.linspace(-TRAIL_S, TRAIL_S * ahead, TRAIL_LINES + 1) / motion.frame_time
     frames = np.clip(
         np.arange(len(motion))[:, None] + steps.round().astype(int), 0, len(motion) - 1
@@ -77,5 +80,5 @@ def floor_path(motion: Motion, floor: float, style: str = "path") -> list[Shape]
 
 
 def overlays_of(motion: Motion, check: Check | None, floor: float) -> list[Shape]:
-    """All but the trail, whose joint the viewer picks."""
+    """Return every overlay of a motion but the trail, whose joint the viewer picks."""
     return floor_path(motion, floor) + (centre_of_mass(check) + balance(check) if check else [])

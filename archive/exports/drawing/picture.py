@@ -25,7 +25,10 @@ class Lens(Protocol):
         """(3, 3): the picture's right, its up, and the way to the camera."""
 
     def matrix(self, width: int, height: int) -> Array:
-        """(4, 4): from (x, y, z, 1) to w times (pixels right, pixels down, nearness, 1)."""
+        """Return the (4, 4) projection matrix for a picture of this size.
+
+        It takes (x, y, z, 1) to w times (pixels right, pixels down, nearness, 1).
+        """
 
 
 class Solid(NamedTuple):
@@ -37,7 +40,7 @@ class Solid(NamedTuple):
 def draw(
     picture: Image.Image, camera: Lens, solids: Sequence[Solid], floor: float | None = None
 ) -> None:
-    """Draws over an RGB or RGBA picture. With the floor's height, shadows fall on it."""
+    """Draw solids over an RGB or RGBA picture, with shadows if the floor's height is given."""
     if not solids:
         return
     matrix = camera.matrix(*picture.size)
@@ -52,7 +55,10 @@ def draw(
 
 
 def _clusters(solids: Sequence[Solid], matrix: Array, size: tuple[int, int]) -> list[list[Solid]]:
-    """Those in the picture, grouped where they share columns. The gaps then cost nothing."""
+    """Group the solids that are in view wherever they share columns of the picture.
+
+    Each group is drawn by itself, so the gaps between groups cost nothing.
+    """
     spans = []
     for solid in solids:
         x, y, _ = _projected(solid.mesh.vertices, matrix)
@@ -98,7 +104,7 @@ def _draw_together(picture: Image.Image, camera: Lens, solids: Sequence[Solid]) 
 
 
 def draw_lines(picture: Image.Image, camera: Lens, lines: Array, colour: str, width: float) -> None:
-    """`lines` is (lines, 2, 3), where NaN hides, and `width` is in pixels. They cover all else."""
+    """Draw line segments (lines, 2, 3) over all else, `width` pixels wide. NaN hides one."""
     ends = _homogeneous(lines[np.isfinite(lines).all((1, 2))], camera.matrix(*picture.size))
     ends = ends[(ends[..., 3] > NEAREST_M).any(1)]
     w, other = ends[..., 3:], ends[:, ::-1]
@@ -119,7 +125,7 @@ def _homogeneous(points: Array, matrix: Array) -> Array:
 
 
 def _projected(points: Array, matrix: Array) -> Array:
-    """(3, points): x, y and nearness. NaN for what is behind the camera."""
+    """Project points to rows (3, points) of x, y and nearness, or NaN if behind the camera."""
     rows = matrix[:, :3] @ points.T + matrix[:, 3:]
     return np.asarray(rows[:3] / np.where(rows[3] > NEAREST_M, rows[3], np.nan))
 
@@ -127,7 +133,7 @@ def _projected(points: Array, matrix: Array) -> Array:
 def _box(
     x: Array, y: Array, size: tuple[int, int], margin: float
 ) -> tuple[int, int, int, int] | None:
-    """The left, top, width and height of the part of the picture that holds the points."""
+    """Return the left, top, width and height of the picture's part that holds the points."""
     if not np.isfinite(x).any():
         return None
     left, top = (max(int(np.nanmin(v) - margin), 0) for v in (x, y))

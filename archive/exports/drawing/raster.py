@@ -10,13 +10,16 @@ BLOCK = 60_000  # pixels at a time, so that the arrays stay in the processor's c
 
 
 def _counted(counts: Indices) -> tuple[Indices, Indices]:
-    """For runs of these lengths laid end to end: each item's run, and its place in that run."""
+    """Lay runs of these lengths end to end, and return each item's run and its place in it."""
     run = np.repeat(np.arange(len(counts)), counts)
     return run, np.arange(len(run)) - np.repeat(np.cumsum(counts) - counts, counts)
 
 
 def facing(x: Array, y: Array, triangles: Indices) -> Indices:
-    """Which triangles run anticlockwise on a picture whose y is down. None with a NaN does."""
+    """Return the indices of the triangles that run anticlockwise on a picture whose y is down.
+
+    A triangle with a NaN is left out.
+    """
     a, b, c = triangles.T
     xa, ya = x[a], y[a]
     return np.flatnonzero((x[b] - xa) * (y[c] - ya) - (x[c] - xa) * (y[b] - ya) < -1e-9)
@@ -25,10 +28,12 @@ def facing(x: Array, y: Array, triangles: Indices) -> Indices:
 def fragments(
     x: Array, y: Array, values: list[Array], triangles: Indices, size: tuple[int, int]
 ) -> Iterator[tuple[Indices, list[Array]]]:
-    """In blocks: the flat index of each pixel whose centre is in a triangle, and the values there.
+    """Rasterise triangles, yielding blocks of flat pixel indices and the values at those pixels.
 
-    `x`, `y` and each of `values` are by vertex, and the triangles are those that `facing` keeps.
-    A centre on a shared edge goes to one triangle.
+    A pixel belongs to a triangle if its centre is inside.
+
+    `x`, `y` and each of `values` are by vertex, and the triangles are those that `facing` keeps. A
+    centre on a shared edge goes to one triangle.
     """
     width, height = size
     rows = np.ceil(np.nan_to_num(y) - 0.5).clip(0, height).astype(np.intp)

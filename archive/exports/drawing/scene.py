@@ -52,7 +52,7 @@ class Shape:
 
 @dataclass(frozen=True)
 class Lines(Shape):
-    """Its points are (frames, lines, 2, 3)."""
+    """Line segments, whose points are (frames, lines, 2, 3)."""
 
 
 @dataclass(frozen=True)
@@ -71,7 +71,7 @@ class Bones(Lines):
 
 @dataclass(frozen=True)
 class Ball(Shape):
-    """Its points are (frames, 3)."""
+    """A sphere, whose centres are the points (frames, 3)."""
 
     radius: float = 0.03
 
@@ -108,7 +108,10 @@ class Scene:
 
 
 def figure_shapes(motion: Motion, style: str | None = None) -> list[Shape]:
-    """A figure with its props, left and right in different styles unless one is given."""
+    """Return the shapes of a stick figure and its props.
+
+    Left and right have different styles, unless `style` is given.
+    """
     body, at, dt = mannequin_of(motion.skeleton), motion.world.positions, motion.frame_time
     shapes: list[Shape] = [
         Ball(style or "prop", prop_positions(motion, prop), dt, radius=prop.radius_m)
@@ -123,12 +126,12 @@ def figure_shapes(motion: Motion, style: str | None = None) -> list[Shape]:
 
 
 def polyline(style: str, points: Array, layer: str = "") -> Lines:
-    """A line through points (count, 3) that stands still."""
+    """Return a motionless line through points (count, 3)."""
     return Lines(style, np.stack([points[:-1], points[1:]], 1)[None], layer=layer)
 
 
 def floor_shapes(box: Array, stage: Stage | None = None) -> list[Shape]:
-    """A grid over the stage with its outline, or else one that reaches a metre beyond the box."""
+    """Return a grid over the stage with its outline, or else one a metre wider than the box."""
     low, high = box[0, ::2] - 1, box[1, ::2] + 1
     step = GRID_M * np.ceil(max(stage or high - low) / GRID_M / MOST_GRID_LINES)
     low, high = np.floor(low / step) * step, np.ceil(high / step) * step
@@ -149,7 +152,10 @@ def floor_shapes(box: Array, stage: Stage | None = None) -> list[Shape]:
 def scene_of(
     motions: Sequence[Motion], stage: Stage | None = None, floor: float | None = None
 ) -> Scene:
-    """On a stage, the floor is at zero and the front is +Z."""
+    """Build the scene that shows these motions on one floor.
+
+    On a stage, the floor is at zero and the front is +Z.
+    """
     first = motions[0]
     root = first.world.positions[:, first.skeleton.roles.get("pelvis", 0)]
     figures = [shape for motion in motions for shape in figure_shapes(motion)]

@@ -15,7 +15,7 @@ LEAST_M, MARGIN = 0.5, 1.04
 
 
 def track_of(actor: Actor, times: Array, steady_s: float = STEADY_S) -> Array:
-    """(times, 3): the way over the floor that a camera takes to stay with a dancer."""
+    """Return the path (times, 3) over the floor that a camera takes to stay with a dancer."""
     motion = actor.motion
     pelvis = motion.world.positions[:, motion.skeleton.roles.get("pelvis", 0)] * FLAT
     return (blur(pelvis, motion.frame_time, steady_s) if steady_s else pelvis)[
@@ -31,7 +31,7 @@ def shot_of(
     track: Array | None = None,
     headroom: float = 0,
 ) -> list[Camera]:
-    """A camera for each time: one that stands still, or with a `track` one that moves along it.
+    """Return a camera for each time, which stands still or moves along `track`.
 
     `angles` are the azimuth and elevation. `headroom` is the share of the height kept for names.
     """

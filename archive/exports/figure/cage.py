@@ -15,7 +15,10 @@ Weights = Mapping[int, float]
 
 
 def oval(centre: Array, first: Array, second: Array, count: int = 8, square: float = 0) -> Array:
-    """(count, 3), from the half axis `first` towards `second`. `square` fills out its corners."""
+    """Return `count` points round an oval, from the half axis `first` towards `second`.
+
+    The shape is (count, 3). `square` fills out the oval's corners.
+    """
     turn = np.arange(count)[:, None] * 2 * np.pi / count
     full = 1 + square * np.sin(2 * turn) ** 2
     return np.asarray(centre + full * (np.cos(turn) * first + np.sin(turn) * second))
@@ -38,7 +41,10 @@ class Cage:
         self.materials.append(material)
 
     def bridge(self, a: Loop, b: Loop, materials: int | Sequence[int | None]) -> Loop:
-        """Faces from each edge of `a` to that of `b`, but where its material is None. Gives `b`."""
+        """Join each edge of loop `a` to that of `b` with a face, and return `b`.
+
+        An edge whose material is None is left open.
+        """
         each = [materials] * len(a) if isinstance(materials, int) else materials
         for k, material in enumerate(each):
             if material is not None:
@@ -47,14 +53,17 @@ class Cage:
         return b
 
     def aligned(self, loop: Loop, to: Array) -> Loop:
-        """The loop from the start, and in the direction, that lie most like those of `to`."""
+        """Return the loop with the start and direction that best match the points `to`."""
         ways = [way[k:] + way[:k] for way in (loop, loop[::-1]) for k in range(len(loop))]
         points = np.array([[self.points[index] for index in way] for way in ways])
         fit = dot(unit(points - points[0].mean(0)), unit(to - to.mean(0))).sum(1)
         return ways[int(fit.argmax())]
 
     def skin(self, bones: int) -> tuple[Mesh, Array]:
-        """One step of Catmull-Clark subdivision, and each vertex's weights (vertices, bones)."""
+        """Subdivide the cage once (Catmull-Clark).
+
+        Return the mesh and its skin weights. The weights are (vertices, bones).
+        """
         used, corners = np.unique(np.concatenate(self._oriented()), return_inverse=True)
         step = _Subdivision(corners, np.array([len(face) for face in self.faces]))
         wanted, weights = np.array(self.points)[used], np.zeros((len(used), bones))
@@ -81,7 +90,10 @@ class Cage:
         return mesh, step.of(weights)[source]
 
     def _oriented(self) -> list[Loop]:
-        """The faces, all wound as the first is: neighbours run their edge opposite ways."""
+        """Return the faces, all wound as the first is.
+
+        Two neighbours then run along their shared edge in opposite directions.
+        """
         beside = defaultdict(list)
         for index, face in enumerate(self.faces):
             for a, b in pairwise([*face, face[0]]):
@@ -99,7 +111,10 @@ class Cage:
 
 
 class _Subdivision:
-    """Of a closed surface, given as all its faces' corners in a row and each face's size."""
+    """One Catmull-Clark step on a closed surface.
+
+    The surface is given as all its faces' corners in a row, and each face's size.
+    """
 
     def __init__(self, corners: Indices, sizes: Indices) -> None:
         self.corners, self.face = corners, np.repeat(np.arange(len(sizes)), sizes)
@@ -113,7 +128,7 @@ class _Subdivision:
         self.quads = np.stack([corners, count + self.edge, middles, count + self.edge[before]], 1)
 
     def of(self, values: Array) -> Array:
-        """Rows for the vertices, then the edges, then the faces."""
+        """Subdivide values given by vertex. Return rows for the vertices, edges and then faces."""
 
         def mean(groups: Indices, rows: Array) -> Array:
             total = np.zeros((groups.max() + 1, rows.shape[1]))

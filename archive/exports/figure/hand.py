@@ -38,7 +38,11 @@ class Digit(NamedTuple):
 
 
 def _digit(rig: Rig, side: str, found: Hand, palm: int, name: str) -> Digit:
-    """The rig's own finger where it has all five. Else a plain one, which the nearest bends."""
+    """Add a finger's bones to the rig, and return its points and bones.
+
+    If the skeleton has all five fingers, its own is used. Otherwise a stock finger is bent by the
+    nearest one that the skeleton has.
+    """
     mirror = np.array([1 if side == "left" else -1, 1, 1])
     scale = rig.skeleton.height / REFERENCE_HEIGHT_M
     start, way, lengths = (np.array(part) for part in PLAIN[name])
@@ -64,7 +68,7 @@ def _digit(rig: Rig, side: str, found: Hand, palm: int, name: str) -> Digit:
 
 
 def _own_steps(rig: Rig, finger: Finger, plain: Array) -> Array:
-    """(3, 3): its bones. Those that the file leaves out go straight on."""
+    """Return the vectors (3, 3) of a finger's bones. Any that the file lacks go straight on."""
     ends = [*finger.joints, *([] if finger.tip is None else [finger.tip])]
     steps = list(np.diff(rig.at[ends], axis=0))
     if finger.tip is not None and length(steps[-1]) > 2 * length(plain[len(steps) - 1 :]).sum():
@@ -77,7 +81,10 @@ def _own_steps(rig: Rig, finger: Finger, plain: Array) -> Array:
 
 
 def hand(cage: Cage, rig: Rig, side: str, found: Hand, wrist: Opening) -> None:
-    """The wrist's loop has eight points, from the thumb's side over the back."""
+    """Add a palm and its fingers to the cage at the wrist.
+
+    The wrist's loop has eight points, from the thumb's side over the back.
+    """
     scale, palm, origin = rig.skeleton.height / REFERENCE_HEIGHT_M, wrist.bone, rig.at[found.palm]
     thumb, *fingers = (_digit(rig, side, found, palm, name) for name in FINGERS)
     knuckles = np.array([lerp(finger.points[0], finger.points[1], 0.25) for finger in fingers])

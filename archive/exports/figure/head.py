@@ -26,7 +26,10 @@ FEATURES = (
 
 
 def _surface(round_by: Array, up: Array) -> Array:
-    """(..., 3) from the centre: an egg, with its chin forward."""
+    """Return points (..., 3) on the head, from its centre, at these angles in degrees.
+
+    The head is an egg with its chin forward.
+    """
     turn, rise = np.radians(round_by), np.radians(up)
     ball = np.stack([np.cos(rise) * np.sin(turn), np.sin(rise), np.cos(rise) * np.cos(turn)], -1)
     below, ahead = np.minimum(ball[..., 1:2], 0) ** 2, (1 + np.cos(turn))[..., None] / 2
@@ -34,7 +37,10 @@ def _surface(round_by: Array, up: Array) -> Array:
 
 
 def head(cage: Cage, rig: Rig, neck: Opening) -> tuple[Mesh, int]:
-    """It closes the cage's neck. The face's features are a mesh of their own, on the bone given."""
+    """Close the cage's neck with a head.
+
+    Return the face's features and the head's bone. The features are a mesh of their own.
+    """
     skeleton, scale = rig.skeleton, rig.skeleton.height / REFERENCE_HEIGHT_M
     joint, centre = head_centre(skeleton)
     nape = rig.on(skeleton.roles["neck"], neck.bone) if "neck" in skeleton.roles else neck.bone

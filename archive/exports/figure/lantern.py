@@ -15,7 +15,7 @@ WIDTH, THICKNESS, WEAVE = 0.06, 0.012, 0.016  # halves of each, as shares of the
 
 
 def _hoop(axis: Array, start: Array, radius: Array, material: Material) -> Mesh:
-    """About `axis` from `start`, at a `radius` (steps,) that varies."""
+    """Return a hoop about `axis` that begins at `start`, with a `radius` (steps,) that varies."""
     out = quat.rotate(quat.about(axis, np.arange(STEPS) * 2 * np.pi / STEPS), start)
     section = [(THICKNESS, 0), (0, -WIDTH), (-THICKNESS, 0), (0, WIDTH)]
     points = np.stack([out * (radius[:, None] + r) + axis * a for r, a in section], 1)
@@ -27,7 +27,10 @@ def _hoop(axis: Array, start: Array, radius: Array, material: Material) -> Mesh:
 
 @lru_cache(16)
 def lantern_mesh(radius_m: float) -> Mesh:
-    """About the origin. The weave looks alike from many sides, so a ribbon and a knot mark it."""
+    """Return the mesh of a woven lantern, centred on the origin.
+
+    The weave looks alike from many sides, so a ribbon and a knot show how it is turned.
+    """
     # Each of six hoops about an icosahedron's axes crosses the others at ten even steps.
     axes = unit(np.array([np.roll([0, s, GOLDEN], n) for n in range(3) for s in (1, -1)]))
     wave = WEAVE * np.cos(5 * np.arange(STEPS) * 2 * np.pi / STEPS)

@@ -57,7 +57,10 @@ def leg(cage: Cage, rig: Rig, side: str, opening: Opening) -> None:
 
 
 def _foot(cage: Cage, rig: Rig, side: str, foot: int, last: Loop) -> None:
-    """Its sole is where the engine takes the floor to be when the foot bears weight."""
+    """Add a foot in its slipper to the cage.
+
+    Its sole is where the engine takes the floor to be when the foot bears weight.
+    """
     skeleton, scale = rig.skeleton, rig.skeleton.height / REFERENCE_HEIGHT_M
     surface = body_surface(skeleton)
     own = surface.of(f"{side}-foot")

@@ -37,13 +37,16 @@ def joined(meshes: Sequence[Mesh]) -> Mesh:
 
 
 def between_rings(rings: Indices) -> Indices:
-    """Triangles from each ring of vertices (rings, around) to the next."""
+    """Return the triangles that join each ring of vertices (rings, around) to the next."""
     a, b = rings, np.roll(rings, -1, 1)
     return np.stack([a[:-1], b[:-1], b[1:], a[:-1], b[1:], a[1:]], -1).reshape(-1, 3)
 
 
 def ellipsoid(centre: Array, axes: Array, material: int, around: int = 8, rings: int = 3) -> Mesh:
-    """`axes` is (3, 3): its half axes as right-handed rows. Its poles are on the last."""
+    """Return the mesh of an ellipsoid whose half axes are the right-handed rows of `axes`.
+
+    `axes` is (3, 3), and the poles are on its last row.
+    """
     rise = np.linspace(-np.pi / 2, np.pi / 2, rings + 2)[1:-1, None]
     ring = np.cos(rise) * np.exp(2j * np.pi * np.arange(around) / around)
     ball = np.stack([ring.real, ring.imag, np.sin(rise).repeat(around, 1)], -1).reshape(-1, 3)

@@ -28,7 +28,7 @@ class Material(IntEnum):
 
 
 def palette_for(dancer_index: int) -> tuple[str, ...]:
-    """`#rrggbb` for each material. The first is the dancer's own colour."""
+    """Return a dancer's colour for each material, as `#rrggbb`. The first is their own colour."""
     own = OWN_COLOURS[dancer_index % len(OWN_COLOURS)]
     hue, _, _ = colorsys.rgb_to_hls(*(part / 255 for part in bytes.fromhex(own[1:])))
     trousers = bytes(round(255 * part) for part in colorsys.hls_to_rgb(hue, 0.3, 0.16))

@@ -15,8 +15,10 @@ UNMOVED = 1e-4  # radians
 
 
 class Share(NamedTuple):
-    """Of the way from one joint's turn to another's. Skin that is spread over several such bones
-    keeps its thickness where a limb bends or rolls."""
+    """A fraction of the way from one joint's turn to another's.
+
+    Skin that is spread over several such bones keeps its thickness where a limb bends or rolls.
+    """
 
     above: int
     rolls_to: int
@@ -52,7 +54,7 @@ class Rig:
         return len(self.bones) - 1
 
     def on(self, joint: int, parent: int) -> int:
-        """The bone that is simply this joint."""
+        """Return the bone that simply follows this joint, adding it if the rig has none."""
         for index, bone in enumerate(self.bones):
             if bone.joint == joint and bone.on_joint and not bone.share:
                 return index
@@ -86,7 +88,7 @@ class Rig:
         return Pose(np.stack(places, 1), np.stack(turns, 1))
 
     def _unmoved_fingers(self, motion: Motion) -> set[int]:
-        """The finger bones of each hand in which no finger ever leaves the file's rest pose."""
+        """Return the finger bones of each hand whose fingers never leave the file's rest pose."""
         found, fingers = (
             set(),
             [(n, b.joint) for n, b in enumerate(self.bones) if b.relaxed is not None],

@@ -34,7 +34,7 @@ class Figure:
 
     @property
     def bind(self) -> Array:
-        """(bones, 3): where each is in the bind pose."""
+        """The bones' positions in the bind pose, (bones, 3)."""
         return np.array([bone.bind for bone in self.rig.bones])
 
     @property
@@ -46,18 +46,18 @@ class Figure:
         return tuple(bone.parent for bone in self.rig.bones)
 
     def pose(self, motion: Motion) -> Pose:
-        """The bones in the world: positions (frames, bones, 3) and turns from the bind pose."""
+        """Return the bones' world positions (frames, bones, 3) and turns from the bind pose."""
         return self.rig.pose(motion)
 
     @cached_property
     def _spread(self) -> Array:
-        """(vertices, bones)."""
+        """The skin weights as a full table, (vertices, bones)."""
         table = np.zeros((len(self.bones), len(self.rig.bones)), np.float32)
         np.add.at(table, (np.arange(len(table))[:, None], self.bones), self.weights)
         return table
 
     def posed(self, positions: Array, rotations: Array) -> Mesh:
-        """The skin in one frame of a pose."""
+        """Return the mesh, skinned to one frame's bone positions and rotations."""
         turns = quat.to_matrix(rotations)
         shifts = positions - np.einsum("bij,bj->bi", turns, self.bind)
         mixed = self._spread @ np.hstack([turns.reshape(-1, 9), shifts]).astype(np.float32)
@@ -69,7 +69,7 @@ class Figure:
 
 @lru_cache(64)
 def figure_of(skeleton: Skeleton) -> Figure:
-    """A person over a body's own proportions, and for any other skeleton a stick for each bone."""
+    """Build a skinned person in a body's proportions, or a stick for each bone of another rig."""
     mesh, weights, rig = _person(skeleton) if skeleton.is_body else _sticks(skeleton)
     weights = np.pad(weights, ((0, 0), (0, BONES_A_VERTEX)))
     bones = np.argsort(-weights, axis=1, kind="stable")[:, :BONES_A_VERTEX]

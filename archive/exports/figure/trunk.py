@@ -23,7 +23,10 @@ class Opening(NamedTuple):
 
 
 def _spine(rig: Rig) -> tuple[list[int], Array]:
-    """Bones from the hips to the chest, and the height at which each has the skin to itself."""
+    """Return the bones from the hips to the chest, and a height for each.
+
+    At that height, the bone alone moves the skin.
+    """
     skeleton, at = rig.skeleton, rig.at
     seat, chest = (
         int(
@@ -46,7 +49,10 @@ def _spine(rig: Rig) -> tuple[list[int], Array]:
 
 
 def trunk(cage: Cage, rig: Rig) -> dict[str, Opening]:
-    """Its openings: `neck`, and each side's `arm` and `leg`, such as `left-arm`."""
+    """Add the trunk to the cage, and return its sockets for the neck and the limbs.
+
+    Their keys are `neck`, and each side's `arm` and `leg`, such as `left-arm`.
+    """
     skeleton, scale = rig.skeleton, rig.skeleton.height / REFERENCE_HEIGHT_M
     hips, shoulders = skeleton.midpoint("hip"), skeleton.midpoint("shoulder")
     seat = max((rig.at[skeleton["left-hip"]] - hips)[0] / scale + 0.068, 0.15)

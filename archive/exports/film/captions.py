@@ -20,7 +20,7 @@ CELLS_A_LETTER = 1.6  # how many of a terminal's cells fit in a width equal to t
 
 @lru_cache(256)
 def lettering(text: str, pixels: float, width: int) -> Image.Image:
-    """A mask of the text, wrapped to a width and cut off where it ends."""
+    """Render text as a mask, wrapped to `width` and cropped to where the text ends."""
     lines = paper.lines_of(text, max(int(width / pixels * CELLS_A_LETTER), 10)) or [""]
     sheet = Figure((width / 72, math.ceil(pixels * (1.25 * len(lines) + 0.25)) / 72))
     out = io.BytesIO()
@@ -45,7 +45,7 @@ def _line(text: str, pixels: float, cells: int) -> Image.Image:
 
 @lru_cache(256)
 def tag(text: str, pixels: float, ground: str, ink: str = "#ffffff") -> Image.Image:
-    """Text on a rounded patch of colour."""
+    """Render text on a rounded patch of colour."""
     words, finer = _line(text, pixels, NAME_CELLS), 3
     size = max(words.width + round(0.8 * pixels), words.height), words.height
     shape = Image.new("L", (size[0] * finer, size[1] * finer))
@@ -57,7 +57,7 @@ def tag(text: str, pixels: float, ground: str, ink: str = "#ffffff") -> Image.Im
 
 
 def put_names(picture: Image.Image, tags: Sequence[tuple[Image.Image, float, float]]) -> None:
-    """Each stands on its point, or above an earlier one that is in its way."""
+    """Paste each name tag above its point, or higher if an earlier tag is in the way."""
     taken: list[tuple[int, int, int]] = []
     for patch, x, y in tags:
         if not (0 <= x < picture.width and 0 <= y < picture.height):
@@ -72,12 +72,12 @@ def put_names(picture: Image.Image, tags: Sequence[tuple[Image.Image, float, flo
 
 
 def _name_at(cues: Sequence[Cue], seconds: float) -> str:
-    """It changes on the same frame as the count."""
+    """Return the name of the cue at a time. It changes on the same frame as the count."""
     return next((cue.name for cue in cues[::-1] if cue.from_s <= seconds + EARLY_S), "")
 
 
 def heading_at(bundle: Bundle, dancers: Sequence[Performance], seconds: float) -> tuple[str, str]:
-    """The section, and the movements that these dancers are in."""
+    """Return a title and subtitle that name the section and these dancers' movements."""
     if bundle.compares:
         return dancers[0].ref, ""
     movements = dict.fromkeys(_name_at(dancer.cues, seconds) for dancer in dancers)

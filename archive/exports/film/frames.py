@@ -36,7 +36,10 @@ def _faded(palette: Sequence[str]) -> list[str]:
 
 
 def colours_of(bundle: Bundle, follow: int | None) -> list[str]:
-    """At most 256 that its frames are made of. With one palette, a GIF stores only what moves."""
+    """Return the colours, at most 256, that a film's frames are made of.
+
+    With one palette for all frames, a GIF stores only what moves.
+    """
     palettes = [palette_for(index) for index in range(len(bundle.performances))]
     lit = [p if follow in (None, n) else _faded(p) for n, p in enumerate(palettes)]
     materials = dict.fromkeys(colour for palette in lit for colour in palette)
@@ -60,7 +63,7 @@ class _Panel:
     _last_ground: tuple[Array, Image.Image] | None = None
 
     def _ground(self, camera: Camera, size: tuple[int, int], shapes: list[Shape]) -> Image.Image:
-        """It is drawn again only when the camera moves."""
+        """Return a picture of the floor, which is drawn again only when the camera moves."""
         if not self._last_ground or (self._last_ground[0] != camera.target).any():
             picture = Image.new("RGB", size, PAINT["paper"])
             for outline in (shape for shape in shapes if shape.style == "stage"):
@@ -117,7 +120,7 @@ def frames(
     layers: Collection[str],
     follow: int | None = None,
 ) -> Iterator[Image.Image]:
-    """`follow` is a dancer's place in the bundle."""
+    """Yield a picture of the bundle for each time. `follow` is a dancer's place in the bundle."""
     groups = bundle.panels(physics=bool(set(layers) - {"path"}))
     height = 2 * round(width * (0.25 if bundle.compares else 0.28125))
     letters, wide = max(9, width / 64), width // len(groups)

@@ -32,7 +32,10 @@ class Moment(NamedTuple):
 def frames(
     bundle: Bundle, camera: Pinhole, moments: Sequence[Moment], pictures: Iterable[Image.Image]
 ) -> Iterator[Image.Image]:
-    """Under each picture are a time line with the marked spans, the times, and the terms."""
+    """Yield each video picture with the figure drawn over it.
+
+    Under each picture are a time line with the marked spans, the times, and the terms.
+    """
     actor, blank = Actor(bundle.performances[0].motion), None
     for number, (moment, shot) in enumerate(zip(moments, pictures, strict=True)):
         width, top = shot.size
@@ -53,7 +56,10 @@ def frames(
 
 
 def _with_figure(shot: Image.Image, camera: Pinhole, actor: Actor, seconds: float) -> Image.Image:
-    """Its outline and bones tell it from the dancer, whatever they wear."""
+    """Return a video picture with the figure drawn over it.
+
+    Its outline and bones tell the figure from the dancer, whatever they wear.
+    """
     layer, picture = Image.new("RGBA", shot.size), shot.copy()
     draw(layer, camera, actor.solids(seconds))
     if box := layer.getbbox():

@@ -27,7 +27,10 @@ TERMS = {
 
 @cache
 def _own(name: str) -> str:
-    """Without indents and lines of comment, since a site holds thousands of these pages."""
+    """Read one of the page's own files, without its indents and lines of comment.
+
+    A site holds thousands of these pages, so their size counts.
+    """
     text = files(__name__).joinpath(*name.split("/")).read_text("utf-8")
     return re.sub(r"(?m)^\s*(//.*\n)?", "", text)
 
@@ -71,7 +74,7 @@ def _faults(side: str, each: Performance) -> str:
 
 
 def write_page(bundle: Bundle) -> bytes:
-    """The same bundle gives the same bytes."""
+    """Return a web page that plays the bundle. The same bundle gives the same bytes."""
     sides = [*zip(("Before", "After"), bundle.performances, strict=False)]
     sides = sides if bundle.compares else []
     headings = [

@@ -35,7 +35,10 @@ class Layout(NamedTuple):
 
 
 def layout(inputs: Sequence[Sequence[int]]) -> Layout:
-    """`inputs` gives, for each node, the earlier ones that it was made from."""
+    """Lay out a graph in rows, with each node below those that it was made from.
+
+    `inputs` gives, for each node, the earlier ones that it was made from.
+    """
     levels: list[int] = []
     for sources in inputs:
         levels.append(1 + max((levels[source] for source in sources), default=-1))
@@ -84,7 +87,7 @@ def layout(inputs: Sequence[Sequence[int]]) -> Layout:
 def _spread(
     row: list[Slot], wanted: dict[Slot, float], widths: dict[Slot, int]
 ) -> dict[Slot, float]:
-    """The middles nearest to those wanted that keep the order and the gaps."""
+    """Return the slots' centres nearest to those wanted that keep their order and gaps."""
     tight = [0.0]
     for a, b in pairwise(row):
         tight.append(tight[-1] + (widths[a] + widths[b]) / 2 + GAP)

@@ -12,7 +12,10 @@ ABSENT = 2**30
 
 
 def packed(values: ArrayLike, step: float = 1, differences: int = 1) -> dict[str, Any]:
-    """Rounds (rows, ...) to whole steps. Smooth columns pack best after two `differences`."""
+    """Round values (rows, ...) to whole steps, and compress them for the page's script.
+
+    Smooth columns pack best after two `differences`.
+    """
     table = np.asarray(values, float)
     table = table.reshape(len(table), -1)
     levels = np.where(np.isfinite(table), np.rint(table / step), ABSENT).astype(np.int32)
@@ -31,7 +34,7 @@ def packed(values: ArrayLike, step: float = 1, differences: int = 1) -> dict[str
 def track(
     values: ArrayLike, frame_time: float, stride: int, step: float, differences: int = 2
 ) -> dict[str, Any]:
-    """Every `stride`th frame of (frames, ...), and the last."""
+    """Pack every `stride`th frame of values (frames, ...), and the last, with their timing."""
     frames = np.asarray(values)
     last = len(frames) - 1
     kept = frames[np.arange(0, last + stride, stride).clip(max=last)]

@@ -26,7 +26,10 @@ def _eased(values: Array, frames: float) -> Array:
 
 
 def _following(points: Array, frames: float, room: float) -> Array:
-    """Of (frames, points, 3). It widens before they spread, so none ever leaves it."""
+    """Return the centre and reach (frames, 6) of a shot that follows points (frames, points, 3).
+
+    It widens before they spread, so that none ever leaves it.
+    """
     centre = _eased((points.min(1) + points.max(1)) / 2, frames)
     reach = np.abs(points - centre[:, None]).max(1) + room
     widest = maximum_filter1d(reach, 2 * round(2 * frames) + 1, axis=0, mode="nearest")
@@ -34,7 +37,10 @@ def _following(points: Array, frames: float, room: float) -> Array:
 
 
 def _outline(motion: Motion, floor: float) -> Array:
-    """(frames, points, 3): the joints, the floor under them, and the corners of what is held."""
+    """Return the points (frames, points, 3) that a shot must hold.
+
+    They are the joints, the floor under the pelvis, and the extremes of each prop that is held.
+    """
     joints = motion.world.positions
     root = joints[:, motion.skeleton.roles.get("pelvis", 0), None]
     points = [joints, root * FLAT + floor * UP]
@@ -46,7 +52,7 @@ def _outline(motion: Motion, floor: float) -> Array:
 
 
 def group_shot(motions: Sequence[Motion], floor: float) -> Array:
-    """A shot of each dancer, side by side, on the frames of the longest motion."""
+    """Return a shot of each dancer, in adjacent columns, on the frames of the longest motion."""
     longest = max(motions, key=lambda motion: motion.duration)
     times, shots = np.arange(len(longest)) * longest.frame_time, []
     for motion in motions:
@@ -58,7 +64,10 @@ def group_shot(motions: Sequence[Motion], floor: float) -> Array:
 
 
 def _body_shot(motion: Motion, floor: float) -> Array:
-    """Its size and height stay, so that a crouch or a jump looks like one."""
+    """Return a shot that follows the whole body.
+
+    Its size and height stay the same, so that a crouch or a jump looks like one.
+    """
     points = _outline(motion, floor)
     root = motion.world.positions[:, motion.skeleton.roles.get("pelvis", 0)]
     low, high = points[..., 1].min(), points[..., 1].max()
@@ -69,7 +78,7 @@ def _body_shot(motion: Motion, floor: float) -> Array:
 
 
 def _hand(motion: Motion, side: str) -> Array:
-    """(frames, 3): about the middle of the palm."""
+    """Return the rough position (frames, 3) of the middle of the palm."""
     skeleton, world = motion.skeleton, motion.world
     wrist, elbow = skeleton[f"{side}-hand"], skeleton[f"{side}-elbow"]
     along = unit(skeleton.standing[wrist] - skeleton.standing[elbow])

@@ -17,7 +17,7 @@ def _is_plain_wave(data: bytes) -> bool:
 
 
 def _untagged(data: bytes) -> bytes:
-    """Without the ID3 tags in front, whose sizes are written seven bits to a byte."""
+    """Strip the leading ID3 tags, whose sizes are written seven bits to a byte."""
     while data.startswith(b"ID3"):
         size = sum(byte << 7 * place for place, byte in enumerate(data[9:5:-1]))
         data = data[10 + size :].lstrip(b"\0")
@@ -25,7 +25,10 @@ def _untagged(data: bytes) -> bytes:
 
 
 def media_type(data: bytes) -> str | None:
-    """None for what most browsers cannot play, such as AIFF, WMA and Apple Lossless."""
+    """Return the media type of a sound file, or None if most browsers cannot play it.
+
+    They cannot play AIFF, WMA or Apple Lossless, for example.
+    """
     data = _untagged(data)
     if data[:4] in (b"RIFF", b"RF64") and data[8:12] == b"WAVE":
         return "audio/wav" if _is_plain_wave(data) else None

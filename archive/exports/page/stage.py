@@ -56,7 +56,10 @@ class Models:
 
 
 def _moving(model: int, pose: Pose, parents: Sequence[int], dt: float, stride: int) -> Data:
-    """Each bone's place is given from its parent, where it hardly changes."""
+    """Pack the animation of a model's bones.
+
+    Each bone's position is given relative to its parent, where it hardly changes.
+    """
     above = np.array(parents)
     apart = pose.positions - pose.positions[:, above]
     offsets = quat.rotate(quat.inverse(pose.rotations[:, above]), apart)
@@ -113,7 +116,10 @@ def _dancer(each: Performance, colour: int, floor: float, models: Models, thinni
 
 
 def stage_of(bundle: Bundle) -> Data:
-    """One panel for all the dancers, or one each for a before and an after."""
+    """Return the data that the page's script plays.
+
+    There is one panel for all the dancers, or one each for a before and an after.
+    """
     everyone, models, panels = bundle.performances, Models(), list[Data]()
     poses = sum(len(each.motion) * len(figure_of(each.motion.skeleton).bind) for each in everyone)
     thinning = math.ceil(poses / MOST_POSES)

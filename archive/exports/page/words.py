@@ -45,5 +45,5 @@ def origin_tag(origin: str) -> str:
 
 
 def definitions(rows: Iterable[tuple[str, str]]) -> str:
-    """Each row is a name in English, and markup."""
+    """Return an HTML definition list. Each row is a name in English, and markup."""
     return f"<dl>{''.join(word(name, 'dt') + f'<dd>{markup}</dd>' for name, markup in rows)}</dl>"

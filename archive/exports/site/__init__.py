@@ -30,7 +30,7 @@ def lines_from(masters: Iterable[Performer]) -> list[Line]:
 
 
 def pages_of(site: Site) -> Iterator[tuple[str, bytes]]:
-    """Each page with its path, and the files that all pages share."""
+    """Yield the path and bytes of each page, and of the files that all pages share."""
     templates = Environment(
         loader=PackageLoader(__name__),
         autoescape=True,
@@ -67,7 +67,10 @@ def pages_of(site: Site) -> Iterator[tuple[str, bytes]]:
 
 
 def _search_index(site: Site) -> bytes:
-    """A script and not JSON, as a page that is opened from a disk may fetch no file."""
+    """Return the site's search index as a script.
+
+    It is not JSON, as a page that is opened from a disk may fetch no file.
+    """
 
     def names(record: Record | None) -> tuple[str, str]:
         own = record.names if record else None

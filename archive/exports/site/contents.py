@@ -138,7 +138,7 @@ class WithRecordings(Record):
 
 @dataclass(eq=False)
 class Movement(WithRecordings):
-    """Its `player` is that of its reference version."""
+    """A movement's page. Its `player` is that of its reference version."""
 
     folder = "movements"
     dance: "Dance | None" = None
@@ -149,7 +149,7 @@ class Movement(WithRecordings):
 
     @property
     def played(self) -> Player | None:
-        """Without a reference, any recording's motion."""
+        """The reference version's player, or else that of the first recording with motion."""
         return self.player or next((r.player for r in self.recordings if r.player), None)
 
     @property
@@ -159,7 +159,7 @@ class Movement(WithRecordings):
 
 @dataclass(eq=False)
 class Dance(WithRecordings):
-    """Its `recordings` are those that show none of its movements."""
+    """A dance's page. Its `recordings` are those that show none of its movements."""
 
     folder = "dances"
     movements: list[Movement] = field(default_factory=list)

@@ -35,7 +35,10 @@ def _add(parent: Element, namespace: str, **texts: str) -> None:
 
 
 def _statements(site: Site, record: Record) -> Iterator[tuple[str, str]]:
-    """Besides its titles. `type` is from the DCMI Type Vocabulary, which has none for a person."""
+    """Yield a record's Dublin Core elements and their values, other than its titles.
+
+    `type` is from the DCMI Type Vocabulary, which has none for a person.
+    """
     credits, url = record.credits, site.settings.url
     media = record.all_media if isinstance(record, Movement) else record.media
     yield "description", record.description
@@ -85,7 +88,10 @@ def dublin_core(site: Site, record: Record) -> bytes:
 
 
 def _base_url(settings: Settings) -> str:
-    """A gateway's address is followed by the file's, without its scheme."""
+    """Return the repository's base URL.
+
+    A gateway's address is followed by the file's, without its scheme.
+    """
     own = (settings.url or NO_URL) + REPOSITORY
     return (
         settings.gateway + own.split("://", 1)[1].replace(":", "%3A") if settings.gateway else own
@@ -93,7 +99,10 @@ def _base_url(settings: Settings) -> str:
 
 
 def static_repository(site: Site, dates: Mapping[str, str]) -> bytes:
-    """`dates` has the day on which each record's Dublin Core file last changed, by its path."""
+    """Return the site's records as an OAI static repository.
+
+    `dates` has the day on which each record's Dublin Core file last changed, by its path.
+    """
     settings, records = site.settings, list(site.records())
     root = Element(
         f"{{{STATIC}}}Repository", {f"{{{XSI}}}schemaLocation": f"{STATIC} {STATIC}.xsd"}

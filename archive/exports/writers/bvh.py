@@ -59,14 +59,17 @@ def write_bvh(motion: Motion, unit_m: float = 0.01) -> bytes:
 
 
 def _steadiest_order(rotations: Array) -> Order:
-    """The customary order, unless its angles would whirl near gimbal lock."""
+    """Choose the customary order of Euler angles, unless they would whirl near gimbal lock."""
     x, y, z, w = rotations.T
     sines = [2 * np.abs(half).max() for half in (y * z + w * x, w * y - x * z, w * z - x * y)]
     return ORDERS[0 if sines[0] < NEAR_GIMBAL_LOCK else int(np.argmin(sines))]
 
 
 def _continuous_angles(rotations: Array, order: Order) -> Array:
-    """(frames, 3) in degrees. Of a rotation's two sets of angles, each frame takes the nearer."""
+    """Convert rotations to Euler angles (frames, 3) in degrees, with no jumps.
+
+    A rotation has two sets of angles, and each frame takes the one nearer to the frame before.
+    """
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # at gimbal lock
         angles = Rotation.from_quat(rotations.copy()).as_euler(order, degrees=True)
     others = angles * [1, -1, 1] + 180

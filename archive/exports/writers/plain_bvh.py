@@ -22,9 +22,9 @@ NOTICED_M = 0.01
 
 
 def plain(motion: Motion) -> tuple[Motion, list[Message]]:
-    """The root is the pelvis, bones are fixed, and with no rotation the body stands in a T-pose.
+    """Convert a motion to the BVH that any player reads, and return warnings of what was lost.
 
-    Also says what was lost.
+    The root is the pelvis, bones are fixed, and with no rotation the body stands in a T-pose.
     """
     skeleton = motion.skeleton
     root = skeleton["pelvis"] if skeleton.is_body else 0
@@ -73,7 +73,7 @@ def plain(motion: Motion) -> tuple[Motion, list[Message]]:
 
 
 def why_not_plain(motion: Motion) -> list[Message]:
-    """What some players would get wrong in this motion's ordinary file."""
+    """Return a warning of what some players would get wrong in this motion's ordinary file."""
     skeleton, causes = motion.skeleton, []
     names = (name for joint, name in enumerate(skeleton.names) if joint not in skeleton.end_sites)
     if odd := next((name for name in names if not SIMPLE_NAME.fullmatch(name)), None):
@@ -91,7 +91,10 @@ def why_not_plain(motion: Motion) -> list[Message]:
 
 
 def _simple_names(skeleton: Skeleton, joints: list[int]) -> tuple[str, ...]:
-    """Without a namespace. A name in another script gives way to its role's."""
+    """Return distinct ASCII names for these joints, without any namespace.
+
+    A name in another script gives way to that of the joint's role.
+    """
     roles = {joint: role.title().replace("-", "") for role, joint in skeleton.roles.items()}
     names, taken = [], set[str]()
     for joint in joints:

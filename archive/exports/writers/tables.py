@@ -17,7 +17,10 @@ ABOUT = ("dancer", "version", "origin", "credit", "licence", "frame", "time_s")
 
 
 def write_table(bundle: Bundle) -> bytes:
-    """One row for each dancer and frame. A joint that a dancer lacks is left empty."""
+    """Return joint positions and rotations as CSV, with a row for each dancer and frame.
+
+    A joint that a dancer lacks is left empty.
+    """
     joints = [*dict.fromkeys(n for d in bundle.performances for n in d.motion.skeleton.names)]
     terms = ["; ".join(bundle.label[key]) for key in ("credits", "licences")]
 
@@ -36,7 +39,10 @@ def write_table(bundle: Bundle) -> bytes:
 
 
 def write_arrays(bundle: Bundle) -> bytes:
-    """With several dancers, each one's keys start with their number and a slash."""
+    """Return the motions as a NumPy .npz file.
+
+    With several dancers, each one's keys start with their number and a slash.
+    """
     arrays: dict[str, Any] = {"label": json.dumps(bundle.label, ensure_ascii=False)}
     for number, dancer in enumerate(bundle.performances, 1):
         motion, skeleton = dancer.motion, dancer.motion.skeleton

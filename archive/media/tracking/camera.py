@@ -40,7 +40,7 @@ class _View:
 
 
 class Camera:
-    """Give it each frame in turn."""
+    """Estimates how the camera moves, from the frames that it is given in turn."""
 
     def __init__(self, size: tuple[int, int]) -> None:
         self._shrink = max(size) / LONGEST_PX

@@ -93,7 +93,7 @@ class Person:
 
 
 class Follower:
-    """Give it each frame in turn, forwards or backwards in time."""
+    """Follows the dancer through frames that are given in turn, forwards or backwards in time."""
 
     def __init__(
         self,

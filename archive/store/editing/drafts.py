@@ -133,7 +133,10 @@ class Draft:
 
     @property
     def origin(self) -> str:
-        """Of several outputs, each goes by the sources that its own frames come from."""
+        """The origin of the draft's motion.
+
+        Each of several outputs goes by the sources that its own frames come from.
+        """
         own = getattr(self.parameters, "origin", operation(self.operation).origin)
         sources: Sequence[Source] = self.sources
         if self.outputs:

@@ -45,7 +45,7 @@ class EditInputs:
         return NewClip(fields, renamable=name is None)
 
     def target(self, operation_name: str, name: str | None) -> UUID | NewClip:
-        """The clip that an operation's result goes into."""
+        """Return the clip that an operation's result goes into."""
         starts_clip = name is not None or operation(operation_name).starts_clip
         return self.new_clip(name) if starts_clip else self.clip_ids[0]
 
@@ -136,7 +136,7 @@ def plan(
 
 
 def conversions(source: Source, fields: Mapping[str, Any], like: EditInputs) -> list[Draft]:
-    """The drafts that give a source the skeleton and frame rate of the first of `like`.
+    """Return drafts that give a source the skeleton and frame rate of the first of `like`.
 
     They go into a clip of their own, so that they never become the latest version of a capture.
     """

@@ -40,7 +40,7 @@ class Workbench:
         *,
         correct: bool = False,
     ) -> Trial:
-        """`others` are the operation's further sources."""
+        """Try an operation without storing its result. `others` are its further sources."""
         inputs = self._inputs
         if others:
             with self._database.read() as session:
@@ -57,7 +57,7 @@ class Workbench:
         return Trial(figure, report, warnings, name, tuple(planned), inputs)
 
     def accept(self, trial: Trial, *, name: str | None = None, note: str = "") -> Derivation:
-        """Store the very motion that was shown."""
+        """Store a trial's motion exactly as it was shown, without computing it again."""
         own, clip = trial._inputs.clip_ids[0], trial._inputs.target(trial._name, name)
         notes = {trial._name: note}  # not for a correction that follows it
         planned = drafts.ready(

@@ -82,7 +82,10 @@ class RigView(Canvas):
 
 
 class BodyRoles(Dialog[str]):
-    """It changes `roles` in place, and answers `save`, or the role whose joint is to be picked."""
+    """A dialog that shows which joint has which role.
+
+    It changes `roles` in place, and answers `save`, or the role whose joint is to be picked.
+    """
 
     AUTO_FOCUS = "OptionList"
     BINDINGS: ClassVar[list[BindingType]] = [

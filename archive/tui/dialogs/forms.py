@@ -32,13 +32,13 @@ PATH_FIELDS = ("file", "folder", "location", "seal", "figure", "weights", "marke
 def fields_of(
     *records: type[Record], skip: Collection[str] = (), only: Sequence[str] = ()
 ) -> dict[str, FieldInfo]:
-    """With `only`, those fields in that order."""
+    """Return the fields of these records by name. With `only`, return those in that order."""
     fields = {n: f for record in records for n, f in record.model_fields.items() if n not in skip}
     return {name: fields[name] for name in only or fields}
 
 
 def retitled(fields: Fields, **titles: str) -> Fields:
-    """With other labels for those of these fields that it has."""
+    """Return the fields with new labels for those that `titles` names."""
     changed = {name: copy(fields[name]) for name in titles if name in fields}
     for name, field in changed.items():
         field.title = titles[name]
@@ -54,7 +54,7 @@ def _usual(field: FieldInfo) -> Any:
 
 
 def _spelled(name: str, value: Any) -> str:
-    """As a user would type it."""
+    """Return a field's value as a user would type it."""
     if isinstance(value, bool) or value is None:
         return {True: "yes", False: "no", None: ""}[value]
     if isinstance(value, list):
@@ -85,7 +85,10 @@ def _meant(name: str, field: FieldInfo, typed: str) -> Any:
 
 
 def _between(field: FieldInfo) -> str:
-    """What joins pasted lines. In a field that takes several texts, each line is one."""
+    """Return the separator that joins lines pasted into a field.
+
+    In a field that takes several texts, each line is one of them.
+    """
     kind, parts = get_origin(field.annotation), get_args(field.annotation)
     is_several = kind is list or (kind is tuple and str in (parts[0], *get_args(parts[0])))
     return "; " if is_several else " "
@@ -195,8 +198,11 @@ async def fill_in(
     values: Mapping[str, Any] | None = None,
     known: Mapping[str, Sequence[str]] | None = None,
 ) -> Value:
-    """Ask until `submit` takes the values. What was typed is never lost to a refusal, and a field
-    that was not touched keeps its exact value. `known` has names to complete in some fields."""
+    """Show a form until `submit` accepts its values, and return what `submit` returns.
+
+    What was typed is never lost to a refusal, and a field that was not touched keeps its exact
+    value. `known` has names to complete in some fields.
+    """
     values = {name: value for name, value in (values or {}).items() if name in fields}
     first = {name: _spelled(name, values.get(name, _usual(f))) for name, f in fields.items()}
     typed, error, at = first, None, next(iter(fields))

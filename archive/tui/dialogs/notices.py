@@ -19,7 +19,10 @@ from archive.tui.work import CancelledError
 
 
 class Report(Dialog[bool]):
-    """With `confirm` it is a question, which only y answers: enter is too easily pressed."""
+    """A dialog that shows rows of text.
+
+    With `confirm` it is a question, which only y answers: enter is too easily pressed.
+    """
 
     BINDINGS: ClassVar[list[BindingType]] = [Binding("y", "confirm"), Binding("enter,q,n", "close")]
 
@@ -43,7 +46,7 @@ class Report(Dialog[bool]):
 
 
 class Working(Dialog[bool]):
-    """Starts the work at once, in a thread. It closes when that ends."""
+    """A progress dialog that starts its work at once in a thread, and closes when that ends."""
 
     def __init__(self, title: str, work: Callable[[Progress], Any]) -> None:
         super().__init__(title, _("esc cancels"))

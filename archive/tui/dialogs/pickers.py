@@ -28,7 +28,10 @@ MOST_FILES = 2000
 
 
 def among(choices: Choices[Value]) -> Callable[[str], Choices[Value]]:
-    """Those that hold every typed word. One that starts with the text comes first."""
+    """Return a search that finds the choices that hold every typed word.
+
+    Those that start with the typed text come first.
+    """
 
     def find(typed: str) -> Choices[Value]:
         typed = typed.casefold()
@@ -93,12 +96,18 @@ class Picker(Dialog[Value]):
 
 
 def _folded(name: str) -> str:
-    """macOS stores accents decomposed, and people type them composed."""
+    """Normalise a file name's case and accents for comparing.
+
+    macOS stores accents decomposed, and people type them composed.
+    """
     return unicodedata.normalize("NFC", name).casefold()
 
 
 class FilePicker(Picker[tuple[Path, ...] | str]):
-    """Paths can be typed, pasted or dropped whole. A choice that is text is a folder to go into."""
+    """A picker of files, whose paths can also be typed, pasted or dropped whole.
+
+    A choice that is text is a folder to go into.
+    """
 
     BOX = PathLine
 

@@ -21,7 +21,7 @@ LEAST_TAPS = 4
 
 
 class Tapping(Dialog[list[float]]):
-    """It answers with the taps, in seconds of the music."""
+    """A dialog for tapping along to music, which answers with the taps in seconds of the music."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter", "confirm"),

@@ -39,7 +39,7 @@ class EditScreen(TrialScreen):
         return list(self._asked()[NUDGES[self.direct][0]] or (0, 0, 0))
 
     def _asked(self) -> dict[str, Any]:
-        """The request with its values parsed, as a form may have left text in it."""
+        """Return the request with its values parsed, as a form may have left text in it."""
         return dict(operation(self.operation).request.of(self.request))
 
     def _enter(self, direct: str) -> None:
@@ -119,7 +119,10 @@ class EditScreen(TrialScreen):
         self._change(**{name: f"{max(now * WIDER**by, 0.05):.2f}s"})
 
     def action_nudge(self, axis: int, by: int) -> None:
-        """A drag goes along the stage's axis that lies nearest to the arrow, as it is seen."""
+        """Move the edit's vector one step along an axis.
+
+        A drag goes along the stage's axis that lies nearest to the arrow on the screen.
+        """
         (name, step, _falloff), vector = NUDGES[self.direct], self._vector
         if self.direct == "drag":
             camera = self.player.camera(1, 1)

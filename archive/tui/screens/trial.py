@@ -81,7 +81,7 @@ class TrialScreen(ArchiveScreen):
         app_of(self).start(self._open())
 
     async def _open(self) -> None:
-        """The figure plays, and takes keys, before its physics is known."""
+        """Show the figure at once, so that it plays and takes keys before its physics is known."""
         self.original = await to_thread(show_of, [self.bench.figure], checked=False)
         self.player.border_title = version_text(self.version)
         self.action_discard()
@@ -148,7 +148,7 @@ class TrialScreen(ArchiveScreen):
     def attempt(
         self, name: str, request: dict[str, Any], others: list[Version]
     ) -> tuple[Trial, Show]:
-        """Off the UI thread."""
+        """Try an operation, and return the trial and its display. This runs off the UI thread."""
         assert self.original
         trial = self.bench.attempt(name, request, others, correct=self.correcting)
         return trial, self.original.with_ghost(trial.figure.motion)

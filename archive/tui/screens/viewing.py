@@ -26,7 +26,7 @@ class ViewingScreen(ArchiveScreen):
         yield Vertical(Player(), Details(), classes="right", id="shown")
 
     def load(self, version: Version) -> Show:
-        """Off the UI thread."""
+        """Load a version for the player. This runs off the UI thread."""
         return show_of([self.archive.versions.figure(version)])
 
     def _facts(self, version: Version) -> list[tuple[str, str]]:
@@ -48,7 +48,10 @@ class ViewingScreen(ArchiveScreen):
         return [*rows, ("versions", "… " * (len(versions) > 12) + latest), id]
 
     def facts_without_motion(self) -> list[tuple[str, str]]:
-        """Of the chosen entry, when there is no version to play. Off the UI thread."""
+        """Return facts about the chosen entry, for when it has no version to play.
+
+        This runs off the UI thread.
+        """
         return []
 
     def reason_given(self) -> None:

@@ -36,7 +36,10 @@ def _shown(file: Attachment) -> Text:
 
 
 async def open_attachment(screen: ArchiveScreen, file: Attachment) -> None:
-    """The copy is private, and goes when the program ends."""
+    """Open an attachment in the system's own program.
+
+    A stored file is opened as a private copy, which is deleted when this program ends.
+    """
     app, archive, reason = app_of(screen), screen.archive, ""
     if not medium_of(file.name if file.stored else file.location):  # it might be a program
         raise ArchiveError(
@@ -69,7 +72,7 @@ async def open_attachment(screen: ArchiveScreen, file: Attachment) -> None:
 
 
 async def open_task(screen: ArchiveScreen) -> None:
-    """One of the attachments of the entry under the cursor."""
+    """Open an attachment of the entry under the cursor, asking which if there are several."""
     kind, name = await screen.chosen_entry()
     found = await to_thread(screen.archive.attachments.list, False, **{kind: name})
     if not found:

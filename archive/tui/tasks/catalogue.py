@@ -42,7 +42,10 @@ async def known_names(screen: ArchiveScreen) -> dict[str, list[str]]:
 
 
 def entry_fields(record: type[Record], *skip: str) -> dict[str, FieldInfo]:
-    """A clip's first performer is edited with the others."""
+    """Return the fields of an entry's form.
+
+    `performer` is left out, as a clip's first performer is edited with the others.
+    """
     return fields_of(record, skip=("performer", *skip))
 
 
@@ -53,7 +56,7 @@ async def _pick_kind(screen: ArchiveScreen, kinds: tuple[str, ...]) -> str:
 
 
 async def pick_entry(screen: ArchiveScreen, kind: str, retired: bool = False) -> str:
-    """By any of its names."""
+    """Let the user pick an entry by any of its names, and return its name."""
     archive = screen.archive
     entries = () if kind == "clip" else await to_thread(_repository(archive, kind).list, retired)
 
@@ -85,7 +88,7 @@ async def _tell_saved(screen: ArchiveScreen, kind: str, entry: Any, is_named_ane
 
 
 async def edit_entry(screen: ArchiveScreen, kind: str, name: str, only: Sequence[str] = ()) -> None:
-    """With `only`, the form has just those fields."""
+    """Edit an entry in a form, and save it. With `only`, the form has just those fields."""
     repo = _repository(screen.archive, kind)
     entry = await to_thread(repo.get, name)
     own = dict(entry) | ({"access": entry.own_access} if hasattr(entry, "own_access") else {})

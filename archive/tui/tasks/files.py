@@ -36,7 +36,7 @@ class Release(Target):
 
 
 async def tell_written(screen: ArchiveScreen, path: str | Path, terms: Iterable[str] = ()) -> None:
-    """Terms stay on the screen until the user closes them."""
+    """Say that a file was written. Any terms stay on the screen until the user closes them."""
     wrote = _("Wrote {path}.", path=Path(path).absolute())
     if rows := [(told(line),) for line in terms]:
         await app_of(screen).ask(Report(_("Before you pass it on"), [(wrote,), *rows]))
@@ -51,7 +51,10 @@ async def write_out(
     write: Callable[..., Iterable[str]],
     record: type[Target] = Target,
 ) -> None:
-    """`write` takes the path, then the record's other fields by name. It returns any warnings."""
+    """Ask in a form where to write a file, write it, and show its terms.
+
+    `write` takes the path, then the record's other fields by name. It returns any warnings.
+    """
 
     async def submit(typed: dict[str, Any]) -> None:
         target = record.of(typed)

@@ -165,12 +165,18 @@ async def estimate_task(screen: ArchiveScreen) -> None:
 
 
 def _is_about_the_body(warning: str) -> bool:
-    """One that an earlier release stored is text alone, and has no code."""
+    """Say whether a warning is that no body was found, or that its roles were guessed.
+
+    A warning that an earlier release stored is text alone, and has no code.
+    """
     return isinstance(warning, Message) and warning.code in ("no-body", "roles-guessed")
 
 
 async def body_task(screen: ArchiveScreen) -> None:
-    """The roles are the import's, so to change them is to read the original again."""
+    """Let the user choose which joint has which role, and import the original again.
+
+    The roles belong to the import, so they cannot be changed in any other way.
+    """
     app, versions = app_of(screen), screen.archive.versions
     version = await screen.chosen_version()
     motion = await to_thread(versions.motion, version)

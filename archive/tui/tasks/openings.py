@@ -26,7 +26,7 @@ async def open_or_keep_closed(screen: ArchiveScreen, openings: Sequence[Opening]
 
 
 async def ask_before_opening(screen: ArchiveScreen, found: WithOpenings) -> bool:
-    """Take the result of a dry run. Returns whether side effects may open too."""
+    """Show what a dry run would open, and return whether the user lets side effects open too."""
     if found.opened[1:]:  # more than the entry whose own form this is
         rows = opening_rows(found.opened, ())
         await app_of(screen).ask(Report(_("Open all these?"), rows, _("Open them")))

@@ -40,7 +40,10 @@ class KeyBar(Widget):
         self.groups, self.auto_links = groups, False
 
     def render(self) -> Text:
-        """As many as fit. Help and the palette, which lead to all the rest, always do."""
+        """Show as many keys as fit.
+
+        Help and the palette are always shown, as they lead to all the rest.
+        """
         live: dict[str, Action] = {}
         for action in (a for group in self.groups() for a in ACTIONS[group]):
             live.setdefault(action.keys.split(",")[0], action)

@@ -44,7 +44,7 @@ class Canvas(Widget):
 
 
 def written(row: Row, column: int, words: str, style: str) -> Row:
-    """A row with words over it, cut to fit."""
+    """Return a row with words written over it from `column`, moved left if they would not fit."""
     strip = Strip([Segment(text, name) for text, name in row])  # type: ignore[arg-type]
     label = Strip([Segment(words, style)])  # type: ignore[arg-type]
     column = max(0, min(column, strip.cell_length - label.cell_length))

@@ -43,7 +43,10 @@ class Show:
         return replace(self, scene=self.scene.plus(ghost))
 
     def strip(self, seconds: float, columns: int) -> list[Row]:
-        """The feet, then flight, seams and faults with the playhead, then any sources."""
+        """Return the rows of the time line.
+
+        They show the feet, then flight, seams and faults with the playhead, then any sources.
+        """
         whole = max(self.scene.duration, 1e-9)
 
         def column(at: float) -> int:
@@ -72,7 +75,10 @@ class Show:
 def show_of(
     figures: Sequence[Figure], lead: int = 0, stage: Stage | None = None, checked: bool = True
 ) -> Show:
-    """It is ready sooner if not `checked`, and then has no contacts, balance or faults."""
+    """Prepare figures for the player.
+
+    It is ready sooner if not `checked`, and then has no contacts, balance or faults.
+    """
     figure = figures[lead]
     motion, check = figure.motion, figure.check if checked else None
     floor = float(check.floor_height.mean()) if check else None

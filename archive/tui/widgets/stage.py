@@ -59,7 +59,7 @@ class StageView(Canvas):
         return int(pixel[0] // 2), int(pixel[1] // 4)
 
     def label(self, name: str) -> str:
-        """As much of a name as leaves room for a neighbour's."""
+        """Shorten a dancer's name, to leave room for a neighbour's."""
         return set_cell_size(plain(name), max(self.size.width // 12, 3)).rstrip()
 
     def on_click(self, event: events.Click) -> None:
@@ -71,7 +71,10 @@ class StageView(Canvas):
         self._on_point()
 
     def _floor(self) -> list[Shape]:
-        """On a stage, a dot for each metre: a grid's lines would hide the routes."""
+        """Return the floor's shapes.
+
+        A stage has a dot for each metre, as a grid's lines would hide the routes.
+        """
         shapes = floor_shapes(self.box, self.stage)
         if not self.stage:
             return shapes
@@ -86,7 +89,7 @@ class StageView(Canvas):
         return [polyline("trail", np.insert(np.array(self.points, float), 1, 0, axis=1))]
 
     def signs(self) -> list[tuple[float, float, str, str]]:
-        """Each with its x, z and style."""
+        """Return the signs to draw on the floor, each as x, z, text and style."""
         return [(x, z, "◆", "trail") for x, z in self.points[1:]]
 
     def draw(self, columns: int, rows: int) -> list[Row]:

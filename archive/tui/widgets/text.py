@@ -32,7 +32,7 @@ def origin_text(origin: str, withdrawn: bool = False) -> Text:
 
 
 def state_text(version: Version) -> Text:
-    """Its origin, and its access unless that is open."""
+    """Return a version's origin, and its access unless that is open."""
     origin = origin_text(version.origin, version.withdrawn)
     if version.access == "open" or version.withdrawn:
         return origin
@@ -45,7 +45,7 @@ def version_text(version: Version, *more: str) -> Text:
 
 
 def grid(rows: Iterable[Sequence[str | Text]]) -> Table:
-    """The first column is dim. The last takes the room that is left, and wraps."""
+    """Make a table whose first column is dim. The last takes the room that is left, and wraps."""
     cells = [[c if isinstance(c, Text) else text(c) for c in row] for row in rows]
     table = Table.grid(padding=(0, 2, 0, 0), expand=True)
     *columns, _last = [*zip_longest(*cells, fillvalue=Text())] or [()]
@@ -61,7 +61,10 @@ def grid(rows: Iterable[Sequence[str | Text]]) -> Table:
 def start_table(
     table: DataTable[Text], headings: Sequence[str], rows: Sequence[Sequence[Text]], least: int = 0
 ) -> None:
-    """The widths are given outright: a table that works them out itself can be drawn too early."""
+    """Clear a table, and add columns that are wide enough for these rows.
+
+    The widths are given outright: a table that works them out itself can be drawn too early.
+    """
     table.clear(columns=True)
     for index, heading in enumerate(headings):
         width = max(

@@ -47,7 +47,10 @@ class Builder:
         return self.add("accessors", bufferView=view, **shape, **bounds)
 
     def mesh(self, mesh: Mesh, palette: Sequence[str], figure: Figure | None = None) -> int:
-        """A primitive for each material, skinned if it is a figure's."""
+        """Add a mesh with a primitive for each material, and return its index.
+
+        It is skinned if `figure` is given.
+        """
         primitives, paints = [], mesh.materials[mesh.triangles[:, 0]]
         for paint in np.unique(paints):
             used, indices = np.unique(mesh.triangles[paints == paint], return_inverse=True)
@@ -94,7 +97,10 @@ class Builder:
             self.animate(node, "scale", times, np.isfinite(places) * 1.0, "STEP")
 
     def finished(self, bundle: Bundle, notice: str = "", **more: Any) -> bytes:
-        """`notice` follows our terms, and `more` are further keys of the JSON."""
+        """Return the bytes of the GLB file.
+
+        `notice` follows our terms, and `more` are further keys of the JSON.
+        """
         asset = {"version": "2.0", "generator": "dance-motion-archive"}
         terms = f"{bundle.terms} {notice}".strip()
         tree = {

@@ -50,7 +50,7 @@ class Character:
         return [said] if self.dropped else []
 
     def unanimated(self) -> bytes:
-        """One GLB file with the nodes as they are, which reads as the bind pose."""
+        """Return the character's nodes and skins as one GLB file, which reads as the bind pose."""
         with well_formed():
             file = Builder()
             skins = self.copy_into(file)
@@ -58,7 +58,10 @@ class Character:
             return joined(tree | file.lists, file.data)
 
     def vertices(self) -> tuple[Indices, Array]:
-        """Each skinned vertex's strongest joint, and its offset (vertices, 3) in the bind pose."""
+        """Return each skinned vertex's strongest joint, and its offset in the bind pose.
+
+        The offsets are (vertices, 3).
+        """
         joint_of, joints, offsets = joints_of(self.rig), [np.zeros(0, int)], [np.zeros((0, 3))]
         with well_formed():
             for each in influences(self.document):
@@ -73,7 +76,7 @@ class Character:
         return np.concatenate(joints), np.concatenate(offsets)
 
     def copy_into(self, file: Builder) -> list[dict[str, Any]]:
-        """Copies all that dancers share into an empty file, and only the bytes that this needs.
+        """Copy all that dancers share into an empty file, with only the bytes that it needs.
 
         Meshes, materials and textures keep their numbers. Each dancer adds the returned skins.
         """
@@ -116,7 +119,7 @@ class Character:
         ]
 
     def extensions(self) -> dict[str, Any]:
-        """The keys of the file's JSON that declare and hold the extensions that are kept."""
+        """Return the keys of the file's JSON that declare and hold the extensions that are kept."""
         gone = {*self.dropped, "KHR_animation_pointer", "EXT_mesh_gpu_instancing"}
         kept: dict[str, Any] = {
             key: [name for name in self.tree.get(key, []) if name not in gone]

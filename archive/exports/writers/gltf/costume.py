@@ -53,7 +53,7 @@ def _parts(matrix: Array) -> dict[str, list[float]]:
 
 
 def _shown_nodes(character: Character) -> list[int]:
-    """Those of the scene that the file opens with, and every joint."""
+    """Return the nodes of the scene that the file opens with, and of every skin's skeleton."""
     tree, nodes = character.tree, character.rig.nodes
     tops = {node: chain_to(nodes, node)[0] for node in range(len(nodes))}
     scene = tree["scenes"][tree.get("scene", 0)].get("nodes") if tree.get("scenes") else None
@@ -64,7 +64,7 @@ def _shown_nodes(character: Character) -> list[int]:
 def _copy(
     file: Builder, character: Character, skins: Sequence[dict[str, Any]], dancer: Dancer
 ) -> dict[int, int]:
-    """One more of the character, in its bind pose. Returns each node's new number."""
+    """Add a copy of the character in its bind pose, and return each node's new index."""
     rig, sources, each = character.rig, character.tree["nodes"], dancer.performance
     shown, joints = _shown_nodes(character), {joint for skin in skins for joint in skin["joints"]}
     # A skinned mesh follows its joints alone, and glTF wants it at the top of the scene.
@@ -106,7 +106,11 @@ def _copy(
 def _animate(
     file: Builder, character: Character, nodes: dict[int, int], dancer: Dancer, times: int
 ) -> None:
-    """Our joints rest unturned in the motion's axes, and each node has axes of its own."""
+    """Animate a copy of the character's nodes with a dancer's motion.
+
+    Our joints rest unturned in the motion's axes, while each node has axes of its own, so every
+    rotation is converted.
+    """
     rig, motion = character.rig, dancer.performance.motion
     placing = np.eye(4)
     placing[:3, :3] = dancer.axes

@@ -16,7 +16,10 @@ SAME_POSE = 1e-7
 
 
 def _bones(file: Builder, figure: Figure, motion: Motion, first: int, times: int) -> list[int]:
-    """A node for each bone: its joint's, or where it moves otherwise a helper below that joint."""
+    """Return a node for each bone of the figure.
+
+    It is the joint's own node, or a helper added below that if the bone moves otherwise.
+    """
     rig, pose, nodes = figure.rig, figure.pose(motion), []
     for index, bone in enumerate(rig.bones):
         at, turn = (part[:, bone.joint] for part in motion.world)
@@ -39,7 +42,10 @@ def _bones(file: Builder, figure: Figure, motion: Motion, first: int, times: int
 
 
 def _skin(file: Builder, name: str, figure: Figure, bones: list[int], first: int) -> int:
-    """The figure's bones, then the skeleton's other joints, all bound in the T-pose."""
+    """Add a skin that is bound in the T-pose, and return its index.
+
+    Its joints are the figure's bones, then the skeleton's other joints.
+    """
     rig = figure.rig
     others = [joint for joint in range(len(rig.skeleton)) if first + joint not in bones]
     turns = quat.to_matrix(rig.skeleton.t_pose[[*(bone.joint for bone in rig.bones), *others]])

@@ -102,7 +102,7 @@ def _freed_by(loosen_events: Iterable[Mapping[str, Any]]) -> dict[tuple[UUID, UU
 def check(
     writer: Writer, loosen: bool = False, exempt: UUID | None = None, *, local: bool = False
 ) -> Openings:
-    """Hold all that would open as a side effect. With `loosen`, a person lets it open.
+    """Hold closed all that would open as a side effect, unless a person chose to `loosen`.
 
     The entry `exempt` may open itself, but nothing that rests on it. For `local`, see `hold`.
     """
@@ -232,7 +232,7 @@ def hold(
 
 
 def has_local_hold(session: Session, id: UUID) -> bool:
-    """Whether an entry has ever taken terms here in answer to a bag."""
+    """Say whether an entry has ever taken terms here in answer to a bag."""
     edits = session.scalars(select(EventRow).filter_by(subject_id=id))
     return any(said.get("held") == LOCAL_HOLD for said in details_of(session, edits).values())
 
@@ -240,7 +240,7 @@ def has_local_hold(session: Session, id: UUID) -> bool:
 def hold_as_not_asked(
     writer: Writer, kinds: Mapping[UUID, str], *, local: bool = False
 ) -> list[tuple[str, Any]]:
-    """Keep these clips and attachments without anyone's yes, whomever they name."""
+    """Set these clips and attachments to "not asked" for every use, whomever they name."""
     floors = {id: (kind, NOT_ASKED) for id, kind in kinds.items()}
     return hold(writer, floors, own_only=True, local=local)
 

@@ -40,9 +40,10 @@ class Revised(Generic[Entry]):
 
 
 class Repository(Generic[Row, Entry]):
-    """Its `kind` is public: it names events, commands and JSON keys.
+    """Finds, adds and edits the entries of one kind.
 
-    The class methods work inside a transaction, so that several edits can share one.
+    Its `kind` is public: it names events, commands and JSON keys. The class methods work inside a
+    transaction, so that several edits can share one.
     """
 
     kind: ClassVar[str]
@@ -93,7 +94,7 @@ class Repository(Generic[Row, Entry]):
         loosen: bool = False,
         dry_run: bool = False,
     ) -> Revised[Entry]:
-        """Do as `update` does, and say what opens. With `loosen`, side effects open too."""
+        """Change an entry's fields, and report what opens. With `loosen`, side effects open too."""
         with self._database.write(keep=not dry_run) as writer:
             row = self.current(writer.session, entry)
             self.edit_as_intended(writer, row, changes)
@@ -129,7 +130,7 @@ class Repository(Generic[Row, Entry]):
 
     @classmethod
     def refresh(cls, session: Session) -> None:
-        """Work out again what the entries are found by."""
+        """Recompute the derived columns by which entries are found."""
         for row in session.scalars(select(cls.table)):
             derive(row)
 

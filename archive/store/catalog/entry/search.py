@@ -72,7 +72,7 @@ def _texts(value: Any) -> Iterator[str]:
 
 
 def entry_matches(entry: Any, words: str) -> bool:
-    """Whether an entry has all these words.
+    """Say whether an entry has all these words.
 
     This serves the kinds that have no index, as they are few or have personal details.
     """

@@ -116,7 +116,10 @@ class Attachments(Repository[AttachmentRow, Attachment]):
     def attach(
         cls, writer: Writer, file: Attached, repo: AnyRepository, owner: Any, fields: dict[str, Any]
     ) -> tuple[AttachmentRow, bool]:
-        """Also whether it is new. The same file is attached to one owner only once."""
+        """Attach a file to its owner.
+
+        Return the row, and whether it is new. The same file is attached to one owner only once.
+        """
         session = writer.session
         if owner.withdrawn:
             raise content.WithdrawnError(

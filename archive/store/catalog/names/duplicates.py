@@ -277,7 +277,10 @@ class _Merge:
     def _movements(
         self, duplicate: Any, kept: Any
     ) -> Iterator[tuple[AnyRepository, Any, dict[str, Any]]]:
-        """One that both sets have is merged too. The others come after the kept set's own."""
+        """Yield the changes that move a duplicate set's movements to the end of the kept set.
+
+        A movement that both sets have is merged instead.
+        """
 
         def movements(dance: Any) -> list[MovementRow]:
             own = select(MovementRow).filter_by(set_id=dance.id, merged_into=None)

@@ -36,8 +36,11 @@ class Duplicate:
 
 
 def _keys(name: str, of_person: bool) -> Iterator[tuple[int, str, bool]]:
-    """Each with the index of its reason, and whether it is of the name as it stands. Two names are
-    alike if they share a key that at least one of them has as it stands."""
+    """Yield the keys by which a name is compared with others.
+
+    Each comes with the index of its reason, and whether it is of the name as it stands. Two names
+    are alike if they share a key that at least one of them has as it stands.
+    """
     yield 0, folded(name), True
     said = sound(name, of_person)
     yield 1, said, True
@@ -63,7 +66,10 @@ def _keys(name: str, of_person: bool) -> Iterator[tuple[int, str, bool]]:
 def likely_duplicates(
     session: Session, repo: AnyRepository, of: Collection[UUID] | None = None
 ) -> list[Duplicate]:
-    """The surest first. With `of`, only the pairs that have one of those entries."""
+    """Return the pairs of entries whose names are alike, the surest first.
+
+    With `of`, only the pairs that have one of those entries are returned.
+    """
     rows = session.scalars(repo.listed(True).where(~repo.table.withdrawn)).all()
     groups = defaultdict[tuple[Any, ...], dict[int, bool]](dict)
     for index, row in enumerate(rows):

@@ -53,7 +53,10 @@ def names_today(session: Session) -> dict[UUID, set[str]]:
 
 
 def _spellings(name: str) -> set[str]:
-    """Accents are left off only from a name of several words: Hòa is not every 'hoa'."""
+    """Return the spellings of a name that are masked.
+
+    Accents are left off only from a name of several words: Hòa is not every 'hoa'.
+    """
     if has_han(name):
         return {name, simplified(name), traditional(name)}
     return {name, unaccented(name)} if " " in name else {name}
@@ -97,7 +100,10 @@ class Mask:
         stand_in: str,
         going: Collection[UUID] = (),
     ) -> "Mask":
-        """Mask these performers' names. `stand_in` may have {id}, for the start of their id."""
+        """Make a mask for these performers' names.
+
+        `stand_in` may have {id}, for the start of their id.
+        """
         stand_ins = {n: stand_in.format(id=id.hex[:12]) for id, own in names.items() for n in own}
         others = names_today(session) if stand_ins else {}
         staying = (own for id, own in others.items() if id not in names and id not in going)
@@ -115,7 +121,10 @@ class Mask:
         return Mask(masked, found.keys() - masked.keys())
 
     def __call__(self, text: str) -> str:
-        """Of two names that overlap, the longer is the one that is meant."""
+        """Replace each masked name in the text by its stand-in.
+
+        Of two names that overlap, the longer is the one that is meant.
+        """
         if self.is_empty:
             return text
         found = [
