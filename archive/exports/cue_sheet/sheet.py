@@ -1,4 +1,9 @@
-"""A4 pages that are measured in inches from the top left, and blocks that flow over them."""
+"""A4 pages that are measured in inches from the top left, and blocks that flow over them.
+
+The text is wrapped here and drawn by matplotlib, as fpdf2 (2.9) cannot do the whole job. It writes
+only PDF, so PNG and SVG would need a further program. It also lacks the Chinese rules for breaking
+lines, and lets a line start with a comma, a full stop or a closing bracket.
+"""
 
 import re
 from collections.abc import Callable, Iterable, Sequence
@@ -55,7 +60,10 @@ def _one_line(text: str) -> str:
 
 
 def wrapped(text: str, width: float, size: float, bold: bool = False) -> list[str]:
-    """By the widths of the letters. A word that is longer than a line is broken anywhere."""
+    """Break text into lines of `width` inches, by the measured widths of its letters.
+
+    A word that is longer than a line is broken anywhere.
+    """
     lines = [""]
     for word in UNBROKEN.findall(_one_line(text)):
         for piece in [word] if width_of(word, size, bold) <= width else word:
@@ -66,7 +74,10 @@ def wrapped(text: str, width: float, size: float, bold: bool = False) -> list[st
 
 
 def cut(text: str, width: float, size: float, bold: bool = False) -> str:
-    """It loses its middle, as long names often differ only at the end."""
+    """Shorten text to `width` inches by dropping its middle.
+
+    The end is kept, as long names often differ only there.
+    """
     shown = text = _one_line(text)
     kept = len(text)
     while kept > 1 and width_of(shown, size, bold) > width:
@@ -84,7 +95,7 @@ class PrintedPage:
     def write(
         self, x: float, y: float, text: str, size: float, bold: bool = False, **style: Any
     ) -> None:
-        """`y` is the middle of a capital letter."""
+        """Write one line of text, with the middle of its capital letters at `y`."""
         style = {"color": INK, "weight": "bold" if bold else "normal", "zorder": 9, **style}
         baseline = y + 0.365 * size / POINTS_AN_INCH
         paper.write(self.axes, x, baseline, text, size, va="baseline", **style)
@@ -138,7 +149,7 @@ class Page:
 
 
 def paged(heading: Heading, blocks: Iterable[Block], repeated: Sequence[Block] = ()) -> list[Page]:
-    """Every page after the first starts with the `repeated` blocks."""
+    """Share blocks out among pages. Every page after the first starts with `repeated`."""
     small_print = wrapped(heading.small_print, WIDTH - 0.8, SMALL_PRINT)
     if len(small_print) > MOST_SMALL_PRINT:
         small_print[MOST_SMALL_PRINT:] = ["… " + _("The file's properties have the terms in full.")]
