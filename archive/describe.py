@@ -45,8 +45,8 @@ if TYPE_CHECKING:
     from archive.store.catalog.entry.loosening import Opening
     from archive.store.catalog.kinds.attachments import Attachment
     from archive.store.catalog.kinds.holdings import Holding
-    from archive.store.catalog.kinds.performers import Line
-    from archive.store.catalog.names.duplicates import Merged
+    from archive.store.catalog.kinds.performers import TransmissionTree
+    from archive.store.catalog.names.duplicates import MergeReport
     from archive.store.ingest.sheets.applying import Change
     from archive.store.ingest.sheets.columns import Column
     from archive.store.preservation.conflicts import Conflict
@@ -146,7 +146,7 @@ def column_lines(columns: Iterable["Column"]) -> Iterator[tuple[str, str]]:
         yield sheet or Phrase("Columns"), listed(meanings)
 
 
-def line_rows(lines: Iterable["Line"], indent: str | None = None) -> Iterator[str]:
+def line_rows(lines: Iterable["TransmissionTree"], indent: str | None = None) -> Iterator[str]:
     """Yield the rows of text that draw lines of transmission as trees."""
     lines = [*lines]
     for line in lines:
@@ -159,7 +159,7 @@ def holding_words(holding: "Holding") -> str:
     return ", ".join([*holding.clips, *holding.tapes, *holding.attachments])
 
 
-def merge_rows(merged: "Merged") -> Iterator[tuple[str, str]]:
+def merge_rows(merged: "MergeReport") -> Iterator[tuple[str, str]]:
     yield Phrase("Becomes part of"), merged.into
     yield from titled(Phrase("Goes with it"), merged.moved)
     yield from titled(Phrase("Gives way"), merged.dropped)

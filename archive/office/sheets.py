@@ -29,7 +29,7 @@ Columns = Mapping[str, Sequence[str]]
 
 
 @dataclass(frozen=True)
-class Row:
+class SheetRow:
     number: int
     """As a spreadsheet shows it."""
     cells: Mapping[str, str]
@@ -40,7 +40,7 @@ class Row:
 class Sheet:
     headings: Mapping[str, Phrase]
     """For each column that was found, where it is and what the file calls it."""
-    rows: tuple[Row, ...]
+    rows: tuple[SheetRow, ...]
     ignored: tuple[str, ...]
     """The headings that mean nothing to us."""
 
@@ -101,7 +101,9 @@ def read_csv(data: bytes, columns: Columns, encoding: str = "utf-8") -> Sheet:
         if stray := [i for i in row if i not in table.headings and i > min(places.values())]:
             raise stray_value(number, stray[0])
         if any(index in row for index in places.values()):
-            rows.append(Row(number, {name: row.get(index, "") for name, index in places.items()}))
+            rows.append(
+                SheetRow(number, {name: row.get(index, "") for name, index in places.items()})
+            )
     return Sheet(headings, tuple(rows), tuple(h for h in table.headings.values() if not meaning(h)))
 
 

@@ -20,7 +20,7 @@ QUOTE = "[\"']"
 WSL_DRIVES = Path("/mnt")
 
 
-class Line(Input):
+class LineInput(Input):
     """An input that keeps every pasted line. Textual's own keeps only the first."""
 
     def __init__(self, *args: Any, between: str = " ", **settings: Any) -> None:
@@ -35,7 +35,7 @@ class Line(Input):
         self.paste(event.text)
 
 
-class PathLine(Line):
+class PathLine(LineInput):
     """A whole path that is pasted takes the place of what was there."""
 
     def paste(self, text: str) -> None:

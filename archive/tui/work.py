@@ -25,7 +25,7 @@ from archive.messages.language import _, told
 from archive.private_files import make_private_folder
 from archive.store.access.viewing import ViewingReasonNeededError
 from archive.store.archive import Archive
-from archive.tui.pasting import Line, one_line
+from archive.tui.pasting import LineInput, one_line
 from archive.user_folders import views_folder
 
 Value = TypeVar("Value")
@@ -171,7 +171,9 @@ class WorkingApp(App[None]):
             if not (was_typing and letter):
                 await self._drain()
             was_typing = letter and isinstance(self.focused, Input | TextArea)
-            is_plain_input = isinstance(self.focused, Input) and not isinstance(self.focused, Line)
+            is_plain_input = isinstance(self.focused, Input) and not isinstance(
+                self.focused, LineInput
+            )
             if isinstance(key, events.Paste) and is_plain_input:  # as the palette's is
                 key = events.Paste(one_line(key.text))
             with self.errors_as_notices():

@@ -3,7 +3,7 @@ import pytest
 from PIL import Image
 from scipy.ndimage import gaussian_filter
 
-from archive.media.tracking.camera import Camera
+from archive.media.tracking.camera import CameraTracker
 
 SIZE = (640, 360)
 
@@ -19,7 +19,7 @@ def view(scene, right=0.0, down=0.0, zoom=1.0):
 
 
 def watched(pictures):
-    camera = Camera(SIZE)
+    camera = CameraTracker(SIZE)
     for picture in pictures:
         camera.add(picture, [])
     return camera

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from archive.media.tracking.blazepose import Crop, Pose
+from archive.media.tracking.blazepose import Crop, PoseLandmarks
 from archive.media.tracking.following import Follower
 from archive.media.tracking.people import sight
 
@@ -37,7 +37,9 @@ class Stage:
     def pose(self, picture, crop):
         x = min(self.visible(), key=lambda x: abs(x - crop.centre[0]), default=-1000)
         hips, presence = np.array([x, LEVEL]), float(abs(x - crop.centre[0]) < 60)
-        return Pose(BODY + hips, np.zeros((33, 3)), np.ones(33), presence, Crop(hips, 2.5 * RADIUS))
+        return PoseLandmarks(
+            BODY + hips, np.zeros((33, 3)), np.ones(33), presence, Crop(hips, 2.5 * RADIUS)
+        )
 
     def follow(self, number):
         picture = self.at(0)

@@ -8,7 +8,7 @@ from archive.engine.staging.formations import bearing
 from archive.exports import words
 from archive.exports.counts import EARLY_S
 from archive.exports.cue_sheet import phrases
-from archive.exports.cue_sheet.episodes import Call, Dancer, Episode
+from archive.exports.cue_sheet.episodes import CuedDancer, DanceCall, Episode
 from archive.exports.cue_sheet.handling import held_at_the_start, prop_calls
 from archive.exports.directions import Direction
 from archive.messages.language import _
@@ -16,7 +16,7 @@ from archive.messages.language import _
 SHORTEST_REST_S = 0.5  # a shorter one is lost in the seam, unless it was asked for
 
 
-def calls_in(dancer: Dancer, episode: Episode) -> list[tuple[str, str]]:
+def calls_in(dancer: CuedDancer, episode: Episode) -> list[tuple[str, str]]:
     """Return a dancer's calls in an episode, as pairs of when and what, in order.
 
     A moment is named once, for all that happens on it.
@@ -46,24 +46,28 @@ def movement_words(direction: Direction) -> str:
     )
 
 
-def _dancing(dancer: Dancer, episode: Episode) -> Iterator[Call]:
+def _dancing(dancer: CuedDancer, episode: Episode) -> Iterator[DanceCall]:
     own, tempo = episode.direction, dancer.bundle.tempo
     ready, stop = own.from_s + own.wait_s, own.to_s - own.hold_s
     start = ready + own.lifting_s
     if not own.movement:
-        yield Call(ready, _("Rest for {length}.", length=phrases.length(own.to_s - ready, tempo)))
+        yield DanceCall(
+            ready, _("Rest for {length}.", length=phrases.length(own.to_s - ready, tempo))
+        )
         return
     if episode.from_s > start + EARLY_S:
         start = episode.from_s
         if start < stop:
-            yield Call(start, _("Go on with {movement}.", movement=own.movement))
+            yield DanceCall(start, _("Go on with {movement}.", movement=own.movement))
     else:
         if ready - episode.from_s > 2 * EARLY_S:
             wait = phrases.length(ready - episode.from_s, tempo)
-            yield Call(episode.from_s, _("Wait for {length}.", length=wait))
+            yield DanceCall(episode.from_s, _("Wait for {length}.", length=wait))
         if own.lifting_s:
-            yield Call(ready, _("Settle, and crouch."))
-        yield Call(start, _("Dance {what}.", what=phrases.listed(movement_words(own), _often(own))))
+            yield DanceCall(ready, _("Settle, and crouch."))
+        yield DanceCall(
+            start, _("Dance {what}.", what=phrases.listed(movement_words(own), _often(own)))
+        )
     if own.canon:
         rank, lag = own.canon.index(dancer.performance.name), phrases.length(own.lag_s, tempo)
         name = own.canon[rank - 1 if rank else 1]
@@ -73,11 +77,13 @@ def _dancing(dancer: Dancer, episode: Episode) -> Iterator[Call]:
             text = _(
                 "In canon: you lead, and dancer {name} starts {lag} later.", lag=lag, name=name
             )
-        yield Call(ready, text)
+        yield DanceCall(ready, text)
     if way := phrases.travel(episode.route, own):
-        yield Call(start, _("Travel {way}.", way=phrases.listed(way, _heading(dancer, episode))))
+        yield DanceCall(
+            start, _("Travel {way}.", way=phrases.listed(way, _heading(dancer, episode)))
+        )
     elif turn := phrases.turn(episode.route):
-        yield Call(start, _("Make {turn}, on the spot.", turn=turn))
+        yield DanceCall(start, _("Make {turn}, on the spot.", turn=turn))
     shortest = 0 if own.freezes else SHORTEST_REST_S
     if own.hold_s > shortest and episode.from_s <= stop < episode.to_s:
         length = phrases.length(own.hold_s, tempo)
@@ -85,7 +91,7 @@ def _dancing(dancer: Dancer, episode: Episode) -> Iterator[Call]:
             text = _("Hold the last pose for {length}.", length=length)
         else:
             text = _("Come to rest, and stay for {length}.", length=length)
-        yield Call(stop, text)
+        yield DanceCall(stop, text)
 
 
 def _often(direction: Direction) -> str:
@@ -96,7 +102,7 @@ def _often(direction: Direction) -> str:
     return _("twice") if direction.times == 2 else ""
 
 
-def _heading(dancer: Dancer, episode: Episode) -> str:
+def _heading(dancer: CuedDancer, episode: Episode) -> str:
     route = episode.route
     if phrases.is_curved(route):
         return ""
@@ -104,12 +110,12 @@ def _heading(dancer: Dancer, episode: Episode) -> str:
     return _("towards {way}", way=way)
 
 
-def _stance(dancer: Dancer, mark: Array, direction: Direction | None = None) -> str:
+def _stance(dancer: CuedDancer, mark: Array, direction: Direction | None = None) -> str:
     stage = dancer.bundle.stage
     return phrases.listed(phrases.place(mark, stage), phrases.facing(mark[2], stage, direction))
 
 
-def _arrival(dancer: Dancer, episode: Episode) -> str:
+def _arrival(dancer: CuedDancer, episode: Episode) -> str:
     own, mark = episode.direction, episode.route[-1]
     if episode.metres:
         stance = _stance(dancer, mark, own)

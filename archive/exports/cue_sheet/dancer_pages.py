@@ -10,8 +10,8 @@ from archive.exports.bundle import Bundle
 from archive.exports.charts.key_poses import draw_strip
 from archive.exports.cue_sheet import phrases
 from archive.exports.cue_sheet.calls import calls_in
-from archive.exports.cue_sheet.episodes import Dancer, Episode
-from archive.exports.cue_sheet.floor_plan import Floor, FloorPlan, floor_for
+from archive.exports.cue_sheet.episodes import CuedDancer, Episode
+from archive.exports.cue_sheet.floor_plan import FloorPlan, PlanExtent, floor_for
 from archive.exports.cue_sheet.sheet import (
     A4_IN,
     GREY,
@@ -37,7 +37,7 @@ POSES, STRIP_IN = 7, 1.3
 WHEN_SIZE = 8
 
 
-class Row(NamedTuple):
+class CallRow(NamedTuple):
     """A call's moment and its words, each wrapped into lines."""
 
     when: list[str]
@@ -52,7 +52,7 @@ class Row(NamedTuple):
         return self.lines * leading(SIZE) + GAP_IN
 
 
-def dancer_pages(bundle: Bundle, cast: Sequence[Dancer], dancer: Dancer) -> list[Page]:
+def dancer_pages(bundle: Bundle, cast: Sequence[CuedDancer], dancer: CuedDancer) -> list[Page]:
     own, facts = dancer.performance, phrases.facts(bundle)
     title = _("Dancer {name}", name=own.name) if bundle.stage else own.ref
     facts.append(_("lasts {time}", time=phrases.clock(own.motion.duration)))
@@ -66,7 +66,7 @@ def dancer_pages(bundle: Bundle, cast: Sequence[Dancer], dancer: Dancer) -> list
     return paged(heading, [_opening(bundle, dancer), *_episodes(dancer, others, floor)])
 
 
-def _opening(bundle: Bundle, dancer: Dancer) -> Block:
+def _opening(bundle: Bundle, dancer: CuedDancer) -> Block:
     said = [_("You travel from the ring to the disc, whose point shows your facing.")]
     said.append(_("A square is 1 m unless it says otherwise."))
     if not bundle.stage:
@@ -91,11 +91,13 @@ def _opening(bundle: Bundle, dancer: Dancer) -> Block:
     return Block(STRIP_IN + len(key) * leading(8) + 0.13, draw)
 
 
-def _episodes(dancer: Dancer, others: Sequence[Dancer], floor: Floor) -> Iterator[Block]:
+def _episodes(
+    dancer: CuedDancer, others: Sequence[CuedDancer], floor: PlanExtent
+) -> Iterator[Block]:
     for episode in dancer.episodes:
-        parts: list[list[Row]] = [[]]
+        parts: list[list[CallRow]] = [[]]
         for when, what in calls_in(dancer, episode):
-            row = Row(
+            row = CallRow(
                 wrapped(when, WHAT_X - WHEN_X - 0.08, WHEN_SIZE, True),
                 wrapped(what, RIGHT - WHAT_X, SIZE),
             )
@@ -109,11 +111,11 @@ def _episodes(dancer: Dancer, others: Sequence[Dancer], floor: Floor) -> Iterato
 
 
 def _draw(
-    dancer: Dancer,
+    dancer: CuedDancer,
     episode: Episode,
-    others: Sequence[Dancer],
-    floor: Floor,
-    rows: Sequence[Row],
+    others: Sequence[CuedDancer],
+    floor: PlanExtent,
+    rows: Sequence[CallRow],
     sheet: PrintedPage,
     top: float,
 ) -> None:

@@ -25,7 +25,7 @@ MOST_METRES, MOST_BENDING = 15.0, math.radians(420)  # of a route in one plan
 MOST_SAMPLES = 200
 
 
-class Call(NamedTuple):
+class DanceCall(NamedTuple):
     seconds: float
     text: str
 
@@ -53,7 +53,7 @@ def metres_of(route: Array) -> float:
 
 
 @dataclass(frozen=True, eq=False)
-class Dancer:
+class CuedDancer:
     performance: Performance
     bundle: Bundle
     tag: str
@@ -148,7 +148,7 @@ class Dancer:
         return np.asarray(self._danced(seconds, seconds)[0])
 
 
-def cast_of(bundle: Bundle) -> tuple[Dancer, ...]:
+def cast_of(bundle: Bundle) -> tuple[CuedDancer, ...]:
     """Return the bundle's dancers, each with a tag that is short enough to stand in a mark.
 
     A long name's tag is the dancer's place in the cast, or the next number that is free.
@@ -159,5 +159,5 @@ def cast_of(bundle: Bundle) -> tuple[Dancer, ...]:
         short = cell_len(each.name) <= (3 if each.name.isdigit() else 2)
         tag = each.name if short else next(free)
         taken.add(tag)
-        cast.append(Dancer(each, bundle, tag if bundle.stage else "", index))
+        cast.append(CuedDancer(each, bundle, tag if bundle.stage else "", index))
     return tuple(cast)

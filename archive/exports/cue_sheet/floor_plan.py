@@ -10,7 +10,7 @@ from matplotlib.colors import to_hex, to_rgb
 from matplotlib.patches import Circle, Polygon
 
 from archive.engine.kinematics.vectors import Array
-from archive.exports.cue_sheet.episodes import Dancer, metres_of
+from archive.exports.cue_sheet.episodes import CuedDancer, metres_of
 from archive.exports.cue_sheet.sheet import FAINT, GREY, INK, POINTS_AN_INCH, RULE, PrintedPage
 from archive.exports.drawing.scene import Stage
 from archive.messages.language import _
@@ -20,7 +20,7 @@ CLOSEST_LINES_IN = 0.11
 LUMA = (0.299, 0.587, 0.114)  # ITU-R BT.601, as a colour comes out in grey
 
 
-class Floor(NamedTuple):
+class PlanExtent(NamedTuple):
     """The corners of what is shown, as x and z."""
 
     low: Array
@@ -32,17 +32,17 @@ class Floor(NamedTuple):
         return float(width * deep / across)
 
 
-def floor_for(routes: Iterable[Array], stage: Stage | None) -> Floor:
+def floor_for(routes: Iterable[Array], stage: Stage | None) -> PlanExtent:
     points = np.vstack([route[:, :2] for route in routes])
     low, high = points.min(0) - MARGIN_M, points.max(0) + MARGIN_M
     half = np.array(stage) / 2 if stage else np.full(2, LEAST_M / 2)
     middle = 0 if stage else (low + high) / 2
-    return Floor(np.minimum(low, middle - half), np.maximum(high, middle + half), stage)
+    return PlanExtent(np.minimum(low, middle - half), np.maximum(high, middle + half), stage)
 
 
 class FloorPlan:
     def __init__(
-        self, sheet: PrintedPage, floor: Floor, box: tuple[float, float, float, float]
+        self, sheet: PrintedPage, floor: PlanExtent, box: tuple[float, float, float, float]
     ) -> None:
         """Fit the plan into `box` (left, top, width and height), centred at its top."""
         self.sheet, self.floor, size = sheet, floor, floor.high - floor.low
@@ -101,7 +101,7 @@ class FloorPlan:
         self.sheet.stroke(xs, ys, RULE, 0, marker="o", markersize=size, mew=0)
 
     def draw_route(
-        self, dancer: Dancer, route: Array, radius: float, from_tag: bool = False
+        self, dancer: CuedDancer, route: Array, radius: float, from_tag: bool = False
     ) -> None:
         """Draw a route from a ring to an arrowhead, which stops short of a mark of this radius."""
         if not metres_of(route):
@@ -124,7 +124,7 @@ class FloorPlan:
             (x, y), size = points[0], ring * POINTS_AN_INCH * 1.1
             self.sheet.write(x, y, dancer.tag, size, ha="center", color=GREY, zorder=4.5)
 
-    def draw_mark(self, dancer: Dancer, mark: Array, radius: float) -> None:
+    def draw_mark(self, dancer: CuedDancer, mark: Array, radius: float) -> None:
         """Draw a dancer's mark as a disc with a nose that shows the facing."""
         centre = self.at(mark)
         if np.isfinite(mark[2]):
@@ -143,7 +143,7 @@ def _printable(colour: str) -> str:
     return to_hex(tuple(rgb * min(1, 0.42 / max(rgb @ LUMA, 0.01))))
 
 
-def badge(sheet: PrintedPage, dancer: Dancer, x: float, y: float, radius: float) -> None:
+def badge(sheet: PrintedPage, dancer: CuedDancer, x: float, y: float, radius: float) -> None:
     disc = Circle((x, y), radius, fc=_printable(dancer.colour), ec=INK, lw=0.6, zorder=6)
     sheet.axes.add_artist(disc)
     size = radius * POINTS_AN_INCH * (1.25, 1.25, 1.05, 0.8)[min(len(dancer.tag), 3)]

@@ -13,8 +13,8 @@ from archive.exports import words
 from archive.exports.bundle import Bundle
 from archive.exports.cue_sheet import phrases
 from archive.exports.cue_sheet.calls import movement_words
-from archive.exports.cue_sheet.episodes import Dancer, metres_of
-from archive.exports.cue_sheet.floor_plan import Floor, FloorPlan, badge, floor_for
+from archive.exports.cue_sheet.episodes import CuedDancer, metres_of
+from archive.exports.cue_sheet.floor_plan import FloorPlan, PlanExtent, badge, floor_for
 from archive.exports.cue_sheet.sheet import (
     FAINT,
     GREY,
@@ -41,7 +41,7 @@ SHORTEST_CUT_IN = 0.8  # a name that is cut any shorter tells nobody apart
 MOST_TAGGED_STARTS = 12
 
 
-class Formation(NamedTuple):
+class FormationChart(NamedTuple):
     title: str
     when: str
     routes: Sequence[Array]
@@ -49,11 +49,11 @@ class Formation(NamedTuple):
     """Both have one for each dancer."""
 
 
-def formations_of(bundle: Bundle, cast: Sequence[Dancer]) -> Iterator[Formation]:
+def formations_of(bundle: Bundle, cast: Sequence[CuedDancer]) -> Iterator[FormationChart]:
     """Yield the opening formation, then one whenever a section or step moves anyone's mark."""
     tempo, unsaid = bundle.tempo, [None] * len(cast)
     marks = [each.place_at(0)[None] for each in cast]
-    yield Formation(_("Opening"), _("Before the start"), marks, unsaid)
+    yield FormationChart(_("Opening"), _("Before the start"), marks, unsaid)
     if bundle.sections:
         spans = [
             (s.from_s, s.to_s, phrases.numbered(n, s.name))
@@ -84,10 +84,10 @@ def formations_of(bundle: Bundle, cast: Sequence[Dancer]) -> Iterator[Formation]
                 *(_("into {shape}", shape=words.shapes()[shape]) for shape in shapes),
             )
             when = " · ".join(filter(None, [when, phrases.span(from_s, to_s, tempo)]))
-            yield Formation(title, when, routes, directions)
+            yield FormationChart(title, when, routes, directions)
 
 
-def formation_pages(bundle: Bundle, cast: Sequence[Dancer]) -> Iterator[Page]:
+def formation_pages(bundle: Bundle, cast: Sequence[CuedDancer]) -> Iterator[Page]:
     """Yield the pages that show each formation as a floor plan and a table.
 
     A solo has none, as the dancer's own pages say it all.
@@ -118,7 +118,11 @@ def formation_pages(bundle: Bundle, cast: Sequence[Dancer]) -> Iterator[Page]:
 
 
 def _draw_plan(
-    cast: Sequence[Dancer], formation: Formation, floor: Floor, sheet: PrintedPage, top: float
+    cast: Sequence[CuedDancer],
+    formation: FormationChart,
+    floor: PlanExtent,
+    sheet: PrintedPage,
+    top: float,
 ) -> None:
     sheet.write(LEFT, top + 0.08, cut(formation.when, WIDTH, 11), 11)
     plan = FloorPlan(sheet, floor, (LEFT + 0.2, top + 0.55, *PLAN_IN))
@@ -134,7 +138,11 @@ def _draw_plan(
 
 
 def _draw_names(
-    sheet: PrintedPage, cast: Sequence[Dancer], formation: Formation, marks: Array, radius: float
+    sheet: PrintedPage,
+    cast: Sequence[CuedDancer],
+    formation: FormationChart,
+    marks: Array,
+    radius: float,
 ) -> None:
     """Write each dancer's name behind their mark.
 
@@ -163,7 +171,7 @@ def _draw_columns(edges: Sequence[float], sheet: PrintedPage, top: float) -> Non
 
 
 def _row(
-    edges: Sequence[float], dancer: Dancer, route: Array, direction: Direction | None
+    edges: Sequence[float], dancer: CuedDancer, route: Array, direction: Direction | None
 ) -> Block:
     stage, tempo = dancer.bundle.stage, dancer.bundle.tempo
     way = phrases.travel(route, direction) or phrases.turn(route)

@@ -11,7 +11,7 @@ from archive.engine.kinematics.props import ON_STAGE, holders, prop_positions
 from archive.engine.staging.lifting import TOUCH_S
 from archive.exports.counts import EARLY_S, count_at
 from archive.exports.cue_sheet import phrases
-from archive.exports.cue_sheet.episodes import Call, Dancer, Episode
+from archive.exports.cue_sheet.episodes import CuedDancer, DanceCall, Episode
 from archive.messages.language import _
 
 SHORTEST_GRIP_S = 0.3  # a shorter one is a prop on its way from one holder to the next
@@ -21,7 +21,7 @@ Grip = frozenset[str]
 ON_THE_FLOOR: Grip = frozenset([ON_STAGE])
 
 
-def held_at_the_start(dancer: Dancer) -> Iterator[str]:
+def held_at_the_start(dancer: CuedDancer) -> Iterator[str]:
     motion, stage = dancer.performance.motion, dancer.bundle.stage
     for prop in motion.props:
         for _seconds, grip in _grips(motion, prop)[:1]:
@@ -34,7 +34,7 @@ def held_at_the_start(dancer: Dancer) -> Iterator[str]:
                 yield _("The {prop} is on the floor.", prop=_name(prop))
 
 
-def prop_calls(dancer: Dancer, episode: Episode) -> Iterator[Call]:
+def prop_calls(dancer: CuedDancer, episode: Episode) -> Iterator[DanceCall]:
     """Yield the calls that say what a dancer does with each prop during an episode.
 
     A change is called on the count within which it begins.
@@ -51,11 +51,11 @@ def prop_calls(dancer: Dancer, episode: Episode) -> Iterator[Call]:
         ]
         for seconds, text in changes:
             at = (count_at(seconds, tempo).number - 1) * 60 / tempo if tempo else seconds
-            yield Call(max(at, episode.from_s), text)
+            yield DanceCall(max(at, episode.from_s), text)
         earlier = [grip for seconds, grip in grips if seconds < start]
         if earlier and _is_carried(earlier[-1]) and not changes:
             text = _("Keep the {prop} {held}.", prop=_name(prop), held=_held(earlier[-1]))
-            yield Call(episode.from_s, text)
+            yield DanceCall(episode.from_s, text)
 
 
 def _name(prop: Prop) -> str:

@@ -8,13 +8,13 @@ from archive.exports.figure.cage import Cage, Loop, Weights, oval
 from archive.exports.figure.hand import hand
 from archive.exports.figure.palette import Material
 from archive.exports.figure.rig import Rig, Share
-from archive.exports.figure.trunk import Opening
+from archive.exports.figure.trunk import Socket
 
 ROLLS = (0, 0.25, 0.5, 0.75, 1)  # in four steps, half a turn thins the forearm by under a tenth
 SHOULDER_DROP_M = 0.013  # with the flesh centred on the joint, a hanging arm looks padded
 
 
-def arm(cage: Cage, rig: Rig, side: str, opening: Opening) -> None:
+def arm(cage: Cage, rig: Rig, side: str, opening: Socket) -> None:
     skeleton, scale = rig.skeleton, rig.skeleton.height / REFERENCE_HEIGHT_M
     outward, found = LEFT if side == "left" else -LEFT, hand_of(skeleton, side)
     shoulder, elbow, _ = skeleton.limb(side, ARM)
@@ -47,4 +47,4 @@ def arm(cage: Cage, rig: Rig, side: str, opening: Opening) -> None:
         points = oval(centre, FORWARD * deep * scale, UP * high * scale)
         last = last or cage.aligned(opening.loop, points)
         last = cage.bridge(last, cage.ring(points, weights), material)
-    hand(cage, rig, side, found, Opening(last, palm))
+    hand(cage, rig, side, found, Socket(last, palm))

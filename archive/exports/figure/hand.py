@@ -13,7 +13,7 @@ from archive.engine.kinematics.vectors import FORWARD, UP, Array, cross, length,
 from archive.exports.figure.cage import Cage, Loop
 from archive.exports.figure.palette import Material
 from archive.exports.figure.rig import Bone, Rig
-from archive.exports.figure.trunk import Opening
+from archive.exports.figure.trunk import Socket
 
 PLAIN = {
     # For a left hand: where it starts, which way it points, and its three bones' lengths.
@@ -80,7 +80,7 @@ def _own_steps(rig: Rig, finger: Finger, plain: Array) -> Array:
     return np.array([*steps, *(way * length(step) for step in plain[len(steps) :])])
 
 
-def hand(cage: Cage, rig: Rig, side: str, found: Hand, wrist: Opening) -> None:
+def hand(cage: Cage, rig: Rig, side: str, found: Hand, wrist: Socket) -> None:
     """Add a palm and its fingers to the cage at the wrist.
 
     The wrist's loop has eight points, from the thumb's side over the back.

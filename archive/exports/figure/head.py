@@ -9,7 +9,7 @@ from archive.exports.figure.cage import Cage, oval
 from archive.exports.figure.mesh import Mesh, ellipsoid, joined
 from archive.exports.figure.palette import Material
 from archive.exports.figure.rig import Rig
-from archive.exports.figure.trunk import AROUND, Opening
+from archive.exports.figure.trunk import AROUND, Socket
 
 RADII = np.array([0.077, 0.11, 0.096])
 # Degrees above the head's equator, from the front round to the back.
@@ -36,7 +36,7 @@ def _surface(round_by: Array, up: Array) -> Array:
     return np.asarray(ball * RADII + below * ahead * [0, -0.012, 0.04])
 
 
-def head(cage: Cage, rig: Rig, neck: Opening) -> tuple[Mesh, int]:
+def head(cage: Cage, rig: Rig, neck: Socket) -> tuple[Mesh, int]:
     """Close the cage's neck with a head.
 
     Return the face's features and the head's bone. The features are a mesh of their own.

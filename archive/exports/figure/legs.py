@@ -19,13 +19,13 @@ from archive.engine.kinematics.vectors import (
 from archive.exports.figure.cage import Cage, Loop, Weights, oval
 from archive.exports.figure.palette import Material
 from archive.exports.figure.rig import Rig, Share
-from archive.exports.figure.trunk import Opening
+from archive.exports.figure.trunk import Socket
 
 SHORTEST_BALL_M, TOES_M = 0.1, (0.05, 0.08)
 SLIPPER = [Material.SOLES if k in (3, 4) else Material.SHOES for k in range(8)]
 
 
-def leg(cage: Cage, rig: Rig, side: str, opening: Opening) -> None:
+def leg(cage: Cage, rig: Rig, side: str, opening: Socket) -> None:
     skeleton, scale = rig.skeleton, rig.skeleton.height / REFERENCE_HEIGHT_M
     hip, knee, ankle = skeleton.limb(side, LEG)
     seat = rig.sharing(hip, opening.bone, Share(rig.bones[opening.bone].joint, hip, -UP, 0.5, 0.4))

@@ -81,11 +81,11 @@ def figure_of(skeleton: Skeleton) -> Figure:
 def _person(skeleton: Skeleton) -> tuple[Mesh, Array, Rig]:
     skeleton = with_palms_down(skeleton)
     cage, rig = Cage(), Rig(skeleton, skeleton.standing)
-    openings = trunk(cage, rig)
-    face, skull = head(cage, rig, openings["neck"])
+    sockets = trunk(cage, rig)
+    face, skull = head(cage, rig, sockets["neck"])
     for side in SIDES:
-        leg(cage, rig, side, openings[f"{side}-leg"])
-        arm(cage, rig, side, openings[f"{side}-arm"])
+        leg(cage, rig, side, sockets[f"{side}-leg"])
+        arm(cage, rig, side, sockets[f"{side}-arm"])
     skin, weights = cage.skin(len(rig.bones))
     on_skull = np.eye(len(rig.bones))[[skull] * len(face.vertices)]
     return joined([skin, face]), np.vstack([weights, on_skull]), rig

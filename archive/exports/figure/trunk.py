@@ -1,4 +1,4 @@
-"""The trunk and neck, with openings for the limbs. Lengths are for the reference height."""
+"""The trunk and neck, with sockets for the limbs. Lengths are for the reference height."""
 
 from itertools import pairwise
 from typing import NamedTuple
@@ -16,7 +16,7 @@ AROUND = 12  # from the front, round by the left
 MOST_SPINE_BONES, SHORTEST_M = 8, 0.02
 
 
-class Opening(NamedTuple):
+class Socket(NamedTuple):
     loop: Loop
     bone: int
     """The one that the limb hangs from."""
@@ -48,7 +48,7 @@ def _spine(rig: Rig) -> tuple[list[int], Array]:
     return bones, middles + 1e-6 * np.arange(len(bones))
 
 
-def trunk(cage: Cage, rig: Rig) -> dict[str, Opening]:
+def trunk(cage: Cage, rig: Rig) -> dict[str, Socket]:
     """Add the trunk to the cage, and return its sockets for the neck and the limbs.
 
     Their keys are `neck`, and each side's `arm` and `leg`, such as `left-arm`.
@@ -91,10 +91,10 @@ def trunk(cage: Cage, rig: Rig) -> dict[str, Opening]:
     neckline = ring(1, 0.07, 0.066, 0.056, 0.054, 0.15)
     for index, ahead in zip(neckline, np.cos(np.arange(AROUND) * 2 * np.pi / AROUND), strict=True):
         cage.points[index] = cage.points[index] - UP * 0.016 * scale * max(ahead, 0)
-    openings = {"neck": Opening(cage.bridge(top, neckline, Material.TOP), bones[-1])}
+    sockets = {"neck": Socket(cage.bridge(top, neckline, Material.TOP), bones[-1])}
     crotch = cage.ring(np.array([hips - UP * 0.07 * scale]), {bones[0]: 1})
     for side, k, collar in zip(SIDES, (3, 9), collars, strict=True):
         arm = [*armpit[k - 1 : k + 2], middle[k + 1], *top[k + 1 : k - 2 : -1], middle[k - 1]]
-        openings[f"{side}-arm"] = Opening(arm, collar)
-        openings[f"{side}-leg"] = Opening([*(bottom * 2)[k - 3 : k + 4], *crotch], bones[0])
-    return openings
+        sockets[f"{side}-arm"] = Socket(arm, collar)
+        sockets[f"{side}-leg"] = Socket([*(bottom * 2)[k - 3 : k + 4], *crotch], bones[0])
+    return sockets

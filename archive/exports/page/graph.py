@@ -14,27 +14,27 @@ BOX_WIDTH, BOX_HEIGHT = 200, 58
 LANE_WIDTH, GAP, ROW_GAP = 2, 16, 44
 SWEEPS = 4  # more seldom undo another crossing
 
-Point = tuple[float, float]
-Slot = tuple[int, int]
+Pixel = tuple[float, float]
+GridCell = tuple[int, int]
 """A node and a row: its box in its own row, and its lane in those below."""
 
 
-class Line(NamedTuple):
+class Edge(NamedTuple):
     source: int
     target: int
-    points: tuple[Point, ...]
+    points: tuple[Pixel, ...]
     """Downwards. The first two bound a bend, the next two another, and so on."""
 
 
-class Layout(NamedTuple):
-    boxes: list[Point]
+class GraphLayout(NamedTuple):
+    boxes: list[Pixel]
     """Top left corners."""
-    lines: list[Line]
+    lines: list[Edge]
     width: float
     height: float
 
 
-def layout(inputs: Sequence[Sequence[int]]) -> Layout:
+def layout(inputs: Sequence[Sequence[int]]) -> GraphLayout:
     """Lay out a graph in rows, with each node below those that it was made from.
 
     `inputs` gives, for each node, the earlier ones that it was made from.
@@ -47,13 +47,13 @@ def layout(inputs: Sequence[Sequence[int]]) -> Layout:
         for node, level in enumerate(levels)
         for source in inputs[node]
     }
-    above: dict[Slot, set[Slot]] = {slot: set() for slot in enumerate(levels)}
-    below: dict[Slot, set[Slot]] = {}
+    above: dict[GridCell, set[GridCell]] = {slot: set() for slot in enumerate(levels)}
+    below: dict[GridCell, set[GridCell]] = {}
     for route in routes.values():
         for upper, lower in pairwise(route):
             above.setdefault(lower, set()).add(upper)
             below.setdefault(upper, set()).add(lower)
-    rows: list[list[Slot]] = [[] for _ in range(max(levels, default=-1) + 1)]
+    rows: list[list[GridCell]] = [[] for _ in range(max(levels, default=-1) + 1)]
     for slot in sorted(above):
         rows[slot[1]].append(slot)
     widths = {slot: BOX_WIDTH if levels[slot[0]] == slot[1] else LANE_WIDTH for slot in above}
@@ -70,13 +70,13 @@ def layout(inputs: Sequence[Sequence[int]]) -> Layout:
     def top(row: int) -> int:
         return 1 + row * (BOX_HEIGHT + ROW_GAP)
 
-    def bend(upper: Slot, lower: Slot) -> tuple[Point, Point]:
+    def bend(upper: GridCell, lower: GridCell) -> tuple[Pixel, Pixel]:
         return (xs[upper], top(upper[1]) + BOX_HEIGHT), (xs[lower], top(lower[1]))
 
-    return Layout(
+    return GraphLayout(
         [(xs[node, row] - BOX_WIDTH / 2, top(row)) for node, row in enumerate(levels)],
         [
-            Line(*ends, tuple(point for pair in pairwise(route) for point in bend(*pair)))
+            Edge(*ends, tuple(point for pair in pairwise(route) for point in bend(*pair)))
             for ends, route in routes.items()
         ],
         max((xs[slot] + widths[slot] / 2 for slot in xs), default=0) + 1,
@@ -85,8 +85,8 @@ def layout(inputs: Sequence[Sequence[int]]) -> Layout:
 
 
 def _spread(
-    row: list[Slot], wanted: dict[Slot, float], widths: dict[Slot, int]
-) -> dict[Slot, float]:
+    row: list[GridCell], wanted: dict[GridCell, float], widths: dict[GridCell, int]
+) -> dict[GridCell, float]:
     """Return the slots' centres nearest to those wanted that keep their order and gaps."""
     tight = [0.0]
     for a, b in pairwise(row):

@@ -6,7 +6,7 @@ from html import escape
 from rich.cells import cell_len, set_cell_size
 
 from archive.exports.bundle import Ancestor
-from archive.exports.page.graph import BOX_HEIGHT, BOX_WIDTH, Line, layout
+from archive.exports.page.graph import BOX_HEIGHT, BOX_WIDTH, Edge, layout
 from archive.exports.page.words import definitions, origin_tag, word
 from archive.messages import Term
 
@@ -27,7 +27,7 @@ def shortened(text: str) -> str:
     return f"{set_cell_size(text, CELLS - 1 - cell_len(tail)).rstrip()}…{tail}"
 
 
-def _path(line: Line) -> str:
+def _path(line: Edge) -> str:
     steps = []
     for (x0, y0), (x1, y1) in zip(line.points[::2], line.points[1::2], strict=True):
         steps.append(f"{x0:g} {y0:g}C{x0:g} {y1 - 12:g} {x1:g} {y0 + 4:g} {x1:g} {y1:g}")

@@ -11,20 +11,20 @@ from archive.exports.site.contents import Credits, Performer, Record, Site
 from archive.exports.site.words import in_both
 
 
-class Line(NamedTuple):
+class PupilTree(NamedTuple):
     """A performer with their pupils. Of one with two teachers, the pupils are given once."""
 
     performer: Performer
-    pupils: list["Line"]
+    pupils: list["PupilTree"]
 
 
-def lines_from(masters: Iterable[Performer]) -> list[Line]:
+def lines_from(masters: Iterable[Performer]) -> list[PupilTree]:
     seen = set[Performer]()
 
-    def line(performer: Performer) -> Line:
+    def line(performer: Performer) -> PupilTree:
         pupils = [] if performer in seen else performer.pupils
         seen.add(performer)
-        return Line(performer, [line(pupil) for pupil in pupils])
+        return PupilTree(performer, [line(pupil) for pupil in pupils])
 
     return [line(master) for master in masters if master.pupils and master not in seen]
 

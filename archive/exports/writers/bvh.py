@@ -11,8 +11,8 @@ from archive.engine.kinematics.blocks import BLOCK_FRAMES
 from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.vectors import Array
 
-Order = Literal["ZXY", "ZYX", "XZY"]
-ORDERS: tuple[Order, ...] = ("ZXY", "ZYX", "XZY")  # one for each middle axis
+RotationOrder = Literal["ZXY", "ZYX", "XZY"]
+ORDERS: tuple[RotationOrder, ...] = ("ZXY", "ZYX", "XZY")  # one for each middle axis
 NEAR_GIMBAL_LOCK = np.sin(np.radians(75))
 
 
@@ -58,14 +58,14 @@ def write_bvh(motion: Motion, unit_m: float = 0.01) -> bytes:
     return file.getvalue()
 
 
-def _steadiest_order(rotations: Array) -> Order:
+def _steadiest_order(rotations: Array) -> RotationOrder:
     """Choose the customary order of Euler angles, unless they would whirl near gimbal lock."""
     x, y, z, w = rotations.T
     sines = [2 * np.abs(half).max() for half in (y * z + w * x, w * y - x * z, w * z - x * y)]
     return ORDERS[0 if sines[0] < NEAR_GIMBAL_LOCK else int(np.argmin(sines))]
 
 
-def _continuous_angles(rotations: Array, order: Order) -> Array:
+def _continuous_angles(rotations: Array, order: RotationOrder) -> Array:
     """Convert rotations to Euler angles (frames, 3) in degrees, with no jumps.
 
     A rotation has two sets of angles, and each frame takes the one nearer to the frame before.

@@ -70,7 +70,7 @@ class Crop:
 
 
 @dataclass(frozen=True, eq=False)
-class Pose:
+class PoseLandmarks:
     """One frame of `Landmarks`."""
 
     image: Array
@@ -103,12 +103,12 @@ class BlazePose:
             crops.append(Crop.around(*within.in_picture(points)))
         return crops
 
-    def pose(self, picture: Image.Image, crop: Crop) -> Pose:
+    def pose(self, picture: Image.Image, crop: Crop) -> PoseLandmarks:
         found, presence, _, heat, world = self._landmarks(crop.cut(picture, LANDMARKS_PX))
         found, relative = found.reshape(-1, 5), world.reshape(-1, 3)[:POINTS]
         image = crop.in_picture(_refined(found[:, :2] / LANDMARKS_PX, heat))
         relative[:, :2] = relative[:, :2] @ crop.axes
-        return Pose(
+        return PoseLandmarks(
             image[:POINTS],
             relative,
             expit(found[:POINTS, 3]),

@@ -27,19 +27,19 @@ JUMP_SHARE, JUMP_RATIO = 0.01, 3.0
 SCENE_SHARE, SCENE_RATIO = 0.2, 1.5  # the same, where the background is another
 NEIGHBOURS = 3  # frames on each side, enough for a film whose frames are repeated
 
-Points = NDArray[np.complex128]
+ComplexPoints = NDArray[np.complex128]
 
 
 @dataclass(frozen=True, eq=False)
 class _View:
     grey: Array
-    spectra: Points
+    spectra: ComplexPoints
     usable: NDArray[np.bool_]
     scale: complex = 1
     shift: complex = 0
 
 
-class Camera:
+class CameraTracker:
     """Estimates how the camera moves, from the frames that it is given in turn."""
 
     def __init__(self, size: tuple[int, int]) -> None:
@@ -143,7 +143,7 @@ class Camera:
         return complex(scale), complex(shift)
 
 
-def _peaks(match: Array) -> Points:
+def _peaks(match: Array) -> ComplexPoints:
     """Find where each tile's highest value is, between pixels, by a Gaussian through three."""
     tiles = np.arange(len(match))
     row, column = np.divmod(match.reshape(len(match), -1).argmax(axis=1), TILE_PX)

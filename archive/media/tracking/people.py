@@ -9,7 +9,7 @@ from PIL import Image
 
 from archive.engine.kinematics.vectors import Array
 from archive.errors import InvalidError
-from archive.media.tracking.blazepose import CROP_IN_RADII, BlazePose, Crop, Pose
+from archive.media.tracking.blazepose import CROP_IN_RADII, BlazePose, Crop, PoseLandmarks
 from archive.media.tracking.clothes import TRUNK, clothes
 from archive.messages import Phrase, joined
 
@@ -25,7 +25,7 @@ OTHER_SIDE = [0, 4, 5, 6, 1, 2, 3, *(point + (1 if point % 2 else -1) for point 
 
 @dataclass(frozen=True, eq=False)
 class Sighting:
-    pose: Pose
+    pose: PoseLandmarks
     clothes: Array
 
     @property

@@ -13,8 +13,8 @@ from archive.engine.fitting.video.landmarks import Landmarks
 from archive.engine.kinematics.vectors import Array
 from archive.errors import ArchiveError
 from archive.media.footage import probe
-from archive.media.tracking.blazepose import POINTS, BlazePose, Pose, need_runtime
-from archive.media.tracking.camera import Camera
+from archive.media.tracking.blazepose import POINTS, BlazePose, PoseLandmarks, need_runtime
+from archive.media.tracking.camera import CameraTracker
 from archive.media.tracking.decoding import decode
 from archive.media.tracking.following import SEARCH_S, Follower
 from archive.media.tracking.passage import FEWEST_FRAMES, Passage, check_passage, choose_passage
@@ -56,7 +56,7 @@ def track(
         for done, pixels in enumerate(frames, 1):
             picture = Image.fromarray(pixels)
             run.add(picture)
-            camera = camera or Camera(picture.size)
+            camera = camera or CameraTracker(picture.size)
             camera.add(picture, run.in_view())
             if progress:
                 progress(done, len(passage.frames))
@@ -78,7 +78,7 @@ class _Run:
 
     def __init__(self, model: BlazePose, times: Array, person: int | None) -> None:
         self._model, self._times, self._person = model, times, person
-        self.poses: list[Pose | None] = []
+        self.poses: list[PoseLandmarks | None] = []
         self._follower: Follower | None = None
         self._first: tuple[int, list[Sighting]] | None = None
         self._every = max(1, int(np.searchsorted(times, times[0] + SEARCH_S)))
@@ -137,7 +137,11 @@ class _Run:
 
 
 def _landmarks(
-    passage: Passage, poses: list[Pose | None], camera: Camera, size: tuple[int, int], grow: float
+    passage: Passage,
+    poses: list[PoseLandmarks | None],
+    camera: CameraTracker,
+    size: tuple[int, int],
+    grow: float,
 ) -> Landmarks:
     cuts = camera.cuts()
     values = np.full((len(poses), POINTS, 6), np.nan)

@@ -3,7 +3,7 @@
 from datetime import date, timedelta
 from decimal import ROUND_HALF_UP, Decimal
 
-from archive.office.workbooks.format_codes import Section
+from archive.office.workbooks.format_codes import FormatSection
 
 SECONDS_IN = {"hour": 3600, "minute": 60, "second": 1}
 DAY_S = 86_400
@@ -14,7 +14,7 @@ ISO_LENGTHS = {"day": 10, "month": 7, "year": 4}
 NO_REAL_DAY = {0: "1900-01-00", 60: "1900-02-29"}
 
 
-def show_date(days: Decimal, section: Section, from_1904: bool) -> str:
+def show_date(days: Decimal, section: FormatSection, from_1904: bool) -> str:
     """Show a number of days as a date or a time.
 
     An OverflowError means that the number is no day of the years 1 to 9999.
@@ -35,7 +35,7 @@ def show_date(days: Decimal, section: Section, from_1904: bool) -> str:
     return _day(day, from_1904)[:length]
 
 
-def _units(section: Section) -> list[str]:
+def _units(section: FormatSection) -> list[str]:
     """Return the unit of time that each code of a section shows.
 
     m is the minute after an hour or before a second, and otherwise the month.
@@ -57,7 +57,7 @@ def _day(number: int, from_1904: bool) -> str:
     return NO_REAL_DAY.get(number) or (start + timedelta(number)).isoformat()
 
 
-def _duration(ticks: int, places: int, units: list[str], section: Section) -> str:
+def _duration(ticks: int, places: int, units: list[str], section: FormatSection) -> str:
     """Show a length of time. Hours that mm:ss would hide are given too."""
     shown = [unit for unit in SECONDS_IN if unit in units]
     hides_hours = not section.has("elapsed") and ticks >= 3600 * 10**places

@@ -58,7 +58,7 @@ class Token(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Section:
+class FormatSection:
     tokens: tuple[Token, ...]
     condition: tuple[str, Decimal] | None = None
 
@@ -75,11 +75,11 @@ class Section:
         return bool(kinds) and kinds[0] in ("date", "elapsed") and "general" not in kinds
 
 
-GENERAL = Section((Token("general", ""),))
+GENERAL = FormatSection((Token("general", ""),))
 
 
 @lru_cache(maxsize=1024)
-def sections_of(code: str) -> tuple[Section, ...]:
+def sections_of(code: str) -> tuple[FormatSection, ...]:
     sections, tokens, condition = [], list[Token](), None
     for match in TOKEN.finditer(code or "General"):
         kind = match.lastgroup or ""
@@ -88,16 +88,16 @@ def sections_of(code: str) -> tuple[Section, ...]:
             limit = text.lstrip("<>=")
             condition = text.removesuffix(limit), Decimal(limit)
         elif kind == "sign" and text == ";":
-            sections.append(Section(tuple(tokens), condition))
+            sections.append(FormatSection(tuple(tokens), condition))
             tokens, condition = [], None
         elif kind in ("quoted", "escaped", "currency"):
             tokens.append(Token("literal", text))
         elif kind != "layout":
             tokens.append(Token(text if kind == "sign" else kind, text))
-    return (*sections, Section(tuple(tokens), condition))
+    return (*sections, FormatSection(tuple(tokens), condition))
 
 
-def section_for(number: Decimal, code: str) -> tuple[Section, Decimal]:
+def section_for(number: Decimal, code: str) -> tuple[FormatSection, Decimal]:
     """Return the section that shows a number, and the number.
 
     The number loses its sign if the section supplies one.

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from decimal import Context, Decimal
 from fractions import Fraction
 
-from archive.office.workbooks.format_codes import Section, Token
+from archive.office.workbooks.format_codes import FormatSection, Token
 
 EXCEL = Context(prec=15)  # digits that Excel keeps. The rest is the noise of binary fractions.
 FRACTION = re.compile(r"(?P<whole>[0#?,]+ +)?[0#?]+ */ *(?P<below>[1-9]\d*|[0#?]+)")
@@ -21,7 +21,7 @@ def stored_number(written: str) -> Decimal:
     return EXCEL.create_decimal(repr(float(written))).normalize()
 
 
-def show_number(number: Decimal, section: Section) -> str:
+def show_number(number: Decimal, section: FormatSection) -> str:
     tokens, size = section.tokens, abs(number)
     if section.has("general"):
         shown = "".join(_plain(size) if t.kind == "general" else t.text for t in tokens)

@@ -53,7 +53,7 @@ class StoredModel:
 
 
 @dataclass(frozen=True)
-class MassFit:
+class MassFitReport:
     clips: tuple[str, ...]
     gain: float | None
     told: tuple[str, ...]
@@ -138,7 +138,7 @@ class MassModels:
         *,
         dry_run: bool = False,
         progress: Progress | None = None,
-    ) -> MassFit:
+    ) -> MassFitReport:
         """Fit the masses to the performer's captures. It is stored only if the data support it."""
         start, checks = self._captures(performer, prior, progress)
         fit, stored = fit_masses(start, [*checks.values()]), None
@@ -166,7 +166,7 @@ class MassModels:
                     writer.session, store_model(writer, fit.model, source, row.id, row.height_m)
                 )
         masses = {n: (s.mass_kg, fit.model.segments[n].mass_kg) for n, s in start.segments.items()}
-        return MassFit(tuple(checks), fit.gain, fit.told, masses, verdict, stored)
+        return MassFitReport(tuple(checks), fit.gain, fit.told, masses, verdict, stored)
 
     def _captures(
         self, performer: str, name: str | None, progress: Progress | None

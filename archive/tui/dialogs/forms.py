@@ -20,7 +20,7 @@ from archive.messages import Phrase, sentences
 from archive.messages.labels import label
 from archive.messages.language import _, told
 from archive.tui.dialogs.base import Dialog
-from archive.tui.pasting import Line, PathLine, paths_in
+from archive.tui.pasting import LineInput, PathLine, paths_in
 from archive.tui.widgets.text import text
 from archive.tui.work import app_of
 
@@ -94,10 +94,10 @@ def _between(field: FieldInfo) -> str:
     return "; " if is_several else " "
 
 
-class Choice(Widget, can_focus=True):
+class ChoiceBox(Widget, can_focus=True):
     """One of a few words, by the arrow keys, the first letter or a click."""
 
-    DEFAULT_CSS = "Choice { height: auto; }"
+    DEFAULT_CSS = "ChoiceBox { height: auto; }"
 
     def __init__(self, words: Sequence[str], value: str, name: str) -> None:
         super().__init__(name=name)
@@ -147,7 +147,7 @@ class Form(Dialog[dict[str, str]]):
         self.fields, self._typed, self._known, self._error = fields, typed, known, error
         self.at = at
         """The field that has the focus."""
-        self.boxes: dict[str, Input | TextArea | Choice] = {}
+        self.boxes: dict[str, Input | TextArea | ChoiceBox] = {}
 
     def body(self) -> Iterator[Widget]:
         with VerticalScroll(can_focus=False):
@@ -160,16 +160,18 @@ class Form(Dialog[dict[str, str]]):
         yield Static(id="hint")
         yield Static(text(told(self._error or "")), id="fault")
 
-    def _box(self, name: str, field: FieldInfo, typed: str) -> Input | TextArea | Choice:
+    def _box(self, name: str, field: FieldInfo, typed: str) -> Input | TextArea | ChoiceBox:
         if words := ("no", "yes") if field.annotation is bool else choices(field.annotation):
-            return Choice(([""] if field.default is None else []) + [*words], typed, name)
+            return ChoiceBox(([""] if field.default is None else []) + [*words], typed, name)
         if name in ("notes", "extra") or "\n" in typed:
             return TextArea(typed, name=name, compact=True)
         if name in PATH_FIELDS:
             return PathLine(typed, name=name, compact=True)
         known = [formatting.plain(word) for word in self._known.get(name, ())]
         suggester = SuggestFromList(known, case_sensitive=False)
-        return Line(typed, name=name, compact=True, suggester=suggester, between=_between(field))
+        return LineInput(
+            typed, name=name, compact=True, suggester=suggester, between=_between(field)
+        )
 
     def on_mount(self) -> None:
         at_fault = self._error and self.boxes.get(self._error.field or "")

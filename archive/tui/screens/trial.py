@@ -40,7 +40,7 @@ class Keeping(Record):
     """Start a new clip of this name."""
 
 
-class Source(Record):
+class PoseSource(Record):
     source: Text | None = None
     """The clip to take a pose from."""
 
@@ -109,7 +109,7 @@ class TrialScreen(ArchiveScreen):
             others = [
                 await pick_version(self, _("The second clip for {name}", name=_(name.capitalize())))
             ]
-        fields = fields_of(entry.request, *[Source] * entry.optional_sources)
+        fields = fields_of(entry.request, *[PoseSource] * entry.optional_sources)
 
         async def submit(typed: dict[str, Any]) -> None:
             source = typed.pop("source", None)

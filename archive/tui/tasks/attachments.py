@@ -25,7 +25,7 @@ from archive.tui.widgets.text import text
 from archive.tui.work import app_of
 
 
-class Opening(Record):
+class OpeningReason(Record):
     reason: Words
     """Why it leaves the archive. Needed if restricted."""
 
@@ -47,7 +47,10 @@ async def open_attachment(screen: ArchiveScreen, file: Attachment) -> None:
         )
     if file.access == "restricted":
         asked = await fill_in(
-            screen, file.name, fields_of(Opening), lambda typed: to_thread(Opening.of, typed)
+            screen,
+            file.name,
+            fields_of(OpeningReason),
+            lambda typed: to_thread(OpeningReason.of, typed),
         )
         reason = asked.reason
     if file.stored:

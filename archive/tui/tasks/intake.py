@@ -31,7 +31,7 @@ from archive.tui.tasks.catalogue import known_names
 from archive.tui.widgets.text import WARNING, text, version_text
 from archive.tui.work import CancelledError, app_of
 
-Rows = list[tuple[str, Text]]
+ReportRows = list[tuple[str, Text]]
 
 
 class Intake(Record):
@@ -67,11 +67,13 @@ async def import_task(screen: ArchiveScreen) -> None:
         | reading
     )
 
-    def bring_in(typed: dict[str, Any], progress: Progress) -> tuple[Rows, Rows, Rows]:
+    def bring_in(
+        typed: dict[str, Any], progress: Progress
+    ) -> tuple[ReportRows, ReportRows, ReportRows]:
         given = {key: value for key, value in typed.items() if value is not None}
         options = {key: given.pop(key) for key in reading if key in given}
-        troubles: Rows = []
-        done: Rows = []
+        troubles: ReportRows = []
+        done: ReportRows = []
         bodies: list[dict[str, list[str]]] = []
         outcomes = (
             screen.archive.versions.import_files(
@@ -159,7 +161,9 @@ async def estimate_task(screen: ArchiveScreen) -> None:
     done = await fill_in(screen, clip, fields_of(operation("estimate").request, Tape), submit)
     screen.reload()
     made = done.derivation
-    rows: Rows = [(_("stored") if done.is_new else _("already there"), version_text(made.version))]
+    rows: ReportRows = [
+        (_("stored") if done.is_new else _("already there"), version_text(made.version))
+    ]
     rows += [(_("warning"), text(told(warning), WARNING)) for warning in made.warnings]
     await app_of(screen).ask(Report(clip, rows))
 
@@ -208,7 +212,7 @@ async def body_task(screen: ArchiveScreen) -> None:
 
 
 async def _say_reimported(screen: ArchiveScreen, done: Reimported) -> None:
-    rows: Rows = [(_("stored"), version_text(done.derivation.version))]
+    rows: ReportRows = [(_("stored"), version_text(done.derivation.version))]
     rows += [(_("warning"), text(told(w), WARNING)) for w in done.derivation.warnings]
     rows += [(_("on the old reading"), text(name)) for name in (*done.versions, *done.sequences)]
     await app_of(screen).ask(Report(done.derivation.version.clip, rows))

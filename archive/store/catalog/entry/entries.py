@@ -108,7 +108,7 @@ UncertainDate = Annotated[
 ]
 People = Annotated[tuple[Text, ...], _split("\n")]
 """An item may hold several names. They are parted when the archive can say which it knows."""
-Words = Annotated[tuple[Name, ...], _split("[,;，；、\n]")]
+NameList = Annotated[tuple[Name, ...], _split("[,;，；、\n]")]
 Notes = Annotated[tuple[Annotated[Text, AfterValidator(_note)], ...], _split("\n")]
 Answered = Annotated[Answer, Choice]
 Narrower = Annotated[Literal["not asked", "no"] | None, BeforeValidator(_narrower)]
@@ -186,7 +186,7 @@ class _Names(Fields):
     """The name in pinyin."""
     name_en: Text = ""
     """The name in English."""
-    variants: Words = ()
+    variants: NameList = ()
     """Other names, with commas between."""
 
 
@@ -296,7 +296,7 @@ class ClipFields(OwnFields, NarrowerConsentFields, TermsFields, Fields):
     """The credit to give with it."""
     licence: Text = ""
     """The terms of use."""
-    tags: Words = ()
+    tags: NameList = ()
     """Tags, with commas between."""
     notes: Notes = ()
     """Notes, one a line. One on a span of time is written '1.5s-3s: the text'."""

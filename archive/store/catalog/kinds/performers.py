@@ -27,11 +27,11 @@ BETWEEN_TEACHERS = r"[、;；,，/&\n]| and "
 
 
 @dataclass(frozen=True)
-class Line:
+class TransmissionTree:
     """A performer with their pupils, and those pupils' own."""
 
     name: str
-    pupils: tuple["Line", ...]
+    pupils: tuple["TransmissionTree", ...]
     is_repeated: bool = False
     """They have another teacher too, under whom their pupils are shown."""
 
@@ -45,7 +45,7 @@ class Performers(Repository[PerformerRow, Performer]):
             id = self.find(session, name).id
             return tuple(row.name for row in _pupils(session).get(id, ()))
 
-    def lines(self, name: str | None = None) -> tuple[Line, ...]:
+    def lines(self, name: str | None = None) -> tuple[TransmissionTree, ...]:
         """Return the lines of transmission, each from its earliest master.
 
         With a name, return only that performer's teachers and pupils, and theirs in turn.
@@ -63,11 +63,11 @@ class Performers(Repository[PerformerRow, Performer]):
                 wanted = _reached([id], teachers) | _reached([id], below)
             shown = set[UUID]()
 
-            def line(row: PerformerRow) -> Line:
+            def line(row: PerformerRow) -> TransmissionTree:
                 if row.id in shown:
-                    return Line(row.name, (), is_repeated=True)
+                    return TransmissionTree(row.name, (), is_repeated=True)
                 shown.add(row.id)
-                return Line(
+                return TransmissionTree(
                     row.name, tuple(line(p) for p in pupils.get(row.id, ()) if p.id in wanted)
                 )
 

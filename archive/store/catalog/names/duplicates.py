@@ -61,7 +61,7 @@ APART = (
 
 
 @dataclass(frozen=True)
-class Merged:
+class MergeReport:
     kind: str
     name: str
     into: str
@@ -100,7 +100,7 @@ class Duplicates:
 
     def merge(
         self, kind: str, name: str, into: str, *, dry_run: bool = False, loosen: bool = False
-    ) -> Merged:
+    ) -> MergeReport:
         """Merge a duplicate into another entry.
 
         `into` keeps its name and its values. It takes the other's names, links and stricter terms,
@@ -132,7 +132,7 @@ class Duplicates:
             merge.run(repo, duplicate, kept)
             found = loosening.check(writer, loosen, exempt=kept.id)
             moved, dropped = tuple(dict.fromkeys(merge.moved)), tuple(merge.dropped)
-            return Merged(kind, *names, moved, dropped, found.opened, found.held)
+            return MergeReport(kind, *names, moved, dropped, found.opened, found.held)
 
 
 def _repository(kind: str) -> AnyRepository:
