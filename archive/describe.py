@@ -151,7 +151,8 @@ def line_rows(lines: Iterable["TransmissionTree"], indent: str | None = None) ->
     lines = [*lines]
     for line in lines:
         branch, below = ("└─ ", "   ") if line is lines[-1] else ("├─ ", "│  ")
-        yield ("" if indent is None else indent + branch) + line.name + " ↑" * line.is_repeated
+        name = f"{line.name} ↑" if line.is_repeated else line.name
+        yield name if indent is None else indent + branch + name
         yield from line_rows(line.pupils, "" if indent is None else indent + below)
 
 
@@ -397,7 +398,9 @@ def stated(record: Record, *but: str) -> str:
 
 
 def seam(seam: Mapping[str, Any]) -> Phrase:
-    grade, apart, swivel = Term(seam["grade"]), seam["poses_apart_deg"], seam["swivel_deg"]
+    grade = Term(seam["grade"])
+    apart = seam["poses_apart_deg"]
+    swivel = seam["swivel_deg"]
     if abs(swivel) < NOTICED_SWIVEL_DEG:
         return Phrase("{grade}: poses {apart:g}° apart", grade=grade, apart=apart)
     return Phrase(

@@ -114,7 +114,8 @@ def our_word(word: str) -> Phrase:
 
 
 def fault_row(fault: Mapping[str, Any]) -> tuple[str, str, str, str]:
-    when, size = time_span(fault["from_s"], fault["to_s"]), inline(fault["size"], fault["unit"])
+    when = time_span(fault["from_s"], fault["to_s"])
+    size = inline(fault["size"], fault["unit"])
     return our_word(fault["kind"]), when, size, our_word(fault["remedy"])
 
 

@@ -37,7 +37,8 @@ def add(call: Call, files: list[Path], **values: Any) -> None:
 
     A file goes to the public site or a partner only if it says who is in it, with --shows."""
     fields = {repo.kind: values[repo.kind] for repo in OWNERS} | given(AttachmentFields, values)
-    archive, added = call.open(), list[Attachment]()
+    archive = call.open()
+    added = list[Attachment]()
     with call.progress(Phrase("Attaching")) as progress:
         for file in files:
             progress(len(added), len(files))

@@ -50,7 +50,10 @@ def tell(
     `say` prints one result and returns its part of the JSON answer. `left` words the number of
     clips that were left out.
     """
-    results, skipped, failures, done = list[Any](), [], list[dict[str, Any]](), 0
+    results = list[Any]()
+    skipped = []
+    failures = list[dict[str, Any]]()
+    done = 0
     stopped = {}
     try:
         for version, outcome in outcomes:

@@ -29,7 +29,8 @@ def list_command(call: Call, query: list[str], limit: int, offset: int, order: s
     consent:missing, refused, ending or ended, agrees:USE refuses:USE unasked:USE, and
     duration, frames, fps, versions and date with > < or =. A minus excludes; put -- before the
     first one."""
-    archive, asked = call.open(), query_from(query)
+    archive = call.open()
+    asked = query_from(query)
     others = () if offset else archive.clips.others_named(asked)
     if call.as_json:  # programs that page through `clips` expect a version in each
         moving = archive.clips.search(asked, limit + 1, offset, order)
@@ -100,7 +101,8 @@ def show_command(call: Call, ref: str) -> None:
             version=None, clip=clip, versions=[], **attachments_of_clip(call, archive, clip)
         )
         return
-    clip, versions = archive.clips.get(made.version.clip), archive.clips.versions(made.version.clip)
+    clip = archive.clips.get(made.version.clip)
+    versions = archive.clips.versions(made.version.clip)
     call.say(made.version.ref, bold=True)
     rights = archive.audit.rights(made.version)
     share = (

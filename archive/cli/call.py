@@ -77,12 +77,15 @@ class Call(ExitStack):
 
     def __init__(self, db: str | None, user: str | None, as_json: bool) -> None:
         super().__init__()
-        self.db, self.user, self.as_json = db, user, as_json
+        self.db = db
+        self.user = user
+        self.as_json = as_json
 
     def __enter__(self) -> Self:
         if self.as_json:
             use_language("en")
-        logger, notices = logging.getLogger("archive"), Notices(logging.WARNING)
+        logger = logging.getLogger("archive")
+        notices = Notices(logging.WARNING)
         logger.addHandler(notices)
         self.callback(logger.removeHandler, notices)
         return self

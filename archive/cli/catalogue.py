@@ -68,7 +68,8 @@ def group_for(
     columns: Sequence[str],
     more: Callable[[Call, Archive, Any], dict[str, Any]] = lambda call, archive, entry: {},
 ) -> click.Group:
-    group, word = Group(kind.kind), kind.kind
+    group = Group(kind.kind)
+    word = kind.kind
     fields = options_for(kind.fields, skip=("name", *NESTED))
 
     @command("add", NAME, *(o for o in fields if o.name != "retired"), group=group)
@@ -119,7 +120,8 @@ def group_for(
     ) -> None:
         """Change, rename or retire one. An empty value clears a field."""
         archive = call.open()
-        entries, changes = repo(archive), given(kind.fields, values)
+        entries = repo(archive)
+        changes = given(kind.fields, values)
         old = entries.get(current)
         done = with_openings_shown(
             call,

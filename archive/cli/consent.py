@@ -77,7 +77,8 @@ def consent_command(
     \b
     Off the web, but keep it for research:
       archive consent NAME --refuses web --agrees-to research"""
-    consent, opened = call.open().consent, tuple[Opening, ...]()
+    consent = call.open().consent
+    opened = tuple[Opening, ...]()
     changes = {key: uses for key, uses in answers.items() if uses}
     changes |= {} if until is None else {"consent_until": until or None}
     if changes and not names:

@@ -17,7 +17,8 @@ def demo_command(call: Call, no_tui: bool) -> None:
     """It ignores ARCHIVE_DB, so that stand-ins never land in a real archive. --db names
     another archive, and makes it if need be."""
     call.db = call.db or str(data_folder() / "demo.db")
-    archive, versions = call.open(create=True), list[Derivation]()
+    archive = call.open(create=True)
+    versions = list[Derivation]()
     call.say(Phrase("All motion in this demo is synthetic. It shows no real dance."), fg="yellow")
     for step, own in groupby(run_demo(archive), key=itemgetter(0)):
         call.say(step, fg="cyan", bold=True)
@@ -40,7 +41,8 @@ def _outcome(made: list[Derivation]) -> str:
     """Say in one line what was made, and what a correction gained."""
     if len(made) > 1:
         return ", ".join(each.version.clip.removeprefix("stand-in-") for each in made)
-    ref, report = made[0].version.ref, made[0].report
+    ref = made[0].version.ref
+    report = made[0].report
     if "before" not in report:
         return ref
     key = max(("off_parabola_cm", "zmp_outside_cm"), key=lambda key: report["before"][key] or 0)

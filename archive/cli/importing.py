@@ -126,7 +126,10 @@ def import_command(
 def _import(
     call: Call, paths: list[Path], options: dict[str, Any], dry_run: bool, how: dict[str, Any]
 ) -> None:
-    archive, versions, failures, skipped = call.open(), [], [], []
+    archive = call.open()
+    versions = []
+    failures = []
+    skipped = []
     last_body = None
     with call.progress(Phrase("Importing")) as progress:
         for path, outcome in archive.versions.import_files(

@@ -127,7 +127,8 @@ def settle_command(
     """To give the field a third value, edit the entry. That settles it too."""
     if kind.lower() == "clip" and field.lower() in ("set", "movement"):
         field = "filing"
-    conflicts, wanted = call.open().conflicts, (kind.lower(), re.sub("[-_]", " ", field.lower()))
+    conflicts = call.open().conflicts
+    wanted = (kind.lower(), re.sub("[-_]", " ", field.lower()))
     found = [
         each
         for each in conflicts.list()

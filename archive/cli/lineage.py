@@ -60,7 +60,8 @@ def _facts(made: Derivation) -> Iterator[Phrase]:
 def lineage_command(
     call: Call, ref: str, up: bool, down: bool, export: Path | None, force: bool, reason: str
 ) -> None:
-    audit, (up, down) = call.open().audit, (up or not down, down or not up)
+    audit = call.open().audit
+    up, down = (up or not down, down or not up)
     lineage = audit.lineage(ref, up=up, down=down)
     above, below = (
         [made for _, made, again in walk if not again]

@@ -53,7 +53,8 @@ def options_for(record: type[Record], skip: Collection[str] = ()) -> list[click.
         spelled = "--" + REPEATED.get(name, name).removesuffix("_").replace("_", "-")
         settings: dict[str, Any] = {"help": " ".join((field.description or "").split())}
         if field.annotation is bool:
-            spelled, settings["default"] = f"{spelled}/--no-{spelled[2:]}", None
+            spelled = f"{spelled}/--no-{spelled[2:]}"
+            settings["default"] = None
         else:
             settings["metavar"] = "|".join(choices(field.annotation)) or METAVARS.get(
                 name, name.strip("_").upper()
@@ -70,10 +71,11 @@ def options_for(record: type[Record], skip: Collection[str] = ()) -> list[click.
 def given(record: type[Record], arguments: Mapping[str, Any]) -> dict[str, Any]:
     """Return the record's fields that were on the command line. An empty value clears one."""
     arguments = with_answers(arguments)
-    return {
-        name: field.default
-        if value == "" and not field.is_required() and not field.default_factory
-        else value
-        for name, field in record.model_fields.items()
-        if (value := arguments.get(name)) not in (None, ())
-    }
+    values = {}
+    for name, field in record.model_fields.items():
+        value = arguments.get(name)
+        if value in (None, ()):
+            continue
+        has_plain_default = not field.is_required() and not field.default_factory
+        values[name] = field.default if value == "" and has_plain_default else value
+    return values

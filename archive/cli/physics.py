@@ -95,7 +95,8 @@ def _check_all(call: Call, rest: dict[str, Any]) -> None:
         return [{"version": version, **found}]
 
     with call.progress(Phrase("Checking")) as progress:
-        options, workers = given(CheckRequest, rest), workers_from(rest)
+        options = given(CheckRequest, rest)
+        workers = workers_from(rest)
         found = call.open().batch.check(rest["query"], options, workers=workers, progress=progress)
         tell(call, found, "checks", say)
 
@@ -194,11 +195,12 @@ def fit(call: Call, performer: str, prior: str | None, dry_run: bool) -> None:
     """Fit the masses to the performer's captures, and store them if the data support it."""
     with call.progress(Phrase("Fitting")) as progress:
         found = call.open().masses.fit(performer, prior, dry_run=dry_run, progress=progress)
-    rows = [
-        (Term(name), f"{before:.2f}", f"{after:.2f}", formatting.inline(name in found.told))
-        for segment, (before, after) in found.masses_kg.items()
-        if not (name := segment.removeprefix("left-")).startswith("right-")
-    ]
+    rows = []
+    for segment, (before, after) in found.masses_kg.items():
+        name = segment.removeprefix("left-")
+        if not name.startswith("right-"):
+            is_told = formatting.inline(name in found.told)
+            rows.append((Term(name), f"{before:.2f}", f"{after:.2f}", is_told))
     call.rows(rows, header=("segment", "prior, kg", "fit, kg", "told by the data"))
     kept = (
         Phrase("Stored as {id}.", id=str(found.stored.id)[:8])

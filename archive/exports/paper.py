@@ -81,7 +81,8 @@ def saved(pages: Sequence[Figure], kind: str, bundle: Bundle) -> bytes:
 
     Only a PDF has several pages.
     """
-    out, about = io.BytesIO(), re.sub(r"[\x00-\x1f]", " ", f"{bundle.ids}. {bundle.terms}")
+    out = io.BytesIO()
+    about = re.sub(r"[\x00-\x1f]", " ", f"{bundle.ids}. {bundle.terms}")
     if kind == "pdf":
         with PdfPages(out, metadata={"Title": bundle.title, "Subject": about}) as document:
             for page in pages:

@@ -241,4 +241,5 @@ class ClipRow(WithOwnFields, WithTerms, WithConsent, EntryRow):
     @performer_ids.setter
     def performer_ids(self, ids: Iterable[UUID]) -> None:
         distinct = [*dict.fromkeys(ids)]
-        self.performer_id, self.other_performer_ids = next(iter(distinct), None), distinct[1:]
+        self.performer_id = next(iter(distinct), None)
+        self.other_performer_ids = distinct[1:]

@@ -213,9 +213,11 @@ def _span(text: str, order: Order | None) -> str | None:
 def _doubt(text: str) -> tuple[str, str]:
     """Split a date from its words of doubt. Return the date and EDTF's mark for the doubt."""
     bare = re.sub(r"\s*(\(\?\)|[?%])$", "", text)
-    is_doubted, is_about = bare != text, text.endswith("%")
+    is_doubted = bare != text
+    is_about = text.endswith("%")
     while match := re.fullmatch(ABOUT, bare):
-        bare, is_about = match[1] or match[2], True
+        bare = match[1] or match[2]
+        is_about = True
     if is_doubted:
         return bare, "%" if is_about else "?"
     return bare, "~" if is_about else ""

@@ -79,7 +79,8 @@ def read_mass_table(
     Return its model, and the headings of the unknown columns. The prior gives what the table leaves
     empty, masses aside, and the mass that 100% stands for.
     """
-    sheet, segments = read_csv(data, COLUMNS, encoding), {}
+    sheet = read_csv(data, COLUMNS, encoding)
+    segments = {}
     if (
         "segment" not in sheet.headings
         or len({"mass_kg", "mass_percent"} & set(sheet.headings)) != 1

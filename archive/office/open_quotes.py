@@ -30,7 +30,9 @@ def _holds_rows(cell: re.Match[str], separator: str) -> bool:
     # In prose, a space follows each comma.
     if len(lines) < 2 or not re.search(rf"{re.escape(separator)}(?! )", cell[1]):
         return False
-    text, start, end = cell.string, cell.start(), cell.end()
+    text = cell.string
+    start = cell.start()
+    end = cell.end()
     line_end = LINE_END.search(text, end)
     before = text[text.rfind("\n", 0, start) + 1 : start]
     after = text[end : line_end.start() if line_end else None]

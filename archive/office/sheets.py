@@ -83,7 +83,8 @@ def read_csv(data: bytes, columns: Columns, encoding: str = "utf-8") -> Sheet:
     except NoHeaderError as error:
         known = Phrase("The columns are: {columns}.", columns=listed(columns))
         raise error.saying(error.message.followed_by(known)) from None
-    places, headings = dict[str, int](), dict[str, Phrase]()
+    places = dict[str, int]()
+    headings = dict[str, Phrase]()
     for index, heading in table.headings.items():
         if name := meaning(heading):
             label = Phrase("column {letter} ({heading})", letter=letter(index), heading=heading)
@@ -95,7 +96,8 @@ def read_csv(data: bytes, columns: Columns, encoding: str = "utf-8") -> Sheet:
                     column=label,
                     earlier=headings[name],
                 )
-            places[name], headings[name] = index, label
+            places[name] = index
+            headings[name] = label
     rows = []
     for number, row in table.rows.items():
         if stray := [i for i in row if i not in table.headings and i > min(places.values())]:

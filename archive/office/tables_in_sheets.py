@@ -63,10 +63,11 @@ def as_read(cell: str) -> str:
 
 def find_table(grid: Grid, is_known: Callable[[str], object]) -> Table:
     """Find the row with the most known headings, and return the table under it."""
-    cleaned = (
-        (n, {i: text for i, c in row.items() if (text := as_read(c))}) for n, row in grid.items()
-    )
-    rows = {number: row for number, row in cleaned if row}
+    rows: dict[int, dict[int, str]] = {}
+    for number, cells in grid.items():
+        texts = {index: as_read(cell) for index, cell in cells.items()}
+        if any(texts.values()):
+            rows[number] = {index: text for index, text in texts.items() if text}
     counts = {
         n: sum(map(bool, map(is_known, row.values())))
         for n, row in islice(rows.items(), HEADER_WITHIN)
@@ -83,11 +84,11 @@ def find_table(grid: Grid, is_known: Callable[[str], object]) -> Table:
         or _is_split_header(rows.get(min(n, top), {}), rows.get(max(n, top), {}), is_known)
     ]
     upper = rows[lines[0]]
-    over = {
-        i: upper[max(left)]
-        for i, cell in rows[lines[-1]].items()
-        if upper.get(i) != cell and (left := [j for j in upper if j <= i])
-    }
+    over = {}
+    for index, cell in rows[lines[-1]].items():
+        to_the_left = [other for other in upper if other <= index]
+        if to_the_left and upper.get(index) != cell:
+            over[index] = upper[max(to_the_left)]
     header = dict(sorted({i: cell for n in lines for i, cell in rows[n].items()}.items()))
     if units := _units(rows.get(lines[-1] + 1, {}), header):
         header |= {i: _with_unit(header[i], unit) for i, unit in units.items()}
@@ -95,7 +96,8 @@ def find_table(grid: Grid, is_known: Callable[[str], object]) -> Table:
     repeats = [rows[n] for n in lines] + [
         row for n, row in rows.items() if n < top and len(row) == 1
     ]
-    body, left_out = dict[int, Mapping[int, str]](), list[tuple[int, str]]()
+    body = dict[int, Mapping[int, str]]()
+    left_out = list[tuple[int, str]]()
     for number, row in rows.items():
         if number <= lines[-1] + bool(units):
             continue

@@ -86,7 +86,8 @@ class ArchiveApp(WorkingApp):
 
     async def action_go(self, name: str, ref: str = "") -> None:
         """Open a screen on `ref`, or else on what this one has chosen."""
-        names, here = [screen.NAME for screen in self._stack], self._stack[-1]
+        names = [screen.NAME for screen in self._stack]
+        here = self._stack[-1]
         if name == here.NAME and not ref:
             return
         await here.finish_saving()

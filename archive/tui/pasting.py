@@ -97,7 +97,8 @@ def _words(line: str) -> list[str]:
 
 def _local(path: str) -> str:
     if url := re.fullmatch("(?i:file):(?://([^/]*))?(/.*)", path):
-        host, path = url[1] or "", unquote(url[2], errors="surrogateescape")
+        host = url[1] or ""
+        path = unquote(url[2], errors="surrogateescape")
         if re.fullmatch("[A-Za-z]:", host):
             path = host + path
         elif host.lower() not in ("", "localhost", socket.gethostname().lower()):

@@ -104,7 +104,8 @@ class ArchiveScreen(Screen[None]):
 
         Cancelling stops it at its next report of progress.
         """
-        app, dialog = app_of(self), Working(title, work)
+        app = app_of(self)
+        dialog = Working(title, work)
         if not (await asyncio.wait([dialog.running], timeout=0.15))[0]:
             try:
                 await app.ask(dialog)

@@ -147,7 +147,8 @@ class WorkingApp(App[None]):
                     await newest()
             del self.background[name]
 
-        running, self.background[name] = name in self.background, task
+        running = name in self.background
+        self.background[name] = task
         if not running:
             self.start(run(), holds_keys)
 

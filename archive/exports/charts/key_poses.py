@@ -27,7 +27,8 @@ def key_frames(motion: Motion, count: int) -> list[int]:
     """
     at = motion.world.positions
     poses = (at - at[:, [motion.skeleton.roles.get("pelvis", 0)]] * [1, 0, 1]).reshape(len(at), -1)
-    unlike, chosen = np.linalg.norm(poses - poses.mean(0), axis=1), []
+    unlike = np.linalg.norm(poses - poses.mean(0), axis=1)
+    chosen = []
     for part in np.array_split(np.arange(len(at)), min(count, len(at))):
         inner = part[len(part) // 8 : len(part) - len(part) // 8]
         chosen.append(int(inner[unlike[inner].argmax()]))
@@ -47,7 +48,8 @@ def draw_strip(
 
     `box` is left, bottom, width and height, as shares of the sheet.
     """
-    scene, (left, bottom, width, height) = scene_of([dancer.motion]), box
+    scene = scene_of([dancer.motion])
+    left, bottom, width, height = box
     actor = Actor(dancer.motion, dancer_index)
     times = np.array(key_frames(dancer.motion, count)) * scene.frame_time
     angles = (scene.facing if front is None else front) + math.radians(20), math.radians(12)
@@ -60,7 +62,8 @@ def draw_strip(
         draw(picture, camera, actor.solids(seconds), scene.box[0, 1])
         axes.imshow(picture)
         axes.set_axis_off()
-        middle, name = left + width * (index + 0.5) / count, dancer.cue_at(seconds)
+        middle = left + width * (index + 0.5) / count
+        name = dancer.cue_at(seconds)
         paper.write(on, middle, bottom + 0.11 * height, f"{seconds:.1f} s", 7, ha="center")
         name = set_cell_size(name, 17).strip() if len(dancer.cues) > 1 else ""
         paper.write(
@@ -69,11 +72,14 @@ def draw_strip(
 
 
 def write_strip(bundle: Bundle, kind: str, count: int) -> bytes:
-    dancers, wide = bundle.performances, max(count, 5) * CELL_IN + 2 * MARGIN_IN
-    terms, row = paper.lines_of(bundle.terms, int(wide * 16)), CELL_IN * 1.5 + 0.25
+    dancers = bundle.performances
+    wide = max(count, 5) * CELL_IN + 2 * MARGIN_IN
+    terms = paper.lines_of(bundle.terms, int(wide * 16))
+    row = CELL_IN * 1.5 + 0.25
     foot = 0.2 + 0.14 * len(terms)
     high = 0.55 + row * len(dancers) + foot
-    sheet, left = Figure((wide, high)), MARGIN_IN / wide
+    sheet = Figure((wide, high))
+    left = MARGIN_IN / wide
     paper.write(sheet, left, 1 - 0.3 / high, bundle.title, 14)
     for index, dancer in enumerate(dancers):
         top = high - 0.55 - row * index

@@ -74,7 +74,8 @@ def write_plot(bundle: Bundle, kind: str) -> bytes:
 
 
 def _from_above(axes: Axes, check: Check, colour: str) -> None:
-    contacts, every = check.contacts, max(1, check.motion.frames_in(POLYGON_EVERY_S))
+    contacts = check.contacts
+    every = max(1, check.motion.frames_in(POLYGON_EVERY_S))
     for foot in FEET:
         own = contacts.surface.of(foot)
         stances = spans(np.asarray(contacts.in_contact[:, own].any(1)))

@@ -21,7 +21,8 @@ def calls_in(dancer: CuedDancer, episode: Episode) -> list[tuple[str, str]]:
 
     A moment is named once, for all that happens on it.
     """
-    tempo, rows = dancer.bundle.tempo, []
+    tempo = dancer.bundle.tempo
+    rows = []
     if episode is dancer.episodes[0]:
         opening = [*held_at_the_start(dancer)]
         if dancer.bundle.stage:
@@ -47,8 +48,10 @@ def movement_words(direction: Direction) -> str:
 
 
 def _dancing(dancer: CuedDancer, episode: Episode) -> Iterator[DanceCall]:
-    own, tempo = episode.direction, dancer.bundle.tempo
-    ready, stop = own.from_s + own.wait_s, own.to_s - own.hold_s
+    own = episode.direction
+    tempo = dancer.bundle.tempo
+    ready = own.from_s + own.wait_s
+    stop = own.to_s - own.hold_s
     start = ready + own.lifting_s
     if not own.movement:
         yield DanceCall(
@@ -69,7 +72,8 @@ def _dancing(dancer: CuedDancer, episode: Episode) -> Iterator[DanceCall]:
             start, _("Dance {what}.", what=phrases.listed(movement_words(own), _often(own)))
         )
     if own.canon:
-        rank, lag = own.canon.index(dancer.performance.name), phrases.length(own.lag_s, tempo)
+        rank = own.canon.index(dancer.performance.name)
+        lag = phrases.length(own.lag_s, tempo)
         name = own.canon[rank - 1 if rank else 1]
         if rank:
             text = _("In canon: start {lag} after dancer {name}.", lag=lag, name=name)
@@ -116,7 +120,8 @@ def _stance(dancer: CuedDancer, mark: Array, direction: Direction | None = None)
 
 
 def _arrival(dancer: CuedDancer, episode: Episode) -> str:
-    own, mark = episode.direction, episode.route[-1]
+    own = episode.direction
+    mark = episode.route[-1]
     if episode.metres:
         stance = _stance(dancer, mark, own)
     else:

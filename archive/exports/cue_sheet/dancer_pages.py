@@ -31,7 +31,8 @@ from archive.messages.language import _, told
 
 PLAN_IN = (2.2, 1.5)
 WHEN_X, WHAT_X = LEFT + 2.35, LEFT + 3.95
-SIZE, GAP_IN = 9.5, 0.035
+SIZE = 9.5
+GAP_IN = 0.035
 MOST_LINES = 24  # beside one plan
 POSES, STRIP_IN = 7, 1.3
 WHEN_SIZE = 8
@@ -53,7 +54,8 @@ class CallRow(NamedTuple):
 
 
 def dancer_pages(bundle: Bundle, cast: Sequence[CuedDancer], dancer: CuedDancer) -> list[Page]:
-    own, facts = dancer.performance, phrases.facts(bundle)
+    own = dancer.performance
+    facts = phrases.facts(bundle)
     title = _("Dancer {name}", name=own.name) if bundle.stage else own.ref
     facts.append(_("lasts {time}", time=phrases.clock(own.motion.duration)))
     if dancer.tag not in ("", own.name):

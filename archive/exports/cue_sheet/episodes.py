@@ -107,7 +107,9 @@ class CuedDancer:
 
     @cached_property
     def episodes(self) -> tuple[Episode, ...]:
-        own, found, now = self.performance, [], 0.0
+        own = self.performance
+        found = []
+        now = 0.0
         directions = own.directions or [Direction(*cue) for cue in own.cues]
         for index, each in enumerate(directions):
             planned = each.route is not None
@@ -121,20 +123,27 @@ class CuedDancer:
 
     def _breaks(self, from_s: float, to_s: float) -> Iterator[float]:
         """Yield the times at which a route has grown too long or too bent for one drawing."""
-        points, tempo = self._danced(from_s, to_s)[:, :2], self.bundle.tempo
-        last, heading, metres, bending = points[0], None, 0.0, 0.0
+        points = self._danced(from_s, to_s)[:, :2]
+        tempo = self.bundle.tempo
+        last = points[0]
+        heading = None
+        metres = 0.0
+        bending = 0.0
         for frame, point in enumerate(points):
             if (stride := math.dist(point, last)) < SWAY_M:
                 continue
             way = float(bearing(point - last))
             bending += 0 if heading is None else abs(wrapped(way - heading))
-            last, heading, metres = point, way, metres + stride
+            last = point
+            heading = way
+            metres = metres + stride
             if metres > MOST_METRES or bending > MOST_BENDING:
                 at = from_s + frame * self.performance.motion.frame_time
                 at = round(at * tempo / 60) * 60 / tempo if tempo else at
                 if from_s + 1 < at < to_s - 1:
                     yield at
-                    metres, bending = 0, 0
+                    metres = 0
+                    bending = 0
 
     def place_at(self, seconds: float) -> Array:
         """Return the dancer's x, z and facing at a time.
@@ -153,7 +162,8 @@ def cast_of(bundle: Bundle) -> tuple[CuedDancer, ...]:
 
     A long name's tag is the dancer's place in the cast, or the next number that is free.
     """
-    taken, cast = {each.name for each in bundle.performances}, []
+    taken = {each.name for each in bundle.performances}
+    cast = []
     for index, each in enumerate(bundle.performances):
         free = (str(n) for n in itertools.count(index + 1) if str(n) not in taken)
         short = cell_len(each.name) <= (3 if each.name.isdigit() else 2)

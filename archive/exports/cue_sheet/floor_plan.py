@@ -45,7 +45,9 @@ class FloorPlan:
         self, sheet: PrintedPage, floor: PlanExtent, box: tuple[float, float, float, float]
     ) -> None:
         """Fit the plan into `box` (left, top, width and height), centred at its top."""
-        self.sheet, self.floor, size = sheet, floor, floor.high - floor.low
+        self.sheet = sheet
+        self.floor = floor
+        size = floor.high - floor.low
         self.scale = float(min(box[2:] / size))
         self._corner = np.array([box[0] + (box[2] - size[0] * self.scale) / 2, box[1]])
         steps = (each * 10**power for power in range(9) for each in (1, 2, 5))
@@ -64,7 +66,8 @@ class FloorPlan:
 
     def draw_floor(self, size: float) -> None:
         """Draw the grid and the floor's edges, and label the front in letters of `size` points."""
-        (low, high), stage = self._edges, self.floor.stage
+        low, high = self._edges
+        stage = self.floor.stage
         lines = [[(x, low[1]), (x, high[1])] for x in self._ticks(0)]
         lines += [[(low[0], z), (high[0], z)] for z in self._ticks(1)]
         colours = [FAINT if n or not stage else RULE for n in (*self._ticks(0), *self._ticks(1))]
@@ -73,7 +76,8 @@ class FloorPlan:
         (right, bottom), (left, top) = self.at(low), self.at(high)
         self.sheet.stroke([left, left, right, right], [top, bottom, bottom, top], RULE, 0.8)
         self.sheet.stroke([left, right], [top, top], INK, size / 4, solid_capstyle="butt")
-        above, front = top - size / POINTS_AN_INCH, _("audience") if stage else _("front")
+        above = top - size / POINTS_AN_INCH
+        front = _("audience") if stage else _("front")
         self.sheet.write((left + right) / 2, above, front, size, ha="center", color=GREY)
         if self.square_m > 1:
             self.sheet.write(
@@ -106,7 +110,8 @@ class FloorPlan:
         """Draw a route from a ring to an arrowhead, which stops short of a mark of this radius."""
         if not metres_of(route):
             return
-        colour, points = _printable(dancer.colour), self.at(route)
+        colour = _printable(dancer.colour)
+        points = self.at(route)
         along = np.append(0, np.cumsum(np.linalg.norm(np.diff(points, axis=0), axis=1)))
         head = min(0.9 * radius, 0.11)
         tip = along[-1] - 1.15 * radius
@@ -121,7 +126,8 @@ class FloorPlan:
         ring = radius * (0.6 if from_tag else 0.45)
         self._shape(Circle(tuple(points[0]), ring, fc="white", ec=colour, lw=1, zorder=4))
         if from_tag:
-            (x, y), size = points[0], ring * POINTS_AN_INCH * 1.1
+            x, y = points[0]
+            size = ring * POINTS_AN_INCH * 1.1
             self.sheet.write(x, y, dancer.tag, size, ha="center", color=GREY, zorder=4.5)
 
     def draw_mark(self, dancer: CuedDancer, mark: Array, radius: float) -> None:

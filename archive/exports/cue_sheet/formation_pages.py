@@ -35,7 +35,10 @@ from archive.exports.directions import Direction
 from archive.messages.language import _, told
 
 PLAN_IN = (WIDTH - 0.3, 5.2)
-BADGE_IN, NAME_IN, MARK_IN, FACING_IN = 0.27, (0.4, 1.5), 1.85, 1.45
+BADGE_IN = 0.27
+NAME_IN = (0.4, 1.5)
+MARK_IN = 1.85
+FACING_IN = 1.45
 SIZE, NAME_SIZE = 9, 8
 SHORTEST_CUT_IN = 0.8  # a name that is cut any shorter tells nobody apart
 MOST_TAGGED_STARTS = 12
@@ -51,7 +54,8 @@ class FormationChart(NamedTuple):
 
 def formations_of(bundle: Bundle, cast: Sequence[CuedDancer]) -> Iterator[FormationChart]:
     """Yield the opening formation, then one whenever a section or step moves anyone's mark."""
-    tempo, unsaid = bundle.tempo, [None] * len(cast)
+    tempo = bundle.tempo
+    unsaid = [None] * len(cast)
     marks = [each.place_at(0)[None] for each in cast]
     yield FormationChart(_("Opening"), _("Before the start"), marks, unsaid)
     if bundle.sections:
@@ -173,7 +177,8 @@ def _draw_columns(edges: Sequence[float], sheet: PrintedPage, top: float) -> Non
 def _row(
     edges: Sequence[float], dancer: CuedDancer, route: Array, direction: Direction | None
 ) -> Block:
-    stage, tempo = dancer.bundle.stage, dancer.bundle.tempo
+    stage = dancer.bundle.stage
+    tempo = dancer.bundle.tempo
     way = phrases.travel(route, direction) or phrases.turn(route)
     if not way and len(route) > 1:
         way = _("on the same spot")

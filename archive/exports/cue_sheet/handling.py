@@ -22,7 +22,8 @@ ON_THE_FLOOR: Grip = frozenset([ON_STAGE])
 
 
 def held_at_the_start(dancer: CuedDancer) -> Iterator[str]:
-    motion, stage = dancer.performance.motion, dancer.bundle.stage
+    motion = dancer.performance.motion
+    stage = dancer.bundle.stage
     for prop in motion.props:
         for _seconds, grip in _grips(motion, prop)[:1]:
             if _is_carried(grip):
@@ -39,16 +40,17 @@ def prop_calls(dancer: CuedDancer, episode: Episode) -> Iterator[DanceCall]:
 
     A change is called on the count within which it begins.
     """
-    motion, tempo = dancer.performance.motion, dancer.bundle.tempo
+    motion = dancer.performance.motion
+    tempo = dancer.bundle.tempo
     start = episode.from_s - EARLY_S
     stop = math.inf if episode is dancer.episodes[-1] else episode.to_s - EARLY_S
     for prop in motion.props:
         grips = _grips(motion, prop)
-        changes = [
-            (seconds - TOUCH_S if before == ON_THE_FLOOR else seconds, text)
-            for (_since, before), (seconds, now) in pairwise(grips)
-            if start <= seconds < stop and (text := _change(_name(prop), before, now))
-        ]
+        changes = []
+        for (_since, before), (seconds, now) in pairwise(grips):
+            text = _change(_name(prop), before, now) if start <= seconds < stop else ""
+            if text:
+                changes.append((seconds - TOUCH_S if before == ON_THE_FLOOR else seconds, text))
         for seconds, text in changes:
             at = (count_at(seconds, tempo).number - 1) * 60 / tempo if tempo else seconds
             yield DanceCall(max(at, episode.from_s), text)

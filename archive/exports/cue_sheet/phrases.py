@@ -154,7 +154,9 @@ def travel(route: Array, direction: Direction | None = None) -> str:
     """Say how far a route goes and in what manner, as in "3.2 m forwards, on a curve"."""
     if not (metres := metres_of(route)):
         return ""
-    steps, said, sideways = np.diff(route[:, :2], axis=0), _("{m:.1f} m", m=metres), True
+    steps = np.diff(route[:, :2], axis=0)
+    said = _("{m:.1f} m", m=metres)
+    sideways = True
     if np.isfinite(route[:, 2]).all():
         ways = np.round((bearing(steps) - route[1:, 2]) / (np.pi / 2)).astype(int) % 4
         shares = np.bincount(ways, np.linalg.norm(steps, axis=1)) / metres
@@ -165,7 +167,8 @@ def travel(route: Array, direction: Direction | None = None) -> str:
                 _("{m:.1f} m backwards", m=metres),
                 _("{m:.1f} m sideways to your right", m=metres),
             )
-            said, sideways = manners[shares.argmax()], bool(shares.argmax() % 2)
+            said = manners[shares.argmax()]
+            sideways = bool(shares.argmax() % 2)
     turning = turn(route) if sideways else ""  # else it follows from the route
     if direction and direction.wheel:
         line = words.wheel_words(direction.wheel)

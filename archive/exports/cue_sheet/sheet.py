@@ -88,7 +88,8 @@ def cut(text: str, width: float, size: float, bold: bool = False) -> str:
 
 class PrintedPage:
     def __init__(self, figure: FigureBase) -> None:
-        self.figure, self.axes = figure, figure.add_axes((0, 0, 1, 1))
+        self.figure = figure
+        self.axes = figure.add_axes((0, 0, 1, 1))
         self.axes.set(xlim=(0, A4_IN[0]), ylim=(A4_IN[1], 0))
         self.axes.set_axis_off()
 

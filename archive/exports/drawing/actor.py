@@ -14,7 +14,8 @@ from archive.exports.figure import figure_of, lantern_mesh, palette_for
 
 class Actor:
     def __init__(self, motion: Motion, dancer_index: int = 0) -> None:
-        self.motion, self.palette = motion, palette_for(dancer_index)
+        self.motion = motion
+        self.palette = palette_for(dancer_index)
         self.figure = figure_of(motion.skeleton)
         self.pose = self.figure.pose(motion)
         self.props = [
@@ -33,7 +34,8 @@ class Actor:
         meshes = [self.figure.posed(self.pose.positions[frame], self.pose.rotations[frame])]
         for radius, places, turns in self.props:
             if np.isfinite(places[frame]).all():
-                mesh, turn = lantern_mesh(radius), quat.to_matrix(turns[frame]).T
+                mesh = lantern_mesh(radius)
+                turn = quat.to_matrix(turns[frame]).T
                 vertices = mesh.vertices @ turn + places[frame]
                 meshes.append(replace(mesh, vertices=vertices, normals=mesh.normals @ turn))
         return [Solid(mesh, self.palette) for mesh in meshes]
@@ -43,7 +45,8 @@ class Actor:
 
         They are given as centres (times, spheres, 3), NaN for an absent prop, and radii.
         """
-        figure, frames = self.figure, self.frames_at(times)
+        figure = self.figure
+        frames = self.frames_at(times)
         bones = np.unique(figure.bones[:, 0])
         skins = [figure.mesh.vertices[figure.bones[:, 0] == bone] for bone in bones]
         middles = np.array([(skin.min(0) + skin.max(0)) / 2 for skin in skins])

@@ -26,7 +26,8 @@ def draw(
     by_style: dict[str, list[Array]] = {}
     for shape in shapes:
         by_style.setdefault(shape.style, []).append(_outline(shape, seconds, camera, *size))
-    bits, layers = np.zeros((rows, columns), np.uint8), np.full((rows, columns), -1)
+    bits = np.zeros((rows, columns), np.uint8)
+    layers = np.full((rows, columns), -1)
     for style in sorted(by_style, key=STYLES.index):
         gap = FLOOR_DOT_GAP if style == "floor" else 0.9
         x, y = _dots(np.concatenate(by_style[style]), size, gap)
@@ -78,7 +79,8 @@ def _dots(lines: Array, size: Array, gap: float) -> tuple[Indices, Indices]:
 
 
 def _runs(text: str, layers: list[int]) -> Row:
-    runs, start = [], 0
+    runs = []
+    start = 0
     for layer, cells in groupby(layers):
         stop = start + len(list(cells))
         runs.append((text[start:stop], STYLES[layer] if layer >= 0 else ""))

@@ -103,7 +103,8 @@ class Pinhole:
 
         It takes (x, y, z, 1) to depth times (pixels right, pixels down, 1 / depth, 1).
         """
-        f, (x, y) = self.focal * height, np.multiply(self.principal_point, (width, height))
+        f = self.focal * height
+        x, y = np.multiply(self.principal_point, (width, height))
         lens = [[f, 0, -x, 0], [0, -f, -y, 0], [0, 0, 0, 1], [0, 0, -1, 0]]
         view = np.column_stack([self.axes, -self.axes @ self.position])
         return np.asarray(lens @ np.vstack([view, [0, 0, 0, 1]]))

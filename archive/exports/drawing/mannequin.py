@@ -27,7 +27,8 @@ class Mannequin:
 
 @lru_cache(64)
 def mannequin_of(skeleton: Skeleton) -> Mannequin:
-    parents, pelvis = np.array(skeleton.parents), skeleton.roles.get("pelvis", 0)
+    parents = np.array(skeleton.parents)
+    pelvis = skeleton.roles.get("pelvis", 0)
     drawn = skeleton.carries[pelvis] & (np.arange(len(skeleton)) > pelvis)
     styles = np.full(len(skeleton), "trunk")
     balls = []

@@ -15,17 +15,20 @@ LAYERS = {
     "path": "Floor path",
 }
 TRAIL_S, TRAIL_LINES = 1.5, 36
-MOST_PATH_LINES, BLOCK = 1500, 256
+MOST_PATH_LINES = 1500
+BLOCK = 256
 
 
 def centre_of_mass(check: Check) -> list[Shape]:
-    centre, dt = check.centre, check.motion.frame_time
+    centre = check.centre
+    dt = check.motion.frame_time
     plumb = np.stack([centre, centre * FLAT + np.outer(check.floor_height, UP)], 1)[:, None]
     return [Ball("centre", centre, dt, "centre", 0.04), Lines("centre", plumb, dt, "centre")]
 
 
 def balance(check: Check) -> list[Shape]:
-    floor, dt = np.outer(check.floor_height, UP), check.motion.frame_time
+    floor = np.outer(check.floor_height, UP)
+    dt = check.motion.frame_time
     zmp = np.where(check.loaded[:, None], check.zmp * FLAT + floor, np.nan)
     most = max(2, int(check.contacts.in_contact.sum(1).max()))
 
@@ -54,7 +57,8 @@ def hull_edges(points: Array, chosen: Mask, most: int = 2) -> Array:
     for start in range(0, len(points), BLOCK):
         some = points[start : start + BLOCK]
         ends = some[:, pairs]
-        along, others = ends[:, :, 1] - ends[:, :, 0], some[:, None] - ends[:, :, :1]
+        along = ends[:, :, 1] - ends[:, :, 0]
+        others = some[:, None] - ends[:, :, :1]
         side = along[..., None, 0] * others[..., 2] - along[..., None, 2] * others[..., 0]
         outer = ~(side < -1e-9).any(2) & (length(along) > 0)
         best = np.argsort(np.where(outer, -length(along), 0), axis=1)[:, :most]

@@ -16,7 +16,8 @@ NEAREST_M = 0.05  # a perspective camera sees nothing nearer
 SHADOW_FALL = np.array([-0.22, -0.3])  # to the right and to the camera, a metre of height
 LAMP = unit(np.array([0.4, 0.65, 0.65]))  # from the camera's right, above it and behind it
 SHADOW, SHADOW_OPACITY, SHADOW_PIXELS = "#2a2014", 0.2, 2
-SHADES, DEPTHS = 256, 2**30
+SHADES = 256
+DEPTHS = 2**30
 
 
 class Lens(Protocol):
@@ -45,7 +46,8 @@ def draw(
         return
     matrix = camera.matrix(*picture.size)
     if floor is not None:
-        right, mesh = camera.axes[0], joined([solid.mesh for solid in solids])
+        right = camera.axes[0]
+        mesh = joined([solid.mesh for solid in solids])
         fall = SHADOW_FALL @ np.array([right, cross(right, UP)])
         fallen = mesh.vertices + np.maximum(mesh.vertices[:, 1:2] - floor, 0) * fall
         fallen[:, 1] = floor
@@ -83,7 +85,9 @@ def _draw_together(picture: Image.Image, camera: Lens, solids: Sequence[Solid]) 
     if not (box := _box(x, y, picture.size, 1)):
         return
     left, top, wide, high = box
-    x, y, size = (x - left) * FINER, (y - top) * FINER, (wide * FINER, high * FINER)
+    x = (x - left) * FINER
+    y = (y - top) * FINER
+    size = (wide * FINER, high * FINER)
     normals = unit(mesh.normals) @ camera.axes.T
     # The last term darkens what turns away, which parts a limb from the body behind it.
     light = 0.46 + 0.36 * np.maximum(normals @ LAMP, 0) + 0.2 * np.sqrt(np.abs(normals[:, 2]))
@@ -107,7 +111,8 @@ def draw_lines(picture: Image.Image, camera: Lens, lines: Array, colour: str, wi
     """Draw line segments (lines, 2, 3) over all else, `width` pixels wide. NaN hides one."""
     ends = _homogeneous(lines[np.isfinite(lines).all((1, 2))], camera.matrix(*picture.size))
     ends = ends[(ends[..., 3] > NEAREST_M).any(1)]
-    w, other = ends[..., 3:], ends[:, ::-1]
+    w = ends[..., 3:]
+    other = ends[:, ::-1]
     cut = np.maximum(NEAREST_M - w, 0) / np.maximum(other[..., 3:] - w, 1e-12)
     ends = ends + cut * (other - ends)
     flat = ends[..., :2] / ends[..., 3:]

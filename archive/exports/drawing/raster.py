@@ -55,7 +55,8 @@ def fragments(
 
     owner, row = _counted(rows[c] - rows[a])
     row += rows[a][owner]
-    left, down = xa[owner], row + 0.5 - ya[owner]
+    left = xa[owner]
+    down = row + 0.5 - ya[owner]
     past = down - by[owner]
     upper, lower = bx / np.maximum(by, 1e-12), (cx - bx) / np.maximum(cy - by, 1e-12)
     long = left + down * (cx / cy)[owner]
@@ -64,7 +65,9 @@ def fragments(
         np.ceil(edge(long, short) - 0.5).clip(0, width).astype(np.intp)
         for edge in (np.minimum, np.maximum)
     )
-    counts, along, starts = last - first, first + 0.5 - left, row * width + first
+    counts = last - first
+    along = first + 0.5 - left
+    starts = row * width + first
     lines = []
     for at, by_x, by_y in slopes:
         step = by_x[owner]

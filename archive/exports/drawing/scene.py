@@ -112,7 +112,9 @@ def figure_shapes(motion: Motion, style: str | None = None) -> list[Shape]:
 
     Left and right have different styles, unless `style` is given.
     """
-    body, at, dt = mannequin_of(motion.skeleton), motion.world.positions, motion.frame_time
+    body = mannequin_of(motion.skeleton)
+    at = motion.world.positions
+    dt = motion.frame_time
     shapes: list[Shape] = [
         Ball(style or "prop", prop_positions(motion, prop), dt, radius=prop.radius_m)
         for prop in motion.props

@@ -11,7 +11,8 @@ from archive.exports.drawing.actor import Actor
 from archive.exports.drawing.camera import Camera
 
 STEADY_S = 0.35  # a following camera rides out the sway of a step
-LEAST_M, MARGIN = 0.5, 1.04
+LEAST_M = 0.5
+MARGIN = 1.04
 
 
 def track_of(actor: Actor, times: Array, steady_s: float = STEADY_S) -> Array:
@@ -37,7 +38,8 @@ def shot_of(
     """
     camera = Camera(*angles, np.zeros(3), 1)
     track = np.zeros((len(times), 3)) if track is None else track
-    across, edges = camera.axes[:2], []
+    across = camera.axes[:2]
+    edges = []
     for actor in actors:
         centres, radii = actor.bounds(times)
         flat = (centres - track[:, None]) @ across.T

@@ -15,8 +15,10 @@ SHOULDER_DROP_M = 0.013  # with the flesh centred on the joint, a hanging arm lo
 
 
 def arm(cage: Cage, rig: Rig, side: str, opening: Socket) -> None:
-    skeleton, scale = rig.skeleton, rig.skeleton.height / REFERENCE_HEIGHT_M
-    outward, found = LEFT if side == "left" else -LEFT, hand_of(skeleton, side)
+    skeleton = rig.skeleton
+    scale = rig.skeleton.height / REFERENCE_HEIGHT_M
+    outward = LEFT if side == "left" else -LEFT
+    found = hand_of(skeleton, side)
     shoulder, elbow, _ = skeleton.limb(side, ARM)
     collar = rig.bones[opening.bone].joint
     cap = rig.sharing(shoulder, opening.bone, Share(collar, shoulder, outward, 0.5, 0.15))

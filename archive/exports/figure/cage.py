@@ -66,14 +66,16 @@ class Cage:
         """
         used, corners = np.unique(np.concatenate(self._oriented()), return_inverse=True)
         step = _Subdivision(corners, np.array([len(face) for face in self.faces]))
-        wanted, weights = np.array(self.points)[used], np.zeros((len(used), bones))
+        wanted = np.array(self.points)[used]
+        weights = np.zeros((len(used), bones))
         for row, index in zip(weights, used, strict=True):
             row[[*self.weights[index]]] = [*self.weights[index].values()]
         # Subdividing shrinks a surface, so the cage is first pushed out by as much.
         points = wanted
         for _ in range(2):
             points = points + wanted - step.of(points)[: len(used)]
-        vertices, quads = step.of(points), step.quads
+        vertices = step.of(points)
+        quads = step.quads
         # Each is cut along its shorter diagonal, so that the left and right come out alike.
         first, second = (length(vertices[quads[:, k]] - vertices[quads[:, k + 2]]) for k in (0, 1))
         quads = np.where((second < first)[:, None], np.roll(quads, 1, 1), quads)
@@ -99,7 +101,8 @@ class Cage:
             for a, b in pairwise([*face, face[0]]):
                 beside[a, b].append((index, -1))
                 beside[b, a].append((index, 1))
-        wound, waiting = {0: self.faces[0]}, [0]
+        wound = {0: self.faces[0]}
+        waiting = [0]
         while waiting:
             face = wound[waiting.pop()]
             for edge in pairwise([*face, face[0]]):
@@ -117,9 +120,11 @@ class _Subdivision:
     """
 
     def __init__(self, corners: Indices, sizes: Indices) -> None:
-        self.corners, self.face = corners, np.repeat(np.arange(len(sizes)), sizes)
+        self.corners = corners
+        self.face = np.repeat(np.arange(len(sizes)), sizes)
         start = (np.cumsum(sizes) - sizes)[self.face]
-        place, count = np.arange(len(corners)) - start, int(corners.max()) + 1
+        place = np.arange(len(corners)) - start
+        count = int(corners.max()) + 1
         after, before = (start + (place + way) % sizes[self.face] for way in (1, -1))
         self.next = corners[after]
         ends = np.sort([corners, self.next], axis=0)

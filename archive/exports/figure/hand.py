@@ -54,14 +54,16 @@ def _digit(rig: Rig, side: str, found: Hand, palm: int, name: str) -> Digit:
     first = rig.at[found.palm] + start * mirror * scale
     is_own = len(found.fingers) == len(FINGERS)
     if finger and is_own:
-        first, steps = rig.at[finger.joints[0]], _own_steps(rig, finger, steps)
+        first = rig.at[finger.joints[0]]
+        steps = _own_steps(rig, finger, steps)
     hinge = unit(cross(back, steps.sum(0)))
     if not finger:
         steps = quat.rotate(quat.about(hinge, np.cumsum(RELAXED)), steps)
     points = first + np.vstack([np.zeros(3), np.cumsum(steps, 0)])
     bones = [palm]
     for k, joint in enumerate(finger.joints if finger else ()):
-        label, relaxed = f"{side} {name} {k + 1}", quat.about(hinge, RELAXED[k])
+        label = f"{side} {name} {k + 1}"
+        relaxed = quat.about(hinge, RELAXED[k])
         on_joint = is_own and k == 0
         bones.append(rig.add(Bone(label, bones[-1], joint, points[k], on_joint, None, relaxed)))
     return Digit(points, back, (bones + bones[-1:] * 3)[:4])
@@ -85,7 +87,9 @@ def hand(cage: Cage, rig: Rig, side: str, found: Hand, wrist: Socket) -> None:
 
     The wrist's loop has eight points, from the thumb's side over the back.
     """
-    scale, palm, origin = rig.skeleton.height / REFERENCE_HEIGHT_M, wrist.bone, rig.at[found.palm]
+    scale = rig.skeleton.height / REFERENCE_HEIGHT_M
+    palm = wrist.bone
+    origin = rig.at[found.palm]
     thumb, *fingers = (_digit(rig, side, found, palm, name) for name in FINGERS)
     knuckles = np.array([lerp(finger.points[0], finger.points[1], 0.25) for finger in fingers])
     gaps = np.diff(knuckles, axis=0)
@@ -114,7 +118,8 @@ def hand(cage: Cage, rig: Rig, side: str, found: Hand, wrist: Socket) -> None:
 def _finger(
     cage: Cage, digit: Digit, last: Loop, radius: float, side: str, is_thumb: bool = False
 ) -> None:
-    (a, b, c, d), (palm, first, second, third) = digit.points, digit.bones
+    a, b, c, d = digit.points
+    palm, first, second, third = digit.bones
 
     def both(one: int, other: int) -> dict[int, float]:
         return {one: 0.5, other: 0.5} if one != other else {one: 1}

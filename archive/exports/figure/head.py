@@ -32,7 +32,8 @@ def _surface(round_by: Array, up: Array) -> Array:
     """
     turn, rise = np.radians(round_by), np.radians(up)
     ball = np.stack([np.cos(rise) * np.sin(turn), np.sin(rise), np.cos(rise) * np.cos(turn)], -1)
-    below, ahead = np.minimum(ball[..., 1:2], 0) ** 2, (1 + np.cos(turn))[..., None] / 2
+    below = np.minimum(ball[..., 1:2], 0) ** 2
+    ahead = (1 + np.cos(turn))[..., None] / 2
     return np.asarray(ball * RADII + below * ahead * [0, -0.012, 0.04])
 
 
@@ -41,7 +42,8 @@ def head(cage: Cage, rig: Rig, neck: Socket) -> tuple[Mesh, int]:
 
     Return the face's features and the head's bone. The features are a mesh of their own.
     """
-    skeleton, scale = rig.skeleton, rig.skeleton.height / REFERENCE_HEIGHT_M
+    skeleton = rig.skeleton
+    scale = rig.skeleton.height / REFERENCE_HEIGHT_M
     joint, centre = head_centre(skeleton)
     nape = rig.on(skeleton.roles["neck"], neck.bone) if "neck" in skeleton.roles else neck.bone
     bone = rig.on(joint, nape)

@@ -20,7 +20,8 @@ def _hoop(axis: Array, start: Array, radius: Array, material: Material) -> Mesh:
     section = [(THICKNESS, 0), (0, -WIDTH), (-THICKNESS, 0), (0, WIDTH)]
     points = np.stack([out * (radius[:, None] + r) + axis * a for r, a in section], 1)
     rings = np.arange(4 * STEPS).reshape(STEPS, 4)
-    triangles, vertices = between_rings(np.vstack([rings, rings[:1]])), points.reshape(-1, 3)
+    triangles = between_rings(np.vstack([rings, rings[:1]]))
+    vertices = points.reshape(-1, 3)
     normals = normals_of(vertices, triangles)
     return Mesh(vertices, normals, triangles, np.full(len(vertices), material))
 
@@ -34,7 +35,8 @@ def lantern_mesh(radius_m: float) -> Mesh:
     # Each of six hoops about an icosahedron's axes crosses the others at ten even steps.
     axes = unit(np.array([np.roll([0, s, GOLDEN], n) for n in range(3) for s in (1, -1)]))
     wave = WEAVE * np.cos(5 * np.arange(STEPS) * 2 * np.pi / STEPS)
-    middle, parts = 1 - 3 * THICKNESS - WEAVE, []
+    middle = 1 - 3 * THICKNESS - WEAVE
+    parts = []
     for index, axis in enumerate(axes):
         other = axes[index - 1]
         start = unit(np.cross(axis, other * np.sign(axis @ other)))

@@ -21,12 +21,14 @@ from archive.exports.figure.palette import Material
 from archive.exports.figure.rig import Rig, Share
 from archive.exports.figure.trunk import Socket
 
-SHORTEST_BALL_M, TOES_M = 0.1, (0.05, 0.08)
+SHORTEST_BALL_M = 0.1
+TOES_M = (0.05, 0.08)
 SLIPPER = [Material.SOLES if k in (3, 4) else Material.SHOES for k in range(8)]
 
 
 def leg(cage: Cage, rig: Rig, side: str, opening: Socket) -> None:
-    skeleton, scale = rig.skeleton, rig.skeleton.height / REFERENCE_HEIGHT_M
+    skeleton = rig.skeleton
+    scale = rig.skeleton.height / REFERENCE_HEIGHT_M
     hip, knee, ankle = skeleton.limb(side, LEG)
     seat = rig.sharing(hip, opening.bone, Share(rig.bones[opening.bone].joint, hip, -UP, 0.5, 0.4))
     thigh = rig.on(hip, opening.bone)
@@ -61,7 +63,8 @@ def _foot(cage: Cage, rig: Rig, side: str, foot: int, last: Loop) -> None:
 
     Its sole is where the engine takes the floor to be when the foot bears weight.
     """
-    skeleton, scale = rig.skeleton, rig.skeleton.height / REFERENCE_HEIGHT_M
+    skeleton = rig.skeleton
+    scale = rig.skeleton.height / REFERENCE_HEIGHT_M
     surface = body_surface(skeleton)
     own = surface.of(f"{side}-foot")
     joints = surface.joints[own]

@@ -89,10 +89,8 @@ class Rig:
 
     def _unmoved_fingers(self, motion: Motion) -> set[int]:
         """Return the finger bones of each hand whose fingers never leave the file's rest pose."""
-        found, fingers = (
-            set(),
-            [(n, b.joint) for n, b in enumerate(self.bones) if b.relaxed is not None],
-        )
+        found = set()
+        fingers = [(n, b.joint) for n, b in enumerate(self.bones) if b.relaxed is not None]
         for side in SIDES if fingers else ():
             below = self.skeleton.carries[self.skeleton[f"{side}-hand"]]
             own = {index: joint for index, joint in fingers if below[joint]}

@@ -19,7 +19,8 @@ from archive.exports.figure.palette import Material
 from archive.exports.figure.rig import Rig
 from archive.exports.figure.trunk import trunk
 
-MOST_BONES, BONES_A_VERTEX = 96, 4
+MOST_BONES = 96
+BONES_A_VERTEX = 4
 STICK_RADIUS_M = 0.02
 
 
@@ -80,7 +81,8 @@ def figure_of(skeleton: Skeleton) -> Figure:
 
 def _person(skeleton: Skeleton) -> tuple[Mesh, Array, Rig]:
     skeleton = with_palms_down(skeleton)
-    cage, rig = Cage(), Rig(skeleton, skeleton.standing)
+    cage = Cage()
+    rig = Rig(skeleton, skeleton.standing)
     sockets = trunk(cage, rig)
     face, skull = head(cage, rig, sockets["neck"])
     for side in SIDES:

@@ -13,7 +13,8 @@ from archive.exports.figure.palette import Material
 from archive.exports.figure.rig import Rig
 
 AROUND = 12  # from the front, round by the left
-MOST_SPINE_BONES, SHORTEST_M = 8, 0.02
+MOST_SPINE_BONES = 8
+SHORTEST_M = 0.02
 
 
 class Socket(NamedTuple):
@@ -27,7 +28,8 @@ def _spine(rig: Rig) -> tuple[list[int], Array]:
 
     At that height, the bone alone moves the skin.
     """
-    skeleton, at = rig.skeleton, rig.at
+    skeleton = rig.skeleton
+    at = rig.at
     seat, chest = (
         int(
             np.flatnonzero(skeleton.carries[:, [skeleton[f"{s}-{part}"] for s in SIDES]].all(1))[-1]
@@ -53,7 +55,8 @@ def trunk(cage: Cage, rig: Rig) -> dict[str, Socket]:
 
     Their keys are `neck`, and each side's `arm` and `leg`, such as `left-arm`.
     """
-    skeleton, scale = rig.skeleton, rig.skeleton.height / REFERENCE_HEIGHT_M
+    skeleton = rig.skeleton
+    scale = rig.skeleton.height / REFERENCE_HEIGHT_M
     hips, shoulders = skeleton.midpoint("hip"), skeleton.midpoint("shoulder")
     seat = max((rig.at[skeleton["left-hip"]] - hips)[0] / scale + 0.068, 0.15)
     chest = max((rig.at[skeleton["left-shoulder"]] - shoulders)[0] / scale - 0.022, 0.11)
@@ -69,7 +72,8 @@ def trunk(cage: Cage, rig: Rig) -> dict[str, Socket]:
         spine = [float(np.interp(centre[1], heights, row)) for row in np.eye(len(bones))]
         weights: list[Weights] = []
         for aside in np.sin(np.arange(AROUND) * 2 * np.pi / AROUND):
-            share, bone = collar * aside**2, collars[int(aside < 0)]
+            share = collar * aside**2
+            bone = collars[int(aside < 0)]
             own = {b: weight * (1 - share) for b, weight in zip(bones, spine, strict=True)}
             weights.append(own | {bone: own.get(bone, 0) + share})
         return cage.ring(points, weights)
@@ -84,7 +88,8 @@ def trunk(cage: Cage, rig: Rig) -> dict[str, Socket]:
         ((1, -0.085, min(chest - 0.002, 0.172), 0.118, 0.082, 0.25), Material.TOP),
     ):
         last = cage.bridge(last, ring(*row), material)
-    armpit, middle = last, ring(1, -0.015, chest + 0.01, 0.094, 0.078, 0.8)
+    armpit = last
+    middle = ring(1, -0.015, chest + 0.01, 0.094, 0.078, 0.8)
     top = ring(1, 0.036, chest - 0.022, 0.056, 0.06, 0.9)
     holes = [None if k in (2, 3, 8, 9) else Material.TOP for k in range(AROUND)]
     cage.bridge(cage.bridge(armpit, middle, holes), top, holes)

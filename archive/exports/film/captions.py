@@ -46,7 +46,8 @@ def _line(text: str, pixels: float, cells: int) -> Image.Image:
 @lru_cache(256)
 def tag(text: str, pixels: float, ground: str, ink: str = "#ffffff") -> Image.Image:
     """Render text on a rounded patch of colour."""
-    words, finer = _line(text, pixels, NAME_CELLS), 3
+    words = _line(text, pixels, NAME_CELLS)
+    finer = 3
     size = max(words.width + round(0.8 * pixels), words.height), words.height
     shape = Image.new("L", (size[0] * finer, size[1] * finer))
     ImageDraw.Draw(shape).rounded_rectangle((0, 0, *shape.size), 0.4 * pixels * finer, 255)
@@ -90,7 +91,8 @@ def band(
     heading: tuple[str, str], seconds: float, tempo: float | None, width: int, pixels: float
 ) -> Image.Image:
     picture = Image.new("RGB", (width, 2 * round(1.3 * pixels)), PAINT["paper"])
-    left, right = round(0.6 * pixels), width - round(0.6 * pixels)
+    left = round(0.6 * pixels)
+    right = width - round(0.6 * pixels)
 
     def top(patch: Image.Image) -> int:
         return (picture.height - patch.height) // 2

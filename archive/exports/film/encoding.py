@@ -24,7 +24,8 @@ MOST_GIF_PIXELS = 120 * 20 * 640**2  # frames times width squared: two minutes, 
 def write_gif(
     frames: Iterator[Image.Image], fps: float, bundle: Bundle, colours: Sequence[str]
 ) -> bytes:
-    out, palette = io.BytesIO(), Image.new("P", (1, 1))
+    out = io.BytesIO()
+    palette = Image.new("P", (1, 1))
     palette.putpalette(b"".join(bytes.fromhex(colour[1:]) for colour in colours))
     first, *others = (f.quantize(palette=palette, dither=Image.Dither.NONE) for f in frames)
     ends = [10 * round(100 * n / fps) for n in range(len(others) + 2)]  # it counts in hundredths
@@ -44,7 +45,8 @@ def need_ffmpeg() -> str:
 
 
 def write_mp4(frames: Iterator[Image.Image], fps: float, start_s: float, bundle: Bundle) -> bytes:
-    words, first = [need_ffmpeg(), "-v", "error"], next(frames)
+    words = [need_ffmpeg(), "-v", "error"]
+    first = next(frames)
     words += f"-f rawvideo -pix_fmt rgb24 -s {first.width}x{first.height}".split()
     words += ["-r", decimal(fps), "-i", "-"]
     with TemporaryDirectory() as name, ThreadPoolExecutor(1) as listener:

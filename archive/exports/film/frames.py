@@ -76,7 +76,8 @@ class _Panel:
     def picture(
         self, frame: int, seconds: float, size: tuple[int, int], layers: Collection[str]
     ) -> Image.Image:
-        camera, floor = self.cameras[frame], self.scene.box[0, 1]
+        camera = self.cameras[frame]
+        floor = self.scene.box[0, 1]
         shapes = self.scene.showing(layers)
         picture = self._ground(camera, size, shapes)
         solids = [actor.solids(seconds) for actor in self.actors]
@@ -101,7 +102,8 @@ class _Panel:
 
 def _strokes(picture: Image.Image, camera: Camera, shapes: list[Shape], seconds: float) -> None:
     for shape in shapes:
-        at, colour = shape.at(seconds), PAINT[shape.style]
+        at = shape.at(seconds)
+        colour = PAINT[shape.style]
         if not isinstance(shape, Ball):
             width = 0.002 if shape.style == "floor" else 0.0045
             draw_lines(picture, camera, at, colour, width * picture.height)
@@ -123,9 +125,12 @@ def frames(
     """Yield a picture of the bundle for each time. `follow` is a dancer's place in the bundle."""
     groups = bundle.panels(physics=bool(set(layers) - {"path"}))
     height = 2 * round(width * (0.25 if bundle.compares else 0.28125))
-    letters, wide = max(9, width / 64), width // len(groups)
+    letters = max(9, width / 64)
+    wide = width // len(groups)
     top = captions.band(("", ""), 0, None, wide, letters).height
-    size, named, panels = (wide, height - top), bool(bundle.stage), []
+    size = (wide, height - top)
+    named = bool(bundle.stage)
+    panels = []
     for dancers, scene in groups:
         actors = [Actor(dancer.motion, index) for index, dancer in enumerate(dancers)]
         azimuth, elevation = map(math.radians, VIEWS[view])
@@ -140,7 +145,8 @@ def frames(
     for panel in panels:
         panel.cameras = [replace(camera, metres_high=scale) for camera in panel.cameras]
     ids = ", ".join(f"{each.ref} {each.id[:8]}" for each in bundle.performances[:6])
-    small, margin = max(9, width / 100), round(0.6 * letters)
+    small = max(9, width / 100)
+    margin = round(0.6 * letters)
     terms = captions.lettering(f"{bundle.terms} {ids}", small, width - 2 * margin)
     blank = Image.new("RGB", (width, height + 2 * math.ceil(terms.height / 2) + 4), PAINT["paper"])
     blank.paste(PAINT["ink"], (margin, height + 2), terms)

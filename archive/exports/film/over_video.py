@@ -36,14 +36,16 @@ def frames(
 
     Under each picture are a time line with the marked spans, the times, and the terms.
     """
-    actor, blank = Actor(bundle.performances[0].motion), None
+    actor = Actor(bundle.performances[0].motion)
+    blank = None
     for number, (moment, shot) in enumerate(zip(moments, pictures, strict=True)):
         width, top = shot.size
         letters = max(11, max(shot.size) / 64)
         blank = blank or _blank(bundle, moments, shot.size, letters)
         picture = blank.copy()
         picture.paste(_with_figure(shot, camera, actor, moment.seconds))
-        pen, margin = ImageDraw.Draw(picture), round(0.6 * letters)
+        pen = ImageDraw.Draw(picture)
+        margin = round(0.6 * letters)
         if moment.mark:
             pen.rectangle((0, 0, width - 1, top - 1), None, MARKS[moment.mark], margin // 2)
             patch = captions.tag(moment.mark, 1.3 * letters, MARKS[moment.mark])
@@ -60,7 +62,8 @@ def _with_figure(shot: Image.Image, camera: Pinhole, actor: Actor, seconds: floa
 
     Its outline and bones tell the figure from the dancer, whatever they wear.
     """
-    layer, picture = Image.new("RGBA", shot.size), shot.copy()
+    layer = Image.new("RGBA", shot.size)
+    picture = shot.copy()
     draw(layer, camera, actor.solids(seconds))
     if box := layer.getbbox():
         box = (box[0] - 2, box[1] - 2, box[2] + 2, box[3] + 2)
@@ -69,7 +72,8 @@ def _with_figure(shot: Image.Image, camera: Pinhole, actor: Actor, seconds: floa
         outline = ImageChops.subtract(shape.filter(ImageFilter.MaxFilter(3)), shape)
         picture.paste(layer, box[:2], shape.point(lambda alpha: round(alpha * OPACITY)))
         picture.paste("#ffffff", box[:2], outline)
-    skeleton, at = actor.motion.skeleton, actor.motion.world.positions[actor.frames_at(seconds)]
+    skeleton = actor.motion.skeleton
+    at = actor.motion.world.positions[actor.frames_at(seconds)]
     for side, colour in SIDES.items():
         limbs = [[skeleton[f"{side}-{role}"] for role in bone] for bone in BONES]
         draw_lines(picture, camera, at[limbs], colour, max(shot.size) / 500)
@@ -79,13 +83,15 @@ def _with_figure(shot: Image.Image, camera: Pinhole, actor: Actor, seconds: floa
 def _blank(
     bundle: Bundle, moments: Sequence[Moment], size: tuple[int, int], letters: float
 ) -> Image.Image:
-    (width, top), margin = size, round(0.6 * letters)
+    width, top = size
+    margin = round(0.6 * letters)
     terms = captions.lettering(f"{bundle.terms} {bundle.ids}", 0.8 * letters, width - 2 * margin)
     below = round(top + 2.6 * letters)
     height = 2 * math.ceil((below + terms.height + 4) / 2)  # an MP4's sides are even
     picture = Image.new("RGB", (width + width % 2, height), PAINT["paper"])
     picture.paste(PAINT["ink"], (margin, below), terms)
-    pen, step = ImageDraw.Draw(picture), width / len(moments)
+    pen = ImageDraw.Draw(picture)
+    step = width / len(moments)
     for mark in ("", *MARKS):  # so that a short span is not painted over
         for n in (n for n, moment in enumerate(moments) if moment.mark == mark):
             box = n * step, top, (n + 1) * step, top + letters

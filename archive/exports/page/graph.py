@@ -11,7 +11,9 @@ from typing import NamedTuple
 from scipy.optimize import isotonic_regression
 
 BOX_WIDTH, BOX_HEIGHT = 200, 58
-LANE_WIDTH, GAP, ROW_GAP = 2, 16, 44
+LANE_WIDTH = 2
+GAP = 16
+ROW_GAP = 44
 SWEEPS = 4  # more seldom undo another crossing
 
 Pixel = tuple[float, float]
@@ -59,7 +61,9 @@ def layout(inputs: Sequence[Sequence[int]]) -> GraphLayout:
     widths = {slot: BOX_WIDTH if levels[slot[0]] == slot[1] else LANE_WIDTH for slot in above}
 
     xs = dict.fromkeys(above, 0.0)
-    for ordered, neighbours in [*[(rows, above), (rows[::-1], below)] * SWEEPS, (rows, above)]:
+    downwards = (rows, above)
+    upwards = (rows[::-1], below)
+    for ordered, neighbours in [downwards, upwards] * SWEEPS + [downwards]:
         for row in ordered:
             wanted = {s: fmean(xs[n] for n in neighbours.get(s) or [s]) for s in row}
             row.sort(key=wanted.__getitem__)

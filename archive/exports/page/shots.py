@@ -54,7 +54,8 @@ def _outline(motion: Motion, floor: float) -> Array:
 def group_shot(motions: Sequence[Motion], floor: float) -> Array:
     """Return a shot of each dancer, in adjacent columns, on the frames of the longest motion."""
     longest = max(motions, key=lambda motion: motion.duration)
-    times, shots = np.arange(len(longest)) * longest.frame_time, []
+    times = np.arange(len(longest)) * longest.frame_time
+    shots = []
     for motion in motions:
         frames = np.rint(times / motion.frame_time).astype(int).clip(max=len(motion) - 1)
         shots.append(
@@ -79,7 +80,8 @@ def _body_shot(motion: Motion, floor: float) -> Array:
 
 def _hand(motion: Motion, side: str) -> Array:
     """Return the rough position (frames, 3) of the middle of the palm."""
-    skeleton, world = motion.skeleton, motion.world
+    skeleton = motion.skeleton
+    world = motion.world
     wrist, elbow = skeleton[f"{side}-hand"], skeleton[f"{side}-elbow"]
     along = unit(skeleton.standing[wrist] - skeleton.standing[elbow])
     palm = quat.rotate(motion.attitude(f"{side}-hand"), along * skeleton.height * HAND / 2)
@@ -89,7 +91,8 @@ def _hand(motion: Motion, side: str) -> Array:
 def shots_of(motion: Motion, floor: float) -> dict[str, Array]:
     shots = {"body": _body_shot(motion, floor)}
     if motion.skeleton.is_body:
-        frames, height = LIMB_S / motion.frame_time, motion.skeleton.height
+        frames = LIMB_S / motion.frame_time
+        height = motion.skeleton.height
         hands = np.stack([_hand(motion, side) for side in SIDES], 1)
         feet = np.stack([motion.position(f"{side}-foot") for side in SIDES], 1)
         shots["hands"] = _following(hands, frames, HAND * height)

@@ -94,8 +94,11 @@ def _shot(shot: Array, dt: float) -> Data:
 
 
 def _dancer(each: Performance, colour: int, floor: float, models: Models, thinning: int) -> Data:
-    motion, check, dt = each.motion, each.check, each.motion.frame_time
-    figure, stride = figure_of(motion.skeleton), min(thinning, _stride(dt, LEAST_FPS))
+    motion = each.motion
+    check = each.check
+    dt = each.motion.frame_time
+    figure = figure_of(motion.skeleton)
+    stride = min(thinning, _stride(dt, LEAST_FPS))
     model = models.place_of(figure.mesh, figure.bones, figure.weights, figure.bind, figure.parents)
     root = motion.world.positions[:, motion.skeleton.roles.get("pelvis", 0)]
     facing = np.unwrap(motion.facing) if motion.skeleton.is_body else np.zeros(len(motion))
@@ -120,13 +123,16 @@ def stage_of(bundle: Bundle) -> Data:
 
     There is one panel for all the dancers, or one each for a before and an after.
     """
-    everyone, models, panels = bundle.performances, Models(), list[Data]()
+    everyone = bundle.performances
+    models = Models()
+    panels = list[Data]()
     poses = sum(len(each.motion) * len(figure_of(each.motion.skeleton).bind) for each in everyone)
     thinning = math.ceil(poses / MOST_POSES)
     for group in [(each,) for each in everyone] if bundle.compares else [everyone]:
         motions = [each.motion for each in group]
         scene = scene_of(motions, bundle.stage)
-        floor, dt = float(scene.box[0, 1]), max(motions, key=lambda m: m.duration).frame_time
+        floor = float(scene.box[0, 1])
+        dt = max(motions, key=lambda m: m.duration).frame_time
         lines = {s.style: s.points[0] for s in floor_shapes(scene.box, bundle.stage)}
         panels.append(
             {

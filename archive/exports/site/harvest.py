@@ -39,7 +39,8 @@ def _statements(site: Site, record: Record) -> Iterator[tuple[str, str]]:
 
     `type` is from the DCMI Type Vocabulary, which has none for a person.
     """
-    credits, url = record.credits, site.settings.url
+    credits = record.credits
+    url = site.settings.url
     media = record.all_media if isinstance(record, Movement) else record.media
     yield "description", record.description
     for key, text in record.facts:
@@ -103,7 +104,8 @@ def static_repository(site: Site, dates: Mapping[str, str]) -> bytes:
 
     `dates` has the day on which each record's Dublin Core file last changed, by its path.
     """
-    settings, records = site.settings, list(site.records())
+    settings = site.settings
+    records = list(site.records())
     root = Element(
         f"{{{STATIC}}}Repository", {f"{{{XSI}}}schemaLocation": f"{STATIC} {STATIC}.xsd"}
     )

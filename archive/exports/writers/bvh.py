@@ -18,7 +18,8 @@ NEAR_GIMBAL_LOCK = np.sin(np.radians(75))
 
 def write_bvh(motion: Motion, unit_m: float = 0.01) -> bytes:
     skeleton = motion.skeleton
-    lines, columns = ["HIERARCHY"], []
+    lines = ["HIERARCHY"]
+    columns = []
     inside: list[int] = []
 
     def close_down_to(parent: int) -> None:
@@ -28,7 +29,8 @@ def write_bvh(motion: Motion, unit_m: float = 0.01) -> bytes:
 
     for joint, (name, parent) in enumerate(zip(skeleton.names, skeleton.parents, strict=True)):
         close_down_to(parent)
-        pad, is_end = "\t" * len(inside), joint in skeleton.end_sites
+        pad = "\t" * len(inside)
+        is_end = joint in skeleton.end_sites
         offset = skeleton.offsets[joint] / unit_m if joint else np.zeros(3)
         lines += [
             pad + ("End Site" if is_end else f"{'JOINT' if joint else 'ROOT'} {name}"),
@@ -50,7 +52,8 @@ def write_bvh(motion: Motion, unit_m: float = 0.01) -> bytes:
     frame_time = np.format_float_positional(motion.frame_time, precision=10, trim="0")
     lines += ["MOTION", f"Frames: {len(motion)}", f"Frame Time: {frame_time}\n"]
 
-    file, row = BytesIO(), b" ".join([b"%.6f"] * 3 * len(columns)) + b"\n"
+    file = BytesIO()
+    row = b" ".join([b"%.6f"] * 3 * len(columns)) + b"\n"
     file.write("\n".join(lines).encode())
     for first in range(0, len(motion), BLOCK_FRAMES):
         numbers = np.hstack([rows[first : first + BLOCK_FRAMES] for rows in columns]).round(6)

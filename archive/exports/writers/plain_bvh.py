@@ -48,7 +48,8 @@ def plain(motion: Motion) -> tuple[Motion, list[Message]]:
         if length(made.position(end) - motion.position(end)).max() > NOTICED_M / 10:
             made = reach(made, side, parts, motion.position(end))
 
-    lost, moved = [], length(made.world.positions - at[:, kept]).max(0)
+    lost = []
+    moved = length(made.world.positions - at[:, kept]).max(0)
     if moved.max() > NOTICED_M:
         lost.append(
             Message(
@@ -74,7 +75,8 @@ def plain(motion: Motion) -> tuple[Motion, list[Message]]:
 
 def why_not_plain(motion: Motion) -> list[Message]:
     """Return a warning of what some players would get wrong in this motion's ordinary file."""
-    skeleton, causes = motion.skeleton, []
+    skeleton = motion.skeleton
+    causes = []
     names = (name for joint, name in enumerate(skeleton.names) if joint not in skeleton.end_sites)
     if odd := next((name for name in names if not SIMPLE_NAME.fullmatch(name)), None):
         causes.append(
@@ -96,7 +98,8 @@ def _simple_names(skeleton: Skeleton, joints: list[int]) -> tuple[str, ...]:
     A name in another script gives way to that of the joint's role.
     """
     roles = {joint: role.title().replace("-", "") for role, joint in skeleton.roles.items()}
-    names, taken = [], set[str]()
+    names = []
+    taken = set[str]()
     for joint in joints:
         own = unicodedata.normalize("NFKD", re.split("[:|]", skeleton.names[joint])[-1])
         name = "_".join(re.findall("[A-Za-z0-9_]+", re.sub("[\u0300-\u036f]", "", own)))

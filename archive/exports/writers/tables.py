@@ -45,7 +45,8 @@ def write_arrays(bundle: Bundle) -> bytes:
     """
     arrays: dict[str, Any] = {"label": json.dumps(bundle.label, ensure_ascii=False)}
     for number, dancer in enumerate(bundle.performances, 1):
-        motion, skeleton = dancer.motion, dancer.motion.skeleton
+        motion = dancer.motion
+        skeleton = dancer.motion.skeleton
         own = {
             "dancer": dancer.name,
             "frame_time": motion.frame_time,

@@ -84,7 +84,8 @@ class PoseLandmarks:
 
 class BlazePose:
     def __init__(self, detector: bytes, landmarks: bytes) -> None:
-        self._detector, self._landmarks = _Network(detector), _Network(landmarks)
+        self._detector = _Network(detector)
+        self._landmarks = _Network(landmarks)
 
     def detect(self, picture: Image.Image, within: Crop, least_score: float) -> list[Crop]:
         """Return a crop round each likely person, the likeliest first."""
@@ -95,17 +96,20 @@ class BlazePose:
         pairs = found.reshape(-1, 6, 2) / DETECTOR_PX  # the face's centre and size, and 4 points
         crops = []
         while len(kept):
-            centres, sizes = pairs[kept, 0] + ANCHORS[kept], np.abs(pairs[kept, 1])
+            centres = pairs[kept, 0] + ANCHORS[kept]
+            sizes = np.abs(pairs[kept, 1])
             same = _overlaps(centres - sizes / 2, centres + sizes / 2) > SAME_FACE
             same[0] = True
-            group, kept = kept[same], kept[~same]
+            group = kept[same]
+            kept = kept[~same]
             points = np.average(pairs[group, 2:4] + ANCHORS[group, None], 0, scores[group])
             crops.append(Crop.around(*within.in_picture(points)))
         return crops
 
     def pose(self, picture: Image.Image, crop: Crop) -> PoseLandmarks:
         found, presence, _, heat, world = self._landmarks(crop.cut(picture, LANDMARKS_PX))
-        found, relative = found.reshape(-1, 5), world.reshape(-1, 3)[:POINTS]
+        found = found.reshape(-1, 5)
+        relative = world.reshape(-1, 3)[:POINTS]
         image = crop.in_picture(_refined(found[:, :2] / LANDMARKS_PX, heat))
         relative[:, :2] = relative[:, :2] @ crop.axes
         return PoseLandmarks(
@@ -164,7 +168,8 @@ def _overlaps(low: Array, high: Array) -> Array:
 
 def _refined(shares: Array, heat: Array) -> Array:
     """Move each point to the centre of the heat near it. Heat is (rows, columns, points)."""
-    cells, refined = len(heat), shares.copy()
+    cells = len(heat)
+    refined = shares.copy()
     for point in np.flatnonzero(((shares >= 0) & (shares < 1)).all(axis=1)):
         columns, rows = (
             np.arange(max(cell - HEAT_REACH, 0), min(cell + HEAT_REACH + 1, cells))

@@ -19,7 +19,9 @@ TILE_STEP_PX = 32
 LEAST_CONTRAST = 3.0  # grey levels: a plain wall shows no motion
 LEAST_PEAK = 0.35  # of a perfect match; unrelated tiles reach 0.25
 PEAK_WIDTH = 0.22  # cycles a pixel: finer detail is mostly noise
-AGREE_PX, FEWEST_TILES, LEAST_SPREAD_PX = 0.6, 3, 160
+AGREE_PX = 0.6
+FEWEST_TILES = 3
+LEAST_SPREAD_PX = 160
 NEW_KEY_PX = 4.0  # a key frame is kept until then, so that a still camera does not drift
 CHANGED_LEVELS = 25  # more than noise or compression changes a pixel
 # A cut within one view changes this share of the pixels, and this many times its neighbours' share.
@@ -66,10 +68,12 @@ class CameraTracker:
         `people` has each one's points in the picture, whose tiles are left out.
         """
         view = self._view(picture, people)
-        key, last = self._key or view, self._last or view
+        key = self._key or view
+        last = self._last or view
         moved = self._motion(key, view)
         if moved is None:
-            key, moved = last, self._motion(last, view)
+            key = last
+            moved = self._motion(last, view)
         scale, shift = moved or (1, 0)
         place = scale * key.scale, scale * key.shift + shift
         self._last = _View(view.grey, view.spectra, view.usable, *place)
@@ -95,7 +99,8 @@ class CameraTracker:
 
         A cut changes one frame far more than those near it. A flash changes two.
         """
-        changes, steps = np.array(self._changes), np.array(self._steps)
+        changes = np.array(self._changes)
+        steps = np.array(self._steps)
         near = sliding_window_view(np.pad(changes, NEIGHBOURS), 2 * NEIGHBOURS + 1)
         usual = np.delete(near, NEIGHBOURS, axis=1).max(axis=1)
         scene = np.isnan(steps) & (changes > np.maximum(SCENE_SHARE, SCENE_RATIO * usual))

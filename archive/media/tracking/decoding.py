@@ -37,16 +37,19 @@ def decode(
     if (np.diff(numbers, prepend=0) < 0).any():
         raise ValueError("Frame numbers start at 0 and must not fall.")
     height = max(1, round(width * footage.size[1] / footage.size[0]))
-    first, stride = int(numbers[0]), max(1, int(np.gcd.reduce(np.diff(numbers))))
+    first = int(numbers[0])
+    stride = max(1, int(np.gcd.reduce(np.diff(numbers))))
     words = footage.command(*_filters(footage, first, int(numbers[-1]), stride, (width, height)))
     words += ["-r", "1", "-f", "rawvideo", "-pix_fmt", "rgb24", "-"]
     with subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as ffmpeg:
         assert ffmpeg.stdout
         try:
-            at, data = first - stride, b""
+            at = first - stride
+            data = b""
             for number in numbers:
                 while at < number:
-                    at, data = at + stride, ffmpeg.stdout.read(3 * width * height)
+                    at = at + stride
+                    data = ffmpeg.stdout.read(3 * width * height)
                     if len(data) < 3 * width * height:
                         check_not_stopped(ffmpeg.wait())
                         raise ArchiveError(

@@ -34,7 +34,9 @@ MEMORY_S, MEMORIES = 0.5, 120  # clothes are remembered from all sides
 
 class Person:
     def __init__(self, seen: Sighting, time: float) -> None:
-        self.last, self.seen_at, self.tried_at = seen, time, time
+        self.last = seen
+        self.seen_at = time
+        self.tried_at = time
         self._path = deque([(time, seen)])
         self._clothes = deque([seen.clothes], MEMORIES)
         self._remembered_at = time
@@ -44,7 +46,8 @@ class Person:
 
         Two bodies that overlap are seen as a mixture, which must not bend either's path.
         """
-        self.last, self.seen_at = seen, time
+        self.last = seen
+        self.seen_at = time
         since = abs(time - self._path[-1][0])
         if overlapped and since < COAST_S:
             return
@@ -104,14 +107,17 @@ class Follower:
         searches: bool = True,
     ) -> None:
         self._searches = searches
-        self._model, self._searched_at, self._time = model, time, time
+        self._model = model
+        self._searched_at = time
+        self._time = time
         self.dancer = Person(dancer, time)
         self.others = [Person(other, time) for other in others]
 
     def step(self, picture: Image.Image, time: float) -> Sighting | None:
         dancer = self.dancer
         self.others = [other for other in self.others if abs(time - other.seen_at) < FORGET_S]
-        had_dancer, self._time = dancer.seen_at == self._time, time
+        had_dancer = dancer.seen_at == self._time
+        self._time = time
         bodies: list[Sighting] = []
         for person in [dancer, *self.others]:
             if self._is_due(person, had_dancer, time):

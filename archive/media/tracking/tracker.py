@@ -77,7 +77,9 @@ class _Run:
     """Waits for people, picks the dancer, and follows. Each find is also followed backwards."""
 
     def __init__(self, model: BlazePose, times: Array, person: int | None) -> None:
-        self._model, self._times, self._person = model, times, person
+        self._model = model
+        self._times = times
+        self._person = person
         self.poses: list[PoseLandmarks | None] = []
         self._follower: Follower | None = None
         self._first: tuple[int, list[Sighting]] | None = None

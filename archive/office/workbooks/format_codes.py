@@ -80,7 +80,9 @@ GENERAL = FormatSection((Token("general", ""),))
 
 @lru_cache(maxsize=1024)
 def sections_of(code: str) -> tuple[FormatSection, ...]:
-    sections, tokens, condition = [], list[Token](), None
+    sections = []
+    tokens = list[Token]()
+    condition = None
     for match in TOKEN.finditer(code or "General"):
         kind = match.lastgroup or ""
         text = match[kind]
@@ -89,7 +91,8 @@ def sections_of(code: str) -> tuple[FormatSection, ...]:
             condition = text.removesuffix(limit), Decimal(limit)
         elif kind == "sign" and text == ";":
             sections.append(FormatSection(tuple(tokens), condition))
-            tokens, condition = [], None
+            tokens = []
+            condition = None
         elif kind in ("quoted", "escaped", "currency"):
             tokens.append(Token("literal", text))
         elif kind != "layout":

@@ -22,7 +22,8 @@ def stored_number(written: str) -> Decimal:
 
 
 def show_number(number: Decimal, section: FormatSection) -> str:
-    tokens, size = section.tokens, abs(number)
+    tokens = section.tokens
+    size = abs(number)
     if section.has("general"):
         shown = "".join(_plain(size) if t.kind == "general" else t.text for t in tokens)
     elif not section.has("digit"):
@@ -41,7 +42,8 @@ def _plain(number: Decimal) -> str:
 
 
 def _decimal(size: Decimal, tokens: Sequence[Token]) -> str:
-    kept, is_grouped = list[Token](), False
+    kept = list[Token]()
+    is_grouped = False
     for index, token in enumerate(tokens):
         if token.kind == "," and kept and kept[-1].kind in ("digit", "."):
             if any(after.kind == "digit" for after in tokens[index + 1 : index + 2]):
@@ -114,7 +116,8 @@ def _fraction(size: Decimal, tokens: Sequence[Token]) -> str | None:
     if not (match := FRACTION.search(code)):
         return None
     whole = int(size) if match["whole"] else 0
-    rest, below = Fraction(size) - whole, match["below"]
+    rest = Fraction(size) - whole
+    below = match["below"]
     if below[0] in "0#?":
         denominator = rest.limit_denominator(10 ** len(below) - 1).denominator
     else:

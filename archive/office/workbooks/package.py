@@ -37,7 +37,8 @@ class Package:
         limits.check_file_size(sum(member.file_size for member in self._zip.infolist()))
         self._members = {name.lower(): name for name in self._zip.namelist()}
         main = dict(self._related("").values())["officeDocument"]
-        book, related = self._root(main), self._related(main)
+        book = self._root(main)
+        related = self._related(main)
         self._parts = dict(related.values())
         self.from_1904 = any(
             settings.get("date1904") in ("1", "true") for settings in book.iterfind("{*}workbookPr")

@@ -62,13 +62,16 @@ def _opened(data: bytes) -> Iterator[Package]:
 
 
 def _cells(book: Package, sheet: Worksheet) -> Cells:
-    cells, merged, number = Cells(), [], 0
+    cells = Cells()
+    merged = []
+    number = 0
     for element in book.stream(sheet.part, "row", "mergeCell"):
         if local(element.tag) == "mergeCell":
             merged.append(element.attrib["ref"])
             continue
         # A row or a cell that does not say where it is follows the one before.
-        number, column = int(element.get("r", number + 1)), 0
+        number = int(element.get("r", number + 1))
+        column = 0
         for cell in element.iterfind("{*}c"):
             place = cell.get("r")
             number, column = coordinate_to_tuple(place) if place else (number, column + 1)
@@ -91,7 +94,8 @@ def _cells(book: Package, sheet: Worksheet) -> Cells:
 
 def _shown(book: Package, cell: Element) -> str:
     children = {local(child.tag): child for child in cell}
-    kind, code = cell.get("t", "n"), book.format_codes[int(cell.get("s", 0))]
+    kind = cell.get("t", "n")
+    code = book.format_codes[int(cell.get("s", 0))]
     value = (children["v"].text or "") if "v" in children else ""
     if "is" in children:
         return show_text(text_of(children["is"]), code)
@@ -127,10 +131,12 @@ def _formatted(number: Decimal, code: str, from_1904: bool) -> str:
 
 
 def _merge(cells: Cells, ranges: list[str]) -> None:
-    numbers, tall = sorted(cells), []
+    numbers = sorted(cells)
+    tall = []
     for merged in ranges:
         left, top, right, bottom = range_boundaries(merged)  # A:A has no rows, and 1:1 no columns
-        columns, top = range((left or 1) - 1, right or LAST_COLUMN), top or 1
+        columns = range((left or 1) - 1, right or LAST_COLUMN)
+        top = top or 1
         rows = numbers[bisect_left(numbers, top) : bisect_right(numbers, bottom or LAST_ROW)]
         for number in rows:  # a covered cell may keep an old value, which Excel does not show
             row = cells[number]

@@ -29,7 +29,8 @@ def write_xlsx(tables: Mapping[str, Sequence[Iterable[object]]]) -> bytes:
         ]
         for title, rows in tables.items()
     }
-    book, out = Workbook(write_only=True), io.BytesIO()
+    book = Workbook(write_only=True)
+    out = io.BytesIO()
     for title, rows in escaped.items():
         sheet = book.create_sheet(title)
         sheet.freeze_panes = "B2"

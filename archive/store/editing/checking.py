@@ -37,8 +37,10 @@ def check(
     with database.read() as session:
         inputs = gather(session, [ref])
         id = inputs.sources[0].id
-        name, leaving = shlex.quote(ref_of(session, id)), forces and Leaving.of(session, [id])
-    motion, (model_id, model) = inputs.sources[0].motion, inputs.mass_model
+        name = shlex.quote(ref_of(session, id))
+        leaving = forces and Leaving.of(session, [id])
+    motion = inputs.sources[0].motion
+    model_id, model = inputs.mass_model
     memory.check_room(motion.size, limits.MEASURING)
     motion = under(
         motion, request.gravity or gravity_of(motion), resolve_overrides(motion, request)

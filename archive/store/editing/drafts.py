@@ -292,7 +292,8 @@ class _Rows(NamedTuple):
 
 def commit(writer: Writer, drafts: Sequence[Draft]) -> list[Derivation]:
     """Store drafts, each after those that it is made from, and after any earlier output."""
-    session, shared = writer.session, dict[Outputs, _Rows]()
+    session = writer.session
+    shared = dict[Outputs, _Rows]()
     for made in drafts:
         rows = shared[made.outputs] if made.outputs and made.output else None
         if rows is None:
@@ -318,7 +319,9 @@ def _check_sources(session: Session, made: Draft) -> None:
 
 def _derivation_rows(writer: Writer, made: Draft) -> _Rows:
     """Store a derivation's content. Its rows are added with its first version."""
-    session, blobs, names = writer.session, made.blobs, operation(made.operation).sources
+    session = writer.session
+    blobs = made.blobs
+    names = operation(made.operation).sources
     assert blobs.record is not None
     engine_sources.store(session, blobs.engine)
     digests = [content.put(session, blob) for blob in blobs.files]
@@ -350,7 +353,9 @@ def _derivation_rows(writer: Writer, made: Draft) -> _Rows:
 
 
 def _add_version(writer: Writer, made: Draft, clip: ClipRow, rows: _Rows) -> None:
-    session, motion, has_files = writer.session, made.result.motion, bool(made.blobs.files)
+    session = writer.session
+    motion = made.result.motion
+    has_files = bool(made.blobs.files)
     last = session.scalar(select(func.max(VersionRow.number)).filter_by(clip_id=clip.id))
     version = VersionRow(
         id=made.id,

@@ -63,7 +63,8 @@ def load_figure(
     id = version_row(session, ref).id
     figure = on_show.get(id)
     inputs = gather(session, [id.hex], {id: figure.motion} if figure else {})
-    (source,), model = inputs.sources, inputs.mass_model[1]
+    (source,) = inputs.sources
+    model = inputs.mass_model[1]
     if figure and figure.model == model:
         return figure, inputs
     made = get_derivations(session, [source.id])[source.id]

@@ -93,7 +93,8 @@ class MassModels:
             base = _find(
                 session, f"de-leva-{row.sex}" if source == "de-leva" and row.sex else source
             )
-            model, origin = load_model(session, base), _shown(session, base).source
+            model = load_model(session, base)
+            origin = _shown(session, base).source
             ignored: tuple[str, ...] = ()
             if row.mass_kg:
                 model = model.scaled_to(row.mass_kg)
@@ -141,7 +142,8 @@ class MassModels:
     ) -> MassFitReport:
         """Fit the masses to the performer's captures. It is stored only if the data support it."""
         start, checks = self._captures(performer, prior, progress)
-        fit, stored = fit_masses(start, [*checks.values()]), None
+        fit = fit_masses(start, [*checks.values()])
+        stored = None
         if fit.gain is None:
             verdict = Phrase("The data cannot tell: a fit needs a second clip to be tested on.")
         else:
@@ -224,7 +226,8 @@ def _value(session: Session, id: UUID) -> StoredModel | None:
     row = session.get_one(MassModelRow, id)
     if not (record := content.get_records(session, [row.record]).get(row.record)):
         return None
-    model, height = model_from_json(record["segments"]), record["height_m"] or USUAL_HEIGHT_M
+    model = model_from_json(record["segments"])
+    height = record["height_m"] or USUAL_HEIGHT_M
     sizes = dimensions(model, height)
     segments = {name: {**segment, **sizes[name]} for name, segment in record["segments"].items()}
     owner = session.get(PerformerRow, row.performer_id) if row.performer_id else None

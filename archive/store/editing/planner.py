@@ -92,10 +92,8 @@ def edited_spans_of(database: Database, id: UUID, drafts: Sequence[Draft] = ()) 
         source, frames, untouched = follow(nodes, id)
         edited_spans = []
         for place in np.unique(source[~untouched]):
-            own, row = (
-                np.flatnonzero((source == place) & ~untouched),
-                session.get_one(VersionRow, [*nodes][place]),
-            )
+            own = np.flatnonzero((source == place) & ~untouched)
+            row = session.get_one(VersionRow, [*nodes][place])
             edited_spans.append(EditedSpan(own, load_source(session, row).motion, frames[own]))
     return edited_spans
 
@@ -128,7 +126,8 @@ def plan(
         draft(name, request, sources, clip, note=note, mass_model=model, edited_spans=edited_spans)
     )
     if correct and name != "correct":
-        last, edited_spans = drafts[-1].as_source, edited_spans_of(database, drafts[-1].id, drafts)
+        last = drafts[-1].as_source
+        edited_spans = edited_spans_of(database, drafts[-1].id, drafts)
         drafts.append(
             draft("correct", {}, [last], clip, mass_model=model, edited_spans=edited_spans)
         )
@@ -140,7 +139,9 @@ def conversions(source: Source, fields: Mapping[str, Any], like: EditInputs) -> 
 
     They go into a clip of their own, so that they never become the latest version of a capture.
     """
-    first, name, drafts = like.sources[0], f"{fields['name']}-as-{like.clip_fields[0]['name']}", []
+    first = like.sources[0]
+    name = f"{fields['name']}-as-{like.clip_fields[0]['name']}"
+    drafts = []
     clip = NewClip({**{key: fields[key] for key in INHERITED}, "name": name}, renamable=True)
     if not source.motion.skeleton.matches(first.motion.skeleton):
         drafts.append(draft("retarget", {}, [source, first], clip))

@@ -27,7 +27,8 @@ class Workbench:
     def __init__(
         self, database: Database, viewing: Viewing, ref: Ref, on_show: MutableMapping[UUID, Figure]
     ) -> None:
-        self._database, self._viewing = database, viewing
+        self._database = database
+        self._viewing = viewing
         with database.read() as session:
             self.figure, self._inputs = load_figure(session, ref, on_show)
             self.version = get_version(session, self._inputs.sources[0].id)
@@ -58,7 +59,8 @@ class Workbench:
 
     def accept(self, trial: Trial, *, name: str | None = None, note: str = "") -> Derivation:
         """Store a trial's motion exactly as it was shown, without computing it again."""
-        own, clip = trial._inputs.clip_ids[0], trial._inputs.target(trial._name, name)
+        own = trial._inputs.clip_ids[0]
+        clip = trial._inputs.target(trial._name, name)
         notes = {trial._name: note}  # not for a correction that follows it
         planned = drafts.ready(
             [

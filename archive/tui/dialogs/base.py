@@ -21,11 +21,14 @@ class Dialog(ModalScreen[Value | None]):
 
     def __init__(self, title: str, keys: str = "", confirm: str = "", cancel: str = "") -> None:
         super().__init__()
-        self._heading, self._keys, self._buttons = title, keys, (confirm, cancel or _("Cancel"))
+        self._heading = title
+        self._keys = keys
+        self._buttons = (confirm, cancel or _("Cancel"))
 
     def compose(self) -> ComposeResult:
         with Vertical(classes="dialog") as box:
-            box.border_title, box.border_subtitle = text(self._heading), text(self._keys)
+            box.border_title = text(self._heading)
+            box.border_subtitle = text(self._keys)
             yield from self.body()
             with Horizontal(classes="buttons"):
                 for action, label in zip(("confirm", "cancel"), self._buttons, strict=True):

@@ -37,12 +37,15 @@ class RigView(Canvas):
 
     def __init__(self, motion: Motion, roles: dict[str, int]) -> None:
         super().__init__()
-        skeleton, self.roles = motion.skeleton, roles
+        skeleton = motion.skeleton
+        self.roles = roles
         frames = np.linspace(0, len(motion) - 1, POSES).astype(int)
         rest = skeleton.pose(quat.identity(1, len(skeleton)), {}).positions[0]
         self._poses = [skeleton.standing if skeleton.is_body else rest]
         self._poses += list(motion.world.positions[frames])
-        self._skeleton, self.pose, self.turn = skeleton, 0, 0
+        self._skeleton = skeleton
+        self.pose = 0
+        self.turn = 0
         self.chosen: int | None = None
 
     def _styles(self) -> list[str]:
@@ -58,7 +61,8 @@ class RigView(Canvas):
         return [str(style) for style in styles]
 
     def draw(self, columns: int, rows: int) -> list[Row]:
-        at, parents = self._poses[self.pose % len(self._poses)], self._skeleton.parents
+        at = self._poses[self.pose % len(self._poses)]
+        parents = self._skeleton.parents
         # A root that stays behind on the floor, and its IK helpers, would only hide the figure.
         holds_all = self._skeleton.carries[:, list(self.roles.values())].all(1)
         first = int(np.flatnonzero(holds_all)[-1]) if "pelvis" in self.roles else 0
@@ -75,7 +79,8 @@ class RigView(Canvas):
         shapes.append(Ball("centre", at[None, self.chosen], radius=0.025 * camera.metres_high))
         picture = draw(shapes, 0, camera, columns, rows)
         x, y = camera.project(at[self.chosen], 2 * columns, 4 * rows)
-        name, row = plain(self._skeleton.names[self.chosen]), int(np.clip(y // 4 - 1, 0, rows - 1))
+        name = plain(self._skeleton.names[self.chosen])
+        row = int(np.clip(y // 4 - 1, 0, rows - 1))
         column = int(x // 2) + (3 if x >= columns else -2 - cell_len(name))
         picture[row] = written(picture[row], column, name, CHOSEN)
         return picture
@@ -103,12 +108,12 @@ class BodyRoles(Dialog[str]):
     ) -> None:
         keys = _("^s save · enter ←→ joint · x swap sides · bksp none · v turn · space pose")
         super().__init__(title, keys, _("Save"))
-        self.roles, self._start, self._notice = roles, start, notice
-        self._skeleton, self._view, self._list = (
-            motion.skeleton,
-            RigView(motion, roles),
-            OptionList(),
-        )
+        self.roles = roles
+        self._start = start
+        self._notice = notice
+        self._skeleton = motion.skeleton
+        self._view = RigView(motion, roles)
+        self._list = OptionList()
 
     def body(self) -> Iterator[Widget]:
         yield Horizontal(self._list, self._view, classes="beside")

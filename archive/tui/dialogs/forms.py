@@ -64,8 +64,14 @@ def _spelled(name: str, value: Any) -> str:
     if name in ("performers", "teachers", "shows"):
         return "; ".join(value)
     if isinstance(value, tuple):
-        texts, points = (any(isinstance(item, kind) for item in value) for kind in (str, tuple))
-        between = "\n" if name == "notes" else ", " if texts else " " if points else ","
+        if name == "notes":
+            between = "\n"
+        elif any(isinstance(item, str) for item in value):
+            between = ", "
+        elif any(isinstance(item, tuple) for item in value):
+            between = " "
+        else:
+            between = ","
         return between.join(_spelled(name, item) for item in value)
     return f"{value:g}" if isinstance(value, float) else formatting.plain(value)
 
@@ -89,7 +95,8 @@ def _between(field: FieldInfo) -> str:
 
     In a field that takes several texts, each line is one of them.
     """
-    kind, parts = get_origin(field.annotation), get_args(field.annotation)
+    kind = get_origin(field.annotation)
+    parts = get_args(field.annotation)
     is_several = kind is list or (kind is tuple and str in (parts[0], *get_args(parts[0])))
     return "; " if is_several else " "
 
@@ -101,7 +108,8 @@ class ChoiceBox(Widget, can_focus=True):
 
     def __init__(self, words: Sequence[str], value: str, name: str) -> None:
         super().__init__(name=name)
-        self.words, self.value = words, value
+        self.words = words
+        self.value = value
 
     def render(self) -> Text:
         shown = (
@@ -144,7 +152,10 @@ class Form(Dialog[dict[str, str]]):
         at: str,
     ) -> None:
         super().__init__(title, _("↑↓ field · enter accepts · esc cancels"), _("OK"))
-        self.fields, self._typed, self._known, self._error = fields, typed, known, error
+        self.fields = fields
+        self._typed = typed
+        self._known = known
+        self._error = error
         self.at = at
         """The field that has the focus."""
         self.boxes: dict[str, Input | TextArea | ChoiceBox] = {}
@@ -207,10 +218,13 @@ async def fill_in(
     """
     values = {name: value for name, value in (values or {}).items() if name in fields}
     first = {name: _spelled(name, values.get(name, _usual(f))) for name, f in fields.items()}
-    typed, error, at = first, None, next(iter(fields))
+    typed = first
+    error = None
+    at = next(iter(fields))
     while True:
         form = Form(title, fields, typed, known or {}, error, at)
-        typed, at = await app_of(owner).ask(form), form.at
+        typed = await app_of(owner).ask(form)
+        at = form.at
         try:
             changed = {n: _meant(n, fields[n], now) for n, now in typed.items() if now != first[n]}
             merged = {**values, **changed}

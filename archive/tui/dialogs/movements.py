@@ -24,7 +24,8 @@ class MovementPicker(Picker[Version | str]):
         yield Horizontal(options, Player(), classes="beside")
 
     def on_option_list_option_highlighted(self, event: OptionList.OptionHighlighted) -> None:
-        app, index = app_of(self), event.option_index
+        app = app_of(self)
+        index = event.option_index
         chosen = self.choices[index][0] if index < len(self.choices) else ""
 
         def load() -> Show | None:

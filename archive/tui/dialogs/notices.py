@@ -29,7 +29,8 @@ class Report(Dialog[bool]):
     def __init__(self, title: str, rows: Iterable[Sequence[str | Text]], confirm: str = "") -> None:
         keys = _("y goes ahead · esc cancels") if confirm else _("esc closes")
         super().__init__(title, keys, confirm, "" if confirm else _("Close"))
-        self.rows, self._asks = list(rows), bool(confirm)
+        self.rows = list(rows)
+        self._asks = bool(confirm)
 
     def body(self) -> Iterator[Widget]:
         yield VerticalScroll(Static(grid(self.rows)))
@@ -50,7 +51,9 @@ class Working(Dialog[bool]):
 
     def __init__(self, title: str, work: Callable[[Progress], Any]) -> None:
         super().__init__(title, _("esc cancels"))
-        self.state, self._gave_up, self._worker = (0, 0), False, get_current_worker()
+        self.state = (0, 0)
+        self._gave_up = False
+        self._worker = get_current_worker()
         self.running = asyncio.ensure_future(asyncio.to_thread(work, self._report))
         # After a quit nobody waits for it, and asyncio would print its cancellation.
         self.running.add_done_callback(lambda done: done.cancelled() or done.exception())

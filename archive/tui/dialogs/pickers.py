@@ -55,7 +55,9 @@ class Picker(Dialog[Value]):
         self, title: str, find: Callable[[str], Choices[Value]], hint: str = "", typed: str = ""
     ) -> None:
         super().__init__(title, _("↑↓ choose · enter takes · esc cancels"))
-        self._find, self._hint, self._typed = find, hint or _("Type to search"), typed
+        self._find = find
+        self._hint = hint or _("Type to search")
+        self._typed = typed
         self.choices: Choices[Value] = []
 
     def body(self) -> Iterator[Widget]:
@@ -68,7 +70,8 @@ class Picker(Dialog[Value]):
         self.on_input_changed()
 
     def on_input_changed(self) -> None:
-        typed, options = self.query_one(Input).value, self.query_one(OptionList)
+        typed = self.query_one(Input).value
+        options = self.query_one(OptionList)
 
         async def search() -> None:
             try:
@@ -77,7 +80,8 @@ class Picker(Dialog[Value]):
                     text(_("Nothing matches."), "dim")
                 ]
             except ArchiveError as error:  # a query that is only half typed, perhaps
-                self.choices, labels = [], [text(told(error), "red")]
+                self.choices = []
+                labels = [text(told(error), "red")]
             options.set_options(labels).highlighted = 0 if self.choices else None
 
         app_of(self).latest(self, search, holds_keys=True)
@@ -115,7 +119,9 @@ class FilePicker(Picker[tuple[Path, ...] | str]):
         self, title: str, start: Path, suffixes: Collection[str], folders: bool, several: bool
     ) -> None:
         super().__init__(title, self._list, typed=os.path.join(start, ""))  # noqa: PTH118 (keeps the slash)
-        self._suffixes, self._folders, self._several = suffixes, folders, several
+        self._suffixes = suffixes
+        self._folders = folders
+        self._several = several
 
     def take(self, value: tuple[Path, ...] | str) -> None:
         if isinstance(value, tuple):
@@ -139,7 +145,8 @@ class FilePicker(Picker[tuple[Path, ...] | str]):
 
     def _matching(self, typed: str) -> Choices[tuple[Path, ...] | str]:
         above, start = os.path.split(typed)
-        folder, start = Path(above).absolute(), _folded(start)
+        folder = Path(above).absolute()
+        start = _folded(start)
         try:
             inside = [p for p in folder.iterdir() if start in _folded(p.name)]
             inside = [p for p in inside if start.startswith(".") or not p.name.startswith(".")]

@@ -32,7 +32,8 @@ class Tapping(Dialog[list[float]]):
         keys = _("space taps · bksp starts again · enter accepts · esc cancels")
         super().__init__(_("Tap the tempo"), keys, _("OK"))
         self.taps: list[float] = []
-        self._sound, self._zero = sound, time.monotonic()
+        self._sound = sound
+        self._zero = time.monotonic()
 
     def body(self) -> Iterator[Widget]:
         yield Static(text(_("Tap on every count, from count 1 on. Four taps are the fewest.")))
@@ -47,7 +48,8 @@ class Tapping(Dialog[list[float]]):
     def action_again(self) -> None:
         self._sound.stop()
         self._sound.follow(0)
-        self.taps, self._zero = [], time.monotonic()
+        self.taps = []
+        self._zero = time.monotonic()
         self.query_one("#hint", Static).update("")
 
     def on_key(self, event: events.Key) -> None:

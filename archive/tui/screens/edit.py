@@ -17,7 +17,8 @@ from archive.tui.widgets.show import Show
 
 NUDGES = {"pose": ("rotate", 5.0, "fade"), "drag": ("by", 0.02, "sigma")}
 """The option that the arrows change, its step, and the option for the falloff."""
-WIDER, USUAL_FALLOFF_S = 1.25, 0.5
+WIDER = 1.25
+USUAL_FALLOFF_S = 0.5
 
 
 class EditScreen(TrialScreen):
@@ -43,7 +44,9 @@ class EditScreen(TrialScreen):
         return dict(operation(self.operation).request.of(self.request))
 
     def _enter(self, direct: str) -> None:
-        self.direct, self.stage.drawing, self.player.extras = direct, direct == "path", []
+        self.direct = direct
+        self.stage.drawing = direct == "path"
+        self.player.extras = []
         self.set_class(bool(direct), "direct").set_class(direct == "path", "drawing")
         self.set_focus(None if direct else self.query_one("OptionList"))
 
@@ -62,8 +65,10 @@ class EditScreen(TrialScreen):
         motion = self.bench.figure.motion
         if name == "path":
             x, _y, z = motion.position("pelvis")[0].round(2).tolist()
-            self.request, self.stage.cursor = {"through": ((x, z),)}, (x, z)
-            self.stage.stage, self.stage.border_title = None, _("Floor")
+            self.request = {"through": ((x, z),)}
+            self.stage.cursor = (x, z)
+            self.stage.stage = None
+            self.stage.border_title = _("Floor")
             self.stage.box = (
                 self.original.scene.box + np.array([[-2, 0, -2], [2, 0, 2]])
                 if self.original
@@ -71,7 +76,8 @@ class EditScreen(TrialScreen):
             )
             self.player.overlays.add("path")
         else:
-            joint, (vector, _step, falloff) = await self._joint(name), NUDGES[name]
+            joint = await self._joint(name)
+            vector, _step, falloff = NUDGES[name]
             self.player.playing = False
             at = f"{min(self.player.frame, len(motion) - 1)}f"
             self.request = {
@@ -80,7 +86,8 @@ class EditScreen(TrialScreen):
                 vector: (0, 0, 0),
                 falloff: f"{USUAL_FALLOFF_S}s",
             }
-        self.operation, self.others = name, []
+        self.operation = name
+        self.others = []
         self._enter(name)
         self._change()
 
@@ -114,7 +121,8 @@ class EditScreen(TrialScreen):
         self._change(at=f"{self.player.frame}f")
 
     def action_falloff(self, by: int) -> None:
-        name, motion = NUDGES[self.direct][2], self.bench.figure.motion
+        name = NUDGES[self.direct][2]
+        motion = self.bench.figure.motion
         now = seconds(motion, self._asked()[name] or f"{USUAL_FALLOFF_S}s")
         self._change(**{name: f"{max(now * WIDER**by, 0.05):.2f}s"})
 
@@ -123,12 +131,14 @@ class EditScreen(TrialScreen):
 
         A drag goes along the stage's axis that lies nearest to the arrow on the screen.
         """
-        (name, step, _falloff), vector = NUDGES[self.direct], self._vector
+        name, step, _falloff = NUDGES[self.direct]
+        vector = self._vector
         if self.direct == "drag":
             camera = self.player.camera(1, 1)
             quarter = round(camera.azimuth / (math.pi / 2)) * math.pi / 2
             right = np.array([math.cos(quarter), 0, -math.sin(quarter)])
-            up, nearer = np.array([0, 1, 0]), np.array([math.sin(quarter), 0, math.cos(quarter)])
+            up = np.array([0, 1, 0])
+            nearer = np.array([math.sin(quarter), 0, math.cos(quarter)])
             ways = (right, -nearer, up) if camera.elevation > math.pi / 4 else (right, up, nearer)
             way = ways[axis]
         else:

@@ -64,7 +64,9 @@ class LibraryScreen(ViewingScreen):
     def __init__(self) -> None:
         super().__init__()
         self.found: list[Listing] = []
-        self.order, self._more, self._closed_clips = "name", False, 0
+        self.order = "name"
+        self._more = False
+        self._closed_clips = 0
         self._instead: Version | None = None
         """An older version, or a similar one, that is shown in place of the row's."""
 
@@ -132,7 +134,9 @@ class LibraryScreen(ViewingScreen):
         self.search_box.value = query
 
     def _load(self, offset: int, least: int = 0, keep: Kept = (None, None)) -> None:
-        query, order, count = self.search_box.value, self.order, max(least, PAGE)
+        query = self.search_box.value
+        order = self.order
+        count = max(least, PAGE)
 
         async def load() -> None:
             try:
@@ -150,7 +154,8 @@ class LibraryScreen(ViewingScreen):
         app_of(self).latest((self, "search"), load, holds_keys=True)
 
     def _fill(self, offset: int, page: tuple[Listing, ...], keep: Kept, advice: str) -> None:
-        self.found, table = [*self.found[:offset], *page], self.table
+        self.found = [*self.found[:offset], *page]
+        table = self.table
         with table.prevent(DataTable.RowHighlighted):
             rows = [*map(_cells, page)]
             if not offset:
@@ -236,7 +241,8 @@ class LibraryScreen(ViewingScreen):
     async def action_similar(self) -> None:
         from archive.engine.operations.options.values import SpanRequest
 
-        version, app = await self.chosen_version(), app_of(self)
+        version = await self.chosen_version()
+        app = app_of(self)
         title = _("Passages like {ref}", ref=version.ref)
 
         def find(span: dict[str, Any]) -> Any:
@@ -251,7 +257,8 @@ class LibraryScreen(ViewingScreen):
         self.play(match.version, at=match.from_s)
 
     async def action_add_step(self) -> None:
-        version, plan = await self.chosen_version(), await current_sequence(self)
+        version = await self.chosen_version()
+        plan = await current_sequence(self)
         if plan.sections and plan.sections[-1].counts:
             sections = [*plan.sections, section_of(plan, version)]
             await to_thread(self.archive.sequences.save, plan.changed(sections=sections))

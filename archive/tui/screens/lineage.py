@@ -35,7 +35,8 @@ class LineageScreen(ViewingScreen):
 
     def __init__(self, start: Version) -> None:
         super().__init__()
-        self.start, self.graph = start, Tree[Version]("", classes="panel")
+        self.start = start
+        self.graph = Tree[Version]("", classes="panel")
         self.lineage: Lineage | None = None
         self.marked: Version | None = None
 
@@ -44,7 +45,9 @@ class LineageScreen(ViewingScreen):
         return (self.graph.cursor_node and self.graph.cursor_node.data) or self.start
 
     def body(self) -> Iterator[Widget]:
-        self.graph.show_root, self.graph.guide_depth, self.graph.auto_expand = False, 2, False
+        self.graph.show_root = False
+        self.graph.guide_depth = 2
+        self.graph.auto_expand = False
         with Horizontal():
             yield Vertical(self.graph, classes="left")
             yield from self.viewer()
@@ -69,7 +72,8 @@ class LineageScreen(ViewingScreen):
     def _grow(self, top: TreeNode[Version], walk: Walk, up: bool) -> None:
         parents = [top]
         for depth, made, again in walk:
-            version, depth = made.version, min(depth - (not up), DEEPEST)
+            version = made.version
+            depth = min(depth - (not up), DEEPEST)
             label = version_text(
                 version, _("shown above") if again else _(version.operation.capitalize())
             )
@@ -84,7 +88,8 @@ class LineageScreen(ViewingScreen):
         self.play(self.version)
 
     def load(self, version: Version) -> Show:
-        show, colours = super().load(version), dict[str, str]()
+        show = super().load(version)
+        colours = dict[str, str]()
         bands = []
         for p in self.archive.audit.sources(version).passages:
             colour = colours.setdefault(

@@ -28,7 +28,8 @@ class LogScreen(ArchiveScreen):
 
     def __init__(self, **filters: Any) -> None:
         super().__init__()
-        self.filters, self.limit = filters, PAGE
+        self.filters = filters
+        self.limit = PAGE
         self.events: tuple[Event, ...] = ()
         self.table = DataTable[Text](cursor_type="row", classes="panel")
 

@@ -53,13 +53,16 @@ class TrialScreen(ArchiveScreen):
 
     def __init__(self, bench: Workbench) -> None:
         super().__init__()
-        self.bench, self.stage = bench, StageView(lambda: self.action_act("add_point"))
-        self.operation, self.correcting = "", False
+        self.bench = bench
+        self.stage = StageView(lambda: self.action_act("add_point"))
+        self.operation = ""
+        self.correcting = False
         self.request: dict[str, Any] = {}
         self.others: list[Version] = []
         self.trial: Trial | None = None
         self.original: Show | None = None
-        self.refusal, self._physics = "", dict[str, Any]()
+        self.refusal = ""
+        self._physics = dict[str, Any]()
 
     @property
     def version(self) -> Version:
@@ -71,7 +74,8 @@ class TrialScreen(ArchiveScreen):
             for name in EDITS
         ]
         operations = OptionList(*names, classes="panel")
-        operations.border_title, operations.styles.text_wrap = _("Operations"), "nowrap"
+        operations.border_title = _("Operations")
+        operations.styles.text_wrap = "nowrap"
         operations.styles.text_overflow = "ellipsis"
         with Horizontal():
             yield Vertical(operations, self.stage, Details(), classes="left")
@@ -96,20 +100,25 @@ class TrialScreen(ArchiveScreen):
                     self.player.play(checked, from_start=False)
 
     def action_discard(self) -> None:
-        self.operation, self.request, self.others, self.refusal = "", {}, [], ""
+        self.operation = ""
+        self.request = {}
+        self.others = []
+        self.refusal = ""
         self.present(None, self.original)
 
     def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
         self.action_act(f"operate('{EDITS[event.option_index]}')")
 
     async def action_operate(self, name: str) -> None:
-        entry, again = operation(name), name == self.operation
+        entry = operation(name)
+        again = name == self.operation
         others = self.others if again else []
         if len(entry.sources) - entry.optional_sources > 1 and not again:
             others = [
                 await pick_version(self, _("The second clip for {name}", name=_(name.capitalize())))
             ]
-        fields = fields_of(entry.request, *[PoseSource] * entry.optional_sources)
+        source_form = [PoseSource] if entry.optional_sources else []
+        fields = fields_of(entry.request, *source_form)
 
         async def submit(typed: dict[str, Any]) -> None:
             source = typed.pop("source", None)
@@ -122,7 +131,10 @@ class TrialScreen(ArchiveScreen):
                 return made
 
             made = await self.with_progress(_(name.capitalize()), attempt)
-            self.operation, self.request, self.others, self.refusal = name, asked, sources, ""
+            self.operation = name
+            self.request = asked
+            self.others = sources
+            self.refusal = ""
             self.present(*made)
 
         if fields:
@@ -159,7 +171,8 @@ class TrialScreen(ArchiveScreen):
 
     def retry(self) -> None:
         """Try the request as it is now. Meanwhile, what was shown can no longer be accepted."""
-        self.trial, self.refusal = None, ""
+        self.trial = None
+        self.refusal = ""
 
         async def attempt() -> None:
             asked = self.operation, self.request, self.correcting
@@ -179,7 +192,8 @@ class TrialScreen(ArchiveScreen):
         app_of(self).latest((self, "attempt"), attempt)
 
     def present(self, trial: Trial | None, show: Show | None) -> None:
-        self.trial, self._physics = trial, {}
+        self.trial = trial
+        self._physics = {}
         self.player.play(show, from_start=False)
         self._tell()
 
@@ -201,7 +215,8 @@ class TrialScreen(ArchiveScreen):
         app_of(self).latest((self, "measure"), measure)
 
     def _tell(self) -> None:
-        details, trial = self.query_one(Details), self.trial
+        details = self.query_one(Details)
+        trial = self.trial
         details.border_title = _("Not stored yet: a accepts") if trial else ""
         asked = f"{_(self.operation.capitalize())}{' + ' + _('Correct') if self.correcting else ''}"
         rows = (

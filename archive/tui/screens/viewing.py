@@ -31,12 +31,14 @@ class ViewingScreen(ArchiveScreen):
 
     def _facts(self, version: Version) -> list[tuple[str, str]]:
         archive = self.archive
-        made, clip = archive.versions.derivation(version), archive.clips.get(version.clip)
+        made = archive.versions.derivation(version)
+        clip = archive.clips.get(version.clip)
         inherited = {"access", "own_access", "embargo_until", "rights_holder", "credit", "licence"}
         inherited |= {"performer", "performers"}
         own = clip.model_dump(exclude={"name", "id", "revision", "retired", *inherited})
         versions = archive.clips.versions(version.clip)
-        (origin, id, *rest), rights = describe.derivation_rows(made), archive.audit.rights(version)
+        origin, id, *rest = describe.derivation_rows(made)
+        rights = archive.audit.rights(version)
         rows = [origin, *formatting.report_rows(own), *rights_rows(rights), *rest]
         rows += [("attachment", file.name) for file in archive.attachments.list(clip=clip.name)]
         if not version.withdrawn:
@@ -45,7 +47,9 @@ class ViewingScreen(ArchiveScreen):
         latest = ", ".join(
             f"@{v.number} {told(formatting.operation_name(v.operation))}" for v in versions[-12:]
         )
-        return [*rows, ("versions", "… " * (len(versions) > 12) + latest), id]
+        if len(versions) > 12:
+            latest = "… " + latest
+        return [*rows, ("versions", latest), id]
 
     def facts_without_motion(self) -> list[tuple[str, str]]:
         """Return facts about the chosen entry, for when it has no version to play.
@@ -59,7 +63,9 @@ class ViewingScreen(ArchiveScreen):
 
     def play(self, version: Version | None, advice: str = "", at: float = 0) -> None:
         async def load() -> None:
-            show, facts, why_not = None, [], advice
+            show = None
+            facts = []
+            why_not = advice
             try:
                 if version:
                     facts = await to_thread(self._facts, version)
@@ -69,7 +75,8 @@ class ViewingScreen(ArchiveScreen):
             except ArchiveError as error:
                 why_not = app_of(self).explained(error)
             if self.is_attached and not app_of(self).background[self, "play"]:
-                self.shown, details = version, self.query_one(Details)
+                self.shown = version
+                details = self.query_one(Details)
                 self.player.border_title = version_text(version) if version else ""
                 self.player.play(show)
                 self.player.seek(at)

@@ -40,7 +40,9 @@ async def open_attachment(screen: ArchiveScreen, file: Attachment) -> None:
 
     A stored file is opened as a private copy, which is deleted when this program ends.
     """
-    app, archive, reason = app_of(screen), screen.archive, ""
+    app = app_of(screen)
+    archive = screen.archive
+    reason = ""
     if not medium_of(file.name if file.stored else file.location):  # it might be a program
         raise ArchiveError(
             "not-openable", "Only video, pictures, sound and documents are opened. Save it instead."
@@ -89,7 +91,8 @@ async def open_task(screen: ArchiveScreen) -> None:
 
 
 async def attachments_task(screen: ArchiveScreen) -> None:
-    app, attachments = app_of(screen), screen.archive.attachments
+    app = app_of(screen)
+    attachments = screen.archive.attachments
     everything = await to_thread(attachments.list)
     adding: Any = among(
         [

@@ -35,7 +35,8 @@ class Sealing(files.Target):
 
 
 async def run_verify(screen: ArchiveScreen, version: Version | None, **options: Any) -> None:
-    app, audit = app_of(screen), screen.archive.audit
+    app = app_of(screen)
+    audit = screen.archive.audit
     found = await screen.with_progress(
         _("Verifying"), lambda p: audit.verify(version, **options, progress=p)
     )
@@ -68,7 +69,8 @@ async def seal_task(screen: ArchiveScreen) -> None:
 
 
 async def identify_task(screen: ArchiveScreen) -> None:
-    app, path = app_of(screen), await pick_file(screen, _("Identify a file"))
+    app = app_of(screen)
+    path = await pick_file(screen, _("Identify a file"))
     found = await to_thread(screen.archive.audit.identify, path)
     await app.ask(Report(path.name, [(told(line),) for line in describe.identity_lines(found)]))
     for version in (*found.versions, *found.originals)[:1]:

@@ -129,7 +129,8 @@ async def find_task(screen: ArchiveScreen) -> None:
 
 
 async def merge_task(screen: ArchiveScreen) -> None:
-    app, duplicates = app_of(screen), screen.archive.duplicates
+    app = app_of(screen)
+    duplicates = screen.archive.duplicates
     choices: list[tuple[Any, Text]] = [
         (
             (d.kind, *d.names),

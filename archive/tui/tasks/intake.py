@@ -181,12 +181,15 @@ async def body_task(screen: ArchiveScreen) -> None:
 
     The roles belong to the import, so they cannot be changed in any other way.
     """
-    app, versions = app_of(screen), screen.archive.versions
+    app = app_of(screen)
+    versions = screen.archive.versions
     version = await screen.chosen_version()
     motion = await to_thread(versions.motion, version)
     made = await to_thread(versions.derivation, version)
-    names, before = motion.skeleton.names, motion.skeleton.roles
-    roles, role = dict(before), SHOWN[0]
+    names = motion.skeleton.names
+    before = motion.skeleton.roles
+    roles = dict(before)
+    role = SHOWN[0]
     notice = "\n".join(told(warning) for warning in made.warnings if _is_about_the_body(warning))
     joints = [(joint, text(name)) for joint, name in enumerate(names)]
 

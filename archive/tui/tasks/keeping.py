@@ -59,7 +59,9 @@ async def pack_task(screen: ArchiveScreen) -> None:
 
 
 async def unpack_task(screen: ArchiveScreen) -> None:
-    app, bags, title = app_of(screen), screen.archive.bags, _("Unpack a bag")
+    app = app_of(screen)
+    bags = screen.archive.bags
+    title = _("Unpack a bag")
     folder = await pick_file(screen, title, [".none"], folders=True)
     found = await screen.with_progress(
         title, lambda progress: bags.unpack(folder, dry_run=True, progress=progress)
@@ -82,7 +84,8 @@ async def unpack_task(screen: ArchiveScreen) -> None:
 
 
 async def conflicts_task(screen: ArchiveScreen) -> None:
-    app, conflicts = app_of(screen), screen.archive.conflicts
+    app = app_of(screen)
+    conflicts = screen.archive.conflicts
     while found := await to_thread(conflicts.list):
         fields = [(c, text(f"{_(c.kind)} {c.name}: {_(c.field)}")) for c in found]
         conflict = await app.ask(Picker(_("Changed on both sides"), among(fields)))
@@ -101,7 +104,8 @@ async def conflicts_task(screen: ArchiveScreen) -> None:
 
 
 async def withdraw_task(screen: ArchiveScreen) -> None:
-    app, withdraw = app_of(screen), screen.archive.consent.withdraw
+    app = app_of(screen)
+    withdraw = screen.archive.consent.withdraw
 
     async def submit(typed: dict[str, Any]) -> None:
         going = await to_thread(withdraw, **typed, dry_run=True)
@@ -112,6 +116,7 @@ async def withdraw_task(screen: ArchiveScreen) -> None:
         )
         await app.ask(Report(_("Erased from the archive."), describe.remains_rows(done)))
 
-    title, known = _("Withdraw a clip, a performer or an attachment"), await known_names(screen)
+    title = _("Withdraw a clip, a performer or an attachment")
+    known = await known_names(screen)
     known["attachment"] = [*await to_thread(screen.archive.attachments.names)]
     await fill_in(screen, title, fields_of(Withdrawing), submit, known=known)

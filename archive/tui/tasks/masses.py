@@ -18,7 +18,8 @@ from archive.tui.work import app_of
 
 
 async def masses_task(screen: ArchiveScreen) -> None:
-    app, masses = app_of(screen), screen.archive.masses
+    app = app_of(screen)
+    masses = screen.archive.masses
     who = await pick_entry(screen, "performer")
     ways = {
         "show": _("Show the model in use"),
@@ -62,7 +63,8 @@ async def masses_task(screen: ArchiveScreen) -> None:
                     for k, f in fields_of(PerformerFields).items()
                     if k in ("mass_kg", "height_m", "sex")
                 }
-                update, known = screen.archive.performers.update, screen.archive.performers.get
+                update = screen.archive.performers.update
+                known = screen.archive.performers.get
                 now = dict(await to_thread(known, who))
                 await fill_in(screen, who, body, lambda typed: to_thread(update, who, **typed), now)
             await to_thread(masses.add, who, way)

@@ -21,7 +21,8 @@ class Where(Record):
 
 
 async def publish_task(screen: ArchiveScreen) -> None:
-    title, publish = _("Publish a web site"), screen.archive.publish
+    title = _("Publish a web site")
+    publish = screen.archive.publish
 
     async def submit(typed: dict[str, Any]) -> None:
         asked = {key: value for key, value in typed.items() if key != "folder"}

@@ -57,7 +57,8 @@ def _preview(found: CatalogImport) -> Report:
 
 
 async def sheet_in_task(screen: ArchiveScreen) -> None:
-    app, catalog = app_of(screen), screen.archive.catalog
+    app = app_of(screen)
+    catalog = screen.archive.catalog
     path = await pick_file(screen, _("Import a catalogue sheet"), [".csv", ".tsv", ".txt", ".xlsx"])
     mapped: dict[str, str] = {}
 

@@ -22,10 +22,12 @@ def _item(key: str, label: str, action: str, style: str = "") -> Text:
 class Tabs(Widget):
     def __init__(self, current: str) -> None:
         super().__init__()
-        self.current, self.auto_links = current, False
+        self.current = current
+        self.auto_links = False
 
     def render(self) -> Text:
-        line, archive = Text(no_wrap=True), app_of(self).archive
+        line = Text(no_wrap=True)
+        archive = app_of(self).archive
         for name, key in SCREENS.items():
             style = "bold on #0b4f86" if name == self.current else ""
             line += _item(key, name, f"app.go('{name}')", style)
@@ -37,7 +39,8 @@ class Tabs(Widget):
 class KeyBar(Widget):
     def __init__(self, groups: Callable[[], tuple[str, ...]]) -> None:
         super().__init__()
-        self.groups, self.auto_links = groups, False
+        self.groups = groups
+        self.auto_links = False
 
     def render(self) -> Text:
         """Show as many keys as fit.
@@ -53,7 +56,8 @@ class KeyBar(Widget):
             if a.short
         }
         last = Text().join(items.pop(name) for name in ("palette", "help") if name in items)
-        line, room = Text(no_wrap=True), self.size.width - last.cell_len
+        line = Text(no_wrap=True)
+        room = self.size.width - last.cell_len
         for item in items.values():
             if line.cell_len + item.cell_len > room:
                 break

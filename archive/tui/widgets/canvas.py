@@ -31,7 +31,8 @@ class Canvas(Widget):
         raise NotImplementedError
 
     def redraw(self) -> None:
-        self.rows, self._base = self.draw(*self.size) if self.size else [], self.rich_style
+        self.rows = self.draw(*self.size) if self.size else []
+        self._base = self.rich_style
         self.refresh()
 
     def on_resize(self) -> None:

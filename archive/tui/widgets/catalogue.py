@@ -42,7 +42,9 @@ class CatalogueTree(Tree[Branch]):
 
     def __init__(self, browse: Callable[[str], None]) -> None:
         super().__init__("", id="catalogue", classes="panel")
-        self.show_root, self.guide_depth, self._browse = False, 2, browse
+        self.show_root = False
+        self.guide_depth = 2
+        self._browse = browse
         self.border_title = _("Catalogue")
         self._open: set[str] = set()
 

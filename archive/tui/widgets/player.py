@@ -28,22 +28,30 @@ VIEW_NAMES = {
     "top": Phrase("top view"),
 }
 SPEEDS = (1, 0.5, 0.25, 0.1)
-ORBIT_DEG, SCRUB_S, GROUP_TILT_DEG = 15, 0.5, 10
+ORBIT_DEG = 15
+SCRUB_S = 0.5
+GROUP_TILT_DEG = 10
 
 
 class Player(Canvas):
     def __init__(self, on_time: Callable[[float], None] = lambda seconds: None) -> None:
         super().__init__()
         self.show: Show | None = None
-        self.seconds, self.speed, self.playing, self.loops = 0.0, 1.0, True, True
-        self.view, self.angles = "orbit", VIEWS["orbit"]
+        self.seconds = 0.0
+        self.speed = 1.0
+        self.playing = True
+        self.loops = True
+        self.view = "orbit"
+        self.angles = VIEWS["orbit"]
         self.overlays: set[str] = set()
         self.length: float | None = None
         """In seconds, where it is known before the figures are."""
         self.trail_of: str | None = None
         self.extras: list[Shape] = []
         self._trail: list[Shape] = []
-        self._on_time, self._ticked, self._held = on_time, time.monotonic(), ""
+        self._on_time = on_time
+        self._ticked = time.monotonic()
+        self._held = ""
 
     def on_mount(self) -> None:
         self.set_interval(1 / FRAMES_A_SECOND, self._tick)
@@ -55,7 +63,8 @@ class Player(Canvas):
 
     def follow(self, joint: str | None) -> None:
         """Draw the trail of a joint, by role or name, in whatever has one."""
-        self.trail_of, self._trail = joint, []
+        self.trail_of = joint
+        self._trail = []
         if self.show and joint:
             skeleton = with_fingers(self.show.motion.skeleton)
             if joint in skeleton.roles or joint in skeleton.names:
@@ -81,13 +90,15 @@ class Player(Canvas):
         return min(motion.frames_in(self.seconds), len(motion) - 1) if motion else 0
 
     def action_play(self) -> None:
-        self.playing, self._ticked = not self.playing, time.monotonic()
+        self.playing = not self.playing
+        self._ticked = time.monotonic()
         if self.playing and self.seconds >= self.duration:
             self.seconds = 0
 
     def action_step(self, by: int) -> None:
         if self.show:
-            self.playing, dt = False, self.show.scene.frame_time
+            self.playing = False
+            dt = self.show.scene.frame_time
             self.seconds = (round(self.seconds / dt) + by) % self.show.scene.frames * dt
 
     def action_scrub(self, by: int) -> None:
@@ -100,7 +111,8 @@ class Player(Canvas):
         self.view = "orbit"
 
     def action_look(self, view: str) -> None:
-        self.view, self.angles = view, VIEWS[view]
+        self.view = view
+        self.angles = VIEWS[view]
 
     def action_overlay(self, name: str) -> None:
         self.overlays ^= {name}
@@ -118,11 +130,13 @@ class Player(Canvas):
         fault = next((f for f in faults if f["from_s"] > self.seconds + 0.01), faults[0])
         kind, when, size, _remedy = formatting.fault_row(fault)
         app_of(self).tell(formatting.captioned(kind, listed([size, when])))
-        self.playing, self.seconds = False, fault["from_s"]
+        self.playing = False
+        self.seconds = fault["from_s"]
 
     def _tick(self) -> None:
         now = time.monotonic()
-        elapsed, self._ticked = now - self._ticked, now
+        elapsed = now - self._ticked
+        self._ticked = now
         if (self.show or self.length) and self.playing and self.screen is self.app.screen:
             seconds = self.seconds + elapsed * self.speed
             lap = self.duration + (self.show.scene.frame_time if self.show else 0)
@@ -153,8 +167,9 @@ class Player(Canvas):
 
     def camera(self, columns: int, rows: int) -> Camera:
         assert self.show
-        scene, aspect = self.show.scene, columns / (2 * rows)
-        tilt = GROUP_TILT_DEG * (self.view == "orbit" and not scene.follows)
+        scene = self.show.scene
+        aspect = columns / (2 * rows)
+        tilt = GROUP_TILT_DEG if self.view == "orbit" and not scene.follows else 0
         azimuth, elevation = map(
             math.radians, (self.angles[0] - 2 * tilt, min(self.angles[1] + tilt, 90))
         )
@@ -165,7 +180,8 @@ class Player(Canvas):
         if not self.show:
             self.border_subtitle = ""
             return []
-        scene, strip = self.show.scene, self.show.strip(self.seconds, columns)
+        scene = self.show.scene
+        strip = self.show.strip(self.seconds, columns)
         rows = max(rows - len(strip), 1)
         shapes = [*scene.showing(self.overlays), *self._trail, *self.extras]
         picture = draw(shapes, self.seconds, self.camera(columns, rows), columns, rows)
@@ -175,6 +191,9 @@ class Player(Canvas):
                 label = formatting.plain(_(now[-1][3]) if line else now[-1][3])
                 picture[-1 - line] = written(picture[-1 - line], 0, label, now[-1][2])
         state = f"{'▶' if self.playing else '‖'} {self.seconds:.2f} / {scene.duration:.2f} s"
-        extra = f" ×{self.speed:g}" * (self.speed != 1) + " ↻" * self.loops
-        self.border_subtitle = text(f"{told(VIEW_NAMES[self.view])} · {state}{extra}")
+        if self.speed != 1:
+            state += f" ×{self.speed:g}"
+        if self.loops:
+            state += " ↻"
+        self.border_subtitle = text(f"{told(VIEW_NAMES[self.view])} · {state}")
         return picture + strip

@@ -69,7 +69,9 @@ class Show:
             feet = [glyphs[n] for n in self.feet[frames[frames < len(self.feet)]] @ [2, 1]]
         marks = banded(self.marks, "━", ("─", "floor"))
         marks[column(seconds)] = ("●", "bold white")
-        return [feet, marks, *[banded(self.sources, "▆", (" ", ""))] * bool(self.sources)]
+        if not self.sources:
+            return [feet, marks]
+        return [feet, marks, banded(self.sources, "▆", (" ", ""))]
 
 
 def show_of(
@@ -80,7 +82,8 @@ def show_of(
     It is ready sooner if not `checked`, and then has no contacts, balance or faults.
     """
     figure = figures[lead]
-    motion, check = figure.motion, figure.check if checked else None
+    motion = figure.motion
+    check = figure.check if checked else None
     floor = float(check.floor_height.mean()) if check else None
     size = sum(len(each.motion) * each.motion.skeleton.joint_count for each in figures)
     stride = math.ceil(size / CAST_JOINT_FRAMES)
@@ -94,7 +97,8 @@ def show_of(
     scene = scene.plus(shape for other in others for shape in overlays.floor_path(other, 0))
     if check is None:
         return Show(scene, figure)
-    contacts, dt = check.contacts, motion.frame_time
+    contacts = check.contacts
+    dt = motion.frame_time
     feet = [contacts.in_contact[:, contacts.surface.of(f"{side}-foot")].any(1) for side in SIDES]
     marks = [(s.start * dt, (s.stop - 1) * dt, FLIGHT, "flight") for s in spans(contacts.flight)]
     marks += [(*seam, SEAM, "seam") for seam in figure.seams]

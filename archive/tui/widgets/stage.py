@@ -33,7 +33,9 @@ class StageView(Canvas):
         self.markers: Sequence[Marker] = ()
         self.points: Sequence[Point] = ()
         self.cursor: Point = (0, 0)
-        self.drawing, self.seconds, self._on_point = False, 0.0, on_point
+        self.drawing = False
+        self.seconds = 0.0
+        self._on_point = on_point
 
     def _camera(self) -> Camera:
         corners = [*self.box[:, ::2], *self.points, *([self.cursor] if self.drawing else [])]
@@ -79,7 +81,8 @@ class StageView(Canvas):
         if not self.stage:
             return shapes
         step = math.ceil(max(self.stage) / MOST_DOTS)
-        xs, zs = (np.arange(-(n := side // 2 // step), n + 1) * step for side in self.stage)
+        each_way = [side // 2 // step for side in self.stage]
+        xs, zs = (np.arange(-count, count + 1) * step for count in each_way)
         dots = np.array([[(x, 0, z)] * 2 for x in xs for z in zs])
         return [Lines("floor", dots[None]), *(s for s in shapes if s.style != "floor")]
 

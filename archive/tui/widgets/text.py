@@ -67,9 +67,9 @@ def start_table(
     """
     table.clear(columns=True)
     for index, heading in enumerate(headings):
-        width = max(
-            [cell_len(heading), least * (not index), *(row[index].cell_len for row in rows)]
-        )
+        width = max([cell_len(heading), *(row[index].cell_len for row in rows)])
+        if index == 0:
+            width = max(width, least)
         table.add_column(heading, width=width)
 
 

@@ -22,7 +22,8 @@ VERTICES, INDICES = 34962, 34963
 class Builder:
     def __init__(self) -> None:
         self.lists: dict[str, list[Any]] = defaultdict(list)
-        self.data, self.roots = bytearray(), list[int]()
+        self.data = bytearray()
+        self.roots = list[int]()
         self.animation: dict[str, Any] = {"channels": [], "samplers": []}
         self._materials: dict[tuple[str, str], int] = {}
 
@@ -51,7 +52,8 @@ class Builder:
 
         It is skinned if `figure` is given.
         """
-        primitives, paints = [], mesh.materials[mesh.triangles[:, 0]]
+        primitives = []
+        paints = mesh.materials[mesh.triangles[:, 0]]
         for paint in np.unique(paints):
             used, indices = np.unique(mesh.triangles[paints == paint], return_inverse=True)
             attributes = {

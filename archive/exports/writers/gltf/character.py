@@ -29,14 +29,16 @@ SHARED_EXTENSIONS = ("KHR_lights_punctual", "KHR_materials_variants", "KHR_xmp_j
 class Character:
     def __init__(self, data: bytes, buffers: Sequence[bytes], images: Sequence[bytes]) -> None:
         with well_formed():
-            self.document, self._images = Document(data, buffers), images
+            self.document = Document(data, buffers)
+            self._images = images
             tree = self.tree = self.document.json
             if not any("skin" in node and "mesh" in node for node in tree.get("nodes", [])):
                 raise ArchiveError(
                     "no-skinned-mesh", "It has no skinned mesh. Export the character with its skin."
                 )
             self.rig = _only_rig(self.document)
-            extensions, asset = tree.get("extensions", {}), tree["asset"]
+            extensions = tree.get("extensions", {})
+            asset = tree["asset"]
             self.dropped = sorted({*extensions} - {*SHARED_EXTENSIONS})
             self.credits = {key: asset[key] for key in ("copyright", "extras") if key in asset}
 
@@ -62,10 +64,13 @@ class Character:
 
         The offsets are (vertices, 3).
         """
-        joint_of, joints, offsets = joints_of(self.rig), [np.zeros(0, int)], [np.zeros((0, 3))]
+        joint_of = joints_of(self.rig)
+        joints = [np.zeros(0, int)]
+        offsets = [np.zeros((0, 3))]
         with well_formed():
             for each in influences(self.document):
-                skin, at = self.tree["skins"][each.skin], self.document.array(each.positions)
+                skin = self.tree["skins"][each.skin]
+                at = self.document.array(each.positions)
                 unbind = inverse_binds(self.document, skin)
                 strongest = each.joints[np.arange(len(at)), each.weights.argmax(1)]
                 for place in np.unique(strongest):
@@ -80,7 +85,8 @@ class Character:
 
         Meshes, materials and textures keep their numbers. Each dancer adds the returned skins.
         """
-        document, beside = self.document, iter(self._images)
+        document = self.document
+        beside = iter(self._images)
 
         @cache
         def view(index: int) -> int:

@@ -54,7 +54,8 @@ def _parts(matrix: Array) -> dict[str, list[float]]:
 
 def _shown_nodes(character: Character) -> list[int]:
     """Return the nodes of the scene that the file opens with, and of every skin's skeleton."""
-    tree, nodes = character.tree, character.rig.nodes
+    tree = character.tree
+    nodes = character.rig.nodes
     tops = {node: chain_to(nodes, node)[0] for node in range(len(nodes))}
     scene = tree["scenes"][tree.get("scene", 0)].get("nodes") if tree.get("scenes") else None
     wanted = {*(scene or tops.values()), *(tops[j] for s in tree["skins"] for j in s["joints"])}
@@ -65,8 +66,11 @@ def _copy(
     file: Builder, character: Character, skins: Sequence[dict[str, Any]], dancer: Dancer
 ) -> dict[int, int]:
     """Add a copy of the character in its bind pose, and return each node's new index."""
-    rig, sources, each = character.rig, character.tree["nodes"], dancer.performance
-    shown, joints = _shown_nodes(character), {joint for skin in skins for joint in skin["joints"]}
+    rig = character.rig
+    sources = character.tree["nodes"]
+    each = dancer.performance
+    shown = _shown_nodes(character)
+    joints = {joint for skin in skins for joint in skin["joints"]}
     # A skinned mesh follows its joints alone, and glTF wants it at the top of the scene.
     skinned = [node for node in shown if "skin" in sources[node]]
     staying = [n for n in shown if n not in skinned or n in joints or sources[n].get("children")]
@@ -111,7 +115,8 @@ def _animate(
     Our joints rest unturned in the motion's axes, while each node has axes of its own, so every
     rotation is converted.
     """
-    rig, motion = character.rig, dancer.performance.motion
+    rig = character.rig
+    motion = dancer.performance.motion
     placing = np.eye(4)
     placing[:3, :3] = dancer.axes
     for node, joint in joints_of(rig).items():

@@ -20,13 +20,17 @@ def _bones(file: Builder, figure: Figure, motion: Motion, first: int, times: int
 
     It is the joint's own node, or a helper added below that if the bone moves otherwise.
     """
-    rig, pose, nodes = figure.rig, figure.pose(motion), []
+    rig = figure.rig
+    pose = figure.pose(motion)
+    nodes = []
     for index, bone in enumerate(rig.bones):
         at, turn = (part[:, bone.joint] for part in motion.world)
-        undo, resting = quat.inverse(turn), rig.skeleton.t_pose[bone.joint]
+        undo = quat.inverse(turn)
+        resting = rig.skeleton.t_pose[bone.joint]
         places = quat.rotate(undo, pose.positions[:, index] - at)
         turns = quat.continuous(unit(quat.multiply(undo, pose.rotations[:, index], resting)))
-        moves, node = np.abs(places).max() > SAME_POSE, first + bone.joint
+        moves = np.abs(places).max() > SAME_POSE
+        node = first + bone.joint
         if moves or quat.angle(turns).max() > SAME_POSE or node in nodes:
             offset = quat.rotate(quat.inverse(resting), bone.bind - rig.at[bone.joint])
             joint = file.lists["nodes"][node]
@@ -59,7 +63,9 @@ def _skin(file: Builder, name: str, figure: Figure, bones: list[int], first: int
 def _dancer(
     file: Builder, name: str, motion: Motion, palette: Sequence[str], extras: dict[str, str]
 ) -> None:
-    skeleton, first, times = motion.skeleton, len(file.lists["nodes"]), file.array(motion.times)
+    skeleton = motion.skeleton
+    first = len(file.lists["nodes"])
+    times = file.array(motion.times)
     rotations = quat.continuous(unit(motion.rotations))
     for joint, own_name in enumerate(skeleton.names):
         children = [first + j for j, parent in enumerate(skeleton.parents) if parent == joint]

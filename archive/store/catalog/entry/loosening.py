@@ -126,7 +126,8 @@ def check(
 
 def _log_freed(writer: Writer, before: Mapping[UUID, tuple[str, Sources]]) -> None:
     """Log each subject with the other entries whose terms no longer bind it."""
-    now, freed = restrictions.stored(writer.session, before), {}
+    now = restrictions.stored(writer.session, before)
+    freed = {}
     for id, (_, sources) in before.items():
         gone = sources.keys() - now[id].keys() - {id}
         if gone:
@@ -170,7 +171,8 @@ def _floors(session: Session, before: Mapping[UUID, tuple[str, Sources]]) -> Flo
     earlier = {source for _, sources in before.values() for source in sources.items()}
     now = restrictions.stored(session, {id for id, _ in earlier})
     least = {(id, terms): _as_intended(session, id, terms, now) for id, terms in earlier}
-    freed, floors = session.info.get(_FREED, {}), {}
+    freed = session.info.get(_FREED, {})
+    floors = {}
     for id, (kind, sources) in before.items():
         still_due = {
             source: least[source, terms]
@@ -209,7 +211,8 @@ def hold(
     entry's history, so that it does not go back and replace what the bag's archive has recorded.
     `held_for` has what to log of the entries whose terms each subject takes.
     """
-    session, edited = writer.session, []
+    session = writer.session
+    edited = []
 
     def lacking(id: UUID, sources: Sources) -> dict[str, Any]:
         in_force = sources.get(id, Terms()) if own_only else strictest(sources.values())
@@ -222,7 +225,8 @@ def hold(
         for id, row in _entries_for(session, kind, ids, own_only or by_entry):
             terms = lacking(id, restrictions.stored(session, [id])[id])
             if terms and is_live(row):
-                old, own_kind = snapshot(row), "clip" if kind == "version" else kind
+                old = snapshot(row)
+                own_kind = "clip" if kind == "version" else kind
                 for term, value in terms.items():
                     setattr(row, term, value)
                 why = {"held_for": held_for[id]} if held_for else {}
@@ -259,7 +263,8 @@ def _entries_for(
     links = select(VersionRow.id, VersionRow.clip_id, InputRow.version_id)
     links = links.join_from(VersionRow, DerivationRow).outerjoin(InputRow)
     live = links.where(DerivationRow.record.not_in(select(TombstoneRow.digest)))
-    order, clips = TopologicalSorter[UUID](), {}
+    order = TopologicalSorter[UUID]()
+    clips = {}
     for id, clip, source in among(session, live, VersionRow.id, ids):
         clips[id] = clip
         order.add(id, *filter(None, [source]))

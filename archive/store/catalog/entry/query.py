@@ -89,7 +89,8 @@ def conditions(query: str) -> list[Condition]:
         raise InvalidError(
             "query-too-long", "A query may have {most_terms} terms at most.", most_terms=MOST_TERMS
         )
-    found, free = [], []
+    found = []
+    free = []
     for negated, name, sign, quoted, bare in tokens:
         quoted = quoted.replace('""', '"')
         if name or negated:
@@ -195,7 +196,8 @@ def _dated(sign: str, value: str) -> Condition:
 def _has_access(level: str) -> Condition:
     """Match clips whose access in force is this level."""
     bound = exists().where(RestrictionRow.subject_id == ClipRow.id)
-    closed, internal = bound.where(closes()), bound.where(RestrictionRow.access == "internal")
+    closed = bound.where(closes())
+    internal = bound.where(RestrictionRow.access == "internal")
     return {"open": ~closed & ~internal, "internal": ~closed & internal}.get(level, closed)
 
 

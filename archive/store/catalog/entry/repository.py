@@ -163,7 +163,8 @@ class Repository(Generic[Row, Entry]):
 
     @classmethod
     def values(cls, session: Session, rows: Sequence[Row]) -> tuple[Entry, ...]:
-        has_terms, levels = issubclass(cls.entry, InForce), dict[UUID, Access]()
+        has_terms = issubclass(cls.entry, InForce)
+        levels = dict[UUID, Access]()
         if has_terms:
             levels = restrictions.in_force(session, [row.id for row in rows])
         entries = []

@@ -13,7 +13,8 @@ from archive.models.indexes import SearchTermRow
 from archive.store.access.terms import CONSENT_FIELDS
 from archive.store.db.names import HAN, has_han, names_of, pinyin, simplified, unaccented
 
-LONGEST_TERM, MOST_WORDS = 60, 8
+LONGEST_TERM = 60
+MOST_WORDS = 8
 NAMED: dict[str, type[DanceSetRow | MovementRow | PerformerRow]] = {
     "set": DanceSetRow,
     "movement": MovementRow,
@@ -54,8 +55,11 @@ def prefixes(typed: str) -> set[str]:
 
     A single Chinese character is not matched by its pinyin.
     """
-    spellings = _spellings(typed)[: 1 if len(_words(typed)) < 2 else None]
-    return {start for spelling in spellings if (start := _term(_words(spelling)))}
+    spellings = _spellings(typed)
+    if len(_words(typed)) < 2:
+        spellings = spellings[:1]
+    starts = (_term(_words(spelling)) for spelling in spellings)
+    return {start for start in starts if start}
 
 
 def whole(text: str) -> str:
@@ -100,7 +104,8 @@ def _fields_of(session: Session, clip: ClipRow) -> dict[str, list[str]]:
         "performer": clip.performer_ids,
     }
     for field, ids in links.items():
-        rows = [row for id in ids if id and (row := session.get(NAMED[field], id))]
+        linked = (session.get(NAMED[field], id) for id in ids if id)
+        rows = [row for row in linked if row]
         fields[field] = [name for row in rows for name in names_of(row)]
         free += fields[field]
         free += [getattr(row, key, "") for row in rows for key in ("region", "group", "troupe")]

@@ -22,7 +22,8 @@ AUDITED = Terms()._asdict() | {"consent_scope": "", "merged_into": None, "twin_o
 
 def snapshot(row: Base) -> dict[str, Any]:
     """Return a row and the rows that it owns as JSON, as events record them."""
-    mapper, usual = inspect(type(row)), unstated(type(row))
+    mapper = inspect(type(row))
+    usual = unstated(type(row))
     values = {key: json_value(getattr(row, key)) for key in _stated_columns(type(row))}
     for link in mapper.relationships:
         if ids := link.info.get("ids"):
@@ -51,7 +52,9 @@ def unstated(table: type[Base]) -> dict[str, Any]:
 
 def row_from(table: type[AnyRow], values: dict[str, Any]) -> AnyRow:
     """Make a row from a snapshot, ignoring what is there only for a human reader."""
-    mapper, row, values = inspect(table), table(), unstated(table) | snapshot_as_today(values)
+    mapper = inspect(table)
+    row = table()
+    values = unstated(table) | snapshot_as_today(values)
     for key, column in _stated_columns(table).items():
         value = values[key]
         if value is not None and isinstance(column.type, Uuid):

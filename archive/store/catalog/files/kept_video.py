@@ -35,7 +35,8 @@ def checksum_file(name: str, sha256: str) -> tuple[str, bytes]:
 
 def video_of(session: Session, made: Derivation) -> tuple[str, str]:
     """Return the name and the SHA-256 of an estimate's video."""
-    name, digest = str(made.file_name), str(made.file_digest)
+    name = str(made.file_name)
+    digest = str(made.file_digest)
     if not name.endswith(CHECKSUM_SUFFIX):
         return name, digest
     return name.removesuffix(CHECKSUM_SUFFIX), content.get(session, digest).decode().strip()

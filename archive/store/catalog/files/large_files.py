@@ -23,7 +23,8 @@ class LargeFile(NamedTuple):
 
     def fault(self, read: bool = True) -> Message | None:
         """Say what is wrong with the file, if anything. Without `read`, compare only its size."""
-        path, about = Path(self.location), Phrase("The attachment '{name}'", name=self.name)
+        path = Path(self.location)
+        about = Phrase("The attachment '{name}'", name=self.name)
         try:
             with explained(Phrase("{path} cannot be read", path=path)):
                 if not path.is_file():

@@ -68,7 +68,8 @@ class Attachment(InForce, AttachmentFields):
 
     @property
     def owner(self) -> str:
-        return next(f"{s.kind} {name}" for s in OWNERS if (name := getattr(self, s.kind)))
+        kind = next(repo.kind for repo in OWNERS if getattr(self, repo.kind))
+        return f"{kind} {getattr(self, kind)}"
 
 
 @dataclass(frozen=True)
@@ -90,7 +91,10 @@ class Attached:
 
 
 class Attachments(Repository[AttachmentRow, Attachment]):
-    kind, table, fields, entry = "attachment", AttachmentRow, AttachmentFields, Attachment
+    kind = "attachment"
+    table = AttachmentRow
+    fields = AttachmentFields
+    entry = Attachment
     refers_to = tuple(select(owner.table).join(AttachmentRow) for owner in OWNERS)
 
     def add(self, path: str | Path, **fields: Any) -> Attachment:  # type: ignore[override]
@@ -98,7 +102,8 @@ class Attachments(Repository[AttachmentRow, Attachment]):
 
         Past the size limit, only its location and checksum are recorded.
         """
-        owners = {s: name for s in OWNERS if (name := fields.pop(s.kind, None))}
+        given = {repo: fields.pop(repo.kind, None) for repo in OWNERS}
+        owners = {repo: name for repo, name in given.items() if name}
         if Movements in owners and DanceSets in owners:
             owners[Movements] = f"{owners.pop(DanceSets)}/{owners[Movements]}"
         if len(owners) != 1:
@@ -153,15 +158,17 @@ class Attachments(Repository[AttachmentRow, Attachment]):
     def list(self, retired: bool = False, **owner: str | None) -> tuple[Attachment, ...]:
         """Return all attachments, or those of one owner. A set's include its movements'."""
         with self._database.read() as session:
-            key = {
-                f"{s.kind}_id": s.find(session, n).id for s in OWNERS if (n := owner.get(s.kind))
-            }
+            key = {}
+            for repo in OWNERS:
+                if name := owner.get(repo.kind):
+                    key[f"{repo.kind}_id"] = repo.find(session, name).id
             return self.values(session, self.rows(session, self.listed(retired).filter_by(**key)))
 
     def save(self, name: str, path: str | Path, *, force: bool = False, reason: str = "") -> Path:
         """Write the file out, byte for byte. A folder gets it under its own name."""
         with self._database.read() as session:
-            row, path = self.find(session, name), Path(path)
+            row = self.find(session, name)
+            path = Path(path)
             if row.withdrawn:
                 raise content.WithdrawnError(
                     "withdrawn", "This attachment was withdrawn from the archive."
@@ -176,7 +183,8 @@ class Attachments(Repository[AttachmentRow, Attachment]):
                     sha256=row.sha256,
                 )
             leaving = Leaving.of(session, [row.id])
-            data, id = content.get(session, row.sha256), row.id
+            data = content.get(session, row.sha256)
+            id = row.id
             is_personal = row.performer_id is not None
             if path.is_dir():
                 path /= safe_name(row.name)

@@ -82,7 +82,10 @@ class Listing:
 
 
 class Clips(Repository[ClipRow, Clip]):
-    kind, table, fields, entry = "clip", ClipRow, entries.ClipFields, Clip
+    kind = "clip"
+    table = ClipRow
+    fields = entries.ClipFields
+    entry = Clip
     refers_to = select(DanceSetRow), select(MovementRow), select(PerformerRow)
 
     def search(
@@ -104,7 +107,8 @@ class Clips(Repository[ClipRow, Clip]):
                 "The order is one of {orders}, or that after a minus.",
                 orders=listed(ORDERS),
             )
-        way, by_name = desc if order[0] == "-" else asc, (ClipRow.sort_key, ClipRow.name)
+        way = desc if order[0] == "-" else asc
+        by_name = (ClipRow.sort_key, ClipRow.name)
         ordering = (
             map(way, by_name) if key is ClipRow.sort_key else [way(key).nulls_last(), *by_name]
         )
@@ -119,7 +123,8 @@ class Clips(Repository[ClipRow, Clip]):
         """Return the kinds and names of a few entries, not clips, that have this text in a name."""
         if not query.strip() or re.search("[:<>=]|(^| )-", query):
             return ()
-        keys, found = [key.strip("\n~^") for tier in wanted_keys(tidy(query)) for key in tier], []
+        keys = [key.strip("\n~^") for tier in wanted_keys(tidy(query)) for key in tier]
+        found = []
         with self._database.read() as session:
             for kind, table in (*NAMED.items(), ("attachment", AttachmentRow)):
                 fits = or_(*(table.name_keys.contains(key, autoescape=True) for key in keys))
@@ -150,7 +155,8 @@ class Clips(Repository[ClipRow, Clip]):
 
     @classmethod
     def write(cls, session: Session, row: ClipRow, fields: dict[str, Any]) -> None:
-        dance, movement = fields.pop("set"), fields.pop("movement")
+        dance = fields.pop("set")
+        movement = fields.pop("movement")
         people = Performers.parted(
             session, filter(None, [fields.pop("performer"), *fields.pop("performers")])
         )
@@ -162,7 +168,8 @@ class Clips(Repository[ClipRow, Clip]):
             found = Movements.named(session, movement, row.set_id) or find_named(
                 session, MovementRow, "movement", movement, *in_set
             )
-            row.movement_id, row.set_id = found.id, found.set_id
+            row.movement_id = found.id
+            row.set_id = found.set_id
         ref = fields.pop("published")
         chosen = find_version(session, ref) if ref else None
         if chosen and chosen.id != row.published_id and chosen.clip_id != row.id:
@@ -201,7 +208,8 @@ class Clips(Repository[ClipRow, Clip]):
     @classmethod
     def edit(cls, writer: Writer, row: ClipRow, changes: Mapping[str, Any]) -> bool:
         """Change a clip. If it is filed elsewhere, it stops being its old movement's reference."""
-        session, was = writer.session, row.movement_id
+        session = writer.session
+        was = row.movement_id
         for repo in (DanceSets, Performers):  # another of its names is no change
             name = changes.get(repo.kind)
             if isinstance(name, str) and (same := repo.named(session, name)):
@@ -228,7 +236,8 @@ def _listings(session: Session, ids: Sequence[UUID]) -> tuple[Listing, ...]:
     versions = {
         r[0]: version_from(r) for r in among(session, select_versions(), VersionRow.id, newest)
     }
-    others, media = other_performers(session, ids), defaultdict[UUID, set[str | None]](set)
+    others = other_performers(session, ids)
+    media = defaultdict[UUID, set[str | None]](set)
     files = select(AttachmentRow.clip_id, AttachmentRow.name).filter_by(retired=False)
     for clip, file in among(session, files, AttachmentRow.clip_id, ids):
         media[clip].add(medium_of(file))

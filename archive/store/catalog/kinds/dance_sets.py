@@ -8,7 +8,10 @@ from archive.store.db.events import Writer
 
 
 class DanceSets(Repository[DanceSetRow, DanceSet]):
-    kind, table, fields, entry = "set", DanceSetRow, entries.DanceSetFields, DanceSet
+    kind = "set"
+    table = DanceSetRow
+    fields = entries.DanceSetFields
+    entry = DanceSet
 
     @classmethod
     def saved(cls, writer: Writer, row: DanceSetRow) -> None:

@@ -31,7 +31,8 @@ def holdings_of(session: Session, dance: UUID) -> dict[UUID, Holding]:
     """Return what the archive holds of each movement of a set."""
     clips = defaultdict[tuple[UUID | None, bool], list[str]](list)
     files = defaultdict[UUID | None, list[str]](list)
-    has_motion, file = exists().where(VersionRow.clip_id == ClipRow.id), AttachmentRow
+    has_motion = exists().where(VersionRow.clip_id == ClipRow.id)
+    file = AttachmentRow
     own = select(ClipRow.movement_id, has_motion, ClipRow.name).where(
         ClipRow.set_id == dance, ~ClipRow.retired
     )

@@ -26,7 +26,10 @@ from archive.store.graph.versions import is_capture
 class Movements(Repository[MovementRow, Movement]):
     """A movement is named `NAME`, or `SET/NAME` where several sets have one of that name."""
 
-    kind, table, fields, entry = "movement", MovementRow, entries.MovementFields, Movement
+    kind = "movement"
+    table = MovementRow
+    fields = entries.MovementFields
+    entry = Movement
     refers_to = (
         select(DanceSetRow),
         select(VersionRow, ClipRow)
@@ -96,11 +99,13 @@ class Movements(Repository[MovementRow, Movement]):
         """Move a movement's clips and attachments into the set that it is in now."""
         files = select(AttachmentRow).filter_by(movement_id=row.id)
         for file in writer.session.scalars(files.where(AttachmentRow.set_id != row.set_id)).all():
-            old, file.set_id = snapshot(file), row.set_id
+            old = snapshot(file)
+            file.set_id = row.set_id
             log_edit(writer, "attachment", file, old)
         strays = select(ClipRow).where(ClipRow.movement_id == row.id, ClipRow.set_id != row.set_id)
         for clip in writer.session.scalars(strays).all():
-            old, clip.set_id = snapshot(clip), row.set_id
+            old = snapshot(clip)
+            clip.set_id = row.set_id
             log_edit(writer, "clip", clip, old)
             cls.pin_reference(writer, clip)
         search.index(writer.session, ClipRow.movement_id == row.id)

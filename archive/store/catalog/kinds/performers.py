@@ -37,7 +37,10 @@ class TransmissionTree:
 
 
 class Performers(Repository[PerformerRow, Performer]):
-    kind, table, fields, entry = "performer", PerformerRow, entries.PerformerFields, Performer
+    kind = "performer"
+    table = PerformerRow
+    fields = entries.PerformerFields
+    entry = Performer
     refers_to = (select(PerformerRow).where(PerformerRow.id.in_(select(TeacherRow.teacher_id))),)
 
     def pupils(self, name: str) -> tuple[str, ...]:
@@ -133,7 +136,8 @@ class Performers(Repository[PerformerRow, Performer]):
     @classmethod
     def impersonal(cls, row: PerformerRow) -> PerformerRow:
         """Return a copy without the personal details, which belongs to no session."""
-        fields, columns = cls.fields.model_fields, inspect(PerformerRow).columns.keys()
+        fields = cls.fields.model_fields
+        columns = inspect(PerformerRow).columns.keys()
         values = {
             k: fields[k].default if k in PERSONAL_DETAILS else getattr(row, k) for k in columns
         }
@@ -151,7 +155,8 @@ class Performers(Repository[PerformerRow, Performer]):
             for twin in writer.session.scalars(
                 select(PerformerRow).filter_by(twin_of=row.id)
             ).all():
-                old, twin.twin_of = snapshot(twin), None
+                old = snapshot(twin)
+                twin.twin_of = None
                 changed |= log_edit(writer, cls.kind, twin, old)
         return changed
 
@@ -172,7 +177,8 @@ def _with_teachers(session: Session, ids: Collection[UUID]) -> set[UUID]:
 
 
 def _reached(starts: Iterable[UUID], links: Mapping[UUID, Iterable[UUID]]) -> set[UUID]:
-    found, pending = set(), [*starts]
+    found = set()
+    pending = [*starts]
     while pending:
         if (id := pending.pop()) not in found:
             found.add(id)

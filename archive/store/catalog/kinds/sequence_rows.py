@@ -55,7 +55,10 @@ def _as_stored(part: dict[str, Any]) -> dict[str, Any]:
 
 
 class SequenceRepository(Repository[SequenceRow, Sequence]):
-    kind, table, fields, entry = "sequence", SequenceRow, SequenceFields, Sequence
+    kind = "sequence"
+    table = SequenceRow
+    fields = SequenceFields
+    entry = Sequence
     refers_to = (
         select(SequenceRow).options(joinedload(SequenceRow.dancers)),
         select(AttachmentRow).where(AttachmentRow.sequence_id.is_not(None)),
@@ -78,7 +81,8 @@ class SequenceRepository(Repository[SequenceRow, Sequence]):
 
     def _restore(self, sequence: Sequence | str, way: str) -> Sequence:
         with self._database.write() as writer:
-            session, row = writer.session, self.current(writer.session, sequence)
+            session = writer.session
+            row = self.current(writer.session, sequence)
             if (fields := self._earlier(writer, row, way)) is None:
                 raise NotFoundError(NOTHING_TO[way])
             old = snapshot(row)
@@ -91,7 +95,8 @@ class SequenceRepository(Repository[SequenceRow, Sequence]):
 
         Another user's change ends the history.
         """
-        session, reversed_already = writer.session, 0
+        session = writer.session
+        reversed_already = 0
         edits = select(EventRow).filter_by(subject_id=row.id, kind="edit sequence")
         edits = edits.where(EventRow.position.is_not(None)).order_by(EventRow.position.desc())
         for event in session.scalars(edits):
@@ -131,7 +136,8 @@ class SequenceRepository(Repository[SequenceRow, Sequence]):
         for key in ("body", "groups", "sections"):  # unused, they leave a row as it always was
             if not fields[key]:
                 del fields[key]
-        known, dancers = {dancer.name: dancer for dancer in row.dancers}, []
+        known = {dancer.name: dancer for dancer in row.dancers}
+        dancers = []
         for position, own in enumerate(fields.pop("dancers")):
             dancer = known.get(own["name"]) or DancerRow(id=uuid4(), name=own["name"])
             dancer.position = position

@@ -43,7 +43,8 @@ def saved_states(
 ) -> list[tuple[EventRow, dict[str, Any], str | None]]:
     """Return each saved state's event, snapshot and name, in order. A render is no new state."""
     events = select(EventRow).filter_by(subject_id=row.id).order_by(EventRow.at, EventRow.position)
-    found, names = list[tuple[EventRow, dict[str, Any]]](), dict[str, int]()
+    found = list[tuple[EventRow, dict[str, Any]]]()
+    names = dict[str, int]()
     kinds = "add sequence", "edit sequence", "merge sequence", NAMING
     rows = session.scalars(events.where(EventRow.kind.in_(kinds))).all()
     told = details_of(session, rows)
@@ -68,7 +69,8 @@ def fields_in(session: Session, snapshot: dict[str, Any]) -> SequenceFields:
 
 
 def states_of(session: Session, row: SequenceRow) -> tuple[State, ...]:
-    found, before = [], None
+    found = []
+    before = None
     for number, (event, snapshot, name) in enumerate(saved_states(session, row), 1):
         now = fields_in(session, snapshot)
         changes = differences(before, now) if before else (Phrase("started"),)
@@ -79,7 +81,8 @@ def states_of(session: Session, row: SequenceRow) -> tuple[State, ...]:
 
 def find_state(session: Session, row: SequenceRow, state: int | str) -> tuple[int, SequenceFields]:
     """Find a saved state by its number or its name."""
-    saved, wanted = saved_states(session, row), str(state).strip().casefold()
+    saved = saved_states(session, row)
+    wanted = str(state).strip().casefold()
     for number, (_, snapshot, name) in enumerate(saved, 1):
         if wanted in (str(number), name and name.casefold()):
             return number, fields_in(session, snapshot)

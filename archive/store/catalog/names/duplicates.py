@@ -128,10 +128,12 @@ class Duplicates:
                     "They are in two sets. Merge the sets, or move one first with "
                     "'archive movement edit --set'.",
                 )
-            names, merge = (full_name(session, duplicate), full_name(session, kept)), _Merge(writer)
+            names = (full_name(session, duplicate), full_name(session, kept))
+            merge = _Merge(writer)
             merge.run(repo, duplicate, kept)
             found = loosening.check(writer, loosen, exempt=kept.id)
-            moved, dropped = tuple(dict.fromkeys(merge.moved)), tuple(merge.dropped)
+            moved = tuple(dict.fromkeys(merge.moved))
+            dropped = tuple(merge.dropped)
             return MergeReport(kind, *names, moved, dropped, found.opened, found.held)
 
 
@@ -154,7 +156,8 @@ def _joined(ours: str, theirs: str, between: str) -> str:
 
 def follow_merges(writer: Writer, changed: Collection[UUID]) -> None:
     """After a bag, move what was added to a merged duplicate over to the entry that it became."""
-    session, merge = writer.session, _Merge(writer)
+    session = writer.session
+    merge = _Merge(writer)
     for repo in MERGEABLE.values():
         for row in session.scalars(select(repo.table).where(~not_merged(repo.table))).all():
             chain: list[Any] = [row]
@@ -174,7 +177,8 @@ def follow_merges(writer: Writer, changed: Collection[UUID]) -> None:
 
 class _Merge:
     def __init__(self, writer: Writer) -> None:
-        self.writer, self.session = writer, writer.session
+        self.writer = writer
+        self.session = writer.session
         self.moved: list[Phrase] = []
         self.dropped: list[Phrase] = []
 
@@ -237,7 +241,8 @@ class _Merge:
     def _links(
         self, repo: AnyRepository, duplicate: Any, kept: Any
     ) -> Iterator[tuple[AnyRepository, Any, dict[str, Any]]]:
-        session, key = self.session, f"{repo.kind}_id"
+        session = self.session
+        key = f"{repo.kind}_id"
         filing = {key: kept.id} | ({"set_id": kept.set_id} if repo is Movements else {})
 
         def swapped(ids: list[UUID]) -> list[UUID]:

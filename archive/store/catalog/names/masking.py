@@ -39,7 +39,8 @@ def names_ever(session: Session, performers: Collection[UUID]) -> dict[UUID, set
     """Return each performer's names, with those that the log says they once had."""
     about = select(EventRow.__table__).where(EventRow.kind.endswith(" performer"))
     events = among(session, about, EventRow.subject_id, performers)
-    told, found = details_of(session, events), {id: set[str]() for id in performers}
+    told = details_of(session, events)
+    found = {id: set[str]() for id in performers}
     for event in events:
         if new := told.get(event.digest, {}).get("new"):
             found[event.subject_id] |= names_in(new)
