@@ -113,10 +113,14 @@ def our_word(word: str) -> Phrase:
     return word if isinstance(word, Phrase) else Term(word)
 
 
-def fault_row(fault: Mapping[str, Any]) -> tuple[str, str, str, str]:
+def fault_facts(fault: Mapping[str, Any]) -> tuple[str, str, str]:
+    """Return a fault's kind, time and size."""
     when = time_span(fault["from_s"], fault["to_s"])
-    size = inline(fault["size"], fault["unit"])
-    return our_word(fault["kind"]), when, size, our_word(fault["remedy"])
+    return our_word(fault["kind"]), when, inline(fault["size"], fault["unit"])
+
+
+def fault_row(fault: Mapping[str, Any]) -> tuple[str, ...]:
+    return *fault_facts(fault), our_word(fault["remedy"])
 
 
 def report_rows(report: Mapping[str, Any]) -> Iterator[tuple[str, str]]:

@@ -61,7 +61,8 @@ def test_the_api_example_runs_and_what_is_called_public_is_there(archive):
     exec(blocks("api.md", "python")[0], {})
     assert Path("curve.bvh").exists()
 
-    table = re.findall(r"^\| (`.*?) \| (.*) \|$", (ROOT / "docs/api.md").read_text("utf-8"), re.M)
+    calls = (ROOT / "docs/api.md").read_text("utf-8").partition("## Messages and codes")[0]
+    table = re.findall(r"^\| (`.*?) \| (.*) \|$", calls, re.M)
     assert table
     for parts, methods in table:
         for part in re.findall(r"`(\w+)", parts):

@@ -66,14 +66,12 @@ def blocking_of(sequence: Sequence, reached: Reached | None = None) -> list[Bloc
 def _counts(sequence: Sequence, section: Section) -> Array:
     whole = section.counts or 0
     counts = np.tile([0, whole], (len(sequence.dancers), 1)).astype(float)
-    danced, formation = sequence.parts_in(section), section.formation
-    for part in section.parts:
-        own = [name for name in sequence.members(part.who) if danced[name] is part]
+    for name, part in sequence.parts_in(section).items():
+        order = sequence.canon_order(section, part)
         lag = part.canon
-        if not lag and formation and formation.via and len(own) > 1:
-            lag = min(QUEUE * whole / (len(own) - 1), QUEUE_COUNTS)
-        for rank, name in enumerate(own):
-            counts[sequence.cast.index(name)] = rank * lag, whole - lag * (len(own) - 1)
+        if not lag and section.formation and section.formation.via and len(order) > 1:
+            lag = min(QUEUE * whole / (len(order) - 1), QUEUE_COUNTS)
+        counts[sequence.cast.index(name)] = order.index(name) * lag, whole - lag * (len(order) - 1)
     return counts
 
 

@@ -158,7 +158,8 @@ def _as_a_run(
     section, (wait, dances) = plan.sections[index], counts.tolist()
     steps = [step.model_dump() for step in part.as_steps]
     last = track.steps[-1] if track.steps else {}
-    follows_a_run = last.get("section") == index - 1 and not plan.sections[index - 1].counts
+    since = plan.sections[last.get("section", 0) : index]
+    follows_a_run = last and not any(earlier.counts for earlier in since)
     has_its_own_start = section.counts or wait or part.delay or part.path
     if part.goes_on and follows_a_run and not has_its_own_start:
         return [step | {"counted_from": last["counted_from"]} for step in steps]

@@ -86,6 +86,8 @@ class Part(Manner):
     """A second version, which gives the arms."""
     canon: Annotated[float, Field(ge=0, le=1000)] = 0
     """Counts from each dancer to the next."""
+    canon_among: Names = ()
+    """All who are in the canon, in its order, if some of them have other parts."""
     steps: Steps = ()
     delay: Beats | None = None
     """How long they wait before their first step, as 1.5s or 4c."""
@@ -143,6 +145,8 @@ class Part(Manner):
             fields |= {"steps": (), "delay": None, "path": ()}
         elif self.ref and "steps" in changes:
             fields = {key: fields[key] for key in fields.keys() - {"ref", *OF_A_MOVEMENT}}
+        if changes.get("canon", self.canon) != self.canon:
+            fields["canon_among"] = ()
         fields |= changes
         if fields.get("steps"):
             keys = [key for key in ("ref", *OF_A_MOVEMENT) if key in changes]
@@ -150,6 +154,12 @@ class Part(Manner):
             fields["steps"] = [_with_changes(step, of_each) for step in fields["steps"]]
         is_left = any(fields.get(key) for key in ("ref", "steps", "delay", "path"))
         return self.of(fields) if is_left else None
+
+    def keeping_its_canon(self, dancers: tuple[str, ...]) -> Self:
+        """Return it so that these dancers keep their turns when some of them get other parts."""
+        if not self.canon or self.canon_among:
+            return self
+        return self.model_copy(update={"canon_among": dancers})
 
     def mirrored(self) -> Self:
         steps = tuple(step.mirrored() for step in self.steps)

@@ -18,6 +18,8 @@ from archive.piece.dancer import Dancer
 from archive.piece.sections import MOST_STEPS, SPACING_M, Formation, Names, Part, Section
 
 MOST_DANCERS, MOST_SECTIONS = 100, 200
+NAMING = ("who", "canon_among")
+"""The keys that name dancers or groups."""
 Side = Annotated[float, Field(ge=1, le=1000)]
 Size = Annotated[
     tuple[Side, Side],
@@ -111,7 +113,11 @@ class SequenceFields(Fields):
                         "or a formation"
                     )
                 )
-            lag = part.canon * (len(self.members(part.who)) - 1)
+            if part.canon_among and set(self.dancers_of(section, part)) - set(
+                self.members(part.canon_among)
+            ):
+                raise ValueError(Phrase("`canon_among` must name all the dancers of its part"))
+            lag = part.canon * (len(self.members(part.canon_among or part.who)) - 1)
             if lag and not self.tempo:
                 raise ValueError(Phrase("a canon is counted, so the sequence needs a tempo"))
             if lag and section.counts and lag > section.counts - 1:
@@ -171,6 +177,17 @@ class SequenceFields(Fields):
     def parts_in(self, section: Section) -> dict[str, Part]:
         """Return the part of each dancer who does not rest."""
         return {name: part for name, part in self.parts_of(section).items() if part.dances}
+
+    def dancers_of(self, section: Section, part: Part) -> tuple[str, ...]:
+        """Return those whom a part names, and no later part takes."""
+        now = self.parts_of(section)
+        return tuple(name for name in self.members(part.who) if now[name] is part)
+
+    def canon_order(self, section: Section, part: Part) -> tuple[str, ...]:
+        """Return who is in a part's canon, from the first to start to the last."""
+        if part.canon_among:
+            return self.members(part.canon_among)
+        return self.dancers_of(section, part)
 
     @property
     def is_one_list(self) -> bool:
@@ -241,9 +258,11 @@ class Sequence(Stamp, SequenceFields):
         sections = []
         for section in plan.sections:
             part = plan.parts_of(section).get(model.name)
-            if part and part.ref is None and (part.who or part.path):
+            goes_freely = part and not (part.ref and section.counts)
+            if part and goes_freely and (part.who or part.path):
                 path = tuple((a + shift, b) for a, b in part.path)
-                copy = part.model_copy(update={"who": (new.name,), "path": path, "canon": 0})
+                own = {"who": (new.name,), "path": path, "canon": 0, "canon_among": ()}
+                copy = part.model_copy(update=own)
                 section = section.model_copy(update={"parts": (*section.parts, copy)})
             sections.append(section)
         return plan.changed(sections=sections)
@@ -266,7 +285,7 @@ class Sequence(Stamp, SequenceFields):
         sections = []
         for section in self.sections:
             parts = [
-                part.model_copy(update={"who": kept(part.who, groups)})
+                part.model_copy(update={key: kept(getattr(part, key), groups) for key in NAMING})
                 for part in section.parts
                 if kept(part.who, groups) or not part.who
             ]
@@ -292,7 +311,8 @@ class Sequence(Stamp, SequenceFields):
             raise NotFoundError("no-such-group", "There is no group '{name}'.", name=name)
         sections = [section.model_dump() for section in self.sections]
         for each in (e for s in sections for e in (*s["parts"], s["formation"]) if e):
-            each["who"] = [n for w in each["who"] for n in (self.groups[w] if w == name else [w])]
+            for key in each.keys() & set(NAMING):
+                each[key] = [n for w in each[key] for n in (self.groups[w] if w == name else [w])]
         return self.changed(
             groups={k: v for k, v in self.groups.items() if k != name}, sections=sections
         )
@@ -340,13 +360,14 @@ class Sequence(Stamp, SequenceFields):
             return who if set(names) == set(chosen) else names
 
         for part in section.parts:
-            own = tuple(name for name in self.members(part.who) if now[name] is part)
+            own = self.dancers_of(section, part)
             inside = tuple(name for name in own if name in chosen)
             if inside and inside == own:
                 kept.append(part.changed(**changes))
             elif inside:
-                kept.append(part)
-                added.append(part.changed(who=named(inside), **changes))
+                shared = part.keeping_its_canon(own)
+                kept.append(shared)
+                added.append(shared.changed(who=named(inside), **changes))
             elif own:
                 kept.append(part)
         resting = tuple(name for name in chosen if name not in now)

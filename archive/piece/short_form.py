@@ -91,11 +91,13 @@ def reconciled(before: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[st
     except ValidationError:
         return fields  # the piece itself will say what is wrong
     was = {dancer.name: _own(dancer) for dancer in before["dancers"]}
-    stated = [dancer for dancer in dancers if dancer.model_fields_set & set(KEYS)]
+    # A new list of dancers alone is in the short form, where to give no steps is to have none.
+    is_short = "dancers" in changes and "sections" not in changes and fits(sections)
+    stated = [dancer for dancer in dancers if is_short or dancer.model_fields_set & set(KEYS)]
     altered = [dancer for dancer in stated if _own(dancer) != was.get(dancer.name, NOTHING)]
     is_recast = bool(was.keys() - {dancer.name for dancer in dancers})
     if sections == before["sections"] and fits(sections) and (altered or (is_recast and stated)):
-        sections = _with_own_parts(dancers, before["groups"], sections)
+        sections = _with_own_parts(dancers, altered, before["groups"], sections)
     elif altered:
         return fields
     return fields | {
@@ -105,17 +107,26 @@ def reconciled(before: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[st
 
 
 def _with_own_parts(
-    dancers: Sequence[Dancer], groups: Groups, sections: Sequence[Section]
+    dancers: Sequence[Dancer],
+    altered: Sequence[Dancer],
+    groups: Groups,
+    sections: Sequence[Section],
 ) -> tuple[Section, ...]:
-    """Return the one section, with a new part for each dancer whose steps differ from theirs."""
-    kept: dict[Part, list[str]] = {part: [] for section in sections for part in section.parts}
-    added = []
-    for dancer in dancers:
-        part = _part_of(dancer.name, groups, sections)
-        if dancer.model_fields_set & set(KEYS) and _own(dancer) != _own(part):
-            added += [_part_for(dancer)] if _own(dancer) != NOTHING else []
-        elif part:
-            kept[part].append(dancer.name)
-    parts = [part.model_copy(update={"who": tuple(who)}) for part, who in kept.items() if who]
+    """Return the one section, with a new part for each altered dancer. A canon keeps its turns."""
+    cast, parts, added = [dancer.name for dancer in dancers], [], []
+    for part in sections[0].parts if sections else ():
+        named = [name for each in part.who for name in groups.get(each, (each,))] or cast
+        own = tuple(n for n in named if n in cast and _part_of(n, groups, sections) is part)
+        staying = tuple(name for name in own if name not in {dancer.name for dancer in altered})
+        if staying != own:
+            part = part.keeping_its_canon(own)
+        if staying:
+            parts.append(part if [*staying] == named else part.model_copy(update={"who": staying}))
+    for dancer in (dancer for dancer in altered if _own(dancer) != NOTHING):
+        turn = {}
+        if (was := _part_of(dancer.name, groups, sections)) and was.canon:
+            named = [name for each in was.who for name in groups.get(each, (each,))] or cast
+            turn = {"canon": was.canon, "canon_among": was.canon_among or tuple(named)}
+        added.append(_part_for(dancer).model_copy(update=turn))
     name = sections[0].name if sections else ""
     return (Section(name=name, counts=None, parts=(*parts, *added)),) if parts or added else ()

@@ -34,7 +34,11 @@ def test_arranging(suite, shell):
     ]
     suite("step", "1", "--remove")
     asked = shell.json("show", "suite-2")["version"]["parameters"]["asked"]
-    assert (len(asked["steps"]), asked["tempo"], asked["delay"]) == (3, 90, "1c")
+    assert (len(asked["steps"]), asked["tempo"], asked["steps"][0]["outset"]["delay"]) == (
+        3,
+        90,
+        "1c",
+    )
 
 
 def test_a_sequence_goes_through_toml(suite, shell):

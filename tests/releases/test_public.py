@@ -9,7 +9,21 @@ from tests.releases.specimen import KEPT
 
 pytestmark = pytest.mark.slow
 
-GIVEN_UP = ("call bags.pack has large_files=False", ".report.not_mended", ".parameters.paces")
+GIVEN_UP = (
+    "call bags.pack has large_files=False",
+    ".report.not_mended",
+    *(
+        f".parameters.{key}"
+        for key in ("paces", "turn", "asked.counts", "asked.delay", "asked.path")
+    ),
+    *(
+        f".{state}.dancers[].{key}"
+        for state in ("old", "new")
+        for key in ("steps", "options.delay", "options.path")
+    ),
+    "in-sections: .sequence.sections[].counts is number",
+    "in_sections: .sections[].counts is number",
+)
 """What was broken on purpose. CHANGELOG.md gives the step for each."""
 
 

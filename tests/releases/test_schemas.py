@@ -19,6 +19,9 @@ def assert_within(old, new):
     if isinstance(old, dict):
         if "own_access" in new and "own_access" not in old:  # it was not yet the one in force
             new = new | {"access": new["own_access"]}
+        if old.get("sections") == [] and "dancers" in old:  # its steps are now a section too
+            assert [section["counts"] for section in new["sections"]] in ([], [None])
+            new = new | {"sections": []}
         for key, value in old.items():
             assert_within(value, new[key])
     elif isinstance(old, list):

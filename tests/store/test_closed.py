@@ -183,6 +183,22 @@ def test_an_uncleared_auditor_verifies_the_chain_and_is_told_what_was_closed(log
         assert archive.audit.verify().faults == ("The clip 'run' is not what the log says it is.",)
 
 
+def test_a_piece_whose_clips_were_closed_says_so(login):
+    with Archive(login("maker")) as archive:
+        dancers = [
+            {"name": "a", "steps": ["run"]},
+            {"name": "b", "steps": ["run"], "position": "2,0"},
+        ]
+        archive.sequences.render(archive.sequences.add("two", dancers=dancers))
+    with Archive(login("keeper")) as archive:
+        archive.clips.update("two-b", access="restricted")
+    with (
+        Archive(login("maker")) as archive,
+        pytest.raises(ArchiveError, match="closed to your login"),
+    ):
+        archive.sequences.render("two")
+
+
 def test_choreographers_work_on_and_cannot_open_anything(login):
     with Archive(login("trusted"), user="keeper") as archive:
         archive.versions.derive("trim", "mirrored", {"to": "3f"}, name="run-2", note="zqnote")

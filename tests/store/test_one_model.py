@@ -10,6 +10,7 @@ from archive.engine.kinematics.vectors import wrapped
 from archive.engine.operations.arrange import one_dancer
 from archive.piece import steps
 from tests.motions import dragged, sharpest, sketch_file, stand_in
+from tests.render.test_cue_sheet import pages_of
 
 STEPS = [{"ref": "greeting", "counts": 8, "hold": "1c"}, "run", {"ref": "turn", "on": 19}]
 PAIR = [{"name": "a", "position": (-2, 0)}, {"name": "b", "position": (2, 0)}]
@@ -189,13 +190,81 @@ def test_the_versions_of_one_derivation_are_withdrawn_together(stocked, cast):
     assert stocked.audit.verify(replay=True).ok
 
 
-def test_they_may_come_in_two_bags(stocked, cast, places):
+def test_the_bag_of_one_set_keeps_the_terms_that_a_version_has_from_another(stocked, cast, places):
     stocked.sets.add("first")
-    stocked.clips.update("duet-b", set="first")
-    stocked.bags.pack("part", set="first")
-    stocked.bags.pack("whole")
+    stocked.clips.update("duet-a", set="first")
+    stocked.clips.update("duet-b", access="restricted")
+    stocked.bags.pack("part", set="first", reason="for a partner")
     with Archive(places.new()) as other:
-        for bag, clips in (("part", {"duet-b"}), ("whole", {"duet-a", "duet-b"})):
-            other.bags.unpack(bag)
-            assert {clip.name for clip in other.clips.list()} & {"duet-a", "duet-b"} == clips
-            assert other.audit.verify(replay=True).ok
+        other.bags.unpack("part")
+        assert other.versions.get("duet-a").access == "restricted"
+        stocked.bags.pack("whole", reason="for a partner")
+        other.bags.unpack("whole")
+        assert other.audit.verify(replay=True).ok
+
+
+def starts(archive, plan):
+    preview = archive.sequences.preview(plan)
+    return [round(part.steps[0]["from_s"], 2) for part in preview.parts]
+
+
+def test_a_change_to_one_dancer_keeps_everyones_turn_in_a_canon(stocked):
+    part = {"who": "g", "canon": 2, "steps": [{"ref": "turn", "to": "1s"}]}
+    dancers = [{"name": name, "position": (3 * n, 0)} for n, name in enumerate("abc")]
+    plan = stocked.sequences.add(
+        "canon", tempo=120, dancers=dancers, groups={"g": "c,b,a"}, sections=[{"parts": [part]}]
+    )
+    other_steps = [dict(d) | {"steps": ["run"]} if d.name == "b" else d for d in plan.dancers]
+    mirrored = steps.with_step(plan, 0, ["b"], 0, mirror=True)
+    for each in (plan, plan.changed(dancers=other_steps), stocked.sequences.save(mirrored)):
+        assert starts(stocked, each) == [2, 1, 0]
+    assert starts(stocked, mirrored.without_dancer(2)) == [1, 0]
+
+
+def test_a_delay_with_no_steps_is_a_rest(stocked):
+    dancers = [PAIR[0] | {"steps": ["run"]}, PAIR[1] | {"delay": "1s"}]
+    assert len(stocked.sequences.preview(stocked.sequences.add("one", dancers=dancers)).parts) == 2
+
+
+def test_in_sections_keeps_a_run_that_goes_on_and_gives_a_newcomer_all_of_it(stocked):
+    short = {"ref": "turn", "to": "1s"}
+    first = [{"who": "a", "steps": ["run", short]}, {"who": "b", "steps": ["run"]}]
+    then = [{"who": "b", "steps": [short], "goes_on": True}]
+    plan = stocked.sequences.add("on", dancers=PAIR, sections=[{"parts": first}, {"parts": then}])
+    split = steps.with_a_section_for_each_step(plan)
+    before, after = map(stocked.sequences.preview, (plan, split))
+    assert times(before, 1) == times(after, 1)
+    assert len(steps.steps_of(split.with_new_dancer(), "3")) == 2
+
+
+def test_a_new_list_of_dancers_replaces_their_steps(stocked):
+    stocked.sequences.add("two", dancers=[each | {"steps": ["run"]} for each in PAIR])
+    plan = stocked.sequences.update("two", dancers=[{"name": "a"}, {"name": "z"}])
+    assert plan.cast == ("a", "z") and plan.sections == ()
+
+
+@pytest.mark.slow
+def test_a_render_counts_after_an_undo_and_not_after_another_body(stocked, cast):
+    sequences = stocked.sequences
+    sequences.save(sequences.get("duet").with_dancer(1, name="c"))
+    sequences.undo("duet")
+    stocked.versions.export(sequences.get("duet"), "duet.html")
+    stocked.versions.derive("retime", "run", {"fps": 24}, name="slow")
+    sequences.render(sequences.update("duet", body="slow"))
+    sequences.update("duet", body=None)
+    with pytest.raises(ArchiveError, match="has not been rendered"):
+        stocked.versions.export(sequences.get("duet"), "again.html")
+
+
+@pytest.mark.slow
+def test_the_cue_sheets_of_steps_and_sections_number_the_sections_alike(stocked, sway):
+    listed = {
+        "name": "start",
+        "parts": [{"who": "a", "steps": ["run", {"ref": "turn", "to": "1s"}]}],
+    }
+    cross = {"name": "cross", "counts": 16, "parts": ["sway-step"], "formation": "line"}
+    dancers = [{"name": "a", "position": (1, -2)}, {"name": "b", "position": (-1, 0)}]
+    stocked.sequences.add("mixed", tempo=90, dancers=dancers, sections=[listed, cross])
+    stocked.sequences.render("mixed")
+    sheets = " ".join(pages_of(stocked, stocked.sequences.get("mixed"), sheet="cues"))
+    assert "2. cross" in sheets and "3. cross" not in sheets and "into a line" in sheets

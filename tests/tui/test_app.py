@@ -24,10 +24,13 @@ def places(sqlite_places):
     return sqlite_places
 
 
+LEAVING = "app.leave", "back", "clear", "draw", "do('drawing.toggle')", "do('steps.to_sections')"
+
+
 async def every_key(user, *groups, before=lambda: None):
     home = user.screen
     for action in (a for group in groups for a in ACTIONS[group]):
-        if action.action not in ("app.leave", "back", "clear", "draw", "to_sections"):
+        if action.action not in LEAVING:
             before()
             home.action_act(action.action)
             await user.settle()
@@ -40,7 +43,7 @@ def test_no_action_crashes(stocked, places, empty):
     async def script(user):
         await every_key(user, "Library", "Player")
         await user.press("s", *"new", "down", "enter", *([] if empty else ["a", *"turn", "enter"]))
-        await every_key(user, "Stage", "Placing", "Player", "Arrange", "Sequence")
+        await every_key(user, "Stage", "Placing", "Player", "Steps", "Dancers", "Sequence")
         await user.press("b", "G")
         await every_key(user, "Log")
         if not empty:

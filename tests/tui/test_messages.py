@@ -76,7 +76,7 @@ def test_the_screens_show_them(stocked):
         assert "“覆盖”" in user.sees and "--force" not in user.sees
         await user.press("escape", "s", "enter")
         await user.press("n")
-        assert "舞者 front 与 back 相撞" in user.notices
+        assert "舞者 front 和 back 从 0 秒到 4.8 秒相撞" in user.notices
         await user.press("u")
         assert user.notices == "没有可撤销的操作。"
 

@@ -111,13 +111,15 @@ class CuedDancer:
         found = []
         now = 0.0
         directions = own.directions or [Direction(*cue) for cue in own.cues]
-        for index, each in enumerate(directions):
+        for number, each in enumerate(directions, 1):
+            if self.bundle.sections and own.directions:
+                number = each.section + 1
             planned = each.route is not None
             title = self.bundle.sections[each.section].name if planned else each.movement
             times = [now, *(() if planned else self._breaks(now, each.to_s)), each.to_s]
             for span in itertools.pairwise(times):
                 name = title if span[0] == now else _("{title} (continued)", title=title)
-                found.append(Episode(index + 1, name, each, self.route(*span), *span))
+                found.append(Episode(number, name, each, self.route(*span), *span))
             now = each.to_s
         return tuple(found)
 

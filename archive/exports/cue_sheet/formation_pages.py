@@ -71,12 +71,7 @@ def formations_of(bundle: Bundle, cast: Sequence[CuedDancer]) -> Iterator[Format
         ]
     for index, (from_s, to_s, title) in enumerate(spans):
         routes = [each.route(from_s, to_s) for each in cast]
-        directions = [
-            each.performance.directions[index]
-            if bundle.sections and each.performance.directions
-            else None
-            for each in cast
-        ]
+        directions = [_last_in(each, index) if bundle.sections else None for each in cast]
         turns = (
             own and np.ptp(route[:, 2]) > ON_THE_SPOT_M
             for own, route in zip(directions, routes, strict=True)
@@ -89,6 +84,12 @@ def formations_of(bundle: Bundle, cast: Sequence[CuedDancer]) -> Iterator[Format
             )
             when = " · ".join(filter(None, [when, phrases.span(from_s, to_s, tempo)]))
             yield FormationChart(title, when, routes, directions)
+
+
+def _last_in(dancer: CuedDancer, section: int) -> Direction | None:
+    """Return a dancer's last direction in a section, which is the one that reaches its mark."""
+    own = [each for each in dancer.performance.directions if each.section == section]
+    return own[-1] if own else None
 
 
 def formation_pages(bundle: Bundle, cast: Sequence[CuedDancer]) -> Iterator[Page]:

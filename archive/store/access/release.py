@@ -80,7 +80,7 @@ class Leaving:
             raise ReasonNeededError(
                 "reason-needed",
                 "This is restricted, or was made from something that is. Say why it leaves the "
-                "archive with --reason, which is logged.",
+                "archive with `reason`, which is logged.",
             )
         return reason
 

@@ -90,7 +90,7 @@ def _in_section(plan: Plan, index: int, name: str, layout: Layout, blocking: Blo
     own = Direction(start, stop, section=index, wait_s=waits[name])
     own = replace(own, route=blocking.routes[place])
     if part := parts.get(name):
-        order = tuple(other for other in plan.members(part.who) if parts.get(other) is part)
+        order = plan.canon_order(section, part)
         if waits[order[-1]]:
             own = replace(own, canon=order, lag_s=waits[order[1]])
     if formation and name in plan.members(formation.who):

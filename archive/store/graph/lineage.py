@@ -74,6 +74,14 @@ def made_together(ids: Iterable[UUID] | Select[UUID]) -> Select[UUID]:
     return select(VersionRow.id).where(VersionRow.derivation_id.in_(derivations))
 
 
+def with_all_that_binds(ids: Iterable[UUID] | Select[UUID]) -> Select[UUID]:
+    """Select these versions, all that they were made from, and all that were made with any of them.
+
+    A version takes its terms from all of those.
+    """
+    return made_together(ancestors(ids))
+
+
 def ancestry(session: Session, *ids: UUID) -> dict[UUID, Derivation]:
     return get_derivations(session, session.scalars(ancestors(ids)).all())
 

@@ -29,7 +29,7 @@ from archive.store.db import content
 from archive.store.db.batching import batches
 from archive.store.db.clearance import clearance, content_is_closed
 from archive.store.db.lookup import ref_of
-from archive.store.graph.lineage import ancestors, descendants
+from archive.store.graph.lineage import descendants, with_all_that_binds
 from archive.store.graph.links import IN_CLIP
 from archive.store.graph.pins import all_sequences, pinned_by
 from archive.store.graph.versions import Version, get_derivations
@@ -118,7 +118,7 @@ class Selection:
             own = select(VersionRow.id).join(ClipRow, IN_CLIP).where(ClipRow.set_id == self._set)
             pinned = select(MovementRow.reference_id).filter_by(set_id=self._set)
             roots = select(VersionRow.id).where(VersionRow.id.in_(own) | VersionRow.id.in_(pinned))
-            chosen = chosen.where(VersionRow.id.in_(ancestors(roots)))
+            chosen = chosen.where(VersionRow.id.in_(with_all_that_binds(roots)))
         return {
             row.id: snapshot(row)
             | {

@@ -126,8 +126,12 @@ class PieceScreen(ArchiveScreen):
         self._follows = action == "player.play" or (self._follows and action.startswith("player."))
         super().action_act(action, group)
 
-    async def action_do(self, name: str, *arguments: object) -> None:
-        """Run a function of `piece.actions`, such as `steps.add`."""
+    async def action_do(self, name: str, first: object = None, second: object = None) -> None:
+        """Run a function of `piece.actions`, such as `steps.add`, with up to two arguments.
+
+        Textual passes only as many arguments as a method has parameters, so `*` would lose some.
+        """
+        arguments = [each for each in (first, second) if each is not None]
         module, function = name.split(".")
         done = getattr(import_module(f"{__package__}.actions.{module}"), function)(self, *arguments)
         if isawaitable(done):
@@ -243,6 +247,8 @@ class PieceScreen(ArchiveScreen):
         app_of(self).latest((self, "music"), load)
 
     def _start_preview(self) -> None:
+        player = self.player  # the screen may have closed by the time the work starts
+
         async def play() -> None:
             changes = self._changes
             await play_preview(
@@ -250,7 +256,7 @@ class PieceScreen(ArchiveScreen):
                 self.plan,
                 self.preview,
                 self.cursor.lead_place,
-                self.player,
+                player,
                 is_wanted=lambda: changes == self._changes and self.is_attached,
                 on_preview=self._previewed,
                 on_playing=self._playing,

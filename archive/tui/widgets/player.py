@@ -128,7 +128,7 @@ class Player(Canvas):
             app_of(self).tell(_("The physics check finds no fault here."))
             return
         fault = next((f for f in faults if f["from_s"] > self.seconds + 0.01), faults[0])
-        kind, when, size, _remedy = formatting.fault_row(fault)
+        kind, when, size = formatting.fault_facts(fault)
         app_of(self).tell(formatting.captioned(kind, listed([size, when])))
         self.playing = False
         self.seconds = fault["from_s"]

@@ -1,6 +1,7 @@
 """Gives the clips of a piece their dancers' bodies and frame rates."""
 
 import math
+from collections.abc import Mapping
 from functools import cache
 from typing import NamedTuple
 from uuid import UUID
@@ -37,11 +38,7 @@ class OnBody(NamedTuple):
 
 
 def on_their_bodies(database: Database, plan: Sequence, refusals: Refusals) -> dict[str, OnBody]:
-    """Convert each dancer's clips.
-
-    With no body stated, the cast shares that of its longest clip if any section has counts.
-    Otherwise each dancer has that of their own longest.
-    """
+    """Convert each dancer's clips."""
     refs = {cues.dancer: cues.refs for cues in cues_of(plan)}
     lengths, found = dict[str, float](), {}
 
@@ -57,16 +54,25 @@ def on_their_bodies(database: Database, plan: Sequence, refusals: Refusals) -> d
     for name, own in refs.items():
         with refusals.noted(name):
             ids[name] = {ref: id_of(ref) for ref in own}
-    is_shared = any(section.counts for section in plan.sections)
-    everyones = [*lengths]
+    everyones = dict(lengths)
     for name in (name for name in ids if ids[name]):
         with refusals.noted(name):
-            body = plan.body or max(everyones if is_shared else refs[name], key=lengths.__getitem__)
+            body = body_of(plan, refs[name], everyones)
             found[name] = _on_one_body(database, ids[name], id_of(body))
             if _has_other_rates(database, ids[name], id_of(body)):
                 for each in steps_of(plan, name):
                     planner.refuse_frame_numbers(each.step)
     return {name: own for name, own in found.items() if name not in refusals.by_dancer}
+
+
+def body_of(plan: Sequence, own: tuple[str, ...], lengths: Mapping[str, float]) -> str:
+    """Return the version whose body a dancer gets, given the lengths of the whole cast's clips.
+
+    With no body stated, the cast shares that of its longest clip if any section has counts.
+    Otherwise each dancer has that of their own longest.
+    """
+    is_shared = any(section.counts for section in plan.sections)
+    return plan.body or max(lengths if is_shared else own, key=lengths.__getitem__)
 
 
 def _on_one_body(database: Database, ids: dict[str, UUID], body: UUID) -> OnBody:

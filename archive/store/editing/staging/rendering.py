@@ -7,7 +7,6 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from archive.errors import ArchiveError
-from archive.models.catalogue import ClipRow
 from archive.models.sequences import SequenceRow
 from archive.models.versions import DerivationRow, VersionRow
 from archive.piece.sequence import Sequence
@@ -19,11 +18,10 @@ from archive.store.db.database import Database
 from archive.store.db.lookup import ref_of
 from archive.store.editing import drafts, planner
 from archive.store.editing.staging.casting import Casting, Danced
-from archive.store.graph.links import IN_CLIP
+from archive.store.editing.staging.renders import clip_name, clips_of, live_clip
 from archive.store.graph.versions import (
     Derivation,
     Progress,
-    get_derivations,
 )
 
 
@@ -38,7 +36,7 @@ def render(
     with database.read() as session:
         row = SequenceRepository.current(session, sequence)
         saved, states = SequenceRepository.value(session, row), saved_states(session, row)
-        clips = [_live(session, dancer.clip_id) for dancer in row.dancers]
+        clips = clips_of(session, row, saved)
         _check_everyone_dances(saved)
         targets = []
         for dancer, clip in zip(saved.cast, clips, strict=True):
@@ -48,8 +46,7 @@ def render(
                 for ref in (each.step.ref, each.step.arms)
                 if ref
             ]
-            name = saved.name if len(clips) == 1 else f"{saved.name}-{dancer}"
-            clip = clip or _rendered_into(session, name, saved.name)
+            name = clip_name(saved, dancer)
             targets.append(
                 clip or drafts.NewClip(planner.new_clip_fields(session, refs, name), renamable=True)
             )
@@ -100,25 +97,10 @@ def _filed(danced: Danced, clip: UUID | drafts.NewClip, note: str) -> list[draft
     return filed
 
 
-def _live(session: Session, clip: UUID | None) -> UUID | None:
-    return session.scalar(select(ClipRow.id).filter_by(id=clip, withdrawn=False))
-
-
-def _rendered_into(session: Session, name: str, sequence: str) -> UUID | None:
-    """Find the clip of a dancer who was taken out of the sequence, and has been restored."""
-    first = (
-        select(VersionRow).join(ClipRow, IN_CLIP).where(ClipRow.name == name, ~ClipRow.withdrawn)
-    )
-    if (row := session.scalar(first.where(VersionRow.number == 1))) is None:
-        return None
-    state = get_derivations(session, [row.id])[row.id].parameters.get("asked", {}).get("state")
-    return row.clip_id if str(state).startswith(f"{sequence}, state ") else None
-
-
 def later_edits(session: Session, row: SequenceRow) -> tuple[str, ...]:
     """List the versions in the dancers' clips since their last render, with their operations."""
     found = []
-    for dancer in (dancer for dancer in row.dancers if _live(session, dancer.clip_id)):
+    for dancer in (dancer for dancer in row.dancers if live_clip(session, dancer.clip_id)):
         own = select(VersionRow.id, DerivationRow.operation, DerivationRow.created_at)
         own = own.join(DerivationRow).where(VersionRow.clip_id == dancer.clip_id)
         versions = session.execute(own.order_by(VersionRow.number)).all()

@@ -10,15 +10,19 @@ from sqlalchemy.orm import Session
 
 from archive.engine.operations.arrange.records import DancerCues
 from archive.errors import ArchiveError
-from archive.models.sequences import DancerRow
+from archive.models.catalogue import ClipRow
+from archive.models.sequences import SequenceRow
 from archive.models.versions import DerivationRow, VersionRow
 from archive.piece.cueing import Cues, cues_of
 from archive.piece.layout import Layout
 from archive.piece.sequence import Sequence
 from archive.store.catalog.kinds.sequence_rows import SequenceRepository
+from archive.store.db.clearance import ASK, ClosedError, subject_is_closed
 from archive.store.editing import planner
+from archive.store.editing.staging.bodies import body_of
 from archive.store.graph.lineage import ancestry
-from archive.store.graph.versions import CONVERSIONS, Derivation, version_row
+from archive.store.graph.links import IN_CLIP
+from archive.store.graph.versions import CONVERSIONS, Derivation, get_derivations, version_row
 
 Ancestry = Mapping[UUID, Derivation]
 
@@ -28,14 +32,15 @@ def rendered(session: Session, name: str) -> tuple[Sequence, list[UUID]]:
     since that was rendered."""
     row = SequenceRepository.find(session, name)
     plan = SequenceRepository.value(session, row)
-    found = [_latest_and_arranged(session, dancer) for dancer in row.dancers]
+    found = [_latest_and_arranged(session, clip) for clip in clips_of(session, row, plan)]
     latest = [id for id, _ in found if id]
     above = ancestry(session, *latest)
     renders = [above[id] for _, id in found if id in above]
     if len(renders) == len(plan.cast):
         cast = cues_of(plan, layout_of(plan, renders).reached)
-        pairs = zip(cast, renders, strict=True)
-        if all(_is_render_of(session, plan, cues, made, above) for cues, made in pairs):
+        pairs = [*zip(cast, renders, strict=True)]
+        is_as_asked = all(_is_render_of(session, plan, *pair, above) for pair in pairs)
+        if is_as_asked and _have_their_bodies(session, plan, pairs):
             return plan, latest
     raise ArchiveError(
         "not-rendered",
@@ -45,9 +50,47 @@ def rendered(session: Session, name: str) -> tuple[Sequence, list[UUID]]:
     )
 
 
-def _latest_and_arranged(session: Session, dancer: DancerRow) -> tuple[UUID | None, UUID | None]:
+def clip_name(plan: Sequence, dancer: str) -> str:
+    return plan.name if len(plan.cast) == 1 else f"{plan.name}-{dancer}"
+
+
+def clips_of(session: Session, row: SequenceRow, plan: Sequence) -> list[UUID | None]:
+    """Return the clip that each dancer was rendered into, if any.
+
+    They have the same terms, so none can be used by a login to which one is closed.
+    """
+    if any(dancer.clip_id and subject_is_closed(session, dancer.clip_id) for dancer in row.dancers):
+        raise ClosedError(
+            "closed",
+            "The clips of '{name}' are closed to your login. {ask}",
+            name=plan.name,
+            ask=ASK,
+        )
+    return [
+        live_clip(session, dancer.clip_id)
+        or _rendered_into(session, clip_name(plan, name), plan.name)
+        for dancer, name in zip(row.dancers, plan.cast, strict=True)
+    ]
+
+
+def live_clip(session: Session, clip: UUID | None) -> UUID | None:
+    return session.scalar(select(ClipRow.id).filter_by(id=clip, withdrawn=False))
+
+
+def _rendered_into(session: Session, name: str, sequence: str) -> UUID | None:
+    """Find the clip of a dancer who was taken out of the sequence, and has been restored."""
+    first = (
+        select(VersionRow).join(ClipRow, IN_CLIP).where(ClipRow.name == name, ~ClipRow.withdrawn)
+    )
+    if (row := session.scalar(first.where(VersionRow.number == 1))) is None:
+        return None
+    state = get_derivations(session, [row.id])[row.id].parameters.get("asked", {}).get("state")
+    return row.clip_id if str(state).startswith(f"{sequence}, state ") else None
+
+
+def _latest_and_arranged(session: Session, clip: UUID | None) -> tuple[UUID | None, UUID | None]:
     """Find the latest version of a dancer's clip, and its latest render if that came from it."""
-    own = select(VersionRow.id).filter_by(clip_id=dancer.clip_id).join(DerivationRow)
+    own = select(VersionRow.id).filter_by(clip_id=clip).join(DerivationRow)
     own = own.order_by(VersionRow.number.desc()).limit(1)
     return session.scalar(own), session.scalar(own.filter_by(operation="arrange"))
 
@@ -78,7 +121,7 @@ def _is_render_of(
             id = above[id].inputs[0]
         if id != pinned[ref]:
             return False
-    return _has_body(session, plan, made)
+    return True
 
 
 def _has_sections_of(plan: Sequence, made: Derivation) -> bool:
@@ -110,10 +153,18 @@ def _gist(cues: DancerCues) -> dict[str, Any]:
     return cues.model_dump(exclude=labels)  # type: ignore[arg-type]
 
 
-def _has_body(session: Session, plan: Sequence, made: Derivation) -> bool:
-    if not plan.body:
-        return True
-    sources = planner.gather(session, [plan.body, step_inputs(made)[0].hex]).sources
+def _have_their_bodies(
+    session: Session, plan: Sequence, renders: list[tuple[Cues, Derivation]]
+) -> bool:
+    rows = {ref: version_row(session, ref) for cues, _ in renders for ref in cues.refs}
+    lengths = {ref: row.frames * row.frame_time for ref, row in rows.items()}
+    return all(
+        _has_body(session, body_of(plan, cues.refs, lengths), made) for cues, made in renders
+    )
+
+
+def _has_body(session: Session, ref: str, made: Derivation) -> bool:
+    sources = planner.gather(session, [ref, step_inputs(made)[0].hex]).sources
     body, danced = (source.motion for source in sources)
     has_its_rate = math.isclose(danced.frame_time, body.frame_time, rel_tol=1e-3)
     return danced.skeleton.matches(body.skeleton) and has_its_rate

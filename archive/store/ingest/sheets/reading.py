@@ -51,7 +51,7 @@ def read_catalog(
     if not found.columns:
         raise NoHeaderError(
             "no-header",
-            "No header row was found. Say what a heading means with --column HEADING=FIELD. The "
+            "No header row was found. Say what a heading means with `column=HEADING=FIELD`. The "
             "fields are: {columns}.",
             columns=listed(COLUMNS),
         )
