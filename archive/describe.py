@@ -45,8 +45,8 @@ if TYPE_CHECKING:
     from archive.store.catalog.entry.loosening import Opening
     from archive.store.catalog.kinds.attachments import Attachment
     from archive.store.catalog.kinds.holdings import Holding
-    from archive.store.catalog.kinds.performers import Line
-    from archive.store.catalog.names.duplicates import Merged
+    from archive.store.catalog.kinds.performers import TransmissionTree
+    from archive.store.catalog.names.duplicates import MergeReport
     from archive.store.ingest.sheets.applying import Change
     from archive.store.ingest.sheets.columns import Column
     from archive.store.preservation.conflicts import Conflict
@@ -88,7 +88,10 @@ def owner(file: "Attachment") -> Phrase:
 
 
 def read_as(made: Derivation) -> str:
-    """An import's report in a line, less its body and the spans that its warnings name."""
+    """Return an import's report as one line, without its lists and tables.
+
+    Those hold the body and the spans that the warnings name.
+    """
     return inline({k: v for k, v in made.report.items() if not isinstance(v, dict | list)})
 
 
@@ -136,19 +139,20 @@ def change_row(change: "Change") -> tuple[str, str, str, str]:
 
 
 def column_lines(columns: Iterable["Column"]) -> Iterator[tuple[str, str]]:
-    """For each sheet, the headings that were read as something other than they say."""
+    """Yield, for each sheet, the headings that were read as a field of another name."""
     read = (c for c in columns if c.meaning not in ("", "extra", c.heading))
     for sheet, own in groupby(read, key=lambda column: column.sheet):
         meanings = (before_and_after(c.heading or c.letter, Term(c.meaning)) for c in own)
         yield sheet or Phrase("Columns"), listed(meanings)
 
 
-def line_rows(lines: Iterable["Line"], indent: str | None = None) -> Iterator[str]:
-    """Lines of transmission, drawn as trees."""
+def line_rows(lines: Iterable["TransmissionTree"], indent: str | None = None) -> Iterator[str]:
+    """Yield the rows of text that draw lines of transmission as trees."""
     lines = [*lines]
     for line in lines:
         branch, below = ("└─ ", "   ") if line is lines[-1] else ("├─ ", "│  ")
-        yield ("" if indent is None else indent + branch) + line.name + " ↑" * line.is_repeated
+        name = f"{line.name} ↑" if line.is_repeated else line.name
+        yield name if indent is None else indent + branch + name
         yield from line_rows(line.pupils, "" if indent is None else indent + below)
 
 
@@ -156,7 +160,7 @@ def holding_words(holding: "Holding") -> str:
     return ", ".join([*holding.clips, *holding.tapes, *holding.attachments])
 
 
-def merge_rows(merged: "Merged") -> Iterator[tuple[str, str]]:
+def merge_rows(merged: "MergeReport") -> Iterator[tuple[str, str]]:
     yield Phrase("Becomes part of"), merged.into
     yield from titled(Phrase("Goes with it"), merged.moved)
     yield from titled(Phrase("Gives way"), merged.dropped)
@@ -179,7 +183,7 @@ def standing_row(each: "Standing") -> tuple[str, ...]:
 def opening_rows(
     opened: Iterable["Opening"], held: Iterable["Opening"]
 ) -> Iterator[tuple[str, str, str]]:
-    """List what opens, and what would have."""
+    """Yield a row for each entry that opens, and for each that is held closed."""
     lists = (Phrase("Opens"), opened, False), (Phrase("Stays closed"), held, True)
     for title, openings, is_held in lists:
         for index, each in enumerate(openings):
@@ -384,17 +388,19 @@ def rival_rows(conflict: "Conflict") -> Iterator[tuple[str, str, str]]:
 
 
 def share(part: float) -> str:
-    """Never rounded to all or nothing."""
+    """Format a fraction as a percentage, never rounding it to 0% or 100%."""
     return f"{part if part in (0, 1) else min(max(part, 0.01), 0.99):.0%}"
 
 
 def stated(record: Record, *but: str) -> str:
-    """The fields that are not as usual."""
+    """Return the record's fields that differ from their defaults, as one line."""
     return inline(record.model_dump(exclude=set(but), exclude_defaults=True))
 
 
 def seam(seam: Mapping[str, Any]) -> Phrase:
-    grade, apart, swivel = Term(seam["grade"]), seam["poses_apart_deg"], seam["swivel_deg"]
+    grade = Term(seam["grade"])
+    apart = seam["poses_apart_deg"]
+    swivel = seam["swivel_deg"]
     if abs(swivel) < NOTICED_SWIVEL_DEG:
         return Phrase("{grade}: poses {apart:g}° apart", grade=grade, apart=apart)
     return Phrase(

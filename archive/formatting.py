@@ -20,7 +20,7 @@ HOLD_OUR_WORDS = {
 
 
 def plain(text: object) -> str:
-    """Users' text with control characters spelled out, so that it cannot steer a terminal."""
+    """Spell out the control characters in users' text, so that it cannot steer a terminal."""
     return CONTROLS.sub(lambda match: ascii(match[0])[1:-1], str(text))
 
 
@@ -113,9 +113,14 @@ def our_word(word: str) -> Phrase:
     return word if isinstance(word, Phrase) else Term(word)
 
 
-def fault_row(fault: Mapping[str, Any]) -> tuple[str, str, str, str]:
-    when, size = time_span(fault["from_s"], fault["to_s"]), inline(fault["size"], fault["unit"])
-    return our_word(fault["kind"]), when, size, our_word(fault["remedy"])
+def fault_facts(fault: Mapping[str, Any]) -> tuple[str, str, str]:
+    """Return a fault's kind, time and size."""
+    when = time_span(fault["from_s"], fault["to_s"])
+    return our_word(fault["kind"]), when, inline(fault["size"], fault["unit"])
+
+
+def fault_row(fault: Mapping[str, Any]) -> tuple[str, ...]:
+    return *fault_facts(fault), our_word(fault["remedy"])
 
 
 def report_rows(report: Mapping[str, Any]) -> Iterator[tuple[str, str]]:

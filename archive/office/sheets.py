@@ -29,7 +29,7 @@ Columns = Mapping[str, Sequence[str]]
 
 
 @dataclass(frozen=True)
-class Row:
+class SheetRow:
     number: int
     """As a spreadsheet shows it."""
     cells: Mapping[str, str]
@@ -40,7 +40,7 @@ class Row:
 class Sheet:
     headings: Mapping[str, Phrase]
     """For each column that was found, where it is and what the file calls it."""
-    rows: tuple[Row, ...]
+    rows: tuple[SheetRow, ...]
     ignored: tuple[str, ...]
     """The headings that mean nothing to us."""
 
@@ -83,7 +83,8 @@ def read_csv(data: bytes, columns: Columns, encoding: str = "utf-8") -> Sheet:
     except NoHeaderError as error:
         known = Phrase("The columns are: {columns}.", columns=listed(columns))
         raise error.saying(error.message.followed_by(known)) from None
-    places, headings = dict[str, int](), dict[str, Phrase]()
+    places = dict[str, int]()
+    headings = dict[str, Phrase]()
     for index, heading in table.headings.items():
         if name := meaning(heading):
             label = Phrase("column {letter} ({heading})", letter=letter(index), heading=heading)
@@ -95,13 +96,16 @@ def read_csv(data: bytes, columns: Columns, encoding: str = "utf-8") -> Sheet:
                     column=label,
                     earlier=headings[name],
                 )
-            places[name], headings[name] = index, label
+            places[name] = index
+            headings[name] = label
     rows = []
     for number, row in table.rows.items():
         if stray := [i for i in row if i not in table.headings and i > min(places.values())]:
             raise stray_value(number, stray[0])
         if any(index in row for index in places.values()):
-            rows.append(Row(number, {name: row.get(index, "") for name, index in places.items()}))
+            rows.append(
+                SheetRow(number, {name: row.get(index, "") for name, index in places.items()})
+            )
     return Sheet(headings, tuple(rows), tuple(h for h in table.headings.values() if not meaning(h)))
 
 

@@ -61,8 +61,10 @@ class ArchiveApp(WorkingApp):
         logging.getLogger("archive").removeHandler(self._waits)
 
     def run_or_raise(self, **options: Any) -> None:
-        """Textual prints an error from a handler, with all local variables, and exits. They may
-        hold closed material, so this raises it as a logged error with a plain traceback."""
+        """Run the app, and raise any error from a handler as a logged error with a plain traceback.
+
+        Textual would print it with all local variables, which may hold closed material.
+        """
         self.error_console = Console(quiet=True)
         self.run(**options)
         if self._exception:
@@ -84,7 +86,8 @@ class ArchiveApp(WorkingApp):
 
     async def action_go(self, name: str, ref: str = "") -> None:
         """Open a screen on `ref`, or else on what this one has chosen."""
-        names, here = [screen.NAME for screen in self._stack], self._stack[-1]
+        names = [screen.NAME for screen in self._stack]
+        here = self._stack[-1]
         if name == here.NAME and not ref:
             return
         await here.finish_saving()
@@ -136,7 +139,7 @@ class ArchiveApp(WorkingApp):
         target.reload()
 
     async def action_quit(self) -> None:
-        """Textual's own ctrl+q, which asks nothing."""
+        """Finish saving and quit, with no question asked. This is Textual's own ctrl+q."""
         with self.errors_as_notices():
             for screen in self._stack:
                 await screen.finish_saving()

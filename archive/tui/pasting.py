@@ -20,7 +20,7 @@ QUOTE = "[\"']"
 WSL_DRIVES = Path("/mnt")
 
 
-class Line(Input):
+class LineInput(Input):
     """An input that keeps every pasted line. Textual's own keeps only the first."""
 
     def __init__(self, *args: Any, between: str = " ", **settings: Any) -> None:
@@ -35,7 +35,7 @@ class Line(Input):
         self.paste(event.text)
 
 
-class PathLine(Line):
+class PathLine(LineInput):
     """A whole path that is pasted takes the place of what was there."""
 
     def paste(self, text: str) -> None:
@@ -58,14 +58,20 @@ def one_line(text: str, between: str = " ") -> str:
 
 
 def paths_in(text: str) -> list[str]:
-    """One path a line or several, each bare, quoted, escaped with backslashes or a file URL."""
+    """Return the paths in pasted text.
+
+    A line has one or several, each bare, quoted, escaped with backslashes or a file URL.
+    """
     # Windows puts marks of writing direction around a path that is copied from Properties.
     lines = (line.strip().strip("\u202a\u202c") for line in text.splitlines())
     return [_local(word) for line in lines if line for word in _words(line)]
 
 
 def _quoted(path: str) -> str:
-    """Always in quotes, or names with no folder would read as one name with spaces."""
+    """Put a path in quotes, whether or not it has spaces.
+
+    Otherwise several names with no folder would read as one name with spaces.
+    """
     return "'" + path.replace("'", "'\\''") + "'"
 
 
@@ -91,7 +97,8 @@ def _words(line: str) -> list[str]:
 
 def _local(path: str) -> str:
     if url := re.fullmatch("(?i:file):(?://([^/]*))?(/.*)", path):
-        host, path = url[1] or "", unquote(url[2], errors="surrogateescape")
+        host = url[1] or ""
+        path = unquote(url[2], errors="surrogateescape")
         if re.fullmatch("[A-Za-z]:", host):
             path = host + path
         elif host.lower() not in ("", "localhost", socket.gethostname().lower()):
@@ -103,7 +110,7 @@ def _local(path: str) -> str:
 
 
 def afresh(typed: str) -> str:
-    """As in an editor, a whole path after a folder starts the path afresh.
+    """Drop the folder in front of a whole path that was typed after it, as an editor does.
 
     Some terminals type a dropped path key by key, so it lands after the folder that was there.
     """

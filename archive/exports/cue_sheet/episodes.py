@@ -25,7 +25,7 @@ MOST_METRES, MOST_BENDING = 15.0, math.radians(420)  # of a route in one plan
 MOST_SAMPLES = 200
 
 
-class Call(NamedTuple):
+class DanceCall(NamedTuple):
     seconds: float
     text: str
 
@@ -47,13 +47,13 @@ class Episode:
 
 
 def metres_of(route: Array) -> float:
-    """Nothing, on the spot."""
+    """Return the length of a route in metres, or 0 if it is danced on the spot."""
     metres = float(np.linalg.norm(np.diff(route[:, :2], axis=0), axis=1).sum())
     return metres if metres > ON_THE_SPOT_M else 0
 
 
 @dataclass(frozen=True, eq=False)
-class Dancer:
+class CuedDancer:
     performance: Performance
     bundle: Bundle
     tag: str
@@ -67,7 +67,10 @@ class Dancer:
 
     @cached_property
     def _track(self) -> Array:
-        """(frames, 3). With no stage, it starts at the origin and faces the front."""
+        """The smoothed x, z and facing, (frames, 3).
+
+        With no stage, it starts at the origin and faces the front.
+        """
         motion = self.performance.motion
         pelvis = motion.world.positions[:, motion.skeleton.roles.get("pelvis", 0), ::2]
         facing = motion.facing if motion.skeleton.is_body else np.full(len(motion), np.nan)
@@ -89,7 +92,10 @@ class Dancer:
         return self._track[first : last + 1]
 
     def route(self, from_s: float, to_s: float) -> Array:
-        """From mark to mark if that is a section of the plan, and else as it is danced."""
+        """Return the route between two times, as rows of x, z and facing.
+
+        It goes from mark to mark if the span is a section of the plan, and else as it is danced.
+        """
         for each in self.performance.directions:
             if each.route is not None and (each.from_s, each.to_s) == (from_s, to_s):
                 return each.route
@@ -101,37 +107,51 @@ class Dancer:
 
     @cached_property
     def episodes(self) -> tuple[Episode, ...]:
-        own, found, now = self.performance, [], 0.0
+        own = self.performance
+        found = []
+        now = 0.0
         directions = own.directions or [Direction(*cue) for cue in own.cues]
-        for index, each in enumerate(directions):
+        for number, each in enumerate(directions, 1):
+            if self.bundle.sections and own.directions:
+                number = each.section + 1
             planned = each.route is not None
             title = self.bundle.sections[each.section].name if planned else each.movement
             times = [now, *(() if planned else self._breaks(now, each.to_s)), each.to_s]
             for span in itertools.pairwise(times):
                 name = title if span[0] == now else _("{title} (continued)", title=title)
-                found.append(Episode(index + 1, name, each, self.route(*span), *span))
+                found.append(Episode(number, name, each, self.route(*span), *span))
             now = each.to_s
         return tuple(found)
 
     def _breaks(self, from_s: float, to_s: float) -> Iterator[float]:
-        """Where a route has grown too long, or has bent too much, to be drawn any further."""
-        points, tempo = self._danced(from_s, to_s)[:, :2], self.bundle.tempo
-        last, heading, metres, bending = points[0], None, 0.0, 0.0
+        """Yield the times at which a route has grown too long or too bent for one drawing."""
+        points = self._danced(from_s, to_s)[:, :2]
+        tempo = self.bundle.tempo
+        last = points[0]
+        heading = None
+        metres = 0.0
+        bending = 0.0
         for frame, point in enumerate(points):
             if (stride := math.dist(point, last)) < SWAY_M:
                 continue
             way = float(bearing(point - last))
             bending += 0 if heading is None else abs(wrapped(way - heading))
-            last, heading, metres = point, way, metres + stride
+            last = point
+            heading = way
+            metres = metres + stride
             if metres > MOST_METRES or bending > MOST_BENDING:
                 at = from_s + frame * self.performance.motion.frame_time
                 at = round(at * tempo / 60) * 60 / tempo if tempo else at
                 if from_s + 1 < at < to_s - 1:
                     yield at
-                    metres, bending = 0, 0
+                    metres = 0
+                    bending = 0
 
     def place_at(self, seconds: float) -> Array:
-        """x, z and facing: the mark if a section starts or ends then, and else as it is danced."""
+        """Return the dancer's x, z and facing at a time.
+
+        That is the mark if a section starts or ends then, and else the place as it is danced.
+        """
         for each in self.performance.directions:
             for end, at in ((0, each.from_s), (-1, each.to_s)):
                 if each.route is not None and abs(at - seconds) < EARLY_S:
@@ -139,13 +159,17 @@ class Dancer:
         return np.asarray(self._danced(seconds, seconds)[0])
 
 
-def cast_of(bundle: Bundle) -> tuple[Dancer, ...]:
-    """A long name's tag is the dancer's place in the cast, or the next number that is free."""
-    taken, cast = {each.name for each in bundle.performances}, []
+def cast_of(bundle: Bundle) -> tuple[CuedDancer, ...]:
+    """Return the bundle's dancers, each with a tag that is short enough to stand in a mark.
+
+    A long name's tag is the dancer's place in the cast, or the next number that is free.
+    """
+    taken = {each.name for each in bundle.performances}
+    cast = []
     for index, each in enumerate(bundle.performances):
         free = (str(n) for n in itertools.count(index + 1) if str(n) not in taken)
         short = cell_len(each.name) <= (3 if each.name.isdigit() else 2)
         tag = each.name if short else next(free)
         taken.add(tag)
-        cast.append(Dancer(each, bundle, tag if bundle.stage else "", index))
+        cast.append(CuedDancer(each, bundle, tag if bundle.stage else "", index))
     return tuple(cast)

@@ -10,7 +10,7 @@ from matplotlib.colors import to_hex, to_rgb
 from matplotlib.patches import Circle, Polygon
 
 from archive.engine.kinematics.vectors import Array
-from archive.exports.cue_sheet.episodes import Dancer, metres_of
+from archive.exports.cue_sheet.episodes import CuedDancer, metres_of
 from archive.exports.cue_sheet.sheet import FAINT, GREY, INK, POINTS_AN_INCH, RULE, PrintedPage
 from archive.exports.drawing.scene import Stage
 from archive.messages.language import _
@@ -20,7 +20,7 @@ CLOSEST_LINES_IN = 0.11
 LUMA = (0.299, 0.587, 0.114)  # ITU-R BT.601, as a colour comes out in grey
 
 
-class Floor(NamedTuple):
+class PlanExtent(NamedTuple):
     """The corners of what is shown, as x and z."""
 
     low: Array
@@ -32,20 +32,22 @@ class Floor(NamedTuple):
         return float(width * deep / across)
 
 
-def floor_for(routes: Iterable[Array], stage: Stage | None) -> Floor:
+def floor_for(routes: Iterable[Array], stage: Stage | None) -> PlanExtent:
     points = np.vstack([route[:, :2] for route in routes])
     low, high = points.min(0) - MARGIN_M, points.max(0) + MARGIN_M
     half = np.array(stage) / 2 if stage else np.full(2, LEAST_M / 2)
     middle = 0 if stage else (low + high) / 2
-    return Floor(np.minimum(low, middle - half), np.maximum(high, middle + half), stage)
+    return PlanExtent(np.minimum(low, middle - half), np.maximum(high, middle + half), stage)
 
 
 class FloorPlan:
     def __init__(
-        self, sheet: PrintedPage, floor: Floor, box: tuple[float, float, float, float]
+        self, sheet: PrintedPage, floor: PlanExtent, box: tuple[float, float, float, float]
     ) -> None:
-        """`box` is left, top, width and height. The plan is at its top, in the middle."""
-        self.sheet, self.floor, size = sheet, floor, floor.high - floor.low
+        """Fit the plan into `box` (left, top, width and height), centred at its top."""
+        self.sheet = sheet
+        self.floor = floor
+        size = floor.high - floor.low
         self.scale = float(min(box[2:] / size))
         self._corner = np.array([box[0] + (box[2] - size[0] * self.scale) / 2, box[1]])
         steps = (each * 10**power for power in range(9) for each in (1, 2, 5))
@@ -63,8 +65,9 @@ class FloorPlan:
         )
 
     def draw_floor(self, size: float) -> None:
-        """`size` is that of its words."""
-        (low, high), stage = self._edges, self.floor.stage
+        """Draw the grid and the floor's edges, and label the front in letters of `size` points."""
+        low, high = self._edges
+        stage = self.floor.stage
         lines = [[(x, low[1]), (x, high[1])] for x in self._ticks(0)]
         lines += [[(low[0], z), (high[0], z)] for z in self._ticks(1)]
         colours = [FAINT if n or not stage else RULE for n in (*self._ticks(0), *self._ticks(1))]
@@ -73,7 +76,8 @@ class FloorPlan:
         (right, bottom), (left, top) = self.at(low), self.at(high)
         self.sheet.stroke([left, left, right, right], [top, bottom, bottom, top], RULE, 0.8)
         self.sheet.stroke([left, right], [top, top], INK, size / 4, solid_capstyle="butt")
-        above, front = top - size / POINTS_AN_INCH, _("audience") if stage else _("front")
+        above = top - size / POINTS_AN_INCH
+        front = _("audience") if stage else _("front")
         self.sheet.write((left + right) / 2, above, front, size, ha="center", color=GREY)
         if self.square_m > 1:
             self.sheet.write(
@@ -81,7 +85,7 @@ class FloorPlan:
             )
 
     def draw_measures(self) -> None:
-        """Metres from the centre lines, and the names of the sides."""
+        """Label the grid in metres from the centre lines, and name the sides of the stage."""
         (right, bottom), (left, _top) = map(self.at, self._edges)
         style: dict[str, Any] = {"color": GREY, "ha": "center"}
         every = self.square_m * math.ceil(0.25 / (self.square_m * self.scale))
@@ -101,12 +105,13 @@ class FloorPlan:
         self.sheet.stroke(xs, ys, RULE, 0, marker="o", markersize=size, mew=0)
 
     def draw_route(
-        self, dancer: Dancer, route: Array, radius: float, from_tag: bool = False
+        self, dancer: CuedDancer, route: Array, radius: float, from_tag: bool = False
     ) -> None:
-        """From a ring to an arrowhead, which stops short of a mark of this radius."""
+        """Draw a route from a ring to an arrowhead, which stops short of a mark of this radius."""
         if not metres_of(route):
             return
-        colour, points = _printable(dancer.colour), self.at(route)
+        colour = _printable(dancer.colour)
+        points = self.at(route)
         along = np.append(0, np.cumsum(np.linalg.norm(np.diff(points, axis=0), axis=1)))
         head = min(0.9 * radius, 0.11)
         tip = along[-1] - 1.15 * radius
@@ -121,11 +126,12 @@ class FloorPlan:
         ring = radius * (0.6 if from_tag else 0.45)
         self._shape(Circle(tuple(points[0]), ring, fc="white", ec=colour, lw=1, zorder=4))
         if from_tag:
-            (x, y), size = points[0], ring * POINTS_AN_INCH * 1.1
+            x, y = points[0]
+            size = ring * POINTS_AN_INCH * 1.1
             self.sheet.write(x, y, dancer.tag, size, ha="center", color=GREY, zorder=4.5)
 
-    def draw_mark(self, dancer: Dancer, mark: Array, radius: float) -> None:
-        """A disc with a nose that shows the facing."""
+    def draw_mark(self, dancer: CuedDancer, mark: Array, radius: float) -> None:
+        """Draw a dancer's mark as a disc with a nose that shows the facing."""
         centre = self.at(mark)
         if np.isfinite(mark[2]):
             angles = mark[2] + np.array([0, 0.75, -0.75])
@@ -138,12 +144,12 @@ class FloorPlan:
 
 
 def _printable(colour: str) -> str:
-    """Dark enough to show as a line in grey, and to carry white letters."""
+    """Darken a colour until it shows as a line in greyscale, and can carry white letters."""
     rgb = np.array(to_rgb(colour))
     return to_hex(tuple(rgb * min(1, 0.42 / max(rgb @ LUMA, 0.01))))
 
 
-def badge(sheet: PrintedPage, dancer: Dancer, x: float, y: float, radius: float) -> None:
+def badge(sheet: PrintedPage, dancer: CuedDancer, x: float, y: float, radius: float) -> None:
     disc = Circle((x, y), radius, fc=_printable(dancer.colour), ec=INK, lw=0.6, zorder=6)
     sheet.axes.add_artist(disc)
     size = radius * POINTS_AN_INCH * (1.25, 1.25, 1.05, 0.8)[min(len(dancer.tag), 3)]

@@ -13,8 +13,8 @@ from archive.exports import words
 from archive.exports.bundle import Bundle
 from archive.exports.cue_sheet import phrases
 from archive.exports.cue_sheet.calls import movement_words
-from archive.exports.cue_sheet.episodes import Dancer, metres_of
-from archive.exports.cue_sheet.floor_plan import Floor, FloorPlan, badge, floor_for
+from archive.exports.cue_sheet.episodes import CuedDancer, metres_of
+from archive.exports.cue_sheet.floor_plan import FloorPlan, PlanExtent, badge, floor_for
 from archive.exports.cue_sheet.sheet import (
     FAINT,
     GREY,
@@ -35,13 +35,16 @@ from archive.exports.directions import Direction
 from archive.messages.language import _, told
 
 PLAN_IN = (WIDTH - 0.3, 5.2)
-BADGE_IN, NAME_IN, MARK_IN, FACING_IN = 0.27, (0.4, 1.5), 1.85, 1.45
+BADGE_IN = 0.27
+NAME_IN = (0.4, 1.5)
+MARK_IN = 1.85
+FACING_IN = 1.45
 SIZE, NAME_SIZE = 9, 8
 SHORTEST_CUT_IN = 0.8  # a name that is cut any shorter tells nobody apart
 MOST_TAGGED_STARTS = 12
 
 
-class Formation(NamedTuple):
+class FormationChart(NamedTuple):
     title: str
     when: str
     routes: Sequence[Array]
@@ -49,11 +52,12 @@ class Formation(NamedTuple):
     """Both have one for each dancer."""
 
 
-def formations_of(bundle: Bundle, cast: Sequence[Dancer]) -> Iterator[Formation]:
-    """The opening, and then wherever a section or a step has taken anyone to another mark."""
-    tempo, unsaid = bundle.tempo, [None] * len(cast)
+def formations_of(bundle: Bundle, cast: Sequence[CuedDancer]) -> Iterator[FormationChart]:
+    """Yield the opening formation, then one whenever a section or step moves anyone's mark."""
+    tempo = bundle.tempo
+    unsaid = [None] * len(cast)
     marks = [each.place_at(0)[None] for each in cast]
-    yield Formation(_("Opening"), _("Before the start"), marks, unsaid)
+    yield FormationChart(_("Opening"), _("Before the start"), marks, unsaid)
     if bundle.sections:
         spans = [
             (s.from_s, s.to_s, phrases.numbered(n, s.name))
@@ -67,12 +71,7 @@ def formations_of(bundle: Bundle, cast: Sequence[Dancer]) -> Iterator[Formation]
         ]
     for index, (from_s, to_s, title) in enumerate(spans):
         routes = [each.route(from_s, to_s) for each in cast]
-        directions = [
-            each.performance.directions[index]
-            if bundle.sections and each.performance.directions
-            else None
-            for each in cast
-        ]
+        directions = [_last_in(each, index) if bundle.sections else None for each in cast]
         turns = (
             own and np.ptp(route[:, 2]) > ON_THE_SPOT_M
             for own, route in zip(directions, routes, strict=True)
@@ -84,11 +83,20 @@ def formations_of(bundle: Bundle, cast: Sequence[Dancer]) -> Iterator[Formation]
                 *(_("into {shape}", shape=words.shapes()[shape]) for shape in shapes),
             )
             when = " · ".join(filter(None, [when, phrases.span(from_s, to_s, tempo)]))
-            yield Formation(title, when, routes, directions)
+            yield FormationChart(title, when, routes, directions)
 
 
-def formation_pages(bundle: Bundle, cast: Sequence[Dancer]) -> Iterator[Page]:
-    """One who dances alone has none, as their own pages say it all."""
+def _last_in(dancer: CuedDancer, section: int) -> Direction | None:
+    """Return a dancer's last direction in a section, which is the one that reaches its mark."""
+    own = [each for each in dancer.performance.directions if each.section == section]
+    return own[-1] if own else None
+
+
+def formation_pages(bundle: Bundle, cast: Sequence[CuedDancer]) -> Iterator[Page]:
+    """Yield the pages that show each formation as a floor plan and a table.
+
+    A solo has none, as the dancer's own pages say it all.
+    """
     if not bundle.stage or len(cast) == 1:
         return
     formations = [*formations_of(bundle, cast)]
@@ -115,7 +123,11 @@ def formation_pages(bundle: Bundle, cast: Sequence[Dancer]) -> Iterator[Page]:
 
 
 def _draw_plan(
-    cast: Sequence[Dancer], formation: Formation, floor: Floor, sheet: PrintedPage, top: float
+    cast: Sequence[CuedDancer],
+    formation: FormationChart,
+    floor: PlanExtent,
+    sheet: PrintedPage,
+    top: float,
 ) -> None:
     sheet.write(LEFT, top + 0.08, cut(formation.when, WIDTH, 11), 11)
     plan = FloorPlan(sheet, floor, (LEFT + 0.2, top + 0.55, *PLAN_IN))
@@ -131,9 +143,16 @@ def _draw_plan(
 
 
 def _draw_names(
-    sheet: PrintedPage, cast: Sequence[Dancer], formation: Formation, marks: Array, radius: float
+    sheet: PrintedPage,
+    cast: Sequence[CuedDancer],
+    formation: FormationChart,
+    marks: Array,
+    radius: float,
 ) -> None:
-    """Behind each mark. If any has too little room, the table alone has the names."""
+    """Write each dancer's name behind their mark.
+
+    If any name has too little room, none is written, and only the table has them.
+    """
     found = []
     for dancer, route, (x, y) in zip(cast, formation.routes, marks, strict=True):
         if dancer.tag == (name := dancer.performance.name):
@@ -157,9 +176,10 @@ def _draw_columns(edges: Sequence[float], sheet: PrintedPage, top: float) -> Non
 
 
 def _row(
-    edges: Sequence[float], dancer: Dancer, route: Array, direction: Direction | None
+    edges: Sequence[float], dancer: CuedDancer, route: Array, direction: Direction | None
 ) -> Block:
-    stage, tempo = dancer.bundle.stage, dancer.bundle.tempo
+    stage = dancer.bundle.stage
+    tempo = dancer.bundle.tempo
     way = phrases.travel(route, direction) or phrases.turn(route)
     if not way and len(route) > 1:
         way = _("on the same spot")

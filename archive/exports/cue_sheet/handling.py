@@ -11,7 +11,7 @@ from archive.engine.kinematics.props import ON_STAGE, holders, prop_positions
 from archive.engine.staging.lifting import TOUCH_S
 from archive.exports.counts import EARLY_S, count_at
 from archive.exports.cue_sheet import phrases
-from archive.exports.cue_sheet.episodes import Call, Dancer, Episode
+from archive.exports.cue_sheet.episodes import CuedDancer, DanceCall, Episode
 from archive.messages.language import _
 
 SHORTEST_GRIP_S = 0.3  # a shorter one is a prop on its way from one holder to the next
@@ -21,8 +21,9 @@ Grip = frozenset[str]
 ON_THE_FLOOR: Grip = frozenset([ON_STAGE])
 
 
-def held_at_the_start(dancer: Dancer) -> Iterator[str]:
-    motion, stage = dancer.performance.motion, dancer.bundle.stage
+def held_at_the_start(dancer: CuedDancer) -> Iterator[str]:
+    motion = dancer.performance.motion
+    stage = dancer.bundle.stage
     for prop in motion.props:
         for _seconds, grip in _grips(motion, prop)[:1]:
             if _is_carried(grip):
@@ -34,25 +35,29 @@ def held_at_the_start(dancer: Dancer) -> Iterator[str]:
                 yield _("The {prop} is on the floor.", prop=_name(prop))
 
 
-def prop_calls(dancer: Dancer, episode: Episode) -> Iterator[Call]:
-    """A change is called on the count within which it begins."""
-    motion, tempo = dancer.performance.motion, dancer.bundle.tempo
+def prop_calls(dancer: CuedDancer, episode: Episode) -> Iterator[DanceCall]:
+    """Yield the calls that say what a dancer does with each prop during an episode.
+
+    A change is called on the count within which it begins.
+    """
+    motion = dancer.performance.motion
+    tempo = dancer.bundle.tempo
     start = episode.from_s - EARLY_S
     stop = math.inf if episode is dancer.episodes[-1] else episode.to_s - EARLY_S
     for prop in motion.props:
         grips = _grips(motion, prop)
-        changes = [
-            (seconds - TOUCH_S if before == ON_THE_FLOOR else seconds, text)
-            for (_since, before), (seconds, now) in pairwise(grips)
-            if start <= seconds < stop and (text := _change(_name(prop), before, now))
-        ]
+        changes = []
+        for (_since, before), (seconds, now) in pairwise(grips):
+            text = _change(_name(prop), before, now) if start <= seconds < stop else ""
+            if text:
+                changes.append((seconds - TOUCH_S if before == ON_THE_FLOOR else seconds, text))
         for seconds, text in changes:
             at = (count_at(seconds, tempo).number - 1) * 60 / tempo if tempo else seconds
-            yield Call(max(at, episode.from_s), text)
+            yield DanceCall(max(at, episode.from_s), text)
         earlier = [grip for seconds, grip in grips if seconds < start]
         if earlier and _is_carried(earlier[-1]) and not changes:
             text = _("Keep the {prop} {held}.", prop=_name(prop), held=_held(earlier[-1]))
-            yield Call(episode.from_s, text)
+            yield DanceCall(episode.from_s, text)
 
 
 def _name(prop: Prop) -> str:
@@ -90,7 +95,7 @@ def _change(name: str, before: Grip, now: Grip) -> str:
 
 
 def _grips(motion: Motion, prop: Prop) -> list[tuple[float, Grip]]:
-    """Each with the time from which it lasts."""
+    """Return the successive grips on a prop, each with the time in seconds at which it starts."""
     found: list[tuple[float, Grip]] = []
     if not (held := holders(motion, prop)):
         return found

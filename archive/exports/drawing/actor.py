@@ -14,7 +14,8 @@ from archive.exports.figure import figure_of, lantern_mesh, palette_for
 
 class Actor:
     def __init__(self, motion: Motion, dancer_index: int = 0) -> None:
-        self.motion, self.palette = motion, palette_for(dancer_index)
+        self.motion = motion
+        self.palette = palette_for(dancer_index)
         self.figure = figure_of(motion.skeleton)
         self.pose = self.figure.pose(motion)
         self.props = [
@@ -23,24 +24,29 @@ class Actor:
         ]
 
     def frames_at(self, seconds: Array | float) -> Indices:
-        """The nearest. After the last, it stays."""
+        """Return the frame nearest to each time, or the last frame for a time after the end."""
         frames = np.round(np.asarray(seconds) / self.motion.frame_time)
         return np.asarray(np.minimum(frames, len(self.motion) - 1), int)
 
     def solids(self, seconds: float) -> list[Solid]:
-        """The body, then each prop that is there."""
+        """Return the posed body at a time, followed by each prop that is present."""
         frame = self.frames_at(seconds)
         meshes = [self.figure.posed(self.pose.positions[frame], self.pose.rotations[frame])]
         for radius, places, turns in self.props:
             if np.isfinite(places[frame]).all():
-                mesh, turn = lantern_mesh(radius), quat.to_matrix(turns[frame]).T
+                mesh = lantern_mesh(radius)
+                turn = quat.to_matrix(turns[frame]).T
                 vertices = mesh.vertices @ turn + places[frame]
                 meshes.append(replace(mesh, vertices=vertices, normals=mesh.normals @ turn))
         return [Solid(mesh, self.palette) for mesh in meshes]
 
     def bounds(self, times: Array) -> tuple[Array, Array]:
-        """Balls that hold it all: centres (times, balls, 3), NaN if absent, and their radii."""
-        figure, frames = self.figure, self.frames_at(times)
+        """Return spheres that together enclose the body and its props at each time.
+
+        They are given as centres (times, spheres, 3), NaN for an absent prop, and radii.
+        """
+        figure = self.figure
+        frames = self.frames_at(times)
         bones = np.unique(figure.bones[:, 0])
         skins = [figure.mesh.vertices[figure.bones[:, 0] == bone] for bone in bones]
         middles = np.array([(skin.min(0) + skin.max(0)) / 2 for skin in skins])

@@ -26,7 +26,8 @@ def draw(
     by_style: dict[str, list[Array]] = {}
     for shape in shapes:
         by_style.setdefault(shape.style, []).append(_outline(shape, seconds, camera, *size))
-    bits, layers = np.zeros((rows, columns), np.uint8), np.full((rows, columns), -1)
+    bits = np.zeros((rows, columns), np.uint8)
+    layers = np.full((rows, columns), -1)
     for style in sorted(by_style, key=STYLES.index):
         gap = FLOOR_DOT_GAP if style == "floor" else 0.9
         x, y = _dots(np.concatenate(by_style[style]), size, gap)
@@ -47,7 +48,7 @@ def draw(
 
 
 def _outline(shape: Shape, seconds: float, camera: Camera, width: int, height: int) -> Array:
-    """(lines, 2, 2) in dots."""
+    """Project a shape to line segments (lines, 2, 2), measured in braille dots."""
     flat = camera.project(shape.at(seconds), width, height)
     if not isinstance(shape, Ball):
         return flat
@@ -56,7 +57,10 @@ def _outline(shape: Shape, seconds: float, camera: Camera, width: int, height: i
 
 
 def _dots(lines: Array, size: Array, gap: float) -> tuple[Indices, Indices]:
-    """The dots along lines, which are first cut to the picture: they may be far longer."""
+    """Return the x and y of the dots along line segments.
+
+    The segments are first clipped to the picture, as they may be far longer than it.
+    """
     lines = lines[np.isfinite(lines).all((1, 2))]
     start, along = lines[:, 0], lines[:, 1] - lines[:, 0]
     steps = np.maximum(length(along) / gap, 1)
@@ -75,7 +79,8 @@ def _dots(lines: Array, size: Array, gap: float) -> tuple[Indices, Indices]:
 
 
 def _runs(text: str, layers: list[int]) -> Row:
-    runs, start = [], 0
+    runs = []
+    start = 0
     for layer, cells in groupby(layers):
         stop = start + len(list(cells))
         runs.append((text[start:stop], STYLES[layer] if layer >= 0 else ""))

@@ -16,7 +16,8 @@ NEAREST_M = 0.05  # a perspective camera sees nothing nearer
 SHADOW_FALL = np.array([-0.22, -0.3])  # to the right and to the camera, a metre of height
 LAMP = unit(np.array([0.4, 0.65, 0.65]))  # from the camera's right, above it and behind it
 SHADOW, SHADOW_OPACITY, SHADOW_PIXELS = "#2a2014", 0.2, 2
-SHADES, DEPTHS = 256, 2**30
+SHADES = 256
+DEPTHS = 2**30
 
 
 class Lens(Protocol):
@@ -25,7 +26,10 @@ class Lens(Protocol):
         """(3, 3): the picture's right, its up, and the way to the camera."""
 
     def matrix(self, width: int, height: int) -> Array:
-        """(4, 4): from (x, y, z, 1) to w times (pixels right, pixels down, nearness, 1)."""
+        """Return the (4, 4) projection matrix for a picture of this size.
+
+        It takes (x, y, z, 1) to w times (pixels right, pixels down, nearness, 1).
+        """
 
 
 class Solid(NamedTuple):
@@ -37,12 +41,13 @@ class Solid(NamedTuple):
 def draw(
     picture: Image.Image, camera: Lens, solids: Sequence[Solid], floor: float | None = None
 ) -> None:
-    """Draws over an RGB or RGBA picture. With the floor's height, shadows fall on it."""
+    """Draw solids over an RGB or RGBA picture, with shadows if the floor's height is given."""
     if not solids:
         return
     matrix = camera.matrix(*picture.size)
     if floor is not None:
-        right, mesh = camera.axes[0], joined([solid.mesh for solid in solids])
+        right = camera.axes[0]
+        mesh = joined([solid.mesh for solid in solids])
         fall = SHADOW_FALL @ np.array([right, cross(right, UP)])
         fallen = mesh.vertices + np.maximum(mesh.vertices[:, 1:2] - floor, 0) * fall
         fallen[:, 1] = floor
@@ -52,7 +57,10 @@ def draw(
 
 
 def _clusters(solids: Sequence[Solid], matrix: Array, size: tuple[int, int]) -> list[list[Solid]]:
-    """Those in the picture, grouped where they share columns. The gaps then cost nothing."""
+    """Group the solids that are in view wherever they share columns of the picture.
+
+    Each group is drawn by itself, so the gaps between groups cost nothing.
+    """
     spans = []
     for solid in solids:
         x, y, _ = _projected(solid.mesh.vertices, matrix)
@@ -77,7 +85,9 @@ def _draw_together(picture: Image.Image, camera: Lens, solids: Sequence[Solid]) 
     if not (box := _box(x, y, picture.size, 1)):
         return
     left, top, wide, high = box
-    x, y, size = (x - left) * FINER, (y - top) * FINER, (wide * FINER, high * FINER)
+    x = (x - left) * FINER
+    y = (y - top) * FINER
+    size = (wide * FINER, high * FINER)
     normals = unit(mesh.normals) @ camera.axes.T
     # The last term darkens what turns away, which parts a limb from the body behind it.
     light = 0.46 + 0.36 * np.maximum(normals @ LAMP, 0) + 0.2 * np.sqrt(np.abs(normals[:, 2]))
@@ -98,10 +108,11 @@ def _draw_together(picture: Image.Image, camera: Lens, solids: Sequence[Solid]) 
 
 
 def draw_lines(picture: Image.Image, camera: Lens, lines: Array, colour: str, width: float) -> None:
-    """`lines` is (lines, 2, 3), where NaN hides, and `width` is in pixels. They cover all else."""
+    """Draw line segments (lines, 2, 3) over all else, `width` pixels wide. NaN hides one."""
     ends = _homogeneous(lines[np.isfinite(lines).all((1, 2))], camera.matrix(*picture.size))
     ends = ends[(ends[..., 3] > NEAREST_M).any(1)]
-    w, other = ends[..., 3:], ends[:, ::-1]
+    w = ends[..., 3:]
+    other = ends[:, ::-1]
     cut = np.maximum(NEAREST_M - w, 0) / np.maximum(other[..., 3:] - w, 1e-12)
     ends = ends + cut * (other - ends)
     flat = ends[..., :2] / ends[..., 3:]
@@ -119,7 +130,7 @@ def _homogeneous(points: Array, matrix: Array) -> Array:
 
 
 def _projected(points: Array, matrix: Array) -> Array:
-    """(3, points): x, y and nearness. NaN for what is behind the camera."""
+    """Project points to rows (3, points) of x, y and nearness, or NaN if behind the camera."""
     rows = matrix[:, :3] @ points.T + matrix[:, 3:]
     return np.asarray(rows[:3] / np.where(rows[3] > NEAREST_M, rows[3], np.nan))
 
@@ -127,7 +138,7 @@ def _projected(points: Array, matrix: Array) -> Array:
 def _box(
     x: Array, y: Array, size: tuple[int, int], margin: float
 ) -> tuple[int, int, int, int] | None:
-    """The left, top, width and height of the part of the picture that holds the points."""
+    """Return the left, top, width and height of the picture's part that holds the points."""
     if not np.isfinite(x).any():
         return None
     left, top = (max(int(np.nanmin(v) - margin), 0) for v in (x, y))

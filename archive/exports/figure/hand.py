@@ -13,7 +13,7 @@ from archive.engine.kinematics.vectors import FORWARD, UP, Array, cross, length,
 from archive.exports.figure.cage import Cage, Loop
 from archive.exports.figure.palette import Material
 from archive.exports.figure.rig import Bone, Rig
-from archive.exports.figure.trunk import Opening
+from archive.exports.figure.trunk import Socket
 
 PLAIN = {
     # For a left hand: where it starts, which way it points, and its three bones' lengths.
@@ -38,7 +38,11 @@ class Digit(NamedTuple):
 
 
 def _digit(rig: Rig, side: str, found: Hand, palm: int, name: str) -> Digit:
-    """The rig's own finger where it has all five. Else a plain one, which the nearest bends."""
+    """Add a finger's bones to the rig, and return its points and bones.
+
+    If the skeleton has all five fingers, its own is used. Otherwise a stock finger is bent by the
+    nearest one that the skeleton has.
+    """
     mirror = np.array([1 if side == "left" else -1, 1, 1])
     scale = rig.skeleton.height / REFERENCE_HEIGHT_M
     start, way, lengths = (np.array(part) for part in PLAIN[name])
@@ -50,21 +54,23 @@ def _digit(rig: Rig, side: str, found: Hand, palm: int, name: str) -> Digit:
     first = rig.at[found.palm] + start * mirror * scale
     is_own = len(found.fingers) == len(FINGERS)
     if finger and is_own:
-        first, steps = rig.at[finger.joints[0]], _own_steps(rig, finger, steps)
+        first = rig.at[finger.joints[0]]
+        steps = _own_steps(rig, finger, steps)
     hinge = unit(cross(back, steps.sum(0)))
     if not finger:
         steps = quat.rotate(quat.about(hinge, np.cumsum(RELAXED)), steps)
     points = first + np.vstack([np.zeros(3), np.cumsum(steps, 0)])
     bones = [palm]
     for k, joint in enumerate(finger.joints if finger else ()):
-        label, relaxed = f"{side} {name} {k + 1}", quat.about(hinge, RELAXED[k])
+        label = f"{side} {name} {k + 1}"
+        relaxed = quat.about(hinge, RELAXED[k])
         on_joint = is_own and k == 0
         bones.append(rig.add(Bone(label, bones[-1], joint, points[k], on_joint, None, relaxed)))
     return Digit(points, back, (bones + bones[-1:] * 3)[:4])
 
 
 def _own_steps(rig: Rig, finger: Finger, plain: Array) -> Array:
-    """(3, 3): its bones. Those that the file leaves out go straight on."""
+    """Return the vectors (3, 3) of a finger's bones. Any that the file lacks go straight on."""
     ends = [*finger.joints, *([] if finger.tip is None else [finger.tip])]
     steps = list(np.diff(rig.at[ends], axis=0))
     if finger.tip is not None and length(steps[-1]) > 2 * length(plain[len(steps) - 1 :]).sum():
@@ -76,9 +82,14 @@ def _own_steps(rig: Rig, finger: Finger, plain: Array) -> Array:
     return np.array([*steps, *(way * length(step) for step in plain[len(steps) :])])
 
 
-def hand(cage: Cage, rig: Rig, side: str, found: Hand, wrist: Opening) -> None:
-    """The wrist's loop has eight points, from the thumb's side over the back."""
-    scale, palm, origin = rig.skeleton.height / REFERENCE_HEIGHT_M, wrist.bone, rig.at[found.palm]
+def hand(cage: Cage, rig: Rig, side: str, found: Hand, wrist: Socket) -> None:
+    """Add a palm and its fingers to the cage at the wrist.
+
+    The wrist's loop has eight points, from the thumb's side over the back.
+    """
+    scale = rig.skeleton.height / REFERENCE_HEIGHT_M
+    palm = wrist.bone
+    origin = rig.at[found.palm]
     thumb, *fingers = (_digit(rig, side, found, palm, name) for name in FINGERS)
     knuckles = np.array([lerp(finger.points[0], finger.points[1], 0.25) for finger in fingers])
     gaps = np.diff(knuckles, axis=0)
@@ -107,7 +118,8 @@ def hand(cage: Cage, rig: Rig, side: str, found: Hand, wrist: Opening) -> None:
 def _finger(
     cage: Cage, digit: Digit, last: Loop, radius: float, side: str, is_thumb: bool = False
 ) -> None:
-    (a, b, c, d), (palm, first, second, third) = digit.points, digit.bones
+    a, b, c, d = digit.points
+    palm, first, second, third = digit.bones
 
     def both(one: int, other: int) -> dict[int, float]:
         return {one: 0.5, other: 0.5} if one != other else {one: 1}

@@ -9,7 +9,7 @@ from archive.exports.figure.cage import Cage, oval
 from archive.exports.figure.mesh import Mesh, ellipsoid, joined
 from archive.exports.figure.palette import Material
 from archive.exports.figure.rig import Rig
-from archive.exports.figure.trunk import AROUND, Opening
+from archive.exports.figure.trunk import AROUND, Socket
 
 RADII = np.array([0.077, 0.11, 0.096])
 # Degrees above the head's equator, from the front round to the back.
@@ -26,16 +26,24 @@ FEATURES = (
 
 
 def _surface(round_by: Array, up: Array) -> Array:
-    """(..., 3) from the centre: an egg, with its chin forward."""
+    """Return points (..., 3) on the head, from its centre, at these angles in degrees.
+
+    The head is an egg with its chin forward.
+    """
     turn, rise = np.radians(round_by), np.radians(up)
     ball = np.stack([np.cos(rise) * np.sin(turn), np.sin(rise), np.cos(rise) * np.cos(turn)], -1)
-    below, ahead = np.minimum(ball[..., 1:2], 0) ** 2, (1 + np.cos(turn))[..., None] / 2
+    below = np.minimum(ball[..., 1:2], 0) ** 2
+    ahead = (1 + np.cos(turn))[..., None] / 2
     return np.asarray(ball * RADII + below * ahead * [0, -0.012, 0.04])
 
 
-def head(cage: Cage, rig: Rig, neck: Opening) -> tuple[Mesh, int]:
-    """It closes the cage's neck. The face's features are a mesh of their own, on the bone given."""
-    skeleton, scale = rig.skeleton, rig.skeleton.height / REFERENCE_HEIGHT_M
+def head(cage: Cage, rig: Rig, neck: Socket) -> tuple[Mesh, int]:
+    """Close the cage's neck with a head.
+
+    Return the face's features and the head's bone. The features are a mesh of their own.
+    """
+    skeleton = rig.skeleton
+    scale = rig.skeleton.height / REFERENCE_HEIGHT_M
     joint, centre = head_centre(skeleton)
     nape = rig.on(skeleton.roles["neck"], neck.bone) if "neck" in skeleton.roles else neck.bone
     bone = rig.on(joint, nape)

@@ -1,4 +1,4 @@
-"""The trunk and neck, with openings for the limbs. Lengths are for the reference height."""
+"""The trunk and neck, with sockets for the limbs. Lengths are for the reference height."""
 
 from itertools import pairwise
 from typing import NamedTuple
@@ -13,18 +13,23 @@ from archive.exports.figure.palette import Material
 from archive.exports.figure.rig import Rig
 
 AROUND = 12  # from the front, round by the left
-MOST_SPINE_BONES, SHORTEST_M = 8, 0.02
+MOST_SPINE_BONES = 8
+SHORTEST_M = 0.02
 
 
-class Opening(NamedTuple):
+class Socket(NamedTuple):
     loop: Loop
     bone: int
     """The one that the limb hangs from."""
 
 
 def _spine(rig: Rig) -> tuple[list[int], Array]:
-    """Bones from the hips to the chest, and the height at which each has the skin to itself."""
-    skeleton, at = rig.skeleton, rig.at
+    """Return the bones from the hips to the chest, and a height for each.
+
+    At that height, the bone alone moves the skin.
+    """
+    skeleton = rig.skeleton
+    at = rig.at
     seat, chest = (
         int(
             np.flatnonzero(skeleton.carries[:, [skeleton[f"{s}-{part}"] for s in SIDES]].all(1))[-1]
@@ -45,9 +50,13 @@ def _spine(rig: Rig) -> tuple[list[int], Array]:
     return bones, middles + 1e-6 * np.arange(len(bones))
 
 
-def trunk(cage: Cage, rig: Rig) -> dict[str, Opening]:
-    """Its openings: `neck`, and each side's `arm` and `leg`, such as `left-arm`."""
-    skeleton, scale = rig.skeleton, rig.skeleton.height / REFERENCE_HEIGHT_M
+def trunk(cage: Cage, rig: Rig) -> dict[str, Socket]:
+    """Add the trunk to the cage, and return its sockets for the neck and the limbs.
+
+    Their keys are `neck`, and each side's `arm` and `leg`, such as `left-arm`.
+    """
+    skeleton = rig.skeleton
+    scale = rig.skeleton.height / REFERENCE_HEIGHT_M
     hips, shoulders = skeleton.midpoint("hip"), skeleton.midpoint("shoulder")
     seat = max((rig.at[skeleton["left-hip"]] - hips)[0] / scale + 0.068, 0.15)
     chest = max((rig.at[skeleton["left-shoulder"]] - shoulders)[0] / scale - 0.022, 0.11)
@@ -63,7 +72,8 @@ def trunk(cage: Cage, rig: Rig) -> dict[str, Opening]:
         spine = [float(np.interp(centre[1], heights, row)) for row in np.eye(len(bones))]
         weights: list[Weights] = []
         for aside in np.sin(np.arange(AROUND) * 2 * np.pi / AROUND):
-            share, bone = collar * aside**2, collars[int(aside < 0)]
+            share = collar * aside**2
+            bone = collars[int(aside < 0)]
             own = {b: weight * (1 - share) for b, weight in zip(bones, spine, strict=True)}
             weights.append(own | {bone: own.get(bone, 0) + share})
         return cage.ring(points, weights)
@@ -78,17 +88,18 @@ def trunk(cage: Cage, rig: Rig) -> dict[str, Opening]:
         ((1, -0.085, min(chest - 0.002, 0.172), 0.118, 0.082, 0.25), Material.TOP),
     ):
         last = cage.bridge(last, ring(*row), material)
-    armpit, middle = last, ring(1, -0.015, chest + 0.01, 0.094, 0.078, 0.8)
+    armpit = last
+    middle = ring(1, -0.015, chest + 0.01, 0.094, 0.078, 0.8)
     top = ring(1, 0.036, chest - 0.022, 0.056, 0.06, 0.9)
     holes = [None if k in (2, 3, 8, 9) else Material.TOP for k in range(AROUND)]
     cage.bridge(cage.bridge(armpit, middle, holes), top, holes)
     neckline = ring(1, 0.07, 0.066, 0.056, 0.054, 0.15)
     for index, ahead in zip(neckline, np.cos(np.arange(AROUND) * 2 * np.pi / AROUND), strict=True):
         cage.points[index] = cage.points[index] - UP * 0.016 * scale * max(ahead, 0)
-    openings = {"neck": Opening(cage.bridge(top, neckline, Material.TOP), bones[-1])}
+    sockets = {"neck": Socket(cage.bridge(top, neckline, Material.TOP), bones[-1])}
     crotch = cage.ring(np.array([hips - UP * 0.07 * scale]), {bones[0]: 1})
     for side, k, collar in zip(SIDES, (3, 9), collars, strict=True):
         arm = [*armpit[k - 1 : k + 2], middle[k + 1], *top[k + 1 : k - 2 : -1], middle[k - 1]]
-        openings[f"{side}-arm"] = Opening(arm, collar)
-        openings[f"{side}-leg"] = Opening([*(bottom * 2)[k - 3 : k + 4], *crotch], bones[0])
-    return openings
+        sockets[f"{side}-arm"] = Socket(arm, collar)
+        sockets[f"{side}-leg"] = Socket([*(bottom * 2)[k - 3 : k + 4], *crotch], bones[0])
+    return sockets

@@ -36,7 +36,10 @@ def _faded(palette: Sequence[str]) -> list[str]:
 
 
 def colours_of(bundle: Bundle, follow: int | None) -> list[str]:
-    """At most 256 that its frames are made of. With one palette, a GIF stores only what moves."""
+    """Return the colours, at most 256, that a film's frames are made of.
+
+    With one palette for all frames, a GIF stores only what moves.
+    """
     palettes = [palette_for(index) for index in range(len(bundle.performances))]
     lit = [p if follow in (None, n) else _faded(p) for n, p in enumerate(palettes)]
     materials = dict.fromkeys(colour for palette in lit for colour in palette)
@@ -60,7 +63,7 @@ class _Panel:
     _last_ground: tuple[Array, Image.Image] | None = None
 
     def _ground(self, camera: Camera, size: tuple[int, int], shapes: list[Shape]) -> Image.Image:
-        """It is drawn again only when the camera moves."""
+        """Return a picture of the floor, which is drawn again only when the camera moves."""
         if not self._last_ground or (self._last_ground[0] != camera.target).any():
             picture = Image.new("RGB", size, PAINT["paper"])
             for outline in (shape for shape in shapes if shape.style == "stage"):
@@ -73,7 +76,8 @@ class _Panel:
     def picture(
         self, frame: int, seconds: float, size: tuple[int, int], layers: Collection[str]
     ) -> Image.Image:
-        camera, floor = self.cameras[frame], self.scene.box[0, 1]
+        camera = self.cameras[frame]
+        floor = self.scene.box[0, 1]
         shapes = self.scene.showing(layers)
         picture = self._ground(camera, size, shapes)
         solids = [actor.solids(seconds) for actor in self.actors]
@@ -98,7 +102,8 @@ class _Panel:
 
 def _strokes(picture: Image.Image, camera: Camera, shapes: list[Shape], seconds: float) -> None:
     for shape in shapes:
-        at, colour = shape.at(seconds), PAINT[shape.style]
+        at = shape.at(seconds)
+        colour = PAINT[shape.style]
         if not isinstance(shape, Ball):
             width = 0.002 if shape.style == "floor" else 0.0045
             draw_lines(picture, camera, at, colour, width * picture.height)
@@ -117,12 +122,15 @@ def frames(
     layers: Collection[str],
     follow: int | None = None,
 ) -> Iterator[Image.Image]:
-    """`follow` is a dancer's place in the bundle."""
+    """Yield a picture of the bundle for each time. `follow` is a dancer's place in the bundle."""
     groups = bundle.panels(physics=bool(set(layers) - {"path"}))
     height = 2 * round(width * (0.25 if bundle.compares else 0.28125))
-    letters, wide = max(9, width / 64), width // len(groups)
+    letters = max(9, width / 64)
+    wide = width // len(groups)
     top = captions.band(("", ""), 0, None, wide, letters).height
-    size, named, panels = (wide, height - top), bool(bundle.stage), []
+    size = (wide, height - top)
+    named = bool(bundle.stage)
+    panels = []
     for dancers, scene in groups:
         actors = [Actor(dancer.motion, index) for index, dancer in enumerate(dancers)]
         azimuth, elevation = map(math.radians, VIEWS[view])
@@ -137,7 +145,8 @@ def frames(
     for panel in panels:
         panel.cameras = [replace(camera, metres_high=scale) for camera in panel.cameras]
     ids = ", ".join(f"{each.ref} {each.id[:8]}" for each in bundle.performances[:6])
-    small, margin = max(9, width / 100), round(0.6 * letters)
+    small = max(9, width / 100)
+    margin = round(0.6 * letters)
     terms = captions.lettering(f"{bundle.terms} {ids}", small, width - 2 * margin)
     blank = Image.new("RGB", (width, height + 2 * math.ceil(terms.height / 2) + 4), PAINT["paper"])
     blank.paste(PAINT["ink"], (margin, height + 2), terms)

@@ -11,31 +11,36 @@ from typing import NamedTuple
 from scipy.optimize import isotonic_regression
 
 BOX_WIDTH, BOX_HEIGHT = 200, 58
-LANE_WIDTH, GAP, ROW_GAP = 2, 16, 44
+LANE_WIDTH = 2
+GAP = 16
+ROW_GAP = 44
 SWEEPS = 4  # more seldom undo another crossing
 
-Point = tuple[float, float]
-Slot = tuple[int, int]
+Pixel = tuple[float, float]
+GridCell = tuple[int, int]
 """A node and a row: its box in its own row, and its lane in those below."""
 
 
-class Line(NamedTuple):
+class Edge(NamedTuple):
     source: int
     target: int
-    points: tuple[Point, ...]
+    points: tuple[Pixel, ...]
     """Downwards. The first two bound a bend, the next two another, and so on."""
 
 
-class Layout(NamedTuple):
-    boxes: list[Point]
+class GraphLayout(NamedTuple):
+    boxes: list[Pixel]
     """Top left corners."""
-    lines: list[Line]
+    lines: list[Edge]
     width: float
     height: float
 
 
-def layout(inputs: Sequence[Sequence[int]]) -> Layout:
-    """`inputs` gives, for each node, the earlier ones that it was made from."""
+def layout(inputs: Sequence[Sequence[int]]) -> GraphLayout:
+    """Lay out a graph in rows, with each node below those that it was made from.
+
+    `inputs` gives, for each node, the earlier ones that it was made from.
+    """
     levels: list[int] = []
     for sources in inputs:
         levels.append(1 + max((levels[source] for source in sources), default=-1))
@@ -44,19 +49,21 @@ def layout(inputs: Sequence[Sequence[int]]) -> Layout:
         for node, level in enumerate(levels)
         for source in inputs[node]
     }
-    above: dict[Slot, set[Slot]] = {slot: set() for slot in enumerate(levels)}
-    below: dict[Slot, set[Slot]] = {}
+    above: dict[GridCell, set[GridCell]] = {slot: set() for slot in enumerate(levels)}
+    below: dict[GridCell, set[GridCell]] = {}
     for route in routes.values():
         for upper, lower in pairwise(route):
             above.setdefault(lower, set()).add(upper)
             below.setdefault(upper, set()).add(lower)
-    rows: list[list[Slot]] = [[] for _ in range(max(levels, default=-1) + 1)]
+    rows: list[list[GridCell]] = [[] for _ in range(max(levels, default=-1) + 1)]
     for slot in sorted(above):
         rows[slot[1]].append(slot)
     widths = {slot: BOX_WIDTH if levels[slot[0]] == slot[1] else LANE_WIDTH for slot in above}
 
     xs = dict.fromkeys(above, 0.0)
-    for ordered, neighbours in [*[(rows, above), (rows[::-1], below)] * SWEEPS, (rows, above)]:
+    downwards = (rows, above)
+    upwards = (rows[::-1], below)
+    for ordered, neighbours in [downwards, upwards] * SWEEPS + [downwards]:
         for row in ordered:
             wanted = {s: fmean(xs[n] for n in neighbours.get(s) or [s]) for s in row}
             row.sort(key=wanted.__getitem__)
@@ -67,13 +74,13 @@ def layout(inputs: Sequence[Sequence[int]]) -> Layout:
     def top(row: int) -> int:
         return 1 + row * (BOX_HEIGHT + ROW_GAP)
 
-    def bend(upper: Slot, lower: Slot) -> tuple[Point, Point]:
+    def bend(upper: GridCell, lower: GridCell) -> tuple[Pixel, Pixel]:
         return (xs[upper], top(upper[1]) + BOX_HEIGHT), (xs[lower], top(lower[1]))
 
-    return Layout(
+    return GraphLayout(
         [(xs[node, row] - BOX_WIDTH / 2, top(row)) for node, row in enumerate(levels)],
         [
-            Line(*ends, tuple(point for pair in pairwise(route) for point in bend(*pair)))
+            Edge(*ends, tuple(point for pair in pairwise(route) for point in bend(*pair)))
             for ends, route in routes.items()
         ],
         max((xs[slot] + widths[slot] / 2 for slot in xs), default=0) + 1,
@@ -82,9 +89,9 @@ def layout(inputs: Sequence[Sequence[int]]) -> Layout:
 
 
 def _spread(
-    row: list[Slot], wanted: dict[Slot, float], widths: dict[Slot, int]
-) -> dict[Slot, float]:
-    """The middles nearest to those wanted that keep the order and the gaps."""
+    row: list[GridCell], wanted: dict[GridCell, float], widths: dict[GridCell, int]
+) -> dict[GridCell, float]:
+    """Return the slots' centres nearest to those wanted that keep their order and gaps."""
     tight = [0.0]
     for a, b in pairwise(row):
         tight.append(tight[-1] + (widths[a] + widths[b]) / 2 + GAP)

@@ -11,26 +11,26 @@ from archive.exports.site.contents import Credits, Performer, Record, Site
 from archive.exports.site.words import in_both
 
 
-class Line(NamedTuple):
+class PupilTree(NamedTuple):
     """A performer with their pupils. Of one with two teachers, the pupils are given once."""
 
     performer: Performer
-    pupils: list["Line"]
+    pupils: list["PupilTree"]
 
 
-def lines_from(masters: Iterable[Performer]) -> list[Line]:
+def lines_from(masters: Iterable[Performer]) -> list[PupilTree]:
     seen = set[Performer]()
 
-    def line(performer: Performer) -> Line:
+    def line(performer: Performer) -> PupilTree:
         pupils = [] if performer in seen else performer.pupils
         seen.add(performer)
-        return Line(performer, [line(pupil) for pupil in pupils])
+        return PupilTree(performer, [line(pupil) for pupil in pupils])
 
     return [line(master) for master in masters if master.pupils and master not in seen]
 
 
 def pages_of(site: Site) -> Iterator[tuple[str, bytes]]:
-    """Each page with its path, and the files that all pages share."""
+    """Yield the path and bytes of each page, and of the files that all pages share."""
     templates = Environment(
         loader=PackageLoader(__name__),
         autoescape=True,
@@ -67,7 +67,10 @@ def pages_of(site: Site) -> Iterator[tuple[str, bytes]]:
 
 
 def _search_index(site: Site) -> bytes:
-    """A script and not JSON, as a page that is opened from a disk may fetch no file."""
+    """Return the site's search index as a script.
+
+    It is not JSON, as a page that is opened from a disk may fetch no file.
+    """
 
     def names(record: Record | None) -> tuple[str, str]:
         own = record.names if record else None

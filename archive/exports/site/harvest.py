@@ -35,8 +35,12 @@ def _add(parent: Element, namespace: str, **texts: str) -> None:
 
 
 def _statements(site: Site, record: Record) -> Iterator[tuple[str, str]]:
-    """Besides its titles. `type` is from the DCMI Type Vocabulary, which has none for a person."""
-    credits, url = record.credits, site.settings.url
+    """Yield a record's Dublin Core elements and their values, other than its titles.
+
+    `type` is from the DCMI Type Vocabulary, which has none for a person.
+    """
+    credits = record.credits
+    url = site.settings.url
     media = record.all_media if isinstance(record, Movement) else record.media
     yield "description", record.description
     for key, text in record.facts:
@@ -85,7 +89,10 @@ def dublin_core(site: Site, record: Record) -> bytes:
 
 
 def _base_url(settings: Settings) -> str:
-    """A gateway's address is followed by the file's, without its scheme."""
+    """Return the repository's base URL.
+
+    A gateway's address is followed by the file's, without its scheme.
+    """
     own = (settings.url or NO_URL) + REPOSITORY
     return (
         settings.gateway + own.split("://", 1)[1].replace(":", "%3A") if settings.gateway else own
@@ -93,8 +100,12 @@ def _base_url(settings: Settings) -> str:
 
 
 def static_repository(site: Site, dates: Mapping[str, str]) -> bytes:
-    """`dates` has the day on which each record's Dublin Core file last changed, by its path."""
-    settings, records = site.settings, list(site.records())
+    """Return the site's records as an OAI static repository.
+
+    `dates` has the day on which each record's Dublin Core file last changed, by its path.
+    """
+    settings = site.settings
+    records = list(site.records())
     root = Element(
         f"{{{STATIC}}}Repository", {f"{{{XSI}}}schemaLocation": f"{STATIC} {STATIC}.xsd"}
     )

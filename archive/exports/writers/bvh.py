@@ -11,14 +11,15 @@ from archive.engine.kinematics.blocks import BLOCK_FRAMES
 from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.vectors import Array
 
-Order = Literal["ZXY", "ZYX", "XZY"]
-ORDERS: tuple[Order, ...] = ("ZXY", "ZYX", "XZY")  # one for each middle axis
+RotationOrder = Literal["ZXY", "ZYX", "XZY"]
+ORDERS: tuple[RotationOrder, ...] = ("ZXY", "ZYX", "XZY")  # one for each middle axis
 NEAR_GIMBAL_LOCK = np.sin(np.radians(75))
 
 
 def write_bvh(motion: Motion, unit_m: float = 0.01) -> bytes:
     skeleton = motion.skeleton
-    lines, columns = ["HIERARCHY"], []
+    lines = ["HIERARCHY"]
+    columns = []
     inside: list[int] = []
 
     def close_down_to(parent: int) -> None:
@@ -28,7 +29,8 @@ def write_bvh(motion: Motion, unit_m: float = 0.01) -> bytes:
 
     for joint, (name, parent) in enumerate(zip(skeleton.names, skeleton.parents, strict=True)):
         close_down_to(parent)
-        pad, is_end = "\t" * len(inside), joint in skeleton.end_sites
+        pad = "\t" * len(inside)
+        is_end = joint in skeleton.end_sites
         offset = skeleton.offsets[joint] / unit_m if joint else np.zeros(3)
         lines += [
             pad + ("End Site" if is_end else f"{'JOINT' if joint else 'ROOT'} {name}"),
@@ -50,7 +52,8 @@ def write_bvh(motion: Motion, unit_m: float = 0.01) -> bytes:
     frame_time = np.format_float_positional(motion.frame_time, precision=10, trim="0")
     lines += ["MOTION", f"Frames: {len(motion)}", f"Frame Time: {frame_time}\n"]
 
-    file, row = BytesIO(), b" ".join([b"%.6f"] * 3 * len(columns)) + b"\n"
+    file = BytesIO()
+    row = b" ".join([b"%.6f"] * 3 * len(columns)) + b"\n"
     file.write("\n".join(lines).encode())
     for first in range(0, len(motion), BLOCK_FRAMES):
         numbers = np.hstack([rows[first : first + BLOCK_FRAMES] for rows in columns]).round(6)
@@ -58,15 +61,18 @@ def write_bvh(motion: Motion, unit_m: float = 0.01) -> bytes:
     return file.getvalue()
 
 
-def _steadiest_order(rotations: Array) -> Order:
-    """The customary order, unless its angles would whirl near gimbal lock."""
+def _steadiest_order(rotations: Array) -> RotationOrder:
+    """Choose the customary order of Euler angles, unless they would whirl near gimbal lock."""
     x, y, z, w = rotations.T
     sines = [2 * np.abs(half).max() for half in (y * z + w * x, w * y - x * z, w * z - x * y)]
     return ORDERS[0 if sines[0] < NEAR_GIMBAL_LOCK else int(np.argmin(sines))]
 
 
-def _continuous_angles(rotations: Array, order: Order) -> Array:
-    """(frames, 3) in degrees. Of a rotation's two sets of angles, each frame takes the nearer."""
+def _continuous_angles(rotations: Array, order: RotationOrder) -> Array:
+    """Convert rotations to Euler angles (frames, 3) in degrees, with no jumps.
+
+    A rotation has two sets of angles, and each frame takes the one nearer to the frame before.
+    """
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # at gimbal lock
         angles = Rotation.from_quat(rotations.copy()).as_euler(order, degrees=True)
     others = angles * [1, -1, 1] + 180

@@ -19,7 +19,9 @@ TILE_STEP_PX = 32
 LEAST_CONTRAST = 3.0  # grey levels: a plain wall shows no motion
 LEAST_PEAK = 0.35  # of a perfect match; unrelated tiles reach 0.25
 PEAK_WIDTH = 0.22  # cycles a pixel: finer detail is mostly noise
-AGREE_PX, FEWEST_TILES, LEAST_SPREAD_PX = 0.6, 3, 160
+AGREE_PX = 0.6
+FEWEST_TILES = 3
+LEAST_SPREAD_PX = 160
 NEW_KEY_PX = 4.0  # a key frame is kept until then, so that a still camera does not drift
 CHANGED_LEVELS = 25  # more than noise or compression changes a pixel
 # A cut within one view changes this share of the pixels, and this many times its neighbours' share.
@@ -27,20 +29,20 @@ JUMP_SHARE, JUMP_RATIO = 0.01, 3.0
 SCENE_SHARE, SCENE_RATIO = 0.2, 1.5  # the same, where the background is another
 NEIGHBOURS = 3  # frames on each side, enough for a film whose frames are repeated
 
-Points = NDArray[np.complex128]
+ComplexPoints = NDArray[np.complex128]
 
 
 @dataclass(frozen=True, eq=False)
 class _View:
     grey: Array
-    spectra: Points
+    spectra: ComplexPoints
     usable: NDArray[np.bool_]
     scale: complex = 1
     shift: complex = 0
 
 
-class Camera:
-    """Give it each frame in turn."""
+class CameraTracker:
+    """Estimates how the camera moves, from the frames that it is given in turn."""
 
     def __init__(self, size: tuple[int, int]) -> None:
         self._shrink = max(size) / LONGEST_PX
@@ -66,10 +68,12 @@ class Camera:
         `people` has each one's points in the picture, whose tiles are left out.
         """
         view = self._view(picture, people)
-        key, last = self._key or view, self._last or view
+        key = self._key or view
+        last = self._last or view
         moved = self._motion(key, view)
         if moved is None:
-            key, moved = last, self._motion(last, view)
+            key = last
+            moved = self._motion(last, view)
         scale, shift = moved or (1, 0)
         place = scale * key.scale, scale * key.shift + shift
         self._last = _View(view.grey, view.spectra, view.usable, *place)
@@ -95,7 +99,8 @@ class Camera:
 
         A cut changes one frame far more than those near it. A flash changes two.
         """
-        changes, steps = np.array(self._changes), np.array(self._steps)
+        changes = np.array(self._changes)
+        steps = np.array(self._steps)
         near = sliding_window_view(np.pad(changes, NEIGHBOURS), 2 * NEIGHBOURS + 1)
         usual = np.delete(near, NEIGHBOURS, axis=1).max(axis=1)
         scene = np.isnan(steps) & (changes > np.maximum(SCENE_SHARE, SCENE_RATIO * usual))
@@ -143,7 +148,7 @@ class Camera:
         return complex(scale), complex(shift)
 
 
-def _peaks(match: Array) -> Points:
+def _peaks(match: Array) -> ComplexPoints:
     """Find where each tile's highest value is, between pixels, by a Gaussian through three."""
     tiles = np.arange(len(match))
     row, column = np.divmod(match.reshape(len(match), -1).argmax(axis=1), TILE_PX)

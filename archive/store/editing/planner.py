@@ -45,7 +45,7 @@ class EditInputs:
         return NewClip(fields, renamable=name is None)
 
     def target(self, operation_name: str, name: str | None) -> UUID | NewClip:
-        """The clip that an operation's result goes into."""
+        """Return the clip that an operation's result goes into."""
         starts_clip = name is not None or operation(operation_name).starts_clip
         return self.new_clip(name) if starts_clip else self.clip_ids[0]
 
@@ -92,10 +92,8 @@ def edited_spans_of(database: Database, id: UUID, drafts: Sequence[Draft] = ()) 
         source, frames, untouched = follow(nodes, id)
         edited_spans = []
         for place in np.unique(source[~untouched]):
-            own, row = (
-                np.flatnonzero((source == place) & ~untouched),
-                session.get_one(VersionRow, [*nodes][place]),
-            )
+            own = np.flatnonzero((source == place) & ~untouched)
+            row = session.get_one(VersionRow, [*nodes][place])
             edited_spans.append(EditedSpan(own, load_source(session, row).motion, frames[own]))
     return edited_spans
 
@@ -128,7 +126,8 @@ def plan(
         draft(name, request, sources, clip, note=note, mass_model=model, edited_spans=edited_spans)
     )
     if correct and name != "correct":
-        last, edited_spans = drafts[-1].as_source, edited_spans_of(database, drafts[-1].id, drafts)
+        last = drafts[-1].as_source
+        edited_spans = edited_spans_of(database, drafts[-1].id, drafts)
         drafts.append(
             draft("correct", {}, [last], clip, mass_model=model, edited_spans=edited_spans)
         )
@@ -136,11 +135,13 @@ def plan(
 
 
 def conversions(source: Source, fields: Mapping[str, Any], like: EditInputs) -> list[Draft]:
-    """The drafts that give a source the skeleton and frame rate of the first of `like`.
+    """Return drafts that give a source the skeleton and frame rate of the first of `like`.
 
     They go into a clip of their own, so that they never become the latest version of a capture.
     """
-    first, name, drafts = like.sources[0], f"{fields['name']}-as-{like.clip_fields[0]['name']}", []
+    first = like.sources[0]
+    name = f"{fields['name']}-as-{like.clip_fields[0]['name']}"
+    drafts = []
     clip = NewClip({**{key: fields[key] for key in INHERITED}, "name": name}, renamable=True)
     if not source.motion.skeleton.matches(first.motion.skeleton):
         drafts.append(draft("retarget", {}, [source, first], clip))

@@ -27,7 +27,8 @@ class Workbench:
     def __init__(
         self, database: Database, viewing: Viewing, ref: Ref, on_show: MutableMapping[UUID, Figure]
     ) -> None:
-        self._database, self._viewing = database, viewing
+        self._database = database
+        self._viewing = viewing
         with database.read() as session:
             self.figure, self._inputs = load_figure(session, ref, on_show)
             self.version = get_version(session, self._inputs.sources[0].id)
@@ -40,7 +41,7 @@ class Workbench:
         *,
         correct: bool = False,
     ) -> Trial:
-        """`others` are the operation's further sources."""
+        """Try an operation without storing its result. `others` are its further sources."""
         inputs = self._inputs
         if others:
             with self._database.read() as session:
@@ -57,8 +58,9 @@ class Workbench:
         return Trial(figure, report, warnings, name, tuple(planned), inputs)
 
     def accept(self, trial: Trial, *, name: str | None = None, note: str = "") -> Derivation:
-        """Store the very motion that was shown."""
-        own, clip = trial._inputs.clip_ids[0], trial._inputs.target(trial._name, name)
+        """Store a trial's motion exactly as it was shown, without computing it again."""
+        own = trial._inputs.clip_ids[0]
+        clip = trial._inputs.target(trial._name, name)
         notes = {trial._name: note}  # not for a correction that follows it
         planned = drafts.ready(
             [

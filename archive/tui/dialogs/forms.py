@@ -20,7 +20,7 @@ from archive.messages import Phrase, sentences
 from archive.messages.labels import label
 from archive.messages.language import _, told
 from archive.tui.dialogs.base import Dialog
-from archive.tui.pasting import Line, PathLine, paths_in
+from archive.tui.pasting import LineInput, PathLine, paths_in
 from archive.tui.widgets.text import text
 from archive.tui.work import app_of
 
@@ -32,13 +32,13 @@ PATH_FIELDS = ("file", "folder", "location", "seal", "figure", "weights", "marke
 def fields_of(
     *records: type[Record], skip: Collection[str] = (), only: Sequence[str] = ()
 ) -> dict[str, FieldInfo]:
-    """With `only`, those fields in that order."""
+    """Return the fields of these records by name. With `only`, return those in that order."""
     fields = {n: f for record in records for n, f in record.model_fields.items() if n not in skip}
     return {name: fields[name] for name in only or fields}
 
 
 def retitled(fields: Fields, **titles: str) -> Fields:
-    """With other labels for those of these fields that it has."""
+    """Return the fields with new labels for those that `titles` names."""
     changed = {name: copy(fields[name]) for name in titles if name in fields}
     for name, field in changed.items():
         field.title = titles[name]
@@ -54,7 +54,7 @@ def _usual(field: FieldInfo) -> Any:
 
 
 def _spelled(name: str, value: Any) -> str:
-    """As a user would type it."""
+    """Return a field's value as a user would type it."""
     if isinstance(value, bool) or value is None:
         return {True: "yes", False: "no", None: ""}[value]
     if isinstance(value, list):
@@ -64,8 +64,14 @@ def _spelled(name: str, value: Any) -> str:
     if name in ("performers", "teachers", "shows"):
         return "; ".join(value)
     if isinstance(value, tuple):
-        texts, points = (any(isinstance(item, kind) for item in value) for kind in (str, tuple))
-        between = "\n" if name == "notes" else ", " if texts else " " if points else ","
+        if name == "notes":
+            between = "\n"
+        elif any(isinstance(item, str) for item in value):
+            between = ", "
+        elif any(isinstance(item, tuple) for item in value):
+            between = " "
+        else:
+            between = ","
         return between.join(_spelled(name, item) for item in value)
     return f"{value:g}" if isinstance(value, float) else formatting.plain(value)
 
@@ -85,20 +91,25 @@ def _meant(name: str, field: FieldInfo, typed: str) -> Any:
 
 
 def _between(field: FieldInfo) -> str:
-    """What joins pasted lines. In a field that takes several texts, each line is one."""
-    kind, parts = get_origin(field.annotation), get_args(field.annotation)
+    """Return the separator that joins lines pasted into a field.
+
+    In a field that takes several texts, each line is one of them.
+    """
+    kind = get_origin(field.annotation)
+    parts = get_args(field.annotation)
     is_several = kind is list or (kind is tuple and str in (parts[0], *get_args(parts[0])))
     return "; " if is_several else " "
 
 
-class Choice(Widget, can_focus=True):
+class ChoiceBox(Widget, can_focus=True):
     """One of a few words, by the arrow keys, the first letter or a click."""
 
-    DEFAULT_CSS = "Choice { height: auto; }"
+    DEFAULT_CSS = "ChoiceBox { height: auto; }"
 
     def __init__(self, words: Sequence[str], value: str, name: str) -> None:
         super().__init__(name=name)
-        self.words, self.value = words, value
+        self.words = words
+        self.value = value
 
     def render(self) -> Text:
         shown = (
@@ -141,10 +152,13 @@ class Form(Dialog[dict[str, str]]):
         at: str,
     ) -> None:
         super().__init__(title, _("↑↓ field · enter accepts · esc cancels"), _("OK"))
-        self.fields, self._typed, self._known, self._error = fields, typed, known, error
+        self.fields = fields
+        self._typed = typed
+        self._known = known
+        self._error = error
         self.at = at
         """The field that has the focus."""
-        self.boxes: dict[str, Input | TextArea | Choice] = {}
+        self.boxes: dict[str, Input | TextArea | ChoiceBox] = {}
 
     def body(self) -> Iterator[Widget]:
         with VerticalScroll(can_focus=False):
@@ -157,16 +171,18 @@ class Form(Dialog[dict[str, str]]):
         yield Static(id="hint")
         yield Static(text(told(self._error or "")), id="fault")
 
-    def _box(self, name: str, field: FieldInfo, typed: str) -> Input | TextArea | Choice:
+    def _box(self, name: str, field: FieldInfo, typed: str) -> Input | TextArea | ChoiceBox:
         if words := ("no", "yes") if field.annotation is bool else choices(field.annotation):
-            return Choice(([""] if field.default is None else []) + [*words], typed, name)
+            return ChoiceBox(([""] if field.default is None else []) + [*words], typed, name)
         if name in ("notes", "extra") or "\n" in typed:
             return TextArea(typed, name=name, compact=True)
         if name in PATH_FIELDS:
             return PathLine(typed, name=name, compact=True)
         known = [formatting.plain(word) for word in self._known.get(name, ())]
         suggester = SuggestFromList(known, case_sensitive=False)
-        return Line(typed, name=name, compact=True, suggester=suggester, between=_between(field))
+        return LineInput(
+            typed, name=name, compact=True, suggester=suggester, between=_between(field)
+        )
 
     def on_mount(self) -> None:
         at_fault = self._error and self.boxes.get(self._error.field or "")
@@ -195,14 +211,20 @@ async def fill_in(
     values: Mapping[str, Any] | None = None,
     known: Mapping[str, Sequence[str]] | None = None,
 ) -> Value:
-    """Ask until `submit` takes the values. What was typed is never lost to a refusal, and a field
-    that was not touched keeps its exact value. `known` has names to complete in some fields."""
+    """Show a form until `submit` accepts its values, and return what `submit` returns.
+
+    What was typed is never lost to a refusal, and a field that was not touched keeps its exact
+    value. `known` has names to complete in some fields.
+    """
     values = {name: value for name, value in (values or {}).items() if name in fields}
     first = {name: _spelled(name, values.get(name, _usual(f))) for name, f in fields.items()}
-    typed, error, at = first, None, next(iter(fields))
+    typed = first
+    error = None
+    at = next(iter(fields))
     while True:
         form = Form(title, fields, typed, known or {}, error, at)
-        typed, at = await app_of(owner).ask(form), form.at
+        typed = await app_of(owner).ask(form)
+        at = form.at
         try:
             changed = {n: _meant(n, fields[n], now) for n, now in typed.items() if now != first[n]}
             merged = {**values, **changed}

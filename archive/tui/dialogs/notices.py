@@ -19,14 +19,18 @@ from archive.tui.work import CancelledError
 
 
 class Report(Dialog[bool]):
-    """With `confirm` it is a question, which only y answers: enter is too easily pressed."""
+    """A dialog that shows rows of text.
+
+    With `confirm` it is a question, which only y answers: enter is too easily pressed.
+    """
 
     BINDINGS: ClassVar[list[BindingType]] = [Binding("y", "confirm"), Binding("enter,q,n", "close")]
 
     def __init__(self, title: str, rows: Iterable[Sequence[str | Text]], confirm: str = "") -> None:
         keys = _("y goes ahead · esc cancels") if confirm else _("esc closes")
         super().__init__(title, keys, confirm, "" if confirm else _("Close"))
-        self.rows, self._asks = list(rows), bool(confirm)
+        self.rows = list(rows)
+        self._asks = bool(confirm)
 
     def body(self) -> Iterator[Widget]:
         yield VerticalScroll(Static(grid(self.rows)))
@@ -43,11 +47,13 @@ class Report(Dialog[bool]):
 
 
 class Working(Dialog[bool]):
-    """Starts the work at once, in a thread. It closes when that ends."""
+    """A progress dialog that starts its work at once in a thread, and closes when that ends."""
 
     def __init__(self, title: str, work: Callable[[Progress], Any]) -> None:
         super().__init__(title, _("esc cancels"))
-        self.state, self._gave_up, self._worker = (0, 0), False, get_current_worker()
+        self.state = (0, 0)
+        self._gave_up = False
+        self._worker = get_current_worker()
         self.running = asyncio.ensure_future(asyncio.to_thread(work, self._report))
         # After a quit nobody waits for it, and asyncio would print its cancellation.
         self.running.add_done_callback(lambda done: done.cancelled() or done.exception())

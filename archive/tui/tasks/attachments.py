@@ -25,7 +25,7 @@ from archive.tui.widgets.text import text
 from archive.tui.work import app_of
 
 
-class Opening(Record):
+class OpeningReason(Record):
     reason: Words
     """Why it leaves the archive. Needed if restricted."""
 
@@ -36,15 +36,23 @@ def _shown(file: Attachment) -> Text:
 
 
 async def open_attachment(screen: ArchiveScreen, file: Attachment) -> None:
-    """The copy is private, and goes when the program ends."""
-    app, archive, reason = app_of(screen), screen.archive, ""
+    """Open an attachment in the system's own program.
+
+    A stored file is opened as a private copy, which is deleted when this program ends.
+    """
+    app = app_of(screen)
+    archive = screen.archive
+    reason = ""
     if not medium_of(file.name if file.stored else file.location):  # it might be a program
         raise ArchiveError(
             "not-openable", "Only video, pictures, sound and documents are opened. Save it instead."
         )
     if file.access == "restricted":
         asked = await fill_in(
-            screen, file.name, fields_of(Opening), lambda typed: to_thread(Opening.of, typed)
+            screen,
+            file.name,
+            fields_of(OpeningReason),
+            lambda typed: to_thread(OpeningReason.of, typed),
         )
         reason = asked.reason
     if file.stored:
@@ -69,7 +77,7 @@ async def open_attachment(screen: ArchiveScreen, file: Attachment) -> None:
 
 
 async def open_task(screen: ArchiveScreen) -> None:
-    """One of the attachments of the entry under the cursor."""
+    """Open an attachment of the entry under the cursor, asking which if there are several."""
     kind, name = await screen.chosen_entry()
     found = await to_thread(screen.archive.attachments.list, False, **{kind: name})
     if not found:
@@ -83,7 +91,8 @@ async def open_task(screen: ArchiveScreen) -> None:
 
 
 async def attachments_task(screen: ArchiveScreen) -> None:
-    app, attachments = app_of(screen), screen.archive.attachments
+    app = app_of(screen)
+    attachments = screen.archive.attachments
     everything = await to_thread(attachments.list)
     adding: Any = among(
         [

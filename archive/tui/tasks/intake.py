@@ -31,7 +31,7 @@ from archive.tui.tasks.catalogue import known_names
 from archive.tui.widgets.text import WARNING, text, version_text
 from archive.tui.work import CancelledError, app_of
 
-Rows = list[tuple[str, Text]]
+ReportRows = list[tuple[str, Text]]
 
 
 class Intake(Record):
@@ -67,11 +67,13 @@ async def import_task(screen: ArchiveScreen) -> None:
         | reading
     )
 
-    def bring_in(typed: dict[str, Any], progress: Progress) -> tuple[Rows, Rows, Rows]:
+    def bring_in(
+        typed: dict[str, Any], progress: Progress
+    ) -> tuple[ReportRows, ReportRows, ReportRows]:
         given = {key: value for key, value in typed.items() if value is not None}
         options = {key: given.pop(key) for key in reading if key in given}
-        troubles: Rows = []
-        done: Rows = []
+        troubles: ReportRows = []
+        done: ReportRows = []
         bodies: list[dict[str, list[str]]] = []
         outcomes = (
             screen.archive.versions.import_files(
@@ -159,24 +161,35 @@ async def estimate_task(screen: ArchiveScreen) -> None:
     done = await fill_in(screen, clip, fields_of(operation("estimate").request, Tape), submit)
     screen.reload()
     made = done.derivation
-    rows: Rows = [(_("stored") if done.is_new else _("already there"), version_text(made.version))]
+    rows: ReportRows = [
+        (_("stored") if done.is_new else _("already there"), version_text(made.version))
+    ]
     rows += [(_("warning"), text(told(warning), WARNING)) for warning in made.warnings]
     await app_of(screen).ask(Report(clip, rows))
 
 
 def _is_about_the_body(warning: str) -> bool:
-    """One that an earlier release stored is text alone, and has no code."""
+    """Say whether a warning is that no body was found, or that its roles were guessed.
+
+    A warning that an earlier release stored is text alone, and has no code.
+    """
     return isinstance(warning, Message) and warning.code in ("no-body", "roles-guessed")
 
 
 async def body_task(screen: ArchiveScreen) -> None:
-    """The roles are the import's, so to change them is to read the original again."""
-    app, versions = app_of(screen), screen.archive.versions
+    """Let the user choose which joint has which role, and import the original again.
+
+    The roles belong to the import, so they cannot be changed in any other way.
+    """
+    app = app_of(screen)
+    versions = screen.archive.versions
     version = await screen.chosen_version()
     motion = await to_thread(versions.motion, version)
     made = await to_thread(versions.derivation, version)
-    names, before = motion.skeleton.names, motion.skeleton.roles
-    roles, role = dict(before), SHOWN[0]
+    names = motion.skeleton.names
+    before = motion.skeleton.roles
+    roles = dict(before)
+    role = SHOWN[0]
     notice = "\n".join(told(warning) for warning in made.warnings if _is_about_the_body(warning))
     joints = [(joint, text(name)) for joint, name in enumerate(names)]
 
@@ -202,7 +215,7 @@ async def body_task(screen: ArchiveScreen) -> None:
 
 
 async def _say_reimported(screen: ArchiveScreen, done: Reimported) -> None:
-    rows: Rows = [(_("stored"), version_text(done.derivation.version))]
+    rows: ReportRows = [(_("stored"), version_text(done.derivation.version))]
     rows += [(_("warning"), text(told(w), WARNING)) for w in done.derivation.warnings]
     rows += [(_("on the old reading"), text(name)) for name in (*done.versions, *done.sequences)]
     await app_of(screen).ask(Report(done.derivation.version.clip, rows))

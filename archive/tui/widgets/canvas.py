@@ -31,7 +31,8 @@ class Canvas(Widget):
         raise NotImplementedError
 
     def redraw(self) -> None:
-        self.rows, self._base = self.draw(*self.size) if self.size else [], self.rich_style
+        self.rows = self.draw(*self.size) if self.size else []
+        self._base = self.rich_style
         self.refresh()
 
     def on_resize(self) -> None:
@@ -44,7 +45,7 @@ class Canvas(Widget):
 
 
 def written(row: Row, column: int, words: str, style: str) -> Row:
-    """A row with words over it, cut to fit."""
+    """Return a row with words written over it from `column`, moved left if they would not fit."""
     strip = Strip([Segment(text, name) for text, name in row])  # type: ignore[arg-type]
     label = Strip([Segment(words, style)])  # type: ignore[arg-type]
     column = max(0, min(column, strip.cell_length - label.cell_length))

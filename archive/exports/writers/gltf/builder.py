@@ -22,7 +22,8 @@ VERTICES, INDICES = 34962, 34963
 class Builder:
     def __init__(self) -> None:
         self.lists: dict[str, list[Any]] = defaultdict(list)
-        self.data, self.roots = bytearray(), list[int]()
+        self.data = bytearray()
+        self.roots = list[int]()
         self.animation: dict[str, Any] = {"channels": [], "samplers": []}
         self._materials: dict[tuple[str, str], int] = {}
 
@@ -47,8 +48,12 @@ class Builder:
         return self.add("accessors", bufferView=view, **shape, **bounds)
 
     def mesh(self, mesh: Mesh, palette: Sequence[str], figure: Figure | None = None) -> int:
-        """A primitive for each material, skinned if it is a figure's."""
-        primitives, paints = [], mesh.materials[mesh.triangles[:, 0]]
+        """Add a mesh with a primitive for each material, and return its index.
+
+        It is skinned if `figure` is given.
+        """
+        primitives = []
+        paints = mesh.materials[mesh.triangles[:, 0]]
         for paint in np.unique(paints):
             used, indices = np.unique(mesh.triangles[paints == paint], return_inverse=True)
             attributes = {
@@ -94,7 +99,10 @@ class Builder:
             self.animate(node, "scale", times, np.isfinite(places) * 1.0, "STEP")
 
     def finished(self, bundle: Bundle, notice: str = "", **more: Any) -> bytes:
-        """`notice` follows our terms, and `more` are further keys of the JSON."""
+        """Return the bytes of the GLB file.
+
+        `notice` follows our terms, and `more` are further keys of the JSON.
+        """
         asset = {"version": "2.0", "generator": "dance-motion-archive"}
         terms = f"{bundle.terms} {notice}".strip()
         tree = {

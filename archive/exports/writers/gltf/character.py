@@ -29,14 +29,16 @@ SHARED_EXTENSIONS = ("KHR_lights_punctual", "KHR_materials_variants", "KHR_xmp_j
 class Character:
     def __init__(self, data: bytes, buffers: Sequence[bytes], images: Sequence[bytes]) -> None:
         with well_formed():
-            self.document, self._images = Document(data, buffers), images
+            self.document = Document(data, buffers)
+            self._images = images
             tree = self.tree = self.document.json
             if not any("skin" in node and "mesh" in node for node in tree.get("nodes", [])):
                 raise ArchiveError(
                     "no-skinned-mesh", "It has no skinned mesh. Export the character with its skin."
                 )
             self.rig = _only_rig(self.document)
-            extensions, asset = tree.get("extensions", {}), tree["asset"]
+            extensions = tree.get("extensions", {})
+            asset = tree["asset"]
             self.dropped = sorted({*extensions} - {*SHARED_EXTENSIONS})
             self.credits = {key: asset[key] for key in ("copyright", "extras") if key in asset}
 
@@ -50,7 +52,7 @@ class Character:
         return [said] if self.dropped else []
 
     def unanimated(self) -> bytes:
-        """One GLB file with the nodes as they are, which reads as the bind pose."""
+        """Return the character's nodes and skins as one GLB file, which reads as the bind pose."""
         with well_formed():
             file = Builder()
             skins = self.copy_into(file)
@@ -58,11 +60,17 @@ class Character:
             return joined(tree | file.lists, file.data)
 
     def vertices(self) -> tuple[Indices, Array]:
-        """Each skinned vertex's strongest joint, and its offset (vertices, 3) in the bind pose."""
-        joint_of, joints, offsets = joints_of(self.rig), [np.zeros(0, int)], [np.zeros((0, 3))]
+        """Return each skinned vertex's strongest joint, and its offset in the bind pose.
+
+        The offsets are (vertices, 3).
+        """
+        joint_of = joints_of(self.rig)
+        joints = [np.zeros(0, int)]
+        offsets = [np.zeros((0, 3))]
         with well_formed():
             for each in influences(self.document):
-                skin, at = self.tree["skins"][each.skin], self.document.array(each.positions)
+                skin = self.tree["skins"][each.skin]
+                at = self.document.array(each.positions)
                 unbind = inverse_binds(self.document, skin)
                 strongest = each.joints[np.arange(len(at)), each.weights.argmax(1)]
                 for place in np.unique(strongest):
@@ -73,11 +81,12 @@ class Character:
         return np.concatenate(joints), np.concatenate(offsets)
 
     def copy_into(self, file: Builder) -> list[dict[str, Any]]:
-        """Copies all that dancers share into an empty file, and only the bytes that this needs.
+        """Copy all that dancers share into an empty file, with only the bytes that it needs.
 
         Meshes, materials and textures keep their numbers. Each dancer adds the returned skins.
         """
-        document, beside = self.document, iter(self._images)
+        document = self.document
+        beside = iter(self._images)
 
         @cache
         def view(index: int) -> int:
@@ -116,7 +125,7 @@ class Character:
         ]
 
     def extensions(self) -> dict[str, Any]:
-        """The keys of the file's JSON that declare and hold the extensions that are kept."""
+        """Return the keys of the file's JSON that declare and hold the extensions that are kept."""
         gone = {*self.dropped, "KHR_animation_pointer", "EXT_mesh_gpu_instancing"}
         kept: dict[str, Any] = {
             key: [name for name in self.tree.get(key, []) if name not in gone]

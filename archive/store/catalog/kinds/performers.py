@@ -27,17 +27,20 @@ BETWEEN_TEACHERS = r"[、;；,，/&\n]| and "
 
 
 @dataclass(frozen=True)
-class Line:
+class TransmissionTree:
     """A performer with their pupils, and those pupils' own."""
 
     name: str
-    pupils: tuple["Line", ...]
+    pupils: tuple["TransmissionTree", ...]
     is_repeated: bool = False
     """They have another teacher too, under whom their pupils are shown."""
 
 
 class Performers(Repository[PerformerRow, Performer]):
-    kind, table, fields, entry = "performer", PerformerRow, entries.PerformerFields, Performer
+    kind = "performer"
+    table = PerformerRow
+    fields = entries.PerformerFields
+    entry = Performer
     refers_to = (select(PerformerRow).where(PerformerRow.id.in_(select(TeacherRow.teacher_id))),)
 
     def pupils(self, name: str) -> tuple[str, ...]:
@@ -45,7 +48,7 @@ class Performers(Repository[PerformerRow, Performer]):
             id = self.find(session, name).id
             return tuple(row.name for row in _pupils(session).get(id, ()))
 
-    def lines(self, name: str | None = None) -> tuple[Line, ...]:
+    def lines(self, name: str | None = None) -> tuple[TransmissionTree, ...]:
         """Return the lines of transmission, each from its earliest master.
 
         With a name, return only that performer's teachers and pupils, and theirs in turn.
@@ -63,11 +66,11 @@ class Performers(Repository[PerformerRow, Performer]):
                 wanted = _reached([id], teachers) | _reached([id], below)
             shown = set[UUID]()
 
-            def line(row: PerformerRow) -> Line:
+            def line(row: PerformerRow) -> TransmissionTree:
                 if row.id in shown:
-                    return Line(row.name, (), is_repeated=True)
+                    return TransmissionTree(row.name, (), is_repeated=True)
                 shown.add(row.id)
-                return Line(
+                return TransmissionTree(
                     row.name, tuple(line(p) for p in pupils.get(row.id, ()) if p.id in wanted)
                 )
 
@@ -133,7 +136,8 @@ class Performers(Repository[PerformerRow, Performer]):
     @classmethod
     def impersonal(cls, row: PerformerRow) -> PerformerRow:
         """Return a copy without the personal details, which belongs to no session."""
-        fields, columns = cls.fields.model_fields, inspect(PerformerRow).columns.keys()
+        fields = cls.fields.model_fields
+        columns = inspect(PerformerRow).columns.keys()
         values = {
             k: fields[k].default if k in PERSONAL_DETAILS else getattr(row, k) for k in columns
         }
@@ -151,7 +155,8 @@ class Performers(Repository[PerformerRow, Performer]):
             for twin in writer.session.scalars(
                 select(PerformerRow).filter_by(twin_of=row.id)
             ).all():
-                old, twin.twin_of = snapshot(twin), None
+                old = snapshot(twin)
+                twin.twin_of = None
                 changed |= log_edit(writer, cls.kind, twin, old)
         return changed
 
@@ -172,7 +177,8 @@ def _with_teachers(session: Session, ids: Collection[UUID]) -> set[UUID]:
 
 
 def _reached(starts: Iterable[UUID], links: Mapping[UUID, Iterable[UUID]]) -> set[UUID]:
-    found, pending = set(), [*starts]
+    found = set()
+    pending = [*starts]
     while pending:
         if (id := pending.pop()) not in found:
             found.add(id)
