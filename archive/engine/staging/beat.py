@@ -12,7 +12,7 @@ from scipy.signal import find_peaks
 from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.vectors import Array
 from archive.engine.memo import remembered
-from archive.engine.staging.gait import Footfall, Gait, footfalls_of
+from archive.engine.staging.gait import EDGE, Footfall, Gait, footfalls_of
 from archive.engine.staging.resting import liveliness
 
 STEP_COUNTS = (4.0, 2.0, 1.0, 0.5)
@@ -116,7 +116,7 @@ def _soon(frame: int, motion: Motion) -> int:
 
 def _entry(before: Footfall | None, first: Footfall, motion: Motion) -> int:
     """Return the frame to start from: as the last foot has come down, before the first lifts."""
-    lead = max(first.lift - motion.frames_in(SETTLING_S), 0)
+    lead = max(first.lift - motion.frames_in(SETTLING_S), min(EDGE, int(first.land) - 1))
     return min(max(lead, before.stop), math.floor(first.land) - 1) if before else lead
 
 

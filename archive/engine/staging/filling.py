@@ -24,7 +24,7 @@ LOOPS = np.radians(25)  # poses further apart make no loop
 SHORT_REST_S = 1.5
 MOSTLY = 0.75  # of a movement's length; if its steps take that much, it is all steps
 EASY_STRIDE, LONG_STRIDE = 0.6, 0.8  # of the leg's length, on average
-UNHURRIED = 1.4  # times a step's own speed
+UNHURRIED, UTMOST = 1.4, 2.6  # times a step's own speed
 OFF_SPEED = 4.0  # against the unrest of a frame to stop at, for each factor of e
 
 
@@ -100,11 +100,7 @@ def _at(gait: Gait, motion: Motion, asked: Asked, counts: float) -> Stepping | N
 def journey(motion: Motion, asked: Asked) -> Stepping:
     """Choose a journey's rhythm: the movement's own, or a brisker one if the way is long."""
     if not (gait := gait_of(motion)):
-        raise ArchiveError(
-            "movement-cannot-travel",
-            "This movement does not step with both feet, so it cannot travel. Give it as the "
-            "arms of one that does.",
-        )
+        raise TooFarError()
     if asked.step_counts:
         tries = [_at(gait, motion, asked, asked.step_counts)]
     else:
@@ -117,12 +113,17 @@ def journey(motion: Motion, asked: Asked) -> Stepping:
         ]
     if not (possible := [each for each in tries if each]):
         raise TooFarError()
-    possible = [possible[0], *(each for each in possible if each.briskness <= BRISKEST)]
+    own = possible[0]
+    possible = [own, *(each for each in possible if each.briskness <= UTMOST)]
     # Easy strides are best, but long ones are better than a step that is hurried.
-    for stride, briskest in ((EASY_STRIDE, UNHURRIED), (LONG_STRIDE, BRISKEST)):
+    for stride, briskest in (
+        (EASY_STRIDE, UNHURRIED),
+        (LONG_STRIDE, BRISKEST),
+        (LONG_STRIDE, UTMOST),
+    ):
         wanted = steps_for(asked.metres or 0, motion, stride)
         for each in possible:
-            if _strides(each) >= wanted and (each is possible[0] or each.briskness <= briskest):
+            if _strides(each) >= wanted and (each is own or each.briskness <= briskest):
                 return each
     return max(possible, key=_strides)
 

@@ -23,6 +23,7 @@ EASED_LANDING = 0.93  # the share of a short step at which that is so, once it i
 PAUSE = 2.5  # times the usual gap between footfalls; a longer one ends a stretch of steps
 EVEN = 0.35  # the gaps of a steady step differ from their median by less than this share
 LONG_LOOP_DEG = 0.7  # a loop may join poses this much further apart for each step more in it
+EDGE = 3  # frames at each end of a capture, which often jump
 DRIFT = np.radians(15)  # a smaller turn in each round is drift, which must not add up
 
 
@@ -96,12 +97,14 @@ def gait_of(motion: Motion) -> Gait | None:
     stretches = [own for own in _stretches(every) if len({each.side for each in own}) == 2]
     longest = max(stretches, key=len, default=every)
     # A capture may start or end within a step. Those steps are left out if others remain.
-    whole = [each for each in longest if each.lift > 3 and each.stop < len(motion) - 3]
-    footfalls = whole if len({each.side for each in whole}) == 2 else longest
-    loop = _loop_between(motion, whole) or _loop_between(motion, longest) or _any_loop(motion)
-    if loop and not any(loop.enter <= each.middle < loop.leave for each in footfalls):
-        loop = None
-    return Gait(tuple(longest if loop and loop.leave > footfalls[-1].stop else footfalls), loop)
+    whole = [each for each in longest if each.lift > EDGE and each.stop < len(motion) - EDGE]
+    for footfalls in (whole, longest):
+        if loop := _loop_between(motion, footfalls):
+            return Gait(tuple(footfalls), loop)
+    loop = _any_loop(motion)
+    if loop and len({f.side for f in longest if loop.enter <= f.middle < loop.leave}) == 2:
+        return Gait(tuple(longest), loop)
+    return Gait(tuple(whole if len({each.side for each in whole}) == 2 else longest), None)
 
 
 def _stretches(footfalls: list[Footfall]) -> list[list[Footfall]]:

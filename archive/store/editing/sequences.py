@@ -30,7 +30,7 @@ from archive.store.db import content
 from archive.store.db.database import Database
 from archive.store.db.files import read_file
 from archive.store.graph.pins import places_of_pins
-from archive.store.graph.versions import Derivation, Progress, no_progress, version_row
+from archive.store.graph.versions import Derivation, Progress, Ref, no_progress, version_row
 
 if TYPE_CHECKING:
     from archive.media.music.recording import Recording
@@ -258,6 +258,21 @@ class Sequences(SequenceRepository):
         index = every.index(steps.find_step(plan, name, last if after is None else after, section))
         with self._database.read() as session:
             return suggest(session, *(each.step for each in every[index : index + 2]))
+
+    def would_arrive(
+        self, plan: Sequence, section: int, ref: Ref, who: Iterable[str] = ()
+    ) -> bool | None:
+        """Say whether these dancers, or all, would reach a section's marks with this version.
+
+        It is None if none of them has to travel.
+        """
+        from archive.engine.memo import Memo
+        from archive.store.editing.staging.arriving import arrives
+
+        with self._database.read() as session:
+            id = version_row(session, ref).id
+        with Memo().run():
+            return arrives(self._database, plan, section, who, id, {})
 
     def superseded(self, sequence: Sequence | str) -> tuple[str, ...]:
         """List the edits of dancers' clips since the last render, which the next will lack."""

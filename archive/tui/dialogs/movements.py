@@ -1,8 +1,9 @@
 """A picker of versions, with the one under the cursor playing beside the list."""
 
 from asyncio import to_thread
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
+from rich.text import Text
 from textual.containers import Horizontal
 from textual.widget import Widget
 from textual.widgets import OptionList
@@ -17,6 +18,25 @@ from archive.tui.work import app_of
 
 class MovementPicker(Picker[Version | str]):
     """A choice that is text stands for no movement."""
+
+    remark: Callable[[Version], Text | None] | None = None
+    """Says more about a version, after its name. It may be slow, so the list does not wait."""
+
+    def listed(self) -> None:
+        choices, remark = self.choices, self.remark
+        options = self.query_one(OptionList)
+
+        async def add_remarks() -> None:
+            for index, (version, label) in enumerate(choices):
+                if isinstance(version, str) or not remark:
+                    continue
+                said = await to_thread(remark, version)
+                if self.choices is not choices or not self.is_attached:
+                    return
+                if said:
+                    options.replace_option_prompt_at_index(index, Text.assemble(label, "  ", said))
+
+        app_of(self).latest((self, "remarks"), add_remarks)
 
     def body(self) -> Iterator[Widget]:
         box, options = super().body()

@@ -83,8 +83,12 @@ class Picker(Dialog[Value]):
                 self.choices = []
                 labels = [text(told(error), "red")]
             options.set_options(labels).highlighted = 0 if self.choices else None
+            self.listed()
 
         app_of(self).latest(self, search, holds_keys=True)
+
+    def listed(self) -> None:
+        """Called when the list shows new choices."""
 
     @on(Input.Submitted)
     @on(OptionList.OptionSelected)

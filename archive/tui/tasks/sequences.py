@@ -1,11 +1,13 @@
 """Choosing a sequence to arrange, and a clip to use."""
 
 from asyncio import to_thread
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
+from functools import cache
 from typing import Annotated, Any
 
 from pydantic import Field
+from rich.text import Text
 
 from archive.engine.operations.options.steps import Manner, Tempo
 from archive.engine.records import Record
@@ -36,7 +38,27 @@ class NewPiece(Record):
     """The stage's width and depth in metres, as 10,8."""
 
 
-async def pick_movement(screen: ArchiveScreen, title: str, none: str = "") -> Version | None:
+def arrival(
+    screen: ArchiveScreen, plan: Sequence, section: int, who: tuple[str, ...]
+) -> Callable[[Version], Text | None]:
+    """Return a remark for the picker, on whether a movement would reach a section's marks."""
+
+    @cache
+    def remark(id: str) -> Text | None:
+        arrives = screen.archive.sequences.would_arrive(plan, section, id, who)
+        if arrives is None:
+            return None
+        return text(_("arrives"), "green") if arrives else text(_("would not arrive"), "dim")
+
+    return lambda version: remark(version.id.hex)
+
+
+async def pick_movement(
+    screen: ArchiveScreen,
+    title: str,
+    none: str = "",
+    remark: Callable[[Version], Text | None] | None = None,
+) -> Version | None:
     """Ask for a version. Any query will do, and NAME@ lists a clip's versions.
 
     `none` offers to take no version.
@@ -55,7 +77,9 @@ async def pick_movement(screen: ArchiveScreen, title: str, none: str = "") -> Ve
         return [*versions, *among(others)(typed)] if name else [*others, *versions]
 
     hint = _("Type to search, or NAME@ for earlier versions")
-    chosen = await app_of(screen).ask(MovementPicker(title, find, hint))
+    picker = MovementPicker(title, find, hint)
+    picker.remark = remark
+    chosen = await app_of(screen).ask(picker)
     return None if isinstance(chosen, str) else chosen
 
 

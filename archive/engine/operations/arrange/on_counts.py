@@ -13,6 +13,7 @@ from archive.engine.operations.arrange.records import ArrangedStep, DancerCues, 
 from archive.engine.operations.arrange.shapes import asked_shape, unmirrored
 from archive.engine.staging.beat import Grid
 from archive.engine.staging.filling import Asked, journey
+from archive.engine.staging.gait import gait_of
 from archive.engine.staging.travel import TooFarError, arrives, stride_limits
 from archive.errors import ArchiveError
 
@@ -85,6 +86,13 @@ def too_far(clip: Motion, cues: DancerCues, index: int) -> ArchiveError:
     """Refuse a journey, with the fewest counts in which this step would arrive."""
     step = cues.steps[index]
     assert step.counts
+    if not gait_of(unmirrored(clip, asked_shape(clip, step))):
+        return ArchiveError(
+            "movement-cannot-travel",
+            "This movement does not step with both feet, so it cannot travel. Give it as the "
+            "arms of one that does.",
+            in_section=step.section,
+        )
 
     def arrives_with(more: int) -> bool:
         longer = {"counts": (step.counts or 0) + more, "beats_s": ()}
@@ -94,7 +102,9 @@ def too_far(clip: Motion, cues: DancerCues, index: int) -> ArchiveError:
 
     more = next((more for more in MORE_COUNTS if arrives_with(more)), None)
     if more is None:
-        return ArchiveError("way-too-far", "The way is too far for this step.")
+        return ArchiveError(
+            "way-too-far", "The way is too far for this step.", in_section=step.section
+        )
     fewer = MORE_COUNTS[MORE_COUNTS.index(more) - 1] if more > 1 else 0
     more = next(each for each in range(fewer + 1, more + 1) if arrives_with(each))
     return ArchiveError(
@@ -102,4 +112,5 @@ def too_far(clip: Motion, cues: DancerCues, index: int) -> ArchiveError:
         "The way is too far for this step in {counts:g} counts. It needs {needed:g}.",
         counts=step.counts,
         needed=step.counts + more,
+        in_section=step.section,
     )

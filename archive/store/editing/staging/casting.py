@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from uuid import UUID
 
 from archive.engine import limits
@@ -20,6 +21,7 @@ from archive.piece.pulse import tempos_of
 from archive.piece.sequence import Sequence
 from archive.store.db.database import Database
 from archive.store.editing.drafts import Draft, Source, drafts_together
+from archive.store.editing.staging.arriving import with_steps_that_arrive
 from archive.store.editing.staging.bodies import OnBody, on_their_bodies
 from archive.store.editing.staging.corrections import corrections_of
 from archive.store.editing.staging.refusals import Refusals
@@ -75,6 +77,7 @@ class Casting:
             for index in sections_to_measure(plan):
                 reached[index] = _marks_after(plan, index, reached, on_bodies)
             cast = [refusals.checked(cues) for cues in cues_of(plan, reached)]
+            refusals.advised = partial(with_steps_that_arrive, self._database, plan, reached)
             arranged = _arranged(plan, cast, reached, on_bodies, refusals, state, progress)
             conversions = tuple(made for own in on_bodies.values() for made in own.conversions)
             dancers = {}

@@ -1,6 +1,6 @@
 """What becomes of a dancer who cannot be danced."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
@@ -16,8 +16,11 @@ class Refusals:
     is_fatal: bool
     names_dancer: bool = False
     by_dancer: dict[str, Message] = field(default_factory=dict)
+    advised: Callable[[str, ArchiveError], ArchiveError] | None = None
+    """Adds to a dancer's refusal what could be done about it."""
 
     def add(self, dancer: str, error: ArchiveError) -> None:
+        error = self.advised(dancer, error) if self.advised else error
         error = error.saying(error.message.about([dancer]))
         if self.is_fatal and self.names_dancer:
             raise error.within(Phrase("Dancer {name}", name=dancer)) from None

@@ -13,12 +13,11 @@ from archive.piece.sequence import Sequence
 from archive.piece.steps import steps_of
 from archive.store.catalog.entry.snapshots import log_edit, snapshot
 from archive.store.catalog.kinds.sequence_rows import SequenceRepository
-from archive.store.catalog.kinds.sequence_states import saved_states
 from archive.store.db.database import Database
 from archive.store.db.lookup import ref_of
 from archive.store.editing import drafts, planner
 from archive.store.editing.staging.casting import Casting, Danced
-from archive.store.editing.staging.renders import clip_name, clips_of, live_clip
+from archive.store.editing.staging.renders import clip_name, clips_of, live_clip, state_words
 from archive.store.graph.versions import (
     Derivation,
     Progress,
@@ -35,7 +34,8 @@ def render(
 ) -> tuple[Derivation, ...]:
     with database.read() as session:
         row = SequenceRepository.current(session, sequence)
-        saved, states = SequenceRepository.value(session, row), saved_states(session, row)
+        saved = SequenceRepository.value(session, row)
+        state = state_words(session, row, saved)
         clips = clips_of(session, row, saved)
         _check_everyone_dances(saved)
         targets = []
@@ -50,9 +50,6 @@ def render(
             targets.append(
                 clip or drafts.NewClip(planner.new_clip_fields(session, refs, name), renamable=True)
             )
-    state = f"{saved.name}, state {len(states)}" + "".join(
-        f" ({s[2]})" for s in states[-1:] if s[2]
-    )
     piece = Casting(database).render(saved, state, correct, progress)
     dancers = [piece.dancers[name] for name in saved.cast]
     conversions = [*{made.id: made for own in dancers for made in own.conversions}.values()]

@@ -17,6 +17,7 @@ from archive.piece.cueing import Cues, cues_of
 from archive.piece.layout import Layout
 from archive.piece.sequence import Sequence
 from archive.store.catalog.kinds.sequence_rows import SequenceRepository
+from archive.store.catalog.kinds.sequence_states import saved_states
 from archive.store.db.clearance import ASK, ClosedError, subject_is_closed
 from archive.store.editing import planner
 from archive.store.editing.staging.bodies import body_of
@@ -37,6 +38,8 @@ def rendered(session: Session, name: str) -> tuple[Sequence, list[UUID]]:
     above = ancestry(session, *latest)
     renders = [above[id] for _, id in found if id in above]
     if len(renders) == len(plan.cast):
+        if all(_is_of_this_state(session, row, plan, made) for made in renders):
+            return plan, latest
         cast = cues_of(plan, layout_of(plan, renders).reached)
         pairs = [*zip(cast, renders, strict=True)]
         is_as_asked = all(_is_render_of(session, plan, *pair, above) for pair in pairs)
@@ -48,6 +51,18 @@ def rendered(session: Session, name: str) -> tuple[Sequence, list[UUID]]:
         "the archive.",
         name=plan.name,
     )
+
+
+def state_words(session: Session, row: SequenceRow, plan: Sequence) -> str:
+    """Return how a render names the latest state of its sequence."""
+    states = saved_states(session, row)
+    name = f" ({states[-1][2]})" if states and states[-1][2] else ""
+    return f"{plan.name}, state {len(states)}{name}"
+
+
+def _is_of_this_state(session: Session, row: SequenceRow, plan: Sequence, made: Derivation) -> bool:
+    """Whether a render names today's state. Its release may have planned other routes for it."""
+    return bool(made.parameters.get("asked", {}).get("state") == state_words(session, row, plan))
 
 
 def clip_name(plan: Sequence, dancer: str) -> str:
@@ -148,8 +163,9 @@ def _cues_in(made: Derivation) -> DancerCues:
 
 
 def _gist(cues: DancerCues) -> dict[str, Any]:
-    """Return the cues without what only labels them."""
-    labels = {"state": True, "names_sections": True, "steps": {"__all__": {"section", "number"}}}
+    """Return the cues without what only labels them, or follows from the rest."""
+    of_a_step = {"section", "number", "farthest"}
+    labels = {"state": True, "names_sections": True, "steps": {"__all__": of_a_step}}
     return cues.model_dump(exclude=labels)  # type: ignore[arg-type]
 
 

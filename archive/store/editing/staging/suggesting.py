@@ -1,6 +1,7 @@
 """Which clips could come next, and a route between two that join badly, as in a motion graph."""
 
 from dataclasses import dataclass
+from uuid import UUID
 
 import numpy as np
 from sqlalchemy import select
@@ -43,18 +44,25 @@ def _features(session: Session, step: Step) -> bytes:
     return features_of(shaped(motion, asked_shape(motion, once)).motion).tobytes()
 
 
-def suggest(session: Session, step: Step, then: Step | None = None) -> Suggestions:
-    """Rank the latest versions of the step's set, or of the whole archive if it is in none."""
-    own = [version_row(session, each.ref).clip_id for each in (step, then) if each]
+def others_of_its_dance(session: Session, own: list[UUID]) -> list[tuple[UUID, bytes]]:
+    """List the latest versions of the other clips in the first one's set, with their features.
+
+    For a clip that is in no set, they are those of the whole archive.
+    """
     renders = select(DancerRow.clip_id).where(DancerRow.clip_id.is_not(None))
     query = select(FeatureRow.clip_id, FeatureRow.version_id, FeatureRow.features).join(ClipRow)
     query = query.where(~ClipRow.retired, ClipRow.id.not_in(renders), ClipRow.id.not_in(own))
     if dance := session.get_one(ClipRow, own[0]).set_id:
         query = query.where(ClipRow.set_id == dance)
     rows = session.execute(query.order_by(FeatureRow.is_import.desc(), ClipRow.name))
-    latest = [
-        (id, data) for id, data in {clip: (id, data) for clip, id, data in rows}.values() if data
-    ]
+    latest = {clip: (id, features) for clip, id, features in rows}
+    return [(id, features) for id, features in latest.values() if features]
+
+
+def suggest(session: Session, step: Step, then: Step | None = None) -> Suggestions:
+    """Rank the other clips of the step's dance."""
+    own = [version_row(session, each.ref).clip_id for each in (step, then) if each]
+    latest = others_of_its_dance(session, own)
     start = _features(session, step)
     first = seam_distances([start], [data for _, data in latest])[0]
     order = np.argsort(first, kind="stable")[:NEAREST]

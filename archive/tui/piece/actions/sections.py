@@ -11,7 +11,7 @@ from archive.tui.dialogs.forms import fields_of
 from archive.tui.piece.actions.steps import suggested
 from archive.tui.piece.marks import START
 from archive.tui.piece.screen import PieceScreen
-from archive.tui.tasks.sequences import pick_movement, section_of
+from archive.tui.tasks.sequences import arrival, pick_movement, section_of
 
 PART = ("ref", "arms", "mirror", "canon", "fill", "from_", "to", "correct")
 PROP = ("prop", "prop_on", "pick_up", "put_down", "prop_mass", "prop_size")
@@ -107,9 +107,9 @@ def _with_part(screen: PieceScreen, **changes: Any) -> Sequence:
 
 
 async def swap(screen: PieceScreen) -> None:
-    version = await pick_movement(
-        screen, _title(screen, _("Movement")), _("No movement: they rest")
-    )
+    remark = arrival(screen, screen.plan, screen.cursor.index, screen.cursor.who)
+    title, none = _title(screen, _("Movement")), _("No movement: they rest")
+    version = await pick_movement(screen, title, none, remark if screen.section.counts else None)
     if version:  # the times of the last movement mean nothing in this one
         screen.save(_with_part(screen, ref=version.ref, from_=None, to=None))
     else:

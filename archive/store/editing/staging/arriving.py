@@ -1,0 +1,106 @@
+"""Which steps would reach the marks of a section in its counts. It makes no motion."""
+
+from collections.abc import Iterable
+from itertools import islice
+from uuid import UUID
+
+from sqlalchemy.orm import Session
+
+from archive.engine.kinematics.motion import Motion
+from archive.engine.memo import remembered
+from archive.engine.operations.arrange.on_counts import would_arrive
+from archive.engine.operations.arrange.records import DancerCues
+from archive.errors import ArchiveError
+from archive.messages import Phrase, listed
+from archive.piece.cueing import cues_of
+from archive.piece.layout import Reached
+from archive.piece.sequence import Sequence
+from archive.piece.steps import steps_of, with_step
+from archive.store.db.database import Database
+from archive.store.editing.drafts import load_source
+from archive.store.editing.staging.bodies import body_of
+from archive.store.editing.staging.suggesting import others_of_its_dance
+from archive.store.graph.versions import get_version, held_motion, version_row
+
+MOST_TRIED, MOST_NAMED = 60, 6
+CANNOT_ARRIVE = ("way-too-far", "movement-cannot-travel")
+
+
+def arrives(
+    database: Database, plan: Sequence, section: int, who: Iterable[str], id: UUID, reached: Reached
+) -> bool | None:
+    """Whether some dancers would reach their marks with this version. None if they stay put."""
+    dancers = plan.chosen(who)
+    trial = plan
+    for name in dancers:
+        instead = {"ref": id.hex, "from_": None, "to": None}
+        if own := steps_of(plan, name, section):  # of several steps, it is the last that travels
+            trial = with_step(trial, section, [name], len(own) - 1, **instead)
+        else:
+            trial = trial.with_part(section, [name], **instead)
+    cast = cues_of(trial, reached)
+    journeys = [
+        (cues.refs, cues.asked, index)
+        for cues in cast
+        if cues.asked and cues.dancer in dancers
+        for index, step in enumerate(cues.asked.steps)
+        if step.section == section and len(step.route) > 1
+    ]
+    if not journeys:
+        return None
+    try:
+        with database.read() as session:
+            rows = {ref: version_row(session, ref) for cues in cast for ref in cues.refs}
+            lengths = {ref: row.frames * row.frame_time for ref, row in rows.items()}
+            bodies = [body_of(trial, refs, lengths) for refs, _, _ in journeys]
+            motions = {ref: _motion(database, session, ref) for ref in {id.hex, *bodies}}
+        clip = motions[id.hex]
+        clip.skeleton.need_body()
+        return all(
+            would_arrive(clip, _to_scale(asked, index, clip, motions[body]), index)
+            for (_, asked, index), body in zip(journeys, bodies, strict=True)
+        )
+    except ArchiveError:
+        return False
+
+
+def _motion(database: Database, session: Session, ref: str) -> Motion:
+    row = version_row(session, ref)
+    held_motion(session, row)  # what is remembered may have been withdrawn since
+    return _loaded(database, row.id)
+
+
+@remembered
+def _loaded(database: Database, id: UUID) -> Motion:
+    with database.read() as session:
+        return load_source(session, version_row(session, id.hex)).motion
+
+
+def _to_scale(cues: DancerCues, index: int, clip: Motion, body: Motion) -> DancerCues:
+    """Scale a step's route to the legs of its own clip, which spares converting the clip."""
+    scale, step = clip.skeleton.leg_length / body.skeleton.leg_length, cues.steps[index]
+    route = tuple((x * scale, z * scale, facing) for x, z, facing in step.route)
+    scaled = step.model_copy(update={"route": route, "farthest": step.farthest * scale})
+    steps = (*cues.steps[:index], scaled, *cues.steps[index + 1 :])
+    return cues.model_copy(update={"steps": steps})
+
+
+def with_steps_that_arrive(
+    database: Database, plan: Sequence, reached: Reached, dancer: str, error: ArchiveError
+) -> ArchiveError:
+    """If a dancer's step cannot reach its mark, name those of the same dance that would."""
+    section = error.message.values.get("in_section")
+    if error.code not in CANNOT_ARRIVE or not isinstance(section, int):
+        return error
+    ref = steps_of(plan, dancer, section)[-1].step.ref
+    with database.read() as session:
+        others = others_of_its_dance(session, [version_row(session, ref).clip_id])
+
+    tried = (id for id, _ in others[:MOST_TRIED])
+    found = (id for id in tried if arrives(database, plan, section, [dancer], id, reached))
+    if arriving := [*islice(found, MOST_NAMED)]:
+        with database.read() as session:
+            names = [get_version(session, id).clip for id in arriving]
+        advice = Phrase("These would arrive: {steps}.", steps=listed(names))
+        return error.saying(error.message.followed_by(advice))
+    return error
