@@ -43,7 +43,7 @@ def _alone(name: str, *others: object) -> None:
     "section",
     NAME,
     argument("section", required=False),
-    *options_for(Section, skip=("name", "parts", "formation")),
+    *options_for(Section, skip=("name", "parts", "formations")),
     option("--name", "title", metavar="NAME", help="What the section is called."),
     option("--ref", help="What everyone dances in it."),
     option("--after", metavar="SECTION", help="Put the new one or the copy here. 0 is the start."),

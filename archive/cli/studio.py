@@ -80,8 +80,8 @@ def section_rows(sequence: Sequence, index: int) -> Iterator[tuple[str, str]]:
                 yield "" if row else who, line
     if resting := [name for name in sequence.cast if name not in danced]:
         yield listed(resting) if danced else Phrase("everyone"), Phrase("at rest")
-    if section.formation:
-        yield Phrase("formation"), listed(_formation(section.formation))
+    for formation in section.formations:
+        yield Phrase("formation"), listed(_formation(formation))
 
 
 def _part_lines(part: Part) -> Iterator[str]:

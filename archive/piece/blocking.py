@@ -50,16 +50,18 @@ def blocking_of(sequence: Sequence, reached: Reached | None = None) -> list[Bloc
     """Plan each section in turn. Without `reached`, steps are taken to end where they start."""
     found, marks, tempos = [], starting_marks(sequence), tempos_of(sequence)
     for index, section in enumerate(sequence.sections):
-        formation = section.formation or Formation()
-        taking = sequence.members(formation.who) if section.formation else ()
-        places = tuple(map(sequence.cast.index, taking))
-        own = tuple(formation.routes.get(name, formation.via) for name in taking)
+        taken = []
+        for formation in section.formations:
+            taking = sequence.members(formation.who)
+            places = tuple(map(sequence.cast.index, taking))
+            own = tuple(formation.routes.get(name, formation.via) for name in taking)
+            taken.append((places, own, formation.model_dump_json()))
         counts = _counts(sequence, section)
         key = (
             tuple(map(tuple, marks)),
             tuple(map(tuple, _shares(sequence, section, tempos[index], counts))),
         )
-        ways = _routes(*key, places, own, formation.model_dump_json())
+        ways = _routes(*key, tuple(taken))
         found.append(Blocking(ways, counts))
         marks = np.column_stack([ways[:, -1, :2], (ways[:, -1, 2] + np.pi) % (2 * np.pi) - np.pi])
         if reached and len(reached.get(index, ())) == len(marks):
@@ -73,7 +75,8 @@ def _counts(sequence: Sequence, section: Section) -> Array:
     for name, part in sequence.parts_in(section).items():
         order = sequence.canon_order(section, part)
         lag = part.canon
-        if not lag and section.formation and section.formation.via and len(order) > 1:
+        formation = sequence.formation_of(section, name)
+        if not lag and formation and formation.via and len(order) > 1:
             lag = min(QUEUE * whole / (len(order) - 1), QUEUE_COUNTS)
         counts[sequence.cast.index(name)] = order.index(name) * lag, whole - lag * (len(order) - 1)
     return counts
@@ -114,32 +117,31 @@ def counts_on_marks(
 def _routes(
     marks: tuple[tuple[float, ...], ...],
     counts: tuple[tuple[float, ...], ...],
-    places: tuple[int, ...],
-    points: tuple[tuple[tuple[float, float], ...], ...],
-    formation_json: str,
+    taken: tuple[tuple[tuple[int, ...], tuple[Any, ...], str], ...],
 ) -> Array:
-    formation, starts = Formation.model_validate_json(formation_json), np.array(marks)
-    ways = np.repeat(starts[:, None, :2], routes.SAMPLES, 1)
-    middle = np.zeros(2)
-    if not formation.shape:
-        middle = np.mean(formation.marks or starts[[*places] or [0], :2], axis=0)
-    centre, wheel = np.array(formation.centre or middle), np.radians(formation.wheel)
-    ends = centre + turned(starts[[*places], :2] - centre, wheel)
-    if formation.marks:
-        ends = np.array(formation.marks)
-    elif formation.shape:
-        shape = marks_of(formation.shape, len(places), formation.spacing, formation.rows)
-        ends = assigned(ends, centre + turned(shape, np.radians(formation.turn)))
-    for place, end, passed in zip(places, ends, points, strict=True):
-        start = starts[place, :2]
-        way = routes.wheeling(start, end, centre, wheel) if wheel else None
-        ways[place] = routes.through(np.array([start, *passed, end])) if way is None else way
+    starts = np.array(marks)
+    ways, facings = np.repeat(starts[:, None, :2], routes.SAMPLES, 1), {}
+    for places, points, formation_json in taken:
+        formation, middle = Formation.model_validate_json(formation_json), np.zeros(2)
+        if not formation.shape:
+            middle = np.mean(formation.marks or starts[[*places], :2], axis=0)
+        centre, wheel = np.array(formation.centre or middle), np.radians(formation.wheel)
+        ends = centre + turned(starts[[*places], :2] - centre, wheel)
+        if formation.marks:
+            ends = np.array(formation.marks)
+        elif formation.shape:
+            shape = marks_of(formation.shape, len(places), formation.spacing, formation.rows)
+            ends = assigned(ends, centre + turned(shape, np.radians(formation.turn)))
+        for place, end, passed in zip(places, ends, points, strict=True):
+            start = starts[place, :2]
+            way = routes.wheeling(start, end, centre, wheel) if wheel else None
+            ways[place] = routes.through(np.array([start, *passed, end])) if way is None else way
+            facings[place] = _facing(formation, end - centre, starts[place, 2]), formation.travel
     free = np.ptp(ways, axis=1).max(1) > routes.ON_THE_SPOT_M
     ways = routes.cleared(ways, np.cumsum(counts, axis=1), np.asarray(free))
     found = np.repeat(starts[:, None], routes.SAMPLES, 1)
-    for place, end in zip(places, ends, strict=True):
-        facing = _facing(formation, end - centre, starts[place, 2])
-        found[place] = routes.with_facing(ways[place], starts[place, 2], facing, formation.travel)
+    for place, (facing, travel) in facings.items():
+        found[place] = routes.with_facing(ways[place], starts[place, 2], facing, travel)
     return frozen(found.round(4) + 0.0)
 
 

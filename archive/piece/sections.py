@@ -4,14 +4,14 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Field, model_serializer, model_validator
 
 from archive.engine.operations.options.spellings import Number, Point, Points
 from archive.engine.operations.options.steps import Beats, Counts, Manner, StepOptions, Tempo
 from archive.engine.records import AnyCase, Record, Text, number_in
 from archive.messages import Phrase
 
-MOST_PARTS, MOST_STEPS = 100, 1000
+MOST_PARTS, MOST_FORMATIONS, MOST_STEPS = 100, 100, 1000
 OWN_LENGTH = "own"
 """How a file spells the counts of a section that has none."""
 SPACING_M = 1.5
@@ -254,8 +254,41 @@ class Section(Record):
     """In your own words, for the cue sheets."""
     parts: Annotated[tuple[Part, ...], BeforeValidator(_listed)] = Field((), max_length=MOST_PARTS)
     """A later part takes its dancers from an earlier one. Who has none rests."""
-    formation: Formation | None = None
-    """Where the dancers stand when it ends."""
+    formations: Annotated[tuple[Formation, ...], BeforeValidator(_listed)] = Field(
+        (), max_length=MOST_FORMATIONS
+    )
+    """Where the dancers stand when it ends. A dancer takes one of them at most."""
+
+    @property
+    def formation(self) -> Formation | None:
+        """Its first formation, which is often its only one."""
+        return self.formations[0] if self.formations else None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_one_formation(cls, value: Any) -> Any:
+        """Take `formation` as a list of one. Beside `formations`, it may only repeat the first."""
+        if not (isinstance(value, dict) and "formation" in value):
+            return value
+        fields = dict(value)
+        one, several = fields.pop("formation"), _listed(fields.get("formations"))
+        if one is None:
+            return fields
+        if not several:
+            return fields | {"formations": [one]}
+        if not isinstance(several, list | tuple) or several[0] != one:
+            raise ValueError(Phrase("a section has either `formation` or `formations`"))
+        return fields
+
+    @model_serializer(mode="wrap")
+    def _with_one_formation(self, dump: Any) -> Any:
+        """Give the first formation as `formation`, and `formations` only if there are several."""
+        fields = dump(self)
+        if "formations" in fields:
+            fields["formation"] = next(iter(fields["formations"]), None)
+            if len(self.formations) < 2:
+                del fields["formations"]
+        return fields
 
     @model_validator(mode="after")
     def _counted_if_need_be(self) -> Self:

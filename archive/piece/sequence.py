@@ -145,7 +145,12 @@ class SequenceFields(Fields):
                 raise ValueError(
                     Phrase("a canon of {canon:g} leaves no counts to dance in", canon=part.canon)
                 )
-        if formation := section.formation:
+        taken = Counter(name for each in section.formations for name in self.members(each.who))
+        if twice := [name for name, times in taken.items() if times > 1]:
+            raise ValueError(
+                Phrase("dancer {name} is in two formations. Give each its own `who`", name=twice[0])
+            )
+        for formation in section.formations:
             count = len(self.members(formation.who))
             if formation.marks and len(formation.marks) != count:
                 raise ValueError(
@@ -201,8 +206,7 @@ class SequenceFields(Fields):
 
     def formation_of(self, section: Section, dancer: str) -> Formation | None:
         """Return the formation that a dancer takes in a section, if any."""
-        formation = section.formation
-        return formation if formation and dancer in self.members(formation.who) else None
+        return next((f for f in section.formations if dancer in self.members(f.who)), None)
 
     def dancers_of(self, section: Section, part: Part) -> tuple[str, ...]:
         """Return those whom a part names, and no later part takes."""
@@ -315,16 +319,18 @@ class Sequence(Stamp, SequenceFields):
                 for part in section.parts
                 if kept(part.who, groups) or not part.who
             ]
-            old, formation = section.formation, None
-            if old and (kept(old.who, groups) or not old.who):
+            formations = []
+            for old in section.formations:
+                if old.who and not kept(old.who, groups):
+                    continue
                 names = [renamed.get(name, name) for name in self.members(old.who)]
                 marks = starts | dict(zip(names, old.marks, strict=False))
                 order = [name for name in names if name in starts] if old.who else [*starts]
                 routes = {new: way for name, way in old.routes.items() for new in kept([name])}
                 own = {"marks": tuple(marks[name] for name in order if old.marks), "routes": routes}
-                formation = old.model_copy(update={"who": kept(old.who, groups), **own})
+                formations.append(old.model_copy(update={"who": kept(old.who, groups), **own}))
             sections.append(
-                section.model_copy(update={"parts": tuple(parts), "formation": formation})
+                section.model_copy(update={"parts": tuple(parts), "formations": tuple(formations)})
             )
         dancers = [dancer.without_steps() for dancer in dancers]
         return self.changed(dancers=dancers, groups=groups, sections=sections)
@@ -335,10 +341,20 @@ class Sequence(Stamp, SequenceFields):
             return self.changed(groups={**self.groups, name: members})
         if name not in self.groups:
             raise NotFoundError("no-such-group", "There is no group '{name}'.", name=name)
-        sections = [section.model_dump() for section in self.sections]
-        for each in (e for s in sections for e in (*s["parts"], s["formation"]) if e):
-            for key in each.keys() & set(NAMING):
-                each[key] = [n for w in each[key] for n in (self.groups[w] if w == name else [w])]
+
+        def spelled_out[T: (Part, Formation)](each: T) -> T:
+            names = {
+                key: tuple(n for w in who for n in (self.groups[w] if w == name else [w]))
+                for key, who in each
+                if key in NAMING
+            }
+            return each.model_copy(update=names)
+
+        sections = [
+            dict(section)
+            | {key: [*map(spelled_out, getattr(section, key))] for key in ("parts", "formations")}
+            for section in self.sections
+        ]
         return self.changed(
             groups={k: v for k, v in self.groups.items() if k != name}, sections=sections
         )
@@ -360,7 +376,11 @@ class Sequence(Stamp, SequenceFields):
         return self.changed(sections=own)
 
     def with_section(self, index: int, /, **changes: Any) -> Self:
-        section = Section.of({**dict(self.section(index)), **changes})
+        """Change a section's keys. A `formation` takes the place of all that it has."""
+        fields = dict(self.section(index))
+        if "formation" in changes:
+            del fields["formations"]
+        section = Section.of(fields | changes)
         return self.with_sections_at(slice(index, index + 1), [section])
 
     def with_section_moved(self, index: int, to: int) -> Self:
@@ -372,9 +392,8 @@ class Sequence(Stamp, SequenceFields):
         """Swap left and right in a section, in its movements and on the stage."""
         section = self.section(index)
         parts = [part.mirrored() for part in section.parts]
-        return self.with_section(
-            index, parts=parts, formation=section.formation and section.formation.mirrored()
-        )
+        formations = [formation.mirrored() for formation in section.formations]
+        return self.with_section(index, parts=parts, formations=formations)
 
     def with_part(self, index: int, who: Iterable[str] = (), /, **changes: Any) -> Self:
         """Change what some dancers do in a section, or everyone. A shared part is split."""
@@ -426,7 +445,8 @@ class Sequence(Stamp, SequenceFields):
             old["marks"] = ()
         elif changes.get("marks"):
             old["shape"] = None
-        return self.with_section(index, formation=Formation.of(old | changes))
+        others = self.section(index).formations[1:]
+        return self.with_section(index, formations=[Formation.of(old | changes), *others])
 
     def spread(self, **options: Any) -> Self:
         """Put the dancers in a formation. Their paths are dropped."""

@@ -63,7 +63,9 @@ def _section(section: Section, sequence: Sequence) -> dict[str, Any]:
         fields["counts"] = section.counts or OWN_LENGTH
     if section.parts:
         fields["parts"] = [_stated(part) for part in section.parts]
-    if section.formation:
+    if len(section.formations) > 1:
+        fields["formations"] = [_stated(formation) for formation in section.formations]
+    elif section.formation:
         fields["formation"] = _stated(section.formation)
     return fields
 

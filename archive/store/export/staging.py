@@ -83,7 +83,7 @@ def _movement_name(session: Session, ref: str) -> str:
 def _in_section(plan: Plan, index: int, name: str, layout: Layout, blocking: Blocking) -> Direction:
     """Return what a section asks of a dancer, apart from their movement: the way, and the turn."""
     section, place = plan.sections[index], plan.cast.index(name)
-    parts, formation = plan.parts_in(section), section.formation
+    parts, formation = plan.parts_in(section), plan.formation_of(section, name)
     count_s = 60 / plan.tempo if plan.tempo else 0
     waits = dict(zip(plan.cast, (blocking.counts[:, 0] * count_s).tolist(), strict=True))
     start, stop = layout.starts_s[index : index + 2]
@@ -93,7 +93,7 @@ def _in_section(plan: Plan, index: int, name: str, layout: Layout, blocking: Blo
         order = plan.canon_order(section, part)
         if waits[order[-1]]:
             own = replace(own, canon=order, lag_s=waits[order[1]])
-    if formation and name in plan.members(formation.who):
+    if formation:
         own = replace(own, shape=formation.shape, facing=formation.facing, wheel=formation.wheel)
     return own
 

@@ -74,7 +74,10 @@ def _as_stored(section: dict[str, Any]) -> dict[str, Any]:
         else Part.of(part).model_dump(mode="json", exclude_defaults=True)
         for part in section["parts"]
     ]
-    if formation := section["formation"]:
+    if several := section.get("formations"):
+        stored["formation"] = None
+        stored["formations"] = [_used(each, Formation, set()) for each in several]
+    elif formation := section["formation"]:
         stored["formation"] = _used(formation, Formation, OF_EVERY_FORMATION)
     return stored
 
