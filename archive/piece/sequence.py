@@ -342,7 +342,7 @@ class Sequence(Stamp, SequenceFields):
         if name not in self.groups:
             raise NotFoundError("no-such-group", "There is no group '{name}'.", name=name)
 
-        def spelled_out[T: (Part, Formation)](each: T) -> T:
+        def spelled_out(each: Part | Formation) -> Part | Formation:
             names = {
                 key: tuple(n for w in who for n in (self.groups[w] if w == name else [w]))
                 for key, who in each
