@@ -10,6 +10,7 @@ from uuid import UUID, uuid4
 from sqlalchemy import Select, select
 from sqlalchemy.orm import Session, joinedload
 
+from archive.engine.records import Record
 from archive.entries import Fields
 from archive.errors import NotFoundError
 from archive.messages import Message
@@ -18,7 +19,7 @@ from archive.models.catalogue import ClipRow
 from archive.models.history import EventRow
 from archive.models.sequences import DancerRow, SequenceRow
 from archive.models.versions import VersionRow
-from archive.piece.sections import Part
+from archive.piece.sections import Formation, Part, Section
 from archive.piece.sequence import Sequence, SequenceFields
 from archive.store.catalog.entry.repository import Repository
 from archive.store.catalog.entry.snapshots import log_edit, row_from, snapshot
@@ -46,12 +47,36 @@ def _music_of(session: Session, row: SequenceRow) -> str | None:
     return closed_name(UUID(id)) if subject_is_closed(session, UUID(id)) else None
 
 
-def _as_stored(part: dict[str, Any]) -> dict[str, Any]:
-    """Return a part with only the keys of its kind, and its steps with only what is not usual."""
-    if part["ref"]:
-        later = ("steps", "delay", "path", "goes_on")  # unused, they leave it as it always was
-        return {key: value for key, value in part.items() if value or key not in later}
-    return Part.of(part).model_dump(mode="json", exclude_defaults=True)
+# Rows have always had these keys. Any other is stored only where it is used, so that a new key
+# changes no row, and saving an unchanged sequence is no edit.
+OF_EVERY_SEQUENCE = {"tempo", "music", "music_from", "stage", "dancers", *Fields.model_fields}
+OF_EVERY_SECTION = {"name", "counts", "parts", "formation"}
+OF_EVERY_MOVEMENT = {
+    *("ref", "who", "arms", "canon", "from_", "to", "mirror", "fill", "correct"),
+    *("prop", "prop_mass", "prop_size", "prop_on", "pick_up", "put_down"),
+}
+OF_EVERY_FORMATION = {
+    *("shape", "marks", "who", "facing", "centre", "spacing", "rows"),
+    *("turn", "wheel", "via", "routes", "travel"),
+}
+
+
+def _used(fields: dict[str, Any], kind: type[Record], always: set[str]) -> dict[str, Any]:
+    stated = kind.of(fields).model_dump(exclude_defaults=True)
+    return {key: value for key, value in fields.items() if key in always or key in stated}
+
+
+def _as_stored(section: dict[str, Any]) -> dict[str, Any]:
+    stored = _used(section, Section, OF_EVERY_SECTION)
+    stored["parts"] = [
+        _used(part, Part, OF_EVERY_MOVEMENT)
+        if part["ref"]
+        else Part.of(part).model_dump(mode="json", exclude_defaults=True)
+        for part in section["parts"]
+    ]
+    if formation := section["formation"]:
+        stored["formation"] = _used(formation, Formation, OF_EVERY_FORMATION)
+    return stored
 
 
 class SequenceRepository(Repository[SequenceRow, Sequence]):
@@ -131,9 +156,8 @@ class SequenceRepository(Repository[SequenceRow, Sequence]):
         pinned = cache(lambda ref: str(find_version(session, ref).id))
         for holder, key in places_of_pins(fields):
             holder[key] = pinned(holder[key])
-        for section in fields["sections"]:
-            section["parts"] = [_as_stored(part) for part in section["parts"]]
-        for key in ("body", "groups", "sections"):  # unused, they leave a row as it always was
+        fields["sections"] = [_as_stored(section) for section in fields["sections"]]
+        for key in fields.keys() - OF_EVERY_SEQUENCE:
             if not fields[key]:
                 del fields[key]
         known = {dancer.name: dancer for dancer in row.dancers}
