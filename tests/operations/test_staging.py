@@ -61,12 +61,14 @@ def test_a_step_that_was_captured_going_nowhere_travels(captures):
 
 def test_what_cannot_get_there_is_refused_with_the_counts_that_will_do():
     far = route((0, 0), (0, 9))
-    with pytest.raises(ArchiveError, match="needs about") as refusal:
+    with pytest.raises(ArchiveError, match="It needs") as refusal:
         on_marks((SWAY, 8, far))
-    needed = int(re.search(r"about (\d+)", str(refusal.value))[1])
+    needed = int(re.search(r"needs (\d+)", str(refusal.value))[1])
     assert on_marks((SWAY, needed, far)).motion.position("pelvis")[-1, 2] == pytest.approx(
         9, abs=0.03
     )
+    with pytest.raises(ArchiveError, match=f"It needs {needed}"):
+        on_marks((SWAY, needed - 1, far))
     with pytest.raises(ArchiveError, match="does not step with both feet"):
         on_marks((edit("trim", GREETING, to="0.5s"), 8, far))
 

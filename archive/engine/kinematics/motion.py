@@ -52,7 +52,7 @@ class Motion:
     def __getitem__(self, frames: slice) -> "Motion":
         part = replace(
             self,
-            frame_time=self.frame_time * (frames.step or 1),
+            frame_time=self.frame_time * abs(frames.step or 1),
             rotations=self.rotations[frames],
             translations={joint: rows[frames] for joint, rows in self.translations.items()},
             tracks={name: rows[frames] for name, rows in self.tracks.items()},

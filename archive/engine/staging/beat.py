@@ -45,6 +45,15 @@ class Grid:
         return float(np.interp(counts, passed, self.counts, right=math.inf))
 
 
+class Rhythm(NamedTuple):
+    counts: float
+    """From one footfall to the next."""
+    is_even: bool = False
+    """Whether each takes those counts. Otherwise a quick step takes half, and a slow one twice."""
+    closes_quickly: bool = False
+    """Whether a slow step may take a quick one more at its end, to close the feet."""
+
+
 class Stepping(NamedTuple):
     """Which of a movement's frames are danced when. Ticks count frames from the dance's start."""
 
@@ -73,17 +82,15 @@ def rhythms_for(gait: Gait, motion: Motion, grid: Grid) -> list[float]:
 
 
 def stepping(
-    gait: Gait, motion: Motion, grid: Grid, step_counts: float, is_even: bool, side: int | None
+    gait: Gait, motion: Motion, grid: Grid, rhythm: Rhythm, side: int | None
 ) -> Stepping | None:
     """Lay a movement's footfalls on the counts. Returns None if there is no time for two.
 
-    With `is_even`, each takes `step_counts`. Otherwise a quick step takes half that, and a slow one
-    twice. `side` is the foot that starts, if that is asked for.
+    `side` is the foot that starts, if that is asked for.
     """
+    step_counts = rhythm.counts
     for loops in (False, True):
-        before, landings, after = _on_counts(
-            gait.onwards(loops), gait, motion, grid, step_counts, is_even, side
-        )
+        before, landings, after = _on_counts(gait.onwards(loops), gait, motion, grid, rhythm, side)
         if after or loops or not gait.loop:  # otherwise the steps ran out before the counts did
             break
     if len(landings) < 2:
@@ -93,6 +100,7 @@ def stepping(
     enter = _entry(before, first, motion)
     leave = last.stop if not after else max(last.stop, min(after.lift, _soon(last.stop, motion)))
     late = max(round(first_tick - (first.land - enter) / speed), 0)
+    late = 0 if late < motion.frames_in(FIRST_SWING_S) else late  # a moment is no wait
     ticks = min(math.ceil(last_tick + max((leave - last.land) / speed, 1)), grid.frames) - late
     falls = [fall for _, fall in landings]
     cut_off = [after] if after and leave - after.lift > motion.frames_in(SETTLING_S) else []
@@ -125,11 +133,11 @@ def _on_counts(
     gait: Gait,
     motion: Motion,
     grid: Grid,
-    step_counts: float,
-    is_even: bool,
+    rhythm: Rhythm,
     side: int | None,
 ) -> tuple[Footfall | None, list[tuple[float, Footfall]], Footfall | None]:
     """Return the footfalls that there is time for, with their frames, between their neighbours."""
+    step_counts, is_even, closes_quickly = rhythm
     before, landings, counts = None, list[tuple[float, Footfall]](), 0.0
     for fall in falls:
         if not landings and side not in (None, fall.side):
@@ -143,8 +151,7 @@ def _on_counts(
             while grid.at(counts) < motion.frames_in(FIRST_SWING_S * max(unit, 1)):
                 counts += unit
         end = grid.frames - motion.frames_in(SETTLING_S)
-        if grid.at(counts) > end and landings and step_counts >= 2:
-            # The step that closes the feet is a short one, and may come on the last count.
+        if grid.at(counts) > end and landings and closes_quickly and step_counts >= 2:
             counts = max((n for n in range(math.ceil(counts)) if grid.at(n) <= end), default=0)
             if grid.at(counts) - landings[-1][0] < (fall.land - fall.lift) / BRISKEST + 1:
                 return before, landings, fall

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import pairwise, product
 
 import numpy as np
 
@@ -12,7 +12,15 @@ from archive.engine.edits.seams.transition import transition
 from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.vectors import Array
 from archive.engine.memo import remembered
-from archive.engine.staging.beat import BRISKEST, Grid, Stepping, accent_keys, rhythms_for, stepping
+from archive.engine.staging.beat import (
+    BRISKEST,
+    Grid,
+    Rhythm,
+    Stepping,
+    accent_keys,
+    rhythms_for,
+    stepping,
+)
 from archive.engine.staging.gait import Gait, gait_of
 from archive.engine.staging.resting import STILL_M_S, liveliness, unrest
 from archive.engine.staging.travel import TooFarError, steps_for
@@ -22,6 +30,7 @@ SLOWEST, FASTEST = 0.8, 1.25  # a modest change of speed
 LEAD_S = 0.3  # of a capture's standing about, this much is kept at each end
 LOOPS = np.radians(25)  # poses further apart make no loop
 SHORT_REST_S = 1.5
+A_TURN = np.radians(120)  # steps that turn so far are a figure, which is danced whole
 MOSTLY = 0.75  # of a movement's length; if its steps take that much, it is all steps
 EASY_STRIDE, LONG_STRIDE = 0.6, 0.8  # of the leg's length, on average
 UNHURRIED, UTMOST = 1.4, 2.6  # times a step's own speed
@@ -90,11 +99,13 @@ def _is_all_steps(gait: Gait, motion: Motion, asked: Asked) -> bool:
     first, last = _danced(motion, asked.keeps)
     stepping_for = gait.footfalls[-1].stop - gait.footfalls[0].lift + gait.gap
     is_free = asked.how in (None, "repeat") and not all(asked.keeps)
-    return is_free and gait.is_steady and stepping_for > MOSTLY * (last - first)
+    turns = np.ptp(motion.facing[first : last + 1]) > A_TURN
+    return is_free and not turns and gait.is_steady and stepping_for > MOSTLY * (last - first)
 
 
 def _at(gait: Gait, motion: Motion, asked: Asked, counts: float) -> Stepping | None:
-    return stepping(gait, motion, asked.grid, counts, bool(asked.step_counts), asked.first_side)
+    rhythm = Rhythm(counts, is_even=bool(asked.step_counts))
+    return stepping(gait, motion, asked.grid, rhythm, asked.first_side)
 
 
 def journey(motion: Motion, asked: Asked) -> Stepping:
@@ -107,9 +118,9 @@ def journey(motion: Motion, asked: Asked) -> Stepping:
         rhythms = rhythms_for(gait, motion, asked.grid)
         # An uneven step keeps its rhythm, unless only even footfalls are enough for the way.
         tries = [
-            stepping(gait, motion, asked.grid, counts, is_even, asked.first_side)
+            stepping(gait, motion, asked.grid, Rhythm(counts, *way), asked.first_side)
             for counts in rhythms
-            for is_even in (False, True)
+            for way in product((False, True), repeat=2)
         ]
     if not (possible := [each for each in tries if each]):
         raise TooFarError()

@@ -34,6 +34,14 @@ class Pace:
     swings: tuple[tuple[int, int, int], ...] = ()
     """For a journey: each step's foot, and its own frames from and up to which it is in the air."""
 
+    @property
+    def stepping_speed(self) -> float:
+        """Its speed from the first key to the last, which leaves out setting off and stopping."""
+        if len(self.keys) < 2:
+            return self.speed
+        (start, first), (stop, last) = self.keys[0], self.keys[-1]
+        return (last - first) / (stop - start)
+
 
 def paced(length: int, pace: Pace, frame_time: float) -> tuple[Array, int]:
     """Return the frames at which to sample a step of this length, and how many precede its time.

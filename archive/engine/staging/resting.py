@@ -86,9 +86,4 @@ def settled_after(motion: Motion, stop: int, carriage: Motion) -> Motion:
 
 def settled_before(motion: Motion, start: int, carriage: Motion) -> Motion:
     """Likewise, it now steps out of a stance at frame `start`."""
-    back = settled_after(_reversed(motion), len(motion) - 1 - start, carriage)
-    return _reversed(back)
-
-
-def _reversed(motion: Motion) -> Motion:
-    return replace(motion[::-1], frame_time=motion.frame_time)
+    return settled_after(motion[::-1], len(motion) - 1 - start, carriage)[::-1]

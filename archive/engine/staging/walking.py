@@ -33,7 +33,8 @@ from archive.engine.staging.footprints import CLEAR_M, SHORTEST_STEP_S, STEP_M, 
 from archive.engine.staging.resting import SOFT_KNEES
 
 LIFT_M = 0.045
-HIGHEST_RISE = 0.1  # of the leg's length
+SINK_S = 0.15
+HIGHEST_RISE, DEEPEST_SINK = 0.1, 0.08  # of the leg's length
 LEAST_ROLL = 0.5  # a short step keeps this much of a long one's lift, and its roll from heel to toe
 SOFT_S, JOLT_S = 0.018, 0.1  # a knee's snap, and the body's jolts, are smoothed over these
 ARRIVAL_S = 1.0
@@ -88,9 +89,8 @@ def walked_over(
         if ends is None
         else np.maximum(*(ease(1 - s * dt / 0.4) for s in (frames - alone[0], alone[-1] - frames)))
     )
-    walked = _with_soft_legs(
-        stand(_as_tall(motion, body, feet, down, standing), feet).motion, kept, down
-    )
+    body = _within_reach(motion, _as_tall(motion, body, feet, down, standing), feet)
+    walked = _with_soft_legs(stand(body, feet).motion, kept, down)
     usual = depths(motion)
     return cleared(walked, np.full_like(usual, max(BRUSH_M, float(usual.max()))))
 
@@ -124,6 +124,19 @@ def _as_tall(
     return body.with_pelvis(
         body.position("pelvis") + np.outer(blur(least, own.frame_time, 0.08), UP)
     )
+
+
+def _within_reach(own: Motion, body: Motion, feet: dict[str, Pose]) -> Motion:
+    """Over a longer stride the pelvis sinks, so that no knee locks that did not."""
+    sinking, leg_m = np.zeros(len(body)), own.skeleton.leg_length
+    for side, foot in zip(SIDES, FEET, strict=True):
+        was = length(own.position(f"{side}-hip") - own.position(foot))
+        longest = max(float(was.max()), SOFT_KNEES * leg_m)
+        leg = body.position(f"{side}-hip") - feet[side].positions
+        upright = np.sqrt(np.maximum(longest**2 - dot(leg * FLAT, leg * FLAT), 0))
+        sinking = np.maximum(sinking, leg[:, 1] - upright)
+    sinking = envelope(np.minimum(sinking, DEEPEST_SINK * leg_m), own.frame_time, SINK_S)
+    return body.with_pelvis(body.position("pelvis") - np.outer(sinking, UP))
 
 
 def _with_soft_legs(motion: Motion, rolls: dict[str, Array], down: list[Mask]) -> Motion:

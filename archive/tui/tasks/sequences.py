@@ -48,7 +48,7 @@ def arrival(
         arrives = screen.archive.sequences.would_arrive(plan, section, id, who)
         if arrives is None:
             return None
-        return text(_("arrives"), "green") if arrives else text(_("would not arrive"), "dim")
+        return text(_("arrives"), "green") if arrives else text(_("falls short"), "dim")
 
     return lambda version: remark(version.id.hex)
 

@@ -163,7 +163,8 @@ def _step_reports(parameters: DancerParameters, motion: Motion) -> list[dict[str
         times = {key: round(count * motion.frame_time, 3) for key, count in frames.items()}
         shape = parameters.shapes[index]
         rhythm = {"step_counts": shape.step_counts} if shape.step_counts else {}
-        reports.append(times | {"speed": round(pace.speed, 2), "rounds": shape.times} | rhythm)
+        speed = pace.stepping_speed if shape.step_counts else pace.speed
+        reports.append(times | {"speed": round(speed, 2), "rounds": shape.times} | rhythm)
         first += pace.wait + pace.dance + pace.hold
     return reports
 
