@@ -9,12 +9,13 @@ from archive.engine.kinematics.ground.surface import FEET
 from archive.engine.kinematics.signals import blur, spans
 from archive.engine.kinematics.vectors import FLAT, length
 from archive.engine.staging.resting import liveliness
-from tests.motions import read, run, stand_in
+from tests.motions import faults, read, run, stand_in
 from tests.operations.test_staging import route
 
 SWAY, GREETING = map(stand_in, ("sway-step", "greeting"))
 FOLK_STEPS = (
     "ChanChuChiNam",
+    "ChanDemGot",
     "ChanKhongLuuNu",
     "ChanLaoSay",
     "ChanNuLech",
@@ -96,6 +97,12 @@ def test_a_movement_with_no_steps_has_no_footfalls_to_count():
 def test_folk_steps_that_were_shown_slowly_travel_four_metres(captures, name):
     motion = danced(read(captures / f"vietnamese-dance/{name}.bvh"), 4).motion
     assert motion.position("pelvis")[-1, ::2] == pytest.approx((0, 4), abs=0.05)
+
+
+def test_a_shuffle_travels_by_small_steps_in_turn(captures):
+    motion = danced(read(captures / "vietnamese-dance/ChanXien.bvh"), 4).motion
+    assert faults(motion) == []
+    assert length((motion.position(FEET[0]) - motion.position(FEET[1])) * FLAT).max() < 0.45
 
 
 @pytest.mark.parametrize(("name", "tempo"), [("02_01", 96), ("16_15", 120), ("16_15", 84)])

@@ -33,7 +33,7 @@ SHORT_REST_S = 1.5
 A_TURN = np.radians(120)  # steps that turn so far are a figure, which is danced whole
 MOSTLY = 0.75  # of a movement's length; if its steps take that much, it is all steps
 EASY_STRIDE, LONG_STRIDE = 0.6, 0.8  # of the leg's length, on average
-UNHURRIED, UTMOST = 1.4, 2.6  # times a step's own speed
+UNHURRIED, UTMOST = 1.5, 3.0  # times a step's own speed
 OFF_SPEED = 4.0  # against the unrest of a frame to stop at, for each factor of e
 
 

@@ -39,6 +39,38 @@ class Footprint:
 
 def steps_of(motion: Motion) -> list[list[slice]]:
     """Find, for each foot, the frames in which it is on its way."""
+    steps = _steps_off_the_spot(motion)
+    return _shuffled_steps(motion) if _shuffles(motion, steps) else steps
+
+
+def _ankle_speeds(motion: Motion) -> list[Array]:
+    dt = motion.frame_time
+    return [blur(length(rate(motion.position(foot) * FLAT, dt)), dt, 0.02) for foot in FEET]
+
+
+def _shuffles(motion: Motion, steps: Swings) -> bool:
+    """Whether the feet mostly move together on the floor, as when they swivel on heel and toe."""
+    contacts, speeds = find_contacts(motion), _ankle_speeds(motion)
+    together = [
+        contacts.clearance(foot)[step].max() < LIFTED_M and other[step].mean() > GLIDING_M_S
+        for foot, other, own in zip(FEET, reversed(speeds), steps, strict=True)
+        for step in own
+    ]
+    return len(together) > 3 and sum(together) > len(together) / 2
+
+
+def _shuffled_steps(motion: Motion) -> list[list[slice]]:
+    """Take a foot to be on its way while it is the faster one."""
+    speeds, found = _ankle_speeds(motion), []
+    for own, other in (speeds, speeds[::-1]):
+        leads = (own > other) & (own > GLIDING_M_S)
+        leads[:2] = leads[-2:] = False
+        steps = spans(debounce(leads, 0, motion.frames_in(SHORTEST_STEP_S)))
+        found.append([step for step in steps if own[step].max() > 2 * GLIDING_M_S])
+    return found
+
+
+def _steps_off_the_spot(motion: Motion) -> list[list[slice]]:
     contacts, dt, found = find_contacts(motion), motion.frame_time, []
     moving = length(rate(motion.position("pelvis"), 1)) > TINY
     for foot in FEET:

@@ -19,6 +19,7 @@ from archive.engine.staging.footprints import STEP_M, steps_of
 from archive.errors import ArchiveError
 
 LANDED = 0.25  # of its swing's greatest speed; a foot that has slowed to this is seen to land
+TOUCH_S = 0.02  # from then until the heel is down
 EASED_LANDING = 0.93  # the share of a short step at which that is so, once it is laid anew
 PAUSE = 2.5  # times the usual gap between footfalls; a longer one ends a stretch of steps
 EVEN = 0.35  # the gaps of a steady step differ from their median by less than this share
@@ -84,6 +85,7 @@ def footfalls_of(motion: Motion) -> list[Footfall]:
                 fastest = step.start + int(speed[step].round(4).argmax())
                 slowed = np.flatnonzero(speed[fastest : step.stop] < LANDED * speed[fastest])
                 land = fastest + int(slowed[0]) if len(slowed) else step.stop
+                land = min(land + TOUCH_S / motion.frame_time, step.stop)
             found.append(Footfall(side, step.start, float(land), step.stop))
     return sorted(found, key=lambda each: (each.land, each.side))
 
