@@ -216,3 +216,11 @@ def test_a_comparison_names_its_sides_its_faults_and_its_dots(troupe, visit):
     dotted = picture(page)
     page.tap("#centre")
     assert "Yellow dot" not in text(page, "#legend") and (picture(page) != dotted).any()
+
+
+def test_a_first_frame_that_is_timed_before_the_start_does_not_go_back(visit):
+    page = visit(solo())
+    script = (
+        "() => { press('centre', true); go(0, true); tick(pace.last - 5); return state.seconds; }"
+    )
+    assert page.evaluate(script) == 0

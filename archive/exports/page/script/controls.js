@@ -60,7 +60,8 @@ function show() {
 function tick(now) {
   const elapsed = now - pace.last;
   if (state.playing) {
-    advance(Math.min(elapsed, 250) / 1000);
+    // The first frame may be timed just before the start.
+    advance(clamp(elapsed, 0, 250) / 1000);
     if (pace.slow < PATIENCE) pace.slow = Math.max(pace.slow + (elapsed > SLOW_MS ? 1 : -0.25), 0);
   }
   if (state.playing || state.stale) show();
