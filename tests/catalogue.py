@@ -185,6 +185,14 @@ def _of_the_page():
         yield from re.findall(r"""(?:\bword\(["']|aria-label=")(\w[^"']*)""", source)
 
 
+def _of_the_live_view():
+    from archive.exports.page.words import words_in
+
+    folder = PACKAGE / "exports" / "live"
+    markup, script = ((folder / name).read_text("utf-8") for name in ("window.html", "window.js"))
+    return words_in(markup, script)
+
+
 def _of_the_site():
     from archive.exports.site.words import LABELS
 
@@ -207,6 +215,7 @@ def wanted():
         "an action": _of_actions(),
         "a command's help": _of_commands(),
         "the page": _of_the_page(),
+        "the live view": _of_the_live_view(),
         "the site": _of_the_site(),
     }
     for place, texts in others.items():

@@ -67,6 +67,8 @@ def error_log():
 def private_environment(monkeypatch, tmp_path):
     monkeypatch.delenv("ARCHIVE_DB", raising=False)
     monkeypatch.delenv("ARCHIVE_MEMORY", raising=False)
+    monkeypatch.delenv("BROWSER", raising=False)
+    monkeypatch.setenv("SSH_CONNECTION", "none")  # so no key opens the developer's own browser
     monkeypatch.setenv("ARCHIVE_USER", "tester")
     monkeypatch.setenv("HOME", str(tmp_path / "home"))
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "home/data"))

@@ -74,6 +74,7 @@ class Performance:
     """The dancer's in a sequence, or else the version's."""
     ref: str
     id: str
+    """This and `ref` are empty where the motion is not stored."""
     origin: str
     motion: Motion
     model: MassModel
@@ -106,6 +107,8 @@ class Bundle:
     lineage: tuple[Ancestor, ...] = ()
     sections: tuple[Cue, ...] = ()
     """Of a piece in sections: each one's name, or else its number."""
+    unsaved: str = ""
+    """The label for motion that is not stored, which only the live view shows."""
 
     @property
     def duration(self) -> float:

@@ -32,6 +32,7 @@ from archive.user_folders import data_folder
 if TYPE_CHECKING:
     from archive.store.batch import Batch
     from archive.store.editing.masses import MassModels
+    from archive.store.export.on_screen import OnScreen
     from archive.store.ingest.sheets.catalog import Catalog
     from archive.store.preservation.bags import Bags
     from archive.store.publishing.publishing import Publication
@@ -108,6 +109,12 @@ class Archive:
         from archive.store.preservation.bags import Bags
 
         return Bags(self._database)
+
+    @cached_property
+    def on_screen(self) -> "OnScreen":
+        from archive.store.export.on_screen import OnScreen
+
+        return OnScreen(self._database, self.viewing)
 
     def publish(
         self,

@@ -315,6 +315,8 @@ ACTIONS = {
         A("G", "app.go('Log')", "Read the log"),
         A("b", "app.go('Library')", "Back to the library"),
         A("E", "export", "Export", "Export"),
+        A("9", "app.live", "Watch in 3D in the browser, which follows the terminal"),
+        A("", "app.live_address", "Show the address of the live view"),
         A("Y", "app.reason", "Say why you watch something restricted"),
         A("", "app.task('plot')", "Chart the physics"),
         A("V", "app.task('verify')", "Verify the whole archive"),

@@ -3,7 +3,7 @@
 import logging
 from asyncio import to_thread
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from rich.console import Console
 from textual.screen import Screen
@@ -23,6 +23,9 @@ from archive.tui.screens.lineage import LineageScreen
 from archive.tui.screens.log import LogScreen
 from archive.tui.tasks.sequences import current_sequence
 from archive.tui.work import WorkingApp
+
+if TYPE_CHECKING:
+    from archive.tui.live.view import LiveView
 
 
 class Watching(Record):
@@ -51,12 +54,16 @@ class ArchiveApp(WorkingApp):
         super().__init__(archive)
         self.title = _("Dance motion archive")
         self._waits = _Notices(self)
+        self.live_view: LiveView | None = None
+        """None until it is first asked for, so that nothing is served unasked."""
 
     def on_load(self) -> None:
         self.archive.viewing.needs_reason = True
         logging.getLogger("archive").addHandler(self._waits)
 
     def on_unmount(self) -> None:
+        if self.live_view:
+            self.live_view.close()
         self.archive.viewing.needs_reason = False
         logging.getLogger("archive").removeHandler(self._waits)
 
@@ -124,6 +131,20 @@ class ArchiveApp(WorkingApp):
         await fill_in(self._stack[-1], _("This is restricted"), fields_of(Watching), submit)
         self.refusal = None
         self._stack[-1].reason_given()
+        if self.live_view:
+            self.live_view.server.feed.renew()
+
+    def _started_live_view(self) -> "LiveView":
+        from archive.tui.live.view import LiveView  # late, as it loads the page's code
+
+        self.live_view = self.live_view or LiveView(self)
+        return self.live_view
+
+    async def action_live(self) -> None:
+        await self._started_live_view().open()
+
+    async def action_live_address(self) -> None:
+        await self._started_live_view().show_address(_("Live view"))
 
     async def action_previous(self) -> None:
         if len(self._stack) > 1:

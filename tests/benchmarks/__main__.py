@@ -15,6 +15,7 @@ PARTS = (
     "memory",
     "staging",
     "page",
+    "live",
     "studio",
     "scale",
     "site",

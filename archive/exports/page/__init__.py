@@ -48,8 +48,12 @@ def _terms(bundle: Bundle) -> str:
 
 def _catalogue(bundle: Bundle) -> str:
     rows = [(k, word(v) if k == "access" else escape(v)) for k, v in bundle.facts]
-    ids = "\n".join(f"{each.ref} {each.id}" for each in bundle.performances)
-    return definitions([*rows, ("versions", escape(ids))])
+    ids = "\n".join(f"{each.ref} {each.id}" for each in bundle.performances if each.id)
+    return definitions([*rows, ("versions", escape(ids))] if ids else rows)
+
+
+def _unsaved_tag(bundle: Bundle) -> str:
+    return word(bundle.unsaved, "strong", 'class="unsaved"') if bundle.unsaved else ""
 
 
 def _figure(heading: str) -> str:
@@ -73,25 +77,35 @@ def _faults(side: str, each: Performance) -> str:
     return f'<div class="row">{word(side, "strong")}{found}</div>'
 
 
-def write_page(bundle: Bundle) -> bytes:
+def script_with(more: str) -> str:
+    return "".join(_own(f"script/{name}.js") for name in SCRIPTS) + more
+
+
+def script_source(script: str) -> str:
+    """Return what a Content Security Policy must say to allow this script."""
+    return f"'sha256-{b64encode(hashlib.sha256(script.encode()).digest()).decode()}'"
+
+
+def write_page(bundle: Bundle, more_script: str = "", more_style: str = "") -> bytes:
     """Return a web page that plays the bundle. The same bundle gives the same bytes."""
     sides = [*zip(("Before", "After"), bundle.performances, strict=False)]
     sides = sides if bundle.compares else []
     headings = [
         f'<span class="side">{word(side, "strong")} {origin_tag(each.origin)} '
-        f"{escape(each.ref)}</span>"
+        f"{escape(each.ref) or _unsaved_tag(bundle)}</span>"
         for side, each in sides
     ]
     parts = {
         "title": escape(bundle.title),
         "origin": origin_tag(bundle.label["origin"]),
+        "unsaved": _unsaved_tag(bundle),
         "figures": "".join(map(_figure, headings or [""])),
         "faults": "".join(_faults(*side) for side in sides),
         "terms": _terms(bundle),
         "catalogue": _catalogue(bundle),
         "lineage": lineage_of(bundle.lineage),
     }
-    script = "".join(_own(f"script/{name}.js") for name in SCRIPTS)
+    script = script_with(more_script)
     music = bundle.music
     data = stage_of(bundle) | {
         "label": bundle.label,
@@ -111,8 +125,8 @@ def write_page(bundle: Bundle) -> bytes:
     page = Template(_own("page.html")).substitute(
         parts,
         data=text.replace("<", "\\u003c"),
-        style=_own("page.css"),
+        style=_own("page.css") + more_style,
         script=script,
-        script_digest=b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        script_source=script_source(script),
     )
     return page.encode()

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from uuid import UUID
 
 from sqlalchemy import select
+from sqlalchemy.orm import Session
 
 from archive.engine.records import Name, Record
 from archive.errors import ArchiveError, ConflictError, InvalidError, NotFoundError
@@ -40,6 +41,15 @@ if TYPE_CHECKING:
 
 class _StateName(Record):
     name: Name
+
+
+def pinned_versions(session: Session, plan: Sequence) -> set[UUID]:
+    """Find the versions that a sequence names. One that is not found is left for the preview."""
+    ids = set()
+    for ref in {holder[key] for holder, key in places_of_pins(plan.model_dump())}:
+        with suppress(ArchiveError):
+            ids.add(version_row(session, ref).id)
+    return ids
 
 
 class Sequences(SequenceRepository):
@@ -224,18 +234,11 @@ class Sequences(SequenceRepository):
         from archive.store.editing.staging.rehearsal import Studio
 
         plan = self.get(sequence) if isinstance(sequence, str) else sequence
-        self._viewing.show(self._pinned(plan))
+        with self._database.read() as session:
+            ids = pinned_versions(session, plan)
+        self._viewing.show(ids)
         self._studio = self._studio or Studio(self._database)
         return self._studio.preview(plan)
-
-    def _pinned(self, plan: Sequence) -> set[UUID]:
-        """Find the versions that it names. One that is not found is left for the preview."""
-        fields, ids = plan.model_dump(), set()
-        with self._database.read() as session:
-            for ref in {holder[key] for holder, key in places_of_pins(fields)}:
-                with suppress(ArchiveError):
-                    ids.add(version_row(session, ref).id)
-        return ids
 
     def suggest(
         self,

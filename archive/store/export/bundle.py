@@ -42,13 +42,18 @@ def label_of(versions: Sequence[Version], held: Rights) -> dict[str, Any]:
     return about | {"origin": least_original(*(v.origin for v in versions))} | asdict(held)
 
 
+def check_room_for(sizes: Sequence[float], room: int = limits.RESHAPING) -> None:
+    """Refuse a bundle of motions that is too large for the memory."""
+    memory.check_room((max(sizes) + sum(sizes)) / 2, room)  # one is worked on while the rest wait
+
+
 def bundle_of(
     session: Session, ids: Sequence[UUID], held: Rights, room: int = limits.RESHAPING
 ) -> Bundle:
     """Gather the bundle of one version, or of a before and an after."""
     above = ancestry(session, *ids)
     sizes = [limits.size_of(above[id].version.frames, above[id].version.joints) for id in ids]
-    memory.check_room((max(sizes) + sum(sizes)) / 2, room)  # one is worked on while the rest wait
+    check_room_for(sizes, room)
     named = select(VersionRow.id, MovementRow.name, MovementRow.name_zh).select_from(VersionRow)
     named = named.join(ClipRow, IN_CLIP).join(MovementRow, MovementRow.id == ClipRow.movement_id)
     rows = session.execute(named.where(VersionRow.id.in_(ancestors(ids))))

@@ -44,7 +44,7 @@ def directed(
     above = ancestry(session, *(UUID(each.id) for each in performances))
     layout = layout_of(plan, above.values())
     steps = [each.step for name in plan.cast for each in steps_of(plan, name)]
-    arms = {ref: _movement_name(session, ref) for ref in {step.arms for step in steps} if ref}
+    arms = {ref: movement_name(session, ref) for ref in {step.arms for step in steps} if ref}
     blockings, found = blocking_of(plan, layout.reached), []
     for each, cues in zip(performances, cues_of(plan, layout.reached), strict=True):
         made, directions = _render_of(above, UUID(each.id)), list[Direction]()
@@ -54,10 +54,10 @@ def directed(
                 asked = _in_section(plan, index, cues.dancer, layout, blocking)
                 directions += _as_danced(plan, asked, cues.dancer, danced, arms)
         found.append(replace(each, name=cues.dancer, directions=tuple(directions)))
-    return tuple(found), _sections(plan, layout)
+    return tuple(found), section_cues(plan, layout)
 
 
-def _sections(plan: Plan, layout: Layout) -> tuple[Cue, ...]:
+def section_cues(plan: Plan, layout: Layout) -> tuple[Cue, ...]:
     """Return the sections to show. A piece that is one list of steps goes by its steps."""
     named = zip(plan.sections, pairwise(layout.starts_s), strict=True)
     cues = (Cue(*span, section.name or str(n)) for n, (section, span) in enumerate(named, 1))
@@ -72,7 +72,7 @@ def _reports(made: Derivation, cues: DancerCues) -> list[dict[str, Any]]:
     ]
 
 
-def _movement_name(session: Session, ref: str) -> str:
+def movement_name(session: Session, ref: str) -> str:
     clip = session.get_one(ClipRow, version_row(session, ref).clip_id)
     if clip.movement_id is None:
         return clip.name

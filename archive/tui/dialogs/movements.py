@@ -11,6 +11,7 @@ from archive.store.graph.versions import Version
 from archive.tui.dialogs.pickers import Picker
 from archive.tui.widgets.player import Player
 from archive.tui.widgets.show import Show, show_of
+from archive.tui.widgets.subjects import Stored
 from archive.tui.widgets.text import version_text
 from archive.tui.work import app_of
 
@@ -31,7 +32,8 @@ class MovementPicker(Picker[Version | str]):
         def load() -> Show | None:
             if isinstance(chosen, str):
                 return None
-            return show_of([app.archive.versions.figure(chosen)], checked=False)
+            figure = app.archive.versions.figure(chosen)
+            return show_of([figure], checked=False, subject=Stored((chosen.id,)))
 
         async def play() -> None:
             show = await to_thread(load)

@@ -11,6 +11,7 @@ from archive.store.editing.sequences import Sequences
 from archive.store.editing.staging.rehearsal import Preview
 from archive.tui.widgets.player import Player
 from archive.tui.widgets.show import show_of
+from archive.tui.widgets.subjects import Previewed
 from archive.tui.widgets.text import origin_text, text
 from archive.tui.work import to_daemon_thread
 
@@ -53,8 +54,13 @@ async def play_preview(
     followed = figures.index(own) if own else 0
     origin = origin_text(figures[followed].origin) if figures else ""
     player.border_title = text(f"{title}  ") + origin
+    subject = Previewed(shorter if first else plan, preview, is_whole=not first)
     for checked in (False, True):  # the figures play before their physics is known
-        show = await to_thread(show_of, figures, followed, plan.stage, checked) if figures else None
+        show = (
+            await to_thread(show_of, figures, followed, plan.stage, checked, subject)
+            if figures
+            else None
+        )
         if not is_wanted():
             return
         player.play(show, from_start=False)

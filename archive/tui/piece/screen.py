@@ -218,6 +218,7 @@ class PieceScreen(ArchiveScreen):
         self.cursor = self.cursor.moved(plan=plan, layout=layout, **cursor)
         self._changes += 1
         self.player.length = layout.starts_s[-1]
+        self.player.is_outdated = True
         start, stop = self.cursor.span
         if not (self.player.playing or plan.is_one_list or start <= self.player.seconds < stop):
             self._put_playhead(start)

@@ -22,6 +22,7 @@ from archive.tui.screens.log import LogScreen
 from archive.tui.screens.viewing import ViewingScreen
 from archive.tui.tasks import auditing, files
 from archive.tui.widgets.show import Show
+from archive.tui.widgets.subjects import Stored
 from archive.tui.widgets.text import text, version_text
 from archive.tui.work import app_of
 
@@ -101,7 +102,9 @@ class LineageScreen(ViewingScreen):
                 (max(times[0], 0), times[1], colour + (" dim" if not p.untouched else ""), label)
             )
         if self.marked and self.marked != version:
-            show = show.with_ghost(self.archive.versions.motion(self.marked))
+            older, newer = sorted([self.marked, version], key=lambda each: each.created_at)
+            both = Stored((older.id, newer.id))
+            show = show.with_ghost(self.archive.versions.motion(self.marked), both)
         return replace(show, sources=tuple(bands))
 
     def action_mark(self) -> None:

@@ -25,6 +25,7 @@ from archive.tui.widgets.details import Details
 from archive.tui.widgets.player import Player
 from archive.tui.widgets.show import Show, show_of
 from archive.tui.widgets.stage import StageView
+from archive.tui.widgets.subjects import Stored, Tried
 from archive.tui.widgets.text import text, version_text
 from archive.tui.work import app_of
 
@@ -86,14 +87,15 @@ class TrialScreen(ArchiveScreen):
 
     async def _open(self) -> None:
         """Show the figure at once, so that it plays and takes keys before its physics is known."""
-        self.original = await to_thread(show_of, [self.bench.figure], checked=False)
+        stored = Stored((self.version.id,))
+        self.original = await to_thread(show_of, [self.bench.figure], checked=False, subject=stored)
         self.player.border_title = version_text(self.version)
         self.action_discard()
 
     async def _check_original(self) -> None:
         plain = self.original
         if plain and plain.feet is None:
-            checked = await to_thread(show_of, [self.bench.figure])
+            checked = await to_thread(show_of, [self.bench.figure], subject=plain.subject)
             if self.original is plain and self.is_attached:
                 self.original = checked
                 if self.player.show is plain:
@@ -163,7 +165,8 @@ class TrialScreen(ArchiveScreen):
         """Try an operation, and return the trial and its display. This runs off the UI thread."""
         assert self.original
         trial = self.bench.attempt(name, request, others, correct=self.correcting)
-        return trial, self.original.with_ghost(trial.figure.motion)
+        tried = Tried(self.version.id, tuple(other.id for other in others), trial.figure)
+        return trial, self.original.with_ghost(trial.figure.motion, tried)
 
     @property
     def is_complete(self) -> bool:
@@ -173,6 +176,7 @@ class TrialScreen(ArchiveScreen):
         """Try the request as it is now. Meanwhile, what was shown can no longer be accepted."""
         self.trial = None
         self.refusal = ""
+        self.player.is_outdated = True
 
         async def attempt() -> None:
             asked = self.operation, self.request, self.correcting
@@ -209,7 +213,8 @@ class TrialScreen(ArchiveScreen):
                     {"before": before, "after": trial.figure.physics} if trial else before
                 )
                 if after and show:  # the strip is now the result's
-                    self.player.play(replace(after, scene=show.scene), from_start=False)
+                    measured = replace(after, scene=show.scene, subject=show.subject)
+                    self.player.play(measured, from_start=False)
                 self._tell()
 
         app_of(self).latest((self, "measure"), measure)

@@ -15,6 +15,7 @@ from archive.tui.screen import ArchiveScreen
 from archive.tui.widgets.details import Details
 from archive.tui.widgets.player import Player
 from archive.tui.widgets.show import Show, show_of
+from archive.tui.widgets.subjects import Stored
 from archive.tui.widgets.text import version_text
 from archive.tui.work import app_of
 
@@ -27,7 +28,7 @@ class ViewingScreen(ArchiveScreen):
 
     def load(self, version: Version) -> Show:
         """Load a version for the player. This runs off the UI thread."""
-        return show_of([self.archive.versions.figure(version)])
+        return show_of([self.archive.versions.figure(version)], subject=Stored((version.id,)))
 
     def _facts(self, version: Version) -> list[tuple[str, str]]:
         archive = self.archive

@@ -46,6 +46,8 @@ class Player(Canvas):
         self.overlays: set[str] = set()
         self.length: float | None = None
         """In seconds, where it is known before the figures are."""
+        self.is_outdated = False
+        """Whether a change has been made, whose result it has yet to be given."""
         self.trail_of: str | None = None
         self.extras: list[Shape] = []
         self._trail: list[Shape] = []
@@ -58,6 +60,7 @@ class Player(Canvas):
 
     def play(self, show: Show | None, from_start: bool = True) -> None:
         self.show = show
+        self.is_outdated = False
         self.follow(self.trail_of)
         self.seek(0 if from_start else self.seconds)
 
@@ -74,6 +77,11 @@ class Player(Canvas):
     @property
     def duration(self) -> float:
         return self.length or (self.show.scene.duration if self.show else 0)
+
+    @property
+    def lap_s(self) -> float:
+        """How long one round of a loop takes, with the last frame's own time."""
+        return self.duration + (self.show.scene.frame_time if self.show else 0)
 
     @property
     def clock(self) -> float:
@@ -139,9 +147,8 @@ class Player(Canvas):
         self._ticked = now
         if (self.show or self.length) and self.playing and self.screen is self.app.screen:
             seconds = self.seconds + elapsed * self.speed
-            lap = self.duration + (self.show.scene.frame_time if self.show else 0)
             self.playing = self.loops or seconds < self.duration
-            self.seek(seconds % lap if self.loops else seconds)
+            self.seek(seconds % self.lap_s if self.loops else seconds)
 
     def on_mouse_down(self, event: events.MouseDown) -> None:
         if self.show:

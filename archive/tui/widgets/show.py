@@ -14,6 +14,7 @@ from archive.exports.drawing import overlays
 from archive.exports.drawing.braille import Row
 from archive.exports.drawing.scene import Scene, Stage, figure_shapes, scene_of
 from archive.store.editing.figures import Figure
+from archive.tui.widgets.subjects import Subject
 
 Band = tuple[float, float, str, str]
 """From, to, the style, and what to call it."""
@@ -32,15 +33,17 @@ class Show:
     marks: tuple[Band, ...] = ()
     faults: tuple[dict[str, Any], ...] = ()
     sources: tuple[Band, ...] = ()
+    subject: Subject | None = None
+    """What the live view shows for it."""
 
     @property
     def motion(self) -> Motion:
         return self.figure.motion
 
-    def with_ghost(self, motion: Motion) -> "Show":
+    def with_ghost(self, motion: Motion, subject: Subject) -> "Show":
         floor = self.scene.box[0, 1]
         ghost = figure_shapes(motion, "ghost") + overlays.floor_path(motion, floor, "ghost")
-        return replace(self, scene=self.scene.plus(ghost))
+        return replace(self, scene=self.scene.plus(ghost), subject=subject)
 
     def strip(self, seconds: float, columns: int) -> list[Row]:
         """Return the rows of the time line.
@@ -75,7 +78,11 @@ class Show:
 
 
 def show_of(
-    figures: Sequence[Figure], lead: int = 0, stage: Stage | None = None, checked: bool = True
+    figures: Sequence[Figure],
+    lead: int = 0,
+    stage: Stage | None = None,
+    checked: bool = True,
+    subject: Subject | None = None,
 ) -> Show:
     """Prepare figures for the player.
 
@@ -96,11 +103,12 @@ def show_of(
     others = (each for each in motions if each is not motion)
     scene = scene.plus(shape for other in others for shape in overlays.floor_path(other, 0))
     if check is None:
-        return Show(scene, figure)
+        return Show(scene, figure, subject=subject)
     contacts = check.contacts
     dt = motion.frame_time
     feet = [contacts.in_contact[:, contacts.surface.of(f"{side}-foot")].any(1) for side in SIDES]
     marks = [(s.start * dt, (s.stop - 1) * dt, FLIGHT, "flight") for s in spans(contacts.flight)]
     marks += [(*seam, SEAM, "seam") for seam in figure.seams]
     marks += [(f["from_s"], f["to_s"], FAULT, f["kind"]) for f in figure.faults]
-    return Show(scene, figure, np.stack(feet, 1).astype(int), tuple(marks), tuple(figure.faults))
+    bearing = np.stack(feet, 1).astype(int)
+    return Show(scene, figure, bearing, tuple(marks), tuple(figure.faults), subject=subject)

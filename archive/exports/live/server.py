@@ -1,0 +1,142 @@
+"""Serves a feed on the loopback address, to whoever has its secret. It takes nothing in.
+
+A page is built only when a browser asks for it, in that request's thread.
+"""
+
+import secrets
+import sys
+from http import HTTPStatus
+from http.server import BaseHTTPRequestHandler
+from socketserver import ThreadingTCPServer
+from threading import Lock, Thread
+from typing import Any
+
+from archive.crashes import Crash, for_the_user
+from archive.errors import ArchiveError
+from archive.exports.live import pages
+from archive.exports.live.feed import Feed
+from archive.exports.live.pages import Document
+from archive.messages import Phrase
+from archive.system_errors import cause_of
+
+LOOPBACK = "127.0.0.1"
+HOSTS = (LOOPBACK, "localhost")
+"""Any other name was pointed here by some web site. The port may be a tunnel's."""
+SECRET_BYTES = 24
+HEADERS = {
+    "Cache-Control": "no-store",
+    "Referrer-Policy": "no-referrer",
+    "X-Content-Type-Options": "nosniff",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Cross-Origin-Opener-Policy": "same-origin",
+}
+NOTHING_SHOWN = Phrase("Nothing is playing in the terminal.")
+EMPTY = Document(b"", "text/plain")
+
+
+def _is_same(given: str, secret: str) -> bool:
+    return secrets.compare_digest(given.encode(), secret.encode())
+
+
+class LiveServer(ThreadingTCPServer):
+    """It serves from the moment that it is made, until `close`."""
+
+    daemon_threads = True  # quitting does not wait for a page that is being built
+
+    def __init__(self) -> None:
+        try:
+            super().__init__((LOOPBACK, 0), _Request)
+        except OSError as error:
+            raise ArchiveError(
+                "system-error",
+                "The live view cannot listen on this computer: {cause}. Export a page instead.",
+                cause=cause_of(error),
+            ) from None
+        self.feed = Feed()
+        self.port = self.server_address[1]
+        self.secret = secrets.token_urlsafe(SECRET_BYTES)
+        self._tickets: set[str] = set()
+        self._building = Lock()
+        Thread(target=self.serve_forever, args=(0.1,), daemon=True).start()
+
+    @property
+    def address(self) -> str:
+        return f"http://{LOOPBACK}:{self.port}/{self.secret}/"
+
+    def address_for_one_use(self) -> str:
+        """Return an address that leads to the real one, once.
+
+        It is for a browser's command line, which the computer's other users can read.
+        """
+        ticket = secrets.token_urlsafe(SECRET_BYTES)
+        self._tickets.add(ticket)
+        return f"http://{LOOPBACK}:{self.port}/{ticket}/"
+
+    def take_ticket(self, ticket: str) -> bool:
+        try:
+            self._tickets.remove(ticket)
+        except KeyError:
+            return False
+        return True
+
+    def latest_page(self) -> Document:
+        """Build the page of the feed's subject, or else say why there is none."""
+        with self._building:
+            subject = self.feed.state.subject
+            try:
+                page = pages.page(subject()) if subject else None
+            except Exception as error:
+                return pages.problem(for_the_user(error).message)
+        is_still_shown = self.feed.state.subject is not None
+        return page if page and is_still_shown else pages.problem(NOTHING_SHOWN)
+
+    def close(self) -> None:
+        self.feed.close()
+        self.shutdown()
+        self.server_close()
+
+    def handle_error(self, request: Any, client_address: Any) -> None:
+        """Log it and print nothing, as the terminal is in use. A browser may leave at any time."""
+        error = sys.exception()
+        if error and not isinstance(error, ConnectionError | TimeoutError):
+            Crash.of(error).log()
+
+
+class _Request(BaseHTTPRequestHandler):
+    server: LiveServer
+    timeout = 30  # seconds, after which a silent connection gives its thread back
+
+    def do_GET(self) -> None:
+        host = self.headers.get("Host", "").partition(":")[0].lower()
+        path = self.path.partition("?")[0]
+        secret, _, name = path.removeprefix("/").partition("/")
+        if host not in HOSTS:
+            self._send(EMPTY, HTTPStatus.FORBIDDEN)
+        elif self.server.take_ticket(secret):
+            self._send(EMPTY, HTTPStatus.SEE_OTHER, Location=f"/{self.server.secret}/")
+        elif not _is_same(secret, self.server.secret):
+            self._send(EMPTY, HTTPStatus.NOT_FOUND)
+        elif not name and not path.endswith("/"):
+            self._send(EMPTY, HTTPStatus.SEE_OTHER, Location=f"{path}/")
+        elif not name:
+            self._send(pages.window())
+        elif name == "page":
+            self._send(self.server.latest_page())
+        elif name == "news":
+            self._send(Document(b"", "text/event-stream"))
+            for state in self.server.feed.states():
+                self.wfile.write(pages.news(state))
+        else:
+            self._send(EMPTY, HTTPStatus.NOT_FOUND)
+
+    def _send(self, document: Document, status: HTTPStatus = HTTPStatus.OK, **more: str) -> None:
+        self.send_response_only(status)
+        self.send_header("Content-Type", f"{document.media_type}; charset=utf-8")
+        self.send_header("Content-Security-Policy", document.policy)
+        for name, value in (HEADERS | more).items():
+            self.send_header(name, value)
+        self.end_headers()
+        self.wfile.write(document.data)
+
+    def log_message(self, format: str, *args: Any) -> None:
+        """Print nothing, as the terminal is in use."""

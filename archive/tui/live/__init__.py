@@ -1,0 +1,1 @@
+"""The terminal UI's side of the live view."""

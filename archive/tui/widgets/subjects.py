@@ -1,0 +1,49 @@
+"""What a player may be showing. Each is cheap to make and compare, and gathers when asked."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+from uuid import UUID
+
+from archive.piece.sequence import Sequence
+from archive.store.archive import Archive
+from archive.store.editing.figures import Figure
+
+if TYPE_CHECKING:  # the library starts without the editing code
+    from archive.exports.bundle import Bundle
+    from archive.store.editing.staging.rehearsal import Preview
+
+
+@dataclass(frozen=True)
+class Stored:
+    ids: tuple[UUID, ...]
+    """Of one version, or of two that are compared."""
+
+    def bundle(self, archive: Archive) -> "Bundle":
+        return archive.on_screen.stored(self.ids)
+
+
+@dataclass(frozen=True)
+class Tried:
+    source: UUID
+    others: tuple[UUID, ...]
+    result: Figure
+
+    def bundle(self, archive: Archive) -> "Bundle":
+        return archive.on_screen.trial(self.source, self.others, self.result)
+
+
+@dataclass(frozen=True, eq=False)
+class Previewed:
+    plan: Sequence
+    preview: "Preview"
+    is_whole: bool
+
+    def __eq__(self, other: object) -> bool:
+        """Go by the preview, which is new for each change. The plan also changes as it is saved."""
+        return isinstance(other, Previewed) and other.preview is self.preview
+
+    def bundle(self, archive: Archive) -> "Bundle":
+        return archive.on_screen.preview(self.plan, self.preview, self.is_whole)
+
+
+Subject = Stored | Tried | Previewed
