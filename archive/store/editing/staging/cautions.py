@@ -61,7 +61,8 @@ def _figures(message: Message) -> list[float]:
 
 
 def _is_alike(a: Caution, b: Caution) -> bool:
-    if a.seconds is None or b.seconds is None:
+    is_of_one_movement = a.text.code == "speed-changed"  # another speed is another movement's
+    if a.seconds is None or b.seconds is None or is_of_one_movement:
         return a.text == b.text
 
     def kind(message: Message) -> tuple[object, ...]:
