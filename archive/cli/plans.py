@@ -8,7 +8,7 @@ from archive.cli import studio
 from archive.cli.call import Call
 from archive.errors import NotFoundError
 from archive.exports.words import facing_words, moment_words, place_words
-from archive.messages import Phrase, listed, sentences
+from archive.messages import Phrase, listed, plural, sentences
 from archive.piece.layout import Layout
 from archive.piece.sequence import Sequence
 from archive.piece.steps import steps_of
@@ -150,6 +150,10 @@ def _as_danced(sequence: Sequence, part: "Rehearsal") -> Iterator[tuple[int, str
         if sequence.parts_in(sequence.sections[section])[part.dancer].steps:
             start, stop = report["from_s"], report["to_s"]
             timing.insert(0, Phrase("{start:.2f} s to {stop:.2f} s", start=start, stop=stop))
+        if counts := report.get("step_counts"):
+            timing.append(
+                plural("a footfall on every count", "a footfall every {count:g} counts", counts)
+            )
         if report["rounds"] > 1:
             timing.append(Phrase("in {rounds} rounds", rounds=report["rounds"]))
         if report["hold_s"]:
