@@ -12,7 +12,7 @@ from archive.cli.call import DRY_RUN, YES, Call, argument, command, flag, option
 from archive.cli.consent import LOOSEN, ask_to_loosen, say_openings, with_openings_shown
 from archive.cli.help import Group
 from archive.cli.options import given, options_for
-from archive.messages import Phrase, Term, plural
+from archive.messages import Message, Phrase, Term, plural
 from archive.store.access.terms import CONSENT_FIELDS
 from archive.store.archive import Archive
 from archive.store.catalog.entry.entries import Movement
@@ -67,6 +67,7 @@ def group_for(
     repo: Callable[[Archive], Repository[Any, Any]],
     columns: Sequence[str],
     more: Callable[[Call, Archive, Any], dict[str, Any]] = lambda call, archive, entry: {},
+    warnings_of: Callable[[Any], Sequence[Message]] = lambda entry: (),
 ) -> click.Group:
     group = Group(kind.kind)
     word = kind.kind
@@ -147,6 +148,8 @@ def group_for(
         if changes.keys() & set(NAMES):
             for warning in archive.duplicates.warnings(word, entry.id):
                 call.warn(warning)
+        for warning in warnings_of(entry):
+            call.warn(warning)
         if "access" in changes and entry.access != entry.own_access:
             call.say(
                 Phrase(

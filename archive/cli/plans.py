@@ -10,6 +10,8 @@ from archive.errors import NotFoundError
 from archive.exports.words import facing_words, moment_words, place_words
 from archive.messages import Phrase, listed, sentences
 from archive.piece.layout import Layout
+from archive.piece.music import parted_from_music
+from archive.piece.pulse import Pulse
 from archive.piece.sequence import Sequence
 from archive.piece.steps import steps_of
 from archive.piece.words import who_words
@@ -66,6 +68,8 @@ def show_plan(call: Call, archive: Archive, sequence: Sequence) -> dict[str, Any
 def save_and_show(call: Call, archive: Archive, sequence: Sequence) -> None:
     sequence = archive.sequences.save(sequence)
     show_plan(call, archive, sequence)
+    for warning in parted_from_music(sequence):
+        call.warn(warning)
     call.answer(sequence=sequence)
 
 
@@ -107,7 +111,7 @@ def show_preview(call: Call, sequence: Sequence, found: "Preview") -> None:
     else:
         _by_section(call, sequence, found)
     for caution in found.cautions if not call.as_json else ():
-        call.warn(_at_its_moment(sequence, caution))
+        call.warn(_at_its_moment(found.layout.pulse(sequence), caution))
 
 
 def _by_dancer(call: Call, sequence: Sequence, found: "Preview") -> None:
@@ -157,8 +161,8 @@ def _as_danced(sequence: Sequence, part: "Rehearsal") -> Iterator[tuple[int, str
         yield section, name, listed(timing)
 
 
-def _at_its_moment(sequence: Sequence, caution: "Caution") -> str:
-    if caution.seconds is None or not sequence.tempo:
+def _at_its_moment(pulse: Pulse | None, caution: "Caution") -> str:
+    if caution.seconds is None or not pulse:
         return caution.text
-    moment = moment_words(caution.seconds, sequence.tempo).capitalize()
+    moment = moment_words(caution.seconds, pulse).capitalize()
     return sentences(Phrase("{moment}.", moment=moment), caution.text)

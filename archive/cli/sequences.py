@@ -27,6 +27,7 @@ from archive.cli.plans import save_and_show, section_index, show_plan, show_prev
 from archive.errors import InvalidError
 from archive.messages import Message, Phrase, Term, listed, plural
 from archive.piece.dancer import Dancer
+from archive.piece.music import parted_from_music
 from archive.piece.sections import Step
 from archive.piece.sequence import Sequence, SequenceFields, Spread
 from archive.piece.steps import find_step, steps_of, with_step, with_step_moved, with_steps_at
@@ -42,7 +43,9 @@ IN_SECTION = option(
 NUMBER = click.IntRange(1)
 
 
-sequence_command = group_for(Sequences, lambda a: a.sequences, ("name", "description"), show_plan)
+sequence_command = group_for(
+    Sequences, lambda a: a.sequences, ("name", "description"), show_plan, parted_from_music
+)
 for each in (*sections.COMMANDS, *music.COMMANDS, *states.COMMANDS):
     sequence_command.add_command(each)
 
@@ -263,6 +266,8 @@ def render(call: Call, name: str, correct: bool, note: str, dry_run: bool, yes: 
         stored = sequences.render(
             sequence, correct=correct, note=note, dry_run=dry_run, progress=progress
         )
+    for warning in parted_from_music(sequence):
+        call.warn(warning)
     call.stored(stored, dry_run, superseded=superseded)
 
 

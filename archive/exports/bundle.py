@@ -14,6 +14,7 @@ from archive.exports.directions import Direction
 from archive.exports.drawing import overlays
 from archive.exports.drawing.scene import Scene, Stage, scene_of
 from archive.messages import Phrase, Term, sentences
+from archive.piece.pulse import Pulse
 
 SYNTHETIC = Phrase("Synthetic motion. It shows no real dance.")
 ESTIMATED = Phrase("Estimated from video. It is less exact than a capture.")
@@ -35,6 +36,9 @@ class Music(NamedTuple):
     name: str
     data: bytes
     from_s: float
+    """The second of the recording on which the piece starts."""
+    pace: float = 1
+    """How many times its own speed it is played at."""
 
 
 class Ancestor(NamedTuple):
@@ -100,12 +104,15 @@ class Bundle:
     compares: bool = False
     """Whether the performances are a before and an after, and not dancers together."""
     stage: Stage | None = None
-    tempo: float | None = None
+    pulse: Pulse | None = None
+    """When the counts fall, if it has a tempo."""
     music: Music | None = None
     facts: tuple[tuple[str, str], ...] = ()
     lineage: tuple[Ancestor, ...] = ()
     sections: tuple[Cue, ...] = ()
     """Of a piece in sections: each one's name, or else its number."""
+    notes: tuple[str, ...] = ()
+    """The choreographer's, for each section. Only cue sheets show them."""
 
     @property
     def duration(self) -> float:

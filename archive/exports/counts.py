@@ -3,6 +3,8 @@
 import math
 from typing import NamedTuple
 
+from archive.piece.pulse import Pulse
+
 EIGHT = 8
 # A step starts on the frame nearest to its count, and that time is stored to a millisecond. This
 # covers both at 20 frames a second or more, and is a sixth of a count at the fastest tempo.
@@ -28,6 +30,6 @@ def count_after(passed: float) -> Count:
     return Count(eights + 1, counts + 1)
 
 
-def count_at(seconds: float, tempo: float) -> Count:
-    """The count that is being danced. `tempo` is in counts a minute."""
-    return count_after((seconds + EARLY_S) * tempo / 60)
+def count_at(seconds: float, pulse: Pulse) -> Count:
+    """Return the count that is being danced."""
+    return count_after(pulse.counts_at(seconds + EARLY_S))

@@ -21,7 +21,12 @@ class Direction:
     hold_s: float = 0
     """After the movement ends."""
     freezes: bool = False
-    """Whether the last pose is held. Else the dancer comes to rest."""
+    """Whether the last pose is held. Else the dancer comes to rest.
+
+    With no movement, it is the pose that an earlier one ended in.
+    """
+    note: str = ""
+    """The part's, in the choreographer's words."""
     mirror: bool = False
     arms: str = ""
     """Another movement, which gives the arms."""

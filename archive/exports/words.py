@@ -1,7 +1,9 @@
 """Counts, places, facings and shapes in the words of the studio."""
 
-from archive.exports.counts import count_after, count_at
+from archive.exports.counts import EIGHT, count_after, count_at
+from archive.exports.ordinals import ordinal
 from archive.messages.language import _
+from archive.piece.pulse import Pulse
 
 CENTRAL_M = 0.75  # within this of a centre line, a dancer is said to be on it
 
@@ -9,16 +11,26 @@ CENTRAL_M = 0.75  # within this of a centre line, a dancer is said to be on it
 def count_words(passed: float) -> str:
     """The count that is danced when so many have passed, as "third eight, count 5"."""
     eight, count = count_after(passed)
-    ordinals = _("first second third fourth fifth sixth seventh eighth ninth tenth").split()
-    ordinals += _("eleventh twelfth thirteenth fourteenth fifteenth sixteenth").split()
-    if eight > len(ordinals):
-        return _("eight {number}, count {count}", number=eight, count=count)
-    return _("{ordinal} eight, count {count}", ordinal=ordinals[eight - 1], count=count)
+    return _("{ordinal} eight, count {count}", ordinal=ordinal(eight), count=count)
 
 
-def moment_words(seconds: float, tempo: float | None) -> str:
+def moment_words(seconds: float, pulse: Pulse | None) -> str:
     """Name a moment by its count, or with no tempo by its second."""
-    return count_words(count_at(seconds, tempo).number - 1) if tempo else f"{seconds:.1f} s"
+    return count_words(count_at(seconds, pulse).number - 1) if pulse else f"{seconds:.1f} s"
+
+
+def tempo_words(pulse: Pulse, seconds: float) -> str:
+    """Give the tempo of a piece that lasts so long, or its slowest and its fastest."""
+    if pulse.follows_music:  # single beats are too uneven to go by
+        eights = range(0, max(round(pulse.counts_at(seconds)), 1), EIGHT)
+        spans = ((pulse.seconds_at(first), pulse.seconds_at(first + EIGHT)) for first in eights)
+        tempos = [round(pulse.mean_tempo(*span), 0) for span in spans]
+    else:
+        tempos = [round(pulse.tempo_at(start), 2) for start in pulse.seconds]
+    slowest, fastest = min(tempos), max(tempos)
+    if slowest == fastest:
+        return _("{tempo:g} counts a minute", tempo=slowest)
+    return _("{slowest:g} to {fastest:g} counts a minute", slowest=slowest, fastest=fastest)
 
 
 def place_words(x: float, z: float, stage: tuple[float, float]) -> str:

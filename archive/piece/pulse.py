@@ -18,6 +18,8 @@ class Pulse:
     counts: tuple[float, ...]
     tempo: float
     """After the last point."""
+    follows_music: bool = False
+    """Whether the points are the music's beats. Otherwise they are changes of tempo."""
 
     @classmethod
     def steady(cls, tempo: float) -> Self:
@@ -41,6 +43,18 @@ class Pulse:
         point = max(bisect_right(self.counts, counts) - 1, 0)
         return self.seconds[point] + (counts - self.counts[point]) * 60 / self._tempo_from(point)
 
+    def counts_between(self, from_s: float, to_s: float) -> float:
+        return self.counts_at(to_s) - self.counts_at(from_s)
+
+    def seconds_for(self, counts: float, from_s: float) -> float:
+        """Return how long so many counts last, from a moment on."""
+        return self.seconds_at(self.counts_at(from_s) + counts) - from_s if counts else 0.0
+
+    def mean_tempo(self, from_s: float, to_s: float) -> float:
+        if to_s <= from_s:
+            return self.tempo_at(from_s)
+        return 60 * self.counts_between(from_s, to_s) / (to_s - from_s)
+
     def _tempo_from(self, point: int) -> float:
         if point + 1 == len(self.seconds):
             return self.tempo
@@ -58,7 +72,7 @@ def followed(plan: Sequence) -> Pulse:
     seconds = tuple(beat / pace_of_music(plan) for beat in plan.beats)
     last = seconds[-LAST_BEATS - 1 :]
     tempo = 60 * (len(last) - 1) / (last[-1] - last[0])
-    return Pulse(seconds, tuple(map(float, range(len(seconds)))), tempo)
+    return Pulse(seconds, tuple(map(float, range(len(seconds)))), tempo, follows_music=True)
 
 
 def _counts_before(plan: Sequence) -> list[float]:

@@ -8,6 +8,7 @@ from threading import Event, Lock, Thread
 from typing import IO, TYPE_CHECKING
 
 from archive.media import ffmpeg
+from archive.media.music.stretching import stretched
 from archive.messages import Phrase, Term
 
 if TYPE_CHECKING:
@@ -18,7 +19,6 @@ NO_DEVICE = Phrase("ffplay could not open a sound device.")
 OPENING_S = 3  # how long ffplay gets to say that it is ready, before it is fed all the same
 PRIMER = bytes(32)  # silence: ffplay looks for a tag in the first bytes before it is ready
 CHUNK = 4096  # samples in one write
-SLOWEST = 0.5  # of one atempo filter
 
 
 class Speaker:
@@ -93,12 +93,7 @@ class Speaker:
 
 def _options(rate: int, speed: float) -> list[str]:
     words = "-nodisp -autoexit -hide_banner -loglevel level+info -nofind_stream_info"
-    filters = []
-    while speed < SLOWEST:
-        filters.append(f"atempo={SLOWEST}")
-        speed /= SLOWEST
-    if speed != 1:
-        filters.append(f"atempo={speed:g}")
+    filters = stretched(speed)
     paced = ["-af", ",".join(filters)] if filters else []
     return [*words.split(), *paced, "-f", "s16le", "-sample_rate", str(rate), "-i", "pipe:0"]
 

@@ -5,7 +5,7 @@ import wave
 
 import numpy as np
 
-from archive.media.music.beat_finding import RATE
+from archive.media.music.onsets import RATE
 
 
 def _time(seconds):
@@ -50,16 +50,26 @@ def clicks(beat, period, random):
     yield 0, _note(1000, 0.06, 0.001)
 
 
+def beats_of(seconds, times, tempos, lead_s=0.0):
+    """Return the seconds of the beats of music that has these tempos at these times."""
+    beats = [lead_s]
+    while beats[-1] < seconds:
+        beats.append(beats[-1] + 60 / np.interp(beats[-1], times, tempos))
+    return np.array(beats)
+
+
 def played(player, tempo, seconds, lead_s=0.0, hiss=0.003, seed=0, to_tempo=None):
+    beats = beats_of(seconds, [0, seconds], [tempo, to_tempo or tempo], lead_s)
+    return played_on(player, beats, seconds, hiss, seed)
+
+
+def played_on(player, beats, seconds, hiss=0.003, seed=0, unevenness_s=0.005):
     """Each note is up to some 10 ms off, as a musician's are."""
     random, sound = np.random.default_rng(seed), np.zeros(round((seconds + 3) * RATE))
-    now, beat = lead_s, 0
-    while now < seconds:
-        period = 60 / np.interp(now, [0, seconds], [tempo, to_tempo or tempo])
+    for beat, (now, period) in enumerate(zip(beats, np.diff(beats), strict=False)):
         for share, note in player(beat, period, random):
-            start = max(0, round((now + share * period + random.normal(0, 0.005)) * RATE))
+            start = max(0, round((now + share * period + random.normal(0, unevenness_s)) * RATE))
             sound[start : start + len(note)] += note
-        now, beat = now + period, beat + 1
     sound = sound[: round(seconds * RATE)] / np.abs(sound).max()
     return as_samples(0.7 * sound + random.normal(0, hiss, len(sound)))
 

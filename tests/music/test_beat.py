@@ -3,7 +3,8 @@ import pytest
 
 from archive import InvalidError
 from archive.media.music.beat import tapped
-from archive.media.music.beat_finding import RATE, find_beat
+from archive.media.music.beat_finding import find_beat
+from archive.media.music.onsets import RATE
 from tests.music.synthetic import as_samples, band, clicks, drums, melody, played
 
 TEMPI = {72: 0, 84.5: 1.37, 96: 3.2, 120: 0, 137.3: 0.41, 160: 6, 180: 0.2}  # with their lead-ins

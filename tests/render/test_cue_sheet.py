@@ -11,6 +11,7 @@ from archive import Archive, InvalidError
 from archive.engine.kinematics.props import prop_positions
 from archive.exports.cue_sheet import phrases, sheet
 from archive.messages.language import written_in
+from archive.piece.pulse import Pulse
 from archive.store.export.export_options import in_language
 from tests.conftest import need
 from tests.motions import sketch_file
@@ -179,13 +180,16 @@ def test_only_a_cue_sheet_has_a_language(staged):
     [
         (23.99, "fourth eight, count 1", "第四个八拍第 1 拍"),
         (110.4, "fourteenth eight, count 7-and", "第十四个八拍第 7 拍后半拍"),
-        (200, "eight 26, count 1", "第 26 个八拍第 1 拍"),
+        (200, "twenty-sixth eight, count 1", "第二十六个八拍第 1 拍"),
+        (312, "fortieth eight, count 1", "第四十个八拍第 1 拍"),
+        (808, "one hundred and second eight, count 1", "第一百零二个八拍第 1 拍"),
+        (888, "one hundred and twelfth eight, count 1", "第一百一十二个八拍第 1 拍"),
     ],
 )
 def test_a_moment_is_an_eight_and_a_count(passed, english, chinese):
-    assert phrases.moment(passed * 60 / 110, 110) == english
+    assert phrases.moment(passed * 60 / 110, Pulse.steady(110)) == english
     with written_in("zh"):
-        assert phrases.moment(passed * 60 / 110, 110) == chinese
+        assert phrases.moment(passed * 60 / 110, Pulse.steady(110)) == chinese
 
 
 @pytest.mark.parametrize("width", [0.9, 1.3, 2.1])

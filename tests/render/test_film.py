@@ -9,6 +9,7 @@ from archive.exports.bundle import Bundle, Cue, Performance
 from archive.exports.figure import palette_for
 from archive.exports.film import captions
 from archive.exports.film.frames import frames
+from archive.piece.pulse import Pulse
 from tests.motions import MODEL, placed, stand_in
 from tests.tui.pilots import drive
 
@@ -23,7 +24,9 @@ def piece():
         )
     )
     label, sections = {"origin": "synthetic", "access": "open"}, (Cue(0, 1, "in"), Cue(1, 9, "out"))
-    return Bundle("piece", dancers, label, stage=(30, 20), tempo=120, sections=sections)
+    return Bundle(
+        "piece", dancers, label, stage=(30, 20), pulse=Pulse.steady(120), sections=sections
+    )
 
 
 def shirt(picture, dancer):
@@ -60,7 +63,7 @@ def test_the_band_tells_the_section_the_movements_and_the_count(piece):
     assert captions.heading_at(piece, piece.performances[1:], 0.999) == ("out", "run")
 
     def marked(seconds):
-        band = np.asarray(captions.band(("", ""), seconds, 120, 640, 20))
+        band = np.asarray(captions.band(("", ""), seconds, Pulse.steady(120), 640, 20))
         dark = (band == ImageColor.getrgb(captions.PAINT["ink"])).all(2).sum(0)
         return np.flatnonzero(dark > 22).mean()
 

@@ -88,7 +88,7 @@ def test_moments_and_places_are_in_the_words_of_the_studio():
     assert [count_words(n) for n in (0, 20.9, 160)] == [
         "first eight, count 1",
         "third eight, count 5",
-        "eight 21, count 1",
+        "twenty-first eight, count 1",
     ]
     assert place_words(2, -3, (10, 8)) == "upstage left"
     assert place_words(-6, 0, (10, 8)) == "in the wings, stage right"

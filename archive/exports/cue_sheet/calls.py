@@ -6,6 +6,7 @@ from itertools import groupby
 from archive.engine.kinematics.vectors import Array
 from archive.engine.staging.formations import bearing
 from archive.exports import words
+from archive.exports.bundle import Bundle, Cue
 from archive.exports.counts import EARLY_S
 from archive.exports.cue_sheet import phrases
 from archive.exports.cue_sheet.episodes import CuedDancer, DanceCall, Episode
@@ -21,17 +22,21 @@ def calls_in(dancer: CuedDancer, episode: Episode) -> list[tuple[str, str]]:
 
     A moment is named once, for all that happens on it.
     """
-    tempo = dancer.bundle.tempo
+    pulse = dancer.bundle.pulse
     rows = []
     if episode is dancer.episodes[0]:
         opening = [*held_at_the_start(dancer)]
         if dancer.bundle.stage:
             opening.insert(0, _("Stand {stance}.", stance=_stance(dancer, dancer.place_at(0))))
         rows += [(_("to begin"), text) for text in opening]
-    calls = [*_dancing(dancer, episode), *prop_calls(dancer, episode)]
+    calls = [*_setting_out(dancer, episode), *_dancing(dancer, episode)]
+    calls += prop_calls(dancer, episode)
     calls.sort(key=lambda call: call.seconds)
-    rows += [(phrases.moment(call.seconds, tempo), call.text) for call in calls]
-    rows.append((phrases.deadline(episode.to_s, tempo), _arrival(dancer, episode)))
+    rows += [(phrases.moment(call.seconds, pulse), call.text) for call in calls]
+    end = phrases.deadline(episode.to_s, pulse)
+    rows.append((end, _arrival(dancer, episode)))
+    if _ends_frozen(dancer, episode):
+        rows.append((end, _("Freeze, and hold the last pose.")))
     return [
         ("" if index else when, text)
         for _when, own in groupby(rows, lambda row: row[0])
@@ -47,16 +52,45 @@ def movement_words(direction: Direction) -> str:
     )
 
 
+def _setting_out(dancer: CuedDancer, episode: Episode) -> Iterator[DanceCall]:
+    """Yield a new tempo, and the section's note, where a section begins."""
+    bundle, own = dancer.bundle, episode.direction
+    if not dancer.performance.directions:  # edited since, so episodes need not match the sections
+        for section, note in zip(bundle.sections, bundle.notes, strict=False):
+            if episode.from_s - EARLY_S <= section.from_s < episode.to_s - EARLY_S:
+                yield from _of_a_section(bundle, section, note)
+    elif episode is next(each for each in dancer.episodes if each.direction.section == own.section):
+        whole = Cue(0, bundle.duration, "")
+        section = bundle.sections[own.section] if bundle.sections else whole
+        yield from _of_a_section(bundle, section, bundle.notes[own.section])
+
+
+def _of_a_section(bundle: Bundle, section: Cue, note: str) -> Iterator[DanceCall]:
+    said = phrases.new_tempo(section.from_s, section.to_s, bundle.pulse), phrases.note(note)
+    return (DanceCall(section.from_s, text) for text in said if text)
+
+
+def _ends_frozen(dancer: CuedDancer, episode: Episode) -> bool:
+    """Whether a movement that freezes takes all its counts, so that its hold comes after them."""
+    own = episode.direction
+    if not (own.movement and own.freezes) or own.hold_s:
+        return False
+    later = dancer.episodes[dancer.episodes.index(episode) + 1 :]
+    return not later or not later[0].direction.movement
+
+
 def _dancing(dancer: CuedDancer, episode: Episode) -> Iterator[DanceCall]:
     own = episode.direction
-    tempo = dancer.bundle.tempo
+    pulse = dancer.bundle.pulse
     ready = own.from_s + own.wait_s
     stop = own.to_s - own.hold_s
     start = ready + own.lifting_s
     if not own.movement:
-        yield DanceCall(
-            ready, _("Rest for {length}.", length=phrases.length(own.to_s - ready, tempo))
-        )
+        length = phrases.length(ready, own.to_s, pulse)
+        if own.freezes:
+            yield DanceCall(ready, _("Go on holding the pose, for {length}.", length=length))
+        else:
+            yield DanceCall(ready, _("Rest for {length}.", length=length))
         return
     if episode.from_s > start + EARLY_S:
         start = episode.from_s
@@ -64,16 +98,18 @@ def _dancing(dancer: CuedDancer, episode: Episode) -> Iterator[DanceCall]:
             yield DanceCall(start, _("Go on with {movement}.", movement=own.movement))
     else:
         if ready - episode.from_s > 2 * EARLY_S:
-            wait = phrases.length(ready - episode.from_s, tempo)
+            wait = phrases.length(episode.from_s, ready, pulse)
             yield DanceCall(episode.from_s, _("Wait for {length}.", length=wait))
         if own.lifting_s:
             yield DanceCall(ready, _("Settle, and crouch."))
         yield DanceCall(
             start, _("Dance {what}.", what=phrases.listed(movement_words(own), _often(own)))
         )
+        if note := phrases.note(own.note):
+            yield DanceCall(start, note)
     if own.canon:
         rank = own.canon.index(dancer.performance.name)
-        lag = phrases.length(own.lag_s, tempo)
+        lag = phrases.length(own.from_s, own.from_s + own.lag_s, pulse)
         name = own.canon[rank - 1 if rank else 1]
         if rank:
             text = _("In canon: start {lag} after dancer {name}.", lag=lag, name=name)
@@ -90,7 +126,7 @@ def _dancing(dancer: CuedDancer, episode: Episode) -> Iterator[DanceCall]:
         yield DanceCall(start, _("Make {turn}, on the spot.", turn=turn))
     shortest = 0 if own.freezes else SHORTEST_REST_S
     if own.hold_s > shortest and episode.from_s <= stop < episode.to_s:
-        length = phrases.length(own.hold_s, tempo)
+        length = phrases.length(stop, own.to_s, pulse)
         if own.freezes:
             text = _("Hold the last pose for {length}.", length=length)
         else:

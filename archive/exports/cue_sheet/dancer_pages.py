@@ -17,6 +17,7 @@ from archive.exports.cue_sheet.sheet import (
     GREY,
     LEFT,
     RIGHT,
+    RULE,
     WIDTH,
     Block,
     Heading,
@@ -30,7 +31,8 @@ from archive.exports.cue_sheet.sheet import (
 from archive.messages.language import _, told
 
 PLAN_IN = (2.2, 1.5)
-WHEN_X, WHAT_X = LEFT + 2.35, LEFT + 3.95
+WHEN_X, WHAT_X = LEFT + 2.35, LEFT + 4.1
+GUTTER_IN = 0.25  # between a count and its cue, with a rule down its middle
 SIZE = 9.5
 GAP_IN = 0.035
 MOST_LINES = 24  # beside one plan
@@ -98,11 +100,7 @@ def _episodes(
 ) -> Iterator[Block]:
     for episode in dancer.episodes:
         parts: list[list[CallRow]] = [[]]
-        for when, what in calls_in(dancer, episode):
-            row = CallRow(
-                wrapped(when, WHAT_X - WHEN_X - 0.08, WHEN_SIZE, True),
-                wrapped(what, RIGHT - WHAT_X, SIZE),
-            )
+        for row in _rows(dancer, episode):
             if parts[-1] and sum(each.lines for each in parts[-1]) + row.lines > MOST_LINES:
                 parts.append([])
             parts[-1].append(row)
@@ -110,6 +108,15 @@ def _episodes(
             text = 0.55 + sum(row.height for row in rows)
             height = max(min(floor.height_at(PLAN_IN[0]), PLAN_IN[1]) + 0.3, text + 0.05)
             yield Block(height, partial(_draw, dancer, episode, others, floor, rows))
+
+
+def _rows(dancer: CuedDancer, episode: Episode) -> Iterator[CallRow]:
+    """Wrap an episode's calls. A note that is too long for one plan goes on beside the next."""
+    for when, what in calls_in(dancer, episode):
+        moment = wrapped(when, WHAT_X - WHEN_X - GUTTER_IN, WHEN_SIZE, True)
+        lines = wrapped(what, RIGHT - WHAT_X, SIZE)
+        for first in range(0, len(lines), MOST_LINES):
+            yield CallRow([] if first else moment, lines[first : first + MOST_LINES])
 
 
 def _draw(
@@ -132,9 +139,11 @@ def _draw(
 
     title = phrases.numbered(episode.number, episode.title)
     sheet.write(WHEN_X, top + 0.17, cut(title, RIGHT - WHEN_X, 12, True), 12, True)
-    span = phrases.span(episode.from_s, episode.to_s, dancer.bundle.tempo)
+    span = phrases.span(episode.from_s, episode.to_s, dancer.bundle.pulse)
     sheet.write(WHEN_X, top + 0.37, span, 8, color=GREY)
     top += 0.5
+    between = WHAT_X - GUTTER_IN / 2
+    sheet.stroke([between, between], [top, top + sum(row.height for row in rows)], RULE, 0.5)
     for row in rows:
         sheet.lines(WHEN_X, top + 0.015, row.when, WHEN_SIZE, bold=True)
         sheet.lines(WHAT_X, top, row.what, SIZE)

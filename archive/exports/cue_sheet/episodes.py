@@ -126,7 +126,7 @@ class CuedDancer:
     def _breaks(self, from_s: float, to_s: float) -> Iterator[float]:
         """Yield the times at which a route has grown too long or too bent for one drawing."""
         points = self._danced(from_s, to_s)[:, :2]
-        tempo = self.bundle.tempo
+        pulse = self.bundle.pulse
         last = points[0]
         heading = None
         metres = 0.0
@@ -141,7 +141,7 @@ class CuedDancer:
             metres = metres + stride
             if metres > MOST_METRES or bending > MOST_BENDING:
                 at = from_s + frame * self.performance.motion.frame_time
-                at = round(at * tempo / 60) * 60 / tempo if tempo else at
+                at = pulse.seconds_at(round(pulse.counts_at(at))) if pulse else at
                 if from_s + 1 < at < to_s - 1:
                     yield at
                     metres = 0

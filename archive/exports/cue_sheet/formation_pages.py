@@ -50,11 +50,13 @@ class FormationChart(NamedTuple):
     routes: Sequence[Array]
     directions: Sequence[Direction | None]
     """Both have one for each dancer."""
+    remarks: Sequence[str] = ()
+    """A new tempo and the section's note, where it has them."""
 
 
 def formations_of(bundle: Bundle, cast: Sequence[CuedDancer]) -> Iterator[FormationChart]:
     """Yield the opening formation, then one whenever a section or step moves anyone's mark."""
-    tempo = bundle.tempo
+    pulse = bundle.pulse
     unsaid = [None] * len(cast)
     marks = [each.place_at(0)[None] for each in cast]
     yield FormationChart(_("Opening"), _("Before the start"), marks, unsaid)
@@ -79,11 +81,13 @@ def formations_of(bundle: Bundle, cast: Sequence[CuedDancer]) -> Iterator[Format
         if any(map(metres_of, routes)) or any(turns):
             shapes = dict.fromkeys(own.shape for own in directions if own and own.shape)
             when = phrases.listed(
-                _("From {moment}", moment=phrases.moment(from_s, tempo)) if tempo else "",
+                _("From {moment}", moment=phrases.moment(from_s, pulse)) if pulse else "",
                 *(_("into {shape}", shape=words.shapes()[shape]) for shape in shapes),
             )
-            when = " · ".join(filter(None, [when, phrases.span(from_s, to_s, tempo)]))
-            yield FormationChart(title, when, routes, directions)
+            when = " · ".join(filter(None, [when, phrases.span(from_s, to_s, pulse)]))
+            note = bundle.notes[index] if bundle.sections else ""
+            remarks = phrases.new_tempo(from_s, to_s, pulse), phrases.note(note)
+            yield FormationChart(title, when, routes, directions, [*filter(None, remarks)])
 
 
 def _last_in(dancer: CuedDancer, section: int) -> Direction | None:
@@ -111,6 +115,7 @@ def formation_pages(bundle: Bundle, cast: Sequence[CuedDancer]) -> Iterator[Page
         facts = [_("Formation {n} of {all}", n=number, all=len(formations)), *phrases.facts(bundle)]
         heading = Heading(each.title, "  ·  ".join(facts), told(bundle.terms))
         blocks = [
+            *(_line(line) for text in each.remarks for line in wrapped(text, WIDTH, 11, True)),
             Block(height, partial(_draw_plan, cast, each, floor)),
             Block(
                 len(key) * leading(8) + 0.1,
@@ -120,6 +125,13 @@ def formation_pages(bundle: Bundle, cast: Sequence[CuedDancer]) -> Iterator[Page
             *map(partial(_row, edges), cast, each.routes, each.directions),
         ]
         yield from paged(heading, blocks, [columns])
+
+
+def _line(text: str) -> Block:
+    """Make a block of one line, so that a long note can flow on to another page."""
+    return Block(
+        leading(11) + 0.02, lambda sheet, top: sheet.write(LEFT, top + 0.08, text, 11, True)
+    )
 
 
 def _draw_plan(
@@ -179,13 +191,13 @@ def _row(
     edges: Sequence[float], dancer: CuedDancer, route: Array, direction: Direction | None
 ) -> Block:
     stage = dancer.bundle.stage
-    tempo = dancer.bundle.tempo
+    pulse = dancer.bundle.pulse
     way = phrases.travel(route, direction) or phrases.turn(route)
     if not way and len(route) > 1:
         way = _("on the same spot")
     if direction and direction.wait_s:
-        wait = _("after {length}", length=phrases.length(direction.wait_s, tempo))
-        way = phrases.listed(wait, way)
+        wait = phrases.length(direction.from_s, direction.from_s + direction.wait_s, pulse)
+        way = phrases.listed(_("after {length}", length=wait), way)
     if direction and direction.movement:
         way = _("{way}: {movement}", way=way, movement=movement_words(direction))
     cells = (

@@ -41,7 +41,7 @@ def prop_calls(dancer: CuedDancer, episode: Episode) -> Iterator[DanceCall]:
     A change is called on the count within which it begins.
     """
     motion = dancer.performance.motion
-    tempo = dancer.bundle.tempo
+    pulse = dancer.bundle.pulse
     start = episode.from_s - EARLY_S
     stop = math.inf if episode is dancer.episodes[-1] else episode.to_s - EARLY_S
     for prop in motion.props:
@@ -52,7 +52,7 @@ def prop_calls(dancer: CuedDancer, episode: Episode) -> Iterator[DanceCall]:
             if text:
                 changes.append((seconds - TOUCH_S if before == ON_THE_FLOOR else seconds, text))
         for seconds, text in changes:
-            at = (count_at(seconds, tempo).number - 1) * 60 / tempo if tempo else seconds
+            at = pulse.seconds_at(count_at(seconds, pulse).number - 1) if pulse else seconds
             yield DanceCall(max(at, episode.from_s), text)
         earlier = [grip for seconds, grip in grips if seconds < start]
         if earlier and _is_carried(earlier[-1]) and not changes:

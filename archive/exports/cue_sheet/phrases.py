@@ -13,6 +13,7 @@ from archive.exports.cue_sheet.episodes import metres_of
 from archive.exports.directions import Direction
 from archive.exports.drawing.scene import Stage
 from archive.messages.language import _, is_chinese
+from archive.piece.pulse import Pulse
 
 QUARTERS = ("", "¼", "½", "¾")
 CURVED = 1.03  # a route's length, over the distance between its ends
@@ -28,42 +29,64 @@ def clock(seconds: float) -> str:
     return f"{minutes:.0f}:{rest:04.1f}"
 
 
-def moment(seconds: float, tempo: float | None) -> str:
+def moment(seconds: float, pulse: Pulse | None) -> str:
     """Name a moment by the nearest half count, which is called "and", or else by the clock."""
-    if not tempo:
+    if not pulse:
         return clock(seconds)
-    passed, half = divmod(round(seconds * tempo / 30), 2)
+    passed, half = divmod(round(2 * pulse.counts_at(seconds)), 2)
     count = words.count_words(passed)
     return _("{count}-and", count=count) if half else count
 
 
-def deadline(to_s: float, tempo: float | None) -> str:
+def deadline(to_s: float, pulse: Pulse | None) -> str:
     """Say by when something is done, naming the last count that is danced before `to_s`."""
-    if not tempo:
+    if not pulse:
         return _("by {time}", time=clock(to_s))
-    last = words.count_words(max(to_s - 2 * EARLY_S, 0) * tempo / 60)
+    last = words.count_words(pulse.counts_at(max(to_s - 2 * EARLY_S, 0)))
     return _("by the end of {count}", count=last)
+
+
+def new_tempo(from_s: float, to_s: float, pulse: Pulse | None) -> str:
+    """Say what the tempo becomes at the start of a span. It is empty where that does not change."""
+    if not pulse or pulse.is_steady:
+        return ""
+    now = pulse.tempo_at(from_s + EARLY_S)
+    before = pulse.tempo_at(from_s - 2 * EARLY_S)
+    if pulse.follows_music:
+        now = round(pulse.mean_tempo(from_s, to_s))
+        return _("With the music: about {tempo:g} counts a minute.", tempo=now)
+    if from_s < EARLY_S:
+        return _("Start at {tempo:g} counts a minute.", tempo=round(now, 2))
+    if math.isclose(now, before, rel_tol=1e-4):
+        return ""
+    if now > before:
+        return _("Faster from here: {tempo:g} counts a minute.", tempo=round(now, 2))
+    return _("Slower from here: {tempo:g} counts a minute.", tempo=round(now, 2))
 
 
 def _quarters(count: int) -> str:
     return f"{count // 4 or ''}{QUARTERS[count % 4]}" or "0"
 
 
-def length(seconds: float, tempo: float | None) -> str:
+def length(from_s: float, to_s: float, pulse: Pulse | None) -> str:
     """Word a duration in half counts, in quarters if it is short, or in seconds with no tempo."""
-    if not tempo:
-        return _("{seconds:.1f} s", seconds=seconds)
-    counts = seconds * tempo / 60
+    if not pulse:
+        return _("{seconds:.1f} s", seconds=to_s - from_s)
+    counts = pulse.counts_between(from_s, to_s)
     quarters = max(round(4 * counts), 1) if counts < 2 else 2 * round(2 * counts)
     number = _quarters(quarters)
     said = _("{n} counts", n=number) if quarters > 4 else _("{n} count", n=number)
-    is_exact = abs(quarters / 4 - counts) * 60 / tempo <= 2 * EARLY_S
+    is_exact = abs(from_s + pulse.seconds_for(quarters / 4, from_s) - to_s) <= 2 * EARLY_S
     return said if is_exact else _("about {length}", length=said)
 
 
-def span(from_s: float, to_s: float, tempo: float | None) -> str:
+def span(from_s: float, to_s: float, pulse: Pulse | None) -> str:
     times = _("{start} to {stop}", start=clock(from_s), stop=clock(to_s))
-    return listed(length(to_s - from_s, tempo), times)
+    return listed(length(from_s, to_s, pulse), times)
+
+
+def note(text: str) -> str:
+    return _("Note: {text}", text=text) if text.strip() else ""
 
 
 def numbered(number: int, name: str) -> str:
@@ -73,11 +96,13 @@ def numbered(number: int, name: str) -> str:
 
 def facts(bundle: Bundle) -> list[str]:
     said = [bundle.title] if bundle.stage else []
-    if bundle.tempo:
-        said.append(_("{tempo:g} counts a minute", tempo=bundle.tempo))
+    if bundle.pulse:
+        said.append(words.tempo_words(bundle.pulse, bundle.duration))
     if music := bundle.music:
         late = _("{music} from {time}", music=music.name, time=clock(music.from_s))
         said.append(late if music.from_s else music.name)
+        if round(music.pace, 2) != 1:
+            said.append(_("played at {pace:.0%}", pace=music.pace))
     return said
 
 

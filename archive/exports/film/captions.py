@@ -13,6 +13,7 @@ from archive.exports import paper
 from archive.exports.bundle import Bundle, Cue, Performance
 from archive.exports.counts import EARLY_S, EIGHT, count_at
 from archive.exports.drawing.paint import PAINT
+from archive.piece.pulse import Pulse
 
 NAME_CELLS = 18
 CELLS_A_LETTER = 1.6  # how many of a terminal's cells fit in a width equal to the letters' size
@@ -88,7 +89,7 @@ def heading_at(bundle: Bundle, dancers: Sequence[Performance], seconds: float) -
 
 
 def band(
-    heading: tuple[str, str], seconds: float, tempo: float | None, width: int, pixels: float
+    heading: tuple[str, str], seconds: float, pulse: Pulse | None, width: int, pixels: float
 ) -> Image.Image:
     picture = Image.new("RGB", (width, 2 * round(1.3 * pixels)), PAINT["paper"])
     left = round(0.6 * pixels)
@@ -97,8 +98,8 @@ def band(
     def top(patch: Image.Image) -> int:
         return (picture.height - patch.height) // 2
 
-    if tempo:
-        count = count_at(seconds, tempo)
+    if pulse:
+        count = count_at(seconds, pulse)
         for beat in range(EIGHT, 0, -1):
             colours = ("ink", "paper") if beat == count.beat else ("shadow", "ink")
             patch = tag(str(beat), pixels, *(PAINT[colour] for colour in colours))

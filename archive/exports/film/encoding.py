@@ -14,8 +14,8 @@ from PIL import Image
 
 from archive.errors import ArchiveError
 from archive.exports.bundle import Bundle
+from archive.exports.film.soundtrack import Soundtrack
 from archive.media.ffmpeg import check_not_stopped, check_room, decimal, program
-from archive.media.sound_files import SOUND_FORMATS, check_sound
 from archive.messages import Message, Phrase
 
 MOST_GIF_PIXELS = 120 * 20 * 640**2  # frames times width squared: two minutes, as it usually is
@@ -44,19 +44,16 @@ def need_ffmpeg() -> str:
     )
 
 
-def write_mp4(frames: Iterator[Image.Image], fps: float, start_s: float, bundle: Bundle) -> bytes:
+def write_mp4(
+    frames: Iterator[Image.Image], fps: float, bundle: Bundle, sound: Soundtrack
+) -> bytes:
     words = [need_ffmpeg(), "-v", "error"]
     first = next(frames)
     words += f"-f rawvideo -pix_fmt rgb24 -s {first.width}x{first.height}".split()
     words += ["-r", decimal(fps), "-i", "-"]
     with TemporaryDirectory() as name, ThreadPoolExecutor(1) as listener:
         folder = Path(name)
-        if music := bundle.music:
-            check_sound(music.name, music.data)
-            (folder / "music").write_bytes(music.data)
-            words += ["-format_whitelist", SOUND_FORMATS, "-ss", decimal(music.from_s + start_s)]
-            words += ["-i", str(folder / "music")]
-            words += ["-map", "0:v", "-map", "1:a:0", "-af", "apad", "-shortest"]
+        words += sound.ffmpeg_options(folder)
         about = {"title": bundle.title, "copyright": bundle.terms, "comment": bundle.ids}
         words += [word for key, text in about.items() for word in ("-metadata", f"{key}={text}")]
         words += ["-pix_fmt", "yuv420p", "-movflags", "+faststart", str(folder / "out.mp4")]
@@ -77,7 +74,7 @@ def write_mp4(frames: Iterator[Image.Image], fps: float, start_s: float, bundle:
         if ffmpeg.returncode:
             cause = said.result().decode(errors="replace").strip().replace(f"{folder}/", "")
             failure = Message("ffmpeg-failed", "ffmpeg failed: {cause}", cause=cause[-300:])
-            if music:
+            if music := sound.music:
                 failure = failure.followed_by(Phrase("Is {name} a sound file?", name=music.name))
             raise ArchiveError(failure)
         return (folder / "out.mp4").read_bytes()

@@ -156,7 +156,7 @@ def frames(
             told = panel.dancers if follow is None else [panel.dancers[follow]]
             heading = captions.heading_at(bundle, told, seconds)
             picture.paste(
-                captions.band(heading, seconds, bundle.tempo, wide, letters), (index * wide, 0)
+                captions.band(heading, seconds, bundle.pulse, wide, letters), (index * wide, 0)
             )
             picture.paste(panel.picture(frame, seconds, size, layers), (index * wide, top))
         yield picture

@@ -4,6 +4,7 @@ import hashlib
 import json
 import re
 from base64 import b64encode
+from dataclasses import asdict
 from functools import cache
 from html import escape
 from importlib.resources import files
@@ -96,7 +97,7 @@ def write_page(bundle: Bundle) -> bytes:
     data = stage_of(bundle) | {
         "label": bundle.label,
         "duration": bundle.duration,
-        "tempo": bundle.tempo,
+        "pulse": bundle.pulse and asdict(bundle.pulse),
         "early": EARLY_S,
         "sections": bundle.sections,
         "chinese": chinese_for(words_in("".join([_own("page.html"), *parts.values()]), script)),
@@ -104,6 +105,7 @@ def write_page(bundle: Bundle) -> bytes:
         and {
             "type": media_type(music.data) or "",
             "from": music.from_s,
+            "pace": music.pace,
             "data": b64encode(music.data).decode(),
         },
     }

@@ -1,4 +1,4 @@
-"""One steady beat, as a tempo and a first beat, and how taps give one."""
+"""A steady beat or a followed one, as values, and how taps give a steady one."""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -26,6 +26,20 @@ class Beat(NamedTuple):
         if self.confidence >= SURE:
             return None
         return Message("no-steady-beat", "No steady beat was found. Tap the tempo, or type it.")
+
+
+class FollowedBeats(NamedTuple):
+    seconds: tuple[float, ...]
+    """Of each beat, from the start of the recording."""
+    confidence: float
+    """From 0 to 1."""
+
+    @property
+    def problem(self) -> Message | None:
+        """Say why the beats should not be trusted, or return None if they can be."""
+        if self.confidence >= SURE:
+            return None
+        return Message("no-beat-to-follow", "No beat was found that could be followed.")
 
 
 def tapped(times: Sequence[float]) -> Beat:

@@ -1,26 +1,20 @@
 """The tempo and the first beat of a recording, from the onsets of its notes."""
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 from scipy import fft
-from scipy.ndimage import gaussian_filter1d, maximum_filter1d, uniform_filter1d
 
-from archive.engine.kinematics.vectors import Array, Indices
+from archive.engine.kinematics.vectors import Array
 from archive.media.music.beat import Beat
+from archive.media.music.onsets import FPS, RATE, is_too_little, notes_in, onsets_of, periodicity
 
-RATE = 22_050  # samples a second
-WINDOW, HOP = 1024, 147  # 46 ms, which parts bass notes, at 150 frames a second
-FPS = RATE / HOP
-RISE = 3  # frames over which a rise is measured, so that a soft onset still shows
 EARLY = 0.2  # a first note may come this share of a beat before the beat, and still be on it
-BAND_EDGES_HZ = np.geomspace(40, 8000, 37)  # even in pitch, or cymbals would outvote the drum
 SLOWEST, FASTEST = 50, 200
 USUAL_TEMPO, USUAL_OCTAVES = 105, 0.8  # the prior: most dances are counted near a walk
 EVEN = 0.8  # off-beats that are this strong, against the beats, are beats too
 FASTEST_EVEN = 185  # even notes that are quicker than this are counted in twos
 PERIODIC = 0.3  # the autocorrelation of a plain beat. That of noise stays below a third of it.
-SHORTEST_S, LONGEST_S = 4, 600
+LONGEST_S = 600
 PHASES = 200  # places within a beat that are tried: 3 ms apart at the usual tempo
 NO_BEAT = Beat(USUAL_TEMPO, 0.0, 0.0)
 
@@ -28,16 +22,16 @@ NO_BEAT = Beat(USUAL_TEMPO, 0.0, 0.0)
 def find_beat(samples: NDArray[np.int16]) -> Beat:
     """Find the beat of mono samples at `RATE`. The tempo is taken to be constant."""
     samples = samples[: LONGEST_S * RATE]
-    if len(samples) < SHORTEST_S * RATE or np.ptp(samples.astype(np.int32)) < 8:
+    if is_too_little(samples):
         return NO_BEAT
-    onsets, level = _onsets(samples)
+    onsets, level = onsets_of(samples)
     tempo, periodic = _rough_tempo(onsets)
     period = _refined(onsets, 60 * FPS / tempo)
     fold = _by_beat(onsets, period, 0).mean(0)
     if 2 * tempo <= FASTEST_EVEN and _off_beat(fold) > EVEN:
         period /= 2
         fold = _by_beat(onsets, period, 0).mean(0)
-    notes, phase = _notes(onsets, level, period), fold.argmax() / PHASES
+    notes, phase = notes_in(onsets, level, period), fold.argmax() / PHASES
     if len(notes) == 0 or np.ptp(notes) < 3 * period:
         return NO_BEAT
     first = (np.ceil(notes[0] / period - phase - EARLY) + phase) * period
@@ -46,35 +40,16 @@ def find_beat(samples: NDArray[np.int16]) -> Beat:
     return Beat(round(60 * FPS / period, 3), round(first_s, 3), round(max(0.0, confidence), 2))
 
 
-def _onsets(samples: NDArray[np.int16]) -> tuple[Array, Array]:
-    """Return each frame's spectral flux above its local mean, and its level."""
-    padded = np.pad(samples, (WINDOW // 2 + RISE * HOP, WINDOW // 2))
-    frames, taper = sliding_window_view(padded, WINDOW)[::HOP], np.hanning(WINDOW).astype("f4")
-    edges = np.unique(np.round(BAND_EDGES_HZ * WINDOW / RATE).astype(int))
-    power = np.concatenate(
-        [
-            np.add.reduceat(np.abs(fft.rfft(some * taper)) ** 2, edges, axis=1)[:, :-1]
-            for some in np.array_split(frames, len(frames) // 2000 + 1)
-        ]
-    )
-    bands = power.astype(float) ** 0.25  # a logarithm would flatten the accents
-    flux = np.maximum(bands[RISE:] - bands[:-RISE], 0).sum(1)
-    flux = gaussian_filter1d(flux, 1.5)
-    onsets = np.maximum(flux - uniform_filter1d(flux, round(FPS)), 0)
-    return onsets, np.sqrt(power[RISE:].sum(1))
+def how_usual(tempi: Array) -> Array:
+    """Weigh tempos, from 0 to 1, by how often dances are counted at them."""
+    return np.asarray(np.exp(-0.5 * (np.log2(tempi / USUAL_TEMPO) / USUAL_OCTAVES) ** 2))
 
 
 def _rough_tempo(onsets: Array) -> tuple[float, float]:
     """Return the likeliest tempo, and the mean autocorrelation at one to four of its beats."""
-    smooth = gaussian_filter1d(onsets, 2)
-    spectrum = np.abs(fft.rfft(smooth - smooth.mean(), 2 * len(smooth))) ** 2
-    alike = fft.irfft(spectrum)[: len(smooth)]
-    alike /= max(alike[0], 1e-12)
     tempi = np.geomspace(SLOWEST, FASTEST, 1000)
-    lags = np.outer(60 * FPS / tempi, [1, 2, 3, 4])
-    periodic = np.interp(lags, np.arange(len(alike)), alike, right=0).mean(1)
-    prior = np.exp(-0.5 * (np.log2(tempi / USUAL_TEMPO) / USUAL_OCTAVES) ** 2)
-    best = np.argmax(periodic * prior)
+    periodic = periodicity(onsets, tempi)
+    best = np.argmax(periodic * how_usual(tempi))
     return float(tempi[best]), float(periodic[best])
 
 
@@ -97,14 +72,6 @@ def _by_beat(onsets: Array, period: float, first: float) -> Array:
 def _off_beat(fold: Array) -> float:
     halfway = np.roll(fold, -fold.argmax())[PHASES // 2 - 4 : PHASES // 2 + 5]
     return float(halfway.max() / max(fold.max(), 1e-12))
-
-
-def _notes(onsets: Array, level: Array, period: float) -> Indices:
-    """Return the frames in which a note starts that stands out from a lead-in's hiss."""
-    peaks = [maximum_filter1d(each, round(period)) for each in (onsets, level)]
-    usual_onset, usual_level = np.percentile(peaks, 75, axis=1).tolist()
-    loud = maximum_filter1d(level, 2 * RISE + 1) > 0.2 * usual_level
-    return np.flatnonzero((onsets > 0.2 * usual_onset) & loud)
 
 
 def _steadiness(by_beat: Array) -> float:

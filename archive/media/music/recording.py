@@ -5,8 +5,10 @@ from numpy.typing import NDArray
 
 from archive.engine.kinematics.vectors import Array
 from archive.errors import ArchiveError
-from archive.media.music.beat import Beat
-from archive.media.music.beat_finding import RATE, find_beat
+from archive.media.music.beat import Beat, FollowedBeats
+from archive.media.music.beat_finding import find_beat
+from archive.media.music.beat_tracking import track_beats
+from archive.media.music.onsets import RATE
 from archive.media.sound_files import convert_sound
 
 LONGEST_S = 3600  # 160 MB of samples
@@ -48,6 +50,10 @@ class Recording:
         """
         self._beat = self._beat or find_beat(self.samples)
         return self._beat
+
+    def beats(self, about: float | None = None) -> FollowedBeats:
+        """Follow the beat through every change of pace. `about` is roughly the opening tempo."""
+        return track_beats(self.samples, about)
 
 
 def _decoded(name: str, data: bytes) -> NDArray[np.int16]:

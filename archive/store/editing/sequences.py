@@ -13,9 +13,11 @@ from archive.engine.records import Name, Record
 from archive.errors import ArchiveError, ConflictError, InvalidError, NotFoundError
 from archive.media.music.beat import Beat, tapped
 from archive.models.sequences import SequenceRow
+from archive.piece import music as piece_music
 from archive.piece import sequence_toml, steps
 from archive.piece.differences import differences
 from archive.piece.layout import Layout
+from archive.piece.pulse import tempos_of
 from archive.piece.sections import Section, Step
 from archive.piece.sequence import Sequence
 from archive.store.access.release import Leaving, write_logged
@@ -68,8 +70,24 @@ class Sequences(SequenceRepository):
         return self.save(steps.with_step_appended(plan, plan.cast[plan.place_of(dancer)], step))
 
     def set_music(self, name: str, path: str | Path) -> Sequence:
-        """Attach a sound file, and make it the sequence's music."""
-        return self.update(name, music=Attachments(self._database).add(path, sequence=name).name)
+        """Attach a sound file, and make it the sequence's music.
+
+        If it has a steady beat, that is kept as `music_tempo`, and it is played to fit the tempo.
+        """
+        name_of_music = Attachments(self._database).add(path, sequence=name).name
+        return self.save(self.with_music(self.get(name), name_of_music))
+
+    def with_music(self, sequence: Sequence, attachment: str) -> Sequence:
+        """Return the value with other music, and with that music's own tempo if it can be found."""
+        sequence = piece_music.with_settings(sequence, music=attachment)
+        if sequence.music_tempo:  # it is the music that it had
+            return sequence
+        try:
+            beat = self.beat(sequence)
+        except ArchiveError:  # a browser may still play it, and a preview warns of its tempo
+            return sequence
+        own = None if beat.problem else piece_music.counted_as(beat.tempo, sequence.tempo)
+        return sequence.changed(music_tempo=own)
 
     def music(self, sequence: Sequence | str) -> "Recording | None":
         """Return its music, decoded, if it has any. The last one is kept."""
@@ -103,11 +121,35 @@ class Sequences(SequenceRepository):
         """Find the beat of its music, or of taps at these seconds. Nothing is saved."""
         if taps is not None:
             return tapped(tuple(taps))
+        return self._needed_music(sequence).beat()
+
+    def _needed_music(self, sequence: Sequence | str) -> "Recording":
         if not (music := self.music(sequence)):
             raise NotFoundError(
                 "no-music", "The sequence has no music to find a beat in. Attach some first."
             )
-        return music.beat()
+        return music
+
+    def at_tempo(self, sequence: Sequence, tempo: float) -> Sequence:
+        """Return the value at another tempo, with its sections' own tempos in proportion."""
+        return piece_music.at_tempo(sequence, tempo)
+
+    def following_music(
+        self, sequence: Sequence, *, music_from: float | None = None, about: float | None = None
+    ) -> Sequence:
+        """Return the value with a count on each beat of its music, however that changes its pace.
+
+        Count 1 is the beat nearest to `music_from`. `about` is roughly the tempo at which the music
+        starts, to settle whether it is counted in halves or doubles. Both default to its own.
+        """
+        asked = sequence.changed(
+            music_from=sequence.music_from if music_from is None else music_from,
+            music_tempo=sequence.music_tempo if about is None else about,
+        )
+        found = self._needed_music(sequence).beats(asked.music_tempo or sequence.tempo)
+        if found.problem:
+            raise ArchiveError(found.problem)
+        return piece_music.with_beats_followed(sequence, found.seconds, asked.music_from)
 
     def write_file(
         self, name: str, path: str | Path, *, force: bool = False, reason: str = ""
@@ -190,10 +232,10 @@ class Sequences(SequenceRepository):
 
     def with_counts(self, sequence: Sequence, index: int) -> Sequence:
         """Return the value with counts for a section that has none: as many as its steps need."""
-        if sequence.section(index).counts or not sequence.tempo:
+        if sequence.section(index).counts or not (tempo := tempos_of(sequence)[index]):
             return sequence
         start, stop = self.layout(sequence).starts_s[index : index + 2]
-        counts = math.ceil(round((stop - start) * sequence.tempo / 60, 2))
+        counts = math.ceil(round((stop - start) * tempo / 60, 2))
         return sequence.with_section(index, counts=counts or Section().counts)
 
     def with_marks_moved(

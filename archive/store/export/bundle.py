@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, replace
+from functools import partial
 from itertools import pairwise
 from typing import Any
 from uuid import UUID
 
 import numpy as np
-from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from archive import formatting
@@ -15,8 +15,7 @@ from archive.engine import limits, memory
 from archive.engine.operations.base import least_original
 from archive.errors import ArchiveError
 from archive.exports.bundle import Bundle, Cue, FaultSpan, Music, Performance
-from archive.models.catalogue import ClipRow, MovementRow
-from archive.models.versions import VersionRow
+from archive.piece.pulse import pace_of_music
 from archive.piece.sequence import Sequence as Plan
 from archive.store.access.rights import Rights, rights_rows
 from archive.store.catalog.kinds.attachments import Attachments
@@ -29,11 +28,11 @@ from archive.store.editing.figures import KEEPS_TIME
 from archive.store.editing.planner import gather
 from archive.store.editing.staging.renders import step_inputs
 from archive.store.export.ancestors import ancestors_of
-from archive.store.export.staging import directed
-from archive.store.graph.lineage import ancestors, ancestry
-from archive.store.graph.links import IN_CLIP
+from archive.store.export.movement_names import movements_above, name_of
+from archive.store.export.staging import directed, sections_of
+from archive.store.graph.lineage import ancestry
 from archive.store.graph.time_maps import Ancestry, follow, nodes_of
-from archive.store.graph.versions import CONVERSIONS, Version
+from archive.store.graph.versions import Version
 
 
 def label_of(versions: Sequence[Version], held: Rights) -> dict[str, Any]:
@@ -49,10 +48,7 @@ def bundle_of(
     above = ancestry(session, *ids)
     sizes = [limits.size_of(above[id].version.frames, above[id].version.joints) for id in ids]
     memory.check_room((max(sizes) + sum(sizes)) / 2, room)  # one is worked on while the rest wait
-    named = select(VersionRow.id, MovementRow.name, MovementRow.name_zh).select_from(VersionRow)
-    named = named.join(ClipRow, IN_CLIP).join(MovementRow, MovementRow.id == ClipRow.movement_id)
-    rows = session.execute(named.where(VersionRow.id.in_(ancestors(ids))))
-    movements = {id: " ".join(dict.fromkeys([zh, name])).strip() for id, name, zh in rows}
+    movements = movements_above(session, ids)
     performances = []
     for id in ids:
         version, loaded = above[id].version, gather(session, [id.hex])
@@ -83,8 +79,9 @@ def as_sequence(session: Session, bundle: Bundle, plan: Plan, sound: bool) -> Bu
                 "The music '{name}' was too large to store. Attach a smaller file.",
                 name=row.name,
             )
-        music = Music(row.name, content.get(session, row.sha256) if sound else b"", plan.music_from)
-    performances, sections = directed(session, bundle.performances, plan)
+        data = content.get(session, row.sha256) if sound else b""
+        music = Music(row.name, data, plan.music_from, pace_of_music(plan))
+    performances, layout = directed(session, bundle.performances, plan)
     own = {"sequence": plan.description, "music": plan.music}
     return replace(
         bundle,
@@ -92,9 +89,10 @@ def as_sequence(session: Session, bundle: Bundle, plan: Plan, sound: bool) -> Bu
         performances=performances,
         compares=False,
         stage=plan.stage,
-        tempo=plan.tempo,
+        pulse=layout.pulse(plan),
         music=music,
-        sections=sections,
+        sections=sections_of(plan, layout),
+        notes=tuple(section.note for section in plan.sections),
         facts=(*formatting.report_rows(own), *bundle.facts),
     )
 
@@ -124,20 +122,16 @@ def _facts(session: Session, name: str) -> Iterator[tuple[str, str]]:
 
 
 def _cues(above: Ancestry, start: UUID, movements: dict[UUID, str]) -> tuple[Cue, ...]:
-    def name_of(id: UUID) -> str:
-        while id not in movements and above[id].version.operation in CONVERSIONS:
-            id = above[id].inputs[0]
-        return movements.get(id, above[id].version.clip)
-
+    named = partial(name_of, above=above, movements=movements)
     made = above[start]
     while made.version.operation in KEEPS_TIME:
         made = above[made.inputs[0]]
     if made.version.operation == "arrange":
         steps = zip(made.report["steps"], step_inputs(made), strict=False)  # the rest give arms
-        return tuple(Cue(step["from_s"], step["to_s"], name_of(id)) for step, id in steps)
+        return tuple(Cue(step["from_s"], step["to_s"], named(id)) for step, id in steps)
     source = follow(nodes_of(above), start, movements).source
     ids, dt = [*above], made.version.frame_time
     edges = [0, *(np.flatnonzero(np.diff(source)) + 1).tolist(), len(source) - 1]
     if len(edges) == 2 and ids[source[0]] not in movements:
         return (Cue(0, edges[1] * dt, above[start].version.clip),)
-    return tuple(Cue(a * dt, b * dt, name_of(ids[source[a]])) for a, b in pairwise(edges))
+    return tuple(Cue(a * dt, b * dt, named(ids[source[a]])) for a, b in pairwise(edges))

@@ -12,12 +12,12 @@ from archive.messages import Phrase, listed, setting
 from archive.store.access.terms import Use
 
 _PAPER = ("sheet", "poses", "lang", "before")
-_VIDEO = ("fps", "from_", "to", "width", "view", "overlay", "before", "follow")
+_VIDEO = ("fps", "from_", "to", "width", "view", "overlay", "before", "follow", "speed")
 SUFFIXES = {
     ".html": ("before",),
     ".glb": ("figure", "figure_role"),
     ".bvh": ("unit", "up", "fps", "t_pose", "plain"),
-    ".mp4": (*_VIDEO, "over_video"),
+    ".mp4": (*_VIDEO, "over_video", "clicks"),
     ".gif": _VIDEO,
     ".pdf": _PAPER,
     ".png": _PAPER,
@@ -74,6 +74,10 @@ class ExportOptions(Record):
     """Overrule a body role of that character, as ROLE=JOINT. May be given several times."""
     over_video: bool = False
     """Lay the figure over the video that it was estimated from, in an .mp4."""
+    speed: Annotated[float, Field(ge=0.25, le=2)] = 1
+    """Play a video at this share of its speed, as 0.8. The music keeps its pitch."""
+    clicks: bool = False
+    """Add a click on each count to a sequence's .mp4."""
 
     @property
     def given(self) -> dict[str, Any]:
@@ -98,7 +102,7 @@ class ExportOptions(Record):
                 name=setting(name),
                 what=what,
             ).on_field(name)
-        for name in ("view", "overlay", "before", "follow"):
+        for name in ("view", "overlay", "before", "follow", "speed", "clicks"):
             if self.over_video and name in self.given:
                 raise InvalidError(
                     "option-does-not-apply",

@@ -16,6 +16,7 @@ from archive.errors import ArchiveError, InvalidError
 from archive.messages import Message, listed
 from archive.models.catalogue import ClipRow
 from archive.models.sequences import SequenceRow
+from archive.piece.music import parted_from_music
 from archive.piece.sequence import Sequence as Plan
 from archive.store.access.release import Leaving, write_logged
 from archive.store.access.rights import Rights, cautions
@@ -148,6 +149,7 @@ def pending_files(
         data = writers.written(bundle, suffix, options, progress)
         progress(1, 1)
         warnings = writers.warnings_for(bundle, suffix)
+        warnings += parted_from_music(plan) if plan and sound else ()
         return [PendingFile(path, data, tuple(versions), leaving, warnings=warnings)]
 
     paths = _for_each(path, [d.name for d in bundle.performances]) if len(ids) > 1 else [path]

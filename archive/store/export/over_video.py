@@ -17,6 +17,7 @@ from archive.exports.bundle import Bundle
 from archive.exports.drawing.camera import Pinhole
 from archive.exports.film.encoding import need_ffmpeg, write_mp4
 from archive.exports.film.over_video import MARKS, Moment, frames
+from archive.exports.film.soundtrack import Soundtrack
 from archive.messages import Message, listed
 from archive.store.catalog.files.kept_video import KeptVideo
 from archive.store.db import content
@@ -99,7 +100,7 @@ class Filmed:
                     progress(done, len(rows))
                     yield Image.fromarray(pixels)
 
-            return write_mp4(frames(bundle, camera, moments, shots()), fps, 0, bundle)
+            return write_mp4(frames(bundle, camera, moments, shots()), fps, bundle, Soundtrack())
 
     def _marks(self) -> list[str]:
         marks, dt = np.full(len(self.landmarks.image), "", object), self.landmarks.frame_time

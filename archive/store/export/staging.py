@@ -1,6 +1,6 @@
 """What a sequence's plan tells those who rehearse it."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from typing import Any
@@ -12,7 +12,6 @@ from archive.engine.operations.arrange.clock import LIFTING_S, crouches
 from archive.engine.operations.arrange.records import DancerCues
 from archive.exports.bundle import Cue, Performance
 from archive.exports.directions import Direction
-from archive.models.catalogue import ClipRow, MovementRow
 from archive.piece.blocking import Blocking, blocking_of
 from archive.piece.cueing import cues_of, is_on_marks
 from archive.piece.layout import Layout
@@ -20,6 +19,7 @@ from archive.piece.sequence import Sequence as Plan
 from archive.piece.steps import steps_of
 from archive.store.editing.figures import KEEPS_TIME
 from archive.store.editing.staging.renders import layout_of
+from archive.store.export.movement_names import movements_above, name_of
 from archive.store.graph.lineage import ancestry
 from archive.store.graph.versions import Derivation, version_row
 
@@ -36,8 +36,8 @@ def _render_of(above: Mapping[UUID, Derivation], id: UUID) -> Derivation:
 
 def directed(
     session: Session, performances: Sequence[Performance], plan: Plan
-) -> tuple[tuple[Performance, ...], tuple[Cue, ...]]:
-    """Return the performances with their dancers' names and directions, and the sections.
+) -> tuple[tuple[Performance, ...], Layout]:
+    """Return the performances with their dancers' names and directions, and their layout.
 
     A dancer whose version has since been moved or retimed gets no directions.
     """
@@ -53,15 +53,24 @@ def directed(
             for index, blocking in enumerate(blockings):
                 asked = _in_section(plan, index, cues.dancer, layout, blocking)
                 directions += _as_danced(plan, asked, cues.dancer, danced, arms)
-        found.append(replace(each, name=cues.dancer, directions=tuple(directions)))
-    return tuple(found), _sections(plan, layout)
+        found.append(replace(each, name=cues.dancer, directions=_with_poses_held(directions)))
+    return tuple(found), layout
 
 
-def _sections(plan: Plan, layout: Layout) -> tuple[Cue, ...]:
+def sections_of(plan: Plan, layout: Layout) -> tuple[Cue, ...]:
     """Return the sections to show. A piece that is one list of steps goes by its steps."""
     named = zip(plan.sections, pairwise(layout.starts_s), strict=True)
     cues = (Cue(*span, section.name or str(n)) for n, (section, span) in enumerate(named, 1))
     return () if plan.is_one_list else tuple(cues)
+
+
+def _with_poses_held(directions: Iterable[Direction]) -> tuple[Direction, ...]:
+    """Mark the rests that follow a freeze, as the dancer stays in that pose through them."""
+    found: list[Direction] = []
+    for each in directions:
+        stays_frozen = bool(found) and found[-1].freezes and not each.movement
+        found.append(replace(each, freezes=True) if stays_frozen else each)
+    return tuple(found)
 
 
 def _reports(made: Derivation, cues: DancerCues) -> list[dict[str, Any]]:
@@ -73,20 +82,19 @@ def _reports(made: Derivation, cues: DancerCues) -> list[dict[str, Any]]:
 
 
 def _movement_name(session: Session, ref: str) -> str:
-    clip = session.get_one(ClipRow, version_row(session, ref).clip_id)
-    if clip.movement_id is None:
-        return clip.name
-    movement = session.get_one(MovementRow, clip.movement_id)
-    return " ".join(dict.fromkeys([movement.name_zh, movement.name])).strip()
+    id = version_row(session, ref).id
+    return name_of(id, ancestry(session, id), movements_above(session, [id]))
 
 
 def _in_section(plan: Plan, index: int, name: str, layout: Layout, blocking: Blocking) -> Direction:
     """Return what a section asks of a dancer, apart from their movement: the way, and the turn."""
     section, place = plan.sections[index], plan.cast.index(name)
     parts, formation = plan.parts_in(section), section.formation
-    count_s = 60 / plan.tempo if plan.tempo else 0
-    waits = dict(zip(plan.cast, (blocking.counts[:, 0] * count_s).tolist(), strict=True))
     start, stop = layout.starts_s[index : index + 2]
+    waits = dict.fromkeys(plan.cast, 0.0)
+    if pulse := layout.pulse(plan):
+        counts = zip(plan.cast, blocking.counts[:, 0].tolist(), strict=True)
+        waits = {dancer: pulse.seconds_for(wait, start) for dancer, wait in counts}
     own = Direction(start, stop, section=index, wait_s=waits[name])
     own = replace(own, route=blocking.routes[place])
     if part := parts.get(name):
@@ -130,6 +138,7 @@ def _as_danced(
             lifting_s=lifting_s,
             hold_s=report.get("hold_s", 0),  # the first release reported no holds and no rounds
             freezes=step.fill == "freeze" or bool(step.hold),
+            note="" if place else part.note,
             mirror=step.mirror,
             arms=arms[step.arms] if step.arms else "",
             times=step.repeat,

@@ -85,13 +85,19 @@ def video_times(motion: Motion, options: ExportOptions, fps: float, suffix: str)
             suffix=suffix,
             most=MOST_VIDEO_FPS[suffix],
         )
-    return np.arange(span.first * motion.frame_time, span.last * motion.frame_time + 1e-9, 1 / fps)
+    start, stop = span.first * motion.frame_time, span.last * motion.frame_time
+    return np.arange(start, stop + 1e-9, options.speed / fps)
 
 
 def _video(bundle: Bundle, suffix: str, options: ExportOptions, progress: Progress) -> bytes:
     from archive.exports.film import encoding as video
     from archive.exports.film.frames import colours_of, frames
+    from archive.exports.film.soundtrack import Soundtrack
 
+    if options.clicks and not bundle.pulse:
+        raise InvalidError(
+            "tempo-needed", "`clicks` sounds the counts, so it needs a sequence with a tempo."
+        ).on_field("clicks")
     is_gif = suffix == ".gif"
     longest = max((each.motion for each in bundle.performances), key=lambda m: m.duration)
     fps = options.fps or (20 if is_gif else 30)
@@ -113,7 +119,10 @@ def _video(bundle: Bundle, suffix: str, options: ExportOptions, progress: Progre
 
     if is_gif:
         return video.write_gif(watched(), fps, bundle, colours_of(bundle, follow))
-    return video.write_mp4(watched(), fps, times[0], bundle)
+    clicks = bundle.pulse if options.clicks else None
+    end_s = times[-1] + options.speed / fps
+    sound = Soundtrack(bundle.music, clicks, times[0], end_s, options.speed)
+    return video.write_mp4(watched(), fps, bundle, sound)
 
 
 def _followed(bundle: Bundle, name: str) -> int:

@@ -9,7 +9,7 @@ from uuid import UUID
 
 from sqlalchemy.orm import Session
 
-from archive.exports.bundle import Cue, Music
+from archive.exports.bundle import Cue
 from archive.exports.page import write_page
 from archive.media.viewing_copies import photo_copy, sound_copy, video_copy
 from archive.piece.sequence import Sequence as Plan
@@ -66,7 +66,7 @@ def _player(
         performances.append(
             replace(each, name=name, ref=mask(each.ref), cues=masked(each.cues), model=model)
         )
-    music = bundle.music and Music("", sound_copy(bundle.music.data), bundle.music.from_s)
+    music = bundle.music and bundle.music._replace(name="", data=sound_copy(bundle.music.data))
     return write_page(
         replace(
             bundle,

@@ -8,6 +8,7 @@ from typing import Self
 
 from archive.errors import ArchiveError
 from archive.piece.layout import Layout
+from archive.piece.pulse import Pulse
 from archive.piece.sections import Part, Section, Step
 from archive.piece.sequence import Sequence
 from archive.piece.steps import PlacedStep, steps_of
@@ -65,6 +66,10 @@ class Cursor:
                 "at-the-start", "These are the starting places. Go to a section first."
             )
         return self.plan.sections[self.index] if self.plan.sections else Section(counts=None)
+
+    @cached_property
+    def pulse(self) -> Pulse | None:
+        return self.layout.pulse(self.plan)
 
     @cached_property
     def parts(self) -> dict[str, Part]:
@@ -125,10 +130,9 @@ class Cursor:
     @property
     def _counts_needed(self) -> float:
         """The counts that the section would get for a formation, if it has none."""
-        if self.index == START or not (self.plan.sections and self.plan.tempo):
+        if self.index == START or not (self.plan.sections and self.pulse):
             return 0
-        start, stop = self.span
-        return math.ceil(round((stop - start) * self.plan.tempo / 60, 2))
+        return math.ceil(round(self.pulse.counts_between(*self.span), 2))
 
     @property
     def span(self) -> tuple[float, float]:

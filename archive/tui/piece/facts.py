@@ -5,6 +5,7 @@ from rich.text import Text
 from archive import describe
 from archive.exports.words import facing_words, moment_words, place_words
 from archive.messages.language import _, told
+from archive.piece.pulse import Pulse
 from archive.piece.sequence import Sequence
 from archive.piece.words import who_words
 from archive.store.editing.staging.cautions import Caution
@@ -17,11 +18,11 @@ from archive.tui.widgets.details import Rows
 from archive.tui.widgets.text import WARNING, text
 
 
-def caution_text(plan: Sequence, caution: Caution) -> Text:
+def caution_text(pulse: Pulse | None, caution: Caution) -> Text:
     line = text(told(caution.text), REFUSED if caution.refused else WARNING)
     if caution.seconds is None:
         return line
-    return Text.assemble(text(moment_words(caution.seconds, plan.tempo) + "  ", "bold"), line)
+    return Text.assemble(text(moment_words(caution.seconds, pulse) + "  ", "bold"), line)
 
 
 def facts_at(cursor: Cursor, preview: Preview | None) -> Rows:
@@ -51,7 +52,7 @@ def _starting_places(plan: Sequence) -> Rows:
 
 def _title(cursor: Cursor) -> Text:
     section, (start, stop) = cursor.section, cursor.span
-    moment = moment_words(start, cursor.plan.tempo)
+    moment = moment_words(start, cursor.pulse)
     if section.counts:
         when = _("{counts:g} counts from {moment}", counts=section.counts, moment=moment)
     else:

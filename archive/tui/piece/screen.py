@@ -12,9 +12,11 @@ from typing import Any
 from textual.containers import Horizontal
 from textual.widget import Widget
 
-from archive.exports.words import moment_words
-from archive.messages.language import _
+from archive.exports.words import moment_words, tempo_words
+from archive.messages.language import _, told
 from archive.piece.layout import Layout
+from archive.piece.music import music_words
+from archive.piece.pulse import pace_of_music
 from archive.piece.sections import Section
 from archive.piece.sequence import Sequence
 from archive.piece.steps import steps_of
@@ -154,7 +156,7 @@ class PieceScreen(ArchiveScreen):
         if number < len(self.cautions):
             self.last_caution, self.player.playing = self.cautions[number], False
             self.go_to_caution(self.last_caution)
-            app_of(self).tell(caution_text(self.plan, self.last_caution).plain)
+            app_of(self).tell(caution_text(self.cursor.pulse, self.last_caution).plain)
 
     def _stage_clicked(self) -> None:
         self.action_act("add_point" if self.stage.drawing else "do('drawing.place')")
@@ -276,7 +278,8 @@ class PieceScreen(ArchiveScreen):
     def _at_time(self, seconds: float) -> None:
         player = self.player
         if player.playing and self.app.screen is self:
-            self.sound.follow(self.plan.music_from + player.clock, player.speed)
+            pace = pace_of_music(self.plan)
+            self.sound.follow(self.plan.music_from + player.clock * pace, player.speed * pace)
         elif self.app.screen is self:
             self.sound.stop()
         if abs(seconds - self.stage.seconds) <= (FOLLOWS_S if player.playing else 0):
@@ -362,15 +365,18 @@ class PieceScreen(ArchiveScreen):
         self.stage.border_title = text(f"{_('Stage')}  ") + text(who_words(plan, who), CHOSEN)
         minutes, seconds = divmod(round(self.player.duration), 60)
         said = [
-            plan.tempo and _("{tempo:g} counts a minute", tempo=plan.tempo),
+            cursor.pulse and tempo_words(cursor.pulse, cursor.layout.starts_s[-1]),
             plan.sections and f"{minutes}:{seconds:02}",
-            plan.music,
+            music_words(plan),
             _("saving…") if self.saver.busy else _("saved"),
             not self.preview and _("working on the preview…"),
         ]
-        line.border_subtitle = text(" · ".join(map(str, filter(None, said))))
+        line.border_subtitle = text(" · ".join(map(told, filter(None, said))))
         warnings = [
-            ("warning", caution_text(plan, caution).on(click=f"screen.act('warning({number})')"))
+            (
+                "warning",
+                caution_text(cursor.pulse, caution).on(click=f"screen.act('warning({number})')"),
+            )
             for number, caution in enumerate(self.cautions)
         ]
         details = self.query_one(Details)
@@ -380,7 +386,7 @@ class PieceScreen(ArchiveScreen):
         self._show_moment()
 
     def _show_moment(self) -> None:
-        now = moment_words(self.stage.seconds, self.plan.tempo)
+        now = moment_words(self.stage.seconds, self.cursor.pulse)
         self.timeline.border_title = text(self.plan.name) + text(f"  {now}", "white")
         self.stage.redraw()
         self.timeline.redraw()

@@ -11,6 +11,7 @@ from archive.exports.counts import EIGHT
 from archive.exports.drawing.braille import Row
 from archive.formatting import plain
 from archive.messages.language import _
+from archive.piece.pulse import Pulse, pace_of_music
 from archive.piece.sections import Section
 from archive.piece.steps import steps_of
 from archive.piece.words import who_words
@@ -108,7 +109,7 @@ class Timeline(Tracks):
             return []
         cursor, plan = self.cursor, self.cursor.plan
         self._fit(room)
-        top = [self._ruler(room), *self._waveform(plan.music_from, room)]
+        top = [self._ruler(room), *self._waveform(plan.music_from, pace_of_music(plan), room)]
         top += [self._heads(room)] if self._head_rows else []
         if not self._has_lanes:
             title = who_words(plan, cursor.chosen) if cursor.chosen else _("all")
@@ -121,8 +122,9 @@ class Timeline(Tracks):
         cursor, plan = self.cursor, self.cursor.plan
         whole = max(cursor.layout.starts_s[-1], 1)
         self._scale = (room - 1) / whole
-        if plan.tempo and any(section.counts for section in plan.sections):
-            least, most = (cells / EIGHT * plan.tempo / 60 for cells in EIGHT_CELLS)
+        if cursor.pulse and any(section.counts for section in plan.sections):
+            tempo = cursor.pulse.mean_tempo(0, whole)
+            least, most = (cells / EIGHT * tempo / 60 for cells in EIGHT_CELLS)
             self._scale = min(max(self._scale, least), most)
         longest = (max((len(p.steps) for p in s.parts), default=0) for s in plan.sections)
         self._scale = max(self._scale, LEAST_STEP_CELLS * sum(longest) / whole)
@@ -134,22 +136,23 @@ class Timeline(Tracks):
             self._bring_into_view(self.seconds, self.seconds, whole, room)
 
     def _ruler(self, room: int) -> Row:
-        tempo, row = self.cursor.plan.tempo, [(" " * room, "")]
-        for seconds, label in self._counts(tempo, room) if tempo else self._seconds_ticks(room):
+        pulse, row = self.cursor.pulse, [(" " * room, "")]
+        for seconds, label in self._counts(pulse, room) if pulse else self._seconds_ticks(room):
             if 0 <= (column := self._column(seconds)) <= room - len(label):
                 row = written(row, column, label, "floor" if label == "·" else "stage")
-        title = set_cell_size(_("eights") if tempo else _("s"), NAME_CELLS)
+        title = set_cell_size(_("eights") if pulse else _("s"), NAME_CELLS)
         return [(title, "stage"), *self._with_moments(row, room)]
 
-    def _counts(self, tempo: float, room: int) -> list[tuple[float, str]]:
+    def _counts(self, pulse: Pulse, room: int) -> list[tuple[float, str]]:
         """Return the ticks of the eights, after the dots between them, which they may cover."""
-        count_s = 60 / tempo
-        cells = self._scale * count_s * EIGHT
+        right = self._left + room / self._scale
+        cells = round(self._scale * 60 / pulse.mean_tempo(self._left, right) * EIGHT, 3)
         every = 1 if cells >= 16 else 4 if cells >= 5.5 else EIGHT * int(6 / cells + 1)
-        first = int(self._left / count_s / max(every, EIGHT)) * max(every, EIGHT)
-        counts = range(first, int((self._left + room / self._scale) / count_s) + 1, every)
-        dots = [(count * count_s, "·") for count in counts if count % EIGHT]
-        return dots + [(n * count_s, f"╷{n // EIGHT + 1}") for n in counts if n % EIGHT == 0]
+        first = int(pulse.counts_at(self._left) / max(every, EIGHT)) * max(every, EIGHT)
+        counts = range(first, int(pulse.counts_at(right)) + 1, every)
+        dots = [(pulse.seconds_at(count), "·") for count in counts if count % EIGHT]
+        eights = [count for count in counts if count % EIGHT == 0]
+        return dots + [(pulse.seconds_at(count), f"╷{count // EIGHT + 1}") for count in eights]
 
     def _seconds_ticks(self, room: int) -> list[tuple[float, str]]:
         every = next((n for n in TICKS_S if n * self._scale >= 6), TICKS_S[-1])
@@ -171,6 +174,7 @@ class Timeline(Tracks):
             section = cursor.plan.sections[index]
             style = f"bold #11141a on {REFUSED}" if index in refused else HEADS[index % 2]
             label = ("▏✖" if index in refused else "▏") + (plain(section.name) or str(index + 1))
+            label += f" ♩{section.tempo:g}" if section.tempo else ""
             is_wide = (span[1] - span[0]) * self._scale > 3
             end = f"{_sign(section)} " if _sign(section) and is_wide else ""
             row = self._with_block(

@@ -59,11 +59,11 @@ class Tracks(Canvas):
         self._top = min(max(self._top, chosen - rows + 1), chosen, max(count - rows, 0))
         return range(self._top, min(self._top + rows, count))
 
-    def _waveform(self, music_from: float, room: int) -> list[Row]:
+    def _waveform(self, music_from: float, pace: float, room: int) -> list[Row]:
         if not self.music:
             return []
-        from_s = music_from + self._left
-        lines = _bars(self.music, from_s, from_s + room / self._scale, room, self.wave_rows)
+        from_s = music_from + self._left * pace
+        lines = _bars(self.music, from_s, from_s + room / self._scale * pace, room, self.wave_rows)
         names = [*[""] * (len(lines) - 1), _("music")]
         return [
             [(set_cell_size(name, NAME_CELLS), "stage"), (line, WAVE)]

@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import cache
 
 from archive.exports.bundle import Ancestor, Bundle, Cue, Music, Performance
+from archive.piece.pulse import Pulse
 from tests.motions import MODEL, edit, placed, stand_in
 
 MARKUP = "</script><img src=x onerror=alert(1)> & $x <b>名" + "W" * 60
@@ -43,5 +44,5 @@ def duet(music=None):
     names = ("one", "two", MARKUP, "four")
     cues = tuple(map(Cue, EIGHTS, EIGHTS[1:], names))
     motions = placed(walk, 0, -2, -2), placed(walk, 0, 2, -2)
-    bundle = bundle_of(*motions, cues=cues, tempo=TEMPO, stage=(10, 8))
+    bundle = bundle_of(*motions, cues=cues, pulse=Pulse.steady(TEMPO), stage=(10, 8))
     return replace(bundle, music=music and Music("music", music, 1))

@@ -18,7 +18,7 @@ function captionOf({ dancers }) {
 
 function clockWords() {
   const parts = [word("{0} s", state.seconds.toFixed(state.playing ? 1 : 2))], passed = countsPassed();
-  if (bundle.tempo) parts.unshift(word("eight {0}, count {1} ({2})", 1 + Math.floor(passed / 8), 1 + passed % 8, 1 + passed));
+  if (bundle.pulse) parts.unshift(word("eight {0}, count {1} ({2})", 1 + Math.floor(passed / 8), 1 + passed % 8, 1 + passed));
   if (!state.playing) parts.push(word("frame {0}", frameNumber()));
   return parts.join(" · ");
 }
@@ -120,7 +120,7 @@ async function start() {
   cast.forEach(({ name }, value) => add(byId("dancer"), "option", { value, textContent: name }));
   byId("dancer").parentNode.hidden = cast.length < 2;
   byId("shot").parentNode.hidden = byId("centre").hidden = byId("balance").hidden = !hasLimbs;
-  byId("count-back").hidden = byId("count-on").hidden = !bundle.tempo;
+  byId("count-back").hidden = byId("count-on").hidden = !bundle.pulse;
   if (!window.DecompressionStream) return notify("This browser is too old to play the dance. Open the page in a newer one.");
   await unpackAll(bundle);
   all("figure").forEach((figure, i) => Object.assign(bundle.panels[i],

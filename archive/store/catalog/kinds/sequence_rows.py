@@ -19,6 +19,7 @@ from archive.models.catalogue import ClipRow
 from archive.models.history import EventRow
 from archive.models.sequences import DancerRow, SequenceRow
 from archive.models.versions import VersionRow
+from archive.piece.music import with_old_beat_forgotten
 from archive.piece.sections import Formation, Part, Section
 from archive.piece.sequence import Sequence, SequenceFields
 from archive.store.catalog.entry.repository import Repository
@@ -149,6 +150,7 @@ class SequenceRepository(Repository[SequenceRow, Sequence]):
 
     @classmethod
     def merged(cls, old: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+        changes = with_old_beat_forgotten(old.get("music"), changes)
         return SequenceFields.of(old).with_changes(changes)
 
     @classmethod

@@ -7,6 +7,8 @@ from numbers import Real
 from archive.engine.staging.incidents import Incident
 from archive.messages import Message, all_of, listed, plural
 from archive.piece.layout import Layout
+from archive.piece.music import parted_from_music
+from archive.piece.sequence import Sequence as Plan
 
 AT_ONCE_S = 2.0  # like warnings this near to each other are one
 
@@ -107,6 +109,10 @@ def _about(cast: Sequence[str], group: Sequence[Incident]) -> Message:
         )
     dancers = dict.fromkeys(name for own in involved for name in own)
     return message.during(start, stop).about(dancers)
+
+
+def of_the_music(plan: Plan, layout: Layout) -> list[Caution]:
+    return [_caution(message, layout) for message in parted_from_music(plan)]
 
 
 def of_trodden_prop(dancer: str, incident: Incident, layout: Layout) -> Caution:

@@ -17,7 +17,13 @@ from archive.piece.sequence import Sequence
 from archive.store.db.database import Database
 from archive.store.editing.figures import Figure
 from archive.store.editing.staging.casting import Casting, Danced, DancedPiece
-from archive.store.editing.staging.cautions import Caution, merged, of_incidents, of_trodden_prop
+from archive.store.editing.staging.cautions import (
+    Caution,
+    merged,
+    of_incidents,
+    of_the_music,
+    of_trodden_prop,
+)
 
 
 @dataclass(frozen=True)
@@ -94,6 +100,7 @@ class Studio:
         for each in trodden_props(motions) if motions else ():
             name = plan.cast[places[each.dancers[0]]]
             cautions.append(of_trodden_prop(name, each, piece.layout))
+        cautions += of_the_music(plan, piece.layout)
         cautions.sort(key=lambda caution: (not caution.refused, caution.seconds or 0))
         return Preview(parts, tuple(found), tuple(cautions), piece.layout)
 

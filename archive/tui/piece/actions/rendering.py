@@ -31,7 +31,7 @@ async def next_warning(screen: PieceScreen) -> None:
 
 async def list_warnings(screen: PieceScreen) -> None:
     if _need_warnings(screen):
-        choices = [*enumerate(caution_text(screen.plan, each) for each in screen.cautions)]
+        choices = [*enumerate(caution_text(screen.cursor.pulse, each) for each in screen.cautions)]
         screen.action_warning(await app_of(screen).ask(Picker(_("Warnings"), among(choices))))
 
 

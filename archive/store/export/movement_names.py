@@ -1,0 +1,40 @@
+"""What a version is called in rehearsal: by its movement, where it has one."""
+
+from collections.abc import Mapping, Sequence
+from uuid import UUID
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from archive.models.catalogue import ClipRow, MovementRow
+from archive.models.versions import VersionRow
+from archive.store.graph.lineage import ancestors
+from archive.store.graph.links import IN_CLIP
+from archive.store.graph.time_maps import Ancestry
+from archive.store.graph.versions import CONVERSIONS
+
+
+def movements_above(session: Session, ids: Sequence[UUID]) -> dict[UUID, str]:
+    """Name the movement of each of these versions and their ancestors whose clip has one."""
+    named = select(VersionRow.id, MovementRow.name, MovementRow.name_zh).select_from(VersionRow)
+    named = named.join(ClipRow, IN_CLIP).join(MovementRow, MovementRow.id == ClipRow.movement_id)
+    rows = session.execute(named.where(VersionRow.id.in_(ancestors(ids))))
+    return {id: " ".join(dict.fromkeys([zh, name])).strip() for id, name, zh in rows}
+
+
+def name_of(id: UUID, above: Ancestry, movements: Mapping[UUID, str]) -> str:
+    """Return a version's movement, or that of the one it was edited from, or else its clip's name.
+
+    A conversion to another body goes by what it converted.
+    """
+    while id not in movements and above[id].version.operation in CONVERSIONS:
+        id = above[id].inputs[0]
+    source = id
+    while source not in movements and _has_one_source(above, source):
+        source = above[source].inputs[0]
+    return movements.get(source, above[id].version.clip)
+
+
+def _has_one_source(above: Ancestry, id: UUID) -> bool:
+    made = above[id]
+    return made.version.operation in CONVERSIONS or len(set(made.inputs)) == 1
