@@ -14,6 +14,7 @@ from archive.piece.pulse import LAST_BEATS, followed, pace_of_music, tempos_of
 from archive.piece.sequence import Sequence
 
 FAR_PACE = 1.5  # music that is played further from its speed than this, either way, is warned of
+SAME_TEMPO = 0.02  # counts a minute: a tempo cannot be found more exactly
 TEMPOS_DROPPED = Message(
     "section-tempos-dropped", "The music now sets the tempo, so the sections' own were taken out."
 )
@@ -77,7 +78,8 @@ def counted_as(found: float, wanted: float | None) -> float:
     """Return the tempo that was found in music, or its half or double if that is nearer."""
     if not wanted:
         return found
-    return min((found, found / 2, found * 2), key=lambda tempo: abs(math.log(tempo / wanted)))
+    nearest = min((found, found / 2, found * 2), key=lambda own: abs(math.log(own / wanted)))
+    return wanted if abs(nearest - wanted) <= SAME_TEMPO else nearest
 
 
 def with_beats_followed(plan: Sequence, beats_s: tuple[float, ...], from_s: float) -> Sequence:

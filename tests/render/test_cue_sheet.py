@@ -167,6 +167,30 @@ def test_in_chinese_only_names_stay_as_they_are(staged, shell):
     assert re.findall("[A-Za-z]{3,}", text) == []
 
 
+@pytest.mark.slow
+def test_tempos_notes_holds_and_movements_are_told(staged):
+    staged.sets.add("Trial")
+    staged.movements.add("Bow", set="Trial")
+    staged.clips.update("greeting", set="Trial", movement="Bow")
+    staged.versions.derive("mirror", "greeting", name="take_07")
+    travelling = SECTIONS[0] | {"note": "Eyes up. " + "And smile. " * 300}
+    bow = {"ref": "take_07", "who": "a", "fill": "freeze", "note": "Low and slow."}
+    sections = [travelling, {"counts": 6, "tempo": 90, "parts": [bow]}, {"counts": 4}]
+    staged.sequences.render(staged.sequences.update("piece", sections=sections))
+    pages = pages_of(staged, "piece")
+    first, second = (own_words(pages, name) for name in CAST)
+    assert "Note: Eyes up." in pages[1] and "90 to 120 counts a minute" in pages[1]
+    assert first.count("smile.") == 300 and "take_07" not in first
+    assert "second eight, count 3 Slower from here: 90 counts a minute." in first
+    assert "Dance Bow. Note: Low and slow." in first and "Low and slow" not in second
+    assert "Freeze, and hold the last pose." in first and "Rest for 4 counts." in second
+    assert "third eight, count 1 Go on holding the pose, for 4 counts." in first
+
+
+def test_a_count_is_never_broken_from_its_number():
+    assert sheet.wrapped("nineteenth eight, count 3-and", 1.5, 8, True)[-1] == "count 3-and"
+
+
 def test_only_a_cue_sheet_has_a_language(staged):
     assert in_language({}, "a.PDF", "zh") == {"lang": "zh"}
     assert in_language({"lang": "en"}, "a.pdf", "zh") == {"lang": "en"}

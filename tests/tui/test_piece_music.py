@@ -1,6 +1,7 @@
 """The music of a sequence, and the studio's words for its moments and places."""
 
 import wave
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from textual import events
 from archive.exports.words import count_words, place_words
 from archive.messages.language import use_language
 from archive.tui import accompaniment
+from tests.music.synthetic import as_wav, band, played
 from tests.tui.pilots import drive
 
 
@@ -61,6 +63,30 @@ def test_the_beat_is_found_and_overruled_and_the_music_follows_the_playhead(stoc
         assert heard[-1][1] == 0.5
         await user.press("space")
         assert heard[-1] is None
+
+    drive(stocked, script)
+
+
+@pytest.mark.slow
+def test_quickening_music_is_followed_and_slowed_for_rehearsal(stocked, heard):
+    Path("live.wav").write_bytes(as_wav(played(band, 90, 30, 1, to_tempo=130)))
+    stocked.sequences.add("piece", tempo=96, sections=[{"counts": 32}, {}])
+    stocked.sequences.set_music("piece", "live.wav")
+
+    async def script(user):
+        await user.press("s", "enter")
+        assert "own tempo is not known" in user.sees
+        await user.press("9", "enter")
+        plan = user.screen.plan
+        assert "live.wav, followed" in user.sees and "not known" not in user.sees
+        await user.press("T")
+        await user.fill(tempo=f"{plan.tempo * 0.8:g}")
+        await user.press("right")
+        assert "fifth eight, count 1" in user.sees and "at 80%" in user.sees
+        await user.press("space")
+        assert heard[0] == pytest.approx((plan.music_from + plan.beats[32], 0.8), rel=0.02)
+        await user.press("z")
+        assert heard[-1][1] == pytest.approx(0.4)
 
     drive(stocked, script)
 

@@ -27,11 +27,12 @@ WIDTH = RIGHT - LEFT
 INK, GREY, RULE, FAINT = "#1c1c1c", "#595959", "#a6a6a6", "#e3e3e3"
 POINTS_AN_INCH = 72
 SMALL_PRINT, MOST_SMALL_PRINT = 6.5, 30  # points, and lines
-# What no line may end within: a number with its unit, a word, or one Chinese character. Chinese
-# brackets and stops stay with their neighbours.
+# What no line may end within: a count, a number with its unit, a word, or one Chinese character.
+# Chinese brackets and stops stay with their neighbours.
 _WIDE, _OPENS, _CLOSES = "\u2e80-\u9fff\uf900-\uffef", "（《「“", "，。、：；！？）》」”"
 UNBROKEN = re.compile(
-    rf" ?[{_OPENS}]*(?:\(?[\d.¼½¾]+(?: [ms]\b[,.:)]*| ?[米秒拍点])|[^ {_WIDE}]+|[^ ])[{_CLOSES}]*"
+    rf" ?[{_OPENS}]*"
+    rf"(?:count \d\S*|\(?[\d.¼½¾]+(?: [ms]\b[,.:)]*| ?[米秒拍点])|[^ {_WIDE}]+|[^ ])[{_CLOSES}]*"
 )
 
 

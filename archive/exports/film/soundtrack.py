@@ -9,7 +9,7 @@ import numpy as np
 from archive.exports.bundle import Music
 from archive.exports.counts import EIGHT
 from archive.media.ffmpeg import decimal
-from archive.media.music.stretching import stretched
+from archive.media.music.stretching import stretched_in_time
 from archive.media.sound_files import SOUND_FORMATS, check_sound
 from archive.piece.pulse import Pulse
 
@@ -41,7 +41,9 @@ class Soundtrack:
             start = decimal(music.from_s + self.from_s * music.pace)
             inputs += ["-format_whitelist", SOUND_FORMATS, "-ss", start]
             inputs += ["-i", str(folder / "music")]
-            chains.append([*stretched(music.pace * self.speed), f"apad=whole_dur={self._lasts}"])
+            chains.append(
+                [*stretched_in_time(music.pace * self.speed), f"apad=whole_dur={self._lasts}"]
+            )
         if self.clicks:
             (folder / "clicks").write_bytes(self._clicked(self.clicks))
             inputs += ["-f", "s16le", "-ar", str(RATE), "-i", str(folder / "clicks")]

@@ -20,6 +20,7 @@ TIGHTNESS = 40  # a beat that is a tenth early or late costs 0.4 of a usual onse
 GAPS = (0.7, 1.4)  # the least and the most from one beat to the next, in periods
 LOUDNESS_S = 3  # onsets are measured against the strongest within this time
 OPENING_BEATS = 8
+CUT_S = 0.06  # a recording that stops in mid-note ends with a click, which is no beat
 PERIODIC = (0.08, 0.2)  # the mean periodicity that noise reaches, and that of a plain beat
 FAINTEST = (
     0.02  # of onsets against the root of the level. A drone's ripple is regular, but fainter.
@@ -34,7 +35,7 @@ def track_beats(samples: NDArray[np.int16], about: float | None = None) -> Follo
     """
     if is_too_little(samples):
         return NO_BEATS
-    onsets, level = onsets_of(samples)
+    onsets, level = (each[: -round(CUT_S * FPS)] for each in onsets_of(samples))
     periods, periodic = _periods(onsets)
     notes = notes_in(onsets, level, float(np.median(periods)))
     if len(notes) == 0:

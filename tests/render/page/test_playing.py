@@ -2,12 +2,14 @@
 
 import io
 import re
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from PIL import Image
 
 from archive.exports.figure import figure_of
+from archive.piece.pulse import Pulse
 from tests.render.page.bundles import EIGHTS, MARKUP, TEMPO, duet, solo, tone
 
 pytestmark = pytest.mark.slow
@@ -166,6 +168,18 @@ def test_the_dance_keeps_with_the_music_even_when_a_headset_pauses_it(visit):
     page.wait_for_selector("#play:text('Pause')")
     page.evaluate("() => new Promise((done) => { music.onended = done; go(6.9); })")
     assert drawn(page, "state.playing")  # the dance outlasts the music
+
+
+def test_counts_go_by_the_pulse_and_the_music_by_its_pace(visit):
+    piece = duet(tone(8))
+    slowed = piece.music._replace(pace=0.8)
+    page = visit(replace(piece, pulse=Pulse((0, 4), (0, 4), 120), music=slowed), "#t=5&speed=0.5")
+    assert "eight 1, count 7" in text(page, "#clock")
+    for key, seconds in ((">", 5.5), ("<", 5), ("<", 4.5), ("<", 4), ("<", 3)):
+        page.keyboard.press(key)
+        assert drawn(page, "state.seconds") == pytest.approx(seconds)
+    sound = page.evaluate("[music.playbackRate, music.currentTime, music.preservesPitch]")
+    assert sound == pytest.approx([0.4, 1 + 3 * 0.8, True], abs=1e-3)
 
 
 def test_it_plays_on_and_says_so_without_webgl_or_music(visit):
