@@ -78,6 +78,7 @@ class Performance:
     """The dancer's in a sequence, or else the version's."""
     ref: str
     id: str
+    """This and `ref` are empty where the motion is not stored."""
     origin: str
     motion: Motion
     model: MassModel
@@ -113,6 +114,8 @@ class Bundle:
     """Of a piece in sections: each one's name, or else its number."""
     notes: tuple[str, ...] = ()
     """The choreographer's, for each section. Only cue sheets show them."""
+    unsaved: str = ""
+    """The label for motion that is not stored, which only the live view shows."""
 
     @property
     def duration(self) -> float:

@@ -29,7 +29,7 @@ from archive.store.editing.planner import gather
 from archive.store.editing.staging.renders import step_inputs
 from archive.store.export.ancestors import ancestors_of
 from archive.store.export.movement_names import movements_above, name_of
-from archive.store.export.staging import directed, sections_of
+from archive.store.export.staging import directed, section_cues
 from archive.store.graph.lineage import ancestry
 from archive.store.graph.time_maps import Ancestry, follow, nodes_of
 from archive.store.graph.versions import Version
@@ -41,13 +41,18 @@ def label_of(versions: Sequence[Version], held: Rights) -> dict[str, Any]:
     return about | {"origin": least_original(*(v.origin for v in versions))} | asdict(held)
 
 
+def check_room_for(sizes: Sequence[float], room: int = limits.RESHAPING) -> None:
+    """Refuse a bundle of motions that is too large for the memory."""
+    memory.check_room((max(sizes) + sum(sizes)) / 2, room)  # one is worked on while the rest wait
+
+
 def bundle_of(
     session: Session, ids: Sequence[UUID], held: Rights, room: int = limits.RESHAPING
 ) -> Bundle:
     """Gather the bundle of one version, or of a before and an after."""
     above = ancestry(session, *ids)
     sizes = [limits.size_of(above[id].version.frames, above[id].version.joints) for id in ids]
-    memory.check_room((max(sizes) + sum(sizes)) / 2, room)  # one is worked on while the rest wait
+    check_room_for(sizes, room)
     movements = movements_above(session, ids)
     performances = []
     for id in ids:
@@ -91,7 +96,7 @@ def as_sequence(session: Session, bundle: Bundle, plan: Plan, sound: bool) -> Bu
         stage=plan.stage,
         pulse=layout.pulse(plan),
         music=music,
-        sections=sections_of(plan, layout),
+        sections=section_cues(plan, layout),
         notes=tuple(section.note for section in plan.sections),
         facts=(*formatting.report_rows(own), *bundle.facts),
     )

@@ -44,7 +44,7 @@ def directed(
     above = ancestry(session, *(UUID(each.id) for each in performances))
     layout = layout_of(plan, above.values())
     steps = [each.step for name in plan.cast for each in steps_of(plan, name)]
-    arms = {ref: _movement_name(session, ref) for ref in {step.arms for step in steps} if ref}
+    arms = {ref: movement_name(session, ref) for ref in {step.arms for step in steps} if ref}
     blockings, found = blocking_of(plan, layout.reached), []
     for each, cues in zip(performances, cues_of(plan, layout.reached), strict=True):
         made, directions = _render_of(above, UUID(each.id)), list[Direction]()
@@ -57,7 +57,7 @@ def directed(
     return tuple(found), layout
 
 
-def sections_of(plan: Plan, layout: Layout) -> tuple[Cue, ...]:
+def section_cues(plan: Plan, layout: Layout) -> tuple[Cue, ...]:
     """Return the sections to show. A piece that is one list of steps goes by its steps."""
     named = zip(plan.sections, pairwise(layout.starts_s), strict=True)
     cues = (Cue(*span, section.name or str(n)) for n, (section, span) in enumerate(named, 1))
@@ -81,7 +81,7 @@ def _reports(made: Derivation, cues: DancerCues) -> list[dict[str, Any]]:
     ]
 
 
-def _movement_name(session: Session, ref: str) -> str:
+def movement_name(session: Session, ref: str) -> str:
     id = version_row(session, ref).id
     return name_of(id, ancestry(session, id), movements_above(session, [id]))
 
