@@ -6,9 +6,9 @@ programming: each on a strong onset, and about one period of that tempo after th
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.ndimage import maximum_filter1d
+from scipy.ndimage import maximum_filter1d, minimum_filter1d
 
-from archive.engine.kinematics.vectors import Array, Indices
+from archive.engine.kinematics.vectors import Array, Indices, lerp
 from archive.media.music.beat import FollowedBeats
 from archive.media.music.beat_finding import EARLY, EVEN, FASTEST_EVEN, how_usual
 from archive.media.music.onsets import FPS, is_too_little, notes_in, onsets_of, periodicity
@@ -18,6 +18,8 @@ WINDOW_S, EVERY_S = 6, 0.5
 CHANGE_COST = 6  # of a doubled tempo, in windows' periodicity: too much to flit between the two
 TIGHTNESS = 40  # a beat that is a tenth early or late costs 0.4 of a usual onset
 GAPS = (0.7, 1.4)  # the least and the most from one beat to the next, in periods
+UNSURE_S = 3  # a jump in tempo is placed only this well, so either side's period may hold near it
+OWN_PERIOD = 0.25  # how far a beat is drawn from those to its own frame's period
 LOUDNESS_S = 3  # onsets are measured against the strongest within this time
 OPENING_BEATS = 8
 CUT_S = 0.06  # a recording that stops in mid-note ends with a click, which is no beat
@@ -84,13 +86,17 @@ def _beats(strength: Array, periods: Array, notes: Indices) -> Indices:
     start = max(round(notes[0] - EARLY * periods[notes[0]]), 0)
     stop = min(round(notes[-1] + EARLY * periods[notes[-1]]) + 1, len(strength))
     totals, before = strength.copy(), np.full(len(strength), -1)
+    near = round(UNSURE_S * FPS)
+    shortest, longest = minimum_filter1d(periods, near), maximum_filter1d(periods, near)
     for frame in range(start, stop):
         period = periods[frame]
         least, most = (round(gap * period) for gap in GAPS)
         earlier = np.arange(max(frame - most, start), frame - least + 1)
         if len(earlier) == 0:
             continue
-        ways = totals[earlier] - TIGHTNESS * np.log((frame - earlier) / period) ** 2
+        gaps = frame - earlier
+        expected = lerp(gaps.clip(shortest[frame], longest[frame]), period, OWN_PERIOD)
+        ways = totals[earlier] - TIGHTNESS * np.log(gaps / expected) ** 2
         best = ways.argmax()
         if ways[best] > 0 or frame - start > period:  # or else this is the first beat
             totals[frame] += ways[best]

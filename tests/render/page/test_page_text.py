@@ -119,9 +119,13 @@ def test_music_is_judged_by_what_is_in_it():
 @pytest.mark.slow
 def test_an_export_warns_of_music_that_browsers_cannot_play(troupe):
     troupe.attachments.update("tone.wav", shows=["nobody"])
+    (warning,) = troupe.versions.export("pair", "unsure.html").warnings
+    assert warning.code == "music-tempo-unknown"
+    troupe.sequences.update("pair", music_tempo=100)
     assert troupe.versions.export("pair", "heard.html").warnings == ()
     subprocess.run([need("ffmpeg"), "-v", "error", "-i", "tone.wav", "tone.aiff"], check=True)
     troupe.sequences.set_music("pair", "tone.aiff")
+    troupe.sequences.update("pair", music_tempo=100)
     troupe.attachments.update("tone.aiff", shows=["nobody"])
     (warning,) = troupe.versions.export("pair", "silent.html").warnings
     assert "cannot play the music 'tone.aiff'" in warning

@@ -175,8 +175,8 @@ def test_counts_go_by_the_pulse_and_the_music_by_its_pace(visit):
     slowed = piece.music._replace(pace=0.8)
     page = visit(replace(piece, pulse=Pulse((0, 4), (0, 4), 120), music=slowed), "#t=5&speed=0.5")
     assert "eight 1, count 7" in text(page, "#clock")
-    for key, seconds in ((">", 5.5), ("<", 5), ("<", 4.5), ("<", 4), ("<", 3)):
-        page.keyboard.press(key)
+    for way, seconds in (("on", 5.5), ("back", 5), ("back", 4.5), ("back", 4), ("back", 3)):
+        page.evaluate(f"byId('count-{way}').click()")
         assert drawn(page, "state.seconds") == pytest.approx(seconds)
     sound = page.evaluate("[music.playbackRate, music.currentTime, music.preservesPitch]")
     assert sound == pytest.approx([0.4, 1 + 3 * 0.8, True], abs=1e-3)
