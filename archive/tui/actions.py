@@ -223,7 +223,7 @@ ACTIONS = {
         A("T", "do('music.settings')", "Tempo, name and stage size", "Tempo"),
         A("M", "do('music.choose')", "Choose the music"),
         A("B", "do('music.find_beat')", "Find the tempo and first beat in the music"),
-        A("9", "do('music.follow')", "Follow the music's beats where it changes its pace"),
+        A("ctrl+t", "do('music.follow')", "Follow the music's beats where it changes its pace"),
         A("", "do('music.stop_following')", "Stop following the music's beats"),
         A("t", "do('music.tap')", "Tap the tempo"),
         A("0", "do('music.mute')", "Turn the music off or on"),

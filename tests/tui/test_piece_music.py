@@ -76,7 +76,7 @@ def test_quickening_music_is_followed_and_slowed_for_rehearsal(stocked, heard):
     async def script(user):
         await user.press("s", "enter")
         assert "own tempo is not known" in user.sees
-        await user.press("9", "enter")
+        await user.press("ctrl+t", "enter")
         plan = user.screen.plan
         assert "live.wav, followed" in user.sees and "not known" not in user.sees
         await user.press("T")

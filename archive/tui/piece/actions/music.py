@@ -59,9 +59,7 @@ async def find_beat(screen: PieceScreen) -> None:
     beat = await screen.with_progress(_("Listening for the beat"), lambda progress: music.beat())
     title = _("Found in the music, with confidence {share:.0%}", share=beat.confidence)
     if beat.problem:
-        title = _(
-            "No steady beat. Type the tempo, or press esc and follow it with 9 or tap it with t"
-        )
+        title = _("No steady beat. Type the tempo, or press esc: ctrl+t follows it, and t taps it")
     await _offer(screen, title, beat.tempo, beat.first_s)
 
 
