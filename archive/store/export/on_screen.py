@@ -70,7 +70,7 @@ class OnScreen:
             performances=performances,
             label={"origin": least_original(*(p.origin for p in performances))} | asdict(rights),
             stage=plan.stage,
-            tempo=plan.tempo,
+            pulse=preview.layout.pulse(plan),
             facts=tuple(rights_rows(rights)),
             sections=section_cues(plan, preview.layout),
             unsaved=PREVIEW if is_whole else PART_OF_PREVIEW,
