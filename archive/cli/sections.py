@@ -34,6 +34,17 @@ def _who(sequence: Sequence, arguments: dict[str, Any]) -> tuple[str, ...]:
     return who
 
 
+def _half_or(
+    who: tuple[str, ...], sequence: Sequence, index: int, changes: dict[str, Any]
+) -> tuple[str, ...]:
+    """Return the dancers of `--half`, if that is given."""
+    if not changes.get("half"):
+        return who
+    if who:
+        raise InvalidError("who-or-half", "Give either `who` or `half`.")
+    return sequence.half(index, changes["half"])
+
+
 def _alone(name: str, *others: object) -> None:
     if any(others):
         raise InvalidError("one-change-only", "{name} goes with no other change.", name=name)
@@ -112,9 +123,9 @@ def part(call: Call, name: str, section: str, rest: bool, **others: Any) -> None
     index, who = section_index(sequence, section), _who(sequence, others)
     changes = given(Part, others | {"who": None})
     if rest:
-        _alone("--rest", changes)
-        sequence = sequence.without_part(index, who)
-    elif changes:
+        _alone("--rest", changes.keys() - {"half"})
+        sequence = sequence.without_part(index, _half_or(who, sequence, index, changes))
+    elif changes.keys() - {"half"}:
         sequence = sequence.with_part(index, who, **changes)
     else:
         raise InvalidError(
@@ -135,21 +146,28 @@ def part(call: Call, name: str, section: str, rest: bool, **others: Any) -> None
         metavar="DANCER POINTS",
         help='Points that one dancer passes, as "x,z x,z ...". It may be given several times.',
     ),
-    flag("--remove", "Everyone stays where the section before left them."),
+    flag("--remove", "They stay where the section before left them."),
 )
 def formation(
     call: Call, name: str, section: str, route: list[tuple[str, str]], remove: bool, **rest: Any
 ) -> None:
-    """Set or change where the dancers stand when a section ends. An empty value clears one."""
+    """Set or change where the dancers stand when a section ends. An empty value clears one.
+
+    Other dancers, named by --who or --half, get a formation of their own.
+    """
     archive = call.open()
     sequence = archive.sequences.get(name)
     index, changes = section_index(sequence, section), given(Formation, rest)
+    who = _half_or(_who(sequence, rest), sequence, index, changes)
     if route:
-        routes = (sequence.section(index).formation or Formation()).routes | dict(route)
+        own = sequence.formation_of(sequence.section(index), route[0][0])
+        routes = (own.routes if own else {}) | dict(route)
         changes["routes"] = {dancer: points for dancer, points in routes.items() if points}
+        if own and not who and len(sequence.section(index).formations) > 1:
+            changes["who"] = own.who
     if remove:
-        _alone("--remove", changes)
-        sequence = sequence.with_section(index, formation=None)
+        _alone("--remove", changes.keys() - {"who", "half"})
+        sequence = sequence.without_formation(index, who)
     elif changes:
         sequence = archive.sequences.with_counts(sequence, index).with_formation(index, **changes)
     else:
@@ -201,6 +219,17 @@ def cast(call: Call, name: str, size: int) -> None:
     save_and_show(call, archive, archive.sequences.with_cast_of(sequence, size))
 
 
+@command("fit", NAME, argument("stage"), DRY_RUN)
+def fit(call: Call, name: str, stage: str, dry_run: bool) -> None:
+    """Put the piece on a stage of another size, as 8,6, with its places scaled to fit."""
+    archive = call.open()
+    sequence = archive.sequences.fitted(archive.sequences.get(name), stage)
+    if not dry_run:
+        sequence = archive.sequences.save(sequence)
+    show_plan(call, archive, sequence)
+    call.answer(sequence=sequence, dry_run=dry_run)
+
+
 @command("in-sections", NAME, DRY_RUN)
 def in_sections(call: Call, name: str, dry_run: bool) -> None:
     """Give each of the dancers' steps a section of its own. No time and no place changes."""
@@ -213,4 +242,4 @@ def in_sections(call: Call, name: str, dry_run: bool) -> None:
     call.answer(sequence=sequence, dry_run=dry_run)
 
 
-COMMANDS = section, part, formation, marks, group, cast, in_sections
+COMMANDS = section, part, formation, marks, group, cast, fit, in_sections

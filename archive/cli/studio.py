@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from archive.engine.records import Record
-from archive.exports.words import count_words, facing_words, shapes, wheel_words
+from archive.exports.words import count_words, facing_words, halves, shapes, splits, wheel_words
 from archive.formatting import inline
 from archive.media.music.beat import Beat
 from archive.messages import Phrase, Term, joined, listed, plural
@@ -70,10 +70,14 @@ def section_rows(sequence: Sequence, index: int) -> Iterator[tuple[str, str]]:
     """Say who does what in a section, and the formation that it ends in."""
     section = sequence.sections[index]
     danced = sequence.parts_in(section)
+    if section.note:
+        yield Phrase("note"), section.note
     for part in section.parts:
         named = sequence.members(part.who)
         if own := [name for name in named if danced.get(name) is part]:
             who = listed(part.who) if part.who else Phrase("everyone")
+            if part.half:
+                who = Phrase("{item} ({name})", item=halves()[part.half], name=who)
             if others := [name for name in named if name not in own]:
                 who = Phrase("{who} but {others}", who=who, others=listed(others))
             for row, line in enumerate(_part_lines(part)):
@@ -96,7 +100,7 @@ def _part_lines(part: Part) -> Iterator[str]:
 
 def _options(record: Record) -> list[Phrase]:
     """List the keys of a part or a step that are not as usual."""
-    stated = record.model_dump(exclude={"ref", "who", "steps"}, exclude_defaults=True)
+    stated = record.model_dump(exclude={"ref", "who", "half", "steps"}, exclude_defaults=True)
     options: list[Phrase] = []
     for key, value in stated.items():
         name = Term(label(key.strip("_"))[0])
@@ -113,7 +117,15 @@ def _options(record: Record) -> list[Phrase]:
 def _formation(formation: Formation) -> Iterator[str]:
     figure = _figure(formation)
     who = listed(formation.who)
+    if formation.half:
+        who = Phrase("{item} ({name})", item=halves()[formation.half], name=who)
     yield Phrase("{who} in {figure}", who=who, figure=figure) if who else figure
+    if formation.split:
+        yield splits()[formation.split]
+    if formation.leader:
+        yield Phrase("following {name}", name=formation.leader)
+    if formation.weave:
+        yield Phrase("weaving (passes: {count})", count=formation.weave)
     if formation.centre and any(formation.centre):
         yield Phrase("centred on {point}", point=points([formation.centre]))
     if formation.turn:

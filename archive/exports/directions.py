@@ -38,3 +38,9 @@ class Direction:
     facing: str | float | None = None
     wheel: float = 0
     """These three are the formation's, if the dancer takes one."""
+    partner: str = ""
+    follows: str = ""
+    """The dancer next ahead in a file."""
+    leads: bool = False
+    passes: int = 0
+    """How often they change places in a chain that weaves."""

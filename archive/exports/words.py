@@ -40,6 +40,7 @@ def facings() -> dict[str | float, str]:
         "centre": _("facing the centre"),
         "outwards": _("facing outwards"),
         "onwards": _("facing the way they travel"),
+        "partner": _("facing their partner"),
         "kept": _("each facing as before"),
         90: _("facing stage left"),
         -90: _("facing stage right"),
@@ -58,6 +59,7 @@ def shapes() -> dict[str, str]:
         "line": _("a line"),
         "rows": _("rows"),
         "circle": _("a circle"),
+        "rings": _("two rings"),
         "arc": _("an arc"),
         "v": _("a V"),
         "diagonals": _("diagonals"),
@@ -68,3 +70,15 @@ def wheel_words(degrees: float) -> str:
     if degrees > 0:
         return _("wheeling {degrees:g}° anticlockwise", degrees=degrees)
     return _("wheeling {degrees:g}° clockwise", degrees=-degrees)
+
+
+def halves() -> dict[str, str]:
+    return {"left": _("the left half"), "right": _("the right half")}
+
+
+def splits() -> dict[str, str]:
+    return {
+        "pairs": _("in pairs"),
+        "halves": _("half against half"),
+        "rings": _("ring against ring"),
+    }

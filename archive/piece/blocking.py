@@ -1,22 +1,32 @@
 """Where everyone is in each section, worked out from the plan alone. It loads no motion."""
 
-from dataclasses import dataclass
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import Any
+from itertools import islice
 
 import numpy as np
 
 from archive.engine.kinematics.vectors import Array, frozen
 from archive.engine.operations.arrange.clock import Clock
 from archive.engine.staging import routes
-from archive.engine.staging.formations import assigned, bearing, marks_of, turned
-from archive.piece.layout import Reached
+from archive.engine.staging.clearance import Cleared, Room, cleared
+from archive.piece import reforming
+from archive.piece.courses import Course, route_along
+from archive.piece.layout import Lying, Reached
+from archive.piece.obstacles import Obstacle, props_on_the_floor
 from archive.piece.pulse import tempos_of
 from archive.piece.sections import Formation, Section, Step
 from archive.piece.sequence import Sequence
+from archive.piece.standing import Standing
 
 # Dancers who pass the same points set off this many counts apart, within this share of a section.
 QUEUE_COUNTS, QUEUE = 2.0, 0.45
+EDGE_M = 0.3  # from a route to the edge of the stage, so that the feet stay on it
+OFF_A_WHEEL_M = 1.25  # enough to pass one who stands on the circle, which stays a circle
+PAST_A_PROP_M = 0.45  # from a route to the prop's surface
+LYING_M = 0.5  # how much more room a dancer takes on the floor than on their feet
 
 
 @dataclass(frozen=True)
@@ -27,6 +37,12 @@ class Blocking:
     """(dancers, samples, 3): x, z and facing, from the last marks to this section's."""
     counts: Array
     """(dancers, 2): after how many of its counts each starts, and for how many they dance."""
+    start: Standing
+    courses: Mapping[str, tuple[Course, int]]
+    """By dancer: the course of their formation, and their place in it."""
+    obstacles: tuple[Obstacle, ...]
+    blocked: tuple[tuple[str, str | Obstacle], ...]
+    """Each dancer who finds no way round, with the dancer or the prop that is in it."""
 
     @property
     def marks(self) -> Array:
@@ -42,42 +58,120 @@ class Blocking:
         return tuple(np.ptp(self.routes, axis=1).max(1) > routes.ON_THE_SPOT_M)
 
 
-def starting_marks(sequence: Sequence) -> Array:
-    return np.array([(*d.position, np.radians(d.facing)) for d in sequence.dancers])
-
-
-def blocking_of(sequence: Sequence, reached: Reached | None = None) -> list[Blocking]:
+def blocking_of(
+    sequence: Sequence, reached: Reached | None = None, lying: Lying | None = None
+) -> list[Blocking]:
     """Plan each section in turn. Without `reached`, steps are taken to end where they start."""
-    found, marks, tempos = [], starting_marks(sequence), tempos_of(sequence)
+    return [*_in_turn(sequence, reached or {}, lying or {})]
+
+
+def blocking_at(
+    sequence: Sequence, index: int, reached: Reached | None = None, lying: Lying | None = None
+) -> Blocking:
+    """Plan one section, and spend no time on the routes of later ones."""
+    return next(islice(_in_turn(sequence, reached or {}, lying or {}), index, None))
+
+
+def _in_turn(sequence: Sequence, reached: Reached, lying: Lying) -> Iterator[Blocking]:
+    standing, tempos = Standing.at_the_start(sequence), tempos_of(sequence)
+    props = _props(sequence, reached)
     for index, section in enumerate(sequence.sections):
-        taken = []
-        for formation in section.formations:
-            taking = sequence.members(formation.who)
-            places = tuple(map(sequence.cast.index, taking))
-            own = tuple(formation.routes.get(name, formation.via) for name in taking)
-            taken.append((places, own, formation.model_dump_json()))
-        counts = _counts(sequence, section)
-        key = (
-            tuple(map(tuple, marks)),
-            tuple(map(tuple, _shares(sequence, section, tempos[index], counts))),
-        )
-        ways = _routes(*key, tuple(taken))
-        found.append(Blocking(ways, counts))
-        marks = np.column_stack([ways[:, -1, :2], (ways[:, -1, 2] + np.pi) % (2 * np.pi) - np.pi])
-        if reached and len(reached.get(index, ())) == len(marks):
-            marks = np.array(reached[index])
-    return found
+        on_floor = lying.get(index, ())
+        blocking = _blocking(sequence, section, standing, tempos[index], props[index], on_floor)
+        yield blocking
+        ends = blocking.marks
+        marks = np.column_stack([ends[:, :2], (ends[:, 2] + np.pi) % (2 * np.pi) - np.pi])
+        standing = _as_reached(replace(standing.after(section), marks=marks), reached, index)
+
+
+def _as_reached(standing: Standing, reached: Reached, index: int) -> Standing:
+    is_known = len(reached.get(index, ())) == len(standing.marks)
+    return replace(standing, marks=np.array(reached[index])) if is_known else standing
+
+
+def _props(sequence: Sequence, reached: Reached) -> list[list[Obstacle]]:
+    parts = (part for section in sequence.sections for part in section.parts)
+    if not any(each.prop for part in parts for each in (part, *part.steps)):
+        return [[] for _ in sequence.sections]
+    standings = [Standing.at_the_start(sequence)]
+    for index, section in enumerate(sequence.sections):
+        standings.append(_as_reached(standings[-1].after(section), reached, index))
+    return props_on_the_floor(sequence, [standing.marks for standing in standings])
+
+
+def _blocking(
+    sequence: Sequence,
+    section: Section,
+    standing: Standing,
+    tempo: float | None,
+    props: list[Obstacle],
+    lying: tuple[str, ...],
+) -> Blocking:
+    cast, counts = sequence.cast, _counts(sequence, section)
+    taken = [*standing.courses(section)]
+    found = np.repeat(standing.marks[:, None], routes.SAMPLES, 1)
+    blocked: list[tuple[str, str | Obstacle]] = []
+    if taken:
+        places = np.vstack([standing.marks[:, :2], *([prop.x, prop.z] for prop in props)])
+        ways = np.repeat(places[:, None], routes.SAMPLES, 1)
+        rooms = [Room(LYING_M if name in lying else 0) for name in cast]
+        rooms += [Room(prop.radius_m + PAST_A_PROP_M - routes.APART_M) for prop in props]
+        for formation, names, course in taken:
+            ways[standing.rows(names)] = course.ways
+            limits = _limits(sequence.stage, formation, course)
+            for row in standing.rows(names):
+                rooms[row] = limits._replace(bulk_m=rooms[row].bulk_m)
+        times = np.tile([0.0, 1.0], (len(places), 1))
+        times[: len(cast)] = np.cumsum(_shares(sequence, section, tempo, counts), axis=1)
+        clear = _cleared(ways.tobytes(), times.tobytes(), tuple(rooms))
+        for formation, names, course in taken:
+            for member, row in enumerate(standing.rows(names)):
+                facing = standing.marks[row, 2]
+                found[row] = route_along(formation, course, member, clear.ways[row], facing)
+        on_stage: list[str | Obstacle] = [*cast, *props]
+        blocked = [(cast[row], on_stage[other]) for row, other in clear.blocked]
+    courses = {
+        name: (course, member) for _, names, course in taken for member, name in enumerate(names)
+    }
+    found = frozen(found.round(4) + 0.0)
+    return Blocking(found, counts, standing, courses, tuple(props), tuple(blocked))
+
+
+def _limits(stage: tuple[float, float], formation: Formation, course: Course) -> Room:
+    """Keep a formation's routes on the stage, unless its own points lie beyond that."""
+    corner = np.array(stage) / 2 - EDGE_M
+    low, high = np.minimum(-corner, course.points.min(0)), np.maximum(corner, course.points.max(0))
+    room = Room(low=tuple(low), high=tuple(high))
+    return room._replace(detour_m=OFF_A_WHEEL_M) if formation.wheel else room
+
+
+@lru_cache(256)
+def _cleared(ways: bytes, times: bytes, rooms: tuple[Room, ...]) -> Cleared:
+    """Clear the ways. The arrays come as bytes, so that they can be the key of a cache."""
+    plain = np.frombuffer(ways).reshape(-1, routes.SAMPLES, 2)
+    return cleared(plain, np.frombuffer(times).reshape(-1, 2), rooms)
+
+
+def turns_of(sequence: Sequence, section: Section, dancer: str) -> tuple[tuple[str, ...], float]:
+    """Return all who start one after another with a dancer, and the counts from each to the next.
+
+    That is their canon, or else the queue of those who pass the same points.
+    """
+    part, formation = sequence.parts_in(section)[dancer], sequence.formation_of(section, dancer)
+    order = sequence.canon_order(section, part)
+    if part.canon or not (formation and formation.via) or formation.leader:
+        return order, part.canon
+    taking = sequence.members(formation.who)
+    queue = tuple(name for name in order if name in taking)
+    most = min(QUEUE * (section.counts or 0) / max(len(queue) - 1, 1), QUEUE_COUNTS)
+    return queue, math.floor(most) or most  # whole counts keep everyone's feet on the beat
 
 
 def _counts(sequence: Sequence, section: Section) -> Array:
     whole = section.counts or 0
     counts = np.tile([0, whole], (len(sequence.dancers), 1)).astype(float)
-    for name, part in sequence.parts_in(section).items():
-        order = sequence.canon_order(section, part)
-        lag = part.canon
-        formation = sequence.formation_of(section, name)
-        if not lag and formation and formation.via and len(order) > 1:
-            lag = min(QUEUE * whole / (len(order) - 1), QUEUE_COUNTS)
+    for name in sequence.parts_in(section):
+        order, lag = turns_of(sequence, section, name)
         counts[sequence.cast.index(name)] = order.index(name) * lag, whole - lag * (len(order) - 1)
     return counts
 
@@ -88,7 +182,9 @@ def _shares(sequence: Sequence, section: Section, tempo: float | None, counts: A
         return np.tile([0.0, 1.0], (len(counts), 1))
     travel = counts.copy()
     for name, part in sequence.parts_in(section).items():
-        if section.formation and len(part.steps) > 1:  # it is the last step that travels
+        if len(part.steps) > 1 and sequence.formation_of(
+            section, name
+        ):  # it is the last step that travels
             place = sequence.cast.index(name)
             *_, (after, lasts) = counts_on_marks(part.steps, counts[place, 1], tempo)
             travel[place] = counts[place, 0] + after, max(lasts, 0)
@@ -113,50 +209,6 @@ def counts_on_marks(
     return found
 
 
-@lru_cache(64)
-def _routes(
-    marks: tuple[tuple[float, ...], ...],
-    counts: tuple[tuple[float, ...], ...],
-    taken: tuple[tuple[tuple[int, ...], tuple[Any, ...], str], ...],
-) -> Array:
-    starts = np.array(marks)
-    ways, facings = np.repeat(starts[:, None, :2], routes.SAMPLES, 1), {}
-    for places, points, formation_json in taken:
-        formation, middle = Formation.model_validate_json(formation_json), np.zeros(2)
-        if not formation.shape:
-            middle = np.mean(formation.marks or starts[[*places], :2], axis=0)
-        centre, wheel = np.array(formation.centre or middle), np.radians(formation.wheel)
-        ends = centre + turned(starts[[*places], :2] - centre, wheel)
-        if formation.marks:
-            ends = np.array(formation.marks)
-        elif formation.shape:
-            shape = marks_of(formation.shape, len(places), formation.spacing, formation.rows)
-            ends = assigned(ends, centre + turned(shape, np.radians(formation.turn)))
-        for place, end, passed in zip(places, ends, points, strict=True):
-            start = starts[place, :2]
-            way = routes.wheeling(start, end, centre, wheel) if wheel else None
-            ways[place] = routes.through(np.array([start, *passed, end])) if way is None else way
-            facings[place] = _facing(formation, end - centre, starts[place, 2]), formation.travel
-    free = np.ptp(ways, axis=1).max(1) > routes.ON_THE_SPOT_M
-    ways = routes.cleared(ways, np.cumsum(counts, axis=1), np.asarray(free))
-    found = np.repeat(starts[:, None], routes.SAMPLES, 1)
-    for place, (facing, travel) in facings.items():
-        found[place] = routes.with_facing(ways[place], starts[place, 2], facing, travel)
-    return frozen(found.round(4) + 0.0)
-
-
-def _facing(formation: Formation, outwards: Array, before: float) -> float | None:
-    if not isinstance(formation.facing, str):
-        return float(np.radians(formation.facing))
-    if formation.facing == "kept":
-        return before
-    if formation.facing == "onwards":
-        return None
-    if np.hypot(*outwards) < routes.ON_THE_SPOT_M:  # who stands in the centre faces the front
-        return 0.0
-    return float(bearing(outwards if formation.facing == "outwards" else -outwards))
-
-
 def with_marks_moved(
     sequence: Sequence,
     index: int,
@@ -167,30 +219,11 @@ def with_marks_moved(
 ) -> Sequence:
     """Move the marks at a section's end, or with -1 the first ones. A whole shape stays one."""
     chosen = sequence.members(who)
-
-    def moved(point: Array | tuple[float, float], name: str | None = None) -> tuple[float, float]:
-        by = (x, z) if name is None or name in chosen else (0, 0)
-        return round(float(point[0]) + by[0], 3) + 0.0, round(float(point[1]) + by[1], 3) + 0.0
-
     if index < 0:
-        dancers = [dict(d) | {"position": moved(d.position, d.name)} for d in sequence.dancers]
-        return sequence.changed(dancers=dancers)
-    formation = sequence.section(index).formation
-    marks = blocking_of(sequence, reached)[index].marks
-    taking = sequence.members(formation.who) if formation else ()
-    whole = formation and set(chosen) == set(taking)
-    if formation and formation.shape and whole:
-        return sequence.with_formation(index, centre=moved(formation.centre or (0, 0)))
-    names = [name for name in sequence.cast if name in taking or name in chosen]
-    own = [moved(marks[sequence.cast.index(name)], name) for name in names]
-    changes: dict[str, Any] = {
-        "marks": own,
-        "who": () if len(names) == len(sequence.cast) else names,
-    }
-    if formation is None:
-        changes["facing"] = "kept"
-    elif whole and formation.centre:
-        changes["centre"] = moved(formation.centre)
-    elif formation.shape:  # the centre that they face stays the shape's
-        changes["centre"] = formation.centre or (0, 0)
-    return sequence.with_formation(index, **changes)
+        places = np.array([dancer.position for dancer in sequence.dancers], float)
+        places[[*map(sequence.cast.index, chosen)]] += x, z
+        starts = zip(sequence.dancers, reforming.points_of(places), strict=True)
+        return sequence.changed(dancers=[dict(d) | {"position": start} for d, start in starts])
+    sequence.section(index)
+    standing = blocking_at(sequence, index, reached).start
+    return sequence.with_section(index, formations=reforming.moved(standing, index, chosen, (x, z)))

@@ -11,7 +11,7 @@ from archive.engine.staging.travel import effort_m
 from archive.errors import ArchiveError
 from archive.messages import Message, Phrase, Term
 from archive.piece.blocking import Blocking, blocking_of, counts_on_marks
-from archive.piece.layout import Reached
+from archive.piece.layout import Lying, Reached
 from archive.piece.pulse import beats_in, tempos_of
 from archive.piece.sections import Part, Section, Step
 from archive.piece.sequence import Sequence
@@ -57,10 +57,12 @@ def sections_to_measure(plan: Sequence) -> list[int]:
     return found
 
 
-def cues_of(plan: Sequence, reached: Reached | None = None) -> list[Cues]:
+def cues_of(
+    plan: Sequence, reached: Reached | None = None, lying: Lying | None = None
+) -> list[Cues]:
     tracks = {name: _Track() for name in plan.cast}
     tempos, counted_from, passed = tempos_of(plan), 0, 0.0
-    for index, blocking in enumerate(blocking_of(plan, reached)):
+    for index, blocking in enumerate(blocking_of(plan, reached, lying)):
         section = plan.sections[index]
         parts = plan.parts_in(section)
         if index and (tempos[index] != tempos[index - 1] or plan.beats):

@@ -7,10 +7,27 @@ from typing import Any
 
 from archive.formatting import inline
 from archive.messages import Phrase, Term, joined
+from archive.piece.sections import worked_out
 from archive.piece.sequence import SequenceFields
 
-LISTS = {"sections": "section", "dancers": "dancer", "steps": "step", "parts": "part"}
-OUR_WORDS = ("fill", "shape", "travel", "facing", "prop_on")
+LISTS = {
+    "sections": "section",
+    "dancers": "dancer",
+    "steps": "step",
+    "parts": "part",
+    "formations": "formation",
+}
+OUR_WORDS = (
+    "fill",
+    "shape",
+    "travel",
+    "facing",
+    "prop_on",
+    "first_foot",
+    "half",
+    "split",
+    "canon_by",
+)
 """The keys whose values are words of ours, and not a user's."""
 
 
@@ -36,9 +53,12 @@ def _changes(
     where: Phrase | None, old: Mapping[str, Any], new: Mapping[str, Any], is_ours: bool = True
 ) -> Iterator[Phrase]:
     """Compare two tables. Unless `is_ours`, their keys are a user's own names."""
+    if is_ours and "formations" in {*old, *new}:
+        old, new = _with_a_list_of_formations(old), _with_a_list_of_formations(new)
+    unsaid = worked_out(new) if is_ours else set()
     for key in dict.fromkeys([*old, *new]):
         a, b = old.get(key), new.get(key)
-        if a == b:
+        if a == b or key in unsaid:
             continue
         if is_ours and key in LISTS:
             yield from _in_list(where, LISTS[key], a or [], b or [])
@@ -47,6 +67,11 @@ def _changes(
         else:
             change = _change(key, a, b) if is_ours else _from_to(key, _shown(a), _shown(b))
             yield joined("{first}: {second}", [where, change]) if where else change
+
+
+def _with_a_list_of_formations(section: Mapping[str, Any]) -> dict[str, Any]:
+    one = [section["formation"]] if section["formation"] else []
+    return {**section, "formation": None, "formations": section.get("formations", one)}
 
 
 def _change(key: str, old: Any, new: Any) -> Phrase:
@@ -89,6 +114,8 @@ def _in_list(where: Phrase | None, kind: str, old: list[Any], new: list[Any]) ->
             return Phrase("section {number}", number=index + 1)
         if kind == "part":
             return Phrase("part {number}", number=index + 1)
+        if kind == "formation":
+            return Phrase("formation {number}", number=index + 1)
         return Phrase("step {number}", number=index + 1)
 
     def title(items: list[Any], index: int) -> Phrase:

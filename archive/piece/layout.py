@@ -11,6 +11,8 @@ from archive.piece.sequence import Sequence
 
 Reached = Mapping[int, tuple[tuple[float, float, float], ...]]
 """By section: each dancer's x, z and facing in radians, after steps that go where they lead."""
+Lying = Mapping[int, tuple[str, ...]]
+"""By section: the dancers who are down on the floor in it."""
 USUAL_STEP_S = 5.0  # stands in for a step's length until that is known
 
 
@@ -19,6 +21,7 @@ class Layout:
     starts_s: tuple[float, ...]
     """When each section starts, and then when the last one ends."""
     reached: Reached = field(default_factory=dict)
+    lying: Lying = field(default_factory=dict)
 
     @classmethod
     def planned(cls, sequence: Sequence, earlier: "Layout | None" = None) -> Self:
@@ -39,7 +42,8 @@ class Layout:
                 lengths.append(
                     USUAL_STEP_S * max((len(p.as_steps) for p in section.parts), default=0)
                 )
-        return cls((0.0, *accumulate(lengths)), known.reached if known else {})
+        starts = (0.0, *accumulate(lengths))
+        return cls(starts, known.reached, known.lying) if known else cls(starts)
 
     @classmethod
     def rendered(cls, sequence: Sequence, parameters: Mapping[str, Any]) -> Self:
@@ -48,7 +52,8 @@ class Layout:
             return cls.planned(sequence)
         reached = parameters["reached"].items()
         marks = {int(index): tuple(map(tuple, own)) for index, own in reached}
-        return cls(tuple(parameters["section_starts_s"]), marks)
+        lying = {int(index): tuple(own) for index, own in parameters.get("lying", {}).items()}
+        return cls(tuple(parameters["section_starts_s"]), marks, lying)
 
     def section_at(self, seconds: float) -> int:
         """Return the section that is being danced. After the end, that is the last."""

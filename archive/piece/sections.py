@@ -16,6 +16,14 @@ OWN_LENGTH = "own"
 """How a file spells the counts of a section that has none."""
 SPACING_M = 1.5
 FACINGS = {"center": "centre", "in": "centre", "inwards": "centre", "out": "outwards", "front": 0}
+OTHER_HALF = {"left": "right", "right": "left"}
+MIRRORED_CANONS = {
+    "left-to-right": "right-to-left",
+    "right-to-left": "left-to-right",
+    "clockwise": "anticlockwise",
+    "anticlockwise": "clockwise",
+}
+MOST_PASSES = 8  # a route has too few samples for more
 
 
 def _names(value: Any) -> Any:
@@ -33,13 +41,20 @@ def _facing(value: Any) -> Any:
     if not isinstance(value, str):
         return value
     word = value.strip().lower().removesuffix("°").replace("outward", "outwards").replace("ss", "s")
-    if (known := FACINGS.get(word, word)) in ("centre", "outwards", "onwards", "kept", 0):
+    if (known := FACINGS.get(word, word)) in (
+        "centre",
+        "outwards",
+        "onwards",
+        "kept",
+        "partner",
+        0,
+    ):
         return known
     try:
         return number_in(word)
     except ValueError:
         raise ValueError(
-            Phrase("it needs degrees, or one of centre, outwards, onwards and kept")
+            Phrase("it needs degrees, or one of centre, outwards, onwards, partner and kept")
         ) from None
 
 
@@ -48,9 +63,21 @@ def _counts(value: Any) -> Any:
 
 
 Names = Annotated[tuple[Text, ...], BeforeValidator(_names)]
-Shape = Annotated[Literal["line", "rows", "circle", "arc", "v", "diagonals"], AnyCase]
+Shape = Annotated[Literal["line", "rows", "circle", "rings", "arc", "v", "diagonals"], AnyCase]
 Facing = Annotated[
-    Literal["centre", "outwards", "onwards", "kept"] | Number, BeforeValidator(_facing)
+    Literal["centre", "outwards", "onwards", "partner", "kept"] | Number, BeforeValidator(_facing)
+]
+Half = Annotated[Literal["left", "right"], AnyCase]
+CanonOrder = Annotated[
+    Literal[
+        "left-to-right",
+        "right-to-left",
+        "front-to-back",
+        "back-to-front",
+        "clockwise",
+        "anticlockwise",
+    ],
+    AnyCase,
 ]
 
 
@@ -82,10 +109,14 @@ class Part(Manner):
     """The version. Saving pins it, so later edits of its clip do not change the sequence."""
     who: Names = ()
     """Groups or dancers, with commas between. Everyone, if not given."""
+    half: Half | None = None
+    """Instead of naming them: the half of the cast that starts the section on this side."""
     arms: Text | None = None
     """A second version, which gives the arms."""
     canon: Annotated[float, Field(ge=0, le=1000)] = 0
     """Counts from each dancer to the next."""
+    canon_by: CanonOrder | None = None
+    """The canon's order, by where they stand. If not given, it is the order of their names."""
     canon_among: Names = ()
     """All who are in the canon, in its order, if some of them have other parts."""
     note: Text = ""
@@ -147,8 +178,10 @@ class Part(Manner):
             fields |= {"steps": (), "delay": None, "path": ()}
         elif self.ref and "steps" in changes:
             fields = {key: fields[key] for key in fields.keys() - {"ref", *OF_A_MOVEMENT}}
-        if changes.get("canon", self.canon) != self.canon:
+        if any(changes.get(key, fields[key]) != fields[key] for key in ("canon", "canon_by")):
             fields["canon_among"] = ()
+        if "who" in changes:
+            fields["half"] = None
         fields |= changes
         if fields.get("steps"):
             keys = [key for key in ("ref", *OF_A_MOVEMENT) if key in changes]
@@ -166,8 +199,12 @@ class Part(Manner):
     def mirrored(self) -> Self:
         steps = tuple(step.mirrored() for step in self.steps)
         mirror = not self.mirror if self.ref else False
+        sides = {
+            "half": self.half and OTHER_HALF[self.half],
+            "canon_by": self.canon_by and MIRRORED_CANONS.get(self.canon_by, self.canon_by),
+        }
         return self.model_copy(
-            update={"mirror": mirror, "steps": steps, "path": _across(self.path)}
+            update={"mirror": mirror, "steps": steps, "path": _across(self.path), **sides}
         )
 
 
@@ -197,8 +234,13 @@ class Formation(Record):
     """Instead of a shape: each dancer's own, in the cast's order, as "x,z x,z ..."."""
     who: Names = ()
     """The groups or dancers who take it. The others keep their places."""
+    half: Half | None = None
+    """Instead of naming them: the half of the cast that starts the section on this side."""
+    split: Annotated[Literal["pairs", "halves", "rings"], AnyCase] | None = None
+    """Dance it in pairs of neighbours, or as two halves or two rings against each other."""
     facing: Facing = 0.0
-    """Degrees from the front, left positive, centre, outwards, onwards as they arrive, or kept."""
+    """Degrees from the front, left positive, centre, outwards, onwards as they arrive, partner, or
+    kept."""
     centre: Point | None = None
     """Of the shape, of the wheel, and for the facing. If not given, a shape's is the stage's, and
     else it is the middle of the dancers."""
@@ -212,6 +254,10 @@ class Formation(Record):
     """Degrees to travel round the centre, anticlockwise from above."""
     via: Points = ()
     """Points that all pass on the way, one after another."""
+    leader: Text | None = None
+    """The dancer whom the others follow in a file, through the points and into the shape."""
+    weave: Annotated[int, Field(ge=0, le=MOST_PASSES)] = 0
+    """How many times they change places along their line or ring, by right and left shoulders."""
     routes: dict[Text, Points] = Field(default_factory=dict)
     """Points that single dancers pass, by name."""
     travel: Annotated[Literal["forwards", "sideways", "backwards"], AnyCase] | None = None
@@ -228,19 +274,52 @@ class Formation(Record):
             raise ValueError(Phrase("a formation is either a shape or marks"))
         if self.wheel and (self.via or self.routes):
             raise ValueError(Phrase("a route either wheels or passes points"))
+        if self.weave and (self.wheel or self.via or self.routes or self.leader):
+            raise ValueError(Phrase("a chain that weaves takes no wheel, points or leader"))
+        if self.leader and (self.wheel or self.routes or self.split):
+            raise ValueError(Phrase("a file with a leader takes no wheel, split or own routes"))
+        if self.leader and not (self.via or self.shape or self.marks):
+            raise ValueError(Phrase("a leader needs points to pass, a shape or marks"))
+        if self.half and (self.marks or self.leader):
+            raise ValueError(Phrase("marks and a leader are for named dancers, and not for a half"))
         return self
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether each dancer simply goes to their mark."""
+        return not (self.wheel or self.split or self.leader or self.weave)
+
+    def changed(self, **changes: Any) -> Self:
+        """Return it with other keys. A shape and marks take each other's place."""
+        fields = dict(self)
+        if changes.get("shape"):
+            fields["marks"] = ()
+        elif changes.get("marks"):
+            fields["shape"] = None
+        if "who" in changes or changes.get("marks") or changes.get("leader"):
+            fields["half"] = None
+        return self.of(fields | changes)
 
     def mirrored(self) -> Self:
         """Return it reflected across the stage's centre line."""
         facing = self.facing if isinstance(self.facing, str) else 0.0 - self.facing
         turns = {"facing": facing, "turn": 0.0 - self.turn, "wheel": 0.0 - self.wheel}
+        if self.split == "halves":  # they are each other's mirror image already
+            turns = {"facing": facing}
         places = {
+            "half": self.half and OTHER_HALF[self.half],
             "marks": _across(self.marks),
             "via": _across(self.via),
             "centre": self.centre and _across([self.centre])[0],
         }
         routes = {name: _across(points) for name, points in self.routes.items()}
         return self.model_copy(update={**turns, **places, "routes": routes})
+
+
+def worked_out(fields: Mapping[str, Any]) -> set[str]:
+    """Return the keys of a part or a formation that follow from where its dancers stand."""
+    sources = {"who": "half", "canon_among": "canon_by"}
+    return {key for key, source in sources.items() if fields.get(source)}
 
 
 class Section(Record):
@@ -263,6 +342,12 @@ class Section(Record):
     def formation(self) -> Formation | None:
         """Its first formation, which is often its only one."""
         return self.formations[0] if self.formations else None
+
+    @property
+    def goes_by_places(self) -> bool:
+        """Whether it takes where the dancers stand to tell who does what, or when."""
+        by_parts = any(part.half or part.canon_by for part in self.parts)
+        return by_parts or any(formation.half for formation in self.formations)
 
     @model_validator(mode="before")
     @classmethod

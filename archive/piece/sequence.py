@@ -2,8 +2,8 @@
 
 import itertools
 from collections import Counter
-from collections.abc import Iterable, Mapping
-from typing import Annotated, Any, Literal, Self
+from collections.abc import Iterable, Iterator, Mapping
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
@@ -17,9 +17,14 @@ from archive.piece import short_form
 from archive.piece.dancer import Dancer
 from archive.piece.sections import MOST_STEPS, SPACING_M, Formation, Names, Part, Section
 
+if TYPE_CHECKING:
+    from archive.piece.standing import Standing
+
 MOST_DANCERS, MOST_SECTIONS, MOST_BEATS = 100, 200, 30_000
 NAMING = ("who", "canon_among")
 """The keys that name dancers or groups."""
+OF_ONE_FORMATION = ("shape", "marks", "centre", "leader", "routes")
+"""The keys that cannot be the same for several formations."""
 Side = Annotated[float, Field(ge=1, le=1000)]
 Size = Annotated[
     tuple[Side, Side],
@@ -70,17 +75,29 @@ class SequenceFields(Fields):
         sections = short_form.sections_of(self.dancers, self.groups, self.sections)
         if not self.tempo:
             sections = tuple(map(_uncounted_unless_stated, sections))
-        vars(self)["sections"] = sections
-        for number, section in enumerate(sections, 1):
-            try:
-                self._check(section)
-            except ValueError as error:
-                said = Phrase("Section {number}: {error}", number=number, error=error)
-                raise ValueError(said) from None
+        vars(self)["sections"] = sections = tuple(self._worked_out(sections))
         self._check_steps()
         self._check_beats()
         vars(self)["dancers"] = short_form.shown(self.dancers, self.groups, sections)
         return self
+
+    def _worked_out(self, sections: tuple[Section, ...]) -> Iterator[Section]:
+        """Check each section, and name the dancers of its halves and the order of its canons."""
+        standing = None
+        if any(section.goes_by_places for section in sections):
+            from archive.piece.standing import Standing  # late, as it needs the numerics
+
+            standing = Standing.at_the_start(self)
+        for number, section in enumerate(sections, 1):
+            try:
+                if standing:
+                    section = standing.with_canons(standing.with_halves(section))
+                self._check(section)
+            except ValueError as error:
+                said = Phrase("Section {number}: {error}", number=number, error=error)
+                raise ValueError(said) from None
+            standing = standing and standing.after(section)
+            yield section
 
     def _check_cast(self) -> None:
         if len(set(self.cast)) < len(self.dancers):
@@ -159,6 +176,10 @@ class SequenceFields(Fields):
                         count=count,
                         marks=len(formation.marks),
                     )
+                )
+            if formation.leader and formation.leader not in self.members(formation.who):
+                raise ValueError(
+                    Phrase("the leader '{name}' is not in the formation", name=formation.leader)
                 )
             if unknown := formation.routes.keys() - set(self.cast):
                 raise ValueError(
@@ -241,6 +262,11 @@ def _uncounted_unless_stated(section: Section) -> Section:
     return section.model_copy(update={"counts": None})
 
 
+def _check_unnamed(who: tuple[str, ...]) -> None:
+    if who:
+        raise InvalidError("who-or-half", "Give either `who` or `half`.")
+
+
 class Sequence(Stamp, SequenceFields):
     """A piece. Each change gives a new value, for `sequences.save`. Places count from 0."""
 
@@ -289,7 +315,7 @@ class Sequence(Stamp, SequenceFields):
         for section in plan.sections:
             part = plan.parts_of(section).get(model.name)
             goes_freely = part and not (part.ref and section.counts)
-            if part and goes_freely and (part.who or part.path):
+            if part and goes_freely and not part.half and (part.who or part.path):
                 path = tuple((a + shift, b) for a, b in part.path)
                 own = {"who": (new.name,), "path": path, "canon": 0, "canon_among": ()}
                 copy = part.model_copy(update=own)
@@ -300,7 +326,10 @@ class Sequence(Stamp, SequenceFields):
     def without_dancer(self, place: int) -> Self:
         if len(self.dancers) == 1:
             raise InvalidError("last-dancer", "A sequence needs one dancer at least.")
-        return self._recast([d for i, d in enumerate(self.dancers) if i != place], {})
+        from archive.piece import recasting  # late, as it needs the numerics
+
+        plan = self.model_copy(update=recasting.closing_the_gap(self, self.cast[place]))
+        return plan._recast([d for i, d in enumerate(plan.dancers) if i != place], {})
 
     def _recast(self, dancers: list[Dancer], renamed: dict[str, str]) -> Self:
         """Change the cast with its groups, parts and marks. A newcomer's marks are their start."""
@@ -312,23 +341,31 @@ class Sequence(Stamp, SequenceFields):
             )
 
         groups = {name: kept(members) for name, members in self.groups.items() if kept(members)}
+        has_halves = len(dancers) > 1
+
+        def is_left(each: Part | Formation) -> bool:
+            return bool(kept(each.who, groups) or not each.who or (each.half and has_halves))
+
+        def naming(each: Part | Formation) -> dict[str, Any]:
+            names = {key: kept(who, groups) for key, who in each if key in NAMING}
+            return names | {"half": each.half if has_halves else None}
+
         sections = []
         for section in self.sections:
             parts = [
-                part.model_copy(update={key: kept(getattr(part, key), groups) for key in NAMING})
-                for part in section.parts
-                if kept(part.who, groups) or not part.who
+                part.model_copy(update=naming(part)) for part in section.parts if is_left(part)
             ]
             formations = []
             for old in section.formations:
-                if old.who and not kept(old.who, groups):
+                if not is_left(old):
                     continue
                 names = [renamed.get(name, name) for name in self.members(old.who)]
                 marks = starts | dict(zip(names, old.marks, strict=False))
                 order = [name for name in names if name in starts] if old.who else [*starts]
                 routes = {new: way for name, way in old.routes.items() for new in kept([name])}
                 own = {"marks": tuple(marks[name] for name in order if old.marks), "routes": routes}
-                formations.append(old.model_copy(update={"who": kept(old.who, groups), **own}))
+                leader = old.leader and renamed.get(old.leader, old.leader)
+                formations.append(old.model_copy(update={**naming(old), **own, "leader": leader}))
             sections.append(
                 section.model_copy(update={"parts": tuple(parts), "formations": tuple(formations)})
             )
@@ -390,14 +427,46 @@ class Sequence(Stamp, SequenceFields):
 
     def with_section_mirrored(self, index: int) -> Self:
         """Swap left and right in a section, in its movements and on the stage."""
-        section = self.section(index)
-        parts = [part.mirrored() for part in section.parts]
-        formations = [formation.mirrored() for formation in section.formations]
+        from archive.piece import reforming  # late, as it needs the numerics
+
+        parts = [part.mirrored() for part in self.section(index).parts]
+        formations = reforming.mirrored(self._standing(index), index)
         return self.with_section(index, parts=parts, formations=formations)
 
+    def _standing(self, index: int) -> "Standing":
+        from archive.piece.standing import Standing  # late, as it needs the numerics
+
+        self.section(index)
+        return Standing.before(self, index)
+
+    def half(self, index: int, side: str) -> tuple[str, ...]:
+        """Return the "left" or the "right" half of the cast, as a section starts."""
+        side = Formation.of({"half": side}).half or side
+        try:
+            return self._standing(index).half(side)
+        except ValueError as error:
+            raise InvalidError(
+                "no-halves", "Section {number}: {error}.", number=index + 1, error=error
+            ) from None
+
+    def _with_part_for_half(self, index: int, side: str, changes: Mapping[str, Any]) -> Self:
+        half = self.half(index, side)
+        plan = self.with_part(index, half, **changes)
+        parts = [
+            part.changed(half=side) if set(part.who) == set(half) else part
+            for part in plan.sections[index].parts
+        ]
+        return plan.with_section(index, parts=parts)
+
     def with_part(self, index: int, who: Iterable[str] = (), /, **changes: Any) -> Self:
-        """Change what some dancers do in a section, or everyone. A shared part is split."""
+        """Change what some dancers do in a section, or everyone. A shared part is split.
+
+        With `half`, it is for whoever stands on that side, also after later changes.
+        """
         who, section = tuple(who), self.section(index)
+        if side := changes.pop("half", None):
+            _check_unnamed(who)
+            return self._with_part_for_half(index, side, changes)
         chosen, now = self.chosen(who), self.parts_of(section)
         kept, added = list[Part | None](), list[Part | None]()
 
@@ -435,18 +504,50 @@ class Sequence(Stamp, SequenceFields):
             named = self.members(part.who)
             if own := tuple(name for name in named if now[name] is part and name not in chosen):
                 is_touched = any(name in chosen for name in named)
-                parts.append(part.model_copy(update={"who": own}) if is_touched else part)
+                named_now = part.model_copy(update={"who": own, "half": None})
+                parts.append(named_now if is_touched else part)
         return self.with_section(index, parts=parts)
 
     def with_formation(self, index: int, /, **changes: Any) -> Self:
-        """Set or change a section's formation. A shape and marks take each other's place."""
-        old = dict(self.section(index).formation or Formation())
-        if changes.get("shape"):
-            old["marks"] = ()
-        elif changes.get("marks"):
-            old["shape"] = None
-        others = self.section(index).formations[1:]
-        return self.with_section(index, formations=[Formation.of(old | changes), *others])
+        """Set or change a section's formation, or with no `who` or `half` each that it has.
+
+        Other dancers get a formation of their own. If the section has just one, a `who` that
+        overlaps it says anew who takes it.
+        """
+        formations = self.section(index).formations
+        who = Formation.of({"who": changes.get("who", ())}).who
+        if changes.get("half"):
+            _check_unnamed(who)
+            who = self.half(index, changes["half"])
+        elif "who" not in changes:
+            if len(formations) > 1 and any(changes.get(key) for key in OF_ONE_FORMATION):
+                raise InvalidError(
+                    "which-formation", "This section has several formations. Say whose, with `who`."
+                )
+            changed = [each.changed(**changes) for each in formations or [Formation()]]
+            return self.with_section(index, formations=changed)
+        elif self._is_said_anew(formations, who):
+            return self.with_section(index, formation=formations[0].changed(**changes))
+        from archive.piece import reforming  # late, as it needs the numerics
+
+        self.chosen(who)
+        own = {key: value for key, value in changes.items() if key != "who"}
+        if own.get("half"):
+            own["half"] = Formation.of({"half": own["half"]}).half
+        changed = reforming.for_dancers(self._standing(index), index, who, own)
+        return self.with_section(index, formations=changed)
+
+    def _is_said_anew(self, formations: tuple[Formation, ...], who: tuple[str, ...]) -> bool:
+        if len(formations) != 1 or formations[0].split or formations[0].half:
+            return False
+        return bool(set(self.chosen(who)) & set(self.members(formations[0].who)))
+
+    def without_formation(self, index: int, who: Iterable[str] = ()) -> Self:
+        """Let these dancers, or everyone, stay where the section before left them."""
+        from archive.piece import reforming  # late, as it needs the numerics
+
+        self.section(index)
+        return self.with_section(index, formations=reforming.without(self, index, self.chosen(who)))
 
     def spread(self, **options: Any) -> Self:
         """Put the dancers in a formation. Their paths are dropped."""

@@ -8,7 +8,7 @@ from archive.engine.readers.toml_text import read_toml
 from archive.engine.records import Record
 from archive.errors import ArchiveError
 from archive.messages import listed
-from archive.piece.sections import OWN_LENGTH, Section
+from archive.piece.sections import OWN_LENGTH, Section, worked_out
 from archive.piece.sequence import Sequence, SequenceFields
 
 PLURALS = ("dancer", "step", "section", "part", "group")
@@ -21,6 +21,8 @@ def _respelled(value: Any, spell: Any) -> Any:
             raise ArchiveError(
                 "key-comes-twice", "A key comes twice among {value}.", value=listed(value)
             )
+        if value.get("half") and value.get("who"):
+            raise ArchiveError("who-or-half", "Give either `who` or `half`.")
         return {
             spell(key): item if spell(key) in BY_NAME else _respelled(item, spell)
             for key, item in value.items()
@@ -48,6 +50,7 @@ def write_plan(sequence: Sequence) -> bytes:
 def _stated(record: Record) -> dict[str, Any]:
     """Return the keys that are not as usual, with a step's `ref` first."""
     fields = record.model_dump(mode="json", exclude_defaults=True)
+    fields = {key: value for key, value in fields.items() if key not in worked_out(fields)}
     if "steps" in fields:
         fields["steps"] = [{"ref": step["ref"], **step} for step in fields["steps"]]
     return fields

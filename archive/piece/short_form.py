@@ -121,12 +121,14 @@ def _with_own_parts(
         if staying != own:
             part = part.keeping_its_canon(own)
         if staying:
-            parts.append(part if [*staying] == named else part.model_copy(update={"who": staying}))
+            named_anew = part.model_copy(update={"who": staying, "half": None})
+            parts.append(part if [*staying] == named else named_anew)
     for dancer in (dancer for dancer in altered if _own(dancer) != NOTHING):
-        turn = {}
+        turn: dict[str, Any] = {}
         if (was := _part_of(dancer.name, groups, sections)) and was.canon:
             named = [name for each in was.who for name in groups.get(each, (each,))] or cast
             turn = {"canon": was.canon, "canon_among": was.canon_among or tuple(named)}
+            turn["canon_by"] = was.canon_by
         added.append(_part_for(dancer).model_copy(update=turn))
     section = sections[0] if sections else Section(counts=None)
     return (section.model_copy(update={"parts": (*parts, *added)}),) if parts or added else ()

@@ -73,6 +73,21 @@ def test_parts_groups_and_the_cast(piece, shell):
     assert "  sections" in shell("log").output
 
 
+def test_several_formations_halves_and_a_smaller_stage(piece, shell):
+    piece("formation", 1, "--who", "a,b", "--wheel", 180, "--facing", "partner")
+    section = piece("formation", 1, "--who", "c", "--marks", "3,3")["sections"][0]
+    assert [each["who"] for each in section["formations"]] == [["a", "b"], ["c"]]
+    assert section["formation"] == section["formations"][0]
+    piece("section", 1, "--tempo", 100, "--note", "Softly")
+    piece("part", 1, "--half", "left", "--ref", "run", "--first-foot", "left", "--note", "Low")
+    shown = shell("sequence", "show", "piece").output
+    assert all(said in shown for said in ("the left half (c)", "Softly", "facing their partner"))
+    assert piece("fit", "5,4")["sections"][0]["formations"][1]["marks"] == [[1.5, 1.5]]
+    assert piece("formation", 1, "--who", "a,b", "--remove")["sections"][0]["formation"]["who"] == [
+        "c"
+    ]
+
+
 def test_formations_and_marks(piece, shell):
     def formation(*words):
         return piece(*words)["sections"][0]["formation"]

@@ -4,10 +4,11 @@ from scipy.spatial.distance import pdist
 
 from archive.engine.memo import Memo, remembered
 from archive.engine.staging import routes
+from archive.engine.staging.clearance import Room, cleared
 from archive.engine.staging.formations import assigned, bearing, marks_of
 
 
-@pytest.mark.parametrize("shape", ["line", "rows", "circle", "arc", "v", "diagonals"])
+@pytest.mark.parametrize("shape", ["line", "rows", "circle", "rings", "arc", "v", "diagonals"])
 @pytest.mark.parametrize("count", [1, 2, 5, 6, 12])
 def test_a_shape_has_a_mark_for_each_and_keeps_its_spacing(shape, count):
     marks = marks_of(shape, count, 1.5, 2)
@@ -28,7 +29,7 @@ def test_crossing_routes_keep_clear_and_keep_their_ends(seed):
     ends[0] = starts[0] if seed else ends[0]  # one who stands is walked round
     plain = np.array([routes.through(np.array(pair)) for pair in zip(starts, ends, strict=True)])
     free = np.ptp(plain, axis=1).any(1)
-    ways = routes.cleared(plain, np.tile([0, 1], (7, 1)), free)
+    ways = cleared(plain, np.tile([0, 1], (7, 1)), (Room(),) * 7).ways
     assert np.allclose(ways[:, [0, -1]], plain[:, [0, -1]]) and np.array_equal(
         ways[~free], plain[~free]
     )

@@ -95,7 +95,9 @@ def test_mirroring_or_moving_a_section_twice_gives_the_original(plan):
     for index in range(3):
         mirrored = plan.with_section_mirrored(index)
         assert mirrored != plan and mirrored.with_section_mirrored(index) == plan
-    assert plan.with_section_mirrored(0).sections[0].formation.marks[0] == (2, 0)
+    lopsided = plan.with_formation(0, marks="-2,0 -1,1 1,2 3,0").with_section_mirrored(0)
+    assert lopsided.sections[0].formation.marks == ((-3, 0), (-1, 2), (1, 1), (2, 0))
+    assert lopsided.sections[0].formation.routes == {"4": ((3, 0),)}
     assert counts(plan.with_section_moved(0, 2)) == [16, 24, 12]
     assert plan.with_section_moved(0, 2).with_section_moved(2, 0) == plan
 

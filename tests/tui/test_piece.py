@@ -83,8 +83,8 @@ def test_marks_move_as_a_shape_singly_and_at_the_start(stocked):
     drive(stocked, script)
     plan = stocked.sequences.get("piece")
     assert marks_in(stocked, 0) == [[-1.5, 0], [0.25, -1], [2, -1]]
-    assert plan.sections[0].formation.routes == {"1": ((-2.25, 0),)}
-    assert plan.sections[0].formation.facing == 90
+    first, second = (plan.formation_of(plan.sections[0], name) for name in "12")
+    assert (first.routes, first.facing, second.facing) == ({"1": ((-2.25, 0),)}, 90, 0)
     assert [(d.position[0], d.facing) for d in plan.dancers] == [(-2.25, 15), (0, 0), (2, 0)]
 
 
@@ -103,7 +103,7 @@ def test_a_shape_for_some_leaves_the_others_on_their_marks(stocked):
     }
 
 
-def test_a_wheel_ends_on_marks_that_an_earlier_move_leaves_alone(stocked):
+def test_a_wheel_follows_an_earlier_move(stocked):
     add_piece(stocked)
 
     async def script(user):
@@ -111,7 +111,7 @@ def test_a_wheel_ends_on_marks_that_an_earlier_move_leaves_alone(stocked):
         await user.press("home", "w", "shift+up")
 
     drive(stocked, script)
-    assert marks_in(stocked, 0) == [[0, 2], [0, 0], [0, -2]]
+    assert marks_in(stocked, 0) == [[0, 1], [0, -1], [0, -3]]
 
 
 def test_a_drag_moves_the_chosen_dancer_in_one_change(stocked):
@@ -250,3 +250,64 @@ def test_no_action_crashes(stocked, keys):
         assert home.plan == stocked.sequences.get("piece")
 
     drive(stocked, script, (80, 24))
+
+
+def test_rings_and_pairs_for_eight_are_the_same_dance_for_seven_on_a_smaller_stage(stocked):
+    def turns(blocking):
+        angles = np.unwrap(np.arctan2(blocking.routes[..., 0], blocking.routes[..., 1]))
+        return sorted(np.degrees(angles[:, -1] - angles[:, 0]).round().tolist())
+
+    async def script(user):
+        await user.press("s", *"piece", "enter")
+        await user.fill(dancers="8", tempo="96", stage="12,9")
+        await user.press("F", *"two rings", "enter")
+        await user.press("i", "enter", "&", *"inside", "enter", "O", *"90", "enter")
+        await user.press("i", "enter", "&", *"pairs", "enter")
+        assert "in pairs" in user.sees
+        _, rings, pairs = blocking_of(user.screen.plan)
+        assert turns(rings) == [-90] * 4 + [90] * 4
+        assert pairs.metres == pytest.approx(np.pi * 0.75, abs=0.01)
+        await user.press("v", "3", "enter", "X", "T")
+        await user.fill(tempo="112", stage="8,6")
+        assert "Fit the piece to it" in user.sees
+        await user.press("enter")
+
+    drive(stocked, script)
+    plan = stocked.sequences.get("piece")
+    assert (len(plan.cast), plan.tempo, plan.stage) == (7, 112, (8, 6))
+    _, rings, pairs = blockings = blocking_of(plan)
+    assert turns(rings) == [-90] * 3 + [90] * 4
+    assert (pairs.metres > 1.5).sum() == 6 and all(pairs.travels)
+    assert all((np.abs(each.routes[..., :2]) < (4, 3)).all() for each in blockings)
+    assert not any(each.blocked for each in blockings)
+
+
+def test_a_second_pair_is_wheeled_and_a_half_is_kept_as_a_half(stocked):
+    stocked.sequences.save(add_piece(stocked, {}, {}).with_new_dancer(2))
+
+    async def script(user):
+        await user.press("s", "enter", "right", "v", *"left half", "enter", "a", *"turn", "enter")
+        await user.press("left", "v", *"1 2", "enter", "O", *"180", "enter")
+        await user.press("v", *"3 4", "enter", "O", *"-180", "enter", "K")
+        await user.fill(facing="partner")
+        assert marks_in(stocked, 0) == [[0, 0], [-2, 0], [3.5, 0], [2, 0]]
+        await user.press("A", "F", *"no formation", "enter", "O", *"180", "enter", "right", "S")
+        await user.fill(tempo="100", note="Softly")
+        assert "the left half: turn" in user.sees and "Softly" in user.sees
+
+    drive(stocked, script)
+    section = stocked.sequences.get("piece").sections[1]
+    assert (section.parts[0].who, section.tempo) == (("1", "2"), 100)
+
+
+def test_a_file_and_a_weave_are_chosen_as_figures(stocked):
+    add_piece(stocked, {}, {})
+
+    async def script(user):
+        await user.press("s", "enter", "&", *"leader", "enter", "P", "right", "right", "enter")
+        assert "following 1" in user.sees
+        await user.press("escape", "right", "&", *"weave", "enter")
+
+    drive(stocked, script)
+    file, chain = (section.formation for section in stocked.sequences.get("piece").sections)
+    assert (file.leader, len(file.via), chain.weave) == ("1", 2, 3)

@@ -42,6 +42,8 @@ def marks_of(shape: str, count: int, spacing: float, rows: int) -> Array:
     abreast = np.array(line(count, spacing))[:, :2]
     if shape == "circle":
         return np.array(circle(count, spacing, None))[:, :2]
+    if shape == "rings":
+        return _two_rings(count, spacing)
     if shape == "arc" and count > 1:
         angles, step = np.linspace(-ARC / 2, ARC / 2, count, retstep=True)
         marks = np.stack([np.sin(angles), -np.cos(angles)], 1) * spacing / 2 / np.sin(step / 2)
@@ -61,6 +63,15 @@ def marks_of(shape: str, count: int, spacing: float, rows: int) -> Array:
     else:
         marks = abreast
     return np.asarray(marks - (marks.min(0) + marks.max(0)) / 2)
+
+
+def _two_rings(count: int, spacing: float) -> Array:
+    """Return one ring inside another, with the odd dancer in the outer one."""
+    if count < 3:
+        return marks_of("circle", count, spacing, 1)
+    inner, outer = (marks_of("circle", n, spacing, 1) for n in (count // 2, count - count // 2))
+    radius = np.hypot(*inner[0]) + spacing
+    return np.vstack([outer * radius / np.hypot(*outer[0]), inner])
 
 
 def assigned(places: Array, marks: Array) -> Array:

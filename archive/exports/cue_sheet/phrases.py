@@ -127,6 +127,8 @@ def faced(angle: float, stage: Stage | None, direction: Direction | None = None)
         return ""
     asked = direction and direction.facing
     way = compass(angle, stage, briefly=asked in ("centre", "outwards"))
+    if direction and direction.partner and asked == "partner":
+        return _("your partner, {name} ({way})", name=direction.partner, way=way)
     if asked == "centre":
         return _("the centre ({way})", way=way)
     return _("outwards ({way})", way=way) if asked == "outwards" else way
@@ -174,7 +176,21 @@ def travel(route: Array, direction: Direction | None = None) -> str:
         line = words.wheel_words(direction.wheel)
     else:
         line = _("on a curve") if is_curved(route) else ""
+    line = _with_others(direction, line) if direction else line
     return listed(said, turning and _("with {turn}", turn=turning), line)
+
+
+def _with_others(direction: Direction, line: str) -> str:
+    """Add to the words for a route's line whom the dancer goes with."""
+    if direction.leads:
+        return _("leading the file")
+    if direction.follows:
+        return _("following {name}", name=direction.follows)
+    if direction.passes:
+        return _("weaving, right shoulders first (passes: {count})", count=direction.passes)
+    if direction.partner and direction.wheel:
+        return _("{wheeling} with {name}", wheeling=line, name=direction.partner)
+    return line
 
 
 def is_curved(route: Array) -> bool:

@@ -207,6 +207,12 @@ class Sequences(SequenceRepository):
         sequence = self.with_counts(sequence, index)
         return with_marks_moved(sequence, index, tuple(who), x, z, self.layout(sequence).reached)
 
+    def fitted(self, sequence: Sequence, stage: tuple[float, float] | str) -> Sequence:
+        """Return the value on a stage of another size, with its places scaled to fit."""
+        from archive.piece.fitting import fitted
+
+        return fitted(sequence, stage)
+
     def with_cast_of(self, sequence: Sequence, size: int) -> Sequence:
         """Return it with so many dancers. New ones are like the first; the last leave first."""
         while len(sequence.dancers) < size:

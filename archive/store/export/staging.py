@@ -13,7 +13,7 @@ from archive.engine.operations.arrange.records import DancerCues
 from archive.exports.bundle import Cue, Performance
 from archive.exports.directions import Direction
 from archive.models.catalogue import ClipRow, MovementRow
-from archive.piece.blocking import Blocking, blocking_of
+from archive.piece.blocking import Blocking, blocking_of, turns_of
 from archive.piece.cueing import cues_of, is_on_marks
 from archive.piece.layout import Layout
 from archive.piece.sequence import Sequence as Plan
@@ -45,8 +45,8 @@ def directed(
     layout = layout_of(plan, above.values())
     steps = [each.step for name in plan.cast for each in steps_of(plan, name)]
     arms = {ref: _movement_name(session, ref) for ref in {step.arms for step in steps} if ref}
-    blockings, found = blocking_of(plan, layout.reached), []
-    for each, cues in zip(performances, cues_of(plan, layout.reached), strict=True):
+    blockings, found = blocking_of(plan, layout.reached, layout.lying), []
+    for each, cues in zip(performances, cues_of(plan, layout.reached, layout.lying), strict=True):
         made, directions = _render_of(above, UUID(each.id)), list[Direction]()
         if made.version.operation == "arrange" and cues.asked:
             danced = zip(each.cues, _reports(made, cues.asked), strict=True)
@@ -83,19 +83,32 @@ def _movement_name(session: Session, ref: str) -> str:
 def _in_section(plan: Plan, index: int, name: str, layout: Layout, blocking: Blocking) -> Direction:
     """Return what a section asks of a dancer, apart from their movement: the way, and the turn."""
     section, place = plan.sections[index], plan.cast.index(name)
-    parts, formation = plan.parts_in(section), plan.formation_of(section, name)
-    count_s = 60 / plan.tempo if plan.tempo else 0
-    waits = dict(zip(plan.cast, (blocking.counts[:, 0] * count_s).tolist(), strict=True))
     start, stop = layout.starts_s[index : index + 2]
-    own = Direction(start, stop, section=index, wait_s=waits[name])
-    own = replace(own, route=blocking.routes[place])
-    if part := parts.get(name):
-        order = plan.canon_order(section, part)
-        if waits[order[-1]]:
-            own = replace(own, canon=order, lag_s=waits[order[1]])
-    if formation:
-        own = replace(own, shape=formation.shape, facing=formation.facing, wheel=formation.wheel)
-    return own
+    own = Direction(start, stop, section=index, route=blocking.routes[place])
+    if name in plan.parts_in(section) and (pulse := layout.pulse(plan)):
+        order, lag = turns_of(plan, section, name)
+        first = pulse.counts_at(start)
+        if lag and len(order) > 1:
+            waits_s = [pulse.seconds_at(first + n * lag) - start for n in (order.index(name), 1)]
+            wait_s, lag_s = (round(float(seconds), 9) for seconds in waits_s)
+            own = replace(own, wait_s=wait_s, canon=order, lag_s=lag_s)
+    if not (formation := plan.formation_of(section, name)):
+        return own
+    names, (course, member) = plan.members(formation.who), blocking.courses[name]
+
+    def other(members: tuple[int, ...]) -> str:
+        return names[members[member]] if members and members[member] != member else ""
+
+    return replace(
+        own,
+        shape=formation.shape,
+        facing=formation.facing,
+        wheel=float(course.wheels[member]),
+        partner=other(course.partners),
+        follows=other(course.follows),
+        leads=formation.leader == name,
+        passes=formation.weave,
+    )
 
 
 def _as_danced(

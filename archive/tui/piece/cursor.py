@@ -24,6 +24,8 @@ class Cursor:
     """The dancers that changes are for, in the order of choosing. Everyone, if empty."""
     place: int = 0
     """Of the step in its part."""
+    half: str | None = None
+    """The side of the stage, if the dancers were chosen by that. They then differ by section."""
 
     def moved(self, **changes: object) -> Self:
         """Return it with other fields, and on something that is there."""
@@ -34,7 +36,11 @@ class Cursor:
         if plan.is_one_list and not chosen:
             chosen = plan.cast[:1]
         index = max(min(cursor.index, len(plan.sections) - 1), first)
-        cursor = replace(cursor, index=index, chosen=chosen)
+        is_named = "half" not in changes and cursor.chosen != self.chosen
+        half = None if is_named or len(plan.cast) < 2 or not plan.sections else cursor.half
+        if half:
+            chosen = plan.half(max(index, 0), half)
+        cursor = replace(cursor, index=index, chosen=chosen, half=half)
         return replace(cursor, place=max(min(cursor.place, len(cursor.steps) - 1), 0))
 
     def on_change_from(self, old: Sequence) -> Self:
@@ -120,7 +126,7 @@ class Cursor:
     @property
     def marks(self) -> Marks:
         index = self.index if self.plan.sections else START
-        return Marks(self.plan, index, self.who, self.layout.reached, self._counts_needed)
+        return Marks(self.plan, index, self.who, self.layout, self._counts_needed, self.half)
 
     @property
     def _counts_needed(self) -> float:

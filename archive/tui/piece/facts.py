@@ -1,9 +1,11 @@
 """What the lines under the timeline say about the cursor's section or step."""
 
+from collections.abc import Iterator
+
 from rich.text import Text
 
 from archive import describe
-from archive.exports.words import facing_words, moment_words, place_words
+from archive.exports.words import facing_words, halves, moment_words, place_words
 from archive.messages.language import _, told
 from archive.piece.sequence import Sequence
 from archive.piece.words import who_words
@@ -11,7 +13,7 @@ from archive.store.editing.staging.cautions import Caution
 from archive.store.editing.staging.rehearsal import Preview
 from archive.tui.piece import words
 from archive.tui.piece.cursor import Cursor
-from archive.tui.piece.marks import START, Marks
+from archive.tui.piece.marks import START
 from archive.tui.piece.tracks import GRADES, REFUSED
 from archive.tui.widgets.details import Rows
 from archive.tui.widgets.text import WARNING, text
@@ -33,12 +35,20 @@ def facts_at(cursor: Cursor, preview: Preview | None) -> Rows:
     rows.append(
         ("step", _step(cursor, preview)) if cursor.is_on_steps else ("dancing", _parts(cursor))
     )
-    if formation := cursor.section.formation:
-        plan = cursor.plan
-        taking = Marks(plan, cursor.index, formation.who, cursor.layout.reached)
-        said = words.formation_words(formation, place_words(*taking.centre, plan.stage))
-        rows.append(("formation", text(f"{who_words(plan, formation.who)}: {said}")))
+    if cursor.section.formations:
+        rows.append(("formation", text("  ·  ".join(_formations(cursor)))))
+    if cursor.section.note:
+        rows.append(("note", text(cursor.section.note)))
     return rows
+
+
+def _formations(cursor: Cursor) -> Iterator[str]:
+    """Describe the section's formations, with that of the chosen dancers first."""
+    plan, marks = cursor.plan, cursor.marks
+    for formation in sorted(cursor.section.formations, key=lambda each: each != marks.formation):
+        place = place_words(*marks.middle_of(plan.members(formation.who)), plan.stage)
+        who = halves()[formation.half] if formation.half else who_words(plan, formation.who)
+        yield f"{who}: {words.formation_words(formation, place)}"
 
 
 def _starting_places(plan: Sequence) -> Rows:
@@ -56,6 +66,8 @@ def _title(cursor: Cursor) -> Text:
         when = _("{counts:g} counts from {moment}", counts=section.counts, moment=moment)
     else:
         when = _("{seconds:.1f} s from {moment}", seconds=stop - start, moment=moment)
+    if section.tempo:
+        when = _("{length} at {tempo:g} a minute", length=when, tempo=section.tempo)
     title = text(f"{cursor.index + 1}. {section.name}".rstrip(), "bold")
     return title + text(f"  {when}", "not bold")
 
@@ -66,7 +78,13 @@ def _parts(cursor: Cursor) -> Text:
     for name in plan.cast:
         said = words.part_words(parts[name]) if name in parts else _("at rest")
         dancing.setdefault(said, []).append(name)
-    line = text("  ·  ".join(f"{who_words(plan, who)}: {said}" for said, who in dancing.items()))
+    sides = {part.who: halves()[part.half] for part in parts.values() if part.half}
+    line = text(
+        "  ·  ".join(
+            f"{sides.get(tuple(who)) or who_words(plan, who)}: {said}"
+            for said, who in dancing.items()
+        )
+    )
     return line if parts else line + text("  " + _("Press a to give them a movement."), "dim")
 
 

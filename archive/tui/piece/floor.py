@@ -145,6 +145,7 @@ class FloorView(StageView):
         if not self.marks:
             return super().signs()
         signs = [(x, z, "◆", "trail") for x, z in self.points]
+        signs += [(x, z, "◈", "trail") for x, z in self.marks.props]
         if self.span[0] < self.seconds < self.span[1]:
             for motion in self._motions:
                 frame = min(motion.frames_in(self.seconds), len(motion) - 1)

@@ -1,27 +1,28 @@
 """What the stage's keys do to the marks of some dancers, in a section or at the start."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from archive.engine.kinematics.vectors import Array
+from archive.engine.staging import neighbours
 from archive.engine.staging.formations import assigned, turned
 from archive.errors import ArchiveError
-from archive.piece.blocking import blocking_of, starting_marks, with_marks_moved
-from archive.piece.layout import Reached
+from archive.piece import reforming
+from archive.piece.blocking import Blocking, blocking_at, with_marks_moved
+from archive.piece.layout import Layout
+from archive.piece.reforming import points_of
 from archive.piece.sections import Formation, Section
 from archive.piece.sequence import Sequence
+from archive.piece.standing import Standing
 
 START = -1
 """In place of a section's index: the starting places."""
 WINGS_M, APART_M = 0.75, 1.0  # how far off the stage dancers wait, and from each other
+LEAD_M = 2.0  # how far a leader goes until other points are drawn
 WIDER_M, WIDER_SHARE = 0.25, 0.15  # a shape's spacing grows by the first, and marks by the second
-
-
-def _points(places: Array) -> list[tuple[float, float]]:
-    return [(round(float(x), 3) + 0.0, round(float(z), 3) + 0.0) for x, z in places]
 
 
 @dataclass(frozen=True)
@@ -32,9 +33,11 @@ class Marks:
     index: int
     who: tuple[str, ...]
     """Everyone, if empty."""
-    reached: Reached = field(default_factory=dict)
+    layout: Layout
     counts: float = 0
     """What the section gets with its first formation, if it has no counts."""
+    half: str | None = None
+    """The side of the stage, if the dancers were chosen by that."""
 
     @property
     def counted(self) -> Sequence:
@@ -48,19 +51,30 @@ class Marks:
         return self.plan.members(self.who)
 
     @property
+    def formations(self) -> tuple[Formation, ...]:
+        """Those that any of the chosen dancers take."""
+        section = () if self.index == START else self.plan.sections[self.index].formations
+        return tuple(f for f in section if set(self.plan.members(f.who)) & set(self.names))
+
+    @property
     def formation(self) -> Formation | None:
-        return None if self.index == START else self.plan.sections[self.index].formation
+        return next(iter(self.formations), None)
 
     @cached_property
+    def _blocking(self) -> Blocking:
+        return blocking_at(self.plan, self.index, self.layout.reached, self.layout.lying)
+
+    @property
     def routes(self) -> Array:
         """(cast, samples, 3): everyone's x, z and facing on the way here."""
         if self.index == START:
-            return starting_marks(self.plan)[:, None]
-        return blocking_of(self._so_far(self.plan), self.reached)[self.index].routes
+            return Standing.at_the_start(self.plan).marks[:, None]
+        return self._blocking.routes
 
-    def _so_far(self, plan: Sequence) -> Sequence:
-        """Leave out the later sections, whose routes take time to work out after each move."""
-        return plan.model_copy(update={"sections": plan.sections[: self.index + 1]})
+    @property
+    def props(self) -> list[tuple[float, float]]:
+        """Where props lie on the floor."""
+        return [] if self.index == START else [(p.x, p.z) for p in self._blocking.obstacles]
 
     @property
     def own(self) -> Array:
@@ -69,66 +83,115 @@ class Marks:
 
     @property
     def centre(self) -> tuple[float, float]:
-        return _points(self.own[:, -1, :2].mean(0)[None])[0]
+        return self.middle_of(self.names)
+
+    def middle_of(self, names: tuple[str, ...]) -> tuple[float, float]:
+        marks = self.routes[[*map(self.plan.cast.index, names)], -1, :2]
+        return points_of(marks.mean(0)[None])[0]
 
     @property
-    def _taking(self) -> set[str]:
-        return set(self.plan.members(self.formation.who) if self.formation else ())
+    def _whole(self) -> Formation | None:
+        """The formation that just the chosen dancers take."""
+        own = self.formation
+        return own if own and set(self.plan.members(own.who)) == set(self.names) else None
 
-    @property
-    def _is_shape(self) -> bool:
-        return bool(self.formation and self.formation.shape and self._taking == set(self.names))
-
-    def moved(self, x: float, z: float) -> Sequence:
-        if self.index == START:
-            return with_marks_moved(self.plan, START, self.who, x, z)
-        moved = with_marks_moved(
-            self._so_far(self.counted), self.index, self.who, x, z, self.reached
-        )
-        return moved.changed(sections=moved.sections + self.plan.sections[self.index + 1 :])
-
-    def wheeled(self, degrees: float) -> Sequence:
-        """Add a wheel. Unless it leads to other marks, its ends become marks of their own."""
-        plan, was = self.changed(wheel=degrees), self.formation
-        formation = plan.sections[self.index].formation
-        assert formation
-        starts = self.routes[[*map(plan.cast.index, plan.members(formation.who))], 0, :2]
-
-        centre = formation.centre or starts.mean(0)
-
-        def ends(by: float) -> Array:
-            return np.asarray(centre + turned(starts - centre, np.radians(by)))
-
-        if was and (was.shape or (was.marks and abs(ends(was.wheel) - was.marks).max() > 0.01)):
-            return plan
-        return plan.with_formation(self.index, marks=_points(ends(degrees)))
-
-    def changed(self, **changes: Any) -> Sequence:
-        """Change the formation. A new one is for the chosen dancers, round their middle."""
+    def _check_in_a_section(self) -> None:
         if self.index == START:
             raise ArchiveError(
                 "at-the-start", "These are the starting places. Go to a section first."
             )
-        if not self.formation:
-            earlier = [s.formation for s in self.plan.sections[: self.index] if s.formation]
-            facing = earlier[-1].facing if earlier else 0
-            changes = {"who": self.who, "centre": self.centre, "facing": facing} | changes
-        return self.counted.with_formation(self.index, **changes)
 
-    def placed(self, places: Array, **changes: Any) -> Sequence:
+    def moved(self, x: float, z: float) -> Sequence:
+        return with_marks_moved(self.counted, self.index, self.who, x, z, self.layout.reached)
+
+    def wheeled(self, degrees: float) -> Sequence:
+        """Add a wheel. With no shape or marks, it turns whatever the section before ends in."""
+        is_frozen = self._whole and self._has_its_wheel_as_marks(self._whole)
+        return self.changed(wheel=degrees, **({"marks": (), "centre": None} if is_frozen else {}))
+
+    def _has_its_wheel_as_marks(self, formation: Formation) -> bool:
+        """Say whether its marks are just where its wheel ends, as earlier releases saved them."""
+        if not (formation.marks and formation.wheel):
+            return False
+        starts = self._blocking.start.places(self.plan.members(formation.who))
+        ends = starts.mean(0) + turned(starts - starts.mean(0), np.radians(formation.wheel))
+        return bool(np.abs(ends - formation.marks).max() < 0.01)
+
+    def changed(self, **changes: Any) -> Sequence:
+        """Change the chosen dancers' formation, or give them one. For everyone, change each."""
+        self._check_in_a_section()
+        if self.formations and not self.who:
+            return self.counted.with_formation(self.index, **changes)
+        return self.formed(**changes)
+
+    def formed(self, **changes: Any) -> Sequence:
+        """Make the chosen dancers one formation. A new one has the facing that they last had."""
+        self._check_in_a_section()
+        if not self.formations:
+            before = self._formation_before()
+            changes = {"facing": before.facing if before else 0} | changes
+        if self.half and not (changes.get("marks") or changes.get("leader")):
+            is_placed = self.formation and self.formation.marks and not changes.get("shape")
+            changes = changes if is_placed else {"half": self.half} | changes
+        formations = reforming.for_dancers(self._blocking.start, self.index, self.who, changes)
+        return self.counted.with_section(self.index, formations=formations)
+
+    def _formation_before(self) -> Formation | None:
+        sections = self.plan.sections[: self.index][::-1]
+        earlier = (self.plan.formation_of(section, self.names[0]) for section in sections)
+        return next(filter(None, earlier), None)
+
+    def in_figure(self, figure: str) -> Sequence:
+        """Split the chosen dancers, or make a chain of them, with usual values for the rest."""
+        self._check_in_a_section()
+        now = self._whole or Formation()
+        plain: dict[str, Any] = {
+            "split": None,
+            "leader": None,
+            "weave": 0,
+            "wheel": 0,
+            "via": (),
+            "routes": {},
+        }
+        if figure == "leader":
+            return self.formed(**plain | self._file(now))
+        if figure == "weave":
+            passes = min(len(self.names), 4)
+            return self.formed(**plain | {"weave": passes, "facing": "onwards"})
+        split = plain | {"split": figure, "wheel": now.wheel or 180, "marks": (), "centre": None}
+        if figure == "pairs":
+            return self.formed(**split, shape=None, facing="partner")
+        before = self._formation_before() or Formation()
+        shape = "rings" if figure == "rings" else "circle"
+        is_formed = before.split == figure or (figure == "rings" and before.shape == shape)
+        return self.formed(**split, shape=None if is_formed else shape, facing="centre")
+
+    def _file(self, now: Formation) -> dict[str, Any]:
+        """Return the keys of a file. The first to be chosen leads, or else one at an end."""
+        starts = self.own[:, 0, :2]
+        is_named = self.who and not self.half
+        leader = 0 if is_named else neighbours.ends_of(starts)[0]
+        via = now.via
+        if not (via or now.shape or now.marks):
+            x, z = starts[leader]
+            via = ((round(x, 2), round(z - LEAD_M if z > 0 else z + LEAD_M, 2)),)
+        facing = now.facing if now.shape else "onwards"
+        return {"leader": self.names[leader], "via": via, "facing": facing}
+
+    def placed(self, places: Array) -> Sequence:
         """Put the chosen dancers on these marks. The others keep theirs."""
-        plan, new = self.plan, dict(zip(self.names, _points(places), strict=True))
+        plan, new = self.plan, dict(zip(self.names, points_of(places), strict=True))
         if self.index == START:
             moved = [dict(d) | {"position": new.get(d.name, d.position)} for d in plan.dancers]
             return plan.changed(dancers=moved)
-        marks = dict(zip(plan.cast, _points(self.routes[:, -1, :2]), strict=True)) | new
-        names = [name for name in plan.cast if name in new or name in self._taking]
-        who = names if len(names) < len(plan.cast) else ()
-        return self.changed(marks=[marks[name] for name in names], who=who, **changes)
+        if not self.formations:
+            return self.formed(marks=[*new.values()])
+        formations = reforming.with_marks(self._blocking.start, self.index, new)
+        return plan.with_section(self.index, formations=formations)
 
     def _trial(self, **formation: Any) -> "Marks":
         """Try a further section, in which the chosen dancers go to that formation."""
-        section = Section(formation=Formation.of({"who": self.who, **formation}))
+        section = Section(formations=(Formation.of({"who": self.who, **formation}),))
         plan = self.plan.changed(tempo=self.plan.tempo or 60)  # any will do, as only marks count
         plan = plan.with_sections_at(slice(self.index + 1, None), [section])
         return replace(self, plan=plan, index=self.index + 1)
@@ -136,12 +199,12 @@ class Marks:
     def in_shape(self, shape: str) -> Sequence:
         """Form a shape in the middle of the stage, or for a few dancers where they are."""
         centre = self.centre if self.who else (0, 0)
-        if self.index == START or self._taking - set(self.names):
+        if self.index == START:
             return self.placed(self._trial(shape=shape, centre=centre).own[:, -1, :2])
-        if self._is_shape:
-            return self.changed(shape=shape)
-        facing = {} if self.formation else {"facing": 0}
-        return self.changed(shape=shape, who=self.who, centre=centre, **facing)
+        if self._whole and (self._whole.shape or self._whole.split):
+            return self.formed(shape=shape)
+        facing = {} if self.formations else {"facing": 0}
+        return self.formed(shape=shape, centre=centre, **facing)
 
     def in_wings(self, sides: tuple[int, ...]) -> Sequence:
         """Go to the wings: stage left is 1 and right -1. At the start they face the stage."""
@@ -154,8 +217,9 @@ class Marks:
             spots.append(np.stack([side * (width / 2 + WINGS_M + behind * APART_M), z], 1))
         places = np.vstack(spots)
         if self.index != START:
-            return self.placed(assigned(self.own[:, 0, :2], places), facing="onwards")
-        return Marks(self.placed(places), START, self.who)._starting(-90 * np.sign(places[:, 0]))
+            marks = points_of(assigned(self.own[:, 0, :2], places))
+            return self.formed(marks=marks, facing="onwards", split=None)
+        return replace(self, plan=self.placed(places))._starting(-90 * np.sign(places[:, 0]))
 
     def _starting(self, facings: Array) -> Sequence:
         new = dict(zip(self.names, (180 - (180 - facings.round()) % 360).tolist(), strict=True))
@@ -166,8 +230,8 @@ class Marks:
         if self.index == START:
             trial = self._trial(facing=facing, centre=self.centre)
             return self._starting(np.degrees(trial.own[:, -1, 2]))
-        if self.formation and self.formation.marks and facing in ("centre", "outwards"):
-            return self.changed(facing=facing, centre=self.centre)
+        if self._whole and self._whole.marks and facing in ("centre", "outwards"):
+            return self.changed(facing=facing, centre=None)
         return self.changed(facing=facing)
 
     def facing_turned(self, degrees: float) -> Sequence:
@@ -177,14 +241,14 @@ class Marks:
         return self.changed(facing=180 - (180 - round(now[0])) % 360)
 
     def turned(self, degrees: float) -> Sequence:
-        if self.formation and self._is_shape:
-            return self.changed(turn=180 - (180 - self.formation.turn - degrees) % 360)
+        if self._whole and self._whole.shape:
+            return self.changed(turn=180 - (180 - self._whole.turn - degrees) % 360)
         offsets = self.own[:, -1, :2] - self.centre
         return self.placed(self.centre + turned(offsets, np.radians(degrees)))
 
     def widened(self, by: int) -> Sequence:
-        if self.formation and self._is_shape:
-            return self.changed(spacing=self.formation.spacing + by * WIDER_M)
+        if self._whole and self._whole.shape:
+            return self.changed(spacing=self._whole.spacing + by * WIDER_M)
         offsets = self.own[:, -1, :2] - self.centre
         return self.placed(self.centre + offsets * (1 + WIDER_SHARE) ** by)
 
@@ -197,9 +261,17 @@ class Marks:
         return self.formation.via if own is None else own
 
     def passing(self, points: tuple[tuple[float, float], ...]) -> Sequence:
-        if self.formation and not self.who:
+        own = self.formation
+        if own and not self.who:
             return self.changed(via=points)
-        if not self.formation or set(self.names) - self._taking:
+        if not own or set(self.names) - set(self.plan.members(own.who)):
             raise ArchiveError("mark-needed", "Give them a mark to go to first.")
-        routes = self.formation.routes | dict.fromkeys(self.names, points)
-        return self.changed(routes={name: own for name, own in routes.items() if own})
+        if own.leader:
+            changed = own.changed(via=points)
+        else:
+            routes = own.routes | dict.fromkeys(self.names, points)
+            changed = own.changed(routes={name: way for name, way in routes.items() if way})
+        formations = self.plan.sections[self.index].formations
+        return self.plan.with_section(
+            self.index, formations=[changed if each is own else each for each in formations]
+        )

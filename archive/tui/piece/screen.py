@@ -190,7 +190,10 @@ class PieceScreen(ArchiveScreen):
             fields, centre=_("centre point"), travel=_("travelling"), fill=_("filling")
         )
         known = {"who": [*self.plan.groups, *self.plan.cast]}
+        stage = self.plan.stage
         await fill_in(self, title, fields, submit, values, known)
+        if self.plan.stage != stage:
+            await self.action_do("formations.offer_to_fit", stage)
 
     async def change_in_archive(self, change: Callable[[Sequence], Sequence]) -> None:
         """Have the archive change the sequence, and go to what it changed."""

@@ -23,7 +23,15 @@ from archive.tui.widgets.stage import CHOSEN
 
 HEADS = "bold #dfe6f0 on #3b4f6b", "bold #dfe6f0 on #48607f"
 CHOSEN_PART = "#ffe2b8 on #6b4a17"
-SIGNS = {"line": "━", "rows": "≡", "circle": "○", "arc": "◠", "v": "∨", "diagonals": "⫽"}
+SIGNS = {
+    "line": "━",
+    "rows": "≡",
+    "circle": "○",
+    "rings": "◎",
+    "arc": "◠",
+    "v": "∨",
+    "diagonals": "⫽",
+}
 EIGHT_CELLS = 6, 24  # the least, under which it scrolls, and the most
 LEAST_STEP_CELLS = 9
 TICKS_S = (1, 2, 5, 10, 20, 30, 60, 120, 300, 3600)

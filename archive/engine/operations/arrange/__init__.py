@@ -60,6 +60,7 @@ def resolve(inputs: Inputs, request: ArrangeRequest) -> ArrangeParameters:
         sections=request.sections,
         section_starts_s=starts,
         reached=request.reached,
+        lying=request.lying,
     )
 
 

@@ -132,6 +132,8 @@ class ArrangeRequest(Record):
     """Each section's, unless all have the dancers' own."""
     reached: dict[int, tuple[Mark, ...]] = Field(default_factory=dict)
     """Where steps left the cast, by section. The later routes were planned from there."""
+    lying: dict[int, tuple[str, ...]] = Field(default_factory=dict)
+    """Who is down on the floor, by section. The routes were planned round them."""
 
 
 class Shape(Record):
@@ -177,3 +179,4 @@ class ArrangeParameters(Record):
     section_starts_s: tuple[float, ...]
     """And then the end of the last section."""
     reached: dict[int, tuple[Mark, ...]]
+    lying: dict[int, tuple[str, ...]] = Field(default_factory=dict)

@@ -22,6 +22,7 @@ from archive.store.db.database import Database
 from archive.store.editing.drafts import Draft, Source, drafts_together
 from archive.store.editing.staging.bodies import OnBody, on_their_bodies
 from archive.store.editing.staging.corrections import corrections_of
+from archive.store.editing.staging.lying import lying_in
 from archive.store.editing.staging.refusals import Refusals
 from archive.store.graph.versions import (
     Progress,
@@ -74,7 +75,8 @@ class Casting:
             reached: dict[int, tuple[Mark, ...]] = {}
             for index in sections_to_measure(plan):
                 reached[index] = _marks_after(plan, index, reached, on_bodies)
-            cast = [refusals.checked(cues) for cues in cues_of(plan, reached)]
+            lying = lying_in(plan, on_bodies)
+            cast = [refusals.checked(cues) for cues in cues_of(plan, reached, lying)]
             arranged = _arranged(plan, cast, reached, on_bodies, refusals, state, progress)
             conversions = tuple(made for own in on_bodies.values() for made in own.conversions)
             dancers = {}
@@ -87,9 +89,9 @@ class Casting:
                         )
                         danced = Danced(cues.asked, own.conversions, made, corrections, own.model)
                         dancers[cues.dancer] = danced
-        layout = Layout(Layout.planned(plan).starts_s, reached)
+        layout = Layout(Layout.planned(plan).starts_s, reached, lying)
         if arranged:
-            layout = Layout(_parameters(arranged).section_starts_s, reached)
+            layout = Layout(_parameters(arranged).section_starts_s, reached, lying)
         return DancedPiece(dancers, refusals.by_dancer, layout)
 
 
@@ -142,6 +144,7 @@ def _arranged(
             "sections": sections,
             "tempos": tempos_of(plan),
             "reached": reached,
+            "lying": lying_in(plan, on_bodies),
         }
         try:
             return drafts_together("arrange", request, [*sources.values()], progress)
@@ -162,11 +165,12 @@ def _marks_after(
 ) -> tuple[Mark, ...]:
     """Dance a piece up to the end of a section, to find where the steps leave each dancer."""
     so_far = plan.changed(sections=plan.sections[: index + 1])
-    cast = cues_of(so_far, reached)
+    lying = lying_in(so_far, on_bodies)
+    cast = cues_of(so_far, reached, lying)
     arranged = _arranged(so_far, cast, reached, on_bodies, Refusals(is_fatal=False))
     marks = []
     for cues, (x, z, facing) in zip(
-        cast, blocking_of(so_far, reached)[-1].marks.tolist(), strict=True
+        cast, blocking_of(so_far, reached, lying)[-1].marks.tolist(), strict=True
     ):
         made = arranged.get(cues.dancer)
         if made and cues.asked and not cues.asked.steps[-1].route:

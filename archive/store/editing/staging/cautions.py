@@ -5,8 +5,10 @@ from dataclasses import dataclass, replace
 from numbers import Real
 
 from archive.engine.staging.incidents import Incident
-from archive.messages import Message, all_of, listed, plural
+from archive.messages import Message, Phrase, all_of, listed, plural
+from archive.piece.blocking import Blocking
 from archive.piece.layout import Layout
+from archive.piece.obstacles import Obstacle
 
 AT_ONCE_S = 2.0  # like warnings this near to each other are one
 
@@ -117,3 +119,31 @@ def of_trodden_prop(dancer: str, incident: Incident, layout: Layout) -> Caution:
         at_s=incident.from_s,
     )
     return _caution(message.during(incident.from_s, incident.to_s).about([dancer]), layout)
+
+
+def of_blocked_ways(blockings: Sequence[Blocking], layout: Layout) -> list[Caution]:
+    """Say who or what is in the way of each dancer for whom no route was found."""
+    cautions = []
+    for number, blocking in enumerate(blockings, 1):
+        in_the_way: dict[str, list[str | Obstacle]] = {}
+        for dancer, other in blocking.blocked:
+            if dancer not in in_the_way.get(str(other), ()):  # two who meet are named once
+                in_the_way.setdefault(dancer, []).append(other)
+        for dancer, others in in_the_way.items():
+            message = Message(
+                "in-the-way",
+                "In the way of dancer {name}, who cannot get round: {others}. Move a mark, or "
+                "change the route.",
+                name=dancer,
+                others=all_of([*map(_named, others)]),
+            )
+            message = message.within(Phrase("Section {section}", section=number))
+            names = [dancer, *(other for other in others if isinstance(other, str))]
+            cautions.append(_caution(message.about(names), layout))
+    return cautions
+
+
+def _named(other: str | Obstacle) -> Phrase:
+    if isinstance(other, str):
+        return Phrase("dancer {name}", name=other)
+    return Phrase("the {prop} on the floor", prop=other.prop)

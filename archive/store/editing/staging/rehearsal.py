@@ -12,12 +12,19 @@ from archive.engine.operations.reporting.reports import finger_warnings
 from archive.engine.staging.incidents import Incident, incidents, trodden_props
 from archive.errors import ArchiveError
 from archive.messages import Message
+from archive.piece.blocking import blocking_of
 from archive.piece.layout import Layout
 from archive.piece.sequence import Sequence
 from archive.store.db.database import Database
 from archive.store.editing.figures import Figure
 from archive.store.editing.staging.casting import Casting, Danced, DancedPiece
-from archive.store.editing.staging.cautions import Caution, merged, of_incidents, of_trodden_prop
+from archive.store.editing.staging.cautions import (
+    Caution,
+    merged,
+    of_blocked_ways,
+    of_incidents,
+    of_trodden_prop,
+)
 
 
 @dataclass(frozen=True)
@@ -91,6 +98,8 @@ class Studio:
         ]
         warnings = [(part.dancer, w, not part.figure) for part in parts for w in part.warnings]
         cautions = merged(warnings, piece.layout) + of_incidents(plan.cast, found, piece.layout)
+        blockings = blocking_of(plan, piece.layout.reached, piece.layout.lying)
+        cautions += of_blocked_ways(blockings, piece.layout)
         for each in trodden_props(motions) if motions else ():
             name = plan.cast[places[each.dancers[0]]]
             cautions.append(of_trodden_prop(name, each, piece.layout))

@@ -37,7 +37,8 @@ def rendered(session: Session, name: str) -> tuple[Sequence, list[UUID]]:
     above = ancestry(session, *latest)
     renders = [above[id] for _, id in found if id in above]
     if len(renders) == len(plan.cast):
-        cast = cues_of(plan, layout_of(plan, renders).reached)
+        layout = layout_of(plan, renders)
+        cast = cues_of(plan, layout.reached, layout.lying)
         pairs = [*zip(cast, renders, strict=True)]
         is_as_asked = all(_is_render_of(session, plan, *pair, above) for pair in pairs)
         if is_as_asked and _have_their_bodies(session, plan, pairs):

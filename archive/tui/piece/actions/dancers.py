@@ -5,6 +5,7 @@ from typing import Any
 
 from archive.engine.records import Name, Record
 from archive.errors import ArchiveError
+from archive.exports.words import halves
 from archive.messages.language import _
 from archive.piece.dancer import Dancer
 from archive.piece.sections import Names
@@ -68,16 +69,23 @@ def everyone(screen: PieceScreen) -> None:
 
 async def pick_dancers(screen: PieceScreen) -> None:
     plan = screen.plan
-    known: list[tuple[tuple[str, ...], Any]] = [((), text(_("everyone")))]
+    known: list[tuple[tuple[str, ...] | str, Any]] = [((), text(_("everyone")))]
     known += [(m, text(f"{n}  ") + text(", ".join(m), "dim")) for n, m in plan.groups.items()]
+    if len(plan.cast) > 1 and not plan.is_one_list:
+        known += [(side, text(said)) for side, said in halves().items()]
     listed = among(known + [((name,), text(name)) for name in plan.cast])
 
-    def find(typed: str) -> Choices[tuple[str, ...]]:
+    def find(typed: str) -> Choices[tuple[str, ...] | str]:
         names = _typed_dancers(plan, typed)
         return [(names, text(", ".join(names), "bold"))] if names else listed(typed)
 
     hint = _("Pick a group, or type names, as 1 3 5 or 1-3")
-    screen.choose(await app_of(screen).ask(Picker(_("Which dancers?"), find, hint)))
+    chosen = await app_of(screen).ask(Picker(_("Which dancers?"), find, hint))
+    if isinstance(chosen, str):
+        screen.move_cursor(half=chosen)
+    else:
+        screen.move_cursor(half=None)
+        screen.choose(chosen)
 
 
 async def group(screen: PieceScreen) -> None:

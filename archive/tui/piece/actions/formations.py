@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+from archive.errors import ArchiveError
 from archive.exports.words import facings, shapes, wheel_words
 from archive.messages.language import _
 from archive.piece.sections import Formation
@@ -38,10 +39,10 @@ async def shape(screen: PieceScreen) -> None:
         (-1,): _("in the wings, stage right"),
     }
     if screen.cursor.marks.formation:
-        known[None] = _("no formation: everyone stays in place")
+        known[None] = _("no formation: they stay in place")
     shape = await _pick(screen, _("Formation"), known)
     if shape is None:
-        screen.save(screen.plan.with_section(screen.cursor.index, formation=None))
+        screen.save(screen.plan.without_formation(screen.cursor.index, screen.cursor.who))
     elif isinstance(shape, tuple):
         screen.save(screen.cursor.marks.in_wings(shape))
     else:
@@ -61,16 +62,54 @@ async def wheel(screen: PieceScreen) -> None:
     screen.save(screen.cursor.marks.wheeled(degrees))
 
 
+async def figure(screen: PieceScreen) -> None:
+    known = {
+        "pairs": _("turning pairs"),
+        "rings": _("two rings against each other, one inside the other"),
+        "halves": _("two circles against each other, side by side"),
+        "leader": _("follow the leader"),
+        "weave": _("a chain that weaves"),
+    }
+    figure = await _pick(screen, _("Figure"), known)
+    screen.save(screen.cursor.marks.in_figure(figure))
+    if figure == "leader":
+        app_of(screen).tell(_("Press P to draw the leader's way, or K to name another leader."))
+
+
 async def edit_formation(screen: PieceScreen) -> None:
-    values = dict(screen.section.formation or Formation(who=screen.cursor.who))
+    index, marks = screen.cursor.index, screen.cursor.marks
+    formations, old = screen.section.formations, marks.formation
+    values = dict(old or Formation.of({"who": marks.who, "half": marks.half}))
 
     def change(**typed: Any) -> Sequence:
+        shown = Formation.of(values)
         new = {key: value for key, value in typed.items() if value != values[key]}
-        return screen.cursor.marks.counted.with_formation(
-            screen.cursor.index, **{"who": values["who"]} | new
-        )
+        if "who" in new and Formation.of({"who": new["who"]}).who == shown.who:
+            del new["who"]
+        changed = shown.changed(**new)
+        own = [changed if each is old else each for each in formations]
+        return marks.counted.with_section(index, formations=own if old else [*own, changed])
 
     await screen.form(_("Formation"), fields_of(Formation, skip=["routes"]), values, change)
+
+
+async def offer_to_fit(screen: PieceScreen, before: tuple[float, float]) -> None:
+    """Ask whether the places should follow the stage, which has just had another size."""
+    plan = screen.plan
+    if len(plan.cast) == 1 and not any(section.formations for section in plan.sections):
+        return
+    ways = {True: _("Fit the piece to it"), False: _("Leave everyone where they are")}
+    title = _("The stage is now {width:g} by {depth:g} m", width=plan.stage[0], depth=plan.stage[1])
+    choices = among([((fits,), text(said)) for fits, said in ways.items()])
+    (fits,) = await app_of(screen).ask(Picker(title, choices))
+    if not fits:
+        return
+    on_the_old = screen.plan.changed(stage=before)
+    try:
+        screen.save(screen.archive.sequences.fitted(on_the_old, plan.stage))
+    except ArchiveError:
+        screen.save(on_the_old)  # so that it can be fitted from there, once there is room
+        raise
 
 
 def marking(screen: PieceScreen) -> None:

@@ -13,7 +13,8 @@ from archive.tui.piece.marks import START
 from archive.tui.piece.screen import PieceScreen
 from archive.tui.tasks.sequences import pick_movement, section_of
 
-PART = ("ref", "arms", "mirror", "canon", "fill", "from_", "to", "correct")
+CANON, BEAT = ("canon", "canon_by"), ("step_counts", "first_foot")
+PART = ("ref", "arms", "mirror", *CANON, *BEAT, "fill", "from_", "to", "correct", "note")
 PROP = ("prop", "prop_on", "pick_up", "put_down", "prop_mass", "prop_size")
 
 
@@ -34,11 +35,10 @@ def _insert(screen: PieceScreen, at: int, section: Section) -> None:
 
 async def insert(screen: PieceScreen, after: int) -> None:
     version = await pick_movement(screen, _("A new section"), _("No movement: they rest"))
-    _insert(
-        screen,
-        min(max(screen.cursor.index + after, 0), len(screen.plan.sections)),
-        section_of(screen.plan, version, screen.cursor.who),
-    )
+    section = section_of(screen.plan, version, screen.cursor.who)
+    parts = tuple(part.model_copy(update={"half": screen.cursor.half}) for part in section.parts)
+    at = min(max(screen.cursor.index + after, 0), len(screen.plan.sections))
+    _insert(screen, at, section.model_copy(update={"parts": parts}))
 
 
 def copy(screen: PieceScreen) -> None:
@@ -93,7 +93,8 @@ async def edit_section(screen: PieceScreen) -> None:
         )
         return plan.with_section(screen.cursor.index, **typed)
 
-    title, fields = _("Section {number}", number=screen.cursor.index + 1), ("name", "counts")
+    title = _("Section {number}", number=screen.cursor.index + 1)
+    fields = "name", "counts", "tempo", "note"
     await screen.form(
         title,
         fields_of(Section, only=fields),
@@ -103,7 +104,10 @@ async def edit_section(screen: PieceScreen) -> None:
 
 
 def _with_part(screen: PieceScreen, **changes: Any) -> Sequence:
-    return screen.plan.with_part(screen.cursor.index, screen.cursor.who, **changes)
+    cursor = screen.cursor
+    if cursor.half:
+        return screen.plan.with_part(cursor.index, half=cursor.half, **changes)
+    return screen.plan.with_part(cursor.index, cursor.who, **changes)
 
 
 async def swap(screen: PieceScreen) -> None:
@@ -140,7 +144,7 @@ async def _part_form(
 
 
 async def canon(screen: PieceScreen) -> None:
-    await _part_form(screen, _("Canon"), ("canon",), canon=1.0)
+    await _part_form(screen, _("Canon"), CANON, canon=1.0)
 
 
 async def prop(screen: PieceScreen) -> None:

@@ -145,7 +145,7 @@ async def suggest(screen: PieceScreen) -> None:
 
 
 async def edit_part(screen: PieceScreen) -> None:
-    cursor, names = screen.cursor, ("delay", "canon", "goes_on")
+    cursor, names = screen.cursor, ("delay", "canon", "canon_by", "goes_on", "note")
 
     def change(**typed: Any) -> Sequence:
         return screen.plan.with_part(cursor.index, cursor.who, **typed)
