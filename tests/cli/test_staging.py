@@ -79,7 +79,7 @@ def test_several_formations_halves_and_a_smaller_stage(piece, shell):
     assert [each["who"] for each in section["formations"]] == [["a", "b"], ["c"]]
     assert section["formation"] == section["formations"][0]
     piece("section", 1, "--tempo", 100, "--note", "Softly")
-    piece("part", 1, "--half", "left", "--ref", "run", "--first-foot", "left", "--note", "Low")
+    piece("part", 1, "--half", "left", "--ref", "turn", "--first-foot", "left", "--note", "Low")
     shown = shell("sequence", "show", "piece").output
     assert all(said in shown for said in ("the left half (c)", "Softly", "facing their partner"))
     assert piece("fit", "5,4")["sections"][0]["formations"][1]["marks"] == [[1.5, 1.5]]

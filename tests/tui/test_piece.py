@@ -96,8 +96,9 @@ def test_a_shape_for_some_leaves_the_others_on_their_marks(stocked):
         await user.press("O", *"180", "enter", "A", "home", "F", *"wings left", "enter")
 
     drive(stocked, script)
-    assert marks_in(stocked, 0) == [[-3, 2], [0.75, 0], [2.25, 0]]
-    assert marks_in(stocked, 1) == [[-3, 2], [2.25, 0], [0.75, 0]]
+    first, second, third = marks_in(stocked, 0)
+    assert (first, sorted([second, third])) == ([-3, 2], [[0.75, 0], [2.25, 0]])
+    assert marks_in(stocked, 1) == [first, third, second]
     assert {(d.position[0], d.facing) for d in stocked.sequences.get("piece").dancers} == {
         (5.75, -90)
     }

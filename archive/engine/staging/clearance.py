@@ -53,7 +53,9 @@ def cleared(ways: Array, times: Array, rooms: tuple[Room, ...]) -> Cleared:
     bent = crowd.bent(strictness=0)  # the limits seldom matter, and they slow the search
     if not np.allclose(bent, crowd.limited(bent)) or crowd.too_near(bent).any():
         bent = crowd.limited(crowd.bent(strictness=4))
-    is_stuck = crowd.too_near(bent)[:, ~crowd.free].any(1)
+    is_stuck = np.asarray(crowd.too_near(bent)[:, ~crowd.free].any(1))
+    asked = np.where(is_stuck[:, None, None], crowd.ways, bent)
+    is_stuck |= crowd.too_near(asked)[:, is_stuck].any(1)  # their bends counted on the others'
     asked = np.where(is_stuck[:, None, None], crowd.ways, bent)
     return Cleared(asked, tuple((a, b) for a, b in np.argwhere(crowd.too_near(asked)).tolist()))
 
@@ -80,7 +82,8 @@ class _Crowd:
     def wanted(self) -> Array:
         """Dancers who start or end nearer than the usual distance cannot be asked for more."""
         on_marks = _gaps(self.plain)[1][..., [0, -1]].min(-1, keepdims=True)
-        return np.minimum(on_marks * 0.95, APART_M + (self.bulk + self.bulk.T)[..., None])
+        usual = APART_M + (self.bulk + self.bulk.T)[..., None]
+        return np.asarray(np.minimum(on_marks * 0.95, usual))
 
     @cached_property
     def _basis(self) -> Array:

@@ -5,7 +5,7 @@ from scipy.optimize import Bounds, LinearConstraint, milp
 from scipy.sparse import coo_array
 from scipy.spatial.distance import cdist, pdist
 
-from archive.engine.kinematics.vectors import Array, wrapped
+from archive.engine.kinematics.vectors import Array
 from archive.engine.staging.formations import bearing, turned
 
 TIE_M = 0.02  # distances that differ by less are taken to be the same
@@ -119,9 +119,9 @@ def closed_up(places: Array, staying: list[int]) -> Array:
         return places[staying]
     offsets = places[staying] - centre
     ranks = np.argsort(np.argsort(bearing(offsets)))
-    turns = wrapped(ranks * 2 * np.pi / len(staying) - bearing(offsets))
-    least = wrapped(turns - np.angle(np.exp(1j * turns).sum()))
-    return np.asarray(centre + turned(offsets, least))
+    turns = ranks * 2 * np.pi / len(staying) - bearing(offsets)
+    shared = np.angle(np.exp(1j * turns).sum())  # taken out, so that they move as little as can be
+    return np.asarray(centre + turned(offsets, turns - shared))
 
 
 def pushed_apart(places: Array, wanted: Array, limits: Array) -> Array:
