@@ -32,7 +32,7 @@ def for_dancers(
     """
     plan = standing.plan
     chosen, formations = plan.members(who), list[Formation]()
-    own, place = Formation(), None
+    own, place, half = Formation(), None, changes.get("half")
     is_elsewhere = any(changes.get(key) for key in (*PLACING, "wheel", "split", "weave", "leader"))
     for formation, names, course in standing.courses(plan.sections[index]):
         staying = tuple(name for name in names if name not in chosen)
@@ -50,12 +50,17 @@ def for_dancers(
             formations.append(formation)
         elif staying:
             rest = _of_some(formation, names, staying)
-            if (half := changes.get("half")) and not rest.marks and len(names) == len(plan.cast):
-                rest = rest.changed(half=OTHER_HALF[half])
+            if half and len(names) == len(plan.cast):
+                rest = _for_a_half(rest, OTHER_HALF[half])
             formations.append(rest)
-    own = own.changed(**{"who": who, "half": own.half, **changes})
+    own = _for_a_half(own.changed(**{"who": who, **changes, "half": None}), half or own.half)
     formations.insert(len(formations) if place is None else place, own)
     return formations
+
+
+def _for_a_half(formation: Formation, half: str | None) -> Formation:
+    """Return it for whoever stands on that side, unless marks or a leader tie it to its dancers."""
+    return formation if formation.marks or formation.leader else formation.changed(half=half)
 
 
 def _pinned(formation: Formation, course: Course) -> Formation:

@@ -1,12 +1,17 @@
 """A piece in sections, from its plan to its stored versions."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from archive import ArchiveError
+from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.props import prop_positions
 from archive.engine.operations.arrange import danced_steps
 from archive.piece.blocking import blocking_of
+from archive.piece.layout import Layout
+from archive.store.editing.staging.lying import _lies
 from tests.motions import CLEAN, sketch_file
 
 SECTIONS = [
@@ -145,3 +150,12 @@ def test_a_foot_in_a_lantern_on_the_floor_is_warned_of(stocked, piece):
     assert any(
         "Dancer a steps into a prop" in text for text in stocked.sequences.preview(plan).warnings
     )
+
+
+def test_a_dancer_who_lies_is_noticed_and_a_render_s_layout_keeps_that(stocked, piece):
+    upright = stocked.versions.motion("greeting")
+    rotations = upright.rotations.copy()
+    rotations[:, 0] = quat.about(np.array([1.0, 0, 0]), -np.pi / 2)
+    assert _lies(replace(upright, rotations=rotations)).all() and not _lies(upright).any()
+    parameters = {"section_starts_s": [0, 10], "reached": {}, "lying": {"0": ["b"]}}
+    assert Layout.rendered(piece, parameters).lying == {0: ("b",)}

@@ -130,9 +130,7 @@ class Marks:
         if not self.formations:
             before = self._formation_before()
             changes = {"facing": before.facing if before else 0} | changes
-        if self.half and not (changes.get("marks") or changes.get("leader")):
-            is_placed = self.formation and self.formation.marks and not changes.get("shape")
-            changes = changes if is_placed else {"half": self.half} | changes
+        changes["half"] = self.half
         formations = reforming.for_dancers(self._blocking.start, self.index, self.who, changes)
         return self.counted.with_section(self.index, formations=formations)
 
