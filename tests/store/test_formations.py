@@ -164,7 +164,7 @@ def test_a_wheel_through_standing_dancers_says_who_is_in_the_way():
     rows = [(x, z) for z in (-0.75, 0.75) for x in (-2.625, -1.125, 0.375, 1.875)]
     plan = piece({"who": "5,6", "centre": rows[1], "wheel": 360}, places=rows)
     said = [each.text for each in of_blocked_ways(blocking_of(plan), Layout.planned(plan))]
-    assert any("dancer 6, who cannot get round: dancer 1 and dancer 3" in each for each in said)
+    assert any("dancer 6, who cannot get round: dancer 1, dancer 3" in each for each in said)
     assert np.abs(ways(plan)).max() < 4.5
 
 

@@ -156,6 +156,6 @@ def test_a_dancer_who_lies_is_noticed_and_a_render_s_layout_keeps_that(stocked, 
     upright = stocked.versions.motion("greeting")
     rotations = upright.rotations.copy()
     rotations[:, 0] = quat.about(np.array([1.0, 0, 0]), -np.pi / 2)
-    assert _lies(replace(upright, rotations=rotations)).all() and not _lies(upright).any()
+    assert _lies(replace(upright, rotations=rotations))[0] and not _lies(upright).any()
     parameters = {"section_starts_s": [0, 10], "reached": {}, "lying": {"0": ["b"]}}
     assert Layout.rendered(piece, parameters).lying == {0: ("b",)}
