@@ -52,6 +52,7 @@ STAGING = "changed with_group with_sections_at with_section with_section_moved "
 STAGING += "with_section_mirrored with_part without_part with_formation"
 MOTION = "frame_time duration rotations translations world.positions world.rotations "
 MOTION += "skeleton.names skeleton.parents skeleton.offsets skeleton.end_sites skeleton.roles"
+PROPERTIES = "ref", "duration", "ok", "known", "formation"
 KEYED_BY_DATA = {"derivations", "translations", "holdings", "groups", "engines", "terms"}
 
 # A line that starts with ! must exit with 1, and one that starts with !! with 2.
@@ -222,7 +223,7 @@ def shape(place, value):
         own = (
             type(value).model_fields if isinstance(value, BaseModel) else value.__dataclass_fields__
         )
-        names = [*own, *(n for n in ("ref", "duration", "ok", "known") if hasattr(value, n))]
+        names = [*own, *(n for n in PROPERTIES if hasattr(value, n))]
         parts = {name: getattr(value, name) for name in names if not name.startswith("_")}
     elif isinstance(value, Mapping) or hasattr(value, "_fields"):
         parts = value if isinstance(value, Mapping) else value._asdict()
