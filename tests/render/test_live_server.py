@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from archive.exports.live.feed import Feed, Moment
+from archive.exports.live.feed import Feed, Playhead
 from archive.exports.live.server import LiveServer
 from archive.tui.live.browser import open_in_browser
 from tests.conftest import error_log
@@ -51,7 +51,7 @@ def test_the_address_for_a_command_line_works_once(server):
 
 
 def test_nothing_is_cached_or_may_come_from_elsewhere(server):
-    server.feed.put(solo, Moment())
+    server.feed.put(solo, Playhead())
     for name in ("", "page", "news", "other"):
         headers = ask(server, f"/{server.secret}/{name}").headers
         assert headers["Cache-Control"] == "no-store"
@@ -65,22 +65,22 @@ def test_nothing_is_cached_or_may_come_from_elsewhere(server):
 
 def test_a_page_is_not_sent_if_the_player_stops_showing_it_meanwhile(server):
     def subject():
-        server.feed.put(None, Moment())
+        server.feed.put(None, Playhead())
         return solo()
 
-    server.feed.put(subject, Moment())
+    server.feed.put(subject, Playhead())
     assert json.load(ask(server, f"/{server.secret}/page"))["en"].startswith("Nothing is playing")
 
 
 def test_a_fault_in_building_is_logged_and_told_in_both_languages(server):
-    server.feed.put(lambda: 1 / 0, Moment())
+    server.feed.put(lambda: 1 / 0, Playhead())
     words = json.load(ask(server, f"/{server.secret}/page"))
     assert "ZeroDivisionError" in words["en"] and words["zh"] != words["en"]
     assert "ZeroDivisionError" in error_log()
 
 
 def test_the_news_ends_when_the_server_closes(server):
-    server.feed.put(solo, Moment(2.5))
+    server.feed.put(solo, Playhead(2.5))
     news = ask(server, f"/{server.secret}/news")
     assert json.loads(news.readline().removeprefix(b"data: "))["seconds"] == 2.5
     server.close()
@@ -90,17 +90,17 @@ def test_the_news_ends_when_the_server_closes(server):
 @pytest.mark.parametrize(
     ("later", "is_a_move"),
     [
-        (Moment(3.5, True, 0.5, 4, read_at=1), False),
-        (Moment(0.5, True, 0.5, 4, read_at=3), False),
-        (Moment(0.01, True, 0.5, 4, read_at=1.98), False),
-        (Moment(1, True, 0.5, 4, read_at=1), True),
-        (Moment(3.5, False, 0.5, 4, read_at=1), True),
-        (Moment(3.5, True, 1, 4, read_at=1), True),
+        (Playhead(3.5, True, 0.5, 4, read_at=1), False),
+        (Playhead(0.5, True, 0.5, 4, read_at=3), False),
+        (Playhead(0.01, True, 0.5, 4, read_at=1.98), False),
+        (Playhead(1, True, 0.5, 4, read_at=1), True),
+        (Playhead(3.5, False, 0.5, 4, read_at=1), True),
+        (Playhead(3.5, True, 1, 4, read_at=1), True),
     ],
 )
 def test_a_clock_that_runs_on_or_loops_has_not_been_moved(later, is_a_move):
     feed = Feed()
-    feed.put(solo, Moment(3, True, 0.5, 4, read_at=0))
+    feed.put(solo, Playhead(3, True, 0.5, 4, read_at=0))
     before = feed.state
     feed.put(solo, later)
     assert (feed.state.moves > before.moves) == is_a_move and feed.state.changes == before.changes

@@ -11,7 +11,11 @@ import numpy as np
 
 from archive.engine import limits
 from archive.engine.kinematics.blocks import in_blocks
-from archive.engine.kinematics.body.ik_helpers import Link, find_helpers, with_helpers_following
+from archive.engine.kinematics.body.ik_helpers import (
+    HelperTie,
+    find_helpers,
+    with_helpers_following,
+)
 from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.timeline import Stretch
 from archive.engine.kinematics.vectors import Array
@@ -157,7 +161,7 @@ _helpers_in = remembered(find_helpers)
 
 def _with_helpers(made: Motion, sources: Sequence[Motion]) -> Motion:
     """Keep the joints that follow a hand or a foot in a source following it in the result."""
-    links: dict[int, Link] = {}
+    links: dict[int, HelperTie] = {}
     for source in dict.fromkeys(sources):
         if source.skeleton.matches(made.skeleton):
             links = _helpers_in(source) | links

@@ -57,7 +57,7 @@ class Fit:
 
 
 @dataclass(frozen=True)
-class Asked:
+class FillRequest:
     """What a part asks of its movement."""
 
     grid: Grid
@@ -71,7 +71,7 @@ class Asked:
     """The longest way that it must travel, if it must, as `travel.effort_m` measures that."""
 
 
-def fit(motion: Motion, asked: Asked) -> Fit:
+def fit(motion: Motion, asked: FillRequest) -> Fit:
     """Step on the counts if it travels or steps steadily, and else draw its accents to them."""
     if asked.metres is not None:
         return _stepping(motion, journey(motion, asked))
@@ -94,7 +94,7 @@ def fit(motion: Motion, asked: Asked) -> Fit:
     return replace(even, keys=accent_keys(own, even.enter, even.leave, asked.grid, ticks))
 
 
-def _is_all_steps(gait: Gait, motion: Motion, asked: Asked) -> bool:
+def _is_all_steps(gait: Gait, motion: Motion, asked: FillRequest) -> bool:
     """Whether a movement is a steady step and little else, which may be cut or looped anywhere."""
     first, last = _danced(motion, asked.keeps)
     stepping_for = gait.footfalls[-1].stop - gait.footfalls[0].lift + gait.gap
@@ -103,12 +103,12 @@ def _is_all_steps(gait: Gait, motion: Motion, asked: Asked) -> bool:
     return is_free and not turns and gait.is_steady and stepping_for > MOSTLY * (last - first)
 
 
-def _at(gait: Gait, motion: Motion, asked: Asked, counts: float) -> Stepping | None:
+def _at(gait: Gait, motion: Motion, asked: FillRequest, counts: float) -> Stepping | None:
     rhythm = Rhythm(counts, is_even=bool(asked.step_counts))
     return stepping(gait, motion, asked.grid, rhythm, asked.first_side)
 
 
-def journey(motion: Motion, asked: Asked) -> Stepping:
+def journey(motion: Motion, asked: FillRequest) -> Stepping:
     """Choose a journey's rhythm: the movement's own, or a brisker one if the way is long."""
     if not (gait := gait_of(motion)):
         raise TooFarError()

@@ -128,7 +128,8 @@ def _as_tall(
 
 def _within_reach(own: Motion, body: Motion, feet: dict[str, Pose]) -> Motion:
     """Over a longer stride the pelvis sinks, so that no knee locks that did not."""
-    sinking, leg_m = np.zeros(len(body)), own.skeleton.leg_length
+    sinking: Array = np.zeros(len(body))
+    leg_m = own.skeleton.leg_length
     for side, foot in zip(SIDES, FEET, strict=True):
         was = length(own.position(f"{side}-hip") - own.position(foot))
         longest = max(float(was.max()), SOFT_KNEES * leg_m)

@@ -25,7 +25,7 @@ STICK_RADIUS_M = 0.02
 
 
 @dataclass(frozen=True, eq=False)
-class Figure:
+class SkinnedFigure:
     mesh: Mesh
     """In the bind pose, where no bone is turned."""
     bones: Indices
@@ -69,14 +69,16 @@ class Figure:
 
 
 @lru_cache(64)
-def figure_of(skeleton: Skeleton) -> Figure:
+def figure_of(skeleton: Skeleton) -> SkinnedFigure:
     """Build a skinned person in a body's proportions, or a stick for each bone of another rig."""
     mesh, weights, rig = _person(skeleton) if skeleton.is_body else _sticks(skeleton)
     weights = np.pad(weights, ((0, 0), (0, BONES_A_VERTEX)))
     bones = np.argsort(-weights, axis=1, kind="stable")[:, :BONES_A_VERTEX]
     weights = np.take_along_axis(weights, bones, 1)
     weights[weights < 1e-3] = 0
-    return Figure(mesh, np.where(weights > 0, bones, 0), weights / weights.sum(1)[:, None], rig)
+    return SkinnedFigure(
+        mesh, np.where(weights > 0, bones, 0), weights / weights.sum(1)[:, None], rig
+    )
 
 
 def _person(skeleton: Skeleton) -> tuple[Mesh, Array, Rig]:

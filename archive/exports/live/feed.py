@@ -14,7 +14,7 @@ REPEAT_S = 1.0  # a repeat corrects the browser's clock, and finds out a browser
 
 
 @dataclass(frozen=True)
-class Moment:
+class Playhead:
     """A player's clock, as it was read at one instant."""
 
     seconds: float = 0
@@ -30,7 +30,7 @@ class Moment:
         seconds = self.seconds + (instant - self.read_at) * self.speed
         return seconds % self.lap_s if self.lap_s else seconds
 
-    def goes_on_from(self, earlier: "Moment") -> bool:
+    def goes_on_from(self, earlier: "Playhead") -> bool:
         """Say whether the clock only ran on since then, with nobody touching it."""
         if not self.playing:
             return self == earlier
@@ -41,9 +41,9 @@ class Moment:
 
 
 @dataclass(frozen=True)
-class State:
+class FeedState:
     subject: Subject | None = None
-    moment: Moment = field(default_factory=Moment)
+    moment: Playhead = field(default_factory=Playhead)
     is_outdated: bool = False
     """Whether the player itself still waits for the result of a change."""
     changes: int = 0
@@ -56,18 +56,18 @@ class Feed:
     """Only the latest state is kept, so a slow browser skips those that it missed."""
 
     def __init__(self) -> None:
-        self.state = State()
+        self.state = FeedState()
         self._is_closed = False
         self._news = Condition()
 
-    def put(self, subject: Subject | None, moment: Moment, is_outdated: bool = False) -> None:
+    def put(self, subject: Subject | None, moment: Playhead, is_outdated: bool = False) -> None:
         old = self.state
         is_changed = subject is not old.subject and subject != old.subject
         is_moved = not moment.goes_on_from(old.moment)
         changes = old.changes + 1 if is_changed else old.changes
         moves = old.moves + 1 if is_moved else old.moves
         with self._news:
-            self.state = State(subject, moment, is_outdated, changes, moves)
+            self.state = FeedState(subject, moment, is_outdated, changes, moves)
             if is_changed or is_moved or is_outdated != old.is_outdated:
                 self._news.notify_all()
 
@@ -79,11 +79,11 @@ class Feed:
 
     def close(self) -> None:
         with self._news:
-            self.state = State()
+            self.state = FeedState()
             self._is_closed = True
             self._news.notify_all()
 
-    def states(self) -> Iterator[State]:
+    def states(self) -> Iterator[FeedState]:
         """Yield the state now, at each piece of news and every `REPEAT_S`, until it is closed."""
         while not self._is_closed:
             state = self.state

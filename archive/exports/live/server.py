@@ -15,7 +15,7 @@ from archive.crashes import Crash, for_the_user
 from archive.errors import ArchiveError
 from archive.exports.live import pages
 from archive.exports.live.feed import Feed
-from archive.exports.live.pages import Document
+from archive.exports.live.pages import LivePage
 from archive.messages import Phrase
 from archive.system_errors import cause_of
 
@@ -31,7 +31,7 @@ HEADERS = {
     "Cross-Origin-Opener-Policy": "same-origin",
 }
 NOTHING_SHOWN = Phrase("Nothing is playing in the terminal.")
-EMPTY = Document(b"", "text/plain")
+EMPTY = LivePage(b"", "text/plain")
 
 
 def _is_same(given: str, secret: str) -> bool:
@@ -79,7 +79,7 @@ class LiveServer(ThreadingTCPServer):
             return False
         return True
 
-    def latest_page(self) -> Document:
+    def latest_page(self) -> LivePage:
         """Build the page of the feed's subject, or else say why there is none."""
         with self._building:
             subject = self.feed.state.subject
@@ -123,13 +123,13 @@ class _Request(BaseHTTPRequestHandler):
         elif name == "page":
             self._send(self.server.latest_page())
         elif name == "news":
-            self._send(Document(b"", "text/event-stream"))
+            self._send(LivePage(b"", "text/event-stream"))
             for state in self.server.feed.states():
                 self.wfile.write(pages.news(state))
         else:
             self._send(EMPTY, HTTPStatus.NOT_FOUND)
 
-    def _send(self, document: Document, status: HTTPStatus = HTTPStatus.OK, **more: str) -> None:
+    def _send(self, document: LivePage, status: HTTPStatus = HTTPStatus.OK, **more: str) -> None:
         self.send_response_only(status)
         self.send_header("Content-Type", f"{document.media_type}; charset=utf-8")
         self.send_header("Content-Security-Policy", document.policy)

@@ -45,7 +45,7 @@ class _Reply(tsp.TimeStampResp):  # type: ignore[misc]
 
 
 @dataclass(frozen=True)
-class Stamp:
+class TimeStamp:
     at: datetime
     authority: str
     signer: x509.Certificate
@@ -63,7 +63,7 @@ def read_roots(path: Path) -> list[x509.Certificate]:
         ) from None
 
 
-def read_stamp(reply: bytes, message: bytes, nonce: int) -> Stamp:
+def read_stamp(reply: bytes, message: bytes, nonce: int) -> TimeStamp:
     """Read a stamp, and check that it is on this message and agrees with itself.
 
     Anyone can make such a stamp: see `check_chain`.
@@ -92,12 +92,12 @@ def read_stamp(reply: bytes, message: bytes, nonce: int) -> Stamp:
         _check_signature(signer_info, signer, bytes(content))
         _check_usage(signer)
         certificates = [*map(x509.load_der_x509_certificate, held)]
-        return Stamp(at, signer.subject.rfc4514_string(), signer, certificates)
+        return TimeStamp(at, signer.subject.rfc4514_string(), signer, certificates)
     except MALFORMED:
         raise StampError("stamp-malformed", "it is not a well-formed RFC 3161 reply") from None
 
 
-def check_chain(stamp: Stamp, roots: list[x509.Certificate]) -> None:
+def check_chain(stamp: TimeStamp, roots: list[x509.Certificate]) -> None:
     """Check that a root vouches for the signer.
 
     This is judged at the stamp's own time, so that a seal outlives the authority's certificate.

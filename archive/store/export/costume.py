@@ -18,7 +18,7 @@ from archive.engine.operations.base import Inputs, Result
 from archive.errors import ArchiveError
 from archive.exports.bundle import Bundle
 from archive.exports.writers.gltf.character import Character
-from archive.exports.writers.gltf.costume import Dancer, write_costumed
+from archive.exports.writers.gltf.costume import CostumedDancer, write_costumed
 from archive.messages import Message, Phrase
 from archive.store.export.figure_file import FigureFile, about_figure
 from archive.store.graph.versions import Progress
@@ -54,7 +54,7 @@ def in_costume(
         if not bundle.stage:  # a capture's floor is seldom at zero, and a scene's is
             floor = find_contacts(each.motion).floor.under(each.motion.position("pelvis")[0])
             motion = motion.moved(quat.IDENTITY, -UP * floor)
-        dancers.append(Dancer(replace(each, motion=motion), axes * size))
+        dancers.append(CostumedDancer(replace(each, motion=motion), axes * size))
         warnings += [said.within(each.name) if bundle.stage else said for said in made.warnings]
     label = {**bundle.label, "figure": figure.logged | character.credits}
     if label["origin"] == "captured":  # as after any retarget

@@ -31,7 +31,7 @@ STYLING = (".css", "site.js")
 SitePath = Annotated[str, StringConstraints(pattern=r"^([a-z]+/)?[a-z0-9-]+\.[a-z0-9]+$")]
 
 
-class Written(BaseModel, frozen=True):
+class WrittenSite(BaseModel, frozen=True):
     sha256: str
     date: str
     recipe: str = ""
@@ -40,8 +40,8 @@ class Written(BaseModel, frozen=True):
 class Manifest(BaseModel):
     format: Literal[1] = 1
     settings: Settings = Settings("", "", "")
-    files: dict[SitePath, Written] = {}
-    arriving: dict[SitePath, Written] = {}
+    files: dict[SitePath, WrittenSite] = {}
+    arriving: dict[SitePath, WrittenSite] = {}
 
 
 class SiteFolder:
@@ -54,10 +54,10 @@ class SiteFolder:
         self.is_new = not (path / MANIFEST).exists()
         self._manifest = Manifest() if self.is_new else self._read()
         self.settings = self._manifest.settings
-        self.own: dict[str, Written] = {}
-        self.altered: dict[str, Written] = {}
+        self.own: dict[str, WrittenSite] = {}
+        self.altered: dict[str, WrittenSite] = {}
         """Those that someone has changed since they were written."""
-        self.files: dict[str, Written] = {}
+        self.files: dict[str, WrittenSite] = {}
         """What the site has after this run."""
         self.in_the_way: list[str] = []
         self.set_aside: dict[str, Path] = {}
@@ -108,9 +108,12 @@ class SiteFolder:
             self.files[name] = self.own[name]
         return found
 
-    def put(self, name: str, data: bytes, recipe: str = "") -> Written:
+    def put(self, name: str, data: bytes, recipe: str = "") -> WrittenSite:
         """Make a file ready, unless it is there already."""
-        new, old = Written(sha256=digest_of(data), date=today(), recipe=recipe), self.own.get(name)
+        new, old = (
+            WrittenSite(sha256=digest_of(data), date=today(), recipe=recipe),
+            self.own.get(name),
+        )
         changed = self.altered.get(name)
         is_outdated = changed and changed.sha256 != new.sha256 and not name.endswith(STYLING)
         if old and old.sha256 == new.sha256:

@@ -49,7 +49,7 @@ class LeftOut:
     reason: Phrase
 
 
-class Source(NamedTuple):
+class PublicSource(NamedTuple):
     """A version, with what it was made from."""
 
     version: Version
@@ -319,7 +319,7 @@ def _first(reasons: Iterable[Phrase | None]) -> Phrase | None:
     return next(filter(None, reasons), None)
 
 
-def _sources(session: Session) -> dict[UUID, Source]:
+def _sources(session: Session) -> dict[UUID, PublicSource]:
     """Return every version, each clip's in the order of their numbers."""
     inputs = defaultdict[UUID, list[UUID]](list)
     links = select(InputRow.derivation_id, InputRow.version_id).order_by(InputRow.position)
@@ -327,6 +327,6 @@ def _sources(session: Session) -> dict[UUID, Source]:
         inputs[derivation].append(source)
     query = select_versions().add_columns(DerivationRow.file, VersionRow.derivation_id)
     return {
-        row[0]: Source(version_from(row), row.clip_id, row.file, inputs[row.derivation_id])
+        row[0]: PublicSource(version_from(row), row.clip_id, row.file, inputs[row.derivation_id])
         for row in session.execute(query.order_by(VersionRow.number))
     }

@@ -11,7 +11,7 @@ from textual.widgets import Static
 
 from archive.errors import ArchiveError
 from archive.exports.bundle import Bundle
-from archive.exports.live.feed import Moment
+from archive.exports.live.feed import Playhead
 from archive.exports.live.server import LOOPBACK, LiveServer
 from archive.messages import Phrase
 from archive.messages.language import _
@@ -66,11 +66,11 @@ class LiveView:
         screens = reversed(self._app.screen_stack)
         player = next((each for screen in screens for each in screen.query(Player)), None)
         if not (player and player.show and player.show.subject):
-            self.server.feed.put(None, Moment())
+            self.server.feed.put(None, Playhead())
             return
         playing = player.playing and player.screen is self._app.screen
         seconds = player.clock if playing else player.seconds
-        moment = Moment(seconds, playing, player.speed, player.lap_s if player.loops else 0)
+        moment = Playhead(seconds, playing, player.speed, player.lap_s if player.loops else 0)
         self.server.feed.put(_Gatherer(self._app, player.show.subject), moment, player.is_outdated)
 
 

@@ -30,7 +30,7 @@ FRAMES_LOOKED_AT = 100
 
 
 @dataclass(frozen=True)
-class Link:
+class HelperTie:
     """How a helper is fixed to the joint that it marks, in that joint's frame."""
 
     joint: int
@@ -99,7 +99,7 @@ def _turn_from(motion: Motion, joint: int, helper: int) -> Array:
     return quat.multiply(quat.inverse(turns[:, joint]), turns[:, helper])
 
 
-def find_helpers(motion: Motion) -> dict[int, Link]:
+def find_helpers(motion: Motion) -> dict[int, HelperTie]:
     """Find the joints, whatever their names, that keep step with a limb not their own."""
     skeleton = motion.skeleton
     links = {}
@@ -122,11 +122,13 @@ def find_helpers(motion: Motion) -> dict[int, Link]:
         offset, turn = offsets.mean(0), quat.mean(turns)
         strays = float(quat.angle(quat.multiply(quat.inverse(turn), turns)).max())
         slack = float(length(offsets - offset).max())
-        links[helper] = Link(joint, offset, turn if strays < STEADY_RAD else None, slack, strays)
+        links[helper] = HelperTie(
+            joint, offset, turn if strays < STEADY_RAD else None, slack, strays
+        )
     return links
 
 
-def resting_helpers(skeleton: Skeleton) -> dict[int, Link]:
+def resting_helpers(skeleton: Skeleton) -> dict[int, HelperTie]:
     """Find the helpers of a skeleton that has no motion to tell them by.
 
     They are the joints that rest on a hand or foot, or are named for one.
@@ -142,11 +144,11 @@ def resting_helpers(skeleton: Skeleton) -> dict[int, Link]:
         joint = skeleton.roles.get(_named_role(skeleton.names[helper]) or "")
         if joint is not None and joint in _markable(skeleton, helper):
             turn = _turn_from(resting, joint, helper)[0]
-            links.setdefault(helper, Link(joint, np.zeros(3), turn))
+            links.setdefault(helper, HelperTie(joint, np.zeros(3), turn))
     return links
 
 
-def with_helpers_following(motion: Motion, links: Mapping[int, Link]) -> Motion:
+def with_helpers_following(motion: Motion, links: Mapping[int, HelperTie]) -> Motion:
     """Put each helper back on what it marks. If all are there, the same motion is returned."""
     for helper, link in sorted(links.items()):  # one helper may carry the next
         at, turns = motion.world

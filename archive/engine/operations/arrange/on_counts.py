@@ -12,7 +12,7 @@ from archive.engine.operations.arrange.clock import Clock, pauses_of
 from archive.engine.operations.arrange.records import ArrangedStep, DancerCues, Mark
 from archive.engine.operations.arrange.shapes import asked_shape, unmirrored
 from archive.engine.staging.beat import Grid
-from archive.engine.staging.filling import Asked, journey
+from archive.engine.staging.filling import FillRequest, journey
 from archive.engine.staging.gait import gait_of
 from archive.engine.staging.travel import TooFarError, arrives, stride_limits
 from archive.errors import ArchiveError
@@ -21,7 +21,7 @@ SHORTEST_DANCE_S = 0.3
 MORE_COUNTS = (1, 2, 4, 8, 12, 16, 24, 32, 48, 64, 96, 128, 192)  # tried in turn for a long way
 
 
-def asked_of(clip: Motion, cues: DancerCues, index: int) -> Asked:
+def asked_of(clip: Motion, cues: DancerCues, index: int) -> FillRequest:
     """Return what a counted step asks of its movement."""
     step, clock = cues.steps[index], Clock(cues.tempo_of(index), clip.frame_time)
     counts, pauses = step.dances or step.counts or 0, pauses_of(cues, index, clip)
@@ -34,7 +34,7 @@ def asked_of(clip: Motion, cues: DancerCues, index: int) -> Asked:
             lacking=math.ceil((clip.frames_in(1) - frames) / clock.lasts(1)),
         )
     side = None if step.first_foot is None else SIDES.index(step.first_foot)
-    return Asked(
+    return FillRequest(
         Grid(_counts_from(step, clock, pauses[0]), frames),
         step.fill,
         keeps=(bool(step.from_), bool(step.to)),
@@ -69,7 +69,7 @@ def would_arrive(clip: Motion, cues: DancerCues, index: int) -> bool:
 
 
 @remembered
-def _arrives(motion: Motion, asked: Asked, mirror: bool, route: tuple[Mark, ...]) -> bool:
+def _arrives(motion: Motion, asked: FillRequest, mirror: bool, route: tuple[Mark, ...]) -> bool:
     try:
         found = journey(motion, asked)
     except TooFarError:
@@ -91,7 +91,6 @@ def too_far(clip: Motion, cues: DancerCues, index: int) -> ArchiveError:
             "movement-cannot-travel",
             "This movement does not step with both feet, so it cannot travel. Give it as the "
             "arms of one that does.",
-            in_section=step.section,
         )
 
     def arrives_with(more: int) -> bool:
@@ -102,9 +101,7 @@ def too_far(clip: Motion, cues: DancerCues, index: int) -> ArchiveError:
 
     more = next((more for more in MORE_COUNTS if arrives_with(more)), None)
     if more is None:
-        return ArchiveError(
-            "way-too-far", "The way is too far for this step.", in_section=step.section
-        )
+        return ArchiveError("way-too-far", "The way is too far for this step.")
     fewer = MORE_COUNTS[MORE_COUNTS.index(more) - 1] if more > 1 else 0
     more = next(each for each in range(fewer + 1, more + 1) if arrives_with(each))
     return ArchiveError(
@@ -112,5 +109,4 @@ def too_far(clip: Motion, cues: DancerCues, index: int) -> ArchiveError:
         "The way is too far for this step in {counts:g} counts. It needs {needed:g}.",
         counts=step.counts,
         needed=step.counts + more,
-        in_section=step.section,
     )

@@ -13,7 +13,7 @@ from archive.engine.operations.arrange.records import Shape
 from archive.engine.operations.options.steps import StepOptions
 from archive.engine.operations.options.values import Frames, SpanRequest, resolve_span
 from archive.engine.operations.timing.splice import SeamFrames
-from archive.engine.staging.filling import Asked, Fit, fit
+from archive.engine.staging.filling import FillRequest, Fit, fit
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +39,7 @@ def asked_frames(motion: Motion, step: StepOptions) -> int:
 
 
 @remembered
-def filling(motion: Motion, shape: Shape, asked: Asked) -> tuple[Shape, Fit]:
+def filling(motion: Motion, shape: Shape, asked: FillRequest) -> tuple[Shape, Fit]:
     """Find the shape that fills a step's counts, in place of any repeat that was asked for."""
     found = fit(unmirrored(motion, shape), asked)
     span = Frames(first=shape.span.first + found.first, last=shape.span.first + found.last)

@@ -12,7 +12,7 @@ from archive.engine.kinematics.props import prop_positions, prop_rotations
 from archive.engine.kinematics.vectors import Array
 from archive.engine.readers.gltf.document import joined
 from archive.exports.bundle import Bundle
-from archive.exports.figure import Figure, Material, Mesh, lantern_mesh
+from archive.exports.figure import Material, Mesh, SkinnedFigure, lantern_mesh
 
 COMPONENTS = {"<f4": 5126, "<u2": 5123}
 SHAPES = {1: "SCALAR", 3: "VEC3", 4: "VEC4", 16: "MAT4"}
@@ -47,7 +47,7 @@ class Builder:
         }
         return self.add("accessors", bufferView=view, **shape, **bounds)
 
-    def mesh(self, mesh: Mesh, palette: Sequence[str], figure: Figure | None = None) -> int:
+    def mesh(self, mesh: Mesh, palette: Sequence[str], figure: SkinnedFigure | None = None) -> int:
         """Add a mesh with a primitive for each material, and return its index.
 
         It is skinned if `figure` is given.

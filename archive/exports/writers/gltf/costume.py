@@ -22,14 +22,16 @@ SHOWN = ("mesh", "skin", "weights")
 NODE_EXTENSIONS = ("KHR_lights_punctual", "KHR_node_visibility", "KHR_xmp_json_ld")
 
 
-class Dancer(NamedTuple):
+class CostumedDancer(NamedTuple):
     performance: Performance
     """On the character's skeleton, joint for joint."""
     axes: Array
     """(3, 3): from the character's unit and axes to the motion's."""
 
 
-def write_costumed(bundle: Bundle, character: Character, dancers: Sequence[Dancer]) -> bytes:
+def write_costumed(
+    bundle: Bundle, character: Character, dancers: Sequence[CostumedDancer]
+) -> bytes:
     file = Builder()
     with well_formed():
         skins = character.copy_into(file)
@@ -63,7 +65,7 @@ def _shown_nodes(character: Character) -> list[int]:
 
 
 def _copy(
-    file: Builder, character: Character, skins: Sequence[dict[str, Any]], dancer: Dancer
+    file: Builder, character: Character, skins: Sequence[dict[str, Any]], dancer: CostumedDancer
 ) -> dict[int, int]:
     """Add a copy of the character in its bind pose, and return each node's new index."""
     rig = character.rig
@@ -108,7 +110,7 @@ def _copy(
 
 
 def _animate(
-    file: Builder, character: Character, nodes: dict[int, int], dancer: Dancer, times: int
+    file: Builder, character: Character, nodes: dict[int, int], dancer: CostumedDancer, times: int
 ) -> None:
     """Animate a copy of the character's nodes with a dancer's motion.
 

@@ -9,13 +9,15 @@ from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.vectors import unit
 from archive.engine.readers.gltf.document import SKIN_HELPER
 from archive.exports.bundle import Bundle
-from archive.exports.figure import Figure, figure_of, palette_for
+from archive.exports.figure import SkinnedFigure, figure_of, palette_for
 from archive.exports.writers.gltf.builder import Builder
 
 SAME_POSE = 1e-7
 
 
-def _bones(file: Builder, figure: Figure, motion: Motion, first: int, times: int) -> list[int]:
+def _bones(
+    file: Builder, figure: SkinnedFigure, motion: Motion, first: int, times: int
+) -> list[int]:
     """Return a node for each bone of the figure.
 
     It is the joint's own node, or a helper added below that if the bone moves otherwise.
@@ -45,7 +47,7 @@ def _bones(file: Builder, figure: Figure, motion: Motion, first: int, times: int
     return nodes
 
 
-def _skin(file: Builder, name: str, figure: Figure, bones: list[int], first: int) -> int:
+def _skin(file: Builder, name: str, figure: SkinnedFigure, bones: list[int], first: int) -> int:
     """Add a skin that is bound in the T-pose, and return its index.
 
     Its joints are the figure's bones, then the skeleton's other joints.

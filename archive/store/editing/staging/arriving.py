@@ -12,13 +12,13 @@ from archive.engine.operations.arrange.on_counts import would_arrive
 from archive.engine.operations.arrange.records import DancerCues
 from archive.errors import ArchiveError
 from archive.messages import Phrase, listed
-from archive.piece.cueing import cues_of
+from archive.piece.cueing import Cues, cues_of
 from archive.piece.layout import Reached
 from archive.piece.sequence import Sequence
 from archive.piece.steps import steps_of, with_step
 from archive.store.db.database import Database
 from archive.store.editing.drafts import load_source
-from archive.store.editing.staging.bodies import body_of
+from archive.store.editing.staging.bodies import OnBody, body_of
 from archive.store.editing.staging.suggesting import others_of_its_dance
 from archive.store.graph.versions import get_version, held_motion, version_row
 
@@ -85,12 +85,28 @@ def _to_scale(cues: DancerCues, index: int, clip: Motion, body: Motion) -> Dance
     return cues.model_copy(update={"steps": steps})
 
 
+def _section_out_of_reach(cues: Cues, on_body: OnBody) -> int | None:
+    for index, step in enumerate(cues.asked.steps if cues.asked else ()):
+        clip = on_body.sources[cues.refs[index]].motion
+        if cues.asked and len(step.route) > 1 and not would_arrive(clip, cues.asked, index):
+            return step.section
+    return None
+
+
 def with_steps_that_arrive(
-    database: Database, plan: Sequence, reached: Reached, dancer: str, error: ArchiveError
+    database: Database,
+    plan: Sequence,
+    reached: Reached,
+    cast: list[Cues],
+    on_bodies: dict[str, OnBody],
+    dancer: str,
+    error: ArchiveError,
 ) -> ArchiveError:
     """If a dancer's step cannot reach its mark, name those of the same dance that would."""
-    section = error.message.values.get("in_section")
-    if error.code not in CANNOT_ARRIVE or not isinstance(section, int):
+    if error.code not in CANNOT_ARRIVE:
+        return error
+    section = _section_out_of_reach(cast[plan.place_of(dancer)], on_bodies[dancer])
+    if section is None:
         return error
     ref = steps_of(plan, dancer, section)[-1].step.ref
     with database.read() as session:
