@@ -10,6 +10,7 @@ from archive.cli.options import given, options_for
 from archive.engine.records import number_in
 from archive.errors import ArchiveError, InvalidError
 from archive.messages import Message, Phrase
+from archive.piece.fields import SequenceFields
 from archive.piece.music import (
     TEMPOS_DROPPED,
     Following,
@@ -20,7 +21,7 @@ from archive.piece.music import (
     without_beats,
 )
 from archive.piece.pulse import pace_of_music
-from archive.piece.sequence import Sequence, SequenceFields
+from archive.piece.sequence import Sequence
 
 OVERRULE = options_for(
     SequenceFields, skip=SequenceFields.model_fields.keys() - {"tempo", "music_from", "music_tempo"}

@@ -11,8 +11,9 @@ from archive.cli.plans import save_and_show, section_index, show_plan
 from archive.engine.operations.options.spellings import Point
 from archive.engine.records import Record
 from archive.errors import InvalidError
+from archive.piece.fields import MOST_DANCERS
 from archive.piece.sections import Formation, Names, Part, Section
-from archive.piece.sequence import MOST_DANCERS, Sequence
+from archive.piece.sequence import Sequence
 
 SECTION = argument("section")
 START = "start"

@@ -27,9 +27,10 @@ from archive.cli.plans import save_and_show, section_index, show_plan, show_prev
 from archive.errors import InvalidError
 from archive.messages import Message, Phrase, Term, listed, plural
 from archive.piece.dancer import Dancer
+from archive.piece.fields import SequenceFields
 from archive.piece.music import parted_from_music
 from archive.piece.sections import Step
-from archive.piece.sequence import Sequence, SequenceFields, Spread
+from archive.piece.sequence import Sequence, Spread
 from archive.piece.steps import find_step, steps_of, with_step, with_step_moved, with_steps_at
 from archive.store.access.rights import cautions
 from archive.store.editing.sequences import Sequences

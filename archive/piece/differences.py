@@ -7,8 +7,8 @@ from typing import Any
 
 from archive.formatting import inline
 from archive.messages import Phrase, Term, joined
+from archive.piece.fields import SequenceFields
 from archive.piece.sections import worked_out
-from archive.piece.sequence import SequenceFields
 
 LISTS = {
     "sections": "section",

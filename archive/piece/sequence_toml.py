@@ -8,8 +8,9 @@ from archive.engine.readers.toml_text import read_toml
 from archive.engine.records import Record
 from archive.errors import ArchiveError
 from archive.messages import listed
+from archive.piece.fields import SequenceFields
 from archive.piece.sections import OWN_LENGTH, Section, worked_out
-from archive.piece.sequence import Sequence, SequenceFields
+from archive.piece.sequence import Sequence
 
 PLURALS = ("dancer", "step", "section", "part", "group")
 BY_NAME = ("groups", "routes")  # tables whose keys are the user's own names

@@ -9,9 +9,10 @@ from scipy.spatial.distance import pdist
 from archive import ArchiveError, InvalidError
 from archive.piece.blocking import blocking_of
 from archive.piece.differences import differences
+from archive.piece.fields import SequenceFields
 from archive.piece.fitting import fitted
 from archive.piece.layout import Layout
-from archive.piece.sequence import Sequence, SequenceFields
+from archive.piece.sequence import Sequence
 from archive.piece.sequence_toml import read_plan, write_plan
 from archive.store.editing.staging.cautions import of_blocked_ways
 

@@ -9,6 +9,7 @@ from archive import Archive, ArchiveError
 from archive.engine.kinematics.vectors import wrapped
 from archive.engine.operations.arrange import one_dancer
 from archive.piece import steps
+from archive.store.export.staging import movement_name
 from tests.motions import dragged, sharpest, sketch_file, stand_in
 from tests.render.test_cue_sheet import pages_of
 
@@ -268,3 +269,10 @@ def test_the_cue_sheets_of_steps_and_sections_number_the_sections_alike(stocked,
     stocked.sequences.render("mixed")
     sheets = " ".join(pages_of(stocked, stocked.sequences.get("mixed"), sheet="cues"))
     assert "2. cross" in sheets and "3. cross" not in sheets and "into a line" in sheets
+
+
+def test_a_step_is_called_by_the_movement_whose_reference_it_is(stocked):
+    stocked.sets.add("first")
+    stocked.movements.add("Pivot", set="first", reference="turn")
+    with stocked.versions._database.read() as session:
+        assert [movement_name(session, ref) for ref in ("turn", "run")] == ["Pivot", "run"]

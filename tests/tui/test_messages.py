@@ -7,7 +7,7 @@ import pytest
 
 from archive.errors import ArchiveError
 from archive.messages.language import told, use_language
-from archive.piece.sequence import SequenceFields
+from archive.piece.fields import SequenceFields
 from archive.store.catalog.entry.entries import ClipFields, PerformerFields
 from archive.store.catalog.kinds.sequence_states import differences
 from tests.tui.pilots import drive

@@ -15,10 +15,15 @@ from archive.store.graph.versions import CONVERSIONS
 
 
 def movements_above(session: Session, ids: Sequence[UUID]) -> dict[UUID, str]:
-    """Name the movement of each of these versions and their ancestors whose clip has one."""
+    """Name the movement of each of these versions and their ancestors.
+
+    That is its clip's, or else the one whose reference it is.
+    """
     named = select(VersionRow.id, MovementRow.name, MovementRow.name_zh).select_from(VersionRow)
-    named = named.join(ClipRow, IN_CLIP).join(MovementRow, MovementRow.id == ClipRow.movement_id)
-    rows = session.execute(named.where(VersionRow.id.in_(ancestors(ids))))
+    named = named.where(VersionRow.id.in_(ancestors(ids))).order_by(MovementRow.name)
+    referred = named.join(MovementRow, MovementRow.reference_id == VersionRow.id)
+    filed = named.join(ClipRow, IN_CLIP).join(MovementRow, MovementRow.id == ClipRow.movement_id)
+    rows = [*session.execute(referred), *session.execute(filed)]
     return {id: " ".join(dict.fromkeys([zh, name])).strip() for id, name, zh in rows}
 
 

@@ -14,8 +14,9 @@ from archive.engine.records import Record
 from archive.errors import InvalidError, NotFoundError
 from archive.exports.counts import EIGHT
 from archive.messages.language import _
+from archive.piece.fields import MOST_DANCERS, Size
 from archive.piece.sections import SPACING_M, Section
-from archive.piece.sequence import MOST_DANCERS, Sequence, Size
+from archive.piece.sequence import Sequence
 from archive.store.archive import Archive
 from archive.store.graph.versions import Version
 from archive.tui.dialogs.forms import fields_of, fill_in

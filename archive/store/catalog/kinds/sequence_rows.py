@@ -19,9 +19,10 @@ from archive.models.catalogue import ClipRow
 from archive.models.history import EventRow
 from archive.models.sequences import DancerRow, SequenceRow
 from archive.models.versions import VersionRow
+from archive.piece.fields import SequenceFields
 from archive.piece.music import with_old_beat_forgotten
 from archive.piece.sections import Formation, Part, Section
-from archive.piece.sequence import Sequence, SequenceFields
+from archive.piece.sequence import Sequence
 from archive.store.catalog.entry.repository import Repository
 from archive.store.catalog.entry.snapshots import log_edit, row_from, snapshot
 from archive.store.db.batching import SOME, rows_for

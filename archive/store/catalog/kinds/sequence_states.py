@@ -13,7 +13,7 @@ from archive.messages import Phrase, one_of
 from archive.models.history import EventRow
 from archive.models.sequences import SequenceRow
 from archive.piece.differences import differences
-from archive.piece.sequence import SequenceFields
+from archive.piece.fields import SequenceFields
 from archive.store.catalog.entry.snapshots import row_from
 from archive.store.catalog.kinds.sequence_rows import SequenceRepository
 from archive.store.db.events import details_of

@@ -7,6 +7,7 @@ from archive.errors import ArchiveError
 from archive.media.music.beat import tapped
 from archive.messages import sentences
 from archive.messages.language import _
+from archive.piece.fields import SequenceFields
 from archive.piece.music import (
     TEMPOS_DROPPED,
     Following,
@@ -15,7 +16,7 @@ from archive.piece.music import (
     with_steady_beat,
     without_beats,
 )
-from archive.piece.sequence import Sequence, SequenceFields
+from archive.piece.sequence import Sequence
 from archive.tui.dialogs.forms import fields_of, fill_in
 from archive.tui.dialogs.pickers import pick_file
 from archive.tui.dialogs.tapping import Tapping
