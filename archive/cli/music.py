@@ -95,7 +95,10 @@ def tempo(call: Call, name: str, taps: str | None, dry_run: bool, **rest: Any) -
     sequences = call.open().sequences
     sequence = sequences.get(name)
     changes, beat = given(SequenceFields, rest), None
-    if taps is not None or not changes.keys() & {"tempo", "music_tempo"}:
+    is_given = changes.keys() & {"tempo", "music_tempo"}
+    if sequence.beats and sequence.music_tempo and taps is None and not is_given:
+        changes["tempo"] = sequence.music_tempo
+    elif taps is not None or not is_given:
         beat = sequences.beat(sequence, None if taps is None else _seconds(taps))
         if beat.problem:
             none = Message(

@@ -162,7 +162,9 @@ def turns_of(sequence: Sequence, section: Section, dancer: str) -> tuple[tuple[s
     if part.canon or not (formation and formation.via) or formation.leader:
         return order, part.canon
     taking = sequence.members(formation.who)
-    queue = tuple(name for name in order if name in taking)
+    parts = sequence.parts_in(section)
+    named = dict.fromkeys(name for each in section.parts for name in sequence.members(each.who))
+    queue = tuple(n for n in named if n in taking and n in parts and not parts[n].canon)
     most = min(QUEUE * (section.counts or 0) / max(len(queue) - 1, 1), QUEUE_COUNTS)
     return queue, math.floor(most) or most  # whole counts keep everyone's feet on the beat
 

@@ -34,12 +34,16 @@ OUR_WORDS = (
 def differences(old: SequenceFields, new: SequenceFields) -> tuple[Phrase, ...]:
     """Describe each change between two states, such as "section 3: 16 to 24 counts"."""
     is_short = all(plan.is_short for plan in (old, new))
-    return tuple(_changes(None, _spelled(old, is_short), _spelled(new, is_short)))
+    changes = [*_changes(None, _spelled(old, is_short), _spelled(new, is_short))]
+    if old.beats != new.beats:
+        followed = Phrase("the music's beats followed"), Phrase("a steady tempo again")
+        changes.append(followed[not new.beats])
+    return tuple(changes)
 
 
 def _spelled(plan: SequenceFields, is_short: bool) -> dict[str, Any]:
     """Return a piece's fields with its steps in one place: by dancer, or in its sections."""
-    fields = plan.model_dump(mode="json", include=set(SequenceFields.model_fields))
+    fields = plan.model_dump(mode="json", include=SequenceFields.model_fields.keys() - {"beats"})
     if is_short:
         return fields | {"sections": []}
     return fields | {"dancers": [d.without_steps().model_dump(mode="json") for d in plan.dancers]}
@@ -127,9 +131,11 @@ def _in_list(where: Phrase | None, kind: str, old: list[Any], new: list[Any]) ->
         )
 
     a, b = ([json.dumps(item) for item in items] for items in (old, new))
-    for how, i, i_stop, j, j_stop in SequenceMatcher(None, a, b, autojunk=False).get_opcodes():
+    if kind == "dancer":  # a dancer is the same one wherever they stand
+        a, b = ([item["name"] for item in items] for items in (old, new))
+    for _, i, i_stop, j, j_stop in SequenceMatcher(None, a, b, autojunk=False).get_opcodes():
         paired = min(i_stop - i, j_stop - j)
-        for k in range(paired if how == "replace" else 0):
+        for k in (k for k in range(paired) if old[i + k] != new[j + k]):
             item = title(new, j + k) if kind == "dancer" else numbered(j + k)
             yield from _changes(_inside(where, item), old[i + k], new[j + k])
         for index in range(i + paired, i_stop):

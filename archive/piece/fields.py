@@ -157,6 +157,10 @@ class SequenceFields(Fields):
                         marks=len(formation.marks),
                     )
                 )
+            parts = self.parts_in(section)
+            in_canon = (parts[name].canon for name in self.members(formation.who) if name in parts)
+            if formation.leader and any(in_canon):
+                raise ValueError(Phrase("a file sets off with its leader, so it takes no canon"))
             if formation.leader and formation.leader not in self.members(formation.who):
                 raise ValueError(
                     Phrase("the leader '{name}' is not in the formation", name=formation.leader)

@@ -1,6 +1,7 @@
 """A piece as a plain value, and the changes that a choreographer makes to it."""
 
 import itertools
+import math
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
@@ -19,6 +20,7 @@ from archive.piece.sections import SPACING_M, Formation, Part, Section
 if TYPE_CHECKING:
     from archive.piece.standing import Standing
 
+ROOM_M = 1.0  # from a newcomer to anyone else
 NAMING = ("who", "canon_among")
 """The keys that name dancers or groups."""
 OF_ONE_FORMATION = ("shape", "marks", "centre", "leader", "routes")
@@ -82,7 +84,7 @@ class Sequence(Stamp, SequenceFields):
         name = next(str(n) for n in itertools.count(len(taken) + 1) if str(n) not in taken)
         (x, z), spots = model.position, {dancer.position for dancer in self.dancers}
         shifts = (n * SPACING_M for n in itertools.count(1))
-        shift = next(each for each in shifts if (x + each, z) not in spots)
+        shift = next(s for s in shifts if all(math.dist((x + s, z), o) >= ROOM_M for o in spots))
         new = Dancer.of(
             {"name": name, "position": (x + shift, z), "facing": model.facing, **changes}
         )

@@ -109,3 +109,11 @@ def test_a_shuffle_travels_by_small_steps_in_turn(captures):
 def test_a_real_walk_lands_on_the_counts(captures, name, tempo):
     seconds, _ = footfalls(danced(read(captures / f"cmu/{name}.bvh"), 5, tempo=tempo).motion)
     assert len(seconds) >= 12 and off_the_count(seconds * tempo / 60).mean() < 0.08
+
+
+@pytest.mark.parametrize("metres", [3, 3.5, 4, 4.5])
+def test_the_voices_of_a_canon_have_one_rhythm_on_beats_that_speed_up(metres):
+    beats = np.cumsum([0, *np.linspace(0.9, 0.4, 21)])
+    keys = {"counts": 20, "dances": 12, "tempo": 60 * 20 / beats[20], "beats_s": beats}
+    reports = (danced(SWAY, metres, wait=wait, **keys).report["steps"][0] for wait in (0, 8))
+    assert len({report["step_counts"] for report in reports}) == 1

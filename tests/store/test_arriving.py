@@ -1,5 +1,7 @@
 """Which steps would reach a section's marks."""
 
+import re
+
 import pytest
 
 from archive import ArchiveError
@@ -57,3 +59,24 @@ def test_real_steps_arrive_on_another_body_just_when_they_are_said_to(archive, c
     said = [archive.sequences.would_arrive(plan, 0, name) for name in names]
     previews = (archive.sequences.preview(plan.with_part(0, ref=name)) for name in names)
     assert said == [bool(each.parts[0].figure) for each in previews] and set(said) == {True, False}
+
+
+def test_the_advice_holds_for_all_who_share_the_step(stocked, far):
+    dancers = [{"name": "a", "position": (-2, -4)}, {"name": "b", "position": (2, -6)}]
+    section = {"counts": 8, "parts": ["sway-step"], "formation": {"marks": "-2,6 2,7"}}
+    plan = stocked.sequences.save(far.changed(dancers=dancers, sections=[section], stage="9,16"))
+    with pytest.raises(ArchiveError, match=r"Dancer a.*For all who dance it") as refusal:
+        stocked.sequences.render(plan)
+    counts = int(re.search(r"it, it needs (\d+)", str(refusal.value))[1])
+    preview = stocked.sequences.preview(plan.with_section(0, counts=counts))
+    assert all(part.figure for part in preview.parts)
+
+
+def test_a_render_is_no_step_even_when_its_dancer_has_left(stocked, far):
+    dancers = [
+        {"name": name, "steps": ["run"], "position": (x, 0)} for x, name in ((0, "a"), (3, "b"))
+    ]
+    two = stocked.sequences.add("two", dancers=dancers)
+    stocked.sequences.render(two)
+    stocked.sequences.save(stocked.sequences.get("two").without_dancer(1))
+    assert stocked.sequences.preview(far).warnings[0].endswith("These would arrive: run.")

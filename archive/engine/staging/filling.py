@@ -69,6 +69,9 @@ class FillRequest:
     first_side: int | None = None
     metres: float | None = None
     """The longest way that it must travel, if it must, as `travel.effort_m` measures that."""
+    steady: Grid | None = None
+    """If the `grid` follows the music: the counts at their mean tempo. The rhythm is chosen on
+    these, so that it is the same for each voice of a canon."""
 
 
 def fit(motion: Motion, asked: FillRequest) -> Fit:
@@ -82,7 +85,7 @@ def fit(motion: Motion, asked: FillRequest) -> Fit:
             "This movement does not step with both feet, so it has no footfalls to count.",
         )
     if gait and (is_asked or _is_all_steps(gait, motion, asked)):
-        counts = asked.step_counts or rhythms_for(gait, motion, asked.grid)[0]
+        counts = asked.step_counts or rhythms_for(gait, motion, asked.steady or asked.grid)[0]
         if found := _at(gait, motion, asked, counts):
             return _stepping(motion, found)
     even = _evenly(motion, asked.grid.frames, asked.how, asked.keeps)
@@ -113,19 +116,28 @@ def journey(motion: Motion, asked: FillRequest) -> Stepping:
     if not (gait := gait_of(motion)):
         raise TooFarError()
     if asked.step_counts:
-        tries = [_at(gait, motion, asked, asked.step_counts)]
+        found = _at(gait, motion, asked, asked.step_counts)
     else:
-        rhythms = rhythms_for(gait, motion, asked.grid)
-        # An uneven step keeps its rhythm, unless only even footfalls are enough for the way.
-        tries = [
-            stepping(gait, motion, asked.grid, Rhythm(counts, *way), asked.first_side)
-            for counts in rhythms
-            for way in product((False, True), repeat=2)
-        ]
-    if not (possible := [each for each in tries if each]):
+        rhythm = _rhythm_for_the_way(gait, motion, asked)
+        found = stepping(gait, motion, asked.grid, rhythm, asked.first_side)
+    if not found:
         raise TooFarError()
-    own = possible[0]
-    possible = [own, *(each for each in possible if each.briskness <= UTMOST)]
+    return found
+
+
+def _rhythm_for_the_way(gait: Gait, motion: Motion, asked: FillRequest) -> Rhythm:
+    grid = asked.steady or asked.grid
+    # An uneven step keeps its rhythm, unless only even footfalls are enough for the way.
+    rhythms = [
+        Rhythm(counts, *way)
+        for counts in rhythms_for(gait, motion, grid)
+        for way in product((False, True), repeat=2)
+    ]
+    tries = {each: stepping(gait, motion, grid, each, asked.first_side) for each in rhythms}
+    if not (possible := {each: found for each, found in tries.items() if found}):
+        raise TooFarError()
+    own = next(iter(possible))
+    possible = {r: found for r, found in possible.items() if r is own or found.briskness <= UTMOST}
     # Easy strides are best, but long ones are better than a step that is hurried.
     for stride, briskest in (
         (EASY_STRIDE, UNHURRIED),
@@ -133,10 +145,10 @@ def journey(motion: Motion, asked: FillRequest) -> Stepping:
         (LONG_STRIDE, UTMOST),
     ):
         wanted = steps_for(asked.metres or 0, motion, stride)
-        for each in possible:
-            if _strides(each) >= wanted and (each is own or each.briskness <= briskest):
-                return each
-    return max(possible, key=_strides)
+        for rhythm, found in possible.items():
+            if _strides(found) >= wanted and (rhythm is own or found.briskness <= briskest):
+                return rhythm
+    return max(possible, key=lambda rhythm: _strides(possible[rhythm]))
 
 
 def _strides(found: Stepping) -> int:

@@ -34,6 +34,7 @@ def asked_of(clip: Motion, cues: DancerCues, index: int) -> FillRequest:
             lacking=math.ceil((clip.frames_in(1) - frames) / clock.lasts(1)),
         )
     side = None if step.first_foot is None else SIDES.index(step.first_foot)
+    at_one_tempo = step.model_copy(update={"beats_s": ()})
     return FillRequest(
         Grid(_counts_from(step, clock, pauses[0]), frames),
         step.fill,
@@ -41,6 +42,7 @@ def asked_of(clip: Motion, cues: DancerCues, index: int) -> FillRequest:
         step_counts=step.step_counts,
         first_side=1 - side if side is not None and step.mirror else side,
         metres=step.farthest if len(step.route) > 1 else None,
+        steady=Grid(_counts_from(at_one_tempo, clock, pauses[0]), frames) if step.beats_s else None,
     )
 
 

@@ -1,6 +1,7 @@
 """Which steps would reach the marks of a section in its counts. It makes no motion."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from itertools import islice
 from uuid import UUID
 
@@ -8,7 +9,7 @@ from sqlalchemy.orm import Session
 
 from archive.engine.kinematics.motion import Motion
 from archive.engine.memo import remembered
-from archive.engine.operations.arrange.on_counts import would_arrive
+from archive.engine.operations.arrange.on_counts import too_far, would_arrive
 from archive.engine.operations.arrange.records import DancerCues
 from archive.errors import ArchiveError
 from archive.messages import Phrase, listed
@@ -85,12 +86,15 @@ def _to_scale(cues: DancerCues, index: int, clip: Motion, body: Motion) -> Dance
     return cues.model_copy(update={"steps": steps})
 
 
-def _section_out_of_reach(cues: Cues, on_body: OnBody) -> int | None:
+def _out_of_reach(cues: Cues, on_body: OnBody) -> dict[int, ArchiveError]:
+    """Return a dancer's refusal for each section whose mark they cannot reach."""
+    found = {}
     for index, step in enumerate(cues.asked.steps if cues.asked else ()):
         clip = on_body.sources[cues.refs[index]].motion
-        if cues.asked and len(step.route) > 1 and not would_arrive(clip, cues.asked, index):
-            return step.section
-    return None
+        with suppress(ArchiveError):  # a step may be refused for another cause too
+            if cues.asked and len(step.route) > 1 and not would_arrive(clip, cues.asked, index):
+                found[step.section] = too_far(clip, cues.asked, index)
+    return found
 
 
 def with_steps_that_arrive(
@@ -102,18 +106,34 @@ def with_steps_that_arrive(
     dancer: str,
     error: ArchiveError,
 ) -> ArchiveError:
-    """If a dancer's step cannot reach its mark, name those of the same dance that would."""
+    """If a dancer's step cannot reach its mark, name those of the same dance that would.
+
+    The advice holds for all who travel with that step, as they would be given the new one together.
+    """
     if error.code not in CANNOT_ARRIVE:
         return error
-    section = _section_out_of_reach(cast[plan.place_of(dancer)], on_bodies[dancer])
-    if section is None:
+    refused = {
+        c.dancer: _out_of_reach(c, on_bodies[c.dancer]) for c in cast if c.dancer in on_bodies
+    }
+    if not refused[dancer]:
         return error
-    ref = steps_of(plan, dancer, section)[-1].step.ref
+    section = min(refused[dancer])
+    parts = plan.parts_in(plan.sections[section])
+    ref = parts[dancer].as_steps[-1].ref
+    alike = [name for name, part in parts.items() if part.as_steps[-1].ref == ref]
+    needs = {
+        name: refused[name][section].message.values.get("needed")
+        for name in alike
+        if section in refused.get(name, {})
+    }
+    most = max((n for n in needs.values() if isinstance(n, int | float)), default=None)
+    if needs[dancer] and most != needs[dancer]:
+        for_all = Phrase("For all who dance it, it needs {needed:g}.", needed=most)
+        error = error.saying(error.message.followed_by(for_all))
     with database.read() as session:
-        others = others_of_its_dance(session, [version_row(session, ref).clip_id])
-
+        others = others_of_its_dance(session, [version_row(session, ref).clip_id], ["retarget"])
     tried = (id for id, _ in others[:MOST_TRIED])
-    found = (id for id in tried if arrives(database, plan, section, [dancer], id, reached))
+    found = (id for id in tried if arrives(database, plan, section, alike, id, reached))
     if arriving := [*islice(found, MOST_NAMED)]:
         with database.read() as session:
             names = [get_version(session, id).clip for id in arriving]

@@ -1,5 +1,6 @@
 """Which clips could come next, and a route between two that join badly, as in a motion graph."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from uuid import UUID
 
@@ -11,7 +12,7 @@ from archive.engine.kinematics.comparing.likeness import features_of, seam_dista
 from archive.engine.operations.arrange.shapes import asked_shape, shaped
 from archive.models.catalogue import ClipRow
 from archive.models.indexes import FeatureRow
-from archive.models.sequences import DancerRow
+from archive.models.versions import DerivationRow, VersionRow
 from archive.piece.sections import Step
 from archive.store.editing.drafts import load_source
 from archive.store.graph.versions import Version, get_version, version_row
@@ -44,12 +45,16 @@ def _features(session: Session, step: Step) -> bytes:
     return features_of(shaped(motion, asked_shape(motion, once)).motion).tobytes()
 
 
-def others_of_its_dance(session: Session, own: list[UUID]) -> list[tuple[UUID, bytes]]:
+def others_of_its_dance(
+    session: Session, own: list[UUID], not_by: Iterable[str] = ()
+) -> list[tuple[UUID, bytes]]:
     """List the latest versions of the other clips in the first one's set, with their features.
 
-    For a clip that is in no set, they are those of the whole archive.
+    For a clip that is in no set, they are those of the whole archive. Renders are left out, and
+    so are clips that began with one of the operations `not_by`.
     """
-    renders = select(DancerRow.clip_id).where(DancerRow.clip_id.is_not(None))
+    renders = select(VersionRow.clip_id).join(DerivationRow).where(VersionRow.number == 1)
+    renders = renders.where(DerivationRow.operation.in_(["arrange", *not_by]))
     query = select(FeatureRow.clip_id, FeatureRow.version_id, FeatureRow.features).join(ClipRow)
     query = query.where(~ClipRow.retired, ClipRow.id.not_in(renders), ClipRow.id.not_in(own))
     if dance := session.get_one(ClipRow, own[0]).set_id:
