@@ -65,9 +65,9 @@ def test_the_advice_holds_for_all_who_share_the_step(stocked, far):
     dancers = [{"name": "a", "position": (-2, -4)}, {"name": "b", "position": (2, -6)}]
     section = {"counts": 8, "parts": ["sway-step"], "formation": {"marks": "-2,6 2,7"}}
     plan = stocked.sequences.save(far.changed(dancers=dancers, sections=[section], stage="9,16"))
-    with pytest.raises(ArchiveError, match=r"Dancer a.*For all who dance it") as refusal:
+    with pytest.raises(ArchiveError, match=r"Dancer a.*It needs") as refusal:
         stocked.sequences.render(plan)
-    counts = int(re.search(r"it, it needs (\d+)", str(refusal.value))[1])
+    counts = int(re.search(r"It needs (\d+)", str(refusal.value))[1])
     preview = stocked.sequences.preview(plan.with_section(0, counts=counts))
     assert all(part.figure for part in preview.parts)
 

@@ -1,5 +1,6 @@
 """Which steps would reach the marks of a section in its counts. It makes no motion."""
 
+import math
 from collections.abc import Iterable
 from contextlib import suppress
 from itertools import islice
@@ -97,6 +98,19 @@ def _out_of_reach(cues: Cues, on_body: OnBody) -> dict[int, ArchiveError]:
     return found
 
 
+def _counts_needed(refusal: ArchiveError) -> float:
+    needed = refusal.message.values.get("needed")
+    return needed if isinstance(needed, int | float) else math.inf
+
+
+def _in_place_of(error: ArchiveError, other: ArchiveError) -> ArchiveError:
+    """Return another refusal, with the places and the time of the first."""
+    message = other.message
+    for place in reversed(error.message.places):
+        message = message.within(place)
+    return error.saying(message.during(*error.message.span) if error.message.span else message)
+
+
 def with_steps_that_arrive(
     database: Database,
     plan: Sequence,
@@ -108,7 +122,7 @@ def with_steps_that_arrive(
 ) -> ArchiveError:
     """If a dancer's step cannot reach its mark, name those of the same dance that would.
 
-    The advice holds for all who travel with that step, as they would be given the new one together.
+    The counts and the steps are enough for all who travel with it, as they are changed together.
     """
     if error.code not in CANNOT_ARRIVE:
         return error
@@ -121,15 +135,8 @@ def with_steps_that_arrive(
     parts = plan.parts_in(plan.sections[section])
     ref = parts[dancer].as_steps[-1].ref
     alike = [name for name, part in parts.items() if part.as_steps[-1].ref == ref]
-    needs = {
-        name: refused[name][section].message.values.get("needed")
-        for name in alike
-        if section in refused.get(name, {})
-    }
-    most = max((n for n in needs.values() if isinstance(n, int | float)), default=None)
-    if needs[dancer] and most != needs[dancer]:
-        for_all = Phrase("For all who dance it, it needs {needed:g}.", needed=most)
-        error = error.saying(error.message.followed_by(for_all))
+    own = (refused[name][section] for name in alike if section in refused.get(name, {}))
+    error = _in_place_of(error, max(own, key=_counts_needed))
     with database.read() as session:
         others = others_of_its_dance(session, [version_row(session, ref).clip_id], ["retarget"])
     tried = (id for id, _ in others[:MOST_TRIED])
