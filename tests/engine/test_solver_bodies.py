@@ -125,6 +125,7 @@ def test_bodies_that_nothing_joins_get_exactly_what_they_get_alone():
         assert together.any() and np.array_equal(together, solve_span(problem))
 
 
+@pytest.mark.slow
 def test_a_bystander_and_a_term_with_no_weight_change_nothing():
     motions = [*couple(), stand_in("turn")]
     problems = list(map(problem_of, motions))
@@ -135,6 +136,7 @@ def test_a_bystander_and_a_term_with_no_weight_change_nothing():
         assert np.array_equal(together, own)
 
 
+@pytest.mark.slow
 def test_the_order_of_the_bodies_does_not_matter():
     line = [*couple(), standing(tall(1.5))]
     results = []

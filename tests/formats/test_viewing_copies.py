@@ -92,6 +92,7 @@ def test_only_picture_and_sound_go_out():
     assert not found["chapters"] and "creation_time" not in str(found)
 
 
+@pytest.mark.slow
 def test_a_phone_held_upright_stays_upright():
     data = bytearray(made("a.mp4", PATTERN))
     matrix = data.index(b"tkhd") + 44
@@ -163,6 +164,7 @@ def test_a_video_with_a_hole_is_refused(name):
         video_copy(bytes(data))
 
 
+@pytest.mark.slow
 def test_streams_that_were_joined_or_start_between_key_frames_are_whole():
     stream = made("a.ts", f"{PATTERN} -c:v libx264 -g 25")
     assert len(levels(saved(video_copy(stream[188 * 60 :])))) == 50

@@ -255,6 +255,7 @@ PIECES = st.sampled_from(["_", "_x", "0012", "_x005F", "_x000D_", *"\r\n\t \0\x0
 @example(
     ["_x0012_", "_x0012\x01", "\ufffe\uffff", "a\rb\r\n", " ", "#N/A", "=1", "007", "x" * 32_767]
 )
+@pytest.mark.slow
 def test_any_text_survives(texts):
     data = write_xlsx({"表": [["heading"], texts]})
     assert read_xlsx(data)["表"].get(2, {}) == {i: text for i, text in enumerate(texts) if text}

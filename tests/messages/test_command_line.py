@@ -149,6 +149,7 @@ def test_an_export_is_the_same_in_any_language(sqlite_places, name):
     assert Path(name).read_bytes() == english
 
 
+@pytest.mark.slow
 def test_english_does_not_load_the_catalogue(shell):
     command = [sys.executable, "-X", "importtime", "-m", "archive", "--db", shell.location, "list"]
     environment = os.environ | {"LANGUAGE": "en"}

@@ -35,6 +35,7 @@ def test_travel_scales_with_the_legs_and_the_feet_neither_slide_nor_float():
     assert dragged(small, floor=-0.3 * 0.02) < dragged(step) + 0.01
 
 
+@pytest.mark.slow
 def test_conversions_are_versions_of_their_own_and_leave_the_capture_the_latest(stocked, tmp_path):
     other = edit("retime", edit("retarget", stand_in("lunge"), read(CLEAN)), fps=25)
     (tmp_path / "other.bvh").write_bytes(write_bvh(other))

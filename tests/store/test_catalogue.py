@@ -91,6 +91,7 @@ def test_a_doubtful_date_is_refused(spelling, message):
         ClipFields.of({"name": "a", "captured_on": spelling})
 
 
+@pytest.mark.slow
 def test_a_sequence_pins_versions_and_renders_into_its_own_clip(stocked):
     stocked.sequences.add("suite", dancers=[{"steps": ["greeting", "run"]}])
     stocked.versions.derive("path", "run", {"arc": 4})
@@ -109,6 +110,7 @@ def test_a_sequence_pins_versions_and_renders_into_its_own_clip(stocked):
         stocked.sequences.render(stocked.sequences.add("empty"))
 
 
+@pytest.mark.slow
 def test_lists_and_the_sheet_take_no_more_queries_for_more_entries(archive):
     def add(n):
         links = {"set": f"s{n}", "movement": f"m{n}", "performer": f"p{n}"}

@@ -81,6 +81,7 @@ def test_the_command_line_opens_a_key_value_string_and_a_service(cluster, shell,
     assert not [*Path().glob("*=*")]
 
 
+@pytest.mark.slow
 def test_a_path_with_an_equals_sign_is_a_file_and_loads_no_psycopg():
     for path in ("take=1.db", "./host=1.db", "old/my user=me.db", Path("port=1")):
         Archive(path, create=True).close()

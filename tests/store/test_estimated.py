@@ -16,6 +16,7 @@ def read_as(archive, name, origin, **fields):
     return archive.versions.import_file(f"{name}.bvh", {"origin": origin}, **fields).derivation
 
 
+@pytest.mark.slow
 def test_it_is_inherited_unless_an_ancestor_is_synthetic(archive):
     for name, origin in (("run", "estimated"), ("turn", "captured"), ("jump", "synthetic")):
         read_as(archive, name, origin)

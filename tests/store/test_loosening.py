@@ -159,6 +159,7 @@ def twin(here, empty):
     assert "may be one person" in " ".join(send(empty, here).cases)
 
 
+@pytest.mark.slow
 def test_a_performer_s_twin_is_listed_and_keeps_to_their_refusals(here, empty):
     twin(here, empty)
     assert [pair.names for pair in here.duplicates.list("performer")] == [("A", "A-2")]

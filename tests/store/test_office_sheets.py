@@ -184,6 +184,7 @@ def workbook(name, rows, merged=()):
 
 
 @pytest.mark.parametrize("suffix", [".csv", ".xlsx"])
+@pytest.mark.slow
 def test_an_office_brings_in_its_three_lists(archive, places, suffix):
     Path("带子").mkdir()
     for name in ("带子/001.MP4", "带子/001.jpg", "乙.png"):

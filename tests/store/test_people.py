@@ -288,6 +288,7 @@ def test_every_performer_of_an_export_arrives_with_their_consent(sqlite_places):
         assert there.audit.rights("out") == here.audit.rights("clean")
 
 
+@pytest.mark.slow
 def test_a_file_that_outlasts_a_withdrawal_stays_as_closed(archive):
     archive.performers.add("A", access="restricted")
     archive.versions.import_file(CLEAN, performer="A")

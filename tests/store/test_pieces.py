@@ -43,6 +43,7 @@ def places_at(preview, seconds):
     return np.array([m.position("pelvis")[m.frames_in(seconds), ::2] for m in motions])
 
 
+@pytest.mark.slow
 def test_marks_are_absolute_and_a_longer_section_shifts_what_follows(stocked, piece):
     marks = np.array(SECTIONS[0]["formation"]["marks"])
     changed = piece.with_section(0, counts=24).with_part(1, ref="turn").changed(tempo=100)
@@ -53,6 +54,7 @@ def test_marks_are_absolute_and_a_longer_section_shifts_what_follows(stocked, pi
         assert not preview.incidents
 
 
+@pytest.mark.slow
 def test_a_preview_keeps_what_did_not_change(stocked, piece, monkeypatch):
     first = stocked.sequences.preview(piece)
     monkeypatch.setattr(danced_steps.travel, "along", None)
@@ -61,6 +63,7 @@ def test_a_preview_keeps_what_did_not_change(stocked, piece, monkeypatch):
     assert same == [False, True, True] and second.parts[0].figure
 
 
+@pytest.mark.slow
 def test_a_render_has_the_whole_plan_names_its_state_and_replays(stocked, piece):
     stocked.sequences.name_state("piece", "first try")
     stored = stocked.sequences.render("piece")
@@ -77,6 +80,7 @@ def test_a_render_has_the_whole_plan_names_its_state_and_replays(stocked, piece)
         stocked.versions.export("piece", "piece.bvh")
 
 
+@pytest.mark.slow
 def test_a_refusal_names_its_section_once_for_all_its_dancers(stocked, piece):
     far = piece.with_formation(0, marks=[(30, 0), (32, 0), (34, 0)])
     (caution,) = stocked.sequences.preview(far).cautions

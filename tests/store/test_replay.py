@@ -64,6 +64,7 @@ def test_what_was_altered_before_it_was_sealed_does_not_replay(stocked, monkeypa
     assert "1 could NOT be replayed" in describe.verdict(found)
 
 
+@pytest.mark.slow
 def test_naming_an_engine_that_nobody_has_proves_nothing(stocked, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(engines, "live_digest", lambda: "f" * 64)

@@ -178,6 +178,7 @@ def test_a_partner_gets_the_tape_behind_a_passage_only_if_it_says_who_is_in_it(o
     assert is_given("third")
 
 
+@pytest.mark.slow
 def test_only_the_passage_of_a_tape_goes_on_the_site(one):
     words = "-v error -y -f lavfi -i testsrc=d=13:s=64x48 -f lavfi -i sine=d=13 -pix_fmt yuv420p"
     subprocess.run([need("ffmpeg"), *words.split(), "dance.mp4"], check=True)

@@ -56,6 +56,7 @@ def test_lines_real_names_and_windows_drives(tmp_path, monkeypatch):
     assert paths_in('"D:\\a b\\c"\nfile:///d%3A/a%20b/c') == [f"{tmp_path}/d/a b/c"] * 2
 
 
+@pytest.mark.slow
 def test_dropped_files_are_all_imported(archive, tmp_path):
     (capture := tmp_path / "Li's 转 (1).bvh").write_bytes(write_bvh(stand_in("turn")))
     sketch = shutil.copy(sketch_file("jump"), tmp_path / "a jump.toml")
@@ -71,6 +72,7 @@ def test_dropped_files_are_all_imported(archive, tmp_path):
     assert {clip.name for clip in archive.clips.list()} == {"Li's 转 (1)", "a jump"}
 
 
+@pytest.mark.slow
 def test_no_pasted_line_is_lost(stocked, tmp_path):
     async def script(user):
         await user.press("E")
