@@ -29,11 +29,16 @@ def _own(holder: Dancer | Part | None) -> tuple[Any, ...]:
     return NOTHING if holder is None else (holder.steps, holder.delay, holder.path)
 
 
+def _named_by(part: Part, groups: Groups) -> list[str]:
+    """Return the dancers that a part names. That is nobody if it is for everyone."""
+    return [name for each in part.who for name in groups.get(each, (each,))]
+
+
 def _part_of(name: str, groups: Groups, sections: Sequence[Section]) -> Part | None:
     """Return a dancer's part, if the sections fit the short form."""
     parts = sections[0].parts if sections and fits(sections) else ()
     for part in reversed(parts):
-        if not part.who or any(name in groups.get(each, (each,)) for each in part.who):
+        if not part.who or name in _named_by(part, groups):
             return part
     return None
 
@@ -115,7 +120,7 @@ def _with_own_parts(
     """Return the one section, with a new part for each altered dancer. A canon keeps its turns."""
     cast, parts, added = [dancer.name for dancer in dancers], [], []
     for part in sections[0].parts if sections else ():
-        named = [name for each in part.who for name in groups.get(each, (each,))] or cast
+        named = _named_by(part, groups) or cast
         own = tuple(n for n in named if n in cast and _part_of(n, groups, sections) is part)
         staying = tuple(name for name in own if name not in {dancer.name for dancer in altered})
         if staying != own:
@@ -126,7 +131,7 @@ def _with_own_parts(
     for dancer in (dancer for dancer in altered if _own(dancer) != NOTHING):
         turn: dict[str, Any] = {}
         if (was := _part_of(dancer.name, groups, sections)) and was.canon:
-            named = [name for each in was.who for name in groups.get(each, (each,))] or cast
+            named = _named_by(was, groups) or cast
             turn = {"canon": was.canon, "canon_among": was.canon_among or tuple(named)}
             turn["canon_by"] = was.canon_by
         added.append(_part_for(dancer).model_copy(update=turn))

@@ -1,7 +1,7 @@
 """Finds the stored versions of a piece, if they are still what its plan asks for."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import Any
 from uuid import UUID
 
@@ -23,9 +23,8 @@ from archive.store.editing import planner
 from archive.store.editing.staging.bodies import body_of
 from archive.store.graph.lineage import ancestry
 from archive.store.graph.links import IN_CLIP
+from archive.store.graph.time_maps import Ancestry
 from archive.store.graph.versions import CONVERSIONS, Derivation, get_derivations, version_row
-
-Ancestry = Mapping[UUID, Derivation]
 
 
 def rendered(session: Session, name: str) -> tuple[Sequence, list[UUID]]:
@@ -38,7 +37,9 @@ def rendered(session: Session, name: str) -> tuple[Sequence, list[UUID]]:
     above = ancestry(session, *latest)
     renders = [above[id] for _, id in found if id in above]
     if len(renders) == len(plan.cast):
-        if all(_is_of_this_state(session, row, plan, made) for made in renders):
+        state = state_words(session, row, plan)
+        # A render of today's state holds, even if its release planned other routes for it.
+        if all(_state_of(made) == state for made in renders):
             return plan, latest
         layout = layout_of(plan, renders)
         cast = cues_of(plan, layout.reached, layout.lying)
@@ -61,9 +62,9 @@ def state_words(session: Session, row: SequenceRow, plan: Sequence) -> str:
     return f"{plan.name}, state {len(states)}{name}"
 
 
-def _is_of_this_state(session: Session, row: SequenceRow, plan: Sequence, made: Derivation) -> bool:
-    """Whether a render names today's state. Its release may have planned other routes for it."""
-    return bool(made.parameters.get("asked", {}).get("state") == state_words(session, row, plan))
+def _state_of(made: Derivation) -> str:
+    """Return the state of its sequence that a render names, or nothing for any other version."""
+    return str(made.parameters.get("asked", {}).get("state") or "")
 
 
 def clip_name(plan: Sequence, dancer: str) -> str:
@@ -100,8 +101,8 @@ def _rendered_into(session: Session, name: str, sequence: str) -> UUID | None:
     )
     if (row := session.scalar(first.where(VersionRow.number == 1))) is None:
         return None
-    state = get_derivations(session, [row.id])[row.id].parameters.get("asked", {}).get("state")
-    return row.clip_id if str(state).startswith(f"{sequence}, state ") else None
+    state = _state_of(get_derivations(session, [row.id])[row.id])
+    return row.clip_id if state.startswith(f"{sequence}, state ") else None
 
 
 def _latest_and_arranged(session: Session, clip: UUID | None) -> tuple[UUID | None, UUID | None]:
