@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from archive.errors import NotFoundError
+from archive.errors import InvalidError, NotFoundError
 from archive.messages import listed
 
 if TYPE_CHECKING:
@@ -57,6 +57,11 @@ MODULES = {
     "arrange": "arrange",
 }
 """The module that holds each one's `OPERATION`."""
+TOGETHER = {
+    "trim": "together.timing",
+    "revert": "together.timing",
+}
+"""The operations that work on an ensemble, and the module whose `OPERATIONS` has that form."""
 
 
 def operation(name: str) -> "Operation[Any, Any]":
@@ -68,4 +73,17 @@ def operation(name: str) -> "Operation[Any, Any]":
             operations=listed(OPERATIONS),
         )
     found: Operation[Any, Any] = import_module(f"{__name__}.{MODULES[name]}").OPERATION
+    return found
+
+
+def ensemble_operation(name: str) -> "Operation[Any, Any]":
+    """Return the form of an operation that works on an ensemble. It takes the same request."""
+    operation(name)
+    if name not in TOGETHER:
+        raise InvalidError(
+            "not-for-an-ensemble",
+            "'{name}' works on one dancer, and this is an ensemble. Use a dancer's own clip.",
+            name=name,
+        )
+    found: Operation[Any, Any] = import_module(f"{__name__}.{TOGETHER[name]}").OPERATIONS[name]
     return found

@@ -52,6 +52,14 @@ class Inputs:
     """The roles that users have corrected, by skeleton. Only `resolve` gets them."""
     progress: Callable[[int, int], None] = lambda done, whole: None
     """A long operation calls it with the work done and the whole. It changes no result."""
+    cast: tuple[int, ...] = ()
+    """For an ensemble: how many of the motions each source has. Only `resolve` is told."""
+    chosen: int | None = None
+    """The dancer of the ensemble whom the user named, from 0. Only `resolve` is told."""
+    mass_models: Sequence[MassModel] = ()
+    """For an ensemble: each dancer's, in place of `mass_model`."""
+    edited_spans_by_dancer: Sequence[Sequence[EditedSpan]] = ()
+    """For an ensemble: each dancer's, in place of `edited_spans`."""
 
     @property
     def motion(self) -> Motion:

@@ -1,0 +1,1 @@
+"""The forms of the operations that work on an ensemble, and keep its dancers together."""
