@@ -1,5 +1,6 @@
 """Levels a capture's floor, and takes out foot skate and sinking."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -20,18 +21,25 @@ HOVERING_M = 0.02
 ROUNDS = 3  # the fit leans towards a level floor, so each round finds most of what is left
 
 
-def level(motion: Motion) -> tuple[Motion, Floor]:
-    """Turn a motion about its middle so that its floor is level, at height zero.
+def level(cast: Sequence[Motion]) -> tuple[list[Motion], Floor]:
+    """Turn dancers about their middle so that the floor that they share is level, at height zero.
 
-    The floor that it had is returned too.
+    The floor that they had is returned too.
     """
-    first = floor = find_contacts(motion).floor
+    first = floor = shared_floor(cast)
     for _ in range(ROUNDS):
-        middle = motion.position("pelvis").mean(0) * FLAT
+        middle = np.mean([motion.position("pelvis").mean(0) for motion in cast], 0) * FLAT
         turn = quat.between(UP - floor.slope, UP)
-        motion = motion.moved(turn, middle - quat.rotate(turn, middle + floor.under(middle) * UP))
-        floor = find_contacts(motion).floor
-    return motion, first
+        shift = middle - quat.rotate(turn, middle + floor.under(middle) * UP)
+        cast = [motion.moved(turn, shift) for motion in cast]
+        floor = shared_floor(cast)
+    return [*cast], first
+
+
+def shared_floor(cast: Sequence[Motion]) -> Floor:
+    floors = [find_contacts(motion).floor for motion in cast]
+    height = float(np.mean([floor.height for floor in floors]))
+    return Floor(height, np.mean([floor.slope for floor in floors], 0))
 
 
 def plant(motion: Motion) -> Footing:

@@ -80,8 +80,12 @@ def _twin_track(name: str) -> str:
 
 def mirror(motion: Motion) -> Footing:
     """Mirror a motion in the upright plane through the dancer's first position and facing."""
-    start = motion.position("pelvis")[0] * FLAT
-    turn = quat.yaw(motion.facing[0])
+    return mirror_in(motion, motion.position("pelvis")[0] * FLAT, motion.facing[0])
+
+
+def mirror_in(motion: Motion, start: Array, facing: float) -> Footing:
+    """Mirror a motion in the upright plane that runs from a point on the floor along a facing."""
+    turn = quat.yaw(facing)
     centred = motion.moved(quat.inverse(turn), -quat.rotate(quat.inverse(turn), start))
     skeleton = with_fingers(motion.skeleton)
     pairs = twins(skeleton)

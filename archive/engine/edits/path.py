@@ -1,6 +1,7 @@
 """Lays a motion on a new path over the floor, keeping its detail and its footing."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -9,6 +10,7 @@ import numpy as np
 from archive.engine.edits import curves
 from archive.engine.edits.curves import Curve
 from archive.engine.edits.seams.repeat import find_loop, repeated
+from archive.engine.edits.seams.shared import find_shared_loop
 from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.ground.contacts import find_contacts
 from archive.engine.kinematics.ground.floor import ON_FLOOR_M
@@ -36,6 +38,13 @@ class OwnPath:
     progress: Array
     """(frames,): the distance along the curve, which may go down as well as up."""
     out_and_back: bool
+
+
+def middle_of(cast: Sequence[Motion]) -> Motion:
+    """Return the first dancer moved to the middle of them all, to stand for their travel."""
+    if len(cast) == 1:
+        return cast[0]
+    return cast[0].with_pelvis(np.mean([motion.position("pelvis") for motion in cast], 0))
 
 
 def usual_level(motion: Motion) -> int:
@@ -113,6 +122,12 @@ def lay_on(motion: Motion, route: OwnPath, curve: Curve) -> Footing:
     ground = contacts.floor.under(old_points)
     if np.ptp(ground) > ON_FLOOR_M:
         shifts += np.outer(ground[0] - ground, UP)
+    return carried_along(motion, turns, shifts)
+
+
+def carried_along(motion: Motion, turns: Array, shifts: Array) -> Footing:
+    """Turn and shift each frame by its own amount, and each footprint as a whole."""
+    contacts = find_contacts(motion)
     bent = kept_at_rest(motion, motion.moved(turns, shifts))
 
     def footprint(foot: Pose, stance: slice, frames: slice) -> Pose:
@@ -127,13 +142,15 @@ def lay_on(motion: Motion, route: OwnPath, curve: Curve) -> Footing:
     return stand(bent, feet)
 
 
-def filled(motion: Motion, level: int, metres: float) -> tuple[Motion, OwnPath, list[Stretch]]:
-    """Loop a step and cut it off so that it travels this far.
+def filled(
+    cast: Sequence[Motion], level: int, metres: float
+) -> tuple[list[Motion], OwnPath, list[Stretch]]:
+    """Loop a step and cut it off so that its dancers' middle travels this far.
 
-    Its route and its time map are returned too.
+    Their route and their time map are returned too.
     """
-    route = find_route(motion, level)
-    time_map = stretches(0, 0, np.arange(float(len(motion))))
+    route = find_route(middle_of(cast), level)
+    time_map = stretches(0, 0, np.arange(float(len(cast[0]))))
     if route.out_and_back:
         raise ArchiveError(
             "step-comes-back",
@@ -141,18 +158,19 @@ def filled(motion: Motion, level: int, metres: float) -> tuple[Motion, OwnPath, 
             "way out first.",
         )
     if route.progress[-1] < metres:
-        seam = find_loop(motion)
+        seam = find_loop(cast[0]) if len(cast) == 1 else find_shared_loop(tuple(cast))
         gain = route.progress[seam.leave] - route.progress[seam.enter]
         if gain < LEAST_TRAVEL_M / 2:
             raise ArchiveError(
                 "loop-without-travel",
                 "The part of this clip that loops stays on the spot. Trim it first.",
             )
-        loop = repeated(motion, seam, 2 + math.ceil((metres - route.progress[-1]) / gain))
-        motion, time_map = loop.motion, loop.time_map
-        route = find_route(motion, level)
+        times = 2 + math.ceil((metres - route.progress[-1]) / gain)
+        loops = [repeated(motion, seam, times) for motion in cast]
+        cast, time_map = [loop.motion for loop in loops], loops[0].time_map
+        route = find_route(middle_of(cast), level)
     last = max(1, int(np.abs(route.progress - metres).argmin()))
     cut_short = OwnPath(
         route.curve.up_to(float(route.progress[last])), route.progress[: last + 1], False
     )
-    return motion[: last + 1], cut_short, up_to(time_map, last)
+    return [motion[: last + 1] for motion in cast], cut_short, up_to(time_map, last)

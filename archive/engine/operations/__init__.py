@@ -60,6 +60,18 @@ MODULES = {
 TOGETHER = {
     "trim": "together.timing",
     "revert": "together.timing",
+    "retime": "together.timing",
+    "splice": "together.timing",
+    "repeat": "together.timing",
+    "place": "together.placing",
+    "path": "together.placing",
+    "level": "together.placing",
+    "plant": "together.placing",
+    "pose": "together.shaping",
+    "drag": "together.shaping",
+    "mirror": "together.shaping",
+    "smooth": "together.shaping",
+    "retarget": "together.shaping",
 }
 """The operations that work on an ensemble, and the module whose `OPERATIONS` has that form."""
 

@@ -127,7 +127,8 @@ class Operation(Generic[Request, Parameters]):
         """Bring IK helpers along, and make the checks that every result must pass."""
         if not self.takes_file:
             motion = _with_helpers(result.motion, inputs.motions)
-            result = replace(result, motion=_without_rounding(motion, inputs.motions))
+            own = inputs.motions[result.time_map[0].input :] if result.time_map else ()
+            result = replace(result, motion=_without_rounding(motion, own))
         limits.check_motion_size(len(result.motion), result.motion.skeleton.joint_count)
         if not result.motion.is_finite:
             raise ArchiveError(

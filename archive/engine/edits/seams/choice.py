@@ -43,62 +43,78 @@ class SeamOptions:
     """Whether `leave`, and `enter`, is exact though the other is searched for."""
 
 
-def find_seams(motions: Sequence[Motion], options: Sequence[SeamOptions]) -> list[Seam]:
-    """Choose the seam between each motion and the next.
+@dataclass(frozen=True)
+class Search:
+    """Where a seam may be."""
 
-    The search runs forwards from each time to leave, and backwards from each time to enter.
-    """
-    dt = motions[0].frame_time
+    leaves: range
+    enters: range
+    room: Callable[[int, int], int]
+    """The longest reach that a pair of frames allows."""
+
+
+def find_seams(motions: Sequence[Motion], options: Sequence[SeamOptions]) -> list[Seam]:
+    """Choose the seam between each motion and the next."""
     seams: list[Seam] = []
-    for index, ((a, b), asked) in enumerate(zip(pairwise(motions), options, strict=True)):
-        # A blend may use `a` from where the last one ended, and leaves half of `b` for the next.
-        free = seams[-1].enter + seams[-1].reach if seams else 0
-        last = len(b) - 1 if index + 2 == len(motions) or asked.enter is not None else len(b) // 2
-        least = max(1, a.frames_in(SHORTEST_BLEND_S))
-        usual = max(least, min(a.frames_in(BLEND_S), (len(a) - 1 - free) // 3, last // 3))
-        for number, spare in ((index + 1, len(a) - 1 - free), (index + 2, last)):
-            if spare < 2 * least:
-                raise ArchiveError(
-                    "too-short-for-seam",
-                    "Clip {number} is too short for the seam: it has {spare_s:.2f} s to spare and "
-                    "needs {needed_s:.2f} s. Use a longer clip, or slow it down.",
-                    number=number,
-                    spare_s=max(spare, 0) * dt,
-                    needed_s=2 * least * dt,
-                )
-        if asked.leave is not None and asked.leave < free + least:
-            raise ArchiveError(
-                "leave-too-early",
-                "Clip {number} cannot be left at {leave_s:.2f} s: the seam needs time before "
-                "that. Leave it at {earliest_s:.2f} s or later.",
-                number=index + 1,
-                leave_s=asked.leave * dt,
-                earliest_s=(free + least) * dt,
-            )
-        if asked.enter is not None and asked.enter > last - least:
-            raise ArchiveError(
-                "enter-too-late",
-                "Clip {number} cannot be entered at {enter_s:.2f} s: the seam needs time after "
-                "that. Enter it at {latest_s:.2f} s or earlier.",
-                number=index + 2,
-                enter_s=asked.enter * dt,
-                latest_s=(last - least) * dt,
-            )
-        if asked.exact or all(asked.pinned):
-            pairs = iter([(len(a) - 1 if asked.leave is None else asked.leave, asked.enter or 0)])
-        else:
-            span = a.frames_in(SEARCH_S)
-            start = max(len(a) - span, (free + len(a)) // 2) if asked.leave is None else asked.leave
-            stop = (
-                min(span, (len(b) - 1) // 2, last - usual) if asked.enter is None else asked.enter
-            )
-            leaves = range(start, max(start, min(start + span, len(a) - 1 - usual)) + 1)
-            enters = range(min(stop, max(stop - span, usual)), stop + 1)
-            leaves = leaves[:1] if asked.pinned[0] else leaves
-            pairs = best_pairs(a, b, leaves, enters[-1:] if asked.pinned[1] else enters)
-        room = partial(_room, free, last)
-        seams.append(best_seam(a, b, candidates(a, b, pairs, room, asked.blend_s)))
+    for (a, b), asked in zip(pairwise(motions), options, strict=True):
+        search = next_search(motions, seams, asked)
+        pairs = best_pairs(a, b, search.leaves, search.enters)
+        seams.append(best_seam(a, b, candidates(a, b, pairs, search.room, asked.blend_s)))
     return seams
+
+
+def next_search(motions: Sequence[Motion], seams: Sequence[Seam], asked: SeamOptions) -> Search:
+    """Return where the seam after those that are chosen may be.
+
+    The search runs forwards from the time to leave, and backwards from the time to enter.
+    """
+    index, dt = len(seams), motions[0].frame_time
+    a, b = motions[index : index + 2]
+    # A blend may use `a` from where the last one ended, and leaves half of `b` for the next.
+    free = seams[-1].enter + seams[-1].reach if seams else 0
+    last = len(b) - 1 if index + 2 == len(motions) or asked.enter is not None else len(b) // 2
+    least = max(1, a.frames_in(SHORTEST_BLEND_S))
+    usual = max(least, min(a.frames_in(BLEND_S), (len(a) - 1 - free) // 3, last // 3))
+    for number, spare in ((index + 1, len(a) - 1 - free), (index + 2, last)):
+        if spare < 2 * least:
+            raise ArchiveError(
+                "too-short-for-seam",
+                "Clip {number} is too short for the seam: it has {spare_s:.2f} s to spare and "
+                "needs {needed_s:.2f} s. Use a longer clip, or slow it down.",
+                number=number,
+                spare_s=max(spare, 0) * dt,
+                needed_s=2 * least * dt,
+            )
+    if asked.leave is not None and asked.leave < free + least:
+        raise ArchiveError(
+            "leave-too-early",
+            "Clip {number} cannot be left at {leave_s:.2f} s: the seam needs time before "
+            "that. Leave it at {earliest_s:.2f} s or later.",
+            number=index + 1,
+            leave_s=asked.leave * dt,
+            earliest_s=(free + least) * dt,
+        )
+    if asked.enter is not None and asked.enter > last - least:
+        raise ArchiveError(
+            "enter-too-late",
+            "Clip {number} cannot be entered at {enter_s:.2f} s: the seam needs time after "
+            "that. Enter it at {latest_s:.2f} s or earlier.",
+            number=index + 2,
+            enter_s=asked.enter * dt,
+            latest_s=(last - least) * dt,
+        )
+    room = partial(_room, free, last)
+    if asked.exact or all(asked.pinned):
+        leave, enter = len(a) - 1 if asked.leave is None else asked.leave, asked.enter or 0
+        return Search(range(leave, leave + 1), range(enter, enter + 1), room)
+    span = a.frames_in(SEARCH_S)
+    start = max(len(a) - span, (free + len(a)) // 2) if asked.leave is None else asked.leave
+    stop = min(span, (len(b) - 1) // 2, last - usual) if asked.enter is None else asked.enter
+    leaves = range(start, max(start, min(start + span, len(a) - 1 - usual)) + 1)
+    enters = range(min(stop, max(stop - span, usual)), stop + 1)
+    return Search(
+        leaves[:1] if asked.pinned[0] else leaves, enters[-1:] if asked.pinned[1] else enters, room
+    )
 
 
 def _room(free: int, last: int, leave: int, enter: int) -> int:
@@ -107,16 +123,25 @@ def _room(free: int, last: int, leave: int, enter: int) -> int:
 
 def best_seam(a: Motion, b: Motion, seams: Iterable[Seam]) -> Seam:
     """Make each seam in turn, and return the first good one, or else the least flawed."""
+    return least_flawed(seams, partial(severity_of, a, b))
+
+
+def least_flawed(seams: Iterable[Seam], severity: Callable[[Seam], float]) -> Seam:
     tried: dict[Seam, float] = {}
     for seam in seams:
         if seam not in tried:
-            made = transition(a, b, seam).stepped
-            # Where the dancers' own feet skim the floor, a drag cannot be told from the dance.
-            skim = max(flaw.size for flaw in made.flaws if flaw.kind == "drag")
-            tried[seam] = max(made.flaw.severity, min(skim / SKIM_M, 1))
+            tried[seam] = severity(seam)
             if tried[seam] <= GOOD:
                 return seam
     return min(tried, key=lambda seam: round(tried[seam], 4))
+
+
+def severity_of(a: Motion, b: Motion, seam: Seam) -> float:
+    """Make a seam, and return the share of its allowance that its worst flaw takes."""
+    made = transition(a, b, seam).stepped
+    # Where the dancers' own feet skim the floor, a drag cannot be told from the dance.
+    skim = max(flaw.size for flaw in made.flaws if flaw.kind == "drag")
+    return max(made.flaw.severity, min(skim / SKIM_M, 1))
 
 
 def candidates(

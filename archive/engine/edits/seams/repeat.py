@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from archive.engine import limits
-from archive.engine.edits.seams.choice import SHORTEST_BLEND_S, best_seam, candidates
+from archive.engine.edits.seams.choice import SHORTEST_BLEND_S, Search, best_seam, candidates
 from archive.engine.edits.seams.search import BLEND_S, Seam, best_pairs
 from archive.engine.edits.seams.splice import Spliced, splice
 from archive.engine.kinematics.motion import Motion
@@ -17,8 +17,8 @@ SEARCH_SHARE, SEARCH_S = 0.4, 4.0  # of each end; wide enough to hold a slow ste
 DRIFT = np.radians(15)  # a smaller turn in each round is drift, which must not add up
 
 
-@remembered
-def find_loop(motion: Motion) -> Seam:
+def loop_search(motion: Motion) -> Search:
+    """Return where a motion may be left, near its end, for a frame near its start."""
     count = len(motion)
     least = max(1, motion.frames_in(SHORTEST_BLEND_S))
     if count < 6 * least:
@@ -31,15 +31,20 @@ def find_loop(motion: Motion) -> Seam:
         )
     margin = max(least, min(motion.frames_in(BLEND_S), count // 8))
     reach = max(margin, min(motion.frames_in(SEARCH_S), int(SEARCH_SHARE * count)))
-    pairs = best_pairs(
-        motion, motion, range(count - 1 - reach, count - margin), range(margin, reach + 1)
-    )
+    leaves, enters = range(count - 1 - reach, count - margin), range(margin, reach + 1)
+    return Search(leaves, enters, lambda leave, enter: (leave - enter) // 2)
+
+
+@remembered
+def find_loop(motion: Motion) -> Seam:
+    search = loop_search(motion)
+    pairs = best_pairs(motion, motion, search.leaves, search.enters)
 
     def steadied(seam: Seam) -> Seam:
         turn = wrapped(motion.facing[seam.leave] - motion.facing[seam.enter])
         return replace(seam, turn=0.0) if abs(turn) < DRIFT else seam
 
-    seams = candidates(motion, motion, pairs, lambda leave, enter: (leave - enter) // 2)
+    seams = candidates(motion, motion, pairs, search.room)
     return best_seam(motion, motion, map(steadied, seams))
 
 

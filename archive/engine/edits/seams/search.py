@@ -67,6 +67,11 @@ def pose_distances(a: Motion, b: Motion) -> Array:
 
 def best_pairs(a: Motion, b: Motion, leave: range, enter: range) -> Iterator[tuple[int, int]]:
     """Yield pairs of alike frames, of `a` in `leave` and of `b` in `enter`, the best first."""
+    return cheapest_pairs(seam_costs(a, b, leave, enter), leave, enter, a.frame_time)
+
+
+def seam_costs(a: Motion, b: Motion, leave: range, enter: range) -> Array:
+    """Return how unlike two motions are around each pair of frames, (leave, enter), in radians."""
     contacts = find_contacts(a), find_contacts(b)
     window = max(1, a.frames_in(WINDOW_S))
     rows = slice(max(leave.start - window, 0), min(leave.stop + window, len(a)))
@@ -81,8 +86,15 @@ def best_pairs(a: Motion, b: Motion, leave: range, enter: range) -> Iterator[tup
     high, wide = cost.shape
     along = (w * padded[k : k + high, k : k + wide] for k, w in enumerate(taper / taper.sum()))
     cost = np.asarray(sum(along))
-    cost = cost[np.ix_(np.array(leave) - rows.start, np.array(enter) - columns.start)]
-    cost += SECOND_LOST * a.frame_time * (np.array(enter) - np.array(leave)[:, None])
+    return cost[np.ix_(np.array(leave) - rows.start, np.array(enter) - columns.start)]
+
+
+def cheapest_pairs(
+    cost: Array, leave: range, enter: range, frame_time: float
+) -> Iterator[tuple[int, int]]:
+    """Yield pairs of frames by their cost, with none near a pair that came before."""
+    window = max(1, round(WINDOW_S / frame_time))
+    cost = cost + SECOND_LOST * frame_time * (np.array(enter) - np.array(leave)[:, None])
     while np.isfinite(cost.min()):
         row, column = map(int, np.unravel_index((cost < cost.min() + A_TIE).argmax(), cost.shape))
         yield leave[row], enter[column]

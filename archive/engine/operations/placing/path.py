@@ -9,7 +9,16 @@ from pydantic import Field, model_validator
 
 from archive.engine.edits import curves
 from archive.engine.edits.curves import Curve
-from archive.engine.edits.path import OwnPath, arc_from, filled, find_route, lay_on, usual_level
+from archive.engine.edits.path import (
+    OwnPath,
+    arc_from,
+    filled,
+    find_route,
+    lay_on,
+    middle_of,
+    usual_level,
+)
+from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.vectors import FLAT, length
 from archive.engine.operations.base import Inputs, Operation, Result, in_place
 from archive.engine.operations.options.spellings import Number, Points
@@ -96,13 +105,17 @@ def curve_through(drawn: Sequence[tuple[float, float]]) -> Curve:
 
 
 def apply(inputs: Inputs, path: Path) -> Result:
-    motion = inputs.motion
+    return laid_on_path([inputs.motion], path)[0]
+
+
+def laid_on_path(cast: Sequence[Motion], path: Path) -> list[Result]:
+    """Lay the dancers' middle on the path, and carry each of them along with it."""
     level = path.level or 0
-    time_map = in_place(inputs.motion)
-    route = find_route(motion, level)
+    time_map = in_place(cast[0])
+    route = find_route(middle_of(cast), level)
     drawn = _drawn(route, path)
     if path.fill:
-        motion, route, looped = filled(motion, level, drawn.length)
+        cast, route, looped = filled(cast, level, drawn.length)
         time_map = [replace(stretch, changed=True) for stretch in looped]
     report: dict[str, Any] = {
         "travel_m": round(route.curve.length, 2),
@@ -133,12 +146,15 @@ def apply(inputs: Inputs, path: Path) -> Result:
             "whirl round. Draw it rounder, or keep its size and use `fill`.",
             radius_cm=radius * 100,
         )
-    footing = lay_on(motion, route, curve)
+    footings = [lay_on(motion, route, curve) for motion in cast]
     if path.through:
-        miss = length(footing.motion.position("pelvis")[-1] * FLAT - drawn.points[-1])
-        report["ends_from_last_point_m"] = round(float(miss), 2)
-    figures, warnings = footing_report(footing)
-    return Result(footing.motion, time_map, report | figures, warnings)
+        end = middle_of([footing.motion for footing in footings]).position("pelvis")[-1]
+        report["ends_from_last_point_m"] = round(float(length(end * FLAT - drawn.points[-1])), 2)
+    results = []
+    for footing in footings:
+        figures, warnings = footing_report(footing)
+        results.append(Result(footing.motion, time_map, report | figures, warnings))
+    return results
 
 
 OPERATION = Operation(Path, Path, resolve, apply)

@@ -1,6 +1,7 @@
 """`splice`: clips end to end."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
@@ -8,6 +9,7 @@ from archive.engine.edits.seams.choice import SeamOptions, find_seams
 from archive.engine.edits.seams.grade import GOOD
 from archive.engine.edits.seams.search import Seam
 from archive.engine.edits.seams.splice import SeamResult, Spliced, splice
+from archive.engine.kinematics.motion import Motion
 from archive.engine.operations.base import Inputs, Operation, Result
 from archive.engine.operations.options.spellings import Time, Times
 from archive.engine.operations.options.values import frame, seconds
@@ -50,24 +52,27 @@ class SpliceParameters(Record):
     seams: tuple[SeamFrames, ...]
 
 
-def resolve(inputs: Inputs, request: SpliceRequest) -> SpliceParameters:
-    count = len(inputs.motions) - 1
+def seam_options(motions: Sequence[Motion], request: SpliceRequest) -> list[SeamOptions]:
+    count = len(motions) - 1
     if {len(request.leave), len(request.enter)} - {0, count}:
         raise ArchiveError(
             "seam-times-needed",
             "Give `leave` and `enter` one time for each of the {count} seams.",
             count=count,
         )
-    options = [
+    return [
         SeamOptions(
-            frame(inputs.motions[i], request.leave[i]) if request.leave else None,
-            frame(inputs.motions[i + 1], request.enter[i]) if request.enter else None,
+            frame(motions[i], request.leave[i]) if request.leave else None,
+            frame(motions[i + 1], request.enter[i]) if request.enter else None,
             request.exact,
-            seconds(inputs.motion, request.blend) / 2 if request.blend else None,
+            seconds(motions[0], request.blend) / 2 if request.blend else None,
         )
         for i in range(count)
     ]
-    seams = find_seams(inputs.motions, options)
+
+
+def resolve(inputs: Inputs, request: SpliceRequest) -> SpliceParameters:
+    seams = find_seams(inputs.motions, seam_options(inputs.motions, request))
     return SpliceParameters(seams=tuple(SeamFrames(**asdict(seam)) for seam in seams))
 
 

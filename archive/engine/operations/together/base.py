@@ -1,12 +1,12 @@
 """What all operations on an ensemble share."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from itertools import accumulate, pairwise
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from archive.engine.kinematics.motion import Motion
-from archive.engine.operations.base import Inputs, Result
+from archive.engine.operations.base import Inputs, Operation, Result
 from archive.engine.records import Record
 
 Own = TypeVar("Own", bound=Record)
@@ -17,6 +17,8 @@ class Together(Record, Generic[Own]):
 
     cast: tuple[int, ...]
     """How many of the motions each source has. The first source is the ensemble."""
+    chosen: int | None = None
+    """The dancer whom the user named, from 0."""
     outputs: tuple[Own, ...]
     """Each dancer's own parameters."""
 
@@ -53,3 +55,39 @@ def as_outputs(results: Iterable[Result], cast: Sequence[int]) -> dict[str, Resu
             warnings=[each if each.dancers else each.about([name]) for each in result.warnings],
         )
     return outputs
+
+
+def on_ensemble(
+    solo: Operation[Any, Any],
+    resolve: Callable[[Inputs, Any], Sequence[Record]],
+    apply: Callable[[Inputs, Together[Any]], Sequence[Result]],
+) -> Operation[Any, Any]:
+    """Return the form of an operation for an ensemble, from two functions with an item a dancer."""
+    parameters = Together[solo.parameters]  # type: ignore[name-defined]
+    return replace(
+        solo,
+        parameters=parameters,
+        resolve=lambda inputs, request: parameters(
+            cast=inputs.cast, chosen=inputs.chosen, outputs=tuple(resolve(inputs, request))
+        ),
+        apply=lambda inputs, p: as_outputs(apply(inputs, p), p.cast),
+    )
+
+
+def alike(solo: Operation[Any, Any]) -> Callable[[Inputs, Any], Sequence[Record]]:
+    """Return a `resolve` that gives every dancer the first one's parameters."""
+
+    def resolve(inputs: Inputs, request: Any) -> list[Record]:
+        return [solo.resolve(inputs_of(inputs, inputs.cast, 0), request)] * inputs.cast[0]
+
+    return resolve
+
+
+def each(solo: Operation[Any, Any]) -> Callable[[Inputs, Together[Any]], list[Result]]:
+    """Return an `apply` that edits each dancer alone."""
+
+    def apply(inputs: Inputs, p: Together[Any]) -> list[Result]:
+        own = [inputs_of(inputs, p.cast, dancer) for dancer in range(p.cast[0])]
+        return [*map(solo.run, own, p.outputs)]
+
+    return apply

@@ -1,0 +1,1 @@
+"""Keeps the dancers of an ensemble together through an edit."""

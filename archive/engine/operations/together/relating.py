@@ -1,0 +1,64 @@
+"""Keeps an ensemble's relation through an edit of each dancer, and reports on it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any
+
+from archive.engine.edits.partners.keeping import Leader, keep_relation
+from archive.engine.edits.partners.relation import with_relation
+from archive.engine.kinematics.signals import spans
+from archive.engine.kinematics.timeline import Stretch
+from archive.engine.kinematics.vectors import Mask
+from archive.engine.operations.base import Inputs, Result
+from archive.engine.operations.reporting.reports import centimetres
+from archive.engine.operations.together.base import Together, sources_of
+from archive.messages import Message
+
+Apply = Callable[[Inputs, Together[Any]], Sequence[Result]]
+LET_GO_M = 0.04  # hands that are this much further apart no longer seem to hold
+
+
+def related(inputs: Inputs, cast: Sequence[int], sources: int | None = 1) -> Inputs:
+    """Write the relation into the tracks of the first sources, or with None of them all."""
+    groups = sources_of(inputs, cast)
+    noted = {tuple(group): with_relation(group) for group in groups[:sources]}
+    motions = [motion for group in groups for motion in noted.get(tuple(group), group)]
+    return replace(inputs, motions=motions)
+
+
+def keeping_relation(apply: Apply) -> Apply:
+    """Return an `apply` after which the hands that met meet again."""
+    return lambda inputs, p: kept(apply(related(inputs, p.cast), p))
+
+
+def kept(results: Sequence[Result], leader: Leader | None = None) -> list[Result]:
+    """Restore the relation in the tracks of these results."""
+    done = keep_relation([result.motion for result in results], leader)
+    finished = []
+    for dancer, (result, motion) in enumerate(zip(results, done.motions, strict=True)):
+        parted, warnings = done.parted[dancer], [*result.warnings]
+        is_first_to_part = parted.max() > LET_GO_M and (done.parted[:dancer] <= LET_GO_M).all()
+        if is_first_to_part:
+            at_s = int(parted.argmax()) * motion.frame_time
+            warning = Message(
+                "hands-parted",
+                "At {at_s:.2f} s hands that held each other are out of reach, by {parted_cm} cm.",
+                at_s=at_s,
+                parted_cm=centimetres(parted.max()),
+            )
+            warnings.append(warning.during(at_s))
+        report = {**result.report, "hands_parted_cm": centimetres(parted.max())}
+        finished.append(Result(motion, _marked(result.time_map, done.changed), report, warnings))
+    return finished
+
+
+def _marked(time_map: Sequence[Stretch], changed: Mask) -> list[Stretch]:
+    """Return a time map in which these frames count as changed too."""
+    found = []
+    for stretch in time_map:
+        own = changed[stretch.first : stretch.last + 1] | stretch.changed
+        for run in sorted([*spans(own), *spans(~own)], key=lambda run: run.start):
+            first, last = stretch.first + run.start, stretch.first + run.stop - 1
+            sources = (round(stretch.source_of(frame), 3) for frame in (first, last))
+            found.append(Stretch(stretch.input, first, last, *sources, bool(own[run.start])))
+    return found
