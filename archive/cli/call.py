@@ -27,7 +27,7 @@ from archive.messages import Phrase, Term
 from archive.messages.language import is_chinese, use_language
 from archive.store.archive import Archive
 from archive.store.graph.captions import with_origin
-from archive.store.graph.versions import Derivation, Version
+from archive.store.graph.versions import Derivation, Version, in_reverse
 
 WIDEST_COLUMN = 48
 LEFT_TO_CLICK = click.ClickException, click.Abort, click.exceptions.Exit, BrokenPipeError
@@ -171,7 +171,7 @@ class Call(ExitStack):
             self.warn(warning)
 
     def stored(self, versions: Sequence[Derivation], dry_run: bool, **more: Any) -> None:
-        for made in reversed(versions):
+        for made in in_reverse(versions):
             self.version(made, dry_run)
         self.answer(versions=versions, dry_run=dry_run, **more)
 

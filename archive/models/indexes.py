@@ -23,6 +23,7 @@ class FeatureRow(Base):
 
     clip_id: Mapped[UUID] = mapped_column(ForeignKey("clips.id"), primary_key=True)
     is_import: Mapped[bool] = mapped_column(primary_key=True)
+    dancer: Mapped[int] = mapped_column(primary_key=True, server_default="0")
     version_id: Mapped[UUID] = mapped_column(ForeignKey("versions.id"))
     features: Mapped[bytes] = mapped_column(LargeBinary)
 

@@ -67,12 +67,14 @@ class InputRow(Base):
 class VersionRow(Base):
     __tablename__ = "versions"
     __table_args__ = (
-        UniqueConstraint("clip_id", "number"),
+        UniqueConstraint("clip_id", "number", "dancer"),
         UniqueConstraint("derivation_id", "output"),
         CheckConstraint(
             "origin IN ('captured', 'edited', 'estimated', 'synthetic')", name="origin"
         ),
         CheckConstraint("frames >= 1 AND joints >= 1 AND frame_time > 0", name="size"),
+        CheckConstraint("dancer = 0 OR (dancer > 0 AND dancer = output + 1)", name="dancer"),
+        CheckConstraint("dancer > 0 OR mass_model_id IS NULL", name="mass_model"),
     )
 
     id: Mapped[UUID] = mapped_column(primary_key=True)
@@ -90,5 +92,16 @@ class VersionRow(Base):
     frames: Mapped[int]
     joints: Mapped[int]
     frame_time: Mapped[float] = mapped_column(Double, comment="Seconds")
+    dancer: Mapped[int] = mapped_column(
+        default=0,
+        server_default="0",
+        info={"unstated": 0},
+        comment="1, 2, 3... in an ensemble, and otherwise 0",
+    )
+    mass_model_id: Mapped[UUID | None] = mapped_column(
+        ForeignKey("mass_models.id"),
+        info={"unstated": None},
+        comment="A dancer's own, if it was made with one",
+    )
 
     derivation: Mapped[DerivationRow] = relationship(viewonly=True)

@@ -16,7 +16,7 @@ from archive.store.catalog.kinds.clips import latest_versions
 from archive.store.db.database import Database
 from archive.store.db.files import check_free, checksum, fitted, safe_name
 from archive.store.db.workers import HERE, Workers, run_all
-from archive.store.editing import drafts, planner
+from archive.store.editing import committing, drafts, gathering, planner
 from archive.store.editing.checking import check
 from archive.store.editing.drafts import Draft
 from archive.store.export import exporting
@@ -39,7 +39,7 @@ Outcomes = Iterator[tuple[Version, Value | ArchiveError]]
 def _correction(database: Database, version: Version, options: Mapping[str, Any]) -> Draft | None:
 
     with database.read() as session:
-        inputs, last = planner.gather(session, [version]), get_derivations(session, [version.id])
+        inputs, last = gathering.gather(session, [version]), get_derivations(session, [version.id])
     entry, (model_id, model) = operation("correct"), inputs.mass_model
     given = Inputs([inputs.sources[0].motion], model)
     asked = entry.resolve(given, entry.request.of(options)).model_dump(mode="json")
@@ -119,7 +119,7 @@ class Batch:
                         "changed-meanwhile",
                         "The clip got another version meanwhile. Run this again.",
                     )
-                return drafts.commit(writer, [made])[0]
+                return committing.commit(writer, [made])[0]
 
         def task(version: Version) -> Any:
             return partial(_correction, self._database, version, options)

@@ -25,6 +25,8 @@ from archive.store.graph.versions import (
     get_derivations,
     get_version,
     held_motion,
+    in_reverse,
+    meant_by,
     no_progress,
     version_row,
 )
@@ -61,8 +63,14 @@ class Versions:
         """So that viewers and editors of one version share its motion and its physics."""
 
     def get(self, ref: Ref) -> Version:
+        """The version that a REF means. Of a whole ensemble, that is its first dancer's."""
         with self._database.read() as session:
             return get_version(session, version_row(session, ref).id)
+
+    def dancers(self, ref: Ref) -> tuple[Version, ...]:
+        """All dancers of an ensemble's version, even if the REF names one. Otherwise just it."""
+        with self._database.read() as session:
+            return tuple(get_version(session, row.id) for row in meant_by(session, ref).rows)
 
     def derivation(self, ref: Ref) -> Derivation:
         with self._database.read() as session:
@@ -216,18 +224,20 @@ class Versions:
     ) -> tuple[Derivation, ...]:
         """Run an operation and store all that it makes, or nothing.
 
-        Returns the result first, then any versions that were made on the way to it.
+        Returns the result first, then any versions that were made on the way to it. An ensemble's
+        dancers come in order.
         """
-        from archive.store.editing import drafts, planner
+        from archive.store.editing import committing, drafts, gathering, planner
 
+        refs = [sources] if isinstance(sources, Ref) else sources
         with self._database.read() as session:
-            inputs = planner.gather(session, [sources] if isinstance(sources, Ref) else sources)
+            inputs = gathering.gather_for(session, operation, refs)
         clip = inputs.target(operation, name)
         planned = drafts.ready(
             planner.plan(self._database, operation, options or {}, inputs, clip, note, correct)
         )
         with self._database.write(keep=not dry_run) as writer:
-            return tuple(reversed(drafts.commit(writer, planned)))
+            return in_reverse(committing.commit(writer, planned))
 
     def figure(self, ref: Ref) -> "Figure":
         """A version with its mass model and seams, ready to be shown."""
@@ -241,7 +251,7 @@ class Versions:
         """For trying many edits on one version, and storing the one that is accepted."""
         from archive.store.editing.workbench import Workbench
 
-        return Workbench(self._database, self._viewing, self._shown(ref), self._on_show)
+        return Workbench(self._database, self._viewing, ref, self._on_show)
 
     def check(
         self,

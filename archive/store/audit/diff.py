@@ -16,7 +16,7 @@ from archive.engine.operations.reporting import findings
 from archive.engine.physics.check import check_of
 from archive.errors import ArchiveError
 from archive.store.db.database import Database
-from archive.store.editing.planner import EditInputs, gather
+from archive.store.editing.gathering import EditInputs, gather
 from archive.store.graph.lineage import ancestry
 from archive.store.graph.time_maps import Ancestry, follow, nodes_of
 from archive.store.graph.versions import Ref, Version, version_row

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 from uuid import UUID
 
 from sqlalchemy.orm import Session
@@ -17,6 +18,7 @@ from archive.replay.comparison import motion_difference, same_time_map
 from archive.replay.processes import make_with
 from archive.store.db import content
 from archive.store.db.database import Database
+from archive.store.db.refs import dancers_of
 from archive.store.graph import engine_sources
 from archive.store.graph.versions import Derivation, get_derivations, held_motion
 
@@ -73,18 +75,26 @@ def replay(database: Database, ids: Sequence[UUID], trusted: Collection[str] = (
 def _job(session: Session, made: Derivation) -> driver.Packet:
     motions = [held_motion(session, session.get_one(VersionRow, id)) for id in made.inputs]
     files = filter(None, [made.file_digest, *(digest for _, digest in made.companions)])
-    model = made.mass_model and session.get_one(MassModelRow, made.mass_model).record
+    row = session.get_one(VersionRow, made.version.id)
     parameters = made.parameters
     if made.outputs:  # the version shows only its own share of them
-        record = session.get_one(VersionRow, made.version.id).derivation.record
+        record = row.derivation.record
         parameters = content.get_records(session, [record])[record]["parameters"]
     facts = {
         "operation": made.version.operation,
         "parameters": parameters,
         "motions": len(motions),
-        "mass_model": model and json.loads(content.get(session, model))["segments"],
+        "mass_model": _segments(session, row.derivation.mass_model_id),
     }
+    if row.mass_model_id:
+        dancers = dancers_of(session, row)
+        facts["mass_models"] = [_segments(session, each.mass_model_id) for each in dancers]
     return facts, [content.get(session, digest) for digest in (*motions, *files)]
+
+
+def _segments(session: Session, model: UUID | None) -> Any:
+    record = model and session.get_one(MassModelRow, model).record
+    return record and json.loads(content.get(session, record))["segments"]
 
 
 def _failure(database: Database, made: Derivation, answer: driver.Packet) -> Message | Crash | None:

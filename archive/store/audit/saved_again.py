@@ -24,7 +24,8 @@ from archive.models.indexes import FeatureRow
 from archive.models.versions import VersionRow
 from archive.store.db.clearance import clearance
 from archive.store.db.files import file_name, read_file
-from archive.store.editing.drafts import Draft, File, NewClip, Source, draft, load_source
+from archive.store.editing.drafting import draft
+from archive.store.editing.drafts import Draft, File, NewClip, Source, load_source
 from archive.store.graph.similar import features_for
 from archive.store.graph.time_maps import SOURCE_FRAMES
 

@@ -59,7 +59,9 @@ def version_seal(
 
     Its clip and its number are left out, as they may differ between archives.
     """
-    later = {"output": version.output} if version.output else {}
+    later: dict[str, object] = {"output": version.output} if version.output else {}
+    if version.dancer:
+        later |= {"dancer": version.dancer, "own_mass_model": version.mass_model_id}
     return _digest(
         **later,
         id=version.id,

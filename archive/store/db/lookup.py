@@ -1,4 +1,4 @@
-"""Finds the row that a name or a reference means."""
+"""Finds the row that a name means."""
 
 import difflib
 import itertools
@@ -16,8 +16,7 @@ from archive.engine.records import LONGEST_NAME
 from archive.entries import KINDS_IN_PLURAL
 from archive.errors import NotFoundError
 from archive.messages import Phrase, Term, all_of, one_of
-from archive.models.catalogue import ClipRow, DanceSetRow, EntryRow, MovementRow
-from archive.models.versions import VersionRow
+from archive.models.catalogue import DanceSetRow, EntryRow, MovementRow
 from archive.store.db.clearance import ASK, ClosedError, closed_name, name_is_closed
 from archive.store.db.name_memory import NameMemory
 from archive.store.db.names import wanted_keys
@@ -26,9 +25,6 @@ Row = TypeVar("Row", bound=EntryRow)
 
 STARTER_NAMESPACE = UUID("5d0c1f0e-6f0b-4c53-9a55-0d6a3c1b7e21")
 SHORTEST_ID = 4
-_VERSIONS = select(VersionRow).filter_by(clip_id=bindparam("clip"))
-_LATEST = _VERSIONS.order_by(VersionRow.number.desc()).limit(1)
-_NUMBERED = _VERSIONS.filter_by(number=bindparam("number"))
 
 
 class AmbiguousError(NotFoundError):
@@ -186,41 +182,3 @@ def id_starts_with(column: InstrumentedAttribute[Any], prefix: str) -> ColumnEle
     if not re.fullmatch(f"[0-9a-f]{{{SHORTEST_ID},32}}", digits):
         return None
     return column.between(UUID(digits.ljust(32, "0")), UUID(digits.ljust(32, "f")))
-
-
-def find_version(session: Session, ref: str) -> VersionRow:
-    """Find the version that `name`, `name@3` or the start of an id means. A name wins."""
-    name, at, number = ref.partition("@")
-    is_id = id_starts_with(VersionRow.id, ref)
-    if is_id is not None and not session.scalar(select(ClipRow.id).filter_by(name=tidy(ref))):
-        rows = session.scalars(select(VersionRow).where(is_id).limit(2)).all()
-        if len(rows) > 1:
-            raise NotFoundError(
-                "ambiguous-id", "Several versions' ids start with {ref}. Give more of it.", ref=ref
-            )
-        if rows:
-            return rows[0]
-    clip = find_named(session, ClipRow, "clip", name)
-    latest = session.scalar(_LATEST, {"clip": clip.id})
-    if latest is None:
-        raise NoMotionError(
-            "no-motion",
-            "The clip '{name}' has no motion yet. Import a file for it.",
-            name=clip.name,
-        )
-    if not at:
-        return latest
-    if not (re.fullmatch("[0-9]{1,9}", number.strip()) and 1 <= int(number) <= latest.number):
-        raise NotFoundError(
-            "no-such-version",
-            "'{ref}' is no version: '{name}' has 1 to {number}.",
-            ref=ref,
-            name=clip.name,
-            number=latest.number,
-        )
-    return session.scalars(_NUMBERED, {"clip": clip.id, "number": int(number)}).one()
-
-
-def ref_of(session: Session, version_id: UUID) -> str:
-    version = session.get_one(VersionRow, version_id)
-    return f"{name_of(session, ClipRow, version.clip_id)}@{version.number}"

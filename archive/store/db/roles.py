@@ -46,7 +46,7 @@ GRANTS = {
         "DELETE": f"{REPLACEABLE} {LINKS} {PIECES} content_chunks",
     },
     "choreographer": {
-        "INSERT": f"{MAKING} {ARRANGING} attachments",
+        "INSERT": f"{MAKING} {ARRANGING} attachments clip_performers",
         "UPDATE": ARRANGING,
         "DELETE": REPLACEABLE,
     },
@@ -67,6 +67,8 @@ LIMITS = {  # what a row that the role inserts or deletes must be like
         # What goes on the public site is an archivist's to say.
         "INSERT attachments": "sequence_id IS NOT NULL AND NOT shows_nobody",
         "INSERT clips": "published_id IS NULL",
+        # A new ensemble names its performers before its making is logged.
+        "INSERT clip_performers": "NOT EXISTS (SELECT FROM events WHERE subject_id = clip_id)",
         # An open version opens its clip's entry and its motion, so it may name neither if closed.
         "INSERT versions": (
             "EXISTS (SELECT FROM clips WHERE clips.id = clip_id) "

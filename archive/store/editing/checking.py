@@ -19,8 +19,9 @@ from archive.exports.writers.forces import write_forces
 from archive.store.access.release import Leaving, write_logged
 from archive.store.access.rights import cautions
 from archive.store.db.database import Database
-from archive.store.db.lookup import ref_of
-from archive.store.editing.planner import edited_spans_of, gather
+from archive.store.db.refs import ref_of
+from archive.store.editing.gathering import gather
+from archive.store.editing.planner import edited_spans_of
 from archive.store.editing.remedies import with_remedy
 from archive.store.graph.versions import Ref
 

@@ -15,7 +15,7 @@ from archive.engine.physics.check import Check, check_of
 from archive.engine.physics.faults import find_faults
 from archive.engine.physics.mass import MassModel
 from archive.store.editing.drafts import Draft
-from archive.store.editing.planner import EditInputs, gather
+from archive.store.editing.gathering import EditInputs, gather
 from archive.store.graph.versions import Ref, get_derivations, version_row
 
 KEEPS_TIME = ("correct", "plant", "level", "pose", "drag", "place", "prop", "smooth", "mirror")

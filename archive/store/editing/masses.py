@@ -27,7 +27,8 @@ from archive.store.catalog.kinds.performers import Performers
 from archive.store.db import content
 from archive.store.db.database import Database
 from archive.store.db.files import read_file
-from archive.store.db.lookup import id_starts_with, name_of, ref_of, starter_id, tidy
+from archive.store.db.lookup import id_starts_with, name_of, starter_id, tidy
+from archive.store.db.refs import ref_of
 from archive.store.editing.drafts import load_source
 from archive.store.graph.links import IN_CLIP
 from archive.store.graph.mass_models import load_model, model_of, store_model

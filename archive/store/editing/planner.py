@@ -3,81 +3,23 @@
 import math
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
 from uuid import UUID
 
 import numpy as np
-from sqlalchemy.orm import Session
 
-from archive.engine.kinematics.motion import Motion
-from archive.engine.operations import operation
+from archive.engine.operations import ensemble_operation, operation
 from archive.engine.physics.margins import EditedSpan
-from archive.engine.physics.mass import MassModel
 from archive.engine.records import Record
 from archive.errors import InvalidError
-from archive.models.catalogue import ClipRow, PerformerRow
 from archive.models.versions import VersionRow
-from archive.store.catalog.kinds.clips import Clips
 from archive.store.db.database import Database
-from archive.store.editing.drafts import Draft, NewClip, Source, draft, load_source
+from archive.store.editing.drafting import draft, ensemble_drafts, join_drafts
+from archive.store.editing.drafts import Draft, NewClip, Source, load_source
+from archive.store.editing.gathering import INHERITED, EditInputs, fields_of_ensemble
 from archive.store.graph.lineage import ancestry
-from archive.store.graph.mass_models import load_model, model_of
 from archive.store.graph.time_maps import Node, follow, nodes_of
-from archive.store.graph.versions import Ref, version_row
-
-INHERITED = ("set", "performer")
-"""What a new clip takes over from its sources, where they all agree."""
-
-
-@dataclass(frozen=True)
-class EditInputs:
-    """All that an edit needs from the archive, read in one go."""
-
-    sources: list[Source]
-    clip_ids: list[UUID]
-    clip_fields: list[dict[str, Any]]
-    mass_model: tuple[UUID, MassModel]
-
-    def new_clip(self, name: str | None) -> NewClip:
-        joined = "+".join(fields["name"] for fields in self.clip_fields)
-        fields = {**_shared(self.clip_fields), "name": joined if name is None else name}
-        return NewClip(fields, renamable=name is None)
-
-    def target(self, operation_name: str, name: str | None) -> UUID | NewClip:
-        """Return the clip that an operation's result goes into."""
-        starts_clip = name is not None or operation(operation_name).starts_clip
-        return self.new_clip(name) if starts_clip else self.clip_ids[0]
-
-
-def gather(
-    session: Session, refs: Sequence[Ref], at_hand: Mapping[UUID, Motion] | None = None
-) -> EditInputs:
-    """Load an edit's inputs. `at_hand` has motions that need not be loaded again, by version."""
-    if not refs:
-        raise InvalidError("clip-needed", "Name at least one clip to work on.")
-    rows = [version_row(session, ref) for ref in refs]
-    loaded = {row.id: load_source(session, row, (at_hand or {}).get(row.id)) for row in set(rows)}
-    performer = session.get_one(ClipRow, rows[0].clip_id).performer_id
-    model_id = model_of(session, session.get(PerformerRow, performer) if performer else None)
-    return EditInputs(
-        sources=[loaded[row.id] for row in rows],
-        clip_ids=[row.clip_id for row in rows],
-        clip_fields=[Clips.read(session, session.get_one(ClipRow, row.clip_id)) for row in rows],
-        mass_model=(model_id, load_model(session, model_id)),
-    )
-
-
-def _shared(clips: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
-    return {key: clips[0][key] for key in INHERITED if all(c[key] == clips[0][key] for c in clips)}
-
-
-def new_clip_fields(session: Session, refs: Sequence[Ref], name: str) -> dict[str, Any]:
-    """Return the fields of a new clip that is made from these versions."""
-    ids = {version_row(session, ref).clip_id for ref in set(refs)}
-    return _shared([Clips.read(session, session.get_one(ClipRow, id)) for id in ids]) | {
-        "name": name
-    }
+from archive.store.graph.versions import JOIN
 
 
 def edited_spans_of(database: Database, id: UUID, drafts: Sequence[Draft] = ()) -> list[EditedSpan]:
@@ -113,6 +55,8 @@ def plan(
             "'{name}' makes a clip from a file, not from other clips.",
             name=name,
         )
+    if inputs.cast or name == JOIN:
+        return _plan_together(database, name, request, inputs, clip, note, correct)
     model = inputs.mass_model
     drafts: list[Draft] = []
     sources = inputs.sources
@@ -134,19 +78,62 @@ def plan(
     return drafts
 
 
-def conversions(source: Source, fields: Mapping[str, Any], like: EditInputs) -> list[Draft]:
-    """Return drafts that give a source the skeleton and frame rate of the first of `like`.
+def _plan_together(
+    database: Database,
+    name: str,
+    request: Mapping[str, Any],
+    inputs: EditInputs,
+    clip: UUID | NewClip,
+    note: str,
+    correct: bool,
+) -> list[Draft]:
+    """Plan an edit whose result is an ensemble. Each derivation's dancers come in order."""
+    drafts: list[Draft] = []
+
+    def add(
+        name: str,
+        request: Mapping[str, Any],
+        groups: Sequence[Sequence[Source]],
+        note: str = "",
+        chosen: int | None = None,
+    ) -> None:
+        edited = groups[0] if ensemble_operation(name).takes_edited_spans else ()
+        spans = [edited_spans_of(database, source.id, drafts) for source in edited]
+        own: dict[str, Any] = {"mass_models": inputs.mass_models, "edited_spans": spans}
+        drafts.extend(ensemble_drafts(name, request, groups, clip, note=note, chosen=chosen, **own))
+
+    if name == JOIN:
+        drafts += join_drafts(request, inputs.sources, clip, note)
+    else:
+        entry = ensemble_operation(name)
+        groups = [[inputs.sources[place] for place in own] for own in inputs.places]
+        if entry.converts_sources:
+            drafts, groups = _converted_together(inputs, entry.request.of(request))
+        add(name, request, groups, note, inputs.chosen)
+    if correct and name != "correct":
+        add("correct", {}, [[each.as_source for each in drafts[-drafts[-1].dancer :]]])
+    return drafts
+
+
+def _has_rate_of(source: Source, other: Source) -> bool:
+    return math.isclose(source.motion.frame_time, other.motion.frame_time, rel_tol=1e-3)
+
+
+def conversions(
+    source: Source, fields: Mapping[str, Any], like: EditInputs, place: int = 0
+) -> list[Draft]:
+    """Return drafts that give a source the skeleton and frame rate of one of `like`.
 
     They go into a clip of their own, so that they never become the latest version of a capture.
     """
-    first = like.sources[0]
+    first = like.sources[place]
     name = f"{fields['name']}-as-{like.clip_fields[0]['name']}"
     drafts = []
     clip = NewClip({**{key: fields[key] for key in INHERITED}, "name": name}, renamable=True)
     if not source.motion.skeleton.matches(first.motion.skeleton):
         drafts.append(draft("retarget", {}, [source, first], clip))
         source = drafts[-1].as_source
-    if not math.isclose(source.motion.frame_time, first.motion.frame_time, rel_tol=1e-3):
+    if not _has_rate_of(source, first):
         drafts.append(draft("retime", {"fps": 1 / first.motion.frame_time}, [source], clip))
     return drafts
 
@@ -167,3 +154,42 @@ def _converted(inputs: EditInputs, request: Record) -> tuple[list[Draft], list[S
     if any(each.operation == "retime" for each in drafts):
         refuse_frame_numbers(request)
     return drafts, [made[s.id][-1].as_source if made[s.id] else s for s in inputs.sources]
+
+
+def _ensemble_conversions(inputs: EditInputs, places: range) -> list[Draft]:
+    """Return drafts that give another ensemble the first one's bodies and frame rate."""
+    first, dancers = inputs.sources[: inputs.cast[0]], [inputs.sources[at] for at in places]
+    fields = [inputs.clip_fields[at] for at in places]
+    name = f"{fields[0]['name']}-as-{inputs.clip_fields[0]['name']}"
+    clip = NewClip({**fields_of_ensemble(fields), "name": name}, renamable=True)
+    drafts = []
+    pairs = zip(dancers, first, strict=True)
+    if not all(own.motion.skeleton.matches(like.motion.skeleton) for own, like in pairs):
+        drafts = ensemble_drafts("retarget", {}, [dancers, first], clip)
+        dancers = [each.as_source for each in drafts]
+    if not _has_rate_of(dancers[0], first[0]):
+        drafts += ensemble_drafts(
+            "retime", {"fps": 1 / first[0].motion.frame_time}, [dancers], clip
+        )
+    return drafts
+
+
+def _converted_together(
+    inputs: EditInputs, request: Record
+) -> tuple[list[Draft], list[list[Source]]]:
+    """Convert each further ensemble as one, and a single dancer to the chosen one's body."""
+    made: dict[tuple[UUID, ...], list[Draft]] = {}
+    groups = []
+    for places in inputs.places:
+        sources = [inputs.sources[at] for at in places]
+        key = tuple(source.id for source in sources)
+        if key not in made and len(sources) > 1:
+            made[key] = _ensemble_conversions(inputs, places)
+        elif key not in made:
+            fields = inputs.clip_fields[places[0]]
+            made[key] = conversions(sources[0], fields, inputs, inputs.chosen or 0)
+        groups.append([each.as_source for each in made[key][-len(sources) :]] or sources)
+    drafts = [each for own in made.values() for each in own]
+    if any(each.operation == "retime" for each in drafts):
+        refuse_frame_numbers(request)
+    return drafts, groups

@@ -8,19 +8,31 @@ from uuid import UUID
 from archive.messages import Message
 from archive.store.access.viewing import Viewing
 from archive.store.db.database import Database
-from archive.store.editing import drafts, planner
+from archive.store.db.refs import whole_ref_of
+from archive.store.editing import committing, drafts, gathering, planner
 from archive.store.editing.figures import Figure, figure_of, load_figure
-from archive.store.graph.versions import Derivation, Ref, get_version
+from archive.store.graph.versions import (
+    Derivation,
+    Ref,
+    Version,
+    get_version,
+    held_motion,
+    in_reverse,
+    meant_by,
+)
 
 
 @dataclass(frozen=True)
 class Trial:
     figure: Figure
+    """Of an ensemble, the chosen dancer's, or else the first."""
     report: Mapping[str, Any]
     warnings: tuple[Message, ...]
     _name: str
     _drafts: tuple[drafts.Draft, ...]
-    _inputs: planner.EditInputs
+    _inputs: gathering.EditInputs
+    figures: tuple[Figure, ...] = ()
+    """Every dancer's, in order."""
 
 
 class Workbench:
@@ -30,8 +42,40 @@ class Workbench:
         self._database = database
         self._viewing = viewing
         with database.read() as session:
-            self.figure, self._inputs = load_figure(session, ref, on_show)
-            self.version = get_version(session, self._inputs.sources[0].id)
+            meant = meant_by(session, ref)
+            for row in meant.rows:
+                held_motion(session, row)
+        ids = [row.id for row in meant.rows]
+        viewing.show(ids)
+        with database.read() as session:
+            loaded = [load_figure(session, id, on_show) for id in ids]
+            self.versions = tuple(get_version(session, id) for id in ids)
+            """Every dancer's, in order. An ordinary version is alone here."""
+        self.figures = tuple(figure for figure, _ in loaded)
+        self.chosen = meant.chosen
+        """The dancer of an ensemble whom the edits are for, from 0. It may be set."""
+        self._inputs = loaded[0][1]
+
+    @property
+    def version(self) -> Version:
+        return self.versions[self.chosen or 0]
+
+    @property
+    def figure(self) -> Figure:
+        return self.figures[self.chosen or 0]
+
+    def _gathered(self, name: str, others: Sequence[Ref]) -> gathering.EditInputs:
+        if not (others or self.version.dancer):
+            return self._inputs
+        pairs = zip(self.versions, self.figures, strict=True)
+        at_hand = {version.id: figure.motion for version, figure in pairs}
+        with self._database.read() as session:
+            is_whole = self.version.dancer and self.chosen is None
+            own: Ref = whole_ref_of(session, self.version.id) if is_whole else self.version
+            inputs = gathering.gather_for(session, name, [own, *others], at_hand)
+        if others:
+            self._viewing.show([source.id for source in inputs.sources])
+        return inputs
 
     def attempt(
         self,
@@ -42,23 +86,24 @@ class Workbench:
         correct: bool = False,
     ) -> Trial:
         """Try an operation without storing its result. `others` are its further sources."""
-        inputs = self._inputs
-        if others:
-            with self._database.read() as session:
-                own = {self.version.id: self.figure.motion}
-                inputs = planner.gather(session, [self.version, *others], own)
-            self._viewing.show([source.id for source in inputs.sources])
+        inputs = self._gathered(name, others)
         planned = planner.plan(
             self._database, name, options, inputs, inputs.clip_ids[0], correct=correct
         )
-        results = [made.result for made in planned]
+        last = planned[-(planned[-1].dancer or 1) :]
+        models = [model for _, model in inputs.mass_models]
+        figures = tuple(map(figure_of, last, models))
+        shown = inputs.chosen or 0
+        results = [made.result for made in planned if made.dancer in (0, shown + 1)]
         report = {key: value for result in results for key, value in result.report.items()}
-        warnings = tuple(warning for result in results for warning in result.warnings)
-        figure = figure_of(planned[-1], inputs.mass_model[1])
-        return Trial(figure, report, warnings, name, tuple(planned), inputs)
+        warnings = tuple(warning for made in planned for warning in made.result.warnings)
+        return Trial(figures[shown], report, warnings, name, tuple(planned), inputs, figures)
 
     def accept(self, trial: Trial, *, name: str | None = None, note: str = "") -> Derivation:
-        """Store a trial's motion exactly as it was shown, without computing it again."""
+        """Store a trial's motion exactly as it was shown, without computing it again.
+
+        Of an ensemble, it returns the chosen dancer's new version, or else the first.
+        """
         own = trial._inputs.clip_ids[0]
         clip = trial._inputs.target(trial._name, name)
         notes = {trial._name: note}  # not for a correction that follows it
@@ -69,4 +114,4 @@ class Workbench:
             ]
         )
         with self._database.write() as writer:
-            return drafts.commit(writer, planned)[-1]
+            return in_reverse(committing.commit(writer, planned))[trial._inputs.chosen or 0]

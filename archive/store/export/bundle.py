@@ -25,7 +25,7 @@ from archive.store.db import content
 from archive.store.db.database import Database
 from archive.store.editing.checking import check
 from archive.store.editing.figures import KEEPS_TIME
-from archive.store.editing.planner import gather
+from archive.store.editing.gathering import gather
 from archive.store.editing.staging.renders import step_inputs
 from archive.store.export.ancestors import ancestors_of
 from archive.store.export.movement_names import movements_above, name_of

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 from uuid import UUID
 
 from sqlalchemy import CTE, ColumnElement, Select, select
@@ -91,5 +92,5 @@ def lineage_of(session: Session, id: UUID, up: bool = True, down: bool = True) -
     for wanted, query in ((up, ancestors), (down, descendants)):
         ids.update(session.scalars(query([id])) if wanted else ())
     found = get_derivations(session, [*ids]).values()
-    in_order = sorted(found, key=lambda made: (made.version.created_at, made.version.number))
+    in_order = sorted(found, key=attrgetter("version.created_at", "version.number", "output"))
     return Lineage(id, {made.version.id: made for made in in_order})

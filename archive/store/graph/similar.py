@@ -14,6 +14,7 @@ from archive.engine.stored import unpack_motion
 from archive.errors import ArchiveError
 from archive.models.catalogue import ClipRow
 from archive.models.indexes import FeatureRow
+from archive.models.versions import VersionRow
 from archive.store.db import content
 from archive.store.graph.versions import Ref, Version, get_version, held_motion, version_row
 
@@ -34,15 +35,16 @@ def features_for(motion: Motion) -> bytes:
     return features_of(motion[:]).tobytes() if motion.skeleton.is_body else b""
 
 
-def remember(session: Session, clip: UUID, version: UUID, is_import: bool, features: bytes) -> None:
+def remember(session: Session, version: VersionRow, is_import: bool, features: bytes) -> None:
     """Store a version's features for the search by similarity.
 
     Those of an edit replace those of the clip's last edit. Those of an import replace all the
-    clip's.
+    clip's. Each dancer of an ensemble has their own.
     """
-    outdated = delete(FeatureRow).filter_by(clip_id=clip)
+    own = {"clip_id": version.clip_id, "dancer": version.dancer}
+    outdated = delete(FeatureRow).filter_by(**own)
     session.execute(outdated if is_import else outdated.filter_by(is_import=False))
-    row = {"clip_id": clip, "is_import": is_import, "version_id": version, "features": features}
+    row = {**own, "is_import": is_import, "version_id": version.id, "features": features}
     session.execute(insert(FeatureRow), row)
 
 

@@ -1,9 +1,10 @@
 """Versions and derivations as plain frozen values."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cache
+from itertools import groupby
 from typing import Any
 from uuid import UUID
 
@@ -25,7 +26,7 @@ from archive.store.db.clearance import (
     closed_name,
     subject_is_closed,
 )
-from archive.store.db.lookup import find_version, ref_of
+from archive.store.db.refs import Meant, find_versions, ref_of, written
 from archive.store.graph.links import IN_CLIP
 
 
@@ -47,16 +48,25 @@ class Version:
     """The PostgreSQL login that stored it. The server checked that, while `user` is as stated."""
     access: str = field(default="open", compare=False)
     """In force when it was read."""
+    dancer: int = 0
+    """1, 2, 3... in an ensemble, and otherwise 0."""
 
     @property
     def ref(self) -> str:
-        return f"{self.clip}@{self.number}"
+        return written(self.clip, self.number, self.dancer)
+
+    @property
+    def whole_ref(self) -> str:
+        """The REF of this version together with any other dancers of it."""
+        return written(self.clip, self.number)
 
     @property
     def duration(self) -> float:
         return (self.frames - 1) * self.frame_time
 
 
+JOIN = "join"
+"""The operation that makes an ensemble from its dancers' own clips."""
 CONVERSIONS = ("retarget", "retime")
 """The operations that fit a version to another's skeleton and frame rate."""
 
@@ -69,7 +79,10 @@ def no_progress(done: int, whole: int) -> None:
 
 
 Ref = str | UUID | Version
-"""`name`, `name@3`, the start of a version's id, or the version itself."""
+"""`name`, `name@3`, the start of a version's id, or the version itself.
+
+`name/2` and `name@3/2` choose a dancer of an ensemble, as that dancer's id or version does.
+"""
 
 
 @dataclass(frozen=True)
@@ -107,8 +120,24 @@ class Derivation:
         return Derivation(*frozen, None, (), {}, "", {}, (), (), {}, None, closed=True)
 
 
+def by_version(rows: Iterable[Derivation]) -> list[list[Derivation]]:
+    """Group the dancers of each version of an ensemble, where they follow each other."""
+    return [[*group] for _, group in groupby(rows, lambda made: made.version.whole_ref)]
+
+
+def in_reverse(rows: Iterable[Derivation]) -> tuple[Derivation, ...]:
+    """Reverse the order of some versions. An ensemble's dancers stay in order."""
+    return tuple(made for group in reversed(by_version(rows)) for made in group)
+
+
+def meant_by(session: Session, ref: Ref) -> Meant:
+    """Return all the versions that a REF means, and which dancer it chose."""
+    return find_versions(session, ref.id.hex if isinstance(ref, Version) else str(ref))
+
+
 def version_row(session: Session, ref: Ref) -> VersionRow:
-    return find_version(session, ref.id.hex if isinstance(ref, Version) else str(ref))
+    """Return the version that a REF means. A whole ensemble is known by its first dancer."""
+    return meant_by(session, ref).row
 
 
 def held_motion(session: Session, row: VersionRow) -> str:
@@ -139,7 +168,8 @@ def select_versions() -> Select[*tuple[Any, ...]]:
     login = select(EventRow.database_role).filter_by(subject_id=VersionRow.id, kind="add version")
     access = select(access_in_force()).where(RestrictionRow.subject_id == VersionRow.id)
     more = [query.correlate(VersionRow).scalar_subquery() for query in (login.limit(1), access)]
-    found = select(*columns, erased, *more, VersionRow.clip_id).select_from(VersionRow)
+    found = select(*columns, erased, *more, VersionRow.dancer, VersionRow.clip_id)
+    found = found.select_from(VersionRow)
     return found.outerjoin(ClipRow, IN_CLIP).join(DerivationRow)
 
 
@@ -163,7 +193,7 @@ def companion_files() -> Select[str, UUID]:
 
 
 def version_from(row: Sequence[Any]) -> Version:
-    return Version(row[0], row[1] or closed_name(row[14]), *row[2:14])
+    return Version(row[0], row[1] or closed_name(row[15]), *row[2:15])
 
 
 def get_version(session: Session, id: UUID) -> Version:
@@ -171,7 +201,9 @@ def get_version(session: Session, id: UUID) -> Version:
 
 
 _DERIVATIONS = (
-    select_versions().add_columns(VersionRow.output, DerivationRow).where(VersionRow.id.in_(SOME))
+    select_versions()
+    .add_columns(VersionRow.mass_model_id, VersionRow.output, DerivationRow)
+    .where(VersionRow.id.in_(SOME))
 )
 _INPUTS = (
     select(InputRow.derivation_id, InputRow.version_id)
@@ -198,14 +230,14 @@ def get_derivations(session: Session, version_ids: Sequence[UUID]) -> dict[UUID,
         for derivation_id, source in rows_for(session, _INPUTS, inputs):
             inputs[derivation_id].append(source)
         for row in rows:
-            *_, output, made = row
+            *_, own_model, output, made = row
             whole = records.get(made.record, {})
             record = _of_one_output(whole, output)
             found[row[0]] = Derivation(
                 version=version_from(row),
                 revision=made.revision,
                 inputs=tuple(inputs[made.id]),
-                mass_model=made.mass_model_id,
+                mass_model=own_model or made.mass_model_id,
                 file_digest=made.file,
                 file_name=record.get("file_name"),
                 companions=tuple(map(tuple, record.get("companions", ()))),

@@ -31,18 +31,9 @@ from archive.store.db.database import Database
 from archive.store.db.events import Writer
 from archive.store.db.files import file_name, read_file
 from archive.store.db.workers import Workers, run_all
-from archive.store.editing.drafts import (
-    Draft,
-    File,
-    NewClip,
-    Source,
-    commit,
-    draft,
-    load_source,
-    ready,
-    take_of,
-    waiting_clip,
-)
+from archive.store.editing.committing import commit, waiting_clip
+from archive.store.editing.drafting import draft
+from archive.store.editing.drafts import Draft, File, NewClip, Source, load_source, ready, take_of
 from archive.store.graph.lineage import descendants
 from archive.store.graph.pins import sequences_with
 from archive.store.graph.time_maps import SOURCE_FRAMES

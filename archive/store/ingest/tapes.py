@@ -16,7 +16,7 @@ from archive.store.catalog.files.media import medium_of
 from archive.store.catalog.kinds.attachments import Attachments
 from archive.store.catalog.kinds.clips import Clips
 from archive.store.catalog.kinds.performers import Performers
-from archive.store.editing import drafts
+from archive.store.editing import committing
 from archive.store.editing.drafts import NewClip
 from archive.store.ingest.missing import performers_in
 
@@ -51,7 +51,7 @@ def video_of_clip(session: Session, clip: ClipRow, name: str | None) -> Attachme
 
 def catalogued_fields(session: Session, clip: NewClip) -> Mapping[str, Any]:
     """Return the clip's fields, with any that were entered before it had motion."""
-    waiting = drafts.waiting_clip(session, clip.fields["name"])
+    waiting = committing.waiting_clip(session, clip.fields["name"])
     if waiting and not performers_in(session, clip.fields):
         return Clips.read(session, waiting)
     if not (waiting or clip.renamable):

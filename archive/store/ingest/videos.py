@@ -23,7 +23,7 @@ from archive.store.catalog.kinds.clips import Clips
 from archive.store.db import content
 from archive.store.db.database import Database
 from archive.store.db.files import checksum, file_name, read_file
-from archive.store.editing import drafts
+from archive.store.editing import committing, drafting, drafts
 from archive.store.editing.drafts import Draft, File, NewClip, Source
 from archive.store.graph.versions import (
     Derivation,
@@ -127,7 +127,7 @@ class VideoImport:
         asked = EstimateRequest.of({k: v for k, v in options.items() if v is not None})
         with self.database.read() as session:
             row = Clips.find(session, clip)
-            if not drafts.waiting_clip(session, row.name):
+            if not committing.waiting_clip(session, row.name):
                 raise ArchiveError(
                     "has-motion-already",
                     "'{name}' has motion already. To estimate it again, use 'archive reimport'. "
@@ -178,7 +178,7 @@ class VideoImport:
             )
         with self.database.write(keep=not self.dry_run) as writer:
             old = [*writer.session.scalars(_estimates_in(clip_id))]
-            (stored,) = drafts.commit(writer, [made])
+            (stored,) = committing.commit(writer, [made])
             return Reimported(stored, *resting_on(writer.session, old), ())
 
     def _tracked(self, file: File, path: Path, asked: EstimateRequest) -> File:
@@ -201,7 +201,7 @@ class VideoImport:
     def _draft(
         self, asked: EstimateRequest, sources: list[Source], clip: UUID | NewClip, file: File
     ) -> Draft:
-        made = drafts.draft(OPERATION, dict(asked), sources, clip, note=self.note, file=file)
+        made = drafting.draft(OPERATION, dict(asked), sources, clip, note=self.note, file=file)
         return drafts.ready([made])[0]
 
 

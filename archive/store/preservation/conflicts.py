@@ -25,7 +25,8 @@ from archive.store.catalog.entry.snapshots import log_change, snapshot
 from archive.store.catalog.kinds.registry import REPOSITORIES
 from archive.store.catalog.names.masking import OWN
 from archive.store.db.database import Database
-from archive.store.db.lookup import is_taken, ref_of
+from archive.store.db.lookup import is_taken
+from archive.store.db.refs import ref_of
 from archive.store.graph.pins import places_of_pins
 from archive.store.preservation import field_values
 from archive.store.preservation.field_history import Edit, rivals

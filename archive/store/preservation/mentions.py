@@ -17,7 +17,8 @@ from archive.store.catalog.names.masking import Mask
 from archive.store.db import content
 from archive.store.db.batching import batches
 from archive.store.db.events import REDACT, TERMS, Writer
-from archive.store.db.lookup import free_name, ref_of
+from archive.store.db.lookup import free_name
+from archive.store.db.refs import ref_of
 
 STAND_IN = "withdrawn-{id}"
 

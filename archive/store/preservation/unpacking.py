@@ -36,7 +36,7 @@ from archive.store.db import content, events
 from archive.store.db.batching import among
 from archive.store.db.events import Writer
 from archive.store.db.files import file_name
-from archive.store.db.lookup import ref_of
+from archive.store.db.refs import ref_of
 from archive.store.graph import engine_sources, similar
 from archive.store.graph.versions import Progress
 from archive.store.preservation.bag_reading import Bag, BagVersion
@@ -369,10 +369,10 @@ class Merge:
         if self.new_versions and not self.bag.engines():  # the first release packed none
             engine_sources.store_those_in_use(self.session)
         live = [v for v in self.new_versions if v.derivation.record not in buried]
-        latest = {(v.row.clip_id, bool(v.derivation.file)): v.row for v in live}
-        for (clip, is_import), last in sorted(latest.items(), key=lambda item: item[1].number):
+        latest = {(v.row.clip_id, v.row.dancer, bool(v.derivation.file)): v.row for v in live}
+        for (_, _, is_import), last in sorted(latest.items(), key=lambda item: item[1].number):
             features = similar.features_for(unpack_motion(content.get(self.session, last.motion)))
-            similar.remember(self.session, clip, last.id, is_import, features)
+            similar.remember(self.session, last, is_import, features)
         self._log_files(live)
         named = Mentions(self.session, self._names, self._going).redact(self.writer)
         bury(self.writer, named, {"reason": MERGED, "versions": []})

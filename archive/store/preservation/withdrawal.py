@@ -31,7 +31,8 @@ from archive.store.catalog.names.masking import names_ever
 from archive.store.db import content, events
 from archive.store.db.batching import among, batches
 from archive.store.db.events import Writer
-from archive.store.db.lookup import is_live, ref_of
+from archive.store.db.lookup import is_live
+from archive.store.db.refs import ref_of
 from archive.store.graph.captions import who
 from archive.store.graph.lineage import ancestors, descendants, made_together
 from archive.store.graph.links import attachments_of, clips_of, same_people

@@ -59,8 +59,12 @@ MOST_TERMS = 50
 
 
 def latest(column: Any) -> ColumnElement[Any]:
-    """Select a column of each clip's latest version, as a subquery."""
+    """Select a column of each clip's latest version, as a subquery.
+
+    An ensemble goes by its first dancer.
+    """
     own = select(column).select_from(VersionRow).where(VersionRow.clip_id == ClipRow.id)
+    own = own.where(VersionRow.dancer <= 1)
     return own.order_by(VersionRow.number.desc()).limit(1).correlate(ClipRow).scalar_subquery()
 
 

@@ -35,8 +35,9 @@ from archive.store.catalog.kinds.performers import Performers
 from archive.store.db.batching import among
 from archive.store.db.database import Database
 from archive.store.db.events import Writer
-from archive.store.db.lookup import find_named, find_version, full_name, name_of, ref_of, tidy
+from archive.store.db.lookup import find_named, full_name, name_of, tidy
 from archive.store.db.names import wanted_keys
+from archive.store.db.refs import find_version, ref_of
 from archive.store.graph.links import other_performers
 from archive.store.graph.versions import Version, select_versions, version_from
 
@@ -138,10 +139,11 @@ class Clips(Repository[ClipRow, Clip]):
             return tuple(islice(completions(session, query), 50))
 
     def versions(self, name: str) -> tuple[Version, ...]:
-        """Return a clip's versions, oldest first."""
+        """Return a clip's versions, oldest first. An ensemble has each dancer's, in order."""
         with self._database.read() as session:
             own = select_versions().where(ClipRow.id == self.find(session, name).id)
-            return tuple(map(version_from, session.execute(own.order_by(VersionRow.number))))
+            in_order = own.order_by(VersionRow.number, VersionRow.dancer)
+            return tuple(map(version_from, session.execute(in_order)))
 
     @classmethod
     def read(cls, session: Session, row: ClipRow) -> dict[str, Any]:

@@ -18,7 +18,8 @@ from archive.store.catalog.entry.snapshots import log_edit, snapshot
 from archive.store.catalog.kinds.dance_sets import DanceSets
 from archive.store.catalog.kinds.holdings import Holding, holdings_of
 from archive.store.db.events import Writer
-from archive.store.db.lookup import find_named, find_version, name_of, named, ref_of
+from archive.store.db.lookup import find_named, name_of, named
+from archive.store.db.refs import find_version, ref_of
 from archive.store.graph.links import IN_CLIP
 from archive.store.graph.versions import is_capture
 

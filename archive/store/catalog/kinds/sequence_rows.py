@@ -28,7 +28,8 @@ from archive.store.catalog.entry.snapshots import log_edit, row_from, snapshot
 from archive.store.db.batching import SOME, rows_for
 from archive.store.db.clearance import closed_name, subject_is_closed
 from archive.store.db.events import Writer, details_of
-from archive.store.db.lookup import find_named, find_version, ref_of
+from archive.store.db.lookup import find_named
+from archive.store.db.refs import find_version, ref_of
 from archive.store.graph.links import IN_CLIP
 from archive.store.graph.pins import pinned_by, places_of_pins
 

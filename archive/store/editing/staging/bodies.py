@@ -17,7 +17,7 @@ from archive.piece.sequence import Sequence
 from archive.piece.steps import steps_of
 from archive.replay import engines
 from archive.store.db.database import Database
-from archive.store.editing import planner
+from archive.store.editing import gathering, planner
 from archive.store.editing.drafts import Draft, Source
 from archive.store.editing.staging.refusals import Refusals
 from archive.store.graph.versions import (
@@ -90,9 +90,9 @@ def _has_other_rates(database: Database, ids: dict[str, UUID], body: UUID) -> bo
 
 
 @remembered
-def _loaded(database: Database, id: UUID) -> planner.EditInputs:
+def _loaded(database: Database, id: UUID) -> gathering.EditInputs:
     with database.read() as session:
-        return planner.gather(session, [id.hex])
+        return gathering.gather(session, [id.hex])
 
 
 @remembered

@@ -20,7 +20,8 @@ from archive.piece.layout import Layout, Reached
 from archive.piece.pulse import tempos_of
 from archive.piece.sequence import Sequence
 from archive.store.db.database import Database
-from archive.store.editing.drafts import Draft, Source, drafts_together
+from archive.store.editing.drafting import drafts_together
+from archive.store.editing.drafts import Draft, Source
 from archive.store.editing.staging.arriving import with_steps_that_arrive
 from archive.store.editing.staging.bodies import OnBody, on_their_bodies
 from archive.store.editing.staging.corrections import corrections_of

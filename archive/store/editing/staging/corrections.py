@@ -9,7 +9,8 @@ from archive.engine.operations.arrange.records import DancerCues
 from archive.engine.physics.mass import MassModel
 from archive.store.db.database import Database
 from archive.store.editing import planner
-from archive.store.editing.drafts import UNFILED, Draft, draft
+from archive.store.editing.drafting import draft
+from archive.store.editing.drafts import UNFILED, Draft
 
 
 @dataclass(frozen=True)

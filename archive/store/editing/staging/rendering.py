@@ -14,8 +14,8 @@ from archive.piece.steps import steps_of
 from archive.store.catalog.entry.snapshots import log_edit, snapshot
 from archive.store.catalog.kinds.sequence_rows import SequenceRepository
 from archive.store.db.database import Database
-from archive.store.db.lookup import ref_of
-from archive.store.editing import drafts, planner
+from archive.store.db.refs import ref_of
+from archive.store.editing import committing, drafts, gathering
 from archive.store.editing.staging.casting import Casting, Danced
 from archive.store.editing.staging.renders import clip_name, clips_of, live_clip, state_words
 from archive.store.graph.versions import (
@@ -48,7 +48,8 @@ def render(
             ]
             name = clip_name(saved, dancer)
             targets.append(
-                clip or drafts.NewClip(planner.new_clip_fields(session, refs, name), renamable=True)
+                clip
+                or drafts.NewClip(gathering.new_clip_fields(session, refs, name), renamable=True)
             )
     piece = Casting(database).render(saved, state, correct, progress)
     dancers = [piece.dancers[name] for name in saved.cast]
@@ -61,7 +62,7 @@ def render(
     with database.write(keep=not dry_run) as writer:
         row = SequenceRepository.current(writer.session, saved)
         old = snapshot(row)
-        stored = {made.version.id: made for made in drafts.commit(writer, in_order)}
+        stored = {made.version.id: made for made in committing.commit(writer, in_order)}
         for dancer_row, target in zip(row.dancers, targets, strict=True):
             dancer_row.clip_id = target.id if isinstance(target, drafts.NewClip) else target
         log_edit(writer, "sequence", row, old)

@@ -19,7 +19,7 @@ from archive.piece.sequence import Sequence
 from archive.store.catalog.kinds.sequence_rows import SequenceRepository
 from archive.store.catalog.kinds.sequence_states import saved_states
 from archive.store.db.clearance import ASK, ClosedError, subject_is_closed
-from archive.store.editing import planner
+from archive.store.editing import gathering
 from archive.store.editing.staging.bodies import body_of
 from archive.store.graph.lineage import ancestry
 from archive.store.graph.links import IN_CLIP
@@ -182,7 +182,7 @@ def _have_their_bodies(
 
 
 def _has_body(session: Session, ref: str, made: Derivation) -> bool:
-    sources = planner.gather(session, [ref, step_inputs(made)[0].hex]).sources
+    sources = gathering.gather(session, [ref, step_inputs(made)[0].hex]).sources
     body, danced = (source.motion for source in sources)
     has_its_rate = math.isclose(danced.frame_time, body.frame_time, rel_tol=1e-3)
     return danced.skeleton.matches(body.skeleton) and has_its_rate
