@@ -20,6 +20,7 @@ from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.timeline import Stretch
 from archive.engine.kinematics.vectors import Array
 from archive.engine.memo import remembered
+from archive.engine.operations.readings import History
 from archive.engine.physics.margins import EditedSpan
 from archive.engine.physics.mass import MassModel
 from archive.engine.records import Record
@@ -52,6 +53,8 @@ class Inputs:
     """The roles that users have corrected, by skeleton. Only `resolve` gets them."""
     progress: Callable[[int, int], None] = lambda done, whole: None
     """A long operation calls it with the work done and the whole. It changes no result."""
+    histories: Sequence[History] = ()
+    """How each motion came from its file. Only `resolve` gets them."""
     cast: tuple[int, ...] = ()
     """For an ensemble: how many of the motions each source has. Only `resolve` is told."""
     chosen: int | None = None
@@ -95,6 +98,7 @@ class Operation(Generic[Request, Parameters]):
     takes_file: bool = False
     takes_mass_model: bool = False
     takes_edited_spans: bool = False
+    takes_histories: bool = False
     starts_clip: bool = False
     """Whether the result is always a new clip, and never the next version of its input."""
     origin: str | None = "edited"
