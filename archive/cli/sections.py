@@ -114,7 +114,7 @@ def section(
     SECTION,
     *options_for(Who),
     option("--ref", help="The version that they dance."),
-    *options_for(Part, skip=("ref", "who", "steps")),
+    *options_for(Part, skip=("ref", "who", "steps", "ensemble")),
     flag("--rest", "They stand through the section."),
 )
 def part(call: Call, name: str, section: str, rest: bool, **others: Any) -> None:

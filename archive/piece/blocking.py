@@ -16,6 +16,7 @@ from archive.piece import reforming
 from archive.piece.courses import Course, route_along
 from archive.piece.layout import Lying, Reached
 from archive.piece.obstacles import Obstacle, props_on_the_floor
+from archive.piece.partnering import groups_in
 from archive.piece.pulse import tempos_of
 from archive.piece.sections import Formation, Section, Step
 from archive.piece.sequence import Sequence
@@ -107,7 +108,7 @@ def _blocking(
     props: list[Obstacle],
     lying: tuple[str, ...],
 ) -> Blocking:
-    cast, counts = sequence.cast, _counts(sequence, section)
+    cast, counts = sequence.cast, _counts(sequence, section, standing)
     taken = [*standing.courses(section)]
     found = np.repeat(standing.marks[:, None], routes.SAMPLES, 1)
     blocked: list[tuple[str, str | Obstacle]] = []
@@ -169,12 +170,17 @@ def turns_of(sequence: Sequence, section: Section, dancer: str) -> tuple[tuple[s
     return queue, math.floor(most) or most  # whole counts keep everyone's feet on the beat
 
 
-def _counts(sequence: Sequence, section: Section) -> Array:
+def _counts(sequence: Sequence, section: Section, standing: Standing) -> Array:
     whole = section.counts or 0
     counts = np.tile([0, whole], (len(sequence.dancers), 1)).astype(float)
-    for name in sequence.parts_in(section):
+    for name, part in sequence.parts_in(section).items():
         order, lag = turns_of(sequence, section, name)
-        counts[sequence.cast.index(name)] = order.index(name) * lag, whole - lag * (len(order) - 1)
+        voices = [(each,) for each in order]
+        if part.ensemble:  # those who dance it together are one voice
+            groups = groups_in(standing, section, part)
+            voices = [*dict.fromkeys(next((g for g in groups if n in g), (n,)) for n in order)]
+        turn = next(place for place, voice in enumerate(voices) if name in voice)
+        counts[sequence.cast.index(name)] = turn * lag, whole - lag * (len(voices) - 1)
     return counts
 
 

@@ -12,6 +12,7 @@ from archive.errors import ArchiveError
 from archive.messages import Message, Phrase, Term
 from archive.piece.blocking import Blocking, blocking_of, counts_on_marks
 from archive.piece.layout import Lying, Reached
+from archive.piece.partnering import check_part, groups_in, role_of
 from archive.piece.pulse import beats_in, tempos_of
 from archive.piece.sections import Part, Section, Step
 from archive.piece.sequence import Sequence
@@ -26,8 +27,15 @@ class Cues:
     asked: DancerCues | None
     """None for a dancer who has no steps, or whose steps are refused."""
     refs: tuple[str, ...]
-    """Of each step, and then of each one's arms."""
+    """Of each step, then of each one's arms, and then of all the dancers of each shared one."""
     refusal: Message | None = None
+
+    @property
+    def own_refs(self) -> tuple[str, ...]:
+        """Those that this dancer dances, without those of any partners."""
+        steps = self.asked.steps if self.asked else ()
+        of_all = sum(len(step.shared.routes) for step in steps if step.shared)
+        return self.refs[: len(self.refs) - of_all]
 
 
 @dataclass
@@ -51,6 +59,7 @@ def sections_to_measure(plan: Sequence) -> list[int]:
     found, is_unknown = [], False
     for index, (section, then) in enumerate(pairwise(plan.sections)):
         is_unknown |= not all(is_on_marks(plan, section, name) for name in plan.cast)
+        is_unknown |= any(part.ensemble for part in section.parts)
         if is_unknown and then.counts:
             found.append(index)
             is_unknown = False
@@ -78,7 +87,9 @@ def cues_of(
                 if name not in parts:
                     _check_at_rest(blocking, place)
                     continue
-                if is_on_marks(plan, section, name):
+                if parts[name].ensemble:
+                    steps = [_shared(plan, index, name, blocking, passed)]
+                elif is_on_marks(plan, section, name):
                     steps = _on_marks(plan, index, name, blocking, passed)
                 else:
                     steps = _as_a_run(
@@ -133,6 +144,26 @@ def _on_marks(
     return steps
 
 
+def _shared(
+    plan: Sequence, index: int, name: str, blocking: Blocking, passed: float
+) -> dict[str, Any]:
+    """Return the step of a dancer whose part is an ensemble."""
+    section = plan.sections[index]
+    part = plan.parts_in(section)[name]
+    group = next(group for group in groups_in(blocking.start, section, part) if name in group)
+    check_part(section, part, group)
+    rows, place = blocking.start.rows(group), group.index(name)
+    samples = None if any(blocking.travels[row] for row in rows) else 1
+    (step,) = _on_marks(plan, index, name, blocking, passed)
+    return step | {
+        "ref": role_of(part, place),
+        "roles": [role_of(part, each) for each in range(len(group))],
+        "route": step["route"][:1],
+        "farthest": 0,
+        "shared": {"dancer": place, "routes": blocking.routes[rows, :samples, :2].tolist()},
+    }
+
+
 def _check_keys_on_marks(part: Part) -> None:
     stated = [key for step in part.steps for key in step.model_dump(exclude_defaults=True)]
     stated += [key for key in ("delay", "path") if getattr(part, key)]
@@ -182,6 +213,7 @@ def _as_a_run(
 def _cues(plan: Sequence, place: int, track: _Track) -> Cues:
     dancer, steps = plan.dancers[place], track.steps
     refs = [step.pop("ref") for step in steps] + [step["arms"] for step in steps if step["arms"]]
+    refs += [ref for step in steps for ref in step.pop("roles", ())]
     if track.refusal or not steps:
         return Cues(dancer.name, None, tuple(refs), track.refusal)
     asked = {

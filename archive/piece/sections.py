@@ -128,6 +128,8 @@ class Part(Manner):
     """Points that their steps travel through, as "x,z x,z ..."."""
     goes_on: bool = False
     """Go straight on from their steps in the section before, without waiting for the others."""
+    ensemble: Annotated[int, Field(ge=0, le=1000)] = 0
+    """How many dancers its `ref` has, if that is an ensemble. The archive fills it in."""
 
     @model_validator(mode="before")
     @classmethod
@@ -182,6 +184,8 @@ class Part(Manner):
             fields["canon_among"] = ()
         if "who" in changes:
             fields["half"] = None
+        if changes.get("ref", self.ref) != self.ref or "steps" in changes:
+            fields["ensemble"] = 0
         fields |= changes
         if fields.get("steps"):
             keys = [key for key in ("ref", *OF_A_MOVEMENT) if key in changes]

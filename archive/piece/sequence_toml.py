@@ -50,7 +50,7 @@ def write_plan(sequence: Sequence) -> bytes:
 
 def _stated(record: Record) -> dict[str, Any]:
     """Return the keys that are not as usual, with a step's `ref` first."""
-    fields = record.model_dump(mode="json", exclude_defaults=True)
+    fields = record.model_dump(mode="json", exclude_defaults=True, exclude={"ensemble"})
     fields = {key: value for key, value in fields.items() if key not in worked_out(fields)}
     if "steps" in fields:
         fields["steps"] = [{"ref": step["ref"], **step} for step in fields["steps"]]

@@ -24,6 +24,8 @@ from archive.engine.physics.terms.collision import between_hands, hands_meet
 
 NEAR_FLOOR_M = 0.12  # a foot higher than this need not match the source's clearance
 MEETING_S = 0.15
+SHOULDERS = [f"{side}-shoulder" for side in SIDES]
+BACK_GIVES = 0.15  # of the leg's length, at the shoulders; more would be another pose
 SHUFFLE_M_S = 0.3  # a foot that slides this fast is travelling, and scales like the rest
 LIKE_FEET_M = 0.01  # feet whose shapes differ by less stand on the floor in the same way
 
@@ -82,10 +84,23 @@ def retarget(motion: Motion, skeleton: Skeleton) -> Footing:
         lift = (lifts[:, index] - rise) * near[:, index]
         feet[side] = Pose(positions + np.outer(lift, UP), rotations)
     footing = stand(_hands_as_near(posed, motion), feet)
-    made = cleared(footing.motion, depths(motion) * min(scale, 1))
+    made = _with_limbs_clear(footing.motion, depths(motion) * min(scale, 1))
     if not is_same_rig:
         made = with_helpers_following(made, resting_helpers(skeleton))
     return replace(footing, motion=made)
+
+
+def _with_limbs_clear(motion: Motion, allowed: Array) -> Motion:
+    """Take the limbs out of the body. The back gives way a little, or else not at all.
+
+    Where a capture's pelvis flips, the back would be bent double to make room.
+    """
+    made = cleared(motion, allowed)
+    bent = max(length(made.position(r) - motion.position(r)).max() for r in SHOULDERS)
+    if bent < BACK_GIVES * motion.skeleton.leg_length:
+        return made
+    roles = motion.skeleton.roles
+    return cleared(motion, allowed, [roles[role] for role in ("spine", "chest") if role in roles])
 
 
 def _is_same_rig(source: Skeleton, skeleton: Skeleton, scale: float) -> bool:

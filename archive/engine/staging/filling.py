@@ -183,7 +183,7 @@ def _evenly(motion: Motion, frames: int, how: str | None, keep: tuple[bool, bool
     if how == "speed" or SLOWEST <= size / frames <= FASTEST or (size > frames and all(keep)):
         return Fit(first, last, 1, None, 0, size, size / frames)
     if size > frames:
-        kept = _stop(unrest(own)[:: -1 if keep[1] else 1], frames)
+        kept = restful_stop(unrest(own)[:: -1 if keep[1] else 1], frames)
         return Fit(
             first, last, 1, None, (size - kept) * keep[1], size if keep[1] else kept, kept / frames
         )
@@ -196,7 +196,7 @@ def _evenly(motion: Motion, frames: int, how: str | None, keep: tuple[bool, bool
     if SLOWEST <= (whole := size + (times - 1) * cycle) / frames <= FASTEST:
         return Fit(first, last, times, loop, 0, whole, whole / frames)
     times = 1 + math.ceil((frames - size) / cycle)
-    leave = _stop(unrest(repeated(own, loop, times).motion), frames)
+    leave = restful_stop(unrest(repeated(own, loop, times).motion), frames)
     return Fit(first, last, times, loop, 0, leave, leave / frames)
 
 
@@ -228,7 +228,7 @@ def _loop(motion: Motion, how: str | None) -> Seam | None:
     )
 
 
-def _stop(unrests: Array, frames: int) -> int:
+def restful_stop(unrests: Array, frames: int) -> int:
     """Find the most restful frame that a modest change of speed reaches in so many frames."""
     ends = np.arange(math.ceil(SLOWEST * frames), int(FASTEST * frames) + 1)
     ends = ends[ends < len(unrests)]

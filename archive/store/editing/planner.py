@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Mapping, Sequence
+from itertools import cycle
 from typing import Any
 from uuid import UUID
 
@@ -156,15 +157,16 @@ def _converted(inputs: EditInputs, request: Record) -> tuple[list[Draft], list[S
     return drafts, [made[s.id][-1].as_source if made[s.id] else s for s in inputs.sources]
 
 
-def _ensemble_conversions(inputs: EditInputs, places: range) -> list[Draft]:
-    """Return drafts that give another ensemble the first one's bodies and frame rate."""
-    first, dancers = inputs.sources[: inputs.cast[0]], [inputs.sources[at] for at in places]
-    fields = [inputs.clip_fields[at] for at in places]
-    name = f"{fields[0]['name']}-as-{inputs.clip_fields[0]['name']}"
+def ensemble_conversions(
+    dancers: Sequence[Source], fields: Sequence[Mapping[str, Any]], like: EditInputs
+) -> list[Draft]:
+    """Return drafts that give an ensemble the bodies and frame rate of the first of `like`."""
+    first = [like.sources[at] for at in like.places[0]]
+    name = f"{fields[0]['name']}-as-{like.clip_fields[0]['name']}"
     clip = NewClip({**fields_of_ensemble(fields), "name": name}, renamable=True)
     drafts = []
-    pairs = zip(dancers, first, strict=True)
-    if not all(own.motion.skeleton.matches(like.motion.skeleton) for own, like in pairs):
+    pairs = zip(dancers, cycle(first), strict=False)
+    if not all(own.motion.skeleton.matches(body.motion.skeleton) for own, body in pairs):
         drafts = ensemble_drafts("retarget", {}, [dancers, first], clip)
         dancers = [each.as_source for each in drafts]
     if not _has_rate_of(dancers[0], first[0]):
@@ -184,7 +186,9 @@ def _converted_together(
         sources = [inputs.sources[at] for at in places]
         key = tuple(source.id for source in sources)
         if key not in made and len(sources) > 1:
-            made[key] = _ensemble_conversions(inputs, places)
+            made[key] = ensemble_conversions(
+                sources, [inputs.clip_fields[at] for at in places], inputs
+            )
         elif key not in made:
             fields = inputs.clip_fields[places[0]]
             made[key] = conversions(sources[0], fields, inputs, inputs.chosen or 0)

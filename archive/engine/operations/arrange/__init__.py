@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from archive.engine.kinematics.motion import Motion
 from archive.engine.memo import let_go
-from archive.engine.operations.arrange import one_dancer
+from archive.engine.operations.arrange import ensembles, one_dancer
 from archive.engine.operations.arrange.records import (
     ArrangeParameters,
     ArrangeRequest,
@@ -43,18 +43,23 @@ def _spare_memory(inputs: Inputs, dancers: int, seconds: float) -> None:
 
 def resolve(inputs: Inputs, request: ArrangeRequest) -> ArrangeParameters:
     cast, schedules, outputs = request.dancers, [], list[Output]()
+    shared, solos = {}, {}
     for dancer in cast:
         with _for_dancer(dancer.name):
-            schedules.append(one_dancer.schedule_of(_motions(inputs, dancer.inputs), dancer.cues))
+            motions = _motions(inputs, dancer.inputs)
+            shared[dancer.name] = ensembles.shapes_of(motions, dancer.cues)
+            solo = solos[dancer.name] = ensembles.as_solo(motions, dancer.cues, shared[dancer.name])
+            schedules.append(one_dancer.schedule_of(solo.motions, solo.cues))
     starts = section_starts(request.sections, request.tempos, schedules)
     until_s = last_counted_end(request.sections, starts)
     for dancer in cast:
         inputs.progress(len(outputs), 2 * len(cast))
         _spare_memory(inputs, len(cast), starts[-1])
         with _for_dancer(dancer.name):
-            motions = _motions(inputs, dancer.inputs)
-            own = one_dancer.settled(motions, dancer.cues, starts[:-1], until_s)
-        outputs.append(Output(dancer=dancer.name, inputs=dancer.inputs, **dict(own)))
+            solo = solos[dancer.name]
+            own = dict(one_dancer.settled(solo.motions, solo.cues, starts[:-1], until_s))
+        own |= {"asked": dancer.cues, "shared": shared[dancer.name]}
+        outputs.append(Output(dancer=dancer.name, inputs=dancer.inputs, **own))
     return ArrangeParameters(
         outputs=tuple(outputs),
         sections=request.sections,
@@ -69,11 +74,11 @@ def apply(inputs: Inputs, parameters: ArrangeParameters) -> dict[str, Result]:
     for output in cast:
         inputs.progress(len(cast) + len(results), 2 * len(cast))
         _spare_memory(inputs, len(cast), parameters.section_starts_s[-1])
-        own = DancerParameters(
-            **{key: getattr(output, key) for key in DancerParameters.model_fields}
-        )
+        own = {key: getattr(output, key) for key in DancerParameters.model_fields}
         with _for_dancer(output.dancer):
-            result = one_dancer.danced(_motions(inputs, output.inputs), own)
+            solo = ensembles.as_solo(_motions(inputs, output.inputs), output.asked, output.shared)
+            result = one_dancer.danced(solo.motions, DancerParameters(**own | {"asked": solo.cues}))
+            result = solo.traced(result, output.shared)
         results[output.dancer] = replace(
             result,
             time_map=[replace(each, input=output.inputs[each.input]) for each in result.time_map],

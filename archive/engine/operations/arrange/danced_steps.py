@@ -65,7 +65,8 @@ def dance_steps(
             journey, rests = len(step.route) > 1, step.fill != "freeze"
             settles = rests and not journey, rests and not journey and not step.hold
             own = with_arms(motions[i], shapes[i], arms[i])
-            if len(step.route) == 1:  # before it is timed, so that a canon's voices are the same
+            if len(step.route) == 1 and not step.shared:
+                # Before it is timed, so that a canon's voices are the same.
                 own = _on_its_mark(own, timings[i].enter, timings[i].leave)
             danced_steps.append(_timed(own, timings[i], settles))
     # A journey starts from the stance before it, and ends in the one after it.

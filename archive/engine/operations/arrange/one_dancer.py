@@ -75,7 +75,8 @@ def settled(
             run = _run(places, clips, steps, cues, within, placement, rough=True)
             if before:
                 seams.append(placing.seam_between(before, run))
-            before, mark = run, route[-1] if route else placing.end_of(run)
+            has_mark = route and not cues.steps[places.start].shared
+            before, mark = run, route[-1] if has_mark else placing.end_of(run)
         seams += within
         placements.append(placement)
     return DancerParameters(

@@ -30,6 +30,15 @@ class Outset(Record):
     path: Points = ()
 
 
+class Shared(Record):
+    """A step from an ensemble, which a dancer takes together with others."""
+
+    dancer: int
+    """Which of the ensemble's dancers this one is, from 0."""
+    routes: tuple[tuple[tuple[float, float], ...], ...]
+    """The x and z of the marks of them all, at even shares of its time."""
+
+
 class ArrangedStep(StepOptions):
     arms: bool = False
     """Whether a further clip gives its arms."""
@@ -55,6 +64,7 @@ class ArrangedStep(StepOptions):
     """Where the music is followed: when each count falls, from the start of the step's section."""
     number: int | None = None
     """From 1, in its part's list of steps. Messages name it so."""
+    shared: Shared | None = None
 
     @property
     def goes_on(self) -> bool:
@@ -121,7 +131,8 @@ class CastMember(Record):
     name: str
     cues: DancerCues
     inputs: tuple[int, ...]
-    """Which of the operation's motions each step dances, and then which give the arms."""
+    """Which of the operation's motions each step dances, then which give the arms, and then
+    those of all the dancers of each shared step."""
 
 
 class ArrangeRequest(Record):
@@ -148,6 +159,16 @@ class Shape(Record):
     """From one footfall to the next, if it steps on the counts."""
 
 
+class SharedShape(Record):
+    """The frames of an ensemble that fill a step's counts."""
+
+    span: Frames
+    times: int = 1
+    loop: SeamFrames | None = None
+    frames: int
+    """The last that is danced, once the span is looped."""
+
+
 class Placement(Record):
     """Where a run of steps starts."""
 
@@ -171,6 +192,8 @@ class DancerParameters(Record):
 class Output(DancerParameters):
     dancer: str
     inputs: tuple[int, ...]
+    shared: dict[int, SharedShape] = Field(default_factory=dict)
+    """By step. The other parameters count the frames of the clip that this makes."""
 
 
 class ArrangeParameters(Record):

@@ -94,6 +94,10 @@ def _filling_its_counts(
     step, asked = cues.steps[index], asked_of(clip, cues, index)
     if len(step.route) > 1 and not would_arrive(clip, cues, index):
         raise too_far(clip, cues, index)
+    if step.shared:  # its frames are chosen already, alike for all who dance it
+        size = len(clip) - 1
+        speed = size / asked.grid.frames if step.fill == "speed" else 1
+        return shape, Window(0, size, speed)
     shape, fit = filling(clip, shape, asked)
     return shape, Window(fit.enter, fit.leave, fit.speed, fit)
 

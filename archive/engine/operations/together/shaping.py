@@ -5,14 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from archive.engine.edits.mirror import mirror_in
 from archive.engine.edits.partners.keeping import Leader
-from archive.engine.edits.partners.relation import with_places_mirrored
+from archive.engine.edits.partners.mirroring import mirror_together
 from archive.engine.edits.partners.resizing import regrouped
 from archive.engine.edits.path import middle_of
 from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.skeleton import SIDES
-from archive.engine.kinematics.vectors import FLAT, UNDECIDED
+from archive.engine.kinematics.vectors import UNDECIDED
 from archive.engine.operations.base import Inputs, NoOptions, Operation, Result, in_place
 from archive.engine.operations.reporting.reports import footing_report
 from archive.engine.operations.shaping import drag, mirror, pose, retarget, smooth
@@ -33,8 +32,7 @@ from archive.errors import ArchiveError
 def _mirror(inputs: Inputs, p: Together[NoOptions]) -> list[Result]:
     """Mirror all in one plane: through their middle, along the first dancer's facing."""
     guide = middle_of(inputs.motions) if p.chosen is None else inputs.motions[p.chosen]
-    start, facing = guide.position("pelvis")[0] * FLAT, guide.facing[0]
-    footings = [mirror_in(with_places_mirrored(m), start, facing) for m in inputs.motions]
+    footings = mirror_together(inputs.motions, guide)
     return [Result(f.motion, in_place(f.motion), *footing_report(f)) for f in footings]
 
 

@@ -29,9 +29,9 @@ from archive.store.db.batching import SOME, rows_for
 from archive.store.db.clearance import closed_name, subject_is_closed
 from archive.store.db.events import Writer, details_of
 from archive.store.db.lookup import find_named
-from archive.store.db.refs import find_version, ref_of
+from archive.store.db.refs import find_version, ref_of, whole_ref_of
 from archive.store.graph.links import IN_CLIP
-from archive.store.graph.pins import pinned_by, places_of_pins
+from archive.store.graph.pins import note_ensembles, pinned_by, places_of_pins
 
 _WITH_THEIR_CLIPS = (
     select(VersionRow, ClipRow).join(ClipRow, IN_CLIP).where(VersionRow.id.in_(SOME))
@@ -148,9 +148,9 @@ class SequenceRepository(Repository[SequenceRow, Sequence]):
         dancers = [{"name": dancer.name, **dancer.options} for dancer in row.dancers]
         named = {"dancers": dancers, "music": _music_of(session, row)}
         fields = super().read(session, row) | deepcopy(row.options) | deepcopy(named)
-        ref = cache(lambda id: ref_of(session, UUID(id)))
+        ref = cache(lambda id, whole: (whole_ref_of if whole else ref_of)(session, UUID(id)))
         for holder, key in places_of_pins(fields):
-            holder[key] = ref(holder[key])
+            holder[key] = ref(holder[key], key == "ref" and holder.get("ensemble"))
         return fields
 
     @classmethod
@@ -160,6 +160,7 @@ class SequenceRepository(Repository[SequenceRow, Sequence]):
 
     @classmethod
     def write(cls, session: Session, row: SequenceRow, fields: dict[str, Any]) -> None:
+        note_ensembles(session, fields)
         pinned = cache(lambda ref: str(find_version(session, ref).id))
         for holder, key in places_of_pins(fields):
             holder[key] = pinned(holder[key])

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import cache
 from typing import NamedTuple
 from uuid import UUID
@@ -11,18 +12,22 @@ from sqlalchemy.orm import Session
 
 from archive.engine.memo import remembered
 from archive.engine.physics.mass import MassModel
+from archive.errors import ArchiveError
 from archive.models.versions import DerivationRow, InputRow, VersionRow
 from archive.piece.cueing import cues_of
+from archive.piece.sections import Part
 from archive.piece.sequence import Sequence
 from archive.piece.steps import steps_of
 from archive.replay import engines
 from archive.store.db.database import Database
+from archive.store.db.refs import whole_ref_of
 from archive.store.editing import gathering, planner
 from archive.store.editing.drafts import Draft, Source
 from archive.store.editing.staging.refusals import Refusals
 from archive.store.graph.versions import (
     get_derivations,
     held_motion,
+    meant_by,
     version_row,
 )
 
@@ -35,6 +40,24 @@ class OnBody(NamedTuple):
     conversions: tuple[Draft, ...]
     """Those that are not stored yet."""
     model: tuple[UUID, MassModel]
+
+
+def with_ensembles_noted(database: Database, plan: Sequence) -> Sequence:
+    """Return a plan whose parts know if they are ensembles, as those of a saved one do."""
+    sections = []
+    with database.read() as session:
+        for section in plan.sections:
+            parts = tuple(_with_ensemble_noted(session, part) for part in section.parts)
+            sections.append(section.model_copy(update={"parts": parts}))
+    return plan if tuple(sections) == plan.sections else plan.changed(sections=sections)
+
+
+def _with_ensemble_noted(session: Session, part: Part) -> Part:
+    with suppress(ArchiveError):  # each dancer is told of a version that cannot be found
+        if part.ref and (meant := meant_by(session, part.ref)).is_whole_ensemble:
+            whole = {"ref": whole_ref_of(session, meant.row.id), "ensemble": len(meant.rows)}
+            return part.model_copy(update=whole)
+    return part
 
 
 def on_their_bodies(database: Database, plan: Sequence, refusals: Refusals) -> dict[str, OnBody]:
@@ -77,7 +100,7 @@ def body_of(plan: Sequence, own: tuple[str, ...], lengths: Mapping[str, float]) 
 
 def _on_one_body(database: Database, ids: dict[str, UUID], body: UUID) -> OnBody:
     converted = {id: _converted(database, id, body) for id in ids.values()}
-    conversions = tuple(made for _, own in converted.values() for made in own)
+    conversions = tuple({m.id: m for _, own in converted.values() for m in own}.values())
     sources = {ref: converted[id][0] for ref, id in ids.items()}
     return OnBody(sources, conversions, _loaded(database, body).mass_model)
 
@@ -101,14 +124,31 @@ def _converted(database: Database, id: UUID, body: UUID) -> tuple[Source, list[D
 
     The conversions of an earlier render are used again.
     """
-    own, like = _loaded(database, id), _loaded(database, body)
+    with database.read() as session:
+        meant = meant_by(session, id)
+        dancers, place = tuple(row.id for row in meant.rows), meant.chosen or 0
+    sources, drafts = _all_converted(database, dancers, body)
+    return sources[place], drafts
+
+
+@remembered
+def _all_converted(
+    database: Database, ids: tuple[UUID, ...], body: UUID
+) -> tuple[list[Source], list[Draft]]:
+    """Convert a version, or all the dancers of an ensemble together."""
+    like = _loaded(database, body)
+    fps, latest = 1 / like.sources[0].motion.frame_time, ids
     with database.read() as session:
         for operation, others in (("retarget", [body]), ("retime", [])):
-            fps = 1 / like.sources[0].motion.frame_time
-            id = _made_before(session, operation, [id, *others], fps) or id
-    source = _loaded(database, id).sources[0]
-    drafts = planner.conversions(source, own.clip_fields[0], like)
-    return drafts[-1].as_source if drafts else source, drafts
+            if made := _made_before(session, operation, [*latest, *others], fps):
+                latest = tuple(row.id for row in meant_by(session, made).rows)
+    sources = [_loaded(database, id).sources[0] for id in latest]
+    fields = [_loaded(database, id).clip_fields[0] for id in ids]
+    if len(ids) == 1:
+        drafts = planner.conversions(sources[0], fields[0], like)
+    else:
+        drafts = planner.ensemble_conversions(sources, fields, like)
+    return [made.as_source for made in drafts[-len(ids) :]] or sources, drafts
 
 
 def _made_before(session: Session, operation: str, inputs: list[UUID], fps: float) -> UUID | None:
@@ -122,7 +162,8 @@ def _made_before(session: Session, operation: str, inputs: list[UUID], fps: floa
     source = session.get_one(VersionRow, inputs[0])
     for id, made in sorted(get_derivations(session, ids).items(), key=lambda item: item[0]):
         own = made.version
-        same = [*made.inputs] == inputs and made.engine == engines.live_digest()
+        is_of_all = made.parameters.get("chosen") is None
+        same = [*made.inputs] == inputs and is_of_all and made.engine == engines.live_digest()
         lasts = abs(own.duration - (source.frames - 1) * source.frame_time) < own.frame_time
         resampled = lasts and len(made.time_map) == 1 and math.isclose(own.frame_time * fps, 1)
         if same and not own.withdrawn and (operation == "retarget" or resampled):

@@ -23,7 +23,7 @@ from archive.store.db.database import Database
 from archive.store.editing.drafting import drafts_together
 from archive.store.editing.drafts import Draft, Source
 from archive.store.editing.staging.arriving import with_steps_that_arrive
-from archive.store.editing.staging.bodies import OnBody, on_their_bodies
+from archive.store.editing.staging.bodies import OnBody, on_their_bodies, with_ensembles_noted
 from archive.store.editing.staging.corrections import corrections_of
 from archive.store.editing.staging.lying import lying_in
 from archive.store.editing.staging.refusals import Refusals
@@ -70,6 +70,7 @@ class Casting:
     def _danced(
         self, plan: Sequence, state: str | None, correct: bool, progress: Progress
     ) -> DancedPiece:
+        plan = with_ensembles_noted(self._database, plan)
         refusals = Refusals(is_fatal=state is not None, names_dancer=len(plan.cast) > 1)
         with self._conversions.run():
             on_bodies = on_their_bodies(self._database, plan, refusals)
@@ -179,7 +180,7 @@ def _marks_after(
         cast, blocking_of(so_far, reached, lying)[-1].marks.tolist(), strict=True
     ):
         made = arranged.get(cues.dancer)
-        if made and cues.asked and not cues.asked.steps[-1].route:
+        if made and cues.asked and (not cues.asked.steps[-1].route or cues.asked.steps[-1].shared):
             marks.append(_where_it_ends(made.result))
         else:
             marks.append((x, z, float(wrapped(facing))))

@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session
 from archive.errors import ArchiveError
 from archive.models.sequences import SequenceRow
 from archive.models.versions import DerivationRow, VersionRow
+from archive.piece.cueing import cues_of
 from archive.piece.sequence import Sequence
 from archive.piece.steps import steps_of
 from archive.store.catalog.entry.snapshots import log_edit, snapshot
@@ -39,14 +40,8 @@ def render(
         clips = clips_of(session, row, saved)
         _check_everyone_dances(saved)
         targets = []
-        for dancer, clip in zip(saved.cast, clips, strict=True):
-            refs = [
-                ref
-                for each in steps_of(saved, dancer)
-                for ref in (each.step.ref, each.step.arms)
-                if ref
-            ]
-            name = clip_name(saved, dancer)
+        for cues, clip in zip(cues_of(saved), clips, strict=True):
+            name, refs = clip_name(saved, cues.dancer), cues.own_refs
             targets.append(
                 clip
                 or drafts.NewClip(gathering.new_clip_fields(session, refs, name), renamable=True)

@@ -135,7 +135,7 @@ def _is_render_of(
     pinned = {ref: version_row(session, ref).id for ref in set(cues.refs)}
     for ref, id in zip(cues.refs, step_inputs(made), strict=True):
         while id != pinned[ref] and above[id].version.operation in CONVERSIONS:
-            id = above[id].inputs[0]
+            id = above[id].inputs[max(above[id].version.dancer - 1, 0)]
         if id != pinned[ref]:
             return False
     return True
