@@ -12,6 +12,7 @@ from archive.engine.operations.options.steps import Beats, Counts, StepOptions, 
 from archive.engine.operations.options.values import Frames
 from archive.engine.operations.timing.splice import SeamFrames
 from archive.engine.records import Record
+from archive.engine.staging.holds.spacing import Height, Kind, Side
 from archive.engine.staging.pacing import Pace
 from archive.errors import ArchiveError
 from archive.messages import Message, Phrase
@@ -124,6 +125,33 @@ class CastMember(Record):
     """Which of the operation's motions each step dances, and then which give the arms."""
 
 
+class Moment(Record):
+    """A time in a piece."""
+
+    section: int
+    """From 0."""
+    after: float | None = 0
+    """The counts that have passed in the section, so 0 is its start. None is its end."""
+
+
+class JoinedArms(Record):
+    """One dancer's arm, joined to another's. A hold by both hands is two of these.
+
+    Arms stay joined where one of these ends and the next, of the same arms, starts.
+    """
+
+    by: Kind
+    height: Height = "low"
+    dancers: tuple[str, str]
+    sides: tuple[Side, Side]
+    """The arm of each."""
+    one_way: bool = False
+    """For shoulders and waist: the first stands behind the second, and lays a hand on that side of
+    them. The second's own arm is free for another hold."""
+    start: Moment
+    end: Moment
+
+
 class ArrangeRequest(Record):
     dancers: tuple[CastMember, ...] = Field(min_length=1)
     sections: tuple[Counts | None, ...] = (None,)
@@ -134,6 +162,7 @@ class ArrangeRequest(Record):
     """Where steps left the cast, by section. The later routes were planned from there."""
     lying: dict[int, tuple[str, ...]] = Field(default_factory=dict)
     """Who is down on the floor, by section. The routes were planned round them."""
+    holds: tuple[JoinedArms, ...] = ()
 
 
 class Shape(Record):
