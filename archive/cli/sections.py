@@ -55,7 +55,7 @@ def _alone(name: str, *others: object) -> None:
     "section",
     NAME,
     argument("section", required=False),
-    *options_for(Section, skip=("name", "parts", "formations")),
+    *options_for(Section, skip=("name", "parts", "formations", "holds")),
     option("--name", "title", metavar="NAME", help="What the section is called."),
     option("--ref", help="What everyone dances in it."),
     option("--after", metavar="SECTION", help="Put the new one or the copy here. 0 is the start."),
@@ -139,7 +139,7 @@ def part(call: Call, name: str, section: str, rest: bool, **others: Any) -> None
     "formation",
     NAME,
     SECTION,
-    *options_for(Formation, skip=("routes",)),
+    *options_for(Formation, skip=("routes", "spaced")),
     option(
         "--route",
         nargs=2,
@@ -160,6 +160,8 @@ def formation(
     sequence = archive.sequences.get(name)
     index, changes = section_index(sequence, section), given(Formation, rest)
     who = _half_or(_who(sequence, rest), sequence, index, changes)
+    if rest["spacing"] == "":
+        changes["spaced"] = None
     if route:
         own = sequence.formation_of(sequence.section(index), route[0][0])
         routes = (own.routes if own else {}) | dict(route)

@@ -1,7 +1,7 @@
 """Where everyone is in each section, worked out from the plan alone. It loads no motion."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import islice
@@ -13,7 +13,8 @@ from archive.engine.operations.arrange.clock import Clock
 from archive.engine.staging import routes
 from archive.engine.staging.clearance import Cleared, Room, cleared
 from archive.piece import reforming
-from archive.piece.courses import Course, route_along
+from archive.piece.courses import Course, route_along, route_in_line
+from archive.piece.joining import Joining, joining_of
 from archive.piece.layout import Lying, Reached
 from archive.piece.obstacles import Obstacle, props_on_the_floor
 from archive.piece.pulse import tempos_of
@@ -26,6 +27,7 @@ QUEUE_COUNTS, QUEUE = 2.0, 0.45
 EDGE_M = 0.3  # from a route to the edge of the stage, so that the feet stay on it
 OFF_A_WHEEL_M = 1.25  # enough to pass one who stands on the circle, which stays a circle
 PAST_A_PROP_M = 0.45  # from a route to the prop's surface
+OFF_A_LINE_M = 0.05  # one who went further round anything would tear their line
 LYING_M = 0.5  # how much more room a dancer takes on the floor than on their feet
 
 
@@ -43,6 +45,7 @@ class Blocking:
     obstacles: tuple[Obstacle, ...]
     blocked: tuple[tuple[str, str | Obstacle], ...]
     """Each dancer who finds no way round, with the dancer or the prop that is in it."""
+    joining: Joining
 
     @property
     def marks(self) -> Array:
@@ -74,12 +77,14 @@ def blocking_at(
 
 def _in_turn(sequence: Sequence, reached: Reached, lying: Lying) -> Iterator[Blocking]:
     standing, tempos = Standing.at_the_start(sequence), tempos_of(sequence)
-    props = _props(sequence, reached)
+    props, joining = _props(sequence, reached), Joining()
     for index, section in enumerate(sequence.sections):
         on_floor = lying.get(index, ())
-        blocking = _blocking(sequence, section, standing, tempos[index], props[index], on_floor)
+        blocking = _blocking(
+            sequence, section, standing, tempos[index], props[index], on_floor, joining
+        )
         yield blocking
-        ends = blocking.marks
+        ends, joining = blocking.marks, blocking.joining
         marks = np.column_stack([ends[:, :2], (ends[:, 2] + np.pi) % (2 * np.pi) - np.pi])
         standing = _as_reached(replace(standing.after(section), marks=marks), reached, index)
 
@@ -106,12 +111,15 @@ def _blocking(
     tempo: float | None,
     props: list[Obstacle],
     lying: tuple[str, ...],
+    before: Joining,
 ) -> Blocking:
     cast, counts = sequence.cast, _counts(sequence, section)
     taken = [*standing.courses(section)]
     found = np.repeat(standing.marks[:, None], routes.SAMPLES, 1)
     blocked: list[tuple[str, str | Obstacle]] = []
+    travel = np.cumsum(_shares(sequence, section, tempo, counts), axis=1)
     if taken:
+        lines, in_line = _travelling_joined(section, standing, travel, before)
         places = np.vstack([standing.marks[:, :2], *([prop.x, prop.z] for prop in props)])
         ways = np.repeat(places[:, None], routes.SAMPLES, 1)
         rooms = [Room(LYING_M if name in lying else 0) for name in cast]
@@ -121,20 +129,55 @@ def _blocking(
             limits = _limits(sequence.stage, formation, course)
             for row in standing.rows(names):
                 rooms[row] = limits._replace(bulk_m=rooms[row].bulk_m)
+        for number, line in enumerate(lines, 1):
+            for row in line:
+                rooms[row] = rooms[row]._replace(detour_m=OFF_A_LINE_M, line=number)
         times = np.tile([0.0, 1.0], (len(places), 1))
-        times[: len(cast)] = np.cumsum(_shares(sequence, section, tempo, counts), axis=1)
+        times[: len(cast)] = travel
         clear = _cleared(ways.tobytes(), times.tobytes(), tuple(rooms))
-        for formation, names, course in taken:
-            for member, row in enumerate(standing.rows(names)):
-                facing = standing.marks[row, 2]
-                found[row] = route_along(formation, course, member, clear.ways[row], facing)
+        found = _routes(section, standing, in_line, clear.ways)
         on_stage: list[str | Obstacle] = [*cast, *props]
         blocked = [(cast[row], on_stage[other]) for row, other in clear.blocked]
     courses = {
         name: (course, member) for _, names, course in taken for member, name in enumerate(names)
     }
     found = frozen(found.round(4) + 0.0)
-    return Blocking(found, counts, standing, courses, tuple(props), tuple(blocked))
+    joining = joining_of(section, standing, found, travel, before)
+    return Blocking(found, counts, standing, courses, tuple(props), tuple(blocked), joining)
+
+
+def _routes(
+    section: Section, standing: Standing, in_line: Collection[int], ways: Array | None = None
+) -> Array:
+    """Add the facings to these ways, or else to the formations' plain ones.
+
+    The rows `in_line` keep their facing within their line, unless they are told how to travel.
+    """
+    found = np.repeat(standing.marks[:, None], routes.SAMPLES, 1)
+    for formation, names, course in standing.courses(section):
+        may_keep_facing = formation.travel in (None, "sideways")
+        for member, row in enumerate(standing.rows(names)):
+            route = route_in_line if may_keep_facing and row in in_line else route_along
+            way = course.ways[member] if ways is None else ways[row]
+            found[row] = route(formation, course, member, way, standing.marks[row, 2])
+    return found
+
+
+def _travelling_joined(
+    section: Section, standing: Standing, times: Array, before: Joining
+) -> tuple[list[tuple[int, ...]], set[int]]:
+    """Return the lines that travel joined, and the rows that must keep their facing for that."""
+    if not section.holds:
+        return [], set()
+
+    def joined(in_line: Collection[int]) -> list[tuple[int, ...]]:
+        plain = _routes(section, standing, in_line)
+        return joining_of(section, standing, plain, times, before).travelling_joined()
+
+    as_they_go = joined(())
+    taken = {row for line in as_they_go for row in line}
+    others = [line for line in joined(range(len(times))) if taken.isdisjoint(line)]
+    return as_they_go + others, {row for line in others for row in line}
 
 
 def _limits(stage: tuple[float, float], formation: Formation, course: Course) -> Room:

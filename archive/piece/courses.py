@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from archive.engine.kinematics.vectors import Array, frozen
+from archive.engine.kinematics.vectors import Array, frozen, wrapped
 from archive.engine.staging import chains, neighbours, routes
 from archive.engine.staging.formations import assigned, bearing, marks_of, turned
 from archive.piece.sections import Formation
@@ -26,6 +26,10 @@ class Course:
     """Who is next ahead. Empty unless they follow a leader, who is their own."""
     points: Array
     """(any, 2): all that they are asked to stand on or to pass."""
+    figures: tuple[int, ...]
+    """Which pair, half or ring of a split formation each is in."""
+    is_joined: bool
+    """Whether some of them have a hold."""
 
     @property
     def ends(self) -> Array:
@@ -45,10 +49,16 @@ class _Circle:
 
 
 def course_of(
-    formation: Formation, names: tuple[str, ...], places: Array, partners: tuple[int, ...] = ()
+    formation: Formation,
+    names: tuple[str, ...],
+    places: Array,
+    partners: tuple[int, ...] = (),
+    is_joined: bool = False,
 ) -> Course:
     """Work a formation out for dancers who start on these places, perhaps as partners already."""
-    return _course(formation.model_dump_json(), names, tuple(map(tuple, places)), partners)
+    return _course(
+        formation.model_dump_json(), names, tuple(map(tuple, places)), partners, is_joined
+    )
 
 
 @lru_cache(512)
@@ -57,6 +67,7 @@ def _course(
     names: tuple[str, ...],
     starts: tuple[tuple[float, ...], ...],
     partners: tuple[int, ...],
+    is_joined: bool,
 ) -> Course:
     formation, places = Formation.model_validate_json(formation_json), np.array(starts)
     if formation.split != "pairs":
@@ -66,17 +77,21 @@ def _course(
     ways: Array = np.zeros((len(names), routes.SAMPLES, 2))
     centres, wheels = np.zeros_like(places), np.zeros(len(names))
     passed = [formation.routes.get(name, formation.via) for name in names]
-    for circle in _circles(formation, places, partners):
+    figures = np.zeros(len(names), int)
+    for number, circle in enumerate(_circles(formation, places, partners)):
         own = circle.members
+        figures[own] = number
         centres[own], wheels[own] = circle.centre, circle.wheel
         ways[own] = _ways(formation, circle, places[own], [passed[each] for each in own])
     follows: tuple[int, ...] = ()
     if formation.leader:
-        ways, follows = _after_the_leader(formation, names.index(formation.leader), ways)
+        ways, follows = _after_the_leader(formation, names.index(formation.leader), ways, is_joined)
     if formation.facing == "partner" and not partners:
         partners = tuple(neighbours.partners(ways[:, -1]))
     points = np.vstack([places, ways[:, -1], *(own for own in passed if own)])
-    return Course(frozen(ways), centres, wheels, partners, follows, points)
+    return Course(
+        frozen(ways), centres, wheels, partners, follows, points, tuple(figures.tolist()), is_joined
+    )
 
 
 def _shape(formation: Formation, count: int, way: int = 1) -> Array | None:
@@ -161,7 +176,7 @@ def _ways(
 
 
 def _after_the_leader(
-    formation: Formation, leader: int, ways: Array
+    formation: Formation, leader: int, ways: Array, is_joined: bool
 ) -> tuple[Array, tuple[int, ...]]:
     """Return the ways of a file in place of these straight ones, and who is ahead of each."""
     places, ends = ways[:, 0], ways[:, -1]
@@ -174,7 +189,7 @@ def _after_the_leader(
         marks = chains.threaded(ends, last, last - before)
     ranks = np.argsort(order)
     follows = tuple(order[max(rank - 1, 0)] for rank in ranks)
-    return chains.following(places[order], via, marks)[ranks], follows
+    return chains.following(places[order], via, marks, is_joined)[ranks], follows
 
 
 def route_along(
@@ -182,9 +197,29 @@ def route_along(
 ) -> Array:
     """Add the facing to one dancer's way. One who is left to wheel alone turns on the spot."""
     last = _last_facing(formation, course, member, facing)
+    if course.follows and course.is_joined:
+        ahead = course.follows[member]
+        behind = (each for each, other in enumerate(course.follows) if other == member != each)
+        around = course.ways[ahead], course.ways[next(behind, member)]
+        return np.column_stack(
+            [way, chains.facing_in_file(*around, facing, last, formation.travel)]
+        )
     is_alone = len(course.ways) == 1 or course.partners[member : member + 1] == (member,)
     spin = np.radians(course.wheels[member]) if is_alone else 0
     return routes.with_facing(way, facing, last, formation.travel, spin)
+
+
+def route_in_line(
+    formation: Formation, course: Course, member: int, way: Array, facing: float
+) -> Array:
+    """Add the facing to the way of one who keeps their place in a line, and turns as it wheels."""
+    if formation.leader:
+        return route_along(
+            formation.model_copy(update={"travel": "sideways"}), course, member, way, facing
+        )
+    last, wheel = _last_facing(formation, course, member, facing), np.radians(course.wheels[member])
+    turn = wheel if last is None else wheel + wrapped(last - facing - wheel)
+    return np.column_stack([way, facing + turn * routes.progress(routes.PHASES)])
 
 
 def _last_facing(formation: Formation, course: Course, member: int, before: float) -> float | None:

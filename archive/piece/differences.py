@@ -16,6 +16,7 @@ LISTS = {
     "steps": "step",
     "parts": "part",
     "formations": "formation",
+    "holds": "hold",
 }
 OUR_WORDS = (
     "fill",
@@ -27,6 +28,8 @@ OUR_WORDS = (
     "half",
     "split",
     "canon_by",
+    "by",
+    "height",
 )
 """The keys whose values are words of ours, and not a user's."""
 
@@ -99,6 +102,10 @@ def _change(key: str, old: Any, new: Any) -> Phrase:
     )
     if key == "fill":  # a path's `fill` is another word in Chinese
         return Phrase("fill {old} to {new}", old=before, new=after)
+    if key == "by":  # and so are these two, outside a hold
+        return Phrase("by {old} to {new}", old=before, new=after)
+    if key == "height":
+        return Phrase("height {old} to {new}", old=before, new=after)
     return _from_to(name, before, after)
 
 
@@ -120,6 +127,8 @@ def _in_list(where: Phrase | None, kind: str, old: list[Any], new: list[Any]) ->
             return Phrase("part {number}", number=index + 1)
         if kind == "formation":
             return Phrase("formation {number}", number=index + 1)
+        if kind == "hold":
+            return Phrase("hold {number}", number=index + 1)
         return Phrase("step {number}", number=index + 1)
 
     def title(items: list[Any], index: int) -> Phrase:

@@ -15,6 +15,7 @@ from archive.errors import NotFoundError
 from archive.messages import Phrase, listed
 from archive.piece import short_form
 from archive.piece.dancer import Dancer
+from archive.piece.hold_spacing import with_spacings
 from archive.piece.sections import MOST_STEPS, Formation, Names, Part, Section
 
 MOST_DANCERS, MOST_SECTIONS, MOST_BEATS = 100, 200, 30_000
@@ -55,7 +56,10 @@ class SequenceFields(Fields):
         sections = short_form.sections_of(self.dancers, self.groups, self.sections)
         if not self.tempo:
             sections = tuple(map(_uncounted_unless_stated, sections))
-        vars(self)["sections"] = sections = tuple(self._worked_out(sections))
+        sections = tuple(self._worked_out(sections))
+        if (spaced := with_spacings(sections, self.members)) != sections:
+            sections = tuple(self._worked_out(spaced))
+        vars(self)["sections"] = sections
         self._check_steps()
         self._check_beats()
         vars(self)["dancers"] = short_form.shown(self.dancers, self.groups, sections)
@@ -142,6 +146,8 @@ class SequenceFields(Fields):
                 raise ValueError(
                     Phrase("a canon of {canon:g} leaves no counts to dance in", canon=part.canon)
                 )
+        if any(len(self.members(hold.who)) < 2 for hold in section.holds):
+            raise ValueError(Phrase("a hold needs two dancers at least"))
         taken = Counter(name for each in section.formations for name in self.members(each.who))
         if twice := [name for name, times in taken.items() if times > 1]:
             raise ValueError(

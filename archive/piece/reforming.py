@@ -11,7 +11,7 @@ import numpy as np
 from archive.engine.kinematics.vectors import Array
 from archive.engine.staging import neighbours
 from archive.piece.courses import Course
-from archive.piece.sections import OTHER_HALF, Formation
+from archive.piece.sections import OTHER_HALF, Formation, Hold
 from archive.piece.standing import Staged, Standing
 
 PLACING = ("shape", "marks")
@@ -143,27 +143,40 @@ def moved(standing: Standing, index: int, chosen: tuple[str, ...], by: Point) ->
     ]
 
 
-def mirrored(standing: Standing, index: int) -> list[Formation]:
-    """Reflect the formations. Each dancer takes over from their opposite, on their own side."""
+def mirrored(standing: Standing, index: int) -> tuple[list[Formation], list[Hold]]:
+    """Reflect the formations. Each dancer takes over from their opposite, on their own side.
+
+    The holds go with them.
+    """
     plan = standing.plan
-    formations = plan.sections[index].formations
+    formations, holds = plan.sections[index].formations, plan.sections[index].holds
     taking = tuple(name for each in formations for name in plan.members(each.who))
     taking = tuple(name for name in plan.cast if name in taking)
     if not taking:
-        return []
+        return [], [*holds]
     opposites = neighbours.counterparts(standing.places(taking))
     opposite = {name: taking[other] for name, other in zip(taking, opposites, strict=True)}
-    return [_handed_over(plan, formation.mirrored(), opposite) for formation in formations]
+    return (
+        [_handed_over(plan, formation.mirrored(), opposite) for formation in formations],
+        [hold.model_copy(update={"who": _opposites(plan, hold.who, opposite)}) for hold in holds],
+    )
+
+
+def _opposites(plan: Staged, who: tuple[str, ...], opposite: Mapping[str, str]) -> tuple[str, ...]:
+    names = plan.members(who)
+    others = tuple(opposite.get(name, name) for name in names)
+    if set(others) == set(names):
+        return who
+    if who == names:
+        return others
+    # It names a group, and so should its mirror image.
+    groups = (name for name, members in plan.groups.items() if set(members) == set(others))
+    return next(((name,) for name in groups), others)
 
 
 def _handed_over(plan: Staged, formation: Formation, opposite: Mapping[str, str]) -> Formation:
-    names = plan.members(formation.who)
-    who = others = tuple(opposite[name] for name in names)
-    if set(others) == set(names):
-        who = formation.who
-    elif formation.who != names:  # it names a group, and so should its mirror image
-        groups = (name for name, members in plan.groups.items() if set(members) == set(others))
-        who = next(((name,) for name in groups), others)
+    who = _opposites(plan, formation.who, opposite)
+    others = [opposite[name] for name in plan.members(formation.who)]
     marks = dict(zip(others, formation.marks, strict=False))
     return formation.changed(
         who=who,

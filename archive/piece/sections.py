@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_serializer, model_validator
@@ -11,10 +12,10 @@ from archive.engine.operations.options.steps import Beats, Counts, Manner, StepO
 from archive.engine.records import AnyCase, Record, Text, number_in
 from archive.messages import Phrase
 
-MOST_PARTS, MOST_FORMATIONS, MOST_STEPS = 100, 100, 1000
+MOST_PARTS, MOST_FORMATIONS, MOST_HOLDS, MOST_STEPS = 100, 100, 100, 1000
 OWN_LENGTH = "own"
 """How a file spells the counts of a section that has none."""
-SPACING_M = 1.5
+SPACING_M, LEAST_SPACING_M = 1.5, 0.5
 FACINGS = {"center": "centre", "in": "centre", "inwards": "centre", "out": "outwards", "front": 0}
 OTHER_HALF = {"left": "right", "right": "left"}
 MIRRORED_CANONS = {
@@ -244,8 +245,10 @@ class Formation(Record):
     centre: Point | None = None
     """Of the shape, of the wheel, and for the facing. If not given, a shape's is the stage's, and
     else it is the middle of the dancers."""
-    spacing: Annotated[float, Field(ge=0.5, le=100)] = SPACING_M
+    spacing: Annotated[float, Field(ge=LEAST_SPACING_M, le=100)] = SPACING_M
     """Metres between neighbours in the shape."""
+    spaced: Literal["for-hold", "as-given"] | None = None
+    """In a shape with a hold: whether `spacing` is the hold's, or the usual one and yet stated."""
     rows: Annotated[int, Field(ge=1, le=100)] = 2
     """How many, for the shape rows."""
     turn: Number = 0
@@ -267,6 +270,15 @@ class Formation(Record):
     @classmethod
     def _from_shape(cls, value: Any) -> Any:
         return {"shape": value} if isinstance(value, str) else value
+
+    @model_validator(mode="before")
+    @classmethod
+    def _noting_a_stated_spacing(cls, value: Any) -> Any:
+        if isinstance(value, dict) and "spacing" in value and "spaced" not in value:
+            with suppress(ValueError):  # the field will say what is wrong
+                if number_in(str(value["spacing"])) == SPACING_M:
+                    return value | {"spaced": "as-given"}
+        return value
 
     @model_validator(mode="after")
     def _one_way(self) -> Self:
@@ -296,6 +308,8 @@ class Formation(Record):
             fields["marks"] = ()
         elif changes.get("marks"):
             fields["shape"] = None
+        if "spacing" in changes:
+            del fields["spaced"]
         if "who" in changes or changes.get("marks") or changes.get("leader"):
             fields["half"] = None
         return self.of(fields | changes)
@@ -316,10 +330,42 @@ class Formation(Record):
         return self.model_copy(update={**turns, **places, "routes": routes})
 
 
+def _kind_of_hold(word: Any) -> Any:
+    return re.sub("[ _]", "-", word.strip().lower()) if isinstance(word, str) else word
+
+
+class Hold(Record):
+    """Joins whoever stand beside each other, or with both hands face to face."""
+
+    by: Annotated[
+        Literal["hands", "both-hands", "elbows", "shoulders", "waist"],
+        BeforeValidator(_kind_of_hold),
+    ] = "hands"
+    """What they hold each other by. Both hands are for pairs, face to face."""
+    who: Names = ()
+    """Groups or dancers, with commas between. Everyone, if not given."""
+    ring: bool = False
+    """Close the line: the last holds the first."""
+    height: Annotated[Literal["low", "high"], AnyCase] = "low"
+    """How the joined hands are carried."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_kind(cls, value: Any) -> Any:
+        return {"by": value} if isinstance(value, str) else value
+
+    @model_validator(mode="after")
+    def _pairs_are_no_ring(self) -> Self:
+        if self.ring and self.by == "both-hands":
+            raise ValueError(Phrase("both hands join pairs, which make no ring"))
+        return self
+
+
 def worked_out(fields: Mapping[str, Any]) -> set[str]:
-    """Return the keys of a part or a formation that follow from where its dancers stand."""
+    """Return the keys of a part or a formation that follow from the rest of the piece."""
     sources = {"who": "half", "canon_among": "canon_by"}
-    return {key for key, source in sources.items() if fields.get(source)}
+    keys = {key for key, source in sources.items() if fields.get(source)}
+    return keys | ({"spaced", "spacing"} if fields.get("spaced") == "for-hold" else {"spaced"})
 
 
 class Section(Record):
@@ -337,6 +383,8 @@ class Section(Record):
         (), max_length=MOST_FORMATIONS
     )
     """Where the dancers stand when it ends. A dancer takes one of them at most."""
+    holds: Annotated[tuple[Hold, ...], BeforeValidator(_listed)] = Field((), max_length=MOST_HOLDS)
+    """Who holds on to whom. A later hold takes its arms from an earlier one."""
 
     @property
     def formation(self) -> Formation | None:

@@ -15,7 +15,7 @@ from archive.messages import listed
 from archive.piece import short_form
 from archive.piece.dancer import Dancer
 from archive.piece.fields import MOST_DANCERS, SequenceFields
-from archive.piece.sections import SPACING_M, Formation, Part, Section
+from archive.piece.sections import SPACING_M, Formation, Hold, Part, Section
 
 if TYPE_CHECKING:
     from archive.piece.standing import Standing
@@ -144,9 +144,13 @@ class Sequence(Stamp, SequenceFields):
                 own = {"marks": tuple(marks[name] for name in order if old.marks), "routes": routes}
                 leader = old.leader and renamed.get(old.leader, old.leader)
                 formations.append(old.model_copy(update={**naming(old), **own, "leader": leader}))
-            sections.append(
-                section.model_copy(update={"parts": tuple(parts), "formations": tuple(formations)})
-            )
+            holds = [
+                hold.model_copy(update={"who": kept(hold.who, groups)})
+                for hold in section.holds
+                if len(kept(self.members(hold.who)) if hold.who else starts) > 1
+            ]
+            left = {"parts": tuple(parts), "formations": tuple(formations), "holds": tuple(holds)}
+            sections.append(section.model_copy(update=left))
         dancers = [dancer.without_steps() for dancer in dancers]
         return self.changed(dancers=dancers, groups=groups, sections=sections)
 
@@ -157,7 +161,7 @@ class Sequence(Stamp, SequenceFields):
         if name not in self.groups:
             raise NotFoundError("no-such-group", "There is no group '{name}'.", name=name)
 
-        def spelled_out(each: Part | Formation) -> Part | Formation:
+        def spelled_out(each: Part | Formation | Hold) -> Part | Formation | Hold:
             names = {
                 key: tuple(n for w in who for n in (self.groups[w] if w == name else [w]))
                 for key, who in each
@@ -167,7 +171,10 @@ class Sequence(Stamp, SequenceFields):
 
         sections = [
             dict(section)
-            | {key: [*map(spelled_out, getattr(section, key))] for key in ("parts", "formations")}
+            | {
+                key: [*map(spelled_out, getattr(section, key))]
+                for key in ("parts", "formations", "holds")
+            }
             for section in self.sections
         ]
         return self.changed(
@@ -208,8 +215,8 @@ class Sequence(Stamp, SequenceFields):
         from archive.piece import reforming  # late, as it needs the numerics
 
         parts = [part.mirrored() for part in self.section(index).parts]
-        formations = reforming.mirrored(self._standing(index), index)
-        return self.with_section(index, parts=parts, formations=formations)
+        formations, holds = reforming.mirrored(self._standing(index), index)
+        return self.with_section(index, parts=parts, formations=formations, holds=holds)
 
     def _standing(self, index: int) -> "Standing":
         from archive.piece.standing import Standing  # late, as it needs the numerics

@@ -9,7 +9,7 @@ from archive.engine.records import Record
 from archive.errors import ArchiveError
 from archive.messages import listed
 from archive.piece.fields import SequenceFields
-from archive.piece.sections import OWN_LENGTH, Section, worked_out
+from archive.piece.sections import OWN_LENGTH, SPACING_M, Section, worked_out
 from archive.piece.sequence import Sequence
 
 PLURALS = ("dancer", "step", "section", "part", "group")
@@ -51,6 +51,8 @@ def write_plan(sequence: Sequence) -> bytes:
 def _stated(record: Record) -> dict[str, Any]:
     """Return the keys that are not as usual, with a step's `ref` first."""
     fields = record.model_dump(mode="json", exclude_defaults=True)
+    if fields.get("spaced") == "as-given":
+        fields["spacing"] = SPACING_M
     fields = {key: value for key, value in fields.items() if key not in worked_out(fields)}
     if "steps" in fields:
         fields["steps"] = [{"ref": step["ref"], **step} for step in fields["steps"]]
@@ -71,6 +73,8 @@ def _section(section: Section, sequence: Sequence) -> dict[str, Any]:
         fields["formations"] = [_stated(formation) for formation in section.formations]
     elif section.formation:
         fields["formation"] = _stated(section.formation)
+    if section.holds:
+        fields["holds"] = [{"by": hold.by, **_stated(hold)} for hold in section.holds]
     return fields
 
 

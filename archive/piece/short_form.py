@@ -81,7 +81,8 @@ def says_all(dancers: Sequence[Dancer], sections: Sequence[Section]) -> bool:
     """Whether the sections are just what the dancers' own steps stand for, in any order."""
     if not sections:
         return True
-    if not fits(sections) or sections[0].name or sections[0].note or sections[0].tempo:
+    first = sections[0]
+    if not fits(sections) or first.name or first.note or first.tempo or first.holds:
         return False
     own = {part for section in _section_for(dancers) for part in section.parts}
     return set(sections[0].parts) == own
@@ -136,4 +137,5 @@ def _with_own_parts(
             turn["canon_by"] = was.canon_by
         added.append(_part_for(dancer).model_copy(update=turn))
     section = sections[0] if sections else Section(counts=None)
-    return (section.model_copy(update={"parts": (*parts, *added)}),) if parts or added else ()
+    is_left = parts or added or section.holds
+    return (section.model_copy(update={"parts": (*parts, *added)}),) if is_left else ()

@@ -43,6 +43,8 @@ class Standing:
     """(cast, 3): x, z and facing in radians."""
     partners: Mapping[str, str] = field(default_factory=dict)
     """Pairs stay together for as long as their formations are in pairs."""
+    figures: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """All who are in one shape, pair or file with each dancer, unless marks have placed them."""
 
     @classmethod
     def at_the_start(cls, plan: Staged) -> Self:
@@ -68,17 +70,28 @@ class Standing:
             names, partners = self.plan.members(formation.who), tuple[int, ...]()
             if all(self.partners.get(name) in names for name in names):
                 partners = tuple(names.index(self.partners[name]) for name in names)
-            yield formation, names, course_of(formation, names, self.places(names), partners)
+            held = (set(self.plan.members(hold.who)) for hold in section.holds)
+            is_joined = any(len(own.intersection(names)) > 1 for own in held)
+            course = course_of(formation, names, self.places(names), partners, is_joined)
+            yield formation, names, course
 
     def after(self, section: Section) -> Self:
         marks, partners = self.marks.copy(), dict(self.partners)
+        figures = dict(self.figures)
         for formation, names, course in self.courses(section):
             for member, row in enumerate(self.rows(names)):
                 route = route_along(formation, course, member, course.ways[member], marks[row, 2])
                 marks[row] = route[-1].round(4) + 0.0
                 partners.pop(names[member], None)
+                if formation.shape or formation.split or formation.leader:
+                    alike = zip(names, course.figures, strict=True)
+                    figures[names[member]] = tuple(
+                        n for n, k in alike if k == course.figures[member]
+                    )
+                elif formation.marks:
+                    figures.pop(names[member], None)
             partners |= {names[a]: names[b] for a, b in enumerate(course.partners)}
-        return replace(self, marks=marks, partners=partners)
+        return replace(self, marks=marks, partners=partners, figures=figures)
 
     def half(self, side: str) -> tuple[str, ...]:
         """Return the left or the right half of the cast."""

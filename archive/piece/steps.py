@@ -129,7 +129,7 @@ def _split(plan: Sequence, section: Section) -> list[Section]:
         for step, names in together.items():
             who = () if tuple(names) == plan.cast else tuple(names)
             parts.append(_with_only(Part(who=who, steps=(step,), goes_on=True), step))
-        sections.append(Section(counts=None, parts=tuple(parts)))
+        sections.append(Section(counts=None, parts=tuple(parts), holds=section.holds))
     return sections
 
 

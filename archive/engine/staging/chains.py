@@ -6,17 +6,22 @@ Places are (dancers, 2), and ways (dancers, SAMPLES, 2).
 import numpy as np
 from scipy.interpolate import CubicSpline
 
-from archive.engine.kinematics.vectors import Array
+from archive.engine.kinematics.signals import ease
+from archive.engine.kinematics.vectors import Array, wrapped
 from archive.engine.staging import neighbours
-from archive.engine.staging.formations import turned
+from archive.engine.staging.formations import bearing, turned
 from archive.engine.staging.routes import APART_M, PHASES, progress
 
+TRACK_SAMPLES = 1000
+TURN_IN_FILE = 0.2  # the share of the time that it takes to turn into a file, and out of it
 
-def following(file: Array, via: Array, marks: Array | None) -> Array:
+
+def following(file: Array, via: Array, marks: Array | None, is_joined: bool = False) -> Array:
     """Return the ways of a file, from its leader to its last, along one track through `via`.
 
     The track goes on through `marks`, which are in the same order. With none, the leader stops on
-    the last point, and the others as far behind as they started.
+    the last point, and the others as far behind as they started. A file that `is_joined`
+    keeps its distances all along the track, and does not stretch where that runs straight.
     """
     points = np.vstack([file[::-1], via, *([] if marks is None else [marks[::-1]])])
     along = np.append(0, np.cumsum(np.linalg.norm(np.diff(points, axis=0), axis=1)))
@@ -24,9 +29,30 @@ def following(file: Array, via: Array, marks: Array | None) -> Array:
     if is_new.sum() < 2:
         return np.repeat(file[:, None], len(PHASES), 1)
     track = CubicSpline(along[is_new], points[is_new], bc_type="natural")
+    fine = np.linspace(0, along[-1], TRACK_SAMPLES)
+    metres = np.append(0, np.cumsum(np.linalg.norm(np.diff(track(fine), axis=0), axis=1)))
+    if is_joined:
+        along = np.interp(along, fine, metres)
     starts = along[: len(file)][::-1]
     stops = starts + along[-1] - starts[0] if marks is None else along[-len(file) :][::-1]
-    return np.asarray(track(starts[:, None] + np.outer(stops - starts, progress(PHASES))))
+    passed = starts[:, None] + np.outer(stops - starts, progress(PHASES))
+    return np.asarray(track(np.interp(passed, metres, fine) if is_joined else passed))
+
+
+def facing_in_file(
+    ahead: Array, behind: Array, first: float, last: float | None, travel: str | None
+) -> Array:
+    """Return the facings of one who is joined in a file, between the ways of their neighbours.
+
+    They turn as the file does, so each neighbour stays on the same side of them.
+    """
+    along = np.unwrap(bearing(ahead - behind))
+    before = wrapped(first - along[0])
+    on_the_way = {"sideways": before, "backwards": np.copysign(np.pi, before)}.get(travel or "", 0)
+    after = 0 if last is None else wrapped(last - along[-1] - on_the_way)
+    turning_in = (before - on_the_way) * (1 - ease(PHASES / TURN_IN_FILE))
+    turning_out = after * (1 - ease((1 - PHASES) / TURN_IN_FILE))
+    return np.asarray(along + on_the_way + turning_in + turning_out)
 
 
 def threaded(marks: Array, before: Array, heading: Array) -> Array:

@@ -20,6 +20,7 @@ ORDERS = np.arange(1, WAVES + 1)
 CROWDING = 400.0  # against the effort of a detour
 DETOUR_M = 2.0  # a way that is bent further than this is no longer the one that was asked for
 SQUEEZE = 0.62  # of the wanted distance: enough to pass between two who stand 1.5 m apart
+JOINED_M = 0.4  # what two bodies need, where their arms are joined and so do not reach out
 
 
 class Room(NamedTuple):
@@ -31,6 +32,8 @@ class Room(NamedTuple):
     low: tuple[float, float] = (-np.inf, -np.inf)
     high: tuple[float, float] = (np.inf, np.inf)
     """These two are the least and the greatest x and z."""
+    line: int = 0
+    """Rows with the same number, other than 0, hold on to each other and may come close."""
 
 
 class Cleared(NamedTuple):
@@ -45,9 +48,9 @@ def cleared(ways: Array, times: Array, rooms: tuple[Room, ...]) -> Cleared:
     `times` (rows, 2) are their starts and ends as shares of the section. A dancer who cannot get
     round what stands still keeps the way that was asked for.
     """
-    bulk, detour, low, high = (np.array(each)[:, None] for each in zip(*rooms, strict=True))
+    bulk, detour, low, high, line = (np.array(each)[:, None] for each in zip(*rooms, strict=True))
     phases = np.clip((np.linspace(0, 1, TICKS) - times[:, :1]) / np.diff(times), 0, 1)
-    crowd = _Crowd(np.clip(ways, low, high), phases, bulk, detour[..., None], low, high)
+    crowd = _Crowd(np.clip(ways, low, high), phases, bulk, detour[..., None], low, high, line)
     if not crowd.free.any() or (_gaps(crowd.plain)[1] >= crowd.wanted).all():
         return Cleared(crowd.ways, ())
     bent = crowd.bent(strictness=0)  # the limits seldom matter, and they slow the search
@@ -69,6 +72,7 @@ class _Crowd:
     detour: Array
     low: Array
     high: Array
+    line: Array
 
     @cached_property
     def free(self) -> Mask:
@@ -83,6 +87,7 @@ class _Crowd:
         """Dancers who start or end nearer than the usual distance cannot be asked for more."""
         on_marks = _gaps(self.plain)[1][..., [0, -1]].min(-1, keepdims=True)
         usual = APART_M + (self.bulk + self.bulk.T)[..., None]
+        usual = np.where(((self.line == self.line.T) & (self.line > 0))[..., None], JOINED_M, usual)
         return np.asarray(np.minimum(on_marks * 0.95, usual))
 
     @cached_property

@@ -21,7 +21,7 @@ from archive.models.sequences import DancerRow, SequenceRow
 from archive.models.versions import VersionRow
 from archive.piece.fields import SequenceFields
 from archive.piece.music import with_old_beat_forgotten
-from archive.piece.sections import Formation, Part, Section
+from archive.piece.sections import Formation, Hold, Part, Section
 from archive.piece.sequence import Sequence
 from archive.store.catalog.entry.repository import Repository
 from archive.store.catalog.entry.snapshots import log_edit, row_from, snapshot
@@ -76,6 +76,8 @@ def _as_stored(section: dict[str, Any]) -> dict[str, Any]:
         else Part.of(part).model_dump(mode="json", exclude_defaults=True)
         for part in section["parts"]
     ]
+    if section.get("holds"):
+        stored["holds"] = [_used(hold, Hold, {"by"}) for hold in section["holds"]]
     if several := section.get("formations"):
         stored["formation"] = None
         stored["formations"] = [_used(each, Formation, set()) for each in several]

@@ -8,7 +8,12 @@ from uuid import UUID
 from archive.engine import limits
 from archive.engine.kinematics.vectors import wrapped
 from archive.engine.memo import Memo
-from archive.engine.operations.arrange.records import ArrangeParameters, DancerCues, Mark
+from archive.engine.operations.arrange.records import (
+    ArrangeParameters,
+    DancerCues,
+    JoinedArms,
+    Mark,
+)
 from archive.engine.operations.arrange.timing import at_whole_length, planned_seconds
 from archive.engine.operations.base import Result
 from archive.engine.physics.mass import MassModel
@@ -16,6 +21,7 @@ from archive.errors import ArchiveError
 from archive.messages import Message
 from archive.piece.blocking import blocking_of
 from archive.piece.cueing import Cues, cues_of, sections_to_measure
+from archive.piece.holding import facing_wrongly, holds_of
 from archive.piece.layout import Layout, Reached
 from archive.piece.pulse import tempos_of
 from archive.piece.sequence import Sequence
@@ -48,6 +54,8 @@ class DancedPiece:
     refusals: dict[str, Message]
     """Why each of the others cannot be danced, unless they have no steps."""
     layout: Layout
+    refused_holds: tuple[Message, ...]
+    """Their dancers are danced without them."""
 
 
 class Casting:
@@ -97,7 +105,7 @@ class Casting:
         layout = Layout(Layout.planned(plan).starts_s, reached, lying)
         if arranged:
             layout = Layout(_parameters(arranged).section_starts_s, reached, lying)
-        return DancedPiece(dancers, refusals.by_dancer, layout)
+        return DancedPiece(dancers, refusals.by_dancer, layout, tuple(refusals.of_holds))
 
 
 def _check_size(plan: Sequence, on_bodies: dict[str, OnBody]) -> None:
@@ -130,6 +138,13 @@ def _arranged(
     progress: Progress = no_progress,
 ) -> dict[str, Draft]:
     """Make the `arrange` drafts of all who are not refused."""
+    lying = lying_in(plan, on_bodies)
+    holds: tuple[JoinedArms, ...] = ()
+    if any(section.holds for section in plan.sections):
+        blockings = blocking_of(plan, reached, lying)
+        holds = holds_of(plan, blockings)
+        for message in facing_wrongly(plan, blockings):
+            refusals.add_of_hold(ArchiveError(message))
     while True:
         sources: dict[UUID, Source] = {}
         dancers = []
@@ -144,12 +159,14 @@ def _arranged(
         if not dancers:
             return {}
         sections = [section.counts for section in plan.sections]
+        dancing = {dancer["name"] for dancer in dancers}
         request = {
             "dancers": dancers,
             "sections": sections,
             "tempos": tempos_of(plan),
             "reached": reached,
-            "lying": lying_in(plan, on_bodies),
+            "lying": lying,
+            "holds": [arms for arms in holds if dancing.issuperset(arms.dancers)],
         }
         try:
             return drafts_together("arrange", request, [*sources.values()], progress)

@@ -24,7 +24,7 @@ class Caution:
     section: int | None
     dancers: tuple[str, ...]
     refused: bool = False
-    """Whether it keeps them from being danced at all."""
+    """Whether it keeps them, or their hold, from being danced at all."""
 
 
 def _caution(message: Message, layout: Layout, refused: bool = False) -> Caution:
@@ -112,6 +112,10 @@ def _about(cast: Sequence[str], group: Sequence[Incident]) -> Message:
         )
     dancers = dict.fromkeys(name for own in involved for name in own)
     return message.during(start, stop).about(dancers)
+
+
+def of_refused_holds(refusals: Iterable[Message], layout: Layout) -> list[Caution]:
+    return [_caution(message, layout, refused=True) for message in refusals]
 
 
 def of_the_music(plan: Plan, layout: Layout) -> list[Caution]:

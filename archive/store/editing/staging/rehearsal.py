@@ -23,6 +23,7 @@ from archive.store.editing.staging.cautions import (
     merged,
     of_blocked_ways,
     of_incidents,
+    of_refused_holds,
     of_the_music,
     of_trodden_prop,
 )
@@ -104,6 +105,7 @@ class Studio:
         for each in trodden_props(motions) if motions else ():
             name = plan.cast[places[each.dancers[0]]]
             cautions.append(of_trodden_prop(name, each, piece.layout))
+        cautions += of_refused_holds(piece.refused_holds, piece.layout)
         cautions += of_the_music(plan, piece.layout)
         cautions.sort(key=lambda caution: (not caution.refused, caution.seconds or 0))
         return Preview(parts, tuple(found), tuple(cautions), piece.layout)

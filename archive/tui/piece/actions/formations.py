@@ -90,7 +90,9 @@ async def edit_formation(screen: PieceScreen) -> None:
         own = [changed if each is old else each for each in formations]
         return marks.counted.with_section(index, formations=own if old else [*own, changed])
 
-    await screen.form(_("Formation"), fields_of(Formation, skip=["routes"]), values, change)
+    await screen.form(
+        _("Formation"), fields_of(Formation, skip=["routes", "spaced"]), values, change
+    )
 
 
 async def offer_to_fit(screen: PieceScreen, before: tuple[float, float]) -> None:
