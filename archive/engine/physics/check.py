@@ -1,6 +1,6 @@
 """Measures how far a motion is from physics."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -12,7 +12,17 @@ from archive.engine.kinematics.ground.contacts import Contacts, find_contacts, g
 from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.signals import blur, rate, spans
 from archive.engine.kinematics.spikes import Spike, find_spikes
-from archive.engine.kinematics.vectors import FLAT, UP, Array, Mask, cross, dot, length, unit
+from archive.engine.kinematics.vectors import (
+    FLAT,
+    UP,
+    Array,
+    Indices,
+    Mask,
+    cross,
+    dot,
+    length,
+    unit,
+)
 from archive.engine.physics.dynamics import LEAST_LOAD, Wrench, angular_momentum, ground_reaction
 from archive.engine.physics.mass import LinkedBody, Links, MassModel, fit_body
 from archive.engine.physics.support import SOLE_RADIUS_M, gap_to_support
@@ -44,6 +54,25 @@ class Margins(NamedTuple):
     """To either side."""
 
 
+@dataclass(frozen=True)
+class Partners:
+    """What the other dancers do to one. Forces are per kilogram of that one."""
+
+    joints: Indices
+    """Those whose parts are touched."""
+    forces: Array
+    """(frames, joints, 3)."""
+    moments: Array
+    """(frames, joints, 3), about the centre of mass."""
+    joined: Mask
+    carried: Mask
+    overlap: Array
+    """(frames,): how far the body is inside another's."""
+
+    def __getitem__(self, frames: slice) -> "Partners":
+        return replace(self, **{f.name: getattr(self, f.name)[frames] for f in fields(self)[1:]})
+
+
 class _Sums(NamedTuple):
     centre: Array
     shares: Array
@@ -61,12 +90,32 @@ class Check:
     body: LinkedBody
     contacts: Contacts
     margins: Margins | None = None
+    partners: Partners | None = None
 
     def __getitem__(self, frames: slice) -> "Check":
         if frames.indices(len(self.motion)) == (0, len(self.motion), 1):
             return self
         margins = self.margins and Margins._make(rows[frames] for rows in self.margins)
-        return Check(self.motion[frames], self.body, self.contacts[frames], margins)
+        partners = self.partners and self.partners[frames]
+        return Check(self.motion[frames], self.body, self.contacts[frames], margins, partners)
+
+    def among(self, partners: Partners) -> "Check":
+        """Return this check with partners. One whom they carry is not in flight."""
+        contacts = replace(self.contacts, raised=self.contacts.raised | partners.carried)
+        check = replace(self, contacts=contacts, partners=partners)
+        vars(check).update(_sums=self._sums, alone=self)  # neither need be worked out again
+        return check
+
+    @cached_property
+    def alone(self) -> "Check":
+        """The check that leaves out what partners do."""
+        return replace(self, partners=None)
+
+    @property
+    def unsupported(self) -> Mask:
+        """The frames in which something unknown, and no partner, holds the body up."""
+        raised = self.contacts.raised
+        return raised & ~self.partners.carried if self.partners else raised
 
     @cached_property
     def gravity(self) -> float:
@@ -97,9 +146,22 @@ class Check:
         """The centre of mass, (frames, 3)."""
         return self._sums.centre
 
-    @property
+    @cached_property
+    def from_partners(self) -> Wrench:
+        """The sum of what partners exert, about the centre of mass."""
+        origin = self._sums.origin
+        if not self.partners:
+            return Wrench(origin, np.zeros_like(origin), np.zeros_like(origin))
+        return Wrench(origin, self.partners.forces.sum(1), self.partners.moments.sum(1))
+
+    @cached_property
     def ground(self) -> Wrench:
-        return Wrench(self._sums.origin, self._sums.force, self._sums.moment)
+        """What the floor must supply: all that the motion needs, less what partners give."""
+        sums = self._sums
+        if not self.partners:
+            return Wrench(sums.origin, sums.force, sums.moment)
+        given = self.from_partners
+        return Wrench(sums.origin, sums.force - given.force, sums.moment - given.moment)
 
     @cached_property
     def momentum(self) -> Array:
@@ -200,16 +262,19 @@ class Check:
     def flights(self) -> list[Flight]:
         found = []
         dt = self.motion.frame_time
-        centre = self.centre
         for air in spans(self.contacts.flight):
             times = np.arange(air.stop - air.start) * dt
             if times[-1] < SHORTEST_FLIGHT_S or len(times) < 4:
                 continue
-            free = centre[air] + np.outer(times**2, UP * self.gravity / 2)
+            centre, spin = self.centre[air], self.momentum[air]
+            if self.partners:  # take out what their pull has added since the take-off
+                given = self.from_partners
+                centre = centre - _integral(_integral(given.force[air], dt), dt)
+                spin = spin - _integral(given.moment[air], dt)
+            free = centre + np.outer(times**2, UP * self.gravity / 2)
             line = np.vander(times, 2) @ np.polyfit(times, free, 1)
-            spin = self.momentum[air]
             off, drift = length(free - line).mean(), length(spin - spin.mean(0)).mean()
-            gravity = -2 * np.polyfit(times, centre[air, 1], 2)[0]
+            gravity = -2 * np.polyfit(times, centre[:, 1], 2)[0]
             found.append(Flight(air, *map(float, (off, drift, length(spin.mean(0)), gravity))))
         return found
 
@@ -219,6 +284,11 @@ class Check:
         points, dt = self.contacts.points, self.motion.frame_time
         speeds = in_blocks(len(points), lambda f: length(rate(points[f], dt) * FLAT), margin=1)
         return np.where(self.loaded, np.where(self.contacts.in_contact, speeds, np.inf).min(1), 0)
+
+
+def _integral(rates: Array, frame_time: float) -> Array:
+    """Integrate over time by the trapezoid rule, from 0 at the first frame."""
+    return (np.cumsum(rates, axis=0) - (rates + rates[0]) / 2) * frame_time
 
 
 def check_of(motion: Motion, model: MassModel, margins: Margins | None = None) -> Check:

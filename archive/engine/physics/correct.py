@@ -1,5 +1,6 @@
 """Corrects the faults that a check finds, and leaves the rest of the motion as it is."""
 
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,12 +10,15 @@ from archive.engine.kinematics.ground.contacts import find_contacts
 from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.signals import spans, widen
 from archive.engine.kinematics.spikes import repaired
-from archive.engine.kinematics.vectors import Array, length
+from archive.engine.kinematics.vectors import Array, Mask, length
 from archive.engine.physics.check import Check
-from archive.engine.physics.dofs import choose_dofs
-from archive.engine.physics.faults import COLLISION_M, Fault, find_faults
+from archive.engine.physics.dofs import Dofs, choose_dofs
+from archive.engine.physics.faults import COLLISION_M, PARTNER_M, Fault, allowed_depths, find_faults
+from archive.engine.physics.partners.company import Company, company_of
+from archive.engine.physics.partners.teams import Team, teams_for
+from archive.engine.physics.partners.ties import is_broken
 from archive.engine.physics.problem import RUN_UP_S, SAMPLE_S, CorrectionOptions, Goals, Problem
-from archive.engine.physics.span import solve_span
+from archive.engine.physics.span import solve_numbered
 from archive.engine.physics.terms import correctable, term_types
 
 MOST_ROUNDS = 3
@@ -31,80 +35,129 @@ class Correction:
     """Those that are left."""
 
 
+@dataclass(frozen=True)
+class _Judged:
+    alone: Sequence[Check]
+    company: Company
+    faults: Sequence[list[Fault]]
+    """Each dancer's."""
+
+
 def correct(before: Check, options: CorrectionOptions) -> Correction:
-    """Repair a motion's spikes, and then correct its faults in rounds.
+    """Correct one dancer, who dances alone."""
+    return correct_together([before], [options])[0]
+
+
+def correct_together(
+    before: Sequence[Check], options: Sequence[CorrectionOptions]
+) -> list[Correction]:
+    """Repair dancers' spikes, and then correct their faults in rounds. `before` is of each alone.
 
     It stops when a round changes nothing, so that correcting the result again leaves it as it is.
     """
-    check = before
-    changed = np.zeros(len(before.motion), bool)
+    changed = np.zeros((len(before), len(before[0].motion)), bool)
+    alone = [*map(_without_spikes, before, options, changed)]
+    now = _judged(alone, options)
+    for _ in range(MOST_ROUNDS):
+        now, teams = _round(now, options)
+        for team in teams:
+            changed[team.dancers, team.span] = True
+        if not (teams or any(own.calm for own in options)):
+            break
+        options = [replace(own, calm=0.0) for own in options]
+    return [*map(Correction, now.company.checks, map(spans, changed), now.faults)]
+
+
+def _without_spikes(check: Check, options: CorrectionOptions, changed: Mask) -> Check:
+    """Repair the spikes in the span, and mark their frames in `changed`."""
     first, stop, _ = options.span.indices(len(changed))
     for _ in range(MOST_ROUNDS):  # one glitch can hide another
         if spikes := [s for s in check.spikes if first <= s.frames.start and s.frames.stop <= stop]:
             check = _checked(check, repaired(check.motion, spikes, options.keep))
         for spike in spikes:
             changed[spike.frames] = True
-    faults = find_faults(check, options.limits)
-    for _ in range(MOST_ROUNDS):
-        done = _round(check, faults, options)
-        for span in done.changed:
-            changed[span] = True
-        check, faults = done.after, done.faults
-        if not (done.changed or options.calm):
-            break
-        options = replace(options, calm=0.0)
-    return Correction(check, spans(changed), faults)
+    return check
 
 
-def _round(check: Check, faults: list[Fault], options: CorrectionOptions) -> Correction:
+def _judged(alone: Sequence[Check], options: Sequence[CorrectionOptions]) -> _Judged:
+    company = company_of(alone)
+    limits = (own.limits for own in options)
+    return _Judged(alone, company, [*map(find_faults, company.checks, limits)])
+
+
+def _round(now: _Judged, options: Sequence[CorrectionOptions]) -> tuple[_Judged, list[Team]]:
+    """Solve every span that is at fault. Return the result, and the teams whose work was kept."""
+    checks = now.company.checks
+    goals, needy, free = zip(*map(_wanted, checks, now.faults, options), strict=True)
+    if not np.any(needy):
+        return now, []
+    dofs = [
+        choose_dofs(check.motion, own.keep, own.limits)
+        for check, own in zip(checks, options, strict=True)
+    ]
+    changes = {}
+    for team in teams_for(now.company, needy, free):
+        span = team.span
+        pins = span.start > 0, span.stop < len(checks[0].motion)
+        problems = {
+            k: Problem(
+                checks[k][span],
+                dofs[k],
+                goals[k][span],
+                pins,
+                options[k],
+                still=k not in team.dancers,
+            )
+            for k in sorted({*team.dancers, *(body for tie in team.ties for body in tie.bodies)})
+        }
+        changes[team] = solve_numbered(problems, team.ties)
+
+    calmed = any(own.calm > 0 for own in options)
+    while changes:  # judge the result afresh, and take back each span that did not come out better
+        after = _judged([*_displaced(now.alone, dofs, changes)], options)
+        worse = [team for team in changes if not _is_better(now, after, team, calmed)]
+        if not worse:
+            return after, [*changes]
+        for team in worse:
+            del changes[team]
+    return now, []
+
+
+def _wanted(
+    check: Check, faults: list[Fault], options: CorrectionOptions
+) -> tuple[Goals, Mask, Mask]:
+    """Return a dancer's goals, the frames that are to be solved, and those that may change."""
     motion = check.motion
     faulty, allowed = np.zeros(len(motion), bool), np.zeros(len(motion), bool)
     allowed[options.span] = True
     for fault in faults:
-        if fault.kind in correctable() - {"collision"}:
+        if fault.kind in correctable() - {"collision", "inside a partner"}:
             faulty[fault.frames] = True
         elif fault.kind == "too long in the air":
             allowed[fault.frames] = False
-    allowed &= ~check.contacts.raised
+    allowed &= ~check.unsupported
     faulty &= allowed
-    goals = Goals(faulty, _allowed_depths(check))
+    goals = Goals(faulty, allowed_depths(check.depths, COLLISION_M))
+    too_deep = (goals.depths < check.depths).any(1)
+    if check.partners:
+        overlap = check.partners.overlap[:, None]
+        too_deep |= (allowed_depths(overlap, PARTNER_M) < overlap)[:, 0]
     # A collision is no reason to hold the frames around it to a stricter balance.
-    touched = faulty | (goals.depths < check.depths).any(1) & allowed
-    tried = spans(allowed & (widen(touched, motion.frames_in(RUN_UP_S)) | (options.calm > 0)))
-    if not tried:
-        return Correction(check, [], faults)
-    dofs = choose_dofs(motion, options.keep, options.limits)
-    change = np.zeros((len(motion), len(dofs)))
-    for span in tried:
-        pins = span.start > 0, span.stop < len(motion)
-        change[span] = solve_span(Problem(check[span], dofs, goals[span], pins, options))
-
-    while tried:  # judge the result afresh, and take back each span that did not come out better
-        corrected = dofs.displaced(motion, change)
-        after = _checked(check, corrected)
-        left = find_faults(after, options.limits)
-        worse = [
-            s for s in tried if not _is_better(check, faults, after, left, s, options.calm > 0)
-        ]
-        if not worse:
-            return Correction(after, tried, left)
-        for span in worse:
-            change[span] = 0
-            tried.remove(span)
-    return Correction(check, [], faults)
+    touched = faulty | too_deep & allowed
+    needy = allowed & (widen(touched, motion.frames_in(RUN_UP_S)) | (options.calm > 0))
+    return goals, needy, allowed
 
 
-def _allowed_depths(check: Check) -> Array:
-    """Return how far each pair of capsules may overlap.
-
-    That is as far as it does now, or half the tolerance where the pair is at fault.
-    """
-    depths = check.depths.copy()
-    for pair in depths.T:
-        for deep in spans(pair > COLLISION_M / 2):
-            if pair[deep].max() > COLLISION_M:
-                pair[deep] = COLLISION_M / 2
-    return depths
+def _displaced(
+    alone: Sequence[Check], dofs: Sequence[Dofs], changes: Mapping[Team, Mapping[int, Array]]
+) -> Iterator[Check]:
+    """Check each dancer alone, with the changes of their teams."""
+    for dancer, check in enumerate(alone):
+        teams = [team for team in changes if dancer in team.dancers]
+        change = np.zeros((len(check.motion), len(dofs[dancer])))
+        for team in teams:
+            change[team.span] = changes[team][dancer]
+        yield _checked(check, dofs[dancer].displaced(check.motion, change)) if teams else check
 
 
 def _checked(like: Check, motion: Motion) -> Check:
@@ -123,21 +176,28 @@ def _from_pelvis(motion: Motion) -> Array:
     return np.concatenate([pelvis, quat.rotate(undo[:, None], body - pelvis)], 1)
 
 
-def _is_better(
-    before: Check, faults: list[Fault], after: Check, left: list[Fault], span: slice, calmed: bool
-) -> bool:
-    def excess(found: list[Fault]) -> float:
-        return sum(f.excess for f in found if f.overlaps(span) and f.kind in correctable())
+def _is_better(before: _Judged, after: _Judged, team: Team, calmed: bool) -> bool:
+    span = team.span
 
-    was, now = excess(faults), excess(left)
-    seen = slice(span.start, span.stop, max(before.motion.frames_in(SAMPLE_S), 1))
-    moved = length(_from_pelvis(after.motion[seen]) - _from_pelvis(before.motion[seen])).max()
+    def faults_of(judged: _Judged) -> list[Fault]:
+        return [f for dancer in team.dancers for f in judged.faults[dancer] if f.overlaps(span)]
+
+    faults, left = faults_of(before), faults_of(after)
+    was, now = (sum(f.excess for f in each if f.kind in correctable()) for each in (faults, left))
     gains = now <= was if calmed else now < (1 - WORTHWHILE) * was
     # A grave fault is worth a small loss in some other measure, but never a new kind of fault.
-    kinds = {f.kind for f in faults if f.overlaps(span)}
-    kinds_left = {f.kind for f in left if f.overlaps(span) and f.size > MARGINAL * f.tolerance}
-    grave = any(
-        f.overlaps(span) and f.size > GRAVE * f.tolerance for f in faults if f.kind in correctable()
-    )
-    is_worse = not grave and any(term.is_worse(before, after, span) for term in term_types())
-    return bool(gains and moved < FARTHEST_M and kinds_left <= kinds and not is_worse)
+    kinds_left = {f.kind for f in left if f.size > MARGINAL * f.tolerance}
+    grave = any(f.size > GRAVE * f.tolerance for f in faults if f.kind in correctable())
+    motions = [check.motion for check in after.alone]
+    if not gains or not kinds_left <= {f.kind for f in faults}:
+        return False
+    if any(is_broken(tie, motions, span) for tie in team.ties):
+        return False
+    for dancer in team.dancers:
+        old, new = before.company.checks[dancer], after.company.checks[dancer]
+        seen = slice(span.start, span.stop, max(old.motion.frames_in(SAMPLE_S), 1))
+        moved = length(_from_pelvis(new.motion[seen]) - _from_pelvis(old.motion[seen])).max()
+        is_worse = not grave and any(term.is_worse(old, new, span) for term in term_types())
+        if is_worse or not moved < FARTHEST_M:
+            return False
+    return True

@@ -29,7 +29,7 @@ ARC_M, GRAVITY_SHARE = 0.01, 0.15
 # An error e in gravity bends an arc of T seconds by e t² / 2. Less its best straight line, that is
 # e T² (u² - 1/12) / 2 for u from -1/2 to 1/2, whose mean size is e T² / (18 √3).
 ARC_MISS = 1 / (18 * np.sqrt(3))
-COLLISION_M, PROP_M = 0.06, 0.03
+COLLISION_M, PARTNER_M, PROP_M = 0.06, 0.08, 0.03
 SPIN_M2_S, SPIN_SHARE = 0.05, 0.15
 SLIP_M_S2 = 0.5
 KNEE_BACKWARDS, OVER_LIMIT = np.radians(20), np.radians(2)
@@ -52,6 +52,7 @@ Kind = Literal[
     "floor tilt",
     "spike",
     "collision",
+    "inside a partner",
     "prop in the body",
 ]
 
@@ -83,6 +84,8 @@ def find_faults(check: Check, limits: Mapping[int, float] | None = None) -> list
         found += _peaks(check, "joint range", bend(motion, joint), most + OVER_LIMIT, trace=most)
     found += [Fault("spike", s.frames, s.size_m, s.tolerance_m) for s in check.spikes]
     found += _peaks(check, "collision", check.depths.max(1), COLLISION_M)
+    if check.partners:
+        found += _peaks(check, "inside a partner", check.partners.overlap, PARTNER_M)
     for prop in motion.props:
         inside = ball_depth(motion, prop_positions(motion, prop), prop.radius_m)
         found += _peaks(check, "prop in the body", inside, PROP_M)
@@ -92,6 +95,19 @@ def find_faults(check: Check, limits: Mapping[int, float] | None = None) -> list
         if lost.excess > sum(fault.excess for fault in same):  # one fault, by its worse reading
             faults = [*(fault for fault in faults if fault not in same), lost]
     return sorted(faults, key=lambda fault: fault.frames.start)
+
+
+def allowed_depths(depths: Array, tolerance: float) -> Array:
+    """Return how far each pair of capsules may overlap after a correction, (frames, pairs).
+
+    That is as far as it does now, or half the tolerance where the pair is at fault.
+    """
+    allowed = depths.copy()
+    for pair in allowed.T:
+        for deep in spans(pair > tolerance / 2):
+            if pair[deep].max() > tolerance:
+                pair[deep] = tolerance / 2
+    return allowed
 
 
 def _peaks(
@@ -125,11 +141,13 @@ def _of_lost_margins(check: Check) -> Iterator[Fault]:
     The wider tolerances are there to protect a captured record, which these frames are not.
     """
     if margins := check.margins:
+        sway, imbalance = np.abs(check.sway), check.imbalance(PHRASE_SIGMA_S)
+        if check.partners:  # a source is measured alone, so to bear a partner is no loss
+            sway = np.minimum(sway, np.abs(check.alone.sway))
+            imbalance = np.minimum(imbalance, check.alone.imbalance(PHRASE_SIGMA_S))
         runs = margins.edited & (check.contacts.travel_speed > RUNNING_M_S)
-        yield from _peaks(
-            check, "balance", (np.abs(check.sway) - margins.sway) * runs, SWAY_M, SWAY_M / 2
-        )
-        lost = (check.imbalance(PHRASE_SIGMA_S) - margins.imbalance) * margins.edited
+        yield from _peaks(check, "balance", (sway - margins.sway) * runs, SWAY_M, SWAY_M / 2)
+        lost = (imbalance - margins.imbalance) * margins.edited
         yield from _peaks(check, "balance", lost, MARGIN_M, MARGIN_M / 2)
 
 
@@ -148,7 +166,7 @@ def _in_the_air(check: Check) -> Iterator[Fault]:
 
 def _of_contact(check: Check) -> Iterator[Fault]:
     contacts, dt = check.contacts, check.motion.frame_time
-    for span in spans(contacts.raised):
+    for span in spans(check.unsupported):
         yield Fault("unsupported", span, float(np.median(contacts.heights[span].min(1))), 1e-3)
     skate = blur(check.skate, dt, STEP_SIGMA_S)
     yield from _peaks(check, "foot skate", skate, SKATE_M_S + SKATE_SHARE * contacts.travel_speed)

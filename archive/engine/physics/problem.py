@@ -66,6 +66,8 @@ class Problem:
     options: CorrectionOptions = field(default_factory=CorrectionOptions)
     shared_stride: int | None = None
     """The stride of the bodies that it is solved with. It replaces the body's own."""
+    still: bool = False
+    """Whether the body stays as it is, and is there only for the pair terms of others."""
 
     def window(self, frames: slice) -> "Problem":
         """Return the problem for some of its frames. An end that is cut is not pinned."""

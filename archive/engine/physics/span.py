@@ -15,6 +15,7 @@ from archive.engine.physics.solver import SAMPLES_A_KNOT, BodyBlock, Spline, sol
 from archive.engine.physics.state import NOW, BodyState, Model
 from archive.engine.physics.terms import term_types
 from archive.engine.physics.terms.base import BodyTerm, PairTerm, SolverTerm
+from archive.engine.physics.terms.partners import AgainstStill
 
 FEWEST_SAMPLES = 8
 WINDOW_S, OVERLAP_S = 31.0, 2.0
@@ -37,10 +38,26 @@ def solve_bodies(problems: Sequence[Problem], pair_terms: Sequence[PairTerm] = (
     """Return each body's displacement (frames, dofs), in the order of the problems.
 
     Bodies that pair terms join, directly or through others, are solved as one system, and must
-    have the same frames. Any other body gets exactly what it would get alone.
+    have the same frames. Any other body gets exactly what it would get alone. One that is `still`
+    does not move, and so joins no others.
     """
-    changes = _solve_groups(_solve_in_windows, dict(enumerate(problems)), pair_terms)
-    return [changes[body] for body in range(len(problems))]
+    return [*solve_numbered(dict(enumerate(problems)), pair_terms).values()]
+
+
+def solve_numbered(problems: Problems, pair_terms: Sequence[PairTerm]) -> Displacements:
+    """Solve as `solve_bodies` does, for bodies that the pair terms know by any numbers."""
+    return _unmoved(problems) | _solve_groups(_solve_in_windows, problems, pair_terms)
+
+
+def _unmoved(problems: Problems) -> Displacements:
+    return {
+        body: np.zeros((len(problem.check.motion), len(problem.dofs)))
+        for body, problem in problems.items()
+    }
+
+
+def _moving(problems: Problems) -> Problems:
+    return {body: problem for body, problem in problems.items() if not problem.still}
 
 
 def _solve_groups(
@@ -48,18 +65,20 @@ def _solve_groups(
     problems: Problems,
     pair_terms: Sequence[PairTerm],
 ) -> Displacements:
-    """Split the bodies into the groups that active terms join, and solve each group apart."""
+    """Split the moving bodies into the groups that active terms join, and solve each apart."""
     active = [term for term in pair_terms if term.is_active]
-    group_of = {body: frozenset([body]) for body in problems}
+    group_of = {body: frozenset([body]) for body in _moving(problems)}
     for term in active:
         first, second = term.bodies
         _require_one_clock(problems[first], problems[second])
-        merged = group_of[first] | group_of[second]
-        group_of.update(dict.fromkeys(merged, merged))
+        if first in group_of and second in group_of:
+            merged = group_of[first] | group_of[second]
+            group_of.update(dict.fromkeys(merged, merged))
     changes: Displacements = {}
     for group in dict.fromkeys(group_of.values()):
-        members = {body: problems[body] for body in sorted(group)}
-        changes |= solve_group(members, [term for term in active if term.bodies[0] in group])
+        terms = [term for term in active if group.intersection(term.bodies)]
+        members = group.union(*(term.bodies for term in terms))
+        changes |= solve_group({body: problems[body] for body in sorted(members)}, terms)
     return changes
 
 
@@ -92,11 +111,9 @@ def _solve_in_windows(problems: Problems, pair_terms: Sequence[PairTerm]) -> Dis
             # Bodies that are joined elsewhere in the span may be apart in this window.
             return _solve_groups(_solve_window, parts, [term[frames] for term in pair_terms])
 
-    changes: Displacements = {
-        body: np.zeros((count, len(problem.dofs))) for body, problem in problems.items()
-    }
+    changes = _unmoved(_moving(problems))
     # A window's memory grows with the square of the number of bodies.
-    most_threads = max(MOST_THREADS // len(problems) ** 2, 1)
+    most_threads = max(MOST_THREADS // len(changes) ** 2, 1)
     with ThreadPoolExecutor(min(cpu_count(), most_threads)) as threads:
         for cut, frames, found in zip(cuts, windows, threads.map(solved, windows), strict=False):
             share = _fade_in(frames, cut, overlap)[:, None]
@@ -114,7 +131,7 @@ def _fade_in(window: slice, cut: int, overlap: int) -> Array:
 
 
 def _finest_stride(problems: Problems) -> int:
-    return min(problem.stride for problem in problems.values())
+    return min(problem.stride for problem in _moving(problems).values())
 
 
 def _on_one_spline(problems: Problems) -> Problems:
@@ -130,15 +147,23 @@ def _on_one_spline(problems: Problems) -> Problems:
 
 def _solve_window(problems: Problems, pair_terms: Sequence[PairTerm]) -> Displacements:
     """Solve one group of bodies as one system, with a pass for each weight of the stiff terms."""
-    problems = _on_one_spline(problems)
+    everyone = _on_one_spline(problems)
+    problems = _moving(everyone)
     grid = next(iter(problems.values()))
     count = len(grid.check.motion)
     if count < FEWEST_SAMPLES * grid.stride:
-        return {body: np.zeros((count, len(problem.dofs))) for body, problem in problems.items()}
+        return _unmoved(problems)
     spline = Spline(len(grid.model.motion), *grid.pins)
     at_frames = spline.at(np.arange(count) / grid.stride)
-    sampled = [term[grid.samples] for term in pair_terms]
     terms = {body: _terms_for(problem) for body, problem in problems.items()}
+    sampled = []
+    for term in pair_terms:
+        body, other = sorted(term.bodies, key=lambda each: everyone[each].still)
+        if everyone[other].still:
+            still = everyone[other].model.at_rest
+            terms[body].append(AgainstStill(term[grid.samples], body, still))
+        else:
+            sampled.append(term[grid.samples])
     models = {body: problem.model for body, problem in problems.items()}
     coefficients: dict[int, Array] = {
         body: np.zeros((spline.size, len(problem.dofs))) for body, problem in problems.items()

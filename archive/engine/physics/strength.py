@@ -52,7 +52,7 @@ def peaks(check: Check) -> list[Peak]:
 
     Frames near a spike, or in which the body stands on something unknown, are left out.
     """
-    known = check.judged & ~check.contacts.raised
+    known = check.judged & ~check.unsupported
     found = []
     for spike in check.spikes:
         reach = check.motion.frames_in(RINGING_S)

@@ -18,7 +18,7 @@ from archive.engine.kinematics.vectors import (
     length,
     unit,
 )
-from archive.engine.physics.check import MARGIN_S, PART_S, Check
+from archive.engine.physics.check import MARGIN_S, PART_S, Check, Partners
 from archive.engine.physics.dynamics import CUTOFF_HZ, Wrench, smoothed, wrench
 from archive.engine.physics.mass import SEGMENTS, Links
 from archive.engine.physics.support import SOLE_RADIUS_M
@@ -137,6 +137,16 @@ def _through_the_holders(links: Links, motion: Motion, carriers: Indices) -> Lin
     return replace(links, centres=centres)
 
 
+def _borne_by_partners(check: Check, partners: Partners, loads: Loads, places: Array) -> Array:
+    """Return the part of the torques (frames, joints, 3) that partners supply, per kilogram."""
+    beyond = check.motion.skeleton.carries[np.ix_(loads.joints, partners.joints)]
+    weights = beyond - loads.borne[..., None]
+    given = check.from_partners
+    moments = weights @ partners.moments
+    moments -= cross(places - given.origin[:, None], weights @ partners.forces)
+    return np.asarray(moments - cross(loads.levers, given.force[:, None]))
+
+
 def joint_torques(check: Check) -> dict[str, Array]:
     """Return the torque (frames, 3) in N·m that each role's joint exerts on the part beyond it."""
     motion = check.motion
@@ -150,10 +160,14 @@ def joint_torques(check: Check) -> dict[str, Array]:
         loads = loads_of(part)
         felt = accelerations + check.gravity * UP
         places = lowpass(part.motion.world.positions[:, loads.joints], motion.frame_time, CUTOFF_HZ)
-        residual = _residual(wrench(links, accelerations, turning, loads.pressure, check.gravity))
-        own = (
-            loads.torques(links, felt, turning, places) + loads.borne[..., None] * residual[:, None]
-        )
+        own = loads.torques(links, felt, turning, places)
+        ground = wrench(links, accelerations, turning, loads.pressure, check.gravity)
+        if part.partners:
+            own = own - _borne_by_partners(part, part.partners, loads, places)
+            given = part.from_partners
+            moment = given.moment + cross(given.origin - ground.origin, given.force)
+            ground = Wrench(ground.origin, ground.force - given.force, ground.moment - moment)
+        own = own + loads.borne[..., None] * _residual(ground)[:, None]
         parts.append(own[first - start :][:size])
     torques = np.concatenate(parts).swapaxes(0, 1) * check.body.mass_kg
     return dict(zip(_roles(motion.skeleton), torques, strict=True))

@@ -37,5 +37,5 @@ def term_types() -> tuple[type[BodyTerm], ...]:
 
 
 def correctable() -> set[str]:
-    """Return the kinds of fault that some term corrects."""
-    return {kind for term in term_types() for kind in term.corrects}
+    """Return the kinds of fault that some term corrects, of one body or between two."""
+    return {"inside a partner", *(kind for term in term_types() for kind in term.corrects)}

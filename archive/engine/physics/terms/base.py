@@ -14,9 +14,9 @@ from archive.engine.physics.state import BodyState
 class SolverTerm:
     """Part of the least-squares cost. Its residuals are scaled so that 1 just matters."""
 
-    stiff: ClassVar[bool] = False
+    stiff: bool = False
     """A stiff term would lock in the first step's errors, so it counts less in the first pass."""
-    one_sided: ClassVar[bool] = False
+    one_sided: bool = False
     """Its Jacobian is zero wherever its residual is, so the solver may skip those rows."""
     diagonal: ClassVar[bool] = False
     """It has one residual for each DOF, and its Jacobian has one row with all of them."""
