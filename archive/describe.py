@@ -95,6 +95,13 @@ def read_as(made: Derivation) -> str:
     return inline({k: v for k, v in made.report.items() if not isinstance(v, dict | list)})
 
 
+def joined_from(made: Derivation, own: Derivation) -> str:
+    """Say in one line whose import a dancer of a new ensemble is, and what was changed."""
+    subject = own.parameters.get("root")
+    source = f"{own.version.ref} ({subject})" if subject else own.version.ref
+    return listed([Phrase("from {source}", source=source), read_as(made)])
+
+
 def derivation_rows(made: Derivation, parameters: bool = True) -> Iterator[tuple[str, str]]:
     version = made.version
     yield Term("origin"), origin(version)

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -18,6 +19,7 @@ from archive.engine.operations.intake.read import ImportRequest
 from archive.errors import ArchiveError, InvalidError
 from archive.messages import Phrase, Term, listed, sentences
 from archive.store.catalog.entry.entries import ClipFields
+from archive.store.graph.versions import Derivation
 from archive.store.ingest.capture_files import Skipped
 from archive.store.ingest.importing import Imported
 
@@ -65,16 +67,20 @@ def _already_here(file: str, ref: str, is_changed: bool) -> Phrase:
     return sentences(known, Phrase("To read it another way, use 'archive reimport'."))
 
 
-def say_imported(
-    call: Call, path: Path, imported: Imported, dry_run: bool, body: bool = True
-) -> dict[str, Any]:
-    """Print what was imported from one file, and return its part of the JSON answer."""
-    made = imported.derivation
+def _say_added(call: Call, imported: Imported, dry_run: bool) -> None:
     for entry in imported.added:
         if dry_run:
             call.say(Phrase("Would add the {entry}.", entry=entry))
         else:
             call.say(Phrase("Added the {entry}.", entry=entry))
+
+
+def say_imported(
+    call: Call, path: Path, imported: Imported, dry_run: bool, body: bool = True
+) -> dict[str, Any]:
+    """Print what was imported from one file, and return its part of the JSON answer."""
+    made = imported.derivation
+    _say_added(call, imported, dry_run)
     if imported.is_new:
         facts = Phrase(
             "{duration:.2f} s, {reading}",
@@ -93,6 +99,10 @@ def say_imported(
         call.warn(warning)
     for text in imported.terms:
         call.say(formatting.captioned(path.name, text))
+    return _as_json(made, imported)
+
+
+def _as_json(made: Derivation, imported: Imported) -> dict[str, Any]:
     return {
         **to_json(made),
         "new": imported.is_new,
@@ -101,10 +111,42 @@ def say_imported(
     }
 
 
+def _say_ensemble(call: Call, imported: Imported, dry_run: bool) -> list[dict[str, Any]]:
+    """Print an ensemble after its dancers' own clips. In the JSON answer it comes first."""
+    _say_added(call, imported, dry_run)
+    own_clips = []
+    for place, own in enumerate(imported.own_clips):
+        body = own.derivation.report.get("body")
+        is_news = not place or body != imported.own_clips[place - 1].derivation.report.get("body")
+        path = Path(str(own.derivation.file_name))
+        own_clips.append(say_imported(call, path, replace(own, added=()), dry_run, is_news))
+    for made, own in zip(imported.dancers, imported.own_clips, strict=True):
+        if imported.is_new:
+            call.say_stored(
+                made.version, describe.joined_from(made, own.derivation), dry_run, bold=True
+            )
+    if not imported.is_new:
+        ref = imported.derivation.version.whole_ref
+        call.say(Phrase("They are already in the archive as the ensemble {ref}.", ref=ref))
+    for warning in (
+        *(() if call.as_json else imported.warnings),
+        *imported.near_matches,
+        *imported.terms,
+    ):
+        call.warn(warning)
+    return [*(_as_json(made, imported) for made in imported.dancers), *own_clips]
+
+
 @command(
     "import",
     argument("paths", nargs=-1, required=True, type=Path, metavar="PATH..."),
     *CLIP_OPTIONS,
+    option(
+        "--together",
+        metavar="NAME",
+        help="Make the files, which are one take, an ensemble of this name. Give --performer "
+        "for each dancer, in order.",
+    ),
     flag("--movement-from-name", "Make each file a movement of --set, named after the file."),
     *READING,
     NOTE,
@@ -112,12 +154,33 @@ def say_imported(
     *WORKERS,
 )
 def import_command(
-    call: Call, paths: list[Path], movement_from_name: bool, note: str, dry_run: bool, **rest: Any
+    call: Call,
+    paths: list[Path],
+    together: str | None,
+    movement_from_name: bool,
+    note: str,
+    dry_run: bool,
+    **rest: Any,
 ) -> None:
     """A folder is searched through. A file that is in the archive already is skipped, and a bad
     file stores nothing and does not stop the rest. A set, movement or performer that is not
-    there yet is added. A video that is named is tracked, and gives an estimate."""
+    there yet is added. A video that is named is tracked, and gives an estimate. A file that
+    holds several dancers becomes an ensemble."""
     options = _reading(rest)
+    if together is not None:
+        fields = given(ClipFields, rest)
+        if movement_from_name or "name" in fields:
+            raise InvalidError(
+                "options-clash",
+                "`together` names the ensemble, so leave out `name` and `movement-from-name`.",
+            )
+        with call.progress(Phrase("Importing")) as progress:
+            done = call.open().versions.import_together(
+                paths, together, options, note=note, dry_run=dry_run, progress=progress, **fields
+            )
+        versions = _say_ensemble(call, done, dry_run)
+        call.answer(versions=versions, failures=[], skipped=[], dry_run=dry_run)
+        return
     how = {"movement_from_name": movement_from_name, "note": note, "workers": workers_from(rest)}
     how |= given(ClipFields, rest)
     _asking_for_height(call, options, lambda: _import(call, paths, options, dry_run, how))
@@ -128,6 +191,7 @@ def _import(
 ) -> None:
     archive = call.open()
     versions = []
+    are_new = []
     failures = []
     skipped = []
     last_body = None
@@ -139,7 +203,11 @@ def _import(
                 failures.append({"path": path, "error": outcome})
             elif isinstance(outcome, Skipped):
                 skipped.append({"path": path, "reason": outcome.reason})
+            elif outcome.dancers:
+                versions += _say_ensemble(call, outcome, dry_run)
+                are_new.append(outcome.is_new)
             else:
+                are_new.append(outcome.is_new)
                 body = outcome.derivation.report.get("body")  # a folder mostly has one skeleton
                 versions.append(say_imported(call, path, outcome, dry_run, body != last_body))
                 last_body = body if outcome.is_new else last_body
@@ -148,13 +216,13 @@ def _import(
         call.say(
             Phrase("Left {path}: {reason}", path=left["path"], reason=left["reason"]), dim=True
         )
-    if len(versions) + len(failures) > 1:
-        new = sum(version["new"] for version in versions)
+    if len(are_new) + len(failures) > 1:
+        new = sum(are_new)
         call.say(
             Phrase(
                 "{new} new, {known} already there, {skipped} no captures, {failed} failed.",
                 new=new,
-                known=len(versions) - new,
+                known=len(are_new) - new,
                 skipped=len(skipped),
                 failed=len(failures),
             ),

@@ -108,9 +108,10 @@ class Versions:
         """Make a clip from a capture, a video or, with the `keyframes` operation, key poses.
 
         `options` are the operation's, such as `unit`. `fields` are the clip's, such as `name`
-        and `set`; a set, movement or performer that is not there yet is added.
+        and `set`; a set, movement or performer that is not there yet is added. A file that holds
+        several dancers makes an ensemble, as `import_together` does.
         """
-        from archive.store.ingest.importing import prepare, store_alone
+        from archive.store.ingest.files import prepare, store_alone
 
         if _is_tracked(Path(path), operation, options or {}):
             return self._videos(note, dry_run, progress).file(Path(path), fields, options or {})
@@ -131,7 +132,7 @@ class Versions:
         **fields: Any,
     ) -> Iterator[tuple[Path, "Imported | Skipped | ArchiveError"]]:
         """Import files and folders as `import_file` does, going on past bad files."""
-        from archive.store.ingest.importing import import_all
+        from archive.store.ingest.files import import_all
 
         files, skipped = sort_out(map(Path, [paths] if isinstance(paths, str | Path) else paths))
         if len(files) > 1 and fields.get("name"):
@@ -163,6 +164,30 @@ class Versions:
         for done, outcome in enumerate(outcomes, 1):
             yield outcome
             progress(done, len(each))
+
+    def import_together(
+        self,
+        paths: str | Path | Iterable[str | Path],
+        name: str,
+        options: Mapping[str, Any] | None = None,
+        *,
+        note: str = "",
+        dry_run: bool = False,
+        progress: Progress = no_progress,
+        **fields: Any,
+    ) -> "Imported":
+        """Make an ensemble of the files of one take, with a clip for each dancer, or nothing.
+
+        `performers` has a name for each dancer, in order. The other `fields` are given to all
+        the clips. A file that is in the archive already keeps its clip.
+        """
+        from archive.store.ingest.files import import_together
+
+        files, _ = sort_out(map(Path, [paths] if isinstance(paths, str | Path) else paths))
+        fields = {**fields, "name": name}
+        return import_together(
+            self._database, files, fields, options or {}, note, dry_run, progress
+        )
 
     def estimate(
         self,

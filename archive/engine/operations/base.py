@@ -98,7 +98,6 @@ class Operation(Generic[Request, Parameters]):
     takes_file: bool = False
     takes_mass_model: bool = False
     takes_edited_spans: bool = False
-    takes_histories: bool = False
     starts_clip: bool = False
     """Whether the result is always a new clip, and never the next version of its input."""
     origin: str | None = "edited"

@@ -25,7 +25,7 @@ class Reading:
     source_frames: Array
     """(frames,): the import's frame that each frame of the motion comes from."""
     edits: tuple[str, ...] = ()
-    """The operations that came after the import."""
+    """The operations that made the motion, from the first on."""
 
 
 @dataclass(frozen=True)

@@ -36,7 +36,7 @@ def pick(names: Sequence[str], wanted: str | None, setting: str) -> int:
         return names.index(wanted)
     if wanted in (numbers := [str(number + 1) for number in range(len(names))]):
         return numbers.index(wanted)
-    values = {"names": listed(names), "name": names[0]}
+    values = {"names": listed(names), "name": names[0], "setting": setting}
     refusal = {
         "take": Phrase(
             "The file's takes are {names}. Pick one with `take`, such as `take='{name}'`.", **values
@@ -51,6 +51,13 @@ def pick(names: Sequence[str], wanted: str | None, setting: str) -> int:
         ),
     }[setting]
     raise ArchiveError(Message("choice-needed", refusal)).on_field(setting)
+
+
+def choices_in(error: ArchiveError) -> tuple[str, list[str]] | None:
+    """Return the setting and the names to choose from, if this is a refusal of `pick`."""
+    if error.code != "choice-needed":
+        return None
+    return error.message.values["setting"], [*error.message.values["names"].items]
 
 
 def distinct(names: Sequence[str]) -> list[str]:

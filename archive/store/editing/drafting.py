@@ -8,6 +8,7 @@ from uuid import UUID, uuid4
 from archive.engine import memory
 from archive.engine.operations import ensemble_operation, operation
 from archive.engine.operations.base import Inputs, Operation, Result
+from archive.engine.operations.readings import History
 from archive.engine.physics.margins import EditedSpan
 from archive.engine.physics.mass import MassModel
 from archive.engine.records import Record
@@ -26,7 +27,6 @@ from archive.store.editing.remedies import with_remedy
 from archive.store.graph.versions import (
     JOIN,
     Progress,
-    no_progress,
 )
 
 
@@ -76,11 +76,17 @@ def drafts_together(
 
 
 def join_drafts(
-    request: Mapping[str, Any], sources: Sequence[Source], clip: UUID | NewClip, note: str = ""
+    request: Mapping[str, Any],
+    sources: Sequence[Source],
+    histories: Sequence[History],
+    clip: UUID | NewClip,
+    note: str = "",
 ) -> list[Draft]:
     """Compute the first version of an ensemble, from a version of each dancer's own clip."""
     _check_count(JOIN, operation(JOIN), len(sources))
-    made = drafts_together(JOIN, request, sources, no_progress).values()
+    inputs = Inputs([source.motion for source in sources], histories=histories)
+    parameters, results = _made(operation(JOIN), request, inputs)
+    made = _as_drafts(JOIN, parameters, sources, results).values()
     return [replace(each.filed(clip, note), dancer=each.output + 1) for each in made]
 
 

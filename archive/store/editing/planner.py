@@ -17,6 +17,7 @@ from archive.store.db.database import Database
 from archive.store.editing.drafting import draft, ensemble_drafts, join_drafts
 from archive.store.editing.drafts import Draft, NewClip, Source, load_source
 from archive.store.editing.gathering import INHERITED, EditInputs, fields_of_ensemble
+from archive.store.editing.histories import histories_of
 from archive.store.graph.lineage import ancestry
 from archive.store.graph.time_maps import Node, follow, nodes_of
 from archive.store.graph.versions import JOIN
@@ -103,7 +104,9 @@ def _plan_together(
         drafts.extend(ensemble_drafts(name, request, groups, clip, note=note, chosen=chosen, **own))
 
     if name == JOIN:
-        drafts += join_drafts(request, inputs.sources, clip, note)
+        with database.read() as session:
+            histories = histories_of(session, [source.id for source in inputs.sources])
+        drafts += join_drafts(request, inputs.sources, histories, clip, note)
     else:
         entry = ensemble_operation(name)
         groups = [[inputs.sources[place] for place in own] for own in inputs.places]

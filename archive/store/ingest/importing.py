@@ -14,9 +14,10 @@ from sqlalchemy.orm import Session
 from archive.engine.operations import operation
 from archive.engine.operations.base import least_original
 from archive.engine.operations.intake.read import ImportRequest
+from archive.engine.readers.captures import MARKER_FORMATS
 from archive.entries import kind_and_name
 from archive.errors import ArchiveError, InvalidError
-from archive.messages import Message, Phrase
+from archive.messages import Message, Phrase, as_message
 from archive.models.catalogue import ClipRow, MovementRow, PerformerRow
 from archive.models.history import EventRow
 from archive.models.versions import DerivationRow, VersionRow
@@ -30,7 +31,6 @@ from archive.store.db import content
 from archive.store.db.database import Database
 from archive.store.db.events import Writer
 from archive.store.db.files import file_name, read_file
-from archive.store.db.workers import Workers, run_all
 from archive.store.editing.committing import commit, waiting_clip
 from archive.store.editing.drafting import draft
 from archive.store.editing.drafts import Draft, File, NewClip, Source, load_source, ready, take_of
@@ -65,6 +65,23 @@ class Imported:
     """What came in the label of another archive's export, or has made a known take stricter."""
     near_matches: tuple[Message, ...] = ()
     """Warnings that an entry which was added may be one that was there."""
+    dancers: tuple[Derivation, ...] = ()
+    """If it is an ensemble: each dancer's version in it. `derivation` is the first."""
+    own_clips: tuple["Imported", ...] = ()
+    """If it is an ensemble: the import of each dancer's own clip."""
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        """Those of a new version. In an ensemble, each says which dancer it is about."""
+        if not self.is_new:
+            return ()
+        if not self.dancers:
+            return self.derivation.warnings
+        return tuple(
+            as_message(warning).within(made.version.ref)
+            for made in self.dancers
+            for warning in made.warnings
+        )
 
 
 @dataclass(frozen=True)
@@ -72,46 +89,78 @@ class LabelledClip(NewClip):
     label: Label | None = None
 
 
-def prepare(
-    database: Database,
-    name: str,
-    path: Path,
-    fields: Mapping[str, Any],
-    request: Mapping[str, Any],
-    note: str,
-) -> Callable[[], Draft] | KnownTake:
-    """Read a file, and return the work that is left to do. `fields` describe the new clip."""
-    given = {key: value for key, value in fields.items() if value is not None}
-    ClipFields.of({"name": "unnamed", **given})
-    request = {key: value for key, value in request.items() if value is not None}
-    skeleton = request.pop("skeleton", None)
-    asked = operation(name).request.of(request)
-    with about(path):
-        file = File(file_name(path), read_file(path))
-        if name == "import":
+@dataclass(frozen=True)
+class OpenedFile:
+    """A file with all that lies beside it, so that any process can go on with its import."""
+
+    operation: str
+    path: Path
+    file: File
+    request: Mapping[str, Any]
+    label: Label | None
+    note: str
+
+    @classmethod
+    def of(cls, name: str, path: Path, request: Mapping[str, Any], note: str) -> "OpenedFile":
+        request = {key: value for key, value in request.items() if value is not None}
+        skeleton = request.pop("skeleton", None)
+        asked = operation(name).request.of(request)
+        with about(path):
+            file = File(file_name(path), read_file(path))
+            if name != "import":
+                return cls(name, path, file, request, None, note)
             request["format"] = str(request.get("format") or format_of(path)).lower()
             beside = companions_of(path, file.data, request["format"], skeleton and Path(skeleton))
             file = replace(file, companions=tuple(map(companion, beside)))
             file, request = with_marker_map(file, request["format"], request)
-        terms = label_with(path, file.data, request["format"]) if name == "import" else None
-        with database.read() as session:
-            if known := known_reading(session, file, take_of(name, asked, file)):
-                return KnownTake.of(session, known.derivation.version.id, given, terms)
-            sources = exported_as(session, file.digest) if name == "import" else []
-            if sources:  # our own export, whose lineage gives it today's terms
-                terms = None
-            if name == "import":
-                label = label_of(path)  # another archive's export says what it is
-                labelled = label["origin"] if label.get("sha256") == file.digest else None
-                request["origin"] = least_original(dict(asked)["origin"], labelled)
-                people = [Performers.named(session, n) for n in performers_in(session, given)]
-                only = people[0] if len(set(people)) == 1 else None
-                request.setdefault("height", only and only.height_m)
-            maps = body_maps(session)
-        named_so = {"name": Path(file.name).stem or "unnamed", **given}
-        clip = LabelledClip(named_so, renamable="name" not in given, label=terms)
-        more = {"note": note, "file": file, "body_maps": maps}
-        return partial(_computed, database, path, name, request, sources, clip, **more)
+            terms = label_with(path, file.data, request["format"])
+        label = label_of(path)  # another archive's export says what it is
+        labelled = label["origin"] if label.get("sha256") == file.digest else None
+        request["origin"] = least_original(dict(asked)["origin"], labelled)
+        return cls(name, path, file, request, terms, note)
+
+    def asking(self, **options: Any) -> "OpenedFile":
+        return replace(self, request={**self.request, **options})
+
+    @property
+    def take(self) -> str:
+        """The take that is asked for. A stored reading has its subject as its root."""
+        asked = operation(self.operation).request.of(self.request)
+        if self.request.get("format") in MARKER_FORMATS and self.request.get("subject"):
+            asked = asked.model_copy(update={"root": self.request["subject"]})
+        return take_of(self.operation, asked, self.file)
+
+    def new_clip(self, fields: Mapping[str, Any]) -> LabelledClip:
+        named_so = {"name": Path(self.file.name).stem or "unnamed", **fields}
+        return LabelledClip(named_so, renamable="name" not in fields, label=self.label)
+
+
+def given_fields(fields: Mapping[str, Any]) -> dict[str, Any]:
+    """Check the fields of a new clip, and return those that have a value."""
+    given = {key: value for key, value in fields.items() if value is not None}
+    ClipFields.of({"name": "unnamed", **given})
+    return given
+
+
+def prepare(
+    database: Database, opened: OpenedFile, fields: Mapping[str, Any]
+) -> Callable[[], Draft] | KnownTake:
+    """Return the work that is left to do for one body. `fields` describe the new clip."""
+    name, file, request = opened.operation, opened.file, {**opened.request}
+    clip, take = opened.new_clip(fields), opened.take
+    with about(opened.path), database.read() as session:
+        if known := known_reading(session, file, take):
+            return KnownTake.of(session, known.derivation.version.id, fields, opened.label)
+        sources = exported_as(session, file.digest) if name == "import" else []
+        if sources:  # our own export, whose lineage gives it today's terms
+            clip = replace(clip, label=None)
+        if name == "import":
+            people = [Performers.named(session, n) for n in performers_in(session, fields)]
+            only = people[0] if len(set(people)) == 1 else None
+            request.setdefault("height", only and only.height_m)
+        maps = body_maps(session)
+    more = {"note": opened.note, "file": file, "body_maps": maps}
+    return partial(_computed, database, opened.path, name, request, sources, clip, **more)
 
 
 def _computed(database: Database, path: Path, *arguments: Any, **more: Any) -> Draft:
@@ -131,41 +180,6 @@ def about(path: Path) -> Iterator[None]:
         raise
     except ArchiveError as error:
         raise error.within(path) from None
-
-
-def import_all(
-    database: Database,
-    files: Mapping[Path, Mapping[str, Any]],
-    name: str,
-    request: Mapping[str, Any],
-    note: str,
-    dry_run: bool,
-    workers: Workers,
-) -> Iterator[tuple[Path, Imported | ArchiveError]]:
-    """Import each file with its clip's fields, and yield the outcomes.
-
-    A wrong option stops it all, and a bad file does not.
-    """
-
-    def attempt(work: Callable[..., Any], *arguments: Any) -> Any:
-        try:
-            return work(*arguments)
-        except ArchiveError as error:
-            return error
-
-    tasks = (
-        (p, attempt(prepare, database, name, p, own, request, note)) for p, own in files.items()
-    )
-    told: set[str] = set()
-    for path, outcome in run_all(database, tasks, len(files), workers):
-        if isinstance(outcome, Draft | KnownTake):
-            outcome = attempt(store_alone, database, outcome, dry_run)
-        if isinstance(outcome, InvalidError):
-            raise outcome
-        if isinstance(outcome, Imported):  # a dry run would add the same set for every file
-            outcome = replace(outcome, added=tuple(a for a in outcome.added if a not in told))
-            told.update(outcome.added)
-        yield path, outcome
 
 
 def store_alone(database: Database, made: Draft | KnownTake, dry_run: bool) -> Imported:

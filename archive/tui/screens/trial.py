@@ -30,8 +30,9 @@ from archive.tui.widgets.text import text, version_text
 from archive.tui.work import app_of
 
 SETTLE_S = 0.3  # physics is measured once the nudging pauses
-EDITS = [name for name in OPERATIONS if name not in ("import", "estimate", "keyframes", "arrange")]
-"""Files come in through the library, and `arrange` has a screen of its own."""
+ELSEWHERE = ("import", "estimate", "keyframes", "join", "arrange")
+"""Files come in and clips are joined in the library, and `arrange` has a screen of its own."""
+EDITS = [name for name in OPERATIONS if name not in ELSEWHERE]
 
 
 class Keeping(Record):

@@ -8,7 +8,7 @@ from typing import Any
 from uuid import UUID
 
 from archive.errors import ArchiveError, ConflictError
-from archive.messages import Message, Phrase, Term, as_message
+from archive.messages import Message, Phrase, Term, as_message, listed
 from archive.office.tables_in_sheets import as_read
 from archive.store.access import restrictions
 from archive.store.access.terms import CONSENT_FIELDS
@@ -24,9 +24,10 @@ from archive.store.db.events import Writer
 from archive.store.db.lookup import survivor
 from archive.store.db.name_memory import NameMemory
 from archive.store.db.names import folded, names_of
-from archive.store.editing.drafts import Draft, NewClip
-from archive.store.graph.versions import Progress
-from archive.store.ingest import importing
+from archive.store.editing.drafts import NewClip
+from archive.store.graph.versions import Derivation, Progress
+from archive.store.ingest import files
+from archive.store.ingest.files import Capture
 from archive.store.ingest.known_takes import KnownTake
 from archive.store.ingest.missing import Added, add_missing, near_matches, performers_in
 from archive.store.ingest.sheets.cells import is_shelf_mark
@@ -36,7 +37,6 @@ from archive.store.ingest.sheets.rows import Line
 from archive.store.ingest.sheets.values import Entry
 from archive.store.ingest.sheets.writing import cells_of, stamp_of, withheld
 
-Capture = Draft | KnownTake
 TEACHERS = ("teacher", "teachers")
 
 
@@ -285,14 +285,17 @@ class Application:
     def _import(
         self, line: Line, row: Any, values: dict[str, Any], capture: Capture
     ) -> tuple[Any, bool]:
-        if isinstance(capture, Draft):
+        if not isinstance(capture, KnownTake):
             assert isinstance(capture.clip, NewClip)
             fields = {"name": capture.clip.fields["name"]} | values
             id = capture.clip.id if row else line_id(line) or capture.clip.id
             capture = capture.into(replace(capture.clip, id=id, fields=fields))
-        done = importing.store(self.writer, capture)
-        warnings = done.derivation.warnings if done.is_new else ()
-        self.notes += [_about_row(line, said) for said in (*warnings, *done.terms)]
+        done = files.store(self.writer, capture)
+        self.notes += [_about_row(line, said) for said in (*done.warnings, *done.terms)]
+        for number, own in enumerate(done.own_clips, 1):
+            self.notes += [_about_row(line, said) for said in (*own.warnings, *own.terms)]
+            if done.is_new:
+                self.notes.append(_about_row(line, self._who_dances(number, own.derivation)))
         clip = Clips.find(self.session, done.derivation.version.clip)
         if row not in (None, clip) or clip.id in self._applied:
             raise ConflictError(
@@ -301,6 +304,18 @@ class Application:
                 name=clip.name,
             ).on_field("file")
         return clip, done.is_new
+
+    def _who_dances(self, number: int, own: Derivation) -> Message:
+        clip = Clips.read(self.session, Clips.find(self.session, own.version.clip))
+        return Message(
+            "dancer-of-ensemble",
+            "Its dancer {number}, '{subject}' in the file, has the clip '{name}'. Performers: "
+            "{performers}.",
+            number=number,
+            subject=own.parameters["root"],
+            name=own.version.clip,
+            performers=listed(clip["performers"]) or "-",
+        )
 
     def _attach(self, entry: Entry, owner: Any) -> list[Change]:
         changes = []

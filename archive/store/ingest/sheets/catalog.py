@@ -15,7 +15,7 @@ from archive.store.catalog.entry.loosening import Opening
 from archive.store.db.database import Database
 from archive.store.db.names import folded, names_of
 from archive.store.graph.versions import Progress, no_progress
-from archive.store.ingest import importing
+from archive.store.ingest import files
 from archive.store.ingest.sheets.applying import Application, Capture, Change
 from archive.store.ingest.sheets.columns import Column
 from archive.store.ingest.sheets.headings import READING_OPTIONS
@@ -154,8 +154,8 @@ class Catalog:
                 options["unit"] = UNITS.get(options["unit"], options["unit"])
                 options["height"] = heights.get(folded(line.cells.get("performer", "")))
                 try:
-                    work = importing.prepare(
-                        self._database, "import", entry.capture, values, options, ""
+                    work = files.prepare(
+                        self._database, "import", entry.capture, values, options, "", heights
                     )
                     captures[index] = work() if callable(work) else work
                 except ArchiveError as error:

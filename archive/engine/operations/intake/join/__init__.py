@@ -122,7 +122,6 @@ OPERATION = Operation(
     apply,
     sources=("dancer", "partner"),
     more_sources=True,
-    takes_histories=True,
     starts_clip=True,
     origin=None,
     room=limits.MEASURING,

@@ -8,7 +8,7 @@ from archive.engine.operations.readings import History
 from archive.errors import ArchiveError
 from archive.messages import Message, Term, terms
 
-KEEP_THE_MOTION = ("trim", "retime", "revert", "prop", "join")
+KEEP_THE_MOTION = ("import", "trim", "retime", "revert", "prop", "join")
 """What these do to time is judged by the clock."""
 RESHAPE_IN_PLACE = ("pose", "drag", "smooth", "level", "plant", "correct")
 
