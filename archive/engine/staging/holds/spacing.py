@@ -34,18 +34,18 @@ class Spacing(NamedTuple):
 
 
 # The least is a share of the height, as bodies need room. The usual and the greatest are shares of
-# an arm, and side by side the shoulders add to those.
+# an arm. Side by side, the width of the shoulders adds to all three.
 SHARES: dict[tuple[Kind, Stance], tuple[float, float, float]] = {
-    ("hands", "beside"): (0.33, 1.0, 2.0),
-    ("hands", "facing"): (0.29, 1.4, 2.0),
-    ("hands", "behind"): (0.33, 1.5, 2.0),
-    ("elbows", "beside"): (0.28, 0.4, 0.7),
-    ("shoulders", "beside"): (0.29, 0.7, 1.05),
-    ("shoulders", "facing"): (0.25, 0.95, 1.15),
-    ("shoulders", "behind"): (0.26, 1.0, 1.15),
-    ("waist", "beside"): (0.26, 0.25, 0.55),
-    ("waist", "facing"): (0.24, 0.85, 1.0),
-    ("waist", "behind"): (0.25, 0.9, 1.05),
+    ("hands", "beside"): (0.09, 0.82, 2.05),
+    ("hands", "facing"): (0.27, 1.3, 2.1),
+    ("hands", "behind"): (0.29, 1.4, 2.1),
+    ("elbows", "beside"): (0.06, 0.32, 0.6),
+    ("shoulders", "beside"): (0.06, 0.7, 1.1),
+    ("shoulders", "facing"): (0.22, 0.92, 1.25),
+    ("shoulders", "behind"): (0.23, 0.95, 1.25),
+    ("waist", "beside"): (0.04, 0.25, 0.6),
+    ("waist", "facing"): (0.21, 0.82, 1.1),
+    ("waist", "behind"): (0.22, 0.85, 1.1),
 }
 
 
@@ -73,7 +73,7 @@ def spacing_for(
     # A hand that lies on the other's body gets there by its own arm alone.
     is_on_body = by in ("shoulders", "waist")
     arm = min(first.arm, second.arm) if is_on_body else (first.arm + second.arm) / 2
-    least_m = least * height
+    least_m = shoulders + least * height
     usual_m = max(shoulders + usual * arm, least_m + 0.03)
     greatest_m = max(shoulders + greatest * arm, usual_m + 0.03)
     return Spacing(round(least_m, 2), round(usual_m, 2), round(greatest_m, 2))
