@@ -368,7 +368,7 @@ class Hold(Record):
 def worked_out(fields: Mapping[str, Any]) -> set[str]:
     """Return the keys of a part or a formation that follow from the rest of the piece."""
     sources = {"who": "half", "canon_among": "canon_by"}
-    keys = {key for key, source in sources.items() if fields.get(source)}
+    keys = {key for key, source in sources.items() if fields.get(source)} | {"ensemble"}
     return keys | ({"spaced", "spacing"} if fields.get("spaced") == "for-hold" else {"spaced"})
 
 

@@ -50,7 +50,7 @@ def write_plan(sequence: Sequence) -> bytes:
 
 def _stated(record: Record) -> dict[str, Any]:
     """Return the keys that are not as usual, with a step's `ref` first."""
-    fields = record.model_dump(mode="json", exclude_defaults=True, exclude={"ensemble"})
+    fields = record.model_dump(mode="json", exclude_defaults=True)
     if fields.get("spaced") == "as-given":
         fields["spacing"] = SPACING_M
     fields = {key: value for key, value in fields.items() if key not in worked_out(fields)}

@@ -2,10 +2,16 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from itertools import combinations
 
 import numpy as np
 
-from archive.engine.edits.partners.relation import ties_of, without_relation
+from archive.engine.edits.partners.relation import (
+    overlap_before,
+    overlaps_in,
+    ties_of,
+    without_relation,
+)
 from archive.engine.kinematics.capsules import depths
 from archive.engine.kinematics.ground.contacts import find_contacts
 from archive.engine.kinematics.ik import reach
@@ -15,9 +21,11 @@ from archive.engine.kinematics.skeleton import ARM, SIDES
 from archive.engine.kinematics.vectors import Array, Mask, length
 from archive.engine.physics.check import Check
 from archive.engine.physics.dofs import Dofs, choose_dofs
+from archive.engine.physics.partners.ties import kept_apart
 from archive.engine.physics.problem import Goals, Problem
 from archive.engine.physics.shaping import GIVE_WAY_S
 from archive.engine.physics.span import solve_bodies
+from archive.engine.physics.terms.base import PairTerm
 from archive.engine.physics.terms.points import BodyPoint, PointToPoint
 from archive.engine.physics.typical import typical_body
 
@@ -41,6 +49,8 @@ class Kept:
     motions: list[Motion]
     parted: Array
     """(dancers, frames): how far a hand of each stays from the hand that it held."""
+    inside: Array
+    """(frames,): how much deeper than before any two bodies are in each other."""
     changed: Mask
     """(frames,)"""
 
@@ -61,15 +71,17 @@ def keep_relation(edited: Sequence[Motion], leader: Leader | None = None) -> Kep
         cast = _reached(cast, moves)
         changed |= moves.any((1, 2))
     grips = [tie for tie in ties if tie.first in hands]
-    faulty = _parted(cast, grips).max(0) > SLIPPED_M
+    faulty = (_parted(cast, grips).max(0) > SLIPPED_M) | (_inside(cast, edited) > DEEPER_M)
     for motion, depth in zip(cast, allowed, strict=True):
         faulty |= (depths(motion) > depth + DEEPER_M).any(1)
     if faulty.any():
         solved = widen(faulty, cast[0].frames_in(GIVE_WAY_S))
-        terms = [tie if tie in grips else _looser(tie) for tie in ties]
+        terms: list[PairTerm] = [tie if tie in grips else _looser(tie) for tie in ties]
+        for dancers in combinations(range(len(cast)), 2):
+            terms.append(kept_apart(dancers, cast, overlap_before(edited, *dancers)[:, None]))
         cast = _solved(cast, terms, allowed, solved, leader)
         changed |= solved
-    return Kept(cast, _parted(cast, grips), changed)
+    return Kept(cast, _parted(cast, grips), _inside(cast, edited), changed)
 
 
 def _hands(cast: Sequence[Motion], dancer: int, sides: Collection[str]) -> list[BodyPoint]:
@@ -93,6 +105,11 @@ def _parted(cast: Sequence[Motion], grips: Sequence[PointToPoint]) -> Array:
         own = parted[grip.second.body]
         np.maximum(own, length(_miss(cast, grip)) * grip.weights, out=own)
     return parted
+
+
+def _inside(cast: Sequence[Motion], edited: Sequence[Motion]) -> Array:
+    deeper = [now - overlap_before(edited, *dancers) for dancers, now in overlaps_in(cast).items()]
+    return np.asarray(np.max([np.zeros(len(cast[0])), *deeper], 0))
 
 
 def _hand_moves(
@@ -148,7 +165,7 @@ def _dofs(motion: Motion, dancer: int, leader: Leader | None) -> Dofs:
 
 def _solved(
     cast: Sequence[Motion],
-    terms: Sequence[PointToPoint],
+    terms: Sequence[PairTerm],
     allowed: Sequence[Array],
     frames: Mask,
     leader: Leader | None,

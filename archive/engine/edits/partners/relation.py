@@ -7,11 +7,13 @@ frames. It is read back afterwards as what the hands must do.
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
-from itertools import permutations
+from itertools import combinations, permutations
 
 import numpy as np
 
 from archive.engine.kinematics import quaternions as quat
+from archive.engine.kinematics.between import gaps_between, parts_of, solid_pairs
+from archive.engine.kinematics.capsules import capsules_of
 from archive.engine.kinematics.ground.surface import head_centre
 from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.signals import blur, ease, envelope
@@ -22,6 +24,8 @@ from archive.engine.physics.terms.points import BodyPoint, PointToPoint
 TRACK = "relation"
 """`relation/PARTNER/PLACE/SIDE` has a weight, and weight times the way from the place to the hand.
 That way is in the partner's own facing."""
+OVERLAP = "overlap"
+"""`overlap/PARTNER` has how deep the two bodies are in each other. Captures are never exact."""
 MEETING_M, PARTED_M = 0.2, 0.28  # from a wrist to a partner's wrist
 RESTING_M, LIFTED_M = 0.18, 0.26  # from a wrist to a place within the partner's body
 NEAR_M = 0.05  # a place counts less as the fourth power of its distance, from about this one on
@@ -56,7 +60,25 @@ def with_relation(cast: Sequence[Motion]) -> list[Motion]:
         for side in SIDES:
             for place, rows in _near(motion.position(f"{side}-hand"), other, partner).items():
                 tracks[dancer][f"{TRACK}/{partner}/{place}/{side}"] = rows
+    for (dancer, partner), depth in overlaps_in(cast).items():
+        around = envelope(depth, cast[0].frame_time, APPROACH_S)
+        tracks[dancer][f"{OVERLAP}/{partner}"] = around[:, None]
     return [replace(motion, tracks=own) for motion, own in zip(cast, tracks, strict=True)]
+
+
+def overlaps_in(cast: Sequence[Motion]) -> dict[tuple[int, int], Array]:
+    """Return how deep each two dancers are in each other, (frames,), where they ever are."""
+    parts, pairs = [*map(parts_of, cast)], solid_pairs(capsules_of(cast[0].skeleton))
+    depths = {
+        (a, b): -gaps_between(parts[a], parts[b], pairs, 0.0).min(1)
+        for a, b in combinations(range(len(cast)), 2)
+    }
+    return {dancers: depth for dancers, depth in depths.items() if depth.any()}
+
+
+def overlap_before(cast: Sequence[Motion], dancer: int, partner: int) -> Array:
+    """Return how deep two dancers were in each other before the edit, (frames,)."""
+    return cast[dancer].tracks.get(f"{OVERLAP}/{partner}", np.zeros((len(cast[0]), 1)))[:, 0]
 
 
 def _near(hand: Array, other: Motion, partner: int) -> dict[str, Array]:
@@ -88,7 +110,9 @@ def is_relation(track: str) -> bool:
 
 
 def without_relation(motion: Motion) -> Motion:
-    return replace(motion, tracks={n: t for n, t in motion.tracks.items() if not is_relation(n)})
+    ours = (f"{TRACK}/", f"{OVERLAP}/")
+    tracks = {name: rows for name, rows in motion.tracks.items() if not name.startswith(ours)}
+    return replace(motion, tracks=tracks)
 
 
 def with_places_mirrored(motion: Motion) -> Motion:

@@ -1,10 +1,10 @@
 """Keeps an ensemble's relation through an edit of each dancer, and reports on it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from archive.engine.edits.partners.keeping import Leader, keep_relation
+from archive.engine.edits.partners.keeping import Kept, Leader, keep_relation
 from archive.engine.edits.partners.relation import with_relation
 from archive.engine.kinematics.signals import spans
 from archive.engine.kinematics.timeline import Stretch
@@ -16,6 +16,7 @@ from archive.messages import Message
 
 Apply = Callable[[Inputs, Together[Any]], Sequence[Result]]
 LET_GO_M = 0.04  # hands that are this much further apart no longer seem to hold
+NOTICEABLE_DEPTH_M = 0.02
 
 
 def related(inputs: Inputs, cast: Sequence[int], sources: int | None = 1) -> Inputs:
@@ -36,20 +37,33 @@ def kept(results: Sequence[Result], leader: Leader | None = None) -> list[Result
     done = keep_relation([result.motion for result in results], leader)
     finished = []
     for dancer, (result, motion) in enumerate(zip(results, done.motions, strict=True)):
-        parted, warnings = done.parted[dancer], [*result.warnings]
-        is_first_to_part = parted.max() > LET_GO_M and (done.parted[:dancer] <= LET_GO_M).all()
-        if is_first_to_part:
-            at_s = int(parted.argmax()) * motion.frame_time
-            warning = Message(
-                "hands-parted",
-                "At {at_s:.2f} s hands that held each other are out of reach, by {parted_cm} cm.",
-                at_s=at_s,
-                parted_cm=centimetres(parted.max()),
-            )
-            warnings.append(warning.during(at_s))
-        report = {**result.report, "hands_parted_cm": centimetres(parted.max())}
+        report = {**result.report, "hands_parted_cm": centimetres(done.parted[dancer].max())}
+        warnings = [*result.warnings, *(_warnings(done) if dancer == 0 else ())]
         finished.append(Result(motion, _marked(result.time_map, done.changed), report, warnings))
     return finished
+
+
+def _warnings(done: Kept) -> Iterator[Message]:
+    everyone = [str(number) for number in range(1, len(done.motions) + 1)]
+    parted, dt = done.parted.max(0), done.motions[0].frame_time
+    if parted.max() > LET_GO_M:
+        at_s = int(parted.argmax()) * dt
+        warning = Message(
+            "hands-parted",
+            "At {at_s:.2f} s hands that held each other are out of reach, by {parted_cm} cm.",
+            at_s=at_s,
+            parted_cm=centimetres(parted.max()),
+        )
+        yield warning.during(at_s).about(everyone)
+    if done.inside.max() > NOTICEABLE_DEPTH_M:
+        at_s = int(done.inside.argmax()) * dt
+        warning = Message(
+            "inside-a-partner",
+            "At {at_s:.2f} s one dancer is {depth_cm} cm further inside another than before.",
+            at_s=at_s,
+            depth_cm=centimetres(done.inside.max()),
+        )
+        yield warning.during(at_s).about(everyone)
 
 
 def _marked(time_map: Sequence[Stretch], changed: Mask) -> list[Stretch]:

@@ -113,6 +113,17 @@ def _of_a_touch(
     return PointToPoint(*_as_they_are(points, motions, span), weights * firmness)
 
 
+def kept_apart(dancers: tuple[int, int], cast: Sequence[Motion], allowed: Array) -> KeptApart:
+    """Return the term that lets two bodies overlap by at most `allowed` (frames, 1 or pairs)."""
+    one, other = (parts_of(cast[dancer]) for dancer in dancers)
+    pairs = solid_pairs(capsules_of(cast[dancers[0]].skeleton))
+    gaps = gaps_between(one, other, pairs, WITHIN_REACH_M)
+    near, allowed = (gaps < WITHIN_REACH_M).any(0), np.broadcast_to(allowed, gaps.shape)
+    ways = _ways_round(one, other, pairs[near], np.maximum(-gaps, 0)[:, near], allowed[:, near])
+    in_reach = np.where(gaps < WITHIN_REACH_M, allowed, np.inf)
+    return KeptApart(*dancers, pairs[near], in_reach[:, near], ways)
+
+
 def _ways_round(one: Parts, other: Parts, pairs: Indices, depths: Array, allowed: Array) -> Array:
     """Choose one side for all the parts, wherever one body would pass right through the other.
 
