@@ -375,6 +375,7 @@ def withdrawal_rows(going: "Withdrawal", keep_mentions: bool = False) -> Iterato
         Phrase("Deletes the files"): going.files,
         Phrase("May be the same person, and stays"): going.duplicates,
         Phrase("Keeps"): going.kept,
+        Phrase("Keeps, but erases the file that they share"): going.without_original,
         Phrase("Leaves gaps in the sequences"): going.sequences,
         Phrase("Cannot reach"): going.copies,
         Phrase("Still named in"): [*mentions, *frozen] if keep_mentions else frozen,

@@ -46,6 +46,14 @@ def run(name, *motions, file=b"", model=MODEL, source=None, **request):
     return entry.run(inputs, entry.parameters.of(parameters.model_dump(mode="json")))
 
 
+def joined(*motions, histories=(), **request):
+    """Each dancer's result of `join`."""
+    entry, inputs = operation("join"), Inputs(motions)
+    parameters = entry.resolve(replace(inputs, histories=histories), entry.request.of(request))
+    stored = entry.parameters.of(parameters.model_dump(mode="json"))
+    return [*entry.outputs(inputs, stored).values()]
+
+
 def solo(clips, steps, delay=None, path=(), counts=None, **cues):
     """A request to arrange one dancer, in one section. Steps with no route go on from the first."""
     if steps and not steps[0].get("route"):

@@ -15,7 +15,7 @@ from archive.engine.stored import pack_motion
 from archive.exports.writers.bvh import write_bvh
 from tests.benchmarks.measuring import beside, capture, dance, fresh, row, running_in_circles, shown
 from tests.engine.filming import filmed, on_template
-from tests.motions import edit, sketch_file
+from tests.motions import edit, joined, placed, sketch_file
 
 REQUESTS = {
     "arrange": {"steps": [{}, {"mirror": True}]},
@@ -40,6 +40,8 @@ def work(name, seconds):
     if name == "import":
         data = write_bvh(dance(seconds))
         return lambda: (_read.cache_clear(), edit(name, file=data))
+    if name == "join":
+        return lambda: joined(placed(dance(seconds), 0, 0, 0), placed(dance(seconds), 0, 2, 0))
     if name == "estimate":
         seen = pack_landmarks(filmed(on_template(dance(seconds))), "synthetic")
         inputs, entry = Inputs(companions=(seen,)), operation(name)

@@ -13,7 +13,7 @@ from archive.engine.kinematics.skeleton import SIDES
 from archive.engine.kinematics.vectors import UP, length
 from archive.engine.operations import OPERATIONS, operation
 from tests.extra_joints import costumed, curls, fingered, hung, on_game_rig, sway
-from tests.motions import CLEAN, apart, edit, read, stand_in
+from tests.motions import CLEAN, apart, edit, joined, read, stand_in
 
 NAMELESS = "goal_{part}_{side}_"
 REQUESTS = {
@@ -66,7 +66,9 @@ def bend(motion, name):
     return np.degrees(quat.angle(motion.rotations[:, motion.skeleton.names.index(name)]))
 
 
-@pytest.mark.parametrize("name", [n for n in OPERATIONS if not operation(n).takes_file])
+@pytest.mark.parametrize(
+    "name", [n for n in OPERATIONS if not operation(n).takes_file and n != "join"]
+)
 @pytest.mark.slow
 def test_helpers_follow_and_costumes_and_fingers_keep_their_motion(name):
     *clips, request = REQUESTS[name]
@@ -76,6 +78,13 @@ def test_helpers_follow_and_costumes_and_fingers_keep_their_motion(name):
     for joint, degrees in (("braid2", 5), ("skirt1", 6), ("sword1", 8), ("pouch1", 2)):
         swing = bend(made, joint) / degrees  # from 0.5 to 2.5 as it was made
         assert swing.min() < 0.8 and 2.2 < swing.max() < 2.9
+
+
+@pytest.mark.slow
+def test_helpers_follow_in_an_ensemble():
+    first = rigged("turn")
+    second = edit("place", first, position="2,0")
+    assert all(helper_misses(each.motion) < 1e-6 for each in joined(first, second))
 
 
 def test_mirror_swaps_pairs_and_leaves_what_has_no_twin():

@@ -138,7 +138,7 @@ REQUESTS = {
     "arrange": {"steps": [{}]},
     "prop": {"mass": 1, "size": 0.3},
 }
-EDITS = [name for name in OPERATIONS if not operation(name).takes_file]
+EDITS = [name for name in OPERATIONS if not operation(name).takes_file and name != "join"]
 
 
 TOO_SHORT = {  # the reason, and the numbers of frames that get it

@@ -8,7 +8,7 @@ import pytest
 from archive.engine.kinematics import quaternions as quat
 from archive.engine.operations import OPERATIONS, operation
 from archive.replay.comparison import motion_difference, same_time_map
-from tests.motions import DIALECTS, apart, edit, read, run, stand_in
+from tests.motions import DIALECTS, apart, edit, joined, placed, read, run, stand_in
 
 TILT = np.array([0.04, 0.1, 0])
 EXAMPLES = {
@@ -33,6 +33,7 @@ EXAMPLES = {
     "plant": lambda: run("plant", edit("smooth", stand_in("run"), gains="1,1,0,0,0")),
     "turn": lambda: run("correct", edit("path", stand_in("run"), arc=-3)),
     "correct": lambda: run("correct", stand_in("jump")),
+    "join": lambda: joined(stand_in("turn"), placed(stand_in("turn"), 90, 1, 0))[1],
 }
 
 

@@ -41,6 +41,7 @@ EDITS = [  # the new clip's name, the operation, its sources and its options
     ("laden", "prop", ["sway"], {"mass": 20, "size": 0.5, "from_": "1s"}),
     ("levelled", "level", ["stride"], {}),
     ("planted", "plant", ["smoothed"], {}),
+    ("couple", "join", ["stride", "placed"], {}),
 ]
 
 

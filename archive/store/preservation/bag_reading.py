@@ -91,7 +91,7 @@ class Bag:
                     folder=data.parent,
                 )
         lines = (data / "records.jsonl").read_bytes().splitlines()
-        self._records = {content.digest_of(line): line for line in lines}
+        self.records = {content.digest_of(line): line for line in lines}
         self.entries = {s: [row_from(s.table, v) for v in said[f"{s.kind}s"]] for s in REPOSITORIES}
         self.models = [row_from(MassModelRow, v) for v in said["mass_models"]]
         self.contents = [row_from(ContentRow, v) for v in said["contents"]]
@@ -172,7 +172,7 @@ class Bag:
                         name=row.name,
                     )
                 self._histories[row.id] = {} if row.withdrawn else history_of(repo, about, told)
-        there = self.files.keys() | self._records.keys() | {t.digest for t in self.tombstones}
+        there = self.files.keys() | self.records.keys() | {t.digest for t in self.tombstones}
         files: list[Any] = self.entries[Attachments]
         withdrawn = {row.sha256 for row in files if row.withdrawn or not row.stored}
         buried = {tombstone.digest for tombstone in self.tombstones}
@@ -196,7 +196,7 @@ class Bag:
         return told
 
     def details(self, event: EventRow) -> dict[str, Any] | None:
-        record = self._records.get(event.details)
+        record = self.records.get(event.details)
         return json.loads(record) if record else None
 
     def engines(self) -> list[str]:
@@ -208,7 +208,7 @@ class Bag:
         return self._histories.get(id, {})
 
     def read(self, digest: str) -> bytes:
-        data = self._records.get(digest) or self.files[digest].read_bytes()
+        data = self.records.get(digest) or self.files[digest].read_bytes()
         if content.digest_of(data) != digest:
             raise ArchiveError(
                 "changed-meanwhile", "The bag changed while it was read. Nothing was unpacked."

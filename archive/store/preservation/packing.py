@@ -173,13 +173,15 @@ def _write_files(
         return data
 
     written = {}
+    buried = {stone["digest"] for stone in chosen.tombstones}
     for done, (id, made) in enumerate(chosen.made.items()):
         progress(done, len(chosen.made))
         version, row = chosen.version(id), chosen.versions[id]
         if version.withdrawn:
             continue
         for name, digest in _files_of(made):
-            copy(digest, f"originals/{digest[:16]}/{safe_name(name)}")
+            if digest not in buried:  # a partner in the same file has withdrawn
+                copy(digest, f"originals/{digest[:16]}/{safe_name(name)}")
         bvh = write_bvh(unpack_motion(copy(version.digest, f"motions/{version.digest}.motion")))
         row["bvh"] = f"versions/{safe_name(version.ref)}.{id.hex[:12]}.bvh"
         row["original"], written[id] = paths.get(made.file_digest or ""), content.digest_of(bvh)

@@ -303,7 +303,7 @@ class Merge:
         """Erase what either archive has withdrawn, before any of the bag's content is stored."""
         digests = {stone.digest for stone in self.bag.tombstones}
         digests |= self.bag.absent & {row.digest for row in self.new_contents}
-        sweep = Sweep(self.session, self._withdrawn, digests)
+        sweep = Sweep(self.session, self._withdrawn, digests, self.bag.records)
         new = {version.row.id: version for version in self.new_versions}
         added = {id for id, merged in self.entries.entries.items() if not merged.before}
         ours = [ref_of(self.session, id) for id in sweep.versions if id not in new]

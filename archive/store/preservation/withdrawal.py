@@ -1,8 +1,8 @@
 """Withdrawn consent: erases clips, attachments or a performer, with all that was made from them."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any
 from uuid import UUID
 
 from sqlalchemy import delete, false, insert, select
@@ -39,6 +39,7 @@ from archive.store.graph.links import attachments_of, clips_of, same_people
 from archive.store.graph.pins import sequences_with
 from archive.store.graph.versions import companion_files
 from archive.store.preservation.mentions import Mentions, stand_in
+from archive.store.preservation.shared_files import FileReading, of_one_among_several
 
 
 @dataclass(frozen=True)
@@ -71,17 +72,8 @@ class Withdrawal:
     removed: tuple[Phrase, ...] = field(default=(), compare=False)
     left: tuple[Phrase, ...] = field(default=(), compare=False)
     """What became of its traces outside the rows, once it is done."""
-
-
-class _Reading(NamedTuple):
-    file: str
-    take: str | None
-    motion: str
-
-    @property
-    def keys(self) -> tuple[tuple[str, str | None], ...]:
-        """Return two keys. Two readings of a file are of one take if either is the same."""
-        return (self.file, self.take), (self.file, self.motion)
+    without_original: tuple[str, ...] = ()
+    """Partners' versions that stay, while their original goes as it holds the withdrawn too."""
 
 
 def _among(session: Session, query: Any, column: Any, values: Iterable[Any]) -> list[Any]:
@@ -102,7 +94,14 @@ class Sweep:
     """Finds all that must go, and is not gone yet. Past withdrawals count as reasons too, so
     whatever a bag brings back is caught by the same sweep."""
 
-    def __init__(self, session: Session, ids: Collection[UUID], digests: Collection[str]) -> None:
+    def __init__(
+        self,
+        session: Session,
+        ids: Collection[UUID],
+        digests: Collection[str],
+        records: Mapping[str, bytes] | None = None,
+    ) -> None:
+        """`records` are those of a bag whose content is not stored yet."""
         self.session = session
         buried = set(session.scalars(select(TombstoneRow.digest)))
         named = buried | set(digests)
@@ -119,9 +118,12 @@ class Sweep:
         )
         clips = entries(ClipRow, *map(session.scalars, own))
         holds, clip_of, readings = self._contents()
-        gone = self._with_all_that_rests_on(
-            {id for id in holds if clip_of[id] in clips or holds[id] & named}, readings
-        )
+        of_clips = {id for id in holds if clip_of[id] in clips}
+        gone, partners = self._versions(of_clips, named, holds, readings, records or {})
+        shared = {readings[id].file for id in partners}
+        self._losing_original = {id for id in partners if readings[id].file not in buried}
+        for id in partners:
+            holds[id] = {readings[id].motion, readings[id].record}
         clips |= {clip_of[id] for id in gone} - {clip_of[id] for id in holds.keys() - gone}
         files, of = select(AttachmentRow.id), AttachmentRow
         showing_them = {
@@ -134,7 +136,7 @@ class Sweep:
         attachments = entries(
             AttachmentRow,
             _among(session, files, of.clip_id, clips),
-            _among(session, files, of.sha256, named | showing_them),
+            _among(session, files, of.sha256, named | showing_them | shared),
         )
         holds |= {id: {sha256} for id, sha256 in session.execute(select(of.id, of.sha256))}
         doomed = set().union(*(holds[id] for id in gone | attachments)) - named
@@ -173,7 +175,7 @@ class Sweep:
         digests = [attachment.sha256, *([checksum] if session.get(ContentRow, checksum) else [])]
         return cls(session, [attachment.id], digests)
 
-    def _contents(self) -> tuple[dict[UUID, set[str]], dict[UUID, UUID], dict[UUID, _Reading]]:
+    def _contents(self) -> tuple[dict[UUID, set[str]], dict[UUID, UUID], dict[UUID, FileReading]]:
         """Return, for each version, the digests that it holds, its clip, and what it read."""
         holds, clip_of, readings = {}, {}, {}
         own = VersionRow.motion, DerivationRow.record, DerivationRow.file, DerivationRow.take
@@ -182,12 +184,38 @@ class Sweep:
             holds[id], clip_of[id] = {motion, record}, clip
             if file:
                 holds[id].add(file)
-                readings[id] = _Reading(file, take, motion)
+                readings[id] = FileReading(file, take, motion, record)
         for digest, id in self.session.execute(companion_files()):
             holds[id].add(digest)
         return holds, clip_of, readings
 
-    def _with_all_that_rests_on(self, ids: set[UUID], readings: dict[UUID, _Reading]) -> set[UUID]:
+    def _versions(
+        self,
+        ids: set[UUID],
+        named: set[str],
+        holds: dict[UUID, set[str]],
+        readings: dict[UUID, FileReading],
+        records: Mapping[str, bytes],
+    ) -> tuple[set[UUID], set[UUID]]:
+        """Return the versions that go, and the partners of theirs who lose only their file.
+
+        A file that is named for any other reason takes all its readings with it.
+        """
+        holding = {id for id in holds if holds[id] & named}
+        by_file_alone = {
+            id
+            for id in of_one_among_several(self.session, readings, records)
+            if named.isdisjoint((readings[id].motion, readings[id].record))
+        }
+        gone = self._with_all_that_rests_on(ids | (holding - by_file_alone), readings)
+        files = {readings[id].file for id in gone & readings.keys()}
+        partners = {id for id in by_file_alone if readings[id].file in files}
+        gone |= self._with_all_that_rests_on(holding - partners - gone, readings)
+        return gone, partners - gone
+
+    def _with_all_that_rests_on(
+        self, ids: set[UUID], readings: dict[UUID, FileReading]
+    ) -> set[UUID]:
         """Add all that was made from these versions, and every other reading of the same take.
 
         The versions that one derivation made go together, as they share its record.
@@ -235,6 +263,7 @@ class Sweep:
             tuple(sorted(mentions.frozen())),
             tuple(self._duplicates()),
             tuple(sorted(row.name for row in people if row.id in self._twins and is_live(row))),
+            without_original=tuple(sorted(ref_of(session, id) for id in self._losing_original)),
         )
 
     def _duplicates(self) -> Iterator[Phrase]:
