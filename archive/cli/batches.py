@@ -53,23 +53,23 @@ def tell(
     results = list[Any]()
     skipped = []
     failures = list[dict[str, Any]]()
-    done = 0
+    done = set[Version]()
     stopped = {}
     try:
         for version, outcome in outcomes:
             if isinstance(outcome, WaitedTooLongError):  # each of the rest would wait as long
                 raise outcome
             if isinstance(outcome, ArchiveError):
-                failures.append({"ref": version.ref, "error": outcome})
+                failures.append({"ref": version.whole_ref, "error": outcome})
             elif outcome is None:
-                skipped.append(version.ref)
+                skipped.append(version.whole_ref)
             else:
                 results += say(version, outcome)
-                done += 1
+                done.add(version)
     except UnavailableError as error:
         words = sentences(Phrase("Stopped before the end."), error)
         stopped = {"error": error.saying(Message(error.code, words))}
-    counts = [Phrase("{count} done", count=done)]
+    counts = [Phrase("{count} done", count=len(done))]
     if left:
         counts.append(left(len(skipped)))
     call.say(

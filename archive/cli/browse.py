@@ -1,5 +1,8 @@
 """`list` and `show`."""
 
+from statistics import fmean
+from typing import Any
+
 import click
 
 from archive import describe
@@ -7,11 +10,12 @@ from archive.cli.answers import to_json
 from archive.cli.call import REF, Call, argument, command, option, query_from
 from archive.cli.catalogue import attachments_of_clip, say_closed, shown_fields
 from archive.formatting import time_span
-from archive.messages import Phrase, Term, terms
+from archive.messages import Phrase, Term, listed, plural, terms
 from archive.store.access.rights import rights_rows
 from archive.store.catalog.kinds.clips import ORDERS, Listing
 from archive.store.db.lookup import NoMotionError
 from archive.store.graph import captions
+from archive.store.graph.versions import joint_ref
 
 
 @command(
@@ -38,10 +42,7 @@ def list_command(call: Call, query: list[str], limit: int, offset: int, order: s
             f"-has:motion {asked}", limit + 1, offset, order, without_motion=True
         )
         call.answer(
-            clips=[
-                to_json(c.latest) | {k: v for k, v in to_json(c).items() if k != "latest"}
-                for c in moving[:limit]
-            ],
+            clips=[_as_json(c) for c in moving[:limit]],
             more=len(moving) > limit,
             without_motion=still[:limit],
             more_without_motion=len(still) > limit,
@@ -80,19 +81,29 @@ def list_command(call: Call, query: list[str], limit: int, offset: int, order: s
     say_closed(call, archive, "clip")
 
 
+def _as_json(c: Listing) -> dict[str, Any]:
+    """Return a clip with its latest version. Its `ref` means the whole of an ensemble."""
+    assert c.latest
+    fields = {key: value for key, value in to_json(c).items() if key != "latest"}
+    return {**to_json(c.latest), **fields, "ref": c.latest.whole_ref}
+
+
 def _row(c: Listing) -> tuple[str | None, ...]:
     filing = c.set, c.movement, "; ".join(c.performers), c.captured_on, terms(c.consent)
     if c.latest is None:
         state = [*(c.media or ["no motion"]), *([] if c.access == "open" else [c.access])]
         return c.name, terms(state), "", *filing
-    return c.latest.ref, captions.origin(c.latest), f"{c.latest.duration:.1f} s", *filing
+    length = f"{c.latest.duration:.1f} s"
+    if count := c.latest.dancers:
+        length = listed([length, plural("{count} dancer", "{count} dancers", count)])
+    return c.latest.whole_ref, captions.origin(c.latest), length, *filing
 
 
 @command("show", REF)
 def show_command(call: Call, ref: str) -> None:
     archive = call.open()
     try:
-        made = archive.versions.derivation(ref)
+        named = archive.versions.named(ref)
     except NoMotionError:
         clip = archive.clips.get(ref.partition("@")[0])
         call.say(Phrase("{name} (no motion)", name=clip.name), bold=True)
@@ -101,25 +112,36 @@ def show_command(call: Call, ref: str) -> None:
             version=None, clip=clip, versions=[], **attachments_of_clip(call, archive, clip)
         )
         return
+    dancers = [archive.versions.derivation(version) for version in named]
+    made = dancers[0]
     clip = archive.clips.get(made.version.clip)
     versions = archive.clips.versions(made.version.clip)
-    call.say(made.version.ref, bold=True)
+    call.say(joint_ref(named), bold=True)
     rights = archive.audit.rights(made.version)
-    share = (
-        None
-        if made.version.withdrawn or made.closed
-        else archive.audit.sources(made.version).untouched_share
-    )
+    share = None
+    if not (made.version.withdrawn or made.closed):
+        share = round(fmean(archive.audit.sources(each).untouched_share for each in named), 4)
     untouched = [] if share is None else [(Term("untouched capture"), describe.share(share))]
-    rows = [*describe.derivation_rows(made), *untouched, *rights_rows(rights)]
+    rows = [*describe.joint_derivation_rows(dancers), *untouched, *rights_rows(rights)]
     call.rows(rows, indent=2)
+    if cast := () if made.version.withdrawn else archive.versions.cast(made.version):
+        call.say(Phrase("Dancers"), bold=True)
+        call.rows(map(describe.dancer_row, cast), indent=2)
     call.say(Phrase("Clip {name}", name=clip.name), bold=True)
     call.details(shown_fields(clip, "id"))
     files = attachments_of_clip(call, archive, clip)
     call.say(Phrase("Versions"), bold=True)
-    call.rows([(v.ref, captions.origin(v), captions.made_by(v)) for v in versions], indent=2)
+    whole = [version for version in versions if version.dancer <= 1]
+    call.rows([(v.whole_ref, captions.origin(v), captions.made_by(v)) for v in whole], indent=2)
     call.answer(
-        version=made, clip=clip, versions=versions, rights=rights, untouched_share=share, **files
+        version=made,
+        clip=clip,
+        versions=versions,
+        rights=rights,
+        untouched_share=share,
+        partners=dancers[1:],
+        cast=cast,
+        **files,
     )
 
 

@@ -26,8 +26,7 @@ from archive.formatting import plain
 from archive.messages import Phrase, Term
 from archive.messages.language import is_chinese, use_language
 from archive.store.archive import Archive
-from archive.store.graph.captions import with_origin
-from archive.store.graph.versions import Derivation, Version, in_reverse
+from archive.store.graph.versions import Derivation, Version, by_version
 
 WIDEST_COLUMN = 48
 LEFT_TO_CLICK = click.ClickException, click.Abort, click.exceptions.Exit, BrokenPipeError
@@ -158,21 +157,24 @@ class Call(ExitStack):
         )
 
     def say_stored(self, version: Version, facts: str, dry_run: bool, **style: Any) -> None:
-        name = with_origin(version)
+        """Say that a version was stored. An ensemble's is always stored whole."""
+        name = Phrase("{ref} ({origin})", ref=version.whole_ref, origin=Term(version.origin))
         if dry_run:
             self.say(Phrase("Would store {version}: {facts}", version=name, facts=facts), **style)
         else:
             self.say(Phrase("Stored {version}: {facts}", version=name, facts=facts), **style)
 
-    def version(self, made: Derivation, dry_run: bool) -> None:
-        self.say_stored(made.version, describe.size(made.version), dry_run, bold=True)
-        self.rows(formatting.report_rows(made.report), indent=2)
-        for warning in made.warnings if not self.as_json else ():
+    def version(self, dancers: Sequence[Derivation], dry_run: bool) -> None:
+        """Report a new version: an ordinary one alone, or all the dancers of an ensemble's."""
+        versions = [made.version for made in dancers]
+        self.say_stored(versions[0], describe.joint_size(versions), dry_run, bold=True)
+        self.rows(describe.joint_report_rows(dancers), indent=2)
+        for warning in describe.joint_warnings(dancers) if not self.as_json else ():
             self.warn(warning)
 
     def stored(self, versions: Sequence[Derivation], dry_run: bool, **more: Any) -> None:
-        for made in in_reverse(versions):
-            self.version(made, dry_run)
+        for dancers in reversed(by_version(versions)):
+            self.version(dancers, dry_run)
         self.answer(versions=versions, dry_run=dry_run, **more)
 
     @contextmanager

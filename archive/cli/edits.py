@@ -63,8 +63,13 @@ def command_for(name: str) -> click.Command:
         return command(name, refs, *own, CORRECT)(from_clips)
 
     def one_or_many(call: Call, ref: str | None, note: str, dry_run: bool, **rest: Any) -> None:
+        dancers: list[Derivation] = []
+
         def say(_: Version, made: Derivation) -> list[Derivation]:
-            call.version(made, dry_run)
+            dancers.append(made)
+            if made.version.dancer == made.version.dancers:
+                call.version(dancers, dry_run)
+                dancers.clear()
             return [made]
 
         if not is_batch(ref, rest, "name"):

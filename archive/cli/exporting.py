@@ -10,10 +10,10 @@ from archive.cli.batches import QUERY, is_batch, tell, workers_from
 from archive.cli.call import FORCE, REASON, REF, Call, argument, command
 from archive.cli.options import given, options_for
 from archive.errors import InvalidError
-from archive.messages import Phrase, listed
+from archive.messages import Phrase
 from archive.private_files import private_by_default
 from archive.store.export.export_options import ExportOptions, in_language
-from archive.store.graph.captions import with_origin
+from archive.store.graph.captions import with_origins
 from archive.user_folders import new_view_folder
 
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ def _export(
 
 def _say_written(call: Call, done: "Exported", original: bool) -> "tuple[ExportedFile, ...]":
     for written in done.files:
-        what = listed(map(with_origin, written.versions))
+        what = with_origins(written.versions)
         if original:
             call.say(
                 Phrase(
@@ -68,7 +68,9 @@ def export_command(
     language = click.get_current_context().find_root().params.get("lang")
     options = in_language(given(ExportOptions, rest), file, language)
     if len(ref) > 1:
-        raise InvalidError("one-ref-only", "Name one REF. For several dancers, export a sequence.")
+        raise InvalidError(
+            "one-ref-only", "Name one REF. For several dancers, export an ensemble or a sequence."
+        )
     if not is_batch(ref, rest):
         _export(call, ref[0], file, options, force, reason)
         return

@@ -198,7 +198,7 @@ def reimport_command(call: Call, ref: str, note: str, dry_run: bool, **rest: Any
         done = call.open().versions.reimport(
             ref, _reading(rest), note=note, dry_run=dry_run, progress=progress
         )
-    call.version(done.derivation, dry_run)
+    call.version([done.derivation], dry_run)
     resting = {"versions": done.versions, "sequences": done.sequences}
     for movement in done.movements:
         call.say(

@@ -1,7 +1,8 @@
 """`lineage`, `trace` and `diff`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from archive import describe
 from archive.cli.answers import to_json
@@ -9,14 +10,17 @@ from archive.cli.call import FORCE, REASON, REF, Call, argument, command, flag, 
 from archive.cli.wording import for_people
 from archive.messages import Phrase, Term, plural
 from archive.store.graph import captions
-from archive.store.graph.lineage import Walk
-from archive.store.graph.versions import Derivation
+from archive.store.graph.lineage import Tree
+from archive.store.graph.versions import Derivation, joint_ref
+
+if TYPE_CHECKING:
+    from archive.store.audit.diff import Difference
 
 DEEPEST_INDENT = 12  # a long chain stays readable, and its output linear in size
 
 
-def say_tree(call: Call, walk: Walk) -> None:
-    lines = list(walk)
+def say_tree(call: Call, tree: Tree) -> None:
+    lines = list(tree)
     # Going backwards shows, for each line, which of the levels above it have more to come.
     goes_on: set[int] = set()
     stems = []
@@ -25,25 +29,26 @@ def say_tree(call: Call, walk: Walk) -> None:
         stems.append(["│  " if level in goes_on else "   " for level in levels])
         goes_on.discard(depth + 1)
         goes_on.add(depth)
-    for (depth, made, again), stem in zip(lines, reversed(stems), strict=True):
+    for (depth, dancers, again), stem in zip(lines, reversed(stems), strict=True):
         twig = "".join(stem[:-2]) + {"│  ": "├─ ", "   ": "└─ "}[stem[-2]] if depth else ""
-        version = made.version
+        version, ref = dancers[0].version, joint_ref([made.version for made in dancers])
         if again:
-            call.say(twig + shown(Phrase("{ref} (shown above)", ref=version.ref)))
+            call.say(twig + shown(Phrase("{ref} (shown above)", ref=ref)))
             continue
-        name = Phrase("{ref} ({origin})", ref=version.ref, origin=captions.origin(version))
+        name = Phrase("{ref} ({origin})", ref=ref, origin=captions.origin(version))
         call.say(f"{twig}{shown(name)} {shown(captions.made_by(version))}")
-        for fact in _facts(made):
+        for fact in _facts(dancers):
             call.say("".join(stem) + " ".join(for_people(fact).split()), dim=True)
 
 
-def _facts(made: Derivation) -> Iterator[Phrase]:
+def _facts(dancers: Sequence[Derivation]) -> Iterator[Phrase]:
+    made = dancers[0]
     if file := captions.original(made):
         yield Phrase("from the file {file}", file=file)
-    if parameters := captions.asked(made):
+    if parameters := describe.joint_parameters(dancers):
         yield Phrase("with {parameters}", parameters=parameters)
     if made.mass_model:
-        yield Phrase("mass model {id}", id=str(made.mass_model)[:8])
+        yield Phrase("mass model {id}", id=describe.mass_models(dancers))
     if made.note:
         yield Phrase("note: {note}", note=made.note)
 
@@ -67,6 +72,7 @@ def lineage_command(
         [made for _, made, again in walk if not again]
         for walk in (lineage.walk(), lineage.walk_down())
     )
+    below = below[len(lineage.starts) :]
     if export:
         closed = audit.export_lineage(lineage, export, force=force, reason=reason)
         call.say(
@@ -85,21 +91,22 @@ def lineage_command(
                 )
             )
     elif up:
-        say_tree(call, lineage.walk())
+        say_tree(call, lineage.tree())
     if down and not export:
         call.say(
-            Phrase("Made from it") if below[1:] else Phrase("Nothing was made from it."), bold=True
+            Phrase("Made from it") if below else Phrase("Nothing was made from it."), bold=True
         )
-        say_tree(call, lineage.walk_down() if below[1:] else iter(()))
-    call.answer(start=lineage.start, versions=above, derived=below[1:])
+        say_tree(call, lineage.tree_down() if below else iter(()))
+    call.answer(start=lineage.start, versions=above, derived=below)
 
 
 @command("trace", REF, option("--at", required=True, metavar="TIME", help="The moment."))
 def trace_command(call: Call, ref: str, at: str) -> None:
     """Frames are counted from 0. A fraction lies between two frames."""
-    found = call.open().audit.trace(ref, at)
+    archive = call.open()
+    found, name = archive.audit.trace(ref, at), joint_ref(archive.versions.named(ref))
     call.say(
-        Phrase("Frame {frame} of {ref} comes from", frame=found.frame, ref=found.version.ref),
+        Phrase("Frame {frame} of {ref} comes from", frame=found.frame, ref=name),
         bold=True,
     )
     call.rows(map(describe.source_row, found.sources), indent=2)
@@ -112,6 +119,12 @@ def trace_command(call: Call, ref: str, at: str) -> None:
 def diff_command(call: Call, first: str, second: str) -> None:
     """Times are those of the second. Turns under 0.1° and shifts under 1 mm do not count."""
     found = call.open().audit.diff(first, second)
+    for each in (found, *found.partners):
+        _say_difference(call, each)
+    call.answer(**to_json(found))
+
+
+def _say_difference(call: Call, found: "Difference") -> None:
     both = found.first, found.second
     call.rows((version.ref, Term(version.origin), describe.size(version)) for version in both)
     frames = found.frames_compared
@@ -140,4 +153,3 @@ def diff_command(call: Call, first: str, second: str) -> None:
     else:
         call.say(Phrase("No joint differs in them."))
     call.details(found.physics)
-    call.answer(**to_json(found))

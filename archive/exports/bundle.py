@@ -1,6 +1,6 @@
 """All that an export shows: who dances what, to which music, and on whose terms."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -72,10 +72,18 @@ class FaultSpan(NamedTuple):
     unit: str
 
 
+class Billing(NamedTuple):
+    """Who one dancer of an ensemble is, as their own clip says."""
+
+    number: int
+    performers: tuple[str, ...]
+    credit: str
+
+
 @dataclass(frozen=True, eq=False)
 class Performance:
     name: str
-    """The dancer's in a sequence, or else the version's."""
+    """The dancer's in a sequence or an ensemble, or else the version's."""
     ref: str
     id: str
     """This and `ref` are empty where the motion is not stored."""
@@ -87,6 +95,14 @@ class Performance:
     """A sequence's, unless a later edit has moved, mirrored or retimed the dancer."""
     faults: tuple[FaultSpan, ...] | None = None
     """None where they were not looked for."""
+    billing: Billing | None = None
+    """A dancer of an ensemble has one."""
+
+    @property
+    def about(self) -> dict[str, Any]:
+        """What a file says of this dancer alone."""
+        about = {"ref": self.ref, "id": self.id, "origin": self.origin}
+        return about | (self.billing._asdict() if self.billing else {})
 
     @cached_property
     def check(self) -> Check | None:
@@ -96,6 +112,11 @@ class Performance:
         return next((cue.name for cue in self.cues[::-1] if cue.from_s <= seconds + 1e-6), "")
 
 
+def ref_of_group(group: Sequence[Performance]) -> str:
+    """Return the REF of one version, or of the ensemble that these dancers make up."""
+    return group[0].ref.rpartition("/")[0] if len(group) > 1 else group[0].ref
+
+
 @dataclass(frozen=True, eq=False)
 class Bundle:
     title: str
@@ -103,7 +124,10 @@ class Bundle:
     label: Mapping[str, Any]
     """The versions' ids, the origin and the terms, as every file carries them."""
     compares: bool = False
-    """Whether the performances are a before and an after, and not dancers together."""
+    """Whether the performances are a before and an after, and not dancers together.
+
+    With ensembles, the first half is the before.
+    """
     stage: Stage | None = None
     pulse: Pulse | None = None
     """When the counts fall, if it has a tempo."""
@@ -139,9 +163,20 @@ class Bundle:
     def ids(self) -> str:
         return ", ".join(f"{each.ref} {each.id}" for each in self.performances)
 
+    @property
+    def groups(self) -> list[tuple[Performance, ...]]:
+        """Those who share a floor: everyone, or the before and the after."""
+        everyone, half = self.performances, len(self.performances) // 2
+        return [everyone[:half], everyone[half:]] if self.compares else [everyone]
+
+    @property
+    def names_dancers(self) -> bool:
+        """Whether it is a piece or an ensemble, whose dancers go by their names."""
+        return bool(self.stage) or len(self.groups[0]) > 1
+
     def panels(self, physics: bool) -> list[tuple[tuple[Performance, ...], Scene]]:
         """One for all the dancers, or one each for a before and an after, at the same scale."""
-        groups = [(each,) for each in self.performances] if self.compares else [self.performances]
+        groups = self.groups
         scenes = []
         for group in groups:
             scene = scene_of([each.motion for each in group], self.stage)

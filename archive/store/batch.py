@@ -1,12 +1,13 @@
 """Work on every clip that a query finds."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
-from archive.engine.operations import operation
+from archive.engine.operations import ensemble_operation, operation
 from archive.engine.operations.base import Inputs
 from archive.engine.operations.correct import CheckRequest
 from archive.errors import ArchiveError, ConflictError, InvalidError
@@ -23,35 +24,64 @@ from archive.store.export import exporting
 from archive.store.export.export_options import ExportOptions
 from archive.store.export.exporting import Exported
 from archive.store.export.figure_file import read_figure
+from archive.store.graph.dancers import cast_of
 from archive.store.graph.versions import (
     Derivation,
     Progress,
     Version,
     get_derivations,
+    get_version,
+    meant_by,
     no_progress,
     version_row,
+    with_partners,
 )
 
 Value = TypeVar("Value")
 Outcomes = Iterator[tuple[Version, Value | ArchiveError]]
 
 
-def _correction(database: Database, version: Version, options: Mapping[str, Any]) -> Draft | None:
+def _is_corrected(
+    inputs: gathering.EditInputs, last: Sequence[Derivation], options: Mapping[str, Any]
+) -> bool:
+    """Whether a version was made by the very correction that is asked for."""
+    entry = (ensemble_operation if inputs.cast else operation)("correct")
+    request, models = entry.request.of(options), [model for _, model in inputs.mass_models]
+    if [(made.version.operation, made.mass_model) for made in last] != [
+        ("correct", id) for id, _ in inputs.mass_models
+    ]:
+        return False
+    motions = [source.motion for source in inputs.sources]
+    given = Inputs(motions, models[0], cast=inputs.cast, mass_models=models)
+    asked = entry.resolve(given, request).model_dump(mode="json")
+    owns = asked.pop("outputs", [{}])
+    unasked: dict[str, Any] = {"margins": []}  # they follow from the version alone
+    return all(
+        {**made.parameters, **unasked} == asked | own | unasked
+        for made, own in zip(last, owns, strict=True)
+    )
 
+
+def _correction(
+    database: Database, version: Version, options: Mapping[str, Any]
+) -> Sequence[Draft] | None:
+    """Return the corrected draft of each dancer, or None if there is nothing to change."""
     with database.read() as session:
-        inputs, last = gathering.gather(session, [version]), get_derivations(session, [version.id])
-    entry, (model_id, model) = operation("correct"), inputs.mass_model
-    given = Inputs([inputs.sources[0].motion], model)
-    asked = entry.resolve(given, entry.request.of(options)).model_dump(mode="json")
-    before = {**last[version.id].parameters, "margins": []}  # they follow from the version alone
-    if (before, last[version.id].mass_model) == (asked, model_id):
+        inputs = gathering.gather_for(session, "correct", [with_partners(version)])
+        found = get_derivations(session, [source.id for source in inputs.sources])
+    last = [found[source.id] for source in inputs.sources]
+    if _is_corrected(inputs, last, options):
         return None
-    (made,) = drafts.ready(planner.plan(database, "correct", options, inputs, inputs.clip_ids[0]))
-    return made if made.blobs.motion.digest != version.digest else None
+    made = drafts.ready(planner.plan(database, "correct", options, inputs, inputs.clip_ids[0]))
+    is_same = [each.blobs.motion.digest for each in made] == [d.version.digest for d in last]
+    return None if is_same else made
 
 
 class Batch:
-    """Each method yields a clip's latest version with its outcome. An error is an outcome too."""
+    """Each method yields a clip's latest version with its outcome. An error is an outcome too.
+
+    An ensemble is worked on as one, and is known by its first dancer.
+    """
 
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -92,7 +122,7 @@ class Batch:
         CheckRequest.of(options)
 
         def task(version: Version) -> Any:
-            return partial(check, self._database, version, options, None, False, "")
+            return partial(check, self._database, with_partners(version), options, None, False, "")
 
         return self._each(self._latest(query), task, lambda _, found: found, workers, progress)
 
@@ -106,25 +136,33 @@ class Batch:
         workers: Workers = HERE,
         progress: Progress = no_progress,
     ) -> Outcomes[Derivation | None]:
-        """None where the clip is corrected in this way already, or nothing in it would change."""
+        """None where the clip is corrected in this way already, or nothing in it would change.
+
+        A corrected ensemble has an outcome for each dancer.
+        """
 
         options = options or {}
         operation("correct").request.of(options)
 
-        def store(version: Version, made: Draft) -> Derivation:
-            (made,) = drafts.ready([made.filed(made.clip, note)]) if note else (made,)
+        def store(version: Version, made: Sequence[Draft]) -> list[Derivation]:
+            made = drafts.ready([each.filed(each.clip, note) for each in made]) if note else made
             with self._database.write(keep=not dry_run) as writer:
                 if version_row(writer.session, version.clip).id != version.id:
                     raise ConflictError(
                         "changed-meanwhile",
                         "The clip got another version meanwhile. Run this again.",
                     )
-                return committing.commit(writer, [made])[0]
+                return committing.commit(writer, made)
 
         def task(version: Version) -> Any:
             return partial(_correction, self._database, version, options)
 
-        return self._each(self._latest(query), task, store, workers, progress)
+        outcomes = self._each(self._latest(query), task, store, workers, progress)
+        return (
+            (version, each)
+            for version, outcome in outcomes
+            for each in (outcome if isinstance(outcome, list) else [outcome])
+        )
 
     def export(
         self,
@@ -157,16 +195,34 @@ class Batch:
                 name += f"-{version.id.hex[:8]}"
             path = pattern.with_name(pattern.name.replace("{name}", name))
             path = path.with_name(fitted(path.stem, path.suffix))
-            if path.is_file() and not force and self._is_export(path, version, given):
-                return None
+            with suppress(ArchiveError):  # the export then fails alone, and says why
+                if not force and self._is_there(path, version, asked, given):
+                    return None
+            ref = with_partners(version)
             return partial(
-                exporting.pending_files, self._database, version, path, asked, reason, no_progress
+                exporting.pending_files, self._database, ref, path, asked, reason, no_progress
             )
 
         def write_pending(_: Version, pending_files: Any) -> Exported:
             return exporting.write_pending(self._database, pending_files, asked, force, reason)
 
         return self._each(versions, task, write_pending, workers, progress)
+
+    def _is_there(
+        self, path: Path, version: Version, asked: ExportOptions, given: dict[str, Any]
+    ) -> bool:
+        """Whether the export is there already. An ensemble's may be a file for each dancer."""
+        files = [(path, version)]
+        if version.dancer and (asked.original or asked.suffix_for(path) == ".bvh"):
+            with self._database.read() as session:
+                if asked.original:
+                    found = exporting.originals_of(session, version.whole_ref, path)
+                    files = [(own, made.version) for own, (_, made) in found.items()]
+                else:
+                    names = [dancer.name for dancer in cast_of(session, version.id)]
+                    each = [get_version(session, row.id) for row in meant_by(session, version).rows]
+                    files = [*zip(exporting.paths_for_each(path, names), each, strict=True)]
+        return all(own.is_file() and self._is_export(own, of, given) for own, of in files)
 
     def _is_export(self, path: Path, version: Version, given: dict[str, Any]) -> bool:
         with self._database.read() as session:

@@ -17,6 +17,7 @@ from archive.store.db.database import Database
 from archive.store.db.files import check_free, file_name
 from archive.store.db.workers import HERE, Workers
 from archive.store.export.export_options import ExportOptions
+from archive.store.graph.dancers import EnsembleDancer, cast_of
 from archive.store.graph.versions import (
     Derivation,
     Progress,
@@ -71,6 +72,16 @@ class Versions:
         """All dancers of an ensemble's version, even if the REF names one. Otherwise just it."""
         with self._database.read() as session:
             return tuple(get_version(session, row.id) for row in meant_by(session, ref).rows)
+
+    def named(self, ref: Ref) -> tuple[Version, ...]:
+        """The versions that a REF names: all the dancers of a whole ensemble, or else one."""
+        with self._database.read() as session:
+            return tuple(get_version(session, id) for id in meant_by(session, ref).ids)
+
+    def cast(self, ref: Ref) -> tuple[EnsembleDancer, ...]:
+        """Who the dancers of an ensemble are. An ordinary version has none."""
+        with self._database.read() as session:
+            return cast_of(session, version_row(session, ref).id)
 
     def derivation(self, ref: Ref) -> Derivation:
         with self._database.read() as session:
@@ -280,11 +291,11 @@ class Versions:
         reason: str = "",
         progress: Progress = no_progress,
     ) -> "Exported":
-        """Write a version or a rendered sequence, in the format that the suffix picks."""
+        """Write a version, an ensemble or a rendered sequence, in the format that the suffix picks."""
         from archive.store.export.exporting import pending_files, write_pending
 
         asked = ExportOptions.of(options or {})
-        if asked.suffix_for(Path(path)) != ".bvh":  # before the long work, too
+        if asked.suffix_for(Path(path)) != ".bvh" and not asked.original:  # before the long work
             check_free(Path(path), force)
         made = pending_files(self._database, ref, Path(path), asked, reason, progress)
         return write_pending(self._database, made, asked, force, reason)

@@ -1,6 +1,7 @@
 """A strip of the poses that say most about a motion."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 from matplotlib.figure import Figure, FigureBase
@@ -43,23 +44,26 @@ def draw_strip(
     count: int,
     front: float | None,
     dancer_index: int = 0,
+    partners: Sequence[Performance] = (),
 ) -> None:
-    """Draw a dancer's key poses in a row, each with its time and movement.
+    """Draw a dancer's key poses in a row, each with its time and movement, and any partners.
 
     `box` is left, bottom, width and height, as shares of the sheet.
     """
     scene = scene_of([dancer.motion])
     left, bottom, width, height = box
-    actor = Actor(dancer.motion, dancer_index)
+    actors = [Actor(each.motion, n) for n, each in enumerate([dancer, *partners], dancer_index)]
     times = np.array(key_frames(dancer.motion, count)) * scene.frame_time
     angles = (scene.facing if front is None else front) + math.radians(20), math.radians(12)
-    cameras = shot_of([actor], times, angles, CELL[0] / CELL[1], track_of(actor, times, 0))
+    track = np.mean([track_of(actor, times, 0) for actor in actors], 0)
+    cameras = shot_of(actors, times, angles, CELL[0] / CELL[1], track)
     for index, (seconds, camera) in enumerate(zip(times, cameras, strict=True)):
         axes = on.add_axes(
             (left + width * index / count, bottom + 0.16 * height, width / count, 0.84 * height)
         )
         picture = Image.new("RGB", CELL, "white")
-        draw(picture, camera, actor.solids(seconds), scene.box[0, 1])
+        solids = [solid for actor in actors for solid in actor.solids(seconds)]
+        draw(picture, camera, solids, scene.box[0, 1])
         axes.imshow(picture)
         axes.set_axis_off()
         middle = left + width * (index + 0.5) / count
@@ -71,24 +75,28 @@ def draw_strip(
         )
 
 
+def _caption(dancer: Performance) -> str:
+    name = f"{dancer.name}: " if dancer.name != dancer.ref else ""
+    return f"{name}{dancer.ref} ({dancer.origin}), {dancer.id}"
+
+
 def write_strip(bundle: Bundle, kind: str, count: int) -> bytes:
-    dancers = bundle.performances
+    """Draw a row of poses for each dancer of a piece, or else for each version or ensemble."""
+    groups = [(each,) for each in bundle.performances] if bundle.stage else bundle.groups
     wide = max(count, 5) * CELL_IN + 2 * MARGIN_IN
     terms = paper.lines_of(bundle.terms, int(wide * 16))
     row = CELL_IN * 1.5 + 0.25
     foot = 0.2 + 0.14 * len(terms)
-    high = 0.55 + row * len(dancers) + foot
+    high = 0.55 + row * len(groups) + foot
     sheet = Figure((wide, high))
     left = MARGIN_IN / wide
     paper.write(sheet, left, 1 - 0.3 / high, bundle.title, 14)
-    for index, dancer in enumerate(dancers):
+    for index, (dancer, *partners) in enumerate(groups):
         top = high - 0.55 - row * index
-        name = f"{dancer.name}: " if dancer.name != dancer.ref else ""
-        words = f"{name}{dancer.ref} ({dancer.origin}), {dancer.id}"
+        words = "; ".join(map(_caption, [dancer, *partners]))
         paper.write(sheet, left, (top - 0.1) / high, words, 7.5, color=PAINT["stage"])
         box = left, (top - row) / high, 1 - 2 * left, (row - 0.25) / high
-        draw_strip(
-            sheet, box, dancer, count, 0 if bundle.stage else None, 0 if bundle.compares else index
-        )
+        front, colour = (0, index) if bundle.stage else (None, 0)
+        draw_strip(sheet, box, dancer, count, front, colour, partners)
     paper.write(sheet, left, 0.12 / high, "\n".join(terms), 7, va="bottom")
     return paper.saved([sheet], kind, bundle)

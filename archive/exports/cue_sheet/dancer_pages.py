@@ -58,7 +58,7 @@ class CallRow(NamedTuple):
 def dancer_pages(bundle: Bundle, cast: Sequence[CuedDancer], dancer: CuedDancer) -> list[Page]:
     own = dancer.performance
     facts = phrases.facts(bundle)
-    title = _("Dancer {name}", name=own.name) if bundle.stage else own.ref
+    title = _("Dancer {name}", name=own.name) if bundle.names_dancers else own.ref
     facts.append(_("lasts {time}", time=phrases.clock(own.motion.duration)))
     if dancer.tag not in ("", own.name):
         facts.insert(0, _("{tag} on the plans", tag=dancer.tag))

@@ -10,7 +10,7 @@ from PIL import Image, ImageDraw
 from rich.text import Text
 
 from archive.exports import paper
-from archive.exports.bundle import Bundle, Cue, Performance
+from archive.exports.bundle import Bundle, Cue, Performance, ref_of_group
 from archive.exports.counts import EARLY_S, EIGHT, count_at
 from archive.exports.drawing.paint import PAINT
 from archive.piece.pulse import Pulse
@@ -81,7 +81,7 @@ def _name_at(cues: Sequence[Cue], seconds: float) -> str:
 def heading_at(bundle: Bundle, dancers: Sequence[Performance], seconds: float) -> tuple[str, str]:
     """Return a title and subtitle that name the section and these dancers' movements."""
     if bundle.compares:
-        return dancers[0].ref, ""
+        return ref_of_group(dancers), ""
     movements = dict.fromkeys(_name_at(dancer.cues, seconds) for dancer in dancers)
     words = " / ".join(filter(None, movements))
     section = _name_at(bundle.sections, seconds)

@@ -129,7 +129,7 @@ def frames(
     wide = width // len(groups)
     top = captions.band(("", ""), 0, None, wide, letters).height
     size = (wide, height - top)
-    named = bool(bundle.stage)
+    named = bundle.names_dancers
     panels = []
     for dancers, scene in groups:
         actors = [Actor(dancer.motion, index) for index, dancer in enumerate(dancers)]

@@ -4,13 +4,14 @@ import hashlib
 import json
 import re
 from base64 import b64encode
+from collections.abc import Sequence
 from dataclasses import asdict
 from functools import cache
 from html import escape
 from importlib.resources import files
 from string import Template
 
-from archive.exports.bundle import Bundle, Performance
+from archive.exports.bundle import Bundle, Performance, ref_of_group
 from archive.exports.counts import EARLY_S
 from archive.exports.page.lineage import lineage_of
 from archive.exports.page.sound import media_type
@@ -65,14 +66,20 @@ def _figure(heading: str) -> str:
     )
 
 
-def _faults(side: str, each: Performance) -> str:
-    if each.faults is None:
+def _faults(side: str, group: Sequence[Performance]) -> str:
+    if all(each.faults is None for each in group):
         return ""
+
+    def who(each: Performance) -> str:
+        return f"{escape(each.name)}: " if len(group) > 1 else ""
+
     buttons = [
-        f'<button data-from="{fault.from_s}" data-to="{fault.to_s}">{word(fault.kind)} '
+        f'<button data-from="{fault.from_s}" data-to="{fault.to_s}">'
+        f"{who(each)}{word(fault.kind)} "
         f"{fault.from_s:g}–{fault.to_s:g} {word('s')} · {fault.size:g} {escape(fault.unit)} "
         f"({word('tolerance')} {fault.tolerance:g})</button>"
-        for fault in each.faults
+        for each in group
+        for fault in each.faults or ()
     ]
     found = "".join(buttons) or word("No faults found.")
     return f'<div class="row">{word(side, "strong")}{found}</div>'
@@ -89,12 +96,12 @@ def script_source(script: str) -> str:
 
 def write_page(bundle: Bundle, more_script: str = "", more_style: str = "") -> bytes:
     """Return a web page that plays the bundle. The same bundle gives the same bytes."""
-    sides = [*zip(("Before", "After"), bundle.performances, strict=False)]
+    sides = [*zip(("Before", "After"), bundle.groups, strict=False)]
     sides = sides if bundle.compares else []
     headings = [
-        f'<span class="side">{word(side, "strong")} {origin_tag(each.origin)} '
-        f"{escape(each.ref) or _unsaved_tag(bundle)}</span>"
-        for side, each in sides
+        f'<span class="side">{word(side, "strong")} {origin_tag(group[0].origin)} '
+        f"{escape(ref_of_group(group)) or _unsaved_tag(bundle)}</span>"
+        for side, group in sides
     ]
     parts = {
         "title": escape(bundle.title),

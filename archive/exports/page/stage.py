@@ -128,7 +128,7 @@ def stage_of(bundle: Bundle) -> Data:
     panels = list[Data]()
     poses = sum(len(each.motion) * len(figure_of(each.motion.skeleton).bind) for each in everyone)
     thinning = math.ceil(poses / MOST_POSES)
-    for group in [(each,) for each in everyone] if bundle.compares else [everyone]:
+    for group in bundle.groups:
         motions = [each.motion for each in group]
         scene = scene_of(motions, bundle.stage)
         floor = float(scene.box[0, 1])

@@ -61,7 +61,7 @@ class Step(NamedTuple):
 
 @dataclass(frozen=True)
 class Player:
-    """A page that plays one version, or all the dancers of a piece."""
+    """A page that plays one version, or all the dancers of an ensemble or a piece."""
 
     path: str
     seconds: float
@@ -70,6 +70,8 @@ class Player:
     """The newest first."""
     earlier: int
     """How many more versions the lineage has."""
+    dancers: tuple[Credits, ...] = ()
+    """Of an ensemble: what each dancer's own clip says."""
 
 
 class Medium(NamedTuple):

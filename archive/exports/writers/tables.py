@@ -9,11 +9,18 @@ import numpy as np
 
 from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.props import prop_positions, prop_rotations
-from archive.exports.bundle import Bundle
+from archive.exports.bundle import Bundle, Performance
 from archive.office.sheets import write_csv
 
 PARTS = ("x_m", "y_m", "z_m", "qx", "qy", "qz", "qw")
 ABOUT = ("dancer", "version", "origin", "credit", "licence", "frame", "time_s")
+
+
+def _credits(bundle: Bundle, dancer: Performance) -> list[str]:
+    """Return the bundle's credits, without those that are only a partner's."""
+    partners = {each.billing.credit for each in bundle.performances if each.billing}
+    partners -= {dancer.billing.credit} if dancer.billing else set()
+    return [credit for credit in bundle.label["credits"] if credit not in partners]
 
 
 def write_table(bundle: Bundle) -> bytes:
@@ -22,12 +29,12 @@ def write_table(bundle: Bundle) -> bytes:
     A joint that a dancer lacks is left empty.
     """
     joints = [*dict.fromkeys(n for d in bundle.performances for n in d.motion.skeleton.names)]
-    terms = ["; ".join(bundle.label[key]) for key in ("credits", "licences")]
+    licences = "; ".join(bundle.label["licences"])
 
     def rows() -> Iterator[list[Any]]:
         yield [*ABOUT, *(f"{joint}.{part}" for joint in joints for part in PARTS)]
         for dancer in bundle.performances:
-            motion = dancer.motion
+            motion, terms = dancer.motion, ["; ".join(_credits(bundle, dancer)), licences]
             values = np.concatenate([motion.world.positions, quat.continuous(motion.rotations)], 2)
             places = [joints.index(name) for name in motion.skeleton.names]
             row = np.full((len(joints), len(PARTS)), "", object)
@@ -64,6 +71,8 @@ def write_arrays(bundle: Bundle) -> bytes:
                 [prop_rotations(motion, p) for p in motion.props], (-1, len(motion), 4)
             ),
         }
+        if billing := dancer.billing:
+            own |= {"performers": np.array(billing.performers, str), "credit": billing.credit}
         prefix = f"{number}/" if len(bundle.performances) > 1 else ""
         arrays |= {prefix + key: value for key, value in own.items()}
     out = io.BytesIO()

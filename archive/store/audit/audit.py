@@ -26,6 +26,7 @@ from archive.store.graph.versions import (
     get_derivations,
     get_version,
     held_motion,
+    meant_by,
     no_progress,
     version_row,
 )
@@ -42,7 +43,7 @@ class Audit:
     def lineage(self, ref: Ref, *, up: bool = True, down: bool = True) -> Lineage:
         """Return how a version came from the original files, and all that was made from it."""
         with self._database.read() as session:
-            return lineage_of(session, version_row(session, ref).id, up, down)
+            return lineage_of(session, meant_by(session, ref).ids, up, down)
 
     def export_lineage(
         self, lineage: Lineage, path: str | Path, *, force: bool = False, reason: str = ""
@@ -64,7 +65,7 @@ class Audit:
                 closed |= {id for id in ids if levels[id] == "restricted"}
             shown = {id: made[id].as_closed() if id in closed else made[id] for id in ids}
             leaving = Leaving.of(session, ids - closed)
-        data, start = write(Lineage(lineage.start, shown)), [lineage.start]
+        data, start = write(replace(lineage, derivations=shown)), lineage.starts
         write_logged(self._database, leaving, path, data, start, force, reason, lineage=True)
         return len(closed)
 
@@ -74,15 +75,22 @@ class Audit:
             return rights_of(session, [version_row(session, ref).id])
 
     def trace(self, ref: Ref, at: str | float) -> "Trace":
-        """Return the files and frames that a moment comes from, and the edits on the way."""
+        """Return the files and frames that a moment comes from, and the edits on the way.
+
+        For a whole ensemble, those of each dancer follow each other.
+        """
         from archive.engine.operations.options.values import frame_at
         from archive.store.audit.tracing import trace, with_videos
 
         with self._database.read() as session:
-            row = version_row(session, ref)
+            meant = meant_by(session, ref)
+            row = meant.row
             held_motion(session, row)
-            above, frame = ancestry(session, row.id), frame_at(at, row.frames, row.frame_time)
-            return with_videos(session, above, trace(above, row.id, frame))
+            above, frame = ancestry(session, *meant.ids), frame_at(at, row.frames, row.frame_time)
+            traces = [trace(above, id, frame) for id in meant.ids]
+            sources = tuple(source for each in traces for source in each.sources)
+            edits = tuple(edit for each in traces for edit in each.edits)
+            return with_videos(session, above, replace(traces[0], sources=sources, edits=edits))
 
     def sources(self, ref: Ref) -> "Sources":
         """Return which file each span comes from, and how much is still untouched capture."""
@@ -94,6 +102,7 @@ class Audit:
             return sources_of(ancestry(session, row.id), row.id)
 
     def diff(self, first: Ref, second: Ref) -> "Difference":
+        """Compare two versions. Two ensembles are compared dancer by dancer."""
         from archive.store.audit.diff import compare
 
         return compare(self._database, first, second)

@@ -23,6 +23,7 @@ from archive.store.db.batching import batches
 from archive.store.db.clearance import clearance, subject_is_closed
 from archive.store.db.older_sequences import snapshot_as_today
 from archive.store.db.pieces import IS_NEEDED
+from archive.store.db.refs import written
 
 Logged = Any
 """A row of the events table, as a plain tuple with names."""
@@ -241,5 +242,5 @@ def _versions(session: Session) -> Iterator[tuple[Any, str, str | None, Any]]:
     for row in rows:
         id = row.derivation_id
         seal = made.get(id) and events.version_seal(row, made[id], inputs[id], companions[id])
-        name = f"{names.get(row.clip_id, row.clip_id)}@{row.number}"
+        name = written(names.get(row.clip_id, str(row.clip_id)), row.number, row.dancer)
         yield row.id, name, seal, events.version_label(row)

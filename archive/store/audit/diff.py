@@ -1,7 +1,8 @@
 """How two versions differ: in their joints, moment by moment, and in their physics."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
+from uuid import UUID
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,9 +18,10 @@ from archive.engine.physics.check import check_of
 from archive.errors import ArchiveError
 from archive.store.db.database import Database
 from archive.store.editing.gathering import EditInputs, gather
+from archive.store.graph.dancers import sides_of
 from archive.store.graph.lineage import ancestry
 from archive.store.graph.time_maps import Ancestry, follow, nodes_of
-from archive.store.graph.versions import Ref, Version, version_row
+from archive.store.graph.versions import Ref, Version, meant_by, version_row
 
 LEAST_TURN_DEG, LEAST_SHIFT_M = 0.1, 0.001
 PAUSE_S = 0.25  # a shorter one does not end a span
@@ -47,9 +49,18 @@ class Difference:
     joints: tuple[JointChange, ...]
     physics: dict[str, dict[str, Any]]
     """The figures of `check`, as `before` and `after`. Empty unless both are bodies."""
+    partners: tuple["Difference", ...] = ()
+    """Of two ensembles, this is about the first dancer, and these about the others."""
 
 
 def compare(database: Database, first: Ref, second: Ref) -> Difference:
+    with database.read() as session:
+        sides = sides_of(session, meant_by(session, first), meant_by(session, second))
+    found = [_difference(database, *pair) for pair in zip(*sides, strict=True)]
+    return replace(found[0], partners=tuple(found[1:]))
+
+
+def _difference(database: Database, first: UUID, second: UUID) -> Difference:
     with database.read() as session:
         rows = (version_row(session, ref) for ref in (first, second))
         memory.check_room(sum(limits.size_of(r.frames, r.joints) for r in rows), limits.MEASURING)

@@ -31,7 +31,7 @@ def graphviz(lineage: Lineage) -> bytes:
             f"mass model {made.mass_model.hex[:8]}" if made.mass_model else None,
             made.note,
         )
-        fill, pen = FILLS[version.origin], 3 if id == lineage.start else 1
+        fill, pen = FILLS[version.origin], 3 if id in lineage.starts else 1
         lines.append(f'"{id}" [{label}, fillcolor="{fill}", penwidth={pen}]')
         if file := made.file_digest:
             lines.append(f'"{file}" [{_label(captions.original(made))}, shape=note]')

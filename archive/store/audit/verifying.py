@@ -27,9 +27,9 @@ from archive.store.graph.versions import (
     Ref,
     Version,
     companion_files,
+    meant_by,
     select_versions,
     version_from,
-    version_row,
 )
 
 REPLAY_WEIGHT = 10  # for the progress bar: one replay takes about as long as reading ten pieces
@@ -71,7 +71,8 @@ def verify(
 ) -> Verification:
     try:
         with database.read() as session:
-            starts = None if refs is None else [version_row(session, ref).id for ref in refs]
+            rows = [row for ref in refs or () for row in meant_by(session, ref).rows]
+            starts = None if refs is None else [row.id for row in rows]
             log, closed = chain.whole_log(session), set[UUID]()
             faults = [
                 *known_faults,
@@ -157,7 +158,9 @@ def verify(
         details |= {"not_replayed": [str(each.id) for each in missed], **passes}
     if trusted:
         details["trusted_engines"] = sorted(trusted)
-    logged = log_run(database, starts[0] if starts and len(starts) == 1 else None, details, seal)
+    logged = log_run(
+        database, starts[0] if starts and len(refs or ()) == 1 else None, details, seal
+    )
     return Verification(
         tuple(faults), tuple(notes), *counts, logged, tuple(missed), len(closed), unread
     )

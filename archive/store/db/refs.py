@@ -93,6 +93,11 @@ def find_version(session: Session, ref: str) -> VersionRow:
     return find_versions(session, ref).row
 
 
+def find_whole(session: Session, ref: str) -> VersionRow:
+    """Find the row by which an entry names a version: of an ensemble, always its first dancer."""
+    return find_versions(session, ref).rows[0]
+
+
 def dancers_of(session: Session, row: VersionRow) -> tuple[VersionRow, ...]:
     """Return all the dancers of the version that this row belongs to, or an ordinary one alone."""
     if not row.dancer:

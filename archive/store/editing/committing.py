@@ -20,7 +20,7 @@ from archive.store.db.events import Writer, version_label, version_seal
 from archive.store.db.lookup import AmbiguousError, free_name, named, tidy
 from archive.store.editing.drafts import Draft, NewClip, Outputs
 from archive.store.graph import engine_sources, similar
-from archive.store.graph.versions import Derivation, get_derivations, held_motion
+from archive.store.graph.versions import JOIN, Derivation, get_derivations, held_motion
 
 REVISION = 2
 """Tells the first release, which knows only 1, that its own engine did not make the version."""
@@ -140,6 +140,8 @@ def _add_version(writer: Writer, made: Draft, clip: ClipRow, rows: _Rows) -> Non
     similar.remember(session, version, has_files, made.blobs.features)
     if (has_files or version.number == 1) and made.dancer <= 1:
         Movements.pin_reference(writer, clip)
+    if made.operation == JOIN and made.dancer == 1:
+        Movements.pin_ensemble(writer, clip, version)
 
 
 def waiting_clip(session: Session, name: str) -> ClipRow | None:

@@ -130,11 +130,12 @@ class Draft:
     def origin(self) -> str:
         """The origin of the draft's motion.
 
-        Each of several outputs goes by the sources that its own frames come from.
+        Each of several outputs goes by the sources that its own frames come from. The dancers
+        of an ensemble all have one origin.
         """
         own = getattr(self.parameters, "origin", self.entry.origin)
         sources: Sequence[Source] = self.sources
-        if self.outputs:
+        if self.outputs and not self.dancer:
             sources = [sources[place] for place in {s.input for s in self.result.time_map}]
         return least_original(own, *(source.origin for source in sources))
 

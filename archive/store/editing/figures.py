@@ -70,6 +70,6 @@ def load_figure(
     made = get_derivations(session, [source.id])[source.id]
     for _ in range(20):  # far enough back to find the splice under a few edits
         if made.version.operation in KEEPS_TIME:
-            (made,) = get_derivations(session, made.inputs[:1]).values()
+            (made,) = get_derivations(session, [made.source]).values()
     figure = on_show[source.id] = Figure(source.motion, model, source.origin, _seams(made.report))
     return figure, inputs

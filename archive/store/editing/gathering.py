@@ -15,8 +15,9 @@ from archive.errors import InvalidError
 from archive.models.catalogue import ClipRow, PerformerRow
 from archive.models.versions import VersionRow
 from archive.store.catalog.kinds.clips import Clips
-from archive.store.db.refs import Meant, own_clip, whole_ref_of
+from archive.store.db.refs import own_clip
 from archive.store.editing.drafts import NewClip, Source, load_source
+from archive.store.graph.dancers import casts_differ, one_dancer
 from archive.store.graph.mass_models import load_model, model_of
 from archive.store.graph.versions import JOIN, Ref, Version, meant_by, version_row
 
@@ -85,34 +86,16 @@ def gather_for(
     starts_clip = operation(name).starts_clip
     first, *others = meant = [meant_by(session, ref) for ref in refs]
     if not first.is_ensemble or (starts_clip and first.chosen is not None) or name == JOIN:
-        for each in meant:
-            _check_is_one_dancer(session, each)
-        rows = [each.row for each in meant]
+        rows = [one_dancer(session, each) for each in meant]
         return _loaded(session, rows, len(rows) if name == JOIN else 1, at_hand)
     ensemble_operation(name)
     groups = [first.rows, *(each.rows if each.is_whole_ensemble else [each.row] for each in others)]
     for ref, group in zip(refs, groups, strict=True):
         if len(group) != len(first.rows) and (starts_clip or len(group) > 1):
-            raise InvalidError(
-                "casts-differ",
-                "{first} has {count} dancers, and {other} has {total}. Give ensembles of one "
-                "size, or single dancers such as {first}/1.",
-                first=whole_ref_of(session, first.row.id),
-                count=len(first.rows),
-                other=ref.ref if isinstance(ref, Version) else str(ref),
-                total=len(group),
-            )
+            other = ref.ref if isinstance(ref, Version) else str(ref)
+            raise casts_differ(session, first, other, len(group))
     inputs = _loaded(session, [row for group in groups for row in group], len(first.rows), at_hand)
     return replace(inputs, cast=tuple(map(len, groups)), chosen=first.chosen)
-
-
-def _check_is_one_dancer(session: Session, meant: Meant) -> None:
-    if meant.is_whole_ensemble:
-        raise InvalidError(
-            "one-dancer-needed",
-            "{ref} is an ensemble, and one dancer is needed here. Name one, such as {ref}/1.",
-            ref=whole_ref_of(session, meant.row.id),
-        )
 
 
 def _loaded(

@@ -1,5 +1,7 @@
 """What an export says of the versions and files that it came from."""
 
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import datetime
 from graphlib import TopologicalSorter
 from uuid import UUID
 
@@ -7,21 +9,28 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from archive.exports.bundle import Ancestor
-from archive.formatting import report_rows
+from archive.formatting import captioned, inline, report_rows
+from archive.messages import Term
 from archive.models.catalogue import ClipRow
 from archive.models.versions import VersionRow
-from archive.store.graph.captions import readable_parameters, who
+from archive.store.graph.captions import split_parameters, who
 from archive.store.graph.links import IN_CLIP
 from archive.store.graph.time_maps import Ancestry
+from archive.store.graph.versions import Derivation, by_version, joint_ref
 
 MOST_ANCESTORS = 120
 
 
 def ancestors_of(session: Session, above: Ancestry) -> tuple[Ancestor, ...]:
-    """Return the newest versions, with the files that they were read from."""
-    made_at = {id: (made.version.created_at, made.version.ref) for id, made in above.items()}
-    oldest_first = sorted(above, key=made_at.__getitem__)
-    order = [*TopologicalSorter({id: above[id].inputs for id in oldest_first}).static_order()]
+    """Return the newest versions, with the files that they were read from.
+
+    The dancers of an ensemble share a box.
+    """
+    oldest_first = sorted(above.values(), key=_age)
+    groups = {dancers[0].version.id: dancers for dancers in by_version(oldest_first)}
+    firsts = {made.version.id: id for id, dancers in groups.items() for made in dancers}
+    sources = {id: _sources(above[id], firsts) for id in groups}
+    order = [*TopologicalSorter(sources).static_order()]
     shown = order[-MOST_ANCESTORS:]
     entries = select(VersionRow.id, ClipRow.captured_on, ClipRow.place).join(ClipRow, IN_CLIP)
     read = VersionRow.id.in_([id for id in shown if above[id].file_digest])
@@ -30,7 +39,7 @@ def ancestors_of(session: Session, above: Ancestry) -> tuple[Ancestor, ...]:
     if left_out := len(order) - len(shown):
         nodes.append(Ancestor(f"+{left_out}", "archive lineage", "not shown", ()))
     for id in shown:
-        made, inputs = above[id], [places.get(source, 0) for source in above[id].inputs]
+        made, inputs = above[id], [places.get(source, 0) for source in sources[id]]
         if made.file_digest:
             nodes.append(Ancestor(made.file_name or "…", f"sha256 {made.file_digest}", "file", ()))
             inputs.append(len(nodes) - 1)
@@ -38,7 +47,7 @@ def ancestors_of(session: Session, above: Ancestry) -> tuple[Ancestor, ...]:
         captured_on, place = captures.get(id, ("", ""))
         nodes.append(
             Ancestor(
-                version.ref,
+                joint_ref([each.version for each in groups[id]]),
                 "",
                 version.origin,
                 tuple(inputs),
@@ -46,9 +55,27 @@ def ancestors_of(session: Session, above: Ancestry) -> tuple[Ancestor, ...]:
                 date=f"{version.created_at:%Y-%m-%d}",
                 user=who(version.user, version.login),
                 note=made.note,
-                parameters=tuple(report_rows(readable_parameters(made))),
+                parameters=tuple(_parameters(groups[id])),
                 captured_on=str(captured_on or ""),
                 place=place or "",
             )
         )
     return tuple(nodes)
+
+
+def _age(made: Derivation) -> tuple[datetime, str, int]:
+    return made.version.created_at, made.version.whole_ref, made.version.dancer
+
+
+def _sources(made: Derivation, firsts: Mapping[UUID, UUID]) -> list[UUID]:
+    """Return a version's inputs, with one for all the dancers of an ensemble."""
+    found = [firsts[id] for id in made.inputs]
+    return found if found == [*made.inputs] else [*dict.fromkeys(found)]
+
+
+def _parameters(dancers: Sequence[Derivation]) -> Iterator[tuple[str, str]]:
+    shared, owns = split_parameters(dancers)
+    yield from report_rows(shared)
+    for made, own in zip(dancers, owns, strict=True):
+        if own:
+            yield Term("dancer"), captioned(made.version.dancer, inline(own))

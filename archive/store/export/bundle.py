@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, replace
 from functools import partial
-from itertools import pairwise
+from itertools import pairwise, zip_longest
 from typing import Any
 from uuid import UUID
 
@@ -14,7 +14,8 @@ from archive import formatting
 from archive.engine import limits, memory
 from archive.engine.operations.base import least_original
 from archive.errors import ArchiveError
-from archive.exports.bundle import Bundle, Cue, FaultSpan, Music, Performance
+from archive.exports.bundle import Billing, Bundle, Cue, FaultSpan, Music, Performance
+from archive.messages import Term
 from archive.piece.pulse import pace_of_music
 from archive.piece.sequence import Sequence as Plan
 from archive.store.access.rights import Rights, rights_rows
@@ -30,13 +31,21 @@ from archive.store.editing.staging.renders import step_inputs
 from archive.store.export.ancestors import ancestors_of
 from archive.store.export.movement_names import movements_above, name_of
 from archive.store.export.staging import directed, section_cues
+from archive.store.graph.dancers import cast_of
 from archive.store.graph.lineage import ancestry
 from archive.store.graph.time_maps import Ancestry, follow, nodes_of
-from archive.store.graph.versions import Version
+from archive.store.graph.versions import Version, joint_ref, together
 
 
-def label_of(versions: Sequence[Version], held: Rights) -> dict[str, Any]:
-    each = [{"ref": v.ref, "id": str(v.id), "origin": v.origin} for v in versions]
+def label_of(
+    versions: Sequence[Version], held: Rights, billings: Sequence[Billing | None] = ()
+) -> dict[str, Any]:
+    """Return what a file says of itself. `billings` has one for each dancer of an ensemble."""
+    each = [
+        {"ref": v.ref, "id": str(v.id), "origin": v.origin}
+        | ({"dancer": billing._asdict()} if billing else {})
+        for v, billing in zip_longest(versions, billings)
+    ]
     about: dict[str, Any] = each[0] if len(each) == 1 else {"versions": each}
     return about | {"origin": least_original(*(v.origin for v in versions))} | asdict(held)
 
@@ -47,9 +56,16 @@ def check_room_for(sizes: Sequence[float], room: int = limits.RESHAPING) -> None
 
 
 def bundle_of(
-    session: Session, ids: Sequence[UUID], held: Rights, room: int = limits.RESHAPING
+    session: Session,
+    ids: Sequence[UUID],
+    held: Rights,
+    room: int = limits.RESHAPING,
+    compares: bool = False,
 ) -> Bundle:
-    """Gather the bundle of one version, or of a before and an after."""
+    """Gather the bundle of one version or ensemble, or of a before and an after.
+
+    Dancers of one ensemble dance together, unless it `compares` them.
+    """
     above = ancestry(session, *ids)
     sizes = [limits.size_of(above[id].version.frames, above[id].version.joints) for id in ids]
     check_room_for(sizes, room)
@@ -59,16 +75,25 @@ def bundle_of(
         version, loaded = above[id].version, gather(session, [id.hex])
         motion, model = loaded.sources[0].motion, loaded.mass_model[1]
         cues = _cues(above, id, movements)
-        performances.append(
-            Performance(version.ref, version.ref, str(id), version.origin, motion, model, cues)
-        )
-    last = above[ids[-1]].version
+        own = Performance(version.ref, version.ref, str(id), version.origin, motion, model, cues)
+        if version.dancer:
+            dancer = cast_of(session, id)[version.dancer - 1]
+            billing = Billing(dancer.number, dancer.performers, dancer.credit)
+            own = replace(own, name=dancer.name, billing=billing)
+        performances.append(own)
+    versions = [above[id].version for id in ids]
+    half = len(ids) // 2
+    groups = [versions[:half], versions[half:]] if compares else together(versions)
     return Bundle(
-        title=" → ".join(each.ref for each in performances),
+        title=" → ".join(map(joint_ref, groups)),
         performances=tuple(performances),
-        label=label_of([above[id].version for id in ids], held),
-        compares=len(ids) > 1,
-        facts=(*_facts(session, last.clip), *rights_rows(held)),
+        label=label_of(versions, held, [each.billing for each in performances]),
+        compares=len(groups) > 1,
+        facts=(
+            *_facts(session, versions[-1].clip),
+            *_billed(performances[-len(groups[-1]) :]),
+            *rights_rows(held),
+        ),
         lineage=ancestors_of(session, above),
     )
 
@@ -115,6 +140,17 @@ def with_faults(database: Database, bundle: Bundle) -> Bundle:
     return replace(bundle, performances=tuple(map(checked, bundle.performances)))
 
 
+def _billed(dancers: Sequence[Performance]) -> Iterator[tuple[str, str]]:
+    """Yield the row that says who each dancer of an ensemble is."""
+    lines = []
+    for each in dancers:
+        if billing := each.billing:
+            said = [*(billing.performers or [each.name]), billing.credit]
+            lines.append(f"{billing.number}. {' · '.join(filter(None, said))}")
+    if lines:
+        yield Term("dancers"), "\n".join(lines)
+
+
 def _facts(session: Session, name: str) -> Iterator[tuple[str, str]]:
     clip = Clips.read(session, Clips.find(session, name))
     shown = ("movement", "description", "captured_on", "place", "capture_system", "tags")
@@ -130,7 +166,7 @@ def _cues(above: Ancestry, start: UUID, movements: dict[UUID, str]) -> tuple[Cue
     named = partial(name_of, above=above, movements=movements)
     made = above[start]
     while made.version.operation in KEEPS_TIME:
-        made = above[made.inputs[0]]
+        made = above[made.source]
     if made.version.operation == "arrange":
         steps = zip(made.report["steps"], step_inputs(made), strict=False)  # the rest give arms
         return tuple(Cue(step["from_s"], step["to_s"], named(id)) for step, id in steps)

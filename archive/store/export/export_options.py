@@ -67,7 +67,7 @@ class ExportOptions(Record):
     plain: bool = False
     """Write a BVH file that any player reads: fixed bones, simple names, a T-pose at rest."""
     follow: Text | None = None
-    """The dancer whom a video of a sequence stays with."""
+    """The dancer whom a video of an ensemble or a sequence stays with."""
     figure: Annotated[Text, BeforeValidator(_path_as_text)] | None = None
     """A skinned character of your own, as .glb or .gltf, to dance in a .glb."""
     figure_role: list[str] = Field(default_factory=list)

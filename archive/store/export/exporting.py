@@ -1,4 +1,4 @@
-"""Takes a version or a sequence out of the archive, and logs that it left."""
+"""Takes a version, an ensemble or a sequence out of the archive, and logs that it left."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -13,9 +13,11 @@ from sqlalchemy.orm import Session
 
 from archive.engine import limits, memory
 from archive.errors import ArchiveError, InvalidError
+from archive.exports.bundle import Billing
 from archive.messages import Message, listed
 from archive.models.catalogue import ClipRow
 from archive.models.sequences import SequenceRow
+from archive.models.versions import VersionRow
 from archive.piece.music import parted_from_music
 from archive.piece.sequence import Sequence as Plan
 from archive.store.access.release import Leaving, write_logged
@@ -30,13 +32,16 @@ from archive.store.export import writers
 from archive.store.export.bundle import as_sequence, bundle_of, label_of, with_faults
 from archive.store.export.export_options import ExportOptions
 from archive.store.export.figure_file import read_figure
+from archive.store.graph.dancers import cast_of, one_dancer, sides_of
 from archive.store.graph.lineage import ancestry
 from archive.store.graph.versions import (
+    Derivation,
     Progress,
     Ref,
     Version,
     get_version,
     held_motion,
+    meant_by,
     version_row,
 )
 
@@ -53,7 +58,7 @@ class ExportedFile:
 @dataclass(frozen=True)
 class Exported:
     files: tuple[ExportedFile, ...]
-    """One, or one for each dancer of a sequence as BVH."""
+    """One, or one for each dancer of an ensemble or a sequence as BVH."""
     logged: bool
     """False where the archive is read-only."""
     warnings: tuple[Message, ...] = ()
@@ -71,15 +76,20 @@ class PendingFile:
     warnings: tuple[Message, ...] = ()
     figure: Mapping[str, Any] = field(default_factory=dict)
     """What the log says of the user's character, in place of its path."""
+    billing: Billing | None = None
+    """For the label of one dancer of an ensemble."""
 
     def beside(self) -> dict[Path, bytes]:
         files = {self.path.with_name(name): data for name, data in self.companions}
-        label = label_for(self.versions, self.leaving.rights, content.digest_of(self.data))
+        digest = content.digest_of(self.data)
+        label = label_for(self.versions, self.leaving.rights, digest, self.billing)
         return files | {label_beside(self.path): label} if self.labelled else files
 
 
-def label_for(versions: Sequence[Version], held: Rights, digest: str) -> bytes:
-    about = label_of(versions, held) | {"sha256": digest}
+def label_for(
+    versions: Sequence[Version], held: Rights, digest: str, billing: Billing | None = None
+) -> bytes:
+    about = label_of(versions, held, [billing]) | {"sha256": digest}
     return json.dumps(about, ensure_ascii=False, indent=2).encode() + b"\n"
 
 
@@ -97,7 +107,7 @@ def _meant(session: Session, ref: Ref | Plan) -> tuple[Plan | None, list[UUID]]:
         with suppress(ArchiveError):
             if (found := rendered(session, name))[1] == [version_row(session, name).id]:
                 return found
-    return None, [version_row(session, name).id]
+    return None, meant_by(session, name).ids
 
 
 def pending_files(
@@ -111,22 +121,24 @@ def pending_files(
     """Compute the files of an export. It writes nothing, so it may run anywhere."""
     suffix = options.suffix_for(path)
     if options.original:
-        return [_original(database, ref, path, options)]
+        return _originals(database, ref, path, options)
     if options.over_video:
         return [_over_video(database, ref, path, options, reason, progress)]
     with database.read() as session:
         plan, ids = _meant(session, ref)
         if options.before:
-            if len(ids) > 1:
+            if plan and len(ids) > 1:
                 raise InvalidError(
                     "one-clip-only", "`before` compares two versions. Name one dancer's clip."
                 )
-            plan, ids = None, [version_row(session, options.before).id, *ids]
+            after = meant_by(session, ids[0] if plan or isinstance(ref, Plan) else ref)
+            before, ids = sides_of(session, meant_by(session, options.before), after)
+            plan, ids = None, [*before, *ids]
         sound = suffix in (".html", ".mp4")
         music = [Attachments.find(session, plan.music).id] if plan and plan.music and sound else []
         leaving = Leaving.of(session, [*ids, *music])
         room = limits.MEASURING if suffix == ".bvh" else limits.RESHAPING
-        bundle = bundle_of(session, ids, leaving.rights, room)
+        bundle = bundle_of(session, ids, leaving.rights, room, bool(options.before))
         if plan:
             bundle = as_sequence(session, bundle, plan, sound)
         versions = [get_version(session, id) for id in ids]
@@ -152,12 +164,13 @@ def pending_files(
         warnings += parted_from_music(plan) if plan and sound else ()
         return [PendingFile(path, data, tuple(versions), leaving, warnings=warnings)]
 
-    paths = _for_each(path, [d.name for d in bundle.performances]) if len(ids) > 1 else [path]
+    paths = paths_for_each(path, [d.name for d in bundle.performances]) if len(ids) > 1 else [path]
     with memory.within(room):  # --fps may ask for more frames
         files = [writers.bvh_of(dancer.motion, options) for dancer in bundle.performances]
+    dancers = zip(paths, files, versions, each, bundle.performances, strict=True)
     return [
-        PendingFile(target, data, (version,), own, labelled=True, warnings=warnings)
-        for target, (data, warnings), version, own in zip(paths, files, versions, each, strict=True)
+        PendingFile(target, data, (version,), own, True, warnings=said, billing=dancer.billing)
+        for target, (data, said), version, own, dancer in dancers
     ]
 
 
@@ -172,7 +185,7 @@ def _need_use(leaving: Leaving, options: ExportOptions, has_likeness: bool) -> N
         )
 
 
-def _for_each(path: Path, dancers: Sequence[str]) -> list[Path]:
+def paths_for_each(path: Path, dancers: Sequence[str]) -> list[Path]:
     """Return a path for each dancer.
 
     The files are named after them, or numbered if a file system would confuse two names.
@@ -199,7 +212,7 @@ def _over_video(
             "one-clip-only", "`over-video` is for one clip, and not for a sequence."
         ).on_field("over_video")
     with database.read() as session:
-        row = version_row(session, ref)
+        row = one_dancer(session, meant_by(session, ref))
         held_motion(session, row)
         filmed, version = Filmed.of(session, row.id), get_version(session, row.id)
         leaving = Leaving.of(session, [row.id, *holders_of(session, filmed.kept.sha256)])
@@ -210,28 +223,59 @@ def _over_video(
     return PendingFile(path, data, (version,), leaving, warnings=filmed.warnings)
 
 
-def _original(
+def _reading_of(session: Session, row: VersionRow) -> Derivation:
+    """Return the reading of the one file that a version comes from. A dancer has their own."""
+    held_motion(session, row)
+    above, lines = ancestry(session, row.id), [row.id]
+    for id in lines:  # it grows meanwhile
+        if above[id].version.dancer:
+            used = {above[id].inputs[stretch["input"]] for stretch in above[id].time_map}
+            lines += used.difference(lines)
+    own = [id for id in lines if not above[id].version.dancer]
+    made = [above[id] for id in own if above[id].file_digest]
+    if edited := [id for id in own if not above[id].file_digest]:
+        made += [each for each in ancestry(session, *edited).values() if each.file_digest]
+    if len({each.file_digest for each in made}) > 1:
+        raise ArchiveError(
+            "several-originals",
+            "{ref} comes from several files. Export each: {names}.",
+            ref=above[row.id].version.ref,
+            names=listed(each.version.ref for each in made),
+        )
+    return made[0]
+
+
+def originals_of(session: Session, ref: Ref, path: Path) -> dict[Path, tuple[UUID, Derivation]]:
+    """Return the path of each original, with a version that comes from it and its reading.
+
+    An ensemble has one for each dancer, unless they all came in one file.
+    """
+    ids = meant_by(session, ref).ids
+    found = [(id, _reading_of(session, session.get_one(VersionRow, id))) for id in ids]
+    if len({made.file_digest for _, made in found}) == 1:
+        return {path: found[0]}
+    paths = paths_for_each(path, [dancer.name for dancer in cast_of(session, ids[0])])
+    return dict(zip(paths, found, strict=True))
+
+
+def _originals(
     database: Database, ref: Ref | Plan, path: Path, options: ExportOptions
-) -> PendingFile:
+) -> list[PendingFile]:
     if isinstance(ref, Plan):
         raise InvalidError("no-original", "A sequence has no original file. Export each step's.")
     with database.read() as session:
-        row = version_row(session, ref)
-        held_motion(session, row)
-        above = ancestry(session, row.id)
-        own = above[row.id]
-        made = [own] if own.file_digest else [d for d in above.values() if d.file_digest]
-        if len({d.file_digest for d in made}) > 1:
-            raise ArchiveError(
-                "several-originals",
-                "{ref} comes from several files. Export each: {names}.",
-                ref=own.version.ref,
-                names=listed(d.version.ref for d in made),
-            )
-        data = content.get(session, str(made[0].file_digest))
-        if made[0].version.operation == "estimate":
-            name, sha256 = video_of(session, made[0])
-            if sha256 != made[0].file_digest:
+        found = originals_of(session, ref, path)
+    return [_original(database, own, *reading, options) for own, reading in found.items()]
+
+
+def _original(
+    database: Database, path: Path, id: UUID, made: Derivation, options: ExportOptions
+) -> PendingFile:
+    with database.read() as session:
+        data = content.get(session, str(made.file_digest))
+        if made.version.operation == "estimate":
+            name, sha256 = video_of(session, made)
+            if sha256 != made.file_digest:
                 raise ArchiveError(
                     "not-stored",
                     "The video '{name}' was too large to store. 'archive attachment list' says "
@@ -239,10 +283,10 @@ def _original(
                     name=name,
                 )
         # A file with several takes shows them all.
-        leaving = Leaving.of(session, [row.id, *holders_of(session, str(made[0].file_digest))])
-        beside = tuple((safe_name(name), content.get(session, d)) for name, d in made[0].companions)
-    _need_use(leaving, options, has_likeness=made[0].version.operation == "estimate")
-    return PendingFile(path, data, (made[0].version,), leaving, labelled=True, companions=beside)
+        leaving = Leaving.of(session, [id, *holders_of(session, str(made.file_digest))])
+        beside = tuple((safe_name(name), content.get(session, d)) for name, d in made.companions)
+    _need_use(leaving, options, has_likeness=made.version.operation == "estimate")
+    return PendingFile(path, data, (made.version,), leaving, labelled=True, companions=beside)
 
 
 def write_pending(

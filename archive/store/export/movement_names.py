@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from uuid import UUID
 
 from sqlalchemy import select
-from sqlalchemy.orm import Session
+from sqlalchemy.orm import Session, aliased
 
 from archive.models.catalogue import ClipRow, MovementRow
 from archive.models.versions import VersionRow
@@ -21,7 +21,11 @@ def movements_above(session: Session, ids: Sequence[UUID]) -> dict[UUID, str]:
     """
     named = select(VersionRow.id, MovementRow.name, MovementRow.name_zh).select_from(VersionRow)
     named = named.where(VersionRow.id.in_(ancestors(ids))).order_by(MovementRow.name)
-    referred = named.join(MovementRow, MovementRow.reference_id == VersionRow.id)
+    reference = aliased(VersionRow)  # of an ensemble, its first dancer
+    same = (reference.clip_id == VersionRow.clip_id) & (reference.number == VersionRow.number)
+    referred = named.join(reference, same).join(
+        MovementRow, MovementRow.reference_id == reference.id
+    )
     filed = named.join(ClipRow, IN_CLIP).join(MovementRow, MovementRow.id == ClipRow.movement_id)
     rows = [*session.execute(referred), *session.execute(filed)]
     return {id: " ".join(dict.fromkeys([zh, name])).strip() for id, name, zh in rows}
@@ -33,13 +37,15 @@ def name_of(id: UUID, above: Ancestry, movements: Mapping[UUID, str]) -> str:
     A conversion to another body goes by what it converted.
     """
     while id not in movements and above[id].version.operation in CONVERSIONS:
-        id = above[id].inputs[0]
+        id = above[id].source
     source = id
     while source not in movements and _has_one_source(above, source):
-        source = above[source].inputs[0]
+        source = above[source].source
     return movements.get(source, above[id].version.clip)
 
 
 def _has_one_source(above: Ancestry, id: UUID) -> bool:
     made = above[id]
-    return made.version.operation in CONVERSIONS or len(set(made.inputs)) == 1
+    return made.version.operation in CONVERSIONS or len(set(made.inputs)) == (
+        made.version.dancers or 1
+    )

@@ -126,11 +126,13 @@ def _video(bundle: Bundle, suffix: str, options: ExportOptions, progress: Progre
 
 
 def _followed(bundle: Bundle, name: str) -> int:
-    names = [each.name for each in bundle.performances]
-    if not bundle.stage:
+    names = [each.name for each in bundle.groups[0]]
+    if not bundle.names_dancers:
         raise InvalidError(
-            "sequence-needed", "`follow` names a dancer, so it needs a sequence."
+            "sequence-needed", "`follow` names a dancer, so it needs an ensemble or a sequence."
         ).on_field("follow")
+    if name not in names and not bundle.stage and name in map(str, range(1, len(names) + 1)):
+        return int(name) - 1
     if name not in names:
         raise InvalidError(
             "no-such-dancer",

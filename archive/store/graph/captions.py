@@ -1,10 +1,11 @@
 """A version and its making in a few words, for screens and for exported files."""
 
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from archive.formatting import inline, operation_name
-from archive.messages import Phrase, Term, terms
-from archive.store.graph.versions import Derivation, Version
+from archive.messages import Phrase, Term, listed, terms
+from archive.store.graph.versions import Derivation, Version, joint_ref, together
 
 
 def origin(version: Version) -> Phrase:
@@ -14,6 +15,14 @@ def origin(version: Version) -> Phrase:
 
 def with_origin(version: Version) -> Phrase:
     return Phrase("{ref} ({origin})", ref=version.ref, origin=Term(version.origin))
+
+
+def with_origins(versions: Iterable[Version]) -> Phrase:
+    """Name versions with their origins. A whole ensemble is named once."""
+    return listed(
+        Phrase("{ref} ({origin})", ref=joint_ref(group), origin=Term(group[0].origin))
+        for group in together(versions)
+    )
 
 
 def who(user: str, login: str | None) -> str:
@@ -52,8 +61,31 @@ def readable_parameters(made: Derivation) -> dict[str, Any]:
         "parents",
         "markers",
     )
-    long += ("inputs", "placements", "spans", "reached")
-    return {key: value for key, value in made.parameters.items() if key not in long}
+    long += ("inputs", "placements", "spans", "reached", "cast", "chosen")
+    chosen = made.parameters.get("chosen")
+    named = {} if chosen is None else {"dancer": chosen + 1}
+    return named | {key: value for key, value in made.parameters.items() if key not in long}
+
+
+def split_parameters(group: Sequence[Derivation]) -> tuple[dict[str, Any], list[dict[str, Any]]]:
+    """Return the readable parameters that some dancers share, and then each one's own."""
+    return shared_and_own([readable_parameters(made) for made in group])
+
+
+def shared_and_own(
+    each: Sequence[Mapping[str, Any]],
+) -> tuple[dict[str, Any], list[dict[str, Any]]]:
+    """Return the items that are the same in all these mappings, and what is left of each."""
+    shared = {
+        key: value
+        for key, value in each[0].items()
+        if all(key in other and other[key] == value for other in each)
+    }
+    return shared, [{k: v for k, v in own.items() if k not in shared} for own in each]
+
+
+def dancer_label(number: int) -> Phrase:
+    return Phrase("dancer {number}", number=number)
 
 
 def asked(made: Derivation) -> str:

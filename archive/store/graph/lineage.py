@@ -2,17 +2,19 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from operator import attrgetter
+from datetime import datetime
 from uuid import UUID
 
 from sqlalchemy import CTE, ColumnElement, Select, select
 from sqlalchemy.orm import Session, aliased
 
 from archive.models.versions import InputRow, VersionRow
-from archive.store.graph.versions import Derivation, get_derivations
+from archive.store.graph.versions import Derivation, by_version, get_derivations
 
 Walk = Iterator[tuple[int, Derivation, bool]]
 """Depth first: the depth, the derivation, and whether it has come before."""
+Tree = Iterator[tuple[int, list[Derivation], bool]]
+"""The same, with the dancers of each version of an ensemble together."""
 
 
 @dataclass(frozen=True)
@@ -20,27 +22,58 @@ class Lineage:
     start: UUID
     derivations: Mapping[UUID, Derivation]
     """By version id, oldest first: the start, all that it came from and all that came from it."""
+    partners: tuple[UUID, ...] = ()
+    """The other dancers, where it starts at a whole ensemble."""
+
+    @property
+    def starts(self) -> tuple[UUID, ...]:
+        return self.start, *self.partners
 
     def walk(self) -> Walk:
         """Walk up the lineage, to the original files."""
-        return self._walk(lambda id: self.derivations[id].inputs)
+        return _one_by_one(self.tree())
 
     def walk_down(self) -> Walk:
-        below: dict[UUID, list[UUID]] = {}
-        for id, made in self.derivations.items():
-            for source in set(made.inputs):
-                below.setdefault(source, []).append(id)
-        return self._walk(lambda id: below.get(id, ()))
+        return _one_by_one(self.tree_down())
 
-    def _walk(self, beyond: Callable[[UUID], Sequence[UUID]]) -> Walk:
+    def tree(self) -> Tree:
+        return self._tree(lambda group: group[0].inputs)
+
+    def tree_down(self) -> Tree:
+        below: dict[UUID, set[UUID]] = {}
+        for id, made in self.derivations.items():
+            for source in made.inputs:
+                below.setdefault(source, set()).add(id)
+        places = {id: place for place, id in enumerate(self.derivations)}
+
+        def made_from(group: Sequence[Derivation]) -> list[UUID]:
+            found = {id for made in group for id in below.get(made.version.id, ())}
+            return sorted(found, key=places.__getitem__)
+
+        return self._tree(made_from)
+
+    def _groups(self, ids: Iterable[UUID]) -> list[list[Derivation]]:
+        return by_version(self.derivations[id] for id in ids if id in self.derivations)
+
+    def _tree(self, beyond: Callable[[Sequence[Derivation]], Sequence[UUID]]) -> Tree:
         seen: set[UUID] = set()
-        pending = [(0, self.start)]
+        pending = [(0, [self.derivations[id] for id in self.starts])]
         while pending:
-            depth, id = pending.pop()
-            yield depth, self.derivations[id], id in seen
-            if id not in seen:
-                seen.add(id)
-                pending += [(depth + 1, n) for n in reversed(beyond(id)) if n in self.derivations]
+            depth, group = pending.pop()
+            ids = {made.version.id for made in group}
+            again = ids <= seen
+            yield depth, group, again
+            if not again:
+                seen |= ids
+                pending += [(depth + 1, each) for each in reversed(self._groups(beyond(group)))]
+
+
+def _one_by_one(tree: Tree) -> Walk:
+    seen: set[UUID] = set()
+    for depth, group, _ in tree:
+        for made in group:
+            yield depth, made, made.version.id in seen
+            seen.add(made.version.id)
 
 
 def ancestors(ids: Iterable[UUID] | Select[UUID]) -> Select[UUID]:
@@ -87,10 +120,18 @@ def ancestry(session: Session, *ids: UUID) -> dict[UUID, Derivation]:
     return get_derivations(session, session.scalars(ancestors(ids)).all())
 
 
-def lineage_of(session: Session, id: UUID, up: bool = True, down: bool = True) -> Lineage:
-    ids = {id}
+def lineage_of(
+    session: Session, starts: Sequence[UUID], up: bool = True, down: bool = True
+) -> Lineage:
+    """Return the lineage of one version, or of all the dancers of one."""
+    ids = {*starts}
     for wanted, query in ((up, ancestors), (down, descendants)):
-        ids.update(session.scalars(query([id])) if wanted else ())
+        ids.update(session.scalars(query(starts)) if wanted else ())
     found = get_derivations(session, [*ids]).values()
-    in_order = sorted(found, key=attrgetter("version.created_at", "version.number", "output"))
-    return Lineage(id, {made.version.id: made for made in in_order})
+    in_order = sorted(found, key=_age)
+    return Lineage(starts[0], {made.version.id: made for made in in_order}, tuple(starts[1:]))
+
+
+def _age(made: Derivation) -> tuple[datetime, int, str, int]:
+    version = made.version
+    return version.created_at, version.number, version.clip, version.dancer

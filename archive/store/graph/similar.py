@@ -16,7 +16,13 @@ from archive.models.catalogue import ClipRow
 from archive.models.indexes import FeatureRow
 from archive.models.versions import VersionRow
 from archive.store.db import content
-from archive.store.graph.versions import Ref, Version, get_version, held_motion, version_row
+from archive.store.graph.versions import (
+    Ref,
+    Version,
+    get_version,
+    held_motion,
+    meant_by,
+)
 
 LONGEST_PASSAGE_S = 10.0
 
@@ -48,9 +54,7 @@ def remember(session: Session, version: VersionRow, is_import: bool, features: b
     session.execute(insert(FeatureRow), row)
 
 
-def find_similar(session: Session, ref: Ref, span: SpanRequest, limit: int) -> tuple[Match, ...]:
-    row = version_row(session, ref)
-    motion = unpack_motion(content.get(session, held_motion(session, row)))
+def _passage(motion: Motion, span: SpanRequest) -> Motion:
     passage = motion[resolve_span(motion, span).slice]
     lead = 0.0
     if passage.duration > LONGEST_PASSAGE_S:
@@ -62,9 +66,21 @@ def find_similar(session: Session, ref: Ref, span: SpanRequest, limit: int) -> t
             )
         lead = 0 if span.from_ else (passage.duration - LONGEST_PASSAGE_S) / (1 if span.to else 2)
         passage = passage[motion.frames_in(lead) : motion.frames_in(lead + LONGEST_PASSAGE_S) + 1]
+    return passage
+
+
+def find_similar(session: Session, ref: Ref, span: SpanRequest, limit: int) -> tuple[Match, ...]:
+    """Find each clip's nearest passage. An ensemble, asked or found, goes by its nearest dancer."""
+    meant = meant_by(session, ref)
+    row = meant.row
     others = select(FeatureRow.features, FeatureRow.clip_id, FeatureRow.version_id).join(ClipRow)
     rows = session.execute(others.where(~ClipRow.retired, ClipRow.id != row.clip_id)).all()
-    found = nearest(passage, [features for features, _, _ in rows])
+    by_dancer = []
+    for id in meant.ids:
+        digest = held_motion(session, session.get_one(VersionRow, id))
+        passage = _passage(unpack_motion(content.get(session, digest)), span)
+        by_dancer.append(nearest(passage, [features for features, _, _ in rows]))
+    found = [min(each) for each in zip(*by_dancer, strict=True)]
     best: dict[UUID, Match] = {}
     for index in sorted(range(len(rows)), key=found.__getitem__):
         (distance, start), (_, clip, id) = found[index], rows[index]

@@ -4,11 +4,10 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cache
-from itertools import groupby
-from typing import Any
+from typing import Any, TypeVar
 from uuid import UUID
 
-from sqlalchemy import ColumnElement, Select, exists, select
+from sqlalchemy import ColumnElement, Select, case, exists, func, select
 from sqlalchemy.orm import Session, aliased
 
 from archive.messages.storing import stored_warnings
@@ -50,6 +49,8 @@ class Version:
     """In force when it was read."""
     dancer: int = 0
     """1, 2, 3... in an ensemble, and otherwise 0."""
+    dancers: int = 0
+    """How many the ensemble has."""
 
     @property
     def ref(self) -> str:
@@ -64,6 +65,8 @@ class Version:
     def duration(self) -> float:
         return (self.frames - 1) * self.frame_time
 
+
+Row = TypeVar("Row")
 
 JOIN = "join"
 """The operation that makes an ensemble from its dancers' own clips."""
@@ -113,6 +116,11 @@ class Derivation:
     output: int = 0
     """Which of those this is. The parameters, report, warnings and time map are its own."""
 
+    @property
+    def source(self) -> UUID:
+        """The version that was edited: the first input, or in an ensemble the same dancer's."""
+        return self.inputs[max(self.version.dancer - 1, 0)]
+
     def as_closed(self) -> "Derivation":
         """Return the derivation with only what its frozen rows say, as a closed one is shown."""
         version = replace(self.version, clip=closed_name(self.version.id))
@@ -120,9 +128,39 @@ class Derivation:
         return Derivation(*frozen, None, (), {}, "", {}, (), (), {}, None, closed=True)
 
 
+def _group(rows: Iterable[Row], version_of: Callable[[Row], Version]) -> list[list[Row]]:
+    groups: list[list[Row]] = []
+    last = None
+    for row in rows:
+        version = version_of(row)
+        if last and 0 < last.dancer < version.dancer and last.whole_ref == version.whole_ref:
+            groups[-1].append(row)
+        else:
+            groups.append([row])
+        last = version
+    return groups
+
+
+def together(versions: Iterable[Version]) -> list[list[Version]]:
+    """Group the dancers of each version of an ensemble, where they come in order."""
+    return _group(versions, lambda version: version)
+
+
 def by_version(rows: Iterable[Derivation]) -> list[list[Derivation]]:
-    """Group the dancers of each version of an ensemble, where they follow each other."""
-    return [[*group] for _, group in groupby(rows, lambda made: made.version.whole_ref)]
+    """Group derivations as `together` groups their versions."""
+    return _group(rows, lambda made: made.version)
+
+
+def joint_ref(group: Sequence[Version]) -> str:
+    """Return the REF of one version, or of some dancers of one: the ensemble's if that is all."""
+    if len(group) == group[0].dancers:
+        return group[0].whole_ref
+    return ", ".join(version.ref for version in group)
+
+
+def with_partners(version: Version) -> Ref:
+    """Return a REF that means this version together with any other dancers of it."""
+    return version.whole_ref if version.dancer else version
 
 
 def in_reverse(rows: Iterable[Derivation]) -> tuple[Derivation, ...]:
@@ -168,7 +206,10 @@ def select_versions() -> Select[*tuple[Any, ...]]:
     login = select(EventRow.database_role).filter_by(subject_id=VersionRow.id, kind="add version")
     access = select(access_in_force()).where(RestrictionRow.subject_id == VersionRow.id)
     more = [query.correlate(VersionRow).scalar_subquery() for query in (login.limit(1), access)]
-    found = select(*columns, erased, *more, VersionRow.dancer, VersionRow.clip_id)
+    partner = aliased(VersionRow)
+    cast = select(func.count(partner.id)).where(partner.derivation_id == VersionRow.derivation_id)
+    dancers = case((VersionRow.dancer > 0, cast.correlate(VersionRow).scalar_subquery()), else_=0)
+    found = select(*columns, erased, *more, VersionRow.dancer, dancers, VersionRow.clip_id)
     found = found.select_from(VersionRow)
     return found.outerjoin(ClipRow, IN_CLIP).join(DerivationRow)
 
@@ -193,7 +234,7 @@ def companion_files() -> Select[str, UUID]:
 
 
 def version_from(row: Sequence[Any]) -> Version:
-    return Version(row[0], row[1] or closed_name(row[15]), *row[2:15])
+    return Version(row[0], row[1] or closed_name(row[16]), *row[2:16])
 
 
 def get_version(session: Session, id: UUID) -> Version:

@@ -16,7 +16,7 @@ from archive.engine.operations.base import least_original
 from archive.engine.operations.intake.read import ImportRequest
 from archive.entries import kind_and_name
 from archive.errors import ArchiveError, InvalidError
-from archive.messages import Message, Phrase
+from archive.messages import Message, Phrase, all_of
 from archive.models.catalogue import ClipRow, MovementRow, PerformerRow
 from archive.models.history import EventRow
 from archive.models.versions import DerivationRow, VersionRow
@@ -34,6 +34,7 @@ from archive.store.db.workers import Workers, run_all
 from archive.store.editing.committing import commit, waiting_clip
 from archive.store.editing.drafting import draft
 from archive.store.editing.drafts import Draft, File, NewClip, Source, load_source, ready, take_of
+from archive.store.graph.dancers import own_clips
 from archive.store.graph.lineage import descendants
 from archive.store.graph.pins import sequences_with
 from archive.store.graph.time_maps import SOURCE_FRAMES
@@ -42,7 +43,9 @@ from archive.store.graph.versions import (
     Ref,
     get_derivations,
     held_motion,
+    joint_ref,
     select_versions,
+    together,
     version_from,
     version_row,
 )
@@ -256,6 +259,13 @@ def reimport(
     skeleton = options.pop("skeleton", None)
     with database.read() as session:
         row = version_row(session, ref)
+        if row.dancer:
+            raise ArchiveError(
+                "not-imported",
+                "An ensemble has no file of its own. Reimport its dancers' clips, {names}, and "
+                "join them again.",
+                names=all_of(own.name for own in own_clips(session, row)),
+            )
         readings = select(VersionRow.id).join(DerivationRow).order_by(VersionRow.number)
         readings = readings.where(
             VersionRow.clip_id == row.clip_id, DerivationRow.operation == "import"
@@ -316,6 +326,8 @@ def reimport(
 
 def resting_on(session: Session, old: list[UUID]) -> tuple[tuple[str, ...], tuple[str, ...]]:
     derived = select_versions().where(VersionRow.id.in_(descendants(old)), ~VersionRow.id.in_(old))
-    rows = session.execute(derived.order_by(ClipRow.name, VersionRow.number))
+    rows = session.execute(derived.order_by(ClipRow.name, VersionRow.number, VersionRow.dancer))
     resting = session.scalars(select(VersionRow.id).where(VersionRow.id.in_(descendants(old))))
-    return tuple(version_from(row).ref for row in rows), sequences_with(session, set(resting))
+    return tuple(map(joint_ref, together(map(version_from, rows)))), sequences_with(
+        session, set(resting)
+    )

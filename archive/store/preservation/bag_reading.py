@@ -27,8 +27,10 @@ from archive.store.db.older_sequences import history_as_today, snapshot_as_today
 from archive.store.preservation.bagit import checked_payload
 from archive.store.preservation.field_history import History, history_of
 
-FORMATS = tuple(f"dance-motion-archive bag {number}" for number in (1, 2, 3))
+FORMATS = tuple(f"dance-motion-archive bag {number}" for number in (1, 2, 3, 4))
 """Oldest first. Each has terms that the releases before it would drop without a word."""
+WITHOUT_ENSEMBLES = FORMATS[2]
+"""The last one adds only ensembles, so a bag with none stays readable to the release before."""
 
 
 class _StatedTerms(NarrowerConsentFields, TermsFields):
@@ -125,8 +127,9 @@ class Bag:
         }
         last: dict[UUID, UUID] = {}
         self.before: dict[UUID, UUID | None] = {}
-        """For each version, the one before it in its clip."""
-        for id, version in sorted(versions.items(), key=lambda item: item[1].row.number):
+        """For each version, the one before it in its clip, or the dancer before it."""
+        for version in sorted(versions.values(), key=lambda v: (v.row.number, v.row.dancer)):
+            id = version.row.id
             self.before[id], last[version.row.clip_id] = last.get(version.row.clip_id), id
         after = {
             id: [*filter(None, [self.before[id]]), *(link.version_id for link in version.inputs)]
@@ -147,6 +150,7 @@ class Bag:
                 yield Message(
                     "differs-from-log", "{name} is not what the bag's log says it is.", name=name
                 )
+        yield from self._ensemble_faults()
         self._histories: dict[UUID, History] = {}
         for repo, rows in self.entries.items():
             if self._abridged is not None:  # its log has no details to compare the rows with
@@ -183,6 +187,24 @@ class Bag:
         self.absent = withdrawn - there
         for digest in {row.digest for row in self.contents} - there - withdrawn:
             yield Message("content-missing", "Content {digest} is missing.", digest=digest[:12])
+
+    def _ensemble_faults(self) -> Iterator[Message]:
+        """Check that each version of an ensemble has all its dancers, under one clip and number."""
+        made = defaultdict[str, list[BagVersion]](list)
+        for version in self.versions:
+            if version.row.dancer:
+                made[version.derivation.record].append(version)
+        for record, dancers in made.items():
+            held = self._records.get(record)
+            count = len(json.loads(held)["outputs"] if held else dancers)
+            numbers = sorted(each.row.dancer for each in dancers)
+            places = {(each.row.clip_id, each.row.number) for each in dancers}
+            if numbers != [*range(1, count + 1)] or len(places) > 1:
+                yield Message(
+                    "ensemble-incomplete",
+                    "{ref} is there without its partners.",
+                    ref=dancers[0].ref,
+                )
 
     def told(self, subject: UUID) -> dict[str, dict[str, Any]]:
         """Return the details of the bag's events about a subject, as `events.details_of` would."""

@@ -26,7 +26,7 @@ from archive.store.catalog.kinds.registry import REPOSITORIES
 from archive.store.catalog.names.masking import OWN
 from archive.store.db.database import Database
 from archive.store.db.lookup import is_taken
-from archive.store.db.refs import ref_of
+from archive.store.db.refs import ref_of, whole_ref_of
 from archive.store.graph.pins import places_of_pins
 from archive.store.preservation import field_values
 from archive.store.preservation.field_history import Edit, rivals
@@ -181,4 +181,6 @@ def _in_words(session: Session, field: str, value: Any) -> str:
     row: Any = session.get(tables[field], UUID(value))
     if not row:
         return Phrase("{id}, which is not here", id=value[:8])
-    return ref_of(session, row.id) if isinstance(row, VersionRow) else str(row.name)
+    if isinstance(row, VersionRow):
+        return ref_of(session, row.id) if field == "body" else whole_ref_of(session, row.id)
+    return str(row.name)

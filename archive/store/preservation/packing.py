@@ -29,7 +29,7 @@ from archive.store.db.files import file_name, hidden_in, safe_name
 from archive.store.export.exporting import label_for
 from archive.store.graph import engine_sources
 from archive.store.graph.versions import Derivation, Progress
-from archive.store.preservation.bag_reading import FORMATS, Bag
+from archive.store.preservation.bag_reading import FORMATS, WITHOUT_ENSEMBLES, Bag
 from archive.store.preservation.bagit import BagWriter
 from archive.store.preservation.selection import Selection
 from archive.system_errors import explained
@@ -275,8 +275,10 @@ def _validate(folder: Path) -> None:
 
 
 def _write_documents(bag: BagWriter, chosen: Selection, dance: str | None) -> None:
+    has_ensembles = any(version.get("dancer") for version in chosen.versions.values())
+    format = FORMATS[-1] if has_ensembles else WITHOUT_ENSEMBLES
     for name, document in chosen.documents().items():
-        text = json.dumps({"format": FORMATS[-1], **document}, ensure_ascii=False, indent=1)
+        text = json.dumps({"format": format, **document}, ensure_ascii=False, indent=1)
         bag.add(f"{name}.json", text.encode() + b"\n")
     bag.add("records.jsonl", b"".join(record + b"\n" for record in chosen.records.values()))
     bag.add("README.txt", (files("archive.store.preservation") / "bag-readme.txt").read_bytes())

@@ -44,6 +44,10 @@ def _shown_in(attachments: list[Json]) -> set[str]:
     return {id for row in attachments for id in row.get("shown_ids", ())}
 
 
+def _mass_model_of(version: Json) -> Any:
+    return version.get("mass_model_id") or version["derivation"]["mass_model_id"]
+
+
 def _with_one_output(record: Json | None, output: int) -> Json | None:
     """Return a derivation's record without what is only about its other versions."""
     if not (record and "outputs" in record):
@@ -110,7 +114,9 @@ class Selection:
 
     def _versions(self, session: Session) -> dict[UUID, Json]:
         made = selectinload(VersionRow.derivation)
-        chosen = select(VersionRow).order_by(VersionRow.clip_id, VersionRow.number)
+        chosen = select(VersionRow).order_by(
+            VersionRow.clip_id, VersionRow.number, VersionRow.dancer
+        )
         chosen = chosen.options(
             *map(made.selectinload, (DerivationRow.inputs, DerivationRow.companions))
         )
@@ -135,7 +141,7 @@ class Selection:
         rows, dance = self.rows, str(self._set)
         ids: set[str | None] = {dance}
         for version in self.versions.values():
-            ids |= {version["id"], version["clip_id"], version["derivation"]["mass_model_id"]}
+            ids |= {version["id"], version["clip_id"], _mass_model_of(version)}
 
         def take(kind: str, *links: str, also: tuple[str, ...] = ()) -> None:
             ids.discard(None)
@@ -182,7 +188,7 @@ class Selection:
         rows["attachment"] = [row for row in rows["attachment"] if not row["performer_id"]]
         self._leave_out(session, self._closed(session), personal)
         # A mass model gives a performer's weight. Replay needs those that made a version.
-        used = {version["derivation"]["mass_model_id"] for version in self.versions.values()}
+        used = {_mass_model_of(version) for version in self.versions.values()}
         rows["mass_model"] = [
             m for m in rows["mass_model"] if m["id"] in used or not m["performer_id"]
         ]
@@ -258,9 +264,11 @@ class Selection:
         lost = [
             id
             for id, v in versions.items()
-            if closed & {v["id"], v["clip_id"], v["derivation"]["mass_model_id"]}
+            if closed & {v["id"], v["clip_id"], _mass_model_of(v)}
             or v["derivation"]["file"] in files
         ]
+        ensembles = {versions[id]["derivation_id"] for id in lost if versions[id].get("dancer")}
+        lost += [id for id, v in versions.items() if v["derivation_id"] in ensembles]
         below = {id for some in batches(lost) for id in session.scalars(descendants(some))}
         self.versions = {id: version for id, version in versions.items() if id not in below}
         closed |= {str(row.id) for row in all_sequences(session) if pinned_by(row) & below}

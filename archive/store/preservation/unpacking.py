@@ -150,13 +150,15 @@ class Merge:
         before = id and session.get_one(VersionRow, id)
         clip = session.get_one(ClipRow, before.clip_id if before else row.clip_id)
         last = session.scalar(select(func.max(VersionRow.number)).filter_by(clip_id=clip.id)) or 0
-        if last != (before.number if before else 0) and not clip.withdrawn:
+        if row.dancer > 1:  # it takes the clip and the number that its first dancer got
+            last -= 1
+        elif last != (before.number if before else 0) and not clip.withdrawn:
             name, clip, last = clip.name, self.entries.fork(clip), 0
             self.cases.append(
                 Phrase(
                     "'{name}' has another history here: the bag's {ref} starts '{new_name}'.",
                     name=name,
-                    ref=version.ref,
+                    ref=version.ref.removesuffix("/1"),
                     new_name=clip.name,
                 )
             )

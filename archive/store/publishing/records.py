@@ -103,6 +103,12 @@ def ancestry_of(chosen: Selection, versions: Sequence[UUID]) -> list[UUID]:
     return found
 
 
+def own_clips_of(chosen: Selection, versions: Sequence[UUID]) -> list[ClipRow]:
+    """Return the own clip of each of these versions that is a dancer of an ensemble."""
+    owns = (chosen.own_version(id) for id in versions if chosen.sources[id].version.dancer)
+    return [chosen.all_clips[chosen.sources[id].clip] for id in owns]
+
+
 def player_of(chosen: Selection, id: UUID, versions: Sequence[UUID]) -> Player:
     above = [chosen.sources[each] for each in ancestry_of(chosen, versions)]
     played = [source.version for source in above[: len(versions)]]
@@ -122,7 +128,8 @@ def player_of(chosen: Selection, id: UUID, versions: Sequence[UUID]) -> Player:
     origin = least_original(*(version.origin for version in played))
     credits = _credits([chosen.all_clips[source.clip] for source in above], chosen.mask, (origin,))
     seconds = max(version.duration for version in played)
-    return Player(player_path(id), seconds, credits, tuple(steps), len(above) - len(steps))
+    dancers = tuple(_credits([clip], chosen.mask) for clip in own_clips_of(chosen, versions))
+    return Player(player_path(id), seconds, credits, tuple(steps), len(above) - len(steps), dancers)
 
 
 def site_of(chosen: Selection, settings: Settings, failed: Collection[str] = ()) -> Site:
@@ -134,7 +141,7 @@ def site_of(chosen: Selection, settings: Settings, failed: Collection[str] = ())
     def player(id: UUID | None, versions: Sequence[UUID] = ()) -> Player | None:
         if id is None or player_path(id) in failed:
             return None
-        return player_of(chosen, id, versions or [id])
+        return player_of(chosen, id, versions or chosen.dancers(id))
 
     dances = {id: _record(contents.Dance, row, chosen.mask) for id, row in chosen.sets.items()}
     people = {

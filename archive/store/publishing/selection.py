@@ -5,7 +5,7 @@ Video, photographs and sound also need their yes to likeness.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from graphlib import TopologicalSorter
 from typing import Any, NamedTuple
@@ -31,6 +31,7 @@ from archive.store.db.lookup import is_live
 from archive.store.editing.staging.renders import rendered
 from archive.store.graph.versions import (
     CONVERSIONS,
+    JOIN,
     Derivation,
     Version,
     get_derivations,
@@ -85,13 +86,16 @@ class Selection:
             *sequences,
             *files,
         ]
+        self._dancers = defaultdict[tuple[UUID, int], list[UUID]](list)
+        for id, source in self.sources.items():
+            self._dancers[source.clip, source.version.number].append(id)
         self._access = restrictions.in_force(session, entries)
         self._bound = restrictions.sources_of(session, [*entries, *self.sources])
         self._nameless = consent.nameless(session, [*entries, *self.sources])
         self._barred = self._barred_versions()
         self._with_motion = {source.clip for source in self.sources.values()}
         self.shown = self._versions_shown()
-        """By clip."""
+        """By clip. An ensemble goes by its first dancer."""
         self._estimates = self._estimates_shown()
         self._personal_files = {row.sha256 for row in files.values() if row.performer_id}
 
@@ -110,6 +114,7 @@ class Selection:
             id: row for id, row in self.all_clips.items() if id not in of_pieces or row.published_id
         }
         self.clips = self._kept("clip", clips, self._against_clip)
+        self._leave_dancers_to_their_ensembles({row.clip_id for row in files.values()})
         self.pieces = {id: self._piece(row) for id, row in kept.items()}
         music = {piece.music.id for piece in self.pieces.values() if piece.music}
         others = {id: row for id, row in files.items() if id not in music}
@@ -127,10 +132,36 @@ class Selection:
         self.ids = frozenset[UUID]().union(
             *(self.performers, self.sets, self.movements, self.clips, self.pieces, self.media),
             *(piece.versions for piece in self.pieces.values()),
-            (self.shown[id] for id in self.clips if id in self.shown),
-            self.references.values(),
+            *(self.dancers(self.shown[id]) for id in self.clips if id in self.shown),
+            *map(self.dancers, self.references.values()),
             music,
         )
+
+    def dancers(self, id: UUID) -> list[UUID]:
+        """Return all the dancers of the version that this one belongs to, or else it alone."""
+        source = self.sources[id]
+        return self._dancers[source.clip, source.version.number]
+
+    def own_version(self, id: UUID) -> UUID:
+        """Return the version of a dancer's own clip that was joined. An ordinary one is its own."""
+        while dancer := self.sources[id].version.dancer:
+            id = self.sources[id].inputs[dancer - 1]
+        return id
+
+    def _leave_dancers_to_their_ensembles(self, with_files: Collection[UUID | None]) -> None:
+        """Drop the dancers' own clips, where an ensemble that goes out shows all that they would.
+
+        One stays if an archivist chose a version of it, or if it has attachments.
+        """
+        for ensemble in [row for id, row in self.clips.items() if id in self.shown]:
+            for id in self.dancers(self.shown[ensemble.id]):
+                own = self.own_version(id)
+                row = self.clips.get(self.sources[own].clip)
+                if own == id or row is None or row.published_id or row.id in with_files:
+                    continue
+                if self.shown.get(row.id) == own:
+                    reason = Phrase("It is shown in the ensemble '{name}'.", name=ensemble.name)
+                    self.left_out.append(LeftOut("clip", self.clips.pop(row.id).name, reason))
 
     def _rows(self, table: Any, *options: Any) -> dict[UUID, Any]:
         query = select(table).options(*options).order_by(table.sort_key, table.name, table.id)
@@ -227,12 +258,17 @@ class Selection:
     def _versions_shown(self) -> dict[UUID, UUID]:
         """Pick the version that an archivist chose, or else the latest reading of the clip's file.
 
-        A clip that has neither is shown by a movement's reference, if that is one of its own.
+        An ensemble is shown as it was joined from such readings. A clip that has none of these is
+        shown by a movement's reference, if that is one of its own.
         """
         live = {id: source for id, source in self.sources.items() if not source.version.withdrawn}
         references = (row.reference_id for row in self.all_movements.values())
         shown = {live[id].clip: id for id in references if id in live}
         shown |= {source.clip: id for id, source in live.items() if source.file}
+        for id, (version, clip, _, inputs) in live.items():
+            is_joined = version.operation == JOIN and version.dancer == 1
+            if is_joined and all(self.sources[each].file for each in inputs):
+                shown[clip] = id
         for row in self.all_clips.values():
             if row.published_id in live and live[row.published_id].clip == row.id:
                 shown[row.id] = row.published_id
@@ -328,5 +364,5 @@ def _sources(session: Session) -> dict[UUID, PublicSource]:
     query = select_versions().add_columns(DerivationRow.file, VersionRow.derivation_id)
     return {
         row[0]: PublicSource(version_from(row), row.clip_id, row.file, inputs[row.derivation_id])
-        for row in session.execute(query.order_by(VersionRow.number))
+        for row in session.execute(query.order_by(VersionRow.number, VersionRow.dancer))
     }

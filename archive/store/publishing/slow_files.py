@@ -22,7 +22,13 @@ from archive.store.db.database import Database
 from archive.store.export.bundle import as_sequence, bundle_of, label_of
 from archive.store.graph.mass_models import load_model, model_of
 from archive.store.graph.versions import Version, get_version
-from archive.store.publishing.records import ancestry_of, medium_path, player_of, player_path
+from archive.store.publishing.records import (
+    ancestry_of,
+    medium_path,
+    own_clips_of,
+    player_of,
+    player_path,
+)
 from archive.store.publishing.selection import Selection
 
 
@@ -46,7 +52,7 @@ def _copy(database: Database, digest: str, is_video: bool, passage: tuple[Any, .
 def _player(
     database: Database, ids: Sequence[UUID], rights: Rights, plan: Plan | None, mask: Mask
 ) -> bytes:
-    """Write the player of a version or a piece.
+    """Write the player of a version, an ensemble or a piece.
 
     The page around it gives the facts and the lineage. A performer's own masses stay behind.
     """
@@ -55,17 +61,18 @@ def _player(
         if plan:
             bundle = as_sequence(session, bundle, plan, sound=True)
         model = load_model(session, model_of(session, None))
-        label = label_of([_masked_version(session, id, mask) for id in ids], rights)
+        versions = [_masked_version(session, id, mask) for id in ids]
 
     def masked(cues: tuple[Cue, ...]) -> tuple[Cue, ...]:
         return tuple(cue._replace(name=mask(cue.name)) for cue in cues)
 
-    performances = []
+    performances, is_cast = [], bool(plan) or len(ids) > 1
     for number, each in enumerate(bundle.performances, 1):
-        name = str(number) if plan and mask(each.name) != each.name else mask(each.name)
-        performances.append(
-            replace(each, name=name, ref=mask(each.ref), cues=masked(each.cues), model=model)
-        )
+        name = str(number) if is_cast and mask(each.name) != each.name else mask(each.name)
+        billing = each.billing and each.billing._replace(credit=mask(each.billing.credit))
+        own = replace(each, name=name, ref=mask(each.ref), cues=masked(each.cues))
+        performances.append(replace(own, model=model, billing=billing))
+    label = label_of(versions, rights, [each.billing for each in performances])
     music = bundle.music and bundle.music._replace(name="", data=sound_copy(bundle.music.data))
     return write_page(
         replace(
@@ -104,6 +111,9 @@ def slow_files(database: Database, chosen: Selection) -> Iterator[SlowFile]:
         texts += [text for row in movements if row for text in (row.name, row.name_zh)]
         if plan:
             texts += [plan.name, *plan.cast, *(section.name for section in plan.sections)]
+        if owns := own_clips_of(chosen, ids):
+            texts += [clip.credit for clip in owns]
+            more += ([[chosen.all_performers[p].name for p in own.performer_ids] for own in owns],)
         refs = [chosen.sources[each].version.ref for each in ids]
         mask = chosen.mask.for_texts(texts)
         recipe = _recipe(ids, refs, rights, [*map(mask, texts)], plan, *more)
@@ -112,7 +122,7 @@ def slow_files(database: Database, chosen: Selection) -> Iterator[SlowFile]:
 
     shown = (chosen.shown[id] for id in chosen.clips if id in chosen.shown)
     for id in dict.fromkeys([*chosen.references.values(), *shown]):
-        yield player(id, [id], chosen.sources[id].version.ref, None)
+        yield player(id, chosen.dancers(id), chosen.sources[id].version.whole_ref, None)
     for id, (row, plan, versions, music) in chosen.pieces.items():
         plan = plan if music else plan.model_copy(update={"music": None})
         yield player(id, versions, row.name, plan, music and music.sha256)

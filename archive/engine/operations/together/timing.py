@@ -63,7 +63,7 @@ def _with_formation_warnings(
                 "places-differ-at-seam",
                 "At the seam from {from_s} s the dancers stand otherwise to each other, by "
                 "{apart_cm:.0f} cm, so their way there is invented. Look at it, or try other "
-"times.",
+                "times.",
                 from_s=made["from_s"],
                 apart_cm=centimetres(apart),
             )

@@ -8,9 +8,11 @@ function write(element, text) {
   if (element.textContent !== text) element.textContent = text;
 }
 
+const faultsOf = (dancers) => dancers.flatMap(({ faults }) => faults);
+
 function captionOf({ dancers }) {
   const nameIn = (spans) => spans[cueIndex(spans)]?.[2];
-  const faults = dancers[0].faults.filter(([, from, to]) => from - 0.01 <= state.seconds && state.seconds <= to + 0.01);
+  const faults = faultsOf(dancers).filter(([, from, to]) => from - 0.01 <= state.seconds && state.seconds <= to + 0.01);
   if (faults.length) return [word("Fault: {0}", [...new Set(faults.map(([kind]) => word(kind)))].join(", ")), true];
   const names = (state.dancer < 0 ? dancers : [dancers[state.dancer]]).map((dancer) => nameIn(dancer.cues));
   return [bundle.panels.length > 1 ? "" : [...new Set([nameIn(bundle.sections), ...names])].filter(Boolean).join(" · "), false];
@@ -29,7 +31,7 @@ function showChoices() {
     { left: `${100 * from / bundle.duration}%`, width: `${100 * (to - from) / bundle.duration}%` });
   byId("spans").replaceChildren();
   if (state.marks) span("loop", ...state.marks);
-  bundle.panels.forEach(({ dancers }, side) => dancers[0].faults.forEach(([, from, to]) => span(`fault-${side}`, from, to)));
+  bundle.panels.forEach(({ dancers }, side) => faultsOf(dancers).forEach(([, from, to]) => span(`fault-${side}`, from, to)));
   byId("loop-clear").hidden = !state.marks;
   if (state.marks) write(byId("loop-clear"), word("Clear {0}–{1} s", ...state.marks.map((mark) => mark.toFixed(1))));
   say(byId("play"), state.playing ? "Pause" : "Play");

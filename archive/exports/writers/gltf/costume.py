@@ -94,7 +94,7 @@ def _copy(
     placing = np.eye(4)
     placing[:3, :3] = dancer.axes
     tops = [new[node] for node in staying if rig.nodes[node].parent < 0]
-    extras = {"ref": each.ref, "id": each.id, "origin": each.origin}
+    extras = each.about
     file.roots.append(
         file.add("nodes", name=each.name, children=tops, extras=extras, **_parts(placing))
     )

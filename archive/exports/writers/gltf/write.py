@@ -1,6 +1,7 @@
 """Writes dancers as skinned figures in one binary glTF file."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -63,7 +64,7 @@ def _skin(file: Builder, name: str, figure: SkinnedFigure, bones: list[int], fir
 
 
 def _dancer(
-    file: Builder, name: str, motion: Motion, palette: Sequence[str], extras: dict[str, str]
+    file: Builder, name: str, motion: Motion, palette: Sequence[str], extras: dict[str, Any]
 ) -> None:
     skeleton = motion.skeleton
     first = len(file.lists["nodes"])
@@ -92,6 +93,5 @@ def _dancer(
 def write_glb(bundle: Bundle) -> bytes:
     file = Builder()
     for index, each in enumerate(bundle.performances):
-        extras = {"ref": each.ref, "id": each.id, "origin": each.origin}
-        _dancer(file, each.name, each.motion, palette_for(index), extras)
+        _dancer(file, each.name, each.motion, palette_for(index), each.about)
     return file.finished(bundle)

@@ -37,7 +37,8 @@ from archive.store.db.database import Database
 from archive.store.db.events import Writer
 from archive.store.db.lookup import find_named, full_name, name_of, tidy
 from archive.store.db.names import wanted_keys
-from archive.store.db.refs import find_version, ref_of
+from archive.store.db.refs import find_whole, whole_ref_of
+from archive.store.graph.dancers import ensembles_from, own_clips
 from archive.store.graph.links import other_performers
 from archive.store.graph.versions import Version, select_versions, version_from
 
@@ -152,7 +153,7 @@ class Clips(Repository[ClipRow, Clip]):
             "movement": name_of(session, MovementRow, row.movement_id),
             "performer": name_of(session, PerformerRow, row.performer_id),
             "performers": [name_of(session, PerformerRow, id) for id in row.performer_ids],
-            "published": row.published_id and ref_of(session, row.published_id),
+            "published": row.published_id and whole_ref_of(session, row.published_id),
         }
 
     @classmethod
@@ -173,7 +174,7 @@ class Clips(Repository[ClipRow, Clip]):
             row.movement_id = found.id
             row.set_id = found.set_id
         ref = fields.pop("published")
-        chosen = find_version(session, ref) if ref else None
+        chosen = find_whole(session, ref) if ref else None
         if chosen and chosen.id != row.published_id and chosen.clip_id != row.id:
             raise InvalidError(
                 "version-of-another-clip", "'{ref}' is a version of another clip.", ref=ref
@@ -211,7 +212,7 @@ class Clips(Repository[ClipRow, Clip]):
     def edit(cls, writer: Writer, row: ClipRow, changes: Mapping[str, Any]) -> bool:
         """Change a clip. If it is filed elsewhere, it stops being its old movement's reference."""
         session = writer.session
-        was = row.movement_id
+        was, people = row.movement_id, [*row.performer_ids]
         for repo in (DanceSets, Performers):  # another of its names is no change
             name = changes.get(repo.kind)
             if isinstance(name, str) and (same := repo.named(session, name)):
@@ -227,7 +228,24 @@ class Clips(Repository[ClipRow, Clip]):
                     select(ClipRow).filter_by(movement_id=was, retired=False)
                 ).all():
                     Movements.pin_reference(writer, other)
+        if people != [*row.performer_ids]:
+            cls._recast_ensembles(writer, row, people)
         return changed
+
+    @classmethod
+    def _recast_ensembles(cls, writer: Writer, row: ClipRow, earlier: Sequence[UUID]) -> None:
+        """Pass a change of a clip's performers on to the ensembles in which they dance."""
+        session = writer.session
+        gone = set(earlier) - set(row.performer_ids)
+        for first in ensembles_from(session, row.id):
+            ensemble, owns = session.get_one(ClipRow, first.clip_id), own_clips(session, first)
+            dancing = [id for own in owns for id in own.performer_ids]
+            others = [id for id in ensemble.performer_ids if id not in dancing]
+            if ensemble.withdrawn or not (row in owns or gone.intersection(others)):
+                continue
+            wanted = [*dancing, *(id for id in others if id not in gone), *row.performer_ids]
+            names = [name_of(session, PerformerRow, id) for id in dict.fromkeys(wanted)]
+            super().edit(writer, ensemble, {"performers": names})
 
 
 def _listings(session: Session, ids: Sequence[UUID]) -> tuple[Listing, ...]:

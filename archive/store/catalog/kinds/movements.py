@@ -17,9 +17,10 @@ from archive.store.catalog.entry.repository import Repository
 from archive.store.catalog.entry.snapshots import log_edit, snapshot
 from archive.store.catalog.kinds.dance_sets import DanceSets
 from archive.store.catalog.kinds.holdings import Holding, holdings_of
+from archive.store.db.clearance import clearance
 from archive.store.db.events import Writer
 from archive.store.db.lookup import find_named, name_of, named
-from archive.store.db.refs import find_version, ref_of
+from archive.store.db.refs import find_whole, whole_ref_of
 from archive.store.graph.links import IN_CLIP
 from archive.store.graph.versions import is_capture
 
@@ -78,14 +79,14 @@ class Movements(Repository[MovementRow, Movement]):
     def read(cls, session: Session, row: MovementRow) -> dict[str, Any]:
         return super().read(session, row) | {
             "set": name_of(session, DanceSetRow, row.set_id),
-            "reference": row.reference_id and ref_of(session, row.reference_id),
+            "reference": row.reference_id and whole_ref_of(session, row.reference_id),
         }
 
     @classmethod
     def write(cls, session: Session, row: MovementRow, fields: dict[str, Any]) -> None:
         row.set_id = DanceSets.find(session, fields.pop("set")).id
         reference = fields.pop("reference")
-        row.reference_id = find_version(session, reference).id if reference else None
+        row.reference_id = find_whole(session, reference).id if reference else None
         if fields["position"] is None:
             others = select(func.max(MovementRow.position)).where(*cls.scope(row))
             fields["position"] = (session.scalar(others.where(MovementRow.id != row.id)) or 0) + 1
@@ -128,10 +129,10 @@ class Movements(Repository[MovementRow, Movement]):
     def pin_reference(cls, writer: Writer, row: ClipRow) -> None:
         """Make a clip's capture the reference of its movement, if that has none yet.
 
-        An edit or an estimate never becomes one in this way.
+        An edit or an estimate never becomes one in this way, nor what a choreographer has joined.
         """
         movement = row.movement_id and writer.session.get(MovementRow, row.movement_id)
-        if movement and movement.reference_id is None:
+        if movement and movement.reference_id is None and clearance(writer.session).personal:
             captures = select(VersionRow.id).filter_by(clip_id=row.id).where(is_capture())
             reading = case(
                 (DerivationRow.operation == "import", -VersionRow.number), else_=VersionRow.number
@@ -141,3 +142,12 @@ class Movements(Repository[MovementRow, Movement]):
             )
             if capture := writer.session.scalar(captures.order_by(reading).limit(1)):
                 cls.edit(writer, movement, {"reference": capture.hex})
+
+    @classmethod
+    def pin_ensemble(cls, writer: Writer, row: ClipRow, first: VersionRow) -> None:
+        """Let a newly joined capture take the place of one of its dancers as the reference."""
+        movement = row.movement_id and writer.session.get(MovementRow, row.movement_id)
+        if not (movement and first.origin == "captured" and clearance(writer.session).personal):
+            return
+        if movement.reference_id in [link.version_id for link in first.derivation.inputs]:
+            cls.edit(writer, movement, {"reference": first.id.hex})

@@ -50,13 +50,14 @@ def others_of_its_dance(
 ) -> list[tuple[UUID, bytes]]:
     """List the latest versions of the other clips in the first one's set, with their features.
 
-    For a clip that is in no set, they are those of the whole archive. Renders are left out, and
-    so are clips that began with one of the operations `not_by`.
+    For a clip that is in no set, they are those of the whole archive. Renders and ensembles are
+    left out, and so are clips that began with one of the operations `not_by`.
     """
     renders = select(VersionRow.clip_id).join(DerivationRow).where(VersionRow.number == 1)
     renders = renders.where(DerivationRow.operation.in_(["arrange", *not_by]))
     query = select(FeatureRow.clip_id, FeatureRow.version_id, FeatureRow.features).join(ClipRow)
     query = query.where(~ClipRow.retired, ClipRow.id.not_in(renders), ClipRow.id.not_in(own))
+    query = query.where(FeatureRow.dancer == 0)
     if dance := session.get_one(ClipRow, own[0]).set_id:
         query = query.where(ClipRow.set_id == dance)
     rows = session.execute(query.order_by(FeatureRow.is_import.desc(), ClipRow.name))
