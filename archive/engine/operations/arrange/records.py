@@ -12,6 +12,7 @@ from archive.engine.operations.options.steps import Beats, Counts, StepOptions, 
 from archive.engine.operations.options.values import Frames
 from archive.engine.operations.timing.splice import SeamFrames
 from archive.engine.records import Record
+from archive.engine.staging.holds.spacing import Height, Kind, Side
 from archive.engine.staging.pacing import Pace
 from archive.errors import ArchiveError
 from archive.messages import Message, Phrase
@@ -28,6 +29,15 @@ class Outset(Record):
     delay: Beats | None = None
     """A further wait. The counts of its steps run from the end of this."""
     path: Points = ()
+
+
+class Shared(Record):
+    """A step from an ensemble, which a dancer takes together with others."""
+
+    dancer: int
+    """Which of the ensemble's dancers this one is, from 0."""
+    routes: tuple[tuple[tuple[float, float], ...], ...]
+    """The x and z of the marks of them all, at even shares of its time."""
 
 
 class ArrangedStep(StepOptions):
@@ -55,6 +65,7 @@ class ArrangedStep(StepOptions):
     """Where the music is followed: when each count falls, from the start of the step's section."""
     number: int | None = None
     """From 1, in its part's list of steps. Messages name it so."""
+    shared: Shared | None = None
 
     @property
     def goes_on(self) -> bool:
@@ -121,7 +132,35 @@ class CastMember(Record):
     name: str
     cues: DancerCues
     inputs: tuple[int, ...]
-    """Which of the operation's motions each step dances, and then which give the arms."""
+    """Which of the operation's motions each step dances, then which give the arms, and then
+    those of all the dancers of each shared step."""
+
+
+class Moment(Record):
+    """A time in a piece."""
+
+    section: int
+    """From 0."""
+    after: float | None = 0
+    """The counts that have passed in the section, so 0 is its start. None is its end."""
+
+
+class JoinedArms(Record):
+    """One dancer's arm, joined to another's. A hold by both hands is two of these.
+
+    Arms stay joined where one of these ends and the next, of the same arms, starts.
+    """
+
+    by: Kind
+    height: Height = "low"
+    dancers: tuple[str, str]
+    sides: tuple[Side, Side]
+    """The arm of each."""
+    one_way: bool = False
+    """For shoulders and waist: the first stands behind the second, and lays a hand on that side of
+    them. The second's own arm is free for another hold."""
+    start: Moment
+    end: Moment
 
 
 class ArrangeRequest(Record):
@@ -134,6 +173,7 @@ class ArrangeRequest(Record):
     """Where steps left the cast, by section. The later routes were planned from there."""
     lying: dict[int, tuple[str, ...]] = Field(default_factory=dict)
     """Who is down on the floor, by section. The routes were planned round them."""
+    holds: tuple[JoinedArms, ...] = ()
 
 
 class Shape(Record):
@@ -146,6 +186,16 @@ class Shape(Record):
     arms_loop: SeamFrames | None = None
     step_counts: float | None = None
     """From one footfall to the next, if it steps on the counts."""
+
+
+class SharedShape(Record):
+    """The frames of an ensemble that fill a step's counts."""
+
+    span: Frames
+    times: int = 1
+    loop: SeamFrames | None = None
+    frames: int
+    """The last that is danced, once the span is looped."""
 
 
 class Placement(Record):
@@ -171,6 +221,8 @@ class DancerParameters(Record):
 class Output(DancerParameters):
     dancer: str
     inputs: tuple[int, ...]
+    shared: dict[int, SharedShape] = Field(default_factory=dict)
+    """By step. The other parameters count the frames of the clip that this makes."""
 
 
 class ArrangeParameters(Record):

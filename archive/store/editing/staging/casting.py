@@ -8,7 +8,12 @@ from uuid import UUID
 from archive.engine import limits
 from archive.engine.kinematics.vectors import wrapped
 from archive.engine.memo import Memo
-from archive.engine.operations.arrange.records import ArrangeParameters, DancerCues, Mark
+from archive.engine.operations.arrange.records import (
+    ArrangeParameters,
+    DancerCues,
+    JoinedArms,
+    Mark,
+)
 from archive.engine.operations.arrange.timing import at_whole_length, planned_seconds
 from archive.engine.operations.base import Result
 from archive.engine.physics.mass import MassModel
@@ -16,6 +21,7 @@ from archive.errors import ArchiveError
 from archive.messages import Message
 from archive.piece.blocking import blocking_of
 from archive.piece.cueing import Cues, cues_of, sections_to_measure
+from archive.piece.holding import facing_wrongly, holds_of
 from archive.piece.layout import Layout, Reached
 from archive.piece.pulse import tempos_of
 from archive.piece.sequence import Sequence
@@ -23,7 +29,7 @@ from archive.store.db.database import Database
 from archive.store.editing.drafting import drafts_together
 from archive.store.editing.drafts import Draft, Source
 from archive.store.editing.staging.arriving import with_steps_that_arrive
-from archive.store.editing.staging.bodies import OnBody, on_their_bodies
+from archive.store.editing.staging.bodies import OnBody, on_their_bodies, with_ensembles_noted
 from archive.store.editing.staging.corrections import corrections_of
 from archive.store.editing.staging.lying import lying_in
 from archive.store.editing.staging.refusals import Refusals
@@ -49,6 +55,8 @@ class DancedPiece:
     refusals: dict[str, Message]
     """Why each of the others cannot be danced, unless they have no steps."""
     layout: Layout
+    refused_holds: tuple[Message, ...]
+    """Their dancers are danced without them."""
 
 
 class Casting:
@@ -70,6 +78,7 @@ class Casting:
     def _danced(
         self, plan: Sequence, state: str | None, correct: bool, progress: Progress
     ) -> DancedPiece:
+        plan = with_ensembles_noted(self._database, plan)
         refusals = Refusals(is_fatal=state is not None, names_dancer=len(plan.cast) > 1)
         with self._conversions.run():
             on_bodies = on_their_bodies(self._database, plan, refusals)
@@ -98,7 +107,7 @@ class Casting:
         layout = Layout(Layout.planned(plan).starts_s, reached, lying)
         if arranged:
             layout = Layout(_parameters(arranged).section_starts_s, reached, lying)
-        return DancedPiece(dancers, refusals.by_dancer, layout)
+        return DancedPiece(dancers, refusals.by_dancer, layout, tuple(refusals.of_holds))
 
 
 def _check_size(plan: Sequence, on_bodies: dict[str, OnBody]) -> None:
@@ -131,6 +140,13 @@ def _arranged(
     progress: Progress = no_progress,
 ) -> dict[str, Draft]:
     """Make the `arrange` drafts of all who are not refused."""
+    lying = lying_in(plan, on_bodies)
+    holds: tuple[JoinedArms, ...] = ()
+    if any(section.holds for section in plan.sections):
+        blockings = blocking_of(plan, reached, lying)
+        holds = holds_of(plan, blockings)
+        for message in facing_wrongly(plan, blockings):
+            refusals.add_of_hold(ArchiveError(message))
     while True:
         sources: dict[UUID, Source] = {}
         dancers = []
@@ -145,12 +161,14 @@ def _arranged(
         if not dancers:
             return {}
         sections = [section.counts for section in plan.sections]
+        dancing = {dancer["name"] for dancer in dancers}
         request = {
             "dancers": dancers,
             "sections": sections,
             "tempos": tempos_of(plan),
             "reached": reached,
-            "lying": lying_in(plan, on_bodies),
+            "lying": lying,
+            "holds": [arms for arms in holds if dancing.issuperset(arms.dancers)],
         }
         try:
             return drafts_together("arrange", request, [*sources.values()], progress)
@@ -179,7 +197,7 @@ def _marks_after(
         cast, blocking_of(so_far, reached, lying)[-1].marks.tolist(), strict=True
     ):
         made = arranged.get(cues.dancer)
-        if made and cues.asked and not cues.asked.steps[-1].route:
+        if made and cues.asked and (not cues.asked.steps[-1].route or cues.asked.steps[-1].shared):
             marks.append(_where_it_ends(made.result))
         else:
             marks.append((x, z, float(wrapped(facing))))
