@@ -195,7 +195,7 @@ class Bag:
             if version.row.dancer:
                 made[version.derivation.record].append(version)
         for record, dancers in made.items():
-            held = self._records.get(record)
+            held = self.records.get(record)
             count = len(json.loads(held)["outputs"] if held else dancers)
             numbers = sorted(each.row.dancer for each in dancers)
             places = {(each.row.clip_id, each.row.number) for each in dancers}
