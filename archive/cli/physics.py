@@ -16,7 +16,7 @@ from archive.messages import Phrase, Term, plural, sentences
 from archive.messages.labels import label
 from archive.store.access.rights import cautions
 from archive.store.editing.masses import StoredModel
-from archive.store.graph.captions import with_origin
+from archive.store.graph.captions import with_origin, with_origins
 from archive.store.graph.versions import Version
 
 PERFORMER = argument("performer")
@@ -58,14 +58,38 @@ def check_command(
             "--plot shows versions as they are stored, with no other options.",
         )
     archive = call.open()
-    version = archive.versions.get(ref)
+    version, *partners = archive.versions.named(ref)
+    # Both steps are of this version, even if another is stored meanwhile.
+    asked = version.whole_ref if partners else version
     if plot:
-        rights = archive.versions.plot(version, plot, second, force=force, reason=reason)
+        rights = archive.versions.plot(asked, plot, second, force=force, reason=reason)
         for warning in cautions(rights) if not forces else ():
             call.warn(warning)
     found = archive.versions.check(
-        version, given(CheckRequest, rest), forces=forces, force=force, reason=reason
+        asked, given(CheckRequest, rest), forces=forces, force=force, reason=reason
     )
+    if partners:
+        dancers = [version, *partners]
+        for dancer, own in zip(dancers, found["dancers"], strict=True):
+            _say_check(call, dancer, own)
+            call.say("")
+        call.say(with_origins(dancers), bold=True)
+        call.details(found["figures"])
+    else:
+        _say_check(call, version, found)
+    if touches := [_touch_row(touch) for touch in found.get("joined", ())]:
+        call.rows(touches, header=("joined", "with", "when", "most force"))
+    for warning in found["warnings"] if not call.as_json else ():
+        call.warn(warning)
+    call.answer(version=version, **found)
+
+
+def _touch_row(touch: dict[str, Any]) -> tuple[str, ...]:
+    sides = map(formatting.named, touch["dancers"], map(Term, touch["parts"]))
+    return *sides, formatting.time_span(touch["from_s"], touch["to_s"]), f"{touch['force_n']} N"
+
+
+def _say_check(call: Call, version: Version, found: dict[str, Any]) -> None:
     call.say(with_origin(version), bold=True)
     call.details({**found["figures"], **found["floor"]})
     peaks = [
@@ -82,16 +106,14 @@ def check_command(
     rows = [formatting.fault_row(fault) for fault in found["faults"]]
     if rows:
         call.rows(rows, header=("fault", "when", "size", "remedy"))
-    for warning in found["warnings"] if not call.as_json else ():
-        call.warn(warning)
-    call.answer(version=version, **found)
 
 
 def _check_all(call: Call, rest: dict[str, Any]) -> None:
     def say(version: Version, found: dict[str, Any]) -> list[dict[str, Any]]:
         kinds = Counter(fault["kind"] for fault in found["faults"])
         faults = formatting.inline(kinds) or Phrase("no fault")
-        call.say(formatting.captioned(with_origin(version), faults))
+        title = Phrase("{ref} ({origin})", ref=version.whole_ref, origin=Term(version.origin))
+        call.say(formatting.captioned(title, faults))
         return [{"version": version, **found}]
 
     with call.progress(Phrase("Checking")) as progress:

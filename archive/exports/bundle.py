@@ -10,6 +10,7 @@ import numpy as np
 from archive.engine.kinematics.motion import Motion
 from archive.engine.physics.check import Check, check_of
 from archive.engine.physics.mass import MassModel
+from archive.engine.physics.partners.cast import Member
 from archive.exports.directions import Direction
 from archive.exports.drawing import overlays
 from archive.exports.drawing.scene import Scene, Stage, scene_of
@@ -95,6 +96,8 @@ class Performance:
     """A sequence's, unless a later edit has moved, mirrored or retimed the dancer."""
     faults: tuple[FaultSpan, ...] | None = None
     """None where they were not looked for."""
+    member: Member | None = None
+    """Its place among the dancers whom it is judged with."""
     billing: Billing | None = None
     """A dancer of an ensemble has one."""
 
@@ -106,6 +109,8 @@ class Performance:
 
     @cached_property
     def check(self) -> Check | None:
+        if self.member:
+            return self.member.check
         return check_of(self.motion, self.model) if self.motion.skeleton.is_body else None
 
     def cue_at(self, seconds: float) -> str:

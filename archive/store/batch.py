@@ -55,7 +55,8 @@ def _is_corrected(
     given = Inputs(motions, models[0], cast=inputs.cast, mass_models=models)
     asked = entry.resolve(given, request).model_dump(mode="json")
     owns = asked.pop("outputs", [{}])
-    unasked: dict[str, Any] = {"margins": []}  # they follow from the version alone
+    # These follow from the version and its partners alone.
+    unasked: dict[str, Any] = {"margins": [], "touches": [], "support": []}
     return all(
         {**made.parameters, **unasked} == asked | own | unasked
         for made, own in zip(last, owns, strict=True)

@@ -300,7 +300,9 @@ class Versions:
     ) -> dict[str, Any]:
         """The physics figures, floor, faults and warnings of a version. It stores nothing.
 
-        `forces` names a CSV file for the ground force and the zero moment point.
+        `forces` names a CSV file for the ground force and the zero moment point. A dancer is judged
+        with any partners, and `joined` lists their touches. A whole ensemble has each dancer's own
+        report under `dancers`.
         """
         from archive.store.editing.checking import check
 

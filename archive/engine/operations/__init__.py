@@ -74,6 +74,7 @@ TOGETHER = {
     "mirror": "together.shaping",
     "smooth": "together.shaping",
     "retarget": "together.shaping",
+    "correct": "together.correct",
 }
 """The operations that work on an ensemble, and the module whose `OPERATIONS` has that form."""
 

@@ -23,6 +23,7 @@ from archive.engine.memo import remembered
 from archive.engine.operations.readings import History
 from archive.engine.physics.margins import EditedSpan
 from archive.engine.physics.mass import MassModel
+from archive.engine.physics.partners.cast import Member
 from archive.engine.records import Record
 from archive.errors import ArchiveError
 from archive.messages import Message
@@ -47,6 +48,8 @@ class Inputs:
     """The files that belong with `file`, such as an AMC's skeleton."""
     edited_spans: Sequence[EditedSpan] = ()
     """Where the edited frames of the first motion come from. Only `resolve` gets them."""
+    member: Member | None = None
+    """The first motion's place among its partners in a render. Only `resolve` gets it."""
     synthetic: bool = False
     """Whether a motion is. Only `resolve` is told."""
     body_maps: Mapping[str, Mapping[str, str]] = field(default_factory=dict)

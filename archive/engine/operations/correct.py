@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import replace
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 import numpy as np
 from pydantic import BeforeValidator, Field
@@ -10,6 +10,7 @@ from pydantic import BeforeValidator, Field
 from archive.engine.kinematics.ground.contacts import GRAVITY, GRAVITY_TRACK, gravity_of
 from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.signals import interpolate, spans
+from archive.engine.operations import partnering
 from archive.engine.operations.base import Inputs, Operation, Result, in_place
 from archive.engine.operations.options.overrides import (
     ContactRequest,
@@ -19,10 +20,11 @@ from archive.engine.operations.options.overrides import (
 )
 from archive.engine.operations.options.values import Frames, SpanRequest, resolve_span
 from archive.engine.operations.reporting import findings, reports
-from archive.engine.physics.check import Margins, check_of
-from archive.engine.physics.correct import correct
+from archive.engine.physics.check import Check, Margins, check_of
+from archive.engine.physics.correct import Correction, correct
 from archive.engine.physics.faults import find_faults
 from archive.engine.physics.margins import margins_of
+from archive.engine.physics.partners.cast import Member
 from archive.engine.physics.problem import CorrectionOptions
 from archive.engine.records import Record
 from archive.errors import ArchiveError
@@ -49,6 +51,9 @@ class CorrectRequest(SpanRequest, CheckRequest):
     """The most that a joint may bend, as left-knee=30. May be given several times."""
 
 
+Request = TypeVar("Request", bound=CheckRequest)
+
+
 class Margin(Frames):
     """Edited frames, with their sources' balance at even steps from the first to the last."""
 
@@ -66,6 +71,9 @@ class CorrectParameters(Record):
     margins: tuple[Margin, ...] = ()
     synthetic: bool = False
     """Then a wrong fall says nothing about a frame rate or a unit."""
+    touches: tuple[partnering.Touched, ...] = ()
+    support: tuple[partnering.Support, ...] = ()
+    """With `touches`, for a dancer who is corrected alone while others hold on to them."""
 
 
 def under(motion: Motion, gravity: float, contacts: tuple[Override, ...]) -> Motion:
@@ -87,16 +95,32 @@ def resolve(inputs: Inputs, request: CorrectRequest) -> CorrectParameters:
                 "also `keep` it.",
                 name=skeleton.names[joint],
             )
+    span = resolve_span(motion, request)
+    gravity, contacts = request.gravity or gravity_of(motion), resolve_overrides(motion, request)
+    member = inputs.member
+    if member and (request.gravity or contacts):
+        member = _member_under(member, gravity, contacts)
     return CorrectParameters(
-        span=resolve_span(motion, request),
-        gravity=request.gravity or gravity_of(motion),
-        contacts=resolve_overrides(motion, request),
+        span=span,
+        gravity=gravity,
+        contacts=contacts,
         calm=request.calm,
         keep=tuple(skeleton.names[joint] for joint in sorted(keep)),
         limits_deg={skeleton.names[joint]: degrees for joint, degrees in limits.items()},
         margins=stored_margins(inputs),
         synthetic=inputs.synthetic,
+        touches=partnering.stored_touches(member) if member else (),
+        support=partnering.stored_support(member) if member else (),
     )
+
+
+def _member_under(member: Member, gravity: float, contacts: tuple[Override, ...]) -> Member:
+    """Put a whole cast under a gravity, and overrule this dancer's contacts."""
+    motions = tuple(
+        under(motion, gravity, contacts if dancer == member.dancer else ())
+        for dancer, motion in enumerate(member.cast.motions)
+    )
+    return Member(replace(member.cast, motions=motions), member.dancer)
 
 
 def stored_margins(inputs: Inputs) -> tuple[Margin, ...]:
@@ -127,14 +151,26 @@ def margins_from(stored: tuple[Margin, ...], frames: int) -> Margins | None:
 
 
 def apply(inputs: Inputs, p: CorrectParameters) -> Result:
+    before = partnering.supported(check_before(inputs, p), p.support)
+    anchors = tuple(partnering.anchors_of(inputs.motion, p.touches))
+    done = correct(before, replace(options_of(inputs.motion, p), anchors=anchors))
+    return result_of(inputs, p, before, done)
+
+
+def check_before(inputs: Inputs, p: CorrectParameters) -> Check:
     assert inputs.mass_model is not None
     motion = under(inputs.motion, p.gravity, p.contacts)
-    index = inputs.motion.skeleton.names.index
+    return check_of(motion, inputs.mass_model, margins_from(p.margins, len(motion)))
+
+
+def options_of(motion: Motion, p: CorrectParameters) -> CorrectionOptions:
+    index = motion.skeleton.names.index
     limits = {index(name): math.radians(degrees) for name, degrees in p.limits_deg.items()}
-    before = check_of(motion, inputs.mass_model, margins_from(p.margins, len(motion)))
-    done = correct(
-        before, CorrectionOptions(p.span.slice, p.calm, frozenset(map(index, p.keep)), limits)
-    )
+    return CorrectionOptions(p.span.slice, p.calm, frozenset(map(index, p.keep)), limits)
+
+
+def result_of(inputs: Inputs, p: CorrectParameters, before: Check, done: Correction) -> Result:
+    motion, limits = before.motion, options_of(inputs.motion, p).limits
     left = [findings.fault_report(fault, done.after, tried=True) for fault in done.faults]
     report: dict[str, Any] = {
         "before": findings.figures(before) | {"faults": len(find_faults(before, limits))},
@@ -143,7 +179,7 @@ def apply(inputs: Inputs, p: CorrectParameters) -> Result:
         "not_corrected": left,
     }
     if motion.props:
-        report["dancer_kg"] = round(inputs.mass_model.mass_kg, 1)
+        report["dancer_kg"] = round(before.body.mass_kg, 1)
     as_captured = p.gravity == gravity_of(inputs.motion) and not p.synthetic
     warnings = findings.label_warnings(before) if as_captured else []
     if left:

@@ -16,7 +16,7 @@ from archive.engine.physics.dofs import Dofs, choose_dofs
 from archive.engine.physics.faults import COLLISION_M, PARTNER_M, Fault, allowed_depths, find_faults
 from archive.engine.physics.partners.company import Company, company_of
 from archive.engine.physics.partners.teams import Team, teams_for
-from archive.engine.physics.partners.ties import is_broken
+from archive.engine.physics.partners.ties import has_slipped, is_broken
 from archive.engine.physics.problem import RUN_UP_S, SAMPLE_S, CorrectionOptions, Goals, Problem
 from archive.engine.physics.span import solve_numbered
 from archive.engine.physics.terms import correctable, term_types
@@ -70,6 +70,8 @@ def correct_together(
 
 def _without_spikes(check: Check, options: CorrectionOptions, changed: Mask) -> Check:
     """Repair the spikes in the span, and mark their frames in `changed`."""
+    if options.follows:
+        return check
     first, stop, _ = options.span.indices(len(changed))
     for _ in range(MOST_ROUNDS):  # one glitch can hide another
         if spikes := [s for s in check.spikes if first <= s.frames.start and s.frames.stop <= stop]:
@@ -112,10 +114,9 @@ def _round(now: _Judged, options: Sequence[CorrectionOptions]) -> tuple[_Judged,
         }
         changes[team] = solve_numbered(problems, team.ties)
 
-    calmed = any(own.calm > 0 for own in options)
     while changes:  # judge the result afresh, and take back each span that did not come out better
         after = _judged([*_displaced(now.alone, dofs, changes)], options)
-        worse = [team for team in changes if not _is_better(now, after, team, calmed)]
+        worse = [team for team in changes if not _is_better(now, after, team, options)]
         if not worse:
             return after, [*changes]
         for team in worse:
@@ -136,8 +137,11 @@ def _wanted(
         elif fault.kind == "too long in the air":
             allowed[fault.frames] = False
     allowed &= ~check.unsupported
+    if options.follows:
+        nowhere = np.zeros_like(allowed)
+        return Goals(nowhere, check.depths), nowhere, allowed
     faulty &= allowed
-    goals = Goals(faulty, allowed_depths(check.depths, COLLISION_M))
+    goals = Goals(faulty, allowed_depths(check.depths, COLLISION_M), anchors=options.anchors)
     too_deep = (goals.depths < check.depths).any(1)
     if check.partners:
         overlap = check.partners.overlap[:, None]
@@ -176,15 +180,21 @@ def _from_pelvis(motion: Motion) -> Array:
     return np.concatenate([pelvis, quat.rotate(undo[:, None], body - pelvis)], 1)
 
 
-def _is_better(before: _Judged, after: _Judged, team: Team, calmed: bool) -> bool:
+def _is_better(
+    before: _Judged, after: _Judged, team: Team, options: Sequence[CorrectionOptions]
+) -> bool:
     span = team.span
+    leading = [dancer for dancer in team.dancers if not options[dancer].follows]
 
-    def faults_of(judged: _Judged) -> list[Fault]:
-        return [f for dancer in team.dancers for f in judged.faults[dancer] if f.overlaps(span)]
+    def faults_of(judged: _Judged, dancers: Sequence[int]) -> list[Fault]:
+        return [f for dancer in dancers for f in judged.faults[dancer] if f.overlaps(span)]
 
-    faults, left = faults_of(before), faults_of(after)
-    was, now = (sum(f.excess for f in each if f.kind in correctable()) for each in (faults, left))
-    gains = now <= was if calmed else now < (1 - WORTHWHILE) * was
+    def excess(judged: _Judged) -> float:
+        return sum(f.excess for f in faults_of(judged, leading) if f.kind in correctable())
+
+    was, now = excess(before), excess(after)
+    gains = now <= was if options[leading[0]].calm > 0 else now < (1 - WORTHWHILE) * was
+    faults, left = faults_of(before, team.dancers), faults_of(after, team.dancers)
     # A grave fault is worth a small loss in some other measure, but never a new kind of fault.
     kinds_left = {f.kind for f in left if f.size > MARGINAL * f.tolerance}
     grave = any(f.size > GRAVE * f.tolerance for f in faults if f.kind in correctable())
@@ -195,6 +205,8 @@ def _is_better(before: _Judged, after: _Judged, team: Team, calmed: bool) -> boo
         return False
     for dancer in team.dancers:
         old, new = before.company.checks[dancer], after.company.checks[dancer]
+        if any(has_slipped(each, old.motion, new.motion, span) for each in options[dancer].anchors):
+            return False
         seen = slice(span.start, span.stop, max(old.motion.frames_in(SAMPLE_S), 1))
         moved = length(_from_pelvis(new.motion[seen]) - _from_pelvis(old.motion[seen])).max()
         is_worse = not grave and any(term.is_worse(old, new, span) for term in term_types())

@@ -21,6 +21,17 @@ NEAR_FLOOR_M = 0.35  # points that stay higher than this are left out of the pro
 
 
 @dataclass(frozen=True)
+class Anchor:
+    """A point of the body that is to stay where it is."""
+
+    joint: int
+    offset: tuple[float, float, float]
+    """Metres from the joint, in the joint's own frame."""
+    weights: Array
+    """(frames,): 1 where it is held firmly, and 0 where it is free."""
+
+
+@dataclass(frozen=True)
 class CorrectionOptions:
     span: slice = field(default_factory=lambda: slice(None))
     """Frames outside it stay as they are."""
@@ -29,6 +40,9 @@ class CorrectionOptions:
     """Joints whose rotation stays as it is."""
     limits: Mapping[int, float] = field(default_factory=dict)
     """The most that some joints may bend."""
+    anchors: tuple[Anchor, ...] = ()
+    follows: bool = False
+    """Whether the dancer only gives way to a partner, and their own faults are left."""
 
 
 @dataclass(frozen=True)
@@ -45,10 +59,14 @@ class Goals:
     """Whether forces count, and not only the motion's shape."""
     invented: bool = False
     """Whether the motion is only a first guess at a transition, to be made with least torque."""
+    anchors: tuple[Anchor, ...] = ()
 
     def __getitem__(self, frames: slice) -> "Goals":
         drops = None if self.drops is None else self.drops[frames]
-        return replace(self, faulty=self.faulty[frames], depths=self.depths[frames], drops=drops)
+        held = (anchor for anchor in self.anchors if anchor.weights[frames].any())
+        anchors = tuple(replace(anchor, weights=anchor.weights[frames]) for anchor in held)
+        faulty, depths = self.faulty[frames], self.depths[frames]
+        return replace(self, faulty=faulty, depths=depths, drops=drops, anchors=anchors)
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,8 @@
 """A physics check as a chart: the floor from above, and force and momentum over time."""
 
+import math
+from itertools import cycle
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
@@ -10,25 +13,37 @@ from archive.engine.kinematics.ground.surface import FEET
 from archive.engine.kinematics.signals import spans
 from archive.engine.kinematics.vectors import FLAT, length
 from archive.engine.physics.check import Check
+from archive.engine.physics.partners.company import Group
 from archive.exports import paper
 from archive.exports.bundle import Bundle
 from archive.exports.drawing import overlays
 from archive.exports.drawing.paint import PAINT
+from archive.exports.figure.palette import OWN_COLOURS
 
-COLOURS = ("#d1495b", "#00798c")
-POLYGON_EVERY_S = 0.1
+COLOURS = ("#d1495b", "#00798c", *OWN_COLOURS[3:6], OWN_COLOURS[0], *OWN_COLOURS[7:])
+MOST_TITLES = 3
+POLYGON_EVERY_S, GROUP_EVERY_S = 0.1, 0.5
 
 
 def write_plot(bundle: Bundle, kind: str) -> bytes:
     sheet = Figure((13, 7.5))
-    cells = [["floor", name] for name in ("up", "level", "tilt", "spin")]
+    members = [each.member for each in bundle.performances if each.member]
+    names = ["up", "level", "tilt", "spin", *(["partners"] if members else [])]
+    cells = [["floor", name] for name in names]
     margins = {"left": 0.055, "right": 0.98, "top": 0.88, "bottom": 0.14, "hspace": 0.12}
     axes = sheet.subplot_mosaic(cells, gridspec_kw=margins)  # type: ignore[arg-type]
-    for index, (each, colour) in enumerate(zip(bundle.performances, COLOURS, strict=False)):
+    for index, (each, colour) in enumerate(zip(bundle.performances, cycle(COLOURS))):
         check = each.check
         assert check
-        words = f"{each.ref} ({each.origin}), {each.id}"
-        paper.write(sheet, 0.055, 0.965 - 0.035 * index, words, 11, color=colour)
+        if len(bundle.performances) <= MOST_TITLES:
+            words = f"{each.ref} ({each.origin}), {each.id}"
+            paper.write(sheet, 0.055, 0.965 - 0.035 * index, words, 11, color=colour)
+        else:
+            rows = math.ceil(len(bundle.performances) / 3)
+            column, row = divmod(index, rows)
+            words, step = f"{each.ref} ({each.origin}), {each.id}", min(0.035, 0.1 / rows)
+            size = min(7, 500 * step)
+            paper.write(sheet, 0.055 + 0.31 * column, 0.975 - step * row, words, size, color=colour)
         _from_above(axes["floor"], check, colour)
         force = check.ground.force / check.gravity
         curves = (
@@ -36,8 +51,9 @@ def write_plot(bundle: Bundle, kind: str) -> bytes:
             length(force * FLAT),
             length(check.momentum * FLAT),
             check.momentum[:, 1],
+            length(check.from_partners.force) / check.gravity,
         )
-        for (_, name), curve in zip(cells, curves, strict=True):
+        for name, curve in zip(names, curves, strict=False):
             axes[name].plot(
                 check.motion.times, np.where(check.judged, curve, np.nan), color=colour, lw=1.2
             )
@@ -45,16 +61,27 @@ def write_plot(bundle: Bundle, kind: str) -> bytes:
                 axes[name].axvspan(
                     *check.motion.times[[air.start, air.stop - 1]], color=colour, alpha=0.07, lw=0
                 )
+        for joined in spans(check.partners.joined) if check.partners else ():
+            times = check.motion.times[[joined.start, joined.stop - 1]]
+            axes["partners"].plot(times, [-0.02 * (index + 1)] * 2, color=colour, lw=3)
+    for cast in dict.fromkeys(member.cast for member in members):
+        shown = {member.dancer for member in members if member.cast is cast}
+        for group in (each for each in cast.company.groups if shown.intersection(each.dancers)):
+            _group_from_above(axes["floor"], group, cast.motions[0].frames_in(GROUP_EVERY_S))
     labels: tuple[str, ...] = (
         "Ground force, up\n(body weights)",
         "Ground force, level\n(body weights)",
     )
     labels += "Pitch and roll\nmomentum (m²/s)", "Spin momentum\n(m²/s)"
-    for (_, name), label in zip(cells, labels, strict=True):
+    labels += ("Partners' force\n(body weights)",)
+    for name, label in zip(names, labels, strict=False):
         axes[name].set_ylabel(label, size=9)
         axes[name].set_xlim(0, max(bundle.duration, 0.1))
-        axes[name].tick_params(labelbottom=name == "spin")
-    axes["spin"].set_xlabel("Seconds. Flight is shaded, and momentum is per kilogram.", size=9)
+        axes[name].tick_params(labelbottom=name == names[-1])
+    caption = "Seconds. Flight is shaded, and momentum is per kilogram."
+    if members:
+        caption += " Bars show who is joined."
+    axes[names[-1]].set_xlabel(caption, size=9)
     for panel in axes.values():
         panel.grid(color=PAINT["paper"])
         panel.set_axisbelow(True)
@@ -66,6 +93,9 @@ def write_plot(bundle: Bundle, kind: str) -> bytes:
         "ZMP": {"color": PAINT["ink"], "lw": 0, "marker": "."},
         "centre of mass": {"color": PAINT["ink"], "lw": 0.8, "ls": ":"},
     }
+    if members:
+        keys["group's support"] = {"color": PAINT["ink"], "lw": 0.4, "ls": "--"}
+        keys["group's ZMP"] = {"color": PAINT["ink"], "lw": 0, "marker": "+"}
     axes["floor"].legend([Line2D([], [], **key) for key in keys.values()], keys, fontsize=8)  # type: ignore[arg-type]
     axes["floor"].set(xlabel="x (m)", ylabel="z (m)", aspect="equal", adjustable="datalim")
     axes["floor"].invert_yaxis()
@@ -88,3 +118,12 @@ def _from_above(axes: Axes, check: Check, colour: str) -> None:
     axes.add_collection(LineCollection(lines, colors=PAINT["stage"], lw=0.4, alpha=0.6))
     axes.plot(*check.centre[:, ::2].T, color=colour, lw=0.8, ls=":")
     axes.plot(*check.zmp[check.loaded, ::2].T, ".", color=colour, ms=2.5)
+
+
+def _group_from_above(axes: Axes, group: Group, every: int) -> None:
+    some = slice(-group.frames.start % max(every, 1), None, max(every, 1))
+    if len(group.points[some]):
+        edges = overlays.hull_edges(group.points[some], group.in_contact[some])[..., ::2]
+        lines = [edge for edge in edges.reshape(-1, 2, 2) if np.isfinite(edge).all()]
+        axes.add_collection(LineCollection(lines, colors=PAINT["ink"], lw=0.4, ls="--", alpha=0.4))
+    axes.plot(*group.zmp[group.loaded, ::2].T, "+", color=PAINT["ink"], ms=3, mew=0.5)

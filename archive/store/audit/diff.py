@@ -1,5 +1,6 @@
 """How two versions differ: in their joints, moment by moment, and in their physics."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 from uuid import UUID
@@ -15,9 +16,11 @@ from archive.engine.kinematics.timeline import sample
 from archive.engine.kinematics.vectors import Array, length
 from archive.engine.operations.reporting import findings
 from archive.engine.physics.check import check_of
+from archive.engine.physics.partners.cast import Member
 from archive.errors import ArchiveError
 from archive.store.db.database import Database
 from archive.store.editing.gathering import EditInputs, gather
+from archive.store.editing.partners import member_of
 from archive.store.graph.dancers import sides_of
 from archive.store.graph.lineage import ancestry
 from archive.store.graph.time_maps import Ancestry, follow, nodes_of
@@ -26,6 +29,7 @@ from archive.store.graph.versions import Ref, Version, meant_by, version_row
 LEAST_TURN_DEG, LEAST_SHIFT_M = 0.1, 0.001
 PAUSE_S = 0.25  # a shorter one does not end a span
 Frames = NDArray[np.intp]
+Members = Mapping[UUID, Member | None]
 
 
 @dataclass(frozen=True)
@@ -56,11 +60,14 @@ class Difference:
 def compare(database: Database, first: Ref, second: Ref) -> Difference:
     with database.read() as session:
         sides = sides_of(session, meant_by(session, first), meant_by(session, second))
-    found = [_difference(database, *pair) for pair in zip(*sides, strict=True)]
+        members: dict[UUID, Member | None] = {}
+        for id in (*sides[0], *sides[1]):
+            members[id] = member_of(session, id, known=members.values())
+    found = [_difference(database, one, other, members) for one, other in zip(*sides, strict=True)]
     return replace(found[0], partners=tuple(found[1:]))
 
 
-def _difference(database: Database, first: UUID, second: UUID) -> Difference:
+def _difference(database: Database, first: UUID, second: UUID, members: Members) -> Difference:
     with database.read() as session:
         rows = (version_row(session, ref) for ref in (first, second))
         memory.check_room(sum(limits.size_of(r.frames, r.joints) for r in rows), limits.MEASURING)
@@ -70,7 +77,7 @@ def _difference(database: Database, first: UUID, second: UUID) -> Difference:
     one, other = above_a[a.id].version, above_b[b.id].version
     through, in_a, in_b = _matched(one, other, above_a, above_b)
     joints = _changes(sample(a.motion, in_a), b.motion, in_b)
-    return Difference(one, other, through, len(in_b), joints, _physics(*all_inputs))
+    return Difference(one, other, through, len(in_b), joints, _physics(members, *all_inputs))
 
 
 def _matched(
@@ -130,10 +137,12 @@ def _changes(a: Motion, b: Motion, in_b: Frames) -> tuple[JointChange, ...]:
     return tuple(changes)
 
 
-def _physics(*all_inputs: EditInputs) -> dict[str, dict[str, Any]]:
+def _physics(members: Members, *all_inputs: EditInputs) -> dict[str, dict[str, Any]]:
     if not all(inputs.sources[0].motion.skeleton.is_body for inputs in all_inputs):
         return {}
-    return {
-        side: findings.figures(check_of(inputs.sources[0].motion, inputs.mass_model[1]))
-        for side, inputs in zip(("before", "after"), all_inputs, strict=True)
-    }
+    found = {}
+    for side, inputs in zip(("before", "after"), all_inputs, strict=True):
+        member = members[inputs.sources[0].id]
+        check = member.check if member else check_of(inputs.sources[0].motion, inputs.mass_model[1])
+        found[side] = findings.figures(check)
+    return found

@@ -11,6 +11,7 @@ from archive.engine.operations.base import Inputs, Operation, Result
 from archive.engine.operations.readings import History
 from archive.engine.physics.margins import EditedSpan
 from archive.engine.physics.mass import MassModel
+from archive.engine.physics.partners.cast import Member
 from archive.engine.records import Record
 from archive.errors import InvalidError
 from archive.messages import Phrase, one_of
@@ -40,6 +41,7 @@ def draft(
     file: File | None = None,
     mass_model: tuple[UUID, MassModel] | None = None,
     edited_spans: Sequence[EditedSpan] = (),
+    member: Member | None = None,
     body_maps: Mapping[str, Mapping[str, str]] | None = None,
 ) -> Draft:
     """Compute the version that an operation makes."""
@@ -49,7 +51,7 @@ def draft(
     model_id, model = mass_model if mass_model and entry.takes_mass_model else (None, None)
     inputs = Inputs([source.motion for source in sources], model, edited_spans=edited_spans)
     inputs = replace(inputs, synthetic=any(source.origin == "synthetic" for source in sources))
-    inputs = replace(inputs, body_maps=body_maps or {})
+    inputs = replace(inputs, member=member, body_maps=body_maps or {})
     if file:
         inputs = replace(inputs, file=file.data, companions=tuple(d for _, d in file.companions))
     parameters, results = _made(entry, request, inputs)

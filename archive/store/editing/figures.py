@@ -1,6 +1,6 @@
 """A motion with all that is needed to show it."""
 
-from collections.abc import MutableMapping
+from collections.abc import MutableMapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -14,8 +14,10 @@ from archive.engine.operations.reporting import findings
 from archive.engine.physics.check import Check, check_of
 from archive.engine.physics.faults import find_faults
 from archive.engine.physics.mass import MassModel
+from archive.engine.physics.partners.cast import Cast, Member, members_of
 from archive.store.editing.drafts import Draft
 from archive.store.editing.gathering import EditInputs, gather
+from archive.store.editing.partners import IN_PLACE, member_of
 from archive.store.graph.versions import Ref, get_derivations, version_row
 
 KEEPS_TIME = ("correct", "plant", "level", "pose", "drag", "place", "prop", "smooth", "mirror")
@@ -28,12 +30,16 @@ class Figure:
     origin: str
     seams: tuple[tuple[float, float], ...] = ()
     """From and to, in seconds."""
+    member: Member | None = None
+    """Its place among the dancers whom it is judged with."""
 
     @cached_property
     def check(self) -> Check | None:
         """Measure the physics. Returns None if it is no body, or too long for this memory."""
-        fits = self.motion.size <= memory.most_for(limits.MEASURING)
-        return check_of(self.motion, self.model) if fits and self.motion.skeleton.is_body else None
+        size = self.member.cast.size if self.member else self.motion.size
+        if size > memory.most_for(limits.MEASURING) or not self.motion.skeleton.is_body:
+            return None
+        return self.member.check if self.member else check_of(self.motion, self.model)
 
     @cached_property
     def faults(self) -> list[dict[str, Any]]:
@@ -49,8 +55,19 @@ def _seams(report: Any) -> tuple[tuple[float, float], ...]:
     return tuple((seam["from_s"], seam["to_s"]) for seam in report.get("seams", ()))
 
 
-def figure_of(made: Draft, model: MassModel) -> Figure:
-    return Figure(made.result.motion, model, made.origin, _seams(made.result.report))
+def figures_of(
+    drafts: Sequence[Draft], models: Sequence[MassModel], before: Figure
+) -> list[Figure]:
+    """Return a figure for each dancer of an edit's result. `drafts` are all that the edit made."""
+    last = drafts[-(drafts[-1].dancer or 1) :]
+    motions = tuple(made.result.motion for made in last)
+    members = members_of(Cast(motions, tuple(models)))
+    if len(last) == 1 and before.member and all(made.operation in IN_PLACE for made in drafts):
+        members = [before.member.dancing(motions[0])]
+    return [
+        Figure(made.result.motion, model, made.origin, _seams(made.result.report), member)
+        for made, model, member in zip(last, models, members, strict=False)
+    ]
 
 
 def load_figure(
@@ -58,18 +75,24 @@ def load_figure(
 ) -> tuple[Figure, EditInputs]:
     """Load a version to be shown and edited.
 
-    What is in `on_show` is neither loaded nor measured again, unless its masses changed.
+    What is in `on_show` is neither loaded nor measured again, unless masses or partners changed.
     """
     id = version_row(session, ref).id
     figure = on_show.get(id)
-    inputs = gather(session, [id.hex], {id: figure.motion} if figure else {})
+    known = [each.member for each in [figure, *on_show.values()] if each and each.member]
+    at_hand = {id: figure.motion} if figure else {}
+    for other in known:
+        at_hand |= zip(other.cast.keys, other.cast.motions, strict=True)
+    inputs = gather(session, [id.hex], at_hand)
     (source,) = inputs.sources
     model = inputs.mass_model[1]
-    if figure and figure.model == model:
+    member = member_of(session, id, at_hand | {id: source.motion}, known)
+    if figure and (figure.model, figure.member) == (model, member):
         return figure, inputs
     made = get_derivations(session, [source.id])[source.id]
     for _ in range(20):  # far enough back to find the splice under a few edits
         if made.version.operation in KEEPS_TIME:
             (made,) = get_derivations(session, [made.source]).values()
-    figure = on_show[source.id] = Figure(source.motion, model, source.origin, _seams(made.report))
+    figure = Figure(source.motion, model, source.origin, _seams(made.report), member)
+    on_show[source.id] = figure
     return figure, inputs

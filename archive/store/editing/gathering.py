@@ -110,11 +110,11 @@ def _loaded(
         sources=[loaded[row.id] for row in rows],
         clip_ids=[row.clip_id for row in rows],
         clip_fields=[_fields_of(session, row) for row in rows],
-        mass_models=[_mass_model_of(session, row) for row in rows[:dancers]],
+        mass_models=[mass_model_of(session, row) for row in rows[:dancers]],
     )
 
 
-def _mass_model_of(session: Session, row: VersionRow) -> tuple[UUID, MassModel]:
+def mass_model_of(session: Session, row: VersionRow) -> tuple[UUID, MassModel]:
     performer = own_clip(session, row).performer_id
     id = model_of(session, session.get(PerformerRow, performer) if performer else None)
     return id, load_model(session, id)

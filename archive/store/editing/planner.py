@@ -19,6 +19,7 @@ from archive.store.editing.drafting import draft, ensemble_drafts, join_drafts
 from archive.store.editing.drafts import Draft, NewClip, Source, load_source
 from archive.store.editing.gathering import INHERITED, EditInputs, fields_of_ensemble
 from archive.store.editing.histories import histories_of
+from archive.store.editing.partners import IN_PLACE, member_of
 from archive.store.graph.lineage import ancestry
 from archive.store.graph.time_maps import Node, follow, nodes_of
 from archive.store.graph.versions import JOIN
@@ -68,15 +69,17 @@ def plan(
     edited_spans = (
         edited_spans_of(database, sources[0].id) if operation(name).takes_edited_spans else ()
     )
-    drafts.append(
-        draft(name, request, sources, clip, note=note, mass_model=model, edited_spans=edited_spans)
-    )
+    member = None
+    if name == "correct" or (correct and name in IN_PLACE):
+        with database.read() as session:
+            member = member_of(session, sources[0].id, {sources[0].id: sources[0].motion})
+    own: dict[str, Any] = {"mass_model": model, "edited_spans": edited_spans, "member": member}
+    drafts.append(draft(name, request, sources, clip, note=note, **own))
     if correct and name != "correct":
         last = drafts[-1].as_source
-        edited_spans = edited_spans_of(database, drafts[-1].id, drafts)
-        drafts.append(
-            draft("correct", {}, [last], clip, mass_model=model, edited_spans=edited_spans)
-        )
+        own["edited_spans"] = edited_spans_of(database, drafts[-1].id, drafts)
+        own["member"] = member and member.dancing(last.motion)
+        drafts.append(draft("correct", {}, [last], clip, **own))
     return drafts
 
 

@@ -10,7 +10,7 @@ from archive.store.access.viewing import Viewing
 from archive.store.db.database import Database
 from archive.store.db.refs import whole_ref_of
 from archive.store.editing import committing, drafts, gathering, planner
-from archive.store.editing.figures import Figure, figure_of, load_figure
+from archive.store.editing.figures import Figure, figures_of, load_figure
 from archive.store.graph.versions import (
     Derivation,
     Ref,
@@ -90,9 +90,8 @@ class Workbench:
         planned = planner.plan(
             self._database, name, options, inputs, inputs.clip_ids[0], correct=correct
         )
-        last = planned[-(planned[-1].dancer or 1) :]
         models = [model for _, model in inputs.mass_models]
-        figures = tuple(map(figure_of, last, models))
+        figures = tuple(figures_of(planned, models, self.figure))
         shown = inputs.chosen or 0
         results = [made.result for made in planned if made.dancer in (0, shown + 1)]
         report = {key: value for result in results for key, value in result.report.items()}

@@ -12,6 +12,7 @@ from sqlalchemy.orm import Session
 
 from archive import formatting
 from archive.engine import limits, memory
+from archive.engine.kinematics.motion import Motion
 from archive.engine.operations.base import least_original
 from archive.errors import ArchiveError
 from archive.exports.bundle import Billing, Bundle, Cue, FaultSpan, Music, Performance
@@ -24,9 +25,10 @@ from archive.store.catalog.kinds.clips import Clips
 from archive.store.catalog.kinds.dance_sets import DanceSets
 from archive.store.db import content
 from archive.store.db.database import Database
-from archive.store.editing.checking import check
+from archive.store.editing.checking import faults_of
 from archive.store.editing.figures import KEEPS_TIME
 from archive.store.editing.gathering import gather
+from archive.store.editing.partners import member_of
 from archive.store.editing.staging.renders import step_inputs
 from archive.store.export.ancestors import ancestors_of
 from archive.store.export.movement_names import movements_above, name_of
@@ -70,12 +72,17 @@ def bundle_of(
     sizes = [limits.size_of(above[id].version.frames, above[id].version.joints) for id in ids]
     check_room_for(sizes, room)
     movements = movements_above(session, ids)
-    performances = []
+    performances: list[Performance] = []
+    at_hand: dict[UUID, Motion] = {}
     for id in ids:
-        version, loaded = above[id].version, gather(session, [id.hex])
+        version, loaded = above[id].version, gather(session, [id.hex], at_hand)
         motion, model = loaded.sources[0].motion, loaded.mass_model[1]
         cues = _cues(above, id, movements)
         own = Performance(version.ref, version.ref, str(id), version.origin, motion, model, cues)
+        known = (each.member for each in performances)
+        if member := member_of(session, id, at_hand | {id: motion}, known):
+            own = replace(own, member=member)
+            at_hand |= zip(member.cast.keys, member.cast.motions, strict=True)
         if version.dancer:
             dancer = cast_of(session, id)[version.dancer - 1]
             billing = Billing(dancer.number, dancer.performers, dancer.credit)
@@ -131,9 +138,10 @@ def with_faults(database: Database, bundle: Bundle) -> Bundle:
     """Return the bundle with the faults that a check finds in each of its bodies."""
 
     def checked(each: Performance) -> Performance:
-        if not each.motion.skeleton.is_body:
+        memory.check_room(each.motion.size, limits.MEASURING)
+        if not each.check:
             return each
-        found = check(database, UUID(each.id), {}, None, False, "")["faults"]
+        found = faults_of(database, UUID(each.id), each.check, each.model)
         faults = (FaultSpan._make(fault[key] for key in FaultSpan._fields) for fault in found)
         return replace(each, faults=tuple(faults))
 

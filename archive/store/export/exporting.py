@@ -335,7 +335,7 @@ def plot(database: Database, refs: Sequence[Ref], path: Path, force: bool, reaso
     if (suffix := path.suffix.lower()) not in (".png", ".svg", ".pdf"):
         raise ArchiveError("unknown-suffix", "A plot is .png, .svg or .pdf.")
     with database.read() as session:
-        ids = [version_row(session, r).id for r in refs]
+        ids = [id for ref in refs for id in meant_by(session, ref).ids]
         leaving = Leaving.of(session, ids)
         bundle = bundle_of(session, ids, leaving.rights)
     for each in bundle.performances:

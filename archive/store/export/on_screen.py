@@ -47,7 +47,16 @@ class OnScreen:
         with self._database.read() as session:
             before = bundle_of(session, [source], rights_of(session, ids))
         check_room_for([before.performances[0].motion.size, result.motion.size])
-        after = Performance(before.title, "", "", result.origin, result.motion, result.model, ())
+        after = Performance(
+            before.title,
+            "",
+            "",
+            result.origin,
+            result.motion,
+            result.model,
+            (),
+            member=result.member,
+        )
         return replace(
             before,
             performances=(*before.performances, after),
@@ -94,7 +103,6 @@ def _performances(
         if figure := part.figure:
             danced = zip(part.steps, refs[part.dancer], strict=False)
             cues = tuple(Cue(step["from_s"], step["to_s"], names[ref]) for step, ref in danced)
-            found.append(
-                Performance(part.dancer, "", "", figure.origin, figure.motion, figure.model, cues)
-            )
+            own = Performance(part.dancer, "", "", figure.origin, figure.motion, figure.model, cues)
+            found.append(replace(own, member=figure.member))
     return tuple(found)

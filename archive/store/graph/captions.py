@@ -57,6 +57,8 @@ def readable_parameters(made: Derivation) -> dict[str, Any]:
         "assumptions",
         "stated",
         "margins",
+        "touches",
+        "support",
         "skeleton",
         "parents",
         "markers",

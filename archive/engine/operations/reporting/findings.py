@@ -1,6 +1,7 @@
 """What a physics check found, in the units that people use, with what would help."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from archive.engine.operations.reporting.reports import centimetres
 from archive.engine.physics.check import Check
 from archive.engine.physics.dynamics import FRICTION
 from archive.engine.physics.faults import Fault
+from archive.engine.physics.partners.company import Company
 from archive.engine.physics.strength import peaks
 from archive.messages import Message, Term
 
@@ -39,6 +41,37 @@ def figures(check: Check) -> dict[str, Any]:
         "foot_skate_cm_s": mean(check.skate[check.loaded], 100, 1),
         "sink_cm": centimetres(max(0, -check.contacts.heights.min())),
     }
+
+
+def figures_together(company: Company) -> dict[str, Any]:
+    """Sum up how long any dancers are joined, and the balance of each group as one body."""
+    motion = company.checks[0].motion
+    is_joined = np.zeros(len(motion), bool)
+    for group in company.groups:
+        is_joined[group.frames] = True
+    outside = np.concatenate([[], *(group.outside for group in company.groups)])
+    deepest = max((depths.max() for depths in company.overlaps.values()), default=0.0)
+    return {
+        "joined_s": round(float(is_joined[1:].sum()) * motion.frame_time, 2),
+        "group_zmp_outside_cm": round(100 * float(outside.mean()), 2) if len(outside) else None,
+        "deepest_overlap_cm": centimetres(deepest),
+    }
+
+
+def joined(company: Company, names: Sequence[str], dancers: Sequence[int]) -> list[dict[str, Any]]:
+    """List the touches of some dancers, each with the most force that it has to pass on."""
+    dt = company.checks[0].motion.frame_time
+    return [
+        {
+            "dancers": [names[dancer] for dancer in touch.dancers],
+            "parts": [part.name.replace(" ", "-") for part in touch.parts],
+            "from_s": round(touch.frames.start * dt, 2),
+            "to_s": round((touch.frames.stop - 1) * dt, 2),
+            "force_n": round(float(length(wrenches[:, :3]).max())),
+        }
+        for touch, wrenches in company.forces.items()
+        if set(touch.dancers) & set(dancers)
+    ]
 
 
 def torques(check: Check) -> tuple[list[dict[str, Any]], list[Message]]:
@@ -114,7 +147,7 @@ def _cure(fault: Fault, check: Check, tried: bool) -> dict[str, Any]:
         return retimed(max(float(seconds), 0.2) / ((last - first) * dt))
     if not tried:
         return {"operation": "correct"}
-    if fault.kind in ("joint range", "collision", "spike"):
+    if fault.kind in ("joint range", "collision", "inside a partner", "spike"):
         return {"operation": "pose"}
     sideways = length(check.ground.force[fault.frames] * FLAT).mean() / check.gravity
     if fault.kind == "angular momentum" or sideways < 0.1:

@@ -16,6 +16,7 @@ from archive.engine.physics import detours
 from archive.engine.physics.faults import PARTNER_M, allowed_depths
 from archive.engine.physics.partners.limits import only_pushes
 from archive.engine.physics.partners.touches import Part, Touch
+from archive.engine.physics.problem import Anchor
 from archive.engine.physics.terms.base import PairTerm
 from archive.engine.physics.terms.collision import WITHIN_REACH_M
 from archive.engine.physics.terms.partners import KeptApart
@@ -66,11 +67,26 @@ def _is_of_hands(touch: Touch) -> bool:
     return all(part.kind == "hand" for part in touch.parts)
 
 
-def _during(touch: Touch, motion: Motion, span: slice) -> Array:
-    """Return weights for the frames of a span: 1 during a touch, and 0 well before and after."""
+def has_slipped(anchor: Anchor, before: Motion, after: Motion, span: slice) -> bool:
+    """Tell whether a change has moved an anchor within a span."""
+    point = BodyPoint(0, anchor.joint, anchor.offset)
+    moved = length(point.positions(after[span]) - point.positions(before[span]))
+    return bool((moved * anchor.weights[span] ** 2).max() > SLIPPED_M / 2)
+
+
+def weights_during(frames: slice, motion: Motion) -> Array:
+    """Return a weight for each frame of a motion: 1 in these, and 0 well before and after."""
     weights = np.zeros(len(motion))
-    weights[touch.frames] = 1
-    return envelope(weights, motion.frame_time, LET_GO_S / 2)[span]
+    weights[frames] = 1
+    return envelope(weights, motion.frame_time, LET_GO_S / 2)
+
+
+def point_of(touch: Touch, part: Part, motion: Motion) -> BodyPoint:
+    """Return the point of a part that is at the touch, on average."""
+    joint = part.joint(motion.skeleton)
+    places, turns = (each[touch.frames, joint] for each in motion.world)
+    x, y, z = quat.rotate(quat.inverse(turns), touch.points - places).mean(0)
+    return BodyPoint(part.dancer, joint, (x, y, z))
 
 
 def _as_they_are(
@@ -93,22 +109,16 @@ def _of_wrists(
         weights = ease((PARTED_M - length(offsets)) / (PARTED_M - MEETING_M)) ** 2
         for touch in filter(_is_of_hands, touches):
             if tuple(part.side for part in touch.parts) == sides:
-                weights = np.maximum(weights, _during(touch, motions[0], span))
+                weights = np.maximum(weights, weights_during(touch.frames, motions[0])[span])
         yield PointToPoint(first, second, offsets, weights)
 
 
 def _of_a_touch(
     touch: Touch, motions: Sequence[Motion], span: slice, too_deep: Mask
 ) -> PointToPoint:
-    points = []
-    for part in touch.parts:
-        motion = motions[part.dancer]
-        joint = part.joint(motion.skeleton)
-        places, turns = (each[touch.frames, joint] for each in motion.world)
-        x, y, z = quat.rotate(quat.inverse(turns), touch.points - places).mean(0)
-        points.append(BodyPoint(part.dancer, joint, (x, y, z)))
+    points = [point_of(touch, part, motions[part.dancer]) for part in touch.parts]
     giving_way = envelope(too_deep.astype(float), motions[0].frame_time, LET_GO_S)
-    weights = _during(touch, motions[0], span) * (1 - (1 - GIVING_WAY) * giving_way)
+    weights = weights_during(touch.frames, motions[0])[span] * (1 - (1 - GIVING_WAY) * giving_way)
     firmness = RESTING if only_pushes(touch) else 1
     return PointToPoint(*_as_they_are(points, motions, span), weights * firmness)
 

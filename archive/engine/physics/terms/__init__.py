@@ -27,6 +27,7 @@ TERMS = (
     "friction:Friction",
     "collision:NoCollision",
     "collision:HandsTogether",
+    "anchors:KeepAnchors",
     "torque:LeastTorque",
 )
 

@@ -28,6 +28,7 @@ from archive.piece.sequence import Sequence
 from archive.store.db.database import Database
 from archive.store.editing.drafting import drafts_together
 from archive.store.editing.drafts import Draft, Source
+from archive.store.editing.partners import in_holds
 from archive.store.editing.staging.arriving import with_steps_that_arrive
 from archive.store.editing.staging.bodies import OnBody, on_their_bodies, with_ensembles_noted
 from archive.store.editing.staging.corrections import corrections_of
@@ -94,13 +95,25 @@ class Casting:
             )
             arranged = _arranged(plan, cast, reached, on_bodies, refusals, state, progress)
             conversions = tuple(made for own in on_bodies.values() for made in own.conversions)
+            holding = {
+                name: (made.result.motion, on_bodies[name].model[1])
+                for name, made in arranged.items()
+                if made.result.report.get("holds")
+            }
+            members = in_holds(holding, self._work)
             dancers = {}
             for cues in cast:
                 if cues.asked and (made := arranged.get(cues.dancer)):
                     own = on_bodies[cues.dancer]
                     with refusals.noted(cues.dancer):
                         corrections = corrections_of(
-                            self._database, made, cues.asked, own.model, conversions, correct
+                            self._database,
+                            made,
+                            cues.asked,
+                            own.model,
+                            conversions,
+                            correct,
+                            members.get(cues.dancer),
                         )
                         danced = Danced(cues.asked, own.conversions, made, corrections, own.model)
                         dancers[cues.dancer] = danced

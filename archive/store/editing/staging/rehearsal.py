@@ -9,6 +9,7 @@ from archive.engine.kinematics.timeline import Stretch
 from archive.engine.memo import Memo, remembered
 from archive.engine.operations.arrange.records import ArrangeParameters
 from archive.engine.operations.reporting.reports import finger_warnings
+from archive.engine.physics.partners.cast import Member
 from archive.engine.staging.incidents import Incident, incidents, trodden_props
 from archive.errors import ArchiveError
 from archive.messages import Message
@@ -17,6 +18,7 @@ from archive.piece.layout import Layout
 from archive.piece.sequence import Sequence
 from archive.store.db.database import Database
 from archive.store.editing.figures import Figure
+from archive.store.editing.partners import in_holds
 from archive.store.editing.staging.casting import Casting, Danced, DancedPiece
 from archive.store.editing.staging.cautions import (
     Caution,
@@ -91,7 +93,15 @@ class Studio:
                 caution = Caution(error.message, None, None, plan.cast, refused=True)
                 return Preview(tuple(refused), (), (caution,), Layout.planned(plan))
             with self._shown.run():
-                parts = tuple(_rehearsal(piece, name, self._shown) for name in plan.cast)
+                holding = {
+                    name: ((own.arranged, *own.corrections)[-1].result.motion, own.model[1])
+                    for name, own in piece.dancers.items()
+                    if own.arranged.result.report.get("holds")
+                }
+                members = in_holds(holding, self._shown)
+                parts = tuple(
+                    _rehearsal(piece, name, members.get(name), self._shown) for name in plan.cast
+                )
         places = [place for place, part in enumerate(parts) if part.figure]
         motions = [part.figure.motion for part in parts if part.figure]
         found = [
@@ -111,17 +121,17 @@ class Studio:
         return Preview(parts, tuple(found), tuple(cautions), piece.layout)
 
 
-def _rehearsal(piece: DancedPiece, name: str, shown: Memo) -> Rehearsal:
+def _rehearsal(piece: DancedPiece, name: str, member: Member | None, shown: Memo) -> Rehearsal:
     if refusal := piece.refusals.get(name):
         return Rehearsal(name, None, warnings=(refusal,))
     return (
-        _as_danced(name, piece.dancers[name], shown)
+        _as_danced(name, piece.dancers[name], member, shown)
         if name in piece.dancers
         else Rehearsal(name, None)
     )
 
 
-def _as_danced(name: str, danced: Danced, shown: Memo) -> Rehearsal:
+def _as_danced(name: str, danced: Danced, member: Member | None, shown: Memo) -> Rehearsal:
     drafts = [danced.arranged, *danced.corrections]
     arranged, parameters = danced.arranged.result, danced.arranged.parameters
     assert isinstance(parameters, ArrangeParameters)
@@ -129,7 +139,9 @@ def _as_danced(name: str, danced: Danced, shown: Memo) -> Rehearsal:
     spans = tuple((seam["from_s"], seam["to_s"]) for seam in seams)
     motion, origin, (model_id, model) = drafts[-1].result.motion, drafts[-1].origin, danced.model
     # A figure keeps its physics once that has been measured, so an unchanged dancer keeps theirs.
-    figure = shown.get((motion, origin, model_id), lambda: Figure(motion, model, origin, spans))
+    figure = shown.get(
+        (motion, origin, model_id, member), lambda: Figure(motion, model, origin, spans, member)
+    )
     warnings = [warning for made in drafts for warning in made.result.warnings]
     for made in danced.conversions:  # their other warnings have times that are not the sequence's
         warnings += _finger_warnings(made.sources[0].motion, made.result.motion)
