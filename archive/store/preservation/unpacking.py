@@ -150,13 +150,15 @@ class Merge:
         before = id and session.get_one(VersionRow, id)
         clip = session.get_one(ClipRow, before.clip_id if before else row.clip_id)
         last = session.scalar(select(func.max(VersionRow.number)).filter_by(clip_id=clip.id)) or 0
-        if last != (before.number if before else 0) and not clip.withdrawn:
+        if row.dancer > 1:  # it takes the clip and the number that its first dancer got
+            last -= 1
+        elif last != (before.number if before else 0) and not clip.withdrawn:
             name, clip, last = clip.name, self.entries.fork(clip), 0
             self.cases.append(
                 Phrase(
                     "'{name}' has another history here: the bag's {ref} starts '{new_name}'.",
                     name=name,
-                    ref=version.ref,
+                    ref=version.ref.removesuffix("/1"),
                     new_name=clip.name,
                 )
             )
@@ -303,7 +305,7 @@ class Merge:
         """Erase what either archive has withdrawn, before any of the bag's content is stored."""
         digests = {stone.digest for stone in self.bag.tombstones}
         digests |= self.bag.absent & {row.digest for row in self.new_contents}
-        sweep = Sweep(self.session, self._withdrawn, digests)
+        sweep = Sweep(self.session, self._withdrawn, digests, self.bag.records)
         new = {version.row.id: version for version in self.new_versions}
         added = {id for id, merged in self.entries.entries.items() if not merged.before}
         ours = [ref_of(self.session, id) for id in sweep.versions if id not in new]
