@@ -7,10 +7,11 @@ from dataclasses import replace
 from archive.engine.kinematics.motion import Motion
 from archive.engine.memo import let_go
 from archive.engine.operations.arrange import one_dancer
+from archive.engine.operations.arrange.hold_times import timed
+from archive.engine.operations.arrange.holding import with_holds
 from archive.engine.operations.arrange.records import (
     ArrangeParameters,
     ArrangeRequest,
-    DancerParameters,
     Output,
 )
 from archive.engine.operations.arrange.timing import last_counted_end, section_starts
@@ -48,12 +49,15 @@ def resolve(inputs: Inputs, request: ArrangeRequest) -> ArrangeParameters:
             schedules.append(one_dancer.schedule_of(_motions(inputs, dancer.inputs), dancer.cues))
     starts = section_starts(request.sections, request.tempos, schedules)
     until_s = last_counted_end(request.sections, starts)
+    tempos = request.tempos or [cast[0].cues.tempo] * len(request.sections)
+    holds = tuple(timed(arms, starts, tempos) for arms in request.holds)
     for dancer in cast:
+        stays_s = max([until_s, *(arms.to_s for arms in holds if dancer.name in arms.dancers)])
         inputs.progress(len(outputs), 2 * len(cast))
         _spare_memory(inputs, len(cast), starts[-1])
         with _for_dancer(dancer.name):
             motions = _motions(inputs, dancer.inputs)
-            own = one_dancer.settled(motions, dancer.cues, starts[:-1], until_s)
+            own = one_dancer.settled(motions, dancer.cues, starts[:-1], stays_s)
         outputs.append(Output(dancer=dancer.name, inputs=dancer.inputs, **dict(own)))
     return ArrangeParameters(
         outputs=tuple(outputs),
@@ -61,6 +65,7 @@ def resolve(inputs: Inputs, request: ArrangeRequest) -> ArrangeParameters:
         section_starts_s=starts,
         reached=request.reached,
         lying=request.lying,
+        holds=holds,
     )
 
 
@@ -69,17 +74,14 @@ def apply(inputs: Inputs, parameters: ArrangeParameters) -> dict[str, Result]:
     for output in cast:
         inputs.progress(len(cast) + len(results), 2 * len(cast))
         _spare_memory(inputs, len(cast), parameters.section_starts_s[-1])
-        own = DancerParameters(
-            **{key: getattr(output, key) for key in DancerParameters.model_fields}
-        )
         with _for_dancer(output.dancer):
-            result = one_dancer.danced(_motions(inputs, output.inputs), own)
+            result = one_dancer.danced(_motions(inputs, output.inputs), output.own)
         results[output.dancer] = replace(
             result,
             time_map=[replace(each, input=output.inputs[each.input]) for each in result.time_map],
             warnings=[warning.about([output.dancer]) for warning in result.warnings],
         )
-    return results
+    return with_holds(results, parameters)
 
 
 OPERATION = Operation(

@@ -151,6 +151,27 @@ class JoinedArms(Record):
     start: Moment
     end: Moment
 
+    def without_section(self, section: int) -> list[Self]:
+        """Return what is left of it before and after one of its sections."""
+        parts = []
+        if self.start.section < section:
+            parts.append(self.model_copy(update={"end": Moment(section=section - 1, after=None)}))
+        if section < self.end.section:
+            parts.append(self.model_copy(update={"start": Moment(section=section + 1)}))
+        return parts
+
+
+class TimedArms(JoinedArms):
+    from_s: float
+    to_s: float
+    take_s: float
+    release_s: float
+    """The grip is closed so long after `from_s`, and opens so long before `to_s`."""
+
+    @property
+    def asked(self) -> JoinedArms:
+        return JoinedArms(**{key: getattr(self, key) for key in JoinedArms.model_fields})
+
 
 class ArrangeRequest(Record):
     dancers: tuple[CastMember, ...] = Field(min_length=1)
@@ -163,6 +184,15 @@ class ArrangeRequest(Record):
     lying: dict[int, tuple[str, ...]] = Field(default_factory=dict)
     """Who is down on the floor, by section. The routes were planned round them."""
     holds: tuple[JoinedArms, ...] = ()
+
+    @model_validator(mode="after")
+    def _joins_its_own(self) -> Self:
+        names, sections = {dancer.name for dancer in self.dancers}, range(len(self.sections))
+        for arms in self.holds:
+            is_timed = arms.start.section in sections and arms.end.section in sections
+            if len(names.intersection(arms.dancers)) != 2 or not is_timed:
+                raise ValueError(Phrase("A hold joins two of the dancers, within the sections"))
+        return self
 
 
 class Shape(Record):
@@ -201,6 +231,13 @@ class Output(DancerParameters):
     dancer: str
     inputs: tuple[int, ...]
 
+    @property
+    def own(self) -> DancerParameters:
+        """It without what tells this dancer from another who dances the same."""
+        return DancerParameters(
+            **{key: getattr(self, key) for key in DancerParameters.model_fields}
+        )
+
 
 class ArrangeParameters(Record):
     outputs: tuple[Output, ...]
@@ -209,3 +246,4 @@ class ArrangeParameters(Record):
     """And then the end of the last section."""
     reached: dict[int, tuple[Mark, ...]]
     lying: dict[int, tuple[str, ...]] = Field(default_factory=dict)
+    holds: tuple[TimedArms, ...] = ()

@@ -1,0 +1,120 @@
+"""Joins the dancers of a piece by their holds, once each has been danced alone."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from archive.engine.kinematics.motion import Motion
+from archive.engine.kinematics.timeline import sample
+from archive.engine.memo import remembered
+from archive.engine.operations.arrange.hold_checks import (
+    Checked,
+    HoldsRefusedError,
+    Refused,
+    marks_of,
+)
+from archive.engine.operations.arrange.hold_times import links_of, unbroken
+from archive.engine.operations.arrange.records import (
+    ArrangeParameters,
+    DancerParameters,
+    TimedArms,
+)
+from archive.engine.operations.base import Result
+from archive.engine.staging.holds.joining import joined
+
+Changed = tuple[Motion, list[slice]]
+"""A dancer's motion, and the frames of it that the holds changed."""
+
+
+def with_holds(results: Mapping[str, Result], parameters: ArrangeParameters) -> dict[str, Result]:
+    """Return the cast's results with their holds. A dancer in no hold keeps theirs as it is."""
+    found, refused = dict(results), list[Refused]()
+    own = {output.dancer: output.own for output in parameters.outputs}
+    for names in _groups([*results], parameters.holds):
+        holds = tuple(arms for arms in parameters.holds if arms.dancers[0] in names)
+        motions = tuple(results[name].motion for name in names)
+        cast = tuple(own[name] for name in names)
+        changed, refusals = _held(names, motions, cast, holds, parameters.section_starts_s)
+        refused += refusals
+        for name, (motion, frames) in zip(names, changed, strict=False):
+            time_map = [
+                replace(stretch, changed=True)
+                if any(each.start <= stretch.last and stretch.first < each.stop for each in frames)
+                else stretch
+                for stretch in results[name].time_map
+            ]
+            report = {**results[name].report, "holds": _reports(name, holds)}
+            found[name] = replace(results[name], motion=motion, time_map=time_map, report=report)
+    if refused:
+        raise HoldsRefusedError(refused)
+    return found
+
+
+def _groups(cast: Sequence[str], holds: Sequence[TimedArms]) -> list[tuple[str, ...]]:
+    """Return the dancers who are ever joined, in groups that have nothing to do with each other."""
+    groups: list[set[str]] = []
+    for arms in holds:
+        touched = [group for group in groups if group.intersection(arms.dancers)]
+        groups = [group for group in groups if group not in touched]
+        groups.append(set(arms.dancers).union(*touched))
+    return [tuple(name for name in cast if name in group) for group in groups]
+
+
+@remembered
+def _held(
+    names: tuple[str, ...],
+    own: tuple[Motion, ...],
+    cast: tuple[DancerParameters, ...],
+    holds: tuple[TimedArms, ...],
+    starts: tuple[float, ...],
+) -> tuple[list[Changed], list[Refused]]:
+    """Join one group, or say which of its holds are refused."""
+    frame_time = min(motion.frame_time for motion in own)
+    count = round(max(motion.duration for motion in own) / frame_time) + 1
+    motions = [_on_the_clock(motion, frame_time, count) for motion in own]
+    runs = unbroken(holds)
+    links = links_of(runs, names, starts[-1])
+    checked = {
+        link: Checked(link, run, motions, starts) for link, run in zip(links, runs, strict=True)
+    }
+    marks = [
+        marks_of(each, m.frame_time, motions[0].times) for each, m in zip(cast, own, strict=True)
+    ]
+    if refused := [found for each in checked.values() for found in each.by_the_plan(marks)]:
+        return [], refused
+    made = joined(motions, links)
+    if made.tears:
+        return [], [checked[tear.link].torn(tear) for tear in made.tears]
+    changed = []
+    for dancer, (before, motion) in enumerate(zip(own, made.motions, strict=True)):
+        frames = [k.frames(before) for k in links if dancer in (arm.dancer for arm in k.arms)]
+        if made.moved[dancer] or before.frame_time != frame_time:
+            frames = [slice(0, len(before))]
+        changed.append((_on_the_clock(motion, before.frame_time, len(before)), frames))
+    return changed, []
+
+
+def _on_the_clock(motion: Motion, frame_time: float, count: int) -> Motion:
+    """Return so many frames at this rate. A dancer who has finished stays as they are."""
+    if motion.frame_time == frame_time and count <= len(motion):
+        return motion if count == len(motion) else motion[:count]
+    frames = np.arange(count) * (frame_time / motion.frame_time)
+    return replace(sample(motion, frames), frame_time=frame_time)
+
+
+def _reports(name: str, holds: Sequence[TimedArms]) -> list[dict[str, Any]]:
+    """List the holds of one dancer's arms. A hand that only lies on the dancer is not theirs."""
+    reports: list[dict[str, Any]] = []
+    for run in unbroken(holds):
+        kind = None
+        for arms in run:
+            if name not in arms.dancers[: 1 if arms.one_way else 2]:
+                continue
+            own = arms.dancers.index(name)
+            if arms.by != kind:
+                report = {"by": arms.by, "side": arms.sides[own], "with": arms.dancers[1 - own]}
+                reports.append(report | {"their_side": arms.sides[1 - own], "from_s": arms.from_s})
+            reports[-1]["to_s"], kind = arms.to_s, arms.by
+    return reports

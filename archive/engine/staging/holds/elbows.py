@@ -1,0 +1,51 @@
+"""Linked elbows: two bent arms that hook through each other like the links of a chain."""
+
+import numpy as np
+
+from archive.engine.kinematics.vectors import UP, Array, dot, length, lerp, rejection, unit
+from archive.engine.staging.holds.body import ArmPose, Body
+from archive.engine.staging.holds.links import Arm
+
+# At the reference height, from where the arms cross to each elbow: on towards the other dancer,
+# and back or forward. The arm that comes from behind lays its forearm over the other.
+PAST_M, BEHIND_M = 0.06, 0.05
+WIDEST = 0.92  # of an upper arm: how far out an elbow goes
+# The way that a forearm points, as out, up and forward: low, and high.
+OVER = (-0.3, 0.45, 0.85), (-0.3, 0.85, 0.55)
+UNDER = (-0.55, -0.05, 0.8), (-0.6, 0.4, 0.7)
+
+
+def elbows_reach_m(bodies: tuple[Body, Body], arms: tuple[Arm, Arm]) -> float:
+    """Return how far apart the two shoulders can be."""
+    pairs = zip(bodies, arms, strict=True)
+    return sum(WIDEST * body.bones(arm)[0] - PAST_M * body.scale for body, arm in pairs)
+
+
+def arm_in_arm(
+    bodies: tuple[Body, Body], arms: tuple[Arm, Arm], raised: Array
+) -> dict[Arm, ArmPose]:
+    """Pose two linked arms. A right arm comes from behind a left one."""
+    if arms[0].side == "left" and arms[1].side == "right":
+        bodies, arms = bodies[::-1], arms[::-1]
+    pairs = [*zip(bodies, arms, strict=True)]
+    first, second = (body.shoulder(arm) for body, arm in pairs)
+    uppers = [body.bones(arm)[0] for body, arm in pairs]
+    across, middle = unit(second - first), lerp(first, second, uppers[0] / sum(uppers))
+    ahead = sum(
+        body.forward * arm.sign * arms[0].sign * way
+        for (body, arm), way in zip(pairs, (1, -1), strict=True)
+    )
+    ahead = unit(rejection(ahead, across))
+    poses = {}
+    for (body, arm), way, ways in zip(pairs, (1, -1), (OVER, UNDER), strict=True):
+        shoulder, (upper, lower) = body.shoulder(arm), body.bones(arm)
+        out = middle - shoulder + way * body.scale * (PAST_M * across - BEHIND_M * ahead)
+        out = out / np.maximum(length(out) / (WIDEST * upper), 1)[:, None]
+        down = unit(rejection(-UP, across))
+        elbow = shoulder + out + down * np.sqrt(upper**2 - dot(out, out))[:, None]
+        forearm = unit(lerp(body.way(arm, ways[0]), body.way(arm, ways[1]), raised))
+        wrist = elbow + lower * forearm
+        fingers = unit(forearm + body.way(arm, (-0.35, 0, -0.1)))
+        palm = unit(rejection(body.way(arm, (-0.7, -0.4, -0.6)), fingers))
+        poses[arm] = ArmPose(wrist, elbow - (shoulder + wrist) / 2, fingers, palm)
+    return poses

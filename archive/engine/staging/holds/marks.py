@@ -1,0 +1,108 @@
+"""Keeps dancers whose steps wander near enough to each other, by moving their footprints."""
+
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from archive.engine.kinematics import quaternions as quat
+from archive.engine.kinematics.ground.footing import stand, track, without_knee_pops
+from archive.engine.kinematics.ground.surface import FEET
+from archive.engine.kinematics.motion import Motion
+from archive.engine.kinematics.signals import blur, ease, envelope
+from archive.engine.kinematics.skeleton import SIDES, Pose
+from archive.engine.kinematics.vectors import FLAT, Array, lerp
+from archive.engine.staging.footprints import footprints_of
+from archive.engine.staging.holds.body import Body
+from archive.engine.staging.holds.links import Arm, Link, bearing_of
+from archive.engine.staging.holds.reach import Tether, least_moves, tethers_of
+from archive.engine.staging.holds.spacing import Stance, build_of, spacing_for
+
+LEAN_M = 0.03  # this much is left to the trunks
+SQUEEZE = 0.9  # of the least spacing: dancers may sway so near
+SMOOTH_S = (0.3, 1.2)
+TURN_S = 0.8
+WEIGHT_S = 0.2  # the body follows its feet over this time
+# The bearings, in degrees, between which an arm can hold the other dancer.
+BY_THE_HAND, AT_THE_SIDE, AHEAD = (-50, 215), (25, 140), (-35, 35)
+BY_THE_ELBOW = (40, 130)
+
+
+class Detour(NamedTuple):
+    """How one dancer must leave the way of their steps."""
+
+    shift: Array
+    """(frames, 3)"""
+    turn: Array
+    """(frames,)"""
+
+
+def detours(links: Mapping[Link, Stance], bodies: Sequence[Body]) -> list[Detour]:
+    """Return the least that each dancer must move and turn, where arms and trunks fall short."""
+    tethers = []
+    for link, stance in links.items():
+        tethers += tethers_of(link, stance, bodies, spare_m=-LEAN_M)
+        first, second = (bodies[arm.dancer].motion for arm in link.arms)
+        builds = build_of(first.skeleton), build_of(second.skeleton)
+        least = SQUEEZE * spacing_for(link.by, stance, *builds).least
+        frames = link.frames(first)
+        gap = (second.position("pelvis") - first.position("pelvis"))[frames] * FLAT
+        dancers = link.arms[0].dancer, link.arms[1].dancer
+        tethers.append(Tether(dancers, frames, link.grip(first.times[frames]), gap, least, np.inf))
+    shifts = least_moves(tethers, bodies, SMOOTH_S)
+    lacking = np.zeros((2, len(bodies), len(bodies[0].motion)))
+    for link, stance in links.items():
+        for arm in link.holding:
+            frames = link.frames(bodies[arm.dancer].motion)
+            turn = turn_lacking(link, stance, arm, bodies, shifts)
+            for way, most in zip((1, -1), lacking[:, arm.dancer, frames], strict=True):
+                np.maximum(most, way * turn, out=most)
+    left, right = (envelope(each.T, bodies[0].motion.frame_time, TURN_S).T for each in lacking)
+    return [Detour(*own) for own in zip(shifts, left - right, strict=True)]
+
+
+def turn_lacking(
+    link: Link, stance: Stance, arm: Arm, bodies: Sequence[Body], shifts: Array
+) -> Array:
+    """Return how far a dancer must turn left in a link's frames, to have the other within reach."""
+    frames = link.frames(bodies[arm.dancer].motion)
+    own, other = (bodies[each.dancer].motion[frames] for each in (arm, link.other(arm)))
+    apart = (shifts[link.other(arm).dancer] - shifts[arm.dancer])[frames]
+    bearing = bearing_of(own, other.with_pelvis(other.position("pelvis") + apart), arm)
+    if link.by in ("hands", "elbows"):
+        low, high = np.radians(BY_THE_HAND if link.by == "hands" else BY_THE_ELBOW)
+    else:
+        low, high = np.radians(AT_THE_SIDE if stance == "beside" else AHEAD)
+    closed = min(own.frames_in(link.closed_s - link.from_s), len(own) - 1)
+    bearing = bearing - 2 * np.pi * np.round((bearing[closed] - (low + high) / 2) / (2 * np.pi))
+    grip = link.grip(bodies[arm.dancer].motion.times[frames])
+    return np.asarray(arm.sign * (bearing - np.clip(bearing, low, high)) * grip**4)
+
+
+def stepped_aside(motion: Motion, detour: Detour, holding: Array) -> Motion:
+    """Make a detour by the dancer's own steps: a foot moves only while it is on its way anyhow.
+
+    `holding` (frames,) says when the detour matters, from 0 to 1.
+    """
+    pelvis = motion.position("pelvis")
+    wanted = np.column_stack([detour.shift, detour.turn, pelvis * FLAT])
+    feet, followed = {}, []
+    for side, foot, prints in zip(SIDES, FEET, footprints_of(motion), strict=True):
+        rows = np.zeros_like(wanted)
+        for each in prints:
+            rows[each.frames] = np.average(wanted[each.frames], 0, holding[each.frames] + 1e-3)
+        for before, after in pairwise(prints):
+            lift, fall = before.frames.stop - 1, after.frames.start
+            share = ease(np.linspace(0, 1, fall - lift + 1))
+            rows[lift : fall + 1] = lerp(rows[lift], rows[fall], share)
+        shift, turn, pivot = rows[:, :3], quat.yaw(rows[:, 3]), rows[:, 4:]
+        at, rotations = track(motion, foot)
+        feet[side] = Pose(
+            pivot + shift + quat.rotate(turn, at - pivot), quat.multiply(turn, rotations)
+        )
+        followed.append(rows[:, :4])
+    body = blur(np.mean(followed, axis=0), motion.frame_time, WEIGHT_S)
+    turned = quat.multiply(quat.yaw(body[:, 3]), track(motion, "pelvis").rotations)
+    moved = motion.with_pelvis(pelvis + body[:, :3], turned)
+    return without_knee_pops(stand(moved, feet).motion, moved, np.ones(len(motion)))

@@ -1,0 +1,99 @@
+"""The trunk's share in a hold: the shoulders settle, and the chest turns and leans to the other."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from archive.engine.kinematics import quaternions as quat
+from archive.engine.kinematics.motion import Motion
+from archive.engine.kinematics.signals import blur
+from archive.engine.kinematics.skeleton import SIDES, Skeleton
+from archive.engine.kinematics.vectors import FLAT, UP, Array, cross, dot, length, unit
+from archive.engine.staging.holds.body import Body, limited
+from archive.engine.staging.holds.links import Link
+from archive.engine.staging.holds.reach import least_moves, tethers_of
+from archive.engine.staging.holds.spacing import Stance
+
+SETTLED = 0.75  # the share of the dance's shrug that a holding arm gives up
+# How far the chest turns, in radians, to bring a shoulder round to a dancer straight ahead.
+FOR_A_HAND, FOR_AN_ARM = 0.22, 0.35
+TWIST_S, LEAN_S = 0.15, 0.15
+STEEPEST = np.radians(25)
+
+
+def _chest(skeleton: Skeleton) -> int:
+    """Return the last joint that carries both arms."""
+    shoulders = [skeleton[f"{side}-shoulder"] for side in SIDES]
+    return int(np.flatnonzero(skeleton.carries[:, shoulders].all(1))[-1])
+
+
+def _back(skeleton: Skeleton) -> list[int]:
+    """Return the joints that carry both arms and no leg. Some rigs have none."""
+    hips = [skeleton[f"{side}-hip"] for side in SIDES]
+    return [j for j in skeleton.chain(_chest(skeleton)) if not skeleton.carries[j, hips].any()]
+
+
+def with_shoulders_settled(motion: Motion, holding: Mapping[str, Array]) -> Motion:
+    """Lower the collarbones that the dance's own arms had raised. `holding` is by side."""
+    skeleton, rotations = motion.skeleton, np.array(motion.rotations)
+    resting = skeleton.local(skeleton.t_pose)
+    for side, share in holding.items():
+        hips = [skeleton[f"{each}-hip"] for each in SIDES]
+        held = np.flatnonzero(share)
+        for joint in skeleton.chain(skeleton[f"{side}-shoulder"])[:-1]:
+            if joint > _chest(skeleton) and not skeleton.carries[joint, hips].any():
+                own = rotations[held, joint]
+                rotations[held, joint] = quat.slerp(own, resting[joint], SETTLED * share[held])
+    return replace(motion, rotations=rotations)
+
+
+def turned_to_each_other(links: Mapping[Link, Stance], bodies: Sequence[Body]) -> list[Body]:
+    """Turn each chest towards the arms that hold. The pulls of two neighbours mostly cancel."""
+    twists = np.zeros((len(bodies), len(bodies[0].motion)))
+    for link in links:
+        for arm in link.holding:
+            own, other = bodies[arm.dancer], bodies[link.other(arm).dancer]
+            frames = link.frames(own.motion)
+            way = unit((other.middle("hip") - own.middle("hip"))[frames] * FLAT)
+            ahead = blur(dot(own.forward[frames], way), own.motion.frame_time, TWIST_S)
+            most = FOR_A_HAND if link.by == "hands" else FOR_AN_ARM
+            twists[arm.dancer, frames] -= (
+                arm.sign * most * ahead * link.grip(own.motion.times[frames])
+            )
+    return [
+        _bent(body, body.up * twist[:, None]) for body, twist in zip(bodies, twists, strict=True)
+    ]
+
+
+def leaning(links: Mapping[Link, Stance], bodies: Sequence[Body]) -> list[Body]:
+    """Lean each trunk by as much as the arms fall short."""
+    tethers = [t for link, stance in links.items() for t in tethers_of(link, stance, bodies, 0)]
+    leant = []
+    for body, move in zip(bodies, least_moves(tethers, bodies, (LEAN_S,)), strict=True):
+        back = _back(body.motion.skeleton)
+        if back and move.any():
+            pivots = body.motion.world.positions[:, back].mean(1)
+            lever = np.maximum(length(body.middle("shoulder") - pivots), 0.1)
+            body = _bent(body, limited(cross(UP, move) / lever[:, None], STEEPEST))
+        leant.append(body)
+    return leant
+
+
+def _bent(body: Body, turns: Array) -> Body:
+    """Spread world turns (frames, 3) over the back. The head goes on looking where it did."""
+    motion, skeleton = body.motion, body.motion.skeleton
+    back, frames = _back(skeleton), np.flatnonzero(turns.any(1))
+    if not back:
+        return body
+    shares = dict.fromkeys(back, 1 / len(back))
+    if (head := skeleton.roles.get("head")) is not None:
+        neck = [j for j in skeleton.chain(head) if j > back[-1] and j not in skeleton.end_sites]
+        shares |= dict.fromkeys(neck, -1 / max(len(neck), 1))
+    rotations = np.array(motion.rotations)
+    for joint, share in shares.items():
+        own = quat.rotate(quat.inverse(motion.world.rotations[frames, joint]), turns[frames])
+        rotations[frames, joint] = quat.multiply(
+            rotations[frames, joint], quat.from_vector(share * own)
+        )
+    return Body(replace(motion, rotations=rotations))
