@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.props import holders
 from archive.engine.kinematics.signals import interpolate, spans
 from archive.engine.kinematics.vectors import FLAT, Array, Mask, length, lerp
-from archive.engine.operations.arrange.records import DancerParameters, TimedArms
+from archive.engine.operations.arrange.records import DancerParameters, JoinedArms, TimedArms
 from archive.engine.staging.holds.joining import Tear
 from archive.engine.staging.holds.links import Link, bearing_of, stance_of
 from archive.engine.staging.holds.spacing import Spacing, build_of, spacing_for
@@ -37,13 +37,27 @@ class Refused(NamedTuple):
 class HoldsRefusedError(ArchiveError):
     """It says the first of its `messages`. A preview can go on without what is `refused`."""
 
-    def __init__(self, refused: Sequence[Refused]) -> None:
+    refused: Sequence[Refused] = ()
+    messages: Sequence[Message] = ()
+
+    @classmethod
+    def of(cls, refused: Sequence[Refused]) -> Self:
         alike: dict[tuple[int, str, str], list[Refused]] = {}
         for each in sorted(refused, key=lambda each: each.section):
             alike.setdefault((each.section, each.code, each.arms.by), []).append(each)
-        self.refused = refused
-        self.messages = [_message(group) for group in alike.values()]
-        super().__init__(self.messages[0])
+        messages = [_message(group) for group in alike.values()]
+        error = cls(messages[0])
+        error.refused, error.messages = refused, messages
+        return error
+
+    def others(self, holds: Sequence[JoinedArms]) -> tuple[JoinedArms, ...]:
+        """Return these holds without the sections in which they are refused."""
+        sections = {each.arms.asked: each.section for each in reversed(self.refused)}
+        return tuple(
+            part
+            for arms in holds
+            for part in (arms.without_section(sections[arms]) if arms in sections else [arms])
+        )
 
 
 def _message(group: Sequence[Refused]) -> Message:

@@ -48,7 +48,7 @@ def with_holds(results: Mapping[str, Result], parameters: ArrangeParameters) -> 
             report = {**results[name].report, "holds": _reports(name, holds)}
             found[name] = replace(results[name], motion=motion, time_map=time_map, report=report)
     if refused:
-        raise HoldsRefusedError(refused)
+        raise HoldsRefusedError.of(refused)
     return found
 
 
