@@ -25,6 +25,8 @@ from archive.store.graph.versions import (
     get_derivations,
     get_version,
     held_motion,
+    in_reverse,
+    meant_by,
     no_progress,
     version_row,
 )
@@ -61,8 +63,14 @@ class Versions:
         """So that viewers and editors of one version share its motion and its physics."""
 
     def get(self, ref: Ref) -> Version:
+        """The version that a REF means. Of a whole ensemble, that is its first dancer's."""
         with self._database.read() as session:
             return get_version(session, version_row(session, ref).id)
+
+    def dancers(self, ref: Ref) -> tuple[Version, ...]:
+        """All dancers of an ensemble's version, even if the REF names one. Otherwise just it."""
+        with self._database.read() as session:
+            return tuple(get_version(session, row.id) for row in meant_by(session, ref).rows)
 
     def derivation(self, ref: Ref) -> Derivation:
         with self._database.read() as session:
@@ -100,9 +108,10 @@ class Versions:
         """Make a clip from a capture, a video or, with the `keyframes` operation, key poses.
 
         `options` are the operation's, such as `unit`. `fields` are the clip's, such as `name`
-        and `set`; a set, movement or performer that is not there yet is added.
+        and `set`; a set, movement or performer that is not there yet is added. A file that holds
+        several dancers makes an ensemble, as `import_together` does.
         """
-        from archive.store.ingest.importing import prepare, store_alone
+        from archive.store.ingest.files import prepare, store_alone
 
         if _is_tracked(Path(path), operation, options or {}):
             return self._videos(note, dry_run, progress).file(Path(path), fields, options or {})
@@ -123,7 +132,7 @@ class Versions:
         **fields: Any,
     ) -> Iterator[tuple[Path, "Imported | Skipped | ArchiveError"]]:
         """Import files and folders as `import_file` does, going on past bad files."""
-        from archive.store.ingest.importing import import_all
+        from archive.store.ingest.files import import_all
 
         files, skipped = sort_out(map(Path, [paths] if isinstance(paths, str | Path) else paths))
         if len(files) > 1 and fields.get("name"):
@@ -155,6 +164,30 @@ class Versions:
         for done, outcome in enumerate(outcomes, 1):
             yield outcome
             progress(done, len(each))
+
+    def import_together(
+        self,
+        paths: str | Path | Iterable[str | Path],
+        name: str,
+        options: Mapping[str, Any] | None = None,
+        *,
+        note: str = "",
+        dry_run: bool = False,
+        progress: Progress = no_progress,
+        **fields: Any,
+    ) -> "Imported":
+        """Make an ensemble of the files of one take, with a clip for each dancer, or nothing.
+
+        `performers` has a name for each dancer, in order. The other `fields` are given to all
+        the clips. A file that is in the archive already keeps its clip.
+        """
+        from archive.store.ingest.files import import_together
+
+        files, _ = sort_out(map(Path, [paths] if isinstance(paths, str | Path) else paths))
+        fields = {**fields, "name": name}
+        return import_together(
+            self._database, files, fields, options or {}, note, dry_run, progress
+        )
 
     def estimate(
         self,
@@ -216,18 +249,20 @@ class Versions:
     ) -> tuple[Derivation, ...]:
         """Run an operation and store all that it makes, or nothing.
 
-        Returns the result first, then any versions that were made on the way to it.
+        Returns the result first, then any versions that were made on the way to it. An ensemble's
+        dancers come in order.
         """
-        from archive.store.editing import drafts, planner
+        from archive.store.editing import committing, drafts, gathering, planner
 
+        refs = [sources] if isinstance(sources, Ref) else sources
         with self._database.read() as session:
-            inputs = planner.gather(session, [sources] if isinstance(sources, Ref) else sources)
+            inputs = gathering.gather_for(session, operation, refs)
         clip = inputs.target(operation, name)
         planned = drafts.ready(
             planner.plan(self._database, operation, options or {}, inputs, clip, note, correct)
         )
         with self._database.write(keep=not dry_run) as writer:
-            return tuple(reversed(drafts.commit(writer, planned)))
+            return in_reverse(committing.commit(writer, planned))
 
     def figure(self, ref: Ref) -> "Figure":
         """A version with its mass model and seams, ready to be shown."""
@@ -241,7 +276,7 @@ class Versions:
         """For trying many edits on one version, and storing the one that is accepted."""
         from archive.store.editing.workbench import Workbench
 
-        return Workbench(self._database, self._viewing, self._shown(ref), self._on_show)
+        return Workbench(self._database, self._viewing, ref, self._on_show)
 
     def check(
         self,

@@ -13,6 +13,7 @@ OPERATIONS = {
     "import": "Read capture files into the archive.",
     "estimate": "Give a clip that has only a video its motion, as an estimate.",
     "keyframes": "Sketch a synthetic clip from a file of key poses.",
+    "join": "Make an ensemble of the clips of dancers who were captured together.",
     "splice": "Join clips end to end, with a blend at each seam.",
     "arrange": "Render a sequence, with a version for each dancer.",
     "blend": "Mix two takes, or take one body part from a second clip.",
@@ -37,6 +38,7 @@ MODULES = {
     "import": "intake.read",
     "estimate": "intake.estimate",
     "keyframes": "intake.keyframes",
+    "join": "intake.join",
     "splice": "timing.splice",
     "blend": "timing.blend",
     "trim": "timing.trim",
@@ -60,6 +62,18 @@ MODULES = {
 TOGETHER = {
     "trim": "together.timing",
     "revert": "together.timing",
+    "retime": "together.timing",
+    "splice": "together.timing",
+    "repeat": "together.timing",
+    "place": "together.placing",
+    "path": "together.placing",
+    "level": "together.placing",
+    "plant": "together.placing",
+    "pose": "together.shaping",
+    "drag": "together.shaping",
+    "mirror": "together.shaping",
+    "smooth": "together.shaping",
+    "retarget": "together.shaping",
 }
 """The operations that work on an ensemble, and the module whose `OPERATIONS` has that form."""
 

@@ -6,12 +6,13 @@ from dataclasses import replace
 
 from archive.engine.kinematics.motion import Motion
 from archive.engine.memo import let_go
-from archive.engine.operations.arrange import one_dancer
+from archive.engine.operations.arrange import ensembles, one_dancer
 from archive.engine.operations.arrange.hold_times import timed
 from archive.engine.operations.arrange.holding import with_holds
 from archive.engine.operations.arrange.records import (
     ArrangeParameters,
     ArrangeRequest,
+    DancerParameters,
     Output,
 )
 from archive.engine.operations.arrange.timing import last_counted_end, section_starts
@@ -44,9 +45,13 @@ def _spare_memory(inputs: Inputs, dancers: int, seconds: float) -> None:
 
 def resolve(inputs: Inputs, request: ArrangeRequest) -> ArrangeParameters:
     cast, schedules, outputs = request.dancers, [], list[Output]()
+    shared, solos = {}, {}
     for dancer in cast:
         with _for_dancer(dancer.name):
-            schedules.append(one_dancer.schedule_of(_motions(inputs, dancer.inputs), dancer.cues))
+            motions = _motions(inputs, dancer.inputs)
+            shared[dancer.name] = ensembles.shapes_of(motions, dancer.cues)
+            solo = solos[dancer.name] = ensembles.as_solo(motions, dancer.cues, shared[dancer.name])
+            schedules.append(one_dancer.schedule_of(solo.motions, solo.cues))
     starts = section_starts(request.sections, request.tempos, schedules)
     until_s = last_counted_end(request.sections, starts)
     tempos = request.tempos or [cast[0].cues.tempo] * len(request.sections)
@@ -56,9 +61,10 @@ def resolve(inputs: Inputs, request: ArrangeRequest) -> ArrangeParameters:
         inputs.progress(len(outputs), 2 * len(cast))
         _spare_memory(inputs, len(cast), starts[-1])
         with _for_dancer(dancer.name):
-            motions = _motions(inputs, dancer.inputs)
-            own = one_dancer.settled(motions, dancer.cues, starts[:-1], stays_s)
-        outputs.append(Output(dancer=dancer.name, inputs=dancer.inputs, **dict(own)))
+            solo = solos[dancer.name]
+            own = dict(one_dancer.settled(solo.motions, solo.cues, starts[:-1], stays_s))
+        own |= {"asked": dancer.cues, "shared": shared[dancer.name]}
+        outputs.append(Output(dancer=dancer.name, inputs=dancer.inputs, **own))
     return ArrangeParameters(
         outputs=tuple(outputs),
         sections=request.sections,
@@ -74,8 +80,11 @@ def apply(inputs: Inputs, parameters: ArrangeParameters) -> dict[str, Result]:
     for output in cast:
         inputs.progress(len(cast) + len(results), 2 * len(cast))
         _spare_memory(inputs, len(cast), parameters.section_starts_s[-1])
+        own = {key: getattr(output, key) for key in DancerParameters.model_fields}
         with _for_dancer(output.dancer):
-            result = one_dancer.danced(_motions(inputs, output.inputs), output.own)
+            solo = ensembles.as_solo(_motions(inputs, output.inputs), output.asked, output.shared)
+            result = one_dancer.danced(solo.motions, DancerParameters(**own | {"asked": solo.cues}))
+            result = solo.traced(result, output.shared)
         results[output.dancer] = replace(
             result,
             time_map=[replace(each, input=output.inputs[each.input]) for each in result.time_map],

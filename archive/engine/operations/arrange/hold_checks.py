@@ -10,10 +10,11 @@ from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.props import holders
 from archive.engine.kinematics.signals import interpolate, spans
 from archive.engine.kinematics.vectors import FLAT, Array, Mask, length, lerp
-from archive.engine.operations.arrange.records import DancerParameters, JoinedArms, TimedArms
+from archive.engine.operations.arrange.records import DancerCues, JoinedArms, Placement, TimedArms
 from archive.engine.staging.holds.joining import Tear
 from archive.engine.staging.holds.links import Link, bearing_of, stance_of
 from archive.engine.staging.holds.spacing import Spacing, build_of, spacing_for
+from archive.engine.staging.pacing import Pace
 from archive.errors import ArchiveError
 from archive.messages import Message, Phrase, all_of
 
@@ -121,6 +122,14 @@ def _about_spacing(worst: Refused, who: Phrase, at_s: float) -> Message:
     )
 
 
+class Steps(NamedTuple):
+    """What decides a dancer's marks."""
+
+    asked: DancerCues
+    timings: tuple[Pace, ...]
+    placements: tuple[Placement | None, ...]
+
+
 class Marks(NamedTuple):
     """Where the plan has a dancer in each frame."""
 
@@ -129,7 +138,7 @@ class Marks(NamedTuple):
     on_the_way: Mask
 
 
-def marks_of(own: DancerParameters, frame_time: float, times: Array) -> Marks:
+def marks_of(own: Steps, frame_time: float, times: Array) -> Marks:
     """Return a dancer's marks at these times. `frame_time` is that of their own motion."""
     frames, first = times / frame_time, 0
     places, on_the_way = np.full((len(times), 2), np.nan), np.zeros(len(times), bool)
@@ -137,7 +146,7 @@ def marks_of(own: DancerParameters, frame_time: float, times: Array) -> Marks:
     for index, (step, pace) in enumerate(zip(own.asked.steps, own.timings, strict=True)):
         later = frames > first - 0.25
         places[later], on_the_way[later] = np.nan, False
-        if step.route:
+        if step.route and not step.shared:
             phases = (frames[later] - first - pace.wait) / max(pace.dance, 1)
             places[later] = interpolate(np.array(step.route), phases * (len(step.route) - 1))[:, :2]
             on_the_way[later] = (len(step.route) > 1) & (phases > 0) & (phases < 1)

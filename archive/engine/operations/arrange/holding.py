@@ -13,12 +13,12 @@ from archive.engine.operations.arrange.hold_checks import (
     Checked,
     HoldsRefusedError,
     Refused,
+    Steps,
     marks_of,
 )
 from archive.engine.operations.arrange.hold_times import links_of, unbroken
 from archive.engine.operations.arrange.records import (
     ArrangeParameters,
-    DancerParameters,
     TimedArms,
 )
 from archive.engine.operations.base import Result
@@ -31,11 +31,11 @@ Changed = tuple[Motion, list[slice]]
 def with_holds(results: Mapping[str, Result], parameters: ArrangeParameters) -> dict[str, Result]:
     """Return the cast's results with their holds. A dancer in no hold keeps theirs as it is."""
     found, refused = dict(results), list[Refused]()
-    own = {output.dancer: output.own for output in parameters.outputs}
+    own = {output.dancer: output for output in parameters.outputs}
     for names in _groups([*results], parameters.holds):
         holds = tuple(arms for arms in parameters.holds if arms.dancers[0] in names)
         motions = tuple(results[name].motion for name in names)
-        cast = tuple(own[name] for name in names)
+        cast = tuple(Steps(own[n].asked, own[n].timings, own[n].placements) for n in names)
         changed, refusals = _held(names, motions, cast, holds, parameters.section_starts_s)
         refused += refusals
         for name, (motion, frames) in zip(names, changed, strict=False):
@@ -66,7 +66,7 @@ def _groups(cast: Sequence[str], holds: Sequence[TimedArms]) -> list[tuple[str, 
 def _held(
     names: tuple[str, ...],
     own: tuple[Motion, ...],
-    cast: tuple[DancerParameters, ...],
+    cast: tuple[Steps, ...],
     holds: tuple[TimedArms, ...],
     starts: tuple[float, ...],
 ) -> tuple[list[Changed], list[Refused]]:

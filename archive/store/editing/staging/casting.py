@@ -8,6 +8,7 @@ from uuid import UUID
 from archive.engine import limits
 from archive.engine.kinematics.vectors import wrapped
 from archive.engine.memo import Memo
+from archive.engine.operations.arrange.hold_checks import HoldsRefusedError
 from archive.engine.operations.arrange.records import (
     ArrangeParameters,
     DancerCues,
@@ -26,9 +27,10 @@ from archive.piece.layout import Layout, Reached
 from archive.piece.pulse import tempos_of
 from archive.piece.sequence import Sequence
 from archive.store.db.database import Database
-from archive.store.editing.drafts import Draft, Source, drafts_together
+from archive.store.editing.drafting import drafts_together
+from archive.store.editing.drafts import Draft, Source
 from archive.store.editing.staging.arriving import with_steps_that_arrive
-from archive.store.editing.staging.bodies import OnBody, on_their_bodies
+from archive.store.editing.staging.bodies import OnBody, on_their_bodies, with_ensembles_noted
 from archive.store.editing.staging.corrections import corrections_of
 from archive.store.editing.staging.lying import lying_in
 from archive.store.editing.staging.refusals import Refusals
@@ -77,6 +79,7 @@ class Casting:
     def _danced(
         self, plan: Sequence, state: str | None, correct: bool, progress: Progress
     ) -> DancedPiece:
+        plan = with_ensembles_noted(self._database, plan)
         refusals = Refusals(is_fatal=state is not None, names_dancer=len(plan.cast) > 1)
         with self._conversions.run():
             on_bodies = on_their_bodies(self._database, plan, refusals)
@@ -136,11 +139,12 @@ def _arranged(
     refusals: Refusals,
     state: str | None = None,
     progress: Progress = no_progress,
+    joined: bool = True,
 ) -> dict[str, Draft]:
-    """Make the `arrange` drafts of all who are not refused."""
+    """Make the `arrange` drafts of all who are not refused, with their holds if `joined`."""
     lying = lying_in(plan, on_bodies)
     holds: tuple[JoinedArms, ...] = ()
-    if any(section.holds for section in plan.sections):
+    if joined and any(section.holds for section in plan.sections):
         blockings = blocking_of(plan, reached, lying)
         holds = holds_of(plan, blockings)
         for message in facing_wrongly(plan, blockings):
@@ -170,6 +174,10 @@ def _arranged(
         }
         try:
             return drafts_together("arrange", request, [*sources.values()], progress)
+        except HoldsRefusedError as error:
+            for message in error.messages:
+                refusals.add_of_hold(ArchiveError(message))
+            holds = error.others(holds)
         except ArchiveError as error:
             if not error.message.dancers:
                 raise
@@ -189,13 +197,14 @@ def _marks_after(
     so_far = plan.changed(sections=plan.sections[: index + 1])
     lying = lying_in(so_far, on_bodies)
     cast = cues_of(so_far, reached, lying)
-    arranged = _arranged(so_far, cast, reached, on_bodies, Refusals(is_fatal=False))
+    # The next steps go on from these, and the holds are then laid over both.
+    arranged = _arranged(so_far, cast, reached, on_bodies, Refusals(is_fatal=False), joined=False)
     marks = []
     for cues, (x, z, facing) in zip(
         cast, blocking_of(so_far, reached, lying)[-1].marks.tolist(), strict=True
     ):
         made = arranged.get(cues.dancer)
-        if made and cues.asked and not cues.asked.steps[-1].route:
+        if made and cues.asked and (not cues.asked.steps[-1].route or cues.asked.steps[-1].shared):
             marks.append(_where_it_ends(made.result))
         else:
             marks.append((x, z, float(wrapped(facing))))

@@ -8,18 +8,20 @@ from uuid import UUID
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from archive.engine.operations.arrange.records import DancerCues
+from archive.engine.operations.arrange.records import DancerCues, TimedArms
 from archive.errors import ArchiveError
 from archive.models.catalogue import ClipRow
 from archive.models.sequences import SequenceRow
 from archive.models.versions import DerivationRow, VersionRow
+from archive.piece.blocking import blocking_of
 from archive.piece.cueing import Cues, cues_of
+from archive.piece.holding import holds_of
 from archive.piece.layout import Layout
 from archive.piece.sequence import Sequence
 from archive.store.catalog.kinds.sequence_rows import SequenceRepository
 from archive.store.catalog.kinds.sequence_states import saved_states
 from archive.store.db.clearance import ASK, ClosedError, subject_is_closed
-from archive.store.editing import planner
+from archive.store.editing import gathering
 from archive.store.editing.staging.bodies import body_of
 from archive.store.graph.lineage import ancestry
 from archive.store.graph.links import IN_CLIP
@@ -45,7 +47,11 @@ def rendered(session: Session, name: str) -> tuple[Sequence, list[UUID]]:
         cast = cues_of(plan, layout.reached, layout.lying)
         pairs = [*zip(cast, renders, strict=True)]
         is_as_asked = all(_is_render_of(session, plan, *pair, above) for pair in pairs)
-        if is_as_asked and _have_their_bodies(session, plan, pairs):
+        if (
+            is_as_asked
+            and _have_their_holds(plan, layout, renders)
+            and _have_their_bodies(session, plan, pairs)
+        ):
             return plan, latest
     raise ArchiveError(
         "not-rendered",
@@ -135,10 +141,16 @@ def _is_render_of(
     pinned = {ref: version_row(session, ref).id for ref in set(cues.refs)}
     for ref, id in zip(cues.refs, step_inputs(made), strict=True):
         while id != pinned[ref] and above[id].version.operation in CONVERSIONS:
-            id = above[id].inputs[0]
+            id = above[id].inputs[max(above[id].version.dancer - 1, 0)]
         if id != pinned[ref]:
             return False
     return True
+
+
+def _have_their_holds(plan: Sequence, layout: Layout, renders: list[Derivation]) -> bool:
+    asked = set(holds_of(plan, blocking_of(plan, layout.reached, layout.lying)))
+    stored = (made.parameters.get("holds", ()) for made in renders)
+    return all({TimedArms.of(arms).asked for arms in own} == asked for own in stored)
 
 
 def _has_sections_of(plan: Sequence, made: Derivation) -> bool:
@@ -182,7 +194,7 @@ def _have_their_bodies(
 
 
 def _has_body(session: Session, ref: str, made: Derivation) -> bool:
-    sources = planner.gather(session, [ref, step_inputs(made)[0].hex]).sources
+    sources = gathering.gather(session, [ref, step_inputs(made)[0].hex]).sources
     body, danced = (source.motion for source in sources)
     has_its_rate = math.isclose(danced.frame_time, body.frame_time, rel_tol=1e-3)
     return danced.skeleton.matches(body.skeleton) and has_its_rate
