@@ -32,6 +32,7 @@ from archive.engine.physics.typical import typical_body
 ROUNDS = 2  # in the second, an arm makes up for what its partner's could not reach
 FREE, HELD = 1e-4, 1e4  # how a hand that may move, and one that may not, keep their places
 SLIPPED_M, DEEPER_M = 0.015, 0.01  # what the arms alone may leave
+LEAN_M = 0.2  # a hand that is further out of reach is let go, or the body would be pulled over
 ON_THE_BODY = 0.1  # a hand may slide on a shoulder or a back ten times as far as in a hand
 
 
@@ -76,7 +77,7 @@ def keep_relation(edited: Sequence[Motion], leader: Leader | None = None) -> Kep
         faulty |= (depths(motion) > depth + DEEPER_M).any(1)
     if faulty.any():
         solved = widen(faulty, cast[0].frames_in(GIVE_WAY_S))
-        terms: list[PairTerm] = [tie if tie in grips else _looser(tie) for tie in ties]
+        terms: list[PairTerm] = [_for_the_body(cast, tie, tie in grips) for tie in ties]
         for dancers in combinations(range(len(cast)), 2):
             terms.append(kept_apart(dancers, cast, overlap_before(edited, *dancers)[:, None]))
         cast = _solved(cast, terms, allowed, solved, leader)
@@ -88,8 +89,12 @@ def _hands(cast: Sequence[Motion], dancer: int, sides: Collection[str]) -> list[
     return [BodyPoint(dancer, cast[dancer].skeleton[f"{side}-hand"]) for side in sides]
 
 
-def _looser(tie: PointToPoint) -> PointToPoint:
-    return replace(tie, weights=tie.weights * ON_THE_BODY)
+def _for_the_body(cast: Sequence[Motion], tie: PointToPoint, is_grip: bool) -> PointToPoint:
+    """Return what is left of a tie for the bodies to make up, which is no more than a lean."""
+    miss = _miss(cast, tie)
+    beyond = miss * (1 - LEAN_M / np.maximum(length(miss), LEAN_M))[:, None]
+    weights = tie.weights * (1 if is_grip else ON_THE_BODY)
+    return replace(tie, offsets=tie.offsets - beyond, weights=weights)
 
 
 def _miss(cast: Sequence[Motion], tie: PointToPoint) -> Array:
@@ -150,7 +155,9 @@ def _reached(cast: Sequence[Motion], moves: Array) -> list[Motion]:
     for motion, own in zip(cast, np.split(moves, len(cast), axis=1), strict=True):
         for side, move in zip(SIDES, own.swapaxes(0, 1), strict=True):
             if move.any():
-                motion = reach(motion, side, ARM, motion.position(f"{side}-hand") + move)
+                made = reach(motion, side, ARM, motion.position(f"{side}-hand") + move)
+                moving = move.any(1)[:, None, None]  # the other frames keep their very bits
+                motion = replace(made, rotations=np.where(moving, made.rotations, motion.rotations))
         reached.append(motion)
     return reached
 
