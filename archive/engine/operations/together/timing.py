@@ -18,17 +18,10 @@ from archive.engine.operations.timing.repeat import RepeatParameters, RepeatRequ
 from archive.engine.operations.timing.splice import SeamFrames, SpliceParameters, SpliceRequest
 from archive.engine.operations.together.base import Together, alike, each, on_ensemble, sources_of
 from archive.engine.operations.together.relating import kept, related
-from archive.errors import ArchiveError
-from archive.messages import Message, listed
+from archive.messages import Message
 
 
 def _resolve_splice(inputs: Inputs, request: SpliceRequest) -> list[SpliceParameters]:
-    if len(set(inputs.cast)) > 1:
-        raise ArchiveError(
-            "casts-differ",
-            "Only ensembles of as many dancers can be spliced, and these have {sizes}.",
-            sizes=listed(map(str, inputs.cast)),
-        )
     casts = sources_of(inputs, inputs.cast)
     seams = find_shared_seams(casts, splice.seam_options([cast[0] for cast in casts], request))
     own = SpliceParameters(seams=tuple(SeamFrames(**asdict(seam)) for seam in seams))
