@@ -3,6 +3,9 @@
 A prop has a track for each of its holders, named `prop/NAME/ROLE` or `prop/NAME/stage`. A row is a
 weight, then that weight times an offset: in the body part's T-pose axes, or on the stage. Weights
 that add up to less than one mean that the prop is absent, as it is after a seam to a clip without.
+
+`prop-x/NAME/HOLDER` and `prop-y/NAME/HOLDER` have a zero, and then the weight times one of the prop's
+own axes, as that holder sees it. Together they are its orientation.
 """
 
 from dataclasses import replace
@@ -12,14 +15,21 @@ import numpy as np
 from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.motion import STAGE, Motion, Prop
 from archive.engine.kinematics.signals import spans
-from archive.engine.kinematics.vectors import FLAT, UP, Array, cross, length
+from archive.engine.kinematics.vectors import FLAT, LEFT, TINY, UP, Array, cross, length, unit
 
 ON_STAGE = STAGE.removeprefix("/")
 UNHELD = 1e-6
 
 
-def track_name(prop: Prop, holder: str) -> str:
-    return f"prop/{prop.name}/{holder}"
+AXES = {"prop-x": LEFT, "prop-y": UP}
+
+
+def track_name(prop: Prop, holder: str, kind: str = "prop") -> str:
+    return f"{kind}/{prop.name}/{holder}"
+
+
+def is_track_of(name: str, prop: Prop) -> bool:
+    return name.startswith(tuple(track_name(prop, "", kind) for kind in ("prop", *AXES)))
 
 
 def holders(motion: Motion, prop: Prop) -> dict[str, tuple[Array, Array]]:
@@ -56,8 +66,10 @@ def prop_positions(motion: Motion, prop: Prop) -> Array:
 def prop_rotations(motion: Motion, prop: Prop) -> Array:
     """Return the prop's rotations (frames, 4).
 
-    It turns with what holds it, and rolls without slipping on the floor.
+    One that has none stored turns with what holds it, and rolls without slipping on the floor.
     """
+    if any(name.startswith(track_name(prop, "", "prop-x")) for name in motion.tracks):
+        return _stored_rotations(motion, prop)
     steps = np.zeros((len(motion), 3))
     for holder, (weights, offsets) in holders(motion, prop).items():
         if holder == ON_STAGE:
@@ -67,6 +79,18 @@ def prop_rotations(motion: Motion, prop: Prop) -> Array:
             turns = quat.to_vector(quat.multiply(held[1:], quat.inverse(held[:-1])))
         steps[1:] += np.minimum(weights[1:], weights[:-1])[:, None] * turns
     return quat.accumulated(quat.from_vector(steps))
+
+
+def _stored_rotations(motion: Motion, prop: Prop) -> Array:
+    axes = []
+    for kind, axis in AXES.items():
+        total, prefix = np.tile(TINY * axis, (len(motion), 1)), track_name(prop, "", kind)
+        for name, rows in motion.tracks.items():
+            if name.startswith(prefix):
+                holder, seen = name.removeprefix(prefix), rows[:, 1:]
+                total += seen if holder == ON_STAGE else quat.rotate(motion.attitude(holder), seen)
+        axes.append(unit(total))
+    return quat.continuous(quat.from_axes(*axes))
 
 
 def is_in_hand(motion: Motion) -> bool:
