@@ -4,7 +4,7 @@ A prop has a track for each of its holders, named `prop/NAME/ROLE` or `prop/NAME
 weight, then that weight times an offset: in the body part's T-pose axes, or on the stage. Weights
 that add up to less than one mean that the prop is absent, as it is after a seam to a clip without.
 
-`prop-x/NAME/HOLDER` and `prop-y/NAME/HOLDER` have a zero, and then the weight times one of the prop's
+`prop-x/NAME/HOLDER` and `prop-y/NAME/HOLDER` have a zero, and then the weight times one of its
 own axes, as that holder sees it. Together they are its orientation.
 """
 
