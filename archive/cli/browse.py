@@ -9,6 +9,7 @@ from archive import describe
 from archive.cli.answers import to_json
 from archive.cli.call import REF, Call, argument, command, option, query_from
 from archive.cli.catalogue import attachments_of_clip, say_closed, shown_fields
+from archive.describe import making
 from archive.formatting import time_span
 from archive.messages import Phrase, Term, listed, plural, terms
 from archive.store.access.rights import rights_rows
@@ -122,11 +123,11 @@ def show_command(call: Call, ref: str) -> None:
     if not (made.version.withdrawn or made.closed):
         share = round(fmean(archive.audit.sources(each).untouched_share for each in named), 4)
     untouched = [] if share is None else [(Term("untouched capture"), describe.share(share))]
-    rows = [*describe.joint_derivation_rows(dancers), *untouched, *rights_rows(rights)]
+    rows = [*making.joint_derivation_rows(dancers), *untouched, *rights_rows(rights)]
     call.rows(rows, indent=2)
     if cast := () if made.version.withdrawn else archive.versions.cast(made.version):
         call.say(Phrase("Dancers"), bold=True)
-        call.rows(map(describe.dancer_row, cast), indent=2)
+        call.rows(map(making.dancer_row, cast), indent=2)
     call.say(Phrase("Clip {name}", name=clip.name), bold=True)
     call.details(shown_fields(clip, "id"))
     files = attachments_of_clip(call, archive, clip)

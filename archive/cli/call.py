@@ -14,18 +14,20 @@ from typing import Any, Self
 import click
 from rich.cells import cell_len, set_cell_size
 
-from archive import describe, formatting
+from archive import formatting
 from archive.cli.answers import as_answer
 from archive.cli.help import Context, Option
 from archive.cli.usage import UsageError
 from archive.cli.windows_paths import expand_paths
 from archive.cli.wording import for_people
 from archive.crashes import for_the_user, without_passwords
+from archive.describe import making
 from archive.errors import ArchiveError, InvalidError
 from archive.formatting import plain
 from archive.messages import Phrase, Term
 from archive.messages.language import is_chinese, use_language
 from archive.store.archive import Archive
+from archive.store.graph.captions import with_origin, with_origins
 from archive.store.graph.versions import Derivation, Version, by_version
 
 WIDEST_COLUMN = 48
@@ -157,8 +159,9 @@ class Call(ExitStack):
         )
 
     def say_stored(self, version: Version, facts: str, dry_run: bool, **style: Any) -> None:
-        """Say that a version was stored. An ensemble's is always stored whole."""
-        name = Phrase("{ref} ({origin})", ref=version.whole_ref, origin=Term(version.origin))
+        self._say_stored(with_origin(version), facts, dry_run, **style)
+
+    def _say_stored(self, name: str, facts: str, dry_run: bool, **style: Any) -> None:
         if dry_run:
             self.say(Phrase("Would store {version}: {facts}", version=name, facts=facts), **style)
         else:
@@ -167,9 +170,9 @@ class Call(ExitStack):
     def version(self, dancers: Sequence[Derivation], dry_run: bool) -> None:
         """Report a new version: an ordinary one alone, or all the dancers of an ensemble's."""
         versions = [made.version for made in dancers]
-        self.say_stored(versions[0], describe.joint_size(versions), dry_run, bold=True)
-        self.rows(describe.joint_report_rows(dancers), indent=2)
-        for warning in describe.joint_warnings(dancers) if not self.as_json else ():
+        self._say_stored(with_origins(versions), making.joint_size(versions), dry_run, bold=True)
+        self.rows(making.joint_report_rows(dancers), indent=2)
+        for warning in making.joint_warnings(dancers) if not self.as_json else ():
             self.warn(warning)
 
     def stored(self, versions: Sequence[Derivation], dry_run: bool, **more: Any) -> None:

@@ -8,6 +8,7 @@ from archive import describe
 from archive.cli.answers import to_json
 from archive.cli.call import FORCE, REASON, REF, Call, argument, command, flag, option, shown
 from archive.cli.wording import for_people
+from archive.describe import making
 from archive.messages import Phrase, Term, plural
 from archive.store.graph import captions
 from archive.store.graph.lineage import Tree
@@ -45,10 +46,10 @@ def _facts(dancers: Sequence[Derivation]) -> Iterator[Phrase]:
     made = dancers[0]
     if file := captions.original(made):
         yield Phrase("from the file {file}", file=file)
-    if parameters := describe.joint_parameters(dancers):
+    if parameters := making.joint_parameters(dancers):
         yield Phrase("with {parameters}", parameters=parameters)
     if made.mass_model:
-        yield Phrase("mass model {id}", id=describe.mass_models(dancers))
+        yield Phrase("mass model {id}", id=making.mass_models(dancers))
     if made.note:
         yield Phrase("note: {note}", note=made.note)
 

@@ -316,7 +316,7 @@ class Versions:
         reason: str = "",
         progress: Progress = no_progress,
     ) -> "Exported":
-        """Write a version, an ensemble or a rendered sequence, in the format that the suffix picks."""
+        """Write a version, an ensemble or a rendered sequence. The suffix picks the format."""
         from archive.store.export.exporting import pending_files, write_pending
 
         asked = ExportOptions.of(options or {})

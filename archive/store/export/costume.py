@@ -13,7 +13,7 @@ from archive.engine.kinematics.ground.surface import FEET, body_surface
 from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.skeleton import Skeleton
 from archive.engine.kinematics.vectors import UP, Array
-from archive.engine.operations import operation
+from archive.engine.operations import ensemble_operation, operation
 from archive.engine.operations.base import Inputs, Result
 from archive.errors import ArchiveError
 from archive.exports.bundle import Bundle
@@ -43,19 +43,26 @@ def in_costume(
         axes = converted(_three_axes(), how.unit_m, how.up).skeleton.offsets.T
         raised = _soles_above_skin(skeleton, character, axes)
     warnings = [*character.warnings, *_doubts(read, how.unit_m)]
-    dancers = []
-    for done, each in enumerate(bundle.performances):
-        progress(done, len(bundle.performances))
+    for each in bundle.performances:
         each.motion.skeleton.need_body()
-        # Longer legs take longer steps, which would carry a dancer off their marks.
-        size = each.motion.skeleton.leg_length / skeleton.leg_length if bundle.stage else 1.0
-        _, made = _run("retarget", Inputs([each.motion, converted(read.motion, size, "y")]), {})
+    # Longer legs take longer steps, which would carry dancers off their marks, or apart.
+    sizes = [
+        each.motion.skeleton.leg_length / skeleton.leg_length if bundle.names_dancers else 1.0
+        for each in bundle.performances
+    ]
+    first = bundle.performances[0].motion
+    # A capture's floor is seldom at zero, and a scene's is.
+    floor = None if bundle.stage else find_contacts(first).floor.under(first.position("pelvis")[0])
+    bodies = [converted(read.motion, size, "y") for size in sizes]
+    dancers = []
+    danced = _retargeted(bundle, bodies, progress)
+    for each, size, made in zip(bundle.performances, sizes, danced, strict=True):
         motion = made.motion.with_pelvis(made.motion.position("pelvis") + UP * raised * size)
-        if not bundle.stage:  # a capture's floor is seldom at zero, and a scene's is
-            floor = find_contacts(each.motion).floor.under(each.motion.position("pelvis")[0])
+        if floor is not None:
             motion = motion.moved(quat.IDENTITY, -UP * floor)
         dancers.append(CostumedDancer(replace(each, motion=motion), axes * size))
-        warnings += [said.within(each.name) if bundle.stage else said for said in made.warnings]
+        is_named = bundle.names_dancers
+        warnings += [said.within(each.name) if is_named else said for said in made.warnings]
     label = {**bundle.label, "figure": figure.logged | character.credits}
     if label["origin"] == "captured":  # as after any retarget
         label["origin"] = "edited"
@@ -63,6 +70,19 @@ def in_costume(
         data = write_costumed(replace(bundle, label=label), character, dancers)
     progress(1, 1)
     return data, tuple(warnings)
+
+
+def _retargeted(bundle: Bundle, bodies: Sequence[Motion], progress: Progress) -> Iterator[Result]:
+    """Put each dancer on their body. Those of an ensemble keep hold of each other."""
+    motions = [each.motion for each in bundle.performances]
+    if len(motions) > 1 and not bundle.stage:
+        entry = ensemble_operation("retarget")
+        inputs = Inputs([*motions, *bodies], cast=(len(motions), *[1] * len(bodies)))
+        yield from entry.outputs(inputs, entry.resolve(inputs, entry.request.of({}))).values()
+        return
+    for done, pair in enumerate(zip(motions, bodies, strict=True)):
+        progress(done, len(motions))
+        yield _run("retarget", Inputs(pair), {})[1]
 
 
 def _run(name: str, inputs: Inputs, request: dict[str, Any]) -> tuple[Any, Result]:

@@ -265,9 +265,17 @@ class Selection:
         references = (row.reference_id for row in self.all_movements.values())
         shown = {live[id].clip: id for id in references if id in live}
         shown |= {source.clip: id for id, source in live.items() if source.file}
+
+        def stands(id: UUID) -> bool:
+            """Whether it is a reading whose origin no later one has taken back."""
+            own = self.sources[id]
+            if not (own.file and id in live):
+                return False
+            return own.version.origin == live[shown[own.clip]].version.origin
+
         for id, (version, clip, _, inputs) in live.items():
             is_joined = version.operation == JOIN and version.dancer == 1
-            if is_joined and all(self.sources[each].file for each in inputs):
+            if is_joined and all(map(stands, inputs)):
                 shown[clip] = id
         for row in self.all_clips.values():
             if row.published_id in live and live[row.published_id].clip == row.id:

@@ -4,10 +4,12 @@ Words of ours are phrases, which each of those translates as it shows them.
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
+from archive.describe.making import derivation_rows as derivation_rows
+from archive.describe.making import size as size
 from archive.engine.records import Record
 from archive.formatting import (
     HOLD_OUR_WORDS,
@@ -19,24 +21,20 @@ from archive.formatting import (
     inline,
     named,
     operation_name,
-    report_rows,
     time_span,
     titled,
     with_semicolons,
 )
-from archive.messages import Phrase, Term, all_of, listed, plural, sentences, terms
+from archive.messages import Phrase, Term, listed, plural, sentences, terms
 from archive.store.access.terms import CONSENT_FIELDS
 from archive.store.graph.captions import (
-    dancer_label,
     made_by,
     origin,
-    original,
-    split_parameters,
     who,
     with_digest,
     with_origin,
 )
-from archive.store.graph.versions import Derivation, Version
+from archive.store.graph.versions import Derivation
 
 if TYPE_CHECKING:
     from archive.store.audit.diff import JointChange
@@ -48,7 +46,6 @@ if TYPE_CHECKING:
     from archive.store.catalog.kinds.holdings import Holding
     from archive.store.catalog.kinds.performers import TransmissionTree
     from archive.store.catalog.names.duplicates import MergeReport
-    from archive.store.graph.dancers import EnsembleDancer
     from archive.store.ingest.sheets.applying import Change
     from archive.store.ingest.sheets.columns import Column
     from archive.store.preservation.conflicts import Conflict
@@ -66,91 +63,6 @@ NOTICED_SWIVEL_DEG = 5
 
 def versions(count: int) -> Phrase:
     return plural("{count} version", "{count} versions", count)
-
-
-def size(version: Version) -> Phrase:
-    return Phrase(
-        "{duration:.2f} s, {frames} at {rate:.4g} fps, {joints}",
-        duration=version.duration,
-        frames=plural("{count} frame", "{count} frames", version.frames),
-        rate=1 / version.frame_time,
-        joints=plural("{count} joint", "{count} joints", version.joints),
-    )
-
-
-def joint_size(dancers: Sequence[Version]) -> Phrase:
-    """Return the size of one version, or of several dancers of one."""
-    first = dancers[0]
-    if len(dancers) == 1:
-        return size(first)
-    return Phrase(
-        "{dancers}, {duration:.2f} s, {frames} at {rate:.4g} fps",
-        dancers=plural("{count} dancer", "{count} dancers", len(dancers)),
-        duration=first.duration,
-        frames=plural("{count} frame", "{count} frames", first.frames),
-        rate=1 / first.frame_time,
-    )
-
-
-def joint_report_rows(dancers: Sequence[Derivation]) -> Iterator[tuple[str, str]]:
-    """Yield the rows that the dancers' reports share, once, and then each dancer's own."""
-    by_dancer = [_by_title(report_rows(made.report)) for made in dancers]
-    shared = [rows for rows in by_dancer[0] if all(rows in other for other in by_dancer)]
-    yield from (row for rows in shared for row in rows)
-    for made, own in zip(dancers, by_dancer, strict=True):
-        left = [row for rows in own if rows not in shared for row in rows]
-        lines = [named(title, text) if title else text for title, text in left]
-        yield from titled(dancer_label(made.version.dancer), lines)
-
-
-def _by_title(rows: Iterable[tuple[str, str]]) -> list[list[tuple[str, str]]]:
-    """Group each row that has a title with the untitled rows that follow it."""
-    groups: list[list[tuple[str, str]]] = []
-    for row in rows:
-        if row[0] or not groups:
-            groups.append([])
-        groups[-1].append(row)
-    return groups
-
-
-def joint_warnings(dancers: Sequence[Derivation]) -> list[str]:
-    """Return each warning once. One that is not about all the dancers says whom it is about."""
-    if len(dancers) == 1:
-        return [*dancers[0].warnings]
-    about = defaultdict[str, set[str]](set)
-    for made in dancers:
-        for warning in made.warnings:
-            about[warning].update(getattr(warning, "dancers", ()) or [str(made.version.dancer)])
-    return [
-        warning if len(numbers) == len(dancers) else captioned(_dancers(numbers), warning)
-        for warning, numbers in about.items()
-    ]
-
-
-def _dancers(numbers: Collection[str]) -> Phrase:
-    names = all_of(sorted(numbers, key=lambda number: (len(number), number)))
-    return plural("Dancer {names}", "Dancers {names}", len(numbers), names=names)
-
-
-def joint_parameters(dancers: Sequence[Derivation]) -> str:
-    """Return the parameters as one line: those that all share, and then each dancer's own."""
-    shared, owns = split_parameters(dancers)
-    each = (
-        captioned(dancer_label(made.version.dancer), inline(own))
-        for made, own in zip(dancers, owns, strict=True)
-        if own
-    )
-    return with_semicolons(filter(None, [inline(shared), *each]))
-
-
-def mass_models(dancers: Sequence[Derivation]) -> str:
-    return ", ".join(str(made.mass_model)[:8] for made in dancers if made.mass_model)
-
-
-def dancer_row(dancer: "EnsembleDancer") -> tuple[str, str]:
-    """Return who a dancer of an ensemble is: their performer, own clip and credit."""
-    said = [*dancer.performers, entry("clip", dancer.clip), dancer.credit]
-    return dancer_label(dancer.number), listed(filter(None, said))
 
 
 def entry(kind: str, name: str) -> Phrase:
@@ -177,31 +89,6 @@ def joined_from(made: Derivation, own: Derivation) -> str:
     subject = own.parameters.get("root")
     source = f"{own.version.ref} ({subject})" if subject else own.version.ref
     return listed([Phrase("from {source}", source=source), read_as(made)])
-
-
-def derivation_rows(made: Derivation, parameters: bool = True) -> Iterator[tuple[str, str]]:
-    return joint_derivation_rows([made], parameters)
-
-
-def joint_derivation_rows(
-    dancers: Sequence[Derivation], parameters: bool = True
-) -> Iterator[tuple[str, str]]:
-    """Yield how one version was made, or several dancers of one."""
-    made, version = dancers[0], dancers[0].version
-    yield Term("origin"), origin(version)
-    yield from titled(Term("id"), [str(each.version.id) for each in dancers])
-    yield Term("size"), joint_size([each.version for each in dancers])
-    yield Term("made by"), made_by(version)
-    optional = {
-        Term("file"): original(made),
-        Term("note"): made.note,
-        Term("engine"): made.engine and made.engine[:12],
-        Term("mass model"): mass_models(dancers),
-        Term("parameters"): parameters and joint_parameters(dancers),
-    }
-    yield from ((name, text) for name, text in optional.items() if text)
-    yield from joint_report_rows(dancers)
-    yield from ((Term("warning"), warning) for warning in joint_warnings(dancers))
 
 
 def _action_on(action: str, kind: str) -> Phrase:
