@@ -7,6 +7,8 @@ from dataclasses import replace
 from archive.engine.kinematics.motion import Motion
 from archive.engine.memo import let_go
 from archive.engine.operations.arrange import ensembles, one_dancer
+from archive.engine.operations.arrange.hold_times import timed
+from archive.engine.operations.arrange.holding import with_holds
 from archive.engine.operations.arrange.records import (
     ArrangeParameters,
     ArrangeRequest,
@@ -52,12 +54,15 @@ def resolve(inputs: Inputs, request: ArrangeRequest) -> ArrangeParameters:
             schedules.append(one_dancer.schedule_of(solo.motions, solo.cues))
     starts = section_starts(request.sections, request.tempos, schedules)
     until_s = last_counted_end(request.sections, starts)
+    tempos = request.tempos or [cast[0].cues.tempo] * len(request.sections)
+    holds = tuple(timed(arms, starts, tempos) for arms in request.holds)
     for dancer in cast:
+        stays_s = max([until_s, *(arms.to_s for arms in holds if dancer.name in arms.dancers)])
         inputs.progress(len(outputs), 2 * len(cast))
         _spare_memory(inputs, len(cast), starts[-1])
         with _for_dancer(dancer.name):
             solo = solos[dancer.name]
-            own = dict(one_dancer.settled(solo.motions, solo.cues, starts[:-1], until_s))
+            own = dict(one_dancer.settled(solo.motions, solo.cues, starts[:-1], stays_s))
         own |= {"asked": dancer.cues, "shared": shared[dancer.name]}
         outputs.append(Output(dancer=dancer.name, inputs=dancer.inputs, **own))
     return ArrangeParameters(
@@ -66,6 +71,7 @@ def resolve(inputs: Inputs, request: ArrangeRequest) -> ArrangeParameters:
         section_starts_s=starts,
         reached=request.reached,
         lying=request.lying,
+        holds=holds,
     )
 
 
@@ -84,7 +90,7 @@ def apply(inputs: Inputs, parameters: ArrangeParameters) -> dict[str, Result]:
             time_map=[replace(each, input=output.inputs[each.input]) for each in result.time_map],
             warnings=[warning.about([output.dancer]) for warning in result.warnings],
         )
-    return results
+    return with_holds(results, parameters)
 
 
 OPERATION = Operation(

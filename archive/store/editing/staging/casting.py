@@ -8,6 +8,7 @@ from uuid import UUID
 from archive.engine import limits
 from archive.engine.kinematics.vectors import wrapped
 from archive.engine.memo import Memo
+from archive.engine.operations.arrange.hold_checks import HoldsRefusedError
 from archive.engine.operations.arrange.records import (
     ArrangeParameters,
     DancerCues,
@@ -28,6 +29,7 @@ from archive.piece.sequence import Sequence
 from archive.store.db.database import Database
 from archive.store.editing.drafting import drafts_together
 from archive.store.editing.drafts import Draft, Source
+from archive.store.editing.partners import in_holds
 from archive.store.editing.staging.arriving import with_steps_that_arrive
 from archive.store.editing.staging.bodies import OnBody, on_their_bodies, with_ensembles_noted
 from archive.store.editing.staging.corrections import corrections_of
@@ -94,13 +96,25 @@ class Casting:
             )
             arranged = _arranged(plan, cast, reached, on_bodies, refusals, state, progress)
             conversions = tuple(made for own in on_bodies.values() for made in own.conversions)
+            holding = {
+                name: (made.result.motion, on_bodies[name].model[1])
+                for name, made in arranged.items()
+                if made.result.report.get("holds")
+            }
+            members = in_holds(holding, self._work)
             dancers = {}
             for cues in cast:
                 if cues.asked and (made := arranged.get(cues.dancer)):
                     own = on_bodies[cues.dancer]
                     with refusals.noted(cues.dancer):
                         corrections = corrections_of(
-                            self._database, made, cues.asked, own.model, conversions, correct
+                            self._database,
+                            made,
+                            cues.asked,
+                            own.model,
+                            conversions,
+                            correct,
+                            members.get(cues.dancer),
                         )
                         danced = Danced(cues.asked, own.conversions, made, corrections, own.model)
                         dancers[cues.dancer] = danced
@@ -138,11 +152,12 @@ def _arranged(
     refusals: Refusals,
     state: str | None = None,
     progress: Progress = no_progress,
+    joined: bool = True,
 ) -> dict[str, Draft]:
-    """Make the `arrange` drafts of all who are not refused."""
+    """Make the `arrange` drafts of all who are not refused, with their holds if `joined`."""
     lying = lying_in(plan, on_bodies)
     holds: tuple[JoinedArms, ...] = ()
-    if any(section.holds for section in plan.sections):
+    if joined and any(section.holds for section in plan.sections):
         blockings = blocking_of(plan, reached, lying)
         holds = holds_of(plan, blockings)
         for message in facing_wrongly(plan, blockings):
@@ -172,6 +187,10 @@ def _arranged(
         }
         try:
             return drafts_together("arrange", request, [*sources.values()], progress)
+        except HoldsRefusedError as error:
+            for message in error.messages:
+                refusals.add_of_hold(ArchiveError(message))
+            holds = error.others(holds)
         except ArchiveError as error:
             if not error.message.dancers:
                 raise
@@ -191,7 +210,8 @@ def _marks_after(
     so_far = plan.changed(sections=plan.sections[: index + 1])
     lying = lying_in(so_far, on_bodies)
     cast = cues_of(so_far, reached, lying)
-    arranged = _arranged(so_far, cast, reached, on_bodies, Refusals(is_fatal=False))
+    # The next steps go on from these, and the holds are then laid over both.
+    arranged = _arranged(so_far, cast, reached, on_bodies, Refusals(is_fatal=False), joined=False)
     marks = []
     for cues, (x, z, facing) in zip(
         cast, blocking_of(so_far, reached, lying)[-1].marks.tolist(), strict=True

@@ -8,12 +8,14 @@ from uuid import UUID
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from archive.engine.operations.arrange.records import DancerCues
+from archive.engine.operations.arrange.records import DancerCues, TimedArms
 from archive.errors import ArchiveError
 from archive.models.catalogue import ClipRow
 from archive.models.sequences import SequenceRow
 from archive.models.versions import DerivationRow, VersionRow
+from archive.piece.blocking import blocking_of
 from archive.piece.cueing import Cues, cues_of
+from archive.piece.holding import holds_of
 from archive.piece.layout import Layout
 from archive.piece.sequence import Sequence
 from archive.store.catalog.kinds.sequence_rows import SequenceRepository
@@ -45,7 +47,11 @@ def rendered(session: Session, name: str) -> tuple[Sequence, list[UUID]]:
         cast = cues_of(plan, layout.reached, layout.lying)
         pairs = [*zip(cast, renders, strict=True)]
         is_as_asked = all(_is_render_of(session, plan, *pair, above) for pair in pairs)
-        if is_as_asked and _have_their_bodies(session, plan, pairs):
+        if (
+            is_as_asked
+            and _have_their_holds(plan, layout, renders)
+            and _have_their_bodies(session, plan, pairs)
+        ):
             return plan, latest
     raise ArchiveError(
         "not-rendered",
@@ -139,6 +145,12 @@ def _is_render_of(
         if id != pinned[ref]:
             return False
     return True
+
+
+def _have_their_holds(plan: Sequence, layout: Layout, renders: list[Derivation]) -> bool:
+    asked = set(holds_of(plan, blocking_of(plan, layout.reached, layout.lying)))
+    stored = (made.parameters.get("holds", ()) for made in renders)
+    return all({TimedArms.of(arms).asked for arms in own} == asked for own in stored)
 
 
 def _has_sections_of(plan: Sequence, made: Derivation) -> bool:
