@@ -52,3 +52,15 @@ def in_one_bvh(*files):
     tables = [table.strip().splitlines() for _, table in parts]
     rows = map(" ".join, zip(*(table[2:] for table in tables), strict=True))
     return "\n".join([f"HIERARCHY\n{trees}MOTION", *tables[0][:2], *rows, ""]).encode()
+
+
+def add_couple(archive):
+    """The ensemble `couple`, of the clips `a` and `b`, each with its own performer and credit."""
+    for number, name in enumerate("ab", 1):
+        performer = f"performer-{name}"
+        archive.performers.add(performer, mass_kg=40 + 20 * number, agrees_to="web,partners")
+        archive.masses.add(performer)
+        entry = {"set": "pairs", "movement": "basic", "credit": f"Credit {name.upper()}"}
+        file = written(f"{name}.bvh", dancer(number))
+        archive.versions.import_file(file, {"unit": "cm"}, performer=performer, **entry)
+    archive.versions.derive("join", ["a", "b"], name="couple")

@@ -13,7 +13,7 @@ from archive.engine.physics.mass import MassModel
 from archive.engine.physics.partners.cast import Member
 from archive.exports.directions import Direction
 from archive.exports.drawing import overlays
-from archive.exports.drawing.scene import Scene, Stage, scene_of
+from archive.exports.drawing.scene import Scene, Stage, scene_together
 from archive.messages import Phrase, Term, sentences
 from archive.piece.pulse import Pulse
 
@@ -184,7 +184,7 @@ class Bundle:
         groups = self.groups
         scenes = []
         for group in groups:
-            scene = scene_of([each.motion for each in group], self.stage)
+            scene = scene_together([each.motion for each in group], self.stage)
             for each in group:
                 check = each.check if physics else None
                 scene = scene.plus(overlays.overlays_of(each.motion, check, scene.box[0, 1]))

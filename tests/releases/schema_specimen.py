@@ -17,6 +17,7 @@ from archive.store.schema import REVISIONS
 from tests import postgres
 from tests.conftest import Shell
 from tests.formats.samples import AMC, ASF
+from tests.joint_takes import dancer, written
 from tests.motions import CLEAN
 from tests.store.raw import sql
 
@@ -57,6 +58,10 @@ def fill(archive):
     archive.sets.update("练习", embargo_until="2001")
     archive.performers.update("performer-a", consent_until="2999-12")
     versions.export("step", "step.bvh")
+    for number, performer in enumerate(("performer-a", "performer-b"), 1):
+        file = written(f"dancer-{number}.bvh", dancer(number)[:12])
+        versions.import_file(file, synthetic | {"unit": "cm"}, performer=performer)
+    versions.derive("join", ["dancer-1", "dancer-2"], name="couple", correct=True)
 
 
 def contents(location):

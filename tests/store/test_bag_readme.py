@@ -14,6 +14,7 @@ from archive import Archive
 from archive.store.db.content import canonical, digest_of
 from tests.authority import Authority, make_key, serving
 from tests.conftest import need
+from tests.joint_takes import add_couple
 from tests.motions import CLEAN, sketch_file
 
 pytestmark = pytest.mark.slow
@@ -38,6 +39,8 @@ def handed_over(sqlite_places, tmp_path_factory):
         archive.versions.derive("splice", ["跑", "turn"], name="both")
         archive.versions.import_file(CLEAN, name="gone")
         archive.consent.withdraw(clip="gone", reason="A test.")
+        add_couple(archive)
+        archive.versions.derive("correct", "couple")
         make_key("ours")
         with serving(Authority("tsa", "rsa").reply) as url:
             archive.audit.seal(folder / "seal.json", key="ours.key", authority=url)

@@ -10,11 +10,11 @@ from rich.cells import set_cell_size
 
 from archive.engine.kinematics.motion import Motion
 from archive.exports import paper
-from archive.exports.bundle import Bundle, Performance
+from archive.exports.bundle import Bundle, Performance, ref_of_group
 from archive.exports.drawing.actor import Actor
 from archive.exports.drawing.paint import PAINT
 from archive.exports.drawing.picture import draw
-from archive.exports.drawing.scene import scene_of
+from archive.exports.drawing.scene import scene_together
 from archive.exports.drawing.shots import shot_of, track_of
 
 CELL = (360, 450)
@@ -50,7 +50,7 @@ def draw_strip(
 
     `box` is left, bottom, width and height, as shares of the sheet.
     """
-    scene = scene_of([dancer.motion])
+    scene = scene_together([each.motion for each in (dancer, *partners)])
     left, bottom, width, height = box
     actors = [Actor(each.motion, n) for n, each in enumerate([dancer, *partners], dancer_index)]
     times = np.array(key_frames(dancer.motion, count)) * scene.frame_time
@@ -75,7 +75,11 @@ def draw_strip(
         )
 
 
-def _caption(dancer: Performance) -> str:
+def _caption(group: Sequence[Performance]) -> str:
+    dancer = group[0]
+    if len(group) > 1:
+        names = ", ".join(f"{each.name} {each.id[:8]}" for each in group)
+        return f"{ref_of_group(group)} ({dancer.origin}): {names}"
     name = f"{dancer.name}: " if dancer.name != dancer.ref else ""
     return f"{name}{dancer.ref} ({dancer.origin}), {dancer.id}"
 
@@ -93,7 +97,7 @@ def write_strip(bundle: Bundle, kind: str, count: int) -> bytes:
     paper.write(sheet, left, 1 - 0.3 / high, bundle.title, 14)
     for index, (dancer, *partners) in enumerate(groups):
         top = high - 0.55 - row * index
-        words = "; ".join(map(_caption, [dancer, *partners]))
+        words = _caption([dancer, *partners])
         paper.write(sheet, left, (top - 0.1) / high, words, 7.5, color=PAINT["stage"])
         box = left, (top - row) / high, 1 - 2 * left, (row - 0.25) / high
         front, colour = (0, index) if bundle.stage else (None, 0)

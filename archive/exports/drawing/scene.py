@@ -30,6 +30,7 @@ COLOURS = {
 """By style, in drawing order: later ones cover earlier ones."""
 
 GRID_M = 1.0
+LINED_UP = 1.5  # dancers whose spread is less uneven than this look alike from all sides
 MOST_GRID_LINES = 80
 Stage = tuple[float, float]
 
@@ -182,3 +183,24 @@ def scene_of(
     return Scene(len(first), first.frame_time, ground, focus, size, facing, box, follows).plus(
         figures
     )
+
+
+def scene_together(motions: Sequence[Motion], stage: Stage | None = None) -> Scene:
+    """Build the scene of dancers who dance together.
+
+    With no stage, the front is the side from which they hide each other least.
+    """
+    scene = scene_of(motions, stage)
+    if stage or len(motions) == 1:
+        return scene
+    frames = min(map(len, motions))
+    places = np.array(
+        [m.world.positions[:frames, m.skeleton.roles.get("pelvis", 0), ::2] for m in motions]
+    )
+    apart = (places - places.mean(0)).reshape(-1, 2)
+    spreads, axes = np.linalg.eigh(apart.T @ apart)
+    if spreads[1] <= LINED_UP * spreads[0]:
+        return scene
+    across = float(np.arctan2(*axes[:, 0]))
+    is_behind = np.cos(across - scene.facing) < 0
+    return replace(scene, facing=across + np.pi if is_behind else across)

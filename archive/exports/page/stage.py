@@ -13,7 +13,7 @@ from archive.engine.kinematics.skeleton import Pose
 from archive.engine.kinematics.vectors import Array, Indices
 from archive.exports.bundle import Bundle, Performance
 from archive.exports.drawing import overlays
-from archive.exports.drawing.scene import Ball, Shape, floor_shapes, scene_of
+from archive.exports.drawing.scene import Ball, Shape, floor_shapes, scene_together
 from archive.exports.figure import Mesh, figure_of, lantern_mesh, palette_for
 from archive.exports.page.packing import packed, track
 from archive.exports.page.shots import group_shot, shots_of
@@ -130,7 +130,7 @@ def stage_of(bundle: Bundle) -> Data:
     thinning = math.ceil(poses / MOST_POSES)
     for group in bundle.groups:
         motions = [each.motion for each in group]
-        scene = scene_of(motions, bundle.stage)
+        scene = scene_together(motions, bundle.stage)
         floor = float(scene.box[0, 1])
         dt = max(motions, key=lambda m: m.duration).frame_time
         lines = {s.style: s.points[0] for s in floor_shapes(scene.box, bundle.stage)}

@@ -7,8 +7,11 @@ from types import SimpleNamespace
 from typing import Any
 from uuid import UUID
 
+from sqlalchemy import select
+
 from archive.errors import ArchiveError, ConflictError
 from archive.messages import Message, Phrase, Term, as_message, listed
+from archive.models.versions import VersionRow
 from archive.office.tables_in_sheets import as_read
 from archive.store.access import restrictions
 from archive.store.access.terms import CONSENT_FIELDS
@@ -31,7 +34,7 @@ from archive.store.ingest.files import Capture
 from archive.store.ingest.known_takes import KnownTake
 from archive.store.ingest.missing import Added, add_missing, near_matches, performers_in
 from archive.store.ingest.sheets.cells import is_shelf_mark
-from archive.store.ingest.sheets.headings import OWN_PREFIX
+from archive.store.ingest.sheets.headings import OWN_PREFIX, REPOSITORIES
 from archive.store.ingest.sheets.people import people_in, unlinked_performers
 from archive.store.ingest.sheets.rows import Line
 from archive.store.ingest.sheets.values import Entry
@@ -96,7 +99,7 @@ class Application:
         NameMemory.start(self.session)
         taught = sum(any(key in entry.values for key in TEACHERS) for entry in entries)
         steps = count()
-        for index, entry in enumerate(entries):
+        for index, entry in self._in_order(entries):
             progress(next(steps), len(entries) + taught)
             self._attempt(entry.line, self._apply, entry, captures.get(index))
         for each in self._applied.values():  # a teacher may stand below their pupil
@@ -108,6 +111,20 @@ class Application:
         openings = loosening.check(self.writer, loosen)
         changes = [self._changes(each) for each in self._applied.values()]
         return [change for own in changes for change in own], changes.count([]), openings
+
+    def _in_order(self, entries: list[Entry]) -> list[tuple[int, Entry]]:
+        """Number the entries, and put ensembles first among the clips.
+
+        A later row may then change who dances in one, without making its row look out of date.
+        """
+        firsts = select(VersionRow.clip_id).filter_by(number=1, dancer=1)
+        ensembles = set(map(str, self.session.scalars(firsts)))
+
+        def rank(numbered: tuple[int, Entry]) -> tuple[int, bool]:
+            line = numbered[1].line
+            return [*REPOSITORIES].index(line.repo.kind), line.cells.get("id") not in ensembles
+
+        return sorted(enumerate(entries), key=rank)
 
     def _attempt(self, line: Line, work: Any, *arguments: Any) -> None:
         try:
