@@ -49,6 +49,7 @@ ACTIONS = {
         A("a", "add_step", "Add this version to the sequence", "Add"),
         A("n", "app.task('new')", "New performer, set, movement or clip", "New"),
         A("t", "tree", "Go to the tree of sets and performers, and back", "Tree"),
+        A("J", "app.task('join')", "Join this clip and its partners into an ensemble"),
         A("S", "similar", "Find similar passages", "Similar"),
         A("v", "older", "Show the clip's previous version", "Version"),
         A("o", "order", "Sort by the next column", "Sort"),
@@ -302,6 +303,7 @@ ACTIONS = {
         A("slash", "filter", "Filter by clip, user, operation or date", "Filter"),
         A("m", "more", "Load earlier events", "Earlier"),
     ),
+    "Ensemble": (A("D", "next_dancer", "Choose the next dancer, or all of them", "Dancer"),),
     "Player": (
         A("space", "player.play", "Play or pause", "Play"),
         A("comma", "player.step(-1)", "One frame back"),

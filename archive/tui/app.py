@@ -109,7 +109,7 @@ class ArchiveApp(WorkingApp):
         elif name == "Edit":
             from archive.tui.screens.edit import EditScreen
 
-            open_bench = partial(self.archive.versions.workbench, await here.chosen_version())
+            open_bench = partial(self.archive.versions.workbench, await here.chosen_ref())
             try:
                 bench = await to_thread(open_bench)
             except ViewingReasonNeededError as refusal:

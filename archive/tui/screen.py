@@ -1,6 +1,7 @@
 """What the main screens share: the bars, the player, and the actions that work everywhere."""
 
 import asyncio
+from asyncio import to_thread
 from collections.abc import Awaitable, Callable, Iterator
 from typing import ClassVar, TypeVar, cast
 
@@ -15,7 +16,7 @@ from archive.engine.kinematics.skeleton import FINGER_ROLES
 from archive.errors import ArchiveError
 from archive.messages.language import _
 from archive.store.archive import Archive
-from archive.store.graph.versions import Progress, Version
+from archive.store.graph.versions import Progress, Ref, Version, with_partners
 from archive.tui.actions import ACTIONS, bindings
 from archive.tui.dialogs.notices import Report, Working
 from archive.tui.dialogs.pickers import Picker, among
@@ -34,6 +35,9 @@ class ArchiveScreen(Screen[None]):
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (130, "-wide")]  # noqa: RUF012
     VERTICAL_BREAKPOINTS = [(0, "-low"), (34, "-tall")]  # noqa: RUF012
 
+    dancer: int | None = None
+    """The dancer of an ensemble whom actions mean, from 0. With None, they mean all."""
+
     @property
     def archive(self) -> Archive:
         return app_of(self).archive
@@ -45,7 +49,8 @@ class ArchiveScreen(Screen[None]):
     @property
     def groups(self) -> tuple[str, ...]:
         """The parts of the action table that hold just now."""
-        return self.NAME, "Player", "Everywhere"
+        ensemble = ("Ensemble",) if self.version and self.version.dancer else ()
+        return *ensemble, self.NAME, "Player", "Everywhere"
 
     @property
     def version(self) -> Version | None:
@@ -84,6 +89,18 @@ class ArchiveScreen(Screen[None]):
                 "no-motion", "This needs a clip with motion, and '{name}' has none.", name=name
             )
         return self.version
+
+    async def chosen_ref(self) -> Ref:
+        """Return what actions mean: a version, a whole ensemble, or its chosen dancer."""
+        version = await self.chosen_version()
+        if self.dancer is None or not version.dancer:
+            return with_partners(version)
+        return (await to_thread(self.archive.versions.dancers, version))[self.dancer]
+
+    def dancer_after(self, dancer: int | None) -> int | None:
+        """Return the next choice: each dancer in turn, and then all."""
+        following = 0 if dancer is None else dancer + 1
+        return following if self.version and following < self.version.dancers else None
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return action != "act" or all(group in self.groups for group in parameters[1:])

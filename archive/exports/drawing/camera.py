@@ -75,7 +75,9 @@ class Camera:
             return replace(whole, metres_high=whole.metres_high * room**0.5)
         focus = scene.focus[min(round(seconds / scene.frame_time), len(scene.focus) - 1)]
         # A narrow picture must still hold outstretched arms.
-        return cls(azimuth, elevation, focus, scene.size * room * max(1, 0.9 / aspect))
+        high = scene.size * room * max(1, 0.9 / aspect)
+        depth = scene.width * abs(float(np.sin(elevation)))
+        return cls(azimuth, elevation, focus, max(high + depth / 2, scene.width / aspect, depth))
 
 
 @dataclass(frozen=True)

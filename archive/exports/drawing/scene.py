@@ -91,6 +91,8 @@ class Scene:
     """(2, 3): two corners of all that there is. The lower one is on the floor."""
     follows: bool
     """Whether the camera should stay with one figure, and not take in the whole box."""
+    width: float = 0
+    """How many metres a following view must be wide, where it follows several figures."""
 
     @property
     def duration(self) -> float:
@@ -152,15 +154,22 @@ def floor_shapes(box: Array, stage: Stage | None = None) -> list[Shape]:
 
 
 def scene_of(
-    motions: Sequence[Motion], stage: Stage | None = None, floor: float | None = None
+    motions: Sequence[Motion],
+    stage: Stage | None = None,
+    floor: float | None = None,
+    dimmed: Collection[int] = (),
 ) -> Scene:
     """Build the scene that shows these motions on one floor.
 
-    On a stage, the floor is at zero and the front is +Z.
+    On a stage, the floor is at zero and the front is +Z. The `dimmed` figures are grey.
     """
     first = motions[0]
     root = first.world.positions[:, first.skeleton.roles.get("pelvis", 0)]
-    figures = [shape for motion in motions for shape in figure_shapes(motion)]
+    figures = [
+        shape
+        for place, motion in enumerate(motions)
+        for shape in figure_shapes(motion, "stage" if place in dimmed else None)
+    ]
     stride = max(1, first.frames_in(0.1))
     seen = [
         s.every(stride).reshape(-1, 3) + np.array([0, getattr(s, "radius", 0), 0]) for s in figures

@@ -34,6 +34,11 @@ class Trial:
     figures: tuple[Figure, ...] = ()
     """Every dancer's, in order."""
 
+    @property
+    def sources(self) -> tuple[UUID, ...]:
+        """All the stored versions that it is made from."""
+        return tuple(source.id for source in self._inputs.sources)
+
 
 class Workbench:
     def __init__(

@@ -35,32 +35,28 @@ class OnScreen:
         self._viewing = viewing
 
     def stored(self, ids: Sequence[UUID]) -> Bundle:
-        """Return the bundle of one version, or of two side by side."""
+        """Return the bundle of one version or ensemble, or of two side by side."""
         self._check_shown(ids)
         with self._database.read() as session:
             return bundle_of(session, ids, rights_of(session, ids))
 
-    def trial(self, source: UUID, others: Sequence[UUID], result: Figure) -> Bundle:
-        """Return a version, beside what an edit of it and of some `others` would make."""
-        ids = [source, *others]
+    def trial(
+        self, dancers: Sequence[UUID], others: Sequence[UUID], results: Sequence[Figure]
+    ) -> Bundle:
+        """Return a version's dancers, beside what an edit of them and of `others` would make."""
+        ids = [*dancers, *others]
         self._check_shown(ids)
         with self._database.read() as session:
-            before = bundle_of(session, [source], rights_of(session, ids))
-        check_room_for([before.performances[0].motion.size, result.motion.size])
-        after = Performance(
-            before.title,
-            "",
-            "",
-            result.origin,
-            result.motion,
-            result.model,
-            (),
-            member=result.member,
+            before = bundle_of(session, dancers, rights_of(session, ids))
+        check_room_for([each.motion.size for each in (*before.performances, *results)])
+        after = (
+            Performance(own.name, "", "", new.origin, new.motion, new.model, (), member=new.member)
+            for own, new in zip(before.performances, results, strict=True)
         )
         return replace(
             before,
-            performances=(*before.performances, after),
-            label={**before.label, "origin": result.origin},
+            performances=(*before.performances, *after),
+            label={**before.label, "origin": least_original(*(each.origin for each in results))},
             compares=True,
             unsaved=TRIAL,
         )

@@ -259,6 +259,7 @@ class Selection:
         rows, versions = self.rows, self.versions
         # An open version goes only with its clip's entry, its original and its mass model.
         files = {v["derivation"]["file"] for v in versions.values() if v["id"] in closed} - {None}
+        files -= set(session.scalars(select(TombstoneRow.digest)))  # a partner's reading stays
         files |= personal_files
         closed |= {row["id"] for row in rows["attachment"] if row["sha256"] in files}
         lost = [

@@ -10,9 +10,9 @@ from textual.widgets import OptionList
 
 from archive.store.graph.versions import Version
 from archive.tui.dialogs.pickers import Picker
+from archive.tui.widgets.ensemble import stored_show
 from archive.tui.widgets.player import Player
-from archive.tui.widgets.show import Show, show_of
-from archive.tui.widgets.subjects import Stored
+from archive.tui.widgets.show import Show
 from archive.tui.widgets.text import version_text
 from archive.tui.work import app_of
 
@@ -52,8 +52,7 @@ class MovementPicker(Picker[Version | str]):
         def load() -> Show | None:
             if isinstance(chosen, str):
                 return None
-            figure = app.archive.versions.figure(chosen)
-            return show_of([figure], checked=False, subject=Stored((chosen.id,)))
+            return stored_show(app.archive, chosen, checked=False)
 
         async def play() -> None:
             show = await to_thread(load)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from archive.engine.edits.drag import DRAGGABLE
+from archive.engine.edits.path import middle_of
 from archive.engine.kinematics.body.hands import with_fingers
 from archive.engine.operations import operation
 from archive.engine.operations.options.values import frame, seconds
@@ -62,8 +63,11 @@ class EditScreen(TrialScreen):
 
     async def action_direct(self, name: str) -> None:
         await self.may_leave()
+        await self.choose_for(name)
         motion = self.bench.figure.motion
         if name == "path":
+            if self.version.dancer:  # the path is that of the dancers' middle
+                motion = middle_of([figure.motion for figure in self.bench.figures])
             x, _y, z = motion.position("pelvis")[0].round(2).tolist()
             self.request = {"through": ((x, z),)}
             self.stage.cursor = (x, z)
@@ -113,6 +117,14 @@ class EditScreen(TrialScreen):
         if self.direct == "path" and show:
             self.stage.shapes = [shape for shape in show.scene.shapes if shape.layer == "path"]
             self.stage.redraw()
+
+    async def action_next_dancer(self) -> None:
+        await super().action_next_dancer()
+        if self.direct in NUDGES:
+            skeleton = with_fingers(self.bench.figure.motion.skeleton)
+            joint = self.request["joint"]
+            has_joint = joint in skeleton.roles or joint in skeleton.names
+            self._change(joint=joint if has_joint else "pelvis")
 
     async def action_joint(self) -> None:
         self._change(joint=await self._joint(self.direct))

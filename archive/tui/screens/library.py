@@ -41,7 +41,8 @@ Kept = tuple[str | None, Version | None]
 
 def _cells(listing: Listing) -> list[Text]:
     if v := listing.latest:
-        cells = [text(v.ref), state_text(v), text(f"{v.duration:6.1f} s")]
+        dancers = text(f" ×{v.dancers}" if v.dancer else "", "dim")
+        cells = [text(v.whole_ref) + dancers, state_text(v), text(f"{v.duration:6.1f} s")]
     else:
         held = text(_(listing.media[0]), HOLDING_STYLES["filmed"]) if listing.media else None
         cells = [text(listing.name), held or text(_("no motion"), "dim"), text("")]
@@ -175,10 +176,13 @@ class LibraryScreen(ViewingScreen):
         table.border_subtitle = f"{len(self.found)}{'+' if self._more else ''}{closed}"
         if not offset:
             self._instead = None
+            if self.version != self.shown:
+                self.dancer = None
             self.play(self.version, "" if self.found else advice)
 
     def on_data_table_row_highlighted(self) -> None:
         self._instead = None
+        self.dancer = None
         if self.found:
             self.play(self.version)
             if self._more and len(self.found) - self.table.cursor_row <= 1 + PAGE // 4:
@@ -235,13 +239,14 @@ class LibraryScreen(ViewingScreen):
 
     async def action_older(self) -> None:
         now = await self.chosen_version()
-        self._instead = (await to_thread(self.archive.clips.versions, now.clip))[now.number - 2]
+        versions = await to_thread(self.archive.clips.versions, now.clip)
+        self._instead = [each for each in versions if each.dancer <= 1][now.number - 2]
         self.play(self._instead)
 
     async def action_similar(self) -> None:
         from archive.engine.operations.options.values import SpanRequest
 
-        version = await self.chosen_version()
+        version = await to_thread(self.archive.versions.get, await self.chosen_ref())
         app = app_of(self)
         title = _("Passages like {ref}", ref=version.ref)
 
@@ -249,29 +254,40 @@ class LibraryScreen(ViewingScreen):
             return to_thread(self.archive.versions.similar, version, **span)
 
         choices = [
-            (m, version_text(m.version, f"{m.from_s:g}s – {m.to_s:g}s", f"{m.distance_deg}°"))
+            (
+                m,
+                version_text(
+                    m.version, f"{m.from_s:g}s – {m.to_s:g}s", f"{m.distance_deg}°", alone=True
+                ),
+            )
             for m in await fill_in(self, title, fields_of(SpanRequest), find)
         ]
         match = await app.ask(Picker(title, among(choices)))
         self._instead = match.version
+        self.dancer = match.version.dancer - 1 if match.version.dancer else None
         self.play(match.version, at=match.from_s)
 
     async def action_add_step(self) -> None:
-        version = await self.chosen_version()
+        chosen = await self.chosen_ref()
+        version = await to_thread(self.archive.versions.get, chosen)
+        alone = isinstance(chosen, Version)
+        ref = version.ref if alone else version.whole_ref
         plan = await current_sequence(self)
         if plan.sections and plan.sections[-1].counts:
-            sections = [*plan.sections, section_of(plan, version)]
+            sections = [*plan.sections, section_of(plan, version, alone=alone)]
             await to_thread(self.archive.sequences.save, plan.changed(sections=sections))
             said = _(
                 "{ref} is section {number} of '{name}'.",
-                ref=version.ref,
+                ref=ref,
                 number=len(sections),
                 name=plan.name,
             )
             app_of(self).tell(said)
             return
-        saved = await to_thread(self.archive.sequences.append, plan.name, version.id.hex)
+        saved = await to_thread(
+            self.archive.sequences.append, plan.name, version.id.hex if alone else ref
+        )
         number = len(steps_of(saved, saved.cast[0]))
         app_of(self).tell(
-            _("{ref} is step {number} of '{name}'.", ref=version.ref, number=number, name=plan.name)
+            _("{ref} is step {number} of '{name}'.", ref=ref, number=number, name=plan.name)
         )

@@ -2,6 +2,7 @@
 
 from asyncio import to_thread
 from collections.abc import Iterator
+from statistics import fmean
 
 from textual.containers import Vertical
 from textual.widget import Widget
@@ -12,11 +13,11 @@ from archive.messages.language import told
 from archive.store.access.rights import rights_rows
 from archive.store.graph.versions import Version
 from archive.tui.screen import ArchiveScreen
+from archive.tui.widgets.bars import KeyBar
 from archive.tui.widgets.details import Details
+from archive.tui.widgets.ensemble import chosen_text, stored_show
 from archive.tui.widgets.player import Player
-from archive.tui.widgets.show import Show, show_of
-from archive.tui.widgets.subjects import Stored
-from archive.tui.widgets.text import version_text
+from archive.tui.widgets.show import Show
 from archive.tui.work import app_of
 
 
@@ -28,29 +29,39 @@ class ViewingScreen(ArchiveScreen):
 
     def load(self, version: Version) -> Show:
         """Load a version for the player. This runs off the UI thread."""
-        return show_of([self.archive.versions.figure(version)], subject=Stored((version.id,)))
+        return stored_show(self.archive, version, self.dancer)
 
     def _facts(self, version: Version) -> list[tuple[str, str]]:
         archive = self.archive
-        made = archive.versions.derivation(version)
+        dancers = archive.versions.dancers(version)
+        cast = () if version.withdrawn else archive.versions.cast(version)
+        if version.dancer and self.dancer is not None:
+            dancers = dancers[self.dancer :][:1]
         clip = archive.clips.get(version.clip)
         inherited = {"access", "own_access", "embargo_until", "rights_holder", "credit", "licence"}
         inherited |= {"performer", "performers"}
         own = clip.model_dump(exclude={"name", "id", "revision", "retired", *inherited})
-        versions = archive.clips.versions(version.clip)
-        origin, id, *rest = describe.derivation_rows(made)
+        versions = [each for each in archive.clips.versions(version.clip) if each.dancer <= 1]
+        origin, *rest = describe.joint_derivation_rows([*map(archive.versions.derivation, dancers)])
+        ids, rest = rest[: len(dancers)], rest[len(dancers) :]
         rights = archive.audit.rights(version)
-        rows = [origin, *formatting.report_rows(own), *rights_rows(rights), *rest]
+        rows = [
+            origin,
+            *map(describe.dancer_row, cast),
+            *formatting.report_rows(own),
+            *rights_rows(rights),
+            *rest,
+        ]
         rows += [("attachment", file.name) for file in archive.attachments.list(clip=clip.name)]
         if not version.withdrawn:
-            share = archive.audit.sources(version).untouched_share
+            share = fmean(archive.audit.sources(each).untouched_share for each in dancers)
             rows.append(("untouched capture", describe.share(share)))
         latest = ", ".join(
             f"@{v.number} {told(formatting.operation_name(v.operation))}" for v in versions[-12:]
         )
         if len(versions) > 12:
             latest = "… " + latest
-        return [*rows, ("versions", latest), id]
+        return [*rows, ("versions", latest), *ids]
 
     def facts_without_motion(self) -> list[tuple[str, str]]:
         """Return facts about the chosen entry, for when it has no version to play.
@@ -61,6 +72,10 @@ class ViewingScreen(ArchiveScreen):
 
     def reason_given(self) -> None:
         self.play(self.shown)
+
+    def action_next_dancer(self) -> None:
+        self.dancer = self.dancer_after(self.dancer)
+        self.play(self.version, at=self.player.seconds)
 
     def play(self, version: Version | None, advice: str = "", at: float = 0) -> None:
         async def load() -> None:
@@ -78,7 +93,8 @@ class ViewingScreen(ArchiveScreen):
             if self.is_attached and not app_of(self).background[self, "play"]:
                 self.shown = version
                 details = self.query_one(Details)
-                self.player.border_title = version_text(version) if version else ""
+                self.player.border_title = chosen_text(version, self.dancer) if version else ""
+                self.query(KeyBar).refresh()
                 self.player.play(show)
                 self.player.seek(at)
                 details.advise(why_not) if why_not else details.show(facts)

@@ -12,6 +12,7 @@ TASKS = {
     **dict.fromkeys(("pack", "unpack", "conflicts", "withdraw"), "keeping"),
     **dict.fromkeys(("verify", "seal", "identify"), "auditing"),
     "consent": "consent",
+    "join": "joining",
     "masses": "masses",
     "publish": "publishing",
     **dict.fromkeys(("export", "plot"), "files"),

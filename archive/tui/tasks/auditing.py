@@ -6,7 +6,7 @@ from typing import Any
 from archive import describe
 from archive.engine.records import Record, Text
 from archive.messages.language import _, told
-from archive.store.graph.versions import Version
+from archive.store.graph.versions import Ref
 from archive.tui.dialogs.forms import fields_of, fill_in
 from archive.tui.dialogs.notices import Report
 from archive.tui.dialogs.pickers import pick_file
@@ -34,7 +34,7 @@ class Sealing(files.Target):
     """The address of an RFC 3161 authority, to stamp it."""
 
 
-async def run_verify(screen: ArchiveScreen, version: Version | None, **options: Any) -> None:
+async def run_verify(screen: ArchiveScreen, version: Ref | None, **options: Any) -> None:
     app = app_of(screen)
     audit = screen.archive.audit
     found = await screen.with_progress(

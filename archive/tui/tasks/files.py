@@ -13,6 +13,7 @@ from archive.piece.sequence import Sequence
 from archive.store.access.rights import cautions
 from archive.store.db.files import safe_name
 from archive.store.export.export_options import SUFFIXES, ExportOptions, in_language
+from archive.store.graph.versions import Ref, Version
 from archive.tui.dialogs.forms import fields_of, fill_in
 from archive.tui.dialogs.notices import Report
 from archive.tui.screen import ArchiveScreen
@@ -79,9 +80,13 @@ async def _export(screen: ArchiveScreen, name: str, export: Callable[..., Any]) 
     await fill_in(screen, title, fields, submit, {"file": safe_name(f"{name}.html")})
 
 
+def _name_of(ref: Ref) -> str:
+    return ref.ref if isinstance(ref, Version) else str(ref)
+
+
 async def export_task(screen: ArchiveScreen) -> None:
-    version = await screen.chosen_version()
-    await _export(screen, version.ref, partial(screen.archive.versions.export, version))
+    ref = await screen.chosen_ref()
+    await _export(screen, _name_of(ref), partial(screen.archive.versions.export, ref))
 
 
 async def export_sequence(screen: ArchiveScreen, plan: Sequence) -> None:
@@ -94,9 +99,9 @@ class Chart(Release):
 
 
 async def plot_task(screen: ArchiveScreen) -> None:
-    version = await screen.chosen_version()
+    ref = await screen.chosen_ref()
 
     def plot(path: str, **how: Any) -> Iterable[str]:
-        return cautions(screen.archive.versions.plot(version, path, **how))
+        return cautions(screen.archive.versions.plot(ref, path, **how))
 
-    await write_out(screen, _("Chart the physics"), f"{version.ref}.png", plot, Chart)
+    await write_out(screen, _("Chart the physics"), f"{_name_of(ref)}.png", plot, Chart)

@@ -1,9 +1,9 @@
 """Bringing captures in."""
 
 from asyncio import to_thread
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import partial
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -13,15 +13,16 @@ from archive import describe, formatting
 from archive.engine.kinematics.body.roles import LIMB_ROLES
 from archive.engine.operations import operation
 from archive.engine.readers.captures import SUFFIXES
-from archive.engine.records import Record
-from archive.errors import ArchiveError
+from archive.engine.records import ClipName, Record
+from archive.errors import ArchiveError, InvalidError
 from archive.messages import Message
 from archive.messages.language import _, told
+from archive.store.archive import Archive
 from archive.store.catalog.entry.entries import ClipFields
 from archive.store.catalog.files.media import MEDIA
 from archive.store.graph.versions import Progress
 from archive.store.ingest.capture_files import Skipped, is_video
-from archive.store.ingest.importing import Reimported
+from archive.store.ingest.importing import Imported, Reimported
 from archive.tui.dialogs.body import SHOWN, BodyRoles
 from archive.tui.dialogs.forms import fields_of, fill_in
 from archive.tui.dialogs.notices import Report
@@ -47,6 +48,11 @@ class Intake(Record):
     """The name that commands know it by."""
 
 
+class Together(Record):
+    together: ClipName | None = None
+    """If the files are one take: a name for their ensemble. Performers go in the files' order."""
+
+
 async def import_task(screen: ArchiveScreen) -> None:
     app = app_of(screen)
     paths = await pick_files(
@@ -61,8 +67,10 @@ async def import_task(screen: ArchiveScreen) -> None:
         name = "estimate" if is_video(path, {}) and not path.is_dir() else name
         batches.setdefault(name, []).append(path)
     reading = fields_of(*(operation(name).request for name in batches))
+    may_be_one_take = [*batches] == ["import"] and (len(paths) > 1 or paths[0].is_dir())
     fields = (
-        fields_of(Intake, skip=("name",) if len(paths) > 1 else ())
+        (fields_of(Together) if may_be_one_take else {})
+        | fields_of(Intake, skip=("name",) if len(paths) > 1 else ())
         | fields_of(ClipFields, skip=("retired", "notes", "performers", *Intake.model_fields))
         | reading
     )
@@ -75,32 +83,24 @@ async def import_task(screen: ArchiveScreen) -> None:
         troubles: ReportRows = []
         done: ReportRows = []
         bodies: list[dict[str, list[str]]] = []
-        outcomes = (
-            screen.archive.versions.import_files(
-                batch,
-                {k: v for k, v in options.items() if k in operation(name).request.model_fields},
-                operation=name,
-                progress=progress,
-                **given,
-            )
-            for name, batch in batches.items()
-        )
-        for file, outcome in chain.from_iterable(outcomes):
+        for file, outcome in _outcomes(screen.archive, batches, options, given, progress):
             if isinstance(outcome, ArchiveError):
                 troubles.insert(0, (_("failed"), text(told(outcome), "red")))
             elif isinstance(outcome, Skipped):
                 done.append((_("skipped"), text(f"{file.name}: {told(outcome.reason)}", "dim")))
             else:
-                made = outcome.derivation
                 word = _("would store") if given.get("dry_run") else _("stored")
-                facts = version_text(made.version, describe.read_as(made))
-                done.append((word if outcome.is_new else _("already there"), facts))
-                if outcome.is_new and (body := made.report.get("body", {})) not in bodies:
-                    bodies.append(body)
-                warnings = map(told, made.warnings if outcome.is_new else ())
-                troubles += [(_("warning"), text(f"{file.name}: {w}", WARNING)) for w in warnings]
-                said = map(told, (*outcome.near_matches, *outcome.terms))
-                troubles += [(_("warning"), text(words, WARNING)) for words in said]
+                for each in (*outcome.own_clips, outcome):
+                    made = each.derivation
+                    facts = version_text(made.version, *_facts(each))
+                    done.append((word if each.is_new else _("already there"), facts))
+                    body = made.report.get("body", {})
+                    if each.is_new and body not in bodies:
+                        bodies.append(body)
+                    place = "" if each.dancers else f"{made.file_name}: "
+                    warnings = [place + told(warning) for warning in each.warnings]
+                    warnings += map(told, (*each.near_matches, *each.terms))
+                    troubles += [(_("warning"), text(words, WARNING)) for words in warnings]
         if any(word == _("already there") for word, _facts in done):
             left = _(
                 "Files that were here already are left as they are. Press c on a clip to "
@@ -122,6 +122,40 @@ async def import_task(screen: ArchiveScreen) -> None:
         "Files: {count}. Warnings or failures: {troubles}.", count=len(done), troubles=len(troubles)
     )
     await app.ask(Report(title, troubles + done + parts))
+
+
+def _outcomes(
+    archive: Archive,
+    batches: Mapping[str, list[Path]],
+    options: Mapping[str, Any],
+    given: Mapping[str, Any],
+    progress: Progress,
+) -> Iterator[tuple[Path, Imported | Skipped | ArchiveError]]:
+    """Import the files of each operation, or all as one take. That fails or succeeds as a whole."""
+    fields = {**given}
+    if name := fields.pop("together", None):
+        if fields.pop("movement_from_name", False) or "name" in fields:
+            raise InvalidError(
+                "options-clash",
+                "`together` names the ensemble, so leave out `name` and `movement-from-name`.",
+            )
+        paths = batches["import"]
+        done = archive.versions.import_together(paths, name, options, progress=progress, **fields)
+        yield paths[0], done
+        return
+    for name, batch in batches.items():
+        own = {k: v for k, v in options.items() if k in operation(name).request.model_fields}
+        yield from archive.versions.import_files(
+            batch, own, operation=name, progress=progress, **fields
+        )
+
+
+def _facts(imported: Imported) -> list[str]:
+    """Say how a file was read, or which clip each dancer of an ensemble is."""
+    if not imported.dancers:
+        return [describe.read_as(imported.derivation)]
+    pairs = zip(imported.dancers, imported.own_clips, strict=True)
+    return [describe.joined_from(made, own.derivation) for made, own in pairs]
 
 
 async def reimport_task(screen: ArchiveScreen) -> None:

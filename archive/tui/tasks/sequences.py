@@ -18,7 +18,7 @@ from archive.piece.fields import MOST_DANCERS, Size
 from archive.piece.sections import SPACING_M, Section
 from archive.piece.sequence import Sequence
 from archive.store.archive import Archive
-from archive.store.graph.versions import Version
+from archive.store.graph.versions import Version, joint_ref
 from archive.tui.dialogs.forms import fields_of, fill_in
 from archive.tui.dialogs.movements import MovementPicker
 from archive.tui.dialogs.pickers import Choices, Picker, among, pick_file
@@ -70,7 +70,8 @@ async def pick_movement(
     def find(typed: str) -> Choices[Version | str]:
         name, at, number = typed.strip().partition("@")
         if at:
-            found = [v for v in clips.versions(name) if str(v.number).startswith(number)]
+            whole = (v for v in clips.versions(name) if v.dancer <= 1)
+            found = [v for v in whole if str(v.number).startswith(number)]
         else:
             found = [listing.latest for listing in clips.search(typed, SHOWN) if listing.latest]
             found.sort(key=lambda version: version.clip.casefold() != name.casefold())
@@ -90,18 +91,22 @@ async def pick_version(screen: ArchiveScreen, title: str) -> Version:
     return version
 
 
-def section_of(plan: Sequence, version: Version | None, who: tuple[str, ...] = ()) -> Section:
+def section_of(
+    plan: Sequence, version: Version | None, who: tuple[str, ...] = (), alone: bool = False
+) -> Section:
     """Make a section of as many eights as come nearest to the movement's own length.
 
-    In a piece with no tempo, it lasts as long as the movement does.
+    In a piece with no tempo, it lasts as long as the movement does. A dancer stands for the
+    whole ensemble, unless they are meant `alone`.
     """
+    ref = version and (version.ref if alone else version.whole_ref)
     if not plan.tempo:
-        parts = [{"steps": [version.ref], "who": who}] if version else []
+        parts = [{"steps": [ref], "who": who}] if version else []
         return Section.of({"counts": None, "parts": parts})
     if version is None:
         return Section()
     eights = max(round(version.duration * plan.tempo / 60 / EIGHT), 1)
-    return Section.of({"counts": eights * EIGHT, "parts": [{"ref": version.ref, "who": who}]})
+    return Section.of({"counts": eights * EIGHT, "parts": [{"ref": ref, "who": who}]})
 
 
 def check_sources(archive: Archive, values: Mapping[str, Any]) -> dict[str, str]:
@@ -118,7 +123,7 @@ def check_sources(archive: Archive, values: Mapping[str, Any]) -> dict[str, str]
                     time=time,
                     seconds=version.duration,
                 ).on_field(key)
-    return {key: version.ref for key, version in found.items()}
+    return {key: joint_ref(archive.versions.named(values[key])) for key in found}
 
 
 async def _start_piece(screen: ArchiveScreen, name: str) -> Sequence:

@@ -7,6 +7,7 @@ from textual.app import ComposeResult
 from textual.containers import VerticalScroll
 from textual.widgets import Static
 
+from archive.messages import Phrase
 from archive.messages.language import _
 from archive.tui.widgets.text import ORIGIN_STYLES, WARNING, grid, origin_text, text
 
@@ -31,7 +32,12 @@ class Details(VerticalScroll):
                 return value
             return text(value, WARNING) if name == "warning" else value
 
-        self._fill([(_(name), styled(name, value)) for name, value in rows])
+        self._fill(
+            [
+                (name if isinstance(name, Phrase) else _(name), styled(name, value))
+                for name, value in rows
+            ]
+        )
 
     def advise(self, advice: str) -> None:
         self._fill([(advice,)])

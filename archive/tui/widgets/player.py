@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Callable
 
+from rich.cells import cell_len, set_cell_size
 from textual import events
 
 from archive import formatting
@@ -16,6 +17,7 @@ from archive.messages import Phrase, listed
 from archive.messages.language import _, told
 from archive.tui.widgets.canvas import Canvas, written
 from archive.tui.widgets.show import Show
+from archive.tui.widgets.stage import CHOSEN, OTHER
 from archive.tui.widgets.text import text
 from archive.tui.work import app_of
 
@@ -31,6 +33,11 @@ SPEEDS = (1, 0.5, 0.25, 0.1)
 ORBIT_DEG = 15
 SCRUB_S = 0.5
 GROUP_TILT_DEG = 10
+NAME_CELLS = 14
+
+
+def _label(words: str) -> str:
+    return told(words) if isinstance(words, Phrase) else _(words)
 
 
 class Player(Canvas):
@@ -137,7 +144,10 @@ class Player(Canvas):
             return
         fault = next((f for f in faults if f["from_s"] > self.seconds + 0.01), faults[0])
         kind, when, size = formatting.fault_facts(fault)
-        app_of(self).tell(formatting.captioned(kind, listed([size, when])))
+        said = formatting.captioned(kind, listed([size, when]))
+        app_of(self).tell(
+            formatting.captioned(fault["dancer"], said) if "dancer" in fault else said
+        )
         self.playing = False
         self.seconds = fault["from_s"]
 
@@ -182,6 +192,22 @@ class Player(Canvas):
         )
         return Camera.on(scene, self.seconds, azimuth, elevation, aspect)
 
+    def _write_names(self, picture: list[Row], camera: Camera, columns: int) -> None:
+        """Write each dancer's name over them, or a row away from a name that is there."""
+        assert self.show
+        rows, taken = len(picture), list[tuple[int, int, int]]()
+        for tag in self.show.tags:
+            name = formatting.plain(tag.name)
+            name = set_cell_size(name, min(cell_len(name), NAME_CELLS))
+            x, y = camera.project(tag.place.at(self.seconds), 2 * columns, 4 * rows)
+            first = int(x // 2) - cell_len(name) // 2
+            stop, over = first + cell_len(name), int(y // 4)
+            busy = {row for row, left, right in taken if left <= stop and first <= right}
+            free = (row for row in range(rows) if row not in busy)
+            row = min(free, key=lambda row: (abs(row - over), row), default=0)
+            taken.append((row, first, stop))
+            picture[row] = written(picture[row], first, name, CHOSEN if tag.is_chosen else OTHER)
+
     def draw(self, columns: int, rows: int) -> list[Row]:
         self._on_time(self.seconds)
         if not self.show:
@@ -191,11 +217,13 @@ class Player(Canvas):
         strip = self.show.strip(self.seconds, columns)
         rows = max(rows - len(strip), 1)
         shapes = [*scene.showing(self.overlays), *self._trail, *self.extras]
-        picture = draw(shapes, self.seconds, self.camera(columns, rows), columns, rows)
+        camera = self.camera(columns, rows)
+        picture = draw(shapes, self.seconds, camera, columns, rows)
+        self._write_names(picture, camera, columns)
         for line, bands in enumerate((self.show.sources, self.show.marks)):
             now = [band for band in bands if band[0] <= self.seconds <= band[1]]
             if now and line < rows:
-                label = formatting.plain(_(now[-1][3]) if line else now[-1][3])
+                label = formatting.plain(_label(now[-1][3]) if line else now[-1][3])
                 picture[-1 - line] = written(picture[-1 - line], 0, label, now[-1][2])
         state = f"{'▶' if self.playing else '‖'} {self.seconds:.2f} / {scene.duration:.2f} s"
         if self.speed != 1:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from archive.engine.kinematics.signals import spans
 from archive.engine.kinematics.skeleton import SIDES
 from archive.exports.drawing import overlays
 from archive.exports.drawing.braille import Row
-from archive.exports.drawing.scene import Scene, Stage, figure_shapes, scene_of
+from archive.exports.drawing.scene import Scene, Shape, Stage, figure_shapes, scene_of
 from archive.store.editing.figures import Figure
 from archive.tui.widgets.subjects import Subject
 
@@ -21,6 +21,12 @@ Band = tuple[float, float, str, str]
 FEET = "#2f6690", "#96553c"  # the sides' colours, darker
 FLIGHT, SEAM, FAULT = "#9ee7ff", "#f2c94c", "#ff4d6a"
 CAST_JOINT_FRAMES = 8_000_000  # 550 MB of poses. A larger cast is shown at a lower frame rate.
+
+
+class NameTag(NamedTuple):
+    name: str
+    place: Shape
+    is_chosen: bool
 
 
 @dataclass(frozen=True)
@@ -35,14 +41,18 @@ class Show:
     sources: tuple[Band, ...] = ()
     subject: Subject | None = None
     """What the live view shows for it."""
+    tags: tuple[NameTag, ...] = ()
+    """One for each dancer of an ensemble."""
 
     @property
     def motion(self) -> Motion:
         return self.figure.motion
 
-    def with_ghost(self, motion: Motion, subject: Subject) -> "Show":
+    def with_ghosts(self, motions: Sequence[Motion], subject: Subject) -> "Show":
         floor = self.scene.box[0, 1]
-        ghost = figure_shapes(motion, "ghost") + overlays.floor_path(motion, floor, "ghost")
+        ghost = []
+        for motion in motions:
+            ghost += figure_shapes(motion, "ghost") + overlays.floor_path(motion, floor, "ghost")
         return replace(self, scene=self.scene.plus(ghost), subject=subject)
 
     def strip(self, seconds: float, columns: int) -> list[Row]:
@@ -83,6 +93,7 @@ def show_of(
     stage: Stage | None = None,
     checked: bool = True,
     subject: Subject | None = None,
+    dims_others: bool = False,
 ) -> Show:
     """Prepare figures for the player.
 
@@ -98,7 +109,8 @@ def show_of(
         each.motion if stride == 1 or place in (0, lead) else each.motion[::stride]
         for place, each in enumerate(figures)
     ]
-    scene = scene_of(motions, stage, floor)
+    dimmed = set(range(len(motions))) - {lead} if dims_others else ()
+    scene = scene_of(motions, stage, floor, dimmed)
     scene = scene.plus(overlays.overlays_of(motion, check, scene.box[0, 1]))
     others = (each for each in motions if each is not motion)
     scene = scene.plus(shape for other in others for shape in overlays.floor_path(other, 0))

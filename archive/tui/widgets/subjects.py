@@ -16,7 +16,7 @@ if TYPE_CHECKING:  # the library starts without the editing code
 @dataclass(frozen=True)
 class Stored:
     ids: tuple[UUID, ...]
-    """Of one version, or of two that are compared."""
+    """Of one version or ensemble, or of two that are compared."""
 
     def bundle(self, archive: Archive) -> "Bundle":
         return archive.on_screen.stored(self.ids)
@@ -24,12 +24,12 @@ class Stored:
 
 @dataclass(frozen=True)
 class Tried:
-    source: UUID
+    dancers: tuple[UUID, ...]
     others: tuple[UUID, ...]
-    result: Figure
+    results: tuple[Figure, ...]
 
     def bundle(self, archive: Archive) -> "Bundle":
-        return archive.on_screen.trial(self.source, self.others, self.result)
+        return archive.on_screen.trial(self.dancers, self.others, self.results)
 
 
 @dataclass(frozen=True, eq=False)

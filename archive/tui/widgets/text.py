@@ -9,6 +9,7 @@ from rich.text import Text
 from textual.widgets import DataTable
 
 from archive.formatting import plain
+from archive.messages import plural
 from archive.messages.language import _, told
 from archive.store.graph.versions import Version
 
@@ -39,9 +40,13 @@ def state_text(version: Version) -> Text:
     return origin + Text(" ") + text(_(version.access), WARNING)
 
 
-def version_text(version: Version, *more: str) -> Text:
+def version_text(version: Version, *more: str, alone: bool = False) -> Text:
+    """Name a version. A dancer stands for the whole ensemble, unless they are meant `alone`."""
+    if version.dancer and not alone:
+        more = plural("{count} dancer", "{count} dancers", version.dancers), *more
     rest = (text(words, "dim") for words in more)
-    return Text("  ").join([text(version.ref), state_text(version), *rest])
+    ref = version.ref if alone else version.whole_ref
+    return Text("  ").join([text(ref), state_text(version), *rest])
 
 
 def grid(rows: Iterable[Sequence[str | Text]]) -> Table:

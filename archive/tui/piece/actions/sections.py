@@ -115,7 +115,7 @@ async def swap(screen: PieceScreen) -> None:
     title, none = _title(screen, _("Movement")), _("No movement: they rest")
     version = await pick_movement(screen, title, none, remark if screen.section.counts else None)
     if version:  # the times of the last movement mean nothing in this one
-        screen.save(_with_part(screen, ref=version.ref, from_=None, to=None))
+        screen.save(_with_part(screen, ref=version.whole_ref, from_=None, to=None))
     else:
         screen.save(screen.plan.without_part(screen.cursor.index, screen.cursor.who))
 
@@ -123,7 +123,7 @@ async def swap(screen: PieceScreen) -> None:
 async def arms(screen: PieceScreen) -> None:
     own = _("The arms of {ref} itself", ref=screen.cursor.part.as_steps[0].ref)
     version = await pick_movement(screen, _title(screen, _("Arms")), own)
-    screen.save(_with_part(screen, arms=version and version.ref))
+    screen.save(_with_part(screen, arms=version and version.whole_ref))
 
 
 def toggle_part(screen: PieceScreen, option: str) -> None:

@@ -38,7 +38,7 @@ def _change(screen: PieceScreen, **changes: Any) -> None:
 
 
 def _insert(screen: PieceScreen, *versions: Version) -> None:
-    cursor, refs = screen.cursor, [version.ref for version in versions]
+    cursor, refs = screen.cursor, [version.whole_ref for version in versions]
     at = min(cursor.place + 1, len(cursor.steps))
     plan = steps.with_steps_at(screen.plan, cursor.index, cursor.who, slice(at, at), refs)
     screen.save(plan, place=at)
