@@ -22,6 +22,7 @@ from archive.engine.physics.span import solve_numbered
 from archive.engine.physics.terms import correctable, term_types
 
 MOST_ROUNDS = 3
+MOST_IN_A_TEAM = 3  # the solver's time grows with the cube of their number
 WORTHWHILE = 0.5  # a span is changed only if that takes at least this share off its faults
 MARGINAL, GRAVE = 1.1, 5.0  # times the tolerance
 FARTHEST_M = 0.75  # moving the pelvis, or a joint from it, further than this makes another dance
@@ -89,16 +90,37 @@ def _judged(alone: Sequence[Check], options: Sequence[CorrectionOptions]) -> _Ju
 
 def _round(now: _Judged, options: Sequence[CorrectionOptions]) -> tuple[_Judged, list[Team]]:
     """Solve every span that is at fault. Return the result, and the teams whose work was kept."""
+    everywhere = np.ones((len(now.alone), len(now.alone[0].motion)), bool)
+    now, kept, failed = _attempt(now, options, MOST_IN_A_TEAM, everywhere)
+    # One dancer's hopeless fault spoils a whole team's span, so each then tries on their own.
+    again = np.zeros_like(everywhere)
+    for team in failed:
+        again[team.dancers, team.span] = len(team.dancers) > 1
+    if not again.any():
+        return now, kept
+    now, also_kept, _ = _attempt(now, options, 1, again)
+    return now, kept + also_kept
+
+
+def _attempt(
+    now: _Judged, options: Sequence[CorrectionOptions], most: int, within: Mask
+) -> tuple[_Judged, list[Team], list[Team]]:
+    """Solve the faults `within` (dancers, frames), in teams of up to `most` dancers.
+
+    Return the result, the teams whose work is in it, and those whose work was taken back.
+    """
     checks = now.company.checks
-    goals, needy, free = zip(*map(_wanted, checks, now.faults, options), strict=True)
+    goals, wanted, free = zip(*map(_wanted, checks, now.faults, options), strict=True)
+    needy = [*(within & wanted)]
     if not np.any(needy):
-        return now, []
+        return now, [], []
     dofs = [
         choose_dofs(check.motion, own.keep, own.limits)
         for check, own in zip(checks, options, strict=True)
     ]
     changes = {}
-    for team in teams_for(now.company, needy, free):
+    teams = teams_for(now.company, needy, free, most)
+    for team in teams:
         span = team.span
         pins = span.start > 0, span.stop < len(checks[0].motion)
         problems = {
@@ -118,10 +140,10 @@ def _round(now: _Judged, options: Sequence[CorrectionOptions]) -> tuple[_Judged,
         after = _judged([*_displaced(now.alone, dofs, changes)], options)
         worse = [team for team in changes if not _is_better(now, after, team, options)]
         if not worse:
-            return after, [*changes]
+            return after, [*changes], [team for team in teams if team not in changes]
         for team in worse:
             del changes[team]
-    return now, []
+    return now, [], teams
 
 
 def _wanted(

@@ -26,9 +26,9 @@ POLYGON_EVERY_S, GROUP_EVERY_S = 0.1, 0.5
 
 
 def write_plot(bundle: Bundle, kind: str) -> bytes:
-    sheet = Figure((13, 7.5))
     members = [each.member for each in bundle.performances if each.member]
     names = ["up", "level", "tilt", "spin", *(["partners"] if members else [])]
+    sheet = Figure((13, 9 if members else 7.5))
     cells = [["floor", name] for name in names]
     margins = {"left": 0.055, "right": 0.98, "top": 0.88, "bottom": 0.14, "hspace": 0.12}
     axes = sheet.subplot_mosaic(cells, gridspec_kw=margins)  # type: ignore[arg-type]

@@ -15,8 +15,6 @@ from archive.engine.physics.partners.ties import PARTED_M, ties_between
 from archive.engine.physics.partners.touches import groups_of
 from archive.engine.physics.terms.base import PairTerm
 
-MOST_IN_A_TEAM = 3  # the solver's time grows with the cube of their number
-
 
 @dataclass(frozen=True, eq=False)
 class Team:
@@ -28,12 +26,17 @@ class Team:
     """Among them, and to the others."""
 
 
-def teams_for(company: Company, needy: Sequence[Mask], free: Sequence[Mask]) -> list[Team]:
-    """Return teams that cover each dancer's `needy` frames, with partners who are `free` there."""
+def teams_for(
+    company: Company, needy: Sequence[Mask], free: Sequence[Mask], most: int
+) -> list[Team]:
+    """Return teams of up to `most` dancers that cover each one's `needy` frames.
+
+    A partner is in the team only if they are `free` to move in all of its span.
+    """
     motions = [check.motion for check in company.checks]
     near = _near(company)
     teams = []
-    for dancers, span in _spans(company, needy, free):
+    for dancers, span in _spans(company, needy, free, most):
         pairs = [p for p, frames in near.items() if set(p) & set(dancers) and frames[span].any()]
         ties = [tie for p in pairs for tie in ties_between(p, motions, company.touches, span)]
         teams.append(Team(dancers, span, ties))
@@ -53,7 +56,7 @@ def _near(company: Company) -> Mapping[tuple[int, int], Mask]:
 
 
 def _spans(
-    company: Company, needy: Sequence[Mask], free: Sequence[Mask]
+    company: Company, needy: Sequence[Mask], free: Sequence[Mask], most: int
 ) -> Iterator[tuple[tuple[int, ...], slice]]:
     joined = {pair: deepest > PARTNER_M for pair, deepest in company.overlaps.items()}
     colliding = {pair for pair, frames in joined.items() if frames.any()}
@@ -69,9 +72,9 @@ def _spans(
 
     pairs = [pair for pair in sorted(joined, key=urgency, reverse=True) if urgency(pair)[1]]
     everyone = [(dancer, dancer) for dancer in range(len(needy))]
-    for most in groups_of([*everyone, *pairs], MOST_IN_A_TEAM):
-        for whole in needy_spans(most, slice(0, len(needy[0]))):
-            able = {dancer for dancer in most if free[dancer][whole].all()}
+    for group in groups_of([*everyone, *pairs], most):
+        for whole in needy_spans(group, slice(0, len(needy[0]))):
+            able = {dancer for dancer in group if free[dancer][whole].all()}
             tied = [pair for pair in pairs if set(pair) <= able and joined[pair][whole].any()]
-            for dancers in groups_of([*((dancer, dancer) for dancer in most), *tied]):
+            for dancers in groups_of([*((dancer, dancer) for dancer in group), *tied]):
                 yield from ((dancers, span) for span in needy_spans(dancers, whole))

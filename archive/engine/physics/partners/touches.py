@@ -15,8 +15,8 @@ from archive.engine.kinematics.vectors import UNDECIDED, Array, Mask, least, uni
 SAMPLE_S = 1 / 30
 # Parts touch from this gap on. It is wider for two hands, as captures seldom have true fingers,
 # and wider still for a hand that a staged hold says has taken hold.
-TOUCH_M, HANDS_TOUCH_M, HELD_M = 0.04, 0.1, 0.2
-SLACK_M = 0.08  # a touch lasts until the gap is this much wider than that
+TOUCH_M, HANDS_TOUCH_M, HELD_M = 0.04, 0.12, 0.2
+SLACK_M = 0.1  # a touch lasts until the gap is this much wider than that
 SHORTEST_S = 0.25  # a briefer touch is a brush, and a briefer break is none
 SLIDE_SIGMA_S = 0.05  # the place of a touch moves smoothly from one part to the next
 LIMBS = ("body", *(f"{side} arm" for side in SIDES))
