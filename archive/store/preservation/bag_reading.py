@@ -93,7 +93,7 @@ class Bag:
                     folder=data.parent,
                 )
         lines = (data / "records.jsonl").read_bytes().splitlines()
-        self._records = {content.digest_of(line): line for line in lines}
+        self.records = {content.digest_of(line): line for line in lines}
         self.entries = {s: [row_from(s.table, v) for v in said[f"{s.kind}s"]] for s in REPOSITORIES}
         self.models = [row_from(MassModelRow, v) for v in said["mass_models"]]
         self.contents = [row_from(ContentRow, v) for v in said["contents"]]
@@ -176,7 +176,7 @@ class Bag:
                         name=row.name,
                     )
                 self._histories[row.id] = {} if row.withdrawn else history_of(repo, about, told)
-        there = self.files.keys() | self._records.keys() | {t.digest for t in self.tombstones}
+        there = self.files.keys() | self.records.keys() | {t.digest for t in self.tombstones}
         files: list[Any] = self.entries[Attachments]
         withdrawn = {row.sha256 for row in files if row.withdrawn or not row.stored}
         buried = {tombstone.digest for tombstone in self.tombstones}
@@ -195,7 +195,7 @@ class Bag:
             if version.row.dancer:
                 made[version.derivation.record].append(version)
         for record, dancers in made.items():
-            held = self._records.get(record)
+            held = self.records.get(record)
             count = len(json.loads(held)["outputs"] if held else dancers)
             numbers = sorted(each.row.dancer for each in dancers)
             places = {(each.row.clip_id, each.row.number) for each in dancers}
@@ -218,7 +218,7 @@ class Bag:
         return told
 
     def details(self, event: EventRow) -> dict[str, Any] | None:
-        record = self._records.get(event.details)
+        record = self.records.get(event.details)
         return json.loads(record) if record else None
 
     def engines(self) -> list[str]:
@@ -230,7 +230,7 @@ class Bag:
         return self._histories.get(id, {})
 
     def read(self, digest: str) -> bytes:
-        data = self._records.get(digest) or self.files[digest].read_bytes()
+        data = self.records.get(digest) or self.files[digest].read_bytes()
         if content.digest_of(data) != digest:
             raise ArchiveError(
                 "changed-meanwhile", "The bag changed while it was read. Nothing was unpacked."

@@ -8,6 +8,7 @@ from uuid import UUID
 from archive.engine import limits
 from archive.engine.kinematics.vectors import wrapped
 from archive.engine.memo import Memo
+from archive.engine.operations.arrange.hold_checks import HoldsRefusedError
 from archive.engine.operations.arrange.records import (
     ArrangeParameters,
     DancerCues,
@@ -151,11 +152,12 @@ def _arranged(
     refusals: Refusals,
     state: str | None = None,
     progress: Progress = no_progress,
+    joined: bool = True,
 ) -> dict[str, Draft]:
-    """Make the `arrange` drafts of all who are not refused."""
+    """Make the `arrange` drafts of all who are not refused, with their holds if `joined`."""
     lying = lying_in(plan, on_bodies)
     holds: tuple[JoinedArms, ...] = ()
-    if any(section.holds for section in plan.sections):
+    if joined and any(section.holds for section in plan.sections):
         blockings = blocking_of(plan, reached, lying)
         holds = holds_of(plan, blockings)
         for message in facing_wrongly(plan, blockings):
@@ -185,6 +187,10 @@ def _arranged(
         }
         try:
             return drafts_together("arrange", request, [*sources.values()], progress)
+        except HoldsRefusedError as error:
+            for message in error.messages:
+                refusals.add_of_hold(ArchiveError(message))
+            holds = error.others(holds)
         except ArchiveError as error:
             if not error.message.dancers:
                 raise
@@ -204,7 +210,8 @@ def _marks_after(
     so_far = plan.changed(sections=plan.sections[: index + 1])
     lying = lying_in(so_far, on_bodies)
     cast = cues_of(so_far, reached, lying)
-    arranged = _arranged(so_far, cast, reached, on_bodies, Refusals(is_fatal=False))
+    # The next steps go on from these, and the holds are then laid over both.
+    arranged = _arranged(so_far, cast, reached, on_bodies, Refusals(is_fatal=False), joined=False)
     marks = []
     for cues, (x, z, facing) in zip(
         cast, blocking_of(so_far, reached, lying)[-1].marks.tolist(), strict=True
