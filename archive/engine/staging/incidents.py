@@ -1,4 +1,4 @@
-"""Finds dancers who collide, or who stray off the stage."""
+"""Finds dancers who collide, who pass through a hold, or who stray off the stage."""
 
 from collections.abc import Iterator, Sequence
 from itertools import combinations
@@ -10,27 +10,46 @@ from archive.engine.kinematics.ground.surface import FEET
 from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.props import prop_positions
 from archive.engine.kinematics.signals import debounce, spans
-from archive.engine.kinematics.skeleton import REQUIRED_ROLES
-from archive.engine.kinematics.vectors import FLAT, Array, Mask, length
+from archive.engine.kinematics.skeleton import ARM, REQUIRED_ROLES, SIDES
+from archive.engine.kinematics.vectors import FLAT, TINY, Array, Indices, Mask, dot, length, lerp
+from archive.engine.staging.holds.links import TRACK
 
 TICK_S = 0.05
 WINGS_M = 0.4
 BODIES_APART_M, JOINTS_APART_M = 0.45, 0.1
+JOINED_APART_M = 0.28  # between the bodies of two who hold on to each other
+REACHING_S = 1.0  # before and after a hold, its dancers are as near as in it
+THROUGH_M = 0.17  # from the middle of a body to joined arms that are in its way
 
 
 class Incident(NamedTuple):
     dancers: tuple[int, ...]
-    """Two who collide, or one who is off the stage."""
+    """One who is off the stage, two who collide, or one and the two whose hold they cross."""
     from_s: float
     to_s: float
 
 
-def incidents(motions: Sequence[Motion], width: float, depth: float) -> list[Incident]:
+class Held(NamedTuple):
+    """Two dancers who hold on to each other for a time."""
+
+    dancers: tuple[int, int]
+    side: str
+    """The arm of the first."""
+    from_s: float
+    to_s: float
+
+
+def incidents(
+    motions: Sequence[Motion], width: float, depth: float, holds: Sequence[Held] = ()
+) -> list[Incident]:
     """In order of time. A dancer who has finished stays where they are."""
     times = np.arange(0, max(motion.duration for motion in motions) + TICK_S, TICK_S)
 
+    def ticks(motion: Motion) -> Indices:
+        return np.minimum((times / motion.frame_time).round().astype(int), len(motion) - 1)
+
     def joints(motion: Motion) -> Array:
-        frames = np.minimum((times / motion.frame_time).round().astype(int), len(motion) - 1)
+        frames = ticks(motion)
         moving = {joint: rows[frames] for joint, rows in motion.translations.items()}
         at = motion.skeleton.pose(motion.rotations[frames], moving).positions
         return np.asarray(at[:, [motion.skeleton[role] for role in REQUIRED_ROLES]])
@@ -52,12 +71,68 @@ def incidents(motions: Sequence[Motion], width: float, depth: float) -> list[Inc
             crosses = span.start == 0 or span.stop == len(off) or wings[span].any()
             off[span] &= not crosses or span.stop - span.start == len(off)
         found += when((index,), off)
+    joined = _joined(holds, times)
+    holding = {i: _in_a_hold(motions[i])[ticks(motions[i])] for i in joined}
     for (i, a), (j, b) in combinations(enumerate(bodies), 2):
         apart = length((a[:, 0] - b[:, 0]) * FLAT)
         touching, near = apart < BODIES_APART_M, apart < 2.5
-        touching[near] |= (length(a[near, :, None] - b[near, None]) < JOINTS_APART_M).any((1, 2))
+        meeting = length(a[near, :, None] - b[near, None]) < JOINTS_APART_M
+        if i in joined and j in joined:
+            touching &= ~joined[i].get(j, np.False_) | (apart < JOINED_APART_M)
+            in_line = _in_line(joined, i, j)[near, None, None]
+            meeting &= ~(in_line & (holding[i][near, :, None] | holding[j][near, None]))
+        touching[near] |= meeting.any((1, 2))
         found += when((i, j), touching)
+    for (i, j), crossing in _crossings(holds, bodies, times).items():
+        for passer in np.flatnonzero(crossing.any(1)).tolist():
+            found += when((passer, i, j), crossing[passer])
     return sorted(found, key=lambda incident: incident.from_s)
+
+
+def _joined(holds: Sequence[Held], times: Array) -> dict[int, dict[int, Mask]]:
+    """Return, for each dancer in a hold, when they are joined to each other one."""
+    joined: dict[int, dict[int, Mask]] = {}
+    for (first, second), _, from_s, to_s in holds:
+        during = (times > from_s - REACHING_S) & (times < to_s + REACHING_S)
+        for own, other in ((first, second), (second, first)):
+            known = joined.setdefault(own, {})
+            known[other] = during | known.get(other, False)
+    return joined
+
+
+def _in_line(joined: dict[int, dict[int, Mask]], first: int, second: int) -> Mask:
+    """Say when two hold each other, or the same dancer, round whom their arms may meet."""
+    between = [when & joined[second].get(other, False) for other, when in joined[first].items()]
+    return np.asarray(np.any(between, axis=0) | joined[first].get(second, False))
+
+
+def _in_a_hold(motion: Motion) -> Mask:
+    """Mark the joints of arms that hold, (frames, required roles)."""
+    holding = np.zeros((len(motion), len(REQUIRED_ROLES)), bool)
+    for side in SIDES:
+        arm = [REQUIRED_ROLES.index(f"{side}-{part}") for part in ARM]
+        holding[:, arm] = motion.tracks.get(TRACK.format(side=side), 0) > 0
+    return holding
+
+
+def _crossings(
+    holds: Sequence[Held], bodies: Sequence[Array], times: Array
+) -> dict[tuple[int, int], Mask]:
+    """Return, for each joined pair, when each other dancer is between them, (dancers, ticks)."""
+    places = np.array([body[:, 0] * FLAT for body in bodies]) if holds else np.zeros(0)
+    crossings: dict[tuple[int, int], Mask] = {}
+    for (first, second), side, from_s, to_s in holds:
+        hand = bodies[first][:, REQUIRED_ROLES.index(f"{side}-hand")] * FLAT
+        is_in_the_way = np.zeros(places.shape[:2], bool)
+        for start, end in ((places[first], hand), (hand, places[second])):
+            way = end - start
+            along = np.clip(dot(places - start, way) / (dot(way, way) + TINY), 0, 1)
+            is_in_the_way |= length(places - lerp(start, end, along)) < THROUGH_M
+        is_in_the_way[[first, second]] = False
+        pair = min(first, second), max(first, second)
+        is_in_the_way &= (times > from_s) & (times < to_s)
+        crossings[pair] = is_in_the_way | crossings.get(pair, False)
+    return crossings
 
 
 def trodden_props(motions: Sequence[Motion]) -> list[Incident]:

@@ -83,6 +83,8 @@ def _alone(run: Sequence[TimedArms], names: Sequence[str], end_s: float) -> Link
     first, last = run[0], run[-1]
     closed_s = first.from_s + min(first.take_s, _third(run))
     opens_s = last.to_s - min(last.release_s, _third(run))
+    if first.from_s < AT_ONCE_S and _kind(first) != "hands":
+        closed_s = 0  # they stand too close for the dance's own arms
     if last.to_s > end_s - AT_ONCE_S:
         opens_s = end_s + REACH_S
     own, other = (Arm(names.index(n), s) for n, s in zip(first.dancers, first.sides, strict=True))

@@ -25,6 +25,7 @@ CARRIAGE = 0.15  # the share of where the dance keeps its hands that shows in th
 SWING, SWING_M = 0.7, 0.14  # the share of their swing that shows, and its limit
 CLEAR_M = 0.22  # from the middle of a trunk to the joined hands, at the reference height
 THICK_M = 0.015  # from the plane in which the palms meet to the middle of a hand
+DROP = 0.75  # how far the elbows of a high hold sink, towards straight down
 SPREAD = 0.6  # hands cross each other, even where the forearms hang side by side
 STIFF_WRISTS = 4.0  # how much a straight wrist counts, against the usual lie of the palms
 
@@ -43,7 +44,7 @@ def hand_in_hand(
     pairs = [*zip(bodies, arms, strict=True)]
     across = unit(bodies[1].shoulder(arms[1]) - bodies[0].shoulder(arms[0]))
     point = _joined_point(bodies, arms, across, raised)
-    poles = [body.natural_pole(arm, point) for body, arm in pairs]
+    poles = [lerp(body.natural_pole(arm, point), -UP, DROP * raised) for body, arm in pairs]
     forearms = [
         body.forearm_to(arm, point, pole) for (body, arm), pole in zip(pairs, poles, strict=True)
     ]
@@ -91,7 +92,7 @@ def _joined_point(
     room = rejection(sum(body.way(arm, (0.3, 0, 0.5)) for body, arm in pairs) * FLAT, across)
     down = rejection(-UP, across)
     low = unit(down + 0.15 * room) * radius(HANGING)
-    high = limited(3 * room, 1) * (radius(FOLDED) + 0.03) - 0.08 * reach * down
+    high = limited(3 * room, 1) * (radius(FOLDED) + 0.03) - 0.03 * reach * down
     rest = lerp(low, high, raised) + room * (raised * (1 - raised) * reach)[:, None]
 
     own = sum(body.motion.position(f"{arm.side}-hand") for body, arm in pairs) / 2

@@ -77,7 +77,7 @@ def _is_alike(a: Caution, b: Caution) -> bool:
 
 
 def of_incidents(cast: Sequence[str], found: Iterable[Incident], layout: Layout) -> list[Caution]:
-    """Warn of collisions and of dancers off the stage. Those of one moment come together."""
+    """Warn of collisions, crossed holds and dancers off the stage. Those of one moment are one."""
     groups: list[list[Incident]] = []
     for each in found:
         last = next((g for g in groups[::-1] if len(g[0].dancers) == len(each.dancers)), None)
@@ -102,6 +102,19 @@ def _about(cast: Sequence[str], group: Sequence[Incident]) -> Message:
             to_s=stop,
         )
         message = Message("off-stage", words)
+    elif len(group[0].dancers) == 3:
+        passers = [*dict.fromkeys(own[0] for own in involved)]
+        words = plural(
+            "Dancer {names} passes through the joined arms of {pairs} at {at_s:g}s. Change the "
+            "route, or let go before then.",
+            "Dancers {names} pass through the joined arms of {pairs} at {at_s:g}s. Change the "
+            "routes, or let go before then.",
+            len(passers),
+            names=listed(passers),
+            pairs=listed(map(all_of, dict.fromkeys(own[1:] for own in involved))),
+            at_s=start,
+        )
+        message = Message("through-a-hold", words)
     else:
         message = Message(
             "collision",

@@ -9,7 +9,7 @@ from archive.engine.kinematics.timeline import Stretch
 from archive.engine.memo import Memo, remembered
 from archive.engine.operations.arrange.records import ArrangeParameters
 from archive.engine.operations.reporting.reports import finger_warnings
-from archive.engine.staging.incidents import Incident, incidents, trodden_props
+from archive.engine.staging.incidents import Held, Incident, incidents, trodden_props
 from archive.errors import ArchiveError
 from archive.messages import Message
 from archive.piece.blocking import blocking_of
@@ -94,9 +94,10 @@ class Studio:
                 parts = tuple(_rehearsal(piece, name, self._shown) for name in plan.cast)
         places = [place for place, part in enumerate(parts) if part.figure]
         motions = [part.figure.motion for part in parts if part.figure]
+        holds = _holds_in(piece, [part.dancer for part in parts if part.figure])
         found = [
             each._replace(dancers=tuple(places[n] for n in each.dancers))
-            for each in (incidents(motions, *plan.stage) if motions else ())
+            for each in (incidents(motions, *plan.stage, holds) if motions else ())
         ]
         warnings = [(part.dancer, w, not part.figure) for part in parts for w in part.warnings]
         cautions = merged(warnings, piece.layout) + of_incidents(plan.cast, found, piece.layout)
@@ -109,6 +110,16 @@ class Studio:
         cautions += of_the_music(plan, piece.layout)
         cautions.sort(key=lambda caution: (not caution.refused, caution.seconds or 0))
         return Preview(parts, tuple(found), tuple(cautions), piece.layout)
+
+
+def _holds_in(piece: DancedPiece, names: list[str]) -> list[Held]:
+    """List the holds of these dancers, with each as their place among them."""
+    return [
+        Held((place, names.index(hold["with"])), hold["side"], hold["from_s"], hold["to_s"])
+        for place, name in enumerate(names)
+        for hold in piece.dancers[name].arranged.result.report.get("holds", ())
+        if hold["with"] in names
+    ]
 
 
 def _rehearsal(piece: DancedPiece, name: str, shown: Memo) -> Rehearsal:
