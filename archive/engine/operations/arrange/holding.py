@@ -89,7 +89,7 @@ def _held(
         return [], [checked[tear.link].torn(tear) for tear in made.tears]
     changed = []
     for dancer, (before, motion) in enumerate(zip(own, made.motions, strict=True)):
-        frames = [k.frames(before) for k in links if dancer in (arm.dancer for arm in k.arms)]
+        frames = [link.frames(before) for link in links if dancer in link.dancers]
         if made.moved[dancer] or before.frame_time != frame_time:
             frames = [slice(0, len(before))]
         changed.append((_on_the_clock(motion, before.frame_time, len(before)), frames))

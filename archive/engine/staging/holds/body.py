@@ -9,8 +9,9 @@ import numpy as np
 from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.ground.surface import REFERENCE_HEIGHT_M
 from archive.engine.kinematics.motion import Motion
+from archive.engine.kinematics.signals import ease
 from archive.engine.kinematics.skeleton import ARM, SIDES
-from archive.engine.kinematics.vectors import TINY, Array, cross, dot, length, rejection, unit
+from archive.engine.kinematics.vectors import TINY, Array, cross, dot, length, lerp, rejection, unit
 from archive.engine.staging.holds.links import Arm
 
 PALM_M = 0.065  # from the wrist to the middle of the palm, at the reference height
@@ -18,6 +19,7 @@ EASY, LONGEST = 0.94, 0.995  # of an arm's length: it slows from the first, and 
 # With the hand before the chest, the elbow points down, back and a little out. These are out, up
 # and forward. From there it is carried along to wherever the hand goes.
 HAND_AHEAD, ELBOW_THEN = (0.25, -0.5, 0.8), (0.3, -0.8, -0.5)
+ELBOW_BEHIND = (1.0, 0.15, -0.15)  # it would rise to the shoulder, if it went on pointing back
 
 
 class ArmPose(NamedTuple):
@@ -85,7 +87,12 @@ class Body:
     def natural_pole(self, arm: Arm, hand: Array) -> Array:
         """Return the way that the elbow falls, with the hand at these places."""
         swing = quat.between(self.way(arm, HAND_AHEAD), hand - self.shoulder(arm))
-        return unit(quat.rotate(swing, self.way(arm, ELBOW_THEN)))
+        pole = unit(quat.rotate(swing, self.way(arm, ELBOW_THEN)))
+        return unit(lerp(pole, self.way(arm, ELBOW_BEHIND), self.behind(arm, hand)))
+
+    def behind(self, arm: Arm, hand: Array) -> Array:
+        """Return how far an arm reaches backwards to these places, from 0 to 1."""
+        return ease(-dot(unit(hand - self.shoulder(arm)), self.forward) / 0.7)
 
     def forearm_to(self, arm: Arm, palm: Array, pole: Array) -> Array:
         """Return the forearm's direction, with a straight wrist and the palm at these places."""

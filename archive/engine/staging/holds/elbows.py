@@ -13,6 +13,7 @@ WIDEST = 0.92  # of an upper arm: how far out an elbow goes
 # The way that a forearm points, as out, up and forward: low, and high.
 OVER = (-0.3, 0.45, 0.85), (-0.3, 0.85, 0.55)
 UNDER = (-0.55, -0.05, 0.8), (-0.6, 0.4, 0.7)
+SWINGING = (-0.2, -0.05, 1), (-0.3, 0.1, 1)  # for two who face opposite ways
 
 
 def elbows_reach_m(bodies: tuple[Body, Body], arms: tuple[Arm, Arm]) -> float:
@@ -31,13 +32,11 @@ def arm_in_arm(
     first, second = (body.shoulder(arm) for body, arm in pairs)
     uppers = [body.bones(arm)[0] for body, arm in pairs]
     across, middle = unit(second - first), lerp(first, second, uppers[0] / sum(uppers))
-    ahead = sum(
-        body.forward * arm.sign * arms[0].sign * way
-        for (body, arm), way in zip(pairs, (1, -1), strict=True)
-    )
-    ahead = unit(rejection(ahead, across))
+    same_way = -arms[0].sign * arms[1].sign
+    ahead = unit(rejection(bodies[0].forward + same_way * bodies[1].forward, across))
+    forearms = (SWINGING, SWINGING) if arms[0].side == arms[1].side else (OVER, UNDER)
     poses = {}
-    for (body, arm), way, ways in zip(pairs, (1, -1), (OVER, UNDER), strict=True):
+    for (body, arm), way, ways in zip(pairs, (1, -1), forearms, strict=True):
         shoulder, (upper, lower) = body.shoulder(arm), body.bones(arm)
         out = middle - shoulder + way * body.scale * (PAST_M * across - BEHIND_M * ahead)
         out = out / np.maximum(length(out) / (WIDEST * upper), 1)[:, None]

@@ -64,7 +64,7 @@ def joined(motions: Sequence[Motion], links: Sequence[Link]) -> Joined:
         return Joined(motions, [False] * len(motions), tears)
     moved = [max(np.abs(each).max() for each in detour) > UNNOTICED for detour in detours]
     for dancer in np.flatnonzero(moved):
-        grips = [link.grip(times) for link in links if dancer in (a.dancer for a in link.arms)]
+        grips = [link.grip(times) for link in links if dancer in link.dancers]
         motion = marks.stepped_aside(bodies[dancer].motion, detours[dancer], np.max(grips, axis=0))
         bodies[dancer] = Body(motion)
     bodies = trunks.leaning(stances, bodies)
@@ -84,7 +84,7 @@ def _beyond_a_detour(
         turns = [marks.turn_lacking(link, stance, arm, bodies, shifts) for arm in link.holding]
         if (too_wide := np.abs(turns).max(0) > WIDEST_TURN).any():
             turned.append(Tear(link, "turned", float(times[too_wide.argmax()])))
-        first, second = (arm.dancer for arm in link.arms)
+        first, second = link.dancers
         change = (shifts[second] - shifts[first])[frames]
         if (too_far := (length(change) > FARTHEST_M) & (link.grip(times) > 0.5)).any():
             frame = int(too_far.argmax())

@@ -43,6 +43,10 @@ class Link:
     """The seconds from and to which it is held high."""
 
     @property
+    def dancers(self) -> tuple[int, int]:
+        return self.arms[0].dancer, self.arms[1].dancer
+
+    @property
     def holding(self) -> tuple[Arm, ...]:
         return self.arms[:1] if self.one_way else self.arms
 

@@ -48,8 +48,8 @@ def detours(links: Mapping[Link, Stance], bodies: Sequence[Body]) -> list[Detour
         least = SQUEEZE * spacing_for(link.by, stance, *builds).least
         frames = link.frames(first)
         gap = (second.position("pelvis") - first.position("pelvis"))[frames] * FLAT
-        dancers = link.arms[0].dancer, link.arms[1].dancer
-        tethers.append(Tether(dancers, frames, link.grip(first.times[frames]), gap, least, np.inf))
+        grip = link.grip(first.times[frames])
+        tethers.append(Tether(link.dancers, frames, grip, gap, least, np.inf))
     shifts = least_moves(tethers, bodies, SMOOTH_S)
     lacking = np.zeros((2, len(bodies), len(bodies[0].motion)))
     for link, stance in links.items():

@@ -78,8 +78,8 @@ HOLDS: dict[tuple[Kind, bool], tuple[Hold, Hold]] = {
         Hold(0.28, ROUND_THE_WAIST, (0, -0.8, 0.6)),
     ),
     ("waist", False): (
-        Hold(0.48, AT_THE_WAIST, (1, -0.3, 0)),
-        Hold(0.3, AT_THE_WAIST, (0.3, -1, 0)),
+        Hold(1, ON_A_SHOULDER, (0.8, -0.6, 0)),
+        Hold(0.42, AT_THE_WAIST, (0.5, -1, 0)),
     ),
 }
 """By kind, and by whether the dancers stand side by side."""
@@ -88,7 +88,10 @@ HOLDS: dict[tuple[Kind, bool], tuple[Hold, Hold]] = {
 def _hold_of(link: Link, arm: Arm, stance: Stance) -> Hold:
     over, under = HOLDS[link.by, stance == "beside"]
     if link.one_way:
-        return over if link.by == "shoulders" else under._replace(level=0.38, pole=(0.7, -1, 0))
+        return over if link.by == "shoulders" else under
+    if link.by == "waist" and stance == "facing":
+        # Four arms find no room at two waists, so the later dancer's go up to the shoulders.
+        return over if arm.dancer > link.other(arm).dancer else under
     is_over = arm.side == "right" if arm.side != link.other(arm).side else arm == link.arms[0]
     return over if is_over else under
 
@@ -103,7 +106,7 @@ def places_for(
 ) -> tuple[Array, Array]:
     """Return where the middle of a hand may lie, and the skin's normals, (places, frames, 3)."""
     hold, sign = _hold_of(link, arm, stance), link.other(arm).sign
-    level = hold.level + RAISED * raised * (link.by == "waist")
+    level = hold.level + RAISED * raised * (hold.level < 1)
     centre = lerp(other.middle("hip"), other.middle("shoulder"), level)
     left = unit(lerp(unit(other.across("hip")), other.left, level))
     away = cross(left, other.up) * (-1 if _passes_behind(link, stance) else 1)

@@ -38,13 +38,13 @@ class Spacing(NamedTuple):
 SHARES: dict[tuple[Kind, Stance], tuple[float, float, float]] = {
     ("hands", "beside"): (0.09, 0.82, 2.05),
     ("hands", "facing"): (0.27, 1.3, 2.1),
-    ("hands", "behind"): (0.29, 1.4, 2.1),
+    ("hands", "behind"): (0.29, 1.3, 2.1),
     ("elbows", "beside"): (0.06, 0.32, 0.6),
     ("shoulders", "beside"): (0.06, 0.7, 1.1),
     ("shoulders", "facing"): (0.22, 0.92, 1.25),
     ("shoulders", "behind"): (0.23, 0.95, 1.25),
     ("waist", "beside"): (0.04, 0.25, 0.6),
-    ("waist", "facing"): (0.21, 0.82, 1.1),
+    ("waist", "facing"): (0.21, 0.85, 1.1),
     ("waist", "behind"): (0.22, 0.85, 1.1),
 }
 

@@ -6,19 +6,21 @@ from dataclasses import replace
 import numpy as np
 
 from archive.engine.kinematics import quaternions as quat
+from archive.engine.kinematics.capsules import capsules_of
 from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.signals import blur
 from archive.engine.kinematics.skeleton import SIDES, Skeleton
 from archive.engine.kinematics.vectors import FLAT, UP, Array, cross, dot, length, unit
 from archive.engine.staging.holds.body import Body, limited
 from archive.engine.staging.holds.links import Link
-from archive.engine.staging.holds.reach import least_moves, tethers_of
+from archive.engine.staging.holds.reach import Tether, least_moves, tethers_of
 from archive.engine.staging.holds.spacing import Stance
 
 SETTLED = 0.75  # the share of the dance's shrug that a holding arm gives up
 # How far the chest turns, in radians, to bring a shoulder round to a dancer straight ahead.
-FOR_A_HAND, FOR_AN_ARM = 0.22, 0.35
+FOR_A_HAND, FOR_AN_ARM = 0.28, 0.35
 TWIST_S, LEAN_S = 0.15, 0.15
+HEADS_M = 0.3  # between the middles of two heads, at the reference height
 STEEPEST = np.radians(25)
 
 
@@ -69,6 +71,7 @@ def turned_to_each_other(links: Mapping[Link, Stance], bodies: Sequence[Body]) -
 def leaning(links: Mapping[Link, Stance], bodies: Sequence[Body]) -> list[Body]:
     """Lean each trunk by as much as the arms fall short."""
     tethers = [t for link, stance in links.items() for t in tethers_of(link, stance, bodies, 0)]
+    tethers += [_heads_apart(link, bodies) for link in links]
     leant = []
     for body, move in zip(bodies, least_moves(tethers, bodies, (LEAN_S,)), strict=True):
         back = _back(body.motion.skeleton)
@@ -78,6 +81,17 @@ def leaning(links: Mapping[Link, Stance], bodies: Sequence[Body]) -> list[Body]:
             body = _bent(body, limited(cross(UP, move) / lever[:, None], STEEPEST))
         leant.append(body)
     return leant
+
+
+def _heads_apart(link: Link, bodies: Sequence[Body]) -> Tether:
+    first, second = (bodies[arm.dancer] for arm in link.arms)
+    frames = link.frames(first.motion)
+    own, other = (
+        capsules_of(body.motion.skeleton).anchors(body.motion[frames].world)[:, -1]
+        for body in (first, second)
+    )
+    grip, least = link.grip(first.motion.times[frames]), HEADS_M * (first.scale + second.scale) / 2
+    return Tether(link.dancers, frames, grip, (other - own) * FLAT, least, np.inf)
 
 
 def _bent(body: Body, turns: Array) -> Body:
