@@ -34,7 +34,7 @@ class Support(Frames):
 
 def stored_touches(member: Member) -> tuple[Touched, ...]:
     motion, found = member.cast.motions[member.dancer], []
-    for touch in member.cast.company.touches:
+    for touch in member.company.touches:
         for part in (part for part in touch.parts if part.dancer == member.dancer):
             point = point_of(touch, part, motion)
             found.append(

@@ -64,10 +64,14 @@ def write_plot(bundle: Bundle, kind: str) -> bytes:
         for joined in spans(check.partners.joined) if check.partners else ():
             times = check.motion.times[[joined.start, joined.stop - 1]]
             axes["partners"].plot(times, [-0.02 * (index + 1)] * 2, color=colour, lw=3)
-    for cast in dict.fromkeys(member.cast for member in members):
-        shown = {member.dancer for member in members if member.cast is cast}
-        for group in (each for each in cast.company.groups if shown.intersection(each.dancers)):
-            _group_from_above(axes["floor"], group, cast.motions[0].frames_in(GROUP_EVERY_S))
+    groups = {
+        id(group): (group, member.check.motion.frames_in(GROUP_EVERY_S))
+        for member in members
+        for group in member.company.groups
+        if member.dancer in group.dancers
+    }
+    for group, every in groups.values():
+        _group_from_above(axes["floor"], group, max(every, 1))
     labels: tuple[str, ...] = (
         "Ground force, up\n(body weights)",
         "Ground force, level\n(body weights)",
@@ -121,7 +125,7 @@ def _from_above(axes: Axes, check: Check, colour: str) -> None:
 
 
 def _group_from_above(axes: Axes, group: Group, every: int) -> None:
-    some = slice(-group.frames.start % max(every, 1), None, max(every, 1))
+    some = slice(-group.frames.start % every, None, every)
     if len(group.points[some]):
         edges = overlays.hull_edges(group.points[some], group.in_contact[some])[..., ::2]
         lines = [edge for edge in edges.reshape(-1, 2, 2) if np.isfinite(edge).all()]

@@ -22,6 +22,7 @@ from archive.engine.operations.together.correct import requests_of
 from archive.engine.physics.check import Check, Margins, check_of
 from archive.engine.physics.faults import find_faults
 from archive.engine.physics.mass import MassModel
+from archive.engine.physics.partners.cast import in_frames_of
 from archive.engine.physics.partners.company import Company, company_of
 from archive.exports.writers.forces import write_forces, write_forces_together
 from archive.store.access.release import Leaving, write_logged
@@ -94,7 +95,8 @@ def _dancers(session: Session, ids: Sequence[UUID]) -> list[_Dancer]:
     """Load these versions, and all who are judged with them."""
     motions = {source.id: source.motion for source in gather(session, ids).sources}
     if member := member_of(session, ids[0], motions):
-        motions = dict(zip(member.cast.keys, member.cast.motions, strict=True))
+        cast = zip(member.cast.keys, member.cast.motions, strict=True)
+        motions = {id: in_frames_of(motions[ids[0]], motion) for id, motion in cast}
     return [
         _Dancer(get_version(session, id), motion, *mass_model_of(session, version_row(session, id)))
         for id, motion in motions.items()

@@ -33,10 +33,10 @@ def ties_between(
     dancers: tuple[int, int], motions: Sequence[Motion], touches: Sequence[Touch], span: slice
 ) -> list[PairTerm]:
     """Return the terms between two dancers, the lower number first, for the frames of a span."""
-    one, other = (parts_of(motions[dancer][span]) for dancer in dancers)
+    in_span = [motion[span] for motion in motions]
+    one, other = (parts_of(in_span[dancer]) for dancer in dancers)
     pairs = solid_pairs(capsules_of(motions[dancers[0]].skeleton))
-    gaps = gaps_between(one, other, pairs, WITHIN_REACH_M)
-    depths = np.maximum(-gaps, 0)
+    depths = -gaps_between(one, other, pairs, 0.0)
     allowed = allowed_depths(depths, PARTNER_M)
     too_deep = allowed < depths
     own = [touch for touch in touches if touch.dancers == dancers]
@@ -46,10 +46,7 @@ def ties_between(
         if not _is_of_hands(touch):
             same = [each == tuple(part.limb for part in touch.parts) for each in limbs]
             terms.append(_of_a_touch(touch, motions, span, too_deep[:, same].any(1)))
-    near = (gaps < WITHIN_REACH_M).any(0)
-    ways = _ways_round(one, other, pairs[near], depths[:, near], allowed[:, near])
-    in_reach = np.where(gaps < WITHIN_REACH_M, allowed, np.inf)
-    terms.append(KeptApart(*dancers, pairs[near], in_reach[:, near], ways))
+    terms.append(kept_apart(dancers, in_span, allowed))
     return [term for term in terms if term.is_active]
 
 

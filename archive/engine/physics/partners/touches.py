@@ -12,6 +12,8 @@ from archive.engine.kinematics.signals import blur, debounce, interpolate, spans
 from archive.engine.kinematics.skeleton import SIDES, Skeleton
 from archive.engine.kinematics.vectors import UNDECIDED, Array, Mask, least, unit
 
+HOLD_TRACK = "hold/{side}"
+"""(frames, 1): it rises from 0 to 1 as that hand takes hold in a staged hold."""
 SAMPLE_S = 1 / 30
 # Parts touch from this gap on. It is wider for two hands, as captures seldom have true fingers,
 # and wider still for a hand that a staged hold says has taken hold.
@@ -86,11 +88,7 @@ class Touch:
 
 def held(motion: Motion, side: str) -> Array:
     """Return how far a hand has taken hold in a staged hold, from 0 to 1, as (frames,)."""
-    return motion.tracks.get(f"hold/{side}", np.zeros((len(motion), 1)))[:, 0]
-
-
-def is_in_a_hold(motion: Motion) -> bool:
-    return any(held(motion, side).any() for side in SIDES)
+    return motion.tracks.get(HOLD_TRACK.format(side=side), np.zeros((len(motion), 1)))[:, 0]
 
 
 def stride_of(motion: Motion) -> int:
@@ -134,11 +132,12 @@ def _reaches(gaps: Array, parts: Sequence[tuple[Part, Part]], motions: Sequence[
     """Return the gap (samples, pairs) from which each pair of parts touches."""
     are_hands = [a.kind == b.kind == "hand" for a, b in parts]
     reaches = np.tile(np.where(are_hands, HANDS_TOUCH_M, TOUCH_M), (len(gaps), 1))
+    beyond = gaps - reaches
     for hand in dict.fromkeys(part for pair in parts for part in pair if part.kind == "hand"):
         motion = motions[hand.dancer]
         holding = held(motion, str(hand.side))[:: stride_of(motion)] > 0.5 + UNDECIDED
         own = np.flatnonzero([hand in pair for pair in parts])
-        reaches[holding, own[least(gaps[holding][:, own])]] = HELD_M
+        reaches[holding, own[least(beyond[holding][:, own])]] = HELD_M
     return reaches
 
 
