@@ -122,8 +122,8 @@ def test_the_site_shows_one_recording_and_only_if_all_agreed(couple):
     assert "performer-b</a> · Credit B</li>" in page.read_text("utf-8")
 
     couple.clips.update("a", credit="Credit B")
-    couple.clips.update("b", credit="Credit A")
-    couple.publish("site")
+    couple.clips.update("b", credit="Credit A", consent_until="2999")
+    assert "consent-ends" in [warning.code for warning in couple.publish("site").warnings]
     assert data_of(player)["label"]["versions"][0]["dancer"]["credit"] == "Credit B"
 
     couple.performers.update("performer-b", refuses="web")

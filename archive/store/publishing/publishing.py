@@ -83,7 +83,8 @@ def _selection(session: Session) -> Selection:
 
 def _cautions(chosen: Selection, site: Site) -> Iterator[Message]:
     """Name the days on which a static site, which cannot close itself, must be published again."""
-    for row in (*chosen.performers.values(), *chosen.clips.values(), *chosen.media.values()):
+    clips = *chosen.clips.values(), *chosen.in_ensembles
+    for row in (*chosen.performers.values(), *clips, *chosen.media.values()):
         if row.consent_until:
             yield Message(
                 "consent-ends",
