@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from archive import ArchiveError
+from archive import Archive, ArchiveError
 from archive.engine.kinematics.body.conventions import z_up
 from archive.engine.kinematics.timeline import join
 from tests import markers
@@ -16,6 +16,7 @@ from tests.joint_takes import (
     bvh,
     dancer,
     in_one_bvh,
+    in_one_fbx,
     raised,
     with_calibration,
     written,
@@ -46,7 +47,7 @@ def codes(derivations):
 
 
 def imported(archive, *dancers, scale=1.0):
-    names = [f"{'abc'[place]}" for place in range(len(dancers))]
+    names = [*"abc"[: len(dancers)]]
     for name, motion in zip(names, dancers, strict=True):
         archive.versions.import_file(written(f"{name}.bvh", motion, scale))
     return names
@@ -282,6 +283,25 @@ def test_a_folder_brings_each_file_with_several_dancers_as_an_ensemble(shell):
     assert "were left out: staff" in answer["versions"][8]["warnings"][-1]
     assert "0 new, 4 already there" in shell("import", "in").output
     shell("verify", "--replay")
+
+
+@slow
+def test_an_fbx_with_two_skeletons_is_an_ensemble(archive):
+    Path("both.fbx").write_bytes(in_one_fbx(dancer(1), dancer(2)))
+    assert len(archive.versions.import_file("both.fbx").dancers) == 2
+    for made, number in zip(motions(archive, "both"), (1, 2), strict=True):
+        assert made.position("pelvis") == pytest.approx(dancer(number).position("pelvis"), abs=1e-4)
+
+
+@slow
+def test_an_ensembles_gltf_comes_into_another_archive_as_one(archive, places):
+    archive.versions.derive("join", imported(archive, dancer(1), dancer(2)), name="couple")
+    archive.versions.export("couple", "couple.glb")
+    with Archive(places.new()) as other:
+        other.versions.import_file("couple.glb")
+        for made, number in zip(motions(other, "couple"), (1, 2), strict=True):
+            wanted = dancer(number).position("left-hand")
+            assert made.position("left-hand") == pytest.approx(wanted, abs=1e-3)
 
 
 @slow

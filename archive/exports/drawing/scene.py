@@ -18,6 +18,7 @@ COLOURS = {
     "stage": "#8792a6",
     "path": "#a08cf0",
     "ghost": "#6fdc8c",
+    "partner": "#8792a6",
     "support": "#3ec9b8",
     "trail": "#f48fd8",
     "prop": "#f2c94c",
@@ -168,7 +169,7 @@ def scene_of(
     figures = [
         shape
         for place, motion in enumerate(motions)
-        for shape in figure_shapes(motion, "stage" if place in dimmed else None)
+        for shape in figure_shapes(motion, "partner" if place in dimmed else None)
     ]
     stride = max(1, first.frames_in(0.1))
     seen = [

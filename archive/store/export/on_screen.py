@@ -48,7 +48,8 @@ class OnScreen:
         self._check_shown(ids)
         with self._database.read() as session:
             before = bundle_of(session, dancers, rights_of(session, ids))
-        check_room_for([each.motion.size for each in (*before.performances, *results)])
+        sizes = [each.motion.size for each in before.performances]
+        check_room_for(sizes + [each.motion.size for each in results])
         after = (
             Performance(own.name, "", "", new.origin, new.motion, new.model, (), member=new.member)
             for own, new in zip(before.performances, results, strict=True)

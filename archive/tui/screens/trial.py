@@ -256,7 +256,9 @@ class TrialScreen(ArchiveScreen):
             if self.trial is not trial:
                 return
             physics = await to_thread(self._measured, trial)
-            after = trial and await to_thread(ensemble_show, trial.figures, self.names, self.dancer)
+            after = None
+            if trial:
+                after = await to_thread(ensemble_show, trial.figures, self.names, self.dancer)
             if self.trial is trial and self.is_attached:
                 self._physics = physics
                 if after and show:  # the strip is now the result's

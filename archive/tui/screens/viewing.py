@@ -8,6 +8,7 @@ from textual.containers import Vertical
 from textual.widget import Widget
 
 from archive import describe, formatting
+from archive.describe import making
 from archive.errors import ArchiveError
 from archive.messages.language import told
 from archive.store.access.rights import rights_rows
@@ -42,12 +43,12 @@ class ViewingScreen(ArchiveScreen):
         inherited |= {"performer", "performers"}
         own = clip.model_dump(exclude={"name", "id", "revision", "retired", *inherited})
         versions = [each for each in archive.clips.versions(version.clip) if each.dancer <= 1]
-        origin, *rest = describe.joint_derivation_rows([*map(archive.versions.derivation, dancers)])
+        origin, *rest = making.joint_derivation_rows([*map(archive.versions.derivation, dancers)])
         ids, rest = rest[: len(dancers)], rest[len(dancers) :]
         rights = archive.audit.rights(version)
         rows = [
             origin,
-            *map(describe.dancer_row, cast),
+            *map(making.dancer_row, cast),
             *formatting.report_rows(own),
             *rights_rows(rights),
             *rest,

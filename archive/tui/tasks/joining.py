@@ -3,7 +3,7 @@
 from asyncio import to_thread
 from typing import Any
 
-from archive import describe
+from archive.describe import making
 from archive.engine.operations import operation
 from archive.engine.records import ClipName, Record, Text
 from archive.messages.language import _
@@ -47,6 +47,6 @@ async def join_task(screen: ArchiveScreen) -> None:
     made = await fill_in(screen, names, fields_of(Joining, operation(JOIN).request), submit)
     screen.reload()
     rows = [(_("stored"), version_text(made[0].version))]
-    rows += [(_("warning"), text(each, WARNING)) for each in describe.joint_warnings(made)]
-    rows += [(_(label), text(said)) for label, said in describe.joint_report_rows(made)]
+    rows += [(_("warning"), text(each, WARNING)) for each in making.joint_warnings(made)]
+    rows += [(_(label), text(said)) for label, said in making.joint_report_rows(made)]
     await app_of(screen).ask(Report(made[0].version.clip, rows))

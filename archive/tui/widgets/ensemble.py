@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from rich.text import Text
@@ -73,7 +74,7 @@ def ensemble_show(
     show = replace(show, scene=_following(show.scene, motions), tags=tags)
     if not checked or chosen is not None:
         return show
-    faults = [
+    faults: list[dict[str, Any]] = [
         fault | {"dancer": name}
         for name, figure in zip(names, figures, strict=True)
         for fault in figure.faults

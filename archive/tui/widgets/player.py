@@ -34,6 +34,7 @@ ORBIT_DEG = 15
 SCRUB_S = 0.5
 GROUP_TILT_DEG = 10
 NAME_CELLS = 14
+NAME_ASIDE_M = 0.45  # from above, a name over the head would hide the dancer
 
 
 def _label(words: str) -> str:
@@ -196,10 +197,11 @@ class Player(Canvas):
         """Write each dancer's name over them, or a row away from a name that is there."""
         assert self.show
         rows, taken = len(picture), list[tuple[int, int, int]]()
+        aside = NAME_ASIDE_M * math.sin(camera.elevation) * camera.axes[1]
         for tag in self.show.tags:
             name = formatting.plain(tag.name)
             name = set_cell_size(name, min(cell_len(name), NAME_CELLS))
-            x, y = camera.project(tag.place.at(self.seconds), 2 * columns, 4 * rows)
+            x, y = camera.project(tag.place.at(self.seconds) + aside, 2 * columns, 4 * rows)
             first = int(x // 2) - cell_len(name) // 2
             stop, over = first + cell_len(name), int(y // 4)
             busy = {row for row, left, right in taken if left <= stop and first <= right}

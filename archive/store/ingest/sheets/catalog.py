@@ -16,7 +16,7 @@ from archive.store.db.database import Database
 from archive.store.db.names import folded, names_of
 from archive.store.graph.versions import Progress, no_progress
 from archive.store.ingest import files
-from archive.store.ingest.sheets.applying import Application, Capture, Change
+from archive.store.ingest.sheets.applying import Application, Change
 from archive.store.ingest.sheets.columns import Column
 from archive.store.ingest.sheets.headings import READING_OPTIONS
 from archive.store.ingest.sheets.reading import read_catalog
@@ -139,11 +139,11 @@ class Catalog:
 
     def _captures(
         self, entries: list[Entry], faults: list[Message], progress: Progress
-    ) -> dict[int, Capture]:
+    ) -> dict[int, files.Capture]:
         """Read the captures that the rows name, before the lock is taken."""
         people = (SimpleNamespace(**e.values) for e in entries if e.values.get("height_m"))
         heights = {folded(name): person.height_m for person in people for name in names_of(person)}
-        captures: dict[int, Capture] = {}
+        captures: dict[int, files.Capture] = {}
         for index, entry in enumerate(entries):
             if entry.capture:
                 progress(index, len(entries))
