@@ -144,7 +144,7 @@ class Sweep:
         attached = set(session.scalars(files))
         self._left_with_the_file = {
             clip_of.get(id, id)
-            for id in self.holders
+            for id in self.holders - partners
             if id in attached or (id in readings and readings[id].file in doomed)
         }
         doomed -= set().union(*(holds[id] for id in self.holders))

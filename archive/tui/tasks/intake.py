@@ -69,17 +69,20 @@ async def import_task(screen: ArchiveScreen) -> None:
     reading = fields_of(*(operation(name).request for name in batches))
     may_be_one_take = [*batches] == ["import"] and (len(paths) > 1 or paths[0].is_dir())
     fields = (
-        (fields_of(Together) if may_be_one_take else {})
-        | fields_of(Intake, skip=("name",) if len(paths) > 1 else ())
+        fields_of(Intake, skip=("name",) if len(paths) > 1 else ())
+        | (fields_of(Together) if may_be_one_take else {})
         | fields_of(ClipFields, skip=("retired", "notes", "performers", *Intake.model_fields))
         | reading
     )
+
+    read = set[str]()
 
     def bring_in(
         typed: dict[str, Any], progress: Progress
     ) -> tuple[ReportRows, ReportRows, ReportRows]:
         given = {key: value for key, value in typed.items() if value is not None}
         options = {key: given.pop(key) for key in reading if key in given}
+        read.clear()
         troubles: ReportRows = []
         done: ReportRows = []
         bodies: list[dict[str, list[str]]] = []
@@ -87,9 +90,12 @@ async def import_task(screen: ArchiveScreen) -> None:
             if isinstance(outcome, ArchiveError):
                 troubles.insert(0, (_("failed"), text(told(outcome), "red")))
             elif isinstance(outcome, Skipped):
+                read.add(str(file))
                 done.append((_("skipped"), text(f"{file.name}: {told(outcome.reason)}", "dim")))
             else:
                 word = _("would store") if given.get("dry_run") else _("stored")
+                files = {own.derivation.file_digest for own in outcome.own_clips} or {file}
+                read.update(map(str, files))
                 for each in (*outcome.own_clips, outcome):
                     made = each.derivation
                     facts = version_text(made.version, *_facts(each))
@@ -119,7 +125,7 @@ async def import_task(screen: ArchiveScreen) -> None:
     )
     screen.reload()
     title = _(
-        "Files: {count}. Warnings or failures: {troubles}.", count=len(done), troubles=len(troubles)
+        "Files: {count}. Warnings or failures: {troubles}.", count=len(read), troubles=len(troubles)
     )
     await app.ask(Report(title, troubles + done + parts))
 
