@@ -256,6 +256,16 @@ def test_a_clip_that_was_catalogued_ahead_gives_its_terms_and_performers_to_all(
     assert (own.access, own.performers) == ("internal", ("one", "two"))
 
 
+@slow
+def test_a_dancers_clip_that_was_catalogued_ahead_keeps_its_performer(archive):
+    archive.performers.add("one")
+    archive.clips.add("a", performer="one")
+    archive.versions.import_together(
+        [written("a.bvh", dancer(1)), written("b.bvh", dancer(2))], "x"
+    )
+    assert [each.performers for each in archive.versions.cast("x")] == [("one",), ()]
+
+
 def two_subjects():
     points = markers.take(frames=30)[0]
     both = np.hstack([points, points + np.array([0, 0, 1.5]), points[:, :3] + 3]) * 1000

@@ -204,7 +204,7 @@ def store(writer: Writer, made: EnsembleImport) -> Imported:
         said.append(_named_for_all(everyone))
     shared = {key: value for key, value in fields.items() if key not in OF_THE_ENSEMBLE}
     own_clips = [
-        _store_dancer(writer, body, shared | {"name": name, "performers": names})
+        _store_dancer(writer, body, shared | {"name": name}, names)
         for body, name, names in zip(made.bodies, _names(made), people, strict=True)
     ]
     dancers = _known_ensemble(session, made)
@@ -256,7 +256,11 @@ def _names(made: EnsembleImport) -> list[str]:
     return names
 
 
-def _store_dancer(writer: Writer, body: Body, fields: Mapping[str, Any]) -> Imported:
+def _store_dancer(
+    writer: Writer, body: Body, fields: Mapping[str, Any], performers: Sequence[str]
+) -> Imported:
+    if performers:  # an empty list would clear those of a clip that waits for this file
+        fields = {**fields, "performers": performers}
     done = importing.store(writer, body.filed(writer.session, fields))
     if done.derivation.version.id != body.source.id:
         raise ConflictError(
