@@ -79,7 +79,7 @@ def test_follow_names_a_dancer_of_a_sequence(troupe, shell):
     assert hues[1] > 5 * hues[0] + 1000
     with pytest.raises(InvalidError, match=r"no dancer 'Z'\. Use 1, =2"):
         troupe.versions.export("pair", "z.gif", {"follow": "Z"})
-    with pytest.raises(InvalidError, match="needs a sequence"):
+    with pytest.raises(InvalidError, match="needs an ensemble or a sequence"):
         troupe.versions.export("turn", "z.gif", {"follow": "1"})
 
 

@@ -129,3 +129,12 @@ def test_the_site_shows_one_recording_and_only_if_all_agreed(couple):
     couple.performers.update("performer-b", refuses="web")
     assert couple.publish("site").going["clip"] == ("a",)
     assert "performer-b" not in site() and "couple" not in site()
+
+
+@slow
+def test_the_site_keeps_the_dancers_own_masses_back(couple):
+    couple.publish("before")
+    couple.masses.add("performer-b", "de-leva-female")
+    couple.publish("after")
+    before, after = (next(Path(site, "players").glob("*")) for site in ("before", "after"))
+    assert before.read_bytes() == after.read_bytes()

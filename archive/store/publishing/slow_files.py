@@ -9,6 +9,7 @@ from uuid import UUID
 
 from sqlalchemy.orm import Session
 
+from archive.engine.physics.partners.cast import Member
 from archive.exports.bundle import Cue
 from archive.exports.page import write_page
 from archive.media.viewing_copies import photo_copy, sound_copy, video_copy
@@ -66,12 +67,15 @@ def _player(
     def masked(cues: tuple[Cue, ...]) -> tuple[Cue, ...]:
         return tuple(cue._replace(name=mask(cue.name)) for cue in cues)
 
+    judged = {each.member.cast for each in bundle.performances if each.member}
+    casts = {cast: replace(cast, models=(model,) * len(cast.models)) for cast in judged}
     performances, is_cast = [], bool(plan) or len(ids) > 1
     for number, each in enumerate(bundle.performances, 1):
         name = str(number) if is_cast and mask(each.name) != each.name else mask(each.name)
         billing = each.billing and each.billing._replace(credit=mask(each.billing.credit))
         own = replace(each, name=name, ref=mask(each.ref), cues=masked(each.cues))
-        performances.append(replace(own, model=model, billing=billing))
+        member = each.member and Member(casts[each.member.cast], each.member.dancer)
+        performances.append(replace(own, model=model, member=member, billing=billing))
     label = label_of(versions, rights, [each.billing for each in performances])
     music = bundle.music and bundle.music._replace(name="", data=sound_copy(bundle.music.data))
     return write_page(
