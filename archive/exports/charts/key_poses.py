@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 from matplotlib.figure import Figure, FigureBase
-from PIL import Image
+from PIL import Image, ImageOps
 from rich.cells import set_cell_size
 
 from archive.engine.kinematics.motion import Motion
@@ -18,6 +18,7 @@ from archive.exports.drawing.scene import scene_together
 from archive.exports.drawing.shots import shot_of, track_of
 
 CELL = (360, 450)
+GUTTER = 8  # pixels
 CELL_IN, MARGIN_IN = 1.5, 0.3
 
 
@@ -61,9 +62,11 @@ def draw_strip(
         axes = on.add_axes(
             (left + width * index / count, bottom + 0.16 * height, width / count, 0.84 * height)
         )
-        picture = Image.new("RGB", CELL, "white")
+        picture = Image.new("RGB", CELL, PAINT["paper"] if partners else "white")
         solids = [solid for actor in actors for solid in actor.solids(seconds)]
         draw(picture, camera, solids, scene.box[0, 1])
+        if partners:  # set apart, or those of two moments would seem to dance together
+            picture = ImageOps.expand(picture, GUTTER, "white")
         axes.imshow(picture)
         axes.set_axis_off()
         middle = left + width * (index + 0.5) / count
