@@ -1,4 +1,4 @@
-"""The commands under `sequence` that stage a piece: its cast, sections, parts and formations."""
+"""The commands under `sequence` that stage a piece: its cast, its sections, and what is in them."""
 
 from typing import Any
 
@@ -12,7 +12,7 @@ from archive.engine.operations.options.spellings import Point
 from archive.engine.records import Record
 from archive.errors import InvalidError
 from archive.piece.fields import MOST_DANCERS
-from archive.piece.sections import Formation, Names, Part, Section
+from archive.piece.sections import Formation, Hold, Names, Part, Section
 from archive.piece.sequence import Sequence
 
 SECTION = argument("section")
@@ -181,6 +181,30 @@ def formation(
     save_and_show(call, archive, sequence)
 
 
+@command(
+    "hold",
+    NAME,
+    SECTION,
+    *options_for(Hold),
+    flag("--close-up", "Move their marks to the usual spacing for their hold."),
+    flag("--remove", "They dance the section with their arms free."),
+)
+def hold(call: Call, name: str, section: str, close_up: bool, remove: bool, **rest: Any) -> None:
+    """Have dancers hold on to whoever stands beside them in a section, or change their hold."""
+    archive = call.open()
+    sequence = archive.sequences.get(name)
+    index, who = section_index(sequence, section), _who(sequence, rest)
+    changes = given(Hold, rest | {"who": None})
+    if remove:
+        _alone("--remove", changes, close_up)
+        return save_and_show(call, archive, sequence.without_hold(index, who))
+    if changes or not (close_up and sequence.section(index).holds):
+        sequence = sequence.with_hold(index, who, **changes)
+    if close_up:
+        sequence = archive.sequences.closed_up(sequence, index, who)
+    return save_and_show(call, archive, sequence)
+
+
 @command("marks", NAME, SECTION, *options_for(Shift))
 def marks(call: Call, name: str, section: str, **rest: Any) -> None:
     """Move the marks at a section's end, or with SECTION 'start' those of the beginning."""
@@ -245,4 +269,4 @@ def in_sections(call: Call, name: str, dry_run: bool) -> None:
     call.answer(sequence=sequence, dry_run=dry_run)
 
 
-COMMANDS = section, part, formation, marks, group, cast, fit, in_sections
+COMMANDS = section, part, formation, hold, marks, group, cast, fit, in_sections

@@ -3,7 +3,15 @@
 from collections.abc import Iterable, Iterator
 
 from archive.engine.records import Record
-from archive.exports.words import count_words, facing_words, halves, shapes, splits, wheel_words
+from archive.exports.words import (
+    count_words,
+    facing_words,
+    halves,
+    hold_words,
+    shapes,
+    splits,
+    wheel_words,
+)
 from archive.formatting import inline
 from archive.media.music.beat import Beat
 from archive.messages import Phrase, Term, joined, listed, plural
@@ -67,7 +75,7 @@ def section_title(sequence: Sequence, index: int, layout: Layout | None) -> Phra
 
 
 def section_rows(sequence: Sequence, index: int) -> Iterator[tuple[str, str]]:
-    """Say who does what in a section, and the formation that it ends in."""
+    """Say who does what in a section, the formation that it ends in, and its holds."""
     section = sequence.sections[index]
     danced = sequence.parts_in(section)
     if section.note:
@@ -86,6 +94,9 @@ def section_rows(sequence: Sequence, index: int) -> Iterator[tuple[str, str]]:
         yield listed(resting) if danced else Phrase("everyone"), Phrase("at rest")
     for formation in section.formations:
         yield Phrase("formation"), listed(_formation(formation))
+    for hold in section.holds:
+        who = listed(hold.who) if hold.who else Phrase("everyone")
+        yield Term("holds"), joined("{first}: {second}", [who, hold_words(hold)])
 
 
 def _part_lines(part: Part) -> Iterator[str]:

@@ -10,7 +10,7 @@ import numpy as np
 from archive.engine.kinematics.motion import Motion
 from archive.engine.physics.check import Check, check_of
 from archive.engine.physics.mass import MassModel
-from archive.exports.directions import Direction
+from archive.exports.directions import Direction, Holding
 from archive.exports.drawing import overlays
 from archive.exports.drawing.scene import Scene, Stage, scene_of
 from archive.messages import Phrase, Term, sentences
@@ -87,6 +87,8 @@ class Performance:
     """A sequence's, unless a later edit has moved, mirrored or retimed the dancer."""
     faults: tuple[FaultSpan, ...] | None = None
     """None where they were not looked for."""
+    holds: tuple[Holding, ...] = ()
+    """A sequence's, for as long as its directions hold."""
 
     @cached_property
     def check(self) -> Check | None:

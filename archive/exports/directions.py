@@ -49,3 +49,21 @@ class Direction:
     leads: bool = False
     passes: int = 0
     """How often they change places in a chain that weaves."""
+
+
+@dataclass(frozen=True)
+class Holding:
+    """One of a dancer's arms, while it is joined to another's."""
+
+    from_s: float
+    to_s: float
+    by: str
+    is_high: bool
+    partner: str
+    side: str | None
+    """None where the partner holds on from behind, and this dancer's arm stays free."""
+    partner_side: str
+
+    def lasts_to(self, seconds: float) -> bool:
+        """Whether it is held as this time arrives, or at time 0 from the start."""
+        return self.from_s <= max(seconds - 1e-3, 0) < self.to_s

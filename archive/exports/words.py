@@ -4,6 +4,7 @@ from archive.exports.counts import EIGHT, count_after, count_at
 from archive.exports.ordinals import ordinal
 from archive.messages.language import _
 from archive.piece.pulse import Pulse
+from archive.piece.sections import Hold
 
 CENTRAL_M = 0.75  # within this of a centre line, a dancer is said to be on it
 
@@ -94,3 +95,18 @@ def splits() -> dict[str, str]:
         "halves": _("half against half"),
         "rings": _("ring against ring"),
     }
+
+
+def holds() -> dict[str, str]:
+    return {
+        "hands": _("hand in hand"),
+        "both-hands": _("by both hands"),
+        "elbows": _("elbows linked"),
+        "shoulders": _("hands on shoulders"),
+        "waist": _("arms round waists"),
+    }
+
+
+def hold_words(hold: Hold) -> str:
+    said = holds()[hold.by], hold.ring and _("in a ring"), hold.height == "high" and _("held high")
+    return _(", ").join(each for each in said if each)

@@ -1,5 +1,6 @@
 """Fits a piece to a stage of another size."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +10,8 @@ from archive.engine.kinematics.vectors import Array
 from archive.engine.staging import neighbours
 from archive.errors import InvalidError
 from archive.messages import Phrase
+from archive.piece.closing_up import kept_together
+from archive.piece.hold_spacing import Place, spacings_wanted
 from archive.piece.reforming import Point, points_of
 from archive.piece.sections import Formation, Section
 from archive.piece.sequence import Sequence
@@ -49,21 +52,25 @@ class _Fit:
         wanted = np.minimum(cdist(before, before), self.room_m)
         return points_of(neighbours.pushed_apart(places, wanted, limits))
 
-    def formation(self, formation: Formation) -> Formation:
+    def formation(self, formation: Formation, is_held: bool) -> Formation:
         spacing = formation.spacing
-        if formation.shape:
+        if formation.shape and not is_held:
             spacing = max(round(spacing * self.scale, 2), min(spacing, self.room_m))
         return formation.changed(
             marks=self.marks(formation.marks),
             centre=formation.centre and self.points((formation.centre,))[0],
             spacing=spacing,
+            spaced=formation.spaced,
             via=self.points(formation.via),
             routes={name: self.points(way) for name, way in formation.routes.items()},
         )
 
-    def section(self, section: Section) -> Section:
+    def section(self, index: int, section: Section, held: Collection[Place]) -> Section:
         parts = [p.model_copy(update={"path": tuple(self.points(p.path))}) for p in section.parts]
-        formations = tuple(map(self.formation, section.formations))
+        formations = tuple(
+            self.formation(each, (index, number) in held)
+            for number, each in enumerate(section.formations)
+        )
         return section.model_copy(update={"parts": tuple(parts), "formations": formations})
 
     def piece(self, plan: Sequence) -> Sequence:
@@ -72,7 +79,9 @@ class _Fit:
             dancer.without_steps().model_copy(update={"position": start})
             for dancer, start in zip(plan.dancers, starts, strict=True)
         ]
-        return plan.changed(dancers=dancers, sections=[*map(self.section, plan.sections)])
+        held = spacings_wanted(plan.sections, plan.members)
+        sections = [self.section(index, each, held) for index, each in enumerate(plan.sections)]
+        return kept_together(plan, plan.changed(dancers=dancers, sections=sections))
 
     def has_room(self, before: Array, after: Array) -> bool:
         """Say whether a cast's places are as much on the stage, and apart, as they were."""

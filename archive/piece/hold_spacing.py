@@ -10,14 +10,18 @@ Place = tuple[int, int]
 """Of a formation: its section, and which of that section's it is."""
 
 
-def with_spacings(sections: tuple[Section, ...], members: Members) -> tuple[Section, ...]:
-    """Return the sections with their shapes spaced. Of several holds, the closest decides."""
+def spacings_wanted(sections: tuple[Section, ...], members: Members) -> dict[Place, float]:
+    """Return the spacing for each shape that has a hold. Of several, the closest decides."""
     wanted: dict[Place, float] = {}
     for index, section in enumerate(sections):
         for hold in section.holds:
             for place, spacing in _wanted_by(hold, sections, index, members):
                 wanted[place] = min(spacing, wanted.get(place, math.inf))
-    spaced = []
+    return wanted
+
+
+def with_spacings(sections: tuple[Section, ...], members: Members) -> tuple[Section, ...]:
+    wanted, spaced = spacings_wanted(sections, members), []
     for index, section in enumerate(sections):
         formations = tuple(
             _spaced(formation, wanted.get((index, number)))

@@ -57,3 +57,10 @@ def facing_wrongly(plan: Plan, blockings: Sequence[Blocking]) -> Iterator[Messag
                 )
             message = Message("hold-facing", words).about([first, second])
             yield message.within(Phrase("Section {section}", section=number))
+
+
+def spacing_advised(refusal: Message) -> float | None:
+    """Return the spacing that would do, if this refuses a hold for how far apart two stand."""
+    is_of_spacing = refusal.code in ("hold-out-of-reach", "hold-too-tight")
+    spacing = refusal.values.get("usual_m") if is_of_spacing else None
+    return spacing if isinstance(spacing, float) else None

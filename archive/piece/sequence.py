@@ -99,7 +99,8 @@ class Sequence(Stamp, SequenceFields):
                 copy = part.model_copy(update=own)
                 section = section.model_copy(update={"parts": (*section.parts, copy)})
             sections.append(section)
-        return plan.changed(sections=sections)
+        plan = plan.changed(sections=sections)
+        return plan if "position" in changes else plan._with_lines_of(self)
 
     def without_dancer(self, place: int) -> Self:
         if len(self.dancers) == 1:
@@ -107,7 +108,8 @@ class Sequence(Stamp, SequenceFields):
         from archive.piece import recasting  # late, as it needs the numerics
 
         plan = self.model_copy(update=recasting.closing_the_gap(self, self.cast[place]))
-        return plan._recast([d for i, d in enumerate(plan.dancers) if i != place], {})
+        staying = [d for i, d in enumerate(plan.dancers) if i != place]
+        return plan._recast(staying, {})._with_lines_of(self)
 
     def _recast(self, dancers: list[Dancer], renamed: dict[str, str]) -> Self:
         """Change the cast with its groups, parts and marks. A newcomer's marks are their start."""
@@ -333,6 +335,29 @@ class Sequence(Stamp, SequenceFields):
 
         self.section(index)
         return self.with_section(index, formations=reforming.without(self, index, self.chosen(who)))
+
+    def with_hold(self, index: int, who: Iterable[str] = (), /, **changes: Any) -> Self:
+        """Give some dancers a hold in a section, or everyone, or change the one that they have."""
+        from archive.piece import reholding  # late, as it needs the numerics
+
+        return self.with_section(
+            index, holds=reholding.for_dancers(self, index, tuple(who), changes)
+        )
+
+    def without_hold(self, index: int, who: Iterable[str] = ()) -> Self:
+        """Let these dancers, or everyone, dance a section with their arms free."""
+        from archive.piece import reholding  # late, as it needs the numerics
+
+        return self.with_section(index, holds=reholding.without(self, index, tuple(who)))
+
+    def _with_lines_of(self, old: "Sequence") -> Self:
+        """Close the gaps that a change of cast has left between those who hold on to each other."""
+        if not any(section.holds for section in old.sections):
+            return self
+        from archive.piece.closing_up import kept_together  # late, as it needs the numerics
+
+        whole = kept_together(old, self)
+        return self.changed(dancers=whole.dancers, sections=whole.sections)
 
     def spread(self, **options: Any) -> Self:
         """Put the dancers in a formation. Their paths are dropped."""

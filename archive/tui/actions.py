@@ -223,6 +223,8 @@ ACTIONS = {
     ),
     "Dancers": (
         A("v", "do('dancers.pick_dancers')", "Choose dancers by name or by group", "Dancers"),
+        A("R", "do('holds.hold')", "Take hands or another hold, or let go", "Hold"),
+        A("asterisk", "do('holds.close_up')", "Stand as far apart as the hold needs"),
         A("A", "do('dancers.everyone')", "Choose everyone"),
         A("D", "do('dancers.edit_dancer')", "This dancer's name and starting place"),
         A("N", "do('dancers.add_dancer')", "Add a dancer"),

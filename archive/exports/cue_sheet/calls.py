@@ -11,6 +11,7 @@ from archive.exports.counts import EARLY_S
 from archive.exports.cue_sheet import phrases
 from archive.exports.cue_sheet.episodes import CuedDancer, DanceCall, Episode
 from archive.exports.cue_sheet.handling import held_at_the_start, prop_calls
+from archive.exports.cue_sheet.holding import hold_calls
 from archive.exports.directions import Direction
 from archive.messages.language import _
 
@@ -29,7 +30,11 @@ def calls_in(dancer: CuedDancer, episode: Episode) -> list[tuple[str, str]]:
         if dancer.bundle.stage:
             opening.insert(0, _("Stand {stance}.", stance=_stance(dancer, dancer.place_at(0))))
         rows += [(_("to begin"), text) for text in opening]
-    calls = [*_setting_out(dancer, episode), *_dancing(dancer, episode)]
+    calls = [
+        *_setting_out(dancer, episode),
+        *hold_calls(dancer, episode),
+        *_dancing(dancer, episode),
+    ]
     calls += prop_calls(dancer, episode)
     calls.sort(key=lambda call: call.seconds)
     rows += [(phrases.moment(call.seconds, pulse), call.text) for call in calls]

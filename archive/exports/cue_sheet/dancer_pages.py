@@ -80,6 +80,8 @@ def _opening(bundle: Bundle, dancer: CuedDancer) -> Block:
         said.append(_("Marks are measured from centre stage."))
         if len(bundle.performances) > 1:
             said.append(_("Grey dots are the others."))
+        if dancer.performance.holds:
+            said.append(_("A bar joins two who hold on to each other."))
         if not dancer.performance.directions:
             said.append(_("This clip was edited after the render: cues are read from its motion."))
     key = wrapped(" ".join(said), WIDTH, 8)
@@ -134,6 +136,11 @@ def _draw(
     if others:
         marks = np.array([each.place_at(episode.to_s) for each in others])
         plan.draw_others(marks, min(0.035, 0.3 * plan.scale))
+        by_name = {each.performance.name: mark for each, mark in zip(others, marks, strict=True)}
+        by_name[dancer.performance.name] = episode.route[-1]
+        for each in others:
+            plan.draw_holds(by_name, each, episode.to_s, 1.2, RULE)
+        plan.draw_holds(by_name, dancer, episode.to_s, 2)
     plan.draw_route(dancer, episode.route, 0.075)
     plan.draw_mark(dancer, episode.route[-1], 0.075)
 

@@ -1,7 +1,7 @@
 """The floor from above with the audience at the top, so that the page's left is the dancer's."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -103,6 +103,20 @@ class FloorPlan:
         size = 2 * radius * POINTS_AN_INCH
         xs, ys = self.at(marks).T
         self.sheet.stroke(xs, ys, RULE, 0, marker="o", markersize=size, mew=0)
+
+    def draw_holds(
+        self,
+        marks: Mapping[str, Array],
+        dancer: CuedDancer,
+        seconds: float,
+        width: float,
+        colour: str = INK,
+    ) -> None:
+        """Draw a bar from a dancer's mark to that of each whom they hold as this time arrives."""
+        own = dancer.performance
+        for partner in dict.fromkeys(each.partner for each in own.holds if each.lasts_to(seconds)):
+            xs, ys = self.at(np.array([marks[own.name], marks[partner]])).T
+            self.sheet.stroke(xs, ys, colour, width, zorder=2.5 if colour == INK else 1.5)
 
     def draw_route(
         self, dancer: CuedDancer, route: Array, radius: float, from_tag: bool = False

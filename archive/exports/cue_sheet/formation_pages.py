@@ -11,10 +11,12 @@ from archive.engine.kinematics.vectors import Array
 from archive.engine.staging.routes import ON_THE_SPOT_M
 from archive.exports import words
 from archive.exports.bundle import Bundle
+from archive.exports.counts import EARLY_S
 from archive.exports.cue_sheet import phrases
 from archive.exports.cue_sheet.calls import movement_words
 from archive.exports.cue_sheet.episodes import CuedDancer, metres_of
 from archive.exports.cue_sheet.floor_plan import FloorPlan, PlanExtent, badge, floor_for
+from archive.exports.cue_sheet.holding import hold_remarks
 from archive.exports.cue_sheet.sheet import (
     FAINT,
     GREY,
@@ -51,11 +53,16 @@ class FormationChart(NamedTuple):
     directions: Sequence[Direction | None]
     """Both have one for each dancer."""
     remarks: Sequence[str] = ()
-    """A new tempo and the section's note, where it has them."""
+    """A new tempo, its holds and the section's note, where it has them."""
+    to_s: float = 0
+    """When the dancers are on these marks."""
 
 
 def formations_of(bundle: Bundle, cast: Sequence[CuedDancer]) -> Iterator[FormationChart]:
-    """Yield the opening formation, then one whenever a section or step moves anyone's mark."""
+    """Yield the opening formation, then one whenever a section or step moves anyone's mark.
+
+    A section in which dancers take hold has one too.
+    """
     pulse = bundle.pulse
     unsaid = [None] * len(cast)
     marks = [each.place_at(0)[None] for each in cast]
@@ -78,7 +85,9 @@ def formations_of(bundle: Bundle, cast: Sequence[CuedDancer]) -> Iterator[Format
             own and np.ptp(route[:, 2]) > ON_THE_SPOT_M
             for own, route in zip(directions, routes, strict=True)
         )
-        if any(map(metres_of, routes)) or any(turns):
+        holds = (hold for each in cast for hold in each.performance.holds)
+        takes_hold = any(from_s - EARLY_S <= hold.from_s < to_s - EARLY_S for hold in holds)
+        if any(map(metres_of, routes)) or any(turns) or takes_hold:
             shapes = dict.fromkeys(own.shape for own in directions if own and own.shape)
             when = phrases.listed(
                 _("From {moment}", moment=phrases.moment(from_s, pulse)) if pulse else "",
@@ -86,8 +95,12 @@ def formations_of(bundle: Bundle, cast: Sequence[CuedDancer]) -> Iterator[Format
             )
             when = " · ".join(filter(None, [when, phrases.span(from_s, to_s, pulse)]))
             note = bundle.notes[index] if bundle.sections else ""
-            remarks = phrases.new_tempo(from_s, to_s, pulse), phrases.note(note)
-            yield FormationChart(title, when, routes, directions, [*filter(None, remarks)])
+            remarks = (
+                phrases.new_tempo(from_s, to_s, pulse),
+                *hold_remarks(cast, from_s, to_s),
+                phrases.note(note),
+            )
+            yield FormationChart(title, when, routes, directions, [*filter(None, remarks)], to_s)
 
 
 def _last_in(dancer: CuedDancer, section: int) -> Direction | None:
@@ -105,7 +118,10 @@ def formation_pages(bundle: Bundle, cast: Sequence[CuedDancer]) -> Iterator[Page
         return
     formations = [*formations_of(bundle, cast)]
     floor = floor_for((route for each in formations for route in each.routes), bundle.stage)
-    key = wrapped(_("Routes go from the ring to the disc, whose point shows the facing."), WIDTH, 8)
+    said = [_("Routes go from the ring to the disc, whose point shows the facing.")]
+    if any(each.performance.holds for each in cast):
+        said.append(_("A bar joins two who hold on to each other."))
+    key = wrapped(" ".join(said), WIDTH, 8)
     height = min(floor.height_at(PLAN_IN[0]), PLAN_IN[1]) + 1.0
     longest = max(width_of(each.performance.name, SIZE) for each in cast)
     names = float(np.clip(longest + 0.15, *NAME_IN))
@@ -148,7 +164,9 @@ def _draw_plan(
     marks = plan.at(np.array([route[-1] for route in formation.routes]))
     apart = np.linalg.norm(marks[:, None] - marks, axis=-1) + np.diag([np.inf] * len(cast))
     radius = float(np.clip(0.3 * np.median(apart.min(1)), 0.075, 0.14))
+    by_name = {d.performance.name: way[-1] for d, way in zip(cast, formation.routes, strict=True)}
     for dancer, route in zip(cast, formation.routes, strict=True):
+        plan.draw_holds(by_name, dancer, formation.to_s, 4)
         plan.draw_route(dancer, route, radius, len(cast) <= MOST_TAGGED_STARTS)
         plan.draw_mark(dancer, route[-1], radius)
     _draw_names(sheet, cast, formation, marks, radius)

@@ -9,14 +9,14 @@ from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.props import prop_positions, prop_rotations
 from archive.engine.kinematics.vectors import Array, Indices, length
 from archive.exports.drawing.picture import Solid
-from archive.exports.figure import figure_of, lantern_mesh, palette_for
+from archive.exports.figure import figure_for, lantern_mesh, palette_for
 
 
 class Actor:
     def __init__(self, motion: Motion, dancer_index: int = 0) -> None:
         self.motion = motion
         self.palette = palette_for(dancer_index)
-        self.figure = figure_of(motion.skeleton)
+        self.figure = figure_for(motion)
         self.pose = self.figure.pose(motion)
         self.props = [
             (prop.radius_m, prop_positions(motion, prop), prop_rotations(motion, prop))

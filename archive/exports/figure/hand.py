@@ -11,6 +11,7 @@ from archive.engine.kinematics.ground.surface import REFERENCE_HEIGHT_M
 from archive.engine.kinematics.skeleton import FINGERS
 from archive.engine.kinematics.vectors import FORWARD, UP, Array, cross, length, lerp, unit
 from archive.exports.figure.cage import Cage, Loop
+from archive.exports.figure.grasp import FINGER, THUMB, Grasp
 from archive.exports.figure.palette import Material
 from archive.exports.figure.rig import Bone, Rig
 from archive.exports.figure.trunk import Socket
@@ -61,11 +62,17 @@ def _digit(rig: Rig, side: str, found: Hand, palm: int, name: str) -> Digit:
         steps = quat.rotate(quat.about(hinge, np.cumsum(RELAXED)), steps)
     points = first + np.vstack([np.zeros(3), np.cumsum(steps, 0)])
     bones = [palm]
-    for k, joint in enumerate(finger.joints if finger else ()):
+    joints = finger.joints if finger else ()
+    angles = THUMB if name == "thumb" else FINGER
+    for k in range(3 if rig.grasps else len(joints)):
         label = f"{side} {name} {k + 1}"
-        relaxed = quat.about(hinge, RELAXED[k])
+        joint = joints[k] if k < len(joints) else rig.bones[bones[-1]].joint
+        relaxed = quat.about(hinge, RELAXED[k]) if k < len(joints) else None
+        bent = 0 if finger else RELAXED[k]
+        grasp = Grasp(side, hinge, angles[:, k] - bent) if rig.grasps else None
         on_joint = is_own and k == 0
-        bones.append(rig.add(Bone(label, bones[-1], joint, points[k], on_joint, None, relaxed)))
+        bone = Bone(label, bones[-1], joint, points[k], on_joint, None, relaxed, grasp)
+        bones.append(rig.add(bone))
     return Digit(points, back, (bones + bones[-1:] * 3)[:4])
 
 

@@ -9,6 +9,7 @@ from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.skeleton import SIDES, Pose, Skeleton
 from archive.engine.kinematics.vectors import Array, dot
+from archive.exports.figure.grasp import Grasp, hold_of
 
 MOST_ROLL = 1.5 * np.pi  # past this a roll is a fault in the capture, and the skin unwinds
 UNMOVED = 1e-4  # radians
@@ -39,6 +40,7 @@ class Bone:
     share: Share | None = None
     relaxed: Array | None = None
     """A finger bone's turn from its parent, in a motion that never bends that hand's fingers."""
+    grasp: Grasp | None = None
 
 
 @dataclass
@@ -48,6 +50,8 @@ class Rig:
     at: Array
     """(joints, 3) in that pose."""
     bones: list[Bone] = field(default_factory=list)
+    grasps: bool = False
+    """Whether each finger has its three bones, even where the skeleton has none."""
 
     def add(self, bone: Bone) -> int:
         self.bones.append(bone)
@@ -70,16 +74,23 @@ class Rig:
             return quat.multiply(motion.world.rotations[:, joint], undo)
 
         unmoved = self._unmoved_fingers(motion)
-        places: list[Array] = []
-        turns: list[Array] = []
+        free: list[Array] = []
         for index, bone in enumerate(self.bones):
             if bone.share:
                 joints = bone.share.above, bone.joint, bone.share.rolls_to
-                turns.append(_shared(bone.share, *map(turn, joints)))
+                free.append(_shared(bone.share, *map(turn, joints)))
             elif bone.relaxed is not None and index in unmoved:
-                turns.append(quat.multiply(turns[bone.parent], bone.relaxed))
+                free.append(quat.multiply(free[bone.parent], bone.relaxed))
+            elif bone.grasp and bone.relaxed is None:  # the skeleton has no joint for it
+                free.append(free[bone.parent])
             else:
-                turns.append(turn(bone.joint))
+                free.append(turn(bone.joint))
+        places: list[Array] = []
+        turns = [*free]
+        for index, bone in enumerate(self.bones):
+            if bone.grasp:
+                bend = quat.multiply(quat.inverse(free[bone.parent]), free[index])
+                turns[index] = quat.multiply(turns[bone.parent], bone.grasp.turn(bend, motion))
             if bone.on_joint:
                 places.append(motion.world.positions[:, bone.joint])
             else:
@@ -88,13 +99,14 @@ class Rig:
         return Pose(np.stack(places, 1), np.stack(turns, 1))
 
     def _unmoved_fingers(self, motion: Motion) -> set[int]:
-        """Return the finger bones of each hand whose fingers never leave the file's rest pose."""
+        """Return the finger bones of each hand whose fingers leave the rest pose only to hold."""
         found = set()
         fingers = [(n, b.joint) for n, b in enumerate(self.bones) if b.relaxed is not None]
         for side in SIDES if fingers else ():
             below = self.skeleton.carries[self.skeleton[f"{side}-hand"]]
             own = {index: joint for index, joint in fingers if below[joint]}
-            if (quat.angle(motion.rotations[:, [*own.values()]]) < UNMOVED).all():
+            rotations = motion.rotations[:, [*own.values()]][hold_of(motion, side) == 0]
+            if (quat.angle(rotations) < UNMOVED).all():
                 found |= set(own)
         return found
 

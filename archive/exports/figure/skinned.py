@@ -12,6 +12,7 @@ from archive.engine.kinematics.skeleton import SIDES, Pose, Skeleton
 from archive.engine.kinematics.vectors import FORWARD, Array, Indices, length
 from archive.exports.figure.arms import arm
 from archive.exports.figure.cage import Cage
+from archive.exports.figure.grasp import takes_hold
 from archive.exports.figure.head import head
 from archive.exports.figure.legs import leg
 from archive.exports.figure.mesh import Mesh, ellipsoid, joined
@@ -68,10 +69,17 @@ class SkinnedFigure:
         return replace(self.mesh, vertices=vertices, normals=normals)
 
 
+def figure_for(motion: Motion) -> SkinnedFigure:
+    """Return the figure for a motion. If it takes hold of anyone, its fingers can close."""
+    if takes_hold(motion):
+        return figure_of(motion.skeleton, grasps=True)
+    return figure_of(motion.skeleton)
+
+
 @lru_cache(64)
-def figure_of(skeleton: Skeleton) -> SkinnedFigure:
+def figure_of(skeleton: Skeleton, grasps: bool = False) -> SkinnedFigure:
     """Build a skinned person in a body's proportions, or a stick for each bone of another rig."""
-    mesh, weights, rig = _person(skeleton) if skeleton.is_body else _sticks(skeleton)
+    mesh, weights, rig = _person(skeleton, grasps) if skeleton.is_body else _sticks(skeleton)
     weights = np.pad(weights, ((0, 0), (0, BONES_A_VERTEX)))
     bones = np.argsort(-weights, axis=1, kind="stable")[:, :BONES_A_VERTEX]
     weights = np.take_along_axis(weights, bones, 1)
@@ -81,10 +89,10 @@ def figure_of(skeleton: Skeleton) -> SkinnedFigure:
     )
 
 
-def _person(skeleton: Skeleton) -> tuple[Mesh, Array, Rig]:
+def _person(skeleton: Skeleton, grasps: bool) -> tuple[Mesh, Array, Rig]:
     skeleton = with_palms_down(skeleton)
     cage = Cage()
-    rig = Rig(skeleton, skeleton.standing)
+    rig = Rig(skeleton, skeleton.standing, grasps=grasps)
     sockets = trunk(cage, rig)
     face, skull = head(cage, rig, sockets["neck"])
     for side in SIDES:

@@ -14,7 +14,7 @@ from archive.engine.kinematics.vectors import Array, Indices
 from archive.exports.bundle import Bundle, Performance
 from archive.exports.drawing import overlays
 from archive.exports.drawing.scene import Ball, Shape, floor_shapes, scene_of
-from archive.exports.figure import Mesh, figure_of, lantern_mesh, palette_for
+from archive.exports.figure import Mesh, figure_for, lantern_mesh, palette_for
 from archive.exports.page.packing import packed, track
 from archive.exports.page.shots import group_shot, shots_of
 
@@ -97,7 +97,7 @@ def _dancer(each: Performance, colour: int, floor: float, models: Models, thinni
     motion = each.motion
     check = each.check
     dt = each.motion.frame_time
-    figure = figure_of(motion.skeleton)
+    figure = figure_for(motion)
     stride = min(thinning, _stride(dt, LEAST_FPS))
     model = models.place_of(figure.mesh, figure.bones, figure.weights, figure.bind, figure.parents)
     root = motion.world.positions[:, motion.skeleton.roles.get("pelvis", 0)]
@@ -108,6 +108,7 @@ def _dancer(each: Performance, colour: int, floor: float, models: Models, thinni
         "name": each.name,
         "cues": each.cues,
         "faults": each.faults or (),
+        "holds": [(hold.from_s, hold.to_s, hold.partner) for hold in each.holds],
         "palette": palette_for(colour),
         "stride": stride,
         "figure": _moving(model, figure.pose(motion), figure.parents, dt, stride),
@@ -126,7 +127,7 @@ def stage_of(bundle: Bundle) -> Data:
     everyone = bundle.performances
     models = Models()
     panels = list[Data]()
-    poses = sum(len(each.motion) * len(figure_of(each.motion.skeleton).bind) for each in everyone)
+    poses = sum(len(each.motion) * len(figure_for(each.motion).bind) for each in everyone)
     thinning = math.ceil(poses / MOST_POSES)
     for group in [(each,) for each in everyone] if bundle.compares else [everyone]:
         motions = [each.motion for each in group]

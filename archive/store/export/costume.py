@@ -17,6 +17,7 @@ from archive.engine.operations import operation
 from archive.engine.operations.base import Inputs, Result
 from archive.errors import ArchiveError
 from archive.exports.bundle import Bundle
+from archive.exports.figure.grasp import with_fingers_closed
 from archive.exports.writers.gltf.character import Character
 from archive.exports.writers.gltf.costume import CostumedDancer, write_costumed
 from archive.messages import Message, Phrase
@@ -51,6 +52,7 @@ def in_costume(
         size = each.motion.skeleton.leg_length / skeleton.leg_length if bundle.stage else 1.0
         _, made = _run("retarget", Inputs([each.motion, converted(read.motion, size, "y")]), {})
         motion = made.motion.with_pelvis(made.motion.position("pelvis") + UP * raised * size)
+        motion = with_fingers_closed(motion)
         if not bundle.stage:  # a capture's floor is seldom at zero, and a scene's is
             floor = find_contacts(each.motion).floor.under(each.motion.position("pelvis")[0])
             motion = motion.moved(quat.IDENTITY, -UP * floor)

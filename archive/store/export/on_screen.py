@@ -21,7 +21,7 @@ from archive.store.editing.figures import Figure
 from archive.store.editing.sequences import pinned_versions
 from archive.store.editing.staging.rehearsal import Preview, Rehearsal
 from archive.store.export.bundle import bundle_of, check_room_for
-from archive.store.export.staging import movement_name, section_cues
+from archive.store.export.staging import holdings_of, movement_name, section_cues
 from archive.store.graph.versions import held_motion, version_row
 
 TRIAL = Phrase("Not stored yet")
@@ -65,6 +65,9 @@ class OnScreen:
             rights = rights_of(session, ids)
             performances = _performances(session, plan, preview.parts)
         check_room_for([each.motion.size for each in performances])
+        if not any(caution.refused for caution in preview.cautions):
+            holds = holdings_of(plan, preview.layout)
+            performances = tuple(replace(each, holds=holds[each.name]) for each in performances)
         return Bundle(
             title=plan.name,
             performances=performances,

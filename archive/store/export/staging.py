@@ -9,11 +9,12 @@ from uuid import UUID
 from sqlalchemy.orm import Session
 
 from archive.engine.operations.arrange.clock import LIFTING_S, crouches
-from archive.engine.operations.arrange.records import DancerCues
+from archive.engine.operations.arrange.records import DancerCues, Moment
 from archive.exports.bundle import Cue, Performance
-from archive.exports.directions import Direction
+from archive.exports.directions import Direction, Holding
 from archive.piece.blocking import Blocking, blocking_of, turns_of
 from archive.piece.cueing import cues_of, is_on_marks
+from archive.piece.holding import holds_of
 from archive.piece.layout import Layout
 from archive.piece.sequence import Sequence as Plan
 from archive.piece.steps import steps_of
@@ -46,6 +47,7 @@ def directed(
     steps = [each.step for name in plan.cast for each in steps_of(plan, name)]
     arms = {ref: movement_name(session, ref) for ref in {step.arms for step in steps} if ref}
     blockings, found = blocking_of(plan, layout.reached, layout.lying), []
+    holds = holdings_of(plan, layout)
     for each, cues in zip(performances, cues_of(plan, layout.reached, layout.lying), strict=True):
         made, directions = _render_of(above, UUID(each.id)), list[Direction]()
         if made.version.operation == "arrange" and cues.asked:
@@ -53,8 +55,33 @@ def directed(
             for index, blocking in enumerate(blockings):
                 asked = _in_section(plan, index, cues.dancer, layout, blocking)
                 directions += _as_danced(plan, asked, cues.dancer, danced, arms)
-        found.append(replace(each, name=cues.dancer, directions=_with_poses_held(directions)))
+        own = holds[cues.dancer] if directions else ()
+        found.append(
+            replace(each, name=cues.dancer, directions=_with_poses_held(directions), holds=own)
+        )
     return tuple(found), layout
+
+
+def holdings_of(plan: Plan, layout: Layout) -> dict[str, tuple[Holding, ...]]:
+    """Return each dancer's holds, with their times."""
+    pulse, found = layout.pulse(plan), dict.fromkeys(plan.cast, tuple[Holding, ...]())
+
+    def seconds(moment: Moment) -> float:
+        if moment.after is None:
+            return layout.starts_s[moment.section + 1]
+        start = layout.starts_s[moment.section]
+        if not (moment.after and pulse):
+            return start
+        return float(pulse.seconds_at(pulse.counts_at(start) + moment.after))
+
+    if not any(section.holds for section in plan.sections):
+        return found
+    for arms in holds_of(plan, blocking_of(plan, layout.reached, layout.lying)):
+        (first, second), (side, other_side) = arms.dancers, arms.sides
+        shared = seconds(arms.start), seconds(arms.end), arms.by, arms.height == "high"
+        found[first] += (Holding(*shared, second, side, other_side),)
+        found[second] += (Holding(*shared, first, None if arms.one_way else other_side, side),)
+    return found
 
 
 def section_cues(plan: Plan, layout: Layout) -> tuple[Cue, ...]:

@@ -100,6 +100,15 @@ class Cursor:
             names = tuple(n for n in names if self.parts.get(n) is self.parts.get(self.lead))
         if names == self.plan.cast and not (self.plan.is_one_list and self.chosen):
             return ()
+        return self._by_group(names)
+
+    @property
+    def named(self) -> tuple[str, ...]:
+        """All the chosen dancers as a plan names them, whatever their parts."""
+        names = self.plan.members(self.chosen)
+        return () if set(names) == set(self.plan.cast) else self._by_group(names)
+
+    def _by_group(self, names: tuple[str, ...]) -> tuple[str, ...]:
         same = ((name,) for name, members in self.plan.groups.items() if members == names)
         return next(same, names)
 

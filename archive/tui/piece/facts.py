@@ -5,8 +5,16 @@ from collections.abc import Iterator
 from rich.text import Text
 
 from archive import describe
-from archive.exports.words import facing_words, halves, moment_words, place_words
+from archive.exports.words import (
+    count_words,
+    facing_words,
+    halves,
+    hold_words,
+    moment_words,
+    place_words,
+)
 from archive.messages.language import _, told
+from archive.piece.holding import spacing_advised
 from archive.piece.pulse import Pulse
 from archive.piece.sequence import Sequence
 from archive.piece.words import who_words
@@ -22,6 +30,8 @@ from archive.tui.widgets.text import WARNING, text
 
 def caution_text(pulse: Pulse | None, caution: Caution) -> Text:
     line = text(told(caution.text), REFUSED if caution.refused else WARNING)
+    if spacing_advised(caution.text):
+        line += text(" " + _("Press * to take that spacing."), "bold")
     if caution.seconds is None:
         return line
     return Text.assemble(text(moment_words(caution.seconds, pulse) + "  ", "bold"), line)
@@ -38,6 +48,8 @@ def facts_at(cursor: Cursor, preview: Preview | None) -> Rows:
     )
     if cursor.section.formations:
         rows.append(("formation", text("  ·  ".join(_formations(cursor)))))
+    if cursor.section.holds:
+        rows.append(("holds", text("  ·  ".join(_holds(cursor)))))
     if cursor.section.note:
         rows.append(("note", text(cursor.section.note)))
     return rows
@@ -50,6 +62,18 @@ def _formations(cursor: Cursor) -> Iterator[str]:
         place = place_words(*marks.middle_of(plan.members(formation.who)), plan.stage)
         who = halves()[formation.half] if formation.half else who_words(plan, formation.who)
         yield f"{who}: {words.formation_words(formation, place)}"
+
+
+def _holds(cursor: Cursor) -> Iterator[str]:
+    """Describe the section's holds, with the count on which each is taken if that is later."""
+    joins = cursor.marks.joining.joins
+    for hold in cursor.section.holds:
+        said = hold_words(hold)
+        first = min((join.start for join in joins if join.hold is hold), default=0)
+        if first and cursor.pulse:
+            moment = count_words(cursor.pulse.counts_at(cursor.span[0]) + first)
+            said = _("{length} from {moment}", length=said, moment=moment)
+        yield f"{who_words(cursor.plan, hold.who)}: {said}"
 
 
 def _starting_places(plan: Sequence) -> Rows:

@@ -10,10 +10,12 @@ from rich.cells import cell_len
 from textual import events
 
 from archive.engine.kinematics.motion import Motion
-from archive.engine.kinematics.vectors import Array
+from archive.engine.kinematics.skeleton import SIDES
+from archive.engine.kinematics.vectors import FLAT, Array
+from archive.engine.staging.holds.links import TRACK
 from archive.exports.drawing import overlays
 from archive.exports.drawing.braille import Row
-from archive.exports.drawing.scene import Shape, polyline
+from archive.exports.drawing.scene import Lines, Shape, polyline
 from archive.exports.words import place_words
 from archive.store.editing.staging.rehearsal import Preview
 from archive.tui.piece.cursor import Cursor
@@ -22,6 +24,7 @@ from archive.tui.widgets.stage import CHOSEN, GRID_M, OTHER, StageView
 from archive.tui.widgets.text import text
 
 STILL_M = 0.02
+HOLD_ON_MARKS, HOLD_NOW = "support", "centre"
 
 
 def _on_floor(points: Array) -> Array:
@@ -139,14 +142,40 @@ class FloorView(StageView):
             super().clicked()
 
     def route_shapes(self) -> list[Shape]:
-        return [] if self.marks else super().route_shapes()  # routes pass their points already
+        if not self.marks:
+            return [*super().route_shapes(), *self._joined_arms()]
+        # The routes pass their points already.
+        return [*self._holds(self.marks), *(self._joined_arms() if self._is_under_way else ())]
+
+    @property
+    def _is_under_way(self) -> bool:
+        return self.span[0] < self.seconds < self.span[1]
+
+    def _holds(self, marks: Marks) -> list[Shape]:
+        """Return a line between the marks of each two who hold on to each other."""
+        at = {name: place.at(0) for name, place, _facing, _style in self.markers}
+        pairs = [pair for _hold, line in marks.joining.lines for pair in line.neighbours]
+        ends = [[at[marks.plan.cast[row]] for row in pair] for pair in pairs]
+        return [Lines(HOLD_ON_MARKS, np.array([ends]))] if ends else []
+
+    def _joined_arms(self) -> list[Shape]:
+        """Return a line from each dancer at the playhead to each hand that has hold."""
+        ends = []
+        for motion in self._motions:
+            frame = min(motion.frames_in(self.seconds), len(motion) - 1)
+            for side in SIDES:
+                track = motion.tracks.get(TRACK.format(side=side))
+                if track is not None and track[frame, 0] > 0.5:
+                    now = motion[frame : frame + 1]
+                    ends.append([now.position(role)[0] for role in ("pelvis", f"{side}-hand")])
+        return [Lines(HOLD_NOW, np.array([ends]) * FLAT)] if ends else []
 
     def signs(self) -> list[tuple[float, float, str, str]]:
         if not self.marks:
             return super().signs()
         signs = [(x, z, "◆", "trail") for x, z in self.points]
         signs += [(x, z, "◈", "trail") for x, z in self.marks.props]
-        if self.span[0] < self.seconds < self.span[1]:
+        if self._is_under_way:
             for motion in self._motions:
                 frame = min(motion.frames_in(self.seconds), len(motion) - 1)
                 x, _y, z = motion.position("pelvis")[frame]

@@ -12,6 +12,7 @@ from archive.engine.staging.formations import assigned, turned
 from archive.errors import ArchiveError
 from archive.piece import reforming
 from archive.piece.blocking import Blocking, blocking_at, with_marks_moved
+from archive.piece.joining import Joining
 from archive.piece.layout import Layout
 from archive.piece.reforming import points_of
 from archive.piece.sections import Formation, Section
@@ -70,6 +71,10 @@ class Marks:
         if self.index == START:
             return Standing.at_the_start(self.plan).marks[:, None]
         return self._blocking.routes
+
+    @property
+    def joining(self) -> Joining:
+        return Joining() if self.index == START else self._blocking.joining
 
     @property
     def props(self) -> list[tuple[float, float]]:

@@ -33,6 +33,7 @@ SIGNS = {
     "v": "∨",
     "diagonals": "⫽",
 }
+HOLD = "∞"
 EIGHT_CELLS = 6, 24  # the least, under which it scrolls, and the most
 LEAST_STEP_CELLS = 9
 TICKS_S = (1, 2, 5, 10, 20, 30, 60, 120, 300, 3600)
@@ -184,7 +185,8 @@ class Timeline(Tracks):
             label = ("▏✖" if index in refused else "▏") + (plain(section.name) or str(index + 1))
             label += f" ♩{section.tempo:g}" if section.tempo else ""
             is_wide = (span[1] - span[0]) * self._scale > 3
-            end = f"{_sign(section)} " if _sign(section) and is_wide else ""
+            signs = (HOLD if section.holds else "") + _sign(section)
+            end = f"{signs} " if signs and is_wide else ""
             row = self._with_block(
                 row, span, label, end, CURSOR if index == cursor.index else style, room
             )
@@ -205,7 +207,9 @@ class Timeline(Tracks):
             style = BLOCKS[index % 2] if label else "floor"
             if is_chosen and index == cursor.index and not plan.is_one_list:
                 style = CHOSEN_PART
-            row = self._with_block(row, span, f"▏{label}", "", style, room)
+            held = (name for hold in plan.sections[index].holds for name in plan.members(hold.who))
+            sign = "" if set(names).isdisjoint(held) else HOLD
+            row = self._with_block(row, span, f"▏{sign}{label}", "", style, room)
         row = self._with_steps(row, shown, room)
         name = set_cell_size(plain(title), NAME_CELLS - 1)
         is_lit = is_chosen and bool(cursor.chosen)

@@ -13,7 +13,7 @@ from archive.engine.staging.holds.body import ArmPose, Body
 from archive.engine.staging.holds.clearing import cleared
 from archive.engine.staging.holds.elbows import arm_in_arm
 from archive.engine.staging.holds.hands import hand_in_hand
-from archive.engine.staging.holds.links import TRACK, Arm, Link, stance_of
+from archive.engine.staging.holds.links import PALM_TRACK, TRACK, Arm, Link, stance_of
 from archive.engine.staging.holds.on_body import hand_on_body
 from archive.engine.staging.holds.reach import tethers_of
 from archive.engine.staging.holds.spacing import Stance
@@ -153,6 +153,11 @@ def _with_arms_joined(links: Mapping[Link, Stance], bodies: Sequence[Body]) -> l
                 tracks[arm.dancer][name] = np.maximum(
                     tracks[arm.dancer].get(name, 0), link.grip(times)[:, None]
                 )
+                if link.by in ("shoulders", "waist"):
+                    own_tracks, palm = tracks[arm.dancer], PALM_TRACK.format(side=arm.side)
+                    own_tracks[palm] = np.maximum(
+                        own_tracks.get(palm, 0), link.grip(times)[:, None]
+                    )
     return [
         replace(body.motion, rotations=turns, tracks=own_tracks)
         for body, turns, own_tracks in zip(bodies, rotations, tracks, strict=True)

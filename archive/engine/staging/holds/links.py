@@ -12,6 +12,8 @@ from archive.engine.staging.holds.spacing import Kind, Side, Stance
 
 TRACK = "hold/{side}"
 """(frames, 1): it rises from 0 to 1 as that hand takes hold."""
+PALM_TRACK = "palm/{side}"
+"""(frames, 1): it rises with that, where the hand lies flat on a shoulder or a waist."""
 RAISE_S = 1.0  # from a low hold to a high one
 TURNING_S = 0.3  # a quicker turn of the hips is part of the step, and no change of facing
 FACE_TO_FACE = np.radians(22)  # in a ring of three, a neighbour is 30° from straight ahead

@@ -58,6 +58,15 @@ function paintFloor(pen, panel, camera, shown) {
   if (depth > camera.near && (isPlan() || state.dancer < 0)) pen.fillText(word("Audience"), x, y);
 }
 
+// A bar between the marks of each two who hold on to each other now.
+function paintHolds(pen, camera, shown) {
+  const places = new Map(shown.map(({ dancer, place }) => [dancer.name, [...place].slice(0, 3)]));
+  const bars = shown.flatMap(({ dancer }) => dancer.holds
+    .filter(([from, to, partner]) => from <= state.seconds && state.seconds <= to && places.has(partner))
+    .map(([, , partner]) => [places.get(dancer.name), places.get(partner)]));
+  strokes(pen, camera, bars, PAINT.ink, 4);
+}
+
 // A disc with a point on the side that the dancer faces.
 function paintMark(pen, camera, { dancer, place: [x, y, z, facing] }) {
   const at = camera.project([x, y, z]), ahead = camera.project([x + Math.sin(facing), y, z + Math.cos(facing)]);
@@ -154,6 +163,7 @@ function paint(panel, camera, hurried) {
   const pen = penFor(over, panel, density);
   if (paintSkins) paintSkins(things, camera, panel.floor);
   else things.forEach((thing) => paintSticks(pen, camera, thing));
+  if (isPlan()) paintHolds(pen, camera, shown);
   for (const each of shown) {
     pen.globalAlpha = each.faint ? 0.55 : 1;
     if (isPlan()) paintMark(pen, camera, each);

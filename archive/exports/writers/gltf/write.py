@@ -9,7 +9,7 @@ from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.vectors import unit
 from archive.engine.readers.gltf.document import SKIN_HELPER
 from archive.exports.bundle import Bundle
-from archive.exports.figure import SkinnedFigure, figure_of, palette_for
+from archive.exports.figure import SkinnedFigure, figure_for, palette_for
 from archive.exports.writers.gltf.builder import Builder
 
 SAME_POSE = 1e-7
@@ -81,7 +81,7 @@ def _dancer(
             file.animate(node, "translation", times, motion.translations[joint])
     file.roots.append(file.add("nodes", name=name, children=[first], extras=extras))
 
-    figure = figure_of(skeleton)
+    figure = figure_for(motion)
     skin = _skin(file, name, figure, _bones(file, figure, motion, first, times), first)
     body = file.mesh(figure.mesh, palette, figure)
     file.roots.append(file.add("nodes", name=f"{name} body", mesh=body, skin=skin))

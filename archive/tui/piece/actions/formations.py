@@ -18,7 +18,7 @@ from archive.tui.work import app_of
 WHEELS = (90, 180, 360, -90, -180, -360)
 
 
-async def _pick(screen: PieceScreen, title: str, known: dict[Any, str], hint: str = "") -> Any:
+async def pick(screen: PieceScreen, title: str, known: dict[Any, str], hint: str = "") -> Any:
     """Ask for one of these, or with a hint for any number."""
     listed = among([((value,), text(said)) for value, said in known.items()])
 
@@ -40,7 +40,7 @@ async def shape(screen: PieceScreen) -> None:
     }
     if screen.cursor.marks.formation:
         known[None] = _("no formation: they stay in place")
-    shape = await _pick(screen, _("Formation"), known)
+    shape = await pick(screen, _("Formation"), known)
     if shape is None:
         screen.save(screen.plan.without_formation(screen.cursor.index, screen.cursor.who))
     elif isinstance(shape, tuple):
@@ -51,14 +51,14 @@ async def shape(screen: PieceScreen) -> None:
 
 async def facing(screen: PieceScreen) -> None:
     hint = _("Pick one, or type degrees, left positive")
-    facing = await _pick(screen, _("Facing"), facings(), hint)
+    facing = await pick(screen, _("Facing"), facings(), hint)
     screen.save(screen.cursor.marks.facing(facing))
 
 
 async def wheel(screen: PieceScreen) -> None:
     known = {degrees: wheel_words(degrees) for degrees in WHEELS} | {0: _("no wheel")}
     hint = _("Pick one, or type degrees, anticlockwise positive")
-    degrees = await _pick(screen, _("Wheel"), known, hint)
+    degrees = await pick(screen, _("Wheel"), known, hint)
     screen.save(screen.cursor.marks.wheeled(degrees))
 
 
@@ -70,7 +70,7 @@ async def figure(screen: PieceScreen) -> None:
         "leader": _("follow the leader"),
         "weave": _("a chain that weaves"),
     }
-    figure = await _pick(screen, _("Figure"), known)
+    figure = await pick(screen, _("Figure"), known)
     screen.save(screen.cursor.marks.in_figure(figure))
     if figure == "leader":
         app_of(screen).tell(_("Press P to draw the leader's way, or K to name another leader."))

@@ -1,0 +1,74 @@
+"""Saying who holds on to whom."""
+
+from typing import Any
+
+from archive.engine.staging import neighbours
+from archive.errors import ArchiveError
+from archive.messages.language import _
+from archive.piece.closing_up import closed_up
+from archive.piece.holding import spacing_advised
+from archive.piece.sections import Hold
+from archive.tui.piece.actions.formations import pick
+from archive.tui.piece.marks import START
+from archive.tui.piece.screen import PieceScreen
+
+
+def _own_hold(screen: PieceScreen) -> Hold | None:
+    """Return the hold that just the chosen dancers have."""
+    plan, chosen = screen.plan, set(screen.plan.members(screen.cursor.chosen))
+    return next((h for h in screen.section.holds if set(plan.members(h.who)) == chosen), None)
+
+
+def _stand_in_rings(screen: PieceScreen) -> bool:
+    """Whether the lines that a hold would make of the chosen dancers are all round."""
+    cursor = screen.cursor
+    trial = cursor.moved(
+        plan=screen.plan.with_hold(cursor.index, cursor.named, by="hands", ring=True)
+    )
+    marks, hold = trial.marks, trial.section.holds[-1]
+    own = (line for each, line in marks.joining.lines if each is hold)
+    return all(neighbours.is_ring(marks.routes[[*line.rows], -1, :2]) for line in own)
+
+
+async def hold(screen: PieceScreen) -> None:
+    """Ask for a hold. A new one closes if the dancers stand in a ring."""
+    cursor, now = screen.cursor, _own_hold(screen)
+    is_ring = now.ring if now and now.by != "both-hands" else _stand_in_rings(screen)
+    choices: list[tuple[str, dict[str, Any]]] = [
+        (_("hands"), {"by": "hands", "height": "low", "ring": is_ring}),
+        (_("hands, held high"), {"by": "hands", "height": "high", "ring": is_ring}),
+        (_("both hands, face to face"), {"by": "both-hands", "height": "low"}),
+        (_("both hands, held high"), {"by": "both-hands", "height": "high"}),
+        (_("elbows"), {"by": "elbows", "height": "low", "ring": is_ring}),
+        (_("shoulders"), {"by": "shoulders", "height": "low", "ring": is_ring}),
+        (_("waist"), {"by": "waist", "height": "low", "ring": is_ring}),
+    ]
+    chosen = set(screen.plan.members(cursor.chosen))
+    if any(chosen.intersection(screen.plan.members(each.who)) for each in screen.section.holds):
+        choices.append((_("no hold: they let go"), {}))
+    if now and now.by != "both-hands":
+        choices.append(
+            (_("open the ring") if now.ring else _("close the ring"), {"ring": not now.ring})
+        )
+    known = {place: f"{said}  {place + 1}" for place, (said, _changes) in enumerate(choices)}
+    if changes := choices[await pick(screen, _("Hold each other"), known)][1]:
+        screen.save(screen.plan.with_hold(cursor.index, cursor.named, **changes))
+    else:
+        screen.save(screen.plan.without_hold(cursor.index, cursor.named))
+
+
+def close_up(screen: PieceScreen) -> None:
+    """Take the spacings that this section's refusals name, or else those of the first that has any.
+
+    With no refusal, the chosen dancers take the usual one for their hold.
+    """
+    plan, cursor = screen.plan, screen.cursor
+    refused = [each for each in screen.cautions if spacing_advised(each.text)]
+    here = [each for each in refused if each.section == cursor.index]
+    for each in here or refused[:1]:
+        plan = closed_up(plan, each.section or 0, each.dancers, spacing_advised(each.text))
+    if not refused and cursor.index == START:
+        raise ArchiveError("at-the-start", "These are the starting places. Go to a section first.")
+    if not refused:
+        plan = closed_up(plan, cursor.index, cursor.named)
+    screen.save(plan)
