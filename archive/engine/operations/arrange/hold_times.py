@@ -8,6 +8,7 @@ from archive.engine.staging.holds.links import Arm, Link
 
 REACH_S = 1.1  # an arm takes this long to get into a hold, or out of one
 TAKE_COUNTS = 1.9  # at a quick tempo it sets out early, to have hold within two counts
+CLOSE_S = 0.7  # arms set out earlier where dancers stand too close for their own gestures
 CHANGE_S = 0.6  # from one hold into the next, on either side of the change
 BRIEF_S = 1.2  # an arm does not go back to the dance for so short a time
 AT_ONCE_S = 0.01
@@ -26,7 +27,8 @@ def timed(arms: JoinedArms, starts: Sequence[float], tempos: Sequence[float | No
             return round(end, 3)
         return round(min(starts[moment.section] + moment.after * count_s(moment), end), 3)
 
-    take_s, release_s = (min(TAKE_COUNTS * count_s(at), REACH_S) for at in (arms.start, arms.end))
+    most_s = REACH_S if _kind(arms) == "hands" else CLOSE_S
+    take_s, release_s = (min(TAKE_COUNTS * count_s(at), most_s) for at in (arms.start, arms.end))
     return TimedArms(
         **dict(arms),
         from_s=seconds(arms.start),

@@ -1,6 +1,7 @@
 """Moves the arms of a link out of each other, and out of both dancers' bodies."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,28 +17,46 @@ from archive.engine.staging.holds.links import Arm, Link
 TICK_S, SMOOTH_S = 1 / 30, 0.06
 ROUNDS = 10
 FLANK_M, FLANK_RADIUS_M = 0.045, 0.09  # a trunk is two capsules side by side
+UPPER_ARM_M = 0.038
 SLEEVE = 0.5  # an upper arm counts from this far down, as above that it is part of the shoulder
 WRIST_GIVE = {"hands": 0.0, "elbows": 1.0, "shoulders": 0.3, "waist": 0.3}
 """How freely a wrist moves aside once it has hold."""
 
 
-def cleared(link: Link, motions: Mapping[Arm, Motion], grip: Array) -> dict[Arm, Motion]:
-    """Clear the arms in the link's frames. An arm that is still in the dance is left alone."""
+class Solids(NamedTuple):
+    axes: Array
+    """(frames, capsules, 2 ends, 3)"""
+    radii: Array
+
+
+def cleared(
+    link: Link, motions: Mapping[Arm, Motion], grip: Array, others: Mapping[Arm, Motion]
+) -> dict[Arm, Motion]:
+    """Clear the holding arms in a link's frames. One that is still in the dance is left alone.
+
+    `others` are further arms that are in the way, and stay as they are.
+    """
     dt = motions[link.arms[0]].frame_time
     stride = max(round(TICK_S / dt), 1)
     seen = {arm: motion[::stride] for arm, motion in motions.items()}
     solids = {arm: _solids(Body(motion)) for arm, motion in seen.items()}
+    scale = Body(seen[link.arms[0]]).scale
+    fixed = [_sleeves(_points(motion[::stride], arm), scale) for arm, motion in others.items()]
     give = 1 - (1 - WRIST_GIVE[link.by]) * grip**8
     plain = {arm: _points(seen[arm], arm) for arm in link.holding}
     shifts = {arm: np.zeros_like(points) for arm, points in plain.items()}
     for _ in range(ROUNDS):
         now = {arm: _shifted(plain[arm], shifts[arm], give[::stride]) for arm in plain}
-        pushes = {arm: _pushes(link, arm, now, solids, Body(seen[arm]).scale) for arm in plain}
+        pushes = {}
+        for arm, points in now.items():
+            theirs = [solids[link.other(arm)], *fixed]
+            theirs += [_sleeves(each, scale) for other, each in now.items() if other != arm]
+            pushes[arm] = _pushes(_sleeves(points, scale), solids[arm], theirs)
         if not any(push.any() for push in pushes.values()):
             break
         for arm, push in pushes.items():
             shifts[arm] = shifts[arm] + blur(push, stride * dt, SMOOTH_S)
-    found = dict(motions)
+    found = {arm: motions[arm] for arm in plain}
     for arm, shift in shifts.items():
         if shift.any():
             fine = blur(interpolate(shift, np.arange(len(grip)) / stride), dt, TICK_S)
@@ -53,8 +72,8 @@ def _points(motion: Motion, arm: Arm) -> Array:
     return np.array(motion.world.positions[:, list(motion.skeleton.limb(arm.side, ARM))])
 
 
-def _solids(body: Body) -> tuple[Array, Array]:
-    """Return the axes (frames, capsules, 2, 3) and the radii of the trunk, head and thighs."""
+def _solids(body: Body) -> Solids:
+    """Return the trunk, the head and the thighs."""
     capsules = capsules_of(body.motion.skeleton)
     axes = capsules.axes(body.motion.world)
     others = [capsules.names.index(name) for name in ("head", "left thigh", "right thigh")]
@@ -62,42 +81,31 @@ def _solids(body: Body) -> tuple[Array, Array]:
     aside = FLANK_M * body.scale * np.stack([unit(body.across("hip")), body.left], 1)
     flanks = np.stack([trunk + aside, trunk - aside], 1)
     radii = np.append([FLANK_RADIUS_M * body.scale] * 2, capsules.radii[others])
-    return np.concatenate([flanks, axes[:, others]], 1), radii
+    return Solids(np.concatenate([flanks, axes[:, others]], 1), radii)
 
 
-def _bones(points: Array) -> Array:
-    """Return the axes (frames, 2, 2, 3) of an upper arm and a forearm."""
+def _sleeves(points: Array, scale: float) -> Solids:
+    """Return an upper arm and a forearm."""
     shoulder, elbow, wrist = points.swapaxes(0, 1)
     upper = np.stack([lerp(shoulder, elbow, SLEEVE), elbow], 1)
-    return np.stack([upper, np.stack([elbow, wrist], 1)], 1)
+    axes = np.stack([upper, np.stack([elbow, wrist], 1)], 1)
+    return Solids(axes, np.array([UPPER_ARM_M, RADII_M["forearm"]]) * scale)
 
 
-def _pushes(
-    link: Link,
-    arm: Arm,
-    points: Mapping[Arm, Array],
-    solids: Mapping[Arm, tuple[Array, Array]],
-    scale: float,
-) -> Array:
+def _pushes(arm: Solids, own: Solids, theirs: Sequence[Solids]) -> Array:
     """Return how an arm's three points must move (frames, 3, 3), to leave what they are in."""
-    other, radius = link.other(arm), RADII_M["forearm"] * scale
-    upper, forearm = _bones(points[arm]).swapaxes(0, 1)
-    theirs = [solids[other]]
-    if other in points:
-        theirs.append((_bones(points[other]), np.full(2, radius)))
-    pushes = np.zeros_like(points[arm])
-    for bone, obstacles in ((upper, theirs), (forearm, [*theirs, solids[arm]])):
-        axes = np.concatenate([each for each, _ in obstacles], 1)
-        radii = np.concatenate([each for _, each in obstacles]) + radius
-        pairs = np.stack([np.broadcast_to(bone[:, None], axes.shape), axes], 2)
+
+    def out_of(bone: int, obstacles: Sequence[Solids]) -> tuple[Array, Array]:
+        axes = np.concatenate([each.axes for each in obstacles], 1)
+        radii = np.concatenate([each.radii for each in obstacles]) + arm.radii[bone]
+        pairs = np.stack([np.broadcast_to(arm.axes[:, bone, None], axes.shape), axes], 2)
         depth, normal, (along, _) = overlaps_of(pairs, radii)
-        push = normal * np.maximum(depth, 0)[..., None]
-        if bone is upper:
-            pushes[:, 1] += push.sum(1)
-        else:
-            pushes[:, 1] += (push * (1 - along)[..., None]).sum(1)
-            pushes[:, 2] += (push * along[..., None]).sum(1)
-    return pushes
+        return normal * np.maximum(depth, 0)[..., None], along[..., None]
+
+    upper, _ = out_of(0, theirs)
+    lower, along = out_of(1, [*theirs, own])
+    elbow, wrist = upper.sum(1) + (lower * (1 - along)).sum(1), (lower * along).sum(1)
+    return np.stack([np.zeros_like(elbow), elbow, wrist], 1)
 
 
 def _shifted(points: Array, shifts: Array, give: Array) -> Array:

@@ -1,31 +1,23 @@
 """Joins dancers who have each been danced alone: by their marks, their trunks and their arms."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.vectors import FLAT, Array, length
-from archive.engine.staging.holds import arms, marks, trunks
-from archive.engine.staging.holds.body import ArmPose, Body
-from archive.engine.staging.holds.clearing import cleared
-from archive.engine.staging.holds.elbows import arm_in_arm
-from archive.engine.staging.holds.hands import hand_in_hand
-from archive.engine.staging.holds.links import PALM_TRACK, TRACK, Arm, Link, stance_of
-from archive.engine.staging.holds.on_body import hand_on_body
+from archive.engine.staging.holds import marks, trunks
+from archive.engine.staging.holds.body import Body
+from archive.engine.staging.holds.links import Link, stance_of
 from archive.engine.staging.holds.reach import tethers_of
 from archive.engine.staging.holds.spacing import Stance
+from archive.engine.staging.holds.taking import with_arms_joined
 
 # Steps that must be moved or turned further than this are no longer the ones that were asked for.
 FARTHEST_M, WIDEST_TURN = 0.9, np.radians(60)
 UNNOTICED = 0.002  # metres or radians
 TORN_M = 0.05  # two arms that fall short by more have no hold
-CLOSED = {"hands": 1.0, "elbows": 0.9, "shoulders": 0.35, "waist": 0.25}
-"""How far the fingers close."""
-# Where a wrist passes on its way into a hold, as out, up and forward in lengths of the arm.
-FROM_THE_FRONT, FROM_BEHIND, FROM_BELOW = (0.3, -0.7, 0.35), (0.2, -0.65, -0.6), (0.1, -0.85, 0.1)
 
 
 class Tear(NamedTuple):
@@ -70,7 +62,7 @@ def joined(motions: Sequence[Motion], links: Sequence[Link]) -> Joined:
     bodies = trunks.leaning(stances, bodies)
     if tears := _out_of_reach(stances, bodies):
         return Joined(motions, [False] * len(motions), tears)
-    return Joined(_with_arms_joined(stances, bodies), moved, [])
+    return Joined(with_arms_joined(stances, bodies), moved, [])
 
 
 def _beyond_a_detour(
@@ -103,62 +95,3 @@ def _out_of_reach(links: Mapping[Link, Stance], bodies: Sequence[Body]) -> list[
             frame = tethers[0].frames.start + int(torn.argmax())
             tears.append(Tear(link, "far", frame * bodies[0].motion.frame_time))
     return tears
-
-
-def _poses(
-    link: Link, stance: Stance, own: Mapping[Arm, Body], raised: Array
-) -> dict[Arm, ArmPose]:
-    if link.by in ("hands", "elbows"):
-        pose = hand_in_hand if link.by == "hands" else arm_in_arm
-        return pose((own[link.arms[0]], own[link.arms[1]]), link.arms, raised)
-    return {
-        arm: hand_on_body(link, arm, own[arm], own[link.other(arm)], stance, raised)
-        for arm in link.holding
-    }
-
-
-def _way_in(link: Link, stance: Stance) -> tuple[float, float, float]:
-    if link.by == "elbows":
-        return FROM_BELOW
-    is_abreast = stance == "beside" and link.arms[0].side != link.arms[1].side
-    return FROM_BEHIND if is_abreast and link.by != "hands" else FROM_THE_FRONT
-
-
-def _with_arms_joined(links: Mapping[Link, Stance], bodies: Sequence[Body]) -> list[Motion]:
-    times = bodies[0].motion.times
-    rotations = [np.array(body.motion.rotations) for body in bodies]
-    tracks = [dict(body.motion.tracks) for body in bodies]
-    for number, (link, stance) in enumerate(links.items()):
-        frames = link.frames(bodies[0].motion)
-        grip = link.grip(times[frames])
-        own = {arm: Body(bodies[arm.dancer].motion[frames]) for arm in link.arms}
-        motions = {arm: body.motion for arm, body in own.items()}
-        for arm, pose in _poses(link, stance, own, link.raised(times[frames])).items():
-            # An arm that goes on into another hold goes straight there, and not back to the dance.
-            later = [
-                each.grip(times[frames]) for each in [*links][number + 1 :] if arm in each.holding
-            ]
-            share = np.minimum(grip / np.maximum(1 - sum(later), 1e-6), 1)
-            body, joints = own[arm], arms.joints_of(own[arm].motion.skeleton, arm)
-            via = arms.posed(body, arm, arms.on_its_way(body, arm, _way_in(link, stance)), 0.1)
-            held = arms.posed(body, arm, pose, CLOSED[link.by])
-            before = rotations[arm.dancer][frames, joints]
-            motions[arm] = arms.with_rotations(
-                body.motion, arm, arms.taken(before, via, held, share)
-            )
-        for arm, motion in cleared(link, motions, grip).items():
-            if arm in link.holding:
-                joints, name = arms.joints_of(motion.skeleton, arm), TRACK.format(side=arm.side)
-                rotations[arm.dancer][frames, joints] = motion.rotations[:, joints]
-                tracks[arm.dancer][name] = np.maximum(
-                    tracks[arm.dancer].get(name, 0), link.grip(times)[:, None]
-                )
-                if link.by in ("shoulders", "waist"):
-                    own_tracks, palm = tracks[arm.dancer], PALM_TRACK.format(side=arm.side)
-                    own_tracks[palm] = np.maximum(
-                        own_tracks.get(palm, 0), link.grip(times)[:, None]
-                    )
-    return [
-        replace(body.motion, rotations=turns, tracks=own_tracks)
-        for body, turns, own_tracks in zip(bodies, rotations, tracks, strict=True)
-    ]

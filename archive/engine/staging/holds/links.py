@@ -52,6 +52,15 @@ class Link:
     def holding(self) -> tuple[Arm, ...]:
         return self.arms[:1] if self.one_way else self.arms
 
+    @property
+    def is_on_body(self) -> bool:
+        """Whether a hand lies on the other dancer's trunk."""
+        return self.by in ("shoulders", "waist")
+
+    def is_over(self, arm: Arm) -> bool:
+        """Say if an arm lies over the other where they cross. A right one lies over a left one."""
+        return arm == self.arms[0] if arm.side == self.other(arm).side else arm.side == "right"
+
     def other(self, arm: Arm) -> Arm:
         return self.arms[1] if arm == self.arms[0] else self.arms[0]
 

@@ -8,7 +8,7 @@ from archive.engine.kinematics.signals import blur, interpolate
 from archive.engine.kinematics.vectors import Array, cross, length, lerp, rejection, unit
 from archive.engine.staging.holds.body import ArmPose, Body
 from archive.engine.staging.holds.links import Arm, Link
-from archive.engine.staging.holds.spacing import Kind, Stance
+from archive.engine.staging.holds.spacing import Kind, Stance, build_of
 
 EASY = 0.93  # of its reach: an arm goes round the other dancer until it is this straight
 LONGEST = 0.98
@@ -92,8 +92,7 @@ def _hold_of(link: Link, arm: Arm, stance: Stance) -> Hold:
     if link.by == "waist" and stance == "facing":
         # Four arms find no room at two waists, so the later dancer's go up to the shoulders.
         return over if arm.dancer > link.other(arm).dancer else under
-    is_over = arm.side == "right" if arm.side != link.other(arm).side else arm == link.arms[0]
-    return over if is_over else under
+    return over if link.is_over(arm) else under
 
 
 def _passes_behind(link: Link, stance: Stance) -> bool:
@@ -111,12 +110,7 @@ def places_for(
     left = unit(lerp(unit(other.across("hip")), other.left, level))
     away = cross(left, other.up) * (-1 if _passes_behind(link, stance) else 1)
     axes = np.stack([sign * left, other.up, away], 1)
-    width = float(
-        length(
-            other.motion.skeleton.standing[other.motion.skeleton["left-shoulder"]]
-            - other.motion.skeleton.midpoint("shoulder")
-        )
-    )
+    width = build_of(other.motion.skeleton).shoulder
     sizes = np.array([width, other.scale, other.scale])
     skin = np.einsum("pa,fax->pfx", [place[:3] for place in hold.places] * sizes, axes)
     normals = unit(np.einsum("pa,fax->pfx", [place.normal for place in hold.places], axes))

@@ -1,0 +1,105 @@
+"""Takes the arms into their holds and out of them, once the dancers are within reach."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from archive.engine.kinematics.motion import Motion
+from archive.engine.kinematics.vectors import Array
+from archive.engine.staging.holds import arms
+from archive.engine.staging.holds.body import ArmPose, Body
+from archive.engine.staging.holds.clearing import cleared
+from archive.engine.staging.holds.elbows import arm_in_arm
+from archive.engine.staging.holds.hands import hand_in_hand
+from archive.engine.staging.holds.links import PALM_TRACK, TRACK, Arm, Link
+from archive.engine.staging.holds.on_body import hand_on_body
+from archive.engine.staging.holds.spacing import Stance
+
+CLOSED = {"hands": 1.0, "elbows": 0.9, "shoulders": 0.35, "waist": 0.25}
+"""How far the fingers close."""
+# Where a wrist passes on its way into a hold, as out, up and forward in lengths of the arm.
+Way = tuple[float, float, float]
+FROM_THE_FRONT: Way = (0.3, -0.7, 0.35)
+ABREAST: dict[str, tuple[Way, Way]] = {
+    "elbows": ((0.15, -0.8, -0.35), (-0.1, -0.5, 0.55)),
+    "shoulders": ((0.25, -0.3, -0.8), (0.15, -0.8, -0.35)),
+    "waist": ((0.15, -0.5, -0.8), (0.1, -0.85, -0.35)),
+}
+"""For the arm that lies over the other, and for that one. So each keeps to its own side."""
+
+
+def with_arms_joined(links: Mapping[Link, Stance], bodies: Sequence[Body]) -> list[Motion]:
+    """Return each dancer's motion with its arms in the links, which are in order of time."""
+    times, in_order = bodies[0].motion.times, [*links]
+    rotations = [np.array(body.motion.rotations) for body in bodies]
+    for number, (link, stance) in enumerate(links.items()):
+        frames = link.frames(bodies[0].motion)
+        grip = link.grip(times[frames])
+        own = {arm: Body(bodies[arm.dancer].motion[frames]) for arm in link.arms}
+        motions = {arm: body.motion for arm, body in own.items()}
+        for arm, pose in _poses(link, stance, own, link.raised(times[frames])).items():
+            # An arm that goes on into another hold goes straight there, and not back to the dance.
+            later = (each for each in in_order[number + 1 :] if arm in each.holding)
+            left = 1 - sum(each.grip(times[frames]) for each in later)
+            share = np.minimum(grip / np.maximum(left, 1e-6), 1)
+            body, joints = own[arm], arms.joints_of(own[arm].motion.skeleton, arm)
+            via = arms.posed(body, arm, arms.on_its_way(body, arm, _way_in(link, stance, arm)), 0.1)
+            held = arms.posed(body, arm, pose, CLOSED[link.by])
+            taken = arms.taken(rotations[arm.dancer][frames, joints], via, held, share)
+            motions[arm] = arms.with_rotations(body.motion, arm, taken)
+        others = {
+            arm: replace(bodies[arm.dancer].motion[frames], rotations=rotations[arm.dancer][frames])
+            for arm in _arms_on_the_same_dancers(link, in_order[:number])
+        }
+        for arm, motion in cleared(link, motions, grip, others).items():
+            joints = arms.joints_of(motion.skeleton, arm)
+            rotations[arm.dancer][frames, joints] = motion.rotations[:, joints]
+    return [
+        replace(
+            body.motion,
+            rotations=rotations[dancer],
+            tracks={**body.motion.tracks, **_tracks(dancer, in_order, times)},
+        )
+        for dancer, body in enumerate(bodies)
+    ]
+
+
+def _poses(
+    link: Link, stance: Stance, own: Mapping[Arm, Body], raised: Array
+) -> dict[Arm, ArmPose]:
+    if link.is_on_body:
+        return {
+            arm: hand_on_body(link, arm, own[arm], own[link.other(arm)], stance, raised)
+            for arm in link.holding
+        }
+    pose = hand_in_hand if link.by == "hands" else arm_in_arm
+    return pose((own[link.arms[0]], own[link.arms[1]]), link.arms, raised)
+
+
+def _way_in(link: Link, stance: Stance, arm: Arm) -> Way:
+    is_abreast = stance == "beside" and link.arms[0].side != link.arms[1].side
+    if link.by == "elbows" or (link.is_on_body and is_abreast):
+        return ABREAST[link.by][0 if link.is_over(arm) else 1]
+    return FROM_THE_FRONT
+
+
+def _arms_on_the_same_dancers(link: Link, earlier: Sequence[Link]) -> list[Arm]:
+    """Return the arms of other dancers that already lie on either of a link's."""
+    return [
+        arm
+        for each in earlier
+        if link.is_on_body and each.is_on_body and each.opens_s > link.closed_s
+        for arm in each.holding
+        if arm.dancer not in link.dancers and each.other(arm).dancer in link.dancers
+    ]
+
+
+def _tracks(dancer: int, links: Sequence[Link], times: Array) -> dict[str, Array]:
+    tracks: dict[str, Array] = {}
+    for link in links:
+        for side in (arm.side for arm in link.holding if arm.dancer == dancer):
+            for track in (TRACK, PALM_TRACK) if link.is_on_body else (TRACK,):
+                name = track.format(side=side)
+                tracks[name] = np.maximum(tracks.get(name, 0), link.grip(times)[:, None])
+    return tracks
