@@ -96,12 +96,12 @@ class Performance:
     """A sequence's, unless a later edit has moved, mirrored or retimed the dancer."""
     faults: tuple[FaultSpan, ...] | None = None
     """None where they were not looked for."""
-    holds: tuple[Holding, ...] = ()
-    """A sequence's, for as long as its directions hold."""
     member: Member | None = None
     """Its place among the dancers whom it is judged with."""
     billing: Billing | None = None
     """A dancer of an ensemble has one."""
+    holds: tuple[Holding, ...] = ()
+    """A sequence's, for as long as its directions hold."""
 
     @property
     def about(self) -> dict[str, Any]:

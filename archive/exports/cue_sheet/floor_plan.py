@@ -110,13 +110,13 @@ class FloorPlan:
         dancer: CuedDancer,
         seconds: float,
         width: float,
-        colour: str = INK,
+        colour: str = GREY,
     ) -> None:
         """Draw a bar from a dancer's mark to that of each whom they hold as this time arrives."""
         own = dancer.performance
         for partner in dict.fromkeys(each.partner for each in own.holds if each.lasts_to(seconds)):
             xs, ys = self.at(np.array([marks[own.name], marks[partner]])).T
-            self.sheet.stroke(xs, ys, colour, width, zorder=2.5 if colour == INK else 1.5)
+            self.sheet.stroke(xs, ys, colour, width, zorder=2.5 if colour == GREY else 1.5)
 
     def draw_route(
         self, dancer: CuedDancer, route: Array, radius: float, from_tag: bool = False
