@@ -11,7 +11,8 @@ from archive.engine.staging.formations import bearing, circle, turned
 from archive.engine.staging.holds.spacing import Spacing, spacing_for
 from archive.errors import NotFoundError
 from archive.piece import reforming
-from archive.piece.blocking import blocking_of
+from archive.piece.blocking import blocking_at, blocking_of
+from archive.piece.joining import Joining
 from archive.piece.sections import LEAST_SPACING_M, SPACING_M, Formation, Hold
 from archive.piece.sequence import Sequence
 from archive.piece.standing import Standing
@@ -38,7 +39,8 @@ def closed_up(
     That changes the shape, the marks or the starting places from which they have their places.
     """
     chosen = set(plan.chosen(who))
-    own = [each for each in _lines_placed(plan, index) if chosen.intersection(each.names)]
+    joining = blocking_at(plan, index).joining if plan.section(index).holds else Joining()
+    own = [each for each in _lines_placed(plan, index, joining) if chosen.intersection(each.names)]
     if not own:
         raise NotFoundError("no-hold", "They have no hold in this section.")
     for placed in dict.fromkeys(own):
@@ -55,8 +57,14 @@ def closed_up(
 
 def kept_together(old: Sequence, new: Sequence) -> Sequence:
     """Return a recast or fitted piece, in which lines on their own marks have their old spacing."""
+    if not any(section.holds for section in old.sections):
+        return new
     newcomers = tuple(name for name in new.cast if name not in old.cast)
-    found = (each for index in range(len(old.sections)) for each in _lines_placed(old, index))
+    found = (
+        each
+        for index, blocking in enumerate(blocking_of(old))
+        for each in _lines_placed(old, index, blocking.joining)
+    )
     for placed in {(each.index, frozenset(each.names)): each for each in found}.values():
         spacing = _mean_gap(_places(old, placed))
         staying = placed._replace(names=tuple(n for n in placed.names if n in new.cast))
@@ -77,14 +85,11 @@ def kept_together(old: Sequence, new: Sequence) -> Sequence:
     return new
 
 
-def _lines_placed(plan: Sequence, index: int) -> Iterator[_Placed]:
+def _lines_placed(plan: Sequence, index: int, joining: Joining) -> Iterator[_Placed]:
     """Yield each line of a section as it ends, and as it starts if it travels joined."""
-    if not plan.section(index).holds:
-        return
-    joining = blocking_of(plan)[index].joining
     for hold, line in joining.lines:
         names = tuple(plan.cast[row] for row in line.rows)
-        stances = [join.link.stance for join in joining.joins if join.hold is hold]
+        stances = [join.link.stance for join in joining.joins if join.hold == hold]
         spacing = spacing_for(hold.by, stances[-1] if stances else "beside")
         is_ring = line.is_ring and len(names) > 2
         at_end = _Placed(_last_placing(plan, index, names), names, is_ring, spacing, hold)
@@ -157,4 +162,5 @@ def _facings_in_a_ring(places: Array, facings: Array, new: Array) -> Array:
     from_outwards = np.exp(1j * (facings - bearing(places - places.mean(0)))).mean()
     shared = np.round(np.angle(from_outwards) / (np.pi / 2)) * np.pi / 2
     is_shared = abs(from_outwards) > 0.5 and neighbours.is_ring(places)
-    return wrapped(bearing(new - new.mean(0)) + (shared if is_shared else np.pi))
+    turns = bearing(new - new.mean(0)) + (shared if is_shared else np.pi)
+    return np.array([*map(wrapped, turns)])

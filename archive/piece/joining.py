@@ -3,6 +3,8 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -44,8 +46,8 @@ class Joining:
     """Those who at no time face as their hold needs."""
 
     @property
-    def at_the_end(self) -> list[Link]:
-        return [join.link for join in self.joins if join.end is None]
+    def at_the_end(self) -> tuple[Link, ...]:
+        return tuple(join.link for join in self.joins if join.end is None)
 
     def travelling_joined(self) -> list[tuple[int, ...]]:
         """Return the rows of each line that is joined all through. A ring may close only later."""
@@ -66,17 +68,32 @@ def joining_of(
     """
     if not section.holds:
         return Joining()
-    found = _Joins(_in_time(routes, times), section.counts or 0, before.at_the_end)
     end = start.after(section)
-    own = [
+    own = tuple(
         (hold, line)
         for hold in section.holds
         for line in _lines(hold, section, start, end, routes[:, -1], before)
-    ]
+    )
+    return _joining(own, routes.tobytes(), times.tobytes(), section.counts or 0, before.at_the_end)
+
+
+@lru_cache(256)
+def _joining(
+    own: tuple[tuple[Hold, Line], ...],
+    routes: bytes,
+    times: bytes,
+    counts: float,
+    carried: tuple[Link, ...],
+) -> Joining:
+    """Join these lines. The arrays come as bytes, so that they can be the key of a cache."""
+    in_time = _in_time(
+        np.frombuffer(routes).reshape(-1, len(PHASES), 3), np.frombuffer(times).reshape(-1, 2)
+    )
+    found = _Joins(in_time, counts, carried)
     for hold, line in reversed(own):
         found.add(hold, line)
     joins = sorted(found.joins, key=lambda join: (join.start, join.link))
-    return Joining(tuple(own), tuple(joins), tuple(found.unfit))
+    return Joining(own, tuple(joins), tuple(found.unfit))
 
 
 def _in_time(routes: Array, times: Array) -> Array:
@@ -102,17 +119,19 @@ def _lines(
         return
     for members in lines.apart([end.figures.get(name) for name in names]):
         rows = start.rows(tuple(names[each] for each in members))
-        if hold.by == "both-hands":
-            orders = lines.pairs(marks[rows])
-        elif file := _file(section, start, rows):
-            orders = [file]
-        elif hold.ring:
-            orders = lines.rings(marks[rows])
-        else:
-            orders = lines.open_lines(marks[rows])
+        file = [] if hold.by == "both-hands" else _file(section, start, rows)
+        orders = [file] if file else _orders(hold, marks[rows].tobytes())
         for order in orders:
             line = Line(hold.by, tuple(rows[each] for each in order), hold.ring)
             yield _as_before(line, marks, before)
+
+
+@lru_cache(256)
+def _orders(hold: Hold, marks: bytes) -> list[list[int]]:
+    own = np.frombuffer(marks).reshape(-1, 3)
+    if hold.by == "both-hands":
+        return lines.pairs(own)
+    return lines.rings(own) if hold.ring else lines.open_lines(own)
 
 
 def _file(section: Section, start: Standing, rows: list[int]) -> list[int]:
@@ -139,13 +158,27 @@ def _as_before(line: Line, marks: Array, before: Joining) -> Line:
     return line
 
 
+class _Choice(NamedTuple):
+    """The links that a line has as it stands at one moment."""
+
+    links: list[Link]
+    moment: int
+    fits: Mask
+    """(links, moments): when each can be joined."""
+
+    @property
+    def worth(self) -> float:
+        """The share of the section that they last. Those of its start count for more."""
+        return round(float(self.fits.mean()), 6) + (HEAD_START if self.moment == 0 else 0)
+
+
 @dataclass
 class _Joins:
     """A section's joins, while they are gathered."""
 
     routes: Array
     counts: float
-    carried: list[Link]
+    carried: tuple[Link, ...]
     """Those that are joined as the section starts."""
     joins: list[Join] = field(default_factory=list)
     unfit: list[tuple[Hold, Link]] = field(default_factory=list)
@@ -157,21 +190,18 @@ class _Joins:
         on_the_way = line.links(self.routes[:, LAST // 2], at_start)
         at_end = line.links(self.routes[:, LAST], on_the_way)
         count = len(self.joins)
-        choices = [(at_end, LAST), (on_the_way, LAST // 2), (at_start, 0)]
-        choices.sort(key=lambda choice: -self._worth(line, *choice))
-        for links, moment in choices:
-            self._join(hold, line, links, moment)
+        choices = [
+            _Choice(links, moment, self._fits(line, links, moment))
+            for links, moment in ((at_end, LAST), (on_the_way, LAST // 2), (at_start, 0))
+        ]
+        for choice in sorted(choices, key=lambda each: -each.worth):
+            self._join(hold, line, choice)
         joined = {frozenset(join.link.rows) for join in self.joins[count:]}
         for link in at_end:
             if frozenset(link.rows) not in joined and not line.stands_right(link, self.routes)[-1]:
                 self.unfit.append((hold, link))
 
-    def _worth(self, line: Line, links: list[Link], moment: int) -> float:
-        """Return the share of the section that these links last. Those of its start count more."""
-        return float(self._fits(line, links, moment).mean()) + (HEAD_START if moment == 0 else 0)
-
     def _fits(self, line: Line, links: list[Link], moment: int) -> Mask:
-        """Return (links, moments): when each can be joined."""
         return np.array(
             [
                 line.stands_right(link, self.routes)
@@ -180,9 +210,9 @@ class _Joins:
             ]
         )
 
-    def _join(self, hold: Hold, line: Line, links: list[Link], moment: int) -> None:
+    def _join(self, hold: Hold, line: Line, choice: _Choice) -> None:
         """Join these links for as long as they can be, around a moment. All take hold at once."""
-        fits = self._fits(line, links, moment)
+        links, moment, fits = choice
         lasts = fits.all(1)
         only_closes = line.is_ring and (~lasts).sum() == 1
         stays = lasts & [only_closes or link in self.carried for link in links]

@@ -5,6 +5,7 @@ Marks are (cast, 3) and routes (cast, moments, 3): x, z and facing in radians.
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -49,7 +50,7 @@ class Line:
     """In the order in which they stand."""
     is_ring: bool = False
 
-    @property
+    @cached_property
     def neighbours(self) -> list[tuple[int, int]]:
         is_closed = self.is_ring and len(self.rows) > 2
         return [*pairwise(self.rows + self.rows[:1] if is_closed else self.rows)]

@@ -36,7 +36,7 @@ def without(plan: Sequence, index: int, who: tuple[str, ...]) -> list[Hold]:
         if chosen.isdisjoint(plan.members(hold.who)):
             left.append(hold)
             continue
-        for line in (line for own, line in joining.lines if own is hold):
+        for line in (line for own, line in joining.lines if own == hold):
             pairs = [p for p in line.neighbours if chosen.isdisjoint(plan.cast[row] for row in p)]
             for rows in lines.connected(len(plan.cast), pairs):
                 if len(rows) > 1:

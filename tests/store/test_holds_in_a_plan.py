@@ -5,9 +5,11 @@ import pytest
 
 from archive.engine.staging.formations import circle
 from archive.engine.staging.holds.spacing import spacing_for
-from archive.errors import InvalidError
+from archive.errors import InvalidError, NotFoundError
 from archive.piece.blocking import blocking_of
+from archive.piece.closing_up import closed_up
 from archive.piece.differences import differences
+from archive.piece.fitting import fitted
 from archive.piece.holding import facing_wrongly, holds_of
 from archive.piece.sequence import Sequence
 from archive.piece.sequence_toml import read_plan, write_plan
@@ -237,10 +239,57 @@ def test_states_differ_by_their_holds():
 def test_others_go_round_a_line_that_is_joined():
     marks = [*line(3), (0.9, 3, 180)]
     formations = [
-        {"who": "1,2,3", "shape": "line", "centre": (0.9, 3)},
+        {"who": "1,2,3", "shape": "line", "centre": (0.9, 3), "spacing": 0.9},
         {"who": "4", "marks": "0.9,-1", "facing": 180},
     ]
     plan = piece(marks, {"formations": formations, "holds": [{"who": "1,2,3"}]})
     (blocking,) = blocking_of(plan)
     assert times(plan) == THROUGHOUT
     assert np.ptp(blocking.routes[:3, :, 0], axis=1).max() < 0.11
+
+
+def gaps(plan, index=0):
+    """Return the distance between each two who are joined as a section ends."""
+    blocking = blocking_of(plan)[index]
+    ends = np.array([blocking.marks[[*join.link.rows], :2] for join in blocking.joining.joins])
+    return np.linalg.norm(ends[:, 0] - ends[:, 1], axis=1)
+
+
+def test_a_hold_is_given_changed_and_taken_away():
+    plan = piece(ring(6), {}).with_hold(0, ring=True).with_hold(0, height="high")
+    assert [dict(hold) for hold in plan.sections[0].holds] == [
+        {"by": "hands", "who": (), "ring": True, "height": "high"}
+    ]
+    assert arms(plan.without_hold(0, ["2", "5"])) == ["1l-6r", "3r-4l"]
+    assert len(plan.with_hold(0, ["1", "2"], by="waist").with_hold(0).sections[0].holds) == 1
+    assert not plan.with_hold(0, by="both-hands").sections[0].holds[0].ring
+    with pytest.raises(NotFoundError, match="no hold"):
+        plan.without_hold(0).without_hold(0)
+
+
+@pytest.mark.parametrize("in_a_section", [False, True])
+@pytest.mark.parametrize(("marks", "hold"), [(ring(6), RING), (line(5, 1.0), HANDS)])
+def test_those_on_their_own_marks_stay_in_reach_through_a_recast_and_a_fit(
+    marks, hold, in_a_section
+):
+    facing = "centre" if hold is RING else 0
+    formation = {"marks": [mark[:2] for mark in marks], "facing": facing} if in_a_section else None
+    plan = piece(marks, {"formation": formation}, {"holds": [hold]})
+    more = plan.with_new_dancer().with_new_dancer()
+    for changed in (plan.without_dancer(2), more, fitted(plan, (16, 12))):
+        assert gaps(changed, 1) == pytest.approx(
+            [1] * (len(changed.cast) - (hold is HANDS)), abs=0.01
+        )
+        assert times(changed) == {(1, 0, 1, None)}
+        assert {each.sides[0] != each.sides[1] for each in holds(changed)} == {True}
+
+
+@pytest.mark.parametrize(
+    "formation", [None, {"shape": "line", "spacing": 2}, {"marks": "0,1 2,1 4,2"}]
+)
+def test_dancers_close_up_where_their_places_were_given(formation):
+    plan = piece(line(3, 2), {"formation": formation}, {"holds": [HANDS]})
+    usual = spacing_for("hands").usual
+    assert gaps(closed_up(plan, 1), 1) == pytest.approx([usual] * 2, abs=0.01)
+    assert gaps(closed_up(plan, 1, spacing_m=0.7), 1) == pytest.approx([0.7] * 2, abs=0.01)
+    assert not closed_up(plan, 1).sections[1].formations

@@ -69,7 +69,7 @@ def _holds(cursor: Cursor) -> Iterator[str]:
     joins = cursor.marks.joining.joins
     for hold in cursor.section.holds:
         said = hold_words(hold)
-        first = min((join.start for join in joins if join.hold is hold), default=0)
+        first = min((join.start for join in joins if join.hold == hold), default=0)
         if first and cursor.pulse:
             moment = count_words(cursor.pulse.counts_at(cursor.span[0]) + first)
             said = _("{length} from {moment}", length=said, moment=moment)

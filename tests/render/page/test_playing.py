@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from archive.exports.directions import Holding
 from archive.exports.figure import figure_of
 from archive.piece.pulse import Pulse
 from tests.render.page.bundles import EIGHTS, MARKUP, TEMPO, duet, solo, tone
@@ -238,3 +239,16 @@ def test_a_first_frame_that_is_timed_before_the_start_does_not_go_back(visit):
         "() => { press('centre', true); go(0, true); tick(pace.last - 5); return state.seconds; }"
     )
     assert page.evaluate(script) == 0
+
+
+def test_the_plan_joins_two_dancers_for_as_long_as_they_hold_on(visit):
+    first, second = duet().performances
+    hold = Holding(2, 4, "hands", False, second.name, "left", "right")
+    page = visit(replace(duet(), performances=(replace(first, holds=(hold,)), second)))
+    page.select_option("#view", "plan")
+
+    def ink_at(seconds):
+        page.evaluate("go", seconds)
+        return (np.abs(picture(page) - [0x2A, 0x27, 0x23]).sum(-1) < 10).sum()
+
+    assert ink_at(3) > 100 + max(ink_at(1), ink_at(5))

@@ -25,11 +25,13 @@ def _own_hold(screen: PieceScreen) -> Hold | None:
 def _stand_in_rings(screen: PieceScreen) -> bool:
     """Whether the lines that a hold would make of the chosen dancers are all round."""
     cursor = screen.cursor
+    if len(screen.plan.members(cursor.chosen)) < 3:
+        return False
     trial = cursor.moved(
         plan=screen.plan.with_hold(cursor.index, cursor.named, by="hands", ring=True)
     )
     marks, hold = trial.marks, trial.section.holds[-1]
-    own = (line for each, line in marks.joining.lines if each is hold)
+    own = (line for each, line in marks.joining.lines if each == hold)
     return all(neighbours.is_ring(marks.routes[[*line.rows], -1, :2]) for line in own)
 
 
