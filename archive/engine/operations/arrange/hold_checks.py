@@ -197,6 +197,15 @@ class Checked(NamedTuple):
         codes = {"far": "hold-out-of-reach", "near": "hold-too-tight", "turned": "hold-turned-away"}
         return self.refused(codes[tear.cause], tear.at_s, apart_m)
 
+    def asked_m(self, marks: Sequence[Marks]) -> Array:
+        """Return the spacing in each frame. Where only the steps decide, it is the last one."""
+        first, second = self.link.dancers
+        apart = length(marks[second].places - marks[first].places)
+        if not np.isfinite(apart).any():
+            return self.spacings()[:, 1]
+        known = np.where(np.isfinite(apart), np.arange(len(apart)), np.isfinite(apart).argmax())
+        return np.asarray(apart[np.maximum.accumulate(known)])
+
     def by_the_plan(self, marks: Sequence[Marks]) -> Iterator[Refused]:
         """Yield what is wrong before any arm is moved: a prop in the hand, or the marks."""
         link, times = self.link, self.motions[0].times

@@ -8,6 +8,7 @@ import numpy as np
 
 from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.timeline import sample
+from archive.engine.kinematics.vectors import length
 from archive.engine.memo import remembered
 from archive.engine.operations.arrange.hold_checks import (
     Checked,
@@ -23,7 +24,9 @@ from archive.engine.operations.arrange.records import (
 )
 from archive.engine.operations.base import Result
 from archive.engine.staging.holds.joining import joined
+from archive.messages import Message
 
+NOTICEABLE_M = 0.25
 Changed = tuple[Motion, list[slice]]
 """A dancer's motion, and the frames of it that the holds changed."""
 
@@ -46,7 +49,11 @@ def with_holds(results: Mapping[str, Result], parameters: ArrangeParameters) -> 
                 for stretch in results[name].time_map
             ]
             report = {**results[name].report, "holds": _reports(name, holds)}
-            found[name] = replace(results[name], motion=motion, time_map=time_map, report=report)
+            warnings = [
+                *results[name].warnings,
+                *_if_led_astray(name, results[name].motion, motion),
+            ]
+            found[name] = Result(motion, time_map, report, warnings)
     if refused:
         raise HoldsRefusedError.of(refused)
     return found
@@ -84,7 +91,7 @@ def _held(
     ]
     if refused := [found for each in checked.values() for found in each.by_the_plan(marks)]:
         return [], refused
-    made = joined(motions, links)
+    made = joined(motions, {link: each.asked_m(marks) for link, each in checked.items()})
     if made.tears:
         return [], [checked[tear.link].torn(tear) for tear in made.tears]
     changed = []
@@ -102,6 +109,20 @@ def _on_the_clock(motion: Motion, frame_time: float, count: int) -> Motion:
         return motion if count == len(motion) else motion[:count]
     frames = np.arange(count) * (frame_time / motion.frame_time)
     return replace(sample(motion, frames), frame_time=frame_time)
+
+
+def _if_led_astray(name: str, alone: Motion, held: Motion) -> list[Message]:
+    """Warn if the holds keep a dancer far from where their steps would take them."""
+    aside = length(held.position("pelvis") - alone.position("pelvis"))
+    if aside.max() < NOTICEABLE_M:
+        return []
+    message = Message(
+        "steps-held-back",
+        "To keep hold, the steps are moved by up to {aside_m:.1f} m from where they lead.",
+        aside_m=float(aside.max()),
+    )
+    times = alone.times[aside >= NOTICEABLE_M].round(1)
+    return [message.during(times[0], times[-1]).about([name])]
 
 
 def _reports(name: str, holds: Sequence[TimedArms]) -> list[dict[str, Any]]:

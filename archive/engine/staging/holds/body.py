@@ -15,7 +15,7 @@ from archive.engine.kinematics.vectors import TINY, Array, cross, dot, length, l
 from archive.engine.staging.holds.links import Arm
 
 PALM_M = 0.065  # from the wrist to the middle of the palm, at the reference height
-EASY, LONGEST = 0.94, 0.995  # of an arm's length: it slows from the first, and stays short of both
+EASY, LONGEST = 0.96, 0.997  # of its length: an arm slows from the first, and stops at the second
 # With the hand before the chest, the elbow points down, back and a little out. These are out, up
 # and forward. From there it is carried along to wherever the hand goes.
 HAND_AHEAD, ELBOW_THEN = (0.25, -0.5, 0.8), (0.3, -0.8, -0.5)
@@ -92,7 +92,7 @@ class Body:
 
     def behind(self, arm: Arm, hand: Array) -> Array:
         """Return how far an arm reaches backwards to these places, from 0 to 1."""
-        return ease(-dot(unit(hand - self.shoulder(arm)), self.forward) / 0.7)
+        return ease(-dot(unit(hand - self.shoulder(arm)), self.forward) / 0.5)
 
     def forearm_to(self, arm: Arm, palm: Array, pole: Array) -> Array:
         """Return the forearm's direction, with a straight wrist and the palm at these places."""

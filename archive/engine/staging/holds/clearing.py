@@ -18,7 +18,7 @@ TICK_S, SMOOTH_S = 1 / 30, 0.06
 ROUNDS = 10
 FLANK_M, FLANK_RADIUS_M = 0.045, 0.09  # a trunk is two capsules side by side
 UPPER_ARM_M = 0.038
-SLEEVE = 0.5  # an upper arm counts from this far down, as above that it is part of the shoulder
+SLEEVE = 0.3  # an upper arm counts from this far down, as above that it is part of the shoulder
 WRIST_GIVE = {"hands": 0.0, "elbows": 1.0, "shoulders": 0.3, "waist": 0.3}
 """How freely a wrist moves aside once it has hold."""
 
@@ -102,7 +102,8 @@ def _pushes(arm: Solids, own: Solids, theirs: Sequence[Solids]) -> Array:
         depth, normal, (along, _) = overlaps_of(pairs, radii)
         return normal * np.maximum(depth, 0)[..., None], along[..., None]
 
-    upper, _ = out_of(0, theirs)
+    upper, along = out_of(0, theirs)
+    upper = upper / np.maximum(SLEEVE + (1 - SLEEVE) * along, 0.6)  # the elbow is on a longer lever
     lower, along = out_of(1, [*theirs, own])
     elbow, wrist = upper.sum(1) + (lower * (1 - along)).sum(1), (lower * along).sum(1)
     return np.stack([np.zeros_like(elbow), elbow, wrist], 1)

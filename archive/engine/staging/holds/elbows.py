@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from archive.engine.kinematics.vectors import UP, Array, dot, length, lerp, rejection, unit
+from archive.engine.kinematics.vectors import UP, Array, cross, dot, length, lerp, rejection, unit
 from archive.engine.staging.holds.body import ArmPose, Body
 from archive.engine.staging.holds.links import Arm
 
@@ -26,23 +26,26 @@ def arm_in_arm(
     bodies: tuple[Body, Body], arms: tuple[Arm, Arm], raised: Array
 ) -> dict[Arm, ArmPose]:
     """Pose two linked arms. A right arm comes from behind a left one."""
-    if arms[0].side == "left" and arms[1].side == "right":
+    if (arms[0].side, arms[1].side) == ("left", "right"):
         bodies, arms = bodies[::-1], arms[::-1]
     pairs = [*zip(bodies, arms, strict=True)]
     first, second = (body.shoulder(arm) for body, arm in pairs)
     uppers = [body.bones(arm)[0] for body, arm in pairs]
-    across, middle = unit(second - first), lerp(first, second, uppers[0] / sum(uppers))
-    same_way = -arms[0].sign * arms[1].sign
-    ahead = unit(rejection(bodies[0].forward + same_way * bodies[1].forward, across))
-    forearms = (SWINGING, SWINGING) if arms[0].side == arms[1].side else (OVER, UNDER)
+    middle = lerp(first, second, uppers[0] / sum(uppers))
+    down = unit(rejection(-UP, unit(second - first)))
+    # The hook lies square to the line of the two dancers, however each chest turns.
+    across = unit(rejection(bodies[1].middle("shoulder") - bodies[0].middle("shoulder"), down))
+    ahead = -arms[0].sign * cross(across, down)
+    is_swing = arms[0].side == arms[1].side
+    forearms = (SWINGING, SWINGING) if is_swing else (OVER, UNDER)
     poses = {}
-    for (body, arm), way, ways in zip(pairs, (1, -1), forearms, strict=True):
+    for (body, arm), way, (low, high) in zip(pairs, (1, -1), forearms, strict=True):
         shoulder, (upper, lower) = body.shoulder(arm), body.bones(arm)
         out = middle - shoulder + way * body.scale * (PAST_M * across - BEHIND_M * ahead)
         out = out / np.maximum(length(out) / (WIDEST * upper), 1)[:, None]
-        down = unit(rejection(-UP, across))
         elbow = shoulder + out + down * np.sqrt(upper**2 - dot(out, out))[:, None]
-        forearm = unit(lerp(body.way(arm, ways[0]), body.way(arm, ways[1]), raised))
+        axes = np.stack([way * across, -down, way * ahead if is_swing else ahead], 1)
+        forearm = unit(np.einsum("fa,fax->fx", lerp(np.array(low), np.array(high), raised), axes))
         wrist = elbow + lower * forearm
         fingers = unit(forearm + body.way(arm, (-0.35, 0, -0.1)))
         palm = unit(rejection(body.way(arm, (-0.7, -0.4, -0.6)), fingers))

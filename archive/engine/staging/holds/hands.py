@@ -18,7 +18,7 @@ from archive.engine.staging.holds.body import ArmPose, Body, limited
 from archive.engine.staging.holds.links import Arm
 
 HANGING, FOLDED = 0.94, 0.6  # of an arm's reach: in a low hold, and at least in a high one
-LONGEST = 0.97  # of an arm's reach
+LONGEST, TRAILING = 0.97, 0.99  # of an arm's reach
 SOFT_M = 0.06  # hands that are pulled level still hang by this much, or they would jerk up
 SWING_S, CARRIAGE_S = 0.12, 1.0  # the dance's own hands are followed over these times
 CARRIAGE = 0.15  # the share of where the dance keeps its hands that shows in the hold
@@ -44,6 +44,11 @@ def hand_in_hand(
     pairs = [*zip(bodies, arms, strict=True)]
     across = unit(bodies[1].shoulder(arms[1]) - bodies[0].shoulder(arms[0]))
     point = _joined_point(bodies, arms, across, raised)
+    for body, arm in pairs:  # an arm that trails behind hangs straight
+        shoulder, trails = body.shoulder(arm), body.behind(arm, point) * (1 - raised)
+        point = lerp(
+            point, shoulder + unit(point - shoulder) * TRAILING * body.reach_m(arm), trails
+        )
     poles = [lerp(body.natural_pole(arm, point), -UP, DROP * raised) for body, arm in pairs]
     forearms = [
         body.forearm_to(arm, point, pole) for (body, arm), pole in zip(pairs, poles, strict=True)
@@ -91,7 +96,11 @@ def _joined_point(
     # There is room in front of dancers who stand side by side, and beside those face to face.
     room = rejection(sum(body.way(arm, (0.3, 0, 0.5)) for body, arm in pairs) * FLAT, across)
     down = rejection(-UP, across)
-    low = unit(down + 0.15 * room) * radius(HANGING)
+    # An arm reaches across the belly more easily than across the back.
+    trailing = sum(
+        body.way(arm, (1, 0, 0)) * body.behind(arm, middle)[:, None] for body, arm in pairs
+    )
+    low = unit(down + 0.15 * room + 0.3 * rejection(trailing, across)) * radius(HANGING)
     high = limited(3 * room, 1) * (radius(FOLDED) + 0.03) - 0.03 * reach * down
     rest = lerp(low, high, raised) + room * (raised * (1 - raised) * reach)[:, None]
 
@@ -103,6 +112,8 @@ def _joined_point(
         from_trunk = rejection(middle + offset - body.middle("hip"), body.up)
         lacking = np.maximum(CLEAR_M * body.scale - length(from_trunk), 0)
         offset = offset + unit(from_trunk) * envelope(lacking, dt, 2 * SWING_S)[:, None]
+
+    offset = blur(offset, dt, SWING_S / 2)
 
     # The point may go round the line between the shoulders, but along it only with slack arms.
     most = radius(LONGEST)

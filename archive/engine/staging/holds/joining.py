@@ -15,16 +15,18 @@ from archive.engine.staging.holds.spacing import Stance
 from archive.engine.staging.holds.taking import with_arms_joined
 
 # Steps that must be moved or turned further than this are no longer the ones that were asked for.
-FARTHEST_M, WIDEST_TURN = 0.9, np.radians(60)
-UNNOTICED = 0.002  # metres or radians
+FARTHEST_M, WIDEST_TURN = 1.0, np.radians(60)
+UNNOTICED = 0.005  # metres or radians
+PASSES = 2  # the feet follow a detour only step by step, so some of it is left after one
 TORN_M = 0.05  # two arms that fall short by more have no hold
+Cause = Literal["far", "near", "turned"]
 
 
 class Tear(NamedTuple):
     """The first moment at which a link cannot be kept."""
 
     link: Link
-    cause: Literal["far", "near", "turned"]
+    cause: Cause
     at_s: float
 
 
@@ -36,8 +38,12 @@ class Joined(NamedTuple):
     """If there are any, the motions are those that were given."""
 
 
-def joined(motions: Sequence[Motion], links: Sequence[Link]) -> Joined:
-    """Join dancers whose motions have the same frames. The links are in order of time."""
+def joined(motions: Sequence[Motion], asked_m: Mapping[Link, Array]) -> Joined:
+    """Join dancers whose motions have the same frames.
+
+    `asked_m` has the links in order of time, each with its spacing by the plan, (frames,).
+    """
+    links = [*asked_m]
     stances = {
         link: stance_of(link, *(motions[a.dancer][link.frames(motions[0])] for a in link.arms))
         for link in links
@@ -50,18 +56,24 @@ def joined(motions: Sequence[Motion], links: Sequence[Link]) -> Joined:
     bodies = [
         Body(trunks.with_shoulders_settled(*own)) for own in zip(motions, holding, strict=True)
     ]
-    bodies = trunks.turned_to_each_other(stances, bodies)
-    detours = marks.detours(stances, bodies)
-    if tears := _beyond_a_detour(stances, bodies, detours):
-        return Joined(motions, [False] * len(motions), tears)
-    moved = [max(np.abs(each).max() for each in detour) > UNNOTICED for detour in detours]
-    for dancer in np.flatnonzero(moved):
-        grips = [link.grip(times) for link in links if dancer in link.dancers]
-        motion = marks.stepped_aside(bodies[dancer].motion, detours[dancer], np.max(grips, axis=0))
-        bodies[dancer] = Body(motion)
-    bodies = trunks.leaning(stances, bodies)
+    moved = [False] * len(motions)
+    for _ in range(PASSES):
+        turned = trunks.turned_to_each_other(stances, bodies)
+        detours = marks.detours(stances, turned, asked_m)
+        if tears := _beyond_a_detour(stances, turned, detours):
+            return Joined(motions, moved, tears)
+        astray = [max(np.abs(each).max() for each in detour) > UNNOTICED for detour in detours]
+        if not any(astray):
+            break
+        for dancer in np.flatnonzero(astray):
+            held = np.max([link.grip(times) for link in links if dancer in link.dancers], axis=0)
+            bodies[dancer] = Body(marks.stepped_aside(bodies[dancer].motion, detours[dancer], held))
+            moved[dancer] = True
+    else:
+        turned = trunks.turned_to_each_other(stances, bodies)
+    bodies = trunks.leaning(stances, turned)
     if tears := _out_of_reach(stances, bodies):
-        return Joined(motions, [False] * len(motions), tears)
+        return Joined(motions, moved, tears)
     return Joined(with_arms_joined(stances, bodies), moved, [])
 
 
@@ -70,19 +82,23 @@ def _beyond_a_detour(
 ) -> list[Tear]:
     """Find the links for which a dancer would have to leave their own steps."""
     shifts, turned, strayed = np.array([detour.shift for detour in detours]), [], []
-    for link, stance in links.items():
+    for link in links:
         frames = link.frames(bodies[0].motion)
         times = bodies[0].motion.times[frames]
-        turns = [marks.turn_lacking(link, stance, arm, bodies, shifts) for arm in link.holding]
+        turns = [marks.turn_lacking(link, links, arm, bodies, shifts) for arm in link.holding]
         if (too_wide := np.abs(turns).max(0) > WIDEST_TURN).any():
             turned.append(Tear(link, "turned", float(times[too_wide.argmax()])))
         first, second = link.dancers
         change = (shifts[second] - shifts[first])[frames]
-        if (too_far := (length(change) > FARTHEST_M) & (link.grip(times) > 0.5)).any():
+        farthest = length(shifts[[first, second], frames]).max(0)
+        if (too_far := (farthest > FARTHEST_M) & (link.grip(times) > 0.5)).any():
             frame = int(too_far.argmax())
             gap = (bodies[second].middle("hip") - bodies[first].middle("hip"))[frames][frame] * FLAT
-            is_far = length(gap) > 1.1 * length(gap + change[frame])
-            strayed.append(Tear(link, "far" if is_far else "near", float(times[frame])))
+            wanted, was = float(length((gap + change[frame]) * FLAT)), float(length(gap))
+            cause: Cause = (
+                "far" if was > 1.4 * wanted else "near" if was < 0.7 * wanted else "turned"
+            )
+            strayed.append(Tear(link, cause, float(times[frame])))
     return strayed or turned
 
 
@@ -90,7 +106,7 @@ def _out_of_reach(links: Mapping[Link, Stance], bodies: Sequence[Body]) -> list[
     tears = []
     for link, stance in links.items():
         tethers = tethers_of(link, stance, bodies, spare_m=-TORN_M)
-        torn = np.any([(length(t.gap) > t.most) & (t.grip > 0.99) for t in tethers], axis=0)
+        torn = np.any([(length(t.gap * FLAT) > t.most) & (t.grip > 0.99) for t in tethers], axis=0)
         if torn.any():
             frame = tethers[0].frames.start + int(torn.argmax())
             tears.append(Tear(link, "far", frame * bodies[0].motion.frame_time))

@@ -20,13 +20,13 @@ from archive.engine.staging.holds.reach import Tether, least_moves, tethers_of
 from archive.engine.staging.holds.spacing import Stance, build_of, spacing_for
 
 LEAN_M = 0.03  # this much is left to the trunks
-SQUEEZE = 0.9  # of the least spacing: dancers may sway so near
+SWAY = 0.88  # of the spacing that is asked for, or the usual one: dancers may come so near
 SMOOTH_S = (0.3, 1.2)
-TURN_S = 0.8
+TURN_S = 0.8  # a turn that is too wide is taken back over this time
+FRONT_S = 1.2  # over this time, the way that a dancer faces is their front
 WEIGHT_S = 0.2  # the body follows its feet over this time
 # The bearings, in degrees, between which an arm can hold the other dancer.
-BY_THE_HAND, AT_THE_SIDE, AHEAD = (-50, 215), (25, 140), (-35, 35)
-BY_THE_ELBOW = (40, 130)
+BY_THE_HAND, BY_THE_ELBOW, AT_THE_SIDE, AHEAD = (-50, 215), (40, 130), (25, 140), (-30, 30)
 
 
 class Detour(NamedTuple):
@@ -38,45 +38,79 @@ class Detour(NamedTuple):
     """(frames,)"""
 
 
-def detours(links: Mapping[Link, Stance], bodies: Sequence[Body]) -> list[Detour]:
-    """Return the least that each dancer must move and turn, where arms and trunks fall short."""
+def detours(
+    links: Mapping[Link, Stance], bodies: Sequence[Body], asked_m: Mapping[Link, Array]
+) -> list[Detour]:
+    """Return the least that each dancer must move and turn, where arms and trunks fall short.
+
+    `asked_m` has each link's spacing by the plan, (frames,).
+    """
     tethers = []
     for link, stance in links.items():
         tethers += tethers_of(link, stance, bodies, spare_m=-LEAN_M)
-        first, second = (bodies[arm.dancer].motion for arm in link.arms)
-        builds = build_of(first.skeleton), build_of(second.skeleton)
-        least = SQUEEZE * spacing_for(link.by, stance, *builds).least
-        frames = link.frames(first)
-        gap = (second.position("pelvis") - first.position("pelvis"))[frames] * FLAT
-        grip = link.grip(first.times[frames])
-        tethers.append(Tether(link.dancers, frames, grip, gap, least, np.inf))
+        tethers += _in_their_places(link, links, bodies, asked_m[link])
     shifts = least_moves(tethers, bodies, SMOOTH_S)
     lacking = np.zeros((2, len(bodies), len(bodies[0].motion)))
-    for link, stance in links.items():
+    for link in links:
         for arm in link.holding:
             frames = link.frames(bodies[arm.dancer].motion)
-            turn = turn_lacking(link, stance, arm, bodies, shifts)
+            turn = turn_lacking(link, links, arm, bodies, shifts)
             for way, most in zip((1, -1), lacking[:, arm.dancer, frames], strict=True):
                 np.maximum(most, way * turn, out=most)
     left, right = (envelope(each.T, bodies[0].motion.frame_time, TURN_S).T for each in lacking)
     return [Detour(*own) for own in zip(shifts, left - right, strict=True)]
 
 
+def _in_their_places(
+    link: Link, links: Mapping[Link, Stance], bodies: Sequence[Body], asked_m: Array
+) -> list[Tether]:
+    """Keep two from crowding each other, and each where the other's arm can go."""
+    first, second = (bodies[dancer].motion for dancer in link.dancers)
+    frames = link.frames(first)
+    grip = link.grip(first.times[frames])
+    gap = (second.position("pelvis") - first.position("pelvis"))[frames]
+    builds = build_of(first.skeleton), build_of(second.skeleton)
+    least, usual, _ = spacing_for(link.by, links[link], *builds)
+    nearest = SWAY * np.clip(asked_m[frames], least, usual)
+    tethers = []
+    for arm, way in zip(link.holding, (1, -1), strict=False):
+        own = bodies[arm.dancer].motion
+        low, high = _bearings(link, links, own.times[frames])
+        front = blur(own.facing, own.frame_time, FRONT_S)[frames]
+        middle = front + arm.sign * (low + high) / 2
+        dancers = arm.dancer, link.other(arm).dancer
+        leeway = (high - low) / 2
+        tethers.append(Tether(dancers, frames, grip, way * gap, nearest, np.inf, middle, leeway))
+    return tethers
+
+
+def _bearings(link: Link, links: Mapping[Link, Stance], times: Array) -> tuple[Array, Array]:
+    """Return, for each time, the bearings between which a link's arms can hold."""
+    if link.is_on_body:
+        limits = AT_THE_SIDE if links[link] == "beside" else AHEAD
+    else:
+        limits = BY_THE_HAND if link.by == "hands" else BY_THE_ELBOW
+    low, high = np.radians(limits)[:, None] * np.ones(len(times))
+    for other in links:
+        is_other_hand = set(other.dancers) == set(link.dancers) and link.arms[0] not in other.arms
+        if is_other_hand and link.by == other.by == "hands":
+            narrowed = np.radians(np.subtract(AHEAD, BY_THE_HAND))[:, None] * other.grip(times)
+            low, high = low + narrowed[0], high + narrowed[1]
+    return low, high
+
+
 def turn_lacking(
-    link: Link, stance: Stance, arm: Arm, bodies: Sequence[Body], shifts: Array
+    link: Link, links: Mapping[Link, Stance], arm: Arm, bodies: Sequence[Body], shifts: Array
 ) -> Array:
     """Return how far a dancer must turn left in a link's frames, to have the other within reach."""
-    frames = link.frames(bodies[arm.dancer].motion)
+    frames = link.frames(bodies[0].motion)
+    times = bodies[0].motion.times[frames]
     own, other = (bodies[each.dancer].motion[frames] for each in (arm, link.other(arm)))
     apart = (shifts[link.other(arm).dancer] - shifts[arm.dancer])[frames]
     bearing = bearing_of(own, other.with_pelvis(other.position("pelvis") + apart), arm)
-    if link.by in ("hands", "elbows"):
-        low, high = np.radians(BY_THE_HAND if link.by == "hands" else BY_THE_ELBOW)
-    else:
-        low, high = np.radians(AT_THE_SIDE if stance == "beside" else AHEAD)
-    closed = min(own.frames_in(link.closed_s - link.from_s), len(own) - 1)
-    bearing = bearing - 2 * np.pi * np.round((bearing[closed] - (low + high) / 2) / (2 * np.pi))
-    grip = link.grip(bodies[arm.dancer].motion.times[frames])
+    (low, high), grip = _bearings(link, links, times), link.grip(times)
+    closed = int(np.argmax(grip > 0.9))
+    bearing = bearing - 2 * np.pi * np.round((bearing - (low + high) / 2)[closed] / (2 * np.pi))
     return np.asarray(arm.sign * (bearing - np.clip(bearing, low, high)) * grip**4)
 
 

@@ -10,8 +10,7 @@ from archive.engine.staging.holds.body import ArmPose, Body
 from archive.engine.staging.holds.links import Arm, Link
 from archive.engine.staging.holds.spacing import Kind, Stance, build_of
 
-EASY = 0.93  # of its reach: an arm goes round the other dancer until it is this straight
-LONGEST = 0.98
+LONGEST = 0.98  # of an arm's reach
 SLIDE_S = 0.7  # a hand shifts its place no faster
 RAISED = 0.2  # of the trunk: how much higher a high hold by the waist is
 THICK_M = 0.016  # from the skin to the middle of a hand that lies on it
@@ -36,6 +35,8 @@ class Hold(NamedTuple):
     """From the nearest to the farthest that a hand goes."""
     pole: tuple[float, float, float]
     """Where the elbow points: out, up, and the way that the arm passes the other's trunk."""
+    stretch: float = 0.93
+    """The arm goes on round the other dancer until it spans this share of its reach."""
 
 
 ROUND_THE_WAIST = (
@@ -74,8 +75,8 @@ HOLDS: dict[tuple[Kind, bool], tuple[Hold, Hold]] = {
         Hold(1, BESIDE_A_SHOULDER, (0.9, -1, 0)),
     ),
     ("waist", True): (
-        Hold(0.48, ROUND_THE_WAIST, (0.3, 0.2, 1)),
-        Hold(0.28, ROUND_THE_WAIST, (0, -0.8, 0.6)),
+        Hold(0.5, ROUND_THE_WAIST, (0, 0.1, 1), 0.87),
+        Hold(0.28, ROUND_THE_WAIST, (-0.3, -1, 0.1), 0.87),
     ),
     ("waist", False): (
         Hold(1, ON_A_SHOULDER, (0.8, -0.6, 0)),
@@ -122,6 +123,7 @@ def hand_on_body(
 ) -> ArmPose:
     """Pose an arm whose hand lies on the other dancer, as far round them as it easily reaches."""
     places, normals = places_for(link, arm, other, stance, raised)
+    hold = _hold_of(link, arm, stance)
     shoulder, dt = own.shoulder(arm), own.motion.frame_time
     distances = np.maximum.accumulate(length(places - shoulder), axis=0)
     steps = np.maximum(np.diff(distances, axis=0), 1e-3)
@@ -131,11 +133,11 @@ def hand_on_body(
         return np.asarray(np.clip(passed, 0, 1).sum(0))
 
     # The hand stays in its place while the dancers sway, unless it is pulled from there.
-    rank = np.minimum(blur(reached(EASY), dt, SLIDE_S), blur(reached(LONGEST), dt, 0.1))
+    rank = np.minimum(blur(reached(hold.stretch), dt, SLIDE_S), blur(reached(LONGEST), dt, 0.1))
     shares = interpolate(np.eye(len(places)), blur(rank, dt, 0.08))
     point, normal = (np.einsum("fp,pfx->fx", shares, each) for each in (places, normals))
     normal = unit(normal)
-    out, up, past = _hold_of(link, arm, stance).pole
+    out, up, past = hold.pole
     pole = own.way(arm, (out, up, -past if _passes_behind(link, stance) else past))
     fingers = unit(rejection(own.forearm_to(arm, point, pole), normal))
     return ArmPose(point - own.palm_m * fingers, pole, fingers, -normal)

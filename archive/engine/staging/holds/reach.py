@@ -6,60 +6,55 @@ from typing import NamedTuple
 import numpy as np
 
 from archive.engine.kinematics.signals import blur, interpolate
-from archive.engine.kinematics.vectors import FLAT, Array, length, unit
+from archive.engine.kinematics.vectors import Array, Indices
 from archive.engine.staging.holds import elbows, hands, on_body
 from archive.engine.staging.holds.body import Body
 from archive.engine.staging.holds.links import Link
 from archive.engine.staging.holds.spacing import Stance
 
 TICK_S = 0.05
-ROUNDS = 40
+ROUNDS, STEP, MOMENTUM = 40, 0.5, 0.5
 
 
 class Tether(NamedTuple):
-    """A point of one dancer and a point of another, which must keep their distance."""
+    """A point of one dancer and a point of another, which must keep their places to each other."""
 
     dancers: tuple[int, int]
     frames: slice
     grip: Array
-    """(frames,): how much it counts."""
+    """(frames,): how far the hold is taken."""
     gap: Array
-    """(frames, 3): from the first point to the second, along the floor."""
-    least: float
-    most: Array | float
+    """(frames, 3): from the first point to the second. Only its way along the floor counts."""
+    least: Array | float = 0.0
+    most: Array | float = np.inf
+    heading: Array | float = 0.0
+    leeway: Array | float = np.pi
+    """How far the gap may point from that heading."""
 
 
 def tethers_of(link: Link, stance: Stance, bodies: Sequence[Body], spare_m: float) -> list[Tether]:
     """Return what the arms of a link can span, with so much to spare."""
-    motion = bodies[link.arms[0].dancer].motion
-    frames = link.frames(motion)
-    times = motion.times[frames]
+    frames = link.frames(bodies[0].motion)
+    times = bodies[0].motion.times[frames]
     own = {arm: Body(bodies[arm.dancer].motion[frames]) for arm in link.arms}
     first, second = link.arms
     spans = []
-    if link.by in ("hands", "elbows"):
+    if link.is_on_body:
+        for arm in link.holding:
+            other = own[link.other(arm)]
+            nearest = on_body.places_for(link, arm, other, stance, link.raised(times))[0][0]
+            reach = on_body.LONGEST * own[arm].reach_m(arm)
+            spans.append((arm, nearest - own[arm].shoulder(arm), reach))
+    else:
         reach_m = hands.hands_reach_m if link.by == "hands" else elbows.elbows_reach_m
         gap = own[second].shoulder(second) - own[first].shoulder(first)
         spans.append((first, gap, reach_m((own[first], own[second]), link.arms)))
-    else:
-        for arm in link.holding:
-            places, _ = on_body.places_for(
-                link, arm, own[link.other(arm)], stance, link.raised(times)
-            )
-            spans.append(
-                (arm, places[0] - own[arm].shoulder(arm), hands.LONGEST * own[arm].reach_m(arm))
-            )
-    return [
-        Tether(
-            (arm.dancer, link.other(arm).dancer),
-            frames,
-            link.grip(times),
-            gap * FLAT,
-            least=0,
-            most=np.sqrt(np.maximum(reach**2 - gap[:, 1] ** 2, (reach / 3) ** 2)) - spare_m,
-        )
-        for arm, gap, reach in spans
-    ]
+    tethers = []
+    for arm, gap, reach in spans:
+        most = np.sqrt(np.maximum(reach**2 - gap[:, 1] ** 2, 0)) - spare_m
+        dancers = arm.dancer, link.other(arm).dancer
+        tethers.append(Tether(dancers, frames, link.grip(times), gap, most=most))
+    return tethers
 
 
 def least_moves(
@@ -67,40 +62,41 @@ def least_moves(
 ) -> Array:
     """Return smooth moves along the floor (dancers, frames, 3) that satisfy the tethers.
 
-    Each round takes half of what still lacks from either dancer, and spreads it over these times.
+    Each round shares what still lacks between the two dancers, and spreads it over these times.
     """
     count, dt = len(bodies[0].motion), bodies[0].motion.frame_time
     stride = max(round(TICK_S / dt), 1)
     ticks = np.arange(0, count + stride - 1, stride)
-    sampled = []
-    for tether in tethers:
-        rows = ticks - tether.frames.start
-        inside = np.flatnonzero((rows >= 0) & (rows < len(tether.grip)))
-        most = np.broadcast_to(tether.most, tether.grip.shape)
-        rows = rows[inside]
-        sampled.append(
-            (
-                *tether.dancers,
-                inside,
-                tether.grip[rows] ** 4,
-                tether.gap[rows],
-                tether.least,
-                most[rows],
-            )
-        )
-    moves = np.zeros((len(ticks), len(bodies), 3))
+    table = np.concatenate([_at_ticks(tether, ticks) for tether in tethers], 1)
+    tick, first, second = table[:3].astype(int)
+    weight, x, z, least, most, heading, leeway = table[3:]
+    moves, step = np.zeros((2, len(ticks), len(bodies), 2))
     for _ in range(ROUNDS):
-        pulls = np.zeros_like(moves)
-        for first, second, inside, grip, gap, least, most in sampled:
-            now = gap + moves[inside, second] - moves[inside, first]
-            excess = length(now) - np.clip(length(now), least, most)
-            pull = unit(now) * (grip * excess / 2)[:, None]
-            pulls[inside, first] += pull
-            pulls[inside, second] -= pull
-        if not pulls.any():
+        gap = np.column_stack([x, z]) + moves[tick, second] - moves[tick, first]
+        apart, way = np.hypot(*gap.T), np.arctan2(*gap.T)
+        aside = (way - heading + np.pi) % (2 * np.pi) - np.pi
+        too_wide = aside - np.clip(aside, -leeway, leeway)
+        wanted = np.clip(apart * np.cos(too_wide), least, most)
+        if not (too_wide.any() or (wanted != apart).any() or step.any()):
             break
-        moves += np.mean([blur(pulls, stride * dt, each) for each in smooth_s], axis=0) * 0.7
-    if not moves.any():
-        return np.zeros((len(bodies), count, 3))
-    fine = interpolate(moves, np.arange(count) / stride)
-    return blur(fine, dt, TICK_S).swapaxes(0, 1)
+        nearest = (
+            np.column_stack([np.sin(way - too_wide), np.cos(way - too_wide)]) * wanted[:, None]
+        )
+        pull = (gap - nearest) * weight[:, None] / 2
+        pulls = np.zeros_like(moves)
+        np.add.at(pulls, (tick, first), pull)
+        np.add.at(pulls, (tick, second), -pull)
+        spread = np.mean([blur(pulls, stride * dt, each) for each in smooth_s], axis=0)
+        step = MOMENTUM * step + STEP * spread
+        moves = moves + step
+    fine = blur(interpolate(moves, np.arange(count) / stride), dt, TICK_S)
+    return np.insert(fine, 1, 0, axis=2).swapaxes(0, 1)
+
+
+def _at_ticks(tether: Tether, ticks: Indices) -> Array:
+    """Return a column for each tick: the tick, the dancers, its weight, the gap and the limits."""
+    rows = ticks - tether.frames.start
+    inside = np.flatnonzero((rows >= 0) & (rows < len(tether.grip)))
+    limits = tether.least, tether.most, tether.heading, tether.leeway
+    values = np.broadcast_arrays(*tether.dancers, tether.grip**4, *tether.gap[:, ::2].T, *limits)
+    return np.vstack([inside, np.array(values)[:, rows[inside]]])

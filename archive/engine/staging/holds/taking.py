@@ -23,7 +23,7 @@ Way = tuple[float, float, float]
 FROM_THE_FRONT: Way = (0.3, -0.7, 0.35)
 ABREAST: dict[str, tuple[Way, Way]] = {
     "elbows": ((0.15, -0.8, -0.35), (-0.1, -0.5, 0.55)),
-    "shoulders": ((0.25, -0.3, -0.8), (0.15, -0.8, -0.35)),
+    "shoulders": ((0.25, -0.3, -0.8), (0, -0.7, -0.6)),
     "waist": ((0.15, -0.5, -0.8), (0.1, -0.85, -0.35)),
 }
 """For the arm that lies over the other, and for that one. So each keeps to its own side."""
@@ -43,8 +43,9 @@ def with_arms_joined(links: Mapping[Link, Stance], bodies: Sequence[Body]) -> li
             later = (each for each in in_order[number + 1 :] if arm in each.holding)
             left = 1 - sum(each.grip(times[frames]) for each in later)
             share = np.minimum(grip / np.maximum(left, 1e-6), 1)
+            way, share = _way_in(link, stance, arm, share)
             body, joints = own[arm], arms.joints_of(own[arm].motion.skeleton, arm)
-            via = arms.posed(body, arm, arms.on_its_way(body, arm, _way_in(link, stance, arm)), 0.1)
+            via = arms.posed(body, arm, arms.on_its_way(body, arm, way), 0.1)
             held = arms.posed(body, arm, pose, CLOSED[link.by])
             taken = arms.taken(rotations[arm.dancer][frames, joints], via, held, share)
             motions[arm] = arms.with_rotations(body.motion, arm, taken)
@@ -77,11 +78,14 @@ def _poses(
     return pose((own[link.arms[0]], own[link.arms[1]]), link.arms, raised)
 
 
-def _way_in(link: Link, stance: Stance, arm: Arm) -> Way:
+def _way_in(link: Link, stance: Stance, arm: Arm, share: Array) -> tuple[Way, Array]:
+    """Return where an arm passes, and how far it has come. Of two that cross, one goes first."""
     is_abreast = stance == "beside" and link.arms[0].side != link.arms[1].side
-    if link.by == "elbows" or (link.is_on_body and is_abreast):
-        return ABREAST[link.by][0 if link.is_over(arm) else 1]
-    return FROM_THE_FRONT
+    if link.by != "elbows" and not (link.is_on_body and is_abreast):
+        return FROM_THE_FRONT, share
+    is_over = link.is_over(arm)
+    goes_first = is_over == (link.by == "shoulders")
+    return ABREAST[link.by][0 if is_over else 1], 1 - (1 - share) ** 3 if goes_first else share**2
 
 
 def _arms_on_the_same_dancers(link: Link, earlier: Sequence[Link]) -> list[Arm]:

@@ -18,10 +18,10 @@ from archive.engine.staging.holds.spacing import Stance
 
 SETTLED = 0.75  # the share of the dance's shrug that a holding arm gives up
 # How far the chest turns, in radians, to bring a shoulder round to a dancer straight ahead.
-FOR_A_HAND, FOR_AN_ARM = 0.28, 0.35
+FOR_A_HAND, FOR_AN_ARM = 0.28, 0.45
 TWIST_S, LEAN_S = 0.15, 0.15
 HEADS_M = 0.3  # between the middles of two heads, at the reference height
-STEEPEST = np.radians(25)
+STEEPEST, WIDEST_TWIST = np.radians(25), np.radians(50)
 
 
 def _chest(skeleton: Skeleton) -> int:
@@ -53,18 +53,22 @@ def with_shoulders_settled(motion: Motion, holding: Mapping[str, Array]) -> Moti
 def turned_to_each_other(links: Mapping[Link, Stance], bodies: Sequence[Body]) -> list[Body]:
     """Turn each chest towards the arms that hold. The pulls of two neighbours mostly cancel."""
     twists = np.zeros((len(bodies), len(bodies[0].motion)))
-    for link in links:
+    for link, stance in links.items():
         for arm in link.holding:
             own, other = bodies[arm.dancer], bodies[link.other(arm).dancer]
             frames = link.frames(own.motion)
             way = unit((other.middle("hip") - own.middle("hip"))[frames] * FLAT)
-            ahead = blur(dot(own.forward[frames], way), own.motion.frame_time, TWIST_S)
-            most = FOR_A_HAND if link.by == "hands" else FOR_AN_ARM
-            twists[arm.dancer, frames] -= (
-                arm.sign * most * ahead * link.grip(own.motion.times[frames])
+            if link.is_on_body and stance != "beside":
+                askew = dot(own.left[frames], way)
+            else:
+                askew = -arm.sign * dot(own.forward[frames], way)
+            share = (FOR_A_HAND if link.by == "hands" else FOR_AN_ARM) * link.grip(own.motion.times)
+            twists[arm.dancer, frames] += share[frames] * blur(
+                askew, own.motion.frame_time, TWIST_S
             )
     return [
-        _bent(body, body.up * twist[:, None]) for body, twist in zip(bodies, twists, strict=True)
+        _bent(body, limited(body.up * twist[:, None], WIDEST_TWIST))
+        for body, twist in zip(bodies, twists, strict=True)
     ]
 
 
@@ -91,7 +95,7 @@ def _heads_apart(link: Link, bodies: Sequence[Body]) -> Tether:
         for body in (first, second)
     )
     grip, least = link.grip(first.motion.times[frames]), HEADS_M * (first.scale + second.scale) / 2
-    return Tether(link.dancers, frames, grip, (other - own) * FLAT, least, np.inf)
+    return Tether(link.dancers, frames, grip, other - own, least)
 
 
 def _bent(body: Body, turns: Array) -> Body:
