@@ -201,7 +201,7 @@ def hold(call: Call, name: str, section: str, close_up: bool, remove: bool, **re
     if changes or not (close_up and sequence.section(index).holds):
         sequence = sequence.with_hold(index, who, **changes)
     if close_up:
-        sequence = archive.sequences.closed_up(sequence, index, who)
+        sequence = sequence.closed_up(index, who)
     return save_and_show(call, archive, sequence)
 
 

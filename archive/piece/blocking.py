@@ -1,7 +1,7 @@
 """Where everyone is in each section, worked out from the plan alone. It loads no motion."""
 
 import math
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import islice
@@ -13,7 +13,7 @@ from archive.engine.operations.arrange.clock import Clock
 from archive.engine.staging import routes
 from archive.engine.staging.clearance import Cleared, Room, cleared
 from archive.piece import reforming
-from archive.piece.courses import Course, route_along, route_in_line
+from archive.piece.courses import Course
 from archive.piece.joining import Joining, joining_of
 from archive.piece.layout import Lying, Reached
 from archive.piece.obstacles import Obstacle, props_on_the_floor
@@ -22,6 +22,7 @@ from archive.piece.pulse import tempos_of
 from archive.piece.sections import Formation, Section, Step
 from archive.piece.sequence import Sequence
 from archive.piece.standing import Standing
+from archive.piece.travelling import routes_of, travelling_joined
 
 # Dancers who pass the same points set off this many counts apart, within this share of a section.
 QUEUE_COUNTS, QUEUE = 2.0, 0.45
@@ -120,7 +121,7 @@ def _blocking(
     blocked: list[tuple[str, str | Obstacle]] = []
     travel = np.cumsum(_shares(sequence, section, tempo, counts), axis=1)
     if taken:
-        lines, in_line = _travelling_joined(section, standing, travel, before)
+        lines, in_line = travelling_joined(section, standing, travel, before)
         places = np.vstack([standing.marks[:, :2], *([prop.x, prop.z] for prop in props)])
         ways = np.repeat(places[:, None], routes.SAMPLES, 1)
         rooms = [Room(LYING_M if name in lying else 0) for name in cast]
@@ -136,7 +137,7 @@ def _blocking(
         times = np.tile([0.0, 1.0], (len(places), 1))
         times[: len(cast)] = travel
         clear = _cleared(ways.tobytes(), times.tobytes(), tuple(rooms))
-        found = _routes(section, standing, in_line, clear.ways)
+        found = routes_of(section, standing, in_line, clear.ways)
         on_stage: list[str | Obstacle] = [*cast, *props]
         blocked = [(cast[row], on_stage[other]) for row, other in clear.blocked]
     courses = {
@@ -145,40 +146,6 @@ def _blocking(
     found = frozen(found.round(4) + 0.0)
     joining = joining_of(section, standing, found, travel, before)
     return Blocking(found, counts, standing, courses, tuple(props), tuple(blocked), joining)
-
-
-def _routes(
-    section: Section, standing: Standing, in_line: Collection[int], ways: Array | None = None
-) -> Array:
-    """Add the facings to these ways, or else to the formations' plain ones.
-
-    The rows `in_line` keep their facing within their line, unless they are told how to travel.
-    """
-    found = np.repeat(standing.marks[:, None], routes.SAMPLES, 1)
-    for formation, names, course in standing.courses(section):
-        may_keep_facing = formation.travel in (None, "sideways")
-        for member, row in enumerate(standing.rows(names)):
-            route = route_in_line if may_keep_facing and row in in_line else route_along
-            way = course.ways[member] if ways is None else ways[row]
-            found[row] = route(formation, course, member, way, standing.marks[row, 2])
-    return found
-
-
-def _travelling_joined(
-    section: Section, standing: Standing, times: Array, before: Joining
-) -> tuple[list[tuple[int, ...]], set[int]]:
-    """Return the lines that travel joined, and the rows that must keep their facing for that."""
-    if not section.holds:
-        return [], set()
-
-    def joined(in_line: Collection[int]) -> list[tuple[int, ...]]:
-        plain = _routes(section, standing, in_line)
-        return joining_of(section, standing, plain, times, before).travelling_joined()
-
-    as_they_go = joined(())
-    taken = {row for line in as_they_go for row in line}
-    others = [line for line in joined(range(len(times))) if taken.isdisjoint(line)]
-    return as_they_go + others, {row for line in others for row in line}
 
 
 def _limits(stage: tuple[float, float], formation: Formation, course: Course) -> Room:

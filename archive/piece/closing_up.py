@@ -11,11 +11,11 @@ from archive.engine.staging.formations import bearing, circle, turned
 from archive.engine.staging.holds.spacing import Spacing, spacing_for
 from archive.errors import NotFoundError
 from archive.piece import reforming
-from archive.piece.blocking import blocking_at, blocking_of
+from archive.piece.fields import SequenceFields
 from archive.piece.joining import Joining
 from archive.piece.sections import LEAST_SPACING_M, SPACING_M, Formation, Hold
-from archive.piece.sequence import Sequence
 from archive.piece.standing import Standing
+from archive.piece.travelling import plain_joinings
 
 START = -1
 
@@ -23,8 +23,8 @@ START = -1
 class _Placed(NamedTuple):
     """A line of a hold, where its dancers were last given places."""
 
-    index: int
-    """Of the section whose formation does that, or `START`."""
+    section: int
+    """That whose formation does that, or `START`."""
     names: tuple[str, ...]
     is_ring: bool
     spacing: Spacing
@@ -32,14 +32,14 @@ class _Placed(NamedTuple):
 
 
 def closed_up(
-    plan: Sequence, index: int, who: Iterable[str] = (), spacing_m: float | None = None
-) -> Sequence:
+    plan: SequenceFields, index: int, who: Iterable[str] = (), spacing_m: float | None = None
+) -> SequenceFields:
     """Bring the lines of some dancers to this spacing, or else to the usual one for their hold.
 
     That changes the shape, the marks or the starting places from which they have their places.
     """
     chosen = set(plan.chosen(who))
-    joining = blocking_at(plan, index).joining if plan.section(index).holds else Joining()
+    joining = [*plain_joinings(plan)][index]
     own = [each for each in _lines_placed(plan, index, joining) if chosen.intersection(each.names)]
     if not own:
         raise NotFoundError("no-hold", "They have no hold in this section.")
@@ -48,24 +48,24 @@ def closed_up(
             new = shape.changed(spacing=SPACING_M, spaced=None)
             if spacing_m:
                 new = shape.changed(spacing=max(spacing_m, LEAST_SPACING_M))
-            formations = [new if f is shape else f for f in plan.sections[placed.index].formations]
-            plan = plan.with_section(placed.index, formations=formations)
+            formations = [
+                new if f is shape else f for f in plan.sections[placed.section].formations
+            ]
+            plan = _with_formations(plan, placed.section, formations)
         else:
             plan = _spaced(plan, placed, _places(plan, placed), spacing_m or placed.spacing.usual)
     return plan
 
 
-def kept_together(old: Sequence, new: Sequence) -> Sequence:
+def kept_together(old: SequenceFields, new: SequenceFields) -> SequenceFields:
     """Return a recast or fitted piece, in which lines on their own marks have their old spacing."""
-    if not any(section.holds for section in old.sections):
-        return new
     newcomers = tuple(name for name in new.cast if name not in old.cast)
     found = (
         each
-        for index, blocking in enumerate(blocking_of(old))
-        for each in _lines_placed(old, index, blocking.joining)
+        for index, joining in enumerate(plain_joinings(old))
+        for each in _lines_placed(old, index, joining)
     )
-    for placed in {(each.index, frozenset(each.names)): each for each in found}.values():
+    for placed in {(each.section, frozenset(each.names)): each for each in found}.values():
         spacing = _mean_gap(_places(old, placed))
         staying = placed._replace(names=tuple(n for n in placed.names if n in new.cast))
         if len(staying.names) < 2 or spacing > placed.spacing.greatest or _shape_of(old, placed):
@@ -85,7 +85,7 @@ def kept_together(old: Sequence, new: Sequence) -> Sequence:
     return new
 
 
-def _lines_placed(plan: Sequence, index: int, joining: Joining) -> Iterator[_Placed]:
+def _lines_placed(plan: SequenceFields, index: int, joining: Joining) -> Iterator[_Placed]:
     """Yield each line of a section as it ends, and as it starts if it travels joined."""
     for hold, line in joining.lines:
         names = tuple(plan.cast[row] for row in line.rows)
@@ -94,12 +94,12 @@ def _lines_placed(plan: Sequence, index: int, joining: Joining) -> Iterator[_Pla
         is_ring = line.is_ring and len(names) > 2
         at_end = _Placed(_last_placing(plan, index, names), names, is_ring, spacing, hold)
         yield at_end
-        if at_end.index == index and line.rows in joining.travelling_joined():
-            at_start = at_end._replace(index=_last_placing(plan, index - 1, names))
+        if at_end.section == index and line.rows in joining.travelling_joined():
+            at_start = at_end._replace(section=_last_placing(plan, index - 1, names))
             yield at_start._replace(is_ring=is_ring and neighbours.is_ring(_places(plan, at_start)))
 
 
-def _last_placing(plan: Sequence, index: int, names: tuple[str, ...]) -> int:
+def _last_placing(plan: SequenceFields, index: int, names: tuple[str, ...]) -> int:
     for earlier in range(index, START, -1):
         taken = (plan.formation_of(plan.sections[earlier], name) for name in names)
         if any(each and (each.shape or each.marks) for each in taken):
@@ -107,37 +107,46 @@ def _last_placing(plan: Sequence, index: int, names: tuple[str, ...]) -> int:
     return START
 
 
-def _shape_of(plan: Sequence, placed: _Placed) -> Formation | None:
+def _shape_of(plan: SequenceFields, placed: _Placed) -> Formation | None:
     """Return the shape that the whole line is in, if it is in one."""
-    if placed.index == START:
+    if placed.section == START:
         return None
-    first, *others = (plan.formation_of(plan.sections[placed.index], n) for n in placed.names)
+    first, *others = (plan.formation_of(plan.sections[placed.section], n) for n in placed.names)
     return first if first and first.shape and all(each is first for each in others) else None
 
 
-def _places(plan: Sequence, placed: _Placed) -> Array:
-    return Standing.before(plan, placed.index + 1).places(placed.names)
+def _places(plan: SequenceFields, placed: _Placed) -> Array:
+    return Standing.before(plan, placed.section + 1).places(placed.names)
 
 
 def _mean_gap(places: Array) -> float:
     return float(np.linalg.norm(np.diff(places, axis=0), axis=1).mean())
 
 
-def _spaced(plan: Sequence, placed: _Placed, places: Array, spacing: float) -> Sequence:
+def _spaced(plan: SequenceFields, placed: _Placed, places: Array, spacing: float) -> SequenceFields:
     """Put a line's dancers this far apart about their middle, in the figure that they make."""
     is_ring = placed.is_ring and len(places) > 2
     new = _as_a_ring(places, spacing) if is_ring else _as_a_line(places, spacing)
     marks = dict(zip(placed.names, reforming.points_of(new), strict=True))
-    if placed.index != START:
-        standing = Standing.before(plan, placed.index)
-        formations = reforming.with_marks(standing, placed.index, marks)
-        return plan.with_section(placed.index, formations=formations)
-    facings = Standing.at_the_start(plan).marks[[*map(plan.place_of, placed.names)], 2]
+    if placed.section != START:
+        standing = Standing.before(plan, placed.section)
+        formations = reforming.with_marks(standing, placed.section, marks)
+        return _with_formations(plan, placed.section, formations)
+    facings = Standing.at_the_start(plan).marks[[*map(plan.cast.index, placed.names)], 2]
     if is_ring:
         facings = _facings_in_a_ring(places, facings, new)
     degrees = dict(zip(placed.names, (np.degrees(facings).round(1) + 0.0).tolist(), strict=True))
     moved = {name: {"position": marks[name], "facing": degrees[name]} for name in placed.names}
-    return plan.changed(dancers=[dict(each) | moved.get(each.name, {}) for each in plan.dancers])
+    dancers = [dict(each) | moved.get(each.name, {}) for each in plan.dancers]
+    return SequenceFields.of(plan.with_changes({"dancers": dancers}))
+
+
+def _with_formations(
+    plan: SequenceFields, index: int, formations: list[Formation]
+) -> SequenceFields:
+    sections = [*plan.sections]
+    sections[index] = sections[index].model_copy(update={"formations": tuple(formations)})
+    return SequenceFields.of(plan.with_changes({"sections": sections}))
 
 
 def _as_a_line(places: Array, spacing: float) -> Array:

@@ -10,7 +10,6 @@ from archive.engine.kinematics.vectors import Array
 from archive.engine.staging import neighbours
 from archive.errors import InvalidError
 from archive.messages import Phrase
-from archive.piece.closing_up import kept_together
 from archive.piece.hold_spacing import Place, spacings_wanted
 from archive.piece.reforming import Point, points_of
 from archive.piece.sections import Formation, Section
@@ -81,7 +80,7 @@ class _Fit:
         ]
         held = spacings_wanted(plan.sections, plan.members)
         sections = [self.section(index, each, held) for index, each in enumerate(plan.sections)]
-        return kept_together(plan, plan.changed(dancers=dancers, sections=sections))
+        return plan.changed(dancers=dancers, sections=sections).with_lines_of(plan)
 
     def has_room(self, before: Array, after: Array) -> bool:
         """Say whether a cast's places are as much on the stage, and apart, as they were."""

@@ -213,9 +213,9 @@ class _Joins:
     def _join(self, hold: Hold, line: Line, choice: _Choice) -> None:
         """Join these links for as long as they can be, around a moment. All take hold at once."""
         links, moment, fits = choice
-        lasts = fits.all(1)
+        lasts = np.asarray(fits.all(1))
         only_closes = line.is_ring and (~lasts).sum() == 1
-        stays = lasts & [only_closes or link in self.carried for link in links]
+        stays = lasts & np.array([only_closes or link in self.carried for link in links])
         together = fits[fits[:, moment] | (moment < LAST)].all(0)
         for link, own, is_kept in zip(links, fits, stays, strict=True):
             possible = own if is_kept else own & together

@@ -5,17 +5,17 @@ from typing import Any
 
 from archive.errors import NotFoundError
 from archive.piece import lines
-from archive.piece.blocking import blocking_at
+from archive.piece.fields import SequenceFields
 from archive.piece.sections import Hold
-from archive.piece.sequence import Sequence
+from archive.piece.travelling import plain_joinings
 
 
 def for_dancers(
-    plan: Sequence, index: int, who: tuple[str, ...], changes: Mapping[str, Any]
+    plan: SequenceFields, index: int, who: tuple[str, ...], changes: Mapping[str, Any]
 ) -> list[Hold]:
     """Give some dancers a hold, or change theirs. It replaces those among just some of them."""
     chosen, own, others = set(plan.chosen(who)), Hold(who=who), []
-    for hold in plan.section(index).holds:
+    for hold in plan.sections[index].holds:
         names = set(plan.members(hold.who))
         if names == chosen:
             own = hold
@@ -26,12 +26,12 @@ def for_dancers(
     return [*others, Hold.of({**dict(own), "ring": is_ring, **changes})]
 
 
-def without(plan: Sequence, index: int, who: tuple[str, ...]) -> list[Hold]:
+def without(plan: SequenceFields, index: int, who: tuple[str, ...]) -> list[Hold]:
     """Let some dancers go. Those on either side of them keep the rest of their line."""
-    chosen, holds = set(plan.chosen(who)), plan.section(index).holds
+    chosen, holds = set(plan.chosen(who)), plan.sections[index].holds
     if not any(chosen.intersection(plan.members(hold.who)) for hold in holds):
         raise NotFoundError("no-hold", "They have no hold in this section.")
-    joining, left = blocking_at(plan, index).joining, []
+    joining, left = [*plain_joinings(plan)][index], []
     for hold in holds:
         if chosen.isdisjoint(plan.members(hold.who)):
             left.append(hold)

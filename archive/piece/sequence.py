@@ -100,7 +100,7 @@ class Sequence(Stamp, SequenceFields):
                 section = section.model_copy(update={"parts": (*section.parts, copy)})
             sections.append(section)
         plan = plan.changed(sections=sections)
-        return plan if "position" in changes else plan._with_lines_of(self)
+        return plan if "position" in changes else plan.with_lines_of(self)
 
     def without_dancer(self, place: int) -> Self:
         if len(self.dancers) == 1:
@@ -109,7 +109,7 @@ class Sequence(Stamp, SequenceFields):
 
         plan = self.model_copy(update=recasting.closing_the_gap(self, self.cast[place]))
         staying = [d for i, d in enumerate(plan.dancers) if i != place]
-        return plan._recast(staying, {})._with_lines_of(self)
+        return plan._recast(staying, {}).with_lines_of(self)
 
     def _recast(self, dancers: list[Dancer], renamed: dict[str, str]) -> Self:
         """Change the cast with its groups, parts and marks. A newcomer's marks are their start."""
@@ -340,6 +340,7 @@ class Sequence(Stamp, SequenceFields):
         """Give some dancers a hold in a section, or everyone, or change the one that they have."""
         from archive.piece import reholding  # late, as it needs the numerics
 
+        self.section(index)
         return self.with_section(
             index, holds=reholding.for_dancers(self, index, tuple(who), changes)
         )
@@ -348,10 +349,19 @@ class Sequence(Stamp, SequenceFields):
         """Let these dancers, or everyone, dance a section with their arms free."""
         from archive.piece import reholding  # late, as it needs the numerics
 
+        self.section(index)
         return self.with_section(index, holds=reholding.without(self, index, tuple(who)))
 
-    def _with_lines_of(self, old: "Sequence") -> Self:
-        """Close the gaps that a change of cast has left between those who hold on to each other."""
+    def closed_up(self, index: int, who: Iterable[str] = (), spacing: float | None = None) -> Self:
+        """Bring a section's joined dancers to this spacing, or else to their hold's usual one."""
+        from archive.piece.closing_up import closed_up  # late, as it needs the numerics
+
+        self.section(index)
+        closed = closed_up(self, index, who, spacing)
+        return self.changed(dancers=closed.dancers, sections=closed.sections)
+
+    def with_lines_of(self, old: "Sequence") -> Self:
+        """Give those who hold on to each other the spacing that they had before a recast or a fit."""
         if not any(section.holds for section in old.sections):
             return self
         from archive.piece.closing_up import kept_together  # late, as it needs the numerics

@@ -7,7 +7,6 @@ from archive.engine.staging.formations import circle
 from archive.engine.staging.holds.spacing import spacing_for
 from archive.errors import InvalidError, NotFoundError
 from archive.piece.blocking import blocking_of
-from archive.piece.closing_up import closed_up
 from archive.piece.differences import differences
 from archive.piece.fitting import fitted
 from archive.piece.holding import facing_wrongly, holds_of
@@ -290,6 +289,6 @@ def test_those_on_their_own_marks_stay_in_reach_through_a_recast_and_a_fit(
 def test_dancers_close_up_where_their_places_were_given(formation):
     plan = piece(line(3, 2), {"formation": formation}, {"holds": [HANDS]})
     usual = spacing_for("hands").usual
-    assert gaps(closed_up(plan, 1), 1) == pytest.approx([usual] * 2, abs=0.01)
-    assert gaps(closed_up(plan, 1, spacing_m=0.7), 1) == pytest.approx([0.7] * 2, abs=0.01)
-    assert not closed_up(plan, 1).sections[1].formations
+    assert gaps(plan.closed_up(1), 1) == pytest.approx([usual] * 2, abs=0.01)
+    assert gaps(plan.closed_up(1, spacing=0.7), 1) == pytest.approx([0.7] * 2, abs=0.01)
+    assert not plan.closed_up(1).sections[1].formations

@@ -265,14 +265,6 @@ class Sequences(SequenceRepository):
 
         return fitted(sequence, stage)
 
-    def closed_up(
-        self, sequence: Sequence, index: int, who: Iterable[str] = (), spacing: float | None = None
-    ) -> Sequence:
-        """Return it with a section's joined dancers so far apart, or as their holds usually are."""
-        from archive.piece.closing_up import closed_up
-
-        return closed_up(sequence, index, who, spacing)
-
     def with_cast_of(self, sequence: Sequence, size: int) -> Sequence:
         """Return it with so many dancers. New ones are like the first; the last leave first."""
         while len(sequence.dancers) < size:

@@ -5,7 +5,6 @@ from typing import Any
 from archive.engine.staging import neighbours
 from archive.errors import ArchiveError
 from archive.messages.language import _
-from archive.piece.closing_up import closed_up
 from archive.piece.holding import spacing_advised
 from archive.piece.sections import Hold
 from archive.piece.words import who_words
@@ -84,9 +83,9 @@ def close_up(screen: PieceScreen) -> None:
     refused = [each for each in screen.cautions if spacing_advised(each.text)]
     here = [each for each in refused if each.section == cursor.index]
     for each in here or refused[:1]:
-        plan = closed_up(plan, each.section or 0, each.dancers, spacing_advised(each.text))
+        plan = plan.closed_up(each.section or 0, each.dancers, spacing_advised(each.text))
     if not refused and cursor.index == START:
         raise ArchiveError("at-the-start", "These are the starting places. Go to a section first.")
     if not refused:
-        plan = closed_up(plan, cursor.index, cursor.named)
+        plan = plan.closed_up(cursor.index, cursor.named)
     screen.save(plan)
