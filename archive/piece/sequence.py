@@ -361,7 +361,7 @@ class Sequence(Stamp, SequenceFields):
         return self.changed(dancers=closed.dancers, sections=closed.sections)
 
     def with_lines_of(self, old: "Sequence") -> Self:
-        """Give those who hold on to each other the spacing that they had before a recast or a fit."""
+        """Give joined dancers the spacing that they had before a recast or a fit."""
         if not any(section.holds for section in old.sections):
             return self
         from archive.piece.closing_up import kept_together  # late, as it needs the numerics

@@ -266,6 +266,7 @@ def test_a_hold_is_given_changed_and_taken_away():
         plan.without_hold(0).without_hold(0)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("in_a_section", [False, True])
 @pytest.mark.parametrize(("marks", "hold"), [(ring(6), RING), (line(5, 1.0), HANDS)])
 def test_those_on_their_own_marks_stay_in_reach_through_a_recast_and_a_fit(
