@@ -24,7 +24,7 @@ class _Placed(NamedTuple):
     """A line of a hold, where its dancers were last given places."""
 
     section: int
-    """That whose formation does that, or `START`."""
+    """The section whose formation gave them those places, or `START`."""
     names: tuple[str, ...]
     is_ring: bool
     spacing: Spacing

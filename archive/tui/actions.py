@@ -223,7 +223,7 @@ ACTIONS = {
     ),
     "Dancers": (
         A("v", "do('dancers.pick_dancers')", "Choose dancers by name or by group", "Dancers"),
-        A("R", "do('holds.hold')", "Take hands or another hold, or let go", "Hold"),
+        A("R", "do('holds.hold')", "Take hands or another hold, or let go"),
         A("asterisk", "do('holds.close_up')", "Stand as far apart as the hold needs"),
         A("A", "do('dancers.everyone')", "Choose everyone"),
         A("D", "do('dancers.edit_dancer')", "This dancer's name and starting place"),
