@@ -8,9 +8,10 @@ from archive.engine.staging.holds.links import Arm, Link
 
 REACH_S = 1.1  # an arm takes this long to get into a hold, or out of one
 TAKE_COUNTS = 1.9  # at a quick tempo it sets out early, to have hold within two counts
-CLOSE_S = 0.7  # arms set out earlier where dancers stand too close for their own gestures
-CHANGE_S = 0.6  # from one hold into the next, on either side of the change
-BRIEF_S = 1.2  # an arm does not go back to the dance for so short a time
+CLOSE_S = 0.9  # arms set out earlier where dancers stand too close for their own gestures
+ROUND_S = 1.7  # and this long where it has to get round the other's arm
+CHANGE_S = 0.85  # from one hold into the next, on either side of the change
+BRIEF_S = 1.5  # an arm does not go back to the dance for so short a time
 AT_ONCE_S = 0.01
 
 
@@ -69,9 +70,10 @@ def links_of(runs: Sequence[Sequence[TimedArms]], names: Sequence[str], end_s: f
         for later, after in enumerate(runs[earlier + 1 :], earlier + 1):
             shares_an_arm = set(links[earlier].holding) & set(links[later].holding)
             if shares_an_arm and after[0].from_s - before[-1].to_s < BRIEF_S:
-                opens_s = before[-1].to_s - min(CHANGE_S, _third(before))
-                closed_s = after[0].from_s + min(CHANGE_S, _third(after))
-                opens_s = min(opens_s, closed_s - CHANGE_S)
+                opens_s = before[-1].to_s - min(CHANGE_S, before[-1].release_s, _third(before))
+                closed_s = after[0].from_s + min(CHANGE_S, after[0].take_s, _third(after))
+                opens_s = min(opens_s, closed_s - REACH_S)
+                opens_s = max(opens_s, links[earlier].closed_s)
                 links[earlier] = replace(links[earlier], opens_s=opens_s, to_s=closed_s)
                 links[later] = replace(links[later], from_s=opens_s, closed_s=closed_s)
     return links
@@ -89,6 +91,7 @@ def _alone(run: Sequence[TimedArms], names: Sequence[str], end_s: float) -> Link
         closed_s = 0  # they stand too close for the dance's own arms
     if last.to_s > end_s - AT_ONCE_S:
         opens_s = end_s + REACH_S
+    reach_s = REACH_S if _kind(first) == "hands" else ROUND_S
     own, other = (Arm(names.index(n), s) for n, s in zip(first.dancers, first.sides, strict=True))
     high = tuple(
         (
@@ -102,9 +105,9 @@ def _alone(run: Sequence[TimedArms], names: Sequence[str], end_s: float) -> Link
         by="hands" if first.by == "both-hands" else first.by,
         arms=(own, other),
         one_way=first.one_way,
-        from_s=closed_s - REACH_S,
+        from_s=closed_s - reach_s,
         closed_s=closed_s,
         opens_s=opens_s,
-        to_s=opens_s + REACH_S,
+        to_s=opens_s + reach_s,
         high=high,
     )

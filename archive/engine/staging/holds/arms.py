@@ -9,10 +9,11 @@ from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.body.hands import hand_of, with_palms_down
 from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.signals import spans
-from archive.engine.kinematics.skeleton import ARM, Skeleton
+from archive.engine.kinematics.skeleton import Skeleton
 from archive.engine.kinematics.vectors import LEFT, UP, Array, cross, rejection, unit
 from archive.engine.staging.holds.body import ArmPose, Body, elbow_between, within_reach
 from archive.engine.staging.holds.links import Arm
+from archive.engine.staging.holds.spacing import arm_joints
 
 FOREARM_ROLL = 0.6  # the share of a hand's roll that the forearm takes
 WIDEST_ROLL = np.radians(115)  # from the thumb's being in line with the upper arm
@@ -20,11 +21,12 @@ WIDEST_BEND = np.radians(75)  # of the wrist
 CURL = np.radians([40, 50, 30])  # of a closed finger's joints
 
 _palms_down = lru_cache(16)(with_palms_down)
+_hand_of = lru_cache(64)(hand_of)
 
 
 def joints_of(skeleton: Skeleton, arm: Arm) -> list[int]:
     """Return the joints that a hold turns: from the shoulder to the palm, and then the fingers."""
-    hand, shoulder = hand_of(skeleton, arm.side), skeleton[f"{arm.side}-shoulder"]
+    hand, shoulder = _hand_of(skeleton, arm.side), skeleton[f"{arm.side}-shoulder"]
     ends = [hand.palm, *(finger.joints[-1] for finger in hand.fingers.values())]
     joints = {joint for end in ends for joint in skeleton.chain(end) if joint >= shoulder}
     return sorted(joints - skeleton.end_sites)
@@ -42,12 +44,16 @@ def posed(body: Body, arm: Arm, pose: ArmPose, closed: float) -> Array:
     forearm = quat.from_axes(arm.sign * (wrist - elbow), above)
     hand = quat.from_axes(arm.sign * pose.fingers, -pose.palm)
     roll, bend = _roll_and_bend(quat.multiply(quat.inverse(forearm), hand))
-    first, middle, end = skeleton.limb(arm.side, ARM)
+    first, middle, end = arm_joints(motion.skeleton, arm.side)
     attitudes = {
         first: upper_arm,
         middle: quat.multiply(forearm, quat.about(LEFT, FOREARM_ROLL * roll)),
-        end: quat.multiply(forearm, quat.about(LEFT, roll), bend),
+        skeleton[f"{arm.side}-hand"]: quat.multiply(forearm, quat.about(LEFT, roll)),
     }
+    knuckles = [finger.joints[0] for finger in _hand_of(skeleton, arm.side).fingers.values()]
+    attitudes |= dict.fromkeys(
+        [end, *knuckles], quat.multiply(forearm, quat.about(LEFT, roll), bend)
+    )
     joints = joints_of(motion.skeleton, arm)
     curls = _curls(skeleton, arm, closed)
     world = {skeleton.parents[first]: motion.world.rotations[:, skeleton.parents[first]]}
@@ -77,7 +83,7 @@ def _roll_and_bend(turn: Array) -> tuple[Array, Array]:
 
 def _curls(skeleton: Skeleton, arm: Arm, closed: float) -> dict[int, Array]:
     """Return each finger joint's turn in the T-pose. The thumb stays as it rests."""
-    hand = hand_of(skeleton, arm.side)
+    hand = _hand_of(skeleton, arm.side)
     hinge = unit(cross(UP, hand.along))
     return {
         joint: quat.about(hinge, closed * angle)
@@ -123,7 +129,7 @@ def with_rotations(motion: Motion, arm: Arm, rotations: Array) -> Motion:
 def bent_to(motion: Motion, arm: Arm, elbow: Array, wrist: Array) -> Motion:
     """Move an elbow and a wrist a little, to these places. The hand keeps its attitude."""
     skeleton, (at, turns) = motion.skeleton, motion.world
-    first, middle, end = skeleton.limb(arm.side, ARM)
+    first, middle, end = arm_joints(motion.skeleton, arm.side)
     upper, lower = at[:, middle] - at[:, first], at[:, end] - at[:, middle]
     swing = quat.between(upper, elbow - at[:, first])
     # The upper arm rolls, so that the elbow still bends about its hinge. A straight one need not.

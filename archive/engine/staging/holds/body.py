@@ -10,9 +10,10 @@ from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.ground.surface import REFERENCE_HEIGHT_M
 from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.signals import ease
-from archive.engine.kinematics.skeleton import ARM, SIDES
+from archive.engine.kinematics.skeleton import SIDES
 from archive.engine.kinematics.vectors import TINY, Array, cross, dot, length, lerp, rejection, unit
 from archive.engine.staging.holds.links import Arm
+from archive.engine.staging.holds.spacing import arm_joints
 
 PALM_M = 0.065  # from the wrist to the middle of the palm, at the reference height
 EASY, LONGEST = 0.96, 0.997  # of its length: an arm slows from the first, and stops at the second
@@ -76,9 +77,17 @@ class Body:
     def bones(self, arm: Arm) -> tuple[float, float]:
         """Return the lengths of the upper arm and the forearm."""
         skeleton = self.motion.skeleton
-        at = skeleton.standing[list(skeleton.limb(arm.side, ARM))]
+        at = skeleton.standing[list(arm_joints(skeleton, arm.side))]
         upper, lower = length(np.diff(at, axis=0)).tolist()
         return upper, lower
+
+    def cuff_m(self, arm: Arm) -> float:
+        """Return the length between the wrists of a rig that has two in an arm, or else 0."""
+        skeleton = self.motion.skeleton
+        at = skeleton.standing
+        return float(
+            length(at[arm_joints(skeleton, arm.side)[2]] - at[skeleton[f"{arm.side}-hand"]])
+        )
 
     def reach_m(self, arm: Arm) -> float:
         """Return the length from the shoulder to the middle of the palm."""

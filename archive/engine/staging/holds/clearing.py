@@ -8,11 +8,11 @@ import numpy as np
 from archive.engine.kinematics.capsules import RADII_M, capsules_of, overlaps_of
 from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.signals import blur, ease, interpolate
-from archive.engine.kinematics.skeleton import ARM
 from archive.engine.kinematics.vectors import Array, length, lerp, unit
 from archive.engine.staging.holds.arms import bent_to
 from archive.engine.staging.holds.body import Body, elbow_between
 from archive.engine.staging.holds.links import Arm, Link
+from archive.engine.staging.holds.spacing import arm_joints
 
 TICK_S, SMOOTH_S = 1 / 30, 0.06
 ROUNDS = 10
@@ -59,7 +59,7 @@ def cleared(
     found = {arm: motions[arm] for arm in plain}
     for arm, shift in shifts.items():
         if shift.any():
-            fine = blur(interpolate(shift, np.arange(len(grip)) / stride), dt, TICK_S)
+            fine = blur(interpolate(shift, np.arange(len(grip)) / stride), dt, SMOOTH_S)
             points = _shifted(
                 _points(motions[arm], arm), fine * ease(3 * grip)[:, None, None], give
             )
@@ -69,7 +69,7 @@ def cleared(
 
 def _points(motion: Motion, arm: Arm) -> Array:
     """Return the shoulder, the elbow and the wrist, (frames, 3, 3)."""
-    return np.array(motion.world.positions[:, list(motion.skeleton.limb(arm.side, ARM))])
+    return np.array(motion.world.positions[:, list(arm_joints(motion.skeleton, arm.side))])
 
 
 def _solids(body: Body) -> Solids:

@@ -26,7 +26,7 @@ SWING, SWING_M = 0.7, 0.14  # the share of their swing that shows, and its limit
 CLEAR_M = 0.22  # from the middle of a trunk to the joined hands, at the reference height
 THICK_M = 0.015  # from the plane in which the palms meet to the middle of a hand
 DROP = 0.75  # how far the elbows of a high hold sink, towards straight down
-SPREAD = 0.6  # hands cross each other, even where the forearms hang side by side
+CROSSED = 0.75  # the sine of the angle at which each hand crosses the middle
 STIFF_WRISTS = 4.0  # how much a straight wrist counts, against the usual lie of the palms
 
 
@@ -63,10 +63,21 @@ def hand_in_hand(
     normal = unit(np.linalg.solve(np.eye(3) + STIFF_WRISTS * bending, usual[..., None])[..., 0])
     poses = {}
     for (body, arm), pole, forearm, way in zip(pairs, poles, forearms, (1, -1), strict=True):
-        fingers = unit(rejection(forearm + way * SPREAD * across, normal))
+        fingers = _fingers(body, arm, forearm, way * across, normal)
         wrist = point - body.palm_m * fingers - way * THICK_M * body.scale * normal
         poses[arm] = ArmPose(wrist, pole, fingers, way * normal)
     return poses
+
+
+def _fingers(body: Body, arm: Arm, forearm: Array, across: Array, normal: Array) -> Array:
+    """Return the way that a hand points. The wrist gives, so that the grip does not slip."""
+    across = unit(rejection(across, normal))
+    slant, hanging = dot(forearm, across), rejection(rejection(forearm, normal), across)
+    # A rig with a second wrist, half way up the forearm, needs more of that.
+    cuff = body.cuff_m(arm) / body.palm_m
+    sine = np.clip(CROSSED - cuff * (slant - CROSSED / 2), 0.1, 0.9)
+    onwards = np.maximum(length(hanging) * sine / np.sqrt(1 - sine**2), slant / (1 + 2.5 * cuff))
+    return unit(hanging + across * onwards[:, None])
 
 
 def _is_first_below(bodies: tuple[Body, Body], arms: tuple[Arm, Arm]) -> bool:

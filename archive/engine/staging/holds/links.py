@@ -69,8 +69,13 @@ class Link:
 
     def grip(self, times: Array) -> Array:
         """Return how far the hold is taken at each time, from 0 to 1."""
-        taken = ease_softly((times - self.from_s) / (self.closed_s - self.from_s))
-        return taken * ease_softly((self.to_s - times) / (self.to_s - self.opens_s))
+        taking, keeping = self.phases(times)
+        return ease_softly(taking) * ease_softly(keeping)
+
+    def phases(self, times: Array) -> tuple[Array, Array]:
+        """Return the share of the time for taking hold that is past, and for letting go to come."""
+        taking = (times - self.from_s) / (self.closed_s - self.from_s)
+        return taking, (self.to_s - times) / (self.to_s - self.opens_s)
 
     def raised(self, times: Array) -> Array:
         """Return how high it is held at each time, from 0 to 1."""

@@ -1,7 +1,9 @@
 """The kinds of hold, and how far apart two dancers can stand in each."""
 
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
+from archive.engine.kinematics.body.hands import hand_of
 from archive.engine.kinematics.skeleton import ARM, SIDES, Skeleton
 from archive.engine.kinematics.vectors import length
 
@@ -49,8 +51,15 @@ SHARES: dict[tuple[Kind, Stance], tuple[float, float, float]] = {
 }
 
 
+@lru_cache(64)
+def arm_joints(skeleton: Skeleton, side: str) -> tuple[int, int, int]:
+    """Return the shoulder, the elbow and the wrist. Of two wrists, it is that at the palm."""
+    shoulder, elbow, _ = skeleton.limb(side, ARM)
+    return shoulder, elbow, hand_of(skeleton, side).palm
+
+
 def build_of(skeleton: Skeleton) -> Build:
-    arms = skeleton.standing[[list(skeleton.limb(side, ARM)) for side in SIDES]]
+    arms = skeleton.standing[[list(arm_joints(skeleton, side)) for side in SIDES]]
     across = length(arms[0, 0] - arms[1, 0])
     bones = length(arms[:, 1:] - arms[:, :-1])
     return Build(skeleton.height, float(across / 2), float(bones.sum() / 2))

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from archive.engine.kinematics.motion import Motion
+from archive.engine.kinematics.signals import ease_softly
 from archive.engine.kinematics.vectors import Array
 from archive.engine.staging.holds import arms
 from archive.engine.staging.holds.body import ArmPose, Body
@@ -23,10 +24,11 @@ Way = tuple[float, float, float]
 FROM_THE_FRONT: Way = (0.3, -0.7, 0.35)
 ABREAST: dict[str, tuple[Way, Way]] = {
     "elbows": ((0.15, -0.8, -0.35), (-0.1, -0.5, 0.55)),
-    "shoulders": ((0.25, -0.3, -0.8), (0, -0.7, -0.6)),
+    "shoulders": ((0.25, -0.3, -0.8), (0.2, -0.75, -0.5)),
     "waist": ((0.15, -0.5, -0.8), (0.1, -0.85, -0.35)),
 }
 """For the arm that lies over the other, and for that one. So each keeps to its own side."""
+AT_ONCE, FIRST, SECOND = (0, 1), (0, 0.75), (0.25, 1)  # two arms that cross take turns
 
 
 def with_arms_joined(links: Mapping[Link, Stance], bodies: Sequence[Body]) -> list[Motion]:
@@ -39,11 +41,8 @@ def with_arms_joined(links: Mapping[Link, Stance], bodies: Sequence[Body]) -> li
         own = {arm: Body(bodies[arm.dancer].motion[frames]) for arm in link.arms}
         motions = {arm: body.motion for arm, body in own.items()}
         for arm, pose in _poses(link, stance, own, link.raised(times[frames])).items():
-            # An arm that goes on into another hold goes straight there, and not back to the dance.
-            later = (each for each in in_order[number + 1 :] if arm in each.holding)
-            left = 1 - sum(each.grip(times[frames]) for each in later)
-            share = np.minimum(grip / np.maximum(left, 1e-6), 1)
-            way, share = _way_in(link, stance, arm, share)
+            way, part = _way_in(link, stance, arm)
+            share = _share(link, arm, part, in_order[number + 1 :], times[frames])
             body, joints = own[arm], arms.joints_of(own[arm].motion.skeleton, arm)
             via = arms.posed(body, arm, arms.on_its_way(body, arm, way), 0.1)
             held = arms.posed(body, arm, pose, CLOSED[link.by])
@@ -78,14 +77,27 @@ def _poses(
     return pose((own[link.arms[0]], own[link.arms[1]]), link.arms, raised)
 
 
-def _way_in(link: Link, stance: Stance, arm: Arm, share: Array) -> tuple[Way, Array]:
-    """Return where an arm passes, and how far it has come. Of two that cross, one goes first."""
+def _way_in(link: Link, stance: Stance, arm: Arm) -> tuple[Way, tuple[float, float]]:
+    """Return where an arm passes on its way into a hold, and in which part of the time."""
     is_abreast = stance == "beside" and link.arms[0].side != link.arms[1].side
     if link.by != "elbows" and not (link.is_on_body and is_abreast):
-        return FROM_THE_FRONT, share
+        return FROM_THE_FRONT, AT_ONCE
     is_over = link.is_over(arm)
-    goes_first = is_over == (link.by == "shoulders")
-    return ABREAST[link.by][0 if is_over else 1], 1 - (1 - share) ** 3 if goes_first else share**2
+    way = ABREAST[link.by][0 if is_over else 1]
+    if link.by == "waist":  # each of these arms would be in the other's way, if it waited
+        return way, AT_ONCE
+    return way, FIRST if is_over == (link.by == "shoulders") else SECOND
+
+
+def _share(
+    link: Link, arm: Arm, part: tuple[float, float], later: Sequence[Link], times: Array
+) -> Array:
+    """Return how far an arm is in a link's pose. One that goes on into another hold keeps this
+    pose underneath that, and so does not pass through the dance."""
+    start, stop = part
+    taking, keeping = (ease_softly((each - start) / (stop - start)) for each in link.phases(times))
+    goes_on = any(arm in each.holding and each.closed_s <= link.to_s for each in later)
+    return taking if goes_on else taking * keeping
 
 
 def _arms_on_the_same_dancers(link: Link, earlier: Sequence[Link]) -> list[Arm]:
