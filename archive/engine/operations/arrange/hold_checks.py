@@ -42,11 +42,11 @@ class HoldsRefusedError(ArchiveError):
     messages: Sequence[Message] = ()
 
     @classmethod
-    def of(cls, refused: Sequence[Refused]) -> Self:
+    def of(cls, refused: Sequence[Refused], cast: Sequence[str]) -> Self:
         alike: dict[tuple[int, str, str], list[Refused]] = {}
         for each in sorted(refused, key=lambda each: each.section):
             alike.setdefault((each.section, each.code, each.arms.by), []).append(each)
-        messages = [_message(group) for group in alike.values()]
+        messages = [_message(group, cast) for group in alike.values()]
         error = cls(messages[0])
         error.refused, error.messages = refused, messages
         return error
@@ -61,9 +61,9 @@ class HoldsRefusedError(ArchiveError):
         )
 
 
-def _message(group: Sequence[Refused]) -> Message:
+def _message(group: Sequence[Refused], cast: Sequence[str]) -> Message:
     """Return one refusal for all who share its cause, with the figures of the worst of them."""
-    names = [*dict.fromkeys(name for each in group for name in each.arms.dancers)]
+    names = [name for name in cast if any(name in each.arms.dancers for each in group)]
     worst = (min if group[0].code == "hold-too-tight" else max)(group, key=lambda r: r.apart_m)
     who, at_s = all_of(names), round(worst.at_s, 1)
     if worst.code == "hold-hand-busy":

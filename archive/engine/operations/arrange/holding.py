@@ -55,7 +55,7 @@ def with_holds(results: Mapping[str, Result], parameters: ArrangeParameters) -> 
             ]
             found[name] = Result(motion, time_map, report, warnings)
     if refused:
-        raise HoldsRefusedError.of(refused)
+        raise HoldsRefusedError.of(refused, [*results])
     return found
 
 
