@@ -166,7 +166,7 @@ def _draw_plan(
     radius = float(np.clip(0.3 * np.median(apart.min(1)), 0.075, 0.14))
     by_name = {d.performance.name: way[-1] for d, way in zip(cast, formation.routes, strict=True)}
     for dancer, route in zip(cast, formation.routes, strict=True):
-        plan.draw_holds(by_name, dancer, formation.to_s, 4)
+        plan.draw_holds(by_name, dancer, formation.to_s, 3)
         plan.draw_route(dancer, route, radius, len(cast) <= MOST_TAGGED_STARTS)
         plan.draw_mark(dancer, route[-1], radius)
     _draw_names(sheet, cast, formation, marks, radius)
