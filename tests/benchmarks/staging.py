@@ -6,6 +6,7 @@ import time
 from pathlib import Path
 
 from archive import Archive
+from archive.engine.staging.formations import circle
 from tests.benchmarks.measuring import row, shown
 
 FOLK = ("Bay", "HoaSenNo", "ChanNuLech", "DangHoa", "GatLua", "DangRuou", "QuaySoi")
@@ -59,6 +60,30 @@ def add_piece(archive):
     return archive.sequences.add("piece", **PIECE)
 
 
+def ring_of_twelve(archive):
+    """It wheels hand in hand, dances on the spot, and lets go."""
+    marks = circle(12, 0.9, 180)
+    dancers = [
+        {"name": str(number), "position": (x, z), "facing": facing}
+        for number, (x, z, facing) in enumerate(marks, 1)
+    ]
+    holds, wheel = [{"ring": True}], {"wheel": 90, "facing": "centre", "travel": "sideways"}
+    sections = [
+        {"counts": 24, "parts": ["02_01"], "formation": wheel, "holds": holds},
+        {"counts": 16, "parts": ["ChanNuLech"], "holds": holds},
+        {"counts": 8, "parts": ["HoaSenNo"]},
+    ]
+    plan = archive.sequences.add("ring", tempo=96, body="Bay", dancers=dancers, sections=sections)
+    start = time.process_time()
+    archive.sequences.render(plan)
+    took, plays = time.process_time() - start, archive.sequences.layout(plan).starts_s[-1]
+    row(
+        "Render twelve in a ring, hand in hand",
+        f"{shown(took)} of processor time, {took / plays:.2f} of its time",
+        f"it plays for {plays:.0f} s",
+    )
+
+
 def main():
     with tempfile.TemporaryDirectory() as folder, Archive(f"{folder}/a.db", create=True) as archive:
         sequences, plan = archive.sequences, add_piece(archive)
@@ -82,6 +107,7 @@ def main():
             f"{shown(took)}, {took / plays:.2f} of its time",
             f"it plays for {plays:.0f} s",
         )
+        ring_of_twelve(archive)
         for name, follow in (("the whole stage", None), ("following one dancer", "3")):
             start = sum(os.times()[:4])  # with ffmpeg's
             options = {"follow": follow, "to": f"{FILMED_S}s"}

@@ -129,9 +129,11 @@ class _Crowd:
     def bent(self, strictness: float) -> Array:
         """Return the ways with the least bends that keep them apart, or else as far as can be."""
         left = turned(self.ways[:, -1] - self.ways[:, 0], np.pi / 2) * self.free[:, None]
+        # A way that starts out between two joined dancers stays there, so wider ones are tried too.
+        sides = (0.1, -0.1, 0.4, -0.4) if self.line.any() else (0.1, -0.1)
         for crowding in CROWDING * 10.0 ** np.arange(3):
             tries, weights = [], (crowding, strictness)
-            for side in (0.1, -0.1):  # all keep to one side, which settles who passes where
+            for side in sides:  # all keep to one side, which settles who passes where
                 start = np.zeros((len(self.ways), WAVES, 2))
                 start[:, :2] = side * left[:, None] * [[1], [0.2]]
                 tries.append(

@@ -17,7 +17,7 @@ from archive.engine.staging.holds.links import TRACK
 TICK_S = 0.05
 WINGS_M = 0.4
 BODIES_APART_M, JOINTS_APART_M = 0.45, 0.1
-JOINED_APART_M = 0.28  # between the bodies of two who hold on to each other
+JOINED_BODIES_M, JOINED_JOINTS_M = 0.28, 0.06  # those who hold on to each other may touch
 REACHING_S = 1.0  # before and after a hold, its dancers are as near as in it
 THROUGH_M = 0.17  # from the middle of a body to joined arms that are in its way
 
@@ -75,10 +75,12 @@ def incidents(
     holding = {i: _in_a_hold(motions[i])[ticks(motions[i])] for i in joined}
     for (i, a), (j, b) in combinations(enumerate(bodies), 2):
         apart = length((a[:, 0] - b[:, 0]) * FLAT)
-        touching, near = apart < BODIES_APART_M, apart < 2.5
-        meeting = length(a[near, :, None] - b[near, None]) < JOINTS_APART_M
+        near = apart < 2.5
+        is_joined = joined.get(i, {}).get(j, np.zeros(len(times), bool))
+        touching = apart < np.where(is_joined, JOINED_BODIES_M, BODIES_APART_M)
+        least = np.where(is_joined, JOINED_JOINTS_M, JOINTS_APART_M)[near, None, None]
+        meeting = length(a[near, :, None] - b[near, None]) < least
         if i in joined and j in joined:
-            touching &= ~joined[i].get(j, np.False_) | (apart < JOINED_APART_M)
             in_line = _in_line(joined, i, j)[near, None, None]
             meeting &= ~(in_line & (holding[i][near, :, None] | holding[j][near, None]))
         touching[near] |= meeting.any((1, 2))

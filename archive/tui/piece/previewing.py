@@ -42,7 +42,10 @@ async def play_preview(
         return
     on_preview(preview)
     title = _("Preview")
-    refused = [c.section for c in preview.cautions if c.refused and c.section is not None]
+    # Those whose hold is refused still dance, so all of that piece can be watched.
+    missing = {part.dancer for part in preview.parts if not part.figure}
+    stopping = (c for c in preview.cautions if c.refused and missing.intersection(c.dancers))
+    refused = [c.section for c in stopping if c.section is not None]
     if first := min(refused, default=0):  # what comes before it can still be watched
         title = _("Preview up to section {number}, which is refused", number=first + 1)
         shorter = plan.changed(sections=plan.sections[:first])

@@ -12,7 +12,7 @@ from archive.engine.kinematics.ground.surface import FEET
 from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.signals import blur, ease, envelope
 from archive.engine.kinematics.skeleton import SIDES, Pose
-from archive.engine.kinematics.vectors import FLAT, Array, lerp
+from archive.engine.kinematics.vectors import FLAT, Array, length, lerp
 from archive.engine.staging.footprints import footprints_of
 from archive.engine.staging.holds.body import Body
 from archive.engine.staging.holds.links import Arm, Link, bearing_of
@@ -24,6 +24,7 @@ SWAY = 0.88  # of the spacing that is asked for, or the usual one: dancers may c
 SMOOTH_S = (0.3, 1.2)
 TURN_S = 0.8  # a turn that is too wide is taken back over this time
 FRONT_S = 1.2  # over this time, the way that a dancer faces is their front
+A_STEP = 0.15  # metres or radians: so much of a detour is made up by one step
 WEIGHT_S = 0.2  # the body follows its feet over this time
 # The bearings, in degrees, between which an arm can hold the other dancer.
 BY_THE_HAND, BY_THE_ELBOW, AT_THE_SIDE, AHEAD = (-50, 215), (40, 130), (25, 140), (-30, 30)
@@ -123,9 +124,13 @@ def stepped_aside(motion: Motion, detour: Detour, holding: Array) -> Motion:
     wanted = np.column_stack([detour.shift, detour.turn, pelvis * FLAT])
     feet, followed = {}, []
     for side, foot, prints in zip(SIDES, FEET, footprints_of(motion), strict=True):
+        stances = np.array(
+            [np.average(wanted[p.frames], 0, holding[p.frames] + 1e-3) for p in prints]
+        )
+        _spread(stances[:, :4], [holding[each.frames].max() < 0.5 for each in prints])
         rows = np.zeros_like(wanted)
-        for each in prints:
-            rows[each.frames] = np.average(wanted[each.frames], 0, holding[each.frames] + 1e-3)
+        for each, stance in zip(prints, stances, strict=True):
+            rows[each.frames] = stance
         for before, after in pairwise(prints):
             lift, fall = before.frames.stop - 1, after.frames.start
             share = ease(np.linspace(0, 1, fall - lift + 1))
@@ -140,3 +145,12 @@ def stepped_aside(motion: Motion, detour: Detour, holding: Array) -> Motion:
     turned = quat.multiply(quat.yaw(body[:, 3]), track(motion, "pelvis").rotations)
     moved = motion.with_pelvis(pelvis + body[:, :3], turned)
     return without_knee_pops(stand(moved, feet).motion, moved, np.ones(len(motion)))
+
+
+def _spread(detours: Array, is_free: Sequence[bool]) -> None:
+    """Let a foot take several steps into and out of a hold's detour. They are (stances, 4)."""
+    stances = range(len(detours))
+    for last, own in [*pairwise(stances), *pairwise(reversed(stances))]:
+        size = float(length(detours[last]))
+        if is_free[own] and size - A_STEP > length(detours[own]):
+            detours[own] = detours[last] * (1 - A_STEP / size)
