@@ -61,7 +61,9 @@ def add_piece(archive):
 
 
 def ring_of_twelve(archive):
-    """It wheels hand in hand, dances on the spot, and lets go."""
+    """It wheels hand in hand, keeps hold through a step that wanders, and lets go."""
+    captures = Path(os.environ["ARCHIVE_TEST_DATA"])
+    archive.versions.import_file(captures / "vietnamese-dance/ChanQuaTram.bvh")
     marks = circle(12, 0.9, 180)
     dancers = [
         {"name": str(number), "position": (x, z), "facing": facing}
@@ -70,7 +72,7 @@ def ring_of_twelve(archive):
     holds, wheel = [{"ring": True}], {"wheel": 90, "facing": "centre", "travel": "sideways"}
     sections = [
         {"counts": 24, "parts": ["02_01"], "formation": wheel, "holds": holds},
-        {"counts": 16, "parts": ["ChanNuLech"], "holds": holds},
+        {"counts": 16, "parts": ["ChanQuaTram"], "holds": holds},
         {"counts": 8, "parts": ["HoaSenNo"]},
     ]
     plan = archive.sequences.add("ring", tempo=96, body="Bay", dancers=dancers, sections=sections)

@@ -6,9 +6,12 @@ import numpy as np
 import pytest
 
 from archive import ArchiveError
+from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.between import gaps_between, parts_of
-from archive.engine.kinematics.capsules import depths
-from archive.engine.kinematics.vectors import FLAT, length
+from archive.engine.kinematics.capsules import depths, overlaps_of
+from archive.engine.kinematics.skeleton import ARM, SIDES
+from archive.engine.kinematics.vectors import FLAT, length, lerp
+from archive.engine.memo import Memo
 from archive.engine.operations import operation
 from archive.engine.operations.base import Inputs
 from archive.engine.staging.formations import circle
@@ -17,9 +20,10 @@ from archive.engine.staging.incidents import Held, incidents
 from tests.motions import apart, bone_lengths, dragged, edit, run, sharpest, stand_in
 from tests.operations.test_rounding import rounded_otherwise
 
-SWAY, TURN, LUNGE = map(stand_in, ("sway-step", "turn", "lunge"))
+SWAY = stand_in("sway-step")
 BUILD = build_of(SWAY.skeleton)
 COUNT_S = 0.5
+SOLOS = Memo()  # most tests dance the same steps
 
 
 def usual(by, stance="beside"):
@@ -49,8 +53,9 @@ def danced(marks, holds, sections=(6, 2), clips=(SWAY,), **step):
         dancers.append({"name": str(number), "cues": cues, "inputs": inputs})
     entry, inputs = operation("arrange"), Inputs(clips)
     request = entry.request.of({"dancers": dancers, "sections": sections, "holds": holds})
-    stored = entry.parameters.of(entry.resolve(inputs, request).model_dump(mode="json"))
-    return [*entry.outputs(inputs, stored).values()]
+    with SOLOS.run():
+        stored = entry.parameters.of(entry.resolve(inputs, request).model_dump(mode="json"))
+        return [*entry.outputs(inputs, stored).values()]
 
 
 def motions(*given, **more):
@@ -66,15 +71,26 @@ def wrist(motion, side):
 
 
 def overlap(first, second, frames):
-    """How deep any arm is in any part of the other dancer. Hands may clasp."""
-    one, other = parts_of(first), parts_of(second)
-    pairs = [
-        (a, b)
-        for a, own in enumerate(one.names)
-        for b, their in enumerate(other.names)
-        if "arm" in own + their and "hand" not in own + their
-    ]
-    return -gaps_between(one, other, np.array(pairs), 0.1)[frames].min()
+    """How deep an arm, up to its cuff, is in an arm, the trunk or the head of the other dancer."""
+
+    def parts(motion):
+        found = {"trunk": (parts_of(motion).axes[:, 0], 0.09)}
+        found["head"] = parts_of(motion).axes[:, 1], 0.08
+        for side in SIDES:
+            shoulder, elbow, hand = (motion.position(f"{side}-{joint}") for joint in ARM)
+            found[f"{side} upper arm"] = np.stack([shoulder, elbow], 1), 0.035
+            found[f"{side} forearm"] = np.stack([elbow, lerp(elbow, hand, 0.8)], 1), 0.03
+        return found
+
+    def holds(motion, name):
+        return f"hold/{name.split()[0]}" in motion.tracks
+
+    return max(
+        overlaps_of(np.stack([a, b], 1)[frames], own_m + their_m).depth.max()
+        for own, (a, own_m) in parts(first).items()
+        for their, (b, their_m) in parts(second).items()
+        if holds(first, own) and (holds(second, their) or "arm" not in their)
+    )
 
 
 def test_hands_are_taken_kept_and_let_go():
@@ -129,7 +145,7 @@ def test_each_hold_touches_smoothly_and_stays_out_of_the_bodies(by, standing, he
     own = one.names.index("left forearm" if by == "elbows" else "left hand")
     pairs = np.array([(own, part) for part in range(len(other.names))])
     assert gaps_between(one, other, pairs, 1)[held].min(1).max() < 0.05
-    assert overlap(first, second, held) < 0.03
+    assert overlap(first, second, held) < 0.02
     assert depths(first).max() < depths(alone).max() + 0.02
     assert max(map(sharpest, (first, second))) < max(60, 1.5 * sharpest(alone))
 
@@ -175,8 +191,9 @@ def test_a_hand_with_a_prop_is_refused_and_the_other_is_not():
 
 @pytest.mark.slow
 def test_a_step_that_spins_is_refused():
+    spin = SWAY.moved(quat.yaw(np.linspace(0, 2 * np.pi, len(SWAY))), np.zeros(3))
     with pytest.raises(ArchiveError) as refusal:
-        danced(line(usual("shoulders")), [arms("shoulders")], (12, 2), clips=(TURN,))
+        danced(line(usual("hands")), [arms("hands")], (round(spin.duration / COUNT_S), 2), (spin,))
     assert refusal.value.code == "hold-turned-away"
 
 
@@ -195,7 +212,7 @@ def ring_of(count, spacing):
 @pytest.mark.slow
 def test_a_wandering_step_is_held_back_by_its_footprints(captures):
     clip = run("import", file=(captures / "vietnamese-dance/ChanQuaTram.bvh").read_bytes()).motion
-    marks, holds = ring_of(6, 0.9)
+    marks, holds = ring_of(6, 0.72)
     held = danced(marks, holds, (30, 2), (clip,))
     first, second = held[0].motion, held[1].motion
     alone = motions(marks, [], (30, 2), (clip,))

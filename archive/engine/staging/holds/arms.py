@@ -96,7 +96,7 @@ def _curls(skeleton: Skeleton, arm: Arm, closed: float) -> dict[int, Array]:
 def on_its_way(body: Body, arm: Arm, reach: tuple[float, float, float]) -> ArmPose:
     """Return an easy pose with the wrist so far out, up and forward, in lengths of the arm."""
     wrist = body.shoulder(arm) + sum(body.bones(arm)) * body.way(arm, reach)
-    pole = body.natural_pole(arm, wrist)
+    pole = body.falling_pole(arm, wrist)
     elbow = elbow_between(body.shoulder(arm), wrist, pole, *body.bones(arm))
     palm = arm.sign * unit(cross(pole, wrist - body.shoulder(arm)))
     return ArmPose(wrist, pole, unit(wrist - elbow), unit(rejection(palm, unit(wrist - elbow))))

@@ -93,11 +93,15 @@ class Body:
         """Return the length from the shoulder to the middle of the palm."""
         return sum(self.bones(arm)) + self.palm_m
 
-    def natural_pole(self, arm: Arm, hand: Array) -> Array:
-        """Return the way that the elbow falls, with the hand at these places."""
+    def falling_pole(self, arm: Arm, hand: Array) -> Array:
+        """Return the way that the elbow falls, with a free hand at these places."""
         swing = quat.between(self.way(arm, HAND_AHEAD), hand - self.shoulder(arm))
-        pole = unit(quat.rotate(swing, self.way(arm, ELBOW_THEN)))
-        return unit(lerp(pole, self.way(arm, ELBOW_BEHIND), self.behind(arm, hand)))
+        return unit(quat.rotate(swing, self.way(arm, ELBOW_THEN)))
+
+    def natural_pole(self, arm: Arm, hand: Array) -> Array:
+        """Return the way that the elbow points, with the hand held at these places."""
+        turned_out = self.way(arm, ELBOW_BEHIND)
+        return unit(lerp(self.falling_pole(arm, hand), turned_out, self.behind(arm, hand)))
 
     def behind(self, arm: Arm, hand: Array) -> Array:
         """Return how far an arm reaches backwards to these places, from 0 to 1."""

@@ -19,6 +19,7 @@ ROUNDS = 10
 FLANK_M, FLANK_RADIUS_M = 0.045, 0.09  # a trunk is two capsules side by side
 UPPER_ARM_M = 0.038
 SLEEVE = 0.3  # an upper arm counts from this far down, as above that it is part of the shoulder
+SETTING_OUT = 0.2  # from this share of the way into a hold, an arm is cleared in full
 WRIST_GIVE = {"hands": 0.0, "elbows": 1.0, "shoulders": 0.3, "waist": 0.3}
 """How freely a wrist moves aside once it has hold."""
 
@@ -30,11 +31,14 @@ class Solids(NamedTuple):
 
 
 def cleared(
-    link: Link, motions: Mapping[Arm, Motion], grip: Array, others: Mapping[Arm, Motion]
+    link: Link,
+    motions: Mapping[Arm, Motion],
+    shares: Mapping[Arm, Array],
+    others: Mapping[Arm, Motion],
 ) -> dict[Arm, Motion]:
     """Clear the holding arms in a link's frames. One that is still in the dance is left alone.
 
-    `others` are further arms that are in the way, and stay as they are.
+    `shares` say how far each is in the hold. `others` are arms in the way, which stay as they are.
     """
     dt = motions[link.arms[0]].frame_time
     stride = max(round(TICK_S / dt), 1)
@@ -42,11 +46,11 @@ def cleared(
     solids = {arm: _solids(Body(motion)) for arm, motion in seen.items()}
     scale = Body(seen[link.arms[0]]).scale
     fixed = [_sleeves(_points(motion[::stride], arm), scale) for arm, motion in others.items()]
-    give = 1 - (1 - WRIST_GIVE[link.by]) * grip**8
+    give = {arm: 1 - (1 - WRIST_GIVE[link.by]) * share**8 for arm, share in shares.items()}
     plain = {arm: _points(seen[arm], arm) for arm in link.holding}
     shifts = {arm: np.zeros_like(points) for arm, points in plain.items()}
     for _ in range(ROUNDS):
-        now = {arm: _shifted(plain[arm], shifts[arm], give[::stride]) for arm in plain}
+        now = {arm: _shifted(plain[arm], shifts[arm], give[arm][::stride]) for arm in plain}
         pushes = {}
         for arm, points in now.items():
             theirs = [solids[link.other(arm)], *fixed]
@@ -59,10 +63,9 @@ def cleared(
     found = {arm: motions[arm] for arm in plain}
     for arm, shift in shifts.items():
         if shift.any():
-            fine = blur(interpolate(shift, np.arange(len(grip)) / stride), dt, SMOOTH_S)
-            points = _shifted(
-                _points(motions[arm], arm), fine * ease(3 * grip)[:, None, None], give
-            )
+            fine = blur(interpolate(shift, np.arange(len(shares[arm])) / stride), dt, SMOOTH_S)
+            fine = fine * ease(shares[arm] / SETTING_OUT)[:, None, None]
+            points = _shifted(_points(motions[arm], arm), fine, give[arm])
             found[arm] = bent_to(motions[arm], arm, points[:, 1], points[:, 2])
     return found
 

@@ -9,17 +9,18 @@ from archive.engine.staging.holds.links import Arm
 # At the reference height, from where the arms cross to each elbow: on towards the other dancer,
 # and back or forward. The arm that comes from behind lays its forearm over the other.
 PAST_M, BEHIND_M = 0.06, 0.05
-WIDEST = 0.92  # of an upper arm: how far out an elbow goes
-# The way that a forearm points, as out, up and forward: low, and high.
-OVER = (-0.3, 0.45, 0.85), (-0.3, 0.85, 0.55)
-UNDER = (-0.55, -0.05, 0.8), (-0.6, 0.4, 0.7)
-SWINGING = (-0.2, -0.05, 1), (-0.3, 0.1, 1)  # for two who face opposite ways
+EASY, WIDEST = 0.8, 0.92  # of an upper arm: how far out an elbow goes, with ease and at most
+# The way that a forearm points, as out, up and forward: low, and high. One that rose more steeply
+# would slip out of the hook.
+OVER = (-0.25, 0.35, 0.9), (-0.1, 0.6, 0.8)
+UNDER = (-0.55, -0.1, 0.8), (-0.6, 0.25, 0.75)
+SWINGING = (-0.05, -0.05, 1), (-0.05, 0.15, 1)  # for two who face opposite ways
 
 
 def elbows_reach_m(bodies: tuple[Body, Body], arms: tuple[Arm, Arm]) -> float:
     """Return how far apart the two shoulders can be."""
     pairs = zip(bodies, arms, strict=True)
-    return sum(WIDEST * body.bones(arm)[0] - PAST_M * body.scale for body, arm in pairs)
+    return sum(EASY * body.bones(arm)[0] - PAST_M * body.scale for body, arm in pairs)
 
 
 def arm_in_arm(

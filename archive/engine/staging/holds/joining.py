@@ -19,6 +19,7 @@ from archive.engine.staging.holds.taking import with_arms_joined
 
 # Steps that must be moved or turned further than this are no longer the ones that were asked for.
 FARTHEST_M, WIDEST_TURN = 1.0, np.radians(60)
+ROUND_ABOUT = np.radians(110)
 UNNOTICED = 0.005  # metres or radians
 PASSES = 2  # the feet follow a detour only step by step, so some of it is left after one
 TORN_M = 0.05  # two arms that fall short by more have no hold
@@ -75,6 +76,8 @@ def _joined(motions: Sequence[Motion], asked_m: Mapping[Link, Array]) -> Joined:
         Body(trunks.with_shoulders_settled(*own)) for own in zip(motions, holding, strict=True)
     ]
     moved = [False] * len(motions)
+    if tears := _turning_round(stances, bodies):
+        return Joined(motions, moved, tears)
     for _ in range(PASSES):
         turned = trunks.turned_to_each_other(stances, bodies)
         detours = marks.detours(stances, turned, asked_m)
@@ -87,12 +90,31 @@ def _joined(motions: Sequence[Motion], asked_m: Mapping[Link, Array]) -> Joined:
             held = np.max([link.grip(times) for link in links if dancer in link.dancers], axis=0)
             bodies[dancer] = Body(marks.stepped_aside(bodies[dancer].motion, detours[dancer], held))
             moved[dancer] = True
-    else:
+    if any(moved):
+        for dancer in np.flatnonzero(moved):
+            bodies[dancer] = Body(marks.with_legs_apart(bodies[dancer].motion, motions[dancer]))
         turned = trunks.turned_to_each_other(stances, bodies)
     bodies = trunks.leaning(stances, turned)
     if tears := _out_of_reach(stances, bodies):
         return Joined(motions, moved, tears)
     return Joined(with_arms_joined(stances, bodies), moved, [])
+
+
+def _turning_round(links: Mapping[Link, Stance], bodies: Sequence[Body]) -> list[Tear]:
+    """Find the links in which a dancer's own steps turn them right away from the other."""
+    unmoved, tears = np.zeros((len(bodies), len(bodies[0].motion), 3)), []
+    for link in links:
+        frames = link.frames(bodies[0].motion)
+        times = bodies[0].motion.times[frames]
+        away = np.zeros(len(times), bool)
+        for arm in link.holding:
+            facing = bodies[arm.dancer].motion.facing[frames]
+            has_turned = np.abs(facing - np.interp(link.closed_s, times, facing)) > ROUND_ABOUT
+            lacking = marks.turn_lacking(link, links, arm, bodies, unmoved)
+            away |= has_turned & (np.abs(lacking) > ROUND_ABOUT)
+        if away.any():
+            tears.append(Tear(link, "turned", float(times[away.argmax()])))
+    return tears
 
 
 def _beyond_a_detour(

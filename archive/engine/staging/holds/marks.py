@@ -7,17 +7,20 @@ from typing import NamedTuple
 import numpy as np
 
 from archive.engine.kinematics import quaternions as quat
+from archive.engine.kinematics.capsules import depths
 from archive.engine.kinematics.ground.footing import stand, track, without_knee_pops
 from archive.engine.kinematics.ground.surface import FEET
 from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.signals import blur, ease, envelope
 from archive.engine.kinematics.skeleton import SIDES, Pose
 from archive.engine.kinematics.vectors import FLAT, Array, length, lerp
+from archive.engine.physics.shaping import cleared
 from archive.engine.staging.footprints import footprints_of
 from archive.engine.staging.holds.body import Body
 from archive.engine.staging.holds.links import Arm, Link, bearing_of
 from archive.engine.staging.holds.reach import Tether, least_moves, tethers_of
 from archive.engine.staging.holds.spacing import Stance, build_of, spacing_for
+from archive.engine.staging.walking import BRUSH_M
 
 LEAN_M = 0.03  # this much is left to the trunks
 SWAY = 0.88  # of the spacing that is asked for, or the usual one: dancers may come so near
@@ -145,6 +148,12 @@ def stepped_aside(motion: Motion, detour: Detour, holding: Array) -> Motion:
     turned = quat.multiply(quat.yaw(body[:, 3]), track(motion, "pelvis").rotations)
     moved = motion.with_pelvis(pelvis + body[:, :3], turned)
     return without_knee_pops(stand(moved, feet).motion, moved, np.ones(len(motion)))
+
+
+def with_legs_apart(stepped: Motion, own: Motion) -> Motion:
+    """Let no limb be further inside another, after a detour, than the steps had it."""
+    usual = depths(own)
+    return cleared(stepped, np.full_like(usual, max(BRUSH_M, float(usual.max()))))
 
 
 def _spread(detours: Array, is_free: Sequence[bool]) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import get_args
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from archive.engine.staging.holds.elbows import arm_in_arm
 from archive.engine.staging.holds.hands import hand_in_hand
 from archive.engine.staging.holds.links import PALM_TRACK, TRACK, Arm, Link
 from archive.engine.staging.holds.on_body import hand_on_body
-from archive.engine.staging.holds.spacing import Stance
+from archive.engine.staging.holds.spacing import Side, Stance
 
 CLOSED = {"hands": 1.0, "elbows": 0.9, "shoulders": 0.35, "waist": 0.25}
 """How far the fingers close."""
@@ -37,22 +38,22 @@ def with_arms_joined(links: Mapping[Link, Stance], bodies: Sequence[Body]) -> li
     rotations = [np.array(body.motion.rotations) for body in bodies]
     for number, (link, stance) in enumerate(links.items()):
         frames = link.frames(bodies[0].motion)
-        grip = link.grip(times[frames])
+        shares = {}
         own = {arm: Body(bodies[arm.dancer].motion[frames]) for arm in link.arms}
         motions = {arm: body.motion for arm, body in own.items()}
         for arm, pose in _poses(link, stance, own, link.raised(times[frames])).items():
             way, part = _way_in(link, stance, arm)
-            share = _share(link, arm, part, in_order[number + 1 :], times[frames])
+            shares[arm] = _share(link, arm, part, in_order[number + 1 :], times[frames])
             body, joints = own[arm], arms.joints_of(own[arm].motion.skeleton, arm)
             via = arms.posed(body, arm, arms.on_its_way(body, arm, way), 0.1)
             held = arms.posed(body, arm, pose, CLOSED[link.by])
-            taken = arms.taken(rotations[arm.dancer][frames, joints], via, held, share)
+            taken = arms.taken(rotations[arm.dancer][frames, joints], via, held, shares[arm])
             motions[arm] = arms.with_rotations(body.motion, arm, taken)
         others = {
             arm: replace(bodies[arm.dancer].motion[frames], rotations=rotations[arm.dancer][frames])
-            for arm in _arms_on_the_same_dancers(link, in_order[:number])
+            for arm in _arms_in_the_way(link, in_order[:number], in_order[number + 1 :])
         }
-        for arm, motion in cleared(link, motions, grip, others).items():
+        for arm, motion in cleared(link, motions, shares, others).items():
             joints = arms.joints_of(motion.skeleton, arm)
             rotations[arm.dancer][frames, joints] = motion.rotations[:, joints]
     return [
@@ -100,15 +101,28 @@ def _share(
     return taking if goes_on else taking * keeping
 
 
-def _arms_on_the_same_dancers(link: Link, earlier: Sequence[Link]) -> list[Arm]:
-    """Return the arms of other dancers that already lie on either of a link's."""
-    return [
+def _arms_in_the_way(link: Link, earlier: Sequence[Link], later: Sequence[Link]) -> list[Arm]:
+    """Return the other arms of a close hold's dancers, and any that lie on them.
+
+    An arm that is yet to be put into its own hold is left out, and makes way then.
+    """
+    if link.by == "hands":
+        return []
+
+    def meanwhile(links: Sequence[Link]) -> list[Link]:
+        return [
+            each for each in links if each.opens_s > link.closed_s and each.closed_s < link.opens_s
+        ]
+
+    unposed = {*link.holding, *(arm for each in meanwhile(later) for arm in each.holding)}
+    own = [Arm(dancer, side) for dancer in link.dancers for side in get_args(Side)]
+    lying = [
         arm
-        for each in earlier
-        if link.is_on_body and each.is_on_body and each.opens_s > link.closed_s
+        for each in meanwhile(earlier)
         for arm in each.holding
-        if arm.dancer not in link.dancers and each.other(arm).dancer in link.dancers
+        if each.is_on_body and each.other(arm).dancer in link.dancers
     ]
+    return [arm for arm in dict.fromkeys([*own, *lying]) if arm not in unposed]
 
 
 def _tracks(dancer: int, links: Sequence[Link], times: Array) -> dict[str, Array]:
