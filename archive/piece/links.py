@@ -22,6 +22,7 @@ AHEAD = 0.75
 BESIDE = 0.45
 STRETCH = 0.7  # of the way from a hold's usual spacing to its greatest, as bodies may be small
 SWAY_M = 0.03
+BEFORE_TWISTING = 0.25  # of a section: hands part so long before a turn would take them across
 OTHER: dict[Side, Side] = {"left": "right", "right": "left"}
 Arm = tuple[int, Side]
 
@@ -123,8 +124,11 @@ class Line:
             return np.asarray(np.minimum(first, second) > BESIDE)
         if link.stance == "behind":
             return np.asarray(first - second > 2 * BESIDE)
-        least = ACROSS if self.by == "hands" else BESIDE
-        return np.asarray(np.minimum(*self._to_their_sides(link, routes)).round(3) > least)
+        aside = np.minimum(*self._to_their_sides(link, routes)).round(3)
+        if self.by != "hands":
+            return np.asarray(aside > BESIDE)
+        ahead = round(BEFORE_TWISTING * len(aside))
+        return np.array([aside[now : now + ahead + 1].min() > ACROSS for now in range(len(aside))])
 
     def _to_their_sides(self, link: Link, routes: Array) -> Iterator[Array]:
         for (row, side), (other, _) in (link.ends, link.ends[::-1]):

@@ -149,6 +149,7 @@ def test_a_ring_that_turns_outwards_changes_hands():
         left = [h for h in holds(plan) if (name, "left") in zip(h.dancers, h.sides, strict=True)]
         first, second = left
         assert (first.end.section, first.end.after or 0) < (1, second.start.after)
+        assert (first.end.after or 0) < 8  # before they have turned half way
 
 
 def test_two_circles_side_by_side_are_two_rings():
