@@ -5,6 +5,7 @@ Marks are (cast, 3) and routes (cast, moments, 3): x, z and facing in radians.
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -21,6 +22,7 @@ AHEAD = 0.75
 BESIDE = 0.45
 STRETCH = 0.7  # of the way from a hold's usual spacing to its greatest, as bodies may be small
 SWAY_M = 0.03
+BEFORE_TWISTING = 0.25  # of a section: hands part so long before a turn would take them across
 OTHER: dict[Side, Side] = {"left": "right", "right": "left"}
 Arm = tuple[int, Side]
 
@@ -49,7 +51,7 @@ class Line:
     """In the order in which they stand."""
     is_ring: bool = False
 
-    @property
+    @cached_property
     def neighbours(self) -> list[tuple[int, int]]:
         is_closed = self.is_ring and len(self.rows) > 2
         return [*pairwise(self.rows + self.rows[:1] if is_closed else self.rows)]
@@ -122,8 +124,11 @@ class Line:
             return np.asarray(np.minimum(first, second) > BESIDE)
         if link.stance == "behind":
             return np.asarray(first - second > 2 * BESIDE)
-        least = ACROSS if self.by == "hands" else BESIDE
-        return np.asarray(np.minimum(*self._to_their_sides(link, routes)).round(3) > least)
+        aside = np.minimum(*self._to_their_sides(link, routes)).round(3)
+        if self.by != "hands":
+            return np.asarray(aside > BESIDE)
+        ahead = round(BEFORE_TWISTING * len(aside))
+        return np.array([aside[now : now + ahead + 1].min() > ACROSS for now in range(len(aside))])
 
     def _to_their_sides(self, link: Link, routes: Array) -> Iterator[Array]:
         for (row, side), (other, _) in (link.ends, link.ends[::-1]):

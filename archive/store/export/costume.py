@@ -17,6 +17,7 @@ from archive.engine.operations import ensemble_operation, operation
 from archive.engine.operations.base import Inputs, Result
 from archive.errors import ArchiveError
 from archive.exports.bundle import Bundle
+from archive.exports.figure.grasp import with_fingers_closed
 from archive.exports.writers.gltf.character import Character
 from archive.exports.writers.gltf.costume import CostumedDancer, write_costumed
 from archive.messages import Message, Phrase
@@ -58,6 +59,7 @@ def in_costume(
     danced = _retargeted(bundle, bodies, progress)
     for each, size, made in zip(bundle.performances, sizes, danced, strict=True):
         motion = made.motion.with_pelvis(made.motion.position("pelvis") + UP * raised * size)
+        motion = with_fingers_closed(motion)
         if floor is not None:
             motion = motion.moved(quat.IDENTITY, -UP * floor)
         dancers.append(CostumedDancer(replace(each, motion=motion), axes * size))

@@ -42,11 +42,11 @@ class HoldsRefusedError(ArchiveError):
     messages: Sequence[Message] = ()
 
     @classmethod
-    def of(cls, refused: Sequence[Refused]) -> Self:
+    def of(cls, refused: Sequence[Refused], cast: Sequence[str]) -> Self:
         alike: dict[tuple[int, str, str], list[Refused]] = {}
         for each in sorted(refused, key=lambda each: each.section):
             alike.setdefault((each.section, each.code, each.arms.by), []).append(each)
-        messages = [_message(group) for group in alike.values()]
+        messages = [_message(group, cast) for group in alike.values()]
         error = cls(messages[0])
         error.refused, error.messages = refused, messages
         return error
@@ -61,9 +61,9 @@ class HoldsRefusedError(ArchiveError):
         )
 
 
-def _message(group: Sequence[Refused]) -> Message:
+def _message(group: Sequence[Refused], cast: Sequence[str]) -> Message:
     """Return one refusal for all who share its cause, with the figures of the worst of them."""
-    names = [*dict.fromkeys(name for each in group for name in each.arms.dancers)]
+    names = [name for name in cast if any(name in each.arms.dancers for each in group)]
     worst = (min if group[0].code == "hold-too-tight" else max)(group, key=lambda r: r.apart_m)
     who, at_s = all_of(names), round(worst.at_s, 1)
     if worst.code == "hold-hand-busy":
@@ -196,6 +196,15 @@ class Checked(NamedTuple):
         apart_m = float(length((second - first)[self.motions[0].frames_in(tear.at_s)] * FLAT))
         codes = {"far": "hold-out-of-reach", "near": "hold-too-tight", "turned": "hold-turned-away"}
         return self.refused(codes[tear.cause], tear.at_s, apart_m)
+
+    def asked_m(self, marks: Sequence[Marks]) -> Array:
+        """Return the spacing in each frame. Where only the steps decide, it is the last one."""
+        first, second = self.link.dancers
+        apart = length(marks[second].places - marks[first].places)
+        if not np.isfinite(apart).any():
+            return self.spacings()[:, 1]
+        known = np.where(np.isfinite(apart), np.arange(len(apart)), np.isfinite(apart).argmax())
+        return np.asarray(apart[np.maximum.accumulate(known)])
 
     def by_the_plan(self, marks: Sequence[Marks]) -> Iterator[Refused]:
         """Yield what is wrong before any arm is moved: a prop in the hand, or the marks."""

@@ -10,12 +10,13 @@ from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.ground.surface import REFERENCE_HEIGHT_M
 from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.signals import ease
-from archive.engine.kinematics.skeleton import ARM, SIDES
+from archive.engine.kinematics.skeleton import SIDES
 from archive.engine.kinematics.vectors import TINY, Array, cross, dot, length, lerp, rejection, unit
 from archive.engine.staging.holds.links import Arm
+from archive.engine.staging.holds.spacing import arm_joints
 
 PALM_M = 0.065  # from the wrist to the middle of the palm, at the reference height
-EASY, LONGEST = 0.94, 0.995  # of an arm's length: it slows from the first, and stays short of both
+EASY, LONGEST = 0.96, 0.997  # of its length: an arm slows from the first, and stops at the second
 # With the hand before the chest, the elbow points down, back and a little out. These are out, up
 # and forward. From there it is carried along to wherever the hand goes.
 HAND_AHEAD, ELBOW_THEN = (0.25, -0.5, 0.8), (0.3, -0.8, -0.5)
@@ -76,23 +77,35 @@ class Body:
     def bones(self, arm: Arm) -> tuple[float, float]:
         """Return the lengths of the upper arm and the forearm."""
         skeleton = self.motion.skeleton
-        at = skeleton.standing[list(skeleton.limb(arm.side, ARM))]
+        at = skeleton.standing[list(arm_joints(skeleton, arm.side))]
         upper, lower = length(np.diff(at, axis=0)).tolist()
         return upper, lower
+
+    def cuff_m(self, arm: Arm) -> float:
+        """Return the length between the wrists of a rig that has two in an arm, or else 0."""
+        skeleton = self.motion.skeleton
+        at = skeleton.standing
+        return float(
+            length(at[arm_joints(skeleton, arm.side)[2]] - at[skeleton[f"{arm.side}-hand"]])
+        )
 
     def reach_m(self, arm: Arm) -> float:
         """Return the length from the shoulder to the middle of the palm."""
         return sum(self.bones(arm)) + self.palm_m
 
-    def natural_pole(self, arm: Arm, hand: Array) -> Array:
-        """Return the way that the elbow falls, with the hand at these places."""
+    def falling_pole(self, arm: Arm, hand: Array) -> Array:
+        """Return the way that the elbow falls, with a free hand at these places."""
         swing = quat.between(self.way(arm, HAND_AHEAD), hand - self.shoulder(arm))
-        pole = unit(quat.rotate(swing, self.way(arm, ELBOW_THEN)))
-        return unit(lerp(pole, self.way(arm, ELBOW_BEHIND), self.behind(arm, hand)))
+        return unit(quat.rotate(swing, self.way(arm, ELBOW_THEN)))
+
+    def natural_pole(self, arm: Arm, hand: Array) -> Array:
+        """Return the way that the elbow points, with the hand held at these places."""
+        turned_out = self.way(arm, ELBOW_BEHIND)
+        return unit(lerp(self.falling_pole(arm, hand), turned_out, self.behind(arm, hand)))
 
     def behind(self, arm: Arm, hand: Array) -> Array:
         """Return how far an arm reaches backwards to these places, from 0 to 1."""
-        return ease(-dot(unit(hand - self.shoulder(arm)), self.forward) / 0.7)
+        return ease(-dot(unit(hand - self.shoulder(arm)), self.forward) / 0.5)
 
     def forearm_to(self, arm: Arm, palm: Array, pole: Array) -> Array:
         """Return the forearm's direction, with a straight wrist and the palm at these places."""

@@ -18,7 +18,7 @@ from archive.engine.staging.holds.body import ArmPose, Body, limited
 from archive.engine.staging.holds.links import Arm
 
 HANGING, FOLDED = 0.94, 0.6  # of an arm's reach: in a low hold, and at least in a high one
-LONGEST = 0.97  # of an arm's reach
+LONGEST, TRAILING = 0.97, 0.99  # of an arm's reach
 SOFT_M = 0.06  # hands that are pulled level still hang by this much, or they would jerk up
 SWING_S, CARRIAGE_S = 0.12, 1.0  # the dance's own hands are followed over these times
 CARRIAGE = 0.15  # the share of where the dance keeps its hands that shows in the hold
@@ -26,7 +26,7 @@ SWING, SWING_M = 0.7, 0.14  # the share of their swing that shows, and its limit
 CLEAR_M = 0.22  # from the middle of a trunk to the joined hands, at the reference height
 THICK_M = 0.015  # from the plane in which the palms meet to the middle of a hand
 DROP = 0.75  # how far the elbows of a high hold sink, towards straight down
-SPREAD = 0.6  # hands cross each other, even where the forearms hang side by side
+CROSSED = 0.75  # the sine of the angle at which each hand crosses the middle
 STIFF_WRISTS = 4.0  # how much a straight wrist counts, against the usual lie of the palms
 
 
@@ -44,6 +44,11 @@ def hand_in_hand(
     pairs = [*zip(bodies, arms, strict=True)]
     across = unit(bodies[1].shoulder(arms[1]) - bodies[0].shoulder(arms[0]))
     point = _joined_point(bodies, arms, across, raised)
+    for body, arm in pairs:  # an arm that trails behind hangs straight
+        shoulder, trails = body.shoulder(arm), body.behind(arm, point) * (1 - raised)
+        point = lerp(
+            point, shoulder + unit(point - shoulder) * TRAILING * body.reach_m(arm), trails
+        )
     poles = [lerp(body.natural_pole(arm, point), -UP, DROP * raised) for body, arm in pairs]
     forearms = [
         body.forearm_to(arm, point, pole) for (body, arm), pole in zip(pairs, poles, strict=True)
@@ -58,10 +63,21 @@ def hand_in_hand(
     normal = unit(np.linalg.solve(np.eye(3) + STIFF_WRISTS * bending, usual[..., None])[..., 0])
     poses = {}
     for (body, arm), pole, forearm, way in zip(pairs, poles, forearms, (1, -1), strict=True):
-        fingers = unit(rejection(forearm + way * SPREAD * across, normal))
+        fingers = _fingers(body, arm, forearm, way * across, normal)
         wrist = point - body.palm_m * fingers - way * THICK_M * body.scale * normal
         poses[arm] = ArmPose(wrist, pole, fingers, way * normal)
     return poses
+
+
+def _fingers(body: Body, arm: Arm, forearm: Array, across: Array, normal: Array) -> Array:
+    """Return the way that a hand points. The wrist gives, so that the grip does not slip."""
+    across = unit(rejection(across, normal))
+    slant, hanging = dot(forearm, across), rejection(rejection(forearm, normal), across)
+    # A rig with a second wrist, half way up the forearm, needs more of that.
+    cuff = body.cuff_m(arm) / body.palm_m
+    sine = np.clip(CROSSED - cuff * (slant - CROSSED / 2), 0.1, 0.9)
+    onwards = np.maximum(length(hanging) * sine / np.sqrt(1 - sine**2), slant / (1 + 2.5 * cuff))
+    return unit(hanging + across * onwards[:, None])
 
 
 def _is_first_below(bodies: tuple[Body, Body], arms: tuple[Arm, Arm]) -> bool:
@@ -91,7 +107,11 @@ def _joined_point(
     # There is room in front of dancers who stand side by side, and beside those face to face.
     room = rejection(sum(body.way(arm, (0.3, 0, 0.5)) for body, arm in pairs) * FLAT, across)
     down = rejection(-UP, across)
-    low = unit(down + 0.15 * room) * radius(HANGING)
+    # An arm reaches across the belly more easily than across the back.
+    trailing = sum(
+        body.way(arm, (1, 0, 0)) * body.behind(arm, middle)[:, None] for body, arm in pairs
+    )
+    low = unit(down + 0.15 * room + 0.3 * rejection(trailing, across)) * radius(HANGING)
     high = limited(3 * room, 1) * (radius(FOLDED) + 0.03) - 0.03 * reach * down
     rest = lerp(low, high, raised) + room * (raised * (1 - raised) * reach)[:, None]
 
@@ -103,6 +123,8 @@ def _joined_point(
         from_trunk = rejection(middle + offset - body.middle("hip"), body.up)
         lacking = np.maximum(CLEAR_M * body.scale - length(from_trunk), 0)
         offset = offset + unit(from_trunk) * envelope(lacking, dt, 2 * SWING_S)[:, None]
+
+    offset = blur(offset, dt, SWING_S / 2)
 
     # The point may go round the line between the shoulders, but along it only with slack arms.
     most = radius(LONGEST)
