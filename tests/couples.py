@@ -66,6 +66,13 @@ def leaning_in(degrees=22, gap=0.0):
     return one, opposite(one, one.position("head")[0, 2] + 0.1 + gap / 2)
 
 
+def abreast(degrees, dancers=2):
+    """A line whose dancers hold hands, and all lean forwards."""
+    one = leaning(standing(), degrees)
+    one = reaching(one, 1.0, one.position("left-shoulder")[0, 2], width=0.5)
+    return [placed(one, 0, 1.12 * place, 0) for place in range(dancers)]
+
+
 def lift(height=0.4, distance=0.3, lean=-9):
     """One who holds another up by the waist."""
     lifted = placed(standing(), 180, 0, distance).moved(quat.IDENTITY, np.array([0, height, 0]))
@@ -80,3 +87,10 @@ def together(*motions):
 def kinds(company):
     """Each dancer's kinds of fault."""
     return [{fault.kind for fault in find_faults(each)} for each in company.checks]
+
+
+@cache
+def salsa(captures):
+    """The two partners of a real take, at 60 frames a second, on bodies of 1.66 m."""
+    files = sorted((captures / "salsa-duet").glob("*.bvh"))
+    return [edit("import", file=path.read_bytes(), unit=1.3, fps=60) for path in files]

@@ -6,18 +6,21 @@ from importlib import import_module
 import numpy as np
 import pytest
 
-from archive.engine.kinematics.capsules import depths
+from archive.engine.kinematics.between import solid_pairs
+from archive.engine.kinematics.capsules import capsules_of, depths
 from archive.engine.kinematics.ground.contacts import find_contacts
+from archive.engine.kinematics.vectors import unit
 from archive.engine.physics import span
 from archive.engine.physics import terms as package
 from archive.engine.physics.correct import correct
 from archive.engine.physics.dofs import choose_dofs
-from archive.engine.physics.problem import CorrectionOptions
+from archive.engine.physics.problem import Anchor, CorrectionOptions
 from archive.engine.physics.shaping import cleared, with_least_torque
 from archive.engine.physics.solver import BodyBlock, Spline, System
 from archive.engine.physics.state import BodyState
 from archive.engine.physics.terms.balance import ZmpDamping
 from archive.engine.physics.terms.base import BodyTerm, PairTerm, SolverTerm
+from archive.engine.physics.terms.partners import AgainstStill, KeptApart
 from archive.engine.physics.terms.points import BodyPoint, PointToPoint
 from tests.motions import check, edit, hand_in_the_trunk, placed, stand_in
 
@@ -88,12 +91,22 @@ def hand_to_hand(models, first, second):
     )
 
 
+def kept_far_apart(model):
+    """A term that some pairs of capsules are past, along the nearest way or along a given one."""
+    rng, pairs = np.random.default_rng(2), solid_pairs(capsules_of(model.motion.skeleton))
+    shape = (len(model.motion), len(pairs))
+    ways = unit(rng.normal(size=(*shape, 3))) * (rng.uniform(size=(*shape, 1)) < 0.3)
+    return KeptApart(0, 1, pairs, rng.uniform(-2, 0, shape), ways)
+
+
 def test_every_jacobian_matches_finite_differences(monkeypatch):
     jump, checked = stand_in("jump"), {ZmpDamping}
     laden = edit("prop", jump, mass=9, size=0.5, on="left-hand", from_="1.2s", to="3s")
     limits = {jump.skeleton[role]: 0.3 for role in ("left-knee", "right-hip")}
+    anchors = (Anchor(jump.skeleton["left-hand"], (0.05, 0, 0.02), np.linspace(0, 1, len(jump))),)
     for motion, calm in ((jump, 0), (laden, 0.5)):
-        model, terms = problem_for(check(motion), monkeypatch, calm=calm, limits=limits)
+        options = {"calm": calm, "limits": limits, "anchors": anchors}
+        model, terms = problem_for(check(motion), monkeypatch, **options)
         checked |= exercised([model], terms)
     sunk = hand_in_the_trunk()
     for work in (
@@ -103,7 +116,11 @@ def test_every_jacobian_matches_finite_differences(monkeypatch):
         model, terms = handed_to_the_solver(monkeypatch, work)
         checked |= exercised([model], terms)
     couple = [model, partner_for(model)]
-    checked |= exercised(couple, [hand_to_hand(couple, 0, 1)])
+    pair_terms = [hand_to_hand(couple, 0, 1), kept_far_apart(model)]
+    checked |= exercised(couple, pair_terms)
+    for body in (0, 1):
+        still = couple[1 - body].at_rest
+        checked |= exercised([couple[body]], [AgainstStill(t, body, still) for t in pair_terms])
     modules = pkgutil.iter_modules(package.__path__, f"{package.__name__}.")
     found = (inspect.getmembers(import_module(m.name), inspect.isclass) for m in modules)
     kinds = {kind for members in found for _, kind in members if issubclass(kind, SolverTerm)}

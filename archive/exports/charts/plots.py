@@ -126,8 +126,9 @@ def _from_above(axes: Axes, check: Check, colour: str) -> None:
 
 def _group_from_above(axes: Axes, group: Group, every: int) -> None:
     some = slice(-group.frames.start % every, None, every)
-    if len(group.points[some]):
-        edges = overlays.hull_edges(group.points[some], group.in_contact[some])[..., ::2]
+    # One frame at a time, as the memory grows with the cube of the number of points.
+    for points, in_contact in zip(group.points[some], group.in_contact[some], strict=True):
+        edges = overlays.hull_edges(points[None], in_contact[None])[..., ::2]
         lines = [edge for edge in edges.reshape(-1, 2, 2) if np.isfinite(edge).all()]
         axes.add_collection(LineCollection(lines, colors=PAINT["ink"], lw=0.4, ls="--", alpha=0.4))
     axes.plot(*group.zmp[group.loaded, ::2].T, "+", color=PAINT["ink"], ms=3, mew=0.5)

@@ -20,6 +20,7 @@ from archive.engine.physics.support import SOLE_RADIUS_M, gap_to_support
 
 BORNE, UNMET = 0.5, 0.25  # of a carried dancer's weight: what partners bear, and what may be left
 CARRY_SIGMA_S = 0.1
+BLOCK = 64  # frames at a time, as a ring has many points on the floor
 ABOVE_FLOOR_M = 0.15  # two dancers' own floors differ by less, if both stand on one
 
 
@@ -39,8 +40,10 @@ class Group:
     @property
     def outside(self) -> Array:
         """How far the zero moment point is outside their support polygon, while it is loaded."""
-        gap = gap_to_support(self.zmp, self.points, self.in_contact)
-        return np.asarray(np.maximum(gap.distance - SOLE_RADIUS_M, 0)[self.loaded])
+        blocks = (slice(first, first + BLOCK) for first in range(0, len(self.zmp), BLOCK))
+        gaps = [gap_to_support(self.zmp[f], self.points[f], self.in_contact[f]) for f in blocks]
+        distance = np.concatenate([gap.distance for gap in gaps])
+        return np.asarray(np.maximum(distance - SOLE_RADIUS_M, 0)[self.loaded])
 
 
 @dataclass(frozen=True)
