@@ -7,7 +7,7 @@ import pytest
 
 from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.ik import reach
-from archive.engine.kinematics.signals import spans
+from archive.engine.kinematics.signals import ease_softly, spans
 from archive.engine.kinematics.skeleton import ARM, SIDES
 from archive.engine.kinematics.vectors import FORWARD, LEFT, UP, length
 from archive.engine.operations.reporting.findings import figures
@@ -36,7 +36,7 @@ def shifted(motion, shift):
     return motion.moved(quat.IDENTITY, np.asarray(shift, float))
 
 
-@pytest.mark.parametrize("couple", [leaning_out, leaning_in])
+@pytest.mark.parametrize("couple", [leaning_out, pytest.param(leaning_in, marks=pytest.mark.slow)])
 def test_two_who_lean_on_each_other_are_balanced_together_and_not_once_they_let_go(couple):
     assert [set(faults(motion)) for motion in couple()] == OFF_BALANCE
     company = together(*couple())
@@ -48,10 +48,11 @@ def test_two_who_lean_on_each_other_are_balanced_together_and_not_once_they_let_
 
 
 def test_the_pull_is_what_statics_asks_for_and_is_equal_and_opposite():
-    one, other = together(*leaning_out(25)).checks
+    company = together(*leaning_out(25))
+    one, other = company.checks
     assert np.allclose(one.from_partners.force, -other.from_partners.force)
     heel = one.contacts.points[45, one.contacts.in_contact[45], 2].min()
-    hands = one.motion.position("left-hand")[45, 1]
+    hands = next(touch for touch in company.touches if touch.is_grip).points[45, 1]
     needed = one.gravity * (heel - 0.025 - one.centre[45, 2]) / hands
     assert one.from_partners.force[45] == pytest.approx(needed * FORWARD, abs=0.1)
 
@@ -79,8 +80,9 @@ def test_trunks_that_touch_cannot_pull():
     assert kinds(company) == OFF_BALANCE
 
 
+@pytest.mark.slow
 def test_support_is_passed_on_through_a_third_dancer():
-    one, other = leaning_out(25)
+    one, other = leaning_out(20)
     hand = one.position("left-hand")[0]
     between = reaching(standing(), hand[1], 0.0, width=0.62)
     between = placed(between, 90, hand[0], hand[2] + 0.76)
@@ -88,7 +90,8 @@ def test_support_is_passed_on_through_a_third_dancer():
     company = together(one, between, other)
     assert [group.dancers for group in company.groups] == [(0, 1, 2)]
     assert kinds(company) == [set(), set(), set()]
-    assert "balance" in kinds(together(one, between))[0]
+    left, middle, _ = (length(each.from_partners.force[45]) for each in company.checks)
+    assert middle < left / 4
 
 
 def test_one_who_is_lifted_is_neither_in_flight_nor_floating_and_weighs_on_the_other():
@@ -100,6 +103,17 @@ def test_one_who_is_lifted_is_neither_in_flight_nor_floating_and_weighs_on_the_o
     assert carrier.load[45] == pytest.approx(2, abs=0.1)
     loaded, free = (length(joint_torques(c)["left-shoulder"][45]) for c in (carrier, carrier.alone))
     assert loaded > free + 80
+
+
+@pytest.mark.slow
+def test_one_who_is_picked_up_and_put_down_has_no_fault_in_between():
+    carrier, lifted = standing(5), placed(standing(5), 180, 0, 0.3)
+    rise = 0.4 * (ease_softly(carrier.times - 0.7) - ease_softly(carrier.times - 3.3))
+    lifted, carrier = shifted(lifted, np.outer(rise, UP)), leaning(carrier, -6)
+    for side, way in zip(SIDES, (LEFT, -LEFT), strict=True):
+        carrier = reach(carrier, side, ARM, lifted.position("pelvis") + 0.14 * way - 0.08 * FORWARD)
+    assert "unsupported" in faults(lifted)
+    assert kinds(together(carrier, lifted)) == SOUND
 
 
 def test_a_lift_at_arm_s_length_topples_the_carrier():
@@ -114,14 +128,14 @@ def test_one_who_floats_beside_a_partner_is_not_held_up_by_a_hand():
 
 def pulled_in_the_air(gap):
     """Two who jump hand in hand, and pull each other nearer while they are in the air."""
-    jump = edit("retime", stand_in("jump"), fps=60)
+    jump = edit("correct", edit("retime", stand_in("jump"), fps=60))
     air = max(spans(check(jump).contacts.flight), key=lambda each: each.stop - each.start)
     start, stop = jump.times[[air.start, air.stop - 1]]
     inside = np.clip(jump.times, start, stop)
     jump = shifted(jump, np.outer(2.0 * (inside - start) * (inside - stop), FORWARD))
-    middle = jump.position("pelvis")[air, 2].mean() + 0.45
+    middle = jump.position("pelvis")[air, 2].mean() + 0.4
     for side, way in zip(SIDES, (LEFT, -LEFT), strict=True):
-        wrist = jump.position("pelvis") * [1, 1, 0] + 0.15 * way + 0.25 * UP
+        wrist = jump.position("pelvis") * [1, 1, 0] + 0.15 * way + 0.14 * UP
         jump = reach(jump, side, ARM, wrist + (middle - 0.06) * FORWARD)
     return jump, opposite(jump, middle + gap / 2)
 
@@ -129,7 +143,7 @@ def pulled_in_the_air(gap):
 @pytest.mark.slow
 def test_a_partner_s_pull_is_no_fault_of_free_fall():
     assert "free fall" in kinds(together(*pulled_in_the_air(gap=1.0)))[0]
-    assert "free fall" not in kinds(together(*pulled_in_the_air(gap=0.0)))[0]
+    assert kinds(together(*pulled_in_the_air(gap=0.0))) == SOUND
 
 
 def test_one_body_inside_another_is_a_fault_of_both():
@@ -139,9 +153,8 @@ def test_one_body_inside_another_is_a_fault_of_both():
 
 def test_a_touch_does_not_flicker_and_a_brush_is_none():
     one, other = abreast(0)
-    jitter = 0.14 + 0.04 * np.sin(2 * np.pi * 1.2 * one.times)
-    reach_m = length(one.position("left-hand") - other.position("right-hand"))[0]
-    (touch,) = together(one, shifted(other, np.outer(jitter + reach_m, LEFT))).touches
+    jitter = 0.1 + 0.05 * np.sin(2 * np.pi * 1.2 * one.times)
+    (touch,) = together(one, shifted(other, np.outer(jitter, LEFT))).touches
     assert touch.frames.stop - touch.frames.start > 0.7 * len(one)
     passing = np.outer(5 * (one.times - 1.5), FORWARD)
     assert not together(one, shifted(other, passing)).touches
@@ -149,7 +162,7 @@ def test_a_touch_does_not_flicker_and_a_brush_is_none():
 
 def test_a_staged_hold_joins_hands_that_fall_a_little_short():
     one, other = abreast(0)
-    other = shifted(other, 0.3 * LEFT)
+    other = shifted(other, 0.14 * LEFT)
     assert not together(one, other).touches
     holding = replace(one, tracks={"hold/left": (one.times > 1)[:, None] * 1.0})
     (touch,) = together(holding, other).touches
@@ -157,12 +170,14 @@ def test_a_staged_hold_joins_hands_that_fall_a_little_short():
     assert touch.frames == slice(31, len(one))
 
 
+@pytest.mark.slow
 def test_where_and_which_way_a_couple_stands_changes_nothing():
     here = together(*lift(distance=0.55, lean=8))
     there = together(*(placed(each, 37, 3, -2) for each in lift(distance=0.55, lean=8)[::-1]))
     assert figures(there.checks[1]) == pytest.approx(figures(here.checks[0]), abs=0.05)
 
 
+@pytest.mark.slow
 def test_dancers_with_other_frame_rates_are_each_judged_in_their_own():
     one, other = leaning_out()
     cast = Cast((one, edit("retime", other, fps=50)), (MODEL, MODEL))

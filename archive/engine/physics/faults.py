@@ -13,7 +13,7 @@ from archive.engine.kinematics.props import prop_positions
 from archive.engine.kinematics.signals import blur, debounce, spans
 from archive.engine.kinematics.skeleton import LEG, SIDES
 from archive.engine.kinematics.vectors import Array, length
-from archive.engine.physics.check import Check
+from archive.engine.physics.check import Check, Flight
 from archive.engine.physics.dynamics import slip
 from archive.engine.physics.ranges import bend, limb_bend
 
@@ -152,16 +152,28 @@ def _of_lost_margins(check: Check) -> Iterator[Fault]:
 
 
 def _in_the_air(check: Check) -> Iterator[Fault]:
-    longest = 2 * FASTEST_TAKE_OFF_M_S / check.gravity
+    unaided = check.alone.flights if check.partners else []
     for flight in check.flights:
-        seconds = (flight.frames.stop - flight.frames.start) * check.motion.frame_time
-        if seconds > longest:
-            yield Fault("too long in the air", flight.frames, seconds, longest)
-            continue
-        sag = ARC_MISS * GRAVITY_SHARE * min(check.gravity, GRAVITY) * seconds**2
-        drift = SPIN_M2_S + SPIN_SHARE * flight.momentum
-        yield Fault("free fall", flight.frames, flight.off_parabola_m, ARC_M + sag)
-        yield Fault("angular momentum", flight.frames, flight.momentum_drift, drift)
+        # A flight that is sound by itself needs no pull from a partner.
+        readings = [flight, *(each for each in unaided if each.frames == flight.frames)]
+        yield from min((_of_a_flight(check, each) for each in readings), key=_total_excess)
+
+
+def _total_excess(faults: list[Fault]) -> float:
+    return sum(max(fault.excess, 0) for fault in faults)
+
+
+def _of_a_flight(check: Check, flight: Flight) -> list[Fault]:
+    longest = 2 * FASTEST_TAKE_OFF_M_S / check.gravity
+    seconds = (flight.frames.stop - flight.frames.start) * check.motion.frame_time
+    if seconds > longest:
+        return [Fault("too long in the air", flight.frames, seconds, longest)]
+    sag = ARC_MISS * GRAVITY_SHARE * min(check.gravity, GRAVITY) * seconds**2
+    drift = SPIN_M2_S + SPIN_SHARE * flight.momentum
+    return [
+        Fault("free fall", flight.frames, flight.off_parabola_m, ARC_M + sag),
+        Fault("angular momentum", flight.frames, flight.momentum_drift, drift),
+    ]
 
 
 def _of_contact(check: Check) -> Iterator[Fault]:

@@ -10,7 +10,7 @@ import numpy as np
 from archive.engine.kinematics.between import Parts, gaps_between, parts_of, solid_pairs
 from archive.engine.kinematics.capsules import capsules_of
 from archive.engine.kinematics.ground.contacts import contacts_on
-from archive.engine.kinematics.signals import blur, debounce, spans
+from archive.engine.kinematics.signals import blur, debounce, spans, widen
 from archive.engine.kinematics.vectors import Array, Mask, cross, length
 from archive.engine.physics.check import LOADED, Check, Partners
 from archive.engine.physics.dynamics import Wrench
@@ -172,7 +172,8 @@ def _carried(check: Check, force: Array, joined: Mask) -> Mask:
             borne = blur(force[at, 1], dt, CARRY_SIGMA_S) / check.gravity
             unmet = length(blur(check.ground.force[at] - force[at], dt, CARRY_SIGMA_S))
             carried[span] = (borne > BORNE) & (unmet < UNMET * check.gravity)
-    return debounce(carried, shortest, shortest) & aloft
+    # It takes a moment to pick someone up, and to put them down.
+    return widen(debounce(carried, shortest, shortest), shortest) & aloft
 
 
 def _group(checks: Sequence[Check], dancers: tuple[int, ...], frames: slice) -> Group:

@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from archive.engine.kinematics.ground.contacts import GRAVITY
-from archive.engine.kinematics.signals import interpolate
+from archive.engine.kinematics.signals import interpolate, widen
 from archive.engine.kinematics.vectors import (
     TINY,
     UP,
@@ -30,6 +30,7 @@ SIDES, CONE_SIDES = 24, 8  # of the polygons that stand for the support and the 
 INSIDE_M = 0.025  # half the sole's radius, as that polygon reaches a little beyond the true one
 SLIP_M = 0.5  # the lever at which a force outside the cone counts like a moment
 IN_THE_AIR = 4.0  # what nothing else can bear comes before a partner's balance
+SMEAR_S = 0.08  # the filter spreads a take-off or a landing this far into the air
 BLOCK = 150  # samples that are solved at a time
 # ADMM with a fixed number of steps, whose result changes smoothly with its input. All three weights
 # are in proportion to its penalty on the rows.
@@ -46,19 +47,26 @@ def find_forces(
     """
     stride = stride_of(checks[0].motion)
     samples = np.arange(0, len(checks[0].motion), stride)
+    known = [_known(check) & ~own for check, own in zip(checks, propped, strict=True)]
     sampled = {touch: np.zeros((len(samples[_within(touch, samples)]), 6)) for touch in touches}
     for start in range(0, len(samples), BLOCK):
         block = samples[start : start + BLOCK]
         active = [touch for touch in touches if _within(touch, block).any()]
         for group in groups_of(touch.dancers for touch in active):
             own = [touch for touch in active if touch.dancers[0] in group]
-            for touch, found in _solved(checks, group, own, block, propped).items():
+            for touch, found in _solved(checks, group, own, block, known).items():
                 inside = _within(touch, block)
                 sampled[touch][(block[inside] - touch.frames.start) // stride] = found[inside]
     return {
         touch: interpolate(found, np.arange(len(touch.points)) / stride)
         for touch, found in sampled.items()
     }
+
+
+def _known(check: Check) -> Mask:
+    """Mark the frames in which the force that a dancer needs can be told from the motion."""
+    standing = np.asarray(check.contacts.in_contact.any(1))
+    return check.judged & (standing | ~widen(standing, check.motion.frames_in(SMEAR_S)))
 
 
 def _within(touch: Touch, frames: Indices) -> Mask:
@@ -70,11 +78,11 @@ def _solved(
     group: Sequence[int],
     touches: Sequence[Touch],
     frames: Indices,
-    propped: Sequence[Mask],
+    known: Sequence[Mask],
 ) -> Mapping[Touch, Array]:
     """Solve some frames of one group. Wrenches are in units of a mean dancer's weight here."""
     weight = GRAVITY * np.mean([checks[dancer].body.mass_kg for dancer in group])
-    counts = {d: checks[d].judged[frames] & ~propped[d][frames] for d in group}
+    counts = {d: known[d][frames] for d in group}
     in_the_air = {d: counts[d] & ~checks[d].contacts.in_contact[frames].any(1) for d in group}
     rows = np.stack([_rows(checks[d], frames) * counts[d][:, None, None] for d in group], 1)
     needs = np.stack([_need(checks[dancer], frames) for dancer in group], 1) / weight
