@@ -132,7 +132,10 @@ def pulled_in_the_air(gap):
     air = max(spans(check(jump).contacts.flight), key=lambda each: each.stop - each.start)
     start, stop = jump.times[[air.start, air.stop - 1]]
     inside = np.clip(jump.times, start, stop)
-    jump = shifted(jump, np.outer(2.0 * (inside - start) * (inside - stop), FORWARD))
+    bow = (inside - start) * (inside - stop) / 2  # its second derivative is 1 in the air
+    centre = check(jump).centre
+    pitch = quat.from_vector(np.outer(4 * bow, LEFT))  # as the pull is above the centre of mass
+    jump = jump.moved(pitch, centre - quat.rotate(pitch, centre) + np.outer(4 * bow, FORWARD))
     middle = jump.position("pelvis")[air, 2].mean() + 0.4
     for side, way in zip(SIDES, (LEFT, -LEFT), strict=True):
         wrist = jump.position("pelvis") * [1, 1, 0] + 0.15 * way + 0.14 * UP
