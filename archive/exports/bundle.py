@@ -11,7 +11,7 @@ from archive.engine.kinematics.motion import Motion
 from archive.engine.physics.check import Check, check_of
 from archive.engine.physics.mass import MassModel
 from archive.engine.physics.partners.cast import Member
-from archive.exports.directions import Direction
+from archive.exports.directions import Direction, Holding
 from archive.exports.drawing import overlays
 from archive.exports.drawing.scene import Scene, Stage, scene_of
 from archive.messages import Phrase, Term, sentences
@@ -100,6 +100,8 @@ class Performance:
     """Its place among the dancers whom it is judged with."""
     billing: Billing | None = None
     """A dancer of an ensemble has one."""
+    holds: tuple[Holding, ...] = ()
+    """A sequence's, for as long as its directions hold."""
 
     @property
     def about(self) -> dict[str, Any]:

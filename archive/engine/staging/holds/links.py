@@ -12,6 +12,8 @@ from archive.engine.staging.holds.spacing import Kind, Side, Stance
 
 TRACK = "hold/{side}"
 """(frames, 1): it rises from 0 to 1 as that hand takes hold."""
+PALM_TRACK = "palm/{side}"
+"""(frames, 1): it rises with that, where the hand lies flat on a shoulder or a waist."""
 RAISE_S = 1.0  # from a low hold to a high one
 TURNING_S = 0.3  # a quicker turn of the hips is part of the step, and no change of facing
 FACE_TO_FACE = np.radians(22)  # in a ring of three, a neighbour is 30° from straight ahead
@@ -50,6 +52,15 @@ class Link:
     def holding(self) -> tuple[Arm, ...]:
         return self.arms[:1] if self.one_way else self.arms
 
+    @property
+    def is_on_body(self) -> bool:
+        """Whether a hand lies on the other dancer's trunk."""
+        return self.by in ("shoulders", "waist")
+
+    def is_over(self, arm: Arm) -> bool:
+        """Say if an arm lies over the other where they cross. A right one lies over a left one."""
+        return arm == self.arms[0] if arm.side == self.other(arm).side else arm.side == "right"
+
     def other(self, arm: Arm) -> Arm:
         return self.arms[1] if arm == self.arms[0] else self.arms[0]
 
@@ -58,8 +69,13 @@ class Link:
 
     def grip(self, times: Array) -> Array:
         """Return how far the hold is taken at each time, from 0 to 1."""
-        taken = ease_softly((times - self.from_s) / (self.closed_s - self.from_s))
-        return taken * ease_softly((self.to_s - times) / (self.to_s - self.opens_s))
+        taking, keeping = self.phases(times)
+        return ease_softly(taking) * ease_softly(keeping)
+
+    def phases(self, times: Array) -> tuple[Array, Array]:
+        """Return the share of the time for taking hold that is past, and for letting go to come."""
+        taking = (times - self.from_s) / (self.closed_s - self.from_s)
+        return taking, (self.to_s - times) / (self.to_s - self.opens_s)
 
     def raised(self, times: Array) -> Array:
         """Return how high it is held at each time, from 0 to 1."""
