@@ -96,9 +96,10 @@ def test_dancers_who_are_apart_get_what_they_would_get_alone():
 @slow
 def test_only_the_faults_of_a_dancer_who_is_named_are_corrected():
     cast = [leaning(standing(), 20), placed(leaning(standing(), 20), 0, 4, 0)]
-    first, second = edited("correct", cast, chosen=1)
-    assert not apart(first, cast[0]).any()
-    assert not faults(second)
+    first, second = run("correct", cast, chosen=1)
+    assert not apart(first.motion, cast[0]).any()
+    assert [fault["cure"] for fault in first.report["not_corrected"]] == [{"operation": "correct"}]
+    assert not faults(second.motion)
 
 
 def test_a_contact_must_be_one_dancer_s():
@@ -126,6 +127,16 @@ def test_a_hand_in_a_staged_hold_stays_where_it_is_when_its_dancer_is_corrected_
     corrected = edit("correct", holding)
     assert apart(free, corrected)[:, wrist].max() < 0.01
     assert not faults(corrected)
+
+
+@slow
+def test_a_spike_is_left_if_its_repair_would_part_a_staged_hold():
+    still = standing()
+    jolted = still.moved(quat.IDENTITY, np.outer(0.5 * (np.arange(len(still)) >= 45), LEFT))
+    holding = replace(jolted, tracks={"hold/left": np.ones((len(still), 1))})
+    wrist = still.skeleton["left-hand"]
+    assert apart(jolted, edit("correct", jolted))[:, wrist].max() > 0.1
+    assert apart(jolted, edit("correct", holding))[:, wrist].max() < 0.01
 
 
 @slow

@@ -115,7 +115,8 @@ class Operation(Generic[Request, Parameters]):
         """
         worked_on = inputs.motions if self.converts_sources else inputs.motions[:1]
         joints = max((motion.skeleton.joint_count for motion in inputs.motions), default=0)
-        return limits.size_of(max(map(len, worked_on), default=0), joints)
+        dancers = inputs.cast[0] if inputs.cast else 1
+        return dancers * limits.size_of(max(map(len, worked_on), default=0), joints)
 
     def outputs(self, inputs: Inputs, parameters: Parameters) -> dict[str, Result]:
         """Apply the operation, and check each result. An only result has the name ""."""

@@ -153,8 +153,8 @@ def margins_from(stored: tuple[Margin, ...], frames: int) -> Margins | None:
 def apply(inputs: Inputs, p: CorrectParameters) -> Result:
     before = partnering.supported(check_before(inputs, p), p.support)
     anchors = tuple(partnering.anchors_of(inputs.motion, p.touches))
-    done = correct(before, replace(options_of(inputs.motion, p), anchors=anchors))
-    return result_of(inputs, p, before, done)
+    options = replace(options_of(inputs.motion, p), anchors=anchors)
+    return result_of(inputs, p, options, before, correct(before, options))
 
 
 def check_before(inputs: Inputs, p: CorrectParameters) -> Check:
@@ -169,9 +169,16 @@ def options_of(motion: Motion, p: CorrectParameters) -> CorrectionOptions:
     return CorrectionOptions(p.span.slice, p.calm, frozenset(map(index, p.keep)), limits)
 
 
-def result_of(inputs: Inputs, p: CorrectParameters, before: Check, done: Correction) -> Result:
-    motion, limits = before.motion, options_of(inputs.motion, p).limits
-    left = [findings.fault_report(fault, done.after, tried=True) for fault in done.faults]
+def result_of(
+    inputs: Inputs,
+    p: CorrectParameters,
+    options: CorrectionOptions,
+    before: Check,
+    done: Correction,
+) -> Result:
+    motion, limits = before.motion, options.limits
+    tried = not options.follows
+    left = [findings.fault_report(fault, done.after, tried) for fault in done.faults]
     report: dict[str, Any] = {
         "before": findings.figures(before) | {"faults": len(find_faults(before, limits))},
         "after": findings.figures(done.after) | {"faults": len(left)},
@@ -182,7 +189,7 @@ def result_of(inputs: Inputs, p: CorrectParameters, before: Check, done: Correct
         report["dancer_kg"] = round(before.body.mass_kg, 1)
     as_captured = p.gravity == gravity_of(inputs.motion) and not p.synthetic
     warnings = findings.label_warnings(before) if as_captured else []
-    if left:
+    if left and tried:
         kinds = terms(dict.fromkeys(fault["kind"] for fault in left))
         warnings.append(
             Message(
@@ -191,7 +198,7 @@ def result_of(inputs: Inputs, p: CorrectParameters, before: Check, done: Correct
                 kinds=kinds,
             ).during(left[0]["from_s"], max(fault["to_s"] for fault in left))
         )
-    if p.calm and not done.changed:
+    if p.calm and tried and not done.changed:
         warnings.append(
             Message(
                 "not-calmed", "Calming would have made the physics worse, so nothing was changed."

@@ -58,7 +58,7 @@ def stored_support(member: Member) -> tuple[Support, ...]:
             last=(span.stop - 1) * stride,
             wrenches=wrenches[span].tolist(),
         )
-        for span in spans(widen(wrenches.any(1), 1))
+        for span in spans(widen(np.any(wrenches, axis=1), 1))
     )
 
 

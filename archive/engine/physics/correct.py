@@ -9,7 +9,7 @@ from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.ground.contacts import find_contacts
 from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.signals import spans, widen
-from archive.engine.kinematics.spikes import repaired
+from archive.engine.kinematics.spikes import Spike, repaired
 from archive.engine.kinematics.vectors import Array, Mask, length
 from archive.engine.physics.check import Check
 from archive.engine.physics.dofs import Dofs, choose_dofs
@@ -75,11 +75,20 @@ def _without_spikes(check: Check, options: CorrectionOptions, changed: Mask) -> 
         return check
     first, stop, _ = options.span.indices(len(changed))
     for _ in range(MOST_ROUNDS):  # one glitch can hide another
-        if spikes := [s for s in check.spikes if first <= s.frames.start and s.frames.stop <= stop]:
+        inside = (s for s in check.spikes if first <= s.frames.start and s.frames.stop <= stop)
+        if spikes := [s for s in inside if not _lets_go(check.motion, s, options)]:
             check = _checked(check, repaired(check.motion, spikes, options.keep))
         for spike in spikes:
             changed[spike.frames] = True
     return check
+
+
+def _lets_go(motion: Motion, spike: Spike, options: CorrectionOptions) -> bool:
+    """Tell whether repairing a spike would move an anchor."""
+    if not options.anchors:
+        return False
+    after = repaired(motion, [spike], options.keep)
+    return any(has_slipped(anchor, motion, after, slice(None)) for anchor in options.anchors)
 
 
 def _judged(alone: Sequence[Check], options: Sequence[CorrectionOptions]) -> _Judged:

@@ -64,11 +64,11 @@ def _of_the_render(session: Session, row: VersionRow) -> tuple[VersionRow, ...]:
     rendered = _unedited(session, row)
     if rendered.derivation.operation != "arrange":
         return ()
+    if not get_derivations(session, [rendered.id])[rendered.id].report.get("holds"):
+        return ()
     outputs = select(VersionRow).filter_by(derivation_id=rendered.derivation_id)
     cast = session.scalars(outputs.order_by(VersionRow.output)).all()
     made = get_derivations(session, [each.id for each in cast])
-    if not made[rendered.id].report.get("holds"):
-        return ()
     found = []
     for each in cast:
         if each is rendered:

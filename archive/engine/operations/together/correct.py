@@ -42,7 +42,9 @@ def _apply(inputs: Inputs, p: Together[Any]) -> list[Result]:
     if p.chosen is not None:
         options = [replace(own, follows=k != p.chosen) for k, own in enumerate(options)]
     before = company_of(alone).checks
-    return [*map(solo.result_of, each, p.outputs, before, correct_together(alone, options))]
+    return [
+        *map(solo.result_of, each, p.outputs, options, before, correct_together(alone, options))
+    ]
 
 
 OPERATIONS = {"correct": on_ensemble(solo.OPERATION, _resolve, _apply)}

@@ -121,7 +121,7 @@ def _rows(check: Check, frames: Indices) -> Array:
     """Return R (frames, rows, 6), for which Rw ≤ 0 if the floor can supply the wrench w."""
     contacts, origin = check.contacts, check.ground.origin[frames]
     down = contacts.in_contact[frames]
-    standing = down.any(1)
+    standing = np.asarray(down.any(1))
     # The sides turn with the dancer, so the result is the same wherever they face.
     angles = check.motion.facing[frames, None] + np.arange(SIDES) * 2 * np.pi / SIDES
     outwards = np.stack([np.sin(angles), np.zeros_like(angles), np.cos(angles)], -1)
@@ -156,7 +156,8 @@ def _least_shares(effects: Array, rows: Array, misses: Array, most: Array, pushe
         effects.swapaxes(1, 2) @ weighted + (EFFORT + LIMIT) * np.eye(6 * touches)
     )
     left, left_dual = misses, np.zeros_like(misses)
-    shares, shares_dual = np.zeros((2, samples, touches, 6))
+    shares: Array = np.zeros((samples, touches, 6))
+    shares_dual = np.zeros_like(shares)
     for _ in range(STEPS):
         wanted = _times(rows.swapaxes(2, 3), misses - left + left_dual).reshape(samples, -1)
         pull = _times(effects.swapaxes(1, 2), wanted)

@@ -30,7 +30,7 @@ def capacity(
     inside = frames - touch.frames.start
     weight = GRAVITY * np.mean([checks[dancer].body.mass_kg for dancer in touch.dancers])
     in_the_air = [~checks[dancer].contacts.in_contact[frames].any(1) for dancer in touch.dancers]
-    lifts = np.logical_or(*in_the_air) & (not touch.is_grip)
+    lifts = (in_the_air[0] | in_the_air[1]) & (not touch.is_grip)
     if only_pushes(touch):
         forces = quat.to_matrix(quat.between(UP, touch.normals[inside])) * FORCE * weight
     else:

@@ -45,7 +45,7 @@ def ties_between(
     for touch in own:
         if not _is_of_hands(touch):
             same = [each == tuple(part.limb for part in touch.parts) for each in limbs]
-            terms.append(_of_a_touch(touch, motions, span, too_deep[:, same].any(1)))
+            terms.append(_of_a_touch(touch, motions, span, np.any(too_deep[:, same], axis=1)))
     terms.append(kept_apart(dancers, in_span, allowed))
     return [term for term in terms if term.is_active]
 
@@ -139,7 +139,7 @@ def _ways_round(one: Parts, other: Parts, pairs: Indices, depths: Array, allowed
     ways = np.zeros((*depths.shape, 3))
     radii = one.radii[pairs[:, 0]] + other.radii[pairs[:, 1]]
     too_deep = depths > allowed
-    for span in spans(too_deep.any(1)):
+    for span in spans(np.any(too_deep, axis=1)):
         if (too_deep[span] & (depths[span] > detours.THROUGH * radii)).any():
             at, pair = np.nonzero(too_deep[span])
             at += span.start

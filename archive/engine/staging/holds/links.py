@@ -8,9 +8,10 @@ import numpy as np
 from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.signals import blur, ease_softly
 from archive.engine.kinematics.vectors import Array, heading
+from archive.engine.physics.partners.touches import HOLD_TRACK
 from archive.engine.staging.holds.spacing import Kind, Side, Stance
 
-TRACK = "hold/{side}"
+TRACK = HOLD_TRACK
 """(frames, 1): it rises from 0 to 1 as that hand takes hold."""
 PALM_TRACK = "palm/{side}"
 """(frames, 1): it rises with that, where the hand lies flat on a shoulder or a waist."""
