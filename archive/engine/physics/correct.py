@@ -59,8 +59,9 @@ def correct_together(
     changed = np.zeros((len(before), len(before[0].motion)), bool)
     alone = [*map(_without_spikes, before, options, changed)]
     now = _judged(alone, options)
+    singly = np.zeros_like(changed)
     for _ in range(MOST_ROUNDS):
-        now, teams = _round(now, options)
+        now, teams = _round(now, options, singly)
         for team in teams:
             changed[team.dancers, team.span] = True
         if not (teams or any(own.calm for own in options)):
@@ -97,17 +98,20 @@ def _judged(alone: Sequence[Check], options: Sequence[CorrectionOptions]) -> _Ju
     return _Judged(alone, company, [*map(find_faults, company.checks, limits)])
 
 
-def _round(now: _Judged, options: Sequence[CorrectionOptions]) -> tuple[_Judged, list[Team]]:
-    """Solve every span that is at fault. Return the result, and the teams whose work was kept."""
-    everywhere = np.ones((len(now.alone), len(now.alone[0].motion)), bool)
-    now, kept, failed = _attempt(now, options, MOST_IN_A_TEAM, everywhere)
-    # One dancer's hopeless fault spoils a whole team's span, so each then tries on their own.
-    again = np.zeros_like(everywhere)
+def _round(
+    now: _Judged, options: Sequence[CorrectionOptions], singly: Mask
+) -> tuple[_Judged, list[Team]]:
+    """Solve every span that is at fault. Return the result, and the teams whose work was kept.
+
+    One dancer's hopeless fault spoils a whole team's span. That is then marked in `singly`
+    (dancers, frames), where each dancer tries on their own, in this round and in later ones.
+    """
+    now, kept, failed = _attempt(now, options, MOST_IN_A_TEAM, ~singly)
     for team in failed:
-        again[team.dancers, team.span] = len(team.dancers) > 1
-    if not again.any():
+        singly[team.dancers, team.span] |= len(team.dancers) > 1
+    if not singly.any():
         return now, kept
-    now, also_kept, _ = _attempt(now, options, 1, again)
+    now, also_kept, _ = _attempt(now, options, 1, singly)
     return now, kept + also_kept
 
 
