@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from archive.engine.operations.arrange.hold_times import REACH_S, TAKE_COUNTS
 from archive.exports import words
 from archive.exports.counts import EARLY_S
 from archive.exports.cue_sheet import phrases
@@ -9,6 +10,7 @@ from archive.exports.cue_sheet.episodes import CuedDancer, DanceCall, Episode
 from archive.exports.directions import Holding
 from archive.messages import all_of, plural
 from archive.messages.language import _, told
+from archive.piece.pulse import Pulse
 
 ON_HANDS = ("hands", "both-hands")
 
@@ -26,10 +28,13 @@ def hold_calls(dancer: CuedDancer, episode: Episode) -> Iterator[DanceCall]:
             names=all_of(names),
         )
         yield DanceCall(episode.from_s, told(said))
-    for seconds in sorted({at for h in holds for at in (h.from_s, h.to_s) if start <= at < stop}):
+    for seconds in sorted({at for each in holds for at in (each.from_s, each.to_s)}):
         ending = [each for each in holds if each.to_s == seconds]
         starting = [each for each in holds if each.from_s == seconds]
-        yield from (DanceCall(seconds, text) for text in _changes(ending, starting))
+        calls = [DanceCall(seconds, text) for text in _taking(ending, starting)]
+        if seconds < dancer.bundle.duration - EARLY_S:  # a piece that ends in a hold ends joined
+            calls[:0] = _letting_go(ending, starting, dancer.bundle.pulse)
+        yield from (call for call in calls if start <= call.seconds < stop)
 
 
 def hold_remarks(cast: Sequence[CuedDancer], from_s: float, to_s: float) -> Iterator[str]:
@@ -55,27 +60,39 @@ def _partners(holds: Sequence[Holding]) -> list[str]:
     return [*dict.fromkeys(each.partner for each in holds)]
 
 
-def _changes(ending: Sequence[Holding], starting: Sequence[Holding]) -> Iterator[str]:
-    def arms(hold: Holding) -> tuple[object, ...]:
-        return hold.by, hold.side, hold.partner, hold.partner_side
+def _arms(hold: Holding) -> tuple[object, ...]:
+    return hold.by, hold.side, hold.partner, hold.partner_side
 
-    kept = {*map(arms, ending)} & {*map(arms, starting)}
-    if names := _partners([each for each in ending if each.side and arms(each) not in kept]):
-        yield told(
-            plural(
-                "Let go of dancer {names}.",
-                "Let go of dancers {names}.",
-                len(names),
-                names=all_of(names),
-            )
-        )
-    for is_high in sorted({each.is_high for each in starting if arms(each) in kept and each.side}):
+
+def _letting_go(
+    ending: Sequence[Holding], starting: Sequence[Holding], pulse: Pulse | None
+) -> Iterator[DanceCall]:
+    """Yield a call on the count on which the arms part, so that they are free as the holds end."""
+    kept = {*map(_arms, starting)}
+    parting = [each for each in ending if each.side and _arms(each) not in kept]
+    if not parting:
+        return
+    from_s, to_s = max(each.from_s for each in parting), parting[0].to_s
+    seconds = to_s - min(REACH_S, (to_s - from_s) / 3)
+    if pulse:
+        counts = max(pulse.counts_at(seconds), pulse.counts_at(to_s) - TAKE_COUNTS)
+        seconds = pulse.seconds_at(round(counts))
+    names = _partners(parting)
+    said = plural(
+        "Let go of dancer {names}.", "Let go of dancers {names}.", len(names), names=all_of(names)
+    )
+    yield DanceCall(seconds, told(said))
+
+
+def _taking(ending: Sequence[Holding], starting: Sequence[Holding]) -> Iterator[str]:
+    kept = {*map(_arms, ending)} & {*map(_arms, starting)}
+    for is_high in sorted({each.is_high for each in starting if _arms(each) in kept and each.side}):
         yield (
             _("Keep hold, and raise your hands.")
             if is_high
             else _("Keep hold, and lower your hands.")
         )
-    new = [each for each in starting if arms(each) not in kept]
+    new = [each for each in starting if _arms(each) not in kept]
     for partner in _partners(new):
         own = [each for each in new if each.partner == partner]
         said = _with_both(own[0]) if len(own) > 1 else _with_one(own[0])

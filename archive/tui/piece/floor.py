@@ -15,7 +15,7 @@ from archive.engine.kinematics.vectors import FLAT, Array
 from archive.engine.staging.holds.links import TRACK
 from archive.exports.drawing import overlays
 from archive.exports.drawing.braille import Row
-from archive.exports.drawing.scene import Lines, Shape, polyline
+from archive.exports.drawing.scene import COLOURS, Lines, Shape, polyline
 from archive.exports.words import place_words
 from archive.store.editing.staging.rehearsal import Preview
 from archive.tui.piece.cursor import Cursor
@@ -25,6 +25,8 @@ from archive.tui.widgets.text import text
 
 STILL_M = 0.02
 HOLD_ON_MARKS, HOLD_NOW = "support", "centre"
+HELD = f"bold underline {COLOURS[HOLD_ON_MARKS]}"  # close labels leave no room for a line between
+CHOSEN_AND_HELD = f"underline {CHOSEN}"
 
 
 def _on_floor(points: Array) -> Array:
@@ -89,12 +91,14 @@ class FloorView(StageView):
     def _place_markers(self) -> None:
         assert self.marks
         marks, markers = self.marks, []
+        held = {marks.plan.cast[row] for _hold, line in marks.joining.lines for row in line.rows}
         for name, route in zip(marks.plan.cast, marks.routes, strict=True):
             at = route[-1:, :2] + (self._by if name in marks.names else 0)
             lit = name in marks.names and bool(marks.who or self.has_class("active"))
             place, facing = Shape("", _on_floor(at)), Shape("", route[-1:, 2])
-            markers.append((name, place, facing, CHOSEN if lit else OTHER))
-        self.markers = sorted(markers, key=lambda marker: marker[3] == CHOSEN)
+            styles = (HELD, CHOSEN_AND_HELD) if name in held else (OTHER, CHOSEN)
+            markers.append((name, place, facing, styles[lit]))
+        self.markers = sorted(markers, key=lambda marker: marker[3] in (CHOSEN, CHOSEN_AND_HELD))
 
     def _dancer_at(self, column: int, row: int) -> str | None:
         """Find the dancer whose label is in this cell, or in one beside it."""
