@@ -30,6 +30,9 @@ class Direction:
     mirror: bool = False
     arms: str = ""
     """Another movement, which gives the arms."""
+    partners: tuple[str, ...] = ()
+    role: int = 0
+    """Where the movement is an ensemble: the others who dance it, and this one's number in it."""
     times: int = 1
     repeats: bool = False
     """Whether some of it is looped to fill its counts, whatever `times` says."""

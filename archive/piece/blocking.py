@@ -185,7 +185,7 @@ def _counts(sequence: Sequence, section: Section, standing: Standing) -> Array:
     counts = np.tile([0, whole], (len(sequence.dancers), 1)).astype(float)
     for name, part in sequence.parts_in(section).items():
         order, lag = turns_of(sequence, section, name)
-        voices = [(each,) for each in order]
+        voices: list[tuple[str, ...]] = [(each,) for each in order]
         if part.ensemble:  # those who dance it together are one voice
             groups = groups_in(standing, section, part)
             voices = [*dict.fromkeys(next((g for g in groups if n in g), (n,)) for n in order)]

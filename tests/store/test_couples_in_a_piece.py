@@ -64,7 +64,7 @@ def test_each_pair_dances_the_couple_round_its_mark_and_it_replays(archive):
     assert performers == ["Performer 1", "Performer 2"] * 2
     assert not previewed(archive, plan)[1].warnings
     assert not archive.audit.verify(replay=True).faults
-    archive.versions.export(archive.sequences.get("piece"), "piece.npz")
+    archive.versions.export(archive.sequences.get("piece"), "piece.html")
 
 
 def test_a_formation_carries_a_couple_along_or_says_how_many_counts_that_takes(archive):

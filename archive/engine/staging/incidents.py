@@ -6,12 +6,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from archive.engine.kinematics.between import gaps_between, parts_of, solid_pairs
+from archive.engine.kinematics.capsules import capsules_of
 from archive.engine.kinematics.ground.surface import FEET
 from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.props import prop_positions
 from archive.engine.kinematics.signals import debounce, spans
 from archive.engine.kinematics.skeleton import ARM, REQUIRED_ROLES, SIDES
 from archive.engine.kinematics.vectors import FLAT, TINY, Array, Indices, Mask, dot, length, lerp
+from archive.engine.physics.faults import PARTNER_M
 from archive.engine.staging.holds.links import TRACK
 
 TICK_S = 0.05
@@ -39,8 +42,20 @@ class Held(NamedTuple):
     to_s: float
 
 
+class Partners(NamedTuple):
+    """Two dancers who dance an ensemble together for a time, as closely as it has them."""
+
+    dancers: tuple[int, int]
+    from_s: float
+    to_s: float
+
+
 def incidents(
-    motions: Sequence[Motion], width: float, depth: float, holds: Sequence[Held] = ()
+    motions: Sequence[Motion],
+    width: float,
+    depth: float,
+    holds: Sequence[Held] = (),
+    partners: Sequence[Partners] = (),
 ) -> list[Incident]:
     """In order of time. A dancer who has finished stays where they are."""
     times = np.arange(0, max(motion.duration for motion in motions) + TICK_S, TICK_S)
@@ -84,6 +99,12 @@ def incidents(
             in_line = _in_line(joined, i, j)[near, None, None]
             meeting &= ~(in_line & (holding[i][near, :, None] | holding[j][near, None]))
         touching[near] |= meeting.any((1, 2))
+        for dancers, from_s, to_s in partners:
+            if dancers == (i, j):
+                during = (times > from_s - REACHING_S) & (times < to_s + REACHING_S)
+                one, other = (parts_of(motions[n])[ticks(motions[n])[during]] for n in dancers)
+                pairs = solid_pairs(capsules_of(motions[i].skeleton))
+                touching[during] = gaps_between(one, other, pairs, 0.0).min(1) < -PARTNER_M
         found += when((i, j), touching)
     for (i, j), crossing in _crossings(holds, bodies, times).items():
         for passer in np.flatnonzero(crossing.any(1)).tolist():

@@ -54,6 +54,13 @@ def movement_words(direction: Direction) -> str:
         direction.movement,
         _("mirrored") if direction.mirror else "",
         direction.arms and _("with the arms of {movement}", movement=direction.arms),
+        _(
+            "as its dancer {role}, together with {partners}",
+            role=direction.role,
+            partners=phrases.listed(*direction.partners),
+        )
+        if direction.partners
+        else "",
     )
 
 

@@ -16,6 +16,7 @@ from archive.piece.blocking import Blocking, blocking_of, turns_of
 from archive.piece.cueing import cues_of, is_on_marks
 from archive.piece.holding import holds_of
 from archive.piece.layout import Layout
+from archive.piece.partnering import groups_in
 from archive.piece.sequence import Sequence as Plan
 from archive.piece.steps import steps_of
 from archive.store.editing.figures import KEEPS_TIME
@@ -118,7 +119,14 @@ def _in_section(plan: Plan, index: int, name: str, layout: Layout, blocking: Blo
     section, place = plan.sections[index], plan.cast.index(name)
     start, stop = layout.starts_s[index : index + 2]
     own = Direction(start, stop, section=index, route=blocking.routes[place])
-    if name in plan.parts_in(section) and (pulse := layout.pulse(plan)):
+    part, pulse = plan.parts_in(section).get(name), layout.pulse(plan)
+    if part and part.ensemble and pulse:
+        group = next(each for each in groups_in(blocking.start, section, part) if name in each)
+        begins = pulse.seconds_at(pulse.counts_at(start) + blocking.counts[place, 0])
+        others = tuple(each for each in group if each != name)
+        own = replace(own, wait_s=round(float(begins - start), 9))
+        own = replace(own, partners=others, role=group.index(name) + 1)
+    elif part and pulse:
         order, lag = turns_of(plan, section, name)
         first = pulse.counts_at(start)
         if lag and len(order) > 1:

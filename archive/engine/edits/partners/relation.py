@@ -155,7 +155,9 @@ def ties_of(cast: Sequence[Motion]) -> list[PointToPoint]:
             hand = places_on(motion.skeleton, dancer)[f"{side}-hand"]
             now = hand.positions(motion) - place.positions(partner)
             weights, dt = rows[:, 0], motion.frame_time
-            miss = quat.rotate(quat.yaw(partner.facing), rows[:, 1:]) - weights[:, None] * now
+            miss: Array = (
+                quat.rotate(quat.yaw(partner.facing), rows[:, 1:]) - weights[:, None] * now
+            )
             miss = _smoothed_miss(miss * (length(miss) > UNSEEN_M)[:, None], weights, dt)
             nearness = weights if part.endswith("-hand") else _resting(motion, side)
             offsets = now + miss * envelope(nearness, dt, APPROACH_S)[:, None]

@@ -86,7 +86,8 @@ def seam_costs(a: Motion, b: Motion, leave: range, enter: range) -> Array:
     high, wide = cost.shape
     along = (w * padded[k : k + high, k : k + wide] for k, w in enumerate(taper / taper.sum()))
     cost = np.asarray(sum(along))
-    return cost[np.ix_(np.array(leave) - rows.start, np.array(enter) - columns.start)]
+    wanted = np.ix_(np.array(leave) - rows.start, np.array(enter) - columns.start)
+    return np.asarray(cost[wanted])
 
 
 def cheapest_pairs(

@@ -73,6 +73,6 @@ def _marked(time_map: Sequence[Stretch], changed: Mask) -> list[Stretch]:
         own = changed[stretch.first : stretch.last + 1] | stretch.changed
         for run in sorted([*spans(own), *spans(~own)], key=lambda run: run.start):
             first, last = stretch.first + run.start, stretch.first + run.stop - 1
-            sources = (round(stretch.source_of(frame), 3) for frame in (first, last))
-            found.append(Stretch(stretch.input, first, last, *sources, bool(own[run.start])))
+            a, b = (round(stretch.source_of(frame), 3) for frame in (first, last))
+            found.append(Stretch(stretch.input, first, last, a, b, bool(own[run.start])))
     return found

@@ -41,8 +41,7 @@ class NewBody(Record):
     """Which of the motions has the dancer's new skeleton. None keeps their own."""
 
 
-class RetargetParameters(Together[NewBody]):
-    pass
+RetargetParameters = Together[NewBody]
 
 
 def _resolve_retarget(inputs: Inputs, _: NoOptions) -> RetargetParameters:
@@ -122,11 +121,12 @@ OPERATIONS = {
     "smooth": on_ensemble(
         smooth.OPERATION, alike(smooth.OPERATION), keeping_relation(each(smooth.OPERATION))
     ),
-    "retarget": replace(
-        retarget.OPERATION,
-        parameters=RetargetParameters,
-        resolve=_resolve_retarget,
-        apply=_retarget,
+    "retarget": Operation(
+        NoOptions,
+        RetargetParameters,
+        _resolve_retarget,
+        _retarget,
+        sources=retarget.OPERATION.sources,
         more_sources=True,
     ),
     "pose": _of_one_dancer(pose.OPERATION),

@@ -1,6 +1,8 @@
 """A sequence as it would be rendered, with what is wrong in it. Nothing is stored."""
 
+from collections import defaultdict
 from dataclasses import dataclass
+from itertools import combinations
 from threading import Lock
 from typing import Any
 
@@ -10,7 +12,7 @@ from archive.engine.memo import Memo, remembered
 from archive.engine.operations.arrange.records import ArrangeParameters
 from archive.engine.operations.reporting.reports import finger_warnings
 from archive.engine.physics.partners.cast import Member
-from archive.engine.staging.incidents import Held, Incident, incidents, trodden_props
+from archive.engine.staging.incidents import Held, Incident, Partners, incidents, trodden_props
 from archive.errors import ArchiveError
 from archive.messages import Message
 from archive.piece.blocking import blocking_of
@@ -104,10 +106,11 @@ class Studio:
                 )
         places = [place for place, part in enumerate(parts) if part.figure]
         motions = [part.figure.motion for part in parts if part.figure]
-        holds = _holds_in(piece, [part.dancer for part in parts if part.figure])
+        names = [part.dancer for part in parts if part.figure]
+        holds, partners = _holds_in(piece, names), _partners_in(piece, names)
         found = [
             each._replace(dancers=tuple(places[n] for n in each.dancers))
-            for each in (incidents(motions, *plan.stage, holds) if motions else ())
+            for each in (incidents(motions, *plan.stage, holds, partners) if motions else ())
         ]
         warnings = [(part.dancer, w, not part.figure) for part in parts for w in part.warnings]
         cautions = merged(warnings, piece.layout) + of_incidents(plan.cast, found, piece.layout)
@@ -129,6 +132,23 @@ def _holds_in(piece: DancedPiece, names: list[str]) -> list[Held]:
         for place, name in enumerate(names)
         for hold in piece.dancers[name].arranged.result.report.get("holds", ())
         if hold["with"] in names
+    ]
+
+
+def _partners_in(piece: DancedPiece, names: list[str]) -> list[Partners]:
+    """List who dances an ensemble with whom, with each as their place among these dancers."""
+    groups = defaultdict[tuple[object, float, float], list[int]](list)
+    for place, name in enumerate(names):
+        danced = piece.dancers[name]
+        for step, made in zip(
+            danced.cues.steps, danced.arranged.result.report["steps"], strict=True
+        ):
+            if step.shared:
+                groups[step.shared.routes, made["from_s"], made["to_s"]].append(place)
+    return [
+        Partners(pair, from_s, to_s)
+        for (_, from_s, to_s), group in groups.items()
+        for pair in combinations(group, 2)
     ]
 
 
