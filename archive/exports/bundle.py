@@ -11,9 +11,9 @@ from archive.engine.kinematics.motion import Motion
 from archive.engine.physics.check import Check, check_of
 from archive.engine.physics.mass import MassModel
 from archive.engine.physics.partners.cast import Member
-from archive.exports.directions import Direction
+from archive.exports.directions import Direction, Holding
 from archive.exports.drawing import overlays
-from archive.exports.drawing.scene import Scene, Stage, scene_of
+from archive.exports.drawing.scene import Scene, Stage, scene_together
 from archive.messages import Phrase, Term, sentences
 from archive.piece.pulse import Pulse
 
@@ -100,6 +100,8 @@ class Performance:
     """Its place among the dancers whom it is judged with."""
     billing: Billing | None = None
     """A dancer of an ensemble has one."""
+    holds: tuple[Holding, ...] = ()
+    """A sequence's, for as long as its directions hold."""
 
     @property
     def about(self) -> dict[str, Any]:
@@ -184,7 +186,7 @@ class Bundle:
         groups = self.groups
         scenes = []
         for group in groups:
-            scene = scene_of([each.motion for each in group], self.stage)
+            scene = scene_together([each.motion for each in group], self.stage)
             for each in group:
                 check = each.check if physics else None
                 scene = scene.plus(overlays.overlays_of(each.motion, check, scene.box[0, 1]))

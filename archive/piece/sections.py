@@ -15,7 +15,8 @@ from archive.messages import Phrase
 MOST_PARTS, MOST_FORMATIONS, MOST_HOLDS, MOST_STEPS = 100, 100, 100, 1000
 OWN_LENGTH = "own"
 """How a file spells the counts of a section that has none."""
-SPACING_M, LEAST_SPACING_M = 1.5, 0.5
+SPACING_M = 1.5
+LEAST_SPACING_M = 0.4  # small dancers stand this close with their arms round each other
 FACINGS = {"center": "centre", "in": "centre", "inwards": "centre", "out": "outwards", "front": 0}
 OTHER_HALF = {"left": "right", "right": "left"}
 MIRRORED_CANONS = {

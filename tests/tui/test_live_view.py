@@ -10,6 +10,7 @@ from playwright.async_api import async_playwright, expect
 from archive.exports.live import pages
 from archive.tui.live import view
 from tests.conftest import need
+from tests.joint_takes import dancer, written
 from tests.render.conftest import QUIET
 from tests.tui.pilots import User, WatchedApp, drive
 from tests.tui.test_piece import add_piece
@@ -265,3 +266,20 @@ def test_with_no_browser_the_address_is_shown_whole(stocked, monkeypatch):
         assert user.app.clipboard == server.address and user.screen.NAME == "Library"
 
     drive(stocked, script, size=(80, 24))
+
+
+def test_it_shows_an_ensemble_before_and_after_a_trial(archive, opened):
+    files = written("x.bvh", dancer(1)), written("y.bvh", dancer(2))
+    archive.versions.import_together(files, "couple", performers=["first", "second"])
+
+    async def script(user):
+        async with browser(opened) as open_tab:
+            tab = await open_tab(user)
+            await tab.shows("#dancer", "second")
+            await user.press("e")
+            user.screen.action_act("operate('mirror')")
+            await user.settle()
+            await tab.shows("header", "Not stored yet")
+            await expect(tab.dance.locator("figure")).to_have_count(2)
+
+    drive(archive, script)

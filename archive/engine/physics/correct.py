@@ -9,7 +9,7 @@ from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.ground.contacts import find_contacts
 from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.signals import spans, widen
-from archive.engine.kinematics.spikes import repaired
+from archive.engine.kinematics.spikes import Spike, repaired
 from archive.engine.kinematics.vectors import Array, Mask, length
 from archive.engine.physics.check import Check
 from archive.engine.physics.dofs import Dofs, choose_dofs
@@ -22,6 +22,7 @@ from archive.engine.physics.span import solve_numbered
 from archive.engine.physics.terms import correctable, term_types
 
 MOST_ROUNDS = 3
+MOST_IN_A_TEAM = 3  # the solver's time grows with the cube of their number
 WORTHWHILE = 0.5  # a span is changed only if that takes at least this share off its faults
 MARGINAL, GRAVE = 1.1, 5.0  # times the tolerance
 FARTHEST_M = 0.75  # moving the pelvis, or a joint from it, further than this makes another dance
@@ -58,8 +59,9 @@ def correct_together(
     changed = np.zeros((len(before), len(before[0].motion)), bool)
     alone = [*map(_without_spikes, before, options, changed)]
     now = _judged(alone, options)
+    singly = np.zeros_like(changed)
     for _ in range(MOST_ROUNDS):
-        now, teams = _round(now, options)
+        now, teams = _round(now, options, singly)
         for team in teams:
             changed[team.dancers, team.span] = True
         if not (teams or any(own.calm for own in options)):
@@ -74,11 +76,20 @@ def _without_spikes(check: Check, options: CorrectionOptions, changed: Mask) -> 
         return check
     first, stop, _ = options.span.indices(len(changed))
     for _ in range(MOST_ROUNDS):  # one glitch can hide another
-        if spikes := [s for s in check.spikes if first <= s.frames.start and s.frames.stop <= stop]:
+        inside = (s for s in check.spikes if first <= s.frames.start and s.frames.stop <= stop)
+        if spikes := [s for s in inside if not _lets_go(check.motion, s, options)]:
             check = _checked(check, repaired(check.motion, spikes, options.keep))
         for spike in spikes:
             changed[spike.frames] = True
     return check
+
+
+def _lets_go(motion: Motion, spike: Spike, options: CorrectionOptions) -> bool:
+    """Tell whether repairing a spike would move an anchor."""
+    if not options.anchors:
+        return False
+    after = repaired(motion, [spike], options.keep)
+    return any(has_slipped(anchor, motion, after, slice(None)) for anchor in options.anchors)
 
 
 def _judged(alone: Sequence[Check], options: Sequence[CorrectionOptions]) -> _Judged:
@@ -87,18 +98,42 @@ def _judged(alone: Sequence[Check], options: Sequence[CorrectionOptions]) -> _Ju
     return _Judged(alone, company, [*map(find_faults, company.checks, limits)])
 
 
-def _round(now: _Judged, options: Sequence[CorrectionOptions]) -> tuple[_Judged, list[Team]]:
-    """Solve every span that is at fault. Return the result, and the teams whose work was kept."""
+def _round(
+    now: _Judged, options: Sequence[CorrectionOptions], singly: Mask
+) -> tuple[_Judged, list[Team]]:
+    """Solve every span that is at fault. Return the result, and the teams whose work was kept.
+
+    One dancer's hopeless fault spoils a whole team's span. That is then marked in `singly`
+    (dancers, frames), where each dancer tries on their own, in this round and in later ones.
+    """
+    now, kept, failed = _attempt(now, options, MOST_IN_A_TEAM, ~singly)
+    for team in failed:
+        singly[team.dancers, team.span] |= len(team.dancers) > 1
+    if not singly.any():
+        return now, kept
+    now, also_kept, _ = _attempt(now, options, 1, singly)
+    return now, kept + also_kept
+
+
+def _attempt(
+    now: _Judged, options: Sequence[CorrectionOptions], most: int, within: Mask
+) -> tuple[_Judged, list[Team], list[Team]]:
+    """Solve the faults `within` (dancers, frames), in teams of up to `most` dancers.
+
+    Return the result, the teams whose work is in it, and those whose work was taken back.
+    """
     checks = now.company.checks
-    goals, needy, free = zip(*map(_wanted, checks, now.faults, options), strict=True)
+    goals, wanted, free = zip(*map(_wanted, checks, now.faults, options), strict=True)
+    needy = [*(within & wanted)]
     if not np.any(needy):
-        return now, []
+        return now, [], []
     dofs = [
         choose_dofs(check.motion, own.keep, own.limits)
         for check, own in zip(checks, options, strict=True)
     ]
     changes = {}
-    for team in teams_for(now.company, needy, free):
+    teams = teams_for(now.company, needy, free, most)
+    for team in teams:
         span = team.span
         pins = span.start > 0, span.stop < len(checks[0].motion)
         problems = {
@@ -118,10 +153,10 @@ def _round(now: _Judged, options: Sequence[CorrectionOptions]) -> tuple[_Judged,
         after = _judged([*_displaced(now.alone, dofs, changes)], options)
         worse = [team for team in changes if not _is_better(now, after, team, options)]
         if not worse:
-            return after, [*changes]
+            return after, [*changes], [team for team in teams if team not in changes]
         for team in worse:
             del changes[team]
-    return now, []
+    return now, [], teams
 
 
 def _wanted(

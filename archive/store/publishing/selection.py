@@ -114,6 +114,8 @@ class Selection:
             id: row for id, row in self.all_clips.items() if id not in of_pieces or row.published_id
         }
         self.clips = self._kept("clip", clips, self._against_clip)
+        self.in_ensembles: list[ClipRow] = []
+        """The dancers' own clips that go out only within an ensemble."""
         self._leave_dancers_to_their_ensembles({row.clip_id for row in files.values()})
         self.pieces = {id: self._piece(row) for id, row in kept.items()}
         music = {piece.music.id for piece in self.pieces.values() if piece.music}
@@ -161,7 +163,8 @@ class Selection:
                     continue
                 if self.shown.get(row.id) == own:
                     reason = Phrase("It is shown in the ensemble '{name}'.", name=ensemble.name)
-                    self.left_out.append(LeftOut("clip", self.clips.pop(row.id).name, reason))
+                    self.left_out.append(LeftOut("clip", row.name, reason))
+                    self.in_ensembles.append(self.clips.pop(row.id))
 
     def _rows(self, table: Any, *options: Any) -> dict[UUID, Any]:
         query = select(table).options(*options).order_by(table.sort_key, table.name, table.id)
@@ -265,9 +268,17 @@ class Selection:
         references = (row.reference_id for row in self.all_movements.values())
         shown = {live[id].clip: id for id in references if id in live}
         shown |= {source.clip: id for id, source in live.items() if source.file}
+
+        def stands(id: UUID) -> bool:
+            """Whether it is a reading whose origin no later one has taken back."""
+            own = self.sources[id]
+            if not (own.file and id in live):
+                return False
+            return own.version.origin == live[shown[own.clip]].version.origin
+
         for id, (version, clip, _, inputs) in live.items():
             is_joined = version.operation == JOIN and version.dancer == 1
-            if is_joined and all(self.sources[each].file for each in inputs):
+            if is_joined and all(map(stands, inputs)):
                 shown[clip] = id
         for row in self.all_clips.values():
             if row.published_id in live and live[row.published_id].clip == row.id:

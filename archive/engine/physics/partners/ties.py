@@ -33,10 +33,10 @@ def ties_between(
     dancers: tuple[int, int], motions: Sequence[Motion], touches: Sequence[Touch], span: slice
 ) -> list[PairTerm]:
     """Return the terms between two dancers, the lower number first, for the frames of a span."""
-    one, other = (parts_of(motions[dancer][span]) for dancer in dancers)
+    in_span = [motion[span] for motion in motions]
+    one, other = (parts_of(in_span[dancer]) for dancer in dancers)
     pairs = solid_pairs(capsules_of(motions[dancers[0]].skeleton))
-    gaps = gaps_between(one, other, pairs, WITHIN_REACH_M)
-    depths = np.maximum(-gaps, 0)
+    depths = -gaps_between(one, other, pairs, 0.0)
     allowed = allowed_depths(depths, PARTNER_M)
     too_deep = allowed < depths
     own = [touch for touch in touches if touch.dancers == dancers]
@@ -45,11 +45,8 @@ def ties_between(
     for touch in own:
         if not _is_of_hands(touch):
             same = [each == tuple(part.limb for part in touch.parts) for each in limbs]
-            terms.append(_of_a_touch(touch, motions, span, too_deep[:, same].any(1)))
-    near = (gaps < WITHIN_REACH_M).any(0)
-    ways = _ways_round(one, other, pairs[near], depths[:, near], allowed[:, near])
-    in_reach = np.where(gaps < WITHIN_REACH_M, allowed, np.inf)
-    terms.append(KeptApart(*dancers, pairs[near], in_reach[:, near], ways))
+            terms.append(_of_a_touch(touch, motions, span, np.any(too_deep[:, same], axis=1)))
+    terms.append(kept_apart(dancers, in_span, allowed))
     return [term for term in terms if term.is_active]
 
 
@@ -142,7 +139,7 @@ def _ways_round(one: Parts, other: Parts, pairs: Indices, depths: Array, allowed
     ways = np.zeros((*depths.shape, 3))
     radii = one.radii[pairs[:, 0]] + other.radii[pairs[:, 1]]
     too_deep = depths > allowed
-    for span in spans(too_deep.any(1)):
+    for span in spans(np.any(too_deep, axis=1)):
         if (too_deep[span] & (depths[span] > detours.THROUGH * radii)).any():
             at, pair = np.nonzero(too_deep[span])
             at += span.start

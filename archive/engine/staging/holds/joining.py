@@ -6,33 +6,31 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from archive.engine.kinematics.body.hands import hand_of
 from archive.engine.kinematics.motion import Motion
+from archive.engine.kinematics.skeleton import SIDES
 from archive.engine.kinematics.vectors import FLAT, Array, length
-from archive.engine.staging.holds import arms, marks, trunks
-from archive.engine.staging.holds.body import ArmPose, Body
-from archive.engine.staging.holds.clearing import cleared
-from archive.engine.staging.holds.elbows import arm_in_arm
-from archive.engine.staging.holds.hands import hand_in_hand
-from archive.engine.staging.holds.links import TRACK, Arm, Link, stance_of
-from archive.engine.staging.holds.on_body import hand_on_body
+from archive.engine.staging.holds import marks, trunks
+from archive.engine.staging.holds.body import Body
+from archive.engine.staging.holds.links import Link, stance_of
 from archive.engine.staging.holds.reach import tethers_of
 from archive.engine.staging.holds.spacing import Stance
+from archive.engine.staging.holds.taking import with_arms_joined
 
 # Steps that must be moved or turned further than this are no longer the ones that were asked for.
-FARTHEST_M, WIDEST_TURN = 0.9, np.radians(60)
-UNNOTICED = 0.002  # metres or radians
+FARTHEST_M, WIDEST_TURN = 1.0, np.radians(60)
+ROUND_ABOUT = np.radians(110)
+UNNOTICED = 0.005  # metres or radians
+PASSES = 2  # the feet follow a detour only step by step, so some of it is left after one
 TORN_M = 0.05  # two arms that fall short by more have no hold
-CLOSED = {"hands": 1.0, "elbows": 0.9, "shoulders": 0.35, "waist": 0.25}
-"""How far the fingers close."""
-# Where a wrist passes on its way into a hold, as out, up and forward in lengths of the arm.
-FROM_THE_FRONT, FROM_BEHIND, FROM_BELOW = (0.3, -0.7, 0.35), (0.2, -0.65, -0.6), (0.1, -0.85, 0.1)
+Cause = Literal["far", "near", "turned"]
 
 
 class Tear(NamedTuple):
     """The first moment at which a link cannot be kept."""
 
     link: Link
-    cause: Literal["far", "near", "turned"]
+    cause: Cause
     at_s: float
 
 
@@ -44,8 +42,27 @@ class Joined(NamedTuple):
     """If there are any, the motions are those that were given."""
 
 
-def joined(motions: Sequence[Motion], links: Sequence[Link]) -> Joined:
-    """Join dancers whose motions have the same frames. The links are in order of time."""
+def joined(motions: Sequence[Motion], asked_m: Mapping[Link, Array]) -> Joined:
+    """Join dancers whose motions have the same frames.
+
+    `asked_m` has the links in order of time, each with its spacing by the plan, (frames,).
+    """
+    made = _joined([*map(_with_wrists_at_the_palms, motions)], asked_m)
+    own = zip(made.motions, motions, strict=True)
+    return made._replace(motions=[replace(new, skeleton=old.skeleton) for new, old in own])
+
+
+def _with_wrists_at_the_palms(motion: Motion) -> Motion:
+    """Take the outer of two wrist joints as the wrist, since the hand starts there."""
+    skeleton = motion.skeleton
+    palms = {f"{side}-hand": hand_of(skeleton, side).palm for side in SIDES}
+    if palms.items() <= skeleton.roles.items():
+        return motion
+    return replace(motion, skeleton=replace(skeleton, roles={**skeleton.roles, **palms}))
+
+
+def _joined(motions: Sequence[Motion], asked_m: Mapping[Link, Array]) -> Joined:
+    links = [*asked_m]
     stances = {
         link: stance_of(link, *(motions[a.dancer][link.frames(motions[0])] for a in link.arms))
         for link in links
@@ -58,19 +75,46 @@ def joined(motions: Sequence[Motion], links: Sequence[Link]) -> Joined:
     bodies = [
         Body(trunks.with_shoulders_settled(*own)) for own in zip(motions, holding, strict=True)
     ]
-    bodies = trunks.turned_to_each_other(stances, bodies)
-    detours = marks.detours(stances, bodies)
-    if tears := _beyond_a_detour(stances, bodies, detours):
-        return Joined(motions, [False] * len(motions), tears)
-    moved = [max(np.abs(each).max() for each in detour) > UNNOTICED for detour in detours]
-    for dancer in np.flatnonzero(moved):
-        grips = [link.grip(times) for link in links if dancer in (a.dancer for a in link.arms)]
-        motion = marks.stepped_aside(bodies[dancer].motion, detours[dancer], np.max(grips, axis=0))
-        bodies[dancer] = Body(motion)
-    bodies = trunks.leaning(stances, bodies)
+    moved = [False] * len(motions)
+    if tears := _turning_round(stances, bodies):
+        return Joined(motions, moved, tears)
+    for _ in range(PASSES):
+        turned = trunks.turned_to_each_other(stances, bodies)
+        detours = marks.detours(stances, turned, asked_m)
+        if tears := _beyond_a_detour(stances, turned, detours):
+            return Joined(motions, moved, tears)
+        astray = [max(np.abs(each).max() for each in detour) > UNNOTICED for detour in detours]
+        if not any(astray):
+            break
+        for dancer in np.flatnonzero(astray):
+            held = np.max([link.grip(times) for link in links if dancer in link.dancers], axis=0)
+            bodies[dancer] = Body(marks.stepped_aside(bodies[dancer].motion, detours[dancer], held))
+            moved[dancer] = True
+    if any(moved):
+        for dancer in np.flatnonzero(moved):
+            bodies[dancer] = Body(marks.with_legs_apart(bodies[dancer].motion, motions[dancer]))
+        turned = trunks.turned_to_each_other(stances, bodies)
+    bodies = trunks.leaning(stances, turned)
     if tears := _out_of_reach(stances, bodies):
-        return Joined(motions, [False] * len(motions), tears)
-    return Joined(_with_arms_joined(stances, bodies), moved, [])
+        return Joined(motions, moved, tears)
+    return Joined(with_arms_joined(stances, bodies), moved, [])
+
+
+def _turning_round(links: Mapping[Link, Stance], bodies: Sequence[Body]) -> list[Tear]:
+    """Find the links in which a dancer's own steps turn them right away from the other."""
+    unmoved, tears = np.zeros((len(bodies), len(bodies[0].motion), 3)), []
+    for link in links:
+        frames = link.frames(bodies[0].motion)
+        times = bodies[0].motion.times[frames]
+        away = np.zeros(len(times), bool)
+        for arm in link.holding:
+            facing = bodies[arm.dancer].motion.facing[frames]
+            has_turned = np.abs(facing - np.interp(link.closed_s, times, facing)) > ROUND_ABOUT
+            lacking = marks.turn_lacking(link, links, arm, bodies, unmoved)
+            away |= has_turned & (np.abs(lacking) > ROUND_ABOUT)
+        if away.any():
+            tears.append(Tear(link, "turned", float(times[away.argmax()])))
+    return tears
 
 
 def _beyond_a_detour(
@@ -78,19 +122,23 @@ def _beyond_a_detour(
 ) -> list[Tear]:
     """Find the links for which a dancer would have to leave their own steps."""
     shifts, turned, strayed = np.array([detour.shift for detour in detours]), [], []
-    for link, stance in links.items():
+    for link in links:
         frames = link.frames(bodies[0].motion)
         times = bodies[0].motion.times[frames]
-        turns = [marks.turn_lacking(link, stance, arm, bodies, shifts) for arm in link.holding]
+        turns = [marks.turn_lacking(link, links, arm, bodies, shifts) for arm in link.holding]
         if (too_wide := np.abs(turns).max(0) > WIDEST_TURN).any():
             turned.append(Tear(link, "turned", float(times[too_wide.argmax()])))
-        first, second = (arm.dancer for arm in link.arms)
+        first, second = link.dancers
         change = (shifts[second] - shifts[first])[frames]
-        if (too_far := (length(change) > FARTHEST_M) & (link.grip(times) > 0.5)).any():
+        farthest = length(shifts[[first, second], frames]).max(0)
+        if (too_far := (farthest > FARTHEST_M) & (link.grip(times) > 0.5)).any():
             frame = int(too_far.argmax())
             gap = (bodies[second].middle("hip") - bodies[first].middle("hip"))[frames][frame] * FLAT
-            is_far = length(gap) > 1.1 * length(gap + change[frame])
-            strayed.append(Tear(link, "far" if is_far else "near", float(times[frame])))
+            wanted, was = float(length((gap + change[frame]) * FLAT)), float(length(gap))
+            cause: Cause = (
+                "far" if was > 1.4 * wanted else "near" if was < 0.7 * wanted else "turned"
+            )
+            strayed.append(Tear(link, cause, float(times[frame])))
     return strayed or turned
 
 
@@ -98,62 +146,8 @@ def _out_of_reach(links: Mapping[Link, Stance], bodies: Sequence[Body]) -> list[
     tears = []
     for link, stance in links.items():
         tethers = tethers_of(link, stance, bodies, spare_m=-TORN_M)
-        torn = np.any([(length(t.gap) > t.most) & (t.grip > 0.99) for t in tethers], axis=0)
+        torn = np.any([(length(t.gap * FLAT) > t.most) & (t.grip > 0.99) for t in tethers], axis=0)
         if torn.any():
             frame = tethers[0].frames.start + int(torn.argmax())
             tears.append(Tear(link, "far", frame * bodies[0].motion.frame_time))
     return tears
-
-
-def _poses(
-    link: Link, stance: Stance, own: Mapping[Arm, Body], raised: Array
-) -> dict[Arm, ArmPose]:
-    if link.by in ("hands", "elbows"):
-        pose = hand_in_hand if link.by == "hands" else arm_in_arm
-        return pose((own[link.arms[0]], own[link.arms[1]]), link.arms, raised)
-    return {
-        arm: hand_on_body(link, arm, own[arm], own[link.other(arm)], stance, raised)
-        for arm in link.holding
-    }
-
-
-def _way_in(link: Link, stance: Stance) -> tuple[float, float, float]:
-    if link.by == "elbows":
-        return FROM_BELOW
-    is_abreast = stance == "beside" and link.arms[0].side != link.arms[1].side
-    return FROM_BEHIND if is_abreast and link.by != "hands" else FROM_THE_FRONT
-
-
-def _with_arms_joined(links: Mapping[Link, Stance], bodies: Sequence[Body]) -> list[Motion]:
-    times = bodies[0].motion.times
-    rotations = [np.array(body.motion.rotations) for body in bodies]
-    tracks = [dict(body.motion.tracks) for body in bodies]
-    for number, (link, stance) in enumerate(links.items()):
-        frames = link.frames(bodies[0].motion)
-        grip = link.grip(times[frames])
-        own = {arm: Body(bodies[arm.dancer].motion[frames]) for arm in link.arms}
-        motions = {arm: body.motion for arm, body in own.items()}
-        for arm, pose in _poses(link, stance, own, link.raised(times[frames])).items():
-            # An arm that goes on into another hold goes straight there, and not back to the dance.
-            later = [
-                each.grip(times[frames]) for each in [*links][number + 1 :] if arm in each.holding
-            ]
-            share = np.minimum(grip / np.maximum(1 - sum(later), 1e-6), 1)
-            body, joints = own[arm], arms.joints_of(own[arm].motion.skeleton, arm)
-            via = arms.posed(body, arm, arms.on_its_way(body, arm, _way_in(link, stance)), 0.1)
-            held = arms.posed(body, arm, pose, CLOSED[link.by])
-            before = rotations[arm.dancer][frames, joints]
-            motions[arm] = arms.with_rotations(
-                body.motion, arm, arms.taken(before, via, held, share)
-            )
-        for arm, motion in cleared(link, motions, grip).items():
-            if arm in link.holding:
-                joints, name = arms.joints_of(motion.skeleton, arm), TRACK.format(side=arm.side)
-                rotations[arm.dancer][frames, joints] = motion.rotations[:, joints]
-                tracks[arm.dancer][name] = np.maximum(
-                    tracks[arm.dancer].get(name, 0), link.grip(times)[:, None]
-                )
-    return [
-        replace(body.motion, rotations=turns, tracks=own_tracks)
-        for body, turns, own_tracks in zip(bodies, rotations, tracks, strict=True)
-    ]

@@ -8,10 +8,9 @@ from archive.engine.kinematics.signals import blur, interpolate
 from archive.engine.kinematics.vectors import Array, cross, length, lerp, rejection, unit
 from archive.engine.staging.holds.body import ArmPose, Body
 from archive.engine.staging.holds.links import Arm, Link
-from archive.engine.staging.holds.spacing import Kind, Stance
+from archive.engine.staging.holds.spacing import Kind, Stance, build_of
 
-EASY = 0.93  # of its reach: an arm goes round the other dancer until it is this straight
-LONGEST = 0.98
+LONGEST = 0.98  # of an arm's reach
 SLIDE_S = 0.7  # a hand shifts its place no faster
 RAISED = 0.2  # of the trunk: how much higher a high hold by the waist is
 THICK_M = 0.016  # from the skin to the middle of a hand that lies on it
@@ -36,6 +35,8 @@ class Hold(NamedTuple):
     """From the nearest to the farthest that a hand goes."""
     pole: tuple[float, float, float]
     """Where the elbow points: out, up, and the way that the arm passes the other's trunk."""
+    stretch: float = 0.93
+    """The arm goes on round the other dancer until it spans this share of its reach."""
 
 
 ROUND_THE_WAIST = (
@@ -74,12 +75,12 @@ HOLDS: dict[tuple[Kind, bool], tuple[Hold, Hold]] = {
         Hold(1, BESIDE_A_SHOULDER, (0.9, -1, 0)),
     ),
     ("waist", True): (
-        Hold(0.48, ROUND_THE_WAIST, (0.3, 0.2, 1)),
-        Hold(0.28, ROUND_THE_WAIST, (0, -0.8, 0.6)),
+        Hold(0.5, ROUND_THE_WAIST, (0, 0.1, 1), 0.87),
+        Hold(0.28, ROUND_THE_WAIST, (-0.3, -1, 0.1), 0.87),
     ),
     ("waist", False): (
-        Hold(0.48, AT_THE_WAIST, (1, -0.3, 0)),
-        Hold(0.3, AT_THE_WAIST, (0.3, -1, 0)),
+        Hold(1, ON_A_SHOULDER, (0.8, -0.6, 0)),
+        Hold(0.42, AT_THE_WAIST, (0.5, -1, 0)),
     ),
 }
 """By kind, and by whether the dancers stand side by side."""
@@ -88,9 +89,11 @@ HOLDS: dict[tuple[Kind, bool], tuple[Hold, Hold]] = {
 def _hold_of(link: Link, arm: Arm, stance: Stance) -> Hold:
     over, under = HOLDS[link.by, stance == "beside"]
     if link.one_way:
-        return over if link.by == "shoulders" else under._replace(level=0.38, pole=(0.7, -1, 0))
-    is_over = arm.side == "right" if arm.side != link.other(arm).side else arm == link.arms[0]
-    return over if is_over else under
+        return over if link.by == "shoulders" else under
+    if link.by == "waist" and stance == "facing":
+        # Four arms find no room at two waists, so the later dancer's go up to the shoulders.
+        return over if arm.dancer > link.other(arm).dancer else under
+    return over if link.is_over(arm) else under
 
 
 def _passes_behind(link: Link, stance: Stance) -> bool:
@@ -103,17 +106,12 @@ def places_for(
 ) -> tuple[Array, Array]:
     """Return where the middle of a hand may lie, and the skin's normals, (places, frames, 3)."""
     hold, sign = _hold_of(link, arm, stance), link.other(arm).sign
-    level = hold.level + RAISED * raised * (link.by == "waist")
+    level = hold.level + RAISED * raised * (hold.level < 1)
     centre = lerp(other.middle("hip"), other.middle("shoulder"), level)
     left = unit(lerp(unit(other.across("hip")), other.left, level))
     away = cross(left, other.up) * (-1 if _passes_behind(link, stance) else 1)
     axes = np.stack([sign * left, other.up, away], 1)
-    width = float(
-        length(
-            other.motion.skeleton.standing[other.motion.skeleton["left-shoulder"]]
-            - other.motion.skeleton.midpoint("shoulder")
-        )
-    )
+    width = build_of(other.motion.skeleton).shoulder
     sizes = np.array([width, other.scale, other.scale])
     skin = np.einsum("pa,fax->pfx", [place[:3] for place in hold.places] * sizes, axes)
     normals = unit(np.einsum("pa,fax->pfx", [place.normal for place in hold.places], axes))
@@ -125,6 +123,7 @@ def hand_on_body(
 ) -> ArmPose:
     """Pose an arm whose hand lies on the other dancer, as far round them as it easily reaches."""
     places, normals = places_for(link, arm, other, stance, raised)
+    hold = _hold_of(link, arm, stance)
     shoulder, dt = own.shoulder(arm), own.motion.frame_time
     distances = np.maximum.accumulate(length(places - shoulder), axis=0)
     steps = np.maximum(np.diff(distances, axis=0), 1e-3)
@@ -134,11 +133,11 @@ def hand_on_body(
         return np.asarray(np.clip(passed, 0, 1).sum(0))
 
     # The hand stays in its place while the dancers sway, unless it is pulled from there.
-    rank = np.minimum(blur(reached(EASY), dt, SLIDE_S), blur(reached(LONGEST), dt, 0.1))
+    rank = np.minimum(blur(reached(hold.stretch), dt, SLIDE_S), blur(reached(LONGEST), dt, 0.1))
     shares = interpolate(np.eye(len(places)), blur(rank, dt, 0.08))
     point, normal = (np.einsum("fp,pfx->fx", shares, each) for each in (places, normals))
     normal = unit(normal)
-    out, up, past = _hold_of(link, arm, stance).pole
+    out, up, past = hold.pole
     pole = own.way(arm, (out, up, -past if _passes_behind(link, stance) else past))
     fingers = unit(rejection(own.forearm_to(arm, point, pole), normal))
     return ArmPose(point - own.palm_m * fingers, pole, fingers, -normal)
