@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import Field
 
 from archive.engine.edits.carry import carry, without
-from archive.engine.edits.grip import WRIST_M
+from archive.engine.edits.technique.palms import WRIST_M
 from archive.engine.kinematics.capsules import ball_depth
 from archive.engine.kinematics.motion import Motion, Prop
 from archive.engine.kinematics.props import prop_positions
