@@ -94,8 +94,8 @@ async def import_task(screen: ArchiveScreen) -> None:
                 done.append((_("skipped"), text(f"{file.name}: {told(outcome.reason)}", "dim")))
             else:
                 word = _("would store") if given.get("dry_run") else _("stored")
-                files = {own.derivation.file_digest for own in outcome.own_clips} or {file}
-                read.update(map(str, files))
+                files = [str(own.derivation.file_digest) for own in outcome.own_clips]
+                read.update(files or [str(file)])
                 for each in (*outcome.own_clips, outcome):
                     made = each.derivation
                     facts = version_text(made.version, *_facts(each))

@@ -9,7 +9,7 @@ from archive.engine.kinematics.capsules import capsules_of, overlaps_of
 from archive.engine.kinematics.ground.contacts import find_contacts
 from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.signals import spans
-from archive.engine.kinematics.vectors import Array, length
+from archive.engine.kinematics.vectors import Array, Mask, length
 from archive.engine.operations.intake.join.histories import same_take_twice
 from archive.errors import ArchiveError
 from archive.messages import Message
@@ -64,7 +64,7 @@ def _trunk(motion: Motion) -> Array:
     return motion.per_frame(lambda part: capsules.axes(part.world)[:, 0])
 
 
-def _longest_s(frames: Array, motion: Motion) -> tuple[float, float] | None:
+def _longest_s(frames: Mask, motion: Motion) -> tuple[float, float] | None:
     """Return the start and end of the longest run of frames, unless it is only a moment."""
     run = max(spans(frames), key=lambda each: each.stop - each.start, default=None)
     if not run or run.stop - run.start < min(motion.frames_in(INSIDE_S), len(motion)):
