@@ -66,7 +66,7 @@ def size_of(sites: Sequence[BodySite], points: Array) -> float:
     return float(np.median(ratios))
 
 
-def _rigid(resting: Array, points: Array, weights: Array) -> tuple[Array, Array]:
+def rigid_fit(resting: Array, points: Array, weights: Array) -> tuple[Array, Array]:
     """Return the turn and shift that take `resting` nearest to each frame's points (Kabsch)."""
     shares = weights / weights.sum(1, keepdims=True)
     a = shares @ resting
@@ -96,7 +96,7 @@ def first_poses(body: Physique, points: Array) -> Poses:
         )
     trust = np.where(np.isfinite(points[:, trunk, 0]), 1, BRIDGED)
     (turn, place), (chest, chest_place) = (
-        _rigid(resting[trunk], filled[:, trunk], trust * np.where(own[trunk], 1, 0.03))
+        rigid_fit(resting[trunk], filled[:, trunk], trust * np.where(own[trunk], 1, 0.03))
         for own in (on_pelvis, on_chest)
     )
     vectors = np.zeros((len(points), len(skeleton), 3))

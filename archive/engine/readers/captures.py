@@ -29,6 +29,7 @@ def read_capture(
     encoding: str,
     root: str | None,
     take: str | None,
+    prop: str | None = None,
 ) -> "Take":
     """Read a capture in any format that has a skeleton.
 
@@ -42,11 +43,11 @@ def read_capture(
     if format == "gltf":
         from archive.engine.readers.gltf.read import read_gltf
 
-        return read_gltf(data, companions, root, take)
+        return read_gltf(data, companions, root, take, prop)
     if format == "fbx":
         from archive.engine.readers.fbx import read_fbx
 
-        return read_fbx(data, root, take)
+        return read_fbx(data, root, take, prop)
     from archive.engine.readers.bvh.read import read_bvh
 
     return read_bvh(data, encoding, root)

@@ -13,22 +13,24 @@ import numpy as np
 from archive.engine.kinematics.vectors import Array
 from archive.engine.readers.nodes.key_times import frames_of
 from archive.engine.readers.nodes.motion import still_take, take_of
+from archive.engine.readers.nodes.objects import object_track
 from archive.engine.readers.nodes.rig import SceneNode, Skin, find_rig
 from archive.engine.readers.nodes.transform import Transform
-from archive.engine.readers.take import Take, distinct, pick
+from archive.engine.readers.take import RigidTrack, Take, distinct, pick
 from archive.engine.stored import pack_motion, unpack_motion
 from archive.errors import ArchiveError
 from archive.messages.storing import from_stored, to_stored
 
 LONGEST_WAIT_S = 900
+GLANCES = 7  # times at which an object is looked at, to see if it moves
 
 
-def read_fbx(data: bytes, root: str | None, take: str | None) -> Take:
+def read_fbx(data: bytes, root: str | None, take: str | None, prop: str | None = None) -> Take:
     if not find_spec("ufbx"):
         raise ArchiveError(
             "extra-needed", "FBX needs an extra. In the project's folder, run: pip install '.[fbx]'"
         )
-    command = [sys.executable, "-P", "-m", __name__, json.dumps([root, take])]
+    command = [sys.executable, "-P", "-m", __name__, json.dumps([root, take, prop])]
     try:
         done = subprocess.run(command, input=data, capture_output=True, timeout=LONGEST_WAIT_S)
     except subprocess.TimeoutExpired:
@@ -44,10 +46,15 @@ def read_fbx(data: bytes, root: str | None, take: str | None) -> Take:
         raise ArchiveError(from_stored(facts["error"]))
     weights = facts.pop("skin_weights")
     facts["warnings"] = tuple(map(from_stored, facts["warnings"]))
+    if facts["prop"]:
+        name, centres, rotations, size = facts["prop"]
+        facts["prop"] = RigidTrack(name, np.array(centres), np.array(rotations), size)
     return Take(unpack_motion(motion), **facts, skin_weights=weights and np.array(weights))
 
 
-def _read(data: bytes, root: str | None, take: str | None, keep: list[object]) -> Take:
+def _read(
+    data: bytes, root: str | None, take: str | None, prop: str | None, keep: list[object]
+) -> Take:
     """Read an FBX file in this process.
 
     All that ufbx hands out goes into `keep`, as it crashes once an element is let go of.
@@ -94,9 +101,27 @@ def _read(data: bytes, root: str | None, take: str | None, keep: list[object]) -
     def animated(node: int) -> Transform:
         return transform([ufbx.evaluate_transform(animation, found[node], t) for t in frames.times])
 
-    read = take_of(find_rig(nodes, bones, skins, root), animated, frames)
-    name = names[which] if len(names) > 1 else None
-    return replace(read, unit_m=scene.settings.unit_meters, name=name)
+    def moves(node: int) -> bool:
+        times = np.linspace(frames.times[0], frames.times[-1], GLANCES)
+        poses = transform([ufbx.evaluate_transform(animation, found[node], t) for t in times])
+        return any(np.ptp(part, axis=0).any() for part in poses)
+
+    def bounds_of(node: int) -> Array | None:
+        keep.append(mesh := found[node].mesh)
+        points = np.array(list(mesh.vertices)) if mesh else np.zeros(0)
+        return np.array([points.min(0), points.max(0)]) if points.size else None
+
+    rig = find_rig(nodes, bones, skins, root)
+    others = [n for n, node in enumerate(nodes) if node.name and n not in {*bones, *rig.above}]
+    meshes = [n for n in others if found[n].attrib_type == ufbx.ElementType.MESH]
+    count = len(frames.times)
+    return replace(
+        take_of(rig, animated, frames),
+        unit_m=scene.settings.unit_meters,
+        name=names[which] if len(names) > 1 else None,
+        moving_objects=[nodes[node].name for node in meshes if moves(node)],
+        prop=object_track(nodes, others, prop, animated, bounds_of, count) if prop else None,
+    )
 
 
 def _skins(scene: Any, count: int, keep: list[object]) -> tuple[list[Skin], Array]:
@@ -125,13 +150,18 @@ def _skins(scene: Any, count: int, keep: list[object]) -> tuple[list[Skin], Arra
 if __name__ == "__main__":
     held: list[object] = []
     try:
-        wanted_root, wanted_take = json.loads(sys.argv[1])
-        result = _read(sys.stdin.buffer.read(), wanted_root, wanted_take, held)
-        about = {k: getattr(result, k) for k in ("unit_m", "root", "name", "origin")}
+        wanted_root, wanted_take, wanted_prop = json.loads(sys.argv[1])
+        result = _read(sys.stdin.buffer.read(), wanted_root, wanted_take, wanted_prop, held)
+        plain = "unit_m", "root", "name", "origin", "moving_objects", "prop"
+        about = {key: getattr(result, key) for key in plain}
         about["warnings"] = [to_stored(warning) for warning in result.warnings]
         sums = result.skin_weights
         about["skin_weights"] = None if sums is None else sums.tolist()
-        answer = json.dumps(about).encode() + b"\n" + pack_motion(result.motion)
+        answer = (
+            json.dumps(about, default=np.ndarray.tolist).encode()
+            + b"\n"
+            + pack_motion(result.motion)
+        )
     except ArchiveError as refusal:
         answer = json.dumps({"error": to_stored(refusal.message)}).encode()
     sys.stdout.buffer.write(answer)

@@ -2,11 +2,23 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.vectors import Array
 from archive.errors import ArchiveError
 from archive.messages import Message, Phrase, listed
+
+
+class RigidTrack(NamedTuple):
+    """A thing beside the dancer, in the file's own unit and axes."""
+
+    name: str
+    centres: Array
+    """(frames, 3), with NaN where it is not seen."""
+    rotations: Array
+    size: float | None
+    """Its width, where the file shows that."""
 
 
 @dataclass(frozen=True)
@@ -26,6 +38,9 @@ class Take:
     """Where the file says that it is no plain capture."""
     skin_weights: Array | None = None
     """(joints,): the sum of the skin's weights on each joint, where the file has a skinned mesh."""
+    moving_objects: Sequence[str] = ()
+    prop: RigidTrack | None = None
+    """The object that was asked for."""
 
 
 def pick(names: Sequence[str], wanted: str | None, setting: str) -> int:
@@ -51,6 +66,19 @@ def pick(names: Sequence[str], wanted: str | None, setting: str) -> int:
         ),
     }[setting]
     raise ArchiveError(Message("choice-needed", refusal)).on_field(setting)
+
+
+def find_prop(names: Sequence[str], wanted: str) -> int:
+    """Find the thing that the user means as the prop, in any letter case."""
+    alike = [place for place, name in enumerate(names) if name.casefold() == wanted.casefold()]
+    if wanted in names or len(alike) == 1:
+        return names.index(wanted) if wanted in names else alike[0]
+    raise ArchiveError(
+        "no-such-object",
+        "The file has nothing called '{name}' that could be a prop. It has: {names}.",
+        name=wanted,
+        names=listed(names[:20]) if names else Phrase("none"),
+    ).on_field("prop")
 
 
 def choices_in(error: ArchiveError) -> tuple[str, list[str]] | None:

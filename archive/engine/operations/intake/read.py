@@ -22,11 +22,19 @@ from archive.engine.operations.intake.body_map import body_report, settle_body, 
 from archive.engine.operations.intake.markers.fitting import fit_markers
 from archive.engine.operations.intake.markers.records import MarkerFit
 from archive.engine.operations.intake.markers.settling import Asked, read_markers, settle
+from archive.engine.operations.intake.props.attaching import with_captured_prop
+from archive.engine.operations.intake.props.clusters import cluster_track
+from archive.engine.operations.intake.props.settling import (
+    AskedProp,
+    CapturedProp,
+    prop_among_markers,
+    prop_in_scene,
+)
 from archive.engine.operations.options.spellings import FrameRate
 from archive.engine.readers.acclaim.motion import UNSTATED_RATE
 from archive.engine.readers.captures import MARKER_FORMATS, Format, read_capture
 from archive.engine.readers.take import Take
-from archive.engine.records import AnyCase, KeptMessage, Record
+from archive.engine.records import AnyCase, KeptMessage, Record, Text
 from archive.errors import ArchiveError
 from archive.messages import Message, Phrase, listed
 
@@ -86,6 +94,17 @@ class ImportRequest(Record):
     """What the file's motion is. One of our own exports keeps its origin."""
     body: Literal["remembered", "find"] = "remembered"
     """Whether to start from the roles that were last corrected on this skeleton, or find them."""
+    prop: Text | None = None
+    """Take this as the dancer's prop: an object or a cluster of markers, by its name, or the
+    markers' labels with commas between."""
+    prop_mass: Annotated[float, Field(gt=0, le=500)] | None = None
+    """The prop's mass in kilograms."""
+    prop_size: Annotated[float, Field(gt=0, le=5)] | None = None
+    """The prop's width in metres. Measured from its markers or its mesh, if not given."""
+
+    @property
+    def of_the_prop(self) -> AskedProp:
+        return AskedProp(self.prop, self.prop_mass, self.prop_size)
 
 
 class ImportParameters(Record):
@@ -110,13 +129,15 @@ class ImportParameters(Record):
     """A digest of the file's joints and their tree, by which corrected roles are remembered."""
     markers: MarkerFit | None = None
     """For a file of markers: the body that was measured, and the labels that were mended."""
+    prop: CapturedProp | None = None
 
 
 _read = lru_cache(maxsize=1)(read_capture)
 
 
 def _take(inputs: Inputs, how: ImportRequest | ImportParameters) -> Take:
-    return _read(how.format, inputs.file, inputs.companions, how.encoding, how.root, how.take)
+    prop = how.prop.name if isinstance(how.prop, CapturedProp) else how.prop
+    return _read(how.format, inputs.file, inputs.companions, how.encoding, how.root, how.take, prop)
 
 
 def _posed(take: Take, added_offsets: str) -> Motion:
@@ -206,6 +227,7 @@ def resolve(inputs: Inputs, request: ImportRequest) -> ImportParameters:
         )
     if first and len(motion) < 2:
         raise ArchiveError("only-frame", "The file has one frame only, so it cannot be dropped.")
+    prop = prop_in_scene(take, request.of_the_prop, unit, assumed)
     return ImportParameters(
         format=request.format,
         encoding=request.encoding,
@@ -222,6 +244,7 @@ def resolve(inputs: Inputs, request: ImportRequest) -> ImportParameters:
         stated=request.model_dump(mode="json", exclude_defaults=True),
         parents=body.parents,
         skeleton=key,
+        prop=prop,
     )
 
 
@@ -249,6 +272,10 @@ def _resolve_markers(inputs: Inputs, request: ImportRequest) -> ImportParameters
 
     how = request.format, request.encoding, request.subject, request.up, request.fps
     settled = settle(inputs, Asked(*how, unit_for))
+    file = read_markers(request.format, inputs.file, request.encoding)
+    prop = prop_among_markers(file, settled.fit, request.of_the_prop, settled.unit_m, assumed)
+    on_prop = [file.labels[column].rpartition(":")[2] for column in prop.columns] if prop else []
+    unused = tuple(label for label in settled.fit.unused if label not in on_prop)
     return ImportParameters(
         format=request.format,
         encoding=request.encoding,
@@ -263,7 +290,8 @@ def _resolve_markers(inputs: Inputs, request: ImportRequest) -> ImportParameters
         origin=request.origin,
         assumptions=(*assumed, *settled.assumptions),
         stated=request.model_dump(mode="json", exclude_defaults=True),
-        markers=settled.fit,
+        markers=settled.fit.model_copy(update={"unused": unused}),
+        prop=prop,
     )
 
 
@@ -337,6 +365,9 @@ def apply(inputs: Inputs, parameters: ImportParameters) -> Result:
     if fit := parameters.markers:
         file = read_markers(parameters.format, inputs.file, parameters.encoding)
         made = fit_markers(file, fit, parameters.unit_m, parameters.up, parameters.frame_time)
+        if prop := parameters.prop:
+            track = cluster_track(file, prop.name, [*prop.columns], parameters.unit_m)
+            made = with_captured_prop(made, track, prop, parameters.unit_m, parameters.up)
         return replace(
             made,
             report=_measures(made.motion, parameters) | dict(made.report),
@@ -373,7 +404,12 @@ def apply(inputs: Inputs, parameters: ImportParameters) -> Result:
                 speed_m_s=worst.size_m / dt,
             ).during(worst.frames.start * dt)
         )
-    return Result(motion, time_map, report, [*warnings, *parameters.assumptions])
+    made = Result(motion, time_map, report, [*warnings, *parameters.assumptions])
+    if take.prop and parameters.prop:
+        return with_captured_prop(
+            made, take.prop, parameters.prop, parameters.unit_m, parameters.up
+        )
+    return made
 
 
 OPERATION = Operation(

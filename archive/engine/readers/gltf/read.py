@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,7 @@ from archive.engine.readers.gltf.document import Document, index_in, well_formed
 from archive.engine.readers.gltf.scene import RESTING, rig_of
 from archive.engine.readers.nodes.key_times import FrameTimes, frames_of
 from archive.engine.readers.nodes.motion import still_take, take_of
+from archive.engine.readers.nodes.objects import object_track
 from archive.engine.readers.nodes.transform import Transform
 from archive.engine.readers.take import Take, distinct, pick
 from archive.errors import ArchiveError
@@ -23,11 +24,17 @@ ON_A_KEY = 2e-3  # of a frame; times are stored in single precision
 POINTER = re.compile(r"/nodes/(\d+)/(\w+)")
 
 
-def read_gltf(data: bytes, buffers: Sequence[bytes], root: str | None, take: str | None) -> Take:
+def read_gltf(
+    data: bytes,
+    buffers: Sequence[bytes],
+    root: str | None,
+    take: str | None,
+    prop: str | None = None,
+) -> Take:
     with well_formed():
         document = Document(data, buffers)
         if document.json.get("animations"):
-            read = _animation(document, root, take)
+            read = _animation(document, root, take, prop)
         elif document.json.get("skins"):
             read = still_take(rig_of(document, (), root))
         else:
@@ -41,7 +48,9 @@ def read_gltf(data: bytes, buffers: Sequence[bytes], root: str | None, take: str
     return replace(read, unit_m=1.0, origin=origin and str(origin))
 
 
-def _animation(document: Document, root: str | None, take: str | None) -> Take:
+def _animation(
+    document: Document, root: str | None, take: str | None, prop: str | None = None
+) -> Take:
     animations = document.json["animations"]
     names = distinct([str(a.get("name") or i + 1) for i, a in enumerate(animations)])
     which = pick(names, take, "take")
@@ -82,7 +91,28 @@ def _animation(document: Document, root: str | None, take: str | None) -> Take:
                 parts[index] = _sampled(keys[sampler["input"]], values, mode, frames)
         return Transform(*parts)
 
-    return replace(take_of(rig, animated, frames), name=names[which] if len(names) > 1 else None)
+    read = replace(take_of(rig, animated, frames), name=names[which] if len(names) > 1 else None)
+    others = [
+        n
+        for n, node in enumerate(document.json["nodes"])
+        if n not in carried and "skin" not in node
+    ]
+    moving = {node for node, _ in curves if "mesh" in document.item("nodes", node)}
+    read = replace(read, moving_objects=[rig.nodes[n].name for n in others if n in moving])
+    if prop is None:
+        return read
+    bounds_of, count = partial(_bounds, document), len(frames.times)
+    return replace(read, prop=object_track(rig.nodes, others, prop, animated, bounds_of, count))
+
+
+def _bounds(document: Document, node: int) -> Array | None:
+    """Return the least and the greatest corner of a node's mesh, if it has one."""
+    if (mesh := document.item("nodes", node).get("mesh")) is None:
+        return None
+    primitives = document.item("meshes", mesh)["primitives"]
+    places = [document.item("accessors", each["attributes"]["POSITION"]) for each in primitives]
+    corners = np.array([each[key] for each in places for key in ("min", "max")], float)
+    return np.array([corners.min(0), corners.max(0)])
 
 
 def _target(target: dict[str, Any]) -> tuple[Any, str]:

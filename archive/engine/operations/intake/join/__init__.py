@@ -8,6 +8,7 @@ from archive.engine.kinematics.motion import STAGE, Motion
 from archive.engine.kinematics.timeline import Stretch
 from archive.engine.operations.base import Inputs, Operation, Result
 from archive.engine.operations.intake.join import clock, company, histories
+from archive.engine.operations.intake.join.props import with_props_shared
 from archive.engine.operations.intake.join.units import scales_to_one_unit
 from archive.engine.operations.intake.read import Unit
 from archive.engine.operations.readings import History
@@ -81,9 +82,10 @@ def _as_joined(motion: Motion, scale: float, first: int, frames: int, frame_time
 
 def apply(inputs: Inputs, p: JoinParameters) -> dict[str, Result]:
     results = {}
-    for place, (motion, own) in enumerate(zip(inputs.motions, p.outputs, strict=True)):
-        name = str(place + 1)
-        made = _as_joined(motion, own.scale, own.first, p.frames, p.frame_time)
+    dancers = [*zip(inputs.motions, p.outputs, strict=True)]
+    cast = [_as_joined(m, own.scale, own.first, p.frames, p.frame_time) for m, own in dancers]
+    for place, made in enumerate(with_props_shared(cast)):
+        name, (motion, own) = str(place + 1), dancers[place]
         last = p.frames - 1
         time_map = [Stretch(place, 0, last, own.first, own.first + last, changed=False)]
         report: dict[str, float] = {"height_m": round(made.skeleton.height, 2)}

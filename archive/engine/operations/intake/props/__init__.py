@@ -1,0 +1,1 @@
+"""A prop that was captured with the dancer."""
