@@ -15,6 +15,7 @@ from archive.engine.kinematics.vectors import LEFT, Array, Indices, length, lerp
 
 # For a body of the reference height, as the capsules' own radii are.
 UPPER_ARM_RADIUS_M, HAND_RADIUS_M, HAND_LENGTH_M = 0.045, 0.03, 0.15
+UPPER_ARM = 0.7  # its capsule ends this far down, so that an elbow counts as the forearm's
 BLOCK = 512  # frames at a time, which bounds the memory
 
 
@@ -48,7 +49,7 @@ def parts_of(motion: Motion) -> Parts:
         fingers = quat.rotate(motion.attitude(f"{side}-hand"), outward * HAND_LENGTH_M * scale)
         names += [f"{side} upper arm", f"{side} hand"]
         radii += [UPPER_ARM_RADIUS_M * scale, HAND_RADIUS_M * scale]
-        axes.append(np.stack([shoulder, elbow], 1)[:, None])
+        axes.append(np.stack([shoulder, lerp(shoulder, elbow, UPPER_ARM)], 1)[:, None])
         axes.append(np.stack([wrist, wrist + fingers], 1)[:, None])
     return Parts(tuple(names), np.array(radii), np.concatenate(axes, 1))
 

@@ -10,6 +10,7 @@ from archive.engine.kinematics.skeleton import SIDES
 from archive.engine.operations.options.values import Frames
 from archive.engine.physics.check import Check, Partners
 from archive.engine.physics.partners.cast import Member
+from archive.engine.physics.partners.limits import only_pushes
 from archive.engine.physics.partners.ties import RESTING, point_of, weights_during
 from archive.engine.physics.partners.touches import held, stride_of
 from archive.engine.physics.problem import Anchor
@@ -22,8 +23,8 @@ class Touched(Frames):
 
     joint: str
     offset_mm: tuple[int, int, int]
-    holds_on: bool
-    """Whether it is of a hand or a forearm."""
+    is_held: bool
+    """Whether a hand or a forearm of either holds on there. Otherwise the two only rest."""
 
 
 class Support(Frames):
@@ -43,7 +44,7 @@ def stored_touches(member: Member) -> tuple[Touched, ...]:
                     last=touch.frames.stop - 1,
                     joint=motion.skeleton.names[point.joint],
                     offset_mm=np.rint(1000 * np.array(point.offset)).astype(int).tolist(),
-                    holds_on=part.can_pull,
+                    is_held=not only_pushes(touch),
                 )
             )
     return tuple(found)
@@ -90,7 +91,7 @@ def anchors_of(motion: Motion, stored: tuple[Touched, ...]) -> Iterator[Anchor]:
             yield Anchor(wrist, (0, 0, 0), np.clip(weights, 0, 1) ** 2)
     for each in stored:
         joint = motion.skeleton.names.index(each.joint)
-        weights = weights_during(each.slice, motion) * (1 if each.holds_on else RESTING)
+        weights = weights_during(each.slice, motion) * (1 if each.is_held else RESTING)
         if joint in wrists:  # one point of a hand is enough
             weights = weights * (1 - np.clip(wrists[joint], 0, 1))
         x, y, z = (millimetres / 1000 for millimetres in each.offset_mm)
