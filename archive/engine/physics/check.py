@@ -288,7 +288,7 @@ class Check:
 
 def _integral(rates: Array, frame_time: float) -> Array:
     """Integrate over time by the trapezoid rule, from 0 at the first frame."""
-    return np.asarray(np.cumsum(rates, axis=0) - (rates + rates[0]) / 2) * frame_time
+    return np.asarray((np.cumsum(rates, axis=0) - (rates + rates[0]) / 2) * frame_time)
 
 
 def check_of(motion: Motion, model: MassModel, margins: Margins | None = None) -> Check:
