@@ -9,13 +9,14 @@ from pydantic import TypeAdapter, ValidationError
 from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.blocks import in_blocks
 from archive.engine.kinematics.motion import Motion
+from archive.engine.kinematics.props import is_prop_track
 from archive.engine.kinematics.timeline import Stretch
 from archive.engine.kinematics.vectors import Array
 from archive.messages import Phrase, Term
 
 TOLERANCE_M = 1e-4
 TOLERANCE_RAD = 1e-3  # the same 0.1 mm, at 10 cm from a joint
-TRACK_TOLERANCE = 1e-4  # tracks hold metres, weights from 0 to 1, and m/s²
+TRACK_TOLERANCE = 1e-4  # tracks hold metres, directions, weights from 0 to 1, and m/s²
 # A time map is straight lines within a quarter of a frame of the true curve, with three decimals.
 SAME_LINES_FRAMES, OTHER_LINES_FRAMES = 0.002, 0.502
 
@@ -52,7 +53,8 @@ def motion_difference(stored: Motion, again: Motion) -> Phrase | None:
     for name in sorted(stored.tracks.keys() | again.tracks.keys()):
         a, b = (motion.tracks.get(name, np.zeros(1)) for motion in (stored, again))
         if not np.abs(a - b).max() <= TRACK_TOLERANCE:
-            return Phrase("with another {kind} track", kind=Term(name.partition("/")[0]))
+            kind = "prop" if is_prop_track(name) else name.partition("/")[0]
+            return Phrase("with another {kind} track", kind=Term(kind))
     return None
 
 

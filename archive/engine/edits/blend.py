@@ -11,7 +11,7 @@ from archive.engine.kinematics.capsules import depths
 from archive.engine.kinematics.ground.contacts import find_contacts
 from archive.engine.kinematics.ground.footing import Footing, carried, cut, held, stand, track
 from archive.engine.kinematics.motion import Motion
-from archive.engine.kinematics.props import ON_STAGE, holders, track_name
+from archive.engine.kinematics.props import ON_STAGE, holders, is_track_of
 from archive.engine.kinematics.signals import interpolate, lowpass
 from archive.engine.kinematics.skeleton import SIDES, Pose, Skeleton
 from archive.engine.kinematics.timeline import mix, sample
@@ -127,7 +127,7 @@ def with_part(a: Motion, b: Motion, part: str, share: float) -> Motion:
         if prop.name not in {own.name for own in a.props}
         and any(taken[b.skeleton[role]] for role in holders(b, prop) if role != ON_STAGE)
     ]
-    names = [track_name(prop, role) for prop in brought for role in holders(b, prop)]
+    names = [name for prop in brought for name in b.tracks if is_track_of(name, prop)]
     layered = replace(
         a,
         rotations=rotations,

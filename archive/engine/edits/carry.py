@@ -8,6 +8,7 @@ from archive.engine.edits.grip import gripped
 from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.ground.contacts import find_contacts
 from archive.engine.kinematics.motion import Motion, Prop
+from archive.engine.kinematics.prop_tracks import without_prop
 from archive.engine.kinematics.props import ON_STAGE, prop_positions, track_name
 from archive.engine.kinematics.signals import ease
 from archive.engine.kinematics.skeleton import SIDES
@@ -17,15 +18,6 @@ from archive.engine.kinematics.vectors import FLAT, FORWARD, UP, Array, dot, len
 HANDOVER_S = 0.4  # just outside the span
 ROLLING_M_S = 1.0
 BODY_DEPTH_M, HEAD_TOP_M = 0.12, 0.19
-
-
-def without(motion: Motion, prop: Prop) -> Motion:
-    tracks = {
-        n: rows for n, rows in motion.tracks.items() if not n.startswith(track_name(prop, ""))
-    }
-    return replace(
-        motion, tracks=tracks, props=tuple(p for p in motion.props if p.name != prop.name)
-    )
 
 
 def carry(
@@ -82,7 +74,7 @@ def carry(
             )
         name = track_name(prop, role)
         tracks[name] = tracks.get(name, 0) + rows(inside / len(roles), offsets)
-    props = (*without(motion, prop).props, prop)
+    props = (*without_prop(motion, prop).props, prop)
     return replace(motion, tracks={n: r for n, r in tracks.items() if r.any()}, props=props)
 
 

@@ -10,6 +10,7 @@ from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.body.hands import hand_of, with_fingers, with_palms_down
 from archive.engine.kinematics.ground.footing import Footing, stand
 from archive.engine.kinematics.motion import Motion
+from archive.engine.kinematics.props import is_prop_track, reflected_track
 from archive.engine.kinematics.skeleton import SIDES, Pose, Skeleton, other_side
 from archive.engine.kinematics.vectors import FLAT, Array, length
 
@@ -114,7 +115,7 @@ def mirror_in(motion: Motion, start: Array, facing: float) -> Footing:
                 quat.inverse(t_pose[parent]), give
             )
     tracks = {
-        _twin_track(name): rows * [1, -1, 1, 1] if name.startswith("prop/") else rows
+        _twin_track(name): reflected_track(name, rows) if is_prop_track(name) else rows
         for name, rows in centred.tracks.items()
     }
     flipped = replace(

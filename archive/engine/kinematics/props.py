@@ -19,8 +19,6 @@ from archive.engine.kinematics.vectors import FLAT, LEFT, TINY, UP, Array, cross
 
 ON_STAGE = STAGE.removeprefix("/")
 UNHELD = 1e-6
-
-
 AXES = {"prop-x": LEFT, "prop-y": UP}
 
 
@@ -30,6 +28,24 @@ def track_name(prop: Prop, holder: str, kind: str = "prop") -> str:
 
 def is_track_of(name: str, prop: Prop) -> bool:
     return name.startswith(tuple(track_name(prop, "", kind) for kind in ("prop", *AXES)))
+
+
+def has_orientation(motion: Motion, prop: Prop) -> bool:
+    return any(name.startswith(track_name(prop, "", "prop-x")) for name in motion.tracks)
+
+
+def is_prop_track(name: str) -> bool:
+    """Tell whether a track holds a point or an axis of some prop, as a holder sees it."""
+    return name.startswith(("prop/", "prop-"))
+
+
+def is_axis_track(name: str) -> bool:
+    return name.partition("/")[0] in AXES
+
+
+def reflected_track(name: str, rows: Array) -> Array:
+    """Return a prop's track with left and right swapped. Its own left axis swaps over too."""
+    return np.asarray(rows * ([1, 1, -1, -1] if name.startswith("prop-x/") else [1, -1, 1, 1]))
 
 
 def holders(motion: Motion, prop: Prop) -> dict[str, tuple[Array, Array]]:
@@ -68,7 +84,7 @@ def prop_rotations(motion: Motion, prop: Prop) -> Array:
 
     One that has none stored turns with what holds it, and rolls without slipping on the floor.
     """
-    if any(name.startswith(track_name(prop, "", "prop-x")) for name in motion.tracks):
+    if has_orientation(motion, prop):
         return _stored_rotations(motion, prop)
     steps = np.zeros((len(motion), 3))
     for holder, (weights, offsets) in holders(motion, prop).items():
@@ -103,10 +119,13 @@ def kept_at_rest(original: Motion, moved: Motion) -> Motion:
     for prop in original.props:
         if resting := holders(original, prop).get(ON_STAGE):
             weights, points = resting
-            places = holders(moved, prop)[ON_STAGE][1].copy()
+            frames = np.arange(len(original))
             still = np.append(True, length(np.diff(points, axis=0)) < UNHELD)
             for rest in spans((weights > UNHELD) & still):
                 picked_up = rest.start == 0 and rest.stop < len(original)
-                places[rest] = places[rest.stop - 1 if picked_up else rest.start]
-            tracks[track_name(prop, ON_STAGE)] = weights[:, None] * np.insert(places, 0, 1, axis=1)
+                frames[rest] = rest.stop - 1 if picked_up else rest.start
+            shares = weights / np.maximum(weights[frames], UNHELD)
+            for name in (track_name(prop, ON_STAGE, kind) for kind in ("prop", *AXES)):
+                if name in tracks:
+                    tracks[name] = tracks[name][frames] * shares[:, None]
     return replace(moved, tracks=tracks)

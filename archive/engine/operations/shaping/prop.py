@@ -5,10 +5,11 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import Field
 
-from archive.engine.edits.carry import carry, without
+from archive.engine.edits.carry import carry
 from archive.engine.edits.grip import WRIST_M
 from archive.engine.kinematics.capsules import ball_depth
 from archive.engine.kinematics.motion import Motion, Prop
+from archive.engine.kinematics.prop_tracks import without_prop
 from archive.engine.kinematics.props import prop_positions
 from archive.engine.kinematics.signals import spans
 from archive.engine.kinematics.skeleton import SIDES
@@ -103,7 +104,7 @@ def apply(inputs: Inputs, p: PropParameters) -> Result:
     motion = inputs.motion
     prop = Prop(p.prop, p.mass_kg, p.size_m / 2)
     if p.on is None:
-        return Result(without(motion, prop), in_place(motion, []))
+        return Result(without_prop(motion, prop), in_place(motion, []))
     offset = None if p.offset is None else np.array(p.offset)
     carrying = carry(motion, prop, p.on, p.span.slice, offset, p.grip)
     turned = np.abs(carrying.rotations - motion.rotations).max((1, 2)) > TINY

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from archive.engine import limits
 from archive.engine.kinematics.motion import STAGE, Motion
+from archive.engine.kinematics.props import is_axis_track
 from archive.engine.kinematics.timeline import Stretch
 from archive.engine.operations.base import Inputs, Operation, Result
 from archive.engine.operations.intake.join import clock, company, histories
@@ -69,7 +70,7 @@ def _as_joined(motion: Motion, scale: float, first: int, frames: int, frame_time
     on_stage = {
         name: rows * [1, scale, scale, scale]
         for name, rows in motion.tracks.items()
-        if name.endswith(STAGE)
+        if name.endswith(STAGE) and not is_axis_track(name)
     }
     return replace(
         motion,
