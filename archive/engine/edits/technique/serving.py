@@ -43,15 +43,19 @@ def served(
     body_kg: float = TYPICAL.mass_kg,
     watch: Array | None = None,
     crouch: Array | None = None,
+    lean: Array | None = None,
 ) -> Motion:
     """Pose the body for a ball, and store the ball in the motion.
 
     `palms` is by side. `within` (frames,) eases from 0, where the body stays as it is, to 1, and
     `eased_span` makes one. The ball's holders bear its load. `watch` (frames,) is the share by
-    which the head follows it, and `crouch` (frames,) how far the hips sink besides, in metres.
+    which the head follows it. A technique may ask for a stance of its own: `crouch` (frames,) in
+    metres, and `lean` (frames, 3), the trunk's turn as a rotation vector on the stage.
     """
-    still = np.zeros(len(motion))
-    watch, crouch = (still if given is None else given for given in (watch, crouch))
+    watch = np.zeros(len(motion)) if watch is None else watch
+    asked = np.zeros((len(motion), 6))
+    asked[:, 1] = 0 if crouch is None else -crouch
+    asked[:, 3:] = 0 if lean is None else lean
     rotations = motion.rotations.copy()
     pelvis = motion.skeleton["pelvis"]
     places = motion.translation(pelvis).copy()
@@ -59,7 +63,7 @@ def served(
         shares = {role: own[part] for role, own in ball.holders.items()}
         own = PropTrack(ball.prop, ball.centres[part], ball.rotations[part], shares)
         hands = {side: palm[part] for side, palm in palms.items()}
-        posed = _posed(motion[part], own, hands, within[part], body_kg, watch[part], crouch[part])
+        posed = _posed(motion[part], own, hands, within[part], body_kg, watch[part], asked[part])
         is_changed = within[part] > 0
         rotations[part][is_changed] = posed.rotations[is_changed]
         places[part][is_changed] = posed.translation(pelvis)[is_changed]
@@ -74,7 +78,7 @@ def _posed(
     within: Array,
     body_kg: float,
     watch: Array,
-    crouch: Array,
+    asked: Array,
 ) -> Motion:
     radius = ball.prop.radius_m
     centres = _filled(ball.centres, motion.position("pelvis"))
@@ -93,8 +97,9 @@ def _posed(
             body = with_palm(body, side, replace(palm, on=palm.on * within), palm.centres, radius)
         return body
 
-    preferred = np.zeros((len(motion), 6))
-    preferred[:, 1] = -within * (crouch + _sag(motion, ball, centres, body_kg))
+    preferred = asked.copy()
+    preferred[:, 1] -= _sag(motion, ball, centres, body_kg)
+    preferred *= within[:, None]
     tipping = _tipping(motion, with_prop(with_palms(motion), ball), ball, body_kg)
     body = watching(motion, centres, watch * within)
     is_solid = ball.is_present.astype(float)
