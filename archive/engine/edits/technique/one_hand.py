@@ -11,6 +11,7 @@ from archive.engine.kinematics.vectors import FORWARD, UP, Array, lerp, unit
 from archive.errors import ArchiveError
 
 ENTRY_S, HEAVY_ENTRY_S, QUICKEST_ENTRY_S = 0.8, 1.3, 0.5
+ROUND_M = 0.08  # a hand that opens goes round the chest by this much
 OPEN = np.array([0.82, -0.25, 0.22])  # a free left wrist from its shoulder, in arm's lengths
 
 
@@ -62,6 +63,7 @@ def handed_over(
     on_ball = grip.axes.to_stage(grip.places) + hold * grip.axes.turned(grip.ways[other])
     on_ball = lerp(centres + hold * grip.axes.turned(grip.ways[other]), on_ball, opened)
     hand = lerp(on_ball, grip.axes.to_stage(wrist), opened)
+    hand += grip.axes.turned(FORWARD) * (4 * ROUND_M * opened * (1 - opened))[:, None]
     back_of_hand = grip.axes.turned(unit(lerp(grip.ways[other], unit(UP - FORWARD), opened)))
     palms[other] = Palm(always, back_of_hand, hand - hold * back_of_hand, slip=np.pi / 2)
     borne = grip.ball.holders[f"{other}-hand"] * (1 - np.minimum(10 * opened, 1))

@@ -8,7 +8,7 @@ from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.body.t_pose import hinge_in_t_pose
 from archive.engine.kinematics.ik import reach, turn_joint
 from archive.engine.kinematics.motion import Motion
-from archive.engine.kinematics.signals import envelope
+from archive.engine.kinematics.signals import envelope, spans
 from archive.engine.kinematics.skeleton import ARM
 from archive.engine.kinematics.timeline import mix
 from archive.engine.kinematics.vectors import (
@@ -30,6 +30,7 @@ EASY_REACH = 0.88  # of an arm's length
 SLIP = np.radians(35)  # how far a palm may go round towards its shoulder, to let the ball out
 SLIP_S = 0.12
 SPLAY = 0.3  # fingers turn out by this much, which settles them where a palm faces its shoulder
+REACHING = unit(FORWARD - UP / 2)  # an arm can swing from here to anywhere but the opposite
 OUTWARDS = {"left": LEFT, "right": -LEFT}
 
 
@@ -84,14 +85,17 @@ def with_palm(motion: Motion, side: str, palm: Palm, centres: Array, radius: flo
     if (palm.on == 1).all():
         return holding
     arm = motion.skeleton.carries[motion.skeleton[f"{side}-shoulder"]]
-    is_moved = (palm.on > 0)[:, None] & arm
-    rotations = mix(motion, holding, palm.on).rotations
-    return replace(motion, rotations=np.where(is_moved[..., None], rotations, motion.rotations))
+    rotations = np.where((palm.on == 1)[:, None, None], holding.rotations, motion.rotations)
+    for part in spans((palm.on > 0) & (palm.on < 1)):  # each finds its own short way round
+        rotations[part, arm] = mix(motion[part], holding[part], palm.on[part]).rotations[:, arm]
+    return replace(motion, rotations=rotations)
 
 
 def _holding(motion: Motion, side: str, palm: Palm, centres: Array, radius: float) -> Motion:
     shoulder, elbow, wrist = (f"{side}-{part}" for part in ARM)
-    outwards = quat.rotate(chest_of(motion), OUTWARDS[side])
+    chest = chest_of(motion)
+    asked = np.zeros_like(centres) if palm.elbow is None else palm.elbow
+    usual = (1 - length(asked))[:, None]
     gap, hold = motion.position(shoulder) - centres, radius + WRIST_M
     away, back = length(gap), unit(gap)
     arm = palm.reach * arm_length(motion, side)
@@ -100,16 +104,17 @@ def _holding(motion: Motion, side: str, palm: Palm, centres: Array, radius: floa
     most = np.arccos(np.clip((away**2 + hold**2 - arm**2) / (2 * away * hold + TINY), -1, 1))
     slip = envelope(np.clip(wanted - most, 0, palm.slip), motion.frame_time, SLIP_S)
     way = slipped(unit(palm.way), back, slip)
-    fingers = unit(rejection(SPLAY * (outwards + UP / 2) - back, way))
+    splay = asked + usual * quat.rotate(chest, OUTWARDS[side] + UP / 2)
+    fingers = unit(rejection(SPLAY * splay - back, way))
     target = centres + hold * (way * np.cos(behind) - fingers * np.sin(behind))
     motion = reach(_bent(motion, side), side, ARM, target)
 
-    # The elbow points down and out, away from the ball.
+    # The elbow points down and out, and away from the ball. It swings with the arm from there.
     axis = unit(motion.position(wrist) - motion.position(shoulder))
     now = unit(rejection(motion.position(elbow) - motion.position(shoulder), axis))
-    pole = unit(rejection(way + 0.6 * outwards - UP, axis))
-    if palm.elbow is not None:
-        pole = unit(rejection(palm.elbow + pole * (1 - length(palm.elbow))[:, None], axis))
+    swung = quat.multiply(quat.between(quat.rotate(chest, REACHING), axis), chest)
+    pole = quat.rotate(swung, unit(rejection(0.5 * OUTWARDS[side] - UP, REACHING))) + 0.6 * way
+    pole = unit(rejection(asked + usual * pole, axis))
     swivel = np.arctan2(dot(cross(now, pole), axis), dot(now, pole))
     motion = turn_joint(motion, motion.skeleton[shoulder], quat.about(axis, swivel))
     joint = motion.skeleton[wrist]

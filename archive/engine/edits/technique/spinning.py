@@ -40,10 +40,8 @@ def spinning(
     within = eased_span(motion, first, last, into_s / 3, into_s / 3)
 
     # It is beside the face and not before it. A heavy one is nearer in, over the elbow.
-    place = OUTWARDS[side] * max(0.8 * arm, radius + 0.12) + UP * (
-        radius + (0.2 - 0.2 * heavy) * arm
-    )
-    place += FORWARD * (0.65 - 0.3 * heavy) * arm
+    place = OUTWARDS[side] * (radius + (0.5 - 0.2 * heavy) * arm)
+    place += UP * (radius + (0.3 - 0.3 * heavy) * arm) + FORWARD * (0.6 - 0.3 * heavy) * arm
     places = round_the_chest(grip.places, place, raised)
     centres = cleared(motion, grip.axes.to_stage(places), radius, within)
     centres += drawn_in(motion, prop, centres, body_kg) * raised[:, None]

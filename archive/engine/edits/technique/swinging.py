@@ -1,6 +1,6 @@
 """Swings a ball in circles at arm's length."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -47,7 +47,9 @@ class Circle:
     start: Array
     onwards: Array
     lean: float = 0.0
-    """How far the trunk goes with the ball, in radians."""
+    """How far the trunk leans with the ball, in radians."""
+    twist: Array = field(default_factory=lambda: np.zeros(3))
+    """The trunk turns left by this many radians when the ball is this way from the middle."""
 
     def spokes(self, angles: Array) -> Array:
         return np.outer(np.cos(angles), self.start) + np.outer(np.sin(angles), self.onwards)
@@ -69,16 +71,17 @@ def _circle(motion: Motion, radius: float, side: str | None, is_level: bool) -> 
             UP * (0.45 * arm + hold) + FORWARD * 0.3 * arm, FORWARD * wide, LEFT * wide, 0.22
         )
     if side is None:  # like a wheel that faces the dancer
-        wide = 0.85 * arm
-        return Circle(FORWARD * (radius + 0.16), -UP * wide, LEFT * wide, 0.15)
+        wide = arm + 0.2 * hold
+        return Circle(FORWARD * (radius + 0.15), -UP * wide, LEFT * wide, 0.15, 0.5 * LEFT)
     out, far = OUTWARDS[side], STRAIGHT * arm + 0.88 * hold
     if is_level:  # above the head
         middle = _shoulder(motion, side) + far * (0.76 * UP + 0.16 * out)
         return Circle(middle, FORWARD * 0.5 * far, -out * 0.5 * far, 0.05)
     aside = max(radius + 0.06, 0.3 * far)  # like a wheel beside the dancer
+    twist = -0.3 * out[0] * FORWARD  # the shoulder goes forwards and back with its arm
     floor = 0.72 * motion.skeleton.height - radius
     wide = min(np.sqrt(far**2 - aside**2), floor)
-    return Circle(_shoulder(motion, side) + out * aside, FORWARD * wide, UP * wide)
+    return Circle(_shoulder(motion, side) + out * aside, FORWARD * wide, UP * wide, 0.0, twist)
 
 
 def turns_that_fit(motion: Motion, prop: Prop, first: int, last: int, body_kg: float) -> int:
@@ -118,7 +121,8 @@ def swinging(
     circle = _circle(motion, radius, side, is_level)
     spokes = circle.spokes(angles)
     places = round_the_chest(grip.places, circle.middle + spokes, out)
-    lean = grip.axes.turned(cross(UP, unit(spokes)) * circle.lean * out[:, None])
+    lean = cross(UP, unit(spokes)) * circle.lean + np.outer(unit(spokes) @ circle.twist, UP)
+    lean = grip.axes.turned(lean * out[:, None])
     centres = cleared(motion, grip.axes.to_stage(places), radius, within * (1 - out))
     centres += drawn_in(motion, prop, centres, body_kg) * out[:, None]
 
@@ -166,6 +170,6 @@ def _both_palms(
         if side in grip.ways:
             way = unit(lerp(grip.ways[side], way, out))
         on = np.ones(len(motion)) if side in grip.ways else ease(joined)
-        palms[side] = Palm(on, grip.axes.turned(way))
+        palms[side] = Palm(on, grip.axes.turned(way), reach=0.93)
     whole = sum(palm.on**4 for palm in palms.values())
     return palms, {side: palm.on**4 / whole for side, palm in palms.items()}
