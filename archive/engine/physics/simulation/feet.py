@@ -1,0 +1,82 @@
+"""Where the feet go under a plan of balance, and the legs that put them there."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from archive.engine.kinematics import quaternions as quat
+from archive.engine.kinematics.ground.footing import stand, track
+from archive.engine.kinematics.motion import Motion
+from archive.engine.kinematics.signals import blur, ease, envelope
+from archive.engine.kinematics.skeleton import Pose
+from archive.engine.kinematics.vectors import FLAT, UP, Array, length, lerp
+from archive.engine.physics.simulation.balance import Balance
+from archive.engine.physics.simulation.footwork import Swing
+
+LIFT_M = 0.09
+FULL_LIFT_AT_M = 0.08  # a swing that the push changes by less is lifted less
+AIM_S = 0.2  # a free foot starts to aim for its footprint this long before it lands
+CROUCH_IN_S, LANDING_SIGMA_S = 0.2, 0.03
+
+
+@dataclass(frozen=True)
+class FootTrack:
+    side: str
+    pose: Pose
+    hold: Array
+    """(frames,): 1 where the foot must be on the track, and 0 where it swings freely."""
+    lowest: Array
+    """(frames,): the height below which the ankle would take the foot into the floor."""
+
+
+def foot_tracks(balance: Balance) -> list[FootTrack]:
+    footwork, scene = balance.footwork, balance.footwork.scene
+    shown = slice(len(scene.motion))
+    hop = np.maximum(balance.centre[:, 1], 0) * ~scene.resting
+    tracks = []
+    for which, foot in enumerate(footwork.feet):
+        places = foot.pose.positions + footwork.shares[:, which] @ balance.footprints
+        heights = hop.copy()
+        guided = foot.down.copy()
+        for swing in foot.added:
+            guided[swing] = True
+        for owner, swing, travel in footwork.swings:
+            if owner == which:
+                heights += _lift(swing, float(length(travel @ balance.footprints)), foot.clearance)
+        lowest = places[:, 1] + heights - np.maximum(foot.clearance - LIFT_M / 2, 0)
+        hold = np.minimum(envelope(guided.astype(float), scene.step, AIM_S / 2), 1)
+        pose = Pose((places + heights[:, None] * UP)[shown], foot.pose.rotations[shown])
+        tracks.append(FootTrack(foot.side, pose, hold[shown], lowest[shown]))
+    return tracks
+
+
+def _lift(swing: Swing, travel_m: float, clearance: Array) -> Array:
+    """Return the arch that takes a foot clear of the floor. One that is up anyway needs less."""
+    arch = np.sin(np.pi * swing.phase(len(clearance))) ** 2
+    lacking = np.maximum(LIFT_M - clearance, 0) @ arch / arch.sum()
+    return np.asarray(arch * lacking * np.tanh(travel_m / FULL_LIFT_AT_M))
+
+
+def on_its_feet(simulated: Motion, balance: Balance, tracks: list[FootTrack]) -> Motion:
+    """Put the feet exactly on their tracks, and leave the centre of mass where it is.
+
+    The simulation lets a straight leg stretch and shorten, so this is what bends the knees.
+    """
+    scene = balance.footwork.scene
+    shown = slice(len(simulated))
+    feet = {}
+    for foot in tracks:
+        free = track(simulated, f"{foot.side}-foot")
+        places = lerp(free.positions, foot.pose.positions, foot.hold)
+        places[:, 1] = np.maximum(places[:, 1], foot.lowest)
+        feet[foot.side] = Pose(places, quat.slerp(free.rotations, foot.pose.rotations, foot.hold))
+    flight, resting = (
+        blur(mask[shown], scene.step, LANDING_SIGMA_S)
+        for mask in (scene.ground.flight, scene.resting)
+    )
+    stood = stand(simulated, feet, 0.0).motion
+    missed = scene.body.links(simulated).centre - scene.body.links(stood).centre
+    shift = lerp(missed * FLAT, missed, flight) * (1 - resting[:, None])
+    shifted = simulated.with_pelvis(simulated.position("pelvis") + shift)
+    may_crouch = ease(simulated.times / CROUCH_IN_S) * (1 - flight) * (1 - resting)
+    return stand(shifted, feet, may_crouch).motion
