@@ -11,11 +11,12 @@ from archive.engine.kinematics.capsules import depths
 from archive.engine.kinematics.ground.contacts import find_contacts
 from archive.engine.kinematics.ground.footing import Footing, carried, cut, held, stand, track
 from archive.engine.kinematics.motion import Motion
+from archive.engine.kinematics.prop_turns import oriented_props, weighted_turns, with_turns
 from archive.engine.kinematics.props import ON_STAGE, holders, is_track_of
 from archive.engine.kinematics.signals import interpolate, lowpass
 from archive.engine.kinematics.skeleton import SIDES, Pose, Skeleton
 from archive.engine.kinematics.timeline import mix, sample
-from archive.engine.kinematics.vectors import FLAT, UP, Array, Mask
+from archive.engine.kinematics.vectors import FLAT, UP, Array, Mask, lerp
 from archive.engine.physics.shaping import cleared
 
 SAMPLE_S, MOST_SAMPLES = 1 / 30, 2000
@@ -86,6 +87,9 @@ def blend_takes(a: Motion, b: Motion, matched: Array, share: float) -> tuple[Foo
     takes = [sample(a, in_a), sample(b, in_b)]
     takes[1] = _set_on(takes[1], takes[0])
     mixed = mix(takes[0], takes[1], np.full(len(in_a), share))
+    for prop in oriented_props(takes):
+        turns = lerp(weighted_turns(takes[0], prop), weighted_turns(takes[1], prop), share)
+        mixed = with_turns(mixed, prop, takes[0] if prop in a.props else takes[1], turns)
     leader = takes[1] if share > 0.5 else takes[0]
     contacts = find_contacts(leader)
 

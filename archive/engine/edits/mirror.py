@@ -10,7 +10,7 @@ from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.body.hands import hand_of, with_fingers, with_palms_down
 from archive.engine.kinematics.ground.footing import Footing, stand
 from archive.engine.kinematics.motion import Motion
-from archive.engine.kinematics.props import is_prop_track, reflected_track
+from archive.engine.kinematics.props import is_prop_track, reflected_track, turned_track
 from archive.engine.kinematics.skeleton import SIDES, Pose, Skeleton, other_side
 from archive.engine.kinematics.vectors import FLAT, Array, length
 
@@ -133,4 +133,15 @@ def mirror_in(motion: Motion, start: Array, facing: float) -> Footing:
         foot, twin = skeleton[f"{side}-foot"], skeleton[other_side(f"{side}-foot")]
         feet[side] = Pose(at[:, twin] * ACROSS, reflected(foot, twin))
     footing = stand(flipped, feet, may_crouch=0.0)
-    return replace(footing, motion=footing.motion.moved(turn, start))
+    return replace(footing, motion=_with_props_true(footing.motion, centred).moved(turn, start))
+
+
+def _with_props_true(mirrored: Motion, source: Motion) -> Motion:
+    """Put each prop at its exact reflection from its holder, though two hands may rest unalike."""
+    tracks = dict(mirrored.tracks)
+    for name in filter(is_prop_track, mirrored.tracks):
+        if (role := name.rpartition("/")[2]) in source.skeleton.roles:
+            exact = source.attitude(other_side(role)) * ACROSS_TURN
+            turn = quat.multiply(quat.inverse(mirrored.attitude(role)), exact)
+            tracks[name] = turned_track(tracks[name], turn)
+    return replace(mirrored, tracks=tracks) if mirrored.props else mirrored

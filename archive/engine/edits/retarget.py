@@ -16,7 +16,7 @@ from archive.engine.kinematics.ground.footing import Footing, gripping, stand
 from archive.engine.kinematics.ground.surface import FEET, body_surface
 from archive.engine.kinematics.ik import reach, turn_joint
 from archive.engine.kinematics.motion import STAGE, Motion
-from archive.engine.kinematics.props import is_axis_track, is_prop_track
+from archive.engine.kinematics.props import is_axis_track, is_prop_track, turned_track
 from archive.engine.kinematics.signals import blur, ease, envelope
 from archive.engine.kinematics.skeleton import ARM, LEG, SIDES, Pose, Skeleton
 from archive.engine.kinematics.vectors import FLAT, UP, Array, dot, length, lerp, unit
@@ -52,7 +52,7 @@ def retarget(motion: Motion, skeleton: Skeleton) -> Footing:
             rows = rows + rows[:, :1] * np.insert(above, 0, 0)
         if is_prop_track(name) and holder in skeleton.roles:  # a wrist may lie otherwise
             turn = quat.multiply(quat.inverse(posed.attitude(holder)), motion.attitude(holder))
-            rows = np.hstack([rows[:, :1], quat.rotate(turn, rows[:, 1:])])
+            rows = turned_track(rows, turn)
         # Over the floor only: what rests on it keeps its height.
         if name.endswith(STAGE) and not is_axis_track(name):
             shift = (scale - 1) * (rows[:, 1:] - rows[:, :1] * anchor) * FLAT

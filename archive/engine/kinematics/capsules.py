@@ -19,6 +19,7 @@ RADII_M = {"trunk": 0.1, "head": 0.085, "forearm": 0.034, "thigh": 0.062, "shank
 PALM = 0.25  # a forearm's capsule goes on past the wrist by this share
 GROIN = 0.35  # a thigh's starts this far down, as above that the two touch
 SHOULDERS = 0.85  # the trunk's axis ends this far up, and its round end makes the rest
+SPHERES = 5  # along each capsule, where balls stand in for it
 PARALLEL = 1e-6  # of parallel axes, take the middles: any pair of points would be as near
 
 
@@ -101,11 +102,18 @@ class Capsules:
 
         They are given by their centres (frames, balls, 3) and radii (balls,).
         """
-        solid = np.array(["forearm" not in n for n in self.names])
-        shares = np.linspace(0, 1, 5)
-        axes = self.axes(pose)[:, solid, None]
-        centres = lerp(axes[..., 0, :], axes[..., 1, :], shares).reshape(len(axes), -1, 3)
-        return centres, np.repeat(self.radii[solid], len(shares))
+        return self.sphere_weights @ self.anchors(pose), np.repeat(self.radii[self._solid], SPHERES)
+
+    @property
+    def sphere_weights(self) -> Array:
+        """Each of those balls' centres as a mix of the anchors, (balls, anchors)."""
+        ends = self.weights[self._solid, None]
+        mixes = lerp(ends[:, :, 0], ends[:, :, 1], np.linspace(0, 1, SPHERES))
+        return mixes.reshape(-1, len(self.joints))
+
+    @property
+    def _solid(self) -> list[bool]:
+        return ["forearm" not in name for name in self.names]
 
 
 @lru_cache(16)

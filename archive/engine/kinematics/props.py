@@ -48,13 +48,18 @@ def reflected_track(name: str, rows: Array) -> Array:
     return np.asarray(rows * ([1, 1, -1, -1] if name.startswith("prop-x/") else [1, -1, 1, 1]))
 
 
-def holders(motion: Motion, prop: Prop) -> dict[str, tuple[Array, Array]]:
+def turned_track(rows: Array, turn: Array) -> Array:
+    """Return a prop's track as it is seen from axes that differ by a turn (frames, 4)."""
+    return np.hstack([rows[:, :1], quat.rotate(turn, rows[:, 1:])])
+
+
+def holders(motion: Motion, prop: Prop, kind: str = "prop") -> dict[str, tuple[Array, Array]]:
     """Return the weights (frames,) and offsets (frames, 3) of each holder of a prop.
 
     A holder is a role, or `stage`.
     """
     found = {}
-    prefix = track_name(prop, "")
+    prefix = track_name(prop, "", kind)
     for name, rows in motion.tracks.items():
         if name.startswith(prefix) and len(held := np.flatnonzero(rows[:, 0] > UNHELD)):
             offsets = rows[held, 1:] / rows[held, :1]
@@ -107,10 +112,6 @@ def _stored_rotations(motion: Motion, prop: Prop) -> Array:
                 total += seen if holder == ON_STAGE else quat.rotate(motion.attitude(holder), seen)
         axes.append(unit(total))
     return quat.continuous(quat.from_axes(*axes))
-
-
-def is_in_hand(motion: Motion) -> bool:
-    return any(role.endswith("-hand") for prop in motion.props for role in holders(motion, prop))
 
 
 def kept_at_rest(original: Motion, moved: Motion) -> Motion:

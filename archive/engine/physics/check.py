@@ -14,6 +14,7 @@ from archive.engine.kinematics.signals import blur, rate, spans
 from archive.engine.kinematics.spikes import Spike, find_spikes
 from archive.engine.kinematics.vectors import (
     FLAT,
+    UNDECIDED,
     UP,
     Array,
     Indices,
@@ -91,13 +92,17 @@ class Check:
     contacts: Contacts
     margins: Margins | None = None
     partners: Partners | None = None
+    others: tuple[Motion, ...] = ()
+    """The other dancers on a stage that has props, in the same frames."""
 
     def __getitem__(self, frames: slice) -> "Check":
         if frames.indices(len(self.motion)) == (0, len(self.motion), 1):
             return self
         margins = self.margins and Margins._make(rows[frames] for rows in self.margins)
         partners = self.partners and self.partners[frames]
-        return Check(self.motion[frames], self.body, self.contacts[frames], margins, partners)
+        others = tuple(motion[frames] for motion in self.others)
+        motion, contacts = self.motion[frames], self.contacts[frames]
+        return Check(motion, self.body, contacts, margins, partners, others)
 
     def among(self, partners: Partners) -> "Check":
         """Return this check with partners. One whom they carry is not in flight."""
@@ -266,6 +271,8 @@ class Check:
             times = np.arange(air.stop - air.start) * dt
             if times[-1] < SHORTEST_FLIGHT_S or len(times) < 4:
                 continue
+            if np.ptp(self._sums.shares[air]) > UNDECIDED:
+                continue  # a prop is thrown or caught, so no one mass makes the whole flight
             centre, spin = self.centre[air], self.momentum[air]
             if self.partners:  # take out what their pull has added since the take-off
                 given = self.from_partners

@@ -8,6 +8,8 @@ import numpy as np
 from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.ground.contacts import find_contacts
 from archive.engine.kinematics.motion import Motion
+from archive.engine.kinematics.prop_tracks import track_of, with_prop
+from archive.engine.kinematics.props import prop_rotations
 from archive.engine.kinematics.signals import spans, widen
 from archive.engine.kinematics.spikes import Spike, repaired
 from archive.engine.kinematics.vectors import Array, Mask, length
@@ -165,9 +167,12 @@ def _wanted(
     """Return a dancer's goals, the frames that are to be solved, and those that may change."""
     motion = check.motion
     faulty, allowed = np.zeros(len(motion), bool), np.zeros(len(motion), bool)
+    in_a_prop = np.zeros_like(faulty)
     allowed[options.span] = True
     for fault in faults:
-        if fault.kind in correctable() - {"collision", "inside a partner"}:
+        if fault.kind == "prop in the body":
+            in_a_prop[fault.frames] = True
+        elif fault.kind in correctable() - {"collision", "inside a partner"}:
             faulty[fault.frames] = True
         elif fault.kind == "too long in the air":
             allowed[fault.frames] = False
@@ -177,7 +182,7 @@ def _wanted(
         return Goals(nowhere, check.depths), nowhere, allowed
     faulty &= allowed
     goals = Goals(faulty, allowed_depths(check.depths, COLLISION_M), anchors=options.anchors)
-    too_deep = (goals.depths < check.depths).any(1)
+    too_deep = (goals.depths < check.depths).any(1) | in_a_prop
     if check.partners:
         overlap = check.partners.overlap[:, None]
         too_deep |= (allowed_depths(overlap, PARTNER_M) < overlap)[:, 0]
@@ -196,7 +201,18 @@ def _displaced(
         change = np.zeros((len(check.motion), len(dofs[dancer])))
         for team in teams:
             change[team.span] = changes[team][dancer]
-        yield _checked(check, dofs[dancer].displaced(check.motion, change)) if teams else check
+        if teams:
+            moved = dofs[dancer].displaced(check.motion, change)
+            check = _checked(check, _with_props_unturned(moved, check.motion))
+        yield check
+
+
+def _with_props_unturned(moved: Motion, before: Motion) -> Motion:
+    """Let props go with their holders but keep their orientation, which a flight takes over."""
+    for prop in before.props:
+        rotations = prop_rotations(before, prop)
+        moved = with_prop(moved, replace(track_of(moved, prop), rotations=rotations))
+    return moved
 
 
 def _checked(like: Check, motion: Motion) -> Check:

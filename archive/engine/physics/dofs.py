@@ -8,7 +8,6 @@ import numpy as np
 
 from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.motion import Motion
-from archive.engine.kinematics.props import is_in_hand
 from archive.engine.kinematics.skeleton import ARM, LEG, SIDES, Skeleton
 from archive.engine.kinematics.vectors import Array, Indices, cross, length, unit
 from archive.engine.physics.ranges import hinge_of
@@ -94,8 +93,7 @@ def choose_dofs(
         (role, skeleton.roles.get(role), ball) for role in ("spine", "chest")
     ]
     for side in SIDES:
-        # Arms that move only with the chest keep their hold on a prop.
-        for parts in (LEG,) if is_in_hand(motion) else (LEG, ARM):
+        for parts in (LEG, ARM):
             upper, middle, end = skeleton.limb(side, parts)
             above = motion.world.rotations[:, skeleton.parents[middle]]
             own = quat.rotate(quat.inverse(above), hinge_of(motion, side, parts))

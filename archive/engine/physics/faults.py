@@ -1,6 +1,6 @@
 """Finds the spans in which a motion is further from physics than a sound capture is."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -9,12 +9,22 @@ import numpy as np
 from archive.engine.kinematics.capsules import ball_depth
 from archive.engine.kinematics.ground.contacts import GRAVITY
 from archive.engine.kinematics.ground.surface import FEET
-from archive.engine.kinematics.props import prop_positions
+from archive.engine.kinematics.motion import Motion, Prop
+from archive.engine.kinematics.prop_tracks import props_on_stage
 from archive.engine.kinematics.signals import blur, debounce, spans
 from archive.engine.kinematics.skeleton import LEG, SIDES
 from archive.engine.kinematics.vectors import Array, length
 from archive.engine.physics.check import Check, Flight
 from archive.engine.physics.dynamics import slip
+from archive.engine.physics.props.laws import (
+    ARC_M,
+    ARC_MISS,
+    GRAVITY_SHARE,
+    Measure,
+    PropKind,
+    measures_of,
+)
+from archive.engine.physics.props.touching import own_frames
 from archive.engine.physics.ranges import bend, limb_bend
 
 STEP_SIGMA_S, PHRASE_SIGMA_S = 0.2, 0.5  # errors are averaged over a step, and over a few
@@ -25,10 +35,6 @@ BALANCE_TRACE_M = 0.005  # a fault reaches out to where the error has died down 
 SCATTER_SHARE = 0.7  # or is lost in the capture's own scatter
 MARGIN_M, SWAY_M = 0.015, 0.02  # what an edit may lose of its source's balance
 RUNNING_M_S = 1.0  # below this, a body is not expected to lean into a curve
-ARC_M, GRAVITY_SHARE = 0.01, 0.15
-# An error e in gravity bends an arc of T seconds by e t² / 2. Less its best straight line, that is
-# e T² (u² - 1/12) / 2 for u from -1/2 to 1/2, whose mean size is e T² / (18 √3).
-ARC_MISS = 1 / (18 * np.sqrt(3))
 COLLISION_M, PARTNER_M, PROP_M = 0.06, 0.08, 0.03
 SPIN_M2_S, SPIN_SHARE = 0.05, 0.15
 SLIP_M_S2 = 0.5
@@ -54,6 +60,7 @@ Kind = Literal[
     "collision",
     "inside a partner",
     "prop in the body",
+    PropKind,
 ]
 
 
@@ -79,22 +86,44 @@ def find_faults(check: Check, limits: Mapping[int, float] | None = None) -> list
     found = [*_on_the_ground(check), *_in_the_air(check), *_of_contact(check)]
     motion = check.motion
     for side in SIDES:
-        found += _peaks(check, "joint range", -limb_bend(motion, side, LEG), KNEE_BACKWARDS)
+        found += _peaks(check.motion, "joint range", -limb_bend(motion, side, LEG), KNEE_BACKWARDS)
     for joint, most in (limits or {}).items():
-        found += _peaks(check, "joint range", bend(motion, joint), most + OVER_LIMIT, trace=most)
+        found += _peaks(
+            check.motion, "joint range", bend(motion, joint), most + OVER_LIMIT, trace=most
+        )
     found += [Fault("spike", s.frames, s.size_m, s.tolerance_m) for s in check.spikes]
-    found += _peaks(check, "collision", check.depths.max(1), COLLISION_M)
+    found += _peaks(check.motion, "collision", check.depths.max(1), COLLISION_M)
     if check.partners:
-        found += _peaks(check, "inside a partner", check.partners.overlap, PARTNER_M)
-    for prop in motion.props:
-        inside = ball_depth(motion, prop_positions(motion, prop), prop.radius_m)
-        found += _peaks(check, "prop in the body", inside, PROP_M)
+        found += _peaks(check.motion, "inside a partner", check.partners.overlap, PARTNER_M)
+    found += [fault for _, fault in faults_of_props([motion, *check.others], [0])[0]]
     faults = [fault for fault in found if fault.size > fault.tolerance]
     for lost in (fault for fault in _of_lost_margins(check) if fault.size > fault.tolerance):
         same = [f for f in faults if f.kind == "balance" and f.overlaps(lost.frames)]
         if lost.excess > sum(fault.excess for fault in same):  # one fault, by its worse reading
             faults = [*(fault for fault in faults if fault not in same), lost]
     return sorted(faults, key=lambda fault: fault.frames.start)
+
+
+def faults_of_props(
+    cast: Sequence[Motion], dancers: Sequence[int]
+) -> list[list[tuple[Prop, Fault]]]:
+    """Judge the props on a stage, whose cast has the same frames. List some dancers' faults.
+
+    A prop's fault is that of the dancer who has it at the time, or whom it is inside.
+    """
+    found: list[list[tuple[Prop, Fault]]] = [[] for _ in dancers]
+    for track in props_on_stage(cast):
+        measures: list[Measure] = []
+        for dancer, own in zip(dancers, found, strict=True):
+            motion = cast[dancer]
+            inside = ball_depth(motion, track.centres, track.prop.radius_m)
+            faults = [*_peaks(motion, "prop in the body", inside, PROP_M)]
+            if (has_it := own_frames(motion, track)).any():
+                measures = measures or [*measures_of(track, cast)]
+                for kind, values, tolerances in measures:
+                    faults += _peaks(motion, kind, values * has_it, tolerances)
+            own += [(track.prop, fault) for fault in faults]
+    return found
 
 
 def allowed_depths(depths: Array, tolerance: float) -> Array:
@@ -111,11 +140,11 @@ def allowed_depths(depths: Array, tolerance: float) -> Array:
 
 
 def _peaks(
-    check: Check, kind: Kind, values: Array, tolerance: Array | float, trace: float | None = None
+    motion: Motion, kind: Kind, values: Array, tolerance: Array | float, trace: float | None = None
 ) -> Iterator[Fault]:
     allowed = np.broadcast_to(tolerance, values.shape)
     over = values > (allowed if trace is None else trace)
-    for span in spans(debounce(over, check.motion.frames_in(JOIN_S), 0)):
+    for span in spans(debounce(over, motion.frames_in(JOIN_S), 0)):
         worst = span.start + int((values / allowed)[span].argmax())
         yield Fault(kind, span, float(values[worst]), float(allowed[worst]))
 
@@ -132,7 +161,7 @@ def _on_the_ground(check: Check) -> Iterator[Fault]:
         yield max(readings, key=lambda fault: fault.excess)
     grounded = check.judged & check.contacts.in_contact.any(1)
     slipping = blur(slip(check.ground.force) * grounded, check.motion.frame_time, STEP_SIGMA_S / 2)
-    yield from _peaks(check, "friction", slipping, SLIP_M_S2, trace=0)
+    yield from _peaks(check.motion, "friction", slipping, SLIP_M_S2, trace=0)
 
 
 def _of_lost_margins(check: Check) -> Iterator[Fault]:
@@ -146,9 +175,9 @@ def _of_lost_margins(check: Check) -> Iterator[Fault]:
             sway = np.minimum(sway, np.abs(check.alone.sway))
             imbalance = np.minimum(imbalance, check.alone.imbalance(PHRASE_SIGMA_S))
         runs = margins.edited & (check.contacts.travel_speed > RUNNING_M_S)
-        yield from _peaks(check, "balance", (sway - margins.sway) * runs, SWAY_M, SWAY_M / 2)
+        yield from _peaks(check.motion, "balance", (sway - margins.sway) * runs, SWAY_M, SWAY_M / 2)
         lost = (imbalance - margins.imbalance) * margins.edited
-        yield from _peaks(check, "balance", lost, MARGIN_M, MARGIN_M / 2)
+        yield from _peaks(check.motion, "balance", lost, MARGIN_M, MARGIN_M / 2)
 
 
 def _in_the_air(check: Check) -> Iterator[Fault]:
@@ -181,7 +210,9 @@ def _of_contact(check: Check) -> Iterator[Fault]:
     for span in spans(check.unsupported):
         yield Fault("unsupported", span, float(np.median(contacts.heights[span].min(1))), 1e-3)
     skate = blur(check.skate, dt, STEP_SIGMA_S)
-    yield from _peaks(check, "foot skate", skate, SKATE_M_S + SKATE_SHARE * contacts.travel_speed)
+    yield from _peaks(
+        check.motion, "foot skate", skate, SKATE_M_S + SKATE_SHARE * contacts.travel_speed
+    )
     depth = -contacts.heights[:, contacts.surface.of(*FEET)].min(1)
-    yield from _peaks(check, "sinking", depth, SINK_M)
+    yield from _peaks(check.motion, "sinking", depth, SINK_M)
     yield Fault("floor tilt", slice(0, len(check.motion)), contacts.floor.tilt, TILT)

@@ -1,6 +1,6 @@
 """A body as 16 rigid segments, and where those sit on a skeleton."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -9,8 +9,7 @@ import numpy as np
 
 from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.ground.surface import body_surface, head_centre
-from archive.engine.kinematics.motion import Motion, Prop
-from archive.engine.kinematics.props import ON_STAGE, held_at, holders
+from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.skeleton import SIDES, Skeleton
 from archive.engine.kinematics.vectors import (
     FORWARD,
@@ -22,6 +21,7 @@ from archive.engine.kinematics.vectors import (
     lerp,
     summed_cross,
 )
+from archive.engine.physics.props.loads import Load, loads_on
 from archive.errors import ArchiveError
 from archive.messages import listed
 
@@ -131,8 +131,11 @@ class LinkedBody:
     centres: Array
     spokes: Array
 
-    def links(self, motion: Motion) -> Links:
-        """Return the links in motion: the segments, and then each prop once for each carrier."""
+    def links(self, motion: Motion, loads: Sequence[Load] | None = None) -> Links:
+        """Return the links in motion: the segments, and then each prop once for each carrier.
+
+        The solver gives the `loads` of the motion that it displaces.
+        """
         at, turns = (part[:, self.segment_joints] for part in motion.world)
         # For each joint, one product over all frames: its rows are the centre and three spokes.
         own = np.concatenate([self.centres[:, None], self.spokes], 1)
@@ -141,26 +144,17 @@ class LinkedBody:
         shares: list[Array] = [np.broadcast_to(self.shares, at.shape[:2])]
         centres: list[Array] = [at + turned[:, :, 0]]
         spokes: list[Array] = [turned[:, :, 1:]]
-        for prop, role, weights, offsets in _carried(motion):
-            shares.append(weights[:, None] * prop.mass_kg / self.mass_kg)
-            centres.append(held_at(motion, role, offsets)[:, None])
-            shell = quat.to_matrix(motion.attitude(role)).swapaxes(-1, -2) * prop.radius_m / 3**0.5
-            spokes.append(shell[:, None])
+        for load in loads_on(motion) if loads is None else loads:
+            shares.append(load.shares[:, None] * load.prop.mass_kg / self.mass_kg)
+            centres.append(load.centres(motion)[:, None])
+            spokes.append(load.spokes(motion)[:, None])
         return Links(
             *(np.ascontiguousarray(np.concatenate(parts, 1)) for parts in (shares, centres, spokes))
         )
 
-    def joints(self, motion: Motion) -> Indices:
+    def joints(self, loads: Sequence[Load]) -> Indices:
         """Return the joint that each link is fixed to."""
-        carriers = [motion.skeleton[role] for _, role, _, _ in _carried(motion)]
-        return np.array([*self.segment_joints, *carriers])
-
-
-def _carried(motion: Motion) -> Iterator[tuple[Prop, str, Array, Array]]:
-    for prop in motion.props:
-        for role, (weights, offsets) in holders(motion, prop).items():
-            if role != ON_STAGE:
-                yield prop, role, weights, offsets
+        return np.array([*self.segment_joints, *(load.joint for load in loads)])
 
 
 def dimensions(model: MassModel, height_m: float) -> dict[str, dict[str, Any]]:

@@ -11,6 +11,7 @@ from archive.engine.kinematics.vectors import UP, Array, Indices, skew
 from archive.engine.physics.dofs import Dofs
 from archive.engine.physics.dynamics import Wrench, wrench
 from archive.engine.physics.mass import LinkedBody, Links
+from archive.engine.physics.props.loads import Load, loads_on
 
 BEFORE, NOW, AFTER = slice(None, -2), slice(1, -1), slice(2, None)
 
@@ -45,6 +46,10 @@ class Model:
     force_offset: Array | float = 0.0
     moment_offset: Array | float = 0.0
     """They turn the solver's coarse, unfiltered force and moment into those that a check finds."""
+
+    @cached_property
+    def loads(self) -> list[Load]:
+        return loads_on(self.motion)
 
     @cached_property
     def at_rest(self) -> "BodyState":
@@ -97,7 +102,7 @@ class BodyState:
 
     @cached_property
     def links(self) -> Links:
-        return self.model.body.links(self.motion)
+        return self.model.body.links(self.motion, self.model.loads)
 
     @cached_property
     def d_centre(self) -> Array:
@@ -159,7 +164,7 @@ class BodyState:
 
     @cached_property
     def _moves(self) -> Array:
-        return self.model.dofs.moves(self.model.body.joints(self.motion))
+        return self.model.dofs.moves(self.model.body.joints(self.model.loads))
 
     def d_weighted(self, shares: Array, at: slice) -> Array:
         """Return the derivative of Σ share · centre at some samples, (samples, 3, dofs)."""

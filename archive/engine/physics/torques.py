@@ -21,6 +21,7 @@ from archive.engine.kinematics.vectors import (
 from archive.engine.physics.check import MARGIN_S, PART_S, Check, Partners
 from archive.engine.physics.dynamics import CUTOFF_HZ, Wrench, smoothed, wrench
 from archive.engine.physics.mass import SEGMENTS, Links
+from archive.engine.physics.props.loads import loads_on
 from archive.engine.physics.support import SOLE_RADIUS_M
 
 JOINTS = ("spine", "chest", "neck", "head", *(f"{s}-{part}" for s in SIDES for part in ARM + LEG))
@@ -99,7 +100,8 @@ def loads_of(check: Check) -> Loads:
     beyond = shares[:, None] * skeleton.carries[np.ix_(joints, contacts.surface.joints)]
     borne = beyond.sum(2)
     pressure = shares[:, None] @ contacts.points
-    weights = skeleton.carries[np.ix_(joints, check.body.joints(check.motion))] - borne[..., None]
+    carriers = check.body.joints(loads_on(check.motion))
+    weights = skeleton.carries[np.ix_(joints, carriers)] - borne[..., None]
     levers = beyond @ (contacts.points - pressure)
     return Loads(
         _roles(skeleton),
@@ -120,20 +122,19 @@ def _residual(ground: Wrench) -> Array:
     return unit(ground.moment) * np.maximum(length(ground.moment) - most, 0)[:, None]
 
 
-def _through_the_holders(links: Links, motion: Motion, carriers: Indices) -> Links:
-    """Move a held prop's mass to its holders.
+def _through_the_holders(links: Links, motion: Motion) -> Links:
+    """Move a held prop's mass to its holders, once its acceleration is known.
 
     Two hands press a prop between them, so each feels its weight where the hand is.
     """
-    held = slice(len(SEGMENTS), None)
-    at = motion.world.positions[:, carriers[len(SEGMENTS) :]]
-    same = (
-        np.linalg.norm(links.centres[:, held, None] - links.centres[:, None, held], axis=-1) < 0.01
-    )
-    weights = same * links.shares[:, None, held]
-    middle = weights @ at / np.maximum(weights.sum(2, keepdims=True), TINY)
+    loads = loads_on(motion)
     centres = np.array(links.centres)
-    centres[:, held] += (at - middle) * weights.any(2, keepdims=True)
+    for prop in motion.props:
+        own = np.flatnonzero([load.prop == prop for load in loads])
+        at = motion.world.positions[:, [loads[place].joint for place in own]]
+        shares = links.shares[:, None, len(SEGMENTS) + own]
+        middle = shares @ at / np.maximum(shares.sum(2, keepdims=True), TINY)
+        centres[:, len(SEGMENTS) + own] += at - middle
     return replace(links, centres=centres)
 
 
@@ -155,8 +156,8 @@ def joint_torques(check: Check) -> dict[str, Array]:
     for first in range(0, len(motion), size):
         start = max(first - margin, 0)
         part = check[start : first + size + margin]
-        links = _through_the_holders(part.links, part.motion, check.body.joints(part.motion))
-        links, accelerations, turning = smoothed(links, motion.frame_time)
+        links, accelerations, turning = smoothed(part.links, motion.frame_time)
+        links = _through_the_holders(links, part.motion)
         loads = loads_of(part)
         felt = accelerations + check.gravity * UP
         places = lowpass(part.motion.world.positions[:, loads.joints], motion.frame_time, CUTOFF_HZ)

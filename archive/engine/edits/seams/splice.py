@@ -11,9 +11,12 @@ from archive.engine.edits.seams.transition import Transition, natural_turn, tran
 from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.ground.contacts import find_contacts
 from archive.engine.kinematics.ground.floor import ON_FLOOR_M
-from archive.engine.kinematics.motion import Motion
+from archive.engine.kinematics.motion import Motion, Prop
+from archive.engine.kinematics.prop_turns import oriented_props, weighted_turns, with_turns
+from archive.engine.kinematics.props import turned_track
+from archive.engine.kinematics.signals import interpolate
 from archive.engine.kinematics.timeline import Stretch, join_moved, stretches
-from archive.engine.kinematics.vectors import FLAT, UP, Array, wrapped
+from archive.engine.kinematics.vectors import FLAT, UP, Array, lerp, wrapped
 
 
 @dataclass(frozen=True)
@@ -49,7 +52,8 @@ def splice(motions: Sequence[Motion], seams: Sequence[Seam], rough: bool = False
     resume = 0
     turn = quat.IDENTITY
     shift = np.zeros(3)
-    for index, each in enumerate(_transitions(motions, seams)):
+    transitions = _transitions(motions, seams)
+    for index, each in enumerate(transitions):
         seam = each.seam
         made = each.stepped if rough else each.made
         start = seam.leave - seam.reach
@@ -75,7 +79,25 @@ def splice(motions: Sequence[Motion], seams: Sequence[Seam], rough: bool = False
     if not seams:
         return Spliced(replace(motions[0]), time_map, seams_made)
     joined = join_moved([*parts, motions[-1][resume:]], [*moves, (turn, shift)])
+    for prop in oriented_props(motions):
+        first = next(motion for motion in motions if prop.name in {p.name for p in motion.props})
+        joined = with_turns(joined, prop, first, _turns_through(transitions, prop))
     return Spliced(joined, time_map, seams_made)
+
+
+def _turns_through(transitions: Sequence[Transition], prop: Prop) -> Array:
+    """Join a prop's `weighted_turns`, so that each clip takes it over as the last one leaves it."""
+    clips = {motion for each in transitions for motion in (each.a, each.b)}
+    own = {motion: weighted_turns(motion, prop) for motion in clips}
+    parts, resume, turn = [], 0, quat.IDENTITY
+    for each in transitions:
+        before = turned_track(own[each.a], turn)
+        turn = quat.multiply(turn, each.turn)
+        after = turned_track(own[each.b], turn)
+        in_a, in_b = map(interpolate, (before, after), each.frames)
+        parts += [before[resume : each.seam.leave - each.seam.reach], lerp(in_a, in_b, each.share)]
+        resume = each.seam.enter + each.seam.reach
+    return np.concatenate([*parts, after[resume:]])
 
 
 def _transitions(motions: Sequence[Motion], seams: Sequence[Seam]) -> list[Transition]:

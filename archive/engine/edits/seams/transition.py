@@ -118,7 +118,8 @@ class Transition:
         return [interpolate(find_contacts(motion).heights, at) for motion, at in pairs]
 
     @cached_property
-    def _share(self) -> Array:
+    def share(self) -> Array:
+        """The say of `b` in each frame of the seam."""
         return ease_softly(np.linspace(0, 1, 2 * self.seam.reach))
 
     @cached_property
@@ -131,7 +132,7 @@ class Transition:
     @cached_property
     def _levels(self) -> Array:
         """The floor's levels through the seam, as the one floor passes into the other."""
-        return lerp(self._own_levels[0], self._own_levels[1], self._share)
+        return lerp(self._own_levels[0], self._own_levels[1], self.share)
 
     def contacts(self, motion: Motion) -> Contacts:
         """Return the contacts of a motion that fills the seam."""
@@ -140,7 +141,7 @@ class Transition:
     @cached_property
     def faded(self) -> Motion:
         """The plain blend, in which feet slide."""
-        return mix(self._sides[0], self._sides[1], self._share)
+        return mix(self._sides[0], self._sides[1], self.share)
 
     def _foot(self, side: str) -> Foot:
         role = f"{side}-foot"

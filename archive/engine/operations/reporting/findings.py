@@ -22,6 +22,8 @@ UNITS = {  # the rest are in centimetres
     "floor tilt": (180 / math.pi, "°"),
     "too long in the air": (1, "s"),
     "foot skate": (100, "cm/s"),
+    "prop floats": (1, "m/s²"),
+    "prop slips": (100, "cm/s"),
 }
 MISLABELLED = 0.18  # sound captures' gravity is off by up to 15%
 

@@ -74,6 +74,11 @@ def company_of(alone: Sequence[Check]) -> Company:
     if len(alone) < 2:
         return Company(alone)
     motions = [check.motion for check in alone]
+    if any(motion.props for motion in motions):
+        alone = [
+            check if check.others else replace(check, others=(*motions[:k], *motions[k + 1 :]))
+            for k, check in enumerate(alone)
+        ]
     bodies = [parts_of(motion) for motion in motions]
     touches = find_touches(motions, bodies)
     overlaps = dict(_overlaps(alone, bodies))

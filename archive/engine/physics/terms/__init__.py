@@ -27,6 +27,8 @@ TERMS = (
     "friction:Friction",
     "collision:NoCollision",
     "collision:HandsTogether",
+    "props:KeepGrip",
+    "props:PropOutside",
     "anchors:KeepAnchors",
     "torque:LeastTorque",
 )
