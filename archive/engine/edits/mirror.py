@@ -11,6 +11,7 @@ from archive.engine.kinematics.body.hands import hand_of, with_fingers, with_pal
 from archive.engine.kinematics.ground.footing import Footing, stand
 from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.props import is_prop_track, reflected_track, turned_track
+from archive.engine.kinematics.pushes import PUSH
 from archive.engine.kinematics.skeleton import SIDES, Pose, Skeleton, other_side
 from archive.engine.kinematics.vectors import FLAT, Array, length
 
@@ -79,6 +80,10 @@ def _twin_track(name: str) -> str:
     return kind + slash + other_side(part)
 
 
+def _has_a_side(name: str) -> bool:
+    return is_prop_track(name) or name.startswith(PUSH)
+
+
 def mirror(motion: Motion) -> Footing:
     """Mirror a motion in the upright plane through the dancer's first position and facing."""
     return mirror_in(motion, motion.position("pelvis")[0] * FLAT, motion.facing[0])
@@ -115,7 +120,7 @@ def mirror_in(motion: Motion, start: Array, facing: float) -> Footing:
                 quat.inverse(t_pose[parent]), give
             )
     tracks = {
-        _twin_track(name): reflected_track(name, rows) if is_prop_track(name) else rows
+        _twin_track(name): reflected_track(name, rows) if _has_a_side(name) else rows
         for name, rows in centred.tracks.items()
     }
     flipped = replace(

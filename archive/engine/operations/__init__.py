@@ -29,6 +29,7 @@ OPERATIONS = {
     "retarget": "Move a clip to another clip's skeleton.",
     "revert": "Make an earlier version the latest again, as a new version.",
     "prop": "Give the dancer something to carry, and say what holds it when.",
+    "push": "Simulate a push: the dancer gives way, and comes back to the dance.",
     "level": "Make the floor level, at height zero.",
     "plant": "Take out foot skate and sinking.",
     "correct": "Correct balance, free fall and angular momentum.",
@@ -55,6 +56,7 @@ MODULES = {
     "smooth": "shaping.smooth",
     "retarget": "shaping.retarget",
     "prop": "shaping.prop",
+    "push": "handling.push",
     "correct": "correct",
     "arrange": "arrange",
 }
@@ -71,6 +73,7 @@ TOGETHER = {
     "plant": "together.placing",
     "pose": "together.shaping",
     "drag": "together.shaping",
+    "push": "together.shaping",
     "mirror": "together.shaping",
     "smooth": "together.shaping",
     "retarget": "together.shaping",

@@ -17,14 +17,20 @@ from archive.engine.kinematics.vectors import (
     UNDECIDED,
     UP,
     Array,
-    Indices,
     Mask,
     cross,
     dot,
     length,
     unit,
 )
-from archive.engine.physics.dynamics import LEAST_LOAD, Wrench, angular_momentum, ground_reaction
+from archive.engine.physics.dynamics import (
+    LEAST_LOAD,
+    OuterForces,
+    Wrench,
+    angular_momentum,
+    ground_reaction,
+    recorded_pushes,
+)
 from archive.engine.physics.mass import LinkedBody, Links, MassModel, fit_body
 from archive.engine.physics.support import SOLE_RADIUS_M, gap_to_support
 
@@ -56,15 +62,9 @@ class Margins(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Partners:
-    """What the other dancers do to one. Forces are per kilogram of that one."""
+class Partners(OuterForces):
+    """What the other dancers do to one. The joints are those whose parts are touched."""
 
-    joints: Indices
-    """Those whose parts are touched."""
-    forces: Array
-    """(frames, joints, 3)."""
-    moments: Array
-    """(frames, joints, 3), about the centre of mass."""
     joined: Mask
     carried: Mask
     overlap: Array
@@ -160,12 +160,32 @@ class Check:
         return Wrench(origin, self.partners.forces.sum(1), self.partners.moments.sum(1))
 
     @cached_property
+    def outer_forces(self) -> OuterForces | None:
+        """What partners exert, with any pushes that the motion has on record."""
+        pushes = recorded_pushes(self.motion, self._sums.origin, self.body.mass_kg)
+        if not (pushes and self.partners):
+            return pushes or self.partners
+        return OuterForces(
+            np.concatenate([self.partners.joints, pushes.joints]),
+            np.concatenate([self.partners.forces, pushes.forces], 1),
+            np.concatenate([self.partners.moments, pushes.moments], 1),
+        )
+
+    @cached_property
+    def from_outside(self) -> Wrench:
+        """The sum of the outer forces, about the centre of mass."""
+        origin, outer = self._sums.origin, self.outer_forces
+        if not outer:
+            return Wrench(origin, np.zeros_like(origin), np.zeros_like(origin))
+        return Wrench(origin, outer.forces.sum(1), outer.moments.sum(1))
+
+    @cached_property
     def ground(self) -> Wrench:
-        """What the floor must supply: all that the motion needs, less what partners give."""
+        """What the floor must supply: all that the motion needs, less the outer forces."""
         sums = self._sums
-        if not self.partners:
+        if not self.outer_forces:
             return Wrench(sums.origin, sums.force, sums.moment)
-        given = self.from_partners
+        given = self.from_outside
         return Wrench(sums.origin, sums.force - given.force, sums.moment - given.moment)
 
     @cached_property
@@ -274,8 +294,8 @@ class Check:
             if np.ptp(self._sums.shares[air]) > UNDECIDED:
                 continue  # a prop is thrown or caught, so no one mass makes the whole flight
             centre, spin = self.centre[air], self.momentum[air]
-            if self.partners:  # take out what their pull has added since the take-off
-                given = self.from_partners
+            if self.outer_forces:  # take out what they have added since the take-off
+                given = self.from_outside
                 centre = centre - _integral(_integral(given.force[air], dt), dt)
                 spin = spin - _integral(given.moment[air], dt)
             free = centre + np.outer(times**2, UP * self.gravity / 2)

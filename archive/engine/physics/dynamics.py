@@ -4,8 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from archive.engine.kinematics.motion import Motion
+from archive.engine.kinematics.pushes import pushes_on
 from archive.engine.kinematics.signals import lowpass, rate
-from archive.engine.kinematics.vectors import FLAT, UP, Array, cross, length, summed_cross
+from archive.engine.kinematics.vectors import FLAT, UP, Array, Indices, cross, length, summed_cross
 from archive.engine.physics.mass import Links
 
 CUTOFF_HZ = 5.0  # above this, captured accelerations are mostly marker noise
@@ -28,6 +30,29 @@ class Wrench:
         point = self.origin - lever / np.maximum(self.force[:, 1:2], LEAST_LOAD)
         point[:, 1] = floor_height
         return point
+
+
+@dataclass(frozen=True)
+class OuterForces:
+    """What acts on a body besides gravity and the floor, per kilogram of dancer."""
+
+    joints: Indices
+    forces: Array
+    """(frames, joints, 3)."""
+    moments: Array
+    """(frames, joints, 3), about the centre of mass."""
+
+
+def recorded_pushes(motion: Motion, centre: Array, mass_kg: float) -> OuterForces | None:
+    """Return the pushes that a motion has on record, filtered as the floor's force is."""
+    if not (pushes := pushes_on(motion)):
+        return None
+    joints = np.array([motion.skeleton[role] for role in pushes])
+    forces = np.stack([*pushes.values()], 1) / mass_kg
+    moments = cross(motion.world.positions[:, joints] - centre[:, None], forces)
+    return OuterForces(
+        joints, *(lowpass(x, motion.frame_time, CUTOFF_HZ) for x in (forces, moments))
+    )
 
 
 def wrench(

@@ -18,8 +18,8 @@ from archive.engine.kinematics.vectors import (
     length,
     unit,
 )
-from archive.engine.physics.check import MARGIN_S, PART_S, Check, Partners
-from archive.engine.physics.dynamics import CUTOFF_HZ, Wrench, smoothed, wrench
+from archive.engine.physics.check import MARGIN_S, PART_S, Check
+from archive.engine.physics.dynamics import CUTOFF_HZ, OuterForces, Wrench, smoothed, wrench
 from archive.engine.physics.mass import SEGMENTS, Links
 from archive.engine.physics.props.loads import loads_on
 from archive.engine.physics.support import SOLE_RADIUS_M
@@ -138,13 +138,13 @@ def _through_the_holders(links: Links, motion: Motion) -> Links:
     return replace(links, centres=centres)
 
 
-def _borne_by_partners(check: Check, partners: Partners, loads: Loads, places: Array) -> Array:
-    """Return the part of the torques (frames, joints, 3) that partners supply, per kilogram."""
-    beyond = check.motion.skeleton.carries[np.ix_(loads.joints, partners.joints)]
+def _borne_from_outside(check: Check, outer: OuterForces, loads: Loads, places: Array) -> Array:
+    """Return the part of the torques (frames, joints, 3) that outer forces supply, per kilogram."""
+    beyond = check.motion.skeleton.carries[np.ix_(loads.joints, outer.joints)]
     weights = beyond - loads.borne[..., None]
-    given = check.from_partners
-    moments = weights @ partners.moments
-    moments -= cross(places - given.origin[:, None], weights @ partners.forces)
+    given = check.from_outside
+    moments = weights @ outer.moments
+    moments -= cross(places - given.origin[:, None], weights @ outer.forces)
     return np.asarray(moments - cross(loads.levers, given.force[:, None]))
 
 
@@ -163,9 +163,9 @@ def joint_torques(check: Check) -> dict[str, Array]:
         places = lowpass(part.motion.world.positions[:, loads.joints], motion.frame_time, CUTOFF_HZ)
         own = loads.torques(links, felt, turning, places)
         ground = wrench(links, accelerations, turning, loads.pressure, check.gravity)
-        if part.partners:
-            own = own - _borne_by_partners(part, part.partners, loads, places)
-            given = part.from_partners
+        if part.outer_forces:
+            own = own - _borne_from_outside(part, part.outer_forces, loads, places)
+            given = part.from_outside
             moment = given.moment + cross(given.origin - ground.origin, given.force)
             ground = Wrench(ground.origin, ground.force - given.force, ground.moment - moment)
         own = own + loads.borne[..., None] * _residual(ground)[:, None]

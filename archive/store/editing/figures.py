@@ -20,7 +20,18 @@ from archive.store.editing.gathering import EditInputs, gather
 from archive.store.editing.partners import IN_PLACE, member_of
 from archive.store.graph.versions import Ref, get_derivations, version_row
 
-KEEPS_TIME = ("correct", "plant", "level", "pose", "drag", "place", "prop", "smooth", "mirror")
+KEEPS_TIME = (
+    "correct",
+    "plant",
+    "level",
+    "pose",
+    "drag",
+    "place",
+    "prop",
+    "smooth",
+    "mirror",
+    "push",
+)
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,6 +13,7 @@ from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.skeleton import SIDES
 from archive.engine.kinematics.vectors import UNDECIDED
 from archive.engine.operations.base import Inputs, NoOptions, Operation, Result, in_place
+from archive.engine.operations.handling import push
 from archive.engine.operations.reporting.reports import footing_report
 from archive.engine.operations.shaping import drag, mirror, pose, retarget, smooth
 from archive.engine.operations.together.base import (
@@ -129,6 +130,7 @@ OPERATIONS = {
         sources=retarget.OPERATION.sources,
         more_sources=True,
     ),
+    "push": _of_one_dancer(push.OPERATION),
     "pose": _of_one_dancer(pose.OPERATION),
     "drag": _of_one_dancer(drag.OPERATION),
 }

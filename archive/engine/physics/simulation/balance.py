@@ -1,8 +1,8 @@
 """Plans the floor's force and the footprints that bring the centre of mass back to the dance.
 
 The body is an inverted pendulum here, and everything is a difference from the capture. The
-unknowns are rows of (x, z): the tilt of the floor's force at each knot, and then each footprint's
-move. Limits are one-sided penalties, so each solve is convex.
+unknowns are rows of (x, z): the tilt of the floor's force at each knot, and then the moves of
+the feet. Limits are one-sided penalties, so each solve is convex.
 """
 
 from dataclasses import dataclass
@@ -30,12 +30,12 @@ PAST_A_LIMIT_M, AT_THE_END_M = 0.0003, 0.0002
 OVERRUN_M = 0.01  # a plan holds if it is no further than this past a limit
 OVERRUN_SIGMA_S = 0.06
 
-LEAST_MARGIN_M = 0.035  # the capture's own ZMP is noisy, so it is taken to be this far inside
 LIGHT_LOAD = 0.3  # of the weight; a lighter one is not divided by
 REACH = 0.5  # of the leg's length: how far over the floor a foot may be from the centre of mass
 SPARE_REACH_M = 0.06  # or this much further than the dance has it
 FOOT_M_S2 = 5.0  # a swing of T seconds may change a footprint by this times T²
-FEET_APART_M, IN_STRIDE_M = 0.15, 0.25  # feet cross only while one is this far ahead
+DETOUR = 0.15  # of that, as a detour goes out and back
+FEET_APART_M, IN_STRIDE_M = 0.12, 0.15  # feet cross only while one is this far ahead
 KNEELING_M, LYING_M = 0.16, 0.03  # how far the centre of mass can go with no step
 SINKING_RAD_S, RESTING_RAD_S, RISING_RAD_S = 7.0, 30.0, 20.0
 DEEPEST = 0.3  # of the leg's length
@@ -50,11 +50,15 @@ class Balance:
     """(steps, 3): what the floor adds to its force, per kilogram."""
     centre: Array
     """(steps, 3): how far the centre of mass is from the capture's."""
-    footprints: Array
-    """(footprints, 3): how far each is moved."""
+    moves: Array
+    """(moves, 3): those of `Footwork.shares`."""
     cost: float
     overrun: float
     """How far the plan is past its worst limit, in metres."""
+
+    @property
+    def footprints(self) -> Array:
+        return self.moves[: self.footwork.footprints]
 
     @property
     def holds(self) -> bool:
@@ -72,7 +76,7 @@ def plan_balance(
     scene = footwork.scene
     rise, lift = _vertical(scene)
     plan = _Pendulum(footwork, lift, extra_moment)
-    moves = plan.first_guess() if earlier is None else earlier.footprints[:, XZ]
+    moves = plan.first_guess() if earlier is None else earlier.moves[:, XZ]
     unknowns = np.vstack([np.zeros((plan.knots, 2)), moves]).ravel()
     for _ in range(ROUNDS if len(moves) else 1):
         limits = plan.limits(unknowns)
@@ -147,9 +151,8 @@ class _Pendulum:
         count = len(scene.ground)
         intervals = max(round(count * scene.step / KNOT_S), 2)
         self.knots = intervals - 1
-        footprints = footwork.shares.shape[2]
         at_knot = np.linspace(0, intervals, count)[:, None] - np.arange(1, intervals)
-        tilt = np.pad(np.maximum(1 - np.abs(at_knot), 0), [(0, 0), (0, footprints)])
+        tilt = np.pad(np.maximum(1 - np.abs(at_knot), 0), [(0, 0), (0, footwork.shares.shape[2])])
         load = scene.ground.load + lift
         self.force = tilt * load[:, None]
         centre, drift = (_travelled(a, scene.step) for a in (self.force, scene.push[:, XZ]))
@@ -224,9 +227,9 @@ class _Pendulum:
         outermost = least(-(edges + moved))
         edge = np.take_along_axis(edges, outermost[..., None], 2)[..., 0]
         follows = np.take_along_axis(follows, outermost[..., None], 1)
+        # The capture did not fall, so where its own ZMP is past the joints that is its error.
         captured = np.minimum(
-            ground.zmp[:, XZ] @ COMPASS.T,
-            _edge(ground.points, ground.in_contact) + SOLE_RADIUS_M - LEAST_MARGIN_M,
+            ground.zmp[:, XZ] @ COMPASS.T, _edge(ground.points, ground.in_contact)
         )
         beyond = captured + self.zmp_drift @ COMPASS.T - edge - SOLE_RADIUS_M
         return _along(COMPASS, self.zmp[:, None] - follows, beyond, self.weight)
@@ -259,10 +262,12 @@ class _Pendulum:
         closing = (self.feet[:, 1] - self.feet[:, 0])[:, None]
         rows.append(_along(left[:, None], closing, -spare[:, None], 1.0))
 
-        for _, swing, travel in self.footwork.swings:
+        moves = np.eye(self.feet.shape[2])[self.knots :]
+        footprints, detours = np.split(moves, [self.footwork.footprints])
+        for (_, swing, travel), detour in zip(self.footwork.swings, detours, strict=True):
             furthest = FOOT_M_S2 * ((swing.steps.stop - swing.steps.start) * scene.step) ** 2
-            weights = np.pad(travel, (self.knots, 0))[None, None]
-            rows.append(_along(COMPASS, weights, np.full((1, len(COMPASS)), -furthest), 1.0))
+            weights = np.stack([travel @ footprints, detour / DETOUR])[:, None]
+            rows.append(_along(COMPASS, weights, np.full((2, len(COMPASS)), -furthest), 1.0))
         return rows
 
 

@@ -35,7 +35,7 @@ def foot_tracks(balance: Balance) -> list[FootTrack]:
     hop = np.maximum(balance.centre[:, 1], 0) * ~scene.resting
     tracks = []
     for which, foot in enumerate(footwork.feet):
-        places = foot.pose.positions + footwork.shares[:, which] @ balance.footprints
+        places = foot.pose.positions + footwork.shares[:, which] @ balance.moves
         heights = hop.copy()
         guided = foot.down.copy()
         for swing in foot.added:

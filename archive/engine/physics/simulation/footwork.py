@@ -1,4 +1,4 @@
-"""The ways in which the feet may answer a push: when each is down, and which footprints may move."""
+"""How the feet may answer a push: when each is down, and which footprints may move."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -41,6 +41,11 @@ class Swing:
     def share(self, count: int) -> Array:
         """Return how much of its way the foot has gone at each step."""
         return ease_softly((self.phase(count) - LIFT_OFF) / (1 - 2 * LIFT_OFF))
+
+    def detour(self, count: int) -> Array:
+        """Return how much of its widest detour the foot makes at each step."""
+        phase = self.phase(count)
+        return np.asarray((4 * phase * (1 - phase)) ** 3)
 
 
 @dataclass(frozen=True)
@@ -119,33 +124,49 @@ class Footwork:
 
     @cached_property
     def shares(self) -> Array:
-        """How each foot follows the move of each footprint, (steps, feet, footprints)."""
+        """How each foot follows each move, (steps, feet, moves).
+
+        The moves are those of the footprints, and then each swing's detour round the other leg.
+        """
         count = len(self.scene.ground)
-        footprints = len(self.swings[0][2]) if self.swings else 0
-        shares = np.zeros((count, len(self.feet), footprints))
-        for foot, swing, travel in self.swings:
-            shares[:, foot] += np.outer(swing.share(count), travel)
+        shares = np.zeros((count, len(self.feet), self.footprints + len(self.swings)))
+        for place, (foot, swing, travel) in enumerate(self.swings, self.footprints):
+            shares[:, foot, : self.footprints] += np.outer(swing.share(count), travel)
+            shares[:, foot, place] = swing.detour(count)
         return shares
+
+    @property
+    def footprints(self) -> int:
+        """The number that may move."""
+        return sum(swing.reaches is not None for _, swing, _ in self.swings)
 
     @property
     def added_steps(self) -> int:
         return sum(len(foot.added) for foot in self.feet)
 
 
-def choices(scene: Scene, may_step: bool) -> Iterator[list[Footwork]]:
+def as_danced(scene: Scene) -> Footwork:
+    """Return the dance's own footwork, in which no footprint may move."""
+    feet = [_captured(scene, side) for side in SIDES]
+    return _ending(scene, feet, _landing(scene) + scene.steps_in(RECOVERY_S), are_fixed=True)
+
+
+def choices(scene: Scene) -> Iterator[list[Footwork]]:
     """Yield groups of ways to answer the forces, from those that keep most of the dance."""
-    feet = tuple(_captured(scene, side) for side in SIDES)
-    pushed = int(np.flatnonzero(scene.newtons.any((1, 2))).max(initial=0))
-    landed = pushed + int(np.argmax(~scene.ground.flight[pushed:]))
-    yield [_ending(scene, feet, landed + scene.steps_in(RECOVERY_S), not may_step)]
-    if not may_step:
-        return
+    feet, landed = [_captured(scene, side) for side in SIDES], _landing(scene)
+    yield [_ending(scene, feet, landed + scene.steps_in(RECOVERY_S))]
     yield [_ending(scene, feet, landed + scene.steps_in(LONG_RECOVERY_S))]
     if scene.resting[landed]:
         return
     for orders in ([()], [(0,), (1,)], [(0, 1), (1, 0)], [(0, 1, 0), (1, 0, 1)]):
         ways = [_stepping(scene, feet, order, landed) for order in orders]
         yield [way for way in ways if way and way.added_steps]
+
+
+def _landing(scene: Scene) -> int:
+    """Return the first step on the ground from the end of the forces on."""
+    pushed = int(np.flatnonzero(scene.newtons.any((1, 2))).max(initial=0))
+    return pushed + int(np.argmax(~scene.ground.flight[pushed:]))
 
 
 def _captured(scene: Scene, side: str) -> Foot:

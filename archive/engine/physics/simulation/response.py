@@ -1,20 +1,19 @@
 """A motion's response to forces: it gives way, keeps its balance, and comes back to the dance."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from archive.engine.kinematics import quaternions as quat
-from archive.engine.kinematics.ground.contacts import Contacts, find_contacts
 from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.signals import blur, ease_softly
-from archive.engine.kinematics.vectors import FLAT, UP, Array, cross, lerp
+from archive.engine.kinematics.vectors import FLAT, UP, Array, cross, least, length, lerp
 from archive.engine.physics.dynamics import Wrench, wrench
 from archive.engine.physics.mass import LinkedBody, Links
 from archive.engine.physics.simulation.balance import Balance, plan_balance
 from archive.engine.physics.simulation.feet import foot_tracks, on_its_feet
-from archive.engine.physics.simulation.footwork import LONGEST_S, Footwork, choices
+from archive.engine.physics.simulation.footwork import LONGEST_S, Footwork, as_danced, choices
 from archive.engine.physics.simulation.forces import Force
 from archive.engine.physics.simulation.scene import Scene, scene_of
 from archive.engine.physics.simulation.springs import simulated_dofs, springs_of, stops_of
@@ -25,6 +24,9 @@ ROUNDS = 3  # each plans the balance for the swing of the last, and simulates ab
 FADE_S = 0.4  # the little that is left at the end fades out in this time
 PASSED_ON_S = 0.4  # a first guess at how long the joints take to pass a push on to the floor
 MOMENT_SIGMA_S = 0.05
+HOPELESS_M_S = 4.0  # no one is left standing by a push that would give them this speed
+HALVINGS, TO_SPARE = 6, 0.95
+TIE = 1e-4  # two steps that mirror each other cost the same but for the solver's own error
 
 
 @dataclass(frozen=True)
@@ -32,59 +34,79 @@ class Response:
     motion: Motion
     changed: slice
     """The other frames keep their very bits."""
-    falls: bool = False
-    """Whether the floor cannot give what the motion needs."""
     added_steps: int = 0
     footprints_moved_m: float = 0.0
-    is_cut_short: bool = False
-    """Whether the clip ends before the recovery does."""
+    falls: bool = False
+    """Whether the floor cannot give what the motion needs."""
 
 
-def respond(
-    motion: Motion,
-    body: LinkedBody,
-    forces: Sequence[Force],
-    may_step: bool = False,
-    contacts: Contacts | None = None,
-) -> Response:
+def respond(motion: Motion, body: LinkedBody, forces: Sequence[Force]) -> Response:
     """Simulate the body, and what it carries, tracking a motion while forces act on it.
 
-    Only the difference from the motion is simulated. Props go with what holds them. If `may_step`,
-    footprints move and steps are added as balance needs. A dancer who `falls` is still brought
-    back, by a force that no floor could give.
+    Only the difference from the motion is simulated. Props go with what holds them, and every
+    footprint stays. One who `falls` is brought back by a force that no floor could give.
     """
-    forces = [force for force in forces if force.newtons.any() and force.first < len(motion) - 1]
-    if not forces:
+    if not (scene := scene_of(motion, body, forces, LONGEST_S)):
         return Response(motion, slice(0, 0))
-    scene = scene_of(motion, body, contacts or find_contacts(motion), forces, LONGEST_S)
-    first = min(force.first for force in forces)
-    simulated, balance = _recovery(scene, may_step) or _simulated(_nearest_to_holding(scene))
-    footwork = balance.footwork
-    made = _faded(simulated, footwork.scene)[:: scene.substeps]
-    changed = slice(first + 1, first + len(made))
-    return Response(
-        _written_into(motion, made[1:], changed),
-        changed,
-        not balance.holds,
-        footwork.added_steps,
-        float(np.linalg.norm(balance.footprints, axis=1).max(initial=0)),
-        len(simulated) < len(footwork.scene.ground),
-    )
+    return _response(motion, *_simulated(_first_plan(as_danced(scene))))
 
 
-def _recovery(scene: Scene, may_step: bool) -> tuple[Motion, Balance] | None:
-    """Simulate the first way of answering the forces that keeps the dancer's balance."""
-    for group in choices(scene, may_step):
-        plans = [_first_plan(footwork) for footwork in group]
-        for plan in sorted((plan for plan in plans if plan.holds), key=lambda p: round(p.cost, 4)):
-            simulated, balance = _simulated(plan)
-            if balance.holds or not may_step:
-                return simulated, balance
+def recover(motion: Motion, body: LinkedBody, forces: Sequence[Force]) -> Response | None:
+    """Simulate as `respond` does, with the steps that balance needs. None is a fall."""
+    if not (scene := scene_of(motion, body, forces, LONGEST_S)):
+        return Response(motion, slice(0, 0))
+    found = _recovery(scene)
+    return _response(motion, *found) if found else None
+
+
+def greatest_share(motion: Motion, body: LinkedBody, forces: Sequence[Force]) -> float:
+    """Return a share of some forces from which the dancer recovers, and not much more than that."""
+    scene = scene_of(motion, body, forces, LONGEST_S)
+    if not scene:
+        return 1.0
+    speed = float(length(scene.push).sum()) * scene.step
+    holds, falls = 0.0, min(1, HOPELESS_M_S / speed)
+    for _ in range(HALVINGS):
+        share = (holds + falls) / 2
+        if any(_plans_that_hold(replace(scene, newtons=scene.newtons * share))):
+            holds = share
+        else:
+            falls = share
+    # A first plan is a guess, so the share is tried in full, and with some to spare.
+    for _ in range(HALVINGS):
+        if _recovery(replace(scene, newtons=scene.newtons * holds)):
+            return holds * TO_SPARE
+        holds *= 0.8
+    return 0.0
+
+
+def _plans_that_hold(scene: Scene) -> Iterator[Balance]:
+    """Yield first plans of balance, from those that keep most of the dance."""
+    for group in choices(scene):
+        plans = [plan for plan in map(_first_plan, group) if plan.holds]
+        while plans:
+            yield plans.pop(int(least(np.log1p([plan.cost for plan in plans]) * TIE)))
+
+
+def _recovery(scene: Scene) -> tuple[Motion, Balance] | None:
+    for plan in _plans_that_hold(scene):
+        simulated, balance = _simulated(plan)
+        if balance.holds:
+            return simulated, balance
     return None
 
 
-def _nearest_to_holding(scene: Scene) -> Balance:
-    return _first_plan(next(choices(scene, may_step=False))[0])
+def _response(motion: Motion, simulated: Motion, balance: Balance) -> Response:
+    scene = balance.footwork.scene
+    made = _faded(simulated, scene)[:: scene.substeps]
+    changed = slice(scene.first + 1, scene.first + len(made))
+    return Response(
+        _written_into(motion, made[1:], changed),
+        changed,
+        balance.footwork.added_steps,
+        float(length(balance.footprints).max(initial=0)),
+        not balance.holds,
+    )
 
 
 def _first_plan(footwork: Footwork) -> Balance:
@@ -103,7 +125,7 @@ def _simulated(balance: Balance) -> tuple[Motion, Balance]:
     state = Model(scene.motion, dofs, scene.body, scene.surface, scene.gravity).at_rest
     for turn in range(1, ROUNDS + 1):
         feet = foot_tracks(balance)
-        springs, stops = springs_of(state, balance, feet), stops_of(state, scene)
+        springs, stops = springs_of(state, balance, feet), stops_of(state, balance)
         support = balance.force * scene.mass_kg[:, None]
         state = BodyState(state.model, integrate(scene, state, springs, stops, support))
         motion = on_its_feet(state.motion, balance, feet)

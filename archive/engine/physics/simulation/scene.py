@@ -7,13 +7,18 @@ from functools import cached_property
 import numpy as np
 
 from archive.engine.kinematics import quaternions as quat
-from archive.engine.kinematics.ground.contacts import FOOT_BAND_M, Contacts, gravity_of
+from archive.engine.kinematics.ground.contacts import (
+    FOOT_BAND_M,
+    Contacts,
+    find_contacts,
+    gravity_of,
+)
 from archive.engine.kinematics.ground.surface import FEET, Surface
 from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.signals import blur, interpolate
 from archive.engine.kinematics.timeline import sample
 from archive.engine.kinematics.vectors import LEFT, UP, Array, Indices, Mask, cross
-from archive.engine.physics.dynamics import LEAST_LOAD, ground_reaction
+from archive.engine.physics.dynamics import LEAST_LOAD, Wrench, ground_reaction, recorded_pushes
 from archive.engine.physics.mass import LinkedBody, Links
 from archive.engine.physics.simulation.forces import Force
 
@@ -59,6 +64,8 @@ class Ground:
 class Scene:
     motion: Motion
     """The capture from the first force on, with a frame for each step."""
+    first: int
+    """The clip's frame at which it starts."""
     substeps: int
     body: LinkedBody
     surface: Surface
@@ -123,9 +130,16 @@ class Scene:
 
 
 def scene_of(
-    motion: Motion, body: LinkedBody, contacts: Contacts, forces: Sequence[Force], seconds: float
-) -> Scene:
-    """Return the scene from the first force's start until `seconds` after the last one's end."""
+    motion: Motion, body: LinkedBody, forces: Sequence[Force], seconds: float
+) -> Scene | None:
+    """Return the scene from the first force's start until `seconds` after the last one's end.
+
+    There is none if no force could move a frame.
+    """
+    forces = [force for force in forces if force.newtons.any() and force.first < len(motion) - 1]
+    if not forces:
+        return None
+    contacts = find_contacts(motion)
     first = min(force.first for force in forces)
     frames = max(force.stop for force in forces) - first + motion.frames_in(seconds) + 1
     substeps = int(np.ceil(motion.frame_time / STEP_S - 0.01))
@@ -144,6 +158,7 @@ def scene_of(
     ground = _ground(fine, body, contacts[around], at)[lead:]
     return Scene(
         fine[lead:],
+        first,
         substeps,
         body,
         contacts.surface,
@@ -168,6 +183,9 @@ def _ground(motion: Motion, body: LinkedBody, contacts: Contacts, frames: Array)
 
     links = body.links(motion)
     reaction = ground_reaction(links, dt, gravity_of(motion))
+    if earlier := recorded_pushes(motion, reaction.origin, body.mass_kg):
+        force, moment = earlier.forces.sum(1), earlier.moments.sum(1)
+        reaction = Wrench(reaction.origin, reaction.force - force, reaction.moment - moment)
     floor = contacts.floor.under(reaction.origin) + platform
     force = reaction.force / links.shares.sum(1, keepdims=True) * in_contact.any(1, keepdims=True)
     force[:, 1] = np.maximum(force[:, 1], 0)

@@ -16,7 +16,7 @@ from archive.engine.kinematics.skeleton import ARM, LEG, SIDES
 from archive.engine.kinematics.vectors import Array, dot, lerp, unit
 from archive.engine.physics.dofs import SHIFT, Dofs, choose_dofs
 from archive.engine.physics.ranges import limb_bend
-from archive.engine.physics.simulation.balance import Balance
+from archive.engine.physics.simulation.balance import SINKING_RAD_S, Balance
 from archive.engine.physics.simulation.feet import FootTrack
 from archive.engine.physics.simulation.scene import Scene
 from archive.engine.physics.state import BodyState
@@ -58,7 +58,7 @@ class Springs:
     """(steps, springs, dofs)."""
     stiffness: Array
     """(steps, springs)."""
-    damping_s: float = 0.0
+    damping_s: Array | float = 0.0
     applied: Array | None = None
     """How their forces act on the DOFs, if not by `jacobian`."""
 
@@ -93,9 +93,11 @@ def springs_of(state: BodyState, balance: Balance, feet: list[FootTrack]) -> lis
     ]
 
 
-def stops_of(state: BodyState, scene: Scene) -> Springs:
+def stops_of(state: BodyState, balance: Balance) -> Springs:
     """Return springs that act only while their value is above zero."""
-    parts = [_floor(state, scene), _solid(state, scene), _hinges(state, scene)]
+    scene = balance.footwork.scene
+    parts = [stop(state, scene) for stop in (_floor, _solid, _hinges)]
+    parts.append(_legs_length(state, balance))
     values, jacobian = (np.concatenate(each, 1) for each in zip(*parts, strict=True))
     return Springs(values, jacobian, np.full(values.shape, STOP_N_PER_M))
 
@@ -130,15 +132,29 @@ def _joints(state: BodyState, scene: Scene, feet: list[FootTrack]) -> Springs:
 
 
 def _centre_of_mass(state: BodyState, balance: Balance) -> Springs:
-    """Hold the centre of mass to its plan, by a force that the legs pass on to the pelvis."""
+    """Hold the centre of mass to its plan, by a force that the legs pass on to the pelvis.
+
+    Up and down it is the pelvis that follows, on the legs' spring. Otherwise arms that sink under a
+    load would lift the body off its feet.
+    """
     scene = balance.footwork.scene
     shown = slice(len(scene.motion))
-    off = state.links.centre - scene.links.centre - balance.centre[shown]
-    stiffness = scene.mass_kg[shown] * BALANCE_RAD_S**2 * _grounded(scene)
     at_the_pelvis = np.zeros_like(state.d_centre)
     at_the_pelvis[:, :, SHIFT] = np.eye(3)
-    each_axis = np.repeat(stiffness[:, None], 3, 1)
-    return Springs(off, state.d_centre, each_axis, 2 / BALANCE_RAD_S, at_the_pelvis)
+    moved, jacobian = state.links.centre - scene.links.centre, state.d_centre.copy()
+    moved[:, 1], jacobian[:, 1] = state.change[:, 1], at_the_pelvis[:, 1]
+    rates = np.array([BALANCE_RAD_S, SINKING_RAD_S, BALANCE_RAD_S])
+    stiffness = np.outer(scene.mass_kg[shown] * _grounded(scene), rates**2)
+    return Springs(moved - balance.centre[shown], jacobian, stiffness, 2 / rates, at_the_pelvis)
+
+
+def _legs_length(state: BodyState, balance: Balance) -> tuple[Array, Array]:
+    """Return how far a standing dancer's pelvis has risen, beyond any hop in the plan."""
+    scene = balance.footwork.scene
+    grounded = _grounded(scene)[:, None]
+    risen = state.change[:, 1:2] - np.maximum(balance.centre[: len(grounded), 1:2], 0)
+    upwards = np.eye(state.change.shape[1])[1]
+    return risen * grounded, grounded[..., None] * upwards
 
 
 def _foot(state: BodyState, scene: Scene, foot: FootTrack) -> Springs:

@@ -38,8 +38,8 @@ def integrate(
         applied = each.jacobian if each.applied is None else each.applied
         acting = (applied * each.stiffness[..., None])[1:].swapaxes(1, 2)
         damping = each.damping_s / h
-        matrices += (1 + damping) * acting @ each.jacobian[1:]
-        from_before += damping * acting @ each.jacobian[:-1]
+        matrices += acting * (1 + damping) @ each.jacobian[1:]
+        from_before += acting * damping @ each.jacobian[:-1]
         forces -= _times(acting, (1 + damping) * values[1:] - damping * values[:-1])
     depths = stops.values - _times(stops.jacobian, state.change)
 

@@ -1,4 +1,4 @@
-"""In the air nothing acts but gravity and partners: free fall, and constant angular momentum."""
+"""In the air only gravity and outer forces act: free fall, and constant angular momentum."""
 
 import numpy as np
 
@@ -25,14 +25,14 @@ class FreeFall(BodyTerm):
 
     def __init__(self, problem: Problem) -> None:
         self.airborne = _airborne(problem)
-        self.from_partners = problem.check.from_partners.force[problem.samples][NOW]
+        self.from_outside = problem.check.from_outside.force[problem.samples][NOW]
 
     @staticmethod
     def applies(problem: Problem) -> bool:
         return bool(_airborne(problem).any())
 
     def residuals(self, state: BodyState) -> Array:
-        return (state.ground.force - self.from_partners) * self.airborne[:, None] / FORCE_M_S2
+        return (state.ground.force - self.from_outside) * self.airborne[:, None] / FORCE_M_S2
 
     def jacobian(self, state: BodyState) -> Array:
         return state.d_force * self.airborne[:, None, None, None] / FORCE_M_S2
@@ -45,7 +45,7 @@ class ConstantMomentum(BodyTerm):
 
     def __init__(self, problem: Problem) -> None:
         self.airborne = _airborne(problem)
-        self.from_partners = problem.check.from_partners.moment[problem.samples][NOW]
+        self.from_outside = problem.check.from_outside.moment[problem.samples][NOW]
 
     @staticmethod
     def applies(problem: Problem) -> bool:
@@ -54,7 +54,7 @@ class ConstantMomentum(BodyTerm):
     def residuals(self, state: BodyState) -> Array:
         ground = state.ground
         moment = ground.moment + cross(ground.origin - state.links.centre[NOW], ground.force)
-        return (moment - self.from_partners) * self.airborne[:, None] / MOMENT_M2_S2
+        return (moment - self.from_outside) * self.airborne[:, None] / MOMENT_M2_S2
 
     def jacobian(self, state: BodyState) -> Array:
         ground = state.ground

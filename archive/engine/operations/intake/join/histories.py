@@ -10,7 +10,7 @@ from archive.messages import Message, Term, terms
 
 KEEP_THE_MOTION = ("import", "trim", "retime", "revert", "prop", "join")
 """What these do to time is judged by the clock."""
-RESHAPE_IN_PLACE = ("pose", "drag", "smooth", "level", "plant", "correct")
+RESHAPE_IN_PLACE = ("pose", "drag", "smooth", "level", "plant", "correct", "push")
 
 
 def same_take_twice(first: str, second: str) -> ArchiveError:

@@ -1,0 +1,1 @@
+"""Handling a prop, and forces on the dancer."""
