@@ -75,7 +75,7 @@ def on_its_feet(simulated: Motion, balance: Balance, tracks: list[FootTrack]) ->
         for mask in (scene.ground.flight, scene.resting)
     )
     stood = stand(simulated, feet, 0.0).motion
-    missed = scene.body.links(simulated).centre - scene.body.links(stood).centre
+    missed = scene.links_of(simulated).centre - scene.links_of(stood).centre
     shift = lerp(missed * FLAT, missed, flight) * (1 - resting[:, None])
     shifted = simulated.with_pelvis(simulated.position("pelvis") + shift)
     may_crouch = ease(simulated.times / CROUCH_IN_S) * (1 - flight) * (1 - resting)

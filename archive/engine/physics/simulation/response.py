@@ -139,7 +139,7 @@ def _extra_moment(scene: Scene, simulated: Motion) -> Array:
     extra = np.zeros((len(scene.ground), 3))
     if len(simulated) < 3:
         return extra
-    ground, links = scene.ground[: len(simulated)], scene.body.links(simulated)
+    ground, links = scene.ground[: len(simulated)], scene.links_of(simulated)
     origin = ground.centre - ground.centre_height[:, None] * UP
     before, after = (_needed(each, origin, scene) for each in (scene.links, links))
     force = after.force - before.force - scene.push[: len(simulated)][NOW]

@@ -20,6 +20,7 @@ from archive.engine.kinematics.timeline import sample
 from archive.engine.kinematics.vectors import LEFT, UP, Array, Indices, Mask, cross
 from archive.engine.physics.dynamics import LEAST_LOAD, Wrench, ground_reaction, recorded_pushes
 from archive.engine.physics.mass import LinkedBody, Links
+from archive.engine.physics.props.loads import Load, loads_on
 from archive.engine.physics.simulation.forces import Force
 
 STEP_S = 1 / 120  # or a little less, so that a frame is a whole number of steps
@@ -92,8 +93,15 @@ class Scene:
         )
 
     @cached_property
+    def loads(self) -> list[Load]:
+        return loads_on(self.motion)
+
+    @cached_property
     def links(self) -> Links:
-        return self.body.links(self.motion)
+        return self.links_of(self.motion)
+
+    def links_of(self, displaced: Motion) -> Links:
+        return self.body.links(displaced, self.loads)
 
     @cached_property
     def mass_kg(self) -> Array:

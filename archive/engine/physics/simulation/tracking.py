@@ -69,7 +69,7 @@ def _points(links: Links) -> Array:
 
 def _jacobian(state: BodyState) -> Array:
     """Return the derivative of `_points`, (steps, coordinates, dofs)."""
-    links, joints = state.links, state.model.body.joints(state.motion)
+    links, joints = state.links, state.model.body.joints(state.model.loads)
     steps, count = links.shares.shape
     centres = state.d_positions(links.centres, joints)
     spokes = -skew(links.spokes).reshape(steps, -1, 3) @ state.twists[0]
