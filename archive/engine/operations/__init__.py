@@ -32,6 +32,7 @@ OPERATIONS = {
     "toss": "Throw a prop up, and catch it.",
     "spin": "Spin a prop on one hand.",
     "swing": "Swing a prop in circles at arm's length.",
+    "push": "Simulate a push: the dancer gives way, and comes back to the dance.",
     "level": "Make the floor level, at height zero.",
     "plant": "Take out foot skate and sinking.",
     "correct": "Correct balance, free fall and angular momentum.",
@@ -61,6 +62,7 @@ MODULES = {
     "toss": "handling.toss",
     "spin": "handling.spin",
     "swing": "handling.swing",
+    "push": "handling.push",
     "correct": "correct",
     "arrange": "arrange",
 }
@@ -77,6 +79,7 @@ TOGETHER = {
     "plant": "together.placing",
     "pose": "together.shaping",
     "drag": "together.shaping",
+    "push": "together.shaping",
     "mirror": "together.shaping",
     "smooth": "together.shaping",
     "retarget": "together.shaping",
