@@ -12,6 +12,7 @@ from archive.engine.kinematics.facing import facing_of
 from archive.engine.kinematics.ground.contacts import find_contacts
 from archive.engine.kinematics.motion import Motion, Prop
 from archive.engine.kinematics.prop_tracks import PropTrack, track_of
+from archive.engine.kinematics.prop_turns import rotations_after, turns_between
 from archive.engine.kinematics.signals import blur, envelope, spans
 from archive.engine.kinematics.skeleton import SIDES
 from archive.engine.kinematics.vectors import FLAT, UP, Array, dot, length, lerp, unit
@@ -19,6 +20,7 @@ from archive.errors import ArchiveError
 
 STEADY_S = 0.1  # a ball does not follow the chest's quicker moves
 IN_HAND = 0.98  # the share of its weight from which a prop counts as held
+ENTRY_S, HEAVY_ENTRY_S, QUICKEST_ENTRY_S = 0.8, 1.3, 0.5
 CLEAR_M, MAKE_WAY_S = 0.02, 0.25
 
 
@@ -42,6 +44,14 @@ class ChestAxes:
 
     def shifted(self, shift: Array) -> "ChestAxes":
         return replace(self, origin=self.origin + shift)
+
+
+def shoulder_place(motion: Motion, side: str) -> Array:
+    """Return where a shoulder is in the chest's axes, (3,)."""
+    skeleton = motion.skeleton
+    return np.asarray(
+        skeleton.standing[skeleton[f"{side}-shoulder"]] - skeleton.midpoint("shoulder")
+    )
 
 
 def chest_axes(motion: Motion) -> ChestAxes:
@@ -100,6 +110,22 @@ def heaviness(prop: Prop, body_kg: float) -> float:
     return float(np.tanh(1.65 * prop.mass_kg / body_kg))
 
 
+def entry_s(motion: Motion, first: int, last: int, heavy: float, between_s: float) -> float:
+    """Return the time to leave the grip, and to come back, with at least `between_s` between."""
+    span_s = (last - first) * motion.frame_time
+    wanted_s = ENTRY_S + (HEAVY_ENTRY_S - ENTRY_S) * heavy
+    needed_s = 2 * wanted_s * QUICKEST_ENTRY_S / ENTRY_S + between_s
+    if span_s < needed_s:
+        raise ArchiveError(
+            "no-time-for-technique",
+            "This takes at least {needed_s:.1f} s, with the way out of the grip and back, and the "
+            "span has {span_s:.2f} s. Set `from` and `to` further apart.",
+            needed_s=np.ceil(needed_s * 10) / 10,
+            span_s=span_s,
+        )
+    return min(wanted_s, (span_s - between_s) / 2)
+
+
 def drawn_in(motion: Motion, prop: Prop, centres: Array, body_kg: float) -> Array:
     """Return the shift (frames, 3) of ball and body that keeps their weight over the feet."""
     lever = blur((centres - motion.position("pelvis")) * FLAT, motion.frame_time, 2 * STEADY_S)
@@ -138,10 +164,9 @@ def spun(rotations: Array, spin: Array, share: Array, frame_time: float) -> Arra
     if not share.any():
         return rotations
     first = max(int((share > 0).argmax()) - 1, 0)
-    steps = quat.to_vector(quat.multiply(rotations[1:], quat.inverse(rotations[:-1])))
     wanted = np.broadcast_to(spin * frame_time, (len(rotations), 3))[1:]
-    steps = quat.from_vector(lerp(steps, wanted, (share[1:] + share[:-1]) / 2))
-    onwards = quat.accumulated(np.concatenate([rotations[first : first + 1], steps[first:]]))
+    turns = lerp(turns_between(rotations), wanted, (share[1:] + share[:-1]) / 2)
+    onwards = rotations_after(rotations[first], turns[first:])
     return np.concatenate([rotations[:first], onwards])
 
 

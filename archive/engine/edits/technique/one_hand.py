@@ -2,33 +2,15 @@
 
 import numpy as np
 
-from archive.engine.edits.technique.holding import Grip
+from archive.engine.edits.technique.holding import Grip, shoulder_place
 from archive.engine.edits.technique.palms import OUTWARDS, WRIST_M, Palm, arm_length
 from archive.engine.edits.technique.serving import eased_span
 from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.skeleton import other_side
 from archive.engine.kinematics.vectors import FORWARD, UP, Array, lerp, unit
-from archive.errors import ArchiveError
 
-ENTRY_S, HEAVY_ENTRY_S, QUICKEST_ENTRY_S = 0.8, 1.3, 0.5
 ROUND_M = 0.08  # a hand that opens goes round the chest by this much
 OPEN = np.array([0.82, -0.25, 0.22])  # a free left wrist from its shoulder, in arm's lengths
-
-
-def entry_s(motion: Motion, first: int, last: int, heavy: float, between_s: float) -> float:
-    """Return the time to leave the grip, and to come back, with at least `between_s` between."""
-    span_s = (last - first) * motion.frame_time
-    wanted_s = ENTRY_S + (HEAVY_ENTRY_S - ENTRY_S) * heavy
-    needed_s = 2 * wanted_s * QUICKEST_ENTRY_S / ENTRY_S + between_s
-    if span_s < needed_s:
-        raise ArchiveError(
-            "no-time-for-technique",
-            "This takes at least {needed_s:.1f} s, with the way out of the grip and back, and the "
-            "span has {span_s:.2f} s. Set `from` and `to` further apart.",
-            needed_s=np.ceil(needed_s * 10) / 10,
-            span_s=span_s,
-        )
-    return min(wanted_s, (span_s - between_s) / 2)
 
 
 def handed_over(
@@ -57,9 +39,9 @@ def handed_over(
 
     late = motion.frames_in(into_s * (0.25 if side in grip.ways else 0.45))
     opened = eased_span(motion, first + late, last - late, into_s, into_s)
-    skeleton, hold = motion.skeleton, grip.ball.prop.radius_m + WRIST_M
-    shoulder = skeleton.standing[skeleton[f"{other}-shoulder"]] - skeleton.midpoint("shoulder")
-    wrist = shoulder + OPEN * [OUTWARDS[other][0], 1, 1] * arm_length(motion, other)
+    hold = grip.ball.prop.radius_m + WRIST_M
+    wrist = OPEN * [OUTWARDS[other][0], 1, 1] * arm_length(motion, other)
+    wrist += shoulder_place(motion, other)
     on_ball = grip.axes.to_stage(grip.places) + hold * grip.axes.turned(grip.ways[other])
     on_ball = lerp(centres + hold * grip.axes.turned(grip.ways[other]), on_ball, opened)
     hand = lerp(on_ball, grip.axes.to_stage(wrist), opened)

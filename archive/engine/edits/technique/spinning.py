@@ -5,13 +5,14 @@ import numpy as np
 from archive.engine.edits.technique.holding import (
     cleared,
     drawn_in,
+    entry_s,
     grip_at,
     heaviness,
     round_the_chest,
     spun,
     with_shares,
 )
-from archive.engine.edits.technique.one_hand import entry_s, handed_over
+from archive.engine.edits.technique.one_hand import handed_over
 from archive.engine.edits.technique.palms import OUTWARDS, arm_length
 from archive.engine.edits.technique.serving import eased_span, served
 from archive.engine.kinematics.motion import Motion, Prop

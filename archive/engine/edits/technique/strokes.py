@@ -11,7 +11,13 @@ import numpy as np
 import scipy  # which loads its parts on first use, so the terminal UI opens sooner
 
 from archive.engine.edits.technique.flight import Flight
-from archive.engine.edits.technique.holding import Grip, cleared, drawn_in, heaviness
+from archive.engine.edits.technique.holding import (
+    Grip,
+    cleared,
+    drawn_in,
+    heaviness,
+    shoulder_place,
+)
 from archive.engine.edits.technique.palms import OUTWARDS, arm_length
 from archive.engine.edits.technique.stance import LOWEST_HIPS, in_stance
 from archive.engine.kinematics.motion import Motion
@@ -45,6 +51,8 @@ class Stroke:
     watch: Array
     spinning: Array
     """The share of the flight's spin that the ball has."""
+    drive_s: float
+    """From the bottom of the stroke to the release, or from the arrival to the bottom."""
     follow_s: float
 
 
@@ -56,9 +64,7 @@ def least_jerk(times: Array, knots: list[float], states: list[list[Array]]) -> A
 
 def _aside(motion: Motion, grip: Grip) -> Array:
     """Return how far to the side the ball is thrown from: one hand throws before its shoulder."""
-    skeleton = motion.skeleton
-    shoulders = skeleton.standing[[skeleton[f"{side}-shoulder"] for side in grip.ways]]
-    return np.asarray(shoulders.mean(0) - skeleton.midpoint("shoulder")) * [1.3, 0, 0]
+    return np.asarray(1.3 * np.mean([shoulder_place(motion, side) for side in grip.ways], axis=0))
 
 
 def throwing_points(motion: Motion, grip: Grip, body_kg: float) -> Array:
@@ -85,15 +91,17 @@ def stroke(motion: Motion, grip: Grip, flight: Flight, is_catch: bool, body_kg: 
     before, point, after = axes.from_stage(flight.centres(frames))[around]
     velocity, acceleration = (after - before) / (2 * dt), (after - 2 * point + before) / dt**2
     speed = max(float(length(velocity)), 0.5)
-    effort = min(speed / BRISK_M_S, 1.5)
+    effort = min(speed / BRISK_M_S, 1.6)
 
     # The arms make part of the stroke, and the legs the rest: more for a heavy or a fast ball.
-    depth = _spare_depth(motion, key, 0.03 + 0.1 * effort + 0.2 * heavy * min(effort + 0.3, 1))
+    for_weight = (0.1 if is_catch else 0.2) * heavy * min(effort + 0.3, 1)  # a catch gives besides
+    depth = _spare_depth(motion, key, 0.04 + 0.1 * effort**2 + for_weight)
     bottom = point - unit(velocity) * arm * min(0.3 + 0.45 * effort, 0.8) * (1 - 0.3 * heavy)
     bottom[2] = max(near[2], min(bottom[2], point[2] - (FACE_M - CHEST_M)))
     bottom[1] = max(min(bottom[1], point[1] - 0.1), -0.6 * arm) - depth
-    drive_s = float(np.clip(1.9 * dot(point - bottom, unit(velocity)) / speed, 0.12, 0.6))
-    lower_s = _lowering_s(motion, grip, key, is_catch, drive_s, 0.5 + 0.1 * effort + 0.6 * heavy)
+    drive_s = float(np.clip(2 * dot(point - bottom, unit(velocity)) / speed, 0.12, 0.6))
+    slow_s = (0.7 if is_catch else 0.5) + 0.1 * effort + 0.6 * heavy
+    lower_s = _lowering_s(motion, grip, key, is_catch, drive_s, slow_s)
     start = -drive_s - lower_s
     follow_m = float(np.clip(0.021 * speed**2, 0.06, 0.8 * arm)) * (1 - 0.3 * heavy)
     follow_s = 2 * follow_m / speed
@@ -138,6 +146,7 @@ def stroke(motion: Motion, grip: Grip, flight: Flight, is_catch: bool, body_kg: 
         within=ease_softly((since - start) / (lower_s / 2)),
         watch=ease_softly((since + drive_s + LOOK_S / 2) / LOOK_S),
         spinning=ease_softly(1 + since / min(SPIN_S, drive_s)),
+        drive_s=drive_s,
         follow_s=follow_s,
     )
 

@@ -8,18 +8,21 @@ from archive.engine.edits.technique.holding import (
     Grip,
     cleared,
     drawn_in,
+    entry_s,
     grip_at,
     heaviness,
     round_the_chest,
+    shoulder_place,
     spun,
     with_shares,
 )
-from archive.engine.edits.technique.one_hand import entry_s, handed_over
+from archive.engine.edits.technique.one_hand import handed_over
 from archive.engine.edits.technique.palms import OUTWARDS, WRIST_M, Palm, arm_length
 from archive.engine.edits.technique.serving import eased_span, served
 from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.motion import Motion, Prop
 from archive.engine.kinematics.prop_tracks import PropTrack, with_prop
+from archive.engine.kinematics.prop_turns import turns_between
 from archive.engine.kinematics.signals import ease
 from archive.engine.kinematics.skeleton import SIDES
 from archive.engine.kinematics.vectors import (
@@ -55,33 +58,24 @@ class Circle:
         return np.outer(np.cos(angles), self.start) + np.outer(np.sin(angles), self.onwards)
 
 
-def _shoulder(motion: Motion, side: str) -> Array:
-    skeleton = motion.skeleton
-    return np.asarray(
-        skeleton.standing[skeleton[f"{side}-shoulder"]] - skeleton.midpoint("shoulder")
-    )
-
-
 def _circle(motion: Motion, radius: float, side: str | None, is_level: bool) -> Circle:
     """Return the widest circle that the arms allow, and that passes clear of the body."""
     arm, hold = arm_length(motion, side or SIDES[0]), radius + WRIST_M
     if side is None and is_level:  # above the head, with the trunk circling under it
-        wide = 0.75 * arm
-        return Circle(
-            UP * (0.45 * arm + hold) + FORWARD * 0.3 * arm, FORWARD * wide, LEFT * wide, 0.22
-        )
+        wide, middle = 0.75 * arm, UP * (0.6 * arm + 0.8 * hold) + FORWARD * 0.45 * arm
+        return Circle(middle, FORWARD * wide, LEFT * wide, 0.28, 0.55 * LEFT)
     if side is None:  # like a wheel that faces the dancer
         wide = arm + 0.2 * hold
         return Circle(FORWARD * (radius + 0.15), -UP * wide, LEFT * wide, 0.15, 0.5 * LEFT)
     out, far = OUTWARDS[side], STRAIGHT * arm + 0.88 * hold
     if is_level:  # above the head
-        middle = _shoulder(motion, side) + far * (0.76 * UP + 0.16 * out)
+        middle = shoulder_place(motion, side) + far * (0.76 * UP + 0.16 * out)
         return Circle(middle, FORWARD * 0.5 * far, -out * 0.5 * far, 0.05)
     aside = max(radius + 0.06, 0.3 * far)  # like a wheel beside the dancer
     twist = -0.3 * out[0] * FORWARD  # the shoulder goes forwards and back with its arm
     floor = 0.72 * motion.skeleton.height - radius
     wide = min(np.sqrt(far**2 - aside**2), floor)
-    return Circle(_shoulder(motion, side) + out * aside, FORWARD * wide, UP * wide, 0.0, twist)
+    return Circle(shoulder_place(motion, side) + out * aside, FORWARD * wide, UP * wide, 0.0, twist)
 
 
 def turns_that_fit(motion: Motion, prop: Prop, first: int, last: int, body_kg: float) -> int:
@@ -144,8 +138,8 @@ def swinging(
     watch = 0.5 * out if side is None and not is_level else None
     body = served(motion, ball, palms, within, body_kg, watch, lean=lean)
     hands = [body.attitude(f"{each}-hand") for each in ([side] if side else SIDES)]
-    steps = [quat.to_vector(quat.multiply(own[1:], quat.inverse(own[:-1]))) for own in hands]
-    spin = np.vstack([np.zeros(3), np.mean(steps, axis=0)]) / dt
+    turns_of_hands = np.mean([turns_between(hand) for hand in hands], axis=0)
+    spin = np.vstack([np.zeros(3), turns_of_hands]) / dt
     return with_prop(body, replace(ball, rotations=spun(ball.rotations, spin, within, dt)))
 
 
@@ -154,7 +148,7 @@ def _one_palm(motion: Motion, side: str, places: Array) -> tuple[Array, Array]:
 
     The arm swings from its place in a T-pose with no twist, so a full circle leaves none in it.
     """
-    along = unit(places - _shoulder(motion, side))
+    along = unit(places - shoulder_place(motion, side))
     elbow = quat.rotate(quat.between(OUTWARDS[side], along), unit(-UP - FORWARD / 2))
     return elbow * np.sin(TILT) - along * np.cos(TILT), elbow
 

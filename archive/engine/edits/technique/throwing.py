@@ -1,13 +1,15 @@
 """Throws and catches: each by itself, for two dancers, and both together as a toss."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from archive.engine.edits.technique.flight import Flight, flight_between
-from archive.engine.edits.technique.holding import Grip, grip_at, spun, with_shares
+from archive.engine.edits.technique.giving import give_of
+from archive.engine.edits.technique.holding import Grip, cleared, grip_at, spun, with_shares
 from archive.engine.edits.technique.palms import Palm
 from archive.engine.edits.technique.serving import served
+from archive.engine.edits.technique.stance import in_stance
 from archive.engine.edits.technique.strokes import (
     Stroke,
     no_time_to_catch,
@@ -25,6 +27,27 @@ from archive.engine.physics.typical import TYPICAL
 
 SHORTEST_CATCH_S = 0.5
 RETURN_S = 0.6  # from the end of the follow-through until the arms are back in the dance
+RECOVER_S = 0.8  # what is left of a catch's give fades out over this time
+
+
+@dataclass(frozen=True)
+class _Plan:
+    """What `served` takes."""
+
+    ball: PropTrack
+    hands: Array
+    """The centres of the ball that the hands hold, or would hold."""
+    palms: dict[str, Palm]
+    within: Array
+    watch: Array
+    crouch: Array
+    lean: Array | None = None
+
+    def danced(self, motion: Motion, body_kg: float) -> Motion:
+        palms = {side: replace(palm, centres=self.hands) for side, palm in self.palms.items()}
+        return served(
+            motion, self.ball, palms, self.within, body_kg, self.watch, self.crouch, self.lean
+        )
 
 
 def throwing_point(
@@ -48,9 +71,9 @@ def thrown(
     grip = grip_at(motion, prop, flight.release, flight.release)
     throw = stroke(motion, grip, flight, False, body_kg)
     ball = _flying(grip, flight, throw.since > 0, throw.within, throw.centres, throw.spinning)
-    is_gone = np.arange(len(motion)) >= flight.arrival
-    ball = replace(ball, centres=np.where(is_gone[:, None], np.nan, ball.centres))
-    return _half_served(motion, empty_handed, ball, throw, flight, body_kg)
+    motion = _emptied(motion, empty_handed, throw)
+    body = _half(ball, throw, flight).danced(motion, body_kg)
+    return _absent(body, ball, np.arange(len(motion)) >= flight.arrival)
 
 
 def caught(
@@ -72,27 +95,50 @@ def caught(
     arriving = quat.multiply(quat.from_vector(flight.spin * flight.duration), rotation)
     offset = quat.multiply(quat.inverse(ball.rotations[flight.arrival]), arriving)
     ball = replace(ball, rotations=quat.multiply(ball.rotations, offset))
-    body = _half_served(motion, empty_handed, ball, catch, flight, body_kg)
-    is_away = np.arange(len(motion)) < flight.arrival
-    return with_prop(body, replace(ball, centres=np.where(is_away[:, None], np.nan, ball.centres)))
+    motion = _emptied(motion, empty_handed, catch)
+    plan = _with_give(motion, _half(ball, catch, flight), catch, flight, body_kg)
+    body = plan.danced(motion, body_kg)
+    return _absent(body, plan.ball, np.arange(len(motion)) < flight.arrival)
 
 
-def _half_served(
-    motion: Motion,
-    empty_handed: Motion | None,
-    ball: PropTrack,
-    half: Stroke,
-    flight: Flight,
-    body_kg: float,
-) -> Motion:
-    if empty_handed is not None:  # the arms change over while the hands are on the ball
-        rotations = mix(motion, empty_handed, ease_softly(0.5 + half.since / half.follow_s / 2))
-        motion = replace(motion, rotations=rotations.rotations)
+def _absent(motion: Motion, ball: PropTrack, is_away: Mask) -> Motion:
+    centres = np.where(is_away[:, None], np.nan, ball.centres)
+    return with_prop(motion, replace(ball, centres=centres))
+
+
+def _emptied(motion: Motion, empty_handed: Motion | None, half: Stroke) -> Motion:
+    """Change over to the empty-handed arms, while the stroke hides it."""
+    if empty_handed is None:
+        return motion
+    share = ease_softly(0.5 + half.since / half.follow_s / 2)
+    return replace(motion, rotations=mix(motion, empty_handed, share).rotations)
+
+
+def _half(ball: PropTrack, half: Stroke, flight: Flight) -> _Plan:
+    """Plan a throw or a catch alone. The head follows the whole flight."""
     on = ease_softly(1 - (half.since - half.follow_s) / RETURN_S)
-    watch = half.watch * ease_softly(1 - (half.since - flight.duration + 0.2) / RETURN_S)
-    within = half.within * ease_softly(1 - (half.since - flight.duration - RETURN_S) / RETURN_S)
-    palms = {side: Palm(on, way, half.centres) for side, way in half.ways.items()}
-    return served(motion, ball, palms, within, body_kg, watch, half.crouch)
+    beyond = (half.since - max(flight.duration, half.follow_s)) / RETURN_S
+    palms = {side: Palm(on, way) for side, way in half.ways.items()}
+    within = half.within * ease_softly(2 - beyond)
+    return _Plan(
+        ball, half.centres, palms, within, half.watch * ease_softly(1 - beyond), half.crouch
+    )
+
+
+def _with_give(motion: Motion, plan: _Plan, catch: Stroke, flight: Flight, body_kg: float) -> _Plan:
+    """Add what the ball's momentum does to the catcher. It is over when the stroke is."""
+    after_s, radius = -catch.since, plan.ball.prop.radius_m
+    lasts_s = after_s[plan.within > 0].max()
+    fade_s = min(RECOVER_S, lasts_s - catch.drive_s)
+    share = ease_softly((lasts_s - after_s) / fade_s) * (after_s >= 0)
+    planned = plan.danced(motion, body_kg)
+    give = give_of(planned, plan.ball, flight, catch.drive_s, share, body_kg)
+    sunk = in_stance(planned, np.hstack([give.hips * UP, give.lean]))
+    may_yield = share * ease_softly(after_s / catch.drive_s)
+    moved = cleared(sunk, plan.hands + give.ball, radius, may_yield) - plan.hands
+    ball = replace(plan.ball, centres=plan.ball.centres + moved)
+    crouch = plan.crouch - give.hips[:, 1]
+    return replace(plan, ball=ball, hands=plan.hands + moved, crouch=crouch, lean=give.lean)
 
 
 def toss_flight(
@@ -126,11 +172,11 @@ def tossed(motion: Motion, prop: Prop, flight: Flight, body_kg: float = TYPICAL.
     in_air = (throw.since > 0) & (catch.since > 0)
     ball = _flying(grip, flight, in_air, within, hands, throw.spinning * catch.spinning)
     palms = {
-        side: Palm(np.ones(len(motion)), unit(lerp(way, catch.ways[side], later)), hands)
+        side: Palm(np.ones(len(motion)), unit(lerp(way, catch.ways[side], later)))
         for side, way in throw.ways.items()
     }
-    watch, crouch = throw.watch * catch.watch, throw.crouch + catch.crouch
-    return served(motion, ball, palms, within, body_kg, watch, crouch)
+    plan = _Plan(ball, hands, palms, within, throw.watch * catch.watch, throw.crouch + catch.crouch)
+    return _with_give(motion, plan, catch, flight, body_kg).danced(motion, body_kg)
 
 
 def _flying(
