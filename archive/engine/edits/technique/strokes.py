@@ -27,6 +27,7 @@ from archive.engine.kinematics.vectors import FORWARD, UP, Array, dot, length, l
 from archive.errors import ArchiveError
 
 CHEST_M, FACE_M = 0.14, 0.21  # from between the shoulders to the ball: when held in, and let go
+SMALL_M = 0.2  # two hands do not fit under a ball of less radius, and move out to its sides
 BRISK_M_S = 4.5  # a throw at this speed takes all of the arms' stroke
 LEGS_M_S2 = 6.5  # the hips slow down by no more than this, or the feet would leave the floor
 HURRIED = 0.6  # the share of its time in which the ball can be lowered, if there is no more
@@ -139,7 +140,7 @@ def stroke(motion: Motion, grip: Grip, flight: Flight, is_catch: bool, body_kg: 
         since=since,
         centres=centres + back * taken[:, None],
         ways={
-            side: axes.turned(unit(lerp(way, _under(side, len(grip.ways), heavy), taken)))
+            side: axes.turned(unit(lerp(way, _under(side, grip, heavy), taken)))
             for side, way in grip.ways.items()
         },
         crouch=crouch,
@@ -151,11 +152,12 @@ def stroke(motion: Motion, grip: Grip, flight: Flight, is_catch: bool, body_kg: 
     )
 
 
-def _under(side: str, hands: int, heavy: float) -> Array:
+def _under(side: str, grip: Grip, heavy: float) -> Array:
     """Return the way from the ball's centre to a palm that throws it."""
-    if hands == 1:
+    if len(grip.ways) == 1:
         return unit(-UP + FORWARD * (0.3 * heavy - 0.1))
-    return unit(lerp(UNDER, UNDER_HEAVY, heavy) * [OUTWARDS[side][0], 1, 1])
+    apart = max(1, (SMALL_M / grip.ball.prop.radius_m) ** 2)
+    return unit(lerp(UNDER, UNDER_HEAVY, heavy) * [OUTWARDS[side][0] * apart, 1, 1])
 
 
 def _spare_depth(motion: Motion, frame: int, share: float) -> float:

@@ -62,8 +62,8 @@ def _circle(motion: Motion, radius: float, side: str | None, is_level: bool) -> 
     """Return the widest circle that the arms allow, and that passes clear of the body."""
     arm, hold = arm_length(motion, side or SIDES[0]), radius + WRIST_M
     if side is None and is_level:  # above the head, with the trunk circling under it
-        wide, middle = 0.75 * arm, UP * (0.6 * arm + 0.8 * hold) + FORWARD * 0.45 * arm
-        return Circle(middle, FORWARD * wide, LEFT * wide, 0.28, 0.55 * LEFT)
+        wide, middle = 0.7 * arm, UP * (0.65 * arm + 0.65 * hold) + FORWARD * 0.45 * arm
+        return Circle(middle, FORWARD * wide, LEFT * wide, 0.33, 0.45 * LEFT)
     if side is None:  # like a wheel that faces the dancer
         wide = arm + 0.2 * hold
         return Circle(FORWARD * (radius + 0.15), -UP * wide, LEFT * wide, 0.15, 0.5 * LEFT)
@@ -121,7 +121,7 @@ def swinging(
     centres += drawn_in(motion, prop, centres, body_kg) * out[:, None]
 
     if side is None:
-        palms, shares = _both_palms(motion, grip, places, out)
+        palms, shares = _both_palms(motion, grip, places, out, is_level)
     else:
         way, elbow = _one_palm(motion, side, places)
         palms, shares = handed_over(motion, grip, side, centres, way, first, last, into_s)
@@ -135,7 +135,7 @@ def swinging(
         grip.ball.rotations,
         with_shares(grip.ball, shares, within),
     )
-    watch = 0.5 * out if side is None and not is_level else None
+    watch = 0.6 * out if side is None else None
     body = served(motion, ball, palms, within, body_kg, watch, lean=lean)
     hands = [body.attitude(f"{each}-hand") for each in ([side] if side else SIDES)]
     turns_of_hands = np.mean([turns_between(hand) for hand in hands], axis=0)
@@ -154,16 +154,18 @@ def _one_palm(motion: Motion, side: str, places: Array) -> tuple[Array, Array]:
 
 
 def _both_palms(
-    motion: Motion, grip: Grip, places: Array, out: Array
+    motion: Motion, grip: Grip, places: Array, out: Array, is_level: bool
 ) -> tuple[dict[str, Palm], dict[str, Array]]:
     """Return the palms, and their shares of the weight, with a hand on each side of the ball."""
     along, palms = unit(places), {}
     joined = np.minimum(2 * out, 1)
     for side in SIDES:
-        way = unit(unit(rejection(OUTWARDS[side], along)) - 0.8 * along)
+        way = unit(unit(rejection(OUTWARDS[side], along)) - (0.3 if is_level else 0.8) * along)
         if side in grip.ways:
             way = unit(lerp(grip.ways[side], way, out))
         on = np.ones(len(motion)) if side in grip.ways else ease(joined)
-        palms[side] = Palm(on, grip.axes.turned(way), reach=0.93)
+        # Overhead, the elbows stay wide to leave room for the head.
+        elbow = grip.axes.turned(unit(OUTWARDS[side] + FORWARD / 2)) * out[:, None] * is_level
+        palms[side] = Palm(on, grip.axes.turned(way), reach=0.93, elbow=elbow)
     whole = sum(palm.on**4 for palm in palms.values())
     return palms, {side: palm.on**4 / whole for side, palm in palms.items()}

@@ -7,10 +7,11 @@ import numpy as np
 from archive.engine.edits.technique.flight import Flight, flight_between
 from archive.engine.edits.technique.giving import give_of
 from archive.engine.edits.technique.holding import Grip, cleared, grip_at, spun, with_shares
-from archive.engine.edits.technique.palms import Palm
+from archive.engine.edits.technique.palms import SLIP, Palm
 from archive.engine.edits.technique.serving import served
 from archive.engine.edits.technique.stance import in_stance
 from archive.engine.edits.technique.strokes import (
+    SMALL_M,
     Stroke,
     no_time_to_catch,
     stroke,
@@ -44,7 +45,10 @@ class _Plan:
     lean: Array | None = None
 
     def danced(self, motion: Motion, body_kg: float) -> Motion:
-        palms = {side: replace(palm, centres=self.hands) for side, palm in self.palms.items()}
+        slip = SLIP * min(1, self.ball.prop.radius_m / SMALL_M) ** 2  # or the hands would meet
+        palms = {
+            side: replace(palm, centres=self.hands, slip=slip) for side, palm in self.palms.items()
+        }
         return served(
             motion, self.ball, palms, self.within, body_kg, self.watch, self.crouch, self.lean
         )
