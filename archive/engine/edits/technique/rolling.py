@@ -1,0 +1,49 @@
+"""How a ball rolls: without slipping, and on the floor with no hand on it ever more slowly."""
+
+import numpy as np
+
+from archive.engine.kinematics import quaternions as quat
+from archive.engine.kinematics.ground.floor import Floor
+from archive.engine.kinematics.vectors import FLAT, UP, Array, cross, length, lerp, unit
+
+SLOWING_M_S2 = 0.25  # by rolling friction: a guess for a ball of hoops on boards
+
+
+def on_floor(floor: Floor, points: Array, radius: float) -> Array:
+    """Return the centres (..., 3) of a ball that touches the floor under these points."""
+    return np.asarray(points * FLAT + (floor.under(points) + radius)[..., None] * UP)
+
+
+def floor_turns(centres: Array, radius: float) -> Array:
+    """Return the rotation vectors (frames - 1, 3) by which a ball rolls from centre to centre."""
+    return cross(UP, np.diff(centres, axis=0) * FLAT) / radius
+
+
+def turned(rotations: Array, turns: Array, share: Array) -> Array:
+    """Return a ball's rotations (frames, 4) when it takes other `turns` (frames - 1, 3).
+
+    Where `share` (frames,) is 0 it turns as it did, from wherever it has got to.
+    """
+    own = quat.to_vector(quat.multiply(rotations[1:], quat.inverse(rotations[:-1])))
+    steps = quat.from_vector(lerp(own, turns, (share[1:] + share[:-1]) / 2))
+    made = quat.accumulated(np.vstack([rotations[:1], steps]))
+    return np.where(np.cumsum(share)[:, None] > 0, made, rotations)
+
+
+def free_roll(start: Array, velocity: Array, times: Array, floor: Floor, radius: float) -> Array:
+    """Return the centres (times, 3) of a ball that is let go at time 0, and at last lies still."""
+    speed = float(length(velocity * FLAT))
+    rolled_s = np.clip(times, 0, speed / SLOWING_M_S2)
+    metres = speed * rolled_s - SLOWING_M_S2 * rolled_s**2 / 2
+    return on_floor(floor, start + np.outer(metres, unit(velocity * FLAT)), radius)
+
+
+def velocity_to(start: Array, end: Array, seconds: float) -> Array:
+    """Return the velocity (3,) with which a free ball rolls from `start` to `end` in this time.
+
+    If even the slowest ball that gets there is sooner, that one's is returned.
+    """
+    way = (end - start) * FLAT
+    metres = float(length(way))
+    seconds = min(seconds, np.sqrt(2 * metres / SLOWING_M_S2))
+    return np.asarray(unit(way) * (metres / max(seconds, 1e-6) + SLOWING_M_S2 * seconds / 2))
