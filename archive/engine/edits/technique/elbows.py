@@ -1,20 +1,15 @@
-"""Poses an arm on a ball that is close to the body, with the elbow where the arm is clear of both.
-
-With the wrist in place, an elbow can still swing round the line from the shoulder. The best swing
-is found for all frames at once, by dynamic programming, so that it never flips from side to side.
-"""
+"""Poses an arm on a ball that is close to the body, with the elbow where it is clear of both."""
 
 from dataclasses import replace
 
 import numpy as np
 
 from archive.engine.edits.technique.palms import WRIST_M, Palm, chest_of, with_palm
+from archive.engine.edits.technique.swivels import cheapest, key_frames, swivelled
 from archive.engine.edits.technique.touching import capsules_named
 from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.capsules import capsules_of, overlaps_of
-from archive.engine.kinematics.ik import turn_joint
 from archive.engine.kinematics.motion import Motion
-from archive.engine.kinematics.signals import blur
 from archive.engine.kinematics.skeleton import ARM
 from archive.engine.kinematics.timeline import mix
 from archive.engine.kinematics.vectors import (
@@ -22,17 +17,15 @@ from archive.engine.kinematics.vectors import (
     Array,
     cross,
     dot,
-    least,
     length,
     lerp,
     rejection,
     unit,
 )
 
-SWINGS = np.linspace(-np.pi, np.pi, 48, endpoint=False)
+SWIVELS = np.linspace(-np.pi, np.pi, 48, endpoint=False)
 # Each of these costs as much as any other.
-INSIDE_M, FROM_USUAL_M, SWING_M_S = 0.006, 0.08, 0.7
-STEP_S, SMOOTH_S = 0.06, 0.07  # a swing is chosen this often, and smoothed over this time
+INSIDE_M, FROM_USUAL_M = 0.006, 0.08
 HAND = 0.25  # of the forearm: its capsule goes on past the wrist
 
 
@@ -40,16 +33,12 @@ def with_clear_arm(motion: Motion, side: str, palm: Palm, centres: Array, radius
     """Put a palm on its own ball, with the arm clear of the body and of the ball at `centres`."""
     own = centres if palm.centres is None else palm.centres
     posed = with_palm(motion, side, replace(palm, on=np.ones(len(motion))), own, radius)
-    shoulder, hand = (motion.skeleton[f"{side}-{part}"] for part in ("shoulder", "hand"))
-    turn = _swing(posed, side, centres, radius)
-    posed = turn_joint(posed, shoulder, turn)
-    if hand not in motion.skeleton.end_sites:
-        posed = turn_joint(posed, hand, quat.inverse(turn))
+    posed = swivelled(posed, side, ARM, _swivel(posed, side, centres, radius))
     # A joint may come back a whole turn round, so the way in and the way out are mixed apart.
     middle = len(motion) // 2
     halves = slice(None, middle), slice(middle, None)
     mixed = np.concatenate([mix(motion[h], posed[h], palm.on[h]).rotations for h in halves])
-    is_moved = (palm.on > 0)[:, None] & motion.skeleton.carries[shoulder]
+    is_moved = (palm.on > 0)[:, None] & motion.skeleton.carries[motion.skeleton[f"{side}-shoulder"]]
     return replace(motion, rotations=np.where(is_moved[..., None], mixed, motion.rotations))
 
 
@@ -63,21 +52,20 @@ def arm_in_ball(shoulder: Array, elbow: Array, wrist: Array, centres: Array, rad
     return np.asarray(radius + WRIST_M - np.minimum(gaps[0], gaps[1]))
 
 
-def _swing(motion: Motion, side: str, centres: Array, radius: float) -> Array:
+def _swivel(motion: Motion, side: str, centres: Array, radius: float) -> Array:
     """Return the turn (frames, 4) of a whole arm about the line from its shoulder to its wrist."""
     shoulder, elbow, wrist = (motion.position(f"{side}-{part}") for part in ARM)
     axis = unit(wrist - shoulder)
     out = rejection(elbow - shoulder, axis)
-    # Swings count from a direction that the line carries along, with no twist against the chest.
+    # Swivels count from a direction that the line carries along, with no twist against the chest.
     chest = chest_of(motion)
     seen = quat.rotate(quat.inverse(chest), axis)
     along = quat.accumulated(np.vstack([quat.IDENTITY, quat.between(seen[:-1], seen[1:])]))
     zero = quat.rotate(quat.multiply(chest, along, quat.inverse(chest[0])), unit(out[0]))
     usual = np.arctan2(dot(cross(zero, out), axis), dot(zero, out))
 
-    stride = max(motion.frames_in(STEP_S), 1)
-    keys = np.unique(np.append(np.arange(0, len(motion), stride), len(motion) - 1))
-    turns = quat.about(axis[keys], SWINGS[:, None] - usual[keys])
+    keys = key_frames(motion)
+    turns = quat.about(axis[keys], SWIVELS[:, None] - usual[keys])
     elbows = shoulder[keys] + quat.rotate(turns, (elbow - shoulder)[keys])
     in_ball = arm_in_ball(shoulder[keys], elbows, wrist[keys], centres[keys], radius)
     costs = (length(elbows - elbow[keys]) / FROM_USUAL_M) ** 2
@@ -92,23 +80,5 @@ def _swing(motion: Motion, side: str, centres: Array, radius: float) -> Array:
         costs += (np.maximum(depth + INSIDE_M, 0) / INSIDE_M) ** 2
 
     # A straight arm's elbow hardly moves, but its twist shows.
-    levers = np.maximum(length(out[keys]), 0.1) / (stride * motion.frame_time * SWING_M_S)
-    chosen = np.interp(np.arange(len(motion)), keys, _cheapest(costs.T, levers))
-    return quat.about(axis, blur(chosen, motion.frame_time, SMOOTH_S) - usual)
-
-
-def _cheapest(costs: Array, levers: Array) -> Array:
-    """Return the swings (keys,) of least cost, without jumps of a whole turn.
-
-    `costs` is (keys, swings). A change costs its square, times that of the key's lever.
-    """
-    changes = (SWINGS[:, None] - SWINGS + np.pi) % (2 * np.pi) - np.pi
-    total, before = costs[0], []
-    for cost, lever in zip(costs[1:], levers[1:], strict=True):
-        ways = total + (changes * lever) ** 2
-        before.append(least(ways))
-        total = cost + ways.min(1)
-    path = [int(least(total))]
-    for came_from in before[::-1]:
-        path.append(int(came_from[path[-1]]))
-    return np.unwrap(SWINGS[path[::-1]])
+    chosen = cheapest(motion, SWIVELS, costs, np.maximum(length(out[keys]), 0.1))
+    return quat.about(axis, chosen - usual)

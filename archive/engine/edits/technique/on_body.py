@@ -8,13 +8,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from archive.engine.edits.technique.elbows import with_clear_arm
+from archive.engine.edits.technique.knees import with_knees
 from archive.engine.edits.technique.palms import Palm, chest_of, with_palm
+from archive.engine.edits.technique.roll_timing import Timing
 from archive.engine.edits.technique.rolling import turned
 from archive.engine.edits.technique.serving import served
 from archive.engine.edits.technique.stance import Demands, in_stance, stance_for
-from archive.engine.edits.technique.roll_timing import Timing
 from archive.engine.edits.technique.touching import Capsule, borne_by, rolling_turns, touch_of
-from archive.engine.edits.technique.elbows import with_clear_arm
 from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.ik import turn_joint
 from archive.engine.kinematics.motion import Motion
@@ -89,6 +90,7 @@ def served_on_body(
     plan_on: Callable[[Motion], Plan],
     watch: Array,
     body_kg: float,
+    knees_together: bool = False,
 ) -> Motion:
     """Roll a ball on a body that is `posed` for it but for the arms, which still hold it."""
     radius, within = held.prop.radius_m, timing.within(posed)
@@ -98,9 +100,13 @@ def served_on_body(
         ball = replace(held, centres=centres, holders={"pelvis": np.ones(len(posed))})
         needs = {side: replace(palm, centres=centres) for side, palm in plan.needs.items()}
         body = served(posed, ball, needs, within, body_kg, watch)
-        return replace(body, rotations=np.where(arms[:, None], posed.rotations, body.rotations))
+        body = replace(body, rotations=np.where(arms[:, None], posed.rotations, body.rotations))
+        return gathered(body)
 
-    first = plan_on(posed)
+    def gathered(body: Motion) -> Motion:
+        return with_knees(body, timing.away(body), together=True) if knees_together else body
+
+    first = plan_on(gathered(posed))
     second = plan_on(laden(first, first.centres))
     # Hips that go back to offset the ball take it with them, so they need go only this share.
     share = body_kg / (body_kg + held.prop.mass_kg)

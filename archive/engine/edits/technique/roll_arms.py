@@ -1,6 +1,5 @@
 """Rolls a ball from one hand along the arm, across the back of the shoulders, to the other."""
 
-from archive.engine.edits.technique.wrapping import within_wrap
 from functools import partial
 
 import numpy as np
@@ -17,6 +16,7 @@ from archive.engine.edits.technique.on_body import (
 from archive.engine.edits.technique.palms import PALM_M, WRIST_M, Palm, arm_length, way_of
 from archive.engine.edits.technique.roll_timing import Timing, timing_of, worked_on
 from archive.engine.edits.technique.touching import capsules_named, outside, resting
+from archive.engine.edits.technique.wrapping import within_wrap
 from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.motion import Motion, Prop
 from archive.engine.kinematics.prop_tracks import PropTrack, track_of
@@ -108,7 +108,7 @@ def _plan(
         is_holding = held.holders.get(f"{side}-hand", np.zeros(len(body))) > 0.01
         on = np.where(is_holding, within, timing.away(body))
         way = unit(lerp(gripping, -UP, under))
-        way = unit(lerp(within_wrap(body, side, on_palm[side], radius, way), way, opened))
+        way = unit(lerp(within_wrap(body, side, on_palm[side], radius, way), way, opened**2))
         palms[side] = Palm(on, way, on_palm[side], slip=0)
 
     capsules = capsules_named(with_palms(body, palms, radius), UNDER)

@@ -7,8 +7,9 @@ import numpy as np
 from archive.engine.edits.curves import along
 from archive.engine.edits.path import OwnPath, find_route, usual_level
 from archive.engine.edits.technique.hanging import arm_hanging
+from archive.engine.edits.technique.knees import with_knees
 from archive.engine.edits.technique.on_body import SIGNS, leaning
-from archive.engine.edits.technique.palms import Palm, way_of
+from archive.engine.edits.technique.palms import SLIP, Palm, way_of
 from archive.engine.edits.technique.roll_timing import Timing, timing_of, worked_on
 from archive.engine.edits.technique.rolling import floor_turns, on_floor, turned
 from archive.engine.edits.technique.serving import served
@@ -30,9 +31,9 @@ CLEAR_M = 0.08  # from the ball to the joints of the legs
 EVEN_HZ = 0.8  # the ball does not follow the dancer's speed from step to step
 BRAKING_S = 0.6
 STROKE_M, STROKE = 0.9, 0.22  # a palm goes over the ball and back once in this distance, by this much
-BOW, CROUCH = np.radians(50), 0.12  # for a ball of no size; the crouch is of the leg's length
+BOW, CROUCH = np.radians(85), 0.08  # for a ball of no size; the crouch is of the leg's length
 UPRIGHT_FROM_M = 0.9  # the radius for which neither is needed
-HEAVY_BOW, HEAVY_CROUCH = np.radians(15), 0.1  # more, for a ball as heavy as the dancer
+HEAVY_BOW, HEAVY_CROUCH = np.radians(12), 0.08  # more, for a ball as heavy as the dancer
 WIDEST_DRIFT = np.radians(60)  # between where the dancer faces and where they go
 
 
@@ -172,14 +173,14 @@ def _rolled(
     ahead, left = along(headings), along(headings + np.pi / 2)
     since_s = (np.arange(len(motion)) - timing.last) * motion.frame_time
     on_it = 1 - leave * ease_softly(since_s / (LEAD_S / 2))
-    driving = ease((lead - 0.7) / 0.3)
+    driving = ease((lead - 0.5) / 0.5)
     palms = {}
     for side in SIDES:
         is_holding = held.holders.get(f"{side}-hand", np.zeros(len(motion)))[timing.first] > 0.01
         way = way_of(motion, side, held.centres)
         if side in station.sides:
             stroke = SIGNS[side] * STROKE * np.sin(2 * np.pi * (progress - progress[0]) / STROKE_M)
-            aside = SIGNS[side] * (0.45 if len(station.sides) == 2 else -0.1)
+            aside = SIGNS[side] * (0.55 if len(station.sides) == 2 else -0.1)
             over = unit(UP + aside * left + (stroke - 0.45)[:, None] * ahead)
             on = on_it * (within if is_holding else np.where(is_left, 1, low))
             way = unit(lerp(way, over, driving))
@@ -188,6 +189,6 @@ def _rolled(
         if is_holding:
             free = np.where(is_left, 1, ease(lead / 0.45))
             body = arm_hanging(body, side, free, bow)
-        palms[side] = Palm(on, way)
+        palms[side] = Palm(on, way, slip=SLIP + 2 * max(radius - BEHIND_FROM_M, 0))
     ball = PropTrack(prop, centres, rotations, holders)
-    return served(body, ball, palms, within, body_kg, 0.3 * low)
+    return with_knees(served(body, ball, palms, within, body_kg, 0.3 * low), low)

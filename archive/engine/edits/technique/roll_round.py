@@ -19,22 +19,21 @@ from archive.engine.edits.technique.touching import capsules_named, outside, res
 from archive.engine.edits.technique.wrapping import widest_wrap, wrapped_way
 from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.ground.contacts import find_contacts
-from archive.engine.kinematics.ik import turn_joint
 from archive.engine.kinematics.motion import Motion, Prop
 from archive.engine.kinematics.prop_tracks import PropTrack, track_of
 from archive.engine.kinematics.signals import blur, ease, ease_softly
-from archive.engine.kinematics.skeleton import LEG, SIDES
-from archive.engine.kinematics.vectors import LEFT, UP, Array, cross, dot, lerp, rejection, unit
+from archive.engine.kinematics.skeleton import SIDES
+from archive.engine.kinematics.vectors import LEFT, UP, Array, lerp, unit
 from archive.engine.physics.typical import TYPICAL
 
 TURN_S = 1.5  # the quickest turn in which the free hand gets round to meet the ball
 SPEEDING_S = 0.4
-BOTH_HANDS = np.radians(10)  # to each side of the middle, in front and behind
+BOTH_HANDS = np.radians(6)  # to each side of the middle, in front and behind
 IN_HAND = 0.6  # the share of its weight; the body takes the rest, by friction
 WAIST = 0.33  # of the way from the hips to the shoulders
 OFF_FLOOR_M = 0.04
 OPEN_REACH = 0.9  # of an arm's length, for the arm that is free
-KNEES_IN = np.radians(20)  # the most that a leg turns in
+LETTING_GO_M = 0.09  # a hand that lets go moves this far out at once, to clear the body
 SOLID = ("trunk", "head", "shoulders", "thigh", "shank")
 
 Three = tuple[float, float, float]
@@ -58,6 +57,7 @@ class Ring:
     head_lean: float = 0
     free_arm: float = -30
     """Above the level."""
+    free_palm_up: bool = False
     crouch: float = 0
     """Of the leg's length."""
     watch: float = 0
@@ -76,7 +76,8 @@ RINGS = {
         head_bow=(-18, 0, 25),
         lean=10,
         head_lean=22,
-        free_arm=-5,
+        free_arm=-10,
+        free_palm_up=True,
         crouch=0.04,
     ),
     "knees": Ring(
@@ -115,7 +116,8 @@ def rolled_round(
         plan_on = partial(_plan, part, held, own, ring, angles)
         # The eyes follow it as far as the side, and meet it on the other.
         watch = RINGS[ring].watch * own.away(part) * ease_softly((np.cos(angles) + 1) / 1.2)
-        return served_on_body(_posed(part, own, ring, angles), held, own, plan_on, watch, body_kg)
+        posed = _posed(part, own, ring, angles)
+        return served_on_body(posed, held, own, plan_on, watch, body_kg, ring == "knees")
 
     return worked_on(motion, prop, timing, work), timing
 
@@ -141,26 +143,7 @@ def _posed(motion: Motion, timing: Timing, name: str, angles: Array) -> Motion:
         ring.crouch * motion.skeleton.leg_length * away,
         timing.within(motion),
     )
-    if name == "knees":
-        body = _knees_together(body, away)
     return head_turned(body, _at(ring.head_bow, angles) * away, np.radians(ring.head_lean) * from_ball)
-
-
-def _knees_together(motion: Motion, share: Array) -> Motion:
-    """Turn each bent leg in about the line from hip to ankle, towards a hand's width between."""
-    left = quat.rotate(quat.yaw(motion.facing), LEFT)
-    apart = dot(motion.position("left-knee") - motion.position("right-knee"), left)
-    spare = blur(np.maximum(apart - 0.15, 0), motion.frame_time, 0.1) / 2
-    for side in SIDES:
-        hip, knee, ankle = (motion.position(f"{side}-{part}") for part in LEG)
-        axis = unit(ankle - hip)
-        inwards = -SIGNS[side] * dot(cross(axis, rejection(knee - hip, axis)), left)
-        angle = KNEES_IN * np.tanh(spare * inwards / (inwards**2 + 0.05**2) / KNEES_IN)
-        turn = quat.about(axis, angle * share)
-        motion = turn_joint(motion, motion.skeleton[f"{side}-hip"], turn)
-        if (foot := motion.skeleton[f"{side}-foot"]) not in motion.skeleton.end_sites:
-            motion = turn_joint(motion, foot, quat.inverse(turn))
-    return motion
 
 
 def _axes(body: Motion, name: str) -> tuple[Array, Array]:
@@ -206,6 +189,7 @@ def _plan(
         towards = outwards + up * np.tan(_at(ring.palm, round_by))[:, None]
         wrap = widest_wrap(body, side, imagined, radius)
         way = wrapped_way(body, side, imagined, towards, wrap)
+        imagined += outwards * LETTING_GO_M * ease(np.minimum(free, 1 - free) / 0.2)[:, None]
         gripping = unit(carried(danced, body, held.centres + way_of(danced, side, held.centres)) - gripped)
         way = unit(lerp(gripping, way, away))
         is_holding = held.holders.get(f"{side}-hand", np.zeros(len(body))) > 0.01
@@ -230,11 +214,13 @@ def _opened(
     outwards: Array,
     share: Array,
 ) -> Palm:
-    """Stretch a free arm out to its side, with the palm down, by a share for each frame."""
+    """Stretch a free arm out to its side, by a share for each frame."""
     assert palm.centres is not None
     rise, hold = np.radians(ring.free_arm), radius + WRIST_M
     along = outwards * np.cos(rise) + up * np.sin(rise)
     back_of_hand = up * np.cos(rise) - outwards * np.sin(rise)
+    if ring.free_palm_up:
+        back_of_hand = -back_of_hand
     open_at = body.position(f"{side}-shoulder") + along * (OPEN_REACH * arm_length(body, side) + 0.06)
     way = unit(lerp(palm.way, back_of_hand, share))
     at = lerp(palm.centres + hold * palm.way, open_at, share)

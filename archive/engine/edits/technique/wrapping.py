@@ -3,12 +3,10 @@
 import numpy as np
 
 from archive.engine.edits.technique.palms import PALM_M, WRIST_M, slipped
-from archive.engine.kinematics import quaternions as quat
-from archive.engine.kinematics.ik import turn_joint
 from archive.engine.kinematics.motion import Motion
-from archive.engine.kinematics.signals import blur, envelope
+from archive.engine.kinematics.signals import blur
 from archive.engine.kinematics.skeleton import ARM
-from archive.engine.kinematics.vectors import TINY, Array, cross, dot, length, lerp, rejection, unit
+from archive.engine.kinematics.vectors import TINY, Array, dot, length, rejection, unit
 
 # A wrap is the angle at the ball's centre from the shoulder to the palm.
 LEAST_WRAP, MOST_WRAP = np.radians(35), np.radians(105)  # with less, a palm only pushes it away
