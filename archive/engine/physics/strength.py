@@ -47,12 +47,13 @@ class Peak:
         return self.torque > DOUBT * self.limit
 
 
-def peaks(check: Check) -> list[Peak]:
-    """Find each joint's greatest torque.
+def peaks(check: Check, frames: slice = slice(None)) -> list[Peak]:
+    """Find each joint's greatest torque, over all frames or some.
 
     Frames near a spike, or in which the body stands on something unknown, are left out.
     """
-    known = check.judged & ~check.unsupported
+    known = np.zeros(len(check.motion), bool)
+    known[frames] = (check.judged & ~check.unsupported)[frames]
     found = []
     for spike in check.spikes:
         reach = check.motion.frames_in(RINGING_S)

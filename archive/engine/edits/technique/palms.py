@@ -45,10 +45,15 @@ class Palm:
     """(frames, 3): of an imagined ball, for a hand that follows through or waits."""
     slip: float = SLIP
     """How far the palm may go round towards its shoulder, before the trunk has to lean."""
+    reach: float = EASY_REACH
+    """The share of its length to which the arm stretches before the palm slips."""
+    elbow: Array | None = None
+    """(frames, 3): where the elbow points, if not down and out. Zero leaves it so."""
 
     def __getitem__(self, frames: slice) -> "Palm":
         centres = None if self.centres is None else self.centres[frames]
-        return replace(self, on=self.on[frames], way=self.way[frames], centres=centres)
+        elbow = None if self.elbow is None else self.elbow[frames]
+        return replace(self, on=self.on[frames], way=self.way[frames], centres=centres, elbow=elbow)
 
 
 def chest_of(motion: Motion) -> Array:
@@ -89,7 +94,7 @@ def _holding(motion: Motion, side: str, palm: Palm, centres: Array, radius: floa
     outwards = quat.rotate(chest_of(motion), OUTWARDS[side])
     gap, hold = motion.position(shoulder) - centres, radius + WRIST_M
     away, back = length(gap), unit(gap)
-    arm = EASY_REACH * arm_length(motion, side)
+    arm = palm.reach * arm_length(motion, side)
     behind = np.arctan(PALM_M / hold)
     wanted = np.arccos(np.clip(dot(unit(palm.way), back), -1, 1)) - behind
     most = np.arccos(np.clip((away**2 + hold**2 - arm**2) / (2 * away * hold + TINY), -1, 1))
@@ -103,6 +108,8 @@ def _holding(motion: Motion, side: str, palm: Palm, centres: Array, radius: floa
     axis = unit(motion.position(wrist) - motion.position(shoulder))
     now = unit(rejection(motion.position(elbow) - motion.position(shoulder), axis))
     pole = unit(rejection(way + 0.6 * outwards - UP, axis))
+    if palm.elbow is not None:
+        pole = unit(rejection(palm.elbow + pole * (1 - length(palm.elbow))[:, None], axis))
     swivel = np.arctan2(dot(cross(now, pole), axis), dot(now, pole))
     motion = turn_joint(motion, motion.skeleton[shoulder], quat.about(axis, swivel))
     joint = motion.skeleton[wrist]
