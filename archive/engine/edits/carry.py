@@ -1,23 +1,25 @@
 """Gives a dancer a prop, and says what holds it over a span."""
 
-from dataclasses import replace
+from itertools import product
 
 import numpy as np
 
 from archive.engine.edits.grip import gripped
+from archive.engine.edits.props.handover import STOOPING_M, handed_over, move_time, on_floor
+from archive.engine.edits.technique.palms import chest_of
 from archive.engine.kinematics import quaternions as quat
-from archive.engine.kinematics.ground.contacts import find_contacts
+from archive.engine.kinematics.capsules import ball_depth, capsules_of
 from archive.engine.kinematics.motion import Motion, Prop
-from archive.engine.kinematics.prop_tracks import without_prop
-from archive.engine.kinematics.props import ON_STAGE, prop_positions, track_name
-from archive.engine.kinematics.signals import ease
+from archive.engine.kinematics.prop_tracks import PropTrack, track_of, with_prop
+from archive.engine.kinematics.prop_turns import rotations_after, turns_between
 from archive.engine.kinematics.skeleton import SIDES
-from archive.engine.kinematics.timeline import mix
-from archive.engine.kinematics.vectors import FLAT, FORWARD, UP, Array, dot, length, unit
+from archive.engine.kinematics.vectors import FORWARD, UP, Array, dot, least, unit
+from archive.engine.physics.props.touching import HANDS, ON_FLOOR_M, above_floor
 
-HANDOVER_S = 0.4  # just outside the span
-ROLLING_M_S = 1.0
-BODY_DEPTH_M, HEAD_TOP_M = 0.12, 0.19
+BODY_DEPTH_M, HAIR_M = 0.12, 0.015
+PLACES = [*product((0, 0.12, 0.24), np.radians([0, 40, -40, 80, -80]))]
+"""Where a ball may lie, the best first: how much further than a stoop, and how far to the left."""
+ROOM_M, GLANCE_S = 0.04, 0.05  # between a lying ball and the legs, which are looked at this often
 
 
 def carry(
@@ -25,88 +27,111 @@ def carry(
 ) -> Motion:
     """Let a holder carry a prop over a span. `holder` is a role, `both-hands` or `floor`.
 
-    A new prop rests on the floor outside the span.
+    It is handed over just outside the span. A new prop lies on the floor there.
 
     `offset` is from the holder to the prop's centre, in the holder's T-pose axes: the chest's for
     both hands, and the stage's for the floor. With `grip`, the arms are moved to hold it.
     """
     known = next((other for other in motion.props if other.name == prop.name), None)
-    if holder == "both-hands":
-        roles = [f"{side}-hand" for side in SIDES]
-    elif holder == "floor":
-        roles = [ON_STAGE]
+    if known:
+        motion = with_prop(motion, _resized(motion, track_of(motion, known), prop))
+    if holder == "floor":
+        place = _place(motion, prop, span) if offset is None else offset
+        made = _lying(motion, prop, place)
+        if not known:
+            return made
     else:
-        roles = [holder]
-    frames = np.arange(len(motion))
+        made = _held(motion, prop, holder, offset, grip)
+    dt, roles = motion.frame_time, _roles(holder)
+    if span.start > 0:
+        lifted = max(span.start - motion.frames_in(move_time(span.start * dt, roles)), 0)
+        lies = slice(0, lifted + 1)
+        before = motion if known else _lying(motion, prop, _clear_place(motion, prop, lifted, lies))
+        made = handed_over(before, made, prop, span.start, arrives=True)
+    if span.stop < len(motion):
+        move = motion.frames_in(move_time((len(motion) - span.stop) * dt, roles))
+        down = min(span.stop - 1 + move, len(motion) - 1)
+        lies = slice(down, None)
+        after = motion if known else _lying(motion, prop, _clear_place(motion, prop, down, lies))
+        made = handed_over(made, after, prop, span.stop - 1, arrives=False)
+    return made
 
-    def held(before_s: float = HANDOVER_S, after_s: float = HANDOVER_S) -> Array:
-        before, after = (max(1, motion.frames_in(s)) for s in (before_s, after_s))
-        return ease(1 - (span.start - frames) / before) * ease(1 - (frames - span.stop + 1) / after)
 
-    inside = held()
+def _roles(holder: str) -> tuple[str, ...]:
+    return HANDS if holder == "both-hands" else (holder,)
+
+
+def _resized(motion: Motion, track: PropTrack, prop: Prop) -> PropTrack:
+    """Return a track for a new mass or size. A ball that is on the floor stays on it."""
+    old = track.prop.radius_m
+    if prop.radius_m == old:
+        return PropTrack(prop, track.centres, track.rotations, track.holders)
+    height = np.maximum(above_floor([motion], track.centres, old), 0)
+    rise = (prop.radius_m - old) * np.exp(-((height / prop.radius_m) ** 2))
+    return PropTrack(prop, track.centres + np.outer(rise, UP), track.rotations, track.holders)
+
+
+def _lying(motion: Motion, prop: Prop, place: Array) -> Motion:
+    centres = np.tile(on_floor(motion, place, prop.radius_m), (len(motion), 1))
+    return with_prop(motion, PropTrack(prop, centres, quat.identity(len(motion)), {}))
+
+
+def _place(motion: Motion, prop: Prop, span: slice) -> Array:
+    """Return where a prop is to lie over a span: where it lies already, or by the dancer."""
+    if prop in motion.props:
+        centres = track_of(motion, prop).centres
+        if above_floor([motion], centres, prop.radius_m)[span.start] < ON_FLOOR_M:
+            return np.asarray(centres[span.start])
+    return _clear_place(motion, prop, span.start, span)
+
+
+def _clear_place(motion: Motion, prop: Prop, frame: int, lies: slice) -> Array:
+    """Return a place within reach at one frame, where the dance keeps clear of a lying ball."""
+    further, aside = np.transpose(PLACES)
+    ways = quat.rotate(quat.yaw(motion.facing[frame] + aside), FORWARD)
+    places = (
+        motion.position("pelvis")[frame] + ways * (prop.radius_m + STOOPING_M + further)[:, None]
+    )
+    places = on_floor(motion, places, prop.radius_m)
+    seen = motion[lies][:: max(motion.frames_in(GLANCE_S), 1)]
+    room = prop.radius_m + ROOM_M
+    depths = [ball_depth(seen, np.tile(place, (len(seen), 1)), room).max() for place in places]
+    return np.asarray(places[least(np.array(depths))])
+
+
+def _held(motion: Motion, prop: Prop, holder: str, offset: Array | None, grip: bool) -> Motion:
+    """Return the dance with the prop on one holder throughout, and turning as that does."""
+    roles = _roles(holder)
     if grip:
         holding = gripped(motion, prop.radius_m, tuple(role.partition("-")[0] for role in roles))
-        motion = mix(motion, holding.motion, inside)
-        centre = holding.centres
+        motion, centres = holding.motion, holding.centres
     else:
-        centre = _centre(motion, prop, holder, span, offset, known)
-    if holder == "floor" and known:  # it takes as long to get there as a ball does to roll
-        ends = [max(span.start - 1, 0), min(span.stop, len(motion) - 1)]
-        ways = np.nan_to_num(length((prop_positions(motion, known) - centre)[ends] * FLAT))
-        inside = held(*np.maximum(ways / ROLLING_M_S, HANDOVER_S))
-
-    def rows(weights: Array, offsets: Array) -> Array:
-        return weights[:, None] * np.insert(offsets, 0, 1, axis=1)
-
-    tracks = dict(motion.tracks)
-    if known is None:
-        ends = centre[np.where(frames < span.start, span.start, span.stop - 1)]
-        tracks[track_name(prop, ON_STAGE)] = rows(
-            np.ones(len(motion)), _on_floor(motion, prop, ends)
-        )
-    for name in [name for name in tracks if name.startswith(track_name(prop, ""))]:
-        tracks[name] = tracks[name] * (1 - inside)[:, None]
-    for role in roles:
-        offsets = centre
-        if role != ON_STAGE:
-            offsets = quat.rotate(
-                quat.inverse(motion.attitude(role)), centre - motion.position(role)
-            )
-        name = track_name(prop, role)
-        tracks[name] = tracks.get(name, 0) + rows(inside / len(roles), offsets)
-    props = (*without_prop(motion, prop).props, prop)
-    return replace(motion, tracks={n: r for n, r in tracks.items() if r.any()}, props=props)
+        centres = _centres(motion, prop, holder, offset)
+    turns = np.mean([turns_between(motion.attitude(role)) for role in roles], axis=0)
+    shares = {role: np.full(len(motion), 1 / len(roles)) for role in roles}
+    return with_prop(
+        motion, PropTrack(prop, centres, rotations_after(quat.IDENTITY, turns), shares)
+    )
 
 
-def _on_floor(motion: Motion, prop: Prop, points: Array) -> Array:
-    return points * FLAT + np.outer(find_contacts(motion).floor.under(points) + prop.radius_m, UP)
-
-
-def _centre(
-    motion: Motion, prop: Prop, holder: str, span: slice, offset: Array | None, known: Prop | None
-) -> Array:
+def _centres(motion: Motion, prop: Prop, holder: str, offset: Array | None) -> Array:
     """Return the prop's centre, (frames, 3). With no offset, it just touches what holds it."""
-    if holder == "floor":
-        place = prop_positions(motion, known)[span.start] if known else np.full(3, np.nan)
-        if np.isnan(place).any():
-            ahead = quat.rotate(quat.yaw(motion.facing[span.start]), FORWARD)
-            place = motion.position("pelvis")[span.start] + ahead * (
-                prop.radius_m + 3 * BODY_DEPTH_M
-            )
-        return _on_floor(
-            motion, prop, np.tile(place if offset is None else offset, (len(motion), 1))
-        )
     if holder == "both-hands":
         left, right = (motion.position(f"{side}-hand") for side in SIDES)
-        chest = motion.attitude("chest" if "chest" in motion.skeleton.roles else "pelvis")
         if offset is None:  # as far forwards as lets the ball's surface reach both hands
             depth = np.sqrt(np.maximum(prop.radius_m**2 - dot(left - right, left - right) / 4, 0))
             offset = np.outer(depth, FORWARD)
-        return (left + right) / 2 + quat.rotate(chest, offset)
+        return (left + right) / 2 + quat.rotate(chest_of(motion), offset)
     if offset is None and holder.endswith("-hand"):
         forearm = motion.position(holder) - motion.position(holder.replace("hand", "elbow"))
         return motion.position(holder) + unit(forearm) * prop.radius_m
+    if offset is None and holder == "head":
+        capsules = capsules_of(motion.skeleton)
+        head = capsules.names.index("head")
+        on_top = UP * (capsules.radii[head] + HAIR_M + prop.radius_m)
+        return capsules.axes(motion.world)[:, head, 0] + quat.rotate(
+            motion.attitude(holder), on_top
+        )
     if offset is None:
-        on_top = UP * (prop.radius_m + HEAD_TOP_M)
-        offset = on_top if holder == "head" else -FORWARD * (prop.radius_m + BODY_DEPTH_M)
+        offset = -FORWARD * (prop.radius_m + BODY_DEPTH_M)
     return motion.position(holder) + quat.rotate(motion.attitude(holder), offset)

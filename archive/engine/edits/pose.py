@@ -8,7 +8,8 @@ import numpy as np
 from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.signals import ease
-from archive.engine.kinematics.vectors import Array, Indices, lerp
+from archive.engine.kinematics.skeleton import SIDES
+from archive.engine.kinematics.vectors import UNDECIDED, Array, Indices, lerp
 
 
 @dataclass(frozen=True)
@@ -54,3 +55,12 @@ def displace(
         for keys in filter(None, [*turns.values(), shifts])
     ]
     return edited, np.max(inside, axis=0)[:, 0]
+
+
+def posed_sides(before: Motion, after: Motion) -> list[str]:
+    """Return the sides on which an edit has turned a joint of the arm, or the collarbone."""
+    skeleton = before.skeleton
+    is_turned = (np.abs(after.rotations - before.rotations) > UNDECIDED).any((0, 2))
+    arms = {side: skeleton.carries[:, skeleton[f"{side}-hand"]] for side in SIDES}
+    trunk = arms["left"] & arms["right"]
+    return [side for side, arm in arms.items() if (is_turned & arm & ~trunk).any()]

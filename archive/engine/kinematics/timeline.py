@@ -8,8 +8,8 @@ import numpy as np
 from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.blocks import in_blocks
 from archive.engine.kinematics.motion import Motion
-from archive.engine.kinematics.signals import interpolate
-from archive.engine.kinematics.vectors import Array, lerp, unit
+from archive.engine.kinematics.signals import interpolate, spans
+from archive.engine.kinematics.vectors import Array, Mask, lerp, unit
 
 
 @dataclass(frozen=True)
@@ -54,6 +54,18 @@ def up_to(time_map: Sequence[Stretch], last: int) -> list[Stretch]:
         for s in time_map
         if s.first <= last
     ]
+
+
+def marked(time_map: Sequence[Stretch], changed: Mask) -> list[Stretch]:
+    """Return a time map in which these frames count as changed too."""
+    found = []
+    for stretch in time_map:
+        own = changed[stretch.first : stretch.last + 1] | stretch.changed
+        for run in sorted([*spans(own), *spans(~own)], key=lambda run: run.start):
+            first, last = stretch.first + run.start, stretch.first + run.stop - 1
+            a, b = (round(stretch.source_of(frame), 3) for frame in (first, last))
+            found.append(Stretch(stretch.input, first, last, a, b, bool(own[run.start])))
+    return found
 
 
 def sample(motion: Motion, frames: Array) -> Motion:

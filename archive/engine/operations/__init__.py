@@ -71,6 +71,7 @@ TOGETHER = {
     "plant": "together.placing",
     "pose": "together.shaping",
     "drag": "together.shaping",
+    "prop": "together.shaping",
     "mirror": "together.shaping",
     "smooth": "together.shaping",
     "retarget": "together.shaping",

@@ -10,6 +10,9 @@ from typing import Any, Generic, Literal, TypeVar, get_args
 import numpy as np
 
 from archive.engine import limits
+from archive.engine.edits.pose import posed_sides
+from archive.engine.edits.props.keeping import keep_props
+from archive.engine.edits.props.notes import has_notes, with_notes, without_notes
 from archive.engine.kinematics.blocks import in_blocks
 from archive.engine.kinematics.body.ik_helpers import (
     HelperTie,
@@ -17,10 +20,11 @@ from archive.engine.kinematics.body.ik_helpers import (
     with_helpers_following,
 )
 from archive.engine.kinematics.motion import Motion
-from archive.engine.kinematics.timeline import Stretch
+from archive.engine.kinematics.timeline import Stretch, marked
 from archive.engine.kinematics.vectors import Array
 from archive.engine.memo import remembered
 from archive.engine.operations.readings import History
+from archive.engine.operations.reporting.props import after_an_edit
 from archive.engine.physics.margins import EditedSpan
 from archive.engine.physics.mass import MassModel
 from archive.engine.physics.partners.cast import Member
@@ -103,6 +107,10 @@ class Operation(Generic[Request, Parameters]):
     takes_edited_spans: bool = False
     starts_clip: bool = False
     """Whether the result is always a new clip, and never the next version of its input."""
+    keeps_props: bool = False
+    """Whether props are put right afterwards: hands on them, flights true, and rolling."""
+    poses: bool = False
+    """Whether the user poses the body, so that a prop goes with the hand that they move."""
     origin: str | None = "edited"
     """The result's origin, unless an input is synthetic or estimated. None keeps the input's."""
     room: int | None = limits.RESHAPING
@@ -121,14 +129,32 @@ class Operation(Generic[Request, Parameters]):
     def outputs(self, inputs: Inputs, parameters: Parameters) -> dict[str, Result]:
         """Apply the operation, and check each result. An only result has the name ""."""
         with np.errstate(all="ignore"):
-            made = self.apply(inputs, parameters)
+            # Where an ensemble's form runs this one for each dancer, it keeps the props itself.
+            keeps = self.keeps_props and not any(map(has_notes, inputs.motions))
+            noted = inputs
+            if keeps and any(motion.props for motion in inputs.motions):
+                once = {motion: with_notes(motion) for motion in set(inputs.motions)}
+                noted = replace(inputs, motions=[once[motion] for motion in inputs.motions])
+            made = self.apply(noted, parameters)
             results = {"": made} if isinstance(made, Result) else made
+            if noted is not inputs:
+                results = {n: self._with_props_kept(n, r, inputs) for n, r in results.items()}
             return {name: self._finished(result, inputs) for name, result in results.items()}
 
     def run(self, inputs: Inputs, parameters: Parameters) -> Result:
         """Return the result of an operation that makes one version."""
         (result,) = self.outputs(inputs, parameters).values()
         return result
+
+    def _with_props_kept(self, name: str, result: Result, inputs: Inputs) -> Result:
+        if not (result.motion.props and result.motion.is_finite):
+            return replace(result, motion=without_notes(result.motion))
+        source = inputs.motions[result.time_map[0].input]
+        sides = posed_sides(source, result.motion) if self.poses else []
+        kept = keep_props(result.motion, [f"{side}-hand" for side in sides])
+        warnings = [each.about([name]) if name else each for each in after_an_edit(kept)]
+        time_map = marked(result.time_map, kept.changed)
+        return Result(kept.motion, time_map, result.report, [*result.warnings, *warnings])
 
     def _finished(self, result: Result, inputs: Inputs) -> Result:
         """Bring IK helpers along, and make the checks that every result must pass."""

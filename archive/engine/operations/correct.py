@@ -1,15 +1,25 @@
 """`correct`: the whole-clip physics solver."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Annotated, Any, TypeVar
 
 import numpy as np
 from pydantic import BeforeValidator, Field
 
-from archive.engine.kinematics.ground.contacts import GRAVITY, GRAVITY_TRACK, gravity_of
+from archive.engine.edits.props.mending import with_props_mended
+from archive.engine.kinematics.ground.contacts import (
+    GRAVITY,
+    GRAVITY_TRACK,
+    find_contacts,
+    gravity_of,
+)
 from archive.engine.kinematics.motion import Motion
+from archive.engine.kinematics.props import prop_positions
 from archive.engine.kinematics.signals import interpolate, spans
+from archive.engine.kinematics.timeline import marked
+from archive.engine.kinematics.vectors import UNDECIDED
 from archive.engine.operations import partnering
 from archive.engine.operations.base import Inputs, Operation, Result, in_place
 from archive.engine.operations.options.overrides import (
@@ -25,6 +35,7 @@ from archive.engine.physics.correct import Correction, correct
 from archive.engine.physics.faults import find_faults
 from archive.engine.physics.margins import margins_of
 from archive.engine.physics.partners.cast import Member
+from archive.engine.physics.partners.ties import has_slipped
 from archive.engine.physics.problem import CorrectionOptions
 from archive.engine.records import Record
 from archive.errors import ArchiveError
@@ -151,10 +162,37 @@ def margins_from(stored: tuple[Margin, ...], frames: int) -> Margins | None:
 
 
 def apply(inputs: Inputs, p: CorrectParameters) -> Result:
-    before = partnering.supported(check_before(inputs, p), p.support)
+    alone = check_before(inputs, p)
     anchors = tuple(partnering.anchors_of(inputs.motion, p.touches))
     options = replace(options_of(inputs.motion, p), anchors=anchors)
-    return result_of(inputs, p, options, before, correct(before, options))
+    before = partnering.supported(alone, p.support)
+    mended = mended_check(alone, options)
+    start = before if mended is alone else partnering.supported(mended, p.support)
+    return result_of(inputs, p, options, before, correct(start, options))
+
+
+def mended_check(check: Check, options: CorrectionOptions, others: Sequence[Motion] = ()) -> Check:
+    """Return the check of a dancer whose props are mended, as far as the options allow."""
+    motion = check.motion
+    if options.follows or not motion.props:
+        return check
+    outside = np.ones(len(motion), bool)
+    outside[options.span] = False
+
+    def is_allowed(made: Motion) -> bool:
+        turned = (np.abs(made.rotations - motion.rotations) > UNDECIDED).any(2)
+        moved = [prop_positions(made, own) - prop_positions(motion, own) for own in motion.props]
+        return not (
+            turned[outside].any()
+            or turned[:, [*options.keep]].any()
+            or (np.abs(moved)[:, outside] > UNDECIDED).any()
+            or any(has_slipped(each, motion, made, slice(None)) for each in options.anchors)
+        )
+
+    mended = with_props_mended(motion, others, is_allowed)
+    return (
+        check if mended is motion else replace(check, motion=mended, contacts=find_contacts(mended))
+    )
 
 
 def check_before(inputs: Inputs, p: CorrectParameters) -> Check:
@@ -204,7 +242,11 @@ def result_of(
                 "not-calmed", "Calming would have made the physics worse, so nothing was changed."
             )
         )
-    return Result(done.after.motion, in_place(motion, done.changed), report, warnings)
+    time_map = in_place(motion, done.changed)
+    if motion.props:  # mending one may move the body too
+        turned = np.abs(done.after.motion.rotations - motion.rotations) > UNDECIDED
+        time_map = marked(time_map, turned.any((1, 2)))
+    return Result(done.after.motion, time_map, report, warnings)
 
 
 OPERATION = Operation(

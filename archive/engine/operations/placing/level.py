@@ -26,4 +26,6 @@ def apply(inputs: Inputs, _: NoOptions) -> Result:
     return levelled([inputs.motion])[0]
 
 
-OPERATION = Operation(NoOptions, NoOptions, as_asked, apply, room=limits.MEASURING)
+OPERATION = Operation(
+    NoOptions, NoOptions, as_asked, apply, room=limits.MEASURING, keeps_props=True
+)

@@ -157,4 +157,4 @@ def laid_on_path(cast: Sequence[Motion], path: Path) -> list[Result]:
     return results
 
 
-OPERATION = Operation(Path, Path, resolve, apply)
+OPERATION = Operation(Path, Path, resolve, apply, keeps_props=True)

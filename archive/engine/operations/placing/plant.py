@@ -34,4 +34,6 @@ def apply(inputs: Inputs, parameters: PlantParameters) -> Result:
     return Result(footing.motion, in_place(motion), report, warnings)
 
 
-OPERATION = Operation(ContactRequest, PlantParameters, resolve, apply, takes_mass_model=True)
+OPERATION = Operation(
+    ContactRequest, PlantParameters, resolve, apply, takes_mass_model=True, keeps_props=True
+)

@@ -134,7 +134,9 @@ def _cure(fault: Fault, check: Check, tried: bool) -> dict[str, Any]:
 
     if fault.kind in ("foot skate", "sinking"):
         return {"operation": "plant"}
-    if fault.kind == "prop in the body":
+    if fault.kind.startswith("prop ") and tried:
+        if not check.motion.props:  # it is a partner's
+            return {"operation": "pose"}
         return {"operation": "prop", "grip": True}
     if fault.kind == "floor tilt":
         return {"operation": "level"}

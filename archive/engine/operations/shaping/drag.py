@@ -130,4 +130,4 @@ def apply(inputs: Inputs, p: DragParameters) -> Result:
     return Result(dragged.footing.motion, time_map, report, warnings)
 
 
-OPERATION = Operation(DragRequest, DragParameters, resolve, apply)
+OPERATION = Operation(DragRequest, DragParameters, resolve, apply, keeps_props=True, poses=True)

@@ -10,4 +10,4 @@ def apply(inputs: Inputs, _: NoOptions) -> Result:
     return Result(footing.motion, in_place(inputs.motion), *footing_report(footing))
 
 
-OPERATION = Operation(NoOptions, NoOptions, as_asked, apply)
+OPERATION = Operation(NoOptions, NoOptions, as_asked, apply, keeps_props=True)

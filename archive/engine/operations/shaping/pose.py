@@ -194,4 +194,6 @@ OPERATION = Operation(
     sources=("clip", "source"),
     optional_sources=1,
     converts_sources=True,
+    keeps_props=True,
+    poses=True,
 )

@@ -17,8 +17,9 @@ from archive.engine.kinematics.vectors import TINY, length
 from archive.engine.operations.base import Inputs, Operation, Result, in_place
 from archive.engine.operations.options.spellings import Vector
 from archive.engine.operations.options.values import Frames, SpanRequest, resolve_span
+from archive.engine.operations.reporting.props import of_faults
 from archive.engine.operations.reporting.reports import centimetres
-from archive.engine.physics.faults import PROP_M
+from archive.engine.physics.faults import PROP_M, faults_of_props
 from archive.engine.records import AnyCase, Name, Record
 from archive.errors import ArchiveError
 from archive.messages import Message, Phrase, Term, listed
@@ -133,6 +134,9 @@ def _warnings(motion: Motion, prop: Prop, p: PropParameters) -> list[Message]:
             at_s=at_s,
         )
         warnings.append(warning.followed_by(advice).during(at_s))
+    found = faults_of_props([motion], [0])[0]
+    others = [(own, f) for own, f in found if own == prop and f.kind != "prop in the body"]
+    warnings += of_faults(others, dt)
     hands = [f"{side}-hand" for side in SIDES if p.grip and p.on in ("both-hands", f"{side}-hand")]
     for hand in hands:
         gaps = length(motion.position(hand) - centres)[p.span.slice] - prop.radius_m - WRIST_M

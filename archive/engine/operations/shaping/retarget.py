@@ -23,4 +23,6 @@ def apply(inputs: Inputs, _: NoOptions) -> Result:
     return Result(footing.motion, in_place(motion), report, warnings)
 
 
-OPERATION = Operation(NoOptions, NoOptions, as_asked, apply, sources=("clip", "skeleton"))
+OPERATION = Operation(
+    NoOptions, NoOptions, as_asked, apply, sources=("clip", "skeleton"), keeps_props=True
+)

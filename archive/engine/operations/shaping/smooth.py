@@ -26,4 +26,4 @@ def apply(inputs: Inputs, parameters: Smooth) -> Result:
     return Result(footing.motion, in_place(inputs.motion), report, warnings)
 
 
-OPERATION = Operation(Smooth, Smooth, as_asked, apply)
+OPERATION = Operation(Smooth, Smooth, as_asked, apply, keeps_props=True)

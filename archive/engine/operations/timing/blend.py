@@ -103,4 +103,5 @@ OPERATION = Operation(
     sources=("first", "second"),
     starts_clip=True,
     converts_sources=True,
+    keeps_props=True,
 )

@@ -36,4 +36,4 @@ def apply(inputs: Inputs, parameters: RepeatParameters) -> Result:
     return Result(result.motion, result.time_map, report, result.warnings[:1])
 
 
-OPERATION = Operation(RepeatRequest, RepeatParameters, resolve, apply, room=None)
+OPERATION = Operation(RepeatRequest, RepeatParameters, resolve, apply, room=None, keeps_props=True)

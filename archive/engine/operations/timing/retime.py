@@ -75,4 +75,6 @@ def apply(inputs: Inputs, p: RetimeParameters) -> Result:
     return Result(motion, stretches(0, 0, frames), report)
 
 
-OPERATION = Operation(RetimeRequest, RetimeParameters, resolve, apply, room=limits.MEASURING)
+OPERATION = Operation(
+    RetimeRequest, RetimeParameters, resolve, apply, room=limits.MEASURING, keeps_props=True
+)

@@ -150,4 +150,5 @@ OPERATION = Operation(
     starts_clip=True,
     room=None,
     converts_sources=True,
+    keeps_props=True,
 )

@@ -42,6 +42,9 @@ def _apply(inputs: Inputs, p: Together[Any]) -> list[Result]:
     if p.chosen is not None:
         options = [replace(own, follows=k != p.chosen) for k, own in enumerate(options)]
     before = company_of(alone).checks
+    for k, own in enumerate(options):
+        others = [check.motion for check in (*alone[:k], *alone[k + 1 :])]
+        alone[k] = solo.mended_check(alone[k], own, others)
     return [
         *map(solo.result_of, each, p.outputs, options, before, correct_together(alone, options))
     ]

@@ -6,9 +6,7 @@ from typing import Any
 
 from archive.engine.edits.partners.keeping import Kept, Leader, keep_relation
 from archive.engine.edits.partners.relation import with_relation
-from archive.engine.kinematics.signals import spans
-from archive.engine.kinematics.timeline import Stretch
-from archive.engine.kinematics.vectors import Mask
+from archive.engine.kinematics.timeline import marked
 from archive.engine.operations.base import Inputs, Result
 from archive.engine.operations.reporting.reports import centimetres
 from archive.engine.operations.together.base import Together, sources_of
@@ -39,7 +37,7 @@ def kept(results: Sequence[Result], leader: Leader | None = None) -> list[Result
     for dancer, (result, motion) in enumerate(zip(results, done.motions, strict=True)):
         report = {**result.report, "hands_parted_cm": centimetres(done.parted[dancer].max())}
         warnings = [*result.warnings, *(_warnings(done) if dancer == 0 else ())]
-        finished.append(Result(motion, _marked(result.time_map, done.changed), report, warnings))
+        finished.append(Result(motion, marked(result.time_map, done.changed), report, warnings))
     return finished
 
 
@@ -64,15 +62,3 @@ def _warnings(done: Kept) -> Iterator[Message]:
             depth_cm=centimetres(done.inside.max()),
         )
         yield warning.during(at_s).about(everyone)
-
-
-def _marked(time_map: Sequence[Stretch], changed: Mask) -> list[Stretch]:
-    """Return a time map in which these frames count as changed too."""
-    found = []
-    for stretch in time_map:
-        own = changed[stretch.first : stretch.last + 1] | stretch.changed
-        for run in sorted([*spans(own), *spans(~own)], key=lambda run: run.start):
-            first, last = stretch.first + run.start, stretch.first + run.stop - 1
-            a, b = (round(stretch.source_of(frame), 3) for frame in (first, last))
-            found.append(Stretch(stretch.input, first, last, a, b, bool(own[run.start])))
-    return found

@@ -3,18 +3,14 @@
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from archive.engine.edits.partners.keeping import Leader
 from archive.engine.edits.partners.mirroring import mirror_together
 from archive.engine.edits.partners.resizing import regrouped
 from archive.engine.edits.path import middle_of
-from archive.engine.kinematics.motion import Motion
-from archive.engine.kinematics.skeleton import SIDES
-from archive.engine.kinematics.vectors import UNDECIDED
+from archive.engine.edits.pose import posed_sides
 from archive.engine.operations.base import Inputs, NoOptions, Operation, Result, in_place
 from archive.engine.operations.reporting.reports import footing_report
-from archive.engine.operations.shaping import drag, mirror, pose, retarget, smooth
+from archive.engine.operations.shaping import drag, mirror, pose, prop, retarget, smooth
 from archive.engine.operations.together.base import (
     Together,
     alike,
@@ -100,20 +96,11 @@ def _of_one_dancer(solo: Operation[Any, Any]) -> Operation[Any, Any]:
         inputs = related(inputs, p.cast)
         results = [Result(motion, in_place(motion, [])) for motion in inputs.motions[: p.cast[0]]]
         edited = solo.run(inputs_of(inputs, p.cast, p.chosen), p.outputs[p.chosen])
-        leader = Leader(p.chosen, _posed_sides(results[p.chosen].motion, edited.motion))
+        leader = Leader(p.chosen, posed_sides(results[p.chosen].motion, edited.motion))
         results[p.chosen] = edited
         return as_outputs(kept(results, leader), p.cast)
 
     return replace(solo, parameters=parameters, resolve=resolve, apply=apply)
-
-
-def _posed_sides(before: Motion, after: Motion) -> list[str]:
-    """Return the sides on which an edit has turned a joint of the arm, or the collarbone."""
-    skeleton = before.skeleton
-    is_turned = (np.abs(after.rotations - before.rotations) > UNDECIDED).any((0, 2))
-    arms = {side: skeleton.carries[:, skeleton[f"{side}-hand"]] for side in SIDES}
-    trunk = arms["left"] & arms["right"]
-    return [side for side, arm in arms.items() if (is_turned & arm & ~trunk).any()]
 
 
 OPERATIONS = {
@@ -128,7 +115,9 @@ OPERATIONS = {
         _retarget,
         sources=retarget.OPERATION.sources,
         more_sources=True,
+        keeps_props=True,
     ),
     "pose": _of_one_dancer(pose.OPERATION),
     "drag": _of_one_dancer(drag.OPERATION),
+    "prop": _of_one_dancer(prop.OPERATION),
 }

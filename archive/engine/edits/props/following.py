@@ -1,0 +1,69 @@
+"""Moves a ball out of the body, and brings the hands that were on it along."""
+
+from collections.abc import Mapping
+from itertools import product
+
+import numpy as np
+
+from archive.engine.edits.props.free import with_gaps_faded
+from archive.engine.kinematics import quaternions as quat
+from archive.engine.kinematics.capsules import ball_depth, capsules_of
+from archive.engine.kinematics.ik import reach
+from archive.engine.kinematics.motion import Motion
+from archive.engine.kinematics.signals import envelope, spans, widen
+from archive.engine.kinematics.skeleton import ARM
+from archive.engine.kinematics.vectors import Array, Mask, dot, least, length, unit
+
+LET_GO_S, MAKE_WAY_S = 0.3, 0.4
+UNSEEN_M = 0.001
+TOO_DEEP_M = 0.005
+WAYS = unit(np.array([way for way in product((0.0, 1, -1), (0, 1), (1, 0, -1)) if any(way)]))
+"""In which a ball may leave the body, as the dancer faces. None is downwards, into the floor."""
+
+
+def with_hands_on(motion: Motion, centres: Array, wrists: Mapping[str, Array]) -> Motion:
+    """Put wrists at their places from a ball's centre (frames, 3), which are NaN off the ball."""
+    for hand, places in wrists.items():
+        shifts = centres + places - motion.position(hand)
+        is_on = ~np.isnan(shifts[:, 0])
+        if is_on.any() and length(shifts[is_on]).max() > UNSEEN_M:
+            shifts = with_gaps_faded(shifts, is_on, motion.frames_in(LET_GO_S))
+            motion = reach(motion, hand.partition("-")[0], ARM, motion.position(hand) + shifts)
+    return motion
+
+
+def misses_of(motion: Motion, centres: Array, wrists: Mapping[str, Array]) -> dict[str, Array]:
+    """Return how far each wrist is from its place (frames, 3), or zero off the ball."""
+    return {
+        hand: np.nan_to_num(motion.position(hand) - centres - places)
+        for hand, places in wrists.items()
+    }
+
+
+def clear_along(spheres: Array, reaches: Array, ways: Array) -> Array:
+    """Return how far along each way (frames, 3) a point is past all spheres, (frames,).
+
+    `spheres` (frames, spheres, 3) are from where the ways start, and `reaches` are their radii.
+    """
+    along = dot(spheres, ways[:, None])
+    inside = reaches**2 - dot(spheres, spheres) + along**2
+    return np.asarray(np.fmax(np.where(inside > 0, along + np.sqrt(np.abs(inside)), 0).max(1), 0))
+
+
+def out_of_the_body(
+    motion: Motion, centres: Array, radius: float, allowed: Array, is_held: Mask
+) -> Array:
+    """Return a ball's centres, no deeper in the body than `allowed` (frames,) while it is held."""
+    too_deep = is_held & (ball_depth(motion, centres, radius) > allowed + TOO_DEEP_M)
+    centres = centres.copy()
+    for span in spans(widen(too_deep, 2 * motion.frames_in(MAKE_WAY_S))):
+        spheres, radii = capsules_of(motion.skeleton).spheres(motion[span].world)
+        spheres = spheres - centres[span, None]
+        reaches = radii + radius - allowed[span, None]
+        is_inside = is_held[span] & (length(spheres) < reaches).any(1)
+        # One way for the whole span, or a ball that crosses the body would change sides at once.
+        ways = quat.rotate(quat.yaw(motion.facing[span]), WAYS[:, None])
+        needs = np.array([clear_along(spheres, reaches, way) * is_inside for way in ways])
+        best = int(least(needs.max(1)))
+        centres[span] += ways[best] * envelope(needs[best], motion.frame_time, MAKE_WAY_S)[:, None]
+    return centres

@@ -1,0 +1,162 @@
+"""After an edit, makes each prop do again what the notes say that it did.
+
+What the edit left alone, or only moved as a whole, stays as it is. So a captured flight keeps its
+own small errors.
+"""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import numpy as np
+
+from archive.engine.edits.props.following import (
+    MAKE_WAY_S,
+    UNSEEN_M,
+    misses_of,
+    out_of_the_body,
+    with_hands_on,
+)
+from archive.engine.edits.props.free import Path, slowing
+from archive.engine.edits.props.notes import Notes, noted, noted_wrists, rates_of, without_notes
+from archive.engine.kinematics.ground.contacts import gravity_of
+from archive.engine.kinematics.motion import Motion, Prop
+from archive.engine.kinematics.prop_tracks import track_of, with_prop
+from archive.engine.kinematics.props import ON_STAGE, held_at, holders
+from archive.engine.kinematics.signals import blur, envelope, spans, widen
+from archive.engine.kinematics.vectors import FLAT, TINY, UNDECIDED, Array, Mask, length, unit
+from archive.engine.physics.faults import Fault, faults_of_props
+from archive.engine.physics.props.laws import GAIN_M_S, usual_steps
+from archive.engine.physics.props.touching import HELD
+
+SAME_RATES = (0.005, 0.2, 0.02)  # speed in m/s, acceleration in m/s², and spin in rad/s
+PARTLY = 0.01
+WITHIN_REACH_M = 0.3  # the hands make up this much, where a ball lies off its old place
+KINK_M = 0.004
+SHORT_M = 0.005
+
+
+@dataclass(frozen=True)
+class KeptProps:
+    motion: Motion
+    changed: Mask
+    """The frames in which the arms were moved."""
+    misses: dict[tuple[Prop, str], Array]
+    """By prop and hand: how far that is from its place on the ball, (frames,)."""
+    faults: list[tuple[Prop, Fault]]
+    """Those that the source did not have."""
+
+
+def keep_props(edited: Motion, leading: Collection[str] = ()) -> KeptProps:
+    """Restore the props of an edited motion that has notes, and take the notes out.
+
+    `leading` are the hands that the user has posed. A ball goes with them, and the other follows.
+    """
+    motion, misses = edited, {}
+    for prop in edited.props:
+        motion, own = _kept(motion, prop, leading)
+        misses |= {(prop, hand): length(miss) for hand, miss in own.items()}
+    faults = [
+        (prop, fault)
+        for prop, fault in faults_of_props([motion], [0])[0]
+        if not noted(edited, prop).faulty[fault.frames].any()
+    ]
+    changed = (np.abs(motion.rotations - edited.rotations) > UNDECIDED).any((1, 2))
+    return KeptProps(without_notes(motion), changed, misses, faults)
+
+
+def _kept(motion: Motion, prop: Prop, leading: Collection[str]) -> tuple[Motion, dict[str, Array]]:
+    track, notes, wrists = track_of(motion, prop), noted(motion, prop), noted_wrists(motion, prop)
+    flying = track.is_present & (notes.flying > PARTLY)
+    on_floor = track.is_present & (notes.on_floor > HELD) & ~flying
+    alone = on_floor & (notes.pushed < HELD)
+    path = Path.of(track, motion.frame_time, track.is_present & ~flying & ~alone)
+    is_carried = path.is_held & ~on_floor
+
+    _follow(path, motion, leading)
+    path.centres = out_of_the_body(motion, path.centres, prop.radius_m, notes.depth, is_carried)
+    if not leading:
+        _bring_within_reach(path, motion, wrists, is_carried)
+    rates = rates_of(path.finished(), motion.frame_time)
+    old = notes.speed, notes.acceleration, notes.spin
+    changed = (np.abs(np.subtract(rates, old)).T > SAME_RATES).any(1)
+    for floor in spans(alone):
+        if changed[path.with_ends(floor)].any():
+            _leave_alone(path, motion, floor, notes)
+    for floor in spans(on_floor):
+        if changed[path.with_ends(floor)].any():
+            path.roll(path.with_ends(floor))
+    for air in spans(flying):
+        if changed[path.with_ends(air)].any():
+            path.fly(air, gravity_of(motion))
+    _untwist(path, changed)
+
+    body = with_hands_on(motion, path.centres, wrists)
+    misses = misses_of(body, path.centres, wrists)
+    moved = np.nan_to_num(length(path.centres - track.centres)).max() > UNSEEN_M
+    if body is motion and not moved and not (changed & (flying | on_floor)).any():
+        return motion, misses
+    return with_prop(body, path.finished()), misses
+
+
+def _follow(path: Path, motion: Motion, leading: Collection[str]) -> None:
+    """Put the ball where a posed hand has it, and not half way to where the other hand does."""
+    held = holders(motion, path.track.prop)
+    if len(leading) == 1 and (hand := next(iter(leading))) in held:
+        weights, offsets = held[hand]
+        say = np.minimum(weights / HELD, 1)[:, None]
+        path.centres += say * np.nan_to_num(held_at(motion, hand, offsets) - path.centres)
+
+
+def _bring_within_reach(
+    path: Path, motion: Motion, wrists: dict[str, Array], is_carried: Mask
+) -> None:
+    """Move a carried ball towards hands that fall short of it."""
+    body = with_hands_on(motion, path.centres, wrists)
+    short = sum(misses_of(body, path.centres, wrists).values(), np.zeros_like(path.centres))
+    short *= is_carried[:, None] / max(len(wrists), 1)
+    if length(short).max() > SHORT_M:
+        way = unit(blur(short, motion.frame_time, MAKE_WAY_S))
+        path.centres += way * envelope(length(short), motion.frame_time, MAKE_WAY_S)[:, None]
+
+
+def _leave_alone(path: Path, motion: Motion, floor: slice, notes: Notes) -> None:
+    """Let a ball that no one touches lie where it lay, and only slow down where it rolled."""
+    whole = path.with_ends(floor)
+    first, last = whole.start, whole.stop - 1
+    comes, goes = first < floor.start, last >= floor.stop
+    if first == last:
+        return
+    if lying := holders(motion, path.track.prop).get(ON_STAGE):
+        path.centres[floor] = lying[1][floor]  # a hand that shares its weight does not drag it
+    steps = np.diff(path.centres[whole], axis=0)
+    usual = usual_steps(steps)
+    steps = np.where(length(steps - usual)[:, None] > KINK_M, usual, steps)
+    resting = notes.resting[whole] > HELD
+    steps[resting[1:] | resting[:-1]] = 0
+    miss = (path.centres[last] - path.centres[first] - steps.sum(0)) * FLAT
+    if comes and goes and length(miss) > WITHIN_REACH_M:  # it must roll to where it is picked up
+        steps += np.outer(np.arange(len(steps), 0, -1) / sum(range(len(steps) + 1)), miss)
+    elif comes and goes and length(steps).sum() > WITHIN_REACH_M:
+        steps += np.outer(length(steps) / (length(steps).sum() + TINY), miss)
+    speeds = blur(length(steps), motion.frame_time, MAKE_WAY_S / 8) / motion.frame_time
+    if (speeds - np.minimum.accumulate(speeds)).max() > GAIN_M_S / 2:
+        steps = slowing(steps, motion.frame_time)
+    way = np.vstack([np.zeros(3), np.cumsum(steps, axis=0)])
+    # It lies where it is put down, or else where it is picked up.
+    anchor = -1 if goes and not comes else 0
+    way += (path.centres[whole][anchor] - way[anchor]) * FLAT
+    inner = slice(floor.start - first, floor.stop - first)
+    way[:, 1] += np.median(path.centres[floor, 1] - way[inner, 1])
+    for edge, side, is_there in ((first, -1, comes), (last, 1, goes)):
+        if is_there and path.is_held[edge]:
+            path.move_held(edge, side, way[edge - first])
+    path.centres[floor] = way[inner]
+
+
+def _untwist(path: Path, changed: Mask) -> None:
+    """Take out the sudden turns where one holder hands over to another that now disagrees."""
+    if len(path.turns):
+        usual = usual_steps(path.turns)
+        is_sudden = length(path.turns - usual) * path.track.prop.radius_m > KINK_M
+        is_sudden &= widen(changed & ~path.is_held, 1)[1:]
+        path.turns[is_sudden] = usual[is_sudden]
