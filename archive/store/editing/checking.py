@@ -29,7 +29,7 @@ from archive.store.access.release import Leaving, write_logged
 from archive.store.access.rights import cautions
 from archive.store.db.database import Database
 from archive.store.editing.gathering import gather, mass_model_of
-from archive.store.editing.partners import member_of
+from archive.store.editing.partners import member_of, on_stage_with
 from archive.store.editing.planner import edited_spans_of
 from archive.store.editing.remedies import with_remedy
 from archive.store.graph.versions import Ref, Version, get_version, meant_by, version_row
@@ -58,8 +58,11 @@ def check(
     with database.read() as session:
         ids = meant_by(session, ref).ids
         dancers = _dancers(session, ids)
+        first = next(each for each in dancers if each.version.id == ids[0])
+        others = tuple(on_stage_with(session, ids[0], first.motion))
         leaving = forces and Leaving.of(session, ids)
-    memory.check_room(sum(each.motion.size for each in dancers), limits.MEASURING)
+    motions = [*others, first.motion] if others else [each.motion for each in dancers]
+    memory.check_room(sum(motion.size for motion in motions), limits.MEASURING)
     asked = [place for place, each in enumerate(dancers) if each.version.id in ids]
     requests = requests_of(request, len(dancers), asked[0] if len(asked) == 1 else None)
     alone = []
@@ -69,7 +72,8 @@ def check(
         margins = (
             _margins(database, each.version.id, motion, each.model) if place in asked else None
         )
-        alone.append(check_of(motion, each.model, margins))
+        found_alone = check_of(motion, each.model, margins)
+        alone.append(replace(found_alone, others=others) if each is first else found_alone)
     company = company_of(alone)
     refs = [each.version.ref for each in dancers]
     reports = [_report(dancers[place], company.checks[place]) for place in asked]
@@ -115,7 +119,8 @@ def _report(dancer: _Dancer, found: Check) -> dict[str, Any]:
     faults = []
     for fault in find_faults(found):
         # A rendered dancer is corrected alone, which takes no one out of another.
-        in_vain = fault.kind == "inside a partner" and not version.dancer
+        is_anothers = fault.kind == "prop in the body" and not dancer.motion.props
+        in_vain = (fault.kind == "inside a partner" or is_anothers) and not version.dancer
         report = findings.fault_report(fault, found, tried=in_vain)
         ref = version.ref if report["cure"]["operation"] in OF_ONE_DANCER else version.whole_ref
         faults.append(with_remedy(report, shlex.quote(ref)))

@@ -1,7 +1,8 @@
 """Finds whom a version dances with: its ensemble, or the others in a render's holds."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from typing import Any
 from uuid import UUID
 
 from sqlalchemy import select
@@ -10,7 +11,7 @@ from sqlalchemy.orm import Session
 from archive.engine.kinematics.motion import Motion
 from archive.engine.memo import Memo
 from archive.engine.physics.mass import MassModel
-from archive.engine.physics.partners.cast import Cast, Member, members_of
+from archive.engine.physics.partners.cast import Cast, Member, in_frames_of, members_of
 from archive.errors import ArchiveError
 from archive.models.versions import DerivationRow, InputRow, VersionRow
 from archive.store.db.refs import dancers_of
@@ -44,6 +45,34 @@ def member_of(
     return members_of(Cast(motions, models, ids))[ids.index(id)]
 
 
+def on_stage_with(session: Session, id: UUID, motion: Motion) -> list[Motion]:
+    """Return the others of a rendered dancer's piece in that one's frames, if it has any props."""
+    rendered = _unedited(session, session.get_one(VersionRow, id))
+    if rendered.derivation.operation != "arrange":
+        return []
+    if not (motion.props or _has_props(rendered.derivation.parameters)):
+        return []
+    others = []
+    for each in _cast_of(session, rendered):
+        with suppress(ArchiveError):  # one who has been withdrawn is no longer there
+            if each is not rendered:
+                (source,) = gather(session, [_latest_in_place(session, each).id]).sources
+                others.append(in_frames_of(motion, source.motion))
+    return others
+
+
+def _has_props(parameters: Mapping[str, Any]) -> bool:
+    """Tell whether a render has a prop on its stage, or in any step."""
+    cues = (output.get("asked", {}) for output in parameters.get("outputs", ()))
+    steps = (step for own in cues for step in own.get("steps", ()))
+    return bool(parameters.get("props")) or any(step.get("prop") for step in steps)
+
+
+def _cast_of(session: Session, rendered: VersionRow) -> Sequence[VersionRow]:
+    outputs = select(VersionRow).filter_by(derivation_id=rendered.derivation_id)
+    return session.scalars(outputs.order_by(VersionRow.output)).all()
+
+
 def in_holds(
     dancers: Mapping[str, tuple[Motion, MassModel]], memo: Memo
 ) -> Mapping[str, Member | None]:
@@ -66,8 +95,7 @@ def _of_the_render(session: Session, row: VersionRow) -> tuple[VersionRow, ...]:
         return ()
     if not get_derivations(session, [rendered.id])[rendered.id].report.get("holds"):
         return ()
-    outputs = select(VersionRow).filter_by(derivation_id=rendered.derivation_id)
-    cast = session.scalars(outputs.order_by(VersionRow.output)).all()
+    cast = _cast_of(session, rendered)
     made = get_derivations(session, [each.id for each in cast])
     found = []
     for each in cast:

@@ -6,13 +6,14 @@ from itertools import product
 import numpy as np
 
 from archive.engine.edits.props.free import with_gaps_faded
+from archive.engine.edits.technique.palms import SLIP, SLIP_S
 from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.capsules import ball_depth, capsules_of
-from archive.engine.kinematics.ik import reach
+from archive.engine.kinematics.ik import longest_reach, reach
 from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.signals import envelope, spans, widen
 from archive.engine.kinematics.skeleton import ARM
-from archive.engine.kinematics.vectors import Array, Mask, dot, least, length, unit
+from archive.engine.kinematics.vectors import TINY, Array, Mask, cross, dot, least, length, unit
 
 LET_GO_S, MAKE_WAY_S = 0.3, 0.4
 UNSEEN_M = 0.001
@@ -24,20 +25,35 @@ WAYS = unit(np.array([way for way in product((0.0, 1, -1), (0, 1), (1, 0, -1)) i
 def with_hands_on(motion: Motion, centres: Array, wrists: Mapping[str, Array]) -> Motion:
     """Put wrists at their places from a ball's centre (frames, 3), which are NaN off the ball."""
     for hand, places in wrists.items():
-        shifts = centres + places - motion.position(hand)
-        is_on = ~np.isnan(shifts[:, 0])
-        if is_on.any() and length(shifts[is_on]).max() > UNSEEN_M:
-            shifts = with_gaps_faded(shifts, is_on, motion.frames_in(LET_GO_S))
-            motion = reach(motion, hand.partition("-")[0], ARM, motion.position(hand) + shifts)
+        side, wrist = hand.partition("-")[0], motion.position(hand)
+        is_on = ~np.isnan((centres + places)[:, 0])
+        if is_on.any() and length(centres + places - wrist)[is_on].max() > UNSEEN_M:
+            fade = motion.frames_in(LET_GO_S)
+            slip = with_gaps_faded(_slip(motion, side, centres, places), is_on, fade)
+            turn = quat.from_vector(slip)
+            shifts = with_gaps_faded(centres + quat.rotate(turn, places) - wrist, is_on, fade)
+            turned = quat.multiply(turn, motion.world.rotations[:, motion.skeleton[hand]])
+            motion = reach(motion, side, ARM, wrist + shifts, turned)
     return motion
 
 
+def _slip(motion: Motion, side: str, centres: Array, places: Array) -> Array:
+    """Return the turns (frames, 3) that take a hand round a ball until its arm is long enough."""
+    back = motion.position(f"{side}-shoulder") - centres
+    away, hold, arm = length(back), length(places), longest_reach(motion, side, ARM)
+    most = np.arccos(np.clip((away**2 + hold**2 - arm**2) / (2 * away * hold + TINY), -1, 1))
+    now = np.arccos(np.clip(dot(unit(places), unit(back)), -1, 1))
+    angle = envelope(np.nan_to_num(np.clip(now - most, 0, SLIP)), motion.frame_time, SLIP_S)
+    return unit(cross(places, back)) * np.minimum(angle, now)[:, None]
+
+
 def misses_of(motion: Motion, centres: Array, wrists: Mapping[str, Array]) -> dict[str, Array]:
-    """Return how far each wrist is from its place (frames, 3), or zero off the ball."""
-    return {
-        hand: np.nan_to_num(motion.position(hand) - centres - places)
-        for hand, places in wrists.items()
-    }
+    """Return how far each wrist has left the ball (frames, 3), or zero where it was not on it."""
+    found = {}
+    for hand, places in wrists.items():
+        outwards = motion.position(hand) - centres
+        found[hand] = np.nan_to_num(outwards - unit(outwards) * length(places)[:, None])
+    return found
 
 
 def clear_along(spheres: Array, reaches: Array, ways: Array) -> Array:

@@ -7,7 +7,7 @@ import scipy
 
 from archive.engine.kinematics.prop_tracks import PropTrack
 from archive.engine.kinematics.prop_turns import rolling_turns, rotations_after, turns_between
-from archive.engine.kinematics.signals import blur, ease, spans
+from archive.engine.kinematics.signals import blur, ease, envelope, spans
 from archive.engine.kinematics.vectors import FLAT, TINY, UP, Array, Mask, length, lerp
 
 THROW_S, STOOP_S = 0.3, 0.7  # a held path bends over this time, to meet a flight or the floor
@@ -90,6 +90,11 @@ class Path:
         held = self._held_from(edge, way, STOOP_S)
         self.centres[held] += fading(place - self.centres[edge], np.zeros(3), len(held))
         self.centres[edge] = place
+
+    def lift(self, heights: Array) -> None:
+        """Raise the ball by these heights (frames,). Where it is held, it starts to rise early."""
+        held = envelope(heights * self.is_held, self.frame_time, THROW_S) * self.is_held
+        self.centres += np.outer(np.maximum(heights, held), UP)
 
     def roll(self, floor: slice) -> None:
         """Let the ball turn as rolling has it. Any spin about the vertical stays."""

@@ -15,7 +15,7 @@ from archive.engine.kinematics.ground.contacts import find_contacts
 from archive.engine.kinematics.motion import Motion, Prop
 from archive.engine.kinematics.prop_tracks import PropTrack, track_of, with_prop, without_prop
 from archive.engine.kinematics.prop_turns import rolling_turns, rotations_after, turns_between
-from archive.engine.kinematics.props import ON_STAGE
+from archive.engine.kinematics.props import ON_STAGE, is_track_of
 from archive.engine.kinematics.signals import blur, ease, ease_softly, envelope
 from archive.engine.kinematics.skeleton import SIDES
 from archive.engine.kinematics.timeline import join, mix
@@ -26,6 +26,8 @@ from archive.engine.kinematics.vectors import (
     UNDECIDED,
     UP,
     Array,
+    Indices,
+    Mask,
     cross,
     dot,
     length,
@@ -40,6 +42,7 @@ REACH_S = 0.8  # for hands to come to the ball, and to go back to their dance
 ROLLING_M_S, PUSH_S = 1.0, 0.2
 STOOPING_M, FARTHEST_M = 0.35, 0.65  # over the floor, from the pelvis to a ball's surface
 CROUCH, LARGE_M = 0.25, 0.2  # of the leg's length; a ball that is larger is within reach sooner
+LET_GO_S = 0.13  # a hand leaves a ball that goes out of its reach over about twice this
 SAME_PLACE_M = 0.05
 TRUNK = {"head", "chest", "pelvis", "left-shoulder", "right-shoulder"}
 
@@ -58,10 +61,22 @@ class _End:
         return not self.roles.isdisjoint(HANDS)
 
 
+def roles_at(track: PropTrack, frame: int) -> frozenset[str]:
+    """Return the parts of the body that hold a prop in one frame."""
+    roles = track.holders.keys() - {ON_STAGE}
+    return frozenset(role for role in roles if track.holders[role][frame] > HELD / 2)
+
+
+def changes_holder(track: PropTrack) -> Mask:
+    """Mark the frames on both sides of each step in which the holders' shares change."""
+    shares = np.stack([np.zeros(len(track.centres)), *track.holders.values()], 1)
+    steps = np.abs(np.diff(shares, axis=0)).max(1) > UNDECIDED
+    return np.asarray(np.append(steps, False) | np.append(False, steps))
+
+
 def _end(motion: Motion, prop: Prop, frame: int) -> _End:
     track = track_of(motion, prop)
-    shares = {role: own[frame] for role, own in track.holders.items() if role != ON_STAGE}
-    roles = frozenset(role for role, share in shares.items() if share > HELD / 2)
+    roles = roles_at(track, frame)
     is_low = above_floor([motion], track.centres, prop.radius_m)[frame] < ON_FLOOR_M
     return _End(motion, track, roles, bool(is_low and not roles))
 
@@ -84,6 +99,25 @@ def handed_over(source: Motion, target: Motion, prop: Prop, frame: int, arrives:
     """
     ends = _end(source, prop, frame), _end(target, prop, frame)
     return _Handover(*ends, prop, frame * source.frame_time, arrives).made()
+
+
+def handed_over_afresh(motion: Motion, prop: Prop, span: slice) -> Motion | None:
+    """Replace a brief slide from one holder to another. Return None if the span is no such thing."""
+    track, first, last = track_of(motion, prop), span.start, span.stop - 1
+    is_brief = (last - first) * motion.frame_time < 2 * MOVE_S
+    is_change = roles_at(track, first) != roles_at(track, last)
+    if not (is_brief and is_change and track.is_present[span].all()):
+        return None
+
+    def staying(frames: Indices) -> Motion:
+        ours = (name for name in motion.tracks if is_track_of(name, prop))
+        tracks = {name: motion.tracks[name][frames] for name in ours}
+        return replace(motion, tracks={**motion.tracks, **tracks})
+
+    frames = np.arange(len(motion))
+    source, target = staying(np.minimum(frames, first)), staying(np.maximum(frames, last))
+    arrives = bool(roles_at(track, last))
+    return handed_over(source, target, prop, last if arrives else first, arrives)
 
 
 @dataclass(frozen=True)
@@ -233,13 +267,16 @@ class _Handover:
         x, y, z = self._as_faced(centres - self.body.position(f"{side}-shoulder")).T
         across, overhead = -x * OUTWARDS[side][0], ease(y / (radius + 0.2))
         is_near = ease((0.55 - across) / 0.15) * ease((z + radius + 0.1 * overhead) / 0.15)
-        is_near = blur(is_near, self.body.frame_time, PUSH_S / 3)
+        is_near = blur(is_near, self.body.frame_time, LET_GO_S)
+        ends = self.source, self.target
+        if any(end.lies for end in ends) and any(end.is_in_hand for end in ends):
+            is_near = np.ones(len(centres))  # the trunk turns to a ball on the floor
         on, duration = np.ones(len(centres)), self.moving_s[1] - self.moving_s[0]
         for end in (self.source, self.target):
             beyond = self._beyond_s(end)
             if hand in end.roles:  # it is on the ball already, until the other hand has it
-                on *= ease(-beyond / duration * 6)
-                is_near = np.maximum(is_near, ease(3 + beyond / duration * 6))
+                on *= ease(-beyond / duration * 4)
+                is_near = np.maximum(is_near, ease(1.5 + beyond / duration * 3))
             else:
                 on *= ease_softly(
                     0.0 - beyond / duration * 2.5 if end.is_in_hand else 1 - beyond / REACH_S

@@ -17,16 +17,24 @@ from archive.engine.edits.props.following import (
     with_hands_on,
 )
 from archive.engine.edits.props.free import Path, slowing
-from archive.engine.edits.props.notes import Notes, noted, noted_wrists, rates_of, without_notes
+from archive.engine.edits.props.handover import changes_holder, handed_over_afresh
+from archive.engine.edits.props.notes import (
+    Notes,
+    noted,
+    noted_wrists,
+    rates_of,
+    with_notes_renewed,
+    without_notes,
+)
 from archive.engine.kinematics.ground.contacts import gravity_of
 from archive.engine.kinematics.motion import Motion, Prop
 from archive.engine.kinematics.prop_tracks import track_of, with_prop
-from archive.engine.kinematics.props import ON_STAGE, held_at, holders
+from archive.engine.kinematics.props import ON_STAGE, held_at, holders, prop_positions
 from archive.engine.kinematics.signals import blur, envelope, spans, widen
 from archive.engine.kinematics.vectors import FLAT, TINY, UNDECIDED, Array, Mask, length, unit
 from archive.engine.physics.faults import Fault, faults_of_props
 from archive.engine.physics.props.laws import GAIN_M_S, usual_steps
-from archive.engine.physics.props.touching import HELD
+from archive.engine.physics.props.touching import HELD, above_floor
 
 SAME_RATES = (0.005, 0.2, 0.02)  # speed in m/s, acceleration in m/s², and spin in rad/s
 PARTLY = 0.01
@@ -53,7 +61,7 @@ def keep_props(edited: Motion, leading: Collection[str] = ()) -> KeptProps:
     """
     motion, misses = edited, {}
     for prop in edited.props:
-        motion, own = _kept(motion, prop, leading)
+        motion, own = _kept(_with_handovers(motion, prop), prop, leading)
         misses |= {(prop, hand): length(miss) for hand, miss in own.items()}
     faults = [
         (prop, fault)
@@ -62,6 +70,19 @@ def keep_props(edited: Motion, leading: Collection[str] = ()) -> KeptProps:
     ]
     changed = (np.abs(motion.rotations - edited.rotations) > UNDECIDED).any((1, 2))
     return KeptProps(without_notes(motion), changed, misses, faults)
+
+
+def _with_handovers(motion: Motion, prop: Prop) -> Motion:
+    """Hand a prop over properly at each seam between clips that hold it in different ways."""
+    notes = noted(motion, prop)
+    for span in spans(changes_holder(track_of(motion, prop))):
+        ends = [span.start, span.stop - 1]
+        is_a_seam = notes.changing[span].max() < PARTLY and notes.flying[ends].max() < PARTLY
+        if is_a_seam and (made := handed_over_afresh(motion, prop, span)):
+            moved = length(prop_positions(made, prop) - prop_positions(motion, prop)) > UNDECIDED
+            turned = (np.abs(made.rotations - motion.rotations) > UNDECIDED).any((1, 2))
+            motion = with_notes_renewed(made, widen(moved | turned, 2))
+    return motion
 
 
 def _kept(motion: Motion, prop: Prop, leading: Collection[str]) -> tuple[Motion, dict[str, Array]]:
@@ -74,6 +95,8 @@ def _kept(motion: Motion, prop: Prop, leading: Collection[str]) -> tuple[Motion,
 
     _follow(path, motion, leading)
     path.centres = out_of_the_body(motion, path.centres, prop.radius_m, notes.depth, is_carried)
+    sunk = -above_floor([motion], path.centres, prop.radius_m) - notes.sunk
+    path.lift(np.fmax(sunk - KINK_M, 0) * is_carried)
     if not leading:
         _bring_within_reach(path, motion, wrists, is_carried)
     rates = rates_of(path.finished(), motion.frame_time)

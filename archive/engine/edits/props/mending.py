@@ -20,15 +20,14 @@ from archive.engine.edits.props.following import (
     with_hands_on,
 )
 from archive.engine.edits.props.free import Path, slowing
-from archive.engine.edits.props.handover import MOVE_S, handed_over
+from archive.engine.edits.props.handover import changes_holder, handed_over_afresh, roles_at
 from archive.engine.edits.props.notes import observed, wrists_on
 from archive.engine.kinematics.capsules import capsules_of
 from archive.engine.kinematics.ground.contacts import gravity_of
 from archive.engine.kinematics.motion import Motion, Prop
 from archive.engine.kinematics.prop_tracks import PropTrack, track_of, with_prop
-from archive.engine.kinematics.props import ON_STAGE, is_track_of
-from archive.engine.kinematics.signals import blur, ease, envelope, spans, widen
-from archive.engine.kinematics.vectors import UNDECIDED, UP, Array, Mask, least, length
+from archive.engine.kinematics.signals import blur, ease, spans, widen
+from archive.engine.kinematics.vectors import UNDECIDED, Mask, least, length
 from archive.engine.physics.faults import PROP_M, Fault, faults_of_props
 from archive.engine.physics.props.laws import is_jump, speeding_up, usual_steps
 from archive.engine.physics.props.touching import HANDS, HELD, Bearing, bearing_of, carried_share
@@ -119,46 +118,23 @@ class _Case:
             return None
         return with_prop(body, path.finished())
 
-    def roles_at(self, frame: int) -> set[str]:
-        shares = self.track.holders
-        return {role for role in shares.keys() - {ON_STAGE} if shares[role][frame] > HELD / 2}
+    def regripped(self) -> Iterator[Motion]:
+        """Yield the dance with the ball put properly on what is said to hold it, if anything is.
 
-    def regripped(self, span: slice) -> Iterator[Motion]:
-        """Yield the dance with the ball put properly on what is said to hold it, if anything is."""
-        roles = self.roles_at((span.start + span.stop) // 2)
-        if roles:
+        That is for the fault's own frames, and else for as long as that holder has it.
+        """
+        middle = (self.frames.start + self.frames.stop) // 2
+        if roles := roles_at(self.track, middle):
             holder = "both-hands" if roles >= set(HANDS) else min(roles)
-            # A way round the body starts from where the ball is still sound.
-            is_same = np.logical_and.reduce([self.track.holders[role] > HELD / 2 for role in roles])
-            (whole,) = [
-                run
-                for run in spans(is_same)
-                if run.start <= (span.start + span.stop) // 2 < run.stop
-            ]
-            for each in (span, whole):
-                yield carry(
-                    self.motion, self.prop, holder, each, None, holder.endswith(("hand", "hands"))
-                )
+            has_it = np.all([self.track.holders[role] > HELD / 2 for role in roles], axis=0)
+            whole = next(run for run in spans(has_it) if run.stop > middle)
+            for span in (self.frames, whole):
+                yield carry(self.motion, self.prop, holder, span, None, grip="hand" in holder)
 
-    def handed_over(self) -> Iterator[Motion]:
-        """Yield the dance with a proper handover, if the fault is where the holder changes."""
-        shares = np.stack([*self.track.holders.values()], 1)
-        changing = widen(np.append(False, np.abs(np.diff(shares, axis=0)).max(1) > UNDECIDED), 1)
-        for run in self.runs(changing)[:1]:
-            first, last = run.start, run.stop - 1
-            is_brief = (last - first) * self.motion.frame_time < 2 * MOVE_S
-            if is_brief and self.roles_at(first) != self.roles_at(last):
-                frames = np.arange(len(self.motion))
-                source = self._staying(np.minimum(frames, first))
-                target = self._staying(np.maximum(frames, last))
-                arrives = bool(self.roles_at(last))
-                yield handed_over(source, target, self.prop, last if arrives else first, arrives)
-
-    def _staying(self, frames: Array) -> Motion:
-        """Return the dance in which each frame has the prop as its holders have it at `frames`."""
-        ours = (name for name in self.motion.tracks if is_track_of(name, self.prop))
-        tracks = {name: self.motion.tracks[name][frames] for name in ours}
-        return replace(self.motion, tracks={**self.motion.tracks, **tracks})
+    def handed_over(self) -> Iterator[Motion | None]:
+        """Yield the dance with a proper handover, where the fault is in a change of holder."""
+        for run in self.runs(changes_holder(self.track)):
+            yield handed_over_afresh(self.motion, self.prop, run)
 
 
 def _mend_jump(case: _Case) -> Iterator[Motion | None]:
@@ -183,7 +159,7 @@ def _mend_float(case: _Case) -> Iterator[Motion | None]:
     """Let a ball be handed over, held, thrown or laid down: the first that fits what is said."""
     yield from case.handed_over()
     if carried_share(case.track)[case.frames].mean() > HELD:
-        yield from case.regripped(case.frames)
+        yield from case.regripped()
     path, dt = case.path(), case.motion.frame_time
     unheld = case.track.is_present & ~case.bearing.on_floor & ~case.bearing.carried
     for mask in (unheld, case.bearing.in_air):
@@ -216,8 +192,7 @@ def _mend_sunk(case: _Case) -> Iterator[Motion | None]:
     path, depths = case.path(), np.zeros(len(case.motion))
     for low in case.runs(case.bearing.height < 0):
         depths[low] = -case.bearing.height[low]
-    held = envelope(depths * path.is_held, case.motion.frame_time, MAKE_WAY_S)
-    path.centres += np.outer(np.maximum(depths, held * path.is_held), UP)
+    path.lift(depths)
     yield case.along(path)
 
 
@@ -232,7 +207,7 @@ def _mend_inside(case: _Case) -> Iterator[Motion | None]:
         allowed = np.zeros(len(ours))
         path.centres = out_of_the_body(case.motion, path.centres, radius, allowed, ours)
         yield case.along(path)
-        yield from case.regripped(case.frames)
+        yield from case.regripped()
     elif carried_share(case.track).max() == 0 and np.ptp(case.track.centres, axis=0).max() < PROP_M:
         spheres, radii = capsules_of(case.motion.skeleton).spheres(case.motion.world)
         spheres, ways = spheres - path.centres[:, None], WAYS[WAYS[:, 1] == 0]

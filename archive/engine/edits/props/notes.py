@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from archive.engine.edits.props.handover import changes_holder
 from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.capsules import ball_depth
 from archive.engine.kinematics.ground.contacts import gravity_of
@@ -36,7 +37,7 @@ WHOLLY = 0.99
 
 
 class Notes(NamedTuple):
-    """What a prop was doing, (frames,). The first five are 1 or 0, and between that in a mix."""
+    """What a prop was doing, (frames,). The first six are 1 or 0, and between that in a mix."""
 
     flying: Array
     on_floor: Array
@@ -44,9 +45,13 @@ class Notes(NamedTuple):
     pushed: Array
     """It moved on the floor, with someone touching it."""
     resting: Array
+    changing: Array
+    """It went from one holder to another."""
     faulty: Array
     depth: Array
     """In the body."""
+    sunk: Array
+    """In the floor."""
     speed: Array
     acceleration: Array
     spin: Array
@@ -77,6 +82,15 @@ def with_notes(motion: Motion) -> Motion:
             offsets = quat.rotate(quat.inverse(motion.attitude(hand)), -places)
             rows = np.insert(offsets, 0, 1, axis=1) * ~np.isnan(offsets[:, :1])
             tracks[track_name(prop, hand, TOUCH)] = np.nan_to_num(rows)
+    return replace(motion, tracks=tracks)
+
+
+def with_notes_renewed(motion: Motion, frames: Mask) -> Motion:
+    """Take the notes afresh in some frames, where a prop's way was replanned. Faults stay new."""
+    fresh, tracks = with_notes(motion).tracks, dict(motion.tracks)
+    for name in fresh.keys() & tracks.keys():
+        if name.startswith((f"{TOUCH}/", f"{WAS}/")) and not name.endswith("/faulty"):
+            tracks[name] = np.where(frames[:, None], fresh[name], tracks[name])
     return replace(motion, tracks=tracks)
 
 
@@ -129,8 +143,10 @@ def observed(motion: Motion, track: PropTrack) -> Notes:
         1.0 * on_floor,
         1.0 * (on_floor & bearing.touched & ~resting),
         1.0 * resting,
+        1.0 * widen(changes_holder(track), 1),
         1.0 * widen(faulty, 2),
         ball_depth(motion, track.centres, track.prop.radius_m),
+        np.fmax(-bearing.height, 0),
         *rates_of(track, dt),
     )
 

@@ -69,8 +69,7 @@ def after_an_edit(kept: KeptProps) -> list[Message]:
             at_s = int(misses.argmax()) * dt
             warning = Message(
                 "hand-off-prop",
-                "The {hand} can no longer reach its place on the {name}, by {gap_cm:.0f} cm at "
-                "{at_s:.2f}s.",
+                "The {hand} is now up to {gap_cm:.0f} cm off the {name}, at {at_s:.2f}s.",
                 hand=Term(hand),
                 name=prop.name,
                 gap_cm=100 * float(misses.max()),
