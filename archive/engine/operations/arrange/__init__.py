@@ -72,6 +72,8 @@ def resolve(inputs: Inputs, request: ArrangeRequest) -> ArrangeParameters:
         reached=request.reached,
         lying=request.lying,
         holds=holds,
+        props=request.props,
+        tempos=tuple(tempos),
     )
 
 

@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import pairwise
-from typing import Self
+from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
+from archive.engine.operations.options.handling import Hands, PassBy, TechniqueOptions
 from archive.engine.operations.options.spellings import Number, Point, Points
 from archive.engine.operations.options.steps import Beats, Counts, StepOptions, Tempo
 from archive.engine.operations.options.values import Frames
@@ -184,6 +185,65 @@ class TimedArms(JoinedArms):
         return JoinedArms(**{key: getattr(self, key) for key in JoinedArms.model_fields})
 
 
+class Handling(Record):
+    """Something that a dancer does with one of the stage's props.
+
+    | `kind` | At `start` | `counts` |
+    |---|---|---|
+    | `pick-up`, `put-down` | The dancer starts to bend | Until they are up again |
+    | `hand` | Both dancers have their hands on it | Of reaching out, before that |
+    | `throw`, `roll` | It leaves the hands | Until it arrives |
+    | `technique` | The technique starts | Until it is back in the grip |
+    """
+
+    kind: Literal["pick-up", "put-down", "technique"] | PassBy
+    dancer: str
+    """Who has the prop, or picks it up."""
+    start: Moment
+    counts: Counts | None = None
+    """If not given, lifting takes `LIFTING_COUNTS`, and anything else its natural time."""
+    to: str | None = None
+    """Who receives a pass."""
+    hands: Hands = "both-hands"
+    """How it is gripped after it is picked up or received."""
+    technique: TechniqueOptions | None = None
+
+    @model_validator(mode="after")
+    def _is_whole(self) -> Self:
+        is_pass = self.kind in ("hand", "throw", "roll")
+        if is_pass != (self.to is not None) or self.to == self.dancer:
+            raise ValueError(Phrase("A pass, and nothing else, goes to another dancer"))
+        if (self.kind == "technique") != (self.technique is not None):
+            raise ValueError(Phrase("A technique, and nothing else, says what is done"))
+        return self
+
+
+class StageProp(Record):
+    """A prop that belongs to the stage, with all that happens to it.
+
+    The `prop` keys of steps make further props, unless they name one of these. What such a key
+    asks of a stage's prop must be among its `handlings`.
+    """
+
+    name: str
+    mass_kg: float = Field(gt=0)
+    size_m: float = Field(gt=0)
+    dancer: str | None = None
+    """Who has it at the start."""
+    hands: Hands = "both-hands"
+    position: Point | None = None
+    """Where it lies at the start, if nobody has it. With neither, it lies before the toes of the
+    first dancer who picks it up."""
+    handlings: tuple[Handling, ...] = ()
+    """In order of time."""
+
+    @property
+    def dancers(self) -> set[str]:
+        """Return all who ever have it."""
+        named = [name for each in self.handlings for name in (each.dancer, each.to)]
+        return {name for name in (self.dancer, *named) if name is not None}
+
+
 class ArrangeRequest(Record):
     dancers: tuple[CastMember, ...] = Field(min_length=1)
     sections: tuple[Counts | None, ...] = (None,)
@@ -195,6 +255,8 @@ class ArrangeRequest(Record):
     lying: dict[int, tuple[str, ...]] = Field(default_factory=dict)
     """Who is down on the floor, by section. The routes were planned round them."""
     holds: tuple[JoinedArms, ...] = ()
+    props: tuple[StageProp, ...] = ()
+    """A handling by a dancer who is not among `dancers` is left out, with all that follow it."""
 
     @model_validator(mode="after")
     def _joins_its_own(self) -> Self:
@@ -203,6 +265,9 @@ class ArrangeRequest(Record):
             is_timed = arms.start.section in sections and arms.end.section in sections
             if len(names.intersection(arms.dancers)) != 2 or not is_timed:
                 raise ValueError(Phrase("A hold joins two of the dancers, within the sections"))
+        handlings = (each for prop in self.props for each in prop.handlings)
+        if any(each.start.section not in sections for each in handlings):
+            raise ValueError(Phrase("A prop is handled within the sections"))
         return self
 
 
@@ -263,3 +328,6 @@ class ArrangeParameters(Record):
     reached: dict[int, tuple[Mark, ...]]
     lying: dict[int, tuple[str, ...]] = Field(default_factory=dict)
     holds: tuple[TimedArms, ...] = ()
+    props: tuple[StageProp, ...] = ()
+    tempos: tuple[Tempo | None, ...] = ()
+    """Each section's."""
