@@ -27,7 +27,12 @@ from archive.store.catalog.names.duplicates import MERGEABLE
 from archive.store.db.names import NAMES
 
 NAME = argument("name")
-NESTED = "dancers", "groups", "sections"  # a sequence's fields that have commands of their own
+NESTED = (
+    "props",
+    "dancers",
+    "groups",
+    "sections",
+)  # a sequence's fields that have commands of their own
 UNTOLD = {"performer", *CONSENT_FIELDS.values()}  # a change of these is told in other words
 WORDS = argument("words", nargs=-1)
 RETIRED = flag("--retired", "List the retired ones too.")

@@ -55,7 +55,7 @@ def _alone(name: str, *others: object) -> None:
     "section",
     NAME,
     argument("section", required=False),
-    *options_for(Section, skip=("name", "parts", "formations", "holds")),
+    *options_for(Section, skip=("name", "parts", "formations", "holds", "passes")),
     option("--name", "title", metavar="NAME", help="What the section is called."),
     option("--ref", help="What everyone dances in it."),
     option("--after", metavar="SECTION", help="Put the new one or the copy here. 0 is the start."),
@@ -114,7 +114,7 @@ def section(
     SECTION,
     *options_for(Who),
     option("--ref", help="The version that they dance."),
-    *options_for(Part, skip=("ref", "who", "steps", "ensemble")),
+    *options_for(Part, skip=("ref", "who", "steps", "ensemble", "technique")),
     flag("--rest", "They stand through the section."),
 )
 def part(call: Call, name: str, section: str, rest: bool, **others: Any) -> None:

@@ -10,12 +10,13 @@ from archive.engine.operations.arrange.records import DancerCues
 from archive.engine.staging.travel import effort_m
 from archive.errors import ArchiveError
 from archive.messages import Message, Phrase, Term
-from archive.piece.blocking import Blocking, blocking_of, counts_on_marks
+from archive.piece.blocking import Blocking, blocking_of
 from archive.piece.layout import Lying, Reached
 from archive.piece.partnering import check_part, groups_in, role_of
 from archive.piece.pulse import beats_in, tempos_of
 from archive.piece.sections import Part, Section, Step
 from archive.piece.sequence import Sequence
+from archive.piece.turns import counts_on_marks
 
 OF_A_RUN = ("on", "facing", "enter", "leave", "exact", "blend")
 """The keys of a step that mean nothing on marks, where the formation sets time and place."""

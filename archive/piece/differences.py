@@ -17,6 +17,9 @@ LISTS = {
     "parts": "part",
     "formations": "formation",
     "holds": "hold",
+    "props": "prop",
+    "passes": "pass",
+    "technique": "technique",
 }
 OUR_WORDS = (
     "fill",
@@ -30,6 +33,11 @@ OUR_WORDS = (
     "canon_by",
     "by",
     "height",
+    "hands",
+    "do",
+    "round",
+    "along",
+    "side",
 )
 """The keys whose values are words of ours, and not a user's."""
 
@@ -129,6 +137,12 @@ def _in_list(where: Phrase | None, kind: str, old: list[Any], new: list[Any]) ->
             return Phrase("formation {number}", number=index + 1)
         if kind == "hold":
             return Phrase("hold {number}", number=index + 1)
+        if kind == "prop":
+            return Phrase("prop {number}", number=index + 1)
+        if kind == "pass":
+            return Phrase("pass {number}", number=index + 1)
+        if kind == "technique":
+            return Phrase("technique {number}", number=index + 1)
         return Phrase("step {number}", number=index + 1)
 
     def title(items: list[Any], index: int) -> Phrase:

@@ -16,6 +16,8 @@ from archive.messages import Phrase, listed
 from archive.piece import short_form
 from archive.piece.dancer import Dancer
 from archive.piece.hold_spacing import with_spacings
+from archive.piece.prop_checks import check_props, with_props_checked
+from archive.piece.props import MOST_PROPS, PieceProp
 from archive.piece.sections import MOST_STEPS, Formation, Names, Part, Section
 
 MOST_DANCERS, MOST_SECTIONS, MOST_BEATS = 100, 200, 30_000
@@ -49,10 +51,12 @@ class SequenceFields(Fields):
     dancers: tuple[Dancer, ...] = Field((Dancer(),), min_length=1, max_length=MOST_DANCERS)
     groups: dict[Name, Names] = Field(default_factory=dict)
     sections: tuple[Section, ...] = Field((), max_length=MOST_SECTIONS)
+    props: tuple[PieceProp, ...] = Field((), max_length=MOST_PROPS)
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         self._check_cast()
+        check_props(self.props, self.cast)
         sections = short_form.sections_of(self.dancers, self.groups, self.sections)
         if not self.tempo:
             sections = tuple(map(_uncounted_unless_stated, sections))
@@ -77,6 +81,7 @@ class SequenceFields(Fields):
                 if standing:
                     section = standing.with_canons(standing.with_halves(section))
                 self._check(section)
+                section = with_props_checked(section, self.props, self.cast)
             except ValueError as error:
                 said = Phrase("Section {number}: {error}", number=number, error=error)
                 raise ValueError(said) from None
@@ -229,6 +234,13 @@ class SequenceFields(Fields):
         if part.canon_among:
             return self.members(part.canon_among)
         return self.dancers_of(section, part)
+
+    @property
+    def has_props(self) -> bool:
+        """Whether it has props of its own, or any part asks for one."""
+        parts = [part for section in self.sections for part in section.parts]
+        is_keyed = any(each.prop for part in parts for each in (part, *part.steps))
+        return bool(self.props) or is_keyed or any(part.technique for part in parts)
 
     @property
     def is_one_list(self) -> bool:

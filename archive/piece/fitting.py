@@ -10,7 +10,9 @@ from archive.engine.kinematics.vectors import Array
 from archive.engine.staging import neighbours
 from archive.errors import InvalidError
 from archive.messages import Phrase
+from archive.piece.custody import custody_of
 from archive.piece.hold_spacing import Place, spacings_wanted
+from archive.piece.props import PieceProp
 from archive.piece.reforming import Point, points_of
 from archive.piece.sections import Formation, Section
 from archive.piece.sequence import Sequence
@@ -80,7 +82,21 @@ class _Fit:
         ]
         held = spacings_wanted(plan.sections, plan.members)
         sections = [self.section(index, each, held) for index, each in enumerate(plan.sections)]
-        return plan.changed(dancers=dancers, sections=sections).with_lines_of(plan)
+        piece = plan.changed(dancers=dancers, sections=sections).with_lines_of(plan)
+        return piece.changed(props=self.props(plan, piece)) if plan.props else piece
+
+    def props(self, old: Sequence, new: Sequence) -> list[PieceProp]:
+        """Move the props that lie on the floor. One that is picked up stays within reach."""
+        before, after, props = custody_of(old), custody_of(new), []
+        for prop, story in zip(old.props, before.stories, strict=False):
+            if prop.position and story.deeds and before.where and after.where:
+                dancer, when = story.deeds[0].handling.dancer, story.deeds[0].when
+                was, now = (own.mark(dancer, when)[:2] for own in (before.where, after.where))
+                prop = prop.changed(position=points_of((now - was + prop.position)[None])[0])
+            elif prop.position:
+                prop = prop.changed(position=self.points((prop.position,))[0])
+            props.append(prop)
+        return props
 
     def has_room(self, before: Array, after: Array) -> bool:
         """Say whether a cast's places are as much on the stage, and apart, as they were."""

@@ -1,13 +1,15 @@
-"""The props that lie on the floor in each section of a piece, for routes to go round."""
+"""The props that lie or roll on the floor in each section of a piece, for routes to go round."""
 
+import math
+from collections.abc import Iterator
 from typing import NamedTuple
 
-import numpy as np
+from archive.piece.custody import Custody, Deed, PropStory
+from archive.piece.prop_uses import Point
+from archive.piece.pulse import tempos_of
+from archive.piece.whereabouts import When, Whereabouts
 
-from archive.engine.kinematics.vectors import Array
-from archive.engine.staging.lifting import BEFORE_TOES_M
-from archive.piece.sections import Step
-from archive.piece.sequence import Sequence
+ROLLING_M_S = 1.5  # a guess, where a roll has no counts
 
 
 class Obstacle(NamedTuple):
@@ -15,38 +17,46 @@ class Obstacle(NamedTuple):
     x: float
     z: float
     radius_m: float
+    rolls_to: Point | None = None
+    shares: tuple[float, float] = (0, 1)
+    """Of the section, from and to which it rolls."""
 
 
-def props_on_the_floor(plan: Sequence, marks: list[Array]) -> list[list[Obstacle]]:
-    """Return them by section. `marks` are the cast's before each section, and after the last.
-
-    A prop lies before its dancer's toes, from where they put it down until they next use it, and
-    until they first pick it up.
-    """
-    found: list[list[Obstacle]] = [[] for _ in plan.sections]
-    parts = [plan.parts_in(section) for section in plan.sections]
-    for row, name in enumerate(plan.cast):
-        danced = [own[name].as_steps if name in own else () for own in parts]
-        for prop in sorted({step.prop for steps in danced for step in steps if step.prop}):
-            uses = [
-                (index, step)
-                for index, steps in enumerate(danced)
-                for step in steps
-                if step.prop == prop
-            ]
-            first, step = uses[0]
-            if step.pick_up or any(danced[:first]):
-                for section in found[:first]:
-                    section.append(_before_the_toes(prop, step, marks[first][row]))
-            later = [index for index, _ in uses[1:]] + [len(found)]
-            for (index, step), again in zip(uses, later, strict=True):
-                is_last = step is danced[index][-1]  # the earlier steps keep to the first mark
-                for section in found[index + 1 : again]:
-                    section.append(_before_the_toes(prop, step, marks[index + is_last][row]))
-    return found
+def props_on_the_floor(custody: Custody, section: int) -> list[Obstacle]:
+    if not (where := custody.where):
+        return []
+    return [each for story in custody.stories for each in _of_one(where, story, section)]
 
 
-def _before_the_toes(prop: str, step: Step, mark: Array) -> Obstacle:
-    (x, z, facing), radius = mark.tolist(), step.prop_size / 2
-    ahead = BEFORE_TOES_M + radius
-    return Obstacle(prop, x + ahead * np.sin(facing), z + ahead * np.cos(facing), radius)
+def _of_one(where: Whereabouts, story: PropStory, section: int) -> Iterator[Obstacle]:
+    """Yield where a prop lies or rolls. It is in nobody's way who leaves it, or leaves with it."""
+    name, radius_m = story.prop.name, story.prop.size / 2
+    deeds = [deed for deed in story.deeds if deed.when.section == section]
+    _holder, lies = story.before(When(section, 0))
+    if lies and not (deeds and _is_soon_gone(where, deeds[0])):
+        yield Obstacle(name, *lies, radius_m)
+    for deed in deeds:
+        if deed.handling.kind == "roll":
+            yield Obstacle(name, *deed.place, radius_m, deed.arrives, _rolling(where, deed))
+        elif deed.handling.kind == "put-down" and not _is_left_late(where, deed):
+            yield Obstacle(name, *deed.place, radius_m)
+
+
+def _is_soon_gone(where: Whereabouts, pick_up: Deed) -> bool:
+    sets_off = where.travels(pick_up.handling.dancer, pick_up.when.section)
+    return not pick_up.when.after or (sets_off and where.share(pick_up.when) < 0.5)
+
+
+def _is_left_late(where: Whereabouts, put_down: Deed) -> bool:
+    section, after = put_down.when
+    done = When(section, after + (put_down.handling.counts or 0))
+    return where.share(done) == 1 or where.travels(put_down.handling.dancer, section)
+
+
+def _rolling(where: Whereabouts, roll: Deed) -> tuple[float, float]:
+    section, after = roll.when
+    if not (where.plan.sections[section].counts and roll.arrives):
+        return 0, 1
+    seconds = math.dist(roll.place, roll.arrives) / ROLLING_M_S
+    counts = roll.handling.counts or seconds * (tempos_of(where.plan)[section] or 60) / 60
+    return where.share(roll.when), where.share(When(section, after + max(counts, 1)))

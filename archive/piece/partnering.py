@@ -6,7 +6,7 @@ from archive.messages import Term
 from archive.piece.sections import Part, Section
 from archive.piece.standing import Standing
 
-OF_A_SOLO = ("arms", "prop", "step_counts", "first_foot")
+OF_A_SOLO = ("arms", "prop", "step_counts", "first_foot", "technique")
 """The keys that would change each dancer by themselves, and so part them."""
 
 

@@ -5,12 +5,13 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, model_serializer, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_serializer, model_validator
 
 from archive.engine.operations.options.spellings import Number, Point, Points
 from archive.engine.operations.options.steps import Beats, Counts, Manner, StepOptions, Tempo
 from archive.engine.records import AnyCase, Record, Text, number_in
 from archive.messages import Phrase
+from archive.piece.props import MOST_IN_A_SECTION, Count, Pass, Technique
 
 MOST_PARTS, MOST_FORMATIONS, MOST_HOLDS, MOST_STEPS = 100, 100, 100, 1000
 OWN_LENGTH = "own"
@@ -58,6 +59,10 @@ def _facing(value: Any) -> Any:
         raise ValueError(
             Phrase("it needs degrees, or one of centre, outwards, onwards, partner and kept")
         ) from None
+
+
+def _in_order(technique: tuple[Technique, ...]) -> tuple[Technique, ...]:
+    return tuple(sorted(technique, key=lambda each: each.on))
 
 
 def _counts(value: Any) -> Any:
@@ -123,6 +128,18 @@ class Part(Manner):
     """All who are in the canon, in its order, if some of them have other parts."""
     note: Text = ""
     """In your own words, for the cue sheets."""
+    technique: Annotated[
+        tuple[Technique, ...], BeforeValidator(_listed), AfterValidator(_in_order)
+    ] = Field((), max_length=MOST_IN_A_SECTION)
+    """What those of its dancers who have a prop do with it."""
+    pick_up_on: Count | None = None
+    """The part's count on which they bend to pick the prop up."""
+    pick_up_counts: Counts | None = None
+    """How many counts it takes to pick the prop up. If not given, 2."""
+    put_down_on: Count | None = None
+    """The part's count on which they bend to put the prop down."""
+    put_down_counts: Counts | None = None
+    """How many counts it takes to put the prop down. If not given, 2."""
     steps: Steps = ()
     delay: Beats | None = None
     """How long they wait before their first step, as 1.5s or 4c."""
@@ -157,7 +174,15 @@ class Part(Manner):
             raise ValueError(Phrase("a part has either a ref or steps, but not both"))
         if not (self.dances or self.delay or self.path):
             raise ValueError(Phrase("a part needs a ref or steps"))
+        if self.times_its_lifting and not any(step.prop for step in self.as_steps):
+            raise ValueError(
+                Phrase("there is no prop to pick up or put down. Name one, such as lantern")
+            )
         return self
+
+    @property
+    def times_its_lifting(self) -> bool:
+        return any((self.pick_up_on, self.pick_up_counts, self.put_down_on, self.put_down_counts))
 
     @property
     def dances(self) -> bool:
@@ -206,6 +231,7 @@ class Part(Manner):
         steps = tuple(step.mirrored() for step in self.steps)
         mirror = not self.mirror if self.ref else False
         sides = {
+            "technique": tuple(each.mirrored() for each in self.technique),
             "half": self.half and OTHER_HALF[self.half],
             "canon_by": self.canon_by and MIRRORED_CANONS.get(self.canon_by, self.canon_by),
         }
@@ -390,6 +416,10 @@ class Section(Record):
     """Where the dancers stand when it ends. A dancer takes one of them at most."""
     holds: Annotated[tuple[Hold, ...], BeforeValidator(_listed)] = Field((), max_length=MOST_HOLDS)
     """Who holds on to whom. A later hold takes its arms from an earlier one."""
+    passes: Annotated[tuple[Pass, ...], BeforeValidator(_listed)] = Field(
+        (), max_length=MOST_IN_A_SECTION
+    )
+    """The props that go from one dancer to another in it."""
 
     @property
     def formation(self) -> Formation | None:

@@ -15,6 +15,7 @@ from archive.messages import listed
 from archive.piece import short_form
 from archive.piece.dancer import Dancer
 from archive.piece.fields import MOST_DANCERS, SequenceFields
+from archive.piece.prop_recasting import recast_props
 from archive.piece.sections import SPACING_M, Formation, Hold, Part, Section
 
 if TYPE_CHECKING:
@@ -154,7 +155,8 @@ class Sequence(Stamp, SequenceFields):
             left = {"parts": tuple(parts), "formations": tuple(formations), "holds": tuple(holds)}
             sections.append(section.model_copy(update=left))
         dancers = [dancer.without_steps() for dancer in dancers]
-        return self.changed(dancers=dancers, groups=groups, sections=sections)
+        props, sections = recast_props(self.props, sections, self.dancers, starts, renamed)
+        return self.changed(dancers=dancers, groups=groups, sections=sections, props=props)
 
     def with_group(self, name: str, members: Iterable[str]) -> Self:
         """Add or change a group. With no members it goes, and what named it names its dancers."""

@@ -13,6 +13,7 @@ from archive.piece.sections import OWN_LENGTH, SPACING_M, Section, worked_out
 from archive.piece.sequence import Sequence
 
 PLURALS = ("dancer", "step", "section", "part", "group")
+OTHER_SPELLINGS = {"from": "from_", "with": "with_", "center": "centre", "pass": "passes"}
 BY_NAME = ("groups", "routes")  # tables whose keys are the user's own names
 
 
@@ -33,13 +34,15 @@ def _respelled(value: Any, spell: Any) -> Any:
 
 def _field(key: str) -> str:
     name = key.strip().lower().replace("-", "_").replace(" ", "_")
-    return {"from": "from_", "center": "centre"}.get(name, name + ("s" if name in PLURALS else ""))
+    return OTHER_SPELLINGS.get(name, name + ("s" if name in PLURALS else ""))
 
 
 def write_plan(sequence: Sequence) -> bytes:
     """Write a piece. One that is only each dancer's own steps is written the short way."""
-    unsaid = {"id", "revision", "dancers", "sections"}
+    unsaid = {"id", "revision", "dancers", "sections", "props"}
     fields = sequence.model_dump(mode="json", exclude=unsaid, exclude_defaults=True)
+    if sequence.props:
+        fields["props"] = [{"name": prop.name, **_stated(prop)} for prop in sequence.props]
     is_short = sequence.is_short
     dancers = sequence.dancers if is_short else [d.without_steps() for d in sequence.dancers]
     fields["dancers"] = [{"name": dancer.name, **_stated(dancer)} for dancer in dancers]
@@ -75,6 +78,8 @@ def _section(section: Section, sequence: Sequence) -> dict[str, Any]:
         fields["formation"] = _stated(section.formation)
     if section.holds:
         fields["holds"] = [{"by": hold.by, **_stated(hold)} for hold in section.holds]
+    if section.passes:
+        fields["passes"] = [_stated(each) for each in section.passes]
     return fields
 
 

@@ -95,6 +95,10 @@ class Standing:
             partners |= {names[a]: names[b] for a, b in enumerate(course.partners)}
         return replace(self, marks=marks, partners=partners, figures=figures)
 
+    def as_reached(self, marks: tuple[tuple[float, float, float], ...]) -> Self:
+        """Return it with the places that steps have led to, if those are known."""
+        return replace(self, marks=np.array(marks)) if len(marks) == len(self.marks) else self
+
     def half(self, side: str) -> tuple[str, ...]:
         """Return the left or the right half of the cast."""
         if len(self.marks) < 2:

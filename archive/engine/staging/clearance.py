@@ -1,6 +1,6 @@
 """Bends a cast's ways round each other and round what is on the floor, within the stage.
 
-Arrays have a row for each dancer, and for each thing that lies still.
+Arrays have a row for each dancer, and for each thing that lies still or rolls.
 """
 
 from dataclasses import dataclass
@@ -34,6 +34,8 @@ class Room(NamedTuple):
     """These two are the least and the greatest x and z."""
     line: int = 0
     """Rows with the same number, other than 0, hold on to each other and may come close."""
+    is_rolling: bool = False
+    """Whether it is a prop that gives way to nobody, and is on the floor only while it moves."""
 
 
 class Cleared(NamedTuple):
@@ -48,9 +50,12 @@ def cleared(ways: Array, times: Array, rooms: tuple[Room, ...]) -> Cleared:
     `times` (rows, 2) are their starts and ends as shares of the section. A dancer who cannot get
     round what stands still keeps the way that was asked for.
     """
-    bulk, detour, low, high, line = (np.array(each)[:, None] for each in zip(*rooms, strict=True))
+    columns = (np.array(each)[:, None] for each in zip(*rooms, strict=True))
+    bulk, detour, low, high, line, rolls = columns
     phases = np.clip((np.linspace(0, 1, TICKS) - times[:, :1]) / np.diff(times), 0, 1)
-    crowd = _Crowd(np.clip(ways, low, high), phases, bulk, detour[..., None], low, high, line)
+    crowd = _Crowd(
+        np.clip(ways, low, high), phases, bulk, detour[..., None], low, high, line, rolls
+    )
     if not crowd.free.any() or (_gaps(crowd.plain)[1] >= crowd.wanted).all():
         return Cleared(crowd.ways, ())
     bent = crowd.bent(strictness=0)  # the limits seldom matter, and they slow the search
@@ -73,10 +78,11 @@ class _Crowd:
     low: Array
     high: Array
     line: Array
+    rolls: Mask
 
     @cached_property
     def free(self) -> Mask:
-        return np.asarray(np.ptp(self.ways, axis=1).max(1) > ON_THE_SPOT_M)
+        return np.asarray(np.ptp(self.ways, axis=1).max(1) > ON_THE_SPOT_M) & ~self.rolls[:, 0]
 
     @cached_property
     def plain(self) -> Array:
@@ -88,7 +94,13 @@ class _Crowd:
         on_marks = _gaps(self.plain)[1][..., [0, -1]].min(-1, keepdims=True)
         usual = APART_M + (self.bulk + self.bulk.T)[..., None]
         usual = np.where(((self.line == self.line.T) & (self.line > 0))[..., None], JOINED_M, usual)
-        return np.asarray(np.minimum(on_marks * 0.95, usual))
+        wanted = np.minimum(on_marks * 0.95, usual)
+        if not self.rolls.any():
+            return np.asarray(wanted)
+        is_there = ~self.rolls | ((self.phases > 0) & (self.phases < 1))
+        # A prop may roll close to those who stand, as nothing can be done about it.
+        can_avoid = self.free[:, None] | self.free
+        return np.asarray(wanted * (is_there[:, None] & is_there & can_avoid[..., None]))
 
     @cached_property
     def _basis(self) -> Array:

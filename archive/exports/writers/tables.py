@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from archive.engine.kinematics import quaternions as quat
-from archive.engine.kinematics.props import prop_positions, prop_rotations
+from archive.engine.kinematics.prop_tracks import PropTrack, props_on_stage, track_of
 from archive.exports.bundle import Bundle, Performance
 from archive.office.sheets import write_csv
 
@@ -45,10 +45,21 @@ def write_table(bundle: Bundle) -> bytes:
     return write_csv(rows())
 
 
+def _props(tracks: list[PropTrack], frames: int) -> dict[str, Any]:
+    return {
+        "prop_names": np.array([track.prop.name for track in tracks], str),
+        "prop_positions": np.reshape([track.centres for track in tracks], (-1, frames, 3)),
+        "prop_rotations": np.reshape(
+            [quat.continuous(track.rotations) for track in tracks], (-1, frames, 4)
+        ),
+    }
+
+
 def write_arrays(bundle: Bundle) -> bytes:
     """Return the motions as a NumPy .npz file.
 
-    With several dancers, each one's keys start with their number and a slash.
+    With several dancers, each one's keys start with their number and a slash. The props that
+    they have between them are then also at the top level, each once.
     """
     arrays: dict[str, Any] = {"label": json.dumps(bundle.label, ensure_ascii=False)}
     for number, dancer in enumerate(bundle.performances, 1):
@@ -63,18 +74,15 @@ def write_arrays(bundle: Bundle) -> bytes:
             "positions": motion.world.positions,
             "rotations": quat.continuous(motion.rotations),
             "world_rotations": quat.continuous(motion.world.rotations),
-            "prop_names": np.array([prop.name for prop in motion.props], str),
-            "prop_positions": np.reshape(
-                [prop_positions(motion, p) for p in motion.props], (-1, len(motion), 3)
-            ),
-            "prop_rotations": np.reshape(
-                [prop_rotations(motion, p) for p in motion.props], (-1, len(motion), 4)
-            ),
+            **_props([track_of(motion, prop) for prop in motion.props], len(motion)),
         }
         if billing := dancer.billing:
             own |= {"performers": np.array(billing.performers, str), "credit": billing.credit}
         prefix = f"{number}/" if len(bundle.performances) > 1 else ""
         arrays |= {prefix + key: value for key, value in own.items()}
+    if len(bundle.performances) > 1 and not bundle.compares:
+        motions = [dancer.motion for dancer in bundle.performances]
+        arrays |= _props(props_on_stage(motions), max(map(len, motions)))
     out = io.BytesIO()
     np.savez_compressed(out, allow_pickle=False, **arrays)
     return out.getvalue()

@@ -12,13 +12,14 @@ from archive.engine.operations.arrange.clock import LIFTING_S, crouches
 from archive.engine.operations.arrange.records import DancerCues, Moment
 from archive.exports.bundle import Cue, Performance
 from archive.exports.directions import Direction, Holding
-from archive.piece.blocking import Blocking, blocking_of, turns_of
+from archive.piece.blocking import Blocking, blocking_of
 from archive.piece.cueing import cues_of, is_on_marks
 from archive.piece.holding import holds_of
 from archive.piece.layout import Layout
 from archive.piece.partnering import groups_in
 from archive.piece.sequence import Sequence as Plan
 from archive.piece.steps import steps_of
+from archive.piece.turns import turns_of
 from archive.store.editing.figures import KEEPS_TIME
 from archive.store.editing.staging.renders import layout_of
 from archive.store.export.movement_names import movements_above, name_of

@@ -21,6 +21,7 @@ from archive.models.sequences import DancerRow, SequenceRow
 from archive.models.versions import VersionRow
 from archive.piece.fields import SequenceFields
 from archive.piece.music import with_old_beat_forgotten
+from archive.piece.props import Pass, PieceProp, Technique
 from archive.piece.sections import Formation, Hold, Part, Section
 from archive.piece.sequence import Sequence
 from archive.store.catalog.entry.repository import Repository
@@ -58,6 +59,7 @@ OF_EVERY_MOVEMENT = {
     *("ref", "who", "arms", "canon", "from_", "to", "mirror", "fill", "correct"),
     *("prop", "prop_mass", "prop_size", "prop_on", "pick_up", "put_down"),
 }
+OF_EVERY_PROP = {"name", "mass", "size"}
 OF_EVERY_FORMATION = {
     *("shape", "marks", "who", "facing", "centre", "spacing", "rows"),
     *("turn", "wheel", "via", "routes", "travel"),
@@ -77,6 +79,10 @@ def _as_stored(section: dict[str, Any]) -> dict[str, Any]:
         else Part.of(part).model_dump(mode="json", exclude_defaults=True)
         for part in section["parts"]
     ]
+    for part in (part for part in stored["parts"] if "technique" in part):
+        part["technique"] = [_used(each, Technique, set()) for each in part["technique"]]
+    if section.get("passes"):
+        stored["passes"] = [_used(each, Pass, set()) for each in section["passes"]]
     if section.get("holds"):
         stored["holds"] = [_used(hold, Hold, {"by"}) for hold in section["holds"]]
     if several := section.get("formations"):
@@ -167,6 +173,7 @@ class SequenceRepository(Repository[SequenceRow, Sequence]):
         for holder, key in places_of_pins(fields):
             holder[key] = pinned(holder[key])
         fields["sections"] = [_as_stored(section) for section in fields["sections"]]
+        fields["props"] = [_used(each, PieceProp, OF_EVERY_PROP) for each in fields["props"]]
         for key in fields.keys() - OF_EVERY_SEQUENCE:
             if not fields[key]:
                 del fields[key]

@@ -22,6 +22,7 @@ from archive.errors import ArchiveError
 from archive.messages import Message
 from archive.piece.blocking import blocking_of
 from archive.piece.cueing import Cues, cues_of, sections_to_measure
+from archive.piece.custody import custody_of
 from archive.piece.holding import facing_wrongly, holds_of
 from archive.piece.layout import Layout, Reached
 from archive.piece.pulse import tempos_of
@@ -162,6 +163,9 @@ def _arranged(
         holds = holds_of(plan, blockings)
         for message in facing_wrongly(plan, blockings):
             refusals.add_of_hold(ArchiveError(message))
+    custody = custody_of(plan, reached)
+    for message in custody.refusals:
+        refusals.add_of_hold(ArchiveError(message))
     while True:
         sources: dict[UUID, Source] = {}
         dancers = []
@@ -184,6 +188,7 @@ def _arranged(
             "reached": reached,
             "lying": lying,
             "holds": [arms for arms in holds if dancing.issuperset(arms.dancers)],
+            "props": custody.records,
         }
         try:
             return drafts_together("arrange", request, [*sources.values()], progress)

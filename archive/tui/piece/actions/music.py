@@ -40,7 +40,7 @@ async def _offer(screen: PieceScreen, title: str, tempo: float, first_s: float) 
 
 async def settings(screen: PieceScreen) -> None:
     fields = fields_of(SequenceFields, only=(*BEAT, "music_tempo"))
-    fields |= fields_of(SequenceFields, skip=("dancers", "groups", "sections", "beats"))
+    fields |= fields_of(SequenceFields, skip=("dancers", "groups", "sections", "beats", "props"))
     values = dict(screen.plan)
     await screen.form(
         _("Sequence"), fields, values, lambda **typed: with_settings(screen.plan, **typed)
