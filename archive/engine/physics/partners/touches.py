@@ -18,6 +18,7 @@ SAMPLE_S = 1 / 30
 # Parts touch from this gap on. It is wider for two hands, as captures seldom have true fingers,
 # and wider still for a hand that a staged hold says has taken hold.
 TOUCH_M, HANDS_TOUCH_M, HELD_M = 0.04, 0.12, 0.2
+HANDS_FIRST_M = 0.05  # joined hands also reach a wrist, so two hands count as this much nearer
 SLACK_M = 0.1  # a touch lasts until the gap is this much wider than that
 SHORTEST_S = 0.25  # a briefer touch is a brush, and a briefer break is none
 SLIDE_SIGMA_S = 0.05  # the place of a touch moves smoothly from one part to the next
@@ -116,11 +117,14 @@ def _touches_of(
     pairs = np.array([*product(range(len(one.names)), range(len(other.names)))])
     parts = [(Part(dancers[0], one.names[a]), Part(dancers[1], other.names[b])) for a, b in pairs]
     gaps = gaps_between(one, other, pairs, HELD_M + 2 * SLACK_M)
-    beyond = gaps - _reaches(gaps, parts, motions)
+    are_hands = np.array([a.kind == b.kind == "hand" for a, b in parts])
+    ranks = gaps - HANDS_FIRST_M * are_hands
+    reaches = np.where(are_hands, HANDS_TOUCH_M, TOUCH_M)
+    beyond = gaps - np.where(_in_a_hold(ranks, parts, motions), HELD_M, reaches)
     for limbs in product(LIMBS, repeat=2):
         own = np.flatnonzero([(a.limb, b.limb) == limbs for a, b in parts])
         for span in spans(_lasting(beyond[:, own].min(1), step)):
-            nearest = own[least(beyond[span][:, own])]
+            nearest = own[least(ranks[span][:, own])]
             meeting = meeting_of(one[span], other[span], pairs[nearest])
             frames = slice(span.start * stride, min(span.stop * stride, len(motions[0])))
             at = np.arange(frames.stop - frames.start) / stride
@@ -128,17 +132,15 @@ def _touches_of(
             yield Touch(parts[np.bincount(nearest).argmax()], frames, points, unit(normals))
 
 
-def _reaches(gaps: Array, parts: Sequence[tuple[Part, Part]], motions: Sequence[Motion]) -> Array:
-    """Return the gap (samples, pairs) from which each pair of parts touches."""
-    are_hands = [a.kind == b.kind == "hand" for a, b in parts]
-    reaches = np.tile(np.where(are_hands, HANDS_TOUCH_M, TOUCH_M), (len(gaps), 1))
-    beyond = gaps - reaches
+def _in_a_hold(ranks: Array, parts: Sequence[tuple[Part, Part]], motions: Sequence[Motion]) -> Mask:
+    """Mark (samples, pairs) the nearest pair of each hand that a staged hold says holds on."""
+    found = np.zeros(ranks.shape, bool)
     for hand in dict.fromkeys(part for pair in parts for part in pair if part.kind == "hand"):
         motion = motions[hand.dancer]
         holding = held(motion, str(hand.side))[:: stride_of(motion)] > 0.5 + UNDECIDED
         own = np.flatnonzero([hand in pair for pair in parts])
-        reaches[holding, own[least(beyond[holding][:, own])]] = HELD_M
-    return reaches
+        found[holding, own[least(ranks[holding][:, own])]] = True
+    return found
 
 
 def _lasting(beyond: Array, step: float) -> Mask:
