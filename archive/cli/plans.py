@@ -1,6 +1,7 @@
 """A sequence and its preview, as the command line prints them."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from archive import describe, formatting
@@ -60,9 +61,24 @@ def show_plan(call: Call, archive: Archive, sequence: Sequence) -> dict[str, Any
         _cast(call, sequence)
     for name, members in sequence.groups.items():
         call.say(Phrase("Group {name}: {members}", name=name, members=listed(members)))
-    if not sequence.is_short:
-        _sections(call, sequence)
+    if sequence.has_props:
+        _with_props(call, sequence)
+    elif not sequence.is_short:
+        _sections(call, sequence, lambda index: ())
     return {}
+
+
+def _with_props(call: Call, sequence: Sequence) -> None:
+    from archive.cli.prop_rows import prop_lines, prop_rows  # late, as they need the numerics
+    from archive.piece.custody import custody_of
+
+    custody = custody_of(sequence)
+    for line in prop_lines(sequence):
+        call.say(line)
+    if not sequence.is_short:
+        _sections(call, sequence, partial(prop_rows, sequence, custody))
+    for refusal in custody.refusals:
+        call.warn(refusal)
 
 
 def save_and_show(call: Call, archive: Archive, sequence: Sequence) -> None:
@@ -82,12 +98,14 @@ def _cast(call: Call, sequence: Sequence) -> None:
     call.rows(rows, indent=2)
 
 
-def _sections(call: Call, sequence: Sequence) -> None:
+def _sections(
+    call: Call, sequence: Sequence, more_rows: Callable[[int], Iterable[tuple[str, str]]]
+) -> None:
     """Show the sections. After one with no counts, it takes a preview to tell their times."""
     layout: Layout | None = Layout.planned(sequence)
     for index, section in enumerate(sequence.sections):
         call.say(studio.section_title(sequence, index, layout), bold=True)
-        call.rows(studio.section_rows(sequence, index), indent=2)
+        call.rows([*studio.section_rows(sequence, index), *more_rows(index)], indent=2)
         layout = layout if section.counts else None
     if layout:
         call.say(studio.length(sequence, layout))

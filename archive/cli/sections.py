@@ -29,7 +29,7 @@ class Shift(Who):
     """Metres as x,z. Stage left is +x, and downstage is +z."""
 
 
-def _who(sequence: Sequence, arguments: dict[str, Any]) -> tuple[str, ...]:
+def who_of(sequence: Sequence, arguments: dict[str, Any]) -> tuple[str, ...]:
     who = Who.of(given(Who, arguments)).who
     sequence.chosen(who)
     return who
@@ -46,7 +46,7 @@ def _half_or(
     return sequence.half(index, changes["half"])
 
 
-def _alone(name: str, *others: object) -> None:
+def check_alone(name: str, *others: object) -> None:
     if any(others):
         raise InvalidError("one-change-only", "{name} goes with no other change.", name=name)
 
@@ -90,7 +90,7 @@ def section(
         )
     index = len(sequence.sections) - 1 if section is None else section_index(sequence, section)
     if remove:
-        _alone("--remove", changes, ref, copy, mirror, move_to)
+        check_alone("--remove", changes, ref, copy, mirror, move_to)
         return save_and_show(call, archive, sequence.with_sections_at(slice(index, index + 1), []))
     if section is None or copy:
         new: Section | dict[str, Any] = sequence.section(index) if copy else {}
@@ -121,10 +121,10 @@ def part(call: Call, name: str, section: str, rest: bool, **others: Any) -> None
     """Say who dances what in a section, and how. An empty value clears an option."""
     archive = call.open()
     sequence = archive.sequences.get(name)
-    index, who = section_index(sequence, section), _who(sequence, others)
+    index, who = section_index(sequence, section), who_of(sequence, others)
     changes = given(Part, others | {"who": None})
     if rest:
-        _alone("--rest", changes.keys() - {"half"})
+        check_alone("--rest", changes.keys() - {"half"})
         sequence = sequence.without_part(index, _half_or(who, sequence, index, changes))
     elif changes.keys() - {"half"}:
         sequence = sequence.with_part(index, who, **changes)
@@ -159,7 +159,7 @@ def formation(
     archive = call.open()
     sequence = archive.sequences.get(name)
     index, changes = section_index(sequence, section), given(Formation, rest)
-    who = _half_or(_who(sequence, rest), sequence, index, changes)
+    who = _half_or(who_of(sequence, rest), sequence, index, changes)
     if rest["spacing"] == "":
         changes["spaced"] = None
     if route:
@@ -169,7 +169,7 @@ def formation(
         if own and not who and len(sequence.section(index).formations) > 1:
             changes["who"] = own.who
     if remove:
-        _alone("--remove", changes.keys() - {"who", "half"})
+        check_alone("--remove", changes.keys() - {"who", "half"})
         sequence = sequence.without_formation(index, who)
     elif changes:
         sequence = archive.sequences.with_counts(sequence, index).with_formation(index, **changes)
@@ -193,10 +193,10 @@ def hold(call: Call, name: str, section: str, close_up: bool, remove: bool, **re
     """Have dancers hold on to whoever stands beside them in a section, or change their hold."""
     archive = call.open()
     sequence = archive.sequences.get(name)
-    index, who = section_index(sequence, section), _who(sequence, rest)
+    index, who = section_index(sequence, section), who_of(sequence, rest)
     changes = given(Hold, rest | {"who": None})
     if remove:
-        _alone("--remove", changes, close_up)
+        check_alone("--remove", changes, close_up)
         return save_and_show(call, archive, sequence.without_hold(index, who))
     if changes or not (close_up and sequence.section(index).holds):
         sequence = sequence.with_hold(index, who, **changes)
@@ -216,7 +216,7 @@ def marks(call: Call, name: str, section: str, **rest: Any) -> None:
         if section == "0" or (section == START and not named)
         else section_index(sequence, section)
     )
-    who, (x, z) = _who(sequence, rest), Shift.of(given(Shift, rest)).by
+    who, (x, z) = who_of(sequence, rest), Shift.of(given(Shift, rest)).by
     save_and_show(call, archive, archive.sequences.with_marks_moved(sequence, index, who, x, z))
 
 
@@ -231,7 +231,7 @@ def group(call: Call, name: str, group: str, dancers: list[str], remove: bool) -
     """Name some dancers, in the order that a canon takes them."""
     archive = call.open()
     sequence = archive.sequences.get(name)
-    who = _who(sequence, {"who": ",".join(dancers)})
+    who = who_of(sequence, {"who": ",".join(dancers)})
     if bool(who) == remove:
         raise InvalidError("group-needs-dancers", "Name the group's dancers, or give --remove.")
     members = sequence.members(who) if who else ()

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from archive.cli import music, sections, states
+from archive.cli import music, props, sections, states
 from archive.cli.answers import to_json
 from archive.cli.call import (
     CORRECT,
@@ -47,7 +47,7 @@ NUMBER = click.IntRange(1)
 sequence_command = group_for(
     Sequences, lambda a: a.sequences, ("name", "description"), show_plan, parted_from_music
 )
-for each in (*sections.COMMANDS, *music.COMMANDS, *states.COMMANDS):
+for each in (*sections.COMMANDS, *props.COMMANDS, *music.COMMANDS, *states.COMMANDS):
     sequence_command.add_command(each)
 
 

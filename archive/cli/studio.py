@@ -111,7 +111,9 @@ def _part_lines(part: Part) -> Iterator[str]:
 
 def _options(record: Record) -> list[Phrase]:
     """List the keys of a part or a step that are not as usual."""
-    stated = record.model_dump(exclude={"ref", "who", "half", "steps"}, exclude_defaults=True)
+    stated = record.model_dump(
+        exclude={"ref", "who", "half", "steps", "technique"}, exclude_defaults=True
+    )
     options: list[Phrase] = []
     for key, value in stated.items():
         name = Term(label(key.strip("_"))[0])

@@ -77,6 +77,11 @@ class Custody:
     def records(self) -> tuple[StageProp, ...]:
         return tuple(story.record for story in self.stories)
 
+    def deeds_in(self, section: int) -> list[tuple[PropStory, Deed]]:
+        """List all that is done with any prop in a section, in order of time."""
+        own = ((s, deed) for s in self.stories for deed in s.deeds if deed.when.section == section)
+        return sorted(own, key=lambda each: each[1].when)
+
 
 def custody_of(plan: Sequence, reached: Reached | None = None) -> Custody:
     """Follow each prop through a piece. Without `reached`, steps end where they start."""

@@ -59,6 +59,13 @@ class Layout:
         """Return the section that is being danced. After the end, that is the last."""
         return min(bisect_right(self.starts_s, seconds + 1e-6), len(self.starts_s) - 1) - 1
 
+    def seconds_at(self, pulse: Pulse | None, section: int, after: float | None) -> float:
+        """Return when so many of a section's counts have passed. None is its end."""
+        if after is None:
+            return self.starts_s[section + 1]
+        start = self.starts_s[section]
+        return float(pulse.seconds_at(pulse.counts_at(start) + after)) if after and pulse else start
+
     def pulse(self, sequence: Sequence) -> Pulse | None:
         """Return when the counts fall, if the piece has a tempo."""
         if not sequence.tempo:

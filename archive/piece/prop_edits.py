@@ -102,31 +102,41 @@ def without_pass(plan: Sequence, index: int, place: int) -> Sequence:
     return plan.with_section(index, passes=passes[:place] + passes[place + 1 :])
 
 
-def technique_of(plan: Sequence, index: int, who: Iterable[str] = ()) -> list[Technique]:
-    """List the technique of some dancers in a section, or of everyone, in order of its counts."""
-    parts = plan.parts_in(plan.section(index))
-    own = (each for name in plan.chosen(who) if name in parts for each in parts[name].technique)
-    return sorted(dict.fromkeys(own), key=lambda each: each.on)
+def technique_in(plan: Sequence, index: int) -> list[tuple[Technique, tuple[str, ...]]]:
+    """List a section's technique in order of its counts, each with the dancers who are given it."""
+    parts, found = plan.parts_in(plan.section(index)), dict[Technique, tuple[str, ...]]()
+    for name in (name for name in plan.cast if name in parts):
+        for each in dict.fromkeys(parts[name].technique):
+            found[each] = (*found.get(each, ()), name)
+    return sorted(found.items(), key=lambda each: each[0].on)
 
 
-def technique_at(plan: Sequence, index: int, who: Iterable[str], place: int) -> Technique:
-    own = technique_of(plan, index, who)
+def _technique_at(plan: Sequence, index: int, who: tuple[str, ...], place: int) -> Technique:
+    own = technique_in(plan, index)
     if not 0 <= place < len(own):
         raise NotFoundError(
             "no-such-technique",
-            "There is no technique {number}: these dancers have {count} in this section.",
+            "There is no technique {number}: this section has {count}.",
             number=place + 1,
             count=len(own),
         )
-    return own[place]
+    technique, names = own[place]
+    if set(names).isdisjoint(plan.chosen(who)):
+        raise NotFoundError(
+            "no-such-technique",
+            "Technique {number} is not theirs, but that of: {names}.",
+            number=place + 1,
+            names=listed(names),
+        )
+    return technique
 
 
 def with_technique(
     plan: Sequence, index: int, who: Iterable[str], place: int | None, /, **changes: Any
 ) -> Sequence:
-    """Change a technique by its place in `technique_of`, or with no place add one."""
+    """Change a technique by its place in `technique_in`, or with no place add one."""
     who = tuple(who)
-    old = None if place is None else technique_at(plan, index, who, place)
+    old = None if place is None else _technique_at(plan, index, who, place)
     kept = dict(old) if old else {}
     if old and str(changes.get("do", old.do)).strip().lower() != old.do:
         kept = {"on": old.on, "counts": old.counts}  # the other keys were the old one's own
@@ -138,7 +148,7 @@ def with_technique(
 
 def without_technique(plan: Sequence, index: int, who: Iterable[str], place: int) -> Sequence:
     who = tuple(who)
-    return _replaced(plan, index, who, technique_at(plan, index, who, place), None)
+    return _replaced(plan, index, who, _technique_at(plan, index, who, place), None)
 
 
 def _replaced(

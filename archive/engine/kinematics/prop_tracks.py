@@ -78,19 +78,29 @@ def props_on_stage(cast: Sequence[Motion]) -> list[PropTrack]:
     A prop that goes from dancer to dancer is in one motion at a time. Where several have a prop of
     one name in the same frame, each has their own.
     """
-    frames, found = max(map(len, cast)), list[PropTrack]()
-    for motion in cast:
-        last = np.minimum(np.arange(frames), len(motion) - 1)  # who has finished stays
+    return [track for track, _owners in props_and_owners(cast)]
+
+
+def props_and_owners(cast: Sequence[Motion]) -> list[tuple[PropTrack, tuple[int, ...]]]:
+    """Return the props on the stage, each with the places in the cast of all who ever have it.
+
+    They have the frames of the longest motion.
+    """
+    times = max(cast, key=lambda motion: motion.duration).times
+    found: list[tuple[PropTrack, tuple[int, ...]]] = []
+    for dancer, motion in enumerate(cast):
+        # Who has finished stays.
+        frames = np.minimum(np.rint(times / motion.frame_time).astype(int), len(motion) - 1)
         for prop in motion.props:
             own = track_of(motion, prop)
-            own = PropTrack(prop, own.centres[last], own.rotations[last], {})
-            for place, other in enumerate(found):
+            own = PropTrack(prop, own.centres[frames], own.rotations[frames], {})
+            for place, (other, owners) in enumerate(found):
                 if other.prop == prop and not (other.is_present & own.is_present).any():
                     here = own.is_present[:, None]
                     centres = np.where(here, own.centres, other.centres)
                     rotations = np.where(here, own.rotations, other.rotations)
-                    found[place] = PropTrack(prop, centres, rotations, {})
+                    found[place] = PropTrack(prop, centres, rotations, {}), (*owners, dancer)
                     break
             else:
-                found.append(own)
+                found.append((own, (dancer,)))
     return found

@@ -11,7 +11,7 @@ from rich.cells import set_cell_size
 from archive.engine.kinematics.motion import Motion
 from archive.exports import paper
 from archive.exports.bundle import Bundle, Performance, ref_of_group
-from archive.exports.drawing.actor import Actor
+from archive.exports.drawing.actor import actors_of
 from archive.exports.drawing.paint import PAINT
 from archive.exports.drawing.picture import draw
 from archive.exports.drawing.scene import scene_together
@@ -53,7 +53,7 @@ def draw_strip(
     """
     scene = scene_together([each.motion for each in (dancer, *partners)])
     left, bottom, width, height = box
-    actors = [Actor(each.motion, n) for n, each in enumerate([dancer, *partners], dancer_index)]
+    actors = actors_of([each.motion for each in (dancer, *partners)], dancer_index)
     times = np.array(key_frames(dancer.motion, count)) * scene.frame_time
     angles = (scene.facing if front is None else front) + math.radians(20), math.radians(12)
     track = np.mean([track_of(actor, times, 0) for actor in actors], 0)

@@ -1,27 +1,28 @@
 """A dancer's figure and props, ready to be drawn at any moment."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.motion import Motion
-from archive.engine.kinematics.props import prop_positions, prop_rotations
-from archive.engine.kinematics.vectors import Array, Indices, length
+from archive.engine.kinematics.vectors import FLAT, Array, Indices, length
 from archive.exports.drawing.picture import Solid
+from archive.exports.drawing.stage_props import HELD_M, ShownProp, shown_props
 from archive.exports.figure import figure_for, lantern_mesh, palette_for
 
 
 class Actor:
-    def __init__(self, motion: Motion, dancer_index: int = 0) -> None:
+    def __init__(
+        self, motion: Motion, dancer_index: int = 0, props: Sequence[ShownProp] | None = None
+    ) -> None:
+        """`props` are drawn with this dancer, in place of those in their motion."""
         self.motion = motion
         self.palette = palette_for(dancer_index)
         self.figure = figure_for(motion)
         self.pose = self.figure.pose(motion)
-        self.props = [
-            (prop.radius_m, prop_positions(motion, prop), prop_rotations(motion, prop))
-            for prop in motion.props
-        ]
+        self.props = shown_props([motion]) if props is None else props
 
     def frames_at(self, seconds: Array | float) -> Indices:
         """Return the frame nearest to each time, or the last frame for a time after the end."""
@@ -32,18 +33,19 @@ class Actor:
         """Return the posed body at a time, followed by each prop that is present."""
         frame = self.frames_at(seconds)
         meshes = [self.figure.posed(self.pose.positions[frame], self.pose.rotations[frame])]
-        for radius, places, turns in self.props:
-            if np.isfinite(places[frame]).all():
-                mesh = lantern_mesh(radius)
-                turn = quat.to_matrix(turns[frame]).T
-                vertices = mesh.vertices @ turn + places[frame]
+        for each in self.props:
+            if np.isfinite(place := each.at(seconds)).all():
+                mesh = lantern_mesh(each.prop.radius_m)
+                turn = quat.to_matrix(each.rotations[each.frames_at(seconds)]).T
+                vertices = mesh.vertices @ turn + place
                 meshes.append(replace(mesh, vertices=vertices, normals=mesh.normals @ turn))
         return [Solid(mesh, self.palette) for mesh in meshes]
 
-    def bounds(self, times: Array) -> tuple[Array, Array]:
+    def bounds(self, times: Array, is_followed: bool = False) -> tuple[Array, Array]:
         """Return spheres that together enclose the body and its props at each time.
 
-        They are given as centres (times, spheres, 3), NaN for an absent prop, and radii.
+        They are given as centres (times, spheres, 3), NaN for an absent prop, and radii. Of a
+        dancer who is followed, a prop counts only while it is near.
         """
         figure = self.figure
         frames = self.frames_at(times)
@@ -53,5 +55,23 @@ class Actor:
         radii = [length(skin - middle).max() for skin, middle in zip(skins, middles, strict=True)]
         places, turns = (part[frames][:, bones] for part in self.pose)
         centres: list[Array] = [places + quat.rotate(turns, middles - figure.bind[bones])]
-        centres += [places[frames, None] for _, places, _ in self.props]
-        return np.concatenate(centres, 1), np.array([*radii, *(prop[0] for prop in self.props)])
+        for each in self.props:
+            at = each.centres[each.frames_at(times)]
+            is_left = is_followed & (length((at - places[:, 0]) * FLAT) > HELD_M)
+            centres.append(np.where(is_left[:, None], np.nan, at)[:, None])
+        radii += [each.prop.radius_m for each in self.props]
+        return np.concatenate(centres, 1), np.array(radii)
+
+
+def actors_of(cast: Sequence[Motion], first_index: int = 0, lead: int | None = None) -> list[Actor]:
+    """Return the actors of dancers on one floor.
+
+    A prop is drawn with one of them throughout: with the `lead`, if that one ever has it.
+    """
+    props = shown_props(cast)
+    keepers = [lead if lead in each.dancers else each.dancers[0] for each in props]
+    actors = []
+    for place, motion in enumerate(cast):
+        own = [each for each, keeper in zip(props, keepers, strict=True) if keeper == place]
+        actors.append(Actor(motion, first_index + place, own))
+    return actors

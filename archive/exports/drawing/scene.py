@@ -9,9 +9,9 @@ import numpy as np
 from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.ground.contacts import find_contacts
 from archive.engine.kinematics.motion import Motion
-from archive.engine.kinematics.props import prop_positions
-from archive.engine.kinematics.vectors import Array, Indices
+from archive.engine.kinematics.vectors import Array, Indices, unit
 from archive.exports.drawing.mannequin import mannequin_of
+from archive.exports.drawing.stage_props import ShownProp, shown_props
 
 COLOURS = {
     "floor": "#4a5261",
@@ -33,6 +33,9 @@ COLOURS = {
 GRID_M = 1.0
 LINED_UP = 1.5  # dancers whose spread is less uneven than this look alike from all sides
 MOST_GRID_LINES = 80
+HOOP_LINES = 12
+# The plane of the hoop that shows how a prop is turned. It is askew, so that any usual spin shows.
+HOOP_PLANE = unit(np.array([[1.0, -1, 0], [1, 1, -2]]))
 Stage = tuple[float, float]
 
 
@@ -111,18 +114,30 @@ class Scene:
         return [shape for shape in self.shapes if not shape.layer or shape.layer in layers]
 
 
+def prop_shapes(shown: ShownProp, style: str = "prop") -> list[Shape]:
+    """Return the outline of a prop, and a hoop that turns with it."""
+    radius, dt = shown.prop.radius_m, shown.frame_time
+    angles = np.linspace(0, 2 * np.pi, HOOP_LINES, endpoint=False)
+    hoop = radius * np.column_stack([np.cos(angles), np.sin(angles)]) @ HOOP_PLANE
+    points = shown.centres[:, None] + quat.rotate(shown.rotations[:, None], hoop)
+    ends = np.column_stack([np.arange(HOOP_LINES), np.roll(np.arange(HOOP_LINES), -1)])
+    return [Ball(style, shown.centres, dt, radius=radius), Bones(style, points, dt, ends=ends)]
+
+
 def figure_shapes(motion: Motion, style: str | None = None) -> list[Shape]:
     """Return the shapes of a stick figure and its props.
 
     Left and right have different styles, unless `style` is given.
     """
+    props = (prop_shapes(each, style or "prop") for each in shown_props([motion]))
+    return [shape for own in props for shape in own] + _body_shapes(motion, style)
+
+
+def _body_shapes(motion: Motion, style: str | None) -> list[Shape]:
     body = mannequin_of(motion.skeleton)
     at = motion.world.positions
     dt = motion.frame_time
-    shapes: list[Shape] = [
-        Ball(style or "prop", prop_positions(motion, prop), dt, radius=prop.radius_m)
-        for prop in motion.props
-    ]
+    shapes: list[Shape] = []
     for joint, offset, radius in body.balls:
         centre = at[:, joint] + quat.rotate(motion.world.rotations[:, joint], offset)
         shapes.append(Ball(style or "trunk", centre, dt, radius=radius))
@@ -170,8 +185,10 @@ def scene_of(
     figures = [
         shape
         for place, motion in enumerate(motions)
-        for shape in figure_shapes(motion, "partner" if place in dimmed else None)
+        for shape in _body_shapes(motion, "partner" if place in dimmed else None)
     ]
+    for each in shown_props(motions):
+        figures += prop_shapes(each, "partner" if set(each.dancers) <= set(dimmed) else "prop")
     stride = max(1, first.frames_in(0.1))
     seen = [
         s.every(stride).reshape(-1, 3) + np.array([0, getattr(s, "radius", 0), 0]) for s in figures

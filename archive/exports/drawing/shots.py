@@ -37,11 +37,12 @@ def shot_of(
     `angles` are the azimuth and elevation. `headroom` is the share of the height kept for names.
     """
     camera = Camera(*angles, np.zeros(3), 1)
+    is_following = track is not None and len(actors) == 1
     track = np.zeros((len(times), 3)) if track is None else track
     across = camera.axes[:2]
     edges = []
     for actor in actors:
-        centres, radii = actor.bounds(times)
+        centres, radii = actor.bounds(times, is_following)
         flat = (centres - track[:, None]) @ across.T
         edges += [
             np.nanmin(flat - radii[:, None], (0, 1)),

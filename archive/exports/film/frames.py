@@ -10,7 +10,7 @@ from PIL import Image, ImageColor, ImageDraw
 
 from archive.engine.kinematics.vectors import Array, lerp
 from archive.exports.bundle import Bundle, Performance
-from archive.exports.drawing.actor import Actor
+from archive.exports.drawing.actor import Actor, actors_of
 from archive.exports.drawing.camera import Camera
 from archive.exports.drawing.paint import ON_THE_FLOOR, PAINT
 from archive.exports.drawing.picture import SHADOW, Solid, draw, draw_lines
@@ -132,7 +132,7 @@ def frames(
     named = bundle.names_dancers
     panels = []
     for dancers, scene in groups:
-        actors = [Actor(dancer.motion, index) for index, dancer in enumerate(dancers)]
+        actors = actors_of([dancer.motion for dancer in dancers], lead=follow)
         azimuth, elevation = map(math.radians, VIEWS[view])
         angles = azimuth + (0 if view == "top" else scene.facing), elevation
         seen = actors if follow is None else [actors[follow]]

@@ -13,12 +13,12 @@ from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.props import prop_positions
 from archive.engine.kinematics.skeleton import SIDES
 from archive.engine.kinematics.vectors import FLAT, UP, Array, length, unit
+from archive.exports.drawing.stage_props import HELD_M, ShownProp
 
 # How long the camera takes to follow: a group drifts, and a hand darts.
 GROUP_S, BODY_S, LIMB_S = 0.8, 0.4, 0.2
 FLESH_M = 0.16  # the skin, the hair and a name lie beyond the joints
 HAND, FOOT = 0.1, 0.13  # the room to leave around each, in body heights
-HELD_M = 1.5  # a prop further from the dancer than this is left behind
 
 
 def _eased(values: Array, frames: float) -> Array:
@@ -51,8 +51,11 @@ def _outline(motion: Motion, floor: float) -> Array:
     return np.concatenate(points, 1)
 
 
-def group_shot(motions: Sequence[Motion], floor: float) -> Array:
-    """Return a shot of each dancer, in adjacent columns, on the frames of the longest motion."""
+def group_shot(motions: Sequence[Motion], props: Sequence[ShownProp], floor: float) -> Array:
+    """Return a shot of each dancer, in adjacent columns, on the frames of the longest motion.
+
+    A prop that goes between dancers has one too.
+    """
     longest = max(motions, key=lambda motion: motion.duration)
     times = np.arange(len(longest)) * longest.frame_time
     shots = []
@@ -61,6 +64,10 @@ def group_shot(motions: Sequence[Motion], floor: float) -> Array:
         shots.append(
             _following(_outline(motion, floor), GROUP_S / motion.frame_time, FLESH_M)[frames]
         )
+    for each in props:
+        if len(each.dancers) > 1 and np.isfinite(each.centres).all():
+            room = each.prop.radius_m + FLESH_M
+            shots.append(_following(each.centres[:, None], GROUP_S / each.frame_time, room))
     return np.hstack(shots)
 
 

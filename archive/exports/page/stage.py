@@ -7,13 +7,12 @@ from typing import Any
 import numpy as np
 
 from archive.engine.kinematics import quaternions as quat
-from archive.engine.kinematics.motion import Motion, Prop
-from archive.engine.kinematics.props import prop_positions, prop_rotations
 from archive.engine.kinematics.skeleton import Pose
 from archive.engine.kinematics.vectors import Array, Indices
 from archive.exports.bundle import Bundle, Performance
 from archive.exports.drawing import overlays
 from archive.exports.drawing.scene import Ball, Shape, floor_shapes, scene_together
+from archive.exports.drawing.stage_props import ShownProp, shown_props
 from archive.exports.figure import Mesh, figure_for, lantern_mesh, palette_for
 from archive.exports.page.packing import packed, track
 from archive.exports.page.shots import group_shot, shots_of
@@ -71,12 +70,14 @@ def _moving(model: int, pose: Pose, parents: Sequence[int], dt: float, stride: i
     }
 
 
-def _lantern(motion: Motion, prop: Prop, models: Models, stride: int) -> Data:
-    mesh = lantern_mesh(prop.radius_m)
+def _lantern(shown: ShownProp, models: Models, thinning: int) -> Data:
+    radius, dt = shown.prop.radius_m, shown.frame_time
+    mesh = lantern_mesh(radius)
     weights = np.tile([1.0, 0, 0, 0], (len(mesh.vertices), 1))
     model = models.place_of(mesh, np.zeros(weights.shape, int), weights, np.zeros((1, 3)), [-1])
-    pose = Pose(prop_positions(motion, prop)[:, None], prop_rotations(motion, prop)[:, None])
-    return _moving(model, pose, [-1], motion.frame_time, stride) | {"radius": prop.radius_m}
+    pose = Pose(shown.centres[:, None], shown.rotations[:, None])
+    moving = _moving(model, pose, [-1], dt, min(thinning, _stride(dt, LEAST_FPS)))
+    return moving | {"radius": radius, "dancers": shown.dancers}
 
 
 def _overlay(shape: Shape) -> Data:
@@ -112,7 +113,6 @@ def _dancer(each: Performance, colour: int, floor: float, models: Models, thinni
         "palette": palette_for(colour),
         "stride": stride,
         "figure": _moving(model, figure.pose(motion), figure.parents, dt, stride),
-        "props": [_lantern(motion, prop, models, stride) for prop in motion.props],
         "place": _shot(np.stack([root[:, 0], top, root[:, 2], facing], 1), dt),
         "shots": {name: _shot(shot, dt) for name, shot in shots_of(motion, floor).items()},
         "overlays": [_overlay(shape) for shape in physics],
@@ -132,7 +132,7 @@ def stage_of(bundle: Bundle) -> Data:
     for group in bundle.groups:
         motions = [each.motion for each in group]
         scene = scene_together(motions, bundle.stage)
-        floor = float(scene.box[0, 1])
+        floor, props = float(scene.box[0, 1]), shown_props(motions)
         dt = max(motions, key=lambda m: m.duration).frame_time
         lines = {s.style: s.points[0] for s in floor_shapes(scene.box, bundle.stage)}
         panels.append(
@@ -141,11 +141,12 @@ def stage_of(bundle: Bundle) -> Data:
                 "facing": panels[0]["facing"] if panels else scene.facing,
                 "box": scene.box.round(3).tolist(),
                 "lines": {style: ends.round(3).tolist() for style, ends in lines.items()},
-                "group": _shot(group_shot(motions, floor), dt) if group[1:] else None,
+                "group": _shot(group_shot(motions, props, floor), dt) if group[1:] else None,
                 "dancers": [
                     _dancer(each, colour, floor, models, thinning)
                     for colour, each in enumerate(group)
                 ],
+                "props": [_lantern(each, models, thinning) for each in props],
             }
         )
     return {"models": models.all, "panels": panels, "stage": bundle.stage}

@@ -82,7 +82,7 @@ def write_arrays(bundle: Bundle) -> bytes:
         arrays |= {prefix + key: value for key, value in own.items()}
     if len(bundle.performances) > 1 and not bundle.compares:
         motions = [dancer.motion for dancer in bundle.performances]
-        arrays |= _props(props_on_stage(motions), max(map(len, motions)))
+        arrays |= _props(props_on_stage(motions), len(max(motions, key=lambda m: m.duration)))
     out = io.BytesIO()
     np.savez_compressed(out, allow_pickle=False, **arrays)
     return out.getvalue()

@@ -69,12 +69,7 @@ def holdings_of(plan: Plan, layout: Layout) -> dict[str, tuple[Holding, ...]]:
     pulse, found = layout.pulse(plan), dict.fromkeys(plan.cast, tuple[Holding, ...]())
 
     def seconds(moment: Moment) -> float:
-        if moment.after is None:
-            return layout.starts_s[moment.section + 1]
-        start = layout.starts_s[moment.section]
-        if not (moment.after and pulse):
-            return start
-        return float(pulse.seconds_at(pulse.counts_at(start) + moment.after))
+        return layout.seconds_at(pulse, moment.section, moment.after)
 
     if not any(section.holds for section in plan.sections):
         return found

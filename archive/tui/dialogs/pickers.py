@@ -191,3 +191,16 @@ async def pick_file(
 ) -> Path:
     (path,) = await pick_files(owner, title, suffixes, folders, several=False)
     return path
+
+
+async def pick_by_number(owner: Widget, title: str, titles: list[str]) -> int:
+    """Ask for one of these by its words, or by its number, which is one key in any language."""
+    by_words = among([((place,), text(said)) for place, said in enumerate(titles)])
+
+    def find(typed: str) -> Choices[tuple[int]]:
+        numbered = [each for each in by_words("") if str(each[0][0] + 1) == typed.strip()]
+        found = numbered or by_words(typed)
+        return [((place,), text(f"{place + 1}  ") + said) for (place,), said in found]
+
+    (place,) = await app_of(owner).ask(Picker(title, find, _("Pick one, or type its number")))
+    return place

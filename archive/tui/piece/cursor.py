@@ -7,6 +7,7 @@ from itertools import zip_longest
 from typing import Self
 
 from archive.errors import ArchiveError
+from archive.piece.custody import Custody, custody_of
 from archive.piece.layout import Layout
 from archive.piece.pulse import Pulse
 from archive.piece.sections import Part, Section, Step
@@ -76,6 +77,10 @@ class Cursor:
     @cached_property
     def pulse(self) -> Pulse | None:
         return self.layout.pulse(self.plan)
+
+    @cached_property
+    def custody(self) -> Custody:
+        return custody_of(self.plan, self.layout.reached)
 
     @cached_property
     def parts(self) -> dict[str, Part]:

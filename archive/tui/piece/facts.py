@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from rich.text import Text
 
 from archive import describe
+from archive.exports.prop_words import deed_words, keeper_words, prop_name, prop_words
 from archive.exports.words import (
     count_words,
     facing_words,
@@ -17,12 +18,14 @@ from archive.messages.language import _, told
 from archive.piece.holding import spacing_advised
 from archive.piece.pulse import Pulse
 from archive.piece.sequence import Sequence
+from archive.piece.whereabouts import When
 from archive.piece.words import who_words
 from archive.store.editing.staging.cautions import Caution
 from archive.store.editing.staging.rehearsal import Preview
 from archive.tui.piece import words
 from archive.tui.piece.cursor import Cursor
 from archive.tui.piece.marks import START
+from archive.tui.piece.prop_lanes import followed_props
 from archive.tui.piece.tracks import GRADES, REFUSED
 from archive.tui.widgets.details import Rows
 from archive.tui.widgets.text import WARNING, text
@@ -50,6 +53,8 @@ def facts_at(cursor: Cursor, preview: Preview | None) -> Rows:
         rows.append(("formation", text("  ·  ".join(_formations(cursor)))))
     if cursor.section.holds:
         rows.append(("holds", text("  ·  ".join(_holds(cursor)))))
+    if props := [*_props(cursor)]:
+        rows.append(("props", text("  ·  ".join(props))))
     if cursor.section.note:
         rows.append(("note", text(cursor.section.note)))
     return rows
@@ -76,12 +81,23 @@ def _holds(cursor: Cursor) -> Iterator[str]:
         yield f"{who_words(cursor.plan, hold.who)}: {said}"
 
 
+def _props(cursor: Cursor) -> Iterator[str]:
+    """Say who has each prop as the section starts, and what is then done with it."""
+    for story in followed_props(cursor):
+        name, start = story.prop.name, story.before(When(cursor.index, 0))
+        yield f"{prop_name(name)}: {keeper_words(*start, cursor.plan.stage)}"
+        yield from (deed_words(name, d) for d in story.deeds if d.when.section == cursor.index)
+
+
 def _starting_places(plan: Sequence) -> Rows:
     together: dict[str, list[str]] = {}
     for dancer in plan.dancers:
         said = place_words(*dancer.position, plan.stage) + _(", ") + facing_words(dancer.facing)
         together.setdefault(said, []).append(dancer.name)
-    return [("start", f"{who_words(plan, names)}: {said}") for said, names in together.items()]
+    rows = [("start", f"{who_words(plan, names)}: {said}") for said, names in together.items()]
+    return rows + [
+        ("props", f"{prop_name(p.name)}: {prop_words(p, plan.stage)}") for p in plan.props
+    ]
 
 
 def _title(cursor: Cursor) -> Text:

@@ -3,6 +3,7 @@
 Marks can be dragged.
 """
 
+import math
 from collections.abc import Callable, Mapping
 
 import numpy as np
@@ -16,11 +17,14 @@ from archive.engine.staging.holds.links import TRACK
 from archive.exports.drawing import overlays
 from archive.exports.drawing.braille import Row
 from archive.exports.drawing.scene import COLOURS, Lines, Shape, polyline
+from archive.exports.drawing.stage_props import ShownProp, shown_props
 from archive.exports.words import place_words
+from archive.piece.prop_uses import before_the_toes
+from archive.piece.whereabouts import When
 from archive.store.editing.staging.rehearsal import Preview
 from archive.tui.piece.cursor import Cursor
-from archive.tui.piece.marks import Marks
-from archive.tui.widgets.stage import CHOSEN, GRID_M, OTHER, StageView
+from archive.tui.piece.marks import START, Marks
+from archive.tui.widgets.stage import CHOSEN, GRID_M, OTHER, Point, StageView
 from archive.tui.widgets.text import text
 
 STILL_M = 0.02
@@ -31,6 +35,27 @@ CHOSEN_AND_HELD = f"underline {CHOSEN}"
 
 def _on_floor(points: Array) -> Array:
     return np.insert(points[..., :2], 1, 0, axis=-1)
+
+
+def _props_on_marks(cursor: Cursor) -> list[Point]:
+    """Return where each prop is when the dancers are on the marks that the stage shows."""
+    where, places = cursor.custody.where, []
+    for story in cursor.custody.stories:
+        holder, lies = story.before(When(cursor.index + 1, 0))
+        if lies:
+            places.append(lies)
+        elif holder and where and cursor.plan.sections:
+            when = When(0, 0) if cursor.index == START else When(cursor.index, math.inf)
+            places.append(before_the_toes(where, holder, when, story.prop.size))
+        elif holder:
+            places.append(cursor.plan.dancers[cursor.plan.place_of(holder)].position)
+    return places
+
+
+def _ways_of_props(cursor: Cursor) -> list[Shape]:
+    """Return a line for each pass in the section."""
+    deeds = (deed for _story, deed in cursor.custody.deeds_in(cursor.index) if deed.arrives)
+    return [polyline("prop", _on_floor(np.array([deed.place, deed.arrives]))) for deed in deeds]
 
 
 class FloorView(StageView):
@@ -49,15 +74,23 @@ class FloorView(StageView):
         self._grip: tuple[str, Array] | None = None
         """Who is being dragged, and from where."""
         self._by = np.zeros(2)
+        self._preview: Preview | None = None
+        self._props: list[ShownProp] = []
+        """As they move in the preview."""
+        self._props_on_marks: list[Point] = []
 
     def show(self, cursor: Cursor, preview: Preview | None, is_marking: bool) -> None:
         parts = preview.parts if preview else ()
         motions = {part.dancer: part.figure.motion for part in parts if part.figure}
         self.stage, self.span, self._motions = cursor.plan.stage, cursor.span, [*motions.values()]
+        if preview is not self._preview:
+            self._preview, self._props = preview, shown_props(self._motions)
+        self._props_on_marks = _props_on_marks(cursor)
         if cursor.is_on_steps and not (cursor.section.formation or is_marking):
             self._show_steps(cursor, motions)
         else:
             self._show_marks(cursor.marks)
+            self.shapes = [*self.shapes, *_ways_of_props(cursor)]
 
     def _show_steps(self, cursor: Cursor, motions: Mapping[str, Motion]) -> None:
         """Show each dancer at the playhead, or while a path is drawn, where they start."""
@@ -178,13 +211,19 @@ class FloorView(StageView):
         if not self.marks:
             return super().signs()
         signs = [(x, z, "◆", "trail") for x, z in self.points]
-        signs += [(x, z, "◈", "trail") for x, z in self.marks.props]
+        signs += [(x, z, "◇", "prop") for x, z in self.marks.props]
         if self._is_under_way:
             for motion in self._motions:
                 frame = min(motion.frames_in(self.seconds), len(motion) - 1)
                 x, _y, z = motion.position("pelvis")[frame]
                 signs.append((x, z, "•", "#9ee7ff"))
         return signs
+
+    def prop_places(self) -> list[Point]:
+        if self.marks and not (self._is_under_way and self._props):
+            return self._props_on_marks
+        places = (each.at(self.seconds) for each in self._props)
+        return [(x, z) for x, _y, z in places if not math.isnan(x)]
 
     def draw(self, columns: int, rows: int) -> list[Row]:
         if not (self.marks and self.stage):

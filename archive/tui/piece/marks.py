@@ -79,7 +79,8 @@ class Marks:
     @property
     def props(self) -> list[tuple[float, float]]:
         """Where props lie on the floor."""
-        return [] if self.index == START else [(p.x, p.z) for p in self._blocking.obstacles]
+        obstacles = () if self.index == START else self._blocking.obstacles
+        return [(each.x, each.z) for each in obstacles if not each.rolls_to]
 
     @property
     def own(self) -> Array:

@@ -191,7 +191,10 @@ class PieceScreen(ArchiveScreen):
         fields = retitled(
             fields, centre=_("centre point"), travel=_("travelling"), fill=_("filling")
         )
-        known = {"who": [*self.plan.groups, *self.plan.cast]}
+        cast, props = self.plan.cast, [prop.name for prop in self.plan.props]
+        known = {"who": [*self.plan.groups, *cast], "with_": [*cast], "prop": props}
+        if "by" in fields:  # anywhere else, `to` is a time
+            known["to"] = [*cast]
         stage = self.plan.stage
         await fill_in(self, title, fields, submit, values, known)
         if self.plan.stage != stage:

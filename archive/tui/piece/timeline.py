@@ -9,18 +9,21 @@ from textual.geometry import Size
 
 from archive.exports.counts import EIGHT
 from archive.exports.drawing.braille import Row
+from archive.exports.prop_words import prop_name
 from archive.formatting import plain
 from archive.messages.language import _
+from archive.piece.custody import PropStory
 from archive.piece.pulse import Pulse, pace_of_music
 from archive.piece.sections import Section
 from archive.piece.steps import steps_of
 from archive.piece.words import who_words
 from archive.tui.piece.cursor import Cursor
 from archive.tui.piece.marks import START
+from archive.tui.piece.prop_lanes import blocks_of, followed_props
 from archive.tui.piece.tracks import BLOCKS, CURSOR, GRADES, NAME_CELLS, REFUSED, Tracks
 from archive.tui.piece.words import part_label, step_label
 from archive.tui.widgets.canvas import written
-from archive.tui.widgets.stage import CHOSEN
+from archive.tui.widgets.stage import CHOSEN, PROP
 
 HEADS = "bold #dfe6f0 on #3b4f6b", "bold #dfe6f0 on #48607f"
 CHOSEN_PART = "#ffe2b8 on #6b4a17"
@@ -37,7 +40,7 @@ HOLD = "∞"
 EIGHT_CELLS = 6, 24  # the least, under which it scrolls, and the most
 LEAST_STEP_CELLS = 9
 TICKS_S = (1, 2, 5, 10, 20, 30, 60, 120, 300, 3600)
-MOST_LANES = 8
+MOST_LANES, MOST_PROP_LANES = 8, 3
 Span = tuple[float, float]
 
 
@@ -70,12 +73,21 @@ class Timeline(Tracks):
         return 0 if self.cursor.plan.is_one_list else 1
 
     @property
+    def _props(self) -> list[PropStory]:
+        """Those that have a lane. If there are too many, those of the chosen dancers come first."""
+        cursor, most = self.cursor, MOST_PROP_LANES if self.tall else 1
+        stories = followed_props(cursor)
+        if len(stories) > most:
+            stories.sort(key=lambda story: story.record.dancers.isdisjoint(cursor.chosen))
+        return stories[:most]
+
+    @property
     def _has_lanes(self) -> bool:
         return self.tall or self.cursor.plan.is_one_list
 
     def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
         lanes = min(len(self.cursor.plan.cast), MOST_LANES) if self._has_lanes else 1
-        return 1 + self.wave_rows + self._head_rows + lanes
+        return 1 + self.wave_rows + self._head_rows + len(self._props) + lanes
 
     def spans(self, name: str) -> list[Span]:
         """Return the seconds of each of a dancer's steps.
@@ -100,6 +112,7 @@ class Timeline(Tracks):
         if not (at := event.get_content_offset(self)):
             return
         seconds, lane = self._seconds(at.x), at.y - 1 - self.wave_rows - self._head_rows
+        lane -= len(self._props)
         if at.y <= self.wave_rows:
             self._on_seek(seconds)
             return
@@ -120,6 +133,7 @@ class Timeline(Tracks):
         self._fit(room)
         top = [self._ruler(room), *self._waveform(plan.music_from, pace_of_music(plan), room)]
         top += [self._heads(room)] if self._head_rows else []
+        top += [self._prop_lane(story, room) for story in self._props]
         if not self._has_lanes:
             title = who_words(plan, cursor.chosen) if cursor.chosen else _("all")
             return [*top, self._lane(title, plan.members(cursor.chosen), room)]
@@ -192,6 +206,13 @@ class Timeline(Tracks):
             )
         start = set_cell_size(_("start"), NAME_CELLS - 1)
         return [(start, CURSOR if cursor.index == START else "stage"), (" ", ""), *row]
+
+    def _prop_lane(self, story: PropStory, room: int) -> Row:
+        row, end = [(" " * room, "")], self.cursor.layout.starts_s[-1]
+        for block in blocks_of(story, self.cursor):  # each covers the rest of the one before
+            row = self._with_block(row, (block.from_s, end), block.label, "", block.style, room)
+        name = set_cell_size(PROP + prop_name(story.prop.name), NAME_CELLS - 1)
+        return [(name, "prop"), (" ", ""), *row]
 
     def _lane(self, title: str, names: tuple[str, ...], room: int) -> Row:
         """Draw what some dancers do. A list of steps is the lead's, or else the first one's."""

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from archive.engine.kinematics.motion import Motion
+from archive.engine.kinematics.props import holders
 from archive.engine.kinematics.signals import spans
 from archive.engine.kinematics.skeleton import SIDES
 from archive.exports.drawing import overlays
@@ -87,6 +88,12 @@ class Show:
         return [feet, marks, banded(self.sources, "▆", (" ", ""))]
 
 
+def _passes_a_prop(motion: Motion) -> bool:
+    """Say whether a prop comes or goes. It takes every frame to join it to the next dancer's."""
+    weights = (sum(own for own, _ in holders(motion, prop).values()) for prop in motion.props)
+    return any(np.min(each) <= 0.5 for each in weights)
+
+
 def show_of(
     figures: Sequence[Figure],
     lead: int = 0,
@@ -106,7 +113,9 @@ def show_of(
     size = sum(len(each.motion) * each.motion.skeleton.joint_count for each in figures)
     stride = math.ceil(size / CAST_JOINT_FRAMES)
     motions = [  # the first one's frames are the scene's
-        each.motion if stride == 1 or place in (0, lead) else each.motion[::stride]
+        each.motion
+        if stride == 1 or place in (0, lead) or _passes_a_prop(each.motion)
+        else each.motion[::stride]
         for place, each in enumerate(figures)
     ]
     dimmed = set(range(len(motions))) - {lead} if dims_others else ()

@@ -9,7 +9,7 @@ from textual import events
 
 from archive.exports.drawing.braille import Row, draw
 from archive.exports.drawing.camera import Camera
-from archive.exports.drawing.scene import Lines, Shape, floor_shapes, polyline
+from archive.exports.drawing.scene import COLOURS, Lines, Shape, floor_shapes, polyline
 from archive.formatting import plain
 from archive.messages.language import _
 from archive.tui.widgets.canvas import Canvas, written
@@ -21,6 +21,7 @@ Marker = tuple[str, Shape, Shape, str]
 GRID_M = 0.25
 MOST_DOTS = 20  # along a side
 ARROWS = "↓↘→↗↑↖←↙"
+PROP, PROP_STYLE = "◈", f"bold {COLOURS['prop']}"
 CHOSEN, OTHER = "bold #ffa62b", "bold white"
 
 
@@ -95,6 +96,10 @@ class StageView(Canvas):
         """Return the signs to draw on the floor, each as x, z, text and style."""
         return [(x, z, "◆", "trail") for x, z in self.points[1:]]
 
+    def prop_places(self) -> list[Point]:
+        """Return where props are. Their signs make room for the dancers' labels."""
+        return []
+
     def draw(self, columns: int, rows: int) -> list[Row]:
         camera = self._camera()
         shapes = [*self._floor(), *self.shapes, *self.route_shapes()]
@@ -115,10 +120,19 @@ class StageView(Canvas):
             write(0, z, f" {_('audience')} ", "stage", 0.5)
         for sign in self.signs():
             write(*sign)
+        labelled = set[tuple[int, int]]()
         for name, place, heading, style in self.markers:
             x, _y, z = place.at(self.seconds)
             arrow = ARROWS[round(float(heading.at(self.seconds)) / (math.pi / 4)) % 8]
             write(x, z, self.label(name) + arrow, style)
+            column, row = self.cell_of(x, z, camera)
+            labelled |= {(column + n, row) for n in range(cell_len(self.label(name)) + 1)}
+        for x, z in self.prop_places():
+            column, row = self.cell_of(x, z, camera)
+            free = (each for each in range(columns) if (each, row) not in labelled)
+            if 0 <= row < rows and 0 <= column < columns:
+                column = min(free, key=lambda each: abs(each - column - 0.1), default=column)
+                picture[row] = written(picture[row], column, PROP, PROP_STYLE)
         if self.drawing:
             write(*self.cursor, "┼", CHOSEN)
         size = "{:g} × {:g} m".format(*self.stage) if self.stage else ""

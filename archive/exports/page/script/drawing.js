@@ -78,6 +78,13 @@ function paintMark(pen, camera, { dancer, place: [x, y, z, facing] }) {
   disc(pen, at, 10, dancer.palette[0]);
 }
 
+// A prop on the plan: a disc of cane with a ribbon round it, which are a palette's last colours.
+function paintPropMark(pen, camera, { places: [place], palette, opacity }) {
+  pen.globalAlpha = opacity < 1 ? 0.55 : 1;
+  disc(pen, camera.project(place), 7, palette.at(-1));
+  disc(pen, camera.project(place), 5, palette.at(-2));
+}
+
 // Without WebGL: a stroke for each bone, and a ring for a lantern.
 function paintSticks(pen, camera, { thing, places, palette, opacity }) {
   const { parents } = bundle.models[thing.model], [x, y, depth] = camera.project(places[0]);
@@ -149,15 +156,19 @@ function paint(panel, camera, hurried) {
   const density = Math.min(devicePixelRatio, hurried ? 1 : 2), [floor, fine, quick, over] = panel.canvases;
   const skins = hurried ? quick : fine, paintSkins = painterOn(skins, hurried);
   [fine.hidden, quick.hidden] = [hurried, !hurried];
-  const shown = panel.dancers.map((dancer, i) => {
+  const everyone = panel.dancers.map((dancer, i) => {
     const place = rowAt(dancer.place, state.seconds), faint = state.dancer >= 0 && i !== state.dancer;
     // Those who come near the camera fade away.
     const opacity = faint ? FAINT * clamp(5 * camera.project(place)[2] / camera.distance - 3.5, 0, 1) : 1;
     return { dancer, place, faint, opacity, chosen: cast.length > 1 && i === state.dancer };
-  }).filter(({ opacity }) => opacity > 0);
-  const things = isPlan() ? [] : shown.flatMap(({ dancer, opacity }) => [dancer.figure, ...dancer.props].map((thing) => ({
-    thing, palette: dancer.palette, opacity, ...poseAt(thing, state.seconds),
-  }))).filter(({ places }) => !Number.isNaN(places[0][0]));
+  });
+  const shown = everyone.filter(({ opacity }) => opacity > 0);
+  const posed = (thing, { dancer, opacity }) => ({ thing, palette: dancer.palette, opacity, ...poseAt(thing, state.seconds) });
+  // A prop is as clear as the clearest of all who ever have it, so it does not change as it is passed.
+  const clearest = ({ dancers }) => dancers.map((i) => everyone[i]).reduce((a, b) => (b.opacity > a.opacity ? b : a));
+  const props = panel.props.map((prop) => posed(prop, clearest(prop)))
+    .filter(({ opacity, places }) => opacity > 0 && !Number.isNaN(places[0][0]));
+  const things = isPlan() ? [] : [...shown.map((each) => posed(each.dancer.figure, each)), ...props];
   paintFloor(penFor(floor, panel, density), panel, camera, shown);
   sized(skins, panel, density);
   const pen = penFor(over, panel, density);
@@ -169,5 +180,6 @@ function paint(panel, camera, hurried) {
     if (isPlan()) paintMark(pen, camera, each);
     if (!each.faint) paintPhysics(pen, camera, each.dancer);
   }
+  if (isPlan()) props.forEach((prop) => paintPropMark(pen, camera, prop));
   if (bundle.stage || cast.length > 1) paintNames(pen, camera, shown);
 }

@@ -8,11 +8,11 @@ import numpy as np
 
 from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.motion import Motion
-from archive.engine.kinematics.props import prop_positions, prop_rotations
 from archive.engine.kinematics.vectors import Array
 from archive.engine.readers.gltf.document import joined
 from archive.exports.bundle import Bundle
-from archive.exports.figure import Material, Mesh, SkinnedFigure, lantern_mesh
+from archive.exports.drawing.stage_props import shown_props
+from archive.exports.figure import Material, Mesh, SkinnedFigure, lantern_mesh, palette_for
 
 COMPONENTS = {"<f4": 5126, "<u2": 5123}
 SHAPES = {1: "SCALAR", 3: "VEC3", 4: "VEC4", 16: "MAT4"}
@@ -88,15 +88,22 @@ class Builder:
         )
         samplers.append({"input": times, "output": self.array(values), "interpolation": how})
 
-    def props(self, motion: Motion, palette: Sequence[str], times: int) -> None:
-        for prop in motion.props:
-            lantern = self.mesh(lantern_mesh(prop.radius_m), palette)
-            node = self.add("nodes", name=prop.name, mesh=lantern)
+    def props(self, cast: Sequence[Motion]) -> None:
+        """Add the props of dancers on one floor, each once."""
+        for each in shown_props(cast):
+            lantern = self.mesh(lantern_mesh(each.prop.radius_m), palette_for(each.dancers[0]))
+            node = self.add("nodes", name=each.prop.name, mesh=lantern)
             self.roots.append(node)
-            places = prop_positions(motion, prop)
-            self.animate(node, "translation", times, np.nan_to_num(places))
-            self.animate(node, "rotation", times, quat.continuous(prop_rotations(motion, prop)))
-            self.animate(node, "scale", times, np.isfinite(places) * 1.0, "STEP")
+            frames, is_present = np.arange(len(each.centres)), np.isfinite(each.centres)
+            known = frames[is_present[:, 0]]
+            # Where it is absent it stays near, or it would dart away between two frames.
+            places = np.zeros_like(each.centres)
+            if len(known):
+                places = each.centres[known[np.maximum(known.searchsorted(frames, "right") - 1, 0)]]
+            times = self.array(frames * each.frame_time)
+            self.animate(node, "translation", times, places)
+            self.animate(node, "rotation", times, quat.continuous(each.rotations))
+            self.animate(node, "scale", times, is_present * 1.0, "STEP")
 
     def finished(self, bundle: Bundle, notice: str = "", **more: Any) -> bytes:
         """Return the bytes of the GLB file.

@@ -13,7 +13,6 @@ from archive.engine.readers.nodes.motion import joints_of
 from archive.engine.readers.nodes.rig import chain_to
 from archive.engine.readers.nodes.transform import Transform, rotation_of
 from archive.exports.bundle import Bundle, Performance
-from archive.exports.figure import palette_for
 from archive.exports.writers.gltf.builder import Builder
 from archive.exports.writers.gltf.character import Character
 
@@ -37,10 +36,10 @@ def write_costumed(
         skins = character.copy_into(file)
         copies = [_copy(file, character, skins, dancer) for dancer in dancers]
         extensions = character.extensions()
-    for index, (dancer, nodes) in enumerate(zip(dancers, copies, strict=True)):
+    for dancer, nodes in zip(dancers, copies, strict=True):
         times = file.array(dancer.performance.motion.times)
         _animate(file, character, nodes, dancer, times)
-        file.props(dancer.performance.motion, palette_for(index), times)
+    file.props([dancer.performance.motion for dancer in dancers])
     owner = character.credits.get("copyright")
     return file.finished(bundle, f"Character: {owner}" if owner else "", **extensions)
 

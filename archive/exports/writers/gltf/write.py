@@ -87,11 +87,11 @@ def _dancer(
     body = file.mesh(figure.mesh, palette, figure)
     file.roots.append(file.add("nodes", name=f"{name} body", mesh=body, skin=skin))
 
-    file.props(motion, palette, times)
-
 
 def write_glb(bundle: Bundle) -> bytes:
     file = Builder()
     for index, each in enumerate(bundle.performances):
         _dancer(file, each.name, each.motion, palette_for(index), each.about)
+    for group in bundle.groups:
+        file.props([each.motion for each in group])
     return file.finished(bundle)

@@ -8,11 +8,9 @@ from archive.messages.language import _
 from archive.piece.holding import spacing_advised
 from archive.piece.sections import Hold
 from archive.piece.words import who_words
-from archive.tui.dialogs.pickers import Choices, Picker, among
+from archive.tui.dialogs.pickers import pick_by_number
 from archive.tui.piece.marks import START
 from archive.tui.piece.screen import PieceScreen
-from archive.tui.widgets.text import text
-from archive.tui.work import app_of
 
 
 def _own_hold(screen: PieceScreen) -> Hold | None:
@@ -32,20 +30,6 @@ def _stand_in_rings(screen: PieceScreen) -> bool:
     marks, hold = trial.marks, trial.section.holds[-1]
     own = (line for each, line in marks.joining.lines if each == hold)
     return all(neighbours.is_ring(marks.routes[[*line.rows], -1, :2]) for line in own)
-
-
-async def _pick(screen: PieceScreen, titles: list[str]) -> int:
-    """Ask for one of these by its words, or by its number, which is one key in any language."""
-    by_words = among([((place,), text(title)) for place, title in enumerate(titles)])
-
-    def find(typed: str) -> Choices[tuple[int]]:
-        numbered = [each for each in by_words("") if str(each[0][0] + 1) == typed.strip()]
-        found = numbered or by_words(typed)
-        return [((place,), text(f"{place + 1}  ") + title) for (place,), title in found]
-
-    title = f"{_('Hold each other')} · {who_words(screen.plan, screen.cursor.chosen)}"
-    (place,) = await app_of(screen).ask(Picker(title, find, _("Pick one, or type its number")))
-    return place
 
 
 async def hold(screen: PieceScreen) -> None:
@@ -68,7 +52,9 @@ async def hold(screen: PieceScreen) -> None:
         choices.append(
             (_("open the ring") if now.ring else _("close the ring"), {"ring": not now.ring})
         )
-    if changes := choices[await _pick(screen, [said for said, _changes in choices])][1]:
+    title = f"{_('Hold each other')} · {who_words(screen.plan, cursor.chosen)}"
+    place = await pick_by_number(screen, title, [said for said, _changes in choices])
+    if changes := choices[place][1]:
         screen.save(screen.plan.with_hold(cursor.index, cursor.named, **changes))
     else:
         screen.save(screen.plan.without_hold(cursor.index, cursor.named))

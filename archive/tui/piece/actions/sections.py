@@ -16,6 +16,7 @@ from archive.tui.tasks.sequences import arrival, pick_movement, section_of
 CANON, BEAT = ("canon", "canon_by"), ("step_counts", "first_foot")
 PART = ("ref", "arms", "mirror", *CANON, *BEAT, "fill", "from_", "to", "correct", "note")
 PROP = ("prop", "prop_on", "pick_up", "put_down", "prop_mass", "prop_size")
+LIFTING = ("pick_up_on", "pick_up_counts", "put_down_on", "put_down_counts")
 
 
 def _title(screen: PieceScreen, what: str) -> str:
@@ -148,7 +149,8 @@ async def canon(screen: PieceScreen) -> None:
 
 
 async def prop(screen: PieceScreen) -> None:
-    await _part_form(screen, _("Prop"), PROP, prop="lantern")
+    name = screen.plan.props[0].name if screen.plan.props else "lantern"
+    await _part_form(screen, _("Prop"), PROP + LIFTING, prop=name)
 
 
 async def edit_part(screen: PieceScreen) -> None:
