@@ -11,9 +11,10 @@ from archive.engine.kinematics.motion import Motion
 from archive.engine.physics.check import Check, check_of
 from archive.engine.physics.mass import MassModel
 from archive.engine.physics.partners.cast import Member
-from archive.exports.directions import Direction, Holding
+from archive.exports.directions import Direction, Holding, PropDirections
 from archive.exports.drawing import overlays
 from archive.exports.drawing.scene import Scene, Stage, scene_together
+from archive.exports.drawing.stage_props import ShownProp, shown_props
 from archive.messages import Phrase, Term, sentences
 from archive.piece.pulse import Pulse
 
@@ -101,7 +102,8 @@ class Performance:
     billing: Billing | None = None
     """A dancer of an ensemble has one."""
     holds: tuple[Holding, ...] = ()
-    """A sequence's, for as long as its directions hold."""
+    props: tuple[PropDirections, ...] = ()
+    """These two are a sequence's, for as long as its directions hold."""
 
     @property
     def about(self) -> dict[str, Any]:
@@ -175,6 +177,11 @@ class Bundle:
         """Those who share a floor: everyone, or the before and the after."""
         everyone, half = self.performances, len(self.performances) // 2
         return [everyone[:half], everyone[half:]] if self.compares else [everyone]
+
+    @cached_property
+    def props(self) -> list[ShownProp]:
+        """Those of the dancers, or of the before, each once."""
+        return shown_props([each.motion for each in self.groups[0]])
 
     @property
     def names_dancers(self) -> bool:

@@ -1,8 +1,10 @@
 """What a sequence asks of one dancer, which the motion alone does not tell."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from archive.engine.kinematics.vectors import Array
+from archive.engine.operations.arrange.records import Handling
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,3 +72,36 @@ class Holding:
     def lasts_to(self, seconds: float) -> bool:
         """Whether it is held as this time arrives, or at time 0 from the start."""
         return self.from_s <= max(seconds - 1e-3, 0) < self.to_s
+
+
+class PropCue(NamedTuple):
+    from_s: float
+    to_s: float
+    """When it is over, or when a pass arrives."""
+    handling: Handling
+
+
+@dataclass(frozen=True, eq=False)
+class PropDirections:
+    """All that is done with one of a piece's props. The dancers who have it share this."""
+
+    name: str
+    dancer: str | None
+    position: tuple[float, float] | None
+    hands: str
+    """These three are as it starts."""
+    cues: tuple[PropCue, ...]
+
+    def is_for(self, dancer: str) -> bool:
+        named = (name for cue in self.cues for name in (cue.handling.dancer, cue.handling.to))
+        return dancer == self.dancer or dancer in named
+
+    def holder_at(self, seconds: float) -> tuple[str | None, str]:
+        """Return who has it or is being passed it, if anyone, and in which hands."""
+        holder, hands = self.dancer, self.hands
+        for handling in (cue.handling for cue in self.cues if cue.from_s < seconds):
+            if handling.kind == "put-down":
+                holder = None
+            elif handling.kind != "technique":
+                holder, hands = handling.to or handling.dancer, handling.hands
+        return holder, hands

@@ -10,7 +10,7 @@ from archive.exports.bundle import Bundle, Cue
 from archive.exports.counts import EARLY_S
 from archive.exports.cue_sheet import phrases
 from archive.exports.cue_sheet.episodes import CuedDancer, DanceCall, Episode
-from archive.exports.cue_sheet.handling import held_at_the_start, prop_calls
+from archive.exports.cue_sheet.handling import prop_calls, props_at_the_start
 from archive.exports.cue_sheet.holding import hold_calls
 from archive.exports.directions import Direction
 from archive.messages.language import _
@@ -26,7 +26,7 @@ def calls_in(dancer: CuedDancer, episode: Episode) -> list[tuple[str, str]]:
     pulse = dancer.bundle.pulse
     rows = []
     if episode is dancer.episodes[0]:
-        opening = [*held_at_the_start(dancer)]
+        opening = [*props_at_the_start(dancer)]
         if dancer.bundle.stage:
             opening.insert(0, _("Stand {stance}.", stance=_stance(dancer, dancer.place_at(0))))
         rows += [(_("to begin"), text) for text in opening]

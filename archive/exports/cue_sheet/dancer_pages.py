@@ -11,7 +11,8 @@ from archive.exports.charts.key_poses import draw_strip
 from archive.exports.cue_sheet import phrases
 from archive.exports.cue_sheet.calls import calls_in
 from archive.exports.cue_sheet.episodes import CuedDancer, Episode
-from archive.exports.cue_sheet.floor_plan import FloorPlan, PlanExtent, floor_for
+from archive.exports.cue_sheet.floor_plan import FloorPlan, PlanExtent, floor_for, key_to_props
+from archive.exports.cue_sheet.handling import passes_in
 from archive.exports.cue_sheet.sheet import (
     A4_IN,
     GREY,
@@ -82,6 +83,8 @@ def _opening(bundle: Bundle, dancer: CuedDancer) -> Block:
             said.append(_("Grey dots are the others."))
         if dancer.performance.holds:
             said.append(_("A bar joins two who hold on to each other."))
+        if bundle.props:
+            said.append(key_to_props())
         if not dancer.performance.directions:
             said.append(_("This clip was edited after the render: cues are read from its motion."))
     key = wrapped(" ".join(said), WIDTH, 8)
@@ -143,6 +146,11 @@ def _draw(
         plan.draw_holds(by_name, dancer, episode.to_s, 2)
     plan.draw_route(dancer, episode.route, 0.075)
     plan.draw_mark(dancer, episode.route[-1], 0.075)
+    if dancer.bundle.stage:  # with none, a plan is not in the motion's own axes
+        for _name, cue in passes_in([dancer, *others], episode.from_s, episode.to_s):
+            plan.draw_pass([dancer, *others], cue, 0.06)
+        for prop in dancer.bundle.props:
+            plan.draw_prop(prop.at(episode.to_s), episode.route[-1:], 0.075)
 
     title = phrases.numbered(episode.number, episode.title)
     sheet.write(WHEN_X, top + 0.17, cut(title, RIGHT - WHEN_X, 12, True), 12, True)

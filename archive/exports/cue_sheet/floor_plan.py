@@ -1,7 +1,7 @@
 """The floor from above with the audience at the top, so that the page's left is the dancer's."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,11 +12,13 @@ from matplotlib.patches import Circle, Polygon
 from archive.engine.kinematics.vectors import Array
 from archive.exports.cue_sheet.episodes import CuedDancer, metres_of
 from archive.exports.cue_sheet.sheet import FAINT, GREY, INK, POINTS_AN_INCH, RULE, PrintedPage
+from archive.exports.directions import PropCue
 from archive.exports.drawing.scene import Stage
 from archive.messages.language import _
 
 MARGIN_M, LEAST_M = 0.6, 4.0
 CLOSEST_LINES_IN = 0.11
+CANE, RIBBON = "#f3dca6", "#9c1d15"
 LUMA = (0.299, 0.587, 0.114)  # ITU-R BT.601, as a colour comes out in grey
 
 
@@ -153,6 +155,35 @@ class FloorPlan:
             self._shape(Polygon(centre - radius * nose, color=INK, lw=0, zorder=5))
         badge(self.sheet, dancer, centre[0], centre[1], radius)
 
+    def draw_pass(self, cast: Sequence[CuedDancer], cue: PropCue, radius: float) -> None:
+        """Draw a pass as a broken arrow between two dancers, whose marks have this radius."""
+        by_name = {each.performance.name: each for each in cast}
+        giver, taker = by_name[cue.handling.dancer], by_name[cue.handling.to or ""]
+        start, end = self.at(np.array([giver.place_at(cue.from_s), taker.place_at(cue.to_s)]))
+        if (inches := math.dist(start, end)) < 3 * radius:
+            return
+        along = (end - start) / inches
+        aside = 0.45 * radius * along[::-1] * [1, -1]  # so that a pass back has its own line
+        tip = end - min(2.6 * radius, inches / 2) * along + aside
+        base = tip - 0.9 * radius * along
+        xs, ys = np.array([start + aside, base]).T
+        dashes = (0, (1, 2)) if cue.handling.kind == "throw" else (0, (4, 2))
+        self.sheet.stroke(xs, ys, RIBBON, 1.2, linestyle=dashes, zorder=3.5)
+        self._shape(Polygon([tip, base + aside, base - aside], color=RIBBON, lw=0, zorder=3.5))
+
+    def draw_prop(self, centre: Array, marks: Array, radius: float) -> None:
+        """Draw a prop as a ring with a cross, clear of the marks, which have this radius."""
+        if not np.isfinite(centre).all():
+            return
+        at, size = self.at(centre[::2]), 0.6 * radius
+        nearest = min(self.at(marks), key=lambda mark: math.dist(mark, at))
+        if 0 < (inches := math.dist(nearest, at)) < radius + size:
+            at = nearest + (at - nearest) * (radius + size) / inches
+        x, y = at
+        self._shape(Circle((x, y), size, fc=CANE, ec=RIBBON, lw=0.8, zorder=7))
+        self.sheet.stroke([x - size, x + size], [y, y], RIBBON, 0.5, zorder=7.1)
+        self.sheet.stroke([x, x], [y - size, y + size], RIBBON, 0.5, zorder=7.1)
+
     def _shape(self, patch: Circle | Polygon) -> None:
         self.sheet.axes.add_artist(patch)
 
@@ -168,3 +199,10 @@ def badge(sheet: PrintedPage, dancer: CuedDancer, x: float, y: float, radius: fl
     sheet.axes.add_artist(disc)
     size = radius * POINTS_AN_INCH * (1.25, 1.25, 1.05, 0.8)[min(len(dancer.tag), 3)]
     sheet.write(x, y, dancer.tag, size, True, ha="center", color="white")
+
+
+def key_to_props() -> str:
+    return _(
+        "A crossed ring is a prop, where it is at the end. A dotted arrow is a throw, and a dashed "
+        "one a roll or a pass by hand."
+    )

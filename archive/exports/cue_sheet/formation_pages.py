@@ -15,7 +15,14 @@ from archive.exports.counts import EARLY_S
 from archive.exports.cue_sheet import phrases
 from archive.exports.cue_sheet.calls import movement_words
 from archive.exports.cue_sheet.episodes import CuedDancer, metres_of
-from archive.exports.cue_sheet.floor_plan import FloorPlan, PlanExtent, badge, floor_for
+from archive.exports.cue_sheet.floor_plan import (
+    FloorPlan,
+    PlanExtent,
+    badge,
+    floor_for,
+    key_to_props,
+)
+from archive.exports.cue_sheet.handling import passes_in, prop_remarks
 from archive.exports.cue_sheet.holding import hold_remarks
 from archive.exports.cue_sheet.sheet import (
     FAINT,
@@ -53,20 +60,23 @@ class FormationChart(NamedTuple):
     directions: Sequence[Direction | None]
     """Both have one for each dancer."""
     remarks: Sequence[str] = ()
-    """A new tempo, its holds and the section's note, where it has them."""
+    """A new tempo, its holds and passes, and the section's note, where it has them."""
+    from_s: float = 0
     to_s: float = 0
-    """When the dancers are on these marks."""
+    """When the dancers set out, and when they are on these marks."""
 
 
 def formations_of(bundle: Bundle, cast: Sequence[CuedDancer]) -> Iterator[FormationChart]:
     """Yield the opening formation, then one whenever a section or step moves anyone's mark.
 
-    A section in which dancers take hold has one too.
+    A section in which dancers take hold or pass a prop has one too.
     """
     pulse = bundle.pulse
     unsaid = [None] * len(cast)
     marks = [each.place_at(0)[None] for each in cast]
-    yield FormationChart(_("Opening"), _("Before the start"), marks, unsaid)
+    yield FormationChart(
+        _("Opening"), _("Before the start"), marks, unsaid, [*prop_remarks(cast, 0, 0)]
+    )
     if bundle.sections:
         spans = [
             (s.from_s, s.to_s, phrases.numbered(n, s.name))
@@ -87,7 +97,7 @@ def formations_of(bundle: Bundle, cast: Sequence[CuedDancer]) -> Iterator[Format
         )
         holds = (hold for each in cast for hold in each.performance.holds)
         takes_hold = any(from_s - EARLY_S <= hold.from_s < to_s - EARLY_S for hold in holds)
-        if any(map(metres_of, routes)) or any(turns) or takes_hold:
+        if any(map(metres_of, routes)) or any(turns) or takes_hold or passes_in(cast, from_s, to_s):
             shapes = dict.fromkeys(own.shape for own in directions if own and own.shape)
             when = phrases.listed(
                 _("From {moment}", moment=phrases.moment(from_s, pulse)) if pulse else "",
@@ -98,9 +108,11 @@ def formations_of(bundle: Bundle, cast: Sequence[CuedDancer]) -> Iterator[Format
             remarks = (
                 phrases.new_tempo(from_s, to_s, pulse),
                 *hold_remarks(cast, from_s, to_s),
+                *prop_remarks(cast, from_s, to_s),
                 phrases.note(note),
             )
-            yield FormationChart(title, when, routes, directions, [*filter(None, remarks)], to_s)
+            said = [*filter(None, remarks)]
+            yield FormationChart(title, when, routes, directions, said, from_s, to_s)
 
 
 def _last_in(dancer: CuedDancer, section: int) -> Direction | None:
@@ -121,6 +133,8 @@ def formation_pages(bundle: Bundle, cast: Sequence[CuedDancer]) -> Iterator[Page
     said = [_("Routes go from the ring to the disc, whose point shows the facing.")]
     if any(each.performance.holds for each in cast):
         said.append(_("A bar joins two who hold on to each other."))
+    if bundle.props:
+        said.append(key_to_props())
     key = wrapped(" ".join(said), WIDTH, 8)
     height = min(floor.height_at(PLAN_IN[0]), PLAN_IN[1]) + 1.0
     longest = max(width_of(each.performance.name, SIZE) for each in cast)
@@ -169,6 +183,10 @@ def _draw_plan(
         plan.draw_holds(by_name, dancer, formation.to_s, 3)
         plan.draw_route(dancer, route, radius, len(cast) <= MOST_TAGGED_STARTS)
         plan.draw_mark(dancer, route[-1], radius)
+    for _name, cue in passes_in(cast, formation.from_s, formation.to_s):
+        plan.draw_pass(cast, cue, radius)
+    for prop in cast[0].bundle.props:
+        plan.draw_prop(prop.at(formation.to_s), np.array([*by_name.values()]), radius)
     _draw_names(sheet, cast, formation, marks, radius)
 
 

@@ -1,112 +1,135 @@
-"""What a dancer does with props. It is read from the motion, as a later edit may have given one."""
+"""What a dancer is told about props: who has one, and when to lift, pass, catch or work with it."""
 
 import math
-from collections.abc import Iterator
-from itertools import pairwise
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from archive.engine.kinematics.motion import Motion, Prop
-from archive.engine.kinematics.props import ON_STAGE, holders, prop_positions
-from archive.engine.staging.lifting import TOUCH_S
-from archive.exports.counts import EARLY_S, count_at
-from archive.exports.cue_sheet import phrases
+from archive.exports.counts import EARLY_S
+from archive.exports.cue_sheet import grips, phrases
 from archive.exports.cue_sheet.episodes import CuedDancer, DanceCall, Episode
+from archive.exports.directions import PropCue, PropDirections
+from archive.exports.prop_words import move_details, passing_words, prop_name
 from archive.messages.language import _
 
-SHORTEST_GRIP_S = 0.3  # a shorter one is a prop on its way from one holder to the next
-SHARED = 0.6  # of the strongest holder's weight, from which another holds it too
-Grip = frozenset[str]
-"""The roles that hold a prop. With none, it is absent."""
-ON_THE_FLOOR: Grip = frozenset([ON_STAGE])
 
-
-def held_at_the_start(dancer: CuedDancer) -> Iterator[str]:
-    motion = dancer.performance.motion
-    stage = dancer.bundle.stage
-    for prop in motion.props:
-        for _seconds, grip in _grips(motion, prop)[:1]:
-            if _is_carried(grip):
-                yield _("Have the {prop} {held}.", prop=_name(prop), held=_held(grip))
-            elif grip and stage:
-                place = phrases.place(prop_positions(motion, prop)[0, ::2], stage)
-                yield _("The {prop} is on the floor, {place}.", prop=_name(prop), place=place)
-            elif grip:
-                yield _("The {prop} is on the floor.", prop=_name(prop))
+def props_at_the_start(dancer: CuedDancer) -> Iterator[str]:
+    for own in dancer.performance.props:
+        if own.position:
+            place = phrases.place(np.array(own.position), dancer.bundle.stage)
+            yield _("The {prop} is on the floor, {place}.", prop=prop_name(own.name), place=place)
+        elif own.dancer == dancer.performance.name:
+            yield _("Have the {prop} {held}.", prop=prop_name(own.name), held=_held(own.hands))
+        else:
+            yield _who_has(own, own.dancer)
+    yield from grips.held_at_the_start(dancer)
 
 
 def prop_calls(dancer: CuedDancer, episode: Episode) -> Iterator[DanceCall]:
-    """Yield the calls that say what a dancer does with each prop during an episode.
-
-    A change is called on the count within which it begins.
-    """
-    motion = dancer.performance.motion
-    pulse = dancer.bundle.pulse
-    start = episode.from_s - EARLY_S
+    """Yield the calls for each prop during an episode, or else say who has it."""
+    name, start = dancer.performance.name, episode.from_s - EARLY_S
     stop = math.inf if episode is dancer.episodes[-1] else episode.to_s - EARLY_S
-    for prop in motion.props:
-        grips = _grips(motion, prop)
-        changes = []
-        for (_since, before), (seconds, now) in pairwise(grips):
-            text = _change(_name(prop), before, now) if start <= seconds < stop else ""
-            if text:
-                changes.append((seconds - TOUCH_S if before == ON_THE_FLOOR else seconds, text))
-        for seconds, text in changes:
-            at = pulse.seconds_at(count_at(seconds, pulse).number - 1) if pulse else seconds
-            yield DanceCall(max(at, episode.from_s), text)
-        earlier = [grip for seconds, grip in grips if seconds < start]
-        if earlier and _is_carried(earlier[-1]) and not changes:
-            text = _("Keep the {prop} {held}.", prop=_name(prop), held=_held(earlier[-1]))
+    for own in dancer.performance.props:
+        every = (call for cue in own.cues for call in _calls(dancer, own.name, cue))
+        calls = [call for call in every if start <= call.seconds < stop]
+        holder, hands = own.holder_at(start)
+        is_told = episode is dancer.episodes[0] or any(c.seconds < start + 0.1 for c in calls)
+        if holder == name and not is_told:
+            text = _("Keep the {prop} {held}.", prop=prop_name(own.name), held=_held(hands))
             yield DanceCall(episode.from_s, text)
+        elif holder and not is_told:
+            yield DanceCall(episode.from_s, _who_has(own, holder))
+        yield from calls
+    yield from grips.grip_calls(dancer, episode)
 
 
-def _name(prop: Prop) -> str:
-    return _("lantern") if prop.name == "lantern" else prop.name
+def _who_has(own: PropDirections, holder: str | None) -> str:
+    return _("Dancer {name} has the {prop}.", name=holder, prop=prop_name(own.name))
 
 
-def _is_carried(grip: Grip) -> bool:
-    return bool(grip) and grip != ON_THE_FLOOR
+def _held(hands: str) -> str:
+    return grips.held_words(
+        grips.Grip(["left-hand", "right-hand"] if hands == "both-hands" else [hands])
+    )
 
 
-def _held(grip: Grip) -> str:
-    usual = {
-        Grip(["left-hand", "right-hand"]): _("in both hands"),
-        Grip(["left-hand"]): _("in your left hand"),
-        Grip(["right-hand"]): _("in your right hand"),
-        Grip(["head"]): _("on your head"),
-        Grip(["chest"]): _("on your chest"),
-    }
-    parts = _(", ").join(_(role.replace("-", " ")) for role in sorted(grip))
-    return usual.get(grip) or _("on your {part}", part=parts)
+def _calls(dancer: CuedDancer, name: str, cue: PropCue) -> Iterator[DanceCall]:
+    handling, prop = cue.handling, prop_name(name)
+    length = phrases.length(cue.from_s, cue.to_s, dancer.bundle.pulse)
+    if handling.to == dancer.performance.name:
+        yield from _receiving(prop, cue)
+    elif handling.dancer != dancer.performance.name:
+        return
+    elif handling.to:
+        yield DanceCall(cue.from_s, _giving(prop, handling.kind, handling.to))
+    else:
+        yield DanceCall(cue.from_s, _alone(prop, cue))
+        if cue.to_s > cue.from_s:
+            yield DanceCall(cue.from_s, _("Take {length} over it.", length=length))
 
 
-def _change(name: str, before: Grip, now: Grip) -> str:
-    if not _is_carried(now):
-        if not _is_carried(before):
-            return ""
-        if now:
-            return _("Put the {prop} down.", prop=name)
-        return _("Go on without the {prop}.", prop=name)
-    if _is_carried(before):
-        return _("Pass the {prop}, so that it is {held}.", prop=name, held=_held(now))
-    if before:
-        return _("Pick up the {prop} {held}.", prop=name, held=_held(now))
-    return _("Take the {prop} {held}.", prop=name, held=_held(now))
+def _giving(prop: str, kind: str, to: str) -> str:
+    if kind == "throw":
+        return _("Throw the {prop} to dancer {name}.", prop=prop, name=to)
+    if kind == "roll":
+        return _("Roll the {prop} to dancer {name}.", prop=prop, name=to)
+    return _("Hand the {prop} to dancer {name}.", prop=prop, name=to)
 
 
-def _grips(motion: Motion, prop: Prop) -> list[tuple[float, Grip]]:
-    """Return the successive grips on a prop, each with the time in seconds at which it starts."""
-    found: list[tuple[float, Grip]] = []
-    if not (held := holders(motion, prop)):
-        return found
-    weights = np.column_stack([weight for weight, _offsets in held.values()])
-    present = weights.sum(1, keepdims=True) > 0.5
-    holding = present & (weights > SHARED * weights.max(1, keepdims=True))
-    edges = [0, *(np.flatnonzero(np.diff(holding, axis=0).any(1)) + 1).tolist(), len(motion)]
-    for first, stop in pairwise(edges):
-        grip = Grip(role for role, holds in zip(held, holding[first], strict=True) if holds)
-        grip = ON_THE_FLOOR if ON_STAGE in grip else grip
-        is_brief = stop - first < motion.frames_in(SHORTEST_GRIP_S)
-        if not found or (grip != found[-1][1] and not (is_brief and stop < len(motion))):
-            found.append((first * motion.frame_time, grip))
-    return found
+def _receiving(prop: str, cue: PropCue) -> Iterator[DanceCall]:
+    kind, held = cue.handling.kind, _held(cue.handling.hands)
+    names = {"prop": prop, "name": cue.handling.dancer}
+    if kind == "hand":
+        text = _("Take the {prop} from dancer {name}, {held}.", **names, held=held)
+        yield DanceCall(cue.from_s, text)
+    elif kind == "throw":
+        yield DanceCall(cue.from_s, _("Dancer {name} throws the {prop} to you.", **names))
+        yield DanceCall(cue.to_s, _("Catch the {prop} from dancer {name}.", **names))
+    else:
+        yield DanceCall(cue.from_s, _("Dancer {name} rolls the {prop} to you.", **names))
+        yield DanceCall(cue.to_s, _("Stop the {prop} from dancer {name}, and pick it up.", **names))
+
+
+def _alone(prop: str, cue: PropCue) -> str:
+    handling, technique = cue.handling, cue.handling.technique
+    if handling.kind == "pick-up":
+        return _("Pick up the {prop} {held}.", prop=prop, held=_held(handling.hands))
+    if technique is None:
+        return _("Put the {prop} down.", prop=prop)
+    way = (
+        (technique.along or technique.round or "waist") if technique.do == "roll" else technique.do
+    )
+    said = {
+        "toss": _("Toss the {prop} and catch it", prop=prop),
+        "spin": _("Spin the {prop} on one hand", prop=prop),
+        "swing": _("Swing the {prop} in a circle", prop=prop),
+        "waist": _("Roll the {prop} round your waist", prop=prop),
+        "neck": _("Roll the {prop} round your neck", prop=prop),
+        "knees": _("Roll the {prop} round your knees", prop=prop),
+        "arms": _("Roll the {prop} along your arms and across your back", prop=prop),
+    }[way]
+    return _("{call}.", call=phrases.listed(said, move_details(technique)))
+
+
+def planned_props(cast: Sequence[CuedDancer]) -> list[PropDirections]:
+    """List the props that the plan tells of, each once."""
+    return [*dict.fromkeys(own for dancer in cast for own in dancer.performance.props)]
+
+
+def passes_in(cast: Sequence[CuedDancer], from_s: float, to_s: float) -> list[tuple[str, PropCue]]:
+    """List the passes that start within a span, each with its prop's name."""
+    cues = ((own.name, cue) for own in planned_props(cast) for cue in own.cues if cue.handling.to)
+    found = (each for each in cues if from_s - EARLY_S <= each[1].from_s < to_s - EARLY_S)
+    return sorted(found, key=lambda each: each[1].from_s)
+
+
+def prop_remarks(cast: Sequence[CuedDancer], from_s: float, to_s: float) -> Iterator[str]:
+    """Say who has each prop that dancers share as a span starts, and then each pass in it."""
+    for own in planned_props(cast):
+        holder, _hands = own.holder_at(from_s - EARLY_S)
+        if holder and any(cue.handling.to for cue in own.cues):
+            yield _who_has(own, holder)
+    for name, cue in passes_in(cast, from_s, to_s):
+        handling, moment = cue.handling, phrases.moment(cue.from_s, cast[0].bundle.pulse)
+        said = passing_words(handling.kind, name, handling.dancer, handling.to or "")
+        yield _("{when}: {what}.", when=moment[0].upper() + moment[1:], what=said)

@@ -23,6 +23,7 @@ from archive.piece.turns import turns_of
 from archive.store.editing.figures import KEEPS_TIME
 from archive.store.editing.staging.renders import layout_of
 from archive.store.export.movement_names import movements_above, name_of
+from archive.store.export.prop_directions import prop_directions
 from archive.store.graph.lineage import ancestry
 from archive.store.graph.versions import Derivation, version_row
 
@@ -35,6 +36,15 @@ def _render_of(above: Mapping[UUID, Derivation], id: UUID) -> Derivation:
     while made.version.operation in KEEPS_PLAN:
         made = above[made.inputs[0]]
     return made
+
+
+def _props_as_planned(above: Mapping[UUID, Derivation], id: UUID) -> set[str]:
+    """Name the props that a render took from the plan, unless an edit has since changed them."""
+    made, edited = above[id], set[str]()
+    while made.version.operation in KEEPS_PLAN:
+        edited.add(made.parameters["prop"] if made.version.operation == "prop" else "")
+        made = above[made.inputs[0]]
+    return {each["name"] for each in made.parameters.get("props", ())} - edited
 
 
 def directed(
@@ -50,6 +60,8 @@ def directed(
     arms = {ref: movement_name(session, ref) for ref in {step.arms for step in steps} if ref}
     blockings, found = blocking_of(plan, layout.reached, layout.lying), []
     holds = holdings_of(plan, layout)
+    renders = zip(plan.cast, (_render_of(above, UUID(p.id)) for p in performances), strict=True)
+    props = prop_directions(plan, layout, {n: own.report.get("props", ()) for n, own in renders})
     for each, cues in zip(performances, cues_of(plan, layout.reached, layout.lying), strict=True):
         made, directions = _render_of(above, UUID(each.id)), list[Direction]()
         if made.version.operation == "arrange" and cues.asked:
@@ -57,10 +69,12 @@ def directed(
             for index, blocking in enumerate(blockings):
                 asked = _in_section(plan, index, cues.dancer, layout, blocking)
                 directions += _as_danced(plan, asked, cues.dancer, danced, arms)
-        own = holds[cues.dancer] if directions else ()
-        found.append(
-            replace(each, name=cues.dancer, directions=_with_poses_held(directions), holds=own)
-        )
+        own = replace(each, name=cues.dancer, directions=_with_poses_held(directions))
+        if directions:
+            planned = _props_as_planned(above, UUID(each.id))
+            had = tuple(prop for prop in props if prop.name in planned and prop.is_for(own.name))
+            own = replace(own, holds=holds[own.name], props=had)
+        found.append(own)
     return tuple(found), layout
 
 
@@ -98,11 +112,13 @@ def _with_poses_held(directions: Iterable[Direction]) -> tuple[Direction, ...]:
 
 
 def _reports(made: Derivation, cues: DancerCues) -> list[dict[str, Any]]:
-    """Return each step's report, with how long it takes to pick up a prop."""
-    return [
-        report | {"lifting_s": LIFTING_S if crouches(cues, index)[0] else 0}
-        for index, report in enumerate(made.report["steps"])
-    ]
+    """Return each step's report, with how long it waits for a prop of its own to be picked up."""
+    of_the_stage = {each["name"] for each in made.parameters.get("props", ())}
+    reports = []
+    for index, report in enumerate(made.report["steps"]):
+        lifts = crouches(cues, index)[0] and cues.steps[index].prop not in of_the_stage
+        reports.append(report | {"lifting_s": LIFTING_S if lifts else 0})
+    return reports
 
 
 def movement_name(session: Session, ref: str) -> str:
