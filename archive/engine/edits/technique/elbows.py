@@ -42,7 +42,16 @@ def with_clear_arm(motion: Motion, side: str, palm: Palm, centres: Array, radius
     return replace(motion, rotations=np.where(is_moved[..., None], mixed, motion.rotations))
 
 
-def arm_in_ball(shoulder: Array, elbow: Array, wrist: Array, centres: Array, radius: float) -> Array:
+def with_clear_elbow(
+    motion: Motion, side: str, centres: Array, radius: float, share: Array
+) -> Motion:
+    """Swivel an elbow clear of the body and of a ball, by a share for each frame."""
+    return swivelled(motion, side, ARM, quat.scaled(_swivel(motion, side, centres, radius), share))
+
+
+def arm_in_ball(
+    shoulder: Array, elbow: Array, wrist: Array, centres: Array, radius: float
+) -> Array:
     """Return how much nearer to a ball the bones of an arm are than a wrist that is on it."""
     gaps = []
     for start, stop in ((shoulder, elbow), (elbow, wrist)):

@@ -15,7 +15,7 @@ from archive.engine.edits.technique.roll_timing import Timing
 from archive.engine.edits.technique.rolling import turned
 from archive.engine.edits.technique.serving import served
 from archive.engine.edits.technique.stance import Demands, in_stance, stance_for
-from archive.engine.edits.technique.touching import Capsule, borne_by, rolling_turns, touch_of
+from archive.engine.edits.technique.touching import Capsule, borne_by, touch_of, turns_on
 from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.ik import turn_joint
 from archive.engine.kinematics.motion import Motion
@@ -116,7 +116,7 @@ def served_on_body(
         body = with_clear_arm(body, side, palm, plan.centres, radius)
 
     rolling = timing.rolling(posed)
-    turns = rolling_turns(body, plan.capsules, plan.centres, radius)
+    turns = turns_on(body, plan.capsules, plan.centres, radius)
     rotations = turned(held.rotations, turns, rolling)
     holders = _holders(held, plan, timing.away(posed), rolling, posed.frame_time)
     return with_prop(body, PropTrack(held.prop, plan.centres, rotations, holders))

@@ -6,16 +6,18 @@ import numpy as np
 
 from archive.engine.edits.curves import along
 from archive.engine.edits.path import OwnPath, find_route, usual_level
+from archive.engine.edits.technique.elbows import with_clear_elbow
 from archive.engine.edits.technique.hanging import arm_hanging
 from archive.engine.edits.technique.knees import with_knees
 from archive.engine.edits.technique.on_body import SIGNS, leaning
 from archive.engine.edits.technique.palms import SLIP, Palm, way_of
 from archive.engine.edits.technique.roll_timing import Timing, timing_of, worked_on
-from archive.engine.edits.technique.rolling import floor_turns, on_floor, turned
+from archive.engine.edits.technique.rolling import on_floor, turned
 from archive.engine.edits.technique.serving import served
 from archive.engine.kinematics.ground.contacts import find_contacts
 from archive.engine.kinematics.motion import Motion, Prop
 from archive.engine.kinematics.prop_tracks import PropTrack, track_of, with_prop
+from archive.engine.kinematics.prop_turns import rolling_turns
 from archive.engine.kinematics.props import ON_STAGE
 from archive.engine.kinematics.signals import blur, ease, ease_softly, lowpass
 from archive.engine.kinematics.skeleton import SIDES
@@ -30,7 +32,10 @@ BESIDE_AHEAD = 0.42  # of the leg's length
 CLEAR_M = 0.08  # from the ball to the joints of the legs
 EVEN_HZ = 0.8  # the ball does not follow the dancer's speed from step to step
 BRAKING_S = 0.6
-STROKE_M, STROKE = 0.9, 0.22  # a palm goes over the ball and back once in this distance, by this much
+STROKE_M, STROKE = (
+    0.9,
+    0.22,
+)  # a palm goes over the ball and back once in this distance, by this much
 BOW, CROUCH = np.radians(85), 0.08  # for a ball of no size; the crouch is of the leg's length
 UPRIGHT_FROM_M = 0.9  # the radius for which neither is needed
 HEAVY_BOW, HEAVY_CROUCH = np.radians(12), 0.08  # more, for a ball as heavy as the dancer
@@ -76,7 +81,9 @@ def station_for(motion: Motion, route: OwnPath, radius: float, side: str, leave:
     """Keep a large ball before the feet, and beside them one that is small or is to be left."""
     points, headings = route.curve.at(route.progress)
     parts = ("knee", "foot", "toe", "toe-tip")
-    roles = [f"{s}-{part}" for s in SIDES for part in parts if f"{s}-{part}" in motion.skeleton.roles]
+    roles = [
+        f"{s}-{part}" for s in SIDES for part in parts if f"{s}-{part}" in motion.skeleton.roles
+    ]
     legs = np.stack([motion.position(role) for role in roles]) - points
     if radius > BEHIND_FROM_M - UNDECIDED and not leave:
         height = legs[..., 1] - find_contacts(motion).floor.under(points) - radius
@@ -162,7 +169,7 @@ def _rolled(
     centres = lerp(held.centres, rolling, ease(lead / 0.85))
     centres[:, 1] = lerp(held.centres, rolling, ease_softly(lead))[:, 1]
     down = np.where(is_left, 1, timing.rolling(motion))
-    rotations = turned(held.rotations, floor_turns(centres, radius), down)
+    rotations = turned(held.rotations, rolling_turns(centres, radius), down)
     holders = {role: own * (1 - down) for role, own in held.holders.items() if role != ON_STAGE}
 
     size, weight = max(1 - radius / UPRIGHT_FROM_M, 0), np.tanh(prop.mass_kg / body_kg)
@@ -185,10 +192,13 @@ def _rolled(
             on = on_it * (within if is_holding else np.where(is_left, 1, low))
             way = unit(lerp(way, over, driving))
         else:
-            on = within * is_holding * (1 - ease((lead - 0.45) / 0.55))
+            on = within * is_holding * (1 - ease((lead - 0.35) / 0.5))
         if is_holding:
-            free = np.where(is_left, 1, ease(lead / 0.45))
+            free = np.where(is_left, 1, ease(lead / 0.35))
             body = arm_hanging(body, side, free, bow)
         palms[side] = Palm(on, way, slip=SLIP + 2 * max(radius - BEHIND_FROM_M, 0))
     ball = PropTrack(prop, centres, rotations, holders)
-    return with_knees(served(body, ball, palms, within, body_kg, 0.3 * low), low)
+    body = with_knees(served(body, ball, palms, within, body_kg, 0.3 * low), low)
+    for side in SIDES:
+        body = with_clear_elbow(body, side, centres, radius, low)
+    return with_prop(body, ball)

@@ -14,6 +14,7 @@ from archive.engine.edits.technique.on_body import (
     served_on_body,
 )
 from archive.engine.edits.technique.palms import WRIST_M, Palm, arm_length, chest_of, way_of
+from archive.engine.edits.technique.roll_fit import fits, misfit
 from archive.engine.edits.technique.roll_timing import Timing, timing_of, worked_on
 from archive.engine.edits.technique.touching import capsules_named, outside, resting
 from archive.engine.edits.technique.wrapping import widest_wrap, wrapped_way
@@ -27,6 +28,7 @@ from archive.engine.kinematics.vectors import LEFT, UP, Array, lerp, unit
 from archive.engine.physics.typical import TYPICAL
 
 TURN_S = 1.5  # the quickest turn in which the free hand gets round to meet the ball
+OPEN_RAD_S = 2.5  # at a quicker pace the free arm has less time, and opens less
 SPEEDING_S = 0.4
 BOTH_HANDS = np.radians(6)  # to each side of the middle, in front and behind
 IN_HAND = 0.6  # the share of its weight; the body takes the rest, by friction
@@ -66,7 +68,9 @@ class Ring:
 
 
 RINGS = {
-    "waist": Ring(SOLID, 0.6, (0, -5, 3), (-20, 20, -10), (-4, 2, 8), lean=7, crouch=0.02, watch=0.6),
+    "waist": Ring(
+        SOLID, 0.6, (0, -5, 3), (-20, 20, -10), (-4, 2, 8), lean=7, crouch=0.02, watch=0.6
+    ),
     "neck": Ring(
         ("trunk", "head", "shoulders"),
         0.8,
@@ -89,7 +93,7 @@ RINGS = {
         lean=-8,
         free_arm=-50,
         crouch=0.1,
-        wrap=60,
+        wrap=78,
     ),
 }
 
@@ -110,8 +114,8 @@ def rolled_round(
     """
     timing = timing_of(motion, prop, span, RINGS[ring].lead_s, TURN_S * turns, room)
 
-    def work(part: Motion, own: Timing) -> Motion:
-        held = track_of(part, prop)
+    def work(ball: Prop, part: Motion, own: Timing) -> Motion:
+        held = track_of(part, ball)
         angles = SIGNS[side] * 2 * np.pi * turns * own.progress(part, SPEEDING_S)
         plan_on = partial(_plan, part, held, own, ring, angles)
         # The eyes follow it as far as the side, and meet it on the other.
@@ -119,14 +123,22 @@ def rolled_round(
         posed = _posed(part, own, ring, angles)
         return served_on_body(posed, held, own, plan_on, watch, body_kg, ring == "knees")
 
-    return worked_on(motion, prop, timing, work), timing
+    def roll(holding: Motion, ball: Prop) -> Motion:
+        return worked_on(holding, ball, timing, partial(work, ball))
+
+    made, rolling = roll(motion, prop), slice(timing.first, timing.last + 1)
+    if not fits(made, prop, rolling):
+        raise misfit(motion, prop, ring, rolling, roll)
+    return made, timing
 
 
 def _at(degrees: Three, angles: Array) -> Array:
     """Return radians (frames,) that go smoothly through those in front, aside and behind."""
     front, aside, behind = np.radians(degrees)
     cosine = np.cos(angles)
-    return np.asarray(aside + (front - behind) / 2 * cosine + ((front + behind) / 2 - aside) * cosine**2)
+    return np.asarray(
+        aside + (front - behind) / 2 * cosine + ((front + behind) / 2 - aside) * cosine**2
+    )
 
 
 def _middle(motion: Motion, part: str) -> Array:
@@ -143,7 +155,9 @@ def _posed(motion: Motion, timing: Timing, name: str, angles: Array) -> Motion:
         ring.crouch * motion.skeleton.leg_length * away,
         timing.within(motion),
     )
-    return head_turned(body, _at(ring.head_bow, angles) * away, np.radians(ring.head_lean) * from_ball)
+    return head_turned(
+        body, _at(ring.head_bow, angles) * away, np.radians(ring.head_lean) * from_ball
+    )
 
 
 def _axes(body: Motion, name: str) -> tuple[Array, Array]:
@@ -177,28 +191,35 @@ def _plan(
     gripped, rolling = carried(danced, body, held.centres), ball_at(angles)
     centres = lerp(gripped, rolling, away)
     centres = lerp(centres, outside(capsules_named(body, SOLID), centres, radius, dt), within)
+    pace = np.abs(np.diff(angles)).max() / dt
     palms, needs, in_hand = {}, {}, {}
     for side in SIDES:
         own = (SIGNS[side] * angles + BOTH_HANDS) % (2 * np.pi) - BOTH_HANDS
         free = np.clip((own - np.pi - BOTH_HANDS) / (np.pi - 2 * BOTH_HANDS), 0, 1)
         # While the other hand has the ball, this one goes back the way it came, to meet it.
         round_by = SIGNS[side] * (own - 2 * np.pi * ease(free))
-        opened = np.sin(np.pi * free) ** 2
+        opened = np.sin(np.pi * free) ** 2 * min(OPEN_RAD_S / pace, 1) ** 2
         imagined = ball_at(round_by) + centres - rolling
         outwards, up = (quat.rotate(attitude, axis) for axis in (SIGNS[side] * LEFT, UP))
         towards = outwards + up * np.tan(_at(ring.palm, round_by))[:, None]
         wrap = widest_wrap(body, side, imagined, radius)
         way = wrapped_way(body, side, imagined, towards, wrap)
         imagined += outwards * LETTING_GO_M * ease(np.minimum(free, 1 - free) / 0.2)[:, None]
-        gripping = unit(carried(danced, body, held.centres + way_of(danced, side, held.centres)) - gripped)
+        gripping = unit(
+            carried(danced, body, held.centres + way_of(danced, side, held.centres)) - gripped
+        )
         way = unit(lerp(gripping, way, away))
         is_holding = held.holders.get(f"{side}-hand", np.zeros(len(body))) > 0.01
         on = np.where(is_holding, within, away)
-        palms[side] = _opened(body, side, Palm(on, way, imagined, 0), radius, ring, up, outwards, opened)
+        palms[side] = _opened(
+            body, side, Palm(on, way, imagined, 0), radius, ring, up, outwards, opened
+        )
         has_ball = 1 - ease(np.minimum(free, 1 - free) / 0.08)
         in_hand[side] = has_ball
         least = np.full(len(body), np.radians(ring.wrap))
-        needs[side] = Palm(has_ball * away, wrapped_way(body, side, centres, towards, least), slip=0)
+        needs[side] = Palm(
+            has_ball * away, wrapped_way(body, side, centres, towards, least), slip=0
+        )
     total = in_hand["left"] + in_hand["right"]
     in_hand = {side: IN_HAND * own / total for side, own in in_hand.items()}
     return Plan(centres, capsules, palms, needs, in_hand)
@@ -221,7 +242,9 @@ def _opened(
     back_of_hand = up * np.cos(rise) - outwards * np.sin(rise)
     if ring.free_palm_up:
         back_of_hand = -back_of_hand
-    open_at = body.position(f"{side}-shoulder") + along * (OPEN_REACH * arm_length(body, side) + 0.06)
+    open_at = body.position(f"{side}-shoulder") + along * (
+        OPEN_REACH * arm_length(body, side) + 0.06
+    )
     way = unit(lerp(palm.way, back_of_hand, share))
     at = lerp(palm.centres + hold * palm.way, open_at, share)
     return replace(palm, way=way, centres=at - hold * way)

@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from archive.engine.edits.technique.holding import grip_at
 from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.motion import Motion, Prop
 from archive.engine.kinematics.prop_tracks import PropTrack, track_of, with_prop
-from archive.engine.kinematics.signals import ease, ease_softly, spans
-from archive.engine.kinematics.skeleton import SIDES
+from archive.engine.kinematics.signals import ease, ease_softly
 from archive.engine.kinematics.vectors import UNDECIDED, Array
 from archive.errors import ArchiveError
 
@@ -72,18 +72,7 @@ def timing_of(
     Nothing outside `room` changes, nor where the ball is out of hand. The roll gives up what time
     is lacking, but must last `least_s`.
     """
-    holders, dt = track_of(motion, prop).holders, motion.frame_time
-    share = sum((holders.get(f"{side}-hand", 0) for side in SIDES), np.zeros(len(motion)))
-    is_in_hand = share > 0.99
-    if not is_in_hand[span].all():
-        raise ArchiveError(
-            "roll-not-in-hand",
-            "The {name} is not in the dancer's hands at {at_s:.2f} s. Put it there with 'prop' "
-            "and `grip`, or choose another span.",
-            name=prop.name,
-            at_s=(span.start + is_in_hand[span].argmin()) * dt,
-        )
-    held = next(run for run in spans(is_in_hand) if run.start <= span.start < run.stop)
+    held, dt = grip_at(motion, prop, span.start, span.stop - 1).frames, motion.frame_time
     room, lead = room or held, max(motion.frames_in(lead_s), 1)
     leaves = max(span.start - lead, held.start, room.start)
     returns = min(span.stop + lead, held.stop, room.stop) - 1

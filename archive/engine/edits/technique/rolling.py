@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.ground.floor import Floor
-from archive.engine.kinematics.vectors import FLAT, UP, Array, cross, length, lerp, unit
+from archive.engine.kinematics.prop_turns import rotations_after, turns_between
+from archive.engine.kinematics.vectors import FLAT, UP, Array, length, lerp, unit
 
 SLOWING_M_S2 = 0.25  # by rolling friction: a guess for a ball of hoops on boards
 
@@ -14,19 +14,13 @@ def on_floor(floor: Floor, points: Array, radius: float) -> Array:
     return np.asarray(points * FLAT + (floor.under(points) + radius)[..., None] * UP)
 
 
-def floor_turns(centres: Array, radius: float) -> Array:
-    """Return the rotation vectors (frames - 1, 3) by which a ball rolls from centre to centre."""
-    return cross(UP, np.diff(centres, axis=0) * FLAT) / radius
-
-
 def turned(rotations: Array, turns: Array, share: Array) -> Array:
     """Return a ball's rotations (frames, 4) when it takes other `turns` (frames - 1, 3).
 
     Where `share` (frames,) is 0 it turns as it did, from wherever it has got to.
     """
-    own = quat.to_vector(quat.multiply(rotations[1:], quat.inverse(rotations[:-1])))
-    steps = quat.from_vector(lerp(own, turns, (share[1:] + share[:-1]) / 2))
-    made = quat.accumulated(np.vstack([rotations[:1], steps]))
+    steps = lerp(turns_between(rotations), turns, (share[1:] + share[:-1]) / 2)
+    made = rotations_after(rotations[0], steps)
     return np.where(np.cumsum(share)[:, None] > 0, made, rotations)
 
 

@@ -8,12 +8,13 @@ from dataclasses import replace
 import numpy as np
 
 from archive.engine.edits.technique.palms import OUTWARDS, Palm, way_of
-from archive.engine.edits.technique.rolling import floor_turns, free_roll, on_floor, turned
+from archive.engine.edits.technique.rolling import free_roll, on_floor, turned
 from archive.engine.edits.technique.serving import served
 from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.ground.contacts import find_contacts
 from archive.engine.kinematics.motion import Motion, Prop
 from archive.engine.kinematics.prop_tracks import PropTrack, track_of
+from archive.engine.kinematics.prop_turns import rolling_turns
 from archive.engine.kinematics.props import ON_STAGE
 from archive.engine.kinematics.signals import ease, ease_softly
 from archive.engine.kinematics.skeleton import SIDES
@@ -21,7 +22,7 @@ from archive.engine.kinematics.vectors import FLAT, UP, Array, dot, heading, len
 from archive.engine.physics.typical import TYPICAL
 
 STOOP_S, RISE_S = 1.5, 1.1  # with the ball in hand, and with none
-BEFORE_FEET = 0.4  # of the leg's length: from the foremost ankle to the ball as it is let go
+BEFORE_FEET = 0.45  # of the leg's length: from the foremost ankle to the ball as it is let go
 PUSH_M, LONGEST_PUSH_S = 0.16, 0.4
 FOLLOW_S = 0.07  # the hands go on after the ball as if for this long at its speed
 CROUCH = 0.2  # of the leg's length, for a small ball
@@ -54,7 +55,7 @@ def sent_off(
     since = motion.times - motion.times[frame]
     free = free_roll(place, velocity, since, find_contacts(motion).floor, prop.radius_m)
     held = track_of(motion, prop)
-    rotations = turned(held.rotations, floor_turns(free, prop.radius_m), 1.0 * (since >= 0))
+    rotations = turned(held.rotations, rolling_turns(free, prop.radius_m), 1.0 * (since >= 0))
     return _stooped(
         motion, replace(held, rotations=rotations), since, free, velocity, stoop_s, body_kg
     )
@@ -110,7 +111,7 @@ def _stooped(
     centres = np.where((since >= 0)[:, None], free, lerp(in_hand, rolled, lowered))
 
     down = ease(1 + (since + push_s) / TOUCH_S)
-    turns = np.nan_to_num(floor_turns(centres, radius))
+    turns = np.nan_to_num(rolling_turns(centres, radius))
     rotations = turned(held.rotations, turns, down * (since <= 0))
     holders = {role: own * (1 - down) for role, own in held.holders.items() if role != ON_STAGE}
     ball = PropTrack(held.prop, centres, rotations, holders)

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import scipy  # which loads its parts on first use, so the terminal UI opens sooner
 
-from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.capsules import capsules_of
 from archive.engine.kinematics.ground.surface import REFERENCE_HEIGHT_M
 from archive.engine.kinematics.motion import Motion
+from archive.engine.kinematics.prop_turns import turns_between
 from archive.engine.kinematics.signals import blur
 from archive.engine.kinematics.skeleton import SIDES
 from archive.engine.kinematics.vectors import TINY, Array, cross, dot, length, lerp, unit
@@ -54,7 +54,9 @@ def capsules_named(motion: Motion, parts: Sequence[str]) -> list[Capsule]:
     scale = skeleton.height / REFERENCE_HEIGHT_M
     shoulders, knees = (tuple(f"{side}-{part}" for side in SIDES) for part in ("shoulder", "knee"))
     shank = known.radii[known.names.index("left shank")]
-    found.append(("shoulders", between(shoulders[0], shoulders[1], SHOULDERS_M * scale, (chest, chest))))
+    found.append(
+        ("shoulders", between(shoulders[0], shoulders[1], SHOULDERS_M * scale, (chest, chest)))
+    )
     found.append(("knees", between(knees[0], knees[1], shank, (knees[0], knees[1]))))
     for side, shoulder in zip(SIDES, shoulders, strict=True):
         upper = between(shoulder, f"{side}-elbow", UPPER_ARM_M * scale, (shoulder, shoulder))
@@ -119,9 +121,7 @@ def borne_by(capsules: Sequence[Capsule], touch: Touch) -> dict[str, Array]:
     return shares
 
 
-def rolling_turns(
-    motion: Motion, capsules: Sequence[Capsule], centres: Array, radius: float
-) -> Array:
+def turns_on(motion: Motion, capsules: Sequence[Capsule], centres: Array, radius: float) -> Array:
     """Return the rotation vectors (frames - 1, 3) by which a ball rolls on the capsules.
 
     Its point of touch moves with the body's, and it does not twist about that point.
@@ -132,7 +132,7 @@ def rolling_turns(
     moves, twists = np.zeros_like(points), np.zeros_like(points)
     for role, share in borne_by(capsules, touch).items():
         at, attitude = motion.position(role), motion.attitude(role)
-        turn = quat.to_vector(quat.multiply(attitude[1:], quat.inverse(attitude[:-1])))
+        turn = turns_between(attitude)
         weight = (share[1:] + share[:-1])[:, None] / 2
         moves += weight * (np.diff(at, axis=0) + cross(turn, points - (at[1:] + at[:-1]) / 2))
         twists += weight * turn
