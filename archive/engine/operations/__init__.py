@@ -33,6 +33,7 @@ OPERATIONS = {
     "roll": "Roll a prop round the body, along the arms or along the floor.",
     "spin": "Spin a prop on one hand.",
     "swing": "Swing a prop in circles at arm's length.",
+    "push": "Simulate a push: the dancer gives way, and comes back to the dance.",
     "level": "Make the floor level, at height zero.",
     "plant": "Take out foot skate and sinking.",
     "correct": "Correct balance, free fall and angular momentum.",
@@ -63,6 +64,7 @@ MODULES = {
     "roll": "handling.roll",
     "spin": "handling.spin",
     "swing": "handling.swing",
+    "push": "handling.push",
     "correct": "correct",
     "arrange": "arrange",
 }
@@ -80,6 +82,7 @@ TOGETHER = {
     "pose": "together.shaping",
     "drag": "together.shaping",
     "prop": "together.shaping",
+    "push": "together.shaping",
     "mirror": "together.shaping",
     "smooth": "together.shaping",
     "retarget": "together.shaping",

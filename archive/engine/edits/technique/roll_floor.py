@@ -31,6 +31,8 @@ BEHIND_FROM_M = 0.35  # the radius from which a dancer reaches the ball from beh
 BESIDE_AHEAD = 0.42  # of the leg's length
 CLEAR_M = 0.08  # from the ball to the joints of the legs
 EVEN_HZ = 0.8  # the ball does not follow the dancer's speed from step to step
+APART = 0.25  # two palms are this far out from the lines to their shoulders, in radians
+REACH = 0.93  # of an arm's length
 BRAKING_S = 0.6
 STROKE_M, STROKE = (
     0.9,
@@ -180,15 +182,18 @@ def _rolled(
     ahead, left = along(headings), along(headings + np.pi / 2)
     since_s = (np.arange(len(motion)) - timing.last) * motion.frame_time
     on_it = 1 - leave * ease_softly(since_s / (LEAD_S / 2))
-    driving = ease((lead - 0.5) / 0.5)
+    driving = ease((lead - 0.3) / 0.6)
     palms = {}
     for side in SIDES:
         is_holding = held.holders.get(f"{side}-hand", np.zeros(len(motion)))[timing.first] > 0.01
         way = way_of(motion, side, held.centres)
         if side in station.sides:
             stroke = SIGNS[side] * STROKE * np.sin(2 * np.pi * (progress - progress[0]) / STROKE_M)
-            aside = SIGNS[side] * (0.55 if len(station.sides) == 2 else -0.1)
-            over = unit(UP + aside * left + (stroke - 0.45)[:, None] * ahead)
+            if len(station.sides) == 2:
+                back = unit(body.position(f"{side}-shoulder") - centres)
+                over = unit(back + SIGNS[side] * APART * left + (0.15 + stroke / 2)[:, None] * UP)
+            else:
+                over = unit(UP - SIGNS[side] * 0.1 * left + (stroke - 0.45)[:, None] * ahead)
             on = on_it * (within if is_holding else np.where(is_left, 1, low))
             way = unit(lerp(way, over, driving))
         else:
@@ -196,7 +201,7 @@ def _rolled(
         if is_holding:
             free = np.where(is_left, 1, ease(lead / 0.35))
             body = arm_hanging(body, side, free, bow)
-        palms[side] = Palm(on, way, slip=SLIP + 2 * max(radius - BEHIND_FROM_M, 0))
+        palms[side] = Palm(on, way, slip=SLIP / len(station.sides) ** 2, reach=REACH)
     ball = PropTrack(prop, centres, rotations, holders)
     body = with_knees(served(body, ball, palms, within, body_kg, 0.3 * low), low)
     for side in SIDES:

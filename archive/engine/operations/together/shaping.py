@@ -9,6 +9,7 @@ from archive.engine.edits.partners.resizing import regrouped
 from archive.engine.edits.path import middle_of
 from archive.engine.edits.pose import posed_sides
 from archive.engine.operations.base import Inputs, NoOptions, Operation, Result, in_place
+from archive.engine.operations.handling import push
 from archive.engine.operations.reporting.reports import footing_report
 from archive.engine.operations.shaping import drag, mirror, pose, prop, retarget, smooth
 from archive.engine.operations.together.base import (
@@ -117,6 +118,7 @@ OPERATIONS = {
         more_sources=True,
         keeps_props=True,
     ),
+    "push": _of_one_dancer(push.OPERATION),
     "pose": _of_one_dancer(pose.OPERATION),
     "drag": _of_one_dancer(drag.OPERATION),
     "prop": _of_one_dancer(prop.OPERATION),
