@@ -7,14 +7,15 @@ from typing import NamedTuple
 import numpy as np
 
 from archive.engine.kinematics.between import gaps_between, parts_of, solid_pairs
-from archive.engine.kinematics.capsules import capsules_of
-from archive.engine.kinematics.ground.surface import FEET
-from archive.engine.kinematics.motion import Motion
-from archive.engine.kinematics.props import prop_positions
+from archive.engine.kinematics.capsules import ball_depth, capsules_of
+from archive.engine.kinematics.motion import Motion, Prop
+from archive.engine.kinematics.prop_tracks import props_on_stage
 from archive.engine.kinematics.signals import debounce, spans
 from archive.engine.kinematics.skeleton import ARM, REQUIRED_ROLES, SIDES
 from archive.engine.kinematics.vectors import FLAT, TINY, Array, Indices, Mask, dot, length, lerp
-from archive.engine.physics.faults import PARTNER_M
+from archive.engine.physics.faults import PARTNER_M, Fault, faults_of_props
+from archive.engine.physics.partners.cast import in_frames_of
+from archive.engine.physics.props.touching import ON_FLOOR_M, above_floor
 from archive.engine.staging.holds.links import TRACK
 
 TICK_S = 0.05
@@ -158,17 +159,34 @@ def _crossings(
     return crossings
 
 
-def trodden_props(motions: Sequence[Motion]) -> list[Incident]:
-    """Each time that a dancer's foot is inside a prop that lies on the floor."""
-    found, stride = [], max(motions[0].frames_in(TICK_S), 1)
-    lying = [(prop, prop_positions(m[::stride], prop)) for m in motions for prop in m.props]
-    for index, motion in enumerate(motions if lying else ()):
-        seen = motion[::stride]
-        feet, inside = np.stack([seen.position(foot) for foot in FEET]), np.zeros(len(seen), bool)
-        for prop, at in lying:
-            at = at[np.minimum(np.arange(len(seen)), len(at) - 1)]
-            inside |= (length(feet - at) < prop.radius_m).any(0)
-        for span in spans(debounce(inside, round(1 / TICK_S), 0)):
-            times = (round(frame * seen.frame_time, 2) for frame in (span.start, span.stop - 1))
-            found.append(Incident((index,), *times))
+class PropIncident(NamedTuple):
+    dancer: int
+    prop: Prop
+    fault: Fault
+    frame_time: float
+    is_trodden: bool
+    """Whether the dancer steps into a prop that is on the floor."""
+
+
+def prop_incidents(motions: Sequence[Motion]) -> list[PropIncident]:
+    """List the faults of the props on a stage, as `check` finds them for each dancer."""
+    if not any(motion.props for motion in motions):
+        return []
+    cast = [in_frames_of(max(motions, key=len), motion) for motion in motions]
+    found = []
+    for dancer, faults in enumerate(faults_of_props(cast, range(len(cast)))):
+        for prop, fault in faults:
+            is_trodden = fault.kind == "prop in the body" and _lies_in(cast, dancer, prop, fault)
+            found.append(PropIncident(dancer, prop, fault, cast[0].frame_time, is_trodden))
     return found
+
+
+def _lies_in(cast: Sequence[Motion], dancer: int, prop: Prop, fault: Fault) -> bool:
+    """Tell whether the prop that is inside a dancer is on the floor as that begins."""
+    frame, radius = fault.frames.start, prop.radius_m
+    return any(
+        ball_depth(cast[dancer], track.centres, radius)[frame] > 0
+        and above_floor(cast, track.centres, radius)[frame] < ON_FLOOR_M
+        for track in props_on_stage(cast)
+        if track.prop == prop
+    )

@@ -1,7 +1,7 @@
 """Takes a prop from one holder to the next: in the hands, or rolling on the trunk."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -102,7 +102,7 @@ def handed_over(source: Motion, target: Motion, prop: Prop, frame: int, arrives:
 
 
 def handed_over_afresh(motion: Motion, prop: Prop, span: slice) -> Motion | None:
-    """Replace a brief slide from one holder to another. Return None if the span is no such thing."""
+    """Replace a brief slide from one holder to another. Return None if the span is not one."""
     track, first, last = track_of(motion, prop), span.start, span.stop - 1
     is_brief = (last - first) * motion.frame_time < 2 * MOVE_S
     is_change = roles_at(track, first) != roles_at(track, last)

@@ -16,7 +16,7 @@ from archive.engine.edits.props.following import (
     out_of_the_body,
     with_hands_on,
 )
-from archive.engine.edits.props.free import Path, slowing
+from archive.engine.edits.props.free import STOOP_S, THROW_S, Path, slowing, with_gaps_faded
 from archive.engine.edits.props.handover import changes_holder, handed_over_afresh
 from archive.engine.edits.props.notes import (
     Notes,
@@ -33,7 +33,7 @@ from archive.engine.kinematics.props import ON_STAGE, held_at, holders, prop_pos
 from archive.engine.kinematics.signals import blur, envelope, spans, widen
 from archive.engine.kinematics.vectors import FLAT, TINY, UNDECIDED, Array, Mask, length, unit
 from archive.engine.physics.faults import Fault, faults_of_props
-from archive.engine.physics.props.laws import GAIN_M_S, usual_steps
+from archive.engine.physics.props.laws import GAIN_M_S, SPEED_S, usual_steps
 from archive.engine.physics.props.touching import HELD, above_floor
 
 SAME_RATES = (0.005, 0.2, 0.02)  # speed in m/s, acceleration in m/s², and spin in rad/s
@@ -102,11 +102,11 @@ def _kept(motion: Motion, prop: Prop, leading: Collection[str]) -> tuple[Motion,
     rates = rates_of(path.finished(), motion.frame_time)
     old = notes.speed, notes.acceleration, notes.spin
     changed = (np.abs(np.subtract(rates, old)).T > SAME_RATES).any(1)
-    for floor in spans(alone):
-        if changed[path.with_ends(floor)].any():
-            _leave_alone(path, motion, floor, notes)
     for floor in spans(on_floor):
         if changed[path.with_ends(floor)].any():
+            _set_down(path, motion, floor)
+            for own in spans(alone[floor]):
+                _leave_alone(path, slice(floor.start + own.start, floor.start + own.stop), notes)
             path.roll(path.with_ends(floor))
     for air in spans(flying):
         if changed[path.with_ends(air)].any():
@@ -142,15 +142,26 @@ def _bring_within_reach(
         path.centres += way * envelope(length(short), motion.frame_time, MAKE_WAY_S)[:, None]
 
 
-def _leave_alone(path: Path, motion: Motion, floor: slice, notes: Notes) -> None:
+def _set_down(path: Path, motion: Motion, floor: slice) -> None:
+    """Put a ball where the stage has it while the floor bears any of it, and lead it there."""
+    weights, places = holders(motion, path.track.prop)[ON_STAGE]
+    is_down = np.zeros(len(motion), bool)
+    is_down[floor] = True
+    is_down |= widen(is_down, motion.frames_in(THROW_S)) & (weights > PARTLY) & path.is_held
+    # Where the body would have it, if it bore it alone.
+    borne = np.maximum(1 - weights, PARTLY)[:, None]
+    shifts = np.nan_to_num(places - path.centres) / borne * (weights < 1 - PARTLY)[:, None]
+    faded = with_gaps_faded(shifts, is_down, motion.frames_in(STOOP_S))
+    path.centres = np.where(is_down[:, None], places, path.centres + faded * path.is_held[:, None])
+
+
+def _leave_alone(path: Path, floor: slice, notes: Notes) -> None:
     """Let a ball that no one touches lie where it lay, and only slow down where it rolled."""
     whole = path.with_ends(floor)
     first, last = whole.start, whole.stop - 1
     comes, goes = first < floor.start, last >= floor.stop
     if first == last:
         return
-    if lying := holders(motion, path.track.prop).get(ON_STAGE):
-        path.centres[floor] = lying[1][floor]  # a hand that shares its weight does not drag it
     steps = np.diff(path.centres[whole], axis=0)
     usual = usual_steps(steps)
     steps = np.where(length(steps - usual)[:, None] > KINK_M, usual, steps)
@@ -161,9 +172,9 @@ def _leave_alone(path: Path, motion: Motion, floor: slice, notes: Notes) -> None
         steps += np.outer(np.arange(len(steps), 0, -1) / sum(range(len(steps) + 1)), miss)
     elif comes and goes and length(steps).sum() > WITHIN_REACH_M:
         steps += np.outer(length(steps) / (length(steps).sum() + TINY), miss)
-    speeds = blur(length(steps), motion.frame_time, MAKE_WAY_S / 8) / motion.frame_time
+    speeds = blur(length(steps), path.frame_time, SPEED_S) / path.frame_time
     if (speeds - np.minimum.accumulate(speeds)).max() > GAIN_M_S / 2:
-        steps = slowing(steps, motion.frame_time)
+        steps = slowing(steps, path.frame_time)
     way = np.vstack([np.zeros(3), np.cumsum(steps, axis=0)])
     # It lies where it is put down, or else where it is picked up.
     anchor = -1 if goes and not comes else 0

@@ -8,13 +8,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from archive.engine.edits.technique.elbows import with_clear_arm
 from archive.engine.edits.technique.palms import Palm, chest_of, with_palm
+from archive.engine.edits.technique.roll_timing import Timing
 from archive.engine.edits.technique.rolling import turned
 from archive.engine.edits.technique.serving import served
 from archive.engine.edits.technique.stance import Demands, in_stance, stance_for
-from archive.engine.edits.technique.roll_timing import Timing
 from archive.engine.edits.technique.touching import Capsule, borne_by, rolling_turns, touch_of
-from archive.engine.edits.technique.elbows import with_clear_arm
 from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.ik import turn_joint
 from archive.engine.kinematics.motion import Motion

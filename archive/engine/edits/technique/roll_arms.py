@@ -1,6 +1,5 @@
 """Rolls a ball from one hand along the arm, across the back of the shoulders, to the other."""
 
-from archive.engine.edits.technique.wrapping import within_wrap
 from functools import partial
 
 import numpy as np
@@ -17,6 +16,7 @@ from archive.engine.edits.technique.on_body import (
 from archive.engine.edits.technique.palms import PALM_M, WRIST_M, Palm, arm_length, way_of
 from archive.engine.edits.technique.roll_timing import Timing, timing_of, worked_on
 from archive.engine.edits.technique.touching import capsules_named, outside, resting
+from archive.engine.edits.technique.wrapping import within_wrap
 from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.motion import Motion, Prop
 from archive.engine.kinematics.prop_tracks import PropTrack, track_of
@@ -104,7 +104,9 @@ def _plan(
         height += (reach * np.sin(rise) + hold - height) * opened
         level = quat.rotate(quat.yaw(facing + aside), FORWARD) * out[:, None]
         on_palm[side] = shoulders[side] + level + np.outer(height, UP)
-        gripping = carried(danced, body, held.centres + way_of(danced, side, held.centres)) - gripped
+        gripping = (
+            carried(danced, body, held.centres + way_of(danced, side, held.centres)) - gripped
+        )
         is_holding = held.holders.get(f"{side}-hand", np.zeros(len(body))) > 0.01
         on = np.where(is_holding, within, timing.away(body))
         way = unit(lerp(gripping, -UP, under))

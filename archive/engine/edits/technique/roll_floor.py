@@ -29,7 +29,10 @@ BESIDE_AHEAD = 0.42  # of the leg's length
 CLEAR_M = 0.08  # from the ball to the joints of the legs
 EVEN_HZ = 0.8  # the ball does not follow the dancer's speed from step to step
 BRAKING_S = 0.6
-STROKE_M, STROKE = 0.9, 0.22  # a palm goes over the ball and back once in this distance, by this much
+STROKE_M, STROKE = (
+    0.9,
+    0.22,
+)  # a palm goes over the ball and back once in this distance, by this much
 BOW, CROUCH = np.radians(50), 0.12  # for a ball of no size; the crouch is of the leg's length
 UPRIGHT_FROM_M = 0.9  # the radius for which neither is needed
 HEAVY_BOW, HEAVY_CROUCH = np.radians(15), 0.1  # more, for a ball as heavy as the dancer
@@ -75,7 +78,9 @@ def station_for(motion: Motion, route: OwnPath, radius: float, side: str, leave:
     """Keep a large ball before the feet, and beside them one that is small or is to be left."""
     points, headings = route.curve.at(route.progress)
     parts = ("knee", "foot", "toe", "toe-tip")
-    roles = [f"{s}-{part}" for s in SIDES for part in parts if f"{s}-{part}" in motion.skeleton.roles]
+    roles = [
+        f"{s}-{part}" for s in SIDES for part in parts if f"{s}-{part}" in motion.skeleton.roles
+    ]
     legs = np.stack([motion.position(role) for role in roles]) - points
     if radius > BEHIND_FROM_M - UNDECIDED and not leave:
         height = legs[..., 1] - find_contacts(motion).floor.under(points) - radius

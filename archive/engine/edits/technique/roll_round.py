@@ -66,7 +66,9 @@ class Ring:
 
 
 RINGS = {
-    "waist": Ring(SOLID, 0.6, (0, -5, 3), (-20, 20, -10), (-4, 2, 8), lean=7, crouch=0.02, watch=0.6),
+    "waist": Ring(
+        SOLID, 0.6, (0, -5, 3), (-20, 20, -10), (-4, 2, 8), lean=7, crouch=0.02, watch=0.6
+    ),
     "neck": Ring(
         ("trunk", "head", "shoulders"),
         0.8,
@@ -124,7 +126,9 @@ def _at(degrees: Three, angles: Array) -> Array:
     """Return radians (frames,) that go smoothly through those in front, aside and behind."""
     front, aside, behind = np.radians(degrees)
     cosine = np.cos(angles)
-    return np.asarray(aside + (front - behind) / 2 * cosine + ((front + behind) / 2 - aside) * cosine**2)
+    return np.asarray(
+        aside + (front - behind) / 2 * cosine + ((front + behind) / 2 - aside) * cosine**2
+    )
 
 
 def _middle(motion: Motion, part: str) -> Array:
@@ -143,7 +147,9 @@ def _posed(motion: Motion, timing: Timing, name: str, angles: Array) -> Motion:
     )
     if name == "knees":
         body = _knees_together(body, away)
-    return head_turned(body, _at(ring.head_bow, angles) * away, np.radians(ring.head_lean) * from_ball)
+    return head_turned(
+        body, _at(ring.head_bow, angles) * away, np.radians(ring.head_lean) * from_ball
+    )
 
 
 def _knees_together(motion: Motion, share: Array) -> Motion:
@@ -206,15 +212,21 @@ def _plan(
         towards = outwards + up * np.tan(_at(ring.palm, round_by))[:, None]
         wrap = widest_wrap(body, side, imagined, radius)
         way = wrapped_way(body, side, imagined, towards, wrap)
-        gripping = unit(carried(danced, body, held.centres + way_of(danced, side, held.centres)) - gripped)
+        gripping = unit(
+            carried(danced, body, held.centres + way_of(danced, side, held.centres)) - gripped
+        )
         way = unit(lerp(gripping, way, away))
         is_holding = held.holders.get(f"{side}-hand", np.zeros(len(body))) > 0.01
         on = np.where(is_holding, within, away)
-        palms[side] = _opened(body, side, Palm(on, way, imagined, 0), radius, ring, up, outwards, opened)
+        palms[side] = _opened(
+            body, side, Palm(on, way, imagined, 0), radius, ring, up, outwards, opened
+        )
         has_ball = 1 - ease(np.minimum(free, 1 - free) / 0.08)
         in_hand[side] = has_ball
         least = np.full(len(body), np.radians(ring.wrap))
-        needs[side] = Palm(has_ball * away, wrapped_way(body, side, centres, towards, least), slip=0)
+        needs[side] = Palm(
+            has_ball * away, wrapped_way(body, side, centres, towards, least), slip=0
+        )
     total = in_hand["left"] + in_hand["right"]
     in_hand = {side: IN_HAND * own / total for side, own in in_hand.items()}
     return Plan(centres, capsules, palms, needs, in_hand)
@@ -235,7 +247,9 @@ def _opened(
     rise, hold = np.radians(ring.free_arm), radius + WRIST_M
     along = outwards * np.cos(rise) + up * np.sin(rise)
     back_of_hand = up * np.cos(rise) - outwards * np.sin(rise)
-    open_at = body.position(f"{side}-shoulder") + along * (OPEN_REACH * arm_length(body, side) + 0.06)
+    open_at = body.position(f"{side}-shoulder") + along * (
+        OPEN_REACH * arm_length(body, side) + 0.06
+    )
     way = unit(lerp(palm.way, back_of_hand, share))
     at = lerp(palm.centres + hold * palm.way, open_at, share)
     return replace(palm, way=way, centres=at - hold * way)

@@ -3,12 +3,10 @@
 import numpy as np
 
 from archive.engine.edits.technique.palms import PALM_M, WRIST_M, slipped
-from archive.engine.kinematics import quaternions as quat
-from archive.engine.kinematics.ik import turn_joint
 from archive.engine.kinematics.motion import Motion
-from archive.engine.kinematics.signals import blur, envelope
+from archive.engine.kinematics.signals import blur
 from archive.engine.kinematics.skeleton import ARM
-from archive.engine.kinematics.vectors import TINY, Array, cross, dot, length, lerp, rejection, unit
+from archive.engine.kinematics.vectors import TINY, Array, dot, length, rejection, unit
 
 # A wrap is the angle at the ball's centre from the shoulder to the palm.
 LEAST_WRAP, MOST_WRAP = np.radians(35), np.radians(105)  # with less, a palm only pushes it away
@@ -24,7 +22,9 @@ def _angle(side: Array | float, other: Array | float, opposite: Array | float) -
 
 def widest_wrap(motion: Motion, side: str, centres: Array, radius: float) -> Array:
     """Return how far round the ball a palm gets (frames,), with all of the arm outside it."""
-    upper, lower = length(np.diff(motion.skeleton.standing[[*motion.skeleton.limb(side, ARM)]], 1, 0))
+    upper, lower = length(
+        np.diff(motion.skeleton.standing[[*motion.skeleton.limb(side, ARM)]], 1, 0)
+    )
     hold = radius + WRIST_M
     away = np.maximum(length(motion.position(f"{side}-shoulder") - centres), hold)
     elbow = np.hypot(hold, lower)  # from the centre, where the forearm lies along the surface

@@ -49,7 +49,7 @@ def measures_of(track: PropTrack, cast: Sequence[Motion]) -> Iterator[Measure]:
 
 
 def _same(track: PropTrack, value: float) -> Array:
-    return np.full(len(track.centres), value)
+    return np.full(len(track.centres), value, float)
 
 
 def off_free_fall(centres: Array, frame_time: float, gravity: float) -> tuple[float, float]:

@@ -4,7 +4,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from numbers import Real
 
-from archive.engine.staging.incidents import Incident
+from archive.engine.operations.reporting.props import of_a_prop
+from archive.engine.staging.incidents import Incident, PropIncident
 from archive.messages import Message, Phrase, all_of, listed, plural
 from archive.piece.blocking import Blocking
 from archive.piece.layout import Layout
@@ -135,14 +136,23 @@ def of_the_music(plan: Plan, layout: Layout) -> list[Caution]:
     return [_caution(message, layout) for message in parted_from_music(plan)]
 
 
-def of_trodden_prop(dancer: str, incident: Incident, layout: Layout) -> Caution:
-    message = Message(
-        "prop-trodden",
-        "Dancer {name} steps into a prop that lies on the floor, at {at_s:g}s.",
-        name=dancer,
-        at_s=incident.from_s,
-    )
-    return _caution(message.during(incident.from_s, incident.to_s).about([dancer]), layout)
+def of_props(names: Sequence[str], found: Iterable[PropIncident], layout: Layout) -> list[Caution]:
+    """Warn of props that float, slip, jump or are inside someone. `names` are the dancers'."""
+    cautions, others = [], []
+    for each in found:
+        name, warning = names[each.dancer], of_a_prop(each.prop, each.fault, each.frame_time)
+        if not each.is_trodden:
+            others.append((name, warning, False))
+            continue
+        assert warning.span
+        message = Message(
+            "prop-trodden",
+            "Dancer {name} steps into a prop that lies on the floor, at {at_s:g}s.",
+            name=name,
+            at_s=warning.span[0],
+        )
+        cautions.append(_caution(message.during(*warning.span).about([name]), layout))
+    return cautions + merged(others, layout)
 
 
 def of_blocked_ways(blockings: Sequence[Blocking], layout: Layout) -> list[Caution]:

@@ -12,7 +12,7 @@ from archive.engine.memo import Memo, remembered
 from archive.engine.operations.arrange.records import ArrangeParameters
 from archive.engine.operations.reporting.reports import finger_warnings
 from archive.engine.physics.partners.cast import Member
-from archive.engine.staging.incidents import Held, Incident, Partners, incidents, trodden_props
+from archive.engine.staging.incidents import Held, Incident, Partners, incidents, prop_incidents
 from archive.errors import ArchiveError
 from archive.messages import Message
 from archive.piece.blocking import blocking_of
@@ -27,9 +27,9 @@ from archive.store.editing.staging.cautions import (
     merged,
     of_blocked_ways,
     of_incidents,
+    of_props,
     of_refused_holds,
     of_the_music,
-    of_trodden_prop,
 )
 
 
@@ -116,9 +116,7 @@ class Studio:
         cautions = merged(warnings, piece.layout) + of_incidents(plan.cast, found, piece.layout)
         blockings = blocking_of(plan, piece.layout.reached, piece.layout.lying)
         cautions += of_blocked_ways(blockings, piece.layout)
-        for each in trodden_props(motions) if motions else ():
-            name = plan.cast[places[each.dancers[0]]]
-            cautions.append(of_trodden_prop(name, each, piece.layout))
+        cautions += of_props(names, prop_incidents(motions), piece.layout)
         cautions += of_refused_holds(piece.refused_holds, piece.layout)
         cautions += of_the_music(plan, piece.layout)
         cautions.sort(key=lambda caution: (not caution.refused, caution.seconds or 0))
