@@ -12,7 +12,6 @@ import numpy as np
 import scipy  # which loads its parts on first use, so the terminal UI opens sooner
 
 from archive.engine.edits.technique.palms import (
-    EASY_REACH,
     PALM_M,
     WRIST_M,
     Palm,
@@ -42,6 +41,7 @@ USUAL = np.array([0.07, 0.07, 0.07, 0.2, 0.25, 0.2])
 USUAL_ACCELERATION = np.array([1.5, 2.0, 1.5, 6.0, 8.0, 6.0])
 SHORT_M, INSIDE_M, OFF_BALANCE_M = 0.012, 0.004, 0.05
 SOFT_M = 0.004  # a limit is felt from about this far off, so that nothing starts with a kink
+STRAIGHT = 0.98  # of the arm's length
 LOWEST_HIPS = 0.45  # of the leg's length, from the ankle
 AT_THE_HIPS = 0.45  # the share of the trunk's turn that the pelvis takes; the back takes the rest
 UPPER_SHARE, THIGH_SHARE = 0.56, 0.14  # of the body's mass: above the pelvis, and in each thigh
@@ -150,9 +150,8 @@ class _Model:
             assert palm.centres is not None
             shoulder = anchors[:, SHOULDERS[SIDES.index(side)]] - palm.centres
             way = slipped(unit(palm.way), unit(shoulder), palm.slip + np.arctan(PALM_M / hold))
-            short = length(shoulder - hold * way) - (EASY_REACH + 0.05) * arm_length(
-                self.motion, side
-            )
+            arm = min(palm.reach + 0.05, STRAIGHT) * arm_length(self.motion, side)
+            short = length(shoulder - hold * way) - arm
             found.append((_beyond(short) * palm.on**2 / SHORT_M)[:, None])
         return np.concatenate(found, 1)
 
