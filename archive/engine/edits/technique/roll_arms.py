@@ -110,7 +110,7 @@ def _plan(
         is_holding = held.holders.get(f"{side}-hand", np.zeros(len(body))) > 0.01
         on = np.where(is_holding, within, timing.away(body))
         way = unit(lerp(gripping, -UP, under))
-        way = unit(lerp(within_wrap(body, side, on_palm[side], radius, way), way, opened))
+        way = unit(lerp(within_wrap(body, side, on_palm[side], radius, way), way, opened**2))
         palms[side] = Palm(on, way, on_palm[side], slip=0)
 
     capsules = capsules_named(with_palms(body, palms, radius), UNDER)
