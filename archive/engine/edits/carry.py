@@ -8,18 +8,21 @@ from archive.engine.edits.grip import gripped
 from archive.engine.edits.props.handover import STOOPING_M, handed_over, move_time, on_floor
 from archive.engine.edits.technique.palms import chest_of
 from archive.engine.kinematics import quaternions as quat
-from archive.engine.kinematics.capsules import ball_depth, capsules_of
+from archive.engine.kinematics.capsules import ball_depth, capsules_of, depths
 from archive.engine.kinematics.motion import Motion, Prop
 from archive.engine.kinematics.prop_tracks import PropTrack, track_of, with_prop
-from archive.engine.kinematics.prop_turns import rotations_after, turns_between
+from archive.engine.kinematics.prop_turns import rotations_after, turns_between, with_props_unturned
 from archive.engine.kinematics.skeleton import SIDES
 from archive.engine.kinematics.vectors import FORWARD, UP, Array, dot, least, unit
+from archive.engine.physics.faults import COLLISION_M
 from archive.engine.physics.props.touching import HANDS, ON_FLOOR_M, above_floor
+from archive.engine.physics.shaping import cleared
 
 BODY_DEPTH_M, HAIR_M = 0.12, 0.015
 PLACES = [*product((0, 0.12, 0.24), np.radians([0, 40, -40, 80, -80]))]
-"""Where a ball may lie, the best first: how much further than a stoop, and how far to the left."""
+"""Where a ball may lie: how much further than a stoop, and how far to the left."""
 ROOM_M, GLANCE_S = 0.04, 0.05  # between a lying ball and the legs, which are looked at this often
+KNEES_M = 0.18  # bent knees need this much room, if it can be had
 
 
 def carry(
@@ -42,6 +45,9 @@ def carry(
             return made
     else:
         made = _held(motion, prop, holder, offset, grip)
+    if span.start == 0 and span.stop == len(motion):
+        return made
+    allowed = np.maximum(np.maximum(depths(motion), depths(made)), COLLISION_M / 2)
     dt, roles = motion.frame_time, _roles(holder)
     if span.start > 0:
         lifted = max(span.start - motion.frames_in(move_time(span.start * dt, roles)), 0)
@@ -54,7 +60,8 @@ def carry(
         lies = slice(down, None)
         after = motion if known else _lying(motion, prop, _clear_place(motion, prop, down, lies))
         made = handed_over(made, after, prop, span.stop - 1, arrives=False)
-    return made
+    clear = cleared(made, allowed)  # a stoop may put a forearm through a knee
+    return made if clear is made else with_props_unturned(clear, made)
 
 
 def _roles(holder: str) -> tuple[str, ...]:
@@ -94,9 +101,13 @@ def _clear_place(motion: Motion, prop: Prop, frame: int, lies: slice) -> Array:
     )
     places = on_floor(motion, places, prop.radius_m)
     seen = motion[lies][:: max(motion.frames_in(GLANCE_S), 1)]
-    room = prop.radius_m + ROOM_M
-    depths = [ball_depth(seen, np.tile(place, (len(seen), 1)), room).max() for place in places]
-    return np.asarray(places[least(np.array(depths))])
+
+    def inside(room: float) -> Array:
+        balls = (np.tile(place, (len(seen), 1)) for place in places)
+        return np.array([ball_depth(seen, ball, prop.radius_m + room).max() for ball in balls])
+
+    awkward = further / 4 + np.abs(aside) / 50
+    return np.asarray(places[least(10 * inside(ROOM_M) + inside(KNEES_M) + awkward)])
 
 
 def _held(motion: Motion, prop: Prop, holder: str, offset: Array | None, grip: bool) -> Motion:

@@ -8,8 +8,7 @@ import numpy as np
 from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.ground.contacts import find_contacts
 from archive.engine.kinematics.motion import Motion
-from archive.engine.kinematics.prop_tracks import track_of, with_prop
-from archive.engine.kinematics.props import prop_rotations
+from archive.engine.kinematics.prop_turns import with_props_unturned
 from archive.engine.kinematics.signals import spans, widen
 from archive.engine.kinematics.spikes import Spike, repaired
 from archive.engine.kinematics.vectors import Array, Mask, length
@@ -203,16 +202,8 @@ def _displaced(
             change[team.span] = changes[team][dancer]
         if teams:
             moved = dofs[dancer].displaced(check.motion, change)
-            check = _checked(check, _with_props_unturned(moved, check.motion))
+            check = _checked(check, with_props_unturned(moved, check.motion))
         yield check
-
-
-def _with_props_unturned(moved: Motion, before: Motion) -> Motion:
-    """Let props go with their holders but keep their orientation, which a flight takes over."""
-    for prop in before.props:
-        rotations = prop_rotations(before, prop)
-        moved = with_prop(moved, replace(track_of(moved, prop), rotations=rotations))
-    return moved
 
 
 def _checked(like: Check, motion: Motion) -> Check:

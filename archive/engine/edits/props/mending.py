@@ -27,6 +27,7 @@ from archive.engine.kinematics.ground.contacts import gravity_of
 from archive.engine.kinematics.motion import Motion, Prop
 from archive.engine.kinematics.prop_tracks import PropTrack, track_of, with_prop
 from archive.engine.kinematics.signals import blur, ease, spans, widen
+from archive.engine.kinematics.spikes import find_spikes
 from archive.engine.kinematics.vectors import UNDECIDED, Mask, least, length
 from archive.engine.physics.faults import PROP_M, Fault, faults_of_props
 from archive.engine.physics.props.laws import is_jump, speeding_up, usual_steps
@@ -101,8 +102,8 @@ class _Case:
         )
         return Path.of(self.track, self.motion.frame_time, is_held)
 
-    def along(self, path: Path) -> Motion | None:
-        """Return the dance with the ball on a new path, or None if a hand cannot stay on it."""
+    def flown(self, path: Path) -> PropTrack:
+        """Return the ball on a new path, which it flies and rolls along where it did before."""
         moved = np.nan_to_num(length(path.centres - self.track.centres)) > UNDECIDED
         for air in spans(self.flying):
             if moved[path.with_ends(air)].any():
@@ -110,13 +111,19 @@ class _Case:
         for floor in spans(self.bearing.on_floor & ~self.bearing.carried):
             if moved[floor].any():
                 path.roll(floor)
+        return path.finished()
+
+    def along(self, path: Path) -> Motion | None:
+        """Return the dance with the ball on a new path, or None if a hand cannot stay on it."""
+        track = self.flown(path)
         wrists = wrists_on(self.motion, self.track, observed(self.motion, self.track))
-        body = with_hands_on(self.motion, path.centres, wrists)
-        if any(
-            length(miss).max() > LET_GO_M for miss in misses_of(body, path.centres, wrists).values()
-        ):
-            return None
-        return with_prop(body, path.finished())
+        body = with_hands_on(self.motion, track.centres, wrists)
+        misses = misses_of(body, track.centres, wrists).values()
+        return (
+            None
+            if max(length(miss).max() for miss in misses) > LET_GO_M
+            else with_prop(body, track)
+        )
 
     def regripped(self) -> Iterator[Motion]:
         """Yield the dance with the ball put properly on what is said to hold it, if anything is.
@@ -139,6 +146,8 @@ class _Case:
 
 def _mend_jump(case: _Case) -> Iterator[Motion | None]:
     """Spread a jump over the frames around it, and take a twist out."""
+    if any(case.runs(_marked(case, spike.frames)) for spike in find_spikes(case.motion)):
+        return  # it jumps with its holder, whose spike is repaired
     path, dt = case.path(), case.motion.frame_time
     for seen in case.runs(case.track.is_present):
         frames = np.arange(seen.start + 1, seen.stop)
@@ -151,8 +160,13 @@ def _mend_jump(case: _Case) -> Iterator[Motion | None]:
         spread = np.cumsum(blur(jumps, dt, SPREAD_S) - jumps, axis=0)
         path.centres[frames] += spread - np.outer(ease(np.linspace(0, 1, len(spread))), spread[-1])
     yield from case.handed_over()
-    yield case.along(path)
-    yield with_prop(case.motion, path.finished())  # the ball alone jumped, out of steady hands
+    yield with_prop(case.motion, case.flown(path))  # the hands did not jump, and so they stay
+
+
+def _marked(case: _Case, frames: slice) -> Mask:
+    mask = np.zeros(len(case.motion), bool)
+    mask[frames] = True
+    return mask
 
 
 def _mend_float(case: _Case) -> Iterator[Motion | None]:
@@ -160,7 +174,7 @@ def _mend_float(case: _Case) -> Iterator[Motion | None]:
     yield from case.handed_over()
     if carried_share(case.track)[case.frames].mean() > HELD:
         yield from case.regripped()
-    path, dt = case.path(), case.motion.frame_time
+    dt = case.motion.frame_time
     unheld = case.track.is_present & ~case.bearing.on_floor & ~case.bearing.carried
     for mask in (unheld, case.bearing.in_air):
         path = case.path()
@@ -168,7 +182,6 @@ def _mend_float(case: _Case) -> Iterator[Motion | None]:
             is_thrown = path.with_ends(air) == slice(air.start - 1, air.stop + 1)
             if is_thrown and (air.stop - air.start) * dt < LONGEST_THROW_S:
                 path.fly(air, gravity_of(case.motion))
-                path.is_held[air] = False
         yield case.along(path)
     yield carry(case.motion, case.prop, "floor", case.frames, case.track.centres[case.frames.start])
     yield carry(case.motion, case.prop, "both-hands", case.frames, None, grip=True)
@@ -200,9 +213,7 @@ def _mend_inside(case: _Case) -> Iterator[Motion | None]:
     """Move a held ball out of the body, or lay one that is never moved out of the dancer's way."""
     yield from case.handed_over()
     path, radius = case.path(), case.prop.radius_m
-    ours = np.zeros(len(case.motion), bool)
-    ours[case.frames] = True
-    ours = widen(ours, case.motion.frames_in(MAKE_WAY_S)) & path.is_held
+    ours = widen(_marked(case, case.frames), case.motion.frames_in(MAKE_WAY_S)) & path.is_held
     if (ours & case.bearing.carried)[case.frames].any():
         allowed = np.zeros(len(ours))
         path.centres = out_of_the_body(case.motion, path.centres, radius, allowed, ours)

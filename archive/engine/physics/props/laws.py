@@ -79,10 +79,15 @@ def slipping(track: PropTrack, bearing: Bearing, frame_time: float) -> Measure:
             continue
         rolled = rolling_turns(track.centres[floor], radius)
         missed = (turns_between(track.rotations[floor]) - rolled) * FLAT
-        slip, speed = (length(blur(x, frame_time, SLIP_SIGMA_S)) for x in (missed, rolled))
+        slip, speed = (length(_averaged(each, frame_time)) for each in (missed, rolled))
         values[floor][1:] = slip * radius / frame_time
         tolerances[floor][1:] += SLIP_SHARE * speed * radius / frame_time
     return Measure("prop slips", values, tolerances)
+
+
+def _averaged(steps: Array, frame_time: float) -> Array:
+    """Average steps over time, with none beyond the ends: `blur` would repeat the last's noise."""
+    return blur(np.pad(steps, [(1, 1), (0, 0)]), frame_time, SLIP_SIGMA_S)[1:-1]
 
 
 def speeding_up(track: PropTrack, bearing: Bearing, frame_time: float, gravity: float) -> Measure:
