@@ -40,6 +40,14 @@ OUR_WORDS = (
     "side",
 )
 """The keys whose values are words of ours, and not a user's."""
+OF_PROPS = {
+    "with_": Phrase("starts with"),
+    "hands": Phrase("gripped by"),
+    "round": Phrase("rolls round"),
+    "along": Phrase("rolls along"),
+    "side": Phrase("hand or side"),
+}
+"""The names of keys whose own words mean something else elsewhere."""
 
 
 def differences(old: SequenceFields, new: SequenceFields) -> tuple[Phrase, ...]:
@@ -99,7 +107,7 @@ def _change(key: str, old: Any, new: Any) -> Phrase:
         return Phrase("{moved} of {total} marks moved", moved=moved, total=len(old))
     if key == "ref" and old and new:
         return Phrase("{old} to {new}", old=old, new=new)
-    name = Term(key.strip("_").replace("_", " "))
+    name = OF_PROPS.get(key) or Term(key.strip("_").replace("_", " "))
     if isinstance(new, bool):
         return (
             Phrase("{name} no to yes", name=name) if new else Phrase("{name} yes to no", name=name)

@@ -43,7 +43,7 @@ async def hold(screen: PieceScreen) -> None:
         (_("both hands, held high"), {"by": "both-hands", "height": "high"}),
         (_("elbows"), {"by": "elbows", "height": "low", "ring": is_ring}),
         (_("shoulders"), {"by": "shoulders", "height": "low", "ring": is_ring}),
-        (_("waist"), {"by": "waist", "height": "low", "ring": is_ring}),
+        (_("waists"), {"by": "waist", "height": "low", "ring": is_ring}),
     ]
     chosen = set(screen.plan.members(cursor.chosen))
     if any(chosen.intersection(screen.plan.members(each.who)) for each in screen.section.holds):

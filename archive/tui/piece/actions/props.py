@@ -50,7 +50,8 @@ async def props(screen: PieceScreen) -> None:
             return prop_edits.with_prop(screen.plan, name, **typed)
         return screen.plan.changed(props=[*screen.plan.props, PieceProp.of(typed)])
 
-    fields = retitled(fields_of(PieceProp), with_=_("starts with"), position=_("or lies at"))
+    titles = {"with_": _("starts with"), "position": _("or lies at"), "hands": _("gripped by")}
+    fields = retitled(fields_of(PieceProp), **titles)
     await screen.form(_("Prop"), fields, now, change)
 
 
