@@ -17,8 +17,10 @@ from archive.engine.edits.technique.palms import (
 from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.capsules import capsules_of
 from archive.engine.kinematics.ground.contacts import find_contacts
+from archive.engine.kinematics.ground.surface import head_centre
 from archive.engine.kinematics.motion import Motion
-from archive.engine.kinematics.signals import blur, envelope
+from archive.engine.kinematics.signals import blur, debounce, envelope
+from archive.engine.kinematics.skeleton import SIDES
 from archive.engine.kinematics.vectors import (
     FLAT,
     FORWARD,
@@ -35,6 +37,10 @@ CLEAR_M = 0.03  # between the ball and the body's capsules, which are slim
 SHORTEST_REACH = 0.45  # of an arm's length
 WIDEST_TWO, WIDEST_ONE = np.radians(30), np.radians(75)  # from straight ahead, to the side
 LOWEST, HIGHEST = np.radians(-45), np.radians(65)
+FACE_M = 0.09  # from the line of sight to the chin, and to the crown
+CHEST_M = 0.13  # from between the shoulders to a ball that is held close
+OVERHEAD = np.radians(75)
+STAY_S = 1.0  # the ball passes the face only to stay above it for this long
 HEAVY_S, MAKE_WAY_S = 0.12, 0.4  # a ball follows the hands over this time, and the body over that
 
 
@@ -84,6 +90,7 @@ def _centres(motion: Motion, radius: float, sides: tuple[str, ...], chest: Array
     middle, half = (HIGHEST + LOWEST) / 2, (HIGHEST - LOWEST) / 2
     aside = widest * np.tanh(np.arctan2(x, z) / widest)
     up = middle + half * np.tanh((np.arctan2(y, np.hypot(x, z)) - middle) / half)
+    up = _clear_of_the_face(motion, radius, aside, up, np.sqrt(x**2 + y**2 + z**2))
     danced = quat.rotate(quat.multiply(chest, quat.yaw(aside), quat.about(-LEFT, up)), FORWARD)
     ahead = unit(
         quat.rotate(chest, FORWARD) * FLAT + quat.rotate(quat.yaw(motion.facing), FORWARD) / 2
@@ -110,3 +117,26 @@ def _centres(motion: Motion, radius: float, sides: tuple[str, ...], chest: Array
     distance: Array = blur(wanted, dt, HEAVY_S)
     distance += envelope(np.maximum(needed(way) - distance, 0.0), dt, MAKE_WAY_S)
     return origin + way * distance[:, None]
+
+
+def _clear_of_the_face(
+    motion: Motion, radius: float, aside: Array, up: Array, wanted: Array
+) -> Array:
+    """Return the ray's elevation (frames,), changed so that the ball is off the line of sight.
+
+    The ball goes below it, or above where the dance holds the hands high for a while.
+    """
+    dt, skeleton = motion.frame_time, motion.skeleton
+    eyes = head_centre(skeleton)[1][1] - skeleton.midpoint("shoulder")[1]
+    arm = arm_length(motion, SIDES[0])
+    distance = np.clip(wanted, radius + CHEST_M, EASY_REACH * arm + radius / 2)
+    sideways = distance * np.cos(up) * np.sin(aside)
+    clear = radius + FACE_M
+    half = clear * np.maximum(1 - (sideways / clear / 1.3) ** 4, 0)
+    below = np.maximum(np.arcsin(np.clip((eyes - half) / distance, -1, 1)), LOWEST)
+    above = np.arcsin(np.clip((eyes + half) / distance, -1, 1))
+    is_high = (above < OVERHEAD) & (up > (below + 2 * above) / 3)
+    is_high = debounce(is_high, motion.frames_in(STAY_S), motion.frames_in(STAY_S))
+    lowered = up - envelope(np.maximum(up - below, 0) * ~is_high, dt, 2 * HEAVY_S)
+    raised = np.minimum(np.maximum(up, blur(above, dt, HEAVY_S)), OVERHEAD)
+    return np.asarray(lowered + (raised - lowered) * blur(is_high, dt, 2 * HEAVY_S))

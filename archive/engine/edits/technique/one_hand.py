@@ -1,0 +1,68 @@
+"""Takes a ball from the grip into one hand and back, while the other arm opens to the side."""
+
+import numpy as np
+
+from archive.engine.edits.technique.holding import Grip
+from archive.engine.edits.technique.palms import OUTWARDS, WRIST_M, Palm, arm_length
+from archive.engine.edits.technique.serving import eased_span
+from archive.engine.kinematics.motion import Motion
+from archive.engine.kinematics.skeleton import other_side
+from archive.engine.kinematics.vectors import FORWARD, UP, Array, lerp, unit
+from archive.errors import ArchiveError
+
+ENTRY_S, HEAVY_ENTRY_S, QUICKEST_ENTRY_S = 0.8, 1.3, 0.5
+OPEN = np.array([0.82, -0.25, 0.22])  # a free left wrist from its shoulder, in arm's lengths
+
+
+def entry_s(motion: Motion, first: int, last: int, heavy: float, between_s: float) -> float:
+    """Return the time to leave the grip, and to come back, with at least `between_s` between."""
+    span_s = (last - first) * motion.frame_time
+    wanted_s = ENTRY_S + (HEAVY_ENTRY_S - ENTRY_S) * heavy
+    needed_s = 2 * wanted_s * QUICKEST_ENTRY_S / ENTRY_S + between_s
+    if span_s < needed_s:
+        raise ArchiveError(
+            "no-time-for-technique",
+            "This takes at least {needed_s:.1f} s, with the way out of the grip and back, and the "
+            "span has {span_s:.2f} s. Set `from` and `to` further apart.",
+            needed_s=np.ceil(needed_s * 10) / 10,
+            span_s=span_s,
+        )
+    return min(wanted_s, (span_s - between_s) / 2)
+
+
+def handed_over(
+    motion: Motion,
+    grip: Grip,
+    side: str,
+    centres: Array,
+    way: Array,
+    first: int,
+    last: int,
+    into_s: float,
+) -> tuple[dict[str, Palm], dict[str, Array]]:
+    """Return the palms, and each hand's share of the weight, for a ball that one hand takes.
+
+    `way` is from its centre to that palm, in the chest's axes.
+    """
+    other, always = other_side(side), np.ones(len(motion))
+    taken = eased_span(motion, first, last, 0.8 * into_s, 0.8 * into_s)
+    if side in grip.ways:
+        palms = {side: Palm(always, grip.axes.turned(unit(lerp(grip.ways[side], way, taken))))}
+    else:
+        reached = eased_span(motion, first, last, 0.6 * into_s, 0.6 * into_s)
+        palms = {side: Palm(reached, grip.axes.turned(way))}
+    if other not in grip.ways:
+        return palms, {side: always}
+
+    late = motion.frames_in(into_s * (0.25 if side in grip.ways else 0.45))
+    opened = eased_span(motion, first + late, last - late, into_s, into_s)
+    skeleton, hold = motion.skeleton, grip.ball.prop.radius_m + WRIST_M
+    shoulder = skeleton.standing[skeleton[f"{other}-shoulder"]] - skeleton.midpoint("shoulder")
+    wrist = shoulder + OPEN * [OUTWARDS[other][0], 1, 1] * arm_length(motion, other)
+    on_ball = grip.axes.to_stage(grip.places) + hold * grip.axes.turned(grip.ways[other])
+    on_ball = lerp(centres + hold * grip.axes.turned(grip.ways[other]), on_ball, opened)
+    hand = lerp(on_ball, grip.axes.to_stage(wrist), opened)
+    back_of_hand = grip.axes.turned(unit(lerp(grip.ways[other], unit(UP - FORWARD), opened)))
+    palms[other] = Palm(always, back_of_hand, hand - hold * back_of_hand, slip=np.pi / 2)
+    borne = grip.ball.holders[f"{other}-hand"] * (1 - np.minimum(10 * opened, 1))
+    return palms, {side: 1 - borne, other: borne}
