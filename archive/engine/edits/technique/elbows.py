@@ -42,9 +42,7 @@ def with_clear_arm(motion: Motion, side: str, palm: Palm, centres: Array, radius
     return replace(motion, rotations=np.where(is_moved[..., None], mixed, motion.rotations))
 
 
-def arm_in_ball(
-    shoulder: Array, elbow: Array, wrist: Array, centres: Array, radius: float
-) -> Array:
+def arm_in_ball(shoulder: Array, elbow: Array, wrist: Array, centres: Array, radius: float) -> Array:
     """Return how much nearer to a ball the bones of an arm are than a wrist that is on it."""
     gaps = []
     for start, stop in ((shoulder, elbow), (elbow, wrist)):

@@ -104,9 +104,7 @@ def _plan(
         height += (reach * np.sin(rise) + hold - height) * opened
         level = quat.rotate(quat.yaw(facing + aside), FORWARD) * out[:, None]
         on_palm[side] = shoulders[side] + level + np.outer(height, UP)
-        gripping = (
-            carried(danced, body, held.centres + way_of(danced, side, held.centres)) - gripped
-        )
+        gripping = carried(danced, body, held.centres + way_of(danced, side, held.centres)) - gripped
         is_holding = held.holders.get(f"{side}-hand", np.zeros(len(body))) > 0.01
         on = np.where(is_holding, within, timing.away(body))
         way = unit(lerp(gripping, -UP, under))

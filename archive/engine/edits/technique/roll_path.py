@@ -75,9 +75,7 @@ def rolled_on_path(
             (motion,), _, time_map = filled([motion], usual_level(motion), metres)
             route = route_of(motion[leaves:])
         gone = route.progress - route.progress[lead]
-        last = (
-            leaves + int(least(np.abs(gone - way.length))) + leave * motion.frames_in(BRAKING_S / 2)
-        )
+        last = leaves + int(least(np.abs(gone - way.length))) + leave * motion.frames_in(BRAKING_S / 2)
         if (last - first) * motion.frame_time < LEAST_S - UNDECIDED:
             raise ArchiveError(
                 "roll-path-short",

@@ -54,9 +54,7 @@ def capsules_named(motion: Motion, parts: Sequence[str]) -> list[Capsule]:
     scale = skeleton.height / REFERENCE_HEIGHT_M
     shoulders, knees = (tuple(f"{side}-{part}" for side in SIDES) for part in ("shoulder", "knee"))
     shank = known.radii[known.names.index("left shank")]
-    found.append(
-        ("shoulders", between(shoulders[0], shoulders[1], SHOULDERS_M * scale, (chest, chest)))
-    )
+    found.append(("shoulders", between(shoulders[0], shoulders[1], SHOULDERS_M * scale, (chest, chest))))
     found.append(("knees", between(knees[0], knees[1], shank, (knees[0], knees[1]))))
     for side, shoulder in zip(SIDES, shoulders, strict=True):
         upper = between(shoulder, f"{side}-elbow", UPPER_ARM_M * scale, (shoulder, shoulder))

@@ -22,9 +22,7 @@ def _angle(side: Array | float, other: Array | float, opposite: Array | float) -
 
 def widest_wrap(motion: Motion, side: str, centres: Array, radius: float) -> Array:
     """Return how far round the ball a palm gets (frames,), with all of the arm outside it."""
-    upper, lower = length(
-        np.diff(motion.skeleton.standing[[*motion.skeleton.limb(side, ARM)]], 1, 0)
-    )
+    upper, lower = length(np.diff(motion.skeleton.standing[[*motion.skeleton.limb(side, ARM)]], 1, 0))
     hold = radius + WRIST_M
     away = np.maximum(length(motion.position(f"{side}-shoulder") - centres), hold)
     elbow = np.hypot(hold, lower)  # from the centre, where the forearm lies along the surface
