@@ -79,6 +79,7 @@ TOGETHER = {
     "path": "together.placing",
     "level": "together.placing",
     "plant": "together.placing",
+    "roll": "together.shaping",
     "pose": "together.shaping",
     "drag": "together.shaping",
     "prop": "together.shaping",

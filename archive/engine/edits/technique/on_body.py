@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from archive.engine.edits.technique.elbows import with_clear_arm
+from archive.engine.edits.technique.holding import heaviness
 from archive.engine.edits.technique.knees import with_knees
 from archive.engine.edits.technique.palms import Palm, chest_of, with_palm
 from archive.engine.edits.technique.roll_timing import Timing
@@ -26,6 +27,7 @@ from archive.engine.kinematics.skeleton import SIDES
 from archive.engine.kinematics.vectors import FORWARD, LEFT, Array, lerp
 
 SIGNS = {"left": 1.0, "right": -1.0}
+HEAVY_CROUCH = 0.03  # of the leg's length: a heavy ball is worked from bent knees
 HOLDERS_S = 0.06  # its weight goes from one part of the body to the next over about this time
 
 
@@ -93,18 +95,20 @@ def served_on_body(
     knees_together: bool = False,
 ) -> Motion:
     """Roll a ball on a body that is `posed` for it but for the arms, which still hold it."""
-    radius, within = held.prop.radius_m, timing.within(posed)
+    radius, away = held.prop.radius_m, timing.away(posed)
     arms = posed.skeleton.carries[[posed.skeleton[f"{side}-shoulder"] for side in SIDES]].any(0)
+
+    crouch = HEAVY_CROUCH * heaviness(held.prop, body_kg) * posed.skeleton.leg_length * away
 
     def laden(plan: Plan, centres: Array) -> Motion:
         ball = replace(held, centres=centres, holders={"pelvis": np.ones(len(posed))})
         needs = {side: replace(palm, centres=centres) for side, palm in plan.needs.items()}
-        body = served(posed, ball, needs, within, body_kg, watch)
+        body = served(posed, ball, needs, away, body_kg, watch, crouch)
         body = replace(body, rotations=np.where(arms[:, None], posed.rotations, body.rotations))
         return gathered(body)
 
     def gathered(body: Motion) -> Motion:
-        return with_knees(body, timing.away(body), together=True) if knees_together else body
+        return with_knees(body, away, together=True) if knees_together else body
 
     first = plan_on(gathered(posed))
     second = plan_on(laden(first, first.centres))
@@ -118,7 +122,7 @@ def served_on_body(
     rolling = timing.rolling(posed)
     turns = turns_on(body, plan.capsules, plan.centres, radius)
     rotations = turned(held.rotations, turns, rolling)
-    holders = _holders(held, plan, timing.away(posed), rolling, posed.frame_time)
+    holders = _holders(held, plan, away, rolling, posed.frame_time)
     return with_prop(body, PropTrack(held.prop, plan.centres, rotations, holders))
 
 

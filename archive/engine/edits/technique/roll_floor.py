@@ -8,6 +8,7 @@ from archive.engine.edits.curves import along
 from archive.engine.edits.path import OwnPath, find_route, usual_level
 from archive.engine.edits.technique.elbows import with_clear_elbow
 from archive.engine.edits.technique.hanging import arm_hanging
+from archive.engine.edits.technique.holding import heaviness
 from archive.engine.edits.technique.knees import with_knees
 from archive.engine.edits.technique.on_body import SIGNS, leaning
 from archive.engine.edits.technique.palms import SLIP, Palm, way_of
@@ -40,7 +41,7 @@ STROKE_M, STROKE = (
 )  # a palm goes over the ball and back once in this distance, by this much
 BOW, CROUCH = np.radians(85), 0.08  # for a ball of no size; the crouch is of the leg's length
 UPRIGHT_FROM_M = 0.9  # the radius for which neither is needed
-HEAVY_BOW, HEAVY_CROUCH = np.radians(12), 0.08  # more, for a ball as heavy as the dancer
+HEAVY_BOW, HEAVY_CROUCH = np.radians(7), 0.1  # more, for a ball as heavy as the dancer
 WIDEST_DRIFT = np.radians(60)  # between where the dancer faces and where they go
 
 
@@ -174,8 +175,10 @@ def _rolled(
     rotations = turned(held.rotations, rolling_turns(centres, radius), down)
     holders = {role: own * (1 - down) for role, own in held.holders.items() if role != ON_STAGE}
 
-    size, weight = max(1 - radius / UPRIGHT_FROM_M, 0), np.tanh(prop.mass_kg / body_kg)
-    bow = (BOW * size + HEAVY_BOW * weight) * low
+    size, weight = max(1 - radius / UPRIGHT_FROM_M, 0), heaviness(prop, body_kg)
+    strokes = np.sin(2 * np.pi * (progress - progress[0]) / STROKE_M)
+    # A heavy ball is heaved on by the back, with each stroke.
+    bow = (BOW * size + HEAVY_BOW * weight * (1 + strokes * down)) * low
     crouch = (CROUCH * size + HEAVY_CROUCH * weight) * motion.skeleton.leg_length * low
     body = leaning(motion, bow, np.zeros(len(motion)), crouch, within)
     headings = route.curve.at(progress)[1]
@@ -188,7 +191,9 @@ def _rolled(
         is_holding = held.holders.get(f"{side}-hand", np.zeros(len(motion)))[timing.first] > 0.01
         way = way_of(motion, side, held.centres)
         if side in station.sides:
-            stroke = SIGNS[side] * STROKE * np.sin(2 * np.pi * (progress - progress[0]) / STROKE_M)
+            # Two hands take turns at a light ball, and push a heavy one together.
+            alternate = 2 * weight - 1 if side != station.sides[0] else 1
+            stroke = STROKE * alternate * strokes
             if len(station.sides) == 2:
                 back = unit(body.position(f"{side}-shoulder") - centres)
                 over = unit(back + SIGNS[side] * APART * left + (0.15 + stroke / 2)[:, None] * UP)

@@ -69,7 +69,7 @@ class Ring:
 
 RINGS = {
     "waist": Ring(
-        SOLID, 0.6, (0, -5, 3), (-20, 20, -10), (-4, 2, 8), lean=7, crouch=0.02, watch=0.6
+        SOLID, 0.6, (0, -10, -16), (-20, 20, -10), (-4, 0, 2), lean=7, crouch=0.02, watch=0.6
     ),
     "neck": Ring(
         ("trunk", "head", "shoulders"),

@@ -9,7 +9,7 @@ from archive.engine.edits.partners.resizing import regrouped
 from archive.engine.edits.path import middle_of
 from archive.engine.edits.pose import posed_sides
 from archive.engine.operations.base import Inputs, NoOptions, Operation, Result, in_place
-from archive.engine.operations.handling import push
+from archive.engine.operations.handling import push, roll
 from archive.engine.operations.reporting.reports import footing_report
 from archive.engine.operations.shaping import drag, mirror, pose, prop, retarget, smooth
 from archive.engine.operations.together.base import (
@@ -104,6 +104,16 @@ def _of_one_dancer(solo: Operation[Any, Any]) -> Operation[Any, Any]:
     return replace(solo, parameters=parameters, resolve=resolve, apply=apply)
 
 
+def _resolve_roll(inputs: Inputs, request: roll.RollRequest) -> roll.RollParameters:
+    if request.through:
+        raise ArchiveError(
+            "roll-path-in-ensemble",
+            "`through` would take this dancer away from the others. Lay them all on the way with "
+            "'path', and then use `along=floor`.",
+        )
+    return roll.resolve(inputs, request)
+
+
 OPERATIONS = {
     "mirror": on_ensemble(mirror.OPERATION, alike(mirror.OPERATION), keeping_relation(_mirror)),
     "smooth": on_ensemble(
@@ -119,6 +129,7 @@ OPERATIONS = {
         keeps_props=True,
     ),
     "push": _of_one_dancer(push.OPERATION),
+    "roll": _of_one_dancer(replace(roll.OPERATION, resolve=_resolve_roll)),
     "pose": _of_one_dancer(pose.OPERATION),
     "drag": _of_one_dancer(drag.OPERATION),
     "prop": _of_one_dancer(prop.OPERATION),
