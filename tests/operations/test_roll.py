@@ -141,7 +141,8 @@ def test_it_rolls_from_palm_to_palm_on_top_of_the_arms_and_the_back(side, other)
     touch = touch_of(
         capsules_named(after, ("forearm", "upper arm", "shoulders", "trunk")), centres, 0.225
     )
-    assert np.abs(touch.gap[frames]).max() < 0.02
+    in_hand = sum(ball_of(after).holders[f"{each}-hand"] for each in SIDES) > 0.01
+    assert np.abs(touch.gap[~in_hand]).max() < 0.01
     assert touch.normal[frames, 1].min() > 0.8
     assert_sound(after)
 
@@ -198,7 +199,7 @@ def test_a_roll_that_cannot_be_is_refused(request_, code):
         ({}, "one of"),
         ({"round": "waist", "through": PATH}, "one of"),
         ({"along": "arms", "turns": 2}, "goes with"),
-        ({"round": "neck", "leave": True}, "goes with"),
+        ({"round": "neck", "leave_lying": True}, "goes with"),
     ],
 )
 def test_options_that_do_not_go_together_are_refused(request_, words):
@@ -209,7 +210,7 @@ def test_options_that_do_not_go_together_are_refused(request_, words):
 @slow
 @pytest.mark.parametrize(("size", "leave"), [(0.5, False), (0.9, False), (0.6, True)])
 def test_on_the_floor_it_goes_through_the_points_under_a_hand(walking, size, leave):
-    result = run("roll", walking(size), through=PATH, leave=leave)
+    result = run("roll", walking(size), through=PATH, leave_lying=leave)
     after, frames = result.motion, rolling(result)
     centres = ball_of(after).centres
     for point in ([0, 0], [0, 1.5], [1, 3]):

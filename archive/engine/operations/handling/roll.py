@@ -39,7 +39,7 @@ class RollRequest(SpanRequest):
     it, or else the right, if not given."""
     turns: Annotated[int, Field(ge=1, le=100)] = 1
     """How many times it goes round."""
-    leave: bool = False
+    leave_lying: bool = False
     """Leave it lying where its roll on the floor ends."""
     prop: str | None = None
     """Which prop, if there are several."""
@@ -51,8 +51,8 @@ class RollRequest(SpanRequest):
             raise ValueError(Phrase("Give one of `round`, `along` and `through`"))
         if self.turns > 1 and not self.round:
             raise ValueError(Phrase("`turns` goes with `round`"))
-        if self.leave and not is_on_floor:
-            raise ValueError(Phrase("`leave` goes with a roll on the floor"))
+        if self.leave_lying and not is_on_floor:
+            raise ValueError(Phrase("`leave-lying` goes with a roll on the floor"))
         return self
 
 
@@ -77,7 +77,7 @@ def resolve(inputs: Inputs, request: RollRequest) -> RollParameters:
         span=span,
         side=request.side or ("right" if "right" in grip.ways else "left"),
         turns=request.turns,
-        leave=request.leave,
+        leave=request.leave_lying,
         through=request.through,
         until_path_ends=bool(request.through) and request.to is None,
     )
