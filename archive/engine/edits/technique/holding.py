@@ -20,7 +20,6 @@ from archive.errors import ArchiveError
 
 STEADY_S = 0.1  # a ball does not follow the chest's quicker moves
 IN_HAND = 0.98  # the share of its weight from which a prop counts as held
-ENTRY_S, HEAVY_ENTRY_S, QUICKEST_ENTRY_S = 0.8, 1.3, 0.5
 CLEAR_M, MAKE_WAY_S = 0.02, 0.25
 
 
@@ -108,22 +107,6 @@ def mass_share(prop: Prop, body_kg: float) -> float:
 def heaviness(prop: Prop, body_kg: float) -> float:
     """Return how heavy a prop feels, from 0 to 1. It is a half at a third of the body's mass."""
     return float(np.tanh(1.65 * prop.mass_kg / body_kg))
-
-
-def entry_s(motion: Motion, first: int, last: int, heavy: float, between_s: float) -> float:
-    """Return the time to leave the grip, and to come back, with at least `between_s` between."""
-    span_s = (last - first) * motion.frame_time
-    wanted_s = ENTRY_S + (HEAVY_ENTRY_S - ENTRY_S) * heavy
-    needed_s = 2 * wanted_s * QUICKEST_ENTRY_S / ENTRY_S + between_s
-    if span_s < needed_s:
-        raise ArchiveError(
-            "no-time-for-technique",
-            "This takes at least {needed_s:.1f} s, with the way out of the grip and back, and the "
-            "span has {span_s:.2f} s. Set `from` and `to` further apart.",
-            needed_s=np.ceil(needed_s * 10) / 10,
-            span_s=span_s,
-        )
-    return min(wanted_s, (span_s - between_s) / 2)
 
 
 def drawn_in(motion: Motion, prop: Prop, centres: Array, body_kg: float) -> Array:

@@ -29,6 +29,7 @@ PALM_M = 0.06  # from the wrist to the middle of the palm
 EASY_REACH = 0.88  # of an arm's length
 SLIP = np.radians(35)  # how far a palm may go round towards its shoulder, to let the ball out
 SLIP_S = 0.12
+SMALL_M = 0.2  # on a ball of less radius, two hands must stay nearer to its sides
 SPLAY = 0.3  # fingers turn out by this much, which settles them where a palm faces its shoulder
 REACHING = unit(FORWARD - UP / 2)  # an arm can swing from here to anywhere but the opposite
 OUTWARDS = {"left": LEFT, "right": -LEFT}
@@ -65,6 +66,11 @@ def chest_of(motion: Motion) -> Array:
 def arm_length(motion: Motion, side: str) -> float:
     places = motion.skeleton.standing[list(motion.skeleton.limb(side, ARM))]
     return float(length(np.diff(places, axis=0)).sum())
+
+
+def roominess(radius: float) -> float:
+    """Return how far two palms may go towards each other on a ball, from 0 to 1."""
+    return min(1, radius / SMALL_M) ** 2
 
 
 def way_of(motion: Motion, side: str, centres: Array) -> Array:

@@ -24,6 +24,7 @@ from archive.engine.physics.typical import TYPICAL, typical_body
 
 SAG = 0.13  # of the leg's length: how far the hips sink under a load of the body's own weight
 SAG_S = 0.2
+MOST_TIPPING = 0.3  # of the leg's length; no stance on the same footprints answers more
 MARGIN_S = 0.3  # frames that are looked at on each side of those that change
 DODGE_S = 0.1  # a hand that is in the ball's way starts to leave it this long before
 
@@ -149,7 +150,9 @@ def _tipping(danced: Motion, laden: Motion, ball: PropTrack, body_kg: float) -> 
     wanted = lerp(start, end, blur(np.clip(share, 0, 1), danced.frame_time, SAG_S))
     standing = np.clip(alone.force[:, 1] / (0.5 * gravity), 0, 1)
     weight = standing * np.maximum(after.force[:, 1], 0) / gravity
-    return np.asarray((after.zero_moment_point(floor) - wanted) * FLAT * weight[:, None])
+    tipping = (after.zero_moment_point(floor) - wanted) * FLAT * weight[:, None]
+    most = MOST_TIPPING * danced.skeleton.leg_length
+    return np.asarray(tipping / np.hypot(1, length(tipping) / most)[:, None])
 
 
 def _hand_outside(motion: Motion, side: str, centres: Array, radius: float, share: Array) -> Motion:

@@ -2,19 +2,16 @@
 
 import numpy as np
 
+from archive.engine.edits.technique.entering import entry_for, in_one_hand
 from archive.engine.edits.technique.holding import (
     cleared,
     drawn_in,
-    entry_s,
-    grip_at,
     heaviness,
     round_the_chest,
     spun,
-    with_shares,
 )
-from archive.engine.edits.technique.one_hand import handed_over
 from archive.engine.edits.technique.palms import OUTWARDS, arm_length
-from archive.engine.edits.technique.serving import eased_span, served
+from archive.engine.edits.technique.serving import served
 from archive.engine.kinematics.motion import Motion, Prop
 from archive.engine.kinematics.prop_tracks import PropTrack
 from archive.engine.kinematics.vectors import FORWARD, UP
@@ -34,11 +31,9 @@ def spinning(
     body_kg: float = TYPICAL.mass_kg,
 ) -> Motion:
     """Raise a gripped ball on one palm, spin it about the vertical, and take it back."""
-    grip = grip_at(motion, prop, first, last)
+    entry = entry_for(motion, prop, first, last, (side,), LEAST_SPIN_S, body_kg)
+    grip, within, raised = entry.grip, entry.within, entry.eased(0, 1)
     heavy, arm, radius = heaviness(prop, body_kg), arm_length(motion, side), prop.radius_m
-    into_s = entry_s(motion, first, last, heavy, LEAST_SPIN_S)
-    raised = eased_span(motion, first, last, into_s, into_s)
-    within = eased_span(motion, first, last, into_s / 3, into_s / 3)
 
     # It is beside the face and not before it. A heavy one is nearer in, over the elbow.
     place = OUTWARDS[side] * (radius + (0.5 - 0.2 * heavy) * arm)
@@ -47,14 +42,13 @@ def spinning(
     centres = cleared(motion, grip.axes.to_stage(places), radius, within)
     centres += drawn_in(motion, prop, centres, body_kg) * raised[:, None]
 
-    palms, shares = handed_over(motion, grip, side, centres, -UP, first, last, into_s)
-    late = motion.frames_in(into_s / 2)
-    flicked = eased_span(motion, first + late, last - late, FLICK_S, FLICK_S)
+    hands = in_one_hand(entry, side, centres, -UP)
+    flicked = entry.eased(0.5, FLICK_S / entry.seconds)
     spin = 2 * np.pi * turns_a_second * UP
     ball = PropTrack(
         prop,
         np.where(within[:, None] > 0, centres, grip.ball.centres),
         spun(grip.ball.rotations, spin, flicked, motion.frame_time),
-        with_shares(grip.ball, shares, within),
+        hands.holders,
     )
-    return served(motion, ball, palms, within, body_kg, watch=0.8 * raised)
+    return served(hands.motion, ball, hands.palms, within, body_kg, watch=0.8 * raised)

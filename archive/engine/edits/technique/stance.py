@@ -39,10 +39,11 @@ from archive.engine.physics.ranges import hinge_of
 # Each of these costs as much as any other. First a shift and a turn, then their accelerations.
 USUAL = np.array([0.07, 0.07, 0.07, 0.2, 0.25, 0.2])
 USUAL_ACCELERATION = np.array([1.5, 2.0, 1.5, 6.0, 8.0, 6.0])
-SHORT_M, INSIDE_M, OFF_BALANCE_M = 0.012, 0.004, 0.05
+SHORT_M, SHORT_LEG_M, INSIDE_M, OFF_BALANCE_M = 0.012, 0.005, 0.004, 0.05
 SOFT_M = 0.004  # a limit is felt from about this far off, so that nothing starts with a kink
 STRAIGHT = 0.98  # of the arm's length
 LOWEST_HIPS = 0.45  # of the leg's length, from the ankle
+KNEE_ABOVE_ANKLE_M = 0.1  # a crouch does not become a kneel
 AT_THE_HIPS = 0.45  # the share of the trunk's turn that the pelvis takes; the back takes the rest
 UPPER_SHARE, THIGH_SHARE = 0.56, 0.14  # of the body's mass: above the pelvis, and in each thigh
 ROUNDS, NUDGE = 10, 1e-4
@@ -106,6 +107,8 @@ class _Model:
         hips, knees, ankles = (self.anchors[:, part] for part in (HIPS, KNEES, ANKLES))
         self.thighs, self.shanks = length(knees - hips), length(ankles - knees)
         self.folded = np.minimum(length(hips - ankles), LOWEST_HIPS * motion.skeleton.leg_length)
+        lowest_ankle = ankles[..., 1].min(1, keepdims=True)
+        self.lowest_knees = np.minimum(knees[..., 1], lowest_ankle + KNEE_ABOVE_ANKLE_M)
         self.knee_errors = knees - self._knees(hips)
 
     def _knees(self, hips: Array) -> Array:
@@ -137,7 +140,8 @@ class _Model:
         """Return how far each limit is passed (frames, limits), in units of what that may be."""
         demands = self.demands
         legs = length(anchors[:, HIPS] - anchors[:, ANKLES])
-        found = [(legs - self.legs) / SHORT_M, (self.folded - legs) / SHORT_M]
+        found = [(legs - self.legs) / SHORT_LEG_M, (self.folded - legs) / SHORT_M]
+        found.append((self.lowest_knees - anchors[:, KNEES, 1]) / SHORT_M)
         found = [np.maximum(part, 0) for part in found]
         solid = np.array(["forearm" not in name for name in self.capsules.names])
         ends = np.einsum("cea,fax->efcx", self.capsules.weights[solid], anchors)

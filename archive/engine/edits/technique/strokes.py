@@ -18,7 +18,7 @@ from archive.engine.edits.technique.holding import (
     heaviness,
     shoulder_place,
 )
-from archive.engine.edits.technique.palms import OUTWARDS, arm_length
+from archive.engine.edits.technique.palms import OUTWARDS, arm_length, roominess
 from archive.engine.edits.technique.stance import LOWEST_HIPS, in_stance
 from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.signals import ease_softly
@@ -27,7 +27,6 @@ from archive.engine.kinematics.vectors import FORWARD, UP, Array, dot, length, l
 from archive.errors import ArchiveError
 
 CHEST_M, FACE_M = 0.14, 0.21  # from between the shoulders to the ball: when held in, and let go
-SMALL_M = 0.2  # two hands do not fit under a ball of less radius, and move out to its sides
 BRISK_M_S = 4.5  # a throw at this speed takes all of the arms' stroke
 LEGS_M_S2 = 6.5  # the hips slow down by no more than this, or the feet would leave the floor
 HURRIED = 0.6  # the share of its time in which the ball can be lowered, if there is no more
@@ -156,7 +155,7 @@ def _under(side: str, grip: Grip, heavy: float) -> Array:
     """Return the way from the ball's centre to a palm that throws it."""
     if len(grip.ways) == 1:
         return unit(-UP + FORWARD * (0.3 * heavy - 0.1))
-    apart = max(1, (SMALL_M / grip.ball.prop.radius_m) ** 2)
+    apart = 1 / roominess(grip.ball.prop.radius_m)
     return unit(lerp(UNDER, UNDER_HEAVY, heavy) * [OUTWARDS[side][0] * apart, 1, 1])
 
 

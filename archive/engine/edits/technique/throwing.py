@@ -7,11 +7,10 @@ import numpy as np
 from archive.engine.edits.technique.flight import Flight, flight_between
 from archive.engine.edits.technique.giving import give_of
 from archive.engine.edits.technique.holding import Grip, cleared, grip_at, spun, with_shares
-from archive.engine.edits.technique.palms import SLIP, Palm
+from archive.engine.edits.technique.palms import SLIP, Palm, roominess
 from archive.engine.edits.technique.serving import served
 from archive.engine.edits.technique.stance import in_stance
 from archive.engine.edits.technique.strokes import (
-    SMALL_M,
     Stroke,
     no_time_to_catch,
     stroke,
@@ -45,7 +44,7 @@ class _Plan:
     lean: Array | None = None
 
     def danced(self, motion: Motion, body_kg: float) -> Motion:
-        slip = SLIP * min(1, self.ball.prop.radius_m / SMALL_M) ** 2  # or the hands would meet
+        slip = SLIP * roominess(self.ball.prop.radius_m)
         palms = {
             side: replace(palm, centres=self.hands, slip=slip) for side, palm in self.palms.items()
         }

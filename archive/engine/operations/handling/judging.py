@@ -13,7 +13,7 @@ from archive.engine.kinematics.prop_tracks import track_of, without_prop
 from archive.engine.kinematics.skeleton import SIDES
 from archive.engine.kinematics.vectors import UNDECIDED, Mask, least, length
 from archive.engine.operations.base import Inputs, Result, in_place
-from archive.engine.operations.reporting.reports import centimetres
+from archive.engine.operations.reporting.reports import centimetres, collision_warnings
 from archive.engine.physics.check import check_of
 from archive.engine.physics.faults import PROP_M
 from archive.engine.physics.mass import MassModel
@@ -106,6 +106,7 @@ def judged(inputs: Inputs, made: Motion, prop: Prop, report: Mapping[str, Any]) 
         figures |= {"hardest_joint": peak.role, "peak_n_m": round(peak.torque)}
     warnings = _beyond_strength(peak, prop, made.frame_time)
     warnings += _misfits(source, made, prop, is_changed)
+    warnings += collision_warnings(made, source)
     return Result(made, in_place(source, [frames]), figures, warnings)
 
 
