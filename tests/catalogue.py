@@ -127,7 +127,7 @@ def _of_forms():
         if record.__module__.startswith("archive.") and _is_asked_for(record):
             for name, field in record.model_fields.items():
                 if field.description:
-                    yield from (label(name.strip("_"))[0], help_of(field))
+                    yield from (label(field.title or name.strip("_"))[0], help_of(field))
                     yield from (word for word in choices(field.annotation) if len(word) > 4)
 
 

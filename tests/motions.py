@@ -71,6 +71,10 @@ def stand_in(name):
     return edit("keyframes", file=sketch_file(name).read_bytes())
 
 
+def gripping(motion, **more):
+    return edit("prop", motion, **{"mass": 2, "size": 0.4, "grip": True} | more)
+
+
 @cache
 def read(path):
     return edit("import", file=Path(path).read_bytes())

@@ -15,7 +15,7 @@ from archive.engine.stored import pack_motion
 from archive.exports.writers.bvh import write_bvh
 from tests.benchmarks.measuring import beside, capture, dance, fresh, row, running_in_circles, shown
 from tests.engine.filming import filmed, on_template
-from tests.motions import edit, joined, placed, sketch_file
+from tests.motions import edit, gripping, joined, placed, sketch_file
 
 REQUESTS = {
     "arrange": {"steps": [{}, {"mirror": True}]},
@@ -26,6 +26,9 @@ REQUESTS = {
     "pose": {"joint": "left-knee", "at": "5s", "rotate": "5,0,0"},
     "drag": {"joint": "left-hand", "at": "5s", "by": "0,0.02,0"},
     "prop": {"mass": 1, "size": 0.3},
+    "toss": {"at": "5s"},
+    "spin": {"from_": "5s", "to": "9s"},
+    "swing": {"from_": "5s", "to": "9s"},
 }
 PEAK = """
 import sys
@@ -52,6 +55,8 @@ def work(name, seconds):
     clip = {"path": lambda s: capture("16_35", s), "correct": running_in_circles}.get(name, dance)(
         seconds
     )
+    if name in ("toss", "spin", "swing"):
+        clip = gripping(clip)
     entry = operation(name)
     count = 2 if name == "arrange" else len(entry.sources) - entry.optional_sources
     return lambda: edit(name, *(fresh(clip) for _ in range(count)), **REQUESTS.get(name, {}))

@@ -16,7 +16,18 @@ from archive.engine.operations import TOGETHER, ensemble_operation
 from archive.engine.operations.base import Inputs
 from archive.errors import ArchiveError
 from archive.replay.comparison import motion_difference, same_time_map
-from tests.motions import MODEL, apart, dragged, edit, joined, placed, read, sharpest, stand_in
+from tests.motions import (
+    MODEL,
+    apart,
+    dragged,
+    edit,
+    gripping,
+    joined,
+    placed,
+    read,
+    sharpest,
+    stand_in,
+)
 from tests.operations.test_rounding import rounded_otherwise
 
 GRIP_M = 0.1
@@ -84,8 +95,22 @@ EDITS = {
 }
 
 
+WITH_A_PROP = {"toss": {"at": "1.5s"}, "spin": {}, "swing": {}}
+
+
+@pytest.mark.parametrize("name", WITH_A_PROP)
+@pytest.mark.slow
+def test_one_dancer_handles_a_prop_and_the_other_dances_on(name):
+    dance = stand_in("sway-step")
+    couple = [gripping(dance), placed(dance, 0, 3, 0)]
+    first, second = run(name, couple, chosen=0, **WITH_A_PROP[name])
+    assert apart(first.motion, couple[0]).max() > 0.2
+    assert apart(second.motion, couple[1]).max() < 1e-9
+    assert first.motion.props and not first.warnings
+
+
 def test_every_edit_of_an_ensemble_has_an_example_here():
-    assert TOGETHER.keys() - EDITS.keys() == {"mirror", "correct"}
+    assert TOGETHER.keys() - EDITS.keys() == {"mirror", "correct", "push", "roll", *WITH_A_PROP}
 
 
 @pytest.mark.parametrize("name", EDITS)

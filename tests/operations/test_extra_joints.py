@@ -13,7 +13,7 @@ from archive.engine.kinematics.skeleton import SIDES
 from archive.engine.kinematics.vectors import UP, length
 from archive.engine.operations import OPERATIONS, operation
 from tests.extra_joints import costumed, curls, fingered, hung, on_game_rig, sway
-from tests.motions import CLEAN, apart, edit, joined, read, stand_in
+from tests.motions import CLEAN, apart, edit, gripping, joined, read, stand_in
 
 NAMELESS = "goal_{part}_{side}_"
 REQUESTS = {
@@ -32,6 +32,9 @@ REQUESTS = {
     "retarget": ("sway-step", "other", {}),
     "revert": ("run", {}),
     "prop": ("turn", {"mass": 2, "size": 0.4, "grip": True}),
+    "toss": ("laden", {"at": "0.9s", "height": 0.4}),
+    "spin": ("laden", {}),
+    "swing": ("laden", {}),
     "level": ("run", {}),
     "plant": ("run", {}),
     "correct": ("bent", {}),
@@ -42,6 +45,8 @@ REQUESTS = {
 def rigged(name):
     if name == "bent":
         motion = edit("path", stand_in("run")[:100], arc=4)
+    elif name == "laden":
+        motion = gripping(stand_in("sway-step")[:150])
     elif name == "other":
         motion = edit("keyframes", file=b"height = 1.4\n[[key]]\nat = 0")
         motion = hung(motion, motion.skeleton["chest"], "badge", (0, 0, 0.1))

@@ -15,6 +15,7 @@ from tests.motions import (
     apart,
     bone_lengths,
     edit,
+    gripping,
     placed,
     read,
     run,
@@ -137,6 +138,7 @@ REQUESTS = {
     "retime": {"speed": 3},
     "arrange": {"steps": [{}]},
     "prop": {"mass": 1, "size": 0.3},
+    "toss": {"at": "0f"},
 }
 EDITS = [name for name in OPERATIONS if not operation(name).takes_file and name != "join"]
 
@@ -146,13 +148,19 @@ TOO_SHORT = {  # the reason, and the numbers of frames that get it
     "repeat": ("too short to loop", (1, 2, 3, 8)),
     "blend": ("two frames or more", (1,)),
     "path": ("stays on the spot", (1, 2, 3)),
+    "toss": ("the catch takes", (1, 2, 3, 8)),
+    "spin": ("takes at least", (1, 2, 3, 8)),
+    "swing": ("takes at least", (1, 2, 3, 8)),
 }
+NEED_A_GRIP = ("toss", "spin", "swing")
 
 
 @pytest.mark.parametrize("frames", [1, 2, 3, 8])
 @pytest.mark.parametrize("name", EDITS)
 def test_a_tiny_clip_gives_a_sound_motion_or_is_too_short(name, frames):
     entry, clip = operation(name), stand_in("run")[:frames]
+    if name in NEED_A_GRIP:
+        clip = gripping(clip)
     clips = [clip] * (len(entry.sources) - entry.optional_sources)
     reason, lengths = TOO_SHORT.get(name, ("", ()))
     if frames in lengths:

@@ -8,7 +8,7 @@ import pytest
 from archive.engine.kinematics import quaternions as quat
 from archive.engine.operations import OPERATIONS, operation
 from archive.replay.comparison import motion_difference, same_time_map
-from tests.motions import DIALECTS, apart, edit, joined, placed, read, run, stand_in
+from tests.motions import DIALECTS, apart, edit, gripping, joined, placed, read, run, stand_in
 
 TILT = np.array([0.04, 0.1, 0])
 EXAMPLES = {
@@ -29,6 +29,9 @@ EXAMPLES = {
     "retarget": lambda: run("retarget", stand_in("sway-step"), read(DIALECTS / "clean.bvh")),
     "revert": lambda: run("revert", stand_in("run")),
     "prop": lambda: run("correct", edit("prop", stand_in("carry"), mass=40, size=1)),
+    "toss": lambda: run("toss", gripping(stand_in("turn"), mass=20), at="1.5s", spin=1),
+    "spin": lambda: run("spin", gripping(stand_in("turn"), on="left-hand"), hand="right"),
+    "swing": lambda: run("swing", gripping(stand_in("sway-step")), hand="left"),
     "level": lambda: run("level", stand_in("run").moved(quat.from_vector(TILT), TILT)),
     "plant": lambda: run("plant", edit("smooth", stand_in("run"), gains="1,1,0,0,0")),
     "turn": lambda: run("correct", edit("path", stand_in("run"), arc=-3)),

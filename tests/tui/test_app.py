@@ -64,6 +64,9 @@ NEEDS = {
     "pose": "Say what to change",
     "drag": "'joint' is required",
     "prop": "Add it with 'mass'",
+    "toss": "'at' is required",
+    "spin": "has no prop",
+    "swing": "has no prop",
 }
 
 

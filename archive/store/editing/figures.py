@@ -31,6 +31,9 @@ KEEPS_TIME = (
     "smooth",
     "mirror",
     "push",
+    "toss",
+    "spin",
+    "swing",
 )
 
 

@@ -18,7 +18,10 @@ from archive.store.db.refs import dancers_of
 from archive.store.editing.gathering import gather, mass_model_of
 from archive.store.graph.versions import get_derivations, held_motion
 
-IN_PLACE = ("correct", "plant", "level", "pose", "drag", "prop", "smooth", "push")
+IN_PLACE = (
+    *("correct", "plant", "level", "pose", "drag", "prop", "smooth", "push"),
+    *("toss", "spin", "swing"),
+)
 """The edits after which a rendered dancer still has the render's times and places."""
 
 

@@ -163,7 +163,7 @@ class Form(Dialog[dict[str, str]]):
     def body(self) -> Iterator[Widget]:
         with VerticalScroll(can_focus=False):
             for name, field in self.fields.items():
-                words, unit = label(name.strip("_"))
+                words, unit = label(field.title or name.strip("_"))
                 title = field.title or _(words)
                 title += (f", {unit}" if unit else "") + (" *" if field.is_required() else "")
                 self.boxes[name] = self._box(name, field, self._typed[name])

@@ -37,7 +37,7 @@ SETTLE_S = 0.3  # physics is measured once the nudging pauses
 ELSEWHERE = ("import", "estimate", "keyframes", "join", "arrange")
 """Files come in and clips are joined in the library, and `arrange` has a screen of its own."""
 EDITS = [name for name in OPERATIONS if name not in ELSEWHERE]
-OF_ONE_DANCER = ("pose", "drag", "prop", "push")
+OF_ONE_DANCER = ("pose", "drag", "prop", "push", "toss", "roll", "spin", "swing")
 """In an ensemble, these need a dancer to be chosen."""
 
 

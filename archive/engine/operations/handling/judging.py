@@ -28,6 +28,7 @@ MORE = 1.3  # a torque is the technique's if it is this many times the dance's o
 
 def prop_named(motion: Motion, name: str | None) -> Prop:
     """Return the prop of this name, or the only one."""
+    motion.skeleton.need_body()
     names = [prop.name for prop in motion.props]
     if not names:
         raise ArchiveError(

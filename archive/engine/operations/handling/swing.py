@@ -12,12 +12,12 @@ from archive.engine.operations.options.values import Frames, SpanRequest, resolv
 from archive.engine.records import AnyCase, Record
 
 Hands = Literal["left", "right", "both"]
-Plane = Literal["upright", "level"]
+Plane = Literal["vertical", "horizontal"]
 
 
 class SwingRequest(SpanRequest):
-    circle: Annotated[Plane, AnyCase] = "upright"
-    """Upright is beside the dancer, or in front for both hands. Level is overhead."""
+    plane: Annotated[Plane, AnyCase] = "vertical"
+    """Vertical is beside the dancer, or in front for both hands. Horizontal is overhead."""
     hand: Annotated[Hands, AnyCase] | None = None
     """What swings it. The hands that hold it, if not given."""
     turns: Annotated[int, Field(ge=1, le=1000)] | None = None
@@ -31,7 +31,7 @@ class SwingRequest(SpanRequest):
 class SwingParameters(Record):
     prop: str
     span: Frames
-    circle: Plane
+    plane: Plane
     hand: Hands
     turns: int
     reverse: bool
@@ -45,7 +45,7 @@ def resolve(inputs: Inputs, request: SwingRequest) -> SwingParameters:
     return SwingParameters(
         prop=prop.name,
         span=span,
-        circle=request.circle,
+        plane=request.plane,
         hand=request.hand or holding,
         turns=request.turns or turns_that_fit(motion, prop, span.first, span.last, body_kg),
         reverse=request.reverse,
@@ -60,7 +60,7 @@ def apply(inputs: Inputs, p: SwingParameters) -> Result:
         p.span.first,
         p.span.last,
         side=None if p.hand == "both" else p.hand,
-        is_level=p.circle == "level",
+        is_level=p.plane == "horizontal",
         turns=-p.turns if p.reverse else p.turns,
         body_kg=model_of(inputs).mass_kg,
     )

@@ -17,7 +17,7 @@ PassBy = Literal["hand", "throw", "roll"]
 class TechniqueOptions(Record):
     do: Annotated[Literal["toss", "roll", "spin", "swing"], AnyCase]
     """What the dancer does with the prop."""
-    height: Annotated[float, Field(ge=0.1, le=10)] | None = None
+    height: Annotated[float, Field(ge=0.1, le=6, title="rise")] | None = None
     """How far a toss rises, in metres."""
     round: Annotated[Literal["waist", "neck", "knees"], AnyCase] | None = None
     """What a roll goes round. The waist, if neither this nor `along` is given."""

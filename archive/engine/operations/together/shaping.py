@@ -9,7 +9,7 @@ from archive.engine.edits.partners.resizing import regrouped
 from archive.engine.edits.path import middle_of
 from archive.engine.edits.pose import posed_sides
 from archive.engine.operations.base import Inputs, NoOptions, Operation, Result, in_place
-from archive.engine.operations.handling import push, roll
+from archive.engine.operations.handling import push, roll, spin, swing, toss
 from archive.engine.operations.reporting.reports import footing_report
 from archive.engine.operations.shaping import drag, mirror, pose, prop, retarget, smooth
 from archive.engine.operations.together.base import (
@@ -128,6 +128,9 @@ OPERATIONS = {
         more_sources=True,
         keeps_props=True,
     ),
+    "toss": _of_one_dancer(toss.OPERATION),
+    "spin": _of_one_dancer(spin.OPERATION),
+    "swing": _of_one_dancer(swing.OPERATION),
     "push": _of_one_dancer(push.OPERATION),
     "roll": _of_one_dancer(replace(roll.OPERATION, resolve=_resolve_roll)),
     "pose": _of_one_dancer(pose.OPERATION),

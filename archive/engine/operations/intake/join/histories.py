@@ -10,7 +10,10 @@ from archive.messages import Message, Term, terms
 
 KEEP_THE_MOTION = ("import", "trim", "retime", "revert", "prop", "join")
 """What these do to time is judged by the clock."""
-RESHAPE_IN_PLACE = ("pose", "drag", "smooth", "level", "plant", "correct", "push")
+RESHAPE_IN_PLACE = (
+    *("pose", "drag", "smooth", "level", "plant", "correct", "push"),
+    *("toss", "spin", "swing"),
+)
 
 
 def same_take_twice(first: str, second: str) -> ArchiveError:
