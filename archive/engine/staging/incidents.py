@@ -46,7 +46,7 @@ def incidents(
     times = np.arange(0, max(motion.duration for motion in motions) + TICK_S, TICK_S)
 
     def ticks(motion: Motion) -> Indices:
-        return np.minimum((times / motion.frame_time).round().astype(int), len(motion) - 1)
+        return np.asarray(np.minimum((times / motion.frame_time).round(), len(motion) - 1), int)
 
     def joints(motion: Motion) -> Array:
         frames = ticks(motion)

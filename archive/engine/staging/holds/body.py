@@ -69,7 +69,7 @@ class Body:
     def way(self, arm: Arm, parts: tuple[float, float, float]) -> Array:
         """Return a vector that is given as out on the arm's side, up, and forward of the chest."""
         out, up, forward = parts
-        return arm.sign * out * self.left + up * self.up + forward * self.forward
+        return np.asarray(arm.sign * out * self.left + up * self.up + forward * self.forward)
 
     def shoulder(self, arm: Arm) -> Array:
         return self.motion.position(f"{arm.side}-shoulder")
@@ -120,7 +120,7 @@ def within_reach(shoulder: Array, target: Array, arm_m: float) -> Array:
     distance, slack = length(target - shoulder), (LONGEST - EASY) * arm_m
     beyond = np.maximum(distance - EASY * arm_m, 0)
     reached = distance - beyond + slack * np.tanh(beyond / slack)
-    return shoulder + unit(target - shoulder) * reached[:, None]
+    return np.asarray(shoulder + unit(target - shoulder) * reached[:, None])
 
 
 def elbow_between(

@@ -10,12 +10,13 @@ from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.signals import blur, ease, interpolate
 from archive.engine.kinematics.vectors import Array, length, lerp, unit
 from archive.engine.staging.holds.arms import bent_to
-from archive.engine.staging.holds.body import Body, elbow_between
+from archive.engine.staging.holds.body import Body, elbow_between, limited
 from archive.engine.staging.holds.links import Arm, Link
 from archive.engine.staging.holds.spacing import arm_joints
 
-TICK_S, SMOOTH_S = 1 / 30, 0.06
-ROUNDS = 10
+TICK_S, SMOOTH_S, PASSING_S = 1 / 30, 0.06, 0.11
+FARTHEST_M = 0.3
+ROUNDS = 12
 FLANK_M, FLANK_RADIUS_M = 0.045, 0.09  # a trunk is two capsules side by side
 UPPER_ARM_M = 0.038
 SLEEVE = 0.3  # an upper arm counts from this far down, as above that it is part of the shoulder
@@ -63,8 +64,13 @@ def cleared(
     found = {arm: motions[arm] for arm in plain}
     for arm, shift in shifts.items():
         if shift.any():
-            fine = blur(interpolate(shift, np.arange(len(shares[arm])) / stride), dt, SMOOTH_S)
-            fine = fine * ease(shares[arm] / SETTING_OUT)[:, None, None]
+            share = shares[arm]
+            fine = interpolate(limited(shift, FARTHEST_M), np.arange(len(share)) / stride)
+            # On its way, an arm may be pushed one way and then the other, and would snap across.
+            passing, held = blur(fine, dt, PASSING_S), blur(fine, dt, SMOOTH_S)
+            fine = (
+                lerp(passing, held, share[:, None] ** 8) * ease(share / SETTING_OUT)[:, None, None]
+            )
             points = _shifted(_points(motions[arm], arm), fine, give[arm])
             found[arm] = bent_to(motions[arm], arm, points[:, 1], points[:, 2])
     return found

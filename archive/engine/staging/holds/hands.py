@@ -105,12 +105,12 @@ def _joined_point(
         return np.asarray(np.sqrt((squared + np.hypot(squared, 2 * SOFT_M**2)) / 2))[:, None]
 
     # There is room in front of dancers who stand side by side, and beside those face to face.
-    room = rejection(sum(body.way(arm, (0.3, 0, 0.5)) for body, arm in pairs) * FLAT, across)
+    room = np.sum([body.way(arm, (0.3, 0, 0.5)) for body, arm in pairs], axis=0)
+    room = rejection(room * FLAT, across)
     down = rejection(-UP, across)
     # An arm reaches across the belly more easily than across the back.
-    trailing = sum(
-        body.way(arm, (1, 0, 0)) * body.behind(arm, middle)[:, None] for body, arm in pairs
-    )
+    sides = [body.way(arm, (1, 0, 0)) * body.behind(arm, middle)[:, None] for body, arm in pairs]
+    trailing = sides[0] + sides[1]
     low = unit(down + 0.15 * room + 0.3 * rejection(trailing, across)) * radius(HANGING)
     high = limited(3 * room, 1) * (radius(FOLDED) + 0.03) - 0.03 * reach * down
     rest = lerp(low, high, raised) + room * (raised * (1 - raised) * reach)[:, None]
@@ -118,7 +118,7 @@ def _joined_point(
     own = sum(body.motion.position(f"{arm.side}-hand") for body, arm in pairs) / 2
     away = blur(own - middle - rest, dt, SWING_S)
     kept = blur(away, dt, CARRIAGE_S)
-    offset = rest + limited(SWING * (away - kept) + CARRIAGE * kept, SWING_M)
+    offset: Array = rest + limited(SWING * (away - kept) + CARRIAGE * kept, SWING_M)
     for body in bodies:
         from_trunk = rejection(middle + offset - body.middle("hip"), body.up)
         lacking = np.maximum(CLEAR_M * body.scale - length(from_trunk), 0)

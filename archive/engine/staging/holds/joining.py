@@ -86,12 +86,12 @@ def _joined(motions: Sequence[Motion], asked_m: Mapping[Link, Array]) -> Joined:
         astray = [max(np.abs(each).max() for each in detour) > UNNOTICED for detour in detours]
         if not any(astray):
             break
-        for dancer in np.flatnonzero(astray):
+        for dancer in np.flatnonzero(astray).tolist():
             held = np.max([link.grip(times) for link in links if dancer in link.dancers], axis=0)
             bodies[dancer] = Body(marks.stepped_aside(bodies[dancer].motion, detours[dancer], held))
             moved[dancer] = True
     if any(moved):
-        for dancer in np.flatnonzero(moved):
+        for dancer in np.flatnonzero(moved).tolist():
             bodies[dancer] = Body(marks.with_legs_apart(bodies[dancer].motion, motions[dancer]))
         turned = trunks.turned_to_each_other(stances, bodies)
     bodies = trunks.leaning(stances, turned)

@@ -115,7 +115,7 @@ def _arms_in_the_way(link: Link, earlier: Sequence[Link], later: Sequence[Link])
         ]
 
     unposed = {*link.holding, *(arm for each in meanwhile(later) for arm in each.holding)}
-    own = [Arm(dancer, side) for dancer in link.dancers for side in get_args(Side)]
+    own = [Arm(arm.dancer, side) for arm in link.holding for side in get_args(Side)]
     lying = [
         arm
         for each in meanwhile(earlier)
