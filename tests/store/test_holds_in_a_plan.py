@@ -149,6 +149,7 @@ def test_a_ring_that_turns_outwards_changes_hands():
         left = [h for h in holds(plan) if (name, "left") in zip(h.dancers, h.sides, strict=True)]
         first, second = left
         assert (first.end.section, first.end.after or 0) < (1, second.start.after)
+        assert (first.end.after or 0) < 8  # before they have turned half way
 
 
 def test_two_circles_side_by_side_are_two_rings():
@@ -266,6 +267,7 @@ def test_a_hold_is_given_changed_and_taken_away():
         plan.without_hold(0).without_hold(0)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("in_a_section", [False, True])
 @pytest.mark.parametrize(("marks", "hold"), [(ring(6), RING), (line(5, 1.0), HANDS)])
 def test_those_on_their_own_marks_stay_in_reach_through_a_recast_and_a_fit(

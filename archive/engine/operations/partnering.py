@@ -34,7 +34,7 @@ class Support(Frames):
 
 def stored_touches(member: Member) -> tuple[Touched, ...]:
     motion, found = member.cast.motions[member.dancer], []
-    for touch in member.cast.company.touches:
+    for touch in member.company.touches:
         for part in (part for part in touch.parts if part.dancer == member.dancer):
             point = point_of(touch, part, motion)
             found.append(
@@ -58,7 +58,7 @@ def stored_support(member: Member) -> tuple[Support, ...]:
             last=(span.stop - 1) * stride,
             wrenches=wrenches[span].tolist(),
         )
-        for span in spans(widen(wrenches.any(1), 1))
+        for span in spans(widen(np.any(wrenches, axis=1), 1))
     )
 
 

@@ -18,6 +18,7 @@ COLOURS = {
     "stage": "#8792a6",
     "path": "#a08cf0",
     "ghost": "#6fdc8c",
+    "partner": "#8792a6",
     "support": "#3ec9b8",
     "trail": "#f48fd8",
     "prop": "#f2c94c",
@@ -30,6 +31,7 @@ COLOURS = {
 """By style, in drawing order: later ones cover earlier ones."""
 
 GRID_M = 1.0
+LINED_UP = 1.5  # dancers whose spread is less uneven than this look alike from all sides
 MOST_GRID_LINES = 80
 Stage = tuple[float, float]
 
@@ -91,6 +93,8 @@ class Scene:
     """(2, 3): two corners of all that there is. The lower one is on the floor."""
     follows: bool
     """Whether the camera should stay with one figure, and not take in the whole box."""
+    width: float = 0
+    """How many metres a following view must be wide, where it follows several figures."""
 
     @property
     def duration(self) -> float:
@@ -152,15 +156,22 @@ def floor_shapes(box: Array, stage: Stage | None = None) -> list[Shape]:
 
 
 def scene_of(
-    motions: Sequence[Motion], stage: Stage | None = None, floor: float | None = None
+    motions: Sequence[Motion],
+    stage: Stage | None = None,
+    floor: float | None = None,
+    dimmed: Collection[int] = (),
 ) -> Scene:
     """Build the scene that shows these motions on one floor.
 
-    On a stage, the floor is at zero and the front is +Z.
+    On a stage, the floor is at zero and the front is +Z. The `dimmed` figures are grey.
     """
     first = motions[0]
     root = first.world.positions[:, first.skeleton.roles.get("pelvis", 0)]
-    figures = [shape for motion in motions for shape in figure_shapes(motion)]
+    figures = [
+        shape
+        for place, motion in enumerate(motions)
+        for shape in figure_shapes(motion, "partner" if place in dimmed else None)
+    ]
     stride = max(1, first.frames_in(0.1))
     seen = [
         s.every(stride).reshape(-1, 3) + np.array([0, getattr(s, "radius", 0), 0]) for s in figures
@@ -182,3 +193,24 @@ def scene_of(
     return Scene(len(first), first.frame_time, ground, focus, size, facing, box, follows).plus(
         figures
     )
+
+
+def scene_together(motions: Sequence[Motion], stage: Stage | None = None) -> Scene:
+    """Build the scene of dancers who dance together.
+
+    With no stage, the front is the side from which they hide each other least.
+    """
+    scene = scene_of(motions, stage)
+    if stage or len(motions) == 1:
+        return scene
+    frames = min(map(len, motions))
+    places = np.array(
+        [m.world.positions[:frames, m.skeleton.roles.get("pelvis", 0), ::2] for m in motions]
+    )
+    apart = (places - places.mean(0)).reshape(-1, 2)
+    spreads, axes = np.linalg.eigh(apart.T @ apart)
+    if spreads[1] <= LINED_UP * spreads[0]:
+        return scene
+    across = float(np.arctan2(*axes[:, 0]))
+    is_behind = np.cos(across - scene.facing) < 0
+    return replace(scene, facing=across + np.pi if is_behind else across)
