@@ -15,7 +15,7 @@ from archive.engine.staging.holds.links import Arm, Link
 from archive.engine.staging.holds.spacing import arm_joints
 
 TICK_S, SMOOTH_S, PASSING_S = 1 / 30, 0.06, 0.11
-FARTHEST_M = 0.3
+FARTHEST_M = 0.3  # no point of an arm is pushed further
 ROUNDS = 12
 FLANK_M, FLANK_RADIUS_M = 0.045, 0.09  # a trunk is two capsules side by side
 UPPER_ARM_M = 0.038

@@ -1,14 +1,11 @@
 """Joins dancers who have each been danced alone: by their marks, their trunks and their arms."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Literal, NamedTuple
 
 import numpy as np
 
-from archive.engine.kinematics.body.hands import hand_of
 from archive.engine.kinematics.motion import Motion
-from archive.engine.kinematics.skeleton import SIDES
 from archive.engine.kinematics.vectors import FLAT, Array, length
 from archive.engine.staging.holds import marks, trunks
 from archive.engine.staging.holds.body import Body
@@ -19,7 +16,7 @@ from archive.engine.staging.holds.taking import with_arms_joined
 
 # Steps that must be moved or turned further than this are no longer the ones that were asked for.
 FARTHEST_M, WIDEST_TURN = 1.0, np.radians(60)
-ROUND_ABOUT = np.radians(110)
+ROUND_ABOUT = np.radians(110)  # a turn this wide is the step's own, and no wandering
 UNNOTICED = 0.005  # metres or radians
 PASSES = 2  # the feet follow a detour only step by step, so some of it is left after one
 TORN_M = 0.05  # two arms that fall short by more have no hold
@@ -47,21 +44,6 @@ def joined(motions: Sequence[Motion], asked_m: Mapping[Link, Array]) -> Joined:
 
     `asked_m` has the links in order of time, each with its spacing by the plan, (frames,).
     """
-    made = _joined([*map(_with_wrists_at_the_palms, motions)], asked_m)
-    own = zip(made.motions, motions, strict=True)
-    return made._replace(motions=[replace(new, skeleton=old.skeleton) for new, old in own])
-
-
-def _with_wrists_at_the_palms(motion: Motion) -> Motion:
-    """Take the outer of two wrist joints as the wrist, since the hand starts there."""
-    skeleton = motion.skeleton
-    palms = {f"{side}-hand": hand_of(skeleton, side).palm for side in SIDES}
-    if palms.items() <= skeleton.roles.items():
-        return motion
-    return replace(motion, skeleton=replace(skeleton, roles={**skeleton.roles, **palms}))
-
-
-def _joined(motions: Sequence[Motion], asked_m: Mapping[Link, Array]) -> Joined:
     links = [*asked_m]
     stances = {
         link: stance_of(link, *(motions[a.dancer][link.frames(motions[0])] for a in link.arms))
