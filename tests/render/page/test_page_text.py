@@ -89,7 +89,7 @@ def test_every_word_that_a_page_may_show_has_its_chinese():
     needed |= {label(key)[0] for record in records for key in record.model_fields}
     unshown = {"assumptions", "extra", "margins", "name", "retired", "roles", "stated"}
     unshown |= {"parents", "skeleton", "outputs", "inputs", "placements", "spans"}
-    unshown |= {"reached", "lying"}
+    unshown |= {"reached", "lying", "support", "touches"}
     assert needed - unshown - chinese_for(needed).keys() == set()
     assert {*get_args(Origin)} <= ORIGINS.keys()
 
