@@ -102,12 +102,16 @@ def cues_of(
                 continue
             for number, step in enumerate(steps, 1):
                 place_in_part = {"number": number} if len(steps) > 1 else {}
-                track.steps.append(own | place_in_part | step)
+                track.steps.append(own | place_in_part | step | _lifting(parts[name]))
         if section.counts:
             passed += section.counts
         else:
             counted_from, passed = index + 1, 0.0
     return [_cues(plan, place, track) for place, track in enumerate(tracks.values())]
+
+
+def _lifting(part: Part) -> dict[str, Any]:
+    return {"lifting_counts": (part.pick_up_counts, part.put_down_counts)}
 
 
 def _check_at_rest(blocking: Blocking, place: int) -> None:

@@ -36,6 +36,8 @@ class PropStory:
 
     prop: PieceProp
     deeds: list[Deed] = field(default_factory=list)
+    is_keyed: bool = False
+    """Whether only keys make it. Then the motion settles where exactly it lies at the start."""
 
     def before(self, when: When) -> tuple[str | None, Point | None]:
         """Return who has it just before a time, or else where it lies."""
@@ -60,7 +62,7 @@ class PropStory:
             size_m=prop.size,
             dancer=prop.with_,
             hands=prop.hands,
-            position=prop.position,
+            position=None if self.is_keyed else prop.position,
             handlings=tuple(deed.handling for deed in self.deeds),
         )
 
@@ -89,7 +91,8 @@ def custody_of(plan: Sequence, reached: Reached | None = None) -> Custody:
         return Custody()
     where = Whereabouts.of(plan, reached or {})
     events = events_in(where)
-    stories, refusals = [PropStory(prop) for prop in events.props], list[Message]()
+    stories = [PropStory(prop, is_keyed=prop not in plan.props) for prop in events.props]
+    refusals = list[Message]()
     done, undone = set[object](), dict[object, Asked]()
     for asked in events.asked:
         # Dancers who share a technique leave it to those of them who have a prop.

@@ -4,15 +4,13 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from archive.engine.operations.options.handling import Hands, PassBy, TechniqueOptions
+from archive.engine.operations.options.handling import USUAL_SIDE, Hands, PassBy, TechniqueOptions
 from archive.engine.operations.options.spellings import Point
 from archive.engine.operations.options.steps import Counts
 from archive.engine.records import AnyCase, Name, Record
 from archive.messages import Phrase
 
 MOST_PROPS, MOST_IN_A_SECTION = 100, 200
-USUAL_SIDE = "right"
-"""Of a roll, a spin or a swing that names none."""
 
 Count = Annotated[float, Field(ge=1, le=10_000)]
 NameOrNumber = Annotated[Name, BeforeValidator(lambda v: str(v) if type(v) is int else v)]

@@ -1,64 +1,104 @@
-"""A dancer who stands still crouches, to pick a prop up from the floor or to put it down."""
+"""A dancer bends, to put a ball down on the floor. Picking it up is the same, backwards."""
 
 from dataclasses import replace
 
 import numpy as np
 
+from archive.engine.edits.technique.holding import spun
+from archive.engine.edits.technique.palms import OUTWARDS, Palm, way_of
+from archive.engine.edits.technique.rolling import on_floor
+from archive.engine.edits.technique.serving import served
 from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.ground.contacts import find_contacts
-from archive.engine.kinematics.ground.footing import stand, track
-from archive.engine.kinematics.ik import reach, turn_joint
 from archive.engine.kinematics.motion import Motion, Prop
-from archive.engine.kinematics.props import ON_STAGE, holders, prop_positions, track_name
+from archive.engine.kinematics.prop_tracks import PropTrack, track_of
+from archive.engine.kinematics.props import ON_STAGE, holders, track_name
 from archive.engine.kinematics.signals import ease, ease_softly
-from archive.engine.kinematics.skeleton import ARM, SIDES
-from archive.engine.kinematics.vectors import FLAT, FORWARD, LEFT, UP, lerp
+from archive.engine.kinematics.skeleton import SIDES
+from archive.engine.kinematics.vectors import (
+    FLAT,
+    FORWARD,
+    UP,
+    Array,
+    cross,
+    heading,
+    least,
+    length,
+    lerp,
+    unit,
+)
+from archive.engine.staging.carrying import before_the_body, nearest_known
 
-CROUCH_S, TOUCH_S = 2.2, 0.15
-HIPS_BACK, LOWEST_HIPS = 0.22, 0.5  # of the leg's length
-PITCH = {"pelvis": np.radians(40), "spine": np.radians(22)}
+TOUCH_S = 0.06  # the hands are on the ball as it lies, for this long on each side of the moment
 BEFORE_TOES_M = 0.26  # from the pelvis of the standing dancer to the prop's surface
+LOWEST_HIPS = 0.62  # of the leg's length, over the floor
+SMALL_M = 0.2  # a ball of a larger radius is within reach sooner
+BOW = np.radians(50)
+ROUND_THE_KNEES_M = 0.08
+SLIP = np.radians(15)  # palms that went further would be on top of it, and could not lift it
+PLACES = ((0, 0), (0, 0.07), (0, 0.14), (0, 0.21), (-45, 0.07), (45, 0.07), (-80, 0.1), (80, 0.1))
+"""Where a ball may lie, best first: degrees to the left, and metres further out than usual."""
 
 
-def crouched(motion: Motion, prop: Prop, middle: int, picks_up: bool) -> Motion:
-    """The prop, which is gripped throughout, now lies on the floor before or after this frame."""
-    since = (np.arange(len(motion)) - middle) * motion.frame_time
-    share = ease_softly((CROUCH_S / 2 - np.abs(since)) / (CROUCH_S / 2 - TOUCH_S))
-    ahead, left = quat.rotate(quat.yaw(motion.facing[middle]), np.array([FORWARD, LEFT]))
-    pelvis, leg = motion.position("pelvis"), motion.skeleton.leg_length
-    floor = float(find_contacts(motion).floor.under(pelvis[middle]))
-    lying = (
-        pelvis[middle] * FLAT
-        + ahead * (BEFORE_TOES_M + prop.radius_m)
-        + UP * (floor + prop.radius_m)
-    )
-    # A larger prop is within reach sooner, and a dancer who kneels is low already.
-    drop = max(pelvis[middle, 1] - floor - LOWEST_HIPS * leg - max(prop.radius_m - 0.2, 0), 0)
-    body = motion.with_pelvis(
-        pelvis - np.outer(share, UP * drop + ahead * HIPS_BACK * min(2 * drop, leg))
-    )
-    for role, angle in PITCH.items():
-        if role in motion.skeleton.roles:
-            body = turn_joint(body, motion.skeleton[role], quat.about(left, angle * share))
-    body = stand(body, {side: track(motion, f"{side}-foot") for side in SIDES}, 0).motion
-    held, round_the_knees = prop_positions(motion, prop), np.outer(share * (1 - share), ahead * 0.5)
-    for hand in holders(motion, prop).keys() - {ON_STAGE}:
-        at, turns = track(motion, hand)
-        body = reach(
-            body,
-            hand.partition("-")[0],
-            ARM,
-            at + lerp(held, lying, share) - held + round_the_knees,
-            turns,
-        )
-    in_hand = ease(0.5 + since / (2 * TOUCH_S) * (1 if picks_up else -1))[:, None]
-    tracks = {
-        name: rows * in_hand if name.startswith(track_name(prop, "")) else rows
-        for name, rows in motion.tracks.items()
-    }
-    stage = track_name(prop, ON_STAGE)
-    tracks[stage] = tracks.get(stage, 0) + (1 - in_hand) * np.append(1, lying)
-    return replace(body, tracks=tracks)
+def lying_place(motion: Motion, radius: float, frame: int, in_the_way: Array) -> Array:
+    """Return the centre (3,) of a ball on the floor that the dancer can reach at this frame.
+
+    It is before the toes, unless it would touch any of the balls `in_the_way`, which are rows of a
+    centre and a radius.
+    """
+    aside, further = np.array(PLACES).T
+    ways = quat.rotate(quat.yaw(motion.facing[frame] + np.radians(aside)), FORWARD)
+    points = motion.position("pelvis")[frame] + ways * (BEFORE_TOES_M + radius + further)[:, None]
+    places = on_floor(find_contacts(motion).floor, points, radius)
+    depths = radius + in_the_way[:, 3] - length(places[:, None] - in_the_way[:, :3])
+    return np.asarray(places[least(depths.max(1, initial=0))])
+
+
+def lifted(
+    motion: Motion, prop: Prop, first: int, touch: int, last: int, place: Array, picks_up: bool
+) -> Motion:
+    """Put a gripped ball down at `place` on the frame `touch`, or pick it up from there.
+
+    The dancer starts to bend at the frame `first`, and is up again at `last`.
+    """
+    dt, radius = motion.frame_time, prop.radius_m
+    since = (np.arange(len(motion)) - touch) * dt * (-1 if picks_up else 1)
+    held_s, empty_s = (touch - first) * dt, (last - touch) * dt
+    if picks_up:
+        held_s, empty_s = empty_s, held_s
+    lowered = ease_softly((since + held_s) / (held_s - TOUCH_S))
+    risen = ease_softly((since - TOUCH_S) / (empty_s - TOUCH_S))
+
+    held = track_of(motion, prop)
+    in_hand = nearest_known(held.centres)
+    ahead = unit((place - motion.position("pelvis")[touch]) * FLAT)
+    centres = lerp(in_hand, place, lowered)
+    centres += np.outer(4 * lowered * (1 - lowered), ahead * ROUND_THE_KNEES_M)
+    borne = ease(-since / TOUCH_S)
+    shares = {role: own * borne for role, own in held.holders.items() if role != ON_STAGE}
+    ball = PropTrack(prop, centres, spun(held.rotations, np.zeros(3), lowered, dt), shares)
+
+    imagined = lerp(centres, before_the_body(motion, ahead, radius), risen)
+    on = ease_softly((empty_s - since) / (empty_s - 2 * TOUCH_S))
+    palms = {}
+    for side in SIDES:
+        outwards = quat.rotate(quat.yaw(heading(ahead)), OUTWARDS[side])
+        way = np.tile(unit(0.85 * outwards - 0.4 * ahead + 0.35 * UP), (len(motion), 1))
+        if f"{side}-hand" in shares and held.holders[f"{side}-hand"][touch] > 0.1:
+            way = unit(lerp(way_of(motion, side, in_hand), way, lowered))
+            palms[side] = Palm(on, way, imagined, SLIP)
+        else:
+            palms[side] = Palm(on * ease_softly(2 + 2 * since / held_s), way, imagined, SLIP)
+
+    # The trunk and the knees are slower than the arms, so they take all the time that there is.
+    low = ease(1 + since / held_s) * ease(1 - since / empty_s)
+    within = ease_softly(3 + 3 * since / held_s) * ease_softly(3 - 3 * since / empty_s)
+    spare = motion.position("pelvis")[touch, 1] - (place[1] - radius)
+    spare -= LOWEST_HIPS * motion.skeleton.leg_length + max(radius - SMALL_M, 0)
+    bow = BOW * min(SMALL_M / radius, 1) ** 0.5
+    lean = np.outer(low, cross(UP, ahead) * bow)
+    crouch = low * max(spare, 0)
+    return served(motion, ball, palms, within, watch=low, crouch=crouch, lean=lean)
 
 
 def left_lying(motion: Motion) -> Motion:

@@ -8,7 +8,7 @@ from uuid import UUID
 
 from sqlalchemy.orm import Session
 
-from archive.engine.operations.arrange.clock import LIFTING_S, crouches
+from archive.engine.operations.arrange.clock import crouches
 from archive.engine.operations.arrange.records import DancerCues, Moment
 from archive.exports.bundle import Cue, Performance
 from archive.exports.directions import Direction, Holding
@@ -28,6 +28,7 @@ from archive.store.graph.lineage import ancestry
 from archive.store.graph.versions import Derivation, version_row
 
 KEEPS_PLAN = set(KEEPS_TIME) - {"place", "mirror"}
+RELEASED_LIFTING_S = 2.8  # how long a step waited for its prop, in a render that has no `props`
 
 
 def _render_of(above: Mapping[UUID, Derivation], id: UUID) -> Derivation:
@@ -117,7 +118,8 @@ def _reports(made: Derivation, cues: DancerCues) -> list[dict[str, Any]]:
     reports = []
     for index, report in enumerate(made.report["steps"]):
         lifts = crouches(cues, index)[0] and cues.steps[index].prop not in of_the_stage
-        reports.append(report | {"lifting_s": LIFTING_S if lifts else 0})
+        waits_s = report.get("lifting_s", 0) if "props" in made.parameters else RELEASED_LIFTING_S
+        reports.append(report | {"lifting_s": waits_s if lifts else 0})
     return reports
 
 

@@ -9,6 +9,7 @@ from archive.engine.memo import let_go
 from archive.engine.operations.arrange import ensembles, one_dancer
 from archive.engine.operations.arrange.hold_times import timed
 from archive.engine.operations.arrange.holding import with_holds
+from archive.engine.operations.arrange.props.laying import with_props
 from archive.engine.operations.arrange.records import (
     ArrangeParameters,
     ArrangeRequest,
@@ -43,6 +44,13 @@ def _spare_memory(inputs: Inputs, dancers: int, seconds: float) -> None:
         let_go()
 
 
+def _needed_until_s(request: ArrangeRequest, name: str, starts: Sequence[float]) -> float:
+    """Return the end of the last section in which a dancer passes a prop, or receives one."""
+    handlings = (each for prop in request.props for each in prop.handlings)
+    passes = (each for each in handlings if each.to and name in (each.dancer, each.to))
+    return max((starts[each.start.section + 1] for each in passes), default=0)
+
+
 def resolve(inputs: Inputs, request: ArrangeRequest) -> ArrangeParameters:
     cast, schedules, outputs = request.dancers, [], list[Output]()
     shared, solos = {}, {}
@@ -58,6 +66,7 @@ def resolve(inputs: Inputs, request: ArrangeRequest) -> ArrangeParameters:
     holds = tuple(timed(arms, starts, tempos) for arms in request.holds)
     for dancer in cast:
         stays_s = max([until_s, *(arms.to_s for arms in holds if dancer.name in arms.dancers)])
+        stays_s = max(stays_s, _needed_until_s(request, dancer.name, starts))
         inputs.progress(len(outputs), 2 * len(cast))
         _spare_memory(inputs, len(cast), starts[-1])
         with _for_dancer(dancer.name):
@@ -92,7 +101,7 @@ def apply(inputs: Inputs, parameters: ArrangeParameters) -> dict[str, Result]:
             time_map=[replace(each, input=output.inputs[each.input]) for each in result.time_map],
             warnings=[warning.about([output.dancer]) for warning in result.warnings],
         )
-    return with_holds(results, parameters)
+    return with_props(with_holds(results, parameters), parameters)
 
 
 OPERATION = Operation(

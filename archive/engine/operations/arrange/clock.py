@@ -2,11 +2,11 @@
 
 from archive.engine.kinematics.motion import Motion
 from archive.engine.operations.arrange.records import DancerCues
-from archive.engine.staging.lifting import CROUCH_S
+from archive.engine.operations.options.handling import LIFTING_COUNTS
 from archive.errors import ArchiveError
 
 POISE_S = 0.25  # before the first step of a journey, and after its last
-LIFTING_S = CROUCH_S + 0.6  # to pick a prop up, or to put it down
+LIFTING_S = 1.5  # to pick a prop up or to put it down, where there is no tempo
 
 
 class Clock:
@@ -42,8 +42,34 @@ def crouches(cues: DancerCues, index: int) -> tuple[bool, bool]:
     )
 
 
-def pauses_of(cues: DancerCues, index: int, motion: Motion) -> tuple[int, int]:
-    """Return the frames that a step needs before it is danced, and after."""
+def lifting_s(counts: float | None, tempo: float | None) -> float:
+    """Return how long it takes to pick a prop up or to put it down, in so many counts."""
+    return (counts or LIFTING_COUNTS) * 60 / tempo if tempo else LIFTING_S
+
+
+def waits_s(cues: DancerCues, index: int) -> tuple[float, float]:
+    """Return how long a step waits for its prop to be picked up, and to be put down.
+
+    On a mark that is done within the dance. A step that leads away would tread on the prop.
+    """
+    step = cues.steps[index]
+    if len(step.route) == 1:
+        return 0, 0
+    first, last = (
+        lifting_s(counts, cues.tempo_of(index)) if lifts else 0
+        for lifts, counts in zip(crouches(cues, index), step.lifting_counts, strict=True)
+    )
+    return first, last
+
+
+def pauses_s(cues: DancerCues, index: int) -> tuple[float, float]:
+    """Return the seconds that a step needs before it is danced, and after."""
     poise = POISE_S if len(cues.steps[index].route) > 1 else 0
-    first, last = (poise + LIFTING_S if lifts else poise for lifts in crouches(cues, index))
+    first, last = waits_s(cues, index)
+    return poise + first, poise + last
+
+
+def pauses_of(cues: DancerCues, index: int, motion: Motion) -> tuple[int, int]:
+    """Return those pauses in frames."""
+    first, last = pauses_s(cues, index)
     return motion.frames_in(first), motion.frames_in(last)

@@ -1,4 +1,4 @@
-"""Each step as it is danced: on the clock, on its route and with its prop, but not yet joined."""
+"""Each step as it is danced: on the clock and on its route, but not yet joined."""
 
 import math
 from collections.abc import Sequence
@@ -6,23 +6,20 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from archive.engine.edits.carry import carry
 from archive.engine.edits.seams.grade import rest_of
 from archive.engine.edits.seams.transition import UNSEEN_STEP_M
 from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.ground.contacts import find_contacts
 from archive.engine.kinematics.ground.surface import FEET
-from archive.engine.kinematics.motion import Motion, Prop
+from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.timeline import Stretch, composed, sample, stretches
 from archive.engine.kinematics.vectors import FLAT, UP, Array, length, wrapped
 from archive.engine.memo import remembered
-from archive.engine.operations.arrange.clock import POISE_S, crouches
 from archive.engine.operations.arrange.records import DancerCues, Shape
 from archive.engine.operations.arrange.shapes import Shaped, unmirrored, with_arms
 from archive.engine.staging import resting, travel
 from archive.engine.staging.footprints import steps_of
 from archive.engine.staging.formations import turned
-from archive.engine.staging.lifting import CROUCH_S, crouched
 from archive.engine.staging.pacing import Pace, paced, without_hurried_jitter
 from archive.engine.staging.resting import Stance
 
@@ -82,11 +79,6 @@ def dance_steps(
                 limits = _stride_limits(unmirrored(motions[i], shapes[i]))
                 danced_steps[i] = _on_its_route(
                     danced_steps[i], timings[i], limits, way, opening, closing
-                )
-            if step.prop:
-                prop = Prop(step.prop, step.prop_mass, step.prop_size / 2)
-                danced_steps[i] = _gripping(
-                    danced_steps[i], prop, step.prop_on, timings[i], crouches(cues, i)
                 )
     return danced_steps
 
@@ -179,16 +171,3 @@ def _stance(danced: DancedStep, neighbour: DancedStep | None, at_its_end: bool) 
         return natural
     left, right = ((x, z, heading) for x, z, heading in own.round(2).tolist())
     return left, right
-
-
-@remembered
-def _gripping(
-    danced: DancedStep, prop: Prop, hands: str, timing: Pace, crouch: tuple[bool, bool]
-) -> DancedStep:
-    motion = carry(danced.motion, prop, hands, slice(0, len(danced.motion)), None, grip=True)
-    start, reach = danced.enter + timing.wait, motion.frames_in(CROUCH_S / 2 + POISE_S)
-    if crouch[0]:
-        motion = crouched(motion, prop, start - reach, picks_up=True)
-    if crouch[1]:
-        motion = crouched(motion, prop, start + timing.dance + reach, picks_up=False)
-    return danced.changed_to(motion)

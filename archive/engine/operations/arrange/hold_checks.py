@@ -34,6 +34,16 @@ class Refused(NamedTuple):
     """What the two bodies allow."""
     prop: str = ""
 
+    @classmethod
+    def at(
+        cls, records: Sequence[TimedArms], starts: Sequence[float], at_s: float, code: str
+    ) -> Self:
+        """Refuse whichever of an unbroken run of records holds at a time."""
+        at_s = min(max(at_s, records[0].from_s), records[-1].to_s - 0.005)
+        arms = next(each for each in records if at_s < each.to_s)
+        section = bisect_right(starts, at_s + 0.002) - 1
+        return cls(arms, min(max(section, arms.start.section), arms.end.section), at_s, code)
+
 
 class HoldsRefusedError(ArchiveError):
     """It says the first of its `messages`. A preview can go on without what is `refused`."""
@@ -183,13 +193,10 @@ class Checked(NamedTuple):
         return lerp(behind, beside, np.maximum(np.sin(bearings).mean(0), 0))
 
     def refused(self, code: str, at_s: float, apart_m: float = 0, prop: str = "") -> Refused:
-        at_s = min(max(at_s, self.records[0].from_s), self.records[-1].to_s - 0.005)
-        arms = next(each for each in self.records if at_s < each.to_s)
-        section = bisect_right(self.starts, at_s + 0.002) - 1
-        section = min(max(section, arms.start.section), arms.end.section)
-        frame = min(self.motions[0].frames_in(at_s), len(self.motions[0]) - 1)
+        found = Refused.at(self.records, self.starts, at_s, code)
+        frame = min(self.motions[0].frames_in(found.at_s), len(self.motions[0]) - 1)
         spacing = Spacing(*self.spacings()[frame].round(2).tolist())
-        return Refused(arms, section, at_s, code, apart_m, spacing, prop)
+        return found._replace(apart_m=apart_m, spacing=spacing, prop=prop)
 
     def torn(self, tear: Tear) -> Refused:
         first, second = (self.motions[arm.dancer].position("pelvis") for arm in self.link.arms)

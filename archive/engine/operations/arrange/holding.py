@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from archive.engine.kinematics.motion import Motion
-from archive.engine.kinematics.timeline import sample
+from archive.engine.kinematics.timeline import Stretch, sample
 from archive.engine.kinematics.vectors import length
 from archive.engine.memo import remembered
 from archive.engine.operations.arrange.hold_checks import (
@@ -42,12 +42,7 @@ def with_holds(results: Mapping[str, Result], parameters: ArrangeParameters) -> 
         changed, refusals = _held(names, motions, cast, holds, parameters.section_starts_s)
         refused += refusals
         for name, (motion, frames) in zip(names, changed, strict=False):
-            time_map = [
-                replace(stretch, changed=True)
-                if any(each.start <= stretch.last and stretch.first < each.stop for each in frames)
-                else stretch
-                for stretch in results[name].time_map
-            ]
+            time_map = marked_as_changed(results[name].time_map, frames)
             report = {**results[name].report, "holds": _reports(name, holds)}
             warnings = [
                 *results[name].warnings,
@@ -57,6 +52,15 @@ def with_holds(results: Mapping[str, Result], parameters: ArrangeParameters) -> 
     if refused:
         raise HoldsRefusedError.of(refused, [*results])
     return found
+
+
+def marked_as_changed(time_map: Sequence[Stretch], frames: Sequence[slice]) -> list[Stretch]:
+    return [
+        replace(stretch, changed=True)
+        if any(each.start <= stretch.last and stretch.first < each.stop for each in frames)
+        else stretch
+        for stretch in time_map
+    ]
 
 
 def _groups(cast: Sequence[str], holds: Sequence[TimedArms]) -> list[tuple[str, ...]]:
@@ -80,7 +84,7 @@ def _held(
     """Join one group, or say which of its holds are refused."""
     frame_time = min(motion.frame_time for motion in own)
     count = round(max(motion.duration for motion in own) / frame_time) + 1
-    motions = [_on_the_clock(motion, frame_time, count) for motion in own]
+    motions = [on_the_clock(motion, frame_time, count) for motion in own]
     runs = unbroken(holds)
     links = links_of(runs, names, starts[-1])
     checked = {
@@ -99,11 +103,11 @@ def _held(
         frames = [link.frames(before) for link in links if dancer in link.dancers]
         if made.moved[dancer] or before.frame_time != frame_time:
             frames = [slice(0, len(before))]
-        changed.append((_on_the_clock(motion, before.frame_time, len(before)), frames))
+        changed.append((on_the_clock(motion, before.frame_time, len(before)), frames))
     return changed, []
 
 
-def _on_the_clock(motion: Motion, frame_time: float, count: int) -> Motion:
+def on_the_clock(motion: Motion, frame_time: float, count: int) -> Motion:
     """Return so many frames at this rate. A dancer who has finished stays as they are."""
     if motion.frame_time == frame_time and count <= len(motion):
         return motion if count == len(motion) else motion[:count]

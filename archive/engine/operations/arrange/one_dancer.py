@@ -15,7 +15,7 @@ from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.timeline import Stretch, composed
 from archive.engine.memo import remembered
 from archive.engine.operations.arrange import placing
-from archive.engine.operations.arrange.clock import pauses_of
+from archive.engine.operations.arrange.clock import pauses_of, waits_s
 from archive.engine.operations.arrange.danced_steps import DancedStep, dance_steps
 from archive.engine.operations.arrange.placing import STAGE, Run
 from archive.engine.operations.arrange.records import DancerCues, DancerParameters, Placement
@@ -165,6 +165,8 @@ def _step_reports(parameters: DancerParameters, motion: Motion) -> list[dict[str
         shape = parameters.shapes[index]
         rhythm = {"step_counts": shape.step_counts} if shape.step_counts else {}
         speed = pace.stepping_speed if shape.step_counts else pace.speed
+        if waits := waits_s(parameters.asked, index)[0]:
+            times["lifting_s"] = round(waits, 3)
         reports.append(times | {"speed": round(speed, 2), "rounds": shape.times} | rhythm)
         first += pace.wait + pace.dance + pace.hold
     return reports

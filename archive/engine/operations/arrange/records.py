@@ -67,6 +67,8 @@ class ArrangedStep(StepOptions):
     number: int | None = None
     """From 1, in its part's list of steps. Messages name it so."""
     shared: Shared | None = None
+    lifting_counts: tuple[Counts | None, Counts | None] = (None, None)
+    """To pick its prop up and to put it down, where its part says."""
 
     @property
     def goes_on(self) -> bool:
@@ -256,7 +258,6 @@ class ArrangeRequest(Record):
     """Who is down on the floor, by section. The routes were planned round them."""
     holds: tuple[JoinedArms, ...] = ()
     props: tuple[StageProp, ...] = ()
-    """A handling by a dancer who is not among `dancers` is left out, with all that follow it."""
 
     @model_validator(mode="after")
     def _joins_its_own(self) -> Self:

@@ -9,6 +9,8 @@ from archive.messages import Phrase
 
 LIFTING_COUNTS = 2
 """How long it takes to pick a prop up or to put it down, if the piece does not say."""
+USUAL_SIDE = "right"
+"""Of a roll, a spin or a swing that names none."""
 
 Hands = Literal["both-hands", "left-hand", "right-hand"]
 PassBy = Literal["hand", "throw", "roll"]

@@ -9,6 +9,7 @@ from typing import Any
 from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.timeline import Stretch
 from archive.engine.memo import Memo, remembered
+from archive.engine.operations.arrange.props.refusals import REFUSALS
 from archive.engine.operations.arrange.records import ArrangeParameters
 from archive.engine.operations.reporting.reports import finger_warnings
 from archive.engine.physics.partners.cast import Member
@@ -112,14 +113,20 @@ class Studio:
             each._replace(dancers=tuple(places[n] for n in each.dancers))
             for each in (incidents(motions, *plan.stage, holds, partners) if motions else ())
         ]
-        warnings = [(part.dancer, w, not part.figure) for part in parts for w in part.warnings]
+        left_out = [w for part in parts for w in part.warnings if w.code in REFUSALS]
+        warnings = [
+            (part.dancer, warning, not part.figure)
+            for part in parts
+            for warning in part.warnings
+            if warning.code not in REFUSALS
+        ]
         cautions = merged(warnings, piece.layout) + of_incidents(plan.cast, found, piece.layout)
         blockings = blocking_of(plan, piece.layout.reached, piece.layout.lying)
         cautions += of_blocked_ways(blockings, piece.layout)
         for each in trodden_props(motions) if motions else ():
             name = plan.cast[places[each.dancers[0]]]
             cautions.append(of_trodden_prop(name, each, piece.layout))
-        cautions += of_refused_holds(piece.refused_holds, piece.layout)
+        cautions += of_refused_holds([*piece.refused_holds, *left_out], piece.layout)
         cautions += of_the_music(plan, piece.layout)
         cautions.sort(key=lambda caution: (not caution.refused, caution.seconds or 0))
         return Preview(parts, tuple(found), tuple(cautions), piece.layout)

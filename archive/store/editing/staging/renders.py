@@ -8,13 +8,14 @@ from uuid import UUID
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from archive.engine.operations.arrange.records import DancerCues, TimedArms
+from archive.engine.operations.arrange.records import DancerCues, StageProp, TimedArms
 from archive.errors import ArchiveError
 from archive.models.catalogue import ClipRow
 from archive.models.sequences import SequenceRow
 from archive.models.versions import DerivationRow, VersionRow
 from archive.piece.blocking import blocking_of
 from archive.piece.cueing import Cues, cues_of
+from archive.piece.custody import custody_of
 from archive.piece.holding import holds_of
 from archive.piece.layout import Layout
 from archive.piece.sequence import Sequence
@@ -50,6 +51,7 @@ def rendered(session: Session, name: str) -> tuple[Sequence, list[UUID]]:
         if (
             is_as_asked
             and _have_their_holds(plan, layout, renders)
+            and _have_their_props(plan, layout, renders)
             and _have_their_bodies(session, plan, pairs)
         ):
             return plan, latest
@@ -151,6 +153,18 @@ def _have_their_holds(plan: Sequence, layout: Layout, renders: list[Derivation])
     asked = set(holds_of(plan, blocking_of(plan, layout.reached, layout.lying)))
     stored = (made.parameters.get("holds", ()) for made in renders)
     return all({TimedArms.of(arms).asked for arms in own} == asked for own in stored)
+
+
+def _have_their_props(plan: Sequence, layout: Layout, renders: list[Derivation]) -> bool:
+    """Compare the props. An earlier release knew only the steps' keys, which are in the cues."""
+    custody = custody_of(plan, layout.reached)
+    if custody.refusals:
+        return False
+    if not all("props" in made.parameters for made in renders):
+        parts = (part for section in plan.sections for part in section.parts)
+        return not (plan.props or any(part.technique or part.times_its_lifting for part in parts))
+    stored = (tuple(map(StageProp.of, made.parameters["props"])) for made in renders)
+    return all(own == custody.records for own in stored)
 
 
 def _has_sections_of(plan: Sequence, made: Derivation) -> bool:

@@ -1,0 +1,127 @@
+"""Finds what is wrong with a prop's handling once it is danced."""
+
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+
+from archive.engine.edits.technique.palms import WRIST_M
+from archive.engine.kinematics.capsules import ball_depth
+from archive.engine.kinematics.motion import Motion
+from archive.engine.kinematics.prop_tracks import PropTrack, track_of
+from archive.engine.kinematics.skeleton import SIDES
+from archive.engine.kinematics.vectors import length
+from archive.engine.operations.arrange.props.deeds import Deed
+from archive.engine.operations.arrange.props.refusals import placed
+from archive.engine.operations.arrange.props.stage import Stage
+from archive.engine.operations.handling.judging import AROUND_S, hardest
+from archive.engine.operations.reporting.reports import centimetres
+from archive.engine.physics.typical import TYPICAL
+from archive.messages import Message, Phrase, Term, all_of, plural
+
+TOUCH_M, SHORT_M = 0.03, 0.06  # a ball may be this deep in a body, or this far from a hand
+LIGHT_KG = 1.0  # a lighter prop strains nobody, whatever their dance does
+
+
+def cautions_of(
+    deed: Deed, ball: PropTrack, stage: Stage, bodies: Mapping[str, Motion]
+) -> Iterator[Message]:
+    """Yield the warnings of one deed. `bodies` have the prop, and are on the stage's clock."""
+    asked = deed.asked
+    if message := _in_the_way(deed, ball, stage):
+        yield message
+    for name in asked.dancers:
+        first = deed.first if name == asked.dancer else deed.arrives
+        last = deed.leaves if name == asked.dancer and asked.to else deed.last
+        frames = slice(max(first, 0), min(last + 1, stage.frames))
+        for message in (
+            _strain(name, bodies[name], ball, frames),
+            _misfit(name, bodies[name], ball, frames),
+        ):
+            if message:
+                yield placed(message, asked).about([name])
+
+
+def _in_the_way(deed: Deed, ball: PropTrack, stage: Stage) -> Message | None:
+    """Warn of other dancers whom the ball would hit."""
+    asked, radius = deed.asked, ball.prop.radius_m
+    frames = np.arange(max(deed.first, 0), min(deed.last + 1, stage.frames), 2)
+    others = [name for name in stage.cast if name not in asked.dancers]
+    gaps = {name: stage.clearance(name, frames, ball.centres[frames], radius) for name in others}
+    hit = {name: frames[own.argmin()] for name, own in gaps.items() if own.min() < -TOUCH_M}
+    if not hit:
+        return None
+    frame = min(hit.values())
+    words = plural(
+        "Dancer {names} is in the way of '{prop}' at {at_s:g}s, as dancer {name} handles it.",
+        "Dancers {names} are in the way of '{prop}' at {at_s:g}s, as dancer {name} handles it.",
+        len(hit),
+        names=all_of(hit),
+        prop=ball.prop.name,
+        at_s=round(frame * stage.frame_time, 1),
+        name=asked.dancer,
+    )
+    is_free = deed.leaves < frame < deed.arrives
+    if is_free and asked.kind == "roll":
+        advice = Phrase("Move a mark, or pass it with `by=throw`.")
+    elif is_free and asked.lasts_s:
+        advice = Phrase("Give the throw more `counts`, or none, so that it flies higher.")
+    else:
+        advice = Phrase("Move a mark, to leave it more room.")
+    message = placed(Message("in-the-way-of-prop", words).followed_by(advice), asked)
+    return message.during(frame * stage.frame_time).about([asked.dancer, *hit])
+
+
+def _strain(name: str, body: Motion, ball: PropTrack, frames: slice) -> Message | None:
+    if ball.prop.mass_kg < LIGHT_KG:
+        return None
+    margin = body.frames_in(AROUND_S)
+    start = max(frames.start - margin, 0)
+    own = slice(frames.start - start, frames.stop - start)
+    peak = hardest(body[start : frames.stop + margin], TYPICAL, own)
+    if peak is None or not peak.is_beyond_strength:
+        return None
+    return Message(
+        "handling-beyond-strength",
+        "Nobody could do what dancer {name} does with the {mass_kg:g} kg of '{prop}' at "
+        "{at_s:g}s: the {joint} needs {peak_n_m:.0f} N·m, and an athlete has {strength_n_m:.0f}. "
+        "Make it lighter, or ask for less.",
+        name=name,
+        mass_kg=ball.prop.mass_kg,
+        prop=ball.prop.name,
+        at_s=round((start + peak.frame) * body.frame_time, 1),
+        joint=Term(peak.role),
+        peak_n_m=peak.torque,
+        strength_n_m=peak.limit,
+    )
+
+
+def _misfit(name: str, body: Motion, ball: PropTrack, frames: slice) -> Message | None:
+    """Warn where a dancer's steps keep them from serving the ball."""
+    part, radius = body[frames], ball.prop.radius_m
+    own = track_of(part, ball.prop)
+    inside = ball_depth(part, ball.centres[frames], radius)
+    hands = [f"{side}-hand" for side in SIDES]
+    gaps = np.min([length(part.position(hand) - ball.centres[frames]) for hand in hands], axis=0)
+    is_in_hand = sum(own.holders.get(hand, 0) for hand in hands) > 0.5
+    short = (gaps - radius - WRIST_M) * is_in_hand
+    if inside.max() > TOUCH_M:
+        return Message(
+            "prop-inside-dancer",
+            "Dancer {name} cannot keep clear of '{prop}', which is {depth_cm} cm inside them at "
+            "{at_s:g}s. Choose a calmer step, or another count.",
+            name=name,
+            prop=ball.prop.name,
+            depth_cm=centimetres(inside.max()),
+            at_s=round((frames.start + inside.argmax()) * body.frame_time, 1),
+        )
+    if short.max() > SHORT_M:
+        return Message(
+            "prop-out-of-hand",
+            "The hands of dancer {name} are {gap_cm} cm short of '{prop}' at {at_s:g}s. Choose a "
+            "calmer step, or another count.",
+            name=name,
+            prop=ball.prop.name,
+            gap_cm=centimetres(short.max()),
+            at_s=round((frames.start + short.argmax()) * body.frame_time, 1),
+        )
+    return None

@@ -1,0 +1,212 @@
+"""Gives each prop to the dancers who have it, with their reports and warnings."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from archive.engine.edits.technique.rolling import on_floor
+from archive.engine.kinematics import quaternions as quat
+from archive.engine.kinematics.ground.contacts import find_contacts
+from archive.engine.kinematics.motion import Motion, Prop
+from archive.engine.kinematics.prop_tracks import PropTrack, track_of, with_prop, without_prop
+from archive.engine.kinematics.props import is_track_of
+from archive.engine.kinematics.skeleton import SIDES
+from archive.engine.operations.arrange.holding import marked_as_changed, on_the_clock
+from archive.engine.operations.arrange.props.cautions import cautions_of
+from archive.engine.operations.arrange.props.dancing import Danced, Dancing
+from archive.engine.operations.arrange.props.deeds import Deed, deeds_of
+from archive.engine.operations.arrange.props.refusals import (
+    REFUSALS,
+    HandlingRefusedError,
+    cannot,
+)
+from archive.engine.operations.arrange.props.stage import Stage
+from archive.engine.operations.arrange.props.stories import Story, stories_of
+from archive.engine.operations.arrange.records import ArrangeParameters, Output
+from archive.engine.operations.base import Result
+from archive.messages import Message, Phrase
+
+RECEIVED = {"hand": "take", "throw": "catch", "roll": "receive"}
+
+
+def with_props(results: Mapping[str, Result], parameters: ArrangeParameters) -> dict[str, Result]:
+    """Return the cast's results with their props. A dancer who never has one keeps theirs as it is.
+
+    A preview goes on without what cannot be danced, and has the refusal among its warnings.
+    """
+    found = dict(results)
+    is_preview = parameters.outputs[0].asked.rough
+    frame_times = {name: result.motion.frame_time for name, result in results.items()}
+    stories = stories_of(parameters, frame_times)
+    for output in parameters.outputs:
+        own = [story.prop for story in stories if output.dancer in story.dancers]
+        found[output.dancer] = _without_its_clips_props(found[output.dancer], output, own)
+    for story in stories:
+        warnings: list[Message] = []
+        while True:
+            try:
+                found |= _with_story(found, story, parameters)
+                break
+            except HandlingRefusedError as error:
+                if error.code in REFUSALS and not is_preview:
+                    raise
+                warnings.append(error.message)
+                story = story.without(*error.left_out)
+        _warn(found, warnings)
+    return found
+
+
+def _warn(results: dict[str, Result], warnings: Sequence[Message]) -> None:
+    """Add each warning to the result of its first dancer."""
+    for warning in warnings:
+        name = next((name for name in warning.dancers if name in results), next(iter(results)))
+        results[name] = replace(results[name], warnings=[*results[name].warnings, warning])
+
+
+def _without_its_clips_props(result: Result, output: Output, props: Sequence[Prop]) -> Result:
+    """Take out what a dancer's clips have under the name of a piece's prop, and warn of doubts."""
+    motion, warnings = result.motion, list[Message]()
+    for prop in props:
+        if any(own.name == prop.name for own in motion.props):
+            motion = without_prop(motion, prop)
+            warnings.append(
+                Message(
+                    "prop-replaced",
+                    "A clip has a '{prop}' of its own, which is left out for that of the piece.",
+                    prop=prop.name,
+                )
+            )
+    for prop in props:
+        steps = [step for step in output.asked.steps if step.prop == prop.name]
+        if len({(step.prop_mass, step.prop_size) for step in steps}) > 1 and any(
+            (step.prop_mass, step.prop_size / 2) == (prop.mass_kg, prop.radius_m) for step in steps
+        ):
+            warnings.append(
+                Message(
+                    "prop-stays-the-same",
+                    "'{prop}' keeps its {mass_kg:g} kg and {size_m:g} m throughout. Give a prop of "
+                    "another mass or size another name.",
+                    prop=prop.name,
+                    mass_kg=prop.mass_kg,
+                    size_m=2 * prop.radius_m,
+                )
+            )
+    if not warnings:
+        return result
+    warnings = [warning.about([output.dancer]) for warning in warnings]
+    return replace(result, motion=motion, warnings=[*result.warnings, *warnings])
+
+
+def _with_story(
+    results: Mapping[str, Result], story: Story, parameters: ArrangeParameters
+) -> dict[str, Result]:
+    """Return the results that one prop changes."""
+    if story.dancer is not None and story.dancer not in results:
+        return _not_begun(results, story)
+    for asked in story.asked:
+        if absent := [name for name in asked.dancers if name not in results]:
+            reason = Phrase("Dancer {name} is not danced. Give them a part.", name=absent[0])
+            raise cannot(asked, story.prop, "handling-not-danced", reason)
+    if not story.dancers:
+        return _left_lying(results, story)
+    cast = {name: result.motion for name, result in results.items()}
+    stage = Stage(cast, story.dancers, parameters.holds, parameters.section_starts_s)
+    deeds = deeds_of(story, stage)
+    danced = Dancing(story, stage, deeds).danced()
+    bodies = {name: _with_ball(danced, name, stage, on_own_clock=False) for name in stage.names}
+    found = {}
+    for name, body in bodies.items():
+        result, own = results[name], cast[name]
+        if (own.frame_time, len(own)) != (stage.frame_time, stage.frames):
+            body = _with_ball(danced, name, stage, on_own_clock=True)
+        scale = stage.frame_time / own.frame_time
+        changed = [
+            slice(int(f.start * scale), int(f.stop * scale) + 1) for f in danced.changed[name]
+        ]
+        reports = [*result.report.get("props", ()), *_reports(name, story.prop, deeds, stage)]
+        report = {**result.report, "props": sorted(reports, key=lambda each: each["from_s"])}
+        warnings = [*result.warnings, *_if_hands_full(name, body, story.prop)]
+        found[name] = Result(body, marked_as_changed(result.time_map, changed), report, warnings)
+    _warn(found, [each for deed in deeds for each in cautions_of(deed, danced.ball, stage, bodies)])
+    return found
+
+
+def _not_begun(results: Mapping[str, Result], story: Story) -> dict[str, Result]:
+    """Leave out a prop that starts with a dancer who is not danced, and say so."""
+    found = dict(results)
+    message = Message(
+        "prop-left-out",
+        "'{prop}' is left out, as it starts with dancer {name}, who is not danced. Give them a "
+        "part.",
+        prop=story.prop.name,
+        name=story.dancer,
+    )
+    _warn(found, [message.about(story.dancers)])
+    return found
+
+
+def _left_lying(results: Mapping[str, Result], story: Story) -> dict[str, Result]:
+    """Store a prop that nobody touches with the first dancer."""
+    if story.position is None:
+        return {}
+    name, result = next(iter(results.items()))
+    motion, point = result.motion, np.insert(np.array(story.position), 1, 0.0)
+    place = on_floor(find_contacts(motion).floor, point, story.prop.radius_m)
+    ball = PropTrack(story.prop, np.tile(place, (len(motion), 1)), quat.identity(len(motion)), {})
+    return {name: replace(result, motion=with_prop(motion, ball))}
+
+
+def _with_ball(danced: Danced, name: str, stage: Stage, on_own_clock: bool) -> Motion:
+    """Return a dancer's motion, in which the prop is present for as long as it is theirs."""
+    motion = with_prop(danced.bodies[name], danced.ball)
+    is_theirs = danced.owners == stage.names.index(name)
+    if on_own_clock:
+        own = stage.cast[name]
+        motion = on_the_clock(motion, own.frame_time, len(own))
+        frames = np.rint(own.times / stage.frame_time).astype(int)
+        is_theirs = is_theirs[np.minimum(frames, stage.frames - 1)]
+    tracks = dict(motion.tracks)
+    for track in [track for track in tracks if is_track_of(track, danced.ball.prop)]:
+        tracks[track] = tracks[track] * is_theirs[:, None]
+        if not tracks[track].any():
+            del tracks[track]
+    return replace(motion, tracks=tracks)
+
+
+def _if_hands_full(name: str, motion: Motion, prop: Prop) -> Iterator[Message]:
+    """Warn of each other prop that a dancer has in the same hand at the same time."""
+    others = [other for other in motion.props if other != prop]
+    for other in others:
+        first, second = (track_of(motion, each).holders for each in (prop, other))
+        hands = [f"{side}-hand" for side in SIDES]
+        both = sum(np.minimum(first.get(hand, 0), second.get(hand, 0)) for hand in hands)
+        if len(frames := np.flatnonzero(both > 0.4)):
+            message = Message(
+                "hands-full",
+                "'{prop}' and '{other}' are in the same hand at {at_s:g}s. Put one down first, or "
+                "give each a hand of its own.",
+                prop=prop.name,
+                other=other.name,
+                at_s=round(frames[0] * motion.frame_time, 1),
+            )
+            yield message.during(*motion.times[frames[[0, -1]]]).about([name])
+
+
+def _reports(name: str, prop: Prop, deeds: Sequence[Deed], stage: Stage) -> list[dict[str, Any]]:
+    """List what one dancer does with a prop. A pass lasts from when it leaves until it arrives."""
+    reports = []
+    for deed in deeds:
+        asked = deed.asked
+        if name not in asked.dancers:
+            continue
+        kind, other, frames = asked.kind, asked.to, (deed.first, deed.last)
+        if asked.to:
+            frames = deed.leaves, deed.arrives
+        if asked.to == name:
+            kind, other = RECEIVED[asked.kind], asked.dancer
+        from_s, to_s = (round(frame * stage.frame_time, 3) for frame in frames)
+        report = {"kind": kind, "prop": prop.name, "with": other, "from_s": from_s, "to_s": to_s}
+        reports.append(report | ({"do": asked.technique.do} if asked.technique else {}))
+    return reports
