@@ -10,7 +10,7 @@ from archive.messages import Message, Phrase, Term
 from archive.piece.fields import MOST_SECTIONS
 from archive.piece.layout import Reached
 from archive.piece.prop_events import Asked, events_in
-from archive.piece.prop_uses import Point, before_the_toes
+from archive.piece.prop_uses import Point, Use, before_the_toes
 from archive.piece.props import PieceProp
 from archive.piece.sequence import Sequence
 from archive.piece.whereabouts import When, Whereabouts
@@ -89,7 +89,9 @@ def custody_of(plan: Sequence, reached: Reached | None = None) -> Custody:
         return Custody()
     where = Whereabouts.of(plan, reached or {})
     events = events_in(where)
-    stories, refusals = [PropStory(prop) for prop in events.props], list[Message]()
+    stories = [PropStory(prop) for prop in events.props]
+    contested = {(use.start.section, use.step.prop): use for use in events.contested}
+    refusals = [_placed(_contested(use), use.start, use.dancer) for use in contested.values()]
     done, undone = set[object](), dict[object, Asked]()
     for asked in events.asked:
         # Dancers who share a technique leave it to those of them who have a prop.
@@ -101,16 +103,25 @@ def custody_of(plan: Sequence, reached: Reached | None = None) -> Custody:
             continue
         done.add(key)
         if refusal := _refusal(where, story, asked):
-            refusals.append(_placed(refusal, asked))
+            refusals.append(_placed(refusal, asked.when, asked.dancer))
         elif deed := _deed(where, story, asked):
             story.deeds.append(deed)
-    refusals += [_placed(_empty_handed(each), each) for k, each in undone.items() if k not in done]
+    for asked in (asked for key, asked in undone.items() if key not in done):
+        refusals.append(_placed(_empty_handed(asked), asked.when, asked.dancer))
     return Custody(tuple(stories), tuple(dict.fromkeys(refusals)), where)
 
 
-def _placed(refusal: Message, asked: Asked) -> Message:
-    section = Phrase("Section {section}", section=asked.when.section + 1)
-    return refusal.about([asked.dancer]).within(section)
+def _placed(refusal: Message, when: When, dancer: str) -> Message:
+    return refusal.about([dancer]).within(Phrase("Section {section}", section=when.section + 1))
+
+
+def _contested(use: Use) -> Message:
+    return Message(
+        "prop-contested",
+        "Several dancers' parts ask for '{prop}' at once, but the piece has only one. Leave the "
+        "`prop` key to one of them.",
+        prop=use.step.prop,
+    )
 
 
 def _empty_handed(asked: Asked) -> Message:

@@ -42,6 +42,8 @@ class Events:
     """The piece's own, and then those that keys make. Several of those may have one name."""
     asked: list[Asked] = field(default_factory=list)
     """In order of time."""
+    contested: list[Use] = field(default_factory=list)
+    """These ask for one of the piece's own props while another dancer's part has it."""
 
 
 def events_in(where: Whereabouts) -> Events:
@@ -49,8 +51,13 @@ def events_in(where: Whereabouts) -> Events:
     found = Events([*plan.props])
     names = [prop.name for prop in plan.props]
     for place, name in enumerate(names):
+        free_from = When(0, 0)
         for use in (use for use in uses if use.step.prop == name):
+            if use.start < free_from:
+                found.contested.append(use)
+                continue
             found.asked += _of_a_use(use, place, use.puts_down)
+            free_from = use.put_down_at or use.end
     for name in dict.fromkeys(use.step.prop for use in uses if use.step.prop not in names):
         props = by_prop(where, [use for use in uses if use.step.prop == name])
         if not _stay_with_their_steps(props):
