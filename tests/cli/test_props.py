@@ -1,5 +1,7 @@
 """A piece's lantern at the command line, from setting it to the files that show it."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -30,7 +32,9 @@ def place(sqlite_places):
 
 @pytest.fixture
 def piece(place):
-    return lambda verb, *words, **more: Shell(place)("sequence", verb, "piece", *words, **more)
+    return lambda verb, *words, **more: (
+        Shell(place)("sequence", verb, "piece", *words, **more).output
+    )
 
 
 @pytest.mark.slow
@@ -73,8 +77,7 @@ def test_every_export_has_one_lantern_and_the_sheet_calls_it(place, piece):
     (centres,) = arrays["prop_positions"]
     assert arrays["prop_names"].tolist() == ["lantern"] and np.isfinite(centres).all()
     assert centres[0, 0] < 0 < centres[-1, 0] and np.isnan(arrays["1/prop_positions"][0, -1]).all()
-    with open("piece.glb", "rb") as file:
-        tree, _data = split(file.read())
+    tree, _data = split(Path("piece.glb").read_bytes())
     assert [node.get("name") for node in tree["nodes"]].count("lantern") == 1
     assert [len(actor.props) for actor in actors_of(motions, lead=1)] == [0, 1]
 
