@@ -6,20 +6,19 @@ import numpy as np
 
 from archive.engine.edits.technique.palms import WRIST_M
 from archive.engine.kinematics.capsules import ball_depth
-from archive.engine.kinematics.motion import Motion
+from archive.engine.kinematics.motion import Motion, Prop
 from archive.engine.kinematics.prop_tracks import PropTrack, track_of
 from archive.engine.kinematics.skeleton import SIDES
 from archive.engine.kinematics.vectors import length
 from archive.engine.operations.arrange.props.deeds import Deed
 from archive.engine.operations.arrange.props.refusals import placed
 from archive.engine.operations.arrange.props.stage import Stage
-from archive.engine.operations.handling.judging import AROUND_S, hardest
+from archive.engine.operations.handling.judging import AROUND_S, strength_warnings
 from archive.engine.operations.reporting.reports import centimetres
 from archive.engine.physics.typical import TYPICAL
-from archive.messages import Message, Phrase, Term, all_of, plural
+from archive.messages import Message, Phrase, all_of, plural
 
 TOUCH_M, SHORT_M = 0.03, 0.06  # a ball may be this deep in a body, or this far from a hand
-LIGHT_KG = 1.0  # a lighter prop strains nobody, whatever their dance does
 
 
 def cautions_of(
@@ -33,10 +32,8 @@ def cautions_of(
         first = deed.first if name == asked.dancer else deed.arrives
         last = deed.leaves if name == asked.dancer and asked.to else deed.last
         frames = slice(max(first, 0), min(last + 1, stage.frames))
-        for message in (
-            _strain(name, bodies[name], ball, frames),
-            _misfit(name, bodies[name], ball, frames),
-        ):
+        strain = _strain(stage.bodies[name], bodies[name], ball.prop, frames)
+        for message in (strain, _misfit(bodies[name], ball, frames)):
             if message:
                 yield placed(message, asked).about([name])
 
@@ -71,31 +68,28 @@ def _in_the_way(deed: Deed, ball: PropTrack, stage: Stage) -> Message | None:
     return message.during(frame * stage.frame_time).about([asked.dancer, *hit])
 
 
-def _strain(name: str, body: Motion, ball: PropTrack, frames: slice) -> Message | None:
-    if ball.prop.mass_kg < LIGHT_KG:
-        return None
+def _strain(alone: Motion, body: Motion, prop: Prop, frames: slice) -> Message | None:
+    """Warn of a torque beyond anyone's strength, unless the dance `alone` needs it too."""
     margin = body.frames_in(AROUND_S)
-    start = max(frames.start - margin, 0)
-    own = slice(frames.start - start, frames.stop - start)
-    peak = hardest(body[start : frames.stop + margin], TYPICAL, own)
-    if peak is None or not peak.is_beyond_strength:
-        return None
-    return Message(
-        "handling-beyond-strength",
-        "Nobody could do what dancer {name} does with the {mass_kg:g} kg of '{prop}' at "
-        "{at_s:g}s: the {joint} needs {peak_n_m:.0f} N·m, and an athlete has {strength_n_m:.0f}. "
-        "Make it lighter, or ask for less.",
-        name=name,
-        mass_kg=ball.prop.mass_kg,
-        prop=ball.prop.name,
-        at_s=round((start + peak.frame) * body.frame_time, 1),
-        joint=Term(peak.role),
-        peak_n_m=peak.torque,
-        strength_n_m=peak.limit,
-    )
+    around = slice(max(frames.start - margin, 0), frames.stop + margin)
+    own = slice(frames.start - around.start, frames.stop - around.start)
+    for found in strength_warnings(alone[around], body[around], prop, TYPICAL, own):
+        return Message(
+            "handling-beyond-strength",
+            "Nobody could do this with the {mass_kg:g} kg of '{prop}': the {joint} needs "
+            "{peak_n_m:.0f} N·m at {at_s:g}s, and an athlete has {strength_n_m:.0f}. Make it "
+            "lighter, or ask for less.",
+            mass_kg=prop.mass_kg,
+            prop=prop.name,
+            joint=found.values["joint"],
+            peak_n_m=found.values["peak_n_m"],
+            at_s=round(around.start * body.frame_time + found.values["at_s"], 1),
+            strength_n_m=found.values["strength_n_m"],
+        )
+    return None
 
 
-def _misfit(name: str, body: Motion, ball: PropTrack, frames: slice) -> Message | None:
+def _misfit(body: Motion, ball: PropTrack, frames: slice) -> Message | None:
     """Warn where a dancer's steps keep them from serving the ball."""
     part, radius = body[frames], ball.prop.radius_m
     own = track_of(part, ball.prop)
@@ -107,9 +101,8 @@ def _misfit(name: str, body: Motion, ball: PropTrack, frames: slice) -> Message 
     if inside.max() > TOUCH_M:
         return Message(
             "prop-inside-dancer",
-            "Dancer {name} cannot keep clear of '{prop}', which is {depth_cm} cm inside them at "
+            "The dancer cannot keep clear of '{prop}', which is {depth_cm} cm inside them at "
             "{at_s:g}s. Choose a calmer step, or another count.",
-            name=name,
             prop=ball.prop.name,
             depth_cm=centimetres(inside.max()),
             at_s=round((frames.start + inside.argmax()) * body.frame_time, 1),
@@ -117,9 +110,8 @@ def _misfit(name: str, body: Motion, ball: PropTrack, frames: slice) -> Message 
     if short.max() > SHORT_M:
         return Message(
             "prop-out-of-hand",
-            "The hands of dancer {name} are {gap_cm} cm short of '{prop}' at {at_s:g}s. Choose a "
-            "calmer step, or another count.",
-            name=name,
+            "The hands are {gap_cm} cm short of '{prop}' at {at_s:g}s. Choose a calmer step, or "
+            "another count.",
             prop=ball.prop.name,
             gap_cm=centimetres(short.max()),
             at_s=round((frames.start + short.argmax()) * body.frame_time, 1),
