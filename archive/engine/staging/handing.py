@@ -28,6 +28,7 @@ BOTH_S = 0.15  # both have their hands on it for this long before the count, and
 EMPTY_S = 0.9  # for empty hands to come out of the dance, or to go back
 BELOW_SHOULDERS_M, AHEAD_M = 0.17, 0.22
 CHEST_M = 0.2  # from between the shoulders to the nearest that the ball comes
+SLIP = np.radians(15)  # palms that went further could not bear it, so the trunk leans instead
 STEADY_S = 0.25
 
 
@@ -68,9 +69,9 @@ def handed(
         # The giver's hands are under the taker's, so that the four have room.
         way = unit(0.75 * outwards - 0.6 * ahead + UP * (-0.4 if gives else 0.15))
         if f"{side}-hand" in held.holders and held.holders[f"{side}-hand"][frame] > 0.1:
-            palms[side] = Palm(on, unit(lerp(way_of(motion, side, in_hand), way, out)), imagined)
+            palms[side] = Palm(on, unit(lerp(way_of(motion, side, in_hand), way, out)), imagined, SLIP)
         else:
-            palms[side] = Palm(on * out, way, imagined)
+            palms[side] = Palm(on * out, way, imagined, SLIP)
     rotations = spun(held.rotations, np.zeros(3), out, motion.frame_time)
     ball = replace(held, centres=np.where(since[:, None] < BOTH_S, centres, np.nan))
     body = served(motion, ball, palms, within)

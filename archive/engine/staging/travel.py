@@ -24,6 +24,7 @@ from archive.engine.staging.resting import Stance
 from archive.engine.staging.walking import walked_over
 from archive.errors import ArchiveError
 
+APART_M = 0.15  # between the ankles, for the knees to bend side by side
 FULL_STEP_S = 0.3  # a quicker one gains less ground
 OWN_PATH_HZ = 0.35  # slower movement of the pelvis is the step's travel, and faster its sway
 OWN_PATH_SHARE = 0.33  # of the rate of footfalls; a quick step sways at half that rate
@@ -75,8 +76,11 @@ def _way(route: Array) -> CubicSpline:
     return CubicSpline(np.linspace(0, 1, len(route)), np.insert(route, 1, 0, axis=1))
 
 
-def on_the_spot(motion: Motion, enter: int, leave: int) -> Motion:
-    """Bring a step back to the place and the facing that it starts from."""
+def on_the_spot(motion: Motion, enter: int, leave: int, feet_apart: bool = False) -> Motion:
+    """Bring a step back to the place and the facing that it starts from.
+
+    With `feet_apart`, that takes no foot nearer to the other's side than the legs have room for.
+    """
     prints, at = footprints_of(motion), motion.position("pelvis") * FLAT
     drift, turn = at[leave] - at[enter], wrapped(motion.facing[leave] - motion.facing[enter])
     for foot in prints:
@@ -85,7 +89,21 @@ def on_the_spot(motion: Motion, enter: int, leave: int) -> Motion:
             each.turn = -turn * float(share)
             from_path = each.own - at[enter] - share * drift
             each.at = at[enter] + quat.rotate(quat.yaw(each.turn), from_path)
+    if feet_apart:
+        _set_apart(motion, prints)
     return walked_over(motion, prints, None)
+
+
+def _set_apart(motion: Motion, prints: list[list[Footprint]]) -> None:
+    """Move each footfall outwards, until it is clear of the other foot or as far as in the step."""
+    standing = [foot[0] for foot in prints]
+    for side, each, _ in _in_turn(prints, motion.frame_time):
+        other, outwards = standing[1 - side], LEFT if side == 0 else -LEFT
+        was = quat.rotate(quat.yaw(motion.facing[each.seen]), outwards)
+        now = quat.rotate(quat.yaw(each.turn), was)
+        wanted = min(float(dot(each.own - other.own, was)), APART_M)
+        each.at = each.at + now * max(wanted - float(dot(each.at - other.at, now)), 0)
+        standing[side] = each
 
 
 def along(

@@ -13,8 +13,10 @@ from archive.engine.operations.arrange.props.laying import with_props
 from archive.engine.operations.arrange.records import (
     ArrangeParameters,
     ArrangeRequest,
+    DancerCues,
     DancerParameters,
     Output,
+    StageProp,
 )
 from archive.engine.operations.arrange.timing import last_counted_end, section_starts
 from archive.engine.operations.base import Inputs, Operation, Result
@@ -44,6 +46,11 @@ def _spare_memory(inputs: Inputs, dancers: int, seconds: float) -> None:
         let_go()
 
 
+def _with_stance(cues: DancerCues, props: Sequence[StageProp]) -> DancerCues:
+    """Keep everyone's feet apart if there are props, so that unison stays exact."""
+    return cues.model_copy(update={"feet_apart": True}) if props else cues
+
+
 def _needed_until_s(request: ArrangeRequest, name: str, starts: Sequence[float]) -> float:
     """Return the end of the last section in which a dancer passes a prop, or receives one."""
     handlings = (each for prop in request.props for each in prop.handlings)
@@ -58,7 +65,8 @@ def resolve(inputs: Inputs, request: ArrangeRequest) -> ArrangeParameters:
         with _for_dancer(dancer.name):
             motions = _motions(inputs, dancer.inputs)
             shared[dancer.name] = ensembles.shapes_of(motions, dancer.cues)
-            solo = solos[dancer.name] = ensembles.as_solo(motions, dancer.cues, shared[dancer.name])
+            cues = _with_stance(dancer.cues, request.props)
+            solo = solos[dancer.name] = ensembles.as_solo(motions, cues, shared[dancer.name])
             schedules.append(one_dancer.schedule_of(solo.motions, solo.cues))
     starts = section_starts(request.sections, request.tempos, schedules)
     until_s = last_counted_end(request.sections, starts)
@@ -93,7 +101,8 @@ def apply(inputs: Inputs, parameters: ArrangeParameters) -> dict[str, Result]:
         _spare_memory(inputs, len(cast), parameters.section_starts_s[-1])
         own = {key: getattr(output, key) for key in DancerParameters.model_fields}
         with _for_dancer(output.dancer):
-            solo = ensembles.as_solo(_motions(inputs, output.inputs), output.asked, output.shared)
+            cues = _with_stance(output.asked, parameters.props)
+            solo = ensembles.as_solo(_motions(inputs, output.inputs), cues, output.shared)
             result = one_dancer.danced(solo.motions, DancerParameters(**own | {"asked": solo.cues}))
             result = solo.traced(result, output.shared)
         results[output.dancer] = replace(

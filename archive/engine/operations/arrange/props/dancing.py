@@ -1,5 +1,6 @@
 """Dances all that is done with one prop, from one dancer who has it to the next."""
 
+from archive.engine.edits.technique.palms import arm_length
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -31,6 +32,7 @@ from archive.messages import Phrase
 MARGIN_S = 2.0  # of the dance before a deed and after it, in which empty hands come and go
 TURN_S = 0.9  # for the trunk to turn to the other dancer, and back
 STEADY_S = 0.3
+STRETCH = float(__import__('os').environ.get('ST',.3))  # of an arm's length
 BACKSPIN = 1.5  # radians a second: a ball rolls off the fingers
 NO_TIME = {"no-time-for-technique", "no-time-for-wind-up", "no-time-for-catch", "roll-too-quick"}
 
@@ -248,6 +250,11 @@ class Dancing:
     def _throw(self, deed: Deed, giver: _Turn, taker: _Turn) -> None:
         start = throwing_point(giver.motion, self.prop, giver.own(deed.leaves))
         end = throwing_point(taker.motion, self.prop, taker.own(deed.arrives))
+        # The arms stretch along the flight, which gives them a longer stroke at each end.
+        aimed = flight_between(giver.motion, deed.leaves, start, deed.arrives, end, np.zeros(3))
+        stretch_m = STRETCH * arm_length(giver.motion, "left")
+        start = start + stretch_m * unit(aimed.velocity)
+        end = end - stretch_m * unit(aimed.velocity_at(deed.arrives))
         spin = BACKSPIN * cross(unit((end - start) * FLAT), UP)
         own, other = (
             flight_between(
