@@ -162,7 +162,7 @@ def test_in_chinese_only_names_stay_as_they_are(staged, shell):
     shell("--lang", "zh", "export", "piece", "zh.pdf")
     text = "".join(read("zh.pdf")).replace(" ", "")
     assert "第二个八拍第2拍结束时位于舞台右前（偏右1.5米，靠前1米），面向7点（舞台左侧）。" in text
-    assert "用右手从地上拿起灯笼" in text and f"舞者{LONG}" in text and "合成动作" in text
+    assert "用右手从地上拿起滚灯" in text and f"舞者{LONG}" in text and "合成动作" in text
     text = re.sub(r"[0-9a-f-]{36}|piece|sway-step|greeting", "", text)
     assert re.findall("[A-Za-z]{3,}", text) == []
 

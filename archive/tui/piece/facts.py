@@ -54,7 +54,7 @@ def facts_at(cursor: Cursor, preview: Preview | None) -> Rows:
     if cursor.section.holds:
         rows.append(("holds", text("  ·  ".join(_holds(cursor)))))
     if props := [*_props(cursor)]:
-        rows.append(("props", text("  ·  ".join(props))))
+        rows.append(("prop", text("  ·  ".join(props))))
     if cursor.section.note:
         rows.append(("note", text(cursor.section.note)))
     return rows
@@ -96,7 +96,7 @@ def _starting_places(plan: Sequence) -> Rows:
         together.setdefault(said, []).append(dancer.name)
     rows = [("start", f"{who_words(plan, names)}: {said}") for said, names in together.items()]
     return rows + [
-        ("props", f"{prop_name(p.name)}: {prop_words(p, plan.stage)}") for p in plan.props
+        ("prop", f"{prop_name(p.name)}: {prop_words(p, plan.stage)}") for p in plan.props
     ]
 
 
