@@ -36,6 +36,8 @@ class PropStory:
 
     prop: PieceProp
     deeds: list[Deed] = field(default_factory=list)
+    is_keyed: bool = False
+    """Whether only keys make it. Then the motion settles where exactly it lies at the start."""
 
     def before(self, when: When) -> tuple[str | None, Point | None]:
         """Return who has it just before a time, or else where it lies."""
@@ -60,7 +62,7 @@ class PropStory:
             size_m=prop.size,
             dancer=prop.with_,
             hands=prop.hands,
-            position=prop.position,
+            position=None if self.is_keyed else prop.position,
             handlings=tuple(deed.handling for deed in self.deeds),
         )
 
@@ -89,7 +91,7 @@ def custody_of(plan: Sequence, reached: Reached | None = None) -> Custody:
         return Custody()
     where = Whereabouts.of(plan, reached or {})
     events = events_in(where)
-    stories = [PropStory(prop) for prop in events.props]
+    stories = [PropStory(prop, is_keyed=prop not in plan.props) for prop in events.props]
     contested = {(use.start.section, use.step.prop): use for use in events.contested}
     refusals = [_placed(_contested(use), use.start, use.dancer) for use in contested.values()]
     done, undone = set[object](), dict[object, Asked]()
