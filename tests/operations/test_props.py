@@ -7,6 +7,7 @@ from archive.engine.kinematics.capsules import ball_depth
 from archive.engine.kinematics.props import held_at, holders, prop_positions, prop_rotations
 from archive.engine.kinematics.vectors import length
 from archive.engine.stored import pack_motion, unpack_motion
+from tests.balls import accelerations, ball, held, prop_faults, spins
 from tests.motions import CLEAN, check, edit, faults, read, run, sharpest, stand_in
 
 
@@ -26,11 +27,12 @@ def test_a_heavy_lantern_leans_the_body_back_and_the_hands_keep_hold():
     assert (result.motion.position("head") - held.position("head"))[:, 2].max() < -0.2
     for role, (_, offsets) in holders(result.motion, held.props[0]).items():
         assert length(held_at(result.motion, role, offsets) - centre(result.motion)).max() < 1e-6
-        assert np.allclose(length(result.motion.position(role) - centre(result.motion)), 0.5)
+        gaps = length(result.motion.position(role) - centre(result.motion))
+        assert np.allclose(gaps, 0.5, atol=1e-4)  # the grip is a term of the solver
 
 
 def test_it_rests_on_the_floor_outside_its_span_and_weighs_nothing_there():
-    motion = lantern(from_="2s", to="3s")
+    motion = lantern(from_="3.4s")
     early = slice(0, motion.frames_in(1.5))
     assert np.ptp(centre(motion)[early], axis=0).max() < 1e-9
     assert centre(motion)[0, 1] == pytest.approx(0.5, abs=0.02)
@@ -99,3 +101,48 @@ def test_a_lantern_that_is_moved_on_the_floor_rolls_without_slipping():
     turns, way = prop_rotations(moved, moved.props[0]), centre(moved)
     assert length(way[-1] - way[0]) == pytest.approx(1)
     assert quat.to_vector(turns[-1]) == pytest.approx([0, 0, -1 / 0.5], abs=1e-6)
+
+
+def test_from_shoulder_to_shoulder_it_rolls_across_the_back():
+    start = lantern("sway-step", mass=2, size=0.4, on="left-shoulder")
+    result = run("prop", start, on="right-shoulder", from_="2s")
+    motion, way = result.motion, slice(start.frames_in(1), start.frames_in(2))
+    assert not result.warnings and ball_depth(motion, centre(motion), 0.2).max() < 0.01
+    assert ball_depth(motion, centre(motion), 0.3)[way].min() > 0
+    assert length(spins(motion)[way].sum(0)) * motion.frame_time > 1
+    assert np.array_equal(motion.rotations[: way.start], start.rotations[: way.start])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("mass", "size"), [(2, 0.4), (50, 1)])
+def test_it_leaves_the_floor_and_comes_back_only_in_both_hands(mass, size):
+    result = run(
+        "prop", stand_in("sway-step"), mass=mass, size=size, grip=True, from_="2s", to="2.6s"
+    )
+    motion, at = result.motion, centre(result.motion)
+    aloft = at[:, 1] > size / 2 + 0.03
+    assert not result.warnings and aloft.any() and not aloft[[0, -1]].any()
+    for hand in ("left-hand", "right-hand"):
+        assert length(motion.position(hand) - at)[aloft].max() < size / 2 + 0.08
+    assert length(accelerations(motion)).max() < 30
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("on", ["head", "chest", "left-shoulder", "floor"])
+def test_the_hands_take_it_round_the_body_to_another_holder(on):
+    motion = edit("prop", held(), on=on, from_="2.5s")
+    assert prop_faults(motion) == []
+    assert (
+        ball(motion).holders["stage" if on == "floor" else on][motion.frames_in(2.5) :].min() > 0.99
+    )
+
+
+def test_a_ball_that_the_hands_are_not_near_is_warned_of():
+    result = run("prop", stand_in("sway-step"), mass=2, size=0.3)
+    assert [warning.code for warning in result.warnings] == ["prop-floats"]
+
+
+def test_a_new_size_stays_on_the_floor_outside_the_span():
+    lying = lantern("sway-step", mass=2, size=0.4, on="floor", offset="3,0,3")
+    larger = edit("prop", lying, size=0.8, on="floor", from_="3s")
+    assert centre(larger)[:, 1] == pytest.approx(0.4, abs=0.02)

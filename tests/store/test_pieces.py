@@ -154,6 +154,10 @@ def test_a_foot_in_a_lantern_on_the_floor_is_warned_of(stocked, piece):
     assert any(
         "Dancer a steps into a prop" in text for text in stocked.sequences.preview(plan).warnings
     )
+    stocked.sequences.save(plan)
+    first, *_ = stocked.sequences.render(plan.name)
+    found = stocked.versions.check(first.version)["faults"]
+    assert "prop in the body" in [fault["kind"] for fault in found]
 
 
 def test_a_dancer_who_lies_is_noticed_and_a_render_s_layout_keeps_that(stocked, piece):

@@ -9,7 +9,7 @@ from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.signals import ease
 from archive.engine.kinematics.skeleton import SIDES
-from archive.engine.kinematics.vectors import UNDECIDED, Array, Indices, lerp
+from archive.engine.kinematics.vectors import UNDECIDED, Array, Indices, Mask, lerp
 
 
 @dataclass(frozen=True)
@@ -55,6 +55,11 @@ def displace(
         for keys in filter(None, [*turns.values(), shifts])
     ]
     return edited, np.max(inside, axis=0)[:, 0]
+
+
+def turned_frames(before: Motion, after: Motion) -> Mask:
+    """Mark the frames in which an edit has turned any joint."""
+    return np.asarray((np.abs(after.rotations - before.rotations) > UNDECIDED).any((1, 2)))
 
 
 def posed_sides(before: Motion, after: Motion) -> list[str]:

@@ -15,7 +15,17 @@ import numpy as np
 from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.motion import STAGE, Motion, Prop
 from archive.engine.kinematics.signals import spans
-from archive.engine.kinematics.vectors import FLAT, LEFT, TINY, UP, Array, cross, length, unit
+from archive.engine.kinematics.vectors import (
+    FLAT,
+    LEFT,
+    TINY,
+    UNDECIDED,
+    UP,
+    Array,
+    cross,
+    length,
+    unit,
+)
 
 ON_STAGE = STAGE.removeprefix("/")
 UNHELD = 1e-6
@@ -81,7 +91,7 @@ def prop_positions(motion: Motion, prop: Prop) -> Array:
     for holder, (weights, offsets) in holders(motion, prop).items():
         total += weights[:, None] * held_at(motion, holder, offsets)
         weight += weights
-    return total / np.where(weight > 0.5, weight, np.nan)[:, None]
+    return total / np.where(weight > 0.5 + UNDECIDED, weight, np.nan)[:, None]
 
 
 def prop_rotations(motion: Motion, prop: Prop) -> Array:

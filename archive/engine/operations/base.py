@@ -12,7 +12,7 @@ import numpy as np
 from archive.engine import limits
 from archive.engine.edits.pose import posed_sides
 from archive.engine.edits.props.keeping import keep_props
-from archive.engine.edits.props.notes import has_notes, with_notes, without_notes
+from archive.engine.edits.props.notes import has_notes, with_notes
 from archive.engine.kinematics.blocks import in_blocks
 from archive.engine.kinematics.body.ik_helpers import (
     HelperTie,
@@ -131,14 +131,11 @@ class Operation(Generic[Request, Parameters]):
         with np.errstate(all="ignore"):
             # Where an ensemble's form runs this one for each dancer, it keeps the props itself.
             keeps = self.keeps_props and not any(map(has_notes, inputs.motions))
-            noted = inputs
-            if keeps and any(motion.props for motion in inputs.motions):
-                once = {motion: with_notes(motion) for motion in set(inputs.motions)}
-                noted = replace(inputs, motions=[once[motion] for motion in inputs.motions])
-            made = self.apply(noted, parameters)
+            keeps = keeps and any(motion.props for motion in inputs.motions)
+            made = self.apply(_noted(inputs, parameters) if keeps else inputs, parameters)
             results = {"": made} if isinstance(made, Result) else made
-            if noted is not inputs:
-                results = {n: self._with_props_kept(n, r, inputs) for n, r in results.items()}
+            if keeps and all(result.motion.is_finite for result in results.values()):
+                results = self._with_props_kept(results, inputs)
             return {name: self._finished(result, inputs) for name, result in results.items()}
 
     def run(self, inputs: Inputs, parameters: Parameters) -> Result:
@@ -146,15 +143,21 @@ class Operation(Generic[Request, Parameters]):
         (result,) = self.outputs(inputs, parameters).values()
         return result
 
-    def _with_props_kept(self, name: str, result: Result, inputs: Inputs) -> Result:
-        if not (result.motion.props and result.motion.is_finite):
-            return replace(result, motion=without_notes(result.motion))
-        source = inputs.motions[result.time_map[0].input]
-        sides = posed_sides(source, result.motion) if self.poses else []
-        kept = keep_props(result.motion, [f"{side}-hand" for side in sides])
-        warnings = [each.about([name]) if name else each for each in after_an_edit(kept)]
-        time_map = marked(result.time_map, kept.changed)
-        return Result(kept.motion, time_map, result.report, [*result.warnings, *warnings])
+    def _with_props_kept(self, results: Mapping[str, Result], inputs: Inputs) -> dict[str, Result]:
+        leading = []
+        for result in results.values():
+            source = inputs.motions[result.time_map[0].input]
+            sides = posed_sides(source, result.motion) if self.poses else []
+            leading.append([f"{side}-hand" for side in sides])
+        cast = keep_props([result.motion for result in results.values()], leading)
+        finished = {}
+        for (name, result), kept in zip(results.items(), cast, strict=True):
+            added = [each.about([name]) if name else each for each in after_an_edit(kept)]
+            time_map = marked(result.time_map, kept.changed)
+            finished[name] = Result(
+                kept.motion, time_map, result.report, [*result.warnings, *added]
+            )
+        return finished
 
     def _finished(self, result: Result, inputs: Inputs) -> Result:
         """Bring IK helpers along, and make the checks that every result must pass."""
@@ -172,6 +175,15 @@ class Operation(Generic[Request, Parameters]):
         # Previewed or read back, the report is the same, with no numpy numbers and no -0.
         plain = json.dumps(result.report, default=lambda number: number.item())
         return replace(result, report=json.loads(plain, parse_float=lambda text: float(text) + 0.0))
+
+
+def _noted(inputs: Inputs, parameters: Record) -> Inputs:
+    """Note what the inputs' props do. An ensemble's parameters say who shares a stage."""
+    sizes = getattr(parameters, "cast", [1] * len(inputs.motions))
+    ends = itertools.pairwise(itertools.accumulate(sizes, initial=0))
+    casts = [tuple(inputs.motions[first:stop]) for first, stop in ends]
+    once = {cast: with_notes(cast) for cast in dict.fromkeys(casts)}
+    return replace(inputs, motions=[motion for cast in casts for motion in once[cast]])
 
 
 def _without_rounding(made: Motion, sources: Sequence[Motion]) -> Motion:

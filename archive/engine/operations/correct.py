@@ -8,6 +8,7 @@ from typing import Annotated, Any, TypeVar
 import numpy as np
 from pydantic import BeforeValidator, Field
 
+from archive.engine.edits.pose import turned_frames
 from archive.engine.edits.props.mending import with_props_mended
 from archive.engine.kinematics.ground.contacts import (
     GRAVITY,
@@ -244,8 +245,7 @@ def result_of(
         )
     time_map = in_place(motion, done.changed)
     if motion.props:  # mending one may move the body too
-        turned = np.abs(done.after.motion.rotations - motion.rotations) > UNDECIDED
-        time_map = marked(time_map, turned.any((1, 2)))
+        time_map = marked(time_map, turned_frames(motion, done.after.motion))
     return Result(done.after.motion, time_map, report, warnings)
 
 

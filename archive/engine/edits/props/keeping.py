@@ -4,11 +4,12 @@ What the edit left alone, or only moved as a whole, stays as it is. So a capture
 own small errors.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from archive.engine.edits.pose import turned_frames
 from archive.engine.edits.props.following import (
     MAKE_WAY_S,
     UNSEEN_M,
@@ -23,6 +24,7 @@ from archive.engine.edits.props.notes import (
     noted,
     noted_wrists,
     rates_of,
+    was_faulty,
     with_notes_renewed,
     without_notes,
 )
@@ -54,22 +56,30 @@ class KeptProps:
     """Those that the source did not have."""
 
 
-def keep_props(edited: Motion, leading: Collection[str] = ()) -> KeptProps:
-    """Restore the props of an edited motion that has notes, and take the notes out.
+def keep_props(edited: Sequence[Motion], leading: Sequence[Collection[str]]) -> list[KeptProps]:
+    """Restore the props of edited motions that share a stage, and take their notes out.
 
-    `leading` are the hands that the user has posed. A ball goes with them, and the other follows.
+    `leading` has the hands that the user has posed, by dancer. A ball goes with such a hand, and
+    the other follows.
     """
-    motion, misses = edited, {}
-    for prop in edited.props:
-        motion, own = _kept(_with_handovers(motion, prop), prop, leading)
-        misses |= {(prop, hand): length(miss) for hand, miss in own.items()}
-    faults = [
-        (prop, fault)
-        for prop, fault in faults_of_props([motion], [0])[0]
-        if not noted(edited, prop).faulty[fault.frames].any()
+    cast, misses = [], []
+    for motion, hands in zip(edited, leading, strict=True):
+        own = {}
+        for prop in motion.props:
+            motion, by_hand = _kept(_with_handovers(motion, prop), prop, hands)
+            own |= {(prop, hand): length(miss) for hand, miss in by_hand.items()}
+        cast.append(motion)
+        misses.append(own)
+    faults = faults_of_props(cast, range(len(cast)))
+    return [
+        KeptProps(
+            without_notes(motion),
+            turned_frames(before, motion),
+            own,
+            [(prop, fault) for prop, fault in found if not was_faulty(before, fault.frames)],
+        )
+        for before, motion, own, found in zip(edited, cast, misses, faults, strict=True)
     ]
-    changed = (np.abs(motion.rotations - edited.rotations) > UNDECIDED).any((1, 2))
-    return KeptProps(without_notes(motion), changed, misses, faults)
 
 
 def _with_handovers(motion: Motion, prop: Prop) -> Motion:
@@ -80,8 +90,7 @@ def _with_handovers(motion: Motion, prop: Prop) -> Motion:
         is_a_seam = notes.changing[span].max() < PARTLY and notes.flying[ends].max() < PARTLY
         if is_a_seam and (made := handed_over_afresh(motion, prop, span)):
             moved = length(prop_positions(made, prop) - prop_positions(motion, prop)) > UNDECIDED
-            turned = (np.abs(made.rotations - motion.rotations) > UNDECIDED).any((1, 2))
-            motion = with_notes_renewed(made, widen(moved | turned, 2))
+            motion = with_notes_renewed(made, widen(moved | turned_frames(motion, made), 2))
     return motion
 
 

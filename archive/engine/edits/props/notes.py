@@ -1,9 +1,11 @@
 """Notes what each prop does before an edit, in tracks that the edit carries along with the rest.
 
 `prop-touch/NAME/HAND` is like a holder's track, for a hand that is on the ball, whether or not it
-bears any weight. `was/NAME/FIELD` has one of the `Notes`. None of them is ever stored.
+bears any weight. `was/NAME/FIELD` has one of the `Notes`, and `was/faulty` marks the frames in
+which the dancer had some prop's fault. None of them is ever stored.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -30,6 +32,7 @@ from archive.engine.physics.props.touching import (
 )
 
 TOUCH, WAS = "prop-touch", "was"
+FAULTY = f"{WAS}/faulty"
 RESTING_M_S, RESTING_S = 0.03, 0.03
 LEAVING_S = 0.2  # a ball may be in free fall for this long before it is clear of the hands
 ON_ARC_M, SCATTERS = 0.001, 3.0
@@ -37,7 +40,7 @@ WHOLLY = 0.99
 
 
 class Notes(NamedTuple):
-    """What a prop was doing, (frames,). The first six are 1 or 0, and between that in a mix."""
+    """What a prop was doing, (frames,). The first five are 1 or 0, and between that in a mix."""
 
     flying: Array
     on_floor: Array
@@ -47,7 +50,6 @@ class Notes(NamedTuple):
     resting: Array
     changing: Array
     """It went from one holder to another."""
-    faulty: Array
     depth: Array
     """In the body."""
     sunk: Array
@@ -69,10 +71,26 @@ def without_notes(motion: Motion) -> Motion:
     )
 
 
-def with_notes(motion: Motion) -> Motion:
-    if not motion.props:
-        return motion
-    tracks = dict(motion.tracks)
+def with_notes(cast: Sequence[Motion]) -> list[Motion]:
+    """Note what the props do in the motions of dancers who share a stage, or of one alone."""
+    if not any(motion.props for motion in cast):
+        return [*cast]
+    found = []
+    for motion, faults in zip(cast, faults_of_props(cast, range(len(cast))), strict=True):
+        faulty = np.zeros(len(motion), bool)
+        for _, fault in faults:
+            faulty[fault.frames] = True
+        tracks = {**motion.tracks, **_notes_on(motion), FAULTY: 1.0 * widen(faulty, 2)[:, None]}
+        found.append(replace(motion, tracks=tracks))
+    return found
+
+
+def was_faulty(motion: Motion, frames: slice) -> bool:
+    return FAULTY in motion.tracks and bool(motion.tracks[FAULTY][frames].any())
+
+
+def _notes_on(motion: Motion) -> dict[str, Array]:
+    tracks = {}
     for prop in motion.props:
         track = track_of(motion, prop)
         notes = observed(motion, track)
@@ -82,15 +100,14 @@ def with_notes(motion: Motion) -> Motion:
             offsets = quat.rotate(quat.inverse(motion.attitude(hand)), -places)
             rows = np.insert(offsets, 0, 1, axis=1) * ~np.isnan(offsets[:, :1])
             tracks[track_name(prop, hand, TOUCH)] = np.nan_to_num(rows)
-    return replace(motion, tracks=tracks)
+    return tracks
 
 
 def with_notes_renewed(motion: Motion, frames: Mask) -> Motion:
-    """Take the notes afresh in some frames, where a prop's way was replanned. Faults stay new."""
-    fresh, tracks = with_notes(motion).tracks, dict(motion.tracks)
-    for name in fresh.keys() & tracks.keys():
-        if name.startswith((f"{TOUCH}/", f"{WAS}/")) and not name.endswith("/faulty"):
-            tracks[name] = np.where(frames[:, None], fresh[name], tracks[name])
+    """Take the notes afresh in some frames, where a prop's way was planned anew."""
+    tracks = dict(motion.tracks)
+    for name, rows in _notes_on(motion).items():
+        tracks[name] = np.where(frames[:, None], rows, tracks.get(name, 0))
     return replace(motion, tracks=tracks)
 
 
@@ -135,16 +152,12 @@ def observed(motion: Motion, track: PropTrack) -> Notes:
     is_free = track.is_present & (carried_share(track) < HELD)
     on_floor = is_free & bearing.on_floor
     resting = on_floor & (length(blur(rate(track.centres, dt), dt, RESTING_S)) < RESTING_M_S)
-    faulty = np.zeros(len(motion), bool)
-    for prop, fault in faults_of_props([motion], [0])[0]:
-        faulty[fault.frames] |= prop == track.prop
     return Notes(
         1.0 * _flights(motion, track.centres, is_free & ~on_floor, ~bearing.on_floor),
         1.0 * on_floor,
         1.0 * (on_floor & bearing.touched & ~resting),
         1.0 * resting,
         1.0 * widen(changes_holder(track), 1),
-        1.0 * widen(faulty, 2),
         ball_depth(motion, track.centres, track.prop.radius_m),
         np.fmax(-bearing.height, 0),
         *rates_of(track, dt),
