@@ -1,12 +1,10 @@
 """Dances all that is done with one prop, from one dancer who has it to the next."""
 
-from archive.engine.edits.technique.palms import arm_length
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from archive.engine.edits.technique.flight import flight_between
 from archive.engine.edits.technique.rolling import velocity_to
 from archive.engine.edits.technique.sending import sent_off, taken_up
 from archive.engine.edits.technique.serving import eased_span
@@ -16,7 +14,7 @@ from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.prop_tracks import PropTrack, track_of
 from archive.engine.kinematics.prop_turns import rolling_turns, rotations_after, turns_between
 from archive.engine.kinematics.signals import blur
-from archive.engine.kinematics.vectors import FLAT, UP, Array, Indices, cross, unit
+from archive.engine.kinematics.vectors import FLAT, UP, Array, Indices
 from archive.engine.operations.arrange.hold_checks import HoldsRefusedError, Refused
 from archive.engine.operations.arrange.props.deeds import Deed
 from archive.engine.operations.arrange.props.refusals import at_least, cannot
@@ -26,14 +24,13 @@ from archive.engine.operations.arrange.props.techniques import usual_s, with_tec
 from archive.engine.staging.carrying import Attention, Sides, attending, carrying
 from archive.engine.staging.handing import handed, meeting_points
 from archive.engine.staging.lifting import lifted
+from archive.engine.staging.throws import flight_across, with_supple_arms
 from archive.errors import ArchiveError
 from archive.messages import Phrase
 
 MARGIN_S = 2.0  # of the dance before a deed and after it, in which empty hands come and go
 TURN_S = 0.9  # for the trunk to turn to the other dancer, and back
 STEADY_S = 0.3
-STRETCH = float(__import__('os').environ.get('ST',.3))  # of an arm's length
-BACKSPIN = 1.5  # radians a second: a ball rolls off the fingers
 NO_TIME = {"no-time-for-technique", "no-time-for-wind-up", "no-time-for-catch", "roll-too-quick"}
 
 
@@ -250,20 +247,15 @@ class Dancing:
     def _throw(self, deed: Deed, giver: _Turn, taker: _Turn) -> None:
         start = throwing_point(giver.motion, self.prop, giver.own(deed.leaves))
         end = throwing_point(taker.motion, self.prop, taker.own(deed.arrives))
-        # The arms stretch along the flight, which gives them a longer stroke at each end.
-        aimed = flight_between(giver.motion, deed.leaves, start, deed.arrives, end, np.zeros(3))
-        stretch_m = STRETCH * arm_length(giver.motion, "left")
-        start = start + stretch_m * unit(aimed.velocity)
-        end = end - stretch_m * unit(aimed.velocity_at(deed.arrives))
-        spin = BACKSPIN * cross(unit((end - start) * FLAT), UP)
+        flight = flight_across(giver.motion, deed.leaves, start, deed.arrives, end)
         own, other = (
-            flight_between(
-                turn.motion, turn.own(deed.leaves), start, turn.own(deed.arrives), end, spin
-            )
+            replace(flight, release=turn.own(deed.leaves), arrival=turn.own(deed.arrives))
             for turn in (giver, taker)
         )
         giver.motion = thrown(giver.motion, self.prop, own)
+        giver.motion = with_supple_arms(giver.motion, self.prop, own.release)
         taker.motion = caught(taker.motion, self.prop, other, quat.IDENTITY)
+        taker.motion = with_supple_arms(taker.motion, self.prop, other.arrival)
         self._end(giver, deed.arrives)
 
     def _roll(self, deed: Deed, giver: _Turn, taker: _Turn) -> None:

@@ -1,0 +1,63 @@
+"""What a throw to another dancer needs beyond a toss: a stroke that goes forwards."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from archive.engine.edits.technique.flight import Flight, flight_between
+from archive.engine.edits.technique.palms import OUTWARDS, arm_length, chest_of
+from archive.engine.edits.technique.serving import eased_span
+from archive.engine.kinematics import quaternions as quat
+from archive.engine.kinematics.ik import reach
+from archive.engine.kinematics.motion import Motion, Prop
+from archive.engine.kinematics.prop_tracks import track_of, with_prop
+from archive.engine.kinematics.signals import blur, envelope
+from archive.engine.kinematics.skeleton import ARM, SIDES
+from archive.engine.kinematics.vectors import FLAT, LEFT, UP, Array, cross, dot, lerp, unit
+
+STRETCH, LOWER = 0.35, 0.3  # of an arm's length: along the flight, and down from a toss's point
+BACKSPIN = 1.5  # radians a second: a ball rolls off the fingers
+STROKE_S = 0.7  # on each side of the release or the arrival
+FLICK_S = 0.03  # what is quicker than this is done by the fingers and the ball's own give
+WRISTS_APART_M, PARTING_S = 0.2, 0.15
+
+
+def flight_across(motion: Motion, release: int, start: Array, arrival: int, end: Array) -> Flight:
+    """Return the flight between two dancers, from the points at which each would toss a ball.
+
+    The arms stretch along it, which gives them a longer stroke at each end.
+    """
+    aimed = flight_between(motion, release, start, arrival, end, np.zeros(3))
+    arm = arm_length(motion, SIDES[0])
+    start = start + arm * (STRETCH * unit(aimed.velocity) - LOWER * UP)
+    end = end - arm * (STRETCH * unit(aimed.velocity_at(arrival)) + LOWER * UP)
+    spin = BACKSPIN * cross(unit((end - start) * FLAT), UP)
+    return flight_between(motion, release, start, arrival, end, spin)
+
+
+def with_supple_arms(motion: Motion, prop: Prop, frame: int) -> Motion:
+    """Take the jolt out of the arms as a ball leaves or meets them, and keep them apart."""
+    ball, skeleton, near = track_of(motion, prop), motion.skeleton, motion.frames_in(STROKE_S)
+    sides = [side for side in SIDES if f"{side}-hand" in ball.holders]
+    sides = [side for side in sides if ball.holders[f"{side}-hand"][frame] > 0.1]
+    frames = slice(max(frame - near, 0), frame + near + 1)
+    share = eased_span(motion, frame - near, frame + near, STROKE_S / 3, STROKE_S / 3)[frames]
+    part = motion[frames]
+    if len(sides) == 2:
+        part = _with_wrists_apart(part, min(WRISTS_APART_M, 2 * prop.radius_m), share)
+    arms = skeleton.carries[[skeleton[f"{side}-shoulder"] for side in sides]].any(0)
+    own = quat.continuous(part.rotations[:, arms])
+    rotations = motion.rotations.copy()
+    smooth = blur(own, motion.frame_time, FLICK_S)
+    rotations[frames, arms] = unit(lerp(own, smooth, share[:, None]))
+    return with_prop(replace(motion, rotations=rotations), ball)
+
+
+def _with_wrists_apart(motion: Motion, apart_m: float, share: Array) -> Motion:
+    left = quat.rotate(chest_of(motion), LEFT)
+    gap = dot(motion.position("left-hand") - motion.position("right-hand"), left)
+    lacking = envelope(np.maximum(apart_m - gap, 0) * share, motion.frame_time, PARTING_S) * share
+    for side in SIDES:
+        aside = left * (OUTWARDS[side][0] * lacking / 2)[:, None]
+        motion = reach(motion, side, ARM, motion.position(f"{side}-hand") + aside)
+    return motion
