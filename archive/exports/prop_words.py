@@ -1,5 +1,6 @@
 """Props, passes and technique in the words of the studio."""
 
+from archive.engine.operations.arrange.records import Handling
 from archive.engine.operations.options.handling import TechniqueOptions
 from archive.exports.words import place_words
 from archive.formatting import plain
@@ -74,19 +75,20 @@ def pass_words(own: Pass, section: int, custody: Custody) -> str:
     return on_count(own.on, _listed(said, _lasting(own.counts)))
 
 
-def deed_words(prop: str, deed: Deed) -> str:
-    handling = deed.handling
+def handling_words(prop: str, handling: Handling) -> str:
     names = {"name": plain(handling.dancer), "prop": prop_name(prop)}
     if handling.to:
-        said = passing_words(handling.kind, prop, handling.dancer, handling.to)
-    elif handling.technique:
-        said = _("dancer {name}, {what}", name=names["name"], what=move_words(handling.technique))
-    elif handling.kind == "pick-up":
-        said = _("dancer {name} picks {prop} up", **names)
-    else:
-        said = _("dancer {name} puts {prop} down", **names)
-    said = _listed(said, _lasting(handling.counts))
-    return said if handling.start.after is None else on_count(deed.when.after + 1, said)
+        return passing_words(handling.kind, prop, handling.dancer, handling.to)
+    if handling.technique:
+        return _("dancer {name}, {what}", name=names["name"], what=move_words(handling.technique))
+    if handling.kind == "pick-up":
+        return _("dancer {name} picks {prop} up", **names)
+    return _("dancer {name} puts {prop} down", **names)
+
+
+def deed_words(prop: str, deed: Deed) -> str:
+    said = _listed(handling_words(prop, deed.handling), _lasting(deed.handling.counts))
+    return said if deed.handling.start.after is None else on_count(deed.when.after + 1, said)
 
 
 def move_name(technique: TechniqueOptions) -> str:

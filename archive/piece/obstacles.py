@@ -4,12 +4,14 @@ import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from archive.piece.custody import Custody, Deed, PropStory
+import numpy as np
+
+from archive.engine.operations.arrange.props.deeds import ROLL_M_S
+from archive.piece.custody import HAND_REACH_M, Custody, Deed, PropStory
 from archive.piece.prop_uses import Point
 from archive.piece.pulse import tempos_of
+from archive.piece.reforming import points_of
 from archive.piece.whereabouts import When, Whereabouts
-
-ROLLING_M_S = 1.5  # a guess, where a roll has no counts
 
 
 class Obstacle(NamedTuple):
@@ -37,7 +39,7 @@ def _of_one(where: Whereabouts, story: PropStory, section: int) -> Iterator[Obst
         yield Obstacle(name, *lies, radius_m)
     for deed in deeds:
         if deed.handling.kind == "roll":
-            yield Obstacle(name, *deed.place, radius_m, deed.arrives, _rolling(where, deed))
+            yield _rolling(where, deed, name, radius_m)
         elif deed.handling.kind == "put-down" and not _is_left_late(where, deed):
             yield Obstacle(name, *deed.place, radius_m)
 
@@ -53,10 +55,14 @@ def _is_left_late(where: Whereabouts, put_down: Deed) -> bool:
     return where.share(done) == 1 or where.travels(put_down.handling.dancer, section)
 
 
-def _rolling(where: Whereabouts, roll: Deed) -> tuple[float, float]:
-    section, after = roll.when
-    if not (where.plan.sections[section].counts and roll.arrives):
-        return 0, 1
-    seconds = math.dist(roll.place, roll.arrives) / ROLLING_M_S
+def _rolling(where: Whereabouts, roll: Deed, name: str, radius_m: float) -> Obstacle:
+    """Return a prop as it rolls, from one dancer's hands to the other's."""
+    (section, after), marks = roll.when, np.array([roll.place, roll.arrives])
+    inset = min((HAND_REACH_M + radius_m) / max(math.dist(*marks), 0.01), 0.45)
+    start, end = points_of(marks + inset * (marks[::-1] - marks))
+    if not where.plan.sections[section].counts:
+        return Obstacle(name, *start, radius_m, end)
+    seconds = math.dist(start, end) / ROLL_M_S
     counts = roll.handling.counts or seconds * (tempos_of(where.plan)[section] or 60) / 60
-    return where.share(roll.when), where.share(When(section, after + max(counts, 1)))
+    shares = where.share(roll.when), where.share(When(section, after + max(counts, 1)))
+    return Obstacle(name, *start, radius_m, end, shares)

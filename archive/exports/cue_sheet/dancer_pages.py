@@ -147,7 +147,7 @@ def _draw(
     plan.draw_route(dancer, episode.route, 0.075)
     plan.draw_mark(dancer, episode.route[-1], 0.075)
     if dancer.bundle.stage:  # with none, a plan is not in the motion's own axes
-        for _name, cue in passes_in([dancer, *others], episode.from_s, episode.to_s):
+        for cue in passes_in([dancer, *others], episode.from_s, episode.to_s):
             plan.draw_pass([dancer, *others], cue, 0.06)
         for prop in dancer.bundle.props:
             plan.draw_prop(prop.at(episode.to_s), episode.route[-1:], 0.075)

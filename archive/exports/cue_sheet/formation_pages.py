@@ -183,7 +183,7 @@ def _draw_plan(
         plan.draw_holds(by_name, dancer, formation.to_s, 3)
         plan.draw_route(dancer, route, radius, len(cast) <= MOST_TAGGED_STARTS)
         plan.draw_mark(dancer, route[-1], radius)
-    for _name, cue in passes_in(cast, formation.from_s, formation.to_s):
+    for cue in passes_in(cast, formation.from_s, formation.to_s):
         plan.draw_pass(cast, cue, radius)
     for prop in cast[0].bundle.props:
         plan.draw_prop(prop.at(formation.to_s), np.array([*by_name.values()]), radius)

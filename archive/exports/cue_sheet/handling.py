@@ -9,7 +9,7 @@ from archive.exports.counts import EARLY_S
 from archive.exports.cue_sheet import grips, phrases
 from archive.exports.cue_sheet.episodes import CuedDancer, DanceCall, Episode
 from archive.exports.directions import PropCue, PropDirections
-from archive.exports.prop_words import move_details, passing_words, prop_name
+from archive.exports.prop_words import handling_words, move_details, prop_name
 from archive.messages.language import _
 
 
@@ -111,25 +111,27 @@ def _alone(prop: str, cue: PropCue) -> str:
     return _("{call}.", call=phrases.listed(said, move_details(technique)))
 
 
-def planned_props(cast: Sequence[CuedDancer]) -> list[PropDirections]:
-    """List the props that the plan tells of, each once."""
-    return [*dict.fromkeys(own for dancer in cast for own in dancer.performance.props)]
+def _shared_props(cast: Sequence[CuedDancer]) -> list[PropDirections]:
+    """List the props that go from dancer to dancer, each once."""
+    every = [own for dancer in cast for own in dancer.performance.props]
+    return [own for own in dict.fromkeys(every) if every.count(own) > 1]
 
 
-def passes_in(cast: Sequence[CuedDancer], from_s: float, to_s: float) -> list[tuple[str, PropCue]]:
-    """List the passes that start within a span, each with its prop's name."""
-    cues = ((own.name, cue) for own in planned_props(cast) for cue in own.cues if cue.handling.to)
-    found = (each for each in cues if from_s - EARLY_S <= each[1].from_s < to_s - EARLY_S)
-    return sorted(found, key=lambda each: each[1].from_s)
+def _cues_in(own: PropDirections, from_s: float, to_s: float) -> list[PropCue]:
+    return [cue for cue in own.cues if from_s - EARLY_S <= cue.from_s < to_s - EARLY_S]
+
+
+def passes_in(cast: Sequence[CuedDancer], from_s: float, to_s: float) -> list[PropCue]:
+    cues = (cue for own in _shared_props(cast) for cue in _cues_in(own, from_s, to_s))
+    return [cue for cue in cues if cue.handling.to]
 
 
 def prop_remarks(cast: Sequence[CuedDancer], from_s: float, to_s: float) -> Iterator[str]:
-    """Say who has each prop that dancers share as a span starts, and then each pass in it."""
-    for own in planned_props(cast):
-        holder, _hands = own.holder_at(from_s - EARLY_S)
-        if holder and any(cue.handling.to for cue in own.cues):
+    """Say of each prop that dancers share who has it as a span starts, and what is done with it."""
+    for own in _shared_props(cast):
+        if holder := own.holder_at(from_s - EARLY_S)[0]:
             yield _who_has(own, holder)
-    for name, cue in passes_in(cast, from_s, to_s):
-        handling, moment = cue.handling, phrases.moment(cue.from_s, cast[0].bundle.pulse)
-        said = passing_words(handling.kind, name, handling.dancer, handling.to or "")
-        yield _("{when}: {what}.", when=moment[0].upper() + moment[1:], what=said)
+        for cue in _cues_in(own, from_s, to_s):
+            moment = phrases.moment(cue.from_s, cast[0].bundle.pulse)
+            said = handling_words(own.name, cue.handling)
+            yield _("{when}: {what}.", when=moment.capitalize(), what=said)
