@@ -69,7 +69,9 @@ def handed(
         # The giver's hands are under the taker's, so that the four have room.
         way = unit(0.75 * outwards - 0.6 * ahead + UP * (-0.4 if gives else 0.15))
         if f"{side}-hand" in held.holders and held.holders[f"{side}-hand"][frame] > 0.1:
-            palms[side] = Palm(on, unit(lerp(way_of(motion, side, in_hand), way, out)), imagined, SLIP)
+            palms[side] = Palm(
+                on, unit(lerp(way_of(motion, side, in_hand), way, out)), imagined, SLIP
+            )
         else:
             palms[side] = Palm(on * out, way, imagined, SLIP)
     rotations = spun(held.rotations, np.zeros(3), out, motion.frame_time)

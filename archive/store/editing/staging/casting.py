@@ -58,8 +58,8 @@ class DancedPiece:
     refusals: dict[str, Message]
     """Why each of the others cannot be danced, unless they have no steps."""
     layout: Layout
-    refused_holds: tuple[Message, ...]
-    """Their dancers are danced without them."""
+    left_out: tuple[Message, ...]
+    """The refusals of holds, and of what is asked of props. The dancers go on without those."""
 
 
 class Casting:
@@ -122,7 +122,7 @@ class Casting:
         layout = Layout(Layout.planned(plan).starts_s, reached, lying)
         if arranged:
             layout = Layout(_parameters(arranged).section_starts_s, reached, lying)
-        return DancedPiece(dancers, refusals.by_dancer, layout, tuple(refusals.of_holds))
+        return DancedPiece(dancers, refusals.by_dancer, layout, tuple(refusals.left_out))
 
 
 def _check_size(plan: Sequence, on_bodies: dict[str, OnBody]) -> None:
@@ -162,10 +162,10 @@ def _arranged(
         blockings = blocking_of(plan, reached, lying)
         holds = holds_of(plan, blockings)
         for message in facing_wrongly(plan, blockings):
-            refusals.add_of_hold(ArchiveError(message))
+            refusals.add_left_out(ArchiveError(message))
     custody = custody_of(plan, reached)
     for message in custody.refusals:
-        refusals.add_of_hold(ArchiveError(message))
+        refusals.add_left_out(ArchiveError(message))
     while True:
         sources: dict[UUID, Source] = {}
         dancers = []
@@ -194,7 +194,7 @@ def _arranged(
             return drafts_together("arrange", request, [*sources.values()], progress)
         except HoldsRefusedError as error:
             for message in error.messages:
-                refusals.add_of_hold(ArchiveError(message))
+                refusals.add_left_out(ArchiveError(message))
             holds = error.others(holds)
         except ArchiveError as error:
             if not error.message.dancers:

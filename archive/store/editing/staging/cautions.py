@@ -128,7 +128,7 @@ def _about(cast: Sequence[str], group: Sequence[Incident]) -> Message:
     return message.during(start, stop).about(dancers)
 
 
-def of_refused_holds(refusals: Iterable[Message], layout: Layout) -> list[Caution]:
+def of_what_is_left_out(refusals: Iterable[Message], layout: Layout) -> list[Caution]:
     return [_caution(message, layout, refused=True) for message in refusals]
 
 

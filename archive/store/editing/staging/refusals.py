@@ -16,7 +16,7 @@ class Refusals:
     is_fatal: bool
     names_dancer: bool = False
     by_dancer: dict[str, Message] = field(default_factory=dict)
-    of_holds: list[Message] = field(default_factory=list)
+    left_out: list[Message] = field(default_factory=list)
     advised: Callable[[str, ArchiveError], ArchiveError] | None = None
     """Adds to a dancer's refusal what could be done about it."""
 
@@ -29,10 +29,10 @@ class Refusals:
             raise error from None
         self.by_dancer.setdefault(dancer, error.message)
 
-    def add_of_hold(self, error: ArchiveError) -> None:
+    def add_left_out(self, error: ArchiveError) -> None:
         if self.is_fatal:
             raise error from None
-        self.of_holds.append(error.message)
+        self.left_out.append(error.message)
 
     @contextmanager
     def noted(self, dancer: str) -> Iterator[None]:

@@ -29,8 +29,8 @@ from archive.store.editing.staging.cautions import (
     of_blocked_ways,
     of_incidents,
     of_props,
-    of_refused_holds,
     of_the_music,
+    of_what_is_left_out,
 )
 
 
@@ -124,7 +124,7 @@ class Studio:
         blockings = blocking_of(plan, piece.layout.reached, piece.layout.lying)
         cautions += of_blocked_ways(blockings, piece.layout)
         cautions += of_props(names, prop_incidents(motions), piece.layout)
-        cautions += of_refused_holds([*piece.refused_holds, *left_out], piece.layout)
+        cautions += of_what_is_left_out([*piece.left_out, *left_out], piece.layout)
         cautions += of_the_music(plan, piece.layout)
         cautions.sort(key=lambda caution: (not caution.refused, caution.seconds or 0))
         return Preview(parts, tuple(found), tuple(cautions), piece.layout)

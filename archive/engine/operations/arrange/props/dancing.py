@@ -1,12 +1,12 @@
 """Dances all that is done with one prop, from one dancer who has it to the next."""
 
-from archive.engine.edits.technique.palms import arm_length
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from archive.engine.edits.technique.flight import flight_between
+from archive.engine.edits.technique.palms import arm_length
 from archive.engine.edits.technique.rolling import velocity_to
 from archive.engine.edits.technique.sending import sent_off, taken_up
 from archive.engine.edits.technique.serving import eased_span
@@ -32,7 +32,7 @@ from archive.messages import Phrase
 MARGIN_S = 2.0  # of the dance before a deed and after it, in which empty hands come and go
 TURN_S = 0.9  # for the trunk to turn to the other dancer, and back
 STEADY_S = 0.3
-STRETCH = float(__import__('os').environ.get('ST',.3))  # of an arm's length
+STRETCH = float(__import__("os").environ.get("ST", 0.3))  # of an arm's length
 BACKSPIN = 1.5  # radians a second: a ball rolls off the fingers
 NO_TIME = {"no-time-for-technique", "no-time-for-wind-up", "no-time-for-catch", "roll-too-quick"}
 
