@@ -102,7 +102,7 @@ def test_a_mend_stays_within_the_span_that_may_change():
 
 @slow
 def test_a_correction_moves_the_arms_and_keeps_the_grip_and_the_flight():
-    heavy = thrown("carry", 45)
+    heavy = thrown("carry", 70)
     assert "shoulder" in choose_dofs(heavy).parts and "balance" in faults(heavy)
     motion = edit("correct", heavy)
     assert faults(motion) == [] and balls.off_free_fall(motion) < 3
@@ -135,8 +135,8 @@ def test_a_partner_may_bear_a_prop_or_be_inside_it():
 @slow
 def test_one_dancer_of_an_ensemble_gets_a_prop_and_all_are_judged_by_it(stocked):
     derive = stocked.versions.derive
-    derive("place", "sway-step", {"position": "3,0"}, name="beside")
-    derive("join", ["sway-step", "beside"], name="couple")
+    derive("place", "greeting", {"position": "3,0"}, name="beside")
+    derive("join", ["greeting", "beside"], name="couple")
     derive("prop", "couple/1", {"mass": 2, "size": 0.4, "on": "floor", "offset": "3.1,0,0.1"})
     assert not stocked.versions.motion("couple/2").props
     (fault, *_) = stocked.versions.check("couple")["faults"]

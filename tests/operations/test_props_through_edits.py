@@ -72,7 +72,7 @@ def test_the_ball_goes_with_a_dragged_hand_and_the_other_follows():
 
 
 def test_a_hand_that_cannot_follow_is_warned_of():
-    result = run("pose", held(), joint="left-shoulder", at="2s", rotate="0,90,0")
+    result = run("retime", thrown(), speed=0.25)
     assert "hand-off-prop" in [warning.code for warning in result.warnings]
 
 
