@@ -13,6 +13,8 @@ from archive.engine.kinematics.vectors import length
 from archive.engine.physics.dofs import choose_dofs
 from archive.engine.physics.torques import joint_torques
 from archive.engine.staging.incidents import prop_incidents
+from archive.piece.layout import Layout
+from archive.store.editing.staging.cautions import of_props
 from tests import balls
 from tests.balls import ball, bowled, changed, held, prop_faults, thrown
 from tests.motions import check, edit, faults, placed, run, stand_in
@@ -127,6 +129,8 @@ def test_a_partner_may_bear_a_prop_or_be_inside_it():
     empty_handed = replace(partner, tracks={}, props=())
     assert prop_faults(aside) == ["prop floats"] and prop_faults(aside, empty_handed) == []
     found = prop_incidents([given(on="floor", offset="3.1,0,0.1"), empty_handed])
+    caution, *_ = of_props("ab", found, Layout((0.0, 5.0), {}))
+    assert "Dancer b steps into a prop" in caution.text
     assert {(each.dancer, each.fault.kind, each.is_trodden) for each in found} == {
         (1, "prop in the body", True)
     }

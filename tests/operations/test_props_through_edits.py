@@ -111,3 +111,14 @@ def test_a_lying_ball_stays_put_through_a_loop_and_is_picked_up_at_a_seam():
     assert np.ptp(ball(edit("repeat", lying, times=3)).centres, axis=0).max() < 1e-6
     joined = edit("splice", bowled(), held())
     assert prop_faults(joined) == [] and length(balls.accelerations(joined)).max() < 40
+
+
+@slow
+@pytest.mark.parametrize(("name", "asked"), [("retime", {"speed": 0.8}), ("smooth", {})])
+def test_a_ball_that_leaves_a_dancer_keeps_its_orientation_for_the_next(name, asked):
+    centres = ball(bowled()).centres.copy()
+    centres[bowled().frames_in(4) + 1 :] = np.nan
+    given = balls.changed(bowled(), centres=centres)
+    before, after = ball(given), ball(edit(name, given, **asked))
+    first, second = (each.rotations[each.is_present][-1] for each in (before, after))
+    assert quat.angle(quat.multiply(first, quat.inverse(second))) < 1e-6

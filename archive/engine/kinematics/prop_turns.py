@@ -10,13 +10,16 @@ import numpy as np
 
 from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.motion import Motion, Prop
-from archive.engine.kinematics.prop_tracks import track_of, with_prop
+from archive.engine.kinematics.prop_tracks import PropTrack, track_of, with_prop
 from archive.engine.kinematics.props import (
+    ON_STAGE,
+    UNHELD,
     has_orientation,
     is_axis_track,
     is_track_of,
     prop_rotations,
 )
+from archive.engine.kinematics.signals import ease, spans
 from archive.engine.kinematics.vectors import FLAT, TINY, UP, Array, cross
 
 
@@ -28,6 +31,28 @@ def turns_between(rotations: Array) -> Array:
 def rotations_after(first: Array, turns: Array) -> Array:
     """Return the rotations (frames, 4) that start at `first` and make these turns."""
     return quat.accumulated(np.vstack([first, quat.from_vector(turns)]))
+
+
+def turned_afresh(track: PropTrack, turns: Array) -> PropTrack:
+    """Return a prop that makes these turns (frames - 1, 3), in place of its own.
+
+    Where it comes into the motion or leaves it, it keeps its orientation, as another dancer may
+    have it on the other side. Between two such places, its holders make up the difference.
+    """
+    rotations = track.rotations.copy()
+    held = sum(
+        (own for role, own in track.holders.items() if role != ON_STAGE), np.zeros(len(rotations))
+    )
+    for seen in spans(track.is_present):
+        own = rotations_after(track.rotations[seen.start], turns[seen.start : seen.stop - 1])
+        if seen.stop < len(rotations):
+            lacking = quat.multiply(quat.inverse(own[-1]), track.rotations[seen.stop - 1])
+            done = np.cumsum(held[seen] + UNHELD)
+            own = quat.multiply(
+                own, quat.scaled(lacking, ease(done / done[-1]) if seen.start else 1.0)
+            )
+        rotations[seen] = own
+    return replace(track, rotations=rotations)
 
 
 def rolling_turns(centres: Array, radius: float) -> Array:
@@ -57,9 +82,9 @@ def weighted_turns(motion: Motion, prop: Prop) -> Array:
 def with_turns(motion: Motion, prop: Prop, first: Motion, rows: Array) -> Motion:
     """Let a prop make the turns in `weighted_turns` rows, from its orientation in `first`."""
     turns = rows[:-1, 1:] / np.maximum(rows[:-1, :1], TINY)
-    start = track_of(first, prop)
-    rotations = rotations_after(start.rotations[start.is_present.argmax()], turns)
-    turned = with_prop(motion, replace(track_of(motion, prop), rotations=rotations))
+    track = track_of(motion, prop)
+    rotations = np.vstack([prop_rotations(first, prop)[:1], track.rotations[1:]])
+    turned = with_prop(motion, turned_afresh(replace(track, rotations=rotations), turns))
 
     def is_axis(name: str) -> bool:
         return is_axis_track(name) and is_track_of(name, prop)

@@ -6,7 +6,7 @@ import numpy as np
 import scipy
 
 from archive.engine.kinematics.prop_tracks import PropTrack
-from archive.engine.kinematics.prop_turns import rolling_turns, rotations_after, turns_between
+from archive.engine.kinematics.prop_turns import rolling_turns, turned_afresh, turns_between
 from archive.engine.kinematics.signals import blur, ease, envelope, spans
 from archive.engine.kinematics.vectors import FLAT, TINY, UP, Array, Mask, length, lerp
 
@@ -60,8 +60,7 @@ class Path:
         return cls(track, frame_time, track.centres.copy(), turns_between(track.rotations), is_held)
 
     def finished(self) -> PropTrack:
-        rotations = rotations_after(self.track.rotations[0], self.turns)
-        return replace(self.track, centres=self.centres, rotations=rotations)
+        return replace(turned_afresh(self.track, self.turns), centres=self.centres)
 
     def with_ends(self, span: slice) -> slice:
         """Return a span with the frame on each side of it, where the ball is there."""

@@ -14,7 +14,7 @@ from archive.engine.kinematics.capsules import SPHERES, capsules_of
 from archive.engine.kinematics.ground.contacts import find_contacts
 from archive.engine.kinematics.motion import Motion, Prop
 from archive.engine.kinematics.prop_tracks import PropTrack, track_of, with_prop, without_prop
-from archive.engine.kinematics.prop_turns import rolling_turns, rotations_after, turns_between
+from archive.engine.kinematics.prop_turns import rolling_turns, turned_afresh, turns_between
 from archive.engine.kinematics.props import ON_STAGE, is_track_of
 from archive.engine.kinematics.signals import blur, ease, ease_softly, envelope
 from archive.engine.kinematics.skeleton import SIDES
@@ -365,13 +365,10 @@ class _Handover:
             centres, way = self._round_the_body(start, end)
         palms = {side: self._palm(side, centres) for side in SIDES if self.is_by_hand}
         holders = self._holders(palms)
-        rotations = rotations_after(
-            self.source.track.rotations[0], self._turns(centres, way, holders)
-        )
         is_present = np.where(self.moved < HELD, *(each.track.is_present for each in ends))
-        ball = PropTrack(
-            self.prop, np.where(is_present[:, None], centres, np.nan), rotations, holders
-        )
+        given = np.where(self.moved[:, None] < HELD, *(each.track.rotations for each in ends))
+        ball = PropTrack(self.prop, np.where(is_present[:, None], centres, np.nan), given, holders)
+        ball = turned_afresh(ball, self._turns(centres, way, holders))
         if not self.is_by_hand:
             return with_prop(body, ball)
         within, low = np.ones(len(body)), np.zeros(len(body))
