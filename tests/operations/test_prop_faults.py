@@ -13,6 +13,8 @@ from archive.engine.kinematics.vectors import length
 from archive.engine.physics.dofs import choose_dofs
 from archive.engine.physics.torques import joint_torques
 from archive.engine.staging.incidents import prop_incidents
+from archive.piece.layout import Layout
+from archive.store.editing.staging.cautions import of_props
 from tests import balls
 from tests.balls import ball, bowled, changed, held, prop_faults, thrown
 from tests.motions import check, edit, faults, placed, run, stand_in
@@ -102,7 +104,7 @@ def test_a_mend_stays_within_the_span_that_may_change():
 
 @slow
 def test_a_correction_moves_the_arms_and_keeps_the_grip_and_the_flight():
-    heavy = thrown("carry", 45)
+    heavy = thrown("carry", 70)
     assert "shoulder" in choose_dofs(heavy).parts and "balance" in faults(heavy)
     motion = edit("correct", heavy)
     assert faults(motion) == [] and balls.off_free_fall(motion) < 3
@@ -127,6 +129,8 @@ def test_a_partner_may_bear_a_prop_or_be_inside_it():
     empty_handed = replace(partner, tracks={}, props=())
     assert prop_faults(aside) == ["prop floats"] and prop_faults(aside, empty_handed) == []
     found = prop_incidents([given(on="floor", offset="3.1,0,0.1"), empty_handed])
+    caution, *_ = of_props("ab", found, Layout((0.0, 5.0), {}))
+    assert "Dancer b steps into a prop" in caution.text
     assert {(each.dancer, each.fault.kind, each.is_trodden) for each in found} == {
         (1, "prop in the body", True)
     }
@@ -135,8 +139,8 @@ def test_a_partner_may_bear_a_prop_or_be_inside_it():
 @slow
 def test_one_dancer_of_an_ensemble_gets_a_prop_and_all_are_judged_by_it(stocked):
     derive = stocked.versions.derive
-    derive("place", "sway-step", {"position": "3,0"}, name="beside")
-    derive("join", ["sway-step", "beside"], name="couple")
+    derive("place", "greeting", {"position": "3,0"}, name="beside")
+    derive("join", ["greeting", "beside"], name="couple")
     derive("prop", "couple/1", {"mass": 2, "size": 0.4, "on": "floor", "offset": "3.1,0,0.1"})
     assert not stocked.versions.motion("couple/2").props
     (fault, *_) = stocked.versions.check("couple")["faults"]
