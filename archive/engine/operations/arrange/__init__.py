@@ -9,11 +9,14 @@ from archive.engine.memo import let_go
 from archive.engine.operations.arrange import ensembles, one_dancer
 from archive.engine.operations.arrange.hold_times import timed
 from archive.engine.operations.arrange.holding import with_holds
+from archive.engine.operations.arrange.props.laying import with_props
 from archive.engine.operations.arrange.records import (
     ArrangeParameters,
     ArrangeRequest,
+    DancerCues,
     DancerParameters,
     Output,
+    StageProp,
 )
 from archive.engine.operations.arrange.timing import last_counted_end, section_starts
 from archive.engine.operations.base import Inputs, Operation, Result
@@ -43,6 +46,18 @@ def _spare_memory(inputs: Inputs, dancers: int, seconds: float) -> None:
         let_go()
 
 
+def _with_stance(cues: DancerCues, props: Sequence[StageProp]) -> DancerCues:
+    """Keep everyone's feet apart if there are props, so that unison stays exact."""
+    return cues.model_copy(update={"feet_apart": True}) if props else cues
+
+
+def _needed_until_s(request: ArrangeRequest, name: str, starts: Sequence[float]) -> float:
+    """Return the end of the last section in which a dancer passes a prop, or receives one."""
+    handlings = (each for prop in request.props for each in prop.handlings)
+    passes = (each for each in handlings if each.to and name in (each.dancer, each.to))
+    return max((starts[each.start.section + 1] for each in passes), default=0)
+
+
 def resolve(inputs: Inputs, request: ArrangeRequest) -> ArrangeParameters:
     cast, schedules, outputs = request.dancers, [], list[Output]()
     shared, solos = {}, {}
@@ -50,7 +65,8 @@ def resolve(inputs: Inputs, request: ArrangeRequest) -> ArrangeParameters:
         with _for_dancer(dancer.name):
             motions = _motions(inputs, dancer.inputs)
             shared[dancer.name] = ensembles.shapes_of(motions, dancer.cues)
-            solo = solos[dancer.name] = ensembles.as_solo(motions, dancer.cues, shared[dancer.name])
+            cues = _with_stance(dancer.cues, request.props)
+            solo = solos[dancer.name] = ensembles.as_solo(motions, cues, shared[dancer.name])
             schedules.append(one_dancer.schedule_of(solo.motions, solo.cues))
     starts = section_starts(request.sections, request.tempos, schedules)
     until_s = last_counted_end(request.sections, starts)
@@ -58,6 +74,7 @@ def resolve(inputs: Inputs, request: ArrangeRequest) -> ArrangeParameters:
     holds = tuple(timed(arms, starts, tempos) for arms in request.holds)
     for dancer in cast:
         stays_s = max([until_s, *(arms.to_s for arms in holds if dancer.name in arms.dancers)])
+        stays_s = max(stays_s, _needed_until_s(request, dancer.name, starts))
         inputs.progress(len(outputs), 2 * len(cast))
         _spare_memory(inputs, len(cast), starts[-1])
         with _for_dancer(dancer.name):
@@ -72,6 +89,8 @@ def resolve(inputs: Inputs, request: ArrangeRequest) -> ArrangeParameters:
         reached=request.reached,
         lying=request.lying,
         holds=holds,
+        props=request.props,
+        tempos=tuple(tempos),
     )
 
 
@@ -82,7 +101,8 @@ def apply(inputs: Inputs, parameters: ArrangeParameters) -> dict[str, Result]:
         _spare_memory(inputs, len(cast), parameters.section_starts_s[-1])
         own = {key: getattr(output, key) for key in DancerParameters.model_fields}
         with _for_dancer(output.dancer):
-            solo = ensembles.as_solo(_motions(inputs, output.inputs), output.asked, output.shared)
+            cues = _with_stance(output.asked, parameters.props)
+            solo = ensembles.as_solo(_motions(inputs, output.inputs), cues, output.shared)
             result = one_dancer.danced(solo.motions, DancerParameters(**own | {"asked": solo.cues}))
             result = solo.traced(result, output.shared)
         results[output.dancer] = replace(
@@ -90,7 +110,7 @@ def apply(inputs: Inputs, parameters: ArrangeParameters) -> dict[str, Result]:
             time_map=[replace(each, input=output.inputs[each.input]) for each in result.time_map],
             warnings=[warning.about([output.dancer]) for warning in result.warnings],
         )
-    return with_holds(results, parameters)
+    return with_props(with_holds(results, parameters), parameters)
 
 
 OPERATION = Operation(

@@ -22,6 +22,8 @@ UNITS = {  # the rest are in centimetres
     "floor tilt": (180 / math.pi, "°"),
     "too long in the air": (1, "s"),
     "foot skate": (100, "cm/s"),
+    "prop floats": (1, "m/s²"),
+    "prop slips": (100, "cm/s"),
 }
 MISLABELLED = 0.18  # sound captures' gravity is off by up to 15%
 
@@ -132,7 +134,9 @@ def _cure(fault: Fault, check: Check, tried: bool) -> dict[str, Any]:
 
     if fault.kind in ("foot skate", "sinking"):
         return {"operation": "plant"}
-    if fault.kind == "prop in the body":
+    if fault.kind.startswith("prop ") and tried:
+        if not check.motion.props:  # it is a partner's
+            return {"operation": "pose"}
         return {"operation": "prop", "grip": True}
     if fault.kind == "floor tilt":
         return {"operation": "level"}
