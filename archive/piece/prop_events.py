@@ -58,8 +58,8 @@ def events_in(where: Whereabouts) -> Events:
                 continue
             found.asked += _of_a_use(use, place, use.puts_down)
             free_from = use.put_down_at or use.end
-    for name in dict.fromkeys(use.step.prop for use in uses if use.step.prop not in names):
-        props = by_prop(where, [use for use in uses if use.step.prop == name])
+    for key in dict.fromkeys(use.step.prop for use in uses if use.step.prop not in names):
+        props = by_prop(where, [use for use in uses if use.step.prop == key])
         if not _stay_with_their_steps(props):
             for own in props:
                 _add_keyed(found, where, own)

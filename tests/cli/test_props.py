@@ -48,8 +48,8 @@ def test_props_passes_and_technique_are_set_listed_and_removed_without_a_trace(p
     shown = piece("show")
     assert "Prop big: 2 kg, 0.6 m across, with dancer a" in shown
     assert "count 9: dancer a rolls big to dancer b" in shown and "round the neck" in shown
-    assert "has it already" in piece("pass", 2, "--to", "b", "--on", 9, status=1)
-    assert "no prop in hand" in piece("technique", 2, "--who", "a", "--do", "spin", status=1)
+    assert "has it already" in piece("pass", 2, "--to", "b", "--on", 9, status=2)
+    assert "no prop in hand" in piece("technique", 2, "--who", "a", "--do", "spin", status=2)
     piece("technique", 2, 1, "--remove")
     piece("pass", 1, 1, "--remove")
     piece("prop", "big", "--remove")

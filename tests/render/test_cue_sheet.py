@@ -123,7 +123,7 @@ def test_sections_are_told_as_they_are_danced(staged):
         lifted = np.flatnonzero(height > np.nanmin(height) + 0.02) * motion.frame_time
         picked_up = called_at(words, "Pick up the lantern in your right hand.")
         assert picked_up <= lifted[0] < picked_up + 1.5 * COUNT_S
-        assert picked_up < called_at(words, "Dance greeting.")
+        assert picked_up == called_at(words, "Dance greeting")
         assert abs(called_at(words, "Put the lantern down.") - lifted[-1]) < 1.5 * COUNT_S
 
     first, second = (own_words(pages, name) for name in CAST)

@@ -82,7 +82,8 @@ class _Crowd:
 
     @cached_property
     def free(self) -> Mask:
-        return np.asarray(np.ptp(self.ways, axis=1).max(1) > ON_THE_SPOT_M) & ~self.rolls[:, 0]
+        moves = np.ptp(self.ways, axis=1).max(1) > ON_THE_SPOT_M
+        return np.asarray(moves & ~self.rolls[:, 0])
 
     @cached_property
     def plain(self) -> Array:

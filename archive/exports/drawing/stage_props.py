@@ -7,7 +7,7 @@ import numpy as np
 
 from archive.engine.kinematics.motion import Motion, Prop
 from archive.engine.kinematics.prop_tracks import props_and_owners
-from archive.engine.kinematics.vectors import Array
+from archive.engine.kinematics.vectors import Array, Indices
 
 HELD_M = 1.5  # a camera that follows a dancer leaves behind a prop that is further from them
 
@@ -21,7 +21,7 @@ class ShownProp(NamedTuple):
     dancers: tuple[int, ...]
     """The places in the cast of all who ever have it."""
 
-    def frames_at(self, seconds: Array | float) -> Array:
+    def frames_at(self, seconds: Array | float) -> Indices:
         frames = np.round(np.asarray(seconds) / self.frame_time)
         return np.asarray(np.minimum(frames, len(self.centres) - 1), int)
 

@@ -32,7 +32,7 @@ def followed_props(cursor: Cursor) -> list[PropStory]:
 
 def _keeper(story: PropStory) -> LaneBlock:
     if story.prop.with_ is None:
-        return LaneBlock(0, "▏" + _("on the floor"), LYING)
+        return LaneBlock(0, "◇ " + _("on the floor"), LYING)
     return LaneBlock(0, "▏" + plain(story.prop.with_), HELD[0])
 
 

@@ -8,6 +8,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from archive.engine.kinematics import quaternions as quat
+from archive.engine.kinematics.motion import Prop
+from archive.engine.kinematics.prop_tracks import PropTrack, with_prop
 from archive.exports.directions import Holding
 from archive.exports.figure import figure_of
 from archive.piece.pulse import Pulse
@@ -252,3 +255,24 @@ def test_the_plan_joins_two_dancers_for_as_long_as_they_hold_on(visit):
         return (np.abs(picture(page) - [0x2A, 0x27, 0x23]).sum(-1) < 10).sum()
 
     assert ink_at(3) > 100 + max(ink_at(1), ink_at(5))
+
+
+def test_a_prop_that_changes_hands_is_one_and_stays_clear_for_who_is_followed(visit):
+    def with_ball(dancer, has_it_first):
+        times = dancer.motion.times
+        centres = np.where((times[:, None] < 2) == has_it_first, [0, 0.3, 1], np.nan)
+        rotations = np.tile(quat.IDENTITY, (len(times), 1))
+        ball = PropTrack(Prop("lantern", 2, 0.3), centres, rotations, {})
+        return replace(dancer, motion=with_prop(dancer.motion, ball))
+
+    first, second = duet().performances
+    page = visit(replace(duet(), performances=(with_ball(first, True), with_ball(second, False))))
+    assert drawn(page, "bundle.panels[0].props.map(({ dancers }) => dancers)") == [[0, 1]]
+    page.select_option("#view", "plan")
+    page.select_option("#dancer", "1")
+
+    def cane_at(seconds):
+        page.evaluate("go", seconds)
+        return (np.abs(picture(page) - [0xDC, 0xAE, 0x55]).sum(-1) < 10).sum()
+
+    assert min(cane_at(1.9), cane_at(2), cane_at(2.1)) > 30
