@@ -9,6 +9,8 @@ from archive.messages import Phrase
 
 LIFTING_COUNTS = 2
 """How long it takes to pick a prop up or to put it down, if the piece does not say."""
+USUAL_SIDE = "right"
+"""Of a roll, a spin or a swing that names none."""
 
 Hands = Literal["both-hands", "left-hand", "right-hand"]
 PassBy = Literal["hand", "throw", "roll"]
@@ -17,7 +19,7 @@ PassBy = Literal["hand", "throw", "roll"]
 class TechniqueOptions(Record):
     do: Annotated[Literal["toss", "roll", "spin", "swing"], AnyCase]
     """What the dancer does with the prop."""
-    height: Annotated[float, Field(ge=0.1, le=6, title="rise")] | None = None
+    height: Annotated[float, Field(ge=0.1, le=6, title=Phrase("rise"))] | None = None
     """How far a toss rises, in metres."""
     round: Annotated[Literal["waist", "neck", "knees"], AnyCase] | None = None
     """What a roll goes round. The waist, if neither this nor `along` is given."""
