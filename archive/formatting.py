@@ -11,7 +11,7 @@ CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud
 EMPTY: tuple[object, ...] = (None, [], (), "", {})
 HOLD_OUR_WORDS = {
     *("access", "own_access", "origin", "sex", "state", "grade", "kind"),
-    *("weight_borne_by", "added_offsets"),
+    *("weight_borne_by", "added_offsets", "hardest_joint"),
     *("consent", "agrees_to", "refuses", "not_asked", "not_agreed"),
     *("consent_web", "consent_likeness", "consent_teaching"),
     *("consent_research", "consent_partners"),
