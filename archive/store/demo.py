@@ -12,41 +12,7 @@ from archive.store.graph.versions import Derivation
 SET = "Synthetic stand-ins"
 DESCRIPTION = "Synthetic stand-in, sketched from key poses. It shows no real dance."
 GROUP = "stand-in-suite"
-STEP, GREETING, TURN, LUNGE = (
-    f"stand-in-{name}@1" for name in ("sway-step", "greeting", "turn", "lunge")
-)
-LANTERN = {"prop": "lantern", "prop_size": 0.35}
-PIECE = {
-    "description": DESCRIPTION,
-    "tempo": 104,
-    "stage": (9, 7),
-    "groups": {"right": ["1", "2", "3"], "left": ["4", "5", "6"]},
-    "dancers": [{"name": str(n + 1), "position": (1.3 * n - 3.25, -1.5)} for n in range(6)],
-    "sections": [
-        {"name": "greeting", "counts": 8, "parts": [{"ref": GREETING, "canon": 0.5, **LANTERN}]},
-        {
-            "name": "to the ring",
-            "counts": 16,
-            "parts": [{"ref": STEP, **LANTERN}],
-            "formation": {"shape": "circle", "spacing": 1.9, "facing": "outwards"},
-        },
-        {"name": "turn", "counts": 8, "parts": [{"ref": TURN, **LANTERN}]},
-        {
-            "name": "to the V",
-            "counts": 16,
-            "parts": [{"ref": STEP, **LANTERN}],
-            "formation": {"shape": "v", "spacing": 1.6},
-        },
-        {
-            "name": "two halves",
-            "counts": 8,
-            "parts": [
-                {"ref": LUNGE, "who": "left", **LANTERN},
-                {"ref": LUNGE, "who": "right", "mirror": True, **LANTERN},
-            ],
-        },
-    ],
-}
+GREETING, TURN = "stand-in-greeting@1", "stand-in-turn@1"
 
 
 def run_demo(archive: Archive) -> Iterator[tuple[Phrase, Derivation]]:
@@ -89,9 +55,9 @@ def run_demo(archive: Archive) -> Iterator[tuple[Phrase, Derivation]]:
         derive("stand-in-curve@2", "correct", ["stand-in-curve@1"]),
     )
     if GROUP not in archive.sequences.names(retired=True):
-        archive.sequences.add(GROUP, **PIECE)
+        archive.sequences.read_file(bundled("seeds") / "lantern-dance.toml")
     try:
         first = archive.versions.derivation(f"{GROUP}-1@1")
     except NotFoundError:
         first = archive.sequences.render(GROUP)[0]
-    yield Phrase("Stage a piece for six, with lanterns and two changes of formation"), first
+    yield Phrase("Stage a lantern dance: a solo, a ring, and a throw across it"), first

@@ -59,6 +59,6 @@ with (
     options = {"before": "stand-in-curve@1", "overlay": ["centre", "balance"], "width": 640}
     options |= {"view": "front", "fps": 15}
     archive.versions.export("stand-in-curve@2", HERE / "before-after.gif", options, force=True)
-    options = {"from_": "13.9s", "to": "18.4s", "fps": 10, "width": 640}
+    options = {"from_": "26.5s", "to": "34.5s", "fps": 10, "width": 640}
     archive.versions.export(GROUP, HERE / "piece.gif", options, force=True)
     asyncio.run(screenshot(archive))
