@@ -210,6 +210,29 @@ def test_withdrawing_one_partner_leaves_the_other_whole(couple):
 
 
 @slow
+@pytest.mark.parametrize("share", [False, True])
+def test_a_partner_may_have_the_frames_that_a_withdrawn_ensemble_had(couple, places, share):
+    cut = {"from": "5f", "to": "20f"}
+    theirs, own = (made.version for made in couple.versions.derive("trim", "couple", cut))
+    couple.bags.pack("before")
+    assert not couple.consent.withdraw(performer="performer-a").kept
+    couple.bags.pack("after", share=share)
+    assert not [*Path("after").rglob(f"{theirs.digest}*")]
+    with Archive(places.new()) as other, Archive(places.new()) as restored:
+        other.bags.unpack("before")
+        other.versions.derive("trim", "b", cut)
+        other.bags.unpack("after", erase=True)
+        assert len(other.versions.motion("b@2")) == 16
+        restored.bags.unpack("after")
+        assert restored.versions.derive("trim", "b", cut)[0].version.digest == own.digest
+        assert other.audit.verify().ok and restored.audit.verify().ok
+    assert couple.audit.verify().ok
+    couple.consent.withdraw(performer="performer-b")
+    couple.bags.pack("empty")
+    assert own.digest in Path("empty/data/events.json").read_text()  # as a tombstone
+
+
+@slow
 def test_a_bag_carries_an_ensemble_and_forks_it_whole(couple, places):
     couple.bags.pack("first")
     with Archive(places.new()) as other:

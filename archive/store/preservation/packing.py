@@ -178,6 +178,8 @@ def _write_files(
         progress(done, len(chosen.made))
         version, row = chosen.version(id), chosen.versions[id]
         if version.withdrawn:
+            if version.digest not in buried and _is_cut_of_a_partner(chosen, id):
+                copy(version.digest, f"motions/{version.digest}.motion")
             continue
         for name, digest in _files_of(made):
             if digest not in buried:  # a partner in the same file has withdrawn
@@ -191,6 +193,16 @@ def _write_files(
         if row["stored"] and not row["withdrawn"]:
             copy(row["sha256"], f"attachments/{row['sha256'][:16]}/{safe_name(row['name'])}")
     return written
+
+
+def _is_cut_of_a_partner(chosen: Selection, id: UUID) -> bool:
+    """Whether a withdrawn version is only frames of a dancer's own clip that is in the bag."""
+    made = chosen.made[id]
+    if not made.version.dancer or made.version.origin != "captured":
+        return False
+    while made.version.dancer:
+        made = chosen.made[made.inputs[made.version.dancer - 1]]
+    return not made.version.withdrawn
 
 
 def _write_engines(database: Database, bag: BagWriter, chosen: Selection) -> tuple[str, ...]:

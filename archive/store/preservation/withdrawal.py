@@ -39,7 +39,11 @@ from archive.store.graph.links import attachments_of, clips_of, same_people
 from archive.store.graph.pins import sequences_with
 from archive.store.graph.versions import companion_files
 from archive.store.preservation.mentions import Mentions, stand_in
-from archive.store.preservation.shared_files import FileReading, of_one_among_several
+from archive.store.preservation.shared_files import (
+    FileReading,
+    cuts_of_partners,
+    of_one_among_several,
+)
 
 
 @dataclass(frozen=True)
@@ -140,6 +144,7 @@ class Sweep:
         )
         holds |= {id: {sha256} for id, sha256 in session.execute(select(of.id, of.sha256))}
         doomed = set().union(*(holds[id] for id in gone | attachments)) - named
+        doomed -= cuts_of_partners(session, gone)
         self.holders = {id for id in holds.keys() - gone - attachments if holds[id] & doomed}
         attached = set(session.scalars(files))
         self._left_with_the_file = {
