@@ -123,6 +123,16 @@ def fault_row(fault: Mapping[str, Any]) -> tuple[str, ...]:
     return *fault_facts(fault), our_word(fault["remedy"])
 
 
+def _hold(hold: Mapping[str, Any]) -> Phrase:
+    arms = Phrase(
+        "{arm} with dancer {name}'s {their_arm}",
+        arm=Term(f"{hold['side']} arm"),
+        name=hold["with"],
+        their_arm=Term(f"{hold['their_side']} arm"),
+    )
+    return listed([Term(hold["by"]), arms, time_span(hold["from_s"], hold["to_s"])])
+
+
 def report_rows(report: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
     """Yield a report as labels and texts. Figures before and after share a row."""
     for key, before in report.get("before", {}).items():
@@ -134,6 +144,8 @@ def report_rows(report: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
             yield from ((listed([name]), text) for name, text in value.items())
         elif key == "body" and isinstance(value, Mapping):
             yield from report_rows(value)
+        elif key == "holds" and isinstance(value, list):
+            yield from titled(field_name(key), map(_hold, value))
         elif isinstance(value, list) and value and all(isinstance(v, Mapping) for v in value):
             lines = (listed(fault_row(v)) if "remedy" in v else inline(v) for v in value)
             yield from titled(field_name(key), lines)

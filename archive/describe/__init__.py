@@ -273,13 +273,16 @@ def identity_lines(found: "Identity") -> Iterator[Phrase]:
         )
     for name in found.attachments:
         yield Phrase("This file is the attachment '{name}'.", name=name)
-    for event in found.exports:
-        yield Phrase(
+    exports = (
+        Phrase(
             "{user} exported it as {name} on {at:%Y-%m-%d} at {at:%H:%M} UTC.",
             user=who(event.user, event.database_role),
             name=event.details.get("file_name", Phrase("a file")),
             at=event.at,
         )
+        for event in found.exports
+    )
+    yield from dict.fromkeys(exports)  # a file with several dancers is logged for each
     if found.withdrawn or any(version.withdrawn for version in found.versions):
         yield Phrase("Consent for it was withdrawn. It should no longer be used or passed on.")
     if not found.known:

@@ -41,7 +41,10 @@ class Direction:
     lag_s: float = 0
     """From each of them to the next."""
     route: Array | None = None
-    """(samples, 3): x, z and facing in radians, from mark to mark. A list of steps has none."""
+    """(samples, 3): x, z and facing in radians, from mark to mark.
+
+    A list of steps has none, and nor has an ensemble.
+    """
     shape: str | None = None
     facing: str | float | None = None
     wheel: float = 0

@@ -80,3 +80,7 @@ def test_the_cue_sheet_says_whose_hand_to_take_and_when_to_let_go(place, piece):
     assert "dancer c" not in own_words(pages, "a")
     assert any("Everyone: hand in hand, held high." in page for page in pages)
     assert "用你的右手拉住舞者a的左手。" in chinese and "松开舞者a和c。" in chinese
+    english, chinese = (Shell(place)("--lang", to, "show", "piece-a").stdout for to in ("en", "zh"))
+    assert "hands, left arm with dancer b's right arm, 0s to 10s" in english
+    assert "拉手、左臂与舞者 b 的右臂相连" in chinese
+    assert "piece, state 3" in chinese and not re.search("hands|left|low", chinese)

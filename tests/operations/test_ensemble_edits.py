@@ -198,7 +198,8 @@ def test_only_the_chosen_dancer_gets_the_new_body():
 def test_a_seam_between_other_formations_is_warned_of():
     couple = hand_in_hand()
     results = run("splice", couple, [couple[0], placed(couple[1], 0, 1.5, 0)])
-    assert "places-differ-at-seam" in [warning.code for warning in results[0].warnings]
+    (warning,) = (each for each in results[0].warnings if each.code == "places-differ-at-seam")
+    assert warning.dancers == ("1", "2")
 
 
 def test_the_salsa_keeps_its_hands_and_its_back_on_two_other_bodies(captures):

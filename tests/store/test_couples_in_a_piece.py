@@ -8,6 +8,7 @@ from archive.piece.sequence_toml import write_plan
 from tests.joint_takes import written
 from tests.motions import edit, placed, stand_in
 from tests.operations.test_ensemble_edits import GRIP_M, distance, grip, hand_in_hand
+from tests.render.test_cue_sheet import own_words, pages_of
 
 pytestmark = pytest.mark.slow
 MARKS = [(-3, 0), (-2.2, 0), (2, 1), (2, 1.8)]
@@ -52,7 +53,8 @@ def test_each_pair_dances_the_couple_round_its_mark_and_it_replays(archive):
     plan = archive.sequences.save(archive.sequences.get("piece").changed(body="tall"))
     assert plan.sections[0].parts[0].ref == "couple@1"
     assert b"ensemble" not in write_plan(plan)
-    archive.sequences.render("piece")
+    rendered = archive.sequences.render("piece")
+    assert [made.version.dancer for made in rendered[4:]] == [1, 2]  # on the new body
     cast = [archive.versions.motion(f"piece-{number}") for number in "1234"]
     for couple, marks in ((cast[:2], MARKS[:2]), (cast[2:], MARKS[2:])):
         assert couple[0].duration == pytest.approx(12, abs=0.04)
@@ -91,6 +93,15 @@ def test_a_travelling_couple_follows_its_way(archive):
     led, _ = previewed(archive, plan.with_section(0, formation={"marks": ahead}))
     assert middle(led, -1) == pytest.approx(np.mean(ahead, 0), abs=0.15)
     assert np.abs(distance(led) - distance(free)).max() < 0.03
+
+
+def test_the_cue_sheet_says_where_the_dance_leaves_a_couple(archive):
+    store(archive, "couple", hand_in_hand("run"))
+    piece(archive, {"counts": 6, "parts": ["couple"]}, marks=MARKS[:2])
+    archive.sequences.render("piece")
+    ends_at = archive.versions.motion("piece-1").position("pelvis")[-1, 2]
+    said = own_words(pages_of(archive, "piece"), "1")
+    assert f"{ends_at:.1f} m downstage" in said and "on the same spot" not in said
 
 
 def test_in_a_canon_each_couple_is_one_voice_and_the_next_section_starts_where_they_are(archive):

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from archive import ArchiveError
-from tests.conftest import prepared
+from tests.conftest import Shell, prepared
 from tests.joint_takes import add_couple
 
 slow = pytest.mark.slow
@@ -138,3 +138,12 @@ def test_the_site_keeps_the_dancers_own_masses_back(couple):
     couple.publish("after")
     before, after = (next(Path(site, "players").glob("*")) for site in ("before", "after"))
     assert before.read_bytes() == after.read_bytes()
+
+
+@slow
+def test_the_command_line_says_once_what_is_about_all_the_dancers(couple, location):
+    shell = Shell(location)
+    shell("export", "couple", "couple.glb")
+    assert shell("identify", "couple.glb").stdout.count("exported it") == 1
+    shell("retarget", "couple", "b", "a")
+    assert "dancer 1: body 1; dancer 2: body 2" in shell("lineage", "couple").stdout

@@ -42,6 +42,19 @@ def test_three_keys_give_a_hold_and_take_it_away(stocked):
     assert hold.ring and not hold.who
 
 
+def test_a_circle_that_takes_hands_faces_its_centre(stocked):
+    dancers = [{"name": str(x), "position": (x, 0)} for x in range(4)]
+    section = {"parts": ["greeting"], "formation": {"shape": "circle"}}
+    stocked.sequences.add("piece", tempo=96, dancers=dancers, sections=[section])
+
+    async def script(user):
+        await user.press("s", "enter", "R", "enter")
+
+    drive(stocked, script)
+    (section,) = stocked.sequences.get("piece").sections
+    assert section.holds[0].ring and section.formations[0].facing == "centre"
+
+
 def test_one_key_takes_the_spacing_that_a_refusal_names(stocked):
     add_piece(stocked, [(-2, 0, 0), (0, 0, 0), (3, 0, 0)])
 

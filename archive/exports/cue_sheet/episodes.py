@@ -115,7 +115,8 @@ class CuedDancer:
             if self.bundle.sections and own.directions:
                 number = each.section + 1
             planned = each.route is not None
-            title = self.bundle.sections[each.section].name if planned else each.movement
+            is_section = planned or bool(each.partners)
+            title = self.bundle.sections[each.section].name if is_section else each.movement
             times = [now, *(() if planned else self._breaks(now, each.to_s)), each.to_s]
             for span in itertools.pairwise(times):
                 name = title if span[0] == now else _("{title} (continued)", title=title)

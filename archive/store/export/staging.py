@@ -124,7 +124,8 @@ def _in_section(plan: Plan, index: int, name: str, layout: Layout, blocking: Blo
         group = next(each for each in groups_in(blocking.start, section, part) if name in each)
         begins = pulse.seconds_at(pulse.counts_at(start) + blocking.counts[place, 0])
         others = tuple(each for each in group if each != name)
-        own = replace(own, wait_s=round(float(begins - start), 9))
+        # The dance moves and turns them round their marks, so only the motion tells their way.
+        own = replace(own, wait_s=round(float(begins - start), 9), route=None)
         own = replace(own, partners=others, role=group.index(name) + 1)
     elif part and pulse:
         order, lag = turns_of(plan, section, name)
@@ -143,7 +144,7 @@ def _in_section(plan: Plan, index: int, name: str, layout: Layout, blocking: Blo
     return replace(
         own,
         shape=formation.shape,
-        facing=formation.facing,
+        facing=None if own.partners else formation.facing,
         wheel=float(course.wheels[member]),
         partner=other(course.partners),
         follows=other(course.follows),

@@ -64,9 +64,17 @@ def readable_parameters(made: Derivation) -> dict[str, Any]:
         "markers",
     )
     long += ("inputs", "placements", "spans", "reached", "cast", "chosen")
+    is_render = made.version.operation == "arrange"
+    if is_render:  # the sequence and the report say these in words
+        long += ("holds", "asked", "lying", "shapes", "timings", "seams", "dancer", "shared")
     chosen = made.parameters.get("chosen")
     named = {} if chosen is None else {"dancer": chosen + 1}
-    return named | {key: value for key, value in made.parameters.items() if key not in long}
+    found = named | {key: value for key, value in made.parameters.items() if key not in long}
+    if made.version.dancer and found.get("body"):  # stored as a place among all the inputs
+        found["body"] -= made.parameters["cast"][0] - 1
+    if is_render and (state := made.parameters.get("asked", {}).get("state")):
+        found["state"] = listed([state])  # the user's words, which are not to be translated
+    return found
 
 
 def split_parameters(group: Sequence[Derivation]) -> tuple[dict[str, Any], list[dict[str, Any]]]:

@@ -50,6 +50,7 @@ def _with_formation_warnings(
     """Warn, with the first dancer, of each seam in which they must all find new places."""
     first, *others = results
     warnings = [*first.warnings]
+    everyone = [str(number) for number in range(1, len(results) + 1)]
     for a, b, seam, made in zip(casts, casts[1:], seams, first.report["seams"], strict=False):
         if (apart := seam_apart_m(a, b, Seam(**dict(seam)))) > NEW_FORMATION_M:
             warning = Message(
@@ -60,7 +61,7 @@ def _with_formation_warnings(
                 from_s=made["from_s"],
                 apart_cm=centimetres(apart),
             )
-            warnings.append(warning.during(made["from_s"], made["to_s"]))
+            warnings.append(warning.during(made["from_s"], made["to_s"]).about(everyone))
     return [replace(first, warnings=warnings), *others]
 
 

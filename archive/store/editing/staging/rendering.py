@@ -22,6 +22,7 @@ from archive.store.editing.staging.renders import clip_name, clips_of, live_clip
 from archive.store.graph.versions import (
     Derivation,
     Progress,
+    by_version,
 )
 
 
@@ -63,7 +64,11 @@ def render(
         log_edit(writer, "sequence", row, old)
     results = [plan[-1] for plan in plans]
     on_the_way = [made for plan in plans for made in reversed(plan[:-1])]
-    return tuple(stored[made.id] for made in (*results, *on_the_way, *reversed(conversions)))
+    converted = by_version(stored[made.id] for made in conversions)
+    return (
+        *(stored[made.id] for made in (*results, *on_the_way)),
+        *(made for dancers in reversed(converted) for made in dancers),
+    )
 
 
 def _check_everyone_dances(plan: Sequence) -> None:

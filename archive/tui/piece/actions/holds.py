@@ -7,6 +7,7 @@ from archive.errors import ArchiveError
 from archive.messages.language import _
 from archive.piece.holding import spacing_advised
 from archive.piece.sections import Hold
+from archive.piece.sequence import Sequence
 from archive.piece.words import who_words
 from archive.tui.dialogs.pickers import Choices, Picker, among
 from archive.tui.piece.marks import START
@@ -32,6 +33,14 @@ def _stand_in_rings(screen: PieceScreen) -> bool:
     marks, hold = trial.marks, trial.section.holds[-1]
     own = (line for each, line in marks.joining.lines if each == hold)
     return all(neighbours.is_ring(marks.routes[[*line.rows], -1, :2]) for line in own)
+
+
+def _facing_inwards(screen: PieceScreen) -> Sequence:
+    """Turn a circle that still faces the audience to its centre, so that all stand side by side."""
+    marks = screen.cursor.marks
+    if [(each.shape, each.facing) for each in marks.formations] == [("circle", 0)]:
+        return marks.facing("centre")
+    return screen.plan
 
 
 async def _pick(screen: PieceScreen, titles: list[str]) -> int:
@@ -69,7 +78,8 @@ async def hold(screen: PieceScreen) -> None:
             (_("open the ring") if now.ring else _("close the ring"), {"ring": not now.ring})
         )
     if changes := choices[await _pick(screen, [said for said, _changes in choices])][1]:
-        screen.save(screen.plan.with_hold(cursor.index, cursor.named, **changes))
+        plan = _facing_inwards(screen) if changes.get("ring") and not now else screen.plan
+        screen.save(plan.with_hold(cursor.index, cursor.named, **changes))
     else:
         screen.save(screen.plan.without_hold(cursor.index, cursor.named))
 
