@@ -196,6 +196,30 @@ def test_a_sheet_may_change_a_dancers_performer(couple):
 
 
 @slow
+def test_a_bag_and_a_settled_conflict_may_change_a_dancers_performer(couple, places):
+    for name in ("performer-c", "performer-d", "performer-e"):
+        couple.performers.add(name, agrees_to="web,partners")
+    couple.bags.pack("first")
+    couple.versions.derive("trim", "couple", {"to": "20f"}, name="short")
+    with Archive(places.new()) as other:
+        other.bags.unpack("first")
+        other.clips.update("b", performer="performer-c")
+        other.bags.pack("second")
+        other.clips.update("b", performer="performer-d")
+        other.bags.pack("third")
+    couple.bags.unpack("second")
+    assert couple.clips.get("short").performers == ("performer-a", "performer-c")
+    assert not couple.consent.withdraw(performer="performer-b").versions
+    couple.clips.update("b", performer="performer-e")
+    couple.bags.unpack("third")
+    (conflict,) = (each for each in couple.conflicts.list() if each.name == "b")
+    couple.conflicts.settle(conflict, 1)
+    for name in ("couple", "short"):
+        assert couple.clips.get(name).performers == ("performer-a", "performer-d")
+    assert couple.audit.verify().ok
+
+
+@slow
 def test_withdrawing_one_partner_leaves_the_other_whole(couple):
     couple.versions.derive("correct", "couple")
     before = couple.versions.motion("b").rotations

@@ -22,6 +22,7 @@ from archive.store.catalog.entry import loosening
 from archive.store.catalog.entry.loosening import Opening
 from archive.store.catalog.entry.repository import AnyRepository
 from archive.store.catalog.entry.snapshots import log_change, snapshot
+from archive.store.catalog.kinds.clips import Clips
 from archive.store.catalog.kinds.registry import REPOSITORIES
 from archive.store.catalog.names.masking import OWN
 from archive.store.db.database import Database
@@ -111,6 +112,7 @@ class Conflicts:
                 raise NotFoundError(
                     "value-names-nothing", "That value names something that is not in this archive."
                 )
+            people = [*getattr(row, "performer_ids", ())]
             with session.no_autoflush:
                 field_values.assign(session, row, field, value)
                 if is_taken(
@@ -126,6 +128,8 @@ class Conflicts:
             restrictions.entry_saved(session, row)
             log_change(writer, f"edit {repo.kind}", row, old, settled=[field])
             repo.saved(writer, row)
+            if repo is Clips:
+                Clips.recast_ensembles(writer, row, people)
             changes = loosening.check(writer, loosen)
             after = restrictions.in_force(session, [row.id])[row.id]
             return Settled((before, after), changes.opened, changes.held)

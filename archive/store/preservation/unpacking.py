@@ -41,6 +41,7 @@ from archive.store.graph import engine_sources, similar
 from archive.store.graph.versions import Progress
 from archive.store.preservation.bag_reading import Bag, BagVersion
 from archive.store.preservation.entry_merge import EntryMerge
+from archive.store.preservation.field_history import fields_of
 from archive.store.preservation.mentions import Mentions
 from archive.store.preservation.sharing import as_stated
 from archive.store.preservation.withdrawal import Sweep, bury
@@ -111,6 +112,7 @@ class Merge:
         self._large_files()
         self.entries.log()
         restrictions.rebuild(session)
+        self._recast_ensembles()
         self._terms_of_forks()
         self._terms_of_unknown_links()
 
@@ -171,6 +173,13 @@ class Merge:
         self.writer.log("merge version", row.id, events.version_label(row), version.seal)
         self._filed_elsewhere.add((theirs, clip.id))
         self.new_versions.append(version)
+
+    def _recast_ensembles(self) -> None:
+        """Pass on the bag's changes of performers to the ensembles that only this archive has."""
+        for merged in self.entries.entries.values():
+            if merged.repo is Clips and merged.before:
+                earlier = fields_of(Clips, merged.before)["performer_ids"]
+                Clips.recast_ensembles(self.writer, merged.row, [*map(UUID, earlier)])
 
     def _terms_of_forks(self) -> None:
         """Give a clip the new terms of another, if the bag has its versions in that other."""

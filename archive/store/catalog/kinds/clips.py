@@ -228,13 +228,14 @@ class Clips(Repository[ClipRow, Clip]):
                     select(ClipRow).filter_by(movement_id=was, retired=False)
                 ).all():
                     Movements.pin_reference(writer, other)
-        if people != [*row.performer_ids]:
-            cls._recast_ensembles(writer, row, people)
+        cls.recast_ensembles(writer, row, people)
         return changed
 
     @classmethod
-    def _recast_ensembles(cls, writer: Writer, row: ClipRow, earlier: Sequence[UUID]) -> None:
+    def recast_ensembles(cls, writer: Writer, row: ClipRow, earlier: Sequence[UUID]) -> None:
         """Pass a change of a clip's performers on to the ensembles in which they dance."""
+        if [*earlier] == [*row.performer_ids]:
+            return
         session = writer.session
         gone = set(earlier) - set(row.performer_ids)
         for first in ensembles_from(session, row.id):
