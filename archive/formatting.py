@@ -126,11 +126,11 @@ def fault_row(fault: Mapping[str, Any]) -> tuple[str, ...]:
 def _hold(hold: Mapping[str, Any]) -> Phrase:
     arms = Phrase(
         "{arm} with dancer {name}'s {their_arm}",
-        arm=Term(f"{hold['side']} arm"),
+        arm=our_word(f"{hold['side']} arm"),
         name=hold["with"],
-        their_arm=Term(f"{hold['their_side']} arm"),
+        their_arm=our_word(f"{hold['their_side']} arm"),
     )
-    return listed([Term(hold["by"]), arms, time_span(hold["from_s"], hold["to_s"])])
+    return listed([our_word(hold["by"]), arms, time_span(hold["from_s"], hold["to_s"])])
 
 
 def report_rows(report: Mapping[str, Any]) -> Iterator[tuple[str, str]]:

@@ -1,10 +1,12 @@
 """Which steps would reach a section's marks."""
 
 import re
+from contextlib import contextmanager
 
 import pytest
 
 from archive import ArchiveError
+from archive.store.db.database import Database
 from tests.motions import sketch_file
 from tests.tui.pilots import drive
 
@@ -31,6 +33,21 @@ def test_only_steps_of_the_same_dance_are_named(stocked, far):
     stocked.clips.update("sway-step", set="first")
     (warning,) = stocked.sequences.preview(far).warnings
     assert "It needs" in warning and "run" not in warning
+
+
+def test_it_holds_one_read_at_a_time_so_that_a_save_can_come_between(stocked, far, monkeypatch):
+    read, opened = Database.read, []
+
+    @contextmanager
+    def alone(database):
+        assert not opened
+        with read(database) as session:
+            opened.append(session)
+            yield session
+            opened.pop()
+
+    monkeypatch.setattr(Database, "read", alone)
+    assert stocked.sequences.would_arrive(far, 0, "run")
 
 
 def test_nothing_is_said_where_nobody_travels(stocked, far):

@@ -55,7 +55,9 @@ def arrives(
             rows = {ref: version_row(session, ref) for cues in cast for ref in cues.refs}
             lengths = {ref: row.frames * row.frame_time for ref, row in rows.items()}
             bodies = [body_of(trial, refs, lengths) for refs, _, _ in journeys]
-            motions = {ref: _motion(database, session, ref) for ref in {id.hex, *bodies}}
+            ids = {ref: _held(session, ref) for ref in {id.hex, *bodies}}
+        # On SQLite, a read within another would wait for a writer who waits for the outer one.
+        motions = {ref: _loaded(database, each) for ref, each in ids.items()}
         clip = motions[id.hex]
         clip.skeleton.need_body()
         return all(
@@ -66,10 +68,10 @@ def arrives(
         return False
 
 
-def _motion(database: Database, session: Session, ref: str) -> Motion:
+def _held(session: Session, ref: str) -> UUID:
     row = version_row(session, ref)
     held_motion(session, row)  # what is remembered may have been withdrawn since
-    return _loaded(database, row.id)
+    return row.id
 
 
 @remembered
