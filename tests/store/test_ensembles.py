@@ -185,6 +185,12 @@ def test_later_terms_and_performers_of_an_own_clip_bind_the_ensemble(couple):
 
 
 @slow
+def test_an_ensemble_keeps_its_dancers_performers(couple):
+    refused("performer-of-a-dancer", couple.clips.update, "couple", performers=["performer-a"])
+    assert couple.clips.get("couple").performers == ("performer-a", "performer-b")
+
+
+@slow
 def test_a_sheet_may_change_a_dancers_performer(couple):
     couple.performers.add("performer-c", agrees_to="web,partners")
     couple.catalog.export("all.csv")

@@ -232,6 +232,24 @@ class Clips(Repository[ClipRow, Clip]):
         return changed
 
     @classmethod
+    def edit_as_intended(cls, writer: Writer, row: ClipRow, changes: Mapping[str, Any]) -> None:
+        """Change a clip, but take none of its dancers' performers off an ensemble."""
+        session, people = writer.session, set(row.performer_ids)
+        super().edit_as_intended(writer, row, changes)
+        dropped = people - set(row.performer_ids)
+        first = select(VersionRow).filter_by(clip_id=row.id, number=1, dancer=1)
+        if dropped and (ensemble := session.scalar(first)):
+            for own in own_clips(session, ensemble):
+                if dropped.intersection(own.performer_ids):
+                    raise InvalidError(
+                        "performer-of-a-dancer",
+                        "'{name}' is an ensemble, whose performers are those of its dancers. "
+                        "Change the performer of the clip '{own}' instead.",
+                        name=row.name,
+                        own=own.name,
+                    )
+
+    @classmethod
     def recast_ensembles(cls, writer: Writer, row: ClipRow, earlier: Sequence[UUID]) -> None:
         """Pass a change of a clip's performers on to the ensembles in which they dance."""
         if [*earlier] == [*row.performer_ids]:
