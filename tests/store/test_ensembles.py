@@ -185,6 +185,12 @@ def test_later_terms_and_performers_of_an_own_clip_bind_the_ensemble(couple):
 
 
 @slow
+def test_an_ensemble_keeps_its_dancers_performers(couple):
+    refused("performer-of-a-dancer", couple.clips.update, "couple", performers=["performer-a"])
+    assert couple.clips.get("couple").performers == ("performer-a", "performer-b")
+
+
+@slow
 def test_a_sheet_may_change_a_dancers_performer(couple):
     couple.performers.add("performer-c", agrees_to="web,partners")
     couple.catalog.export("all.csv")
@@ -193,6 +199,30 @@ def test_a_sheet_may_change_a_dancers_performer(couple):
     Path("all.csv").write_text("\n".join([head, *rows]), "utf-8")
     couple.catalog.import_file("all.csv")
     assert couple.clips.get("couple").performers == ("performer-a", "performer-c")
+
+
+@slow
+def test_a_bag_and_a_settled_conflict_may_change_a_dancers_performer(couple, places):
+    for name in ("performer-c", "performer-d", "performer-e"):
+        couple.performers.add(name, agrees_to="web,partners")
+    couple.bags.pack("first")
+    couple.versions.derive("trim", "couple", {"to": "20f"}, name="short")
+    with Archive(places.new()) as other:
+        other.bags.unpack("first")
+        other.clips.update("b", performer="performer-c")
+        other.bags.pack("second")
+        other.clips.update("b", performer="performer-d")
+        other.bags.pack("third")
+    couple.bags.unpack("second")
+    assert couple.clips.get("short").performers == ("performer-a", "performer-c")
+    assert not couple.consent.withdraw(performer="performer-b").versions
+    couple.clips.update("b", performer="performer-e")
+    couple.bags.unpack("third")
+    (conflict,) = (each for each in couple.conflicts.list() if each.name == "b")
+    couple.conflicts.settle(conflict, 1)
+    for name in ("couple", "short"):
+        assert couple.clips.get(name).performers == ("performer-a", "performer-d")
+    assert couple.audit.verify().ok
 
 
 @slow
@@ -207,6 +237,29 @@ def test_withdrawing_one_partner_leaves_the_other_whole(couple):
     couple.versions.export("b", "own.bvh", {"original": True, "for": "web"})
     assert couple.audit.verify(replay=True).ok
     assert couple.bags.pack("bag").versions == 9
+
+
+@slow
+@pytest.mark.parametrize("share", [False, True])
+def test_a_partner_may_have_the_frames_that_a_withdrawn_ensemble_had(couple, places, share):
+    cut = {"from": "5f", "to": "20f"}
+    theirs, own = (made.version for made in couple.versions.derive("trim", "couple", cut))
+    couple.bags.pack("before")
+    assert not couple.consent.withdraw(performer="performer-a").kept
+    couple.bags.pack("after", share=share)
+    assert not [*Path("after").rglob(f"{theirs.digest}*")]
+    with Archive(places.new()) as other, Archive(places.new()) as restored:
+        other.bags.unpack("before")
+        other.versions.derive("trim", "b", cut)
+        other.bags.unpack("after", erase=True)
+        assert len(other.versions.motion("b@2")) == 16
+        restored.bags.unpack("after")
+        assert restored.versions.derive("trim", "b", cut)[0].version.digest == own.digest
+        assert other.audit.verify().ok and restored.audit.verify().ok
+    assert couple.audit.verify().ok
+    couple.consent.withdraw(performer="performer-b")
+    couple.bags.pack("empty")
+    assert own.digest in Path("empty/data/events.json").read_text()  # as a tombstone
 
 
 @slow

@@ -228,13 +228,32 @@ class Clips(Repository[ClipRow, Clip]):
                     select(ClipRow).filter_by(movement_id=was, retired=False)
                 ).all():
                     Movements.pin_reference(writer, other)
-        if people != [*row.performer_ids]:
-            cls._recast_ensembles(writer, row, people)
+        cls.recast_ensembles(writer, row, people)
         return changed
 
     @classmethod
-    def _recast_ensembles(cls, writer: Writer, row: ClipRow, earlier: Sequence[UUID]) -> None:
+    def edit_as_intended(cls, writer: Writer, row: ClipRow, changes: Mapping[str, Any]) -> None:
+        """Change a clip, but take none of its dancers' performers off an ensemble."""
+        session, people = writer.session, set(row.performer_ids)
+        super().edit_as_intended(writer, row, changes)
+        dropped = people - set(row.performer_ids)
+        first = select(VersionRow).filter_by(clip_id=row.id, number=1, dancer=1)
+        if dropped and (ensemble := session.scalar(first)):
+            for own in own_clips(session, ensemble):
+                if dropped.intersection(own.performer_ids):
+                    raise InvalidError(
+                        "performer-of-a-dancer",
+                        "'{name}' is an ensemble, whose performers are those of its dancers. "
+                        "Change the performer of the clip '{own}' instead.",
+                        name=row.name,
+                        own=own.name,
+                    )
+
+    @classmethod
+    def recast_ensembles(cls, writer: Writer, row: ClipRow, earlier: Sequence[UUID]) -> None:
         """Pass a change of a clip's performers on to the ensembles in which they dance."""
+        if [*earlier] == [*row.performer_ids]:
+            return
         session = writer.session
         gone = set(earlier) - set(row.performer_ids)
         for first in ensembles_from(session, row.id):
