@@ -10,7 +10,9 @@ from archive.engine.kinematics.prop_tracks import with_prop
 from archive.engine.kinematics.signals import ease
 from archive.engine.kinematics.timeline import mix
 from archive.engine.kinematics.vectors import length
+from archive.engine.physics.correct import correct_together
 from archive.engine.physics.dofs import choose_dofs
+from archive.engine.physics.problem import CorrectionOptions
 from archive.engine.physics.torques import joint_torques
 from archive.engine.staging.incidents import prop_incidents
 from archive.piece.layout import Layout
@@ -129,7 +131,7 @@ def test_a_partner_may_bear_a_prop_or_be_inside_it():
     empty_handed = replace(partner, tracks={}, props=())
     assert prop_faults(aside) == ["prop floats"] and prop_faults(aside, empty_handed) == []
     found = prop_incidents([given(on="floor", offset="3.1,0,0.1"), empty_handed])
-    caution, *_ = of_props("ab", found, Layout((0.0, 5.0), {}))
+    caution, *_ = of_props("ab", found, Layout((0.0, 5.0)))
     assert "Dancer b steps into a prop" in caution.text
     assert {(each.dancer, each.fault.kind, each.is_trodden) for each in found} == {
         (1, "prop in the body", True)
@@ -150,3 +152,15 @@ def test_one_dancer_of_an_ensemble_gets_a_prop_and_all_are_judged_by_it(stocked)
     assert not any(name.startswith("was/") for name in stocked.versions.motion("couple/2").tracks)
     assert not stocked.versions.check("couple")["faults"]
     assert stocked.audit.verify("couple", replay=True).ok
+
+
+@slow
+def test_the_solver_takes_a_dancer_out_of_a_partner_s_prop():
+    dance = stand_in("carry")
+    behind = dance.position("chest") - [0, 0, 0.24]
+    partner = changed(placed(held("carry"), 0, 0, -0.7), centres=behind)
+    alone = [check(dance), check(partner)]
+    assert "prop in the body" in prop_faults(dance, partner)
+    options = [CorrectionOptions(), CorrectionOptions(follows=True)]
+    done, _ = correct_together(alone, options)
+    assert done.changed and done.faults == []

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from archive.engine.kinematics import quaternions as quat
-from archive.engine.kinematics.capsules import capsules_of
+from archive.engine.kinematics.capsules import ball_depth, capsules_of
 from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.prop_tracks import PropTrack, props_on_stage, track_of
 from archive.engine.kinematics.props import ON_STAGE
@@ -72,18 +72,14 @@ def _held_ball(problem: Problem, track: PropTrack) -> HeldBall:
     return HeldBall(radius, centres, present, joints, offsets, shares[samples], grips)
 
 
-def _own_balls(problem: Problem) -> list[HeldBall]:
-    motion = problem.check.motion
-    return [_held_ball(problem, track_of(motion, prop)) for prop in motion.props]
-
-
 class KeepGrip(BodyTerm):
     """Keeps all that is on a ball agreed on where it is. Arms that hold nothing are free."""
 
     stiff = True
 
     def __init__(self, problem: Problem) -> None:
-        self.balls = _own_balls(problem)
+        motion = problem.check.motion
+        self.balls = [_held_ball(problem, track_of(motion, prop)) for prop in motion.props]
 
     @staticmethod
     def applies(problem: Problem) -> bool:
@@ -123,13 +119,21 @@ class PropOutside(BodyTerm):
     one_sided = True
 
     def __init__(self, problem: Problem) -> None:
-        others = problem.check.others
-        theirs = props_on_stage(others) if others else []
-        self.balls = _own_balls(problem) + [_held_ball(problem, track) for track in theirs]
+        motion, others = problem.check.motion, problem.check.others
+        tracks = [track_of(motion, prop) for prop in motion.props]
+        tracks += props_on_stage(others) if others else []
+        self.balls = [_held_ball(problem, track) for track in tracks]
         self.capsules = capsules_of(problem.dofs.skeleton)
-        self.allowed = [np.maximum(self._depths(b, problem.model.motion)[0], 0) for b in self.balls]
-        if problem.goals.dynamics and not problem.goals.invented:  # it is a correction
-            self.allowed = [allowed_depths(depths, PROP_M) for depths in self.allowed]
+        self.allowed = []
+        for track, ball in zip(tracks, self.balls, strict=True):
+            allowed = np.maximum(self._depths(ball, problem.model.motion)[0], 0)
+            if problem.goals.dynamics and not problem.goals.invented:  # it is a correction
+                # The deepest frame may lie between two samples.
+                depths = ball_depth(motion, track.centres, ball.radius)[:, None]
+                at_fault = widen(allowed_depths(depths, PROP_M) < depths, problem.stride)
+                most = np.where(at_fault[problem.samples], PROP_M / 3, np.inf)
+                allowed = np.minimum(allowed, most)
+            self.allowed.append(allowed)
 
     @staticmethod
     def applies(problem: Problem) -> bool:
