@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal
 
-from archive.engine.operations.options.handling import LIFTING_COUNTS, Hands, PassBy
+from archive.engine.operations.options.handling import Hands, PassBy, usual_lifting_counts
 from archive.piece.prop_uses import (
     Use,
     adjoin,
@@ -15,6 +15,7 @@ from archive.piece.prop_uses import (
     uses_in,
 )
 from archive.piece.props import PieceProp, Technique
+from archive.piece.pulse import tempos_of
 from archive.piece.whereabouts import When, Whereabouts
 
 ORDER = ("put-down", "pass", "need", "pick-up", "technique")
@@ -56,7 +57,7 @@ def events_in(where: Whereabouts) -> Events:
             if use.start < free_from:
                 found.contested.append(use)
                 continue
-            found.asked += _of_a_use(use, place, use.puts_down)
+            found.asked += _of_a_use(where, use, place, use.puts_down)
             free_from = use.put_down_at or use.end
     for name in dict.fromkeys(use.step.prop for use in uses if use.step.prop not in names):
         props = by_prop(where, [use for use in uses if use.step.prop == name])
@@ -109,7 +110,7 @@ def _add_keyed(found: Events, where: Whereabouts, uses: list[Use]) -> None:
     )
     for use, later in zip(uses, [*uses[1:], None], strict=True):
         puts_down = use.puts_down or _is_left_lying(where, use, later)
-        found.asked += _of_a_use(use, len(found.props), puts_down)
+        found.asked += _of_a_use(where, use, len(found.props), puts_down)
     found.props.append(prop)
 
 
@@ -120,8 +121,9 @@ def _is_left_lying(where: Whereabouts, use: Use, later: Use | None) -> bool:
     return use.end.section + 1 < len(where.plan.sections) or not use.closes_part
 
 
-def _of_a_use(use: Use, prop: int, puts_down: bool) -> Iterator[Asked]:
-    usual = min(LIFTING_COUNTS, (use.end.after - use.start.after) / 2)
+def _of_a_use(where: Whereabouts, use: Use, prop: int, puts_down: bool) -> Iterator[Asked]:
+    tempo = tempos_of(where.plan)[use.start.section]
+    usual = min(usual_lifting_counts(tempo or 0), (use.end.after - use.start.after) / 2)
     is_counted = use.end.after < math.inf
     stated = use.step.model_dump(exclude_defaults=True)
     yield Asked(

@@ -9,22 +9,26 @@ import numpy as np
 from archive.engine.edits.grip import gripped
 from archive.engine.edits.props.handover import handed_over
 from archive.engine.edits.technique.gaze import watching
+from archive.engine.edits.technique.knees import with_knees
 from archive.engine.edits.technique.palms import chest_of
 from archive.engine.edits.technique.serving import eased_span
 from archive.engine.edits.technique.stance import in_stance
 from archive.engine.kinematics import quaternions as quat
+from archive.engine.kinematics.capsules import depths
 from archive.engine.kinematics.facing import facing_of
 from archive.engine.kinematics.motion import Motion, Prop
 from archive.engine.kinematics.prop_tracks import PropTrack, track_of, with_prop
 from archive.engine.kinematics.prop_turns import rotations_after, turns_between
-from archive.engine.kinematics.signals import blur, ease_softly
+from archive.engine.kinematics.signals import blur, ease_softly, envelope, spans
 from archive.engine.kinematics.skeleton import SIDES
 from archive.engine.kinematics.timeline import mix
 from archive.engine.kinematics.vectors import UP, Array, heading
+from archive.engine.physics.shaping import cleared
 
 WIDEST_TURN = np.radians(80)  # of the chest, over feet that keep their steps
 STEADY_S = 0.15  # the chest's quicker turns are the dance's own, and stay
 LET_GO_S = 0.25  # the grip passes into the dance's arms while a pass still has them
+TOUCH_M = 0.003
 Sides = tuple[str, ...]
 
 
@@ -98,6 +102,21 @@ def _gripping(motion: Motion, prop: Prop, sides: Sides) -> Motion:
     holders = {hand: np.full(len(motion), 1 / len(hands)) for hand in hands}
     ball = PropTrack(prop, grip.centres, rotations_after(quat.IDENTITY, turns), holders)
     return with_prop(grip.motion, ball)
+
+
+def with_limbs_clear(motion: Motion, danced: Motion, prop: Prop, stoops: Array) -> Motion:
+    """Let no limb be further inside another than it was `danced`. The prop keeps its way.
+
+    `stoops` (frames,) is the share by which the knees may turn to make room.
+    """
+    ball = track_of(motion, prop)
+    for part in spans(stoops > 0):
+        own = PropTrack(prop, ball.centres[part], ball.rotations[part], {})
+        rotations = motion.rotations.copy()
+        rotations[part] = with_knees(motion[part], stoops[part], ball=own).rotations
+        motion = replace(motion, rotations=rotations)
+    allowed = envelope(depths(danced), motion.frame_time, STEADY_S) + TOUCH_M
+    return with_prop(cleared(with_prop(motion, ball), allowed), ball)
 
 
 def nearest_known(centres: Array) -> Array:

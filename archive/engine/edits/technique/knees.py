@@ -9,6 +9,7 @@ from archive.engine.edits.technique.swivels import cheapest, key_frames, swivell
 from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.capsules import GROIN, capsules_of, overlaps_of
 from archive.engine.kinematics.motion import Motion
+from archive.engine.kinematics.prop_tracks import PropTrack
 from archive.engine.kinematics.skeleton import LEG, SIDES
 from archive.engine.kinematics.vectors import Array, length, lerp, unit
 
@@ -16,10 +17,16 @@ TURNS = np.radians(np.linspace(-45, 45, 19))
 # Each of these costs as much as any other.
 USUAL, INSIDE_M, APART_M = np.radians(25), 0.006, 0.05
 LEVER_M = 0.2
+FAR_M = 1000.0  # where an absent ball is taken to be
 
 
-def with_knees(motion: Motion, share: Array, together: bool = False) -> Motion:
-    """Keep the legs of a dancer who crouches clear of each other, by a share for each frame."""
+def with_knees(
+    motion: Motion, share: Array, together: bool = False, ball: PropTrack | None = None
+) -> Motion:
+    """Keep the legs of a dancer who crouches clear of each other and of any ball.
+
+    `share` has how far that is done in each frame.
+    """
     keys, known = key_frames(motion), capsules_of(motion.skeleton)
     axes, knees, legs = {}, {}, {}
     for side in SIDES:
@@ -41,6 +48,12 @@ def with_knees(motion: Motion, share: Array, together: bool = False) -> Motion:
     for (left, own), (right, other) in product(legs["left"], legs["right"]):
         depth = overlaps_of(np.stack([left, right], -3), own + other).depth
         costs += (np.maximum(depth + INSIDE_M, 0) / INSIDE_M) ** 2
+    if ball:
+        centres = np.nan_to_num(ball.centres[keys], nan=FAR_M)[:, None]
+        for axis, radius in (*legs["left"], *legs["right"]):
+            pairs = np.stack([axis, np.broadcast_to(centres, axis.shape)], -3)
+            depth = overlaps_of(pairs, radius + ball.prop.radius_m).depth
+            costs += (np.maximum(depth + INSIDE_M, 0) / INSIDE_M) ** 2
     angle = cheapest(motion, TURNS, costs, np.full(len(keys), LEVER_M)) * share
     for side in SIDES:
         motion = swivelled(motion, side, LEG, quat.about(axes[side], angle))

@@ -52,10 +52,13 @@ def _with_stance(cues: DancerCues, props: Sequence[StageProp]) -> DancerCues:
 
 
 def _needed_until_s(request: ArrangeRequest, name: str, starts: Sequence[float]) -> float:
-    """Return the end of the last section in which a dancer passes a prop, or receives one."""
-    handlings = (each for prop in request.props for each in prop.handlings)
-    passes = (each for each in handlings if each.to and name in (each.dancer, each.to))
-    return max((starts[each.start.section + 1] for each in passes), default=0)
+    """Return the end of the last section through which a dancer stays for a prop."""
+    ends = [0.0]
+    for each in (each for prop in request.props for each in prop.handlings):
+        is_last_section = each.start.section + 1 == len(request.sections)
+        if name in (each.dancer, each.to) and (each.to or not is_last_section):
+            ends.append(starts[each.start.section + 1])
+    return max(ends)
 
 
 def resolve(inputs: Inputs, request: ArrangeRequest) -> ArrangeParameters:

@@ -2,7 +2,7 @@
 
 from archive.engine.kinematics.motion import Motion
 from archive.engine.operations.arrange.records import DancerCues
-from archive.engine.operations.options.handling import LIFTING_COUNTS
+from archive.engine.operations.options.handling import usual_lifting_counts
 from archive.errors import ArchiveError
 
 POISE_S = 0.25  # before the first step of a journey, and after its last
@@ -44,7 +44,7 @@ def crouches(cues: DancerCues, index: int) -> tuple[bool, bool]:
 
 def lifting_s(counts: float | None, tempo: float | None) -> float:
     """Return how long it takes to pick a prop up or to put it down, in so many counts."""
-    return (counts or LIFTING_COUNTS) * 60 / tempo if tempo else LIFTING_S
+    return (counts or usual_lifting_counts(tempo)) * 60 / tempo if tempo else LIFTING_S
 
 
 def waits_s(cues: DancerCues, index: int) -> tuple[float, float]:

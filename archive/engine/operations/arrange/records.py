@@ -206,7 +206,7 @@ class Handling(Record):
     """Who has the prop, or picks it up."""
     start: Moment
     counts: Counts | None = None
-    """If not given, lifting takes `LIFTING_COUNTS`, and anything else its natural time."""
+    """If not given, it takes its usual time."""
     to: str | None = None
     """Who receives a pass."""
     hands: Hands = "both-hands"

@@ -1,5 +1,6 @@
 """What a choreographer says about a dancer's technique with a prop."""
 
+import math
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
@@ -7,13 +8,17 @@ from pydantic import Field, model_validator
 from archive.engine.records import AnyCase, Record
 from archive.messages import Phrase
 
-LIFTING_COUNTS = 2
-"""How long it takes to pick a prop up or to put it down, if the piece does not say."""
+LIFTING_COUNTS, BRISK_LIFTING_S = 2, 1.0
 USUAL_SIDE = "right"
 """Of a roll, a spin or a swing that names none."""
 
 Hands = Literal["both-hands", "left-hand", "right-hand"]
 PassBy = Literal["hand", "throw", "roll"]
+
+
+def usual_lifting_counts(tempo: float) -> int:
+    """Return the counts in which a prop is picked up or put down, if the piece does not say."""
+    return max(LIFTING_COUNTS, math.ceil(round(BRISK_LIFTING_S * tempo / 60, 1)))
 
 
 class TechniqueOptions(Record):

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from numbers import Real
 
+from archive.engine.operations.arrange.props.refusals import NAMING_DANCERS, REFUSALS
 from archive.engine.operations.reporting.props import of_a_prop
 from archive.engine.staging.incidents import Incident, PropIncident
 from archive.messages import Message, Phrase, all_of, listed, plural
@@ -14,6 +15,8 @@ from archive.piece.obstacles import Obstacle
 from archive.piece.sequence import Sequence as Plan
 
 AT_ONCE_S = 2.0  # like warnings this near to each other are one
+OF_HANDLING = REFUSALS | NAMING_DANCERS
+PROP_FAULTS = {"in-the-way-of-prop", "prop-inside-dancer", "prop-out-of-hand"}
 
 
 @dataclass(frozen=True)
@@ -130,6 +133,22 @@ def _about(cast: Sequence[str], group: Sequence[Incident]) -> Message:
 
 def of_what_is_left_out(refusals: Iterable[Message], layout: Layout) -> list[Caution]:
     return [_caution(message, layout, refused=True) for message in refusals]
+
+
+def of_handlings(messages: Iterable[Message], layout: Layout) -> list[Caution]:
+    """Say what is wrong with passes and technique, and which of them are left out."""
+    return [_caution(message, layout, message.code in REFUSALS) for message in messages]
+
+
+def without_repeats(found: Iterable[Caution], known: Sequence[Caution]) -> list[Caution]:
+    """Leave out the faults of props that the warning of a handling has explained already."""
+
+    def explains(said: Caution, fault: Caution) -> bool:
+        is_at_once = abs((said.seconds or 0) - (fault.seconds or 0)) < AT_ONCE_S / 2
+        is_theirs = set(fault.dancers) <= set(said.dancers)
+        return said.text.code in PROP_FAULTS and is_at_once and is_theirs
+
+    return [fault for fault in found if not any(explains(said, fault) for said in known)]
 
 
 def of_the_music(plan: Plan, layout: Layout) -> list[Caution]:

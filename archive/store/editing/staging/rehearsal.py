@@ -9,7 +9,6 @@ from typing import Any
 from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.timeline import Stretch
 from archive.engine.memo import Memo, remembered
-from archive.engine.operations.arrange.props.refusals import REFUSALS
 from archive.engine.operations.arrange.records import ArrangeParameters
 from archive.engine.operations.reporting.reports import finger_warnings
 from archive.engine.physics.partners.cast import Member
@@ -24,13 +23,16 @@ from archive.store.editing.figures import Figure
 from archive.store.editing.partners import in_holds
 from archive.store.editing.staging.casting import Casting, Danced, DancedPiece
 from archive.store.editing.staging.cautions import (
+    OF_HANDLING,
     Caution,
     merged,
     of_blocked_ways,
+    of_handlings,
     of_incidents,
     of_props,
     of_the_music,
     of_what_is_left_out,
+    without_repeats,
 )
 
 
@@ -113,18 +115,21 @@ class Studio:
             each._replace(dancers=tuple(places[n] for n in each.dancers))
             for each in (incidents(motions, *plan.stage, holds, partners) if motions else ())
         ]
-        left_out = [w for part in parts for w in part.warnings if w.code in REFUSALS]
+        of_handling = [w for part in parts for w in part.warnings if w.code in OF_HANDLING]
         warnings = [
             (part.dancer, warning, not part.figure)
             for part in parts
             for warning in part.warnings
-            if warning.code not in REFUSALS
+            if warning.code not in OF_HANDLING
         ]
         cautions = merged(warnings, piece.layout) + of_incidents(plan.cast, found, piece.layout)
         blockings = blocking_of(plan, piece.layout.reached, piece.layout.lying)
         cautions += of_blocked_ways(blockings, piece.layout)
-        cautions += of_props(names, prop_incidents(motions), piece.layout)
-        cautions += of_what_is_left_out([*piece.left_out, *left_out], piece.layout)
+        cautions += of_handlings(of_handling, piece.layout)
+        cautions += without_repeats(
+            of_props(names, prop_incidents(motions), piece.layout), cautions
+        )
+        cautions += of_what_is_left_out(piece.left_out, piece.layout)
         cautions += of_the_music(plan, piece.layout)
         cautions.sort(key=lambda caution: (not caution.refused, caution.seconds or 0))
         return Preview(parts, tuple(found), tuple(cautions), piece.layout)

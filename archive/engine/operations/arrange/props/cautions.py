@@ -35,7 +35,7 @@ def cautions_of(
         strain = _strain(stage.bodies[name], bodies[name], ball.prop, frames)
         for message in (strain, _misfit(bodies[name], ball, frames)):
             if message:
-                yield placed(message, asked).about([name])
+                yield placed(message, asked).during(message.values["at_s"]).about([name])
 
 
 def _in_the_way(deed: Deed, ball: PropTrack, stage: Stage) -> Message | None:
@@ -65,7 +65,7 @@ def _in_the_way(deed: Deed, ball: PropTrack, stage: Stage) -> Message | None:
     else:
         advice = Phrase("Move a mark, to leave it more room.")
     message = placed(Message("in-the-way-of-prop", words).followed_by(advice), asked)
-    return message.during(frame * stage.frame_time).about([asked.dancer, *hit])
+    return message.during(frame * stage.frame_time).about([*asked.dancers, *hit])
 
 
 def _strain(alone: Motion, body: Motion, prop: Prop, frames: slice) -> Message | None:

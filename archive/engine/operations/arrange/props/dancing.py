@@ -21,7 +21,7 @@ from archive.engine.operations.arrange.props.refusals import at_least, cannot
 from archive.engine.operations.arrange.props.stage import Stage
 from archive.engine.operations.arrange.props.stories import Story
 from archive.engine.operations.arrange.props.techniques import usual_s, with_technique
-from archive.engine.staging.carrying import Attention, Sides, attending, carrying
+from archive.engine.staging.carrying import Attention, Sides, attending, carrying, with_limbs_clear
 from archive.engine.staging.handing import handed, meeting_points
 from archive.engine.staging.lifting import lifted
 from archive.engine.staging.throws import flight_across, with_supple_arms
@@ -55,6 +55,8 @@ class _Turn:
     since: int
     """The stage's frame from which the prop is theirs."""
     motion: Motion
+    stoops: Array
+    """(frames,): rises to 1 where the dancer bends their knees for the prop."""
 
     def own(self, frame: int) -> int:
         return int(np.clip(frame - self.window.start, 0, len(self.motion) - 1))
@@ -97,7 +99,7 @@ class Dancing:
             return cannot(asked, self.prop, "handling-too-quick", reason)
         if error.code == "no-time-for-wind-up":
             reason = Phrase(
-                "There is too little time to get ready for it. Have it {time} later.",
+                "There is too little time to get ready for it. Move it {time} later.",
                 time=at_least(asked, STEADY_S),
             )
             return cannot(asked, self.prop, "handling-too-soon", reason)
@@ -140,7 +142,9 @@ class Dancing:
         start = min(coming.first, coming.leaves - margin) if coming else 0
         stop = max(going.last, going.arrives + margin) if going else stage.frames
         window = slice(max(start, 0), min(stop + 1, stage.frames))
-        turn = _Turn(name, window, first, self.bodies[name][window])
+        turn = _Turn(
+            name, window, first, self.bodies[name][window], np.zeros(window.stop - window.start)
+        )
 
         grips = [(first, sides)]
         for dancer, at_s, own in self.story.regrips:
@@ -149,6 +153,11 @@ class Dancing:
         for (since, own), (until, _) in zip(grips, [*grips[1:], (last, ())], strict=True):
             self._check_no_hold(name, own, since, until)
         attention = [self._attention(deed, turn) for deed in (coming, going) if deed]
+        for deed in (deed for deed in (coming, going) if deed and deed.asked.kind != "hand"):
+            bent = eased_span(
+                turn.motion, deed.first - window.start, deed.last - window.start, STEADY_S, STEADY_S
+            )
+            turn.stoops = np.maximum(turn.stoops, bent)
         held = slice(turn.own(first), turn.own(last) + 1)
         grips = [(turn.own(frame), own) for frame, own in grips]
         turn.motion = carrying(attending(turn.motion, attention), self.prop, held, grips)
@@ -212,6 +221,7 @@ class Dancing:
     def _end(self, turn: _Turn, stop: int) -> None:
         """Keep a dancer's poses, and the ball up to this frame."""
         body, pelvis = self.bodies[turn.dancer], turn.motion.skeleton["pelvis"]
+        turn.motion = with_limbs_clear(turn.motion, body[turn.window], self.prop, turn.stoops)
         rotations, places = body.rotations.copy(), body.translation(pelvis).copy()
         rotations[turn.window] = turn.motion.rotations
         places[turn.window] = turn.motion.translation(pelvis)

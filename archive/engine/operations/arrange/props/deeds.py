@@ -100,7 +100,7 @@ def _fitted(before: Deed | None, deed: Deed, prop: Prop) -> list[Deed]:
     least_s, wanted_s = tail.least + deed.lead.least, tail.wanted + deed.lead.wanted
     if room_s < least_s - 2.5 * dt:  # each of the times was rounded to a frame
         reason = Phrase(
-            "There is too little time to get ready for it. Have it {time} later.",
+            "There is too little time to get ready for it. Move it {time} later.",
             time=at_least(deed.asked, least_s - room_s),
         )
         raise cannot(deed.asked, prop, "handling-too-soon", reason)
@@ -118,7 +118,7 @@ def _before_the_end(deed: Deed, prop: Prop, stage: Stage) -> Deed:
 
 def _too_late(asked: Asked, prop: Prop, lacking_s: float) -> Exception:
     reason = Phrase(
-        "The piece ends before that is done. Have it {time} sooner, or make the piece longer.",
+        "The piece ends before that is done. Move it {time} earlier, or make the piece longer.",
         time=at_least(asked, lacking_s),
     )
     return cannot(asked, prop, "handling-too-late", reason)

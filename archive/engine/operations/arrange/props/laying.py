@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from archive.engine.kinematics.motion import Motion, Prop
 from archive.engine.kinematics.prop_tracks import PropTrack, track_of, with_prop, without_prop
 from archive.engine.kinematics.props import is_track_of
 from archive.engine.kinematics.skeleton import SIDES
+from archive.engine.memo import remembered
 from archive.engine.operations.arrange.holding import marked_as_changed, on_the_clock
 from archive.engine.operations.arrange.props.cautions import cautions_of
 from archive.engine.operations.arrange.props.dancing import Danced, Dancing
@@ -24,11 +25,19 @@ from archive.engine.operations.arrange.props.refusals import (
 )
 from archive.engine.operations.arrange.props.stage import Stage
 from archive.engine.operations.arrange.props.stories import Story, stories_of
-from archive.engine.operations.arrange.records import ArrangeParameters, Output
+from archive.engine.operations.arrange.records import ArrangeParameters, Output, TimedArms
 from archive.engine.operations.base import Result
 from archive.messages import Message, Phrase
 
 RECEIVED = {"hand": "take", "throw": "catch", "roll": "receive"}
+
+
+class _Part(NamedTuple):
+    """What one prop makes of one dancer's motion."""
+
+    motion: Motion
+    changed: list[slice]
+    reports: list[dict[str, Any]]
 
 
 def with_props(results: Mapping[str, Result], parameters: ArrangeParameters) -> dict[str, Result]:
@@ -111,26 +120,41 @@ def _with_story(
             raise cannot(asked, story.prop, "handling-not-danced", reason)
     if not story.dancers:
         return _left_lying(results, story)
-    cast = {name: result.motion for name, result in results.items()}
-    stage = Stage(cast, story.dancers, parameters.holds, parameters.section_starts_s)
+    cast = tuple((name, result.motion) for name, result in results.items())
+    parts, cautions = _laid(story, cast, parameters.holds, parameters.section_starts_s)
+    found = {}
+    for name, (motion, changed, done) in parts.items():
+        result = results[name]
+        reports = sorted([*result.report.get("props", ()), *done], key=lambda each: each["from_s"])
+        warnings = [*result.warnings, *_if_hands_full(name, motion, story.prop)]
+        time_map = marked_as_changed(result.time_map, changed)
+        found[name] = Result(motion, time_map, {**result.report, "props": reports}, warnings)
+    _warn(found, cautions)
+    return found
+
+
+@remembered
+def _laid(
+    story: Story,
+    cast: tuple[tuple[str, Motion], ...],
+    holds: tuple[TimedArms, ...],
+    starts_s: tuple[float, ...],
+) -> tuple[dict[str, _Part], list[Message]]:
+    """Dance one prop's story. Return the part of each who has it, and the warnings."""
+    stage = Stage(dict(cast), story.dancers, holds, starts_s)
     deeds = deeds_of(story, stage)
     danced = Dancing(story, stage, deeds).danced()
     bodies = {name: _with_ball(danced, name, stage, on_own_clock=False) for name in stage.names}
-    found = {}
+    parts = {}
     for name, body in bodies.items():
-        result, own = results[name], cast[name]
+        own = stage.cast[name]
         if (own.frame_time, len(own)) != (stage.frame_time, stage.frames):
             body = _with_ball(danced, name, stage, on_own_clock=True)
         scale = stage.frame_time / own.frame_time
-        changed = [
-            slice(int(f.start * scale), int(f.stop * scale) + 1) for f in danced.changed[name]
-        ]
-        reports = [*result.report.get("props", ()), *_reports(name, story.prop, deeds, stage)]
-        report = {**result.report, "props": sorted(reports, key=lambda each: each["from_s"])}
-        warnings = [*result.warnings, *_if_hands_full(name, body, story.prop)]
-        found[name] = Result(body, marked_as_changed(result.time_map, changed), report, warnings)
-    _warn(found, [each for deed in deeds for each in cautions_of(deed, danced.ball, stage, bodies)])
-    return found
+        windows = danced.changed[name]
+        changed = [slice(int(each.start * scale), int(each.stop * scale) + 1) for each in windows]
+        parts[name] = _Part(body, changed, _reports(name, story.prop, deeds, stage))
+    return parts, [each for deed in deeds for each in cautions_of(deed, danced.ball, stage, bodies)]
 
 
 def _not_begun(results: Mapping[str, Result], story: Story) -> dict[str, Result]:

@@ -24,6 +24,10 @@ REFUSALS = frozenset(
 """The codes of what a render refuses. A preview leaves that out, and has these as warnings."""
 
 
+NAMING_DANCERS = frozenset({"in-the-way-of-prop", "prop-kept", "prop-left-out"})
+"""The codes of warnings that say which dancers they are about."""
+
+
 class HandlingRefusedError(ArchiveError):
     """A piece can go on without what is `left_out`."""
 

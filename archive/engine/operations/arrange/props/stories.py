@@ -22,7 +22,7 @@ from archive.engine.staging.carrying import Sides
 LIFTS = ("pick-up", "put-down")
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Asked:
     """A `Handling` with its times."""
 
@@ -55,7 +55,7 @@ class Regrip(NamedTuple):
     sides: Sides
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Story:
     prop: Prop
     dancer: str | None
