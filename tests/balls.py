@@ -5,7 +5,6 @@ from functools import cache
 
 import numpy as np
 
-from archive.engine.edits.props.following import with_hands_on
 from archive.engine.edits.props.free import Path
 from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.prop_tracks import track_of, with_prop
@@ -13,6 +12,7 @@ from archive.engine.kinematics.prop_turns import rolling_turns, turns_between
 from archive.engine.kinematics.props import is_axis_track
 from archive.engine.kinematics.vectors import UP, length
 from archive.engine.physics.faults import faults_of_props
+from archive.engine.physics.props.following import with_hands_on
 from archive.engine.physics.props.touching import HANDS, carried_share
 from tests.motions import edit, stand_in
 

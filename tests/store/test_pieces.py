@@ -146,7 +146,7 @@ def test_a_second_render_converts_nothing_again_and_finds_a_restored_dancer_s_cl
 
 
 def test_a_dancer_in_another_s_lantern_is_warned_of_and_found_by_check(stocked, piece):
-    parts = [{"ref": "sway-step", "who": "a"}, {"ref": "greeting", "who": "b"}]
+    parts = [{"ref": "sway-step", "who": "a"}, {"ref": "greeting", "who": "b,c"}]
     through = {"counts": 24, "parts": parts, "formation": {"who": "a", "marks": [(1.5, 0.16)]}}
     plan = piece.with_dancer(0, position=(-2, 0.45)).with_dancer(2, position=(3, -2))
     lantern = {"counts": 12, "parts": [{"ref": "greeting", "who": "b", "prop": "lantern"}]}

@@ -11,10 +11,11 @@ from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.capsules import ball_depth, capsules_of, depths
 from archive.engine.kinematics.motion import Motion, Prop
 from archive.engine.kinematics.prop_tracks import PropTrack, track_of, with_prop
-from archive.engine.kinematics.prop_turns import rotations_after, turns_between, with_props_unturned
+from archive.engine.kinematics.prop_turns import rotations_after, turns_between
 from archive.engine.kinematics.skeleton import SIDES
 from archive.engine.kinematics.vectors import FORWARD, UP, Array, dot, least, unit
 from archive.engine.physics.faults import COLLISION_M
+from archive.engine.physics.props.following import with_free_paths_kept
 from archive.engine.physics.props.touching import HANDS, ON_FLOOR_M, above_floor
 from archive.engine.physics.shaping import cleared
 
@@ -61,7 +62,7 @@ def carry(
         after = motion if known else _lying(motion, prop, _clear_place(motion, prop, down, lies))
         made = handed_over(made, after, prop, span.stop - 1, arrives=False)
     clear = cleared(made, allowed)  # a stoop may put a forearm through a knee
-    return made if clear is made else with_props_unturned(clear, made)
+    return made if clear is made else with_free_paths_kept(clear, made)
 
 
 def _roles(holder: str) -> tuple[str, ...]:

@@ -92,11 +92,3 @@ def with_turns(motion: Motion, prop: Prop, first: Motion, rows: Array) -> Motion
     tracks = {name: own for name, own in motion.tracks.items() if not is_axis(name)}
     tracks |= {name: own for name, own in turned.tracks.items() if is_axis(name)}
     return replace(motion, tracks=tracks)
-
-
-def with_props_unturned(moved: Motion, before: Motion) -> Motion:
-    """Let props go with their holders but keep their orientation, which a flight takes over."""
-    for prop in before.props:
-        rotations = prop_rotations(before, prop)
-        moved = with_prop(moved, replace(track_of(moved, prop), rotations=rotations))
-    return moved

@@ -109,3 +109,22 @@ def debounce(mask: Mask, shortest_gap: int, shortest_run: int) -> Mask:
     for run in runs:
         steady[run] = run.stop - run.start >= shortest_run
     return steady
+
+
+def fading(value: Array, step: Array, frames: int) -> Array:
+    """Return the frames (frames, 3) after one with this value and step, as both die away."""
+    u = (np.arange(1, frames + 1) / (frames + 1))[:, None]
+    return np.asarray(value * (1 - ease(u)) + step * (frames + 1) * u * (1 - u) ** 2)
+
+
+def with_gaps_faded(values: Array, known: Mask, frames: int) -> Array:
+    """Fill the gaps between known values (frames, 3), so that those come and go with no kink."""
+    filled = np.where(known[:, None], values, 0.0)
+    for gap in spans(~known):
+        count = min(frames, gap.stop - gap.start)
+        for edge, way in ((gap.start - 1, 1), (gap.stop, -1)):
+            if 0 <= edge < len(known):
+                inner = edge - way if 0 <= edge - way < len(known) and known[edge - way] else edge
+                faded = fading(values[edge], values[edge] - values[inner], count)
+                filled[edge + way * np.arange(1, count + 1)] += faded
+    return filled

@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import BeforeValidator, Field
 
 from archive.engine.edits.pose import turned_frames
-from archive.engine.edits.props.mending import with_props_mended
+from archive.engine.edits.prop_mending import with_props_mended
 from archive.engine.kinematics.ground.contacts import (
     GRAVITY,
     GRAVITY_TRACK,
@@ -181,7 +181,7 @@ def mended_check(check: Check, options: CorrectionOptions, others: Sequence[Moti
     outside[options.span] = False
 
     def is_allowed(made: Motion) -> bool:
-        turned = (np.abs(made.rotations - motion.rotations) > UNDECIDED).any(2)
+        turned = np.abs(made.rotations - motion.rotations) > UNDECIDED
         moved = [prop_positions(made, own) - prop_positions(motion, own) for own in motion.props]
         return not (
             turned[outside].any()

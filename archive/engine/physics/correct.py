@@ -8,7 +8,6 @@ import numpy as np
 from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.ground.contacts import find_contacts
 from archive.engine.kinematics.motion import Motion
-from archive.engine.kinematics.prop_turns import with_props_unturned
 from archive.engine.kinematics.signals import spans, widen
 from archive.engine.kinematics.spikes import Spike, repaired
 from archive.engine.kinematics.vectors import Array, Mask, length
@@ -19,6 +18,7 @@ from archive.engine.physics.partners.company import Company, company_of
 from archive.engine.physics.partners.teams import Team, teams_for
 from archive.engine.physics.partners.ties import has_slipped, is_broken
 from archive.engine.physics.problem import RUN_UP_S, SAMPLE_S, CorrectionOptions, Goals, Problem
+from archive.engine.physics.props.following import with_free_paths_kept
 from archive.engine.physics.span import solve_numbered
 from archive.engine.physics.terms import correctable, term_types
 
@@ -202,7 +202,7 @@ def _displaced(
             change[team.span] = changes[team][dancer]
         if teams:
             moved = dofs[dancer].displaced(check.motion, change)
-            check = _checked(check, with_props_unturned(moved, check.motion))
+            check = _checked(check, with_free_paths_kept(moved, check.motion))
         yield check
 
 

@@ -50,7 +50,8 @@ def on_stage_with(session: Session, id: UUID, motion: Motion) -> list[Motion]:
     rendered = _unedited(session, session.get_one(VersionRow, id))
     if rendered.derivation.operation != "arrange":
         return []
-    if not (motion.props or _has_props(rendered.derivation.parameters)):
+    made = get_derivations(session, [rendered.id])[rendered.id]
+    if not (motion.props or _has_props(made.parameters)):
         return []
     others = []
     for each in _cast_of(session, rendered):

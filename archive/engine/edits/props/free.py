@@ -7,30 +7,11 @@ import scipy
 
 from archive.engine.kinematics.prop_tracks import PropTrack
 from archive.engine.kinematics.prop_turns import rolling_turns, turned_afresh, turns_between
-from archive.engine.kinematics.signals import blur, ease, envelope, spans
-from archive.engine.kinematics.vectors import FLAT, TINY, UP, Array, Mask, length, lerp
+from archive.engine.kinematics.signals import blur, envelope, fading
+from archive.engine.kinematics.vectors import FLAT, TINY, UP, Array, Indices, Mask, length, lerp
 
 THROW_S, STOOP_S = 0.3, 0.7  # a held path bends over this time, to meet a flight or the floor
 SLOWING_S = 0.15
-
-
-def fading(value: Array, step: Array, frames: int) -> Array:
-    """Return the frames (frames, 3) after one with this value and step, as both die away."""
-    u = (np.arange(1, frames + 1) / (frames + 1))[:, None]
-    return np.asarray(value * (1 - ease(u)) + step * (frames + 1) * u * (1 - u) ** 2)
-
-
-def with_gaps_faded(values: Array, known: Mask, frames: int) -> Array:
-    """Fill the gaps between known values (frames, 3), so that those come and go with no kink."""
-    filled = np.where(known[:, None], values, 0.0)
-    for gap in spans(~known):
-        count = min(frames, gap.stop - gap.start)
-        for edge, way in ((gap.start - 1, 1), (gap.stop, -1)):
-            if 0 <= edge < len(known):
-                inner = edge - way if 0 <= edge - way < len(known) and known[edge - way] else edge
-                faded = fading(values[edge], values[edge] - values[inner], count)
-                filled[edge + way * np.arange(1, count + 1)] += faded
-    return filled
 
 
 def slowing(steps: Array, frame_time: float) -> Array:
@@ -101,7 +82,7 @@ class Path:
         rolled = rolling_turns(self.centres[floor], self.track.prop.radius_m)
         self.turns[steps] = rolled + self.turns[steps] * (1 - FLAT)
 
-    def _held_from(self, edge: int, way: int, seconds: float) -> Array:
+    def _held_from(self, edge: int, way: int, seconds: float) -> Indices:
         """Return the held frames that follow one, forwards or backwards, for up to this long."""
         frames = edge + way * np.arange(1, round(seconds / self.frame_time) + 1)
         frames = frames[(frames >= 0) & (frames < len(self.centres))]

@@ -6,7 +6,6 @@ from functools import cached_property
 
 import numpy as np
 
-from archive.engine.edits.props.following import clear_along
 from archive.engine.edits.technique.palms import OUTWARDS, Palm, way_of
 from archive.engine.edits.technique.serving import served
 from archive.engine.kinematics import quaternions as quat
@@ -34,6 +33,7 @@ from archive.engine.kinematics.vectors import (
     lerp,
     unit,
 )
+from archive.engine.physics.props.following import clear_along
 from archive.engine.physics.props.loads import continued
 from archive.engine.physics.props.touching import HANDS, HELD, ON_FLOOR_M, above_floor
 
@@ -43,6 +43,7 @@ ROLLING_M_S, PUSH_S = 1.0, 0.2
 STOOPING_M, FARTHEST_M = 0.35, 0.65  # over the floor, from the pelvis to a ball's surface
 CROUCH, LARGE_M = 0.25, 0.2  # of the leg's length; a ball that is larger is within reach sooner
 LET_GO_S = 0.13  # a hand leaves a ball that goes out of its reach over about twice this
+ACROSS_M = 0.55  # from its shoulder towards the other: the furthest that a hand follows a ball
 SAME_PLACE_M = 0.05
 TRUNK = {"head", "chest", "pelvis", "left-shoulder", "right-shoulder"}
 
@@ -215,7 +216,7 @@ class _Handover:
             share = np.interp(beyond, times, gone / gone[-1])
             centres = lerp(on_floor(self.body, near, self.prop.radius_m), centres, share)
         # Once it is off the floor, it goes along with a dancer who travels.
-        return centres + (pelvis - pelvis[frame]) * ease(-beyond / SHORTEST_MOVE_S)[:, None]
+        return lerp(centres, centres + pelvis - pelvis[frame], ease(-beyond / SHORTEST_MOVE_S))
 
     def _on_the_back(self, centres: Array) -> Array:
         """Return the nearest points (frames, 3) on the line from the hips to the head."""
@@ -239,7 +240,7 @@ class _Handover:
         aside = unit(unit((first + last) * FLAT) + LEFT / 100)
         if abs(first[2] - last[2]) > abs(first[0] - last[0]):
             aside = LEFT if first[0] + last[0] > -UNDECIDED else -LEFT
-        detour = quat.rotate(quat.yaw(body.facing), aside) * max(-dot(first, last), 0)
+        detour = quat.rotate(quat.yaw(body.facing), aside) * max(-float(dot(first, last)), 0)
         way = unit(lerp(unit(a), unit(b), moved) + detour * (3 * moved * (1 - moved))[:, None])
 
         spheres, radii = capsules_of(body.skeleton).spheres(body.world)
@@ -266,7 +267,9 @@ class _Handover:
         hand, radius = f"{side}-hand", self.prop.radius_m
         x, y, z = self._as_faced(centres - self.body.position(f"{side}-shoulder")).T
         across, overhead = -x * OUTWARDS[side][0], ease(y / (radius + 0.2))
-        is_near = ease((0.55 - across) / 0.15) * ease((z + radius + 0.1 * overhead) / 0.15)
+        is_near: Array = ease((ACROSS_M - across) / 0.15) * ease(
+            (z + radius + 0.1 * overhead) / 0.15
+        )
         is_near = blur(is_near, self.body.frame_time, LET_GO_S)
         ends = self.source, self.target
         if any(end.lies for end in ends) and any(end.is_in_hand for end in ends):
@@ -278,9 +281,9 @@ class _Handover:
                 on *= ease(-beyond / duration * 4)
                 is_near = np.maximum(is_near, ease(1.5 + beyond / duration * 3))
             else:
-                on *= ease_softly(
-                    0.0 - beyond / duration * 2.5 if end.is_in_hand else 1 - beyond / REACH_S
-                )
+                # It comes to a ball in the other hand on the way, and to any other beforehand.
+                late = -beyond / duration * 2.5
+                on *= ease_softly(late if end.is_in_hand else 1 - beyond / REACH_S)
         return np.asarray(on * is_near)
 
     def _palm(self, side: str, centres: Array) -> Palm:
@@ -334,11 +337,9 @@ class _Handover:
         radius, ends = self.prop.radius_m, (self.source, self.target)
         own = [turns_between(end.track.rotations) for end in ends]
         for turns, end in zip(own, ends, strict=True):
-            if end.lies:
-                is_rolled = (np.abs(self._beyond_s(end)) <= self._roll_s(end) + UNDECIDED) & (
-                    self._beyond_s(end) >= 0
-                )
-                turns[is_rolled[1:]] = rolling_turns(centres, radius)[is_rolled[1:]]
+            beyond = self._beyond_s(end)[1:]
+            is_rolled = (beyond > 0) & (beyond < self._roll_s(end) + UNDECIDED)
+            turns[is_rolled] = rolling_turns(centres, radius)[is_rolled]
         turns = lerp(own[0], own[1], self.moved[1:])
         is_moving = ((self.phase > 0) & (self.phase < 1))[1:, None]
         if self.source.lies and self.target.lies:

@@ -10,14 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from archive.engine.edits.pose import turned_frames
-from archive.engine.edits.props.following import (
-    MAKE_WAY_S,
-    UNSEEN_M,
-    misses_of,
-    out_of_the_body,
-    with_hands_on,
-)
-from archive.engine.edits.props.free import STOOP_S, THROW_S, Path, slowing, with_gaps_faded
+from archive.engine.edits.props.free import STOOP_S, THROW_S, Path, slowing
 from archive.engine.edits.props.handover import changes_holder, handed_over_afresh
 from archive.engine.edits.props.notes import (
     Notes,
@@ -32,9 +25,16 @@ from archive.engine.kinematics.ground.contacts import gravity_of
 from archive.engine.kinematics.motion import Motion, Prop
 from archive.engine.kinematics.prop_tracks import track_of, with_prop
 from archive.engine.kinematics.props import ON_STAGE, held_at, holders, prop_positions
-from archive.engine.kinematics.signals import blur, envelope, spans, widen
+from archive.engine.kinematics.signals import blur, envelope, spans, widen, with_gaps_faded
 from archive.engine.kinematics.vectors import FLAT, TINY, UNDECIDED, Array, Mask, length, unit
 from archive.engine.physics.faults import Fault, faults_of_props
+from archive.engine.physics.props.following import (
+    MAKE_WAY_S,
+    UNSEEN_M,
+    misses_of,
+    out_of_the_body,
+    with_hands_on,
+)
 from archive.engine.physics.props.laws import GAIN_M_S, SPEED_S, usual_steps
 from archive.engine.physics.props.touching import HELD, above_floor
 
@@ -64,7 +64,7 @@ def keep_props(edited: Sequence[Motion], leading: Sequence[Collection[str]]) -> 
     """
     cast, misses = [], []
     for motion, hands in zip(edited, leading, strict=True):
-        own = {}
+        own: dict[tuple[Prop, str], Array] = {}
         for prop in motion.props:
             motion, by_hand = _kept(_with_handovers(motion, prop), prop, hands)
             own |= {(prop, hand): length(miss) for hand, miss in by_hand.items()}
@@ -110,7 +110,7 @@ def _kept(motion: Motion, prop: Prop, leading: Collection[str]) -> tuple[Motion,
         _bring_within_reach(path, motion, wrists, is_carried)
     rates = rates_of(path.finished(), motion.frame_time)
     old = notes.speed, notes.acceleration, notes.spin
-    changed = (np.abs(np.subtract(rates, old)).T > SAME_RATES).any(1)
+    changed = np.asarray((np.abs(np.subtract(rates, old)).T > SAME_RATES).any(1))
     for floor in spans(on_floor):
         if changed[path.with_ends(floor)].any():
             _set_down(path, motion, floor)

@@ -14,13 +14,13 @@ from archive.engine.kinematics.vectors import UNDECIDED, Array, Indices, length,
 from archive.engine.physics.check import Check
 from archive.engine.physics.faults import PROP_M, allowed_depths
 from archive.engine.physics.problem import Problem
+from archive.engine.physics.props.following import RELEASE_S
 from archive.engine.physics.props.touching import HANDS, HELD, IN_HAND_M, carried_share, gaps_to
 from archive.engine.physics.state import BodyState, along
 from archive.engine.physics.terms.base import BodyTerm
 
 GRIP_M, DEEPER_M = 0.002, 0.002
 RESTING = 0.2  # how firmly a ball stays on a part that is no hand, as a share of a grip
-RELEASE_S = 0.1  # this near a flight or the floor, a ball keeps its own path, and so its speed
 LET_GO_M = 0.02
 
 

@@ -11,14 +11,6 @@ from functools import cached_property
 import numpy as np
 
 from archive.engine.edits.carry import carry
-from archive.engine.edits.props.following import (
-    MAKE_WAY_S,
-    WAYS,
-    clear_along,
-    misses_of,
-    out_of_the_body,
-    with_hands_on,
-)
 from archive.engine.edits.props.free import Path, slowing
 from archive.engine.edits.props.handover import changes_holder, handed_over_afresh, roles_at
 from archive.engine.edits.props.notes import observed, wrists_on
@@ -30,6 +22,14 @@ from archive.engine.kinematics.signals import blur, ease, spans, widen
 from archive.engine.kinematics.spikes import find_spikes
 from archive.engine.kinematics.vectors import UNDECIDED, Mask, least, length
 from archive.engine.physics.faults import PROP_M, Fault, faults_of_props
+from archive.engine.physics.props.following import (
+    MAKE_WAY_S,
+    WAYS,
+    clear_along,
+    misses_of,
+    out_of_the_body,
+    with_hands_on,
+)
 from archive.engine.physics.props.laws import is_jump, speeding_up, usual_steps
 from archive.engine.physics.props.touching import HANDS, HELD, Bearing, bearing_of, carried_share
 

@@ -1,21 +1,35 @@
 """Moves a ball out of the body, and brings the hands that were on it along."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
 
-from archive.engine.edits.props.free import with_gaps_faded
-from archive.engine.edits.technique.palms import SLIP, SLIP_S
 from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.capsules import ball_depth, capsules_of
 from archive.engine.kinematics.ik import longest_reach, reach
 from archive.engine.kinematics.motion import Motion
-from archive.engine.kinematics.signals import envelope, spans, widen
+from archive.engine.kinematics.prop_tracks import track_of, with_prop
+from archive.engine.kinematics.signals import envelope, spans, widen, with_gaps_faded
 from archive.engine.kinematics.skeleton import ARM
-from archive.engine.kinematics.vectors import TINY, Array, Mask, cross, dot, least, length, unit
+from archive.engine.kinematics.vectors import (
+    TINY,
+    UNDECIDED,
+    Array,
+    Mask,
+    cross,
+    dot,
+    least,
+    length,
+    lerp,
+    unit,
+)
+from archive.engine.physics.props.touching import HANDS, HELD, NEAR_M, carried_share
 
 LET_GO_S, MAKE_WAY_S = 0.3, 0.4
+SLIP, SLIP_S = np.radians(35), 0.12  # how far a hand may go round a ball, and how soon
+RELEASE_S = 0.1  # this near a flight or the floor, a ball keeps its own path, and so its speed
 UNSEEN_M = 0.001
 TOO_DEEP_M = 0.005
 WAYS = unit(np.array([way for way in product((0.0, 1, -1), (0, 1), (1, 0, -1)) if any(way)]))
@@ -49,11 +63,36 @@ def _slip(motion: Motion, side: str, centres: Array, places: Array) -> Array:
 
 def misses_of(motion: Motion, centres: Array, wrists: Mapping[str, Array]) -> dict[str, Array]:
     """Return how far each wrist has left the ball (frames, 3), or zero where it was not on it."""
-    found = {}
+    found: dict[str, Array] = {}
     for hand, places in wrists.items():
         outwards = motion.position(hand) - centres
         found[hand] = np.nan_to_num(outwards - unit(outwards) * length(places)[:, None])
     return found
+
+
+def with_free_paths_kept(moved: Motion, before: Motion) -> Motion:
+    """After the solver, give each prop its old orientation, and its old path where it is let go.
+
+    The solver's smooth change cannot quite follow arms that throw, so the hands make up the rest.
+    """
+    for prop in before.props:
+        old, new = track_of(before, prop), track_of(moved, prop)
+        is_free = ~old.is_present | (carried_share(old) < HELD)
+        back = envelope(1.0 * widen(is_free, 1), before.frame_time, RELEASE_S)
+        centres, wrists = lerp(new.centres, old.centres, back), {}
+        for hand in sorted(old.holders.keys() & set(HANDS)):
+            turn = quat.multiply(moved.attitude(hand), quat.inverse(before.attitude(hand)))
+            places = quat.rotate(turn, before.position(hand) - old.centres)
+            is_on = (old.holders[hand] > HELD / 2) & (length(places) < prop.radius_m + NEAR_M)
+            wrists[hand] = np.where(is_on[:, None], places, np.nan)
+        is_solved = (np.abs(moved.rotations - before.rotations) > UNDECIDED).any(
+            (1, 2), keepdims=True
+        )
+        rotations = np.where(
+            is_solved, with_hands_on(moved, centres, wrists).rotations, moved.rotations
+        )
+        moved = with_prop(replace(moved, rotations=rotations), replace(old, centres=centres))
+    return moved
 
 
 def clear_along(spheres: Array, reaches: Array, ways: Array) -> Array:
