@@ -146,11 +146,9 @@ def test_a_second_render_converts_nothing_again_and_finds_a_restored_dancer_s_cl
 
 
 def test_a_dancer_in_another_s_lantern_is_warned_of_and_found_by_check(stocked, piece):
-    parts = [{"ref": "sway-step", "who": "a"}, {"ref": "greeting", "who": "b,c"}]
-    through = {"counts": 24, "parts": parts, "formation": {"who": "a", "marks": [(1.5, 0.16)]}}
-    plan = piece.with_dancer(0, position=(-2, 0.45)).with_dancer(2, position=(3, -2))
-    lantern = {"counts": 12, "parts": [{"ref": "greeting", "who": "b", "prop": "lantern"}]}
-    plan = plan.with_dancer(1, position=(1.5, -0.3), facing=0).changed(sections=[through, lantern])
+    plan = piece.with_dancer(0, position=(0, 0.6)).with_dancer(1, facing=0)
+    section = {"counts": 8, "parts": [{"ref": "greeting"}]}
+    plan = plan.changed(sections=[section], props=[{"size": 0.6, "with": "b"}])
     warnings = stocked.sequences.preview(plan).warnings
     assert any(text.startswith("Dancer a: The lantern is up to") for text in warnings)
     stocked.sequences.save(plan)

@@ -29,11 +29,12 @@ from archive.engine.kinematics.vectors import (
     Mask,
     cross,
     dot,
+    heading,
     length,
     lerp,
     unit,
 )
-from archive.engine.physics.props.following import clear_along
+from archive.engine.physics.props.following import clear_along, out_of_the_body, with_hands_on
 from archive.engine.physics.props.loads import continued
 from archive.engine.physics.props.touching import HANDS, HELD, ON_FLOOR_M, above_floor
 
@@ -153,6 +154,12 @@ class _Handover:
         rolls = all(end.roles and end.roles <= TRUNK for end in (self.source, self.target))
         return not (self.is_plain or rolls)
 
+    @cached_property
+    def is_lifted(self) -> bool:
+        """Whether it goes between the floor and the hands. The dancer then turns to it."""
+        ends = self.source, self.target
+        return any(end.lies for end in ends) and any(end.is_in_hand for end in ends)
+
     def _roll_s(self, end: _End) -> float:
         """Return how long a ball rolls between a place that is out of reach and the dancer."""
         frame = self._frame(self.at_s)
@@ -271,9 +278,8 @@ class _Handover:
             (z + radius + 0.1 * overhead) / 0.15
         )
         is_near = blur(is_near, self.body.frame_time, LET_GO_S)
-        ends = self.source, self.target
-        if any(end.lies for end in ends) and any(end.is_in_hand for end in ends):
-            is_near = np.ones(len(centres))  # the trunk turns to a ball on the floor
+        if self.is_lifted:
+            is_near = np.ones(len(centres))
         on, duration = np.ones(len(centres)), self.moving_s[1] - self.moving_s[0]
         for end in (self.source, self.target):
             beyond = self._beyond_s(end)
@@ -287,22 +293,20 @@ class _Handover:
         return np.asarray(on * is_near)
 
     def _palm(self, side: str, centres: Array) -> Palm:
-        from_chest = centres - self.body.position(f"{side}-shoulder")
-        outwards = quat.rotate(quat.yaw(self.body.facing), OUTWARDS[side])
-        way, imagined = unit(outwards - 0.3 * unit(from_chest)), centres
+        from_shoulder, facing = centres - self.body.position(f"{side}-shoulder"), self.body.facing
+        if self.is_lifted:
+            facing = heading(centres - self.body.position("pelvis"))
+        outwards = quat.rotate(quat.yaw(facing), OUTWARDS[side])
+        way, imagined = unit(outwards - 0.3 * unit(from_shoulder)), centres
         for end in (self.source, self.target):
             beyond = self._beyond_s(end)
             if f"{side}-hand" in end.roles:
                 own = way_of(end.motion, side, continued(end.track.centres, self.body.frame_time))
                 way = unit(lerp(way, own, ease(1 + 2 * beyond / MOVE_S)))
             elif end.lies:  # empty hands go down and come up with the trunk
-                frame, pelvis = (
-                    int(np.abs(beyond - PUSH_S / 2).argmin()),
-                    self.body.position("pelvis"),
-                )
-                ahead = unit((centres - pelvis)[frame] * FLAT) * (
-                    self.prop.radius_m + STOOPING_M / 2
-                )
+                frame = int(np.abs(beyond - PUSH_S / 2).argmin())
+                pelvis, away = self.body.position("pelvis"), self.prop.radius_m + STOOPING_M / 2
+                ahead = unit((centres - pelvis)[frame] * FLAT) * away
                 low = np.where(beyond[:, None] > PUSH_S / 2, centres[frame], imagined)
                 imagined = lerp(low, pelvis + ahead, ease_softly(beyond / REACH_S))
         return Palm(self._hand_on(side, centres), way, imagined)
@@ -341,7 +345,7 @@ class _Handover:
             is_rolled = (beyond > 0) & (beyond < self._roll_s(end) + UNDECIDED)
             turns[is_rolled] = rolling_turns(centres, radius)[is_rolled]
         turns = lerp(own[0], own[1], self.moved[1:])
-        is_moving = ((self.phase > 0) & (self.phase < 1))[1:, None]
+        is_moving = ((self.phase[1:] > 0) & (self.phase[:-1] < 1))[:, None]
         if self.source.lies and self.target.lies:
             return np.where(is_moving, rolling_turns(centres, radius), turns)
         if self.is_plain:
@@ -350,10 +354,8 @@ class _Handover:
         rolled = np.diff(self._as_faced(centres - pelvis), axis=0)
         rolled = cross(way[1:], quat.rotate(quat.yaw(self.body.facing[1:]), rolled)) / radius
         on_trunk = sum((holders[role] for role in TRUNK & holders.keys()), np.zeros(len(centres)))
-        return np.asarray(
-            turns
-            + rolled * is_moving * (on_trunk * ease(16 * self.moved * (1 - self.moved)))[1:, None]
-        )
+        under_way = ease(16 * self.moved * (1 - self.moved))
+        return np.asarray(turns + rolled * (on_trunk * under_way)[1:, None])
 
     def made(self) -> Motion:
         body, ends = self.body, (self.source, self.target)
@@ -379,4 +381,17 @@ class _Handover:
             if each.lies:
                 low += ease_softly(1 - np.abs(beyond) / REACH_S)
         depth = max(CROUCH * body.skeleton.leg_length - max(self.prop.radius_m - LARGE_M, 0), 0)
-        return served(body, ball, palms, within, watch=low / 2, crouch=low * depth)
+        posed = served(body, ball, palms, within, watch=low / 2, crouch=low * depth)
+        return self._past_the_knees(posed, ball, palms)
+
+    def _past_the_knees(self, posed: Motion, ball: PropTrack, palms: dict[str, Palm]) -> Motion:
+        """Bend the ball's way round what is still in it, now that the body is posed."""
+        under_way = ease_softly(5 * self.phase) * ease_softly(5 - 5 * self.phase)
+        allowed = np.zeros(len(posed))
+        clear = out_of_the_body(posed, ball.centres, self.prop.radius_m, allowed, under_way > HELD)
+        centres = lerp(ball.centres, clear, under_way)
+        wrists = {}
+        for side, palm in palms.items():
+            places = posed.position(f"{side}-hand") - ball.centres
+            wrists[f"{side}-hand"] = np.where(palm.on[:, None] > HELD, places, np.nan)
+        return with_prop(with_hands_on(posed, centres, wrists), replace(ball, centres=centres))
