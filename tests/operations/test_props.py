@@ -131,7 +131,7 @@ def test_it_leaves_the_floor_and_comes_back_only_in_both_hands(mass, size):
 @pytest.mark.parametrize("on", ["head", "chest", "left-shoulder", "floor"])
 def test_the_hands_take_it_round_the_body_to_another_holder(on):
     motion = edit("prop", held(), on=on, from_="2.5s")
-    assert prop_faults(motion) == []
+    assert prop_faults(motion) == [] and "spike" not in faults(motion)
     assert (
         ball(motion).holders["stage" if on == "floor" else on][motion.frames_in(2.5) :].min() > 0.99
     )

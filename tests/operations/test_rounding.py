@@ -35,6 +35,9 @@ EXAMPLES = {
     "level": lambda: run("level", stand_in("run").moved(quat.from_vector(TILT), TILT)),
     "plant": lambda: run("plant", edit("smooth", stand_in("run"), gains="1,1,0,0,0")),
     "turn": lambda: run("correct", edit("path", stand_in("run"), arc=-3)),
+    "handover": lambda: run("prop", gripping(stand_in("sway-step")), on="floor", from_="2.5s"),
+    "kept": lambda: run("retime", edit("toss", gripping(stand_in("turn")), at="1.5s"), speed=0.8),
+    "mended": lambda: run("correct", edit("prop", stand_in("sway-step"), mass=2, size=0.7)),
     "correct": lambda: run("correct", stand_in("jump")),
     "join": lambda: joined(stand_in("turn"), placed(stand_in("turn"), 90, 1, 0))[1],
 }
@@ -50,7 +53,9 @@ def rounded_otherwise(motion):
     )
 
 
-@pytest.mark.parametrize("name", [*(n for n in OPERATIONS if not operation(n).takes_file), "turn"])
+@pytest.mark.parametrize(
+    "name", sorted({n for n in OPERATIONS if not operation(n).takes_file} | {*EXAMPLES})
+)
 @pytest.mark.slow
 def test_rounding_decides_nothing_so_a_version_replays_on_any_machine(name, monkeypatch):
     make = EXAMPLES[name]

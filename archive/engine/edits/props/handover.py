@@ -274,10 +274,10 @@ class _Handover:
         hand, radius = f"{side}-hand", self.prop.radius_m
         x, y, z = self._as_faced(centres - self.body.position(f"{side}-shoulder")).T
         across, overhead = -x * OUTWARDS[side][0], ease(y / (radius + 0.2))
-        is_near: Array = ease((ACROSS_M - across) / 0.15) * ease(
-            (z + radius + 0.1 * overhead) / 0.15
+        is_in_front = ease((z + radius + 0.1 * overhead) / 0.15)
+        is_near = blur(
+            ease((ACROSS_M - across) / 0.15) * is_in_front, self.body.frame_time, LET_GO_S
         )
-        is_near = blur(is_near, self.body.frame_time, LET_GO_S)
         if self.is_lifted:
             is_near = np.ones(len(centres))
         on, duration = np.ones(len(centres)), self.moving_s[1] - self.moving_s[0]
@@ -290,22 +290,27 @@ class _Handover:
                 # It comes to a ball in the other hand on the way, and to any other beforehand.
                 late = -beyond / duration * 2.5
                 on *= ease_softly(late if end.is_in_hand else 1 - beyond / REACH_S)
-        return np.asarray(on * is_near)
+        # A hand that is on the ball but for a rounding error is wholly on it.
+        return np.asarray(np.clip((on * is_near - UNDECIDED) / (1 - 2 * UNDECIDED), 0, 1))
 
     def _palm(self, side: str, centres: Array) -> Palm:
         from_shoulder, facing = centres - self.body.position(f"{side}-shoulder"), self.body.facing
+        pelvis = self.body.position("pelvis")
         if self.is_lifted:
-            facing = heading(centres - self.body.position("pelvis"))
+            facing = heading(centres - pelvis)
         outwards = quat.rotate(quat.yaw(facing), OUTWARDS[side])
         way, imagined = unit(outwards - 0.3 * unit(from_shoulder)), centres
         for end in (self.source, self.target):
             beyond = self._beyond_s(end)
             if f"{side}-hand" in end.roles:
-                own = way_of(end.motion, side, continued(end.track.centres, self.body.frame_time))
+                held = continued(end.track.centres, self.body.frame_time)
+                own = way_of(end.motion, side, held)
+                if self.is_lifted:  # the grip turns with the ball's way round the dancer
+                    own = quat.rotate(quat.yaw(facing - heading(held - pelvis)), own)
                 way = unit(lerp(way, own, ease(1 + 2 * beyond / MOVE_S)))
             elif end.lies:  # empty hands go down and come up with the trunk
                 frame = int(np.abs(beyond - PUSH_S / 2).argmin())
-                pelvis, away = self.body.position("pelvis"), self.prop.radius_m + STOOPING_M / 2
+                away = self.prop.radius_m + STOOPING_M / 2
                 ahead = unit((centres - pelvis)[frame] * FLAT) * away
                 low = np.where(beyond[:, None] > PUSH_S / 2, centres[frame], imagined)
                 imagined = lerp(low, pelvis + ahead, ease_softly(beyond / REACH_S))
