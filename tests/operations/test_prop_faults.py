@@ -97,6 +97,7 @@ def test_a_sound_ball_passes_with_a_capture_s_noise_and_is_left_alone(make):
     assert np.array_equal(ball(edit("correct", noisy)).centres, ball(noisy).centres)
 
 
+@slow
 def test_a_mend_stays_within_the_span_that_may_change():
     motion = shifted(lying(), [0, -0.15, 0])
     result = run("correct", motion, from_="2s")
@@ -125,6 +126,7 @@ def test_a_throw_loads_the_arms_by_its_acceleration_and_its_flight_does_not():
     assert torques[leaves : motion.frames_in(2.6)].max() < 0.3 * holding
 
 
+@slow
 def test_a_partner_may_bear_a_prop_or_be_inside_it():
     partner = placed(held(), 0, 3, 0)
     aside = with_prop(stand_in("sway-step"), replace(ball(partner), holders={}))

@@ -128,12 +128,16 @@ def test_it_leaves_the_floor_and_comes_back_only_in_both_hands(mass, size):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("on", ["head", "chest", "left-shoulder", "floor"])
-def test_the_hands_take_it_round_the_body_to_another_holder(on):
-    motion = edit("prop", held(), on=on, from_="2.5s")
+@pytest.mark.parametrize(
+    ("on", "start"),
+    [("head", 2.5), ("chest", 2.5), ("left-shoulder", 2.5), ("floor", 2.5), ("floor", 1.5)],
+)
+def test_the_hands_take_it_round_the_body_to_another_holder(on, start):
+    motion = edit("prop", held(), on=on, from_=f"{start}s")
     assert prop_faults(motion) == [] and "spike" not in faults(motion)
     assert (
-        ball(motion).holders["stage" if on == "floor" else on][motion.frames_in(2.5) :].min() > 0.99
+        ball(motion).holders["stage" if on == "floor" else on][motion.frames_in(start) :].min()
+        > 0.99
     )
 
 

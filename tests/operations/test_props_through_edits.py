@@ -60,6 +60,7 @@ def test_a_body_of_another_size_throws_the_same_ball(scale):
     assert_thrown_well(run("retarget", thrown(), resized(stand_in("sway-step"), scale)))
 
 
+@slow
 def test_the_ball_goes_with_a_dragged_hand_and_the_other_follows():
     motion, at = (
         edit("drag", held(), joint="left-hand", at="2s", by="0,0.15,0"),
@@ -71,11 +72,13 @@ def test_the_ball_goes_with_a_dragged_hand_and_the_other_follows():
         )
 
 
+@slow
 def test_a_hand_that_cannot_follow_is_warned_of():
     result = run("retime", thrown(), speed=0.25)
     assert "hand-off-prop" in [warning.code for warning in result.warnings]
 
 
+@slow
 def test_twice_mirrored_is_the_same_ball_and_once_it_spins_the_other_way():
     once = edit("mirror", thrown())
     twice = ball(edit("mirror", once))
@@ -88,6 +91,7 @@ def test_twice_mirrored_is_the_same_ball_and_once_it_spins_the_other_way():
     assert spins(once)[:100, 1] == pytest.approx(-spins(thrown())[:100, 1], abs=0.01)
 
 
+@slow
 def test_a_captured_flight_keeps_its_errors_where_an_edit_leaves_it_alone():
     noisy = balls.with_noise(thrown())
     posed = edit("pose", noisy, joint="head", at="4s", rotate="0,20,0")

@@ -88,10 +88,10 @@ def slipped(way: Array, back: Array, angle: Array | float) -> Array:
 def with_palm(motion: Motion, side: str, palm: Palm, centres: Array, radius: float) -> Motion:
     """Pose one arm for a ball with these centres (frames, 3). The rest of the body stays."""
     holding = _holding(motion, side, palm, centres, radius)
-    if (palm.on == 1).all():
+    if (palm.on >= 1).all():
         return holding
     arm = motion.skeleton.carries[motion.skeleton[f"{side}-shoulder"]]
-    rotations = np.where((palm.on == 1)[:, None, None], holding.rotations, motion.rotations)
+    rotations = np.where((palm.on >= 1)[:, None, None], holding.rotations, motion.rotations)
     for part in spans((palm.on > 0) & (palm.on < 1)):  # each finds its own short way round
         rotations[part, arm] = mix(motion[part], holding[part], palm.on[part]).rotations[:, arm]
     return replace(motion, rotations=rotations)
