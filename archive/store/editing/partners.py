@@ -18,7 +18,10 @@ from archive.store.db.refs import dancers_of
 from archive.store.editing.gathering import gather, mass_model_of
 from archive.store.graph.versions import get_derivations, held_motion
 
-IN_PLACE = ("correct", "plant", "level", "pose", "drag", "prop", "smooth", "push")
+IN_PLACE = (
+    *("correct", "plant", "level", "pose", "drag", "prop", "smooth", "push"),
+    *("toss", "spin", "swing"),
+)
 """The edits after which a rendered dancer still has the render's times and places."""
 
 
@@ -50,7 +53,8 @@ def on_stage_with(session: Session, id: UUID, motion: Motion) -> list[Motion]:
     rendered = _unedited(session, session.get_one(VersionRow, id))
     if rendered.derivation.operation != "arrange":
         return []
-    if not (motion.props or _has_props(rendered.derivation.parameters)):
+    made = get_derivations(session, [rendered.id])[rendered.id]
+    if not (motion.props or _has_props(made.parameters)):
         return []
     others = []
     for each in _cast_of(session, rendered):

@@ -10,12 +10,13 @@ from archive.engine.operations.handling.judging import judged, model_of, prop_na
 from archive.engine.operations.options.spellings import Time
 from archive.engine.operations.options.values import frame
 from archive.engine.records import Record
+from archive.messages import Phrase
 
 
 class TossRequest(Record):
     at: Time
     """When it leaves the hands."""
-    height: Annotated[float, Field(ge=0.1, le=6)] = 0.8
+    height: Annotated[float, Field(ge=0.1, le=6, title=Phrase("rise"))] = 0.8
     """How far it rises from there, in metres."""
     spin: Annotated[float, Field(ge=-5, le=5)] = 0.0
     """Turns a second in the air. Its top comes towards the dancer, or goes away if negative."""
