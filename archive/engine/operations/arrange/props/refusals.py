@@ -54,8 +54,10 @@ def cannot(asked: Asked, prop: Prop, code: str, reason: Phrase) -> HandlingRefus
 def _what_fails(asked: Asked, prop: Prop) -> Phrase:
     values = {"name": asked.dancer, "prop": prop.name, "at_s": round(asked.at_s, 1)}
     if asked.technique:
-        words = "Dancer {name} cannot do the {technique} with '{prop}' at {at_s:g}s."
-        return Phrase(words, technique=Term(asked.technique.do), **values)
+        values["technique"] = Term(asked.technique.do)
+        return Phrase(
+            "Dancer {name} cannot do the {technique} with '{prop}' at {at_s:g}s.", **values
+        )
     if asked.kind == "pick-up":
         return Phrase("Dancer {name} cannot pick '{prop}' up at {at_s:g}s.", **values)
     if asked.kind == "put-down":
