@@ -220,6 +220,7 @@ def test_on_the_floor_it_goes_through_the_points_under_a_hand(walking, size, lea
     assert floor_slip(after, frames) < 1e-4
     assert hand_gaps(after).min(0)[: frames.stop].max() < 0.07
     assert_sound(after)
+    assert not result.warnings
     if leave:
         assert np.ptp(centres[frames.stop + 1 :], axis=0).max() < 1e-9
         assert after.position("left-hand")[-1, 1] < after.position("left-elbow")[-1, 1] - 0.1

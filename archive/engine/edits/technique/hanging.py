@@ -18,13 +18,13 @@ SWING = 0.5  # radians, for ankles that are a leg's length apart
 def arm_hanging(motion: Motion, side: str, share: Array, bow: Array | float = 0.0) -> Motion:
     """Let an arm hang and swing against its leg, by a share for each frame.
 
-    It hangs forwards from a trunk that has this `bow`.
+    It hangs forwards and outwards from a trunk that has this `bow`, to clear the knees.
     """
     skeleton = motion.skeleton
     upper, middle, end = skeleton.limb(side, ARM)
     stride = motion.position(f"{other_side(side)}-foot") - motion.position(f"{side}-foot")
     ahead = dot(stride, quat.rotate(quat.yaw(motion.facing), FORWARD)) / skeleton.leg_length
-    lowered = quat.about(cross(UP, OUTWARDS[side]), LOWERED)
+    lowered = quat.about(cross(UP, OUTWARDS[side]), LOWERED - bow / 2)
     turns = {
         upper: quat.multiply(quat.about(-LEFT, SWING * ahead + bow / 2), lowered),
         middle: quat.about(hinge_in_t_pose(side, ARM), BENT),

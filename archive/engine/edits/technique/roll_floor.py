@@ -11,7 +11,7 @@ from archive.engine.edits.technique.hanging import arm_hanging
 from archive.engine.edits.technique.holding import heaviness
 from archive.engine.edits.technique.knees import with_knees
 from archive.engine.edits.technique.on_body import SIGNS, leaning
-from archive.engine.edits.technique.palms import SLIP, Palm, way_of
+from archive.engine.edits.technique.palms import Palm, way_of
 from archive.engine.edits.technique.roll_timing import Timing, timing_of, worked_on
 from archive.engine.edits.technique.rolling import on_floor, turned
 from archive.engine.edits.technique.serving import served
@@ -19,10 +19,9 @@ from archive.engine.kinematics.ground.contacts import find_contacts
 from archive.engine.kinematics.motion import Motion, Prop
 from archive.engine.kinematics.prop_tracks import PropTrack, track_of, with_prop
 from archive.engine.kinematics.prop_turns import rolling_turns
-from archive.engine.kinematics.props import ON_STAGE
 from archive.engine.kinematics.signals import blur, ease, ease_softly, lowpass
 from archive.engine.kinematics.skeleton import SIDES
-from archive.engine.kinematics.vectors import UNDECIDED, UP, Array, dot, lerp, unit
+from archive.engine.kinematics.vectors import TINY, UNDECIDED, UP, Array, dot, lerp, unit
 from archive.engine.physics.typical import TYPICAL
 from archive.errors import ArchiveError
 
@@ -33,6 +32,7 @@ BESIDE_AHEAD = 0.42  # of the leg's length
 CLEAR_M = 0.08  # from the ball to the joints of the legs
 EVEN_HZ = 0.8  # the ball does not follow the dancer's speed from step to step
 APART = 0.25  # two palms are this far out from the lines to their shoulders, in radians
+SLIP = np.radians(10)
 REACH = 0.93  # of an arm's length
 BRAKING_S = 0.6
 STROKE_M, STROKE = (
@@ -161,54 +161,69 @@ def _rolled(
     leave: bool,
     body_kg: float,
 ) -> Motion:
-    held, radius = track_of(motion, prop), prop.radius_m
+    held, radius, weight = track_of(motion, prop), prop.radius_m, heaviness(prop, body_kg)
     low, within = timing.away(motion), timing.within(motion)
-    is_left = leave & (np.arange(len(motion)) >= timing.last)
+    since_s = (np.arange(len(motion)) - timing.last) * motion.frame_time
+    is_left = leave & (since_s >= 0)
+    lead, down = (
+        np.where(is_left, 1, own) for own in (timing.lead(motion), timing.rolling(motion))
+    )
     steps = np.diff(route.progress) * rolling_share(motion, timing.last, leave)
     progress = route.progress[0] + np.append(0, np.cumsum(steps))
     rolling = on_floor(find_contacts(motion).floor, station.places(route, progress), radius)
     # It goes out from the legs sooner than it goes down.
-    lead = np.where(is_left, 1, timing.lead(motion))
     centres = lerp(held.centres, rolling, ease(lead / 0.85))
     centres[:, 1] = lerp(held.centres, rolling, ease_softly(lead))[:, 1]
-    down = np.where(is_left, 1, timing.rolling(motion))
-    rotations = turned(held.rotations, rolling_turns(centres, radius), down)
-    holders = {role: own * (1 - down) for role, own in held.holders.items() if role != ON_STAGE}
 
-    size, weight = max(1 - radius / UPRIGHT_FROM_M, 0), heaviness(prop, body_kg)
+    size = max(1 - radius / UPRIGHT_FROM_M, 0)
     strokes = np.sin(2 * np.pi * (progress - progress[0]) / STROKE_M)
     # A heavy ball is heaved on by the back, with each stroke.
     bow = (BOW * size + HEAVY_BOW * weight * (1 + strokes * down)) * low
     crouch = (CROUCH * size + HEAVY_CROUCH * weight) * motion.skeleton.leg_length * low
-    body = leaning(motion, bow, np.zeros(len(motion)), crouch, within)
-    headings = route.curve.at(progress)[1]
-    ahead, left = along(headings), along(headings + np.pi / 2)
-    since_s = (np.arange(len(motion)) - timing.last) * motion.frame_time
-    on_it = 1 - leave * ease_softly(since_s / (LEAD_S / 2))
-    driving = ease((lead - 0.3) / 0.6)
-    palms = {}
+    bowed = leaning(motion, bow, np.zeros(len(motion)), crouch, within)
+    ways = _driving(bowed, centres, route.curve.at(progress)[1], station, strokes, weight)
+
+    handed = ease((lead - 0.25) / 0.15)  # to the hands that drive it
+    body, palms, grips = motion, {}, {}
     for side in SIDES:
-        is_holding = held.holders.get(f"{side}-hand", np.zeros(len(motion)))[timing.first] > 0.01
+        share = held.holders.get(f"{side}-hand", np.zeros(len(motion)))
+        is_holding = share[timing.first] > 0.01
         way = way_of(motion, side, held.centres)
         if side in station.sides:
-            # Two hands take turns at a light ball, and push a heavy one together.
-            alternate = 2 * weight - 1 if side != station.sides[0] else 1
-            stroke = STROKE * alternate * strokes
-            if len(station.sides) == 2:
-                back = unit(body.position(f"{side}-shoulder") - centres)
-                over = unit(back + SIGNS[side] * APART * left + (0.15 + stroke / 2)[:, None] * UP)
-            else:
-                over = unit(UP - SIGNS[side] * 0.1 * left + (stroke - 0.45)[:, None] * ahead)
-            on = on_it * (within if is_holding else np.where(is_left, 1, low))
-            way = unit(lerp(way, over, driving))
+            on = within if is_holding else ease(lead / 0.35)
+            on = on * (1 - leave * ease_softly(since_s / (LEAD_S / 2)))
+            way = unit(lerp(way, ways[side], ease((lead - 0.3) / 0.6)))
+            grips[side] = share + handed * (1 - share)
         else:
-            on = within * is_holding * (1 - ease((lead - 0.35) / 0.5))
+            on = within * is_holding * (1 - ease((lead - 0.3) / 0.4))
+            grips[side] = share * (1 - handed)
         if is_holding:
-            free = np.where(is_left, 1, ease(lead / 0.35))
-            body = arm_hanging(body, side, free, bow)
-        palms[side] = Palm(on, way, slip=SLIP / len(station.sides) ** 2, reach=REACH)
+            body = arm_hanging(body, side, ease((lead - 0.2) / 0.35), bow)
+        palms[side] = Palm(on, way, slip=SLIP, reach=REACH)
+    borne = (1 - down) / np.maximum(grips["left"] + grips["right"], TINY)
+    holders = {f"{side}-hand": own * borne for side, own in grips.items()}
+    rotations = turned(held.rotations, rolling_turns(centres, radius), down)
     ball = PropTrack(prop, centres, rotations, holders)
-    body = with_knees(served(body, ball, palms, within, body_kg, 0.3 * low), low)
+
+    lean = along(motion.facing + np.pi / 2) * bow[:, None]
+    body = with_knees(served(body, ball, palms, within, body_kg, 0.3 * low, crouch, lean), low)
     for side in SIDES:
         body = with_clear_elbow(body, side, centres, radius, low)
     return with_prop(body, ball)
+
+
+def _driving(
+    body: Motion, centres: Array, headings: Array, station: Station, strokes: Array, weight: float
+) -> dict[str, Array]:
+    """Return the direction (frames, 3) from the ball's centre to each palm that drives it."""
+    ahead, left = along(headings), along(headings + np.pi / 2)
+    backs = {side: unit(body.position(f"{side}-shoulder") - centres) for side in station.sides}
+    if len(backs) == 1:  # the palm is ahead of the line to its shoulder, with its fingers forwards
+        onwards = (2 + strokes)[:, None] * STROKE * ahead
+        return {side: unit(back + onwards) for side, back in backs.items()}
+    # Two hands take turns at a light ball, and push a heavy one together.
+    ways = {}
+    for side, in_step in zip(SIDES, (1, 2 * weight - 1), strict=True):
+        rise = 0.15 + in_step * STROKE * strokes / 2
+        ways[side] = unit(backs[side] + SIGNS[side] * APART * left + np.outer(rise, UP))
+    return ways

@@ -17,7 +17,7 @@ from archive.engine.operations.handling.judging import judged, model_of, prop_na
 from archive.engine.operations.options.spellings import Points
 from archive.engine.operations.options.values import Frames, SpanRequest, resolve_span
 from archive.engine.operations.placing.path import curve_through
-from archive.engine.operations.reporting.reports import collision_warnings, footing_report
+from archive.engine.operations.reporting.reports import footing_report
 from archive.engine.records import AnyCase, Record
 from archive.messages import Phrase
 
@@ -118,8 +118,7 @@ def _judged(inputs: Inputs, made: Motion, prop: Prop, timing: Timing) -> Result:
         "rolls_from_s": round(timing.first * made.frame_time, 2),
         "rolls_to_s": round(timing.last * made.frame_time, 2),
     }
-    result = judged(inputs, made, prop, report)
-    return replace(result, warnings=[*result.warnings, *collision_warnings(made, inputs.motion)])
+    return judged(inputs, made, prop, report)
 
 
 OPERATION = Operation(RollRequest, RollParameters, resolve, apply, takes_mass_model=True)
