@@ -67,6 +67,8 @@ class ArrangedStep(StepOptions):
     number: int | None = None
     """From 1, in its part's list of steps. Messages name it so."""
     shared: Shared | None = None
+    lifting_counts: tuple[Counts | None, Counts | None] = (None, None)
+    """To pick its prop up and to put it down, where its part says."""
 
     @property
     def goes_on(self) -> bool:
@@ -85,6 +87,9 @@ class DancerCues(Record):
     """Whether messages name a step's section, as they do unless there is only one."""
     rough: bool = False
     """For a preview: the seams are not eased to least torque."""
+    feet_apart: bool = False
+    """Whether a step that is brought back to its mark keeps a stance to bend and to catch in.
+    `arrange` sets it, in a piece with props."""
     state: str | None = None
     """The state of the sequence that this comes from."""
 
@@ -256,7 +261,6 @@ class ArrangeRequest(Record):
     """Who is down on the floor, by section. The routes were planned round them."""
     holds: tuple[JoinedArms, ...] = ()
     props: tuple[StageProp, ...] = ()
-    """A handling by a dancer who is not among `dancers` is left out, with all that follow it."""
 
     @model_validator(mode="after")
     def _joins_its_own(self) -> Self:
