@@ -33,6 +33,7 @@ REQUESTS = {
     "revert": ("run", {}),
     "prop": ("turn", {"mass": 2, "size": 0.4, "grip": True}),
     "toss": ("laden", {"at": "0.9s", "height": 0.4}),
+    "roll": ("laden", {"round": "waist"}),
     "spin": ("laden", {}),
     "swing": ("laden", {}),
     "level": ("run", {}),
@@ -46,7 +47,7 @@ def rigged(name):
     if name == "bent":
         motion = edit("path", stand_in("run")[:100], arc=4)
     elif name == "laden":
-        motion = gripping(stand_in("sway-step")[:150])
+        motion = gripping(stand_in("sway-step")[:170])
     elif name == "other":
         motion = edit("keyframes", file=b"height = 1.4\n[[key]]\nat = 0")
         motion = hung(motion, motion.skeleton["chest"], "badge", (0, 0, 0.1))

@@ -30,6 +30,10 @@ EXAMPLES = {
     "revert": lambda: run("revert", stand_in("run")),
     "prop": lambda: run("correct", edit("prop", stand_in("carry"), mass=40, size=1)),
     "toss": lambda: run("toss", gripping(stand_in("turn"), mass=20), at="1.5s", spin=1),
+    "roll": lambda: run("roll", gripping(stand_in("turn"), mass=20), round="neck"),
+    "knees": lambda: run("roll", gripping(stand_in("sway-step")), round="knees"),
+    "arms": lambda: run("roll", gripping(stand_in("sway-step")), along="arms"),
+    "floor": lambda: run("roll", gripping(stand_in("run"), size=0.6), through="0,0 0,2 1,4"),
     "spin": lambda: run("spin", gripping(stand_in("turn"), on="left-hand"), hand="right"),
     "swing": lambda: run("swing", gripping(stand_in("sway-step")), hand="left"),
     "level": lambda: run("level", stand_in("run").moved(quat.from_vector(TILT), TILT)),
@@ -50,7 +54,9 @@ def rounded_otherwise(motion):
     )
 
 
-@pytest.mark.parametrize("name", [*(n for n in OPERATIONS if not operation(n).takes_file), "turn"])
+@pytest.mark.parametrize(
+    "name", sorted({*(n for n in OPERATIONS if not operation(n).takes_file), *EXAMPLES})
+)
 @pytest.mark.slow
 def test_rounding_decides_nothing_so_a_version_replays_on_any_machine(name, monkeypatch):
     make = EXAMPLES[name]

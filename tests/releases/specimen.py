@@ -41,6 +41,7 @@ EDITS = [  # the new clip's name, the operation, its sources and its options
     ("laden", "prop", ["sway"], {"mass": 20, "size": 0.5, "from_": "1s"}),
     ("gripping", "prop", ["sway"], {"mass": 2, "size": 0.4, "grip": True}),
     ("tossed", "toss", ["gripping"], {"at": "1s", "height": 0.5, "spin": 1}),
+    ("rolled", "roll", ["gripping"], {"round": "waist"}),
     ("spun", "spin", ["gripping"], {}),
     ("swung", "swing", ["gripping"], {"hand": "left"}),
     ("levelled", "level", ["stride"], {}),

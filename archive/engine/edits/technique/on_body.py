@@ -96,7 +96,8 @@ def served_on_body(
 ) -> Motion:
     """Roll a ball on a body that is `posed` for it but for the arms, which still hold it."""
     radius, away = held.prop.radius_m, timing.away(posed)
-    arms = posed.skeleton.carries[[posed.skeleton[f"{side}-shoulder"] for side in SIDES]].any(0)
+    shoulders = [posed.skeleton[f"{side}-shoulder"] for side in SIDES]
+    arms = np.asarray(posed.skeleton.carries[shoulders].any(0))
 
     crouch = HEAVY_CROUCH * heaviness(held.prop, body_kg) * posed.skeleton.leg_length * away
 

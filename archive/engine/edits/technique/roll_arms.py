@@ -122,7 +122,7 @@ def _plan(
     rolling = resting(capsules, line, ways, radius, dt)
     rolling = middle + blur(rolling - middle, dt, 0.04)
     in_hand = {side: ease((SIGNS[side] * across - 0.8) / 0.2) for side in SIDES}
-    centres = rolling
+    centres: Array = rolling
     for side in (first_side, other_side(first_side)):
         centres = lerp(centres, on_palm[side], in_hand[side])
     solid = capsules_named(body, ("trunk", "head", "thigh", "shank"))

@@ -56,7 +56,8 @@ class Station:
 
     def places(self, route: OwnPath, progress: Array) -> Array:
         points, headings = route.curve.at(progress)
-        return points + self.ahead_m * along(headings) + self.left_m * along(headings + np.pi / 2)
+        ahead, left = along(headings), along(headings + np.pi / 2)
+        return np.asarray(points + self.ahead_m * ahead + self.left_m * left)
 
 
 def route_of(motion: Motion) -> OwnPath:
