@@ -8,7 +8,7 @@ import pytest
 from archive.engine.kinematics import quaternions as quat
 from archive.engine.operations import OPERATIONS, operation
 from archive.replay.comparison import motion_difference, same_time_map
-from tests.motions import DIALECTS, apart, edit, joined, placed, read, run, stand_in
+from tests.motions import DIALECTS, apart, edit, gripping, joined, placed, read, run, stand_in
 
 TILT = np.array([0.04, 0.1, 0])
 EXAMPLES = {
@@ -29,9 +29,19 @@ EXAMPLES = {
     "retarget": lambda: run("retarget", stand_in("sway-step"), read(DIALECTS / "clean.bvh")),
     "revert": lambda: run("revert", stand_in("run")),
     "prop": lambda: run("correct", edit("prop", stand_in("carry"), mass=40, size=1)),
+    "toss": lambda: run("toss", gripping(stand_in("turn"), mass=20), at="1.5s", spin=1),
+    "roll": lambda: run("roll", gripping(stand_in("turn"), mass=20), round="neck"),
+    "knees": lambda: run("roll", gripping(stand_in("sway-step")), round="knees"),
+    "arms": lambda: run("roll", gripping(stand_in("sway-step")), along="arms"),
+    "floor": lambda: run("roll", gripping(stand_in("run"), size=0.6), through="0,0 0,2 1,4"),
+    "spin": lambda: run("spin", gripping(stand_in("turn"), on="left-hand"), hand="right"),
+    "swing": lambda: run("swing", gripping(stand_in("sway-step")), hand="left"),
     "level": lambda: run("level", stand_in("run").moved(quat.from_vector(TILT), TILT)),
     "plant": lambda: run("plant", edit("smooth", stand_in("run"), gains="1,1,0,0,0")),
     "turn": lambda: run("correct", edit("path", stand_in("run"), arc=-3)),
+    "handover": lambda: run("prop", gripping(stand_in("sway-step")), on="floor", from_="2.5s"),
+    "kept": lambda: run("retime", edit("toss", gripping(stand_in("turn")), at="1.5s"), speed=0.8),
+    "mended": lambda: run("correct", edit("prop", stand_in("sway-step"), mass=2, size=0.7)),
     "correct": lambda: run("correct", stand_in("jump")),
     "join": lambda: joined(stand_in("turn"), placed(stand_in("turn"), 90, 1, 0))[1],
 }
@@ -47,7 +57,13 @@ def rounded_otherwise(motion):
     )
 
 
-@pytest.mark.parametrize("name", [*(n for n in OPERATIONS if not operation(n).takes_file), "turn"])
+@pytest.mark.parametrize(
+<<<<<<< HEAD
+    "name", sorted({*(n for n in OPERATIONS if not operation(n).takes_file), *EXAMPLES})
+=======
+    "name", sorted({n for n in OPERATIONS if not operation(n).takes_file} | {*EXAMPLES})
+>>>>>>> rigid
+)
 @pytest.mark.slow
 def test_rounding_decides_nothing_so_a_version_replays_on_any_machine(name, monkeypatch):
     make = EXAMPLES[name]

@@ -17,7 +17,8 @@ from archive.engine.memo import remembered
 from archive.engine.operations.arrange.holding import marked_as_changed, on_the_clock
 from archive.engine.operations.arrange.props.cautions import cautions_of
 from archive.engine.operations.arrange.props.dancing import Danced, Dancing
-from archive.engine.operations.arrange.props.deeds import Deed, deeds_of
+from archive.engine.operations.arrange.props.deeds import Deed
+from archive.engine.operations.arrange.props.planning import deeds_of
 from archive.engine.operations.arrange.props.refusals import (
     REFUSALS,
     HandlingRefusedError,
