@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from archive.engine.operations.arrange.props.deeds import ROLL_M_S
+from archive.engine.operations.arrange.props.passes import ROLL_M_S
 from archive.piece.custody import HAND_REACH_M, Custody, Deed, PropStory
 from archive.piece.prop_uses import Point
 from archive.piece.pulse import tempos_of

@@ -58,11 +58,7 @@ def rounded_otherwise(motion):
 
 
 @pytest.mark.parametrize(
-<<<<<<< HEAD
     "name", sorted({*(n for n in OPERATIONS if not operation(n).takes_file), *EXAMPLES})
-=======
-    "name", sorted({n for n in OPERATIONS if not operation(n).takes_file} | {*EXAMPLES})
->>>>>>> rigid
 )
 @pytest.mark.slow
 def test_rounding_decides_nothing_so_a_version_replays_on_any_machine(name, monkeypatch):
