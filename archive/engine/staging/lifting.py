@@ -1,12 +1,15 @@
 """A dancer bends, to put a ball down on the floor. Picking it up is the same, backwards."""
 
+import math
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 
 from archive.engine.edits.technique.holding import spun
 from archive.engine.edits.technique.palms import OUTWARDS, Palm, way_of
 from archive.engine.edits.technique.rolling import on_floor
+from archive.engine.edits.technique.sending import PUSH_M
 from archive.engine.edits.technique.serving import served
 from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.ground.contacts import find_contacts
@@ -34,10 +37,16 @@ BEFORE_TOES_M = 0.26  # from the pelvis of the standing dancer to the prop's sur
 LOWEST_HIPS = 0.62  # of the leg's length, over the floor
 SMALL_M = 0.2  # a ball of a larger radius is within reach sooner
 BOW = np.radians(50)
-ROUND_THE_KNEES_M = 0.08
+ROUND_THE_KNEES_M = 0.13
 SLIP = np.radians(15)  # palms that went further would be on top of it, and could not lift it
 PLACES = ((0, 0), (0, 0.07), (0, 0.14), (0, 0.21), (-45, 0.07), (45, 0.07), (-80, 0.1), (80, 0.1))
 """Where a ball may lie, best first: degrees to the left, and metres further out than usual."""
+SHIFTS = sorted(
+    product((0, -0.12, 0.12, -0.24, 0.24, -0.36, 0.36), (0, 0.08, 0.16, 0.24)),
+    key=lambda shift: math.hypot(*shift),
+)
+"""Metres to the left and further out, by which a roll may start or end elsewhere, least first."""
+FOOT_M = 0.07
 
 
 def lying_place(motion: Motion, radius: float, frame: int, in_the_way: Array) -> Array:
@@ -52,6 +61,22 @@ def lying_place(motion: Motion, radius: float, frame: int, in_the_way: Array) ->
     places = on_floor(find_contacts(motion).floor, points, radius)
     depths = radius + in_the_way[:, 3] - length(places[:, None] - in_the_way[:, :3])
     return np.asarray(places[least(depths.max(1, initial=0))])
+
+
+def clear_of_the_feet(
+    motion: Motion, radius: float, place: Array, way: Array, frames: slice
+) -> Array:
+    """Move the place (3,) at which a roll starts or ends, if the steps would go through the ball.
+
+    `way` points away from the dancer, who has the ball low down during `frames`.
+    """
+    roles = [role for role in motion.skeleton.roles if role.endswith(("-foot", "-toe"))]
+    feet = np.concatenate([motion.position(role)[frames] for role in roles])
+    aside, further = np.array(SHIFTS).T
+    places = place + np.outer(further, way) + np.outer(aside, cross(UP, way))
+    pushed_from = places - PUSH_M * way
+    gaps = [length((own[:, None] - feet) * FLAT).min(1) for own in (places, pushed_from)]
+    return np.asarray(places[least(np.maximum(radius + FOOT_M - np.minimum(*gaps), 0))])
 
 
 def lifted(
