@@ -62,7 +62,7 @@ class RollParameters(Record):
     span: Frames
     side: Side
     turns: int
-    leave: bool
+    leave_lying: bool
     through: Points
     until_path_ends: bool
     """Whether the path's length settles the span's last frame."""
@@ -77,7 +77,7 @@ def resolve(inputs: Inputs, request: RollRequest) -> RollParameters:
         span=span,
         side=request.side or ("right" if "right" in grip.ways else "left"),
         turns=request.turns,
-        leave=request.leave_lying,
+        leave_lying=request.leave_lying,
         through=request.through,
         until_path_ends=bool(request.through) and request.to is None,
     )
@@ -89,20 +89,22 @@ def apply(inputs: Inputs, p: RollParameters) -> Result:
     if p.through:
         return _on_path(inputs, prop, p)
     if p.way == "floor":
-        made, timing = rolled_along_floor(motion, prop, span, p.side, p.leave, body_kg)
+        made, timing = rolled_along_floor(motion, prop, span, p.side, p.leave_lying, body_kg)
     elif p.way == "arms":
         made, timing = rolled_along_arms(motion, prop, span, p.side, body_kg)
     else:
         made, timing = rolled_round(motion, prop, span, p.way, p.side, p.turns, body_kg)
     result = _judged(inputs, made, prop, timing)
-    changed = slice(timing.leaves, None) if p.leave else timing.changed
+    changed = slice(timing.leaves, None) if p.leave_lying else timing.changed
     return replace(result, time_map=in_place(motion, [changed]))
 
 
 def _on_path(inputs: Inputs, prop: Prop, p: RollParameters) -> Result:
     last, body_kg = None if p.until_path_ends else p.span.last, model_of(inputs).mass_kg
     path = curve_through(p.through)
-    rolled = rolled_on_path(inputs.motion, prop, path, p.span.first, last, p.side, p.leave, body_kg)
+    rolled = rolled_on_path(
+        inputs.motion, prop, path, p.span.first, last, p.side, p.leave_lying, body_kg
+    )
     laid = replace(inputs, motions=[rolled.footing.motion])
     result = _judged(laid, rolled.motion, prop, rolled.timing)
     figures, warnings = footing_report(rolled.footing)
