@@ -13,7 +13,7 @@ from archive.engine.kinematics.ground.surface import FEET
 from archive.engine.kinematics.signals import blur
 from archive.engine.kinematics.vectors import UNDECIDED, Array, dot, least, length
 from archive.engine.physics.dynamics import FRICTION
-from archive.engine.physics.simulation.footwork import REACTION_S, Footwork
+from archive.engine.physics.simulation.footwork import FADE_S, REACTION_S, Footwork
 from archive.engine.physics.simulation.scene import Scene
 from archive.engine.physics.support import SOLE_RADIUS_M
 
@@ -24,6 +24,7 @@ COMPASS = np.stack([np.cos(_ANGLES), np.sin(_ANGLES)], 1)
 
 # Each cost is 1 for a second of this much.
 OFF_THE_DANCE_M, ZMP_SHIFT_M, TILT_RATE = 0.05, 0.04, 0.6
+IMPATIENCE_S = 1.0  # being off the dance counts twice as much after this time
 SURPRISED_ZMP_M = 0.01  # before the dancer reacts, the centre of pressure hardly moves
 FOOTPRINT_M = 0.12  # this cost is for each footprint
 PAST_A_LIMIT_M, AT_THE_END_M = 0.0003, 0.0002
@@ -31,10 +32,10 @@ OVERRUN_M = 0.01  # a plan holds if it is no further than this past a limit
 OVERRUN_SIGMA_S = 0.06
 
 LIGHT_LOAD = 0.3  # of the weight; a lighter one is not divided by
-REACH = 0.5  # of the leg's length: how far over the floor a foot may be from the centre of mass
+REACH = 0.6  # of the leg's length: how far over the floor a foot may be from the centre of mass
 SPARE_REACH_M = 0.06  # or this much further than the dance has it
-FOOT_M_S2 = 5.0  # a swing of T seconds may change a footprint by this times T²
-DETOUR = 0.15  # of that, as a detour goes out and back
+FOOT_M_S, FOOT_M_S2 = 2.4, 10.0  # times a swing's time, and its square: the most that it may add
+DETOUR = 0.2  # of that, as a detour goes out and back
 FEET_APART_M, IN_STRIDE_M = 0.12, 0.15  # feet cross only while one is this far ahead
 KNEELING_M, LYING_M = 0.16, 0.03  # how far the centre of mass can go with no step
 SINKING_RAD_S, RESTING_RAD_S, RISING_RAD_S = 7.0, 30.0, 20.0
@@ -151,7 +152,8 @@ class _Pendulum:
         count = len(scene.ground)
         intervals = max(round(count * scene.step / KNOT_S), 2)
         self.knots = intervals - 1
-        at_knot = np.linspace(0, intervals, count)[:, None] - np.arange(1, intervals)
+        back = count - scene.steps_in(FADE_S)
+        at_knot = np.arange(count)[:, None] * intervals / back - np.arange(1, intervals)
         tilt = np.pad(np.maximum(1 - np.abs(at_knot), 0), [(0, 0), (0, footwork.shares.shape[2])])
         load = scene.ground.load + lift
         self.force = tilt * load[:, None]
@@ -167,7 +169,7 @@ class _Pendulum:
         borne = np.maximum(self.load, LIGHT_LOAD) * scene.gravity
         self.zmp_drift = self.drift + extra_moment[some][:, XZ] / borne
         self.feet = np.pad(footwork.shares[some], [(0, 0), (0, 0), (self.knots, 0)])
-        self.down = np.stack([foot.bearing[some].any(1) for foot in footwork.feet], 1)
+        self.down = np.stack([foot.down[some] for foot in footwork.feet], 1)
 
     def first_guess(self) -> Array:
         """Return a small move of each footprint along the push."""
@@ -187,7 +189,7 @@ class _Pendulum:
         centre, drift = self.last
         speed, speed_drift = (np.diff(last, axis=0) / self.scene.step for last in self.last)
         parts = [
-            (self.centre, self.drift, per_second / OFF_THE_DANCE_M),
+            (self.centre, self.drift, per_second * (1 + times / IMPATIENCE_S) / OFF_THE_DANCE_M),
             (self.zmp - stance, self.zmp_drift, effort),
             (turning, np.zeros((len(turning), 2)), 1 / (TILT_RATE * KNOT_S**0.5)),
             (moves, np.zeros((len(moves), 2)), 1 / FOOTPRINT_M),
@@ -219,7 +221,7 @@ class _Pendulum:
         """
         ground, some = self.ground, self.samples
         others = ~self.scene.surface.of(*FEET)
-        parts = [(foot.points[some], foot.bearing[some]) for foot in self.footwork.feet]
+        parts = [(foot.points[some], foot.supporting[some]) for foot in self.footwork.feet]
         parts.append((ground.points[:, others], ground.in_contact[:, others]))
         edges = np.stack([_edge(*part) for part in parts], 2)
         follows = np.pad(self.feet, [(0, 0), (0, 1), (0, 0)])
@@ -258,14 +260,15 @@ class _Pendulum:
         left = ground.leftwards[:, XZ]
         apart = dot(between, left)
         ahead = length(between - apart[:, None] * left)
-        spare = np.maximum(apart - FEET_APART_M, 0) + np.maximum(ahead - IN_STRIDE_M, 0)
+        spare = np.maximum(apart - FEET_APART_M, 0) + 2 * np.maximum(ahead - IN_STRIDE_M, 0)
         closing = (self.feet[:, 1] - self.feet[:, 0])[:, None]
         rows.append(_along(left[:, None], closing, -spare[:, None], 1.0))
 
         moves = np.eye(self.feet.shape[2])[self.knots :]
         footprints, detours = np.split(moves, [self.footwork.footprints])
         for (_, swing, travel), detour in zip(self.footwork.swings, detours, strict=True):
-            furthest = FOOT_M_S2 * ((swing.steps.stop - swing.steps.start) * scene.step) ** 2
+            seconds = (swing.steps.stop - swing.steps.start) * scene.step
+            furthest = min(FOOT_M_S * seconds, FOOT_M_S2 * seconds**2)
             weights = np.stack([travel @ footprints, detour / DETOUR])[:, None]
             rows.append(_along(COMPASS, weights, np.full((2, len(COMPASS)), -furthest), 1.0))
         return rows

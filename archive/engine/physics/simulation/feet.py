@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from archive.engine.kinematics import quaternions as quat
-from archive.engine.kinematics.ground.footing import stand, track
+from archive.engine.kinematics.ground.footing import stand, track, without_knee_pops
 from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.signals import blur, ease, envelope
 from archive.engine.kinematics.skeleton import Pose
@@ -15,8 +15,10 @@ from archive.engine.physics.simulation.footwork import Swing
 
 LIFT_M = 0.09
 FULL_LIFT_AT_M = 0.08  # a swing that the push changes by less is lifted less
-AIM_S = 0.2  # a free foot starts to aim for its footprint this long before it lands
-CROUCH_IN_S, LANDING_SIGMA_S = 0.2, 0.03
+AIM_S = 0.3  # a free foot starts to aim for its footprint this long before it lands
+CROUCH_IN_S = 0.2  # the pelvis cannot sink for a long step all at once
+LANDING_S = 0.05  # the feet are put exactly in place over twice this time
+STRAIGHTENING_S = 0.1  # a knee may snap straight this near a step
 
 
 @dataclass(frozen=True)
@@ -33,15 +35,17 @@ def foot_tracks(balance: Balance) -> list[FootTrack]:
     footwork, scene = balance.footwork, balance.footwork.scene
     shown = slice(len(scene.motion))
     hop = np.maximum(balance.centre[:, 1], 0) * ~scene.resting
-    tracks = []
+    skeleton, tracks = scene.motion.skeleton, []
     for which, foot in enumerate(footwork.feet):
         places = foot.pose.positions + footwork.shares[:, which] @ balance.moves
         heights = hop.copy()
         guided = foot.down.copy()
         for swing in foot.added:
             guided[swing] = True
+        is_pushed = skeleton.carries[skeleton[f"{foot.side}-hip"], scene.pushed].any()
         for owner, swing, travel in footwork.swings:
             if owner == which:
+                guided[swing.steps] |= not is_pushed or swing.leaves is not None
                 heights += _lift(swing, float(length(travel @ balance.footprints)), foot.clearance)
         lowest = places[:, 1] + heights - np.maximum(foot.clearance - LIFT_M / 2, 0)
         hold = np.minimum(envelope(guided.astype(float), scene.step, AIM_S / 2), 1)
@@ -60,23 +64,29 @@ def _lift(swing: Swing, travel_m: float, clearance: Array) -> Array:
 def on_its_feet(simulated: Motion, balance: Balance, tracks: list[FootTrack]) -> Motion:
     """Put the feet exactly on their tracks, and leave the centre of mass where it is.
 
-    The simulation lets a straight leg stretch and shorten, so this is what bends the knees.
+    The simulation lets a straight leg stretch and shorten, so this is what bends the knees. A
+    flight is left as it was simulated.
     """
-    scene = balance.footwork.scene
-    shown = slice(len(simulated))
+    scene, shown = balance.footwork.scene, slice(len(simulated))
+    grounded = envelope(1.0 - scene.ground.flight, scene.step, LANDING_S)[shown]
     feet = {}
     for foot in tracks:
-        free = track(simulated, f"{foot.side}-foot")
-        places = lerp(free.positions, foot.pose.positions, foot.hold)
+        free, hold = track(simulated, f"{foot.side}-foot"), foot.hold * grounded
+        places = lerp(free.positions, foot.pose.positions, hold)
         places[:, 1] = np.maximum(places[:, 1], foot.lowest)
-        feet[foot.side] = Pose(places, quat.slerp(free.rotations, foot.pose.rotations, foot.hold))
-    flight, resting = (
-        blur(mask[shown], scene.step, LANDING_SIGMA_S)
-        for mask in (scene.ground.flight, scene.resting)
-    )
-    stood = stand(simulated, feet, 0.0).motion
-    missed = scene.links_of(simulated).centre - scene.links_of(stood).centre
-    shift = lerp(missed * FLAT, missed, flight) * (1 - resting[:, None])
-    shifted = simulated.with_pelvis(simulated.position("pelvis") + shift)
-    may_crouch = ease(simulated.times / CROUCH_IN_S) * (1 - flight) * (1 - resting)
-    return stand(shifted, feet, may_crouch).motion
+        feet[foot.side] = Pose(places, quat.slerp(free.rotations, foot.pose.rotations, hold))
+    centre = scene.links_of(simulated).centre
+
+    def shifted(motion: Motion, by: Array) -> Motion:
+        return motion.with_pelvis(motion.position("pelvis") + by)
+
+    standing = 1 - blur(scene.resting[shown], scene.step, LANDING_S)
+    missed = centre - scene.links_of(stand(simulated, feet, 0.0).motion).centre
+    centred = shifted(simulated, missed * FLAT * standing[:, None])
+    begun = ease(simulated.times / CROUCH_IN_S)
+    weight_on = 1 - blur(scene.ground.flight[shown], scene.step, LANDING_S / 2)
+    stood = stand(centred, feet, begun * standing * weight_on).motion
+    stepping = ~np.all([foot.down[shown] for foot in balance.footwork.feet], axis=0)
+    softened = envelope(stepping.astype(float), scene.step, STRAIGHTENING_S) * begun
+    stood = without_knee_pops(stood, centred, softened)
+    return shifted(stood, (centre - scene.links_of(stood).centre) * (1 - grounded[:, None]))

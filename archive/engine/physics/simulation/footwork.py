@@ -14,11 +14,19 @@ from archive.engine.kinematics.vectors import FORWARD, Array, Mask, heading, ler
 from archive.engine.physics.simulation.scene import Scene
 
 REACTION_S = 0.1  # no foot changes its course sooner after the push begins
-QUICK_STEP_S, CALM_STEP_S = 0.32, 0.45  # a step that catches the body, and one back to the dance
+QUICK_STEP_S, URGENT_STEP_S = 0.32, 0.25  # a step that catches the body
+CALM_STEP_S = 0.45  # a step back into the dance
+ADDED_STEPS = (
+    *((count, QUICK_STEP_S) for count in (0, 1, 2)),
+    *((count, URGENT_STEP_S) for count in (2, 3)),
+)
+"""How many quick steps are tried, and how long each takes. With none, there are only steps back."""
 BETWEEN_QUICK_S, BETWEEN_CALM_S = 0.05, 0.2
 PAUSE_S = 0.55  # from the last quick step to the first step back
-SETTLE_S = 0.55  # from the last step back to the end
-RECOVERY_S, LONG_RECOVERY_S = 1.7, 3.2  # with no added step
+SETTLE_S = 0.7  # from the last step back to the end
+RECOVERY_S, LONG_RECOVERY_S = 1.8, 3.2  # with no added step
+HURRIED_S = 0.7  # the shortest recovery that is tried, to be back before the clip ends
+FADE_S = 0.25  # at the end the centre of mass is back, and what is left in the joints fades out
 LONGEST_S = 6.0
 SHORTEST_SWING_S = 0.15  # a foot that is up more briefly goes nowhere
 LONGEST_SWING_S = 0.8  # in a longer one, the foot is back in the dance for a while
@@ -66,6 +74,12 @@ class Foot:
     @cached_property
     def down(self) -> Mask:
         return debounce(self.bearing.any(1), round(SHORTEST_SWING_S / self.step_s), 0)
+
+    @property
+    def supporting(self) -> Mask:
+        """The points that bear, or all three where the contact only flickers."""
+        flickers = self.down & ~self.bearing.any(1)
+        return np.asarray(self.bearing | flickers[:, None])
 
     def until(self, steps: int) -> "Foot":
         return replace(
@@ -154,12 +168,15 @@ def as_danced(scene: Scene) -> Footwork:
 def choices(scene: Scene) -> Iterator[list[Footwork]]:
     """Yield groups of ways to answer the forces, from those that keep most of the dance."""
     feet, landed = [_captured(scene, side) for side in SIDES], _landing(scene)
+    if scene.steps_in(HURRIED_S) < len(scene.motion) - landed < scene.steps_in(RECOVERY_S):
+        yield [_ending(scene, feet, len(scene.motion))]
     yield [_ending(scene, feet, landed + scene.steps_in(RECOVERY_S))]
     yield [_ending(scene, feet, landed + scene.steps_in(LONG_RECOVERY_S))]
     if scene.resting[landed]:
         return
-    for orders in ([()], [(0,), (1,)], [(0, 1), (1, 0)], [(0, 1, 0), (1, 0, 1)]):
-        ways = [_stepping(scene, feet, order, landed) for order in orders]
+    for count, step_s in ADDED_STEPS:
+        orders = {tuple((first + step) % 2 for step in range(count)) for first in range(2)}
+        ways = [_stepping(scene, feet, order, landed, step_s) for order in sorted(orders)]
         yield [way for way in ways if way and way.added_steps]
 
 
@@ -182,7 +199,7 @@ def _ending(scene: Scene, feet: Sequence[Foot], steps: int, are_fixed: bool = Fa
 
 
 def _stepping(
-    scene: Scene, captured: Sequence[Foot], order: Sequence[int], landed: int
+    scene: Scene, captured: Sequence[Foot], order: Sequence[int], landed: int, step_s: float
 ) -> Footwork | None:
     """Add quick steps by the feet in this order, and then the steps back into the dance.
 
@@ -193,7 +210,7 @@ def _stepping(
     set_down: set[int] = set()
     for which in order:
         foot, other = feet[which], feet[1 - which]
-        swing = _chance(other.down, now, steps_in(QUICK_STEP_S))
+        swing = _chance(other.down, now, steps_in(step_s))
         if swing is None:
             return None
         if not foot.down[swing.start : swing.stop + steps_in(SHORTEST_SWING_S)].any():

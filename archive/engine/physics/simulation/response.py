@@ -6,14 +6,18 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from archive.engine.kinematics import quaternions as quat
+from archive.engine.kinematics.capsules import capsules_of, depths
+from archive.engine.kinematics.ground.contacts import Contacts, contacts_on, find_contacts
 from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.signals import blur, ease_softly
+from archive.engine.kinematics.skeleton import LEG, SIDES
 from archive.engine.kinematics.vectors import FLAT, UP, Array, cross, least, length, lerp
 from archive.engine.physics.dynamics import Wrench, wrench
 from archive.engine.physics.mass import LinkedBody, Links
+from archive.engine.physics.shaping import reshaped
 from archive.engine.physics.simulation.balance import Balance, plan_balance
 from archive.engine.physics.simulation.feet import foot_tracks, on_its_feet
-from archive.engine.physics.simulation.footwork import LONGEST_S, Footwork, as_danced, choices
+from archive.engine.physics.simulation.footwork import FADE_S, LONGEST_S, Footwork, as_danced, choices
 from archive.engine.physics.simulation.forces import Force
 from archive.engine.physics.simulation.scene import Scene, scene_of
 from archive.engine.physics.simulation.springs import simulated_dofs, springs_of, stops_of
@@ -21,9 +25,9 @@ from archive.engine.physics.simulation.tracking import integrate
 from archive.engine.physics.state import NOW, BodyState, Model, second_difference
 
 ROUNDS = 3  # each plans the balance for the swing of the last, and simulates about its poses
-FADE_S = 0.4  # the little that is left at the end fades out in this time
 PASSED_ON_S = 0.4  # a first guess at how long the joints take to pass a push on to the floor
 MOMENT_SIGMA_S = 0.05
+BRUSH_M = 0.01  # how far one leg may press into the other
 HOPELESS_M_S = 4.0  # no one is left standing by a push that would give them this speed
 HALVINGS, TO_SPARE = 6, 0.95
 TIE = 1e-4  # two steps that mirror each other cost the same but for the solver's own error
@@ -100,6 +104,9 @@ def _response(motion: Motion, simulated: Motion, balance: Balance) -> Response:
     scene = balance.footwork.scene
     made = _faded(simulated, scene)[:: scene.substeps]
     changed = slice(scene.first + 1, scene.first + len(made))
+    if balance.moves.size:
+        frames = slice(scene.first, changed.stop)
+        made = _legs_cleared(made, motion[frames], find_contacts(motion)[frames])
     return Response(
         _written_into(motion, made[1:], changed),
         changed,
@@ -169,6 +176,17 @@ def _faded(simulated: Motion, scene: Scene) -> Motion:
         rotations=quat.slerp(captured.rotations, simulated.rotations, left[:, None]),
         translations={**captured.translations, pelvis: place},
     )
+
+
+def _legs_cleared(made: Motion, captured: Motion, contacts: Contacts) -> Motion:
+    """Take a stepping leg round the other. The plan keeps only the ankles apart."""
+    skeleton = made.skeleton
+    capsules = capsules_of(skeleton)
+    is_arm = ["forearm" in capsules.names[first] for first, _ in capsules.pairs]
+    allowed = np.where(is_arm, 1.0, np.maximum(depths(captured), BRUSH_M))
+    legs = {joint for side in SIDES for joint in skeleton.limb(side, LEG)}
+    contacts = contacts_on(made, contacts.floor, contacts.levels)
+    return reshaped(made, contacts, allowed, keep=set(range(len(skeleton))) - legs, pinned=True)
 
 
 def _written_into(motion: Motion, made: Motion, frames: slice) -> Motion:

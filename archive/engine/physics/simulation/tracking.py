@@ -20,18 +20,18 @@ def integrate(
     """Return the body's displacement (steps, dofs), from rest in the capture's own pose.
 
     The equations are linear about `state`, so calling this again with the last result is a step of
-    Newton's method. `support` (steps, 3) is the force that the floor adds, in newtons. Inertia is
-    by central differences, which conserves momentum, and the springs are implicit.
+    Newton's method. `support` (steps, 3) is the force that the floor adds, in newtons. Each step is
+    implicit Euler on the masses' own places, which keeps their momentum and is stable at a spike.
     """
     h, count = scene.step, len(scene.motion)
     masses, moves, jacobian = _point_masses(state, scene)
-    weighted = (jacobian * masses[..., None]).swapaxes(1, 2) / h**2
+    weighted = (jacobian[1:] * masses[:-1, :, None]).swapaxes(1, 2) / h**2
     moves = moves - _times(jacobian, state.change)
 
     forces = _applied(scene, state) + _turned_inertia(scene, state, masses, jacobian)
     forces[:, SHIFT] += support[:count]
-    matrices = weighted[:-1] @ jacobian[1:]
-    forces = forces[:-1] - _times(weighted[:-1], moves[1:])
+    matrices = weighted @ jacobian[1:]
+    forces = forces[:-1] - _times(weighted, moves[1:])
     from_before = np.zeros_like(matrices)
     for each in springs:
         values = each.values - _times(each.jacobian, state.change)
