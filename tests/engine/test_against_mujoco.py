@@ -11,22 +11,31 @@ from scipy.spatial.transform import Rotation
 from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.ground.contacts import find_contacts
 from archive.engine.kinematics.signals import lowpass
+from archive.engine.kinematics.timeline import join, sample
+from archive.engine.kinematics.vectors import UP, length
 from archive.engine.physics.dynamics import CUTOFF_HZ, angular_momentum
 from archive.engine.physics.mass import SEGMENTS, _layout, fit_body
+from archive.engine.physics.simulation.forces import Force, pulse
+from archive.engine.physics.simulation.response import respond
+from archive.engine.physics.simulation.springs import DAMPING_S, joint_stiffness, simulated_dofs
 from archive.engine.physics.torques import joint_torques
 from tests.motions import MODEL, check, edit, read, stand_in
 
 
-def rigid_bodies(motion):
+def add_ball_joint(link, joint):
+    link.add_joint(type=mujoco.mjtJoint.mjJNT_BALL if joint else mujoco.mjtJoint.mjJNT_FREE)
+
+
+def rigid_bodies(motion, add_joints=add_ball_joint):
     """Inertias come straight from the table's radii, not from the spokes that we sum over."""
     skeleton, spec = motion.skeleton, mujoco.MjSpec()
     spec.compiler.balanceinertia = False
     links, tiny = [], {"mass": 1e-9, "inertia": [1e-12] * 3, "explicitinertial": True}
     for joint, parent in enumerate(skeleton.parents):
         above = links[parent] if joint else spec.worldbody
-        links.append(above.add_body(pos=skeleton.offsets[joint], ipos=[0, 0, 0], **tiny))
-        kinds = mujoco.mjtJoint
-        links[-1].add_joint(type=kinds.mjJNT_BALL if joint else kinds.mjJNT_FREE)
+        link = above.add_body(name=str(joint), pos=skeleton.offsets[joint], ipos=[0, 0, 0], **tiny)
+        add_joints(link, joint)
+        links.append(link)
     layout = _layout(skeleton)
     for name, joint in zip(SEGMENTS, fit_body(skeleton, MODEL).segment_joints, strict=True):
         segment, (_, start, end, across) = MODEL.segments[name], layout[name]
@@ -135,3 +144,75 @@ def test_torques_agree_in_flight():
 def test_torques_agree_on_real_captures(captures, name, foot):
     motion = edit("import", file=(captures / f"cmu/{name}.bvh").read_bytes(), unit="0.056444")
     assert torque_miss(motion[2:], foot) < 0.05
+
+
+def jointed_bodies(motion, dofs):
+    """The segments on the simulation's joints. The others keep the first frame's rotations."""
+    stiffness = joint_stiffness(dofs, MODEL.mass_kg)
+
+    def add_joints(link, joint):
+        own = np.flatnonzero(dofs.joints == joint)
+        if not joint:
+            link.add_freejoint()
+            return
+        link.quat = np.roll(motion.rotations[0, joint], 1)
+        if len(own):
+            hinged = len(own) == 1
+            kind = mujoco.mjtJoint.mjJNT_HINGE if hinged else mujoco.mjtJoint.mjJNT_BALL
+            axis = quat.rotate(quat.inverse(motion.rotations[0, joint]), dofs.axes[own[0]])
+            spring = stiffness[own[0]]
+            link.add_joint(type=kind, axis=axis, stiffness=spring, damping=spring * DAMPING_S)
+
+    return rigid_bodies(motion, add_joints)
+
+
+def pushed_in_flight(pose, role, impulse, seconds=0.5):
+    """How far a joint moved at most, and how far from MuJoCo's any joint ever is, in metres."""
+    dt, joint = 1 / 120, pose.skeleton[role]
+    count = round(seconds / dt) + 1
+    falling = replace(sample(pose, np.zeros(count)), frame_time=dt)
+    falling = falling.moved(quat.IDENTITY, np.outer(3 - 9.81 * falling.times**2 / 2, UP))
+    body, newtons = fit_body(pose.skeleton, MODEL), pulse(np.array(impulse, float), 18, dt)
+    # The floor is found where the clip stands first, and the fall never gets there.
+    standing = replace(sample(pose, np.zeros(count)), frame_time=dt)
+    clip = join([standing, falling])
+    made = respond(clip, body, [Force(joint, count, newtons)]).motion[count:]
+
+    model = jointed_bodies(pose, simulated_dofs(falling))
+    substeps = 20
+    model.opt.gravity, model.opt.timestep = [0, -9.81, 0], dt / substeps
+    model.opt.integrator = mujoco.mjtIntegrator.mjINT_IMPLICIT
+    data = mujoco.MjData(model)
+    data.qpos[:7] = [*falling.translation(0)[0], *np.roll(falling.rotations[0, 0], 1)]
+    links = [model.body(str(each)).id for each in range(len(pose.skeleton))]
+    places = []
+    for step in range((count - 1) * substeps + 1):
+        mujoco.mj_forward(model, data)
+        if step % substeps == 0:
+            places.append(data.xpos[links].copy())
+        data.qfrc_applied[:] = 0
+        # Our force acts at a frame's instant, which is the middle of its time in MuJoCo.
+        if (frame := (step + substeps // 2) // substeps) < len(newtons):
+            point, link = data.xpos[links[joint]], links[joint]
+            mujoco.mj_applyFT(
+                model, data, newtons[frame], np.zeros(3), point, link, data.qfrc_applied
+            )
+        mujoco.mj_step(model, data)
+    moved = length(made.world.positions - falling.world.positions).max()
+    return moved, length(made.world.positions - places).max()
+
+
+PUSHES = [
+    ("chest", (10, 0, 0)),
+    ("head", (0, 0, 20)),
+    ("left-hand", (3, 3, 0)),
+    ("right-foot", (0, 0, 8)),
+]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("role", "impulse"), PUSHES)
+def test_a_push_in_flight_agrees(role, impulse):
+    lunge = stand_in("lunge")
+    moved, miss = pushed_in_flight(lunge[len(lunge) // 2 :][:1], role, impulse)
+    assert moved > 0.08 and miss < 0.04 * moved

@@ -77,6 +77,7 @@ EDITS = {
     "retarget": lambda couple: run(
         "retarget", couple, [resized(couple[0], 1.1)], [resized(couple[0], 0.8)]
     ),
+    "push": lambda couple: run("push", couple, chosen=0, at="2s", joint="chest", impulse="0,0,15"),
     "pose": lambda couple: run("pose", couple, chosen=0, at="2s", joint="chest", rotate="0,0,12"),
     "drag": lambda couple: run(
         "drag", couple, chosen=1, joint="right-hand", at="2s", by="0,0.3,0.1", sigma="0.3s"
@@ -96,7 +97,7 @@ def test_hands_that_met_still_meet_and_no_one_is_inside_anyone(name):
     assert len(couple[0]) == len(couple[1])
     assert np.abs(grip(couple) - GRIP_M).max() < 0.025
     assert not overlaps_in(couple)
-    assert not any(motion.tracks.keys() - {"gravity"} for motion in couple)
+    assert not any(motion.tracks.keys() - {"gravity", "push/chest"} for motion in couple)
     assert not [w.code for result in results for w in result.warnings]
     assert max(map(sharpest, couple)) < 2 * max(map(sharpest, hand_in_hand())) + 10
 

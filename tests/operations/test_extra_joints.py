@@ -27,6 +27,7 @@ REQUESTS = {
     "path": ("run", {"arc": 3}),
     "pose": ("turn", {"at": "1s", "joint": "left-shoulder", "rotate": "0,0,30"}),
     "drag": ("lunge", {"joint": "left-hand", "at": "1s", "by": "0,0.1,0"}),
+    "push": ("greeting", {"joint": "chest", "at": "1s", "impulse": "0,0,20"}),
     "mirror": ("turn", {}),
     "smooth": ("sway-step", {"gains": "1.3,1,1,1,0"}),
     "retarget": ("sway-step", "other", {}),

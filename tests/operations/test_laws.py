@@ -133,6 +133,7 @@ def test_turning_and_moving_the_input_turns_and_moves_the_output(degrees, x, z):
 REQUESTS = {
     "pose": {"joint": "pelvis", "at": "0f", "rotate": "5,0,0"},
     "drag": {"joint": "left-hand", "at": "0f", "by": "0,0.01,0"},
+    "push": {"joint": "chest", "at": "0f", "impulse": "0,0,5"},
     "path": {"arc": 3},
     "retime": {"speed": 3},
     "arrange": {"steps": [{}]},

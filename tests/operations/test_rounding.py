@@ -24,6 +24,7 @@ EXAMPLES = {
     "drag": lambda: run(
         "drag", stand_in("lunge"), joint="head", at="2s", by="0,-0.1,0", sigma="1s"
     ),
+    "push": lambda: run("push", stand_in("greeting"), joint="chest", at="1s", impulse="0,0,55"),
     "mirror": lambda: run("mirror", stand_in("turn")),
     "smooth": lambda: run("smooth", stand_in("sway-step"), gains="1.3,1,0.5,1,0"),
     "retarget": lambda: run("retarget", stand_in("sway-step"), read(DIALECTS / "clean.bvh")),

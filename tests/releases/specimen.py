@@ -34,6 +34,7 @@ EDITS = [  # the new clip's name, the operation, its sources and its options
     ("placed", "place", ["stride"], {"position": "1,2", "facing": 30}),
     ("posed", "pose", ["sway"], {"at": "2s", "shift": "0,-0.1,0", "fade": "1s"}),
     ("dragged", "drag", ["sway"], {"joint": "head", "at": "2s", "by": "0,-0.1,0", "sigma": "1s"}),
+    ("pushed", "push", ["sway"], {"joint": "chest", "at": "1s", "impulse": "0,0,10"}),
     ("mirrored", "mirror", ["clean"], {}),
     ("smoothed", "smooth", ["stride"], {"gains": "1,1,0,0,0"}),
     ("moved", "retarget", ["sway", "clean"], {}),

@@ -63,6 +63,7 @@ NEEDS = {
     "path": "Give one of 'arc'",
     "pose": "Say what to change",
     "drag": "'joint' is required",
+    "push": "'joint' is required",
     "prop": "Add it with 'mass'",
 }
 

@@ -168,8 +168,8 @@ def as_danced(scene: Scene) -> Footwork:
 def choices(scene: Scene) -> Iterator[list[Footwork]]:
     """Yield groups of ways to answer the forces, from those that keep most of the dance."""
     feet, landed = [_captured(scene, side) for side in SIDES], _landing(scene)
-    if scene.steps_in(HURRIED_S) < len(scene.motion) - landed < scene.steps_in(RECOVERY_S):
-        yield [_ending(scene, feet, len(scene.motion))]
+    if scene.steps_in(HURRIED_S) < len(scene.motion) - landed < scene.steps_in(RECOVERY_S - FADE_S):
+        yield [_ending(scene, feet, len(scene.motion) + scene.steps_in(FADE_S))]
     yield [_ending(scene, feet, landed + scene.steps_in(RECOVERY_S))]
     yield [_ending(scene, feet, landed + scene.steps_in(LONG_RECOVERY_S))]
     if scene.resting[landed]:

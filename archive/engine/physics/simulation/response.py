@@ -17,7 +17,13 @@ from archive.engine.physics.mass import LinkedBody, Links
 from archive.engine.physics.shaping import reshaped
 from archive.engine.physics.simulation.balance import Balance, plan_balance
 from archive.engine.physics.simulation.feet import foot_tracks, on_its_feet
-from archive.engine.physics.simulation.footwork import FADE_S, LONGEST_S, Footwork, as_danced, choices
+from archive.engine.physics.simulation.footwork import (
+    FADE_S,
+    LONGEST_S,
+    Footwork,
+    as_danced,
+    choices,
+)
 from archive.engine.physics.simulation.forces import Force
 from archive.engine.physics.simulation.scene import Scene, scene_of
 from archive.engine.physics.simulation.springs import simulated_dofs, springs_of, stops_of
@@ -29,6 +35,7 @@ PASSED_ON_S = 0.4  # a first guess at how long the joints take to pass a push on
 MOMENT_SIGMA_S = 0.05
 BRUSH_M = 0.01  # how far one leg may press into the other
 HOPELESS_M_S = 4.0  # no one is left standing by a push that would give them this speed
+STEEPEST = np.radians(40)
 HALVINGS, TO_SPARE = 6, 0.95
 TIE = 1e-4  # two steps that mirror each other cost the same but for the solver's own error
 
@@ -95,9 +102,18 @@ def _plans_that_hold(scene: Scene) -> Iterator[Balance]:
 def _recovery(scene: Scene) -> tuple[Motion, Balance] | None:
     for plan in _plans_that_hold(scene):
         simulated, balance = _simulated(plan)
-        if balance.holds:
+        if balance.holds and not _topples(simulated, balance.footwork.scene):
             return simulated, balance
     return None
+
+
+def _topples(simulated: Motion, scene: Scene) -> bool:
+    """Tell whether the body is ever on the ground too far from the dance's tilt to stand."""
+    turns = quat.multiply(
+        simulated.attitude("pelvis"), quat.inverse(scene.motion.attitude("pelvis"))
+    )
+    tilts = quat.angle(quat.between(UP, quat.rotate(turns, UP)))
+    return not (tilts[~scene.ground.flight[: len(tilts)]] < STEEPEST).all()
 
 
 def _response(motion: Motion, simulated: Motion, balance: Balance) -> Response:

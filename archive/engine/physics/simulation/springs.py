@@ -13,7 +13,7 @@ from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.props import ON_STAGE, held_at, holders
 from archive.engine.kinematics.signals import blur, ease, envelope, rate
 from archive.engine.kinematics.skeleton import ARM, LEG, SIDES
-from archive.engine.kinematics.vectors import Array, dot, lerp, unit
+from archive.engine.kinematics.vectors import Array, Mask, dot, lerp, unit
 from archive.engine.physics.dofs import SHIFT, Dofs, choose_dofs
 from archive.engine.physics.ranges import limb_bend
 from archive.engine.physics.simulation.balance import SINKING_RAD_S, Balance
@@ -61,6 +61,8 @@ class Springs:
     damping_s: Array | float = 0.0
     applied: Array | None = None
     """How their forces act on the DOFs, if not by `jacobian`."""
+    is_internal: Mask | None = None
+    """(steps,): where the joints alone do their work, and the pelvis is free to recoil."""
 
 
 def simulated_dofs(motion: Motion) -> Dofs:
@@ -169,9 +171,7 @@ def _foot(state: BodyState, scene: Scene, foot: FootTrack) -> Springs:
     jacobian = across @ state.d_positions(ankle[:, None], joint)[:, 0]
     springs = _in_space(gaps, jacobian, FOOT_N_PER_M * foot.hold[:, None] ** 4)
     # In the air the leg's own joints aim the foot, which gives the body no momentum.
-    applied = jacobian.copy()
-    applied[:, :, :6] *= _grounded(scene)[:, None, None]
-    return replace(springs, applied=applied)
+    return replace(springs, is_internal=scene.ground.flight[: len(motion)])
 
 
 def _other_contacts(state: BodyState, scene: Scene) -> Iterator[Springs]:

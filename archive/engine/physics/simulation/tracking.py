@@ -11,6 +11,7 @@ from archive.engine.physics.simulation.scene import Scene
 from archive.engine.physics.simulation.springs import Springs
 from archive.engine.physics.state import BodyState, second_difference
 
+PELVIS_DOFS = 6
 STOP_ROUNDS = 8  # in each step, to find which stops are touched
 
 
@@ -33,10 +34,15 @@ def integrate(
     matrices = weighted @ jacobian[1:]
     forces = forces[:-1] - _times(weighted, moves[1:])
     from_before = np.zeros_like(matrices)
+    recoil = np.linalg.solve(matrices[:, :PELVIS_DOFS, :PELVIS_DOFS], matrices[:, :PELVIS_DOFS])
     for each in springs:
         values = each.values - _times(each.jacobian, state.change)
-        applied = each.jacobian if each.applied is None else each.applied
-        acting = (applied * each.stiffness[..., None])[1:].swapaxes(1, 2)
+        applied = (each.jacobian if each.applied is None else each.applied)[1:]
+        if each.is_internal is not None:
+            applied = (
+                applied - applied[..., :PELVIS_DOFS] @ recoil * each.is_internal[1:, None, None]
+            )
+        acting = (applied * each.stiffness[1:, :, None]).swapaxes(1, 2)
         damping = each.damping_s / h
         matrices += acting * (1 + damping) @ each.jacobian[1:]
         from_before += acting * damping @ each.jacobian[:-1]
