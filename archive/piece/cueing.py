@@ -10,12 +10,13 @@ from archive.engine.operations.arrange.records import DancerCues
 from archive.engine.staging.travel import effort_m
 from archive.errors import ArchiveError
 from archive.messages import Message, Phrase, Term
-from archive.piece.blocking import Blocking, blocking_of, counts_on_marks
+from archive.piece.blocking import Blocking, blocking_of
 from archive.piece.layout import Lying, Reached
 from archive.piece.partnering import check_part, groups_in, role_of
 from archive.piece.pulse import beats_in, tempos_of
 from archive.piece.sections import Part, Section, Step
 from archive.piece.sequence import Sequence
+from archive.piece.turns import counts_on_marks
 
 OF_A_RUN = ("on", "facing", "enter", "leave", "exact", "blend")
 """The keys of a step that mean nothing on marks, where the formation sets time and place."""
@@ -101,12 +102,16 @@ def cues_of(
                 continue
             for number, step in enumerate(steps, 1):
                 place_in_part = {"number": number} if len(steps) > 1 else {}
-                track.steps.append(own | place_in_part | step)
+                track.steps.append(own | place_in_part | step | _lifting(parts[name]))
         if section.counts:
             passed += section.counts
         else:
             counted_from, passed = index + 1, 0.0
     return [_cues(plan, place, track) for place, track in enumerate(tracks.values())]
+
+
+def _lifting(part: Part) -> dict[str, Any]:
+    return {"lifting_counts": (part.pick_up_counts, part.put_down_counts)}
 
 
 def _check_at_rest(blocking: Blocking, place: int) -> None:

@@ -17,6 +17,9 @@ LISTS = {
     "parts": "part",
     "formations": "formation",
     "holds": "hold",
+    "props": "prop",
+    "passes": "pass",
+    "technique": "technique",
 }
 OUR_WORDS = (
     "fill",
@@ -30,8 +33,21 @@ OUR_WORDS = (
     "canon_by",
     "by",
     "height",
+    "hands",
+    "do",
+    "round",
+    "along",
+    "side",
 )
 """The keys whose values are words of ours, and not a user's."""
+OF_PROPS = {
+    "with_": Phrase("starts with"),
+    "hands": Phrase("gripped by"),
+    "round": Phrase("rolls round"),
+    "along": Phrase("rolls along"),
+    "side": Phrase("hand or side"),
+}
+"""The names of keys whose own words mean something else elsewhere."""
 
 
 def differences(old: SequenceFields, new: SequenceFields) -> tuple[Phrase, ...]:
@@ -91,7 +107,7 @@ def _change(key: str, old: Any, new: Any) -> Phrase:
         return Phrase("{moved} of {total} marks moved", moved=moved, total=len(old))
     if key == "ref" and old and new:
         return Phrase("{old} to {new}", old=old, new=new)
-    name = Term(key.strip("_").replace("_", " "))
+    name = OF_PROPS.get(key) or Term(key.strip("_").replace("_", " "))
     if isinstance(new, bool):
         return (
             Phrase("{name} no to yes", name=name) if new else Phrase("{name} yes to no", name=name)
@@ -129,6 +145,12 @@ def _in_list(where: Phrase | None, kind: str, old: list[Any], new: list[Any]) ->
             return Phrase("formation {number}", number=index + 1)
         if kind == "hold":
             return Phrase("hold {number}", number=index + 1)
+        if kind == "prop":
+            return Phrase("prop {number}", number=index + 1)
+        if kind == "pass":
+            return Phrase("pass {number}", number=index + 1)
+        if kind == "technique":
+            return Phrase("technique {number}", number=index + 1)
         return Phrase("step {number}", number=index + 1)
 
     def title(items: list[Any], index: int) -> Phrase:
