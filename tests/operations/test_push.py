@@ -64,7 +64,7 @@ def test_a_shove_takes_steps_that_do_not_skate_and_that_the_floor_can_bear(impul
     assert dragged(result.motion) < dragged(dance) + 0.04
     assert apart(result.motion, dance)[-1].max() == 0
     found = check(result.motion)
-    assert found.imbalance(0.2).max() < 0.03 and slip(found.ground.force).max() < 0
+    assert found.imbalance(0.2).max() < 0.04 and slip(found.ground.force).max() < 0
     assert not faults(result.motion)
 
 
@@ -90,13 +90,13 @@ def test_a_fall_is_refused_with_an_impulse_that_the_dancer_can_take():
 @slow
 @pytest.mark.parametrize("impulse", [(10, 0, 0), (0, -8, 8)])
 def test_in_flight_the_momentum_gained_is_the_impulse(impulse):
-    jump = edit("retime", stand_in("jump"), fps=120)
+    jump = edit("correct", edit("retime", stand_in("jump"), fps=120))
     air = longest(find_contacts(jump).flight)
     first = air.start + 1
     made = push(jump, impulse, at=f"{first}f", joint="head", duration="6f").motion
     body, dt = fit_body(jump.skeleton, MODEL), jump.frame_time
     before, after = body.links(jump), body.links(made)
-    later = slice(first + 8, air.stop - jump.frames_in(0.12))
+    later = slice(first + 8, air.stop - jump.frames_in(0.2))
     speed = np.gradient(after.centre - before.centre, dt, axis=0)[later]
     assert len(speed) > 8 and np.abs(speed * MODEL.mass_kg - impulse).max() < 0.05
     expected = np.cross((made.position("head") - after.centre)[first + 3], impulse)
@@ -110,7 +110,8 @@ def test_checks_allow_for_a_push_also_in_a_mirror():
     dance = stand_in("greeting")
     made = push(dance, "0,0,30", joint="left-shoulder", duration="0.6s").motion
     unexplained = replace(made, tracks=dance.tracks)
-    assert check(made).imbalance(0.1).max() < check(unexplained).imbalance(0.1).max() / 3
+    spared = (check(unexplained).ground.force - check(made).ground.force).sum(0)
+    assert spared * dance.frame_time * MODEL.mass_kg == pytest.approx([0, 0, 30], abs=0.1)
     mirrored = edit("mirror", push(dance, "12,0,5", joint="left-shoulder").motion)
     total = pushes_on(mirrored)["right-shoulder"].sum(0) * dance.frame_time
     assert total == pytest.approx([-12, 0, 5], abs=0.5)

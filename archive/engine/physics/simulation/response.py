@@ -30,7 +30,9 @@ from archive.engine.physics.simulation.springs import simulated_dofs, springs_of
 from archive.engine.physics.simulation.tracking import integrate
 from archive.engine.physics.state import NOW, BodyState, Model, second_difference
 
-ROUNDS = 3  # each plans the balance for the swing of the last, and simulates about its poses
+# Each round plans the balance for the swing of the last, and simulates about its poses.
+FEWEST_ROUNDS, MOST_ROUNDS = 3, 6
+SETTLED_M, UNSETTLED_M = 0.015, 0.05  # how far a round's swing moves the ZMP from its plan
 PASSED_ON_S = 0.4  # a first guess at how long the joints take to pass a push on to the floor
 MOMENT_SIGMA_S = 0.05
 BRUSH_M = 0.01  # how far one leg may press into the other
@@ -146,15 +148,19 @@ def _simulated(balance: Balance) -> tuple[Motion, Balance]:
     footwork, scene = balance.footwork, balance.footwork.scene
     dofs = simulated_dofs(scene.motion)
     state = Model(scene.motion, dofs, scene.body, scene.surface, scene.gravity).at_rest
-    for turn in range(1, ROUNDS + 1):
+    planned_for = np.zeros_like(balance.force)
+    for rounds in range(1, MOST_ROUNDS + 1):
         feet = foot_tracks(balance)
         springs, stops = springs_of(state, balance, feet), stops_of(state, balance)
         support = balance.force * scene.mass_kg[:, None]
         state = BodyState(state.model, integrate(scene, state, springs, stops, support))
         motion = on_its_feet(state.motion, balance, feet)
-        if turn < ROUNDS:
-            balance = plan_balance(footwork, _extra_moment(scene, motion), balance)
-    return motion, balance
+        extra = _extra_moment(scene, motion)
+        off_plan = float(length(extra - planned_for).max()) / scene.gravity
+        if rounds == MOST_ROUNDS or (rounds >= FEWEST_ROUNDS and off_plan < SETTLED_M):
+            break
+        balance, planned_for = plan_balance(footwork, extra, balance), extra
+    return motion, balance if off_plan < UNSETTLED_M else replace(balance, overrun=off_plan)
 
 
 def _extra_moment(scene: Scene, simulated: Motion) -> Array:
@@ -184,6 +190,8 @@ def _needed(links: Links, origin: Array, scene: Scene) -> Wrench:
 
 def _faded(simulated: Motion, scene: Scene) -> Motion:
     captured, end_s = scene.motion, (len(scene.ground) - 1) * scene.step
+    if len(scene.ground) - len(captured) <= scene.steps_in(FADE_S) + scene.substeps:
+        end_s = captured.duration  # the plan is back in the dance by the clip's end
     left = ease_softly((end_s - captured.times) / FADE_S)
     pelvis = captured.skeleton["pelvis"]
     place = lerp(captured.translation(pelvis), simulated.translation(pelvis), left)

@@ -91,7 +91,9 @@ def _point_masses(state: BodyState, scene: Scene) -> tuple[Array, Array, Array]:
 
 def _applied(scene: Scene, state: BodyState) -> Array:
     jacobian = state.d_positions(scene.pushed_points(state.motion), scene.pushed)
-    return np.asarray(np.einsum("sfa,sfad->sd", scene.newtons[: len(jacobian)], jacobian))
+    forces = np.zeros_like(state.change)
+    forces[:-1] = np.einsum("sfa,sfad->sd", scene.newtons[: len(forces) - 1], jacobian[1:])
+    return forces
 
 
 def _turned_inertia(scene: Scene, state: BodyState, masses: Array, jacobian: Array) -> Array:
