@@ -113,7 +113,7 @@ def test_checks_allow_for_a_push_also_in_a_mirror():
     spared = (check(unexplained).ground.force - check(made).ground.force).sum(0)
     assert spared * dance.frame_time * MODEL.mass_kg == pytest.approx([0, 0, 30], abs=0.1)
     mirrored = edit("mirror", push(dance, "12,0,5", joint="left-shoulder").motion)
-    total = pushes_on(mirrored)["right-shoulder"].sum(0) * dance.frame_time
+    total = pushes_on(mirrored)["right-shoulder"].sum(0) * dance.frame_time * MODEL.mass_kg
     assert total == pytest.approx([-12, 0, 5], abs=0.5)
 
 

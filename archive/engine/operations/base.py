@@ -70,6 +70,9 @@ class Inputs:
     """For an ensemble: each dancer's, in place of `mass_model`."""
     edited_spans_by_dancer: Sequence[Sequence[EditedSpan]] = ()
     """For an ensemble: each dancer's, in place of `edited_spans`."""
+    performer_kg: float | None = None
+    """What the first or chosen dancer weighs, if their mass model is a table for anyone. Only
+    `resolve` is told."""
 
     @property
     def motion(self) -> Motion:

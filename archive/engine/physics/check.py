@@ -162,7 +162,7 @@ class Check:
     @cached_property
     def outer_forces(self) -> OuterForces | None:
         """What partners exert, with any pushes that the motion has on record."""
-        pushes = recorded_pushes(self.motion, self._sums.origin, self.body.mass_kg)
+        pushes = recorded_pushes(self.motion, self._sums.origin)
         if not (pushes and self.partners):
             return pushes or self.partners
         return OuterForces(

@@ -43,12 +43,12 @@ class OuterForces:
     """(frames, joints, 3), about the centre of mass."""
 
 
-def recorded_pushes(motion: Motion, centre: Array, mass_kg: float) -> OuterForces | None:
+def recorded_pushes(motion: Motion, centre: Array) -> OuterForces | None:
     """Return the pushes that a motion has on record, filtered as the floor's force is."""
     if not (pushes := pushes_on(motion)):
         return None
     joints = np.array([motion.skeleton[role] for role in pushes])
-    forces = np.stack([*pushes.values()], 1) / mass_kg
+    forces = np.stack([*pushes.values()], 1)
     moments = cross(motion.world.positions[:, joints] - centre[:, None], forces)
     return OuterForces(
         joints, *(lowpass(x, motion.frame_time, CUTOFF_HZ) for x in (forces, moments))

@@ -43,6 +43,7 @@ def draft(
     edited_spans: Sequence[EditedSpan] = (),
     member: Member | None = None,
     body_maps: Mapping[str, Mapping[str, str]] | None = None,
+    performer_kg: float | None = None,
 ) -> Draft:
     """Compute the version that an operation makes."""
     entry = operation(name)
@@ -51,7 +52,7 @@ def draft(
     model_id, model = mass_model if mass_model and entry.takes_mass_model else (None, None)
     inputs = Inputs([source.motion for source in sources], model, edited_spans=edited_spans)
     inputs = replace(inputs, synthetic=any(source.origin == "synthetic" for source in sources))
-    inputs = replace(inputs, member=member, body_maps=body_maps or {})
+    inputs = replace(inputs, member=member, body_maps=body_maps or {}, performer_kg=performer_kg)
     if file:
         inputs = replace(inputs, file=file.data, companions=tuple(d for _, d in file.companions))
     parameters, results = _made(entry, request, inputs)
@@ -102,6 +103,7 @@ def ensemble_drafts(
     chosen: int | None = None,
     mass_models: Sequence[tuple[UUID, MassModel]] = (),
     edited_spans: Sequence[Sequence[EditedSpan]] = (),
+    performer_kg: float | None = None,
 ) -> list[Draft]:
     """Compute each dancer's next version. `groups` has each REF's sources, the ensemble first."""
     entry = ensemble_operation(name)
@@ -116,6 +118,7 @@ def ensemble_drafts(
         chosen=chosen,
         mass_models=[model for _, model in models],
         edited_spans_by_dancer=edited_spans,
+        performer_kg=performer_kg,
     )
     parameters, results = _made(entry, request, inputs)
     assert len(results) == inputs.cast[0]

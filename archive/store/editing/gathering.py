@@ -13,8 +13,9 @@ from archive.engine.operations import ensemble_operation, operation
 from archive.engine.physics.mass import MassModel
 from archive.errors import InvalidError
 from archive.models.catalogue import ClipRow, PerformerRow
-from archive.models.versions import VersionRow
+from archive.models.versions import MassModelRow, VersionRow
 from archive.store.catalog.kinds.clips import Clips
+from archive.store.catalog.kinds.performers import Performers
 from archive.store.db.refs import own_clip
 from archive.store.editing.drafts import NewClip, Source, load_source
 from archive.store.graph.dancers import casts_differ, one_dancer
@@ -37,6 +38,8 @@ class EditInputs:
     """Of each source's clip. A dancer of an ensemble has the performers of their own clip."""
     mass_models: list[tuple[UUID, MassModel]]
     """The first source's. Where the result is an ensemble, each dancer's."""
+    performer_kgs: list[float | None]
+    """Beside each of those that is a table for anyone: what the performer weighs, if known."""
     cast: tuple[int, ...] = ()
     """If the edit is of an ensemble: how many of the sources each REF gave."""
     chosen: int | None = None
@@ -45,6 +48,10 @@ class EditInputs:
     @property
     def mass_model(self) -> tuple[UUID, MassModel]:
         return self.mass_models[self.chosen or 0]
+
+    @property
+    def performer_kg(self) -> float | None:
+        return self.performer_kgs[self.chosen or 0]
 
     @property
     def places(self) -> list[range]:
@@ -111,6 +118,7 @@ def _loaded(
         clip_ids=[row.clip_id for row in rows],
         clip_fields=[_fields_of(session, row) for row in rows],
         mass_models=[mass_model_of(session, row) for row in rows[:dancers]],
+        performer_kgs=[_performer_kg(session, row) for row in rows[:dancers]],
     )
 
 
@@ -118,6 +126,14 @@ def mass_model_of(session: Session, row: VersionRow) -> tuple[UUID, MassModel]:
     performer = own_clip(session, row).performer_id
     id = model_of(session, session.get(PerformerRow, performer) if performer else None)
     return id, load_model(session, id)
+
+
+def _performer_kg(session: Session, row: VersionRow) -> float | None:
+    if not (id := own_clip(session, row).performer_id):
+        return None
+    performer = session.get_one(PerformerRow, id)
+    has_own_model = session.get_one(MassModelRow, model_of(session, performer)).performer_id
+    return None if has_own_model else Performers.read(session, performer)["mass_kg"]
 
 
 def _fields_of(session: Session, row: VersionRow) -> dict[str, Any]:

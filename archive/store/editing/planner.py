@@ -74,6 +74,7 @@ def plan(
         with database.read() as session:
             member = member_of(session, sources[0].id, {sources[0].id: sources[0].motion})
     own: dict[str, Any] = {"mass_model": model, "edited_spans": edited_spans, "member": member}
+    own["performer_kg"] = inputs.performer_kg
     drafts.append(draft(name, request, sources, clip, note=note, **own))
     if correct and name != "correct":
         last = drafts[-1].as_source
@@ -105,6 +106,7 @@ def _plan_together(
         edited = groups[0] if ensemble_operation(name).takes_edited_spans else ()
         spans = [edited_spans_of(database, source.id, drafts) for source in edited]
         own: dict[str, Any] = {"mass_models": inputs.mass_models, "edited_spans": spans}
+        own["performer_kg"] = inputs.performer_kg
         drafts.extend(ensemble_drafts(name, request, groups, clip, note=note, chosen=chosen, **own))
 
     if name == JOIN:

@@ -7,6 +7,7 @@ import numpy as np
 from archive.engine.kinematics.pushes import with_push
 from archive.engine.kinematics.vectors import length
 from archive.engine.operations.base import Inputs, Operation, Result, in_place
+from archive.engine.operations.handling.judging import model_of
 from archive.engine.operations.options.spellings import Time, Vector
 from archive.engine.operations.options.values import frame, seconds
 from archive.engine.operations.reporting.reports import centimetres, collision_warnings
@@ -37,6 +38,7 @@ class PushParameters(Record):
     first: int
     frames: int
     impulse: Vector
+    dancer_kg: float
 
 
 def resolve(inputs: Inputs, request: PushRequest) -> PushParameters:
@@ -60,13 +62,13 @@ def resolve(inputs: Inputs, request: PushRequest) -> PushParameters:
         first=frame(motion, request.at),
         frames=max(motion.frames_in(duration_s), 1),
         impulse=request.impulse,
+        dancer_kg=round(inputs.performer_kg or model_of(inputs).mass_kg, 3),
     )
 
 
 def apply(inputs: Inputs, p: PushParameters) -> Result:
-    assert inputs.mass_model is not None
     motion = inputs.motion
-    body = fit_body(motion.skeleton, inputs.mass_model)
+    body = fit_body(motion.skeleton, model_of(inputs).scaled_to(p.dancer_kg))
     impulse = np.array(p.impulse)
     joint = motion.skeleton.names.index(p.joint)
     force = Force(joint, p.first, pulse(impulse, p.frames, motion.frame_time))
@@ -105,7 +107,7 @@ def apply(inputs: Inputs, p: PushParameters) -> Result:
             "clip first.",
         )
         warnings.append(warning.during(p.first * motion.frame_time, motion.duration))
-    pushed = with_push(response.motion, joint, p.first, force.newtons)
+    pushed = with_push(response.motion, joint, p.first, force.newtons / body.mass_kg)
     return Result(pushed, in_place(motion, [changed]), report, warnings)
 
 

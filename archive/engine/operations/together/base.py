@@ -35,6 +35,7 @@ def inputs_of(inputs: Inputs, cast: Sequence[int], dancer: int) -> Inputs:
         inputs.mass_models[dancer] if inputs.mass_models else None,
         edited_spans=inputs.edited_spans_by_dancer[dancer] if inputs.edited_spans_by_dancer else (),
         synthetic=inputs.synthetic,
+        performer_kg=inputs.performer_kg if dancer == inputs.chosen else None,
     )
 
 

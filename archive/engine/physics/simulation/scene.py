@@ -191,7 +191,7 @@ def _ground(motion: Motion, body: LinkedBody, contacts: Contacts, frames: Array)
 
     links = body.links(motion)
     reaction = ground_reaction(links, dt, gravity_of(motion))
-    if earlier := recorded_pushes(motion, reaction.origin, body.mass_kg):
+    if earlier := recorded_pushes(motion, reaction.origin):
         force, moment = earlier.forces.sum(1), earlier.moments.sum(1)
         reaction = Wrench(reaction.origin, reaction.force - force, reaction.moment - moment)
     floor = contacts.floor.under(reaction.origin) + platform
