@@ -118,3 +118,15 @@ def test_check_lists_faults_with_remedies_and_writes_forces(shell, tmp_path):
     assert header == ["time_s", "fx_bw", "fy_bw", "fz_bw", "zmp_x_m", "zmp_z_m"]
     assert len(rows) == found["version"]["frames"] and rows[110][4:] == ["", ""]
     assert float(rows[10][2]) == pytest.approx(1, abs=0.01)
+
+
+@pytest.mark.slow
+def test_a_push_takes_the_performer_s_weight_when_they_have_no_model(archive):
+    archive.performers.add("p", mass_kg=50)
+    archive.versions.import_file(
+        sketch_file("greeting"), operation="keyframes", name="t", performer="p"
+    )
+    asked = {"joint": "chest", "at": "1s", "impulse": "0,0,10"}
+    (pushed,) = archive.versions.derive("push", "t", asked)
+    assert pushed.report["dancer_kg"] == 50
+    assert archive.audit.verify(replay=True).ok

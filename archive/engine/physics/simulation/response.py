@@ -86,9 +86,10 @@ def greatest_share(motion: Motion, body: LinkedBody, forces: Sequence[Force]) ->
         else:
             falls = share
     # A first plan is a guess, so the share is tried in full, and with some to spare.
+    holds *= TO_SPARE
     for _ in range(HALVINGS):
         if _recovery(replace(scene, newtons=scene.newtons * holds)):
-            return holds * TO_SPARE
+            return holds
         holds *= 0.8
     return 0.0
 
