@@ -11,7 +11,7 @@ import numpy as np
 
 from archive.engine.kinematics.ground.surface import FEET
 from archive.engine.kinematics.signals import blur
-from archive.engine.kinematics.vectors import UNDECIDED, Array, dot, least, length
+from archive.engine.kinematics.vectors import UNDECIDED, Array, Mask, dot, least, length
 from archive.engine.physics.dynamics import FRICTION
 from archive.engine.physics.simulation.footwork import FADE_S, REACTION_S, Footwork
 from archive.engine.physics.simulation.scene import Scene
@@ -130,7 +130,7 @@ class _Rows:
         return np.asarray(self.matrix @ unknowns + self.constants)
 
 
-def _along(ways: Array, weights: Array, constants: Array, scale: Array | float) -> _Rows:
+def _along(ways: Array, weights: Array, constants: Array, scale: Array | Mask | float) -> _Rows:
     """Return `scale * (way · (weights @ unknowns) + constant)` for each sample and way.
 
     `ways` is (..., ways, 2), `weights` (samples, ways or 1, rows), and the rest (samples, ways).
@@ -274,7 +274,7 @@ class _Pendulum:
         return rows
 
 
-def _edge(points: Array, bearing: Array) -> Array:
+def _edge(points: Array, bearing: Mask) -> Array:
     """Return how far the bearing points reach in each direction, (samples, directions)."""
     far_behind = -1e4
     return np.asarray(np.where(bearing[..., None], points[..., XZ] @ COMPASS.T, far_behind).max(1))

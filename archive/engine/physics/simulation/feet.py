@@ -34,14 +34,14 @@ class FootTrack:
 def foot_tracks(balance: Balance) -> list[FootTrack]:
     footwork, scene = balance.footwork, balance.footwork.scene
     shown = slice(len(scene.motion))
-    hop = np.maximum(balance.centre[:, 1], 0) * ~scene.resting
+    hop: Array = np.maximum(balance.centre[:, 1], 0) * ~scene.resting
     skeleton, tracks = scene.motion.skeleton, []
     for which, foot in enumerate(footwork.feet):
         places = foot.pose.positions + footwork.shares[:, which] @ balance.moves
-        heights = hop.copy()
+        heights: Array = np.array(hop)
         guided = foot.down.copy()
-        for swing in foot.added:
-            guided[swing] = True
+        for added in foot.added:
+            guided[added] = True
         is_pushed = skeleton.carries[skeleton[f"{foot.side}-hip"], scene.pushed].any()
         for owner, swing, travel in footwork.swings:
             if owner == which:

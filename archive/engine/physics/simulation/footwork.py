@@ -73,7 +73,8 @@ class Foot:
 
     @cached_property
     def down(self) -> Mask:
-        return debounce(self.bearing.any(1), round(SHORTEST_SWING_S / self.step_s), 0)
+        bears = np.asarray(self.bearing.any(1))
+        return debounce(bears, round(SHORTEST_SWING_S / self.step_s), 0)
 
     @property
     def supporting(self) -> Mask:
@@ -126,7 +127,7 @@ class Footwork:
         earliest = self.scene.steps_in(REACTION_S)
         own = [[] if self.are_fixed else foot.swings(earliest) for foot in self.feet]
         counts = [sum(swing.reaches is not None for swing in swings) for swings in own]
-        found = []
+        found: list[tuple[int, Swing, Array]] = []
         for foot, swings in enumerate(own):
             for swing in swings:
                 travel = np.zeros(sum(counts))

@@ -81,7 +81,8 @@ def simulated_dofs(motion: Motion) -> Dofs:
 
 def joint_stiffness(dofs: Dofs, mass_kg: float) -> Array:
     """Return each DOF's stiffness in N·m/rad. The pelvis has none."""
-    return np.array([N_M_PER_RAD.get(part, 0) for part in dofs.parts]) * mass_kg / REFERENCE_KG
+    scale = mass_kg / REFERENCE_KG
+    return np.array([N_M_PER_RAD.get(part, 0) * scale for part in dofs.parts])
 
 
 def springs_of(state: BodyState, balance: Balance, feet: list[FootTrack]) -> list[Springs]:
