@@ -41,6 +41,10 @@ KNEELING_M, LYING_M = 0.16, 0.03  # how far the centre of mass can go with no st
 SINKING_RAD_S, RESTING_RAD_S, RISING_RAD_S = 7.0, 30.0, 20.0
 DEEPEST = 0.3  # of the leg's length
 HOP_M = 0.12  # a body that is lifted further has been thrown off its feet
+OWN_LEAD_S, STEP_LEAD_S = (
+    0.33,
+    1.5,
+)  # times the speed gained; an added step must pass the other foot
 ROUNDS, NEWTON_STEPS = 3, 60
 
 
@@ -172,9 +176,10 @@ class _Pendulum:
         self.down = np.stack([foot.down[some] for foot in footwork.feet], 1)
 
     def first_guess(self) -> Array:
-        """Return a small move of each footprint along the push."""
+        """Return a move of each footprint along the push, to choose the first edges by."""
         way = self.scene.push[:, XZ].sum(0) * self.scene.step
-        return np.tile(way / 3, (self.feet.shape[2] - self.knots, 1))
+        lead_s = STEP_LEAD_S if self.footwork.added_steps else OWN_LEAD_S
+        return np.tile(way * lead_s, (self.feet.shape[2] - self.knots, 1))
 
     def costs(self) -> _Rows:
         axes, rows = np.eye(2), np.eye(self.feet.shape[2])
