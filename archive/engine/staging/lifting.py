@@ -33,6 +33,7 @@ from archive.engine.kinematics.vectors import (
 from archive.engine.staging.carrying import before_the_body, nearest_known
 
 TOUCH_S = 0.06  # the hands are on the ball as it lies, for this long on each side of the moment
+SHORTEST_CARRY_S = 0.75  # between floor and grip: after a brisk lift, the arms finish in the dance
 BEFORE_TOES_M = 0.26  # from the pelvis of the standing dancer to the prop's surface
 LOWEST_HIPS = 0.62  # of the leg's length, over the floor
 SMALL_M = 0.2  # a ball of a larger radius is within reach sooner
@@ -91,7 +92,8 @@ def lifted(
     held_s, empty_s = (touch - first) * dt, (last - touch) * dt
     if picks_up:
         held_s, empty_s = empty_s, held_s
-    lowered = ease_softly((since + held_s) / (held_s - TOUCH_S))
+    carried_s = max(held_s, SHORTEST_CARRY_S)
+    lowered = ease((since + carried_s) / (carried_s - TOUCH_S))
     risen = ease_softly((since - TOUCH_S) / (empty_s - TOUCH_S))
 
     held = track_of(motion, prop)
@@ -113,11 +115,11 @@ def lifted(
             way = unit(lerp(way_of(motion, side, in_hand), way, lowered))
             palms[side] = Palm(on, way, imagined, SLIP)
         else:
-            palms[side] = Palm(on * ease_softly(2 + 2 * since / held_s), way, imagined, SLIP)
+            palms[side] = Palm(on * ease_softly(2 + 2 * since / carried_s), way, imagined, SLIP)
 
     # The trunk and the knees are slower than the arms, so they take all the time that there is.
     low = ease(1 + since / held_s) * ease(1 - since / empty_s)
-    within = ease_softly(3 + 3 * since / held_s) * ease_softly(3 - 3 * since / empty_s)
+    within = ease_softly(5 + 5 * since / carried_s) * ease_softly(3 - 3 * since / empty_s)
     spare = motion.position("pelvis")[touch, 1] - (place[1] - radius)
     spare -= LOWEST_HIPS * motion.skeleton.leg_length + max(radius - SMALL_M, 0)
     bow = BOW * min(SMALL_M / radius, 1) ** 0.5
