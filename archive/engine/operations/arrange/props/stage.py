@@ -11,7 +11,7 @@ from archive.engine.kinematics.between import parts_of
 from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.prop_tracks import track_of
 from archive.engine.kinematics.timeline import sample
-from archive.engine.kinematics.vectors import TINY, Array, dot, length, lerp
+from archive.engine.kinematics.vectors import TINY, Array, Indices, dot, length, lerp
 from archive.engine.operations.arrange.hold_times import links_of, unbroken
 from archive.engine.operations.arrange.holding import on_the_clock
 from archive.engine.operations.arrange.records import TimedArms
@@ -69,7 +69,7 @@ class Stage:
             ):
                 yield hold
 
-    def at(self, name: str, frames: Array) -> Motion:
+    def at(self, name: str, frames: Array | Indices) -> Motion:
         """Return anyone's poses at some frames, with no props."""
         motion = self.cast[name]
         own = np.minimum(frames * (self.frame_time / motion.frame_time), len(motion) - 1)
@@ -77,7 +77,7 @@ class Stage:
         part = replace(motion[first : int(own.max()) + 2], tracks={}, props=())
         return sample(part, own - first) if len(part) > 1 else _repeated(part, len(frames))
 
-    def clearance(self, name: str, frames: Array, centres: Array, radius: float) -> Array:
+    def clearance(self, name: str, frames: Array | Indices, centres: Array, radius: float) -> Array:
         """Return how far a ball stays from a dancer at some frames. It is negative inside them."""
         parts = parts_of(self.at(name, frames))
         start, end = parts.axes[:, :, 0], parts.axes[:, :, 1]
