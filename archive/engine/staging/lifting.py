@@ -1,12 +1,15 @@
 """A dancer bends, to put a ball down on the floor. Picking it up is the same, backwards."""
 
+import math
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 
 from archive.engine.edits.technique.holding import spun
 from archive.engine.edits.technique.palms import OUTWARDS, Palm, way_of
 from archive.engine.edits.technique.rolling import on_floor
+from archive.engine.edits.technique.sending import PUSH_M
 from archive.engine.edits.technique.serving import served
 from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.ground.contacts import find_contacts
@@ -30,14 +33,21 @@ from archive.engine.kinematics.vectors import (
 from archive.engine.staging.carrying import before_the_body, nearest_known
 
 TOUCH_S = 0.06  # the hands are on the ball as it lies, for this long on each side of the moment
+SHORTEST_CARRY_S = 0.75  # between floor and grip: after a brisk lift, the arms finish in the dance
 BEFORE_TOES_M = 0.26  # from the pelvis of the standing dancer to the prop's surface
 LOWEST_HIPS = 0.62  # of the leg's length, over the floor
 SMALL_M = 0.2  # a ball of a larger radius is within reach sooner
 BOW = np.radians(50)
-ROUND_THE_KNEES_M = 0.08
+ROUND_THE_KNEES_M = 0.13
 SLIP = np.radians(15)  # palms that went further would be on top of it, and could not lift it
 PLACES = ((0, 0), (0, 0.07), (0, 0.14), (0, 0.21), (-45, 0.07), (45, 0.07), (-80, 0.1), (80, 0.1))
 """Where a ball may lie, best first: degrees to the left, and metres further out than usual."""
+SHIFTS = sorted(
+    product((0, -0.12, 0.12, -0.24, 0.24, -0.36, 0.36), (0, 0.08, 0.16, 0.24)),
+    key=lambda shift: math.hypot(*shift),
+)
+"""Metres to the left and further out, by which a roll may start or end elsewhere, least first."""
+FOOT_M = 0.07
 
 
 def lying_place(motion: Motion, radius: float, frame: int, in_the_way: Array) -> Array:
@@ -54,6 +64,22 @@ def lying_place(motion: Motion, radius: float, frame: int, in_the_way: Array) ->
     return np.asarray(places[least(depths.max(1, initial=0))])
 
 
+def clear_of_the_feet(
+    motion: Motion, radius: float, place: Array, way: Array, frames: slice
+) -> Array:
+    """Move the place (3,) at which a roll starts or ends, if the steps would go through the ball.
+
+    `way` points away from the dancer, who has the ball low down during `frames`.
+    """
+    roles = [role for role in motion.skeleton.roles if role.endswith(("-foot", "-toe"))]
+    feet = np.concatenate([motion.position(role)[frames] for role in roles])
+    aside, further = np.array(SHIFTS).T
+    places = place + np.outer(further, way) + np.outer(aside, cross(UP, way))
+    pushed_from = places - PUSH_M * way
+    gaps = [length((own[:, None] - feet) * FLAT).min(1) for own in (places, pushed_from)]
+    return np.asarray(places[least(np.maximum(radius + FOOT_M - np.minimum(*gaps), 0))])
+
+
 def lifted(
     motion: Motion, prop: Prop, first: int, touch: int, last: int, place: Array, picks_up: bool
 ) -> Motion:
@@ -66,7 +92,8 @@ def lifted(
     held_s, empty_s = (touch - first) * dt, (last - touch) * dt
     if picks_up:
         held_s, empty_s = empty_s, held_s
-    lowered = ease_softly((since + held_s) / (held_s - TOUCH_S))
+    carried_s = max(held_s, SHORTEST_CARRY_S)
+    lowered = ease((since + carried_s) / (carried_s - TOUCH_S))
     risen = ease_softly((since - TOUCH_S) / (empty_s - TOUCH_S))
 
     held = track_of(motion, prop)
@@ -88,11 +115,11 @@ def lifted(
             way = unit(lerp(way_of(motion, side, in_hand), way, lowered))
             palms[side] = Palm(on, way, imagined, SLIP)
         else:
-            palms[side] = Palm(on * ease_softly(2 + 2 * since / held_s), way, imagined, SLIP)
+            palms[side] = Palm(on * ease_softly(2 + 2 * since / carried_s), way, imagined, SLIP)
 
     # The trunk and the knees are slower than the arms, so they take all the time that there is.
     low = ease(1 + since / held_s) * ease(1 - since / empty_s)
-    within = ease_softly(3 + 3 * since / held_s) * ease_softly(3 - 3 * since / empty_s)
+    within = ease_softly(5 + 5 * since / carried_s) * ease_softly(3 - 3 * since / empty_s)
     spare = motion.position("pelvis")[touch, 1] - (place[1] - radius)
     spare -= LOWEST_HIPS * motion.skeleton.leg_length + max(radius - SMALL_M, 0)
     bow = BOW * min(SMALL_M / radius, 1) ** 0.5

@@ -6,7 +6,6 @@ from functools import cached_property
 
 import numpy as np
 
-from archive.engine.edits.props.following import clear_along
 from archive.engine.edits.technique.palms import OUTWARDS, Palm, way_of
 from archive.engine.edits.technique.serving import served
 from archive.engine.kinematics import quaternions as quat
@@ -30,10 +29,12 @@ from archive.engine.kinematics.vectors import (
     Mask,
     cross,
     dot,
+    heading,
     length,
     lerp,
     unit,
 )
+from archive.engine.physics.props.following import clear_along, out_of_the_body, with_hands_on
 from archive.engine.physics.props.loads import continued
 from archive.engine.physics.props.touching import HANDS, HELD, ON_FLOOR_M, above_floor
 
@@ -43,6 +44,7 @@ ROLLING_M_S, PUSH_S = 1.0, 0.2
 STOOPING_M, FARTHEST_M = 0.35, 0.65  # over the floor, from the pelvis to a ball's surface
 CROUCH, LARGE_M = 0.25, 0.2  # of the leg's length; a ball that is larger is within reach sooner
 LET_GO_S = 0.13  # a hand leaves a ball that goes out of its reach over about twice this
+ACROSS_M = 0.55  # from its shoulder towards the other: the furthest that a hand follows a ball
 SAME_PLACE_M = 0.05
 TRUNK = {"head", "chest", "pelvis", "left-shoulder", "right-shoulder"}
 
@@ -152,6 +154,12 @@ class _Handover:
         rolls = all(end.roles and end.roles <= TRUNK for end in (self.source, self.target))
         return not (self.is_plain or rolls)
 
+    @cached_property
+    def is_lifted(self) -> bool:
+        """Whether it goes between the floor and the hands. The dancer then turns to it."""
+        ends = self.source, self.target
+        return any(end.lies for end in ends) and any(end.is_in_hand for end in ends)
+
     def _roll_s(self, end: _End) -> float:
         """Return how long a ball rolls between a place that is out of reach and the dancer."""
         frame = self._frame(self.at_s)
@@ -215,7 +223,7 @@ class _Handover:
             share = np.interp(beyond, times, gone / gone[-1])
             centres = lerp(on_floor(self.body, near, self.prop.radius_m), centres, share)
         # Once it is off the floor, it goes along with a dancer who travels.
-        return centres + (pelvis - pelvis[frame]) * ease(-beyond / SHORTEST_MOVE_S)[:, None]
+        return lerp(centres, centres + pelvis - pelvis[frame], ease(-beyond / SHORTEST_MOVE_S))
 
     def _on_the_back(self, centres: Array) -> Array:
         """Return the nearest points (frames, 3) on the line from the hips to the head."""
@@ -239,7 +247,7 @@ class _Handover:
         aside = unit(unit((first + last) * FLAT) + LEFT / 100)
         if abs(first[2] - last[2]) > abs(first[0] - last[0]):
             aside = LEFT if first[0] + last[0] > -UNDECIDED else -LEFT
-        detour = quat.rotate(quat.yaw(body.facing), aside) * max(-dot(first, last), 0)
+        detour = quat.rotate(quat.yaw(body.facing), aside) * max(-float(dot(first, last)), 0)
         way = unit(lerp(unit(a), unit(b), moved) + detour * (3 * moved * (1 - moved))[:, None])
 
         spheres, radii = capsules_of(body.skeleton).spheres(body.world)
@@ -266,11 +274,12 @@ class _Handover:
         hand, radius = f"{side}-hand", self.prop.radius_m
         x, y, z = self._as_faced(centres - self.body.position(f"{side}-shoulder")).T
         across, overhead = -x * OUTWARDS[side][0], ease(y / (radius + 0.2))
-        is_near = ease((0.55 - across) / 0.15) * ease((z + radius + 0.1 * overhead) / 0.15)
-        is_near = blur(is_near, self.body.frame_time, LET_GO_S)
-        ends = self.source, self.target
-        if any(end.lies for end in ends) and any(end.is_in_hand for end in ends):
-            is_near = np.ones(len(centres))  # the trunk turns to a ball on the floor
+        is_in_front = ease((z + radius + 0.1 * overhead) / 0.15)
+        is_near = blur(
+            ease((ACROSS_M - across) / 0.15) * is_in_front, self.body.frame_time, LET_GO_S
+        )
+        if self.is_lifted:
+            is_near = np.ones(len(centres))
         on, duration = np.ones(len(centres)), self.moving_s[1] - self.moving_s[0]
         for end in (self.source, self.target):
             beyond = self._beyond_s(end)
@@ -278,28 +287,31 @@ class _Handover:
                 on *= ease(-beyond / duration * 4)
                 is_near = np.maximum(is_near, ease(1.5 + beyond / duration * 3))
             else:
-                on *= ease_softly(
-                    0.0 - beyond / duration * 2.5 if end.is_in_hand else 1 - beyond / REACH_S
-                )
-        return np.asarray(on * is_near)
+                # It comes to a ball in the other hand on the way, and to any other beforehand.
+                late = -beyond / duration * 2.5
+                on *= ease_softly(late if end.is_in_hand else 1 - beyond / REACH_S)
+        # A hand that is on the ball but for a rounding error is wholly on it.
+        return np.asarray(np.clip((on * is_near - UNDECIDED) / (1 - 2 * UNDECIDED), 0, 1))
 
     def _palm(self, side: str, centres: Array) -> Palm:
-        from_chest = centres - self.body.position(f"{side}-shoulder")
-        outwards = quat.rotate(quat.yaw(self.body.facing), OUTWARDS[side])
-        way, imagined = unit(outwards - 0.3 * unit(from_chest)), centres
+        from_shoulder, facing = centres - self.body.position(f"{side}-shoulder"), self.body.facing
+        pelvis = self.body.position("pelvis")
+        if self.is_lifted:
+            facing = heading(centres - pelvis)
+        outwards = quat.rotate(quat.yaw(facing), OUTWARDS[side])
+        way, imagined = unit(outwards - 0.3 * unit(from_shoulder)), centres
         for end in (self.source, self.target):
             beyond = self._beyond_s(end)
             if f"{side}-hand" in end.roles:
-                own = way_of(end.motion, side, continued(end.track.centres, self.body.frame_time))
+                held = continued(end.track.centres, self.body.frame_time)
+                own = way_of(end.motion, side, held)
+                if self.is_lifted:  # the grip turns with the ball's way round the dancer
+                    own = quat.rotate(quat.yaw(facing - heading(held - pelvis)), own)
                 way = unit(lerp(way, own, ease(1 + 2 * beyond / MOVE_S)))
             elif end.lies:  # empty hands go down and come up with the trunk
-                frame, pelvis = (
-                    int(np.abs(beyond - PUSH_S / 2).argmin()),
-                    self.body.position("pelvis"),
-                )
-                ahead = unit((centres - pelvis)[frame] * FLAT) * (
-                    self.prop.radius_m + STOOPING_M / 2
-                )
+                frame = int(np.abs(beyond - PUSH_S / 2).argmin())
+                away = self.prop.radius_m + STOOPING_M / 2
+                ahead = unit((centres - pelvis)[frame] * FLAT) * away
                 low = np.where(beyond[:, None] > PUSH_S / 2, centres[frame], imagined)
                 imagined = lerp(low, pelvis + ahead, ease_softly(beyond / REACH_S))
         return Palm(self._hand_on(side, centres), way, imagined)
@@ -334,13 +346,11 @@ class _Handover:
         radius, ends = self.prop.radius_m, (self.source, self.target)
         own = [turns_between(end.track.rotations) for end in ends]
         for turns, end in zip(own, ends, strict=True):
-            if end.lies:
-                is_rolled = (np.abs(self._beyond_s(end)) <= self._roll_s(end) + UNDECIDED) & (
-                    self._beyond_s(end) >= 0
-                )
-                turns[is_rolled[1:]] = rolling_turns(centres, radius)[is_rolled[1:]]
+            beyond = self._beyond_s(end)[1:]
+            is_rolled = (beyond > 0) & (beyond < self._roll_s(end) + UNDECIDED)
+            turns[is_rolled] = rolling_turns(centres, radius)[is_rolled]
         turns = lerp(own[0], own[1], self.moved[1:])
-        is_moving = ((self.phase > 0) & (self.phase < 1))[1:, None]
+        is_moving = ((self.phase[1:] > 0) & (self.phase[:-1] < 1))[:, None]
         if self.source.lies and self.target.lies:
             return np.where(is_moving, rolling_turns(centres, radius), turns)
         if self.is_plain:
@@ -349,10 +359,8 @@ class _Handover:
         rolled = np.diff(self._as_faced(centres - pelvis), axis=0)
         rolled = cross(way[1:], quat.rotate(quat.yaw(self.body.facing[1:]), rolled)) / radius
         on_trunk = sum((holders[role] for role in TRUNK & holders.keys()), np.zeros(len(centres)))
-        return np.asarray(
-            turns
-            + rolled * is_moving * (on_trunk * ease(16 * self.moved * (1 - self.moved)))[1:, None]
-        )
+        under_way = ease(16 * self.moved * (1 - self.moved))
+        return np.asarray(turns + rolled * (on_trunk * under_way)[1:, None])
 
     def made(self) -> Motion:
         body, ends = self.body, (self.source, self.target)
@@ -378,4 +386,17 @@ class _Handover:
             if each.lies:
                 low += ease_softly(1 - np.abs(beyond) / REACH_S)
         depth = max(CROUCH * body.skeleton.leg_length - max(self.prop.radius_m - LARGE_M, 0), 0)
-        return served(body, ball, palms, within, watch=low / 2, crouch=low * depth)
+        posed = served(body, ball, palms, within, watch=low / 2, crouch=low * depth)
+        return self._past_the_knees(posed, ball, palms)
+
+    def _past_the_knees(self, posed: Motion, ball: PropTrack, palms: dict[str, Palm]) -> Motion:
+        """Bend the ball's way round what is still in it, now that the body is posed."""
+        under_way = ease_softly(5 * self.phase) * ease_softly(5 - 5 * self.phase)
+        allowed = np.zeros(len(posed))
+        clear = out_of_the_body(posed, ball.centres, self.prop.radius_m, allowed, under_way > HELD)
+        centres = lerp(ball.centres, clear, under_way)
+        wrists = {}
+        for side, palm in palms.items():
+            places = posed.position(f"{side}-hand") - ball.centres
+            wrists[f"{side}-hand"] = np.where(palm.on[:, None] > HELD, places, np.nan)
+        return with_prop(with_hands_on(posed, centres, wrists), replace(ball, centres=centres))

@@ -6,25 +6,38 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from archive.engine.kinematics import quaternions as quat
+from archive.engine.kinematics.capsules import capsules_of, depths
+from archive.engine.kinematics.ground.contacts import Contacts, contacts_on, find_contacts
 from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.signals import blur, ease_softly
+from archive.engine.kinematics.skeleton import LEG, SIDES
 from archive.engine.kinematics.vectors import FLAT, UP, Array, cross, least, length, lerp
 from archive.engine.physics.dynamics import Wrench, wrench
 from archive.engine.physics.mass import LinkedBody, Links
+from archive.engine.physics.shaping import reshaped
 from archive.engine.physics.simulation.balance import Balance, plan_balance
 from archive.engine.physics.simulation.feet import foot_tracks, on_its_feet
-from archive.engine.physics.simulation.footwork import LONGEST_S, Footwork, as_danced, choices
+from archive.engine.physics.simulation.footwork import (
+    FADE_S,
+    LONGEST_S,
+    Footwork,
+    as_danced,
+    choices,
+)
 from archive.engine.physics.simulation.forces import Force
 from archive.engine.physics.simulation.scene import Scene, scene_of
 from archive.engine.physics.simulation.springs import simulated_dofs, springs_of, stops_of
 from archive.engine.physics.simulation.tracking import integrate
 from archive.engine.physics.state import NOW, BodyState, Model, second_difference
 
-ROUNDS = 3  # each plans the balance for the swing of the last, and simulates about its poses
-FADE_S = 0.4  # the little that is left at the end fades out in this time
+# Each round plans the balance for the swing of the last, and simulates about its poses.
+FEWEST_ROUNDS, MOST_ROUNDS = 3, 6
+SETTLED_M, UNSETTLED_M = 0.015, 0.05  # how far a round's swing moves the ZMP from its plan
 PASSED_ON_S = 0.4  # a first guess at how long the joints take to pass a push on to the floor
 MOMENT_SIGMA_S = 0.05
+BRUSH_M = 0.01  # how far one leg may press into the other
 HOPELESS_M_S = 4.0  # no one is left standing by a push that would give them this speed
+STEEPEST = np.radians(40)
 HALVINGS, TO_SPARE = 6, 0.95
 TIE = 1e-4  # two steps that mirror each other cost the same but for the solver's own error
 
@@ -73,9 +86,10 @@ def greatest_share(motion: Motion, body: LinkedBody, forces: Sequence[Force]) ->
         else:
             falls = share
     # A first plan is a guess, so the share is tried in full, and with some to spare.
+    holds *= TO_SPARE
     for _ in range(HALVINGS):
         if _recovery(replace(scene, newtons=scene.newtons * holds)):
-            return holds * TO_SPARE
+            return holds
         holds *= 0.8
     return 0.0
 
@@ -91,15 +105,27 @@ def _plans_that_hold(scene: Scene) -> Iterator[Balance]:
 def _recovery(scene: Scene) -> tuple[Motion, Balance] | None:
     for plan in _plans_that_hold(scene):
         simulated, balance = _simulated(plan)
-        if balance.holds:
+        if balance.holds and not _topples(simulated, balance.footwork.scene):
             return simulated, balance
     return None
+
+
+def _topples(simulated: Motion, scene: Scene) -> bool:
+    """Tell whether the body is ever on the ground too far from the dance's tilt to stand."""
+    turns = quat.multiply(
+        simulated.attitude("pelvis"), quat.inverse(scene.motion.attitude("pelvis"))
+    )
+    tilts = quat.angle(quat.between(UP, quat.rotate(turns, UP)))
+    return not (tilts[~scene.ground.flight[: len(tilts)]] < STEEPEST).all()
 
 
 def _response(motion: Motion, simulated: Motion, balance: Balance) -> Response:
     scene = balance.footwork.scene
     made = _faded(simulated, scene)[:: scene.substeps]
     changed = slice(scene.first + 1, scene.first + len(made))
+    if balance.moves.size:
+        frames = slice(scene.first, changed.stop)
+        made = _legs_cleared(made, motion[frames], find_contacts(motion)[frames])
     return Response(
         _written_into(motion, made[1:], changed),
         changed,
@@ -123,15 +149,19 @@ def _simulated(balance: Balance) -> tuple[Motion, Balance]:
     footwork, scene = balance.footwork, balance.footwork.scene
     dofs = simulated_dofs(scene.motion)
     state = Model(scene.motion, dofs, scene.body, scene.surface, scene.gravity).at_rest
-    for turn in range(1, ROUNDS + 1):
+    planned_for = np.zeros_like(balance.force)
+    for rounds in range(1, MOST_ROUNDS + 1):
         feet = foot_tracks(balance)
         springs, stops = springs_of(state, balance, feet), stops_of(state, balance)
         support = balance.force * scene.mass_kg[:, None]
         state = BodyState(state.model, integrate(scene, state, springs, stops, support))
         motion = on_its_feet(state.motion, balance, feet)
-        if turn < ROUNDS:
-            balance = plan_balance(footwork, _extra_moment(scene, motion), balance)
-    return motion, balance
+        extra = _extra_moment(scene, motion)
+        off_plan = float(length(extra - planned_for).max()) / scene.gravity
+        if rounds == MOST_ROUNDS or (rounds >= FEWEST_ROUNDS and off_plan < SETTLED_M):
+            break
+        balance, planned_for = plan_balance(footwork, extra, balance), extra
+    return motion, balance if off_plan < UNSETTLED_M else replace(balance, overrun=off_plan)
 
 
 def _extra_moment(scene: Scene, simulated: Motion) -> Array:
@@ -161,6 +191,8 @@ def _needed(links: Links, origin: Array, scene: Scene) -> Wrench:
 
 def _faded(simulated: Motion, scene: Scene) -> Motion:
     captured, end_s = scene.motion, (len(scene.ground) - 1) * scene.step
+    if len(scene.ground) - len(captured) <= scene.steps_in(FADE_S) + scene.substeps:
+        end_s = captured.duration  # the plan is back in the dance by the clip's end
     left = ease_softly((end_s - captured.times) / FADE_S)
     pelvis = captured.skeleton["pelvis"]
     place = lerp(captured.translation(pelvis), simulated.translation(pelvis), left)
@@ -169,6 +201,17 @@ def _faded(simulated: Motion, scene: Scene) -> Motion:
         rotations=quat.slerp(captured.rotations, simulated.rotations, left[:, None]),
         translations={**captured.translations, pelvis: place},
     )
+
+
+def _legs_cleared(made: Motion, captured: Motion, contacts: Contacts) -> Motion:
+    """Take a stepping leg round the other. The plan keeps only the ankles apart."""
+    skeleton = made.skeleton
+    capsules = capsules_of(skeleton)
+    is_arm = ["forearm" in capsules.names[first] for first, _ in capsules.pairs]
+    allowed = np.where(is_arm, 1.0, np.maximum(depths(captured), BRUSH_M))
+    legs = {joint for side in SIDES for joint in skeleton.limb(side, LEG)}
+    contacts = contacts_on(made, contacts.floor, contacts.levels)
+    return reshaped(made, contacts, allowed, keep=set(range(len(skeleton))) - legs, pinned=True)
 
 
 def _written_into(motion: Motion, made: Motion, frames: slice) -> Motion:

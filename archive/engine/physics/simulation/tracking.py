@@ -11,6 +11,7 @@ from archive.engine.physics.simulation.scene import Scene
 from archive.engine.physics.simulation.springs import Springs
 from archive.engine.physics.state import BodyState, second_difference
 
+PELVIS_DOFS = 6
 STOP_ROUNDS = 8  # in each step, to find which stops are touched
 
 
@@ -20,23 +21,28 @@ def integrate(
     """Return the body's displacement (steps, dofs), from rest in the capture's own pose.
 
     The equations are linear about `state`, so calling this again with the last result is a step of
-    Newton's method. `support` (steps, 3) is the force that the floor adds, in newtons. Inertia is
-    by central differences, which conserves momentum, and the springs are implicit.
+    Newton's method. `support` (steps, 3) is the force that the floor adds, in newtons. Each step is
+    implicit Euler on the masses' own places, which keeps their momentum and is stable at a spike.
     """
     h, count = scene.step, len(scene.motion)
     masses, moves, jacobian = _point_masses(state, scene)
-    weighted = (jacobian * masses[..., None]).swapaxes(1, 2) / h**2
+    weighted = (jacobian[1:] * masses[:-1, :, None]).swapaxes(1, 2) / h**2
     moves = moves - _times(jacobian, state.change)
 
     forces = _applied(scene, state) + _turned_inertia(scene, state, masses, jacobian)
     forces[:, SHIFT] += support[:count]
-    matrices = weighted[:-1] @ jacobian[1:]
-    forces = forces[:-1] - _times(weighted[:-1], moves[1:])
+    matrices = weighted @ jacobian[1:]
+    forces = forces[:-1] - _times(weighted, moves[1:])
     from_before = np.zeros_like(matrices)
+    recoil = np.linalg.solve(matrices[:, :PELVIS_DOFS, :PELVIS_DOFS], matrices[:, :PELVIS_DOFS])
     for each in springs:
         values = each.values - _times(each.jacobian, state.change)
-        applied = each.jacobian if each.applied is None else each.applied
-        acting = (applied * each.stiffness[..., None])[1:].swapaxes(1, 2)
+        applied = (each.jacobian if each.applied is None else each.applied)[1:]
+        if each.is_internal is not None:
+            applied = (
+                applied - applied[..., :PELVIS_DOFS] @ recoil * each.is_internal[1:, None, None]
+            )
+        acting = (applied * each.stiffness[1:, :, None]).swapaxes(1, 2)
         damping = each.damping_s / h
         matrices += acting * (1 + damping) @ each.jacobian[1:]
         from_before += acting * damping @ each.jacobian[:-1]
@@ -85,7 +91,9 @@ def _point_masses(state: BodyState, scene: Scene) -> tuple[Array, Array, Array]:
 
 def _applied(scene: Scene, state: BodyState) -> Array:
     jacobian = state.d_positions(scene.pushed_points(state.motion), scene.pushed)
-    return np.asarray(np.einsum("sfa,sfad->sd", scene.newtons[: len(jacobian)], jacobian))
+    forces = np.zeros_like(state.change)
+    forces[:-1] = np.einsum("sfa,sfad->sd", scene.newtons[: len(forces) - 1], jacobian[1:])
+    return forces
 
 
 def _turned_inertia(scene: Scene, state: BodyState, masses: Array, jacobian: Array) -> Array:

@@ -24,6 +24,10 @@ REFUSALS = frozenset(
 """The codes of what a render refuses. A preview leaves that out, and has these as warnings."""
 
 
+NAMING_DANCERS = frozenset({"in-the-way-of-prop", "prop-kept", "prop-left-out"})
+"""The codes of warnings that say which dancers they are about."""
+
+
 class HandlingRefusedError(ArchiveError):
     """A piece can go on without what is `left_out`."""
 
@@ -50,8 +54,10 @@ def cannot(asked: Asked, prop: Prop, code: str, reason: Phrase) -> HandlingRefus
 def _what_fails(asked: Asked, prop: Prop) -> Phrase:
     values = {"name": asked.dancer, "prop": prop.name, "at_s": round(asked.at_s, 1)}
     if asked.technique:
-        words = "Dancer {name} cannot do the {technique} with '{prop}' at {at_s:g}s."
-        return Phrase(words, technique=Term(asked.technique.do), **values)
+        values["technique"] = Term(asked.technique.do)
+        return Phrase(
+            "Dancer {name} cannot do the {technique} with '{prop}' at {at_s:g}s.", **values
+        )
     if asked.kind == "pick-up":
         return Phrase("Dancer {name} cannot pick '{prop}' up at {at_s:g}s.", **values)
     if asked.kind == "put-down":
