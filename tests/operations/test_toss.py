@@ -127,6 +127,7 @@ def test_refusals_say_what_is_lacking():
     [
         ("vietnamese-dance/ChanQuaTram.bvh", 0.5, 0.8),
         ("vietnamese-dance/Bay.bvh", 0.7, 1.5),
+        ("vietnamese-dance/ChanXien.bvh", 0.6, 1.2),  # a crouch on crossing legs
         ("cmu/05_02.bvh", 0.3, 0.4),
     ],
 )

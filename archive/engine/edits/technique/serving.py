@@ -9,6 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from archive.engine.edits.technique.gaze import watching
+from archive.engine.edits.technique.knees_apart import knees_apart
 from archive.engine.edits.technique.palms import WRIST_M, Palm, with_palm
 from archive.engine.edits.technique.stance import Demands, in_stance, stance_for
 from archive.engine.kinematics.ground.contacts import find_contacts, gravity_of
@@ -107,7 +108,8 @@ def _posed(
     demands = Demands(
         centres, radius, is_solid, palms, tipping * within[:, None], preferred, within
     )
-    body = with_palms(in_stance(body, stance_for(body, demands)))
+    body = in_stance(body, stance_for(body, demands))
+    body = with_palms(knees_apart(body, motion, within))
     for side in SIDES:
         body = _hand_outside(body, side, centres, radius, within * is_solid)
     return body
