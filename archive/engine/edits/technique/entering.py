@@ -71,7 +71,7 @@ def entry_for(
         )
     seconds = min(wanted_s, (span_s - needed_s) / 2)
     within = eased_span(motion, first, last, seconds / 3, seconds / 3)
-    on = {side: np.ones(len(motion)) for side in grip.ways}
+    on: dict[str, Array] = {side: np.ones(len(motion)) for side in grip.ways}
     if join_s:
         joined = eased_span(motion, first, last, 1.3 * join_s, 1.3 * join_s)
         grip, on = _in_both_hands(motion, grip, joined), dict.fromkeys(SIDES, joined) | on

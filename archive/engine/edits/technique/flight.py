@@ -6,7 +6,7 @@ import numpy as np
 
 from archive.engine.kinematics.ground.contacts import gravity_of
 from archive.engine.kinematics.motion import Motion
-from archive.engine.kinematics.vectors import UP, Array
+from archive.engine.kinematics.vectors import UP, Array, Indices
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Flight:
     def duration(self) -> float:
         return (self.arrival - self.release) * self.frame_time
 
-    def centres(self, frames: Array | int) -> Array:
+    def centres(self, frames: Array | Indices | int) -> Array:
         """Return the points of the parabola at some frames, which may be outside the flight."""
         since = (np.asarray(frames)[..., None] - self.release) * self.frame_time
         return np.asarray(self.point + self.velocity * since - UP * self.gravity * since**2 / 2)

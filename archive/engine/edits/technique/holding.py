@@ -155,7 +155,7 @@ def spun(rotations: Array, spin: Array, share: Array, frame_time: float) -> Arra
 
 def with_shares(ball: PropTrack, hands: Mapping[str, Array], share: Array) -> dict[str, Array]:
     """Return a ball's holders, with those of `hands` (by side) taking over by a share."""
-    holders = {role: own * (1 - share) for role, own in ball.holders.items()}
+    holders: dict[str, Array] = {role: own * (1 - share) for role, own in ball.holders.items()}
     for side, own in hands.items():
         holders[f"{side}-hand"] = holders.get(f"{side}-hand", 0) + own * share
     return holders

@@ -178,14 +178,18 @@ def stance_for(motion: Motion, demands: Demands) -> Array:
     if frames < 3:
         return demands.preferred
     model = _Model(motion, demands)
-    second = sparse.diags_array([1.0, -2.0, 1.0], offsets=[0, 1, 2], shape=(frames - 2, frames))
-    second = second / motion.frame_time**2
+    differences = sparse.diags_array(
+        [1.0, -2.0, 1.0], offsets=[0, 1, 2], shape=(frames - 2, frames)
+    )
+    second = differences.tocsr() / motion.frame_time**2
     calm = sparse.kron(second, np.diag(1 / USUAL_ACCELERATION)) @ sparse.diags_array(free.ravel())
     plain = sparse.eye_array(6 * frames) + calm.T @ calm
     # A centre of mass that is moved by s moves the zero moment point by s - s'' height / gravity.
     height = 1.1 * motion.skeleton.leg_length
-    pendulum = sparse.eye_array(frames - 2, frames, k=1) - second * height / GRAVITY
-    pendulum = sparse.kron(pendulum, np.eye(2)) / OFF_BALANCE_M
+    swaying = sparse.csr_array(
+        sparse.eye_array(frames - 2, frames, k=1) - second * height / GRAVITY
+    )
+    pendulum = sparse.kron(swaying, np.eye(2)) / OFF_BALANCE_M
     tipping = demands.tipping[1:-1, ::2].ravel() / OFF_BALANCE_M
     danced = model.centre(model.anchors)
 
@@ -202,15 +206,14 @@ def stance_for(motion: Motion, demands: Demands) -> Array:
         slope = plain @ change.ravel() + limits.T @ misses.ravel()
         slope += balance.T @ (pendulum @ swayed.ravel() + tipping)
         curvature = plain + limits.T @ limits + balance.T @ balance
-        step = _solved(curvature, slope).reshape(frames, 6)
+        step = _solved(curvature.tocsr(), slope).reshape(frames, 6)
         # Later steps are shorter, so that a limit that is crossed and left cannot rock the result.
         longest = LONGEST_STEP * min(1, 2 * (1 - done / ROUNDS)) ** 2
         change -= step / np.hypot(1, np.abs(step).max() / longest)
     return np.asarray(demands.preferred + free * change)
 
 
-def _solved(matrix: "scipy.sparse.sparray", right: Array) -> Array:
+def _solved(matrix: "scipy.sparse.csr_array", right: Array) -> Array:
     """Solve symmetric equations in which a frame is tied to two neighbours on each side."""
-    rows = scipy.sparse.csr_array(matrix)
-    bands = [np.pad(rows.diagonal(below), (0, below)) for below in range(18)]
+    bands = [np.pad(matrix.diagonal(below), (0, below)) for below in range(18)]
     return np.asarray(scipy.linalg.solveh_banded(np.array(bands), right, lower=True))
