@@ -95,7 +95,7 @@ def bearers_of(motion: Motion, centres: Array, radius: float) -> dict[str, Array
         *side, part = name.split()
         role = "-".join([*side, BEARERS[part]])
         body[role if role in motion.skeleton.roles else "pelvis"] = touching(gap, BODY_M)
-    shares = {}
+    shares: dict[str, Array] = {}
     for nearness in (hands, body):
         whole, most = sum(nearness.values()), np.max([*nearness.values()], 0)
         shares |= {role: left * most * own / (whole + TINY) for role, own in nearness.items()}
