@@ -178,17 +178,14 @@ def stance_for(motion: Motion, demands: Demands) -> Array:
     if frames < 3:
         return demands.preferred
     model = _Model(motion, demands)
-    differences = sparse.diags_array(
-        [1.0, -2.0, 1.0], offsets=[0, 1, 2], shape=(frames - 2, frames)
-    )
-    second = differences.tocsr() / motion.frame_time**2
+    weights = np.array([1.0, -2.0, 1.0]) / motion.frame_time**2
+    second = sparse.diags_array(weights.tolist(), offsets=[0, 1, 2], shape=(frames - 2, frames))
     calm = sparse.kron(second, np.diag(1 / USUAL_ACCELERATION)) @ sparse.diags_array(free.ravel())
     plain = sparse.eye_array(6 * frames) + calm.T @ calm
     # A centre of mass that is moved by s moves the zero moment point by s - s'' height / gravity.
     height = 1.1 * motion.skeleton.leg_length
-    swaying = sparse.csr_array(
-        sparse.eye_array(frames - 2, frames, k=1) - second * height / GRAVITY
-    )
+    taps = np.array([0, 1, 0]) - weights * height / GRAVITY
+    swaying = sparse.diags_array(taps.tolist(), offsets=[0, 1, 2], shape=(frames - 2, frames))
     pendulum = sparse.kron(swaying, np.eye(2)) / OFF_BALANCE_M
     tipping = demands.tipping[1:-1, ::2].ravel() / OFF_BALANCE_M
     danced = model.centre(model.anchors)
