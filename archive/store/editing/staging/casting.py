@@ -9,6 +9,7 @@ from archive.engine import limits
 from archive.engine.kinematics.vectors import wrapped
 from archive.engine.memo import Memo
 from archive.engine.operations.arrange.hold_checks import HoldsRefusedError
+from archive.engine.operations.arrange.props.refusals import HandlingRefusedError
 from archive.engine.operations.arrange.records import (
     ArrangeParameters,
     DancerCues,
@@ -192,6 +193,8 @@ def _arranged(
         }
         try:
             return drafts_together("arrange", request, [*sources.values()], progress)
+        except HandlingRefusedError:  # only a render raises it, and it names its dancers
+            raise
         except HoldsRefusedError as error:
             for message in error.messages:
                 refusals.add_left_out(ArchiveError(message))
