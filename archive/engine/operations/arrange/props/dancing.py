@@ -10,11 +10,12 @@ from archive.engine.edits.technique.sending import sent_off, taken_up
 from archive.engine.edits.technique.serving import eased_span
 from archive.engine.edits.technique.throwing import caught, throwing_point, thrown
 from archive.engine.kinematics import quaternions as quat
+from archive.engine.kinematics.capsules import ball_depth
 from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.prop_tracks import PropTrack, track_of
 from archive.engine.kinematics.prop_turns import rolling_turns, rotations_after, turns_between
 from archive.engine.kinematics.signals import blur
-from archive.engine.kinematics.vectors import FLAT, UP, Array, Indices
+from archive.engine.kinematics.vectors import FLAT, UP, Array, Indices, length, unit
 from archive.engine.operations.arrange.hold_checks import HoldsRefusedError, Refused
 from archive.engine.operations.arrange.props.deeds import Deed
 from archive.engine.operations.arrange.props.refusals import at_least, cannot
@@ -31,6 +32,7 @@ from archive.messages import Phrase
 MARGIN_S = 2.0  # of the dance before a deed and after it, in which empty hands come and go
 TURN_S = 0.9  # for the trunk to turn to the other dancer, and back
 STEADY_S = 0.3
+GRAZE_M, FURTHER_OUT_M = 0.008, 0.13  # a knee follows a ball outwards, so a little would not do
 NO_TIME = {"no-time-for-technique", "no-time-for-wind-up", "no-time-for-catch", "roll-too-quick"}
 
 
@@ -269,13 +271,31 @@ class Dancing:
         self._end(giver, deed.arrives)
 
     def _roll(self, deed: Deed, giver: _Turn, taker: _Turn) -> None:
-        (start, end), dt = deed.places, self.stage.frame_time
-        velocity = velocity_to(start, end, (deed.arrives - deed.leaves) * dt)
+        start, end = deed.places
+        sent, taken = self._rolled(deed, giver, taker, start, end)
+        # How far the knees come forwards shows only once the stoops are danced.
+        first = self._lacking_m(sent, giver, deed.first, deed.leaves)
+        last = self._lacking_m(taken, taker, deed.arrives, deed.last)
+        if 0 < first + last < length(end - start) / 2:
+            way = unit((end - start) * FLAT)
+            sent, taken = self._rolled(deed, giver, taker, start + first * way, end - last * way)
+        giver.motion, taker.motion = sent, taken
+        self._end(giver, deed.arrives)
+
+    def _lacking_m(self, stooped: Motion, turn: _Turn, first: int, last: int) -> float:
+        """Return how much further out the ball must be, to clear the legs between two frames."""
+        part = stooped[turn.own(first) : turn.own(last) + 1]
+        depth = ball_depth(part, track_of(part, self.prop).centres, self.prop.radius_m).max()
+        return FURTHER_OUT_M if depth > GRAZE_M else 0.0
+
+    def _rolled(
+        self, deed: Deed, giver: _Turn, taker: _Turn, start: Array, end: Array
+    ) -> tuple[Motion, Motion]:
+        velocity = velocity_to(start, end, (deed.arrives - deed.leaves) * self.stage.frame_time)
         frame = giver.own(deed.leaves)
-        giver.motion = sent_off(giver.motion, self.prop, frame, start, velocity, deed.lead.wanted)
+        sent = sent_off(giver.motion, self.prop, frame, start, velocity, deed.lead.wanted)
         frames = np.arange(taker.window.start, taker.window.stop).clip(deed.leaves, deed.arrives)
-        centres = track_of(giver.motion, self.prop).centres[frames - giver.window.start]
+        centres = track_of(sent, self.prop).centres[frames - giver.window.start]
         rotations = rotations_after(quat.IDENTITY, rolling_turns(centres, self.prop.radius_m))
         coming = PropTrack(self.prop, centres, rotations, {})
-        taker.motion = taken_up(taker.motion, coming, taker.own(deed.arrives), deed.tail.wanted)
-        self._end(giver, deed.arrives)
+        return sent, taken_up(taker.motion, coming, taker.own(deed.arrives), deed.tail.wanted)
