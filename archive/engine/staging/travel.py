@@ -76,10 +76,10 @@ def _way(route: Array) -> CubicSpline:
     return CubicSpline(np.linspace(0, 1, len(route)), np.insert(route, 1, 0, axis=1))
 
 
-def on_the_spot(motion: Motion, enter: int, leave: int, feet_apart: bool = False) -> Motion:
+def on_the_spot(motion: Motion, enter: int, leave: int) -> Motion:
     """Bring a step back to the place and the facing that it starts from.
 
-    With `feet_apart`, that takes no foot nearer to the other's side than the legs have room for.
+    That takes no foot nearer to the other's side than the legs have room for.
     """
     prints, at = footprints_of(motion), motion.position("pelvis") * FLAT
     drift, turn = at[leave] - at[enter], wrapped(motion.facing[leave] - motion.facing[enter])
@@ -89,8 +89,7 @@ def on_the_spot(motion: Motion, enter: int, leave: int, feet_apart: bool = False
             each.turn = -turn * float(share)
             from_path = each.own - at[enter] - share * drift
             each.at = at[enter] + quat.rotate(quat.yaw(each.turn), from_path)
-    if feet_apart:
-        _set_apart(motion, prints)
+    _set_apart(motion, prints)
     return walked_over(motion, prints, None)
 
 

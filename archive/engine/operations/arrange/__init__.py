@@ -46,11 +46,6 @@ def _spare_memory(inputs: Inputs, dancers: int, seconds: float) -> None:
         let_go()
 
 
-def _with_stance(cues: DancerCues, props: Sequence[StageProp]) -> DancerCues:
-    """Keep everyone's feet apart if there are props, so that unison stays exact."""
-    return cues.model_copy(update={"feet_apart": True}) if props else cues
-
-
 def _needed_until_s(request: ArrangeRequest, name: str, starts: Sequence[float]) -> float:
     """Return the end of the last section through which a dancer stays for a prop."""
     ends = [0.0]
@@ -68,8 +63,7 @@ def resolve(inputs: Inputs, request: ArrangeRequest) -> ArrangeParameters:
         with _for_dancer(dancer.name):
             motions = _motions(inputs, dancer.inputs)
             shared[dancer.name] = ensembles.shapes_of(motions, dancer.cues)
-            cues = _with_stance(dancer.cues, request.props)
-            solo = solos[dancer.name] = ensembles.as_solo(motions, cues, shared[dancer.name])
+            solo = solos[dancer.name] = ensembles.as_solo(motions, dancer.cues, shared[dancer.name])
             schedules.append(one_dancer.schedule_of(solo.motions, solo.cues))
     starts = section_starts(request.sections, request.tempos, schedules)
     until_s = last_counted_end(request.sections, starts)
@@ -104,8 +98,7 @@ def apply(inputs: Inputs, parameters: ArrangeParameters) -> dict[str, Result]:
         _spare_memory(inputs, len(cast), parameters.section_starts_s[-1])
         own = {key: getattr(output, key) for key in DancerParameters.model_fields}
         with _for_dancer(output.dancer):
-            cues = _with_stance(output.asked, parameters.props)
-            solo = ensembles.as_solo(_motions(inputs, output.inputs), cues, output.shared)
+            solo = ensembles.as_solo(_motions(inputs, output.inputs), output.asked, output.shared)
             result = one_dancer.danced(solo.motions, DancerParameters(**own | {"asked": solo.cues}))
             result = solo.traced(result, output.shared)
         results[output.dancer] = replace(

@@ -64,7 +64,7 @@ def dance_steps(
             own = with_arms(motions[i], shapes[i], arms[i])
             if len(step.route) == 1 and not step.shared:
                 # Before it is timed, so that a canon's voices are the same.
-                own = _on_its_mark(own, timings[i].enter, timings[i].leave, cues.feet_apart)
+                own = _on_its_mark(own, timings[i].enter, timings[i].leave)
             danced_steps.append(_timed(own, timings[i], settles))
     # A journey starts from the stance before it, and ends in the one after it.
     standing = {i: danced for i, danced in enumerate(danced_steps) if len(steps[i].route) == 1}
@@ -105,7 +105,7 @@ def _timed(shaped: Shaped, timing: Pace, settles: tuple[bool, bool]) -> DancedSt
 
 
 @remembered
-def _on_its_mark(shaped: Shaped, enter: int, leave: int, feet_apart: bool) -> Shaped:
+def _on_its_mark(shaped: Shaped, enter: int, leave: int) -> Shaped:
     motion, time_map = shaped.motion, shaped.time_map
     at, facing = motion.position("pelvis") * FLAT, motion.facing
     drifts = (
@@ -117,7 +117,7 @@ def _on_its_mark(shaped: Shaped, enter: int, leave: int, feet_apart: bool) -> Sh
     )
     upright = heights.min() > UPRIGHT * motion.skeleton.leg_length
     if drifts and upright and all(steps_of(motion)):
-        motion = travel.on_the_spot(motion, enter, leave, feet_apart)
+        motion = travel.on_the_spot(motion, enter, leave)
         at, facing = motion.position("pelvis") * FLAT, motion.facing
         time_map = [replace(stretch, changed=True) for stretch in time_map]
     # Its front is the way that it mostly faces, as far as the way that it starts allows.

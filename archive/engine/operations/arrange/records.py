@@ -87,9 +87,6 @@ class DancerCues(Record):
     """Whether messages name a step's section, as they do unless there is only one."""
     rough: bool = False
     """For a preview: the seams are not eased to least torque."""
-    feet_apart: bool = False
-    """Whether a step that is brought back to its mark keeps a stance to bend and to catch in.
-    `arrange` sets it, in a piece with props."""
     state: str | None = None
     """The state of the sequence that this comes from."""
 
