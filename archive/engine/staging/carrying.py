@@ -22,7 +22,7 @@ from archive.engine.kinematics.prop_turns import rotations_after, turns_between
 from archive.engine.kinematics.signals import blur, ease_softly, envelope, spans
 from archive.engine.kinematics.skeleton import SIDES
 from archive.engine.kinematics.timeline import mix
-from archive.engine.kinematics.vectors import UP, Array, heading
+from archive.engine.kinematics.vectors import UP, Array, Mask, heading
 from archive.engine.physics.shaping import cleared
 
 WIDEST_TURN = np.radians(80)  # of the chest, over feet that keep their steps
@@ -65,7 +65,7 @@ def attending(motion: Motion, attention: Sequence[Attention]) -> Motion:
     return _taken_from(turned, motion, np.max([each.share for each in attention], axis=0) > 0)
 
 
-def _taken_from(posed: Motion, motion: Motion, is_changed: Array) -> Motion:
+def _taken_from(posed: Motion, motion: Motion, is_changed: Mask) -> Motion:
     """Return a motion with the poses of another in some frames."""
     pelvis = motion.skeleton["pelvis"]
     places = np.where(is_changed[:, None], posed.translation(pelvis), motion.translation(pelvis))
@@ -127,4 +127,4 @@ def nearest_known(centres: Array) -> Array:
 
 def before_the_body(motion: Motion, ahead: Array, radius: float) -> Array:
     """Return where empty hands come back to (frames, 3), as the centre of a ball between them."""
-    return motion.position("pelvis") + ahead * (radius + 0.15) + UP * 0.1
+    return np.asarray(motion.position("pelvis") + ahead * (radius + 0.15) + UP * 0.1)

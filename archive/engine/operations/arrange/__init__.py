@@ -13,10 +13,8 @@ from archive.engine.operations.arrange.props.laying import with_props
 from archive.engine.operations.arrange.records import (
     ArrangeParameters,
     ArrangeRequest,
-    DancerCues,
     DancerParameters,
     Output,
-    StageProp,
 )
 from archive.engine.operations.arrange.timing import last_counted_end, section_starts
 from archive.engine.operations.base import Inputs, Operation, Result
