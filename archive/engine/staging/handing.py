@@ -4,8 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from archive.engine.edits.technique.holding import chest_axes, spun
+from archive.engine.edits.technique.holding import chest_axes
 from archive.engine.edits.technique.palms import OUTWARDS, Palm, way_of
+from archive.engine.edits.technique.rolling import turned
 from archive.engine.edits.technique.serving import served
 from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.motion import Motion, Prop
@@ -74,7 +75,7 @@ def handed(
             )
         else:
             palms[side] = Palm(on * out, way, imagined, SLIP)
-    rotations = spun(held.rotations, np.zeros(3), out, motion.frame_time)
+    rotations = turned(held.rotations, np.zeros(3), out)
     ball = replace(held, centres=np.where(since[:, None] < BOTH_S, centres, np.nan))
     body = served(motion, ball, palms, within)
     centres = np.where(since[:, None] <= 0, centres, np.nan)

@@ -6,9 +6,8 @@ from itertools import product
 
 import numpy as np
 
-from archive.engine.edits.technique.holding import spun
 from archive.engine.edits.technique.palms import OUTWARDS, Palm, way_of
-from archive.engine.edits.technique.rolling import on_floor
+from archive.engine.edits.technique.rolling import on_floor, turned
 from archive.engine.edits.technique.sending import PUSH_M
 from archive.engine.edits.technique.serving import served
 from archive.engine.kinematics import quaternions as quat
@@ -103,7 +102,7 @@ def lifted(
     centres += np.outer(4 * lowered * (1 - lowered), ahead * ROUND_THE_KNEES_M)
     borne = ease(-since / TOUCH_S)
     shares = {role: own * borne for role, own in held.holders.items() if role != ON_STAGE}
-    ball = PropTrack(prop, centres, spun(held.rotations, np.zeros(3), lowered, dt), shares)
+    ball = PropTrack(prop, centres, turned(held.rotations, np.zeros(3), lowered), shares)
 
     imagined = lerp(centres, before_the_body(motion, ahead, radius), risen)
     on = ease_softly((empty_s - since) / (empty_s - 2 * TOUCH_S))

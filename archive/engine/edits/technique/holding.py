@@ -12,7 +12,6 @@ from archive.engine.kinematics.facing import facing_of
 from archive.engine.kinematics.ground.contacts import find_contacts
 from archive.engine.kinematics.motion import Motion, Prop
 from archive.engine.kinematics.prop_tracks import PropTrack, track_of
-from archive.engine.kinematics.prop_turns import rotations_after, turns_between
 from archive.engine.kinematics.signals import blur, envelope, spans
 from archive.engine.kinematics.skeleton import SIDES
 from archive.engine.kinematics.vectors import FLAT, UP, Array, dot, length, lerp, unit
@@ -137,20 +136,6 @@ def round_the_chest(start: Array, end: Array, share: Array) -> Array:
     """Go from some places in the chest's axes to others, round the origin and not through it."""
     far = length(start) + (length(end) - length(start)) * share
     return unit(lerp(unit(start), unit(end), share)) * far[:, None]
-
-
-def spun(rotations: Array, spin: Array, share: Array, frame_time: float) -> Array:
-    """Give a ball a spin, in radians a second about the stage's axes, by a share for each frame.
-
-    Where the share is 0 it turns as it did, from however the spin has left it.
-    """
-    if not share.any():
-        return rotations
-    first = max(int((share > 0).argmax()) - 1, 0)
-    wanted = np.broadcast_to(spin * frame_time, (len(rotations), 3))[1:]
-    turns = lerp(turns_between(rotations), wanted, (share[1:] + share[:-1]) / 2)
-    onwards = rotations_after(rotations[first], turns[first:])
-    return np.concatenate([rotations[:first], onwards])
 
 
 def with_shares(ball: PropTrack, hands: Mapping[str, Array], share: Array) -> dict[str, Array]:

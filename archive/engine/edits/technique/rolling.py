@@ -17,11 +17,14 @@ def on_floor(floor: Floor, points: Array, radius: float) -> Array:
 def turned(rotations: Array, turns: Array, share: Array) -> Array:
     """Return a ball's rotations (frames, 4) when it takes other `turns` (frames - 1, 3).
 
-    Where `share` (frames,) is 0 it turns as it did, from wherever it has got to.
+    One turn (3,) serves for every frame. Where `share` (frames,) is 0 it turns as it did, from
+    wherever it has got to.
     """
+    if not share.any():
+        return rotations
+    first = max(int((share > 0).argmax()) - 1, 0)
     steps = lerp(turns_between(rotations), turns, (share[1:] + share[:-1]) / 2)
-    made = rotations_after(rotations[0], steps)
-    return np.where(np.cumsum(share)[:, None] > 0, made, rotations)
+    return np.concatenate([rotations[:first], rotations_after(rotations[first], steps[first:])])
 
 
 def free_roll(start: Array, velocity: Array, times: Array, floor: Floor, radius: float) -> Array:

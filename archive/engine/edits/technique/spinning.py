@@ -8,9 +8,9 @@ from archive.engine.edits.technique.holding import (
     drawn_in,
     heaviness,
     round_the_chest,
-    spun,
 )
 from archive.engine.edits.technique.palms import OUTWARDS, arm_length
+from archive.engine.edits.technique.rolling import turned
 from archive.engine.edits.technique.serving import served
 from archive.engine.kinematics.motion import Motion, Prop
 from archive.engine.kinematics.prop_tracks import PropTrack
@@ -48,7 +48,7 @@ def spinning(
     ball = PropTrack(
         prop,
         np.where(within[:, None] > 0, centres, grip.ball.centres),
-        spun(grip.ball.rotations, spin, flicked, motion.frame_time),
+        turned(grip.ball.rotations, spin * motion.frame_time, flicked),
         hands.holders,
     )
     return served(hands.motion, ball, hands.palms, within, body_kg, watch=0.8 * raised)

@@ -11,7 +11,6 @@ from archive.engine.edits.technique.holding import (
     heaviness,
     round_the_chest,
     shoulder_place,
-    spun,
 )
 from archive.engine.edits.technique.palms import (
     OUTWARDS,
@@ -21,6 +20,7 @@ from archive.engine.edits.technique.palms import (
     arm_length,
     roominess,
 )
+from archive.engine.edits.technique.rolling import turned
 from archive.engine.edits.technique.serving import served
 from archive.engine.kinematics import quaternions as quat
 from archive.engine.kinematics.motion import Motion, Prop
@@ -103,7 +103,7 @@ def swinging(
     sides = SIDES if side is None else (side,)
     entry = entry_for(motion, prop, first, last, sides, QUICKEST_TURN_S * abs(turns), body_kg)
     grip, within, out = entry.grip, entry.within, entry.eased(0, 1)
-    radius, dt = prop.radius_m, motion.frame_time
+    radius = prop.radius_m
     gone = np.cumsum(entry.eased(0.5, 1))
     angles = 2 * np.pi * turns * gone / gone[-1]
 
@@ -129,8 +129,7 @@ def swinging(
     body = served(hands.motion, ball, hands.palms, within, body_kg, watch, lean=lean)
     # The ball turns with the hands that hold it.
     turns_of_hands = np.mean([turns_between(body.attitude(f"{s}-hand")) for s in sides], axis=0)
-    spin = np.vstack([np.zeros(3), turns_of_hands]) / dt
-    return with_prop(body, replace(ball, rotations=spun(ball.rotations, spin, out, dt)))
+    return with_prop(body, replace(ball, rotations=turned(ball.rotations, turns_of_hands, out)))
 
 
 def _one_hand(entry: Entry, side: str, places: Array, centres: Array) -> Hands:

@@ -6,8 +6,9 @@ import numpy as np
 
 from archive.engine.edits.technique.flight import Flight, flight_between
 from archive.engine.edits.technique.giving import give_of
-from archive.engine.edits.technique.holding import Grip, cleared, grip_at, spun, with_shares
+from archive.engine.edits.technique.holding import Grip, cleared, grip_at, with_shares
 from archive.engine.edits.technique.palms import SLIP, Palm, roominess
+from archive.engine.edits.technique.rolling import turned
 from archive.engine.edits.technique.serving import served
 from archive.engine.edits.technique.stance import in_stance
 from archive.engine.edits.technique.strokes import (
@@ -189,5 +190,5 @@ def _flying(
     ball = grip.ball
     centres = np.where(within[:, None] > 0, held, ball.centres)
     centres = np.where(in_air[:, None], flight.centres(np.arange(len(held))), centres)
-    rotations = spun(ball.rotations, flight.spin, spinning, flight.frame_time)
+    rotations = turned(ball.rotations, flight.spin * flight.frame_time, spinning)
     return PropTrack(ball.prop, centres, rotations, with_shares(ball, {}, in_air.astype(float)))
