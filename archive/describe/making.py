@@ -13,6 +13,7 @@ from archive.formatting import (
     with_semicolons,
 )
 from archive.messages import Phrase, Term, all_of, listed, plural
+from archive.store.editing.remedies import with_version_named
 from archive.store.graph.captions import (
     dancer_label,
     made_by,
@@ -52,7 +53,8 @@ def joint_size(dancers: Sequence[Version]) -> Phrase:
 
 def joint_report_rows(dancers: Sequence[Derivation]) -> Iterator[tuple[str, str]]:
     """Yield the rows that the dancers' reports share, once, and then each dancer's own."""
-    by_dancer = [_by_title(report_rows(made.report)) for made in dancers]
+    reports = (with_version_named(made.report, made.version) for made in dancers)
+    by_dancer = [_by_title(report_rows(report)) for report in reports]
     shared = [rows for rows in by_dancer[0] if all(rows in other for other in by_dancer)]
     yield from (row for rows in shared for row in rows)
     for made, own in zip(dancers, by_dancer, strict=True):

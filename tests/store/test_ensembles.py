@@ -1,12 +1,15 @@
 """An ensemble is one clip with a row for each dancer, and the store treats it as one."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 from uuid import uuid4
 
 import pytest
 
 from archive import Archive, ArchiveError
+from archive.describe.making import joint_report_rows
+from archive.store.editing.remedies import with_remedy
 from tests.conftest import Shell, prepared
 from tests.joint_takes import add_couple, dancer, written
 from tests.store.logins import as_login, name_of
@@ -314,3 +317,14 @@ def test_a_choreographer_joins_and_edits_but_cannot_recast(postgresql_places):
         for ref in ("short", "couple/1"):
             refused("closed", archive.versions.motion, ref)
         assert len(archive.versions.motion("a"))
+
+
+def test_a_remedy_names_the_dancer_or_the_ensemble_that_it_is_for(couple):
+    made = couple.versions.derivation(couple.versions.get("couple/2"))
+    fault = {"kind": "sinking", "from_s": 1, "to_s": 2, "size": 9, "unit": "cm"}
+    left = [with_remedy(fault | {"cure": {"operation": name}}) for name in ("plant", "pose")]
+    rows = joint_report_rows([replace(made, report={"not_corrected": left})])
+    assert [text.split(", ")[-1] for _title, text in rows] == [
+        "archive plant couple@1",
+        "archive pose couple@1/2",
+    ]

@@ -1,7 +1,6 @@
 """Runs a physics check on a stored version, with those whom it dances with."""
 
 import math
-import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -31,11 +30,8 @@ from archive.store.db.database import Database
 from archive.store.editing.gathering import gather, mass_model_of
 from archive.store.editing.partners import member_of, on_stage_with
 from archive.store.editing.planner import edited_spans_of
-from archive.store.editing.remedies import with_remedy
+from archive.store.editing.remedies import ref_for, with_remedy
 from archive.store.graph.versions import Ref, Version, get_version, meant_by, version_row
-
-OF_ONE_DANCER = ("pose", "prop")
-"""The cures that are asked of one dancer, and not of their ensemble."""
 
 
 @dataclass(frozen=True)
@@ -122,8 +118,7 @@ def _report(dancer: _Dancer, found: Check) -> dict[str, Any]:
         is_anothers = fault.kind == "prop in the body" and not dancer.motion.props
         in_vain = (fault.kind == "inside a partner" or is_anothers) and not version.dancer
         report = findings.fault_report(fault, found, tried=in_vain)
-        ref = version.ref if report["cure"]["operation"] in OF_ONE_DANCER else version.whole_ref
-        faults.append(with_remedy(report, shlex.quote(ref)))
+        faults.append(with_remedy(report, ref_for(report["cure"]["operation"], version)))
     parts = sorted(set(found.contacts.surface.parts))
     return {
         "figures": findings.figures(found) | {"faults": len(faults)},
