@@ -37,7 +37,12 @@ def with_props_checked(
 def _checked(own: Pass, section: Section, props: Sequence[PieceProp], cast: Sequence[str]) -> Pass:
     names = [prop.name for prop in props]
     if not names:
-        raise ValueError(Phrase("it has a pass, but the piece has no props. Add one first"))
+        raise ValueError(
+            Phrase(
+                "it has a pass, but the piece has no props of its own. Add one first. To pass the "
+                "one that a part has, give it that name"
+            )
+        )
     if own.prop is None and len(names) > 1:
         raise ValueError(Phrase("a pass needs its `prop`. Use: {known}", known=listed(names)))
     if own.prop is not None and own.prop not in names:

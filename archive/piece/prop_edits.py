@@ -26,11 +26,27 @@ def prop_named(plan: Sequence, name: str) -> PieceProp:
     return plan.props[names.index(name)]
 
 
+def keyed_props(plan: Sequence) -> dict[str, PieceProp]:
+    """Return the first prop of each name that only the parts' `prop` keys make."""
+    found: dict[str, PieceProp] = {}
+    for story in custody_of(plan).stories:
+        if story.is_keyed:
+            found.setdefault(story.prop.name, story.prop)
+    return found
+
+
 def with_prop(plan: Sequence, name: str, /, **changes: Any) -> Sequence:
-    """Add a prop, or change the one of this name. The first dancer has a new one, unless told."""
+    """Add a prop, or change the one of this name.
+
+    A new one is like the one that `prop` keys have made so far. Otherwise the first dancer has it.
+    """
     if name not in (prop.name for prop in plan.props):
-        start = {} if changes.get("with_") or changes.get("position") else {"with_": plan.cast[0]}
-        return plan.changed(props=[*plan.props, PieceProp.of({"name": name} | changes | start)])
+        like = dict(keyed_props(plan).get(name) or PieceProp.of({"with_": plan.cast[0]}))
+        start = {key: changes.get(key) for key in ("with_", "position")}
+        if not any(start.values()):
+            start = {key: like[key] for key in start}
+        added = PieceProp.of(like | {"name": name} | changes | start)
+        return plan.changed(props=[*plan.props, added])
     old = prop_named(plan, name)
     new = old.changed(**changes)
     usual = {key: Part.model_fields[key].default for key in ("prop_mass", "prop_size")}

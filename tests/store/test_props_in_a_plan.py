@@ -183,3 +183,13 @@ def test_routes_go_round_a_prop_that_lies_or_rolls():
     assert np.array_equal(route(1), plain.routes[2, :, :2])
     middle = route(7)[len(route(7)) // 2]  # the prop is then at the stage's centre
     assert np.hypot(*middle) > 0.65
+
+
+def test_a_prop_that_keys_made_stays_as_it_was_when_it_becomes_the_pieces_own():
+    plan = piece(THREE, carrying("2", prop_mass=7, prop_size=0.9))
+    own = prop_edits.with_prop(plan, "lantern")
+    assert [(prop.mass, prop.size, prop.with_) for prop in own.props] == [(7, 0.9, "2")]
+    passed = prop_edits.with_pass(own, 0, None, to="1", on=9, by="throw")
+    assert deeds(passed) == [["2", ("throw", "2", "1", 0, 8)]]
+    (lying,) = prop_edits.with_prop(plan, "lantern", position=(0, 1)).props
+    assert (lying.with_, lying.position) == (None, (0, 1))

@@ -33,3 +33,21 @@ def test_a_few_keys_add_change_and_remove_a_prop_a_pass_and_a_technique(stocked)
     (section,) = stocked.sequences.get("piece").sections
     assert [(each.to, each.on, each.by) for each in section.passes] == [("2", 9, "roll")]
     assert section.parts[0].technique[0].do == "toss"
+
+
+def test_a_lantern_that_only_a_part_has_can_be_made_the_pieces_own_and_passed(stocked):
+    dancers = [{"name": "1", "position": (-1.5, 0)}, {"name": "2", "position": (1.5, 0)}]
+    part = {"ref": "greeting", "who": "2", "prop": "big", "prop_size": 0.6}
+    stocked.sequences.add(
+        "piece", tempo=96, dancers=dancers, sections=[{"counts": 16, "parts": [part]}]
+    )
+
+    async def script(user):
+        await user.press("s", "enter", "slash")
+        assert "'big' only follows the parts" in str(user.notices)
+        await user.press("at", "enter", "slash", "down", "ctrl+u", "9", "enter")
+
+    drive(stocked, script)
+    plan = stocked.sequences.get("piece")
+    assert [(prop.name, prop.size, prop.with_) for prop in plan.props] == [("big", 0.6, "2")]
+    assert [(each.to, each.on) for each in plan.sections[0].passes] == [("1", 9)]

@@ -41,7 +41,11 @@ async def props(screen: PieceScreen) -> None:
         screen.save(prop_edits.without_prop(plan, name))
         return
     now: dict[str, Any] = {"name": "" if "lantern" in known else "lantern"}
-    now = dict(prop_edits.prop_named(plan, name)) if name else now | {"with_": screen.cursor.lead}
+    now["with_"] = screen.cursor.lead
+    if name:
+        now = dict(prop_edits.prop_named(plan, name))
+    elif keyed := prop_edits.keyed_props(plan):
+        now = dict(next(iter(keyed.values())))
 
     def change(**typed: Any) -> Sequence:
         if typed.get("position") and typed.get("with_"):  # what was typed last is meant
@@ -77,6 +81,13 @@ def _offered_pass(screen: PieceScreen) -> dict[str, Any]:
 
 async def passes(screen: PieceScreen) -> None:
     index, own = screen.cursor.index, screen.section.passes
+    if not screen.plan.props and (keyed := prop_edits.keyed_props(screen.plan)):
+        raise ArchiveError(
+            "prop-only-keyed",
+            "So far '{prop}' only follows the parts. Press @ and enter to make it the piece's own, "
+            "and then it can be passed.",
+            prop=next(iter(keyed)),
+        )
     if not screen.plan.props:
         raise ArchiveError("no-props", "The piece has no prop to pass. Press @ to add one.")
     known = {n: pass_words(each, index, screen.cursor.custody) for n, each in enumerate(own)}
