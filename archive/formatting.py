@@ -12,6 +12,7 @@ EMPTY: tuple[object, ...] = (None, [], (), "", {})
 HOLD_OUR_WORDS = {
     *("access", "own_access", "origin", "sex", "state", "grade", "kind"),
     *("weight_borne_by", "added_offsets", "hardest_joint"),
+    *("way", "side", "plane", "hand"),
     *("consent", "agrees_to", "refuses", "not_asked", "not_agreed"),
     *("consent_web", "consent_likeness", "consent_teaching"),
     *("consent_research", "consent_partners"),

@@ -16,7 +16,7 @@ from textual.widgets import Input, Label, Static, TextArea
 from archive import formatting
 from archive.engine.records import Record, choices
 from archive.errors import ArchiveError
-from archive.messages import Phrase, sentences
+from archive.messages import Phrase, Term, listed, sentences
 from archive.messages.labels import label
 from archive.messages.language import _, told
 from archive.tui.dialogs.base import Dialog
@@ -47,6 +47,19 @@ def retitled(fields: Fields, **titles: str) -> Fields:
 
 def help_of(field: FieldInfo) -> str:
     return " ".join((field.description or "").split())
+
+
+def as_filled_in(fields: Fields, values: Mapping[str, Any]) -> Phrase:
+    """Return some values in one line, with the labels and the choices as their form shows them."""
+    said = []
+    for name, value in values.items():
+        if value in formatting.EMPTY:
+            continue
+        field, key = fields[name], name.strip("_")
+        is_choice = value in choices(field.annotation)
+        shown = Term(value) if is_choice else formatting.field_value(key, value)
+        said.append(formatting.named(field.title or formatting.field_name(key), shown))
+    return listed(said)
 
 
 def _usual(field: FieldInfo) -> Any:

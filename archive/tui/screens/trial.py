@@ -19,7 +19,7 @@ from archive.messages import listed
 from archive.messages.language import _, told
 from archive.store.editing.workbench import Trial, Workbench
 from archive.store.graph.versions import Ref, Version, with_partners
-from archive.tui.dialogs.forms import fields_of, fill_in
+from archive.tui.dialogs.forms import as_filled_in, fields_of, fill_in
 from archive.tui.dialogs.notices import Report
 from archive.tui.dialogs.pickers import Picker, among
 from archive.tui.screen import ArchiveScreen
@@ -303,8 +303,9 @@ class TrialScreen(ArchiveScreen):
         trial = self.trial
         details.border_title = _("Not stored yet: a accepts") if trial else ""
         asked = f"{_(self.operation.capitalize())}{' + ' + _('Correct') if self.correcting else ''}"
+        fields = fields_of(operation(self.operation).request) if self.operation else {}
         rows = (
-            [("operation", f"{asked}  {told(formatting.inline(self.request))}")]
+            [("operation", f"{asked}  {told(as_filled_in(fields, self.request))}")]
             if self.operation or self.correcting
             else []
         )

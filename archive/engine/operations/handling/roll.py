@@ -27,14 +27,14 @@ Side = Literal["left", "right"]
 
 
 class RollRequest(SpanRequest):
-    round: Annotated[Round, AnyCase] | None = None
+    round: Annotated[Annotated[Round, AnyCase] | None, Field(title=Phrase("rolls round"))] = None
     """Roll it round this part of the body, from hand to hand."""
-    along: Annotated[Along, AnyCase] | None = None
+    along: Annotated[Annotated[Along, AnyCase] | None, Field(title=Phrase("rolls along"))] = None
     """Roll it along the arms and across the back, or along the floor wherever the dancer goes."""
     through: Points = ()
     """Roll it along the floor through these points on the stage, as "x,z x,z ...". The dancer's
     steps are laid so that they follow it."""
-    side: Annotated[Side, AnyCase] | None = None
+    side: Annotated[Annotated[Side, AnyCase] | None, Field(title=Phrase("to the side"))] = None
     """The side that it goes to first, or is on beside the feet. That of the one hand that holds
     it, or else the right, if not given."""
     turns: Annotated[int, Field(ge=1, le=100)] = 1

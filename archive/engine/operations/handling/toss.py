@@ -27,7 +27,7 @@ class TossRequest(Record):
 class TossParameters(Record):
     prop: str
     release: int
-    height_m: float
+    rise_m: float
     turns_a_second: float
 
 
@@ -35,7 +35,7 @@ def resolve(inputs: Inputs, request: TossRequest) -> TossParameters:
     return TossParameters(
         prop=prop_named(inputs.motion, request.prop).name,
         release=frame(inputs.motion, request.at),
-        height_m=request.height,
+        rise_m=request.height,
         turns_a_second=request.spin,
     )
 
@@ -43,7 +43,7 @@ def resolve(inputs: Inputs, request: TossRequest) -> TossParameters:
 def apply(inputs: Inputs, p: TossParameters) -> Result:
     motion, body_kg = inputs.motion, model_of(inputs).mass_kg
     prop = prop_named(motion, p.prop)
-    flight = toss_flight(motion, prop, p.release, p.height_m, p.turns_a_second, body_kg)
+    flight = toss_flight(motion, prop, p.release, p.rise_m, p.turns_a_second, body_kg)
     report = {
         "in_the_air_s": round(flight.duration, 2),
         "caught_at_s": round(flight.arrival * motion.frame_time, 2),
