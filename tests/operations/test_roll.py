@@ -287,3 +287,14 @@ def test_a_ball_that_is_sent_off_arrives_on_time_and_is_taken_up():
     assert hand_gaps(taken)[:, 100:].max() < 0.06
     assert ball.centres[-1] == pytest.approx(ball_of(receiver).centres[-1])
     assert_sound(sent)
+
+
+@slow
+def test_hands_that_were_never_on_the_ball_are_told_to_grip_it():
+    running = edit("repeat", stand_in("run"), times=4)
+    loose, gripped = (
+        run("roll", edit("prop", running, mass=2, size=0.9, grip=grip), along="floor").warnings
+        for grip in (False, True)
+    )
+    assert [warning.code for warning in loose] == ["technique-without-grip"]
+    assert not gripped

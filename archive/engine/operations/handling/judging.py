@@ -11,7 +11,7 @@ from archive.engine.kinematics.capsules import ball_depth
 from archive.engine.kinematics.motion import Motion, Prop
 from archive.engine.kinematics.prop_tracks import track_of, without_prop
 from archive.engine.kinematics.skeleton import SIDES
-from archive.engine.kinematics.vectors import UNDECIDED, Mask, least, length
+from archive.engine.kinematics.vectors import UNDECIDED, Array, Mask, least, length
 from archive.engine.operations.base import Inputs, Result, in_place
 from archive.engine.operations.reporting.reports import centimetres, collision_warnings
 from archive.engine.physics.check import check_of
@@ -111,16 +111,26 @@ def judged(inputs: Inputs, made: Motion, prop: Prop, report: Mapping[str, Any]) 
     return Result(made, in_place(source, [frames]), figures, warnings)
 
 
+def _wrist_gaps(motion: Motion, prop: Prop, frames: Mask) -> Array:
+    """Return how far each hand that bears the ball is outside it (2, frames), and else 0."""
+    ball, gaps = track_of(motion, prop), []
+    for hand in (f"{side}-hand" for side in SIDES):
+        own = length(motion.position(hand) - ball.centres) - prop.radius_m - WRIST_M
+        gaps.append(np.where(frames & (ball.holders.get(hand, 0) > 0.4), np.nan_to_num(own), 0))
+    return np.stack(gaps)
+
+
+def _is_loose(motion: Motion, prop: Prop, frames: Mask) -> bool:
+    """Say whether the hands that bear the ball are well inside or outside it in some frames."""
+    return bool(np.abs(_wrist_gaps(motion, prop, frames)).max() > 2 * PROP_M)
+
+
 def _misfits(source: Motion, made: Motion, prop: Prop, is_changed: Mask) -> list[Message]:
     """Warn where the body could not keep clear of the ball, or keep a hand on it."""
     ball, dt = track_of(made, prop), made.frame_time
     inside = ball_depth(made, ball.centres, prop.radius_m)
     inside -= ball_depth(source, track_of(source, prop).centres, prop.radius_m)
-    short = np.zeros(len(made))
-    for hand in (f"{side}-hand" for side in SIDES):
-        gaps = length(made.position(hand) - ball.centres) - prop.radius_m - WRIST_M
-        bears = is_changed & (ball.holders.get(hand, 0) > 0.4)
-        short = np.fmax(short, gaps * bears)
+    short = _wrist_gaps(made, prop, is_changed).max(0)
     warnings = []
     if inside.max() > PROP_M:
         at_s = inside.argmax() * dt
@@ -133,7 +143,16 @@ def _misfits(source: Motion, made: Motion, prop: Prop, is_changed: Mask) -> list
             at_s=at_s,
         )
         warnings.append(warning.during(at_s))
-    if short.max() > 2 * PROP_M:
+    if short.max() > 2 * PROP_M and _is_loose(source, prop, is_changed):
+        warning = Message(
+            "technique-without-grip",
+            "The hands were not on the {name} to begin with, and miss it by {gap_cm} cm. First put "
+            "it in them, with 'prop' and `grip`.",
+            name=prop.name,
+            gap_cm=centimetres(short.max()),
+        )
+        warnings.append(warning.during(short.argmax() * dt))
+    elif short.max() > 2 * PROP_M:
         at_s = short.argmax() * dt
         warning = Message(
             "technique-out-of-reach",
