@@ -140,6 +140,7 @@ REQUESTS = {
     "arrange": {"steps": [{}]},
     "prop": {"mass": 1, "size": 0.3},
     "toss": {"at": "0f"},
+    "roll": {"round": "waist"},
 }
 EDITS = [name for name in OPERATIONS if not operation(name).takes_file and name != "join"]
 
@@ -150,10 +151,11 @@ TOO_SHORT = {  # the reason, and the numbers of frames that get it
     "blend": ("two frames or more", (1,)),
     "path": ("stays on the spot", (1, 2, 3)),
     "toss": ("the catch takes", (1, 2, 3, 8)),
+    "roll": ("takes at least", (1, 2, 3, 8)),
     "spin": ("takes at least", (1, 2, 3, 8)),
     "swing": ("takes at least", (1, 2, 3, 8)),
 }
-NEED_A_GRIP = ("toss", "spin", "swing")
+NEED_A_GRIP = ("toss", "roll", "spin", "swing")
 
 
 @pytest.mark.parametrize("frames", [1, 2, 3, 8])

@@ -66,6 +66,7 @@ NEEDS = {
     "push": "'joint' is required",
     "prop": "Add it with 'mass'",
     "toss": "'at' is required",
+    "roll": "Give one of 'round'",
     "spin": "has no prop",
     "swing": "has no prop",
 }
