@@ -111,7 +111,7 @@ def test_one_dancer_handles_a_prop_and_the_other_dances_on(name):
 
 
 def test_every_edit_of_an_ensemble_has_an_example_here():
-    assert TOGETHER.keys() - EDITS.keys() == {"mirror", "correct", "push", "roll", *WITH_A_PROP}
+    assert TOGETHER.keys() - EDITS.keys() == {"mirror", "correct", "prop", "roll", *WITH_A_PROP}
 
 
 @pytest.mark.parametrize("name", EDITS)

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.interpolate import CubicSpline
 
 from archive.engine.kinematics import quaternions as quat
+from archive.engine.kinematics.capsules import depths
 from archive.engine.kinematics.ground.surface import FEET
 from archive.engine.kinematics.motion import Motion
 from archive.engine.kinematics.signals import lowpass
@@ -24,6 +25,7 @@ from archive.engine.staging.resting import Stance
 from archive.engine.staging.walking import walked_over
 from archive.errors import ArchiveError
 
+BRUSH_M = 0.015  # how much further than in the step one leg may press into the other
 APART_M = 0.15  # between the ankles, for the knees to bend side by side
 FULL_STEP_S = 0.3  # a quicker one gains less ground
 OWN_PATH_HZ = 0.35  # slower movement of the pelvis is the step's travel, and faster its sway
@@ -79,7 +81,7 @@ def _way(route: Array) -> CubicSpline:
 def on_the_spot(motion: Motion, enter: int, leave: int) -> Motion:
     """Bring a step back to the place and the facing that it starts from.
 
-    That takes no foot nearer to the other's side than the legs have room for.
+    If that puts one leg inside the other, the feet are set further apart.
     """
     prints, at = footprints_of(motion), motion.position("pelvis") * FLAT
     drift, turn = at[leave] - at[enter], wrapped(motion.facing[leave] - motion.facing[enter])
@@ -89,6 +91,9 @@ def on_the_spot(motion: Motion, enter: int, leave: int) -> Motion:
             each.turn = -turn * float(share)
             from_path = each.own - at[enter] - share * drift
             each.at = at[enter] + quat.rotate(quat.yaw(each.turn), from_path)
+    brought_back = walked_over(motion, prints, None)
+    if depths(brought_back).max() < depths(motion).max() + BRUSH_M:
+        return brought_back
     _set_apart(motion, prints)
     return walked_over(motion, prints, None)
 

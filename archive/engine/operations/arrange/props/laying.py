@@ -121,7 +121,10 @@ def _with_story(
             raise cannot(asked, story.prop, "handling-not-danced", reason)
     if not story.dancers:
         return _left_lying(results, story)
-    cast = tuple((name, result.motion) for name, result in results.items())
+    # Others matter only if they are in a hold, or may be in the way of a prop that is sent off.
+    all_matter = parameters.holds or any(asked.to or asked.technique for asked in story.asked)
+    names = [name for name in results if all_matter or name in story.dancers]
+    cast = tuple((name, results[name].motion) for name in names)
     parts, cautions = _laid(story, cast, parameters.holds, parameters.section_starts_s)
     found = {}
     for name, (motion, changed, done) in parts.items():
