@@ -33,6 +33,7 @@ def test_on_the_command_line_and_never_as_a_corrupt_row(shell, monkeypatch):
     assert "TypeError: our mistake" in shell.json("verify", status=1)["error"]
 
 
+@pytest.mark.slow
 def test_in_a_worker_process():
     tasks = [(n, partial(getitem, [0, 1, 2], n)) for n in range(4)]
     *sound, (_, error) = run_all(None, tasks, 4, Workers(2))

@@ -77,6 +77,7 @@ def test_sqlite_opens_the_address_of_a_unc_path(tmp_path):
 
 
 @pytest.mark.parametrize("stem", ["a" * 249, "舞" * 83, "a" * 251], ids=["253", "Chinese", "255"])
+@pytest.mark.slow
 def test_the_longest_names_keep_their_labels(shell, sqlite_places, stem):
     shell("import", CLEAN, "--access", "internal")
     for name in (f"{stem}.bvh", f"{stem[:-1]}b.bvh"):
@@ -90,6 +91,7 @@ def test_the_longest_names_keep_their_labels(shell, sqlite_places, stem):
 
 
 @pytest.mark.parametrize("dancers", [("left", "right"), ("a?", "a*"), ("舞" * 70, "舞" * 71)])
+@pytest.mark.slow
 def test_a_long_name_gives_a_file_for_each_dancer(shell, dancers):
     with Archive(shell.location) as archive:
         archive.versions.import_file(CLEAN)

@@ -162,6 +162,7 @@ def test_joined_bodies_share_the_finer_samples_and_any_pinned_end():
 
 
 @pytest.mark.parametrize(("held_s", "sizes"), [((2.0, 3.0), {2}), ((1.0, 1.2), {1, 2})])
+@pytest.mark.slow
 def test_a_long_span_joins_bodies_only_in_the_windows_of_their_term(monkeypatch, held_s, sizes):
     seen, solve = set(), span.solve
 

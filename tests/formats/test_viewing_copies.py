@@ -157,6 +157,7 @@ def test_a_video_that_is_cut_off_is_refused_unless_the_passage_is_whole(name, wo
 
 
 @pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.ts", "a.ogv"])
+@pytest.mark.slow
 def test_a_video_with_a_hole_is_refused(name):
     data = bytearray(made(name, PATTERN))
     data[len(data) // 2 : len(data) // 2 + 5000] = bytes(5000)
@@ -197,6 +198,7 @@ def test_music_loses_its_cover_and_chapters():
 
 
 @pytest.mark.parametrize("kind", ["wav", "flac", "mp3", "adts"])
+@pytest.mark.slow
 def test_music_that_states_no_length_is_whole(kind):
     copy = sound_copy(ffmpeg(f"{CLICKS} -f {kind} -"))
     assert len(clicks(samples(saved(copy)))) == 6

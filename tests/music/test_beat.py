@@ -21,6 +21,7 @@ def test_the_tempo_and_the_first_beat_are_found(player, tempo):
 
 
 @pytest.mark.parametrize(("player", "tempo"), [(band, 97.31), (melody, 131.77)])
+@pytest.mark.slow
 def test_the_beat_does_not_drift_in_three_minutes(player, tempo):
     beat, count = find_beat(played(player, tempo, 182, 2)), int(3 * tempo)
     assert count * 60 / beat.tempo == pytest.approx(count * 60 / tempo, abs=0.01)

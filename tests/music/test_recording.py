@@ -30,6 +30,7 @@ def test_loudness_is_in_the_musics_own_time():
 
 
 @pytest.mark.parametrize("suffix", ["mp3", "m4a", "flac"])
+@pytest.mark.slow
 def test_a_compressed_file_keeps_its_beat(ffmpeg, suffix):
     Path("in.wav").write_bytes(as_wav(played(band, 104, 15, 1.5)))
     subprocess.run([ffmpeg, "-v", "error", "-i", "in.wav", "-ac", "2", f"a.{suffix}"], check=True)

@@ -116,6 +116,7 @@ def test_mirror_swaps_the_hands():
     assert curls(edit("mirror", gesture())) == {"right-index": 80, "left-little": 80}
 
 
+@pytest.mark.slow
 def test_splices_blends_and_sequences_carry_a_gesture_to_the_first_rig(archive, tmp_path):
     for name, motion in (
         ("gesture", gesture()),

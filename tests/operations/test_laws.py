@@ -62,6 +62,7 @@ def test_mixing_in_nothing_and_retargeting_to_the_same_body_change_nothing(name)
 
 
 @given(clips | st.just(read(DIALECTS / "same/rest-bones-along-x.bvh")), st.floats(-180, 180))
+@pytest.mark.slow
 def test_mirroring_twice_restores(clip, degrees):
     clip = placed(clip, degrees, 1, -2)
     assert apart(edit("mirror", edit("mirror", clip)), clip).max() < 1e-4

@@ -68,6 +68,7 @@ def spoiled():
         ("OpenCap", OPENCAP),
     ],
 )
+@pytest.mark.slow
 def test_each_set_gives_the_motion_back(marker_set, names):
     points, truth = take(names, marker_set)
     made = fit(points, [f"Dancer_{name.lower()}" for name in names])

@@ -112,6 +112,7 @@ def test_a_real_walk_lands_on_the_counts(captures, name, tempo):
 
 
 @pytest.mark.parametrize("metres", [3, 3.5, 4, 4.5])
+@pytest.mark.slow
 def test_the_voices_of_a_canon_have_one_rhythm_on_beats_that_speed_up(metres):
     beats = np.cumsum([0, *np.linspace(0.9, 0.4, 21)])
     keys = {"counts": 20, "dances": 12, "tempo": 60 * 20 / beats[20], "beats_s": beats}

@@ -37,6 +37,7 @@ def on_marks(*steps, **more):
     [((3, 2), -1.5, None), ((1.5, 0), 0, "sideways"), ((0, -2), 0, "backwards"), ((0, 0), 3, None)],
     ids=["forwards", "sideways", "backwards", "turning"],
 )
+@pytest.mark.slow
 def test_a_journey_ends_on_its_mark_with_planted_feet(end, last, travel):
     way = route((0, 0), end, 0, last, travel)
     result = on_marks((SWAY, 20, way), (GREETING, 8, [(*end, last)]))
@@ -82,6 +83,7 @@ def test_a_part_fills_any_counts_on_its_mark_at_a_modest_speed(counts):
 
 
 @pytest.mark.parametrize("way", [{}, {"route": [(0, 0, 0)]}], ids=["steps", "marks"])
+@pytest.mark.slow
 def test_unison_does_not_depend_on_what_comes_next_or_on_a_delay(way):
     def danced(then, late=0):
         steps = [{"on": 1 + late, "counts": 11, **way}, {"on": 12 + late, "counts": 8, **way}]
@@ -116,6 +118,7 @@ def test_arms_come_from_a_second_clip_and_are_traced_to_it():
     assert {stretch.input for stretch in result.time_map} == {0, 1}
 
 
+@pytest.mark.slow
 def test_a_lantern_is_picked_up_carried_and_left_where_it_is_put_down():
     here, there, lantern = [(0, 0, 0)], [(2, 0, 0)], {"prop": "lantern"}
     steps = [(GREETING, 8, here), (SWAY, 28, route((0, 0), (2, 0)), lantern), (GREETING, 8, there)]

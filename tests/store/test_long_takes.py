@@ -65,6 +65,7 @@ def test_a_motion_is_stored_the_same_in_parts_as_whole():
     assert Blob.of_motion(*packed_parts(motion)) == Blob.of_motion(pack_motion(motion))
 
 
+@pytest.mark.slow
 def test_making_and_storing_a_long_take_holds_it_less_than_three_times(archive, monkeypatch):
     monkeypatch.setattr(blocks, "BLOCK_FRAMES", 1024)
     archive.versions.derive("repeat", "run", name="imports-are-done")

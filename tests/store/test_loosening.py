@@ -199,6 +199,7 @@ def catalogue_of(bag):
 @pytest.mark.parametrize(
     "change", [{"refuses": "partners"}, {"not_asked": "partners"}, {"access": "internal"}]
 )
+@pytest.mark.slow
 def test_a_partner_gets_only_what_is_open_and_agreed_to(here, change):
     here.performers.add("Zz Teacher", agrees_to="web")
     here.performers.update("A", teachers=["Zz Teacher"])
@@ -233,6 +234,7 @@ def test_the_next_bag_for_a_partner_closes_their_copy(here, empty, close):
     assert "new" not in empty.sets.names() + empty.performers.names()
 
 
+@pytest.mark.slow
 def test_a_partner_s_bag_neither_loosens_nor_undoes_a_later_yes(here, empty):
     send(here, empty, share=True)
     here.performers.update("A", refuses="web")

@@ -105,6 +105,7 @@ def test_what_a_section_pins_is_found_by_a_withdrawal(stocked, piece):
     )
 
 
+@pytest.mark.slow
 def test_a_prop_is_put_down_before_a_rest_and_times_are_the_section_s(stocked, piece):
     part = stocked.sequences.preview(piece.with_section(2, parts=[])).parts[0]
     motion = part.figure.motion
@@ -145,6 +146,7 @@ def test_a_second_render_converts_nothing_again_and_finds_a_restored_dancer_s_cl
     stocked.versions.export("duet", "duet.glb")
 
 
+@pytest.mark.slow
 def test_a_dancer_in_another_s_lantern_is_warned_of_and_found_by_check(stocked, piece):
     plan = piece.with_dancer(0, position=(0, 0.6)).with_dancer(1, facing=0)
     section = {"counts": 8, "parts": [{"ref": "greeting"}]}

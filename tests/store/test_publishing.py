@@ -65,6 +65,7 @@ def reasons(done):
     return {each.name: each.reason for each in done.left_out}
 
 
+@pytest.mark.slow
 def test_no_marked_word_of_a_closed_entry_is_on_the_site(places):
     with Archive(places.new(plant)) as archive:
         take, attach = archive.versions.import_file, archive.attachments.add
@@ -214,6 +215,7 @@ def test_nothing_goes_out_if_the_terms_change_meanwhile(archive, monkeypatch):
     assert [*files()] == [".published.json"] and not [*archive.audit.log(operation="publish")]
 
 
+@pytest.mark.slow
 def test_a_tape_plays_in_a_browser_without_its_metadata(archive):
     for name in ("tape.avi", "phone.mp4"):
         words = "-v error -f lavfi -i testsrc=d=0.2:s=64x48 -metadata title=zzhome"
@@ -342,6 +344,7 @@ def test_the_name_of_someone_who_stays_off_the_site_is_in_no_other_entry(archive
     assert "with […] and […]" in text and '"name":"performer-b"' in text
 
 
+@pytest.mark.slow
 def test_a_piece_s_music_goes_out_without_its_tags(archive):
     words = "-v error -f lavfi -i sine=d=1 -metadata artist=zzsinger song.mp3"
     subprocess.run([need("ffmpeg"), *words.split()], check=True)

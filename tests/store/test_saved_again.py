@@ -39,6 +39,7 @@ def lone(sqlite_places):
 
 
 @pytest.mark.parametrize("way", WAYS)
+@pytest.mark.slow
 def test_an_export_that_was_saved_again_keeps_its_lineage(lone, way):
     sketch = lone.versions.import_file(sketch_file("turn"), operation="keyframes").derivation
     export(lone, sketch.version.ref)

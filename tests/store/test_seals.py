@@ -77,6 +77,7 @@ def test_a_seal_may_be_only_signed_or_only_stamped(audit, authority):
     assert "no signature" in faults(audit, stamped, **KEY)
 
 
+@pytest.mark.slow
 def test_whatever_is_changed_stripped_or_swapped_is_a_fault(audit, authority):
     seal = sealed(audit, authority.reply)
     assert faults(audit, seal, **KEY, **ROOT) == ""  # this adds an event, so all values differ

@@ -37,6 +37,7 @@ def two_takes(archive):
 
 
 @given(st.integers(1, 300), st.integers(0, 99), st.booleans())
+@pytest.mark.slow
 def test_any_bits_come_back(frames, seed, is_still):
     skeleton, chance = read(CLEAN).skeleton, np.random.default_rng(seed)
 

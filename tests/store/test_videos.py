@@ -60,6 +60,7 @@ def one(sqlite_places):
         yield archive
 
 
+@pytest.mark.slow
 def test_it_is_kept_once_replays_untracked_and_goes_with_its_performer(archive, location, tracked):
     archive.performers.add("p", height_m=1.6)
     made = archive.versions.import_file("dance.mp4", performer="p").derivation

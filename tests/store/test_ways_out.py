@@ -43,6 +43,7 @@ def exports(archive):
     return [e.details["file_name"] for e in archive.audit.log(operation="export")]
 
 
+@pytest.mark.slow
 def test_without_a_reason_nothing_restricted_is_written(shell):
     Path("out").mkdir()
     refused = [["export", "mirrored", f"out/a{suffix}"] for suffix in SUFFIXES]
