@@ -72,7 +72,8 @@ def keep_relation(edited: Sequence[Motion], leader: Leader | None = None) -> Kep
         cast = _reached(cast, moves)
         changed |= moves.any((1, 2))
     grips = [tie for tie in ties if tie.first in hands]
-    faulty = (_parted(cast, grips).max(0) > SLIPPED_M) | (_inside(cast, edited) > DEEPER_M)
+    parted, inside = _parted(cast, grips), _inside(cast, edited)
+    faulty = (parted.max(0) > SLIPPED_M) | (inside > DEEPER_M)
     for motion, depth in zip(cast, allowed, strict=True):
         faulty |= (depths(motion) > depth + DEEPER_M).any(1)
     if faulty.any():
@@ -81,8 +82,9 @@ def keep_relation(edited: Sequence[Motion], leader: Leader | None = None) -> Kep
         for dancers in combinations(range(len(cast)), 2):
             terms.append(kept_apart(dancers, cast, overlap_before(edited, *dancers)[:, None]))
         cast = _solved(cast, terms, allowed, solved, leader)
+        parted, inside = _parted(cast, grips), _inside(cast, edited)
         changed |= solved
-    return Kept(cast, _parted(cast, grips), _inside(cast, edited), changed)
+    return Kept(cast, parted, inside, changed)
 
 
 def _hands(cast: Sequence[Motion], dancer: int, sides: Collection[str]) -> list[BodyPoint]:
